@@ -1,0 +1,4 @@
+#pragma once
+
+/* Seconds from an arbitrary start. Setting the date does not move it. */
+double clock_seconds(void);

@@ -1,0 +1,112 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 65536 };
+
+bool file_read(const char *path, size_t limit, struct strbuf *contents, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    size_t start = contents->length;
+    ssize_t got;
+    do {
+        got = read(descriptor, strbuf_reserve(contents, READ_SIZE), READ_SIZE);
+        if (got > 0)
+            strbuf_set_length(contents, contents->length + (size_t)got);
+    } while ((got > 0 && contents->length - start <= limit) || (got < 0 && errno == EINTR));
+    int cause = errno;
+    close(descriptor);
+    if (got < 0)
+        return error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(cause));
+    if (got > 0)
+        return error_set(error, ERROR_INPUT, "%s is larger than the limit of %zu bytes", path,
+                         limit);
+    return true;
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+bool file_write(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    /* Renaming would replace /dev/stdout, a pipe or a link, where the user meant to write to it. */
+    struct stat existing;
+    bool in_place = lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode);
+    char *draft = in_place ? xstrdup(path) : xasprintf("%s.%d.tmp", path, (int)gettid());
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool ok = descriptor >= 0 && file_write_all(descriptor, bytes, size);
+    if (descriptor >= 0 && close(descriptor) != 0)
+        ok = false;
+    ok = ok && (in_place || rename(draft, path) == 0);
+    if (!ok) {
+        error_set(error, ERROR_MACHINE, "cannot write %s: %s", path, strerror(errno));
+        if (!in_place)
+            unlink(draft);
+    }
+    free(draft);
+    return ok;
+}
+
+bool folder_make(const char *path, struct error *error)
+{
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return true;
+    if (errno == ENOENT) {
+        char *parent = path_folder(path);
+        bool made = strcmp(parent, path) != 0 && folder_make(parent, error);
+        free(parent);
+        if (made && (mkdir(path, 0777) == 0 || errno == EEXIST))
+            return true;
+    }
+    return error_set(error, ERROR_MACHINE, "cannot make the folder %s: %s", path, strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    if (name[0] == '/' || strcmp(folder, ".") == 0)
+        return xstrdup(name);
+    return xasprintf("%s%s%s", folder, strcmp(folder, "/") == 0 ? "" : "/", name);
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return xstrdup(".");
+    return xasprintf("%.*s", slash == path ? 1 : (int)(slash - path), path);
+}
+
+const char *path_last(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,0 +1,23 @@
+/* Whole files and their paths. The caller frees every path that is returned. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strbuf.h"
+
+/* Appends the file to `contents`. One of more than `limit` bytes is an ERROR_INPUT. */
+bool file_read(const char *path, size_t limit, struct strbuf *contents, struct error *error);
+
+/* Writes beside `path` and then renames, so that a reader sees the old file or the new one. */
+bool file_write(const char *path, const void *bytes, size_t size, struct error *error);
+
+/* Retries short writes. On failure, errno says why. */
+bool file_write_all(int descriptor, const void *bytes, size_t size);
+
+/* As mkdir -p and rm -r. */
+bool folder_make(const char *path, struct error *error);
+void folder_remove(const char *path);
+
+/* `name` itself if it is absolute, or if `folder` is ".". */
+char *path_join(const char *folder, const char *name);
+char *path_folder(const char *path);
+const char *path_last(const char *path); /* points into `path` */

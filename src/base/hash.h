@@ -1,0 +1,26 @@
+/*
+ * 128-bit keys, wide enough to stand for what they hash. Databases hold them, so the way that they
+ * are computed is part of the file format. Start from a zeroed `struct hash`.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct hash {
+    uint64_t low, high;
+};
+
+enum { HASH_HEX_SIZE = 33 };
+
+struct hash hash_of(const void *bytes, size_t size);
+
+/* Each call adds one piece: "ab" then "c" differs from "a" then "bc". */
+void hash_add(struct hash *hash, const void *bytes, size_t size);
+void hash_add_text(struct hash *hash, const char *text); /* NULL counts as "" */
+void hash_add_number(struct hash *hash, uint64_t number);
+void hash_add_hash(struct hash *hash, struct hash other);
+
+bool hash_equal(struct hash a, struct hash b);
+void hash_to_hex(struct hash hash, char hex[HASH_HEX_SIZE]);

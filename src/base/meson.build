@@ -1,0 +1,15 @@
+core_sources += files(
+  'arena.c',
+  'clock.c',
+  'error.c',
+  'file.c',
+  'hash.c',
+  'memory.c',
+  'rng.c',
+  'snapshot.c',
+  'stats.c',
+  'status.c',
+  'strbuf.c',
+  'suggest.c',
+  'table.c',
+)

@@ -1,0 +1,14 @@
+/* Order statistics. Kernel times are skewed and have outliers, so nothing here assumes a shape. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A median and its 95% confidence interval; with fewer than six values, their whole range. */
+struct estimate {
+    double median, low, high;
+};
+
+void stats_sort(double *values, size_t count);
+struct estimate stats_estimate(const double *values, size_t count); /* count > 0 */
+bool stats_overlap(struct estimate a, struct estimate b);

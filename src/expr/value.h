@@ -1,0 +1,86 @@
+/* What expressions compute with. A value owns nothing: its text or items live in some arena. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/strbuf.h"
+
+enum value_kind {
+    VALUE_UNSET, /* a zeroed value; no expression gives it */
+    VALUE_BOOL,  /* `integer` is 0 or 1 */
+    VALUE_INT,
+    VALUE_REAL,
+    VALUE_TEXT,
+    VALUE_LIST,
+    VALUE_ARRAY,
+};
+
+enum { VALUE_LIST_LIMIT = 1 << 24 };
+
+struct value {
+    enum value_kind kind;
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+        const struct value_list *list;
+        const struct value_array *array;
+    };
+};
+
+struct value_list {
+    size_t count;
+    const struct value *items;
+    const char *const *names; /* NULL, or a name for each item, read as `list.name` */
+};
+
+/* A buffer: it reads like a list, but has no limit, and makes its items on demand. */
+struct value_array {
+    size_t count;
+    struct value (*item)(const struct value_array *array, size_t index, struct arena *scratch);
+};
+
+static inline struct value value_bool(bool truth)
+{
+    return (struct value){VALUE_BOOL, .integer = truth};
+}
+
+static inline struct value value_int(int64_t integer)
+{
+    return (struct value){VALUE_INT, .integer = integer};
+}
+
+static inline struct value value_real(double real)
+{
+    return (struct value){VALUE_REAL, .real = real};
+}
+
+static inline struct value value_text(const char *text)
+{
+    return (struct value){VALUE_TEXT, .text = text};
+}
+
+/* Takes `items` as they are, without a copy. */
+struct value value_list(struct arena *arena, const struct value *items, size_t count);
+struct value value_copy(struct arena *arena, struct value value); /* deep; arrays are shared */
+
+/* False if it is not such a number. A boolean or a whole real serves as an integer. */
+bool value_as_int(struct value value, int64_t *integer);
+bool value_as_real(struct value value, double *real);
+
+bool value_truth(struct value value);
+bool value_equal(struct value a, struct value b);       /* as ==, so 1, 1.0 and true are equal */
+void value_hash(struct hash *hash, struct value value); /* equal values hash alike */
+
+/* "an integer", "text" and so on, for messages. */
+const char *value_kind_name(struct value value);
+
+/* For people: text bare, `true`, and a real in the fewest digits that read back the same. */
+void value_print(struct strbuf *out, struct value value);
+
+/* A new reference. A real that is not finite becomes null, and null becomes VALUE_UNSET. */
+json_t *value_to_json(struct value value);
+struct value value_from_json(struct arena *arena, const json_t *json);

@@ -1,0 +1,38 @@
+/* An expression of a spec, with the place where it was written. */
+#pragma once
+
+#include "expr/expr.h"
+
+struct place {
+    const char *file;      /* or the option, such as "--set n", that gave the text */
+    unsigned line, column; /* from 1; 0 in an option */
+    const char *line_text; /* up to its newline or NUL */
+};
+
+/*
+ * Makes the message "FILE:LINE:COLUMN: message", followed by the line and a caret under the column.
+ * The kind of error stays.
+ */
+void place_locate(struct place place, struct error *error);
+
+/* An ERROR_INPUT at a place; false, as error_set() is. */
+#define place_error(place, error, ...)                                                             \
+    (error_format(error, ERROR_INPUT, __VA_ARGS__), place_locate(place, error), error_raised())
+
+/* A YAML list becomes an expression that gives a list, and a bare word, where text is allowed,
+ * text. */
+struct formula {
+    const struct expr *expr; /* NULL if the spec leaves it out */
+    const char *text;
+    struct place place;
+};
+
+/* As expr_eval(), with errors that name the place. */
+bool formula_eval(const struct formula *formula, const struct value *slots, struct arena *scratch,
+                  struct value *result, struct error *error);
+bool formula_int(const struct formula *formula, const struct value *slots, struct arena *scratch,
+                 int64_t *result, struct error *error);
+bool formula_real(const struct formula *formula, const struct value *slots, struct arena *scratch,
+                  double *result, struct error *error);
+bool formula_truth(const struct formula *formula, const struct value *slots, struct arena *scratch,
+                   bool *result, struct error *error);

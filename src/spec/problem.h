@@ -1,0 +1,32 @@
+/* One problem of a spec on one device: all that is known before a configuration is picked. */
+#pragma once
+
+#include "spec/spec.h"
+
+/* A parameter and its distinct values, in written order. */
+struct axis {
+    const char *name;
+    const struct value *values;
+    size_t count;
+    size_t default_index; /* 0 if the default is left out, or is not among the values */
+};
+
+struct problem {
+    const struct spec *spec;
+    size_t index;              /* among the spec's problems */
+    const struct value *slots; /* the problem's and the device's values; the rest are unset */
+    const size_t *value_slots; /* of the problem's values, in written order */
+    size_t value_count;
+    const struct axis *axes; /* one for each parameter */
+};
+
+/* Every problem, in `arena`. `device` may be NULL unless the spec uses it. */
+bool problem_list(struct arena *arena, const struct spec *spec, const struct device_info *device,
+                  const struct problem **problems, size_t *count, struct error *error);
+
+/* A new object of its values, by name. */
+json_t *problem_to_json(const struct problem *problem);
+
+/* A copy of its slots, with a value for each parameter, in the spec's order, filled in. */
+struct value *problem_bind(struct arena *arena, const struct problem *problem,
+                           const struct value *parameters);

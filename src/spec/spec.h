@@ -1,0 +1,289 @@
+/*
+ * A spec, checked and immutable. Every name is resolved to a slot or an index, each formula uses
+ * only names that have a value where it is evaluated, and short forms are written out in full.
+ * Paths are joined to the spec's folder. Loading opens no file that the spec names.
+ */
+#pragma once
+
+#include "backend/info.h"
+#include "base/snapshot.h"
+#include "spec/formula.h"
+
+#define SPEC_NONE SIZE_MAX /* for a slot or an index */
+
+struct spec_texts {
+    const char **items;
+    size_t count;
+};
+
+struct spec_indices {
+    size_t *items;
+    size_t count;
+};
+
+struct spec_path {
+    const char *path;    /* NULL if the spec leaves it out */
+    const char *written; /* as in the spec */
+    struct place place;
+};
+
+/* A derived value, a metric or a macro. */
+struct spec_named {
+    const char *name;
+    size_t slot; /* SPEC_NONE for a macro */
+    struct formula formula;
+};
+
+/* One map under `problem`. A value that gives a list multiplies out. */
+struct spec_problem {
+    struct spec_named *values; /* in written order */
+    size_t count;
+};
+
+struct spec_parameter {
+    const char *name;
+    size_t slot;
+    struct place place;
+    struct formula values, default_value, when;
+    bool define;
+};
+
+struct spec_type {
+    struct formula name; /* gives a type's name; left out for a struct */
+    struct spec_named *fields;
+    size_t field_count;
+};
+
+struct spec_fill {
+    enum {
+        FILL_NONE,
+        FILL_RANDOM,     /* `formula` gives [LO, HI], or is left out */
+        FILL_NORMAL,     /* `formula` gives [MEAN, SD] */
+        FILL_EXPRESSION, /* a plain number too */
+        FILL_VALUES,
+        FILL_FILE,
+    } kind;
+    struct formula formula;
+    struct spec_path file;
+    struct place place;
+};
+
+struct spec_tensor_map {
+    size_t of; /* a buffer */
+    struct formula shape, strides, box, swizzle;
+};
+
+enum access { ACCESS_DEFAULT, ACCESS_READ, ACCESS_WRITE, ACCESS_READ_WRITE };
+
+struct spec_argument {
+    const char *name;
+    enum { ARGUMENT_BUFFER, ARGUMENT_LOCAL, ARGUMENT_SCALAR, ARGUMENT_TENSOR_MAP } kind;
+    /*
+     * A scalar without a `value` shares the slot of the name that it repeats. One written in place
+     * in a launch has SPEC_NONE, and is evaluated at that launch.
+     */
+    size_t slot;
+    struct place place;
+    struct spec_type type;
+    struct formula size;  /* `size` or `local` */
+    struct formula value; /* every scalar has one */
+    struct spec_fill fill;
+    /* Resolved by the rules that need no run. ACCESS_DEFAULT is read, unless the baseline writes.
+     */
+    enum access access;
+    enum memory memory;
+    const char *symbol; /* or NULL */
+    struct spec_tensor_map tensor_map;
+};
+
+/* A kernel's own launch keys, with those of a step in their place. */
+struct spec_launch {
+    size_t kernel;
+    struct spec_indices arguments;
+    struct formula block;         /* left out for `auto` */
+    struct formula threads, grid; /* exactly one */
+};
+
+struct spec_source {
+    struct spec_path *files; /* none, and no `code`, if the kernel lacks this language */
+    size_t file_count;
+    const char *code;
+    struct place code_place; /* of the first line of code */
+};
+
+struct spec_constant {
+    uint32_t id;
+    struct formula formula;
+};
+
+struct spec_kernel {
+    const char *name, *entry;
+    struct place place;
+    struct spec_source sources[BACKEND_COUNT];
+    struct spec_texts options[BACKEND_COUNT]; /* split into words; each $NAME or ${NAME} is known */
+    struct spec_texts include;
+    struct spec_named *defines;
+    size_t define_count;
+    struct formula shared_memory, arch, cluster, cooperative, subgroup_size;
+    struct spec_constant *specialization;
+    size_t specialization_count;
+};
+
+struct spec_steps {
+    struct spec_step *items;
+    size_t count;
+};
+
+/* One entry of a `set`, `read` or `fill` step, or the variable of a `for`. */
+struct spec_assignment {
+    size_t argument; /* SPEC_NONE for a loop variable that is no scalar */
+    size_t slot;
+    struct formula formula; /* the value; in a `for`, the list */
+    struct spec_fill fill;
+};
+
+struct spec_step {
+    enum {
+        STEP_LAUNCH,
+        STEP_FILL,
+        STEP_COPY,
+        STEP_SWAP,
+        STEP_SET,
+        STEP_READ,
+        STEP_WAIT,
+        STEP_IF,
+        STEP_WHILE,
+        STEP_FOR,
+    } kind;
+    struct place place;
+    bool timed;           /* false too inside an untimed step */
+    struct formula queue; /* for a wait: a queue or a list of them; left out for `all` */
+    struct spec_launch launch;
+    struct spec_assignment *assignments;
+    size_t assignment_count;
+    size_t from, to; /* the buffers of a copy or a swap */
+    struct formula condition;
+    struct spec_steps body, otherwise;
+};
+
+struct spec_validator {
+    size_t argument;
+    struct place place;
+    enum {
+        REFERENCE_EXPRESSION,
+        REFERENCE_FILE,
+        REFERENCE_STEPS, /* `kernel` too */
+        REFERENCE_C,
+        REFERENCE_COMMAND,
+        REFERENCE_CONFIG,
+    } reference;
+    struct formula expression;
+    struct spec_path file; /* the data, or the C source */
+    const char *function;
+    struct spec_steps steps;
+    struct spec_texts command; /* its words; it runs in the spec's folder, without a shell */
+    struct spec_named *config; /* each slot is a parameter's */
+    size_t config_count;
+    struct formula rtol, atol, count;
+    enum norm { NORM_NONE, NORM_L1, NORM_L2 } norm;
+};
+
+/* 0 stands for a budget that is left out. */
+struct spec_search {
+    const char *searcher; /* "command" with a `command` */
+    struct place searcher_place;
+    struct spec_texts command;
+    struct formula evaluations; /* a count, or with `evaluations_are_share` a fraction */
+    bool evaluations_are_share;
+    double seconds;
+    struct formula target, patience, model;
+    bool has_seed;
+    uint64_t seed;
+};
+
+struct spec_timing {
+    unsigned warmup;  /* beyond the validated run */
+    unsigned samples; /* 0 for adaptive */
+    double precision; /* a fraction */
+    enum { CACHE_DEFAULT, CACHE_COLD, CACHE_WARM } cache;
+    double timeout; /* seconds; 0 to scale with the baseline */
+    double compile_timeout;
+};
+
+struct spec_objective {
+    struct formula formula; /* usually the name of a metric */
+    bool maximize;
+};
+
+/* What ktune itself measures besides the time. Metrics and objectives may use these names. */
+enum observation {
+    OBSERVED_MAX_ERROR,
+    OBSERVED_REGISTERS,
+    OBSERVED_SHARED_MEMORY,
+    OBSERVED_SPILLS
+};
+
+enum { OBSERVATION_COUNT = OBSERVED_SPILLS + 1 };
+
+const char *observation_name(enum observation observation);
+
+struct spec {
+    struct arena arena;
+    const char *path, *folder, *name;
+
+    /* Derived values, scalars and metrics are the names that have definitions. */
+    struct expr_scope scope;
+    size_t index_slot, time_slot;                /* of `i` and `time_ms` */
+    size_t observation_slots[OBSERVATION_COUNT]; /* SPEC_NONE where the spec took the name */
+    bool uses_device;                            /* some formula names a device.NAME */
+
+    struct spec_problem *problems; /* at least one, which may be empty */
+    size_t problem_count;
+    struct spec_parameter *parameters;
+    size_t parameter_count;
+    struct spec_indices *groups; /* of parameters */
+    size_t group_count;
+    struct formula *constraints;
+    size_t constraint_count;
+    struct spec_argument *arguments; /* the declared ones, then those written in place */
+    size_t argument_count, declared_argument_count;
+    struct spec_kernel *kernels;
+    size_t kernel_count;
+    bool has_backend[BACKEND_COUNT]; /* every kernel has a source for it */
+    struct spec_steps steps;
+    struct spec_validator *validators;
+    size_t validator_count;
+    bool compares_with_baseline; /* there is no `validators` key */
+    struct spec_named *metrics;
+    size_t metric_count;
+    struct spec_objective *objectives; /* at least one */
+    size_t objective_count;
+    struct spec_search search;
+    struct spec_timing timing;
+
+    /*
+     * The spec's own part of a revision: arguments, kernels, steps, validators, timing, the derived
+     * values that those use, and the parameters' names and `define`. Layout, comments and the order
+     * of keys that have no order do not count. Nor do `source`, `code`, `include` and `options`,
+     * which the plan adds for one back end.
+     */
+    struct hash digest;
+};
+
+/* What the command line replaces, as typed; NULL for what it leaves alone. */
+struct spec_overrides {
+    const char *const *sets; /* NAME=VALUE */
+    size_t set_count;
+    const char *searcher, *evaluations, *time, *seed, *timeout;
+};
+
+struct spec *spec_load(struct snapshot *snapshot, const char *path,
+                       const struct spec_overrides *overrides, struct error *error);
+void spec_free(struct spec *spec);
+
+/* The slot of a name, or SPEC_NONE. */
+size_t spec_find(const struct spec *spec, const char *name);
+
+/* Calls `visit` for every step, in written order, nested ones included. */
+void spec_steps_visit(const struct spec_steps *steps,
+                      void (*visit)(const struct spec_step *step, void *context), void *context);

@@ -1,0 +1,35 @@
+/* One configuration, measured once. It owns all that it points to. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/status.h"
+
+enum phase { PHASE_SEARCH, PHASE_FINAL, PHASE_CHECK };
+
+struct sample {
+    double time_ms;
+    bool throttled;
+};
+
+struct measurement {
+    int64_t id; /* 0 until it is stored */
+    enum phase phase;
+    enum status status;
+    json_t *config;
+    char *message;     /* or NULL; any bytes, which are stored as valid UTF-8 */
+    double compile_ms; /* NAN if unknown */
+    double time_ms;    /* NAN unless the status is ok */
+    struct sample *samples;
+    size_t sample_count;
+    json_t *observed; /* what the device told, such as max_error, by name; or NULL */
+
+    /* Computed from the above, and computed again when the spec's formulas change. */
+    json_t *metrics;  /* the observed values and the spec's metrics; or NULL */
+    double objective; /* the first one, in its own direction; NAN if it has no value */
+    json_t *costs;    /* with several objectives, an array of all, each negated if maximised */
+};
+
+const char *phase_name(enum phase phase);
+void measurement_release(struct measurement *measurement);

@@ -1,0 +1,78 @@
+/*
+ * The results database: opening it, and what a run writes. Each call that writes is one committed
+ * transaction. Other processes may use the file at the same time. Every failure is ERROR_MACHINE.
+ */
+#pragma once
+
+#include "backend/info.h"
+#include "base/hash.h"
+#include "base/snapshot.h"
+#include "store/measurement.h"
+
+struct store;
+
+enum store_mode { STORE_READ, STORE_WRITE /* creates a missing file */ };
+
+/* A foreign file, or one from a newer ktune, is refused untouched. */
+struct store *store_open(const char *path, enum store_mode mode, struct error *error);
+void store_close(struct store *store);
+
+struct store_run {
+    const char *name, *command, *searcher;
+    uint64_t seed;
+};
+
+bool store_begin_run(struct store *store, const struct store_run *run, int64_t *id,
+                     struct error *error);
+bool store_end_run(struct store *store, int64_t id, struct error *error);
+
+struct store_revision {
+    struct hash key; /* with the name, it identifies the revision */
+    const char *name;
+    const char *backend, *device;
+    const struct device_info *device_info; /* NULL for a recording */
+    const json_t *problem;
+
+    /* The columns of NAME_results, beside the problem's values and the metrics that rows have. */
+    const char *const *parameters;
+    size_t parameter_count;
+    const char *const *metrics;
+    size_t metric_count;
+
+    /* What it takes to build the kernel again as it was tuned; NULL for a recording. */
+    const struct snapshot *sources;
+    const char *spec_path;
+    const json_t *overrides;
+
+    const char *objective; /* the first one, as written */
+    bool maximize;
+    struct hash scoring; /* changes with any formula behind `metrics`, `objective` and `costs` */
+    /* Sets those three anew. Called for each stored row if `scoring` is not what it was. */
+    void (*score)(struct measurement *measurement, void *context);
+    void *score_context;
+};
+
+/* Finds or adds the revision, and makes it the one that `best` and NAME_results show. */
+bool store_begin_revision(struct store *store, int64_t run, const struct store_revision *revision,
+                          int64_t *id, struct error *error);
+
+/* Sets the measurements' ids. All of them are stored, or none. */
+bool store_add(struct store *store, int64_t run, int64_t revision, const char *device_uuid,
+               struct measurement *measurements, size_t count, struct error *error);
+
+/* Hides a failure that turned out to be the device's. The configuration counts as not measured. */
+bool store_retract(struct store *store, int64_t measurement, struct error *error);
+
+/*
+ * Visits the row that counts for each configuration of a revision, its newest `search` or `final`
+ * one, in the order of first measurement. The rows come without samples and metrics.
+ */
+bool store_visit_current(struct store *store, int64_t revision,
+                         void (*visit)(const struct measurement *measurement, void *context),
+                         void *context, struct error *error);
+
+/*
+ * The best `limit` of those rows that are ok, best first, whole. Release each, then free the array.
+ */
+bool store_leaders(struct store *store, int64_t revision, size_t limit,
+                   struct measurement **leaders, size_t *count, struct error *error);

@@ -1,0 +1,23 @@
+# Each folder adds NAME: SOURCES for its programs; `device_tests` may load drivers and compilers.
+unit_tests = {}
+device_tests = {}
+subdir('base')
+subdir('expr')
+subdir('data')
+subdir('backend')
+subdir('spec')
+subdir('space')
+subdir('search')
+subdir('plan')
+subdir('store')
+subdir('report')
+
+foreach name, sources : unit_tests + device_tests
+  program = executable(
+    'test_' + name,
+    sources,
+    include_directories: test_root,
+    dependencies: [device_tests.has_key(name) ? device : core, cmocka],
+  )
+  test(name, program, suite: 'unit', timeout: 300)
+endforeach
