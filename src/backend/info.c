@@ -1,6 +1,11 @@
 #include "backend/info.h"
 
+#include <stdio.h>
+#include <string.h>
 #include <strings.h>
+#include <unistd.h>
+
+#include "base/hash.h"
 
 static const char *const NAMES[BACKEND_COUNT] = {"cuda", "opencl", "vulkan"};
 
@@ -17,4 +22,28 @@ bool backend_from_name(const char *name, enum backend_kind *backend)
             return true;
         }
     return false;
+}
+
+void device_info_set_uuid(struct device_info *info, const unsigned char bytes[16])
+{
+    char *next = info->uuid;
+    for (int k = 0; k < 16; k++) {
+        if (k == 4 || k == 6 || k == 8 || k == 10)
+            *next++ = '-';
+        next += snprintf(next, sizeof "ff", "%02x", bytes[k]);
+    }
+}
+
+void device_info_derive_uuid(struct device_info *info, const char *platform)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    struct hash hash = {0};
+    hash_add_text(&hash, host);
+    hash_add_text(&hash, platform);
+    hash_add_text(&hash, info->name);
+    hash_add_number(&hash, info->index);
+    unsigned char bytes[sizeof hash];
+    memcpy(bytes, &hash, sizeof hash);
+    device_info_set_uuid(info, bytes);
 }

@@ -47,3 +47,9 @@ struct device_info {
     uint64_t memory, max_buffer, max_constant_buffer;
     uint64_t cache_size; /* of the last level; a generous guess where the API does not tell */
 };
+
+/* Writes `uuid` from the 16 bytes that an API gives. */
+void device_info_set_uuid(struct device_info *info, const unsigned char bytes[16]);
+
+/* For an API that gives none: stable on this host, from `platform`, the name and the index. */
+void device_info_derive_uuid(struct device_info *info, const char *platform);
