@@ -12,5 +12,5 @@ struct best_filter {
 /* A new array of objects, one key for each column, with the JSON columns as objects. */
 json_t *best_json(struct store *store, const struct best_filter *filter, struct error *error);
 
-/* Appends those rows as a table for people. */
+/* Appends those rows as a table for people; nothing if there are none. */
 void best_text(const json_t *rows, bool color, struct strbuf *out);

@@ -13,3 +13,20 @@ void format_seconds(struct strbuf *out, double seconds);
 
 /* "BLOCK=64 ITEMS=2", for a configuration or a problem. */
 void format_assignments(struct strbuf *out, const json_t *object);
+
+/* A user's text, with control characters and malformed bytes as \n, \t or \xNN. */
+void format_text(struct strbuf *out, const char *text);
+
+/* A parameter's or problem's value, exactly, with text bare. */
+void format_value(struct strbuf *out, const json_t *value);
+
+/* A metric: an integer whole, a real to four digits or more, and "-" if there is none. */
+void format_metric(struct strbuf *out, const json_t *value);
+
+/* The columns that valid UTF-8 takes on a terminal. */
+size_t format_width(const char *text);
+
+enum style { STYLE_BOLD = 1, STYLE_FAINT = 2, STYLE_RED = 31, STYLE_GREEN = 32, STYLE_YELLOW = 33 };
+
+/* Appends text that is already safe to show, in that style if `color`. */
+void format_styled(struct strbuf *out, bool color, enum style style, const char *text);

@@ -32,4 +32,6 @@ struct measurement {
 };
 
 const char *phase_name(enum phase phase);
+bool phase_from_name(const char *name, enum phase *phase);
 void measurement_release(struct measurement *measurement);
+void measurements_free(struct measurement *measurements, size_t count); /* each, then the array */

@@ -1,0 +1,17 @@
+core_dependencies += dependency('sqlite3', version: '>=3.37')
+core_sources += files(
+  'add.c',
+  'columns.c',
+  'connection.c',
+  'database.c',
+  'encode.c',
+  'front.c',
+  'journal.c',
+  'measurement.c',
+  'read.c',
+  'revision.c',
+  'row.c',
+  'schema.c',
+  'store.c',
+)
+core_sources += embed.process('schema_1.sql')

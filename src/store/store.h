@@ -15,7 +15,21 @@ enum store_mode { STORE_READ, STORE_WRITE /* creates a missing file */ };
 
 /* A foreign file, or one from a newer ktune, is refused untouched. */
 struct store *store_open(const char *path, enum store_mode mode, struct error *error);
-void store_close(struct store *store);
+void store_close(struct store *store); /* takes NULL */
+
+struct store_options {
+    enum store_mode mode;
+    bool rollback_journal; /* as on a network file system, wherever the file is */
+    /*
+     * Asked many times a second while another process holds a lock; false fails the call. Without
+     * it, opening gives up after a minute, and later calls wait for as long as it takes.
+     */
+    bool (*keep_waiting)(double waited_seconds, void *context);
+    void *context;
+};
+
+struct store *store_open_with(const char *path, const struct store_options *options,
+                              struct error *error);
 
 struct store_run {
     const char *name, *command, *searcher;
@@ -46,15 +60,27 @@ struct store_revision {
 
     const char *objective; /* the first one, as written */
     bool maximize;
+    const json_t *objectives; /* with several, all of them, as [{"minimize": "time_ms"}, ...] */
     struct hash scoring; /* changes with any formula behind `metrics`, `objective` and `costs` */
-    /* Sets those three anew. Called for each stored row if `scoring` is not what it was. */
+    /*
+     * Sets those three anew. Called for each stored row if `scoring` is not what it was, with the
+     * three unset and without the samples.
+     */
     void (*score)(struct measurement *measurement, void *context);
     void *score_context;
 };
 
-/* Finds or adds the revision, and makes it the one that `best` and NAME_results show. */
+/*
+ * Finds or adds the revision, and makes it the one that `best` and NAME_results show. If another
+ * process then gives it a different objective, the rows added here have none until this is called
+ * again, which a run may do at any time.
+ */
 bool store_begin_revision(struct store *store, int64_t run, const struct store_revision *revision,
                           int64_t *id, struct error *error);
+
+/* The same for `check` rows: what the views show, and how rows are scored, stay as they are. */
+bool store_begin_check(struct store *store, int64_t run, const struct store_revision *revision,
+                       int64_t *id, struct error *error);
 
 /* Sets the measurements' ids. All of them are stored, or none. */
 bool store_add(struct store *store, int64_t run, int64_t revision, const char *device_uuid,
@@ -65,14 +91,15 @@ bool store_retract(struct store *store, int64_t measurement, struct error *error
 
 /*
  * Visits the row that counts for each configuration of a revision, its newest `search` or `final`
- * one, in the order of first measurement. The rows come without samples and metrics.
+ * one, in the order of first measurement. The rows come without samples, `observed` and `metrics`.
  */
 bool store_visit_current(struct store *store, int64_t revision,
                          void (*visit)(const struct measurement *measurement, void *context),
                          void *context, struct error *error);
 
 /*
- * The best `limit` of those rows that are ok, best first, whole. Release each, then free the array.
+ * The best `limit` of those rows that are ok and have an objective, best first, whole. Release
+ * each, then free the array.
  */
 bool store_leaders(struct store *store, int64_t revision, size_t limit,
                    struct measurement **leaders, size_t *count, struct error *error);

@@ -1,0 +1,143 @@
+#include "report/format.h"
+
+#include <math.h>
+
+#include "store/encode.h"
+
+/* The thresholds are where rounding to four digits reaches the next power of ten. */
+static void four_digits(struct strbuf *out, double number)
+{
+    double size = fabs(number);
+    if (size >= 1e15 || size < 0.99995)
+        strbuf_printf(out, size == 0 ? "%g" : "%#.4g", number);
+    else
+        strbuf_printf(out, "%.*f", (size < 9.9995) + (size < 99.995) + (size < 999.95), number);
+}
+
+void format_time_ms(struct strbuf *out, double milliseconds)
+{
+    static const struct {
+        double milliseconds;
+        const char *name;
+    } UNITS[] = {{1e3, "s"}, {1, "ms"}, {1e-3, "µs"}, {1e-6, "ns"}};
+    if (!isfinite(milliseconds)) {
+        strbuf_putc(out, '-');
+        return;
+    }
+    size_t k = 0;
+    while (k + 1 < COUNT_OF(UNITS) && fabs(milliseconds) / UNITS[k].milliseconds < 0.99995)
+        k++;
+    four_digits(out, milliseconds / UNITS[k].milliseconds);
+    strbuf_printf(out, " %s", UNITS[k].name);
+}
+
+void format_seconds(struct strbuf *out, double seconds)
+{
+    double whole = round(seconds), minutes = round(seconds / 60);
+    if (!isfinite(seconds))
+        strbuf_putc(out, '-');
+    else if (seconds < 9.95)
+        strbuf_printf(out, "%.1fs", fmax(seconds, 0));
+    else if (whole < 60)
+        strbuf_printf(out, "%.0fs", whole);
+    else if (whole < 3600)
+        strbuf_printf(out, "%.0fm%02.0fs", floor(whole / 60), fmod(whole, 60));
+    else
+        strbuf_printf(out, "%.0fh%02.0fm", floor(minutes / 60), fmod(minutes, 60));
+}
+
+static uint32_t code_point(const char *text, size_t size)
+{
+    uint32_t code = (unsigned char)text[0] & (size == 1 ? 0x7fU : 0x7fU >> size);
+    for (size_t k = 1; k < size; k++)
+        code = code << 6 | ((unsigned char)text[k] & 0x3f);
+    return code;
+}
+
+/* C0 and C1 controls, and the marks that reverse the direction of the text after them. */
+static bool is_control(uint32_t code)
+{
+    return code < ' ' || (code >= 0x7f && code <= 0x9f) || (code >= 0x202a && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+void format_text(struct strbuf *out, const char *text)
+{
+    while (*text) {
+        size_t size = utf8_character_size(text);
+        if (size && !is_control(code_point(text, size)))
+            strbuf_add(out, text, size);
+        else if (*text == '\n' || *text == '\t')
+            strbuf_puts(out, *text == '\n' ? "\\n" : "\\t");
+        else
+            for (size_t k = 0; k == 0 || k < size; k++)
+                strbuf_printf(out, "\\x%02x", (unsigned char)text[k]);
+        text += size ? size : 1;
+    }
+}
+
+/* wcwidth() would depend on the locale, which belongs to the application. */
+static size_t character_width(uint32_t code)
+{
+    static const struct {
+        uint32_t first, last, width;
+    } RANGES[] = {
+        {0x0300, 0x036f, 0}, {0x1100, 0x115f, 2},   {0x200b, 0x200f, 0},   {0x2e80, 0xa4cf, 2},
+        {0xac00, 0xd7a3, 2}, {0xf900, 0xfaff, 2},   {0xfe00, 0xfe0f, 0},   {0xff00, 0xff60, 2},
+        {0xffe0, 0xffe6, 2}, {0x1f300, 0x1faff, 2}, {0x20000, 0x3fffd, 2},
+    };
+    for (size_t k = 0; k < COUNT_OF(RANGES) && code >= RANGES[k].first; k++)
+        if (code <= RANGES[k].last)
+            return RANGES[k].width;
+    return 1;
+}
+
+size_t format_width(const char *text)
+{
+    size_t width = 0;
+    for (size_t size; (size = utf8_character_size(text)); text += size)
+        width += character_width(code_point(text, size));
+    return width;
+}
+
+void format_value(struct strbuf *out, const json_t *value)
+{
+    if (!value || json_is_string(value)) {
+        format_text(out, value ? json_string_value(value) : "-");
+        return;
+    }
+    struct strbuf text = {0};
+    encode_json(&text, value);
+    format_text(out, strbuf_text(&text));
+    strbuf_release(&text);
+}
+
+void format_metric(struct strbuf *out, const json_t *value)
+{
+    if (json_is_real(value))
+        four_digits(out, json_real_value(value));
+    else
+        format_value(out, json_is_null(value) ? NULL : value);
+}
+
+void format_assignments(struct strbuf *out, const json_t *object)
+{
+    const char *name, *separator = "";
+    json_t *value;
+    json_object_foreach((json_t *)object, name, value)
+    {
+        strbuf_puts(out, separator);
+        format_text(out, name);
+        strbuf_putc(out, '=');
+        format_value(out, value);
+        separator = " ";
+    }
+}
+
+void format_styled(struct strbuf *out, bool color, enum style style, const char *text)
+{
+    if (color)
+        strbuf_printf(out, "\033[%dm%s\033[0m", (int)style, text);
+    else
+        strbuf_puts(out, text);
+}

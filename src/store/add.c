@@ -1,0 +1,163 @@
+/* Adding and retracting measurements, and keeping what follows from them up to date. */
+#include <math.h>
+
+#include "store/columns.h"
+#include "store/encode.h"
+#include "store/front.h"
+#include "store/row.h"
+
+struct batch {
+    struct database *database;
+    int64_t run, revision;
+    const char *device_uuid;
+    bool maximize;
+    bool comparable;  /* its objective is the revision's */
+    bool same_costs;  /* and so are all its other formulas */
+    bool front_stale; /* a member of the front no longer counts */
+};
+
+/* Another process may have scored the revision anew since this one began it. */
+static void compare_scoring(struct batch *batch, const struct scorer *scorer)
+{
+    struct database *database = batch->database;
+    if (!scorer) {
+        database_fail(database, SQLITE_MISUSE, "the revision was not begun");
+        return;
+    }
+    sqlite3_stmt *query = database_query(
+        database,
+        "SELECT (objective, maximize) = (?, ?), scoring = ? FROM kt_revision WHERE id = ?",
+        WITH(SQL_TEXT(scorer->objective), SQL_INTEGER(scorer->maximize), SQL_HASH(scorer->scoring),
+             SQL_INTEGER(batch->revision)));
+    while (database_next(database, query)) {
+        batch->comparable = sqlite3_column_int(query, 0);
+        batch->same_costs = batch->comparable && sqlite3_column_int(query, 1);
+    }
+    batch->maximize = scorer->maximize;
+    if (!batch->same_costs)
+        database_run(database, "UPDATE kt_revision SET scoring = NULL WHERE id = ?",
+                     WITH(SQL_INTEGER(batch->revision)));
+}
+
+static void make_current(struct batch *batch, int64_t id, struct hash key, double cost)
+{
+    struct database *database = batch->database;
+    int64_t replaced = database_run(
+        database, "SELECT measurement_id FROM kt_current WHERE revision_id = ? AND config_key = ?",
+        WITH(SQL_INTEGER(batch->revision), SQL_HASH(key)));
+    if (replaced && front_has(database, batch->revision, replaced))
+        batch->front_stale = true;
+    database_run(
+        database,
+        "INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)"
+        " VALUES (?1, ?2, ?3, ?2, ?4) ON CONFLICT (revision_id, config_key)"
+        " DO UPDATE SET measurement_id = ?2, cost = ?4",
+        WITH(SQL_INTEGER(batch->revision), SQL_INTEGER(id), SQL_HASH(key), SQL_REAL(cost)));
+}
+
+static void add_row(struct batch *batch, const struct measurement *row)
+{
+    struct database *database = batch->database;
+    struct hash key = encode_identity(row->config);
+    double objective = batch->comparable ? row_objective(row) : NAN;
+    const json_t *costs = batch->same_costs ? row_costs(row) : NULL;
+    database_run(
+        database,
+        "INSERT INTO kt_measurement (id, serial, revision_id, run_id, config_key, phase, status,"
+        " time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, message,"
+        " measured_at) VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, ?, ?,"
+        " " SQL_NOW ")",
+        WITH(SQL_INTEGER(row->id), SQL_INTEGER(batch->revision), SQL_INTEGER(batch->run),
+             SQL_HASH(key), SQL_TEXT(phase_name(row->phase)), SQL_TEXT(status_name(row->status)),
+             SQL_REAL(row->status == STATUS_OK ? row->time_ms : NAN), SQL_REAL(row->compile_ms),
+             SQL_REAL(objective), SQL_JSON(costs), SQL_JSON(row->config),
+             SQL_JSON(row_metrics(row)), SQL_JSON(row->observed), SQL_TEXT(batch->device_uuid),
+             SQL_TEXT(row->message)));
+    for (size_t k = 0; k < row->sample_count; k++)
+        database_run(database,
+                     "INSERT INTO kt_sample (measurement_id, position, time_ms, throttled)"
+                     " VALUES (?, ?, ?, ?)",
+                     WITH(SQL_INTEGER(row->id), SQL_INTEGER(k), SQL_REAL(row->samples[k].time_ms),
+                          SQL_INTEGER(row->samples[k].throttled)));
+    if (row->phase == PHASE_CHECK)
+        return;
+    make_current(batch, row->id, key, batch->maximize ? -objective : objective);
+    if (!batch->front_stale)
+        front_offer(database, batch->revision, row->id, costs);
+}
+
+bool store_add(struct store *store, int64_t run, int64_t revision, const char *device_uuid,
+               struct measurement *measurements, size_t count, struct error *error)
+{
+    struct database *database = store->database;
+    struct batch batch = {database, run, revision, .device_uuid = device_uuid};
+    database_begin(database);
+    compare_scoring(&batch, store_find_scorer(store, revision));
+    int64_t last = database_run(database, "SELECT max(id) FROM kt_measurement", NULL);
+    bool new_columns = false;
+    for (size_t k = 0; k < count; k++) {
+        measurements[k].id = ++last;
+        add_row(&batch, &measurements[k]);
+        if (measurements[k].phase != PHASE_CHECK)
+            new_columns |= columns_note(store, revision, &measurements[k]);
+    }
+    if (batch.front_stale)
+        front_rebuild(database, revision);
+    if (new_columns)
+        columns_update_view(store, revision);
+    if (store_commit(store, error))
+        return true;
+    for (size_t k = 0; k < count; k++)
+        measurements[k].id = 0;
+    return false;
+}
+
+/* The + keeps the search to the ids since the configuration's first, which are usually few. */
+static int64_t restore_previous(struct database *database, int64_t revision, int64_t first_id)
+{
+    int64_t previous = database_run(
+        database,
+        "SELECT m.id FROM kt_current AS c CROSS JOIN kt_measurement AS m"
+        " ON m.id >= c.first_id AND +m.revision_id = c.revision_id AND +m.config_key = c.config_key"
+        " WHERE c.revision_id = ? AND c.first_id = ? AND NOT m.retracted AND m.phase != 'check'"
+        " ORDER BY m.measured_at DESC, m.id DESC LIMIT 1",
+        WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id)));
+    if (!previous) {
+        database_run(database, "DELETE FROM kt_current WHERE revision_id = ? AND first_id = ?",
+                     WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id)));
+        return 0;
+    }
+    database_run(database,
+                 "UPDATE kt_current SET measurement_id = ?3, cost = ("
+                 " SELECT iif(maximize, -objective, objective) FROM kt_row WHERE id = ?3)"
+                 " WHERE revision_id = ?1 AND first_id = ?2",
+                 WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id), SQL_INTEGER(previous)));
+    return previous;
+}
+
+static void stop_counting(struct database *database, int64_t revision, int64_t measurement)
+{
+    int64_t first_id =
+        database_run(database,
+                     "SELECT c.first_id FROM kt_measurement AS m CROSS JOIN kt_current AS c"
+                     " USING (revision_id, config_key) WHERE m.id = ? AND c.measurement_id = m.id",
+                     WITH(SQL_INTEGER(measurement)));
+    int64_t previous = first_id ? restore_previous(database, revision, first_id) : 0;
+    if (front_has(database, revision, measurement) ||
+        database_run(database, "SELECT costs IS NOT NULL FROM kt_measurement WHERE id = ?",
+                     WITH(SQL_INTEGER(previous))))
+        front_rebuild(database, revision);
+}
+
+bool store_retract(struct store *store, int64_t measurement, struct error *error)
+{
+    struct database *database = store->database;
+    database_begin(database);
+    int64_t revision = database_run(
+        database, "UPDATE kt_measurement SET retracted = 1 WHERE id = ? RETURNING revision_id",
+        WITH(SQL_INTEGER(measurement)));
+    if (!revision)
+        database_fail(database, SQLITE_MISUSE, "no such measurement");
+    stop_counting(database, revision, measurement);
+    return store_commit(store, error);
+}

@@ -1,0 +1,228 @@
+#include "store/columns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "store/row.h"
+
+/* SQLite's default limit on the columns of a result. */
+enum { COLUMN_LIMIT = 2000 };
+
+static const char *const JSON_OF_KIND[] = {"m.config", "t.problem", "m.metrics"};
+
+static const struct {
+    const char *name, *value;
+} FIXED[] = {
+    {"backend", "t.backend"}, {"device", "t.device"},     {"status", "m.status"},
+    {"time_ms", "m.time_ms"}, {"measurement_id", "m.id"},
+};
+
+struct column {
+    enum column_kind kind;
+    const char *key;
+    const char *name; /* in the view */
+};
+
+static void declare(struct store *store, int64_t revision, enum column_kind kind, const char *name,
+                    size_t position)
+{
+    database_run(
+        store->database,
+        "INSERT INTO kt_column (revision_id, kind, name, position) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (revision_id, kind, name) DO UPDATE SET position = excluded.position",
+        WITH(SQL_INTEGER(revision), SQL_INTEGER(kind), SQL_TEXT(name), SQL_INTEGER(position)));
+}
+
+void columns_declare(struct store *store, int64_t id, const struct store_revision *revision)
+{
+    database_run(store->database, "UPDATE kt_column SET position = NULL WHERE revision_id = ?",
+                 WITH(SQL_INTEGER(id)));
+    for (size_t k = 0; k < revision->parameter_count; k++)
+        declare(store, id, COLUMN_PARAMETER, revision->parameters[k], k);
+    for (size_t k = 0; k < revision->metric_count; k++)
+        declare(store, id, COLUMN_METRIC, revision->metrics[k], k);
+    size_t position = 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)revision->problem, name, value)
+    {
+        declare(store, id, COLUMN_PROBLEM, name, position++);
+    }
+}
+
+static bool note(struct store *store, int64_t revision, enum column_kind kind, json_t *values)
+{
+    bool added = false;
+    const char *name;
+    json_t *value;
+    json_object_foreach(values, name, value)
+    {
+        struct hash key = {(uint64_t)revision, kind};
+        hash_add_text(&key, name);
+        if (table_get(&store->known_columns, key, NULL))
+            continue;
+        table_put(&store->known_columns, key, 0);
+        added |= 0 != database_run(store->database,
+                                   "INSERT OR IGNORE INTO kt_column (revision_id, kind, name)"
+                                   " VALUES (?, ?, ?) RETURNING id",
+                                   WITH(SQL_INTEGER(revision), SQL_INTEGER(kind), SQL_TEXT(name)));
+    }
+    return added;
+}
+
+bool columns_note(struct store *store, int64_t revision, const struct measurement *measurement)
+{
+    bool added = note(store, revision, COLUMN_PARAMETER, measurement->config);
+    return note(store, revision, COLUMN_METRIC, row_metrics(measurement)) || added;
+}
+
+void columns_forget_metrics(struct store *store, int64_t revision)
+{
+    database_run(store->database, "DELETE FROM kt_column WHERE revision_id = ? AND kind = ?",
+                 WITH(SQL_INTEGER(revision), SQL_INTEGER(COLUMN_METRIC)));
+    table_release(&store->known_columns);
+}
+
+/* Takes a name, unless one that SQLite would not tell from it is taken. */
+static bool claim(struct table *taken, const char *name)
+{
+    struct hash key = {0};
+    for (; *name; name++)
+        hash_add_number(&key, *name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+    if (table_get(taken, key, NULL))
+        return false;
+    table_put(taken, key, 0);
+    return true;
+}
+
+/* Suffixes come second, so that one never takes the name of a column that is really called so. */
+static void name_columns(struct arena *arena, struct column *columns, size_t count)
+{
+    struct table taken = {0};
+    for (size_t k = 0; k < COUNT_OF(FIXED); k++)
+        claim(&taken, FIXED[k].name);
+    /* SQLite renames a view's column that is called one of these. */
+    claim(&taken, "true");
+    claim(&taken, "false");
+    for (size_t k = 0; k < count; k++)
+        if (claim(&taken, columns[k].key))
+            columns[k].name = columns[k].key;
+    for (size_t k = 0; k < count; k++)
+        for (int suffix = 2; !columns[k].name; suffix++) {
+            const char *name = arena_printf(arena, "%s_%d", columns[k].key, suffix);
+            if (claim(&taken, name))
+                columns[k].name = name;
+        }
+    table_release(&taken);
+}
+
+static struct column *shown_columns(struct database *database, int64_t name, struct arena *arena,
+                                    size_t *count)
+{
+    sqlite3_stmt *query =
+        database_query(database,
+                       "SELECT c.kind, c.name FROM kt_target AS t"
+                       " CROSS JOIN kt_column AS c ON c.revision_id = t.shown_revision_id"
+                       " WHERE t.name_id = ? AND c.kind BETWEEN 0 AND 2 GROUP BY c.kind, c.name"
+                       " ORDER BY c.kind, min(c.position) NULLS LAST, min(c.id) LIMIT ?",
+                       WITH(SQL_INTEGER(name), SQL_INTEGER(COLUMN_LIMIT - COUNT_OF(FIXED))));
+    struct column *columns = NULL;
+    while (database_next(database, query)) {
+        struct column column = {.kind = (enum column_kind)sqlite3_column_int(query, 0),
+                                .key = arena_strdup(arena, column_text(query, 1))};
+        ARENA_PUSH(arena, columns, *count, column);
+    }
+    name_columns(arena, columns, *count);
+    return columns;
+}
+
+/* Versions of SQLite disagree on a JSON path whose key is empty or needs an escape. */
+static bool fits_json_path(const char *key)
+{
+    for (const char *at = key; *at; at++)
+        if (*at == '"' || *at == '\\' || (unsigned char)*at < ' ')
+            return false;
+    return *key != '\0';
+}
+
+static char *view_definition(struct database *database, int64_t name, const char *view)
+{
+    struct arena arena = {0};
+    size_t count = 0;
+    const struct column *columns = shown_columns(database, name, &arena, &count);
+    sqlite3_str *sql = sqlite3_str_new(database->handle);
+    sqlite3_str_appendf(sql, "CREATE VIEW \"%w\" AS SELECT", view);
+    for (size_t k = 0; k < count; k++)
+        sqlite3_str_appendf(sql,
+                            fits_json_path(columns[k].key)
+                                ? "\n  json_extract(%s, '$.\"%q\"') AS \"%w\","
+                                : "\n  (SELECT value FROM json_each(%s) WHERE key = %Q) AS \"%w\",",
+                            JSON_OF_KIND[columns[k].kind], columns[k].key, columns[k].name);
+    for (size_t k = 0; k < COUNT_OF(FIXED); k++)
+        sqlite3_str_appendf(sql, "%s %s AS %s", k ? "," : "\n ", FIXED[k].value, FIXED[k].name);
+    sqlite3_str_appendf(sql,
+                        "\nFROM kt_target AS t"
+                        "\nCROSS JOIN kt_current AS c ON c.revision_id = t.shown_revision_id"
+                        "\nCROSS JOIN kt_measurement AS m ON m.id = c.measurement_id"
+                        "\nWHERE t.name_id = %lld",
+                        (long long)name);
+    arena_release(&arena);
+    return sqlite3_str_finish(sql);
+}
+
+/* SQLite ignores case in names, and keeps those that start with sqlite_ for itself. */
+static char *choose_view_name(struct database *database, int64_t id, const char *name)
+{
+    char *plain = xasprintf("%s_results", name);
+    const char *prefix = sqlite3_strnicmp(plain, "sqlite_", 7) == 0 ? "_" : "";
+    char *view = xasprintf("%s%s", prefix, plain);
+    for (int suffix = 2; database_run(database,
+                                      "SELECT 1 FROM sqlite_master WHERE name = ?1 COLLATE NOCASE"
+                                      " UNION SELECT 1 FROM kt_name"
+                                      " WHERE results_view = ?1 COLLATE NOCASE",
+                                      WITH(SQL_TEXT(view)));
+         suffix++) {
+        free(view);
+        view = xasprintf("%s%s_%d", prefix, plain, suffix);
+    }
+    free(plain);
+    database_run(database, "UPDATE kt_name SET results_view = ? WHERE id = ?",
+                 WITH(SQL_TEXT(view), SQL_INTEGER(id)));
+    return view;
+}
+
+static void replace_view(struct database *database, const char *view, const char *definition)
+{
+    if (database_run(database, "SELECT 1 FROM sqlite_master WHERE sql = ?",
+                     WITH(SQL_TEXT(definition))))
+        return;
+    char *script = sqlite3_mprintf("DROP VIEW IF EXISTS \"%w\"; %s", view, definition);
+    if (!script || !definition)
+        database_fail(database, SQLITE_NOMEM, "out of memory");
+    database_script(database, script);
+    sqlite3_free(script);
+}
+
+void columns_update_view(struct store *store, int64_t revision)
+{
+    struct database *database = store->database;
+    sqlite3_stmt *query = database_query(database,
+                                         "SELECT n.id, n.name, n.results_view FROM kt_revision AS r"
+                                         " JOIN kt_target AS t ON t.id = r.target_id"
+                                         " JOIN kt_name AS n ON n.id = t.name_id"
+                                         " WHERE r.id = ? AND t.shown_revision_id = r.id",
+                                         WITH(SQL_INTEGER(revision)));
+    if (!database_next(database, query))
+        return;
+    int64_t id = sqlite3_column_int64(query, 0);
+    char *name = xstrdup(column_text(query, 1)), *view = column_text_copy(query, 2);
+    sqlite3_reset(query);
+    if (!view)
+        view = choose_view_name(database, id, name);
+    char *definition = view_definition(database, id, view);
+    replace_view(database, view, definition);
+    sqlite3_free(definition);
+    free(view);
+    free(name);
+}

@@ -1,0 +1,16 @@
+/*
+ * Keeps kt_front: of the rows that count and have every cost, those that no other dominates. One
+ * row dominates another if it is no worse in any cost, and better in one.
+ */
+#pragma once
+
+#include "store/database.h"
+
+/* For a row that has just come to count. */
+void front_offer(struct database *database, int64_t revision, int64_t measurement,
+                 const json_t *costs);
+
+/* If so, and the row no longer counts, the front must be rebuilt. */
+bool front_has(struct database *database, int64_t revision, int64_t measurement);
+
+void front_rebuild(struct database *database, int64_t revision);

@@ -1,0 +1,27 @@
+/* What the files behind store.h and read.h share. */
+#pragma once
+
+#include "base/table.h"
+#include "store/connection.h"
+
+/* How this process scores the rows that it adds to a revision. */
+struct scorer {
+    int64_t revision;
+    struct hash scoring;
+    char *objective;
+    bool maximize;
+};
+
+struct store {
+    struct connection connection;
+    struct database *database; /* the connection's */
+    struct scorer *scorers;
+    size_t scorer_count;
+    struct table known_columns; /* spares a query for each value of each row */
+};
+
+/* As database_commit(), and forgets what a rollback undoes. */
+bool store_commit(struct store *store, struct error *error);
+
+/* NULL if this process has not begun the revision. */
+struct scorer *store_find_scorer(const struct store *store, int64_t revision);

@@ -1,0 +1,204 @@
+/* Beginning a revision: its rows in the tables, its sources, and scoring it again. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "store/columns.h"
+#include "store/encode.h"
+#include "store/front.h"
+#include "store/row.h"
+
+static const char *objective_of(const struct store_revision *revision)
+{
+    return revision->objective ? revision->objective : "time_ms";
+}
+
+static json_t *text_json(const char *text)
+{
+    struct strbuf valid = {0};
+    encode_text(&valid, text);
+    json_t *json = json_string(strbuf_text(&valid));
+    strbuf_release(&valid);
+    return json;
+}
+
+/* All that a spec can read as device.NAME, and what tells how alike two devices are. */
+static json_t *device_json(const struct device_info *info)
+{
+    if (!info)
+        return NULL;
+    return json_pack("{so so so so sb sb sI sI sI sI sI sI}", "vendor", text_json(info->vendor),
+                     "arch", text_json(info->arch), "driver", text_json(info->driver), "compiler",
+                     text_json(info->compiler), "is_gpu", info->is_gpu, "is_cpu", info->is_cpu,
+                     "compute_units", (json_int_t)info->compute_units, "subgroup_size",
+                     (json_int_t)info->subgroup_size, "max_block", (json_int_t)info->max_block,
+                     "shared_memory", (json_int_t)info->shared_memory, "memory",
+                     (json_int_t)info->memory, "cache_size", (json_int_t)info->cache_size);
+}
+
+/* An update that changes nothing is how an upsert returns the id of a row that exists. */
+static int64_t find_or_add_target(struct database *database, const struct store_revision *revision)
+{
+    int64_t name = database_run(database,
+                                "INSERT INTO kt_name (name) VALUES (?)"
+                                " ON CONFLICT (name) DO UPDATE SET name = name RETURNING id",
+                                WITH(SQL_TEXT(revision->name)));
+    struct hash problem_key = encode_identity(revision->problem);
+    return database_run(
+        database,
+        "INSERT INTO kt_target (name_id, backend, device, problem_key, problem)"
+        " VALUES (?, coalesce(?, ''), coalesce(?, ''), ?, coalesce(?, '{}'))"
+        " ON CONFLICT (name_id, backend, device, problem_key) DO UPDATE SET problem = problem"
+        " RETURNING id",
+        WITH(SQL_INTEGER(name), SQL_TEXT(revision->backend), SQL_TEXT(revision->device),
+             SQL_HASH(problem_key), SQL_JSON(revision->problem)));
+}
+
+static int64_t find_or_add(struct database *database, const struct store_revision *revision)
+{
+    int64_t target = find_or_add_target(database, revision);
+    json_t *device = device_json(revision->device_info);
+    int64_t id = database_run(
+        database,
+        "INSERT INTO kt_revision (target_id, key, device_info, objective, maximize, objectives,"
+        " scoring) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (target_id, key) DO UPDATE SET key = key RETURNING id",
+        WITH(SQL_INTEGER(target), SQL_HASH(revision->key), SQL_JSON(device),
+             SQL_TEXT(objective_of(revision)), SQL_INTEGER(revision->maximize),
+             SQL_JSON(revision->objectives), SQL_HASH(revision->scoring)));
+    json_decref(device);
+    return id;
+}
+
+static void add_source(struct database *database, int64_t build, const struct snapshot_file *file)
+{
+    struct hash key = hash_of(file->text, file->size);
+    int64_t content =
+        database_run(database, "SELECT id FROM kt_content WHERE key = ?", WITH(SQL_HASH(key)));
+    if (!content)
+        content =
+            database_run(database, "INSERT INTO kt_content (key, bytes) VALUES (?, ?) RETURNING id",
+                         WITH(SQL_HASH(key), SQL_BLOB(file->text, file->size)));
+    database_run(
+        database, "INSERT OR IGNORE INTO kt_source (build_id, path, content_id) VALUES (?, ?, ?)",
+        WITH(SQL_INTEGER(build), SQL_BLOB(file->path, strlen(file->path)), SQL_INTEGER(content)));
+}
+
+static void add_build(struct database *database, int64_t run, int64_t id,
+                      const struct store_revision *revision)
+{
+    const char *path = revision->spec_path;
+    int64_t build = database_run(
+        database,
+        "INSERT INTO kt_build (revision_id, run_id, spec_path, overrides) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (revision_id, run_id) DO UPDATE SET run_id = run_id RETURNING id",
+        WITH(SQL_INTEGER(id), SQL_INTEGER(run), SQL_BLOB(path, path ? strlen(path) : 0),
+             SQL_JSON(revision->overrides)));
+    for (size_t k = 0; revision->sources && k < revision->sources->count; k++)
+        add_source(database, build, revision->sources->files[k]);
+}
+
+static void score_rows(struct store *store, int64_t id, const struct store_revision *revision)
+{
+    struct database *database = store->database;
+    columns_forget_metrics(store, id);
+    sqlite3_stmt *query = database_query(
+        database, "SELECT " ROW_OBSERVED " FROM kt_measurement AS m WHERE revision_id = ?",
+        WITH(SQL_INTEGER(id)));
+    struct measurement row;
+    while (row_next(database, query, &row)) {
+        json_decref(row.costs);
+        row.costs = NULL;
+        row.objective = NAN;
+        revision->score(&row, revision->score_context);
+        columns_note(store, id, &row);
+        database_run(database,
+                     "UPDATE kt_measurement SET metrics = ?, objective = ?, costs = ? WHERE id = ?",
+                     WITH(SQL_JSON(row_metrics(&row)), SQL_REAL(row_objective(&row)),
+                          SQL_JSON(row_costs(&row)), SQL_INTEGER(row.id)));
+        measurement_release(&row);
+    }
+}
+
+static void score_again_if_changed(struct store *store, int64_t id,
+                                   const struct store_revision *revision)
+{
+    struct database *database = store->database;
+    if (!database_run(database,
+                      "UPDATE kt_revision SET objective = ?2, maximize = ?3, scoring = ?4"
+                      " WHERE id = ?1 AND (objective, maximize, scoring) IS NOT (?2, ?3, ?4)"
+                      " RETURNING id",
+                      WITH(SQL_INTEGER(id), SQL_TEXT(objective_of(revision)),
+                           SQL_INTEGER(revision->maximize), SQL_HASH(revision->scoring))))
+        return;
+    if (revision->score)
+        score_rows(store, id, revision);
+    database_run(database,
+                 "UPDATE kt_current SET cost = (SELECT iif(?2, -objective, objective)"
+                 " FROM kt_measurement WHERE id = measurement_id) WHERE revision_id = ?1",
+                 WITH(SQL_INTEGER(id), SQL_INTEGER(revision->maximize)));
+    front_rebuild(database, id);
+}
+
+static void show(struct store *store, int64_t id, const struct store_revision *revision)
+{
+    int64_t target = database_run(store->database,
+                                  "UPDATE kt_revision SET objectives = ?, tuned_at = " SQL_NOW
+                                  " WHERE id = ? RETURNING target_id",
+                                  WITH(SQL_JSON(revision->objectives), SQL_INTEGER(id)));
+    database_run(
+        store->database,
+        "UPDATE kt_target SET shown_revision_id = ?, problem = coalesce(?, '{}') WHERE id = ?",
+        WITH(SQL_INTEGER(id), SQL_JSON(revision->problem), SQL_INTEGER(target)));
+    columns_declare(store, id, revision);
+    columns_update_view(store, id);
+}
+
+struct scorer *store_find_scorer(const struct store *store, int64_t revision)
+{
+    for (size_t k = store->scorer_count; k-- > 0;)
+        if (store->scorers[k].revision == revision)
+            return &store->scorers[k];
+    return NULL;
+}
+
+static void remember_scorer(struct store *store, int64_t id, const struct store_revision *revision)
+{
+    struct scorer scorer = {id, revision->scoring, xstrdup(objective_of(revision)),
+                            revision->maximize};
+    struct scorer *known = store_find_scorer(store, id);
+    if (known) {
+        free(known->objective);
+        *known = scorer;
+    } else {
+        ARRAY_PUSH(store->scorers, store->scorer_count, scorer);
+    }
+}
+
+static bool begin(struct store *store, int64_t run, const struct store_revision *revision,
+                  bool tuning, int64_t *id, struct error *error)
+{
+    database_begin(store->database);
+    *id = find_or_add(store->database, revision);
+    add_build(store->database, run, *id, revision);
+    if (tuning) {
+        score_again_if_changed(store, *id, revision);
+        show(store, *id, revision);
+    }
+    if (!store_commit(store, error))
+        return false;
+    remember_scorer(store, *id, revision);
+    return true;
+}
+
+bool store_begin_revision(struct store *store, int64_t run, const struct store_revision *revision,
+                          int64_t *id, struct error *error)
+{
+    return begin(store, run, revision, true, id, error);
+}
+
+bool store_begin_check(struct store *store, int64_t run, const struct store_revision *revision,
+                       int64_t *id, struct error *error)
+{
+    return begin(store, run, revision, false, id, error);
+}
