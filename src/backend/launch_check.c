@@ -104,14 +104,15 @@ static bool check_memory(const struct device_info *device, const struct launch *
     return true;
 }
 
-/* Signedness is free. Reals must agree, since half and bfloat16 have one size. */
+/* Signedness is free. Reals of a known size must agree, since half and bfloat16 have one size. */
 static bool number_fits(const struct type *type, const struct kernel_parameter *parameter)
 {
     if (!type || type->is_struct || !parameter->number_known)
         return true;
     enum number given = type->lanes[0].number;
-    return given == parameter->number ||
-           (!number_is_real(given) && !number_is_real(parameter->number));
+    if (number_is_real(given) != number_is_real(parameter->number))
+        return false;
+    return !number_is_real(given) || !parameter->size || given == parameter->number;
 }
 
 static size_t passed_size(const struct launch_argument *argument)

@@ -1,0 +1,20 @@
+if not cc.has_header_symbol(
+  'CL/cl.h',
+  'CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE',
+  args: '-DCL_TARGET_OPENCL_VERSION=300',
+  required: get_option('opencl'),
+)
+  subdir_done()
+endif
+
+device_sources += files(
+  'api.c',
+  'compiler.c',
+  'list.c',
+  'memory.c',
+  'module.c',
+  'opencl.c',
+  'queues.c',
+  'scalar.c',
+)
+device_dependencies += declare_dependency(compile_args: '-DHAVE_OPENCL')
