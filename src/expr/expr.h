@@ -10,6 +10,16 @@
 
 struct expr;
 
+/* The manual states each of these. */
+enum {
+    EXPR_NESTING_LIMIT = 100,    /* brackets in brackets, and lists in lists */
+    EXPR_HEIGHT_LIMIT = 500,     /* operations that each work on the last one's result */
+    EXPR_DEPTH_LIMIT = 2000,     /* the same, through all the definitions that are being used */
+    EXPR_STEP_LIMIT = 1 << 29,   /* operations and items in one evaluation */
+    EXPR_STEPS_PER_ITEM = 256,   /* more steps, for each item of the largest array that is named */
+    EXPR_MEMORY_LIMIT = 1 << 30, /* bytes that one evaluation holds at once */
+};
+
 struct expr_name {
     const char *name; /* may hold one dot, as device.name does */
     /*
@@ -42,6 +52,17 @@ bool expr_is_keyword(const char *name);
  */
 bool expr_eval(const struct expr *expr, const struct value *slots, struct arena *scratch,
                struct value *result, struct error *error);
+
+/* The same, with `steps` in place of EXPR_STEP_LIMIT. */
+bool expr_eval_within(const struct expr *expr, const struct value *slots, int64_t steps,
+                      struct arena *scratch, struct value *result, struct error *error);
+
+/*
+ * The terms that must all be true for `expr` to be: `a and b < c < d` gives `a`, `b < c` and
+ * `c < d`. There is at least one. An earlier term may be what keeps a later one from failing, so a
+ * term's failure counts only if all before it are true.
+ */
+const struct expr *const *expr_split(struct arena *arena, const struct expr *expr, size_t *count);
 
 /*
  * Sets `used[slot]` for each name in the expression. The transitive form goes on into definitions,

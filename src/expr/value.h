@@ -63,6 +63,28 @@ static inline struct value value_text(const char *text)
     return (struct value){VALUE_TEXT, .text = text};
 }
 
+static inline bool value_is_number(struct value value)
+{
+    return value.kind >= VALUE_BOOL && value.kind <= VALUE_REAL;
+}
+
+static inline bool value_has_items(struct value value)
+{
+    return value.kind == VALUE_LIST || value.kind == VALUE_ARRAY;
+}
+
+/* These two take a list or an array. */
+static inline size_t value_count(struct value value)
+{
+    return value.kind == VALUE_LIST ? value.list->count : value.array->count;
+}
+
+static inline struct value value_item(struct value value, size_t index, struct arena *scratch)
+{
+    return value.kind == VALUE_LIST ? value.list->items[index]
+                                    : value.array->item(value.array, index, scratch);
+}
+
 /* Takes `items` as they are, without a copy. */
 struct value value_list(struct arena *arena, const struct value *items, size_t count);
 struct value value_copy(struct arena *arena, struct value value); /* deep; arrays are shared */
@@ -75,11 +97,23 @@ bool value_truth(struct value value);
 bool value_equal(struct value a, struct value b);       /* as ==, so 1, 1.0 and true are equal */
 void value_hash(struct hash *hash, struct value value); /* equal values hash alike */
 
+enum value_order {
+    VALUE_LESS,
+    VALUE_EQUAL,
+    VALUE_GREATER,
+    VALUE_UNORDERED,    /* a NaN decides it */
+    VALUE_INCOMPARABLE, /* different kinds decide it, such as text and a number */
+};
+
+/* Numbers compare exactly, whatever their kinds; text by code point; lists item by item. */
+enum value_order value_compare(struct value a, struct value b);
+
 /* "an integer", "text" and so on, for messages. */
 const char *value_kind_name(struct value value);
 
 /* For people: text bare, `true`, and a real in the fewest digits that read back the same. */
 void value_print(struct strbuf *out, struct value value);
+void value_print_literal(struct strbuf *out, struct value value); /* as Python's repr() */
 
 /* A new reference. A real that is not finite becomes null, and null becomes VALUE_UNSET. */
 json_t *value_to_json(struct value value);

@@ -1,0 +1,18 @@
+/* Python's arithmetic, on 64-bit integers that must not overflow and on doubles. */
+#pragma once
+
+#include "expr/operator.h"
+
+/* Two numbers, and an operator up to OP_BIT_OR. */
+struct value arithmetic_apply(struct evaluation *evaluation, enum op op, struct value a,
+                              struct value b);
+
+/* The integer that a real with no fraction stands for. */
+struct value arithmetic_whole(struct evaluation *evaluation, double real);
+
+struct value arithmetic_zero_division(struct evaluation *evaluation);
+
+static inline uint64_t arithmetic_magnitude(int64_t integer)
+{
+    return integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+}
