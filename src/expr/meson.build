@@ -10,6 +10,7 @@ core_sources += files(
   'node.c',
   'operator.c',
   'parse.c',
+  'parts.c',
   'sequence.c',
   'specialize.c',
   'token.c',
