@@ -1,0 +1,13 @@
+core_sources += files(
+  'build.c',
+  'compile.c',
+  'diagram.c',
+  'lookup.c',
+  'neighbours.c',
+  'partition.c',
+  'rows.c',
+  'rule.c',
+  'set.c',
+  'space.c',
+  'tangle.c',
+)

@@ -1,6 +1,10 @@
 /*
  * The valid configurations of a problem, never listed whole. A configuration is an array with an
- * index into each axis's values. Written order varies the last axis fastest.
+ * index into each axis's values. Written order varies the last axis fastest. A space is immutable,
+ * and any number of threads may read it.
+ *
+ * A space that cannot be counted within a fixed amount of work is tangled. Its size is an estimate
+ * and it has no index; all else works, within the limits that each function states.
  */
 #pragma once
 
@@ -18,8 +22,22 @@ struct space_size {
 /*
  * An empty space is an ERROR_INPUT that names the constraint that empties it. The problem outlives
  * the space.
+ *
+ * A constraint that divides by zero rejects the configuration. Any other failure is an error,
+ * unless an earlier constraint rejects that configuration. It may go unseen where a later one does,
+ * or in a tangled space; such a configuration is not valid.
  */
 struct space *space_build(const struct problem *problem, struct error *error);
+
+/* The same, with another bound on the steps spent in counting one set of linked parameters. */
+struct space *space_build_within(const struct problem *problem, uint64_t work, struct error *error);
+
+/*
+ * The space of `row_count` configurations, stored one after another, in any order and perhaps
+ * repeated. No rows is an ERROR_INPUT. The axes outlive the space; the rows need not.
+ */
+struct space *space_from_rows(const struct axis *axes, size_t axis_count, const uint32_t *rows,
+                              size_t row_count, struct error *error);
 
 /* The part in which only the `varying` axes differ from `config`, which is valid. Same axes. */
 struct space *space_slice(const struct space *space, const uint32_t *config, const bool *varying,
@@ -39,8 +57,44 @@ void space_baseline(const struct space *space, uint32_t *config);
 void space_first(const struct space *space, uint32_t *config);
 bool space_next(const struct space *space, uint32_t *config);
 
-/* Uniformly at random. */
+/*
+ * The same walk, for callers that must know that it was complete. In a tangled space it is lost
+ * where millions of configurations in a row are invalid. There, space_first() gives some valid
+ * configuration and space_next() is false. `config` means nothing unless one is found.
+ */
+enum walk { WALK_FOUND, WALK_ENDED, WALK_LOST };
+enum walk space_walk_first(const struct space *space, uint32_t *config);
+enum walk space_walk_next(const struct space *space, uint32_t *config);
+
+/* Between a configuration and its position in written order. Only where the size has a `count`. */
+void space_at(const struct space *space, uint64_t index, uint32_t *config);
+uint64_t space_index(const struct space *space, const uint32_t *config);
+
+/* Uniformly at random; only roughly so in a tangled space with under one valid in 100,000. */
 void space_sample(const struct space *space, struct rng *rng, uint32_t *config);
+
+/* Neighbours are the valid configurations that differ in one axis. Start from `{.reach = ...}`. */
+struct neighbours {
+    enum {
+        REACH_ANY,
+        REACH_ADJACENT, /* only the nearest valid value on each side, in written order */
+    } reach;
+    size_t axis; /* the one in which the latest neighbour differs */
+    bool upwards;
+    uint32_t distance;
+};
+
+/* Both take a valid `config`, and are false if it has no neighbour, or no more. */
+bool space_next_neighbour(const struct space *space, const uint32_t *config,
+                          struct neighbours *cursor, uint32_t *neighbour);
+bool space_sample_neighbour(const struct space *space, const uint32_t *config, struct rng *rng,
+                            uint32_t *neighbour);
+
+/*
+ * Moves any indices within the axes to a valid configuration nearby. Only parameters that are
+ * linked to a broken constraint change, and just one of them where a small step in one will do.
+ */
+void space_repair(const struct space *space, struct rng *rng, uint32_t *config);
 
 struct hash space_key(const struct space *space, const uint32_t *config);
 void space_values(const struct space *space, const uint32_t *config, struct value *values);
