@@ -16,6 +16,11 @@ struct search_options {
     uint64_t budget; /* evaluations in all, those told beforehand included; 0 if open-ended */
     const struct spec_indices *groups; /* of axes, to be searched one group after another */
     size_t group_count;
+    /*
+     * Only with groups, and 0 for none: a group ends after so many answers without a gain. It takes
+     * the place of the caller's own patience, which would end the search within the first group.
+     */
+    uint64_t patience;
 };
 
 struct outcome {
@@ -49,8 +54,12 @@ double search_extent(const struct search *search);
 
 enum proposal search_ask(struct search *search, uint32_t *config, struct error *error);
 
-/* Takes a configuration as proposed, such as the baseline. False if it is already known. */
+/* Takes a configuration as proposed, such as the baseline. False if it is known, or not valid. */
 bool search_claim(struct search *search, const uint32_t *config);
 
-/* For a proposed or claimed configuration, or for one that an earlier run measured. */
+/*
+ * For a proposed or claimed configuration, or for one that an earlier run measured; tell those
+ * first, in the order of their measuring. A later answer replaces an earlier one. A configuration
+ * outside the space is ignored.
+ */
 void search_tell(struct search *search, const uint32_t *config, struct outcome outcome);

@@ -1,0 +1,209 @@
+/*
+ * Runs the chosen searcher on one group of axes after another, with the other axes held at the
+ * centre: first the baseline, then the best of each group's slice. Centres follow from the answers
+ * within those slices alone, so a resumed run retraces the same ones and measures nothing anew.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "search/searcher.h"
+
+struct group {
+    bool *varying;
+    double size; /* of its slice through the baseline, without the centre */
+};
+
+struct groups {
+    const struct search_context *context;
+    struct arena arena;
+    struct group *groups;
+    size_t count, current;
+    uint32_t *centre;
+    struct space *slice; /* these three are the current group's; NULL until it begins */
+    struct search *inner;
+    uint64_t quota; /* of trials in the slice, the centre included; 0 for no limit */
+};
+
+static size_t config_size(const struct groups *self)
+{
+    return space_axis_count(self->context->space) * sizeof *self->centre;
+}
+
+static bool add_group(struct groups *self, bool *varying, struct error *error)
+{
+    struct space *slice = space_slice(self->context->space, self->centre, varying, error);
+    if (!slice)
+        return false;
+    struct space_size size = space_size(slice);
+    if (size.total > 1)
+        ARENA_PUSH(&self->arena, self->groups, self->count,
+                   ((struct group){varying, size.valid - 1}));
+    space_free(slice);
+    return true;
+}
+
+static bool add_groups(struct groups *self, struct error *error)
+{
+    const struct search_options *options = &self->context->options;
+    size_t axis_count = space_axis_count(self->context->space);
+    bool *ungrouped = arena_alloc(&self->arena, axis_count, sizeof *ungrouped);
+    for (size_t axis = 0; axis < axis_count; axis++)
+        ungrouped[axis] = true;
+    for (size_t k = 0; k < options->group_count; k++) {
+        bool *varying = arena_alloc(&self->arena, axis_count, sizeof *varying);
+        for (size_t member = 0; member < options->groups[k].count; member++) {
+            varying[options->groups[k].items[member]] = true;
+            ungrouped[options->groups[k].items[member]] = false;
+        }
+        if (!add_group(self, varying, error))
+            return false;
+    }
+    return add_group(self, ungrouped, error);
+}
+
+static void close_group(struct groups *self)
+{
+    search_close(self->inner);
+    space_free(self->slice);
+    self->inner = NULL;
+    self->slice = NULL;
+}
+
+static void groups_close(void *state)
+{
+    struct groups *self = state;
+    close_group(self);
+    arena_release(&self->arena);
+    free(self);
+}
+
+static void *groups_open(const struct search_context *context, struct error *error)
+{
+    struct groups *self = xcalloc(1, sizeof *self);
+    self->context = context;
+    self->centre = arena_alloc(&self->arena, 1, config_size(self));
+    space_baseline(context->space, self->centre);
+    if (add_groups(self, error))
+        return self;
+    groups_close(self);
+    return NULL;
+}
+
+/* Equal shares for the current group and the later ones, where small groups pass on their rest. */
+static double fair_share(const struct groups *self, double available)
+{
+    double share = 0;
+    for (size_t round = self->current; round < self->count; round++) {
+        double left = available, takers = 1;
+        for (size_t k = self->current + 1; k < self->count; k++) {
+            if (self->groups[k].size <= share)
+                left -= self->groups[k].size;
+            else
+                takers++;
+        }
+        share = left / takers;
+    }
+    return ceil(share);
+}
+
+/* Trials outside the slice are spent, whichever run made them. */
+static uint64_t quota_for_slice(const struct groups *self)
+{
+    const struct history *history = self->context->history;
+    uint64_t budget = self->context->options.budget, spent = 1;
+    if (!budget)
+        return 0;
+    for (size_t k = 0; k < history->count; k++)
+        spent += !space_contains(self->slice, history->trials[k]->config);
+    if (budget <= spent)
+        return 1;
+    double share = fair_share(self, (double)(budget - spent));
+    return 1 + (share < (double)(budget - spent) ? (uint64_t)share : budget - spent);
+}
+
+static void groups_notice(void *state, const struct trial *trial)
+{
+    struct groups *self = state;
+    if (self->inner && trial->answered)
+        search_tell(self->inner, trial->config, trial->outcome);
+    else if (self->inner)
+        search_claim(self->inner, trial->config);
+}
+
+static bool begin_group(struct groups *self, struct error *error)
+{
+    const struct search_context *context = self->context;
+    close_group(self);
+    self->slice =
+        space_slice(context->space, self->centre, self->groups[self->current].varying, error);
+    if (!self->slice)
+        return false;
+    struct search_options options = context->options;
+    options.seed = rng_for_item(options.seed, self->current).state;
+    options.budget = self->quota = quota_for_slice(self);
+    options.group_count = 0;
+    self->inner = search_open_with(context->chosen, self->slice, &options, error);
+    if (!self->inner)
+        return false;
+    for (size_t k = 0; k < context->history->answer_count; k++)
+        groups_notice(self, context->history->answers[k]);
+    for (size_t k = 0; k < context->history->count; k++)
+        if (!context->history->trials[k]->answered)
+            groups_notice(self, context->history->trials[k]);
+    return true;
+}
+
+static enum proposal propose_in_group(struct groups *self, uint32_t *config, struct error *error)
+{
+    const struct history *history = search_history(self->inner);
+    uint64_t patience = self->context->options.patience;
+    bool last = self->current + 1 == self->count;
+    bool spent = !last && self->quota && history->count >= self->quota;
+    bool stale = patience && history->answers_since_gain >= patience;
+    enum proposal proposal =
+        spent || stale ? PROPOSAL_DONE : search_ask(self->inner, config, error);
+    /* An answer still to come may move the centre, or renew the patience. */
+    if (proposal == PROPOSAL_DONE && history_pending(history) && (!last || stale))
+        return PROPOSAL_WAIT;
+    return proposal;
+}
+
+static enum proposal groups_propose(void *state, uint32_t *config, struct error *error)
+{
+    struct groups *self = state;
+    if (!history_find(self->context->history, self->centre)) {
+        memcpy(config, self->centre, config_size(self));
+        return PROPOSAL_MADE;
+    }
+    for (; self->current < self->count; self->current++) {
+        if (!self->inner && !begin_group(self, error))
+            return PROPOSAL_ERROR;
+        enum proposal proposal = propose_in_group(self, config, error);
+        if (proposal != PROPOSAL_DONE)
+            return proposal;
+        const struct trial *best = search_history(self->inner)->best;
+        if (best)
+            memcpy(self->centre, best->config, config_size(self));
+        close_group(self);
+    }
+    return PROPOSAL_DONE;
+}
+
+static double groups_extent(const void *state)
+{
+    const struct groups *self = state;
+    double extent = 1;
+    for (size_t k = 0; k < self->count; k++)
+        extent += self->groups[k].size;
+    return extent;
+}
+
+const struct searcher groups_searcher = {
+    .adapts = true,
+    .open = groups_open,
+    .close = groups_close,
+    .propose = groups_propose,
+    .notice = groups_notice,
+    .extent = groups_extent,
+};

@@ -1,0 +1,109 @@
+#include <stdlib.h>
+
+#include "search/searcher.h"
+
+enum { REPEAT_LIMIT = 1000 }; /* known proposals in a row that an adaptive searcher may make */
+
+struct search {
+    struct search_context context;
+    struct history history;
+    const struct searcher *searcher;
+    void *state;
+    void *random; /* the state of the searcher that stands in for one that is stuck */
+};
+
+struct search *search_open_with(const struct searcher *searcher, const struct space *space,
+                                const struct search_options *options, struct error *error)
+{
+    struct search *search = xcalloc(1, sizeof *search);
+    search->history.space = space;
+    search->context = (struct search_context){space, &search->history, *options, searcher};
+    search->searcher = options->group_count ? &groups_searcher : searcher;
+    search->random = random_searcher.open(&search->context, error);
+    search->state = search->searcher->open(&search->context, error);
+    if (search->state)
+        return search;
+    search_close(search);
+    return NULL;
+}
+
+struct search *search_open(const struct space *space, const struct search_options *options,
+                           struct error *error)
+{
+    const struct searcher *searcher =
+        searcher_find(options->searcher ? options->searcher : "auto", error);
+    return searcher ? search_open_with(searcher, space, options, error) : NULL;
+}
+
+void search_close(struct search *search)
+{
+    if (!search)
+        return;
+    if (search->state)
+        search->searcher->close(search->state);
+    random_searcher.close(search->random);
+    history_release(&search->history);
+    free(search);
+}
+
+bool search_adapts(const struct search *search)
+{
+    return search->searcher->adapts;
+}
+
+double search_extent(const struct search *search)
+{
+    return search->searcher->extent ? search->searcher->extent(search->state)
+                                    : space_size(search->context.space).valid;
+}
+
+const struct history *search_history(const struct search *search)
+{
+    return &search->history;
+}
+
+enum proposal search_ask(struct search *search, uint32_t *config, struct error *error)
+{
+    struct history *history = &search->history;
+    uint64_t count = space_size(search->context.space).count;
+    if (count && history->count == count)
+        return PROPOSAL_DONE;
+    for (uint64_t repeats = 0;; repeats++) {
+        enum proposal proposal = search->searcher->adapts && repeats >= REPEAT_LIMIT
+                                     ? random_searcher.propose(search->random, config, error)
+                                     : search->searcher->propose(search->state, config, error);
+        if (proposal == PROPOSAL_WAIT && !history_pending(history))
+            return PROPOSAL_DONE;
+        if (proposal != PROPOSAL_MADE)
+            return proposal;
+        if (!history_find(history, config)) {
+            history_add(history, config);
+            return PROPOSAL_MADE;
+        }
+    }
+}
+
+static void notify(struct search *search, const struct trial *trial)
+{
+    if (search->searcher->notice)
+        search->searcher->notice(search->state, trial);
+}
+
+bool search_claim(struct search *search, const uint32_t *config)
+{
+    if (history_find(&search->history, config) || !space_contains(search->context.space, config))
+        return false;
+    notify(search, history_add(&search->history, config));
+    return true;
+}
+
+void search_tell(struct search *search, const uint32_t *config, struct outcome outcome)
+{
+    struct trial *trial = history_find(&search->history, config);
+    if (!trial && !space_contains(search->context.space, config))
+        return;
+    if (!trial)
+        trial = history_add(&search->history, config);
+    history_answer(&search->history, trial, outcome);
+    notify(search, trial);
+}

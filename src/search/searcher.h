@@ -1,0 +1,42 @@
+/*
+ * What a searcher implements. It is a file that ends in one `struct searcher`, and a row in
+ * searchers.c. The front end keeps the history, so a searcher need not: it drops proposals that are
+ * known already, turns every kind of failure into a cost of NAN, and ends a search whose space is
+ * used up. When an adaptive searcher offers nothing but known configurations, a random one is
+ * taken.
+ */
+#pragma once
+
+#include "search/history.h"
+
+/* All of it outlives the searcher. */
+struct search_context {
+    const struct space *space;
+    const struct history *history;
+    struct search_options options;
+    const struct searcher *chosen; /* with groups, the one that searches each of them */
+};
+
+struct searcher {
+    bool adapts;
+    void *(*open)(const struct search_context *context, struct error *error);
+    void (*close)(void *state);
+
+    /* A valid configuration. It is in the history, unanswered, before the next call. */
+    enum proposal (*propose)(void *state, uint32_t *config, struct error *error);
+
+    /* Optional. After each claim and each answer, whether or not this searcher proposed it. */
+    void (*notice)(void *state, const struct trial *trial);
+
+    /* Optional. As search_extent(); the default is the whole space. */
+    double (*extent)(const void *state);
+};
+
+extern const struct searcher exhaustive_searcher, groups_searcher, random_searcher;
+
+const struct searcher *searcher_find(const char *name, struct error *error);
+
+/* As search_open(), with this searcher whatever the options name. */
+struct search *search_open_with(const struct searcher *searcher, const struct space *space,
+                                const struct search_options *options, struct error *error);
+const struct history *search_history(const struct search *search);
