@@ -9,6 +9,9 @@ struct place {
     const char *line_text; /* up to its newline or NUL */
 };
 
+/* The place of a byte of the UTF-8 `text`, which is the whole of `file`. */
+struct place place_in_text(const char *file, const char *text, size_t offset);
+
 /*
  * Makes the message "FILE:LINE:COLUMN: message", followed by the line and a caret under the column.
  * The kind of error stays.
@@ -19,8 +22,7 @@ void place_locate(struct place place, struct error *error);
 #define place_error(place, error, ...)                                                             \
     (error_format(error, ERROR_INPUT, __VA_ARGS__), place_locate(place, error), error_raised())
 
-/* A YAML list becomes an expression that gives a list, and a bare word, where text is allowed,
- * text. */
+/* A YAML list gives a list. Where text is allowed, a bare word gives text. */
 struct formula {
     const struct expr *expr; /* NULL if the spec leaves it out */
     const char *text;

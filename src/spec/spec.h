@@ -38,6 +38,7 @@ struct spec_named {
 struct spec_problem {
     struct spec_named *values; /* in written order */
     size_t count;
+    size_t *order; /* indices of `values`, each after those that it uses */
 };
 
 struct spec_parameter {
@@ -46,6 +47,7 @@ struct spec_parameter {
     struct place place;
     struct formula values, default_value, when;
     bool define;
+    bool values_replaced; /* by --set, so that they may lack the default */
 };
 
 struct spec_type {
@@ -70,7 +72,8 @@ struct spec_fill {
 
 struct spec_tensor_map {
     size_t of; /* a buffer */
-    struct formula shape, strides, box, swizzle;
+    struct formula shape, box;
+    struct formula strides, swizzle; /* may be left out */
 };
 
 enum access { ACCESS_DEFAULT, ACCESS_READ, ACCESS_WRITE, ACCESS_READ_WRITE };
@@ -88,8 +91,7 @@ struct spec_argument {
     struct formula size;  /* `size` or `local` */
     struct formula value; /* every scalar has one */
     struct spec_fill fill;
-    /* Resolved by the rules that need no run. ACCESS_DEFAULT is read, unless the baseline writes.
-     */
+    /* By the rules that need no run. ACCESS_DEFAULT is read, unless the baseline writes. */
     enum access access;
     enum memory memory;
     const char *symbol; /* or NULL */

@@ -1,0 +1,121 @@
+/*
+ * The spec's part of a revision. Databases hold what this computes, so no change here may alter the
+ * digest of a spec that loads today. A key that is left out adds nothing, which lets new keys come.
+ */
+#include "spec/characters.h"
+#include "spec/reader.h"
+
+/* Entries whose order means nothing are summed. */
+static void add_unordered(struct hash *sum, const char *name, struct hash value)
+{
+    struct hash entry = {0};
+    hash_add_text(&entry, name);
+    hash_add_hash(&entry, value);
+    sum->low += entry.low;
+    sum->high += entry.high;
+}
+
+static struct hash digest_text(const char *text)
+{
+    return hash_of(text, strlen(text));
+}
+
+/* Outside strings, a space counts only between two words. */
+static void add_expression(struct hash *hash, const char *text)
+{
+    struct strbuf bare = {0};
+    char quote = 0;
+    for (const char *at = text; *at; at++) {
+        if (!quote && is_space(*at)) {
+            if (bare.length && is_word_part(bare.data[bare.length - 1]) && is_word_part(at[1]))
+                strbuf_putc(&bare, ' ');
+            continue;
+        }
+        if (quote && *at == '\\' && at[1])
+            strbuf_putc(&bare, *at++);
+        else if (*at == quote)
+            quote = 0;
+        else if (!quote && is_one_of(*at, "'\""))
+            quote = *at;
+        strbuf_putc(&bare, *at);
+    }
+    hash_add_text(hash, strbuf_text(&bare));
+    strbuf_release(&bare);
+}
+
+static struct hash digest_node(const struct node *node, bool is_unordered);
+
+static struct hash digest_entries(const struct node *map)
+{
+    struct hash sum = {0};
+    for (size_t k = 0; k < map->count; k++) {
+        const char *name = map->keys[k]->text;
+        unsigned flags = map->table ? keys_find(map->table, name)->flags : 0;
+        if (!(flags & KEY_NOT_DIGESTED) && map->items[k]->kind != NODE_NULL)
+            add_unordered(&sum, name, digest_node(map->items[k], flags & KEY_UNORDERED));
+    }
+    return sum;
+}
+
+static struct hash digest_node(const struct node *node, bool is_unordered)
+{
+    struct hash hash = {0};
+    if (node->kind == NODE_MAP && (node->table || is_unordered)) {
+        hash_add_text(&hash, "keys");
+        hash_add_hash(&hash, digest_entries(node));
+    } else if (node->kind == NODE_MAP || node->kind == NODE_LIST) {
+        hash_add_text(&hash, node->kind == NODE_MAP ? "map" : "list");
+        for (size_t k = 0; k < node->count; k++) {
+            hash_add_text(&hash, node->kind == NODE_MAP ? node->keys[k]->text : "");
+            hash_add_hash(&hash, digest_node(node->items[k], false));
+        }
+    } else if (node->is_expression) {
+        hash_add_text(&hash, "expression");
+        add_expression(&hash, node->text);
+    } else {
+        hash_add_text(&hash, "text");
+        hash_add_text(&hash, node->text);
+    }
+    return hash;
+}
+
+/* Nine digits, so that 1.1h and 66m agree although their doubles differ. */
+static void add_setting(struct hash *sum, const char *name, double value, double default_value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.9g", value);
+    if (value != default_value)
+        add_unordered(sum, name, digest_text(text));
+}
+
+static struct hash digest_timing(const struct spec_timing *timing)
+{
+    struct hash sum = {0};
+    add_setting(&sum, "warmup", timing->warmup, DEFAULT_TIMING.warmup);
+    add_setting(&sum, "samples", timing->samples, DEFAULT_TIMING.samples);
+    add_setting(&sum, "precision", timing->precision, DEFAULT_TIMING.precision);
+    add_setting(&sum, "timeout", timing->timeout, DEFAULT_TIMING.timeout);
+    add_setting(&sum, "compile_timeout", timing->compile_timeout, DEFAULT_TIMING.compile_timeout);
+    if (timing->cache != CACHE_DEFAULT)
+        add_unordered(&sum, "cache", digest_text(timing->cache == CACHE_COLD ? "cold" : "warm"));
+    return sum;
+}
+
+struct hash digest_spec(const struct reader *reader, const struct node *root)
+{
+    const struct spec *spec = reader->spec;
+    struct hash derived = {0}, parameters = {0}, digest = digest_node(root, false);
+    for (size_t slot = 0; slot < spec->scope.count; slot++) {
+        const struct name *name = &reader->names[slot];
+        if (name->kind == NAME_DERIVED && name->is_digested)
+            add_unordered(&derived, spec->scope.names[slot].name,
+                          digest_node(name->written, false));
+    }
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        add_unordered(&parameters, spec->parameters[k].name,
+                      digest_text(spec->parameters[k].define ? "macro" : "no macro"));
+    hash_add_hash(&digest, derived);
+    hash_add_hash(&digest, parameters);
+    hash_add_hash(&digest, digest_timing(&spec->timing));
+    return digest;
+}

@@ -1,0 +1,108 @@
+#include "spec/encoding.h"
+
+#include <stdint.h>
+
+#include "base/strbuf.h"
+#include "spec/characters.h"
+
+enum { BYTE_ORDER_MARK = 0xfeff, LAST_CHARACTER = 0x10ffff };
+
+struct decoder {
+    const unsigned char *at, *end;
+    enum { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
+};
+
+static bool is_surrogate(uint32_t code)
+{
+    return code >= 0xd800 && code <= 0xdfff;
+}
+
+static bool take_utf8(struct decoder *decoder, uint32_t *code)
+{
+    static const uint32_t LEAST[] = {0, 0x80, 0x800, 0x10000};
+    unsigned first = *decoder->at++;
+    unsigned more = (first >= 0xc0) + (first >= 0xe0) + (first >= 0xf0);
+    *code = more ? first & (0x3fu >> more) : first;
+    for (unsigned k = 0; k < more; k++) {
+        if (decoder->at == decoder->end || !is_continuation((char)*decoder->at))
+            return false;
+        *code = *code << 6 | (*decoder->at++ & 0x3f);
+    }
+    return !is_continuation((char)first) && first < 0xf8 && *code >= LEAST[more] &&
+           *code <= LAST_CHARACTER && !is_surrogate(*code);
+}
+
+static bool take_unit(struct decoder *decoder, uint32_t *unit)
+{
+    if (decoder->end - decoder->at < 2)
+        return false;
+    bool big = decoder->encoding == UTF16_BIG;
+    *unit = (uint32_t)decoder->at[!big] << 8 | decoder->at[big];
+    decoder->at += 2;
+    return true;
+}
+
+static bool take_utf16(struct decoder *decoder, uint32_t *code)
+{
+    uint32_t low;
+    if (!take_unit(decoder, code))
+        return false;
+    if (!is_surrogate(*code))
+        return true;
+    if (*code >= 0xdc00 || !take_unit(decoder, &low) || low < 0xdc00 || low > 0xdfff)
+        return false;
+    *code = 0x10000 + ((*code - 0xd800) << 10) + (low - 0xdc00);
+    return true;
+}
+
+static void add_utf8(struct strbuf *out, uint32_t code)
+{
+    static const unsigned char FIRST[] = {0, 0xc0, 0xe0, 0xf0};
+    unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    strbuf_putc(out, (char)(FIRST[more] | code >> 6 * more));
+    while (more--)
+        strbuf_putc(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
+}
+
+/* YAML breaks lines at U+0085, U+2028 and U+2029, where editors do not. */
+static bool is_printable(uint32_t code)
+{
+    return code == '\t' || code == '\n' ||
+           !(code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029 ||
+             (code >= 0xfdd0 && code <= 0xfdef) || code == 0xfffe || code == 0xffff);
+}
+
+static bool decode(struct decoder decoder, struct strbuf *out, struct error *error)
+{
+    for (uint32_t code = 0, previous = 0; decoder.at < decoder.end; previous = code) {
+        if (!(decoder.encoding == UTF8 ? take_utf8 : take_utf16)(&decoder, &code))
+            return error_set(error, ERROR_INPUT, "this is not valid %s; save the file as UTF-8",
+                             decoder.encoding == UTF8 ? "UTF-8" : "UTF-16");
+        bool starts_line = !out->length || out->data[out->length - 1] == '\n';
+        if ((code == BYTE_ORDER_MARK && starts_line) || (code == '\n' && previous == '\r'))
+            continue;
+        if (code == 0)
+            return error_set(error, ERROR_INPUT, "a NUL character; a spec is UTF-8 or UTF-16 text");
+        if (code != '\r' && !is_printable(code))
+            return error_set(error, ERROR_INPUT, "the control character U+%04X is not allowed",
+                             (unsigned)code);
+        add_utf8(out, code == '\r' ? '\n' : code);
+    }
+    return true;
+}
+
+bool encoding_decode(struct arena *arena, const char *bytes, size_t size, const char **text,
+                     struct error *error)
+{
+    const unsigned char *start = (const unsigned char *)bytes;
+    struct decoder decoder = {start, start + size, UTF8};
+    if (size >= 2 && (memcmp(start, "\xff\xfe", 2) == 0 || (start[0] && !start[1])))
+        decoder.encoding = UTF16_LITTLE;
+    else if (size >= 2 && (memcmp(start, "\xfe\xff", 2) == 0 || (!start[0] && start[1])))
+        decoder.encoding = UTF16_BIG;
+    struct strbuf out = {0};
+    bool decoded = decode(decoder, &out, error);
+    *text = arena_strdup(arena, strbuf_text(&out));
+    strbuf_release(&out);
+    return decoded;
+}

@@ -1,0 +1,95 @@
+/* The options of the command line that replace parts of a spec. */
+#include "spec/characters.h"
+#include "spec/reader.h"
+#include "spec/yaml_tree.h"
+
+/* The text is read as the inside of a list, so that `32,64` needs no brackets. */
+static bool parse_value(struct reader *reader, struct place option, const char *text,
+                        struct node **value)
+{
+    const char *bracketed = arena_printf(reader->arena, "[%s]", text);
+    struct node *node = yaml_tree_from_option(reader->arena, option.file, bracketed, reader->error);
+    if (!node)
+        return false;
+    if (node->kind == NODE_LIST && !node->count)
+        return place_error(option, reader->error, "the value is missing");
+    *value = node->kind == NODE_LIST && node->count == 1 ? node->items[0] : node;
+    return true;
+}
+
+static struct node *new_scalar(struct reader *reader, const char *text, struct place place)
+{
+    struct node *node = node_new(reader->arena, NODE_SCALAR, place);
+    node->text = text;
+    return node;
+}
+
+static bool add_set(struct reader *reader, const char *text)
+{
+    const char *start = text + strspn(text, " "), *equals = strchr(text, '=');
+    size_t length = strcspn(start, "=");
+    while (length && start[length - 1] == ' ')
+        length--;
+    struct override set = {.name = arena_strndup(reader->arena, start, length)};
+    if (!equals || !length)
+        return error_set(reader->error, ERROR_INPUT, "--set %.80s: expected NAME=VALUE", text);
+    struct place option = {.file = arena_printf(reader->arena, "--set %.80s", set.name)};
+    size_t slot;
+    if (!names_resolve(reader, new_scalar(reader, set.name, option), NAME_PROBLEM | NAME_PARAMETER,
+                       "a problem value or a parameter", &slot) ||
+        !parse_value(reader, option, equals + 1, &set.value))
+        return false;
+    ARENA_PUSH(reader->arena, reader->sets, reader->set_count, set);
+    return true;
+}
+
+static void put(struct reader *reader, struct node *map, const char *key, struct node *value)
+{
+    for (size_t k = 0; k < map->count; k++)
+        if (node_is_text(map->keys[k], key)) {
+            map->items[k] = value;
+            return;
+        }
+    node_put(reader->arena, map, new_scalar(reader, key, value->place), value);
+}
+
+static bool replace(struct reader *reader, struct node *root, const char *section, const char *key,
+                    const char *text)
+{
+    if (!text)
+        return true;
+    struct place option = {.file = arena_printf(reader->arena, "--%s", key)};
+    struct node *map = node_get(root, section), *value;
+    if (!parse_value(reader, option, text, &value))
+        return false;
+    if (!map || map->kind == NODE_NULL) {
+        map = node_new(reader->arena, NODE_MAP, option);
+        put(reader, root, section, map);
+    }
+    if (map->kind == NODE_MAP)
+        put(reader, map, key, value);
+    return true;
+}
+
+bool overrides_apply(struct reader *reader, struct node *root,
+                     const struct spec_overrides *overrides)
+{
+    if (!overrides)
+        return true;
+    for (size_t k = 0; k < overrides->set_count; k++)
+        if (!add_set(reader, overrides->sets[k]))
+            return false;
+    return replace(reader, root, "search", "searcher", overrides->searcher) &&
+           replace(reader, root, "search", "evaluations", overrides->evaluations) &&
+           replace(reader, root, "search", "time", overrides->time) &&
+           replace(reader, root, "search", "seed", overrides->seed) &&
+           replace(reader, root, "timing", "timeout", overrides->timeout);
+}
+
+struct node *overrides_find(const struct reader *reader, const char *name)
+{
+    for (size_t k = reader->set_count; k-- > 0;)
+        if (strcmp(reader->sets[k].name, name) == 0)
+            return reader->sets[k].value;
+    return NULL;
+}

@@ -1,0 +1,180 @@
+/* The sections that span the space: problem, parameters, groups and constraints. */
+#include "spec/reader.h"
+
+static const struct usage PROBLEM_VALUES = {
+    .sees = NAME_PROBLEM | NAME_DEVICE,
+    .takes_list = true,
+    .word_kinds = NAME_PROBLEM,
+    .unclear_kinds = NAME_PARAMETER | NAME_DERIVED,
+};
+
+static const struct usage PARAMETER_VALUES = {
+    .sees = SEES_PROBLEM,
+    .takes_list = true,
+    .word_kinds = NAME_PROBLEM,
+    .unclear_kinds = NAME_PARAMETER | NAME_DERIVED,
+};
+
+static const char PROBLEM_MAP[] = "a map of problem values";
+
+bool problems_declare(struct reader *reader, struct node *node)
+{
+    if (node && !node_item_count(node))
+        return node_mismatch(node, PROBLEM_MAP, reader->error);
+    return !node || names_declare_keys(reader, node_item(node, 0), NAME_PROBLEM, PROBLEM_MAP);
+}
+
+static bool read_problem(struct reader *reader, struct node *map, const struct node *first,
+                         struct spec_problem *problem)
+{
+    if (map->kind != NODE_MAP)
+        return node_mismatch(map, PROBLEM_MAP, reader->error);
+    problem->values = arena_alloc(reader->arena, map->count, sizeof *problem->values);
+    for (; problem->count < map->count; problem->count++) {
+        struct spec_named *value = &problem->values[problem->count];
+        const struct node *key = map->keys[problem->count];
+        struct node *set = overrides_find(reader, key->text);
+        value->name = key->text;
+        if (!names_resolve(reader, key, NAME_PROBLEM, "a value of the first problem",
+                           &value->slot) ||
+            !read_formula(reader, set ? set : map->items[problem->count], PROBLEM_VALUES,
+                          &value->formula))
+            return false;
+    }
+    for (size_t k = 0; map->count < first->count && k < first->count; k++)
+        if (!node_get(map, first->keys[k]->text))
+            return refuse(reader, map, "this problem lacks '%.80s', which the first one gives",
+                          first->keys[k]->text);
+    return uses_order(reader, problem->values, problem->count, false, &problem->order);
+}
+
+bool problems_read(struct reader *reader, struct node *node, void *field)
+{
+    struct spec *spec = field;
+    spec->problem_count = node_item_count(node);
+    spec->problems = arena_alloc(reader->arena, spec->problem_count, sizeof *spec->problems);
+    for (size_t k = 0; k < spec->problem_count; k++)
+        if (!read_problem(reader, node_item(node, k), node_item(node, 0), &spec->problems[k]))
+            return false;
+    return true;
+}
+
+bool parameter_value_read(struct reader *reader, struct node *node, struct formula *formula)
+{
+    struct usage usage = PARAMETER_VALUES;
+    usage.takes_list = false;
+    return read_formula(reader, node, usage, formula);
+}
+
+static bool read_values(struct reader *reader, struct node *node, void *field)
+{
+    return read_formula(reader, node, PARAMETER_VALUES, field);
+}
+
+static bool read_default(struct reader *reader, struct node *node, void *field)
+{
+    return parameter_value_read(reader, node, field);
+}
+
+#define FIELD(name) offsetof(struct spec_parameter, name)
+static const struct key PARAMETER_KEYS[] = {
+    {"values", read_values, FIELD(values), KEY_REQUIRED, 0},
+    {"default", read_default, FIELD(default_value), 0, 0},
+    {"when", read_number, FIELD(when), 0, 0},
+    {"define", read_boolean, FIELD(define), 0, 0},
+};
+static const struct key_table PARAMETER = {"a parameter", PARAMETER_KEYS, COUNT_OF(PARAMETER_KEYS),
+                                           0};
+
+/* The long form of a parameter as --set leaves it. */
+static struct node *overlay(struct reader *reader, const struct node *written, struct node *set)
+{
+    struct node *map = set;
+    if (set->kind != NODE_MAP) {
+        struct node *key = node_new(reader->arena, NODE_SCALAR, set->place);
+        key->text = "values";
+        map = node_new(reader->arena, NODE_MAP, set->place);
+        node_put(reader->arena, map, key, set);
+    }
+    for (size_t k = 0; written->kind == NODE_MAP && k < written->count; k++)
+        if (!node_get(map, written->keys[k]->text))
+            node_put(reader->arena, map, written->keys[k], written->items[k]);
+    return map;
+}
+
+static bool read_parameter(struct reader *reader, const struct node *key, struct node *node,
+                           struct spec_parameter *parameter)
+{
+    struct node *set = overrides_find(reader, key->text);
+    *parameter = (struct spec_parameter){
+        .name = key->text,
+        .slot = spec_find(reader->spec, key->text),
+        .place = key->place,
+        .define = true,
+        .values_replaced = set && !node_get(set, "default"),
+    };
+    if (set)
+        node = overlay(reader, node, set);
+    return node->kind == NODE_MAP ? keys_read(reader, node, &PARAMETER, parameter)
+                                  : read_values(reader, node, &parameter->values);
+}
+
+bool parameters_read(struct reader *reader, struct node *node, void *field)
+{
+    struct spec *spec = field;
+    spec->parameter_count = node->count;
+    spec->parameters = arena_alloc(reader->arena, node->count, sizeof *spec->parameters);
+    for (size_t k = 0; k < node->count; k++)
+        if (!read_parameter(reader, node->keys[k], node->items[k], &spec->parameters[k]))
+            return false;
+    return true;
+}
+
+static bool read_group(struct reader *reader, const struct node *node, bool *grouped,
+                       struct spec_indices *group)
+{
+    if (node->kind != NODE_LIST || !node->count)
+        return node_mismatch(node, "a list of parameters", reader->error);
+    for (size_t k = 0; k < node->count; k++) {
+        size_t slot;
+        if (!names_resolve(reader, node->items[k], NAME_PARAMETER, "a parameter", &slot))
+            return false;
+        size_t index = 0;
+        while (reader->spec->parameters[index].slot != slot)
+            index++;
+        if (grouped[index])
+            return refuse(reader, node->items[k], "'%.80s' is in a group already",
+                          node->items[k]->text);
+        grouped[index] = true;
+        ARENA_PUSH(reader->arena, group->items, group->count, index);
+    }
+    return true;
+}
+
+bool groups_read(struct reader *reader, struct node *node, void *field)
+{
+    struct spec *spec = field;
+    if (node->kind != NODE_LIST)
+        return node_mismatch(node, "a list of groups, such as [[A, B], [C]]", reader->error);
+    bool *grouped = arena_alloc(reader->arena, spec->parameter_count, sizeof *grouped);
+    spec->group_count = node->count;
+    spec->groups = arena_alloc(reader->arena, node->count, sizeof *spec->groups);
+    for (size_t k = 0; k < node->count; k++)
+        if (!read_group(reader, node->items[k], grouped, &spec->groups[k]))
+            return false;
+    return true;
+}
+
+bool constraints_read(struct reader *reader, struct node *node, void *field)
+{
+    struct spec *spec = field;
+    /* Without their spaces, the lines `-A > 1` and `-B > 1` would be one valid expression. */
+    if (node->style == STYLE_PLAIN && node->text[0] == '-')
+        return refuse(reader, node, "put a space after the dash of each constraint");
+    spec->constraint_count = node_item_count(node);
+    spec->constraints = arena_alloc(reader->arena, spec->constraint_count, sizeof(struct formula));
+    for (size_t k = 0; k < spec->constraint_count; k++)
+        if (!read_number(reader, node_item(node, k), &spec->constraints[k]))
+            return false;
+    return true;
+}

@@ -1,0 +1,223 @@
+#include "spec/problem.h"
+
+#include <math.h>
+
+#include "base/table.h"
+#include "spec/characters.h"
+#include "spec/device_values.h"
+
+enum { PROBLEM_LIMIT = 4096, UNSORTED_LIMIT = 1 << 20, MEMORY_LIMIT = 512 << 20 };
+
+struct lister {
+    struct arena *arena;
+    size_t held_before;
+    const struct spec *spec;
+    struct value *slots;
+    struct problem *problems;
+    size_t count, visited; /* the second counts repeats too */
+    struct table seen;
+    struct error *error;
+};
+
+static bool check_item(const struct formula *formula, const char *name, struct value item,
+                       struct error *error)
+{
+    if (item.kind == VALUE_LIST || item.kind == VALUE_ARRAY)
+        return place_error(formula->place, error,
+                           "a value of '%.80s' is a list; each must be a number, a boolean or text",
+                           name);
+    if (item.kind == VALUE_REAL && !isfinite(item.real))
+        return place_error(formula->place, error, "a value of '%.80s' is not finite", name);
+    if (item.kind == VALUE_TEXT && has_control(item.text))
+        return place_error(formula->place, error, "a value of '%.80s' holds a control character",
+                           name);
+    return true;
+}
+
+/* The usual long list, a range, needs no table to show that it has no repeats. */
+static bool is_monotonic(const struct value_list *list)
+{
+    bool rises = true, falls = true;
+    for (size_t k = 0; k < list->count; k++) {
+        if (list->items[k].kind != VALUE_INT)
+            return false;
+        rises &= !k || list->items[k - 1].integer < list->items[k].integer;
+        falls &= !k || list->items[k - 1].integer > list->items[k].integer;
+    }
+    return rises || falls;
+}
+
+/* Adds the key, and says whether it is new. */
+static bool is_first(struct table *seen, struct hash key)
+{
+    if (table_get(seen, key, NULL))
+        return false;
+    table_put(seen, key, 0);
+    return true;
+}
+
+static void drop_repeats(struct arena *arena, struct value_list *list)
+{
+    struct value *distinct = arena_alloc(arena, list->count, sizeof *distinct);
+    struct table seen = {0};
+    size_t count = 0;
+    for (size_t k = 0; k < list->count; k++) {
+        struct hash key = {0};
+        value_hash(&key, list->items[k]);
+        if (is_first(&seen, key))
+            distinct[count++] = list->items[k];
+    }
+    table_release(&seen);
+    *list = (struct value_list){.count = count, .items = distinct};
+}
+
+/* The distinct values that a formula gives, of which there is at least one. */
+static bool list_values(struct lister *lister, const struct formula *formula, const char *name,
+                        struct value_list *list)
+{
+    struct value value;
+    if (!formula_eval(formula, lister->slots, lister->arena, &value, lister->error))
+        return false;
+    if (lister->arena->held - lister->held_before > MEMORY_LIMIT)
+        return place_error(formula->place, lister->error,
+                           "the values of all problems and parameters take more than %d MiB",
+                           MEMORY_LIMIT >> 20);
+    if (value.kind == VALUE_LIST)
+        *list = *value.list;
+    else
+        *list = (struct value_list){1, arena_copy(lister->arena, &value, sizeof value), NULL};
+    if (!list->count)
+        return place_error(formula->place, lister->error, "'%.80s' has no values", name);
+    for (size_t k = 0; k < list->count; k++)
+        if (!check_item(formula, name, list->items[k], lister->error))
+            return false;
+    if (is_monotonic(list))
+        return true;
+    if (list->count > UNSORTED_LIMIT)
+        return place_error(formula->place, lister->error,
+                           "'%.80s' has more than %d values that are not sorted integers", name,
+                           UNSORTED_LIMIT);
+    drop_repeats(lister->arena, list);
+    return true;
+}
+
+static bool find_default(struct lister *lister, const struct spec_parameter *parameter,
+                         struct axis *axis)
+{
+    struct value wanted;
+    if (!formula_eval(&parameter->default_value, lister->slots, lister->arena, &wanted,
+                      lister->error))
+        return false;
+    for (size_t k = 0; k < axis->count; k++)
+        if (value_equal(axis->values[k], wanted)) {
+            axis->default_index = k;
+            return true;
+        }
+    return parameter->values_replaced ||
+           place_error(parameter->default_value.place, lister->error,
+                       "the default of '%.80s' is not among its values, %.200s", parameter->name,
+                       parameter->values.text);
+}
+
+static bool make_axis(struct lister *lister, const struct spec_parameter *parameter,
+                      struct axis *axis)
+{
+    struct value_list list;
+    if (!list_values(lister, &parameter->values, parameter->name, &list))
+        return false;
+    *axis = (struct axis){.name = parameter->name, .values = list.items, .count = list.count};
+    return !parameter->default_value.expr || find_default(lister, parameter, axis);
+}
+
+/* Every problem lists its values in the order of the first, so that tables line up. */
+static bool add_problem(struct lister *lister)
+{
+    const struct spec *spec = lister->spec;
+    const struct spec_problem *first = &spec->problems[0];
+    size_t *value_slots = arena_alloc(lister->arena, first->count, sizeof *value_slots);
+    struct hash key = {0};
+    for (size_t k = 0; k < first->count; k++) {
+        value_slots[k] = first->values[k].slot;
+        value_hash(&key, lister->slots[value_slots[k]]);
+    }
+    if (!is_first(&lister->seen, key))
+        return true;
+    struct axis *axes = arena_alloc(lister->arena, spec->parameter_count, sizeof *axes);
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        if (!make_axis(lister, &spec->parameters[k], &axes[k]))
+            return false;
+    struct problem problem = {
+        .spec = spec,
+        .index = lister->count,
+        .slots = arena_copy(lister->arena, lister->slots, spec->scope.count * sizeof(struct value)),
+        .value_slots = value_slots,
+        .value_count = first->count,
+        .axes = axes,
+    };
+    ARENA_PUSH(lister->arena, lister->problems, lister->count, problem);
+    return true;
+}
+
+static bool multiply_out(struct lister *lister, const struct spec_problem *map, size_t position)
+{
+    if (position == map->count) {
+        if (map->count && ++lister->visited > PROBLEM_LIMIT)
+            return place_error(map->values[0].formula.place, lister->error,
+                               "a spec has at most %d problems", PROBLEM_LIMIT);
+        return add_problem(lister);
+    }
+    const struct spec_named *named = &map->values[map->order[position]];
+    struct value_list list;
+    if (!list_values(lister, &named->formula, named->name, &list))
+        return false;
+    for (size_t k = 0; k < list.count; k++) {
+        lister->slots[named->slot] = list.items[k];
+        if (!multiply_out(lister, map, position + 1))
+            return false;
+    }
+    return true;
+}
+
+bool problem_list(struct arena *arena, const struct spec *spec, const struct device_info *device,
+                  const struct problem **problems, size_t *count, struct error *error)
+{
+    if (spec->uses_device && !device)
+        return error_set(error, ERROR_MACHINE, "%s uses device.NAME, and so needs a device",
+                         spec->path);
+    struct lister lister = {arena, arena->held, spec, .error = error};
+    lister.slots = arena_alloc(arena, spec->scope.count, sizeof *lister.slots);
+    if (device) {
+        struct value values[DEVICE_VALUE_COUNT];
+        device_values_get(arena, device, values);
+        for (int k = 0; k < DEVICE_VALUE_COUNT; k++)
+            lister.slots[spec_find(spec, device_value_name(k))] = values[k];
+    }
+    bool listed = true;
+    for (size_t k = 0; listed && k < spec->problem_count; k++)
+        listed = multiply_out(&lister, &spec->problems[k], 0);
+    table_release(&lister.seen);
+    *problems = lister.problems;
+    *count = lister.count;
+    return listed;
+}
+
+json_t *problem_to_json(const struct problem *problem)
+{
+    json_t *object = json_object();
+    for (size_t k = 0; k < problem->value_count; k++) {
+        size_t slot = problem->value_slots[k];
+        json_object_set_new(object, problem->spec->scope.names[slot].name,
+                            value_to_json(problem->slots[slot]));
+    }
+    return object;
+}
+
+struct value *problem_bind(struct arena *arena, const struct problem *problem,
+                           const struct value *parameters)
+{
+    const struct spec *spec = problem->spec;
+    struct value *slots = arena_copy(arena, problem->slots, spec->scope.count * sizeof *slots);
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        slots[spec->parameters[k].slot] = parameters[k];
+    return slots;
+}

@@ -1,0 +1,117 @@
+#include "spec/spec.h"
+
+#include "base/file.h"
+#include "spec/reader.h"
+#include "spec/yaml_tree.h"
+
+static bool refuse_observe(struct reader *reader, struct node *node, void *field)
+{
+    (void)field;
+    return refuse(reader, node, "this version of ktune does not support 'observe'");
+}
+
+/* Each section may rely on those above it. */
+static const struct key SPEC_KEYS[] = {
+    {"name", read_text, offsetof(struct spec, name), KEY_NOT_DIGESTED, 0},
+    {"problem", problems_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"parameters", parameters_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"derived", derived_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"constraints", constraints_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"groups", groups_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"arguments", arguments_read, 0, KEY_MAY_BE_NULL, 0},
+    {"kernels", kernels_read, 0, KEY_REQUIRED, 0},
+    {"steps", steps_read, offsetof(struct spec, steps), 0, 0},
+    {"validators", validators_read, 0, 0, 0},
+    {"metrics", metrics_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"objective", objectives_read, 0, KEY_NOT_DIGESTED, 0},
+    {"search", search_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"timing", timing_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"observe", refuse_observe, 0, 0, 0},
+};
+static const struct key_table SPEC = {"a spec", SPEC_KEYS, COUNT_OF(SPEC_KEYS), 0};
+
+static struct node *section(const struct node *root, const char *key)
+{
+    struct node *node = node_get(root, key);
+    return node && node->kind != NODE_NULL ? node : NULL;
+}
+
+static bool declare_names(struct reader *reader, const struct node *root)
+{
+    static const char DEFINITIONS[] = "a map from names to expressions";
+    if (!problems_declare(reader, section(root, "problem")) ||
+        !names_declare_keys(reader, section(root, "parameters"), NAME_PARAMETER,
+                            "a map from parameters to their values") ||
+        !names_declare_keys(reader, section(root, "derived"), NAME_DERIVED, DEFINITIONS) ||
+        !arguments_declare(reader, section(root, "arguments")) ||
+        !names_declare_keys(reader, section(root, "metrics"), NAME_METRIC, DEFINITIONS) ||
+        !steps_declare(reader, section(root, "steps")))
+        return false;
+    struct node *validators = section(root, "validators");
+    for (size_t k = 0; validators && k < node_item_count(validators); k++)
+        if (!steps_declare(reader, node_get(node_item(validators, k), "steps")))
+            return false;
+    names_declare_built_in(reader);
+    return true;
+}
+
+static bool set_defaults(struct reader *reader, const struct node *root)
+{
+    struct spec *spec = reader->spec;
+    const char *file = path_last(spec->path), *dot = strrchr(file, '.');
+    spec->name =
+        arena_strndup(reader->arena, file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
+    spec->problems = arena_alloc(reader->arena, 1, sizeof *spec->problems);
+    spec->problem_count = 1;
+    spec->compares_with_baseline = true;
+    spec->search = (struct spec_search){.searcher = "auto", .searcher_place = root->place};
+    spec->timing = DEFAULT_TIMING;
+    spec->objectives = arena_alloc(reader->arena, 1, sizeof *spec->objectives);
+    spec->objective_count = 1;
+    struct node *time = node_new(reader->arena, NODE_SCALAR, root->place);
+    time->text = "time_ms";
+    return read_formula(reader, time, (struct usage){.sees = NAME_MEASURED},
+                        &spec->objectives->formula);
+}
+
+static bool read_tree(struct spec *spec, struct node *root, const struct spec_overrides *overrides,
+                      struct error *error)
+{
+    struct reader reader = {spec, &spec->arena, error, .context.is_digested = true};
+    if (root->kind == NODE_NULL)
+        return refuse(&reader, root, "the spec is empty");
+    if (!keys_check(root, &SPEC, NULL, error) || !declare_names(&reader, root) ||
+        !overrides_apply(&reader, root, overrides) || !set_defaults(&reader, root) ||
+        !keys_read(&reader, root, &SPEC, spec) || !steps_finish(&reader, root) ||
+        !uses_check(&reader) || !arguments_finish(&reader))
+        return false;
+    spec->digest = digest_spec(&reader, root);
+    return true;
+}
+
+struct spec *spec_load(struct snapshot *snapshot, const char *path,
+                       const struct spec_overrides *overrides, struct error *error)
+{
+    const struct snapshot_file *file = snapshot_read(snapshot, path, error);
+    if (!file)
+        return NULL;
+    struct spec *spec = xcalloc(1, sizeof *spec);
+    char *folder = path_folder(path);
+    spec->path = arena_strdup(&spec->arena, path);
+    spec->folder = arena_strdup(&spec->arena, folder);
+    free(folder);
+    struct node *root =
+        yaml_tree_from_file(&spec->arena, spec->path, file->text, file->size, error);
+    if (root && read_tree(spec, root, overrides, error))
+        return spec;
+    spec_free(spec);
+    return NULL;
+}
+
+void spec_free(struct spec *spec)
+{
+    if (!spec)
+        return;
+    arena_release(&spec->arena);
+    free(spec);
+}
