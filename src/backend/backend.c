@@ -19,7 +19,7 @@ static const struct {
 #ifdef HAVE_VULKAN
     [BACKEND_VULKAN] = {.backend = &vulkan_backend},
 #else
-    [BACKEND_VULKAN] = {.needs = "the Vulkan headers and glslang (libvulkan-dev, glslang-dev)"},
+    [BACKEND_VULKAN] = {.needs = "libvulkan-dev, spirv-headers and glslang-dev 12 or later"},
 #endif
 };
 

@@ -3,3 +3,4 @@ device_sources += files('backend.c', 'library.c', 'sensors.c')
 
 # A back end that can be built adds its sources, and a dependency that defines HAVE_ and its name.
 subdir('opencl')
+subdir('vulkan')

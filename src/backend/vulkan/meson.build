@@ -1,0 +1,69 @@
+vulkan_option = get_option('vulkan')
+if vulkan_option.disabled()
+  subdir_done()
+endif
+
+foreach header : [
+  'vulkan/vulkan_core.h',
+  'spirv/unified1/spirv.h',
+  'glslang/Public/resource_limits_c.h',
+]
+  if not cc.has_header(header, required: vulkan_option)
+    subdir_done()
+  endif
+endforeach
+
+# Releases of glslang cut it into different libraries, and their pkg-config files leave some out.
+# So take those that exist, in the order that static linking needs, and then try them.
+glslang_libraries = []
+foreach name : [
+  'glslang-default-resource-limits',
+  'SPIRV',
+  'glslang',
+  'MachineIndependent',
+  'HLSL',
+  'OGLCompiler',
+  'OSDependent',
+  'GenericCodeGen',
+  'SPIRV-Tools-opt',
+  'SPIRV-Tools',
+  'stdc++',
+  'm',
+]
+  glslang_libraries += cc.find_library(name, required: false)
+endforeach
+glslang_links = cc.links(
+  '''
+  #include <glslang/Public/resource_limits_c.h>
+  int main(void)
+  {
+      glslang_program_SPIRV_generate_with_options(glslang_program_create(), 0, 0);
+      return !glslang_default_resource();
+  }
+  ''',
+  dependencies: [glslang_libraries, dependency('threads')],
+  name: 'glslang 12 or later',
+)
+if not vulkan_option.require(glslang_links, error_message: 'glslang does not link').allowed()
+  subdir_done()
+endif
+
+device_sources += files(
+  'backend.c',
+  'buffer.c',
+  'capability.c',
+  'commands.c',
+  'compiler.c',
+  'device.c',
+  'instance.c',
+  'kernel.c',
+  'launch.c',
+  'physical.c',
+  'shader.c',
+  'spirv.c',
+  'spirv_constant.c',
+)
+device_dependencies += declare_dependency(
+  compile_args: '-DHAVE_VULKAN',
+  dependencies: glslang_libraries,
+)

@@ -1,0 +1,3 @@
+foreach name : ['compile', 'arguments', 'variants', 'commands']
+  device_tests += {'vulkan_' + name: files('test_' + name + '.c', 'fixture.c')}
+endforeach
