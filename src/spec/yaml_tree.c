@@ -8,6 +8,8 @@
 #include "spec/encoding.h"
 #include "spec/shield.h"
 
+enum { PLACED = YAML_NODE_LIMIT }; /* the index of no entry */
+
 struct anchor {
     const char *name;
     const struct node *node; /* NULL until it is complete */
@@ -215,13 +217,13 @@ static bool merge_entries(struct builder *builder, struct node *map, const struc
             return node_mismatch(source, "a map to merge", builder->error);
         for (size_t entry = 0; entry < source->count; entry++) {
             struct hash key = text_key(source->keys[entry]->text);
-            size_t own = SIZE_MAX;
-            if (table_get(taken, key, &own) && own >= written->count)
+            size_t own = PLACED;
+            if (table_get(taken, key, &own) && own == PLACED)
                 continue;
-            const struct node *from = own < written->count ? written : source;
-            size_t index = own < written->count ? own : entry;
+            const struct node *from = own == PLACED ? source : written;
+            size_t index = own == PLACED ? entry : own;
             node_put(builder->arena, map, from->keys[index], from->items[index]);
-            table_put(taken, key, SIZE_MAX);
+            table_put(taken, key, PLACED);
         }
     }
     return true;
@@ -230,13 +232,13 @@ static bool merge_entries(struct builder *builder, struct node *map, const struc
 static bool fill_map(struct builder *builder, struct node *map, unsigned depth)
 {
     struct node written = {.kind = NODE_MAP};
-    struct table pending = {0}; /* a key's index in `written`, or SIZE_MAX once `map` has it */
+    struct table pending = {0}; /* a key's index in `written`, or PLACED once `map` has it */
     bool filled = gather_entries(builder, &written, depth, &pending);
     for (size_t k = 0; filled && k < written.count; k++) {
         struct node *key = written.keys[k];
-        size_t index = SIZE_MAX;
+        size_t index = PLACED;
         table_get(&pending, text_key(key->text), &index);
-        table_put(&pending, text_key(key->text), SIZE_MAX);
+        table_put(&pending, text_key(key->text), PLACED);
         if (key->style == STYLE_PLAIN && node_is_text(key, "<<"))
             filled = merge_entries(builder, map, &written, written.items[k], &pending);
         else if (index == k)
