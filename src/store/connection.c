@@ -55,29 +55,44 @@ static char *file_uri(const char *path, const char *query)
     return strbuf_detach(&uri);
 }
 
+static const char *obstacle_to_creating(const char *path)
+{
+    char *folder = path_folder(path);
+    int code = eaccess(folder, W_OK) == 0 ? 0 : errno;
+    free(folder);
+    if (code == ENOENT)
+        return "its folder does not exist";
+    return code ? "its folder is not writable" : NULL;
+}
+
+/* Why the file cannot be opened, which SQLite does not say; or NULL. */
+static const char *obstacle(const char *path, bool may_create)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return "it is not a regular file";
+    if (eaccess(path, R_OK) == 0)
+        return NULL;
+    if (errno != ENOENT)
+        return strerror(errno);
+    return may_create && *path ? obstacle_to_creating(path) : "no such file";
+}
+
 void connection_open(struct connection *connection, int flags, const char *query)
 {
     struct database *database = &connection->database;
     const char *path = connection->file ? connection->file : connection->path;
     database_close(database);
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists ? !S_ISREG(status.st_mode) : errno != ENOENT || !(flags & SQLITE_OPEN_CREATE)) {
-        database_fail(database, SQLITE_CANTOPEN,
-                      exists            ? "it is not a regular file"
-                      : errno == ENOENT ? "no such file"
-                                        : strerror(errno));
+    const char *reason = obstacle(path, flags & SQLITE_OPEN_CREATE);
+    if (reason) {
+        database_fail(database, SQLITE_CANTOPEN, reason);
         return;
     }
     char *uri = file_uri(path, query);
     int code = sqlite3_open_v2(uri, &database->handle, flags | SQLITE_OPEN_URI, NULL);
     free(uri);
     if (code != SQLITE_OK) {
-        /* SQLite reports the error of its second try, for reading only, which misleads. */
-        char *folder = path_folder(path);
-        bool denied = access(exists ? path : folder, exists ? R_OK : W_OK) != 0;
-        database_fail(database, code, denied ? strerror(errno) : sqlite3_errstr(code));
-        free(folder);
+        database_fail(database, code, sqlite3_errstr(code));
         return;
     }
     sqlite3_extended_result_codes(database->handle, true);
@@ -99,17 +114,17 @@ bool connection_inspect(struct connection *connection)
 {
     static const char MAGIC[] = "SQLite format 3";
     struct database *database = &connection->database;
-    if (database->failure)
-        return false;
-    sqlite3_file *file = NULL;
-    sqlite3_int64 size = 0;
-    sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    if (file->pMethods->xFileSize(file, &size) == SQLITE_OK && size == 0)
+    /* SQLite gives the size of a file of one byte as 0, and would write over it. */
+    struct stat status;
+    if (database->failure || (stat(connection->file, &status) == 0 && status.st_size == 0))
         return false;
 
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
     unsigned char header[HEADER_SIZE] = {0};
-    file->pMethods->xRead(file, header, sizeof header, 0);
-    bool is_sqlite = memcmp(header, MAGIC, sizeof MAGIC) == 0, wal = header[WRITE_VERSION_AT] == 2;
+    bool is_sqlite = file->pMethods->xRead(file, header, sizeof header, 0) == SQLITE_OK &&
+                     memcmp(header, MAGIC, sizeof MAGIC) == 0;
+    bool wal = header[WRITE_VERSION_AT] == 2;
     uint32_t application_id = is_sqlite ? big_endian(header + APPLICATION_ID_AT, 4) : 0;
     uint32_t version = big_endian(header + USER_VERSION_AT, 4);
     bool unused = is_sqlite && !wal && !application_id && !version &&
