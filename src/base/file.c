@@ -64,15 +64,22 @@ bool file_write(const char *path, const void *bytes, size_t size, struct error *
     return ok;
 }
 
+static bool make_last_folder(const char *path)
+{
+    struct stat existing;
+    return mkdir(path, 0777) == 0 ||
+           (errno == EEXIST && stat(path, &existing) == 0 && S_ISDIR(existing.st_mode));
+}
+
 bool folder_make(const char *path, struct error *error)
 {
-    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+    if (make_last_folder(path))
         return true;
     if (errno == ENOENT) {
         char *parent = path_folder(path);
         bool made = strcmp(parent, path) != 0 && folder_make(parent, error);
         free(parent);
-        if (made && (mkdir(path, 0777) == 0 || errno == EEXIST))
+        if (made && make_last_folder(path))
             return true;
     }
     return error_set(error, ERROR_MACHINE, "cannot make the folder %s: %s", path, strerror(errno));

@@ -1,5 +1,6 @@
 #include "data/type.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,7 +83,9 @@ static bool parse_name(const char *name, enum number *number, size_t *width)
         if (length <= strlen(WIDTHS[k]) || strcmp(name + stem, WIDTHS[k]) != 0)
             continue;
         *width = strtoul(WIDTHS[k], NULL, 10);
-        if (find_number(name, stem - (name[stem - 1] == 'x'), number))
+        /* Digits run together only in CUDA's bfloat162; int322 is a slip, and not two int32s. */
+        if (find_number(name, stem - (name[stem - 1] == 'x'), number) &&
+            (!isdigit((unsigned char)name[stem - 1]) || *number == NUMBER_BFLOAT16))
             return true;
     }
     return false;

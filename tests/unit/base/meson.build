@@ -1,0 +1,6 @@
+unit_tests += {
+  'base_containers': files('test_containers.c'),
+  'base_files': files('test_files.c'),
+  'base_messages': files('test_messages.c'),
+  'base_numbers': files('test_numbers.c'),
+}
