@@ -31,6 +31,12 @@ static struct value real_power(struct evaluation *evaluation, double a, double b
     return evaluation_fail(evaluation, "overflow: %g ** %g is too large for a real", a, b);
 }
 
+bool arithmetic_spend_on_remainder(struct evaluation *evaluation, double a, double b)
+{
+    double bits = logb(a) - logb(b);
+    return evaluation_spend(evaluation, isfinite(bits) && bits > 0 ? (int64_t)bits : 0);
+}
+
 /* The remainder is exact, so the quotient is worked out from it and not from a rounded a / b. */
 static double real_floor_divide(enum op op, double a, double b)
 {
@@ -60,7 +66,11 @@ static struct value apply_to_reals(struct evaluation *evaluation, enum op op, do
     default:
         if (b == 0)
             return arithmetic_zero_division(evaluation);
-        return value_real(op == OP_DIVIDE ? a / b : real_floor_divide(op, a, b));
+        if (op == OP_DIVIDE)
+            return value_real(a / b);
+        return arithmetic_spend_on_remainder(evaluation, a, b)
+                   ? value_real(real_floor_divide(op, a, b))
+                   : no_value();
     }
 }
 

@@ -10,6 +10,9 @@ struct value arithmetic_apply(struct evaluation *evaluation, enum op op, struct 
 /* The integer that a real with no fraction stands for. */
 struct value arithmetic_whole(struct evaluation *evaluation, double real);
 
+/* The C library's remainders take a turn for each bit of the quotient. */
+bool arithmetic_spend_on_remainder(struct evaluation *evaluation, double a, double b);
+
 struct value arithmetic_zero_division(struct evaluation *evaluation);
 
 static inline uint64_t arithmetic_magnitude(int64_t integer)

@@ -79,6 +79,11 @@ static ALWAYS_INLINE struct value quick_on_integers(enum op op, int64_t a, int64
     }
 }
 
+static ALWAYS_INLINE bool is_small_count(double real)
+{
+    return real >= 1 && real <= UINT32_MAX && (uint32_t)real == real;
+}
+
 static ALWAYS_INLINE struct value quick_on_reals(enum op op, double a, double b)
 {
     switch (op) {
@@ -90,6 +95,9 @@ static ALWAYS_INLINE struct value quick_on_reals(enum op op, double a, double b)
         return value_real(a * b);
     case OP_DIVIDE:
         return b != 0 ? value_real(a / b) : no_value();
+    case OP_MODULO: /* for constraints such as `a % (b / c) == 0` */
+        return is_small_count(a) && is_small_count(b) ? value_real((uint32_t)a % (uint32_t)b)
+                                                      : no_value();
     case OP_EQUAL:
         return value_bool(a == b);
     case OP_NOT_EQUAL:

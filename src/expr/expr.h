@@ -77,3 +77,6 @@ void expr_mark_names_transitively(const struct expr *expr, bool *used);
  */
 const struct expr *expr_specialize(struct arena *arena, const struct expr *expr,
                                    const struct value *slots, const bool *varying);
+const struct expr *expr_specialize_within(struct arena *arena, const struct expr *expr,
+                                          const struct value *slots, const bool *varying,
+                                          int64_t steps);

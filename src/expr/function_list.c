@@ -9,7 +9,7 @@
 #include "expr/loop.h"
 
 /* What these cost, against one operator. */
-enum { DIVISION_STEPS = 4, PRINT_STEPS = 64 };
+enum { DIVISION_STEPS = 4, PRINT_STEPS = 256 };
 
 bool function_read_range(const struct expr *node, struct evaluation *evaluation,
                          struct range *range)

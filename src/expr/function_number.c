@@ -13,7 +13,7 @@
 #include "expr/eval.h"
 
 /* What a call into the C library or a short loop costs, against one operator. */
-enum { LIBRARY_STEPS = 8, LOOP_STEPS = 64 };
+enum { LIBRARY_STEPS = 8, LOOP_STEPS = 256 };
 
 static struct value refuse_arguments(const struct call *call, bool overflow)
 {
@@ -44,15 +44,24 @@ static struct value apply_math(const struct call *call)
     return value_real(result);
 }
 
-static double log_in_base(double x, double base)
-{
-    return base > 0 ? log(x) / log(base) : NAN;
-}
-
 static struct value apply_log(const struct call *call)
 {
-    if (call->count == 2 && value_equal(call->arguments[1], value_int(1)))
-        return arithmetic_zero_division(call->evaluation);
+    double x[2] = {0};
+    if (call->count == 1)
+        return apply_math(call);
+    if (!call_reals(call, x) || !evaluation_spend(call->evaluation, LIBRARY_STEPS))
+        return no_value();
+    if (x[0] <= 0 || x[1] <= 0)
+        return refuse_arguments(call, false);
+    return arithmetic_apply(call->evaluation, OP_DIVIDE, value_real(log(x[0])),
+                            value_real(log(x[1])));
+}
+
+static struct value apply_remainder(const struct call *call)
+{
+    double x[2] = {0};
+    if (!call_reals(call, x) || !arithmetic_spend_on_remainder(call->evaluation, x[0], x[1]))
+        return no_value();
     return apply_math(call);
 }
 
@@ -337,7 +346,7 @@ const struct function NUMBER_FUNCTIONS[] = {
     {"isnan", 1, 1, apply_test, .unary = is_nan},
     {"isinf", 1, 1, apply_test, .unary = is_inf},
     {"isfinite", 1, 1, apply_test, .unary = is_finite},
-    {"log", 1, 2, apply_log, .unary = log, .binary = log_in_base},
+    {"log", 1, 2, apply_log, .unary = log},
     {"log2", 1, 1, apply_math, .unary = log2},
     {"log10", 1, 1, apply_math, .unary = log10},
     {"log1p", 1, 1, apply_math, .unary = log1p},
@@ -367,8 +376,8 @@ const struct function NUMBER_FUNCTIONS[] = {
     {"radians", 1, 1, apply_math, .unary = to_radians},
     {"atan2", 2, 2, apply_math, .binary = atan2},
     {"hypot", 2, 2, apply_math, .binary = hypot},
-    {"fmod", 2, 2, apply_math, .binary = fmod},
-    {"remainder", 2, 2, apply_math, .binary = remainder},
+    {"fmod", 2, 2, apply_remainder, .binary = fmod},
+    {"remainder", 2, 2, apply_remainder, .binary = remainder},
     {"copysign", 2, 2, apply_math, .binary = copysign},
     {"math.pow", 2, 2, apply_math, .binary = pow},
     {0},

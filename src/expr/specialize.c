@@ -111,17 +111,24 @@ static struct part specialize(struct specializer *specializer, const struct expr
     return specialize_operands(specializer, node);
 }
 
-const struct expr *expr_specialize(struct arena *arena, const struct expr *expr,
-                                   const struct value *slots, const bool *varying)
+const struct expr *expr_specialize_within(struct arena *arena, const struct expr *expr,
+                                          const struct value *slots, const bool *varying,
+                                          int64_t steps)
 {
     struct error ignored;
     struct specializer specializer = {
         .arena = arena,
         .varying = varying,
-        .evaluation = evaluation_start(expr, slots, EXPR_STEP_LIMIT, arena, &ignored),
+        .evaluation = evaluation_start(expr, slots, steps, arena, &ignored),
     };
     const struct expr *specialized = specialize(&specializer, expr).node;
     table_release(&specializer.places);
     free(specializer.defined);
     return specialized;
+}
+
+const struct expr *expr_specialize(struct arena *arena, const struct expr *expr,
+                                   const struct value *slots, const bool *varying)
+{
+    return expr_specialize_within(arena, expr, slots, varying, EXPR_STEP_LIMIT);
 }
