@@ -99,6 +99,9 @@ struct span {
     double start, end;
 };
 
+/* Moves them all so that the earliest starts at 0. */
+void spans_rebase(struct span *spans, size_t count);
+
 struct backend {
     /* The caller frees `*devices`. With none, it fails and says why, and what to install. */
     bool (*list_devices)(struct device_info **devices, size_t *count, struct error *error);

@@ -1,6 +1,7 @@
 #include "backend/library.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool find_symbols(void *library, const char *file, const struct library_symbol *symbols,
@@ -27,4 +28,12 @@ bool library_load(const char *const *files, const struct library_symbol *symbols
             error_format(error, ERROR_MACHINE, "%s", dlerror());
     }
     return false;
+}
+
+char *library_path(const void *member)
+{
+    void *address;
+    memcpy(&address, member, sizeof address);
+    Dl_info found;
+    return dladdr(address, &found) ? realpath(found.dli_fname, NULL) : NULL;
 }

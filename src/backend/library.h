@@ -27,3 +27,6 @@ struct library_symbol {
  */
 bool library_load(const char *const *files, const struct library_symbol *symbols, size_t count,
                   void *functions, struct error *error);
+
+/* The real file behind one of the members that were filled, or NULL. The caller frees it. */
+char *library_path(const void *member);

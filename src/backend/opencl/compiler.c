@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backend/opencl/api.h"
+#include "backend/opencl/log.h"
 #include "backend/opencl/scalar.h"
 #include "backend/package.h"
 
@@ -180,7 +181,7 @@ bool opencl_compile(struct compiler *compiler, const struct program *program, st
     bool done = built && write_binary(&build, program, binary, error);
     if (!done && (built || !*build.log))
         strbuf_printf(log, "%s\n", error->message);
-    strbuf_puts(log, build.log);
+    opencl_log_relocate(log, build.log, strbuf_text(&build.source));
     if (build.handle)
         build.context->api.clReleaseProgram(build.handle);
     strbuf_release(&build.source);

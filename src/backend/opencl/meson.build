@@ -1,3 +1,6 @@
+# These need no vendor header, and so are tested everywhere.
+device_sources += files('log.c', 'scalar.c')
+
 if not cc.has_header_symbol(
   'CL/cl.h',
   'CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE',
@@ -15,6 +18,5 @@ device_sources += files(
   'module.c',
   'opencl.c',
   'queues.c',
-  'scalar.c',
 )
 device_dependencies += declare_dependency(compile_args: '-DHAVE_OPENCL')

@@ -162,7 +162,6 @@ static cl_int read_spans(struct opencl_queues *queues)
     const struct opencl_api *api = &queues->context->api;
     queues->spans = xrealloc(queues->spans, queues->ended_count + 1, sizeof *queues->spans);
     cl_ulong origin = 0;
-    double earliest = 0;
     for (size_t k = 0; k < queues->ended_count; k++) {
         struct opencl_span span = queues->ended[k];
         cl_ulong start, end;
@@ -177,13 +176,8 @@ static cl_int read_spans(struct opencl_queues *queues)
             origin = start;
         queues->spans[k] = (struct span){(double)(int64_t)(start - origin) / 1e6,
                                          (double)(int64_t)(end - origin) / 1e6};
-        if (queues->spans[k].start < earliest)
-            earliest = queues->spans[k].start;
     }
-    for (size_t k = 0; k < queues->ended_count; k++) {
-        queues->spans[k].start -= earliest;
-        queues->spans[k].end -= earliest;
-    }
+    spans_rebase(queues->spans, queues->ended_count);
     return CL_SUCCESS;
 }
 

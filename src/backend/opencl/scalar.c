@@ -132,6 +132,8 @@ static void resolve_type(struct resolution *result, struct token token, const ch
 static void read_typedef(struct resolution *result, struct token first, struct token name)
 {
     int depth = 0;
+    if (token_is(first, "const"))
+        first = token_after(first);
     for (struct token token = first; token.length; token = token_after(token)) {
         depth += token_is(token, "{") - token_is(token, "}");
         if (depth == 0 && token_is(token, ";"))

@@ -1,0 +1,35 @@
+#include "source.h"
+
+extern const char embedded_ktune_kernel_h[];
+
+/* Drivers and their compilers never free some of what they take. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libnvrtc\nleak:libvulkan_\n";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+bool source_compile(const struct backend *backend, struct compiler *compiler, struct source source,
+                    struct strbuf *binary, struct strbuf *log, struct error *error)
+{
+    struct program_file files[] = {{"user.src", source.text},
+                                   {"ktune_kernel.h", embedded_ktune_kernel_h}};
+    struct program program = {
+        .defines = source.defines ? source.defines : "",
+        .files = files,
+        .file_count = COUNT_OF(files),
+        .options = &source.option,
+        .option_count = source.option != NULL,
+        .entries = &source.entry,
+        .entry_count = 1,
+        .symbols = source.symbols,
+        .arch = source.arch ? source.arch : "",
+    };
+    while (program.symbol_count < COUNT_OF(source.symbols) && source.symbols[program.symbol_count])
+        program.symbol_count++;
+    strbuf_set_length(binary, 0);
+    strbuf_set_length(log, 0);
+    return backend->compile(compiler, &program, binary, log, error);
+}

@@ -1,0 +1,12 @@
+/* Compiles one text as the program "user.src", with <ktune_kernel.h> at hand. */
+#pragma once
+
+#include "backend/backend.h"
+
+struct source {
+    const char *text, *entry;
+    const char *defines, *option, *symbols[4], *arch; /* each may be left out */
+};
+
+bool source_compile(const struct backend *backend, struct compiler *compiler, struct source source,
+                    struct strbuf *binary, struct strbuf *log, struct error *error);
