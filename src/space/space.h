@@ -15,7 +15,7 @@ struct space;
 
 struct space_size {
     double total, valid; /* may be far past 2^64 */
-    bool exact;          /* false if `valid` is an estimate from sampling */
+    bool exact;          /* false if `valid` is from sampling; far too high if under one in 10^6 */
     uint64_t count;      /* `valid` to the last digit; 0 if that is not exact or does not fit */
 };
 

@@ -1,0 +1,1 @@
+unit_tests += {'search': files('search.c') + space_fixture}
