@@ -15,7 +15,7 @@ int fixture_setup(void **state)
     struct fixture *fixture = xcalloc(1, sizeof *fixture);
     *fixture = (struct fixture){
         .folder = "/tmp/ktune-store-XXXXXX",
-        .revision = {.key = {1},
+        .revision = {.key = {.low = 1},
                      .name = "saxpy",
                      .backend = "cuda",
                      .device = "Big GPU",
