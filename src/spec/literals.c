@@ -28,8 +28,10 @@ bool boolean_from_word(const char *word, bool *truth)
 
 bool read_boolean(struct reader *reader, struct node *node, void *field)
 {
-    return boolean_from_word(node->text, field) ||
-           node_mismatch(node, "true or false", reader->error);
+    if (!boolean_from_word(node->text, field))
+        return node_mismatch(node, "true or false", reader->error);
+    node->text = *(bool *)field ? "true" : "false"; /* one spelling, for the digest */
+    return true;
 }
 
 bool read_path(struct reader *reader, struct node *node, void *field)

@@ -111,7 +111,8 @@ static bool read_parameter(struct reader *reader, const struct node *key, struct
         .slot = spec_find(reader->spec, key->text),
         .place = key->place,
         .define = true,
-        .values_replaced = set && !node_get(set, "default"),
+        .values_replaced =
+            set && (set->kind != NODE_MAP || node_get(set, "values")) && !node_get(set, "default"),
     };
     if (set)
         node = overlay(reader, node, set);
@@ -169,7 +170,7 @@ bool constraints_read(struct reader *reader, struct node *node, void *field)
 {
     struct spec *spec = field;
     /* Without their spaces, the lines `-A > 1` and `-B > 1` would be one valid expression. */
-    if (node->style == STYLE_PLAIN && node->text[0] == '-')
+    if (node->style != STYLE_QUOTED && node->text[0] == '-')
         return refuse(reader, node, "put a space after the dash of each constraint");
     spec->constraint_count = node_item_count(node);
     spec->constraints = arena_alloc(reader->arena, spec->constraint_count, sizeof(struct formula));

@@ -115,6 +115,49 @@ static const char *one_line(struct reader *reader, const struct node *node)
     return text;
 }
 
+/* The first comma outside brackets and strings in a valid expression, or NULL. */
+static const char *find_bare_comma(const char *text)
+{
+    int depth = 0;
+    for (char quote = 0; *text; text++)
+        if (quote && *text == '\\' && text[1])
+            text++;
+        else if (*text == quote)
+            quote = 0;
+        else if (!quote && is_one_of(*text, "'\""))
+            quote = *text;
+        else if (!quote && *text == ',' && !depth)
+            return text;
+        else if (!quote)
+            depth += is_one_of(*text, "([") - is_one_of(*text, ")]");
+    return NULL;
+}
+
+/* A tuple without brackets is refused, as 65,536 and 2,5 and `A > 1, B > 1` would each be one. */
+static bool read_expression(struct reader *reader, struct node *node, struct usage usage,
+                            bool is_item, struct formula *formula)
+{
+    const char *text = formula->text;
+    size_t offset = 0;
+    formula->expr = expr_parse(reader->arena, text, &reader->spec->scope, &offset, reader->error);
+    const char *comma = formula->expr ? find_bare_comma(text) : NULL;
+    if (comma) {
+        offset = (size_t)(comma - text);
+        error_format(reader->error, ERROR_INPUT,
+                     "unexpected ','; a list takes brackets, and a number takes no comma");
+    }
+    if (!formula->expr || comma) {
+        if (usage.word_kinds && (is_item || !comma) &&
+            reads_as_text(reader, node, text, usage, is_item))
+            return take_text(reader, node, text, formula);
+        return refuse_expression(reader, node, offset, usage);
+    }
+    node->is_expression = true;
+    if (text[strspn(text, "0123456789.-")])
+        uses_add(reader, formula, node, usage.sees);
+    return true;
+}
+
 static bool read_scalar(struct reader *reader, struct node *node, struct usage usage, bool is_item,
                         struct formula *formula)
 {
@@ -123,25 +166,14 @@ static bool read_scalar(struct reader *reader, struct node *node, struct usage u
     *formula = (struct formula){.text = text, .place = node->place};
     if (is_plain && text[0] == '0' && text[1] && !text[strspn(text, "0123456789")])
         return refuse(reader, node, "a number cannot start with 0; write 1,000 as 1000 or 1_000");
-    if (is_plain && boolean_from_word(text, &truth)) {
+    if (is_plain && boolean_from_word(text, &truth) && read_boolean(reader, node, &truth)) {
         formula->expr = expr_constant(reader->arena, value_bool(truth));
         node->is_expression = true;
     } else if (usage.word_kinds && is_identifier(text) &&
                !read_word(reader, node, text, usage, is_item, formula)) {
         return false;
     }
-    if (formula->expr)
-        return true;
-    size_t offset = 0;
-    formula->expr = expr_parse(reader->arena, text, &reader->spec->scope, &offset, reader->error);
-    if (!formula->expr && usage.word_kinds && reads_as_text(reader, node, text, usage, is_item))
-        return take_text(reader, node, text, formula);
-    if (!formula->expr)
-        return refuse_expression(reader, node, offset, usage);
-    node->is_expression = true;
-    if (text[strspn(text, "0123456789.-")])
-        uses_add(reader, formula, node, usage.sees);
-    return true;
+    return formula->expr || read_expression(reader, node, usage, is_item, formula);
 }
 
 static bool read_item(struct reader *reader, struct node *node, struct usage usage, bool is_item,

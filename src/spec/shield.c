@@ -20,6 +20,7 @@ struct scanner {
     unsigned flow_depth;
     ptrdiff_t scalar_column; /* of the last scalar, which a colon would make a key */
     ptrdiff_t owner_column;  /* of the key or dash that the next value belongs to */
+    bool owner_is_dash;
     struct error *error;
 };
 
@@ -128,6 +129,26 @@ static void skip_indented_lines(struct scanner *scanner)
     }
 }
 
+/* YAML joins a misaligned `- 64` to the `- 32` above it, which would then read as 32 - 64. */
+static bool skip_continuation(struct scanner *scanner, const char *start)
+{
+    const char *end = scanner->at;
+    skip_indented_lines(scanner);
+    bool lacks_space = start[0] == '-' && is_digit(start[1]);
+    for (; (scanner->owner_is_dash || lacks_space) && end < scanner->at;
+         end += strcspn(end, "\n")) {
+        end += 1 + strspn(end + 1, " ");
+        if (*end != '-')
+            continue;
+        scanner->at = end;
+        return error_set(scanner->error, ERROR_INPUT, "%s",
+                         lacks_space ? "put a space after the dash of each item"
+                                     : "this dash is indented more than the item above; align it, "
+                                       "or end the line above with it if it is a minus sign");
+    }
+    return true;
+}
+
 static bool ends_plain(const struct scanner *scanner, const char *at)
 {
     if (!*at || starts_comment(at) || (*at == ':' && is_gap(at[1])))
@@ -153,9 +174,7 @@ static bool scan_plain(struct scanner *scanner)
     if (odd_space)
         return error_set(scanner->error, ERROR_INPUT,
                          "a no-break space (U+00A0); type an ordinary space in its place");
-    if (in_block && *at == '\n')
-        skip_indented_lines(scanner);
-    return true;
+    return !in_block || *at != '\n' || skip_continuation(scanner, start);
 }
 
 static bool open_flow(struct scanner *scanner)
@@ -258,7 +277,9 @@ static bool scan_token(struct scanner *scanner)
         scanner->flow_depth -= is_one_of(*scanner->at++, "]}");
     } else if (!scanner->flow_depth && is_one_of(*at, "-?:") && is_gap(at[1])) {
         scanner->owner_column = *at == ':' ? scanner->scalar_column : at - scanner->line;
-        scanner->at++;
+        scanner->owner_is_dash = *scanner->at++ == '-';
+    } else if (starts_line && strncmp(at, "```", 3) == 0) {
+        return error_set(scanner->error, ERROR_INPUT, "a Markdown fence; remove this line");
     } else {
         return scan_node(scanner);
     }
