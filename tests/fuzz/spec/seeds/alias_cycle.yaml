@@ -1,0 +1,1 @@
+parameters: {A: &a [1, *a]}
