@@ -51,82 +51,82 @@ _Static_assert(COUNT_OF(EXTENSIONS) <= VULKAN_EXTENSION_LIMIT, "raise the limit"
 /* SpvCapabilityCooperativeMatrixKHR, which older SPIR-V headers lack. */
 enum { COOPERATIVE_MATRIX_KHR = 6022 };
 
-#define NEEDS(capability, group, name)                                                             \
+#define NEEDS(capability, member)                                                                  \
     {                                                                                              \
-        capability, #name, offsetof(struct vulkan_features, group.name)                            \
+        capability, #member, offsetof(struct vulkan_features, member)                              \
     }
-#define WANTED(group, name) NEEDS(SpvCapabilityMax, group, name)
+#define WANTED(member) NEEDS(SpvCapabilityMax, member)
 
 /* Only these are turned on. Any one of a capability's features allows it. */
 static const struct device_feature {
     uint32_t capability;
-    const char *name;
+    const char *member;
     size_t offset;
 } FEATURES[] = {
-    NEEDS(SpvCapabilityFloat64, core.features, shaderFloat64),
-    NEEDS(SpvCapabilityInt64, core.features, shaderInt64),
-    NEEDS(SpvCapabilityInt16, core.features, shaderInt16),
-    NEEDS(SpvCapabilityStorageBuffer16BitAccess, v11, storageBuffer16BitAccess),
-    NEEDS(SpvCapabilityUniformAndStorageBuffer16BitAccess, v11, uniformAndStorageBuffer16BitAccess),
-    NEEDS(SpvCapabilityStoragePushConstant16, v11, storagePushConstant16),
-    NEEDS(SpvCapabilityVariablePointersStorageBuffer, v11, variablePointersStorageBuffer),
-    NEEDS(SpvCapabilityVariablePointers, v11, variablePointers),
-    NEEDS(SpvCapabilityStorageBuffer8BitAccess, v12, storageBuffer8BitAccess),
-    NEEDS(SpvCapabilityUniformAndStorageBuffer8BitAccess, v12, uniformAndStorageBuffer8BitAccess),
-    NEEDS(SpvCapabilityStoragePushConstant8, v12, storagePushConstant8),
-    NEEDS(SpvCapabilityInt64Atomics, v12, shaderBufferInt64Atomics),
-    NEEDS(SpvCapabilityInt64Atomics, v12, shaderSharedInt64Atomics),
-    NEEDS(SpvCapabilityFloat16, v12, shaderFloat16),
-    NEEDS(SpvCapabilityInt8, v12, shaderInt8),
-    NEEDS(SpvCapabilityVulkanMemoryModel, v12, vulkanMemoryModel),
-    NEEDS(SpvCapabilityVulkanMemoryModelDeviceScope, v12, vulkanMemoryModelDeviceScope),
-    WANTED(v12, vulkanMemoryModelAvailabilityVisibilityChains),
-    WANTED(v12, scalarBlockLayout),
-    WANTED(v12, uniformBufferStandardLayout),
-    WANTED(v12, shaderSubgroupExtendedTypes),
-    WANTED(v12, subgroupBroadcastDynamicId),
-    WANTED(v12, hostQueryReset),
-    WANTED(size_control, subgroupSizeControl),
-    WANTED(size_control, computeFullSubgroups),
-    WANTED(statistics, pipelineExecutableInfo),
-    WANTED(maintenance4, maintenance4),
-    WANTED(atomic_float, shaderBufferFloat32Atomics),
-    WANTED(atomic_float, shaderSharedFloat32Atomics),
-    WANTED(atomic_float, shaderBufferFloat64Atomics),
-    WANTED(atomic_float, shaderSharedFloat64Atomics),
-    WANTED(atomic_float2, shaderBufferFloat16Atomics),
-    WANTED(atomic_float2, shaderSharedFloat16Atomics),
-    NEEDS(SpvCapabilityAtomicFloat32AddEXT, atomic_float, shaderBufferFloat32AtomicAdd),
-    NEEDS(SpvCapabilityAtomicFloat32AddEXT, atomic_float, shaderSharedFloat32AtomicAdd),
-    NEEDS(SpvCapabilityAtomicFloat64AddEXT, atomic_float, shaderBufferFloat64AtomicAdd),
-    NEEDS(SpvCapabilityAtomicFloat64AddEXT, atomic_float, shaderSharedFloat64AtomicAdd),
-    NEEDS(SpvCapabilityAtomicFloat16AddEXT, atomic_float2, shaderBufferFloat16AtomicAdd),
-    NEEDS(SpvCapabilityAtomicFloat16AddEXT, atomic_float2, shaderSharedFloat16AtomicAdd),
-    NEEDS(SpvCapabilityAtomicFloat16MinMaxEXT, atomic_float2, shaderBufferFloat16AtomicMinMax),
-    NEEDS(SpvCapabilityAtomicFloat16MinMaxEXT, atomic_float2, shaderSharedFloat16AtomicMinMax),
-    NEEDS(SpvCapabilityAtomicFloat32MinMaxEXT, atomic_float2, shaderBufferFloat32AtomicMinMax),
-    NEEDS(SpvCapabilityAtomicFloat32MinMaxEXT, atomic_float2, shaderSharedFloat32AtomicMinMax),
-    NEEDS(SpvCapabilityAtomicFloat64MinMaxEXT, atomic_float2, shaderBufferFloat64AtomicMinMax),
-    NEEDS(SpvCapabilityAtomicFloat64MinMaxEXT, atomic_float2, shaderSharedFloat64AtomicMinMax),
-    NEEDS(SpvCapabilityShaderClockKHR, clock, shaderSubgroupClock),
-    NEEDS(SpvCapabilityShaderClockKHR, clock, shaderDeviceClock),
-    NEEDS(SpvCapabilityDotProductKHR, dot_product, shaderIntegerDotProduct),
-    NEEDS(SpvCapabilityDotProductInputAllKHR, dot_product, shaderIntegerDotProduct),
-    NEEDS(SpvCapabilityDotProductInput4x8BitKHR, dot_product, shaderIntegerDotProduct),
-    NEEDS(SpvCapabilityDotProductInput4x8BitPackedKHR, dot_product, shaderIntegerDotProduct),
-    NEEDS(SpvCapabilityWorkgroupMemoryExplicitLayoutKHR, shared_layout,
-          workgroupMemoryExplicitLayout),
-    NEEDS(SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR, shared_layout,
-          workgroupMemoryExplicitLayout8BitAccess),
-    NEEDS(SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR, shared_layout,
-          workgroupMemoryExplicitLayout16BitAccess),
-    WANTED(shared_layout, workgroupMemoryExplicitLayoutScalarBlockLayout),
-    WANTED(shared_zeros, shaderZeroInitializeWorkgroupMemory),
-    WANTED(uniform_flow, shaderSubgroupUniformControlFlow),
-    NEEDS(SpvCapabilityShaderSMBuiltinsNV, sm_builtins, shaderSMBuiltins),
-    NEEDS(SpvCapabilityCooperativeMatrixNV, nv_matrix, cooperativeMatrix),
+    NEEDS(SpvCapabilityFloat64, core.features.shaderFloat64),
+    NEEDS(SpvCapabilityInt64, core.features.shaderInt64),
+    NEEDS(SpvCapabilityInt16, core.features.shaderInt16),
+    NEEDS(SpvCapabilityStorageBuffer16BitAccess, v11.storageBuffer16BitAccess),
+    NEEDS(SpvCapabilityUniformAndStorageBuffer16BitAccess, v11.uniformAndStorageBuffer16BitAccess),
+    NEEDS(SpvCapabilityStoragePushConstant16, v11.storagePushConstant16),
+    NEEDS(SpvCapabilityVariablePointersStorageBuffer, v11.variablePointersStorageBuffer),
+    NEEDS(SpvCapabilityVariablePointers, v11.variablePointers),
+    NEEDS(SpvCapabilityStorageBuffer8BitAccess, v12.storageBuffer8BitAccess),
+    NEEDS(SpvCapabilityUniformAndStorageBuffer8BitAccess, v12.uniformAndStorageBuffer8BitAccess),
+    NEEDS(SpvCapabilityStoragePushConstant8, v12.storagePushConstant8),
+    NEEDS(SpvCapabilityInt64Atomics, v12.shaderBufferInt64Atomics),
+    NEEDS(SpvCapabilityInt64Atomics, v12.shaderSharedInt64Atomics),
+    NEEDS(SpvCapabilityFloat16, v12.shaderFloat16),
+    NEEDS(SpvCapabilityInt8, v12.shaderInt8),
+    NEEDS(SpvCapabilityVulkanMemoryModel, v12.vulkanMemoryModel),
+    NEEDS(SpvCapabilityVulkanMemoryModelDeviceScope, v12.vulkanMemoryModelDeviceScope),
+    WANTED(v12.vulkanMemoryModelAvailabilityVisibilityChains),
+    WANTED(v12.scalarBlockLayout),
+    WANTED(v12.uniformBufferStandardLayout),
+    WANTED(v12.shaderSubgroupExtendedTypes),
+    WANTED(v12.subgroupBroadcastDynamicId),
+    WANTED(v12.hostQueryReset),
+    WANTED(size_control.subgroupSizeControl),
+    WANTED(size_control.computeFullSubgroups),
+    WANTED(statistics.pipelineExecutableInfo),
+    WANTED(maintenance4.maintenance4),
+    WANTED(atomic_float.shaderBufferFloat32Atomics),
+    WANTED(atomic_float.shaderSharedFloat32Atomics),
+    WANTED(atomic_float.shaderBufferFloat64Atomics),
+    WANTED(atomic_float.shaderSharedFloat64Atomics),
+    WANTED(atomic_float2.shaderBufferFloat16Atomics),
+    WANTED(atomic_float2.shaderSharedFloat16Atomics),
+    NEEDS(SpvCapabilityAtomicFloat32AddEXT, atomic_float.shaderBufferFloat32AtomicAdd),
+    NEEDS(SpvCapabilityAtomicFloat32AddEXT, atomic_float.shaderSharedFloat32AtomicAdd),
+    NEEDS(SpvCapabilityAtomicFloat64AddEXT, atomic_float.shaderBufferFloat64AtomicAdd),
+    NEEDS(SpvCapabilityAtomicFloat64AddEXT, atomic_float.shaderSharedFloat64AtomicAdd),
+    NEEDS(SpvCapabilityAtomicFloat16AddEXT, atomic_float2.shaderBufferFloat16AtomicAdd),
+    NEEDS(SpvCapabilityAtomicFloat16AddEXT, atomic_float2.shaderSharedFloat16AtomicAdd),
+    NEEDS(SpvCapabilityAtomicFloat16MinMaxEXT, atomic_float2.shaderBufferFloat16AtomicMinMax),
+    NEEDS(SpvCapabilityAtomicFloat16MinMaxEXT, atomic_float2.shaderSharedFloat16AtomicMinMax),
+    NEEDS(SpvCapabilityAtomicFloat32MinMaxEXT, atomic_float2.shaderBufferFloat32AtomicMinMax),
+    NEEDS(SpvCapabilityAtomicFloat32MinMaxEXT, atomic_float2.shaderSharedFloat32AtomicMinMax),
+    NEEDS(SpvCapabilityAtomicFloat64MinMaxEXT, atomic_float2.shaderBufferFloat64AtomicMinMax),
+    NEEDS(SpvCapabilityAtomicFloat64MinMaxEXT, atomic_float2.shaderSharedFloat64AtomicMinMax),
+    NEEDS(SpvCapabilityShaderClockKHR, clock.shaderSubgroupClock),
+    NEEDS(SpvCapabilityShaderClockKHR, clock.shaderDeviceClock),
+    NEEDS(SpvCapabilityDotProductKHR, dot_product.shaderIntegerDotProduct),
+    NEEDS(SpvCapabilityDotProductInputAllKHR, dot_product.shaderIntegerDotProduct),
+    NEEDS(SpvCapabilityDotProductInput4x8BitKHR, dot_product.shaderIntegerDotProduct),
+    NEEDS(SpvCapabilityDotProductInput4x8BitPackedKHR, dot_product.shaderIntegerDotProduct),
+    NEEDS(SpvCapabilityWorkgroupMemoryExplicitLayoutKHR,
+          shared_layout.workgroupMemoryExplicitLayout),
+    NEEDS(SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR,
+          shared_layout.workgroupMemoryExplicitLayout8BitAccess),
+    NEEDS(SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR,
+          shared_layout.workgroupMemoryExplicitLayout16BitAccess),
+    WANTED(shared_layout.workgroupMemoryExplicitLayoutScalarBlockLayout),
+    WANTED(shared_zeros.shaderZeroInitializeWorkgroupMemory),
+    WANTED(uniform_flow.shaderSubgroupUniformControlFlow),
+    NEEDS(SpvCapabilityShaderSMBuiltinsNV, sm_builtins.shaderSMBuiltins),
+    NEEDS(SpvCapabilityCooperativeMatrixNV, nv_matrix.cooperativeMatrix),
 #ifdef VK_KHR_cooperative_matrix
-    NEEDS(COOPERATIVE_MATRIX_KHR, matrix, cooperativeMatrix),
+    NEEDS(COOPERATIVE_MATRIX_KHR, matrix.cooperativeMatrix),
 #endif
 };
 
@@ -229,7 +229,7 @@ static bool check_capability(const struct vulkan_features *features,
             continue;
         if (*(const VkBool32 *)((const char *)features + FEATURES[k].offset))
             return true;
-        missing = missing ? missing : FEATURES[k].name;
+        missing = missing ? missing : strrchr(FEATURES[k].member, '.') + 1;
     }
     if (missing)
         return error_set(error, ERROR_REFUSED, "the shader needs %s, which the device lacks",

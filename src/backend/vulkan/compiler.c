@@ -89,29 +89,30 @@ static bool set_target(struct options *options, const char *name, struct error *
                      "option --target-env takes vulkan1.0 to vulkan1.3, not '%s'", name);
 }
 
-/* What follows `flag` in option `*index` or, if nothing does, the next option. NULL for another. */
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* What follows the flag in option `*index` or, if nothing does, the next option. */
 static const char *option_value(const struct program *program, size_t *index, const char *flag)
 {
-    const char *option = program->options[*index];
-    size_t length = strlen(flag);
-    if (strncmp(option, flag, length) != 0)
-        return NULL;
-    if (!option[length] && *index + 1 < program->option_count)
+    const char *rest = program->options[*index] + strlen(flag);
+    if (!*rest && *index + 1 < program->option_count)
         return program->options[++*index];
-    return option + length + (flag[1] == '-' && option[length] == '=');
+    return rest + (*rest == '=');
 }
 
 static bool read_option(const struct program *program, size_t *index, struct options *options,
                         struct error *error)
 {
     const char *option = program->options[*index];
-    const char *value = option_value(program, index, "--target-env");
-    if (value)
-        return set_target(options, value, error);
-    const char *flag = strncmp(option, "-U", 2) == 0 ? "-U" : "-D";
-    value = option_value(program, index, flag);
-    if (value)
-        return add_macro(options, flag, value, error);
+    if (starts_with(option, "--target-env"))
+        return set_target(options, option_value(program, index, "--target-env"), error);
+    if (starts_with(option, "-D"))
+        return add_macro(options, "-D", option_value(program, index, "-D"), error);
+    if (starts_with(option, "-U"))
+        return add_macro(options, "-U", option_value(program, index, "-U"), error);
     /* glslang has one set of passes, which it runs for GLSL only when asked to save size. */
     if (strcmp(option, "-O") == 0 || strcmp(option, "-Os") == 0)
         options->optimize = true;

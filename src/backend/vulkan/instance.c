@@ -1,13 +1,15 @@
 #include "backend/vulkan/instance.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/strbuf.h"
 
 static const struct {
     VkResult result;
@@ -58,6 +60,26 @@ static VkBool32 VKAPI_PTR note_message(VkDebugUtilsMessageSeverityFlagBitsEXT se
     return VK_FALSE;
 }
 
+static int add_library_name(struct dl_phdr_info *library, size_t size, void *names)
+{
+    (void)size;
+    strbuf_add(names, library->dlpi_name, strlen(library->dlpi_name) + 1);
+    return 0;
+}
+
+/*
+ * The loader unloads its drivers with each instance. Loading them again is slow, and they lose
+ * memory each time, so whatever is loaded now is made to stay.
+ */
+static void keep_drivers_loaded(void)
+{
+    struct strbuf names = {0};
+    dl_iterate_phdr(add_library_name, &names);
+    for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1)
+        dlopen(names.data + at, RTLD_LAZY | RTLD_NOLOAD);
+    strbuf_release(&names);
+}
+
 static bool create(struct vulkan_instance *instance, VkInstanceCreateInfo info, struct error *error)
 {
     VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
@@ -69,6 +91,7 @@ static bool create(struct vulkan_instance *instance, VkInstanceCreateInfo info, 
     if (!vulkan_check(instance->api.vkCreateInstance(&info, NULL, &handle), "start Vulkan", error))
         return false;
     instance->handle = handle;
+    keep_drivers_loaded();
     return true;
 }
 
