@@ -6,7 +6,8 @@
 
 #include <stdbool.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define PRINTF_LIKE(format_index)                                                                  \
+    __attribute__((format(printf, format_index, (format_index) + 1), nonnull(format_index)))
 
 enum error_kind {
     ERROR_INPUT,         /* the command line, a spec or a file that it names */

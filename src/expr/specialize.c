@@ -52,7 +52,7 @@ static struct part specialize_slot(struct specializer *specializer, const struct
         return (struct part){expr_constant(specializer->arena, value), 0};
     struct hash key = hash_of(&node->slot, sizeof node->slot);
     size_t place;
-    if (table_get(&specializer->places, key, &place))
+    if (specializer->defined && table_get(&specializer->places, key, &place))
         return specializer->defined[place];
     struct part part = specialize_definition(specializer, node);
     table_put(&specializer->places, key, specializer->defined_count);

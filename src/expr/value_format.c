@@ -155,7 +155,7 @@ struct value value_from_json(struct arena *arena, const json_t *json)
     if (json_is_object(json))
         return object_from_json(arena, json);
     if (!json_is_array(json))
-        return (struct value){VALUE_UNSET};
+        return (struct value){.kind = VALUE_UNSET};
     struct value *items = arena_alloc(arena, json_array_size(json), sizeof *items);
     for (size_t k = 0; k < json_array_size(json); k++)
         items[k] = value_from_json(arena, json_array_get(json, k));
