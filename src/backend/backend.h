@@ -75,12 +75,12 @@ struct tensor_map {
 
 struct launch_argument {
     enum { LAUNCH_BUFFER, LAUNCH_LOCAL, LAUNCH_SCALAR, LAUNCH_TENSOR_MAP } kind;
+    enum memory memory;
     const char *name;
     const struct type *type; /* NULL to take any */
     struct view view;        /* a buffer, or what a tensor map describes */
-    enum memory memory;
-    const void *bytes; /* a scalar */
-    size_t size;       /* of a scalar, or of local memory; CUDA adds that to the dynamic bytes */
+    const void *bytes;       /* a scalar */
+    size_t size; /* of a scalar, or of local memory; CUDA adds that to the dynamic bytes */
     const struct tensor_map *tensor_map;
 };
 
@@ -154,7 +154,8 @@ struct backend {
     /*
      * A span times the commands, one or more, that a queue is given between its two calls. Where
      * the API allows, they are held back until the host next waits, or until so many are queued
-     * that it must, so that the host's delay in queuing them is not measured.
+     * that it must, so that the host's delay in queuing them is not measured. On NVIDIA's GPUs
+     * one run for each finish() is the most exact: later ones read about 0.5 microseconds longer.
      */
     bool (*begin_span)(struct device *device, unsigned queue, struct error *error);
     bool (*end_span)(struct device *device, unsigned queue, struct error *error);

@@ -12,6 +12,7 @@ endif
 
 device_sources += files(
   'api.c',
+  'blocker.c',
   'compiler.c',
   'list.c',
   'memory.c',

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "backend/opencl/blocker.h"
+
 /* A driver may block the host once a queue is long, which behind a shut gate would be for ever. */
 enum { HELD_LIMIT = 256 };
 
@@ -12,7 +14,9 @@ static void open_gate(struct opencl_queues *queues)
         api->clSetUserEventStatus(queues->gate, CL_COMPLETE);
         api->clReleaseEvent(queues->gate);
     }
-    queues->gate = NULL;
+    if (queues->unblocked)
+        api->clReleaseEvent(queues->unblocked);
+    queues->gate = queues->unblocked = NULL;
     queues->held = 0;
     for (int k = 0; k < QUEUE_COUNT; k++) {
         queues->queues[k].behind_gate = false;
@@ -60,11 +64,12 @@ bool opencl_command_begin(struct opencl_queues *queues, unsigned queue,
     if (queues->gate && ++queues->held > HELD_LIMIT)
         open_gate(queues);
     bool waits = queues->gate && !owner->behind_gate;
+    const cl_event *awaited = queues->unblocked ? &queues->unblocked : &queues->gate;
     owner->busy = true;
     *command = (struct opencl_command){
         .queue = owner->handle,
         .wait_count = waits,
-        .wait_list = waits ? &queues->gate : NULL,
+        .wait_list = waits ? awaited : NULL,
         .event = owner->in_span ? &command->storage : NULL,
         .owner = owner,
     };
@@ -133,6 +138,24 @@ static void release_span(const struct opencl_queues *queues, struct opencl_span 
     *span = (struct opencl_span){0};
 }
 
+static bool shut_gate(struct opencl_queues *queues, unsigned queue, struct error *error)
+{
+    const struct opencl_context *context = queues->context;
+    if (context->info.is_gpu && !queues->blocker_tried)
+        queues->blocker = opencl_blocker_create(context);
+    queues->blocker_tried = true;
+    cl_int status;
+    queues->gate = context->api.clCreateUserEvent(context->handle, &status);
+    struct opencl_command command;
+    if (!check_completion(status, error) || !opencl_command_begin(queues, queue, &command, error))
+        return false;
+    if (queues->blocker)
+        queues->unblocked =
+            opencl_blocker_enqueue(context, queues->blocker, command.queue, queues->gate);
+    command.owner->behind_gate = queues->unblocked != NULL;
+    return true;
+}
+
 bool opencl_queues_begin_span(struct opencl_queues *queues, unsigned queue, struct error *error)
 {
     release_span(queues, &queues->queues[queue].span);
@@ -140,10 +163,7 @@ bool opencl_queues_begin_span(struct opencl_queues *queues, unsigned queue, stru
     /* Better to change gates between spans than to open one within a span. */
     if (queues->held > HELD_LIMIT / 2)
         open_gate(queues);
-    cl_int status = CL_SUCCESS;
-    if (!queues->gate)
-        queues->gate = queues->context->api.clCreateUserEvent(queues->context->handle, &status);
-    return check_completion(status, error);
+    return queues->gate || shut_gate(queues, queue, error);
 }
 
 bool opencl_queues_end_span(struct opencl_queues *queues, unsigned queue, struct error *error)
@@ -211,5 +231,7 @@ void opencl_queues_release(struct opencl_queues *queues)
     for (int k = 0; k < QUEUE_COUNT; k++)
         if (queues->queues[k].handle)
             queues->context->api.clReleaseCommandQueue(queues->queues[k].handle);
+    if (queues->blocker)
+        queues->context->api.clReleaseKernel(queues->blocker);
     free(queues->spans);
 }

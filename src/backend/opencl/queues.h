@@ -17,8 +17,11 @@ struct opencl_queue {
 struct opencl_queues {
     const struct opencl_context *context;
     struct opencl_queue queues[QUEUE_COUNT];
-    cl_event gate; /* NULL while open */
-    unsigned held; /* commands behind the gate */
+    cl_event gate;     /* NULL while open */
+    unsigned held;     /* commands behind the gate */
+    cl_kernel blocker; /* for a GPU, made at the first span */
+    bool blocker_tried;
+    cl_event unblocked; /* the end of the blocker that follows the gate, or NULL */
     struct opencl_span *ended;
     size_t ended_count;
     struct span *spans;

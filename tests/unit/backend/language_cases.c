@@ -232,6 +232,28 @@ static void options_reach_the_compiler_and_a_missing_entry_is_named(void **state
     assert_contains(strbuf_text(&rig.log), "no kernel named absent");
 }
 
+static void queues_are_timed_behind_the_blocker_of_a_gpu(void **state)
+{
+    (void)state;
+    rig.backend->close_device(rig.device);
+    rig.info.is_gpu = true;
+    rig.device = rig.backend->open_device(&rig.info, &rig.error);
+    assert_succeeds(rig.device, rig.error);
+    struct view y[] = {rig_ramp(MEMORY_DEVICE), rig_ramp(MEMORY_DEVICE)};
+    struct kernel *kernel = rig_kernel(rig_source("y[i] += a;"));
+    for (int round = 0; round < 3; round++) {
+        for (unsigned queue = 0; queue < 2; queue++) {
+            RIG_DO(begin_span, queue);
+            rig_run(queue, rig_launch(kernel, y[queue], y[queue], 1));
+            RIG_DO(end_span, queue);
+        }
+        rig_finish();
+        assert_int_equal(rig.span_count, 2);
+    }
+    rig_expect_ramp(y[0], 3, 1);
+    rig_expect_ramp(y[1], 3, 1);
+}
+
 int run_language_cases(void)
 {
     const struct CMUnitTest cuda[] = {
@@ -251,6 +273,7 @@ int run_language_cases(void)
         RIG_CASE(a_required_block_is_the_best_and_the_only_one),
         RIG_CASE(a_typedef_does_not_hide_a_scalars_kind),
         RIG_CASE(options_reach_the_compiler_and_a_missing_entry_is_named),
+        RIG_CASE(queues_are_timed_behind_the_blocker_of_a_gpu),
     };
     if (rig.info.backend == BACKEND_CUDA)
         return cmocka_run_group_tests(cuda, NULL, NULL);

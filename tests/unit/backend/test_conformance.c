@@ -1,4 +1,5 @@
 /* Runs the cases on every device of every back end, or of the one that is named as an argument. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -47,6 +48,9 @@ static void an_illegal_address_is_a_fault(void **state)
 
 static int test_device(enum backend_kind kind, size_t index)
 {
+    /* Unloaded, lavapipe would leave behind a block that shows as a leak. */
+    if (kind == BACKEND_VULKAN)
+        dlopen("libvulkan_lvp.so", RTLD_LAZY);
     int opened = open_rig(kind, index);
     if (opened != PASSED)
         return opened;
