@@ -73,9 +73,9 @@ struct tensor_map {
     unsigned swizzle;    /* 0, 32, 64 or 128 bytes */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a launch has few of them */
 struct launch_argument {
     enum { LAUNCH_BUFFER, LAUNCH_LOCAL, LAUNCH_SCALAR, LAUNCH_TENSOR_MAP } kind;
-    enum memory memory;
     const char *name;
     const struct type *type; /* NULL to take any */
     struct view view;        /* a buffer, or what a tensor map describes */
