@@ -79,7 +79,7 @@ static void array_lengths_are_worked_out_as_the_driver_does(void **state)
 {
     static const char *const LENGTHS[] = {
         "A + B * 2 - 1",        "(A + 7) / 4 + A % 5",
-        "N / 2 + -N % 5 + 9",       "(A << 2 | 1) ^ (A >> 1 & 6)",
+        "N / 2 + -N % 5 + 9",   "(A << 2 | 1) ^ (A >> 1 & 6)",
         "(N >> 1) + 20",        "~N",
         "A > B ? A : B",        "N < 0 && !FLAG || A == 3 ? 11 : 12",
         "uint(N) > 5u ? 3 : 4", "A >= 13 && B <= 2 && A != B ? 7 : 9",
