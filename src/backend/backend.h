@@ -79,8 +79,9 @@ struct launch_argument {
     const char *name;
     const struct type *type; /* NULL to take any */
     struct view view;        /* a buffer, or what a tensor map describes */
-    const void *bytes;       /* a scalar */
-    size_t size; /* of a scalar, or of local memory; CUDA adds that to the dynamic bytes */
+    enum memory memory;
+    const void *bytes; /* a scalar */
+    size_t size;       /* of a scalar, or of local memory; CUDA adds that to the dynamic bytes */
     const struct tensor_map *tensor_map;
 };
 
