@@ -10,6 +10,34 @@
 
 struct search;
 
+/* Something known of a configuration without measuring it. `call` is NULL if nothing is. */
+struct search_model {
+    double (*call)(void *context, const uint32_t *config); /* lower is better; NAN if unknown */
+    void *context;
+};
+
+struct search_block {
+    /* The extents of the main kernel's block, 1 where unused. False if they are not known. */
+    bool (*call)(void *context, const uint32_t *config, double extents[3]);
+    void *context;
+};
+
+/* In a prior's configuration: the source lacks that parameter, or had a value that the axis lacks.
+ */
+#define SEARCH_NO_INDEX UINT32_MAX
+
+/* What was measured under the same name for one other problem, device or revision. */
+struct search_prior {
+    const uint32_t *configs; /* one after another, as indices into the present axes; valid or not */
+    const double *costs;     /* as in an outcome, on any scale; NAN for a failure */
+    size_t count;
+    /*
+     * How far to trust it before any evidence, up to 1: about 0.9 for another revision, 0.7 for
+     * another problem, 0.5 for another device, and their product where several differ.
+     */
+    double likeness;
+};
+
 struct search_options {
     const char *searcher;
     uint64_t seed;
@@ -21,6 +49,11 @@ struct search_options {
      * the place of the caller's own patience, which would end the search within the first group.
      */
     uint64_t patience;
+    bool timed; /* wall time is a budget, so that the search is not open-ended */
+    struct search_model model;
+    struct search_block block; /* without it, axes with the usual names, such as block_size_x */
+    const struct search_prior *priors; /* any number; the most alike are used */
+    size_t prior_count;
 };
 
 struct outcome {
