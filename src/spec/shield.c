@@ -308,15 +308,14 @@ bool shield_apply(const char *text, struct strbuf *out, size_t *error_offset, st
 void shield_remove(char *text)
 {
     char *out = text;
-    for (; *text; text++) {
-        size_t index = strncmp(text, STAND_IN_PREFIX, 2) == 0
-                           ? (size_t)((unsigned char)text[2] - FIRST_STAND_IN)
-                           : sizeof SHIELDED;
-        if (index < strlen(SHIELDED)) {
-            *out++ = SHIELDED[index];
+    for (; *text; text++, out++) {
+        *out = *text;
+        if (strncmp(text, STAND_IN_PREFIX, 2) != 0)
+            continue;
+        int index = (unsigned char)text[2] - FIRST_STAND_IN;
+        if (index >= 0 && index < (int)sizeof SHIELDED - 1) {
+            *out = SHIELDED[index];
             text += 2;
-        } else {
-            *out++ = *text;
         }
     }
     *out = '\0';

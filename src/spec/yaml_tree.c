@@ -163,7 +163,7 @@ static bool fill_scalar(struct builder *builder, struct node *node)
     return true;
 }
 
-static bool build_node(struct builder *builder, unsigned depth, struct node **node);
+static bool build_node(struct builder *builder, unsigned depth, struct node **result);
 
 static bool fill_list(struct builder *builder, struct node *list, unsigned depth)
 {

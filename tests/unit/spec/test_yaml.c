@@ -77,8 +77,7 @@ static void the_way_of_saving_does_not_matter(void **state)
     static const char *const TEXTS[] = {
         "a: é\r\nb: |\r\n  x\r\n",
         "a: é\rb: |\r  x\r",
-        "\xef\xbb\xbf"
-        "a: é\nb: |\n  x\n",
+        "\uFEFFa: é\nb: |\n  x\n",
         "%YAML 1.1\n---\na: é\nb: |\n  x\n...\n",
         "---\n# c\n---\na: é\nb: |\n  x\n---\n",
         "a:\té\t# c\n\t\n\t# c\nb: |\n  x\n",
