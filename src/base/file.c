@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -116,4 +117,33 @@ const char *path_last(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool mapping_open(const char *path, struct mapping *mapping, struct error *error)
+{
+    *mapping = (struct mapping){(const unsigned char *)"", 0};
+    struct stat status;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const char *cause = NULL;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        cause = strerror(errno);
+    } else if (!S_ISREG(status.st_mode)) {
+        cause = "it is not a plain file";
+    } else if (status.st_size > 0) {
+        void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if (bytes == MAP_FAILED)
+            cause = strerror(errno);
+        else
+            *mapping = (struct mapping){bytes, (size_t)status.st_size};
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    return !cause || error_set(error, ERROR_INPUT, "cannot read %s: %s", path, cause);
+}
+
+void mapping_close(struct mapping *mapping)
+{
+    if (mapping->size)
+        munmap((void *)mapping->bytes, mapping->size);
+    *mapping = (struct mapping){0};
 }

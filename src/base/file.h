@@ -21,3 +21,12 @@ void folder_remove(const char *path);
 char *path_join(const char *folder, const char *name);
 char *path_folder(const char *path);
 const char *path_last(const char *path); /* points into `path` */
+
+/* A file of any size, mapped for reading. */
+struct mapping {
+    const unsigned char *bytes;
+    size_t size;
+};
+
+bool mapping_open(const char *path, struct mapping *mapping, struct error *error);
+void mapping_close(struct mapping *mapping);

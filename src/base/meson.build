@@ -1,10 +1,12 @@
 core_sources += files(
   'arena.c',
+  'child.c',
   'clock.c',
   'error.c',
   'file.c',
   'hash.c',
   'memory.c',
+  'parallel.c',
   'rng.c',
   'snapshot.c',
   'stats.c',

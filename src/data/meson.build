@@ -1,1 +1,1 @@
-core_sources += files('number.c', 'type.c')
+core_sources += files('array.c', 'npy.c', 'number.c', 'type.c')

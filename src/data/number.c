@@ -17,6 +17,14 @@ const struct number_info *number_info(enum number number)
     return &NUMBERS[number];
 }
 
+uint64_t number_largest_finite(enum number number)
+{
+    uint64_t sign = UINT64_C(1) << (8 * NUMBERS[number].size - 1);
+    if (number == NUMBER_FP8_E4M3)
+        return sign - 2;
+    return sign - (UINT64_C(1) << NUMBERS[number].mantissa_bits) - 1;
+}
+
 /* The reals of 8 and 16 bits. All but fp8_e4m3, which has no infinity, follow IEEE 754. */
 struct small_format {
     int mantissa_bits, bias;
@@ -33,7 +41,7 @@ static struct small_format small_format(enum number number)
         .mantissa_bits = mantissa_bits,
         .bias = (1 << (bits - mantissa_bits - 2)) - 1,
         .sign = sign,
-        .largest_finite = has_infinity ? sign - (1u << mantissa_bits) - 1 : sign - 2,
+        .largest_finite = (unsigned)number_largest_finite(number),
         .has_infinity = has_infinity,
     };
 }

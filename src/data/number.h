@@ -37,6 +37,9 @@ static inline bool number_is_real(enum number number)
     return number >= NUMBER_FP8_E4M3;
 }
 
+/* The bits of a real type's largest finite number. */
+uint64_t number_largest_finite(enum number number);
+
 /* `bytes` need not be aligned. A uint64 past the largest integer reads as a real. */
 struct value number_load(enum number number, const void *bytes);
 

@@ -1,0 +1,112 @@
+#include "base/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { TAIL_SIZE = 2000 };
+
+bool child_start(const struct child_options *options, pid_t *pid, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    /* Copied out of the way first, or placing one descriptor could overwrite another. */
+    int copies[CHILD_DESCRIPTORS], cause = 0;
+    for (int k = 0; k < CHILD_DESCRIPTORS; k++) {
+        int given = options->descriptors[k];
+        copies[k] = given < 0 ? -1 : fcntl(given, F_DUPFD_CLOEXEC, CHILD_DESCRIPTORS);
+        if (copies[k] >= 0)
+            posix_spawn_file_actions_adddup2(&actions, copies[k], k);
+        else if (given < 0)
+            posix_spawn_file_actions_addopen(&actions, k, "/dev/null", O_RDWR, 0);
+        else
+            cause = errno;
+    }
+    if (options->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, options->folder);
+
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                     (options->own_group ? POSIX_SPAWN_SETPGROUP : 0)));
+    if (!cause)
+        cause = posix_spawnp(pid, options->words[0], &actions, &attributes,
+                             (char *const *)options->words, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    for (int k = 0; k < CHILD_DESCRIPTORS; k++)
+        if (copies[k] >= 0)
+            close(copies[k]);
+    if (cause)
+        return error_set(error, ERROR_MACHINE, "cannot start %s: %s", options->words[0],
+                         strerror(cause));
+    return true;
+}
+
+int child_wait(pid_t pid)
+{
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}
+
+void child_describe_end(int status, struct strbuf *out)
+{
+    if (WIFSIGNALED(status))
+        strbuf_printf(out, "was killed by signal %d (%s)", WTERMSIG(status),
+                      strsignal(WTERMSIG(status)));
+    else
+        strbuf_printf(out, "exited with status %d", WEXITSTATUS(status));
+}
+
+ssize_t child_read_output(int descriptor, struct strbuf *tail)
+{
+    char bytes[16384];
+    ssize_t got = read(descriptor, bytes, sizeof bytes);
+    if (got > 0)
+        strbuf_add(tail, bytes, (size_t)got);
+    if (tail->length > TAIL_SIZE) {
+        memmove(tail->data, tail->data + tail->length - TAIL_SIZE, TAIL_SIZE);
+        strbuf_set_length(tail, TAIL_SIZE);
+    }
+    return got;
+}
+
+bool child_run(const char *const *words, const char *folder, struct error *error)
+{
+    int output[2];
+    if (pipe2(output, O_CLOEXEC) != 0)
+        return error_set(error, ERROR_MACHINE, "cannot make a pipe: %s", strerror(errno));
+    struct child_options options = {words, folder, false, {-1, output[1], output[1], -1, -1}};
+    pid_t pid = 0;
+    bool ok = child_start(&options, &pid, error);
+    close(output[1]);
+    struct strbuf tail = {0}, end = {0};
+    for (ssize_t got = ok; got > 0 || (got < 0 && errno == EINTR);)
+        got = child_read_output(output[0], &tail);
+    close(output[0]);
+    int status = ok ? child_wait(pid) : 0;
+    if (status != 0) {
+        child_describe_end(status, &end);
+        while (tail.length && tail.data[tail.length - 1] == '\n')
+            strbuf_set_length(&tail, tail.length - 1);
+        ok = error_set(error, ERROR_INPUT, "%s %s%s%s", words[0], strbuf_text(&end),
+                       tail.length ? ":\n" : "", strbuf_text(&tail));
+    }
+    if (!ok)
+        error->kind = ERROR_INPUT;
+    strbuf_release(&tail);
+    strbuf_release(&end);
+    return ok;
+}

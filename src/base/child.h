@@ -1,0 +1,30 @@
+/* Other programs, started by exec and never through a shell. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/strbuf.h"
+
+enum { CHILD_DESCRIPTORS = 5 };
+
+struct child_options {
+    const char *const *words; /* ends in NULL; the first is looked up in PATH */
+    const char *folder;       /* NULL for the current one */
+    bool own_group;           /* out of the terminal's reach, and to be signalled as a whole */
+    int descriptors[CHILD_DESCRIPTORS]; /* what the child has as 0, 1, ...; -1 for /dev/null */
+};
+
+bool child_start(const struct child_options *options, pid_t *pid, struct error *error);
+
+/* Gives waitpid()'s status. */
+int child_wait(pid_t pid);
+
+/* "exited with status 1", or "was killed by signal 11 (Segmentation fault)". */
+void child_describe_end(int status, struct strbuf *out);
+
+/* Runs a program to its end. If it fails, the ERROR_INPUT holds the last of its output. */
+bool child_run(const char *const *words, const char *folder, struct error *error);
+
+/* Reads what a pipe holds, and keeps the last few lines in `tail`. Gives what read() gave. */
+ssize_t child_read_output(int descriptor, struct strbuf *tail);

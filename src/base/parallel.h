@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* The CPUs that this process may use, by its affinity and its control group's quota. */
+unsigned parallel_cpus(void);
+
+/*
+ * Calls `work` on ranges that cover [0, count), from several threads at once. If some fail, the
+ * error is that of the lowest range.
+ */
+bool parallel_for(size_t count,
+                  bool (*work)(size_t begin, size_t end, void *context, struct error *error),
+                  void *context, struct error *error);
