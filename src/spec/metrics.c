@@ -16,11 +16,12 @@ static bool read_definition(struct reader *reader, const struct node *map, size_
 /* A derived value may use any name. What that rules out is checked wherever it is used. */
 bool derived_read(struct reader *reader, struct node *node, void *field)
 {
-    (void)field;
+    struct spec *spec = field;
     struct usage usage = {SEES_ANYTHING, .takes_list = true};
-    struct spec_named derived;
+    spec->derived_count = node->count;
+    spec->derived = arena_alloc(&spec->arena, node->count, sizeof *spec->derived);
     for (size_t k = 0; k < node->count; k++)
-        if (!read_definition(reader, node, k, usage, &derived))
+        if (!read_definition(reader, node, k, usage, &spec->derived[k]))
             return false;
     return true;
 }

@@ -243,6 +243,8 @@ struct spec {
     size_t problem_count;
     struct spec_parameter *parameters;
     size_t parameter_count;
+    struct spec_named *derived;
+    size_t derived_count;
     struct spec_indices *groups; /* of parameters */
     size_t group_count;
     struct formula *constraints;
