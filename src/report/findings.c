@@ -47,11 +47,7 @@ bool findings_interval(const struct measurement *row, struct estimate *interval)
     *interval = (struct estimate){row->time_ms, row->time_ms, row->time_ms};
     if (row->sample_count < INTERVAL_SAMPLES)
         return false;
-    double *times = xcalloc(row->sample_count, sizeof *times);
-    for (size_t k = 0; k < row->sample_count; k++)
-        times[k] = row->samples[k].time_ms;
-    *interval = stats_estimate(times, row->sample_count);
-    free(times);
+    *interval = measurement_estimate(row);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "report/format.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "store/encode.h"
 
@@ -140,4 +141,15 @@ void format_styled(struct strbuf *out, bool color, enum style style, const char 
         strbuf_printf(out, "\033[%dm%s\033[0m", (int)style, text);
     else
         strbuf_puts(out, text);
+}
+
+void format_lines(struct strbuf *out, const char *text)
+{
+    char *copy = xstrdup(text);
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && (rest || *line || line == copy);)
+        for (char *cell; (cell = strsep(&line, "\t"));) {
+            format_text(out, cell);
+            strbuf_putc(out, line ? '\t' : '\n');
+        }
+    free(copy);
 }

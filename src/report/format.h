@@ -17,6 +17,9 @@ void format_assignments(struct strbuf *out, const json_t *object);
 /* A user's text, with control characters and malformed bytes as \n, \t or \xNN. */
 void format_text(struct strbuf *out, const char *text);
 
+/* The same for a message, which keeps its lines and tabs, and is ended with a newline. */
+void format_lines(struct strbuf *out, const char *text);
+
 /* A parameter's or problem's value, exactly, with text bare. */
 void format_value(struct strbuf *out, const json_t *value);
 

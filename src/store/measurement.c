@@ -39,3 +39,13 @@ void measurements_free(struct measurement *measurements, size_t count)
         measurement_release(&measurements[k]);
     free(measurements);
 }
+
+struct estimate measurement_estimate(const struct measurement *measurement)
+{
+    double *times = xcalloc(measurement->sample_count, sizeof *times);
+    for (size_t k = 0; k < measurement->sample_count; k++)
+        times[k] = measurement->samples[k].time_ms;
+    struct estimate estimate = stats_estimate(times, measurement->sample_count);
+    free(times);
+    return estimate;
+}

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "base/stats.h"
 #include "base/status.h"
 
 enum phase { PHASE_SEARCH, PHASE_FINAL, PHASE_CHECK };
@@ -33,5 +34,6 @@ struct measurement {
 
 const char *phase_name(enum phase phase);
 bool phase_from_name(const char *name, enum phase *phase);
+struct estimate measurement_estimate(const struct measurement *measurement); /* it has samples */
 void measurement_release(struct measurement *measurement);
 void measurements_free(struct measurement *measurements, size_t count); /* each, then the array */

@@ -1,0 +1,24 @@
+# The coordinator's end of a worker, and the messages between them.
+core_sources += files('channel.c', 'link.c', 'protocol.c', 'wire.c')
+
+device_sources += files(
+  'buffers.c',
+  'cache.c',
+  'candidate.c',
+  'compile_service.c',
+  'contents.c',
+  'depot.c',
+  'device_lock.c',
+  'device_service.c',
+  'expected.c',
+  'foreign.c',
+  'inspector.c',
+  'launcher.c',
+  'profile.c',
+  'rig.c',
+  'sampling.c',
+  'stash.c',
+  'steps.c',
+  'verdict.c',
+)
+worker_main = files('main.c')

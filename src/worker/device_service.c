@@ -1,0 +1,192 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "worker/device_lock.h"
+#include "worker/sampling.h"
+#include "worker/service.h"
+
+struct device_service {
+    struct rig rig;
+    struct device_lock lock;
+    bool has_lock;
+    struct snapshot snapshot;
+    struct spec *spec;
+    struct plan *plan;
+};
+
+/* A driver may open a device that no longer does anything. */
+static bool prove_working(struct rig *rig, struct error *error)
+{
+    const uint32_t sent = 0x6b74756e;
+    uint32_t received = 0;
+    struct stock *stock =
+        depot_stock(&rig->depot, (struct hash){0}, sizeof sent, MEMORY_DEVICE, error);
+    if (!stock || !rig->backend->fill(rig->device, 0, stock_view(stock), sent, error) ||
+        !rig->backend->download(rig->device, stock_view(stock), &received, error))
+        return false;
+    return received == sent ||
+           error_set(error, ERROR_MACHINE, "its memory does not keep what is written");
+}
+
+struct device_service *device_service_open(struct channel *channel, struct wire *request,
+                                           struct error *error)
+{
+    struct device_service *service = xcalloc(1, sizeof *service);
+    struct rig *rig = &service->rig;
+    WIRE_GET(request, rig->info);
+    rig->channel = channel;
+    if ((rig->backend = backend_get(rig->info.backend, error)) &&
+        (rig->device = rig->backend->open_device(&rig->info, error))) {
+        rig->depot = (struct depot){rig->backend, rig->device, .budget = rig->info.memory / 4};
+        rig->inspector = (struct inspector){.depot = &rig->depot, .device = &rig->info};
+        if (prove_working(rig, error)) {
+            rig->sensors = sensors_open(&rig->info);
+            service->has_lock = device_lock_open(&service->lock, &rig->info);
+            return service;
+        }
+    }
+    free(service);
+    return NULL;
+}
+
+bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
+{
+    depot_drop_stocks(&service->rig.depot);
+    plan_free(service->plan);
+    service->plan = NULL;
+    if (service->spec)
+        spec_free(service->spec);
+    snapshot_release(&service->snapshot);
+
+    struct plan_request asked = {.snapshot = &service->snapshot};
+    protocol_get_plan(request, &asked);
+    const struct problem *problems;
+    size_t count;
+    bool ok =
+        (service->spec = spec_load(asked.snapshot, asked.spec_path, &asked.overrides, error)) &&
+        problem_list(&service->snapshot.arena, service->spec, &service->rig.info, &problems, &count,
+                     error) &&
+        (service->plan = plan_create(&problems[asked.problem], &service->rig.info, asked.snapshot,
+                                     asked.anchor, error));
+    json_decref(asked.anchor);
+    return ok && (hash_equal(service->plan->revision, asked.revision) ||
+                  error_set(error, ERROR_INPUT,
+                            "a data file of %s changed while it was being tuned", asked.spec_path));
+}
+
+static void send_result(struct candidate *candidate, bool context_lost)
+{
+    struct measurement *measurement = &candidate->measurement;
+    bool sound = measurement->status == STATUS_OK;
+    measurement->time_ms = sound ? measurement_estimate(measurement).median : NAN;
+    if (!sound)
+        measurement->sample_count = 0;
+    measurement->observed = candidate_observed(candidate);
+    struct result result = {
+        .entrant = candidate->entrant,
+        .context_lost = context_lost,
+        .run_seconds = candidate->run_seconds,
+        .changed = {candidate->changed, candidate->request->changed.size},
+        .measurement = *measurement,
+    };
+    struct strbuf body = {0};
+    protocol_put_result(&body, &result);
+    channel_send(candidate->rig->channel, MESSAGE_RESULT, &body);
+}
+
+enum onward { GO_ON, CONTEXT_LOST, GIVE_UP };
+
+/* Turns an error into the candidate's status if it is to blame, and reports a failure at once. */
+static enum onward settle(struct candidate *candidate, bool ok, struct error *error)
+{
+    enum activity activity = candidate->rig->watch.activity;
+    bool lost = !ok && error->kind == ERROR_FAULT;
+    if (!ok) {
+        /* Buffers that do not fit are the configuration's affair, though ktune allocates them. */
+        bool to_blame = activity >= ACTIVITY_LOADING ||
+                        (activity == ACTIVITY_PREPARING && error->kind == ERROR_REFUSED);
+        if (!to_blame || error->kind == ERROR_MACHINE) {
+            if (error->kind != ERROR_MACHINE)
+                error->kind = lost && activity != ACTIVITY_REFERENCE ? ERROR_MACHINE : ERROR_INPUT;
+            return GIVE_UP;
+        }
+        candidate_fail(candidate, lost ? STATUS_CRASHED : STATUS_LAUNCH_FAILED, "%s",
+                       error->message);
+    }
+    if (candidate->measurement.status != STATUS_OK)
+        send_result(candidate, lost);
+    return lost ? CONTEXT_LOST : GO_ON;
+}
+
+/* Each round starts one further along, so that no candidate always follows the same other. */
+static enum onward hold_contest(struct candidate *candidates, size_t count, struct error *error)
+{
+    double start = clock_seconds();
+    for (size_t round = 0;
+         !sampling_contest_is_over(candidates, count, round, clock_seconds() - start); round++)
+        for (size_t turn = 0; turn < count; turn++) {
+            struct candidate *candidate =
+                &candidates[(round / 2 + (round % 2 ? count - 1 - turn : turn)) % count];
+            if (candidate->measurement.status != STATUS_OK)
+                continue;
+            enum onward onward = settle(candidate, sampling_once(candidate, error), error);
+            if (onward != GO_ON)
+                return onward;
+        }
+    return GO_ON;
+}
+
+static enum onward measure(struct device_service *service, const struct measure_request *request,
+                           struct candidate *candidates, struct error *error)
+{
+    enum onward onward = GO_ON;
+    for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++) {
+        struct candidate *candidate = &candidates[k];
+        bool ok = candidate_verify(candidate, service->plan, error);
+        if (ok && request->save_folder) {
+            rig_watch(&service->rig, ACTIVITY_PREPARING, INFINITY);
+            ok = buffers_save(&service->rig, &candidate->buffers, request->save_folder, error);
+        }
+        if (ok && !request->contest && candidate->measurement.status == STATUS_OK)
+            ok = sampling_alone(candidate, error);
+        onward = settle(candidate, ok, error);
+    }
+    if (onward == GO_ON && request->contest)
+        onward = hold_contest(candidates, request->entrant_count, error);
+    for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++)
+        if (candidates[k].measurement.status == STATUS_OK)
+            send_result(&candidates[k], false);
+    return onward;
+}
+
+bool device_service_measure(struct device_service *service, struct wire *request,
+                            struct error *error)
+{
+    struct rig *rig = &service->rig;
+    struct arena arena = {0};
+    struct measure_request asked;
+    protocol_get_measure(request, &arena, &asked);
+    struct candidate *candidates = arena_alloc(&arena, asked.entrant_count, sizeof *candidates);
+    for (size_t k = 0; k < asked.entrant_count; k++)
+        candidates[k] = (struct candidate){.rig = rig, .request = &asked, .entrant = k};
+
+    if (!service->has_lock)
+        rig_note(rig, "cannot open the device's lock file, so another ktune could disturb timing");
+    if (!device_lock_try(&service->lock)) {
+        rig_watch(rig, ACTIVITY_WAITING, INFINITY);
+        rig_note(rig, "another ktune is using this device, so the two take turns");
+        device_lock_wait(&service->lock);
+    }
+    depot_begin_request(&rig->depot);
+    enum onward onward = measure(service, &asked, candidates, error);
+    device_lock_leave(&service->lock);
+
+    for (size_t k = 0; k < asked.entrant_count; k++) {
+        measurement_release(&candidates[k].measurement);
+        arena_release(&candidates[k].arena);
+        json_decref(asked.entrants[k].config);
+    }
+    arena_release(&arena);
+    return onward != GIVE_UP;
+}

@@ -1,0 +1,35 @@
+/* What an expected output is like, which decides how closely a kernel must match it. */
+#pragma once
+
+#include "data/array.h"
+#include "plan/recipe.h"
+#include "worker/inspector.h"
+
+struct strand_profile {
+    struct strand strand;
+    double typical, largest; /* magnitudes: the median of those that are not 0, and the most */
+    double norms[2];         /* L1 and L2 */
+};
+
+struct profile {
+    size_t numbers, unwritten; /* in all, and still poisoned */
+    size_t first_nan;          /* the item, or SIZE_MAX; poison is not counted */
+    size_t strand_count;
+    struct strand_profile strands[];
+};
+
+/* Of the first `items`. The caller frees it. */
+struct profile *profile_create(const struct array *expected, size_t items);
+
+struct tolerance profile_tolerance(const struct strand_profile *profile, const struct check *check);
+
+/* The most that a strand's error may be, in the check's norm. */
+double profile_norm_bound(const struct strand_profile *profile, struct tolerance tolerance);
+
+bool profile_passes_zeros(const struct profile *profile, const struct check *check);
+
+/* The item that a strand's number belongs to. */
+size_t profile_item(const struct profile *profile, const struct type *type, size_t strand,
+                    size_t index);
+
+bool is_poison(const struct type *type, enum number number, const unsigned char *bytes);

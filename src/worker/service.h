@@ -1,0 +1,22 @@
+/* A worker's two trades. Each call answers one request; on failure, the caller sends the error. */
+#pragma once
+
+#include "backend/backend.h"
+#include "worker/protocol.h"
+
+/* Zeroed at first. */
+struct compile_service {
+    const struct backend *backend;
+    struct compiler *compiler;
+};
+
+bool compile_service_answer(struct compile_service *service, struct channel *channel,
+                            struct wire *request, struct error *error);
+
+struct device_service;
+
+struct device_service *device_service_open(struct channel *channel, struct wire *request,
+                                           struct error *error);
+bool device_service_plan(struct device_service *service, struct wire *request, struct error *error);
+bool device_service_measure(struct device_service *service, struct wire *request,
+                            struct error *error);
