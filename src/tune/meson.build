@@ -1,0 +1,14 @@
+core_sources += files(
+  'budget.c',
+  'campaign.c',
+  'compile_pool.c',
+  'devices.c',
+  'finals.c',
+  'health.c',
+  'job.c',
+  'pipeline.c',
+  'revision.c',
+  'station.c',
+  'task.c',
+  'tuning.c',
+)

@@ -1,0 +1,42 @@
+/* Results go to stdout, or to the file of -o once they are complete; all else goes to stderr. */
+#pragma once
+
+#include <signal.h>
+
+#include "cli/options.h"
+#include "store/store.h"
+
+struct console {
+    const char *output_path;
+    struct strbuf results; /* append to it, and call console_flush() to show it early */
+    bool color;            /* of results */
+    bool live;             /* stderr is a terminal, whose last line can be rewritten */
+    bool one_stream;       /* results and messages end up side by side */
+    bool has_status_line, told_of_lock;
+    int write_failure;                 /* an errno, or 0 */
+    const volatile sig_atomic_t *stop; /* the signal that asked ktune to stop, or 0 */
+};
+
+/* Also catches the signals that ask ktune to stop; a second one ends it at once. */
+void console_open(struct console *console, const struct options *options);
+
+/* Gives the exit code: `code`, unless a signal came or the results could not be written. */
+int console_close(struct console *console, int code);
+
+void console_flush(struct console *console);
+
+/* Appends a document to the results, and drops the reference. */
+void console_json(struct console *console, json_t *document);
+
+/* A line on stderr. It may hold a user's text and further lines. */
+void console_say(struct console *console, const char *format, ...) PRINTF_LIKE(2);
+
+/* Shows the error, and gives its exit code. */
+int console_fail(struct console *console, const struct error *error);
+
+/* Replaces the live line; NULL removes it. */
+void console_status(struct console *console, const char *text);
+
+/* Waits for another process's lock for as long as it takes, and says so. */
+struct store *console_open_store(struct console *console, const char *path, enum store_mode mode,
+                                 struct error *error);

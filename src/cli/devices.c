@@ -1,0 +1,114 @@
+#include <stdlib.h>
+
+#include "cli/console.h"
+#include "report/format.h"
+#include "report/text_table.h"
+#include "tune/devices.h"
+
+static const char *kind_of(const struct device_info *device)
+{
+    return device->is_gpu ? "GPU" : device->is_cpu ? "CPU" : "other";
+}
+
+static json_t *text(const char *any_bytes)
+{
+    return value_to_json(value_text(any_bytes));
+}
+
+static json_t *device_to_json(const struct device_info *device)
+{
+    return json_pack("{s:i, s:o, s:s, s:o, s:o, s:s, s:o, s:o, s:i, s:I, s:i, s:I, s:I}", "index",
+                     (int)device->index, "name", text(device->name), "kind", kind_of(device),
+                     "vendor", text(device->vendor), "arch", text(device->arch), "uuid",
+                     device->uuid, "driver", text(device->driver), "compiler",
+                     text(device->compiler), "compute_units", (int)device->compute_units,
+                     "max_block", (json_int_t)device->max_block, "subgroup_size",
+                     (int)device->subgroup_size, "shared_memory", (json_int_t)device->shared_memory,
+                     "memory", (json_int_t)device->memory);
+}
+
+static void add_row(struct text_table *table, const struct device_info *device)
+{
+    text_table_add(table, ALIGN_LEFT, "%s", backend_name(device->backend));
+    text_table_add(table, ALIGN_RIGHT, "%u", device->index);
+    text_table_add(table, ALIGN_LEFT, "%s", device->name);
+    text_table_add(table, ALIGN_LEFT, "%s", kind_of(device));
+    text_table_add(table, ALIGN_RIGHT, "%u", device->compute_units);
+    text_table_add(table, ALIGN_RIGHT, "%.1f GiB", (double)device->memory / (1 << 30));
+    text_table_add(table, ALIGN_LEFT, "%s", device->uuid);
+    text_table_end_row(table);
+}
+
+static void add_heading(struct text_table *table)
+{
+    static const char *const TITLES[] = {"back end", "#",      "device", "kind",
+                                         "units",    "memory", "UUID"};
+    for (size_t k = 0; k < COUNT_OF(TITLES); k++)
+        text_table_add(table, ALIGN_LEFT, "%s", TITLES[k]);
+    text_table_end_row(table);
+}
+
+struct listing {
+    json_t *backends;
+    struct text_table table;
+    struct strbuf unavailable;
+};
+
+static void list_backend(enum backend_kind backend, struct console *console,
+                         struct listing *listing)
+{
+    struct link link = {0};
+    struct device_info *devices = NULL;
+    size_t count = 0;
+    struct error error;
+    bool available = devices_list(backend, -1, console->stop, &link, &devices, &count, &error);
+    link_stop(&link, NULL);
+    json_t *list = json_array();
+    for (size_t k = 0; k < count; k++) {
+        if (!listing->table.count)
+            add_heading(&listing->table);
+        add_row(&listing->table, &devices[k]);
+        json_array_append_new(list, device_to_json(&devices[k]));
+    }
+    if (!available) {
+        strbuf_printf(&listing->unavailable, "%s is unavailable: ", backend_name(backend));
+        format_lines(&listing->unavailable, error.message);
+    }
+    json_array_append_new(listing->backends,
+                          json_pack("{s:s, s:b, s:o?, s:o}", "backend", backend_name(backend),
+                                    "available", available, "reason",
+                                    available ? NULL : text(error.message), "devices", list));
+    free(devices);
+}
+
+static int list(const struct options *options, struct console *console)
+{
+    enum backend_kind only;
+    struct error error;
+    if (options->backend && !devices_parse_backend(options->backend, &only, &error))
+        return console_fail(console, &error);
+    struct listing listing = {.backends = json_array()};
+    for (int k = 0; k < BACKEND_COUNT; k++)
+        if (!options->backend || only == (enum backend_kind)k)
+            list_backend((enum backend_kind)k, console, &listing);
+    struct strbuf shown = {0};
+    text_table_flush(&listing.table, console->color, &shown);
+    if (options->json)
+        console_json(console, json_incref(listing.backends));
+    else
+        strbuf_printf(&console->results, "%s%s%s", strbuf_text(&shown),
+                      shown.length && listing.unavailable.length ? "\n" : "",
+                      strbuf_text(&listing.unavailable));
+    strbuf_release(&shown);
+    strbuf_release(&listing.unavailable);
+    json_decref(listing.backends);
+    return EXIT_DONE;
+}
+
+const struct command devices_command = {
+    .name = "devices",
+    .operands = "",
+    .summary = "list each back end's devices, or why it is unavailable",
+    .groups = GROUP_BACKEND | GROUP_JSON,
+    .run = list,
+};

@@ -1,0 +1,22 @@
+#include "cli/console.h"
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    struct console console;
+    struct error error;
+    bool parsed = options_parse(argc, argv, &options, &error);
+    console_open(&console, &options);
+    int code = EXIT_DONE;
+    if (!parsed)
+        code = console_fail(&console, &error);
+    else if (options.help)
+        help_write(options.command, &console.results);
+    else if (options.version)
+        strbuf_puts(&console.results, "ktune " KTUNE_VERSION "\n");
+    else
+        code = options.command->run(&options, &console);
+    code = console_close(&console, code);
+    options_release(&options);
+    return code;
+}

@@ -1,0 +1,32 @@
+/* A run as the user sees it: an opening line, progress and notes, and a summary. */
+#pragma once
+
+#include "cli/console.h"
+#include "tune/observer.h"
+
+struct progress_view {
+    struct observer observer;
+    struct console *console;
+    const struct options *options;
+    json_t *documents; /* for --json: an array, with an object for each problem */
+
+    json_t *heading; /* of the problem in hand */
+    char **notes;
+    size_t note_count;
+    double next_line_at; /* in the run's seconds */
+    size_t summaries;
+};
+
+void progress_view_open(struct progress_view *view, const struct options *options,
+                        struct console *console);
+void progress_view_close(struct progress_view *view);
+
+/* "saxpy n=1024 on DEVICE (cuda)", from an object with name, problem, device and backend. */
+void describe_heading(struct strbuf *out, const json_t *heading);
+
+/* A new object with those four. */
+json_t *make_heading(const char *name, const json_t *problem, const char *device,
+                     const char *backend);
+
+/* "1,234,567", or "2.7e14" past what a double counts exactly. */
+void describe_count(struct strbuf *out, double count);

@@ -1,0 +1,352 @@
+#include "tune/campaign.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "plan/score.h"
+#include "tune/revision.h"
+
+/* A searcher that ignores answers is asked this many times further ahead than one that adapts. */
+enum { LOOKAHEAD = 4 };
+
+static const double TICK_SECONDS = 0.1;
+
+static const struct spec *spec_of(const struct campaign *campaign)
+{
+    return campaign->problem->spec;
+}
+
+static void report(struct campaign *campaign, const struct measurement *latest)
+{
+    struct progress *progress = &campaign->progress;
+    progress->seconds = clock_seconds() - campaign->started_at;
+    progress->seconds_left = NAN;
+    if (progress->done && progress->planned >= progress->done)
+        progress->seconds_left = progress->seconds * (double)(progress->planned - progress->done) /
+                                 (double)progress->done;
+    if (campaign->budget.seconds)
+        progress->seconds_left =
+            fmin(progress->seconds_left, fmax(0, campaign->budget.seconds - progress->seconds));
+    progress->best = campaign->best.config ? &campaign->best : NULL;
+    progress->latest = latest;
+    campaign->observer->advance(campaign->observer, progress);
+}
+
+/* For the configuration in `campaign->config`. */
+static void count_evaluation(struct campaign *campaign, const struct measurement *measurement)
+{
+    double cost = score_cost(spec_of(campaign), measurement->objective);
+    search_tell(campaign->search, campaign->config,
+                (struct outcome){measurement->status, cost, measurement->compile_ms});
+    if (!tally_add(&campaign->tally, cost))
+        return;
+    json_decref(campaign->best.config);
+    campaign->best = (struct measurement){.config = json_incref(measurement->config),
+                                          .time_ms = measurement->time_ms,
+                                          .objective = measurement->objective};
+    campaign->runner->best_cost = cost;
+}
+
+struct recall {
+    struct campaign *campaign;
+    struct hash baseline;
+    enum status baseline_status;
+};
+
+static void recall_one(const struct measurement *measurement, void *context)
+{
+    struct recall *recall = context;
+    struct campaign *campaign = recall->campaign;
+    if (!space_from_json(campaign->space, measurement->config, campaign->config))
+        return;
+    count_evaluation(campaign, measurement);
+    if (!hash_equal(space_key(campaign->space, campaign->config), recall->baseline))
+        return;
+    recall->baseline_status = measurement->status;
+    campaign->health.needs_priming = true;
+    if (measurement->status == STATUS_OK)
+        campaign->health.known_good = json_incref(campaign->baseline);
+}
+
+static const char NO_REFERENCE[] = "the baseline failed, and without validators it is the only "
+                                   "reference; mend it, change the defaults, or add validators";
+
+/* Sets `*reason` if what is stored leaves nothing to do. */
+static bool recall(struct campaign *campaign, const char **reason, struct error *error)
+{
+    space_baseline(campaign->space, campaign->config);
+    campaign->baseline = space_to_json(campaign->space, campaign->config);
+    struct recall recall = {campaign, space_key(campaign->space, campaign->config), STATUS_OK};
+    if (!campaign->fresh &&
+        !store_visit_current(campaign->store, campaign->revision, recall_one, &recall, error))
+        return false;
+    campaign->proposed = campaign->tally.count;
+    if (!campaign->health.known_good)
+        campaign->health.known_good = json_incref(campaign->best.config);
+    if (campaign->baseline_is_reference && recall.baseline_status != STATUS_OK)
+        *reason = NO_REFERENCE;
+    return true;
+}
+
+void campaign_submit(struct campaign *campaign, struct job *job)
+{
+    if (job->kind != JOB_PROBE)
+        health_prime(campaign);
+    campaign->out++;
+    campaign->runner->submit(campaign->runner, job);
+}
+
+static bool has_evaluations_left(const struct campaign *campaign)
+{
+    return !campaign->budget.evaluations || campaign->proposed < campaign->budget.evaluations;
+}
+
+static void propose(struct campaign *campaign)
+{
+    json_t *config = space_to_json(campaign->space, campaign->config);
+    campaign_submit(campaign, job_create(JOB_SEARCH, &config, 1));
+    json_decref(config);
+    campaign->proposed++;
+}
+
+/* Sets `*dry` once there is nothing more to propose. */
+static bool top_up(struct campaign *campaign, const char **dry, struct error *error)
+{
+    struct runner *runner = campaign->runner;
+    size_t width = runner->in_order ? LOOKAHEAD * runner->width : runner->width;
+    while (!*dry && campaign->out < width) {
+        if (!has_evaluations_left(campaign)) {
+            *dry = "the evaluations are used up";
+            break;
+        }
+        double start = clock_seconds();
+        enum proposal proposal = search_ask(campaign->search, campaign->config, error);
+        campaign->searching_seconds += clock_seconds() - start;
+        if (proposal == PROPOSAL_DONE)
+            *dry = "the searcher has no more to try";
+        if (proposal != PROPOSAL_MADE)
+            return proposal != PROPOSAL_ERROR;
+        propose(campaign);
+    }
+    return true;
+}
+
+bool campaign_commit(struct campaign *campaign, struct job *job, struct error *error)
+{
+    const struct device_info *device = campaign->description.device_info;
+    for (size_t k = 0; k < job->count; k++)
+        score_measurement(campaign->problem, &job->measurements[k]);
+    return store_add(campaign->store, campaign->run, campaign->revision,
+                     device ? device->uuid : NULL, job->measurements, job->count, error);
+}
+
+static bool take_search(struct campaign *campaign, struct job *job, const char **reason,
+                        struct error *error)
+{
+    const struct measurement *measurement = job->measurements;
+    if (!campaign_commit(campaign, job, error))
+        return false;
+    if (!job->repeated && space_from_json(campaign->space, measurement->config, campaign->config)) {
+        count_evaluation(campaign, measurement);
+        campaign->progress.done++;
+        campaign->progress.failed += measurement->status != STATUS_OK;
+    }
+    report(campaign, measurement);
+    health_observe(campaign, measurement);
+    if (campaign->baseline_is_reference && measurement->status != STATUS_OK &&
+        json_equal(measurement->config, campaign->baseline))
+        *reason = NO_REFERENCE;
+    return true;
+}
+
+static bool wait_a_moment(struct campaign *campaign, struct job **job, struct error *error)
+{
+    if (!campaign->runner->wait(campaign->runner, TICK_SECONDS, job, error))
+        return false;
+    if (*job)
+        campaign->out--;
+    else
+        report(campaign, NULL);
+    return true;
+}
+
+bool campaign_await(struct campaign *campaign, struct job **job, struct error *error)
+{
+    for (*job = NULL; !*job && !*campaign->observer->stop;)
+        if (!wait_a_moment(campaign, job, error))
+            return false;
+    return true;
+}
+
+static const char *reason_to_end(const struct campaign *campaign)
+{
+    /* However short the time, a run measures something. */
+    double seconds = campaign->tally.count ? clock_seconds() - campaign->started_at : 0;
+    struct budget budget = campaign->budget;
+    if (spec_of(campaign)->group_count)
+        budget.patience = 0; /* the searcher applies it to each group */
+    return budget_exhausted(&budget, &campaign->tally, spec_of(campaign)->objectives[0].maximize,
+                            seconds);
+}
+
+static bool search(struct campaign *campaign, const char **reason, struct error *error)
+{
+    const char *dry = NULL;
+    bool withdrawn = false;
+    space_baseline(campaign->space, campaign->config);
+    if (!*reason && !(*reason = reason_to_end(campaign)) && has_evaluations_left(campaign) &&
+        search_claim(campaign->search, campaign->config))
+        propose(campaign);
+    else
+        campaign->health.needs_priming = true;
+    while (!*campaign->observer->stop) {
+        if (!*reason && !(*reason = reason_to_end(campaign)) && !top_up(campaign, &dry, error))
+            return false;
+        if (*reason && !withdrawn) {
+            campaign->out -= campaign->runner->withdraw(campaign->runner);
+            withdrawn = true;
+        }
+        if (!campaign->out && !health_confirm(campaign))
+            break;
+        struct job *job;
+        bool ok = wait_a_moment(campaign, &job, error) &&
+                  (!job || (job->kind == JOB_PROBE ? health_judge_probe(campaign, job, error)
+                                                   : take_search(campaign, job, reason, error)));
+        job_free(job);
+        if (!ok)
+            return false;
+    }
+    if (!*reason && (double)campaign->tally.count >= space_size(campaign->space).valid)
+        *reason = "the whole space is measured";
+    if (!*reason)
+        *reason = *campaign->observer->stop || !dry ? "it was interrupted" : dry;
+    return true;
+}
+
+static bool measure_extent(const struct space *space, struct search_options options, double *extent,
+                           struct error *error)
+{
+    options.searcher = "exhaustive";
+    struct search *whole = search_open(space, &options, error);
+    if (!whole)
+        return false;
+    *extent = search_extent(whole);
+    search_close(whole);
+    return true;
+}
+
+static bool open_search(struct campaign *campaign, const char **searcher, struct error *error)
+{
+    const struct spec *spec = spec_of(campaign);
+    double valid = space_size(campaign->space).valid;
+    struct search_options options = {
+        .searcher = spec->search.searcher,
+        .seed = campaign->seed,
+        .groups = spec->groups,
+        .group_count = spec->group_count,
+    };
+    double extent;
+    if (!measure_extent(campaign->space, options, &extent, error) ||
+        !budget_resolve(campaign->problem, valid, extent, campaign->seconds, &campaign->budget,
+                        error))
+        return false;
+    options.budget = campaign->budget.evaluations;
+    options.patience = spec->group_count ? campaign->budget.patience : 0;
+    /* A model would only slow down a search that visits everything anyway. */
+    if (campaign->budget.whole && strcmp(options.searcher, "auto") == 0)
+        options.searcher = "exhaustive";
+    *searcher = options.searcher;
+    if (!(campaign->search = search_open(campaign->space, &options, error)))
+        return false;
+    campaign->runner->in_order = !search_adapts(campaign->search);
+    return true;
+}
+
+static void announce(struct campaign *campaign, const char *searcher)
+{
+    const struct budget *budget = &campaign->budget;
+    json_t *problem = problem_to_json(campaign->problem);
+    struct outline outline = {
+        .name = spec_of(campaign)->name,
+        .backend = campaign->description.backend,
+        .device = campaign->description.device,
+        .searcher = searcher,
+        .problem = problem,
+        .size = space_size(campaign->space),
+        .budget = *budget,
+        .in_groups = spec_of(campaign)->group_count > 0,
+        .stored = campaign->tally.count,
+    };
+    campaign->observer->begin(campaign->observer, &outline);
+    json_decref(problem);
+    double most = fmin(budget->evaluations ? (double)budget->evaluations : INFINITY,
+                       search_extent(campaign->search));
+    if ((budget->evaluations || budget->whole) && most > (double)outline.stored && most < 0x1p63)
+        campaign->progress.planned = (uint64_t)most - outline.stored;
+}
+
+static bool conclude(struct campaign *campaign, const char *reason, struct error *error)
+{
+    struct measurement *leaders;
+    size_t count;
+    if (!store_leaders(campaign->store, campaign->revision, 1, &leaders, &count, error))
+        return false;
+    campaign->has_winner = count > 0;
+    measurements_free(leaders, count);
+    struct conclusion conclusion = {
+        .store = campaign->store,
+        .revision = campaign->revision,
+        .baseline = campaign->baseline,
+        .has_winner = campaign->has_winner,
+        .reason = reason,
+        .done = campaign->progress.done,
+        .seconds = clock_seconds() - campaign->started_at,
+        .searching_seconds = campaign->searching_seconds,
+        .effort = campaign->runner->effort,
+    };
+    return campaign->observer->conclude(campaign->observer, &conclusion, error);
+}
+
+static bool begin_revision(struct campaign *campaign, struct error *error)
+{
+    struct arena arena = {0};
+    struct store_revision revision = campaign->description;
+    revision_describe(&arena, campaign->problem, &revision);
+    bool ok =
+        store_begin_revision(campaign->store, campaign->run, &revision, &campaign->revision, error);
+    json_decref((json_t *)revision.problem);
+    json_decref((json_t *)revision.objectives);
+    arena_release(&arena);
+    return ok;
+}
+
+bool campaign_run(struct campaign *campaign, struct error *error)
+{
+    const char *reason = NULL, *searcher;
+    campaign->started_at = clock_seconds();
+    campaign->tally.best_cost = NAN;
+    campaign->config = xcalloc(space_axis_count(campaign->space), sizeof *campaign->config);
+    bool ok = open_search(campaign, &searcher, error) && begin_revision(campaign, error) &&
+              recall(campaign, &reason, error);
+    if (ok) {
+        announce(campaign, searcher);
+        /* Another run may have scored the revision its own way meanwhile. */
+        ok = search(campaign, &reason, error) && begin_revision(campaign, error) &&
+             (reason == NO_REFERENCE || finals_hold(campaign, error));
+        /* What was measured before an error is still worth showing. */
+        struct error second;
+        if (ok)
+            ok = conclude(campaign, reason, error);
+        else if (campaign->progress.done)
+            conclude(campaign, "of an error", &second);
+    }
+    if (campaign->search)
+        search_close(campaign->search);
+    health_release(&campaign->health);
+    json_decref(campaign->best.config);
+    json_decref(campaign->baseline);
+    free(campaign->config);
+    return ok;
+}

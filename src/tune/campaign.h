@@ -1,0 +1,73 @@
+/* The search of one problem, from what is stored already to the final round. */
+#pragma once
+
+#include "search/search.h"
+#include "tune/budget.h"
+
+struct campaign {
+    /* Set by the caller. */
+    const struct problem *problem;
+    const struct space *space;
+    struct runner *runner;
+    struct observer *observer;
+    struct store *store;
+    int64_t run;
+    struct store_revision description; /* but for what the spec tells, which the campaign adds */
+    uint64_t seed;
+    double seconds; /* its share of the time budget, or 0 */
+    bool fresh;
+    bool baseline_is_reference;
+
+    bool has_winner; /* when it has run */
+
+    /* The rest is for campaign.c, health.c and finals.c. */
+    int64_t revision;
+    struct search *search;
+    struct budget budget;
+    struct tally tally;
+    struct progress progress;
+    struct measurement best; /* only its configuration, time and objective */
+    json_t *baseline;
+    uint32_t *config; /* scratch */
+    uint64_t proposed;
+    size_t out; /* jobs */
+    double started_at, searching_seconds;
+    struct health {
+        json_t *known_good;
+        bool needs_priming, priming, probing;
+        unsigned failed_probes;
+        struct suspect *suspects; /* failures on the device since it last did something right */
+        size_t suspect_count;
+        uint64_t mismatches;
+    } health;
+};
+
+bool campaign_run(struct campaign *campaign, struct error *error);
+
+void campaign_submit(struct campaign *campaign, struct job *job);
+
+/* Waits for one job. `*job` is NULL if the run was told to stop. */
+bool campaign_await(struct campaign *campaign, struct job **job, struct error *error);
+
+/* Scores and commits a job's measurements. */
+bool campaign_commit(struct campaign *campaign, struct job *job, struct error *error);
+
+/*
+ * A worker learns from its first configuration which buffers are outputs, and how long a run may
+ * take. If the baseline was measured by an earlier run, this has a good one run first, once.
+ */
+void health_prime(struct campaign *campaign);
+
+/* After a search's measurement is committed: a run of failures has a good configuration tried. */
+void health_observe(struct campaign *campaign, const struct measurement *measurement);
+
+/* As the search ends. True if that has sent a probe. */
+bool health_confirm(struct campaign *campaign);
+
+/* Fails if the device is gone, having withdrawn the blame that it caused. */
+bool health_judge_probe(struct campaign *campaign, struct job *probe, struct error *error);
+
+void health_release(struct health *health);
+
+/* Times the leaders again in turn, until the best of all is one that has been through that. */
+bool finals_hold(struct campaign *campaign, struct error *error);

@@ -1,0 +1,26 @@
+/* Finding and choosing devices. A worker does the asking, as even that loads a driver. */
+#pragma once
+
+#include <signal.h>
+
+#include "worker/link.h"
+
+struct device_choice {
+    const char *backend, *device; /* as the options give them, or NULL */
+};
+
+/* Starts a worker on `link`, and leaves it running if this succeeds. The caller frees the array. */
+bool devices_list(enum backend_kind backend, int stash, const volatile sig_atomic_t *stop,
+                  struct link *link, struct device_info **devices, size_t *count,
+                  struct error *error);
+
+/*
+ * The best device that the choice allows and that can run the spec, a GPU before any other. `link`
+ * is left with a worker whose driver is loaded already.
+ */
+bool devices_choose(const struct spec *spec, struct device_choice choice, int stash,
+                    const volatile sig_atomic_t *stop, struct device_info *chosen,
+                    struct link *link, struct error *error);
+
+/* As backend_from_name(), with an error for the user. */
+bool devices_parse_backend(const char *name, enum backend_kind *backend, struct error *error);

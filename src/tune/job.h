@@ -1,0 +1,45 @@
+/* Work for whatever measures configurations, and the interface to that. */
+#pragma once
+
+#include "base/error.h"
+#include "store/measurement.h"
+
+struct job {
+    enum job_kind {
+        JOB_SEARCH,
+        JOB_PROBE,   /* a configuration that should pass; it goes ahead of all that wait */
+        JOB_CONTEST, /* several, timed in turn */
+    } kind;
+    /* Each comes with its `config`, and leaves with a status and all else that was measured. */
+    struct measurement *measurements;
+    size_t count;
+    const char *save_folder; /* or NULL */
+    bool repeated;           /* the searcher has had an answer for it already */
+};
+
+/* The job takes a reference of its own to each configuration. */
+struct job *job_create(enum job_kind kind, json_t *const *configs, size_t count);
+void job_free(struct job *job);
+
+/* Where the time went, in seconds. */
+struct effort {
+    double compiling; /* added up over the compilers */
+    double device;
+    size_t compiles, compilers;
+};
+
+struct runner {
+    /* Takes the job, until wait() gives it back. */
+    void (*submit)(struct runner *runner, struct job *job);
+    /* `*done` is NULL if `seconds` pass or a signal comes first. */
+    bool (*wait)(struct runner *runner, double seconds, struct job **done, struct error *error);
+    /* Frees the jobs that are not yet on a device, and gives their number. */
+    size_t (*withdraw)(struct runner *runner);
+
+    size_t width; /* how many jobs it takes to keep it busy */
+    struct effort effort;
+
+    /* Set by its user. */
+    bool in_order;    /* finish searches in the order given, whatever compiles first */
+    double best_cost; /* so far, or NAN */
+};

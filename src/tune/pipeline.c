@@ -1,0 +1,227 @@
+#include "tune/pipeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct pipeline *pipeline_of(struct runner *runner)
+{
+    return (struct pipeline *)runner;
+}
+
+/* Gives back the job. */
+static struct job *end_flight(struct pipeline *pipeline, struct flight *flight)
+{
+    struct job *job = flight->job;
+    for (size_t k = 0; k < job->count; k++) {
+        const struct passenger *passenger = &flight->passengers[k];
+        for (size_t build = 0; passenger->binaries && build < passenger->recipe.builds.count;
+             build++)
+            compile_pool_let_go(&pipeline->pool, passenger->binaries[build]);
+    }
+    struct arena arena = flight->arena;
+    arena_release(&arena);
+    return job;
+}
+
+static void turn_away(struct flight *flight, size_t index, enum status status, const char *message)
+{
+    flight->passengers[index].decided = true;
+    flight->job->measurements[index].status = status;
+    flight->job->measurements[index].message = xstrdup(message);
+}
+
+static void submit(struct runner *runner, struct job *job)
+{
+    struct pipeline *pipeline = pipeline_of(runner);
+    const struct plan *plan = pipeline->station.plan;
+    struct arena arena = {0};
+    struct flight *flight = arena_alloc(&arena, 1, sizeof *flight);
+    *flight = (struct flight){.arena = arena, .job = job};
+    flight->passengers = arena_alloc(&flight->arena, job->count, sizeof *flight->passengers);
+    for (size_t k = 0; k < job->count; k++) {
+        struct passenger *passenger = &flight->passengers[k];
+        const struct builds *builds = &passenger->recipe.builds;
+        struct error refusal;
+        if (!recipe_create(&flight->arena, plan, job->measurements[k].config, &passenger->recipe,
+                           &refusal)) {
+            turn_away(flight, k, STATUS_LAUNCH_FAILED, refusal.message);
+            continue;
+        }
+        passenger->binaries = arena_alloc(&flight->arena, builds->count, sizeof(struct binary *));
+        for (size_t build = 0; build < builds->count; build++)
+            passenger->binaries[build] =
+                compile_pool_request(&pipeline->pool, &plan->device, &builds->items[build]);
+    }
+    ARRAY_PUSH(pipeline->flights, pipeline->flight_count, flight);
+    if (job->kind == JOB_PROBE) {
+        memmove(pipeline->flights + 1, pipeline->flights,
+                (pipeline->flight_count - 1) * sizeof *pipeline->flights);
+        pipeline->flights[0] = flight;
+    }
+}
+
+static bool is_compiled(const struct flight *flight)
+{
+    for (size_t k = 0; k < flight->job->count; k++) {
+        const struct passenger *passenger = &flight->passengers[k];
+        for (size_t build = 0; !passenger->decided && build < passenger->recipe.builds.count;
+             build++)
+            if (!passenger->binaries[build]->done)
+                return false;
+    }
+    return true;
+}
+
+/* A configuration answers for its own programs. If any other fails, none can be judged. */
+static bool check_binaries(struct pipeline *pipeline, struct flight *flight, size_t index,
+                           struct error *error)
+{
+    const struct passenger *passenger = &flight->passengers[index];
+    const struct recipe *recipe = &passenger->recipe;
+    double compile_ms = 0;
+    for (size_t build = 0; !passenger->decided && build < recipe->builds.count; build++) {
+        const struct binary *binary = passenger->binaries[build];
+        const char *message = strbuf_text(&binary->output);
+        if (build < recipe->tuned_build_count)
+            flight->job->measurements[index].compile_ms = compile_ms += binary->compile_ms;
+        if (binary->status == STATUS_OK)
+            continue;
+        if (build == recipe->inspector)
+            return error_set(error, ERROR_MACHINE,
+                             "cannot compile the kernel that checks results: %s", message);
+        if (build >= recipe->tuned_build_count)
+            return error_set(error, ERROR_INPUT,
+                             "%s: a validator's reference does not compile:\n%s",
+                             pipeline->station.plan->spec->path, message);
+        turn_away(flight, index, binary->status, message);
+    }
+    return true;
+}
+
+/* The next flight to go, if it is compiled. Until one has passed, each may be the baseline's heir.
+ */
+static struct flight *take_next(struct pipeline *pipeline)
+{
+    for (size_t k = 0; k < pipeline->flight_count; k++) {
+        struct flight *flight = pipeline->flights[k];
+        if (is_compiled(flight)) {
+            memmove(&pipeline->flights[k], &pipeline->flights[k + 1],
+                    (--pipeline->flight_count - k) * sizeof *pipeline->flights);
+            return flight;
+        }
+        if (pipeline->runner.in_order || pipeline->station.learning ||
+            flight->job->kind == JOB_PROBE)
+            break;
+    }
+    return NULL;
+}
+
+static bool dispatch(struct pipeline *pipeline, struct error *error)
+{
+    struct station *station = &pipeline->station;
+    /* What comes of the first jobs decides whether there should be any more. */
+    while (station->state == STATION_IDLE && station->has_plan && !station->flight &&
+           !(station->learning && pipeline->done_count)) {
+        struct flight *flight = take_next(pipeline);
+        if (!flight)
+            break;
+        bool ok = true, any_left = false;
+        for (size_t k = 0; ok && k < flight->job->count; k++) {
+            ok = check_binaries(pipeline, flight, k, error);
+            any_left |= !flight->passengers[k].decided;
+        }
+        if (!ok) {
+            job_free(end_flight(pipeline, flight));
+            return false;
+        }
+        if (any_left) {
+            compile_pool_pause(&pipeline->pool, station->device.is_cpu);
+            station_board(station, flight, pipeline->runner.best_cost);
+        } else {
+            ARRAY_PUSH(pipeline->done, pipeline->done_count, end_flight(pipeline, flight));
+        }
+    }
+    return true;
+}
+
+static bool advance(struct pipeline *pipeline, struct error *error)
+{
+    struct station *station = &pipeline->station;
+    struct flight *landed;
+    if (!station_advance(station, &landed, error))
+        return false;
+    if (landed)
+        ARRAY_PUSH(pipeline->done, pipeline->done_count, end_flight(pipeline, landed));
+    /* A kernel that runs on the CPU has it to itself. */
+    compile_pool_pause(&pipeline->pool, station->device.is_cpu && station->state == STATION_BUSY);
+    return compile_pool_advance(&pipeline->pool, error) && dispatch(pipeline, error);
+}
+
+static bool wait_for_job(struct runner *runner, double seconds, struct job **done,
+                         struct error *error)
+{
+    struct pipeline *pipeline = pipeline_of(runner);
+    /* An error waits until the jobs that were finished before it have been handed back. */
+    if (!pipeline->failed && !pipeline->done_count)
+        pipeline->failed = !advance(pipeline, &pipeline->failure);
+    if (!pipeline->failed && !pipeline->done_count) {
+        struct link **links = xcalloc(pipeline->pool.width + 1, sizeof *links);
+        links[0] = &pipeline->station.link;
+        link_poll(links, 1 + compile_pool_links(&pipeline->pool, links + 1), seconds);
+        free(links);
+        pipeline->failed = !advance(pipeline, &pipeline->failure);
+    }
+    *done = pipeline->done_count ? pipeline->done[0] : NULL;
+    if (*done)
+        memmove(pipeline->done, pipeline->done + 1,
+                --pipeline->done_count * sizeof *pipeline->done);
+    else if (pipeline->failed)
+        *error = pipeline->failure;
+    return *done || !pipeline->failed;
+}
+
+static size_t withdraw(struct runner *runner)
+{
+    struct pipeline *pipeline = pipeline_of(runner);
+    size_t count = pipeline->flight_count;
+    while (pipeline->flight_count)
+        job_free(end_flight(pipeline, pipeline->flights[--pipeline->flight_count]));
+    compile_pool_abandon(&pipeline->pool);
+    return count;
+}
+
+void pipeline_init(struct pipeline *pipeline, const struct device_info *device, struct link link,
+                   int stash, size_t compilers, struct observer *observer)
+{
+    struct effort *effort = &pipeline->runner.effort;
+    *pipeline = (struct pipeline){
+        /* One for each compiler, one on the device and one ready for it. */
+        .runner = {submit, wait_for_job, withdraw, .width = compilers + 2},
+        .pool = {.width = compilers, .effort = effort},
+        .station = {*device, link, stash, observer, .effort = effort},
+    };
+}
+
+void pipeline_set_plan(struct pipeline *pipeline, const struct plan *plan,
+                       const struct plan_request *request)
+{
+    pipeline->runner.effort = (struct effort){0};
+    pipeline->runner.best_cost = NAN;
+    pipeline->pool.timeout = plan->spec->timing.compile_timeout;
+    station_set_plan(&pipeline->station, plan, request);
+}
+
+void pipeline_release(struct pipeline *pipeline)
+{
+    link_signal(&pipeline->station.link, SIGKILL);
+    withdraw(&pipeline->runner);
+    if (pipeline->station.flight)
+        job_free(end_flight(pipeline, pipeline->station.flight));
+    while (pipeline->done_count)
+        job_free(pipeline->done[--pipeline->done_count]);
+    compile_pool_release(&pipeline->pool);
+    station_release(&pipeline->station);
+    free(pipeline->flights);
+    free(pipeline->done);
+}

@@ -1,0 +1,27 @@
+/* The runner for a device of this machine: a pool of compilers, running ahead of one station. */
+#pragma once
+
+#include "tune/station.h"
+
+struct pipeline {
+    struct runner runner;
+    struct compile_pool pool;
+    struct station station;
+    struct flight **flights; /* those that wait, in order */
+    size_t flight_count;
+    struct job **done; /* in order too */
+    size_t done_count;
+    bool failed;
+    struct error failure;
+};
+
+/* Takes over the link. The pipeline does not move afterwards. */
+void pipeline_init(struct pipeline *pipeline, const struct device_info *device, struct link link,
+                   int stash, size_t compilers, struct observer *observer);
+
+/* Only while no job is out. */
+void pipeline_set_plan(struct pipeline *pipeline, const struct plan *plan,
+                       const struct plan_request *request);
+
+/* Ends every worker, and frees the jobs that are out. */
+void pipeline_release(struct pipeline *pipeline);

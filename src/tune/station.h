@@ -1,0 +1,60 @@
+/*
+ * A device worker under supervision. The station enforces its deadlines, decides who is to blame
+ * when it dies, and replaces it. A failure that cost a worker is only handed back once a new worker
+ * has shown that the device still works.
+ */
+#pragma once
+
+#include "plan/recipe.h"
+#include "tune/compile_pool.h"
+#include "tune/observer.h"
+
+/* A job on its way through the compilers and the device. It lives in its arena. */
+struct flight {
+    struct arena arena;
+    struct job *job;
+    struct passenger {
+        struct recipe recipe;
+        struct binary **binaries; /* for each build */
+        bool decided;             /* its measurement is complete */
+    } * passengers;
+    bool retried;
+};
+
+/* Start from the first five members; `link` may hold a worker that has listed the devices. */
+struct station {
+    struct device_info device;
+    struct link link;
+    int stash;
+    struct observer *observer;
+    struct effort *effort;
+
+    enum { STATION_DOWN, STATION_OPENING, STATION_PLANNING, STATION_IDLE, STATION_BUSY } state;
+    const struct plan *plan;
+    struct strbuf plan_message;
+    bool has_plan, was_up;
+    unsigned failed_starts;
+    size_t jobs_served; /* by this worker */
+
+    /* What the first configuration to pass has shown. */
+    bool learning;
+    bool *changed;
+    double timeout;
+
+    struct flight *flight;
+    size_t *aboard, aboard_count; /* the passengers that the worker has been sent */
+    struct watch watch;
+    double sent_at;
+};
+
+/* Only while it has no flight. The plan outlives its use here. */
+void station_set_plan(struct station *station, const struct plan *plan,
+                      const struct plan_request *request);
+
+/* Only while it is idle and has no flight. All the undecided passengers' binaries are sound. */
+void station_board(struct station *station, struct flight *flight, double best_cost);
+
+/* Takes in the worker's news. `*landed` is the flight if that is complete, else NULL. */
+bool station_advance(struct station *station, struct flight **landed, struct error *error);
+
+void station_release(struct station *station);
