@@ -1,0 +1,123 @@
+"""What the black-box tests share: a scratch folder, the program, and its database.
+
+KTUNE names the program. KTUNE_TEST_BACKENDS lists the back ends that tests with a kernel in each
+language run on; the first is used where one is enough.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+import textwrap
+import time
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+KTUNE = os.path.abspath(os.environ.get("KTUNE", ROOT / "build/src/cli/ktune"))
+BACKENDS = os.environ.get("KTUNE_TEST_BACKENDS", "opencl,vulkan").split(",")
+BACKEND = BACKENDS[0]
+
+# Compiling is most of a test's time, so tests share their compile caches unless they test them.
+CACHES = Path(KTUNE).parent / "test-caches"
+
+
+def needs(backend):
+    return unittest.skipUnless(backend in BACKENDS, f"KTUNE_TEST_BACKENDS leaves out {backend}")
+
+
+class Case(unittest.TestCase):
+    """Runs in a copy of cases/, in a folder with an awkward name."""
+
+    def setUp(self):
+        self.scratch = Path(tempfile.mkdtemp(prefix="ktune-test-"))
+        self.addCleanup(shutil.rmtree, self.scratch)
+        self.dir = self.scratch / "kernel's café"
+        shutil.copytree(Path(__file__).with_name("cases"), self.dir)
+        self.env = os.environ | {
+            "KTUNE_LOCK_DIR": str(self.scratch),
+            "KTUNE_CACHE_DIR": str(CACHES / "ktune"),
+            "POCL_CACHE_DIR": str(CACHES / "pocl"),
+        }
+        if os.environ.get("KTUNE_TEST_VULKAN_LAYER", "1") != "0":
+            self.env["KTUNE_VULKAN_VALIDATE"] = str(self.scratch / "vulkan.log")
+            self.addCleanup(self.assert_vulkan_is_clean)
+
+    def assert_vulkan_is_clean(self):
+        log = self.scratch / "vulkan.log"
+        self.assertEqual(log.read_text() if log.exists() else "", "")
+
+    def ktune(self, *words, code=0, timeout=240, **options):
+        """Runs to the end. `code=None` accepts any exit code."""
+        options = {"cwd": self.dir, "env": self.env} | options
+        done = subprocess.run(
+            [KTUNE, *map(str, words)],
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            **options,
+        )
+        self.assertNotRegex(done.stderr + done.stdout, "runtime error:|LeakSanitizer")
+        if code is not None:
+            self.assertEqual(done.returncode, code, done.stderr[-2000:] + done.stdout[-2000:])
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.ktune(*words, "--json", **options).stdout)
+
+    def start(self, *words, **options):
+        process = subprocess.Popen(
+            [KTUNE, *map(str, words)],
+            cwd=self.dir,
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            **options,
+        )
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def wait_until(self, condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "waited in vain")
+            time.sleep(0.01)
+
+    def write(self, name, text):
+        path = self.dir / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return name
+
+    def edit(self, name, old, new):
+        text = (self.dir / name).read_text(encoding="utf-8")
+        self.assertIn(old, text)
+        (self.dir / name).write_text(text.replace(old, new), encoding="utf-8")
+
+    def sql(self, query, db="ktune.db"):
+        with contextlib.closing(sqlite3.connect(self.dir / db, timeout=20)) as connection:
+            return connection.execute(query).fetchall()
+
+    def searched(self, db="ktune.db"):
+        """The configuration, status and message of each search row, in order."""
+        query = "SELECT config, status, message FROM measurements WHERE phase = 'search' ORDER BY id"
+        return [(json.loads(config), *rest) for config, *rest in self.sql(query, db)]
+
+    def searched_so_far(self, db="ktune.db"):
+        with contextlib.suppress(sqlite3.Error):
+            if (self.dir / db).exists():
+                return len(self.searched(db))
+        return 0
+
+    def statuses(self, db="ktune.db"):
+        return [status for _, status, _ in self.searched(db)]
+
+    def winner(self, db="ktune.db"):
+        ((config,),) = self.sql("SELECT config FROM best", db)
+        return json.loads(config)
