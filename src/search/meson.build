@@ -6,3 +6,4 @@ core_sources += files(
   'search.c',
   'searchers.c',
 )
+subdir('auto')

@@ -45,8 +45,9 @@ struct search_options {
     const struct spec_indices *groups; /* of axes, to be searched one group after another */
     size_t group_count;
     /*
-     * Only with groups, and 0 for none: a group ends after so many answers without a gain. It takes
-     * the place of the caller's own patience, which would end the search within the first group.
+     * 0 for none. With groups, a group ends after so many answers without a gain: that takes the
+     * place of the caller's own patience, which would end the search within the first group.
+     * Without, it only tells `auto` that the caller decides when the gains have stopped.
      */
     uint64_t patience;
     bool timed; /* wall time is a budget, so that the search is not open-ended */

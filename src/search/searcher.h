@@ -32,7 +32,7 @@ struct searcher {
     double (*extent)(const void *state);
 };
 
-extern const struct searcher exhaustive_searcher, groups_searcher, random_searcher;
+extern const struct searcher auto_searcher, exhaustive_searcher, groups_searcher, random_searcher;
 
 const struct searcher *searcher_find(const char *name, struct error *error);
 

@@ -8,7 +8,7 @@ static const struct {
     const char *name;
     const struct searcher *searcher;
 } SEARCHERS[] = {
-    {"auto", &random_searcher},
+    {"auto", &auto_searcher},
     {"exhaustive", &exhaustive_searcher},
     {"random", &random_searcher},
 };

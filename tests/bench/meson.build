@@ -4,3 +4,6 @@ benchmark(
   executable('bench_space', 'space.c', dependencies: core, build_by_default: false),
   timeout: 300,
 )
+
+# Takes recordings, which are not part of the project: `ninja tests/bench/bench_regret`.
+executable('bench_regret', 'regret.c', dependencies: core, build_by_default: false)

@@ -86,7 +86,8 @@ static void every_searcher_uses_up_a_small_space_and_ends(void **state)
         struct fixture *fixture = fixture_open(SMALL, tangled ? 0 : USUAL_WORK);
         for (size_t k = 0; k < COUNT_OF(NAMES); k++) {
             struct log log = {0};
-            run(fixture->space, (struct search_options){.searcher = NAMES[k]}, 7, LOG_LIMIT, &log);
+            struct search_options options = {NAMES[k], .budget = LOG_LIMIT};
+            run(fixture->space, options, 7, LOG_LIMIT, &log);
             assert_int_equal(log.count, SMALL_COUNT);
             assert_distinct(&log);
         }

@@ -1,0 +1,112 @@
+/* The default searcher: it measures what a surrogate of the costs expects the most from. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/auto/pool.h"
+
+enum { LEAST_PATIENCE = 200, PATIENCE_PER_AXIS = 15, PATIENCE_WITHOUT_A_RESULT = 1000 };
+
+static const double LEAST_GAIN = 0.005; /* as a share of the cost; less is taken for noise */
+static const double RANDOM_START = 0;
+static const double HINTED_START = 15;
+static const double HINTED_TURN = 3;
+
+struct automatic {
+    const struct search_context *context;
+    struct arena arena;
+    struct rng rng;
+    struct hints hints;
+    struct pool *plain, *hinted; /* the second is NULL without hints */
+    void *random;                /* finds the last few configurations, which sampling misses */
+    size_t judged, gained_at;    /* answers so far, and up to the last gain */
+    double gained_cost;          /* NAN until there is one */
+};
+
+static void *auto_open(const struct search_context *context, struct error *error)
+{
+    struct automatic *self = xcalloc(1, sizeof *self);
+    self->context = context;
+    self->rng = rng_for_item(context->options.seed, 1);
+    self->hints = hints_open(context->space, &context->options, &self->rng);
+    self->plain = pool_open(surrogate_make(&self->arena, context, NULL), &self->rng);
+    if (self->hints.count)
+        self->hinted = pool_open(surrogate_make(&self->arena, context, &self->hints), &self->rng);
+    self->random = random_searcher.open(context, error);
+    self->gained_cost = NAN;
+    return self;
+}
+
+static void auto_close(void *state)
+{
+    struct automatic *self = state;
+    random_searcher.close(self->random);
+    pool_close(self->plain);
+    if (self->hinted)
+        pool_close(self->hinted);
+    hints_close(&self->hints);
+    arena_release(&self->arena);
+    free(self);
+}
+
+static void follow_gains(struct automatic *self)
+{
+    const struct history *history = self->context->history;
+    while (self->judged < history->answer_count) {
+        double cost = history->answers[self->judged++]->outcome.cost;
+        if (isnan(cost) || cost >= self->gained_cost - LEAST_GAIN * fabs(self->gained_cost))
+            continue;
+        self->gained_cost = cost;
+        self->gained_at = self->judged;
+    }
+}
+
+static bool is_open_ended(const struct search_options *options)
+{
+    return !options->budget && !options->timed && !options->patience;
+}
+
+/* The longer that the last gain took to find, the longer it waits for another. */
+static bool gains_have_stopped(const struct automatic *self)
+{
+    const struct space *space = self->context->space;
+    size_t patience = 0;
+    for (size_t axis = 0; axis < space_axis_count(space); axis++)
+        patience += space_axes(space)[axis].count > 1 ? PATIENCE_PER_AXIS : 0;
+    size_t least = isnan(self->gained_cost) ? PATIENCE_WITHOUT_A_RESULT : LEAST_PATIENCE;
+    size_t waited = self->judged - self->gained_at;
+    return waited >= patience && waited >= least && waited >= self->gained_at;
+}
+
+/*
+ * Hints lead at first. Later a surrogate that has never seen them takes most turns, as a hint can
+ * be right about most of a space and still hide its optimum.
+ */
+static struct pool *pool_in_turn(const struct automatic *self)
+{
+    size_t turn = self->context->history->count;
+    bool hinted = turn < (size_t)HINTED_START || turn % (size_t)HINTED_TURN == 0;
+    return self->hinted && hinted ? self->hinted : self->plain;
+}
+
+static enum proposal auto_propose(void *state, uint32_t *config, struct error *error)
+{
+    struct automatic *self = state;
+    const struct history *history = self->context->history;
+    follow_gains(self);
+    if (is_open_ended(&self->context->options) && gains_have_stopped(self))
+        return history_pending(history) ? PROPOSAL_WAIT : PROPOSAL_DONE;
+    if ((self->hinted || history->count >= RANDOM_START) && pool_pick(pool_in_turn(self), config))
+        return PROPOSAL_MADE;
+    enum proposal proposal;
+    do
+        proposal = random_searcher.propose(self->random, config, error);
+    while (proposal == PROPOSAL_MADE && history_find(history, config));
+    return proposal;
+}
+
+const struct searcher auto_searcher = {
+    .adapts = true,
+    .open = auto_open,
+    .close = auto_close,
+    .propose = auto_propose,
+};

@@ -1,0 +1,54 @@
+/* What the process and its fitting share. */
+#pragma once
+
+#include <math.h>
+
+#include "search/auto/process.h"
+
+/* The covariance has a part in which features interact, and this much of one in which they add. */
+static const double ADDITIVE = 0.05;
+
+/* Correlation falls with distance as (1 + distance / 8)^-8: like exp(-distance), and cheaper. */
+static inline lanes correlation_at(lanes distance)
+{
+    lanes root = 1 / (1 + distance * 0.125F);
+    root *= root;
+    root *= root;
+    return root * root;
+}
+
+static inline float correlation_slope(float distance, float correlation)
+{
+    return -correlation / (1 + distance * 0.125F);
+}
+
+/* `reach` is the sum of the weights: no distance is greater. */
+static inline lanes covariance_at(const struct process *process, float reach, lanes distance)
+{
+    return process->amplitude * correlation_at(distance) + (float)ADDITIVE * (reach - distance);
+}
+
+static inline float process_reach(const struct process *process)
+{
+    float reach = 0;
+    for (size_t k = 0; k < layout_weights(&process->layout); k++)
+        reach += process->weights[k];
+    return reach;
+}
+
+static inline float layout_difference(const struct layout *layout, const float *a, const float *b,
+                                      size_t k)
+{
+    return k < layout->coordinates ? fabsf(a[k] - b[k]) : (float)(a[k] != b[k]);
+}
+
+static inline float layout_trend(const struct layout *layout, const float *a, const float *b)
+{
+    return lanes_dot(a + layout_weights(layout), b + layout_weights(layout), layout->trends);
+}
+
+/* Takes the next row of the factor, which holds covariances up to the diagonal, into the factor. */
+void process_factor_row(struct process *process);
+
+/* Multiplies by the inverse of the factor, in place. Items before `first` are zero. */
+void process_solve(const struct process *process, float *vector, size_t first, size_t count);

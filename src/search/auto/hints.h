@@ -1,0 +1,21 @@
+/* Guesses at any configuration's stretched rank: from the spec's model, and from each prior. */
+#pragma once
+
+#include "search/auto/features.h"
+
+enum { HINT_LIMIT = 7 };
+
+struct hints {
+    struct hint items[HINT_LIMIT];
+    size_t count;
+    uint32_t *favourites; /* the priors' best configurations, made valid, one after another */
+    size_t favourite_count;
+    struct guessers *guessers;
+};
+
+/* The space and the options outlive the hints. */
+struct hints hints_open(const struct space *space, const struct search_options *options,
+                        struct rng *rng);
+void hints_close(struct hints *hints);
+
+void hints_guess(const struct hints *hints, const uint32_t *config, float guesses[HINT_LIMIT]);

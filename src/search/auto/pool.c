@@ -1,0 +1,218 @@
+#include "search/auto/pool.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CAPACITY = 3072,
+    ROOM = 512,           /* that one pick may need */
+    ALL_NEIGHBOURS = 128, /* are taken where the axes have at most so many values together */
+    SAMPLED_NEIGHBOURS = 48,
+    TANGLED_SAMPLES = 64, /* which may be slow to draw */
+};
+
+static const double SAMPLES = 384;
+static const double SURVIVORS = 384;
+static const double LEADERS = 4;
+static const double CLIMBS = 3;
+static const double LEAPS = 16;
+static const double JITTER = 0.02;
+
+struct candidate {
+    float score, luck;
+    bool tried;
+};
+
+struct pool {
+    struct arena arena;
+    struct surrogate *surrogate;
+    const struct space *space;
+    const struct history *history;
+    struct rng *rng;
+    size_t axis_count, value_count;
+    bool whole, filled;
+    size_t count, scored;
+    size_t seen; /* of the history's trials */
+    struct table by_key, surrounded;
+    uint32_t *configs, *centre, *scratch;
+    struct candidate candidates[CAPACITY];
+    struct batch batches[CAPACITY / BATCH];
+};
+
+struct pool *pool_open(struct surrogate *surrogate, struct rng *rng)
+{
+    struct pool *self = xcalloc(1, sizeof *self);
+    self->surrogate = surrogate;
+    self->space = surrogate->context->space;
+    self->history = surrogate->context->history;
+    self->rng = rng;
+    self->axis_count = space_axis_count(self->space);
+    for (size_t axis = 0; axis < self->axis_count; axis++)
+        self->value_count += space_axes(self->space)[axis].count;
+    uint64_t count = space_size(self->space).count;
+    self->whole = count && count <= CAPACITY - ROOM;
+    self->configs = arena_alloc(&self->arena, CAPACITY * self->axis_count, sizeof(uint32_t));
+    self->centre = arena_alloc(&self->arena, self->axis_count, sizeof(uint32_t));
+    self->scratch = arena_alloc(&self->arena, self->axis_count, sizeof(uint32_t));
+    return self;
+}
+
+void pool_close(struct pool *self)
+{
+    table_release(&self->by_key);
+    table_release(&self->surrounded);
+    arena_release(&self->arena);
+    free(self);
+}
+
+static size_t config_size(const struct pool *self)
+{
+    return self->axis_count * sizeof *self->configs;
+}
+
+static uint32_t *config_at(const struct pool *self, size_t index)
+{
+    return self->configs + index * self->axis_count;
+}
+
+static void offer(struct pool *self, const uint32_t *config)
+{
+    struct hash key = space_key(self->space, config);
+    if (self->count == CAPACITY || table_get(&self->by_key, key, NULL) ||
+        history_find(self->history, config))
+        return;
+    size_t index = self->count++;
+    table_put(&self->by_key, key, index);
+    memcpy(config_at(self, index), config, config_size(self));
+    self->candidates[index] =
+        (struct candidate){.luck = (float)(1 + JITTER * rng_uniform(self->rng))};
+    struct batch *batch = &self->batches[index / BATCH];
+    if (!batch->points)
+        *batch = batch_make(&self->arena, &self->surrogate->process.layout);
+    surrogate_put(self->surrogate, batch, index % BATCH, config);
+}
+
+/* Moves an axis of the scratch by a step whose length is as likely on any scale. */
+static void nudge(struct pool *self)
+{
+    size_t axis = rng_below(self->rng, self->axis_count);
+    size_t count = space_axes(self->space)[axis].count, from = self->scratch[axis];
+    size_t step = (size_t)pow((double)count, rng_uniform(self->rng));
+    self->scratch[axis] =
+        (uint32_t)((rng_below(self->rng, 2) ? from + step : from + count - step) % count);
+}
+
+static void offer_nudged(struct pool *self, int axes)
+{
+    memcpy(self->scratch, self->centre, config_size(self));
+    for (int k = 0; k < axes; k++)
+        nudge(self);
+    space_repair(self->space, self->rng, self->scratch);
+    offer(self, self->scratch);
+}
+
+/* Leaps in two axes cross the constraints and ridges that stop single steps. False if done before.
+ */
+static bool surround(struct pool *self, const uint32_t *config)
+{
+    if (self->whole || !config ||
+        table_get(&self->surrounded, space_key(self->space, config), NULL))
+        return false;
+    table_put(&self->surrounded, space_key(self->space, config), 0);
+    memcpy(self->centre, config, config_size(self));
+    bool all = self->value_count <= ALL_NEIGHBOURS;
+    struct neighbours cursor = {.reach = all ? REACH_ANY : REACH_ADJACENT};
+    while (space_next_neighbour(self->space, self->centre, &cursor, self->scratch))
+        offer(self, self->scratch);
+    for (int k = 0; !all && k < SAMPLED_NEIGHBOURS; k++)
+        offer_nudged(self, 1);
+    for (int k = 0; self->axis_count && k < LEAPS; k++)
+        offer_nudged(self, 2);
+    return true;
+}
+
+/* Drops all but the best scores. */
+static void cull(struct pool *self)
+{
+    struct ranked *order = xcalloc(self->count, sizeof *order);
+    uint32_t *configs = xmemdup(self->configs, self->count * config_size(self));
+    size_t count = 0;
+    for (size_t k = 0; k < self->count; k++)
+        if (!self->candidates[k].tried)
+            order[count++] = (struct ranked){-self->candidates[k].score, .item = k};
+    ranks_sort(order, count);
+    table_release(&self->by_key);
+    table_release(&self->surrounded);
+    self->by_key = self->surrounded = (struct table){0};
+    self->count = 0;
+    for (size_t k = 0; k < count && k < (size_t)SURVIVORS; k++)
+        offer(self, configs + order[k].item * self->axis_count);
+    free(configs);
+    free(order);
+}
+
+static void fill(struct pool *self)
+{
+    self->filled = true;
+    if (self->whole) {
+        for (uint64_t index = 0; index < space_size(self->space).count; index++) {
+            space_at(self->space, index, self->scratch);
+            offer(self, self->scratch);
+        }
+        return;
+    }
+    cull(self);
+    const struct hints *hints = self->surrogate->hints;
+    for (size_t k = 0; hints && k < hints->favourite_count; k++)
+        offer(self, hints->favourites + k * self->axis_count);
+    size_t samples = space_size(self->space).exact ? (size_t)SAMPLES : TANGLED_SAMPLES;
+    for (size_t k = 0; k < samples; k++) {
+        space_sample(self->space, self->rng, self->scratch);
+        offer(self, self->scratch);
+    }
+}
+
+static void strike_out_tried(struct pool *self)
+{
+    for (size_t index; self->seen < self->history->count; self->seen++)
+        if (table_get(&self->by_key,
+                      space_key(self->space, self->history->trials[self->seen]->config), &index))
+            self->candidates[index].tried = true;
+}
+
+/* Scores the candidates that are new to this pick, and gives the best of all, or NULL. */
+static const struct candidate *score(struct pool *self, const struct candidate *best)
+{
+    float scores[BATCH];
+    for (size_t first = self->scored; self->scored < self->count; self->scored++) {
+        size_t index = self->scored;
+        if (index == first || index % BATCH == 0)
+            surrogate_score(self->surrogate, &self->batches[index / BATCH], scores);
+        struct candidate *candidate = &self->candidates[index];
+        candidate->score = scores[index % BATCH] * candidate->luck;
+        if (!candidate->tried && (!best || candidate->score > best->score))
+            best = candidate;
+    }
+    return best;
+}
+
+bool pool_pick(struct pool *self, uint32_t *config)
+{
+    bool anew = surrogate_update(self->surrogate);
+    strike_out_tried(self);
+    for (size_t k = 0; anew && k < COUNT_OF(self->batches); k++)
+        self->batches[k].solved = 0;
+    if (!self->filled || (!self->whole && (anew || self->count + ROOM > CAPACITY)))
+        fill(self);
+    for (size_t rank = 0; rank < (size_t)LEADERS; rank++)
+        surround(self, surrogate_leader(self->surrogate, rank));
+    self->scored = 0;
+    const struct candidate *best = score(self, NULL);
+    if (!best)
+        return false;
+    for (int k = 0; k < CLIMBS && surround(self, config_at(self, best - self->candidates)); k++)
+        best = score(self, best);
+    memcpy(config, config_at(self, best - self->candidates), config_size(self));
+    return true;
+}

@@ -1,0 +1,196 @@
+#include "search/auto/surrogate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { KEPT_ANSWERS = 208, KEPT_NEWEST = 48 };
+
+static const double RANK_FOCUS = 0.2;
+static const double REFIT_GROWTH = 1.2;
+static const double BOLDNESS = 1.0;
+static const double MARGIN = 0.0;
+
+struct surrogate *surrogate_make(struct arena *arena, const struct search_context *context,
+                                 const struct hints *hints)
+{
+    struct surrogate *self = arena_alloc(arena, 1, sizeof *self);
+    self->context = context;
+    self->hints = hints;
+    self->features = features_make(arena, context->space, &context->options,
+                                   hints ? hints->items : NULL, hints ? hints->count : 0);
+    self->process = process_make(arena, *features_layout(self->features));
+    self->point = arena_alloc(arena, layout_width(&self->process.layout), sizeof *self->point);
+    self->stretch = stretch_make(RANK_FOCUS);
+    return self;
+}
+
+static const struct trial *member(const struct surrogate *self, size_t index)
+{
+    return self->context->history->trials[self->members[index]];
+}
+
+static void describe(const struct surrogate *self, const uint32_t *config, float *point)
+{
+    float guesses[HINT_LIMIT];
+    if (self->hints)
+        hints_guess(self->hints, config, guesses);
+    features_describe(self->features, config, guesses, point);
+}
+
+/* Picks the members anew, from those that it has and the trials that are new; gives their number.
+ */
+static size_t choose_members(struct surrogate *self)
+{
+    const struct history *history = self->context->history;
+    size_t old = self->process.count, total = old + history->count - self->seen;
+    size_t count = 0, newest[KEPT_NEWEST], newest_count = 0;
+    struct ranked *rest = xcalloc(total, sizeof *rest);
+    for (size_t k = 0; k < total; k++) {
+        size_t place = k < old ? self->members[k] : self->seen + k - old;
+        if (place + KEPT_NEWEST >= history->count)
+            newest[newest_count++] = place;
+        else
+            rest[count++] = (struct ranked){history->trials[place]->outcome.cost, .item = place};
+    }
+    ranks_sort(rest, count);
+    count = ranks_thin(rest, count, KEPT_ANSWERS);
+    for (size_t k = 0; k < count; k++)
+        self->members[k] = rest[k].item;
+    for (size_t k = 0; k < newest_count; k++)
+        self->members[count++] = newest[k];
+    free(rest);
+    return count;
+}
+
+static void rank_members(struct surrogate *self, size_t count)
+{
+    self->ranked_count = 0;
+    for (size_t k = 0; k < count; k++)
+        if (member(self, k)->answered)
+            self->ranked[self->ranked_count++] =
+                (struct ranked){member(self, k)->outcome.cost, .item = k};
+    ranks_sort(self->ranked, self->ranked_count);
+}
+
+static void refit(struct surrogate *self)
+{
+    size_t count = choose_members(self), width = layout_width(&self->process.layout);
+    float *points = xcalloc(count * width, sizeof *points), residuals[PROCESS_CAPACITY];
+    rank_members(self, count);
+    for (size_t k = 0; k < self->ranked_count; k++) {
+        describe(self, member(self, self->ranked[k].item)->config, points + k * width);
+        residuals[k] =
+            stretch_apply(&self->stretch, self->ranked[k].share) - points[(k + 1) * width - 1];
+    }
+    process_fit(&self->process, points, residuals, self->ranked_count);
+    free(points);
+    for (size_t k = 0; k < count; k++) {
+        describe(self, member(self, k)->config, self->point);
+        process_add(&self->process, self->point);
+    }
+    self->seen = self->context->history->count;
+    self->fitted = self->context->history->answer_count;
+}
+
+/* A trial that is still out is believed to end as predicted, which steers others away from it. */
+static void weigh_costs(struct surrogate *self)
+{
+    const struct process *process = &self->process;
+    float residuals[PROCESS_CAPACITY];
+    for (size_t k = 0; k < process->count; k++)
+        residuals[k] = NAN;
+    for (const struct ranked *at = self->ranked; at < self->ranked + self->ranked_count; at++)
+        residuals[at->item] =
+            stretch_apply(&self->stretch, at->share) - process_expected(process, at->item);
+    process_weigh(process, residuals, self->evidence);
+    self->to_beat = 0;
+    for (size_t k = 0; k < process->count; k++)
+        self->to_beat = fminf(self->to_beat, residuals[k] + process_expected(process, k));
+    self->to_beat -= (float)MARGIN;
+}
+
+static double compile_ms_of(const struct trial *trial)
+{
+    double time = trial->outcome.compile_ms;
+    return trial->answered && isfinite(time) && time > 0 ? time : NAN;
+}
+
+/* Effort is the logarithm of a trial's time, taken to be its compiling and a fixed part. */
+static void weigh_efforts(struct surrogate *self)
+{
+    double total = 0, known = 0;
+    for (size_t k = 0; k < self->process.count; k++) {
+        if (!isnan(compile_ms_of(member(self, k)))) {
+            total += compile_ms_of(member(self, k));
+            known++;
+        }
+    }
+    float efforts[PROCESS_CAPACITY];
+    for (size_t k = 0; k < self->process.count; k++)
+        efforts[k] = known > 0
+                         ? (float)log(0.25 + 0.75 * compile_ms_of(member(self, k)) * known / total)
+                         : 0;
+    process_weigh(&self->process, efforts, self->effort_evidence);
+}
+
+bool surrogate_update(struct surrogate *self)
+{
+    const struct history *history = self->context->history;
+    bool anew = self->process.count + history->count - self->seen > PROCESS_CAPACITY ||
+                (double)history->answer_count > REFIT_GROWTH * (double)self->fitted + 2;
+    if (anew)
+        refit(self);
+    for (; self->seen < history->count; self->seen++) {
+        self->members[self->process.count] = self->seen;
+        describe(self, history->trials[self->seen]->config, self->point);
+        process_add(&self->process, self->point);
+    }
+    rank_members(self, self->process.count);
+    weigh_costs(self);
+    if (self->context->options.timed)
+        weigh_efforts(self);
+    return anew;
+}
+
+const uint32_t *surrogate_leader(const struct surrogate *self, size_t rank)
+{
+    if (rank >= self->ranked_count || isnan(self->ranked[rank].cost))
+        return NULL;
+    return member(self, self->ranked[rank].item)->config;
+}
+
+void surrogate_put(struct surrogate *self, struct batch *batch, size_t place,
+                   const uint32_t *config)
+{
+    describe(self, config, self->point);
+    batch_put(batch, &self->process.layout, place, self->point);
+}
+
+/*
+ * The mean of max(0, lead + a standard normal). The fraction is within 3% of the true tail for
+ * leads down to -4, and saves a call of erfc().
+ */
+static float expected_gain(float lead)
+{
+    float gap = fminf(fabsf(lead), 12);
+    float tail = 0.39894F * expf(-gap * gap / 2) / (1 + gap * (1.15F + 0.78F * gap));
+    return lead > 0 ? lead + tail : tail;
+}
+
+void surrogate_score(const struct surrogate *self, struct batch *batch, float scores[BATCH])
+{
+    const float *expected = batch->points[layout_width(&self->process.layout) - 1];
+    float residuals[BATCH];
+    batch_predict(batch, &self->process, self->evidence, residuals);
+    for (size_t k = 0; k < BATCH; k++) {
+        float deviation =
+            (float)BOLDNESS * sqrtf(batch->variance[k] > 1e-6F ? batch->variance[k] : 1e-6F);
+        scores[k] =
+            deviation * expected_gain((self->to_beat - expected[k] - residuals[k]) / deviation);
+    }
+    if (!self->context->options.timed)
+        return;
+    batch_predict(batch, &self->process, self->effort_evidence, residuals);
+    for (size_t k = 0; k < BATCH; k++)
+        scores[k] *= expf(-residuals[k]);
+}
