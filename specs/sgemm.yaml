@@ -1,0 +1,81 @@
+# c = a * b in single precision: a large space, searched on a budget, with a reference kernel.
+#
+#   ktune specs/sgemm.yaml
+#   ktune specs/sgemm.yaml --set m=4096                          # n and k follow m
+#   ktune specs/sgemm.yaml --set m=256 --evaluations 20          # small enough for a CPU
+#   ktune specs/sgemm.yaml --set m=1000 --set n=333 --set k=77   # any sizes work
+
+problem:
+  m: 2048
+  n: m
+  k: m
+
+parameters:                       # the first values make the baseline
+  TILE_M: [64, 128, 256, 32]      # a block's tile of c
+  TILE_N: [64, 128, 256, 32]
+  TILE_K: [16, 8, 32]             # the depth of a slice in shared memory
+  ITEMS_M: [4, 8, 16]             # a thread's tile of c
+  ITEMS_N: [4, 8, 16]
+  LANES_N: [8, 4]                 # the width of a warp, in threads
+  VECTOR: [4, 2, 1]               # floats in one global load or store
+  STAGES: [2, 1]                  # slices in shared memory; two save a barrier
+  BY_COLUMN: [false, true]        # the order of a thread's multiplications
+  SNAKE: [true, false]
+  UNROLL: {values: [8, 16, 4, 2], when: device.backend != 'vulkan'}
+  MIN_BLOCKS: {values: [1, 2, 3, 4], when: device.backend == 'cuda'}    # caps the registers
+
+derived:
+  threads: TILE_M // ITEMS_M * (TILE_N // ITEMS_N)
+  sweep: threads * VECTOR         # the floats that a block loads at once
+  loaded: (TILE_M + TILE_N) * TILE_K // threads
+  live_values: ITEMS_M * ITEMS_N + 2 * (ITEMS_M + ITEMS_N) + loaded + 16
+  shared_bytes: 4 * STAGES * TILE_K * (TILE_M + 4 + TILE_N)
+
+constraints:
+  # What the kernel needs: aligned vectors, whole warps, and sweeps of whole rows of a slice.
+  - n % VECTOR == 0 and k % VECTOR == 0
+  - TILE_M % (32 // LANES_N * ITEMS_M) == 0 and TILE_N % (LANES_N * ITEMS_N) == 0
+  - TILE_M * TILE_K % sweep == 0 and TILE_N * TILE_K % sweep == 0 and sweep % TILE_N == 0
+  # What the device allows. CUDA caps static shared arrays at 48 KB.
+  - 64 <= threads <= min(device.max_block, 512)
+  - shared_bytes <= min(device.shared_memory, 48 * 1024)
+  # What is worth compiling: values that fit the registers, and a loop body of modest size.
+  - loaded <= 32 and live_values <= min(255, 65536 // (threads * MIN_BLOCKS))
+  - UNROLL <= TILE_K and UNROLL * ITEMS_M * ITEMS_N <= 1024
+
+arguments:
+  c: {type: float, size: [m, n]}
+  a: {type: float, size: [m, k], fill: random}
+  b: {type: float, size: [k, n], fill: random}
+  m: {type: int}
+  n: {type: int}
+  k: {type: int}
+
+kernels:
+  sgemm:
+    source:
+      cuda: ../kernels/sgemm.h
+      opencl: ../kernels/sgemm.h
+      vulkan: [../kernels/version.glsl, ../kernels/sgemm.h]
+    arguments: [c, a, b]
+    defines: {M: m, N: n, K: k}
+    block: threads
+    grid: [n / TILE_N, m / TILE_M]
+  reference:
+    source:
+      cuda: ../kernels/sgemm_reference.h
+      opencl: ../kernels/sgemm_reference.h
+      vulkan: [../kernels/version.glsl, ../kernels/sgemm_reference.h]
+    defines: {SIDE: 8}
+    block: [8, 8]
+    threads: [n, m]
+
+validators:
+  - argument: c
+    kernel: reference
+
+metrics:
+  gflops: 2 * m * n * k / time_ms / 1e6
+
+search:
+  evaluations: 500
