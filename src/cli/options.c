@@ -7,7 +7,9 @@
 #include "base/suggest.h"
 
 const struct command *const COMMANDS[] = {
-    &tune_command, &devices_command, &space_command, &run_command, &best_command, NULL,
+    &tune_command,   &devices_command, &space_command,  &run_command,
+    &init_command,   &best_command,    &check_command,  &export_command,
+    &report_command, &import_command,  &replay_command, NULL,
 };
 
 #define AT(member) .offset = offsetof(struct options, member)
@@ -32,6 +34,14 @@ const struct option OPTIONS[] = {
     {"--jobs", "N", "compile processes (default: one for each CPU)", GROUP_MEASURE, AT(jobs),
      .letter = 'j'},
     {"--save", "DIR", "write each buffer as DIR/NAME.npy", GROUP_SAVE, AT(save)},
+    {"--threshold", "PERCENT", "the slowdown that fails a check (default: 5%)", GROUP_CHECK,
+     AT(threshold)},
+    {"--junit", "FILE", "also write a check's outcome as JUnit XML", GROUP_CHECK, AT(junit)},
+    {"--format", "NAME", "header, defines, json, csv or t4", GROUP_FORMAT, AT(format)},
+    {"--name", "NAME", "the name to store a recording under; --device labels its device",
+     GROUP_NAME, AT(name)},
+    {"--in-flight", "N", "proposals that a replay keeps out at once (default: 1)", GROUP_REPLAY,
+     AT(in_flight)},
     {"--json", NULL, "print one JSON document in place of tables", GROUP_JSON, AT(json)},
     {"--output", "FILE", "write results there in place of stdout", GROUP_ALWAYS, AT(output),
      .letter = 'o'},

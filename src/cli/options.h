@@ -21,6 +21,7 @@ struct options {
     const struct command *command; /* NULL if there are only options, such as --help */
     struct words operands, sets;
     const char *db, *backend, *device, *output, *save, *jobs;
+    const char *threshold, *junit, *format, *name, *in_flight;
     struct spec_overrides overrides;
     bool fresh, json, quiet, verbose, help, version;
     char *command_line; /* quoted for a shell */
@@ -37,6 +38,10 @@ enum option_group {
     GROUP_SEARCH = 1 << 6,
     GROUP_SAVE = 1 << 7,
     GROUP_JSON = 1 << 8,
+    GROUP_CHECK = 1 << 9,
+    GROUP_FORMAT = 1 << 10,
+    GROUP_NAME = 1 << 11,
+    GROUP_REPLAY = 1 << 12,
 };
 
 struct console;
@@ -62,7 +67,8 @@ struct option {
 extern const struct command *const COMMANDS[];
 extern const struct option OPTIONS[];
 
-extern const struct command tune_command, devices_command, space_command, run_command, best_command;
+extern const struct command tune_command, devices_command, space_command, run_command, init_command,
+    best_command, check_command, export_command, report_command, import_command, replay_command;
 
 /* Release the options even if this fails. */
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);

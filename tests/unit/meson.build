@@ -12,6 +12,11 @@ subdir('search')
 subdir('plan')
 subdir('store')
 subdir('report')
+subdir('t1')
+subdir('starter')
+subdir('export')
+subdir('page')
+subdir('recording')
 
 foreach name, sources : unit_tests + device_tests
   program = executable(
