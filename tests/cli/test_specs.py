@@ -1,0 +1,41 @@
+"""The specs in specs/ tune without a failure, at small sizes that no block or tile divides."""
+
+from support import BACKENDS, ROOT, Case
+
+SPECS = ROOT / "specs"
+
+
+class ShippedSpecs(Case):
+    def assert_tunes(self, name, evaluations, **values):
+        """Checks the baseline and a seeded sample of the space on each back end."""
+        words = ["--searcher", "random", "--seed", 1, "--evaluations", evaluations]
+        for key, value in values.items():
+            words += ["--set", f"{key}={value}"]
+        for backend in BACKENDS:
+            with self.subTest(backend=backend):
+                db = f"{backend}.db"
+                self.ktune(SPECS / f"{name}.yaml", "--backend", backend, "--db", db, *words)
+                rows = self.searched(db)
+                self.assertEqual([row for row in rows if row[1] != "ok"], [])
+                self.assertEqual(len(rows), evaluations)
+
+    def test_saxpy(self):
+        self.assert_tunes("saxpy", 3, n=10007)
+
+    def test_sgemm_with_whole_tiles(self):
+        self.assert_tunes("sgemm", 2, m=256, k=64)
+
+    def test_sgemm_with_vectors_in_partial_tiles(self):
+        self.assert_tunes("sgemm", 2, m=133, n=76, k=52)
+
+    def test_sgemm_with_odd_sizes(self):
+        self.assert_tunes("sgemm", 2, m=70, n=131, k=37)
+
+    def test_reduce(self):
+        self.assert_tunes("reduce", 4, n=100003)
+
+    def test_radix_sort(self):
+        self.assert_tunes("radix_sort", 2, n=20011)
+
+    def test_radix_sort_with_an_odd_number_of_passes_and_a_short_last_digit(self):
+        self.assert_tunes("radix_sort", 1, n=20011, BITS=5, BLOCK=64, ITEMS=3)
