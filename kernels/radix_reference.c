@@ -8,7 +8,8 @@ static int compare_keys(const void *left, const void *right)
 }
 
 /* Takes the spec's arguments in order, and sorts the keys in place. */
-void reference(uint32_t *keys, uint32_t *spare, uint32_t *counts, uint32_t *totals, int n, int shift)
+void reference(uint32_t *keys, uint32_t *spare, uint32_t *counts, uint32_t *totals, int n,
+               int shift)
 {
     (void)spare, (void)counts, (void)totals, (void)shift;
     qsort(keys, (size_t)n, sizeof *keys, compare_keys);

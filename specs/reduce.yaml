@@ -8,8 +8,8 @@ problem:
 
 parameters:
   BLOCK: {values: pow2(64, 1024), default: 256}
-  ITEMS: pow2(1, 32)              # loads for each thread
-  VECTOR: [1, 2, 4]               # floats in one load
+  ITEMS: {values: pow2(1, 32), default: 8}      # loads for each thread
+  VECTOR: [1, 2, 4]                             # floats in one load
 
 derived:
   chunk: BLOCK * ITEMS * VECTOR   # the values that one block adds up
