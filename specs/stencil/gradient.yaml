@@ -1,0 +1,78 @@
+# The gradient of a 3D field that is zero outside its grid.
+# in_plane.yaml explains the parameters, and has more of them.
+#
+#   ktune specs/stencil/gradient.yaml --set order=8
+#   ktune specs/stencil/gradient.yaml --set nx=72 --set nz=20 --evaluations 10   # for a CPU
+
+problem:
+  order: 4                        # of accuracy: 2, 4, ... 12
+  real: float                     # or double
+  nx: 512
+  ny: nx
+  nz: 256
+
+parameters:
+  THREADS_X: [32, 16, 64, 128]
+  THREADS_Y: [8, 2, 4, 16]
+  ITEMS_Y: [2, 1, 4]
+  VECTOR: [4, 2, 1]
+  CHUNK: {values: [64, 8, 16, 32, 128, 256], define: false}
+  COPY: [ASYNC, BULK, PLAIN]
+  STAGES: [3, 2, 4]
+  STREAMING: {values: [true, false], when: device.backend == 'cuda'}
+
+derived:
+  radius: order // 2
+  bytes: 8 if real == 'double' else 4
+  sm: int(device.arch[3:]) if device.backend == 'cuda' else 0
+  tile_x: THREADS_X * VECTOR
+  tile_y: THREADS_Y * ITEMS_Y
+  stage: (tile_x + 2 * round_up(radius, VECTOR)) * (tile_y + order)
+  live_values: (order + 1) * ITEMS_Y * VECTOR * bytes // 4 + 40
+  first: >-                       # the central first difference, at distances 1 to 7
+    [-(-1)**k * comb(order, radius + k) / comb(order, radius) / k for k in range(1, 8)]
+
+constraints:
+  - order in range(2, 13, 2)
+  - nx % VECTOR == 0 and VECTOR * bytes <= 16
+  - COPY == 'PLAIN' or sm >= (80 if COPY == 'ASYNC' else 90)
+  - COPY != 'BULK' or VECTOR * bytes == 16
+  - COPY != 'PLAIN' or STAGES == 2
+  - 64 <= THREADS_X * THREADS_Y <= min(device.max_block, 65536 // live_values)
+  - live_values <= 255 and STAGES * stage * bytes + 128 <= device.shared_memory
+
+arguments:
+  out: {type: real, size: [3, nz, ny, nx]}
+  u: {type: real, size: [nz, ny, nx], fill: random}
+  weights: {type: real + '8', value: "[w / spacing for w in [0] + first]"}
+  CHUNK: {type: int}
+  ring: {type: real, local: STAGES * stage}
+  spacing: {type: real, value: 1 / (nx + 1)}
+  nx: {type: int}
+  ny: {type: int}
+  nz: {type: int}
+  order: {type: int}
+
+kernels:
+  gradient:
+    source: {cuda: &sweep ../../kernels/stencil/gradient.h, opencl: *sweep}
+    arguments: [out, u, weights, CHUNK, ring]
+    defines: {REAL: real, ORDER: order, NX: nx, NY: ny, NZ: nz,
+              ITEMS_X: 1, UNROLL: 1, MIN_BLOCKS: 1, HALO: FULL}
+    block: [THREADS_X, THREADS_Y]
+    grid: [nx / tile_x, ny / tile_y, nz / CHUNK]
+  gradient_reference:
+    source: {cuda: &reference ../../kernels/stencil/reference.h, opencl: *reference}
+    arguments: [out, u, spacing, nx, ny, nz, order]
+    defines: {REAL: real}
+    block: 64
+    threads: nx * ny * nz
+
+validators:
+  - {argument: out, kernel: gradient_reference}
+
+metrics:
+  gb_per_s: 4 * bytes * nx * ny * nz / time_ms / 1e6
+
+search:
+  evaluations: 200
