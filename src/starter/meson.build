@@ -1,0 +1,11 @@
+core_sources += files(
+  'declaration.c',
+  'draft.c',
+  'kernels.c',
+  'knobs.c',
+  'launch.c',
+  'shader.c',
+  'starter.c',
+  'tokens.c',
+  'usage.c',
+)

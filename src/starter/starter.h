@@ -1,0 +1,9 @@
+/* A first spec for a kernel, guessed from the text of its source. No compiler is involved. */
+#pragma once
+
+#include "base/snapshot.h"
+#include "base/strbuf.h"
+
+/* Appends the spec, which names the source `path_in_spec`. Every failure is an ERROR_INPUT. */
+bool starter_write(struct snapshot *snapshot, const char *path, const char *path_in_spec,
+                   struct strbuf *out, struct error *error);
