@@ -16,10 +16,10 @@ static const struct {
     enum backend_kind language;
     const char *stem, *widths, *number;
 } SPELLINGS[] = {
-    {BACKEND_OPENCL, "int", "8 16", "int32x"},      {BACKEND_OPENCL, "uint", "8 16", "uint32x"},
-    {BACKEND_OPENCL, "float", "16", "float32x"},    {BACKEND_VULKAN, "vec", "2 3 4", "float"},
-    {BACKEND_VULKAN, "dvec", "2 3 4", "double"},    {BACKEND_VULKAN, "ivec", "2 3 4", "int"},
-    {BACKEND_VULKAN, "uvec", "2 3 4", "uint"},      {BACKEND_VULKAN, "f16vec", "2 3 4", "half"},
+    {BACKEND_OPENCL, "int", "8 16", "int32x"},   {BACKEND_OPENCL, "uint", "8 16", "uint32x"},
+    {BACKEND_OPENCL, "float", "16", "float32x"}, {BACKEND_VULKAN, "vec", "2 3 4", "float"},
+    {BACKEND_VULKAN, "dvec", "2 3 4", "double"}, {BACKEND_VULKAN, "ivec", "2 3 4", "int"},
+    {BACKEND_VULKAN, "uvec", "2 3 4", "uint"},   {BACKEND_VULKAN, "f16vec", "2 3 4", "half"},
     {BACKEND_CUDA, "__half", "2", "half"},
 };
 

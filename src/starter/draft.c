@@ -20,8 +20,9 @@ struct shared_argument {
 const char *draft_claim(struct draft *draft, const char *name)
 {
     const char *claimed = name;
-    for (int k = 2; word_in(claimed, RESERVED) || expr_is_keyword(claimed) ||
-                    type_name_is_known(claimed) || table_get(&draft->taken, word_key(claimed), NULL);
+    for (int k = 2;
+         word_in(claimed, RESERVED) || expr_is_keyword(claimed) || type_name_is_known(claimed) ||
+         table_get(&draft->taken, word_key(claimed), NULL);
          k++)
         claimed = DRAFT_TEXT(draft, "%s_%d", name, k);
     table_put(&draft->taken, word_key(claimed), 0);
@@ -140,7 +141,8 @@ static void add_argument(struct draft *draft, const struct launch_draft *launch,
 static bool are_alike(const struct declaration *a, const struct declaration *b)
 {
     return strcmp(a->name, b->name) == 0 && a->is_pointer == b->is_pointer && !a->is_local &&
-           !b->is_local && strcmp(a->type ? a->type : a->written, b->type ? b->type : b->written) == 0;
+           !b->is_local &&
+           strcmp(a->type ? a->type : a->written, b->type ? b->type : b->written) == 0;
 }
 
 const char *draft_arguments(struct draft *draft, const struct launch_draft *launch)

@@ -61,8 +61,9 @@ static bool read_kernel(const struct unit *unit, const struct token *mark, struc
     while (start > unit->code.begin && mark - start < HEAD_LIMIT &&
            !word_in(start[-1].text, "; { }"))
         start--;
-    for (int steps = 0; token < unit->code.end && !word_in(token->text, "; { }") &&
-                        steps < HEAD_LIMIT; token = token_skip(token), steps++)
+    for (int steps = 0;
+         token < unit->code.end && !word_in(token->text, "; { }") && steps < HEAD_LIMIT;
+         token = token_skip(token), steps++)
         if (token->is_word && token_is(token + 1, "(") && !word_in(token->text, DECORATIONS))
             name = token;
     if (!name || !token_is(token, "{"))

@@ -4,25 +4,24 @@
 
 enum { MACRO_LIMIT = 64 };
 
-static const char *const BUILT_IN_PREFIXES[] = {
-    "CLK_", "CL_",  "CUDA",   "CU_",    "GL_",     "KT_",   "FLT_",  "DBL_",   "HALF_", "FP_",
-    "INT",  "UINT", "LONG_",  "ULONG_", "LLONG_",  "SHRT_", "USHRT_", "CHAR_", "UCHAR_", "SCHAR_",
-    "M_PI", "M_E",  "M_SQRT", "M_LN",   "M_LOG",   "M_1_",  "M_2_",  "HUGE_VAL", "ULLONG_",
-};
-static const char BUILT_IN[] = "NULL NAN INFINITY MAXFLOAT SIZE_MAX VULKAN TRUE FALSE EXIT_FAILURE "
-                               "EXIT_SUCCESS RAND_MAX";
+/* What the languages' own macros are, up to their first underscore. */
+static const char BUILT_IN[] =
+    "CLK CL CUDA CUDART CU GL KT FLT DBL HALF FP INT UINT LONG ULONG LLONG ULLONG SHRT USHRT CHAR "
+    "UCHAR SCHAR INT32 UINT32 INT64 UINT64 HUGE NULL NAN INFINITY MAXFLOAT VULKAN TRUE FALSE";
+static const char MATHEMATICAL[] = "PI E SQRT2 SQRT1 LN2 LN10 LOG2E LOG10E 1 2";
+
+static bool starts_with_part(const char *word, const char *parts)
+{
+    char first[16] = {0};
+    size_t length = strcspn(word, "_");
+    return length < sizeof first && word_in(memcpy(first, word, length), parts);
+}
 
 static bool is_built_in(const char *word)
 {
-    for (size_t k = 0; k < COUNT_OF(BUILT_IN_PREFIXES); k++) {
-        size_t length = strlen(BUILT_IN_PREFIXES[k]);
-        bool needs_boundary = BUILT_IN_PREFIXES[k][length - 1] != '_';
-        if (strncmp(word, BUILT_IN_PREFIXES[k], length) == 0 &&
-            (!needs_boundary || strncmp(word, "CUDA", length) == 0 || word[length] < 'A' ||
-             word[length] == '_'))
-            return true;
-    }
-    return word_in(word, BUILT_IN);
+    if (strncmp(word, "M_", 2) == 0)
+        return starts_with_part(word + 2, MATHEMATICAL);
+    return starts_with_part(word, BUILT_IN) || strcmp(word, "SIZE_MAX") == 0;
 }
 
 static bool names_type(const struct token *token)
@@ -32,7 +31,8 @@ static bool names_type(const struct token *token)
                                          word_in(token[-1].text, "const global __global")));
 }
 
-/* Whether this use shows the word to be a variable, a function, a member or a type of the source. */
+/* Whether this use shows the word to be a variable, a function, a member or a type of the source.
+ */
 static bool is_declaration(const struct token *token)
 {
     if (word_in(token[-1].text, ". -> :: struct class typename enum union namespace") ||
@@ -57,8 +57,9 @@ static void mark_declared(struct table *declared, struct tokens tokens)
 {
     bool in_list = false; /* as in `int M, N;` */
     for (const struct token *token = tokens.begin; token < tokens.end; token++) {
-        const struct token *brace = token + 1 + token[1].is_word + token[2].is_word;
-        if (token_is(token, "enum") && token_is(brace, "{"))
+        const struct token *brace =
+            token_is(token, "enum") ? tokens_find((struct tokens){token, token + 6}, "{ ;") : NULL;
+        if (brace)
             mark_all(declared, token_inside(brace));
         if (!token->is_word) {
             in_list &= token_is(token, ",");
@@ -115,8 +116,8 @@ static bool is_argument_type(const struct draft *draft, const char *word)
 static void add_macro(struct draft *draft, const struct token *token, struct tokens value,
                       bool in_condition)
 {
-    bool is_type = !value.begin && (is_argument_type(draft, token->text) ||
-                                    (!in_condition && names_type(token)));
+    bool is_type = !value.begin &&
+                   (is_argument_type(draft, token->text) || (!in_condition && names_type(token)));
     if (!is_type && !value.begin && !in_condition && name_is_size(token->text)) {
         draft_add_size(draft, token->text, true);
         return;
@@ -190,7 +191,8 @@ const char *knob_describe(struct draft *draft, const struct knob *knob)
     plausible_range(knob, &low, &high);
     for (long value = low; !knob->text && (value <= high || usual >= 0);) {
         long next = usual >= 0 && (usual <= value || value > high) ? usual : value;
-        values = values ? DRAFT_TEXT(draft, "%s, %ld", values, next) : DRAFT_TEXT(draft, "%ld", next);
+        values =
+            values ? DRAFT_TEXT(draft, "%s, %ld", values, next) : DRAFT_TEXT(draft, "%ld", next);
         usual = next == usual ? -1 : usual;
         value = next != value ? value : value ? 2 * value : 1;
     }

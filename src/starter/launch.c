@@ -76,7 +76,8 @@ static void make_up_extent(struct draft *draft, struct launch_draft *launch, int
         if (!draft->knobs[k]->written && draft->knobs[k]->block_rank == launch->rank &&
             draft->knobs[k]->dimension == dimension && draft->knobs[k]->most == most)
             knob = draft->knobs[k];
-    const char *name = launch->rank == 1 ? "BLOCK" : DRAFT_TEXT(draft, "BLOCK_%c", "XYZ"[dimension]);
+    const char *name =
+        launch->rank == 1 ? "BLOCK" : DRAFT_TEXT(draft, "BLOCK_%c", "XYZ"[dimension]);
     knob = knob ? knob : knobs_add(draft, name, NULL, (struct tokens){0});
     knob->most = most;
     launch->block[dimension] = tie_to_block(knob, launch->rank, dimension);
@@ -90,7 +91,8 @@ static bool names_block(const char *name)
 }
 
 /* A name without an axis serves for each dimension that has no other. */
-static void take_named_extents(struct draft *draft, struct launch_draft *launch, struct tokens within)
+static void take_named_extents(struct draft *draft, struct launch_draft *launch,
+                               struct tokens within)
 {
     for (int named_axis = 1; named_axis >= 0; named_axis--)
         for (const struct token *token = within.begin; token < within.end; token++) {
@@ -141,7 +143,8 @@ static void draft_constants(struct draft *draft, struct launch_draft *launch)
         } else {
             continue;
         }
-        list = DRAFT_TEXT(draft, "%s%s%ld: %s", list ? list : "", list ? ", " : "", constant->id, name);
+        list = DRAFT_TEXT(draft, "%s%s%ld: %s", list ? list : "", list ? ", " : "", constant->id,
+                          name);
     }
     if (list)
         draft_add(draft, &launch->keys,
@@ -182,7 +185,8 @@ static void draft_entry(struct draft *draft, struct launch_draft *launch)
     }
     if (list)
         draft_add(draft, &launch->keys,
-                  (struct entry){"entry", DRAFT_TEXT(draft, "\"%s<%s>\"", launch->kernel->name, list),
+                  (struct entry){"entry",
+                                 DRAFT_TEXT(draft, "\"%s<%s>\"", launch->kernel->name, list),
                                  "check the template's arguments"});
 }
 
@@ -202,7 +206,8 @@ static const char *limit_of_dimension(struct tokens body, int dimension)
     for (const struct token *token = body.begin; token < body.end; token++) {
         if (!usage_index_at(token, &use) || use.dimension != dimension || use.kind == INDEX_LOCAL)
             continue;
-        for (int k = 0; k < STATEMENT_LIMIT && token - k > body.begin && !token_is(token - k, ";"); k++)
+        for (int k = 0; k < STATEMENT_LIMIT && token - k > body.begin && !token_is(token - k, ";");
+             k++)
             if (token_is(token - k, "="))
                 return limit_of(body, token[-k - 1].text);
         break;
@@ -227,7 +232,8 @@ static size_t list_sizes(struct draft *draft, const struct launch_draft *launch,
         if (draft->sizes[k].is_macro)
             sizes[count++] = draft->sizes[k].name;
     if (!count)
-        sizes[count++] = draft->size_count ? draft->sizes->name : draft_add_size(draft, "n", false)->name;
+        sizes[count++] =
+            draft->size_count ? draft->sizes->name : draft_add_size(draft, "n", false)->name;
     return count;
 }
 
@@ -293,7 +299,8 @@ static bool counts_in_blocks(struct tokens body)
 
 static const char *as_list(struct draft *draft, const char *const *texts, int count)
 {
-    return count == 1 ? *texts : DRAFT_TEXT(draft, "[%s]", draft_join(draft, texts, (size_t)count, ", "));
+    return count == 1 ? *texts
+                      : DRAFT_TEXT(draft, "[%s]", draft_join(draft, texts, (size_t)count, ", "));
 }
 
 static void draft_grid(struct draft *draft, struct launch_draft *launch)
@@ -312,8 +319,9 @@ static void draft_grid(struct draft *draft, struct launch_draft *launch)
         }
     }
     if (launch->rank == 1)
-        launch->blocks = in_blocks ? launch->extents[0]
-                                   : DRAFT_TEXT(draft, "ceil_div(%s, %s)", launch->extents[0], per_block);
+        launch->blocks = in_blocks
+                             ? launch->extents[0]
+                             : DRAFT_TEXT(draft, "ceil_div(%s, %s)", launch->extents[0], per_block);
     draft_add(draft, &launch->keys,
               (struct entry){in_blocks ? "grid" : "threads", as_list(draft, threads, launch->rank),
                              in_blocks ? "check: blocks in all" : "check: threads in all"});
@@ -325,12 +333,15 @@ static void draft_shared_memory(struct draft *draft, struct launch_draft *launch
 {
     struct tokens body = draft->kernel_count == 1 ? draft->unit->code : launch->kernel->body, line;
     for (const struct token *token = body.begin; token < body.end; token++) {
-        if (!token_is(token, "extern") || !tokens_find((struct tokens){token, token + 3}, "__shared__"))
+        if (!token_is(token, "extern") ||
+            !tokens_find((struct tokens){token, token + 3}, "__shared__"))
             continue;
         tokens_split(&(struct tokens){token, body.end}, ";", &line);
         size_t size = declaration_read(draft->unit, launch->kernel->templates, line).size;
-        const char *bytes = DRAFT_TEXT(draft, "%s * %zu", launch->threads_in_block, size > 1 ? size : 8);
-        draft_add(draft, &launch->keys, (struct entry){"shared_memory", bytes, "check: bytes for a block"});
+        const char *bytes =
+            DRAFT_TEXT(draft, "%s * %zu", launch->threads_in_block, size > 1 ? size : 8);
+        draft_add(draft, &launch->keys,
+                  (struct entry){"shared_memory", bytes, "check: bytes for a block"});
         return;
     }
 }
@@ -340,10 +351,11 @@ static void draft_defines(struct draft *draft, struct launch_draft *launch)
     const char *list = NULL;
     for (const struct size *size = draft->sizes; size < draft->sizes + draft->size_count; size++)
         if (size->is_macro)
-            list = DRAFT_TEXT(draft, "%s%s%s: %s", list ? list : "", list ? ", " : "", size->written,
-                              size->name);
+            list = DRAFT_TEXT(draft, "%s%s%s: %s", list ? list : "", list ? ", " : "",
+                              size->written, size->name);
     if (list)
-        draft_add(draft, &launch->keys, (struct entry){"defines", DRAFT_TEXT(draft, "{%s}", list), NULL});
+        draft_add(draft, &launch->keys,
+                  (struct entry){"defines", DRAFT_TEXT(draft, "{%s}", list), NULL});
 }
 
 struct entries launch_draft(struct draft *draft, const struct signature *kernel)

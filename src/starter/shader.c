@@ -22,7 +22,8 @@ static struct tokens layout_value(struct tokens head, const char *key)
     return (struct tokens){found + 2, end < head.end ? end : head.end};
 }
 
-static bool layout_number(const struct unit *unit, struct tokens head, const char *key, long *number)
+static bool layout_number(const struct unit *unit, struct tokens head, const char *key,
+                          long *number)
 {
     struct tokens value = layout_value(head, key);
     if (value.begin >= value.end)
@@ -56,7 +57,8 @@ static void read_settings(struct shader *shader, struct tokens statement)
     const struct token *keyword = tokens_find(statement, "const");
     if (keyword && keyword[2].is_word && token_is(keyword + 3, "=") &&
         layout_number(unit, statement, "constant_id", &id))
-        add_constant(shader, (struct constant){id, keyword[2].text, 0, {keyword + 4, statement.end}});
+        add_constant(shader,
+                     (struct constant){id, keyword[2].text, 0, {keyword + 4, statement.end}});
 }
 
 static void read_binding(struct shader *shader, struct tokens head, const struct token *brace)

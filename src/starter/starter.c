@@ -28,7 +28,8 @@ static bool find_language(const char *path, enum backend_kind *language, struct 
         }
     return error_set(error, ERROR_INPUT,
                      "cannot tell the language of %s; a kernel's file ends in .cu, .cl, .comp or "
-                     ".glsl", path);
+                     ".glsl",
+                     path);
 }
 
 /* NULL if it is not UTF-8. */
@@ -108,7 +109,8 @@ static bool write_unit(const struct unit *unit, const char *path, const char *pa
     draft.kernels = unit->language == BACKEND_VULKAN ? shader_find(unit)
                                                      : kernels_find(unit, &draft.kernel_count);
     if (!draft.kernels)
-        return error_set(error, ERROR_INPUT, "%s defines no %s", path, KERNEL_NAMES[unit->language]);
+        return error_set(error, ERROR_INPUT, "%s defines no %s", path,
+                         KERNEL_NAMES[unit->language]);
     const char *source = quote_path(unit->arena, path_in_spec);
     if (!source)
         return error_set(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8", path);

@@ -127,13 +127,13 @@ static void read_define(struct lexer *lexer, struct tokens line, bool takes_argu
     struct tokens body = {takes_arguments ? token_skip(name + 1) : name + 1, line.end};
     for (const struct token *token = body.begin; token < body.end; token++) {
         bool is_argument = takes_arguments && tokens_find(arguments, token->text);
-        push(unit->arena, &lexer->directives,
-             is_argument ? (struct token){.text = "0"} : *token);
+        push(unit->arena, &lexer->directives, is_argument ? (struct token){.text = "0"} : *token);
     }
     push(unit->arena, &lexer->directives, (struct token){.text = ";"});
     if (unit_macro(unit, name->text))
         return;
-    struct macro macro = {name->text, {takes_arguments ? body.end : body.begin, body.end},
+    struct macro macro = {name->text,
+                          {takes_arguments ? body.end : body.begin, body.end},
                           lexer->unless_defined && token_is(name, lexer->unless_defined)};
     table_put(&unit->macros_by_name, word_key(macro.name), unit->macro_count);
     ARENA_PUSH(unit->arena, unit->macros, unit->macro_count, macro);

@@ -72,4 +72,5 @@ bool token_integer(const struct token *token, long *integer);
 
 /* Takes all up to the next `separator` outside brackets off the front. False if none is left. */
 bool tokens_split(struct tokens *rest, const char *separator, struct tokens *part);
-const struct token *tokens_find(struct tokens tokens, const char *words); /* at any depth; or NULL */
+const struct token *tokens_find(struct tokens tokens,
+                                const char *words); /* at any depth; or NULL */

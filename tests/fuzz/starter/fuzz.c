@@ -25,7 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct snapshot snapshot = {.sealed = true};
         struct strbuf text = {0};
         struct error error;
-        snapshot_add(&snapshot, PATHS[k], arena_strndup(&snapshot.arena, (const char *)data, size), size);
+        snapshot_add(&snapshot, PATHS[k], arena_strndup(&snapshot.arena, (const char *)data, size),
+                     size);
         if (starter_write(&snapshot, PATHS[k], PATHS[k], &text, &error))
             check_loads(&snapshot, &text);
         strbuf_release(&text);

@@ -1,0 +1,143 @@
+#include "spec/spec.h"
+#include "starter/starter.h"
+#include "unit/testing.h"
+
+static const char HEADER[] = "#define FIXED 3\ntypedef double real;\n";
+
+/* Each of `parts` is in the spec, or with a ! first is not. The spec loads. */
+static void check(const char *path, const char *source, const char *const *parts)
+{
+    struct snapshot snapshot = {.sealed = true};
+    struct strbuf text = {0};
+    struct error error;
+    snapshot_add(&snapshot, path, source, strlen(source));
+    snapshot_add(&snapshot, "types.h", HEADER, strlen(HEADER));
+    assert_succeeds(starter_write(&snapshot, path, path, &text, &error), error);
+    for (; *parts; parts++)
+        if (**parts == '!')
+            require(!strstr(text.data, *parts + 1), "%s is in %s", *parts + 1, text.data);
+        else
+            assert_contains(text.data, *parts);
+    snapshot_add(&snapshot, "a.yaml", text.data, text.length);
+    struct spec *spec = spec_load(&snapshot, "a.yaml", &(struct spec_overrides){0}, &error);
+    assert_succeeds(spec, error);
+    spec_free(spec);
+    strbuf_release(&text);
+    snapshot_release(&snapshot);
+}
+
+#define CHECK(path, source, ...) check(path, source, (const char *const[]){__VA_ARGS__, NULL})
+
+static void buffers_are_filled_if_they_are_read(void **state)
+{
+    (void)state;
+    CHECK("a.cu",
+          "__global__ void f(float *out, float *const sum, const float *a, int *hits, int n) {"
+          "  out[threadIdx.x] = a[0]; sum[threadIdx.x] += 1; atomicAdd(&hits[0], 1); }",
+          "out: {type: float, size: n}", "sum: {type: float, size: n, fill: random}",
+          "a: {type: float, size: n, fill: random}", "hits: {type: int, size: n, fill: 0}");
+}
+
+static void comments_prototypes_and_dead_code_hold_no_kernel(void **state)
+{
+    (void)state;
+    CHECK("a.cl",
+          "/* kernel void one() {} */ // kernel void two() {}\n#if 0\nkernel void three() {}\n"
+          "#endif\nkernel void four(int);\nkernel void five(void) {}",
+          "five:", "!one:", "!two:", "!three:", "!four:", "!arguments:");
+}
+
+static void types_are_followed_through_headers_and_typedefs(void **state)
+{
+    (void)state;
+    CHECK("a.cl",
+          "#include \"types.h\"\nstruct pair { real a; uint b[2]; };\ntypedef struct pair pair;\n"
+          "kernel void f(global real *x, global pair *p, global int8 *v, global thing *t,\n"
+          "              unsigned long int seed, local float *tile) { x[0] = FIXED; }",
+          "x: {type: double", "{struct: {a: double, b_0: uint, b_1: uint}}", "v: {type: int32x8",
+          "which the source calls thing", "seed: {type: ulong", "tile: {type: float, local: BLOCK}",
+          "!FIXED");
+}
+
+static void only_undefined_macros_become_parameters(void **state)
+{
+    (void)state;
+    CHECK("a.cu",
+          "#ifndef DEPTH_STEP\n#define DEPTH_STEP 6\n#endif\n#define TWICE(X) (2 * X)\n"
+          "enum { LEFT, RIGHT };\nconstexpr int LIMIT = 3;\n"
+          "__global__ void f(REAL *A, int M) {\n#if CACHED\n#endif\n#ifdef DEBUG\n#endif\n"
+          "  A[threadIdx.x * block_size_x] = FLT_MAX * M_PI * LEFT * LIMIT * DEPTH_STEP * WIDTH; }",
+          "DEPTH_STEP: {values: [3, 6, 12], default: 6}", "CACHED: [0, 1]", "REAL: [float]",
+          "A: {type: REAL", "block: block_size_x", "defines: {WIDTH: WIDTH}", "!LEFT", "!LIMIT",
+          "!FLT_MAX", "!M_PI", "!DEBUG", "! X:");
+}
+
+static void reserved_names_are_changed(void **state)
+{
+    (void)state;
+    CHECK("a.cl", "kernel void f(global int *in, global int *status, int i, int in_2) {}",
+          "in_2: {type: int, size", "status_2:", "i_2:", "in_2_2:");
+}
+
+static void threads_follow_the_indices_and_their_bounds(void **state)
+{
+    (void)state;
+    CHECK("a.cl",
+          "kernel void f(global float *a, int rows, int cols) { local float t[TILE][TILE + 1];"
+          "  int r = get_global_id(1), c = get_global_id(0); if (r < rows && c < cols) a[c] = 0; }",
+          "threads: [cols, rows]", "block: [TILE, TILE]", "size: cols * rows");
+    CHECK("a.cu",
+          "__global__ void f(float *sums, int rows, int cols) { int r = blockIdx.x;"
+          "  if (r < rows) sums[blockIdx.x] = 0; }",
+          "grid: rows", "sums: {type: float, size: rows}");
+}
+
+static void cuda_decorations_shape_the_launch(void **state)
+{
+    (void)state;
+    CHECK("a.cu",
+          "template <class T, int UNROLL = 2> __global__ void __launch_bounds__(128, 2) f(T *a) {"
+          "  extern __shared__ double s[]; }",
+          "entry: \"f<float, UNROLL>\"",
+          "UNROLL: {values: [1, 2, 4, 8], default: 2, define: false}",
+          "BLOCK: {values: [32, 64, 128], define: false}", "shared_memory: BLOCK * 8");
+}
+
+static void kernels_share_arguments_that_are_alike(void **state)
+{
+    (void)state;
+    CHECK("a.cu",
+          "extern \"C\" { __global__ void f(float *a, int *b, int n) {}\n"
+          "__global__ void g(int n, const float *a, float *b) {} }",
+          "arguments: [a, b, n]", "arguments: [n, a, b_2]");
+}
+
+static void a_shader_lists_bindings_in_order_and_then_push_constants(void **state)
+{
+    (void)state;
+    CHECK(
+        "a.comp",
+        "layout(local_size_x_id = 3) in;\n"
+        "layout(push_constant) uniform P { uint count; vec2 shift; } p;\n"
+        "layout(binding = 1) writeonly buffer B { uvec4 data[]; } b;\n"
+        "layout(binding = 0) readonly buffer A { float a[]; };\nvoid main() { b.data[0] = a[0]; }",
+        "a: {type: float, size: count, fill: random}\n  b: {type: uint4, size: count}\n"
+        "  count: {type: uint}\n  shift: {type: float2",
+        "specialization: {3: BLOCK}", "block: BLOCK");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(buffers_are_filled_if_they_are_read),
+        cmocka_unit_test(comments_prototypes_and_dead_code_hold_no_kernel),
+        cmocka_unit_test(types_are_followed_through_headers_and_typedefs),
+        cmocka_unit_test(only_undefined_macros_become_parameters),
+        cmocka_unit_test(reserved_names_are_changed),
+        cmocka_unit_test(threads_follow_the_indices_and_their_bounds),
+        cmocka_unit_test(cuda_decorations_shape_the_launch),
+        cmocka_unit_test(kernels_share_arguments_that_are_alike),
+        cmocka_unit_test(a_shader_lists_bindings_in_order_and_then_push_constants),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
