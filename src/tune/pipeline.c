@@ -120,9 +120,10 @@ static struct flight *take_next(struct pipeline *pipeline)
 static bool dispatch(struct pipeline *pipeline, struct error *error)
 {
     struct station *station = &pipeline->station;
-    /* What comes of the first jobs decides whether there should be any more. */
+    /* The first results decide whether to go on, and give the next job a time to lose to. */
+    bool awaits_verdict = station->learning || isnan(pipeline->runner.best_cost);
     while (station->state == STATION_IDLE && station->has_plan && !station->flight &&
-           !(station->learning && pipeline->done_count)) {
+           !(awaits_verdict && pipeline->done_count)) {
         struct flight *flight = take_next(pipeline);
         if (!flight)
             break;

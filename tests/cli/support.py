@@ -106,7 +106,9 @@ class Case(unittest.TestCase):
 
     def searched(self, db="ktune.db"):
         """The configuration, status and message of each search row, in order."""
-        query = "SELECT config, status, message FROM measurements WHERE phase = 'search' ORDER BY id"
+        query = (
+            "SELECT config, status, message FROM measurements WHERE phase = 'search' ORDER BY id"
+        )
         return [(json.loads(config), *rest) for config, *rest in self.sql(query, db)]
 
     def searched_so_far(self, db="ktune.db"):
@@ -121,3 +123,16 @@ class Case(unittest.TestCase):
     def winner(self, db="ktune.db"):
         ((config,),) = self.sql("SELECT config FROM best", db)
         return json.loads(config)
+
+    def workers(self):
+        """The process state of each worker that this test's runs have started, by process id."""
+        found = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                name, fields = (folder / "stat").read_text().split("(", 1)[1].rsplit(")", 1)
+                if (
+                    name == "ktune-worker"
+                    and bytes(self.scratch) in (folder / "environ").read_bytes()
+                ):
+                    found[int(folder.name)] = fields.split()[0]
+        return found

@@ -1,0 +1,5 @@
+__kernel void spin(__global unsigned *y, int turns)
+{
+    int i = get_global_id(0);
+#include "knob.h"
+}

@@ -1,0 +1,5 @@
+__global__ void spin(unsigned *y, int turns)
+{
+    int i = threadIdx.x;
+#include "knob.h"
+}

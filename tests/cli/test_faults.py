@@ -1,0 +1,207 @@
+"""Each fault gets its status, on its own configuration, and the search goes on."""
+
+import os
+import shutil
+import signal
+import unittest
+
+from support import BACKEND, BACKENDS, Case, needs
+
+ON_A_GPU = "cuda" in BACKENDS
+FAULTY = "cuda" if ON_A_GPU else "opencl"
+needs_pocl = unittest.skipIf(ON_A_GPU, "this fault is planted in PoCL")
+
+# The fault is a scalar here, so that one compile serves all.
+SHADER = """
+    #version 450
+    layout(local_size_x_id = 0) in;
+    layout(binding = 0) buffer Result { float result[]; };
+    layout(binding = 1) buffer Source { float source[]; };
+    layout(push_constant) uniform Scalars { int n; int fault; };
+
+    void main()
+    {
+        int i = int(gl_GlobalInvocationID.x);
+        if (i >= n || (fault == 4 && i == n - 1))
+            return;
+        float v = -1e-9 * (2.0 + source[i]);
+        result[i] = fault == 3 && i == 7 ? uintBitsToFloat(0x7fc00000u) : fault == 5 ? 0.0 : v;
+        if (fault == 6 && i == 0)
+            result[n] = v;
+        if (fault == 8)
+            source[i] = 0.0;
+    }
+"""
+
+
+class Faults(Case):
+    def outcomes(self):
+        return {config["FAULT"]: tuple(rest) for config, *rest in self.searched()}
+
+    def assert_outcomes(self, expected):
+        outcomes = self.outcomes()
+        self.assertEqual(list(outcomes), list(expected))
+        for fault, (status, message) in expected.items():
+            with self.subTest(fault):
+                self.assertEqual(outcomes[fault][0], status, outcomes[fault][1])
+                self.assertRegex(outcomes[fault][1] or "", message)
+
+    EXPECTED = {
+        0: ("ok", "^$"),
+        1: ("compile_failed", r"faults.h\W5\b.*planted compile error"),
+        2: ("wrong_result", r"result\[999\]: got -3.8\d+e-09, want -2.5\d+e-09; 1 of 1000"),
+        3: ("wrong_result", r"result\[7\]: got -?nan, "),
+        4: ("wrong_result", r"result\[999\]: got -?nan \(never written\)"),
+        5: ("wrong_result", "got 0, .* 1000 of 1000"),
+        6: ("out_of_bounds", "past the end of 'result', first near index 1000"),
+        7: ("out_of_bounds", "before the start of 'result', first near index -1"),
+        8: ("wrong_result", "changed the input 'source'"),
+        9: ("crashed", "illegal memory|signal 11|SEGV|exited"),
+        10: ("timed_out", "timeout of 1s"),
+        11: ("launch_failed", "1048576 threads exceeds"),
+        12: ("ok", "^$"),
+    }
+
+    def test_each_fault_is_blamed_on_its_own_configuration(self):
+        done = self.ktune("faults.yaml", "--backend", FAULTY, "--timeout", "1s")
+        self.assert_outcomes(self.EXPECTED)
+        self.assertIn(self.winner()["FAULT"], (0, 12))
+        self.assertIn("1 compile_failed: FAULT=1", done.stdout)
+        self.assertEqual(self.sql("SELECT count(time_ms) FROM faults_results"), [(2,)])
+        self.assertEqual(self.workers(), {})
+
+    @needs("vulkan")
+    def test_vulkan_faults_are_caught_alike(self):
+        self.write("faults.comp", SHADER)
+        self.edit("faults.yaml", "{opencl: faults.cl, cuda: faults.cu}", "faults.comp")
+        self.edit("faults.yaml", "kernels:", "  fault: {type: int, value: FAULT}\nkernels:")
+        faults = [0, 3, 4, 5, 6, 8, 11, 12]
+        self.ktune("faults.yaml", "--set", f"FAULT={faults}")
+        self.assert_outcomes({fault: self.EXPECTED[fault] for fault in faults})
+
+    @needs_pocl
+    def test_a_compiler_that_crashes_or_hangs_is_survived(self):
+        doubling = "".join(f"#define E{k + 1} (E{k} + E{k})\n" for k in range(40))
+        self.edit(
+            "faults.h",
+            "#if FAULT == 1\n",
+            f"#define E0 1\n{doubling}#if FAULT == 20\n#pragma clang __debug crash\n"
+            "#elif FAULT == 21\n#if E40\n#endif\n#elif FAULT == 1\n",
+        )
+        self.ktune("faults.yaml", "--set", "FAULT=[0, 12]", "--db", "warming.db")
+        self.edit("faults.yaml", "timeout: 5s", "compile_timeout: 6s")
+        self.ktune("faults.yaml", "--set", "FAULT=[0, 20, 21, 12]")
+        self.assert_outcomes(
+            {
+                0: ("ok", "^$"),
+                20: ("crashed", "^the compiler "),
+                21: ("timed_out", "compile_timeout of 6s"),
+                12: ("ok", "^$"),
+            }
+        )
+
+    def test_arguments_that_do_not_fit_the_signature_are_named(self):
+        spec = (self.dir / "saxpy.yaml").read_text()
+        for backend in BACKENDS:
+            for old, new in (
+                ("a: {type: float, value: 2.5}", "a: {type: double, value: 2.5}"),
+                ("a: {type: float, value: 2.5}", "a: {type: int, value: 2}"),
+                ("threads:", "arguments: [y, x, a]\n    threads:"),
+            ):
+                with self.subTest(backend, new=new):
+                    self.write("other.yaml", spec.replace(old, new))
+                    (result,) = self.json("run", "other.yaml", "--backend", backend, code=1)
+                    self.assertEqual(result["status"], "launch_failed")
+                    self.assertIn("argument", result["message"])
+
+    @needs("opencl")
+    def test_every_repeat_starts_from_the_declared_contents(self):
+        self.ktune("in_place.yaml", "--set", "BLOCK=16")
+        self.assertEqual(self.sql("SELECT DISTINCT status FROM measurements"), [("ok",)])
+
+    @needs("cuda")
+    def test_a_kernel_that_is_only_sometimes_wrong_is_not_crowned(self):
+        self.edit("knob.cu", "__global__", "__device__ int runs;\n__global__")
+        self.edit("knob.cu", '.h"\n', '.h"\n    if (i == 0 && turns == 5000)\n')
+        self.edit("knob.cu", "5000)\n", "5000)\n        y[0] = ++runs % 17 == 0;\n")
+        self.ktune("knob.yaml", "--backend", "cuda")
+        self.assertEqual(self.winner(), {"KNOB": 2})
+
+    def test_a_configuration_whose_sizes_make_no_sense_fails_alone(self):
+        self.edit("knob.yaml", "kernels:", "  spare: {type: int, size: KNOB - 1}\nkernels:")
+        self.edit("knob.yaml", "threads:", "arguments: [y, turns]\n    threads:")
+        self.ktune("knob.yaml", "--set", "KNOB=[2, 1, 3]")
+        self.assertEqual(self.statuses(), ["ok", "launch_failed", "ok"])
+        self.assertIn("size of 'spare'", self.searched()[1][2])
+
+
+class References(Case):
+    WITHOUT_VALIDATORS = (
+        "validators:\n  - argument: result\n    expression: -1e-9 * (2 + source[i])\n",
+        "",
+    )
+
+    def test_when_all_mismatch_the_reference_is_doubted_early(self):
+        self.edit("knob.yaml", "expression: i", "expression: i + 1")
+        done = self.ktune("knob.yaml", "--set", "KNOB=range(1, 7)", "--verbose", code=1)
+        self.assertRegex(done.stderr, "the reference or the tolerance may be at fault\n +KNOB=4")
+        self.assertEqual(self.sql("SELECT * FROM best"), [])
+
+    def test_a_validator_that_zeros_would_pass_draws_a_warning(self):
+        run = ("faults.yaml", "--backend", FAULTY, "--set", "FAULT=0")
+        self.assertNotIn("zeros", self.ktune(*run).stderr)
+        self.edit("faults.yaml", "    expression:", "    atol: 1e-6\n    expression:")
+        self.assertIn("only zeros to 'result' would pass", self.ktune(*run).stderr)
+
+    def test_without_validators_the_baseline_as_written_is_the_reference(self):
+        self.edit("faults.yaml", *self.WITHOUT_VALIDATORS)
+        done = self.ktune("faults.yaml", "--backend", FAULTY, "--set", "FAULT=[2, 12]")
+        self.assertEqual(self.statuses(), ["wrong_result", "ok"])
+        self.assertIn("the baseline's output is the reference for 'result'", done.stdout)
+
+    def test_a_baseline_that_fails_is_no_reference(self):
+        self.edit("faults.yaml", *self.WITHOUT_VALIDATORS)
+        for fault, status in ((1, "compile_failed"), (3, "wrong_result"), (6, "out_of_bounds")):
+            with self.subTest(status):
+                spec = (self.dir / "faults.yaml").read_text()
+                self.write("other.yaml", spec.replace("range(13)", f"[{fault}, 0]"))
+                for _ in range(2):
+                    done = self.ktune("other.yaml", "--backend", FAULTY, "--db", status, code=1)
+                    self.assertIn("add validators", done.stdout)
+                    self.assertEqual(self.statuses(status), [status])
+
+    def test_an_input_that_the_baseline_changes_is_an_output_on_resuming_too(self):
+        run = ("faults.yaml", "--backend", FAULTY, "--set")
+        self.assertIn("the baseline changes 'source'", self.ktune(*run, "FAULT=8").stdout)
+        self.ktune(*run, "FAULT=[8, 0]")
+        self.assertEqual(self.statuses(), ["ok"] * 2)
+
+
+class Machine(Case):
+    LONG = ("knob.yaml", "--set", "KNOB=range(100, 130)", "--backend", BACKEND)
+
+    def kill_workers(self):
+        for pid in self.workers():
+            os.kill(pid, signal.SIGKILL)
+
+    def test_a_worker_killed_from_outside_blames_no_configuration(self):
+        process = self.start(*self.LONG)
+        self.wait_until(lambda: self.searched_so_far() >= 2)
+        self.kill_workers()
+        self.assertEqual(process.wait(), 0)
+        self.assertEqual(self.statuses(), ["ok"] * 30)
+
+    @needs_pocl
+    def test_a_device_that_is_gone_blames_no_configuration(self):
+        vendors = self.scratch / "vendors"
+        shutil.copytree(self.env.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"), vendors)
+        self.env["OCL_ICD_VENDORS"] = str(vendors)
+        process = self.start(*self.LONG)
+        self.wait_until(lambda: self.searched_so_far() >= 2)
+        shutil.rmtree(vendors)
+        self.kill_workers()
+        printed, said = process.communicate()
+        self.assertEqual(process.returncode, 3)
+        self.assertIn("lost the device", said)
+        self.assertIn("Best:", printed)
+        self.assertEqual(set(self.statuses()), {"ok"})
