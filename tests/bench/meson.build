@@ -7,3 +7,6 @@ benchmark(
 
 # Takes recordings, which are not part of the project: `ninja tests/bench/bench_regret`.
 executable('bench_regret', 'regret.c', dependencies: core, build_by_default: false)
+
+# For rate.py.
+executable('bench_compilers', 'compilers.c', dependencies: core, build_by_default: false)
