@@ -15,3 +15,4 @@ core_sources += files(
   'store.c',
 )
 core_sources += embed.process('schema_1.sql')
+core_sources += files('import.c')

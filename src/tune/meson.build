@@ -12,3 +12,4 @@ core_sources += files(
   'task.c',
   'tuning.c',
 )
+core_sources += files('replay.c')

@@ -1,0 +1,64 @@
+/* Measurements that were made elsewhere, in one shape whatever the format of their file. */
+#pragma once
+
+#include "base/table.h"
+#include "spec/problem.h"
+#include "store/measurement.h"
+
+enum { RECORDING_MOST_PARAMETERS = 500 };
+
+/* A time that is not known is NAN. */
+struct recorded {
+    enum status status;
+    double time_ms, compile_ms, bench_ms;
+    const double *samples;
+    size_t sample_count;
+    json_t *metrics;     /* or NULL */
+    const char *message; /* or NULL */
+};
+
+/* One kernel on one device, for one problem. A configuration may have several rows. */
+struct recording {
+    struct arena *arena;
+    const char *name, *device; /* NULL where the file does not say, until they are labelled */
+    json_t *problem;
+    struct axis *axes; /* once it is finished, each has its values in ascending order */
+    size_t axis_count;
+    struct recorded *rows; /* in the file's order */
+    uint32_t *configs;     /* for each row in turn, an index into each axis */
+    size_t row_count;
+    struct table value_indices;
+};
+
+/* All that a file holds. Start from a zeroed one, which does not move afterwards. */
+struct recording_file {
+    struct arena arena;
+    const char *format;
+    bool cut_off; /* it ends early, and the results before that were read */
+    struct recording **recordings;
+    size_t count;
+};
+
+/* Adds a recording with no rows. All texts are copied. */
+struct recording *recording_begin(struct recording_file *file, const char *name, const char *device,
+                                  const char *const *parameters, size_t parameter_count,
+                                  struct error *error);
+
+/*
+ * Takes a number, a boolean or text for each parameter, and the reference to the row's metrics even
+ * if it fails. Texts and samples are copied. A row with samples gets their median as its time.
+ */
+bool recording_add(struct recording *recording, const struct value *values, struct recorded row,
+                   struct error *error);
+
+void recording_finish(struct recording *recording);
+
+/* A new object from parameters to values. */
+json_t *recording_config(const struct recording *recording, size_t row);
+
+/* Fills in what was measured, leaving the configuration and the phase alone. */
+void recording_measure(const struct recording *recording, size_t row,
+                       struct measurement *measurement);
+
+void recording_free(struct recording *recording);
+void recording_file_release(struct recording_file *file);
