@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "recording/csv.h"
 #include "recording/gzip.h"
+#include "recording/json.h"
 #include "spec/encoding.h"
 #include "store/encode.h"
 
@@ -44,14 +45,25 @@ static bool decode(struct arena *arena, const char *bytes, size_t size, const ch
     return error_prefix(error, "line %zu: ", line);
 }
 
+static bool parse_decoded(const char *text, struct recording_file *file, struct error *error)
+{
+    size_t size = strlen(text);
+    if (json_recording_starts(text, size))
+        return json_recording_read(text, size, file, error);
+    return file->cut_off ? error_set(error, ERROR_INPUT, "the gzip data is cut off")
+                         : csv_read(text, file, error);
+}
+
 static bool parse_plain(const char *bytes, size_t size, struct recording_file *file,
                         struct error *error)
 {
+    /* JSON as programs write it is not decoded, since it may be cut off within a character. */
+    if (json_recording_starts(bytes, size))
+        return json_recording_read(bytes, size, file, error);
     struct arena arena = {0};
     const char *text;
-    bool ok = refuse_foreign(bytes, size, error) &&
-              (!file->cut_off || error_set(error, ERROR_INPUT, "the gzip data is cut off")) &&
-              decode(&arena, bytes, size, &text, error) && csv_read(text, file, error);
+    bool ok = refuse_foreign(bytes, size, error) && decode(&arena, bytes, size, &text, error) &&
+              parse_decoded(text, file, error);
     arena_release(&arena);
     return ok;
 }

@@ -1,0 +1,33 @@
+/*
+ * A JSON file of results, without a tree of the whole: its list of results is only marked out, and
+ * each is parsed when its turn comes. That bounds the memory, and reads a file that ends early.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/strbuf.h"
+
+struct json_span {
+    size_t start, end;
+};
+
+struct json_outline {
+    struct strbuf text;        /* with null in the place of Python's NaN and Infinity */
+    json_t *header;            /* every other member of the top object */
+    size_t list;               /* which of the names the list has; their count if there is none */
+    struct json_span *results; /* the complete ones: an array's items, or an object's values */
+    size_t result_count;
+    bool cut_off;
+};
+
+/* `names` are those that the list may have. Release the outline even if this fails. */
+bool json_outline_read(const char *bytes, size_t size, const char *const *names, size_t name_count,
+                       struct json_outline *outline, struct error *error);
+
+/* A new reference. */
+json_t *json_outline_parse(const struct json_outline *outline, struct json_span span,
+                           struct error *error);
+
+size_t json_outline_line(const struct json_outline *outline, size_t offset);
+void json_outline_release(struct json_outline *outline);
