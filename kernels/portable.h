@@ -7,6 +7,7 @@
  *   THREAD_X, THREAD_Y       the thread's place in its block
  *   BLOCK_X, BLOCK_Y         the block's place in the grid
  *   EACH(i, count)           a fully unrolled loop, which keeps arrays indexed by i in registers
+ *   INSIDE(i, size, tile)    whether i < size; it costs nothing where the tile divides the size
  *   BARRIER()                waits for the block, and for its writes to shared arrays
  *   ATOMIC_INCREMENT(x)      adds 1 to a uint in a shared array
  *   floatv, PART(v, j)       if VECTOR is 1, 2 or 4: so many floats, and float j of a variable
@@ -17,6 +18,7 @@
 #include <ktune_kernel.h>
 
 #define EACH(i, count) KT_UNROLL_FULL for (int i = 0; i < (count); i++)
+#define INSIDE(i, size, tile) ((size) % (tile) == 0 || (i) < (size))
 
 #if defined(VULKAN)
 

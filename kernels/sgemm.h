@@ -32,9 +32,6 @@
 #define ADD_PRODUCTS() EACH(i, ITEMS_M) EACH(j, ITEMS_N) ADD_PRODUCT(i, TURN(j, i, ITEMS_N))
 #endif
 
-/* The sizes are constants, so this test costs nothing where the tile divides the size. */
-#define INSIDE(index, size, tile) ((size) % (tile) == 0 || (index) < (size))
-
 /* a_slice is transposed, and its padding spreads the transposing writes over the banks. */
 #ifdef VULKAN
 layout(local_size_x = THREADS) in;
