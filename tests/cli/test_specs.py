@@ -1,17 +1,17 @@
 """The specs in specs/ tune without a failure, at small sizes that no block or tile divides."""
 
-from support import BACKENDS, ROOT, Case
+from support import BACKENDS, ROOT, Case, needs
 
 SPECS = ROOT / "specs"
 
 
 class ShippedSpecs(Case):
-    def assert_tunes(self, name, evaluations, **values):
+    def assert_tunes(self, name, evaluations, backends=BACKENDS, **values):
         """Checks the baseline and a seeded sample of the space on each back end."""
         words = ["--searcher", "random", "--seed", 1, "--evaluations", evaluations]
         for key, value in values.items():
             words += ["--set", f"{key}={value}"]
-        for backend in BACKENDS:
+        for backend in backends:
             with self.subTest(backend=backend):
                 db = f"{backend}.db"
                 self.ktune(SPECS / f"{name}.yaml", "--backend", backend, "--db", db, *words)
@@ -33,6 +33,22 @@ class ShippedSpecs(Case):
 
     def test_reduce(self):
         self.assert_tunes("reduce", 4, n=100003)
+
+    def test_transpose_with_vectors_in_partial_tiles(self):
+        self.assert_tunes("transpose", 2, rows=300, columns=148, VECTOR=4)
+
+    def test_transpose_with_odd_sizes(self):
+        self.assert_tunes("transpose", 2, rows=77, columns=301, DOWNWARDS="true")
+
+    def test_convolution_with_a_constant_argument(self):
+        backends = [backend for backend in BACKENDS if backend != "cuda"]
+        if not backends:
+            self.skipTest("CUDA has no arguments in constant memory")
+        self.assert_tunes("convolution", 3, backends, height=75, width=132, side=5)
+
+    @needs("cuda")
+    def test_convolution_with_a_constant_symbol(self):
+        self.assert_tunes("convolution_cuda", 3, ["cuda"], height=75, width=132, side=5)
 
     def test_radix_sort(self):
         self.assert_tunes("radix_sort", 2, n=20011)
