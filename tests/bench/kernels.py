@@ -1,0 +1,198 @@
+#!/usr/bin/env python3
+"""Tunes the shipped kernels, and prints a Markdown table of their speed against the device's own.
+
+The yardstick for the reduction and the transpose is the driver's copy of as many bytes. For SGEMM
+on CUDA it is cuBLAS, which needs PyTorch. Every figure comes from this one invocation.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+CUBLAS_SAMPLES = 30
+
+# The part of SGEMM's space that suits large matrices on a GPU.
+SGEMM_FOCUS = {
+    "VECTOR": 4,
+    "STAGES": 2,
+    "ITEMS_M": "8,16",
+    "ITEMS_N": "8,16",
+    "TILE_M": "128,256,64",
+    "TILE_N": "128,256,64",
+}
+
+
+@dataclass(frozen=True)
+class Winner:
+    device: str
+    config: dict[str, object]
+    metrics: dict[str, float]
+    time_ms: float
+    evaluations: int
+    failures: int
+    samples: int
+    throttled_samples: int
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    winner: Winner
+    rate: float
+    unit: str
+    yardstick: str = ""
+    yardstick_rate: float | None = None
+
+
+@dataclass(frozen=True)
+class Bench:
+    options: argparse.Namespace
+    folder: Path
+
+    def tune(self, spec: Path, seconds: float, **values: object) -> Winner:
+        """Searches from nothing, in a database of its own, and gives the final round's winner."""
+        size = next(iter(values.values()))
+        database = self.folder / f"{spec.stem}-{size}.db"
+        if database.exists():
+            sys.exit(f"{database} holds an earlier run; name another folder with --keep")
+        words = [self.options.ktune, spec, "--backend", self.options.backend, "--db", database]
+        words += ["--time", f"{seconds}s", "--evaluations", "100%", "--seed", self.options.seed]
+        for name, value in values.items():
+            words += ["--set", f"{name}={value}"]
+        if subprocess.run([str(word) for word in words], stdout=sys.stderr).returncode:
+            sys.exit(f"ktune could not tune {spec}")
+        return read_winner(database)
+
+
+def read_winner(database: Path) -> Winner:
+    query = """
+        SELECT device, config, metrics, time_ms,
+               (SELECT count(*) FROM measurements WHERE phase = 'search'),
+               (SELECT count(*) FROM measurements WHERE status != 'ok'),
+               (SELECT count(*) FROM samples WHERE measurement_id = best.id),
+               (SELECT count(*) FROM samples WHERE measurement_id = best.id AND throttled)
+        FROM best"""
+    with contextlib.closing(sqlite3.connect(database)) as connection:
+        device, config, metrics, *figures = connection.execute(query).fetchone()
+    return Winner(device, json.loads(config), json.loads(metrics), *figures)
+
+
+def cublas_ms(size: int) -> float:
+    """The median time of a float product without TF32, taken as ktune takes it.
+
+    The inputs are random in [-1, 1). Each sample follows a read that empties the cache, and the
+    device rests between samples, so that neither side draws the power of an unbroken load.
+    """
+    import torch  # type: ignore[import-not-found]
+
+    torch.backends.cuda.matmul.allow_tf32 = False
+    a, b, c = (torch.empty(size, size, device="cuda").uniform_(-1, 1) for _ in range(3))
+    ballast = torch.rand(2**28, device="cuda")
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    times: list[float] = []
+    for _ in range(1 + CUBLAS_SAMPLES):
+        ballast.sum()  # It also lasts long enough to hide the next calls' time on the host.
+        start.record()
+        torch.mm(a, b, out=c)
+        end.record()
+        end.synchronize()
+        times.append(start.elapsed_time(end))
+    return statistics.median(times[1:])
+
+
+def sgemm(bench: Bench) -> Iterator[Row]:
+    size, on_cuda = bench.options.sgemm_size, bench.options.backend == "cuda"
+    # cuBLAS gets the better of two turns, since the search leaves the device hot.
+    before = cublas_ms(size) if on_cuda else None
+    winner = bench.tune(ROOT / "specs/sgemm.yaml", 4 * bench.options.seconds, m=size, **SGEMM_FOCUS)
+    rival = 2 * size**3 / min(before, cublas_ms(size)) / 1e6 if before else None
+    yield Row(f"SGEMM, {size}³", winner, winner.metrics["gflops"], "GFLOP/s", "cuBLAS", rival)
+
+
+def bandwidth(bench: Bench) -> Iterator[Row]:
+    seconds = bench.options.seconds
+    for side in bench.options.sides:
+        copy = bench.tune(HERE / "copy.yaml", seconds, n=side**2)
+        winners = {
+            "reduction": bench.tune(ROOT / "specs/reduce.yaml", seconds, n=side**2),
+            "transpose": bench.tune(ROOT / "specs/transpose.yaml", seconds, rows=side),
+        }
+        for name, winner in winners.items():
+            label = f"{name}, {4 * side**2 / 2**20:.4g} MiB"
+            rate = winner.metrics["gb_per_s"]
+            yield Row(label, winner, rate, "GB/s", "copy", copy.metrics["gb_per_s"])
+
+
+def convolution(bench: Bench) -> Iterator[Row]:
+    size, side = bench.options.image_size, bench.options.filter_size
+    name = "convolution_cuda" if bench.options.backend == "cuda" else "convolution"
+    winner = bench.tune(ROOT / f"specs/{name}.yaml", bench.options.seconds, height=size, side=side)
+    yield Row(f"convolution, {size}² by {side}²", winner, winner.metrics["gflops"], "GFLOP/s")
+
+
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "bandwidth": bandwidth,
+    "convolution": convolution,
+    "sgemm": sgemm,
+}
+
+
+def print_tables(rows: list[Row], backend: str) -> None:
+    print(f"{rows[0].winner.device}, through {backend}\n")
+    print("| Kernel | Time | Rate | Yardstick | Share |\n|---|--:|--:|--:|--:|")
+    for row in rows:
+        rival = share = ""
+        if row.yardstick_rate:
+            rival = f"{row.yardstick}, {row.yardstick_rate:,.1f} {row.unit}"
+            share = f"{row.rate / row.yardstick_rate:.1%}"
+        rate = f"{row.rate:,.1f} {row.unit}"
+        print(f"| {row.label} | {row.winner.time_ms:.4g} ms | {rate} | {rival} | {share} |")
+    print("\n| Kernel | Tried | Failed | Throttled samples | Winner |\n|---|--:|--:|--:|---|")
+    for row in rows:
+        winner = row.winner
+        config = " ".join(f"{name}={json.dumps(value)}" for name, value in winner.config.items())
+        counts = f"{winner.evaluations} | {winner.failures}"
+        throttled = f"{winner.throttled_samples} of {winner.samples}"
+        print(f"| {row.label} | {counts} | {throttled} | `{config}` |")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("--ktune", default=os.environ.get("KTUNE", ROOT / "build/src/cli/ktune"), help="program")
+    add("--backend", choices=["cuda", "opencl", "vulkan"], default="cuda", help="back end")
+    add("--only", nargs="+", choices=PARTS, default=list(PARTS), help="parts to run")
+    add("--seconds", type=float, default=4, help="for each search; SGEMM gets four times as long")
+    add("--seed", type=int, default=1, help="of the searches")
+    add("--sgemm-size", type=int, default=4096, help="m, n and k")
+    add("--sides", type=int, nargs="+", default=[8192], help="of squares to reduce and transpose")
+    add("--image-size", type=int, default=4096, help="the side of the image to convolve")
+    add("--filter-size", type=int, default=15, help="the side of its filter")
+    add("--keep", type=Path, metavar="FOLDER", help="where to leave the databases")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options, options.keep or Path(scratch))
+        bench.folder.mkdir(parents=True, exist_ok=True)
+        rows = [row for name in options.only for row in PARTS[name](bench)]
+    print_tables(rows, options.backend)
+
+
+if __name__ == "__main__":
+    main()
