@@ -31,8 +31,11 @@
 
 #else
 
-/* GL_EXT_control_flow_attributes takes no count, so that choice is left to the driver. */
-#define KT_UNROLL(n)
+/* The count reaches the driver in SPIR-V 1.4 and later, as a hint that it may ignore. */
+#ifdef GL_EXT_control_flow_attributes2
+#extension GL_EXT_control_flow_attributes2 : enable
+#endif
+#define KT_UNROLL(n) [[partial_count(n)]]
 #define KT_UNROLL_FULL [[unroll]]
 #define KT_NO_UNROLL [[dont_unroll]]
 #define KT_LAUNCH_BOUNDS(threads, min_blocks)

@@ -10,7 +10,7 @@
 #include "base/rng.h"
 #include "data/npy.h"
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, DRAW_LIMIT = 16 };
 
 static struct value read_item(const struct value_array *as_value, size_t index,
                               struct arena *scratch)
@@ -84,6 +84,20 @@ static double draw(const struct distribution *distribution, enum number number, 
     return low + (double)(int64_t)(fraction * steps) / steps * (high - low);
 }
 
+/* A narrow range far from 0 has fewer numbers than draw() has steps, so one may round up to HI. */
+static bool store_draw(const struct distribution *distribution, enum number number, struct rng *rng,
+                       void *bytes, struct error *error)
+{
+    bool may_round_out = distribution->kind == DISTRIBUTION_UNIFORM && number_is_real(number);
+    for (int attempt = 0; attempt < DRAW_LIMIT; attempt++) {
+        if (!number_store(number, value_real(draw(distribution, number, rng)), bytes, error))
+            return false;
+        if (!may_round_out || number_load(number, bytes).real < distribution->second)
+            return true;
+    }
+    return number_store(number, value_real(distribution->first), bytes, error);
+}
+
 static bool fill_random(size_t begin, size_t end, void *context, struct error *error)
 {
     const struct random_fill *fill = context;
@@ -92,9 +106,8 @@ static bool fill_random(size_t begin, size_t end, void *context, struct error *e
         for (size_t k = 0; k < type->lane_count; k++) {
             const struct lane *lane = &type->lanes[k];
             struct rng rng = rng_for_item(fill->distribution->seed, element * type->lane_count + k);
-            if (!number_store(lane->number,
-                              value_real(draw(fill->distribution, lane->number, &rng)),
-                              fill->array->bytes + element * type->size + lane->offset, error))
+            if (!store_draw(fill->distribution, lane->number, &rng,
+                            fill->array->bytes + element * type->size + lane->offset, error))
                 return false;
         }
     return true;

@@ -127,6 +127,7 @@ bool type_from_name(struct arena *arena, const char *name, enum layout layout, s
     type->size = type->alignment = info->size * (width == 3 && layout != LAYOUT_CUDA ? 4 : width);
     if (layout == LAYOUT_CUDA && (width == 3 || type->size > 16))
         type->alignment = width == 3 ? info->size : 16;
+    type->size_as_field = layout == LAYOUT_GLSL ? info->size * width : type->size;
     return true;
 }
 
@@ -143,7 +144,7 @@ struct type type_struct(struct arena *arena, const char *const *names, const str
             lane.field = names[k];
             ARENA_PUSH(arena, lanes, type.lane_count, lane);
         }
-        type.size += fields[k].size;
+        type.size += fields[k].size_as_field;
         if (fields[k].alignment > type.alignment)
             type.alignment = fields[k].alignment;
     }

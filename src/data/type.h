@@ -3,8 +3,11 @@
 
 #include "data/number.h"
 
-/* Where languages differ: CUDA packs float3 into 12 bytes, and aligns nothing past 16. */
-enum layout { LAYOUT_CUDA, LAYOUT_PADDED };
+/*
+ * Where languages differ. CUDA packs float3 into 12 bytes, and aligns nothing past 16. OpenCL pads
+ * it to 16. So does GLSL's std430, but there a struct's next field may lie in the padding.
+ */
+enum layout { LAYOUT_CUDA, LAYOUT_PADDED, LAYOUT_GLSL };
 
 /* One number within an element. */
 struct lane {
@@ -16,6 +19,7 @@ struct lane {
 struct type {
     const char *name; /* canonical: "int32", "float4", "uint8x4" or "struct" */
     size_t size, alignment;
+    size_t size_as_field;
     const struct lane *lanes;
     size_t lane_count;
     bool is_struct;

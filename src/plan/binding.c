@@ -8,8 +8,12 @@ static const uint64_t SIZE_LIMIT = UINT64_C(1) << 48;
 static bool resolve_type_name(struct arena *arena, const struct binding *binding,
                               const struct formula *formula, struct type *type, struct error *error)
 {
-    enum layout layout =
-        binding->plan->device.backend == BACKEND_CUDA ? LAYOUT_CUDA : LAYOUT_PADDED;
+    static const enum layout LAYOUTS[BACKEND_COUNT] = {
+        [BACKEND_CUDA] = LAYOUT_CUDA,
+        [BACKEND_OPENCL] = LAYOUT_PADDED,
+        [BACKEND_VULKAN] = LAYOUT_GLSL,
+    };
+    enum layout layout = LAYOUTS[binding->plan->device.backend];
     struct value name;
     if (!formula_eval(formula, binding->slots, arena, &name, error))
         return false;
@@ -166,7 +170,10 @@ bool binding_create(struct arena *arena, const struct plan *plan, const struct v
             if (!binding_scalar(arena, binding, k, &written->value, binding->slots, &bytes, &value,
                                 error))
                 return false;
-            binding->slots[written->slot] = value;
+            /* An integer that is also passed as a float stays an integer in macros. */
+            struct value *slot = &binding->slots[written->slot];
+            if (slot->kind != VALUE_INT || !value_equal(*slot, value))
+                *slot = value;
         }
     }
     for (size_t k = 0; k < spec->declared_argument_count; k++)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "spec/whole.h"
+
 extern const char embedded_inspect_kernel[];
 
 const char INSPECTOR_ENTRY[] = "ktune_inspect";
@@ -44,10 +46,15 @@ static bool value_of_name(struct arena *arena, const struct binding *binding, co
     if (slot == SPEC_NONE)
         return false;
     *value = binding->slots[slot];
-    const struct expr *definition = spec->scope.names[slot].definition;
-    struct error has_none;
-    return value->kind != VALUE_UNSET ||
-           (definition && expr_eval(definition, binding->slots, arena, value, &has_none));
+    for (size_t k = 0; value->kind == VALUE_UNSET && k < spec->derived_count; k++) {
+        const struct formula *formula = &spec->derived[k].formula;
+        struct value derived;
+        struct error has_none;
+        if (spec->derived[k].slot == slot &&
+            expr_eval(formula->expr, binding->slots, arena, &derived, &has_none))
+            *value = whole_as_integers(arena, spec, formula, binding->slots, derived);
+    }
+    return value->kind != VALUE_UNSET;
 }
 
 /* Replaces $NAME and ${NAME} and, among a template's arguments, a bare NAME. */
@@ -109,6 +116,8 @@ static bool add_defines(struct arena *arena, const struct binding *binding, size
     for (size_t k = 0; ok && k < kernel->define_count; k++) {
         const struct spec_named *define = &kernel->defines[k];
         ok = formula_eval(&define->formula, binding->slots, arena, &values[k], error);
+        if (ok)
+            values[k] = whole_as_integers(arena, spec, &define->formula, binding->slots, values[k]);
         if (ok && values[k].kind >= VALUE_TEXT)
             value_print(&other_text, values[k]);
     }

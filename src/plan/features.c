@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "plan/plan.h"
+#include "spec/device_values.h"
 
 struct need {
     bool asked;
@@ -20,8 +21,18 @@ static bool check_needs(const struct need *needs, size_t count, const struct dev
     return true;
 }
 
+static bool is_neutral(struct value value, int64_t neutral)
+{
+    if (value.kind != VALUE_LIST)
+        return !value_truth(value) || value_equal(value, value_int(neutral));
+    for (size_t k = 0; k < value.list->count; k++)
+        if (!value_equal(value.list->items[k], value_int(neutral)))
+            return false;
+    return true;
+}
+
 /*
- * Whether a key asks for anything on this back end. One spec can serve several by giving a key its
+ * Whether a key asks for anything on this device. One spec can serve several by giving a key its
  * neutral value on the others, as in `2 if device.backend == 'cuda' else 1`.
  */
 static bool asks(const struct spec *spec, const struct device_info *device,
@@ -31,12 +42,13 @@ static bool asks(const struct spec *spec, const struct device_info *device,
         return false;
     struct arena arena = {0};
     struct value *slots = arena_alloc(&arena, spec->scope.count, sizeof *slots), value;
-    size_t slot = spec_find(spec, "device.backend");
-    if (slot != SPEC_NONE)
-        slots[slot] = value_text(backend_name(device->backend));
+    struct value facts[DEVICE_VALUE_COUNT];
+    device_values_get(&arena, device, facts);
+    for (int k = 0; k < DEVICE_VALUE_COUNT; k++)
+        slots[spec_find(spec, device_value_name(k))] = facts[k];
     struct error depends_on_more;
     bool asked = !expr_eval(formula->expr, slots, &arena, &value, &depends_on_more) ||
-                 (value_truth(value) && !value_equal(value, value_int(neutral)));
+                 !is_neutral(value, neutral);
     arena_release(&arena);
     return asked;
 }

@@ -44,25 +44,37 @@ static uint64_t ceil_div(uint64_t a, uint64_t b)
     return (a + b - 1) / b;
 }
 
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 /*
  * A subgroup along x, so that its accesses coalesce, and the rest spread evenly. A dimension stops
- * growing once it covers its work.
+ * growing once it covers its work, and one that the kernel fixes never grows.
  */
-static void choose_block(const struct device_info *device, uint64_t threads, const uint64_t *work,
-                         struct launch *launch)
+static void choose_block(const struct device_info *device, struct block_advice advice,
+                         const uint64_t *work, struct launch *launch)
 {
     uint64_t *block = launch->block, row = device->subgroup_size > 32 ? device->subgroup_size : 32;
-    if (launch->dimensions == 1) {
-        block[0] = threads < device->max_block_extents[0] ? threads : device->max_block_extents[0];
-        if (work && work[0] && block[0] > ceil_div(work[0], row) * row)
-            block[0] = ceil_div(work[0], row) * row;
+    bool grows[DIMENSIONS];
+    for (unsigned k = 0; k < DIMENSIONS; k++) {
+        uint64_t required = advice.required ? advice.required[k] : 0;
+        grows[k] = !required && k < launch->dimensions;
+        block[k] = required ? required : 1;
+    }
+    if (grows[0] && !grows[1] && !grows[2]) {
+        block[0] = smaller(advice.threads / (block[1] * block[2]), device->max_block_extents[0]);
+        if (work)
+            block[0] = smaller(block[0], ceil_div(work[0], row) * row);
+        block[0] += !block[0];
         return;
     }
-    while (2 * block[0] * block[1] * block[2] <= threads) {
+    while (2 * block[0] * block[1] * block[2] <= advice.threads) {
         int grown = -1;
-        for (int k = 0; k < (int)launch->dimensions; k++) {
-            bool has_room =
-                2 * block[k] <= device->max_block_extents[k] && (!work || block[k] < work[k]);
+        for (int k = 0; k < DIMENSIONS; k++) {
+            bool has_room = grows[k] && 2 * block[k] <= device->max_block_extents[k] &&
+                            (!work || block[k] < work[k]);
             if (has_room &&
                 (grown < 0 || (block[k] < block[grown] && (grown != 0 || block[0] >= row))))
                 grown = k;
@@ -91,12 +103,9 @@ bool geometry_resolve(struct arena *scratch, const struct plan *plan,
                               (struct extents_rule){"block", DIMENSIONS, false}, launch->block,
                               &block_count, error))
             return false;
-    } else if (advice.required && advice.required[0]) {
-        for (; block_count < DIMENSIONS; block_count++)
-            launch->block[block_count] =
-                advice.required[block_count] ? advice.required[block_count] : 1;
     } else {
-        choose_block(&plan->device, advice.threads, in_threads ? launch->grid : NULL, launch);
+        choose_block(&plan->device, advice, in_threads ? launch->grid : NULL, launch);
+        block_count = launch->block[2] > 1 ? 3 : launch->block[1] > 1 ? 2 : 1;
     }
     if (block_count > launch->dimensions)
         launch->dimensions = block_count;

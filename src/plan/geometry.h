@@ -4,7 +4,7 @@
 #include "backend/backend.h"
 #include "plan/binding.h"
 
-/* With `block: auto`, the threads to share among the dimensions; with `required`, those extents. */
+/* For `block: auto`: the threads to share out, and the extents that the kernel fixes, or 0. */
 struct block_advice {
     uint64_t threads;
     const uint64_t *required;

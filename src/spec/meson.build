@@ -24,3 +24,4 @@ core_sources += files(
   'validators.c',
   'yaml_tree.c',
 )
+core_sources += files('whole.c')

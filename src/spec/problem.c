@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "spec/characters.h"
 #include "spec/device_values.h"
+#include "spec/whole.h"
 
 enum { PROBLEM_LIMIT = 4096, UNSORTED_LIMIT = 1 << 20, MEMORY_LIMIT = 512 << 20 };
 
@@ -78,6 +79,7 @@ static bool list_values(struct lister *lister, const struct formula *formula, co
     struct value value;
     if (!formula_eval(formula, lister->slots, lister->arena, &value, lister->error))
         return false;
+    value = whole_as_integers(lister->arena, lister->spec, formula, lister->slots, value);
     if (lister->arena->held - lister->held_before > MEMORY_LIMIT)
         return place_error(formula->place, lister->error,
                            "the values of all problems and parameters take more than %d MiB",

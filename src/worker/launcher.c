@@ -141,6 +141,15 @@ static void raise_to(int64_t *most, int64_t value)
         *most = value;
 }
 
+/* After the launch, since a shader's resources may depend on its block. */
+static void note_resources(struct resources *most, const struct kernel *kernel, int64_t dynamic)
+{
+    raise_to(&most->registers, kernel->registers);
+    raise_to(&most->spills, kernel->spills);
+    if (kernel->shared_memory >= 0)
+        raise_to(&most->shared_memory, kernel->shared_memory + dynamic);
+}
+
 bool launcher_launch(struct run *run, const struct spec_step *step, unsigned queue,
                      struct error *error)
 {
@@ -168,13 +177,11 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
         return false;
     if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2])
         return true;
-    raise_to(&run->resources.registers, launch.kernel->registers);
-    raise_to(&run->resources.spills, launch.kernel->spills);
-    if (launch.kernel->shared_memory >= 0)
-        raise_to(&run->resources.shared_memory, launch.kernel->shared_memory + dynamic);
-    return launch_check(&rig->info, &launch, error) &&
-           exchange_symbols(run, written, queue, false, error) &&
-           run_before_command(run, queue, step->timed, error) &&
-           rig->backend->launch(rig->device, queue, &launch, error) &&
-           exchange_symbols(run, written, queue, true, error);
+    if (!launch_check(&rig->info, &launch, error) ||
+        !exchange_symbols(run, written, queue, false, error) ||
+        !run_before_command(run, queue, step->timed, error) ||
+        !rig->backend->launch(rig->device, queue, &launch, error))
+        return false;
+    note_resources(&run->resources, launch.kernel, dynamic);
+    return exchange_symbols(run, written, queue, true, error);
 }

@@ -14,6 +14,14 @@ static bool end_span(struct run *run, unsigned queue, struct error *error)
     return run->rig->backend->end_span(run->rig->device, queue, error);
 }
 
+static bool end_all_spans(struct run *run, struct error *error)
+{
+    for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
+        if (!end_span(run, queue, error))
+            return false;
+    return true;
+}
+
 static int by_start(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
@@ -37,12 +45,10 @@ static double time_covered(const struct span *spans, size_t count)
 
 bool run_settle(struct run *run, struct error *error)
 {
-    for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
-        if (!end_span(run, queue, error))
-            return false;
     const struct span *spans;
     size_t count;
-    if (!run->rig->backend->finish(run->rig->device, &spans, &count, error))
+    if (!end_all_spans(run, error) ||
+        !run->rig->backend->finish(run->rig->device, &spans, &count, error))
         return false;
     run->time_ms += time_covered(spans, count);
     run->span_count = 0;
@@ -56,7 +62,8 @@ bool run_before_command(struct run *run, unsigned queue, bool timed, struct erro
     if (run->span_count >= SPAN_LIMIT && !run_settle(run, error))
         return false;
     bool behind = queue != 0 && state->follows != run->default_commands;
-    if ((behind || !timed) && !end_span(run, queue, error))
+    /* Where queues share one line of commands, any open span would take in untimed work. */
+    if ((!timed && !end_all_spans(run, error)) || (behind && !end_span(run, queue, error)))
         return false;
     if (behind && !rig->backend->wait_for(rig->device, queue, 0, error))
         return false;
