@@ -16,7 +16,7 @@ static struct job *next_contest(const struct measurement *leaders, size_t count,
         return NULL;
     json_t *configs[MOST_FINALISTS];
     size_t taken = 0;
-    while (taken < count &&
+    while (taken < count && taken < MOST_FINALISTS &&
            fabs(leaders[taken].objective - leaders->objective) <=
                (taken < USUAL_FINALISTS ? USUAL_MARGIN : CLOSE_MARGIN) * fabs(leaders->objective)) {
         configs[taken] = leaders[taken].config;
@@ -25,33 +25,56 @@ static struct job *next_contest(const struct measurement *leaders, size_t count,
     return job_create(JOB_CONTEST, configs, taken);
 }
 
-static bool await_contest(struct campaign *campaign, struct job **job, struct error *error)
+/* Takes the job, and gives it back, or NULL if the run was told to stop. */
+static bool carry_out(struct campaign *campaign, struct job **job, struct error *error)
 {
+    const struct job *awaited = *job;
+    campaign_submit(campaign, *job);
     for (;;) {
         if (!campaign_await(campaign, job, error))
             return false;
-        if (!*job || (*job)->kind == JOB_CONTEST)
+        if (!*job || *job == awaited)
             return true;
         bool ok = health_judge_probe(campaign, *job, error);
         job_free(*job);
+        *job = NULL;
         if (!ok)
             return false;
     }
 }
 
-/* Each has run to its end before, so if none of several can now, the device is to blame. */
-static bool check_device(const struct campaign *campaign, const struct job *contest,
-                         struct error *error)
+static bool none_ran(const struct job *job)
 {
-    for (size_t k = 0; k < contest->count; k++) {
-        enum status status = contest->measurements[k].status;
+    for (size_t k = 0; k < job->count; k++) {
+        enum status status = job->measurements[k].status;
         if (status != STATUS_CRASHED && status != STATUS_TIMED_OUT &&
             status != STATUS_LAUNCH_FAILED)
-            return true;
+            return false;
     }
-    return contest->count < 2 ||
-           error_set(error, ERROR_MACHINE, "%s no longer runs any of the leaders: %s",
-                     campaign->description.device, contest->measurements->message);
+    return true;
+}
+
+/*
+ * Each finalist has run to its end before. If none can now, the device is to blame, unless it still
+ * runs `witness`, the next best, or there is only the one configuration to go by.
+ */
+static bool commit_contest(struct campaign *campaign, struct job *contest, json_t *witness,
+                           struct error *error)
+{
+    bool device_failed = none_ran(contest) && (witness || contest->count > 1);
+    if (device_failed && witness) {
+        struct job *probe = job_create(JOB_PROBE, &witness, 1);
+        if (!carry_out(campaign, &probe, error))
+            return false;
+        if (!probe)
+            return true;
+        device_failed = none_ran(probe);
+        job_free(probe);
+    }
+    if (device_failed)
+        return error_set(error, ERROR_MACHINE, "%s no longer runs any of the leaders: %s",
+                         campaign->description.device, contest->measurements->message);
+    return campaign_commit(campaign, contest, error);
 }
 
 bool finals_hold(struct campaign *campaign, struct error *error)
@@ -63,18 +86,18 @@ bool finals_hold(struct campaign *campaign, struct error *error)
     for (int held = 0; ok && !*campaign->observer->stop; held++) {
         struct measurement *leaders;
         size_t count;
-        if (!store_leaders(campaign->store, campaign->revision, MOST_FINALISTS, &leaders, &count,
-                           error))
+        if (!store_leaders(campaign->store, campaign->revision, MOST_FINALISTS + 1, &leaders,
+                           &count, error))
             return false;
         /* Times that drift could keep this going, so in the end any final round will do. */
         struct job *job = next_contest(leaders, count, held < MOST_CONTESTS ? since : 0);
+        json_t *witness = job && job->count < count ? leaders[job->count].config : NULL;
+        bool settled = !job;
+        ok = settled || (carry_out(campaign, &job, error) &&
+                         (!job || commit_contest(campaign, job, witness, error)));
         measurements_free(leaders, count);
-        if (!job)
+        if (settled)
             break;
-        campaign_submit(campaign, job);
-        if (!await_contest(campaign, &job, error))
-            return false;
-        ok = !job || (check_device(campaign, job, error) && campaign_commit(campaign, job, error));
         since = job ? job->measurements->id : 0;
         job_free(job);
     }

@@ -16,6 +16,9 @@ from typing import Any
 
 from harness import BENCH, ROOT
 
+# The peer imports PyTorch if it is there, which takes seconds and is not its fault.
+sys.modules["torch"] = None  # type: ignore[assignment]
+
 # Imported by name, so that type checking needs none of them.
 kernel_tuner, numpy, yaml = map(importlib.import_module, ("kernel_tuner", "numpy", "yaml"))
 
@@ -64,6 +67,7 @@ def sgemm() -> dict[str, Any]:
         for name, given in spec["parameters"].items()
     }
     a, b = random_floats(size, size), random_floats(size + 1, size)[:size]
+    constraints = [*spec["constraints"], "block_size_x == threads"]
     sizes = "".join(f"#define {name} {size}\n" for name in "MNK")
     return {
         "kernel_name": "sgemm",
@@ -74,7 +78,8 @@ def sgemm() -> dict[str, Any]:
         "answer": [a @ b, None, None],
         "atol": 2e-3,
         "tune_params": parameters | {"block_size_x": [64, 128, 256, 512]},
-        "restrictions": [*map(expand, spec["constraints"]), expand("block_size_x == threads")],
+        # Without an `or`, the peer takes short cuts that misread some of these.
+        "restrictions": [f"({expand(constraint)}) or 0 > 1" for constraint in constraints],
         "grid_div_x": ["TILE_N"],
         "grid_div_y": ["TILE_M"],
     }
