@@ -65,6 +65,8 @@ static void describe_budget(struct strbuf *out, const struct outline *outline)
         strbuf_printf(out, ", until the objective reaches %g", budget->target);
     if (budget->patience)
         strbuf_printf(out, ", until %" PRIu64 " in a row bring no gain", budget->patience);
+    if (budget->until_gains_stop)
+        strbuf_puts(out, ", until a long run of them brings no gain");
     if (outline->stored)
         strbuf_printf(out, "; %" PRIu64 " already stored", outline->stored);
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "search/searcher.h"
 
 struct group {
@@ -22,7 +23,8 @@ struct groups {
     uint32_t *centre;
     struct space *slice; /* these three are the current group's; NULL until it begins */
     struct search *inner;
-    uint64_t quota; /* of trials in the slice, the centre included; 0 for no limit */
+    uint64_t quota;  /* of trials in the slice, the centre included; 0 for no limit */
+    double deadline; /* of the current group; 0 for none */
 };
 
 static size_t config_size(const struct groups *self)
@@ -143,6 +145,9 @@ static bool begin_group(struct groups *self, struct error *error)
     options.seed = rng_for_item(options.seed, self->current).state;
     options.budget = self->quota = quota_for_slice(self);
     options.group_count = 0;
+    options.varying = self->groups[self->current].varying;
+    double now = clock_seconds(), groups_left = (double)(self->count - self->current);
+    self->deadline = options.deadline ? now + (options.deadline - now) / groups_left : 0;
     self->inner = search_open_with(context->chosen, self->slice, &options, error);
     if (!self->inner)
         return false;
@@ -159,7 +164,8 @@ static enum proposal propose_in_group(struct groups *self, uint32_t *config, str
     const struct history *history = search_history(self->inner);
     uint64_t patience = self->context->options.patience;
     bool last = self->current + 1 == self->count;
-    bool spent = !last && self->quota && history->count >= self->quota;
+    bool spent = !last && ((self->quota && history->count >= self->quota) ||
+                           (self->deadline && clock_seconds() >= self->deadline));
     bool stale = patience && history->answers_since_gain >= patience;
     enum proposal proposal =
         spent || stale ? PROPOSAL_DONE : search_ask(self->inner, config, error);

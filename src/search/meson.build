@@ -7,3 +7,12 @@ core_sources += files(
   'searchers.c',
 )
 subdir('auto')
+core_sources += files(
+  'annealing.c',
+  'command.c',
+  'genetic.c',
+  'local.c',
+  'model.c',
+  'moves.c',
+  'partner.c',
+)

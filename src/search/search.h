@@ -38,6 +38,13 @@ struct search_prior {
     double likeness;
 };
 
+/* For the searcher `command`. */
+struct search_command {
+    struct spec_texts words;
+    const char *folder;
+    double silence_seconds; /* how long it may leave a question unanswered */
+};
+
 struct search_options {
     const char *searcher;
     uint64_t seed;
@@ -55,6 +62,9 @@ struct search_options {
     struct search_block block; /* without it, axes with the usual names, such as block_size_x */
     const struct search_prior *priors; /* any number; the most alike are used */
     size_t prior_count;
+    struct search_command command;
+    double deadline;     /* by clock_seconds(), for groups to share out the time; 0 for none */
+    const bool *varying; /* set by the front end to the present group's axes; else NULL */
 };
 
 struct outcome {
@@ -65,7 +75,8 @@ struct outcome {
 
 enum proposal {
     PROPOSAL_MADE,
-    PROPOSAL_WAIT, /* nothing until an answer comes; only while some are out */
+    PROPOSAL_WAIT,  /* nothing until an answer comes; only while some are out */
+    PROPOSAL_LATER, /* a `command` is still thinking: ask again soon, even if none is out */
     PROPOSAL_DONE,
     PROPOSAL_ERROR,
 };

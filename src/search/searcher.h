@@ -33,6 +33,8 @@ struct searcher {
 };
 
 extern const struct searcher auto_searcher, exhaustive_searcher, groups_searcher, random_searcher;
+extern const struct searcher annealing_searcher, command_searcher, genetic_searcher, local_searcher,
+    model_searcher;
 
 const struct searcher *searcher_find(const char *name, struct error *error);
 

@@ -8,9 +8,10 @@ static const struct {
     const char *name;
     const struct searcher *searcher;
 } SEARCHERS[] = {
-    {"auto", &auto_searcher},
-    {"exhaustive", &exhaustive_searcher},
-    {"random", &random_searcher},
+    {"auto", &auto_searcher},       {"exhaustive", &exhaustive_searcher},
+    {"random", &random_searcher},   {"annealing", &annealing_searcher},
+    {"genetic", &genetic_searcher}, {"local", &local_searcher},
+    {"model", &model_searcher},     {"command", &command_searcher},
 };
 
 const struct searcher *searcher_find(const char *name, struct error *error)

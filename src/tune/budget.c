@@ -45,8 +45,12 @@ bool budget_resolve(const struct problem *problem, double valid, double extent, 
     else if (!may_stop_early &&
              (extent <= SMALL_SPACE || strcmp(search->searcher, "exhaustive") == 0))
         budget->whole = true;
+    else if (!may_stop_early && strcmp(search->searcher, "auto") == 0 &&
+             !problem->spec->group_count)
+        budget->until_gains_stop = true;
     else if (!may_stop_early)
         budget->patience = DEFAULT_PATIENCE;
+    budget->whole &= !search->command.count; /* a user's program may end when it likes */
     return ok;
 }
 

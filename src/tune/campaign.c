@@ -12,6 +12,9 @@
 enum { LOOKAHEAD = 4 };
 
 static const double TICK_SECONDS = 0.1;
+static const double ASKING_SECONDS = 0.001;  /* in a row, before the runner gets its turn */
+static const double THINKING_SECONDS = 0.01; /* between questions to a searcher that is not ready */
+static const double SILENCE_SECONDS = 120;
 
 static const struct spec *spec_of(const struct campaign *campaign)
 {
@@ -111,21 +114,33 @@ static void propose(struct campaign *campaign)
     campaign->proposed++;
 }
 
-/* Sets `*dry` once there is nothing more to propose. */
-static bool top_up(struct campaign *campaign, const char **dry, struct error *error)
+/*
+ * Sets `*dry` once there is nothing more to propose, and shortens `*pause` if there is more to ask
+ * soon. With a recording it never breaks off by the clock, which would change a seed's order.
+ */
+static bool top_up(struct campaign *campaign, const char **dry, double *pause, struct error *error)
 {
     struct runner *runner = campaign->runner;
+    double asked_before = campaign->searching_seconds;
     size_t width = runner->in_order ? LOOKAHEAD * runner->width : runner->width;
     while (!*dry && campaign->out < width) {
         if (!has_evaluations_left(campaign)) {
             *dry = "the evaluations are used up";
             break;
         }
+        if (campaign->description.device_info &&
+            campaign->searching_seconds - asked_before > ASKING_SECONDS) {
+            *pause = 0;
+            break;
+        }
         double start = clock_seconds();
         enum proposal proposal = search_ask(campaign->search, campaign->config, error);
         campaign->searching_seconds += clock_seconds() - start;
         if (proposal == PROPOSAL_DONE)
-            *dry = "the searcher has no more to try";
+            *dry = campaign->budget.until_gains_stop ? "the gains have stopped"
+                                                     : "the searcher has no more to try";
+        if (proposal == PROPOSAL_LATER)
+            *pause = THINKING_SECONDS;
         if (proposal != PROPOSAL_MADE)
             return proposal != PROPOSAL_ERROR;
         propose(campaign);
@@ -161,9 +176,10 @@ static bool take_search(struct campaign *campaign, struct job *job, const char *
     return true;
 }
 
-static bool wait_a_moment(struct campaign *campaign, struct job **job, struct error *error)
+static bool wait_a_moment(struct campaign *campaign, double seconds, struct job **job,
+                          struct error *error)
 {
-    if (!campaign->runner->wait(campaign->runner, TICK_SECONDS, job, error))
+    if (!campaign->runner->wait(campaign->runner, seconds, job, error))
         return false;
     if (*job)
         campaign->out--;
@@ -175,7 +191,7 @@ static bool wait_a_moment(struct campaign *campaign, struct job **job, struct er
 bool campaign_await(struct campaign *campaign, struct job **job, struct error *error)
 {
     for (*job = NULL; !*job && !*campaign->observer->stop;)
-        if (!wait_a_moment(campaign, job, error))
+        if (!wait_a_moment(campaign, TICK_SECONDS, job, error))
             return false;
     return true;
 }
@@ -202,16 +218,18 @@ static bool search(struct campaign *campaign, const char **reason, struct error 
     else
         campaign->health.needs_priming = true;
     while (!*campaign->observer->stop) {
-        if (!*reason && !(*reason = reason_to_end(campaign)) && !top_up(campaign, &dry, error))
+        double pause = TICK_SECONDS;
+        if (!*reason && !(*reason = reason_to_end(campaign)) &&
+            !top_up(campaign, &dry, &pause, error))
             return false;
         if (*reason && !withdrawn) {
             campaign->out -= campaign->runner->withdraw(campaign->runner);
             withdrawn = true;
         }
-        if (!campaign->out && !health_confirm(campaign))
+        if (!campaign->out && pause == TICK_SECONDS && !health_confirm(campaign))
             break;
         struct job *job;
-        bool ok = wait_a_moment(campaign, &job, error) &&
+        bool ok = wait_a_moment(campaign, pause, &job, error) &&
                   (!job || (job->kind == JOB_PROBE ? health_judge_probe(campaign, job, error)
                                                    : take_search(campaign, job, reason, error)));
         job_free(job);
@@ -237,6 +255,32 @@ static bool measure_extent(const struct space *space, struct search_options opti
     return true;
 }
 
+static void pass_on_budget(const struct campaign *campaign, struct search_options *options)
+{
+    const struct budget *budget = &campaign->budget;
+    options->budget = budget->evaluations;
+    options->timed = budget->seconds > 0;
+    options->deadline = budget->seconds ? campaign->started_at + budget->seconds : 0;
+    /* A searcher may end by itself only where the first line of output says so. */
+    options->patience =
+        budget->patience || budget->until_gains_stop ? budget->patience : UINT64_MAX;
+}
+
+static bool find_priors(struct campaign *campaign, struct search_options *options,
+                        struct error *error)
+{
+    const struct spec_objective *objective = spec_of(campaign)->objectives;
+    json_t *problem = problem_to_json(campaign->problem);
+    struct store_revision present = campaign->description;
+    present.name = spec_of(campaign)->name;
+    present.problem = problem;
+    present.objective = objective->formula.text;
+    present.maximize = objective->maximize;
+    bool ok = advice_from_store(&campaign->advice, campaign->store, &present, options, error);
+    json_decref(problem);
+    return ok;
+}
+
 static bool open_search(struct campaign *campaign, const char **searcher, struct error *error)
 {
     const struct spec *spec = spec_of(campaign);
@@ -246,22 +290,38 @@ static bool open_search(struct campaign *campaign, const char **searcher, struct
         .seed = campaign->seed,
         .groups = spec->groups,
         .group_count = spec->group_count,
+        .command = {spec->search.command, spec->folder, SILENCE_SECONDS},
     };
     double extent;
     if (!measure_extent(campaign->space, options, &extent, error) ||
         !budget_resolve(campaign->problem, valid, extent, campaign->seconds, &campaign->budget,
                         error))
         return false;
-    options.budget = campaign->budget.evaluations;
-    options.patience = spec->group_count ? campaign->budget.patience : 0;
+    pass_on_budget(campaign, &options);
     /* A model would only slow down a search that visits everything anyway. */
     if (campaign->budget.whole && strcmp(options.searcher, "auto") == 0)
         options.searcher = "exhaustive";
     *searcher = options.searcher;
-    if (!(campaign->search = search_open(campaign->space, &options, error)))
+    campaign->advice = (struct advice){.problem = campaign->problem, .space = campaign->space};
+    if (!advice_from_spec(&campaign->advice, &options, error) ||
+        (strcmp(options.searcher, "auto") == 0 && !find_priors(campaign, &options, error)) ||
+        !(campaign->search = search_open(campaign->space, &options, error)))
         return false;
     campaign->runner->in_order = !search_adapts(campaign->search);
     return true;
+}
+
+static void mention_priors(const struct campaign *campaign)
+{
+    const struct advice *advice = &campaign->advice;
+    if (!advice->prior_count)
+        return;
+    char *note = xasprintf("the search learns from %zu results of %zu other %s", advice->prior_rows,
+                           advice->prior_count,
+                           advice->prior_count == 1 ? "problem, device or revision"
+                                                    : "problems, devices or revisions");
+    campaign->observer->note(campaign->observer, note);
+    free(note);
 }
 
 static void announce(struct campaign *campaign, const char *searcher)
@@ -280,6 +340,7 @@ static void announce(struct campaign *campaign, const char *searcher)
         .stored = campaign->tally.count,
     };
     campaign->observer->begin(campaign->observer, &outline);
+    mention_priors(campaign);
     json_decref(problem);
     double most = fmin(budget->evaluations ? (double)budget->evaluations : INFINITY,
                        search_extent(campaign->search));
@@ -344,6 +405,7 @@ bool campaign_run(struct campaign *campaign, struct error *error)
     }
     if (campaign->search)
         search_close(campaign->search);
+    advice_release(&campaign->advice);
     health_release(&campaign->health);
     json_decref(campaign->best.config);
     json_decref(campaign->baseline);

@@ -1,7 +1,7 @@
 /* The search of one problem, from what is stored already to the final round. */
 #pragma once
 
-#include "search/search.h"
+#include "tune/advice.h"
 #include "tune/budget.h"
 
 struct campaign {
@@ -23,6 +23,7 @@ struct campaign {
     /* The rest is for campaign.c, health.c and finals.c. */
     int64_t revision;
     struct search *search;
+    struct advice advice;
     struct budget budget;
     struct tally tally;
     struct progress progress;

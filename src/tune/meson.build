@@ -13,3 +13,4 @@ core_sources += files(
   'tuning.c',
 )
 core_sources += files('replay.c')
+core_sources += files('advice.c')

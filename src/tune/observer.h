@@ -11,7 +11,8 @@
 struct budget {
     uint64_t evaluations, patience;
     double seconds, target;
-    bool whole; /* nothing will stop it short of the whole space */
+    bool whole;            /* nothing will stop it short of the whole space */
+    bool until_gains_stop; /* there is no limit, and the searcher judges when to end */
 };
 
 struct outline {

@@ -1,0 +1,162 @@
+/*
+ * In the order of the spec's model, lowest estimate first. A space that is too large to score whole
+ * is explored best first, from random points towards their better neighbours, and so the order is
+ * only nearly that. Measurements play no part.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "search/moves.h"
+
+enum {
+    LISTED_LIMIT = 1 << 20,
+    SAMPLES = 4096,
+    FIRST_EXPANSIONS = 512,
+    LATER_EXPANSIONS = 16, /* for each proposal */
+    MUTATIONS_PER_AXIS = 4,
+};
+
+struct candidate {
+    double estimate;
+    uint32_t number; /* in a listed space its index, and otherwise its place in `configs` */
+    bool expanded;
+};
+
+struct model {
+    const struct search_context *context;
+    struct mover mover;
+    bool listed, started;
+    struct candidate *heap;
+    size_t count;
+    const uint32_t **configs;
+    size_t config_count;
+    struct table seen;
+    struct arena arena;
+    void *random; /* finds what no step leads to */
+};
+
+static bool precedes(struct candidate a, struct candidate b)
+{
+    return a.estimate < b.estimate || (a.estimate == b.estimate && a.number < b.number);
+}
+
+static void push(struct model *self, const uint32_t *config, size_t number)
+{
+    const struct search_model *model = &self->context->options.model;
+    double estimate = model->call(model->context, config);
+    struct candidate new = {isnan(estimate) ? INFINITY : estimate, (uint32_t)number, self->listed};
+    size_t at = self->count;
+    ARRAY_PUSH(self->heap, self->count, new);
+    for (; at && precedes(new, self->heap[(at - 1) / 2]); at = (at - 1) / 2)
+        self->heap[at] = self->heap[(at - 1) / 2];
+    self->heap[at] = new;
+}
+
+static struct candidate pop(struct model *self)
+{
+    struct candidate *heap = self->heap, first = heap[0], last = heap[--self->count];
+    size_t at = 0;
+    for (size_t child = 1; child < self->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < self->count && precedes(heap[child + 1], heap[child]);
+        if (!precedes(heap[child], last))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+static void offer(struct model *self, const uint32_t *config)
+{
+    struct hash key = space_key(self->mover.space, config);
+    if (table_get(&self->seen, key, NULL))
+        return;
+    table_put(&self->seen, key, 0);
+    push(self, config, self->config_count);
+    ARRAY_PUSH(self->configs, self->config_count,
+               arena_copy(&self->arena, config, self->mover.config_size));
+}
+
+static void expand_first(struct model *self, uint32_t *scratch)
+{
+    const uint32_t *from = self->configs[self->heap->number];
+    self->heap->expanded = true;
+    struct neighbours cursor = {.reach = REACH_ADJACENT};
+    while (space_next_neighbour(self->mover.space, from, &cursor, scratch))
+        offer(self, scratch);
+    for (size_t k = 0; k < MUTATIONS_PER_AXIS * self->mover.axis_count; k++) {
+        memcpy(scratch, from, self->mover.config_size);
+        mover_mutate(&self->mover, scratch, 1 + k % 2);
+        offer(self, scratch);
+    }
+}
+
+static void start(struct model *self, uint32_t *scratch)
+{
+    const struct space *space = self->mover.space;
+    if (self->listed) {
+        space_first(space, scratch);
+        do
+            push(self, scratch, self->count);
+        while (space_next(space, scratch));
+    }
+    for (int k = 0; !self->listed && k < SAMPLES; k++) {
+        space_sample(space, &self->mover.rng, scratch);
+        offer(self, scratch);
+    }
+    self->started = true;
+}
+
+static enum proposal model_propose(void *state, uint32_t *config, struct error *error)
+{
+    struct model *self = state;
+    int expansions = self->started ? LATER_EXPANSIONS : FIRST_EXPANSIONS;
+    if (!self->started)
+        start(self, config);
+    if (!self->count)
+        return self->listed ? PROPOSAL_DONE : random_searcher.propose(self->random, config, error);
+    while (!self->heap->expanded && expansions--)
+        expand_first(self, config);
+    uint32_t number = pop(self).number;
+    if (self->listed)
+        space_at(self->mover.space, number, config);
+    else
+        memcpy(config, self->configs[number], self->mover.config_size);
+    return PROPOSAL_MADE;
+}
+
+static void *model_open(const struct search_context *context, struct error *error)
+{
+    if (!context->options.model.call) {
+        error_format(
+            error, ERROR_INPUT,
+            "the searcher 'model' needs an estimate of the cost, as 'model' under 'search'");
+        return NULL;
+    }
+    struct model *self = xcalloc(1, sizeof *self);
+    uint64_t count = space_size(context->space).count;
+    self->context = context;
+    self->listed = count && count <= LISTED_LIMIT;
+    self->random = random_searcher.open(context, error);
+    mover_init(&self->mover, context);
+    return self;
+}
+
+static void model_close(void *state)
+{
+    struct model *self = state;
+    random_searcher.close(self->random);
+    mover_release(&self->mover);
+    table_release(&self->seen);
+    arena_release(&self->arena);
+    free(self->configs);
+    free(self->heap);
+    free(self);
+}
+
+const struct searcher model_searcher = {
+    .open = model_open,
+    .close = model_close,
+    .propose = model_propose,
+};
