@@ -25,3 +25,4 @@ core_sources += files(
   'yaml_tree.c',
 )
 core_sources += files('whole.c')
+subdir('t1')

@@ -62,6 +62,14 @@ static size_t add_name(struct reader *reader, const char *text, struct name name
     return scope->count - 1;
 }
 
+bool names_is_reserved(const char *name)
+{
+    bool truth, is_reserved = expr_is_keyword(name) || boolean_from_word(name, &truth);
+    for (size_t k = 0; k < COUNT_OF(RESERVED); k++)
+        is_reserved |= strcmp(name, RESERVED[k]) == 0;
+    return is_reserved;
+}
+
 bool names_declare(struct reader *reader, const struct node *key, enum name_kind kind)
 {
     const char *text = key->text, *what = names_describe(kind);
@@ -69,10 +77,7 @@ bool names_declare(struct reader *reader, const struct node *key, enum name_kind
         return refuse(reader, key, "'%.80s' cannot name %s%s", text, what,
                       *colon_hint(text) ? colon_hint(text)
                                         : "; use letters, digits and _, and no digit first");
-    bool truth, is_reserved = expr_is_keyword(text) || boolean_from_word(text, &truth);
-    for (size_t k = 0; k < COUNT_OF(RESERVED); k++)
-        is_reserved |= strcmp(text, RESERVED[k]) == 0;
-    if (is_reserved)
+    if (names_is_reserved(text))
         return refuse(reader, key, "'%s' is reserved, and cannot name %s", text, what);
     size_t slot = spec_find(reader->spec, text);
     if (slot != SPEC_NONE)

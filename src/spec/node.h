@@ -17,6 +17,8 @@ struct node {
     /* How the spec's reader took the node, which the digest follows. */
     const struct key_table *table;
     bool is_expression;
+
+    bool is_taken; /* of a key in a T1 file: its translation used the value */
 };
 
 struct node *node_new(struct arena *arena, enum node_kind kind, struct place place);

@@ -82,6 +82,7 @@ struct reader {
 
 /* names.c */
 
+bool names_is_reserved(const char *name);
 bool names_declare(struct reader *reader, const struct node *key, enum name_kind kind);
 void names_declare_built_in(struct reader *reader); /* after the spec's own */
 void names_define(struct reader *reader, size_t slot, struct formula definition);

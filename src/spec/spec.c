@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "spec/reader.h"
+#include "spec/t1/t1.h"
 #include "spec/yaml_tree.h"
 
 static bool refuse_observe(struct reader *reader, struct node *node, void *field)
@@ -102,6 +103,8 @@ struct spec *spec_load(struct snapshot *snapshot, const char *path,
     free(folder);
     struct node *root =
         yaml_tree_from_file(&spec->arena, spec->path, file->text, file->size, error);
+    if (t1_recognizes(root))
+        root = t1_translate(spec, snapshot, root, error);
     if (root && read_tree(spec, root, overrides, error))
         return spec;
     spec_free(spec);

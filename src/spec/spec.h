@@ -232,6 +232,7 @@ const char *observation_name(enum observation observation);
 struct spec {
     struct arena arena;
     const char *path, *folder, *name;
+    struct spec_texts warnings; /* each reads "FILE:LINE:COLUMN: warning: ..." */
 
     /* Derived values, scalars and metrics are the names that have definitions. */
     struct expr_scope scope;

@@ -1,0 +1,231 @@
+/* Taking fields from the T1 document, warning of the rest, and making the spec's nodes. */
+#include <stdarg.h>
+
+#include "base/suggest.h"
+#include "spec/characters.h"
+#include "spec/t1/translator.h"
+
+static const struct {
+    const char *field, *advice;
+} ADVICE[] = {
+    {"Device", "--device picks the device"},
+    {"GlobalSize", "ProblemSize decides the grid"},
+    {"GlobalSizeType", "ProblemSize decides the grid"},
+    {"LoggingLevel", "use --quiet or --verbose"},
+    {"OutputFile", "results go to the database, and ktune export writes files"},
+    {"OutputFormat", "ktune export takes a --format"},
+    {"RandomSeed", "an argument's name seeds its contents"},
+    {"SimulationInput", "ktune replay searches recorded results"},
+    {"TimeUnit", "times are stored in milliseconds"},
+};
+
+static bool is_known(const struct translator *t1, const char *name)
+{
+    for (size_t k = 0; k < t1->known_fields.count; k++)
+        if (strcmp(t1->known_fields.items[k], name) == 0)
+            return true;
+    return false;
+}
+
+struct node *field_take(struct translator *t1, const struct node *object, const char *name)
+{
+    if (!is_known(t1, name))
+        ARENA_PUSH(t1->arena, t1->known_fields.items, t1->known_fields.count, name);
+    for (size_t k = 0; object && k < object->count; k++)
+        if (node_is_text(object->keys[k], name) && object->items[k]->kind != NODE_NULL) {
+            object->keys[k]->is_taken = true;
+            return object->items[k];
+        }
+    return NULL;
+}
+
+static bool check_kind(struct translator *t1, const struct node *node, enum node_kind kind)
+{
+    static const char *const WANTED[] = {
+        [NODE_SCALAR] = "a string or a number", [NODE_LIST] = "an array", [NODE_MAP] = "an object"};
+    return node->kind == kind || node_mismatch(node, WANTED[kind], t1->error);
+}
+
+bool field_optional(struct translator *t1, const struct node *object, const char *name,
+                    enum node_kind kind, struct node **value)
+{
+    *value = field_take(t1, object, name);
+    return !*value || check_kind(t1, *value, kind);
+}
+
+bool field_required(struct translator *t1, const struct node *object, const char *name,
+                    enum node_kind kind, struct node **value)
+{
+    if ((*value = field_take(t1, object, name)))
+        return check_kind(t1, *value, kind);
+    for (size_t k = 0; k < object->count; k++) {
+        struct suggestion suggestion = {.typed = object->keys[k]->text};
+        suggestion_offer(&suggestion, name);
+        if (suggestion.nearest && !is_known(t1, suggestion.typed))
+            return refuse(t1, object->keys[k], "unknown field '%.80s'%s", suggestion.typed,
+                          suggestion_hint(&suggestion));
+    }
+    return refuse(t1, object, "this object needs '%s'", name);
+}
+
+bool field_objects(struct translator *t1, const struct node *object, const char *name,
+                   struct node **list)
+{
+    if (!field_optional(t1, object, name, NODE_LIST, list))
+        return false;
+    if (!*list)
+        *list = node_new(t1->arena, NODE_LIST, t1->root->place);
+    if ((*list)->count > NAME_LIMIT)
+        return refuse(t1, *list, "'%s' holds at most %d items", name, NAME_LIMIT);
+    for (size_t k = 0; k < (*list)->count; k++)
+        if (!check_kind(t1, (*list)->items[k], NODE_MAP))
+            return false;
+    return true;
+}
+
+bool field_choice(struct translator *t1, const struct node *object, const char *name,
+                  const char *const *choices, size_t count, int *choice)
+{
+    struct reader reader = {t1->spec, t1->arena, t1->error, .context.key = name};
+    const struct node *node = field_take(t1, object, name);
+    return !node || read_choice(&reader, node, choices, count, choice);
+}
+
+bool field_evaluate(struct translator *t1, const struct node *scalar, struct arena *scratch,
+                    struct value *value)
+{
+    static const struct expr_scope NO_NAMES = {0};
+    size_t offset = 0;
+    struct formula formula = {expr_parse(scratch, scalar->text, &NO_NAMES, &offset, t1->error),
+                              scalar->text, scalar->place};
+    if (formula.expr)
+        return formula_eval(&formula, NULL, scratch, value, t1->error);
+    place_locate(node_place_at(scalar, offset), t1->error);
+    return false;
+}
+
+bool field_number(struct translator *t1, const struct node *scalar, double *number)
+{
+    struct arena scratch = {0};
+    struct value value;
+    bool is_number = check_kind(t1, scalar, NODE_SCALAR) &&
+                     field_evaluate(t1, scalar, &scratch, &value) &&
+                     (value_as_real(value, number) || node_mismatch(scalar, "a number", t1->error));
+    arena_release(&scratch);
+    return is_number;
+}
+
+__attribute__((format(printf, 2, 0))) static const char *
+format_in(struct arena *arena, const char *format, va_list values)
+{
+    char *text;
+    if (vasprintf(&text, format, values) < 0)
+        abort();
+    const char *kept = arena_strdup(arena, text);
+    free(text);
+    return kept;
+}
+
+static void take_whole(const struct node *node)
+{
+    for (size_t k = 0; k < node->count; k++) {
+        if (node->kind == NODE_MAP)
+            node->keys[k]->is_taken = true;
+        take_whole(node->items[k]);
+    }
+}
+
+void field_warn(struct translator *t1, const struct node *node, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    struct warning warning = {node->place, format_in(t1->arena, format, values)};
+    va_end(values);
+    ARENA_PUSH(t1->arena, t1->warnings, t1->warning_count, warning);
+    take_whole(node);
+}
+
+static void warn_of_field(struct translator *t1, const struct node *key)
+{
+    struct suggestion suggestion = {.typed = key->text};
+    for (size_t k = 0; k < t1->known_fields.count; k++)
+        suggestion_offer(&suggestion, t1->known_fields.items[k]);
+    const char *hint = is_known(t1, key->text) ? "" : suggestion_hint(&suggestion);
+    for (size_t k = 0; k < COUNT_OF(ADVICE); k++)
+        if (node_is_text(key, ADVICE[k].field))
+            hint = arena_printf(t1->arena, "; %s", ADVICE[k].advice);
+    field_warn(t1, key, "'%.80s' is ignored%s", key->text, hint);
+}
+
+static void warn_of_untaken(struct translator *t1, const struct node *node)
+{
+    for (size_t k = 0; k < node->count; k++)
+        if (node->kind == NODE_LIST || node->keys[k]->is_taken)
+            warn_of_untaken(t1, node->items[k]);
+        else if (node->items[k]->kind != NODE_NULL)
+            warn_of_field(t1, node->keys[k]);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    struct place a = ((const struct warning *)left)->place;
+    struct place b = ((const struct warning *)right)->place;
+    if (a.line != b.line)
+        return a.line < b.line ? -1 : 1;
+    return (a.column > b.column) - (a.column < b.column);
+}
+
+void fields_report(struct translator *t1, const struct node *document)
+{
+    warn_of_untaken(t1, document);
+    if (t1->warning_count)
+        qsort(t1->warnings, t1->warning_count, sizeof *t1->warnings, compare_places);
+    for (size_t k = 0; k < t1->warning_count; k++) {
+        struct place place = t1->warnings[k].place;
+        const char *line = arena_printf(t1->arena, "%s:%u:%u: warning: %s", place.file, place.line,
+                                        place.column, t1->warnings[k].text);
+        ARENA_PUSH(t1->arena, t1->spec->warnings.items, t1->spec->warnings.count, line);
+    }
+}
+
+struct node *emit_text(struct translator *t1, const struct node *origin, const char *format, ...)
+{
+    struct node *node = node_new(t1->arena, NODE_SCALAR, origin->place);
+    va_list values;
+    va_start(values, format);
+    node->text = format_in(t1->arena, format, values);
+    va_end(values);
+    return node;
+}
+
+void emit_entry(struct translator *t1, struct node *map, const char *key, struct node *value)
+{
+    node_put(t1->arena, map, emit_text(t1, value, "%s", key), value);
+}
+
+struct node *emit_child(struct translator *t1, struct node *map, const char *key,
+                        enum node_kind kind, const struct node *origin)
+{
+    struct node *child = node_new(t1->arena, kind, origin->place);
+    emit_entry(t1, map, key, child);
+    return child;
+}
+
+static bool is_free(const struct translator *t1, const char *name)
+{
+    return !names_is_reserved(name) && !node_get(t1->parameters, name) &&
+           !node_get(t1->problem, name) && !node_get(t1->derived, name) &&
+           !node_get(t1->arguments, name);
+}
+
+struct node *emit_name(struct translator *t1, const struct node *origin, const char *wanted)
+{
+    char *stem = arena_printf(t1->arena, "%s%.200s", is_word_start(*wanted) ? "" : "_", wanted);
+    for (char *at = stem; *at; at++)
+        if (!is_word_part(*at))
+            *at = '_';
+    struct node *name = emit_text(t1, origin, "%s", stem);
+    for (size_t number = t1->arguments->count + 1; !is_free(t1, name->text); number++)
+        name = emit_text(t1, origin, "%s_%zu", stem, number);
+    return name;
+}

@@ -1,0 +1,9 @@
+core_sources += files(
+  'arguments.c',
+  'fields.c',
+  'kernel.c',
+  'parameters.c',
+  'references.c',
+  'search.c',
+  't1.c',
+)
