@@ -92,6 +92,8 @@ static int run(const struct options *options, struct console *console)
     progress_view_open(&view, options, console);
     bool ok = options_for_tuning(options, &how, &error) &&
               task_load(&task, options->operands.items[0], &options->overrides, &error);
+    for (size_t k = 0; ok && k < task.spec->warnings.count; k++)
+        console_say(console, "%s", task.spec->warnings.items[k]);
     if (ok) {
         ok = tuning_open(&tuning, &task, &how, &view.observer, &error) &&
              (!options->save || task.problem_count == 1 ||

@@ -110,6 +110,8 @@ static int count(const struct options *options, struct console *console)
     bool ok = task_load(&task, options->operands.items[0], &options->overrides, &error) &&
               (task.spec->uses_device ? check_on_a_device(&task, options, console, &error)
                                       : check_without_a_device(&task, options, &error));
+    for (size_t k = 0; task.spec && k < task.spec->warnings.count; k++)
+        console_say(console, "%s", task.spec->warnings.items[k]);
     if (ok && options->json)
         console_json(console, document(&task));
     for (size_t k = 0; ok && !options->json && k < task.problem_count; k++)

@@ -31,6 +31,9 @@ static int tune(const struct options *options, struct console *console)
     for (size_t k = 0; k < count && code == EXIT_DONE; k++)
         if (!task_load(&tasks[k], options->operands.items[k], &options->overrides, &error))
             code = console_fail(console, &error);
+        else
+            for (size_t line = 0; line < tasks[k].spec->warnings.count; line++)
+                console_say(console, "%s", tasks[k].spec->warnings.items[line]);
 
     struct progress_view view;
     struct store *store = NULL;
