@@ -1,1 +1,4 @@
 unit_tests += {'search': files('search.c') + space_fixture}
+foreach name : ['command', 'model', 'walkers']
+  unit_tests += {'search_' + name: files('test_' + name + '.c') + space_fixture}
+endforeach
