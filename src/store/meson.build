@@ -17,3 +17,4 @@ core_sources += files(
 core_sources += embed.process('schema_1.sql')
 core_sources += files('import.c')
 core_sources += files('relatives.c')
+core_sources += files('survey.c')

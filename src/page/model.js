@@ -1,0 +1,119 @@
+/* The data that document.c wrote. A target is one name on one device, with one problem. */
+
+const report = JSON.parse(document.getElementById("data").textContent);
+
+/* A number that rows may have. `values` holds null for those that lack it. */
+function quantity(name, values, maximize = false) {
+  const isTime = name === "time_ms";
+  return { name, values, maximize, isTime, format: isTime ? formatTime : formatNumber };
+}
+
+function runningSums(steps) {
+  let sum = 0;
+  return steps.map((step) => (sum += step));
+}
+
+class Target {
+  constructor(data) {
+    const { rows } = data;
+    this.data = data;
+    this.count = rows.status.length;
+    this.ids = runningSums(rows.id_steps);
+    this.parameters = data.parameters;
+    this.varied = data.parameters.filter((parameter) => parameter.labels.length > 1);
+    this.ranking = data.ranking;
+    this.winner = data.ranking[0];
+    this.ranks = new Array(this.count).fill(null);
+    data.ranking.forEach((row, k) => (this.ranks[row] = k + 1));
+    this.leaders = data.leaders.map((leader, k) => ({ ...leader, row: data.ranking[k] }));
+    this.ties = new Set(this.leaders.filter((leader) => leader.tie).map((leader) => leader.row));
+    this.passed = rows.status.filter((status) => status === 0).length;
+
+    this.time = quantity("time_ms", rows.time_ms);
+    const values = data.objective === "time_ms" ? rows.time_ms : rows.objective;
+    this.objective = quantity(data.objective, values, data.maximize);
+    this.objectives = (data.objectives ?? []).map((goal, k) => {
+      const sign = "maximize" in goal ? -1 : 1;
+      const restored = data.costs[k].values.map((cost) => (cost === null ? null : sign * cost + 0));
+      return quantity(goal.maximize ?? goal.minimize, restored, sign < 0);
+    });
+    const metrics = data.metrics.map((metric) => quantity(metric.name, metric.values));
+    this.quantities = [this.objective, ...this.objectives, this.time, ...metrics].filter(
+      (one, k, all) => all.findIndex((other) => other.name === one.name) === k);
+  }
+
+  get place() {
+    return [this.data.device, this.data.backend, this.data.problem].filter(Boolean);
+  }
+
+  get best() {
+    return this.objective.values[this.winner] ?? null;
+  }
+
+  /* How many times worse than the winner a value of the objective is; null if no ratio applies. */
+  factor(value) {
+    if (!(value > 0 && this.best > 0)) return null;
+    return this.objective.maximize ? this.best / value : value / this.best;
+  }
+
+  gap(row) {
+    const factor = this.factor(this.objective.values[row]);
+    if (factor === null) return NONE;
+    return factor < 2 ? `${(100 * (factor - 1)).toFixed(1)}%` : `${factor.toFixed(1)}×`;
+  }
+
+  status(row) {
+    return report.statuses[this.data.rows.status[row]];
+  }
+
+  message(row) {
+    return this.data.messages[this.data.rows.message[row] - 1] ?? "";
+  }
+
+  config(row, parameters = this.parameters) {
+    return parameters.map((one) => `${one.name}=${label(one, row)}`).join(" ");
+  }
+
+  rowOf(id) {
+    this.rowsById ??= new Map(this.ids.map((one, row) => [one, row]));
+    return this.rowsById.get(id);
+  }
+
+  get front() {
+    return this.data.front.map((id) => this.rowOf(id));
+  }
+
+  /* The tuning time by which each row was measured, in seconds; null for a recording. */
+  seconds() {
+    const sums = runningSums(this.data.rows.elapsed_ms);
+    return this.data.recorded || !sums.at(-1) ? null : sums.map((sum) => sum / 1000);
+  }
+
+  /* The lines of a tooltip. */
+  describe(row, quantities = [this.objective]) {
+    const values = quantities.map((one) => `${one.isTime ? "" : `${one.name} `}${one.format(one.values[row])}`);
+    const rank = `Rank ${formatCount(this.ranks[row])} of ${formatCount(this.ranking.length)}`;
+    const gap = this.gap(row) === NONE ? "" : `, ${this.gap(row)} worse than the winner`;
+    return [values.join(", "), row === this.winner ? "The winner" : rank + gap, this.config(row, this.varied)];
+  }
+}
+
+const label = (parameter, row) => parameter.labels[parameter.codes[row]];
+
+/* The value that a share of the sorted values come before. */
+function quantile(sorted, share) {
+  const at = share * (sorted.length - 1);
+  const low = sorted[Math.floor(at)];
+  return low + (sorted[Math.ceil(at)] - low) * (at - Math.floor(at));
+}
+
+function extent(values) {
+  let low = Infinity;
+  let high = -Infinity;
+  for (const value of values) {
+    if (value === null) continue;
+    if (value < low) low = value;
+    if (value > high) high = value;
+  }
+  return [low, high];
+}

@@ -1,0 +1,28 @@
+/* Reading all that the views show, for a report on the whole database. */
+#pragma once
+
+#include "store/store.h"
+
+/* Between these two, every read sees the database as it was at the first of them. */
+void store_begin_survey(struct store *store);
+void store_end_survey(struct store *store);
+
+/*
+ * The revisions that the views show, in the order of `best`, including those with no winner. The
+ * filter is as for store_best(). Free the array, even on failure.
+ */
+bool store_survey_revisions(struct store *store, const char *name, const char *backend,
+                            const char *device, int64_t **revisions, size_t *count,
+                            struct error *error);
+
+/* When a configuration was first measured. */
+struct debut {
+    int64_t run;
+    double seconds; /* since 1970 */
+};
+
+/* As store_visit_current(), but the rows have their metrics. */
+bool store_survey_rows(struct store *store, int64_t revision,
+                       void (*visit)(const struct measurement *row, struct debut debut,
+                                     void *context),
+                       void *context, struct error *error);
