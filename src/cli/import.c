@@ -42,18 +42,20 @@ static json_t *describe(const char *path, const struct recording_file *file,
 
 static void write_names(struct strbuf *out, const json_t *document, const char *key)
 {
-    enum { MOST_SHOWN = 24 };
+    enum { ENOUGH_CHARACTERS = 200 };
     const json_t *names = json_object_get(document, key);
     size_t count = json_array_size(names);
     if (!count)
         return;
     strbuf_printf(out, "  %s:", key);
-    for (size_t k = 0; k < count && k < MOST_SHOWN; k++) {
-        strbuf_puts(out, k ? ", " : " ");
-        format_text(out, json_string_value(json_array_get(names, k)));
+    size_t shown = 0;
+    for (size_t start = out->length; shown < count && out->length - start < ENOUGH_CHARACTERS;
+         shown++) {
+        strbuf_puts(out, shown ? ", " : " ");
+        format_text(out, json_string_value(json_array_get(names, shown)));
     }
-    if (count > MOST_SHOWN)
-        strbuf_printf(out, " and %zu more", count - MOST_SHOWN);
+    if (shown < count)
+        strbuf_printf(out, " and %zu more", count - shown);
     strbuf_putc(out, '\n');
 }
 
@@ -116,8 +118,9 @@ static int import(const struct options *options, struct console *console)
         struct error error;
         if (!recording_read(path, labels, &files[k], &error))
             code = console_fail(console, &error);
-        else if (files[k].cut_off)
-            console_say(console, "ktune: %s is cut off; the results before that are read", path);
+        else
+            for (size_t warning = 0; warning < files[k].warning_count; warning++)
+                console_say(console, "ktune: warning: %s: %s", path, files[k].warnings[warning]);
     }
     if (code == EXIT_DONE && !*console->stop)
         code = store_files(options, files, console);

@@ -43,8 +43,8 @@ static int replay(const struct options *options, struct console *console)
     bool ok = read_in_flight(options->in_flight, &how.in_flight, &error) &&
               recording_read(path, labels, &file, &error) &&
               recording_require_one(path, &file, &error);
-    if (ok && file.cut_off)
-        console_say(console, "ktune: %s is cut off; the results before that are replayed", path);
+    for (size_t k = 0; ok && k < file.warning_count; k++)
+        console_say(console, "ktune: warning: %s: %s", path, file.warnings[k]);
     progress_view_open(&view, options, console);
     ok = ok && search(file.recordings[0], &how, &view, &has_winner, &error);
     progress_view_close(&view);

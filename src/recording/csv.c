@@ -94,11 +94,37 @@ static bool read_row(const struct reader *reader, const struct csv_row *row,
         if (!*cell)
             return error_set(error, ERROR_INPUT, "the parameter '%.80s' has no value",
                              recording->axes[k].name);
+        if (csv_is_spreadsheet_error(cell))
+            return error_set(error, ERROR_INPUT,
+                             "the parameter '%.80s' is '%.80s', a spreadsheet's error",
+                             recording->axes[k].name, cell);
         reader->values[k] = read_value(cell, reader->layout->decimal_mark);
     }
     result.message = field_of(reader->layout, row, FIELD_MESSAGE);
     result.metrics = read_metrics(reader, row);
     return recording_add(recording, reader->values, result, error);
+}
+
+/* Such a parameter can be meant, as with `auto` among sizes, but a slip is more likely. */
+static void warn_of_mixed_values(const struct reader *reader, const struct recording *recording,
+                                 size_t position, struct recording_file *file)
+{
+    const struct axis *axis = &recording->axes[position];
+    size_t numbers = 0, first_text = axis->count;
+    for (size_t k = axis->count; k-- > 0;) {
+        numbers += value_is_number(axis->values[k]);
+        first_text = value_is_number(axis->values[k]) ? first_text : k;
+    }
+    if (!numbers || numbers == axis->count)
+        return;
+    size_t row = 0;
+    while (recording->configs[row * recording->axis_count + position] != first_text)
+        row++;
+    recording_file_warn(
+        file, arena_printf(
+                  reader->scratch,
+                  "line %zu: '%.80s' is read as text, though other values of '%.80s' are numbers",
+                  reader->table->rows[row].line, axis->values[first_text].text, axis->name));
 }
 
 static bool read_device(struct reader reader, const char *device, struct recording_file *file,
@@ -117,6 +143,8 @@ static bool read_device(struct reader reader, const char *device, struct recordi
     for (size_t k = 0; k < table->row_count; k++)
         if (!read_row(&reader, &table->rows[k], recording, error))
             return error_prefix(error, "line %zu: ", table->rows[k].line);
+    for (size_t k = 0; k < count; k++)
+        warn_of_mixed_values(&reader, recording, k, file);
     return true;
 }
 

@@ -77,8 +77,22 @@ static bool strip(const char *cell, char mark, char plain[LONGEST_NUMBER + 1], b
     return digits && !*stripper.at;
 }
 
+/* Most cells are a few digits and nothing else. */
+static bool read_short_integer(const char *cell, struct value *number)
+{
+    enum { MOST_DIGITS = 18 };
+    int64_t integer = 0;
+    size_t count = 0;
+    for (; count < MOST_DIGITS && cell[count] >= '0' && cell[count] <= '9'; count++)
+        integer = integer * 10 + (cell[count] - '0');
+    *number = value_int(integer);
+    return count && !cell[count];
+}
+
 bool csv_number(const char *cell, char mark, struct value *number)
 {
+    if (read_short_integer(cell, number))
+        return true;
     char plain[LONGEST_NUMBER + 1];
     bool is_integer;
     if (!strip(cell, mark, plain, &is_integer))
@@ -105,6 +119,12 @@ enum csv_evidence csv_evidence(const char *cell)
     if (point)
         return EVIDENCE_POINT;
     return comma ? EVIDENCE_COMMA : EVIDENCE_NONE;
+}
+
+bool csv_is_spreadsheet_error(const char *cell)
+{
+    size_t length = *cell == '#' ? strlen(cell) : 0;
+    return length && (strchr("!?#", cell[length - 1]) || strcmp(cell, "#N/A") == 0);
 }
 
 bool csv_is_missing(const char *cell)

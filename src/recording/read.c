@@ -30,9 +30,22 @@ static bool refuse_foreign(const char *bytes, size_t size, struct error *error)
     return true;
 }
 
+/* Most files are, and need no decoding. */
+static bool is_plain_ascii(const char *bytes, size_t size)
+{
+    bool plain = true;
+    for (size_t k = 0; k < size; k++)
+        plain &= ((unsigned char)(bytes[k] - ' ') <= '~' - ' ') | (bytes[k] == '\n');
+    return plain;
+}
+
 static bool decode(struct arena *arena, const char *bytes, size_t size, const char **text,
                    struct error *error)
 {
+    if (is_plain_ascii(bytes, size)) {
+        *text = arena_strndup(arena, bytes, size);
+        return true;
+    }
     /* DOS programs end a text with Ctrl-Z. */
     size -= size && bytes[size - 1] == '\x1a';
     if (encoding_decode(arena, bytes, size, text, error))
@@ -78,6 +91,8 @@ bool recording_parse(const char *bytes, size_t size, size_t limit, struct record
                   : (size || error_set(error, ERROR_INPUT, "it is empty")) &&
                         parse_plain(bytes, size, file, error);
     strbuf_release(&expanded);
+    if (file->cut_off)
+        recording_file_warn(file, "the file is cut off; the results before that are read");
     for (size_t k = 0; ok && k < file->count; k++)
         recording_finish(file->recordings[k]);
     return ok && (file->count || error_set(error, ERROR_INPUT, "it holds no results%s",

@@ -56,6 +56,13 @@ static uint32_t index_value(struct recording *recording, size_t position, struct
     int64_t whole;
     if (value.kind == VALUE_REAL && value_as_int(value, &whole))
         value = value_int(whole);
+    /* In most files, most parameters are as in the row before. */
+    if (recording->row_count && value.kind == VALUE_INT) {
+        uint32_t before =
+            recording->configs[(recording->row_count - 1) * recording->axis_count + position];
+        if (axis->values[before].kind == VALUE_INT && axis->values[before].integer == value.integer)
+            return before;
+    }
     struct hash key = {0, position};
     value_hash(&key, value);
     size_t index;
@@ -191,6 +198,11 @@ void recording_free(struct recording *recording)
     table_release(&recording->value_indices);
     free(recording->rows);
     free(recording->configs);
+}
+
+void recording_file_warn(struct recording_file *file, const char *text)
+{
+    ARENA_PUSH(&file->arena, file->warnings, file->warning_count, arena_strdup(&file->arena, text));
 }
 
 void recording_file_release(struct recording_file *file)

@@ -37,6 +37,8 @@ struct recording_file {
     bool cut_off; /* it ends early, and the results before that were read */
     struct recording **recordings;
     size_t count;
+    const char **warnings; /* what was read, but perhaps not as it was meant */
+    size_t warning_count;
 };
 
 /* Adds a recording with no rows. All texts are copied. */
@@ -61,4 +63,5 @@ void recording_measure(const struct recording *recording, size_t row,
                        struct measurement *measurement);
 
 void recording_free(struct recording *recording);
+void recording_file_warn(struct recording_file *file, const char *text);
 void recording_file_release(struct recording_file *file);

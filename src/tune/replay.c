@@ -148,13 +148,16 @@ static struct hash revision_key(const struct replay *replay)
         for (size_t index = 0; index < recording->axes[k].count; index++)
             value_hash(&key, recording->axes[k].values[index]);
     }
-    for (size_t k = 0; k < space_size(replay->space).count; k++) {
+    struct strbuf answers = {0};
+    for (size_t k = 0, count = space_size(replay->space).count; k < count; k++) {
         const struct recorded *row = &recording->rows[replay->rows[k]];
-        hash_add(&key, recording->configs + replay->rows[k] * recording->axis_count,
-                 recording->axis_count * sizeof *recording->configs);
         double answer = row->status == STATUS_OK ? row->time_ms : -(double)row->status;
-        hash_add(&key, &answer, sizeof answer);
+        strbuf_add(&answers, recording->configs + replay->rows[k] * recording->axis_count,
+                   recording->axis_count * sizeof *recording->configs);
+        strbuf_add(&answers, &answer, sizeof answer);
     }
+    hash_add(&key, answers.data, answers.length);
+    strbuf_release(&answers);
     return key;
 }
 

@@ -1,0 +1,51 @@
+/* Reads the input as a recording of any format, and opens a replay of all that it holds. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "../target.h"
+#include "recording/read.h"
+#include "tune/replay.h"
+
+enum { EXPANDED_LIMIT = 1 << 20 };
+
+static void insist(bool holds)
+{
+    if (!holds)
+        abort();
+}
+
+/* Each row's configuration must survive the trip through JSON that a search gives it. */
+static void check_rows(const struct recording *recording, const struct replay *replay)
+{
+    insist(recording->row_count > 0);
+    for (size_t row = 0; row < recording->row_count; row++) {
+        struct measurement measurement = {.config = recording_config(recording, row)};
+        recording_measure(recording, row, &measurement);
+        if (measurement.status == STATUS_OK)
+            insist(measurement.time_ms > 0 && isfinite(measurement.time_ms) &&
+                   measurement.sample_count > 0);
+        else
+            insist(isnan(measurement.time_ms) && measurement.message);
+        insist(space_from_json(replay->space, measurement.config, replay->config));
+        for (size_t k = 0; k < recording->axis_count; k++)
+            insist(replay->config[k] == recording->configs[row * recording->axis_count + k]);
+        measurement_release(&measurement);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct recording_file file = {0};
+    struct error error = {0};
+    bool ok = recording_parse((const char *)data, size, EXPANDED_LIMIT, &file, &error);
+    insist(ok ? file.count > 0 : error.kind == ERROR_INPUT && *error.message);
+    for (size_t k = 0; ok && k < file.count; k++) {
+        struct replay_options options = {&(struct spec_overrides){0}, .in_flight = 1};
+        struct replay replay;
+        insist(replay_open(&replay, file.recordings[k], &options, &error));
+        check_rows(file.recordings[k], &replay);
+        replay_close(&replay);
+    }
+    recording_file_release(&file);
+    return 0;
+}
