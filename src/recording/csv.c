@@ -89,7 +89,7 @@ static bool read_row(const struct reader *reader, const struct csv_row *row,
         !read_time(reader, row, FIELD_COMPILE, &result.compile_ms, error) ||
         !read_time(reader, row, FIELD_BENCH, &result.bench_ms, error))
         return false;
-    for (size_t k = 0; k < recording->axis_count; k++) {
+    for (size_t k = 0; k < reader->roles.parameter_count; k++) {
         const char *cell = csv_cell(row, reader->roles.parameters[k]);
         if (!*cell)
             return error_set(error, ERROR_INPUT, "the parameter '%.80s' has no value",

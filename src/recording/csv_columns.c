@@ -68,7 +68,8 @@ static bool require_field(const struct csv_row *header, const struct csv_layout 
 /* A first column without a name holds row numbers, as pandas and R write them. */
 static bool check_cells_have_names(const struct csv_table *table, struct error *error)
 {
-    for (const struct csv_row *row = table->rows; row < table->rows + table->row_count; row++)
+    for (size_t index = 0; index < table->row_count; index++) {
+        const struct csv_row *row = &table->rows[index];
         for (size_t k = 0; k < row->count; k++) {
             const char *cell = row->cells[k];
             if (!*csv_cell(&table->header, k) && *cell && (k || cell[strspn(cell, "0123456789")]))
@@ -77,6 +78,7 @@ static bool check_cells_have_names(const struct csv_table *table, struct error *
                     row->line, cell, k + 1,
                     table->delimiter == ',' ? "; a cell that holds a comma needs quotes" : "");
         }
+    }
     return true;
 }
 
@@ -92,6 +94,9 @@ static void hear_column(const struct csv_table *table, size_t column, struct wit
 {
     for (size_t k = 0; k < table->row_count && column != CSV_NO_COLUMN; k++) {
         const char *cell = csv_cell(&table->rows[k], column);
+        /* Once a point is proven, only a comma can tell more. */
+        if (witnesses->of[EVIDENCE_POINT].cell && !strchr(cell, ','))
+            continue;
         struct witness *witness = &witnesses->of[csv_evidence(cell)];
         if (!witness->cell)
             *witness = (struct witness){cell, table->rows[k].line};
@@ -120,7 +125,7 @@ static bool find_decimal_mark(const struct csv_table *table, struct csv_layout *
     }
     /* Spreadsheets use semicolons where the comma is the decimal mark. */
     char usual = table->delimiter == ';' ? ',' : '.';
-    layout->decimal_mark = point->cell ? '.' : comma->cell ? ',' : usual;
+    layout->decimal_mark = !point->cell && (comma->cell || usual == ',') ? ',' : '.';
     if (point->cell || comma->cell || !ambiguous->cell || strchr(ambiguous->cell, usual))
         return true;
     return error_set(error, ERROR_INPUT,

@@ -77,21 +77,32 @@ static bool strip(const char *cell, char mark, char plain[LONGEST_NUMBER + 1], b
     return digits && !*stripper.at;
 }
 
-/* Most cells are a few digits and nothing else. */
-static bool read_short_integer(const char *cell, struct value *number)
+/*
+ * Most cells are a few digits, perhaps with the mark. A double holds those digits and the power of
+ * ten exactly, so their quotient is rounded just as strtod() would round it.
+ */
+static bool read_short_number(const char *cell, char mark, struct value *number)
 {
-    enum { MOST_DIGITS = 18 };
-    int64_t integer = 0;
-    size_t count = 0;
-    for (; count < MOST_DIGITS && cell[count] >= '0' && cell[count] <= '9'; count++)
-        integer = integer * 10 + (cell[count] - '0');
-    *number = value_int(integer);
-    return count && !cell[count];
+    enum { MOST_DIGITS = 15 };
+    int64_t integer = 0, scale = 0;
+    size_t digits = 0;
+    for (; *cell; cell++) {
+        if (*cell == mark && !scale) {
+            scale = 1;
+            continue;
+        }
+        if (*cell < '0' || *cell > '9' || ++digits > MOST_DIGITS)
+            return false;
+        integer = integer * 10 + (*cell - '0');
+        scale *= 10;
+    }
+    *number = scale ? value_real((double)integer / (double)scale) : value_int(integer);
+    return digits;
 }
 
 bool csv_number(const char *cell, char mark, struct value *number)
 {
-    if (read_short_integer(cell, number))
+    if (read_short_number(cell, mark, number))
         return true;
     char plain[LONGEST_NUMBER + 1];
     bool is_integer;

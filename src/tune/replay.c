@@ -12,6 +12,10 @@ enum { DEFAULT_SEED = 1 };
 static void submit(struct runner *runner, struct job *job)
 {
     struct replay *replay = (struct replay *)runner;
+    if (replay->is_imported)
+        replay->observer->note(replay->observer,
+                               "the database holds an import for this very device, which auto "
+                               "learns from; to judge the searcher, use another --db");
     replay->waiting = array_grow(replay->waiting, replay->waiting_count, sizeof(struct job *));
     size_t place = job->kind == JOB_PROBE ? 0 : replay->waiting_count;
     memmove(replay->waiting + place + 1, replay->waiting + place,
@@ -161,6 +165,22 @@ static struct hash revision_key(const struct replay *replay)
     return key;
 }
 
+static bool look_for_import(struct replay *replay, struct store *store, struct error *error)
+{
+    const struct recording *recording = replay->recording;
+    json_t *winners =
+        store_best(store, recording->name, BACKEND_OF_IMPORT, recording->device, error);
+    if (!winners)
+        return false;
+    for (size_t k = 0; k < json_array_size(winners); k++) {
+        const json_t *winner = json_array_get(winners, k);
+        const char *device = json_string_value(json_object_get(winner, "device"));
+        replay->is_imported |= device && strcmp(device, recording->device) == 0;
+    }
+    json_decref(winners);
+    return true;
+}
+
 bool replay_search(struct replay *replay, struct store *store, struct observer *observer,
                    bool *has_winner, struct error *error)
 {
@@ -180,7 +200,9 @@ bool replay_search(struct replay *replay, struct store *store, struct observer *
         .seconds = search->seconds,
         .fresh = replay->options.fresh,
     };
-    if (!store_begin_run(store, &run, &campaign.run, error))
+    replay->observer = observer;
+    if ((strcmp(search->searcher, "auto") == 0 && !look_for_import(replay, store, error)) ||
+        !store_begin_run(store, &run, &campaign.run, error))
         return false;
     bool ok = campaign_run(&campaign, error);
     *has_winner = campaign.has_winner;

@@ -23,6 +23,8 @@ struct replay {
     uint32_t *config; /* scratch */
     struct job **waiting;
     size_t waiting_count;
+    struct observer *observer;
+    bool is_imported; /* the searcher may know the answers already */
 };
 
 /* The recording outlives the replay, which does not move. Close it even if this fails. */

@@ -62,6 +62,17 @@ class Replay(Case):
             self.sql("SELECT backend, time_ms FROM best"), [("import", 1), ("replay", TIMES[1, 2])]
         )
 
+    def test_an_import_that_gives_the_answers_away_is_noted(self):
+        self.ktune("import", "bowl.csv", "--device", "GPU 10")
+        for device, searcher, noted in (
+            ("GPU 1", "auto", False),
+            ("GPU 10", "random", False),
+            ("GPU 10", "auto", True),
+        ):
+            words = "--device", device, "--searcher", searcher, "--evaluations", 3, "--fresh"
+            (result,) = self.json("replay", "bowl.csv", *words)
+            self.assertEqual(any("holds an import" in note for note in result["notes"]), noted)
+
     def test_the_summary_adds_up_recorded_times(self):
         (result,) = self.json("replay", "bowl.csv", "--evaluations", 20)
         self.assertEqual(result["run"]["compiling_seconds"], 20)

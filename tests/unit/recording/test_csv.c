@@ -1,4 +1,6 @@
+#include "base/rng.h"
 #include "reading.h"
+#include "recording/csv_number.h"
 #include "recording/read.h"
 #include "unit/testing.h"
 
@@ -117,6 +119,21 @@ static void other_cells_settle_an_ambiguous_number(void **state)
     assert_reads_as("A,status,time_ms\n1,ok,1.234\n", "A=1 ok 1.234\n");
 }
 
+static void numbers_are_rounded_as_strtod_rounds_them(void **state)
+{
+    (void)state;
+    struct rng rng = {1};
+    for (int round = 0; round < 20000; round++) {
+        char text[24] = "";
+        size_t length = 2 + rng_below(&rng, 20);
+        for (size_t k = 0; k < length; k++)
+            text[k] = (char)('0' + rng_below(&rng, 10));
+        text[rng_below(&rng, length)] = '.';
+        struct value number;
+        require(csv_number(text, '.', &number) && number.real == strtod(text, NULL), "%s", text);
+    }
+}
+
 static void values_keep_their_kinds(void **state)
 {
     (void)state;
@@ -178,6 +195,7 @@ int main(void)
         cmocka_unit_test(gzip_that_is_cut_damaged_or_huge_is_refused),
         cmocka_unit_test(a_fault_is_named_with_its_line),
         cmocka_unit_test(other_cells_settle_an_ambiguous_number),
+        cmocka_unit_test(numbers_are_rounded_as_strtod_rounds_them),
         cmocka_unit_test(values_keep_their_kinds),
         cmocka_unit_test(axes_ascend_with_texts_last),
         cmocka_unit_test(a_column_after_the_time_is_a_metric_unless_it_tells_rows_apart),
