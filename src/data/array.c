@@ -202,7 +202,9 @@ static bool fill_from_npy(struct array *array, size_t items, const struct npy *n
     if (npy->count != numbers && npy->count != (type->is_struct ? items * type->lane_count : items))
         return error_set(error, ERROR_INPUT, "it holds %zu numbers, but the buffer has %zu",
                          npy->count, numbers);
-    if (type->lane_count == 1 && type->lanes[0].number == npy->number && !npy->big_endian)
+    bool dense =
+        !type->is_struct && type->size == type->lane_count * number_info(npy->number)->size;
+    if (dense && type->lanes[0].number == npy->number && !npy->big_endian)
         return fill_from_raw(array, items, npy->bytes, npy->size, error);
     for (size_t k = 0; k < npy->count; k++) {
         const struct lane *lane = &type->lanes[k % type->lane_count];

@@ -6,10 +6,12 @@
 
 #include "base/suggest.h"
 
-static const struct {
+struct spelling {
     const char *name;
     enum number number;
-} ALIASES[] = {
+};
+
+static const struct spelling ALIASES[] = {
     {"char", NUMBER_INT8},
     {"signed char", NUMBER_INT8},
     {"int8_t", NUMBER_INT8},
@@ -49,7 +51,17 @@ static const struct {
     {"__nv_bfloat16", NUMBER_BFLOAT16},
     {"nv_bfloat16", NUMBER_BFLOAT16},
     {"float32", NUMBER_FLOAT},
+    {"float32_t", NUMBER_FLOAT},
     {"float64", NUMBER_DOUBLE},
+    {"float64_t", NUMBER_DOUBLE},
+};
+
+/* GLSL's names for vectors, without the width. */
+static const struct spelling VECTOR_STEMS[] = {
+    {"vec", NUMBER_FLOAT},    {"dvec", NUMBER_DOUBLE},   {"ivec", NUMBER_INT32},
+    {"uvec", NUMBER_UINT32},  {"f16vec", NUMBER_HALF},   {"i8vec", NUMBER_INT8},
+    {"u8vec", NUMBER_UINT8},  {"i16vec", NUMBER_INT16},  {"u16vec", NUMBER_UINT16},
+    {"i64vec", NUMBER_INT64}, {"u64vec", NUMBER_UINT64},
 };
 
 static bool spelt(const char *text, size_t length, const char *name)
@@ -57,17 +69,23 @@ static bool spelt(const char *text, size_t length, const char *name)
     return strlen(name) == length && memcmp(text, name, length) == 0;
 }
 
+static bool find_spelling(const struct spelling *spellings, size_t count, const char *text,
+                          size_t length, enum number *number)
+{
+    for (size_t k = 0; k < count; k++)
+        if (spelt(text, length, spellings[k].name)) {
+            *number = spellings[k].number;
+            return true;
+        }
+    return false;
+}
+
 static bool find_number(const char *text, size_t length, enum number *number)
 {
     for (*number = 0; (int)*number < NUMBER_COUNT; ++*number)
         if (spelt(text, length, number_info(*number)->name))
             return true;
-    for (size_t k = 0; k < COUNT_OF(ALIASES); k++)
-        if (spelt(text, length, ALIASES[k].name)) {
-            *number = ALIASES[k].number;
-            return true;
-        }
-    return false;
+    return find_spelling(ALIASES, COUNT_OF(ALIASES), text, length, number);
 }
 
 /* A number's name wins over a vector's: int8 is a byte, and eight ints are int32x8. */
@@ -83,6 +101,8 @@ static bool parse_name(const char *name, enum number *number, size_t *width)
         if (length <= strlen(WIDTHS[k]) || strcmp(name + stem, WIDTHS[k]) != 0)
             continue;
         *width = strtoul(WIDTHS[k], NULL, 10);
+        if (*width <= 4 && find_spelling(VECTOR_STEMS, COUNT_OF(VECTOR_STEMS), name, stem, number))
+            return true;
         /* Digits run together only in CUDA's bfloat162; int322 is a slip, and not two int32s. */
         if (find_number(name, stem - (name[stem - 1] == 'x'), number) &&
             (!isdigit((unsigned char)name[stem - 1]) || *number == NUMBER_BFLOAT16))

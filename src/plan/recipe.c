@@ -217,19 +217,25 @@ static bool add_baseline_checks(struct arena *arena, struct recipe *recipe, stru
     return true;
 }
 
-static bool needs_double(const struct recipe *recipe)
+static bool choose_precision(struct recipe *recipe, struct error *error)
 {
+    const struct binding *binding = &recipe->tuned.binding;
+    bool has_double = binding->plan->device.features & FEATURE_DOUBLE;
     for (size_t k = 0; k < recipe->check_count; k++) {
         const struct check *check = &recipe->checks[k];
-        const struct type *type = &recipe->tuned.binding.arguments[check->validator.argument].type;
-        bool inexact = !isnan(check->rtol) || !isnan(check->atol) || check->validator.norm;
+        const struct type *type = &binding->arguments[check->validator.argument].type;
         for (size_t lane = 0; lane < type->lane_count; lane++) {
             enum number number = type->lanes[lane].number;
-            if (number == NUMBER_DOUBLE || (inexact && !number_is_real(number)))
-                return true;
+            if (number == NUMBER_DOUBLE && !has_double)
+                return place_error(
+                    check->validator.place, error, "double is not available on %s through %s",
+                    binding->plan->device.name, backend_name(binding->plan->device.backend));
+            if (number == NUMBER_DOUBLE ||
+                (!number_is_real(number) && check_loosens_integers(check)))
+                recipe->inspects_double = has_double;
         }
     }
-    return false;
+    return true;
 }
 
 bool recipe_create(struct arena *arena, const struct plan *plan, const json_t *config,
@@ -244,9 +250,9 @@ bool recipe_create(struct arena *arena, const struct plan *plan, const json_t *c
     for (size_t k = 0; k < spec->validator_count; k++)
         if (!add_check(arena, recipe, &spec->validators[k], &plan->c_sources[k], error))
             return false;
-    if (spec->compares_with_baseline && !add_baseline_checks(arena, recipe, error))
+    if ((spec->compares_with_baseline && !add_baseline_checks(arena, recipe, error)) ||
+        !choose_precision(recipe, error))
         return false;
-    recipe->inspects_double = (plan->device.features & FEATURE_DOUBLE) && needs_double(recipe);
     recipe->inspector = builds_add_inspector(arena, &recipe->builds, plan, recipe->inspects_double);
     return true;
 }

@@ -21,6 +21,13 @@ struct check {
     struct hash expected; /* the same for checks whose expected output is */
 };
 
+/* Tolerances that are meant for a struct's reals, or for another value of a type, leave them exact.
+ */
+static inline bool check_loosens_integers(const struct check *check)
+{
+    return check->atol >= 1;
+}
+
 struct recipe {
     struct routine tuned;
     struct check *checks;

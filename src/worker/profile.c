@@ -145,9 +145,8 @@ size_t profile_item(const struct profile *profile, const struct type *type, size
 struct tolerance profile_tolerance(const struct strand_profile *profile, const struct check *check)
 {
     enum number number = profile->strand.number;
-    bool given = !isnan(check->rtol) || !isnan(check->atol);
     struct tolerance tolerance = {
-        .exact = !number_is_real(number) && !given,
+        .exact = !number_is_real(number) && !check_loosens_integers(check),
         .rtol = isnan(check->rtol) ? DEFAULT_RTOL[number] : check->rtol,
         .atol = check->atol,
         .scale = profile->largest > 0 ? 1 / profile->largest : 1,
