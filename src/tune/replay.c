@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "recording/import.h"
+#include "store/read.h"
 #include "tune/campaign.h"
 
 enum { DEFAULT_SEED = 1 };
