@@ -136,11 +136,11 @@ void binding_hash_inputs(struct hash *hash, const struct binding *binding,
 void binding_mark_shape(const struct spec *spec, size_t argument, bool with_contents, bool *used)
 {
     const struct spec_argument *written = &spec->arguments[argument];
-    const struct formula *formulas[] = {&written->type.name, &written->size,
-                                        with_contents ? &written->fill.formula : NULL};
-    for (size_t k = 0; k < COUNT_OF(formulas); k++)
-        if (formulas[k] && formulas[k]->expr)
-            expr_mark_names_transitively(formulas[k]->expr, used);
+    const struct expr *exprs[] = {written->type.name.expr, written->size.expr,
+                                  with_contents ? written->fill.formula.expr : NULL};
+    for (size_t k = 0; k < COUNT_OF(exprs); k++)
+        if (exprs[k])
+            expr_mark_names_transitively(exprs[k], used);
     for (size_t k = 0; k < written->type.field_count; k++)
         expr_mark_names_transitively(written->type.fields[k].formula.expr, used);
 }
