@@ -110,6 +110,12 @@ void console_say(struct console *console, const char *format, ...)
     free(text);
 }
 
+void console_warn(struct console *console, const struct spec *spec)
+{
+    for (size_t k = 0; k < spec->warnings.count; k++)
+        console_say(console, "%s", spec->warnings.items[k]);
+}
+
 /* "FILE:LINE:COLUMN: " starts the line, where editors look for it. */
 static bool starts_with_place(const char *message)
 {

@@ -1,5 +1,6 @@
 ktune = executable(
   'ktune',
+  'batch.c',
   'best.c',
   'check.c',
   'console.c',

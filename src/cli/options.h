@@ -8,6 +8,8 @@ enum exit_code {
     EXIT_NONE_PASSED = 1,
     EXIT_BAD_INPUT = 2,
     EXIT_MACHINE = 3,
+    EXIT_SLOWER = 4,
+    EXIT_UNDECIDED = 5,
     EXIT_SIGNAL = 128, /* plus its number */
 };
 

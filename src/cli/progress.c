@@ -34,6 +34,15 @@ json_t *make_heading(const char *name, const json_t *problem, const char *device
                      json_deep_copy(problem));
 }
 
+json_t *heading_of_problem(const struct tuning *tuning, size_t problem)
+{
+    json_t *values = problem_to_json(tuning->task->problems[problem].problem);
+    json_t *heading = make_heading(tuning->task->spec->name, values, tuning->device.name,
+                                   backend_name(tuning->device.backend));
+    json_decref(values);
+    return heading;
+}
+
 void describe_heading(struct strbuf *out, const json_t *heading)
 {
     const json_t *problem = json_object_get(heading, "problem");
@@ -214,8 +223,12 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
     struct progress_view *view = (struct progress_view *)observer;
     struct console *console = view->console;
     struct summary_request request = {conclusion->revision, conclusion->baseline, console->color};
+    /* A batch's closing table is made from the documents. */
+    if ((view->options->json || view->options->operands.count > 1) &&
+        !conclude_in_json(view, conclusion, &request, error))
+        return false;
     if (view->options->json)
-        return conclude_in_json(view, conclusion, &request, error);
+        return true;
     struct strbuf *out = &console->results, heading = {0};
     bool opening_is_above = console->one_stream && !view->options->quiet;
     strbuf_puts(out, opening_is_above || view->summaries++ ? "\n" : "");
@@ -250,7 +263,7 @@ void progress_view_open(struct progress_view *view, const struct options *option
 
 void progress_view_close(struct progress_view *view)
 {
-    if (json_array_size(view->documents))
+    if (view->options->json && json_array_size(view->documents))
         console_json(view->console, json_incref(view->documents));
     json_decref(view->documents);
     json_decref(view->heading);

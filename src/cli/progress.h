@@ -8,7 +8,7 @@ struct progress_view {
     struct observer observer;
     struct console *console;
     const struct options *options;
-    json_t *documents; /* for --json: an array, with an object for each problem */
+    json_t *documents; /* for --json and batches: an array, with an object for each problem */
 
     json_t *heading; /* of the problem in hand */
     char **notes;
@@ -27,6 +27,7 @@ void describe_heading(struct strbuf *out, const json_t *heading);
 /* A new object with those four. */
 json_t *make_heading(const char *name, const json_t *problem, const char *device,
                      const char *backend);
+json_t *heading_of_problem(const struct tuning *tuning, size_t problem);
 
 /* "1,234,567", or "2.7e14" past what a double counts exactly. */
 void describe_count(struct strbuf *out, double count);

@@ -64,9 +64,7 @@ static bool run_problem(struct tuning *tuning, size_t index, struct progress_vie
         return false;
     if (!job)
         return true;
-    json_t *problem = problem_to_json(tuning->task->problems[index].problem);
-    json_t *document = make_heading(tuning->task->spec->name, problem, tuning->device.name,
-                                    backend_name(tuning->device.backend));
+    json_t *document = heading_of_problem(tuning, index);
     if (view->options->json) {
         add_to_document(document, job->measurements);
         json_array_append(view->documents, document);
@@ -76,7 +74,6 @@ static bool run_problem(struct tuning *tuning, size_t index, struct progress_vie
     if (job->measurements->status != STATUS_OK)
         *code = EXIT_NONE_PASSED;
     json_decref(document);
-    json_decref(problem);
     job_free(job);
     return true;
 }
@@ -92,8 +89,8 @@ static int run(const struct options *options, struct console *console)
     progress_view_open(&view, options, console);
     bool ok = options_for_tuning(options, &how, &error) &&
               task_load(&task, options->operands.items[0], &options->overrides, &error);
-    for (size_t k = 0; ok && k < task.spec->warnings.count; k++)
-        console_say(console, "%s", task.spec->warnings.items[k]);
+    if (task.spec)
+        console_warn(console, task.spec);
     if (ok) {
         ok = tuning_open(&tuning, &task, &how, &view.observer, &error) &&
              (!options->save || task.problem_count == 1 ||

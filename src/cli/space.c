@@ -1,37 +1,8 @@
 #include "cli/progress.h"
 #include "report/format.h"
-#include "tune/devices.h"
 #include "tune/task.h"
 
 enum { VALUES_SHOWN = 12 };
-
-static bool check_on_a_device(struct task *task, const struct options *options,
-                              struct console *console, struct error *error)
-{
-    struct device_info device;
-    struct link link = {0};
-    bool ok = devices_choose(task->spec, (struct device_choice){options->backend, options->device},
-                             -1, console->stop, &device, &link, error);
-    link_stop(&link, NULL);
-    return ok && task_build_spaces(task, &device, error) && task_plan(task, &device, error);
-}
-
-/* Reads the sources of each language, and sizes the baseline's arguments. */
-static bool check_without_a_device(struct task *task, const struct options *options,
-                                   struct error *error)
-{
-    enum backend_kind only;
-    if ((options->backend && !devices_parse_backend(options->backend, &only, error)) ||
-        !task_build_spaces(task, NULL, error))
-        return false;
-    for (int k = 0; k < BACKEND_COUNT; k++) {
-        struct device_info device = {.backend = (enum backend_kind)k};
-        if (task->spec->has_backend[k] && (!options->backend || only == device.backend) &&
-            !task_plan(task, &device, error))
-            return false;
-    }
-    return true;
-}
 
 static json_t *count_to_json(double count, uint64_t exact)
 {
@@ -108,10 +79,10 @@ static int count(const struct options *options, struct console *console)
     struct task task;
     struct error error;
     bool ok = task_load(&task, options->operands.items[0], &options->overrides, &error) &&
-              (task.spec->uses_device ? check_on_a_device(&task, options, console, &error)
-                                      : check_without_a_device(&task, options, &error));
-    for (size_t k = 0; task.spec && k < task.spec->warnings.count; k++)
-        console_say(console, "%s", task.spec->warnings.items[k]);
+              task_check(&task, (struct device_choice){options->backend, options->device},
+                         console->stop, &error);
+    if (task.spec)
+        console_warn(console, task.spec);
     if (ok && options->json)
         console_json(console, document(&task));
     for (size_t k = 0; ok && !options->json && k < task.problem_count; k++)

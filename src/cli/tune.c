@@ -1,7 +1,6 @@
-#include <stdlib.h>
-
+#include "cli/batch.h"
 #include "cli/progress.h"
-#include "tune/tuning.h"
+#include "report/batch_table.h"
 
 static int tune_one(struct task *task, const struct tuning_options *how, struct store **store,
                     struct progress_view *view)
@@ -15,39 +14,33 @@ static int tune_one(struct task *task, const struct tuning_options *how, struct 
                                                       &error))) &&
               tuning_search(&tuning, *store, &all_won, &error);
     tuning_close(&tuning);
-    if (!ok)
-        return console_fail(view->console, &error);
-    return all_won ? EXIT_DONE : EXIT_NONE_PASSED;
+    if (ok)
+        return all_won ? EXIT_DONE : EXIT_NONE_PASSED;
+    json_array_append_new(view->documents,
+                          json_pack("{s:o, s:o}", "name",
+                                    value_to_json(value_text(task->spec->name)), "error",
+                                    value_to_json(value_text(error.message))));
+    return console_fail(view->console, &error);
 }
 
 static int tune(const struct options *options, struct console *console)
 {
-    struct tuning_options how;
-    struct error error;
-    size_t count = options->operands.count;
-    struct task *tasks = xcalloc(count, sizeof *tasks);
-    int code =
-        options_for_tuning(options, &how, &error) ? EXIT_DONE : console_fail(console, &error);
-    for (size_t k = 0; k < count && code == EXIT_DONE; k++)
-        if (!task_load(&tasks[k], options->operands.items[k], &options->overrides, &error))
-            code = console_fail(console, &error);
-        else
-            for (size_t line = 0; line < tasks[k].spec->warnings.count; line++)
-                console_say(console, "%s", tasks[k].spec->warnings.items[line]);
-
+    struct batch batch;
     struct progress_view view;
     struct store *store = NULL;
-    bool all_loaded = code == EXIT_DONE;
     progress_view_open(&view, options, console);
-    for (size_t k = 0; all_loaded && k < count && !*console->stop; k++) {
-        int own = tune_one(&tasks[k], &how, &store, &view);
-        code = own > code ? own : code;
+    int code = batch_load(&batch, options, console);
+    if (code == EXIT_DONE) {
+        for (size_t k = 0; k < batch.count && !*console->stop; k++)
+            code = graver(code, tune_one(&batch.tasks[k], &batch.how, &store, &view));
+        if (batch.count > 1 && !options->json) {
+            strbuf_putc(&console->results, '\n');
+            batch_table(view.documents, console->color, &console->results);
+        }
     }
     progress_view_close(&view);
     store_close(store);
-    for (size_t k = 0; k < count; k++)
-        task_release(&tasks[k]);
-    free(tasks);
+    batch_release(&batch);
     return code;
 }
 

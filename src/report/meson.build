@@ -8,3 +8,4 @@ core_sources += files(
   'summary_json.c',
   'text_table.c',
 )
+core_sources += files('batch_table.c', 'markup.c', 'verdicts.c')

@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 
-/* Binaries that nobody holds are kept, as the next configuration often needs the same. */
-enum { SPARE_BINARIES = 64 };
+/* Binaries that nobody holds are kept, for later configurations and for the final round. */
+enum { SPARE_BINARIES = 1024, SPARE_BYTES = 64 << 20 };
 
 struct compile_seat {
     struct link link;
@@ -52,10 +52,14 @@ void compile_pool_let_go(struct compile_pool *pool, struct binary *binary)
 {
     if (--binary->users)
         return;
-    size_t spare = 0;
+    size_t spare = 0, spare_bytes = 0;
     for (size_t k = pool->binary_count; k-- > 0;) {
         const struct binary *other = pool->binaries[k];
-        if (other->users == 0 && (other->done ? ++spare > SPARE_BINARIES : !other->started))
+        if (other->users)
+            continue;
+        spare += other->done;
+        spare_bytes += other->output.length;
+        if (other->done ? spare > SPARE_BINARIES || spare_bytes > SPARE_BYTES : !other->started)
             free_binary(take_out(pool, k));
     }
 }

@@ -14,12 +14,18 @@ struct job {
     struct measurement *measurements;
     size_t count;
     const char *save_folder; /* or NULL */
+    bool has_rival;          /* the last configuration is of the rival plan */
     bool repeated;           /* the searcher has had an answer for it already */
 };
 
 /* The job takes a reference of its own to each configuration. */
 struct job *job_create(enum job_kind kind, json_t *const *configs, size_t count);
 void job_free(struct job *job);
+
+static inline bool job_is_rival(const struct job *job, size_t index)
+{
+    return job->has_rival && index + 1 == job->count;
+}
 
 /* Where the time went, in seconds. */
 struct effort {

@@ -4,6 +4,7 @@ core_sources += files(
   'compile_pool.c',
   'devices.c',
   'finals.c',
+  'gate.c',
   'health.c',
   'job.c',
   'pipeline.c',

@@ -34,7 +34,6 @@ static void turn_away(struct flight *flight, size_t index, enum status status, c
 static void submit(struct runner *runner, struct job *job)
 {
     struct pipeline *pipeline = pipeline_of(runner);
-    const struct plan *plan = pipeline->station.plan;
     struct arena arena = {0};
     struct flight *flight = arena_alloc(&arena, 1, sizeof *flight);
     *flight = (struct flight){.arena = arena, .job = job};
@@ -42,6 +41,8 @@ static void submit(struct runner *runner, struct job *job)
     for (size_t k = 0; k < job->count; k++) {
         struct passenger *passenger = &flight->passengers[k];
         const struct builds *builds = &passenger->recipe.builds;
+        const struct plan *plan =
+            job_is_rival(job, k) ? pipeline->station.rival : pipeline->station.plan;
         struct error refusal;
         if (!recipe_create(&flight->arena, plan, job->measurements[k].config, &passenger->recipe,
                            &refusal)) {
@@ -213,14 +214,21 @@ void pipeline_set_plan(struct pipeline *pipeline, const struct plan *plan,
     station_set_plan(&pipeline->station, plan, request);
 }
 
+void pipeline_recover(struct pipeline *pipeline)
+{
+    withdraw(&pipeline->runner);
+    struct flight *flight = station_abandon(&pipeline->station);
+    if (flight)
+        job_free(end_flight(pipeline, flight));
+    while (pipeline->done_count)
+        job_free(pipeline->done[--pipeline->done_count]);
+    pipeline->failed = false;
+}
+
 void pipeline_release(struct pipeline *pipeline)
 {
     link_signal(&pipeline->station.link, SIGKILL);
-    withdraw(&pipeline->runner);
-    if (pipeline->station.flight)
-        job_free(end_flight(pipeline, pipeline->station.flight));
-    while (pipeline->done_count)
-        job_free(pipeline->done[--pipeline->done_count]);
+    pipeline_recover(pipeline);
     compile_pool_release(&pipeline->pool);
     station_release(&pipeline->station);
     free(pipeline->flights);

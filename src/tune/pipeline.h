@@ -23,5 +23,8 @@ void pipeline_init(struct pipeline *pipeline, const struct device_info *device, 
 void pipeline_set_plan(struct pipeline *pipeline, const struct plan *plan,
                        const struct plan_request *request);
 
+/* Frees the jobs that are out and forgets any error, so that another plan can be set. */
+void pipeline_recover(struct pipeline *pipeline);
+
 /* Ends every worker, and frees the jobs that are out. */
 void pipeline_release(struct pipeline *pipeline);

@@ -35,3 +35,9 @@ void revision_describe(struct arena *arena, const struct problem *problem,
     revision->score = score_stored;
     revision->score_context = (void *)problem;
 }
+
+void revision_release(struct store_revision *revision)
+{
+    json_decref((json_t *)revision->problem);
+    json_decref((json_t *)revision->objectives);
+}

@@ -4,8 +4,8 @@
 #include "store/store.h"
 
 /*
- * Sets what the spec tells of a revision: its name, problem, columns and scoring. The caller drops
- * the references in `problem` and `objectives`.
+ * Sets what the spec tells of a revision: its name, problem, columns and scoring.
  */
 void revision_describe(struct arena *arena, const struct problem *problem,
                        struct store_revision *revision);
+void revision_release(struct store_revision *revision);

@@ -20,6 +20,7 @@ void station_set_plan(struct station *station, const struct plan *plan,
 {
     const struct spec *spec = plan->spec;
     station->plan = plan;
+    station->rival = NULL;
     strbuf_release(&station->plan_message);
     protocol_put_plan(&station->plan_message, request);
     station->has_plan = false;
@@ -29,6 +30,14 @@ void station_set_plan(struct station *station, const struct plan *plan,
     station->timeout = spec->timing.timeout ? spec->timing.timeout : FIRST_TIMEOUT;
     if (ftruncate(station->stash, 0) != 0)
         station->observer->note(station->observer, "cannot empty the store of expected outputs");
+}
+
+void station_add_rival(struct station *station, const struct plan *plan,
+                       const struct plan_request *request)
+{
+    station->rival = plan;
+    station->has_plan = false;
+    protocol_put_plan(&station->plan_message, request);
 }
 
 static void send_flight(struct station *station, double best_cost)
@@ -57,7 +66,7 @@ static void send_flight(struct station *station, double best_cost)
             binaries[build] = (struct blob){output->data, output->length};
         }
         request.entrants[request.entrant_count++] =
-            (struct entrant){job->measurements[k].config, binaries, count};
+            (struct entrant){job->measurements[k].config, binaries, count, job_is_rival(job, k)};
         ARRAY_PUSH(station->aboard, station->aboard_count, k);
     }
     struct strbuf body = {0};
@@ -127,7 +136,9 @@ static void take_result(struct station *station, struct wire *body)
     result.measurement.compile_ms = measurement->compile_ms;
     measurement_release(measurement);
     *measurement = result.measurement;
-    if (measurement->status == STATUS_OK && station->learning)
+    const struct job *job = station->flight->job;
+    if (measurement->status == STATUS_OK && station->learning &&
+        !job_is_rival(job, (size_t)(measurement - job->measurements)))
         learn(station, &result);
     /* On a CPU, a kernel shares its memory with the worker, and a stray write can hit anything. */
     if (result.context_lost ||
@@ -249,6 +260,15 @@ bool station_advance(struct station *station, struct flight **landed, struct err
         send_flight(station, NAN);
     }
     return true;
+}
+
+struct flight *station_abandon(struct station *station)
+{
+    struct flight *flight = station->flight;
+    station->flight = NULL;
+    if (station->state != STATION_IDLE)
+        go_down(station, NULL);
+    return flight;
 }
 
 void station_release(struct station *station)

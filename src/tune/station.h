@@ -30,7 +30,7 @@ struct station {
     struct effort *effort;
 
     enum { STATION_DOWN, STATION_OPENING, STATION_PLANNING, STATION_IDLE, STATION_BUSY } state;
-    const struct plan *plan;
+    const struct plan *plan, *rival;
     struct strbuf plan_message;
     bool has_plan, was_up;
     unsigned failed_starts;
@@ -51,10 +51,17 @@ struct station {
 void station_set_plan(struct station *station, const struct plan *plan,
                       const struct plan_request *request);
 
+/* After that: another revision, whose configuration can be timed in turn with this plan's. */
+void station_add_rival(struct station *station, const struct plan *plan,
+                       const struct plan_request *request);
+
 /* Only while it is idle and has no flight. All the undecided passengers' binaries are sound. */
 void station_board(struct station *station, struct flight *flight, double best_cost);
 
 /* Takes in the worker's news. `*landed` is the flight if that is complete, else NULL. */
 bool station_advance(struct station *station, struct flight **landed, struct error *error);
+
+/* Ends the worker if it is at work, and gives up the flight, or NULL. */
+struct flight *station_abandon(struct station *station);
 
 void station_release(struct station *station);

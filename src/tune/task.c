@@ -1,7 +1,9 @@
 #include "tune/task.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "plan/recipe.h"
 #include "plan/score.h"
 #include "search/search.h"
@@ -91,22 +93,151 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
     return true;
 }
 
+static json_t *overrides_to_json(const struct spec_overrides *overrides, json_t *anchor)
+{
+    json_t *sets = json_array();
+    for (size_t k = 0; k < overrides->set_count; k++)
+        json_array_append_new(sets, json_string(overrides->sets[k]));
+    return json_pack("{s:o, s:s?, s:O}", "set", sets, "timeout", overrides->timeout, "anchor",
+                     anchor);
+}
+
+static bool plan_problem(struct task *task, struct task_problem *one,
+                         const struct device_info *device, struct error *error)
+{
+    plan_free(one->plan);
+    json_decref(one->overrides);
+    one->overrides = overrides_to_json(&task->overrides, one->anchor);
+    struct arena arena = {0};
+    struct recipe recipe;
+    bool ok =
+        (one->plan = plan_create(one->problem, device, &task->snapshot, one->anchor, error)) &&
+        recipe_create(&arena, one->plan, one->baseline, &recipe, error);
+    arena_release(&arena);
+    return ok;
+}
+
 bool task_plan(struct task *task, const struct device_info *device, struct error *error)
 {
     find_anchors(task, device);
-    for (struct task_problem *one = task->problems; one < task->problems + task->problem_count;
-         one++) {
-        plan_free(one->plan);
-        struct arena arena = {0};
-        struct recipe recipe;
-        bool ok =
-            (one->plan = plan_create(one->problem, device, &task->snapshot, one->anchor, error)) &&
-            recipe_create(&arena, one->plan, one->baseline, &recipe, error);
-        arena_release(&arena);
-        if (!ok)
+    for (size_t k = 0; k < task->problem_count; k++)
+        if (!plan_problem(task, &task->problems[k], device, error))
+            return false;
+    return true;
+}
+
+bool task_check(struct task *task, struct device_choice choice, const volatile sig_atomic_t *stop,
+                struct error *error)
+{
+    struct device_info device = {0};
+    if (task->spec->uses_device) {
+        struct link link = {0};
+        bool found = devices_choose(task->spec, choice, -1, stop, &device, &link, error);
+        link_stop(&link, NULL);
+        return found && task_build_spaces(task, &device, error) && task_plan(task, &device, error);
+    }
+    enum backend_kind only = BACKEND_CUDA;
+    if ((choice.backend && !devices_parse_backend(choice.backend, &only, error)) ||
+        !task_build_spaces(task, NULL, error))
+        return false;
+    for (int k = 0; k < BACKEND_COUNT; k++) {
+        device.backend = (enum backend_kind)k;
+        if (task->spec->has_backend[k] && (!choice.backend || only == device.backend) &&
+            !task_plan(task, &device, error))
             return false;
     }
     return true;
+}
+
+struct plan_request task_plan_request(struct task *task, size_t problem)
+{
+    const struct task_problem *one = &task->problems[problem];
+    return (struct plan_request){&task->snapshot, task->spec->path, task->overrides,
+                                 problem,         one->anchor,      one->plan->revision};
+}
+
+struct store_revision task_describe(const struct task *task, size_t problem)
+{
+    const struct plan *plan = task->problems[problem].plan;
+    return (struct store_revision){
+        .key = plan->revision,
+        .backend = backend_name(plan->device.backend),
+        .device = plan->device.name,
+        .device_info = &plan->device,
+        .sources = &task->snapshot,
+        .spec_path = task->spec->path,
+        .overrides = task->problems[problem].overrides,
+    };
+}
+
+/* Where a file of a spec in the folder `from` is, now that the spec is in `to`. */
+static const char *moved_path(struct arena *arena, const char *path, const char *from,
+                              const char *to)
+{
+    size_t length = strlen(from);
+    if (strncmp(path, from, length) == 0 && path[length] == '/')
+        path += length + 1;
+    char *joined = path_join(to, path);
+    const char *moved = arena_strdup(arena, joined);
+    free(joined);
+    return moved;
+}
+
+/* Gives the spec's own path. */
+static const char *restore_sources(struct task *task, const struct store_build *build,
+                                   const char *path)
+{
+    char *from = path_folder(build->spec_path), *to = path_folder(path);
+    for (size_t k = 0; k < build->sources.count; k++) {
+        const struct snapshot_file *file = build->sources.files[k];
+        snapshot_add(&task->snapshot, moved_path(&task->arena, file->path, from, to), file->text,
+                     file->size);
+    }
+    task->snapshot.sealed = true;
+    path = moved_path(&task->arena, build->spec_path, from, to);
+    free(from);
+    free(to);
+    return path;
+}
+
+bool task_restore(struct task *task, const struct store_build *build, const char *path,
+                  const struct device_info *device, const json_t *problem, size_t *index,
+                  struct error *error)
+{
+    *task = (struct task){0};
+    const json_t *sets = json_object_get(build->overrides, "set");
+    const char **words = arena_alloc(&task->arena, json_array_size(sets), sizeof *words);
+    for (size_t k = 0; k < json_array_size(sets); k++)
+        words[k] = json_string_value(json_array_get(sets, k));
+    task->overrides = (struct spec_overrides){
+        words, json_array_size(sets),
+        .timeout = json_string_value(json_object_get(build->overrides, "timeout"))};
+    path = restore_sources(task, build, path);
+    if (!(task->spec = spec_load(&task->snapshot, path, &task->overrides, error)) ||
+        !plan_check_features(task->spec, device, error) || !task_build_spaces(task, device, error))
+        return false;
+    for (*index = 0; *index < task->problem_count; ++*index) {
+        struct task_problem *one = &task->problems[*index];
+        if (!problem_is(one->problem, problem))
+            continue;
+        json_decref(one->anchor);
+        one->anchor = json_incref(json_object_get(build->overrides, "anchor"));
+        return plan_problem(task, one, device, error);
+    }
+    return error_set(error, ERROR_INPUT, "on this device, the spec as tuned has no such problem");
+}
+
+bool problem_is(const struct problem *problem, const json_t *values)
+{
+    struct arena arena = {0};
+    bool same = json_object_size(values) == problem->value_count;
+    for (size_t k = 0; same && k < problem->value_count; k++) {
+        size_t slot = problem->value_slots[k];
+        const json_t *value = json_object_get(values, problem->spec->scope.names[slot].name);
+        same = value && value_equal(problem->slots[slot], value_from_json(&arena, value));
+    }
+    arena_release(&arena);
+    return same;
 }
 
 void task_release(struct task *task)
@@ -116,6 +247,7 @@ void task_release(struct task *task)
         space_free(task->problems[k].space);
         json_decref(task->problems[k].baseline);
         json_decref(task->problems[k].anchor);
+        json_decref(task->problems[k].overrides);
     }
     if (task->spec)
         spec_free(task->spec);

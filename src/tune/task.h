@@ -3,6 +3,8 @@
 
 #include "plan/plan.h"
 #include "space/space.h"
+#include "store/read.h"
+#include "tune/devices.h"
 
 struct task_problem {
     const struct problem *problem;
@@ -13,7 +15,8 @@ struct task_problem {
      * --set is never judged against itself.
      */
     json_t *anchor;
-    struct plan *plan; /* NULL until task_plan() */
+    struct plan *plan; /* this and the next are NULL until task_plan() */
+    json_t *overrides; /* what the store keeps, beside the sources, to make this plan again */
 };
 
 struct task {
@@ -34,5 +37,28 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
 
 /* Plans each problem for this device, and checks that its baseline's arguments make sense. */
 bool task_plan(struct task *task, const struct device_info *device, struct error *error);
+
+/*
+ * Builds the spaces, reads the sources and sizes the baseline's arguments, for each language that
+ * the choice allows. It looks for a device only if the spec uses device.NAME.
+ */
+bool task_check(struct task *task, struct device_choice choice, const volatile sig_atomic_t *stop,
+                struct error *error);
+
+/* Of a planned problem: what a worker needs, and what the store does but for revision_describe().
+ */
+struct plan_request task_plan_request(struct task *task, size_t problem);
+struct store_revision task_describe(const struct task *task, size_t problem);
+
+/*
+ * Loads and plans a task as a stored run had it, and finds `problem` in it. Its files are taken to
+ * have moved with the spec, which is now at `path`. The build outlives the task.
+ */
+bool task_restore(struct task *task, const struct store_build *build, const char *path,
+                  const struct device_info *device, const json_t *problem, size_t *index,
+                  struct error *error);
+
+/* Whether a problem has just these values, by name. */
+bool problem_is(const struct problem *problem, const json_t *values);
 
 void task_release(struct task *task);

@@ -34,22 +34,10 @@ bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_o
            task_plan(task, &tuning->device, error);
 }
 
-static void set_plan(struct tuning *tuning, size_t index)
+void tuning_set_plan(struct tuning *tuning, size_t problem)
 {
-    struct task *task = tuning->task;
-    const struct task_problem *one = &task->problems[index];
-    struct plan_request request = {&task->snapshot, task->spec->path, task->overrides,
-                                   index,           one->anchor,      one->plan->revision};
-    pipeline_set_plan(&tuning->pipeline, one->plan, &request);
-}
-
-static json_t *overrides_to_json(const struct task *task, const struct task_problem *one)
-{
-    json_t *sets = json_array();
-    for (size_t k = 0; k < task->overrides.set_count; k++)
-        json_array_append_new(sets, json_string(task->overrides.sets[k]));
-    return json_pack("{s:o, s:s?, s:O}", "set", sets, "timeout", task->overrides.timeout, "anchor",
-                     one->anchor);
+    struct plan_request request = task_plan_request(tuning->task, problem);
+    pipeline_set_plan(&tuning->pipeline, tuning->task->problems[problem].plan, &request);
 }
 
 bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, struct error *error)
@@ -66,7 +54,6 @@ bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, st
     for (size_t k = 0; ok && k < task->problem_count && !*tuning->observer->stop; k++) {
         const struct task_problem *one = &task->problems[k];
         double share = (ends_at - clock_seconds()) / (double)(task->problem_count - k);
-        json_t *overrides = overrides_to_json(task, one);
         struct campaign campaign = {
             .problem = one->problem,
             .space = one->space,
@@ -74,43 +61,40 @@ bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, st
             .observer = tuning->observer,
             .store = store,
             .run = run_id,
-            .description =
-                {
-                    .key = one->plan->revision,
-                    .backend = backend_name(tuning->device.backend),
-                    .device = tuning->device.name,
-                    .device_info = &tuning->device,
-                    .sources = &task->snapshot,
-                    .spec_path = task->spec->path,
-                    .overrides = overrides,
-                },
+            .description = task_describe(task, k),
             .seed = run.seed,
             .seconds = search->seconds ? fmax(share, 1e-3) : 0,
             .fresh = tuning->options.fresh,
             .baseline_is_reference =
                 task->spec->compares_with_baseline && json_equal(one->baseline, one->anchor),
         };
-        set_plan(tuning, k);
+        tuning_set_plan(tuning, k);
         ok = campaign_run(&campaign, error);
-        json_decref(overrides);
         *all_won &= campaign.has_winner;
     }
     struct error second;
     return store_end_run(store, run_id, ok ? error : &second) && ok;
 }
 
-bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_folder,
-                    struct job **job, struct error *error)
+bool tuning_carry_out(struct tuning *tuning, struct job **job, struct error *error)
 {
-    const struct task_problem *one = &tuning->task->problems[problem];
     struct runner *runner = &tuning->pipeline.runner;
-    set_plan(tuning, problem);
-    *job = job_create(JOB_CONTEST, &one->baseline, 1);
-    (*job)->save_folder = save_folder;
     runner->submit(runner, *job);
     for (*job = NULL; !*job && !*tuning->observer->stop;)
         if (!runner->wait(runner, 0.1, job, error))
             return false;
+    return true;
+}
+
+bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_folder,
+                    struct job **job, struct error *error)
+{
+    const struct task_problem *one = &tuning->task->problems[problem];
+    tuning_set_plan(tuning, problem);
+    *job = job_create(JOB_CONTEST, &one->baseline, 1);
+    (*job)->save_folder = save_folder;
+    if (!tuning_carry_out(tuning, job, error))
+        return false;
     if (*job)
         score_measurement(one->problem, (*job)->measurements);
     return true;

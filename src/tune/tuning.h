@@ -38,4 +38,8 @@ bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, st
 bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_folder,
                     struct job **job, struct error *error);
 
+/* For those who make their own jobs. `*job` comes back done, or NULL on an error or a stop. */
+void tuning_set_plan(struct tuning *tuning, size_t problem);
+bool tuning_carry_out(struct tuning *tuning, struct job **job, struct error *error);
+
 void tuning_close(struct tuning *tuning);

@@ -6,13 +6,17 @@
 #include "worker/sampling.h"
 #include "worker/service.h"
 
+struct remade_plan {
+    struct snapshot snapshot;
+    struct spec *spec;
+    struct plan *plan;
+};
+
 struct device_service {
     struct rig rig;
     struct device_lock lock;
     bool has_lock;
-    struct snapshot snapshot;
-    struct spec *spec;
-    struct plan *plan;
+    struct remade_plan own, rival;
 };
 
 /* A driver may open a device that no longer does anything. */
@@ -50,29 +54,41 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     return NULL;
 }
 
-bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
+static void forget_plan(struct remade_plan *remade)
 {
-    depot_drop_stocks(&service->rig.depot);
-    plan_free(service->plan);
-    service->plan = NULL;
-    if (service->spec)
-        spec_free(service->spec);
-    snapshot_release(&service->snapshot);
+    plan_free(remade->plan);
+    if (remade->spec)
+        spec_free(remade->spec);
+    snapshot_release(&remade->snapshot);
+    *remade = (struct remade_plan){0};
+}
 
-    struct plan_request asked = {.snapshot = &service->snapshot};
+static bool remake_plan(struct remade_plan *remade, const struct device_info *device,
+                        struct wire *request, struct error *error)
+{
+    struct plan_request asked = {.snapshot = &remade->snapshot};
     protocol_get_plan(request, &asked);
     const struct problem *problems;
     size_t count;
     bool ok =
-        (service->spec = spec_load(asked.snapshot, asked.spec_path, &asked.overrides, error)) &&
-        problem_list(&service->snapshot.arena, service->spec, &service->rig.info, &problems, &count,
-                     error) &&
-        (service->plan = plan_create(&problems[asked.problem], &service->rig.info, asked.snapshot,
-                                     asked.anchor, error));
+        (remade->spec = spec_load(asked.snapshot, asked.spec_path, &asked.overrides, error)) &&
+        problem_list(&remade->snapshot.arena, remade->spec, device, &problems, &count, error) &&
+        (remade->plan =
+             plan_create(&problems[asked.problem], device, asked.snapshot, asked.anchor, error));
     json_decref(asked.anchor);
-    return ok && (hash_equal(service->plan->revision, asked.revision) ||
+    return ok && (hash_equal(remade->plan->revision, asked.revision) ||
                   error_set(error, ERROR_INPUT,
                             "a data file of %s changed while it was being tuned", asked.spec_path));
+}
+
+bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
+{
+    depot_drop_stocks(&service->rig.depot);
+    forget_plan(&service->own);
+    forget_plan(&service->rival);
+    return remake_plan(&service->own, &service->rig.info, request, error) &&
+           (request->at == request->end ||
+            remake_plan(&service->rival, &service->rig.info, request, error));
 }
 
 static void send_result(struct candidate *candidate, bool context_lost)
@@ -143,7 +159,9 @@ static enum onward measure(struct device_service *service, const struct measure_
     enum onward onward = GO_ON;
     for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++) {
         struct candidate *candidate = &candidates[k];
-        bool ok = candidate_verify(candidate, service->plan, error);
+        bool ok = candidate_verify(
+            candidate, request->entrants[k].is_rival ? service->rival.plan : service->own.plan,
+            error);
         if (ok && request->save_folder) {
             rig_watch(&service->rig, ACTIVITY_PREPARING, INFINITY);
             ok = buffers_save(&service->rig, &candidate->buffers, request->save_folder, error);
@@ -168,8 +186,14 @@ bool device_service_measure(struct device_service *service, struct wire *request
     struct measure_request asked;
     protocol_get_measure(request, &arena, &asked);
     struct candidate *candidates = arena_alloc(&arena, asked.entrant_count, sizeof *candidates);
+    /* Nothing that was learned of one spec's buffers holds for another's. */
+    struct measure_request for_rival = asked;
+    for_rival.learning = true;
+    for_rival.changed.size = service->rival.spec ? service->rival.spec->argument_count : 0;
+    for_rival.changed.bytes = arena_alloc(&arena, for_rival.changed.size, sizeof(bool));
     for (size_t k = 0; k < asked.entrant_count; k++)
-        candidates[k] = (struct candidate){.rig = rig, .request = &asked, .entrant = k};
+        candidates[k] =
+            (struct candidate){rig, asked.entrants[k].is_rival ? &for_rival : &asked, .entrant = k};
 
     if (!service->has_lock)
         rig_note(rig, "cannot open the device's lock file, so another ktune could disturb timing");

@@ -117,6 +117,7 @@ void protocol_put_measure(struct strbuf *out, const struct measure_request *requ
     for (size_t k = 0; k < request->entrant_count; k++) {
         const struct entrant *entrant = &request->entrants[k];
         wire_put_json(out, entrant->config);
+        wire_put_number(out, entrant->is_rival);
         wire_put_number(out, entrant->binary_count);
         for (size_t at = 0; at < entrant->binary_count; at++)
             wire_put_blob(out, entrant->binaries[at].bytes, entrant->binaries[at].size);
@@ -136,6 +137,7 @@ void protocol_get_measure(struct wire *in, struct arena *arena, struct measure_r
     for (size_t k = 0; k < request->entrant_count; k++) {
         struct entrant *entrant = &request->entrants[k];
         entrant->config = wire_json(in);
+        entrant->is_rival = wire_number(in);
         entrant->binary_count = wire_count(in);
         entrant->binaries = arena_alloc(arena, entrant->binary_count, sizeof *entrant->binaries);
         for (size_t at = 0; at < entrant->binary_count; at++)

@@ -20,7 +20,7 @@ enum message_kind {
     MESSAGE_LIST,    /* a back end -> MESSAGE_DEVICES */
     MESSAGE_COMPILE, /* struct compile_request -> MESSAGE_COMPILED */
     MESSAGE_OPEN,    /* struct device_info -> MESSAGE_DONE, once the device is seen to work */
-    MESSAGE_PLAN,    /* struct plan_request -> MESSAGE_DONE */
+    MESSAGE_PLAN,    /* struct plan_request, and maybe one for a rival -> MESSAGE_DONE */
     MESSAGE_MEASURE, /* struct measure_request -> watches, notes, results, and MESSAGE_DONE */
 
     MESSAGE_DONE,
@@ -71,6 +71,7 @@ struct entrant {
     json_t *config;
     struct blob *binaries; /* one for each build of its recipe */
     size_t binary_count;
+    bool is_rival; /* of the second plan */
 };
 
 struct measure_request {

@@ -102,6 +102,7 @@ class Case(unittest.TestCase):
 
     def sql(self, query, db="ktune.db"):
         with contextlib.closing(sqlite3.connect(self.dir / db, timeout=20)) as connection:
+            connection.isolation_level = None
             return connection.execute(query).fetchall()
 
     def searched(self, db="ktune.db"):

@@ -1,0 +1,31 @@
+#include "cli/batch.h"
+
+#include <stdlib.h>
+
+int batch_load(struct batch *batch, const struct options *options, struct console *console)
+{
+    struct error error;
+    *batch = (struct batch){.tasks = xcalloc(options->operands.count, sizeof *batch->tasks)};
+    if (!options_for_tuning(options, &batch->how, &error))
+        return console_fail(console, &error);
+    int code = EXIT_DONE;
+    for (; batch->count < options->operands.count; batch->count++) {
+        struct task *task = &batch->tasks[batch->count];
+        bool loaded =
+            task_load(task, options->operands.items[batch->count], &options->overrides, &error);
+        if (loaded)
+            console_warn(console, task->spec);
+        /* A lone spec meets the same checks at once, on its way to the device. */
+        if (!loaded || (options->operands.count > 1 &&
+                        !task_check(task, batch->how.choice, console->stop, &error)))
+            code = graver(code, console_fail(console, &error));
+    }
+    return code;
+}
+
+void batch_release(struct batch *batch)
+{
+    for (size_t k = 0; k < batch->count; k++)
+        task_release(&batch->tasks[k]);
+    free(batch->tasks);
+}

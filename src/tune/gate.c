@@ -1,0 +1,224 @@
+#include "tune/gate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "plan/score.h"
+#include "tune/revision.h"
+
+/* An alarm takes more evidence than a pass, which at worst lets a slight slowdown through. */
+enum { PAIRS_TO_PASS = 8, PAIRS_TO_FAIL = 16, CONTESTS_TO_FAIL = 2 };
+
+/* After this long, and enough pairs to fail on, the noise is declared too great. */
+static const double PATIENCE_SECONDS = 20;
+
+/* One side of the comparison. */
+struct side {
+    struct task *task;
+    size_t problem;
+    json_t *config;
+    int64_t revision;
+    double *times;
+    size_t time_count;
+};
+
+/* This device's winner; failing that, the newest of another device on this back end. */
+static json_t *choose_winner(const json_t *rows, const struct problem *problem, const char *device)
+{
+    json_t *chosen = NULL;
+    for (size_t k = 0; k < json_array_size(rows); k++) {
+        json_t *row = json_array_get(rows, k);
+        if (!problem_is(problem, json_object_get(row, "problem")))
+            continue;
+        if (strcmp(json_string_value(json_object_get(row, "device")), device) == 0)
+            return row;
+        if (json_integer_value(json_object_get(row, "id")) >
+            json_integer_value(json_object_get(chosen, "id")))
+            chosen = row;
+    }
+    return chosen;
+}
+
+/* A parameter that is new since tuning takes the baseline's value. */
+static json_t *present_config(const struct task_problem *problem, json_t *stored)
+{
+    json_t *config = json_copy(problem->baseline);
+    json_object_update_existing(config, stored);
+    return config;
+}
+
+static bool begin_side(const struct gate *gate, struct side *side, struct error *error)
+{
+    struct arena arena = {0};
+    struct store_revision revision = task_describe(side->task, side->problem);
+    revision_describe(&arena, side->task->problems[side->problem].problem, &revision);
+    bool ok = store_begin_check(gate->store, gate->run, &revision, &side->revision, error);
+    revision_release(&revision);
+    arena_release(&arena);
+    return ok;
+}
+
+static bool commit(const struct gate *gate, const struct side *side,
+                   struct measurement *measurement, struct error *error)
+{
+    measurement->phase = PHASE_CHECK;
+    score_measurement(side->task->problems[side->problem].problem, measurement);
+    return store_add(gate->store, gate->run, side->revision, gate->tuning->device.uuid, measurement,
+                     1, error);
+}
+
+/* True if the measurement is a failure, which then settles the result. */
+static bool settles(struct gate_result *result, const struct measurement *measurement,
+                    bool is_rival)
+{
+    if (measurement->status == STATUS_OK)
+        return false;
+    result->outcome = is_rival ? GATE_UNDECIDED : GATE_FAILED;
+    strbuf_printf(
+        &result->detail, "%s%s: %s", is_rival ? "the kernel as tuned fails here, with " : "",
+        status_name(measurement->status), measurement->message ? measurement->message : "");
+    return true;
+}
+
+/* Samples with the same index were taken side by side, and so share the noise of that moment. */
+static void add_pairs(struct side sides[2], const struct job *contest, struct gate_result *result)
+{
+    for (int k = 0; k < 2; k++)
+        for (size_t at = 0; at < contest->measurements[k].sample_count; at++)
+            ARRAY_PUSH(sides[k].times, sides[k].time_count,
+                       contest->measurements[k].samples[at].time_ms);
+    result->pairs = sides[0].time_count;
+    double *ratios = xcalloc(result->pairs, sizeof *ratios);
+    for (size_t k = 0; k < result->pairs; k++)
+        ratios[k] =
+            sides[0].times[k] == sides[1].times[k] ? 1 : sides[0].times[k] / sides[1].times[k];
+    result->ratio = stats_estimate(ratios, result->pairs);
+    result->time_ms = stats_estimate(sides[0].times, result->pairs).median;
+    result->tuned_time_ms = stats_estimate(sides[1].times, result->pairs).median;
+    free(ratios);
+}
+
+static bool decide(const struct gate *gate, struct gate_result *result, int contests,
+                   double seconds)
+{
+    bool enough = result->pairs >= PAIRS_TO_FAIL && contests >= CONTESTS_TO_FAIL;
+    if (result->pairs >= PAIRS_TO_PASS && result->ratio.high <= 1 + gate->threshold) {
+        result->outcome = GATE_PASSED;
+    } else if (enough && result->ratio.low > 1 + gate->threshold) {
+        result->outcome = GATE_SLOWER;
+        strbuf_printf(&result->detail, "%.1f%% slower than as tuned, past the threshold of %g%%",
+                      100 * (result->ratio.median - 1), 100 * gate->threshold);
+    } else if (enough && seconds > PATIENCE_SECONDS) {
+        strbuf_puts(&result->detail, "too noisy, or too near the threshold, to tell");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool compare(const struct gate *gate, struct side sides[2], struct gate_result *result,
+                    struct error *error)
+{
+    struct plan_request request = task_plan_request(sides[1].task, sides[1].problem);
+    station_add_rival(&gate->tuning->pipeline.station,
+                      sides[1].task->problems[sides[1].problem].plan, &request);
+    bool ok = begin_side(gate, &sides[1], error), decided = false;
+    double start = clock_seconds();
+    for (int contests = 1; ok && !decided; contests++) {
+        struct job *job =
+            job_create(JOB_CONTEST, (json_t *[]){sides[0].config, sides[1].config}, 2);
+        job->has_rival = true;
+        ok = tuning_carry_out(gate->tuning, &job, error);
+        if (!job)
+            break;
+        ok = commit(gate, &sides[0], &job->measurements[0], error) &&
+             commit(gate, &sides[1], &job->measurements[1], error);
+        decided = settles(result, &job->measurements[0], false) ||
+                  settles(result, &job->measurements[1], true);
+        if (!decided) {
+            add_pairs(sides, job, result);
+            decided = decide(gate, result, contests, clock_seconds() - start);
+        }
+        job_free(job);
+    }
+    return ok;
+}
+
+/* Alone first, so that any later trouble with a reference is known to be the old spec's. */
+static bool validate(const struct gate *gate, struct side *present, struct gate_result *result,
+                     bool *passed, struct error *error)
+{
+    tuning_set_plan(gate->tuning, present->problem);
+    struct job *job = job_create(JOB_SEARCH, &present->config, 1);
+    bool ok = tuning_carry_out(gate->tuning, &job, error) && begin_side(gate, present, error) &&
+              (!job || commit(gate, present, job->measurements, error));
+    *passed = ok && job && !settles(result, job->measurements, false);
+    job_free(job);
+    return ok;
+}
+
+static bool check_winner(const struct gate *gate, size_t problem, const json_t *row,
+                         struct gate_result *result, struct error *error)
+{
+    struct tuning *tuning = gate->tuning;
+    struct task as_tuned = {0};
+    struct store_build build = {0};
+    struct side sides[2] = {{tuning->task, problem, result->config, .revision = 0},
+                            {&as_tuned, 0, json_object_get(row, "config"), .revision = 0}};
+    bool passed, ok = validate(gate, &sides[0], result, &passed, error);
+    if (passed)
+        ok = store_read_build(gate->store, json_integer_value(json_object_get(row, "id")), &build,
+                              error);
+    if (passed && ok && !build.spec_path) {
+        strbuf_puts(&result->detail,
+                    "it is right, but was imported, without sources to compare with");
+    } else if (passed && ok) {
+        ok = task_restore(&as_tuned, &build, tuning->task->spec->path, &tuning->device,
+                          json_object_get(row, "problem"), &sides[1].problem, error) &&
+             compare(gate, sides, result, error);
+        if (!ok && error->kind != ERROR_MACHINE) {
+            strbuf_printf(&result->detail, "it is right, but cannot be run as it was tuned: %s",
+                          error->message);
+            ok = true;
+        }
+        /* No job may outlive the plan that it was made from. */
+        pipeline_recover(&tuning->pipeline);
+    }
+    free(sides[0].times);
+    free(sides[1].times);
+    task_release(&as_tuned);
+    store_build_release(&build);
+    return ok;
+}
+
+bool gate_check(const struct gate *gate, size_t problem, struct gate_result *result,
+                struct error *error)
+{
+    const struct task *task = gate->tuning->task;
+    const struct device_info *device = &gate->tuning->device;
+    *result = (struct gate_result){.outcome = GATE_UNDECIDED};
+    json_t *rows = gate->store ? store_best(gate->store, task->spec->name,
+                                            backend_name(device->backend), NULL, error)
+                               : json_array();
+    const json_t *row = choose_winner(rows, task->problems[problem].problem, device->name);
+    bool ok = rows;
+    if (row) {
+        const char *tuned_on = json_string_value(json_object_get(row, "device"));
+        result->tuned_on = strcmp(tuned_on, device->name) != 0 ? xstrdup(tuned_on) : NULL;
+        result->config = present_config(&task->problems[problem], json_object_get(row, "config"));
+        ok = check_winner(gate, problem, row, result, error);
+    } else {
+        strbuf_printf(&result->detail, "no winner is stored for this problem on %s",
+                      backend_name(device->backend));
+    }
+    json_decref(rows);
+    return ok;
+}
+
+void gate_result_release(struct gate_result *result)
+{
+    strbuf_release(&result->detail);
+    json_decref(result->config);
+    free(result->tuned_on);
+}
