@@ -59,7 +59,8 @@ static bool take_built_in(const struct unit *unit, const char *name, struct decl
         return false;
     result->type = name;
     result->size = type.size;
-    result->is_integer = type.lane_count == 1 && !number_is_real(type.lanes->number);
+    result->is_number = type.lane_count == 1;
+    result->is_integer = result->is_number && !number_is_real(type.lanes->number);
     return true;
 }
 

@@ -5,10 +5,10 @@
 
 struct declaration {
     const char *name;
-    const char *type;    /* NULL if a spec cannot describe it */
-    const char *written; /* the type's last word, after typedefs */
-    size_t size;         /* of the type in bytes; 0 for a struct, or if it is not known */
-    bool is_integer;     /* and no vector */
+    const char *type;           /* NULL if a spec cannot describe it */
+    const char *written;        /* the type's last word, after typedefs */
+    size_t size;                /* of the type in bytes; 0 for a struct, or if it is not known */
+    bool is_number, is_integer; /* and no vector */
     bool is_pointer, is_const, is_local;
     bool is_macro_type; /* `written` is a macro that the spec is to define; `type` is NULL */
     long extent;        /* of an array: 0 if it is none, and -1 if that is not a plain number */

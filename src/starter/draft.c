@@ -71,6 +71,18 @@ bool name_is_size(const char *name)
                                 "threads group local wg vector vec unroll per chunk warp warps");
 }
 
+/* One letter says little, so such a name must also bound something. */
+bool declares_size(const struct signature *kernel, const struct declaration *declaration)
+{
+    if (!declaration->is_integer || declaration->is_pointer || !name_is_size(declaration->name))
+        return false;
+    for (const struct token *token = kernel->body.begin; token < kernel->body.end; token++)
+        if (token_is(token, declaration->name) &&
+            word_in(token[token_is(token - 1, ".") ? -3 : -1].text, "< <= > >= * / %"))
+            return true;
+    return !word_in(declaration->name, "k m w h");
+}
+
 struct size *draft_find_size(const struct draft *draft, const char *written)
 {
     for (size_t k = 0; k < draft->size_count; k++)
@@ -97,6 +109,22 @@ static const char *type_of(struct draft *draft, const struct declaration *declar
     return declaration->type;
 }
 
+static const char *describe_members(struct draft *draft, const struct formal *formal)
+{
+    const char **values = arena_alloc(draft->unit->arena, formal->member_count, sizeof *values);
+    bool are_numbers = formal->declaration.type;
+    for (size_t k = 0; k < formal->member_count; k++) {
+        const struct declaration *member = &formal->members[k];
+        const struct size *size = draft_find_size(draft, member->name);
+        values[k] = size ? size->name : formal->usage.accumulates ? "0" : "1";
+        are_numbers &= member->is_number && !member->extent;
+    }
+    if (!are_numbers)
+        return "size: 1, fill: 1";
+    return DRAFT_TEXT(draft, "size: 1, fill: [%s]",
+                      draft_join(draft, values, formal->member_count, ", "));
+}
+
 static const char *describe_buffer(struct draft *draft, const struct launch_draft *launch,
                                    const struct formal *formal)
 {
@@ -121,6 +149,8 @@ static void add_argument(struct draft *draft, const struct launch_draft *launch,
         size->is_passed = true;
     } else if (declaration->is_local) {
         rest = DRAFT_TEXT(draft, "local: %s", launch->threads_in_block);
+    } else if (formal->members) {
+        rest = describe_members(draft, formal);
     } else if (declaration->is_pointer) {
         rest = describe_buffer(draft, launch, formal);
     } else if (is_count && name_has_part(declaration->name, "stride pitch ld lda ldb ldc")) {

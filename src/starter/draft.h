@@ -73,6 +73,7 @@ const char *draft_arguments(struct draft *draft, const struct launch_draft *laun
 /* Whether a name has one of these lower-case words between its underscores and capitals. */
 bool name_has_part(const char *name, const char *parts);
 bool name_is_size(const char *name);
+bool declares_size(const struct signature *kernel, const struct declaration *declaration);
 
 /* Adds a knob or a size for each macro that is left to the compiler's command line. */
 void knobs_from_macros(struct draft *draft);

@@ -15,7 +15,9 @@ struct usage {
 struct formal {
     struct declaration declaration;
     struct usage usage;
-    const char *remark; /* what the user must look into, or NULL */
+    const char *remark;                /* what the user must look into, or NULL */
+    const struct declaration *members; /* of a shader's block that holds no array; else NULL */
+    size_t member_count;
 };
 
 /* A shader's specialization constant. */

@@ -113,12 +113,23 @@ static bool is_argument_type(const struct draft *draft, const char *word)
     return false;
 }
 
+/* A kernel that is passed its sizes has no use for a macro that gives one. */
+static bool has_size_argument(const struct draft *draft)
+{
+    for (size_t k = 0; k < draft->kernel_count; k++)
+        for (size_t at = 0; at < draft->kernels[k].formal_count; at++)
+            if (declares_size(&draft->kernels[k], &draft->kernels[k].formals[at].declaration))
+                return true;
+    return false;
+}
+
 static void add_macro(struct draft *draft, const struct token *token, struct tokens value,
                       bool in_condition)
 {
     bool is_type = !value.begin &&
                    (is_argument_type(draft, token->text) || (!in_condition && names_type(token)));
-    if (!is_type && !value.begin && !in_condition && name_is_size(token->text)) {
+    if (!is_type && !value.begin && !in_condition && name_is_size(token->text) &&
+        !has_size_argument(draft)) {
         draft_add_size(draft, token->text, true);
         return;
     }

@@ -190,29 +190,47 @@ static void draft_entry(struct draft *draft, struct launch_draft *launch)
                                  "check the template's arguments"});
 }
 
-/* What `variable` is held below, as in `variable < limit` or `variable >= pc.limit`. */
-static const char *limit_of(struct tokens body, const char *variable)
+/* The `limit` of `< limit` or `>= block.limit`; or NULL. */
+static const struct token *limit_after(const struct token *comparison)
 {
-    for (const struct token *token = body.begin; token < body.end; token++)
-        if (token_is(token, variable) && word_in(token[1].text, "< >="))
-            return token[token_is(token + 3, ".") ? 4 : 2].text;
-    return "";
+    if (!word_in(comparison->text, "< >="))
+        return NULL;
+    return comparison + (token_is(comparison + 2, ".") ? 3 : 1);
 }
 
-/* The name that bounds the variable which is first set from this dimension's index. */
-static const char *limit_of_dimension(struct tokens body, int dimension)
+static const struct token *limit_of(struct tokens body, const char *variable)
+{
+    for (const struct token *token = body.begin; token < body.end; token++)
+        if (token_is(token, variable) && limit_after(token + 1))
+            return limit_after(token + 1);
+    return NULL;
+}
+
+/* What bounds this dimension's index, or the variable that is first set from it; or NULL. */
+static const struct token *limit_of_dimension(struct tokens body, int dimension)
 {
     struct index_use use;
     for (const struct token *token = body.begin; token < body.end; token++) {
         if (!usage_index_at(token, &use) || use.dimension != dimension || use.kind == INDEX_LOCAL)
             continue;
+        if (limit_after(use.next))
+            return limit_after(use.next);
         for (int k = 0; k < STATEMENT_LIMIT && token - k > body.begin && !token_is(token - k, ";");
              k++)
             if (token_is(token - k, "="))
                 return limit_of(body, token[-k - 1].text);
         break;
     }
-    return "";
+    return NULL;
+}
+
+static bool is_size(const struct launch_draft *launch, const char *const *limits,
+                    const struct declaration *declaration)
+{
+    for (int k = 0; declaration->is_integer && !declaration->is_pointer && k < launch->rank; k++)
+        if (strcmp(declaration->name, limits[k]) == 0)
+            return true;
+    return declares_size(launch->kernel, declaration);
 }
 
 static size_t list_sizes(struct draft *draft, const struct launch_draft *launch,
@@ -220,13 +238,14 @@ static size_t list_sizes(struct draft *draft, const struct launch_draft *launch,
 {
     const struct signature *kernel = launch->kernel;
     size_t count = 0;
-    for (size_t k = 0; k < kernel->formal_count && count < SIZE_LIMIT; k++) {
-        const struct declaration *declaration = &kernel->formals[k].declaration;
-        bool is_size = name_is_size(declaration->name);
-        for (int dimension = 0; dimension < launch->rank; dimension++)
-            is_size |= strcmp(declaration->name, limits[dimension]) == 0;
-        if (is_size && declaration->is_integer && !declaration->is_pointer)
-            sizes[count++] = draft_add_size(draft, declaration->name, false)->name;
+    for (size_t k = 0; k < kernel->formal_count; k++) {
+        const struct formal *formal = &kernel->formals[k];
+        const struct declaration *scalars =
+            formal->members ? formal->members : &formal->declaration;
+        size_t scalar_count = formal->members ? formal->member_count : 1;
+        for (size_t at = 0; at < scalar_count && count < SIZE_LIMIT; at++)
+            if (is_size(launch, limits, &scalars[at]))
+                sizes[count++] = draft_add_size(draft, scalars[at].name, false)->name;
     }
     for (size_t k = 0; k < draft->size_count && count < SIZE_LIMIT; k++)
         if (draft->sizes[k].is_macro)
@@ -261,11 +280,16 @@ static bool is_among(const char *name, const char *const *names, int count)
 static void draft_extents(struct draft *draft, struct launch_draft *launch)
 {
     const char *limits[DIMENSIONS], *sizes[SIZE_LIMIT], **extents = launch->extents;
-    for (int k = 0; k < DIMENSIONS; k++)
-        limits[k] = limit_of_dimension(launch->kernel->body, k);
+    bool is_flat = false; /* one index covers a matrix */
+    for (int k = 0; k < DIMENSIONS; k++) {
+        const struct token *limit = limit_of_dimension(launch->kernel->body, k);
+        limits[k] = limit ? limit->text : "";
+        is_flat |= limit && launch->rank == 1 && token_is(limit + 1, "*");
+    }
     size_t count = list_sizes(draft, launch, limits, sizes);
     int factors = launch->rank;
-    if (factors == 1 && (count > 1 || is_multiplied_in_subscript(launch->kernel->body, draft)))
+    if (factors == 1 &&
+        (count > 1 || is_flat || is_multiplied_in_subscript(launch->kernel->body, draft)))
         factors = 2;
     for (int k = 0; k < launch->rank; k++) {
         const struct size *size = draft_find_size(draft, limits[k]);
@@ -278,6 +302,8 @@ static void draft_extents(struct draft *draft, struct launch_draft *launch)
         extents[k] = extents[k] ? extents[k] : sizes[at];
     }
     launch->elements = draft_join(draft, extents, (size_t)factors, " * ");
+    if (is_flat)
+        extents[0] = launch->elements;
     draft->factors = factors > draft->factors ? factors : draft->factors;
 }
 

@@ -75,10 +75,12 @@ static void read_binding(struct shader *shader, struct tokens head, const struct
     struct declaration *declaration = &formal.declaration;
     if (after->is_word)
         declaration->name = after->text;
-    if (!declaration->extent && count > 1) {
+    if (!declaration->extent) {
+        formal.members = members;
+        formal.member_count = count;
         declaration->type = declaration_struct(unit, token_inside(brace));
-        declaration->written = brace[-1].text;
-        formal.remark = "give each member its value";
+        declaration->written = brace[-1].is_word ? brace[-1].text : "a block";
+        formal.remark = "set the values";
     } else if (count > 1) {
         formal.remark = "other members come before the array";
     }

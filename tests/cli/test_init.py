@@ -33,13 +33,13 @@ class Init(Case):
         self.assert_tunes(self.seed("blur.comp"), "width=50", "height=30")
 
     @needs("vulkan")
-    def test_a_kernel_that_leaves_a_border_unwritten_tunes(self):
+    def test_a_shader_with_a_uniform_block_and_an_unwritten_border_tunes(self):
         source = """
             #version 450
             layout(local_size_x = BLOCK) in;
             layout(binding = 0) buffer A { float smoothed[]; };
             layout(binding = 1) readonly buffer B { float raw[]; };
-            layout(push_constant) uniform P { int n; };
+            layout(binding = 2) uniform P { int n; float unused; };
             void main() {
                 int i = int(gl_GlobalInvocationID.x);
                 if (i > 0 && i < n - 1) smoothed[i] = raw[i - 1] + raw[i + 1];

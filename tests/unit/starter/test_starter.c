@@ -65,7 +65,7 @@ static void only_undefined_macros_become_parameters(void **state)
     CHECK("a.cu",
           "#ifndef DEPTH_STEP\n#define DEPTH_STEP 6\n#endif\n#define TWICE(X) (2 * X)\n"
           "enum { LEFT, RIGHT };\nconstexpr int LIMIT = 3;\n"
-          "__global__ void f(REAL *A, int M) {\n#if CACHED\n#endif\n#ifdef DEBUG\n#endif\n"
+          "__global__ void f(REAL *A, float M) {\n#if CACHED\n#endif\n#ifdef DEBUG\n#endif\n"
           "  A[threadIdx.x * block_size_x] = FLT_MAX * M_PI * LEFT * LIMIT * DEPTH_STEP * WIDTH; }",
           "DEPTH_STEP: {values: [3, 6, 12], default: 6}", "CACHED: [0, 1]", "REAL: [float]",
           "A: {type: REAL", "block: block_size_x", "defines: {WIDTH: WIDTH}", "!LEFT", "!LIMIT",
@@ -90,6 +90,10 @@ static void threads_follow_the_indices_and_their_bounds(void **state)
           "__global__ void f(float *sums, int rows, int cols) { int r = blockIdx.x;"
           "  if (r < rows) sums[blockIdx.x] = 0; }",
           "grid: rows", "sums: {type: float, size: rows}");
+    CHECK("a.cl",
+          "kernel void f(global int *a, int k, int w, int h) {"
+          "  if (get_global_id(0) < w * h) a[get_global_id(0)] = k + WIDTH; }",
+          "threads: w * h", "k: {type: int, value: 1}", "WIDTH: [1, 2, 4, 8]");
 }
 
 static void cuda_decorations_shape_the_launch(void **state)
@@ -126,6 +130,16 @@ static void a_shader_lists_bindings_in_order_and_then_push_constants(void **stat
         "specialization: {3: BLOCK}", "block: BLOCK");
 }
 
+static void a_uniform_block_is_one_struct_that_holds_the_sizes(void **state)
+{
+    (void)state;
+    CHECK("a.comp",
+          "layout(binding = 0) uniform P { uint width; float gain; } p;\n"
+          "void main() { if (gl_GlobalInvocationID.x < p.width) return; }",
+          "p: {type: {struct: {width: uint, gain: float}}, size: 1, fill: [width, 1]}",
+          "threads: width");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +152,7 @@ int main(void)
         cmocka_unit_test(cuda_decorations_shape_the_launch),
         cmocka_unit_test(kernels_share_arguments_that_are_alike),
         cmocka_unit_test(a_shader_lists_bindings_in_order_and_then_push_constants),
+        cmocka_unit_test(a_uniform_block_is_one_struct_that_holds_the_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

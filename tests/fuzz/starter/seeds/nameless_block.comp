@@ -1,0 +1,2 @@
+layout(binding = 0) buffer  { mat4 a; int b; };
+void main() {}
