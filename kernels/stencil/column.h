@@ -24,6 +24,8 @@ FUNCTION void column_clear(struct column *column)
 FUNCTION struct tile column_advance(struct column *column, LOCAL const realv *items, int z,
                                     struct weights weights, const int parity)
 {
+    if (parity == ODD && DOWNWARDS)
+        EACH(k, RADIUS + 1) weights.at[k] = -weights.at[k];
     struct tile opened = tile_zero();
     EACH(k, RADIUS) tile_add(&opened, weight_at(weights, parity, -1 - k), &column->inputs[k]);
     struct tile input = tile_of_plane(items, z);

@@ -37,6 +37,12 @@
 #define ITEM_X(i) (THREAD_X + (i) * THREADS_X)
 #define ITEM_Y(j) (THREAD_Y * ITEMS_Y + (j))
 
+/*
+ * With ZIGZAG, every other chunk is swept downwards, and counts its planes from the top. Two chunks
+ * then reach the planes that they share at the same time, and one finds them in the cache.
+ */
+#define DOWNWARDS (ZIGZAG && BLOCK_Z % 2 == 0)
+
 /* Whether a place, counted from the block's origin, lies in the grid. */
 FUNCTION bool in_grid(int x, int y)
 {
@@ -52,7 +58,7 @@ FUNCTION bool item_in_grid(int i, int j)
 /* The index in a field of the block's origin in plane z. */
 FUNCTION ptrdiff_t origin_of(int z)
 {
-    return z * PLANE + (ORIGIN_Y * ROW + ORIGIN_X);
+    return (DOWNWARDS ? NZ - 1 - z : z) * PLANE + (ORIGIN_Y * ROW + ORIGIN_X);
 }
 
 /* The block writes the planes from `begin` up to `end`, and reads from `first` up to `last`. */
@@ -62,9 +68,10 @@ struct chunk {
 
 FUNCTION struct chunk chunk_of_block(int planes)
 {
+    int bottom = BLOCK_Z * planes, top = min(bottom + planes, NZ);
     struct chunk chunk;
-    chunk.begin = BLOCK_Z * planes;
-    chunk.end = min(chunk.begin + planes, NZ);
+    chunk.begin = DOWNWARDS ? NZ - top : bottom;
+    chunk.end = DOWNWARDS ? NZ - bottom : top;
     chunk.first = max(chunk.begin - RADIUS, 0);
     chunk.last = min(chunk.end + RADIUS, NZ);
     return chunk;

@@ -19,6 +19,7 @@ parameters:
   ITEMS_Y: [2, 1, 4, 8]
   VECTOR: [4, 2, 1]               # values in one load or store
   CHUNK: {values: [64, 8, 16, 32, 43, 86, 128, 256], define: false} # planes for each block
+  ZIGZAG: [true, false]           # sweep every other chunk downwards
   UNROLL: "[1, min(2, order // 2), order // 2]"                 # of the loop over planes
   HALO: [FULL, HORIZONTAL, VERTICAL, SEPARATE]                  # see kernels/stencil/halo.h
   COPY: [ASYNC, BULK, PLAIN]                                    # see kernels/stencil/ring.h

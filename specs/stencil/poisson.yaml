@@ -65,7 +65,7 @@ kernels:
     source: {cuda: &sweep ../../kernels/stencil/poisson.h, opencl: *sweep}
     arguments: [next, u, f, weights, CHUNK, ring]
     defines: {REAL: real, ORDER: order, NX: nx, NY: ny, NZ: nz,
-              ITEMS_X: 1, UNROLL: 1, MIN_BLOCKS: 1, HALO: FULL}
+              ITEMS_X: 1, ZIGZAG: 1, UNROLL: 1, MIN_BLOCKS: 1, HALO: FULL}
     block: [THREADS_X, THREADS_Y]
     grid: [nx / tile_x, ny / tile_y, nz / CHUNK]
   poisson_reference:
