@@ -30,8 +30,7 @@ STENCIL forward_plane(GLOBAL realv *restrict out, GLOBAL const realv *restrict i
         LOCAL realv *items = ring_take(&ring);
         EACH(k, ORDER) inputs[k] = inputs[k + 1];
         inputs[ORDER] = tile_of_plane(items, z);
-        EACH_ITEM items[j * SLICE_X + i * THREADS_X] = tile_item(&inputs[RADIUS], i, j);
-        ring_written();
+        EACH_ITEM items[j * PITCH + i * THREADS_X] = tile_item(&inputs[RADIUS], i, j);
         BARRIER();
         request(&ring, in, chunk, z + STAGES - 1);
         if (chunk_writes(chunk, z - RADIUS)) {

@@ -42,7 +42,7 @@ FUNCTION struct tile tile_read(LOCAL const realv *items)
 {
     struct tile tile;
     EACH_ITEM {
-        union pack pack = {items[j * SLICE_X + i * THREADS_X]};
+        union pack pack = {items[j * PITCH + i * THREADS_X]};
         EACH(part, VECTOR) POINT(tile) = pack.part[part];
     }
     return tile;
@@ -86,7 +86,7 @@ FUNCTION void tile_add_along_x(struct tile *sum, const struct tile *centre,
 {
     EACH_ITEM EACH(k, 2 * HALO_X + 1) {
         const int x = k - HALO_X;
-        union pack near = {x == 0 ? tile_item(centre, i, j) : items[j * SLICE_X + i * THREADS_X + x]};
+        union pack near = {x == 0 ? tile_item(centre, i, j) : items[j * PITCH + i * THREADS_X + x]};
         EACH(other, VECTOR) EACH(part, VECTOR) {
             const int offset = x * VECTOR + other - part;
             if (is_neighbour(offset))
@@ -101,7 +101,7 @@ FUNCTION void tile_add_along_y(struct tile *sum, const struct tile *centre,
     EACH(i, ITEMS_X) EACH(k, ITEMS_Y + 2 * RADIUS) {
         const int y = k - RADIUS;
         union pack near = {0 <= y && y < ITEMS_Y ? tile_item(centre, i, y)
-                                                 : items[y * SLICE_X + i * THREADS_X]};
+                                                 : items[y * PITCH + i * THREADS_X]};
         EACH(j, ITEMS_Y) EACH(part, VECTOR)
             if (is_neighbour(y - j))
                 POINT(*sum) += weight_at(weights, parity, y - j) * near.part[part];

@@ -13,21 +13,22 @@ problem:
 
 parameters:
   THREADS_X: [32, 16, 64, 128]
-  THREADS_Y: [8, 2, 4, 16]
-  ITEMS_Y: [2, 1, 4]
+  THREADS_Y: [4, 2, 8, 16]
+  ITEMS_Y: [4, 2, 1]
   VECTOR: [4, 2, 1]
-  CHUNK: {values: [64, 8, 16, 32, 128, 256], define: false}
-  COPY: [ASYNC, BULK, PLAIN]
+  CHUNK: {values: [128, 8, 16, 32, 64, 256], define: false}
+  ASYNC: [true, false]
   STAGES: [3, 2, 4]
-  STREAMING: {values: [true, false], when: device.backend == 'cuda'}
+  STREAMING: {values: [false, true], when: device.backend == 'cuda'}
 
 derived:
   radius: order // 2
   bytes: 8 if real == 'double' else 4
-  sm: int(device.arch[3:]) if device.backend == 'cuda' else 0
   tile_x: THREADS_X * VECTOR
   tile_y: THREADS_Y * ITEMS_Y
-  stage: (tile_x + 2 * round_up(radius, VECTOR)) * (tile_y + order)
+  line: 128 // bytes
+  pitch: round_up(tile_x + 2 * round_up(radius, VECTOR), line)
+  ring_size: line + STAGES * pitch * (tile_y + order)
   live_values: (order + 1) * ITEMS_Y * VECTOR * bytes // 4 + 40
   first: >-                       # the central first difference, at distances 1 to 7
     [-(-1)**k * comb(order, radius + k) / comb(order, radius) / k for k in range(1, 8)]
@@ -35,18 +36,16 @@ derived:
 constraints:
   - order in range(2, 13, 2)
   - nx % VECTOR == 0 and VECTOR * bytes <= 16
-  - COPY == 'PLAIN' or sm >= (80 if COPY == 'ASYNC' else 90)
-  - COPY != 'BULK' or VECTOR * bytes == 16
-  - COPY != 'PLAIN' or STAGES == 2
+  - (device.backend == 'cuda' and int(device.arch[3:]) >= 80) if ASYNC else STAGES == 2
   - 64 <= THREADS_X * THREADS_Y <= min(device.max_block, 65536 // live_values)
-  - live_values <= 255 and STAGES * stage * bytes + 128 <= device.shared_memory
+  - live_values <= 255 and ring_size * bytes <= device.shared_memory
 
 arguments:
   out: {type: real, size: [3, nz, ny, nx]}
   u: {type: real, size: [nz, ny, nx], fill: random}
   weights: {type: real + '8', value: "[w / spacing for w in [0] + first]"}
   CHUNK: {type: int}
-  ring: {type: real, local: STAGES * stage}
+  ring: {type: real, local: ring_size}
   spacing: {type: real, value: 1 / (nx + 1)}
   nx: {type: int}
   ny: {type: int}
@@ -58,7 +57,7 @@ kernels:
     source: {cuda: &sweep ../../kernels/stencil/gradient.h, opencl: *sweep}
     arguments: [out, u, weights, CHUNK, ring]
     defines: {REAL: real, ORDER: order, NX: nx, NY: ny, NZ: nz,
-              ITEMS_X: 1, ZIGZAG: 1, UNROLL: 1, MIN_BLOCKS: 1, HALO: FULL}
+              ITEMS_X: 1, ZIGZAG: 1, UNROLL: 1, MIN_BLOCKS: 1, HALO: SEPARATE}
     block: [THREADS_X, THREADS_Y]
     grid: [nx / tile_x, ny / tile_y, nz / CHUNK]
   gradient_reference:
