@@ -86,7 +86,8 @@ FUNCTION void tile_add_along_x(struct tile *sum, const struct tile *centre,
 {
     EACH_ITEM EACH(k, 2 * HALO_X + 1) {
         const int x = k - HALO_X;
-        union pack near = {x == 0 ? tile_item(centre, i, j) : items[j * PITCH + i * THREADS_X + x]};
+        union pack near = {x == 0 ? tile_item(centre, i, j)
+                                  : items[j * PITCH + i * THREADS_X + x]};
         EACH(other, VECTOR) EACH(part, VECTOR) {
             const int offset = x * VECTOR + other - part;
             if (is_neighbour(offset))

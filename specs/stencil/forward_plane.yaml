@@ -1,4 +1,5 @@
-# The problem of in_plane.yaml, computed by its classic rival, the forward-plane method. Tile and\n# halo come from different planes, so the halo is always loaded as separate strips.
+# The problem of in_plane.yaml, computed by its classic rival, the forward-plane method. Tile and
+# halo come from different planes, so the halo is always loaded as separate strips.
 #
 #   ktune specs/stencil/forward_plane.yaml
 #   ktune specs/stencil/forward_plane.yaml --set order=2,4,8,12 --set real=double --set sweeps=10

@@ -114,7 +114,8 @@ def judge_model(bench: Bench, copy: Row) -> None:
     own = Bench(bench.options, model_database(bench.db))
     order = bench.options.model_order
     whole = ["--searcher", "exhaustive", "--evaluations", "100%"]
-    own.tune("in_plane", {"order": order, **MODEL_SPACE}, *whole)
+    in_background = json.dumps(bench.options.backend == "cuda")
+    own.tune("in_plane", {"order": order, "ASYNC": in_background, **MODEL_SPACE}, *whole)
     rows = own.rows("measurements", f"{LATEST} AND phase = 'search' AND status = 'ok'")
     rows.sort(key=lambda row: row.metrics["modelled"])
     top = rows[: math.ceil(len(rows) / 20)]
