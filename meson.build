@@ -32,6 +32,7 @@ add_project_arguments(
 )
 
 subdir('src')
+subdir('share')
 subdir('man')
 if get_option('tests').allowed()
   subdir('tests')
