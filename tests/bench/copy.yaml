@@ -10,10 +10,9 @@ arguments:
 kernels:
   reference:
     source:
-      cuda: copy_reference.h
-      opencl: copy_reference.h
-      vulkan: [../../kernels/version.glsl, copy_reference.h]
-    include: ../../kernels
+      cuda: ../../kernels/copy_reference.h
+      opencl: ../../kernels/copy_reference.h
+      vulkan: [../../kernels/version.glsl, ../../kernels/copy_reference.h]
     defines: {BLOCK: 256, N: n}
     block: 256
     threads: n
