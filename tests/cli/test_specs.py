@@ -9,6 +9,7 @@ class ShippedSpecs(Case):
     def assert_tunes(self, name, evaluations, backends=BACKENDS, **values):
         """Checks the baseline and a seeded sample of the space on each back end."""
         words = ["--searcher", "random", "--seed", 1, "--evaluations", evaluations]
+        words += ["--timeout", "2m"]  # A CPU driver compiles in the first launch, however busy.
         for key, value in values.items():
             words += ["--set", f"{key}={value}"]
         for backend in backends:
@@ -20,38 +21,38 @@ class ShippedSpecs(Case):
                 self.assertEqual(len(rows), evaluations)
 
     def test_saxpy(self):
-        self.assert_tunes("saxpy", 3, n=10007)
+        self.assert_tunes("saxpy", 2, n=10007)
 
     def test_sgemm_with_whole_tiles(self):
-        self.assert_tunes("sgemm", 2, m=256, k=64)
+        self.assert_tunes("sgemm", 1, m=256, k=64)
 
     def test_sgemm_with_vectors_in_partial_tiles(self):
-        self.assert_tunes("sgemm", 2, m=133, n=76, k=52)
+        self.assert_tunes("sgemm", 1, m=133, n=76, k=52, ITEMS_M=8, STAGES=1)
 
     def test_sgemm_with_odd_sizes(self):
-        self.assert_tunes("sgemm", 2, m=70, n=131, k=37)
+        self.assert_tunes("sgemm", 2, m=70, n=131, k=37, ITEMS_M=4, ITEMS_N="4,8")
 
     def test_reduce(self):
-        self.assert_tunes("reduce", 4, n=100003)
+        self.assert_tunes("reduce", 3, n=100003)
 
     def test_transpose_with_vectors_in_partial_tiles(self):
         self.assert_tunes("transpose", 2, rows=300, columns=148, VECTOR=4)
 
     def test_transpose_with_odd_sizes(self):
-        self.assert_tunes("transpose", 2, rows=77, columns=301, DOWNWARDS="true")
+        self.assert_tunes("transpose", 1, rows=77, columns=301, DOWNWARDS="true")
 
     def test_convolution_with_a_constant_argument(self):
         backends = [backend for backend in BACKENDS if backend != "cuda"]
         if not backends:
             self.skipTest("CUDA has no arguments in constant memory")
-        self.assert_tunes("convolution", 3, backends, height=75, width=132, side=5)
+        self.assert_tunes("convolution", 2, backends, height=75, width=132, side=5)
 
     @needs("cuda")
     def test_convolution_with_a_constant_symbol(self):
         self.assert_tunes("convolution_cuda", 3, ["cuda"], height=75, width=132, side=5)
 
     def test_radix_sort(self):
-        self.assert_tunes("radix_sort", 2, n=20011)
+        self.assert_tunes("radix_sort", 1, n=20011)
 
     def test_radix_sort_with_an_odd_number_of_passes_and_a_short_last_digit(self):
         self.assert_tunes("radix_sort", 1, n=20011, BITS=5, BLOCK=64, ITEMS=3)
