@@ -157,19 +157,28 @@ static size_t count_empty(const struct csv_table *table, size_t column)
     return count;
 }
 
-/* Whether no two rows agree in all the parameters so far. */
-static bool tells_rows_apart(const struct csv_table *table, const struct csv_roles *roles)
+static size_t count_distinct(const struct csv_table *table, const size_t *columns, size_t count)
 {
     struct table seen = {0};
-    for (size_t k = 0; k < table->row_count && seen.count == k; k++) {
+    for (size_t row = 0; row < table->row_count; row++) {
         struct hash key = {0};
-        for (size_t parameter = 0; parameter < roles->parameter_count; parameter++)
-            hash_add_text(&key, csv_cell(&table->rows[k], roles->parameters[parameter]));
+        for (size_t k = 0; k < count; k++)
+            hash_add_text(&key, csv_cell(&table->rows[row], columns[k]));
         table_put(&seen, key, 0);
     }
-    bool apart = seen.count == table->row_count;
+    size_t distinct = seen.count;
     table_release(&seen);
-    return apart;
+    return distinct;
+}
+
+/* Where configurations repeat, a column with a new value in most rows is still no parameter. */
+static bool is_needed(const struct csv_table *table, const struct csv_roles *roles, size_t column)
+{
+    enum { ENOUGH_ROWS = 8 };
+    size_t rows = table->row_count;
+    size_t distinct = count_distinct(table, roles->parameters, roles->parameter_count);
+    return distinct < rows &&
+           (rows < ENOUGH_ROWS || distinct == 1 || 2 * count_distinct(table, &column, 1) <= rows);
 }
 
 static bool looks_measured(const struct csv_table *table, size_t column, char mark)
@@ -203,7 +212,7 @@ struct csv_roles csv_roles_find(struct arena *arena, const struct csv_table *tab
                                            column > layout->fields[FIELD_TIME]);
         if ((is_export && roles.metric_count) ||
             (may_be_metric && (empty || looks_measured(table, column, layout->decimal_mark)) &&
-             tells_rows_apart(table, &roles)))
+             !is_needed(table, &roles, column)))
             ARENA_PUSH(arena, roles.metrics, roles.metric_count, column);
         else
             ARENA_PUSH(arena, roles.parameters, roles.parameter_count, column);

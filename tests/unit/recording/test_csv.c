@@ -173,6 +173,16 @@ static void a_column_after_the_time_is_a_metric_unless_it_tells_rows_apart(void 
     assert_reads_as("A,status,time_ms,unroll\n1,ok,2,4\n", "A=1 unroll=4 ok 2\n");
 }
 
+static void a_metric_stays_one_when_a_configuration_repeats(void **state)
+{
+    (void)state;
+    struct strbuf bytes = {0};
+    strbuf_puts(&bytes, "A,status,time_ms,rate\n");
+    for (int k = 0; k < 10; k++)
+        strbuf_printf(&bytes, "%d,ok,1,%d.5\n", k % 9, k);
+    assert_bytes_read_as(&bytes, "A=0 ok 1 {\"rate\":9.5}\n");
+}
+
 static void an_export_is_split_by_device_and_keeps_its_metrics(void **state)
 {
     (void)state;
@@ -199,6 +209,7 @@ int main(void)
         cmocka_unit_test(values_keep_their_kinds),
         cmocka_unit_test(axes_ascend_with_texts_last),
         cmocka_unit_test(a_column_after_the_time_is_a_metric_unless_it_tells_rows_apart),
+        cmocka_unit_test(a_metric_stays_one_when_a_configuration_repeats),
         cmocka_unit_test(an_export_is_split_by_device_and_keeps_its_metrics),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
