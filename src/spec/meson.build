@@ -5,6 +5,7 @@ core_sources += files(
   'digest.c',
   'encoding.c',
   'formula.c',
+  'json_tree.c',
   'kernels.c',
   'keys.c',
   'literals.c',

@@ -1,6 +1,7 @@
 #include "spec/spec.h"
 
 #include "base/file.h"
+#include "spec/encoding.h"
 #include "spec/reader.h"
 #include "spec/t1/t1.h"
 #include "spec/yaml_tree.h"
@@ -90,6 +91,17 @@ static bool read_tree(struct spec *spec, struct node *root, const struct spec_ov
     return true;
 }
 
+/* The YAML reader reports a file that is too large, or is no text. */
+static struct node *parse(struct spec *spec, const struct snapshot *snapshot,
+                          const struct snapshot_file *file, struct error *error)
+{
+    const char *text;
+    if (file->size <= YAML_FILE_LIMIT &&
+        encoding_decode(&spec->arena, file->text, file->size, &text, error) && t1_recognizes(text))
+        return t1_translate(spec, snapshot, text, error);
+    return yaml_tree_from_file(&spec->arena, spec->path, file->text, file->size, error);
+}
+
 struct spec *spec_load(struct snapshot *snapshot, const char *path,
                        const struct spec_overrides *overrides, struct error *error)
 {
@@ -101,10 +113,7 @@ struct spec *spec_load(struct snapshot *snapshot, const char *path,
     spec->path = arena_strdup(&spec->arena, path);
     spec->folder = arena_strdup(&spec->arena, folder);
     free(folder);
-    struct node *root =
-        yaml_tree_from_file(&spec->arena, spec->path, file->text, file->size, error);
-    if (t1_recognizes(root))
-        root = t1_translate(spec, snapshot, root, error);
+    struct node *root = parse(spec, snapshot, file, error);
     if (root && read_tree(spec, root, overrides, error))
         return spec;
     spec_free(spec);

@@ -1,10 +1,12 @@
 #include "spec/t1/t1.h"
 
+#include "spec/json_tree.h"
 #include "spec/t1/translator.h"
 
-bool t1_recognizes(const struct node *document)
+bool t1_recognizes(const char *text)
 {
-    return node_get(document, "ConfigurationSpace") || node_get(document, "KernelSpecification");
+    return text[strspn(text, " \t\n")] == '{' &&
+           (strstr(text, "\"ConfigurationSpace\"") || strstr(text, "\"KernelSpecification\""));
 }
 
 static bool translate_general(struct translator *t1, const struct node *document,
@@ -26,9 +28,12 @@ static bool translate_general(struct translator *t1, const struct node *document
     return true;
 }
 
-struct node *t1_translate(struct spec *spec, const struct snapshot *snapshot, struct node *document,
+struct node *t1_translate(struct spec *spec, const struct snapshot *snapshot, const char *text,
                           struct error *error)
 {
+    struct node *document = json_tree_from_text(&spec->arena, spec->path, text, error);
+    if (!document)
+        return NULL;
     struct node *root = node_new(&spec->arena, NODE_MAP, document->place), *space, *kernel;
     struct translator t1 = {spec, &spec->arena, snapshot, error, .root = root};
     t1.problem = emit_child(&t1, root, "problem", NODE_MAP, document);

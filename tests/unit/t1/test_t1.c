@@ -23,10 +23,10 @@
 #define WITH_REFERENCE(fields)                                                                     \
     WITH_KERNEL("CUDA", GLOBAL ", " OUTPUTS ", `ReferenceArguments`: [{" fields "}]")
 
-/* The comment keeps the fixture from adding a kernel. */
+/* The last field keeps the fixture from adding a kernel. */
 static char *as_json(const char *text)
 {
-    char *json = xasprintf("%s # kernels:", text);
+    char *json = xasprintf("%.*s, `kernels:`: null}", (int)strlen(text) - 1, text);
     for (char *at = json; (at = strchr(at, '`'));)
         *at = '"';
     return json;
@@ -258,9 +258,22 @@ static void ignored_fields_get_one_warning_each_in_order(void **state)
         assert_string_equal(spec->warnings.items[k], WANTED[k]);
 }
 
+static void any_valid_json_keeps_its_places(void **state)
+{
+    const struct spec *spec =
+        load_t1(state, "\xef\xbb\xbf" WITH_TOP(
+                           "`General`\r\n:\t{`BenchmarkName`: `\\ud83d\\ude00\\/\\`\\\\`},\n"
+                           "`é`: [[], {}, -1e-3, 99999999999999999999, `]`], `zzz`: true"));
+    assert_string_equal(spec->name, "😀/\"\\");
+    assert_int_equal(spec->warnings.count, 2);
+    assert_string_equal(spec->warnings.items[1], "in/test.yaml:3:50: warning: 'zzz' is ignored");
+}
+
 static void errors_point_into_the_json(void **state)
 {
     static const struct refusal CASES[] = {
+        {WITH_TOP("`Extra`: [`a` `b»`]"), "invalid JSON"},
+        {WITH_TOP("`a`: 1,\n`a»`: 2"), "duplicate"},
         {"»{" SPACE "}", "needs 'KernelSpecification'"},
         {"{" SPACE ", »`KernelSpecificaton`: {}}", "did you mean 'KernelSpecification'?"},
         {"{`ConfigurationSpace`: »[], " KERNEL "}", "expected an object"},
@@ -319,6 +332,7 @@ int main(void)
         TEST(integers_must_equal_their_reference),
         TEST(budgets_come_before_attributes),
         TEST(ignored_fields_get_one_warning_each_in_order),
+        TEST(any_valid_json_keeps_its_places),
         TEST(errors_point_into_the_json),
         TEST(only_what_is_measured_changes_the_digest),
     };

@@ -1,0 +1,96 @@
+/* Jansson keeps no places, but does keep the order of keys, so a cursor can follow its values. */
+#include "spec/json_tree.h"
+
+#include "spec/characters.h"
+
+static const char PUNCTUATION[] = " \t\n,:]}";
+
+struct cursor {
+    struct arena *arena;
+    const char *at;
+    struct place place;
+    struct error *error;
+};
+
+static void advance(struct cursor *cursor, size_t length)
+{
+    for (; length; length--, cursor->at++)
+        if (*cursor->at == '\n')
+            cursor->place =
+                (struct place){cursor->place.file, cursor->place.line + 1, 1, cursor->at + 1};
+        else
+            cursor->place.column += !is_continuation(*cursor->at);
+}
+
+static struct node *start_node(struct cursor *cursor, enum node_kind kind)
+{
+    advance(cursor, strspn(cursor->at, PUNCTUATION));
+    return node_new(cursor->arena, kind, cursor->place);
+}
+
+static struct node *take_string(struct cursor *cursor, const char *text)
+{
+    struct node *node = start_node(cursor, NODE_SCALAR);
+    node->style = STYLE_QUOTED;
+    node->text = arena_strdup(cursor->arena, text);
+    size_t length = 1;
+    while (cursor->at[length] != '"')
+        length += cursor->at[length] == '\\' ? 2 : 1;
+    advance(cursor, length + 1);
+    return node;
+}
+
+/* A number keeps its digits as they are written. */
+static struct node *take_word(struct cursor *cursor, enum node_kind kind)
+{
+    struct node *node = start_node(cursor, kind);
+    size_t length = strcspn(cursor->at, PUNCTUATION);
+    node->text = arena_strndup(cursor->arena, cursor->at, length);
+    advance(cursor, length);
+    return node;
+}
+
+static struct node *take_value(struct cursor *cursor, json_t *json, unsigned depth)
+{
+    if (json_is_string(json))
+        return take_string(cursor, json_string_value(json));
+    if (!json_is_array(json) && !json_is_object(json))
+        return take_word(cursor, json_is_null(json) ? NODE_NULL : NODE_SCALAR);
+    struct node *node = start_node(cursor, json_is_array(json) ? NODE_LIST : NODE_MAP);
+    if (depth == NODE_DEPTH_LIMIT) {
+        place_error(node->place, cursor->error, "arrays and objects nest more than %d deep",
+                    NODE_DEPTH_LIMIT);
+        return NULL;
+    }
+    advance(cursor, 1);
+    for (size_t k = 0; k < json_array_size(json); k++) {
+        struct node *item = take_value(cursor, json_array_get(json, k), depth + 1);
+        if (!item)
+            return NULL;
+        node_append(cursor->arena, node, item);
+    }
+    for (void *entry = json_object_iter(json); entry; entry = json_object_iter_next(json, entry)) {
+        struct node *key = take_string(cursor, json_object_iter_key(entry));
+        struct node *value = take_value(cursor, json_object_iter_value(entry), depth + 1);
+        if (!value)
+            return NULL;
+        node_put(cursor->arena, node, key, value);
+    }
+    return node;
+}
+
+struct node *json_tree_from_text(struct arena *arena, const char *origin, const char *text,
+                                 struct error *error)
+{
+    json_error_t fault;
+    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
+    if (!json) {
+        size_t offset = strnlen(text, fault.position > 0 ? (size_t)fault.position - 1 : 0);
+        place_error(place_in_text(origin, text, offset), error, "invalid JSON: %s", fault.text);
+        return NULL;
+    }
+    struct cursor cursor = {arena, text, place_in_text(origin, text, 0), error};
+    struct node *root = take_value(&cursor, json, 0);
+    json_decref(json);
+    return root;
+}
