@@ -22,16 +22,6 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 CUBLAS_SAMPLES = 30
 
-# The part of SGEMM's space that suits large matrices on a GPU.
-SGEMM_FOCUS = {
-    "VECTOR": 4,
-    "STAGES": 2,
-    "ITEMS_M": "8,16",
-    "ITEMS_N": "8,16",
-    "TILE_M": "128,256,64",
-    "TILE_N": "128,256,64",
-}
-
 
 @dataclass(frozen=True)
 class Winner:
@@ -115,7 +105,7 @@ def sgemm(bench: Bench) -> Iterator[Row]:
     size, on_cuda = bench.options.sgemm_size, bench.options.backend == "cuda"
     # cuBLAS gets the better of two turns, since the search leaves the device hot.
     before = cublas_ms(size) if on_cuda else None
-    winner = bench.tune(ROOT / "specs/sgemm.yaml", 4 * bench.options.seconds, m=size, **SGEMM_FOCUS)
+    winner = bench.tune(ROOT / "specs/sgemm.yaml", 4 * bench.options.seconds, m=size)
     rival = 2 * size**3 / min(before, cublas_ms(size)) / 1e6 if before else None
     yield Row(f"SGEMM, {size}³", winner, winner.metrics["gflops"], "GFLOP/s", "cuBLAS", rival)
 
