@@ -17,7 +17,8 @@ struct search_model {
 };
 
 struct search_block {
-    /* The extents of the main kernel's block, 1 where unused. False if they are not known. */
+    /* The extents of the main kernel's block, 1 where unused. False if they are not known.
+     * The configuration need not be valid. */
     bool (*call)(void *context, const uint32_t *config, double extents[3]);
     void *context;
 };

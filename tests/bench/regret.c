@@ -1,7 +1,7 @@
 /*
  * How close a searcher gets to the optimum of recorded spaces: the best time found over the
  * optimum, less 1, in percent, averaged over seeds. Each file is a CSV named KERNEL_DEVICE.csv,
- * with a column of integers for each parameter, then status, time_ms and compile_ms.
+ * with a column of integers for each parameter, then status and time_ms.
  */
 #include <math.h>
 #include <stdio.h>
@@ -17,13 +17,13 @@ enum { AXIS_LIMIT = 32, FILE_LIMIT = 64, SIZE_LIMIT = 1 << 30 };
 
 static const char USAGE[] =
     "usage: bench_regret [-S SEARCHER] [-s SEEDS] [-o FIRST_SEED] [-n EVALUATIONS] [-f IN_FLIGHT]\n"
-    "                    [-t ROWS] FILE...\n"
-    "  -t takes up to so many rows of each of the same kernel's other files as a prior\n";
+    "                    [-t EVALUATIONS] FILE...\n"
+    "  -t takes as priors so many evaluations of each of the same kernel's other files\n";
 static const size_t MARKS[] = {10, 25, 50, 100, 200};
 
 struct settings {
     const char *searcher;
-    size_t seeds, first_seed, evaluations, in_flight, prior_rows;
+    size_t seeds, first_seed, evaluations, in_flight, prior_evaluations;
 };
 
 struct recording {
@@ -33,10 +33,11 @@ struct recording {
     int64_t *numbers; /* row after row */
     double *times;    /* NAN for a failure */
     struct space *space;
-    double *times_in_order, best, worst;
+    size_t *rows_in_order;
+    double best, worst;
 };
 
-static void die(const char *message)
+static _Noreturn void die(const char *message)
 {
     fprintf(stderr, "%s\n", message);
     exit(2);
@@ -55,7 +56,7 @@ static void parse(struct arena *arena, struct recording *self, char *text)
         for (size_t axis = 0; axis < self->axis_count && line; axis++)
             ARENA_PUSH(arena, self->numbers, number_count, strtoll(strsep(&line, ","), NULL, 10));
         const char *status = strsep(&line, ",");
-        if (!line)
+        if (!status || !line)
             die("a row is too short");
         ARENA_PUSH(arena, self->times, self->count,
                    strcmp(status, "ok") == 0 ? strtod(line, NULL) : NAN);
@@ -65,6 +66,7 @@ static void parse(struct arena *arena, struct recording *self, char *text)
 static void collect_values(struct arena *arena, struct recording *self, size_t axis)
 {
     struct value *values = NULL;
+    size_t count = 0;
     for (int64_t last = INT64_MIN;;) {
         int64_t next = INT64_MAX;
         for (size_t row = 0; row < self->count; row++) {
@@ -73,10 +75,11 @@ static void collect_values(struct arena *arena, struct recording *self, size_t a
         }
         if (next == INT64_MAX)
             break;
-        ARENA_PUSH(arena, values, self->axes[axis].count, value_int(next));
+        ARENA_PUSH(arena, values, count, value_int(next));
         last = next;
     }
     self->axes[axis].values = values;
+    self->axes[axis].count = count;
 }
 
 /* A row of `from`, as indices into the axes of `to`. */
@@ -113,32 +116,18 @@ static void load(struct arena *arena, struct recording *self, const char *path)
     self->space = space_from_rows(self->axes, self->axis_count, rows, self->count, &error);
     if (!self->space)
         die(error.message);
-    self->times_in_order = arena_alloc(arena, self->count, sizeof(double));
+    self->rows_in_order = arena_alloc(arena, self->count, sizeof(size_t));
     for (size_t row = 0; row < self->count; row++) {
         uint64_t index = space_index(self->space, rows + row * self->axis_count);
-        self->times_in_order[index] = self->times[row];
+        self->rows_in_order[index] = row;
         self->best = fmin(self->best, self->times[row]);
         self->worst = fmax(self->worst, self->times[row]);
     }
 }
 
-static struct search_prior prior_from(struct arena *arena, const struct recording *to,
-                                      const struct recording *from, size_t rows, struct rng *rng)
-{
-    size_t count = rows < from->count ? rows : from->count;
-    uint32_t *configs = arena_alloc(arena, count * to->axis_count, sizeof *configs);
-    double *costs = arena_alloc(arena, count, sizeof *costs);
-    for (size_t k = 0; k < count; k++) {
-        size_t row = count < from->count ? rng_below(rng, from->count) : k;
-        index_row(to, from, row, configs + k * to->axis_count);
-        costs[k] = from->times[row];
-    }
-    return (struct search_prior){configs, costs, count, .likeness = 0.5};
-}
-
-/* Adds the regret at each mark. The baseline comes first, and answers come back in order. */
-static void replay(const struct recording *self, const struct search_options *options,
-                   size_t in_flight, double *regrets)
+/* The rows that a search measures, in order. The baseline is first; answers come back in order. */
+static size_t replay(const struct recording *self, const struct search_options *options,
+                     size_t in_flight, size_t *rows)
 {
     struct error error;
     struct search *search = search_open(self->space, options, &error);
@@ -147,22 +136,52 @@ static void replay(const struct recording *self, const struct search_options *op
     uint32_t(*configs)[AXIS_LIMIT] = xcalloc(options->budget, sizeof *configs);
     space_baseline(self->space, configs[0]);
     search_claim(search, configs[0]);
-    double best = self->worst;
-    for (size_t asked = 1, told = 0; told < options->budget; told++) {
+    size_t asked = 1;
+    for (size_t told = 0; told < options->budget; told++) {
         while (asked < options->budget && asked < told + in_flight &&
                search_ask(search, configs[asked], &error) == PROPOSAL_MADE)
             asked++;
-        if (told < asked) {
-            double time = self->times_in_order[space_index(self->space, configs[told])];
-            enum status status = isnan(time) ? STATUS_LAUNCH_FAILED : STATUS_OK;
-            search_tell(search, configs[told], (struct outcome){status, .cost = time});
-            best = fmin(best, time);
-        }
-        for (size_t mark = 0; mark < COUNT_OF(MARKS); mark++)
-            regrets[mark] += told + 1 == MARKS[mark] ? 100 * (best / self->best - 1) : 0;
+        if (told == asked)
+            break;
+        rows[told] = self->rows_in_order[space_index(self->space, configs[told])];
+        double time = self->times[rows[told]];
+        enum status status = isnan(time) ? STATUS_LAUNCH_FAILED : STATUS_OK;
+        search_tell(search, configs[told], (struct outcome){status, .cost = time});
     }
     free(configs);
     search_close(search);
+    return asked;
+}
+
+/* All of `from`, or what a search of so many evaluations measures there. */
+static struct search_prior prior_from(struct arena *arena, const struct recording *to,
+                                      const struct recording *from, size_t evaluations,
+                                      uint64_t seed)
+{
+    size_t count = from->count, *rows = arena_alloc(arena, count, sizeof *rows);
+    for (size_t k = 0; k < count; k++)
+        rows[k] = k;
+    if (evaluations < count)
+        count =
+            replay(from, &(struct search_options){"auto", seed, .budget = evaluations}, 1, rows);
+    uint32_t *configs = arena_alloc(arena, count * to->axis_count, sizeof *configs);
+    double *costs = arena_alloc(arena, count, sizeof *costs);
+    for (size_t k = 0; k < count; k++) {
+        index_row(to, from, rows[k], configs + k * to->axis_count);
+        costs[k] = from->times[rows[k]];
+    }
+    return (struct search_prior){configs, costs, count, .likeness = 0.5};
+}
+
+static void add_regrets(const struct recording *self, const size_t *rows, size_t count,
+                        double *regrets)
+{
+    double best = self->worst;
+    for (size_t mark = 0, k = 0; mark < COUNT_OF(MARKS); mark++) {
+        for (; k < count && k < MARKS[mark]; k++)
+            best = fmin(best, self->times[rows[k]]);
+        regrets[mark] += 100 * (best / self->best - 1);
+    }
 }
 
 static bool same_kernel(const struct recording *a, const struct recording *b)
@@ -178,12 +197,13 @@ static void replay_seeds(const struct settings *settings, const struct recording
         struct search_prior priors[FILE_LIMIT];
         struct search_options options = {settings->searcher, settings->first_seed + k,
                                          settings->evaluations, .priors = priors};
-        struct rng rng = {options.seed};
-        for (size_t other = 0; settings->prior_rows && other < count; other++)
+
+        for (size_t other = 0; settings->prior_evaluations && other < count; other++)
             if (same_kernel(self, &all[other]))
-                priors[options.prior_count++] =
-                    prior_from(&arena, self, &all[other], settings->prior_rows, &rng);
-        replay(self, &options, settings->in_flight, regrets);
+                priors[options.prior_count++] = prior_from(
+                    &arena, self, &all[other], settings->prior_evaluations, options.seed);
+        size_t *rows = arena_alloc(&arena, options.budget, sizeof *rows);
+        add_regrets(self, rows, replay(self, &options, settings->in_flight, rows), regrets);
         arena_release(&arena);
     }
 }
@@ -202,7 +222,7 @@ static struct settings read_options(int argc, char **argv)
     struct settings settings = {"auto", 100, 1, 200, 1, 0};
     static const char LETTERS[] = "sonft";
     size_t *numbers[] = {&settings.seeds, &settings.first_seed, &settings.evaluations,
-                         &settings.in_flight, &settings.prior_rows};
+                         &settings.in_flight, &settings.prior_evaluations};
     for (int letter; (letter = getopt(argc, argv, "S:s:o:n:f:t:")) != -1;) {
         if (letter == '?')
             die(USAGE);

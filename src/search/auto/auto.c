@@ -7,19 +7,16 @@
 enum { LEAST_PATIENCE = 200, PATIENCE_PER_AXIS = 15, PATIENCE_WITHOUT_A_RESULT = 1000 };
 
 static const double LEAST_GAIN = 0.005; /* as a share of the cost; less is taken for noise */
-static const double RANDOM_START = 0;
-static const double HINTED_START = 15;
-static const double HINTED_TURN = 3;
 
 struct automatic {
     const struct search_context *context;
     struct arena arena;
     struct rng rng;
     struct hints hints;
-    struct pool *plain, *hinted; /* the second is NULL without hints */
-    void *random;                /* finds the last few configurations, which sampling misses */
-    size_t judged, gained_at;    /* answers so far, and up to the last gain */
-    double gained_cost;          /* NAN until there is one */
+    struct pool *pool;
+    void *random;             /* finds the last few configurations, which sampling misses */
+    size_t judged, gained_at; /* answers so far, and up to the last gain */
+    double gained_cost;       /* NAN until there is one */
 };
 
 static void *auto_open(const struct search_context *context, struct error *error)
@@ -28,9 +25,7 @@ static void *auto_open(const struct search_context *context, struct error *error
     self->context = context;
     self->rng = rng_for_item(context->options.seed, 1);
     self->hints = hints_open(context->space, &context->options, &self->rng);
-    self->plain = pool_open(surrogate_make(&self->arena, context, NULL), &self->rng);
-    if (self->hints.count)
-        self->hinted = pool_open(surrogate_make(&self->arena, context, &self->hints), &self->rng);
+    self->pool = pool_open(surrogate_make(&self->arena, context, &self->hints), &self->rng);
     self->random = random_searcher.open(context, error);
     self->gained_cost = NAN;
     return self;
@@ -40,9 +35,7 @@ static void auto_close(void *state)
 {
     struct automatic *self = state;
     random_searcher.close(self->random);
-    pool_close(self->plain);
-    if (self->hinted)
-        pool_close(self->hinted);
+    pool_close(self->pool);
     hints_close(&self->hints);
     arena_release(&self->arena);
     free(self);
@@ -77,17 +70,6 @@ static bool gains_have_stopped(const struct automatic *self)
     return waited >= patience && waited >= least && waited >= self->gained_at;
 }
 
-/*
- * Hints lead at first. Later a surrogate that has never seen them takes most turns, as a hint can
- * be right about most of a space and still hide its optimum.
- */
-static struct pool *pool_in_turn(const struct automatic *self)
-{
-    size_t turn = self->context->history->count;
-    bool hinted = turn < (size_t)HINTED_START || turn % (size_t)HINTED_TURN == 0;
-    return self->hinted && hinted ? self->hinted : self->plain;
-}
-
 static enum proposal auto_propose(void *state, uint32_t *config, struct error *error)
 {
     struct automatic *self = state;
@@ -95,7 +77,7 @@ static enum proposal auto_propose(void *state, uint32_t *config, struct error *e
     follow_gains(self);
     if (is_open_ended(&self->context->options) && gains_have_stopped(self))
         return history_pending(history) ? PROPOSAL_WAIT : PROPOSAL_DONE;
-    if ((self->hinted || history->count >= RANDOM_START) && pool_pick(pool_in_turn(self), config))
+    if (pool_pick(self->pool, config))
         return PROPOSAL_MADE;
     enum proposal proposal;
     do

@@ -8,26 +8,22 @@
 enum { WARP = 32, DIMENSIONS = 3, USUAL_AXES = 8 };
 
 /* What features usually weigh in the distance between points, with the usual number of axes. */
-static const double POSITION_WEIGHT = 0.3;
-static const double VALUE_WEIGHT = 0.06;
+static const double POSITION_WEIGHT = 0.25;
+static const double VALUE_WEIGHT = 0.05;
 static const double SWITCH_WEIGHT = 0.15;
 static const double POWER_WEIGHT = 0.1;
-static const double THREADS_WEIGHT = 0.3;
-static const double WORK_WEIGHT = 0.3;
+static const double THREADS_WEIGHT = 0.4;
+static const double WORK_WEIGHT = 0.4;
 static const double COVER_WEIGHT = 0.15;
 static const double HINT_WEIGHT = 0.3;
 
 /* What each of these usually costs, in deviations of the stretched rank. */
-static const double ODD_BLOCK_COST = 0.5;
+static const double ODD_BLOCK_COST = 0.65;
 static const double IDLE_LANES_COST = 1.0;
 static const double BLOCK_SIZE_COST = 0.2; /* for each doubling away from 128 to 256 threads */
-static const double NARROW_COST = 0.3;
-static const double ODD_VALUE_COST = 0.05;
-static const double SWITCH_COST = 0.0;
-static const double WORK_COST = 0.0;
-static const double EDGE_COST = 0.0;
-static const double COST_DOUBT = 0.7;  /* as a share of the cost */
-static const double SLOPE_DOUBT = 0.2; /* of a trend along an axis, from end to end */
+static const double NARROW_COST = 0.4;
+static const double COST_DOUBT = 0.7;   /* as a share of the cost */
+static const double SLOPE_DOUBT = 0.15; /* of a trend along an axis, from end to end */
 static const double LEVEL_DOUBT = 1.0;
 
 static const char *const BLOCK_NAMES[] = {"block_size", "blocksize",  "block_dim",
@@ -186,6 +182,7 @@ static bool counts_work(const struct trait *trait)
     return trait->numeric && trait->counts && !trait->shapes_block;
 }
 
+/* `along` is log2 of the work for each thread, by dimension. Coordinates span about 0 to 1. */
 static void describe_block(const struct features *self, const uint32_t *config,
                            const double along[DIMENSIONS], struct writer *writer)
 {
@@ -206,7 +203,7 @@ static void describe_block(const struct features *self, const uint32_t *config,
 static void describe(const struct features *self, const uint32_t *config, const float *guesses,
                      struct writer *writer)
 {
-    double along[DIMENSIONS] = {0}, work = 0, most_work = 0, odd_values = 0;
+    double along[DIMENSIONS] = {0}, work = 0, most_work = 0;
     for (size_t axis = 0; axis < self->axis_count; axis++) {
         const struct trait *trait = &self->traits[axis];
         size_t count = self->axes[axis].count;
@@ -217,25 +214,21 @@ static void describe(const struct features *self, const uint32_t *config, const 
             continue;
         double number = number_at(&self->axes[axis], config[axis]);
         double rise = scaled(trait, number) - trait->lowest, range = trait->highest - trait->lowest;
-        put_trend(writer, rise / range - 0.5, ordered ? 0 : SWITCH_COST, SLOPE_DOUBT);
-        if (ordered) {
+        put_trend(writer, rise / range - 0.5, 0, SLOPE_DOUBT);
+        if (ordered)
             put_coordinate(writer, rise / range, POSITION_WEIGHT);
-            writer->expected += EDGE_COST * pow(2 * rise / range - 1, 2);
-        }
         if (ordered && trait->mixed_powers)
             put(writer, &writer->label, is_power_of_two(number), POWER_WEIGHT);
         if (!counts_work(trait))
             continue;
         work += rise;
         most_work += range;
-        odd_values += !is_power_of_two(number);
+
         if (trait->dimension >= 0)
             along[trait->dimension] += rise;
     }
     if (self->has_work) {
         put_coordinate(writer, work / most_work, WORK_WEIGHT);
-        put_cost(writer, odd_values, ODD_VALUE_COST);
-        put_cost(writer, pow(2 * work / most_work - 1, 2), WORK_COST);
     }
     if (self->has_block)
         describe_block(self, config, along, writer);

@@ -10,7 +10,7 @@
 
 enum { MODEL_SAMPLES = 1024, SOURCE_POINTS = 128, FAVOURITES = 16, LEAST_ROWS = 2 };
 
-static const double HINT_FOCUS = 0.01;
+static const double HINT_FOCUS = 0.03;
 static const double MODEL_TRUST = 0.6;
 static const double PRIOR_TRUST = 1.0; /* times the likeness */
 static const double HINT_DOUBT = 0.3;

@@ -1,4 +1,4 @@
-/* Four floats at a time, which every supported processor has, with the same results on each. */
+/* Four floats at a time, which any 64-bit processor can do. */
 #pragma once
 
 #include <stddef.h>

@@ -9,14 +9,15 @@ enum {
     ROOM = 512,           /* that one pick may need */
     ALL_NEIGHBOURS = 128, /* are taken where the axes have at most so many values together */
     SAMPLED_NEIGHBOURS = 48,
+    LEAPS = 24,
+    LEADERS = 4,
+    CLIMBS = 3,
+    SURVIVORS = 384,
+    SAMPLES = 384,
     TANGLED_SAMPLES = 64, /* which may be slow to draw */
 };
 
-static const double SAMPLES = 384;
-static const double SURVIVORS = 384;
-static const double LEADERS = 4;
-static const double CLIMBS = 3;
-static const double LEAPS = 16;
+/* Scores vary by this share at random, so that the seed decides between near equals. */
 static const double JITTER = 0.02;
 
 struct candidate {
@@ -146,7 +147,7 @@ static void cull(struct pool *self)
     table_release(&self->surrounded);
     self->by_key = self->surrounded = (struct table){0};
     self->count = 0;
-    for (size_t k = 0; k < count && k < (size_t)SURVIVORS; k++)
+    for (size_t k = 0; k < count && k < SURVIVORS; k++)
         offer(self, configs + order[k].item * self->axis_count);
     free(configs);
     free(order);
@@ -164,9 +165,9 @@ static void fill(struct pool *self)
     }
     cull(self);
     const struct hints *hints = self->surrogate->hints;
-    for (size_t k = 0; hints && k < hints->favourite_count; k++)
+    for (size_t k = 0; k < hints->favourite_count; k++)
         offer(self, hints->favourites + k * self->axis_count);
-    size_t samples = space_size(self->space).exact ? (size_t)SAMPLES : TANGLED_SAMPLES;
+    size_t samples = space_size(self->space).exact ? SAMPLES : TANGLED_SAMPLES;
     for (size_t k = 0; k < samples; k++) {
         space_sample(self->space, self->rng, self->scratch);
         offer(self, self->scratch);
@@ -205,7 +206,7 @@ bool pool_pick(struct pool *self, uint32_t *config)
         self->batches[k].solved = 0;
     if (!self->filled || (!self->whole && (anew || self->count + ROOM > CAPACITY)))
         fill(self);
-    for (size_t rank = 0; rank < (size_t)LEADERS; rank++)
+    for (size_t rank = 0; rank < LEADERS; rank++)
         surround(self, surrogate_leader(self->surrogate, rank));
     self->scored = 0;
     const struct candidate *best = score(self, NULL);

@@ -10,7 +10,7 @@ struct pool;
 
 /* The surrogate and the generator outlive the pool. */
 struct pool *pool_open(struct surrogate *surrogate, struct rng *rng);
-void pool_close(struct pool *pool);
+void pool_close(struct pool *self);
 
 /* Updates the surrogate, and gives the untried one that scores best. False if it finds none. */
-bool pool_pick(struct pool *pool, uint32_t *config);
+bool pool_pick(struct pool *self, uint32_t *config);

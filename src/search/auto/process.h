@@ -10,7 +10,7 @@
 #include "base/arena.h"
 #include "search/auto/lanes.h"
 
-enum { PROCESS_CAPACITY = 320, BATCH = 16 };
+enum { PROCESS_CAPACITY = 240, BATCH = 16 };
 
 struct layout {
     size_t coordinates, labels, trends;

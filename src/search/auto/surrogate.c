@@ -3,12 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { KEPT_ANSWERS = 208, KEPT_NEWEST = 48 };
+enum { KEPT_OLDER = 144, KEPT_NEWEST = 48 };
 
-static const double RANK_FOCUS = 0.2;
+static const double RANK_FOCUS = 0.3;
 static const double REFIT_GROWTH = 1.2;
-static const double BOLDNESS = 1.0;
-static const double MARGIN = 0.0;
 
 struct surrogate *surrogate_make(struct arena *arena, const struct search_context *context,
                                  const struct hints *hints)
@@ -16,8 +14,8 @@ struct surrogate *surrogate_make(struct arena *arena, const struct search_contex
     struct surrogate *self = arena_alloc(arena, 1, sizeof *self);
     self->context = context;
     self->hints = hints;
-    self->features = features_make(arena, context->space, &context->options,
-                                   hints ? hints->items : NULL, hints ? hints->count : 0);
+    self->features =
+        features_make(arena, context->space, &context->options, hints->items, hints->count);
     self->process = process_make(arena, *features_layout(self->features));
     self->point = arena_alloc(arena, layout_width(&self->process.layout), sizeof *self->point);
     self->stretch = stretch_make(RANK_FOCUS);
@@ -32,33 +30,31 @@ static const struct trial *member(const struct surrogate *self, size_t index)
 static void describe(const struct surrogate *self, const uint32_t *config, float *point)
 {
     float guesses[HINT_LIMIT];
-    if (self->hints)
-        hints_guess(self->hints, config, guesses);
+    hints_guess(self->hints, config, guesses);
     features_describe(self->features, config, guesses, point);
 }
 
-/* Picks the members anew, from those that it has and the trials that are new; gives their number.
- */
+/* Gives their number. A settled trial that was passed over once is never looked at again. */
 static size_t choose_members(struct surrogate *self)
 {
     const struct history *history = self->context->history;
-    size_t old = self->process.count, total = old + history->count - self->seen;
-    size_t count = 0, newest[KEPT_NEWEST], newest_count = 0;
-    struct ranked *rest = xcalloc(total, sizeof *rest);
-    for (size_t k = 0; k < total; k++) {
-        size_t place = k < old ? self->members[k] : self->seen + k - old;
-        if (place + KEPT_NEWEST >= history->count)
-            newest[newest_count++] = place;
-        else
-            rest[count++] = (struct ranked){history->trials[place]->outcome.cost, .item = place};
-    }
-    ranks_sort(rest, count);
-    count = ranks_thin(rest, count, KEPT_ANSWERS);
+    size_t newest = history->count > KEPT_NEWEST ? history->count - KEPT_NEWEST : 0, count = 0;
+    struct ranked *older = xcalloc(self->process.count + newest - self->settled, sizeof *older);
+    for (size_t k = 0; k < self->process.count; k++)
+        if (self->members[k] < self->settled)
+            older[count++] =
+                (struct ranked){member(self, k)->outcome.cost, .item = self->members[k]};
+    for (size_t place = self->settled; place < newest; place++)
+        older[count++] = (struct ranked){history->trials[place]->outcome.cost, .item = place};
+    while (self->settled < newest && history->trials[self->settled]->answered)
+        self->settled++;
+    ranks_sort(older, count);
+    count = ranks_thin(older, count, KEPT_OLDER);
     for (size_t k = 0; k < count; k++)
-        self->members[k] = rest[k].item;
-    for (size_t k = 0; k < newest_count; k++)
-        self->members[count++] = newest[k];
-    free(rest);
+        self->members[k] = older[k].item;
+    for (size_t place = newest; place < history->count; place++)
+        self->members[count++] = place;
+    free(older);
     return count;
 }
 
@@ -103,10 +99,10 @@ static void weigh_costs(struct surrogate *self)
         residuals[at->item] =
             stretch_apply(&self->stretch, at->share) - process_expected(process, at->item);
     process_weigh(process, residuals, self->evidence);
+
     self->to_beat = 0;
     for (size_t k = 0; k < process->count; k++)
         self->to_beat = fminf(self->to_beat, residuals[k] + process_expected(process, k));
-    self->to_beat -= (float)MARGIN;
 }
 
 static double compile_ms_of(const struct trial *trial)
@@ -167,8 +163,8 @@ void surrogate_put(struct surrogate *self, struct batch *batch, size_t place,
 }
 
 /*
- * The mean of max(0, lead + a standard normal). The fraction is within 3% of the true tail for
- * leads down to -4, and saves a call of erfc().
+ * The mean of max(0, lead + a standard normal). The fraction stands in for erfc(), at a part of its
+ * cost, and is near enough to rank by.
  */
 static float expected_gain(float lead)
 {
@@ -183,8 +179,7 @@ void surrogate_score(const struct surrogate *self, struct batch *batch, float sc
     float residuals[BATCH];
     batch_predict(batch, &self->process, self->evidence, residuals);
     for (size_t k = 0; k < BATCH; k++) {
-        float deviation =
-            (float)BOLDNESS * sqrtf(batch->variance[k] > 1e-6F ? batch->variance[k] : 1e-6F);
+        float deviation = sqrtf(fmaxf(batch->variance[k], 1e-6F));
         scores[k] =
             deviation * expected_gain((self->to_beat - expected[k] - residuals[k]) / deviation);
     }
