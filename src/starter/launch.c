@@ -3,8 +3,6 @@
 
 enum { EXTENT_TOKEN_LIMIT = 16, MACRO_DEPTH_LIMIT = 4, STATEMENT_LIMIT = 64, SIZE_LIMIT = 8 };
 
-static const char *const AXIS_PARTS[DIMENSIONS] = {"x", "y", "z"};
-
 static int find_rank(struct tokens tokens)
 {
     int rank = 0;
@@ -101,7 +99,7 @@ static void take_named_extents(struct draft *draft, struct launch_draft *launch,
                 continue;
             for (int k = 0; k < launch->rank; k++)
                 if (!launch->block[k] &&
-                    (named_axis ? name_has_part(token->text, AXIS_PARTS[k]) : k < 2))
+                    (named_axis ? name_has_part(token->text, (char[]){(char)('x' + k), 0}) : k < 2))
                     take_extent(draft, launch, k, (struct tokens){token, token + 1});
         }
 }

@@ -82,7 +82,7 @@ static void write_values(struct draft *draft, struct strbuf *out)
 static bool write_spec(struct draft *draft, const char *source, struct strbuf *out)
 {
     knobs_from_macros(draft);
-    struct entries launches[KERNEL_LIMIT];
+    struct entries launches[KERNEL_LIMIT] = {0};
     for (size_t k = 0; k < draft->kernel_count; k++)
         launches[k] = launch_draft(draft, &draft->kernels[k]);
     if (draft->taken.count > NAME_LIMIT)
