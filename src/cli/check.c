@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/batch.h"
 #include "cli/progress.h"
+#include "report/format.h"
 #include "report/verdicts.h"
 #include "spec/quantity.h"
 #include "tune/gate.h"
@@ -40,7 +41,7 @@ static void add_verdict(struct checking *checking, size_t problem, const struct 
     const struct tuning *tuning = checking->gate.tuning;
     json_t *verdict = heading_of_problem(tuning, problem);
     struct strbuf heading = {0};
-    describe_heading(&heading, verdict);
+    format_heading(&heading, verdict);
     json_object_update_new(verdict,
                            json_pack("{s:o, s:s, s:o, s:O*, s:o*}", "heading", text(heading.data),
                                      "outcome", OUTCOMES[result->outcome].name, "detail",

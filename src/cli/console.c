@@ -87,9 +87,7 @@ int console_close(struct console *console, int code)
 
 void console_json(struct console *console, json_t *document)
 {
-    char *text = json_dumps(document, JSON_INDENT(2));
-    strbuf_printf(&console->results, "%s\n", text ? text : "null");
-    free(text);
+    format_json(&console->results, document);
     json_decref(document);
 }
 

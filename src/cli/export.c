@@ -1,9 +1,21 @@
-#include "cli/console.h"
+#include "export/export.h"
+#include "cli/query.h"
 
-static int refuse(const struct options *options, struct console *console)
+static int write_out(const struct options *options, struct console *console)
 {
-    console_say(console, "ktune: %s is not built yet", options->command->name);
-    return EXIT_BAD_INPUT;
+    struct query query = {0};
+    struct error error;
+    bool empty;
+    const struct export_format *format =
+        export_find_format(options->format, options->output, &error);
+    int code = EXIT_DONE;
+    if (!format || !query_open(&query, options, console, &error) ||
+        !export_write(query.store, &query.filter, format, &console->results, &empty, &error))
+        code = console_fail(console, &error);
+    else if (empty)
+        code = query_found_none(&query, "results to export", options, console);
+    query_close(&query);
+    return code;
 }
 
 const struct command export_command = {
@@ -13,5 +25,5 @@ const struct command export_command = {
     .fewest = 0,
     .most = 1,
     .groups = GROUP_DB | GROUP_BACKEND | GROUP_DEVICE | GROUP_FORMAT,
-    .run = refuse,
+    .run = write_out,
 };

@@ -64,7 +64,7 @@ static void write_document(struct strbuf *out, const json_t *document)
     static const char *const COUNTS[] = {"results", "failed", "added"};
     format_text(out, json_string_value(json_object_get(document, "file")));
     strbuf_printf(out, " (%s): ", json_string_value(json_object_get(document, "format")));
-    describe_heading(out, document);
+    format_heading(out, document);
     for (size_t k = 0; k < COUNT_OF(COUNTS); k++) {
         strbuf_printf(out, "%s%s: ", k ? ", " : "\n  ", COUNTS[k]);
         describe_count(out, json_number_value(json_object_get(document, COUNTS[k])));

@@ -12,6 +12,7 @@ ktune = executable(
   'main.c',
   'options.c',
   'progress.c',
+  'query.c',
   'replay.c',
   'report.c',
   'run.c',

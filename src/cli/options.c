@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/suggest.h"
+#include "report/markup.h"
 
 const struct command *const COMMANDS[] = {
     &tune_command,   &devices_command, &space_command,  &run_command,
@@ -54,19 +55,11 @@ const struct option OPTIONS[] = {
 
 static char *quote_for_shell(int argc, char **argv)
 {
-    static const char PLAIN[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:%@";
     struct strbuf line = {0};
     strbuf_puts(&line, "ktune");
     for (int k = 1; k < argc; k++) {
-        bool plain = argv[k][0] && !argv[k][strspn(argv[k], PLAIN)];
-        strbuf_puts(&line, plain ? " " : " '");
-        for (const char *at = argv[k]; *at; at++)
-            if (*at == '\'')
-                strbuf_puts(&line, "'\\''");
-            else
-                strbuf_putc(&line, *at);
-        strbuf_puts(&line, plain ? "" : "'");
+        strbuf_putc(&line, ' ');
+        markup_shell(&line, argv[k]);
     }
     return strbuf_detach(&line);
 }

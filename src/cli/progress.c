@@ -43,17 +43,6 @@ json_t *heading_of_problem(const struct tuning *tuning, size_t problem)
     return heading;
 }
 
-void describe_heading(struct strbuf *out, const json_t *heading)
-{
-    const json_t *problem = json_object_get(heading, "problem");
-    format_value(out, json_object_get(heading, "name"));
-    strbuf_puts(out, json_object_size(problem) ? " " : "");
-    format_assignments(out, problem);
-    strbuf_puts(out, " on ");
-    format_value(out, json_object_get(heading, "device"));
-    strbuf_printf(out, " (%s)", json_string_value(json_object_get(heading, "backend")));
-}
-
 static void describe_budget(struct strbuf *out, const struct outline *outline)
 {
     const struct budget *budget = &outline->budget;
@@ -95,7 +84,7 @@ static void begin(struct observer *observer, const struct outline *outline)
     view->next_line_at = view->console->live ? 0 : FIRST_LOG_SECONDS;
     forget_notes(view);
     struct strbuf line = {0};
-    describe_heading(&line, view->heading);
+    format_heading(&line, view->heading);
     strbuf_puts(&line, ": ");
     describe_budget(&line, outline);
     if (!view->options->quiet)
@@ -233,7 +222,7 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
     bool opening_is_above = console->one_stream && !view->options->quiet;
     strbuf_puts(out, opening_is_above || view->summaries++ ? "\n" : "");
     if (!opening_is_above) {
-        describe_heading(&heading, view->heading);
+        format_heading(&heading, view->heading);
         format_styled(out, console->color, STYLE_BOLD, heading.data);
         strbuf_puts(out, "\n\n");
         strbuf_release(&heading);

@@ -21,10 +21,7 @@ void progress_view_open(struct progress_view *view, const struct options *option
                         struct console *console);
 void progress_view_close(struct progress_view *view);
 
-/* "saxpy n=1024 on DEVICE (cuda)", from an object with name, problem, device and backend. */
-void describe_heading(struct strbuf *out, const json_t *heading);
-
-/* A new object with those four. */
+/* A new object for format_heading(). */
 json_t *make_heading(const char *name, const json_t *problem, const char *device,
                      const char *backend);
 json_t *heading_of_problem(const struct tuning *tuning, size_t problem);

@@ -26,7 +26,7 @@ static void describe(struct console *console, const json_t *heading,
                      const struct measurement *measurement)
 {
     struct strbuf *out = &console->results;
-    describe_heading(out, heading);
+    format_heading(out, heading);
     strbuf_puts(out, "\n  ");
     format_assignments(out, measurement->config);
     strbuf_puts(out, json_object_size(measurement->config) ? "\n  " : "");

@@ -17,3 +17,4 @@ core_sources += files(
   'value.c',
   'value_format.c',
 )
+core_sources += files('to_c.c')

@@ -153,3 +153,58 @@ void format_lines(struct strbuf *out, const char *text)
         }
     free(copy);
 }
+
+void format_heading(struct strbuf *out, const json_t *heading)
+{
+    const json_t *problem = json_object_get(heading, "problem");
+    format_value(out, json_object_get(heading, "name"));
+    strbuf_puts(out, json_object_size(problem) ? " " : "");
+    format_assignments(out, problem);
+    strbuf_puts(out, " on ");
+    format_value(out, json_object_get(heading, "device"));
+    strbuf_printf(out, " (%s)", json_string_value(json_object_get(heading, "backend")));
+}
+
+static bool is_container(const json_t *json)
+{
+    return json_is_object(json) || json_is_array(json);
+}
+
+static bool holds_containers(json_t *json)
+{
+    bool holds = false;
+    for (size_t k = 0; k < json_array_size(json); k++)
+        holds |= is_container(json_array_get(json, k));
+    for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at))
+        holds |= is_container(json_object_iter_value(at));
+    return holds;
+}
+
+static void indent_json(struct strbuf *out, json_t *json, int indent)
+{
+    if (!holds_containers(json)) {
+        encode_json(out, json);
+        return;
+    }
+    void *member = json_object_iter(json);
+    strbuf_putc(out, member ? '{' : '[');
+    for (size_t k = 0; member || k < json_array_size(json); k++) {
+        strbuf_printf(out, "%s\n%*s", k ? "," : "", indent + 2, "");
+        if (member) {
+            json_t *key = json_string(json_object_iter_key(member));
+            encode_json(out, key);
+            json_decref(key);
+            strbuf_puts(out, ": ");
+        }
+        indent_json(out, member ? json_object_iter_value(member) : json_array_get(json, k),
+                    indent + 2);
+        member = json_object_iter_next(json, member);
+    }
+    strbuf_printf(out, "\n%*s%c", indent, "", json_is_object(json) ? '}' : ']');
+}
+
+void format_json(struct strbuf *out, const json_t *document)
+{
+    indent_json(out, (json_t *)document, 0);
+    strbuf_putc(out, '\n');
+}

@@ -14,6 +14,12 @@ void format_seconds(struct strbuf *out, double seconds);
 /* "BLOCK=64 ITEMS=2", for a configuration or a problem. */
 void format_assignments(struct strbuf *out, const json_t *object);
 
+/* "saxpy n=1024 on DEVICE (cuda)", from an object with name, problem, device and backend. */
+void format_heading(struct strbuf *out, const json_t *heading);
+
+/* Indented, with the innermost lists and objects on one line, and reals in their fewest digits. */
+void format_json(struct strbuf *out, const json_t *document);
+
 /* A user's text, with control characters and malformed bytes as \n, \t or \xNN. */
 void format_text(struct strbuf *out, const char *text);
 

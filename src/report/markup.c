@@ -31,3 +31,14 @@ void markup_markdown(struct strbuf *out, const char *text)
     }
     strbuf_release(&valid);
 }
+
+void markup_shell(struct strbuf *out, const char *word)
+{
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:%@";
+    const char *quote = *word && !word[strspn(word, PLAIN)] ? "" : "'";
+    strbuf_puts(out, quote);
+    for (; *word; word++)
+        strbuf_add(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    strbuf_puts(out, quote);
+}

@@ -8,3 +8,6 @@ void markup_xml(struct strbuf *out, const char *text);
 
 /* For one line of Markdown, also in a table's cell. */
 void markup_markdown(struct strbuf *out, const char *text);
+
+/* As one word for a shell, quoted if it must be. */
+void markup_shell(struct strbuf *out, const char *word);

@@ -176,6 +176,7 @@ static bool check_winner(const struct gate *gate, size_t problem, const json_t *
     } else if (passed && ok) {
         ok = task_restore(&as_tuned, &build, tuning->task->spec->path, &tuning->device,
                           json_object_get(row, "problem"), &sides[1].problem, error) &&
+             task_plan_problem(&as_tuned, sides[1].problem, &tuning->device, error) &&
              compare(gate, sides, result, error);
         if (!ok && error->kind != ERROR_MACHINE) {
             strbuf_printf(&result->detail, "it is right, but cannot be run as it was tuned: %s",

@@ -102,9 +102,10 @@ static json_t *overrides_to_json(const struct spec_overrides *overrides, json_t 
                      anchor);
 }
 
-static bool plan_problem(struct task *task, struct task_problem *one,
-                         const struct device_info *device, struct error *error)
+bool task_plan_problem(struct task *task, size_t problem, const struct device_info *device,
+                       struct error *error)
 {
+    struct task_problem *one = &task->problems[problem];
     plan_free(one->plan);
     json_decref(one->overrides);
     one->overrides = overrides_to_json(&task->overrides, one->anchor);
@@ -121,7 +122,7 @@ bool task_plan(struct task *task, const struct device_info *device, struct error
 {
     find_anchors(task, device);
     for (size_t k = 0; k < task->problem_count; k++)
-        if (!plan_problem(task, &task->problems[k], device, error))
+        if (!task_plan_problem(task, k, device, error))
             return false;
     return true;
 }
@@ -222,7 +223,7 @@ bool task_restore(struct task *task, const struct store_build *build, const char
             continue;
         json_decref(one->anchor);
         one->anchor = json_incref(json_object_get(build->overrides, "anchor"));
-        return plan_problem(task, one, device, error);
+        return true;
     }
     return error_set(error, ERROR_INPUT, "on this device, the spec as tuned has no such problem");
 }

@@ -38,6 +38,10 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
 /* Plans each problem for this device, and checks that its baseline's arguments make sense. */
 bool task_plan(struct task *task, const struct device_info *device, struct error *error);
 
+/* The same for one problem, with the anchor that it has. */
+bool task_plan_problem(struct task *task, size_t problem, const struct device_info *device,
+                       struct error *error);
+
 /*
  * Builds the spaces, reads the sources and sizes the baseline's arguments, for each language that
  * the choice allows. It looks for a device only if the spec uses device.NAME.
@@ -51,7 +55,7 @@ struct plan_request task_plan_request(struct task *task, size_t problem);
 struct store_revision task_describe(const struct task *task, size_t problem);
 
 /*
- * Loads and plans a task as a stored run had it, and finds `problem` in it. Its files are taken to
+ * Loads a task as a stored run had it, and finds `problem` in it. Its files are taken to
  * have moved with the spec, which is now at `path`. The build outlives the task.
  */
 bool task_restore(struct task *task, const struct store_build *build, const char *path,

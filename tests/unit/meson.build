@@ -15,7 +15,6 @@ subdir('store')
 subdir('report')
 subdir('t1')
 subdir('starter')
-subdir('export')
 subdir('page')
 subdir('recording')
 

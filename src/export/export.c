@@ -1,0 +1,53 @@
+#include "export/export.h"
+
+#include <string.h>
+
+#include "base/suggest.h"
+#include "export/formats.h"
+#include "store/survey.h"
+
+struct export_format {
+    const char *name, *ending;
+    bool of_winners; /* else of every configuration */
+    bool (*write)(struct subjects *subjects, struct strbuf *out, struct error *error);
+};
+
+static const struct export_format FORMATS[] = {
+    {"header", ".h", true, write_header}, {"defines", NULL, true, write_defines},
+    {"json", ".json", true, write_json},  {"csv", ".csv", false, write_csv},
+    {"t4", NULL, false, write_t4},
+};
+
+const struct export_format *export_find_format(const char *format, const char *path,
+                                               struct error *error)
+{
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    struct suggestion suggestion = {.typed = format ? format : ""};
+    for (const struct export_format *each = FORMATS; each < FORMATS + COUNT_OF(FORMATS); each++) {
+        if (format ? strcmp(format, each->name) == 0
+                   : ending && each->ending && strcmp(ending, each->ending) == 0)
+            return each;
+        suggestion_offer(&suggestion, each->name);
+    }
+    error_set(error, ERROR_INPUT, "export needs --format header, defines, json, csv or t4%s",
+              suggestion_hint(&suggestion));
+    return NULL;
+}
+
+bool export_write(struct store *store, const struct best_filter *filter,
+                  const struct export_format *format, struct strbuf *out, bool *empty,
+                  struct error *error)
+{
+    struct subjects subjects;
+    struct strbuf text = {0};
+    store_begin_survey(store);
+    bool ok = subjects_read(store, filter, format->of_winners, &subjects, error);
+    *empty = !subjects.count;
+    ok = ok && (*empty || format->write(&subjects, &text, error));
+    store_end_survey(store);
+    if (ok)
+        strbuf_add(out, text.data, text.length);
+    strbuf_release(&text);
+    subjects_release(&subjects);
+    return ok;
+}

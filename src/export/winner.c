@@ -1,0 +1,129 @@
+#include "export/winner.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void copy_text(char *to, size_t size, const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    snprintf(to, size, "%s", text ? text : "");
+}
+
+/* As much of it as formulas can see. */
+static struct device_info device_of(const json_t *about)
+{
+    const json_t *stored = json_object_get(about, "device_info");
+    struct device_info device = {
+        .features = ~0u,
+        .compute_units = (unsigned)json_integer_value(json_object_get(stored, "compute_units")),
+        .subgroup_size = (unsigned)json_integer_value(json_object_get(stored, "subgroup_size")),
+        .max_block = (uint64_t)json_integer_value(json_object_get(stored, "max_block")),
+        .shared_memory = (uint64_t)json_integer_value(json_object_get(stored, "shared_memory")),
+    };
+    backend_from_name(json_string_value(json_object_get(about, "backend")), &device.backend);
+    copy_text(device.name, sizeof device.name, about, "device");
+    copy_text(device.vendor, sizeof device.vendor, stored, "vendor");
+    copy_text(device.arch, sizeof device.arch, stored, "arch");
+    return device;
+}
+
+struct gathering {
+    struct winner *winner;
+    const struct built_kernel *kernels;
+};
+
+static void gather_launch(const struct spec_step *step, void *context)
+{
+    const struct gathering *gathering = context;
+    struct winner *winner = gathering->winner;
+    if (step->kind != STEP_LAUNCH || gathering->kernels[step->launch.kernel].build == SPEC_NONE)
+        return;
+    const struct built_kernel *built = &gathering->kernels[step->launch.kernel];
+    struct winning_launch launch = {&step->launch, &winner->spec->kernels[step->launch.kernel],
+                                    built->entry, &winner->builds.items[built->build].program};
+    ARENA_PUSH(&winner->task.arena, winner->launches, winner->launch_count, launch);
+}
+
+/* A plan without sources or data files: those need not exist, and every macro is wanted. */
+static bool bind_launches(struct winner *winner, struct error *error)
+{
+    const struct spec *spec = winner->spec;
+    struct arena *arena = &winner->task.arena;
+    struct plan *plan = &winner->plan;
+    plan->spec = spec;
+    plan->problem = winner->problem;
+    plan->kernels = arena_alloc(arena, spec->kernel_count, sizeof *plan->kernels);
+    for (size_t k = 0; k < spec->kernel_count; k++) {
+        plan->kernels[k].source.includes_unknown = true;
+        plan->kernels[k].options = spec->kernels[k].options[plan->device.backend];
+    }
+    struct gathering gathering = {winner, NULL};
+    if (!binding_create(arena, plan, plan_parameters(arena, spec, winner->row.config),
+                        &winner->binding, error) ||
+        !(gathering.kernels =
+              builds_add_steps(arena, &winner->builds, &winner->binding, &spec->steps, error)))
+        return false;
+    spec_steps_visit(&spec->steps, gather_launch, &gathering);
+    return true;
+}
+
+bool winner_read(struct store *store, int64_t revision, const json_t *about, struct winner *winner,
+                 struct error *error)
+{
+    *winner = (struct winner){.plan.device = device_of(about)};
+    struct measurement *leaders;
+    size_t count, index;
+    if (!store_leaders(store, revision, 1, &leaders, &count, error))
+        return false;
+    if (count)
+        winner->row = *leaders;
+    free(leaders);
+    if (count && !store_read_build(store, winner->row.id, &winner->build, error))
+        return false;
+    if (!winner->build.spec_path)
+        return true;
+    if (!task_restore(&winner->task, &winner->build, winner->build.spec_path, &winner->plan.device,
+                      json_object_get(about, "problem"), &index, error))
+        return false;
+    winner->spec = winner->task.spec;
+    winner->problem = winner->task.problems[index].problem;
+    return bind_launches(winner, error);
+}
+
+void winner_release(struct winner *winner)
+{
+    task_release(&winner->task);
+    store_build_release(&winner->build);
+    measurement_release(&winner->row);
+}
+
+static void add_macros(json_t *macros, const char *defines)
+{
+    for (const char *line = defines; *line; line += strcspn(line, "\n") + 1) {
+        const char *name = line + strlen("#define "), *text = name + identifier_length(name) + 1;
+        char *key = xasprintf("%.*s", (int)identifier_length(name), name);
+        if (!json_object_get(macros, key))
+            json_object_set_new(macros, key, json_stringn(text, strcspn(text, "\n")));
+        free(key);
+    }
+}
+
+json_t *winner_macros(const struct winner *winner, const struct winning_launch *launch)
+{
+    json_t *macros = json_object();
+    for (size_t k = 0; k < winner->launch_count; k++)
+        if (!launch || launch == &winner->launches[k])
+            add_macros(macros, winner->launches[k].program->defines);
+    json_t *config = winner->spec ? NULL : winner->row.config;
+    for (void *at = json_object_iter(config); at; at = json_object_iter_next(config, at)) {
+        struct arena arena = {0};
+        struct strbuf text = {0};
+        struct value value = value_from_json(&arena, json_object_iter_value(at));
+        value_print(&text, value.kind == VALUE_BOOL ? value_int(value.integer) : value);
+        json_object_set_new(macros, json_object_iter_key(at), json_string(strbuf_text(&text)));
+        strbuf_release(&text);
+        arena_release(&arena);
+    }
+    return macros;
+}

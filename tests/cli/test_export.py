@@ -1,0 +1,176 @@
+"""Each format of `ktune export`. Headers are compiled, as C99 and as C++, and run."""
+
+import csv
+import io
+import json
+import os
+import shlex
+import subprocess
+
+from support import BACKEND, ROOT, Case, needs
+
+WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
+
+# The objective makes the winner certain: the largest TILE that the problem allows.
+SPEC = """
+    name: tiles
+    problem: {n: [96, 1000], mode: plain}
+    parameters:
+      TILE: {values: divisors(n), define: false}
+      KIND: "a \\"b\\" ??/"
+    derived: {tiles: n // TILE}
+    constraints:
+      - 30 <= TILE <= 50 and not n in [144, 7 * TILE]
+    arguments:
+      y: {type: uint, size: 64}
+      turns: {type: int, value: 1}
+    kernels:
+      spin:
+        source: {opencl: knob.cl, cuda: knob.cu}
+        defines: {COUNT: tiles, FIXED: 7}
+        block: 64
+        grid: [1, "ceil_div(tiles, 2) if n > 500 else min(tiles, 3)"]
+    validators: [{argument: y, expression: i}]
+    objective: {maximize: TILE}
+"""
+
+PICKER = r"""
+    #include <stdlib.h>
+    #include "tuned.h"
+    #include "tuned.h"
+
+    int main(int argc, char **argv)
+    {
+        ktune_device device = {argv[1], argv[2], argv[3], argv[4]};
+        tiles_problem problem = {atoll(argv[5]), argv[argc - 1]};
+        tiles_choice choice;
+        int match = tiles_pick(&device, &problem, &choice);
+        const ktune_launch *launch = choice.launches;
+        printf("%d", match);
+        if (match)
+            printf(" %lld %llu %llu %s\n%s", choice.winner->config.TILE, launch->threads[0],
+                   launch->grid[1], choice.winner->config.KIND, launch->defines);
+        return 0;
+    }
+"""
+NONE, VENDOR, ARCH, NEAREST, EXACT = range(5)
+
+
+class Exports(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("tiles.yaml", SPEC)
+        self.tune()
+
+    def tune(self, *words):
+        self.ktune("tiles.yaml", "--backend", BACKEND, "--quiet", *words)
+
+    def export(self, kind, *words, **options):
+        return self.ktune("export", "--format", kind, *words, **options).stdout
+
+    def build_picker(self):
+        self.sql("UPDATE kt_target SET device = 'D'")
+        self.sql(
+            "UPDATE kt_revision SET device_info = json_set(device_info, '$.arch', 'A', '$.vendor', 'V')"
+        )
+        self.ktune("export", "-o", "tuned.h")
+        self.write("pick.c", PICKER)
+        for compiler in (["c++", "-x", "c++", "-std=c++11"], ["cc", "-std=c99"]):
+            subprocess.run([*compiler, *WARNINGS, "pick.c", "-o", "pick"], cwd=self.dir, check=True)
+
+    def pick(self, n, device=("D", "A", "V", BACKEND), mode="plain"):
+        return subprocess.check_output(["./pick", *device, str(n), mode], cwd=self.dir, text=True)
+
+    def test_a_header_picks_by_problem_and_device_and_fits_the_launch(self):
+        self.build_picker()
+        kind = 'a "b" ??/'
+        for n, match, tile, rows in (
+            (96, EXACT, 48, 2),
+            (1000, EXACT, 50, 10),
+            (1200, NEAREST, 50, 12),  # both fit, and 1000 is nearer
+            (240, NEAREST, 48, 3),
+            (1008, NEAREST, 48, 11),  # 50 does not divide it
+        ):
+            with self.subTest(n):
+                macros = f"#define KIND {kind}\n#define COUNT {n // tile}\n#define FIXED 7\n"
+                self.assertEqual(self.pick(n), f"{match} {tile} 64 {rows} {kind}\n{macros}")
+        self.assertEqual([self.pick(n) for n in (97, 144, 350)], ["0"] * 3)
+        self.assertEqual(self.pick(96, mode="other"), "0")
+        for device, match in (
+            (("d", "A", "V", BACKEND), ARCH),
+            (("d", "a", "V", BACKEND), VENDOR),
+            (("d", "a", "v", BACKEND), NONE),
+            (("D", "A", "V", "vulkan"), NONE),
+        ):
+            self.assertEqual(self.pick(96, device)[0], str(match))
+
+    def test_a_winner_whose_formulas_have_no_c_form_serves_its_own_problem_only(self):
+        self.edit("tiles.yaml", "constraints:", "constraints:\n  - gcd(n, 6) > 1")
+        self.edit("tiles.yaml", "FIXED: 7", "FIXED: 8")
+        self.tune()
+        self.build_picker()
+        self.assertTrue(self.pick(1000).startswith(f"{EXACT} 50 64 10 "))
+        self.assertEqual(self.pick(1200), "0")
+
+    def test_a_header_owes_nothing_to_the_order_or_the_times_of_tuning(self):
+        for n in (1000, 96):
+            self.tune("--set", f"n={n}", "--db", "other.db")
+        self.assertEqual(self.export("header"), self.export("header", "--db", "other.db"))
+
+    def test_defines_are_words_for_a_shell(self):
+        heading, flags = self.export("defines").splitlines()[:2]
+        self.assertRegex(heading, "^# tiles n=96 mode=plain on ")
+        self.assertEqual(shlex.split(flags), ['-DKIND=a "b" ??/', "-DCOUNT=2", "-DFIXED=7"])
+
+    def test_json_has_each_winner_with_its_launches(self):
+        winners = json.loads(self.export("json"))
+        self.assertEqual([winner["config"]["TILE"] for winner in winners], [48, 50])
+        (launch,) = winners[1]["launches"]
+        self.assertEqual((launch["block"], launch["grid"]), ([64, 1, 1], [1, 10, 1]))
+        self.assertEqual(launch["defines"]["COUNT"], "20")
+
+    def test_csv_agrees_with_the_view_and_keeps_text_inert(self):
+        self.tune("--set", "KIND=['=1+1']")
+        rows = list(csv.DictReader(io.StringIO(self.export("csv"))))
+        view = self.sql("SELECT n, TILE, time_ms FROM tiles_results ORDER BY n, TILE, KIND")
+        self.assertEqual([(int(r["n"]), int(r["TILE"]), float(r["time_ms"])) for r in rows], view)
+        self.assertEqual({row["KIND"] for row in rows}, {'a "b" ??/', "'=1+1"})
+
+    def test_t4_comes_back_through_import(self):
+        self.write("out.json", self.export("t4"))
+        self.ktune("import", "out.json", "--name", "tiles", "--db", "again.db")
+        query = "SELECT n, TILE, status, time_ms FROM tiles_results ORDER BY 1, 2"
+        self.assertEqual(self.sql(query, "again.db"), self.sql(query))
+
+    def test_what_a_format_cannot_hold_is_refused(self):
+        self.ktune("knob.yaml", "--backend", BACKEND, "--evaluations", 1)
+        self.assertIn("name its spec", self.ktune("export", "--format", "csv", code=2).stderr)
+        self.assertEqual(len(self.export("csv", "knob.yaml").splitlines()), 2)
+        self.assertIn("did you mean 'json'", self.ktune("export", "--format", "jsn", code=2).stderr)
+        self.export("header", "saxpy.yaml", code=1)
+
+
+class Headers(Case):
+    def test_names_from_a_recording_stay_names(self):
+        self.write("in.csv", 'class,2 d,"*/ x",status,time_ms\n1,0.5,"""\\",ok,1.5\n')
+        self.ktune("import", "in.csv", "--name", "*/ #error\n", "--device", '"\\')
+        self.ktune("export", "-o", "tuned.h")
+        self.write("use.c", '#include "tuned.h"\nint main(void) { return 0; }\n')
+        for compiler in (["c++", "-x", "c++"], ["cc", "-std=c99"]):
+            subprocess.run([*compiler, *WARNINGS, "-c", "use.c"], cwd=self.dir, check=True)
+
+    @needs("opencl")
+    def test_the_example_launches_a_size_that_was_not_tuned(self):
+        sets = ("--set", "n=4096", "--set", "BLOCK=128", "--set", "ITEMS=4")
+        self.ktune(ROOT / "specs/saxpy.yaml", "--backend", "opencl", *sets)
+        self.ktune("export", "-o", "tuned.h")
+        example = ROOT / "share/examples/launch_tuned.c"
+        flags = shlex.split(os.environ.get("KTUNE_TEST_OPENCL_FLAGS", "-lOpenCL"))
+        subprocess.run(
+            ["cc", "-std=c99", *WARNINGS, "-I.", example, *flags], cwd=self.dir, check=True
+        )
+        words = ["./a.out", ROOT / "kernels/saxpy.cl", "100003"]
+        self.assertEqual(
+            subprocess.check_output(words, cwd=self.dir, env=self.env, text=True),
+            "nearest match, tuned for n=4096: BLOCK=128 ITEMS=4; 0 of 100003 wrong\n",
+        )
