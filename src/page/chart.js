@@ -2,7 +2,9 @@
 
 const CHART_HEIGHT = 280;
 const CHARACTER_WIDTH = 7;
-const CLOUD_COLOR = "#5b93d6"; /* reads well on both themes, so a change of theme needs no redraw */
+const DISC_LIMIT = 3000;
+const CLOUD_COLOR =
+  "91 147 214"; /* reads well on both themes, so a change of theme needs no redraw */
 
 function linearTicks(low, high, wanted, least) {
   const rough = Math.max((high - low) / wanted, least);
@@ -15,9 +17,17 @@ function linearTicks(low, high, wanted, least) {
 function logTicks(low, high, wanted) {
   const first = Math.floor(Math.log10(low));
   const decades = indices(Math.ceil(Math.log10(high)) - first + 1).map((k) => 10 ** (first + k));
-  const within = (factors) => decades.flatMap((decade) => factors.map((factor) => factor * decade))
-    .filter((tick) => tick >= low && tick <= high);
-  const ticks = [[1, 2, 3, 5, 7], [1, 2, 5], [1, 3]].map(within).find((some) => some.length <= wanted);
+  const within = (factors) =>
+    decades
+      .flatMap((decade) => factors.map((factor) => factor * decade))
+      .filter((tick) => tick >= low && tick <= high);
+  const ticks = [
+    [1, 2, 3, 5, 7],
+    [1, 2, 5],
+    [1, 3],
+  ]
+    .map(within)
+    .find((some) => some.length <= wanted);
   const every = Math.ceil(within([1]).length / wanted);
   return ticks ?? within([1]).filter((_, k) => k % every === 0);
 }
@@ -42,8 +52,9 @@ function numberAxis(title, [low, high], { log = false, unit = 1, pad = 0.04, who
   const ticks = (pixels, upright) => {
     const wanted = Math.max(3, pixels / (upright ? 32 : 62));
     const range = [value(0) / unit, value(1) / unit];
-    return (log ? logTicks(...range, wanted) : linearTicks(...range, wanted, whole ? 1 : 0))
-      .map((tick) => ({ at: at(tick * unit), text: formatTick(tick) }));
+    return (log ? logTicks(...range, wanted) : linearTicks(...range, wanted, whole ? 1 : 0)).map(
+      (tick) => ({ at: at(tick * unit), text: formatTick(tick) }),
+    );
   };
   return { title: log ? `${title}, log scale` : title, at, value, ticks, ruled: true };
 }
@@ -51,8 +62,10 @@ function numberAxis(title, [low, high], { log = false, unit = 1, pad = 0.04, who
 const wantsLog = ([low, high]) => low > 0 && high > 8 * low;
 
 function quantityAxis(one, options = {}) {
-  const range = extent(one.values);
-  const unit = one.isTime ? timeUnit(wantsLog(range) ? Math.sqrt(range[0] * range[1]) : range[1]) : null;
+  const range = (one.range ??= extent(one.values));
+  const unit = one.isTime
+    ? timeUnit(wantsLog(range) ? Math.sqrt(range[0] * range[1]) : range[1])
+    : null;
   const title = unit ? `time (${unit.name})` : one.name;
   return numberAxis(title, range, { log: wantsLog(range), unit: unit?.size, ...options });
 }
@@ -63,7 +76,9 @@ function bandAxis(title, labels) {
   const ticks = (pixels, upright) => {
     const room = upright ? 14 : Math.max(9, pixels / labels.length / CHARACTER_WIDTH - 1);
     const texts = labels.map((text) => shorten(text, Math.floor(room)));
-    const needed = upright ? 14 : (Math.max(...texts.map((text) => text.length)) + 1) * CHARACTER_WIDTH;
+    const needed = upright
+      ? 14
+      : (Math.max(...texts.map((text) => text.length)) + 1) * CHARACTER_WIDTH;
     const every = Math.ceil((needed * labels.length) / pixels - 0.01);
     return texts.map((text, k) => ({ at: at(k), text })).filter((_, k) => k % every === 0);
   };
@@ -84,7 +99,12 @@ class Plot {
     this.x = (value) => this.left + across.at(value) * this.width;
     this.y = (value) => this.bottom - up.at(value) * this.height;
     this.host = host;
-    this.root = svg("svg", { width, height, role: "img", "aria-label": `${up.title} against ${across.title}` });
+    this.root = svg("svg", {
+      width,
+      height,
+      role: "img",
+      "aria-label": `${up.title} against ${across.title}`,
+    });
     refill(host, this.root);
 
     for (const { at, text } of upTicks) {
@@ -122,18 +142,28 @@ class Plot {
 
   /* A line that goes across and then up or down to each [x, y]. */
   steps(points) {
-    this.add("path", { class: "trace", d: points.map(([x, y], k) => (k ? `H${x}V${y}` : `M${x} ${y}`)).join("") });
+    this.add("path", {
+      class: "trace",
+      d: points.map(([x, y], k) => (k ? `H${x}V${y}` : `M${x} ${y}`)).join(""),
+    });
   }
 
   /* Gives a strip of the whole height a tooltip. */
   strip(x, width, lines) {
-    this.add("rect", { class: "hit", x, y: this.top, width, height: this.height, ...explained(lines) });
+    this.add("rect", {
+      class: "hit",
+      x,
+      y: this.top,
+      width,
+      height: this.height,
+      ...explained(lines),
+    });
   }
 
   /* A point for each row, with a tooltip for the one nearest to the pointer. */
   cloud(rows, across, up, describe) {
-    const xs = Float32Array.from(rows, (row) => this.x(across(row)));
-    const ys = Float32Array.from(rows, (row) => this.y(up(row)));
+    const xs = rows.map((row) => this.x(across(row)));
+    const ys = rows.map((row) => this.y(up(row)));
     this.host.prepend(paintCloud(xs, ys, this.right + 14, this.bottom + 8));
     const ring = this.add("circle", { class: "ring", r: 0 });
     const leave = () => {
@@ -151,21 +181,53 @@ class Plot {
   }
 }
 
-function paintCloud(xs, ys, width, height) {
-  const scale = window.devicePixelRatio || 1;
-  const style = `width:${width}px;height:${height}px`;
-  const canvas = html("canvas", { width: Math.round(width * scale), height: Math.round(height * scale), style });
-  const context = canvas.getContext("2d");
-  const radius = clamp(45 / Math.sqrt(xs.length), 0.8, 3.5);
-  context.scale(scale, scale);
-  context.fillStyle = CLOUD_COLOR;
-  context.globalAlpha = clamp(50 / Math.sqrt(xs.length), 0.12, 0.75);
+function paintDiscs(context, xs, ys) {
+  const radius = clamp(45 / Math.sqrt(xs.length), 1.1, 3.5);
+  context.fillStyle = `rgb(${CLOUD_COLOR} / 0.7)`;
   xs.forEach((x, k) => {
-    if (radius < 1) return context.fillRect(x - radius, ys[k] - radius, 2 * radius, 2 * radius);
     context.beginPath();
     context.arc(x, ys[k], radius, 0, 2 * Math.PI);
     context.fill();
   });
+}
+
+/* Counts the points on each pixel. The fullest is opaque, and a lone point still shows. */
+function paintDensity(context, xs, ys) {
+  const { width, height } = context.canvas;
+  const image = context.createImageData(width, height);
+  const counts = new Uint32Array(width * height);
+  let most = 4;
+  for (let k = 0; k < xs.length; k++) {
+    const at = Math.floor(ys[k] - 0.5) * width + Math.floor(xs[k] - 0.5);
+    most = Math.max(
+      most,
+      ++counts[at],
+      ++counts[at + 1],
+      ++counts[at + width],
+      ++counts[at + width + 1],
+    );
+  }
+  const color = CLOUD_COLOR.split(" ").map(Number);
+  for (let at = 0; at < counts.length; at++) {
+    if (!counts[at]) continue;
+    for (let channel = 0; channel < 3; channel++) image.data[4 * at + channel] = color[channel];
+    image.data[4 * at + 3] = 60 + 195 * Math.sqrt((counts[at] - 1) / (most - 1));
+  }
+  context.putImageData(image, 0, 0);
+}
+
+function paintCloud(xs, ys, width, height) {
+  const dense = xs.length > DISC_LIMIT;
+  const scale = dense ? 1 : window.devicePixelRatio;
+  const style = `width:${width}px;height:${height}px`;
+  const canvas = html("canvas", {
+    width: Math.round(width * scale),
+    height: Math.round(height * scale),
+    style,
+  });
+  const context = canvas.getContext("2d");
+  context.scale(scale, scale);
+  (dense ? paintDensity : paintDiscs)(context, xs, ys);
   return canvas;
 }
 
@@ -192,8 +254,13 @@ function drawCharts() {
 
 /* A menu that sets `view[key]` to one of the named `items`, and draws `host` again. */
 function chartMenu(title, items, view, key, host) {
-  return menu(title, items.map((item) => item.name), items.indexOf(view[key]), (k) => {
-    view[key] = items[k];
-    host.redraw();
-  });
+  return menu(
+    title,
+    items.map((item) => item.name),
+    items.indexOf(view[key]),
+    (k) => {
+      view[key] = items[k];
+      host.redraw();
+    },
+  );
 }

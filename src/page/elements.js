@@ -16,7 +16,11 @@ function html(tag, attributes = {}, ...children) {
 }
 
 function svg(tag, attributes = {}, ...children) {
-  return populate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return populate(
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+    attributes,
+    children,
+  );
 }
 
 function refill(element, ...children) {
@@ -47,15 +51,25 @@ function table(columns, items, rowClass = () => null) {
   const heading = (column) => column.heading ?? html("th", { class: column.class }, column.name);
   const cell = (item) => (column) => html("td", { class: column.class }, column.cell(item));
   const row = (item) => html("tr", { class: rowClass(item) }, columns.map(cell(item)));
-  return html("div", { class: "scroll" }, html("table", {},
-    html("thead", {}, html("tr", {}, columns.map(heading))),
-    html("tbody", {}, items.map(row))));
+  return html(
+    "div",
+    { class: "scroll" },
+    html(
+      "table",
+      {},
+      html("thead", {}, html("tr", {}, columns.map(heading))),
+      html("tbody", {}, items.map(row)),
+    ),
+  );
 }
 
 const tooltip = document.getElementById("tooltip");
 
 function showTooltip(event, lines) {
-  refill(tooltip, lines.filter(Boolean).map((line) => html("p", {}, line))).hidden = false;
+  refill(
+    tooltip,
+    lines.filter(Boolean).map((line) => html("p", {}, line)),
+  ).hidden = false;
   tooltip.style.left = tooltip.style.top = 0;
   const { width, height } = tooltip.getBoundingClientRect();
   const right = document.documentElement.clientWidth - width - 6;

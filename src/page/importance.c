@@ -21,6 +21,8 @@ enum {
     BIN_LIMIT = 64, /* neighbouring values share a bin when there are more */
 };
 
+static const double NEGLIGIBLE = 1e-20; /* a variance that is only rounding */
+
 struct forest {
     size_t parameter_count;
     unsigned char *bins; /* by row, and then by parameter */
@@ -71,16 +73,17 @@ static void consider(struct split *best, struct split split, struct total left, 
         return;
     double difference = left.sum / left.count - (all.sum - left.sum) / right_count;
     split.gain = difference * difference * left.count * right_count / all.count;
-    if (split.gain > best->gain * (1 + 1e-9))
+    if (split.gain > best->gain)
         *best = split;
 }
 
 /* Tries each threshold, and each value against the rest, which suits text and alignments. */
-static void try_parameter(const struct forest *forest, struct part part, size_t parameter,
-                          struct split *best)
+static struct split try_parameter(const struct forest *forest, struct part part, size_t parameter,
+                                  double variance)
 {
+    struct split best = {.gain = -INFINITY};
     struct total bins[BIN_LIMIT] = {0}, all = {0}, below = {0};
-    size_t last = 0;
+    size_t last = 0, values = 0;
     for (size_t k = 0; k < part.count; k++) {
         size_t bin = bin_of(forest, part.rows[k], parameter);
         bins[bin].count++;
@@ -92,24 +95,35 @@ static void try_parameter(const struct forest *forest, struct part part, size_t 
     for (size_t bin = 0; bin <= last; bin++) {
         if (bins[bin].count == 0)
             continue;
+        values++;
         below.count += bins[bin].count;
         below.sum += bins[bin].sum;
-        consider(best, (struct split){parameter, 0, bin, 0}, below, all);
-        consider(best, (struct split){parameter, bin, bin, 0}, bins[bin], all);
+        consider(&best, (struct split){parameter, 0, bin, 0}, below, all);
+        consider(&best, (struct split){parameter, bin, bin, 0}, bins[bin], all);
     }
+    /* Less what the luckiest of so many splits gains by chance. */
+    if (values > 1)
+        best.gain -= 2 * variance * log((double)values - 1);
+    return best;
 }
 
 /* In a random order, so that parameters which split the rows alike share the credit evenly. */
 static struct split best_split(struct forest *forest, struct part part, size_t *order)
 {
-    struct split best = {0};
+    struct split best = {.gain = -INFINITY};
+    double variance = squared_error(forest, part) / (double)part.count;
+    if (variance < NEGLIGIBLE)
+        return best;
     for (size_t k = 0; k < forest->parameter_count; k++) {
         size_t other = rng_below(&forest->rng, k + 1);
         order[k] = order[other];
         order[other] = k;
     }
-    for (size_t k = 0; k < forest->parameter_count; k++)
-        try_parameter(forest, part, order[k], &best);
+    for (size_t k = 0; k < forest->parameter_count; k++) {
+        struct split split = try_parameter(forest, part, order[k], variance);
+        if (split.gain > best.gain + 1e-9 * variance)
+            best = split;
+    }
     return best;
 }
 
@@ -134,7 +148,7 @@ static void grow(struct forest *forest, struct part fitted, struct part held, in
     if (fitted.count < 2 || held.count < 2 || depth == MOST_DEPTH)
         return;
     struct split split = best_split(forest, fitted, order);
-    if (split.gain <= 0)
+    if (isinf(split.gain))
         return;
     struct part fits[2], holds[2];
     divide(forest, fitted, split, fits);

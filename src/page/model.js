@@ -5,7 +5,14 @@ const report = JSON.parse(document.getElementById("data").textContent);
 /* A number that rows may have. `values` holds null for those that lack it. */
 function quantity(name, values, maximize = false) {
   const isTime = name === "time_ms";
-  return { name, values, maximize, isTime, format: isTime ? formatTime : formatNumber };
+  return {
+    name,
+    title: isTime ? "time" : name,
+    values,
+    maximize,
+    isTime,
+    format: isTime ? formatTime : formatNumber,
+  };
 }
 
 function runningSums(steps) {
@@ -39,7 +46,8 @@ class Target {
     });
     const metrics = data.metrics.map((metric) => quantity(metric.name, metric.values));
     this.quantities = [this.objective, ...this.objectives, this.time, ...metrics].filter(
-      (one, k, all) => all.findIndex((other) => other.name === one.name) === k);
+      (one, k, all) => all.findIndex((other) => other.name === one.name) === k,
+    );
   }
 
   get place() {
@@ -91,10 +99,16 @@ class Target {
 
   /* The lines of a tooltip. */
   describe(row, quantities = [this.objective]) {
-    const values = quantities.map((one) => `${one.isTime ? "" : `${one.name} `}${one.format(one.values[row])}`);
+    const values = quantities.map(
+      (one) => `${one.isTime ? "" : `${one.name} `}${one.format(one.values[row])}`,
+    );
     const rank = `Rank ${formatCount(this.ranks[row])} of ${formatCount(this.ranking.length)}`;
     const gap = this.gap(row) === NONE ? "" : `, ${this.gap(row)} worse than the winner`;
-    return [values.join(", "), row === this.winner ? "The winner" : rank + gap, this.config(row, this.varied)];
+    return [
+      values.join(", "),
+      row === this.winner ? "The winner" : rank + gap,
+      this.config(row, this.varied),
+    ];
   }
 }
 

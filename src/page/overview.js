@@ -4,6 +4,8 @@ const LEADERS_SHOWN = 10;
 const CAUSES_SHOWN = 3;
 const CAUSES_LISTED = 100;
 
+const heading = (one) => (one.isTime ? "Time" : one.name);
+
 function figure(name, value, kind) {
   return html("div", { class: kind }, html("dt", {}, name), html("dd", {}, value));
 }
@@ -12,15 +14,18 @@ function winnerFigures(target) {
   const { objective, ranking } = target;
   const sorted = ranking.map((row) => objective.values[row]);
   const median = target.factor(quantile(sorted, 0.5));
-  const near = sorted.filter((value) => (target.factor(value) ?? Infinity) <= 1.05).length;
-  const goal = `${objective.isTime ? "Time" : objective.name}, ${objective.maximize ? "maximised" : "minimised"}`;
+  const near = sorted.filter((value) => (target.factor(value) ?? Infinity) <= 1.05).length - 1;
+  const goal = `${heading(objective)}, ${objective.maximize ? "maximised" : "minimised"}`;
   const compared = ranking.length > 1 && median !== null;
-  return html("dl", { class: "figures" },
+  return html(
+    "dl",
+    { class: "figures" },
     figure(goal, objective.format(target.best), "lead"),
     !objective.isTime && figure("Time", formatTime(target.time.values[target.winner])),
     compared && figure("Gain over the median", `${median.toFixed(2)}×`),
-    compared && figure("Within 5% of it", formatCount(near)),
-    figure("Passed", `${formatCount(target.passed)} of ${formatCount(target.count)}`));
+    compared && figure("Others within 5%", formatCount(near)),
+    figure("Passed", `${formatCount(target.passed)} of ${formatCount(target.count)}`),
+  );
 }
 
 function verdictBadge(target, row) {
@@ -32,44 +37,80 @@ function leadersTable(target) {
   const leaders = target.leaders.slice(0, LEADERS_SHOWN);
   const differs = (one) => leaders.some(({ row }) => one.codes[row] !== one.codes[target.winner]);
   const interval = (leader) => leader.interval?.map(formatTime).join(" to ") ?? NONE;
-  const samples = (leader) => `${leader.samples}${leader.throttled ? ` (${leader.throttled} throttled)` : ""}`;
-  const known = target.quantities.filter((one) => leaders.some(({ row }) => one.values[row] !== null));
-  return table([
-    { name: "Rank", class: "left", cell: ({ row }) => [target.ranks[row], " ", verdictBadge(target, row)] },
-    ...known.map((one) => ({ name: one.name, cell: ({ row }) => one.format(one.values[row]) })),
-    { name: "Worse by", cell: ({ row }) => (row === target.winner ? "" : target.gap(row)) },
-    leaders.some((leader) => leader.interval) && { name: "95% interval of time", cell: interval },
-    leaders.some((leader) => leader.samples) && { name: "Samples", cell: samples },
-    ...target.varied.filter(differs).map((one) => ({ name: one.name, cell: ({ row }) => label(one, row) })),
-  ].filter(Boolean), leaders);
+  const samples = (leader) =>
+    `${leader.samples}${leader.throttled ? ` (${leader.throttled} throttled)` : ""}`;
+  const number = (one) => ({ name: heading(one), cell: ({ row }) => one.format(one.values[row]) });
+  const tells = (one) =>
+    one.isTime || leaders.some(({ row }) => one.values[row] !== one.values[target.winner]);
+  return table(
+    [
+      {
+        name: "Rank",
+        class: "left",
+        cell: ({ row }) => [target.ranks[row], " ", verdictBadge(target, row)],
+      },
+      number(target.objective),
+      leaders.length > 1 && {
+        name: "Worse by",
+        cell: ({ row }) => (row === target.winner ? "" : target.gap(row)),
+      },
+      ...target.varied
+        .filter(differs)
+        .map((one) => ({ name: one.name, cell: ({ row }) => label(one, row) })),
+      ...target.quantities.slice(1).filter(tells).map(number),
+      leaders.some((leader) => leader.interval) && { name: "95% interval of time", cell: interval },
+      leaders.some((leader) => leader.samples > 1) && { name: "Samples", cell: samples },
+    ].filter(Boolean),
+    leaders,
+  );
 }
 
 function tiesNote(target) {
   const count = target.ties.size;
   if (!count) return target.ranking.length > 1 && note("No other configuration ties with it.");
-  const more = target.leaders.length > target.data.tie_limit && target.ranking.length > target.leaders.length;
-  return note(`${more ? "At least " : ""}${plural(count, "other configuration")} cannot be told from it. `,
-    target.leaders.length > LEADERS_SHOWN && link("List them", () => showInTable({ subset: TIES })));
+  const more =
+    target.leaders.length > target.data.tie_limit && target.ranking.length > target.leaders.length;
+  return note(
+    `${more ? "At least " : ""}${plural(count, "other configuration")} cannot be told from it. `,
+    target.leaders.length > LEADERS_SHOWN && link("List them", () => showInTable({ subset: TIES })),
+  );
 }
 
 function winnerSection(target) {
   if (target.winner === undefined) {
-    const reason = !target.count ? "Nothing has been measured yet."
-      : target.passed ? `${target.objective.name} has no value for any configuration that passed.`
-      : `No configuration passed, of ${formatCount(target.count)} measured.`;
+    const reason = !target.count
+      ? "Nothing has been measured yet."
+      : target.passed
+        ? `${target.objective.name} has no value for any configuration that passed.`
+        : `No configuration passed, of ${formatCount(target.count)} measured.`;
     return card("winner", "No winner", html("p", { class: "bad" }, reason));
   }
   const chip = (one) => html("code", {}, `${one.name}=`, html("b", {}, label(one, target.winner)));
-  return card("winner", "Winner", winnerFigures(target),
-    html("div", { class: "chips" }, target.parameters.length ? target.parameters.map(chip) : html("code", {}, "no parameters")),
-    leadersTable(target), tiesNote(target));
+  return card(
+    "winner",
+    "Winner",
+    winnerFigures(target),
+    html(
+      "div",
+      { class: "chips" },
+      target.parameters.length ? target.parameters.map(chip) : html("code", {}, "no parameters"),
+    ),
+    leadersTable(target),
+    tiesNote(target),
+  );
 }
 
 /* Names for the targets that leave out what they all have in common. */
 function shortNames(targets) {
-  const keys = ["device", "backend", "problem"].filter(
-    (key) => targets.some((target) => target.data[key] !== targets[0].data[key]));
-  return targets.map((target) => keys.map((key) => target.data[key]).filter(Boolean).join(" · "));
+  const keys = ["device", "backend", "problem"].filter((key) =>
+    targets.some((target) => target.data[key] !== targets[0].data[key]),
+  );
+  return targets.map((target) =>
+    keys
+      .map((key) => target.data[key])
+      .filter(Boolean)
+      .join(" · "),
+  );
 }
 
 function transferCell(host, guest, id) {
@@ -85,10 +126,22 @@ function transferCell(host, guest, id) {
 function transferTable(targets, names) {
   const guests = indices(targets.length).filter((k) => targets[k].winner !== undefined);
   if (!targets[0].data.guests || !guests.length) return null;
-  const column = (host, k) => ({ name: names[k], cell: (guest) => transferCell(host, targets[guest], host.data.guests[guest]) });
-  return html("div", { id: "transfer" }, html("h3", {}, "Each winner elsewhere"),
-    note("How much worse a row's winner is than a column's own. A dash means that it was not measured there."),
-    table([{ name: "Winner of", class: "left", cell: (k) => names[k] }, ...targets.map(column)], guests));
+  const column = (host, k) => ({
+    name: names[k],
+    cell: (guest) => transferCell(host, targets[guest], host.data.guests[guest]),
+  });
+  return html(
+    "div",
+    { id: "transfer" },
+    html("h3", {}, "Each winner elsewhere"),
+    note(
+      "How much worse a row's winner is than a column's own. A dash means that it was not measured there.",
+    ),
+    table(
+      [{ name: "Winner of", class: "left", cell: (k) => names[k] }, ...targets.map(column)],
+      guests,
+    ),
+  );
 }
 
 function comparisonSection(targets, current, open) {
@@ -98,42 +151,81 @@ function comparisonSection(targets, current, open) {
   const alike = targets.every((target) => target.objective.name === first);
   const [low, high] = extent(targets.map((target) => target.best));
   const of = (show) => (k) => show(targets[k]);
-  const best = ({ objective, best: value }) => `${alike ? "" : `${objective.name} `}${objective.format(value)}`;
-  const winner = (target) => (target.winner === undefined ? NONE : target.config(target.winner, target.varied));
-  return card("comparison", "Side by side", note("Choose a row to see it in detail."),
-    table([
-      { name: "Where", class: "left", cell: (k) => link(names[k], () => open(k)) },
-      { name: alike ? first : "Objective", cell: of(best) },
-      alike && low > 0 && { name: "", cell: of((target) => bar(target.best / high)) },
-      { name: "Passed", cell: of((target) => `${formatCount(target.passed)} of ${formatCount(target.count)}`) },
-      { name: "Winner", class: "left wrap", cell: of(winner) },
-    ].filter(Boolean), indices(targets.length), (k) => (targets[k] === current ? "current" : null)),
-    transferTable(targets, names));
+  const best = ({ objective, best: value }) =>
+    `${alike ? "" : `${objective.name} `}${objective.format(value)}`;
+  const winner = (target) =>
+    target.winner === undefined ? NONE : target.config(target.winner, target.varied);
+  return card(
+    "comparison",
+    "Side by side",
+    note("Choose a row to see it in detail."),
+    table(
+      [
+        { name: "Where", class: "left", cell: (k) => link(names[k], () => open(k)) },
+        { name: alike ? heading(targets[0].objective) : "Objective", cell: of(best) },
+        alike && low > 0 && { name: "", cell: of((target) => bar(target.best / high)) },
+        {
+          name: "Passed",
+          cell: of((target) => `${formatCount(target.passed)} of ${formatCount(target.count)}`),
+        },
+        { name: "Winner", class: "left wrap", cell: of(winner) },
+      ].filter(Boolean),
+      indices(targets.length),
+      (k) => (targets[k] === current ? "current" : null),
+    ),
+    transferTable(targets, names),
+  );
 }
 
 function causeExample(target, cause) {
   const example = target.config(target.rowOf(cause.id), target.varied);
-  return html("div", { class: "cause" },
-    html("p", { class: "muted" }, plural(cause.count, "configuration"), example && [", such as ", html("code", {}, example)]),
-    cause.excerpt ? html("pre", {}, cause.excerpt.trimEnd()) : null);
+  return html(
+    "div",
+    { class: "cause" },
+    html(
+      "p",
+      { class: "muted" },
+      plural(cause.count, "configuration"),
+      example && [", such as ", html("code", {}, example)],
+    ),
+    cause.excerpt ? html("pre", {}, cause.excerpt.trimEnd()) : null,
+  );
 }
 
 function failuresSection(target) {
   const failed = target.count - target.passed;
   if (!failed) return null;
-  const groups = report.statuses.map((status) => {
-    const causes = target.data.causes.filter((cause) => cause.status === status);
-    return { status, causes, count: causes.reduce((sum, cause) => sum + cause.count, 0) };
-  }).filter((group) => group.count);
+  const groups = report.statuses
+    .map((status) => {
+      const causes = target.data.causes.filter((cause) => cause.status === status);
+      return { status, causes, count: causes.reduce((sum, cause) => sum + cause.count, 0) };
+    })
+    .filter((group) => group.count);
   const examples = (causes) => causes.map((cause) => causeExample(target, cause));
-  return card("failures", "Failures",
+  return card(
+    "failures",
+    "Failures",
     note(`${formatCount(failed)} of ${plural(target.count, "configuration")} failed.`),
-    html("div", { class: "bars" }, groups.map(({ status, count }) => [
-      link(status, () => showInTable({ subset: status })), bar(count / failed, "bad"), html("span", {}, formatCount(count))])),
+    html(
+      "div",
+      { class: "bars" },
+      groups.map(({ status, count }) => [
+        link(status, () => showInTable({ subset: status })),
+        bar(count / failed, "bad"),
+        html("span", {}, formatCount(count)),
+      ]),
+    ),
     groups.map(({ status, causes }) => [
-      html("h3", {}, status), examples(causes.slice(0, CAUSES_SHOWN)),
-      causes.length > CAUSES_SHOWN && html("details", {},
-        html("summary", {}, plural(causes.length - CAUSES_SHOWN, "rarer cause")),
-        examples(causes.slice(CAUSES_SHOWN, CAUSES_LISTED)),
-        causes.length > CAUSES_LISTED && note(`Only the commonest ${CAUSES_LISTED} are listed.`))]));
+      html("h3", {}, status),
+      examples(causes.slice(0, CAUSES_SHOWN)),
+      causes.length > CAUSES_SHOWN &&
+        html(
+          "details",
+          {},
+          html("summary", {}, plural(causes.length - CAUSES_SHOWN, "rarer cause")),
+          examples(causes.slice(CAUSES_SHOWN, CAUSES_LISTED)),
+          causes.length > CAUSES_LISTED && note(`Only the commonest ${CAUSES_LISTED} are listed.`),
+        ),
+    ]),
+  );
 }

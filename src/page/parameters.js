@@ -13,11 +13,20 @@ function bandsOf(parameter) {
   const bands = indices(Math.ceil(labels.length / size)).map((k) => {
     const members = labels.slice(k * size, (k + 1) * size);
     const [first, last] = [members[0], members.at(-1)];
-    const filter = members.length === 1 ? filterTerm(name, "=", first)
-      : `${filterTerm(name, ">=", first)} ${filterTerm(name, "<=", last)}`;
-    return { first, filter, text: members.length === 1 ? `${name}=${first}` : `${name}=${first} to ${last}` };
+    const filter =
+      members.length === 1
+        ? filterTerm(name, "=", first)
+        : `${filterTerm(name, ">=", first)} ${filterTerm(name, "<=", last)}`;
+    return {
+      first,
+      filter,
+      text: members.length === 1 ? `${name}=${first}` : `${name}=${first} to ${last}`,
+    };
   });
-  const axis = bandAxis(name, bands.map((band) => band.first));
+  const axis = bandAxis(
+    size > 1 ? `${name}, in bands of ${size} values` : name,
+    bands.map((band) => band.first),
+  );
   return { bands, axis, of: (row) => Math.floor(codes[row] / size) };
 }
 
@@ -27,16 +36,36 @@ function importanceSection(target) {
   const title = "Which parameters matter";
   if (ordered[0].share === null) {
     const flat = target.objective.values[target.ranking.at(-1)] === target.best;
-    return halfCard("importance", title,
-      note(flat ? "None does: every configuration scored the same." : "Too few configurations passed to tell."));
+    return halfCard(
+      "importance",
+      title,
+      note(
+        flat
+          ? "None does: every configuration scored the same."
+          : "Too few configurations passed to tell.",
+      ),
+    );
   }
   const rest = Math.max(0, 1 - ordered.reduce((sum, one) => sum + one.share, 0));
   const longest = Math.max(rest, ordered[0].share);
   const line = (name, share, tone) => [
-    html("span", { class: tone, title: name }, name), bar(share / longest, tone), html("span", { class: tone }, formatPercent(share))];
-  return halfCard("importance", title,
-    note(`Each one's share of the variation in ${target.objective.name}, among the ${plural(target.ranking.length, "configuration")} ranked.`),
-    html("div", { class: "bars" }, ordered.map((one) => line(one.name, one.share)), line("unexplained", rest, "muted")));
+    html("span", { class: tone, title: name }, name),
+    bar(share / longest, tone),
+    html("span", { class: tone }, formatPercent(share)),
+  ];
+  return halfCard(
+    "importance",
+    title,
+    note(
+      `Shares of the variation in ${target.objective.title}, over ${plural(target.ranking.length, "configuration")}.`,
+    ),
+    html(
+      "div",
+      { class: "bars" },
+      ordered.map((one) => line(one.name, one.share)),
+      line("unexplained", rest, "muted"),
+    ),
+  );
 }
 
 function drawValues(host, target, parameter) {
@@ -49,15 +78,29 @@ function drawValues(host, target, parameter) {
   const half = Math.min(18, 0.3 * width);
   groups.forEach((sorted, k) => {
     const x = plot.x(k);
-    if (!sorted.length) return plot.strip(x - width / 2, width, () => [bands[k].text, "None passed"]);
-    const [best, upper, median, lower, worst] = [0, 0.25, 0.5, 0.75, 1].map((share) => quantile(sorted, share));
+    if (!sorted.length)
+      return plot.strip(x - width / 2, width, () => [bands[k].text, "None passed"]);
+    const [best, upper, median, lower, worst] = [0, 0.25, 0.5, 0.75, 1].map((share) =>
+      quantile(sorted, share),
+    );
     const [top, bottom] = extent([plot.y(upper), plot.y(lower)]);
     plot.line("whisker", x, plot.y(best), x, plot.y(worst));
-    plot.add("rect", { class: "fill", x: x - half, y: top, width: 2 * half, height: bottom - top, rx: 2, "fill-opacity": 0.28 });
+    plot.add("rect", {
+      class: "fill",
+      x: x - half,
+      y: top,
+      width: 2 * half,
+      height: bottom - top,
+      rx: 2,
+      "fill-opacity": 0.28,
+    });
     plot.line("median", x - half, plot.y(median), x + half, plot.y(median));
     plot.dot(x, plot.y(best));
     plot.strip(x - width / 2, width, () => [
-      bands[k].text, `Best ${format(best)}, median ${format(median)}, worst ${format(worst)}`, plural(sorted.length, "configuration")]);
+      bands[k].text,
+      `Best ${format(best)}, median ${format(median)}, worst ${format(worst)}`,
+      plural(sorted.length, "configuration"),
+    ]);
   });
 }
 
@@ -66,9 +109,13 @@ function valuesSection(target) {
   const ordered = byImportance(target);
   const view = { parameter: ordered[0] };
   const host = chart(() => drawValues(host, target, view.parameter));
-  return halfCard("values", "Value by value",
+  return halfCard(
+    "values",
+    "Value by value",
     note("The best (dot), median, middle half and range at each value."),
-    host, ordered.length > 1 && controls(chartMenu("Parameter", ordered, view, "parameter", host)));
+    host,
+    ordered.length > 1 && controls(chartMenu("Parameter", ordered, view, "parameter", host)),
+  );
 }
 
 /* A cell for each pair of bands that was measured, with its best row if any can win. */
@@ -97,7 +144,16 @@ function drawCell(plot, target, cell, box, shade) {
   const text = target.objective.format(value);
   plot.add("rect", { class: "fill", ...box, rx: 2, "fill-opacity": opacity });
   if (box.height >= 16 && box.width >= (text.length + 1) * CHARACTER_WIDTH)
-    plot.add("text", { x, y: y + 4, "text-anchor": "middle", style: `fill:var(${opacity > 0.66 ? "--card" : "--text"})` }, text);
+    plot.add(
+      "text",
+      {
+        x,
+        y: y + 4,
+        "text-anchor": "middle",
+        style: `fill:var(${opacity > 0.66 ? "--card" : "--text"})`,
+      },
+      text,
+    );
   if (cell.best === target.winner) plot.add("rect", { class: "ring", ...box, rx: 2 });
 }
 
@@ -108,22 +164,37 @@ function drawHeatMap(host, target, view) {
   const range = extent(cells.map((cell) => values[cell.best] ?? null));
   const worst = range[target.objective.maximize ? 0 : 1];
   const forward = range[0] > 0 ? Math.log : (value) => value;
-  const shade = (value) => (forward(value) - forward(target.best)) / (forward(worst) - forward(target.best)) || 0;
+  const shade = (value) =>
+    (forward(value) - forward(target.best)) / (forward(worst) - forward(target.best)) || 0;
   const plot = new Plot(host, across.axis, up.axis, 52 + clamp(36 * up.bands.length, 110, 420));
   const [width, height] = [plot.width / across.bands.length, plot.height / up.bands.length];
   for (const cell of cells) {
-    const box = { x: plot.x(cell.x) - width / 2 + 1, y: plot.y(cell.y) - height / 2 + 1, width: width - 2, height: height - 2 };
+    const box = {
+      x: plot.x(cell.x) - width / 2 + 1,
+      y: plot.y(cell.y) - height / 2 + 1,
+      width: width - 2,
+      height: height - 2,
+    };
     const bands = [across.bands[cell.x], up.bands[cell.y]];
     const lines = () => [
       bands.map((band) => band.text).join(" "),
       `${formatCount(cell.passed)} of ${formatCount(cell.count)} passed${cell.passed ? ", and the best is:" : ""}`,
-      ...(cell.passed ? target.describe(cell.best) : [])];
+      ...(cell.passed ? target.describe(cell.best) : []),
+    ];
     const click = () => showInTable({ filter: bands.map((band) => band.filter).join(" ") });
     drawCell(plot, target, cell, box, shade);
     plot.add("rect", { class: "hit", ...box, click, ...explained(lines) });
   }
-  host.append(html("div", { class: "legend" }, `best ${format(target.best)}`, html("span", { class: "ramp" }), format(worst),
-    cells.some((cell) => !cell.passed) && [html("span", { class: "bad" }, "×"), "none passed"]));
+  host.append(
+    html(
+      "div",
+      { class: "legend" },
+      `best ${format(target.best)}`,
+      html("span", { class: "ramp" }),
+      format(worst),
+      cells.some((cell) => !cell.passed) && [html("span", { class: "bad" }, "×"), "none passed"],
+    ),
+  );
 }
 
 function heatMapSection(target) {
@@ -132,8 +203,17 @@ function heatMapSection(target) {
   const [across, up] = ordered.slice(0, 2).sort((a, b) => b.labels.length - a.labels.length);
   const view = { across, up };
   const host = chart(() => drawHeatMap(host, target, view));
-  return card("heat-map", "Heat map",
-    note(`The best ${target.objective.name} for each pair of values. The winner is outlined, and a blank was not measured. Choose a cell to list its configurations.`),
-    host, ordered.length > 2 &&
-      controls(chartMenu("Across", ordered, view, "across", host), chartMenu("Up", ordered, view, "up", host)));
+  return card(
+    "heat-map",
+    "Heat map",
+    note(
+      `The best ${target.objective.title} for each pair of values. The winner is outlined, and a blank was not measured. Choose a cell to list its configurations.`,
+    ),
+    host,
+    ordered.length > 2 &&
+      controls(
+        chartMenu("Across", ordered, view, "across", host),
+        chartMenu("Up", ordered, view, "up", host),
+      ),
+  );
 }

@@ -2,7 +2,10 @@
 
 function progressScales(target) {
   const order = (row) => row + 1;
-  const counted = numberAxis("configurations measured", [1, target.count], { whole: true, pad: 0.02 });
+  const counted = numberAxis("configurations measured", [1, target.count], {
+    whole: true,
+    pad: 0.02,
+  });
   const scales = [{ name: "configurations", axis: counted, of: order }];
   const seconds = target.seconds();
   if (!seconds) return scales;
@@ -32,15 +35,28 @@ function progressSection(target) {
     const points = records(target).map((row) => [plot.x(of(row)), plot.y(values[row])]);
     plot.steps([...points, [plot.x(of(target.count - 1)), plot.y(target.best)]]);
     plot.dot(...points.at(-1), 5);
-    plot.cloud(target.ranking, of, (row) => values[row], (row) => target.describe(row));
+    plot.cloud(
+      target.ranking,
+      of,
+      (row) => values[row],
+      (row) => target.describe(row),
+    );
   });
-  return halfCard("progress", "Progress",
-    note(`The line is the best so far. The winner was number ${formatCount(target.winner + 1)} of ${formatCount(target.count)}.`),
-    host, scales.length > 1 && controls(chartMenu("Against", scales, view, "scale", host)));
+  return halfCard(
+    "progress",
+    "Progress",
+    note(
+      `The line is the best so far. The winner was number ${formatCount(target.winner + 1)} of ${formatCount(target.count)}.`,
+    ),
+    host,
+    scales.length > 1 && controls(chartMenu("Against", scales, view, "scale", host)),
+  );
 }
 
 function drawSpread(host, target, one) {
-  const sorted = Float64Array.from(one.values.filter((value) => value !== null)).sort();
+  const sorted = (one.sorted ??= new Float64Array(
+    one.values.filter((value) => value !== null),
+  ).sort());
   const across = quantityAxis(one, { pad: 0.01 });
   const counts = new Array(clamp(Math.round(2 * Math.sqrt(sorted.length)), 8, 48)).fill(0);
   for (const value of sorted) counts[Math.floor(across.at(value) * counts.length)]++;
@@ -52,16 +68,30 @@ function drawSpread(host, target, one) {
     if (!count) return;
     const x = plot.left + k * width;
     const height = Math.max(plot.bottom - plot.y(count), 1.5);
-    plot.add("rect", { class: "fill", x: x + 0.5, y: plot.bottom - height, width: width - 1, height, "fill-opacity": 0.7 });
+    plot.add("rect", {
+      class: "fill",
+      x: x + 0.5,
+      y: plot.bottom - height,
+      width: width - 1,
+      height,
+      "fill-opacity": 0.7,
+    });
     plot.strip(x, width, () => [
-      `${plural(count, "configuration")} (${formatPercent(count / sorted.length)})`, `${edge(k)} to ${edge(k + 1)}`]);
+      `${plural(count, "configuration")} (${formatPercent(count / sorted.length)})`,
+      `${edge(k)} to ${edge(k + 1)}`,
+    ]);
   });
   const median = quantile(sorted, 0.5);
   const x = plot.x(median);
   const side = x > plot.left + plot.width / 2 ? -1 : 1;
   plot.line("guide", x, plot.top, x, plot.bottom);
-  plot.add("text", { x: x + 6 * side, y: plot.top + 10, "text-anchor": side < 0 ? "end" : "start" }, `median ${one.format(median)}`);
-  if (one.values[target.winner] !== null) plot.dot(plot.x(one.values[target.winner]), plot.bottom, 5);
+  plot.add(
+    "text",
+    { x: x + 6 * side, y: plot.top + 10, "text-anchor": side < 0 ? "end" : "start" },
+    `median ${one.format(median)}`,
+  );
+  if (one.values[target.winner] !== null)
+    plot.dot(plot.x(one.values[target.winner]), plot.bottom, 5);
 }
 
 function spreadSection(target) {
@@ -69,8 +99,13 @@ function spreadSection(target) {
   const known = target.quantities.filter((one) => one.values.some((value) => value !== null));
   const view = { shown: known.find((one) => one.isTime) ?? known[0] };
   const host = chart(() => drawSpread(host, target, view.shown));
-  return halfCard("spread", "Spread", note("The configurations that passed. The dot is the winner."),
-    host, known.length > 1 && controls(chartMenu("Of", known, view, "shown", host)));
+  return halfCard(
+    "spread",
+    "Spread",
+    note("The configurations that passed. The dot is the winner."),
+    host,
+    known.length > 1 && controls(chartMenu("Of", known, view, "shown", host)),
+  );
 }
 
 function drawFront(host, target, across, up) {
@@ -80,10 +115,19 @@ function drawFront(host, target, across, up) {
   const points = front.map((row) => [plot.x(across.values[row]), plot.y(up.values[row])]);
   /* With more objectives, the front is a surface, which no line in two of them follows. */
   if (target.objectives.length === 2) plot.steps(points);
-  const distinct = new Map(points.map((point) => [point.map((at) => Math.round(at / 3)).join(), point]));
+  const distinct = new Map(
+    points.map((point) => [point.map((at) => Math.round(at / 3)).join(), point]),
+  );
   for (const point of distinct.values()) plot.dot(...point);
-  const rows = target.ranking.filter((row) => across.values[row] !== null && up.values[row] !== null);
-  plot.cloud(rows, (row) => across.values[row], (row) => up.values[row], (row) => target.describe(row, target.objectives));
+  const rows = target.ranking.filter(
+    (row) => across.values[row] !== null && up.values[row] !== null,
+  );
+  plot.cloud(
+    rows,
+    (row) => across.values[row],
+    (row) => up.values[row],
+    (row) => target.describe(row, target.objectives),
+  );
 }
 
 function paretoSection(target) {
@@ -92,10 +136,21 @@ function paretoSection(target) {
   if (objectives.length < 2 || !count) return null;
   const view = { across: objectives[0], up: objectives[1] };
   const host = chart(() => drawFront(host, target, view.across, view.up));
-  const goals = objectives.map((one) => `${one.maximize ? "more" : "less"} ${one.name}`).join(", ");
-  return card("pareto", "Pareto front",
-    note(`Green marks the ${plural(count, "configuration")} that no other beats in every objective (${goals}). `,
-      link("List them", () => showInTable({ subset: FRONT }))),
-    host, objectives.length > 2 &&
-      controls(chartMenu("Across", objectives, view, "across", host), chartMenu("Up", objectives, view, "up", host)));
+  const goals = objectives
+    .map((one) => `${one.maximize ? "more" : "less"} ${one.title}`)
+    .join(", ");
+  return card(
+    "pareto",
+    "Pareto front",
+    note(
+      `Green marks the ${plural(count, "configuration")} that no other beats in every objective (${goals}). `,
+      link("List them", () => showInTable({ subset: FRONT })),
+    ),
+    host,
+    objectives.length > 2 &&
+      controls(
+        chartMenu("Across", objectives, view, "across", host),
+        chartMenu("Up", objectives, view, "up", host),
+      ),
+  );
 }

@@ -17,16 +17,23 @@ struct reader {
     size_t run_count;
 };
 
+/* As in the store, 1, 1.0 and true are one value. Unlike a double, this holds any integer. */
+static long double exact_number(const json_t *value)
+{
+    if (json_is_integer(value))
+        return (long double)json_integer_value(value);
+    return json_is_true(value) ? 1 : json_real_value(value);
+}
+
 static uint32_t code_of(struct sheet_parameter *parameter, json_t *value)
 {
     struct hash key = {0};
     if (json_is_string(value)) {
         hash_add_text(&key, json_string_value(value));
     } else if (!json_is_null(value)) {
-        /* As in the store, 1, 1.0 and true are one value. */
-        double number = json_is_true(value) ? 1 : json_number_value(value) + 0.0;
-        key.high = json_is_integer(value) && fabs(number) > 0x1p53 ? json_integer_value(value) : 1;
-        hash_add(&key, &number, sizeof number);
+        long double number = exact_number(value);
+        double parts[] = {(double)number + 0.0, (double)(number - (double)number)};
+        hash_add(&key, parts, sizeof parts);
     }
     size_t code = json_array_size(parameter->values);
     if (!table_get(&parameter->seen, key, &code)) {
@@ -148,7 +155,7 @@ static void add_row(const struct measurement *row, struct debut debut, void *con
 }
 
 struct sortable {
-    double number; /* INFINITY for text and for null, which follow the numbers */
+    long double number; /* INFINITY for text and for null, which follow the numbers */
     const char *text;
     size_t index;
 };
@@ -169,9 +176,9 @@ static void sort_values(struct sheet_parameter *parameter, size_t row_count)
     struct sortable *order = xcalloc(count + 1, sizeof *order);
     for (size_t k = 0; k < count; k++) {
         const json_t *value = json_array_get(parameter->values, k);
-        double number = json_is_true(value) ? 1 : json_number_value(value);
         bool is_last = json_is_string(value) || json_is_null(value);
-        order[k] = (struct sortable){is_last ? INFINITY : number, json_string_value(value), k};
+        long double number = is_last ? INFINITY : exact_number(value);
+        order[k] = (struct sortable){number, json_string_value(value), k};
     }
     qsort(order, count, sizeof *order, by_value);
     json_t *sorted = json_array();

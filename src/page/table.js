@@ -14,7 +14,8 @@ const COMPARISONS = new Map([
 ]);
 
 /* A word, or a comparison of two. Quotes protect a word, and are doubled within it. */
-const FILTER_TERM = /("(?:[^"]|"")*"|[^\s"=!<>]+)(?:\s*([=!<>]=|[=<>])\s*("(?:[^"]|"")*"|[^\s"]*))?/g;
+const FILTER_TERM =
+  /("(?:[^"]|"")*"|[^\s"=!<>]+)(?:\s*([=!<>]=|[=<>])\s*("(?:[^"]|"")*"|[^\s"]*))?/g;
 const unquote = (word) => (word.startsWith('"') ? word.slice(1, -1).replaceAll('""', '"') : word);
 const quote = (word) => (/^[^\s"=!<>]+$/.test(word) ? word : `"${word.replaceAll('"', '""')}"`);
 const filterTerm = (name, operator, value) => quote(name) + operator + quote(value);
@@ -35,7 +36,9 @@ function labelColumn(name, labels, codes, more = {}) {
     return (row) => passes[codes[row]];
   };
   return {
-    name, keys: codes, cell: (row) => labels[codes[row]],
+    name,
+    keys: codes,
+    cell: (row) => labels[codes[row]],
     compare: (holds, text) => where((one) => holds(compareLabels(one, text))),
     contains: (word) => where((one) => one.toLowerCase().includes(word)),
     ...more,
@@ -54,15 +57,24 @@ function numberColumn(name, keys, format, more = {}) {
 function tableColumns(target) {
   const { rows, messages } = target.data;
   const rank = (value, row) => [formatNumber(value), " ", verdictBadge(target, row)];
-  const status = (row) => html("span", { class: rows.status[row] ? "bad" : "muted" }, target.status(row));
+  const status = (row) =>
+    html("span", { class: rows.status[row] ? "bad" : "muted" }, target.status(row));
   const message = (row) => html("span", { title: target.message(row) }, target.message(row));
   return [
     numberColumn("rank", target.ranks, rank, { class: "left" }),
-    ...target.quantities.map((one) => numberColumn(one.name, one.values, one.format, { descends: one.maximize })),
-    ...target.parameters.map((one) => labelColumn(one.name, one.labels, one.codes, { isParameter: true })),
+    ...target.quantities.map((one) =>
+      numberColumn(one.name, one.values, formatNumber, { descends: one.maximize }),
+    ),
+    ...target.parameters.map((one) =>
+      labelColumn(one.name, one.labels, one.codes, { isParameter: true }),
+    ),
     labelColumn("status", report.statuses, rows.status, { class: "left", cell: status }),
     numberColumn("id", target.ids, String),
-    messages.length && labelColumn("message", ["", ...messages], rows.message, { class: "left clip", cell: message }),
+    messages.length &&
+      labelColumn("message", ["", ...messages], rows.message, {
+        class: "left clip",
+        cell: message,
+      }),
   ].filter(Boolean);
 }
 
@@ -72,10 +84,13 @@ function parseFilter(filter, columns) {
   return [...filter.matchAll(FILTER_TERM)].map(([, word, operator, value]) => {
     const name = unquote(word);
     if (!operator) {
-      const tests = columns.filter((one) => one.contains).map((one) => one.contains(name.toLowerCase()));
+      const tests = columns
+        .filter((one) => one.contains)
+        .map((one) => one.contains(name.toLowerCase()));
       return (row) => tests.some((test) => test(row));
     }
-    const column = named.find((one) => one.name === name) ??
+    const column =
+      named.find((one) => one.name === name) ??
       named.find((one) => one.name.toLowerCase() === name.toLowerCase());
     if (!column) throw new SyntaxError(`There is no column “${name}”.`);
     return value ? column.compare(COMPARISONS.get(operator), unquote(value)) : () => true;
@@ -84,24 +99,35 @@ function parseFilter(filter, columns) {
 
 function subsetsOf(target) {
   const among = (rows) => (row) => rows.has(row);
-  const present = [...new Set(target.data.rows.status)].sort().map((status) => report.statuses[status]);
-  return new Map([
-    [ALL, () => true],
-    target.ties.size && [TIES, among(new Set([target.winner, ...target.ties]))],
-    target.data.front.length && [FRONT, among(new Set(target.front))],
-    ...(target.passed < target.count ? present : []).map((status) => [status, (row) => target.status(row) === status]),
-  ].filter(Boolean));
+  const present = [...new Set(target.data.rows.status)]
+    .sort()
+    .map((status) => report.statuses[status]);
+  return new Map(
+    [
+      [ALL, () => true],
+      target.ties.size && [TIES, among(new Set([target.winner, ...target.ties]))],
+      target.data.front.length && [FRONT, among(new Set(target.front))],
+      ...(target.passed < target.count ? present : []).map((status) => [
+        status,
+        (row) => target.status(row) === status,
+      ]),
+    ].filter(Boolean),
+  );
 }
 
 class Listing {
   constructor(target) {
     this.columns = tableColumns(target);
     this.subsets = subsetsOf(target);
-    this.byRank = target.ranking.concat(indices(target.count).filter((row) => target.ranks[row] === null));
+    this.byRank = target.ranking.concat(
+      indices(target.count).filter((row) => target.ranks[row] === null),
+    );
     this.sorted = this.byRank;
     this.order = { column: this.columns[0], sign: 1 };
-    this.example = target.varied.length && target.winner !== undefined
-      ? `${filterTerm(target.varied[0].name, "=", label(target.varied[0], target.winner))} rank<=100` : "status=ok";
+    this.example =
+      target.varied.length && target.winner !== undefined
+        ? `${filterTerm(target.varied[0].name, "=", label(target.varied[0], target.winner))} rank<=100`
+        : "status=ok";
     this.controls = controls();
     this.body = html("div");
     this.show({});
@@ -110,12 +136,18 @@ class Listing {
   show({ filter = "", subset = ALL }) {
     const names = [...this.subsets.keys()];
     const change = (changes) => this.select({ ...this.selection, ...changes });
-    refill(this.controls,
+    refill(
+      this.controls,
       html("input", {
-        type: "search", value: filter, placeholder: `Filter, as in ${this.example}`, "aria-label": "Filter",
-        spellcheck: "false", input: (event) => change({ filter: event.target.value }),
+        type: "search",
+        value: filter,
+        placeholder: `Filter, as in ${this.example}`,
+        "aria-label": "Filter",
+        spellcheck: "false",
+        input: (event) => change({ filter: event.target.value }),
       }),
-      menu("Show", names, names.indexOf(subset), (k) => change({ subset: names[k] })));
+      menu("Show", names, names.indexOf(subset), (k) => change({ subset: names[k] })),
+    );
     this.select({ filter, subset });
   }
 
@@ -123,7 +155,10 @@ class Listing {
     this.selection = selection;
     this.complaint = null;
     try {
-      const tests = [this.subsets.get(selection.subset), ...parseFilter(selection.filter, this.columns)];
+      const tests = [
+        this.subsets.get(selection.subset),
+        ...parseFilter(selection.filter, this.columns),
+      ];
       this.rows = this.sorted.filter((row) => tests.every((test) => test(row)));
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
@@ -137,7 +172,9 @@ class Listing {
     const sign = column === this.order.column ? -this.order.sign : column.descends ? -1 : 1;
     const { keys } = column;
     this.order = { column, sign };
-    this.sorted = this.byRank.filter((row) => keys[row] !== null).sort((a, b) => sign * (keys[a] - keys[b]))
+    this.sorted = this.byRank
+      .filter((row) => keys[row] !== null)
+      .sort((a, b) => sign * (keys[a] - keys[b]))
       .concat(this.byRank.filter((row) => keys[row] === null));
     this.select(this.selection);
     this.body.querySelector("[aria-sort] button").focus({ preventScroll: true });
@@ -145,24 +182,46 @@ class Listing {
 
   heading(column) {
     const sort = column === this.order.column && (this.order.sign > 0 ? "ascending" : "descending");
-    return html("th", { class: column.class, "aria-sort": sort },
-      html("button", { class: "plain", click: () => this.sortBy(column) }, column.name));
+    return html(
+      "th",
+      { class: column.class, "aria-sort": sort },
+      html("button", { class: "plain", click: () => this.sortBy(column) }, column.name),
+    );
   }
 
   pager(page, shown) {
     const first = page * PAGE_ROWS;
     const last = Math.ceil(this.rows.length / PAGE_ROWS) - 1;
-    const turn = (name, to) => html("button", {
-      name, disabled: to === page || to < 0 || to > last,
-      click: () => {
-        this.turnTo(to);
-        this.body.querySelector(`[name=${name}]`).focus({ preventScroll: true });
-      },
-    }, name);
-    const count = shown ? `${formatCount(first + 1)} to ${formatCount(first + shown)} of ${formatCount(this.rows.length)}`
+    const turn = (name, to) =>
+      html(
+        "button",
+        {
+          name,
+          disabled: to === page || to < 0 || to > last,
+          click: () => {
+            this.turnTo(to);
+            this.body.querySelector(`[name=${name}]`).focus({ preventScroll: true });
+          },
+        },
+        name,
+      );
+    const count = shown
+      ? `${formatCount(first + 1)} to ${formatCount(first + shown)} of ${formatCount(this.rows.length)}`
       : "No configuration matches.";
-    return controls(html("span", { class: `count ${this.complaint ? "bad" : "muted"}`, role: "status" }, this.complaint ?? count),
-      last > 0 && controls(turn("First", 0), turn("Previous", page - 1), turn("Next", page + 1), turn("Last", last)));
+    return controls(
+      html(
+        "span",
+        { class: `count ${this.complaint ? "bad" : "muted"}`, role: "status" },
+        this.complaint ?? count,
+      ),
+      last > 0 &&
+        controls(
+          turn("First", 0),
+          turn("Previous", page - 1),
+          turn("Next", page + 1),
+          turn("Last", last),
+        ),
+    );
   }
 
   turnTo(page) {
@@ -177,7 +236,9 @@ class Listing {
 function tableSection(target) {
   if (!target.count) return null;
   const listing = new Listing(target);
-  return Object.assign(card("table", "All configurations", listing.controls, listing.body), { listing });
+  return Object.assign(card("table", "All configurations", listing.controls, listing.body), {
+    listing,
+  });
 }
 
 /* `selection` may have a filter and a subset. */
