@@ -30,10 +30,10 @@ class ShippedSpecs(Case):
         self.assert_tunes("sgemm", 1, m=133, n=76, k=52, ITEMS_M=8, STAGES=1)
 
     def test_sgemm_with_odd_sizes(self):
-        self.assert_tunes("sgemm", 2, m=70, n=131, k=37, ITEMS_M=4, ITEMS_N="4,8")
+        self.assert_tunes("sgemm", 1, m=70, n=131, k=37, BY_COLUMN="true")
 
     def test_reduce(self):
-        self.assert_tunes("reduce", 3, n=100003)
+        self.assert_tunes("reduce", 2, n=100003, VECTOR="4,1")
 
     def test_transpose_with_vectors_in_partial_tiles(self):
         self.assert_tunes("transpose", 2, rows=300, columns=148, VECTOR=4)
