@@ -26,8 +26,8 @@ struct surrogate {
 };
 
 /* It lives in the arena. */
-struct surrogate *self_make(struct arena *arena, const struct search_context *context,
-                            const struct hints *hints);
+struct surrogate *surrogate_make(struct arena *arena, const struct search_context *context,
+                                 const struct hints *hints);
 
 /* Catches up with the history. True if it began anew, so that all batches must be solved again. */
 bool surrogate_update(struct surrogate *self);
