@@ -24,7 +24,7 @@ static void set_takes_what_a_spec_would_or_a_bare_list(void **state)
     assert_set_gives("BLOCK=float,unsigned int,-DX=1",
                      "n=3 m=7 BLOCK=['float', 'unsigned int', '-DX=1']");
     assert_set_gives("BLOCK={values: [1, 2], default: 2}", "n=3 m=7 BLOCK=[1, 2]*1");
-    assert_set_gives("m=1e3,n", "n=3 m=1000.0 BLOCK=[8, 16]*1; n=3 m=3 BLOCK=[8, 16]*1");
+    assert_set_gives("m=1e3,n", "n=3 m=1000 BLOCK=[8, 16]*1; n=3 m=3 BLOCK=[8, 16]*1");
 }
 
 static void the_last_set_of_a_name_wins(void **state)
