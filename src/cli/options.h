@@ -25,7 +25,7 @@ struct options {
     const char *db, *backend, *device, *output, *save, *jobs;
     const char *threshold, *junit, *format, *name, *in_flight;
     struct spec_overrides overrides;
-    bool fresh, json, quiet, verbose, help, version;
+    bool fresh, mpi, json, quiet, verbose, help, version;
     char *command_line; /* quoted for a shell */
 };
 
@@ -44,6 +44,7 @@ enum option_group {
     GROUP_FORMAT = 1 << 10,
     GROUP_NAME = 1 << 11,
     GROUP_REPLAY = 1 << 12,
+    GROUP_RANKS = 1 << 13,
 };
 
 struct console;
