@@ -48,7 +48,7 @@ static void describe_budget(struct strbuf *out, const struct outline *outline)
     const struct budget *budget = &outline->budget;
     if (budget->whole)
         strbuf_puts(out, outline->in_groups ? "each group whole, of " : "all ");
-    else if (budget->evaluations)
+    else if (budget->evaluations && (double)budget->evaluations < outline->size.valid)
         strbuf_printf(out, "%" PRIu64 " of ", budget->evaluations);
     strbuf_puts(out, outline->size.exact ? "" : "very roughly ");
     describe_count(out, outline->size.valid);

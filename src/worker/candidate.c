@@ -102,10 +102,10 @@ bool candidate_run(struct candidate *candidate, struct error *error)
     const struct spec_timing *timing = &candidate->recipe.tuned.binding.plan->spec->timing;
     double timeout = candidate->request->timeout;
     bool cold = timing->cache == CACHE_DEFAULT ? rig->info.is_gpu : timing->cache == CACHE_COLD;
+    bool may_compile = rig->info.is_cpu && !candidate->has_run;
     rig->watch.entrant = candidate->entrant;
     rig_watch(rig, ACTIVITY_RUNNING,
-              timeout +
-                  (rig->info.is_cpu && !candidate->has_run ? FIRST_LAUNCH_SECONDS : GRACE_SECONDS));
+              timeout + (may_compile ? FIRST_LAUNCH_SECONDS : GRACE_SECONDS));
     if (!load_inspector(candidate, error) ||
         (cold && !inspector_prepare_flush(&rig->inspector, error)) ||
         !buffers_restore(rig, &candidate->buffers, candidate->writable, error) ||
@@ -120,7 +120,7 @@ bool candidate_run(struct candidate *candidate, struct error *error)
     candidate->time_ms = run.time_ms;
     candidate->resources = run.resources;
     candidate->has_run = true;
-    if (run.time_ms > 1000 * timeout)
+    if (!may_compile && run.time_ms > 1000 * timeout)
         candidate_fail(candidate, STATUS_TIMED_OUT, "took %.3gs, more than the timeout of %gs",
                        run.time_ms / 1000, timeout);
     return true;

@@ -71,7 +71,8 @@ class Exports(Case):
     def build_picker(self):
         self.sql("UPDATE kt_target SET device = 'D'")
         self.sql(
-            "UPDATE kt_revision SET device_info = json_set(device_info, '$.arch', 'A', '$.vendor', 'V')"
+            "UPDATE kt_revision "
+            "SET device_info = json_set(device_info, '$.arch', 'A', '$.vendor', 'V')"
         )
         self.ktune("export", "-o", "tuned.h")
         self.write("pick.c", PICKER)
