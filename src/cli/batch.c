@@ -8,11 +8,17 @@ int batch_load(struct batch *batch, const struct options *options, struct consol
     *batch = (struct batch){.tasks = xcalloc(options->operands.count, sizeof *batch->tasks)};
     if (!options_for_tuning(options, &batch->how, &error))
         return console_fail(console, &error);
+    struct shard shard = {0};
+    if (options->shard && !shard_parse(options->shard, &shard, &error)) {
+        error_prefix(&error, "--shard: ");
+        return console_fail(console, &error);
+    }
     int code = EXIT_DONE;
     for (; batch->count < options->operands.count; batch->count++) {
         struct task *task = &batch->tasks[batch->count];
         bool loaded =
             task_load(task, options->operands.items[batch->count], &options->overrides, &error);
+        task->shard = shard;
         if (loaded)
             console_warn(console, task->spec);
         /* A lone spec meets the same checks at once, on its way to the device. */

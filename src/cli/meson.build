@@ -10,6 +10,7 @@ ktune = executable(
   'import.c',
   'init.c',
   'main.c',
+  'merge.c',
   'options.c',
   'progress.c',
   'query.c',

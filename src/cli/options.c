@@ -8,9 +8,19 @@
 #include "report/markup.h"
 
 const struct command *const COMMANDS[] = {
-    &tune_command,   &devices_command, &space_command,  &run_command,
-    &init_command,   &best_command,    &check_command,  &export_command,
-    &report_command, &import_command,  &replay_command, NULL,
+    &tune_command,
+    &devices_command,
+    &space_command,
+    &run_command,
+    &init_command,
+    &best_command,
+    &check_command,
+    &export_command,
+    &report_command,
+    &import_command,
+    &merge_command,
+    &replay_command,
+    NULL,
 };
 
 #define AT(member) .offset = offsetof(struct options, member)
@@ -36,6 +46,7 @@ const struct option OPTIONS[] = {
     {"--jobs", "N", "compile processes (default: one for each CPU)", GROUP_MEASURE, AT(jobs),
      .letter = 'j'},
     {"--mpi", NULL, "search together with the other ranks of mpirun or srun", GROUP_RANKS, AT(mpi)},
+    {"--shard", "I/N", "search share I of N of the space, counting from 0", GROUP_SHARD, AT(shard)},
     {"--save", "DIR", "write each buffer as DIR/NAME.npy", GROUP_SAVE, AT(save)},
     {"--threshold", "PERCENT", "the slowdown that fails a check (default: 5%)", GROUP_CHECK,
      AT(threshold)},

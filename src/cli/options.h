@@ -23,7 +23,7 @@ struct options {
     const struct command *command; /* NULL if there are only options, such as --help */
     struct words operands, sets;
     const char *db, *backend, *device, *output, *save, *jobs;
-    const char *threshold, *junit, *format, *name, *in_flight;
+    const char *threshold, *junit, *format, *name, *in_flight, *shard;
     struct spec_overrides overrides;
     bool fresh, mpi, json, quiet, verbose, help, version;
     char *command_line; /* quoted for a shell */
@@ -45,6 +45,7 @@ enum option_group {
     GROUP_NAME = 1 << 11,
     GROUP_REPLAY = 1 << 12,
     GROUP_RANKS = 1 << 13,
+    GROUP_SHARD = 1 << 14,
 };
 
 struct console;
@@ -71,7 +72,8 @@ extern const struct command *const COMMANDS[];
 extern const struct option OPTIONS[];
 
 extern const struct command tune_command, devices_command, space_command, run_command, init_command,
-    best_command, check_command, export_command, report_command, import_command, replay_command;
+    best_command, check_command, export_command, report_command, import_command, merge_command,
+    replay_command;
 
 /* Release the options even if this fails. */
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);

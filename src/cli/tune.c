@@ -51,6 +51,6 @@ const struct command tune_command = {
     .fewest = 1,
     .most = SIZE_MAX,
     .groups = GROUP_DB | GROUP_BACKEND | GROUP_DEVICE | GROUP_SET | GROUP_MEASURE | GROUP_SEARCH |
-              GROUP_JSON,
+              GROUP_SHARD | GROUP_JSON,
     .run = tune,
 };

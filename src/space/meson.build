@@ -11,3 +11,4 @@ core_sources += files(
   'space.c',
   'tangle.c',
 )
+core_sources += files('shard.c')

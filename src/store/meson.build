@@ -18,3 +18,4 @@ core_sources += embed.process('schema_1.sql')
 core_sources += files('import.c')
 core_sources += files('relatives.c')
 core_sources += files('survey.c')
+core_sources += [files('merge.c'), embed.process('merge.sql')]

@@ -68,6 +68,17 @@ static void find_anchors(struct task *task, const struct device_info *device)
     spec_free(written);
 }
 
+static struct space *build_share(const struct problem *problem, struct shard shard,
+                                 struct error *error)
+{
+    struct space *whole = space_build(problem, error);
+    if (!whole || shard.count < 2)
+        return whole;
+    struct space *share = shard_of(whole, shard, error);
+    space_free(whole);
+    return share;
+}
+
 bool task_build_spaces(struct task *task, const struct device_info *device, struct error *error)
 {
     const struct problem *problems;
@@ -80,7 +91,7 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
     while (task->problem_count < count) {
         struct task_problem *one = &task->problems[task->problem_count];
         one->problem = &problems[task->problem_count];
-        if (!(one->space = space_build(one->problem, error)))
+        if (!(one->space = build_share(one->problem, task->shard, error)))
             return false;
         task->problem_count++;
         one->baseline = baseline_of(&task->arena, one->space);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/plan.h"
-#include "space/space.h"
+#include "space/shard.h"
 #include "store/read.h"
 #include "tune/devices.h"
 
@@ -24,6 +24,7 @@ struct task {
     struct snapshot snapshot;
     struct spec_overrides overrides;
     struct spec *spec;
+    struct shard shard;            /* may be set between loading and building the spaces */
     struct task_problem *problems; /* NULL until task_build_spaces() */
     size_t problem_count;
 };

@@ -1,0 +1,65 @@
+#include "store/merge.h"
+
+#include <inttypes.h>
+
+#include "cli/console.h"
+#include "report/format.h"
+
+static void describe(const char *path, struct merge_counts counts, const struct options *options,
+                     struct console *console, json_t *documents)
+{
+    json_array_append_new(
+        documents, json_pack("{s:o, s:I, s:I}", "file", value_to_json(value_text(path)), "added",
+                             (json_int_t)counts.added, "known", (json_int_t)counts.known));
+    if (!options->json) {
+        format_text(&console->results, path);
+        strbuf_printf(&console->results,
+                      ": %" PRId64 " measurements added, %" PRId64 " already here\n", counts.added,
+                      counts.known);
+    }
+    if (counts.unscored)
+        console_say(console,
+                    "note: %" PRId64 " measurements of %s were made for another objective, and "
+                    "cannot win until the spec is next tuned into %s",
+                    counts.unscored, path, options->db);
+}
+
+static int merge(const struct options *options, struct console *console)
+{
+    struct error error;
+    struct store *store = NULL;
+    json_t *documents = json_array();
+    bool ok = true;
+    /* One fault among the files, and nothing is changed. */
+    for (size_t k = 0; ok && k < options->operands.count; k++) {
+        struct store *other =
+            console_open_store(console, options->operands.items[k], STORE_READ, &error);
+        if (!(ok = other))
+            error.kind = ERROR_INPUT;
+        store_close(other);
+    }
+    ok = ok && (store = console_open_store(console, options->db, STORE_WRITE, &error));
+    for (size_t k = 0; ok && k < options->operands.count && !*console->stop; k++) {
+        const char *path = options->operands.items[k];
+        struct store *other = console_open_store(console, path, STORE_READ, &error);
+        struct merge_counts counts;
+        if ((ok = other && store_merge(store, other, &counts, &error)))
+            describe(path, counts, options, console, documents);
+        store_close(other);
+    }
+    if (options->json && json_array_size(documents))
+        console_json(console, json_incref(documents));
+    json_decref(documents);
+    store_close(store);
+    return ok ? EXIT_DONE : console_fail(console, &error);
+}
+
+const struct command merge_command = {
+    .name = "merge",
+    .operands = "DB...",
+    .summary = "add the results of other ktune databases to this one",
+    .fewest = 1,
+    .most = SIZE_MAX,
+    .groups = GROUP_DB | GROUP_JSON,
+    .run = merge,
+};

@@ -1,0 +1,106 @@
+-- Copies the attached database `other` into this one. Ids differ between the two, so each table
+-- that others refer to gets a map from theirs to ours.
+
+INSERT OR IGNORE INTO kt_name (name) SELECT name FROM other.kt_name ORDER BY id;
+
+INSERT INTO kt_run (key, name, command, searcher, seed, host, started_at, finished_at)
+SELECT key, name, command, searcher, seed, host, started_at, finished_at
+FROM other.kt_run WHERE true ORDER BY id
+ON CONFLICT (key) DO UPDATE SET finished_at = coalesce(finished_at, excluded.finished_at);
+
+CREATE TEMP TABLE run_map (theirs INTEGER PRIMARY KEY, ours INTEGER);
+INSERT INTO run_map SELECT o.id, r.id FROM other.kt_run AS o JOIN main.kt_run AS r USING (key);
+
+INSERT OR IGNORE INTO kt_target (name_id, backend, device, problem_key, problem)
+SELECT n.id, t.backend, t.device, t.problem_key, t.problem
+FROM other.kt_target AS t JOIN other.kt_name AS o ON o.id = t.name_id
+JOIN main.kt_name AS n ON n.name = o.name ORDER BY t.id;
+
+CREATE TEMP TABLE target_map (theirs INTEGER PRIMARY KEY, ours INTEGER);
+INSERT INTO target_map SELECT o.id, t.id
+FROM other.kt_target AS o JOIN other.kt_name AS their_name ON their_name.id = o.name_id
+JOIN main.kt_name AS n ON n.name = their_name.name
+JOIN main.kt_target AS t ON (t.name_id, t.backend, t.device, t.problem_key)
+                          = (n.id, o.backend, o.device, o.problem_key);
+
+-- A revision that has been tuned here keeps its objective.
+INSERT INTO kt_revision (target_id, key, device_info, objective, maximize, objectives, scoring,
+                         tuned_at)
+SELECT t.ours, key, device_info, objective, maximize, objectives, scoring, tuned_at
+FROM other.kt_revision AS r JOIN target_map AS t ON t.theirs = r.target_id WHERE true ORDER BY r.id
+ON CONFLICT (target_id, key) DO UPDATE SET
+    objective = iif(tuned_at IS NULL, excluded.objective, objective),
+    maximize = iif(tuned_at IS NULL, excluded.maximize, maximize),
+    objectives = iif(tuned_at IS NULL, excluded.objectives, objectives),
+    scoring = iif(tuned_at IS NULL, excluded.scoring, scoring),
+    tuned_at = coalesce(max(tuned_at, excluded.tuned_at), tuned_at, excluded.tuned_at);
+
+CREATE TEMP TABLE revision_map (
+    theirs INTEGER PRIMARY KEY, ours INTEGER, same_objective INTEGER, same_scoring INTEGER);
+INSERT INTO revision_map
+SELECT o.id, r.id, (o.objective, o.maximize) = (r.objective, r.maximize), o.scoring IS r.scoring
+FROM other.kt_revision AS o JOIN target_map AS t ON t.theirs = o.target_id
+JOIN main.kt_revision AS r ON (r.target_id, r.key) = (t.ours, o.key);
+
+INSERT OR IGNORE INTO kt_column (revision_id, kind, name, position)
+SELECT r.ours, kind, name, position
+FROM other.kt_column AS c JOIN revision_map AS r ON r.theirs = c.revision_id ORDER BY c.id;
+
+INSERT OR IGNORE INTO kt_content (key, bytes) SELECT key, bytes FROM other.kt_content;
+
+INSERT OR IGNORE INTO kt_build (revision_id, run_id, spec_path, overrides)
+SELECT r.ours, run.ours, spec_path, overrides FROM other.kt_build AS b
+JOIN revision_map AS r ON r.theirs = b.revision_id JOIN run_map AS run ON run.theirs = b.run_id;
+
+INSERT OR IGNORE INTO kt_source (build_id, path, content_id)
+SELECT b.id, s.path, c.id FROM other.kt_source AS s JOIN other.kt_build AS o ON o.id = s.build_id
+JOIN revision_map AS r ON r.theirs = o.revision_id JOIN run_map AS run ON run.theirs = o.run_id
+JOIN main.kt_build AS b ON (b.revision_id, b.run_id) = (r.ours, run.ours)
+JOIN other.kt_content AS their_content ON their_content.id = s.content_id
+JOIN main.kt_content AS c ON c.key = their_content.key;
+
+CREATE TEMP TABLE row_map (theirs INTEGER PRIMARY KEY, ours INTEGER, is_new INTEGER);
+INSERT INTO row_map
+SELECT o.id, coalesce(m.id, (SELECT coalesce(max(id), 0) FROM main.kt_measurement)
+                            + sum(m.id IS NULL) OVER (ORDER BY o.id)), m.id IS NULL
+FROM other.kt_measurement AS o
+JOIN revision_map AS r ON r.theirs = o.revision_id JOIN run_map AS run ON run.theirs = o.run_id
+LEFT JOIN main.kt_measurement AS m
+    ON (m.revision_id, m.run_id, m.serial) = (r.ours, run.ours, o.serial);
+
+INSERT INTO kt_measurement (id, revision_id, run_id, serial, retracted, config_key, phase, status,
+    time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, measured_at,
+    message)
+SELECT map.ours, r.ours, run.ours, serial, retracted, config_key, phase, status,
+    time_ms, compile_ms, iif(r.same_objective, objective, NULL), iif(r.same_scoring, costs, NULL),
+    config, metrics, observed, device_uuid, measured_at, message
+FROM row_map AS map JOIN other.kt_measurement AS o ON o.id = map.theirs
+JOIN revision_map AS r ON r.theirs = o.revision_id JOIN run_map AS run ON run.theirs = o.run_id
+WHERE map.is_new;
+
+INSERT INTO kt_sample (measurement_id, position, time_ms, throttled)
+SELECT map.ours, position, time_ms, throttled
+FROM row_map AS map JOIN other.kt_sample AS s ON s.measurement_id = map.theirs WHERE map.is_new;
+
+UPDATE kt_measurement SET retracted = 1 WHERE id IN (
+    SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.retracted);
+
+-- The next run on such a revision scores all its rows again.
+UPDATE kt_revision SET scoring = NULL WHERE id IN (
+    SELECT ours FROM revision_map WHERE NOT same_scoring);
+
+UPDATE kt_target SET shown_revision_id = (
+    SELECT id FROM main.kt_revision WHERE target_id = kt_target.id AND tuned_at IS NOT NULL
+    ORDER BY tuned_at DESC, id DESC LIMIT 1)
+WHERE id IN (SELECT ours FROM target_map);
+
+DELETE FROM kt_current WHERE revision_id IN (SELECT ours FROM revision_map);
+INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)
+SELECT revision_id, first_id, config_key, id, cost FROM (
+    SELECT m.id, revision_id, config_key, iif(r.maximize, -m.objective, m.objective) AS cost,
+        min(m.id) OVER config AS first_id,
+        row_number() OVER (config ORDER BY measured_at DESC, m.id DESC) AS age
+    FROM main.kt_measurement AS m JOIN main.kt_revision AS r ON r.id = m.revision_id
+    WHERE r.id IN (SELECT ours FROM revision_map) AND NOT retracted AND phase != 'check'
+    WINDOW config AS (PARTITION BY revision_id, config_key))
+WHERE age = 1;
