@@ -6,7 +6,7 @@
 #include "search/auto/process.h"
 
 /* The covariance has a part in which features interact, and this much of one in which they add. */
-static const double ADDITIVE = 0.1;
+static const double ADDITIVE = 0.04;
 
 /* Correlation falls with distance as (1 + distance / 8)^-8: like exp(-distance), and cheaper. */
 static inline lanes correlation_at(lanes distance)

@@ -22,7 +22,7 @@ static const double ODD_BLOCK_COST = 0.65;
 static const double IDLE_LANES_COST = 1.0;
 static const double BLOCK_SIZE_COST = 0.2; /* for each doubling away from 128 to 256 threads */
 static const double NARROW_COST = 0.4;
-static const double COST_DOUBT = 0.7;   /* as a share of the cost */
+static const double COST_DOUBT = 0.6;   /* as a share of the cost */
 static const double SLOPE_DOUBT = 0.15; /* of a trend along an axis, from end to end */
 static const double LEVEL_DOUBT = 1.0;
 

@@ -7,9 +7,9 @@
 enum { FIT_STEPS = 8 };
 
 static const double USUAL_AMPLITUDE = 1.3;
-static const double USUAL_NOISE = 0.04;
+static const double USUAL_NOISE = 0.06;
 static const double LEAST_NOISE = 0.002;
-static const double WEIGHT_SPREAD = 1.0; /* standard deviations of the logarithms */
+static const double WEIGHT_SPREAD = 1.15; /* standard deviations of the logarithms */
 static const double AMPLITUDE_SPREAD = 0.5;
 static const double NOISE_SPREAD = 1.0;
 static const double FIRST_STEP = 0.4;
