@@ -1,6 +1,22 @@
 #include "cli/batch.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* Results are kept by name, so the later spec's would hide the earlier one's. */
+static bool has_own_name(const struct batch *batch, const struct spec *spec, struct error *error)
+{
+    for (size_t k = 0; k < batch->count; k++) {
+        const struct spec *other = batch->tasks[k].spec;
+        for (int backend = 0; other && backend < BACKEND_COUNT; backend++)
+            if (spec->has_backend[backend] && other->has_backend[backend] &&
+                strcmp(spec->name, other->name) == 0 && strcmp(spec->path, other->path) != 0)
+                return error_set(error, ERROR_INPUT,
+                                 "%s and %s are both named '%s'; give one another `name`",
+                                 other->path, spec->path, spec->name);
+    }
+    return true;
+}
 
 int batch_load(struct batch *batch, const struct options *options, struct console *console)
 {
@@ -22,8 +38,9 @@ int batch_load(struct batch *batch, const struct options *options, struct consol
         if (loaded)
             console_warn(console, task->spec);
         /* A lone spec meets the same checks at once, on its way to the device. */
-        if (!loaded || (options->operands.count > 1 &&
-                        !task_check(task, batch->how.choice, console->stop, &error)))
+        if (!loaded || !has_own_name(batch, task->spec, &error) ||
+            (options->operands.count > 1 &&
+             !task_check(task, batch->how.choice, console->stop, &error)))
             code = graver(code, console_fail(console, &error));
     }
     return code;

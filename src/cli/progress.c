@@ -174,8 +174,9 @@ static void describe_effort(struct strbuf *out, const struct conclusion *conclus
         return;
     strbuf_puts(out, "Time: compiling ");
     format_seconds(out, effort->compiling);
-    strbuf_printf(out, " on %zu core%s, device ", effort->compilers,
-                  effort->compilers == 1 ? "" : "s");
+    if (effort->compilers > 1)
+        strbuf_printf(out, " on %zu cores", effort->compilers);
+    strbuf_puts(out, ", device ");
     format_seconds(out, effort->device);
     strbuf_puts(out, ", device waiting ");
     format_seconds(out, fmax(0, conclusion->seconds - effort->device));

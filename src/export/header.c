@@ -51,15 +51,13 @@ static void write_fit(const struct section *section, size_t index, struct strbuf
     strbuf_printf(
         out, "static inline int %s_fit_%zu(const %s_problem *problem, ktune_launch *launches)\n{\n",
         section->prefix, index, section->prefix);
-    if (!header_write_fit(&subject->winner, &section->problem, &body)) {
-        strbuf_printf(out,
-                      "    /* What this winner needs of another problem is not known here. */\n"
-                      "    const %s_problem tuned = ",
-                      section->prefix);
-        c_struct_initialize(out, &section->problem, json_object_get(subject->about, "problem"));
-        strbuf_printf(out, ";\n    if (%s_apart(problem, &tuned) != 1)\n        return -1;\n",
-                      section->prefix);
-    }
+    strbuf_printf(out, "    const %s_problem tuned = ", section->prefix);
+    c_struct_initialize(out, &section->problem, json_object_get(subject->about, "problem"));
+    strbuf_printf(out, ";\n    const int is_other = %s_apart(problem, &tuned) != 1;\n",
+                  section->prefix);
+    if (!header_write_fit(&subject->winner, &section->problem, &body))
+        strbuf_puts(out, "    if (is_other) /* what this winner needs of it is not known here */\n "
+                         "       return -1;\n");
     strbuf_printf(out, "%s}\n\n", strbuf_text(&body));
     strbuf_release(&body);
 }

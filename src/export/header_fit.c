@@ -48,7 +48,7 @@ static bool write_constraints(struct fitting *fitting)
     bool ok = true;
     for (size_t k = 0; ok && k < spec->constraint_count; k++)
         if (varies(fitting, &spec->constraints[k])) {
-            strbuf_puts(out, "    if (!");
+            strbuf_puts(out, "    if (is_other && !");
             ok = expr_write_c_truth(&fitting->writer, specialize(fitting, &spec->constraints[k]));
             strbuf_puts(out, ")\n        return -1;\n");
         }
@@ -57,14 +57,14 @@ static bool write_constraints(struct fitting *fitting)
         const struct axis *axis = &fitting->winner->problem->axes[k];
         struct value value = fitting->slots[parameter->slot];
         if (varies(fitting, &parameter->values)) {
-            strbuf_puts(out, "    if (!");
+            strbuf_puts(out, "    if (is_other && !");
             ok = expr_write_c_membership(&fitting->writer, expr_constant(&fitting->arena, value),
                                          specialize(fitting, &parameter->values));
             strbuf_puts(out, ")\n        return -1;\n");
         }
         if (ok && varies(fitting, &parameter->when) &&
             !value_equal(value, axis->values[axis->default_index])) {
-            strbuf_puts(out, "    if (!");
+            strbuf_puts(out, "    if (is_other && !");
             ok = expr_write_c_truth(&fitting->writer, specialize(fitting, &parameter->when));
             strbuf_puts(out, ")\n        return -1;\n");
         }
@@ -239,7 +239,8 @@ bool header_write_fit(const struct winner *winner, const struct c_struct *proble
             write_body(&fitting);
     }
     strbuf_printf(
-        out, "    int bad = 0;\n    (void)problem, (void)launches;\n%s    return bad ? -1 : %zu;\n",
+        out,
+        "    int bad = 0;\n    (void)launches, (void)is_other;\n%s    return bad ? -1 : %zu;\n",
         strbuf_text(&body), winner->launch_count);
     strbuf_release(&body);
     arena_release(arena);

@@ -109,7 +109,7 @@ static struct hash starting_contents(const struct binding *binding, size_t argum
     const struct bound_argument *bound = &binding->arguments[argument];
     if (bound->contents.low || bound->contents.high)
         return bound->contents;
-    struct hash contents = {0};
+    struct hash contents = binding->plan->spec->digest;
     hash_add_number(&contents, argument);
     hash_add_number(&contents, bound->elements);
     type_hash(&contents, &bound->type);

@@ -16,10 +16,29 @@ struct value *plan_parameters(struct arena *arena, const struct spec *spec, cons
     return values;
 }
 
+char *plan_doubt_winner(const struct problem *problem, const json_t *config)
+{
+    const struct spec *spec = problem->spec;
+    struct arena arena = {0};
+    const struct value *slots =
+        problem_bind(&arena, problem, plan_parameters(&arena, spec, config));
+    char *warning = NULL;
+    for (size_t k = 0; !warning && k < spec->constraint_count; k++) {
+        struct error error;
+        bool holds;
+        if (!formula_truth(&spec->constraints[k], slots, &arena, &holds, &error) || !holds)
+            warning = xasprintf("the winner is from an earlier run, and breaks the constraint %s; "
+                                "to be rid of it, tune into a new database",
+                                spec->constraints[k].text);
+    }
+    arena_release(&arena);
+    return warning;
+}
+
 /* The folder that an option adds to the include path, if it does; it may take the next word. */
 static const char *include_folder(const struct spec_texts *options, size_t *at)
 {
-    static const char *const FORMS[] = {"-I", "--include-path=", "--include-path"};
+    static const char *const FORMS[] = {"-I", "--include-path=", "--include-path", "-isystem"};
     for (size_t k = 0; k < COUNT_OF(FORMS); k++) {
         const char *word = options->items[*at];
         size_t length = strlen(FORMS[k]);
@@ -46,6 +65,12 @@ static bool read_kernel(struct plan *plan, struct snapshot *snapshot, size_t ind
                    written->include.items[k]);
     for (size_t k = 0; k < options->count; k++) {
         const char *folder = include_folder(options, &k);
+        if (strncmp(options->items[k], "-include", 8) == 0 ||
+            strncmp(options->items[k], "--pre-include", 13) == 0)
+            return place_error(
+                written->place, error,
+                "ktune could not tell when the file of %s changes; list it first in `source`",
+                options->items[k]);
         if (!folder) {
             ARENA_PUSH(&plan->arena, kernel->options.items, kernel->options.count,
                        options->items[k]);
@@ -134,7 +159,7 @@ static void add_json(struct hash *hash, const json_t *json)
     free(text);
 }
 
-static void start_revision(struct plan *plan, const json_t *anchor)
+static void start_revision(struct plan *plan)
 {
     const struct device_info *device = &plan->device;
     plan->revision = plan->spec->digest;
@@ -145,8 +170,66 @@ static void start_revision(struct plan *plan, const json_t *anchor)
                                  device->driver, device->compiler};
     for (size_t k = 0; k < COUNT_OF(texts); k++)
         hash_add_text(&plan->revision, texts[k]);
-    if (plan->spec->compares_with_baseline)
-        add_json(&plan->revision, anchor);
+}
+
+struct reference_uses {
+    const struct plan *plan;
+    bool *used; /* for each slot */
+};
+
+static void mark_reference_step(const struct spec_step *step, void *context)
+{
+    const struct reference_uses *uses = context;
+    const struct spec *spec = uses->plan->spec;
+    const struct expr *const exprs[] = {step->condition.expr, step->launch.block.expr,
+                                        step->launch.threads.expr, step->launch.grid.expr};
+    for (size_t k = 0; k < COUNT_OF(exprs); k++)
+        if (exprs[k])
+            expr_mark_names_transitively(exprs[k], uses->used);
+    if (step->kind != STEP_LAUNCH)
+        return;
+    const struct spec_kernel *kernel = &spec->kernels[step->launch.kernel];
+    for (size_t k = 0; k < kernel->define_count; k++)
+        expr_mark_names_transitively(kernel->defines[k].formula.expr, uses->used);
+    for (size_t k = 0; k < step->launch.arguments.count; k++) {
+        const struct expr *value = spec->arguments[step->launch.arguments.items[k]].value.expr;
+        if (value)
+            expr_mark_names_transitively(value, uses->used);
+    }
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        uses->used[spec->parameters[k].slot] |=
+            spec->parameters[k].define &&
+            source_may_mention(&uses->plan->kernels[step->launch.kernel].source,
+                               spec->parameters[k].name);
+}
+
+static bool config_sets(const struct spec_validator *validator, size_t slot)
+{
+    for (size_t k = 0; k < validator->config_count; k++)
+        if (validator->config[k].slot == slot)
+            return true;
+    return false;
+}
+
+/* The anchor is part of the revision as far as a reference depends on it. */
+static void add_anchor(struct plan *plan, const json_t *anchor)
+{
+    const struct spec *spec = plan->spec;
+    struct reference_uses uses = {plan, arena_alloc(&plan->arena, spec->scope.count, sizeof(bool))};
+    for (size_t k = 0; k < spec->validator_count; k++)
+        spec_steps_visit(&spec->validators[k].steps, mark_reference_step, &uses);
+    json_t *depended_on = json_object();
+    for (size_t k = 0; k < spec->parameter_count; k++) {
+        const struct spec_parameter *parameter = &spec->parameters[k];
+        bool used = spec->compares_with_baseline || uses.used[parameter->slot];
+        for (size_t at = 0; at < spec->validator_count; at++)
+            used |= spec->validators[at].reference == REFERENCE_CONFIG &&
+                    !config_sets(&spec->validators[at], parameter->slot);
+        if (used)
+            json_object_set(depended_on, parameter->name, json_object_get(anchor, parameter->name));
+    }
+    add_json(&plan->revision, depended_on);
+    json_decref(depended_on);
 }
 
 struct plan *plan_create(const struct problem *problem, const struct device_info *device,
@@ -158,7 +241,7 @@ struct plan *plan_create(const struct problem *problem, const struct device_info
     plan->anchor = plan_parameters(&plan->arena, spec, anchor);
     plan->kernels = arena_alloc(&plan->arena, spec->kernel_count, sizeof *plan->kernels);
     plan->c_sources = arena_alloc(&plan->arena, spec->validator_count, sizeof *plan->c_sources);
-    start_revision(plan, anchor);
+    start_revision(plan);
     bool ok = add_step_files(plan, &spec->steps, error);
     for (size_t k = 0; ok && k < spec->kernel_count; k++)
         ok = read_kernel(plan, snapshot, k, error);
@@ -166,10 +249,12 @@ struct plan *plan_create(const struct problem *problem, const struct device_info
         ok = add_data_file(plan, &spec->arguments[k].fill.file, error);
     for (size_t k = 0; ok && k < spec->validator_count; k++)
         ok = read_reference(plan, snapshot, k, error);
-    if (ok)
-        return plan;
-    plan_free(plan);
-    return NULL;
+    if (!ok) {
+        plan_free(plan);
+        return NULL;
+    }
+    add_anchor(plan, anchor);
+    return plan;
 }
 
 void plan_free(struct plan *plan)

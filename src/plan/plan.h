@@ -32,6 +32,9 @@ void plan_free(struct plan *plan);
 /* A configuration's values, in the spec's order. One that it lacks is unset. */
 struct value *plan_parameters(struct arena *arena, const struct spec *spec, const json_t *config);
 
+/* A warning, for the caller to free, if a stored winner breaks a constraint; else NULL. */
+char *plan_doubt_winner(const struct problem *problem, const json_t *config);
+
 /* Refuses, by name and place, the first thing in the spec that this device cannot do. */
 bool plan_check_features(const struct spec *spec, const struct device_info *device,
                          struct error *error);

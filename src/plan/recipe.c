@@ -98,7 +98,8 @@ static bool add_device_reference(struct arena *arena, struct recipe *recipe, str
         reference_parameters(arena, &recipe->tuned, steps, validator->argument);
     if (!apply_config(arena, &recipe->tuned, validator, parameters, error))
         return false;
-    identify_steps(&check->run, steps);
+    if (validator->reference == REFERENCE_STEPS)
+        identify_steps(&check->run, steps);
     for (size_t k = 0; k < plan->spec->parameter_count; k++)
         value_hash(&check->run, parameters[k]);
     for (size_t k = 0; k < recipe->check_count; k++)
@@ -167,6 +168,10 @@ static bool add_check(struct arena *arena, struct recipe *recipe,
         !resolve_tolerance(arena, binding, &validator->rtol, &check.rtol, error) ||
         !resolve_tolerance(arena, binding, &validator->atol, &check.atol, error))
         return false;
+    /* A spec without validators has no reference but its own earlier self, so that one is shared.
+     */
+    const struct plan *plan = binding->plan;
+    check.run = plan->spec->compares_with_baseline ? plan->spec->digest : plan->revision;
     hash_add_number(&check.run, validator->reference);
     if (validator->reference == REFERENCE_STEPS || validator->reference == REFERENCE_CONFIG) {
         if (!add_device_reference(arena, recipe, &check, error))

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "plan/plan.h"
 #include "plan/score.h"
 #include "tune/revision.h"
 
@@ -355,6 +356,10 @@ static bool conclude(struct campaign *campaign, const char *reason, struct error
     if (!store_leaders(campaign->store, campaign->revision, 1, &leaders, &count, error))
         return false;
     campaign->has_winner = count > 0;
+    char *doubt = count ? plan_doubt_winner(campaign->problem, leaders->config) : NULL;
+    if (doubt)
+        campaign->observer->note(campaign->observer, doubt);
+    free(doubt);
     measurements_free(leaders, count);
     struct conclusion conclusion = {
         .store = campaign->store,
@@ -398,6 +403,8 @@ bool campaign_run(struct campaign *campaign, struct error *error)
              (reason == NO_REFERENCE || finals_hold(campaign, error));
         /* What was measured before an error is still worth showing. */
         struct error second;
+        if (!ok && error->kind == ERROR_MACHINE)
+            health_retract_suspects(campaign, &second);
         if (ok)
             ok = conclude(campaign, reason, error);
         else if (campaign->progress.done)

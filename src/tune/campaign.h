@@ -65,8 +65,11 @@ void health_observe(struct campaign *campaign, const struct measurement *measure
 /* As the search ends. True if that has sent a probe. */
 bool health_confirm(struct campaign *campaign);
 
-/* Fails if the device is gone, having withdrawn the blame that it caused. */
+/* Fails if the device is gone. */
 bool health_judge_probe(struct campaign *campaign, struct job *probe, struct error *error);
+
+/* Hides the failures since the device last did something right. */
+bool health_retract_suspects(struct campaign *campaign, struct error *error);
 
 void health_release(struct health *health);
 

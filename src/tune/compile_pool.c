@@ -41,7 +41,7 @@ struct binary *compile_pool_request(struct compile_pool *pool, const struct devi
         binary = xcalloc(1, sizeof *binary);
         binary->key = build->key;
         protocol_put_compile(&binary->output,
-                             &(struct compile_request){*device, build->key, build->program});
+                             &(struct compile_request){*device, build->key, build->program, false});
         ARRAY_PUSH(pool->binaries, pool->binary_count, binary);
     }
     binary->users++;
@@ -105,25 +105,36 @@ static bool attend(struct compile_pool *pool, struct compile_seat *seat, struct 
     enum link_news news = link_receive(&seat->link, &message);
     if (news == LINK_QUIET)
         return true;
+    if (news == LINK_MESSAGE && binary && message.kind == MESSAGE_WATCH) {
+        binary->compiler_proven = true;
+        return attend(pool, seat, error);
+    }
     if (news == LINK_MESSAGE && binary)
         return take_reply(pool, seat, &message, error);
     struct strbuf obituary = {0};
+    bool ok = true;
     link_stop(&seat->link, &obituary);
     if (binary && news == LINK_LATE) {
         finish(pool, seat, STATUS_TIMED_OUT);
         strbuf_printf(&binary->output, "compiling took longer than the compile_timeout of %gs",
                       pool->timeout);
+    } else if (binary && binary->retried && !binary->compiler_proven) {
+        ok = error_set(error, ERROR_MACHINE,
+                       "the compiler cannot build even an empty kernel: it %s", obituary.data);
+        binary->started = false;
+        seat->binary = NULL;
     } else if (binary && binary->retried) {
         finish(pool, seat, STATUS_CRASHED);
         strbuf_printf(&binary->output, "the compiler %s", obituary.data);
     } else if (binary) {
         /* The cause may have been an earlier program, or the machine's lack of memory. */
         binary->retried = true;
+        protocol_set_prove_first(&binary->output);
         binary->started = false;
         seat->binary = NULL;
     }
     strbuf_release(&obituary);
-    return true;
+    return ok;
 }
 
 static struct compile_seat *free_seat(struct compile_pool *pool)

@@ -14,7 +14,7 @@ struct binary {
 
     /* The pool's own. */
     size_t users;
-    bool started, retried;
+    bool started, retried, compiler_proven;
 };
 
 /* Start from the first three members. */

@@ -74,6 +74,14 @@ static bool commit_contest(struct campaign *campaign, struct job *contest, json_
     if (device_failed)
         return error_set(error, ERROR_MACHINE, "%s no longer runs any of the leaders: %s",
                          campaign->description.device, contest->measurements->message);
+    /* The first has the device's memory to itself. A later one may only have found it taken. */
+    size_t kept = 1;
+    for (size_t k = 1; k < contest->count; k++)
+        if (contest->measurements[k].status == STATUS_LAUNCH_FAILED)
+            measurement_release(&contest->measurements[k]);
+        else
+            contest->measurements[kept++] = contest->measurements[k];
+    contest->count = kept;
     return campaign_commit(campaign, contest, error);
 }
 

@@ -208,6 +208,10 @@ bool gate_check(const struct gate *gate, size_t problem, struct gate_result *res
         const char *tuned_on = json_string_value(json_object_get(row, "device"));
         result->tuned_on = strcmp(tuned_on, device->name) != 0 ? xstrdup(tuned_on) : NULL;
         result->config = present_config(&task->problems[problem], json_object_get(row, "config"));
+        char *doubt = plan_doubt_winner(task->problems[problem].problem, result->config);
+        if (doubt)
+            gate->tuning->observer->note(gate->tuning->observer, doubt);
+        free(doubt);
         ok = check_winner(gate, problem, row, result, error);
     } else {
         strbuf_printf(&result->detail, "no winner is stored for this problem on %s",

@@ -62,7 +62,7 @@ bool health_confirm(struct campaign *campaign)
     return campaign->health.suspect_count;
 }
 
-static bool retract_suspects(struct campaign *campaign, struct error *error)
+bool health_retract_suspects(struct campaign *campaign, struct error *error)
 {
     for (size_t k = 0; k < campaign->health.suspect_count; k++)
         if (!store_retract(campaign->store, campaign->health.suspects[k].id, error))
@@ -88,7 +88,7 @@ bool health_judge_probe(struct campaign *campaign, struct job *probe, struct err
     if (measurement->status == STATUS_OK) {
         /* If it took a new worker to pass, the old one was at fault for the failures before. */
         if (health->failed_probes) {
-            if (!retract_suspects(campaign, error))
+            if (!health_retract_suspects(campaign, error))
                 return false;
             measure_suspects_again(campaign);
         }
@@ -107,8 +107,7 @@ bool health_judge_probe(struct campaign *campaign, struct job *probe, struct err
         send_probe(campaign);
         return true;
     }
-    return retract_suspects(campaign, error) &&
-           error_set(error, ERROR_MACHINE,
+    return error_set(error, ERROR_MACHINE,
                      "%s no longer runs a configuration that has passed on it (%s: %s); the last "
                      "%zu failures are not held against their configurations",
                      campaign->description.device, status_name(measurement->status),

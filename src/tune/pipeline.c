@@ -24,6 +24,14 @@ static struct job *end_flight(struct pipeline *pipeline, struct flight *flight)
     return job;
 }
 
+static void deliver(struct pipeline *pipeline, struct flight *flight)
+{
+    if (flight->is_lesson)
+        job_free(end_flight(pipeline, flight));
+    else
+        ARRAY_PUSH(pipeline->done, pipeline->done_count, end_flight(pipeline, flight));
+}
+
 static void turn_away(struct flight *flight, size_t index, enum status status, const char *message)
 {
     flight->passengers[index].decided = true;
@@ -31,9 +39,8 @@ static void turn_away(struct flight *flight, size_t index, enum status status, c
     flight->job->measurements[index].message = xstrdup(message);
 }
 
-static void submit(struct runner *runner, struct job *job)
+static struct flight *enqueue(struct pipeline *pipeline, struct job *job)
 {
-    struct pipeline *pipeline = pipeline_of(runner);
     struct arena arena = {0};
     struct flight *flight = arena_alloc(&arena, 1, sizeof *flight);
     *flight = (struct flight){.arena = arena, .job = job};
@@ -56,10 +63,29 @@ static void submit(struct runner *runner, struct job *job)
     }
     ARRAY_PUSH(pipeline->flights, pipeline->flight_count, flight);
     if (job->kind == JOB_PROBE) {
-        memmove(pipeline->flights + 1, pipeline->flights,
-                (pipeline->flight_count - 1) * sizeof *pipeline->flights);
-        pipeline->flights[0] = flight;
+        size_t at = pipeline->flights[0]->teaches;
+        memmove(pipeline->flights + at + 1, pipeline->flights + at,
+                (pipeline->flight_count - 1 - at) * sizeof *pipeline->flights);
+        pipeline->flights[at] = flight;
     }
+    return flight;
+}
+
+/*
+ * An input that the anchor changes is taken for an output. No other configuration may have that
+ * say, or a faulty one would excuse itself; so the anchor runs first, whether it is asked for or
+ * not.
+ */
+static void submit(struct runner *runner, struct job *job)
+{
+    struct pipeline *pipeline = pipeline_of(runner);
+    bool is_anchor = job->count == 1 && json_equal(job->measurements->config, pipeline->anchor);
+    if (!pipeline->anchor_sent && !is_anchor) {
+        struct flight *lesson = enqueue(pipeline, job_create(JOB_SEARCH, &pipeline->anchor, 1));
+        lesson->teaches = lesson->is_lesson = true;
+    }
+    enqueue(pipeline, job)->teaches = is_anchor && !pipeline->anchor_sent;
+    pipeline->anchor_sent = true;
 }
 
 static bool is_compiled(const struct flight *flight)
@@ -100,8 +126,7 @@ static bool check_binaries(struct pipeline *pipeline, struct flight *flight, siz
     return true;
 }
 
-/* The next flight to go, if it is compiled. Until one has passed, each may be the baseline's heir.
- */
+/* The next flight to go, if it is compiled. Until one has passed, they keep their order. */
 static struct flight *take_next(struct pipeline *pipeline)
 {
     for (size_t k = 0; k < pipeline->flight_count; k++) {
@@ -111,7 +136,7 @@ static struct flight *take_next(struct pipeline *pipeline)
                     (--pipeline->flight_count - k) * sizeof *pipeline->flights);
             return flight;
         }
-        if (pipeline->runner.in_order || pipeline->station.learning ||
+        if (pipeline->runner.in_order || pipeline->station.calibrating ||
             flight->job->kind == JOB_PROBE)
             break;
     }
@@ -122,7 +147,7 @@ static bool dispatch(struct pipeline *pipeline, struct error *error)
 {
     struct station *station = &pipeline->station;
     /* The first results decide whether to go on, and give the next job a time to lose to. */
-    bool awaits_verdict = station->learning || isnan(pipeline->runner.best_cost);
+    bool awaits_verdict = station->calibrating || isnan(pipeline->runner.best_cost);
     while (station->state == STATION_IDLE && station->has_plan && !station->flight &&
            !(awaits_verdict && pipeline->done_count)) {
         struct flight *flight = take_next(pipeline);
@@ -141,7 +166,7 @@ static bool dispatch(struct pipeline *pipeline, struct error *error)
             compile_pool_pause(&pipeline->pool, station->device.is_cpu);
             station_board(station, flight, pipeline->runner.best_cost);
         } else {
-            ARRAY_PUSH(pipeline->done, pipeline->done_count, end_flight(pipeline, flight));
+            deliver(pipeline, flight);
         }
     }
     return true;
@@ -154,7 +179,7 @@ static bool advance(struct pipeline *pipeline, struct error *error)
     if (!station_advance(station, &landed, error))
         return false;
     if (landed)
-        ARRAY_PUSH(pipeline->done, pipeline->done_count, end_flight(pipeline, landed));
+        deliver(pipeline, landed);
     /* A kernel that runs on the CPU has it to itself. */
     compile_pool_pause(&pipeline->pool, station->device.is_cpu && station->state == STATION_BUSY);
     return compile_pool_advance(&pipeline->pool, error) && dispatch(pipeline, error);
@@ -186,9 +211,13 @@ static bool wait_for_job(struct runner *runner, double seconds, struct job **don
 static size_t withdraw(struct runner *runner)
 {
     struct pipeline *pipeline = pipeline_of(runner);
-    size_t count = pipeline->flight_count;
-    while (pipeline->flight_count)
-        job_free(end_flight(pipeline, pipeline->flights[--pipeline->flight_count]));
+    size_t count = 0;
+    while (pipeline->flight_count) {
+        struct flight *flight = pipeline->flights[--pipeline->flight_count];
+        count += !flight->is_lesson;
+        pipeline->anchor_sent &= !flight->teaches;
+        job_free(end_flight(pipeline, flight));
+    }
     compile_pool_abandon(&pipeline->pool);
     return count;
 }
@@ -210,6 +239,8 @@ void pipeline_set_plan(struct pipeline *pipeline, const struct plan *plan,
 {
     pipeline->runner.effort = (struct effort){0};
     pipeline->runner.best_cost = NAN;
+    pipeline->anchor = request->anchor;
+    pipeline->anchor_sent = false;
     pipeline->pool.timeout = plan->spec->timing.compile_timeout;
     station_set_plan(&pipeline->station, plan, request);
 }

@@ -11,7 +11,8 @@ struct pipeline {
     size_t flight_count;
     struct job **done; /* in order too */
     size_t done_count;
-    bool failed;
+    json_t *anchor; /* the plan request's */
+    bool anchor_sent, failed;
     struct error failure;
 };
 

@@ -15,6 +15,12 @@ static const double FIRST_TIMEOUT = 60, LEAST_TIMEOUT = 5, TIMEOUT_FACTOR = 20;
 
 enum { START_ATTEMPTS = 2 };
 
+static void empty_stash(struct station *station)
+{
+    if (ftruncate(station->stash, 0) != 0)
+        station->observer->note(station->observer, "cannot empty the store of expected outputs");
+}
+
 void station_set_plan(struct station *station, const struct plan *plan,
                       const struct plan_request *request)
 {
@@ -24,18 +30,18 @@ void station_set_plan(struct station *station, const struct plan *plan,
     strbuf_release(&station->plan_message);
     protocol_put_plan(&station->plan_message, request);
     station->has_plan = false;
-    station->learning = true;
+    station->calibrating = true;
     free(station->changed);
     station->changed = xcalloc(spec->argument_count, sizeof *station->changed);
     station->timeout = spec->timing.timeout ? spec->timing.timeout : FIRST_TIMEOUT;
-    if (ftruncate(station->stash, 0) != 0)
-        station->observer->note(station->observer, "cannot empty the store of expected outputs");
+    empty_stash(station);
 }
 
 void station_add_rival(struct station *station, const struct plan *plan,
                        const struct plan_request *request)
 {
     station->rival = plan;
+    empty_stash(station);
     station->has_plan = false;
     protocol_put_plan(&station->plan_message, request);
 }
@@ -49,7 +55,7 @@ static void send_flight(struct station *station, double best_cost)
         .contest = job->kind == JOB_CONTEST,
         .timeout = station->timeout,
         .best_cost = best_cost,
-        .learning = station->learning,
+        .learning = flight->teaches,
         .changed = {station->changed, station->plan->spec->argument_count},
         .save_folder = job->save_folder,
         .entrants = arena_alloc(&arena, job->count, sizeof *request.entrants),
@@ -105,11 +111,14 @@ static bool start_failed(struct station *station, const char *cause, struct erro
 static void learn(struct station *station, const struct result *result)
 {
     const struct spec *spec = station->plan->spec;
-    station->learning = false;
-    if (!spec->timing.timeout)
+    bool first = station->calibrating;
+    station->calibrating = false;
+    if (first && !spec->timing.timeout)
         station->timeout = fmax(LEAST_TIMEOUT, ceil(TIMEOUT_FACTOR * result->run_seconds));
-    if (result->changed.size == spec->argument_count && spec->argument_count)
-        memcpy(station->changed, result->changed.bytes, result->changed.size);
+    if (!station->flight->teaches || result->changed.size != spec->argument_count ||
+        !spec->argument_count)
+        return;
+    memcpy(station->changed, result->changed.bytes, result->changed.size);
     for (size_t k = 0; k < spec->argument_count; k++)
         if (station->changed[k]) {
             char *note = xasprintf("the baseline changes '%s', so it is taken for read_write",
@@ -137,7 +146,7 @@ static void take_result(struct station *station, struct wire *body)
     measurement_release(measurement);
     *measurement = result.measurement;
     const struct job *job = station->flight->job;
-    if (measurement->status == STATUS_OK && station->learning &&
+    if (measurement->status == STATUS_OK &&
         !job_is_rival(job, (size_t)(measurement - job->measurements)))
         learn(station, &result);
     /* On a CPU, a kernel shares its memory with the worker, and a stray write can hit anything. */
@@ -172,7 +181,7 @@ static bool take_message(struct station *station, struct message *message, struc
         if (served) {
             station->effort->device += clock_seconds() - station->sent_at;
             station->jobs_served++;
-            if (!station->learning && link_has_bloated(link))
+            if (!station->calibrating && link_has_bloated(link))
                 go_down(station, NULL);
         }
     }

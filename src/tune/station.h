@@ -19,6 +19,8 @@ struct flight {
         bool decided;             /* its measurement is complete */
     } * passengers;
     bool retried;
+    bool teaches;   /* it is the anchor, whose changes to inputs are meant */
+    bool is_lesson; /* and is run for nothing else */
 };
 
 /* Start from the first five members; `link` may hold a worker that has listed the devices. */
@@ -36,10 +38,9 @@ struct station {
     unsigned failed_starts;
     size_t jobs_served; /* by this worker */
 
-    /* What the first configuration to pass has shown. */
-    bool learning;
-    bool *changed;
+    bool calibrating; /* nothing has passed yet, to scale the default timeout by */
     double timeout;
+    bool *changed; /* the inputs that the anchor has been seen to change, as outputs */
 
     struct flight *flight;
     size_t *aboard, aboard_count; /* the passengers that the worker has been sent */

@@ -28,26 +28,25 @@ static json_t *baseline_of(struct arena *arena, const struct space *space)
     return space_to_json(space, config);
 }
 
-static bool sets_a_parameter(const struct spec *spec, const char *assignment)
+/* The overrides without those that set one of a configuration's parameters. */
+static struct spec_overrides
+keep_parameters_as_written(struct arena *arena, struct spec_overrides given, const json_t *config)
 {
-    assignment += strspn(assignment, " ");
-    size_t length = identifier_length(assignment);
-    for (size_t k = 0; k < spec->parameter_count; k++)
-        if (strlen(spec->parameters[k].name) == length &&
-            strncmp(spec->parameters[k].name, assignment, length) == 0)
-            return true;
-    return false;
+    const char **sets = arena_alloc(arena, given.set_count, sizeof *sets);
+    struct spec_overrides kept = {sets, .timeout = given.timeout};
+    for (size_t k = 0; k < given.set_count; k++) {
+        const char *name = given.sets[k] + strspn(given.sets[k], " ");
+        if (!json_object_get(config, arena_strndup(arena, name, identifier_length(name))))
+            sets[kept.set_count++] = given.sets[k];
+    }
+    return kept;
 }
 
 /* Where the spec as written has no valid configuration, the anchor stays the baseline. */
 static void find_anchors(struct task *task, const struct device_info *device)
 {
-    struct spec_overrides kept = {0};
-    const char **sets = arena_alloc(&task->arena, task->overrides.set_count, sizeof *sets);
-    for (size_t k = 0; k < task->overrides.set_count; k++)
-        if (!sets_a_parameter(task->spec, task->overrides.sets[k]))
-            sets[kept.set_count++] = task->overrides.sets[k];
-    kept.sets = sets;
+    struct spec_overrides kept =
+        keep_parameters_as_written(&task->arena, task->overrides, task->problems->baseline);
     if (kept.set_count == task->overrides.set_count)
         return;
     struct error ignored;
@@ -141,7 +140,7 @@ bool task_plan(struct task *task, const struct device_info *device, struct error
 bool task_check(struct task *task, struct device_choice choice, const volatile sig_atomic_t *stop,
                 struct error *error)
 {
-    struct device_info device = {0};
+    struct device_info device = {.features = ~0u};
     if (task->spec->uses_device) {
         struct link link = {0};
         bool found = devices_choose(task->spec, choice, -1, stop, &device, &link, error);
@@ -212,9 +211,8 @@ static const char *restore_sources(struct task *task, const struct store_build *
     return path;
 }
 
-bool task_restore(struct task *task, const struct store_build *build, const char *path,
-                  const struct device_info *device, const json_t *problem, size_t *index,
-                  struct error *error)
+static bool reload(struct task *task, const struct store_build *build, const char *path,
+                   const struct device_info *device, bool as_written, struct error *error)
 {
     *task = (struct task){0};
     const json_t *sets = json_object_get(build->overrides, "set");
@@ -224,10 +222,24 @@ bool task_restore(struct task *task, const struct store_build *build, const char
     task->overrides = (struct spec_overrides){
         words, json_array_size(sets),
         .timeout = json_string_value(json_object_get(build->overrides, "timeout"))};
+    if (as_written)
+        task->overrides = keep_parameters_as_written(&task->arena, task->overrides,
+                                                     json_object_get(build->overrides, "anchor"));
     path = restore_sources(task, build, path);
-    if (!(task->spec = spec_load(&task->snapshot, path, &task->overrides, error)) ||
-        !plan_check_features(task->spec, device, error) || !task_build_spaces(task, device, error))
-        return false;
+    return (task->spec = spec_load(&task->snapshot, path, &task->overrides, error)) &&
+           plan_check_features(task->spec, device, error) && task_build_spaces(task, device, error);
+}
+
+bool task_restore(struct task *task, const struct store_build *build, const char *path,
+                  const struct device_info *device, const json_t *problem, size_t *index,
+                  struct error *error)
+{
+    /* The written values of a parameter, such as divisors(n), say where a winner is valid. */
+    if (!reload(task, build, path, device, true, error)) {
+        task_release(task);
+        if (!reload(task, build, path, device, false, error))
+            return false;
+    }
     for (*index = 0; *index < task->problem_count; ++*index) {
         struct task_problem *one = &task->problems[*index];
         if (!problem_is(one->problem, problem))

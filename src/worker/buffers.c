@@ -27,7 +27,8 @@ static bool prepare_one(struct rig *rig, struct contents *contents, struct buffe
     const struct spec_argument *written = &buffers->binding->plan->spec->arguments[index];
     const struct bound_argument *bound = &buffers->binding->arguments[index];
     struct hash key = {0};
-    hash_add_text(&key, written->name);
+    hash_add_number(&key, index);
+    hash_add_number(&key, written->memory);
     hash_add_number(&key, bound->size);
     size_t guarded = whole_words(bound->size) + 2 * (size_t)GUARD_SIZE;
     if (!(buffers->live[index] = depot_stock(&rig->depot, key, guarded, written->memory, error)))

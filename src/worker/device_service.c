@@ -146,7 +146,14 @@ static enum onward hold_contest(struct candidate *candidates, size_t count, stru
                 &candidates[(round / 2 + (round % 2 ? count - 1 - turn : turn)) % count];
             if (candidate->measurement.status != STATUS_OK)
                 continue;
-            enum onward onward = settle(candidate, sampling_once(candidate, error), error);
+            bool ok = sampling_once(candidate, error), damaged = false;
+            if (ok && candidate->measurement.status != STATUS_OK)
+                ok = verdict_on_copies(candidate, &damaged, error);
+            /* The others would be judged by damaged copies, so they start again in a new worker. */
+            if (damaged)
+                ok = error_set(error, ERROR_FAULT,
+                               "wrote far outside its buffers, into memory of ktune's");
+            enum onward onward = settle(candidate, ok, error);
             if (onward != GO_ON)
                 return onward;
         }
@@ -157,7 +164,11 @@ static enum onward measure(struct device_service *service, const struct measure_
                            struct candidate *candidates, struct error *error)
 {
     enum onward onward = GO_ON;
-    for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++) {
+    /* A rival goes first, so that where the two share a reference, it is the rival's. */
+    size_t count = request->entrant_count,
+           first = request->entrants[count - 1].is_rival ? count - 1 : 0;
+    for (size_t turn = 0; onward == GO_ON && turn < count; turn++) {
+        size_t k = (first + turn) % count;
         struct candidate *candidate = &candidates[k];
         bool ok = candidate_verify(
             candidate, request->entrants[k].is_rival ? service->rival.plan : service->own.plan,

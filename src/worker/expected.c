@@ -34,7 +34,7 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
     struct buffers buffers;
     struct run run = {rig, reference, candidate->modules, &buffers, .time_ms = 0};
     struct strbuf offence = {0};
-    rig_watch(rig, ACTIVITY_REFERENCE, fmax(REFERENCE_SECONDS, candidate->request->timeout));
+
     bool ok = buffers_prepare(rig, &candidate->arena, &contents, &buffers, error) &&
               candidate_load(candidate, reference, error) &&
               buffers_restore(rig, &buffers, NULL, error) && steps_run(&run, error) &&
@@ -66,7 +66,8 @@ static bool run_reference(struct candidate *candidate, struct contents *contents
     const struct spec_validator *validator = &check->validator;
     struct array *own = &outputs[validator->argument];
     bool ok;
-    rig_watch(candidate->rig, ACTIVITY_REFERENCE, INFINITY);
+    rig_watch(candidate->rig, ACTIVITY_REFERENCE,
+              fmax(REFERENCE_SECONDS, candidate->request->timeout));
     if (validator->reference == REFERENCE_EXPRESSION)
         return contents_compute(contents, &validator->expression, contents->binding->slots,
                                 check->items, own, error);

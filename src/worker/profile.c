@@ -101,10 +101,11 @@ static void profile_strand(struct profile *profile, const struct array *array, s
     parallel_for((survey.strand.count + survey.stretch - 1) / survey.stretch, survey_stretches,
                  &survey, &never);
     stats_sort(survey.sample, SAMPLE_SIZE);
-    size_t zeros = 0;
-    while (zeros < SAMPLE_SIZE - 1 && survey.sample[zeros] == 0)
-        zeros++;
-    result->typical = survey.sample[(zeros + SAMPLE_SIZE - 1) / 2];
+    size_t distinct = 0;
+    for (size_t k = 0; k < SAMPLE_SIZE; k++)
+        if (survey.sample[k] > (distinct ? survey.sample[distinct - 1] : 0))
+            survey.sample[distinct++] = survey.sample[k];
+    result->typical = distinct ? survey.sample[(distinct - 1) / 2] : 0;
     result->largest = survey.largest;
     result->norms[0] = (double)survey.sum;
     result->norms[1] = (double)sqrtl(survey.sum_of_squares);

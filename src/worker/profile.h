@@ -7,8 +7,9 @@
 
 struct strand_profile {
     struct strand strand;
-    double typical, largest; /* magnitudes: the median of those that are not 0, and the most */
-    double norms[2];         /* L1 and L2 */
+    /* Magnitudes. The first is a median of distinct ones, which a sentinel cannot dominate. */
+    double typical, largest;
+    double norms[2]; /* L1 and L2 */
 };
 
 struct profile {

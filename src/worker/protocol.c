@@ -16,6 +16,7 @@ void protocol_get_error(struct wire *in, struct error *error)
 void protocol_put_compile(struct strbuf *out, const struct compile_request *request)
 {
     const struct program *program = &request->program;
+    WIRE_PUT(out, request->prove_first);
     WIRE_PUT(out, request->device);
     WIRE_PUT(out, request->key);
     wire_put_text(out, program->defines);
@@ -30,9 +31,15 @@ void protocol_put_compile(struct strbuf *out, const struct compile_request *requ
     }
 }
 
+void protocol_set_prove_first(struct strbuf *written)
+{
+    written->data[0] = true;
+}
+
 void protocol_get_compile(struct wire *in, struct arena *arena, struct compile_request *request)
 {
     struct program *program = &request->program;
+    WIRE_GET(in, request->prove_first);
     WIRE_GET(in, request->device);
     WIRE_GET(in, request->key);
     program->defines = wire_text(in);

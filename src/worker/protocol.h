@@ -39,9 +39,11 @@ struct compile_request {
     struct device_info device;
     struct hash key;
     struct program program;
+    bool prove_first; /* compile a trivial program, and send MESSAGE_WATCH once that has worked */
 };
 
 void protocol_put_compile(struct strbuf *out, const struct compile_request *request);
+void protocol_set_prove_first(struct strbuf *written);
 void protocol_get_compile(struct wire *in, struct arena *arena, struct compile_request *request);
 
 struct compile_reply {
@@ -75,11 +77,11 @@ struct entrant {
 };
 
 struct measure_request {
-    bool contest;        /* time the entrants in turn, and longer; else there is one */
-    double timeout;      /* seconds for one run of the steps */
-    double best_cost;    /* so far, or NAN: a clear loser to it gets few samples */
-    bool learning;       /* no configuration has passed yet, so a changed input may be an output */
-    struct blob changed; /* for each argument, whether it was learned to be an output */
+    bool contest;            /* time the entrants in turn, and longer; else there is one */
+    double timeout;          /* seconds for one run of the steps */
+    double best_cost;        /* so far, or NAN: a clear loser to it gets few samples */
+    bool learning;           /* this is the anchor, so a changed input is an output */
+    struct blob changed;     /* for each argument, whether it was learned to be an output */
     const char *save_folder; /* or NULL */
     struct entrant *entrants;
     size_t entrant_count;

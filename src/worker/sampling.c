@@ -79,6 +79,15 @@ static bool is_sound(const struct candidate *candidate)
     return candidate->measurement.status == STATUS_OK;
 }
 
+static bool warm_up(struct candidate *candidate, struct error *error)
+{
+    const struct spec_timing *timing = &spec_of(candidate)->timing;
+    for (unsigned k = 0; k < timing->warmup && is_sound(candidate); k++)
+        if (!candidate_run(candidate, error))
+            return false;
+    return true;
+}
+
 bool sampling_alone(struct candidate *candidate, struct error *error)
 {
     const struct spec_timing *timing = &spec_of(candidate)->timing;
@@ -88,9 +97,8 @@ bool sampling_alone(struct candidate *candidate, struct error *error)
         keep_sample(candidate);
         return true;
     }
-    for (unsigned k = 0; k < timing->warmup && is_sound(candidate); k++)
-        if (!candidate_run(candidate, error))
-            return false;
+    if (!warm_up(candidate, error))
+        return false;
     for (double start = clock_seconds(); is_sound(candidate);) {
         if (!candidate_run(candidate, error))
             return false;
@@ -104,7 +112,8 @@ bool sampling_alone(struct candidate *candidate, struct error *error)
 
 bool sampling_once(struct candidate *candidate, struct error *error)
 {
-    if (!candidate_run(candidate, error))
+    if ((!candidate->measurement.sample_count && !warm_up(candidate, error)) ||
+        !candidate_run(candidate, error))
         return false;
     keep_sample(candidate);
     return !is_sound(candidate) || verdict_reach(candidate, error);

@@ -39,6 +39,11 @@ class Check(Case):
         self.edit("knob.h", "? i : 0", "? 0 : i")
         self.assertIn("wrong_result: y[1]: got 0, want 1", self.check(code=1)["detail"])
 
+    def test_each_side_has_its_own_data_and_reference(self):
+        self.edit("knob.h", "? i : 0", "? i + 7 : 0")
+        self.edit("knob.yaml", "expression: i", "expression: i + 7")
+        self.check("--threshold", "50%", code=0)
+
     def test_the_spec_may_have_moved_and_gained_a_parameter(self):
         shutil.copytree(self.dir, self.scratch / "moved")
         self.edit("../moved/knob.yaml", "arguments:", "  NEW: [5, 6]\narguments:")

@@ -113,6 +113,11 @@ class Exports(Case):
         self.assertTrue(self.pick(1000).startswith(f"{EXACT} 50 64 10 "))
         self.assertEqual(self.pick(1200), "0")
 
+    def test_a_quick_run_with_set_leaves_a_headers_conditions_alone(self):
+        before = self.export("header")
+        self.tune("--set", "TILE=31", "--fresh")
+        self.assertEqual(self.export("header"), before)
+
     def test_a_header_owes_nothing_to_the_order_or_the_times_of_tuning(self):
         for n in (1000, 96):
             self.tune("--set", f"n={n}", "--db", "other.db")

@@ -171,9 +171,10 @@ class References(Case):
                     self.assertEqual(self.statuses(status), [status])
 
     def test_an_input_that_the_baseline_changes_is_an_output_on_resuming_too(self):
-        run = ("faults.yaml", "--backend", FAULTY, "--set")
-        self.assertIn("the baseline changes 'source'", self.ktune(*run, "FAULT=8").stdout)
-        self.ktune(*run, "FAULT=[8, 0]")
+        self.edit("faults.yaml", "range(13)", "[8, 0]")
+        run = ("faults.yaml", "--backend", FAULTY)
+        self.assertIn("the baseline changes 'source'", self.ktune(*run, "--evaluations", 1).stdout)
+        self.ktune(*run)
         self.assertEqual(self.statuses(), ["ok"] * 2)
 
 
