@@ -6,3 +6,11 @@ install_data(
   install_dir: get_option('datadir') / 'bash-completion/completions',
 )
 install_data('completions/_ktune', install_dir: get_option('datadir') / 'zsh/site-functions')
+install_subdir('examples', install_dir: get_option('datadir') / 'ktune')
+foreach folder : ['specs', 'kernels']
+  install_subdir(
+    meson.project_source_root() / folder,
+    exclude_files: '.clang-format',
+    install_dir: get_option('datadir') / 'ktune',
+  )
+endforeach

@@ -30,7 +30,7 @@ constraints:
 arguments:
   result: {type: float, size: [height, width]}
   image: {type: float, size: [height, width], fill: random}
-  weights: {type: float, size: round_up(side**2, 4), fill: random, memory: constant}
+  weights: {type: float, size: "round_up(side**2, 4)", fill: random, memory: constant}
   height: {type: int}
   width: {type: int}
   side: {type: int}

@@ -8,9 +8,9 @@ problem:
   n: 2**22
 
 parameters:
-  BITS: {values: range(2, 7), default: 4}       # sorted by one pass
-  BLOCK: {values: pow2(64, 512), default: 128}
-  ITEMS: {values: range(3, 24, 4), default: 7}  # keys for each thread; odd avoids bank conflicts
+  BITS: {values: "range(2, 7)", default: 4}       # sorted by one pass
+  BLOCK: {values: "pow2(64, 512)", default: 128}
+  ITEMS: {values: "range(3, 24, 4)", default: 7}  # keys for each thread; odd avoids bank conflicts
 
 derived:
   radix: 2**BITS

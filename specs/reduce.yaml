@@ -7,8 +7,8 @@ problem:
   n: [2**20, 2**26]               # each size gets its own winner
 
 parameters:
-  BLOCK: {values: pow2(64, 1024), default: 256}
-  ITEMS: {values: pow2(1, 32), default: 8}      # loads for each thread
+  BLOCK: {values: "pow2(64, 1024)", default: 256}
+  ITEMS: {values: "pow2(1, 32)", default: 8}      # loads for each thread
   VECTOR: [1, 2, 4]                             # floats in one load
 
 derived:
@@ -22,7 +22,7 @@ constraints:
 arguments:                        # buffers end on a whole vector
   sums: {type: float, size: most_sums}
   spare: {type: float, size: most_sums}
-  values: {type: float, size: round_up(n, 4), fill: random}
+  values: {type: float, size: "round_up(n, 4)", fill: random}
   count: {type: int, value: n}
 
 kernels:
@@ -39,7 +39,7 @@ steps:
   - launch: reduce
   - while: count > chunk
     do:
-      - set: {count: ceil_div(count, chunk)}
+      - set: {count: "ceil_div(count, chunk)"}
       - swap: [sums, spare]
       - {launch: reduce, arguments: [sums, spare, count]}
 

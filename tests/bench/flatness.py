@@ -30,13 +30,13 @@ kernels:
     threads: 1024
     block: 64
 validators:
-  - {{argument: y, expression: VALUE + SIDE}}
+  - {{argument: y, expression: 1 + SIDE}}
 search: {{searcher: random, evaluations: {COUNT}}}
 timing: {{samples: 2}}
 """
 SOURCES = {
-    "put.cu": "__global__ void put(int *y, int v) { y[blockIdx.x * 64 + threadIdx.x] = v + SIDE; }",
-    "put.cl": "__kernel void put(__global int *y, int v) { y[get_global_id(0)] = v + SIDE; }",
+    "put.cu": "__global__ void put(int *y, int v) { y[blockIdx.x * 64 + threadIdx.x] = (v >= 0) + SIDE; }",
+    "put.cl": "__kernel void put(__global int *y, int v) { y[get_global_id(0)] = (v >= 0) + SIDE; }",
 }
 
 
