@@ -34,9 +34,10 @@ validators:
 search: {{searcher: random, evaluations: {COUNT}}}
 timing: {{samples: 2}}
 """
+STORE = "= (v >= 0) + SIDE;"
 SOURCES = {
-    "put.cu": "__global__ void put(int *y, int v) { y[blockIdx.x * 64 + threadIdx.x] = (v >= 0) + SIDE; }",
-    "put.cl": "__kernel void put(__global int *y, int v) { y[get_global_id(0)] = (v >= 0) + SIDE; }",
+    "put.cu": f"__global__ void put(int *y, int v) {{ y[blockIdx.x * 64 + threadIdx.x] {STORE} }}",
+    "put.cl": f"__kernel void put(__global int *y, int v) {{ y[get_global_id(0)] {STORE} }}",
 }
 
 
