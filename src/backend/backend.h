@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "backend/counting.h"
 #include "backend/info.h"
 #include "backend/program.h"
 #include "data/type.h"
@@ -167,6 +168,8 @@ struct backend {
      */
     bool (*finish)(struct device *device, const struct span **spans, size_t *count,
                    struct error *error);
+
+    const struct counting *counting; /* or NULL */
 };
 
 /* NULL, with the reason, for a back end that this build lacks. */

@@ -86,6 +86,20 @@ static bool check_argument(const struct spec_argument *argument, const struct de
     return check_needs(needs, COUNT_OF(needs), device, error);
 }
 
+/* What rules a device out at sight. Its worker asks the vendor's libraries about any other. */
+static bool check_observed(const struct spec_observed *observed, const struct device_info *device,
+                           struct error *error)
+{
+    if (observed->counter && device->backend != BACKEND_CUDA)
+        return place_error(observed->place, error,
+                           "counter:%s is not available on %s through %s; counters need cuda",
+                           observed->counter, device->name, backend_name(device->backend));
+    if (device->is_gpu && !strcasestr(device->vendor, "NVIDIA"))
+        return place_error(observed->place, error,
+                           "energy is not available on %s; it needs an NVIDIA GPU", device->name);
+    return true;
+}
+
 bool plan_check_features(const struct spec *spec, const struct device_info *device,
                          struct error *error)
 {
@@ -94,6 +108,9 @@ bool plan_check_features(const struct spec *spec, const struct device_info *devi
             return false;
     for (size_t k = 0; k < spec->kernel_count; k++)
         if (!check_kernel(spec, &spec->kernels[k], device, error))
+            return false;
+    for (size_t k = 0; k < spec->observed_count; k++)
+        if (!check_observed(&spec->observed[k], device, error))
             return false;
     return true;
 }

@@ -15,6 +15,11 @@ static struct value *bind(struct arena *arena, const struct problem *problem, co
         if (value && spec->observation_slots[k] != SPEC_NONE)
             slots[spec->observation_slots[k]] = value_from_json(arena, value);
     }
+    for (size_t k = 0; k < spec->observed_count; k++) {
+        const json_t *value = json_object_get(observed, spec->observed[k].name);
+        if (value)
+            slots[spec->observed[k].slot] = value_from_json(arena, value);
+    }
     return slots;
 }
 
@@ -73,6 +78,8 @@ bool score_check(const struct problem *problem, const json_t *config, struct err
     json_t *observed = json_object();
     for (int k = 0; k < OBSERVATION_COUNT; k++)
         json_object_set_new(observed, observation_name((enum observation)k), json_integer(1));
+    for (size_t k = 0; k < problem->spec->observed_count; k++)
+        json_object_set_new(observed, problem->spec->observed[k].name, json_real(1));
     struct arena arena = {0};
     double real;
     bool ok = formula_real(&problem->spec->objectives[0].formula,

@@ -101,6 +101,20 @@ static struct hash digest_timing(const struct spec_timing *timing)
     return sum;
 }
 
+/* One reading stands for them all, so that more can come. */
+static struct hash digest_observed(const struct spec *spec)
+{
+    struct hash sum = {0};
+    for (size_t k = 0; k < spec->observed_count; k++) {
+        const struct spec_observed *observed = &spec->observed[k];
+        if (observed->counter)
+            add_unordered(&sum, "counter", digest_text(observed->counter));
+        else if (strcmp(observed->name, reading_name(READING_ENERGY)) == 0)
+            add_unordered(&sum, "energy", digest_text(""));
+    }
+    return sum;
+}
+
 struct hash digest_spec(const struct reader *reader, const struct node *root)
 {
     const struct spec *spec = reader->spec;
@@ -117,5 +131,7 @@ struct hash digest_spec(const struct reader *reader, const struct node *root)
     hash_add_hash(&digest, derived);
     hash_add_hash(&digest, parameters);
     hash_add_hash(&digest, digest_timing(&spec->timing));
+    if (spec->observed_count)
+        hash_add_hash(&digest, digest_observed(spec));
     return digest;
 }

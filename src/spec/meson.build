@@ -12,6 +12,7 @@ core_sources += files(
   'metrics.c',
   'names.c',
   'node.c',
+  'observe.c',
   'overrides.c',
   'parameters.c',
   'problem.c',

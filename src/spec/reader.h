@@ -181,6 +181,8 @@ key_reader steps_read;    /* struct spec_steps */
 key_reader launches_read; /* struct spec_steps, from the name of a kernel or a list of them */
 bool steps_finish(struct reader *reader, const struct node *root);
 
+bool observe_declare(struct reader *reader, struct node *node); /* it needs no `read` */
+
 key_reader validators_read, derived_read, metrics_read, objectives_read, search_read, timing_read;
 
 extern const struct spec_timing DEFAULT_TIMING;

@@ -6,12 +6,6 @@
 #include "spec/t1/t1.h"
 #include "spec/yaml_tree.h"
 
-static bool refuse_observe(struct reader *reader, struct node *node, void *field)
-{
-    (void)field;
-    return refuse(reader, node, "this version of ktune does not support 'observe'");
-}
-
 /* Each section may rely on those above it. */
 static const struct key SPEC_KEYS[] = {
     {"name", read_text, offsetof(struct spec, name), KEY_NOT_DIGESTED, 0},
@@ -28,7 +22,7 @@ static const struct key SPEC_KEYS[] = {
     {"objective", objectives_read, 0, KEY_NOT_DIGESTED, 0},
     {"search", search_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
     {"timing", timing_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"observe", refuse_observe, 0, 0, 0},
+    {"observe", NULL, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
 };
 static const struct key_table SPEC = {"a spec", SPEC_KEYS, COUNT_OF(SPEC_KEYS), 0};
 
@@ -54,7 +48,7 @@ static bool declare_names(struct reader *reader, const struct node *root)
         if (!steps_declare(reader, node_get(node_item(validators, k), "steps")))
             return false;
     names_declare_built_in(reader);
-    return true;
+    return observe_declare(reader, section(root, "observe"));
 }
 
 static bool set_defaults(struct reader *reader, const struct node *root)

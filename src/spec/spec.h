@@ -229,6 +229,27 @@ enum { OBSERVATION_COUNT = OBSERVED_SPILLS + 1 };
 
 const char *observation_name(enum observation observation);
 
+/* What `observe: energy` gives. */
+enum reading {
+    READING_ENERGY,
+    READING_POWER,
+    READING_CLOCK,
+    READING_MEMORY_CLOCK,
+    READING_TEMPERATURE
+};
+
+enum { READING_COUNT = READING_TEMPERATURE + 1 };
+
+const char *reading_name(enum reading reading);
+
+/* A name that `observe` adds: a reading, or a hardware counter. */
+struct spec_observed {
+    const char *name;
+    size_t slot;
+    const char *counter; /* as its vendor spells it; NULL for a reading */
+    struct place place;
+};
+
 struct spec {
     struct arena arena;
     const char *path, *folder, *name;
@@ -265,12 +286,14 @@ struct spec {
     size_t objective_count;
     struct spec_search search;
     struct spec_timing timing;
+    struct spec_observed *observed;
+    size_t observed_count;
 
     /*
-     * The spec's own part of a revision: arguments, kernels, steps, validators, timing, the derived
-     * values that those use, and the parameters' names and `define`. Layout, comments and the order
-     * of keys that have no order do not count. Nor do `source`, `code`, `include` and `options`,
-     * which the plan adds for one back end.
+     * The spec's own part of a revision: arguments, kernels, steps, validators, timing, `observe`,
+     * the derived values that those use, and the parameters' names and `define`. Layout, comments
+     * and the order of keys that have no order do not count. Nor do `source`, `code`, `include` and
+     * `options`, which the plan adds for one back end.
      */
     struct hash digest;
 };

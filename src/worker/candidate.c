@@ -96,20 +96,32 @@ static bool load_inspector(struct candidate *candidate, struct error *error)
                                           &(struct kernel_variant){0}, error));
 }
 
-bool candidate_run(struct candidate *candidate, struct error *error)
+static bool may_compile(const struct candidate *candidate)
+{
+    return candidate->rig->info.is_cpu && !candidate->has_run;
+}
+
+bool candidate_reset(struct candidate *candidate, struct error *error)
 {
     struct rig *rig = candidate->rig;
     const struct spec_timing *timing = &candidate->recipe.tuned.binding.plan->spec->timing;
     double timeout = candidate->request->timeout;
     bool cold = timing->cache == CACHE_DEFAULT ? rig->info.is_gpu : timing->cache == CACHE_COLD;
-    bool may_compile = rig->info.is_cpu && !candidate->has_run;
     rig->watch.entrant = candidate->entrant;
     rig_watch(rig, ACTIVITY_RUNNING,
-              timeout + (may_compile ? FIRST_LAUNCH_SECONDS : GRACE_SECONDS));
-    if (!load_inspector(candidate, error) ||
-        (cold && !inspector_prepare_flush(&rig->inspector, error)) ||
-        !buffers_restore(rig, &candidate->buffers, candidate->writable, error) ||
-        (cold && !inspector_flush_cache(&rig->inspector, error)))
+              timeout + (may_compile(candidate) ? FIRST_LAUNCH_SECONDS : GRACE_SECONDS));
+    return load_inspector(candidate, error) &&
+           (!cold || inspector_prepare_flush(&rig->inspector, error)) &&
+           buffers_restore(rig, &candidate->buffers, candidate->writable, error) &&
+           (!cold || inspector_flush_cache(&rig->inspector, error));
+}
+
+bool candidate_run(struct candidate *candidate, struct error *error)
+{
+    struct rig *rig = candidate->rig;
+    double timeout = candidate->request->timeout;
+    bool is_excused = may_compile(candidate);
+    if (!candidate_reset(candidate, error))
         return false;
     struct run run = {rig, &candidate->recipe.tuned, candidate->modules, &candidate->buffers,
                       .time_ms = 0};
@@ -120,7 +132,7 @@ bool candidate_run(struct candidate *candidate, struct error *error)
     candidate->time_ms = run.time_ms;
     candidate->resources = run.resources;
     candidate->has_run = true;
-    if (!may_compile && run.time_ms > 1000 * timeout)
+    if (!is_excused && run.time_ms > 1000 * timeout)
         candidate_fail(candidate, STATUS_TIMED_OUT, "took %.3gs, more than the timeout of %gs",
                        run.time_ms / 1000, timeout);
     return true;

@@ -27,6 +27,9 @@ struct candidate {
 /* Loads it, prepares its data and references, and runs and validates it once. */
 bool candidate_verify(struct candidate *candidate, const struct plan *plan, struct error *error);
 
+/* Queues what comes before a run: the declared contents, and a cold cache if that is wanted. */
+bool candidate_reset(struct candidate *candidate, struct error *error);
+
 /* One more run from the declared contents, without validation. */
 bool candidate_run(struct candidate *candidate, struct error *error);
 

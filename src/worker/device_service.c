@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "worker/device_lock.h"
+#include "worker/observe.h"
 #include "worker/sampling.h"
 #include "worker/service.h"
 
@@ -10,6 +11,7 @@ struct remade_plan {
     struct snapshot snapshot;
     struct spec *spec;
     struct plan *plan;
+    struct instruments instruments;
 };
 
 struct device_service {
@@ -54,8 +56,9 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     return NULL;
 }
 
-static void forget_plan(struct remade_plan *remade)
+static void forget_plan(struct remade_plan *remade, struct rig *rig)
 {
+    instruments_close(&remade->instruments, rig);
     plan_free(remade->plan);
     if (remade->spec)
         spec_free(remade->spec);
@@ -63,9 +66,10 @@ static void forget_plan(struct remade_plan *remade)
     *remade = (struct remade_plan){0};
 }
 
-static bool remake_plan(struct remade_plan *remade, const struct device_info *device,
-                        struct wire *request, struct error *error)
+static bool remake_plan(struct remade_plan *remade, struct rig *rig, struct wire *request,
+                        struct error *error)
 {
+    const struct device_info *device = &rig->info;
     struct plan_request asked = {.snapshot = &remade->snapshot};
     protocol_get_plan(request, &asked);
     const struct problem *problems;
@@ -76,19 +80,21 @@ static bool remake_plan(struct remade_plan *remade, const struct device_info *de
         (remade->plan =
              plan_create(&problems[asked.problem], device, asked.snapshot, asked.anchor, error));
     json_decref(asked.anchor);
-    return ok && (hash_equal(remade->plan->revision, asked.revision) ||
-                  error_set(error, ERROR_INPUT,
-                            "a data file of %s changed while it was being tuned", asked.spec_path));
+    return ok &&
+           (hash_equal(remade->plan->revision, asked.revision) ||
+            error_set(error, ERROR_INPUT, "a data file of %s changed while it was being tuned",
+                      asked.spec_path)) &&
+           instruments_open(&remade->instruments, rig, remade->spec, error);
 }
 
 bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
 {
     depot_drop_stocks(&service->rig.depot);
-    forget_plan(&service->own);
-    forget_plan(&service->rival);
-    return remake_plan(&service->own, &service->rig.info, request, error) &&
+    forget_plan(&service->own, &service->rig);
+    forget_plan(&service->rival, &service->rig);
+    return remake_plan(&service->own, &service->rig, request, error) &&
            (request->at == request->end ||
-            remake_plan(&service->rival, &service->rig.info, request, error));
+            remake_plan(&service->rival, &service->rig, request, error));
 }
 
 static void send_result(struct candidate *candidate, bool context_lost)
@@ -98,7 +104,11 @@ static void send_result(struct candidate *candidate, bool context_lost)
     measurement->time_ms = sound ? measurement_estimate(measurement).median : NAN;
     if (!sound)
         measurement->sample_count = 0;
-    measurement->observed = candidate_observed(candidate);
+    json_t *observed = candidate_observed(candidate);
+    if (sound)
+        json_object_update(observed, measurement->observed);
+    json_decref(measurement->observed);
+    measurement->observed = observed;
     struct result result = {
         .entrant = candidate->entrant,
         .context_lost = context_lost,
@@ -183,6 +193,12 @@ static enum onward measure(struct device_service *service, const struct measure_
     }
     if (onward == GO_ON && request->contest)
         onward = hold_contest(candidates, request->entrant_count, error);
+    for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++) {
+        struct remade_plan *of = request->entrants[k].is_rival ? &service->rival : &service->own;
+        if (candidates[k].measurement.status == STATUS_OK)
+            onward = settle(&candidates[k],
+                            observe_candidate(&of->instruments, &candidates[k], error), error);
+    }
     for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++)
         if (candidates[k].measurement.status == STATUS_OK)
             send_result(&candidates[k], false);

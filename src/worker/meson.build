@@ -14,6 +14,7 @@ device_sources += files(
   'foreign.c',
   'inspector.c',
   'launcher.c',
+  'observe.c',
   'profile.c',
   'rig.c',
   'sampling.c',

@@ -6,10 +6,9 @@
 static bool enter_context(struct cuda_device *device, struct error *error)
 {
     const struct cuda_driver *driver = &device->driver;
-    CUcontext context;
-    CUresult result = driver->cuDevicePrimaryCtxRetain(&context, device->handle);
+    CUresult result = driver->cuDevicePrimaryCtxRetain(&device->context, device->handle);
     if (!result)
-        result = driver->cuCtxSetCurrent(context);
+        result = driver->cuCtxSetCurrent(device->context);
     if (cuda_check(driver, result, ERROR_MACHINE, "open the CUDA device", error))
         return true;
     error->kind = ERROR_MACHINE;
@@ -40,6 +39,17 @@ static void close_device(struct device *device)
     free(own);
 }
 
+static bool launch(struct device *device, unsigned queue, const struct launch *launch,
+                   struct error *error)
+{
+    struct cuda_tally *tally = cuda_device(device)->tally;
+    if (!cuda_launch(device, queue, launch, error))
+        return false;
+    if (tally)
+        ARRAY_PUSH(tally->timed, tally->count, tally->in_span[queue]);
+    return true;
+}
+
 static bool wait_for(struct device *device, unsigned queue, unsigned other, struct error *error)
 {
     return cuda_queues_wait_for(&cuda_device(device)->queues, queue, other, error);
@@ -47,12 +57,18 @@ static bool wait_for(struct device *device, unsigned queue, unsigned other, stru
 
 static bool begin_span(struct device *device, unsigned queue, struct error *error)
 {
-    return cuda_queues_begin_span(&cuda_device(device)->queues, queue, error);
+    struct cuda_device *own = cuda_device(device);
+    if (own->tally)
+        own->tally->in_span[queue] = true;
+    return own->tally || cuda_queues_begin_span(&own->queues, queue, error);
 }
 
 static bool end_span(struct device *device, unsigned queue, struct error *error)
 {
-    return cuda_queues_end_span(&cuda_device(device)->queues, queue, error);
+    struct cuda_device *own = cuda_device(device);
+    if (own->tally)
+        own->tally->in_span[queue] = false;
+    return own->tally || cuda_queues_end_span(&own->queues, queue, error);
 }
 
 static bool finish(struct device *device, const struct span **spans, size_t *count,
@@ -79,9 +95,12 @@ const struct backend cuda_backend = {
     .download = cuda_download,
     .fill = cuda_fill,
     .copy = cuda_copy,
-    .launch = cuda_launch,
+    .launch = launch,
     .wait_for = wait_for,
     .begin_span = begin_span,
     .end_span = end_span,
     .finish = finish,
+#ifdef HAVE_CUPTI
+    .counting = &cuda_counting,
+#endif
 };

@@ -3,12 +3,23 @@
 
 #include "backend/cuda/queues.h"
 
+/* While counters run, spans only mark the launches that count, and no gate holds them back. */
+struct cuda_tally {
+    bool in_span[QUEUE_COUNT];
+    bool *timed; /* for each launch */
+    size_t count;
+};
+
 struct cuda_device {
     struct cuda_driver driver;
     struct device_info info;
     CUdevice handle;
+    CUcontext context;
     struct cuda_queues queues;
+    struct cuda_tally *tally; /* or NULL */
 };
+
+extern const struct counting cuda_counting;
 
 struct cuda_buffer {
     CUdeviceptr address;

@@ -20,6 +20,7 @@ foreach root : cuda_roots
     name: 'CUDA 11.8 or later in ' + root,
   )
     cuda_headers = declare_dependency(compile_args: flags + '-DHAVE_CUDA')
+    cuda_root = root
     break
   endif
 endforeach
@@ -41,3 +42,13 @@ device_sources += files(
   'toolkit.c',
 )
 device_dependencies += cuda_headers
+
+cupti_flags = cuda_root == '/usr' ? [] : ['-isystem' + cuda_root / 'extras/CUPTI/include']
+have_cupti = cc.has_header('cupti_range_profiler.h', args: cupti_flags, dependencies: cuda_headers)
+if have_cupti
+  # One of its headers is plain C, but includes C++'s <string> without using it.
+  configure_file(output: 'string', configuration: {})
+  cupti_flags += '-idirafter' + meson.current_build_dir()
+  device_sources += files('counter_set.c', 'counters.c', 'profiler.c')
+  device_dependencies += declare_dependency(compile_args: cupti_flags + '-DHAVE_CUPTI')
+endif

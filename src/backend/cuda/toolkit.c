@@ -34,7 +34,7 @@ static const char **candidate_files(struct arena *arena, int newest)
     return files;
 }
 
-static const char *library_folder(const struct cuda_toolkit *toolkit, struct arena *arena)
+const char *cuda_toolkit_folder(const struct cuda_toolkit *toolkit, struct arena *arena)
 {
     char *path = library_path(&toolkit->nvrtcVersion);
     char *folder = path_folder(path ? path : "/");
@@ -55,7 +55,7 @@ bool cuda_toolkit_load(struct cuda_toolkit *toolkit, int driver_major, struct er
         toolkit->nvrtcVersion(&toolkit->major, &toolkit->minor);
         /* NVRTC asks for this by its bare name, which fails outside the system's search path. */
         dlopen(arena_printf(&arena, "%s/libnvrtc-builtins.so.%d.%d",
-                            library_folder(toolkit, &arena), toolkit->major, toolkit->minor),
+                            cuda_toolkit_folder(toolkit, &arena), toolkit->major, toolkit->minor),
                RTLD_LAZY | RTLD_LOCAL);
     } else {
         error_format_prefix(error,
@@ -81,7 +81,7 @@ const char **cuda_toolkit_includes(const struct cuda_toolkit *toolkit, struct ar
         {"../../cuda_runtime/include", "cuda_fp16.h"},
         {"../../cuda_cccl/include", "cuda/std"},
     };
-    const char *library = library_folder(toolkit, arena);
+    const char *library = cuda_toolkit_folder(toolkit, arena);
     const char **options = NULL;
     *count = 0;
     for (size_t k = 0; k < COUNT_OF(PLACES); k++) {

@@ -28,6 +28,9 @@ static inline bool cuda_toolkit_is_at_least(const struct cuda_toolkit *toolkit, 
     return toolkit->major > major || (toolkit->major == major && toolkit->minor >= minor);
 }
 
+/* The one that its library is in. */
+const char *cuda_toolkit_folder(const struct cuda_toolkit *toolkit, struct arena *arena);
+
 /* The -I options for its headers. */
 const char **cuda_toolkit_includes(const struct cuda_toolkit *toolkit, struct arena *arena,
                                    size_t *count);

@@ -52,6 +52,19 @@ static void the_digest_of_a_known_spec_never_changes(void **state)
     assert_string_equal(hex, "1cc9f6375e74719128c229034934fb5a");
 }
 
+static void what_is_observed_counts_in_any_order(void **state)
+{
+    (void)state;
+    static const struct edit NONE = {"name: one", "observe: []"},
+                             ONE = {"name: one", "observe: energy"},
+                             BOTH = {"name: one", "observe: [energy, 'counter:a.sum']"},
+                             TURNED = {"name: one", "observe: ['counter:a.sum', energy]"};
+    assert_true(hash_equal(digest_after(NONE, NULL), digest_after(NOTHING, NULL)));
+    assert_false(hash_equal(digest_after(ONE, NULL), digest_after(NOTHING, NULL)));
+    assert_false(hash_equal(digest_after(ONE, NULL), digest_after(BOTH, NULL)));
+    assert_true(hash_equal(digest_after(BOTH, NULL), digest_after(TURNED, NULL)));
+}
+
 static void what_no_measurement_depends_on_does_not_count(void **state)
 {
     (void)state;
@@ -133,6 +146,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_digest_of_a_known_spec_never_changes),
+        cmocka_unit_test(what_is_observed_counts_in_any_order),
         cmocka_unit_test(what_no_measurement_depends_on_does_not_count),
         cmocka_unit_test(all_that_a_measurement_depends_on_counts),
         cmocka_unit_test(of_the_options_only_the_timeout_counts_and_as_if_written),
