@@ -34,6 +34,7 @@ subdir('export')
 subdir('page')
 subdir('recording')
 subdir('tune')
+subdir('cluster')
 
 core = declare_dependency(
   link_with: static_library(

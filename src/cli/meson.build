@@ -14,6 +14,7 @@ ktune = executable(
   'options.c',
   'progress.c',
   'query.c',
+  'ranks.c',
   'replay.c',
   'report.c',
   'run.c',
@@ -29,3 +30,14 @@ ktune_worker = executable(
   install: true,
   install_dir: worker_folder,
 )
+# A list, so that tests can depend on it whether or not it is built.
+ktune_mpi = []
+if mpi.found()
+  ktune_mpi += executable(
+    'ktune-mpi',
+    relay_main,
+    dependencies: [core, mpi],
+    install: true,
+    install_dir: worker_folder,
+  )
+endif

@@ -154,8 +154,9 @@ bool campaign_commit(struct campaign *campaign, struct job *job, struct error *e
     const struct device_info *device = campaign->description.device_info;
     for (size_t k = 0; k < job->count; k++)
         score_measurement(campaign->problem, &job->measurements[k]);
-    return store_add(campaign->store, campaign->run, campaign->revision,
-                     device ? device->uuid : NULL, job->measurements, job->count, error);
+    const char *uuid = job->device_uuid || !device ? job->device_uuid : device->uuid;
+    return store_add(campaign->store, campaign->run, campaign->revision, uuid, job->measurements,
+                     job->count, error);
 }
 
 static bool take_search(struct campaign *campaign, struct job *job, const char **reason,

@@ -51,9 +51,9 @@ bool devices_parse_backend(const char *name, enum backend_kind *backend, struct 
 }
 
 /* Up to two digits are an index; more, such as 4090, are part of a name. */
-static bool matches(const struct device_info *device, const char *selector)
+static bool matches_item(const struct device_info *device, const char *selector)
 {
-    if (!selector)
+    if (strcmp(selector, "all") == 0)
         return true;
     size_t length = strlen(selector);
     if (length && length <= 2 && strspn(selector, "0123456789") == length)
@@ -61,6 +61,60 @@ static bool matches(const struct device_info *device, const char *selector)
     const char *uuid = strncasecmp(selector, "GPU-", 4) == 0 ? selector + 4 : selector;
     return strcasestr(device->name, selector) ||
            (strlen(uuid) >= 8 && strncasecmp(device->uuid, uuid, strlen(uuid)) == 0);
+}
+
+/* A comma within brackets is part of a name, as in "llvmpipe (LLVM 15.0.6, 256 bits)". */
+static size_t item_length(const char *list)
+{
+    size_t length = 0;
+    for (int depth = 0; list[length] && (depth || list[length] != ','); length++)
+        depth += (list[length] == '(') - (list[length] == ')');
+    return length;
+}
+
+/* Moves `*list` past the item, or sets it to NULL after the last. The caller frees the item. */
+static char *next_item(const char **list)
+{
+    size_t length = item_length(*list);
+    char *item = xasprintf("%.*s", (int)length, *list);
+    *list = (*list)[length] ? *list + length + 1 + strspn(*list + length + 1, " ") : NULL;
+    return item;
+}
+
+static bool matches(const struct device_info *device, const char *list)
+{
+    bool found = !list;
+    while (list && !found) {
+        char *item = next_item(&list);
+        found = matches_item(device, item);
+        free(item);
+    }
+    return found;
+}
+
+bool devices_are_several(struct device_choice choice)
+{
+    return choice.device &&
+           (strcmp(choice.device, "all") == 0 || choice.device[item_length(choice.device)]);
+}
+
+bool devices_cover(struct device_choice choice, const struct device_info *devices, size_t count,
+                   struct error *error)
+{
+    bool ok = true;
+    for (const char *list = choice.device; ok && list;) {
+        char *item = next_item(&list);
+        size_t k = 0;
+        while (k < count && !matches_item(&devices[k], item))
+            k++;
+        if (!*item)
+            ok = error_set(error, ERROR_INPUT, "--device: '%s' has an empty item", choice.device);
+        else if (k == count)
+            ok = error_set(error, ERROR_MACHINE, "--device: no usable %s device matches '%s'",
+                           backend_name(devices->backend), item);
+        free(item);
+    }
+    return ok;
 }
 
 static bool is_better(const struct device_info *a, const struct device_info *b)
@@ -97,9 +151,9 @@ static bool consider(struct hunt *hunt, const struct device_info *devices, size_
     return improved;
 }
 
-bool devices_choose(const struct spec *spec, struct device_choice choice, int stash,
-                    const volatile sig_atomic_t *stop, struct device_info *chosen,
-                    struct link *link, struct error *error)
+static bool find_best(const struct spec *spec, struct device_choice choice, int stash,
+                      const volatile sig_atomic_t *stop, struct device_info *chosen,
+                      struct link *link, struct error *error)
 {
     enum backend_kind only = BACKEND_CUDA;
     if (choice.backend && !devices_parse_backend(choice.backend, &only, error))
@@ -136,4 +190,34 @@ bool devices_choose(const struct spec *spec, struct device_choice choice, int st
                   strbuf_text(&hunt.reasons));
     strbuf_release(&hunt.reasons);
     return hunt.found;
+}
+
+bool devices_choose(const struct spec *spec, struct device_choice choice, int stash,
+                    const volatile sig_atomic_t *stop, struct device_info *chosen,
+                    struct link *link, struct error *error)
+{
+    if (devices_are_several(choice))
+        return error_set(error, ERROR_INPUT,
+                         "--device %s: this command takes one device; only tuning takes several",
+                         choice.device);
+    return find_best(spec, choice, stash, stop, chosen, link, error);
+}
+
+bool devices_choose_all(const struct spec *spec, struct device_choice choice,
+                        const volatile sig_atomic_t *stop, struct device_info **devices,
+                        size_t *count, struct error *error)
+{
+    struct device_info best;
+    struct link link = {0};
+    size_t listed = 0;
+    bool ok = find_best(spec, choice, -1, stop, &best, &link, error);
+    link_stop(&link, NULL);
+    ok = ok && devices_list(best.backend, -1, stop, &link, devices, &listed, error);
+    link_stop(&link, NULL);
+    *count = 0;
+    for (size_t k = 0; k < listed; k++)
+        if (matches(&(*devices)[k], choice.device) &&
+            plan_check_features(spec, &(*devices)[k], error))
+            (*devices)[(*count)++] = (*devices)[k];
+    return ok;
 }

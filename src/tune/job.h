@@ -16,6 +16,8 @@ struct job {
     const char *save_folder; /* or NULL */
     bool has_rival;          /* the last configuration is of the rival plan */
     bool repeated;           /* the searcher has had an answer for it already */
+    uint64_t ticket;         /* by which a fleet knows it again */
+    const char *device_uuid; /* of the device that measured it, if the runner has several */
 };
 
 /* The job takes a reference of its own to each configuration. */

@@ -15,3 +15,4 @@ core_sources += files(
 )
 core_sources += files('replay.c')
 core_sources += files('advice.c')
+core_sources += files('crew.c', 'fleet.c')

@@ -172,6 +172,11 @@ static bool dispatch(struct pipeline *pipeline, struct error *error)
     return true;
 }
 
+bool pipeline_has_the_cpu(const struct pipeline *pipeline)
+{
+    return pipeline->station.device.is_cpu && pipeline->station.state == STATION_BUSY;
+}
+
 static bool advance(struct pipeline *pipeline, struct error *error)
 {
     struct station *station = &pipeline->station;
@@ -181,7 +186,7 @@ static bool advance(struct pipeline *pipeline, struct error *error)
     if (landed)
         deliver(pipeline, landed);
     /* A kernel that runs on the CPU has it to itself. */
-    compile_pool_pause(&pipeline->pool, station->device.is_cpu && station->state == STATION_BUSY);
+    compile_pool_pause(&pipeline->pool, pipeline->hushed || pipeline_has_the_cpu(pipeline));
     return compile_pool_advance(&pipeline->pool, error) && dispatch(pipeline, error);
 }
 

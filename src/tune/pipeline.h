@@ -12,6 +12,7 @@ struct pipeline {
     struct job **done; /* in order too */
     size_t done_count;
     json_t *anchor; /* the plan request's */
+    bool hushed;    /* another pipeline's kernel has the CPU, so the compilers are to wait */
     bool anchor_sent, failed;
     struct error failure;
 };
@@ -23,6 +24,9 @@ void pipeline_init(struct pipeline *pipeline, const struct device_info *device, 
 /* Only while no job is out. */
 void pipeline_set_plan(struct pipeline *pipeline, const struct plan *plan,
                        const struct plan_request *request);
+
+/* Whether a kernel of its own may be running on the CPU. */
+bool pipeline_has_the_cpu(const struct pipeline *pipeline);
 
 /* Frees the jobs that are out and forgets any error, so that another plan can be set. */
 void pipeline_recover(struct pipeline *pipeline);

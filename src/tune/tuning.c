@@ -37,7 +37,11 @@ bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_o
 void tuning_set_plan(struct tuning *tuning, size_t problem)
 {
     struct plan_request request = task_plan_request(tuning->task, problem);
-    pipeline_set_plan(&tuning->pipeline, tuning->task->problems[problem].plan, &request);
+    const struct plan *plan = tuning->task->problems[problem].plan;
+    if (tuning->fleet)
+        fleet_set_plan(tuning->fleet, plan, &request);
+    else
+        pipeline_set_plan(&tuning->pipeline, plan, &request);
 }
 
 bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, struct error *error)
@@ -57,7 +61,7 @@ bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, st
         struct campaign campaign = {
             .problem = one->problem,
             .space = one->space,
-            .runner = &tuning->pipeline.runner,
+            .runner = tuning->fleet ? &tuning->fleet->runner : &tuning->pipeline.runner,
             .observer = tuning->observer,
             .store = store,
             .run = run_id,

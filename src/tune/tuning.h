@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tune/devices.h"
+#include "tune/fleet.h"
 #include "tune/pipeline.h"
 #include "tune/task.h"
 
@@ -22,6 +23,7 @@ struct tuning {
     struct device_info device;
     int stash;
     struct pipeline pipeline;
+    struct fleet *fleet; /* or NULL; it takes the pipeline's place in tuning_search() */
 };
 
 /* Chooses the device and plans the task. Close the tuning even if this fails. It does not move. */

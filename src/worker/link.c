@@ -17,7 +17,7 @@
 enum { ALLOWED_GROWTH = 256 << 20 };
 
 /* Beside the running program, as in a build folder, or where that program's install put it. */
-static char *find_worker(void)
+char *link_find_worker(void)
 {
     const char *chosen = getenv("KTUNE_WORKER");
     if (chosen && *chosen)
@@ -48,7 +48,7 @@ bool link_start(struct link *link, int stash, struct error *error)
         close(sockets[1]);
         return false;
     }
-    char *path = find_worker();
+    char *path = link_find_worker();
     const char *const words[] = {path, PROTOCOL_VERSION, NULL};
     struct child_options options = {
         .words = words,

@@ -18,6 +18,9 @@ struct link {
     size_t settled_memory;
 };
 
+/* The path of ktune-worker. The caller frees it. */
+char *link_find_worker(void);
+
 /* `stash` is a descriptor for the worker to inherit, or -1. */
 bool link_start(struct link *link, int stash, struct error *error);
 
