@@ -112,9 +112,9 @@ static void dismiss(struct fleet *fleet, struct berth *berth)
 
 static void lose(struct fleet *fleet, struct berth *berth, const struct error *cause)
 {
-    dismiss(fleet, berth);
-    if (!fleet->known_good)
+    if (!fleet->known_good && berth == lead(fleet))
         fleet->stage = FLEET_FRESH;
+    dismiss(fleet, berth);
     if (cause->kind != ERROR_MACHINE || !lead(fleet)) {
         fleet->failed = true;
         fleet->failure = *cause;

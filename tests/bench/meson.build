@@ -10,3 +10,9 @@ executable('bench_regret', 'regret.c', dependencies: core, build_by_default: fal
 
 # For rate.py.
 executable('bench_compilers', 'compilers.c', dependencies: core, build_by_default: false)
+
+benchmark(
+  'coordinator',
+  executable('bench_coordinator', 'coordinator.c', dependencies: core, build_by_default: false),
+  timeout: 300,
+)

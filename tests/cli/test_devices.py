@@ -1,0 +1,47 @@
+"""Several devices of one machine. PoCL shows the CPU as many as it is asked to."""
+
+from support import Case, needs
+
+KNOBS = ("knob.yaml", "--backend", "opencl", "--set", "KNOB=range(1, 13)")
+
+
+@needs("opencl")
+class Devices(Case):
+    def setUp(self):
+        super().setUp()
+        self.env["POCL_DEVICES"] = "pthread pthread pthread"
+        (opencl,) = self.json("devices", "--backend", "opencl")
+        self.pocl = [each for each in opencl["devices"] if each["name"][:3] in ("pth", "cpu")]
+        self.uuids = [each["uuid"] for each in self.pocl]
+        if len(set(self.uuids)) != 3 or len(opencl["devices"]) != 3:
+            self.skipTest("the OpenCL devices are not just those of PoCL")
+
+    def measured_on(self, phase):
+        query = f"SELECT device_uuid FROM measurements WHERE phase = '{phase}'"
+        return {uuid for (uuid,) in self.sql(query)}
+
+    def test_like_devices_share_one_search_and_one_times_the_finalists(self):
+        (summary,) = self.json(*KNOBS, "--device", "all")
+        self.assertEqual(summary["run"]["measured"], 12)
+        self.assertEqual(sorted(row[0]["KNOB"] for row in self.searched()), [*range(1, 13)])
+        self.assertGreater(len(self.measured_on("search")), 1)
+        self.assertEqual(self.measured_on("final"), {self.uuids[0]})
+        self.ktune(*KNOBS, "--device", 2)
+        self.assertEqual(self.statuses(), ["ok"] * 12)
+
+    def test_a_list_leaves_the_others_alone_for_every_problem(self):
+        self.edit("knob.yaml", "parameters:", "problem: {n: [1, 2]}\nparameters:")
+        self.ktune(*KNOBS, "--device", f"{self.uuids[2][:8]},1", "--evaluations", 5)
+        self.assertEqual(self.statuses(), ["ok"] * 10)
+        self.assertLessEqual(self.measured_on("search"), set(self.uuids[1:]))
+
+    def test_each_item_of_a_list_must_match(self):
+        self.assertIn("matches '7'", self.ktune(*KNOBS, "--device", "0,7", code=3).stderr)
+        self.assertIn("empty item", self.ktune(*KNOBS, "--device", "0,", code=2).stderr)
+        self.assertFalse((self.dir / "ktune.db").exists())
+
+    def test_other_commands_take_one_device(self):
+        self.edit("knob.yaml", "arguments:", "constraints: [device.max_block > 0]\narguments:")
+        for command in "run", "check", "space":
+            done = self.ktune(command, "knob.yaml", "--device", "0,1", code=2)
+            self.assertIn("takes one device", done.stderr)
