@@ -11,8 +11,8 @@ class Devices(Case):
         super().setUp()
         self.env["POCL_DEVICES"] = "pthread pthread pthread"
         (opencl,) = self.json("devices", "--backend", "opencl")
-        self.pocl = [each for each in opencl["devices"] if each["name"][:3] in ("pth", "cpu")]
-        self.uuids = [each["uuid"] for each in self.pocl]
+        pocl = [each for each in opencl["devices"] if each["name"][:3] in ("pth", "cpu")]
+        self.uuids = [each["uuid"] for each in pocl]
         if len(set(self.uuids)) != 3 or len(opencl["devices"]) != 3:
             self.skipTest("the OpenCL devices are not just those of PoCL")
 
@@ -34,6 +34,12 @@ class Devices(Case):
         self.ktune(*KNOBS, "--device", f"{self.uuids[2][:8]},1", "--evaluations", 5)
         self.assertEqual(self.statuses(), ["ok"] * 10)
         self.assertLessEqual(self.measured_on("search"), set(self.uuids[1:]))
+
+    def test_a_shard_stays_a_shard(self):
+        self.ktune(*KNOBS, "--device", "0,1", "--shard", "1/2")
+        self.ktune(*KNOBS, "--shard", "1/2", "--db", "alone.db")
+        self.assertCountEqual(self.searched(), self.searched("alone.db"))
+        self.assertLess(len(self.searched()), 12)
 
     def test_each_item_of_a_list_must_match(self):
         self.assertIn("matches '7'", self.ktune(*KNOBS, "--device", "0,7", code=3).stderr)

@@ -51,7 +51,7 @@ class Ranks(Case):
         super().setUp()
         self.temporary = self.scratch / "tmp"
         self.temporary.mkdir()
-        self.env |= LOOPBACK | {"POCL_DEVICES": "pthread pthread", "TMPDIR": str(self.temporary)}
+        self.env |= LOOPBACK | {"TERM": "xterm", "POCL_DEVICES": "pthread pthread", "TMPDIR": str(self.temporary)}
 
     def launch(self, words, *ranks):
         """Each rank is a list of words that go before the program's name."""
@@ -154,6 +154,7 @@ class Ranks(Case):
         self.edit("knob.yaml", "validators:", "search: {target: 1e9}\nvalidators:")
         out, _ = self.mpirun(KNOBS, [], [])
         self.assertIn("target", out)
+        self.assertNotIn("\033", out)
         self.assertLess(len(self.searched()), 24)
 
     def test_an_error_is_told_once_and_ends_every_rank_with_its_code(self):
