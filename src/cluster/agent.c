@@ -229,8 +229,8 @@ bool agent_serve(struct post *post, const volatile sig_atomic_t *stop, int *code
 {
     struct agent agent = {.observer = {.note = pass_on_note, .stop = stop}, .post = post};
     bool dismissed = serve(&agent, code);
-    while (agent.desk_count)
-        close_desk(&agent, agent.desks);
+    for (size_t k = agent.desk_count; k-- > 0;)
+        close_desk(&agent, &agent.desks[k]);
     free(agent.desks);
     lodging_close(&agent.lodging);
     return dismissed;

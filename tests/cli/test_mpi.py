@@ -51,7 +51,11 @@ class Ranks(Case):
         super().setUp()
         self.temporary = self.scratch / "tmp"
         self.temporary.mkdir()
-        self.env |= LOOPBACK | {"TERM": "xterm", "POCL_DEVICES": "pthread pthread", "TMPDIR": str(self.temporary)}
+        self.env |= LOOPBACK | {
+            "TERM": "xterm",
+            "POCL_DEVICES": "pthread pthread",
+            "TMPDIR": str(self.temporary),
+        }
 
     def launch(self, words, *ranks):
         """Each rank is a list of words that go before the program's name."""
