@@ -15,6 +15,13 @@ enum {
     SURVIVORS = 384,
     SAMPLES = 384,
     TANGLED_SAMPLES = 64, /* which may be slow to draw */
+    /*
+     * With many proposals out, one more changes the model little, and many devices would wait for
+     * it. So one scoring serves a further pick for each so many that are out, past the first few.
+     */
+    CROWD = 32,
+    OUT_PER_RUNNER_UP = 8,
+    MOST_RUNNERS_UP = 31,
 };
 
 /* Scores vary by this share at random, so that the seed decides between near equals. */
@@ -34,7 +41,8 @@ struct pool {
     size_t axis_count, value_count;
     bool whole, filled;
     size_t count, scored;
-    size_t seen; /* of the history's trials */
+    size_t seen;       /* of the history's trials */
+    size_t runners_up; /* picks that may still go by the last scores */
     struct table by_key, surrounded;
     uint32_t *configs, *centre, *scratch;
     struct candidate candidates[CAPACITY];
@@ -198,8 +206,29 @@ static const struct candidate *score(struct pool *self, const struct candidate *
     return best;
 }
 
+static bool pick_runner_up(struct pool *self, uint32_t *config)
+{
+    strike_out_tried(self);
+    const struct candidate *best = NULL;
+    for (const struct candidate *each = self->candidates; each < self->candidates + self->scored;
+         each++)
+        if (!each->tried && (!best || each->score > best->score))
+            best = each;
+    if (best)
+        memcpy(config, config_at(self, best - self->candidates), config_size(self));
+    return best;
+}
+
 bool pool_pick(struct pool *self, uint32_t *config)
 {
+    if (self->runners_up > 0) {
+        self->runners_up--;
+        if (pick_runner_up(self, config))
+            return true;
+    }
+    size_t out = history_pending(self->history),
+           further = out > CROWD ? (out - CROWD) / OUT_PER_RUNNER_UP : 0;
+    self->runners_up = further < MOST_RUNNERS_UP ? further : MOST_RUNNERS_UP;
     bool anew = surrogate_update(self->surrogate);
     strike_out_tried(self);
     for (size_t k = 0; anew && k < COUNT_OF(self->batches); k++)
