@@ -62,9 +62,9 @@ struct option {
     const char *value; /* what it is called in help; NULL for a flag */
     const char *summary;
     enum option_group group;
-    size_t offset; /* in struct options */
     bool repeats;
     char letter;
+    size_t offset; /* in struct options */
 };
 
 /* Each ends with a row that has no name. The first command is the default. */

@@ -89,9 +89,8 @@ static int run(const struct options *options, struct console *console)
     progress_view_open(&view, options, console);
     bool ok = options_for_tuning(options, &how, &error) &&
               task_load(&task, options->operands.items[0], &options->overrides, &error);
-    if (task.spec)
-        console_warn(console, task.spec);
     if (ok) {
+        console_warn(console, task.spec);
         ok = tuning_open(&tuning, &task, &how, &view.observer, &error) &&
              (!options->save || task.problem_count == 1 ||
               error_set(&error, ERROR_INPUT,

@@ -78,11 +78,12 @@ static int count(const struct options *options, struct console *console)
 {
     struct task task;
     struct error error;
-    bool ok = task_load(&task, options->operands.items[0], &options->overrides, &error) &&
-              task_check(&task, (struct device_choice){options->backend, options->device},
-                         console->stop, &error);
-    if (task.spec)
+    bool ok = task_load(&task, options->operands.items[0], &options->overrides, &error);
+    if (ok)
         console_warn(console, task.spec);
+    ok = ok && task_check(&task, (struct device_choice){options->backend, options->device},
+                          console->stop, &error);
+
     if (ok && options->json)
         console_json(console, document(&task));
     for (size_t k = 0; ok && !options->json && k < task.problem_count; k++)

@@ -122,7 +122,7 @@ static void add_line_mark(struct strbuf *out, const struct origin *origin, unsig
 {
     strbuf_printf(out, "#line %u \"", line);
     for (const char *at = origin->label; *at; at++)
-        strbuf_putc(out, *at == '"' || *at == '\\' || iscntrl((unsigned char)*at) ? '_' : *at);
+        strbuf_add(out, *at == '"' || *at == '\\' || iscntrl((unsigned char)*at) ? "_" : at, 1);
     strbuf_puts(out, "\"\n");
 }
 

@@ -123,7 +123,7 @@ def race(seed: int, seconds: float, best: dict[str, int]) -> None:
     def watch(result: dict[str, Any]) -> float:
         times.append(result["time"])
         if times[-1] <= goal or time.monotonic() - before > seconds:
-            finish(times[-1] <= goal)
+            finish(bool(times[-1] <= goal))
         return times[-1]
 
     importlib.import_module("random").seed(seed)

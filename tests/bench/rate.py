@@ -17,7 +17,7 @@ from harness import BENCH, ROOT, Run, ktune, print_table, timed
 SGEMM = ROOT / "specs/sgemm.yaml"
 CONFIGURATIONS = 500
 SEEDS = range(1, 6)
-RACE_SECONDS = 75
+RACE_SECONDS = 72
 
 
 def peer(*words: object) -> Run:
@@ -46,7 +46,7 @@ def compare_rates(compilers: str) -> None:
 
 def race() -> None:
     """The best known is what a long search finds. ktune's times run to its exit."""
-    best = ktune(SGEMM, "--backend", "cuda", "--evaluations", 1500).result[0]["leaders"][0]
+    best = ktune(SGEMM, "--backend", "cuda", "--evaluations", 1000).result[0]["leaders"][0]
     print("best known", json.dumps(best), file=sys.stderr)
     text = SGEMM.read_text().replace("../kernels", str(ROOT / "kernels"))
     racing = Path("/tmp/ktune-race.yaml")
