@@ -35,6 +35,11 @@ class Devices(Case):
         self.assertEqual(self.statuses(), ["ok"] * 10)
         self.assertLessEqual(self.measured_on("search"), set(self.uuids[1:]))
 
+    def test_pocls_single_threaded_device_is_timed_too(self):
+        self.env["POCL_DEVICES"] = "basic"
+        (result,) = self.json("run", "knob.yaml", "--backend", "opencl", "--timeout", "5s")
+        self.assertGreater(result["time_ms"], 0)
+
     def test_a_shard_stays_a_shard(self):
         self.ktune(*KNOBS, "--device", "0,1", "--shard", "1/2")
         self.ktune(*KNOBS, "--shard", "1/2", "--db", "alone.db")

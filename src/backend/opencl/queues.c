@@ -1,6 +1,7 @@
 #include "backend/opencl/queues.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "backend/opencl/blocker.h"
 
@@ -156,6 +157,13 @@ static bool shut_gate(struct opencl_queues *queues, unsigned queue, struct error
     return true;
 }
 
+/* PoCL's single-threaded device, under either of its names, deadlocks on a user event. */
+static bool can_be_gated(const struct device_info *device)
+{
+    return !device->is_cpu || (strncmp(device->name, "basic", 5) != 0 &&
+                               strncmp(device->name, "cpu-minimal", 11) != 0);
+}
+
 bool opencl_queues_begin_span(struct opencl_queues *queues, unsigned queue, struct error *error)
 {
     release_span(queues, &queues->queues[queue].span);
@@ -163,7 +171,7 @@ bool opencl_queues_begin_span(struct opencl_queues *queues, unsigned queue, stru
     /* Better to change gates between spans than to open one within a span. */
     if (queues->held > HELD_LIMIT / 2)
         open_gate(queues);
-    return queues->gate || shut_gate(queues, queue, error);
+    return queues->gate || !can_be_gated(&queues->context->info) || shut_gate(queues, queue, error);
 }
 
 bool opencl_queues_end_span(struct opencl_queues *queues, unsigned queue, struct error *error)
