@@ -43,6 +43,11 @@ struct campaign {
     } health;
 };
 
+static inline uint64_t campaign_seed(const struct spec_search *search)
+{
+    return search->has_seed ? search->seed : 1;
+}
+
 bool campaign_run(struct campaign *campaign, struct error *error);
 
 void campaign_submit(struct campaign *campaign, struct job *job);
@@ -54,8 +59,8 @@ bool campaign_await(struct campaign *campaign, struct job **job, struct error *e
 bool campaign_commit(struct campaign *campaign, struct job *job, struct error *error);
 
 /*
- * A worker learns from its first configuration which buffers are outputs, and how long a run may
- * take. If the baseline was measured by an earlier run, this has a good one run first, once.
+ * The default timeout scales with the first configuration to pass. If the baseline was measured by
+ * an earlier run, this has a good one run first, once.
  */
 void health_prime(struct campaign *campaign);
 

@@ -8,8 +8,6 @@
 #include "store/read.h"
 #include "tune/campaign.h"
 
-enum { DEFAULT_SEED = 1 };
-
 static void submit(struct runner *runner, struct job *job)
 {
     struct replay *replay = (struct replay *)runner;
@@ -187,7 +185,7 @@ bool replay_search(struct replay *replay, struct store *store, struct observer *
 {
     const struct spec_search *search = &replay->spec->search;
     struct store_run run = {replay->spec->name, replay->options.command, search->searcher,
-                            search->has_seed ? search->seed : DEFAULT_SEED};
+                            campaign_seed(search)};
     struct campaign campaign = {
         .problem = &replay->problem,
         .space = replay->space,

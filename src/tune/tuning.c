@@ -12,8 +12,6 @@
 #include "plan/score.h"
 #include "tune/campaign.h"
 
-enum { DEFAULT_SEED = 1 };
-
 bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_options *options,
                  struct observer *observer, struct error *error)
 {
@@ -49,7 +47,7 @@ bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, st
     const struct task *task = tuning->task;
     const struct spec_search *search = &task->spec->search;
     struct store_run run = {task->spec->name, tuning->options.command, search->searcher,
-                            search->has_seed ? search->seed : DEFAULT_SEED};
+                            campaign_seed(search)};
     int64_t run_id;
     if (!store_begin_run(store, &run, &run_id, error))
         return false;
