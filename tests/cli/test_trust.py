@@ -93,7 +93,11 @@ class Trust(Case):
             self.skipTest("these faults are planted in PoCL")
         self.ktune("run", "add.yaml")  # so that only the edited kernel is left to compile
         self.edit("add.cl", "v != 2", "v - 2")
-        cold = self.env | {"POCL_CACHE_DIR": str(self.scratch / "pocl")}
+        # LLVM calls exit() on a failed write, with all its memory still allocated.
+        cold = self.env | {
+            "POCL_CACHE_DIR": str(self.scratch / "pocl"),
+            "ASAN_OPTIONS": "detect_leaks=0",
+        }
 
         def fill_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
