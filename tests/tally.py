@@ -22,7 +22,7 @@ def main() -> None:
             outcome: sum(bool(re.search(pattern, text)) for text in set(output.splitlines()))
             for outcome, pattern in PATTERNS.items()
         }
-        if program["is_fail"]:
+        if program["result"] not in ("OK", "SKIP"):
             found["failed"] = max(found["failed"], 1)
         elif not any(found.values()):
             found["passed"] = 1
