@@ -15,7 +15,7 @@ foreach page : pages
     page,
     input: page + '.md',
     output: page,
-    command: [lowdown, '-s', '-Tman', '-M', 'source=ktune ' + meson.project_version(), '@INPUT@'],
+    command: [lowdown, '-s', '-Tman', '--out-no-smarty', '-M', 'source=ktune ' + meson.project_version(), '@INPUT@'],
     capture: true,
     install: true,
     install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
