@@ -9,6 +9,17 @@ enum { MOST_FINALISTS = 8, USUAL_FINALISTS = 3, MOST_CONTESTS = 4 };
 /* How far behind the best a leader may be: to be among the usual finalists, or the further ones. */
 static const double USUAL_MARGIN = 0.5, CLOSE_MARGIN = 0.08;
 
+/* A run this short is cheap to repeat, and one stall can put it any distance behind. */
+static const double SHORT_RUN_MS = 1;
+
+static bool is_finalist(const struct measurement *leaders, size_t rank)
+{
+    bool usual = rank < USUAL_FINALISTS;
+    return (usual && leaders[rank].time_ms < SHORT_RUN_MS) ||
+           fabs(leaders[rank].objective - leaders->objective) <=
+               (usual ? USUAL_MARGIN : CLOSE_MARGIN) * fabs(leaders->objective);
+}
+
 /* NULL if the best leader has had a final round, and that is no older than row `since`. */
 static struct job *next_contest(const struct measurement *leaders, size_t count, int64_t since)
 {
@@ -16,9 +27,7 @@ static struct job *next_contest(const struct measurement *leaders, size_t count,
         return NULL;
     json_t *configs[MOST_FINALISTS];
     size_t taken = 0;
-    while (taken < count && taken < MOST_FINALISTS &&
-           fabs(leaders[taken].objective - leaders->objective) <=
-               (taken < USUAL_FINALISTS ? USUAL_MARGIN : CLOSE_MARGIN) * fabs(leaders->objective)) {
+    while (taken < count && taken < MOST_FINALISTS && is_finalist(leaders, taken)) {
         configs[taken] = leaders[taken].config;
         taken++;
     }

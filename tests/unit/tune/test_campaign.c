@@ -179,6 +179,10 @@ BEHAVIOUR(needs_a_new_worker,
 BEHAVIOUR(dies_in_the_final, return kind != JOB_SEARCH ? STATUS_CRASHED : STATUS_OK)
 BEHAVIOUR(has_a_race, return kind == JOB_CONTEST && p == 1 ? STATUS_CRASHED : STATUS_OK)
 BEHAVIOUR(has_a_lucky_time, *time_ms = kind == JOB_SEARCH && p == 9 ? 0.1 : p; return STATUS_OK)
+BEHAVIOUR(has_an_unlucky_time, *time_ms = kind == JOB_SEARCH && p == 1 ? 0.9
+                                          : p < 3                      ? 0.01 * p
+                                                                       : p;
+          return STATUS_OK)
 
 static void a_run_of_real_failures_stands(void **state)
 {
@@ -245,6 +249,14 @@ static void a_lucky_time_does_not_win(void **state)
     assert_string_equal(ask(world, WINNER), "{\"P\":1} final ");
 }
 
+static void a_short_kernel_that_stalled_gets_another_chance(void **state)
+{
+    struct world *world = *state;
+    world->behave = has_an_unlucky_time;
+    assert_succeeds(tune(world), world->error);
+    assert_string_equal(ask(world, WINNER), "{\"P\":1} final ");
+}
+
 static void a_finished_search_sends_nothing_more(void **state)
 {
     struct world *world = *state;
@@ -265,6 +277,7 @@ int main(void)
         world_test(a_device_that_dies_in_the_final_round_blames_no_leader),
         world_test(a_leader_that_fails_the_final_round_is_not_crowned),
         world_test(a_lucky_time_does_not_win),
+        world_test(a_short_kernel_that_stalled_gets_another_chance),
         world_test(a_finished_search_sends_nothing_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
