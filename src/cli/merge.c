@@ -17,6 +17,11 @@ static void describe(const char *path, struct merge_counts counts, const struct 
                       ": %" PRId64 " measurements added, %" PRId64 " already here\n", counts.added,
                       counts.known);
     }
+    if (counts.diverging && counts.added)
+        console_say(console,
+                    "note: %s was tuned with other sources, settings or another driver than %s; "
+                    "only the more recent of the two counts for the winner",
+                    path, options->db);
     if (counts.unscored)
         console_say(console,
                     "note: %" PRId64 " measurements of %s were made for another objective, and "

@@ -43,6 +43,7 @@ bool store_merge(struct store *store, struct store *other, struct merge_counts *
     *counts = (struct merge_counts){
         .added = database_run(database, "SELECT sum(is_new) FROM row_map", NULL),
         .known = database_run(database, "SELECT sum(NOT is_new) FROM row_map", NULL),
+        .diverging = database_run(database, "SELECT sum(diverges) FROM target_map", NULL),
         .unscored = database_run(database,
                                  "SELECT count(*) FROM row_map AS map"
                                  " JOIN other.kt_measurement AS o ON o.id = map.theirs"

@@ -16,8 +16,10 @@ SELECT n.id, t.backend, t.device, t.problem_key, t.problem
 FROM other.kt_target AS t JOIN other.kt_name AS o ON o.id = t.name_id
 JOIN main.kt_name AS n ON n.name = o.name ORDER BY t.id;
 
-CREATE TEMP TABLE target_map (theirs INTEGER PRIMARY KEY, ours INTEGER);
-INSERT INTO target_map SELECT o.id, t.id
+CREATE TEMP TABLE target_map (theirs INTEGER PRIMARY KEY, ours INTEGER, diverges INTEGER);
+INSERT INTO target_map SELECT o.id, t.id,
+    (SELECT key FROM other.kt_revision WHERE id = o.shown_revision_id)
+    != (SELECT key FROM main.kt_revision WHERE id = t.shown_revision_id)
 FROM other.kt_target AS o JOIN other.kt_name AS their_name ON their_name.id = o.name_id
 JOIN main.kt_name AS n ON n.name = their_name.name
 JOIN main.kt_target AS t ON (t.name_id, t.backend, t.device, t.problem_key)
@@ -38,7 +40,11 @@ ON CONFLICT (target_id, key) DO UPDATE SET
 CREATE TEMP TABLE revision_map (
     theirs INTEGER PRIMARY KEY, ours INTEGER, same_objective INTEGER, same_scoring INTEGER);
 INSERT INTO revision_map
-SELECT o.id, r.id, (o.objective, o.maximize) = (r.objective, r.maximize), o.scoring IS r.scoring
+SELECT o.id, r.id,
+    -- One name may stand for different formulas; only time_ms is the same everywhere.
+    (o.objective, o.maximize) = (r.objective, r.maximize)
+        AND (o.scoring IS r.scoring OR (r.objective = 'time_ms' AND r.objectives IS NULL)),
+    o.scoring IS r.scoring
 FROM other.kt_revision AS o JOIN target_map AS t ON t.theirs = o.target_id
 JOIN main.kt_revision AS r ON (r.target_id, r.key) = (t.ours, o.key);
 
@@ -99,7 +105,9 @@ INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)
 SELECT revision_id, first_id, config_key, id, cost FROM (
     SELECT m.id, revision_id, config_key, iif(r.maximize, -m.objective, m.objective) AS cost,
         min(m.id) OVER config AS first_id,
-        row_number() OVER (config ORDER BY measured_at DESC, m.id DESC) AS age
+        -- A pass that cannot be ranked displaces no row that can.
+        row_number() OVER (config ORDER BY status = 'ok' AND m.objective IS NULL,
+                                           measured_at DESC, m.id DESC) AS age
     FROM main.kt_measurement AS m JOIN main.kt_revision AS r ON r.id = m.revision_id
     WHERE r.id IN (SELECT ours FROM revision_map) AND NOT retracted AND phase != 'check'
     WINDOW config AS (PARTITION BY revision_id, config_key))

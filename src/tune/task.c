@@ -70,6 +70,13 @@ static void find_anchors(struct task *task, const struct device_info *device)
 static struct space *build_share(const struct problem *problem, struct shard shard,
                                  struct error *error)
 {
+    if (shard.count > 1 && problem->spec->group_count) {
+        error_format(error, ERROR_INPUT,
+                     "%s: --shard cannot divide a search by groups, as each starts from the best "
+                     "of the one before; use --mpi, or remove the groups",
+                     problem->spec->path);
+        return NULL;
+    }
     struct space *whole = space_build(problem, error);
     if (!whole || shard.count < 2)
         return whole;

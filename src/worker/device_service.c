@@ -226,7 +226,8 @@ bool device_service_measure(struct device_service *service, struct wire *request
         rig_note(rig, "cannot open the device's lock file, so another ktune could disturb timing");
     if (!device_lock_try(&service->lock)) {
         rig_watch(rig, ACTIVITY_WAITING, INFINITY);
-        rig_note(rig, "another ktune is using this device, so the two take turns");
+        rig_note(rig, "another ktune is using this device, or another worker of this one, so they "
+                      "take turns");
         device_lock_wait(&service->lock);
     }
     depot_begin_request(&rig->depot);

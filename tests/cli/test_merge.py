@@ -63,6 +63,33 @@ class Merging(Case):
         self.ktune("knob.yaml", "--set", "KNOB=[5, 6]")
         self.assertEqual(self.winner(), {"KNOB": 9})
 
+    def test_unscored_rows_displace_no_winner(self):
+        self.ktune("knob.yaml")
+        self.edit("knob.yaml", "{minimize: KNOB}", "{maximize: KNOB}")
+        self.ktune("knob.yaml", "--db", "other.db")
+        self.ktune("merge", "other.db")
+        self.assertEqual(self.winner(), {"KNOB": 1})
+
+    def test_values_of_different_formulas_are_not_ranked_together(self):
+        self.edit("knob.yaml", "{minimize: KNOB}", "{maximize: rate}\nmetrics: {rate: 1 / KNOB}")
+        self.ktune("knob.yaml", "--set", "KNOB=1")
+        self.edit("knob.yaml", "1 / KNOB", "1000 / KNOB")
+        self.ktune("knob.yaml", "--set", "KNOB=8", "--db", "other.db")
+        self.assertIn("another objective", self.ktune("merge", "other.db").stderr)
+        self.assertEqual(self.winner(), {"KNOB": 1})
+
+    def test_shards_of_different_revisions_are_pointed_out(self):
+        for k, timeout in enumerate((10, 10, 11)):
+            self.ktune(*TEN, "--shard", f"{k}/3", "--timeout", timeout, "--db", f"{k}.db")
+        self.assertEqual(self.ktune("merge", "0.db", "1.db").stderr, "")
+        self.assertIn("only the more recent", self.ktune("merge", "2.db").stderr)
+
+    def test_groups_are_not_sharded(self):
+        self.edit(
+            "knob.yaml", "arguments:", "  OTHER: [1, 2]\ngroups: [[KNOB], [OTHER]]\narguments:"
+        )
+        self.assertIn("groups", self.ktune("knob.yaml", "--shard", "0/2", code=2).stderr)
+
     def test_bad_input_changes_nothing(self):
         self.ktune("knob.yaml", "--db", "good.db", "--evaluations", 1)
         self.assertIn("knob.h", self.ktune("merge", "good.db", "knob.h", code=2).stderr)
