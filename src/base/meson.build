@@ -14,4 +14,5 @@ core_sources += files(
   'strbuf.c',
   'suggest.c',
   'table.c',
+  'utf8.c',
 )

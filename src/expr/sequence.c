@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "base/utf8.h"
 #include "expr/arithmetic.h"
 
 uint64_t range_count(struct range range)
@@ -18,7 +19,7 @@ uint64_t range_count(struct range range)
 static size_t character_size(const char *text)
 {
     size_t size = 1;
-    while ((text[size] & 0xc0) == 0x80)
+    while (utf8_is_continuation(text[size]))
         size++;
     return size;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
+
 /* The spellings that operator_symbol() does not give. */
 static const struct {
     const char *text;
@@ -145,15 +147,6 @@ static bool read_number(struct token *token, const char *start, struct strbuf *d
     return true;
 }
 
-static void put_code_point(struct strbuf *out, uint32_t code)
-{
-    static const unsigned char LEADS[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    strbuf_putc(out, (char)(LEADS[following] | code >> (6 * following)));
-    while (following--)
-        strbuf_putc(out, (char)(0x80 | (code >> (6 * following) & 0x3f)));
-}
-
 /* `*at` is past the backslash. As in Python, an unknown escape keeps its backslash. */
 static bool read_escape(const char **at, struct strbuf *out, struct error *error)
 {
@@ -174,9 +167,9 @@ static bool read_escape(const char **at, struct strbuf *out, struct error *error
     if (!octal && count < width)
         return error_set(error, ERROR_INPUT, "this escape needs %zu hexadecimal digits", width);
     uint32_t code = (uint32_t)strtoul(digits, NULL, octal ? 8 : 16);
-    if (code == 0 || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+    if (code == 0 || !utf8_can_encode(code))
         return error_set(error, ERROR_INPUT, "text cannot hold the character U+%04X", code);
-    put_code_point(out, code);
+    utf8_add(out, code);
     return true;
 }
 
@@ -234,7 +227,7 @@ static bool refuse_character(const char *at, struct error *error)
     unsigned char lead = (unsigned char)*at;
     size_t size = lead < 0xc2 || lead > 0xf4 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
     char character[5] = {*at};
-    for (size_t k = 1; k < size && (at[k] & 0xc0) == 0x80; k++)
+    for (size_t k = 1; k < size && utf8_is_continuation(at[k]); k++)
         character[k] = at[k];
     if (size == 1 ? !isprint(lead) : strlen(character) < size)
         return error_set(error, ERROR_INPUT, "unexpected byte 0x%02x", lead);

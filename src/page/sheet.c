@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "store/survey.h"
 
 /* A compiler's log is long and differs for each row, so whole logs would swamp the page. */
@@ -93,9 +94,7 @@ static size_t message_index(struct reader *reader, const char *message)
 {
     if (!message || !*message)
         return SIZE_MAX;
-    size_t length = strnlen(message, MESSAGE_BYTES);
-    while (length && (message[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = utf8_cut(message, strnlen(message, MESSAGE_BYTES));
     struct hash key = hash_of(message, length);
     size_t index = json_array_size(reader->sheet->messages);
     if (table_get(&reader->messages, key, &index))

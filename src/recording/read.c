@@ -5,11 +5,11 @@
 #include <strings.h>
 
 #include "base/file.h"
+#include "base/utf8.h"
 #include "recording/csv.h"
 #include "recording/gzip.h"
 #include "recording/json.h"
 #include "spec/encoding.h"
-#include "store/encode.h"
 
 static const struct {
     const char *magic, *advice;
@@ -102,7 +102,7 @@ bool recording_parse(const char *bytes, size_t size, size_t limit, struct record
 static const char *valid_text(struct arena *arena, const char *text)
 {
     struct strbuf valid = {0};
-    encode_text(&valid, text);
+    utf8_add_mended(&valid, text);
     text = arena_strdup(arena, strbuf_text(&valid));
     strbuf_release(&valid);
     return text;

@@ -37,12 +37,6 @@ static inline bool is_control(char character)
     return (unsigned char)character < ' ' || character == 0x7f;
 }
 
-/* A byte of UTF-8 that is not the first of its character. */
-static inline bool is_continuation(char character)
-{
-    return ((unsigned char)character & 0xc0) == 0x80;
-}
-
 static inline size_t word_length(const char *text)
 {
     size_t length = 0;

@@ -2,34 +2,23 @@
 
 #include <stdint.h>
 
-#include "base/strbuf.h"
-#include "spec/characters.h"
+#include <string.h>
 
-enum { BYTE_ORDER_MARK = 0xfeff, LAST_CHARACTER = 0x10ffff };
+#include "base/utf8.h"
+
+enum { BYTE_ORDER_MARK = 0xfeff };
 
 struct decoder {
     const unsigned char *at, *end;
     enum { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
 };
 
-static bool is_surrogate(uint32_t code)
-{
-    return code >= 0xd800 && code <= 0xdfff;
-}
-
 static bool take_utf8(struct decoder *decoder, uint32_t *code)
 {
-    static const uint32_t LEAST[] = {0, 0x80, 0x800, 0x10000};
-    unsigned first = *decoder->at++;
-    unsigned more = (first >= 0xc0) + (first >= 0xe0) + (first >= 0xf0);
-    *code = more ? first & (0x3fu >> more) : first;
-    for (unsigned k = 0; k < more; k++) {
-        if (decoder->at == decoder->end || !is_continuation((char)*decoder->at))
-            return false;
-        *code = *code << 6 | (*decoder->at++ & 0x3f);
-    }
-    return !is_continuation((char)first) && first < 0xf8 && *code >= LEAST[more] &&
-           *code <= LAST_CHARACTER && !is_surrogate(*code);
+    size_t size =
+        utf8_decode((const char *)decoder->at, (size_t)(decoder->end - decoder->at), code);
+    decoder->at += size;
+    return size;
 }
 
 static bool take_unit(struct decoder *decoder, uint32_t *unit)
@@ -47,21 +36,12 @@ static bool take_utf16(struct decoder *decoder, uint32_t *code)
     uint32_t low;
     if (!take_unit(decoder, code))
         return false;
-    if (!is_surrogate(*code))
+    if (utf8_can_encode(*code))
         return true;
     if (*code >= 0xdc00 || !take_unit(decoder, &low) || low < 0xdc00 || low > 0xdfff)
         return false;
     *code = 0x10000 + ((*code - 0xd800) << 10) + (low - 0xdc00);
     return true;
-}
-
-static void add_utf8(struct strbuf *out, uint32_t code)
-{
-    static const unsigned char FIRST[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    strbuf_putc(out, (char)(FIRST[more] | code >> 6 * more));
-    while (more--)
-        strbuf_putc(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
 }
 
 /* YAML breaks lines at U+0085, U+2028 and U+2029, where editors do not. */
@@ -86,7 +66,7 @@ static bool decode(struct decoder decoder, struct strbuf *out, struct error *err
         if (code != '\r' && !is_printable(code))
             return error_set(error, ERROR_INPUT, "the control character U+%04X is not allowed",
                              (unsigned)code);
-        add_utf8(out, code == '\r' ? '\n' : code);
+        utf8_add(out, code == '\r' ? '\n' : code);
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "spec/formula.h"
 
+#include "base/utf8.h"
 #include "spec/characters.h"
 
 /* How much of a long line an error shows, in characters. */
@@ -12,7 +13,7 @@ struct place place_in_text(const char *file, const char *text, size_t offset)
         if (text[k] == '\n')
             place = (struct place){file, place.line + 1, 1, text + k + 1};
         else
-            place.column += !is_continuation(text[k]);
+            place.column += !utf8_is_continuation(text[k]);
     return place;
 }
 
@@ -23,7 +24,7 @@ static void add_excerpt(struct strbuf *out, struct place place)
     strbuf_puts(out, first > 1 ? "\n    ..." : "\n    ");
     strbuf_puts(&caret, first > 1 ? "\n       " : "\n    ");
     for (const char *at = place.line_text; *at && *at != '\n'; at++) {
-        column += !is_continuation(*at);
+        column += !utf8_is_continuation(*at);
         if (column >= first + SHOWN_WIDTH) {
             strbuf_puts(out, "...");
             break;
@@ -31,7 +32,7 @@ static void add_excerpt(struct strbuf *out, struct place place)
         if (column < first)
             continue;
         strbuf_add(out, is_control(*at) && *at != '\t' ? "?" : at, 1);
-        if (column < place.column && !is_continuation(*at))
+        if (column < place.column && !utf8_is_continuation(*at))
             strbuf_putc(&caret, *at == '\t' ? '\t' : ' ');
     }
     strbuf_printf(out, "%s^", strbuf_text(&caret));

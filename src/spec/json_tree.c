@@ -1,7 +1,9 @@
 /* Jansson keeps no places, but does keep the order of keys, so a cursor can follow its values. */
 #include "spec/json_tree.h"
 
-#include "spec/characters.h"
+#include <string.h>
+
+#include "base/utf8.h"
 
 static const char PUNCTUATION[] = " \t\n,:]}";
 
@@ -19,7 +21,7 @@ static void advance(struct cursor *cursor, size_t length)
             cursor->place =
                 (struct place){cursor->place.file, cursor->place.line + 1, 1, cursor->at + 1};
         else
-            cursor->place.column += !is_continuation(*cursor->at);
+            cursor->place.column += !utf8_is_continuation(*cursor->at);
 }
 
 static struct node *start_node(struct cursor *cursor, enum node_kind kind)

@@ -1,5 +1,6 @@
 #include "spec/node.h"
 
+#include "base/utf8.h"
 #include "spec/characters.h"
 
 struct node *node_new(struct arena *arena, enum node_kind kind, struct place place)
@@ -50,11 +51,12 @@ struct place node_place_at(const struct node *node, size_t offset)
     if (!place.line || !place.line_text || offset > strlen(node->text))
         return place;
     const char *start = place.line_text;
-    for (unsigned column = 1; column < place.column && *start; column += !is_continuation(*start))
+    for (unsigned column = 1; column < place.column && *start;
+         column += !utf8_is_continuation(*start))
         start++;
     const char *found = memmem(start, strcspn(start, "\n"), node->text, strlen(node->text));
     for (; found && start < found + offset; start++)
-        place.column += !is_continuation(*start);
+        place.column += !utf8_is_continuation(*start);
     return place;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "store/encode.h"
 
 struct prepared {
@@ -69,7 +70,7 @@ static int bind(struct strbuf *scratch, sqlite3_stmt *query, int index, const st
     if (value->kind == BIND_JSON)
         encode_json(scratch, value->pointer);
     else
-        encode_text(scratch, value->pointer);
+        utf8_add_mended(scratch, value->pointer);
     return sqlite3_bind_text64(query, index, strbuf_text(scratch), scratch->length, copy,
                                SQLITE_UTF8);
 }

@@ -3,41 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-size_t utf8_character_size(const char *text)
-{
-    static const uint32_t LEAST[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80)
-        return bytes[0] != 0;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
-    size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    uint32_t code = bytes[0] & (0x7fU >> size);
-    for (size_t k = 1; k < size; k++) {
-        if ((bytes[k] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[k] & 0x3f);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < LEAST[size] || code > 0x10ffff || surrogate ? 0 : size;
-}
-
-void encode_text(struct strbuf *out, const char *text)
-{
-    while (*text) {
-        size_t valid = 0, size;
-        while ((size = utf8_character_size(text + valid)))
-            valid += size;
-        strbuf_add(out, text, valid);
-        text += valid;
-        if (*text) {
-            strbuf_puts(out, "\xef\xbf\xbd");
-            text++;
-        }
-    }
-}
 
 static int append(const char *bytes, size_t size, void *out)
 {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "store/columns.h"
 #include "store/encode.h"
 #include "store/front.h"
@@ -16,7 +17,7 @@ static const char *objective_of(const struct store_revision *revision)
 static json_t *text_json(const char *text)
 {
     struct strbuf valid = {0};
-    encode_text(&valid, text);
+    utf8_add_mended(&valid, text);
     json_t *json = json_string(strbuf_text(&valid));
     strbuf_release(&valid);
     return json;

@@ -57,32 +57,12 @@ static void every_real_reads_back_exactly(void **state)
     }
 }
 
-static void malformed_bytes_become_replacement_characters(void **state)
-{
-    (void)state;
-    static const char *const CASES[][2] = {
-        {"µ€😀", "µ€😀"},
-        {"a\xff-", "a�-"},
-        {"\xe2\x82", "��"},
-        {"\xc0\x80", "��"},
-        {"\xf4\x90\x80\x80", "����"},
-        {"\xed\xa0\x80", "���"},
-    };
-    for (size_t k = 0; k < COUNT_OF(CASES); k++) {
-        struct strbuf out = {0};
-        encode_text(&out, CASES[k][0]);
-        assert_string_equal(out.data, CASES[k][1]);
-        strbuf_release(&out);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(identity_ignores_order_and_spelling_of_numbers),
         cmocka_unit_test(json_is_compact_and_as_given),
         cmocka_unit_test(every_real_reads_back_exactly),
-        cmocka_unit_test(malformed_bytes_become_replacement_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
