@@ -11,6 +11,11 @@ struct hash hash_of(const void *bytes, size_t size)
     return (struct hash){hash.low64, hash.high64};
 }
 
+struct hash hash_of_text(const char *text)
+{
+    return hash_of(text, strlen(text));
+}
+
 void hash_add_hash(struct hash *hash, struct hash other)
 {
     struct hash both[] = {*hash, other};

@@ -15,12 +15,20 @@ struct hash {
 enum { HASH_HEX_SIZE = 33 };
 
 struct hash hash_of(const void *bytes, size_t size);
+struct hash hash_of_text(const char *text);
 
 /* Each call adds one piece: "ab" then "c" differs from "a" then "bc". */
 void hash_add(struct hash *hash, const void *bytes, size_t size);
 void hash_add_text(struct hash *hash, const char *text); /* NULL counts as "" */
 void hash_add_number(struct hash *hash, uint64_t number);
 void hash_add_hash(struct hash *hash, struct hash other);
+
+/* For pieces whose order means nothing. Each should be a finished hash. */
+static inline void hash_add_unordered(struct hash *sum, struct hash piece)
+{
+    sum->low += piece.low;
+    sum->high += piece.high;
+}
 
 bool hash_equal(struct hash a, struct hash b);
 void hash_to_hex(struct hash hash, char hex[HASH_HEX_SIZE]);

@@ -46,6 +46,14 @@ void table_put(struct table *table, struct hash key, size_t index)
     *entry = (struct table_entry){key, index + 1};
 }
 
+bool table_add(struct table *table, struct hash key, size_t index)
+{
+    if (table_get(table, key, NULL))
+        return false;
+    table_put(table, key, index);
+    return true;
+}
+
 void table_release(struct table *table)
 {
     free(table->entries);

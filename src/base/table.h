@@ -11,4 +11,8 @@ struct table {
 /* `index` may be NULL. */
 bool table_get(const struct table *table, struct hash key, size_t *index);
 void table_put(struct table *table, struct hash key, size_t index);
-void table_release(struct table *table);
+
+/* As table_put(), but a key that is there keeps its index. Says whether the key is new. */
+bool table_add(struct table *table, struct hash key, size_t index);
+
+void table_release(struct table *table); /* leaves it empty */

@@ -48,10 +48,7 @@ static bool is_new_name(struct reader *reader, bool is_metric, const char *name)
 {
     struct hash key = {.low = is_metric};
     hash_add_text(&key, name);
-    if (table_get(&reader->names, key, NULL))
-        return false;
-    table_put(&reader->names, key, 0);
-    return true;
+    return table_add(&reader->names, key, 0);
 }
 
 static void know_parameter(struct reader *reader, const char *name)

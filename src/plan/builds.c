@@ -290,7 +290,7 @@ size_t builds_add_inspector(struct arena *arena, struct builds *builds, const st
     build.program.defines = arena_printf(arena, "#define ON_%s\n#define WITH_DOUBLE %d\n",
                                          backend_name(plan->device.backend), with_double);
     add_entry(arena, &build.program, INSPECTOR_ENTRY);
-    build.key = start_key(plan, &build.program, hash_of(file->text, strlen(file->text)));
+    build.key = start_key(plan, &build.program, hash_of_text(file->text));
     ARENA_PUSH(arena, builds->items, builds->count, build);
     return builds->count - 1;
 }

@@ -11,8 +11,7 @@ static struct hash revision_key(const struct recording *recording)
     for (size_t k = 0; k < recording->axis_count; k++) {
         struct hash name = {0};
         hash_add_text(&name, recording->axes[k].name);
-        sum.low += name.low;
-        sum.high += name.high;
+        hash_add_unordered(&sum, name);
     }
     hash_add_text(&sum, BACKEND_OF_IMPORT);
     return sum;

@@ -66,7 +66,6 @@ static bool find_neighbour(struct local *self, uint32_t *config)
 static void restart(struct local *self)
 {
     table_release(&self->descent);
-    self->descent = (struct table){0};
     self->centre = NULL;
     self->jumps_left = JUMPS;
     self->has_restarted = true;

@@ -69,10 +69,8 @@ static struct candidate pop(struct model *self)
 
 static void offer(struct model *self, const uint32_t *config)
 {
-    struct hash key = space_key(self->mover.space, config);
-    if (table_get(&self->seen, key, NULL))
+    if (!table_add(&self->seen, space_key(self->mover.space, config), 0))
         return;
-    table_put(&self->seen, key, 0);
     push(self, config, self->config_count);
     ARRAY_PUSH(self->configs, self->config_count,
                arena_copy(&self->arena, config, self->mover.config_size));

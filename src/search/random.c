@@ -55,11 +55,8 @@ static bool draw_new(struct random *self, uint32_t *config)
 {
     for (int repeats = 0; repeats < REPEATS_BEFORE_SWEEP; repeats++) {
         space_sample(self->context->space, &self->rng, config);
-        struct hash key = space_key(self->context->space, config);
-        if (!table_get(&self->drawn, key, NULL)) {
-            table_put(&self->drawn, key, 0);
+        if (table_add(&self->drawn, space_key(self->context->space, config), 0))
             return true;
-        }
     }
     return false;
 }

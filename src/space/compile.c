@@ -133,10 +133,8 @@ static struct hash state_below(struct compiler *compiler, size_t at)
     for (size_t k = 0; k < level->advanced_count; k++)
         advance(compiler, level->advanced[k]);
     struct hash state = {at, at};
-    for (size_t k = 0; k < level->unfinished_count; k++) {
-        state.low += level->unfinished[k]->state.low;
-        state.high += level->unfinished[k]->state.high;
-    }
+    for (size_t k = 0; k < level->unfinished_count; k++)
+        hash_add_unordered(&state, level->unfinished[k]->state);
     return state;
 }
 

@@ -11,13 +11,7 @@ static void add_unordered(struct hash *sum, const char *name, struct hash value)
     struct hash entry = {0};
     hash_add_text(&entry, name);
     hash_add_hash(&entry, value);
-    sum->low += entry.low;
-    sum->high += entry.high;
-}
-
-static struct hash digest_text(const char *text)
-{
-    return hash_of(text, strlen(text));
+    hash_add_unordered(sum, entry);
 }
 
 /* Outside strings, a space counts only between two words. */
@@ -85,7 +79,7 @@ static void add_setting(struct hash *sum, const char *name, double value, double
     char text[32];
     snprintf(text, sizeof text, "%.9g", value);
     if (value != default_value)
-        add_unordered(sum, name, digest_text(text));
+        add_unordered(sum, name, hash_of_text(text));
 }
 
 static struct hash digest_timing(const struct spec_timing *timing)
@@ -97,7 +91,7 @@ static struct hash digest_timing(const struct spec_timing *timing)
     add_setting(&sum, "timeout", timing->timeout, DEFAULT_TIMING.timeout);
     add_setting(&sum, "compile_timeout", timing->compile_timeout, DEFAULT_TIMING.compile_timeout);
     if (timing->cache != CACHE_DEFAULT)
-        add_unordered(&sum, "cache", digest_text(timing->cache == CACHE_COLD ? "cold" : "warm"));
+        add_unordered(&sum, "cache", hash_of_text(timing->cache == CACHE_COLD ? "cold" : "warm"));
     return sum;
 }
 
@@ -108,9 +102,9 @@ static struct hash digest_observed(const struct spec *spec)
     for (size_t k = 0; k < spec->observed_count; k++) {
         const struct spec_observed *observed = &spec->observed[k];
         if (observed->counter)
-            add_unordered(&sum, "counter", digest_text(observed->counter));
+            add_unordered(&sum, "counter", hash_of_text(observed->counter));
         else if (strcmp(observed->name, reading_name(READING_ENERGY)) == 0)
-            add_unordered(&sum, "energy", digest_text(""));
+            add_unordered(&sum, "energy", hash_of_text(""));
     }
     return sum;
 }
@@ -127,7 +121,7 @@ struct hash digest_spec(const struct reader *reader, const struct node *root)
     }
     for (size_t k = 0; k < spec->parameter_count; k++)
         add_unordered(&parameters, spec->parameters[k].name,
-                      digest_text(spec->parameters[k].define ? "macro" : "no macro"));
+                      hash_of_text(spec->parameters[k].define ? "macro" : "no macro"));
     hash_add_hash(&digest, derived);
     hash_add_hash(&digest, parameters);
     hash_add_hash(&digest, digest_timing(&spec->timing));

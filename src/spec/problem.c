@@ -48,15 +48,6 @@ static bool is_monotonic(const struct value_list *list)
     return rises || falls;
 }
 
-/* Adds the key, and says whether it is new. */
-static bool is_first(struct table *seen, struct hash key)
-{
-    if (table_get(seen, key, NULL))
-        return false;
-    table_put(seen, key, 0);
-    return true;
-}
-
 static void drop_repeats(struct arena *arena, struct value_list *list)
 {
     struct value *distinct = arena_alloc(arena, list->count, sizeof *distinct);
@@ -65,7 +56,7 @@ static void drop_repeats(struct arena *arena, struct value_list *list)
     for (size_t k = 0; k < list->count; k++) {
         struct hash key = {0};
         value_hash(&key, list->items[k]);
-        if (is_first(&seen, key))
+        if (table_add(&seen, key, 0))
             distinct[count++] = list->items[k];
     }
     table_release(&seen);
@@ -142,7 +133,7 @@ static bool add_problem(struct lister *lister)
         value_slots[k] = first->values[k].slot;
         value_hash(&key, lister->slots[value_slots[k]]);
     }
-    if (!is_first(&lister->seen, key))
+    if (!table_add(&lister->seen, key, 0))
         return true;
     struct axis *axes = arena_alloc(lister->arena, spec->parameter_count, sizeof *axes);
     for (size_t k = 0; k < spec->parameter_count; k++)

@@ -30,11 +30,6 @@ struct builder {
     struct error *error;
 };
 
-static struct hash text_key(const char *text)
-{
-    return hash_of(text, strlen(text));
-}
-
 static struct place place_of(const struct builder *builder, yaml_mark_t mark)
 {
     if (builder->is_option)
@@ -129,7 +124,7 @@ static bool build_alias(struct builder *builder, unsigned depth, struct node **n
     const char *name = (const char *)builder->event.data.alias.anchor;
     struct place place = place_of(builder, builder->event.start_mark);
     size_t index;
-    if (!table_get(&builder->anchor_by_name, text_key(name), &index)) {
+    if (!table_get(&builder->anchor_by_name, hash_of_text(name), &index)) {
         struct suggestion suggestion = {.typed = name};
         for (size_t k = 0; k < builder->anchor_count; k++)
             suggestion_offer(&suggestion, builder->anchors[k].name);
@@ -192,13 +187,13 @@ static bool gather_entries(struct builder *builder, struct node *map, unsigned d
         if (key->kind == NODE_LIST || key->kind == NODE_MAP || !*key->text)
             return node_mismatch(key, "a key", builder->error);
         key->kind = NODE_SCALAR;
-        if (table_get(seen, text_key(key->text), &first) && first < map->count)
+        if (table_get(seen, hash_of_text(key->text), &first) && first < map->count)
             return place_error(key->place, builder->error,
                                "the key '%.80s' is repeated from line %u", key->text,
                                builder->is_option ? 1 : map->keys[first]->place.line);
         if (!advance(builder) || !build_node(builder, depth + 1, &value))
             return false;
-        table_put(seen, text_key(key->text), map->count);
+        table_put(seen, hash_of_text(key->text), map->count);
         node_put(builder->arena, map, key, value);
     }
     return false;
@@ -216,7 +211,7 @@ static bool merge_entries(struct builder *builder, struct node *map, const struc
         if (source->kind != NODE_MAP)
             return node_mismatch(source, "a map to merge", builder->error);
         for (size_t entry = 0; entry < source->count; entry++) {
-            struct hash key = text_key(source->keys[entry]->text);
+            struct hash key = hash_of_text(source->keys[entry]->text);
             size_t own = PLACED;
             if (table_get(taken, key, &own) && own == PLACED)
                 continue;
@@ -237,8 +232,8 @@ static bool fill_map(struct builder *builder, struct node *map, unsigned depth)
     for (size_t k = 0; filled && k < written.count; k++) {
         struct node *key = written.keys[k];
         size_t index = PLACED;
-        table_get(&pending, text_key(key->text), &index);
-        table_put(&pending, text_key(key->text), PLACED);
+        table_get(&pending, hash_of_text(key->text), &index);
+        table_put(&pending, hash_of_text(key->text), PLACED);
         if (key->style == STYLE_PLAIN && node_is_text(key, "<<"))
             filled = merge_entries(builder, map, &written, written.items[k], &pending);
         else if (index == k)
@@ -251,7 +246,7 @@ static bool fill_map(struct builder *builder, struct node *map, unsigned depth)
 static size_t open_anchor(struct builder *builder, const yaml_char_t *name)
 {
     struct anchor anchor = {.name = arena_strdup(builder->arena, (const char *)name)};
-    table_put(&builder->anchor_by_name, text_key(anchor.name), builder->anchor_count);
+    table_put(&builder->anchor_by_name, hash_of_text(anchor.name), builder->anchor_count);
     ARENA_PUSH(builder->arena, builder->anchors, builder->anchor_count, anchor);
     return builder->anchor_count - 1;
 }

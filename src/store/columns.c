@@ -60,9 +60,8 @@ static bool note(struct store *store, int64_t revision, enum column_kind kind, j
     {
         struct hash key = {(uint64_t)revision, kind};
         hash_add_text(&key, name);
-        if (table_get(&store->known_columns, key, NULL))
+        if (!table_add(&store->known_columns, key, 0))
             continue;
-        table_put(&store->known_columns, key, 0);
         added |= 0 != database_run(store->database,
                                    "INSERT OR IGNORE INTO kt_column (revision_id, kind, name)"
                                    " VALUES (?, ?, ?) RETURNING id",
@@ -90,10 +89,7 @@ static bool claim(struct table *taken, const char *name)
     struct hash key = {0};
     for (; *name; name++)
         hash_add_number(&key, *name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
-    if (table_get(taken, key, NULL))
-        return false;
-    table_put(taken, key, 0);
-    return true;
+    return table_add(taken, key, 0);
 }
 
 /* Suffixes come second, so that one never takes the name of a column that is really called so. */

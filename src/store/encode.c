@@ -72,8 +72,7 @@ static struct hash object_identity(const json_t *object)
     {
         struct hash member = encode_identity(value);
         hash_add_text(&member, name);
-        sum.low += member.low;
-        sum.high += member.high;
+        hash_add_unordered(&sum, member);
     }
     return sum;
 }

@@ -128,10 +128,8 @@ static size_t rank_rows(struct guessers *self, struct source *source, struct ran
     ranks_sort(rows, count);
     for (size_t k = 0; k < count; k++) {
         project_row(self, source, rows[k].item);
-        if (table_get(&source->by_key, scratch_key(self), NULL))
-            continue;
-        table_put(&source->by_key, scratch_key(self), rows[k].item);
-        rows[distinct++] = rows[k];
+        if (table_add(&source->by_key, scratch_key(self), rows[k].item))
+            rows[distinct++] = rows[k];
     }
     ranks_sort(rows, distinct);
     return distinct;

@@ -125,10 +125,8 @@ static void offer_nudged(struct pool *self, int axes)
  */
 static bool surround(struct pool *self, const uint32_t *config)
 {
-    if (self->whole || !config ||
-        table_get(&self->surrounded, space_key(self->space, config), NULL))
+    if (self->whole || !config || !table_add(&self->surrounded, space_key(self->space, config), 0))
         return false;
-    table_put(&self->surrounded, space_key(self->space, config), 0);
     memcpy(self->centre, config, config_size(self));
     bool all = self->value_count <= ALL_NEIGHBOURS;
     struct neighbours cursor = {.reach = all ? REACH_ANY : REACH_ADJACENT};
@@ -153,7 +151,6 @@ static void cull(struct pool *self)
     ranks_sort(order, count);
     table_release(&self->by_key);
     table_release(&self->surrounded);
-    self->by_key = self->surrounded = (struct table){0};
     self->count = 0;
     for (size_t k = 0; k < count && k < SURVIVORS; k++)
         offer(self, configs + order[k].item * self->axis_count);

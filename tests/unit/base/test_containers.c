@@ -92,6 +92,17 @@ static void a_table_finds_the_last_index_put_for_each_key(void **state)
     table_release(&table);
 }
 
+static void adding_a_known_key_changes_nothing(void **state)
+{
+    (void)state;
+    struct table table = {0};
+    size_t index = 0;
+    assert_true(table_add(&table, hash_of_text("a"), 1));
+    assert_false(table_add(&table, hash_of_text("a"), 2));
+    assert_true(table_get(&table, hash_of("a", 1), &index) && index == 1);
+    table_release(&table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -101,6 +112,7 @@ int main(void)
         cmocka_unit_test(growing_arrays_keep_their_items),
         cmocka_unit_test(a_string_buffer_stays_terminated_as_it_grows),
         cmocka_unit_test(a_table_finds_the_last_index_put_for_each_key),
+        cmocka_unit_test(adding_a_known_key_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
