@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,16 +59,30 @@ char *arena_strndup(struct arena *arena, const char *text, size_t length)
     return length ? memcpy(copy, text, length) : copy;
 }
 
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+{
+    va_list trial;
+    va_copy(trial, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, trial) + 1;
+    va_end(trial);
+    char *text = arena_alloc(arena, 1, size);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char *text = arena_vprintf(arena, format, arguments);
     va_end(arguments);
-    char *text = arena_alloc(arena, 1, size);
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
+    return text;
+}
+
+char *arena_take_text(struct arena *arena, struct strbuf *buffer)
+{
+    char *text = arena_strdup(arena, strbuf_text(buffer));
+    strbuf_release(buffer);
     return text;
 }
 

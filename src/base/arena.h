@@ -1,9 +1,10 @@
 /* Many allocations that are freed together. A zeroed `struct arena` is empty. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
-#include "base/memory.h"
+#include "base/strbuf.h"
 
 struct arena {
     struct arena_block *newest;
@@ -18,6 +19,11 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size) NEVER_NULL
 char *arena_strdup(struct arena *arena, const char *text) NEVER_NULL;
 char *arena_strndup(struct arena *arena, const char *text, size_t length) NEVER_NULL;
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0))) NEVER_NULL;
+
+/* Moves the buffer's text into the arena, and releases the buffer. */
+char *arena_take_text(struct arena *arena, struct strbuf *buffer) NEVER_NULL;
 
 /* As array_grow() and ARRAY_PUSH(), in an arena. */
 void *arena_grow(struct arena *arena, void *array, size_t count, size_t item_size) NEVER_NULL;

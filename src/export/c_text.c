@@ -41,9 +41,7 @@ const char *c_identifier(struct arena *arena, const char *name, json_t *taken)
            strstr(RESERVED, arena_printf(arena, " %s ", strbuf_text(&text))))
         strbuf_putc(&text, '_');
     json_object_set_new(taken, strbuf_text(&text), json_true());
-    const char *identifier = arena_strdup(arena, strbuf_text(&text));
-    strbuf_release(&text);
-    return identifier;
+    return arena_take_text(arena, &text);
 }
 
 struct c_struct c_struct_for(struct arena *arena, const json_t *objects)

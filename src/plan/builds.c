@@ -75,9 +75,7 @@ static const char *substitute(struct arena *arena, const struct binding *binding
             strbuf_add(&out, text, whole = whole ? whole : 1);
         text += whole;
     }
-    const char *result = arena_strdup(arena, strbuf_text(&out));
-    strbuf_release(&out);
-    return result;
+    return arena_take_text(arena, &out);
 }
 
 /* A parameter's value may hold several options, or none. */
@@ -141,8 +139,7 @@ static bool add_defines(struct arena *arena, const struct binding *binding, size
         ok = !may_reach(source, &other_text, define->name) ||
              add_define(&defines, define->name, values[k], define->formula.place, error);
     }
-    program->defines = arena_strdup(arena, strbuf_text(&defines));
-    strbuf_release(&defines);
+    program->defines = arena_take_text(arena, &defines);
     strbuf_release(&other_text);
     return ok;
 }

@@ -55,9 +55,7 @@ static struct value scalar_of(struct arena *arena, const json_t *json)
         return value_from_json(arena, json);
     struct strbuf text = {0};
     encode_json(&text, json);
-    struct value value = value_text(arena_strdup(arena, strbuf_text(&text)));
-    strbuf_release(&text);
-    return value;
+    return value_text(arena_take_text(arena, &text));
 }
 
 static bool add_result(struct reader *reader, const struct result *result, struct error *error)

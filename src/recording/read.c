@@ -103,9 +103,7 @@ static const char *valid_text(struct arena *arena, const char *text)
 {
     struct strbuf valid = {0};
     utf8_add_mended(&valid, text);
-    text = arena_strdup(arena, strbuf_text(&valid));
-    strbuf_release(&valid);
-    return text;
+    return arena_take_text(arena, &valid);
 }
 
 static const char *stem_of(struct arena *arena, const char *path)

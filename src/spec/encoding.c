@@ -82,7 +82,6 @@ bool encoding_decode(struct arena *arena, const char *bytes, size_t size, const 
         decoder.encoding = UTF16_BIG;
     struct strbuf out = {0};
     bool decoded = decode(decoder, &out, error);
-    *text = arena_strdup(arena, strbuf_text(&out));
-    strbuf_release(&out);
+    *text = arena_take_text(arena, &out);
     return decoded;
 }

@@ -1,8 +1,5 @@
-/* Taking fields from the T1 document, warning of the rest, and making the spec's nodes. */
-#include <stdarg.h>
-
+/* Taking fields from the T1 document, and warning of the rest. */
 #include "base/suggest.h"
-#include "spec/characters.h"
 #include "spec/t1/translator.h"
 
 static const struct {
@@ -115,17 +112,6 @@ bool field_number(struct translator *t1, const struct node *scalar, double *numb
     return is_number;
 }
 
-__attribute__((format(printf, 2, 0))) static const char *
-format_in(struct arena *arena, const char *format, va_list values)
-{
-    char *text;
-    if (vasprintf(&text, format, values) < 0)
-        abort();
-    const char *kept = arena_strdup(arena, text);
-    free(text);
-    return kept;
-}
-
 static void take_whole(const struct node *node)
 {
     for (size_t k = 0; k < node->count; k++) {
@@ -139,7 +125,7 @@ void field_warn(struct translator *t1, const struct node *node, const char *form
 {
     va_list values;
     va_start(values, format);
-    struct warning warning = {node->place, format_in(t1->arena, format, values)};
+    struct warning warning = {node->place, arena_vprintf(t1->arena, format, values)};
     va_end(values);
     ARENA_PUSH(t1->arena, t1->warnings, t1->warning_count, warning);
     take_whole(node);
@@ -186,46 +172,4 @@ void fields_report(struct translator *t1, const struct node *document)
                                         place.column, t1->warnings[k].text);
         ARENA_PUSH(t1->arena, t1->spec->warnings.items, t1->spec->warnings.count, line);
     }
-}
-
-struct node *emit_text(struct translator *t1, const struct node *origin, const char *format, ...)
-{
-    struct node *node = node_new(t1->arena, NODE_SCALAR, origin->place);
-    va_list values;
-    va_start(values, format);
-    node->text = format_in(t1->arena, format, values);
-    va_end(values);
-    return node;
-}
-
-void emit_entry(struct translator *t1, struct node *map, const char *key, struct node *value)
-{
-    node_put(t1->arena, map, emit_text(t1, value, "%s", key), value);
-}
-
-struct node *emit_child(struct translator *t1, struct node *map, const char *key,
-                        enum node_kind kind, const struct node *origin)
-{
-    struct node *child = node_new(t1->arena, kind, origin->place);
-    emit_entry(t1, map, key, child);
-    return child;
-}
-
-static bool is_free(const struct translator *t1, const char *name)
-{
-    return !names_is_reserved(name) && !node_get(t1->parameters, name) &&
-           !node_get(t1->problem, name) && !node_get(t1->derived, name) &&
-           !node_get(t1->arguments, name);
-}
-
-struct node *emit_name(struct translator *t1, const struct node *origin, const char *wanted)
-{
-    char *stem = arena_printf(t1->arena, "%s%.200s", is_word_start(*wanted) ? "" : "_", wanted);
-    for (char *at = stem; *at; at++)
-        if (!is_word_part(*at))
-            *at = '_';
-    struct node *name = emit_text(t1, origin, "%s", stem);
-    for (size_t number = t1->arguments->count + 1; !is_free(t1, name->text); number++)
-        name = emit_text(t1, origin, "%s_%zu", stem, number);
-    return name;
 }

@@ -51,9 +51,7 @@ static const char *join(struct translator *t1, struct node *items, const char *b
     struct strbuf text = {0};
     for (size_t k = 0; k < node_item_count(items); k++)
         strbuf_printf(&text, "%s%s%s%s", k ? joint : "", before, node_item(items, k)->text, after);
-    const char *joined = arena_strdup(t1->arena, strbuf_text(&text));
-    strbuf_release(&text);
-    return joined;
+    return arena_take_text(t1->arena, &text);
 }
 
 static bool translate_program(struct translator *t1, const struct node *object,

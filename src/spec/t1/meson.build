@@ -1,5 +1,6 @@
 core_sources += files(
   'arguments.c',
+  'emit.c',
   'fields.c',
   'kernel.c',
   'parameters.c',

@@ -33,7 +33,7 @@ struct translator {
     size_t warning_count;
 };
 
-/* fields.c: reading. A field that is null counts as left out, and `object` may be NULL. */
+/* fields.c. A field that is null counts as left out, and `object` may be NULL. */
 
 struct node *field_take(struct translator *t1, const struct node *object, const char *name);
 bool field_optional(struct translator *t1, const struct node *object, const char *name,
@@ -59,7 +59,7 @@ void field_warn(struct translator *t1, const struct node *node, const char *form
     PRINTF_LIKE(3);
 void fields_report(struct translator *t1, const struct node *document);
 
-/* fields.c: writing. */
+/* emit.c */
 
 struct node *emit_text(struct translator *t1, const struct node *origin, const char *format, ...)
     PRINTF_LIKE(3);
