@@ -16,7 +16,8 @@ static double number_of(const json_t *json)
     return json_is_true(json) ? 1 : json_number_value(json);
 }
 
-int compare_json(const json_t *a, const json_t *b)
+/* Orders numbers by size and before text, and objects by their values, in the first one's order. */
+static int compare_json(const json_t *a, const json_t *b)
 {
     if (json_is_string(a) && json_is_string(b))
         return strcmp(json_string_value(a), json_string_value(b));

@@ -28,9 +28,6 @@ const char *subject_text(const struct subject *subject, const char *key);
 bool subjects_share(const struct subjects *subjects, const char *key, const char *advice,
                     struct error *error);
 
-/* Orders numbers by size and before text, and objects by their values, in the first one's order. */
-int compare_json(const json_t *a, const json_t *b);
-
 /* A revision's rows that count, whole, by configuration. Free them with measurements_free(). */
 bool subject_rows(struct store *store, const struct subject *subject, struct measurement **rows,
                   size_t *count, struct error *error);

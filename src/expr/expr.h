@@ -35,7 +35,7 @@ struct expr_scope {
     size_t count;
 };
 
-/* On failure, `*error_offset` is the byte of `text` at fault. */
+/* On failure, `*error_offset` is the byte of `text` at fault. It and `scope` may be NULL. */
 const struct expr *expr_parse(struct arena *arena, const char *text, const struct expr_scope *scope,
                               size_t *error_offset, struct error *error);
 

@@ -87,6 +87,12 @@ static const struct expr *defined_as(const struct expr *expr)
     return expr;
 }
 
+/* Unset unless it is a constant. */
+static struct value constant_value(const struct expr *expr)
+{
+    return expr->kind == NODE_CONSTANT ? expr->constant : no_value();
+}
+
 static bool calls(const struct expr *expr, const char *name, size_t count)
 {
     return expr->kind == NODE_CALL && expr->count == count &&
@@ -196,7 +202,7 @@ bool expr_write_c_membership(const struct c_writer *writer, const struct expr *i
     list = defined_as(list);
     const struct expr *const *of = list->operands;
     int64_t constant = 0;
-    value_as_int(expr_constant_value(item), &constant);
+    value_as_int(constant_value(item), &constant);
     if (calls(list, "divisors", 1))
         return write_form(writer, "($ > 0 && ktune_mod(&bad, $, $) == 0)",
                           (const struct expr *[]){item, of[0], item});
@@ -218,7 +224,7 @@ const struct expr *const *expr_items(struct arena *arena, const struct expr *exp
         *count = list->count;
         return list->operands;
     }
-    if (expr_constant_value(list).kind != VALUE_LIST) {
+    if (constant_value(list).kind != VALUE_LIST) {
         *count = 1;
         return arena_copy(arena, &expr, sizeof expr);
     }
@@ -227,9 +233,4 @@ const struct expr *const *expr_items(struct arena *arena, const struct expr *exp
     for (size_t k = 0; k < *count; k++)
         items[k] = expr_constant(arena, list->constant.list->items[k]);
     return items;
-}
-
-struct value expr_constant_value(const struct expr *expr)
-{
-    return expr->kind == NODE_CONSTANT ? expr->constant : (struct value){0};
 }

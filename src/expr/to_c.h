@@ -22,6 +22,3 @@ bool expr_write_c_membership(const struct c_writer *writer, const struct expr *i
 
 /* The items of a list that is written out; for anything else, the expression itself. */
 const struct expr *const *expr_items(struct arena *arena, const struct expr *expr, size_t *count);
-
-/* The value, if it is a constant; else it is unset. */
-struct value expr_constant_value(const struct expr *expr);

@@ -61,7 +61,7 @@ static json_t *parameter_json(const struct sheet_parameter *parameter, size_t ro
 
 static json_t *parameters_json(const struct sheet *sheet)
 {
-    double *shares = xcalloc(sheet->parameter_count + 1, sizeof *shares);
+    double *shares = xcalloc(sheet->parameter_count, sizeof *shares);
     bool known = importance_estimate(sheet, shares);
     json_t *array = json_array();
     for (size_t k = 0; k < sheet->parameter_count; k++)

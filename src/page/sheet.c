@@ -169,7 +169,7 @@ static int by_value(const void *left, const void *right)
 static void sort_values(struct sheet_parameter *parameter, size_t row_count)
 {
     size_t count = json_array_size(parameter->values);
-    struct sortable *order = xcalloc(count + 1, sizeof *order);
+    struct sortable *order = xcalloc(count, sizeof *order);
     for (size_t k = 0; k < count; k++) {
         const json_t *value = json_array_get(parameter->values, k);
         bool is_last = json_is_string(value) || json_is_null(value);
@@ -178,7 +178,7 @@ static void sort_values(struct sheet_parameter *parameter, size_t row_count)
     }
     qsort(order, count, sizeof *order, by_value);
     json_t *sorted = json_array();
-    uint32_t *new_code = xcalloc(count + 1, sizeof *new_code);
+    uint32_t *new_code = xcalloc(count, sizeof *new_code);
     for (size_t k = 0; k < count; k++) {
         json_array_append(sorted, json_array_get(parameter->values, order[k].index));
         new_code[order[k].index] = (uint32_t)k;
@@ -193,7 +193,7 @@ static void sort_values(struct sheet_parameter *parameter, size_t row_count)
 
 static void rank(struct sheet *sheet, bool maximize)
 {
-    struct sortable *order = xcalloc(sheet->row_count + 1, sizeof *order);
+    struct sortable *order = xcalloc(sheet->row_count, sizeof *order);
     for (size_t row = 0; row < sheet->row_count; row++) {
         double objective = sheet->rows[row].objective;
         if (isfinite(objective))
@@ -201,7 +201,7 @@ static void rank(struct sheet *sheet, bool maximize)
                 (struct sortable){maximize ? -objective : objective, NULL, row};
     }
     qsort(order, sheet->ranked_count, sizeof *order, by_value);
-    sheet->ranking = xcalloc(sheet->ranked_count + 1, sizeof *sheet->ranking);
+    sheet->ranking = xcalloc(sheet->ranked_count, sizeof *sheet->ranking);
     for (size_t k = 0; k < sheet->ranked_count; k++)
         sheet->ranking[k] = order[k].index;
     free(order);
@@ -212,7 +212,7 @@ bool sheet_read(struct store *store, int64_t revision, const json_t *description
 {
     size_t cost_count = json_array_size(json_object_get(description, "objectives"));
     *sheet = (struct sheet){.messages = json_array(),
-                            .costs = xcalloc(cost_count + 1, sizeof *sheet->costs),
+                            .costs = xcalloc(cost_count, sizeof *sheet->costs),
                             .cost_count = cost_count};
     struct reader reader = {.sheet = sheet};
     know_names(&reader, json_object_get(description, "parameters"), know_parameter);

@@ -1,5 +1,4 @@
-/* Another program, with which lines are exchanged over its stdin and stdout without ever blocking.
- */
+/* Another program, with which lines are exchanged over its stdin and stdout without blocking. */
 #pragma once
 
 #include "base/child.h"

@@ -3,7 +3,7 @@
 
 #include "space/internal.h"
 
-enum { NEIGHBOUR_DRAWS = 256, REPAIR_REACH = 32 };
+enum { REPAIR_REACH = 32 };
 
 /* Makes the change only if the axis has that index and its set is then valid. */
 static bool try_index(const struct space *space, uint32_t *config, size_t axis, int64_t index)
@@ -42,42 +42,6 @@ bool space_next_neighbour(const struct space *space, const uint32_t *config,
         cursor->distance = 0;
     }
     return false;
-}
-
-static bool pick_listed_neighbour(const struct space *space, const uint32_t *config,
-                                  struct rng *rng, uint32_t *neighbour)
-{
-    struct neighbours cursor = {.reach = REACH_ANY};
-    uint64_t seen = 0;
-    size_t axis = 0;
-    uint32_t index = 0;
-    while (space_next_neighbour(space, config, &cursor, neighbour)) {
-        if (rng_below(rng, ++seen) == 0) {
-            axis = cursor.axis;
-            index = neighbour[axis];
-        }
-    }
-    if (seen)
-        neighbour[axis] = index;
-    return seen;
-}
-
-bool space_sample_neighbour(const struct space *space, const uint32_t *config, struct rng *rng,
-                            uint32_t *neighbour)
-{
-    uint64_t changes = 0;
-    for (size_t axis = 0; axis < space->axis_count; axis++)
-        changes += space->axes[axis].count - 1;
-    memcpy(neighbour, config, space->axis_count * sizeof *config);
-    for (int draw = 0; changes && draw < NEIGHBOUR_DRAWS; draw++) {
-        uint64_t change = rng_below(rng, changes);
-        size_t axis = 0;
-        for (; change >= space->axes[axis].count - 1; axis++)
-            change -= space->axes[axis].count - 1;
-        if (try_index(space, neighbour, axis, (int64_t)change + (change >= config[axis])))
-            return true;
-    }
-    return pick_listed_neighbour(space, config, rng, neighbour);
 }
 
 static bool repair_one_axis(const struct space *space, const struct set *set, struct rng *rng,

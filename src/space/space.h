@@ -79,16 +79,14 @@ struct neighbours {
         REACH_ANY,
         REACH_ADJACENT, /* only the nearest valid value on each side, in written order */
     } reach;
-    size_t axis; /* the one in which the latest neighbour differs */
+    size_t axis;
     bool upwards;
     uint32_t distance;
 };
 
-/* Both take a valid `config`, and are false if it has no neighbour, or no more. */
+/* Takes a valid `config`. False if it has no more neighbours. */
 bool space_next_neighbour(const struct space *space, const uint32_t *config,
                           struct neighbours *cursor, uint32_t *neighbour);
-bool space_sample_neighbour(const struct space *space, const uint32_t *config, struct rng *rng,
-                            uint32_t *neighbour);
 
 /*
  * Moves any indices within the axes to a valid configuration nearby. Only parameters that are

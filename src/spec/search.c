@@ -18,11 +18,9 @@ static bool locate(struct reader *reader, const struct node *node)
 /* An expression without names, such as 5 * 60, gives seconds. */
 static bool evaluates_to_seconds(struct reader *reader, const struct node *node, double *seconds)
 {
-    static const struct expr_scope NO_NAMES = {0};
     struct error ignored;
     struct value value;
-    size_t offset;
-    const struct expr *expr = expr_parse(reader->arena, node->text, &NO_NAMES, &offset, &ignored);
+    const struct expr *expr = expr_parse(reader->arena, node->text, NULL, NULL, &ignored);
     return expr && expr_eval(expr, NULL, reader->arena, &value, &ignored) &&
            value.kind != VALUE_BOOL && value_as_real(value, seconds) && isfinite(*seconds) &&
            *seconds > 0;

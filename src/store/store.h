@@ -98,8 +98,8 @@ bool store_visit_current(struct store *store, int64_t revision,
                          void *context, struct error *error);
 
 /*
- * The best `limit` of those rows that are ok and have an objective, best first, whole. Release
- * each, then free the array.
+ * The best `limit` of those rows that are ok and have an objective, best first, whole. Free them
+ * with measurements_free().
  */
 bool store_leaders(struct store *store, int64_t revision, size_t limit,
                    struct measurement **leaders, size_t *count, struct error *error);

@@ -91,9 +91,8 @@ bool field_choice(struct translator *t1, const struct node *object, const char *
 bool field_evaluate(struct translator *t1, const struct node *scalar, struct arena *scratch,
                     struct value *value)
 {
-    static const struct expr_scope NO_NAMES = {0};
     size_t offset = 0;
-    struct formula formula = {expr_parse(scratch, scalar->text, &NO_NAMES, &offset, t1->error),
+    struct formula formula = {expr_parse(scratch, scalar->text, NULL, &offset, t1->error),
                               scalar->text, scalar->place};
     if (formula.expr)
         return formula_eval(&formula, NULL, scratch, value, t1->error);

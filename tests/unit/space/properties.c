@@ -260,7 +260,6 @@ static void check_samples(const struct space *space, const struct listing *valid
 static void check_neighbours(const struct space *space, const struct listing *valid,
                              struct rng *rng)
 {
-    enum { EACH = 30 };
     const uint32_t *config = valid->rows[rng_below(rng, valid->count)];
     struct listing near = {0};
     for (size_t k = 0; k < valid->count; k++)
@@ -274,15 +273,6 @@ static void check_neighbours(const struct space *space, const struct listing *va
         tally[list_find(&near, other)]++;
     for (size_t k = 0; k <= near.count; k++)
         assert_int_equal(tally[k], k < near.count);
-
-    memset(tally, 0, sizeof tally);
-    assert_int_equal(space_sample_neighbour(space, config, rng, other), near.count > 0);
-    for (size_t k = 0; k < EACH * near.count; k++) {
-        assert_true(space_sample_neighbour(space, config, rng, other));
-        tally[list_find(&near, other)]++;
-    }
-    assert_int_equal(tally[near.count], 0);
-    assert_uniform(tally, near.count, EACH);
 }
 
 static void check_adjacent(const struct space *space, const struct listing *valid, struct rng *rng)
@@ -367,7 +357,7 @@ int main(void)
         {"contains_and_reads_back_just_the_valid", check_members},
         {"indexes_in_written_order", check_index},
         {"samples_uniformly", check_samples},
-        {"lists_and_samples_neighbours", check_neighbours},
+        {"lists_neighbours", check_neighbours},
         {"adjacent_neighbours_are_the_nearest_valid", check_adjacent},
         {"repairs_in_one_axis_where_that_will_do", check_repair},
         {"slices_hold_the_other_axes", check_slices},
