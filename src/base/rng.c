@@ -32,6 +32,12 @@ double rng_normal(struct rng *rng)
     return radius * cos(2 * M_PI * rng_uniform(rng));
 }
 
+uint64_t rng_step(struct rng *rng, uint64_t from, uint64_t count)
+{
+    uint64_t step = (uint64_t)pow((double)count, rng_uniform(rng));
+    return (from + (rng_next(rng) & 1 ? step : count - step)) % count;
+}
+
 struct rng rng_for_item(uint64_t seed, uint64_t index)
 {
     struct rng sequence = {seed + index * GOLDEN_STEP};

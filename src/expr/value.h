@@ -118,3 +118,6 @@ void value_print_literal(struct strbuf *out, struct value value); /* as Python's
 /* A new reference. A real that is not finite becomes null, and null becomes VALUE_UNSET. */
 json_t *value_to_json(struct value value);
 struct value value_from_json(struct arena *arena, const json_t *json);
+
+/* The same without a copy, so that text points into `json`. An array or an object is unset. */
+struct value value_from_json_scalar(const json_t *json);

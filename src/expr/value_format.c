@@ -142,7 +142,7 @@ static struct value object_from_json(struct arena *arena, const json_t *json)
     return (struct value){VALUE_LIST, .list = arena_copy(arena, &list, sizeof list)};
 }
 
-struct value value_from_json(struct arena *arena, const json_t *json)
+struct value value_from_json_scalar(const json_t *json)
 {
     if (json_is_boolean(json))
         return value_bool(json_is_true(json));
@@ -150,12 +150,15 @@ struct value value_from_json(struct arena *arena, const json_t *json)
         return value_int(json_integer_value(json));
     if (json_is_real(json))
         return value_real(json_real_value(json));
-    if (json_is_string(json))
-        return value_text(arena_strdup(arena, json_string_value(json)));
+    return json_is_string(json) ? value_text(json_string_value(json)) : (struct value){0};
+}
+
+struct value value_from_json(struct arena *arena, const json_t *json)
+{
     if (json_is_object(json))
         return object_from_json(arena, json);
     if (!json_is_array(json))
-        return (struct value){.kind = VALUE_UNSET};
+        return value_copy(arena, value_from_json_scalar(json));
     struct value *items = arena_alloc(arena, json_array_size(json), sizeof *items);
     for (size_t k = 0; k < json_array_size(json); k++)
         items[k] = value_from_json(arena, json_array_get(json, k));

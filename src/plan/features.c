@@ -42,10 +42,7 @@ static bool asks(const struct spec *spec, const struct device_info *device,
         return false;
     struct arena arena = {0};
     struct value *slots = arena_alloc(&arena, spec->scope.count, sizeof *slots), value;
-    struct value facts[DEVICE_VALUE_COUNT];
-    device_values_get(&arena, device, facts);
-    for (int k = 0; k < DEVICE_VALUE_COUNT; k++)
-        slots[spec_find(spec, device_value_name(k))] = facts[k];
+    device_values_bind(&arena, spec, device, slots);
     struct error depends_on_more;
     bool asked = !expr_eval(formula->expr, slots, &arena, &value, &depends_on_more) ||
                  !is_neutral(value, neutral);

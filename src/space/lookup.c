@@ -50,20 +50,9 @@ struct lookup lookup_make(struct arena *arena, const struct axis *axis)
     return lookup;
 }
 
-static struct value borrow_scalar(const json_t *json)
-{
-    if (json_is_integer(json))
-        return value_int(json_integer_value(json));
-    if (json_is_real(json))
-        return value_real(json_real_value(json));
-    if (json_is_string(json))
-        return value_text(json_string_value(json));
-    return json_is_boolean(json) ? value_bool(json_is_true(json)) : (struct value){0};
-}
-
 bool lookup_find(const struct lookup *lookup, const json_t *json, uint32_t *index)
 {
-    struct value value = borrow_scalar(json);
+    struct value value = value_from_json_scalar(json);
     uint32_t low = 0, high = (uint32_t)lookup->axis->count;
     while (value.kind != VALUE_UNSET && low < high) {
         uint32_t middle = low + (high - low) / 2;

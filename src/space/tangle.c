@@ -117,13 +117,10 @@ static bool draw(const struct set *set, struct judge *judge, struct rng *rng, ui
     return false;
 }
 
-/* Steps of every scale are alike in chance, and so are a step and its reverse. */
 static void nudge(const struct set *set, struct rng *rng, uint32_t *config)
 {
     size_t axis = set->axes[rng_below(rng, set->depth)];
-    uint32_t count = (uint32_t)set->book->problem->axes[axis].count;
-    uint32_t step = (uint32_t)pow(count, rng_uniform(rng));
-    config[axis] = (config[axis] + (rng_next(rng) & 1 ? step : count - step)) % count;
+    config[axis] = (uint32_t)rng_step(rng, config[axis], set->book->problem->axes[axis].count);
 }
 
 /* A random walk over valid combinations, which tends to the uniform over those that it reaches. */

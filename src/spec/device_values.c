@@ -15,9 +15,10 @@ const char *device_value_name(enum device_value which)
     return NAMES[which];
 }
 
-void device_values_get(struct arena *arena, const struct device_info *device,
-                       struct value values[DEVICE_VALUE_COUNT])
+void device_values_bind(struct arena *arena, const struct spec *spec,
+                        const struct device_info *device, struct value *slots)
 {
+    struct value values[DEVICE_VALUE_COUNT];
     values[DEVICE_NAME] = value_text(arena_strdup(arena, device->name));
     values[DEVICE_VENDOR] = value_text(arena_strdup(arena, device->vendor));
     values[DEVICE_BACKEND] = value_text(backend_name(device->backend));
@@ -26,4 +27,6 @@ void device_values_get(struct arena *arena, const struct device_info *device,
     values[DEVICE_MAX_BLOCK] = value_int((int64_t)device->max_block);
     values[DEVICE_SUBGROUP_SIZE] = value_int(device->subgroup_size);
     values[DEVICE_SHARED_MEMORY] = value_int((int64_t)device->shared_memory);
+    for (int k = 0; k < DEVICE_VALUE_COUNT; k++)
+        slots[spec_find(spec, device_value_name(k))] = values[k];
 }

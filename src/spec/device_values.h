@@ -1,8 +1,7 @@
 /* What formulas know of the device, as device.NAME. */
 #pragma once
 
-#include "backend/info.h"
-#include "expr/value.h"
+#include "spec/spec.h"
 
 enum device_value {
     DEVICE_NAME,
@@ -18,5 +17,7 @@ enum device_value {
 enum { DEVICE_VALUE_COUNT = DEVICE_SHARED_MEMORY + 1 };
 
 const char *device_value_name(enum device_value which); /* with its "device." */
-void device_values_get(struct arena *arena, const struct device_info *device,
-                       struct value values[DEVICE_VALUE_COUNT]);
+
+/* Sets those of the spec's slots. Their text lives in `arena`. */
+void device_values_bind(struct arena *arena, const struct spec *spec,
+                        const struct device_info *device, struct value *slots);

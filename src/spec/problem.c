@@ -179,12 +179,8 @@ bool problem_list(struct arena *arena, const struct spec *spec, const struct dev
                          spec->path);
     struct lister lister = {arena, arena->held, spec, .error = error};
     lister.slots = arena_alloc(arena, spec->scope.count, sizeof *lister.slots);
-    if (device) {
-        struct value values[DEVICE_VALUE_COUNT];
-        device_values_get(arena, device, values);
-        for (int k = 0; k < DEVICE_VALUE_COUNT; k++)
-            lister.slots[spec_find(spec, device_value_name(k))] = values[k];
-    }
+    if (device)
+        device_values_bind(arena, spec, device, lister.slots);
     bool listed = true;
     for (size_t k = 0; listed && k < spec->problem_count; k++)
         listed = multiply_out(&lister, &spec->problems[k], 0);

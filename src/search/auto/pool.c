@@ -102,14 +102,11 @@ static void offer(struct pool *self, const uint32_t *config)
     surrogate_put(self->surrogate, batch, index % BATCH, config);
 }
 
-/* Moves an axis of the scratch by a step whose length is as likely on any scale. */
 static void nudge(struct pool *self)
 {
     size_t axis = rng_below(self->rng, self->axis_count);
-    size_t count = space_axes(self->space)[axis].count, from = self->scratch[axis];
-    size_t step = (size_t)pow((double)count, rng_uniform(self->rng));
-    self->scratch[axis] =
-        (uint32_t)((rng_below(self->rng, 2) ? from + step : from + count - step) % count);
+    size_t count = space_axes(self->space)[axis].count;
+    self->scratch[axis] = (uint32_t)rng_step(self->rng, self->scratch[axis], count);
 }
 
 static void offer_nudged(struct pool *self, int axes)
