@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -32,6 +33,7 @@ struct shared_loop {
     size_t count, range;
     bool (*work)(size_t begin, size_t end, void *context, struct error *error);
     void *context;
+    locale_t locale;
     atomic_size_t next, failed_at;
     pthread_mutex_t lock;
     struct error *error;
@@ -41,6 +43,7 @@ static void *take_ranges(void *argument)
 {
     struct shared_loop *loop = argument;
     struct error error;
+    uselocale(loop->locale);
     while (loop->failed_at == SIZE_MAX) {
         size_t begin = atomic_fetch_add(&loop->next, loop->range);
         if (begin >= loop->count)
@@ -68,6 +71,7 @@ bool parallel_for(size_t count,
         .range = count / (wanted * RANGES_PER_THREAD) + SMALLEST_RANGE,
         .work = work,
         .context = context,
+        .locale = uselocale(NULL),
         .failed_at = SIZE_MAX,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .error = error,

@@ -8,8 +8,8 @@
 unsigned parallel_cpus(void);
 
 /*
- * Calls `work` on ranges that cover [0, count), from several threads at once. If some fail, the
- * error is that of the lowest range.
+ * Calls `work` on ranges that cover [0, count), from several threads at once, each with the
+ * caller's locale. If some fail, the error is that of the lowest range.
  */
 bool parallel_for(size_t count,
                   bool (*work)(size_t begin, size_t end, void *context, struct error *error),
