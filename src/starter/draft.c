@@ -132,7 +132,11 @@ static const char *describe_buffer(struct draft *draft, const struct launch_draf
     bool is_input = formal->declaration.is_const || usage.reads || !usage.writes;
     const char *fill = usage.accumulates ? ", fill: 0" : is_input ? ", fill: random" : "";
     bool is_partial = usage.per_block && usage.writes && launch->blocks;
-    return DRAFT_TEXT(draft, "size: %s%s", is_partial ? launch->blocks : launch->elements, fill);
+    const char *length =
+        is_partial ? launch->blocks : launch->lengths[formal - launch->kernel->formals];
+    bool holds_offsets = formal->declaration.is_integer && usage.reads_next && !usage.writes;
+    return DRAFT_TEXT(draft, "size: %s%s%s", length ? length : launch->elements,
+                      holds_offsets ? " + 1" : "", fill);
 }
 
 static void add_argument(struct draft *draft, const struct launch_draft *launch,

@@ -38,6 +38,7 @@ struct launch_draft {
     int rank;
     const char *block[DIMENSIONS], *extents[DIMENSIONS];
     const char *threads_in_block, *elements, *blocks;
+    const char **lengths; /* for each formal: its elements, if its subscripts tell; else NULL */
     struct entries keys;
 };
 
@@ -50,7 +51,8 @@ struct draft {
     size_t knob_count;
     struct size *sizes;
     size_t size_count;
-    int factors; /* the most sizes that multiply to give a buffer's */
+    int factors;       /* the most sizes that multiply to give a buffer's */
+    bool is_quadratic; /* each thread loops over a whole size */
     struct entries arguments;
     struct shared_argument *shared;
     size_t shared_count;

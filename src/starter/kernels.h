@@ -8,8 +8,10 @@ enum { DIMENSIONS = 3, KERNEL_LIMIT = 64 };
 /* What a kernel does with a buffer. */
 struct usage {
     bool reads, writes;
-    bool accumulates; /* by atomic operations */
-    bool per_block;   /* only ever indexed by the block's number */
+    bool accumulates;  /* by atomic operations */
+    bool per_block;    /* only ever indexed by the block's number */
+    bool reads_next;   /* indexed by `row + 1`, as offsets are */
+    const char *index; /* the variable that is its every subscript, or NULL */
 };
 
 struct formal {

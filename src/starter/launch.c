@@ -321,6 +321,61 @@ static bool counts_in_blocks(struct tokens body)
     return found;
 }
 
+/* The one size that a variable is held below, or NULL. `blocks` bounds the block's number. */
+static const char *range_of(const struct draft *draft, struct tokens body, const char *variable,
+                            const char *blocks)
+{
+    const char *range = NULL;
+    struct index_use use;
+    for (const struct token *token = body.begin; token < body.end; token++) {
+        if (!token_is(token, variable))
+            continue;
+        const struct token *limit = limit_after(token + 1);
+        const char *found;
+        if (limit) {
+            const struct size *size = draft_find_size(draft, limit->text);
+            found = size && word_in(limit[1].text, "; ) && ||") ? size->name : NULL;
+        } else if (token_is(token + 1, "=") && usage_index_at(token + 2, &use) &&
+                   use.kind == INDEX_BLOCK && blocks && word_in(use.next->text, ", ;")) {
+            found = blocks;
+        } else if (word_in(token[-1].text, "; { }") && word_in(token[1].text, "= *=")) {
+            found = NULL;
+        } else {
+            continue;
+        }
+        if (!found || (range && range != found))
+            return NULL;
+        range = found;
+    }
+    return range;
+}
+
+/* Beside a matrix there may be vectors, and a validator of too long a buffer cannot pass. */
+static void draft_lengths(struct draft *draft, struct launch_draft *launch, bool in_blocks)
+{
+    const struct signature *kernel = launch->kernel;
+    launch->lengths =
+        arena_alloc(draft->unit->arena, kernel->formal_count, sizeof *launch->lengths);
+    /* Another kernel may share the buffer, and index more of it. */
+    for (size_t k = 0; draft->kernel_count == 1 && k < kernel->formal_count; k++)
+        if (kernel->formals[k].usage.index)
+            launch->lengths[k] =
+                range_of(draft, kernel->body, kernel->formals[k].usage.index,
+                         in_blocks && launch->rank == 1 ? launch->extents[0] : NULL);
+}
+
+/* As in `for (int j = 0; j < n; j++)`. */
+static bool loops_over_a_size(const struct draft *draft, struct tokens body)
+{
+    for (const struct token *token = body.begin; token < body.end; token++) {
+        const struct token *limit = limit_after(token);
+        if (limit && token_is(token - 3, "0") && token_is(token - 2, ";") &&
+            draft_find_size(draft, limit->text) && token_is(limit + 1, ";"))
+            return true;
+    }
+    return false;
+}
+
 static const char *as_list(struct draft *draft, const char *const *texts, int count)
 {
     return count == 1 ? *texts
@@ -332,6 +387,7 @@ static void draft_grid(struct draft *draft, struct launch_draft *launch)
     const char *threads[DIMENSIONS] = {0}, *per_block = launch->threads_in_block;
     bool in_blocks = draft->factors > launch->rank && counts_in_blocks(launch->kernel->body);
     memcpy(threads, launch->extents, sizeof threads);
+    draft_lengths(draft, launch, in_blocks);
     for (size_t k = 0; launch->rank == 1 && !in_blocks && k < draft->knob_count; k++) {
         const struct knob *knob = draft->knobs[k];
         if (knob->written && !knob->block_rank && !knob->text && knob->usual != 0 &&
@@ -396,6 +452,7 @@ struct entries launch_draft(struct draft *draft, const struct signature *kernel)
     draft_entry(draft, &launch);
     draft_block(draft, &launch);
     draft_extents(draft, &launch);
+    draft->is_quadratic |= loops_over_a_size(draft, kernel->body);
     draft_grid(draft, &launch);
     draft_shared_memory(draft, &launch);
     draft_defines(draft, &launch);

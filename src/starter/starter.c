@@ -62,8 +62,9 @@ static void write_entry(struct strbuf *out, int indent, struct entry entry)
 static void write_values(struct draft *draft, struct strbuf *out)
 {
     write_entry(out, 0, (struct entry){"problem", "", "set the sizes that you will use"});
+    const char *size = draft->is_quadratic && draft->factors == 1 ? "4096" : SIZES[draft->factors];
     for (size_t k = 0; k < draft->size_count; k++)
-        write_entry(out, 2, (struct entry){draft->sizes[k].name, SIZES[draft->factors], NULL});
+        write_entry(out, 2, (struct entry){draft->sizes[k].name, size, NULL});
     if (draft->knob_count)
         write_entry(out, 0, (struct entry){"parameters", "", "list the values to try"});
     else

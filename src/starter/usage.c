@@ -33,7 +33,7 @@ static bool is_atomic_target(const struct token *name)
 struct usage usage_of(struct tokens body, const char *name)
 {
     struct usage usage = {0};
-    bool otherwise_indexed = false;
+    bool otherwise_indexed = false, has_one_index = true;
     for (const struct token *token = body.begin; token < body.end; token++) {
         if (!token_is(token, name) || word_in(token[-1].text, ". ->"))
             continue;
@@ -51,6 +51,11 @@ struct usage usage_of(struct tokens body, const char *name)
             usage.per_block = true;
         else
             otherwise_indexed = true;
+        bool by_variable = subscript && subscript->span == 2 && subscript[1].is_word;
+        has_one_index &= by_variable && (!usage.index || token_is(subscript + 1, usage.index));
+        usage.index = has_one_index ? subscript[1].text : NULL;
+        usage.reads_next |= subscript && subscript->span == 4 && token_is(subscript + 2, "+") &&
+                            token_is(subscript + 3, "1");
         bool assigned = token_is(after, "=");
         bool updated = word_in(after->text, "+= -= *= /= %= &= |= ^= ++ --");
         usage.accumulates |= is_atomic_target(token);

@@ -84,7 +84,8 @@ static void threads_follow_the_indices_and_their_bounds(void **state)
     (void)state;
     CHECK("a.cl",
           "kernel void f(global float *a, int rows, int cols) { local float t[TILE][TILE + 1];"
-          "  int r = get_global_id(1), c = get_global_id(0); if (r < rows && c < cols) a[c] = 0; }",
+          "  int r = get_global_id(1), c = get_global_id(0); if (r < rows && c < cols)"
+          "    a[r * cols + c] = 0; }",
           "threads: [cols, rows]", "block: [TILE, TILE]", "size: cols * rows");
     CHECK("a.cu",
           "__global__ void f(float *sums, int rows, int cols) { int r = blockIdx.x;"
@@ -94,6 +95,41 @@ static void threads_follow_the_indices_and_their_bounds(void **state)
           "kernel void f(global int *a, int k, int w, int h) {"
           "  if (get_global_id(0) < w * h) a[get_global_id(0)] = k + WIDTH; }",
           "threads: w * h", "k: {type: int, value: 1}", "WIDTH: [1, 2, 4, 8]");
+}
+
+static void a_vector_beside_a_matrix_has_its_own_length(void **state)
+{
+    (void)state;
+    CHECK("a.cl",
+          "kernel void f(global float *y, global float *a, global float *x, int rows, int cols) {"
+          "  int r = get_group_id(0);"
+          "  for (int j = 0; j < cols; j++) y[r] = a[r * cols + j] * x[j]; }",
+          "y: {type: float, size: rows}", "a: {type: float, size: rows * cols,",
+          "x: {type: float, size: cols,");
+    CHECK("a.cl",
+          "kernel void f(global int *a, global int *b, global int *c, int rows, int cols) {"
+          "  int r = get_global_id(0), j = r; if (r >= rows || j >= rows * cols) return;"
+          "  a[j] = *b + b[r]; r = r * cols; c[r] = 0; }",
+          "a: {type: int, size: rows * cols}", "b: {type: int, size: rows * cols,",
+          "c: {type: int, size: rows * cols}");
+}
+
+static void offsets_have_one_more_element(void **state)
+{
+    (void)state;
+    CHECK("a.cl",
+          "kernel void f(global float *y, global const int *starts, int n) {"
+          "  int r = get_global_id(0); if (r < n) y[r] = starts[r + 1] - starts[r]; }",
+          "starts: {type: int, size: n + 1,", "y: {type: float, size: n}", "n: 2**20");
+}
+
+static void all_pairs_start_with_a_small_problem(void **state)
+{
+    (void)state;
+    CHECK("a.cl",
+          "kernel void f(global float *y, global const float *x, int n) {"
+          "  for (int j = 0; j < n; j++) y[get_global_id(0)] += x[j]; }",
+          "n: 4096");
 }
 
 static void cuda_decorations_shape_the_launch(void **state)
@@ -149,6 +185,9 @@ int main(void)
         cmocka_unit_test(only_undefined_macros_become_parameters),
         cmocka_unit_test(reserved_names_are_changed),
         cmocka_unit_test(threads_follow_the_indices_and_their_bounds),
+        cmocka_unit_test(a_vector_beside_a_matrix_has_its_own_length),
+        cmocka_unit_test(offsets_have_one_more_element),
+        cmocka_unit_test(all_pairs_start_with_a_small_problem),
         cmocka_unit_test(cuda_decorations_shape_the_launch),
         cmocka_unit_test(kernels_share_arguments_that_are_alike),
         cmocka_unit_test(a_shader_lists_bindings_in_order_and_then_push_constants),
