@@ -53,6 +53,7 @@ struct draft {
     size_t size_count;
     int factors;       /* the most sizes that multiply to give a buffer's */
     bool is_quadratic; /* each thread loops over a whole size */
+    bool has_host_code;
     struct entries arguments;
     struct shared_argument *shared;
     size_t shared_count;

@@ -76,6 +76,23 @@ static bool read_kernel(const struct unit *unit, const struct token *mark, struc
     return true;
 }
 
+bool opens_host_function(const struct unit *unit, const struct token *brace)
+{
+    if (unit->language != BACKEND_CUDA || !token_is(brace, "{") || !token_is(brace - 1, ")"))
+        return false;
+    const struct token *start = brace;
+    while (start > unit->code.begin && brace - start < HEAD_LIMIT &&
+           !word_in(start[-1].text, "; { }"))
+        start--;
+    for (const struct token *token = start; token < brace; token++)
+        if (marks_kernel(unit, token) || token_is(token, "__device__"))
+            return false;
+    for (const struct token *token = brace; token < brace + brace->span; token++)
+        if (token_is(token, "<<") && token_is(token + 1, "<"))
+            return true;
+    return tokens_find((struct tokens){start, brace}, "main");
+}
+
 struct signature *kernels_find(const struct unit *unit, size_t *count)
 {
     struct signature *kernels = NULL, kernel;

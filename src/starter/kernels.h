@@ -45,6 +45,9 @@ struct signature {
 /* CUDA and OpenCL. Stops after KERNEL_LIMIT. */
 struct signature *kernels_find(const struct unit *unit, size_t *count);
 
+/* Whether this brace opens a host function of a CUDA file: main(), or one that launches. */
+bool opens_host_function(const struct unit *unit, const struct token *brace);
+
 /* GLSL; NULL without a main(). */
 struct signature *shader_find(const struct unit *unit);
 

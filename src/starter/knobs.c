@@ -158,6 +158,21 @@ static void add_macros(struct draft *draft, struct table *settled, struct tokens
     }
 }
 
+static void add_macros_of_device_code(struct draft *draft, struct table *settled)
+{
+    struct tokens rest = draft->unit->code;
+    for (const struct token *token = rest.begin; token < rest.end; token++) {
+        if (opens_host_function(draft->unit, token)) {
+            draft->has_host_code = true;
+            add_macros(draft, settled, (struct tokens){rest.begin, token}, false);
+            rest.begin = token + token->span;
+        }
+        if (token_is(token - 1, ")"))
+            token += token->span;
+    }
+    add_macros(draft, settled, rest, false);
+}
+
 void knobs_from_macros(struct draft *draft)
 {
     const struct unit *unit = draft->unit;
@@ -167,7 +182,7 @@ void knobs_from_macros(struct draft *draft)
     for (size_t k = 0; k < draft->kernel_count; k++)
         for (size_t at = 0; at < draft->kernels[k].formal_count; at++)
             table_put(&declared, word_key(draft->kernels[k].formals[at].declaration.name), 0);
-    add_macros(draft, &declared, unit->code, false);
+    add_macros_of_device_code(draft, &declared);
     add_macros(draft, &declared, unit->directives, false);
     add_macros(draft, &declared, unit->conditions, true);
     table_release(&declared);

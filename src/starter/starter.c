@@ -89,6 +89,9 @@ static bool write_spec(struct draft *draft, const char *source, struct strbuf *o
     if (draft->taken.count > NAME_LIMIT)
         return false;
     strbuf_puts(out, "# Guessed from the kernel's source. ktune-spec(5) describes every key.\n");
+    if (draft->has_host_code)
+        strbuf_puts(out, "# NVRTC refuses host code. Put the source's between #ifndef "
+                         "__CUDACC_RTC__ and #endif.\n");
     write_values(draft, out);
     const char *order = "these run in order; drop any that should not";
     write_entry(out, 0, (struct entry){"kernels", "", draft->kernel_count > 1 ? order : NULL});

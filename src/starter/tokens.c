@@ -19,7 +19,7 @@ struct lexer {
     struct snapshot *snapshot;
     struct list code, directives, conditions;
     const char *unless_defined; /* what the latest conditional found undefined, or NULL */
-    size_t dead_depth;          /* of conditionals, within an #if 0 */
+    size_t dead_depth;          /* of conditionals, within one that is never taken */
     size_t headers;
     struct table paths;
 };
@@ -191,7 +191,8 @@ static void read_directive(struct lexer *lexer, const char *path, const char *st
     }
     if (opens || word_in(keyword->text, "else elif endif"))
         lexer->unless_defined = token_is(keyword, "ifndef") ? keyword[1].text : NULL;
-    if (token_is(keyword, "if") && token_is(keyword + 1, "0") && keyword + 2 == line.end)
+    if ((token_is(keyword, "if") && token_is(keyword + 1, "0") && keyword + 2 == line.end) ||
+        (token_is(keyword, "ifndef") && token_is(keyword + 1, "__CUDACC_RTC__")))
         lexer->dead_depth = 1;
     else if (word_in(keyword->text, "if elif"))
         read_condition(lexer, line);

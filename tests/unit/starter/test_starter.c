@@ -72,6 +72,19 @@ static void only_undefined_macros_become_parameters(void **state)
           "!FLT_MAX", "!M_PI", "!DEBUG", "! X:");
 }
 
+static void host_code_gives_a_remark_and_no_parameters(void **state)
+{
+    (void)state;
+    CHECK("a.cu",
+          "__global__ void f(float *a) { a[0] = STEP; }\nvoid go() { f<<<GRID, 1>>>(0); }\n"
+          "int main() { return EXIT_FAILURE; }",
+          "NVRTC refuses host code", "STEP:", "!GRID", "!EXIT_FAILURE");
+    CHECK("a.cu",
+          "__global__ void f(float *a) { if (a) { f<<<STEP, 1>>>(0); } }\n"
+          "#ifndef __CUDACC_RTC__\nint main() { return EXIT_FAILURE; }\n#endif",
+          "STEP:", "!NVRTC", "!EXIT_FAILURE");
+}
+
 static void reserved_names_are_changed(void **state)
 {
     (void)state;
@@ -183,6 +196,7 @@ int main(void)
         cmocka_unit_test(comments_prototypes_and_dead_code_hold_no_kernel),
         cmocka_unit_test(types_are_followed_through_headers_and_typedefs),
         cmocka_unit_test(only_undefined_macros_become_parameters),
+        cmocka_unit_test(host_code_gives_a_remark_and_no_parameters),
         cmocka_unit_test(reserved_names_are_changed),
         cmocka_unit_test(threads_follow_the_indices_and_their_bounds),
         cmocka_unit_test(a_vector_beside_a_matrix_has_its_own_length),
