@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "report/format.h"
+#include "starter/review.h"
 
 static const double PATIENCE_SECONDS = 3;
 
@@ -112,6 +113,11 @@ void console_warn(struct console *console, const struct spec *spec)
 {
     for (size_t k = 0; k < spec->warnings.count; k++)
         console_say(console, "%s", spec->warnings.items[k]);
+    struct strbuf lines = {0};
+    review_parameters(spec, &lines);
+    if (lines.length)
+        console_say(console, "%.*s", (int)lines.length - 1, lines.data);
+    strbuf_release(&lines);
 }
 
 /* "FILE:LINE:COLUMN: " starts the line, where editors look for it. */

@@ -31,7 +31,8 @@ void console_json(struct console *console, json_t *document);
 /* A line on stderr. It may hold a user's text and further lines. */
 void console_say(struct console *console, const char *format, ...) PRINTF_LIKE(2);
 
-void console_warn(struct console *console, const struct spec *spec); /* of what it ignores */
+/* Of what the spec says in vain: fields that are ignored, and parameters that reach no kernel. */
+void console_warn(struct console *console, const struct spec *spec);
 
 /* Shows the error, and gives its exit code. */
 int console_fail(struct console *console, const struct error *error);

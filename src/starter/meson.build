@@ -4,6 +4,7 @@ core_sources += files(
   'kernels.c',
   'knobs.c',
   'launch.c',
+  'review.c',
   'shader.c',
   'starter.c',
   'tokens.c',

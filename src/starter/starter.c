@@ -7,7 +7,7 @@
 #include "spec/characters.h"
 #include "starter/draft.h"
 
-enum { REMARK_COLUMN = 44, NAME_LIMIT = 1000 };
+enum { REMARK_COLUMN = 44, NAME_LIMIT = 1000, FIXED_SHOWN = 4 };
 
 static const char *const ENDINGS[BACKEND_COUNT] = {
     [BACKEND_CUDA] = ".cu", [BACKEND_OPENCL] = ".cl", [BACKEND_VULKAN] = ".comp .glsl"};
@@ -59,6 +59,25 @@ static void write_entry(struct strbuf *out, int indent, struct entry entry)
     strbuf_putc(out, '\n');
 }
 
+/* Numbers that a kernel uses and the source fixes are often what its author wants to tune. */
+static void write_fixed_macros(struct draft *draft, struct strbuf *out)
+{
+    const struct unit *unit = draft->unit;
+    const char *names[FIXED_SHOWN];
+    size_t count = 0;
+    for (size_t k = 0; k < unit->macro_count && count < FIXED_SHOWN; k++) {
+        const struct macro *macro = &unit->macros[k];
+        long number;
+        if (macro->is_fixed && macro->body.begin + 1 == macro->body.end &&
+            token_integer(macro->body.begin, &number) && tokens_find(unit->code, macro->name))
+            names[count++] = macro->name;
+    }
+    if (count)
+        strbuf_printf(out,
+                      "# To tune %s, put %s #define under #ifndef, and run ktune init again.\n",
+                      draft_join(draft, names, count, " or "), count == 1 ? "its" : "the");
+}
+
 static void write_values(struct draft *draft, struct strbuf *out)
 {
     write_entry(out, 0, (struct entry){"problem", "", "set the sizes that you will use"});
@@ -74,6 +93,7 @@ static void write_values(struct draft *draft, struct strbuf *out)
         const struct knob *knob = draft->knobs[k];
         write_entry(out, 2, (struct entry){knob->name, knob_describe(draft, knob), NULL});
     }
+    write_fixed_macros(draft, out);
     if (draft->arguments.count)
         write_entry(out, 0, (struct entry){"arguments", "", "check each size, in elements"});
     for (size_t k = 0; k < draft->arguments.count; k++)

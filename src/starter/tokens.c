@@ -19,6 +19,7 @@ struct lexer {
     struct snapshot *snapshot;
     struct list code, directives, conditions;
     const char *unless_defined; /* what the latest conditional found undefined, or NULL */
+    size_t depth;               /* of conditionals */
     size_t dead_depth;          /* of conditionals, within one that is never taken */
     size_t headers;
     struct table paths;
@@ -117,8 +118,17 @@ static struct tokens finish(struct arena *arena, struct list *list)
     return (struct tokens){list->items + PADDING, list->items + end};
 }
 
-static void read_define(struct lexer *lexer, struct tokens line, bool takes_arguments)
+static bool define_takes_arguments(const char *hash)
 {
+    const char *keyword = skip_blanks(hash + 1);
+    const char *name = skip_blanks(keyword + word_length(keyword));
+    return name[word_length(name)] == '(';
+}
+
+static void read_define(struct lexer *lexer, const struct snapshot_file *file, const char *start,
+                        struct tokens line)
+{
+    bool takes_arguments = define_takes_arguments(start);
     struct unit *unit = lexer->unit;
     const struct token *name = line.begin + 2;
     if (!name->is_word)
@@ -134,7 +144,10 @@ static void read_define(struct lexer *lexer, struct tokens line, bool takes_argu
         return;
     struct macro macro = {name->text,
                           {takes_arguments ? body.end : body.begin, body.end},
-                          lexer->unless_defined && token_is(name, lexer->unless_defined)};
+                          lexer->unless_defined && token_is(name, lexer->unless_defined),
+                          !lexer->depth,
+                          file,
+                          start};
     table_put(&unit->macros_by_name, word_key(macro.name), unit->macro_count);
     ARENA_PUSH(unit->arena, unit->macros, unit->macro_count, macro);
 }
@@ -171,18 +184,13 @@ static void read_header(struct lexer *lexer, const char *from, const char *quote
     free(folder);
 }
 
-static bool define_takes_arguments(const char *hash)
-{
-    const char *keyword = skip_blanks(hash + 1);
-    const char *name = skip_blanks(keyword + word_length(keyword));
-    return name[word_length(name)] == '(';
-}
-
-static void read_directive(struct lexer *lexer, const char *path, const char *start,
+static void read_directive(struct lexer *lexer, const struct snapshot_file *file, const char *start,
                            struct tokens line)
 {
     const struct token *keyword = line.begin + 1;
     bool opens = word_in(keyword->text, "if ifdef ifndef");
+    lexer->depth += opens;
+    lexer->depth -= lexer->depth && token_is(keyword, "endif");
     if (lexer->dead_depth) {
         lexer->dead_depth += opens;
         lexer->dead_depth -= token_is(keyword, "endif") ||
@@ -197,9 +205,9 @@ static void read_directive(struct lexer *lexer, const char *path, const char *st
     else if (word_in(keyword->text, "if elif"))
         read_condition(lexer, line);
     else if (token_is(keyword, "define"))
-        read_define(lexer, line, define_takes_arguments(start));
+        read_define(lexer, file, start, line);
     else if (token_is(keyword, "include"))
-        read_header(lexer, path, keyword[1].text);
+        read_header(lexer, file->path, keyword[1].text);
     else if (token_is(keyword, "pragma") && token_is(keyword + 1, "unroll")) {
         append(lexer->unit->arena, &lexer->directives, (struct tokens){keyword + 2, line.end});
         push(lexer->unit->arena, &lexer->directives, (struct token){.text = ";"});
@@ -219,7 +227,7 @@ static void read_text(struct lexer *lexer, const struct snapshot_file *file)
         struct list line = {0};
         pad(arena, &line);
         at = read_line(arena, at, &line);
-        read_directive(lexer, file->path, start, finish(arena, &line));
+        read_directive(lexer, file, start, finish(arena, &line));
     }
 }
 

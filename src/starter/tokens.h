@@ -25,6 +25,9 @@ struct macro {
     const char *name;
     struct tokens body; /* empty if it takes arguments */
     bool is_default;    /* it is defined only where nothing else has defined it */
+    bool is_fixed;      /* it is defined outside every conditional */
+    const struct snapshot_file *file;
+    const char *start; /* of its #define, in the file's text */
 };
 
 struct unit {

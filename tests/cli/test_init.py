@@ -71,3 +71,42 @@ class Init(Case):
             done = self.ktune("init", name, code=2)
             self.assertIn(cause, done.stderr)
             self.assertEqual(done.stdout, "")
+
+
+class Slips(Case):
+    """A spec that has drifted from its kernel."""
+
+    def warnings(self, head, parameter="TILE: [8, 16]", other=""):
+        self.write("t.cl", f"\n// tiles\n{head}\nkernel void f(global int *a) {{ *a = TILE; }}")
+        self.write("other.cl", "kernel void g(global int *a) { *a = TILE; }")
+        spec = f"""
+            parameters: {{{parameter}}}
+            arguments: {{a: {{type: int, size: 1}}}}
+            kernels: {{f: {{source: t.cl, grid: 1}}, {other}}}
+            """
+        return self.ktune("space", self.write("t.yaml", spec)).stderr
+
+    def test_a_define_that_overrides_a_parameter_is_pointed_out(self):
+        self.assertEqual(
+            self.warnings("#define TILE 16"),
+            "t.cl:2: warning: this #define overrides the parameter TILE; "
+            "put it under #ifndef TILE\n",
+        )
+
+    def test_a_misspelt_parameter_is_pointed_out(self):
+        self.assertEqual(
+            self.warnings("#ifndef TILE\n#define TILE 16\n#endif", "TILES: [8, 16]"),
+            "t.cl:3: warning: the source never uses the parameter TILES; did you mean 'TILE'?\n",
+        )
+
+    def test_a_parameter_that_has_an_effect_is_not(self):
+        default = "#ifndef TILE\n#define TILE 16\n#endif"
+        for case in (
+            [default],
+            ["#ifndef kernel_tuner\n#define TILE 16\n#endif"],
+            [default, "TILE: 8, TILES: [1, 2]"],
+            ["#define TILE 16", "TILE: {values: [8, 16], define: false}"],
+            ["#define TILE 16", "TILE: [8, 16]", "g: {source: other.cl, grid: 1}"],
+        ):
+            with self.subTest(case):
+                self.assertEqual(self.warnings(*case), "")

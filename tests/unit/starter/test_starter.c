@@ -56,7 +56,7 @@ static void types_are_followed_through_headers_and_typedefs(void **state)
           "              unsigned long int seed, local float *tile) { x[0] = FIXED; }",
           "x: {type: double", "{struct: {a: double, b_0: uint, b_1: uint}}", "v: {type: int32x8",
           "which the source calls thing", "seed: {type: ulong", "tile: {type: float, local: BLOCK}",
-          "!FIXED");
+          "!FIXED:", "# To tune FIXED, put its #define under #ifndef");
 }
 
 static void only_undefined_macros_become_parameters(void **state)
