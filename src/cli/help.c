@@ -31,5 +31,6 @@ void help_write(const struct command *command, struct strbuf *out)
                                 option->value ? option->value : ""),
                       option->summary);
     }
-    strbuf_puts(out, "\nThe manual: ktune(1), ktune-spec(5), ktune-results(5).\n");
+    strbuf_puts(out,
+                "\nThe manual: ktune-tutorial(7), ktune(1), ktune-spec(5), ktune-results(5).\n");
 }

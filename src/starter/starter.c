@@ -18,7 +18,7 @@ static const char *const KERNEL_NAMES[BACKEND_COUNT] = {[BACKEND_CUDA] = "__glob
 /* By how many of them multiply, so that a buffer has a few hundred thousand elements or more. */
 static const char *const SIZES[DIMENSIONS + 1] = {"2**20", "2**20", "512", "64"};
 
-static bool find_language(const char *path, enum backend_kind *language, struct error *error)
+static bool language_of(const char *path, enum backend_kind *language)
 {
     const char *ending = strrchr(path_last(path), '.');
     for (int k = 0; ending && k < BACKEND_COUNT; k++)
@@ -26,7 +26,19 @@ static bool find_language(const char *path, enum backend_kind *language, struct 
             *language = (enum backend_kind)k;
             return true;
         }
-    return error_set(error, ERROR_INPUT,
+    return false;
+}
+
+bool starter_takes(const char *path)
+{
+    enum backend_kind language;
+    return language_of(path, &language);
+}
+
+static bool find_language(const char *path, enum backend_kind *language, struct error *error)
+{
+    return language_of(path, language) ||
+           error_set(error, ERROR_INPUT,
                      "cannot tell the language of %s; a kernel's file ends in .cu, .cl, .comp or "
                      ".glsl",
                      path);

@@ -65,6 +65,10 @@ class Init(Case):
         self.assertIn("exists", self.ktune("init", "saxpy.cl", "-o", "saxpy.yaml", code=2).stderr)
         self.assertEqual((self.dir / "saxpy.yaml").read_text(), before)
 
+    def test_a_kernel_in_place_of_a_spec_leads_to_init(self):
+        for words in ["saxpy.cl"], ["space", "saxpy.cu"], ["check", "saxpy.yaml", "saxpy.comp"]:
+            self.assertIn(f"ktune init {words[-1]} ", self.ktune(*words, code=2).stderr)
+
     def test_a_file_without_a_kernel_is_refused(self):
         self.write("empty.cl", "int helper(void) { return 1; }")
         for name, cause in ("empty.cl", "no __kernel"), ("saxpy.h", ".cu"), ("lost.cu", "lost.cu"):
