@@ -1,5 +1,20 @@
 #include "cli/query.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
+/* Imported results have no spec. A folder may well bear the name of its kernel. */
+static bool is_name(const char *word)
+{
+    const char *ending = strrchr(word, '.');
+    struct stat status;
+    if (stat(word, &status) == 0)
+        return S_ISDIR(status.st_mode);
+    return !strchr(word, '/') &&
+           !(ending && (strcmp(ending, ".yaml") == 0 || strcmp(ending, ".yml") == 0 ||
+                        strcmp(ending, ".json") == 0));
+}
+
 bool query_open(struct query *query, const struct options *options, struct console *console,
                 struct error *error)
 {
@@ -10,7 +25,9 @@ bool query_open(struct query *query, const struct options *options, struct conso
             return false;
         query->filter.backend = backend_name(backend);
     }
-    if (options->operands.count) {
+    if (options->operands.count && is_name(options->operands.items[0])) {
+        query->filter.name = options->operands.items[0];
+    } else if (options->operands.count) {
         if (!task_load(&query->task, options->operands.items[0], &options->overrides, error))
             return false;
         query->filter.name = query->task.spec->name;

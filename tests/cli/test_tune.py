@@ -90,6 +90,15 @@ class Tuning(Case):
         self.assertIn("KNOB=1", self.ktune("best").stdout)
         self.assertIn("no winner for saxpy", self.ktune("best", "saxpy.yaml", code=1).stderr)
 
+    def test_a_name_serves_for_its_spec(self):
+        for name, time in ("old", 2), ("other", 3):
+            self.ktune("import", self.write(f"{name}.csv", f"P,status,time_ms\n1,ok,{time}\n"))
+        (self.dir / "old").mkdir()
+        self.assertEqual([row["time_ms"] for row in self.json("best", "old")], [2])
+        self.assertEqual(self.ktune("export", "other", "--format", "defines").stdout, "-DP=1\n")
+        self.assertIn("no winner for lost", self.ktune("best", "lost", code=1).stderr)
+        self.assertIn("cannot read lost.yaml", self.ktune("best", "lost.yaml", code=2).stderr)
+
     def test_space_counts_without_a_device(self):
         self.env["KTUNE_WORKER"] = "/nonexistent"
         space = self.json("space", "saxpy.yaml")
