@@ -12,6 +12,7 @@ ktune = executable(
   'main.c',
   'merge.c',
   'options.c',
+  'paths.c',
   'progress.c',
   'query.c',
   'ranks.c',

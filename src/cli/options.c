@@ -6,7 +6,6 @@
 
 #include "base/suggest.h"
 #include "report/markup.h"
-#include "starter/starter.h"
 
 const struct command *const COMMANDS[] = {
     &tune_command,
@@ -159,11 +158,6 @@ static bool check_fit(const struct options *options, const bool *given, struct e
         return error_set(error, ERROR_INPUT, "too %s arguments; usage: ktune %s %s",
                          options->operands.count < command->fewest ? "few" : "many", command->name,
                          command->operands);
-    for (size_t k = 0; strstr(command->operands, "SPEC") && k < options->operands.count; k++)
-        if (starter_takes(options->operands.items[k]))
-            return error_set(error, ERROR_INPUT,
-                             "%s is a kernel, not a spec; ktune init %s writes a spec for it",
-                             options->operands.items[k], options->operands.items[k]);
     return true;
 }
 

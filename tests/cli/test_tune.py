@@ -183,6 +183,31 @@ class Terminal(Case):
 
 
 class Mistakes(Case):
+    def test_output_never_replaces_a_database_or_an_input(self):
+        self.ktune("import", self.write("k.csv", "P,status,time_ms\n1,ok,2\n"), "--db", "kept")
+        (self.dir / "link").symlink_to("kept")
+        before = {path: path.read_bytes() for path in self.dir.iterdir() if path.is_file()}
+        for words, cause in (
+            ("export --db kept --format csv -o link", "link names a database"),
+            ("knob.yaml -o kept", "--db chooses the database"),
+            ("knob.yaml --db new -o new", "new names a database"),
+            ("merge kept -o all.db", "all.db names a database"),
+            ("check knob.yaml --junit kept", "--junit writes text"),
+            ("space knob.yaml -o ./knob.yaml", "would replace the input"),
+        ):
+            self.assertIn(cause, self.ktune(*words.split(), code=2).stderr)
+        after = {path: path.read_bytes() for path in self.dir.iterdir() if path.is_file()}
+        self.assertEqual(after, before)
+
+    def test_an_output_without_a_place_is_refused_before_tuning(self):
+        self.assertIn("folder lost: No", self.ktune("knob.yaml", "-o", "lost/out", code=2).stderr)
+        self.assertIn(". is a folder", self.ktune("knob.yaml", "-o", ".", code=2).stderr)
+        self.assertFalse((self.dir / "ktune.db").exists())
+
+    def test_a_database_in_place_of_a_spec_leads_to_the_option(self):
+        self.ktune("import", self.write("k.csv", "P,status,time_ms\n1,ok,2\n"))
+        self.assertIn("name it with --db", self.ktune("report", "ktune.db", code=2).stderr)
+
     def test_a_bad_command_line_is_named(self):
         for words, message in (
             ((), "no spec"),
