@@ -99,6 +99,23 @@ class Tuning(Case):
         self.assertIn("no winner for lost", self.ktune("best", "lost", code=1).stderr)
         self.assertIn("cannot read lost.yaml", self.ktune("best", "lost.yaml", code=2).stderr)
 
+    def test_a_missing_winner_is_explained(self):
+        for name, row in ("matvec", "1,ok,2"), ("broken", "1,crashed,"):
+            self.ktune("import", self.write(f"{name}.csv", f"P,status,time_ms\n{row}\n"))
+        for words, ending in (
+            ("best matvce", "for matvce; did you mean 'matvec'?"),
+            ("best matvec --backend cuda", "for matvec from such a device"),
+            ("export broken -o t.h", "no configuration has passed in the revision tuned last"),
+        ):
+            said = self.ktune(*words.split(), code=1).stderr
+            self.assertTrue(said.endswith(ending + "\n"), said)
+
+    def test_an_index_is_not_taken_for_part_of_a_stored_name(self):
+        self.ktune("import", self.write("k.csv", "P,status,time_ms,device\n1,ok,2,RTX 4090\n"))
+        self.assertIn("no index", self.ktune("best", "--device", 0, code=2).stderr)
+        for device in "4090", "all":
+            self.assertEqual(len(self.json("best", "--device", device)), 1)
+
     def test_space_counts_without_a_device(self):
         self.env["KTUNE_WORKER"] = "/nonexistent"
         space = self.json("space", "saxpy.yaml")
