@@ -1,8 +1,14 @@
+#include <unistd.h>
+
 #include "cli/query.h"
 #include "page/page.h"
 
 static int report(const struct options *options, struct console *console)
 {
+    if (!options->output && isatty(STDOUT_FILENO)) {
+        console_say(console, "ktune: a report is HTML, for a browser; name a file with -o");
+        return EXIT_BAD_INPUT;
+    }
     struct query query;
     struct error error;
     size_t count = 0;

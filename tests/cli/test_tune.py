@@ -168,10 +168,10 @@ class Compiling(Case):
 
 
 class Terminal(Case):
-    def on_a_terminal(self, **variables):
+    def on_a_terminal(self, command="knob.yaml --fresh", **variables):
         master, slave = pty.openpty()
         env = {k: v for k, v in self.env.items() if k != "NO_COLOR"} | {"TERM": "xterm"} | variables
-        words = [KTUNE, "knob.yaml", "--fresh"]
+        words = [KTUNE, *command.split()]
         shown = b""
         with subprocess.Popen(words, cwd=self.dir, env=env, stdout=slave, stderr=slave):
             os.close(slave)
@@ -187,6 +187,12 @@ class Terminal(Case):
         self.assertRegex(shown, r"\r\d/3 done, 0 failed[^\n]*\x1b\[K\r")
         self.assertIn("\x1b[1m", shown)
         self.assertNotRegex(self.on_a_terminal(NO_COLOR="1"), r"\x1b\[\d+m")
+
+    def test_a_report_does_not_flood_the_screen(self):
+        self.ktune("import", self.write("k.csv", "P,status,time_ms\n1,ok,2\n"))
+        self.assertRegex(self.on_a_terminal("report"), r"\Aktune: .* name a file with -o\s+\Z")
+        self.assertEqual(self.on_a_terminal("report -o page.html"), "")
+        self.assertEqual((self.dir / "page.html").read_text(), self.ktune("report").stdout)
 
     def test_a_log_gets_plain_lines_and_quiet_gets_none(self):
         done = self.ktune("knob.yaml")
