@@ -12,6 +12,7 @@ struct usage {
     bool per_block;    /* only ever indexed by the block's number */
     bool reads_next;   /* indexed by `row + 1`, as offsets are */
     const char *index; /* the variable that is its every subscript, or NULL */
+    const char *shift; /* a second one that some of those add to it, or NULL */
 };
 
 struct formal {

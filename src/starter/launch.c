@@ -350,6 +350,19 @@ static const char *range_of(const struct draft *draft, struct tokens body, const
     return range;
 }
 
+/* As the `k` of `for (int k = 0; k < ITEMS; k++) y[row + k]`: only parameters bound it. */
+static bool counts_own_items(const struct draft *draft, struct tokens body, const char *variable)
+{
+    bool is_bounded = false;
+    for (const struct token *token = body.begin; token < body.end; token++) {
+        const struct token *limit = token_is(token, variable) ? limit_after(token + 1) : NULL;
+        if (limit && !(knobs_find(draft, limit->text) && token_is(limit + 1, ";")))
+            return false;
+        is_bounded |= limit != NULL;
+    }
+    return is_bounded;
+}
+
 /* Beside a matrix there may be vectors, and a validator of too long a buffer cannot pass. */
 static void draft_lengths(struct draft *draft, struct launch_draft *launch, bool in_blocks)
 {
@@ -357,11 +370,13 @@ static void draft_lengths(struct draft *draft, struct launch_draft *launch, bool
     launch->lengths =
         arena_alloc(draft->unit->arena, kernel->formal_count, sizeof *launch->lengths);
     /* Another kernel may share the buffer, and index more of it. */
-    for (size_t k = 0; draft->kernel_count == 1 && k < kernel->formal_count; k++)
-        if (kernel->formals[k].usage.index)
+    for (size_t k = 0; draft->kernel_count == 1 && k < kernel->formal_count; k++) {
+        struct usage usage = kernel->formals[k].usage;
+        const char *blocks = in_blocks && launch->rank == 1 ? launch->extents[0] : NULL;
+        if (usage.index && (!usage.shift || counts_own_items(draft, kernel->body, usage.shift)))
             launch->lengths[k] =
-                range_of(draft, kernel->body, kernel->formals[k].usage.index,
-                         in_blocks && launch->rank == 1 ? launch->extents[0] : NULL);
+                range_of(draft, kernel->body, usage.index, usage.shift ? NULL : blocks);
+    }
 }
 
 /* As in `for (int j = 0; j < n; j++)`. */

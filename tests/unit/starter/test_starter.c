@@ -127,6 +127,17 @@ static void a_vector_beside_a_matrix_has_its_own_length(void **state)
           "c: {type: int, size: rows * cols}");
 }
 
+static void a_thread_may_take_several_elements_of_a_vector(void **state)
+{
+    (void)state;
+    CHECK("a.cl",
+          "kernel void f(global int *y, global int *a, int rows, int cols) {"
+          "  int r = get_global_id(0) * ITEMS; if (r >= rows) return;"
+          "  for (int k = 0; k < ITEMS; k++) for (int at = 0; at < rows * cols; at += rows)"
+          "    y[r + k] += a[r + at]; }",
+          "y: {type: int, size: rows,", "a: {type: int, size: rows * cols,");
+}
+
 static void offsets_have_one_more_element(void **state)
 {
     (void)state;
@@ -200,6 +211,7 @@ int main(void)
         cmocka_unit_test(reserved_names_are_changed),
         cmocka_unit_test(threads_follow_the_indices_and_their_bounds),
         cmocka_unit_test(a_vector_beside_a_matrix_has_its_own_length),
+        cmocka_unit_test(a_thread_may_take_several_elements_of_a_vector),
         cmocka_unit_test(offsets_have_one_more_element),
         cmocka_unit_test(all_pairs_start_with_a_small_problem),
         cmocka_unit_test(cuda_decorations_shape_the_launch),
