@@ -73,8 +73,10 @@ static bool was_tuned(const struct query *query)
 
 static const char *hint_of_name(struct store *store, struct suggestion *suggestion)
 {
+    if (!suggestion->typed)
+        return "";
     struct error ignored;
-    json_t *rows = suggestion->typed ? best_json(store, NULL, &ignored) : NULL;
+    json_t *rows = best_json(store, NULL, &ignored);
     bool is_known = false;
     for (size_t k = 0; k < json_array_size(rows); k++) {
         const char *name = json_string_value(json_object_get(json_array_get(rows, k), "name"));
