@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/utf8.h"
 #include "report/format.h"
 #include "starter/review.h"
 
@@ -146,12 +147,8 @@ void console_status(struct console *console, const char *text)
     struct strbuf line = {0};
     format_text(&line, text ? text : "");
     /* A line that wrapped could not be rewritten. */
-    while (format_width(strbuf_text(&line)) >= columns) {
-        size_t length = line.length - 1;
-        while (length && (line.data[length] & 0xc0) == 0x80)
-            length--;
-        strbuf_set_length(&line, length);
-    }
+    while (format_width(strbuf_text(&line)) >= columns)
+        strbuf_set_length(&line, utf8_cut(line.data, line.length - 1));
     fprintf(stderr, "\r%s\033[K", strbuf_text(&line));
     console->has_status_line = text != NULL;
     strbuf_release(&line);

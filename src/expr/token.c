@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/characters.h"
 #include "base/utf8.h"
 
 /* The spellings that operator_symbol() does not give. */
@@ -64,21 +65,13 @@ static bool find_spelling(const char *text, size_t length, struct token *token)
     return true;
 }
 
-static size_t word_length(const char *text)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
-        length++;
-    return length;
-}
-
 bool expr_is_keyword(const char *name)
 {
     struct token token = {0};
     return !name[word_length(name)] && find_spelling(name, strlen(name), &token);
 }
 
-static bool is_digit(char character, int base)
+static bool is_digit_in(char character, int base)
 {
     return base == 16 ? isxdigit((unsigned char)character)
                       : character >= '0' && character < '0' + base;
@@ -87,7 +80,7 @@ static bool is_digit(char character, int base)
 /* Copies digits, leaving out the underscores that stand before one. */
 static const char *take_digits(const char *at, int base, struct strbuf *digits)
 {
-    for (; is_digit(at[at[0] == '_'], base); at++)
+    for (; is_digit_in(at[at[0] == '_'], base); at++)
         if (*at != '_')
             strbuf_putc(digits, *at);
     return at;
@@ -97,13 +90,13 @@ static const char *take_fraction_and_exponent(const char *at, struct strbuf *dig
 {
     if (*at == '.') {
         strbuf_putc(digits, *at++);
-        if (is_digit(*at, 10))
+        if (is_digit(*at))
             at = take_digits(at, 10, digits);
     }
     if (*at != 'e' && *at != 'E')
         return at;
     size_t lead = at[1] == '+' || at[1] == '-' ? 2 : 1;
-    if (!is_digit(at[lead], 10))
+    if (!is_digit(at[lead]))
         return at;
     strbuf_add(digits, at, lead);
     return take_digits(at + lead, 10, digits);
@@ -152,7 +145,7 @@ static bool read_escape(const char **at, struct strbuf *out, struct error *error
 {
     static const char LETTERS[] = "\\'\"abfnrtv\n", MEANINGS[] = "\\'\"\a\b\f\n\r\t\v";
     const char *letter = **at ? strchr(LETTERS, **at) : NULL;
-    bool octal = is_digit(**at, 8);
+    bool octal = is_digit_in(**at, 8);
     size_t width = octal ? 3 : **at == 'x' ? 2 : **at == 'u' ? 4 : **at == 'U' ? 8 : 0;
     if (!width) {
         if (!letter || *letter != '\n')
@@ -162,7 +155,7 @@ static bool read_escape(const char **at, struct strbuf *out, struct error *error
     }
     char digits[9] = {0};
     size_t count = 0;
-    for (*at += !octal; count < width && is_digit(**at, octal ? 8 : 16); ++*at)
+    for (*at += !octal; count < width && is_digit_in(**at, octal ? 8 : 16); ++*at)
         digits[count++] = **at;
     if (!octal && count < width)
         return error_set(error, ERROR_INPUT, "this escape needs %zu hexadecimal digits", width);
@@ -243,7 +236,7 @@ bool token_next(struct token *token, const char *text, struct arena *arena, stru
     *token = (struct token){TOKEN_END, .offset = (size_t)(at - text)};
     if (!*at)
         return true;
-    if (is_quote(*at) || is_digit(at[*at == '.'], 10))
+    if (is_quote(*at) || is_digit(at[*at == '.']))
         return read_literal(token, at, arena, error);
     token->length = word_length(at);
     if (token->length) {

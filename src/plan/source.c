@@ -1,9 +1,9 @@
 #include "plan/source.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/characters.h"
 #include "base/file.h"
 
 extern const char embedded_ktune_kernel_h[];
@@ -31,10 +31,7 @@ struct reader {
 
 size_t identifier_length(const char *text)
 {
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
-        length++;
-    return isdigit((unsigned char)text[0]) ? 0 : length;
+    return is_word_start(*text) ? word_length(text) : 0;
 }
 
 /* The path from the spec's folder, without "." and needless ".." parts. */
@@ -122,7 +119,7 @@ static void add_line_mark(struct strbuf *out, const struct origin *origin, unsig
 {
     strbuf_printf(out, "#line %u \"", line);
     for (const char *at = origin->label; *at; at++)
-        strbuf_add(out, *at == '"' || *at == '\\' || iscntrl((unsigned char)*at) ? "_" : at, 1);
+        strbuf_add(out, *at == '"' || *at == '\\' || is_control(*at) ? "_" : at, 1);
     strbuf_puts(out, "\"\n");
 }
 

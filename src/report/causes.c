@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/characters.h"
 #include "base/strbuf.h"
 #include "base/table.h"
+#include "base/utf8.h"
 #include "store/read.h"
 
 enum { EXCERPT_LINES = 2, LINE_LIMIT = 240 };
@@ -16,16 +18,11 @@ struct grouping {
     struct strbuf excerpt, pattern;
 };
 
-static bool is_word_character(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
 /* "error:" or "error #20:", unlike "1 error generated" or a quoted line that uses `max_error`. */
 static bool reports_error(const char *line, size_t length)
 {
     for (size_t k = 0; k + 5 < length; k++)
-        if (strncasecmp(line + k, "error", 5) == 0 && (k == 0 || !is_word_character(line[k - 1]))) {
+        if (strncasecmp(line + k, "error", 5) == 0 && (k == 0 || !is_word_part(line[k - 1]))) {
             const char *after = line + k + 5 + strspn(line + k + 5, " ");
             if (*after == ':' || *after == '#')
                 return true;
@@ -37,8 +34,7 @@ static void add_line(struct strbuf *out, const char *line, size_t length)
 {
     bool cut = length > LINE_LIMIT;
     if (cut)
-        for (length = LINE_LIMIT; length && (line[length] & 0xc0) == 0x80;)
-            length--;
+        length = utf8_cut(line, LINE_LIMIT);
     strbuf_add(out, line, length);
     strbuf_puts(out, cut ? "...\n" : "\n");
 }
@@ -61,7 +57,7 @@ static void add_lines(struct strbuf *out, const char *message, bool only_errors)
 static const char *skip_number(const char *text)
 {
     text += *text == '-' || *text == '+';
-    while (is_word_character(*text) || *text == '.' ||
+    while (is_word_part(*text) || *text == '.' ||
            ((*text == '-' || *text == '+') && tolower((unsigned char)text[-1]) == 'e'))
         text++;
     return text;
@@ -78,7 +74,7 @@ static void add_pattern(struct strbuf *out, const char *text)
         } else if (*text == '/') {
             text += strcspn(text, " :(\n");
         } else {
-            for (text++; is_word_character(*start) && is_word_character(*text);)
+            for (text++; is_word_part(*start) && is_word_part(*text);)
                 text++;
             strbuf_add(out, start, (size_t)(text - start));
         }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "store/encode.h"
 
 /* The thresholds are where rounding to four digits reaches the next power of ten. */
@@ -47,14 +48,6 @@ void format_seconds(struct strbuf *out, double seconds)
         strbuf_printf(out, "%.0fh%02.0fm", floor(minutes / 60), fmod(minutes, 60));
 }
 
-static uint32_t code_point(const char *text, size_t size)
-{
-    uint32_t code = (unsigned char)text[0] & (size == 1 ? 0x7fU : 0x7fU >> size);
-    for (size_t k = 1; k < size; k++)
-        code = code << 6 | ((unsigned char)text[k] & 0x3f);
-    return code;
-}
-
 /* C0 and C1 controls, and the marks that reverse the direction of the text after them. */
 static bool is_control(uint32_t code)
 {
@@ -64,9 +57,10 @@ static bool is_control(uint32_t code)
 
 void format_text(struct strbuf *out, const char *text)
 {
-    while (*text) {
-        size_t size = utf8_character_size(text);
-        if (size && !is_control(code_point(text, size)))
+    for (const char *end = text + strlen(text); text < end;) {
+        uint32_t code;
+        size_t size = utf8_decode(text, (size_t)(end - text), &code);
+        if (size && !is_control(code))
             strbuf_add(out, text, size);
         else if (*text == '\n' || *text == '\t')
             strbuf_puts(out, *text == '\n' ? "\\n" : "\\t");
@@ -96,8 +90,11 @@ static size_t character_width(uint32_t code)
 size_t format_width(const char *text)
 {
     size_t width = 0;
-    for (size_t size; (size = utf8_character_size(text)); text += size)
-        width += character_width(code_point(text, size));
+    const char *end = text + strlen(text);
+    uint32_t code;
+    for (size_t size; text < end && (size = utf8_decode(text, (size_t)(end - text), &code));
+         text += size)
+        width += character_width(code);
     return width;
 }
 

@@ -35,7 +35,7 @@ void format_metric(struct strbuf *out, const json_t *value);
 /* The columns that valid UTF-8 takes on a terminal. */
 size_t format_width(const char *text);
 
-enum style { STYLE_BOLD = 1, STYLE_FAINT = 2, STYLE_RED = 31, STYLE_GREEN = 32, STYLE_YELLOW = 33 };
+enum style { STYLE_BOLD = 1, STYLE_RED = 31, STYLE_GREEN = 32, STYLE_YELLOW = 33 };
 
 /* Appends text that is already safe to show, in that style if `color`. */
 void format_styled(struct strbuf *out, bool color, enum style style, const char *text);

@@ -2,7 +2,7 @@
  * The spec's part of a revision. Databases hold what this computes, so no change here may alter the
  * digest of a spec that loads today. A key that is left out adds nothing, which lets new keys come.
  */
-#include "spec/characters.h"
+#include "base/characters.h"
 #include "spec/reader.h"
 
 /* Entries whose order means nothing are summed. */

@@ -1,7 +1,7 @@
 #include "spec/formula.h"
 
+#include "base/characters.h"
 #include "base/utf8.h"
-#include "spec/characters.h"
 
 /* How much of a long line an error shows, in characters. */
 enum { SHOWN_BEFORE = 80, SHOWN_WIDTH = 120 };

@@ -1,8 +1,8 @@
 /* The `kernels` section. */
 #include <strings.h>
 
+#include "base/characters.h"
 #include "base/suggest.h"
-#include "spec/characters.h"
 #include "spec/reader.h"
 
 enum { NO_LANGUAGE = -1 };

@@ -1,7 +1,7 @@
 /* Values that are no formulas: text, booleans, choices, paths and commands. */
+#include "base/characters.h"
 #include "base/file.h"
 #include "base/suggest.h"
-#include "spec/characters.h"
 #include "spec/reader.h"
 
 bool read_text(struct reader *reader, struct node *node, void *field)

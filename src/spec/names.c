@@ -1,6 +1,6 @@
 /* The spec's one namespace. */
+#include "base/characters.h"
 #include "base/suggest.h"
-#include "spec/characters.h"
 #include "spec/device_values.h"
 #include "spec/reader.h"
 

@@ -1,7 +1,7 @@
 #include "spec/node.h"
 
+#include "base/characters.h"
 #include "base/utf8.h"
-#include "spec/characters.h"
 
 struct node *node_new(struct arena *arena, enum node_kind kind, struct place place)
 {

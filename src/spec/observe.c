@@ -1,6 +1,6 @@
 /* The `observe` section, and the names that it gives to formulas. */
+#include "base/characters.h"
 #include "base/suggest.h"
-#include "spec/characters.h"
 #include "spec/reader.h"
 
 #define COUNTER_PREFIX "counter:"

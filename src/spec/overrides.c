@@ -1,5 +1,5 @@
 /* The options of the command line that replace parts of a spec. */
-#include "spec/characters.h"
+#include "base/characters.h"
 #include "spec/reader.h"
 #include "spec/yaml_tree.h"
 

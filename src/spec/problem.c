@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/characters.h"
 #include "base/table.h"
-#include "spec/characters.h"
 #include "spec/device_values.h"
 #include "spec/whole.h"
 

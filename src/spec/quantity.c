@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/characters.h"
 #include "base/memory.h"
-#include "spec/characters.h"
 
 /* A ratio, so that 500ms and 0.5s are the same double. */
 static const struct unit {

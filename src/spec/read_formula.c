@@ -1,7 +1,7 @@
 /* Nodes as formulas, and how text is told from an expression where either may stand. */
 #include <inttypes.h>
 
-#include "spec/characters.h"
+#include "base/characters.h"
 #include "spec/reader.h"
 
 enum { LONGEST_WORD = 80 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "spec/characters.h"
+#include "base/characters.h"
 #include "spec/node.h"
 
 /* The character at index k stands as U+FDD0 + k, which in UTF-8 is the prefix and 0x90 + k. */

@@ -1,5 +1,5 @@
 /* Which formulas use which names: cycles, and names used where they have no value. */
-#include "spec/characters.h"
+#include "base/characters.h"
 #include "spec/reader.h"
 
 struct use {

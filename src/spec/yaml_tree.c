@@ -2,9 +2,9 @@
 
 #include <yaml.h>
 
+#include "base/characters.h"
 #include "base/suggest.h"
 #include "base/table.h"
-#include "spec/characters.h"
 #include "spec/encoding.h"
 #include "spec/shield.h"
 

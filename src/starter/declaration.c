@@ -213,8 +213,7 @@ static const char *read_struct(struct reading *reading, struct tokens body)
             const char *name = member->extent
                                    ? arena_printf(reading->unit->arena, "%s_%ld", member->name, k)
                                    : member->name;
-            ok = fields < FIELD_LIMIT && !table_get(&names, word_key(name), NULL);
-            table_put(&names, word_key(name), 0);
+            ok = fields < FIELD_LIMIT && table_add(&names, hash_of_text(name), 0);
             strbuf_printf(&text, "%s%s: %s", fields++ ? ", " : "", name, member->type);
         }
     }

@@ -22,10 +22,10 @@ const char *draft_claim(struct draft *draft, const char *name)
     const char *claimed = name;
     for (int k = 2;
          word_in(claimed, RESERVED) || expr_is_keyword(claimed) || type_name_is_known(claimed) ||
-         table_get(&draft->taken, word_key(claimed), NULL);
+         table_get(&draft->taken, hash_of_text(claimed), NULL);
          k++)
         claimed = DRAFT_TEXT(draft, "%s_%d", name, k);
-    table_put(&draft->taken, word_key(claimed), 0);
+    table_put(&draft->taken, hash_of_text(claimed), 0);
     return claimed;
 }
 
@@ -40,9 +40,7 @@ const char *draft_join(struct draft *draft, const char *const *texts, size_t cou
     struct strbuf text = {0};
     for (size_t k = 0; k < count; k++)
         strbuf_printf(&text, "%s%s", k ? separator : "", texts[k]);
-    const char *joined = arena_strdup(draft->unit->arena, strbuf_text(&text));
-    strbuf_release(&text);
-    return joined;
+    return arena_take_text(draft->unit->arena, &text);
 }
 
 bool name_has_part(const char *name, const char *parts)

@@ -50,7 +50,7 @@ static void mark_all(struct table *declared, struct tokens tokens)
 {
     for (const struct token *token = tokens.begin; token < tokens.end; token++)
         if (token->is_word && word_in(token[-1].text, "{ ,"))
-            table_put(declared, word_key(token->text), 0);
+            table_put(declared, hash_of_text(token->text), 0);
 }
 
 static void mark_declared(struct table *declared, struct tokens tokens)
@@ -67,7 +67,7 @@ static void mark_declared(struct table *declared, struct tokens tokens)
         }
         in_list = is_declaration(token) || (in_list && word_in(token[1].text, ", ;"));
         if (in_list)
-            table_put(declared, word_key(token->text), 0);
+            table_put(declared, hash_of_text(token->text), 0);
     }
 }
 
@@ -153,7 +153,7 @@ static void add_macros(struct draft *draft, struct table *settled, struct tokens
         if (macro && macro->is_default && read_usual(macro->body, &usual))
             add_macro(draft, token, macro->body, in_condition);
         else if (!macro && looks_like_macro(token->text) && !is_built_in(token->text) &&
-                 !table_get(settled, word_key(token->text), NULL))
+                 !table_get(settled, hash_of_text(token->text), NULL))
             add_macro(draft, token, (struct tokens){0}, in_condition);
     }
 }
@@ -181,7 +181,7 @@ void knobs_from_macros(struct draft *draft)
     mark_declared(&declared, unit->directives);
     for (size_t k = 0; k < draft->kernel_count; k++)
         for (size_t at = 0; at < draft->kernels[k].formal_count; at++)
-            table_put(&declared, word_key(draft->kernels[k].formals[at].declaration.name), 0);
+            table_put(&declared, hash_of_text(draft->kernels[k].formals[at].declaration.name), 0);
     add_macros_of_device_code(draft, &declared);
     add_macros(draft, &declared, unit->directives, false);
     add_macros(draft, &declared, unit->conditions, true);

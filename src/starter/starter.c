@@ -3,8 +3,8 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "base/characters.h"
 #include "base/file.h"
-#include "spec/characters.h"
 #include "starter/draft.h"
 
 enum { REMARK_COLUMN = 44, NAME_LIMIT = 1000, FIXED_SHOWN = 4 };

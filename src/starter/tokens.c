@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/characters.h"
 #include "base/file.h"
-#include "spec/characters.h"
 
 enum { PADDING = 8, WORD_LIMIT = 200, HEADER_LIMIT = 64, INTEGER_LIMIT = 1 << 24 };
 
@@ -148,7 +148,7 @@ static void read_define(struct lexer *lexer, const struct snapshot_file *file, c
                           !lexer->depth,
                           file,
                           start};
-    table_put(&unit->macros_by_name, word_key(macro.name), unit->macro_count);
+    table_put(&unit->macros_by_name, hash_of_text(macro.name), unit->macro_count);
     ARENA_PUSH(unit->arena, unit->macros, unit->macro_count, macro);
 }
 
@@ -178,7 +178,7 @@ static void read_header(struct lexer *lexer, const char *from, const char *quote
     char *path = path_join(folder, arena_strndup(lexer->unit->arena, quoted + 1, length - 2));
     struct error ignored;
     const struct snapshot_file *file = snapshot_read(lexer->snapshot, path, &ignored);
-    if (file && !table_get(&lexer->paths, word_key(path), NULL))
+    if (file && !table_get(&lexer->paths, hash_of_text(path), NULL))
         read_text(lexer, file);
     free(path);
     free(folder);
@@ -217,7 +217,7 @@ static void read_directive(struct lexer *lexer, const struct snapshot_file *file
 static void read_text(struct lexer *lexer, const struct snapshot_file *file)
 {
     struct arena *arena = lexer->unit->arena;
-    table_put(&lexer->paths, word_key(file->path), 0);
+    table_put(&lexer->paths, hash_of_text(file->path), 0);
     for (const char *at = skip_blanks(file->text); *at; at = skip_blanks(at)) {
         const char *start = at;
         if (*at != '#') {
@@ -256,7 +256,8 @@ void unit_release(struct unit *unit)
 const struct macro *unit_macro(const struct unit *unit, const char *name)
 {
     size_t index;
-    return table_get(&unit->macros_by_name, word_key(name), &index) ? &unit->macros[index] : NULL;
+    return table_get(&unit->macros_by_name, hash_of_text(name), &index) ? &unit->macros[index]
+                                                                        : NULL;
 }
 
 bool token_integer(const struct token *token, long *integer)

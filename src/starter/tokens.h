@@ -49,11 +49,6 @@ const struct macro *unit_macro(const struct unit *unit, const char *name); /* th
 /* `words` are separated by spaces. */
 bool word_in(const char *word, const char *words);
 
-static inline struct hash word_key(const char *word)
-{
-    return hash_of(word, strlen(word));
-}
-
 static inline bool token_is(const struct token *token, const char *text)
 {
     return strcmp(token->text, text) == 0;

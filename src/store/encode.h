@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/hash.h"
-#include "base/utf8.h"
+#include "base/strbuf.h"
 
 /* Appends compact JSON, with keys in their order and reals in the fewest digits that are exact. */
 void encode_json(struct strbuf *out, const json_t *json);

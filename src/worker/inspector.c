@@ -205,7 +205,7 @@ static bool launch_pass(struct inspector *inspector, const struct pass *pass, st
 static struct stock *own_stock(struct inspector *inspector, const char *purpose, size_t size,
                                struct error *error)
 {
-    struct hash key = hash_of(purpose, strlen(purpose));
+    struct hash key = hash_of_text(purpose);
     hash_add_number(&key, size);
     return depot_stock(inspector->depot, key, size, MEMORY_DEVICE, error);
 }

@@ -1,5 +1,5 @@
 /* Making the nodes of the spec that a T1 document means. */
-#include "spec/characters.h"
+#include "base/characters.h"
 #include "spec/t1/translator.h"
 
 struct node *emit_text(struct translator *t1, const struct node *origin, const char *format, ...)

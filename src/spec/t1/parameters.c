@@ -1,5 +1,5 @@
 /* ConfigurationSpace, and the sizes that use a parameter's whole list. */
-#include "spec/characters.h"
+#include "base/characters.h"
 #include "spec/t1/translator.h"
 
 enum parameter_type { TYPE_INT, TYPE_UINT, TYPE_FLOAT, TYPE_DOUBLE, TYPE_BOOL, TYPE_STRING };
