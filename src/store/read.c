@@ -170,6 +170,25 @@ json_t *store_best(struct store *store, const char *name, const char *backend, c
     return rows_json(store->database, query, error);
 }
 
+json_t *store_last_winners(struct store *store, const char *name, const char *backend,
+                           struct error *error)
+{
+    sqlite3_stmt *query = database_query(
+        store->database,
+        "SELECT m.*, m.revision_id = t.shown_revision_id AS is_shown"
+        " FROM kt_name AS n CROSS JOIN kt_target AS t ON t.name_id = n.id"
+        " CROSS JOIN kt_row AS m ON m.id = (SELECT measurement_id FROM kt_current"
+        " WHERE cost IS NOT NULL AND revision_id = (SELECT id FROM kt_revision AS r"
+        " WHERE target_id = t.id AND EXISTS"
+        " (SELECT 1 FROM kt_current WHERE revision_id = r.id AND cost IS NOT NULL)"
+        " ORDER BY id IN (SELECT shown_revision_id FROM kt_target) DESC, tuned_at DESC, id DESC"
+        " LIMIT 1)"
+        " ORDER BY cost, first_id LIMIT 1)"
+        " WHERE n.name = ? AND t.backend = ? COLLATE NOCASE ORDER BY t.id",
+        WITH(SQL_TEXT(name), SQL_TEXT(backend)));
+    return rows_json(store->database, query, error);
+}
+
 #define DECLARED_NAMES(kind)                                                                       \
     "(SELECT json_group_array(name) FROM (SELECT name FROM kt_column WHERE revision_id = ?1"       \
     " AND kind = " kind " AND position IS NOT NULL ORDER BY position))"

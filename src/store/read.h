@@ -11,6 +11,13 @@ json_t *store_best(struct store *store, const char *name, const char *backend, c
                    struct error *error);
 
 /*
+ * The same for one name and back end, but where the revision that `best` shows has no winner, of
+ * the newest one that has. Such a row's `is_shown` is 0.
+ */
+json_t *store_last_winners(struct store *store, const char *name, const char *backend,
+                           struct error *error);
+
+/*
  * A new object: name, backend, device, device_info (or null), problem, objective, maximize,
  * objectives (or null), and the names of the spec's parameters and metrics, as arrays.
  */

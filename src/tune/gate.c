@@ -199,8 +199,8 @@ bool gate_check(const struct gate *gate, size_t problem, struct gate_result *res
     const struct task *task = gate->tuning->task;
     const struct device_info *device = &gate->tuning->device;
     *result = (struct gate_result){.outcome = GATE_UNDECIDED};
-    json_t *rows = gate->store ? store_best(gate->store, task->spec->name,
-                                            backend_name(device->backend), NULL, error)
+    json_t *rows = gate->store ? store_last_winners(gate->store, task->spec->name,
+                                                    backend_name(device->backend), error)
                                : json_array();
     const json_t *row = choose_winner(rows, task->problems[problem].problem, device->name);
     bool ok = rows;
@@ -208,6 +208,10 @@ bool gate_check(const struct gate *gate, size_t problem, struct gate_result *res
         const char *tuned_on = json_string_value(json_object_get(row, "device"));
         result->tuned_on = strcmp(tuned_on, device->name) != 0 ? xstrdup(tuned_on) : NULL;
         result->config = present_config(&task->problems[problem], json_object_get(row, "config"));
+        if (!json_integer_value(json_object_get(row, "is_shown")))
+            gate->tuning->observer->note(
+                gate->tuning->observer,
+                "nothing passed in the latest tuning, so the winner of an earlier one is checked");
         char *doubt = plan_doubt_winner(task->problems[problem].problem, result->config);
         if (doubt)
             gate->tuning->observer->note(gate->tuning->observer, doubt);

@@ -39,6 +39,19 @@ class Check(Case):
         self.edit("knob.h", "? i : 0", "? 0 : i")
         self.assertIn("wrong_result: y[1]: got 0, want 1", self.check(code=1)["detail"])
 
+    def test_a_tuning_in_which_nothing_passed_does_not_open_the_gate(self):
+        self.edit("knob.yaml", "KNOB * 5000", "KNOB * 5001")
+        self.ktune("knob.yaml", "--backend", BACKEND, "--set", "KNOB=2")
+        self.edit("knob.h", "unsigned state", "unsinged state")
+        self.ktune("knob.yaml", "--backend", BACKEND, code=1)
+        self.best = []
+        verdict = self.check(code=1)
+        self.assertEqual(verdict["config"], {"KNOB": 2})
+        self.assertIn("compile_failed", verdict["detail"])
+        self.edit("knob.h", "unsinged state", "unsigned  state")
+        words = ("check", "knob.yaml", "--backend", BACKEND, "--threshold", "900%")
+        self.assertIn("nothing passed in the latest tuning", self.ktune(*words).stderr)
+
     def test_each_side_has_its_own_data_and_reference(self):
         self.edit("knob.h", "? i : 0", "? i + 7 : 0")
         self.edit("knob.yaml", "expression: i", "expression: i + 7")
