@@ -7,25 +7,35 @@
 #include "store/survey.h"
 
 struct export_format {
-    const char *name, *ending;
-    bool of_winners; /* else of every configuration */
+    const char *name;
+    const char *endings[4]; /* of files that imply it */
+    bool of_winners;        /* else of every configuration */
     bool (*write)(struct subjects *subjects, struct strbuf *out, struct error *error);
 };
 
 static const struct export_format FORMATS[] = {
-    {"header", ".h", true, write_header}, {"defines", NULL, true, write_defines},
-    {"json", ".json", true, write_json},  {"csv", ".csv", false, write_csv},
-    {"t4", NULL, false, write_t4},
+    {"header", {".h", ".hh", ".hpp", ".cuh"}, true, write_header},
+    {"defines", {NULL}, true, write_defines},
+    {"json", {".json"}, true, write_json},
+    {"csv", {".csv"}, false, write_csv},
+    {"t4", {NULL}, false, write_t4},
 };
+
+static bool implies(const char *path, const struct export_format *format)
+{
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t k = 0; ending && k < COUNT_OF(format->endings) && format->endings[k]; k++)
+        if (strcmp(ending, format->endings[k]) == 0)
+            return true;
+    return false;
+}
 
 const struct export_format *export_find_format(const char *format, const char *path,
                                                struct error *error)
 {
-    const char *ending = path ? strrchr(path, '.') : NULL;
     struct suggestion suggestion = {.typed = format ? format : ""};
     for (const struct export_format *each = FORMATS; each < FORMATS + COUNT_OF(FORMATS); each++) {
-        if (format ? strcmp(format, each->name) == 0
-                   : ending && each->ending && strcmp(ending, each->ending) == 0)
+        if (format ? strcmp(format, each->name) == 0 : implies(path, each))
             return each;
         suggestion_offer(&suggestion, each->name);
     }

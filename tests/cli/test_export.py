@@ -123,6 +123,12 @@ class Exports(Case):
             self.tune("--set", f"n={n}", "--db", "other.db")
         self.assertEqual(self.export("header"), self.export("header", "--db", "other.db"))
 
+    def test_the_endings_of_c_cpp_and_cuda_headers_imply_the_format(self):
+        for name in ("x.h", "x.hh", "x.hpp", "x.cuh"):
+            self.ktune("export", "-o", name)
+            self.assertEqual((self.dir / name).read_text(), self.export("header"))
+        self.assertIn("needs --format", self.ktune("export", "-o", "x.hx", code=2).stderr)
+
     def test_defines_are_words_for_a_shell(self):
         heading, flags = self.export("defines").splitlines()[:2]
         self.assertRegex(heading, "^# tiles n=96 mode=plain on ")
