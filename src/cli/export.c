@@ -5,12 +5,18 @@ static int write_out(const struct options *options, struct console *console)
 {
     struct query query = {0};
     struct error error;
+    struct strbuf warnings = {0};
     bool empty;
     const struct export_format *format =
         export_find_format(options->format, options->output, &error);
     int code = EXIT_DONE;
-    if (!format || !query_open(&query, options, console, &error) ||
-        !export_write(query.store, &query.filter, format, &console->results, &empty, &error))
+    bool ok = format && query_open(&query, options, console, &error) &&
+              export_write(query.store, &query.filter, query.task.spec, format, &console->results,
+                           &warnings, &empty, &error);
+    if (warnings.length)
+        console_say(console, "%s", warnings.data);
+    strbuf_release(&warnings);
+    if (!ok)
         code = console_fail(console, &error);
     else if (empty)
         code = query_found_none(&query, "results to export", options, console);

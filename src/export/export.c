@@ -44,9 +44,9 @@ const struct export_format *export_find_format(const char *format, const char *p
     return NULL;
 }
 
-bool export_write(struct store *store, const struct best_filter *filter,
-                  const struct export_format *format, struct strbuf *out, bool *empty,
-                  struct error *error)
+bool export_write(struct store *store, const struct best_filter *filter, const struct spec *present,
+                  const struct export_format *format, struct strbuf *out, struct strbuf *warnings,
+                  bool *empty, struct error *error)
 {
     struct subjects subjects;
     struct strbuf text = {0};
@@ -55,8 +55,11 @@ bool export_write(struct store *store, const struct best_filter *filter,
     *empty = !subjects.count;
     ok = ok && (*empty || format->write(&subjects, &text, error));
     store_end_survey(store);
-    if (ok)
+    if (ok) {
+        subjects_warn_of_outdated(&subjects, present);
+        strbuf_puts(warnings, strbuf_text(&subjects.warnings));
         strbuf_add(out, text.data, text.length);
+    }
     strbuf_release(&text);
     subjects_release(&subjects);
     return ok;

@@ -1,4 +1,5 @@
 core_sources += files(
+  'allowed.c',
   'c_text.c',
   'csv.c',
   'export.c',

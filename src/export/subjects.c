@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "export/allowed.h"
+#include "report/format.h"
 #include "store/survey.h"
 
 const char *subject_text(const struct subject *subject, const char *key)
@@ -51,6 +53,14 @@ static void free_subject(struct subject *subject)
     free(subject);
 }
 
+static void warn(struct subjects *subjects, const struct subject *subject, const char *text)
+{
+    struct strbuf *warnings = &subjects->warnings;
+    strbuf_puts(warnings, warnings->length ? "\nktune: " : "ktune: ");
+    format_heading(warnings, subject->about);
+    strbuf_printf(warnings, ": %s", text);
+}
+
 bool subjects_read(struct store *store, const struct best_filter *filter, bool winners,
                    struct subjects *subjects, struct error *error)
 {
@@ -65,6 +75,8 @@ bool subjects_read(struct store *store, const struct best_filter *filter, bool w
         ok =
             (subject->about = store_describe(store, revisions[k], error)) &&
             (!winners || winner_read(store, revisions[k], subject->about, &subject->winner, error));
+        if (ok && subject->winner.warning.length)
+            warn(subjects, subject, subject->winner.warning.data);
         if (ok && (!winners || subject->winner.row.config))
             ARRAY_PUSH(subjects->items, subjects->count, subject);
         else
@@ -76,8 +88,48 @@ bool subjects_read(struct store *store, const struct best_filter *filter, bool w
     return ok;
 }
 
+static bool have_same(const struct subject *a, const struct subject *b, const char *key)
+{
+    return strcmp(subject_text(a, key), subject_text(b, key)) == 0;
+}
+
+/* Of those with this one's name and back end, the spec that was tuned last. */
+static const struct spec *newest_spec(const struct subjects *subjects, const struct subject *own)
+{
+    const struct winner *newest = &own->winner;
+    for (size_t k = 0; k < subjects->count; k++) {
+        const struct subject *other = subjects->items[k];
+        if (other->winner.spec && have_same(own, other, "name") &&
+            have_same(own, other, "backend") &&
+            strcmp(other->winner.build.started_at, newest->build.started_at) > 0)
+            newest = &other->winner;
+    }
+    return newest->spec;
+}
+
+void subjects_warn_of_outdated(struct subjects *subjects, const struct spec *present)
+{
+    for (size_t k = 0; k < subjects->count; k++) {
+        const struct subject *subject = subjects->items[k];
+        if (!subject->winner.spec)
+            continue;
+        bool is_for_it = present && present->has_backend[subject->winner.plan.device.backend];
+        const struct spec *newer = is_for_it ? present : newest_spec(subjects, subject);
+        char *rule = allowed_find_missing_rule(&subject->winner, newer);
+        if (!rule)
+            continue;
+        char *text =
+            xasprintf("its export ignores %s in %s, which it was not tuned with; tune it again",
+                      rule, newer->path);
+        warn(subjects, subject, text);
+        free(text);
+        free(rule);
+    }
+}
+
 void subjects_release(struct subjects *subjects)
 {
+    strbuf_release(&subjects->warnings);
     while (subjects->count)
         free_subject(subjects->items[--subjects->count]);
     free(subjects->items);

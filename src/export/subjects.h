@@ -14,12 +14,19 @@ struct subjects {
     struct store *store;
     struct subject **items; /* by name, back end, device and problem */
     size_t count;
+    struct strbuf warnings; /* lines for the user, the last without its newline */
 };
 
 /* With `winners`, those without one are left out. Release them even if this fails. */
 bool subjects_read(struct store *store, const struct best_filter *filter, bool winners,
                    struct subjects *subjects, struct error *error);
 void subjects_release(struct subjects *subjects);
+
+/*
+ * Warns of each winner whose spec lacks a rule that `present` has or, if that is NULL, a rule that
+ * another problem or device was tuned with later.
+ */
+void subjects_warn_of_outdated(struct subjects *subjects, const struct spec *present);
 
 /* "" if there is none. */
 const char *subject_text(const struct subject *subject, const char *key);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "export/allowed.h"
+
 static void copy_text(char *to, size_t size, const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
@@ -79,13 +81,16 @@ bool winner_read(struct store *store, int64_t revision, const json_t *about, str
     if (count)
         winner->row = *leaders;
     free(leaders);
-    if (count && !store_read_build(store, winner->row.id, &winner->build, error))
+    if (count && !store_read_tuning(store, revision, 0, &winner->build, error))
         return false;
     if (!winner->build.spec_path)
         return true;
     if (!task_restore(&winner->task, &winner->build, winner->build.spec_path, &winner->plan.device,
-                      json_object_get(about, "problem"), &index, error))
+                      json_object_get(about, "problem"), &index, error) ||
+        !allowed_choose(store, revision, winner->task.problems[index].problem, winner, error))
         return false;
+    if (!winner->row.config)
+        return true;
     winner->spec = winner->task.spec;
     winner->problem = winner->task.problems[index].problem;
     return bind_launches(winner, error);
@@ -95,6 +100,7 @@ void winner_release(struct winner *winner)
 {
     task_release(&winner->task);
     store_build_release(&winner->build);
+    strbuf_release(&winner->warning);
     measurement_release(&winner->row);
 }
 

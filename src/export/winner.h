@@ -1,4 +1,4 @@
-/* A winner, with what the spec that it was tuned from says of its launches. */
+/* The best row that the spec of a revision's newest run allows, and the launches that it makes. */
 #pragma once
 
 #include "plan/builds.h"
@@ -19,6 +19,7 @@ struct winner {
     struct binding binding;
     struct winning_launch *launches; /* of the steps that this configuration can reach */
     size_t launch_count;
+    struct strbuf warning; /* empty unless the winner of `best` was passed over */
 
     struct store_build build;
     struct task task;

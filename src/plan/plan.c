@@ -28,7 +28,7 @@ char *plan_doubt_winner(const struct problem *problem, const json_t *config)
         bool holds;
         if (!formula_truth(&spec->constraints[k], slots, &arena, &holds, &error) || !holds)
             warning = xasprintf("the winner is from an earlier run, and breaks the constraint %s; "
-                                "to be rid of it, tune into a new database",
+                                "export passes over it, and a new database is rid of it",
                                 spec->constraints[k].text);
     }
     arena_release(&arena);

@@ -212,21 +212,17 @@ json_t *store_describe(struct store *store, int64_t revision, struct error *erro
     return description;
 }
 
-bool store_read_build(struct store *store, int64_t measurement, struct store_build *build,
-                      struct error *error)
+/* The query gives a build's id, spec_path and overrides, and when its run started. */
+static bool read_build(struct database *database, sqlite3_stmt *query, struct store_build *build,
+                       struct error *error)
 {
-    struct database *database = store->database;
     *build = (struct store_build){.sources.sealed = true};
-    sqlite3_stmt *query =
-        database_query(database,
-                       "SELECT b.id, b.spec_path, b.overrides FROM kt_measurement AS m"
-                       " JOIN kt_build AS b USING (revision_id, run_id) WHERE m.id = ?",
-                       WITH(SQL_INTEGER(measurement)));
     int64_t id = 0;
     while (database_next(database, query)) {
         id = sqlite3_column_int64(query, 0);
         build->spec_path = column_text_copy(query, 1);
         build->overrides = column_json(database, query, 2);
+        build->started_at = column_text_copy(query, 3);
     }
     query = database_query(database,
                            "SELECT s.path, c.bytes FROM kt_source AS s"
@@ -244,10 +240,39 @@ bool store_read_build(struct store *store, int64_t measurement, struct store_bui
     return false;
 }
 
+bool store_read_build(struct store *store, int64_t measurement, struct store_build *build,
+                      struct error *error)
+{
+    sqlite3_stmt *query = database_query(
+        store->database,
+        "SELECT b.id, b.spec_path, b.overrides, r.started_at FROM kt_measurement AS m"
+        " JOIN kt_build AS b USING (revision_id, run_id)"
+        " JOIN kt_run AS r ON r.id = b.run_id WHERE m.id = ?",
+        WITH(SQL_INTEGER(measurement)));
+    return read_build(store->database, query, build, error);
+}
+
+/* Newest by the clock, as ids follow the order of merging. A check is a run without a searcher. */
+bool store_read_tuning(struct store *store, int64_t revision, size_t age, struct store_build *build,
+                       struct error *error)
+{
+    sqlite3_stmt *query = database_query(
+        store->database,
+        "SELECT b.id, b.spec_path, b.overrides, max(r.started_at) AS latest FROM kt_build AS b"
+        " JOIN kt_run AS r ON r.id = b.run_id"
+        " JOIN kt_source AS s ON s.build_id = b.id AND s.path = b.spec_path"
+        " WHERE b.revision_id = ?1 AND (r.searcher IS NOT NULL OR EXISTS (SELECT 1"
+        " FROM kt_measurement WHERE revision_id = ?1 AND run_id = r.id AND phase != 'check'))"
+        " GROUP BY s.content_id ORDER BY latest DESC, r.id DESC LIMIT 1 OFFSET ?2",
+        WITH(SQL_INTEGER(revision), SQL_INTEGER(age)));
+    return read_build(store->database, query, build, error);
+}
+
 void store_build_release(struct store_build *build)
 {
     snapshot_release(&build->sources);
     free(build->spec_path);
+    free(build->started_at);
     json_decref(build->overrides);
     *build = (struct store_build){0};
 }

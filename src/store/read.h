@@ -45,8 +45,16 @@ struct store_build {
     struct snapshot sources;
     char *spec_path;   /* or NULL */
     json_t *overrides; /* or NULL */
+    char *started_at;  /* of its run, in a form that strcmp() orders; or NULL */
 };
 
 bool store_read_build(struct store *store, int64_t measurement, struct store_build *build,
                       struct error *error);
+
+/*
+ * Of the different texts that a revision's spec was tuned with, the latest for an `age` of 0, the
+ * one before for 1, and so on, each as its newest run had it. Past the last, `spec_path` is NULL.
+ */
+bool store_read_tuning(struct store *store, int64_t revision, size_t age, struct store_build *build,
+                       struct error *error);
 void store_build_release(struct store_build *build);

@@ -56,7 +56,7 @@ PICKER = r"""
 NONE, VENDOR, ARCH, NEAREST, EXACT = range(5)
 
 
-class Exports(Case):
+class Tiles(Case):
     def setUp(self):
         super().setUp()
         self.write("tiles.yaml", SPEC)
@@ -82,6 +82,8 @@ class Exports(Case):
     def pick(self, n, device=("D", "A", "V", BACKEND), mode="plain"):
         return subprocess.check_output(["./pick", *device, str(n), mode], cwd=self.dir, text=True)
 
+
+class Exports(Tiles):
     def test_a_header_picks_by_problem_and_device_and_fits_the_launch(self):
         self.build_picker()
         kind = 'a "b" ??/'
@@ -160,6 +162,115 @@ class Exports(Case):
         self.assertEqual(len(self.export("csv", "knob.yaml").splitlines()), 2)
         self.assertIn("did you mean 'json'", self.ktune("export", "--format", "jsn", code=2).stderr)
         self.export("header", "saxpy.yaml", code=1)
+
+
+class ChangedSpecs(Tiles):
+    """No edit here starts a new revision. At first, TILE is 48 for n=96 and 50 for n=1000."""
+
+    def constrain(self, constraint):
+        self.edit("tiles.yaml", "constraints:", f"constraints:\n  - {constraint}")
+
+    def exported(self, *words):
+        """Each winner's TILE, and the warnings."""
+        done = self.ktune("export", "--format", "json", *words)
+        return [winner["config"]["TILE"] for winner in json.loads(done.stdout)], done.stderr
+
+    def test_a_header_obeys_a_constraint_that_came_after_the_measurements(self):
+        before = self.export("header")
+        self.constrain("n % 100 == 0 or n < 100")
+        self.tune("--set", "TILE=[32, 40]")
+        self.assertEqual(self.exported(), ([48, 50], ""))
+        after = self.export("header")
+        self.assertNotEqual(after, before)
+        self.edit("tiles.yaml", "  - n % 100 == 0 or n < 100\n", "")
+        self.tune()
+        self.assertEqual(self.export("header"), before)
+        self.constrain("n % 100 == 0 or n < 100")
+        self.tune()
+        self.assertEqual(self.export("header"), after)
+        self.build_picker()
+        self.assertEqual([self.pick(n)[0] for n in (1200, 1008)], [str(NEAREST), str(NONE)])
+
+    def test_a_check_is_no_tuning(self):
+        before = self.export("header")
+        self.constrain("n < 1001")
+        self.ktune("check", "tiles.yaml", "--backend", BACKEND, "--threshold", "900%")
+        self.assertEqual(self.export("header"), before)
+
+    def test_the_newest_run_counts_in_whatever_order_databases_are_merged(self):
+        self.constrain("n < 1001")
+        self.tune("--db", "newer.db")
+        wanted = self.export("header", "--db", "newer.db")
+        for db, parts in (("a.db", ("ktune.db", "newer.db")), ("b.db", ("newer.db", "ktune.db"))):
+            self.ktune("merge", *parts, "--db", db)
+            self.assertEqual(self.export("header", "--db", db), wanted)
+        self.tune("--db", "newer.db", "--fresh")
+        self.edit("tiles.yaml", "n < 1001", "n < 1002")
+        self.tune()
+        self.ktune("merge", "newer.db")
+        self.assertEqual(self.export("header"), wanted.replace("1001", "1002"))
+
+    def test_a_winner_that_a_constraint_bans_gives_way_to_the_next_best(self):
+        self.tune("--set", "TILE=50", "--set", "n=1000", "--set", "KIND=range(10)")
+        self.constrain("TILE != 50")
+        self.tune()
+        tiles, said = self.exported()
+        self.assertEqual(tiles, [48, 40])
+        self.assertRegex(
+            said, r"tiles n=1000 .*TILE=50 .* breaks the constraint TILE != 50; .*TILE=40 .*\n$"
+        )
+        self.assertIn("-DCOUNT=25 ", self.export("defines"))
+
+    def test_so_does_one_whose_value_was_taken_away(self):
+        for values in ('"[t for t in divisors(n) if t != 50]"', "[40, 48, 50], when: n < 100"):
+            with self.subTest(values):
+                self.write("tiles.yaml", SPEC.replace("divisors(n)", values))
+                self.tune()
+                tiles, said = self.exported()
+                self.assertEqual(tiles[1], 40)
+                self.assertRegex(said, "TILE=50 .* has a value of TILE that the spec no longer")
+
+    def test_a_value_that_only_set_gave_may_win(self):
+        self.tune("--set", "TILE=49", "--set", "n=96")
+        self.constrain("n > 1")
+        self.tune()
+        self.assertEqual(self.exported(), ([49, 50], ""))
+
+    def test_a_problem_is_left_out_if_all_that_passed_is_banned(self):
+        self.constrain("TILE == 31 or n == 96")
+        self.edit("tiles.yaml", "divisors(n)", '"divisors(n) + [31]"')
+        self.tune()
+        self.sql(
+            "UPDATE kt_current SET cost = NULL WHERE measurement_id IN "
+            "(SELECT id FROM measurements WHERE json_extract(config, '$.TILE') = 31)"
+        )
+        tiles, said = self.exported()
+        self.assertEqual(tiles, [48])
+        self.assertRegex(said, "tiles n=1000 .* so it is left out")
+
+    def test_a_problem_that_was_not_tuned_again_is_pointed_out(self):
+        for old, new, named in (
+            ("constraints:", "constraints:\n  - tiles < 99", "the constraint tiles < 99"),
+            ("divisors(n)", "divisors(2 * n)", "the values of TILE"),
+            ("divisors(2 * n)", "[32, 48]", "the values of TILE"),
+            ("[32, 48]", "[32, 48], when: n > 5", "the `when` of TILE"),
+        ):
+            with self.subTest(new):
+                self.edit("tiles.yaml", old, new)
+                self.assertRegex(self.exported("tiles.yaml")[1], f"n=1000 .*{named}")
+                self.tune("--set", "n=96")
+                said = self.exported()[1]
+                self.assertRegex(said, f"n=1000 .*{named}.*tune it again")
+                self.assertNotIn("n=96", said)
+                self.tune()
+                self.assertNotIn("tune it again", self.exported("tiles.yaml")[1])
+
+    def test_so_is_a_change_to_a_derived_value_that_a_constraint_uses(self):
+        self.edit("tiles.yaml", "derived: {", "derived: {most: 2000, ")
+        self.constrain("n < most")
+        self.tune()
+        self.edit("tiles.yaml", "most: 2000", "most: 1500")
+        self.assertIn("the constraint n < most", self.exported("tiles.yaml")[1])
 
 
 class Headers(Case):
