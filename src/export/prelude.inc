@@ -10,6 +10,8 @@ typedef struct {
     const char *backend; /* NULL takes a winner of any back end */
 } ktune_device;
 
+#ifndef KTUNE_MATCH_DEFINED /* <ktune.h> has it too */
+#define KTUNE_MATCH_DEFINED
 typedef enum {
     KTUNE_NO_MATCH,
     KTUNE_SAME_VENDOR,
@@ -17,6 +19,7 @@ typedef enum {
     KTUNE_NEAREST_PROBLEM, /* on this device */
     KTUNE_EXACT
 } ktune_match;
+#endif
 
 /* Extents are 0 where the device or the steps decide them: for `block: auto`, use `threads`. */
 typedef struct {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "export/allowed.h"
+#include "plan/geometry.h"
 
 static void copy_text(char *to, size_t size, const json_t *object, const char *key)
 {
@@ -48,7 +49,7 @@ static void gather_launch(const struct spec_step *step, void *context)
 }
 
 /* A plan without sources or data files: those need not exist, and every macro is wanted. */
-static bool bind_launches(struct winner *winner, struct error *error)
+bool winner_bind(struct winner *winner, struct error *error)
 {
     const struct spec *spec = winner->spec;
     struct arena *arena = &winner->task.arena;
@@ -93,7 +94,7 @@ bool winner_read(struct store *store, int64_t revision, const json_t *about, str
         return true;
     winner->spec = winner->task.spec;
     winner->problem = winner->task.problems[index].problem;
-    return bind_launches(winner, error);
+    return winner_bind(winner, error);
 }
 
 void winner_release(struct winner *winner)
@@ -132,4 +133,52 @@ json_t *winner_macros(const struct winner *winner, const struct winning_launch *
         arena_release(&arena);
     }
     return macros;
+}
+
+static json_t *extents_json(bool known, const uint64_t extents[3])
+{
+    return known ? json_pack("[III]", (json_int_t)extents[0], (json_int_t)extents[1],
+                             (json_int_t)extents[2])
+                 : json_null();
+}
+
+static json_t *launch_json(const struct winner *winner, const struct winning_launch *launch)
+{
+    const struct spec_launch *written = launch->written;
+    struct arena arena = {0};
+    struct launch shape;
+    struct error decided_by_the_steps;
+    /* With blocks of one thread, the grid counts threads. */
+    bool known = geometry_resolve(&arena, &winner->plan, written, winner->binding.slots,
+                                  (struct block_advice){.required = (const uint64_t[3]){1}}, &shape,
+                                  &decided_by_the_steps);
+    uint64_t threads[3];
+    for (int k = 0; k < 3; k++)
+        threads[k] = known ? shape.grid[k] * shape.block[k] : 0;
+    int64_t shared_memory = 0;
+    if (launch->kernel->shared_memory.expr)
+        formula_int(&launch->kernel->shared_memory, winner->binding.slots, &arena, &shared_memory,
+                    &decided_by_the_steps);
+    for (size_t k = 0; k < written->arguments.count; k++)
+        if (winner->spec->arguments[written->arguments.items[k]].kind == ARGUMENT_LOCAL)
+            shared_memory += (int64_t)winner->binding.arguments[written->arguments.items[k]].size;
+    json_t *options = json_array();
+    for (size_t k = 0; k < launch->program->option_count; k++)
+        json_array_append_new(options, json_string(launch->program->options[k]));
+    arena_release(&arena);
+    return json_pack(
+        "{s:s, s:s, s:o, s:o, s:o, s:o, s:I, s:o, s:o}", "kernel", launch->kernel->name, "entry",
+        launch->entry, "block", extents_json(known && written->block.expr, shape.block), "grid",
+        extents_json(known && (written->block.expr || written->grid.expr), shape.grid), "threads",
+        extents_json(known && (written->block.expr || written->threads.expr), threads), "cluster",
+        extents_json(known, shape.cluster), "shared_memory", (json_int_t)shared_memory, "defines",
+        winner_macros(winner, launch), "options", options);
+}
+
+json_t *winner_launches(const struct winner *winner)
+{
+    json_t *launches = json_array();
+    for (size_t k = 0; k < winner->launch_count; k++)
+        json_array_append_new(launches, launch_json(winner, &winner->launches[k]));
+    return launches;
 }

@@ -32,5 +32,12 @@ bool winner_read(struct store *store, int64_t revision, const json_t *about, str
                  struct error *error);
 void winner_release(struct winner *winner);
 
+/* Works out the launches of a winner made by hand: of `row.config`, `spec`, `problem`,
+ * `plan.device`. */
+bool winner_bind(struct winner *winner, struct error *error);
+
+/* A new array with an object for each launch, as ktune-export(1) describes it. */
+json_t *winner_launches(const struct winner *winner);
+
 /* A new object of the macros that a launch is compiled with, as text; for NULL, those of all. */
 json_t *winner_macros(const struct winner *winner, const struct winning_launch *launch);

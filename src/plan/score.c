@@ -63,14 +63,23 @@ void score_measurement(const struct problem *problem, struct measurement *measur
     arena_release(&arena);
 }
 
-double score_cost_at(const struct problem *problem, const json_t *config, const json_t *observed,
-                     double time_ms)
+/* The first objective, negated if it is maximised; NAN if it has no value. */
+static double cost_at(const struct problem *problem, const json_t *config, const json_t *observed,
+                      double time_ms)
 {
     struct arena arena = {0};
     double cost = cost_of(&arena, &problem->spec->objectives[0],
                           bind(&arena, problem, config, observed, time_ms));
     arena_release(&arena);
     return cost;
+}
+
+bool score_loses(const struct problem *problem, const json_t *config, const json_t *observed,
+                 double time_ms, double factor, double best_cost)
+{
+    return !isnan(best_cost) && problem->spec->objective_count == 1 &&
+           cost_at(problem, config, observed, time_ms / factor) > best_cost &&
+           cost_at(problem, config, observed, time_ms * factor) > best_cost;
 }
 
 bool score_check(const struct problem *problem, const json_t *config, struct error *error)

@@ -7,9 +7,9 @@
 /* Sets `metrics`, `objective` and `costs`. A formula that fails gives no value, and no error. */
 void score_measurement(const struct problem *problem, struct measurement *measurement);
 
-/* The first objective at this time, negated if it is maximised; NAN if it has no value. */
-double score_cost_at(const struct problem *problem, const json_t *config, const json_t *observed,
-                     double time_ms);
+/* Whether at this time it would cost more than `best_cost`, even were the time out by `factor`. */
+bool score_loses(const struct problem *problem, const json_t *config, const json_t *observed,
+                 double time_ms, double factor, double best_cost);
 
 /* Fails if the first objective is not a number, even for a made-up measurement. */
 bool score_check(const struct problem *problem, const json_t *config, struct error *error);

@@ -5,6 +5,7 @@ core_sources += files(
   'digest.c',
   'encoding.c',
   'formula.c',
+  'given.c',
   'json_tree.c',
   'kernels.c',
   'keys.c',

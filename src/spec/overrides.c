@@ -43,7 +43,7 @@ static bool add_set(struct reader *reader, const char *text)
     return true;
 }
 
-static void put(struct reader *reader, struct node *map, const char *key, struct node *value)
+void overrides_put(struct reader *reader, struct node *map, const char *key, struct node *value)
 {
     for (size_t k = 0; k < map->count; k++)
         if (node_is_text(map->keys[k], key)) {
@@ -64,10 +64,10 @@ static bool replace(struct reader *reader, struct node *root, const char *sectio
         return false;
     if (!map || map->kind == NODE_NULL) {
         map = node_new(reader->arena, NODE_MAP, option);
-        put(reader, root, section, map);
+        overrides_put(reader, root, section, map);
     }
     if (map->kind == NODE_MAP)
-        put(reader, map, key, value);
+        overrides_put(reader, map, key, value);
     return true;
 }
 

@@ -76,6 +76,8 @@ struct reader {
     struct spec_launch *kernel_launches; /* each kernel's own launch keys */
     struct override *sets;
     size_t set_count;
+    struct node **given_files;
+    size_t given_count;
 };
 
 #define refuse(reader, node, ...) place_error((node)->place, (reader)->error, __VA_ARGS__)
@@ -152,6 +154,14 @@ bool read_words(struct reader *reader, const struct node *node, struct spec_text
 bool overrides_apply(struct reader *reader, struct node *root,
                      const struct spec_overrides *overrides);
 struct node *overrides_find(const struct reader *reader, const char *name); /* or NULL */
+
+/* Replaces or adds an entry. */
+void overrides_put(struct reader *reader, struct node *map, const char *key, struct node *value);
+
+/* given.c */
+
+bool given_apply(struct reader *reader, struct node *root, const struct spec_overrides *overrides);
+void given_hide_paths(struct reader *reader); /* once they are read, and before the digest */
 
 /* digest.c */
 

@@ -76,11 +76,12 @@ static bool read_tree(struct spec *spec, struct node *root, const struct spec_ov
     struct reader reader = {spec, &spec->arena, error, .context.is_digested = true};
     if (root->kind == NODE_NULL)
         return refuse(&reader, root, "the spec is empty");
-    if (!keys_check(root, &SPEC, NULL, error) || !declare_names(&reader, root) ||
-        !overrides_apply(&reader, root, overrides) || !set_defaults(&reader, root) ||
-        !keys_read(&reader, root, &SPEC, spec) || !steps_finish(&reader, root) ||
-        !uses_check(&reader) || !arguments_finish(&reader))
+    if (!given_apply(&reader, root, overrides) || !keys_check(root, &SPEC, NULL, error) ||
+        !declare_names(&reader, root) || !overrides_apply(&reader, root, overrides) ||
+        !set_defaults(&reader, root) || !keys_read(&reader, root, &SPEC, spec) ||
+        !steps_finish(&reader, root) || !uses_check(&reader) || !arguments_finish(&reader))
         return false;
+    given_hide_paths(&reader);
     spec->digest = digest_spec(&reader, root);
     return true;
 }

@@ -275,6 +275,7 @@ struct spec {
     size_t argument_count, declared_argument_count;
     struct spec_kernel *kernels;
     size_t kernel_count;
+    bool lacks_kernels;              /* so that they, and the steps, are stand-ins */
     bool has_backend[BACKEND_COUNT]; /* every kernel has a source for it */
     struct spec_steps steps;
     struct spec_validator *validators;
@@ -298,11 +299,21 @@ struct spec {
     struct hash digest;
 };
 
-/* What the command line replaces, as typed; NULL for what it leaves alone. */
+/* A .npy or raw file that a buffer starts with, or must end as. Its path is no part of a revision.
+ */
+struct spec_data {
+    const char *argument, *path;
+    bool is_expected;
+};
+
+/* What the command line or the library replaces, as typed; NULL for what it leaves alone. */
 struct spec_overrides {
     const char *const *sets; /* NAME=VALUE */
     size_t set_count;
     const char *searcher, *evaluations, *time, *seed, *timeout;
+    const struct spec_data *data;
+    size_t data_count;
+    bool needs_no_kernel;
 };
 
 struct spec *spec_load(struct snapshot *snapshot, const char *path,

@@ -99,6 +99,25 @@ bool store_find(struct store *store, int64_t revision, const json_t *config,
     return ok;
 }
 
+bool store_find_revision(struct store *store, const char *name, struct hash key, int64_t *id,
+                         bool *is_shown, struct error *error)
+{
+    sqlite3_stmt *query =
+        database_query(store->database,
+                       "SELECT r.id, r.id IS t.shown_revision_id FROM kt_name AS n"
+                       " JOIN kt_target AS t ON t.name_id = n.id"
+                       " JOIN kt_revision AS r ON r.target_id = t.id"
+                       " WHERE n.name = ? AND r.key = ? AND r.tuned_at IS NOT NULL",
+                       WITH(SQL_TEXT(name), SQL_HASH(key)));
+    *id = 0;
+    *is_shown = false;
+    while (database_next(store->database, query)) {
+        *id = sqlite3_column_int64(query, 0);
+        *is_shown = sqlite3_column_int(query, 1);
+    }
+    return database_check(store->database, error);
+}
+
 /* A row with a cost is ok, which spares reading most of them. */
 bool store_count(struct store *store, int64_t revision, size_t counts[STATUS_COUNT],
                  struct error *error)

@@ -115,6 +115,17 @@ static void propose(struct campaign *campaign)
     campaign->proposed++;
 }
 
+/* False if it is measured already, or lies outside the space or the budget. */
+static bool propose_known(struct campaign *campaign, const json_t *config)
+{
+    if (!has_evaluations_left(campaign) ||
+        !space_from_json(campaign->space, config, campaign->config) ||
+        !search_claim(campaign->search, campaign->config))
+        return false;
+    propose(campaign);
+    return true;
+}
+
 /*
  * Sets `*dry` once there is nothing more to propose, and shortens `*pause` if there is more to ask
  * soon. With a recording it never breaks off by the clock, which would change a seed's order.
@@ -213,11 +224,10 @@ static bool search(struct campaign *campaign, const char **reason, struct error 
 {
     const char *dry = NULL;
     bool withdrawn = false;
-    space_baseline(campaign->space, campaign->config);
-    if (!*reason && !(*reason = reason_to_end(campaign)) && has_evaluations_left(campaign) &&
-        search_claim(campaign->search, campaign->config))
-        propose(campaign);
-    else
+    *reason = *reason ? *reason : reason_to_end(campaign);
+    if (!*reason && campaign->opener)
+        propose_known(campaign, campaign->opener);
+    if (*reason || !propose_known(campaign, campaign->baseline))
         campaign->health.needs_priming = true;
     while (!*campaign->observer->stop) {
         double pause = TICK_SECONDS;
@@ -383,8 +393,7 @@ static bool begin_revision(struct campaign *campaign, struct error *error)
     revision_describe(&arena, campaign->problem, &revision);
     bool ok =
         store_begin_revision(campaign->store, campaign->run, &revision, &campaign->revision, error);
-    json_decref((json_t *)revision.problem);
-    json_decref((json_t *)revision.objectives);
+    revision_release(&revision);
     arena_release(&arena);
     return ok;
 }

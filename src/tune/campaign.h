@@ -17,6 +17,8 @@ struct campaign {
     double seconds; /* its share of the time budget, or 0 */
     bool fresh;
     bool baseline_is_reference;
+    bool confined;        /* a stored leader that lies outside the space is never run again */
+    const json_t *opener; /* NULL, or a configuration to be measured ahead of the baseline */
 
     bool has_winner; /* when it has run */
 
@@ -49,6 +51,11 @@ static inline uint64_t campaign_seed(const struct spec_search *search)
 }
 
 bool campaign_run(struct campaign *campaign, struct error *error);
+
+/* As store_leaders(), but with a space, only those that lie in it. */
+bool campaign_leaders(struct store *store, int64_t revision, const struct space *space,
+                      size_t limit, struct measurement **leaders, size_t *count,
+                      struct error *error);
 
 void campaign_submit(struct campaign *campaign, struct job *job);
 

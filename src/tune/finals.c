@@ -94,6 +94,31 @@ static bool commit_contest(struct campaign *campaign, struct job *contest, json_
     return campaign_commit(campaign, contest, error);
 }
 
+bool campaign_leaders(struct store *store, int64_t revision, const struct space *space,
+                      size_t limit, struct measurement **leaders, size_t *count,
+                      struct error *error)
+{
+    if (!space)
+        return store_leaders(store, revision, limit, leaders, count, error);
+    uint32_t *config = xcalloc(space_axis_count(space), sizeof *config);
+    bool ok;
+    size_t read;
+    for (size_t asked = limit; (ok = store_leaders(store, revision, asked, leaders, &read, error));
+         asked *= 4) {
+        *count = 0;
+        for (size_t k = 0; k < read; k++)
+            if (*count < limit && space_from_json(space, (*leaders)[k].config, config))
+                (*leaders)[(*count)++] = (*leaders)[k];
+            else
+                measurement_release(&(*leaders)[k]);
+        if (*count == limit || read < asked)
+            break;
+        measurements_free(*leaders, *count);
+    }
+    free(config);
+    return ok;
+}
+
 bool finals_hold(struct campaign *campaign, struct error *error)
 {
     /* An earlier run's final round stands, unless this run has measured rivals to its winner. */
@@ -103,8 +128,9 @@ bool finals_hold(struct campaign *campaign, struct error *error)
     for (int held = 0; ok && !*campaign->observer->stop; held++) {
         struct measurement *leaders;
         size_t count;
-        if (!store_leaders(campaign->store, campaign->revision, MOST_FINALISTS + 1, &leaders,
-                           &count, error))
+        if (!campaign_leaders(campaign->store, campaign->revision,
+                              campaign->confined ? campaign->space : NULL, MOST_FINALISTS + 1,
+                              &leaders, &count, error))
             return false;
         /* Times that drift could keep this going, so in the end any final round will do. */
         struct job *job = next_contest(leaders, count, held < MOST_CONTESTS ? since : 0);

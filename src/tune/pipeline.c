@@ -147,9 +147,10 @@ static bool dispatch(struct pipeline *pipeline, struct error *error)
 {
     struct station *station = &pipeline->station;
     /* The first results decide whether to go on, and give the next job a time to lose to. */
-    bool awaits_verdict = station->calibrating || isnan(pipeline->runner.best_cost);
-    while (station->state == STATION_IDLE && station->has_plan && !station->flight &&
-           !(awaits_verdict && pipeline->done_count)) {
+    bool awaits_verdict =
+        pipeline->stepwise || station->calibrating || isnan(pipeline->runner.best_cost);
+    while (!pipeline->held && station->state == STATION_IDLE && station->has_plan &&
+           !station->flight && !(awaits_verdict && pipeline->done_count)) {
         struct flight *flight = take_next(pipeline);
         if (!flight)
             break;

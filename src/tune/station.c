@@ -53,6 +53,7 @@ static void send_flight(struct station *station, double best_cost)
     struct arena arena = {0};
     struct measure_request request = {
         .contest = job->kind == JOB_CONTEST,
+        .samples = job->samples,
         .timeout = station->timeout,
         .best_cost = best_cost,
         .learning = flight->teaches,

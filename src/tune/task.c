@@ -33,7 +33,8 @@ static struct spec_overrides
 keep_parameters_as_written(struct arena *arena, struct spec_overrides given, const json_t *config)
 {
     const char **sets = arena_alloc(arena, given.set_count, sizeof *sets);
-    struct spec_overrides kept = {sets, .timeout = given.timeout};
+    struct spec_overrides kept = {sets, .timeout = given.timeout, .data = given.data,
+                                  .data_count = given.data_count};
     for (size_t k = 0; k < given.set_count; k++) {
         const char *name = given.sets[k] + strspn(given.sets[k], " ");
         if (!json_object_get(config, arena_strndup(arena, name, identifier_length(name))))

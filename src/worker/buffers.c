@@ -97,10 +97,8 @@ void buffers_distrust(struct buffers *buffers)
 bool buffers_download(struct rig *rig, const struct buffers *buffers, size_t argument,
                       struct array *array, struct error *error)
 {
-    const struct type *type = &buffers->binding->arguments[argument].type;
-    struct view view = buffers->views[argument];
-    return array_create(array, type, view.size / type->size, error) &&
-           rig->backend->download(rig->device, view, array->bytes, error);
+    return depot_download(&rig->depot, buffers->views[argument],
+                          &buffers->binding->arguments[argument].type, array, error);
 }
 
 bool buffers_save(struct rig *rig, const struct buffers *buffers, const char *folder,

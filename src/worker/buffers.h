@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "worker/contents.h"
+#include "steps/contents.h"
 #include "worker/rig.h"
 
 enum { GUARD_SIZE = 64 << 10 };

@@ -45,26 +45,21 @@ json_t *candidate_observed(const struct candidate *candidate)
 
 static bool load_build(struct candidate *candidate, size_t build, struct error *error)
 {
+    struct blob binary = candidate->request->entrants[candidate->entrant].binaries[build];
     candidate->modules[build] =
         depot_module(&candidate->rig->depot, candidate->recipe.builds.items[build].key,
-                     candidate->request->entrants[candidate->entrant].binaries[build], error);
+                     binary.bytes, binary.size, error);
     return candidate->modules[build];
 }
 
 bool candidate_load(struct candidate *candidate, const struct routine *routine, struct error *error)
 {
-    const struct spec *spec = routine->binding.plan->spec;
-    struct run run = {.rig = candidate->rig, .routine = routine, .modules = candidate->modules};
-    bool ok = true;
-    for (size_t k = 0; ok && k < spec->kernel_count; k++) {
+    for (size_t k = 0; k < routine->binding.plan->spec->kernel_count; k++) {
         size_t build = routine->kernels[k].build;
-        /* A kernel whose constants come from a loop can only be made ready in that loop. */
-        ok = build == SPEC_NONE || (load_build(candidate, build, error) &&
-                                    (launcher_find_kernel(&run, k, routine->binding.slots, error) ||
-                                     error->kind == ERROR_INPUT));
+        if (build != SPEC_NONE && !load_build(candidate, build, error))
+            return false;
     }
-    arena_release(&run.scratch);
-    return ok;
+    return launcher_prepare(&candidate->rig->depot, routine, candidate->modules, error);
 }
 
 /* Not an error, since a parameter may choose between a variable and an ordinary argument. */
@@ -123,8 +118,8 @@ bool candidate_run(struct candidate *candidate, struct error *error)
     bool is_excused = may_compile(candidate);
     if (!candidate_reset(candidate, error))
         return false;
-    struct run run = {rig, &candidate->recipe.tuned, candidate->modules, &candidate->buffers,
-                      .time_ms = 0};
+    struct run run = {&rig->depot, &candidate->recipe.tuned, candidate->modules,
+                      .views = candidate->buffers.views};
     double start = clock_seconds();
     if (!steps_run(&run, error))
         return false;

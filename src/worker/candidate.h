@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "worker/steps.h"
+#include "steps/steps.h"
+#include "worker/buffers.h"
 
 struct candidate {
     struct rig *rig;

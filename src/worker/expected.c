@@ -32,14 +32,16 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
     const struct spec *spec = spec_of(candidate);
     struct contents contents = {.binding = &reference->binding};
     struct buffers buffers;
-    struct run run = {rig, reference, candidate->modules, &buffers, .time_ms = 0};
     struct strbuf offence = {0};
 
-    bool ok = buffers_prepare(rig, &candidate->arena, &contents, &buffers, error) &&
-              candidate_load(candidate, reference, error) &&
-              buffers_restore(rig, &buffers, NULL, error) && steps_run(&run, error) &&
-              verdict_on_guards(rig, &buffers, &offence, error) &&
-              (!offence.length || error_set(error, ERROR_INPUT, "it %s", offence.data));
+    bool ok =
+        buffers_prepare(rig, &candidate->arena, &contents, &buffers, error) &&
+        candidate_load(candidate, reference, error) &&
+        buffers_restore(rig, &buffers, NULL, error) &&
+        steps_run(&(struct run){&rig->depot, reference, candidate->modules, .views = buffers.views},
+                  error) &&
+        verdict_on_guards(rig, &buffers, &offence, error) &&
+        (!offence.length || error_set(error, ERROR_INPUT, "it %s", offence.data));
     for (size_t k = 0; ok && k < spec->argument_count; k++) {
         struct array *output = &outputs[k];
         if (!output->bytes)

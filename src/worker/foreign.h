@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/recipe.h"
-#include "worker/contents.h"
+#include "steps/contents.h"
 
 /*
  * Runs the check's reference on the starting contents. `outputs` has an array for each argument:

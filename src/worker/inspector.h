@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "worker/depot.h"
+#include "steps/depot.h"
 
 /* Numbers of one type at a fixed stride: a whole plain buffer, or one field of its structs. */
 struct strand {

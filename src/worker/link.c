@@ -5,6 +5,7 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -16,15 +17,33 @@
 
 enum { ALLOWED_GROWTH = 256 << 20 };
 
-/* Beside the running program, as in a build folder, or where that program's install put it. */
+/* The file that holds this code, which is ktune or libktune, or NULL. The caller frees it. */
+static char *find_own_file(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL, *found = NULL, *rest;
+    uintptr_t here = (uintptr_t)find_own_file;
+    for (size_t room = 0; maps && !found && getline(&line, &room, maps) > 0;) {
+        uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+        if (start <= here && here < end && strchr(rest, '/'))
+            found = xstrdup(strchr(rest, '/'));
+    }
+    if (maps)
+        fclose(maps);
+    free(line);
+    return found;
+}
+
+/* As in a build folder, or where the install put it, which may have been moved as a whole. */
 char *link_find_worker(void)
 {
     const char *chosen = getenv("KTUNE_WORKER");
     if (chosen && *chosen)
         return xstrdup(chosen);
-    char *program = realpath("/proc/self/exe", NULL), *found = NULL;
+    char *program = find_own_file(), *found = NULL;
     char *folder = path_folder(program ? program : "/");
-    static const char *const PLACES[] = {"ktune-worker", WORKER_FROM_BINDIR};
+    static const char *const PLACES[] = {"ktune-worker", "../cli/ktune-worker", WORKER_FROM_BINDIR,
+                                         WORKER_FROM_LIBDIR};
     for (size_t k = 0; !found && k < COUNT_OF(PLACES); k++) {
         found = path_join(folder, PLACES[k]);
         if (access(found, X_OK) != 0) {

@@ -160,8 +160,8 @@ static bool reset_for_pass(void *context, struct error *error)
 static bool run_for_pass(void *context, struct error *error)
 {
     struct candidate *candidate = context;
-    struct run run = {candidate->rig, &candidate->recipe.tuned, candidate->modules,
-                      &candidate->buffers, .time_ms = 0};
+    struct run run = {&candidate->rig->depot, &candidate->recipe.tuned, candidate->modules,
+                      .views = candidate->buffers.views};
     return steps_run(&run, error);
 }
 

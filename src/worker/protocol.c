@@ -81,6 +81,13 @@ void protocol_put_plan(struct strbuf *out, const struct plan_request *request)
     wire_put_text(out, request->spec_path);
     wire_put_texts(out, request->overrides.sets, request->overrides.set_count);
     wire_put_text(out, request->overrides.timeout);
+    wire_put_number(out, request->overrides.data_count);
+    for (size_t k = 0; k < request->overrides.data_count; k++) {
+        const struct spec_data *data = &request->overrides.data[k];
+        wire_put_text(out, data->argument);
+        wire_put_text(out, data->path);
+        wire_put_number(out, data->is_expected);
+    }
     wire_put_number(out, request->problem);
     wire_put_json(out, request->anchor);
     WIRE_PUT(out, request->revision);
@@ -107,6 +114,14 @@ void protocol_get_plan(struct wire *in, struct plan_request *request)
         sets[k] = keep(arena, sets[k]);
     request->overrides.sets = sets;
     request->overrides.timeout = keep(arena, wire_text(in));
+    request->overrides.data_count = wire_count(in);
+    struct spec_data *data = arena_alloc(arena, request->overrides.data_count, sizeof *data);
+    for (size_t k = 0; k < request->overrides.data_count; k++) {
+        data[k].argument = keep(arena, wire_text(in));
+        data[k].path = keep(arena, wire_text(in));
+        data[k].is_expected = wire_number(in);
+    }
+    request->overrides.data = data;
     request->problem = wire_number(in);
     request->anchor = wire_json(in);
     WIRE_GET(in, request->revision);
@@ -115,6 +130,7 @@ void protocol_get_plan(struct wire *in, struct plan_request *request)
 void protocol_put_measure(struct strbuf *out, const struct measure_request *request)
 {
     wire_put_number(out, request->contest);
+    wire_put_number(out, request->samples);
     WIRE_PUT(out, request->timeout);
     WIRE_PUT(out, request->best_cost);
     wire_put_number(out, request->learning);
@@ -134,6 +150,7 @@ void protocol_put_measure(struct strbuf *out, const struct measure_request *requ
 void protocol_get_measure(struct wire *in, struct arena *arena, struct measure_request *request)
 {
     request->contest = wire_number(in);
+    request->samples = (unsigned)wire_number(in);
     WIRE_GET(in, request->timeout);
     WIRE_GET(in, request->best_cost);
     request->learning = wire_number(in);

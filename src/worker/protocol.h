@@ -78,6 +78,7 @@ struct entrant {
 
 struct measure_request {
     bool contest;            /* time the entrants in turn, and longer; else there is one */
+    unsigned samples;        /* in place of the spec's `timing.samples`, or 0 */
     double timeout;          /* seconds for one run of the steps */
     double best_cost;        /* so far, or NAN: a clear loser to it gets few samples */
     bool learning;           /* this is the anchor, so a changed input is an output */

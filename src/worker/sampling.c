@@ -24,6 +24,13 @@ static const struct spec *spec_of(const struct candidate *candidate)
     return candidate->recipe.tuned.binding.plan->spec;
 }
 
+/* 0 if they are adaptive. */
+static unsigned fixed_samples(const struct candidate *candidate)
+{
+    unsigned asked = candidate->request->samples;
+    return asked ? asked : spec_of(candidate)->timing.samples;
+}
+
 static double effort(const struct spec_timing *timing)
 {
     return fmax(1, fmin(10, 0.01 / timing->precision));
@@ -34,17 +41,13 @@ static bool is_precise(struct estimate estimate, double precision)
     return estimate.high - estimate.low <= 2 * precision * estimate.median;
 }
 
-/* Whether it would be worse than the best so far, even were its time out by this factor. */
 static bool loses(const struct candidate *candidate, double time_ms, double factor)
 {
     const struct problem *problem = candidate->recipe.tuned.binding.plan->problem;
     const json_t *config = candidate->request->entrants[candidate->entrant].config;
-    double best = candidate->request->best_cost;
-    if (isnan(best) || problem->spec->objective_count > 1)
-        return false;
     json_t *observed = candidate_observed(candidate);
-    bool lost = score_cost_at(problem, config, observed, time_ms / factor) > best &&
-                score_cost_at(problem, config, observed, time_ms * factor) > best;
+    bool lost =
+        score_loses(problem, config, observed, time_ms, factor, candidate->request->best_cost);
     json_decref(observed);
     return lost;
 }
@@ -61,8 +64,8 @@ static bool has_enough(const struct candidate *candidate, double seconds)
 {
     const struct spec_timing *timing = &spec_of(candidate)->timing;
     size_t count = candidate->measurement.sample_count;
-    if (timing->samples)
-        return count >= timing->samples;
+    if (fixed_samples(candidate))
+        return count >= fixed_samples(candidate);
     struct estimate estimate = measurement_estimate(&candidate->measurement);
     /* One sample on a CPU may have been preempted. */
     if (count > candidate->rig->info.is_cpu &&
@@ -92,7 +95,7 @@ bool sampling_alone(struct candidate *candidate, struct error *error)
 {
     const struct spec_timing *timing = &spec_of(candidate)->timing;
     /* A GPU's first run is slow by microseconds, so it serves for a long kernel far behind. */
-    if (!timing->samples && !timing->warmup && candidate->rig->info.is_gpu &&
+    if (!fixed_samples(candidate) && !timing->warmup && candidate->rig->info.is_gpu &&
         candidate->time_ms > 1 && loses(candidate, candidate->time_ms, 2)) {
         keep_sample(candidate);
         return true;
@@ -123,15 +126,17 @@ bool sampling_contest_is_over(const struct candidate *candidates, size_t count, 
                               double seconds)
 {
     const struct spec_timing *timing = NULL;
+    unsigned samples = 0;
     bool precise = rounds >= FEWEST_ROUNDS;
     for (size_t k = 0; k < count; k++)
         if (is_sound(&candidates[k])) {
             timing = &spec_of(&candidates[k])->timing;
+            samples = fixed_samples(&candidates[k]);
             precise = precise && is_precise(measurement_estimate(&candidates[k].measurement),
                                             timing->precision / CONTEST_REFINEMENT);
         }
-    if (!timing || timing->samples)
-        return !timing || rounds >= timing->samples;
+    if (!timing || samples)
+        return rounds >= samples;
     double allowed = CONTEST_SECONDS * effort(timing);
     return precise || (double)rounds >= MOST_ROUNDS * effort(timing) ||
            (rounds > FEWEST_SAMPLES && seconds > allowed) ||

@@ -21,7 +21,7 @@ static struct device *open_device(const struct device_info *info, struct error *
     struct cuda_device *device = xcalloc(1, sizeof *device);
     device->info = *info;
     device->queues.driver = &device->driver;
-    if (cuda_driver_load(&device->driver, error) &&
+    if (cuda_driver_load_eagerly(&device->driver, error) &&
         cuda_find_device(&device->driver, info, &device->handle, error) &&
         enter_context(device, error))
         return (struct device *)device;
@@ -35,7 +35,10 @@ static void close_device(struct device *device)
     if (!own)
         return;
     cuda_queues_release(&own->queues);
-    own->driver.cuDevicePrimaryCtxRelease(own->handle);
+    if (own->queues.borrowed)
+        own->driver.cuCtxPopCurrent(&(CUcontext){NULL});
+    else
+        own->driver.cuDevicePrimaryCtxRelease(own->handle);
     free(own);
 }
 

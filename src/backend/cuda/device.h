@@ -19,6 +19,7 @@ struct cuda_device {
     struct cuda_tally *tally; /* or NULL */
 };
 
+extern const struct backend cuda_backend;
 extern const struct counting cuda_counting;
 
 struct cuda_buffer {

@@ -17,12 +17,16 @@ bool cuda_driver_load(struct cuda_driver *driver, struct error *error)
     static const char *const FILES[] = {"libcuda.so.1", NULL};
     if (!library_load(FILES, SYMBOLS, COUNT_OF(SYMBOLS), driver, error))
         return error_prefix(error, "no CUDA driver (install NVIDIA's, 520 or later): ");
-    /* Loading a kernel at its first launch waits for the device, which a shut gate holds. */
-    setenv("CUDA_MODULE_LOADING", "EAGER", 1);
     if (cuda_check(driver, driver->cuInit(0), ERROR_MACHINE, "start the CUDA driver", error))
         return true;
     error->kind = ERROR_MACHINE;
     return false;
+}
+
+bool cuda_driver_load_eagerly(struct cuda_driver *driver, struct error *error)
+{
+    setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+    return cuda_driver_load(driver, error);
 }
 
 static const struct {

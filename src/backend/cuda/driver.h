@@ -19,7 +19,9 @@
     X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostAlloc) X(cuMemHostGetDevicePointer)   \
     X(cuMemcpy) X(cuMemcpyAsync) X(cuMemsetD32Async) X(cuModuleGetFunction) X(cuModuleGetGlobal)   \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)           \
-    X(cuOccupancyMaxPotentialBlockSize) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamWaitEvent)
+    X(cuOccupancyMaxPotentialBlockSize) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamWaitEvent)  \
+    X(cuCtxGetDevice) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuPointerGetAttribute)              \
+    X(cuStreamGetCtx) X(cuStreamIsCapturing) X(cuStreamSynchronize)
 /* clang-format on */
 
 struct cuda_driver {
@@ -36,12 +38,19 @@ struct cuda_driver {
 bool cuda_driver_load(struct cuda_driver *driver, struct error *error);
 
 /*
+ * For a process of ktune's own, as it changes the environment. Loading a kernel at its first launch
+ * waits for the device, which a shut gate holds.
+ */
+bool cuda_driver_load_eagerly(struct cuda_driver *driver, struct error *error);
+
+/*
  * True for CUDA_SUCCESS. `action` completes "cannot ...". An error that poisons the context is
  * ERROR_FAULT whatever `kind` is, and names what the kernel did, not the call that noticed.
  */
 bool cuda_check(const struct cuda_driver *driver, CUresult result, enum error_kind kind,
                 const char *action, struct error *error);
 
+void cuda_read_uuid(const struct cuda_driver *driver, CUdevice device, struct device_info *info);
 bool cuda_list_devices(struct device_info **devices, size_t *count, struct error *error);
 
 /* By UUID, since an index depends on CUDA_VISIBLE_DEVICES. */

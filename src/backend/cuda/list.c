@@ -14,7 +14,7 @@ static unsigned attribute(const struct cuda_driver *driver, CUdevice device,
     return (unsigned)value;
 }
 
-static void read_uuid(const struct cuda_driver *driver, CUdevice device, struct device_info *info)
+void cuda_read_uuid(const struct cuda_driver *driver, CUdevice device, struct device_info *info)
 {
     CUuuid uuid = {{0}};
     driver->cuDeviceGetUuid(&uuid, device);
@@ -51,7 +51,7 @@ static void describe(const struct cuda_driver *driver, CUdevice device, struct d
     snprintf(info->arch, sizeof info->arch, "sm_%u%u",
              attribute(driver, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
              attribute(driver, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    read_uuid(driver, device, info);
+    cuda_read_uuid(driver, device, info);
     info->features = find_features(driver, device);
     info->compute_units = attribute(driver, device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     info->subgroup_size = attribute(driver, device, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
@@ -92,7 +92,7 @@ static bool describe_versions(const struct cuda_driver *driver, struct device_in
 bool cuda_list_devices(struct device_info **devices, size_t *count, struct error *error)
 {
     struct cuda_driver driver;
-    if (!cuda_driver_load(&driver, error))
+    if (!cuda_driver_load_eagerly(&driver, error))
         return false;
     int found = 0;
     driver.cuDeviceGetCount(&found);
@@ -118,7 +118,7 @@ bool cuda_find_device(const struct cuda_driver *driver, const struct device_info
 {
     for (int k = 0; driver->cuDeviceGet(device, k) == CUDA_SUCCESS; k++) {
         struct device_info seen;
-        read_uuid(driver, *device, &seen);
+        cuda_read_uuid(driver, *device, &seen);
         if (strcmp(seen.uuid, info->uuid) == 0)
             return true;
     }

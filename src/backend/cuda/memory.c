@@ -52,9 +52,15 @@ void cuda_free_buffer(struct device *device, struct buffer *buffer)
 static bool transfer(struct cuda_device *device, CUdeviceptr to, CUdeviceptr from, size_t size,
                      struct error *error)
 {
-    return cuda_queues_drain(&device->queues, error) &&
-           (size == 0 || cuda_check(&device->driver, device->driver.cuMemcpy(to, from, size),
-                                    ERROR_REFUSED, "transfer data", error)) &&
+    const struct cuda_driver *driver = &device->driver;
+    CUstream stream = NULL;
+    if (!cuda_queues_drain(&device->queues, error) ||
+        (device->queues.borrowed && !cuda_queues_stream(&device->queues, 0, &stream, error)))
+        return false;
+    CUresult result = size == 0 ? CUDA_SUCCESS
+                      : stream  ? driver->cuMemcpyAsync(to, from, size, stream)
+                                : driver->cuMemcpy(to, from, size);
+    return cuda_check(driver, result, ERROR_REFUSED, "transfer data", error) &&
            cuda_queues_drain(&device->queues, error);
 }
 

@@ -30,6 +30,7 @@ if is_disabler(cuda_headers)
 endif
 
 device_sources += files(
+  'borrowing.c',
   'compiler.c',
   'cuda.c',
   'driver.c',

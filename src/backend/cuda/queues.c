@@ -91,7 +91,11 @@ void cuda_queues_open_gate(struct cuda_queues *queues)
 bool cuda_queues_drain(struct cuda_queues *queues, struct error *error)
 {
     cuda_queues_open_gate(queues);
-    return check(queues, queues->driver->cuCtxSynchronize(), "run the queued commands", error);
+    CUresult result = queues->borrowed ? CUDA_SUCCESS : queues->driver->cuCtxSynchronize();
+    for (int k = 0; queues->borrowed && !result && k < QUEUE_COUNT; k++)
+        if (queues->queues[k].stream)
+            result = queues->driver->cuStreamSynchronize(queues->queues[k].stream);
+    return check(queues, result, "run the queued commands", error);
 }
 
 bool cuda_queues_stream(struct cuda_queues *queues, unsigned queue, CUstream *stream,
@@ -135,8 +139,11 @@ bool cuda_queues_wait_for(struct cuda_queues *queues, unsigned queue, unsigned o
     CUstream stream;
     if (queue == other || !queues->queues[other].stream)
         return true;
-    return record_event(queues, other, &reached, error) &&
-           cuda_queues_stream(queues, queue, &stream, error) &&
+    if (!record_event(queues, other, &reached, error))
+        return false;
+    /* An application may never wait, which is when events are reused; a wait keeps its own copy. */
+    queues->events_used -= queues->borrowed != NULL;
+    return cuda_queues_stream(queues, queue, &stream, error) &&
            check(queues, queues->driver->cuStreamWaitEvent(stream, reached, 0), "join two queues",
                  error);
 }
@@ -195,6 +202,8 @@ void cuda_queues_release(struct cuda_queues *queues)
 {
     const struct cuda_driver *driver = queues->driver;
     cuda_queues_open_gate(queues);
+    if (queues->borrowed)
+        queues->queues[0].stream = queues->substitute;
     for (int k = 0; k < QUEUE_COUNT; k++)
         if (queues->queues[k].stream)
             driver->cuStreamDestroy(queues->queues[k].stream);

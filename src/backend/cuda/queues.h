@@ -30,6 +30,8 @@ struct cuda_gate {
 struct cuda_queues {
     const struct cuda_driver *driver;
     struct cuda_queue queues[QUEUE_COUNT];
+    CUstream borrowed;   /* an application's, or NULL; its other streams are never waited for */
+    CUstream substitute; /* for that one as queue 0, while spans are timed */
     struct cuda_gate gate;
     CUevent *events; /* reused after each finish */
     size_t event_count, events_used;

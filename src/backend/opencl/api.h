@@ -20,7 +20,8 @@
     X(clGetKernelArgInfo) X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs)       \
     X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseCommandQueue)     \
     X(clReleaseContext) X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject)                 \
-    X(clReleaseProgram) X(clSetKernelArg) X(clSetUserEventStatus)
+    X(clReleaseProgram) X(clSetKernelArg) X(clSetUserEventStatus) X(clGetCommandQueueInfo)         \
+    X(clGetMemObjectInfo) X(clRetainCommandQueue) X(clRetainContext)
 /* clang-format on */
 
 struct opencl_api {
@@ -46,3 +47,6 @@ bool opencl_list_devices(struct device_info **devices, size_t *count, struct err
 bool opencl_context_open(struct opencl_context *context, const struct device_info *info,
                          struct error *error);
 void opencl_context_close(struct opencl_context *context);
+
+/* Sets `info` and `is_nvidia` from `device`, which must be one that is listed. */
+bool opencl_context_describe(struct opencl_context *context, struct error *error);

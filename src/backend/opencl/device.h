@@ -8,6 +8,8 @@ struct opencl_device {
     struct opencl_queues queues;
 };
 
+extern const struct backend opencl_backend;
+
 static inline struct opencl_device *opencl_device(struct device *device)
 {
     return (struct opencl_device *)device;
@@ -16,6 +18,8 @@ static inline struct opencl_device *opencl_device(struct device *device)
 struct buffer *opencl_allocate(struct device *device, size_t size, enum memory memory,
                                struct error *error);
 void opencl_free_buffer(struct device *device, struct buffer *buffer);
+struct buffer *opencl_create_alias(size_t size);
+void opencl_point_alias(struct buffer *alias, void *memory);
 bool opencl_upload(struct device *device, struct view to, const void *bytes, struct error *error);
 bool opencl_download(struct device *device, struct view from, void *bytes, struct error *error);
 bool opencl_fill(struct device *device, unsigned queue, struct view to, uint32_t word,

@@ -191,6 +191,21 @@ bool opencl_context_open(struct opencl_context *context, const struct device_inf
     return opencl_check(status, ERROR_MACHINE, "open the OpenCL device", error);
 }
 
+bool opencl_context_describe(struct opencl_context *context, struct error *error)
+{
+    cl_device_id found[DEVICE_LIMIT];
+    struct query query = {&context->api, context->device};
+    for (size_t k = enumerate(&context->api, found); k-- > 0;)
+        if (found[k] == context->device) {
+            describe(query, (unsigned)k, &context->info);
+            context->is_nvidia = query_number(query, CL_DEVICE_WARP_SIZE_NV) != 0;
+            return true;
+        }
+    return error_set(
+        error, ERROR_INPUT,
+        "the queue is on part of a device, or on one that libOpenCL.so.1 does not list");
+}
+
 void opencl_context_close(struct opencl_context *context)
 {
     context->api.clReleaseContext(context->handle);

@@ -81,6 +81,16 @@ void opencl_free_buffer(struct device *device, struct buffer *buffer)
     free(own);
 }
 
+struct buffer *opencl_create_alias(size_t size)
+{
+    return xmemdup(&(struct opencl_buffer){.size = size}, sizeof(struct opencl_buffer));
+}
+
+void opencl_point_alias(struct buffer *alias, void *memory)
+{
+    ((struct opencl_buffer *)alias)->handle = memory;
+}
+
 static void keep_part(const struct opencl_context *context, struct opencl_buffer *buffer,
                       struct part part)
 {

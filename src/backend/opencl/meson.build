@@ -13,6 +13,7 @@ endif
 device_sources += files(
   'api.c',
   'blocker.c',
+  'borrowing.c',
   'compiler.c',
   'list.c',
   'memory.c',

@@ -118,6 +118,9 @@ bool opencl_queues_wait_for(struct opencl_queues *queues, unsigned queue, unsign
         return true;
     if (!enqueue_marker(queues, other, &reached, error))
         return false;
+    /* An application flushes only its own queue. */
+    if (queues->borrowed && !queues->gate)
+        api->clFlush(queues->queues[other].handle);
     struct opencl_command command;
     bool done = opencl_command_begin(queues, queue, &command, error);
     if (done) {
@@ -239,6 +242,8 @@ void opencl_queues_release(struct opencl_queues *queues)
     for (int k = 0; k < QUEUE_COUNT; k++)
         if (queues->queues[k].handle)
             queues->context->api.clReleaseCommandQueue(queues->queues[k].handle);
+    if (queues->substitute)
+        queues->context->api.clReleaseCommandQueue(queues->substitute);
     if (queues->blocker)
         queues->context->api.clReleaseKernel(queues->blocker);
     free(queues->spans);

@@ -17,9 +17,11 @@ struct opencl_queue {
 struct opencl_queues {
     const struct opencl_context *context;
     struct opencl_queue queues[QUEUE_COUNT];
-    cl_event gate;     /* NULL while open */
-    unsigned held;     /* commands behind the gate */
-    cl_kernel blocker; /* for a GPU, made at the first span */
+    cl_command_queue borrowed;   /* an application's, or NULL */
+    cl_command_queue substitute; /* for that one as queue 0, while spans are timed */
+    cl_event gate;               /* NULL while open */
+    unsigned held;               /* commands behind the gate */
+    cl_kernel blocker;           /* for a GPU, made at the first span */
     bool blocker_tried;
     cl_event unblocked; /* the end of the blocker that follows the gate, or NULL */
     struct opencl_span *ended;

@@ -1,7 +1,9 @@
-#include "worker/steps.h"
+#include "steps/steps.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "steps/contents.h"
 
 enum { SPAN_LIMIT = 128, PAGE_ELEMENTS = 256 };
 
@@ -11,7 +13,7 @@ static bool end_span(struct run *run, unsigned queue, struct error *error)
         return true;
     run->queues[queue].timing = false;
     run->span_count++;
-    return run->rig->backend->end_span(run->rig->device, queue, error);
+    return run->depot->backend->end_span(run->depot->device, queue, error);
 }
 
 static bool end_all_spans(struct run *run, struct error *error)
@@ -47,33 +49,74 @@ bool run_settle(struct run *run, struct error *error)
 {
     const struct span *spans;
     size_t count;
+    if (run->tape)
+        run->tape->spoiled = true;
     if (!end_all_spans(run, error) ||
-        !run->rig->backend->finish(run->rig->device, &spans, &count, error))
+        !run->depot->backend->finish(run->depot->device, &spans, &count, error))
         return false;
     run->time_ms += time_covered(spans, count);
     run->span_count = 0;
     return true;
 }
 
-bool run_before_command(struct run *run, unsigned queue, bool timed, struct error *error)
+static bool give(struct run *run, const struct device_command *command, struct error *error)
 {
-    struct rig *rig = run->rig;
+    if (run->tape)
+        tape_add(run->tape, command);
+    return command_give(run->depot->backend, run->depot->device, command, error);
+}
+
+static bool make_wait(struct run *run, unsigned queue, unsigned awaited, struct error *error)
+{
+    return give(run, &(struct device_command){COMMAND_WAIT, queue, .awaited = awaited}, error);
+}
+
+bool run_command(struct run *run, const struct device_command *command, bool timed,
+                 struct error *error)
+{
+    unsigned queue = command->queue;
     struct queue_state *state = &run->queues[queue];
+    timed &= !run->tape;
     if (run->span_count >= SPAN_LIMIT && !run_settle(run, error))
         return false;
     bool behind = queue != 0 && state->follows != run->default_commands;
     /* Where queues share one line of commands, any open span would take in untimed work. */
-    if ((!timed && !end_all_spans(run, error)) || (behind && !end_span(run, queue, error)))
-        return false;
-    if (behind && !rig->backend->wait_for(rig->device, queue, 0, error))
+    if ((!timed && !end_all_spans(run, error)) ||
+        (behind && !(end_span(run, queue, error) && make_wait(run, queue, 0, error))))
         return false;
     run->default_commands += queue == 0;
     state->follows = run->default_commands;
     state->used = true;
-    if (!timed || state->timing)
+    bool opens_span = timed && !state->timing;
+    state->timing |= timed;
+    return (!opens_span || run->depot->backend->begin_span(run->depot->device, queue, error)) &&
+           give(run, command, error);
+}
+
+static bool run_copy(struct run *run, unsigned queue, struct view from, struct view to, bool timed,
+                     struct error *error)
+{
+    return run_command(run, &(struct device_command){COMMAND_COPY, queue, .from = from, .to = to},
+                       timed, error);
+}
+
+/* Has queue 0 wait for another. */
+static bool join(struct run *run, unsigned queue, struct error *error)
+{
+    if (queue == 0 || !run->queues[queue].used)
         return true;
-    state->timing = true;
-    return rig->backend->begin_span(rig->device, queue, error);
+    run->queues[queue].used = false;
+    run->default_commands++;
+    return end_span(run, 0, error) && end_span(run, queue, error) &&
+           make_wait(run, 0, queue, error);
+}
+
+static bool join_all(struct run *run, struct error *error)
+{
+    for (unsigned queue = 1; queue < QUEUE_COUNT; queue++)
+        if (!join(run, queue, error))
+            return false;
+    return true;
 }
 
 static bool queue_number(struct value value, struct place place, unsigned *queue,
@@ -91,17 +134,12 @@ static bool wait_step(struct run *run, const struct spec_step *step, struct valu
 {
     const struct value *items = chosen.kind == VALUE_LIST ? chosen.list->items : &chosen;
     size_t count = chosen.kind == VALUE_LIST ? chosen.list->count : 1;
-    for (size_t k = 0; k < (step->queue.expr ? count : QUEUE_COUNT); k++) {
-        unsigned queue = (unsigned)k;
-        if (step->queue.expr && !queue_number(items[k], step->queue.place, &queue, error))
+    if (!step->queue.expr)
+        return join_all(run, error);
+    for (size_t k = 0; k < count; k++) {
+        unsigned queue;
+        if (!queue_number(items[k], step->queue.place, &queue, error) || !join(run, queue, error))
             return false;
-        if (queue == 0 || !run->queues[queue].used)
-            continue;
-        if (!end_span(run, 0, error) || !end_span(run, queue, error) ||
-            !run->rig->backend->wait_for(run->rig->device, 0, queue, error))
-            return false;
-        run->queues[queue].used = false;
-        run->default_commands++;
     }
     return true;
 }
@@ -111,7 +149,7 @@ static bool copy_or_swap(struct run *run, const struct spec_step *step, unsigned
 {
     const struct binding *binding = &run->routine->binding;
     const struct spec_argument *named = binding->plan->spec->arguments;
-    struct view *views = run->buffers->views, from = views[step->from], to = views[step->to];
+    struct view *views = run->views, from = views[step->from], to = views[step->to];
     if (step->kind == STEP_SWAP) {
         if (binding->arguments[step->from].type.size != binding->arguments[step->to].type.size ||
             named[step->from].memory != named[step->to].memory)
@@ -126,16 +164,15 @@ static bool copy_or_swap(struct run *run, const struct spec_step *step, unsigned
                            "the %zu bytes of '%s' do not fit in the %zu of '%s'", from.size,
                            named[step->from].name, to.size, named[step->to].name);
     to.size = from.size;
-    return from.buffer == to.buffer ||
-           (run_before_command(run, queue, step->timed, error) &&
-            run->rig->backend->copy(run->rig->device, queue, from, to, error));
+    return from.buffer == to.buffer || run_copy(run, queue, from, to, step->timed, error);
 }
 
 static bool fetch_present(size_t argument, struct array *array, void *context, struct error *error)
 {
     struct run *run = context;
     array_release(array);
-    return buffers_download(run->rig, run->buffers, argument, array, error);
+    return depot_download(run->depot, run->views[argument],
+                          &run->routine->binding.arguments[argument].type, array, error);
 }
 
 static bool names_a_buffer(const struct spec *spec, const bool *used)
@@ -155,7 +192,7 @@ static bool fill_word(struct run *run, const struct spec_assignment *assignment,
     struct value value;
     struct error reported_later;
     if (assignment->fill.kind != FILL_EXPRESSION || used[binding->plan->spec->index_slot] ||
-        run->buffers->views[assignment->argument].size % 4 ||
+        run->views[assignment->argument].size % 4 ||
         !formula_eval(&assignment->fill.formula, run->slots, &run->scratch, &value,
                       &reported_later))
         return false;
@@ -177,16 +214,19 @@ static struct stock *stage_fill(struct run *run, const struct spec_assignment *a
     hash_add_number(&key, (uintptr_t)assignment);
     if (!reads_buffers)
         binding_hash_inputs(&key, binding, &assignment->fill.formula, run->slots);
-    struct stock *stock = depot_find(&run->rig->depot, key);
+    struct stock *stock = depot_find(run->depot, key);
     if (stock && stock->ready && !reads_buffers)
         return stock;
     struct contents present = {binding, fetch_present, run, NULL};
     struct array array = {0};
-    bool ok = run_settle(run, error) &&
-              (stock = depot_stock(&run->rig->depot, key, bound->size, MEMORY_DEVICE, error)) &&
-              contents_fill(&present, assignment->argument, &assignment->fill, run->slots, &array,
-                            error) &&
-              rig_fill_stock(run->rig, stock, array.bytes, error);
+    bool ok =
+        run_settle(run, error) &&
+        (stock = depot_stock(run->depot, key, bound->size, MEMORY_DEVICE, error)) &&
+        contents_fill(&present, assignment->argument, &assignment->fill, run->slots, &array,
+                      error) &&
+        run->depot->backend->upload(run->depot->device, stock_view(stock), array.bytes, error);
+    if (ok)
+        stock->ready = true;
     array_release(&array);
     contents_release(&present);
     return ok ? stock : NULL;
@@ -195,28 +235,27 @@ static struct stock *stage_fill(struct run *run, const struct spec_assignment *a
 static bool fill_buffer(struct run *run, const struct spec_assignment *assignment, unsigned queue,
                         bool timed, struct error *error)
 {
-    struct rig *rig = run->rig;
     const struct spec *spec = run->routine->binding.plan->spec;
-    struct view to = run->buffers->views[assignment->argument];
+    struct view to = run->views[assignment->argument];
     const bool *used = binding_uses(&run->scratch, spec, &assignment->fill.formula);
     bool reads_buffers = names_a_buffer(spec, used);
     uint32_t word;
     if (!reads_buffers && fill_word(run, assignment, used, &word))
-        return run_before_command(run, queue, timed, error) &&
-               rig->backend->fill(rig->device, queue, to, word, error);
+        return run_command(run,
+                           &(struct device_command){COMMAND_FILL, queue, .to = to, .word = word},
+                           timed, error);
     struct stock *staged = stage_fill(run, assignment, reads_buffers, error);
     if (!staged)
         return false;
     struct view from = stock_view(staged);
     from.size = to.size = from.size < to.size ? from.size : to.size;
-    return run_before_command(run, queue, timed, error) &&
-           rig->backend->copy(rig->device, queue, from, to, error);
+    return run_copy(run, queue, from, to, timed, error);
 }
 
 /* A buffer as a `read` step sees it: a page at a time comes from the device. */
 struct window {
     struct value_array as_value;
-    struct rig *rig;
+    struct depot *depot;
     const struct type *type;
     struct view view;
     size_t page; /* the one in `bytes`, plus 1 */
@@ -236,8 +275,8 @@ static struct value read_through_window(const struct value_array *as_value, size
         part.offset += page * page_size;
         part.size -= page * page_size;
         part.size = part.size < page_size ? part.size : page_size;
-        *window->failed = !window->rig->backend->download(window->rig->device, part, window->bytes,
-                                                          window->error);
+        *window->failed = !window->depot->backend->download(window->depot->device, part,
+                                                            window->bytes, window->error);
         window->page = page + 1;
     }
     return type_load_item(window->type, window->bytes, index % page_items, scratch);
@@ -251,12 +290,12 @@ static void open_windows(struct run *run, struct value *slots, bool *failed, str
         if (spec->arguments[k].kind != ARGUMENT_BUFFER)
             continue;
         const struct type *type = &binding->arguments[k].type;
-        struct view view = run->buffers->views[k];
+        struct view view = run->views[k];
         struct window *window = arena_alloc(&run->scratch, 1, sizeof *window);
         *window = (struct window){
             .as_value = {view.size / type->size * type_items_per_element(type),
                          read_through_window},
-            .rig = run->rig,
+            .depot = run->depot,
             .type = type,
             .view = view,
             .bytes = arena_alloc(&run->scratch, PAGE_ELEMENTS, type->size),
@@ -388,19 +427,17 @@ bool steps_run(struct run *run, struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
     struct arena lasting = {0};
-    *run = (struct run){
-        run->rig,
-        run->routine,
-        run->modules,
-        run->buffers,
-        .resources = {-1, -1, -1},
-        .slots = arena_copy(&lasting, binding->slots,
-                            binding->plan->spec->scope.count * sizeof *run->slots),
-        .default_commands = 1, /* the restore, which other queues must wait for */
-    };
-    bool ok = run_all(run, &lasting, run->routine->steps, error) && run_settle(run, error);
+    run->resources = (struct resources){-1, -1, -1};
+    run->slots =
+        arena_copy(&lasting, binding->slots, binding->plan->spec->scope.count * sizeof *run->slots);
+    run->default_commands = 1; /* what came before, which other queues must wait for */
+    bool ok = run_all(run, &lasting, run->routine->steps, error) &&
+              (run->tape ? join_all(run, error) : run_settle(run, error));
+    const struct span *spans;
+    size_t count;
     struct error later;
-    if (!ok && error->kind != ERROR_FAULT && !rig_settle(run->rig, &later))
+    if (!ok && error->kind != ERROR_FAULT &&
+        !run->depot->backend->finish(run->depot->device, &spans, &count, &later))
         *error = later;
     arena_release(&run->scratch);
     arena_release(&lasting);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "worker/wire.h"
+#include "data/array.h"
 
 struct stock {
     struct hash key;
@@ -42,10 +42,15 @@ struct stock *depot_find(struct depot *depot, struct hash key);
 struct stock *depot_stock(struct depot *depot, struct hash key, size_t size, enum memory memory,
                           struct error *error);
 
-struct module *depot_module(struct depot *depot, struct hash key, struct blob binary,
+struct module *depot_module(struct depot *depot, struct hash key, const void *binary, size_t size,
                             struct error *error);
 
 void depot_drop_stocks(struct depot *depot);
+void depot_release(struct depot *depot);
+
+/* Creates `array` with what a view holds. Release it even if this fails. */
+bool depot_download(struct depot *depot, struct view view, const struct type *type,
+                    struct array *array, struct error *error);
 
 static inline struct view stock_view(const struct stock *stock)
 {

@@ -1,6 +1,6 @@
 /* A launch step: its kernel, arguments, symbols and geometry. */
 #include "plan/geometry.h"
-#include "worker/steps.h"
+#include "steps/steps.h"
 
 static bool count_of(struct run *run, const struct formula *formula, const struct value *slots,
                      const char *key, int64_t *count, struct error *error)
@@ -12,8 +12,8 @@ static bool count_of(struct run *run, const struct formula *formula, const struc
            place_error(formula->place, error, "%s must be from 0 to 2^31 - 1", key);
 }
 
-struct kernel *launcher_find_kernel(struct run *run, size_t index, const struct value *slots,
-                                    struct error *error)
+static struct kernel *find_kernel(struct run *run, size_t index, const struct value *slots,
+                                  struct error *error)
 {
     const struct spec_kernel *written = &run->routine->binding.plan->spec->kernels[index];
     const struct built_kernel *built = &run->routine->kernels[index];
@@ -30,19 +30,40 @@ struct kernel *launcher_find_kernel(struct run *run, size_t index, const struct 
         return NULL;
     struct kernel_variant variant = {constants, written->specialization_count,
                                      (unsigned)subgroup_size};
-    return run->rig->backend->find_kernel(run->rig->device, run->modules[built->build],
-                                          built->entry, &variant, error);
+    return run->depot->backend->find_kernel(run->depot->device, run->modules[built->build],
+                                            built->entry, &variant, error);
+}
+
+bool launcher_prepare(struct depot *depot, const struct routine *routine,
+                      struct module *const *modules, struct error *error)
+{
+    struct run run = {.depot = depot, .routine = routine, .modules = modules};
+    bool ok = true;
+    /* A kernel whose constants come from a loop can only be made ready in that loop. */
+    for (size_t k = 0; ok && k < routine->binding.plan->spec->kernel_count; k++)
+        ok = routine->kernels[k].build == SPEC_NONE ||
+             find_kernel(&run, k, routine->binding.slots, error) || error->kind == ERROR_INPUT;
+    arena_release(&run.scratch);
+    return ok;
+}
+
+/* For what a launch points to. */
+static struct arena *launch_arena(struct run *run)
+{
+    return run->tape && !run->tape->spoiled ? &run->tape->arena : &run->scratch;
 }
 
 static bool scalar_bytes(struct run *run, size_t index, const void **bytes, struct error *error)
 {
     const struct spec_argument *written = &run->routine->binding.plan->spec->arguments[index];
+    if (run->scalars && (*bytes = run->scalars[index]))
+        return true;
     struct formula present = written->value;
     if (written->slot != SPEC_NONE)
         present.expr = expr_constant(&run->scratch, run->slots[written->slot]);
     struct value value;
-    return binding_scalar(&run->scratch, &run->routine->binding, index, &present, run->slots, bytes,
-                          &value, error);
+    return binding_scalar(launch_arena(run), &run->routine->binding, index, &present, run->slots,
+                          bytes, &value, error);
 }
 
 static bool describe_argument(struct run *run, size_t index, struct launch_argument *argument,
@@ -55,7 +76,7 @@ static bool describe_argument(struct run *run, size_t index, struct launch_argum
     switch (written->kind) {
     case ARGUMENT_BUFFER:
         argument->kind = LAUNCH_BUFFER;
-        argument->view = run->buffers->views[index];
+        argument->view = run->views[index];
         argument->memory = written->memory;
         return true;
     case ARGUMENT_LOCAL:
@@ -67,10 +88,10 @@ static bool describe_argument(struct run *run, size_t index, struct launch_argum
         argument->size = bound->type.size;
         return scalar_bytes(run, index, &argument->bytes, error);
     default: {
-        struct tensor_map *map = arena_alloc(&run->scratch, 1, sizeof *map);
+        struct tensor_map *map = arena_alloc(launch_arena(run), 1, sizeof *map);
         argument->kind = LAUNCH_TENSOR_MAP;
         argument->type = NULL;
-        argument->view = run->buffers->views[written->tensor_map.of];
+        argument->view = run->views[written->tensor_map.of];
         argument->tensor_map = map;
         return geometry_tensor_map(&run->scratch, binding, index, run->slots, map, error);
     }
@@ -88,7 +109,7 @@ static bool is_passed(const struct spec_launch *launch, size_t argument)
 static bool send_to_symbol(struct run *run, size_t index, struct view symbol, unsigned queue,
                            struct error *error)
 {
-    struct rig *rig = run->rig;
+    const struct depot *depot = run->depot;
     struct launch_argument argument;
     if (!describe_argument(run, index, &argument, error))
         return false;
@@ -100,9 +121,9 @@ static bool send_to_symbol(struct run *run, size_t index, struct view symbol, un
     symbol.size = size;
     if (argument.kind != LAUNCH_BUFFER)
         return run_settle(run, error) &&
-               rig->backend->upload(rig->device, symbol, argument.bytes, error);
-    return run_before_command(run, queue, false, error) &&
-           rig->backend->copy(rig->device, queue, argument.view, symbol, error);
+               depot->backend->upload(depot->device, symbol, argument.bytes, error);
+    struct device_command copy = {COMMAND_COPY, queue, .from = argument.view, .to = symbol};
+    return run_command(run, &copy, false, error);
 }
 
 /*
@@ -112,14 +133,14 @@ static bool send_to_symbol(struct run *run, size_t index, struct view symbol, un
 static bool exchange_symbols(struct run *run, const struct spec_launch *launch, unsigned queue,
                              bool returning, struct error *error)
 {
-    struct rig *rig = run->rig;
+    const struct depot *depot = run->depot;
     const struct spec *spec = run->routine->binding.plan->spec;
     struct module *module = run->modules[run->routine->kernels[launch->kernel].build];
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         const struct spec_argument *written = &spec->arguments[k];
-        struct view symbol, buffer = run->buffers->views[k];
+        struct view symbol, buffer = run->views[k];
         if (!written->symbol ||
-            !rig->backend->find_symbol(rig->device, module, written->symbol, &symbol))
+            !depot->backend->find_symbol(depot->device, module, written->symbol, &symbol))
             continue;
         if (!returning) {
             if (!send_to_symbol(run, k, symbol, queue, error))
@@ -127,8 +148,8 @@ static bool exchange_symbols(struct run *run, const struct spec_launch *launch, 
         } else if (written->kind == ARGUMENT_BUFFER && written->memory != MEMORY_CONSTANT &&
                    !is_passed(launch, k)) {
             symbol.size = buffer.size;
-            if (!run_before_command(run, queue, false, error) ||
-                !rig->backend->copy(rig->device, queue, symbol, buffer, error))
+            struct device_command copy = {COMMAND_COPY, queue, .from = symbol, .to = buffer};
+            if (!run_command(run, &copy, false, error))
                 return false;
         }
     }
@@ -153,14 +174,14 @@ static void note_resources(struct resources *most, const struct kernel *kernel, 
 bool launcher_launch(struct run *run, const struct spec_step *step, unsigned queue,
                      struct error *error)
 {
-    struct rig *rig = run->rig;
+    const struct depot *depot = run->depot;
     const struct plan *plan = run->routine->binding.plan;
     const struct spec_launch *written = &step->launch;
     struct launch_argument *arguments =
-        arena_alloc(&run->scratch, written->arguments.count, sizeof *arguments);
+        arena_alloc(launch_arena(run), written->arguments.count, sizeof *arguments);
     struct launch launch = {.arguments = arguments, .argument_count = written->arguments.count};
     int64_t dynamic;
-    if (!(launch.kernel = launcher_find_kernel(run, written->kernel, run->slots, error)) ||
+    if (!(launch.kernel = find_kernel(run, written->kernel, run->slots, error)) ||
         !count_of(run, &plan->spec->kernels[written->kernel].shared_memory, run->slots,
                   "shared_memory", &dynamic, error))
         return false;
@@ -172,15 +193,16 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
     }
     struct block_advice advice = {.required = launch.kernel->required_block};
     if (!written->block.expr)
-        advice.threads = rig->backend->best_block(rig->device, launch.kernel, (uint64_t)dynamic);
+        advice.threads =
+            depot->backend->best_block(depot->device, launch.kernel, (uint64_t)dynamic);
     if (!geometry_resolve(&run->scratch, plan, written, run->slots, advice, &launch, error))
         return false;
     if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2])
         return true;
-    if (!launch_check(&rig->info, &launch, error) ||
+    if (!launch_check(&plan->device, &launch, error) ||
         !exchange_symbols(run, written, queue, false, error) ||
-        !run_before_command(run, queue, step->timed, error) ||
-        !rig->backend->launch(rig->device, queue, &launch, error))
+        !run_command(run, &(struct device_command){COMMAND_LAUNCH, queue, .launch = launch},
+                     step->timed, error))
         return false;
     note_resources(&run->resources, launch.kernel, dynamic);
     return exchange_symbols(run, written, queue, true, error);

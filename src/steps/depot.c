@@ -1,4 +1,4 @@
-#include "worker/depot.h"
+#include "steps/depot.h"
 
 #include <stdlib.h>
 
@@ -22,7 +22,7 @@ void depot_begin_request(struct depot *depot)
     depot->request++;
 }
 
-struct module *depot_module(struct depot *depot, struct hash key, struct blob binary,
+struct module *depot_module(struct depot *depot, struct hash key, const void *binary, size_t size,
                             struct error *error)
 {
     for (size_t k = 0; k < depot->module_count; k++)
@@ -30,8 +30,8 @@ struct module *depot_module(struct depot *depot, struct hash key, struct blob bi
             depot->modules[k].last_request = depot->request;
             return depot->modules[k].module;
         }
-    struct loaded_module loaded = {
-        key, depot->backend->load(depot->device, binary.bytes, binary.size, error), depot->request};
+    struct loaded_module loaded = {key, depot->backend->load(depot->device, binary, size, error),
+                                   depot->request};
     if (loaded.module)
         ARRAY_PUSH(depot->modules, depot->module_count, loaded);
     return loaded.module;
@@ -63,6 +63,24 @@ void depot_drop_stocks(struct depot *depot)
 {
     while (depot->stock_count)
         drop(depot, depot->stock_count - 1);
+}
+
+void depot_release(struct depot *depot)
+{
+    depot_drop_stocks(depot);
+    while (depot->module_count)
+        depot->backend->unload(depot->device, depot->modules[--depot->module_count].module);
+    free(depot->stocks);
+    free(depot->modules);
+    depot->stocks = NULL;
+    depot->modules = NULL;
+}
+
+bool depot_download(struct depot *depot, struct view view, const struct type *type,
+                    struct array *array, struct error *error)
+{
+    return array_create(array, type, view.size / type->size, error) &&
+           depot->backend->download(depot->device, view, array->bytes, error);
 }
 
 struct stock *depot_find(struct depot *depot, struct hash key)

@@ -1,4 +1,4 @@
-#include "worker/contents.h"
+#include "steps/contents.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,0 +1,38 @@
+/*
+ * Working in an application's own context, on its queue and its memory. A borrowed device serves
+ * `struct backend` like any other, with the application's queue as queue 0. It waits for no other
+ * queue of the application's, and close_device() leaves all that was borrowed as it is.
+ */
+#pragma once
+
+#include "backend/backend.h"
+
+struct borrowing {
+    const struct backend *backend;
+
+    /* Sets `info->uuid` as list_devices() would. */
+    bool (*identify)(void *queue, struct device_info *info, struct error *error);
+    struct device *(*open)(const struct device_info *info, void *queue, struct error *error);
+
+    /* All else, close_device() too, is called between these two. That call stands for leave(). */
+    bool (*enter)(struct device *device, struct error *error);
+    void (*leave)(struct device *device);
+
+    /* Whether the queue is being captured into a graph, so that nothing may wait for it. */
+    bool (*is_captured)(struct device *device);
+
+    /* While idle: puts a queue of ktune's own, on which spans work, in its place; or takes it out.
+     */
+    void (*step_aside)(struct device *device, bool aside);
+
+    /* Refuses what is not at least `size` bytes of memory that kernels can be given. */
+    bool (*check_memory)(struct device *device, void *memory, size_t size, struct error *error);
+
+    /* A buffer of `size` bytes that owns nothing, and is whatever it points at. End it by free().
+     */
+    struct buffer *(*create_alias)(size_t size);
+    void (*point_alias)(struct buffer *alias, void *memory);
+};
+
+/* Each exists only where its back end is built. */
+extern const struct borrowing cuda_borrowing, opencl_borrowing;

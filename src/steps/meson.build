@@ -1,0 +1,1 @@
+device_sources += files('contents.c', 'depot.c', 'launcher.c', 'steps.c', 'tape.c')
