@@ -1,5 +1,5 @@
 # `core` is what any process may link. `device` can load drivers and compilers, so only the worker
-# links it.
+# links it, and libktune, which uses an application's own driver.
 core_sources = []
 core_dependencies = [
   cc.find_library('m'),
@@ -53,3 +53,4 @@ device = declare_dependency(
 )
 
 subdir('cli')
+subdir('lib')

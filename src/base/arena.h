@@ -20,7 +20,7 @@ char *arena_strdup(struct arena *arena, const char *text) NEVER_NULL;
 char *arena_strndup(struct arena *arena, const char *text, size_t length) NEVER_NULL;
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
-    __attribute__((format(printf, 2, 0))) NEVER_NULL;
+    __attribute__((format(printf, 2, 0), nonnull(2))) NEVER_NULL;
 
 /* Moves the buffer's text into the arena, and releases the buffer. */
 char *arena_take_text(struct arena *arena, struct strbuf *buffer) NEVER_NULL;

@@ -6,6 +6,7 @@
 
 #include "base/suggest.h"
 #include "report/markup.h"
+#include "spec/quantity.h"
 
 const struct command *const COMMANDS[] = {
     &tune_command,
@@ -188,15 +189,11 @@ bool options_for_tuning(const struct options *options, struct tuning_options *ho
 {
     *how = (struct tuning_options){
         .choice = {options->backend, options->device},
-        .compilers = options->jobs ? strtoull(options->jobs, NULL, 10) : 0,
         .fresh = options->fresh,
         .command = options->command_line,
     };
-    if (options->jobs && (options->jobs[strspn(options->jobs, "0123456789")] ||
-                          how->compilers < 1 || how->compilers > MOST_COMPILERS))
-        return error_set(error, ERROR_INPUT, "--jobs: '%s' is not a whole number from 1 to %d",
-                         options->jobs, MOST_COMPILERS);
-    return true;
+    return !options->jobs || count_parse(options->jobs, MOST_COMPILERS, &how->compilers, error) ||
+           error_prefix(error, "--jobs: ");
 }
 
 void options_release(struct options *options)

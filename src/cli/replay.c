@@ -3,17 +3,14 @@
 
 #include "cli/progress.h"
 #include "recording/read.h"
+#include "spec/quantity.h"
 #include "tune/replay.h"
-
-enum { MOST_IN_FLIGHT = 1024 };
 
 static bool read_in_flight(const char *text, size_t *count, struct error *error)
 {
-    *count = text ? strtoull(text, NULL, 10) : 1;
-    if (text && (text[strspn(text, "0123456789")] || *count < 1 || *count > MOST_IN_FLIGHT))
-        return error_set(error, ERROR_INPUT, "--in-flight: '%s' is not a whole number from 1 to %d",
-                         text, MOST_IN_FLIGHT);
-    return true;
+    *count = 1;
+    return !text || count_parse(text, MOST_IN_FLIGHT, count, error) ||
+           error_prefix(error, "--in-flight: ");
 }
 
 static bool search(const struct recording *recording, const struct replay_options *how,

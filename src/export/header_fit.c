@@ -126,15 +126,7 @@ static bool entry_varies(struct fitting *fitting, const char *entry)
 {
     const struct spec *spec = fitting->winner->spec;
     bool *used = arena_alloc(&fitting->arena, spec->scope.count, sizeof *used);
-    for (const char *at = entry + strcspn(entry, "<$"); *at;) {
-        size_t length = identifier_length(at);
-        size_t slot = spec_find(spec, arena_strndup(&fitting->arena, at, length));
-        if (slot != SPEC_NONE && spec->scope.names[slot].definition)
-            expr_mark_names_transitively(spec->scope.names[slot].definition, used);
-        if (slot != SPEC_NONE)
-            used[slot] = true;
-        at += length ? length : 1;
-    }
+    builds_mark_substituted(spec, entry, used);
     return slot_varies(fitting, used);
 }
 

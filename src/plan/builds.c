@@ -78,6 +78,21 @@ static const char *substitute(struct arena *arena, const struct binding *binding
     return arena_take_text(arena, &out);
 }
 
+void builds_mark_substituted(const struct spec *spec, const char *text, bool *used)
+{
+    struct arena arena = {0};
+    for (const char *at = text + strcspn(text, "<$"); *at;) {
+        size_t length = identifier_length(at);
+        size_t slot = spec_find(spec, arena_strndup(&arena, at, length));
+        if (slot != SPEC_NONE && spec->scope.names[slot].definition)
+            expr_mark_names_transitively(spec->scope.names[slot].definition, used);
+        if (slot != SPEC_NONE)
+            used[slot] = true;
+        at += length ? length : 1;
+    }
+    arena_release(&arena);
+}
+
 /* A parameter's value may hold several options, or none. */
 static void add_options(struct arena *arena, const struct binding *binding,
                         const struct spec_texts *written, struct program *program)

@@ -76,3 +76,12 @@ bool percentage_parse(const char *text, double *fraction, struct error *error)
                          text);
     return true;
 }
+
+bool count_parse(const char *text, size_t most, size_t *count, struct error *error)
+{
+    *count = strtoull(text, NULL, 10);
+    if (text[strspn(text, "0123456789")] || *count < 1 || *count > most)
+        return error_set(error, ERROR_INPUT, "'%.80s' is not a whole number from 1 to %zu", text,
+                         most);
+    return true;
+}

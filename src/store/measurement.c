@@ -1,5 +1,6 @@
 #include "store/measurement.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,4 +49,20 @@ struct estimate measurement_estimate(const struct measurement *measurement)
     struct estimate estimate = stats_estimate(times, measurement->sample_count);
     free(times);
     return estimate;
+}
+
+void measurement_add_outcome(struct measurement *measurement, enum status status, double time_ms,
+                             const char *message)
+{
+    measurement->status = status;
+    if (message) {
+        free(measurement->message);
+        measurement->message = xstrdup(message);
+    }
+    if (status == STATUS_OK)
+        ARRAY_PUSH(measurement->samples, measurement->sample_count,
+                   (struct sample){.time_ms = time_ms});
+    else
+        measurement->sample_count = 0;
+    measurement->time_ms = status == STATUS_OK ? measurement_estimate(measurement).median : NAN;
 }

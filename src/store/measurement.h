@@ -35,5 +35,10 @@ struct measurement {
 const char *phase_name(enum phase phase);
 bool phase_from_name(const char *name, enum phase *phase);
 struct estimate measurement_estimate(const struct measurement *measurement); /* it has samples */
+
+/* Adds a sample, whose median with the others is then the time; or a failure, which undoes them. */
+void measurement_add_outcome(struct measurement *measurement, enum status status, double time_ms,
+                             const char *message);
+
 void measurement_release(struct measurement *measurement);
 void measurements_free(struct measurement *measurements, size_t count); /* each, then the array */

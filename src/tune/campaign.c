@@ -364,7 +364,8 @@ static bool conclude(struct campaign *campaign, const char *reason, struct error
 {
     struct measurement *leaders;
     size_t count;
-    if (!store_leaders(campaign->store, campaign->revision, 1, &leaders, &count, error))
+    if (!campaign_leaders(campaign->store, campaign->revision,
+                          campaign->confined ? campaign->space : NULL, 1, &leaders, &count, error))
         return false;
     campaign->has_winner = count > 0;
     char *doubt = count ? plan_doubt_winner(campaign->problem, leaders->config) : NULL;
@@ -428,4 +429,17 @@ bool campaign_run(struct campaign *campaign, struct error *error)
     json_decref(campaign->baseline);
     free(campaign->config);
     return ok;
+}
+
+bool campaign_run_alone(struct campaign *campaign, const char *command, struct error *error)
+{
+    const struct spec *spec = spec_of(campaign);
+    campaign->seed = campaign_seed(&spec->search);
+    campaign->seconds = spec->search.seconds;
+    struct store_run run = {spec->name, command, spec->search.searcher, campaign->seed};
+    if (!store_begin_run(campaign->store, &run, &campaign->run, error))
+        return false;
+    bool ok = campaign_run(campaign, error);
+    struct error second;
+    return store_end_run(campaign->store, campaign->run, ok ? error : &second) && ok;
 }

@@ -52,6 +52,9 @@ static inline uint64_t campaign_seed(const struct spec_search *search)
 
 bool campaign_run(struct campaign *campaign, struct error *error);
 
+/* The same as a whole run of the store's. It sets `run`, `seed` and `seconds`. */
+bool campaign_run_alone(struct campaign *campaign, const char *command, struct error *error);
+
 /* As store_leaders(), but with a space, only those that lie in it. */
 bool campaign_leaders(struct store *store, int64_t revision, const struct space *space,
                       size_t limit, struct measurement **leaders, size_t *count,

@@ -37,6 +37,9 @@ struct effort {
     size_t compiles, compilers;
 };
 
+/* The most that a user may choose as a runner's width. */
+enum { MOST_IN_FLIGHT = 1024 };
+
 struct runner {
     /* Takes the job, until wait() gives it back. */
     void (*submit)(struct runner *runner, struct job *job);

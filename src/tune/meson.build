@@ -1,18 +1,20 @@
 core_sources += files(
+  'advice.c',
   'budget.c',
   'campaign.c',
   'compile_pool.c',
+  'crew.c',
   'devices.c',
   'finals.c',
+  'fleet.c',
   'gate.c',
   'health.c',
   'job.c',
+  'observer.c',
   'pipeline.c',
+  'replay.c',
   'revision.c',
   'station.c',
   'task.c',
   'tuning.c',
 )
-core_sources += files('replay.c')
-core_sources += files('advice.c')
-core_sources += files('crew.c', 'fleet.c')

@@ -51,3 +51,6 @@ struct observer {
                      struct error *error);
     const volatile sig_atomic_t *stop; /* once it is not 0, a run ends soon, and without an error */
 };
+
+/* One that ignores all that it is told. */
+struct observer observer_silent(const volatile sig_atomic_t *stop);

@@ -184,8 +184,6 @@ bool replay_search(struct replay *replay, struct store *store, struct observer *
                    bool *has_winner, struct error *error)
 {
     const struct spec_search *search = &replay->spec->search;
-    struct store_run run = {replay->spec->name, replay->options.command, search->searcher,
-                            campaign_seed(search)};
     struct campaign campaign = {
         .problem = &replay->problem,
         .space = replay->space,
@@ -195,18 +193,13 @@ bool replay_search(struct replay *replay, struct store *store, struct observer *
         .description = {.key = revision_key(replay),
                         .backend = BACKEND_OF_REPLAY,
                         .device = replay->recording->device},
-        .seed = run.seed,
-        .seconds = search->seconds,
         .fresh = replay->options.fresh,
     };
     replay->observer = observer;
-    if ((strcmp(search->searcher, "auto") == 0 && !look_for_import(replay, store, error)) ||
-        !store_begin_run(store, &run, &campaign.run, error))
-        return false;
-    bool ok = campaign_run(&campaign, error);
+    bool ok = (strcmp(search->searcher, "auto") != 0 || look_for_import(replay, store, error)) &&
+              campaign_run_alone(&campaign, replay->options.command, error);
     *has_winner = campaign.has_winner;
-    struct error second;
-    return store_end_run(store, campaign.run, ok ? error : &second) && ok;
+    return ok;
 }
 
 void replay_close(struct replay *replay)

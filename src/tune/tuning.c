@@ -67,8 +67,7 @@ bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, st
             .seed = run.seed,
             .seconds = search->seconds ? fmax(share, 1e-3) : 0,
             .fresh = tuning->options.fresh,
-            .baseline_is_reference =
-                task->spec->compares_with_baseline && json_equal(one->baseline, one->anchor),
+            .baseline_is_reference = task_baseline_is_reference(task, k),
         };
         tuning_set_plan(tuning, k);
         ok = campaign_run(&campaign, error);

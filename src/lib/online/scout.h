@@ -1,0 +1,70 @@
+/*
+ * The search behind online launches, on a thread of its own. It has workers compile and validate,
+ * hands what passes to the application as a trial, and commits the times that come back. It never
+ * touches the application's context.
+ */
+#pragma once
+
+#include "lib/monitor.h"
+#include "lib/online/ledger.h"
+#include "lib/online/trial.h"
+#include "lib/session.h"
+
+/* It does not move. */
+struct scout {
+    struct runner runner;
+    struct observer observer;
+    struct session session;
+    struct tuning tuning;
+    struct campaign campaign;
+    json_t *opener;
+    bool has_workers, has_thread;
+    pthread_t thread;
+    bool has_committed; /* since the leader was last looked for */
+    struct effort charged;
+
+    struct monitor monitor; /* for all below */
+    struct ledger ledger;
+    struct measurement leader; /* what calls are to run; zeroed while there is none */
+    struct offer *promotion;   /* of the leader, until the application takes it */
+    struct trial *trial;       /* the application's alone, until it is over */
+    bool trial_is_over, ended, failed;
+    struct error failure;
+    json_t *notes;
+};
+
+/* Plans the spec for the device with that UUID. Close the scout even if this fails. */
+bool scout_open(struct scout *scout, const struct settings *settings,
+                const struct device_info *device, struct error *error);
+
+/* Starts the search unless the spec is tuned, and waits for a leader. None may have passed. */
+bool scout_start(struct scout *scout, struct error *error);
+
+/* A trial that is over is committed first. The plan goes with it, so no offer may be left. */
+void scout_close(struct scout *scout);
+
+struct news {
+    struct offer *promotion; /* now the caller's, or NULL */
+    struct trial *trial;     /* NULL if there is none, or the budget allows no call for it now */
+    bool has_leader;
+    bool is_last; /* the search has ended, and there will be no other */
+};
+
+/* Without `can_act`, it hands over no offer and no trial. */
+struct news scout_poll(struct scout *scout, bool can_act);
+
+/* Counts time that tuning took from the application, which may have ended the trial. */
+void scout_report(struct scout *scout, double seconds, bool trial_is_over);
+
+/* Ends the search because the application's own run failed. */
+void scout_abort(struct scout *scout, const struct error *cause);
+
+/* For opening.c. The row is copied; NULL revokes the leader. */
+bool scout_promote(struct scout *scout, const struct measurement *row, struct error *error);
+void scout_stop_workers(struct scout *scout);
+bool scout_start_thread(struct scout *scout, struct error *error);
+
+static inline struct hash scout_revision(const struct scout *scout)
+{
+    return session_revision(scout->session.task.problems->plan->revision, "online");
+}

@@ -1,0 +1,30 @@
+/* The timing of a validated job by an application's own calls: whose turn it is, and when to stop.
+ */
+#pragma once
+
+#include "lib/online/offer.h"
+
+struct trial {
+    struct job *job;
+    const struct problem *problem;
+    double best_cost;
+    bool on_cpu;
+    struct offer *
+        *offers;     /* for each configuration; NULL if it has failed, or the offer is taken */
+    unsigned *calls; /* for each: how many it has had, the warming ones included */
+    size_t turn;
+};
+
+/* Takes the job, and drops the times that the worker took. */
+struct trial *trial_create(struct job *job, const struct problem *problem, double best_cost,
+                           bool on_cpu);
+
+/* Gives back the job. */
+struct job *trial_free(struct trial *trial);
+
+/* Moves `turn` to a configuration that needs another call. False if none does. */
+bool trial_advance(struct trial *trial);
+
+/* Each ends that configuration's turn. */
+void trial_add_time(struct trial *trial, double time_ms);
+void trial_add_failure(struct trial *trial, enum status status, const char *message);
