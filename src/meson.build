@@ -54,3 +54,4 @@ device = declare_dependency(
 
 subdir('cli')
 subdir('lib')
+subdir('python')
