@@ -126,7 +126,7 @@ static bool entry_varies(struct fitting *fitting, const char *entry)
 {
     const struct spec *spec = fitting->winner->spec;
     bool *used = arena_alloc(&fitting->arena, spec->scope.count, sizeof *used);
-    builds_mark_substituted(spec, entry, used);
+    builds_mark_entry(spec, entry, used);
     return slot_varies(fitting, used);
 }
 

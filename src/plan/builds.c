@@ -78,10 +78,10 @@ static const char *substitute(struct arena *arena, const struct binding *binding
     return arena_take_text(arena, &out);
 }
 
-void builds_mark_substituted(const struct spec *spec, const char *text, bool *used)
+void builds_mark_entry(const struct spec *spec, const char *entry, bool *used)
 {
     struct arena arena = {0};
-    for (const char *at = text + strcspn(text, "<$"); *at;) {
+    for (const char *at = entry + strcspn(entry, "<$"); *at;) {
         size_t length = identifier_length(at);
         size_t slot = spec_find(spec, arena_strndup(&arena, at, length));
         if (slot != SPEC_NONE && spec->scope.names[slot].definition)

@@ -30,7 +30,7 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
 size_t builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
                             bool with_double);
 
-/* Marks the slots that a kernel's `entry`, or one of its options, may take a value from. */
-void builds_mark_substituted(const struct spec *spec, const char *text, bool *used);
+/* Marks the slots that a kernel's `entry` may take a value from. */
+void builds_mark_entry(const struct spec *spec, const char *entry, bool *used);
 
 extern const char INSPECTOR_ENTRY[];

@@ -13,7 +13,7 @@ foreach module : cli_tests
     args: ['-B', '-m', 'unittest', '-v', module],
     workdir: meson.current_source_dir(),
     env: {'KTUNE': ktune.full_path()},
-    depends: [ktune, ktune_worker, ktune_mpi],
+    depends: [ktune, ktune_worker, ktune_mpi, libktune],
     suite: 'cli',
     priority: 1,
     timeout: 600,

@@ -17,6 +17,7 @@ subdir('t1')
 subdir('starter')
 subdir('page')
 subdir('recording')
+subdir('lib')
 
 foreach name, sources : unit_tests + device_tests
   program = executable(

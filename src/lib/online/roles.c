@@ -40,8 +40,7 @@ static void survey_step(const struct spec_step *step, void *context)
         join_groups(census, step->from, step->to);
 }
 
-static void survey_kernel(const struct census *census, const struct spec_kernel *kernel,
-                          enum backend_kind backend)
+static void survey_kernel(const struct census *census, const struct spec_kernel *kernel)
 {
     const struct formula *formulas[] = {&kernel->shared_memory, &kernel->arch, &kernel->cluster,
                                         &kernel->cooperative};
@@ -49,9 +48,7 @@ static void survey_kernel(const struct census *census, const struct spec_kernel 
         mark(census, formulas[k]);
     for (size_t k = 0; k < kernel->define_count; k++)
         mark(census, &kernel->defines[k].formula);
-    builds_mark_substituted(census->spec, kernel->entry, census->used);
-    for (size_t k = 0; k < kernel->options[backend].count; k++)
-        builds_mark_substituted(census->spec, kernel->options[backend].items[k], census->used);
+    builds_mark_entry(census->spec, kernel->entry, census->used);
 }
 
 static void survey_argument(const struct census *census, size_t index)
@@ -156,7 +153,7 @@ struct role *roles_assign(struct arena *arena, const struct binding *baseline, s
         survey_argument(&census, k);
     }
     for (size_t k = 0; k < spec->kernel_count; k++)
-        survey_kernel(&census, &spec->kernels[k], plan->device.backend);
+        survey_kernel(&census, &spec->kernels[k]);
     spec_steps_visit(&spec->steps, survey_step, &census);
     for (size_t k = 0; k < spec->declared_argument_count; k++)
         if (is_free_scalar(arena, plan->problem, &census, k))
