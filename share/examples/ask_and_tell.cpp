@@ -11,7 +11,8 @@
 #include <stdexcept>
 #include <vector>
 
-namespace {
+namespace
+{
 
 using Tuner = std::unique_ptr<ktune_tuner, decltype(&ktune_close)>;
 using Config = std::unique_ptr<ktune_config, decltype(&ktune_config_free)>;
@@ -30,7 +31,8 @@ size_t number(const Config &config, const char *name)
 
 void transpose(const Config &config, const std::vector<int> &in, std::vector<int> &out)
 {
-    size_t n = number(config, "n"), rows = number(config, "ROWS"), columns = number(config, "COLUMNS");
+    size_t n = number(config, "n"), rows = number(config, "ROWS"),
+           columns = number(config, "COLUMNS");
     for (size_t top = 0; top < n; top += rows)
         for (size_t left = 0; left < n; left += columns)
             for (size_t row = top; row < std::min(top + rows, n); row++)
@@ -49,7 +51,8 @@ void measure(const Tuner &tuner, const Config &config)
     bool right = true;
     for (size_t i = 0; i < n * n; i++)
         right = right && out[i] == in[i % n * n + i / n];
-    check(ktune_tell(tuner.get(), config.get(), right ? KTUNE_PASSED : KTUNE_WRONG_RESULT, took.count(), nullptr));
+    check(ktune_tell(tuner.get(), config.get(), right ? KTUNE_PASSED : KTUNE_WRONG_RESULT,
+                     took.count(), nullptr));
 }
 
 void tune(const char *spec)
@@ -66,8 +69,9 @@ void tune(const char *spec)
     check(ktune_set(tuner.get(), "n", "700"));
     check(ktune_lookup(tuner.get(), &given, &match));
     Config best(given, ktune_config_free);
-    std::cout << (match == KTUNE_NEAREST_PROBLEM ? "nearest" : "other") << " match for n=700: ROWS="
-              << number(best, "ROWS") << " COLUMNS=" << number(best, "COLUMNS") << '\n';
+    std::cout << (match == KTUNE_NEAREST_PROBLEM ? "nearest" : "other")
+              << " match for n=700: ROWS=" << number(best, "ROWS")
+              << " COLUMNS=" << number(best, "COLUMNS") << '\n';
 }
 
 } // namespace

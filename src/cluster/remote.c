@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Beyond what a local pipeline takes: one job on its way there, and one on its way back. */
-enum { PIPELINE_SLACK = 2, TRAVELLING_JOBS = 2 };
+enum { TRAVELLING_JOBS = 2 };
 
 static const double TICK_SECONDS = 0.1;
 

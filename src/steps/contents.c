@@ -77,7 +77,7 @@ static bool read_distribution(struct value pair, const struct spec_fill *fill,
 static bool fill_whole(const char *name, const struct spec_fill *fill, struct value value,
                        struct array *array, struct error *error)
 {
-    struct distribution distribution = {.seed = hash_of(name, strlen(name)).low};
+    struct distribution distribution = {.seed = hash_of_text(name).low};
     switch (fill->kind) {
     case FILL_VALUES:
         return array_fill_listed(array, value, error);

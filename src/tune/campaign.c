@@ -377,7 +377,6 @@ static bool conclude(struct campaign *campaign, const char *reason, struct error
         .store = campaign->store,
         .revision = campaign->revision,
         .baseline = campaign->baseline,
-        .has_winner = campaign->has_winner,
         .reason = reason,
         .done = campaign->progress.done,
         .seconds = clock_seconds() - campaign->started_at,

@@ -36,7 +36,6 @@ struct conclusion {
     struct store *store;
     int64_t revision;
     const json_t *baseline;
-    bool has_winner;
     const char *reason; /* why the search ended */
     uint64_t done;
     double seconds, searching_seconds;

@@ -233,8 +233,7 @@ void pipeline_init(struct pipeline *pipeline, const struct device_info *device, 
 {
     struct effort *effort = &pipeline->runner.effort;
     *pipeline = (struct pipeline){
-        /* One for each compiler, one on the device and one ready for it. */
-        .runner = {submit, wait_for_job, withdraw, .width = compilers + 2},
+        .runner = {submit, wait_for_job, withdraw, .width = compilers + PIPELINE_SLACK},
         .pool = {.width = compilers, .effort = effort},
         .station = {*device, link, stash, observer, .effort = effort},
     };

@@ -3,6 +3,9 @@
 
 #include "tune/station.h"
 
+/* Jobs beyond one for each compiler: one on the device, and one ready for it. */
+enum { PIPELINE_SLACK = 2 };
+
 struct pipeline {
     struct runner runner;
     struct compile_pool pool;

@@ -16,3 +16,6 @@ benchmark(
   executable('bench_coordinator', 'coordinator.c', dependencies: core, build_by_default: false),
   timeout: 300,
 )
+
+# Takes a back end: `ninja tests/bench/bench_call`.
+executable('bench_call', 'call.c', dependencies: [device, ktune_library], build_by_default: false)

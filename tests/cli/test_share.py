@@ -114,7 +114,7 @@ class SchemaAndParser(Case):
 
 @unittest.skipUnless(
     importlib.util.find_spec("jsonschema") and importlib.util.find_spec("yaml"),
-    "needs the Python modules jsonschema and yaml (python3-jsonschema, python3-yaml)",
+    "needs the Python modules jsonschema and yaml",
 )
 class SchemaInAValidator(unittest.TestCase):
     def setUp(self):
