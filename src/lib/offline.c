@@ -112,8 +112,10 @@ static bool search(struct offline *offline, struct tuning *tuning, struct error 
     struct session *session = &offline->session;
     bool anywhere_in_the_store;
     offline->tuning = tuning;
-    return (session->store || session_open_store(session, STORE_WRITE, error)) &&
-           tuning_search(tuning, session->store, &anywhere_in_the_store, error);
+    bool ok = (session->store || session_open_store(session, STORE_WRITE, error)) &&
+              tuning_search(tuning, session->store, &anywhere_in_the_store, error);
+    offline->tuning = NULL;
+    return ok;
 }
 
 static bool tune_on_one(struct offline *offline, struct error *error)

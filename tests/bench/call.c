@@ -72,10 +72,10 @@ static struct application open_cuda(void)
     struct error error;
     CUdevice device;
     CUcontext context;
-    CUstream stream;
+    CUstream stream = NULL;
     CUmodule module;
-    CUfunction function;
-    CUdeviceptr y, x;
+    CUfunction function = NULL;
+    CUdeviceptr y = 0, x = 0;
     require(cuda_driver_load(&cuda, &error), error.message);
     require(!cuda.cuDeviceGet(&device, 0) && !cuda.cuDevicePrimaryCtxRetain(&context, device) &&
                 !cuda.cuCtxSetCurrent(context) &&
@@ -110,7 +110,7 @@ static struct application open_opencl(void)
 {
     struct error error;
     cl_platform_id platform;
-    cl_device_id device;
+    cl_device_id device = NULL;
     require(opencl_api_load(&opencl, &error), error.message);
     require(!opencl.clGetPlatformIDs(1, &platform, NULL) &&
                 !opencl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL),
@@ -139,7 +139,7 @@ static ktune_online *tune(const struct application *application)
 {
     struct error error;
     ktune_tuner *tuner;
-    ktune_online *online;
+    ktune_online *online = NULL;
     require(file_write("idle.yaml", SPEC, strlen(SPEC), &error) &&
                 file_write("idle.cu", CUDA_SOURCE, strlen(CUDA_SOURCE), &error) &&
                 file_write("idle.cl", OPENCL_SOURCE, strlen(OPENCL_SOURCE), &error),
