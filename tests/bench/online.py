@@ -1,7 +1,6 @@
 """An iterative stencil application, tuned online from nothing, against the offline best.
 
 PYTHONPATH=src/python python3 tests/bench/online.py cupy
-PYTHONPATH=src/python python3 tests/bench/online.py pyopencl --nx 128 --nz 64 --evaluations 40
 """
 
 import argparse
@@ -54,6 +53,7 @@ def run_batch(application: Application, sweep: ktune.Online, start: Any) -> floa
 def compare(given: argparse.Namespace, folder: str) -> None:
     application = open_application(given.library)
     problem = {"order": given.order, "nx": given.nx, "nz": given.nz}
+    problem |= dict(setting.split("=", 1) for setting in given.set)
     shape = (given.nz, given.nx, given.nx)
     start = application.to_device(np.random.default_rng(1).random(shape, dtype=np.float32))
 
@@ -97,7 +97,8 @@ def main() -> None:
     parser.add_argument("--order", type=int, default=8)
     parser.add_argument("--nx", type=int, default=512)
     parser.add_argument("--nz", type=int, default=256)
-    parser.add_argument("--evaluations", type=int, default=200)
+    parser.add_argument("--evaluations", type=int, help="for each search; default: the spec's")
+    parser.add_argument("--set", action="append", default=[], metavar="PARAMETER=VALUES")
     parser.add_argument("--overhead", default="25%")
     with tempfile.TemporaryDirectory() as folder:
         compare(parser.parse_args(), folder)
