@@ -216,7 +216,8 @@ static bool add_baseline_checks(struct arena *arena, struct recipe *recipe, stru
             .reference = REFERENCE_CONFIG,
         };
         if (argument->kind == ARGUMENT_BUFFER && argument->access != ACCESS_READ &&
-            !parameters_shape(arena, plan, k) && !add_check(arena, recipe, &validator, NULL, error))
+            !spec_validates(plan->spec, k) && !parameters_shape(arena, plan, k) &&
+            !add_check(arena, recipe, &validator, NULL, error))
             return false;
     }
     return true;
@@ -252,6 +253,10 @@ bool recipe_create(struct arena *arena, const struct plan *plan, const json_t *c
                         &recipe->builds, &recipe->tuned, error))
         return false;
     recipe->tuned_build_count = recipe->builds.count;
+    recipe->has_common_buffers = true;
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        recipe->has_common_buffers &=
+            spec->arguments[k].kind != ARGUMENT_BUFFER || !parameters_shape(arena, plan, k);
     for (size_t k = 0; k < spec->validator_count; k++)
         if (!add_check(arena, recipe, &spec->validators[k], &plan->c_sources[k], error))
             return false;

@@ -36,6 +36,7 @@ struct recipe {
     struct builds builds;
     size_t tuned_build_count, inspector;
     bool inspects_double;
+    bool has_common_buffers; /* every configuration needs the same memory */
 };
 
 bool recipe_create(struct arena *arena, const struct plan *plan, const json_t *config,

@@ -73,6 +73,7 @@ bool given_apply(struct reader *reader, struct node *root, const struct spec_ove
         reader->spec->lacks_kernels = true;
     }
     struct node *arguments = node_get(root, "arguments");
+    reader->writes_no_validators = !node_get(root, "validators");
     for (size_t k = 0; k < overrides->data_count; k++) {
         const struct spec_data *data = &overrides->data[k];
         struct place place = {.file = arena_printf(reader->arena, "the %s data of '%.80s'",

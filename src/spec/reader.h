@@ -78,6 +78,7 @@ struct reader {
     size_t set_count;
     struct node **given_files;
     size_t given_count;
+    bool writes_no_validators; /* so that any there are were given */
 };
 
 #define refuse(reader, node, ...) place_error((node)->place, (reader)->error, __VA_ARGS__)

@@ -122,3 +122,11 @@ void spec_free(struct spec *spec)
     arena_release(&spec->arena);
     free(spec);
 }
+
+bool spec_validates(const struct spec *spec, size_t argument)
+{
+    for (size_t k = 0; k < spec->validator_count; k++)
+        if (spec->validators[k].argument == argument)
+            return true;
+    return false;
+}

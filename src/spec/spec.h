@@ -280,7 +280,7 @@ struct spec {
     struct spec_steps steps;
     struct spec_validator *validators;
     size_t validator_count;
-    bool compares_with_baseline; /* there is no `validators` key */
+    bool compares_with_baseline; /* no `validators` key is written; it covers what has none */
     struct spec_named *metrics;
     size_t metric_count;
     struct spec_objective *objectives; /* at least one */
@@ -322,6 +322,8 @@ void spec_free(struct spec *spec);
 
 /* The slot of a name, or SPEC_NONE. */
 size_t spec_find(const struct spec *spec, const char *name);
+
+bool spec_validates(const struct spec *spec, size_t argument); /* by one of its validators */
 
 /* Calls `visit` for every step, in written order, nested ones included. */
 void spec_steps_visit(const struct spec_steps *steps,

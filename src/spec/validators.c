@@ -65,7 +65,7 @@ static const struct key_table VALIDATOR = {"a validator", VALIDATOR_KEYS, COUNT_
 bool validators_read(struct reader *reader, struct node *node, void *field)
 {
     struct spec *spec = field;
-    spec->compares_with_baseline = false;
+    spec->compares_with_baseline = reader->writes_no_validators;
     for (size_t k = 0; k < node_item_count(node); k++) {
         struct node *map = node_item(node, k);
         int form;

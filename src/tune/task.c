@@ -189,6 +189,17 @@ struct store_revision task_describe(const struct task *task, size_t problem)
     };
 }
 
+bool task_baseline_is_reference(const struct task *task, size_t problem)
+{
+    const struct spec *spec = task->spec;
+    bool is_needed = !spec->validator_count;
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        is_needed |= spec->arguments[k].kind == ARGUMENT_BUFFER &&
+                     spec->arguments[k].access >= ACCESS_WRITE && !spec_validates(spec, k);
+    return spec->compares_with_baseline && is_needed &&
+           json_equal(task->problems[problem].baseline, task->problems[problem].anchor);
+}
+
 /* Where a file of a spec in the folder `from` is, now that the spec is in `to`. */
 static const char *moved_path(struct arena *arena, const char *path, const char *from,
                               const char *to)

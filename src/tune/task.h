@@ -56,11 +56,7 @@ struct plan_request task_plan_request(struct task *task, size_t problem);
 struct store_revision task_describe(const struct task *task, size_t problem);
 
 /* Whether nothing can pass if the baseline fails. */
-static inline bool task_baseline_is_reference(const struct task *task, size_t problem)
-{
-    return task->spec->compares_with_baseline &&
-           json_equal(task->problems[problem].baseline, task->problems[problem].anchor);
-}
+bool task_baseline_is_reference(const struct task *task, size_t problem);
 
 /*
  * Loads a task as a stored run had it, and finds `problem` in it. Its files are taken to

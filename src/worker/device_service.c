@@ -129,9 +129,14 @@ static enum onward settle(struct candidate *candidate, bool ok, struct error *er
     enum activity activity = candidate->rig->watch.activity;
     bool lost = !ok && error->kind == ERROR_FAULT;
     if (!ok) {
-        /* Buffers that do not fit are the configuration's affair, though ktune allocates them. */
-        bool to_blame = activity >= ACTIVITY_LOADING ||
-                        (activity == ACTIVITY_PREPARING && error->kind == ERROR_REFUSED);
+        /*
+         * Buffers that do not fit are the configuration's affair if it sizes them. If not, nothing
+         * is stored, since the memory may be free the next time.
+         */
+        bool lacks_room = activity == ACTIVITY_PREPARING && error->kind == ERROR_REFUSED;
+        bool to_blame = activity >= ACTIVITY_LOADING || lacks_room;
+        if (lacks_room && candidate->recipe.has_common_buffers)
+            error->kind = ERROR_MACHINE;
         if (!to_blame || error->kind == ERROR_MACHINE) {
             if (error->kind != ERROR_MACHINE)
                 error->kind = lost && activity != ACTIVITY_REFERENCE ? ERROR_MACHINE : ERROR_INPUT;

@@ -25,6 +25,12 @@ static const char *name_of(const struct candidate *candidate, const struct check
     return spec_of(candidate)->arguments[check->validator.argument].name;
 }
 
+static bool is_of_baseline(const struct candidate *candidate, const struct check *check)
+{
+    return spec_of(candidate)->compares_with_baseline &&
+           check->validator.reference == REFERENCE_CONFIG;
+}
+
 static bool run_on_device(struct candidate *candidate, const struct routine *reference,
                           struct array *outputs, const size_t *items, struct error *error)
 {
@@ -81,8 +87,8 @@ static bool run_reference(struct candidate *candidate, struct contents *contents
         ok = foreign_run(contents, check, outputs, items, error);
     if (!ok) {
         error_prefix(error, "%s for '%s' failed: ",
-                     spec_of(candidate)->compares_with_baseline ? "the baseline, as the reference"
-                                                                : "the reference",
+                     is_of_baseline(candidate, check) ? "the baseline, as the reference"
+                                                      : "the reference",
                      name_of(candidate, check));
         place_locate(validator->place, error);
     }
@@ -149,7 +155,7 @@ static bool vet(struct candidate *candidate, size_t index, struct error *error)
     const struct check *check = &candidate->recipe.checks[index];
     const struct profile *profile = candidate->expected[index]->attachment;
     const char *name = name_of(candidate, check);
-    bool of_baseline = spec_of(candidate)->compares_with_baseline;
+    bool of_baseline = is_of_baseline(candidate, check);
     bool may_leave_poison = check->validator.reference > REFERENCE_FILE;
     bool is_real = number_is_real(profile->strands[0].strand.number);
     if (may_leave_poison && profile->unwritten == profile->numbers) {
