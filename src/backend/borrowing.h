@@ -7,6 +7,13 @@
 
 #include "backend/backend.h"
 
+/* An application's memory. Two pieces can overlap only if they are parts of the same whole. */
+struct lent_memory {
+    void *handle; /* NULL for none */
+    const void *whole;
+    uint64_t offset;
+};
+
 struct borrowing {
     const struct backend *backend;
 
@@ -25,8 +32,12 @@ struct borrowing {
      */
     void (*step_aside)(struct device *device, bool aside);
 
-    /* Refuses what is not at least `size` bytes of memory that kernels can be given. */
-    bool (*check_memory)(struct device *device, void *memory, size_t size, struct error *error);
+    /* Takes another queue of the same context and device. It does not wait for the former one. */
+    bool (*change_queue)(struct device *device, void *queue, struct error *error);
+
+    /* Refuses a handle that is not `size` bytes that kernels can be given, or fills in the rest. */
+    bool (*locate_memory)(struct device *device, struct lent_memory *memory, size_t size,
+                          struct error *error);
 
     /* A buffer of `size` bytes that owns nothing, and is whatever it points at. End it by free().
      */

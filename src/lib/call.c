@@ -30,6 +30,11 @@ void call_leave(const struct call *call)
     uselocale(call->locale);
 }
 
+const char *ktune_version(void)
+{
+    return KTUNE_VERSION;
+}
+
 const char *ktune_error(void)
 {
     return latest.message;

@@ -264,13 +264,20 @@ static ktune_status tell(struct heat *heat, uint64_t ticket, enum status status,
     await_rest(heat);
     const struct question *question = find_question(heat, ticket);
     bool was_open = question;
+    struct error error;
+    bool is_stored = true;
     if (was_open && !heat->ended) {
+        struct job *job = question->job;
         answer(heat, question, status, time_ms, message);
+        /* The campaign cannot wake until this waits. */
+        is_stored = finals_commit_failures(&heat->campaign, job, &error);
         await_rest(heat);
     }
     ktune_status result = KTUNE_OK;
     if (heat->failed)
         result = call_failure(&heat->failure);
+    else if (!is_stored)
+        result = call_failure(&error);
     else if (!was_open)
         result = call_fail(KTUNE_BAD_INPUT, "%s", NOT_OPEN);
     monitor_leave(&heat->monitor);

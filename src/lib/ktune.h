@@ -28,6 +28,9 @@ typedef enum {
     KTUNE_FINISHED /* the search is over */
 } ktune_status;
 
+/* Of the library that is loaded, such as "0.1.0". */
+const char *ktune_version(void);
+
 /* The message of this thread's latest failure. It lasts until the next one. */
 const char *ktune_error(void);
 
@@ -137,6 +140,9 @@ typedef enum { KTUNE_CUDA, KTUNE_OPENCL } ktune_api;
  */
 ktune_status ktune_online_open(ktune_tuner *tuner, ktune_api api, void *queue,
                                ktune_online **online);
+
+/* Later launches go to this queue, of the same context. Ordering the two is up to you. */
+ktune_status ktune_online_queue(ktune_online *online, void *queue);
 
 /* `memory` is a device pointer or a cl_mem, of `size` bytes. Both calls hold until repeated. */
 ktune_status ktune_online_bind(ktune_online *online, const char *buffer, void *memory, size_t size);

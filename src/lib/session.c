@@ -83,7 +83,7 @@ bool session_search(struct session *session, struct campaign *campaign, struct e
     campaign->space = session->task.problems->space;
     campaign->store = session->store;
     campaign->fresh = session->preferences.how.fresh;
-    campaign->confined = true;
+    campaign->confined = campaign->description.defers = true;
     return campaign_run_alone(campaign, session->preferences.how.command, error);
 }
 

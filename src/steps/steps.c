@@ -443,3 +443,29 @@ bool steps_run(struct run *run, struct error *error)
     arena_release(&lasting);
     return ok;
 }
+
+struct search_for_waits {
+    const struct spec *spec;
+    struct arena arena;
+    bool found;
+};
+
+static void look_for_wait(const struct spec_step *step, void *context)
+{
+    struct search_for_waits *search = context;
+    search->found |= step->kind == STEP_READ;
+    for (size_t k = 0; step->kind == STEP_FILL && k < step->assignment_count; k++)
+        search->found |=
+            names_a_buffer(search->spec, binding_uses(&search->arena, search->spec,
+                                                      &step->assignments[k].fill.formula));
+}
+
+bool steps_may_wait(const struct spec *spec)
+{
+    struct search_for_waits search = {.spec = spec};
+    spec_steps_visit(&spec->steps, look_for_wait, &search);
+    arena_release(&search.arena);
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        search.found |= spec->arguments[k].symbol && spec->arguments[k].kind == ARGUMENT_SCALAR;
+    return search.found;
+}

@@ -38,6 +38,9 @@ struct run {
  */
 bool steps_run(struct run *run, struct error *error);
 
+/* Whether every run, and not only the first, may have the host wait for the device. */
+bool steps_may_wait(const struct spec *spec);
+
 /* Gives a command: after queue 0's earlier ones, and in a span or not. */
 bool run_command(struct run *run, const struct device_command *command, bool timed,
                  struct error *error);

@@ -107,7 +107,7 @@ bool store_find_revision(struct store *store, const char *name, struct hash key,
                        "SELECT r.id, r.id IS t.shown_revision_id FROM kt_name AS n"
                        " JOIN kt_target AS t ON t.name_id = n.id"
                        " JOIN kt_revision AS r ON r.target_id = t.id"
-                       " WHERE n.name = ? AND r.key = ? AND r.tuned_at IS NOT NULL",
+                       " WHERE n.name = ? AND r.key = ?",
                        WITH(SQL_TEXT(name), SQL_HASH(key)));
     *id = 0;
     *is_shown = false;

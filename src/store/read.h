@@ -23,7 +23,7 @@ json_t *store_last_winners(struct store *store, const char *name, const char *ba
  */
 json_t *store_describe(struct store *store, int64_t revision, struct error *error);
 
-/* Sets `*id`, to 0 if nothing was tuned under this name and key, and whether the views show it. */
+/* Sets `*id`, to 0 if nothing is stored under this name and key, and whether the views show it. */
 bool store_find_revision(struct store *store, const char *name, struct hash key, int64_t *id,
                          bool *is_shown, struct error *error);
 

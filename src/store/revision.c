@@ -141,8 +141,24 @@ static void score_again_if_changed(struct store *store, int64_t id,
     front_rebuild(database, id);
 }
 
+static bool would_hide_a_winner(struct database *database, int64_t id)
+{
+    return database_run(
+        database,
+        "SELECT 1 FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id"
+        " WHERE r.id = ? AND t.shown_revision_id != r.id AND EXISTS (SELECT 1"
+        " FROM kt_current WHERE revision_id = t.shown_revision_id AND cost IS NOT NULL)",
+        WITH(SQL_INTEGER(id)));
+}
+
 static void show(struct store *store, int64_t id, const struct store_revision *revision)
 {
+    if (revision->defers && would_hide_a_winner(store->database, id)) {
+        database_run(store->database, "UPDATE kt_revision SET objectives = ? WHERE id = ?",
+                     WITH(SQL_JSON(revision->objectives), SQL_INTEGER(id)));
+        columns_declare(store, id, revision);
+        return;
+    }
     int64_t target = database_run(store->database,
                                   "UPDATE kt_revision SET objectives = ?, tuned_at = " SQL_NOW
                                   " WHERE id = ? RETURNING target_id",

@@ -68,6 +68,8 @@ struct store_revision {
      */
     void (*score)(struct measurement *measurement, void *context);
     void *score_context;
+
+    bool defers; /* the views keep showing another revision, if that has a winner */
 };
 
 /*

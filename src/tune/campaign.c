@@ -398,6 +398,15 @@ static bool begin_revision(struct campaign *campaign, struct error *error)
     return ok;
 }
 
+/* A revision that has deferred to another is shown once its search has run its course. */
+static bool step_forward(struct campaign *campaign, struct error *error)
+{
+    if (!campaign->description.defers || *campaign->observer->stop)
+        return true;
+    campaign->description.defers = false;
+    return begin_revision(campaign, error);
+}
+
 bool campaign_run(struct campaign *campaign, struct error *error)
 {
     const char *reason = NULL, *searcher;
@@ -410,7 +419,8 @@ bool campaign_run(struct campaign *campaign, struct error *error)
         announce(campaign, searcher);
         /* Another run may have scored the revision its own way meanwhile. */
         ok = search(campaign, &reason, error) && begin_revision(campaign, error) &&
-             (reason == NO_REFERENCE || finals_hold(campaign, error));
+             (reason == NO_REFERENCE || finals_hold(campaign, error)) &&
+             step_forward(campaign, error);
         /* What was measured before an error is still worth showing. */
         struct error second;
         if (!ok && error->kind == ERROR_MACHINE)

@@ -88,5 +88,11 @@ bool health_retract_suspects(struct campaign *campaign, struct error *error);
 
 void health_release(struct health *health);
 
+/*
+ * For a runner whose contests take long: commits the failures that one has shown so far, which must
+ * not wait for its end. Only while the campaign waits for the runner, or has stopped.
+ */
+bool finals_commit_failures(struct campaign *campaign, struct job *contest, struct error *error);
+
 /* Times the leaders again in turn, until the best of all is one that has been through that. */
 bool finals_hold(struct campaign *campaign, struct error *error);

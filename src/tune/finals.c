@@ -63,6 +63,12 @@ static bool none_ran(const struct job *job)
     return true;
 }
 
+/* The first has the device's memory to itself. A later one may only have found it taken. */
+static bool is_excused(const struct job *contest, size_t index)
+{
+    return index > 0 && contest->measurements[index].status == STATUS_LAUNCH_FAILED;
+}
+
 /*
  * Each finalist has run to its end before. If none can now, the device is to blame, unless it still
  * runs `witness`, the next best, or there is only the one configuration to go by.
@@ -83,15 +89,26 @@ static bool commit_contest(struct campaign *campaign, struct job *contest, json_
     if (device_failed)
         return error_set(error, ERROR_MACHINE, "%s no longer runs any of the leaders: %s",
                          campaign->description.device, contest->measurements->message);
-    /* The first has the device's memory to itself. A later one may only have found it taken. */
-    size_t kept = 1;
-    for (size_t k = 1; k < contest->count; k++)
-        if (contest->measurements[k].status == STATUS_LAUNCH_FAILED)
+    size_t kept = 0;
+    for (size_t k = 0; k < contest->count; k++)
+        if (contest->measurements[k].id || is_excused(contest, k))
             measurement_release(&contest->measurements[k]);
         else
             contest->measurements[kept++] = contest->measurements[k];
     contest->count = kept;
     return campaign_commit(campaign, contest, error);
+}
+
+bool finals_commit_failures(struct campaign *campaign, struct job *contest, struct error *error)
+{
+    bool ok = true;
+    for (size_t k = 0; ok && contest->kind == JOB_CONTEST && k < contest->count; k++) {
+        struct job one = {.measurements = &contest->measurements[k], .count = 1};
+        if (one.measurements->status != STATUS_OK && !one.measurements->id &&
+            !is_excused(contest, k))
+            ok = campaign_commit(campaign, &one, error);
+    }
+    return ok;
 }
 
 bool campaign_leaders(struct store *store, int64_t revision, const struct space *space,

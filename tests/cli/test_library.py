@@ -167,6 +167,39 @@ class AskAndTell(LibraryCase):
         self.assertIn(({"A": 1, "MODE": "SLOW"}, "crashed", 'it\'s "gone"'), self.searched())
         self.assertEqual(self.winner(), {"A": 3, "MODE": "FAST"})
 
+    def test_a_failure_in_the_final_round_is_stored_at_once_and_only_once(self):
+        tuner = self.tuner(self.spec)
+        while len(self.searched_and_final()) < 12:
+            config = tuner.ask()
+            tuner.tell(config, 1 + cost(config) / 100)
+        leader = tuner.ask()
+        tuner.tell(leader, outcome="wrong_result")
+        self.assertEqual(self.searched_and_final()[12:], ["wrong_result"])
+        self.assertNotEqual(tuner.lookup(), leader)
+        answer_all(tuner, lambda config: 1 + cost(config) / 100)
+        self.assertEqual(self.searched_and_final().count("wrong_result"), 1)
+
+    def searched_and_final(self):
+        query = "SELECT status FROM measurements ORDER BY id"
+        return [status for (status,) in self.sql(query)] if self.searched_so_far() else []
+
+    def test_a_winner_stays_in_view_until_the_next_search_has_ended(self):
+        answer_all(self.tuner(self.spec))
+        self.edit(self.spec, "search:", "timing: {warmup: 2}\nsearch:")
+        tuner = self.tuner(self.spec)
+        tuner.tell(tuner.ask(), 50)
+        self.assertEqual((tuner.lookup().time_ms, self.winner()["A"]), (1, 4))
+        tuner.close()
+        self.assertEqual(self.winner()["A"], 4)
+        self.assertEqual(
+            len(answer_all(self.tuner(self.spec), lambda config: 20 * config["A"] ** -2)), 16 + 10
+        )
+        self.assertEqual(self.winner()["A"], 8)
+        self.assertEqual(self.sql("SELECT count(rate) FROM host_results"), [(12,)])
+
+    def test_a_configuration_without_parameters_is_true(self):
+        self.assertTrue(self.tuner(self.write("bare.yaml", "problem: {n: 1}")).ask())
+
     def test_says_when_none_has_passed(self):
         tuner = self.tuner(self.spec)
         with self.assertRaisesRegex(ktune.NonePassed, "no configuration has passed"):
@@ -339,6 +372,22 @@ class Offline(LibraryCase):
         tuner.expect(y=3 * x)
         with self.assertRaises(ktune.NonePassed):
             tuner.tune()
+
+    def test_without_validators_other_outputs_are_still_compared_with_the_baselines(self):
+        self.edit(self.spec, 'validators: [{argument: y, expression: "2 * x[i]"}]', "")
+        tuner = self.tuner(self.spec, set={"BLOCK": 32})
+        tuner.inputs(x=-np.ones(256))
+        tuner.expect(y=np.full(256, 2))
+        self.assertEqual(tuner.tune()[0]["WRONG"], 1)
+        self.edit(
+            self.spec, "  WRONG: {type: int}", "  WRONG: {type: int}\n  z: {type: int, size: n}"
+        )
+        self.edit(self.spec, "int WRONG)", "int WRONG, __global int *z)")
+        self.edit(
+            self.spec, "y[i] = 2 * (WRONG ? fabs(x[i]) : x[i]);", "y[i] = 2; z[i] = 1 + WRONG;"
+        )
+        tuner.tune()
+        self.assertEqual(self.statuses()[2:], ["ok", "wrong_result"])
 
     def test_notes_become_warnings(self):
         self.edit(self.spec, "fill: 1", "fill: 0")

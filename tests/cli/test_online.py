@@ -180,6 +180,23 @@ class Online(LibraryCase, PortableCase):
         self.assertEqual(self.open().best["WORK"], 1)
 
     @everywhere
+    def test_a_stored_leader_that_fails_validation_runs_no_more(self):
+        def expect(number):
+            np.save("answer.npy", np.full(64, number, "int32"))
+
+        copier = self.write("copy.sh", 'cp answer.npy "$1/y.npy"')
+        text = COUNTER.replace('expression: "y[i] + step"', f"command: sh {copier}")
+        expect(8)
+        with self.open(text) as online:
+            self.count(online, self.searched_so_far)
+        expect(9)
+        online = self.open(text)
+        with self.assertRaises(ktune.NonePassed):
+            self.count(online, lambda: False)
+        with self.assertRaises(ktune.NonePassed):
+            online.launch()
+
+    @everywhere
     def test_a_budget_that_is_spent_holds_the_search_back(self):
         online = self.open(overhead="0.0000001%")
         calls = iter(range(200, -1, -1))
@@ -230,6 +247,7 @@ class Online(LibraryCase, PortableCase):
             ({"z": 1}, "no buffer or scalar 'z'; it has y, step"),
             ({"y": np.zeros(64, "int32")}, "a ndarray is not .* on the device"),
             ({"y": self.array([0] * 63)}, "it has 252 bytes, and the spec needs 256"),
+            ({"y": self.array([0] * 128)}, "it has 512 bytes, and the spec uses only 256"),
             ({"y": self.array([0] * 64, "float32")}, "it holds float32, and the spec says int32"),
             ({"y": self.array([0] * 128)[::2]}, "not contiguous"),
             ({"turns": 5}, "cannot change 'turns'"),
@@ -266,6 +284,7 @@ class Online(LibraryCase, PortableCase):
             ("threads: n}", "threads: n * step}"),
             ("threads: n}", "threads: n, defines: {STEP: step}}"),
             ("value: 0}", "value: step - 1}"),
+            ("search:", "constraints: [WORK % step == 0]\n    search:"),
             ("search:", "steps: [{set: {step: 1}}, {launch: add}]\n    search:"),
             ("step: {type: int, value: 1}", "step: {type: int}"),
         ]:
@@ -287,6 +306,24 @@ class Online(LibraryCase, PortableCase):
             with self.subTest(new), self.assertRaisesRegex(ktune.InputError, cause):
                 self.open(COUNTER.replace(old, new))
         self.assertEqual((self.workers(), self.searched_so_far()), ({}, 0))
+
+    @on("opencl")
+    def test_launches_follow_the_queue_that_a_function_gives(self):
+        self.open(overhead=0)
+        queues = [self.queue, self.module.CommandQueue(self.queue.context)]
+        y = self.array([0] * 64)
+        self.queue = lambda: queues[0]
+        online = self.open(overhead=0)
+        online.launch(y=y)
+        queues[0].finish()
+        blocked = queues.pop(0)
+        gate = self.module.UserEvent(blocked.context)
+        self.addCleanup(gate.set_status, self.module.command_execution_status.COMPLETE)
+        self.module.enqueue_barrier(blocked, [gate])
+        online.launch()
+        self.assertEqual(set(y.get(queues[0])), {2})
+        with self.assertRaisesRegex(ktune.InputError, "not a queue of the same context"):
+            online.use(self.make_queue())
 
     @on("opencl")
     def test_a_queue_or_a_buffer_that_will_not_do_is_refused(self):

@@ -34,6 +34,12 @@ static bool identify(void *queue, struct device_info *info, struct error *error)
     return true;
 }
 
+static void take_stream(struct cuda_device *device, CUstream stream)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the default stream by a name that is not NULL */
+    device->queues.borrowed = device->queues.queues[0].stream = stream ? stream : CU_STREAM_LEGACY;
+}
+
 static struct device *open_borrowed(const struct device_info *info, void *queue,
                                     struct error *error)
 {
@@ -44,8 +50,7 @@ static struct device *open_borrowed(const struct device_info *info, void *queue,
     }
     device->info = *info;
     device->queues.driver = &device->driver;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the default stream by a name that is not NULL */
-    device->queues.borrowed = device->queues.queues[0].stream = queue ? queue : CU_STREAM_LEGACY;
+    take_stream(device, queue);
     return (struct device *)device;
 }
 
@@ -78,14 +83,41 @@ static void step_aside(struct device *device, bool aside)
     queues->queues[0].stream = aside ? queues->substitute : queues->borrowed;
 }
 
-static bool check_memory(struct device *device, void *memory, size_t size, struct error *error)
+static bool change_queue(struct device *device, void *queue, struct error *error)
+{
+    struct cuda_device *own = cuda_device(device);
+    CUcontext context = NULL;
+    if (own->driver.cuStreamGetCtx(queue, &context) != CUDA_SUCCESS || context != own->context)
+        return error_set(error, ERROR_INPUT, "that is not a stream of the same CUDA context");
+    take_stream(own, queue);
+    return true;
+}
+
+/* A peer's memory can be reached too, but is most likely meant for a stream of that device. */
+static bool is_a_peers(const struct cuda_device *device, CUdeviceptr address)
+{
+    const struct cuda_driver *driver = &device->driver;
+    unsigned type = 0, is_managed = 0;
+    int ordinal = device->handle;
+    driver->cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
+    driver->cuPointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
+    driver->cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
+    CUdevice owner = device->handle;
+    driver->cuDeviceGet(&owner, ordinal);
+    return type == CU_MEMORYTYPE_DEVICE && !is_managed && owner != device->handle;
+}
+
+static bool locate_memory(struct device *device, struct lent_memory *memory, size_t size,
+                          struct error *error)
 {
     (void)size;
-    CUdeviceptr address = 0;
+    CUdeviceptr reached = 0, address = memory->offset = (uintptr_t)memory->handle;
     if (cuda_device(device)->driver.cuPointerGetAttribute(
-            &address, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, (uintptr_t)memory) != CUDA_SUCCESS)
+            &reached, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address) != CUDA_SUCCESS)
         return error_set(error, ERROR_INPUT, "it is not memory that this CUDA device can reach");
-    return (uintptr_t)memory % LEAST_ALIGNMENT == 0 ||
+    if (is_a_peers(cuda_device(device), address))
+        return error_set(error, ERROR_INPUT, "it is on another device than the stream");
+    return address % LEAST_ALIGNMENT == 0 ||
            error_set(error, ERROR_INPUT, "its address is not a multiple of %d", LEAST_ALIGNMENT);
 }
 
@@ -108,7 +140,8 @@ const struct borrowing cuda_borrowing = {
     .leave = leave,
     .is_captured = is_captured,
     .step_aside = step_aside,
-    .check_memory = check_memory,
+    .change_queue = change_queue,
+    .locate_memory = locate_memory,
     .create_alias = create_alias,
     .point_alias = point_alias,
 };

@@ -4,13 +4,10 @@
 
 #include "backend/opencl/device.h"
 
-/* Loads the API, and finds the queue's context and its device. */
-static bool find_context(struct opencl_context *context, cl_command_queue queue,
-                         struct error *error)
+/* Sets the context's handle and device to the queue's. */
+static bool ask_queue(struct opencl_context *context, cl_command_queue queue, struct error *error)
 {
     const struct opencl_api *api = &context->api;
-    if (!opencl_api_load(&context->api, error))
-        return false;
     cl_command_queue_properties properties = 0;
     cl_int status = queue ? api->clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES,
                                                        sizeof properties, &properties, NULL)
@@ -23,7 +20,14 @@ static bool find_context(struct opencl_context *context, cl_command_queue queue,
                                NULL);
     api->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof context->device, &context->device,
                                NULL);
-    return opencl_context_describe(context, error);
+    return true;
+}
+
+static bool find_context(struct opencl_context *context, cl_command_queue queue,
+                         struct error *error)
+{
+    return opencl_api_load(&context->api, error) && ask_queue(context, queue, error) &&
+           opencl_context_describe(context, error);
 }
 
 static bool identify(void *queue, struct device_info *info, struct error *error)
@@ -78,13 +82,33 @@ static void step_aside(struct device *device, bool aside)
     queues->queues[0].handle = aside ? queues->substitute : queues->borrowed;
 }
 
-static bool check_memory(struct device *device, void *memory, size_t size, struct error *error)
+static bool change_queue(struct device *device, void *queue, struct error *error)
+{
+    struct opencl_device *own = opencl_device(device);
+    struct opencl_context other = own->context;
+    if (!ask_queue(&other, queue, error))
+        return false;
+    if (other.handle != own->context.handle || other.device != own->context.device)
+        return error_set(error, ERROR_INPUT, "that is not a queue of the same context and device");
+    other.api.clRetainCommandQueue(queue);
+    other.api.clReleaseCommandQueue(own->queues.borrowed);
+    own->queues.borrowed = own->queues.queues[0].handle = queue;
+    return true;
+}
+
+static bool locate_memory(struct device *device, struct lent_memory *memory, size_t size,
+                          struct error *error)
 {
     const struct opencl_context *context = &opencl_device(device)->context;
+    const struct opencl_api *api = &context->api;
     cl_context owner = NULL;
-    size_t real_size = 0;
-    context->api.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof owner, &owner, NULL);
-    context->api.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof real_size, &real_size, NULL);
+    cl_mem handle = memory->handle, parent = NULL;
+    size_t real_size = 0, offset = 0;
+    api->clGetMemObjectInfo(handle, CL_MEM_CONTEXT, sizeof owner, &owner, NULL);
+    api->clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof real_size, &real_size, NULL);
+    api->clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+    api->clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
+    *memory = (struct lent_memory){handle, parent ? parent : handle, offset};
     if (owner != context->handle)
         return error_set(error, ERROR_INPUT, "it is not a buffer of the queue's context");
     return real_size >= size ||
@@ -99,7 +123,8 @@ const struct borrowing opencl_borrowing = {
     .leave = leave,
     .is_captured = is_captured,
     .step_aside = step_aside,
-    .check_memory = check_memory,
+    .change_queue = change_queue,
+    .locate_memory = locate_memory,
     .create_alias = opencl_create_alias,
     .point_alias = opencl_point_alias,
 };

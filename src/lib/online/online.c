@@ -7,6 +7,7 @@
 #include "lib/config.h"
 #include "lib/online/resident.h"
 #include "lib/online/scout.h"
+#include "steps/steps.h"
 
 struct ktune_online {
     struct scout scout;
@@ -14,7 +15,7 @@ struct ktune_online {
     struct resident **residents;
     size_t resident_count;
     struct resident *incumbent; /* the leader, as of the latest news; or NULL */
-    bool has_launched;          /* so that the application's buffers are known to work */
+    bool steps_wait;            /* for the device, which a captured stream cannot */
     bool is_settled;            /* there will be no more news */
 };
 
@@ -49,21 +50,19 @@ static void close_online(ktune_online *online)
     struct wiring *wiring = &online->wiring;
     struct device *device = wiring->depot.device;
     struct error too_late;
-    if (device && wiring->borrowing->enter(device, &too_late))
+    bool is_entered = device && wiring->borrowing->enter(device, &too_late);
+    if (is_entered)
         await_idle(online, &too_late);
-    while (online->resident_count)
+    /* A context that is gone has taken its objects along, and their handles must not be used. */
+    while (is_entered && online->resident_count)
         resident_free(online->residents[--online->resident_count]);
     free(online->residents);
-    wiring_release(wiring);
-    if (device)
+    if (is_entered || !device)
+        wiring_release(wiring);
+    if (is_entered)
         wiring->borrowing->backend->close_device(device);
     scout_close(&online->scout);
     free(online);
-}
-
-static bool has_leader(ktune_online *online)
-{
-    return scout_poll(&online->scout, false).has_leader;
 }
 
 static ktune_status open_online(ktune_online *online, const ktune_tuner *tuner,
@@ -78,10 +77,11 @@ static ktune_status open_online(ktune_online *online, const ktune_tuner *tuner,
         !wiring_init(wiring, task->problems->plan, task->problems->baseline, &error) ||
         !(wiring->depot.device = wiring->borrowing->open(&scout->tuning.device, queue, &error)))
         return call_failure(&error);
+    online->steps_wait = steps_may_wait(task->spec);
     if (!scout_start(scout, &error))
         return error.kind == ERROR_REFUSED ? call_fail(KTUNE_NONE_PASSED, "%s", error.message)
                                            : call_failure(&error);
-    return has_leader(online) ? KTUNE_OK : session_none_passed(&scout->session);
+    return scout_has_leader(&online->scout) ? KTUNE_OK : session_none_passed(&scout->session);
 }
 
 ktune_status ktune_online_open(ktune_tuner *tuner, ktune_api api, void *queue,
@@ -120,6 +120,19 @@ void ktune_online_close(ktune_online *online)
     call_leave(&call);
 }
 
+ktune_status ktune_online_queue(ktune_online *online, void *queue)
+{
+    if (!online)
+        return call_fail(KTUNE_BAD_INPUT, "ktune_online_queue: an argument is NULL");
+    const struct wiring *wiring = &online->wiring;
+    struct error error;
+    if (!wiring->borrowing->enter(wiring->depot.device, &error))
+        return call_failure(&error);
+    bool ok = wiring->borrowing->change_queue(wiring->depot.device, queue, &error);
+    wiring->borrowing->leave(wiring->depot.device);
+    return ok ? KTUNE_OK : call_failure(&error);
+}
+
 ktune_status ktune_online_bind(ktune_online *online, const char *buffer, void *memory, size_t size)
 {
     if (!online || !buffer)
@@ -146,7 +159,7 @@ ktune_status ktune_online_scalar(ktune_online *online, const char *scalar, const
 void *ktune_online_buffer(const ktune_online *online, const char *buffer)
 {
     size_t index = online && buffer ? wiring_find(&online->wiring, buffer) : SPEC_NONE;
-    return index == SPEC_NONE ? NULL : online->wiring.memory[index];
+    return index == SPEC_NONE ? NULL : online->wiring.memory[index].handle;
 }
 
 static struct resident *find_resident(const ktune_online *online, const json_t *config)
@@ -225,6 +238,22 @@ static bool take_turn(ktune_online *online, struct trial *trial, bool *has_run, 
     return ok;
 }
 
+/* Takes the offer. If it cannot be loaded, the incumbent stays, provided that there is one. */
+static bool promote(ktune_online *online, struct offer *offer, struct error *error)
+{
+    double start = clock_seconds();
+    struct resident *leader = admit(online, offer, error);
+    if (online->incumbent)
+        scout_report(&online->scout, clock_seconds() - start, false);
+    if (leader) {
+        online->incumbent = leader;
+        return true;
+    }
+    error_format_prefix(error, "cannot load the best configuration: ");
+    scout_note(&online->scout, error->message);
+    return online->incumbent && error->kind != ERROR_FAULT;
+}
+
 /* Takes the news's offer. `*has_run` is true if the call has been served by a trial. */
 static bool act_on(ktune_online *online, struct news news, bool *has_run, struct error *error)
 {
@@ -232,39 +261,42 @@ static bool act_on(ktune_online *online, struct news news, bool *has_run, struct
         offer_free(news.promotion);
         return false;
     }
-    if (news.promotion) {
-        double start = clock_seconds();
-        bool is_first = !online->incumbent;
-        if (!(online->incumbent = admit(online, news.promotion, error)))
-            return error_prefix(error, "cannot load the best configuration: ");
-        scout_report(&online->scout, is_first ? 0 : clock_seconds() - start, false);
-    }
+    if (news.promotion && !promote(online, news.promotion, error))
+        return false;
     if (news.is_last)
         evict_bystanders(online, NULL);
     online->is_settled = news.is_last;
-    return !news.trial || !online->has_launched || take_turn(online, news.trial, has_run, error);
+    bool goes_first = online->incumbent && !online->incumbent->has_run;
+    return !news.trial || goes_first || take_turn(online, news.trial, has_run, error);
+}
+
+static bool may_be_captured(const ktune_online *online, struct error *error)
+{
+    if (online->steps_wait)
+        return error_set(error, ERROR_INPUT,
+                         "these steps wait for the device, and so cannot be captured");
+    return (online->incumbent && online->incumbent->has_run) ||
+           error_set(error, ERROR_INPUT,
+                     "launch once before the stream is captured, as that loads the kernels");
 }
 
 static bool launch_with_care(ktune_online *online, struct error *error)
 {
     const struct wiring *wiring = &online->wiring;
-    bool is_captured = !online->is_settled && wiring->borrowing->is_captured(wiring->depot.device);
-    bool has_run = false;
-    if (is_captured && !online->has_launched)
-        return error_set(error, ERROR_INPUT,
-                         "launch once before the stream is captured, as that loads the kernels");
+    bool is_captured = wiring->borrowing->is_captured(wiring->depot.device), has_run = false;
     if (!online->is_settled) {
-        struct news news = scout_poll(&online->scout, !is_captured);
-        if (!news.has_leader)
+        const json_t *config = online->incumbent ? online->incumbent->offer->config : NULL;
+        struct news news = scout_poll(&online->scout, config, !is_captured);
+        if (news.is_condemned)
             online->incumbent = NULL;
         if ((news.promotion || news.trial || news.is_last) &&
             !act_on(online, news, &has_run, error))
             return false;
     }
-    if (has_run)
-        return true;
+    if (has_run || (is_captured && !may_be_captured(online, error)))
+        return has_run;
     if (!online->incumbent)
-        return error_set(error, ERROR_REFUSED, "no configuration is left to run");
+        return error_set(error, ERROR_REFUSED, "no configuration is left that can be run");
     online->incumbent->is_pinned |= is_captured;
     return resident_queue(online->incumbent, error);
 }
@@ -284,15 +316,15 @@ ktune_status ktune_online_launch(ktune_online *online)
         struct call call;
         call_enter(&call);
         ok = launch_with_care(online, &error);
-        if (!ok && error.kind != ERROR_INPUT && has_leader(online))
+        if (!ok && error.kind != ERROR_INPUT && scout_has_leader(&online->scout))
             scout_abort(&online->scout, &error);
         call_leave(&call);
     }
     wiring->borrowing->leave(wiring->depot.device);
-    online->has_launched |= ok;
     if (ok)
         return KTUNE_OK;
-    return has_leader(online) ? call_failure(&error) : session_none_passed(&online->scout.session);
+    return scout_has_leader(&online->scout) ? call_failure(&error)
+                                            : session_none_passed(&online->scout.session);
 }
 
 ktune_status ktune_online_state(ktune_online *online, ktune_config **config)

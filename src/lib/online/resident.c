@@ -123,6 +123,7 @@ static bool run_steps(struct resident *resident, struct tape *tape, double *time
     if (!steps_run(&run, error))
         return false;
     *time_ms = run.time_ms;
+    resident->has_run = true;
     return true;
 }
 

@@ -15,6 +15,7 @@ struct resident {
     struct view *starts;        /* what a private buffer is reset from, or zeroed */
     struct tape tape;
     bool has_tape;
+    bool has_run;   /* so that the buffers are known to work, and its fills are ready */
     bool is_pinned; /* a captured graph may launch it, at any time */
 };
 

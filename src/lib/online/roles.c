@@ -5,7 +5,7 @@
 struct census {
     const struct spec *spec;
     struct role *roles;
-    bool *used; /* the slots that decide what is compiled and launched */
+    bool *used; /* the slots that decide what is valid, compiled and launched */
 };
 
 static void mark(const struct census *census, const struct formula *formula)
@@ -72,14 +72,6 @@ static const char *find_parameter(const struct problem *problem, const bool *use
     return NULL;
 }
 
-static bool is_validated(const struct spec *spec, size_t argument)
-{
-    for (size_t k = 0; k < spec->validator_count; k++)
-        if (spec->validators[k].argument == argument)
-            return true;
-    return false;
-}
-
 static bool holds_data(const struct spec *spec, size_t argument, const bool *used)
 {
     const struct spec_fill *fill = &spec->arguments[argument].fill;
@@ -87,7 +79,7 @@ static bool holds_data(const struct spec *spec, size_t argument, const bool *use
     for (size_t k = 0; k < spec->declared_argument_count; k++)
         reads_buffers |=
             spec->arguments[k].kind == ARGUMENT_BUFFER && used[spec->arguments[k].slot];
-    return reads_buffers || is_validated(spec, argument) || fill->kind == FILL_RANDOM ||
+    return reads_buffers || spec_validates(spec, argument) || fill->kind == FILL_RANDOM ||
            fill->kind == FILL_NORMAL || fill->kind == FILL_FILE;
 }
 
@@ -104,7 +96,7 @@ static bool assign_buffer(struct arena *arena, const struct problem *problem, si
                            "'%s' depends on the parameter %s, so no buffer of an application's "
                            "suits every configuration; set %s to one value",
                            argument->name, parameter, parameter);
-    bool is_needed = argument->fill.kind != FILL_NONE || is_validated(spec, index) ||
+    bool is_needed = argument->fill.kind != FILL_NONE || spec_validates(spec, index) ||
                      spec->compares_with_baseline;
     role->kind = parameter ? ROLE_PRIVATE : is_needed ? ROLE_REQUIRED : ROLE_OPTIONAL;
     return true;
@@ -154,6 +146,12 @@ struct role *roles_assign(struct arena *arena, const struct binding *baseline, s
     }
     for (size_t k = 0; k < spec->kernel_count; k++)
         survey_kernel(&census, &spec->kernels[k]);
+    for (size_t k = 0; k < spec->constraint_count; k++)
+        mark(&census, &spec->constraints[k]);
+    for (size_t k = 0; k < spec->parameter_count; k++) {
+        mark(&census, &spec->parameters[k].values);
+        mark(&census, &spec->parameters[k].when);
+    }
     spec_steps_visit(&spec->steps, survey_step, &census);
     for (size_t k = 0; k < spec->declared_argument_count; k++)
         if (is_free_scalar(arena, plan->problem, &census, k))

@@ -26,18 +26,27 @@ static const struct task_problem *problem_of(const struct scout *scout)
     return scout->session.task.problems;
 }
 
-static void note(struct observer *observer, const char *text)
+static bool lists(const json_t *array, const json_t *item)
 {
-    struct scout *scout = (struct scout *)((char *)observer - offsetof(struct scout, observer));
+    for (size_t k = 0; k < json_array_size(array); k++)
+        if (json_equal(item, json_array_get(array, k)))
+            return true;
+    return false;
+}
+
+void scout_note(struct scout *scout, const char *text)
+{
     json_t *added = value_to_json(value_text(text));
     monitor_enter(&scout->monitor);
-    bool is_new = json_array_size(scout->notes) < MOST_NOTES;
-    for (size_t k = 0; k < json_array_size(scout->notes); k++)
-        is_new &= !json_equal(added, json_array_get(scout->notes, k));
-    if (is_new)
+    if (json_array_size(scout->notes) < MOST_NOTES && !lists(scout->notes, added))
         json_array_append(scout->notes, added);
     monitor_leave(&scout->monitor);
     json_decref(added);
+}
+
+static void note(struct observer *observer, const char *text)
+{
+    scout_note((struct scout *)((char *)observer - offsetof(struct scout, observer)), text);
 }
 
 /* Only the scout's own thread changes the leader, so that one may read it without the monitor. */
@@ -56,6 +65,8 @@ bool scout_promote(struct scout *scout, const struct measurement *row, struct er
     monitor_enter(&scout->monitor);
     measurement_release(&scout->leader);
     scout->leader = leader;
+    if (offer)
+        json_array_append(scout->former_leaders, offer->config);
     if (!is_same) {
         offer_free(scout->promotion);
         scout->promotion = offer;
@@ -76,7 +87,8 @@ static bool follow_the_leader(struct scout *scout, struct error *error)
     if (!campaign_leaders(scout->session.store, scout->campaign.revision, problem_of(scout)->space,
                           1, &leaders, &count, error))
         return false;
-    bool ok = !count || scout_promote(scout, leaders, error);
+    bool ok =
+        !count || lists(scout->condemned, leaders->config) || scout_promote(scout, leaders, error);
     measurements_free(leaders, count);
     return ok;
 }
@@ -131,22 +143,31 @@ static bool prepare_offers(struct scout *scout, struct trial *trial, struct erro
     return true;
 }
 
+/* A probe that does not run to its end speaks of the device, and a refused launch of its memory. */
+static bool is_damning(const struct job *job, enum status status)
+{
+    return status == STATUS_WRONG_RESULT || status == STATUS_OUT_OF_BOUNDS ||
+           (job->kind != JOB_PROBE && status != STATUS_OK && status != STATUS_LAUNCH_FAILED);
+}
+
 /* A leader that fails validation never runs again. While there is none, the first to pass leads. */
 static bool heed_verdicts(struct scout *scout, const struct job *job, struct error *error)
 {
-    const struct measurement *passed = NULL;
-    bool ok = true;
-    for (const struct measurement *row = job->measurements; row < job->measurements + job->count;
-         row++)
-        if (row->status == STATUS_OK)
-            passed = passed ? passed : row;
-        else if (row->status != STATUS_LAUNCH_FAILED &&
-                 json_equal(row->config, scout->leader.config))
-            ok = scout_promote(scout, NULL, error);
-    return ok &&
-           (scout->leader.config || !passed ||
-            scout_promote(scout, &(struct measurement){.config = passed->config, .time_ms = NAN},
-                          error));
+    json_t *passed = NULL;
+    for (size_t k = 0; k < job->count; k++) {
+        const struct measurement *row = &job->measurements[k];
+        if (!passed && row->status == STATUS_OK && !lists(scout->condemned, row->config))
+            passed = row->config;
+        if (!is_damning(job, row->status) || !lists(scout->former_leaders, row->config))
+            continue;
+        monitor_enter(&scout->monitor);
+        json_array_append(scout->condemned, row->config);
+        monitor_leave(&scout->monitor);
+        if (json_equal(row->config, scout->leader.config))
+            scout_promote(scout, NULL, error);
+    }
+    return scout->leader.config || !passed ||
+           scout_promote(scout, &(struct measurement){.config = passed, .time_ms = NAN}, error);
 }
 
 /* Takes the job. `*done` is that job if it needs no timing. */
@@ -154,13 +175,21 @@ static bool begin_trial(struct scout *scout, struct job *job, struct job **done,
                         struct error *error)
 {
     if (job->kind == JOB_PROBE) {
-        *done = job;
-        return true;
+        bool ok = heed_verdicts(scout, job, error);
+        if (ok)
+            *done = job;
+        else
+            job_free(job);
+        return ok;
     }
     struct trial *trial = trial_create(job, problem_of(scout)->problem, scout->runner.best_cost,
                                        scout->tuning.device.is_cpu);
     struct job *none_while_held;
-    if (!prepare_offers(scout, trial, error) || !heed_verdicts(scout, job, error) ||
+    /* A trial may never end, so its failures are stored now: the rest show that the device works.
+     */
+    bool needs_calls = trial_advance(trial);
+    if ((needs_calls && !finals_commit_failures(&scout->campaign, job, error)) ||
+        !heed_verdicts(scout, job, error) || !prepare_offers(scout, trial, error) ||
         !run_workers(scout, true, 0, &none_while_held, error)) {
         job_free(trial_free(trial));
         return false;
@@ -171,6 +200,7 @@ static bool begin_trial(struct scout *scout, struct job *job, struct job **done,
     }
     monitor_enter(&scout->monitor);
     scout->trial = trial;
+    monitor_wake(&scout->monitor);
     monitor_leave(&scout->monitor);
     return true;
 }
@@ -217,14 +247,17 @@ bool scout_open(struct scout *scout, const struct settings *settings,
                 const struct device_info *device, struct error *error)
 {
     struct session *session = &scout->session;
-    *scout = (struct scout){.observer = observer_silent(&session->stop), .notes = json_array()};
+    *scout = (struct scout){.observer = observer_silent(&session->stop),
+                            .former_leaders = json_array(),
+                            .condemned = json_array(),
+                            .notes = json_array()};
     scout->observer.note = note;
     monitor_init(&scout->monitor);
     if (!session_open(session, settings, "online", true, error) ||
         !session_observes_nothing(session, error))
         return false;
     for (size_t k = 0; k < session->task.spec->warnings.count; k++)
-        note(&scout->observer, session->task.spec->warnings.items[k]);
+        scout_note(scout, session->task.spec->warnings.items[k]);
     struct tuning_options how = session->preferences.how;
     how.choice = (struct device_choice){backend_name(device->backend), device->uuid};
     if (!how.compilers)
@@ -259,6 +292,9 @@ static void *run(void *context)
     call_enter(&call);
     bool ok = session_search(&scout->session, &scout->campaign, &error) &&
               (scout->session.stop || follow_the_leader(scout, &error));
+    /* The application has stopped the search, and so has let go of its trial. */
+    if (ok && scout->session.stop && scout->trial)
+        ok = finals_commit_failures(&scout->campaign, scout->trial->job, &error);
     scout_stop_workers(scout);
     monitor_enter(&scout->monitor);
     if (!ok && !scout->failed)
@@ -307,15 +343,27 @@ void scout_close(struct scout *scout)
     offer_free(scout->promotion);
     measurement_release(&scout->leader);
     json_decref(scout->opener);
+    json_decref(scout->former_leaders);
+    json_decref(scout->condemned);
     json_decref(scout->notes);
     session_close(&scout->session);
     monitor_release(&scout->monitor);
 }
 
-struct news scout_poll(struct scout *scout, bool can_act)
+bool scout_has_leader(struct scout *scout)
 {
     monitor_enter(&scout->monitor);
-    struct news news = {.has_leader = scout->leader.config};
+    bool has_one = scout->leader.config;
+    monitor_leave(&scout->monitor);
+    return has_one;
+}
+
+struct news scout_poll(struct scout *scout, const json_t *incumbent, bool can_act)
+{
+    monitor_enter(&scout->monitor);
+    while (!scout->leader.config && !scout->ended && !scout->trial)
+        monitor_wait(&scout->monitor, INFINITY);
+    struct news news = {.is_condemned = incumbent && lists(scout->condemned, incumbent)};
     if (can_act) {
         news.promotion = scout->promotion;
         scout->promotion = NULL;

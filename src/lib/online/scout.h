@@ -26,6 +26,8 @@ struct scout {
     struct monitor monitor; /* for all below */
     struct ledger ledger;
     struct measurement leader; /* what calls are to run; zeroed while there is none */
+    json_t *former_leaders;    /* every configuration that has led */
+    json_t *condemned;         /* those of them that have failed since */
     struct offer *promotion;   /* of the leader, until the application takes it */
     struct trial *trial;       /* the application's alone, until it is over */
     bool trial_is_over, ended, failed;
@@ -46,18 +48,25 @@ void scout_close(struct scout *scout);
 struct news {
     struct offer *promotion; /* now the caller's, or NULL */
     struct trial *trial;     /* NULL if there is none, or the budget allows no call for it now */
-    bool has_leader;
-    bool is_last; /* the search has ended, and there will be no other */
+    bool is_condemned;       /* the application's incumbent must never run again */
+    bool is_last;            /* the search has ended, and there will be no other */
 };
 
-/* Without `can_act`, it hands over no offer and no trial. */
-struct news scout_poll(struct scout *scout, bool can_act);
+/*
+ * It waits while there is no leader, and may yet be one. `incumbent` may be NULL. Without
+ * `can_act`, it hands over no offer and no trial.
+ */
+struct news scout_poll(struct scout *scout, const json_t *incumbent, bool can_act);
+bool scout_has_leader(struct scout *scout);
 
 /* Counts time that tuning took from the application, which may have ended the trial. */
 void scout_report(struct scout *scout, double seconds, bool trial_is_over);
 
 /* Ends the search because the application's own run failed. */
 void scout_abort(struct scout *scout, const struct error *cause);
+
+/* Adds a warning for the application, once. */
+void scout_note(struct scout *scout, const char *text);
 
 /* For opening.c. The row is copied; NULL revokes the leader. */
 bool scout_promote(struct scout *scout, const struct measurement *row, struct error *error);

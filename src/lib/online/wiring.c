@@ -58,8 +58,8 @@ static bool find_of_kind(const struct wiring *wiring, const char *name, bool is_
                      is_buffer ? "buffer" : "scalar", name, suggestion_hint(&suggestion));
 }
 
-static bool may_bind(const struct wiring *wiring, size_t index, void *memory, size_t size,
-                     struct error *error)
+static bool may_bind(const struct wiring *wiring, size_t index, struct lent_memory *memory,
+                     size_t size, struct error *error)
 {
     size_t needed = wiring->baseline.arguments[index].size;
     if (wiring->roles[index].kind == ROLE_PRIVATE)
@@ -67,12 +67,12 @@ static bool may_bind(const struct wiring *wiring, size_t index, void *memory, si
     if (wiring->is_frozen && !wiring->aliases[index])
         return error_set(error, ERROR_INPUT,
                          "the library has made its own, as it was not bound at the first launch");
-    if (!memory)
+    if (!memory->handle)
         return error_set(error, ERROR_INPUT, "its memory is NULL");
     if (size < needed)
         return error_set(error, ERROR_INPUT, "it has %zu bytes, and the spec needs %zu", size,
                          needed);
-    return wiring->borrowing->check_memory(wiring->depot.device, memory, needed, error);
+    return wiring->borrowing->locate_memory(wiring->depot.device, memory, needed, error);
 }
 
 bool wiring_bind(struct wiring *wiring, const char *name, void *memory, size_t size,
@@ -81,13 +81,14 @@ bool wiring_bind(struct wiring *wiring, const char *name, void *memory, size_t s
     size_t index;
     if (!find_of_kind(wiring, name, true, &index, error))
         return false;
-    if (!may_bind(wiring, index, memory, size, error))
+    struct lent_memory lent = {.handle = memory};
+    if (!may_bind(wiring, index, &lent, size, error))
         return error_prefix(error, "cannot bind '%s': ", name);
     if (!wiring->aliases[index])
         wiring->aliases[index] =
             wiring->borrowing->create_alias(wiring->baseline.arguments[index].size);
     wiring->borrowing->point_alias(wiring->aliases[index], memory);
-    wiring->memory[index] = memory;
+    wiring->memory[index] = lent;
     wiring->is_checked = false;
     return true;
 }
@@ -102,7 +103,7 @@ bool wiring_set_scalar(struct wiring *wiring, const char *name, const void *valu
     if (!wiring->scalars[index])
         return error_set(error, ERROR_INPUT,
                          "cannot change '%s': it is part of the problem or the configuration, or "
-                         "a size, a macro, a step or another scalar depends on it",
+                         "a constraint, a size, a macro, a step or another scalar depends on it",
                          name);
     if (size != type->size)
         return error_set(error, ERROR_INPUT, "cannot change '%s': a %s has %zu bytes, not %zu",
@@ -111,13 +112,21 @@ bool wiring_set_scalar(struct wiring *wiring, const char *name, const void *valu
     return true;
 }
 
+static bool overlap(const struct wiring *wiring, size_t first, size_t second)
+{
+    const struct lent_memory *a = &wiring->memory[first], *b = &wiring->memory[second];
+    return b->handle && a->whole == b->whole &&
+           a->offset < b->offset + wiring->baseline.arguments[second].size &&
+           b->offset < a->offset + wiring->baseline.arguments[first].size;
+}
+
 /* Validation never saw two names for one memory. */
 static bool check_pair(const struct wiring *wiring, size_t bound, size_t other, struct error *error)
 {
     const struct spec_argument *a = &spec_of(wiring)->arguments[bound],
                                *b = &spec_of(wiring)->arguments[other];
     bool are_swapped = wiring->roles[bound].swap_group == wiring->roles[other].swap_group;
-    if (are_swapped && !wiring->memory[other])
+    if (are_swapped && !wiring->memory[other].handle)
         return error_set(error, ERROR_INPUT,
                          "'%s' is not bound, but is swapped with '%s', which is", b->name, a->name);
     if (are_swapped &&
@@ -125,8 +134,7 @@ static bool check_pair(const struct wiring *wiring, size_t bound, size_t other, 
         return error_set(error, ERROR_INPUT,
                          "'%s' and '%s' are swapped and differ in size, so neither may be bound",
                          a->name, b->name);
-    if (wiring->memory[bound] == wiring->memory[other] &&
-        (are_swapped || a->access >= ACCESS_WRITE))
+    if (overlap(wiring, bound, other) && (are_swapped || a->access >= ACCESS_WRITE))
         return error_set(error, ERROR_INPUT,
                          "'%s' is written, and so cannot share its memory with '%s'", a->name,
                          b->name);
@@ -137,10 +145,11 @@ bool wiring_check(struct wiring *wiring, struct error *error)
 {
     const struct spec *spec = spec_of(wiring);
     for (size_t k = 0; !wiring->is_checked && k < spec->declared_argument_count; k++) {
-        if (!wiring->memory[k] && wiring->roles[k].kind == ROLE_REQUIRED)
+        if (!wiring->memory[k].handle && wiring->roles[k].kind == ROLE_REQUIRED)
             return error_set(error, ERROR_INPUT, "the buffer '%s' is not bound",
                              spec->arguments[k].name);
-        for (size_t other = 0; wiring->memory[k] && other < spec->declared_argument_count; other++)
+        for (size_t other = 0; wiring->memory[k].handle && other < spec->declared_argument_count;
+             other++)
             if (other != k && !check_pair(wiring, k, other, error))
                 return false;
     }
@@ -159,7 +168,7 @@ void wiring_follow_swaps(struct wiring *wiring, const struct view *views)
         while (views[k].buffer != wiring->aliases[from])
             from++;
         wiring->memory[k] = wiring->spare[from];
-        wiring->borrowing->point_alias(wiring->aliases[k], wiring->memory[k]);
+        wiring->borrowing->point_alias(wiring->aliases[k], wiring->memory[k].handle);
     }
 }
 

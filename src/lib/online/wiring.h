@@ -16,9 +16,9 @@ struct wiring {
     const struct role *roles;
 
     /* For each argument. */
-    void **memory, **spare;  /* the application's, or NULL; and room for moving it about */
-    struct buffer **aliases; /* NULL until it is bound */
-    void **scalars;          /* NULL unless it is a ROLE_SCALAR */
+    struct lent_memory *memory, *spare; /* the application's; and room for moving it about */
+    struct buffer **aliases;            /* NULL until it is bound */
+    void **scalars;                     /* NULL unless it is a ROLE_SCALAR */
 
     bool is_checked, is_frozen; /* since the latest binding; and since the first launch */
 };

@@ -89,6 +89,8 @@ def find_memory(api: int, name: str, array: Any, wanted: dict[str, Any]) -> Memo
         fault = f"it holds {memory.dtype}, and the spec says {wanted['type']}"
     elif len(memory.shape) == len(shape) > 1 and memory.shape != shape:
         fault = f"its shape is {memory.shape}, and the spec says {shape}"
+    elif memory.shape and memory.size > wanted["bytes"]:
+        fault = f"it has {memory.size} bytes, and the spec uses only {wanted['bytes']}"
     else:
         return memory
     raise InputError(f"cannot bind '{name}': {fault}")

@@ -50,6 +50,7 @@ _SIGNATURES = {
     "ktune_ask": (c_int, (c_void_p, _OUT)),
     "ktune_tell": (c_int, (c_void_p, c_void_p, c_int, c_double, c_char_p)),
     "ktune_online_open": (c_int, (c_void_p, c_int, c_void_p, _OUT)),
+    "ktune_online_queue": (c_int, (c_void_p, c_void_p)),
     "ktune_online_bind": (c_int, (c_void_p, c_char_p, c_void_p, c_size_t)),
     "ktune_online_scalar": (c_int, (c_void_p, c_char_p, c_char_p, c_size_t)),
     "ktune_online_launch": (c_int, (c_void_p,)),

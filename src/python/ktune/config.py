@@ -71,6 +71,9 @@ class Config(Mapping[str, Value]):
     def __len__(self) -> int:
         return len(self._values)
 
+    def __bool__(self) -> bool:
+        return True  # even without parameters, for `while config := tuner.ask()`
+
     def __repr__(self) -> str:
         return f"Config({self._values})"
 

@@ -16,11 +16,14 @@ class Online:
     """Made by Tuner.online(). It keeps the stream, and the arrays that are bound, alive."""
 
     def __init__(self, tuner: Handle, queue: object):
-        self._api, handle = find_queue(queue)
+        self._ask_for_queue = queue if callable(queue) else None
+        self._queue = [self._ask_for_queue() if self._ask_for_queue else queue]  # the present one
+        self._api, handle = find_queue(self._queue[0])
+        self._queue_handle = handle
         address = c_void_p()
         check(library().ktune_online_open(tuner.address, self._api, handle, byref(address)))
         self._arrays: dict[int, Any] = {}  # by address, which is how a swap is told
-        self._handle = Handle(address, library().ktune_online_close, queue, self._arrays)
+        self._handle = Handle(address, library().ktune_online_close, self._queue, self._arrays)
         self._launch = library().ktune_online_launch
         self._notes: set[str] = set()
         self._arguments: dict[str, dict[str, Any]] = self.best.document["arguments"]
@@ -55,8 +58,19 @@ class Online:
     def _address_of(self, name: str) -> int:
         return library().ktune_online_buffer(self._handle.address, encode(name)) or 0
 
+    def use(self, queue: object) -> None:
+        """Sends later launches to another stream or queue of the same context."""
+        api, handle = find_queue(queue)
+        if api != self._api:
+            raise InputError("CUDA streams and OpenCL queues cannot stand in for each other")
+        if handle != self._queue_handle:
+            check(library().ktune_online_queue(self._handle.address, handle))
+        self._queue[0], self._queue_handle = queue, handle
+
     def launch(self, /, **arguments: object) -> None:
         """Binds any arguments, and runs the steps once, in order with the stream's other work."""
+        if self._ask_for_queue:
+            self.use(self._ask_for_queue())
         if arguments:
             self.bind(**arguments)
         if status := self._launch(self._handle.address):

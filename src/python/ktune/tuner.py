@@ -212,7 +212,8 @@ class Tuner:
     def online(self, queue: object = None) -> Online:
         """On a CuPy or PyTorch stream, a CUDA stream's handle, or a PyOpenCL queue.
 
-        None is CUDA's default stream. This waits until one configuration has passed validation.
+        None is CUDA's default stream. A function, such as torch.cuda.current_stream, is asked at
+        each launch. This waits until one configuration has passed validation.
         """
         return Online(self._handle, queue)
 

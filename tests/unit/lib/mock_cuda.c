@@ -81,7 +81,7 @@ CUresult cuInit(unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuDriverGetVersion(int *version) { *version = CUDA_VERSION; return CUDA_SUCCESS; }
 CUresult cuGetErrorString(CUresult error, const char **text) { *text = "mock error"; return CUDA_SUCCESS; }
 CUresult cuDeviceGetCount(int *count) { *count = 1; return CUDA_SUCCESS; }
-CUresult cuDeviceGet(CUdevice *device, int index) { *device = 0; return index ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS; }
+CUresult cuDeviceGet(CUdevice *device, int index) { *device = index; return index > 1 ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS; }
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) { snprintf(name, (size_t)size, "%s", getenv("MOCK_CUDA_NAME") ? getenv("MOCK_CUDA_NAME") : "Mock"); return CUDA_SUCCESS; }
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) { memset(uuid, 0x5a, sizeof *uuid); return CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) { *bytes = 1 << 30; return CUDA_SUCCESS; }
@@ -90,7 +90,7 @@ CUresult cuMemGetInfo(size_t *available, size_t *total) { *available = *total = 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { *context = (CUcontext)&mock_cuda; return offend(__func__); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return offend(__func__); }
 CUresult cuCtxSetCurrent(CUcontext context) { mock_cuda.context_depth = 1; return offend(__func__); }
-CUresult cuCtxSynchronize(void) { return offend(__func__); }
+CUresult cuCtxSynchronize(void) { offend(__func__); return in_context(); }
 CUresult cuCtxPushCurrent(CUcontext context) { mock_cuda.context_depth++; return CUDA_SUCCESS; }
 CUresult cuCtxPopCurrent(CUcontext *context) { mock_cuda.context_depth--; return CUDA_SUCCESS; }
 CUresult cuCtxGetDevice(CUdevice *device) { *device = 0; return in_context(); }
@@ -105,7 +105,7 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) { *event = create(sizeof 
 CUresult cuEventDestroy(CUevent event) { return destroy(event); }
 CUresult cuEventRecord(CUevent event, CUstream stream) { event->at = clock_ms; return in_context(); }
 
-CUresult cuMemAlloc(CUdeviceptr *address, size_t size) { *address = (uintptr_t)create(size); return outside_capture(__func__); }
+CUresult cuMemAlloc(CUdeviceptr *address, size_t size) { if (size > 4096 && getenv("MOCK_CUDA_IS_FULL")) return CUDA_ERROR_OUT_OF_MEMORY; *address = (uintptr_t)create(size); return outside_capture(__func__); }
 CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags) { return cuMemAlloc(address, size); }
 CUresult cuMemFree(CUdeviceptr address) { return destroy(host_address(address)); }
 CUresult cuMemHostAlloc(void **host, size_t size, unsigned flags) { *host = create(size); return outside_capture(__func__); }
@@ -163,7 +163,13 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 /* Addresses within the first page stand for the host's own memory. */
 CUresult cuPointerGetAttribute(void *data, CUpointer_attribute what, CUdeviceptr address)
 {
-    *(CUdeviceptr *)data = address;
+    if (what == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+        *(CUdeviceptr *)data = address;
+    else if (what == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+        *(unsigned *)data = CU_MEMORYTYPE_DEVICE;
+    else
+        *(int *)data =
+            what == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL && address == mock_cuda.peers_memory;
     return address < 4096 ? CUDA_ERROR_INVALID_VALUE : in_context();
 }
 
@@ -192,7 +198,9 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     mock_cuda.launches++;
     mock_cuda.block = config->blockDimX;
     mock_cuda.first_parameter = *(CUdeviceptr *)parameters[0];
-    mock_cuda.has_crashed = config->blockDimX == mock_cuda.crashing_block;
+    const char *in_workers_too = getenv("MOCK_CUDA_CRASHING_BLOCK");
+    mock_cuda.has_crashed = config->blockDimX == (in_workers_too ? strtoul(in_workers_too, NULL, 10)
+                                                                 : mock_cuda.crashing_block);
     return CUDA_SUCCESS;
 }
 

@@ -17,6 +17,7 @@ struct mock_cuda {
     const char *offence;     /* the latest call that a guest in another's context must not make */
     unsigned crashing_block; /* a launch with it breaks the context */
     bool has_crashed;
+    CUdeviceptr peers_memory; /* an address that belongs to a second device */
 };
 
 extern struct mock_cuda mock_cuda;

@@ -83,11 +83,13 @@ static void null_and_stray_values_are_refused(void **state)
         ktune_online_open(NULL, KTUNE_CUDA, NULL, &online),
         ktune_online_bind(NULL, "y", &config, 1),
         ktune_online_scalar(NULL, "a", "", 1),
+        ktune_online_queue(NULL, NULL),
         ktune_online_launch(NULL),
         ktune_online_state(NULL, NULL),
     };
     for (size_t k = 0; k < sizeof statuses / sizeof *statuses; k++)
         require(statuses[k] == KTUNE_BAD_INPUT, "call %zu gave %d", k, statuses[k]);
+    assert_string_equal(ktune_version(), KTUNE_VERSION);
     assert_null(none);
     assert_null(online);
     assert_null(ktune_online_buffer(NULL, "y"));
