@@ -73,7 +73,8 @@ static void send_flight(struct station *station, double best_cost)
             binaries[build] = (struct blob){output->data, output->length};
         }
         request.entrants[request.entrant_count++] =
-            (struct entrant){job->measurements[k].config, binaries, count, job_is_rival(job, k)};
+            (struct entrant){job->measurements[k].config, binaries, count, job_is_rival(job, k),
+                             job->measurements[k].compile_ms};
         ARRAY_PUSH(station->aboard, station->aboard_count, k);
     }
     struct strbuf body = {0};

@@ -7,8 +7,11 @@
 
 #include "base/clock.h"
 
-/* Allowed beyond the timeout: for ktune's own work around a run, and for a CPU driver's compile. */
-static const double GRACE_SECONDS = 0.5, FIRST_LAUNCH_SECONDS = 4;
+/* Allowed beyond the timeout, for ktune's own work around a run. */
+static const double GRACE_SECONDS = 0.5;
+
+/* A CPU's driver compiles again at the first launch, for about as long as the first time. */
+static const double FIRST_LAUNCH_SECONDS = 4, FIRST_LAUNCH_COMPILES = 3;
 
 void candidate_fail(struct candidate *candidate, enum status status, const char *format, ...)
 {
@@ -96,15 +99,20 @@ static bool may_compile(const struct candidate *candidate)
     return candidate->rig->info.is_cpu && !candidate->has_run;
 }
 
+static double grace_seconds(const struct candidate *candidate)
+{
+    double compile_seconds = candidate->request->entrants[candidate->entrant].compile_ms / 1000;
+    return may_compile(candidate) ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
+                                  : GRACE_SECONDS;
+}
+
 bool candidate_reset(struct candidate *candidate, struct error *error)
 {
     struct rig *rig = candidate->rig;
     const struct spec_timing *timing = &candidate->recipe.tuned.binding.plan->spec->timing;
-    double timeout = candidate->request->timeout;
     bool cold = timing->cache == CACHE_DEFAULT ? rig->info.is_gpu : timing->cache == CACHE_COLD;
     rig->watch.entrant = candidate->entrant;
-    rig_watch(rig, ACTIVITY_RUNNING,
-              timeout + (may_compile(candidate) ? FIRST_LAUNCH_SECONDS : GRACE_SECONDS));
+    rig_watch(rig, ACTIVITY_RUNNING, candidate->request->timeout + grace_seconds(candidate));
     return load_inspector(candidate, error) &&
            (!cold || inspector_prepare_flush(&rig->inspector, error)) &&
            buffers_restore(rig, &candidate->buffers, candidate->writable, error) &&

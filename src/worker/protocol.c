@@ -141,6 +141,7 @@ void protocol_put_measure(struct strbuf *out, const struct measure_request *requ
         const struct entrant *entrant = &request->entrants[k];
         wire_put_json(out, entrant->config);
         wire_put_number(out, entrant->is_rival);
+        WIRE_PUT(out, entrant->compile_ms);
         wire_put_number(out, entrant->binary_count);
         for (size_t at = 0; at < entrant->binary_count; at++)
             wire_put_blob(out, entrant->binaries[at].bytes, entrant->binaries[at].size);
@@ -162,6 +163,7 @@ void protocol_get_measure(struct wire *in, struct arena *arena, struct measure_r
         struct entrant *entrant = &request->entrants[k];
         entrant->config = wire_json(in);
         entrant->is_rival = wire_number(in);
+        WIRE_GET(in, entrant->compile_ms);
         entrant->binary_count = wire_count(in);
         entrant->binaries = arena_alloc(arena, entrant->binary_count, sizeof *entrant->binaries);
         for (size_t at = 0; at < entrant->binary_count; at++)

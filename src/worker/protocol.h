@@ -73,7 +73,8 @@ struct entrant {
     json_t *config;
     struct blob *binaries; /* one for each build of its recipe */
     size_t binary_count;
-    bool is_rival; /* of the second plan */
+    bool is_rival;     /* of the second plan */
+    double compile_ms; /* of its own programs */
 };
 
 struct measure_request {

@@ -100,6 +100,29 @@ class Faults(Case):
             }
         )
 
+    @needs_pocl
+    def test_a_slow_compile_at_the_first_launch_is_no_timeout(self):
+        self.env["POCL_CACHE_DIR"] = str(self.scratch / "pocl")
+        self.env["KTUNE_CACHE_DIR"] = str(self.scratch / "ktune")
+        run = ["run", "saxpy.yaml", "--backend", "opencl"]
+        self.ktune(*run)
+        # PoCL links what it compiles with the `ld` that Clang finds.
+        self.write("ld", '#!/bin/sh\necho >>"$0.calls"; sleep 4.5; exec ld "$@"\n')
+        (self.dir / "ld").chmod(0o755)
+        self.env["COMPILER_PATH"] = str(self.dir)
+        (result,) = self.json(*run, "--set", "BLOCK=64", "--timeout", "0.2s")
+        self.assertEqual(result["status"], "ok")
+        self.assertGreater(len((self.dir / "ld.calls").read_text()), 1)
+
+    def test_a_lack_of_memory_is_stored_only_where_a_parameter_asks_for_it(self):
+        self.edit("knob.yaml", "kernels:", "  spare: {type: int, size: 2**37}\nkernels:")
+        self.edit("knob.yaml", "threads:", "arguments: [y, turns]\n    threads:")
+        self.assertIn("'spare'", self.ktune("knob.yaml", code=3).stderr)
+        self.assertEqual(self.searched(), [])
+        self.edit("knob.yaml", "2**37", "2**37 if KNOB == 1 else 1")
+        self.ktune("knob.yaml", "--set", "KNOB=[2, 1, 3]")
+        self.assertEqual(self.statuses(), ["ok", "launch_failed", "ok"])
+
     def test_arguments_that_do_not_fit_the_signature_are_named(self):
         spec = (self.dir / "saxpy.yaml").read_text()
         for backend in BACKENDS:
