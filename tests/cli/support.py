@@ -24,10 +24,6 @@ BACKEND = BACKENDS[0]
 # Compiling is most of a test's time, so tests share their compile caches unless they test them.
 CACHES = Path(KTUNE).parent / "test-caches"
 
-# The drivers' compilers free memory so fast that ASan's defaults spend a fifth of a test on fresh
-# pages. The unit tests keep the defaults, and with them the longer watch on freed memory.
-ASAN_OPTIONS = "quarantine_size_mb=16:allocator_release_to_os_interval_ms=-1"
-
 
 def needs(backend):
     return unittest.skipUnless(backend in BACKENDS, f"KTUNE_TEST_BACKENDS leaves out {backend}")
@@ -42,7 +38,6 @@ class Case(unittest.TestCase):
         self.dir = self.scratch / "kernel's café"
         shutil.copytree(Path(__file__).with_name("cases"), self.dir)
         self.env = os.environ | {
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", ASAN_OPTIONS),
             "KTUNE_LOCK_DIR": str(self.scratch),
             "KTUNE_CACHE_DIR": str(CACHES / "ktune"),
             "POCL_CACHE_DIR": str(CACHES / "pocl"),
@@ -142,12 +137,3 @@ class Case(unittest.TestCase):
                 ):
                     found[int(folder.name)] = fields.split()[0]
         return found
-
-
-class AnswersCase(Case):
-    """For tests of what many kernels compute, where their speed is of no interest."""
-
-    def setUp(self):
-        super().setUp()
-        # PoCL would compile each kernel again for every work-group size.
-        self.env["POCL_WORK_GROUP_SPECIALIZATION"] = "0"

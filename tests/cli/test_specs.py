@@ -1,11 +1,11 @@
 """The specs in specs/ tune without a failure, at small sizes that no block or tile divides."""
 
-from support import BACKENDS, ROOT, AnswersCase, needs
+from support import BACKENDS, ROOT, Case, needs
 
 SPECS = ROOT / "specs"
 
 
-class ShippedSpecs(AnswersCase):
+class ShippedSpecs(Case):
     def assert_tunes(self, name, evaluations, backends=BACKENDS, **values):
         """Checks the baseline and a seeded sample of the space on each back end."""
         words = ["--searcher", "random", "--seed", 1, "--evaluations", evaluations]

@@ -4,7 +4,7 @@ import array
 import itertools
 import unittest
 
-from support import BACKENDS, ROOT, AnswersCase
+from support import BACKENDS, ROOT, Case
 
 SPECS = ROOT / "specs/stencil"
 STENCIL_BACKENDS = [backend for backend in BACKENDS if backend != "vulkan"]
@@ -28,7 +28,7 @@ def settings(values):
 
 
 @unittest.skipUnless(STENCIL_BACKENDS, "KTUNE_TEST_BACKENDS leaves out cuda and opencl")
-class Stencils(AnswersCase):
+class Stencils(Case):
     def assert_passes(self, name, values):
         for backend in STENCIL_BACKENDS:
             with self.subTest(backend=backend):
