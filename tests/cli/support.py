@@ -125,6 +125,15 @@ class Case(unittest.TestCase):
         ((config,),) = self.sql("SELECT config FROM best", db)
         return json.loads(config)
 
+    def need_pocl_devices(self, count):
+        """Has PoCL show the CPU as so many devices, and gives their UUIDs."""
+        self.env["POCL_DEVICES"] = " ".join(["pthread"] * count)
+        (opencl,) = self.json("devices", "--backend", "opencl")
+        uuids = [each["uuid"] for each in opencl["devices"] if each["name"][:3] in ("pth", "cpu")]
+        if len(set(uuids)) != count or len(opencl["devices"]) != count:
+            self.skipTest("the OpenCL devices are not just those of PoCL")
+        return uuids
+
     def workers(self):
         """The process state of each worker that this test's runs have started, by process id."""
         found = {}

@@ -9,12 +9,7 @@ KNOBS = ("knob.yaml", "--backend", "opencl", "--set", "KNOB=range(1, 13)")
 class Devices(Case):
     def setUp(self):
         super().setUp()
-        self.env["POCL_DEVICES"] = "pthread pthread pthread"
-        (opencl,) = self.json("devices", "--backend", "opencl")
-        pocl = [each for each in opencl["devices"] if each["name"][:3] in ("pth", "cpu")]
-        self.uuids = [each["uuid"] for each in pocl]
-        if len(set(self.uuids)) != 3 or len(opencl["devices"]) != 3:
-            self.skipTest("the OpenCL devices are not just those of PoCL")
+        self.uuids = self.need_pocl_devices(3)
 
     def measured_on(self, phase):
         query = f"SELECT device_uuid FROM measurements WHERE phase = '{phase}'"

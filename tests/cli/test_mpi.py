@@ -116,6 +116,7 @@ class Ranks(Case):
         self.assertEqual([*self.temporary.glob("ktune-*"), *self.scratch.glob("empty/*")], [])
 
     def test_unlike_devices_each_get_a_search(self):
+        self.need_pocl_devices(2)
         self.edit("knob.yaml", "parameters:", "problem: {n: device.compute_units}\nparameters:")
         ranks = [
             ["env", f"POCL_MAX_PTHREAD_COUNT={units}", f"POCL_CPU_MAX_CU_COUNT={units}"]
@@ -152,7 +153,8 @@ class Ranks(Case):
         self.mpirun(words, [], [])
         self.assertEqual(self.searched()[: len(before)], before)
         self.assertEqual(sorted(row[0]["KNOB"] for row in self.searched()), [*range(1, 61)])
-        self.assertEqual(self.devices_used(), 2)
+        (opencl,) = self.json("devices", "--backend", "opencl")
+        self.assertEqual(self.devices_used(), min(len(opencl["devices"]), 2))
 
     def test_a_target_calls_back_the_jobs_that_wait(self):
         self.edit("knob.yaml", "validators:", "search: {target: 1e9}\nvalidators:")

@@ -5,6 +5,7 @@ import importlib.util
 import json
 import os
 import time
+import types
 
 from embedding import EXAMPLES, LibraryCase, load_package, needs_modules
 from portable import PortableCase, on
@@ -84,8 +85,9 @@ class Online(LibraryCase, PortableCase):
 
     def make_queue(self):
         if self.backend == "cuda":
-            stream = self.module.cuda.Stream(non_blocking=True)
-            stream.use()
+            # Stream.use() would not do: CuPy forgets it whenever it enters a stream itself.
+            stream = self.module.cuda.Stream(non_blocking=True).__enter__()
+            self.addCleanup(stream.__exit__, None, None, None)
             return stream
         return self.module.CommandQueue(self.module.create_some_context(interactive=False))
 
@@ -256,7 +258,7 @@ class Online(LibraryCase, PortableCase):
             ({"step": "one"}, "not a number"),
             ({"step": b"\1"}, "has 4 bytes, not 1"),
         ]:
-            with self.subTest(arguments), self.assertRaisesRegex(ktune.InputError, cause):
+            with self.subTest(cause), self.assertRaisesRegex(ktune.InputError, cause):
                 online.bind(**arguments)
         y = self.array([0] * 64)
         online.launch(y=y)
@@ -272,7 +274,7 @@ class Online(LibraryCase, PortableCase):
             ({"left": 1, "u": u}, "'next' is not bound, but is swapped with 'u'"),
             ({"next": u}, "cannot share its memory"),
         ]:
-            with self.subTest(arguments), self.assertRaisesRegex(ktune.InputError, cause):
+            with self.subTest(cause), self.assertRaisesRegex(ktune.InputError, cause):
                 online.launch(**arguments)
         online.launch(next=self.array([0] * 64))
         with self.assertRaisesRegex(ktune.InputError, "not bound at the first launch"):
@@ -324,6 +326,59 @@ class Online(LibraryCase, PortableCase):
         self.assertEqual(set(y.get(queues[0])), {2})
         with self.assertRaisesRegex(ktune.InputError, "not a queue of the same context"):
             online.use(self.make_queue())
+
+    @on("cuda")
+    def test_a_graph_that_is_captured_during_the_search_outlives_it(self):
+        online = self.open()
+        y = self.array([0] * 64)
+        online.launch(y=y)
+        self.queue.begin_capture()
+        online.launch()
+        online.launch()
+        graph = self.queue.end_capture()
+        self.assertEqual(set(y.get()), {1})
+        self.converge(online)
+        self.assertEqual(online.best["WORK"], 1)
+        graph.launch(self.queue)
+        self.assertEqual(set(y.get()), {3})
+
+    @on("cuda")
+    @needs_modules("torch")
+    def test_launches_follow_pytorchs_streams_and_graphs(self):
+        torch = importlib.import_module("torch")
+        self.open(overhead=0)
+        y = torch.zeros(64, dtype=torch.int32, device="cuda")
+        self.queue = torch.cuda.current_stream
+        online = self.open()
+        online.bind(y=y)
+        streams, calls = [torch.cuda.default_stream(), torch.cuda.Stream()], 0
+        while not calls or not online.tuned:
+            with torch.cuda.stream(streams[calls % 2]):
+                y.fill_(calls)
+                online.launch()
+                calls += 1
+                self.assertEqual(y.tolist(), [calls] * 64)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            online.launch()
+            y.mul_(2)
+        y.zero_()
+        graph.replay()
+        graph.replay()
+        self.assertEqual(y.tolist(), [6] * 64)
+
+    @on("cuda")
+    def test_cuda_memory_that_will_not_do_is_refused(self):
+        online = self.open(overhead=0)
+        host = np.zeros(64, "int32")
+        impostor = types.SimpleNamespace(__cuda_array_interface__=host.__array_interface__)
+        for y, cause in [
+            (self.array([0] * 65)[1:], "not a multiple of 32"),
+            (impostor, "not memory that this CUDA device can reach"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex(ktune.InputError, cause):
+                online.bind(y=y)
+        self.assertEqual(self.count(online, lambda: True), 1)
 
     @on("opencl")
     def test_a_queue_or_a_buffer_that_will_not_do_is_refused(self):
