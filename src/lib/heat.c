@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/turns.h"
 #include "lib/call.h"
 #include "lib/config.h"
 #include "lib/monitor.h"
@@ -50,7 +51,7 @@ static void submit(struct runner *runner, struct job *job)
     size_t rounds = job->kind == JOB_PROBE ? 0 : job->kind == JOB_CONTEST ? FINAL_ROUNDS : 1;
     for (size_t k = 0; k < rounds * job->count; k++)
         ARRAY_PUSH(heat->questions, heat->question_count,
-                   ((struct question){job, k % job->count, 0}));
+                   ((struct question){job, turn_taker(k, job->count), 0}));
     monitor_leave(&heat->monitor);
 }
 

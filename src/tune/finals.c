@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "plan/score.h"
 #include "tune/campaign.h"
 
 enum { MOST_FINALISTS = 8, USUAL_FINALISTS = 3, MOST_CONTESTS = 4 };
@@ -20,8 +21,21 @@ static bool is_finalist(const struct measurement *leaders, size_t rank)
                (usual ? USUAL_MARGIN : CLOSE_MARGIN) * fabs(leaders->objective);
 }
 
-/* NULL if the best leader has had a final round, and that is no older than row `since`. */
-static struct job *next_contest(const struct measurement *leaders, size_t count, int64_t since)
+static bool has_entered(const struct job *contest, const json_t *config)
+{
+    for (size_t k = 0; k < contest->count; k++)
+        if (json_equal(contest->measurements[k].config, config))
+            return true;
+    return false;
+}
+
+/*
+ * NULL if the best leader has had a final round, and that is no older than row `since`. `champion`,
+ * the last round's winner or NULL, always takes part: if the device was slow for that round, its
+ * new time has put it behind configurations that it has not met.
+ */
+static struct job *next_contest(const struct measurement *leaders, size_t count, int64_t since,
+                                json_t *champion)
 {
     if (!count || (leaders->phase == PHASE_FINAL && leaders->id >= since))
         return NULL;
@@ -29,9 +43,39 @@ static struct job *next_contest(const struct measurement *leaders, size_t count,
     size_t taken = 0;
     while (taken < count && taken < MOST_FINALISTS && is_finalist(leaders, taken)) {
         configs[taken] = leaders[taken].config;
+        champion = json_equal(champion, configs[taken]) ? NULL : champion;
         taken++;
     }
+    if (champion) {
+        taken -= taken == MOST_FINALISTS;
+        configs[taken++] = champion;
+    }
     return job_create(JOB_CONTEST, configs, taken);
+}
+
+/* The best leader that is not in the contest, or NULL. */
+static json_t *find_witness(const struct job *contest, const struct measurement *leaders,
+                            size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        if (!has_entered(contest, leaders[k].config))
+            return leaders[k].config;
+    return NULL;
+}
+
+/* A new reference, or NULL if none passed. The contest has been committed. */
+static json_t *find_champion(const struct spec *spec, const struct job *contest)
+{
+    json_t *champion = NULL;
+    double least = INFINITY;
+    for (size_t k = 0; k < contest->count; k++) {
+        const struct measurement *row = &contest->measurements[k];
+        if (row->status == STATUS_OK && score_cost(spec, row->objective) < least) {
+            least = score_cost(spec, row->objective);
+            champion = row->config;
+        }
+    }
+    return json_incref(champion);
 }
 
 /* Takes the job, and gives it back, or NULL if the run was told to stop. */
@@ -141,17 +185,18 @@ bool finals_hold(struct campaign *campaign, struct error *error)
     /* An earlier run's final round stands, unless this run has measured rivals to its winner. */
     int64_t since = campaign->progress.done ? INT64_MAX : 0;
     campaign->progress.stage = STAGE_FINAL;
+    json_t *champion = NULL;
     bool ok = true;
     for (int held = 0; ok && !*campaign->observer->stop; held++) {
         struct measurement *leaders;
         size_t count;
-        if (!campaign_leaders(campaign->store, campaign->revision,
-                              campaign->confined ? campaign->space : NULL, MOST_FINALISTS + 1,
-                              &leaders, &count, error))
-            return false;
+        if (!(ok = campaign_leaders(campaign->store, campaign->revision,
+                                    campaign->confined ? campaign->space : NULL, MOST_FINALISTS + 1,
+                                    &leaders, &count, error)))
+            break;
         /* Times that drift could keep this going, so in the end any final round will do. */
-        struct job *job = next_contest(leaders, count, held < MOST_CONTESTS ? since : 0);
-        json_t *witness = job && job->count < count ? leaders[job->count].config : NULL;
+        struct job *job = next_contest(leaders, count, held < MOST_CONTESTS ? since : 0, champion);
+        json_t *witness = job ? find_witness(job, leaders, count) : NULL;
         bool settled = !job;
         ok = settled || (carry_out(campaign, &job, error) &&
                          (!job || commit_contest(campaign, job, witness, error)));
@@ -159,7 +204,10 @@ bool finals_hold(struct campaign *campaign, struct error *error)
         if (settled)
             break;
         since = job ? job->measurements->id : 0;
+        json_decref(champion);
+        champion = ok && job ? find_champion(campaign->problem->spec, job) : NULL;
         job_free(job);
     }
+    json_decref(champion);
     return ok;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/turns.h"
 #include "worker/device_lock.h"
 #include "worker/observe.h"
 #include "worker/sampling.h"
@@ -150,15 +151,13 @@ static enum onward settle(struct candidate *candidate, bool ok, struct error *er
     return lost ? CONTEXT_LOST : GO_ON;
 }
 
-/* Each round starts one further along, so that no candidate always follows the same other. */
 static enum onward hold_contest(struct candidate *candidates, size_t count, struct error *error)
 {
     double start = clock_seconds();
     for (size_t round = 0;
          !sampling_contest_is_over(candidates, count, round, clock_seconds() - start); round++)
         for (size_t turn = 0; turn < count; turn++) {
-            struct candidate *candidate =
-                &candidates[(round / 2 + (round % 2 ? count - 1 - turn : turn)) % count];
+            struct candidate *candidate = &candidates[turn_taker(round * count + turn, count)];
             if (candidate->measurement.status != STATUS_OK)
                 continue;
             bool ok = sampling_once(candidate, error), damaged = false;

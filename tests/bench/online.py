@@ -5,6 +5,7 @@ PYTHONPATH=src/python python3 tests/bench/online.py cupy
 
 import argparse
 import importlib
+import random
 import statistics
 import tempfile
 import time
@@ -18,7 +19,16 @@ from harness import ROOT, print_table
 import ktune
 
 SPEC = ROOT / "specs/stencil/in_plane.yaml"
-BATCH, ROUNDS = 20, 41
+BATCH = 20  # even, so that the swaps leave each array its name
+ROUNDS = 101
+
+# The spec's own baseline is good already. This is the same space, with a plain one.
+PLAIN_FIRST = {
+    "VECTOR": [1, 2, 4],
+    "ITEMS_Y": [1, 2, 4, 8],
+    "ASYNC": [False, True],
+    "STAGES": [2, 3, 4, 6],
+}
 
 
 @dataclass
@@ -39,56 +49,72 @@ def open_application(name: str) -> Application:
     return Application("opencl", queue, lambda array: to_device(queue, array), queue.finish)
 
 
-def run_batch(application: Application, sweep: ktune.Online, start: Any) -> float:
-    """Milliseconds for a sweep. The field starts afresh, or it would decay into slow denormals."""
-    sweep.bind(u=start.copy())
-    application.finish()
-    began = time.perf_counter()
-    for _ in range(BATCH):
-        sweep.launch()
-    application.finish()
-    return 1000 * (time.perf_counter() - began) / BATCH
+class Simulation:
+    """Sweeps on one set of arrays, since where an array lies in memory can change a time."""
+
+    def __init__(self, given: argparse.Namespace, folder: str):
+        self.given, self.folder = given, folder
+        self.application = open_application(given.library)
+        field = np.random.default_rng(1).random((given.nz, given.nx, given.nx), dtype=np.float32)
+        self.start = self.application.to_device(field)
+        self.field, self.spare = self.start.copy(), self.start.copy()
+
+    def tuner(self, db: str, values: dict[str, Any], **options: Any) -> ktune.Tuner:
+        given = self.given
+        values = values | {"order": given.order, "nx": given.nx, "nz": given.nz}
+        values |= dict(setting.split("=", 1) for setting in given.set)
+        options |= {"db": f"{self.folder}/{db}.db", "evaluations": given.evaluations}
+        return ktune.Tuner(SPEC, set=values, backend=self.application.backend, **options)
+
+    def open(self, tuner: ktune.Tuner) -> ktune.Online:
+        sweep = tuner.online(self.application.queue)
+        sweep.bind(u=self.field, next=self.spare)
+        return sweep
+
+    def run_batch(self, sweep: ktune.Online) -> float:
+        """Milliseconds for a sweep. The field starts afresh, or it would decay into denormals."""
+        self.field[:] = self.start
+        self.application.finish()
+        began = time.perf_counter()
+        for _ in range(BATCH):
+            sweep.launch()
+        self.application.finish()
+        return 1000 * (time.perf_counter() - began) / BATCH
+
+    def converge(self, seed: int) -> tuple[ktune.Online, tuple[object, ...]]:
+        """The tuned sweep, and its calls, seconds and overhead until then."""
+        began, calls = time.perf_counter(), 0
+        options = {"overhead": self.given.overhead, "jobs": self.given.jobs, "seed": seed}
+        sweep = self.open(self.tuner(f"online{seed}", PLAIN_FIRST, **options))
+        while not sweep.tuned:
+            self.run_batch(sweep)
+            calls += BATCH
+        seconds = time.perf_counter() - began
+        share = sweep.best.document["overhead_seconds"] / seconds
+        return sweep, (calls, f"{seconds:.0f}", f"{share:.1%}")
 
 
-def compare(given: argparse.Namespace, folder: str) -> None:
-    application = open_application(given.library)
-    problem = {"order": given.order, "nx": given.nx, "nz": given.nz}
-    problem |= dict(setting.split("=", 1) for setting in given.set)
-    shape = (given.nz, given.nx, given.nx)
-    start = application.to_device(np.random.default_rng(1).random(shape, dtype=np.float32))
+def compare(simulation: Simulation) -> None:
+    runs = {
+        f"Online, seed {seed}": simulation.converge(seed) for seed in simulation.given.seeds
+    }
+    untimed = ("",) * 3
+    runs["Untuned"] = simulation.open(simulation.tuner("none", PLAIN_FIRST, overhead=0)), untimed
+    simulation.tuner("offline", {}, seed=1).tune()
+    runs["Offline"] = simulation.open(simulation.tuner("offline", {})), untimed
 
-    def tuner(db: str, **options: Any) -> ktune.Tuner:
-        options |= {"db": f"{folder}/{db}.db", "evaluations": given.evaluations}
-        return ktune.Tuner(SPEC, set=problem, backend=application.backend, **options)
-
-    began = time.perf_counter()
-    online = tuner("online", overhead=given.overhead, seed=2).online(application.queue)
-    online.bind(next=start.copy())
-    calls = 0
-    while not online.tuned:
-        run_batch(application, online, start)
-        calls += BATCH
-    seconds = time.perf_counter() - began
-    share = online.best.document["overhead_seconds"] / seconds
-
-    tuner("offline", seed=1).tune()
-    offline = tuner("offline").online(application.queue)
-    offline.bind(next=start.copy())
-    times = [
-        [run_batch(application, one, start) for one in (online, offline)] for _ in range(ROUNDS)
-    ]
-    ratio = statistics.median(ours / best for ours, best in times)
-    print_table(
-        ("Calls until tuned", "Seconds", "Overhead", "Online, ms", "Offline, ms", "Behind"),
-        (
-            calls,
-            f"{seconds:.0f}",
-            f"{share:.1%}",
-            *(f"{statistics.median(column):.4g}" for column in zip(*times, strict=True)),
-            f"{ratio - 1:+.1%}",
-        ),
-    )
-    print(f"online:  {dict(online.best)}\noffline: {dict(offline.best)}")
+    rng = random.Random(1)
+    times: dict[str, list[float]] = {name: [] for name in runs}
+    for _ in range(ROUNDS):
+        for name in rng.sample(list(runs), len(runs)):
+            times[name].append(simulation.run_batch(runs[name][0]))
+    rows = []
+    for name, (sweep, effort) in runs.items():
+        pairs = zip(times[name], times["Offline"], strict=True)
+        behind = statistics.median(ours / best for ours, best in pairs) - 1
+        rows.append((name, *effort, f"{statistics.median(times[name]):.4g}", f"{behind:+.1%}"))
+        print(f"{name}:", *(f"{key}={value}" for key, value in sweep.best.items()))
+    print_table(("Run", "Calls until tuned", "Seconds", "Overhead", "Sweep, ms", "Behind"), *rows)
 
 
 def main() -> None:
@@ -100,8 +126,10 @@ def main() -> None:
     parser.add_argument("--evaluations", type=int, help="for each search; default: the spec's")
     parser.add_argument("--set", action="append", default=[], metavar="PARAMETER=VALUES")
     parser.add_argument("--overhead", default="25%")
+    parser.add_argument("--jobs", type=int, help="compilers for online tuning")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3, 4, 5, 6])
     with tempfile.TemporaryDirectory() as folder:
-        compare(parser.parse_args(), folder)
+        compare(Simulation(parser.parse_args(), folder))
 
 
 if __name__ == "__main__":

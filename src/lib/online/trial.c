@@ -3,9 +3,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/turns.h"
 #include "plan/score.h"
 
-enum { SEARCH_SAMPLES = 5, CONTEST_SAMPLES = 15, SURE_SAMPLES = 3 };
+enum { SEARCH_SAMPLES = 5, SURE_SAMPLES = 3, FEWEST_ROUNDS = 15, MOST_ROUNDS = 400 };
+
+/*
+ * A busy GPU rides its power limit, and its clocks swing within fractions of a second. Kernels
+ * differ in how much that slows them, so a shorter final round would rank them for one swing only.
+ */
+static const double CONTEST_SECONDS = 1;
 
 struct trial *trial_create(struct job *job, const struct problem *problem, double best_cost,
                            bool on_cpu)
@@ -16,7 +23,9 @@ struct trial *trial_create(struct job *job, const struct problem *problem, doubl
                             best_cost,
                             on_cpu,
                             xcalloc(job->count, sizeof *trial->offers),
-                            .calls = xcalloc(job->count, sizeof *trial->calls)};
+                            .calls = xcalloc(job->count, sizeof *trial->calls),
+                            .contest_samples = FEWEST_ROUNDS,
+                            .first_call_at = NAN};
     for (size_t k = 0; k < job->count; k++) {
         job->measurements[k].sample_count = 0;
         job->measurements[k].time_ms = NAN;
@@ -41,7 +50,7 @@ static bool needs_a_call(const struct trial *trial, const struct measurement *me
     if (measurement->status != STATUS_OK)
         return false;
     if (fixed || trial->job->kind == JOB_CONTEST)
-        return count < (fixed ? fixed : CONTEST_SAMPLES);
+        return count < (fixed ? fixed : trial->contest_samples);
     /* One sample on a CPU may have been preempted. */
     bool loses = count > trial->on_cpu &&
                  score_loses(trial->problem, measurement->config, measurement->observed,
@@ -50,21 +59,37 @@ static bool needs_a_call(const struct trial *trial, const struct measurement *me
     return count < SEARCH_SAMPLES && !loses;
 }
 
-bool trial_advance(struct trial *trial)
+static bool needs_any_call(const struct trial *trial)
 {
-    for (size_t k = 0; k < trial->job->count; k++) {
-        if (needs_a_call(trial, &trial->job->measurements[trial->turn]))
+    for (size_t k = 0; k < trial->job->count; k++)
+        if (needs_a_call(trial, &trial->job->measurements[k]))
             return true;
-        trial->turn = (trial->turn + 1) % trial->job->count;
-    }
     return false;
 }
 
-void trial_add_time(struct trial *trial, double time_ms)
+static void pass_turn(struct trial *trial)
+{
+    trial->turn = turn_taker(++trial->turns_over, trial->job->count);
+}
+
+bool trial_advance(struct trial *trial)
+{
+    if (!needs_any_call(trial))
+        return false;
+    while (!needs_a_call(trial, &trial->job->measurements[trial->turn]))
+        pass_turn(trial);
+    return true;
+}
+
+void trial_add_time(struct trial *trial, double time_ms, double now)
 {
     if (trial->calls[trial->turn]++ > trial->problem->spec->timing.warmup)
         measurement_add_outcome(&trial->job->measurements[trial->turn], STATUS_OK, time_ms, NULL);
-    trial->turn = (trial->turn + 1) % trial->job->count;
+    trial->first_call_at = fmin(trial->first_call_at, now);
+    if (trial->job->count > 1 && trial->contest_samples < MOST_ROUNDS &&
+        now - trial->first_call_at < CONTEST_SECONDS && !needs_any_call(trial))
+        trial->contest_samples++;
+    pass_turn(trial);
 }
 
 void trial_add_failure(struct trial *trial, enum status status, const char *message)

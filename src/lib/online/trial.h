@@ -12,7 +12,10 @@ struct trial {
     struct offer *
         *offers;     /* for each configuration; NULL if it has failed, or the offer is taken */
     unsigned *calls; /* for each: how many it has had, the warming ones included */
-    size_t turn;
+    size_t turn;     /* whose it is */
+    size_t turns_over;
+    size_t contest_samples; /* for each finalist; it grows while there is time */
+    double first_call_at;
 };
 
 /* Takes the job, and drops the times that the worker took. */
@@ -25,6 +28,6 @@ struct job *trial_free(struct trial *trial);
 /* Moves `turn` to a configuration that needs another call. False if none does. */
 bool trial_advance(struct trial *trial);
 
-/* Each ends that configuration's turn. */
-void trial_add_time(struct trial *trial, double time_ms);
+/* Each ends that configuration's turn. `now` is in seconds. */
+void trial_add_time(struct trial *trial, double time_ms, double now);
 void trial_add_failure(struct trial *trial, enum status status, const char *message);

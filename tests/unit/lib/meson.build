@@ -1,4 +1,7 @@
 unit_tests += {'ledger': files('../../../src/lib/online/ledger.c', 'test_ledger.c')}
+unit_tests += {
+  'trial': files('../../../src/lib/online/offer.c', '../../../src/lib/online/trial.c', 'test_trial.c'),
+}
 
 in_unit = {'suite': 'unit', 'timeout': 300, 'depends': ktune_worker}
 test(

@@ -20,7 +20,7 @@ struct world {
     struct runner runner;
     struct observer observer;
     struct job *jobs[64];
-    size_t job_count, served, probes;
+    size_t job_count, served, probes, contests;
     /* Gives a status; for STATUS_OK it may change the time, which is P ms. */
     enum status (*behave)(struct world *world, enum job_kind kind, int p, double *time_ms);
     char folder[32];
@@ -46,6 +46,7 @@ static bool serve(struct runner *runner, double seconds, struct job **done, stru
     memmove(world->jobs, world->jobs + 1, --world->job_count * sizeof job);
     world->served++;
     world->probes += job->kind == JOB_PROBE;
+    world->contests += job->kind == JOB_CONTEST;
     for (struct measurement *row = job->measurements; row < job->measurements + job->count; row++) {
         int p = (int)json_integer_value(json_object_get(row->config, "P"));
         double time_ms = p;
@@ -184,6 +185,9 @@ BEHAVIOUR(has_an_unlucky_time, *time_ms = kind == JOB_SEARCH && p == 1 ? 0.9
                                                                        : p;
           return STATUS_OK)
 
+BEHAVIOUR(is_slow_for_a_round, *time_ms = (1 + p / 1000.0) * (world->contests == 1 ? 1.05 : 1);
+          return STATUS_OK)
+
 static void a_run_of_real_failures_stands(void **state)
 {
     struct world *world = *state;
@@ -257,6 +261,15 @@ static void a_short_kernel_that_stalled_gets_another_chance(void **state)
     assert_string_equal(ask(world, WINNER), "{\"P\":1} final ");
 }
 
+static void a_slow_spell_does_not_unseat_the_best(void **state)
+{
+    struct world *world = *state;
+    world->behave = is_slow_for_a_round;
+    assert_succeeds(tune(world), world->error);
+    assert_string_equal(ask(world, WINNER), "{\"P\":1} final ");
+    assert_int_equal(world->contests, 2);
+}
+
 static void a_finished_search_sends_nothing_more(void **state)
 {
     struct world *world = *state;
@@ -278,6 +291,7 @@ int main(void)
         world_test(a_leader_that_fails_the_final_round_is_not_crowned),
         world_test(a_lucky_time_does_not_win),
         world_test(a_short_kernel_that_stalled_gets_another_chance),
+        world_test(a_slow_spell_does_not_unseat_the_best),
         world_test(a_finished_search_sends_nothing_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,90 @@
+/* Final rounds that are timed by a made-up application's calls. */
+#include "lib/online/trial.h"
+#include "unit/testing.h"
+
+enum { MOST_FINALISTS = 8 };
+
+static struct spec spec;
+static const struct problem problem = {.spec = &spec};
+
+static struct trial *begin_round(size_t count)
+{
+    json_t *configs[MOST_FINALISTS];
+    for (size_t k = 0; k < count; k++)
+        configs[k] = json_null();
+    return trial_create(job_create(JOB_CONTEST, configs, count), &problem, 1, false);
+}
+
+/* Calls come `pace` seconds apart. Each `period`-th takes 2 ms, and the others 1 ms. */
+static struct job *finish_round(struct trial *trial, double pace, size_t period)
+{
+    for (size_t call = 0; trial_advance(trial); call++)
+        trial_add_time(trial, call % period ? 1 : 2, 100 + pace * (double)call);
+    return trial_free(trial);
+}
+
+static void assert_samples(size_t count, double pace, size_t samples)
+{
+    struct job *job = finish_round(begin_round(count), pace, 1);
+    for (size_t k = 0; k < count; k++)
+        assert_int_equal(job->measurements[k].sample_count, samples);
+    job_free(job);
+}
+
+static void a_round_lasts_a_second_within_its_bounds(void **state)
+{
+    (void)state;
+    assert_samples(4, 1.0 / 256, 64);
+    assert_samples(4, 1, 15);
+    assert_samples(4, 1e-6, 400);
+}
+
+static void a_lone_finalist_and_fixed_samples_take_no_longer(void **state)
+{
+    (void)state;
+    assert_samples(1, 1e-6, 15);
+    spec.timing.samples = 3;
+    assert_samples(4, 1e-6, 3);
+    spec.timing.samples = 0;
+}
+
+static void a_failure_leaves_the_others_their_turns(void **state)
+{
+    (void)state;
+    struct trial *trial = begin_round(3);
+    trial_add_failure(trial, STATUS_CRASHED, "scripted");
+    struct job *job = finish_round(trial, 1, 1);
+    for (size_t k = 0; k < 3; k++)
+        assert_int_equal(job->measurements[k].sample_count, k ? 15 : 0);
+    job_free(job);
+}
+
+static void no_finalist_keeps_step_with_the_application(void **state)
+{
+    (void)state;
+    for (size_t count = 2; count <= MOST_FINALISTS; count++)
+        for (size_t period = 2; period <= 24; period++) {
+            struct job *job = finish_round(begin_round(count), 1e-6, period);
+            for (size_t k = 0; k < count; k++) {
+                const struct measurement *row = &job->measurements[k];
+                size_t slow = 0;
+                for (size_t sample = 0; sample < row->sample_count; sample++)
+                    slow += row->samples[sample].time_ms == 2;
+                require(period == 2 ? slow >= 190 && slow <= 210 : row->time_ms == 1,
+                        "finalist %zu of %zu had %zu slow calls at a period of %zu", k, count, slow,
+                        period);
+            }
+            job_free(job);
+        }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_round_lasts_a_second_within_its_bounds),
+        cmocka_unit_test(a_lone_finalist_and_fixed_samples_take_no_longer),
+        cmocka_unit_test(a_failure_leaves_the_others_their_turns),
+        cmocka_unit_test(no_finalist_keeps_step_with_the_application),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
