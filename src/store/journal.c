@@ -29,6 +29,13 @@ static const uint32_t SHARED_FILE_SYSTEMS[] = {
 
 enum { CLOSING_TRIES = 8 };
 
+/*
+ * The lock stays until the handle is closed. Otherwise a reader could come between the log's
+ * removal and the header's change, and make side files that nobody removes.
+ */
+static const char LEAVE_WAL[] =
+    "PRAGMA query_only = OFF; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE";
+
 bool journal_wal_suits(uint32_t file_system)
 {
     for (size_t k = 0; k < COUNT_OF(SHARED_FILE_SYSTEMS); k++)
@@ -88,8 +95,7 @@ static bool enter_wal(struct connection *connection)
 static void escape_wal(struct connection *connection)
 {
     connection_open(connection, SQLITE_OPEN_READWRITE, "");
-    database_script(&connection->database,
-                    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE");
+    database_script(&connection->database, LEAVE_WAL);
     if (!connection->database.failure)
         connection_open(connection, SQLITE_OPEN_READWRITE, "");
 }
@@ -121,7 +127,7 @@ void journal_finish(struct connection *connection)
          tries++) {
         sqlite3_busy_handler(database->handle, NULL, NULL);
         if (is_in_wal(database))
-            database_script(database, "PRAGMA query_only = OFF; PRAGMA journal_mode = DELETE");
+            database_script(database, LEAVE_WAL);
         if (!was_busy(database) || tries == CLOSING_TRIES)
             break;
         database_close(database);
