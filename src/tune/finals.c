@@ -5,13 +5,22 @@
 #include "plan/score.h"
 #include "tune/campaign.h"
 
-enum { MOST_FINALISTS = 8, USUAL_FINALISTS = 3, MOST_CONTESTS = 4 };
+enum { MOST_FINALISTS = 8, USUAL_FINALISTS = 3, MOST_CONTESTS = 4, MOST_DEFENCES = 8 };
 
 /* How far behind the best a leader may be: to be among the usual finalists, or the further ones. */
 static const double USUAL_MARGIN = 0.5, CLOSE_MARGIN = 0.08;
 
 /* A run this short is cheap to repeat, and one stall can put it any distance behind. */
 static const double SHORT_RUN_MS = 1;
+
+/* The final rounds that this run has held. It owns its configurations. */
+struct record {
+    int contests, defences;
+    int64_t since;    /* a final row from this id on has met all its rivals */
+    json_t *champion; /* of the last round, or NULL */
+    json_t *holder;   /* which led as that round began; NULL if it had no rival */
+    json_t *defenders[MOST_DEFENCES];
+};
 
 static bool is_finalist(const struct measurement *leaders, size_t rank)
 {
@@ -29,26 +38,36 @@ static bool has_entered(const struct job *contest, const json_t *config)
     return false;
 }
 
-/*
- * NULL if the best leader has had a final round, and that is no older than row `since`. `champion`,
- * the last round's winner or NULL, always takes part: if the device was slow for that round, its
- * new time has put it behind configurations that it has not met.
- */
-static struct job *next_contest(const struct measurement *leaders, size_t count, int64_t since,
-                                json_t *champion)
+static bool has_defended(const struct record *record, const json_t *config)
 {
-    if (!count || (leaders->phase == PHASE_FINAL && leaders->id >= since))
-        return NULL;
-    json_t *configs[MOST_FINALISTS];
+    for (int k = 0; k < record->defences; k++)
+        if (json_equal(record->defenders[k], config))
+            return true;
+    return false;
+}
+
+/*
+ * The last round's champion always takes part: if the device was slow for that round, its new time
+ * has put it behind configurations that it has not met. A past defender keeps the time that it had
+ * at its own clocks, unless that makes it the leader.
+ */
+static struct job *next_contest(const struct record *record, const struct measurement *leaders,
+                                size_t count)
+{
+    json_t *configs[MOST_FINALISTS], *absent_champion = record->champion;
     size_t taken = 0;
-    while (taken < count && taken < MOST_FINALISTS && is_finalist(leaders, taken)) {
-        configs[taken] = leaders[taken].config;
-        champion = json_equal(champion, configs[taken]) ? NULL : champion;
-        taken++;
+    for (size_t rank = 0; rank < count && taken < MOST_FINALISTS && is_finalist(leaders, rank);
+         rank++) {
+        json_t *config = leaders[rank].config;
+        if (rank > 0 && has_defended(record, config))
+            continue;
+        configs[taken++] = config;
+        if (json_equal(config, absent_champion))
+            absent_champion = NULL;
     }
-    if (champion) {
+    if (absent_champion) {
         taken -= taken == MOST_FINALISTS;
-        configs[taken++] = champion;
+        configs[taken++] = absent_champion;
     }
     return job_create(JOB_CONTEST, configs, taken);
 }
@@ -180,34 +199,66 @@ bool campaign_leaders(struct store *store, int64_t revision, const struct space 
     return ok;
 }
 
+/* Times that drift could keep the rounds going, so in the end any final round will do. */
+static bool has_won(const struct record *record, const struct measurement *leader)
+{
+    return leader->phase == PHASE_FINAL &&
+           (leader->id >= record->since || record->contests >= MOST_CONTESTS);
+}
+
+/*
+ * A kernel's time depends on the clocks, and those on the power that the leader draws. One that has
+ * won at another's clocks may be far slower at its own, so it must win again as the leader.
+ */
+static bool must_defend(const struct campaign *campaign, const struct record *record,
+                        const struct measurement *leader)
+{
+    return campaign->runner->runs_leader && record->defences < MOST_DEFENCES && record->holder &&
+           !json_equal(record->holder, leader->config);
+}
+
+static bool hold_round(struct campaign *campaign, struct record *record,
+                       const struct measurement *leaders, size_t count, struct error *error)
+{
+    struct job *job = next_contest(record, leaders, count);
+    json_decref(record->holder);
+    record->holder = job->count > 1 ? json_incref(leaders->config) : NULL;
+    if (has_won(record, leaders))
+        record->defenders[record->defences++] = json_incref(leaders->config);
+    record->contests++;
+    json_t *witness = find_witness(job, leaders, count);
+    bool ok =
+        carry_out(campaign, &job, error) && (!job || commit_contest(campaign, job, witness, error));
+    if (ok && job) {
+        record->since = job->measurements->id;
+        json_decref(record->champion);
+        record->champion = find_champion(campaign->problem->spec, job);
+    }
+    job_free(job);
+    return ok;
+}
+
 bool finals_hold(struct campaign *campaign, struct error *error)
 {
     /* An earlier run's final round stands, unless this run has measured rivals to its winner. */
-    int64_t since = campaign->progress.done ? INT64_MAX : 0;
+    struct record record = {.since = campaign->progress.done ? INT64_MAX : 0};
     campaign->progress.stage = STAGE_FINAL;
-    json_t *champion = NULL;
-    bool ok = true;
-    for (int held = 0; ok && !*campaign->observer->stop; held++) {
+    bool ok = true, settled = false;
+    while (ok && !settled && !*campaign->observer->stop) {
         struct measurement *leaders;
         size_t count;
-        if (!(ok = campaign_leaders(campaign->store, campaign->revision,
-                                    campaign->confined ? campaign->space : NULL, MOST_FINALISTS + 1,
-                                    &leaders, &count, error)))
+        ok = campaign_leaders(campaign->store, campaign->revision,
+                              campaign->confined ? campaign->space : NULL, MOST_FINALISTS + 1,
+                              &leaders, &count, error);
+        if (!ok)
             break;
-        /* Times that drift could keep this going, so in the end any final round will do. */
-        struct job *job = next_contest(leaders, count, held < MOST_CONTESTS ? since : 0, champion);
-        json_t *witness = job ? find_witness(job, leaders, count) : NULL;
-        bool settled = !job;
-        ok = settled || (carry_out(campaign, &job, error) &&
-                         (!job || commit_contest(campaign, job, witness, error)));
+        settled = !count || (has_won(&record, leaders) && !must_defend(campaign, &record, leaders));
+        ok = settled || hold_round(campaign, &record, leaders, count, error);
         measurements_free(leaders, count);
-        if (settled)
-            break;
-        since = job ? job->measurements->id : 0;
-        json_decref(champion);
-        champion = ok && job ? find_champion(campaign->problem->spec, job) : NULL;
-        job_free(job);
     }
-    json_decref(champion);
+    json_decref(record.champion);
+    json_decref(record.holder);
+    while (record.defences)
+        json_decref(record.defenders[--record.defences]);
     return ok;
 }

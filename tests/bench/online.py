@@ -95,9 +95,7 @@ class Simulation:
 
 
 def compare(simulation: Simulation) -> None:
-    runs = {
-        f"Online, seed {seed}": simulation.converge(seed) for seed in simulation.given.seeds
-    }
+    runs = {f"Online, seed {seed}": simulation.converge(seed) for seed in simulation.given.seeds}
     untimed = ("",) * 3
     runs["Untuned"] = simulation.open(simulation.tuner("none", PLAIN_FIRST, overhead=0)), untimed
     simulation.tuner("offline", {}, seed=1).tune()

@@ -230,7 +230,7 @@ static bool take_turn(ktune_online *online, struct trial *trial, bool *has_run, 
     struct resident *resident = next_on_trial(online, trial);
     bool ok = !resident || resident_time(resident, &time_ms, error);
     if (ok && resident)
-        trial_add_time(trial, time_ms, start);
+        trial_add_time(trial, time_ms, start, clock_seconds());
     if (!ok && error->kind == ERROR_FAULT && resident != online->incumbent)
         trial_add_failure(trial, STATUS_CRASHED, error->message);
     *has_run = resident;

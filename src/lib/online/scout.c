@@ -271,6 +271,7 @@ bool scout_open(struct scout *scout, const struct settings *settings,
     pipeline->stepwise = pipeline->runner.in_order = true;
     scout->runner =
         (struct runner){submit, wait_for_job, withdraw, pipeline->runner.width, .best_cost = NAN};
+    scout->runner.runs_leader = !scout->tuning.device.is_cpu;
     scout->ledger = (struct ledger){session->preferences.overhead, .updated_at = clock_seconds()};
     return true;
 }
@@ -369,8 +370,9 @@ struct news scout_poll(struct scout *scout, const json_t *incumbent, bool can_ac
         scout->promotion = NULL;
         news.is_last = scout->ended;
     }
+    double now = clock_seconds();
     if (can_act && scout->trial && !scout->trial_is_over && !scout->ended && !scout->failed &&
-        ledger_delay(&scout->ledger, clock_seconds()) == 0)
+        trial_is_due(scout->trial, now) && ledger_delay(&scout->ledger, now) == 0)
         news.trial = scout->trial;
     monitor_leave(&scout->monitor);
     return news;

@@ -12,7 +12,13 @@ enum { SEARCH_SAMPLES = 5, SURE_SAMPLES = 3, FEWEST_ROUNDS = 15, MOST_ROUNDS = 4
  * A busy GPU rides its power limit, and its clocks swing within fractions of a second. Kernels
  * differ in how much that slows them, so a shorter final round would rank them for one swing only.
  */
-static const double CONTEST_SECONDS = 1;
+static const double CONTEST_SECONDS = 2;
+
+/*
+ * A timed call leaves the device idle for a moment. Many in a row let a GPU's clocks rise above
+ * what the application gets, so they are spaced to keep that idleness to this share of the time.
+ */
+static const double IDLE_SHARE = 0.04, LONGEST_PAUSE_SECONDS = 0.02;
 
 struct trial *trial_create(struct job *job, const struct problem *problem, double best_cost,
                            bool on_cpu)
@@ -25,7 +31,7 @@ struct trial *trial_create(struct job *job, const struct problem *problem, doubl
                             xcalloc(job->count, sizeof *trial->offers),
                             .calls = xcalloc(job->count, sizeof *trial->calls),
                             .contest_samples = FEWEST_ROUNDS,
-                            .first_call_at = NAN};
+                            .first_sample_at = NAN};
     for (size_t k = 0; k < job->count; k++) {
         job->measurements[k].sample_count = 0;
         job->measurements[k].time_ms = NAN;
@@ -81,13 +87,21 @@ bool trial_advance(struct trial *trial)
     return true;
 }
 
-void trial_add_time(struct trial *trial, double time_ms, double now)
+bool trial_is_due(const struct trial *trial, double now)
 {
-    if (trial->calls[trial->turn]++ > trial->problem->spec->timing.warmup)
+    return trial->on_cpu || now >= trial->next_call_at;
+}
+
+void trial_add_time(struct trial *trial, double time_ms, double start, double end)
+{
+    if (trial->calls[trial->turn]++ > trial->problem->spec->timing.warmup) {
         measurement_add_outcome(&trial->job->measurements[trial->turn], STATUS_OK, time_ms, NULL);
-    trial->first_call_at = fmin(trial->first_call_at, now);
+        trial->first_sample_at = fmin(trial->first_sample_at, start);
+    }
+    double idle = end - start - time_ms / 1000;
+    trial->next_call_at = start + fmin(idle / IDLE_SHARE, end - start + LONGEST_PAUSE_SECONDS);
     if (trial->job->count > 1 && trial->contest_samples < MOST_ROUNDS &&
-        now - trial->first_call_at < CONTEST_SECONDS && !needs_any_call(trial))
+        end - trial->first_sample_at < CONTEST_SECONDS && !needs_any_call(trial))
         trial->contest_samples++;
     pass_turn(trial);
 }

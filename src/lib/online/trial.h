@@ -15,7 +15,7 @@ struct trial {
     size_t turn;     /* whose it is */
     size_t turns_over;
     size_t contest_samples; /* for each finalist; it grows while there is time */
-    double first_call_at;
+    double first_sample_at, next_call_at;
 };
 
 /* Takes the job, and drops the times that the worker took. */
@@ -28,6 +28,10 @@ struct job *trial_free(struct trial *trial);
 /* Moves `turn` to a configuration that needs another call. False if none does. */
 bool trial_advance(struct trial *trial);
 
-/* Each ends that configuration's turn. `now` is in seconds. */
-void trial_add_time(struct trial *trial, double time_ms, double now);
+/* Whether the device has been left to the application for long enough since the last turn. */
+bool trial_is_due(const struct trial *trial, double now);
+
+/* Each ends that configuration's turn. The call ran from `start` to `end`, in the host's seconds.
+ */
+void trial_add_time(struct trial *trial, double time_ms, double start, double end);
 void trial_add_failure(struct trial *trial, enum status status, const char *message);

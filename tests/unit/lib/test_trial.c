@@ -18,8 +18,10 @@ static struct trial *begin_round(size_t count)
 /* Calls come `pace` seconds apart. Each `period`-th takes 2 ms, and the others 1 ms. */
 static struct job *finish_round(struct trial *trial, double pace, size_t period)
 {
-    for (size_t call = 0; trial_advance(trial); call++)
-        trial_add_time(trial, call % period ? 1 : 2, 100 + pace * (double)call);
+    for (size_t call = 0; trial_advance(trial); call++) {
+        double now = 100 + pace * (double)call;
+        trial_add_time(trial, call % period ? 1 : 2, now, now);
+    }
     return trial_free(trial);
 }
 
@@ -31,10 +33,10 @@ static void assert_samples(size_t count, double pace, size_t samples)
     job_free(job);
 }
 
-static void a_round_lasts_a_second_within_its_bounds(void **state)
+static void a_round_lasts_two_seconds_within_its_bounds(void **state)
 {
     (void)state;
-    assert_samples(4, 1.0 / 256, 64);
+    assert_samples(4, 1.0 / 128, 65);
     assert_samples(4, 1, 15);
     assert_samples(4, 1e-6, 400);
 }
@@ -59,6 +61,26 @@ static void a_failure_leaves_the_others_their_turns(void **state)
     job_free(job);
 }
 
+static void assert_pause(double time_ms, double call_ms, double until_ms)
+{
+    struct trial *trial = begin_round(2);
+    assert_true(trial_is_due(trial, 100));
+    trial_add_time(trial, time_ms, 100, 100 + call_ms / 1000);
+    assert_false(trial_is_due(trial, 100 + 0.99 * until_ms / 1000));
+    assert_true(trial_is_due(trial, 100 + 1.01 * until_ms / 1000));
+    trial->on_cpu = true;
+    assert_true(trial_is_due(trial, 100));
+    job_free(trial_free(trial));
+}
+
+static void timed_calls_leave_a_gpu_as_busy_as_it_was(void **state)
+{
+    (void)state;
+    assert_pause(0.1, 0.2, 2.5);
+    assert_pause(50, 50.1, 2.5); /* over before the call is */
+    assert_pause(0.1, 80, 100);  /* one that loaded its kernel */
+}
+
 static void no_finalist_keeps_step_with_the_application(void **state)
 {
     (void)state;
@@ -81,9 +103,10 @@ static void no_finalist_keeps_step_with_the_application(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_round_lasts_a_second_within_its_bounds),
+        cmocka_unit_test(a_round_lasts_two_seconds_within_its_bounds),
         cmocka_unit_test(a_lone_finalist_and_fixed_samples_take_no_longer),
         cmocka_unit_test(a_failure_leaves_the_others_their_turns),
+        cmocka_unit_test(timed_calls_leave_a_gpu_as_busy_as_it_was),
         cmocka_unit_test(no_finalist_keeps_step_with_the_application),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

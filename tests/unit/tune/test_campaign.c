@@ -21,6 +21,7 @@ struct world {
     struct observer observer;
     struct job *jobs[64];
     size_t job_count, served, probes, contests;
+    int leader; /* the first of the present job */
     /* Gives a status; for STATUS_OK it may change the time, which is P ms. */
     enum status (*behave)(struct world *world, enum job_kind kind, int p, double *time_ms);
     char folder[32];
@@ -47,6 +48,7 @@ static bool serve(struct runner *runner, double seconds, struct job **done, stru
     world->served++;
     world->probes += job->kind == JOB_PROBE;
     world->contests += job->kind == JOB_CONTEST;
+    world->leader = (int)json_integer_value(json_object_get(job->measurements->config, "P"));
     for (struct measurement *row = job->measurements; row < job->measurements + job->count; row++) {
         int p = (int)json_integer_value(json_object_get(row->config, "P"));
         double time_ms = p;
@@ -187,6 +189,9 @@ BEHAVIOUR(has_an_unlucky_time, *time_ms = kind == JOB_SEARCH && p == 1 ? 0.9
 
 BEHAVIOUR(is_slow_for_a_round, *time_ms = (1 + p / 1000.0) * (world->contests == 1 ? 1.05 : 1);
           return STATUS_OK)
+BEHAVIOUR(has_a_parasite, *time_ms = p == 2 && world->leader != 2 ? 0.9 : 1 + p / 100.0;
+          return STATUS_OK)
+BEHAVIOUR(never_favours_the_leader, *time_ms = p == world->leader ? 1 : 0.99; return STATUS_OK)
 
 static void a_run_of_real_failures_stands(void **state)
 {
@@ -270,6 +275,26 @@ static void a_slow_spell_does_not_unseat_the_best(void **state)
     assert_int_equal(world->contests, 2);
 }
 
+static void a_winner_must_win_at_its_own_clocks(void **state)
+{
+    struct world *world = *state;
+    world->behave = has_a_parasite;
+    world->runner.runs_leader = true;
+    assert_succeeds(tune(world), world->error);
+    assert_string_equal(ask(world, WINNER), "{\"P\":1} final ");
+    assert_int_equal(world->contests, 3);
+}
+
+static void rivals_that_always_beat_the_leader_come_to_an_end(void **state)
+{
+    struct world *world = *state;
+    world->behave = never_favours_the_leader;
+    world->runner.runs_leader = true;
+    assert_succeeds(tune(world), world->error);
+    assert_int_equal(world->contests, 9);
+    assert_string_equal(ask(world, "SELECT phase FROM best"), "final ");
+}
+
 static void a_finished_search_sends_nothing_more(void **state)
 {
     struct world *world = *state;
@@ -292,6 +317,8 @@ int main(void)
         world_test(a_lucky_time_does_not_win),
         world_test(a_short_kernel_that_stalled_gets_another_chance),
         world_test(a_slow_spell_does_not_unseat_the_best),
+        world_test(a_winner_must_win_at_its_own_clocks),
+        world_test(rivals_that_always_beat_the_leader_come_to_an_end),
         world_test(a_finished_search_sends_nothing_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
