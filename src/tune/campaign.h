@@ -94,5 +94,8 @@ void health_release(struct health *health);
  */
 bool finals_commit_failures(struct campaign *campaign, struct job *contest, struct error *error);
 
+/* Whether a leader with this row has won its last round. */
+bool finals_is_conclusive(const struct measurement *row);
+
 /* Times the leaders again in turn, until the best of all is one that has been through that. */
 bool finals_hold(struct campaign *campaign, struct error *error);

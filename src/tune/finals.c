@@ -1,6 +1,7 @@
 /* The final round. Among many noisy times the least is partly luck, so it must be earned again. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "plan/score.h"
 #include "tune/campaign.h"
@@ -13,14 +14,30 @@ static const double USUAL_MARGIN = 0.5, CLOSE_MARGIN = 0.08;
 /* A run this short is cheap to repeat, and one stall can put it any distance behind. */
 static const double SHORT_RUN_MS = 1;
 
-/* The final rounds that this run has held. It owns its configurations. */
+/*
+ * A kernel's time depends on the clocks, and where a runner keeps running the leader, those depend
+ * on the power that the leader draws. One that has won at another's clocks may be far slower at its
+ * own, so it must win again as the leader. Rows say so by this message, which outlasts the run.
+ */
+static const char AT_ANOTHERS_CLOCKS[] = "timed while another configuration led";
+
+/* The final rounds that this run has held. */
 struct record {
     int contests, defences;
     int64_t since;    /* a final row from this id on has met all its rivals */
     json_t *champion; /* of the last round, or NULL */
-    json_t *holder;   /* which led as that round began; NULL if it had no rival */
-    json_t *defenders[MOST_DEFENCES];
 };
+
+bool finals_is_conclusive(const struct measurement *row)
+{
+    return row->phase == PHASE_FINAL &&
+           !(row->message && strcmp(row->message, AT_ANOTHERS_CLOCKS) == 0);
+}
+
+static bool is_at_own_clocks(const struct campaign *campaign, const struct measurement *row)
+{
+    return campaign->runner->runs_leader && finals_is_conclusive(row);
+}
 
 static bool is_finalist(const struct measurement *leaders, size_t rank)
 {
@@ -38,28 +55,20 @@ static bool has_entered(const struct job *contest, const json_t *config)
     return false;
 }
 
-static bool has_defended(const struct record *record, const json_t *config)
-{
-    for (int k = 0; k < record->defences; k++)
-        if (json_equal(record->defenders[k], config))
-            return true;
-    return false;
-}
-
 /*
  * The last round's champion always takes part: if the device was slow for that round, its new time
- * has put it behind configurations that it has not met. A past defender keeps the time that it had
- * at its own clocks, unless that makes it the leader.
+ * has put it behind configurations that it has not met. No other gives up a time that it had at its
+ * own clocks for one at the leader's.
  */
-static struct job *next_contest(const struct record *record, const struct measurement *leaders,
-                                size_t count)
+static struct job *next_contest(const struct campaign *campaign, json_t *champion,
+                                const struct measurement *leaders, size_t count)
 {
-    json_t *configs[MOST_FINALISTS], *absent_champion = record->champion;
+    json_t *configs[MOST_FINALISTS], *absent_champion = champion;
     size_t taken = 0;
     for (size_t rank = 0; rank < count && taken < MOST_FINALISTS && is_finalist(leaders, rank);
          rank++) {
         json_t *config = leaders[rank].config;
-        if (rank > 0 && has_defended(record, config))
+        if (rank > 0 && is_at_own_clocks(campaign, &leaders[rank]))
             continue;
         configs[taken++] = config;
         if (json_equal(config, absent_champion))
@@ -200,36 +209,43 @@ bool campaign_leaders(struct store *store, int64_t revision, const struct space 
 }
 
 /* Times that drift could keep the rounds going, so in the end any final round will do. */
-static bool has_won(const struct record *record, const struct measurement *leader)
+static bool has_won(const struct campaign *campaign, const struct record *record,
+                    const struct measurement *leader)
 {
     return leader->phase == PHASE_FINAL &&
-           (leader->id >= record->since || record->contests >= MOST_CONTESTS);
+           (leader->id >= record->since || record->contests >= MOST_CONTESTS ||
+            (record->contests && is_at_own_clocks(campaign, leader)));
 }
 
-/*
- * A kernel's time depends on the clocks, and those on the power that the leader draws. One that has
- * won at another's clocks may be far slower at its own, so it must win again as the leader.
- */
-static bool must_defend(const struct campaign *campaign, const struct record *record,
-                        const struct measurement *leader)
+static bool is_settled(const struct campaign *campaign, const struct record *record,
+                       const struct measurement *leader)
 {
-    return campaign->runner->runs_leader && record->defences < MOST_DEFENCES && record->holder &&
-           !json_equal(record->holder, leader->config);
+    return has_won(campaign, record, leader) &&
+           (finals_is_conclusive(leader) || record->defences == MOST_DEFENCES);
+}
+
+static void mark_challengers(struct job *contest)
+{
+    for (size_t k = 1; k < contest->count; k++) {
+        struct measurement *row = &contest->measurements[k];
+        if (row->status == STATUS_OK) {
+            free(row->message);
+            row->message = xstrdup(AT_ANOTHERS_CLOCKS);
+        }
+    }
 }
 
 static bool hold_round(struct campaign *campaign, struct record *record,
                        const struct measurement *leaders, size_t count, struct error *error)
 {
-    struct job *job = next_contest(record, leaders, count);
-    json_decref(record->holder);
-    record->holder = job->count > 1 ? json_incref(leaders->config) : NULL;
-    if (has_won(record, leaders))
-        record->defenders[record->defences++] = json_incref(leaders->config);
-    record->contests++;
+    struct job *job = next_contest(campaign, record->champion, leaders, count);
     json_t *witness = find_witness(job, leaders, count);
-    bool ok =
-        carry_out(campaign, &job, error) && (!job || commit_contest(campaign, job, witness, error));
-    if (ok && job) {
+    record->defences += has_won(campaign, record, leaders);
+    record->contests++;
+    bool ok = carry_out(campaign, &job, error);
+    if (ok && job && campaign->runner->runs_leader)
+        mark_challengers(job);
+    if (ok && job && (ok = commit_contest(campaign, job, witness, error))) {
         record->since = job->measurements->id;
         json_decref(record->champion);
         record->champion = find_champion(campaign->problem->spec, job);
@@ -252,13 +268,10 @@ bool finals_hold(struct campaign *campaign, struct error *error)
                               &leaders, &count, error);
         if (!ok)
             break;
-        settled = !count || (has_won(&record, leaders) && !must_defend(campaign, &record, leaders));
+        settled = !count || is_settled(campaign, &record, leaders);
         ok = settled || hold_round(campaign, &record, leaders, count, error);
         measurements_free(leaders, count);
     }
     json_decref(record.champion);
-    json_decref(record.holder);
-    while (record.defences)
-        json_decref(record.defenders[--record.defences]);
     return ok;
 }

@@ -24,7 +24,7 @@ static bool consider(struct scout *scout, struct hash key, struct precedent *bes
         (revision && !campaign_leaders(session->store, revision, session->task.problems->space, 1,
                                        &leaders, &count, error)))
         return false;
-    int rank = count ? 1 + is_shown + 2 * (leaders->phase == PHASE_FINAL) : 0;
+    int rank = count ? 1 + is_shown + 2 * finals_is_conclusive(leaders) : 0;
     if (rank > best->rank) {
         struct measurement beaten = best->row;
         *best = (struct precedent){*leaders, rank};
@@ -89,7 +89,7 @@ bool scout_start(struct scout *scout, struct error *error)
                 consider(scout, session->task.problems->plan->revision, &best, error))) &&
               (best.rank ? scout_promote(scout, &best.row, error)
                          : lookup_pick(session, venue_of(&scout->tuning.device), &pick, error));
-    bool is_tuned = best.row.phase == PHASE_FINAL && !session->preferences.how.fresh;
+    bool is_tuned = finals_is_conclusive(&best.row) && !session->preferences.how.fresh;
     scout->opener = json_incref(best.rank ? best.row.config : pick.row.config);
     measurement_release(&best.row);
     measurement_release(&pick.row);

@@ -334,6 +334,10 @@ static void stop(struct scout *scout)
 void scout_close(struct scout *scout)
 {
     monitor_enter(&scout->monitor);
+    if (scout->trial && trial_cut_short(scout->trial)) {
+        scout->trial_is_over = true;
+        monitor_wake(&scout->monitor);
+    }
     stop(scout);
     monitor_leave(&scout->monitor);
     if (scout->has_thread)
@@ -372,7 +376,7 @@ struct news scout_poll(struct scout *scout, const json_t *incumbent, bool can_ac
     }
     double now = clock_seconds();
     if (can_act && scout->trial && !scout->trial_is_over && !scout->ended && !scout->failed &&
-        trial_is_due(scout->trial, now) && ledger_delay(&scout->ledger, now) == 0)
+        trial_wants_call(scout->trial, now) && ledger_delay(&scout->ledger, now) == 0)
         news.trial = scout->trial;
     monitor_leave(&scout->monitor);
     return news;

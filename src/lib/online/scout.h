@@ -42,7 +42,7 @@ bool scout_open(struct scout *scout, const struct settings *settings,
 /* Starts the search unless the spec is tuned, and waits for a leader. None may have passed. */
 bool scout_start(struct scout *scout, struct error *error);
 
-/* A trial that is over is committed first. The plan goes with it, so no offer may be left. */
+/* A trial with enough samples is committed first. The plan goes too, so no offer may be left. */
 void scout_close(struct scout *scout);
 
 struct news {

@@ -20,6 +20,9 @@ static const double CONTEST_SECONDS = 2;
  */
 static const double IDLE_SHARE = 0.04, LONGEST_PAUSE_SECONDS = 0.02;
 
+/* Between two turns of a final round, at least, so that the clocks are the leader's. */
+enum { LEADERS_CALLS = 3 };
+
 struct trial *trial_create(struct job *job, const struct problem *problem, double best_cost,
                            bool on_cpu)
 {
@@ -87,9 +90,24 @@ bool trial_advance(struct trial *trial)
     return true;
 }
 
-bool trial_is_due(const struct trial *trial, double now)
+bool trial_cut_short(struct trial *trial)
 {
-    return trial->on_cpu || now >= trial->next_call_at;
+    trial->contest_samples = FEWEST_ROUNDS;
+    return !needs_any_call(trial);
+}
+
+bool trial_wants_call(struct trial *trial, double now)
+{
+    return now >= trial->pause.until || trial->pause.calls-- <= 0;
+}
+
+/* Calls are counted too, as an application may queue a long pause's worth in no time. */
+static struct pause pause_after(const struct trial *trial, double timed, double start, double end)
+{
+    double seconds = fmin((end - start - timed) / IDLE_SHARE, LONGEST_PAUSE_SECONDS);
+    if (trial->job->kind == JOB_CONTEST && trial->job->count > 1)
+        seconds = fmax(seconds, LEADERS_CALLS * timed);
+    return (struct pause){end + seconds, round(seconds / timed)};
 }
 
 void trial_add_time(struct trial *trial, double time_ms, double start, double end)
@@ -98,8 +116,8 @@ void trial_add_time(struct trial *trial, double time_ms, double start, double en
         measurement_add_outcome(&trial->job->measurements[trial->turn], STATUS_OK, time_ms, NULL);
         trial->first_sample_at = fmin(trial->first_sample_at, start);
     }
-    double idle = end - start - time_ms / 1000;
-    trial->next_call_at = start + fmin(idle / IDLE_SHARE, end - start + LONGEST_PAUSE_SECONDS);
+    if (!trial->on_cpu)
+        trial->pause = pause_after(trial, time_ms / 1000, start, end);
     if (trial->job->count > 1 && trial->contest_samples < MOST_ROUNDS &&
         end - trial->first_sample_at < CONTEST_SECONDS && !needs_any_call(trial))
         trial->contest_samples++;

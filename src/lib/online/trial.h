@@ -15,7 +15,11 @@ struct trial {
     size_t turn;     /* whose it is */
     size_t turns_over;
     size_t contest_samples; /* for each finalist; it grows while there is time */
-    double first_sample_at, next_call_at;
+    double first_sample_at;
+    struct pause {
+        double until; /* it is over at this time, or after so many calls, whichever is first */
+        double calls;
+    } pause;
 };
 
 /* Takes the job, and drops the times that the worker took. */
@@ -28,8 +32,11 @@ struct job *trial_free(struct trial *trial);
 /* Moves `turn` to a configuration that needs another call. False if none does. */
 bool trial_advance(struct trial *trial);
 
-/* Whether the device has been left to the application for long enough since the last turn. */
-bool trial_is_due(const struct trial *trial, double now);
+/* Ask once for each of the application's calls. False while they are to be left to the leader. */
+bool trial_wants_call(struct trial *trial, double now);
+
+/* For an application that ends. True if the trial can be over with the samples that it has. */
+bool trial_cut_short(struct trial *trial);
 
 /* Each ends that configuration's turn. The call ran from `start` to `end`, in the host's seconds.
  */

@@ -238,6 +238,25 @@ static void a_crash_in_the_final_round_is_stored_too(void **state)
     close_online(online);
 }
 
+static void closing_keeps_a_final_round_that_has_enough_samples(void **state)
+{
+    (void)state;
+    ktune_online *online = open_online();
+    reach_final_round(online);
+    double end = clock_seconds() + 120;
+    for (int turns = 0; turns < 20 && ktune_online_state(online, NULL) == KTUNE_PENDING;
+         turns += mock_cuda.block == 128) {
+        require(clock_seconds() < end, "waited in vain");
+        launch_once(online);
+    }
+    close_online(online);
+
+    online = open_online();
+    assert_int_equal(ktune_online_state(online, NULL), KTUNE_FINISHED);
+    assert_true(is_led_by(online, 32));
+    close_online(online);
+}
+
 static void launches_follow_a_change_of_stream(void **state)
 {
     (void)state;
@@ -316,6 +335,7 @@ int main(void)
         in_scratch(memory_and_streams_that_will_not_do_are_refused),
         in_scratch(a_leader_that_fails_in_a_worker_is_dropped_for_good_at_once),
         in_scratch(a_crash_in_the_final_round_is_stored_too),
+        in_scratch(closing_keeps_a_final_round_that_has_enough_samples),
         in_scratch(launches_follow_a_change_of_stream),
         in_scratch(steps_that_wait_are_never_captured),
         in_scratch(a_lack_of_memory_is_held_against_no_configuration),

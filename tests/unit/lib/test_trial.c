@@ -61,24 +61,53 @@ static void a_failure_leaves_the_others_their_turns(void **state)
     job_free(job);
 }
 
-static void assert_pause(double time_ms, double call_ms, double until_ms)
+/* After a first call of `call_ms`, of which the kernel took `time_ms`. */
+static struct trial *begin_pause(double time_ms, double call_ms, bool on_cpu)
 {
     struct trial *trial = begin_round(2);
-    assert_true(trial_is_due(trial, 100));
-    trial_add_time(trial, time_ms, 100, 100 + call_ms / 1000);
-    assert_false(trial_is_due(trial, 100 + 0.99 * until_ms / 1000));
-    assert_true(trial_is_due(trial, 100 + 1.01 * until_ms / 1000));
-    trial->on_cpu = true;
-    assert_true(trial_is_due(trial, 100));
+    trial->on_cpu = on_cpu;
+    assert_true(trial_wants_call(trial, 99));
+    trial_add_time(trial, time_ms, 100 - call_ms / 1000, 100);
+    return trial;
+}
+
+static void assert_pause(double time_ms, double call_ms, double pause_ms, int calls)
+{
+    struct trial *trial = begin_pause(time_ms, call_ms, false);
+    assert_false(trial_wants_call(trial, 100 + 0.99 * pause_ms / 1000));
+    assert_true(trial_wants_call(trial, 100 + 1.01 * pause_ms / 1000));
+    job_free(trial_free(trial));
+
+    trial = begin_pause(time_ms, call_ms, false);
+    for (int k = 0; k < calls; k++)
+        assert_false(trial_wants_call(trial, 100));
+    assert_true(trial_wants_call(trial, 100));
+    job_free(trial_free(trial));
+
+    trial = begin_pause(time_ms, call_ms, true);
+    assert_true(trial_wants_call(trial, 100));
     job_free(trial_free(trial));
 }
 
-static void timed_calls_leave_a_gpu_as_busy_as_it_was(void **state)
+static void timed_calls_leave_a_gpu_to_the_leader_for_a_time_or_some_calls(void **state)
 {
     (void)state;
-    assert_pause(0.1, 0.2, 2.5);
-    assert_pause(50, 50.1, 2.5); /* over before the call is */
-    assert_pause(0.1, 80, 100);  /* one that loaded its kernel */
+    assert_pause(0.1, 0.2, 2.5, 25);
+    assert_pause(50, 50.1, 150, 3);
+    assert_pause(0.1, 80, 20, 200); /* one that loaded its kernel */
+}
+
+static void a_round_can_be_cut_short_once_each_has_15_samples(void **state)
+{
+    (void)state;
+    for (size_t calls = 31; calls <= 33; calls++) {
+        struct trial *trial = begin_round(2);
+        for (size_t call = 0; call < calls && trial_advance(trial); call++)
+            trial_add_time(trial, 1, 100, 100);
+        assert_true(trial_advance(trial));
+        assert_int_equal(trial_cut_short(trial), calls >= 32);
+        job_free(trial_free(trial));
+    }
 }
 
 static void no_finalist_keeps_step_with_the_application(void **state)
@@ -106,7 +135,8 @@ int main(void)
         cmocka_unit_test(a_round_lasts_two_seconds_within_its_bounds),
         cmocka_unit_test(a_lone_finalist_and_fixed_samples_take_no_longer),
         cmocka_unit_test(a_failure_leaves_the_others_their_turns),
-        cmocka_unit_test(timed_calls_leave_a_gpu_as_busy_as_it_was),
+        cmocka_unit_test(timed_calls_leave_a_gpu_to_the_leader_for_a_time_or_some_calls),
+        cmocka_unit_test(a_round_can_be_cut_short_once_each_has_15_samples),
         cmocka_unit_test(no_finalist_keeps_step_with_the_application),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

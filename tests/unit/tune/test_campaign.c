@@ -24,6 +24,8 @@ struct world {
     int leader; /* the first of the present job */
     /* Gives a status; for STATUS_OK it may change the time, which is P ms. */
     enum status (*behave)(struct world *world, enum job_kind kind, int p, double *time_ms);
+    volatile sig_atomic_t stop;
+    bool stops_after_a_round;
     char folder[32];
     char *database;
     struct error error;
@@ -48,6 +50,7 @@ static bool serve(struct runner *runner, double seconds, struct job **done, stru
     world->served++;
     world->probes += job->kind == JOB_PROBE;
     world->contests += job->kind == JOB_CONTEST;
+    world->stop = world->stops_after_a_round && job->kind == JOB_CONTEST;
     world->leader = (int)json_integer_value(json_object_get(job->measurements->config, "P"));
     for (struct measurement *row = job->measurements; row < job->measurements + job->count; row++) {
         int p = (int)json_integer_value(json_object_get(row->config, "P"));
@@ -92,11 +95,10 @@ static bool ignore_conclusion(struct observer *observer, const struct conclusion
 
 static int set_up(void **state)
 {
-    static const volatile sig_atomic_t never = 0;
     struct world *world = *state = xmalloc(sizeof *world);
     *world = (struct world){
         .runner = {submit, serve, withdraw, .width = 1},
-        .observer = {ignore_outline, ignore_progress, ignore_note, ignore_conclusion, &never},
+        .observer = {ignore_outline, ignore_progress, ignore_note, ignore_conclusion, &world->stop},
         .folder = "/tmp/ktune-test-XXXXXX",
     };
     world->database = path_join(mkdtemp(world->folder) ? world->folder : "/", "ktune.db");
@@ -136,6 +138,7 @@ static bool tune(struct world *world)
                                         &campaign.run, error),
                     *error);
     world->served = world->probes = 0;
+    world->stop = 0;
     world->runner.best_cost = NAN;
     bool ok = campaign_run(&campaign, error);
     withdraw(&world->runner);
@@ -282,7 +285,20 @@ static void a_winner_must_win_at_its_own_clocks(void **state)
     world->runner.runs_leader = true;
     assert_succeeds(tune(world), world->error);
     assert_string_equal(ask(world, WINNER), "{\"P\":1} final ");
-    assert_int_equal(world->contests, 3);
+    assert_int_equal(world->contests, 2);
+}
+
+static void a_winner_that_was_stopped_before_that_does_so_in_the_next_run(void **state)
+{
+    struct world *world = *state;
+    world->behave = has_a_parasite;
+    world->runner.runs_leader = world->stops_after_a_round = true;
+    assert_succeeds(tune(world), world->error);
+    assert_string_equal(ask(world, "SELECT config, message FROM best"),
+                        "{\"P\":2} timed while another configuration led ");
+    assert_succeeds(tune(world) && tune(world), world->error);
+    assert_string_equal(ask(world, WINNER), "{\"P\":1} final ");
+    assert_int_equal(world->contests, 2);
 }
 
 static void rivals_that_always_beat_the_leader_come_to_an_end(void **state)
@@ -318,6 +334,7 @@ int main(void)
         world_test(a_short_kernel_that_stalled_gets_another_chance),
         world_test(a_slow_spell_does_not_unseat_the_best),
         world_test(a_winner_must_win_at_its_own_clocks),
+        world_test(a_winner_that_was_stopped_before_that_does_so_in_the_next_run),
         world_test(rivals_that_always_beat_the_leader_come_to_an_end),
         world_test(a_finished_search_sends_nothing_more),
     };
