@@ -26,5 +26,7 @@ foreach name, sources : unit_tests + device_tests
     include_directories: test_root,
     dependencies: [device_tests.has_key(name) ? device : core, cmocka],
   )
-  test(name, program, suite: 'unit', timeout: 300)
+  # The long ones start first, or the other cores would idle at the end.
+  is_long = name in ['auto', 'space', 'space_properties']
+  test(name, program, suite: 'unit', timeout: 300, priority: is_long ? 2 : 0)
 endforeach
