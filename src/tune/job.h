@@ -50,8 +50,7 @@ struct runner {
 
     size_t width; /* how many jobs it takes to keep it busy */
     struct effort effort;
-    bool
-        runs_leader; /* between its jobs, and so much that the leader decides the device's clocks */
+    bool runs_leader; /* between its jobs, so that the leader decides the device's clocks */
 
     /* Set by its user. */
     bool in_order;    /* finish searches in the order given, whatever compiles first */

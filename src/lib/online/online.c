@@ -207,11 +207,12 @@ static struct resident *next_on_trial(ktune_online *online, struct trial *trial)
 {
     struct error refusal;
     while (trial_advance(trial)) {
-        struct offer *offer = trial->offers[trial->turn];
-        trial->offers[trial->turn] = NULL;
+        size_t turn = trial_turn(trial);
+        struct offer *offer = trial->offers[turn];
+        trial->offers[turn] = NULL;
         struct resident *resident =
             offer ? admit(online, offer, &refusal)
-                  : find_resident(online, trial->job->measurements[trial->turn].config);
+                  : find_resident(online, trial->job->measurements[turn].config);
         if (resident)
             return resident;
         trial_add_failure(trial, STATUS_LAUNCH_FAILED, offer ? refusal.message : "it was unloaded");

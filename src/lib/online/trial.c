@@ -76,17 +76,23 @@ static bool needs_any_call(const struct trial *trial)
     return false;
 }
 
-static void pass_turn(struct trial *trial)
+/* Only a final round can have several. */
+static bool has_rivals(const struct trial *trial)
 {
-    trial->turn = turn_taker(++trial->turns_over, trial->job->count);
+    return trial->job->count > 1;
+}
+
+size_t trial_turn(const struct trial *trial)
+{
+    return turn_taker(trial->turns_over, trial->job->count);
 }
 
 bool trial_advance(struct trial *trial)
 {
     if (!needs_any_call(trial))
         return false;
-    while (!needs_a_call(trial, &trial->job->measurements[trial->turn]))
-        pass_turn(trial);
+    while (!needs_a_call(trial, &trial->job->measurements[trial_turn(trial)]))
+        trial->turns_over++;
     return true;
 }
 
@@ -105,28 +111,29 @@ bool trial_wants_call(struct trial *trial, double now)
 static struct pause pause_after(const struct trial *trial, double timed, double start, double end)
 {
     double seconds = fmin((end - start - timed) / IDLE_SHARE, LONGEST_PAUSE_SECONDS);
-    if (trial->job->kind == JOB_CONTEST && trial->job->count > 1)
+    if (has_rivals(trial))
         seconds = fmax(seconds, LEADERS_CALLS * timed);
     return (struct pause){end + seconds, round(seconds / timed)};
 }
 
 void trial_add_time(struct trial *trial, double time_ms, double start, double end)
 {
-    if (trial->calls[trial->turn]++ > trial->problem->spec->timing.warmup) {
-        measurement_add_outcome(&trial->job->measurements[trial->turn], STATUS_OK, time_ms, NULL);
+    size_t turn = trial_turn(trial);
+    if (trial->calls[turn]++ > trial->problem->spec->timing.warmup) {
+        measurement_add_outcome(&trial->job->measurements[turn], STATUS_OK, time_ms, NULL);
         trial->first_sample_at = fmin(trial->first_sample_at, start);
     }
     if (!trial->on_cpu)
         trial->pause = pause_after(trial, time_ms / 1000, start, end);
-    if (trial->job->count > 1 && trial->contest_samples < MOST_ROUNDS &&
+    if (has_rivals(trial) && trial->contest_samples < MOST_ROUNDS &&
         end - trial->first_sample_at < CONTEST_SECONDS && !needs_any_call(trial))
         trial->contest_samples++;
-    pass_turn(trial);
+    trial->turns_over++;
 }
 
 void trial_add_failure(struct trial *trial, enum status status, const char *message)
 {
     char *told = xasprintf("in the application: %s", message);
-    measurement_add_outcome(&trial->job->measurements[trial->turn], status, NAN, told);
+    measurement_add_outcome(&trial->job->measurements[trial_turn(trial)], status, NAN, told);
     free(told);
 }

@@ -12,7 +12,6 @@ struct trial {
     struct offer *
         *offers;     /* for each configuration; NULL if it has failed, or the offer is taken */
     unsigned *calls; /* for each: how many it has had, the warming ones included */
-    size_t turn;     /* whose it is */
     size_t turns_over;
     size_t contest_samples; /* for each finalist; it grows while there is time */
     double first_sample_at;
@@ -29,7 +28,10 @@ struct trial *trial_create(struct job *job, const struct problem *problem, doubl
 /* Gives back the job. */
 struct job *trial_free(struct trial *trial);
 
-/* Moves `turn` to a configuration that needs another call. False if none does. */
+/* The index of the configuration whose turn it is. */
+size_t trial_turn(const struct trial *trial);
+
+/* Passes the turn on to a configuration that needs another call. False if none does. */
 bool trial_advance(struct trial *trial);
 
 /* Ask once for each of the application's calls. False while they are to be left to the leader. */
@@ -38,7 +40,6 @@ bool trial_wants_call(struct trial *trial, double now);
 /* For an application that ends. True if the trial can be over with the samples that it has. */
 bool trial_cut_short(struct trial *trial);
 
-/* Each ends that configuration's turn. The call ran from `start` to `end`, in the host's seconds.
- */
+/* Each ends the turn. The call ran from `start` to `end`, in the host's seconds. */
 void trial_add_time(struct trial *trial, double time_ms, double start, double end);
 void trial_add_failure(struct trial *trial, enum status status, const char *message);

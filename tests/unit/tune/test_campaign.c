@@ -40,6 +40,11 @@ static void submit(struct runner *runner, struct job *job)
     world->jobs[at] = job;
 }
 
+static int p_of(const struct measurement *row)
+{
+    return (int)json_integer_value(json_object_get(row->config, "P"));
+}
+
 static bool serve(struct runner *runner, double seconds, struct job **done, struct error *error)
 {
     (void)seconds, (void)error;
@@ -51,9 +56,9 @@ static bool serve(struct runner *runner, double seconds, struct job **done, stru
     world->probes += job->kind == JOB_PROBE;
     world->contests += job->kind == JOB_CONTEST;
     world->stop = world->stops_after_a_round && job->kind == JOB_CONTEST;
-    world->leader = (int)json_integer_value(json_object_get(job->measurements->config, "P"));
+    world->leader = p_of(job->measurements);
     for (struct measurement *row = job->measurements; row < job->measurements + job->count; row++) {
-        int p = (int)json_integer_value(json_object_get(row->config, "P"));
+        int p = p_of(row);
         double time_ms = p;
         row->status = world->behave(world, job->kind, p, &time_ms);
         row->time_ms = row->status == STATUS_OK ? time_ms : NAN;
