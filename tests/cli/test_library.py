@@ -395,9 +395,8 @@ class Offline(LibraryCase):
             self.tuner(self.spec, evaluations=1).tune()
 
     def test_uses_several_devices(self):
-        os.environ["POCL_DEVICES"] = "pthread pthread"
-        if "pthread" not in self.ktune("devices").stdout:
-            self.skipTest("this OpenCL has no device named pthread")
+        self.need_pocl_devices(2)
+        os.environ.update(self.env)
         (best,) = self.tuner(self.spec, device="all").tune()
         self.assertEqual((dict(best), len(self.searched())), (self.winner(), 4))
 

@@ -153,8 +153,9 @@ class Ranks(Case):
         self.mpirun(words, [], [])
         self.assertEqual(self.searched()[: len(before)], before)
         self.assertEqual(sorted(row[0]["KNOB"] for row in self.searched()), [*range(1, 61)])
-        (opencl,) = self.json("devices", "--backend", "opencl")
-        self.assertEqual(self.devices_used(), min(len(opencl["devices"]), 2))
+        with self.subTest("on both devices"):
+            self.need_pocl_devices(2)
+            self.assertEqual(self.devices_used(), 2)
 
     def test_a_target_calls_back_the_jobs_that_wait(self):
         self.edit("knob.yaml", "validators:", "search: {target: 1e9}\nvalidators:")
