@@ -1,5 +1,6 @@
 #include "backend/info.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -46,4 +47,14 @@ void device_info_derive_uuid(struct device_info *info, const char *platform)
     unsigned char bytes[sizeof hash];
     memcpy(bytes, &hash, sizeof hash);
     device_info_set_uuid(info, bytes);
+}
+
+struct device_shape device_info_shape(const struct device_info *info)
+{
+    struct device_shape shape = {""};
+    if (info)
+        snprintf(shape.text, sizeof shape.text, "%04u %03u %05" PRIu64 " %09" PRIu64 " %04" PRIu64,
+                 info->compute_units, info->subgroup_size, info->max_block, info->shared_memory,
+                 (info->memory + (1 << 29)) >> 30);
+    return shape;
 }

@@ -38,6 +38,7 @@ struct device_info {
     char arch[64]; /* such as sm_90 */
     char uuid[40]; /* 8-4-4-4-12 digits, the same through every API that can tell; never empty */
     char driver[128], compiler[128]; /* versions */
+    char include_folders[2048];      /* those that the compiler searches by itself, a line each */
     bool is_gpu, is_cpu;
     unsigned features;
     unsigned compute_units, subgroup_size;
@@ -47,6 +48,16 @@ struct device_info {
     uint64_t memory, max_buffer, max_constant_buffer;
     uint64_t cache_size; /* of the last level; a generous guess where the API does not tell */
 };
+
+/*
+ * What tells apart two devices of one name, such as slices of a GPU: the compute units, the limits,
+ * and the memory to the nearest GiB. Databases hold it. For NULL it is empty.
+ */
+struct device_shape {
+    char text[112];
+};
+
+struct device_shape device_info_shape(const struct device_info *info);
 
 /* Writes `uuid` from the 16 bytes that an API gives. */
 void device_info_set_uuid(struct device_info *info, const unsigned char bytes[16]);

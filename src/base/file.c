@@ -119,6 +119,34 @@ const char *path_last(const char *path)
     return slash ? slash + 1 : path;
 }
 
+char *path_real(const char *path)
+{
+    char *folder = path_folder(path), *real = realpath(folder, NULL);
+    char *joined = real ? path_join(real, path_last(path)) : NULL;
+    free(real);
+    free(folder);
+    return joined;
+}
+
+char *path_route(const char *from, const char *to)
+{
+    struct strbuf route = {0};
+    size_t common = 0;
+    for (size_t k = 0; from[k] && from[k] == to[k]; k++)
+        common = from[k] == '/' ? k + 1 : common;
+    for (const char *at = from + common; (at = strchr(at, '/')); at++)
+        strbuf_puts(&route, "../");
+    strbuf_puts(&route, to + common);
+    return strbuf_detach(&route);
+}
+
+bool path_is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 bool mapping_open(const char *path, struct mapping *mapping, struct error *error)
 {
     *mapping = (struct mapping){(const unsigned char *)"", 0};

@@ -22,6 +22,16 @@ char *path_join(const char *folder, const char *name);
 char *path_folder(const char *path);
 const char *path_last(const char *path); /* points into `path` */
 
+/* An absolute path whose folder has no links. The file need not exist; NULL if its folder does not.
+ */
+char *path_real(const char *path);
+
+/* The way to `to` from the folder of the file `from`. Both are as path_real() gives them. */
+char *path_route(const char *from, const char *to);
+
+/* Whether both name one regular file that exists, by whatever links. */
+bool path_is_same_file(const char *path, const char *other);
+
 /* A file of any size, mapped for reading. */
 struct mapping {
     const unsigned char *bytes;

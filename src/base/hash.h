@@ -30,5 +30,10 @@ static inline void hash_add_unordered(struct hash *sum, struct hash piece)
     sum->high += piece.high;
 }
 
+static inline bool hash_is_zero(struct hash hash)
+{
+    return !hash.low && !hash.high;
+}
+
 bool hash_equal(struct hash a, struct hash b);
 void hash_to_hex(struct hash hash, char hex[HASH_HEX_SIZE]);

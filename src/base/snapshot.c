@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 
-static const struct snapshot_file *find(const struct snapshot *snapshot, const char *path)
+const struct snapshot_file *snapshot_find(const struct snapshot *snapshot, const char *path)
 {
     for (size_t k = 0; k < snapshot->count; k++)
         if (strcmp(snapshot->files[k]->path, path) == 0)
@@ -27,7 +27,7 @@ const struct snapshot_file *snapshot_add(struct snapshot *snapshot, const char *
 const struct snapshot_file *snapshot_read(struct snapshot *snapshot, const char *path,
                                           struct error *error)
 {
-    const struct snapshot_file *file = find(snapshot, path);
+    const struct snapshot_file *file = snapshot_find(snapshot, path);
     if (file)
         return file;
     struct strbuf contents = {0};
@@ -42,7 +42,7 @@ const struct snapshot_file *snapshot_read(struct snapshot *snapshot, const char 
 bool snapshot_has(const struct snapshot *snapshot, const char *path)
 {
     struct stat status;
-    return find(snapshot, path) ||
+    return snapshot_find(snapshot, path) ||
            (!snapshot->sealed && stat(path, &status) == 0 && !S_ISDIR(status.st_mode));
 }
 

@@ -26,6 +26,8 @@ struct snapshot {
 /* The file lives as long as the snapshot. */
 const struct snapshot_file *snapshot_read(struct snapshot *snapshot, const char *path,
                                           struct error *error);
+const struct snapshot_file *snapshot_find(const struct snapshot *snapshot,
+                                          const char *path);          /* or NULL */
 bool snapshot_has(const struct snapshot *snapshot, const char *path); /* or could read */
 const struct snapshot_file *snapshot_add(struct snapshot *snapshot, const char *path,
                                          const char *text, size_t size);

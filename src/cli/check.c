@@ -64,8 +64,11 @@ static bool check_problems(struct checking *checking, struct error *error)
 {
     struct gate *gate = &checking->gate;
     const struct tuning *tuning = gate->tuning;
-    struct store_run run = {.name = tuning->task->spec->name, .command = tuning->options.command};
-    if (gate->store && !store_begin_run(gate->store, &run, &gate->run, error))
+    if (gate->store &&
+        (!task_open_shipping(tuning->task, gate->store, gate->shipping, &gate->name, error) ||
+         !store_begin_run(gate->store,
+                          &(struct store_run){gate->name, .command = tuning->options.command},
+                          &gate->run, error)))
         return false;
     bool ok = true;
     for (size_t k = 0; ok && k < tuning->task->problem_count && !*tuning->observer->stop; k++) {
@@ -84,11 +87,15 @@ static int check_spec(struct checking *checking, struct task *task,
 {
     struct tuning tuning;
     struct error error;
+    struct shipping shipping = {0};
     checking->gate.tuning = &tuning;
+    checking->gate.shipping = &shipping;
     bool ok = tuning_open(&tuning, task, how, &checking->view.observer, &error) &&
               check_problems(checking, &error);
+    shipping_release(&shipping);
     tuning_close(&tuning);
     checking->gate.tuning = NULL;
+    checking->gate.shipping = NULL;
     if (ok)
         return EXIT_DONE;
     json_array_append_new(checking->verdicts,

@@ -115,7 +115,8 @@ void console_warn(struct console *console, const struct spec *spec)
     for (size_t k = 0; k < spec->warnings.count; k++)
         console_say(console, "%s", spec->warnings.items[k]);
     struct strbuf lines = {0};
-    review_parameters(spec, &lines);
+    if (!spec->lacks_kernels)
+        review_parameters(spec, &lines);
     if (lines.length)
         console_say(console, "%.*s", (int)lines.length - 1, lines.data);
     strbuf_release(&lines);

@@ -5,21 +5,17 @@ static int write_out(const struct options *options, struct console *console)
 {
     struct query query = {0};
     struct error error;
-    struct strbuf warnings = {0};
     bool empty;
     const struct export_format *format =
         export_find_format(options->format, options->output, &error);
     int code = EXIT_DONE;
-    bool ok = format && query_open(&query, options, console, &error) &&
-              export_write(query.store, &query.filter, query.task.spec, format, &console->results,
-                           &warnings, &empty, &error);
-    if (warnings.length)
-        console_say(console, "%s", warnings.data);
-    strbuf_release(&warnings);
-    if (!ok)
+    if (!format || !query_open(&query, options, console, &error) ||
+        !export_write(&query.selection, format, &console->results, &empty, &error))
         code = console_fail(console, &error);
+    else if (format->of_winners && query_explain_gaps(&query, console))
+        code = EXIT_NONE_PASSED;
     else if (empty)
-        code = query_found_none(&query, "results to export", options, console);
+        code = query_found_none(&query, "results to export", console);
     query_close(&query);
     return code;
 }
@@ -30,6 +26,6 @@ const struct command export_command = {
     .summary = "write winners or measurements for other programs",
     .fewest = 0,
     .most = 1,
-    .groups = GROUP_DB | GROUP_BACKEND | GROUP_DEVICE | GROUP_FORMAT,
+    .groups = GROUP_DB | GROUP_BACKEND | GROUP_DEVICE | GROUP_SET | GROUP_FORMAT,
     .run = write_out,
 };

@@ -6,8 +6,7 @@ int main(int argc, char **argv)
     struct options options;
     struct console console;
     struct error error;
-    bool parsed = options_parse(argc, argv, &options, &error) &&
-                  (options.help || options.version || paths_check(&options, &error));
+    bool parsed = options_parse(argc, argv, &options, &error) && paths_check(&options, &error);
     console_open(&console, &options);
     int code = EXIT_DONE;
     if (!parsed)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "choose/standing.h"
 #include "cli/console.h"
 #include "report/format.h"
 
@@ -29,6 +30,19 @@ static void describe(const char *path, struct merge_counts counts, const struct 
                     counts.unscored, path, options->db);
 }
 
+/* Each database knew only its own runs' constraints and failures. */
+static bool update_views(struct store *store, struct error *error)
+{
+    struct shipping shipping = {.store = store};
+    struct standings standings;
+    bool ok = standings_judge(&standings, &shipping, &(struct target_filter){0}, error);
+    for (size_t k = 0; ok && k < standings.count; k++)
+        ok = standing_exclude(&standings.items[k], error);
+    standings_release(&standings);
+    shipping_release(&shipping);
+    return ok;
+}
+
 static int merge(const struct options *options, struct console *console)
 {
     struct error error;
@@ -52,6 +66,7 @@ static int merge(const struct options *options, struct console *console)
             describe(path, counts, options, console, documents);
         store_close(other);
     }
+    ok = ok && update_views(store, &error);
     if (options->json && json_array_size(documents))
         console_json(console, json_incref(documents));
     json_decref(documents);

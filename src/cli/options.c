@@ -9,19 +9,13 @@
 #include "spec/quantity.h"
 
 const struct command *const COMMANDS[] = {
-    &tune_command,
-    &devices_command,
-    &space_command,
-    &run_command,
-    &init_command,
-    &best_command,
-    &check_command,
-    &export_command,
-    &report_command,
-    &import_command,
-    &merge_command,
-    &replay_command,
-    NULL,
+    &tune_command,   &devices_command,
+    &space_command,  &run_command,
+    &init_command,   &best_command,
+    &pick_command,   &check_command,
+    &export_command, &report_command,
+    &import_command, &merge_command,
+    &replay_command, NULL,
 };
 
 #define AT(member) .offset = offsetof(struct options, member)

@@ -72,8 +72,8 @@ extern const struct command *const COMMANDS[];
 extern const struct option OPTIONS[];
 
 extern const struct command tune_command, devices_command, space_command, run_command, init_command,
-    best_command, check_command, export_command, report_command, import_command, merge_command,
-    replay_command;
+    best_command, pick_command, check_command, export_command, report_command, import_command,
+    merge_command, replay_command;
 
 /* Release the options even if this fails. */
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);

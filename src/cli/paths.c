@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "cli/file_kinds.h"
+#include "cli/inputs.h"
+#include "export/export.h"
 #include "starter/starter.h"
 
 /* Only regular files are read, as a pipe would lose what was taken from it. */
@@ -21,13 +24,6 @@ static bool is_database(const char *path)
     bool matches = fread(start, sizeof start, 1, file) && memcmp(start, MAGIC, sizeof start) == 0;
     fclose(file);
     return matches;
-}
-
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static bool check_spec(const struct command *command, const char *path, struct error *error)
@@ -56,31 +52,122 @@ static bool check_folder(const char *option, const char *path, struct error *err
     return ok;
 }
 
+/* The files need not exist. */
+static bool is_same_path(const char *path, const char *other, const char *ending)
+{
+    char *a = path_real(path), *b = other ? path_real(other) : NULL;
+    bool is_same = a && b && strncmp(a, b, strlen(b)) == 0 && strcmp(a + strlen(b), ending) == 0;
+    free(a);
+    free(b);
+    return is_same;
+}
+
+/* The database, or a file that SQLite keeps beside it. */
+static bool is_part_of_database(const char *path, const char *db)
+{
+    static const char *const ENDINGS[] = {"", "-wal", "-shm", "-journal"};
+    for (size_t k = 0; k < COUNT_OF(ENDINGS); k++)
+        if (is_same_path(path, db, ENDINGS[k]))
+            return true;
+    return false;
+}
+
+/* The inputs take work to list, and so are listed only for a file that exists. */
+struct guard {
+    const struct options *options;
+    struct inputs inputs;
+    bool has_inputs;
+};
+
+static const struct inputs *inputs_of(struct guard *guard)
+{
+    if (!guard->has_inputs)
+        inputs_list(&guard->inputs, guard->options);
+    guard->has_inputs = true;
+    return &guard->inputs;
+}
+
+/* A device or a pipe holds nothing to lose, and nor does an empty file that no spec reads. */
+static bool check_replaceable(struct guard *guard, const char *option, const char *path,
+                              enum file_kind kind, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    if (inputs_have(inputs_of(guard), path))
+        return error_set(error, ERROR_INPUT, "%s would replace the input %s", option, path);
+    if (!status.st_size || (kind != KIND_FOREIGN && file_kind_of(path) == kind))
+        return true;
+    if (kind == KIND_FOREIGN)
+        return error_set(error, ERROR_INPUT, "%s exists; remove it, or name another file", path);
+    return error_set(error, ERROR_INPUT,
+                     "%s would replace %s, which is not %s; remove it, or name another file",
+                     option, path, file_kind_name(kind));
+}
+
 /* `-o results.db` is an easy slip for `--db results.db`, whether or not that exists yet. */
-static bool check_output(const struct options *options, const char *option, const char *path,
-                         struct error *error)
+static bool check_output(struct guard *guard, const char *option, const char *path,
+                         enum file_kind kind, struct error *error)
 {
     if (!path)
         return true;
+    const struct options *options = guard->options;
     const char *ending = strrchr(path, '.');
-    bool has_db = options->command->groups & GROUP_DB;
-    if (is_database(path) ||
-        (has_db && (strcmp(path, options->db) == 0 || (ending && strcmp(ending, ".db") == 0))))
+    bool has_db = options->command && options->command->groups & GROUP_DB;
+    if (is_database(path) || (has_db && (is_part_of_database(path, options->db) ||
+                                         (ending && strcmp(ending, ".db") == 0))))
         return error_set(error, ERROR_INPUT, "%s writes text, and %s names a database%s", option,
                          path, has_db ? "; --db chooses the database" : "");
-    for (size_t k = 0; k < options->operands.count; k++)
-        if (is_same_file(path, options->operands.items[k]))
-            return error_set(error, ERROR_INPUT, "%s would replace the input %s", option, path);
     /* Only rank 0 writes, and the others may not have its folders. */
-    return options->mpi || check_folder(option, path, error);
+    return check_replaceable(guard, option, path, kind, error) &&
+           (options->mpi || check_folder(option, path, error));
 }
 
-bool paths_check(const struct options *options, struct error *error)
+static bool check_saved_buffers(struct guard *guard, struct error *error)
 {
+    const struct options *options = guard->options;
+    bool ok = true;
+    for (size_t k = 0; ok && options->save && k < inputs_of(guard)->buffers.count; k++) {
+        char *path = xasprintf("%s/%s.npy", options->save, guard->inputs.buffers.items[k]);
+        ok = check_replaceable(guard, "--save", path, KIND_ARRAY, error) &&
+             (!is_same_path(path, options->output, "") ||
+              error_set(error, ERROR_INPUT, "--save and --output both name %s", path));
+        free(path);
+    }
+    return ok;
+}
+
+/* An empty file becomes a database. Any other that is none is refused when it is opened. */
+static bool check_database(struct guard *guard, struct error *error)
+{
+    const struct options *options = guard->options;
+    return !(options->command->groups & GROUP_DB) || !path_is_same_file(options->db, options->db) ||
+           is_database(options->db) || !inputs_have(inputs_of(guard), options->db) ||
+           error_set(error, ERROR_INPUT, "--db would replace the input %s", options->db);
+}
+
+static bool check_for_command(struct guard *guard, struct error *error)
+{
+    const struct options *options = guard->options;
     const struct command *command = options->command;
     for (size_t k = 0; strstr(command->operands, "SPEC") && k < options->operands.count; k++)
         if (!check_spec(command, options->operands.items[k], error))
             return false;
-    return check_output(options, "--output", options->output, error) &&
-           check_output(options, "--junit", options->junit, error);
+    if (options->junit && is_same_path(options->junit, options->output, "") &&
+        strncmp(options->junit, "/dev/", 5) != 0)
+        return error_set(error, ERROR_INPUT, "--junit and --output both name %s", options->junit);
+    return check_output(guard, "--junit", options->junit, KIND_JUNIT, error) &&
+           check_saved_buffers(guard, error) && check_database(guard, error);
+}
+
+bool paths_check(const struct options *options, struct error *error)
+{
+    struct guard guard = {.options = options};
+    bool ok =
+        (options->help || options->version || check_for_command(&guard, error)) &&
+        (options->command != &export_command || options->help || options->version ||
+         export_find_format(options->format, options->output, error)) &&
+        check_output(&guard, "--output", options->output, file_kind_of_output(options), error);
+    inputs_release(&guard.inputs);
+    return ok;
 }

@@ -3,5 +3,5 @@
 
 #include "cli/options.h"
 
-/* The options must name a command. */
+/* No file is replaced that a spec reads, or that is of another kind than would be written. */
 bool paths_check(const struct options *options, struct error *error);

@@ -1,11 +1,11 @@
 #include "cli/query.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/suggest.h"
 #include "store/survey.h"
+#include "tune/devices.h"
 
 /* Imported results have no spec. A folder may well bear the name of its kernel. */
 static bool is_name(const char *word)
@@ -20,7 +20,7 @@ static bool is_name(const char *word)
 }
 
 /* Taken for part of a name, the 0 that chose a device to tune on would match an H200 by chance. */
-static bool take_device(const char *device, struct best_filter *filter, struct error *error)
+static bool take_device(const char *device, struct target_filter *filter, struct error *error)
 {
     if (!device || strcmp(device, "all") == 0)
         return true;
@@ -31,73 +31,72 @@ static bool take_device(const char *device, struct best_filter *filter, struct e
                      device);
 }
 
+static bool take_spec(struct query *query, const char *word, struct error *error)
+{
+    struct shipping *shipping = &query->shipping;
+    if (is_name(word)) {
+        query->filter.name = word;
+        return true;
+    }
+    shipping->present = version_read(NULL, word, shipping->sets);
+    if (shipping->present->spec && (!shipping->sets.count || shipping->present->with_sets))
+        return true;
+    *error = shipping->present->fault;
+    return false;
+}
+
 bool query_open(struct query *query, const struct options *options, struct console *console,
                 struct error *error)
 {
-    *query = (struct query){0};
-    if (!take_device(options->device, &query->filter, error))
-        return false;
+    *query = (struct query){options, .shipping.sets = {options->sets.items, options->sets.count}};
+    struct shipping *shipping = &query->shipping;
     enum backend_kind backend;
-    if (options->backend) {
-        if (!devices_parse_backend(options->backend, &backend, error))
-            return false;
-        query->filter.backend = backend_name(backend);
-    }
-    if (options->operands.count && is_name(options->operands.items[0])) {
-        query->filter.name = options->operands.items[0];
-    } else if (options->operands.count) {
-        if (!task_load(&query->task, options->operands.items[0], &options->overrides, error))
-            return false;
-        query->filter.name = query->task.spec->name;
-    }
-    return (query->store = console_open_store(console, options->db, STORE_READ, error));
+    if (!take_device(options->device, &query->filter, error) ||
+        (options->backend && !devices_parse_backend(options->backend, &backend, error)) ||
+        (options->operands.count && !take_spec(query, options->operands.items[0], error)) ||
+        !(shipping->store = console_open_store(console, options->db, STORE_READ, error)))
+        return false;
+    store_begin_survey(shipping->store);
+    query->filter.backend = options->backend ? backend_name(backend) : NULL;
+    if (shipping->present)
+        query->filter.name = shipping_name(shipping);
+    return selection_read(&query->selection, shipping, &query->filter, error) &&
+           shipping_check(shipping, error);
 }
 
 void query_close(struct query *query)
 {
-    store_close(query->store);
-    task_release(&query->task);
+    struct store *store = query->shipping.store;
+    selection_release(&query->selection);
+    shipping_release(&query->shipping);
+    if (store)
+        store_end_survey(store);
+    store_close(store);
 }
 
-static bool was_tuned(const struct query *query)
+static const char *hint_of_name(struct query *query, struct suggestion *suggestion)
 {
-    const struct best_filter *filter = &query->filter;
-    int64_t *revisions = NULL;
+    struct stored_target *targets;
     size_t count = 0;
     struct error ignored;
-    bool ok = store_survey_revisions(query->store, filter->name, filter->backend, filter->device,
-                                     &revisions, &count, &ignored);
-    free(revisions);
-    return ok && count;
-}
-
-static const char *hint_of_name(struct store *store, struct suggestion *suggestion)
-{
-    if (!suggestion->typed)
-        return "";
-    struct error ignored;
-    json_t *rows = best_json(store, NULL, &ignored);
-    bool is_known = false;
-    for (size_t k = 0; k < json_array_size(rows); k++) {
-        const char *name = json_string_value(json_object_get(json_array_get(rows, k), "name"));
-        is_known |= name && strcmp(name, suggestion->typed) == 0;
-        if (name)
-            suggestion_offer(suggestion, name);
+    if (suggestion->typed)
+        catalog_targets(&query->shipping.catalog, query->shipping.store, &(struct target_filter){0},
+                        &targets, &count, &ignored);
+    for (size_t k = 0; k < count; k++) {
+        if (strcmp(targets[k].name, suggestion->typed) == 0)
+            return "";
+        suggestion_offer(suggestion, targets[k].name);
     }
-    const char *hint = is_known ? "" : suggestion_hint(suggestion);
-    json_decref(rows);
-    return hint;
+    return count ? suggestion_hint(suggestion) : "";
 }
 
-int query_found_none(const struct query *query, const char *wanted, const struct options *options,
-                     struct console *console)
+int query_found_none(struct query *query, const char *wanted, struct console *console)
 {
-    const struct best_filter *filter = &query->filter;
+    const struct target_filter *filter = &query->filter;
     struct suggestion suggestion = {.typed = filter->name};
-    console_say(console, "ktune: %s holds no %s%s%s%s%s", options->db, wanted,
+    console_say(console, "ktune: %s holds no %s%s%s%s%s", query->options->db, wanted,
                 filter->name ? " for " : "", filter->name ? filter->name : "",
                 filter->backend || filter->device ? " from such a device" : "",
-                was_tuned(query) ? "; no configuration has passed in the revision tuned last"
-                                 : hint_of_name(query->store, &suggestion));
+                hint_of_name(query, &suggestion));
     return EXIT_NONE_PASSED;
 }

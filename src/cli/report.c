@@ -11,13 +11,13 @@ static int report(const struct options *options, struct console *console)
     }
     struct query query;
     struct error error;
-    size_t count = 0;
+
     int code = EXIT_DONE;
     if (!query_open(&query, options, console, &error) ||
-        !page_write(query.store, &query.filter, &console->results, &count, &error))
+        (query.selection.count && !page_write(&query.selection, &console->results, &error)))
         code = console_fail(console, &error);
-    else if (!count)
-        code = query_found_none(&query, "results", options, console);
+    else if (!query.selection.count)
+        code = query_found_none(&query, "results", console);
     query_close(&query);
     return code;
 }

@@ -78,7 +78,9 @@ static int count(const struct options *options, struct console *console)
 {
     struct task task;
     struct error error;
-    bool ok = task_load(&task, options->operands.items[0], &options->overrides, &error);
+    struct spec_overrides overrides = options->overrides;
+    overrides.needs_no_kernel = true;
+    bool ok = task_load(&task, options->operands.items[0], &overrides, &error);
     if (ok)
         console_warn(console, task.spec);
     ok = ok && task_check(&task, (struct device_choice){options->backend, options->device},

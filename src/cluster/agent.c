@@ -14,6 +14,7 @@ struct brief {
     struct snapshot snapshot;
     struct plan_request request;
     struct spec *spec;
+    struct sources *sources;
     struct plan *plan;
 };
 
@@ -60,10 +61,11 @@ static bool brief_plan(struct brief *brief, const struct device_info *device, st
     const struct problem *problems;
     size_t count;
     if (!brief->spec ||
-        !problem_list(&brief->snapshot.arena, brief->spec, device, &problems, &count, error))
+        !problem_list(&brief->snapshot.arena, brief->spec, device, &problems, &count, error) ||
+        !(brief->sources = sources_for_device(brief->spec, device, &brief->snapshot, error)))
         return false;
     if (request->problem < count &&
-        !(brief->plan = plan_create(&problems[request->problem], device, &brief->snapshot,
+        !(brief->plan = plan_create(&problems[request->problem], device, brief->sources,
                                     request->anchor, error)))
         return false;
     return (brief->plan && hash_equal(brief->plan->revision, request->revision)) ||
@@ -76,6 +78,7 @@ static void brief_free(struct brief *brief)
     if (!brief)
         return;
     plan_free(brief->plan);
+    sources_free(brief->sources);
     spec_free(brief->spec);
     json_decref(brief->request.anchor);
     snapshot_release(&brief->snapshot);

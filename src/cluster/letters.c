@@ -4,6 +4,7 @@ void letters_put_job(struct strbuf *out, const struct job *job)
 {
     wire_put_number(out, job->kind);
     wire_put_number(out, job->ticket);
+    WIRE_PUT(out, job->seconds);
     wire_put_number(out, job->count);
     for (const struct measurement *row = job->measurements; row < job->measurements + job->count;
          row++) {
@@ -20,6 +21,7 @@ struct job *letters_get_job(struct wire *in)
     struct job *job = xcalloc(1, sizeof *job);
     job->kind = (enum job_kind)wire_number(in);
     job->ticket = wire_number(in);
+    WIRE_GET(in, job->seconds);
     job->count = wire_count(in);
     job->measurements = xcalloc(job->count, sizeof *job->measurements);
     for (struct measurement *row = job->measurements; row < job->measurements + job->count; row++) {

@@ -11,9 +11,10 @@
 
 enum { PIECE_SIZE = 1 << 20 };
 
-static void add_name(struct luggage *luggage, const char *name)
+static void add_name(const char *name, void *context)
 {
-    if (!name || name[0] == '/')
+    struct luggage *luggage = context;
+    if (name[0] == '/')
         return;
     for (size_t k = 0; k < luggage->count; k++)
         if (strcmp(luggage->names[k], name) == 0)
@@ -26,25 +27,10 @@ static void add_name(struct luggage *luggage, const char *name)
         luggage->depth = climbs;
 }
 
-static void add_names_of_step(const struct spec_step *step, void *luggage)
-{
-    for (size_t k = 0; step->kind == STEP_FILL && k < step->assignment_count; k++)
-        add_name(luggage, step->assignments[k].fill.file.written);
-}
-
 void luggage_list(struct luggage *luggage, const struct spec *spec)
 {
     *luggage = (struct luggage){0};
-    spec_steps_visit(&spec->steps, add_names_of_step, luggage);
-    for (size_t k = 0; k < spec->argument_count; k++)
-        add_name(luggage, spec->arguments[k].fill.file.written);
-    for (size_t k = 0; k < spec->validator_count; k++) {
-        const struct spec_validator *validator = &spec->validators[k];
-        add_name(luggage, validator->file.written);
-        spec_steps_visit(&validator->steps, add_names_of_step, luggage);
-        for (size_t word = 0; word < validator->command.count; word++)
-            add_name(luggage, validator->command.items[word]);
-    }
+    spec_visit_data_files(spec, add_name, luggage);
 }
 
 bool luggage_pack(const struct spec *spec, const char *name, size_t *offset, struct strbuf *out)

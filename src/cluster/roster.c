@@ -46,7 +46,8 @@ static bool are_alike(const struct device_info *a, const struct device_info *b)
 {
     return a->backend == b->backend && strcmp(a->name, b->name) == 0 &&
            strcmp(a->arch, b->arch) == 0 && strcmp(a->driver, b->driver) == 0 &&
-           strcmp(a->compiler, b->compiler) == 0 && a->compute_units == b->compute_units;
+           strcmp(a->compiler, b->compiler) == 0 &&
+           strcmp(device_info_shape(a).text, device_info_shape(b).text) == 0;
 }
 
 /* A driver for CPUs may give every machine's the same UUID. */

@@ -59,6 +59,7 @@ bool squadron_open(struct squadron *squadron, struct cluster *cluster, size_t ki
 
 void squadron_close(struct squadron *squadron)
 {
+    link_stop(&squadron->tuning.references, NULL);
     fleet_release(&squadron->fleet);
     task_release(&squadron->task);
 }

@@ -1,9 +1,9 @@
 #include "export/c_text.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
+#include "expr/to_c.h"
 #include "report/format.h"
 
 /* Of either language, with a space on each side; and the macros of the headers that are included.
@@ -92,8 +92,8 @@ void c_struct_initialize(struct strbuf *out, const struct c_struct *type, const 
         } else if (json_is_real(value)) {
             value_print(out, value_real(json_real_value(value)));
         } else {
-            strbuf_printf(out, "%" PRId64,
-                          (int64_t)json_integer_value(value) + json_is_true(value));
+            strbuf_puts(out, type->members[k].type == C_REAL ? "(double)" : "");
+            expr_write_c_integer(out, json_integer_value(value) + json_is_true(value));
         }
         strbuf_release(&text);
     }

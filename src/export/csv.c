@@ -83,7 +83,7 @@ static void add_row(struct strbuf *out, const struct subject *subject,
     strbuf_putc(out, '\n');
 }
 
-bool write_csv(struct subjects *subjects, struct strbuf *out, struct error *error)
+bool write_csv(const struct subjects *subjects, struct strbuf *out, struct error *error)
 {
     struct arena arena = {0};
     struct measurement **rows = arena_alloc(&arena, subjects->count, sizeof *rows);
@@ -92,9 +92,9 @@ bool write_csv(struct subjects *subjects, struct strbuf *out, struct error *erro
            *sources[GROUP_COUNT];
     bool ok = subjects_share(subjects, "name", "name its spec", error);
     for (size_t k = 0; ok && k < subjects->count; k++) {
-        ok = subject_rows(subjects->store, subjects->items[k], &rows[k], &counts[k], error);
+        ok = subject_rows(&subjects->items[k], &rows[k], &counts[k], error);
         for (size_t at = 0; ok && at < counts[k]; at++) {
-            sources_of(subjects->items[k], &rows[k][at], sources);
+            sources_of(&subjects->items[k], &rows[k][at], sources);
             for (int group = 0; group < GROUP_COUNT; group++)
                 json_object_update_missing(columns[group], sources[group]);
         }
@@ -102,7 +102,7 @@ bool write_csv(struct subjects *subjects, struct strbuf *out, struct error *erro
     add_heading(out, columns);
     for (size_t k = 0; k < subjects->count; k++) {
         for (size_t at = 0; ok && at < counts[k]; at++)
-            add_row(out, subjects->items[k], &rows[k][at], columns);
+            add_row(out, &subjects->items[k], &rows[k][at], columns);
         measurements_free(rows[k], counts[k]);
     }
     for (int group = 0; group < GROUP_COUNT; group++)

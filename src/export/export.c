@@ -6,13 +6,6 @@
 #include "export/formats.h"
 #include "store/survey.h"
 
-struct export_format {
-    const char *name;
-    const char *endings[4]; /* of files that imply it */
-    bool of_winners;        /* else of every configuration */
-    bool (*write)(struct subjects *subjects, struct strbuf *out, struct error *error);
-};
-
 static const struct export_format FORMATS[] = {
     {"header", {".h", ".hh", ".hpp", ".cuh"}, true, write_header},
     {"defines", {NULL}, true, write_defines},
@@ -44,22 +37,16 @@ const struct export_format *export_find_format(const char *format, const char *p
     return NULL;
 }
 
-bool export_write(struct store *store, const struct best_filter *filter, const struct spec *present,
-                  const struct export_format *format, struct strbuf *out, struct strbuf *warnings,
-                  bool *empty, struct error *error)
+bool export_write(const struct selection *selection, const struct export_format *format,
+                  struct strbuf *out, bool *empty, struct error *error)
 {
     struct subjects subjects;
     struct strbuf text = {0};
-    store_begin_survey(store);
-    bool ok = subjects_read(store, filter, format->of_winners, &subjects, error);
+    bool ok = subjects_read(selection, format->of_winners, &subjects, error);
     *empty = !subjects.count;
     ok = ok && (*empty || format->write(&subjects, &text, error));
-    store_end_survey(store);
-    if (ok) {
-        subjects_warn_of_outdated(&subjects, present);
-        strbuf_puts(warnings, strbuf_text(&subjects.warnings));
+    if (ok)
         strbuf_add(out, text.data, text.length);
-    }
     strbuf_release(&text);
     subjects_release(&subjects);
     return ok;

@@ -3,8 +3,8 @@
 
 #include "export/subjects.h"
 
-bool write_header(struct subjects *subjects, struct strbuf *out, struct error *error);
-bool write_defines(struct subjects *subjects, struct strbuf *out, struct error *error);
-bool write_json(struct subjects *subjects, struct strbuf *out, struct error *error);
-bool write_csv(struct subjects *subjects, struct strbuf *out, struct error *error);
-bool write_t4(struct subjects *subjects, struct strbuf *out, struct error *error);
+bool write_header(const struct subjects *subjects, struct strbuf *out, struct error *error);
+bool write_defines(const struct subjects *subjects, struct strbuf *out, struct error *error);
+bool write_json(const struct subjects *subjects, struct strbuf *out, struct error *error);
+bool write_csv(const struct subjects *subjects, struct strbuf *out, struct error *error);
+bool write_t4(const struct subjects *subjects, struct strbuf *out, struct error *error);

@@ -1,17 +1,31 @@
 /* The winners as a header for C99 and C++, with a function for each name that picks one. */
+#include "export/formats.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "export/formats.h"
+#include "export/header_entries.h"
 #include "export/header_fit.h"
 
-extern const char embedded_prelude_inc[], embedded_pick_inc[];
+extern const char embedded_prelude_inc[], embedded_numbers_inc[], embedded_pick_inc[];
+
+/* The sizes of a launch's arrays. Headers that one program includes share them. */
+struct room {
+    size_t defines, constants;
+};
 
 /* The winners of one name. */
 struct section {
     const char *prefix;
-    struct subject *const *subjects;
+    const struct subject *subjects;
     size_t count;
+    struct room *room;
     struct c_struct problem, config;
+    struct header_entries *entries; /* for each subject */
+    size_t entry_count, most_launches;
+    struct strbuf functions, winners, others; /* the last two are rows of the table */
+    struct table function_numbers;            /* by their bodies */
 };
 
 /* In a template, @ stands for the prefix. */
@@ -34,108 +48,207 @@ static void write_distance(const struct section *section, struct strbuf *out)
                   section->prefix, section->prefix, section->prefix);
     for (size_t k = 0; k < section->problem.count; k++) {
         const char *member = section->problem.members[k].identifier;
+        const char *kind = section->problem.members[k].type == C_REAL ? "real" : "int";
         if (section->problem.members[k].type == C_TEXT)
             strbuf_printf(out, "    apart *= a->%s && b->%s && strcmp(a->%s, b->%s) == 0;\n",
                           member, member, member, member);
         else
-            strbuf_printf(out, "    apart *= ktune_apart((double)a->%s, (double)b->%s);\n", member,
-                          member);
+            strbuf_printf(out, "    apart *= ktune_apart(ktune_%s(a->%s), ktune_%s(b->%s));\n",
+                          kind, member, kind, member);
     }
     strbuf_puts(out, "    return apart;\n}\n\n");
 }
 
-static void write_fit(const struct section *section, size_t index, struct strbuf *out)
+/* Writes the function's name into a row, and the function itself unless another has that body. */
+static void add_function(struct section *section, const struct strbuf *body, struct strbuf *row)
 {
-    const struct subject *subject = section->subjects[index];
+    struct hash key = hash_of(body->data, body->length);
+    size_t number = section->function_numbers.count;
+    if (!table_get(&section->function_numbers, key, &number)) {
+        table_put(&section->function_numbers, key, number);
+        strbuf_printf(&section->functions,
+                      "static inline int %s_fit_%zu(const %s_problem *problem, ktune_launch "
+                      "*launches)\n{\n%s}\n\n",
+                      section->prefix, number, section->prefix, body->data);
+    }
+    strbuf_printf(row, ", %s_fit_%zu", section->prefix, number);
+}
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static void make_room(struct section *section, const struct launches *launches)
+{
+    enum { LONGEST_NUMBER = 24 };
+    section->most_launches = larger(section->most_launches, launches->count);
+    for (const struct described_launch *launch = launches->items;
+         launch < launches->items + launches->count; launch++) {
+        size_t defines =
+            strlen(launch->program->defines) + LONGEST_NUMBER * launch->kernel->define_count + 1;
+        section->room->defines = larger(section->room->defines, defines);
+        section->room->constants = larger(section->room->constants, launch->constant_count);
+    }
+}
+
+static bool write_functions(struct section *section, const struct subject *subject,
+                            const struct header_entry *entry, struct strbuf *row,
+                            struct error *error)
+{
+    struct arena arena = {0};
+    struct launches launches;
     struct strbuf body = {0};
-    strbuf_printf(
-        out, "static inline int %s_fit_%zu(const %s_problem *problem, ktune_launch *launches)\n{\n",
-        section->prefix, index, section->prefix);
-    strbuf_printf(out, "    const %s_problem tuned = ", section->prefix);
-    c_struct_initialize(out, &section->problem, json_object_get(subject->about, "problem"));
-    strbuf_printf(out, ";\n    const int is_other = %s_apart(problem, &tuned) != 1;\n",
-                  section->prefix);
-    if (!header_write_fit(&subject->winner, &section->problem, &body))
-        strbuf_puts(out, "    if (is_other) /* what this winner needs of it is not known here */\n "
-                         "       return -1;\n");
-    strbuf_printf(out, "%s}\n\n", strbuf_text(&body));
+    bool ok = subject_launches(&arena, subject, entry->config, &launches, error);
+    if (ok) {
+        make_room(section, &launches);
+        header_write_own_fit(&launches, &body);
+        add_function(section, &body, row);
+        strbuf_set_length(&body, 0);
+        if (entry->reach > REACH_OWN_PROBLEM &&
+            header_write_other_fit(&launches, entry->config, &section->problem, &body))
+            add_function(section, &body, row);
+        else
+            strbuf_puts(row, ", NULL");
+    }
     strbuf_release(&body);
+    arena_release(&arena);
+    return ok;
 }
 
-static void write_table(const struct section *section, struct strbuf *out)
+static bool write_row(struct section *section, size_t index, const struct header_entry *entry,
+                      struct strbuf *row, struct error *error)
 {
-    strbuf_printf(out,
-                  "static inline const %s_winner *%s_winners(size_t *count)\n{\n"
-                  "    static const %s_winner winners[] = {\n",
-                  section->prefix, section->prefix, section->prefix);
-    for (size_t k = 0; k < section->count; k++) {
-        const struct subject *subject = section->subjects[k];
-        const struct device_info *device = &subject->winner.plan.device;
-        const char *const texts[] = {subject_text(subject, "device"), device->arch, device->vendor,
-                                     subject_text(subject, "backend")};
-        for (size_t at = 0; at < COUNT_OF(texts); at++) {
-            strbuf_puts(out, at ? ", " : "        {{");
-            c_string(out, texts[at]);
-        }
-        strbuf_puts(out, "}, ");
-        c_struct_initialize(out, &section->problem, json_object_get(subject->about, "problem"));
-        strbuf_puts(out, ", ");
-        c_struct_initialize(out, &section->config, subject->winner.row.config);
-        strbuf_printf(out, ", %s_fit_%zu},\n", section->prefix, k);
+    const struct subject *subject = &section->subjects[index];
+    const struct stored_target *target = subject->standing->target;
+    const char *const texts[] = {target->device, target->info ? target->info->arch : "",
+                                 target->info ? target->info->vendor : "", target->backend};
+    for (size_t k = 0; k < COUNT_OF(texts); k++) {
+        strbuf_puts(row, k ? ", " : "        {{");
+        c_string(row, texts[k]);
     }
-    strbuf_printf(out, "    };\n    *count = %zu;\n    return winners;\n}\n", section->count);
+    strbuf_puts(row, "}, ");
+    c_struct_initialize(row, &section->problem, target->problem);
+    strbuf_puts(row, ", ");
+    c_struct_initialize(row, &section->config, entry->config);
+    bool ok = write_functions(section, subject, entry, row, error);
+    strbuf_printf(row, ", %d, %" PRIu64 "u, %zu},\n", (int)entry->reach,
+                  entry->reach == REACH_ANYWHERE ? entry->risk : 0, index);
+    return ok;
 }
 
-static void write_section(struct arena *arena, struct section section, struct strbuf *out)
+static bool find_entries(struct arena *arena, struct section *section, const struct standings *all,
+                         struct error *error)
 {
+    const char *name = section->subjects->standing->target->name;
+    struct failures failures = {0};
+    bool ok = true;
+    /* They are sorted by name, so the others of this name lie around the first subject's. */
+    const struct standing *standing = section->subjects->standing;
+    while (standing > all->items && strcmp(standing[-1].target->name, name) == 0)
+        standing--;
+    for (; ok && standing < all->items + all->count && strcmp(standing->target->name, name) == 0;
+         standing++)
+        ok = failures_add(&failures, standing, error);
+
     json_t *problems = json_array(), *configs = json_array();
-    size_t most_launches = 1;
-    for (size_t k = 0; k < section.count; k++) {
-        const struct subject *subject = section.subjects[k];
-        json_array_append(problems, json_object_get(subject->about, "problem"));
-        json_array_append(configs, subject->winner.row.config);
-        if (subject->winner.launch_count > most_launches)
-            most_launches = subject->winner.launch_count;
+    for (size_t k = 0; k < section->count; k++)
+        json_array_append(problems, (json_t *)section->subjects[k].standing->target->problem);
+    section->problem = c_struct_for(arena, problems);
+    for (size_t k = 0; ok && k < section->count; k++) {
+        struct header_entries *entries = &section->entries[k];
+        ok = header_entries_find(entries, section->subjects[k].standing, &failures,
+                                 &section->problem, error);
+        for (size_t at = 0; at < entries->count; at++)
+            json_array_append(configs, entries->items[at].config);
     }
-    section.problem = c_struct_for(arena, problems);
-    section.config = c_struct_for(arena, configs);
+    section->entry_count = json_array_size(configs);
+    section->config = c_struct_for(arena, configs);
     json_decref(problems);
     json_decref(configs);
+    failures_release(&failures);
+    return ok;
+}
 
-    const char *prefix = section.prefix, *middle = strstr(embedded_pick_inc, "%%");
-    strbuf_printf(
-        out,
-        "\n#ifndef KTUNE_TUNED_%s\n#define KTUNE_TUNED_%s\n\nenum { %s_MOST_LAUNCHES = %zu };\n\n",
-        prefix, prefix, prefix, most_launches);
-    c_struct_declare(out, &section.problem, prefix, "problem");
-    c_struct_declare(out, &section.config, prefix, "config");
+static void assemble(const struct section *section, struct strbuf *out)
+{
+    const char *prefix = section->prefix, *middle = strstr(embedded_pick_inc, "%%");
+    strbuf_printf(out,
+                  "\n#ifndef KTUNE_TUNED_%s\n#define KTUNE_TUNED_%s\n\nenum { %s_MOST_LAUNCHES = "
+                  "%zu, %s_ENTRIES = %zu };\n\n",
+                  prefix, prefix, prefix, section->most_launches, prefix, section->entry_count);
+    c_struct_declare(out, &section->problem, prefix, "problem");
+    c_struct_declare(out, &section->config, prefix, "config");
     expand(out, embedded_pick_inc, middle, prefix);
-    write_distance(&section, out);
-    for (size_t k = 0; k < section.count; k++)
-        write_fit(&section, k, out);
-    write_table(&section, out);
+    write_distance(section, out);
+    strbuf_puts(out, strbuf_text(&section->functions));
+    strbuf_printf(out,
+                  "/* The winners. Behind them, and not counted, lie those that serve where no "
+                  "winner does. */\n"
+                  "static inline const %s_winner *%s_winners(size_t *count)\n{\n"
+                  "    static const %s_winner winners[] = {\n%s%s%s    };\n    *count = %zu;\n    "
+                  "return winners;\n}\n",
+                  prefix, prefix, prefix, strbuf_text(&section->winners),
+                  section->others.length ? "\n" : "", strbuf_text(&section->others),
+                  section->count);
     expand(out, middle + 2, middle + strlen(middle), prefix);
     strbuf_puts(out, "\n#endif\n");
 }
 
-bool write_header(struct subjects *subjects, struct strbuf *out, struct error *error)
+static bool write_section(struct arena *arena, struct section section, const struct standings *all,
+                          struct strbuf *out, struct error *error)
 {
-    (void)error;
-    struct arena arena = {0};
-    json_t *prefixes = json_object();
-    strbuf_printf(out, "/* Tuned kernels, written by ktune export. See ktune-export(1). */\n\n%s",
-                  embedded_prelude_inc);
-    for (size_t first = 0, end = 0; first < subjects->count; first = end) {
-        const char *name = subject_text(subjects->items[first], "name");
-        while (end < subjects->count &&
-               strcmp(name, subject_text(subjects->items[end], "name")) == 0)
-            end++;
-        write_section(&arena,
-                      (struct section){c_identifier(&arena, name, prefixes),
-                                       subjects->items + first, .count = end - first},
-                      out);
+    section.entries = arena_alloc(arena, section.count, sizeof *section.entries);
+    bool ok = find_entries(arena, &section, all, error);
+    for (size_t k = 0; k < section.count; k++) {
+        for (size_t at = 0; ok && at < section.entries[k].count; at++)
+            ok = write_row(&section, k, &section.entries[k].items[at],
+                           at ? &section.others : &section.winners, error);
+        header_entries_release(&section.entries[k]);
     }
+    assemble(&section, out);
+    strbuf_release(&section.functions);
+    strbuf_release(&section.winners);
+    strbuf_release(&section.others);
+    table_release(&section.function_numbers);
+    return ok;
+}
+
+static void write_limit(struct strbuf *out, const char *macro, size_t needed, size_t usual)
+{
+    strbuf_printf(out, "#ifndef %s\n#define %s %zu\n#endif\n", macro, macro, larger(needed, usual));
+    if (needed > usual)
+        strbuf_printf(out,
+                      "#if %s < %zu\n#error \"include this before other headers of ktune export, "
+                      "or define %s as %zu\"\n#endif\n",
+                      macro, needed, macro, needed);
+}
+
+bool write_header(const struct subjects *subjects, struct strbuf *out, struct error *error)
+{
+    enum { USUAL_DEFINES = 2048, USUAL_CONSTANTS = 16 };
+    struct arena arena = {0};
+    struct strbuf sections = {0};
+    struct room room = {0};
+    json_t *prefixes = json_object();
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < subjects->count; first = end) {
+        const char *name = subject_text(&subjects->items[first], "name");
+        while (end < subjects->count &&
+               strcmp(name, subject_text(&subjects->items[end], "name")) == 0)
+            end++;
+        struct section section = {c_identifier(&arena, name, prefixes), subjects->items + first,
+                                  end - first, &room, .most_launches = 1};
+        ok = write_section(&arena, section, subjects->all, &sections, error);
+    }
+    const char *middle = strstr(embedded_prelude_inc, "%%");
+    strbuf_puts(out, "/* Tuned kernels, written by ktune export. See ktune-export(1). */\n\n");
+    write_limit(out, "KTUNE_DEFINES_SIZE", room.defines, USUAL_DEFINES);
+    write_limit(out, "KTUNE_MOST_CONSTANTS", room.constants, USUAL_CONSTANTS);
+    strbuf_printf(out, "\n%.*s%s%s%s", (int)(middle - embedded_prelude_inc), embedded_prelude_inc,
+                  embedded_numbers_inc, middle + 2, strbuf_text(&sections));
+    strbuf_release(&sections);
     json_decref(prefixes);
     arena_release(&arena);
-    return true;
+    return ok;
 }

@@ -1,12 +1,21 @@
+/* The C functions that give a configuration's launches: the bodies, with `problem` and `launches`.
+ */
 #pragma once
 
 #include "export/c_text.h"
-#include "export/winner.h"
+#include "plan/launches.h"
 
-/*
- * Writes the body of a winner's `fit` function, which has `problem`, `launches` and `is_other`.
- * False if the spec's formulas cannot be written in C for other problems: the body then serves the
- * tuned one only, and the caller must turn the others away.
+/* For the problem that it was measured with. It holds no formula, and so cannot differ or fail. */
+void header_write_own_fit(const struct launches *launches, struct strbuf *out);
+
+/* For any other problem. False if some formula has no form in C. `problem` is that struct's type.
  */
-bool header_write_fit(const struct winner *winner, const struct c_struct *problem,
-                      struct strbuf *out);
+bool header_write_other_fit(const struct launches *launches, const json_t *config,
+                            const struct c_struct *problem, struct strbuf *out);
+
+/* The same for two configurations that fit the same problems. */
+struct hash header_fit_signature(const struct launches *launches, const json_t *config,
+                                 const struct c_struct *problem);
+
+/* For each parameter, whether its value bears on that signature. */
+bool *header_fit_parameters(struct arena *arena, const struct problem *problem);

@@ -1,13 +1,13 @@
 core_sources += files(
-  'allowed.c',
   'c_text.c',
   'csv.c',
+  'defines.c',
   'export.c',
   'header.c',
+  'header_entries.c',
   'header_fit.c',
-  'lists.c',
+  'json.c',
   'subjects.c',
   't4.c',
-  'winner.c',
 )
-core_sources += embed.process('pick.inc', 'prelude.inc')
+core_sources += embed.process('numbers.inc', 'pick.inc', 'prelude.inc')

@@ -1,5 +1,5 @@
-#ifndef KTUNE_EXPORT_1
-#define KTUNE_EXPORT_1
+#ifndef KTUNE_EXPORT_2
+#define KTUNE_EXPORT_2
 
 #include <stdio.h>
 #include <string.h>
@@ -21,96 +21,101 @@ typedef enum {
 } ktune_match;
 #endif
 
+#ifndef KTUNE_CONSTANT_DEFINED /* likewise */
+#define KTUNE_CONSTANT_DEFINED
+/* A specialization constant of Vulkan. Take the member that suits its type in the shader. */
+typedef struct {
+    unsigned id;
+    long long integer;
+    double real;
+} ktune_constant;
+#endif
+
 /* Extents are 0 where the device or the steps decide them: for `block: auto`, use `threads`. */
 typedef struct {
     const char *kernel, *entry;
     unsigned long long block[3], grid[3], threads[3], cluster[3];
-    unsigned long long shared_memory; /* dynamic bytes, local arguments included */
-    const char *options;              /* the compiler's, parted by spaces */
-    char defines[2048];               /* #define lines, to be put before the source */
+    unsigned long long shared_memory;    /* dynamic bytes, local arguments included */
+    const char *options;                 /* the compiler's, parted by spaces */
+    char defines[KTUNE_DEFINES_SIZE];    /* #define lines, to be put before the source */
+    const char *arch;                    /* CUDA: the target to compile for; "" for the device's own */
+    int cooperative;                     /* CUDA: it needs a cooperative launch */
+    unsigned subgroup_size;              /* Vulkan: the size to require, or 0 */
+    unsigned specialization_count;
+    ktune_constant specialization[KTUNE_MOST_CONSTANTS];
 } ktune_launch;
 
-static inline double ktune_trunc(double x) { return x > -9e15 && x < 9e15 ? (double)(long long)x : x; }
-static inline double ktune_floor(double x) { return ktune_trunc(x) - (ktune_trunc(x) > x); }
-static inline double ktune_ceil(double x) { return 0 - ktune_floor(-x); }
-static inline double ktune_abs(double x) { return x < 0 ? -x : x; }
-static inline double ktune_min(double a, double b) { return b < a ? b : a; }
-static inline double ktune_max(double a, double b) { return b > a ? b : a; }
-
-static inline double ktune_div(int *bad, double a, double b)
+%%
+static inline unsigned long long ktune_count(int *bad, ktune_number x, long long least)
 {
-    *bad |= b == 0;
-    return b == 0 ? 0 : a / b;
+    return (unsigned long long)ktune_within(bad, x, least, 1LL << 48).integer;
 }
 
-static inline double ktune_floor_div(int *bad, double a, double b) { return ktune_floor(ktune_div(bad, a, b)); }
-static inline double ktune_ceil_div(int *bad, double a, double b) { return ktune_ceil(ktune_div(bad, a, b)); }
-static inline double ktune_mod(int *bad, double a, double b) { return a - b * ktune_floor_div(bad, a, b); }
-static inline double ktune_round_up(int *bad, double a, double b) { return b * ktune_ceil_div(bad, a, b); }
-
-static inline double ktune_pow(int *bad, double a, double b)
+/* Of `threads` or `grid`, which round a fraction up. */
+static inline unsigned long long ktune_extent(int *bad, ktune_number x)
 {
-    double power = 1;
-    *bad |= b != ktune_floor(b) || ktune_abs(b) > 1023;
-    for (int k = 0; !*bad && k < ktune_abs(b); k++)
-        power *= a;
-    return b < 0 ? ktune_div(bad, 1, power) : power;
-}
-
-static inline unsigned long long ktune_extent(int *bad, double extent)
-{
-    *bad |= !(extent >= 0 && extent < 9e15);
-    return *bad ? 0 : (unsigned long long)ktune_ceil(extent);
+    *bad |= x.real < 0;
+    return ktune_count(bad, ktune_round(bad, x, 1), 0);
 }
 
 static inline void ktune_begin_launch(ktune_launch *launch, const char *kernel, const char *entry,
-                                      const char *options)
+                                      const char *options, const char *arch)
 {
     memset(launch, 0, sizeof *launch);
     launch->kernel = kernel;
     launch->entry = entry;
     launch->options = options;
-    launch->cluster[0] = launch->cluster[1] = launch->cluster[2] = 1;
+    launch->arch = arch;
+}
+
+static inline void ktune_extents(unsigned long long extents[3], unsigned long long x, unsigned long long y,
+                                 unsigned long long z)
+{
+    extents[0] = x, extents[1] = y, extents[2] = z;
 }
 
 /* Works out `grid` from `threads`, or the other way round. */
-static inline void ktune_end_launch(ktune_launch *launch)
+static inline void ktune_shape(ktune_launch *launch, int has_threads)
 {
     for (int k = 0; k < 3; k++) {
-        unsigned long long block = launch->block[k], cluster = launch->cluster[k];
-        if (block && launch->threads[k])
-            launch->grid[k] = (launch->threads[k] + block - 1) / block;
-        launch->grid[k] = cluster ? (launch->grid[k] + cluster - 1) / cluster * cluster : 0;
-        if (block)
-            launch->threads[k] = launch->grid[k] * block;
+        const unsigned long long block = launch->block[k], width = block ? block : 1;
+        const unsigned long long cluster = launch->cluster[k] ? launch->cluster[k] : 1;
+        const unsigned long long blocks = has_threads ? (launch->threads[k] + width - 1) / width : launch->grid[k];
+        const unsigned long long grid = (blocks + cluster - 1) / cluster * cluster;
+        launch->grid[k] = block || !has_threads ? grid : 0;
+        launch->threads[k] = block || has_threads ? grid * width : 0;
     }
 }
 
-static inline void ktune_define(int *bad, ktune_launch *launch, const char *name, const char *text)
+static inline int ktune_exceeds(const ktune_launch *launch, double threads, unsigned long long shared_memory)
 {
-    size_t used = strlen(launch->defines), room = sizeof launch->defines - used;
-    *bad |= (size_t)snprintf(launch->defines + used, room, "#define %s %s\n", name, text) >= room;
+    return (double)launch->block[0] * (double)launch->block[1] * (double)launch->block[2] > threads ||
+           launch->shared_memory > shared_memory;
 }
 
-static inline void ktune_define_number(int *bad, ktune_launch *launch, const char *name, double number)
+static inline void ktune_append(ktune_launch *launch, const char *text)
 {
-    char text[32];
-    snprintf(text, sizeof text, "%.17g", number + 0);
-    if (strchr(text, ','))
-        *strchr(text, ',') = '.';
-    ktune_define(bad, launch, name, text);
+    strncat(launch->defines, text, sizeof launch->defines - 1 - strlen(launch->defines));
 }
 
-static inline int ktune_same(const char *a, const char *b)
+static inline void ktune_append_number(ktune_launch *launch, ktune_number x)
 {
-    return a && b && *a && strcmp(a, b) == 0;
+    char text[40];
+    ktune_print(text, x);
+    ktune_append(launch, text);
 }
+
+static inline void ktune_specialize(ktune_launch *launch, unsigned id, ktune_number x)
+{
+    const ktune_constant constant = {id, ktune_whole(x).integer, x.real};
+    launch->specialization[launch->specialization_count++] = constant;
+}
+
+static inline int ktune_same(const char *a, const char *b) { return a && b && *a && strcmp(a, b) == 0; }
 
 /* KTUNE_NEAREST_PROBLEM stands for the same device here. */
 static inline ktune_match ktune_match_device(const ktune_device *wanted, const ktune_device *tuned)
 {
-    if (wanted->backend && !ktune_same(wanted->backend, tuned->backend))
-        return KTUNE_NO_MATCH;
     if (ktune_same(wanted->name, tuned->name))
         return KTUNE_NEAREST_PROBLEM;
     if (ktune_same(wanted->arch, tuned->arch))
@@ -118,12 +123,12 @@ static inline ktune_match ktune_match_device(const ktune_device *wanted, const k
     return ktune_same(wanted->vendor, tuned->vendor) ? KTUNE_SAME_VENDOR : KTUNE_NO_MATCH;
 }
 
-/* The factor by which two sizes differ; 1 if they are equal. */
-static inline double ktune_apart(double a, double b)
+/* The factor by which two sizes differ; 1 only if they are equal. */
+static inline double ktune_apart(ktune_number a, ktune_number b)
 {
-    if (a == b)
-        return 1;
-    return a > 0 && b > 0 ? ktune_max(a, b) / ktune_min(a, b) : 1 + ktune_abs(a - b);
+    const double least = 1.0000000000000002, low = ktune_min(a, b).real, high = ktune_max(a, b).real;
+    const double factor = low > 0 ? high / low : 1 + (high - low);
+    return ktune_order(a, b) == 0 ? 1 : factor > least ? factor : least;
 }
 
 #endif

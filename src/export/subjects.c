@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/allowed.h"
-#include "report/format.h"
-#include "store/survey.h"
+#include "store/encode.h"
+#include "store/read.h"
 
 const char *subject_text(const struct subject *subject, const char *key)
 {
@@ -13,145 +12,65 @@ const char *subject_text(const struct subject *subject, const char *key)
     return text ? text : "";
 }
 
-static double number_of(const json_t *json)
+bool subjects_read(const struct selection *selection, bool of_winners, struct subjects *subjects,
+                   struct error *error)
 {
-    return json_is_true(json) ? 1 : json_number_value(json);
-}
-
-/* Orders numbers by size and before text, and objects by their values, in the first one's order. */
-static int compare_json(const json_t *a, const json_t *b)
-{
-    if (json_is_string(a) && json_is_string(b))
-        return strcmp(json_string_value(a), json_string_value(b));
-    if (json_is_string(a) || json_is_string(b))
-        return json_is_string(a) ? 1 : -1;
-    int order = 0;
-    for (void *at = json_object_iter((json_t *)a); at && !order;
-         at = json_object_iter_next((json_t *)a, at))
-        order =
-            compare_json(json_object_iter_value(at), json_object_get(b, json_object_iter_key(at)));
-    for (size_t k = 0; !order && k < json_array_size(a); k++)
-        order = compare_json(json_array_get(a, k), json_array_get(b, k));
-    return order ? order : (number_of(a) > number_of(b)) - (number_of(a) < number_of(b));
-}
-
-static int by_target(const void *left, const void *right)
-{
-    static const char *const KEYS[] = {"name", "backend", "device", "problem"};
-    const struct subject *a = *(struct subject *const *)left, *b = *(struct subject *const *)right;
-    int order = 0;
-    for (size_t k = 0; !order && k < COUNT_OF(KEYS); k++)
-        order =
-            compare_json(json_object_get(a->about, KEYS[k]), json_object_get(b->about, KEYS[k]));
-    return order;
-}
-
-static void free_subject(struct subject *subject)
-{
-    winner_release(&subject->winner);
-    json_decref(subject->about);
-    free(subject);
-}
-
-static void warn(struct subjects *subjects, const struct subject *subject, const char *text)
-{
-    struct strbuf *warnings = &subjects->warnings;
-    strbuf_puts(warnings, warnings->length ? "\nktune: " : "ktune: ");
-    format_heading(warnings, subject->about);
-    strbuf_printf(warnings, ": %s", text);
-}
-
-bool subjects_read(struct store *store, const struct best_filter *filter, bool winners,
-                   struct subjects *subjects, struct error *error)
-{
-    *subjects = (struct subjects){.store = store};
-    int64_t *revisions;
-    size_t count;
-    bool ok = store_survey_revisions(store, filter->name, filter->backend, filter->device,
-                                     &revisions, &count, error);
-    for (size_t k = 0; ok && k < count; k++) {
-        struct subject *subject = xcalloc(1, sizeof *subject);
-        subject->revision = revisions[k];
-        ok =
-            (subject->about = store_describe(store, revisions[k], error)) &&
-            (!winners || winner_read(store, revisions[k], subject->about, &subject->winner, error));
-        if (ok && subject->winner.warning.length)
-            warn(subjects, subject, subject->winner.warning.data);
-        if (ok && (!winners || subject->winner.row.config))
-            ARRAY_PUSH(subjects->items, subjects->count, subject);
-        else
-            free_subject(subject);
-    }
-    free(revisions);
-    if (subjects->count)
-        qsort(subjects->items, subjects->count, sizeof *subjects->items, by_target);
-    return ok;
-}
-
-static bool have_same(const struct subject *a, const struct subject *b, const char *key)
-{
-    return strcmp(subject_text(a, key), subject_text(b, key)) == 0;
-}
-
-/* Of those with this one's name and back end, the spec that was tuned last. */
-static const struct spec *newest_spec(const struct subjects *subjects, const struct subject *own)
-{
-    const struct winner *newest = &own->winner;
-    for (size_t k = 0; k < subjects->count; k++) {
-        const struct subject *other = subjects->items[k];
-        if (other->winner.spec && have_same(own, other, "name") &&
-            have_same(own, other, "backend") &&
-            strcmp(other->winner.build.started_at, newest->build.started_at) > 0)
-            newest = &other->winner;
-    }
-    return newest->spec;
-}
-
-void subjects_warn_of_outdated(struct subjects *subjects, const struct spec *present)
-{
-    for (size_t k = 0; k < subjects->count; k++) {
-        const struct subject *subject = subjects->items[k];
-        if (!subject->winner.spec)
+    *subjects = (struct subjects){&selection->all,
+                                  .items = xcalloc(selection->count, sizeof *subjects->items)};
+    for (size_t k = 0; k < selection->count; k++) {
+        struct standing *standing = selection->items[k];
+        const struct version *present = standing->shipping->present;
+        /* A recording has not passed on the spec that was named, whatever its own name is. */
+        if (of_winners && (!standing->winner.id || (present && !standing->version)))
             continue;
-        bool is_for_it = present && present->has_backend[subject->winner.plan.device.backend];
-        const struct spec *newer = is_for_it ? present : newest_spec(subjects, subject);
-        char *rule = allowed_find_missing_rule(&subject->winner, newer);
-        if (!rule)
-            continue;
-        char *text =
-            xasprintf("its export ignores %s in %s, which it was not tuned with; tune it again",
-                      rule, newer->path);
-        warn(subjects, subject, text);
-        free(text);
-        free(rule);
+        int64_t revision =
+            (of_winners ? standing->source : standing_searched(standing))->stored->id;
+        json_t *about = store_describe(standing->shipping->store, revision, error);
+        if (!about)
+            return false;
+        /* What is exported for a spec does not depend on which others share the database. */
+        if (present)
+            json_object_set_new(about, "name", value_to_json(value_text(present->spec->name)));
+        subjects->items[subjects->count++] = (struct subject){standing, revision, about};
     }
+    return true;
 }
 
 void subjects_release(struct subjects *subjects)
 {
-    strbuf_release(&subjects->warnings);
-    while (subjects->count)
-        free_subject(subjects->items[--subjects->count]);
+    for (size_t k = 0; k < subjects->count; k++)
+        json_decref(subjects->items[k].about);
     free(subjects->items);
+}
+
+bool subject_launches(struct arena *arena, const struct subject *subject, const json_t *config,
+                      struct launches *launches, struct error *error)
+{
+    const struct standing *standing = subject->standing;
+    *launches = (struct launches){0};
+    return !standing->allowed.problem ||
+           launches_describe(arena, standing->allowed.problem, standing->target->info,
+                             version_sources(standing->version, standing->target->backend), config,
+                             launches, error);
 }
 
 bool subjects_share(const struct subjects *subjects, const char *key, const char *advice,
                     struct error *error)
 {
-    const char *first = subject_text(subjects->items[0], key);
+    const char *first = subject_text(&subjects->items[0], key);
     for (size_t k = 1; k < subjects->count; k++)
-        if (strcmp(first, subject_text(subjects->items[k], key)) != 0)
+        if (strcmp(first, subject_text(&subjects->items[k], key)) != 0)
             return error_set(
                 error, ERROR_INPUT,
                 "this format holds one %s, and there are results for '%s' and '%s'; %s", key, first,
-                subject_text(subjects->items[k], key), advice);
+                subject_text(&subjects->items[k], key), advice);
     return true;
 }
 
 static int by_config(const void *left, const void *right)
 {
-    return compare_json(((const struct measurement *)left)->config,
-                        ((const struct measurement *)right)->config);
+    return encode_compare(((const struct measurement *)left)->config,
+                          ((const struct measurement *)right)->config);
 }
 
 static void keep_config(const struct measurement *row, void *configs)
@@ -159,9 +78,10 @@ static void keep_config(const struct measurement *row, void *configs)
     json_array_append(configs, row->config);
 }
 
-bool subject_rows(struct store *store, const struct subject *subject, struct measurement **rows,
-                  size_t *count, struct error *error)
+bool subject_rows(const struct subject *subject, struct measurement **rows, size_t *count,
+                  struct error *error)
 {
+    struct store *store = subject->standing->shipping->store;
     json_t *configs = json_array();
     bool ok = store_visit_current(store, subject->revision, keep_config, configs, error);
     *count = json_array_size(configs);

@@ -1,5 +1,6 @@
 #include "expr/to_c.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -10,30 +11,30 @@ enum { TEXT_LIMIT = 1 << 18, LISTED_LIMIT = 256 };
 
 /* In a form, each $ is the next operand, as a number. */
 static const char *const BINARY_FORMS[OP_COUNT] = {
-    [OP_ADD] = "($ + $)",
-    [OP_SUBTRACT] = "($ - $)",
-    [OP_MULTIPLY] = "($ * $)",
-    [OP_DIVIDE] = "ktune_div(&bad, $, $)",
+    [OP_ADD] = "ktune_add(&bad, $, $)",
+    [OP_SUBTRACT] = "ktune_subtract(&bad, $, $)",
+    [OP_MULTIPLY] = "ktune_multiply(&bad, $, $)",
+    [OP_DIVIDE] = "ktune_divide(&bad, $, $)",
     [OP_FLOOR_DIVIDE] = "ktune_floor_div(&bad, $, $)",
     [OP_MODULO] = "ktune_mod(&bad, $, $)",
     [OP_POWER] = "ktune_pow(&bad, $, $)",
-    [OP_SHIFT_LEFT] = "($ * ktune_pow(&bad, 2, $))",
-    [OP_SHIFT_RIGHT] = "ktune_floor($ / ktune_pow(&bad, 2, $))",
-    [OP_BIT_AND] = "(double)((long long)$ & (long long)$)",
-    [OP_BIT_XOR] = "(double)((long long)$ ^ (long long)$)",
-    [OP_BIT_OR] = "(double)((long long)$ | (long long)$)",
-    [OP_EQUAL] = "($ == $)",
-    [OP_NOT_EQUAL] = "($ != $)",
-    [OP_LESS] = "($ < $)",
-    [OP_LESS_EQUAL] = "($ <= $)",
-    [OP_GREATER] = "($ > $)",
-    [OP_GREATER_EQUAL] = "($ >= $)",
+    [OP_SHIFT_LEFT] = "ktune_shift(&bad, $, $, 1)",
+    [OP_SHIFT_RIGHT] = "ktune_shift(&bad, $, $, 0)",
+    [OP_BIT_AND] = "ktune_int(ktune_need_int(&bad, $) & ktune_need_int(&bad, $))",
+    [OP_BIT_XOR] = "ktune_int(ktune_need_int(&bad, $) ^ ktune_need_int(&bad, $))",
+    [OP_BIT_OR] = "ktune_int(ktune_need_int(&bad, $) | ktune_need_int(&bad, $))",
+    [OP_EQUAL] = "(ktune_order($, $) == 0)",
+    [OP_NOT_EQUAL] = "(ktune_order($, $) != 0)",
+    [OP_LESS] = "(ktune_order($, $) < 0)",
+    [OP_LESS_EQUAL] = "(ktune_order($, $) <= 0)",
+    [OP_GREATER] = "(ktune_order($, $) > 0)",
+    [OP_GREATER_EQUAL] = "(ktune_order($, $) >= 0)",
 };
 
 static const char *const UNARY_FORMS[OP_COUNT] = {
     [OP_ADD] = "$",
-    [OP_SUBTRACT] = "(-$)",
-    [OP_INVERT] = "(-1 - $)",
+    [OP_SUBTRACT] = "ktune_multiply(&bad, ktune_int(-1), $)",
+    [OP_INVERT] = "ktune_int(~ktune_need_int(&bad, $))",
 };
 
 static const struct {
@@ -41,17 +42,17 @@ static const struct {
     size_t count;
     const char *form;
 } CALL_FORMS[] = {
-    {"abs", 1, "ktune_abs($)"},
-    {"fabs", 1, "ktune_abs($)"},
-    {"float", 1, "$"},
-    {"int", 1, "ktune_trunc($)"},
-    {"trunc", 1, "ktune_trunc($)"},
-    {"floor", 1, "ktune_floor($)"},
-    {"ceil", 1, "ktune_ceil($)"},
+    {"abs", 1, "ktune_abs(&bad, $)"},
+    {"fabs", 1, "ktune_abs(&bad, ktune_real($.real))"},
+    {"float", 1, "ktune_real($.real)"},
+    {"int", 1, "ktune_round(&bad, $, 0)"},
+    {"trunc", 1, "ktune_round(&bad, $, 0)"},
+    {"floor", 1, "ktune_round(&bad, $, -1)"},
+    {"ceil", 1, "ktune_round(&bad, $, 1)"},
     {"min", 2, "ktune_min($, $)"},
-    {"min", 3, "ktune_min($, ktune_min($, $))"},
+    {"min", 3, "ktune_min(ktune_min($, $), $)"},
     {"max", 2, "ktune_max($, $)"},
-    {"max", 3, "ktune_max($, ktune_max($, $))"},
+    {"max", 3, "ktune_max(ktune_max($, $), $)"},
     {"pow", 2, "ktune_pow(&bad, $, $)"},
     {"ceil_div", 2, "ktune_ceil_div(&bad, $, $)"},
     {"round_up", 2, "ktune_round_up(&bad, $, $)"},
@@ -68,14 +69,23 @@ static bool write_form(const struct c_writer *writer, const char *form,
     return form;
 }
 
+/* C has no literal for the least integer. */
+void expr_write_c_integer(struct strbuf *out, int64_t integer)
+{
+    strbuf_printf(out, integer == INT64_MIN ? "(%" PRId64 " - 1)" : "%" PRId64,
+                  integer + (integer == INT64_MIN));
+}
+
 static bool write_constant(const struct c_writer *writer, struct value value)
 {
-    double real;
-    if (!value_as_real(value, &real) || !isfinite(real))
+    if (!value_is_number(value) || (value.kind == VALUE_REAL && !isfinite(value.real)))
         return false;
-    strbuf_puts(writer->out, signbit(real) ? "(" : "");
-    value_print(writer->out, value_real(real));
-    strbuf_puts(writer->out, signbit(real) ? ")" : "");
+    strbuf_puts(writer->out, value.kind == VALUE_REAL ? "ktune_real(" : "ktune_int(");
+    if (value.kind == VALUE_REAL)
+        value_print(writer->out, value);
+    else
+        expr_write_c_integer(writer->out, value.integer);
+    strbuf_putc(writer->out, ')');
     return true;
 }
 
@@ -125,15 +135,16 @@ bool expr_write_c_number(const struct c_writer *writer, const struct expr *expr)
         return false;
     if (expr->kind == NODE_CONSTANT)
         return write_constant(writer, expr->constant);
-    if (expr->kind == NODE_SLOT && writer->slots[expr->slot]) {
-        strbuf_puts(writer->out, writer->slots[expr->slot]);
-        return true;
-    }
+    if (expr->kind == NODE_SLOT && writer->slots[expr->slot])
+        return *writer->slots[expr->slot] &&
+               write_form(writer, writer->slots[expr->slot], &expr->name->definition);
     if (expr->kind == NODE_SLOT)
         return expr->name->definition && expr_write_c_number(writer, expr->name->definition);
     if (is_truth(expr)) {
-        strbuf_puts(writer->out, "(double)");
-        return expr_write_c_truth(writer, expr);
+        strbuf_puts(writer->out, "ktune_int(");
+        bool ok = expr_write_c_truth(writer, expr);
+        strbuf_putc(writer->out, ')');
+        return ok;
     }
     if (expr->kind == NODE_UNARY || expr->kind == NODE_BINARY)
         return write_form(writer, (expr->kind == NODE_UNARY ? UNARY_FORMS : BINARY_FORMS)[expr->op],
@@ -172,7 +183,7 @@ bool expr_write_c_truth(const struct c_writer *writer, const struct expr *expr)
     bool negates = (expr->kind == NODE_UNARY && expr->op == OP_NOT) ||
                    (expr->kind == NODE_MEMBERSHIP && expr->op == OP_NOT_IN);
     if (!negates && expr->kind != NODE_MEMBERSHIP)
-        return write_form(writer, "($ != 0)", &expr);
+        return write_form(writer, "($.real != 0)", &expr);
     strbuf_puts(writer->out, negates ? "(!" : "(");
     bool ok = expr->kind == NODE_UNARY
                   ? expr_write_c_truth(writer, expr->operands[0])
@@ -190,7 +201,8 @@ static bool write_listed(const struct c_writer *writer, const struct expr *item,
     bool ok = count <= LISTED_LIMIT;
     strbuf_puts(writer->out, "(0");
     for (size_t k = 0; ok && k < count; k++)
-        ok = write_form(writer, " || $ == $", (const struct expr *[]){item, items[k]});
+        ok = write_form(writer, " || ktune_order($, $) == 0",
+                        (const struct expr *[]){item, items[k]});
     strbuf_putc(writer->out, ')');
     arena_release(&arena);
     return ok;
@@ -204,15 +216,19 @@ bool expr_write_c_membership(const struct c_writer *writer, const struct expr *i
     int64_t constant = 0;
     value_as_int(constant_value(item), &constant);
     if (calls(list, "divisors", 1))
-        return write_form(writer, "($ > 0 && ktune_mod(&bad, $, $) == 0)",
-                          (const struct expr *[]){item, of[0], item});
+        return write_form(writer, "ktune_divides(&bad, $, $)",
+                          (const struct expr *[]){item, of[0]});
     if (calls(list, "range", 1))
-        return write_form(writer, "(0 <= $ && $ < $)", (const struct expr *[]){item, item, of[0]});
+        return write_form(writer, "ktune_in_range(&bad, $, ktune_int(0), $, ktune_int(1))",
+                          (const struct expr *[]){item, of[0]});
     if (calls(list, "range", 2))
-        return write_form(writer, "($ <= $ && $ < $)",
-                          (const struct expr *[]){of[0], item, item, of[1]});
+        return write_form(writer, "ktune_in_range(&bad, $, $, $, ktune_int(1))",
+                          (const struct expr *[]){item, of[0], of[1]});
+    if (calls(list, "range", 3))
+        return write_form(writer, "ktune_in_range(&bad, $, $, $, $)",
+                          (const struct expr *[]){item, of[0], of[1], of[2]});
     if (calls(list, "pow2", 2) && constant > 0 && (constant & (constant - 1)) == 0)
-        return write_form(writer, "($ <= $ && $ <= $)",
+        return write_form(writer, "(ktune_order($, $) <= 0 && ktune_order($, $) <= 0)",
                           (const struct expr *[]){of[0], item, item, of[1]});
     return write_listed(writer, item, list);
 }

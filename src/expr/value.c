@@ -108,10 +108,18 @@ bool value_equal(struct value a, struct value b)
 }
 
 /* Databases hold these hashes, so the letters that tell the kinds apart never change. */
+bool value_same(struct value a, struct value b)
+{
+    struct hash left = {0}, right = {0};
+    value_hash(&left, a);
+    value_hash(&right, b);
+    return hash_equal(left, right);
+}
+
 void value_hash(struct hash *hash, struct value value)
 {
     int64_t integer;
-    if (value_as_int(value, &integer)) {
+    if (value.kind != VALUE_REAL && value_as_int(value, &integer)) {
         hash_add(hash, (int64_t[]){'i', integer}, 2 * sizeof integer);
     } else if (value.kind == VALUE_REAL) {
         hash_add(hash, (double[]){'r', isnan(value.real) ? NAN : value.real}, 2 * sizeof(double));

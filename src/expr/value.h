@@ -94,8 +94,10 @@ bool value_as_int(struct value value, int64_t *integer);
 bool value_as_real(struct value value, double *real);
 
 bool value_truth(struct value value);
-bool value_equal(struct value a, struct value b);       /* as ==, so 1, 1.0 and true are equal */
-void value_hash(struct hash *hash, struct value value); /* equal values hash alike */
+bool value_equal(struct value a, struct value b); /* as ==, so 1, 1.0 and true are equal */
+/* Whether a compiler reads the two alike: it does 1 and true, but not 2 and 2.0. */
+bool value_same(struct value a, struct value b);
+void value_hash(struct hash *hash, struct value value); /* the same values hash alike */
 
 enum value_order {
     VALUE_LESS,

@@ -4,29 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/winner.h"
+#include "plan/launches.h"
 
-static json_t *derived_values(struct winner *winner)
+static json_t *derived_values(struct arena *arena, const struct binding *binding)
 {
+    const struct spec *spec = binding->plan->spec;
     json_t *values = json_object();
-    for (size_t k = 0; k < winner->spec->derived_count; k++) {
-        const struct spec_named *derived = &winner->spec->derived[k];
+    for (size_t k = 0; k < spec->derived_count; k++) {
+        const struct spec_named *derived = &spec->derived[k];
         struct value value;
         struct error has_none;
-        if (expr_eval(derived->formula.expr, winner->binding.slots, &winner->task.arena, &value,
-                      &has_none) &&
+        if (expr_eval(derived->formula.expr, binding->slots, arena, &value, &has_none) &&
             !value_has_items(value))
             json_object_set_new(values, derived->name, value_to_json(value));
     }
     return values;
 }
 
-static json_t *describe_arguments(const struct winner *winner)
+static json_t *describe_arguments(const struct binding *binding)
 {
+    const struct spec *spec = binding->plan->spec;
     json_t *arguments = json_object();
-    for (size_t k = 0; k < winner->spec->declared_argument_count; k++) {
-        const struct spec_argument *written = &winner->spec->arguments[k];
-        const struct bound_argument *bound = &winner->binding.arguments[k];
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        const struct spec_argument *written = &spec->arguments[k];
+        const struct bound_argument *bound = &binding->arguments[k];
         bool is_buffer = written->kind == ARGUMENT_BUFFER;
         if (!is_buffer && written->kind != ARGUMENT_SCALAR)
             continue;
@@ -69,86 +70,74 @@ static void add_values(ktune_config *config, const json_t *document)
     add_value(config, "time_ms", json_object_get(document, "time_ms"));
 }
 
-static void copy_extents(unsigned long long extents[3], const json_t *launch, const char *key)
-{
-    for (size_t k = 0; k < 3; k++)
-        extents[k] =
-            (unsigned long long)json_integer_value(json_array_get(json_object_get(launch, key), k));
-}
-
-static void add_launch(ktune_config *config, const struct winning_launch *launch,
-                       const json_t *json)
+static void add_launch(ktune_config *config, const struct described_launch *launch)
 {
     struct arena *arena = &config->arena;
-    struct strbuf options = {0};
-    for (size_t k = 0; k < launch->program->option_count; k++)
-        strbuf_printf(&options, k ? " %s" : "%s", launch->program->options[k]);
+    ktune_constant *constants = arena_alloc(arena, launch->constant_count, sizeof *constants);
+    for (size_t k = 0; k < launch->constant_count; k++) {
+        int64_t integer = 0;
+        value_as_int(launch->constants[k].value, &integer);
+        constants[k] = (ktune_constant){launch->constants[k].id, .integer = integer};
+        value_as_real(launch->constants[k].value, &constants[k].real);
+    }
     ktune_dispatch dispatch = {
         .kernel = arena_strdup(arena, launch->kernel->name),
         .entry = arena_strdup(arena, launch->entry),
-        .shared_memory =
-            (unsigned long long)json_integer_value(json_object_get(json, "shared_memory")),
-        .options = arena_strdup(arena, strbuf_text(&options)),
+        .shared_memory = launch->shared_memory,
+        .options = launch_options(arena, launch),
         .defines = arena_strdup(arena, launch->program->defines),
+        .arch = arena_strdup(arena, launch->program->arch),
+        .cooperative = launch->cooperative,
+        .subgroup_size = launch->subgroup_size,
+        .specialization_count = (unsigned)launch->constant_count,
+        .specialization = constants,
     };
-    strbuf_release(&options);
-    copy_extents(dispatch.block, json, "block");
-    copy_extents(dispatch.grid, json, "grid");
-    copy_extents(dispatch.threads, json, "threads");
-    copy_extents(dispatch.cluster, json, "cluster");
+    for (int k = 0; k < 3; k++) {
+        dispatch.block[k] = launch->block[k];
+        dispatch.grid[k] = launch->grid[k];
+        dispatch.threads[k] = launch->threads[k];
+        dispatch.cluster[k] = launch->cluster[k];
+    }
     ARENA_PUSH(arena, config->launches, config->launch_count, dispatch);
 }
 
-static ktune_config *describe(struct winner *winner, struct venue venue, json_t *extra)
+static ktune_config *describe(struct arena *scratch, const struct launches *launches,
+                              struct venue venue, const struct measurement *row, json_t *extra)
 {
-    const struct measurement *row = &winner->row;
-    json_t *launches = winner_launches(winner);
-    json_t *document =
-        json_pack("{s:o, s:s, s:o, s:o, s:O, s:o, s:o, s:o, s:o, s:o}", "name",
-                  value_to_json(value_text(winner->spec->name)), "backend", venue.backend, "device",
-                  value_to_json(value_text(venue.name)), "problem",
-                  problem_to_json(winner->problem), "config", row->config, "derived",
-                  derived_values(winner), "time_ms", value_to_json(value_real(row->time_ms)),
-                  "metrics", row->metrics ? json_incref(row->metrics) : json_object(), "launches",
-                  launches, "arguments", describe_arguments(winner));
+    const struct binding *binding = &launches->binding;
+    json_t *document = json_pack(
+        "{s:o, s:s, s:o, s:o, s:O, s:o, s:o, s:o, s:o, s:o}", "name",
+        value_to_json(value_text(binding->plan->spec->name)), "backend", venue.backend, "device",
+        value_to_json(value_text(venue.name)), "problem", problem_to_json(binding->plan->problem),
+        "config", row->config, "derived", derived_values(scratch, binding), "time_ms",
+        value_to_json(value_real(row->time_ms)), "metrics",
+        row->metrics ? json_incref(row->metrics) : json_object(), "launches",
+        launches_json(launches), "arguments", describe_arguments(binding));
     if (extra)
         json_object_update(document, extra);
+
     ktune_config *config = xcalloc(1, sizeof *config);
     char *text = json_dumps(document, 0);
     config->json = arena_strdup(&config->arena, text ? text : "{}");
     free(text);
     add_values(config, document);
-    for (size_t k = 0; k < winner->launch_count; k++)
-        add_launch(config, &winner->launches[k], json_array_get(launches, k));
+    for (size_t k = 0; k < launches->count; k++)
+        add_launch(config, &launches->items[k]);
     json_decref(document);
     return config;
 }
 
-/* Without a device, the first language that the spec has gives the types and the options. */
-static struct device_info stand_in_device(const struct spec *spec)
+ktune_config *config_create(const struct problem *problem, const struct sources *sources,
+                            struct venue venue, const struct measurement *row, json_t *extra,
+                            struct error *error)
 {
-    int backend = 0;
-    while (backend + 1 < BACKEND_COUNT && !spec->has_backend[backend])
-        backend++;
-    return (struct device_info){.backend = (enum backend_kind)backend, .features = ~0u};
-}
-
-ktune_config *config_create(const struct problem *problem, struct venue venue,
-                            const struct measurement *row, json_t *extra, struct error *error)
-{
-    struct winner winner = {
-        .row = *row,
-        .spec = problem->spec,
-        .problem = problem,
-        .plan.device = venue.device ? *venue.device : stand_in_device(problem->spec),
-    };
-    ktune_config *config = NULL;
-    if (winner_bind(&winner, error)) {
-        if (problem->spec->lacks_kernels)
-            winner.launch_count = 0;
-        config = describe(&winner, venue, extra);
-    }
-    task_release(&winner.task);
+    struct arena scratch = {0};
+    struct launches launches;
+    ktune_config *config =
+        launches_describe(&scratch, problem, venue.device, sources, row->config, &launches, error)
+            ? describe(&scratch, &launches, venue, row, extra)
+            : NULL;
+    arena_release(&scratch);
     return config;
 }
 

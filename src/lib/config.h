@@ -19,8 +19,10 @@ struct ktune_config {
 };
 
 /*
- * Of `row`, only `config`, `time_ms` and `metrics` count. `extra` is NULL, or has further members
- * for the JSON. It fails if the configuration's arguments or macros make no sense.
+ * Of `row`, only `config`, `time_ms` and `metrics` count. `sources` may be NULL. So may `extra`,
+ * which has further members for the JSON. It fails if the configuration's arguments or macros make
+ * no sense.
  */
-ktune_config *config_create(const struct problem *problem, struct venue venue,
-                            const struct measurement *row, json_t *extra, struct error *error);
+ktune_config *config_create(const struct problem *problem, const struct sources *sources,
+                            struct venue venue, const struct measurement *row, json_t *extra,
+                            struct error *error);

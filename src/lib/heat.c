@@ -109,16 +109,23 @@ static bool describe(struct heat *heat, struct store_revision *description, stru
 {
     struct task *task = &heat->session.task;
     struct venue venue = heat->venue;
-    *description = (struct store_revision){.key = task->spec->digest,
-                                           .backend = venue.backend,
-                                           .device = venue.name,
-                                           .device_info = venue.device};
     if (venue.device && !task->spec->lacks_kernels) {
         if (!task_plan(task, venue.device, error))
             return false;
-        *description = task_describe(task, 0);
+        *description = task_describe(task, 0, (struct hash){0});
+    } else {
+        task->problems->overrides = task_overrides_json(task, NULL);
+        *description = (struct store_revision){
+            .key = task->spec->digest,
+            .backend = venue.backend,
+            .device = venue.name,
+            .device_info = venue.device,
+            .sources = &task->snapshot,
+            .spec_path = task->spec->path,
+            .overrides = task->problems->overrides,
+        };
     }
-    description->key = session_revision(description->key, "told");
+    description->key = plan_key_for_timing(description->key, "told");
     return true;
 }
 
@@ -221,7 +228,8 @@ static ktune_config *pose(struct heat *heat, struct question *question, uint64_t
                               .time_ms = NAN};
     struct error refusal;
     ktune_config *config =
-        config_create(heat->session.task.problems->problem, heat->venue, &row, NULL, &refusal);
+        config_create(heat->session.task.problems->problem, heat->session.task.sources, heat->venue,
+                      &row, NULL, &refusal);
     if (!config) {
         answer(heat, question, STATUS_LAUNCH_FAILED, NAN, refusal.message);
         return NULL;

@@ -57,6 +57,16 @@ ktune_status ktune_set_data(ktune_tuner *tuner, const char *buffer, ktune_role r
 
 /* ---- Configurations. All that one hands out lasts as long as it does. ---- */
 
+#ifndef KTUNE_CONSTANT_DEFINED /* an exported header has it too */
+#define KTUNE_CONSTANT_DEFINED
+/* A specialization constant of Vulkan. Take the member that suits its type in the shader. */
+typedef struct {
+    unsigned id;
+    long long integer;
+    double real;
+} ktune_constant;
+#endif
+
 /* Extents are 0 where the device or the steps decide them: for `block: auto`, use `threads`. */
 typedef struct {
     const char *kernel, *entry;
@@ -64,6 +74,11 @@ typedef struct {
     unsigned long long shared_memory; /* dynamic bytes, local arguments included */
     const char *options;              /* the compiler's, parted by spaces */
     const char *defines;              /* #define lines, to be put before the source */
+    const char *arch;                 /* CUDA: the target to compile for; "" for the device's own */
+    int cooperative;                  /* CUDA: it needs a cooperative launch */
+    unsigned subgroup_size;           /* Vulkan: the size to require, or 0 */
+    unsigned specialization_count;
+    const ktune_constant *specialization;
 } ktune_dispatch;
 
 /* A parameter, a problem value, a derived value, a metric or time_ms; else NaN, or NULL. */
@@ -89,7 +104,11 @@ typedef enum {
 } ktune_match;
 #endif
 
-/* The stored winner that suits best or, with KTUNE_NO_MATCH, the baseline. `match` may be NULL. */
+/*
+ * The stored configuration that suits best, of those that passed on the spec as it now stands. With
+ * KTUNE_NO_MATCH it is the safest of another device or, if there is none, the baseline. `match` may
+ * be NULL.
+ */
 ktune_status ktune_lookup(ktune_tuner *tuner, ktune_config **config, ktune_match *match);
 
 /* ---- Tuning offline ---- */

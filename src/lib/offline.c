@@ -37,20 +37,18 @@ static void show_best(struct offline *offline, const struct measurement *row)
     json_decref(offline->best);
     ktune_config_free((ktune_config *)offline->progress.best);
     offline->best = row ? json_incref(row->config) : NULL;
-    offline->progress.best =
-        row && offline->callback
-            ? config_create(offline->problem, venue_of(&offline->tuning->device), row, NULL,
-                            &has_passed_so_cannot_fail)
-            : NULL;
+    offline->progress.best = row && offline->callback
+                                 ? config_create(offline->problem, offline->tuning->task->sources,
+                                                 venue_of(&offline->tuning->device), row, NULL,
+                                                 &has_passed_so_cannot_fail)
+                                 : NULL;
 }
 
 static void begin(struct observer *observer, const struct outline *outline)
 {
     struct offline *offline = (struct offline *)observer;
     const struct task *task = offline->tuning->task;
-    for (size_t k = 0; k < task->problem_count; k++)
-        if (!k || problem_is(task->problems[k].problem, outline->problem))
-            offline->problem = task->problems[k].problem;
+    offline->problem = task->problems[outline->problem_index].problem;
     show_best(offline, NULL);
     offline->progress = (ktune_progress){.seconds_left = NAN};
 }

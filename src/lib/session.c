@@ -23,9 +23,16 @@ bool session_open(struct session *session, const struct settings *settings, cons
     return true;
 }
 
+void session_close_store(struct session *session)
+{
+    shipping_release(&session->shipping);
+    store_close(session->store);
+    session->store = NULL;
+}
+
 void session_close(struct session *session)
 {
-    store_close(session->store);
+    session_close_store(session);
     task_release(&session->task);
     settings_release(&session->settings);
 }
@@ -41,12 +48,13 @@ static bool keep_waiting(double waited_seconds, void *context)
 bool session_open_store(struct session *session, enum store_mode mode, struct error *error)
 {
     const char *path = session->preferences.db;
-    store_close(session->store);
-    session->store = NULL;
+    session_close_store(session);
     if (mode == STORE_READ && access(path, F_OK) != 0 && errno == ENOENT)
         return true;
     struct store_options options = {mode, .keep_waiting = keep_waiting, .context = session};
-    return (session->store = store_open_with(path, &options, error));
+    return (session->store = store_open_with(path, &options, error)) &&
+           task_open_shipping(&session->task, session->store, &session->shipping, &session->name,
+                              error);
 }
 
 bool session_settle_problem(struct session *session, const struct device_info *device,
@@ -71,17 +79,13 @@ bool session_observes_nothing(const struct session *session, struct error *error
            place_error(spec->observed->place, error, "`observe` is for tuning offline only");
 }
 
-struct hash session_revision(struct hash plan_revision, const char *way)
-{
-    hash_add_text(&plan_revision, way);
-    return plan_revision;
-}
-
 bool session_search(struct session *session, struct campaign *campaign, struct error *error)
 {
     campaign->problem = session->task.problems->problem;
     campaign->space = session->task.problems->space;
     campaign->store = session->store;
+    campaign->shipping = &session->shipping;
+    campaign->description.name = session->name;
     campaign->fresh = session->preferences.how.fresh;
     campaign->confined = campaign->description.defers = true;
     return campaign_run_alone(campaign, session->preferences.how.command, error);

@@ -10,7 +10,9 @@ struct session {
     struct settings settings;
     struct preferences preferences;
     struct task task;
-    struct store *store; /* or NULL */
+    struct store *store; /* or NULL; the next two come with it */
+    struct shipping shipping;
+    const char *name; /* that the spec has there */
     volatile sig_atomic_t stop;
 };
 
@@ -25,15 +27,14 @@ void session_close(struct session *session);
 /* Replaces the store. For reading, a database that does not exist leaves it NULL. */
 bool session_open_store(struct session *session, enum store_mode mode, struct error *error);
 
+void session_close_store(struct session *session);
+
 /* Builds the spaces, and refuses a spec of several problems. */
 bool session_settle_problem(struct session *session, const struct device_info *device,
                             struct error *error);
 
 /* Refuses a spec with `observe`, for measurements that an application's own calls give. */
 bool session_observes_nothing(const struct session *session, struct error *error);
-
-/* Times taken in different ways never compete, so each way has a revision of its own. */
-struct hash session_revision(struct hash plan_revision, const char *way);
 
 /*
  * A whole run of the one problem. Of the campaign, the caller sets `runner`, `observer` and

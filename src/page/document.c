@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "expr/value.h"
 #include "page/importance.h"
 #include "report/findings.h"
 #include "report/format.h"
@@ -11,9 +12,9 @@
 
 enum { TIE_LIMIT = 100, TRANSFER_LIMIT = 32 };
 
-/* A name's revisions, and the configuration that won in each, or null. */
+/* A name's targets, and the configuration that won in each, or null. */
 struct family {
-    const int64_t *revisions;
+    const struct page_target *members;
     json_t *targets, *winners;
 };
 
@@ -173,16 +174,21 @@ static json_t *target_json(const struct findings *findings, const struct sheet *
     return target;
 }
 
-static bool add_target(struct store *store, int64_t revision, const struct findings *findings,
-                       struct family *family, struct error *error)
+static bool add_target(struct store *store, const struct page_target *target,
+                       const struct findings *findings, struct family *family, struct error *error)
 {
     struct sheet sheet;
     struct measurement *leaders = NULL;
     size_t count = 0;
-    bool ok = sheet_read(store, revision, findings->revision, &sheet, error) &&
-              store_leaders(store, revision, TIE_LIMIT + 1, &leaders, &count, error);
+    bool ok =
+        sheet_read(store, target->revision, target->filter, findings->revision, &sheet, error) &&
+        store_leaders(store, target->revision, target->filter, TIE_LIMIT + 1, &leaders, &count,
+                      error);
     if (ok) {
-        json_array_append_new(family->targets, target_json(findings, &sheet, leaders, count));
+        json_t *object = target_json(findings, &sheet, leaders, count);
+        if (target->outdated)
+            json_object_set_new(object, "outdated", value_to_json(value_text(target->outdated)));
+        json_array_append_new(family->targets, object);
         json_array_append(family->winners, count ? leaders[0].config : json_null());
     }
     measurements_free(leaders, count);
@@ -201,7 +207,7 @@ static bool add_transfers(struct store *store, const struct family *family, stru
             const json_t *config = json_array_get(family->winners, guest);
             struct measurement row = {0};
             if (!json_is_null(config) &&
-                !store_find(store, family->revisions[host], config, &row, error))
+                !store_find(store, family->members[host].revision, config, &row, error))
                 return false;
             json_array_append_new(ids, json_integer(row.id));
             measurement_release(&row);
@@ -210,15 +216,15 @@ static bool add_transfers(struct store *store, const struct family *family, stru
     return true;
 }
 
-/* Takes revisions for as long as they have the name of the first. */
-static json_t *name_json(struct store *store, const int64_t *revisions, size_t count,
+/* Takes targets for as long as they have the name of the first. */
+static json_t *name_json(struct store *store, const struct page_target *targets, size_t count,
                          struct error *error)
 {
-    struct family family = {revisions, json_array(), json_array()};
+    struct family family = {targets, json_array(), json_array()};
     json_t *name = NULL;
     bool ok = true, same = true;
     for (size_t k = 0; ok && same && k < count; k++) {
-        json_t *description = store_describe(store, revisions[k], error);
+        json_t *description = store_describe(store, targets[k].revision, error);
         json_t *own = json_object_get(description, "name");
         name = name ? name : json_incref(own);
         same = json_equal(name, own);
@@ -226,8 +232,9 @@ static json_t *name_json(struct store *store, const int64_t *revisions, size_t c
         json_decref(description);
         if (ok && same) {
             struct findings findings;
-            ok = findings_read(store, revisions[k], NULL, &findings, error) &&
-                 add_target(store, revisions[k], &findings, &family, error);
+            ok = findings_read(store, targets[k].revision, targets[k].filter, NULL, &findings,
+                               error) &&
+                 add_target(store, &targets[k], &findings, &family, error);
             findings_release(&findings);
         }
     }
@@ -240,7 +247,7 @@ static json_t *name_json(struct store *store, const int64_t *revisions, size_t c
     return object;
 }
 
-json_t *document_build(struct store *store, const int64_t *revisions, size_t count,
+json_t *document_build(struct store *store, const struct page_target *targets, size_t count,
                        struct error *error)
 {
     json_t *names = json_array(), *statuses = json_array();
@@ -249,7 +256,7 @@ json_t *document_build(struct store *store, const int64_t *revisions, size_t cou
     json_t *document =
         json_pack("{ss so so}", "version", KTUNE_VERSION, "statuses", statuses, "names", names);
     for (size_t done = 0; done < count;) {
-        json_t *name = name_json(store, revisions + done, count - done, error);
+        json_t *name = name_json(store, targets + done, count - done, error);
         if (!name) {
             json_decref(document);
             return NULL;

@@ -6,6 +6,13 @@
 
 #include "store/store.h"
 
-/* A new object. The revisions of one name must be adjacent. */
-json_t *document_build(struct store *store, const int64_t *revisions, size_t count,
+/* A device and problem on the page. */
+struct page_target {
+    int64_t revision;
+    const struct row_filter *filter; /* for the rows that may win; or NULL */
+    const char *outdated;            /* why none of them may ship; or NULL */
+};
+
+/* A new object. The targets of one name must be adjacent. */
+json_t *document_build(struct store *store, const struct page_target *targets, size_t count,
                        struct error *error);

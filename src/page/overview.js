@@ -29,7 +29,10 @@ function winnerFigures(target) {
 }
 
 function verdictBadge(target, row) {
-  if (row === target.winner) return html("span", { class: "badge good" }, "winner");
+  if (row === target.winner)
+    return target.data.outdated
+      ? html("span", { class: "badge muted" }, "outdated")
+      : html("span", { class: "badge good" }, "winner");
   return target.ties.has(row) ? html("span", { class: "badge muted" }, "tie") : null;
 }
 
@@ -77,11 +80,15 @@ function tiesNote(target) {
 }
 
 function winnerSection(target) {
+  if (target.data.outdated) {
+    const reason = `These results are outdated: ${target.data.outdated}. Tune again.`;
+    return card("winner", "No winner", html("p", { class: "bad" }, reason));
+  }
   if (target.winner === undefined) {
     const reason = !target.count
       ? "Nothing has been measured yet."
       : target.passed
-        ? `${target.objective.name} has no value for any configuration that passed.`
+        ? `Of those that passed, the spec allows none for which ${target.objective.name} has a value.`
         : `No configuration passed, of ${formatCount(target.count)} measured.`;
     return card("winner", "No winner", html("p", { class: "bad" }, reason));
   }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "page/document.h"
-#include "store/survey.h"
 
 extern const char embedded_page_html[], embedded_page_css[], embedded_elements_js[],
     embedded_model_js[], embedded_chart_js[], embedded_overview_js[], embedded_plots_js[],
@@ -48,21 +47,24 @@ static void assemble(const json_t *document, struct strbuf *out)
     strbuf_puts(out, rest);
 }
 
-bool page_write(struct store *store, const struct best_filter *filter, struct strbuf *out,
-                size_t *count, struct error *error)
+bool page_write(const struct selection *selection, struct strbuf *out, struct error *error)
 {
-    int64_t *revisions;
-    json_t *document = NULL;
-    store_begin_survey(store);
-    if (store_survey_revisions(store, filter->name, filter->backend, filter->device, &revisions,
-                               count, error))
-        document = document_build(store, revisions, *count, error);
-    store_end_survey(store);
-    free(revisions);
-    if (!document)
-        return false;
-    if (*count)
+    struct shipping *shipping = selection->items[0]->shipping;
+    struct page_target *targets = xcalloc(selection->count, sizeof *targets);
+    struct row_filter *filters = xcalloc(selection->count, sizeof *filters);
+    for (size_t k = 0; k < selection->count; k++) {
+        const struct standing *standing = selection->items[k];
+        struct revision_standing *searched = standing_searched(standing);
+        filters[k] = standing_filter(searched);
+        targets[k] = (struct page_target){searched->stored->id, &filters[k],
+                                          standing->winner.id ? NULL : searched->change};
+    }
+    json_t *document = document_build(shipping->store, targets, selection->count, error);
+    bool ok = document && shipping_check(shipping, error);
+    if (ok)
         assemble(document, out);
     json_decref(document);
-    return true;
+    free(filters);
+    free(targets);
+    return ok;
 }

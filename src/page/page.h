@@ -1,11 +1,7 @@
 /* The report: one HTML file that holds its data, styles and scripts. */
 #pragma once
 
-#include "report/best.h"
+#include "choose/selection.h"
 
-/*
- * Appends the page for all that the filter lets through, and counts the devices and problems on
- * it. If there are none, it appends nothing.
- */
-bool page_write(struct store *store, const struct best_filter *filter, struct strbuf *out,
-                size_t *count, struct error *error);
+/* Appends the page. The selection is not empty. */
+bool page_write(const struct selection *selection, struct strbuf *out, struct error *error);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "store/encode.h"
 #include "store/survey.h"
 
 /* A compiler's log is long and differs for each row, so whole logs would swamp the page. */
@@ -13,12 +14,13 @@ enum { MESSAGE_BYTES = 400, MESSAGE_LIMIT = 5000 };
 
 struct reader {
     struct sheet *sheet;
+    const struct row_filter *filter;
     struct table names, messages;
     struct debut *latest; /* of each run */
     size_t run_count;
 };
 
-/* As in the store, 1, 1.0 and true are one value. Unlike a double, this holds any integer. */
+/* Unlike a double, this holds any integer. */
 static long double exact_number(const json_t *value)
 {
     if (json_is_integer(value))
@@ -28,14 +30,7 @@ static long double exact_number(const json_t *value)
 
 static uint32_t code_of(struct sheet_parameter *parameter, json_t *value)
 {
-    struct hash key = {0};
-    if (json_is_string(value)) {
-        hash_add_text(&key, json_string_value(value));
-    } else if (!json_is_null(value)) {
-        long double number = exact_number(value);
-        double parts[] = {(double)number + 0.0, (double)(number - (double)number)};
-        hash_add(&key, parts, sizeof parts);
-    }
+    struct hash key = encode_identity(value);
     size_t code = json_array_size(parameter->values);
     if (!table_get(&parameter->seen, key, &code)) {
         table_put(&parameter->seen, key, code);
@@ -141,12 +136,15 @@ static void add_row(const struct measurement *row, struct debut debut, void *con
                    json_object_get(row->metrics, sheet->metrics[k].name));
     for (size_t k = 0; k < sheet->cost_count; k++)
         add_number(&sheet->costs[k], sheet->row_count, json_array_get(row->costs, k));
-    struct sheet_row added = {.id = row->id,
-                              .status = row->status,
-                              .time_ms = row->time_ms,
-                              .objective = row->objective,
-                              .elapsed_ms = elapsed_ms(reader, debut),
-                              .message = message_index(reader, row->message)};
+    struct sheet_row added = {
+        .id = row->id,
+        .status = row->status,
+        .may_win = isfinite(row->objective) &&
+                   (!reader->filter || reader->filter->accepts(row, reader->filter->context)),
+        .time_ms = row->time_ms,
+        .objective = row->objective,
+        .elapsed_ms = elapsed_ms(reader, debut),
+        .message = message_index(reader, row->message)};
     ARRAY_PUSH(sheet->rows, sheet->row_count, added);
 }
 
@@ -196,7 +194,7 @@ static void rank(struct sheet *sheet, bool maximize)
     struct sortable *order = xcalloc(sheet->row_count, sizeof *order);
     for (size_t row = 0; row < sheet->row_count; row++) {
         double objective = sheet->rows[row].objective;
-        if (isfinite(objective))
+        if (sheet->rows[row].may_win)
             order[sheet->ranked_count++] =
                 (struct sortable){maximize ? -objective : objective, NULL, row};
     }
@@ -207,14 +205,14 @@ static void rank(struct sheet *sheet, bool maximize)
     free(order);
 }
 
-bool sheet_read(struct store *store, int64_t revision, const json_t *description,
-                struct sheet *sheet, struct error *error)
+bool sheet_read(struct store *store, int64_t revision, const struct row_filter *filter,
+                const json_t *description, struct sheet *sheet, struct error *error)
 {
     size_t cost_count = json_array_size(json_object_get(description, "objectives"));
     *sheet = (struct sheet){.messages = json_array(),
                             .costs = xcalloc(cost_count, sizeof *sheet->costs),
                             .cost_count = cost_count};
-    struct reader reader = {.sheet = sheet};
+    struct reader reader = {sheet, .filter = filter};
     know_names(&reader, json_object_get(description, "parameters"), know_parameter);
     know_names(&reader, json_object_get(description, "metrics"), know_metric);
     bool ok = store_survey_rows(store, revision, add_row, &reader, error);

@@ -7,6 +7,7 @@
 struct sheet_row {
     int64_t id;
     enum status status;
+    bool may_win;
     double time_ms, objective;
     double elapsed_ms; /* since its run measured the row before; 0 for a run's first */
     size_t message;    /* an index into `messages`, or SIZE_MAX */
@@ -34,7 +35,8 @@ struct sheet {
     json_t *messages; /* distinct, shortened, and limited in number */
 };
 
-/* `description` is from store_describe(). Release the sheet, even on failure. */
-bool sheet_read(struct store *store, int64_t revision, const json_t *description,
-                struct sheet *sheet, struct error *error);
+/* `filter` is for `ranking`, or NULL. `description` is from store_describe().
+ * Release the sheet, even on failure. */
+bool sheet_read(struct store *store, int64_t revision, const struct row_filter *filter,
+                const json_t *description, struct sheet *sheet, struct error *error);
 void sheet_release(struct sheet *sheet);

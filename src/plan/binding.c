@@ -107,7 +107,7 @@ bool *binding_uses(struct arena *arena, const struct spec *spec, const struct fo
 static struct hash starting_contents(const struct binding *binding, size_t argument)
 {
     const struct bound_argument *bound = &binding->arguments[argument];
-    if (bound->contents.low || bound->contents.high)
+    if (!hash_is_zero(bound->contents))
         return bound->contents;
     struct hash contents = binding->plan->spec->digest;
     hash_add_number(&contents, argument);

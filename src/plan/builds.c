@@ -78,17 +78,17 @@ static const char *substitute(struct arena *arena, const struct binding *binding
     return arena_take_text(arena, &out);
 }
 
-void builds_mark_entry(const struct spec *spec, const char *entry, bool *used)
+void builds_mark_substituted(const struct spec *spec, const char *text, bool is_entry, bool *used)
 {
     struct arena arena = {0};
-    for (const char *at = entry + strcspn(entry, "<$"); *at;) {
+    for (const char *at = text + strcspn(text, is_entry ? "<$" : "$"); *at;) {
         size_t length = identifier_length(at);
         size_t slot = spec_find(spec, arena_strndup(&arena, at, length));
         if (slot != SPEC_NONE && spec->scope.names[slot].definition)
             expr_mark_names_transitively(spec->scope.names[slot].definition, used);
         if (slot != SPEC_NONE)
             used[slot] = true;
-        at += length ? length : 1;
+        at += !length ? 1 : is_entry ? length : strcspn(at, "$");
     }
     arena_release(&arena);
 }
@@ -113,7 +113,7 @@ static void add_options(struct arena *arena, const struct binding *binding,
 static bool may_reach(const struct source *source, const struct strbuf *other_text,
                       const char *name)
 {
-    return source_may_mention(source, name) || strstr(strbuf_text(other_text), name) ||
+    return !source || source_may_mention(source, name) || strstr(strbuf_text(other_text), name) ||
            strstr(strbuf_text(other_text), "##") || (source->pastes && other_text->length);
 }
 
@@ -122,7 +122,8 @@ static bool add_defines(struct arena *arena, const struct binding *binding, size
 {
     const struct spec *spec = binding->plan->spec;
     const struct spec_kernel *kernel = &spec->kernels[index];
-    const struct source *source = &binding->plan->kernels[index].source;
+    const struct sources *sources = binding->plan->sources;
+    const struct source *source = sources ? &sources->kernels[index].source : NULL;
     struct strbuf defines = {0}, other_text = {0};
     struct value *values = arena_alloc(arena, kernel->define_count, sizeof *values);
     bool ok = true;
@@ -163,12 +164,12 @@ static bool describe_program(struct arena *arena, const struct binding *binding,
                              struct program *program, struct error *error)
 {
     const struct spec *spec = binding->plan->spec;
-    const struct plan_kernel *kernel = &binding->plan->kernels[index];
+    const struct plan *plan = binding->plan;
+    struct kernel_source kernel = {.options = spec->kernels[index].options[plan->device.backend]};
+    if (plan->sources)
+        kernel = plan->sources->kernels[index];
     *program = (struct program){
-        .files = kernel->source.files,
-        .file_count = kernel->source.file_count,
-        .arch = "",
-    };
+        .files = kernel.source.files, .file_count = kernel.source.file_count, .arch = ""};
     const char **symbols = NULL;
     for (size_t k = 0; k < spec->argument_count; k++)
         if (spec->arguments[k].symbol)
@@ -183,8 +184,16 @@ static bool describe_program(struct arena *arena, const struct binding *binding,
             return place_error(arch->place, error, "arch must be a name such as sm_90a");
         program->arch = name.text;
     }
-    add_options(arena, binding, &kernel->options, program);
-    return add_defines(arena, binding, index, program, error);
+    add_options(arena, binding, &kernel.options, program);
+    if (!add_defines(arena, binding, index, program, error))
+        return false;
+    /* A driver's own cache may go by the text alone, and so would miss an edited header. */
+    char surroundings[HASH_HEX_SIZE];
+    hash_to_hex(kernel.surroundings, surroundings);
+    if (!hash_is_zero(kernel.surroundings))
+        program->defines = arena_printf(arena, "%s#define KTUNE_SURROUNDINGS_%s\n",
+                                        program->defines, surroundings);
+    return true;
 }
 
 /* Of all but the entries, which come last. */
@@ -231,8 +240,8 @@ static void mark_assigned(const struct spec_step *step, void *context)
 }
 
 /* A branch that the parameters alone rule out may hold a kernel that would not even compile. */
-static void mark_reachable(struct arena *arena, const struct binding *binding, const bool *assigned,
-                           const struct spec_steps *steps, bool *reachable)
+static void find_launches(struct arena *arena, const struct binding *binding, const bool *assigned,
+                          const struct spec_steps *steps, struct reachable_launches *found)
 {
     const struct spec *spec = binding->plan->spec;
     for (size_t k = 0; k < steps->count; k++) {
@@ -247,12 +256,22 @@ static void mark_reachable(struct arena *arena, const struct binding *binding, c
                       formula_truth(&step->condition, binding->slots, arena, &taken, &when_it_runs);
         }
         if (step->kind == STEP_LAUNCH)
-            reachable[step->launch.kernel] = true;
+            ARENA_PUSH(arena, found->items, found->count, &step->launch);
         if (!decided || taken)
-            mark_reachable(arena, binding, assigned, &step->body, reachable);
+            find_launches(arena, binding, assigned, &step->body, found);
         if (!decided || !taken)
-            mark_reachable(arena, binding, assigned, &step->otherwise, reachable);
+            find_launches(arena, binding, assigned, &step->otherwise, found);
     }
+}
+
+struct reachable_launches builds_find_launches(struct arena *arena, const struct binding *binding,
+                                               const struct spec_steps *steps)
+{
+    bool *assigned = arena_alloc(arena, binding->plan->spec->scope.count, sizeof *assigned);
+    spec_steps_visit(steps, mark_assigned, assigned);
+    struct reachable_launches found = {.assigned = assigned};
+    find_launches(arena, binding, assigned, steps, &found);
+    return found;
 }
 
 const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *builds,
@@ -261,10 +280,10 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
 {
     const struct plan *plan = binding->plan;
     const struct spec *spec = plan->spec;
-    bool *assigned = arena_alloc(arena, spec->scope.count, sizeof *assigned);
     bool *reachable = arena_alloc(arena, spec->kernel_count, sizeof *reachable);
-    spec_steps_visit(steps, mark_assigned, assigned);
-    mark_reachable(arena, binding, assigned, steps, reachable);
+    struct reachable_launches launches = builds_find_launches(arena, binding, steps);
+    for (size_t k = 0; k < launches.count; k++)
+        reachable[launches.items[k]->kernel] = true;
 
     struct built_kernel *kernels = arena_alloc(arena, spec->kernel_count, sizeof *kernels);
     size_t first = builds->count;
@@ -275,7 +294,9 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
         struct build build;
         if (!describe_program(arena, binding, k, &build.program, error))
             return NULL;
-        build.key = start_key(plan, &build.program, plan->kernels[k].source.digest);
+        build.key =
+            start_key(plan, &build.program,
+                      plan->sources ? plan->sources->kernels[k].source.digest : (struct hash){0});
         size_t at = first;
         while (at < builds->count && !hash_equal(builds->items[at].key, build.key))
             at++;

@@ -3,9 +3,12 @@ core_sources += files(
   'builds.c',
   'features.c',
   'geometry.c',
+  'launches.c',
   'plan.c',
   'recipe.c',
   'score.c',
   'source.c',
+  'sources.c',
+  'surroundings.c',
 )
 core_sources += embed.process('../../share/ktune_kernel.h', 'inspect.kernel')

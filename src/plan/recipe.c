@@ -176,7 +176,7 @@ static bool add_check(struct arena *arena, struct recipe *recipe,
     if (validator->reference == REFERENCE_STEPS || validator->reference == REFERENCE_CONFIG) {
         if (!add_device_reference(arena, recipe, &check, error))
             return false;
-    } else if (validator->reference == REFERENCE_C || validator->reference == REFERENCE_COMMAND) {
+    } else if (spec_runs_on_host(validator)) {
         identify_host_run(arena, binding, &check);
     } else {
         hash_add_number(&check.run, recipe->check_count);
@@ -198,7 +198,7 @@ static bool parameters_shape(struct arena *arena, const struct plan *plan, size_
     for (size_t k = 0; k < spec->parameter_count; k++) {
         size_t slot = spec->parameters[k].slot;
         const struct axis *axis = &plan->problem->axes[k];
-        if (used[slot] && (axis->count > 1 || !value_equal(axis->values[0], plan->anchor[k])))
+        if (used[slot] && (axis->count > 1 || !value_same(axis->values[0], plan->anchor[k])))
             return true;
     }
     return false;
@@ -258,7 +258,7 @@ bool recipe_create(struct arena *arena, const struct plan *plan, const json_t *c
         recipe->has_common_buffers &=
             spec->arguments[k].kind != ARGUMENT_BUFFER || !parameters_shape(arena, plan, k);
     for (size_t k = 0; k < spec->validator_count; k++)
-        if (!add_check(arena, recipe, &spec->validators[k], &plan->c_sources[k], error))
+        if (!add_check(arena, recipe, &spec->validators[k], &plan->sources->references[k], error))
             return false;
     if ((spec->compares_with_baseline && !add_baseline_checks(arena, recipe, error)) ||
         !choose_precision(recipe, error))

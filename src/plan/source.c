@@ -156,6 +156,26 @@ static const char *take_line(const char *at, struct strbuf *code)
     return *at ? at + 1 : at;
 }
 
+/* `code` starts with a word, which may be `local_size_x_id = 0` or its kin. */
+static void note_block_id(struct source *source, const char *code, size_t length)
+{
+    static const char *const QUALIFIERS[] = {"local_size_x_id", "local_size_y_id",
+                                             "local_size_z_id"};
+    for (size_t axis = 0; axis < COUNT_OF(QUALIFIERS); axis++) {
+        if (length != strlen(QUALIFIERS[axis]) || strncmp(code, QUALIFIERS[axis], length) != 0)
+            continue;
+        const char *digits = code + length + strspn(code + length, " \t=");
+        char *end;
+        uint32_t id = (uint32_t)strtoul(digits, &end, 0);
+        bool agrees =
+            source->block_ids[axis].state == BLOCK_ID_NONE ||
+            (source->block_ids[axis].state == BLOCK_ID_KNOWN && source->block_ids[axis].id == id);
+        bool is_plain = end > digits && strchr(",)", end[strspn(end, "uU \t")]);
+        source->block_ids[axis].state = agrees && is_plain ? BLOCK_ID_KNOWN : BLOCK_ID_UNCLEAR;
+        source->block_ids[axis].id = id;
+    }
+}
+
 static void note_words(struct source *source, const char *code)
 {
     source->pastes |= strstr(code, "##") != NULL;
@@ -163,6 +183,7 @@ static void note_words(struct source *source, const char *code)
         size_t length = identifier_length(code);
         if (length)
             table_put(&source->words, hash_of(code, length), 0);
+        note_block_id(source, code, length);
         code += length ? length : 1;
     }
 }
@@ -179,24 +200,64 @@ static const char *after_word(const char *text, const char *word)
     return text + length + strspn(text + length, " \t");
 }
 
+/* The name between quotes or angle brackets; NULL if a macro gives it. */
+static const char *header_name(struct arena *arena, const char *operand)
+{
+    const char *end = *operand == '"' || *operand == '<'
+                          ? strchr(operand + 1, *operand == '"' ? '"' : '>')
+                          : NULL;
+    return end ? arena_strndup(arena, operand + 1, (size_t)(end - operand - 1)) : NULL;
+}
+
+/* The header of a line that includes one, in any of the ways that compilers know; or NULL. */
+static const char *included_by(struct arena *arena, const char *line)
+{
+    static const char *const MARKS[] = {"#", "%:", "?\?="};
+    static const char *const DIRECTIVES[] = {"include", "include_next", "import"};
+    line += strspn(line, " \t");
+    for (size_t mark = 0; mark < COUNT_OF(MARKS); mark++) {
+        size_t length = strlen(MARKS[mark]);
+        for (size_t k = 0; strncmp(line, MARKS[mark], length) == 0 && k < COUNT_OF(DIRECTIVES);
+             k++) {
+            const char *operand = after_word(line + length, DIRECTIVES[k]);
+            if (operand)
+                return header_name(arena, operand);
+        }
+    }
+    return NULL;
+}
+
+struct spec_texts source_list_includes(struct arena *arena, const char *text)
+{
+    struct spec_texts names = {0};
+    struct strbuf code = {0};
+    while (*text) {
+        text = take_line(text, &code);
+        const char *name = included_by(arena, strbuf_text(&code));
+        if (name)
+            ARENA_PUSH(arena, names.items, names.count, name);
+    }
+    strbuf_release(&code);
+    return names;
+}
+
 /* Writes what replaces an #include line, or nothing if the line should stay. */
 static bool rewrite_include(struct reader *reader, const struct origin *origin, const char *operand,
                             struct strbuf *out, struct error *error)
 {
-    bool quoted = *operand == '"';
-    const char *end = quoted || *operand == '<' ? strchr(operand + 1, quoted ? '"' : '>') : NULL;
-    if (!end) {
+    const char *name = header_name(reader->arena, operand);
+    if (!name) {
         strbuf_puts(out, "#error ktune must know each header that a result depends on, and so "
                          "cannot follow a computed include. Choose between headers with #if.\n");
         return true;
     }
-    const char *name = arena_strndup(reader->arena, operand + 1, (size_t)(end - operand - 1));
+
     size_t file;
-    if (!resolve(reader, origin, name, quoted, &file, error))
+    if (!resolve(reader, origin, name, *operand == '"', &file, error))
         return false;
     if (file)
         strbuf_printf(out, "#include \"ktune_%zu.h\"\n", file);
-    reader->source->includes_unknown |= !file;
+
     return true;
 }
 
@@ -217,6 +278,7 @@ static bool rewrite(struct reader *reader, struct origin origin, size_t file, st
                     struct error *error)
 {
     char *text = plain_text(&origin);
+    hash_add_text(&reader->source->texts, text);
     struct strbuf code = {0}, body = {0};
     bool ok = true, once = false, shifted = false;
     unsigned line = 1;
@@ -241,6 +303,10 @@ static bool rewrite(struct reader *reader, struct origin origin, size_t file, st
         if (!replaced) {
             strbuf_add(&body, at, (size_t)(next - at));
             note_words(reader->source, start);
+            struct spec_texts *left = &reader->source->left_to_compiler;
+            const char *name = included_by(reader->arena, start);
+            if (name)
+                ARENA_PUSH(reader->arena, left->items, left->count, name);
         }
         for (; at < next; at++)
             line += *at == '\n';
@@ -316,7 +382,7 @@ void source_release(struct source *source)
 bool source_may_mention(const struct source *source, const char *name)
 {
     /* A compiler's built-in headers look at reserved names and at NDEBUG. */
-    if (source->includes_unknown || name[0] == '_' || strcmp(name, "NDEBUG") == 0)
+    if (source->left_to_compiler.count || name[0] == '_' || strcmp(name, "NDEBUG") == 0)
         return true;
     size_t length = strlen(name);
     for (size_t start = source->pastes ? 1 : length; start <= length; start++)

@@ -63,6 +63,15 @@ static bool parse_decoded(const char *text, struct recording_file *file, struct 
     size_t size = strlen(text);
     if (json_recording_starts(text, size))
         return json_recording_read(text, size, file, error);
+    json_t *list = text[strspn(text, " \t\r\n")] == '[' ? json_loads(text, 0, NULL) : NULL;
+    bool has_winners = json_object_get(json_array_get(list, 0), "launches"), is_list = list;
+    json_decref(list);
+    if (is_list)
+        return error_set(
+            error, ERROR_INPUT, "%s",
+            has_winners ? "it holds only the winners of ktune export; export with --format t4 or "
+                          "csv, or use ktune merge"
+                        : "it is a JSON list, where Kernel Tuner, T4 and KTT each write an object");
     return file->cut_off ? error_set(error, ERROR_INPUT, "the gzip data is cut off")
                          : csv_read(text, file, error);
 }

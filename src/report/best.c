@@ -6,10 +6,35 @@
 #include "report/text_table.h"
 #include "store/read.h"
 
-json_t *best_json(struct store *store, const struct best_filter *filter, struct error *error)
+static bool add_row(json_t *rows, const struct standing *standing, int64_t id, const char *change,
+                    struct error *error)
 {
-    struct best_filter wanted = filter ? *filter : (struct best_filter){0};
-    return store_best(store, wanted.name, wanted.backend, wanted.device, error);
+    json_t *row = store_row_json(standing->shipping->store, id, error);
+    if (row && change)
+        json_object_set_new(row, "outdated", value_to_json(value_text(change)));
+    return row && json_array_append_new(rows, row) == 0;
+}
+
+json_t *best_json(const struct selection *selection, bool lists_outdated, struct error *error)
+{
+    json_t *rows = json_array();
+    bool ok = true;
+    for (size_t k = 0; ok && k < selection->count; k++) {
+        const struct standing *standing = selection->items[k];
+        const struct revision_standing *outdated = standing->outdated;
+        struct measurement former = {0};
+        if (standing->winner.id)
+            ok = add_row(rows, standing, standing->winner.id, NULL, error);
+        else if (lists_outdated && outdated && outdated->stored->is_shown)
+            ok = store_leader(standing->shipping->store, outdated->stored->id, NULL, &former,
+                              error) &&
+                 (!former.id || add_row(rows, standing, former.id, outdated->change, error));
+        measurement_release(&former);
+    }
+    if (ok)
+        return rows;
+    json_decref(rows);
+    return NULL;
 }
 
 static void name_cell(struct strbuf *out, const json_t *row)
@@ -53,6 +78,12 @@ static void config_cell(struct strbuf *out, const json_t *row)
     format_assignments(out, json_object_get(row, "config"));
 }
 
+static void outdated_cell(struct strbuf *out, const json_t *row)
+{
+    const char *change = json_string_value(json_object_get(row, "outdated"));
+    format_text(out, change ? change : "");
+}
+
 static const struct column {
     const char *heading;
     enum alignment alignment;
@@ -65,6 +96,7 @@ static const struct column {
     {"time", ALIGN_RIGHT, time_cell},
     {"objective", ALIGN_LEFT, objective_cell},
     {"configuration", ALIGN_LEFT, config_cell},
+    {"outdated", ALIGN_LEFT, outdated_cell},
 };
 
 static bool is_filled(const struct column *column, const json_t *rows)

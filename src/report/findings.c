@@ -10,16 +10,17 @@ enum { LEADER_LIMIT = 5, INTERVAL_SAMPLES = 5 };
 
 static const double TIE_MARGIN = 0.005;
 
-bool findings_read(struct store *store, int64_t revision, const json_t *baseline,
-                   struct findings *findings, struct error *error)
+bool findings_read(struct store *store, int64_t revision, const struct row_filter *filter,
+                   const json_t *baseline, struct findings *findings, struct error *error)
 {
     *findings = (struct findings){.revision = store_describe(store, revision, error)};
-    bool ok = findings->revision && store_count(store, revision, findings->counts, error) &&
-              store_leaders(store, revision, LEADER_LIMIT, &findings->leaders,
-                            &findings->leader_count, error) &&
-              store_front(store, revision, &findings->front, &findings->front_count, error) &&
-              (!baseline || store_find(store, revision, baseline, &findings->baseline, error)) &&
-              causes_read(store, revision, &findings->causes, error);
+    bool ok =
+        findings->revision && store_count(store, revision, findings->counts, error) &&
+        store_leaders(store, revision, filter, LEADER_LIMIT, &findings->leaders,
+                      &findings->leader_count, error) &&
+        store_front(store, revision, filter, &findings->front, &findings->front_count, error) &&
+        (!baseline || store_find(store, revision, baseline, &findings->baseline, error)) &&
+        causes_read(store, revision, &findings->causes, error);
     for (int status = 0; status < STATUS_COUNT; status++)
         findings->total += findings->counts[status];
     if (!ok)

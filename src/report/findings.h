@@ -13,9 +13,9 @@ struct findings {
     struct causes causes;
 };
 
-/* `baseline` is a configuration, or NULL. */
-bool findings_read(struct store *store, int64_t revision, const json_t *baseline,
-                   struct findings *findings, struct error *error);
+/* `filter` is for the leaders, and `baseline` a configuration. Each may be NULL. */
+bool findings_read(struct store *store, int64_t revision, const struct row_filter *filter,
+                   const json_t *baseline, struct findings *findings, struct error *error);
 void findings_release(struct findings *findings);
 
 const char *findings_objective(const struct findings *findings);

@@ -50,7 +50,8 @@ static void write_winner(const struct writer *writer)
     if (findings->leader_count)
         write_config(writer->out, findings->leaders[0].config);
     else if (findings->counts[STATUS_OK])
-        strbuf_puts(writer->out, "none; the objective has no value for any that passed");
+        strbuf_puts(writer->out,
+                    "none; of those that passed, the spec allows none whose objective has a value");
     else
         strbuf_puts(writer->out, "none; no configuration passed");
     strbuf_putc(writer->out, '\n');
@@ -146,7 +147,7 @@ bool summary_text(struct store *store, const struct summary_request *request, st
                   struct error *error)
 {
     struct findings findings;
-    if (!findings_read(store, request->revision, request->baseline, &findings, error))
+    if (!findings_read(store, request->revision, NULL, request->baseline, &findings, error))
         return false;
     struct writer writer = {&findings, request->color, out};
     if (findings.leader_count) {

@@ -62,7 +62,7 @@ json_t *summary_json(struct store *store, const struct summary_request *request,
     static const char *const COPIED[] = {"name",      "backend",  "device",    "problem",
                                          "objective", "maximize", "objectives"};
     struct findings findings;
-    if (!findings_read(store, request->revision, request->baseline, &findings, error))
+    if (!findings_read(store, request->revision, NULL, request->baseline, &findings, error))
         return NULL;
     json_t *summary = json_object();
     for (size_t k = 0; k < COUNT_OF(COPIED); k++)

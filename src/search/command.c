@@ -133,7 +133,7 @@ static void ask(struct command *self)
 static enum proposal take_proposal(struct command *self, json_t *given, uint32_t *config,
                                    struct error *error)
 {
-    bool valid = space_from_json(self->context->space, given, config);
+    bool valid = space_from_foreign_json(self->context->space, given, config);
     self->asking = false;
     if (valid && !history_find(self->context->history, config)) {
         self->rejections = 0;
@@ -189,7 +189,7 @@ static enum proposal take_message(struct command *self, const json_t *message, u
         return take_wait(self, error);
     if (checks) {
         send_message(self, json_pack("{s:s, s:O, s:b}", "type", "checked", "config", given, "valid",
-                                     space_from_json(space, given, config)));
+                                     space_from_foreign_json(space, given, config)));
     } else if (strcmp(type, "sample") == 0) {
         space_sample(space, &self->rng, config);
         send_message(self, json_pack("{s:s, s:o}", "type", "sampled", "config",

@@ -6,25 +6,20 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Whole reals become integers, so that what is equal is of one kind. */
-static struct value canonical(struct value value)
-{
-    int64_t integer;
-    return value.kind != VALUE_INT && value_as_int(value, &integer) ? value_int(integer) : value;
-}
-
 /* Some total order. JSON has no spelling for a real that is not finite, so those all rank alike. */
 static int compare_values(struct value a, struct value b)
 {
-    a = canonical(a);
-    b = canonical(b);
+    a = a.kind == VALUE_BOOL ? value_int(a.integer) : a;
+    b = b.kind == VALUE_BOOL ? value_int(b.integer) : b;
     if (a.kind != b.kind)
         return ORDER(a.kind, b.kind);
     if (a.kind == VALUE_TEXT)
         return strcmp(a.text, b.text);
-    if (a.kind == VALUE_REAL)
-        return ORDER(isfinite(a.real) ? a.real : INFINITY, isfinite(b.real) ? b.real : INFINITY);
-    return ORDER(a.integer, b.integer);
+    if (a.kind != VALUE_REAL)
+        return ORDER(a.integer, b.integer);
+    if (a.real == 0 && b.real == 0)
+        return ORDER(!signbit(a.real), !signbit(b.real));
+    return ORDER(isfinite(a.real) ? a.real : INFINITY, isfinite(b.real) ? b.real : INFINITY);
 }
 
 static int compare_indices(const void *a, const void *b, void *lookup)
@@ -50,9 +45,8 @@ struct lookup lookup_make(struct arena *arena, const struct axis *axis)
     return lookup;
 }
 
-bool lookup_find(const struct lookup *lookup, const json_t *json, uint32_t *index)
+bool lookup_find(const struct lookup *lookup, struct value value, uint32_t *index)
 {
-    struct value value = value_from_json_scalar(json);
     uint32_t low = 0, high = (uint32_t)lookup->axis->count;
     while (value.kind != VALUE_UNSET && low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -66,4 +60,15 @@ bool lookup_find(const struct lookup *lookup, const json_t *json, uint32_t *inde
             high = middle;
     }
     return false;
+}
+
+bool lookup_find_equal(const struct lookup *lookup, struct value value, uint32_t *index)
+{
+    int64_t whole;
+    if (lookup_find(lookup, value, index))
+        return true;
+    if (!value_as_int(value, &whole))
+        return false;
+    struct value twin = value.kind == VALUE_REAL ? value_int(whole) : value_real((double)whole);
+    return value_equal(value, twin) && lookup_find(lookup, twin, index);
 }

@@ -10,5 +10,8 @@ struct lookup {
 
 struct lookup lookup_make(struct arena *arena, const struct axis *axis);
 
-/* Matches as value_equal() does. `json` may be NULL. */
-bool lookup_find(const struct lookup *lookup, const json_t *json, uint32_t *index);
+/* Matches as value_same() does. */
+bool lookup_find(const struct lookup *lookup, struct value value, uint32_t *index);
+
+/* The same or, failing that, as value_equal() does. */
+bool lookup_find_equal(const struct lookup *lookup, struct value value, uint32_t *index);

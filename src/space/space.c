@@ -193,14 +193,26 @@ json_t *space_to_json(const struct space *space, const uint32_t *config)
     return json;
 }
 
-bool space_from_json(const struct space *space, const json_t *json, uint32_t *config)
+static bool find_config(const struct space *space, const json_t *json,
+                        bool (*find)(const struct lookup *, struct value, uint32_t *),
+                        uint32_t *config)
 {
     if (!json_is_object(json) || json_object_size(json) != space->axis_count)
         return false;
     for (size_t axis = 0; axis < space->axis_count; axis++) {
         const json_t *value = json_object_get(json, space->axes[axis].name);
-        if (!lookup_find(&space->lookups[axis], value, &config[axis]))
+        if (!find(&space->lookups[axis], value_from_json_scalar(value), &config[axis]))
             return false;
     }
     return space_contains(space, config);
+}
+
+bool space_from_json(const struct space *space, const json_t *json, uint32_t *config)
+{
+    return find_config(space, json, lookup_find, config);
+}
+
+bool space_from_foreign_json(const struct space *space, const json_t *json, uint32_t *config)
+{
+    return find_config(space, json, lookup_find_equal, config);
 }

@@ -100,3 +100,6 @@ void space_values(const struct space *space, const uint32_t *config, struct valu
 /* A new object from names to values; and back, false if that configuration is not in the space. */
 json_t *space_to_json(const struct space *space, const uint32_t *config);
 bool space_from_json(const struct space *space, const json_t *json, uint32_t *config);
+
+/* The same for another program's JSON, which may write 2.0 as 2, or 2 as 2.0. */
+bool space_from_foreign_json(const struct space *space, const json_t *json, uint32_t *config);

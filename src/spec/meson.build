@@ -4,6 +4,7 @@ core_sources += files(
   'device_values.c',
   'digest.c',
   'encoding.c',
+  'files.c',
   'formula.c',
   'given.c',
   'json_tree.c',

@@ -93,3 +93,14 @@ struct node *overrides_find(const struct reader *reader, const char *name)
             return reader->sets[k].value;
     return NULL;
 }
+
+bool spec_sets_parameter(const struct spec *spec, const char *set)
+{
+    const char *name = set + strspn(set, " ");
+    size_t length = strcspn(name, " =");
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        if (strlen(spec->parameters[k].name) == length &&
+            strncmp(spec->parameters[k].name, name, length) == 0)
+            return true;
+    return false;
+}

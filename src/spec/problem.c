@@ -94,6 +94,7 @@ static bool list_values(struct lister *lister, const struct formula *formula, co
     return true;
 }
 
+/* `default: 2` stands for 2.0 too, unless 2 is also listed. */
 static bool find_default(struct lister *lister, const struct spec_parameter *parameter,
                          struct axis *axis)
 {
@@ -101,12 +102,14 @@ static bool find_default(struct lister *lister, const struct spec_parameter *par
     if (!formula_eval(&parameter->default_value, lister->slots, lister->arena, &wanted,
                       lister->error))
         return false;
+    bool found = false;
     for (size_t k = 0; k < axis->count; k++)
-        if (value_equal(axis->values[k], wanted)) {
+        if (value_equal(axis->values[k], wanted) &&
+            (!found || value_same(axis->values[k], wanted))) {
             axis->default_index = k;
-            return true;
+            found = true;
         }
-    return parameter->values_replaced ||
+    return found || parameter->values_replaced ||
            place_error(parameter->default_value.place, lister->error,
                        "the default of '%.80s' is not among its values, %.200s", parameter->name,
                        parameter->values.text);
@@ -188,6 +191,34 @@ bool problem_list(struct arena *arena, const struct spec *spec, const struct dev
     *problems = lister.problems;
     *count = lister.count;
     return listed;
+}
+
+const struct problem *problem_at(struct arena *arena, const struct spec *spec,
+                                 const struct device_info *device, const json_t *values)
+{
+    const struct spec_problem *first = &spec->problems[0];
+    if (json_object_size(values) != first->count || (spec->uses_device && !device))
+        return NULL;
+    struct error has_no_values;
+    struct lister lister = {arena, arena->held, spec, .error = &has_no_values};
+    lister.slots = arena_alloc(arena, spec->scope.count, sizeof *lister.slots);
+    if (device)
+        device_values_bind(arena, spec, device, lister.slots);
+    size_t *value_slots = arena_alloc(arena, first->count, sizeof *value_slots);
+    for (size_t k = 0; k < first->count; k++) {
+        const json_t *value = json_object_get(values, first->values[k].name);
+        if (!value)
+            return NULL;
+        value_slots[k] = first->values[k].slot;
+        lister.slots[value_slots[k]] = value_from_json(arena, value);
+    }
+    struct axis *axes = arena_alloc(arena, spec->parameter_count, sizeof *axes);
+    for (size_t k = 0; k < spec->parameter_count; k++) {
+        axes[k].name = spec->parameters[k].name;
+        make_axis(&lister, &spec->parameters[k], &axes[k]);
+    }
+    struct problem problem = {spec, 0, lister.slots, value_slots, first->count, axes};
+    return arena_copy(arena, &problem, sizeof problem);
 }
 
 json_t *problem_to_json(const struct problem *problem)

@@ -24,6 +24,13 @@ struct problem {
 bool problem_list(struct arena *arena, const struct spec *spec, const struct device_info *device,
                   const struct problem **problems, size_t *count, struct error *error);
 
+/*
+ * The problem with these values, whether or not the spec lists it. NULL if the spec's problems have
+ * other names, or it needs a device. A parameter whose values cannot be listed there has none.
+ */
+const struct problem *problem_at(struct arena *arena, const struct spec *spec,
+                                 const struct device_info *device, const json_t *values);
+
 /* A new object of its values, by name. */
 json_t *problem_to_json(const struct problem *problem);
 

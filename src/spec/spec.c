@@ -59,6 +59,7 @@ static bool set_defaults(struct reader *reader, const struct node *root)
         arena_strndup(reader->arena, file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
     spec->problems = arena_alloc(reader->arena, 1, sizeof *spec->problems);
     spec->problem_count = 1;
+    spec->is_named = node_get(root, "name");
     spec->compares_with_baseline = true;
     spec->search = (struct spec_search){.searcher = "auto", .searcher_place = root->place};
     spec->timing = DEFAULT_TIMING;

@@ -190,6 +190,12 @@ struct spec_validator {
     enum norm { NORM_NONE, NORM_L1, NORM_L2 } norm;
 };
 
+/* Such a reference is the user's own program, and may depend on anything. */
+static inline bool spec_runs_on_host(const struct spec_validator *validator)
+{
+    return validator->reference == REFERENCE_C || validator->reference == REFERENCE_COMMAND;
+}
+
 /* 0 stands for a budget that is left out. */
 struct spec_search {
     const char *searcher; /* "command" with a `command` */
@@ -253,6 +259,7 @@ struct spec_observed {
 struct spec {
     struct arena arena;
     const char *path, *folder, *name;
+    bool is_named;              /* by the key `name`, and not after its file */
     struct spec_texts warnings; /* each reads "FILE:LINE:COLUMN: warning: ..." */
 
     /* Derived values, scalars and metrics are the names that have definitions. */
@@ -320,6 +327,9 @@ struct spec *spec_load(struct snapshot *snapshot, const char *path,
                        const struct spec_overrides *overrides, struct error *error);
 void spec_free(struct spec *spec);
 
+/* Whether a `--set` text, NAME=VALUE, is for one of the parameters. */
+bool spec_sets_parameter(const struct spec *spec, const char *set);
+
 /* The slot of a name, or SPEC_NONE. */
 size_t spec_find(const struct spec *spec, const char *name);
 
@@ -328,3 +338,10 @@ bool spec_validates(const struct spec *spec, size_t argument); /* by one of its 
 /* Calls `visit` for every step, in written order, nested ones included. */
 void spec_steps_visit(const struct spec_steps *steps,
                       void (*visit)(const struct spec_step *step, void *context), void *context);
+
+/*
+ * Calls `visit` for each file of a fill or a reference, as it is written, and for each word of a
+ * reference's command, which may name one.
+ */
+void spec_visit_data_files(const struct spec *spec,
+                           void (*visit)(const char *written, void *context), void *context);

@@ -15,8 +15,8 @@ static bool writes_a_real(const char *text)
     return strstr(text, "float(");
 }
 
-static bool asks_for_reals(struct arena *arena, const struct spec *spec,
-                           const struct formula *formula, const struct value *slots)
+bool whole_stays_real(struct arena *arena, const struct spec *spec, const struct formula *formula,
+                      const struct value *slots)
 {
     bool *used = arena_alloc(arena, spec->scope.count, sizeof *used);
     expr_mark_names_transitively(formula->expr, used);
@@ -41,7 +41,7 @@ struct value whole_as_integers(struct arena *arena, const struct spec *spec,
             return value;
         reals += items[k].kind == VALUE_REAL;
     }
-    if (!reals || asks_for_reals(arena, spec, formula, slots))
+    if (!reals || whole_stays_real(arena, spec, formula, slots))
         return value;
     struct value *integers = arena_copy(arena, items, count * sizeof *items);
     for (size_t k = 0; k < count; k++)

@@ -13,3 +13,7 @@
 struct value whole_as_integers(struct arena *arena, const struct spec *spec,
                                const struct formula *formula, const struct value *slots,
                                struct value value);
+
+/* The second of those conditions. */
+bool whole_stays_real(struct arena *arena, const struct spec *spec, const struct formula *formula,
+                      const struct value *slots);

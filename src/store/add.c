@@ -51,7 +51,7 @@ static void make_current(struct batch *batch, int64_t id, struct hash key, doubl
         database,
         "INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)"
         " VALUES (?1, ?2, ?3, ?2, ?4) ON CONFLICT (revision_id, config_key)"
-        " DO UPDATE SET measurement_id = ?2, cost = ?4",
+        " DO UPDATE SET measurement_id = ?2, cost = ?4, excluded = 0",
         WITH(SQL_INTEGER(batch->revision), SQL_INTEGER(id), SQL_HASH(key), SQL_REAL(cost)));
 }
 
@@ -119,7 +119,8 @@ static int64_t restore_previous(struct database *database, int64_t revision, int
         database,
         "SELECT m.id FROM kt_current AS c CROSS JOIN kt_measurement AS m"
         " ON m.id >= c.first_id AND +m.revision_id = c.revision_id AND +m.config_key = c.config_key"
-        " WHERE c.revision_id = ? AND c.first_id = ? AND NOT m.retracted AND m.phase != 'check'"
+        " WHERE c.revision_id = ? AND c.first_id = ? AND NOT m.retracted "
+        " AND (m.phase != 'check' OR m.decisive)"
         " ORDER BY m.measured_at DESC, m.id DESC LIMIT 1",
         WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id)));
     if (!previous) {
@@ -159,5 +160,42 @@ bool store_retract(struct store *store, int64_t measurement, struct error *error
     if (!revision)
         database_fail(database, SQLITE_MISUSE, "no such measurement");
     stop_counting(database, revision, measurement);
+    return store_commit(store, error);
+}
+
+bool store_count_check(struct store *store, int64_t revision, const struct measurement *row,
+                       struct error *error)
+{
+    struct database *database = store->database;
+    struct hash key = encode_identity(row->config);
+    database_begin(database);
+    bool has_passed = database_run(
+        database,
+        "SELECT 1" FROM_CURRENT " WHERE c.revision_id = ? AND c.config_key = ? AND m.status = 'ok'",
+        WITH(SQL_INTEGER(revision), SQL_HASH(key)));
+    if (row->status != STATUS_OK || !has_passed) {
+        database_run(database, "UPDATE kt_measurement SET decisive = 1 WHERE id = ?",
+                     WITH(SQL_INTEGER(row->id)));
+        make_current(&(struct batch){database, .revision = revision}, row->id, key, NAN);
+        database_run(database,
+                     "UPDATE kt_current SET cost = (SELECT iif(maximize, -objective, objective)"
+                     " FROM kt_row WHERE id = ?3) WHERE revision_id = ?1 AND config_key = ?2",
+                     WITH(SQL_INTEGER(revision), SQL_HASH(key), SQL_INTEGER(row->id)));
+        front_rebuild(database, revision);
+    }
+    return store_commit(store, error);
+}
+
+bool store_exclude(struct store *store, int64_t revision, const json_t *measurements,
+                   struct error *error)
+{
+    struct database *database = store->database;
+    database_begin(database);
+    if (database_run(database,
+                     "UPDATE kt_current SET excluded = NOT excluded WHERE revision_id = ?"
+                     " AND excluded != (measurement_id IN (SELECT value FROM json_each(?)))"
+                     " RETURNING 1",
+                     WITH(SQL_INTEGER(revision), SQL_JSON(measurements))))
+        front_rebuild(database, revision);
     return store_commit(store, error);
 }

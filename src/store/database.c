@@ -171,6 +171,15 @@ double column_real(sqlite3_stmt *query, int column)
     return is_null(query, column) ? NAN : sqlite3_column_double(query, column);
 }
 
+struct hash column_hash(sqlite3_stmt *query, int column)
+{
+    struct hash hash = {0};
+    const void *bytes = sqlite3_column_blob(query, column);
+    if (sqlite3_column_bytes(query, column) == sizeof hash)
+        memcpy(&hash, bytes, sizeof hash);
+    return hash;
+}
+
 json_t *column_json(struct database *database, sqlite3_stmt *query, int column)
 {
     if (is_null(query, column))

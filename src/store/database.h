@@ -64,4 +64,5 @@ void database_close(struct database *database);
 const char *column_text(sqlite3_stmt *query, int column) NEVER_NULL; /* "" for NULL */
 char *column_text_copy(sqlite3_stmt *query, int column);             /* NULL for NULL */
 double column_real(sqlite3_stmt *query, int column);                 /* NAN for NULL */
+struct hash column_hash(sqlite3_stmt *query, int column);            /* zero for NULL */
 json_t *column_json(struct database *database, sqlite3_stmt *query, int column);

@@ -1,8 +1,8 @@
 #include "store/encode.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int append(const char *bytes, size_t size, void *out)
 {
@@ -77,29 +77,15 @@ static struct hash object_identity(const json_t *object)
     return sum;
 }
 
-static bool as_integer(const json_t *json, int64_t *integer)
-{
-    if (json_is_real(json)) {
-        double real = json_real_value(json);
-        if (real != trunc(real) || real < -0x1p63 || real >= 0x1p63)
-            return false;
-        *integer = (int64_t)real;
-        return true;
-    }
-    *integer = json_is_integer(json) ? json_integer_value(json) : json_is_true(json);
-    return json_is_integer(json) || json_is_boolean(json);
-}
-
 struct hash encode_identity(const json_t *json)
 {
     struct hash hash = {0};
-    int64_t integer;
     if (!json || json_is_object(json)) {
         hash.low = 'o';
         hash_add_hash(&hash, object_identity(json));
-    } else if (as_integer(json, &integer)) {
+    } else if (json_is_integer(json) || json_is_boolean(json)) {
         hash.low = 'i';
-        hash_add_number(&hash, (uint64_t)integer);
+        hash_add_number(&hash, (uint64_t)json_integer_value(json) + json_is_true(json));
     } else if (json_is_real(json)) {
         double real = json_real_value(json);
         hash.low = 'r';
@@ -113,4 +99,28 @@ struct hash encode_identity(const json_t *json)
             hash_add_hash(&hash, encode_identity(json_array_get(json, k)));
     }
     return hash;
+}
+
+/* Unlike a double, this holds any integer. */
+static long double number_of(const json_t *json)
+{
+    return json_is_integer(json) ? (long double)json_integer_value(json)
+                                 : json_real_value(json) + json_is_true(json);
+}
+
+int encode_compare(const json_t *a, const json_t *b)
+{
+    if (json_is_string(a) && json_is_string(b))
+        return strcmp(json_string_value(a), json_string_value(b));
+    if (json_is_string(a) || json_is_string(b))
+        return json_is_string(a) ? 1 : -1;
+    int order = 0;
+    for (void *at = json_object_iter((json_t *)a); at && !order;
+         at = json_object_iter_next((json_t *)a, at))
+        order = encode_compare(json_object_iter_value(at),
+                               json_object_get(b, json_object_iter_key(at)));
+    for (size_t k = 0; !order && k < json_array_size(a); k++)
+        order = encode_compare(json_array_get(a, k), json_array_get(b, k));
+    order = order ? order : (number_of(a) > number_of(b)) - (number_of(a) < number_of(b));
+    return order ? order : json_is_real(b) - json_is_real(a);
 }

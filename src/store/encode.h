@@ -9,5 +9,12 @@
 /* Appends compact JSON, with keys in their order and reals in the fewest digits that are exact. */
 void encode_json(struct strbuf *out, const json_t *json);
 
-/* The same for any order of keys, and for 1, 1.0 and true. NULL counts as an empty object. */
+/* The same for any order of keys, and for 1 and true, but not for 1.0, which compiles to
+ * another program. NULL counts as an empty object. */
 struct hash encode_identity(const json_t *json);
+
+/*
+ * An order for output: numbers by size and before text, a real before the integer that equals it,
+ * and objects by their values, in the first one's order.
+ */
+int encode_compare(const json_t *a, const json_t *b);

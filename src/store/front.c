@@ -117,10 +117,11 @@ void front_rebuild(struct database *database, int64_t revision)
 {
     database_run(database, "DELETE FROM kt_front WHERE revision_id = ?",
                  WITH(SQL_INTEGER(revision)));
-    sqlite3_stmt *query = database_query(database,
-                                         "SELECT m.id, m.costs" FROM_CURRENT
-                                         " WHERE c.revision_id = ? AND m.costs IS NOT NULL",
-                                         WITH(SQL_INTEGER(revision)));
+    sqlite3_stmt *query =
+        database_query(database,
+                       "SELECT m.id, m.costs" FROM_CURRENT
+                       " WHERE c.revision_id = ? AND m.costs IS NOT NULL AND NOT c.excluded",
+                       WITH(SQL_INTEGER(revision)));
     struct arena arena = {0};
     struct point *points = NULL;
     size_t count = 0;

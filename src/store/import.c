@@ -52,11 +52,8 @@ static struct mark *read_marks(struct database *database, const struct store_rev
              SQL_HASH(problem), SQL_HASH(revision->key)));
     struct mark *marks = NULL;
     while (database_next(database, query)) {
-        struct hash config = {0};
-        const void *key = sqlite3_column_blob(query, 0);
-        if (sqlite3_column_bytes(query, 0) == sizeof config)
-            memcpy(&config, key, sizeof config);
-        struct mark mark = make_mark(config, column_text(query, 1), column_real(query, 2), 0);
+        struct mark mark =
+            make_mark(column_hash(query, 0), column_text(query, 1), column_real(query, 2), 0);
         ARRAY_PUSH(marks, *count, mark);
     }
     return marks;

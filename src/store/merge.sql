@@ -11,8 +11,8 @@ ON CONFLICT (key) DO UPDATE SET finished_at = coalesce(finished_at, excluded.fin
 CREATE TEMP TABLE run_map (theirs INTEGER PRIMARY KEY, ours INTEGER);
 INSERT INTO run_map SELECT o.id, r.id FROM other.kt_run AS o JOIN main.kt_run AS r USING (key);
 
-INSERT OR IGNORE INTO kt_target (name_id, backend, device, problem_key, problem)
-SELECT n.id, t.backend, t.device, t.problem_key, t.problem
+INSERT OR IGNORE INTO kt_target (name_id, backend, device, shape, problem_key, problem)
+SELECT n.id, t.backend, t.device, t.shape, t.problem_key, t.problem
 FROM other.kt_target AS t JOIN other.kt_name AS o ON o.id = t.name_id
 JOIN main.kt_name AS n ON n.name = o.name ORDER BY t.id;
 
@@ -22,13 +22,12 @@ INSERT INTO target_map SELECT o.id, t.id,
     != (SELECT key FROM main.kt_revision WHERE id = t.shown_revision_id)
 FROM other.kt_target AS o JOIN other.kt_name AS their_name ON their_name.id = o.name_id
 JOIN main.kt_name AS n ON n.name = their_name.name
-JOIN main.kt_target AS t ON (t.name_id, t.backend, t.device, t.problem_key)
-                          = (n.id, o.backend, o.device, o.problem_key);
+JOIN main.kt_target AS t ON (t.name_id, t.problem_key, t.backend, t.device, t.shape)
+    = (n.id, o.problem_key, o.backend, o.device, o.shape);
 
 -- A revision that has been tuned here keeps its objective.
-INSERT INTO kt_revision (target_id, key, device_info, objective, maximize, objectives, scoring,
-                         tuned_at)
-SELECT t.ours, key, device_info, objective, maximize, objectives, scoring, tuned_at
+INSERT INTO kt_revision (target_id, key, device_info, objective, maximize, objectives, scoring, tuned_at, reference)
+SELECT t.ours, key, device_info, objective, maximize, objectives, scoring, tuned_at, reference
 FROM other.kt_revision AS r JOIN target_map AS t ON t.theirs = r.target_id WHERE true ORDER BY r.id
 ON CONFLICT (target_id, key) DO UPDATE SET
     objective = iif(tuned_at IS NULL, excluded.objective, objective),
@@ -54,8 +53,9 @@ FROM other.kt_column AS c JOIN revision_map AS r ON r.theirs = c.revision_id ORD
 
 INSERT OR IGNORE INTO kt_content (key, bytes) SELECT key, bytes FROM other.kt_content;
 
-INSERT OR IGNORE INTO kt_build (revision_id, run_id, spec_path, overrides)
-SELECT r.ours, run.ours, spec_path, overrides FROM other.kt_build AS b
+INSERT OR IGNORE INTO kt_build (
+    revision_id, run_id, spec_path, overrides, spec_route, spec_file, files_key)
+SELECT r.ours, run.ours, spec_path, overrides, spec_route, spec_file, files_key FROM other.kt_build AS b
 JOIN revision_map AS r ON r.theirs = b.revision_id JOIN run_map AS run ON run.theirs = b.run_id;
 
 INSERT OR IGNORE INTO kt_source (build_id, path, content_id)
@@ -75,11 +75,11 @@ LEFT JOIN main.kt_measurement AS m
     ON (m.revision_id, m.run_id, m.serial) = (r.ours, run.ours, o.serial);
 
 INSERT INTO kt_measurement (id, revision_id, run_id, serial, retracted, config_key, phase, status,
-    time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, measured_at,
-    message)
+    time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, measured_at, message,
+    decisive)
 SELECT map.ours, r.ours, run.ours, serial, retracted, config_key, phase, status,
     time_ms, compile_ms, iif(r.same_objective, objective, NULL), iif(r.same_scoring, costs, NULL),
-    config, metrics, observed, device_uuid, measured_at, message
+    config, metrics, observed, device_uuid, measured_at, message, decisive
 FROM row_map AS map JOIN other.kt_measurement AS o ON o.id = map.theirs
 JOIN revision_map AS r ON r.theirs = o.revision_id JOIN run_map AS run ON run.theirs = o.run_id
 WHERE map.is_new;
@@ -90,6 +90,9 @@ FROM row_map AS map JOIN other.kt_sample AS s ON s.measurement_id = map.theirs W
 
 UPDATE kt_measurement SET retracted = 1 WHERE id IN (
     SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.retracted);
+
+UPDATE kt_measurement SET decisive = 1 WHERE id IN (
+    SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.decisive);
 
 -- The next run on such a revision scores all its rows again.
 UPDATE kt_revision SET scoring = NULL WHERE id IN (
@@ -109,6 +112,6 @@ SELECT revision_id, first_id, config_key, id, cost FROM (
         row_number() OVER (config ORDER BY status = 'ok' AND m.objective IS NULL,
                                            measured_at DESC, m.id DESC) AS age
     FROM main.kt_measurement AS m JOIN main.kt_revision AS r ON r.id = m.revision_id
-    WHERE r.id IN (SELECT ours FROM revision_map) AND NOT retracted AND phase != 'check'
+    WHERE r.id IN (SELECT ours FROM revision_map) AND NOT retracted AND (phase != 'check' OR decisive)
     WINDOW config AS (PARTITION BY revision_id, config_key))
 WHERE age = 1;

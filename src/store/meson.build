@@ -1,6 +1,7 @@
 core_dependencies += dependency('sqlite3', version: '>=3.37')
 core_sources += files(
   'add.c',
+  'catalog.c',
   'columns.c',
   'connection.c',
   'database.c',
@@ -14,7 +15,7 @@ core_sources += files(
   'schema.c',
   'store.c',
 )
-core_sources += embed.process('schema_1.sql')
+core_sources += embed.process('schema_1.sql', 'schema_2.sql')
 core_sources += files('import.c')
 core_sources += files('relatives.c')
 core_sources += files('survey.c')

@@ -41,16 +41,22 @@ bool store_visit_failures(struct store *store, int64_t revision,
                       revision, visit, context, error);
 }
 
-static bool collect_rows(struct database *database, sqlite3_stmt *query, struct measurement **rows,
+static bool collect_rows(struct database *database, sqlite3_stmt *query,
+                         const struct row_filter *filter, size_t limit, struct measurement **rows,
                          size_t *count, struct error *error)
 {
     *rows = NULL;
     *count = 0;
     struct measurement row;
-    while (row_next(database, query, &row)) {
+    while (*count < limit && row_next(database, query, &row)) {
+        if (filter && !filter->accepts(&row, filter->context)) {
+            measurement_release(&row);
+            continue;
+        }
         row_read_samples(database, &row);
         ARRAY_PUSH(*rows, *count, row);
     }
+    sqlite3_reset(query);
     if (database_check(database, error))
         return true;
     measurements_free(*rows, *count);
@@ -59,19 +65,31 @@ static bool collect_rows(struct database *database, sqlite3_stmt *query, struct 
     return false;
 }
 
-bool store_leaders(struct store *store, int64_t revision, size_t limit,
-                   struct measurement **leaders, size_t *count, struct error *error)
+bool store_leaders(struct store *store, int64_t revision, const struct row_filter *filter,
+                   size_t limit, struct measurement **leaders, size_t *count, struct error *error)
 {
-    sqlite3_stmt *query = database_query(store->database,
-                                         "SELECT " ROW_WHOLE FROM_CURRENT
-                                         " WHERE c.revision_id = ? AND c.cost IS NOT NULL"
-                                         " ORDER BY c.cost, c.first_id LIMIT ?",
-                                         WITH(SQL_INTEGER(revision), SQL_INTEGER(limit)));
-    return collect_rows(store->database, query, leaders, count, error);
+    struct database *database = store->database;
+    sqlite3_stmt *query = database_query(
+        database,
+        "SELECT " ROW_WHOLE FROM_CURRENT " WHERE c.revision_id = ?"
+        " AND c.cost IS NOT NULL AND (? OR NOT c.excluded) ORDER BY c.cost, c.first_id",
+        WITH(SQL_INTEGER(revision), SQL_INTEGER(filter && filter->sees_excluded)));
+    return collect_rows(database, query, filter, limit, leaders, count, error);
 }
 
-bool store_front(struct store *store, int64_t revision, struct measurement **front, size_t *count,
-                 struct error *error)
+bool store_leader(struct store *store, int64_t revision, const struct row_filter *filter,
+                  struct measurement *leader, struct error *error)
+{
+    struct measurement *rows;
+    size_t count;
+    bool ok = store_leaders(store, revision, filter, 1, &rows, &count, error);
+    *leader = count ? rows[0] : (struct measurement){0};
+    free(rows);
+    return ok;
+}
+
+bool store_front(struct store *store, int64_t revision, const struct row_filter *filter,
+                 struct measurement **front, size_t *count, struct error *error)
 {
     sqlite3_stmt *query =
         database_query(store->database,
@@ -80,7 +98,7 @@ bool store_front(struct store *store, int64_t revision, struct measurement **fro
                        " CROSS JOIN kt_current AS c USING (revision_id, config_key)"
                        " WHERE f.revision_id = ? ORDER BY c.cost, c.first_id",
                        WITH(SQL_INTEGER(revision)));
-    return collect_rows(store->database, query, front, count, error);
+    return collect_rows(store->database, query, filter, SIZE_MAX, front, count, error);
 }
 
 bool store_find(struct store *store, int64_t revision, const json_t *config,
@@ -93,29 +111,10 @@ bool store_find(struct store *store, int64_t revision, const json_t *config,
                                          WITH(SQL_INTEGER(revision), SQL_HASH(key)));
     struct measurement *rows;
     size_t count;
-    bool ok = collect_rows(store->database, query, &rows, &count, error);
+    bool ok = collect_rows(store->database, query, NULL, 1, &rows, &count, error);
     *measurement = count ? rows[0] : (struct measurement){0};
     free(rows);
     return ok;
-}
-
-bool store_find_revision(struct store *store, const char *name, struct hash key, int64_t *id,
-                         bool *is_shown, struct error *error)
-{
-    sqlite3_stmt *query =
-        database_query(store->database,
-                       "SELECT r.id, r.id IS t.shown_revision_id FROM kt_name AS n"
-                       " JOIN kt_target AS t ON t.name_id = n.id"
-                       " JOIN kt_revision AS r ON r.target_id = t.id"
-                       " WHERE n.name = ? AND r.key = ?",
-                       WITH(SQL_TEXT(name), SQL_HASH(key)));
-    *id = 0;
-    *is_shown = false;
-    while (database_next(store->database, query)) {
-        *id = sqlite3_column_int64(query, 0);
-        *is_shown = sqlite3_column_int(query, 1);
-    }
-    return database_check(store->database, error);
 }
 
 /* A row with a cost is ok, which spares reading most of them. */
@@ -178,34 +177,17 @@ static json_t *rows_json(struct database *database, sqlite3_stmt *query, struct 
     return NULL;
 }
 
-json_t *store_best(struct store *store, const char *name, const char *backend, const char *device,
-                   struct error *error)
+json_t *store_row_json(struct store *store, int64_t measurement, struct error *error)
 {
-    sqlite3_stmt *query = database_query(store->database,
-                                         "SELECT * FROM best WHERE (?1 IS NULL OR name = ?1)"
-                                         " AND (?2 IS NULL OR backend = ?2 COLLATE NOCASE)"
-                                         " AND (?3 IS NULL OR instr(lower(device), lower(?3)))",
-                                         WITH(SQL_TEXT(name), SQL_TEXT(backend), SQL_TEXT(device)));
-    return rows_json(store->database, query, error);
-}
-
-json_t *store_last_winners(struct store *store, const char *name, const char *backend,
-                           struct error *error)
-{
-    sqlite3_stmt *query = database_query(
-        store->database,
-        "SELECT m.*, m.revision_id = t.shown_revision_id AS is_shown"
-        " FROM kt_name AS n CROSS JOIN kt_target AS t ON t.name_id = n.id"
-        " CROSS JOIN kt_row AS m ON m.id = (SELECT measurement_id FROM kt_current"
-        " WHERE cost IS NOT NULL AND revision_id = (SELECT id FROM kt_revision AS r"
-        " WHERE target_id = t.id AND EXISTS"
-        " (SELECT 1 FROM kt_current WHERE revision_id = r.id AND cost IS NOT NULL)"
-        " ORDER BY id IN (SELECT shown_revision_id FROM kt_target) DESC, tuned_at DESC, id DESC"
-        " LIMIT 1)"
-        " ORDER BY cost, first_id LIMIT 1)"
-        " WHERE n.name = ? AND t.backend = ? COLLATE NOCASE ORDER BY t.id",
-        WITH(SQL_TEXT(name), SQL_TEXT(backend)));
-    return rows_json(store->database, query, error);
+    sqlite3_stmt *query = database_query(store->database, "SELECT * FROM kt_row WHERE id = ?",
+                                         WITH(SQL_INTEGER(measurement)));
+    json_t *rows = rows_json(store->database, query, error);
+    json_t *row = json_incref(json_array_get(rows, 0));
+    if (rows && !row)
+        error_format(error, ERROR_MACHINE, "the database %s has no measurement %lld",
+                     store->database->path, (long long)measurement);
+    json_decref(rows);
+    return row;
 }
 
 #define DECLARED_NAMES(kind)                                                                       \
@@ -229,69 +211,4 @@ json_t *store_describe(struct store *store, int64_t revision, struct error *erro
                      store->database->path, (long long)revision);
     json_decref(rows);
     return description;
-}
-
-/* The query gives a build's id, spec_path and overrides, and when its run started. */
-static bool read_build(struct database *database, sqlite3_stmt *query, struct store_build *build,
-                       struct error *error)
-{
-    *build = (struct store_build){.sources.sealed = true};
-    int64_t id = 0;
-    while (database_next(database, query)) {
-        id = sqlite3_column_int64(query, 0);
-        build->spec_path = column_text_copy(query, 1);
-        build->overrides = column_json(database, query, 2);
-        build->started_at = column_text_copy(query, 3);
-    }
-    query = database_query(database,
-                           "SELECT s.path, c.bytes FROM kt_source AS s"
-                           " JOIN kt_content AS c ON c.id = s.content_id"
-                           " WHERE s.build_id = ? ORDER BY s.rowid",
-                           WITH(SQL_INTEGER(id)));
-    while (database_next(database, query)) {
-        const char *text = column_text(query, 1);
-        snapshot_add(&build->sources, column_text(query, 0), text,
-                     (size_t)sqlite3_column_bytes(query, 1));
-    }
-    if (database_check(database, error))
-        return true;
-    store_build_release(build);
-    return false;
-}
-
-bool store_read_build(struct store *store, int64_t measurement, struct store_build *build,
-                      struct error *error)
-{
-    sqlite3_stmt *query = database_query(
-        store->database,
-        "SELECT b.id, b.spec_path, b.overrides, r.started_at FROM kt_measurement AS m"
-        " JOIN kt_build AS b USING (revision_id, run_id)"
-        " JOIN kt_run AS r ON r.id = b.run_id WHERE m.id = ?",
-        WITH(SQL_INTEGER(measurement)));
-    return read_build(store->database, query, build, error);
-}
-
-/* Newest by the clock, as ids follow the order of merging. A check is a run without a searcher. */
-bool store_read_tuning(struct store *store, int64_t revision, size_t age, struct store_build *build,
-                       struct error *error)
-{
-    sqlite3_stmt *query = database_query(
-        store->database,
-        "SELECT b.id, b.spec_path, b.overrides, max(r.started_at) AS latest FROM kt_build AS b"
-        " JOIN kt_run AS r ON r.id = b.run_id"
-        " JOIN kt_source AS s ON s.build_id = b.id AND s.path = b.spec_path"
-        " WHERE b.revision_id = ?1 AND (r.searcher IS NOT NULL OR EXISTS (SELECT 1"
-        " FROM kt_measurement WHERE revision_id = ?1 AND run_id = r.id AND phase != 'check'))"
-        " GROUP BY s.content_id ORDER BY latest DESC, r.id DESC LIMIT 1 OFFSET ?2",
-        WITH(SQL_INTEGER(revision), SQL_INTEGER(age)));
-    return read_build(store->database, query, build, error);
-}
-
-void store_build_release(struct store_build *build)
-{
-    snapshot_release(&build->sources);
-    free(build->spec_path);
-    free(build->started_at);
-    json_decref(build->overrides);
-    *build = (struct store_build){0};
 }

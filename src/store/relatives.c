@@ -9,10 +9,12 @@ bool store_relatives(struct store *store, const struct store_revision *present, 
                      struct relative *relatives, size_t *count, struct error *error)
 {
     struct hash problem = encode_identity(present->problem);
+    struct device_shape shape = device_info_shape(present->device_info);
     sqlite3_stmt *query = database_query(
         store->database,
         "SELECT r.id, t.problem_key = ?3 AS same_problem,"
-        " t.backend = coalesce(?4, '') AND t.device = coalesce(?5, '') AS same_device,"
+        " t.backend = coalesce(?4, '') AND t.device = coalesce(?5, '')"
+        " AND t.shape = ?9 AS same_device,"
         " r.objective = ?6 AND r.maximize = ?7 AS same_objective"
         " FROM kt_name AS n CROSS JOIN kt_target AS t ON t.name_id = n.id"
         " CROSS JOIN kt_revision AS r ON r.target_id = t.id"
@@ -23,7 +25,7 @@ bool store_relatives(struct store *store, const struct store_revision *present, 
         " LIMIT 20)) = 20 DESC, same_device DESC, same_problem DESC, r.id DESC LIMIT ?8",
         WITH(SQL_TEXT(present->name), SQL_HASH(present->key), SQL_HASH(problem),
              SQL_TEXT(present->backend), SQL_TEXT(present->device), SQL_TEXT(present->objective),
-             SQL_INTEGER(present->maximize), SQL_INTEGER(limit)));
+             SQL_INTEGER(present->maximize), SQL_INTEGER(limit), SQL_TEXT(shape.text)));
     for (*count = 0; database_next(store->database, query); ++*count)
         relatives[*count] =
             (struct relative){sqlite3_column_int64(query, 0), sqlite3_column_int(query, 1),

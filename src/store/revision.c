@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/utf8.h"
 #include "store/columns.h"
 #include "store/encode.h"
@@ -45,14 +46,16 @@ static int64_t find_or_add_target(struct database *database, const struct store_
                                 " ON CONFLICT (name) DO UPDATE SET name = name RETURNING id",
                                 WITH(SQL_TEXT(revision->name)));
     struct hash problem_key = encode_identity(revision->problem);
+    struct device_shape shape = device_info_shape(revision->device_info);
     return database_run(
         database,
-        "INSERT INTO kt_target (name_id, backend, device, problem_key, problem)"
-        " VALUES (?, coalesce(?, ''), coalesce(?, ''), ?, coalesce(?, '{}'))"
-        " ON CONFLICT (name_id, backend, device, problem_key) DO UPDATE SET problem = problem"
+        "INSERT INTO kt_target (name_id, backend, device, shape, problem_key, problem)"
+        " VALUES (?, coalesce(?, ''), coalesce(?, ''), ?, ?, coalesce(?, '{}'))"
+        " ON CONFLICT (name_id, problem_key, backend, device, shape) DO UPDATE SET problem = "
+        "problem"
         " RETURNING id",
         WITH(SQL_INTEGER(name), SQL_TEXT(revision->backend), SQL_TEXT(revision->device),
-             SQL_HASH(problem_key), SQL_JSON(revision->problem)));
+             SQL_TEXT(shape.text), SQL_HASH(problem_key), SQL_JSON(revision->problem)));
 }
 
 static int64_t find_or_add(struct database *database, const struct store_revision *revision)
@@ -62,41 +65,66 @@ static int64_t find_or_add(struct database *database, const struct store_revisio
     int64_t id = database_run(
         database,
         "INSERT INTO kt_revision (target_id, key, device_info, objective, maximize, objectives,"
-        " scoring) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        " scoring, reference) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, zeroblob(16)))"
         " ON CONFLICT (target_id, key) DO UPDATE SET key = key RETURNING id",
         WITH(SQL_INTEGER(target), SQL_HASH(revision->key), SQL_JSON(device),
              SQL_TEXT(objective_of(revision)), SQL_INTEGER(revision->maximize),
-             SQL_JSON(revision->objectives), SQL_HASH(revision->scoring)));
+             SQL_JSON(revision->objectives), SQL_HASH(revision->scoring),
+             SQL_HASH(revision->reference)));
     json_decref(device);
     return id;
 }
 
-static void add_source(struct database *database, int64_t build, const struct snapshot_file *file)
+static int64_t add_content(struct database *database, const char *bytes, size_t size)
 {
-    struct hash key = hash_of(file->text, file->size);
+    struct hash key = hash_of(bytes, size);
     int64_t content =
         database_run(database, "SELECT id FROM kt_content WHERE key = ?", WITH(SQL_HASH(key)));
-    if (!content)
-        content =
-            database_run(database, "INSERT INTO kt_content (key, bytes) VALUES (?, ?) RETURNING id",
-                         WITH(SQL_HASH(key), SQL_BLOB(file->text, file->size)));
-    database_run(
-        database, "INSERT OR IGNORE INTO kt_source (build_id, path, content_id) VALUES (?, ?, ?)",
-        WITH(SQL_INTEGER(build), SQL_BLOB(file->path, strlen(file->path)), SQL_INTEGER(content)));
+    return content ? content
+                   : database_run(database,
+                                  "INSERT INTO kt_content (key, bytes) VALUES (?, ?) RETURNING id",
+                                  WITH(SQL_HASH(key), SQL_BLOB(bytes, size)));
 }
 
-static void add_build(struct database *database, int64_t run, int64_t id,
+static struct binding path_binding(const char *path)
+{
+    return SQL_BLOB(path, path ? strlen(path) : 0);
+}
+
+static void add_source(struct database *database, int64_t build, const struct snapshot_file *file)
+{
+    int64_t content = add_content(database, file->text, file->size);
+    database_run(database,
+                 "INSERT OR IGNORE INTO kt_source (build_id, path, content_id) VALUES (?, ?, ?)",
+                 WITH(SQL_INTEGER(build), path_binding(file->path), SQL_INTEGER(content)));
+}
+
+/* A run's first build of a revision stands. */
+static void add_build(struct store *store, int64_t run, int64_t id,
                       const struct store_revision *revision)
 {
-    const char *path = revision->spec_path;
+    struct database *database = store->database;
+    char *file =
+        revision->spec_path && !revision->is_restored ? path_real(revision->spec_path) : NULL;
+    char *route = file ? path_route(store->connection.file, file) : NULL;
+    struct strbuf files = {0};
+    if (json_object_size(revision->files))
+        encode_json(&files, revision->files);
+    int64_t content = files.length ? add_content(database, files.data, files.length) : 0;
     int64_t build = database_run(
         database,
-        "INSERT INTO kt_build (revision_id, run_id, spec_path, overrides) VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (revision_id, run_id) DO UPDATE SET run_id = run_id RETURNING id",
-        WITH(SQL_INTEGER(id), SQL_INTEGER(run), SQL_BLOB(path, path ? strlen(path) : 0),
-             SQL_JSON(revision->overrides)));
-    for (size_t k = 0; revision->sources && k < revision->sources->count; k++)
+        "INSERT OR IGNORE INTO kt_build (revision_id, run_id, spec_path, overrides, spec_route,"
+        " spec_file, files_key) VALUES (?, ?, ?, ?, ?, ?, (SELECT key FROM kt_content WHERE id = "
+        "?))"
+        " RETURNING id",
+        WITH(SQL_INTEGER(id), SQL_INTEGER(run), path_binding(revision->spec_path),
+             SQL_JSON(revision->overrides), path_binding(route), path_binding(file),
+             SQL_INTEGER(content)));
+    for (size_t k = 0; build && revision->sources && k < revision->sources->count; k++)
         add_source(database, build, revision->sources->files[k]);
+    strbuf_release(&files);
+    free(route);
+    free(file);
 }
 
 static void score_rows(struct store *store, int64_t id, const struct store_revision *revision)
@@ -147,7 +175,8 @@ static bool would_hide_a_winner(struct database *database, int64_t id)
         database,
         "SELECT 1 FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id"
         " WHERE r.id = ? AND t.shown_revision_id != r.id AND EXISTS (SELECT 1"
-        " FROM kt_current WHERE revision_id = t.shown_revision_id AND cost IS NOT NULL)",
+        " FROM kt_current WHERE revision_id = t.shown_revision_id AND cost IS NOT NULL"
+        " AND NOT excluded)",
         WITH(SQL_INTEGER(id)));
 }
 
@@ -197,7 +226,7 @@ static bool begin(struct store *store, int64_t run, const struct store_revision 
 {
     database_begin(store->database);
     *id = find_or_add(store->database, revision);
-    add_build(store->database, run, *id, revision);
+    add_build(store, run, *id, revision);
     if (tuning) {
         score_again_if_changed(store, *id, revision);
         show(store, *id, revision);

@@ -2,11 +2,14 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-extern const char embedded_schema_1_sql[];
+#include "store/encode.h"
+
+extern const char embedded_schema_1_sql[], embedded_schema_2_sql[];
 
 /* Step k takes version k to k + 1. A step that has been released never changes. */
-static const char *const STEPS[] = {embedded_schema_1_sql};
+static const char *const STEPS[] = {embedded_schema_1_sql, embedded_schema_2_sql};
 
 enum { APPLICATION_ID = 0x6b74756e /* "ktun" */, VERSION = COUNT_OF(STEPS) };
 
@@ -45,8 +48,22 @@ bool schema_is_current(struct database *database)
     return read_version(database) == VERSION;
 }
 
+static void identity_function(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    json_t *json = json_loads((const char *)sqlite3_value_text(arguments[0]), JSON_ALLOW_NUL, NULL);
+    struct hash key = encode_identity(json);
+    if (json)
+        sqlite3_result_blob(context, xmemdup(&key, sizeof key), sizeof key, free);
+    else
+        sqlite3_result_error(context, "a row holds damaged JSON", -1);
+    json_decref(json);
+}
+
 bool schema_upgrade(struct database *database, struct error *error)
 {
+    sqlite3_create_function(database->handle, "kt_identity", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                            NULL, identity_function, NULL, NULL);
     database_begin(database);
     for (int64_t version = read_version(database); version < VERSION && !database->failure;
          version++) {

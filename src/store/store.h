@@ -40,6 +40,13 @@ bool store_begin_run(struct store *store, const struct store_run *run, int64_t *
                      struct error *error);
 bool store_end_run(struct store *store, int64_t id, struct error *error);
 
+/*
+ * What the database shows as the back end. They keep a recording from ever displacing a winner that
+ * ktune has validated, and a replay from displacing an import.
+ */
+#define BACKEND_OF_IMPORT "import"
+#define BACKEND_OF_REPLAY "replay"
+
 struct store_revision {
     struct hash key; /* with the name, it identifies the revision */
     const char *name;
@@ -57,6 +64,10 @@ struct store_revision {
     const struct snapshot *sources;
     const char *spec_path;
     const json_t *overrides;
+    const json_t *files; /* the hashes of other files that were read, by path; or NULL */
+    bool is_restored; /* from the database, so that it says nothing of the spec as it now stands */
+
+    struct hash reference; /* of what the command and C references gave; zero if none was run */
 
     const char *objective; /* the first one, as written */
     bool maximize;
@@ -88,20 +99,43 @@ bool store_begin_check(struct store *store, int64_t run, const struct store_revi
 bool store_add(struct store *store, int64_t run, int64_t revision, const char *device_uuid,
                struct measurement *measurements, size_t count, struct error *error);
 
+/*
+ * Makes a stored `check` row count, as one from a search does: a failure unseats its configuration,
+ * and a pass lets it ship. A pass does not displace an earlier one.
+ */
+bool store_count_check(struct store *store, int64_t revision, const struct measurement *row,
+                       struct error *error);
+
+/* Keeps just these rows, an array of ids, from the revision's leaders, `best` and `pareto`. */
+bool store_exclude(struct store *store, int64_t revision, const json_t *measurements,
+                   struct error *error);
+
 /* Hides a failure that turned out to be the device's. The configuration counts as not measured. */
 bool store_retract(struct store *store, int64_t measurement, struct error *error);
 
 /*
- * Visits the row that counts for each configuration of a revision, its newest `search` or `final`
- * one, in the order of first measurement. The rows come without samples, `observed` and `metrics`.
+ * Visits the row that counts for each configuration of a revision, its newest but for mere
+ * checks, in the order of first measurement. The rows come without samples, `observed` and
+ * `metrics`.
  */
 bool store_visit_current(struct store *store, int64_t revision,
                          void (*visit)(const struct measurement *measurement, void *context),
                          void *context, struct error *error);
 
+/* It sees each row without its samples. */
+struct row_filter {
+    bool (*accepts)(const struct measurement *row, void *context);
+    void *context;
+    bool sees_excluded; /* it takes the place of what store_exclude() was last told */
+};
+
 /*
- * The best `limit` of those rows that are ok and have an objective, best first, whole. Free them
- * with measurements_free().
+ * The best `limit` of those rows that are ok, have an objective and pass the filter, which may be
+ * NULL; best first, and whole. Free them with measurements_free().
  */
-bool store_leaders(struct store *store, int64_t revision, size_t limit,
-                   struct measurement **leaders, size_t *count, struct error *error);
+bool store_leaders(struct store *store, int64_t revision, const struct row_filter *filter,
+                   size_t limit, struct measurement **leaders, size_t *count, struct error *error);
+
+/* The first of them; zeroed if there is none. Release it. */
+bool store_leader(struct store *store, int64_t revision, const struct row_filter *filter,
+                  struct measurement *leader, struct error *error);

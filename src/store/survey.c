@@ -13,25 +13,6 @@ void store_end_survey(struct store *store)
     sqlite3_exec(store->database->handle, "ROLLBACK", NULL, NULL, NULL);
 }
 
-bool store_survey_revisions(struct store *store, const char *name, const char *backend,
-                            const char *device, int64_t **revisions, size_t *count,
-                            struct error *error)
-{
-    *revisions = NULL;
-    *count = 0;
-    sqlite3_stmt *query = database_query(
-        store->database,
-        "SELECT t.shown_revision_id FROM kt_target AS t JOIN kt_name AS n ON n.id = t.name_id"
-        " WHERE t.shown_revision_id IS NOT NULL AND (?1 IS NULL OR n.name = ?1)"
-        " AND (?2 IS NULL OR t.backend = ?2 COLLATE NOCASE)"
-        " AND (?3 IS NULL OR instr(lower(t.device), lower(?3)))"
-        " ORDER BY n.name, t.backend, t.device, t.id",
-        WITH(SQL_TEXT(name), SQL_TEXT(backend), SQL_TEXT(device)));
-    while (database_next(store->database, query))
-        ARRAY_PUSH(*revisions, *count, sqlite3_column_int64(query, 0));
-    return database_check(store->database, error);
-}
-
 bool store_survey_rows(struct store *store, int64_t revision,
                        void (*visit)(const struct measurement *row, struct debut debut,
                                      void *context),

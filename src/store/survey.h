@@ -7,14 +7,6 @@
 void store_begin_survey(struct store *store);
 void store_end_survey(struct store *store);
 
-/*
- * The revisions that the views show, in the order of `best`, including those with no winner. The
- * filter is as for store_best(). Free the array, even on failure.
- */
-bool store_survey_revisions(struct store *store, const char *name, const char *backend,
-                            const char *device, int64_t **revisions, size_t *count,
-                            struct error *error);
-
 /* When a configuration was first measured. */
 struct debut {
     int64_t run;

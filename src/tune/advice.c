@@ -110,7 +110,9 @@ static void gather(const json_t *config, double cost, void *context)
     uint32_t *row = arena_alloc(&gathering->advice->scratch, axis_count, size);
     bool tells = false;
     for (size_t k = 0; k < axis_count; k++) {
-        if (!lookup_find(&gathering->lookups[k], json_object_get(config, axes[k].name), &row[k]))
+        if (!lookup_find_equal(&gathering->lookups[k],
+                               value_from_json_scalar(json_object_get(config, axes[k].name)),
+                               &row[k]))
             row[k] = SEARCH_NO_INDEX;
         tells |= row[k] != SEARCH_NO_INDEX && axes[k].count > 1;
     }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "plan/plan.h"
 #include "plan/score.h"
 #include "tune/revision.h"
 
@@ -17,9 +16,34 @@ static const double ASKING_SECONDS = 0.001;  /* in a row, before the runner gets
 static const double THINKING_SECONDS = 0.01; /* between questions to a searcher that is not ready */
 static const double SILENCE_SECONDS = 120;
 
+/* Past a problem's share of the time, what is on the device has this long to finish. */
+static const double GRACE_SECONDS = 1;
+
+/* The final round's part of that share: a fifth, but no more than a few rounds take. */
+static const double FINAL_SHARE = 0.2, FINAL_SECONDS = 4, FINAL_RUNS = 100;
+
 static const struct spec *spec_of(const struct campaign *campaign)
 {
     return campaign->problem->spec;
+}
+
+static double budgeted_seconds(const struct campaign *campaign)
+{
+    return clock_seconds() - campaign->started_at - campaign->unbudgeted_seconds;
+}
+
+double campaign_seconds_left(const struct campaign *campaign)
+{
+    return campaign->keeps_to_time && campaign->seconds
+               ? campaign->seconds - budgeted_seconds(campaign)
+               : INFINITY;
+}
+
+/* A run's first measurement is always finished, so that each run gets further than the last. */
+static bool is_overdue(const struct campaign *campaign)
+{
+    return (campaign->progress.done || campaign->progress.stage == STAGE_FINAL) &&
+           !campaign->is_at_formers && campaign_seconds_left(campaign) < -GRACE_SECONDS;
 }
 
 static void report(struct campaign *campaign, const struct measurement *latest)
@@ -31,8 +55,8 @@ static void report(struct campaign *campaign, const struct measurement *latest)
         progress->seconds_left = progress->seconds * (double)(progress->planned - progress->done) /
                                  (double)progress->done;
     if (campaign->budget.seconds)
-        progress->seconds_left =
-            fmin(progress->seconds_left, fmax(0, campaign->budget.seconds - progress->seconds));
+        progress->seconds_left = fmin(
+            progress->seconds_left, fmax(0, campaign->budget.seconds - budgeted_seconds(campaign)));
     progress->best = campaign->best.config ? &campaign->best : NULL;
     progress->latest = latest;
     campaign->observer->advance(campaign->observer, progress);
@@ -53,19 +77,40 @@ static void count_evaluation(struct campaign *campaign, const struct measurement
     campaign->runner->best_cost = cost;
 }
 
+bool campaign_judge(const struct campaign *campaign, struct standing *standing, struct error *error)
+{
+    const struct store_revision *about = &campaign->description;
+    json_t *problem = problem_to_json(campaign->problem);
+    bool ok = standing_find(standing, campaign->shipping, about->name, about->backend,
+                            about->device, about->device_info, problem, error);
+    json_decref(problem);
+    return ok;
+}
+
 struct recall {
     struct campaign *campaign;
     struct hash baseline;
     enum status baseline_status;
+    struct revision_standing *standing; /* or NULL */
+    json_t *excluded;                   /* the ids of the rows that may not ship */
 };
 
 static void recall_one(const struct measurement *measurement, void *context)
 {
     struct recall *recall = context;
     struct campaign *campaign = recall->campaign;
-    if (!space_from_json(campaign->space, measurement->config, campaign->config))
+    bool is_in_space = space_from_json(campaign->space, measurement->config, campaign->config);
+    struct row_filter rule = standing_filter(recall->standing);
+    struct measurement counted = *measurement;
+    if (recall->standing && measurement->status == STATUS_OK &&
+        (is_in_space ? standing_has_failed_since(recall->standing, measurement)
+                     : !rule.accepts(measurement, rule.context))) {
+        json_array_append_new(recall->excluded, json_integer(measurement->id));
+        counted.objective = NAN;
+    }
+    if (!is_in_space || campaign->fresh)
         return;
-    count_evaluation(campaign, measurement);
+    count_evaluation(campaign, &counted);
     if (!hash_equal(space_key(campaign->space, campaign->config), recall->baseline))
         return;
     recall->baseline_status = measurement->status;
@@ -77,14 +122,34 @@ static void recall_one(const struct measurement *measurement, void *context)
 static const char NO_REFERENCE[] = "the baseline failed, and without validators it is the only "
                                    "reference; mend it, change the defaults, or add validators";
 
+/* Tells the searcher what is stored, and the store which of that may no longer win. */
+static bool read_stored(struct recall *recall, struct error *error)
+{
+    struct campaign *campaign = recall->campaign;
+    struct standing standing = {0};
+    bool ok = !campaign->shipping || campaign_judge(campaign, &standing, error);
+    for (size_t k = 0; standing.target && k < standing.target->revision_count; k++)
+        if (standing.revisions[k].stored->id == campaign->revision)
+            recall->standing = &standing.revisions[k];
+    recall->excluded = json_array();
+    ok = ok &&
+         store_visit_current(campaign->store, campaign->revision, recall_one, recall, error) &&
+         (!recall->standing ||
+          (shipping_check(campaign->shipping, error) &&
+           store_exclude(campaign->store, campaign->revision, recall->excluded, error)));
+    json_decref(recall->excluded);
+    standing_release(&standing);
+    return ok;
+}
+
 /* Sets `*reason` if what is stored leaves nothing to do. */
 static bool recall(struct campaign *campaign, const char **reason, struct error *error)
 {
     space_baseline(campaign->space, campaign->config);
     campaign->baseline = space_to_json(campaign->space, campaign->config);
-    struct recall recall = {campaign, space_key(campaign->space, campaign->config), STATUS_OK};
-    if (!campaign->fresh &&
-        !store_visit_current(campaign->store, campaign->revision, recall_one, &recall, error))
+    struct recall recall = {campaign, space_key(campaign->space, campaign->config),
+                            .baseline_status = STATUS_OK};
+    if (!read_stored(&recall, error))
         return false;
     campaign->proposed = campaign->tally.count;
     if (!campaign->health.known_good)
@@ -104,7 +169,8 @@ void campaign_submit(struct campaign *campaign, struct job *job)
 
 static bool has_evaluations_left(const struct campaign *campaign)
 {
-    return !campaign->budget.evaluations || campaign->proposed < campaign->budget.evaluations;
+    return !campaign->budget.evaluations ||
+           campaign->proposed < campaign->budget.evaluations + campaign->unbudgeted;
 }
 
 static void propose(struct campaign *campaign)
@@ -170,14 +236,15 @@ bool campaign_commit(struct campaign *campaign, struct job *job, struct error *e
                      job->count, error);
 }
 
-static bool take_search(struct campaign *campaign, struct job *job, const char **reason,
-                        struct error *error)
+bool campaign_take(struct campaign *campaign, struct job *job, const char **reason,
+                   struct error *error)
 {
     const struct measurement *measurement = job->measurements;
     if (!campaign_commit(campaign, job, error))
         return false;
-    if (!job->repeated && space_from_json(campaign->space, measurement->config, campaign->config)) {
-        count_evaluation(campaign, measurement);
+    if (!job->repeated) {
+        if (space_from_json(campaign->space, measurement->config, campaign->config))
+            count_evaluation(campaign, measurement);
         campaign->progress.done++;
         campaign->progress.failed += measurement->status != STATUS_OK;
     }
@@ -201,19 +268,33 @@ static bool wait_a_moment(struct campaign *campaign, double seconds, struct job 
     return true;
 }
 
-bool campaign_await(struct campaign *campaign, struct job **job, struct error *error)
+bool campaign_carry_out(struct campaign *campaign, struct job **job, struct error *error)
 {
-    for (*job = NULL; !*job && !*campaign->observer->stop;)
+    const struct job *awaited = *job;
+    campaign_submit(campaign, *job);
+    for (*job = NULL;
+         !*campaign->observer->stop && !(campaign->has_left_jobs = is_overdue(campaign));) {
         if (!wait_a_moment(campaign, TICK_SECONDS, job, error))
             return false;
+        if (*job == awaited)
+            return true;
+        bool ok = !*job || health_judge_probe(campaign, *job, error);
+        job_free(*job);
+        *job = NULL;
+        if (!ok)
+            return false;
+    }
     return true;
 }
 
 static const char *reason_to_end(const struct campaign *campaign)
 {
     /* However short the time, a run measures something. */
-    double seconds = campaign->tally.count ? clock_seconds() - campaign->started_at : 0;
+    double seconds = campaign->tally.count ? budgeted_seconds(campaign) : 0;
     struct budget budget = campaign->budget;
+    if (campaign->keeps_to_time)
+        budget.seconds -= fmin(FINAL_SHARE * budget.seconds,
+                               fmax(FINAL_SECONDS, FINAL_RUNS * campaign->best.time_ms / 1000));
     if (spec_of(campaign)->group_count)
         budget.patience = 0; /* the searcher applies it to each group */
     return budget_exhausted(&budget, &campaign->tally, spec_of(campaign)->objectives[0].maximize,
@@ -224,11 +305,13 @@ static bool search(struct campaign *campaign, const char **reason, struct error 
 {
     const char *dry = NULL;
     bool withdrawn = false;
+    if (!*reason && !formers_measure(campaign, reason, error))
+        return false;
     *reason = *reason ? *reason : reason_to_end(campaign);
     if (!*reason && campaign->opener)
         propose_known(campaign, campaign->opener);
     if (*reason || !propose_known(campaign, campaign->baseline))
-        campaign->health.needs_priming = true;
+        campaign->health.needs_priming = !campaign->progress.done;
     while (!*campaign->observer->stop) {
         double pause = TICK_SECONDS;
         if (!*reason && !(*reason = reason_to_end(campaign)) &&
@@ -240,10 +323,13 @@ static bool search(struct campaign *campaign, const char **reason, struct error 
         }
         if (!campaign->out && pause == TICK_SECONDS && !health_confirm(campaign))
             break;
+        /* Nothing has shown since the last failures that the device still works. */
+        if ((campaign->has_left_jobs = is_overdue(campaign)))
+            return health_retract_suspects(campaign, error);
         struct job *job;
         bool ok = wait_a_moment(campaign, pause, &job, error) &&
                   (!job || (job->kind == JOB_PROBE ? health_judge_probe(campaign, job, error)
-                                                   : take_search(campaign, job, reason, error)));
+                                                   : campaign_take(campaign, job, reason, error)));
         job_free(job);
         if (!ok)
             return false;
@@ -284,7 +370,7 @@ static bool find_priors(struct campaign *campaign, struct search_options *option
     const struct spec_objective *objective = spec_of(campaign)->objectives;
     json_t *problem = problem_to_json(campaign->problem);
     struct store_revision present = campaign->description;
-    present.name = spec_of(campaign)->name;
+
     present.problem = problem;
     present.objective = objective->formula.text;
     present.maximize = objective->maximize;
@@ -341,11 +427,12 @@ static void announce(struct campaign *campaign, const char *searcher)
     const struct budget *budget = &campaign->budget;
     json_t *problem = problem_to_json(campaign->problem);
     struct outline outline = {
-        .name = spec_of(campaign)->name,
+        .name = campaign->description.name,
         .backend = campaign->description.backend,
         .device = campaign->description.device,
         .searcher = searcher,
         .problem = problem,
+        .problem_index = campaign->problem->index,
         .size = space_size(campaign->space),
         .budget = *budget,
         .in_groups = spec_of(campaign)->group_count > 0,
@@ -368,10 +455,7 @@ static bool conclude(struct campaign *campaign, const char *reason, struct error
                           campaign->confined ? campaign->space : NULL, 1, &leaders, &count, error))
         return false;
     campaign->has_winner = count > 0;
-    char *doubt = count ? plan_doubt_winner(campaign->problem, leaders->config) : NULL;
-    if (doubt)
-        campaign->observer->note(campaign->observer, doubt);
-    free(doubt);
+
     measurements_free(leaders, count);
     struct conclusion conclusion = {
         .store = campaign->store,
@@ -411,15 +495,17 @@ bool campaign_run(struct campaign *campaign, struct error *error)
 {
     const char *reason = NULL, *searcher;
     campaign->started_at = clock_seconds();
+    if (!campaign->description.name)
+        campaign->description.name = spec_of(campaign)->name;
     campaign->tally.best_cost = NAN;
     campaign->config = xcalloc(space_axis_count(campaign->space), sizeof *campaign->config);
     bool ok = open_search(campaign, &searcher, error) && begin_revision(campaign, error) &&
-              recall(campaign, &reason, error);
+              recall(campaign, &reason, error) && formers_find(campaign, error);
     if (ok) {
         announce(campaign, searcher);
         /* Another run may have scored the revision its own way meanwhile. */
         ok = search(campaign, &reason, error) && begin_revision(campaign, error) &&
-             (reason == NO_REFERENCE || finals_hold(campaign, error)) &&
+             (reason == NO_REFERENCE || campaign->has_left_jobs || finals_hold(campaign, error)) &&
              step_forward(campaign, error);
         /* What was measured before an error is still worth showing. */
         struct error second;
@@ -436,6 +522,7 @@ bool campaign_run(struct campaign *campaign, struct error *error)
     health_release(&campaign->health);
     json_decref(campaign->best.config);
     json_decref(campaign->baseline);
+    json_decref(campaign->formers);
     free(campaign->config);
     return ok;
 }
@@ -445,7 +532,8 @@ bool campaign_run_alone(struct campaign *campaign, const char *command, struct e
     const struct spec *spec = spec_of(campaign);
     campaign->seed = campaign_seed(&spec->search);
     campaign->seconds = spec->search.seconds;
-    struct store_run run = {spec->name, command, spec->search.searcher, campaign->seed};
+    struct store_run run = {campaign->description.name ? campaign->description.name : spec->name,
+                            command, spec->search.searcher, campaign->seed};
     if (!store_begin_run(campaign->store, &run, &campaign->run, error))
         return false;
     bool ok = campaign_run(campaign, error);

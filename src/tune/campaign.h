@@ -1,6 +1,7 @@
 /* The search of one problem, from what is stored already to the final round. */
 #pragma once
 
+#include "choose/standing.h"
 #include "tune/advice.h"
 #include "tune/budget.h"
 
@@ -11,18 +12,25 @@ struct campaign {
     struct runner *runner;
     struct observer *observer;
     struct store *store;
+    struct shipping *shipping; /* of the spec and the store; NULL for a recording */
     int64_t run;
     struct store_revision description; /* but for what the spec tells, which the campaign adds */
     uint64_t seed;
     double seconds; /* its share of the time budget, or 0 */
+    /* Whether the final round must fit in that share too; and if so, how far it may run past it. */
+    bool keeps_to_time;
+    double spare_seconds;
     bool fresh;
     bool baseline_is_reference;
     bool confined;        /* a stored leader that lies outside the space is never run again */
     const json_t *opener; /* NULL, or a configuration to be measured ahead of the baseline */
 
-    bool has_winner; /* when it has run */
+    /* When it has run. */
+    bool has_winner;
+    double unbudgeted_seconds; /* that former winners took */
+    bool has_left_jobs;        /* the time was up, and the runner still holds some */
 
-    /* The rest is for campaign.c, health.c and finals.c. */
+    /* The rest is for campaign.c, formers.c, health.c and finals.c. */
     int64_t revision;
     struct search *search;
     struct advice advice;
@@ -33,6 +41,9 @@ struct campaign {
     json_t *baseline;
     uint32_t *config; /* scratch */
     uint64_t proposed;
+    json_t *formers;     /* an array: the winners of earlier revisions */
+    uint64_t unbudgeted; /* how many of `proposed` are among those */
+    bool is_at_formers;
     size_t out; /* jobs */
     double started_at, searching_seconds;
     struct health {
@@ -55,15 +66,35 @@ bool campaign_run(struct campaign *campaign, struct error *error);
 /* The same as a whole run of the store's. It sets `run`, `seed` and `seconds`. */
 bool campaign_run_alone(struct campaign *campaign, const char *command, struct error *error);
 
-/* As store_leaders(), but with a space, only those that lie in it. */
+/* As store_leaders(). With a space, it gives only those that lie in it. */
 bool campaign_leaders(struct store *store, int64_t revision, const struct space *space,
                       size_t limit, struct measurement **leaders, size_t *count,
                       struct error *error);
 
 void campaign_submit(struct campaign *campaign, struct job *job);
 
-/* Waits for one job. `*job` is NULL if the run was told to stop. */
-bool campaign_await(struct campaign *campaign, struct job **job, struct error *error);
+/* Takes the job, and gives it back done; or NULL if the run was told to stop, or its time is up. */
+bool campaign_carry_out(struct campaign *campaign, struct job **job, struct error *error);
+
+/* Commits and counts a search's job. Sets `*reason` if the search cannot go on. */
+bool campaign_take(struct campaign *campaign, struct job *job, const char **reason,
+                   struct error *error);
+
+/* As standing_find(), for the campaign's device and problem. */
+bool campaign_judge(const struct campaign *campaign, struct standing *standing,
+                    struct error *error);
+
+/* Of its share of the time; infinite unless it keeps to one. */
+double campaign_seconds_left(const struct campaign *campaign);
+
+/* Lists the winners of earlier revisions that the spec still has. */
+bool formers_find(struct campaign *campaign, struct error *error);
+
+/*
+ * Measures those that this revision has no row for. No other pass is committed before theirs, so a
+ * run that ends early cannot put a worse configuration in a winner's place.
+ */
+bool formers_measure(struct campaign *campaign, const char **reason, struct error *error);
 
 /* Scores and commits a job's measurements. */
 bool campaign_commit(struct campaign *campaign, struct job *job, struct error *error);

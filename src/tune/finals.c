@@ -14,6 +14,8 @@ static const double USUAL_MARGIN = 0.5, CLOSE_MARGIN = 0.08;
 /* A run this short is cheap to repeat, and one stall can put it any distance behind. */
 static const double SHORT_RUN_MS = 1;
 
+static const double SHORTEST_ROUND_SECONDS = 0.02;
+
 /*
  * A kernel's time depends on the clocks, and where a runner keeps running the leader, those depend
  * on the power that the leader draws. One that has won at another's clocks may be far slower at its
@@ -106,24 +108,6 @@ static json_t *find_champion(const struct spec *spec, const struct job *contest)
     return json_incref(champion);
 }
 
-/* Takes the job, and gives it back, or NULL if the run was told to stop. */
-static bool carry_out(struct campaign *campaign, struct job **job, struct error *error)
-{
-    const struct job *awaited = *job;
-    campaign_submit(campaign, *job);
-    for (;;) {
-        if (!campaign_await(campaign, job, error))
-            return false;
-        if (!*job || *job == awaited)
-            return true;
-        bool ok = health_judge_probe(campaign, *job, error);
-        job_free(*job);
-        *job = NULL;
-        if (!ok)
-            return false;
-    }
-}
-
 static bool none_ran(const struct job *job)
 {
     for (size_t k = 0; k < job->count; k++) {
@@ -151,7 +135,7 @@ static bool commit_contest(struct campaign *campaign, struct job *contest, json_
     bool device_failed = none_ran(contest) && (witness || contest->count > 1);
     if (device_failed && witness) {
         struct job *probe = job_create(JOB_PROBE, &witness, 1);
-        if (!carry_out(campaign, &probe, error))
+        if (!campaign_carry_out(campaign, &probe, error))
             return false;
         if (!probe)
             return true;
@@ -183,28 +167,26 @@ bool finals_commit_failures(struct campaign *campaign, struct job *contest, stru
     return ok;
 }
 
+struct confining {
+    const struct space *space;
+    uint32_t *config; /* scratch */
+};
+
+static bool lies_in_space(const struct measurement *row, void *context)
+{
+    const struct confining *confining = context;
+    return space_from_json(confining->space, row->config, confining->config);
+}
+
 bool campaign_leaders(struct store *store, int64_t revision, const struct space *space,
                       size_t limit, struct measurement **leaders, size_t *count,
                       struct error *error)
 {
-    if (!space)
-        return store_leaders(store, revision, limit, leaders, count, error);
-    uint32_t *config = xcalloc(space_axis_count(space), sizeof *config);
-    bool ok;
-    size_t read;
-    for (size_t asked = limit; (ok = store_leaders(store, revision, asked, leaders, &read, error));
-         asked *= 4) {
-        *count = 0;
-        for (size_t k = 0; k < read; k++)
-            if (*count < limit && space_from_json(space, (*leaders)[k].config, config))
-                (*leaders)[(*count)++] = (*leaders)[k];
-            else
-                measurement_release(&(*leaders)[k]);
-        if (*count == limit || read < asked)
-            break;
-        measurements_free(*leaders, *count);
-    }
-    free(config);
+    struct confining confining = {space,
+                                  xcalloc(space ? space_axis_count(space) : 0, sizeof(uint32_t))};
+    struct row_filter filter = {lies_in_space, .context = &confining};
+    bool ok = store_leaders(store, revision, space ? &filter : NULL, limit, leaders, count, error);
+    free(confining.config);
     return ok;
 }
 
@@ -235,14 +217,37 @@ static void mark_challengers(struct job *contest)
     }
 }
 
-static bool hold_round(struct campaign *campaign, struct record *record,
-                       const struct measurement *leaders, size_t count, struct error *error)
+/*
+ * How many of the leaders there is time for. Only the first round may draw on the spare seconds. A
+ * finalist is run to validate it, to warm it up, and for a few samples at least.
+ */
+static size_t affordable(const struct campaign *campaign, const struct record *record,
+                         const struct measurement *leaders, size_t count)
 {
-    struct job *job = next_contest(campaign, record->champion, leaders, count);
+    enum { FEWEST_SAMPLES = 3 };
+    const struct spec_timing *timing = &campaign->problem->spec->timing;
+    double runs = 1.0 + timing->warmup + (timing->samples ? timing->samples : FEWEST_SAMPLES);
+    double left =
+        campaign_seconds_left(campaign) + (record->contests ? 0 : campaign->spare_seconds);
+    size_t taken = 0;
+    while (taken < count && (left -= runs * leaders[taken].time_ms / 1000) > 0)
+        taken++;
+    return taken;
+}
+
+/* At most the first `entrants` of the leaders take part. */
+static bool hold_round(struct campaign *campaign, struct record *record,
+                       const struct measurement *leaders, size_t count, size_t entrants,
+                       struct error *error)
+{
+    struct job *job = next_contest(campaign, record->champion, leaders, entrants);
+    /* Half of what is left, as another configuration may lead afterwards. */
+    double left = campaign_seconds_left(campaign);
+    job->seconds = isfinite(left) ? fmax(left / 2, SHORTEST_ROUND_SECONDS) : 0;
     json_t *witness = find_witness(job, leaders, count);
     record->defences += has_won(campaign, record, leaders);
     record->contests++;
-    bool ok = carry_out(campaign, &job, error);
+    bool ok = campaign_carry_out(campaign, &job, error);
     if (ok && job && campaign->runner->runs_leader)
         mark_challengers(job);
     if (ok && job && (ok = commit_contest(campaign, job, witness, error))) {
@@ -260,7 +265,7 @@ bool finals_hold(struct campaign *campaign, struct error *error)
     struct record record = {.since = campaign->progress.done ? INT64_MAX : 0};
     campaign->progress.stage = STAGE_FINAL;
     bool ok = true, settled = false;
-    while (ok && !settled && !*campaign->observer->stop) {
+    while (ok && !settled && !*campaign->observer->stop && !campaign->has_left_jobs) {
         struct measurement *leaders;
         size_t count;
         ok = campaign_leaders(campaign->store, campaign->revision,
@@ -268,8 +273,9 @@ bool finals_hold(struct campaign *campaign, struct error *error)
                               &leaders, &count, error);
         if (!ok)
             break;
-        settled = !count || is_settled(campaign, &record, leaders);
-        ok = settled || hold_round(campaign, &record, leaders, count, error);
+        size_t entrants = affordable(campaign, &record, leaders, count);
+        settled = !entrants || is_settled(campaign, &record, leaders);
+        ok = settled || hold_round(campaign, &record, leaders, count, entrants, error);
         measurements_free(leaders, count);
     }
     json_decref(record.champion);

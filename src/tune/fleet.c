@@ -140,7 +140,9 @@ static void send_job(struct fleet *fleet, struct berth *berth, struct job *job)
     json_t **configs = xcalloc(job->count, sizeof(json_t *));
     for (size_t k = 0; k < job->count; k++)
         configs[k] = job->measurements[k].config;
-    send_errand(fleet, berth, job, job_create(job->kind, configs, job->count));
+    struct job *copy = job_create(job->kind, configs, job->count);
+    copy->seconds = job->seconds;
+    send_errand(fleet, berth, job, copy);
     free(configs);
 }
 
@@ -386,6 +388,16 @@ void fleet_set_plan(struct fleet *fleet, const struct plan *plan,
         if (berth->member)
             berth->member->set_plan(berth->member, plan, request);
     }
+}
+
+void fleet_recover(struct fleet *fleet)
+{
+    for (size_t k = 0; k < fleet->berth_count; k++) {
+        take_back(fleet, &fleet->berths[k].out);
+        take_back(fleet, &fleet->berths[k].suspects);
+    }
+    queue_empty(&fleet->backlog);
+    queue_empty(&fleet->done);
 }
 
 void fleet_release(struct fleet *fleet)

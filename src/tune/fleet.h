@@ -44,5 +44,8 @@ void fleet_add(struct fleet *fleet, struct member *member, const char *uuid, con
 void fleet_set_plan(struct fleet *fleet, const struct plan *plan,
                     const struct plan_request *request);
 
+/* Frees the jobs that are out, so that another plan can be set. The members drop theirs then. */
+void fleet_recover(struct fleet *fleet);
+
 /* Closes the members, and frees the jobs that are out. A zeroed fleet may be released. */
 void fleet_release(struct fleet *fleet);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "choose/checked.h"
 #include "plan/score.h"
 #include "tune/revision.h"
 
@@ -21,37 +22,15 @@ struct side {
     int64_t revision;
     double *times;
     size_t time_count;
+    struct hash reference; /* as for task_describe() */
 };
-
-/* This device's winner; failing that, the newest of another device on this back end. */
-static json_t *choose_winner(const json_t *rows, const struct problem *problem, const char *device)
-{
-    json_t *chosen = NULL;
-    for (size_t k = 0; k < json_array_size(rows); k++) {
-        json_t *row = json_array_get(rows, k);
-        if (!problem_is(problem, json_object_get(row, "problem")))
-            continue;
-        if (strcmp(json_string_value(json_object_get(row, "device")), device) == 0)
-            return row;
-        if (json_integer_value(json_object_get(row, "id")) >
-            json_integer_value(json_object_get(chosen, "id")))
-            chosen = row;
-    }
-    return chosen;
-}
-
-/* A parameter that is new since tuning takes the baseline's value. */
-static json_t *present_config(const struct task_problem *problem, json_t *stored)
-{
-    json_t *config = json_copy(problem->baseline);
-    json_object_update_existing(config, stored);
-    return config;
-}
 
 static bool begin_side(const struct gate *gate, struct side *side, struct error *error)
 {
     struct arena arena = {0};
-    struct store_revision revision = task_describe(side->task, side->problem);
+    struct store_revision revision = task_describe(side->task, side->problem, side->reference);
+    revision.name = gate->name;
+    revision.is_restored = side->task != gate->tuning->task;
     revision_describe(&arena, side->task->problems[side->problem].problem, &revision);
     bool ok = store_begin_check(gate->store, gate->run, &revision, &side->revision, error);
     revision_release(&revision);
@@ -134,6 +113,11 @@ static bool compare(const struct gate *gate, struct side sides[2], struct gate_r
             break;
         ok = commit(gate, &sides[0], &job->measurements[0], error) &&
              commit(gate, &sides[1], &job->measurements[1], error);
+        /* The two share the device's memory, so a launch that is refused here says nothing of
+         * either. */
+        if (job->measurements->status != STATUS_OK &&
+            job->measurements->status != STATUS_LAUNCH_FAILED)
+            ok = ok && store_count_check(gate->store, sides[0].revision, job->measurements, error);
         decided = settles(result, &job->measurements[0], false) ||
                   settles(result, &job->measurements[1], true);
         if (!decided) {
@@ -145,37 +129,48 @@ static bool compare(const struct gate *gate, struct side sides[2], struct gate_r
     return ok;
 }
 
-/* Alone first, so that any later trouble with a reference is known to be the old spec's. */
+/*
+ * Alone first, so that any later trouble with a reference is known to be the old spec's. `*job` is
+ * NULL unless it has passed.
+ */
 static bool validate(const struct gate *gate, struct side *present, struct gate_result *result,
-                     bool *passed, struct error *error)
+                     struct job **job, struct error *error)
 {
+    struct store_revision described;
+    *job = NULL;
     tuning_set_plan(gate->tuning, present->problem);
-    struct job *job = job_create(JOB_SEARCH, &present->config, 1);
-    bool ok = tuning_carry_out(gate->tuning, &job, error) && begin_side(gate, present, error) &&
-              (!job || commit(gate, present, job->measurements, error));
-    *passed = ok && job && !settles(result, job->measurements, false);
-    job_free(job);
+    if (!tuning_describe(gate->tuning, present->problem, &described, error))
+        return false;
+    present->reference = described.reference;
+    *job = job_create(JOB_SEARCH, &present->config, 1);
+    bool ok = tuning_carry_out(gate->tuning, job, error) &&
+              (!*job || (begin_side(gate, present, error) &&
+                         commit(gate, present, (*job)->measurements, error)));
+    bool has_failed = ok && *job && settles(result, (*job)->measurements, false);
+    ok = ok && (!has_failed ||
+                store_count_check(gate->store, present->revision, (*job)->measurements, error));
+    if (!ok || has_failed) {
+        job_free(*job);
+        *job = NULL;
+    }
     return ok;
 }
 
-static bool check_winner(const struct gate *gate, size_t problem, const json_t *row,
+static bool check_winner(const struct gate *gate, size_t problem, const struct checked *checked,
                          struct gate_result *result, struct error *error)
 {
     struct tuning *tuning = gate->tuning;
     struct task as_tuned = {0};
-    struct store_build build = {0};
-    struct side sides[2] = {{tuning->task, problem, result->config, .revision = 0},
-                            {&as_tuned, 0, json_object_get(row, "config"), .revision = 0}};
-    bool passed, ok = validate(gate, &sides[0], result, &passed, error);
-    if (passed)
-        ok = store_read_build(gate->store, json_integer_value(json_object_get(row, "id")), &build,
-                              error);
-    if (passed && ok && !build.spec_path) {
-        strbuf_puts(&result->detail,
-                    "it is right, but was imported, without sources to compare with");
-    } else if (passed && ok) {
-        ok = task_restore(&as_tuned, &build, tuning->task->spec->path, &tuning->device,
-                          json_object_get(row, "problem"), &sides[1].problem, error) &&
+    struct side sides[2] = {{tuning->task, problem, .config = checked->config},
+                            {&as_tuned, .config = checked->tuned_config}};
+    struct job *pass;
+    bool ok = validate(gate, &sides[0], result, &pass, error);
+    sides[1].reference = sides[0].reference;
+    if (pass && !checked->build->id) {
+        strbuf_puts(&result->detail, "it is right, but was stored without sources to compare with");
+    } else if (pass) {
+        ok = task_restore(&as_tuned, gate->store, checked->build, tuning->task->spec->path,
+                          &tuning->device, checked->target->problem, &sides[1].problem, error) &&
              task_plan_problem(&as_tuned, sides[1].problem, &tuning->device, error) &&
              compare(gate, sides, result, error);
         if (!ok && error->kind != ERROR_MACHINE) {
@@ -186,42 +181,38 @@ static bool check_winner(const struct gate *gate, size_t problem, const json_t *
         /* No job may outlive the plan that it was made from. */
         pipeline_recover(&tuning->pipeline);
     }
+    if (ok && pass && result->outcome == GATE_PASSED)
+        ok = store_count_check(gate->store, sides[0].revision, pass->measurements, error);
+    job_free(pass);
     free(sides[0].times);
     free(sides[1].times);
     task_release(&as_tuned);
-    store_build_release(&build);
     return ok;
 }
 
 bool gate_check(const struct gate *gate, size_t problem, struct gate_result *result,
                 struct error *error)
 {
-    const struct task *task = gate->tuning->task;
+    const struct task_problem *one = &gate->tuning->task->problems[problem];
     const struct device_info *device = &gate->tuning->device;
+    struct checked checked = {0};
     *result = (struct gate_result){.outcome = GATE_UNDECIDED};
-    json_t *rows = gate->store ? store_last_winners(gate->store, task->spec->name,
-                                                    backend_name(device->backend), error)
-                               : json_array();
-    const json_t *row = choose_winner(rows, task->problems[problem].problem, device->name);
-    bool ok = rows;
-    if (row) {
-        const char *tuned_on = json_string_value(json_object_get(row, "device"));
+    bool ok = !gate->store ||
+              checked_find(gate->shipping, gate->name, device, one->problem, &checked, error);
+    if (ok && checked.config) {
+        const char *tuned_on = checked.target->device;
         result->tuned_on = strcmp(tuned_on, device->name) != 0 ? xstrdup(tuned_on) : NULL;
-        result->config = present_config(&task->problems[problem], json_object_get(row, "config"));
-        if (!json_integer_value(json_object_get(row, "is_shown")))
+        result->config = json_incref(checked.config);
+        if (checked.is_from_before_last_tuning)
             gate->tuning->observer->note(
                 gate->tuning->observer,
                 "nothing passed in the latest tuning, so the winner of an earlier one is checked");
-        char *doubt = plan_doubt_winner(task->problems[problem].problem, result->config);
-        if (doubt)
-            gate->tuning->observer->note(gate->tuning->observer, doubt);
-        free(doubt);
-        ok = check_winner(gate, problem, row, result, error);
-    } else {
+        ok = check_winner(gate, problem, &checked, result, error);
+    } else if (ok) {
         strbuf_printf(&result->detail, "no winner is stored for this problem on %s",
                       backend_name(device->backend));
     }
-    json_decref(rows);
+    checked_release(&checked);
     return ok;
 }
 

@@ -1,7 +1,8 @@
 /*
- * The CI gate. A stored winner is validated on the present sources, and timed in turn with the
- * kernel as it was tuned, in one process and on the same buffers. Its stored time plays no part, so
- * neither a different machine nor a noisy one can raise an alarm.
+ * The CI gate. The winner that ships, or that did before an edit, is validated on the present
+ * sources, and timed in turn with the kernel as it was tuned, in one process and on the same
+ * buffers. Its stored time plays no part, so neither a different machine nor a noisy one can raise
+ * an alarm.
  */
 #pragma once
 
@@ -23,12 +24,15 @@ struct gate_result {
 
 struct gate {
     struct tuning *tuning;
-    struct store *store; /* NULL if there is no database */
+    struct store *store; /* NULL if there is no database; the next three then mean nothing */
+    struct shipping *shipping;
+    const char *name; /* that the spec has there */
     int64_t run;
     double threshold; /* a fraction */
 };
 
-/* Stores what it measures as `check` rows. Release the result even if this fails. */
+/* Stores what it measures as `check` rows. A failure unseats the winner, and a pass of the whole
+ * check lets it ship for the present sources. Release the result even if this fails. */
 bool gate_check(const struct gate *gate, size_t problem, struct gate_result *result,
                 struct error *error);
 void gate_result_release(struct gate_result *result);

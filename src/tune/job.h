@@ -15,6 +15,7 @@ struct job {
     size_t count;
     const char *save_folder; /* or NULL */
     unsigned samples;        /* in place of the spec's `timing.samples`, or 0 */
+    double seconds;          /* the most that a contest should sample for, or 0 */
     bool has_rival;          /* the last configuration is of the rival plan */
     bool repeated;           /* the searcher has had an answer for it already */
     uint64_t ticket;         /* by which a fleet knows it again */

@@ -18,6 +18,7 @@ struct budget {
 struct outline {
     const char *name, *backend, *device, *searcher;
     const json_t *problem;
+    size_t problem_index; /* among the spec's */
     struct space_size size;
     struct budget budget;
     bool in_groups;

@@ -167,17 +167,16 @@ static struct hash revision_key(const struct replay *replay)
 static bool look_for_import(struct replay *replay, struct store *store, struct error *error)
 {
     const struct recording *recording = replay->recording;
-    json_t *winners =
-        store_best(store, recording->name, BACKEND_OF_IMPORT, recording->device, error);
-    if (!winners)
-        return false;
-    for (size_t k = 0; k < json_array_size(winners); k++) {
-        const json_t *winner = json_array_get(winners, k);
-        const char *device = json_string_value(json_object_get(winner, "device"));
-        replay->is_imported |= device && strcmp(device, recording->device) == 0;
-    }
-    json_decref(winners);
-    return true;
+    struct catalog catalog = {0};
+    struct stored_target *targets;
+    size_t count;
+    bool ok = catalog_targets(
+        &catalog, store, &(struct target_filter){recording->name, .backend = BACKEND_OF_IMPORT},
+        &targets, &count, error);
+    for (size_t k = 0; k < count; k++)
+        replay->is_imported |= strcmp(targets[k].device, recording->device) == 0;
+    catalog_release(&catalog);
+    return ok;
 }
 
 bool replay_search(struct replay *replay, struct store *store, struct observer *observer,

@@ -22,7 +22,7 @@ void revision_describe(struct arena *arena, const struct problem *problem,
         json_array_append_new(
             objectives, json_pack("{s:s}", spec->objectives[k].maximize ? "maximize" : "minimize",
                                   spec->objectives[k].formula.text));
-    revision->name = spec->name;
+    revision->name = revision->name ? revision->name : spec->name;
     revision->problem = problem_to_json(problem);
     revision->parameters = parameters;
     revision->parameter_count = spec->parameter_count;

@@ -4,7 +4,8 @@
 #include "store/store.h"
 
 /*
- * Sets what the spec tells of a revision: its name, problem, columns and scoring.
+ * Sets what the spec tells of a revision: its problem, columns and scoring, and its name unless
+ * it has one.
  */
 void revision_describe(struct arena *arena, const struct problem *problem,
                        struct store_revision *revision);

@@ -55,6 +55,7 @@ static void send_flight(struct station *station, double best_cost)
         .contest = job->kind == JOB_CONTEST,
         .samples = job->samples,
         .timeout = station->timeout,
+        .seconds = job->seconds,
         .best_cost = best_cost,
         .learning = flight->teaches,
         .changed = {station->changed, station->plan->spec->argument_count},

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "plan/recipe.h"
 #include "plan/score.h"
 #include "search/search.h"
@@ -28,26 +27,23 @@ static json_t *baseline_of(struct arena *arena, const struct space *space)
     return space_to_json(space, config);
 }
 
-/* The overrides without those that set one of a configuration's parameters. */
-static struct spec_overrides
-keep_parameters_as_written(struct arena *arena, struct spec_overrides given, const json_t *config)
+/* The overrides without those that set a parameter. */
+static struct spec_overrides keep_parameters_as_written(struct task *task)
 {
-    const char **sets = arena_alloc(arena, given.set_count, sizeof *sets);
+    struct spec_overrides given = task->overrides;
+    const char **sets = arena_alloc(&task->arena, given.set_count, sizeof *sets);
     struct spec_overrides kept = {sets, .timeout = given.timeout, .data = given.data,
                                   .data_count = given.data_count};
-    for (size_t k = 0; k < given.set_count; k++) {
-        const char *name = given.sets[k] + strspn(given.sets[k], " ");
-        if (!json_object_get(config, arena_strndup(arena, name, identifier_length(name))))
+    for (size_t k = 0; k < given.set_count; k++)
+        if (!spec_sets_parameter(task->spec, given.sets[k]))
             sets[kept.set_count++] = given.sets[k];
-    }
     return kept;
 }
 
 /* Where the spec as written has no valid configuration, the anchor stays the baseline. */
 static void find_anchors(struct task *task, const struct device_info *device)
 {
-    struct spec_overrides kept =
-        keep_parameters_as_written(&task->arena, task->overrides, task->problems->baseline);
+    struct spec_overrides kept = keep_parameters_as_written(task);
     if (kept.set_count == task->overrides.set_count)
         return;
     struct error ignored;
@@ -111,12 +107,12 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
     return true;
 }
 
-static json_t *overrides_to_json(const struct spec_overrides *overrides, json_t *anchor)
+json_t *task_overrides_json(const struct task *task, json_t *anchor)
 {
     json_t *sets = json_array();
-    for (size_t k = 0; k < overrides->set_count; k++)
-        json_array_append_new(sets, json_string(overrides->sets[k]));
-    return json_pack("{s:o, s:s?, s:O}", "set", sets, "timeout", overrides->timeout, "anchor",
+    for (size_t k = 0; k < task->overrides.set_count; k++)
+        json_array_append_new(sets, json_string(task->overrides.sets[k]));
+    return json_pack("{s:o, s:s?, s:O*}", "set", sets, "timeout", task->overrides.timeout, "anchor",
                      anchor);
 }
 
@@ -124,14 +120,16 @@ bool task_plan_problem(struct task *task, size_t problem, const struct device_in
                        struct error *error)
 {
     struct task_problem *one = &task->problems[problem];
+    if (!task->sources &&
+        !(task->sources = sources_for_device(task->spec, device, &task->snapshot, error)))
+        return false;
     plan_free(one->plan);
     json_decref(one->overrides);
-    one->overrides = overrides_to_json(&task->overrides, one->anchor);
+    one->overrides = task_overrides_json(task, one->anchor);
     struct arena arena = {0};
     struct recipe recipe;
-    bool ok =
-        (one->plan = plan_create(one->problem, device, &task->snapshot, one->anchor, error)) &&
-        recipe_create(&arena, one->plan, one->baseline, &recipe, error);
+    bool ok = (one->plan = plan_create(one->problem, device, task->sources, one->anchor, error)) &&
+              recipe_create(&arena, one->plan, one->baseline, &recipe, error);
     arena_release(&arena);
     return ok;
 }
@@ -139,6 +137,8 @@ bool task_plan_problem(struct task *task, size_t problem, const struct device_in
 bool task_plan(struct task *task, const struct device_info *device, struct error *error)
 {
     find_anchors(task, device);
+    sources_free(task->sources);
+    task->sources = NULL;
     for (size_t k = 0; k < task->problem_count; k++)
         if (!task_plan_problem(task, k, device, error))
             return false;
@@ -153,13 +153,14 @@ bool task_check(struct task *task, struct device_choice choice, const volatile s
         struct link link = {0};
         bool found = devices_choose(task->spec, choice, -1, stop, &device, &link, error);
         link_stop(&link, NULL);
-        return found && task_build_spaces(task, &device, error) && task_plan(task, &device, error);
+        return found && task_build_spaces(task, &device, error) &&
+               (task->spec->lacks_kernels || task_plan(task, &device, error));
     }
     enum backend_kind only = BACKEND_CUDA;
     if ((choice.backend && !devices_parse_backend(choice.backend, &only, error)) ||
         !task_build_spaces(task, NULL, error))
         return false;
-    for (int k = 0; k < BACKEND_COUNT; k++) {
+    for (int k = 0; k < BACKEND_COUNT && !task->spec->lacks_kernels; k++) {
         device.backend = (enum backend_kind)k;
         if (task->spec->has_backend[k] && (!choice.backend || only == device.backend) &&
             !task_plan(task, &device, error))
@@ -175,18 +176,36 @@ struct plan_request task_plan_request(struct task *task, size_t problem)
                                  problem,         one->anchor,      one->plan->revision};
 }
 
-struct store_revision task_describe(const struct task *task, size_t problem)
+struct store_revision task_describe(struct task *task, size_t problem, struct hash reference)
 {
     const struct plan *plan = task->problems[problem].plan;
+    if (!task->files)
+        task->files = sources_hash_other_files(task->sources);
     return (struct store_revision){
-        .key = plan->revision,
+        .key = plan_revision_key(plan, reference),
         .backend = backend_name(plan->device.backend),
         .device = plan->device.name,
         .device_info = &plan->device,
         .sources = &task->snapshot,
         .spec_path = task->spec->path,
         .overrides = task->problems[problem].overrides,
+        .files = task->files,
+        .reference = reference,
     };
+}
+
+bool task_open_shipping(struct task *task, struct store *store, struct shipping *shipping,
+                        const char **name, struct error *error)
+{
+    struct spec_texts sets = {(const char **)task->overrides.sets, task->overrides.set_count};
+    *shipping =
+        (struct shipping){store, .present = version_read(&task->snapshot, task->spec->path, sets)};
+    if (!shipping->present->spec) {
+        *error = shipping->present->fault;
+        return false;
+    }
+    *name = shipping_name(shipping);
+    return shipping_check(shipping, error);
 }
 
 bool task_baseline_is_reference(const struct task *task, size_t problem)
@@ -200,65 +219,37 @@ bool task_baseline_is_reference(const struct task *task, size_t problem)
            json_equal(task->problems[problem].baseline, task->problems[problem].anchor);
 }
 
-/* Where a file of a spec in the folder `from` is, now that the spec is in `to`. */
-static const char *moved_path(struct arena *arena, const char *path, const char *from,
-                              const char *to)
+static bool restore_sources(struct task *task, struct store *store,
+                            const struct stored_build *build, const char *path, struct error *error)
 {
-    size_t length = strlen(from);
-    if (strncmp(path, from, length) == 0 && path[length] == '/')
-        path += length + 1;
-    char *joined = path_join(to, path);
-    const char *moved = arena_strdup(arena, joined);
-    free(joined);
-    return moved;
-}
-
-/* Gives the spec's own path. */
-static const char *restore_sources(struct task *task, const struct store_build *build,
-                                   const char *path)
-{
-    char *from = path_folder(build->spec_path), *to = path_folder(path);
-    for (size_t k = 0; k < build->sources.count; k++) {
-        const struct snapshot_file *file = build->sources.files[k];
-        snapshot_add(&task->snapshot, moved_path(&task->arena, file->path, from, to), file->text,
-                     file->size);
+    struct snapshot stored = {0};
+    bool ok = store_read_sources(store, build->id, &stored, error);
+    for (size_t k = 0; k < stored.count; k++) {
+        const struct snapshot_file *file = stored.files[k];
+        snapshot_add(&task->snapshot,
+                     path_beside_moved_spec(&task->arena, file->path, build->spec_path, path),
+                     file->text, file->size);
     }
     task->snapshot.sealed = true;
-    path = moved_path(&task->arena, build->spec_path, from, to);
-    free(from);
-    free(to);
-    return path;
+    snapshot_release(&stored);
+    return ok;
 }
 
-static bool reload(struct task *task, const struct store_build *build, const char *path,
-                   const struct device_info *device, bool as_written, struct error *error)
+bool task_restore(struct task *task, struct store *store, const struct stored_build *build,
+                  const char *path, const struct device_info *device, const json_t *problem,
+                  size_t *index, struct error *error)
 {
     *task = (struct task){0};
-    const json_t *sets = json_object_get(build->overrides, "set");
-    const char **words = arena_alloc(&task->arena, json_array_size(sets), sizeof *words);
-    for (size_t k = 0; k < json_array_size(sets); k++)
-        words[k] = json_string_value(json_array_get(sets, k));
+    struct spec_texts sets = build_sets(&task->arena, build);
     task->overrides = (struct spec_overrides){
-        words, json_array_size(sets),
+        sets.items, sets.count,
         .timeout = json_string_value(json_object_get(build->overrides, "timeout"))};
-    if (as_written)
-        task->overrides = keep_parameters_as_written(&task->arena, task->overrides,
-                                                     json_object_get(build->overrides, "anchor"));
-    path = restore_sources(task, build, path);
-    return (task->spec = spec_load(&task->snapshot, path, &task->overrides, error)) &&
-           plan_check_features(task->spec, device, error) && task_build_spaces(task, device, error);
-}
-
-bool task_restore(struct task *task, const struct store_build *build, const char *path,
-                  const struct device_info *device, const json_t *problem, size_t *index,
-                  struct error *error)
-{
-    /* The written values of a parameter, such as divisors(n), say where a winner is valid. */
-    if (!reload(task, build, path, device, true, error)) {
-        task_release(task);
-        if (!reload(task, build, path, device, false, error))
-            return false;
-    }
+    const char *moved =
+        path_beside_moved_spec(&task->arena, build->spec_path, build->spec_path, path);
+    if (!restore_sources(task, store, build, path, error) ||
+        !(task->spec = spec_load(&task->snapshot, moved, &task->overrides, error)) ||
+        !plan_check_features(task->spec, device, error) || !task_build_spaces(task, device, error))
+        return false;
     for (*index = 0; *index < task->problem_count; ++*index) {
         struct task_problem *one = &task->problems[*index];
         if (!problem_is(one->problem, problem))
@@ -277,7 +268,7 @@ bool problem_is(const struct problem *problem, const json_t *values)
     for (size_t k = 0; same && k < problem->value_count; k++) {
         size_t slot = problem->value_slots[k];
         const json_t *value = json_object_get(values, problem->spec->scope.names[slot].name);
-        same = value && value_equal(problem->slots[slot], value_from_json(&arena, value));
+        same = value && value_same(problem->slots[slot], value_from_json(&arena, value));
     }
     arena_release(&arena);
     return same;
@@ -292,8 +283,9 @@ void task_release(struct task *task)
         json_decref(task->problems[k].anchor);
         json_decref(task->problems[k].overrides);
     }
-    if (task->spec)
-        spec_free(task->spec);
+    sources_free(task->sources);
+    json_decref(task->files);
+    spec_free(task->spec);
     snapshot_release(&task->snapshot);
     arena_release(&task->arena);
     *task = (struct task){0};

@@ -1,6 +1,7 @@
 /* A spec, loaded and checked as far as can be without running anything. */
 #pragma once
 
+#include "choose/shipping.h"
 #include "plan/plan.h"
 #include "space/shard.h"
 #include "store/read.h"
@@ -27,6 +28,8 @@ struct task {
     struct shard shard;            /* may be set between loading and building the spaces */
     struct task_problem *problems; /* NULL until task_build_spaces() */
     size_t problem_count;
+    struct sources *sources; /* NULL until a problem is planned */
+    json_t *files;           /* sources_hash_other_files(), once the store has needed it */
 };
 
 /* What the overrides point to outlives the task. Release it even if this fails. */
@@ -50,10 +53,19 @@ bool task_plan_problem(struct task *task, size_t problem, const struct device_in
 bool task_check(struct task *task, struct device_choice choice, const volatile sig_atomic_t *stop,
                 struct error *error);
 
-/* Of a planned problem: what a worker needs, and what the store does but for revision_describe().
- */
+/* What a worker needs of a planned problem. */
 struct plan_request task_plan_request(struct task *task, size_t problem);
-struct store_revision task_describe(const struct task *task, size_t problem);
+
+/* What the store does, but for the name and revision_describe(). `reference` is as for its key. */
+struct store_revision task_describe(struct task *task, size_t problem, struct hash reference);
+
+/* A new object: what the store keeps of the overrides. `anchor` may be NULL. */
+json_t *task_overrides_json(const struct task *task, json_t *anchor);
+
+/* The task's spec beside a database, and the name that it has there. Release it even if this fails.
+ */
+bool task_open_shipping(struct task *task, struct store *store, struct shipping *shipping,
+                        const char **name, struct error *error);
 
 /* Whether nothing can pass if the baseline fails. */
 bool task_baseline_is_reference(const struct task *task, size_t problem);
@@ -62,9 +74,9 @@ bool task_baseline_is_reference(const struct task *task, size_t problem);
  * Loads a task as a stored run had it, and finds `problem` in it. Its files are taken to
  * have moved with the spec, which is now at `path`. The build outlives the task.
  */
-bool task_restore(struct task *task, const struct store_build *build, const char *path,
-                  const struct device_info *device, const json_t *problem, size_t *index,
-                  struct error *error);
+bool task_restore(struct task *task, struct store *store, const struct stored_build *build,
+                  const char *path, const struct device_info *device, const json_t *problem,
+                  size_t *index, struct error *error);
 
 /* Whether a problem has just these values, by name. */
 bool problem_is(const struct problem *problem, const json_t *values);

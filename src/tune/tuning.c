@@ -11,6 +11,13 @@
 #include "base/parallel.h"
 #include "plan/score.h"
 #include "tune/campaign.h"
+#include "tune/references.h"
+
+/*
+ * A problem may run past its share of the time: by a slow first compile, or by its first final
+ * round. Up to this much of that, in all, is not taken from the problems after it.
+ */
+static const double SPARE_SECONDS = 2;
 
 bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_options *options,
                  struct observer *observer, struct error *error)
@@ -42,39 +49,84 @@ void tuning_set_plan(struct tuning *tuning, size_t problem)
         pipeline_set_plan(&tuning->pipeline, plan, &request);
 }
 
-bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, struct error *error)
+bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,
+                     struct error *error)
+{
+    struct hash reference;
+    if (!references_hash(&tuning->references, tuning->stash, tuning->task, problem,
+                         tuning->observer->stop, &reference, error))
+        return false;
+    *revision = task_describe(tuning->task, problem, reference);
+    return true;
+}
+
+static bool search_problem(struct tuning *tuning, size_t problem, const char *name,
+                           struct campaign *campaign, struct error *error)
+{
+    const struct task_problem *one = &tuning->task->problems[problem];
+    campaign->problem = one->problem;
+    campaign->space = one->space;
+    campaign->runner = tuning->fleet ? &tuning->fleet->runner : &tuning->pipeline.runner;
+    campaign->observer = tuning->observer;
+    campaign->fresh = tuning->options.fresh;
+    campaign->baseline_is_reference = task_baseline_is_reference(tuning->task, problem);
+    tuning_set_plan(tuning, problem);
+    if (!tuning_describe(tuning, problem, &campaign->description, error))
+        return false;
+    campaign->description.name = name;
+    bool ok = *tuning->observer->stop || campaign_run(campaign, error);
+    if (campaign->has_left_jobs && tuning->fleet)
+        fleet_recover(tuning->fleet);
+    else if (campaign->has_left_jobs)
+        pipeline_recover(&tuning->pipeline);
+    return ok;
+}
+
+static bool search_all(struct tuning *tuning, struct shipping *shipping,
+                       const struct store_run *run, int64_t run_id, bool *all_won,
+                       struct error *error)
 {
     const struct task *task = tuning->task;
-    const struct spec_search *search = &task->spec->search;
-    struct store_run run = {task->spec->name, tuning->options.command, search->searcher,
-                            campaign_seed(search)};
-    int64_t run_id;
-    if (!store_begin_run(store, &run, &run_id, error))
-        return false;
-    double ends_at = clock_seconds() + search->seconds;
+    double seconds = task->spec->search.seconds, spare = SPARE_SECONDS,
+           ends_at = clock_seconds() + seconds;
     bool ok = *all_won = true;
     for (size_t k = 0; ok && k < task->problem_count && !*tuning->observer->stop; k++) {
-        const struct task_problem *one = &task->problems[k];
-        double share = (ends_at - clock_seconds()) / (double)(task->problem_count - k);
+        double start = clock_seconds(),
+               share = fmax((ends_at - start) / (double)(task->problem_count - k), 1e-3);
         struct campaign campaign = {
-            .problem = one->problem,
-            .space = one->space,
-            .runner = tuning->fleet ? &tuning->fleet->runner : &tuning->pipeline.runner,
-            .observer = tuning->observer,
-            .store = store,
+            .store = shipping->store,
+            .shipping = shipping,
             .run = run_id,
-            .description = task_describe(task, k),
-            .seed = run.seed,
-            .seconds = search->seconds ? fmax(share, 1e-3) : 0,
-            .fresh = tuning->options.fresh,
-            .baseline_is_reference = task_baseline_is_reference(task, k),
+            .seed = run->seed,
+            .seconds = seconds ? share : 0,
+            .keeps_to_time = true,
+            .spare_seconds = spare / 2,
         };
-        tuning_set_plan(tuning, k);
-        ok = campaign_run(&campaign, error);
+        ok = search_problem(tuning, k, run->name, &campaign, error);
         *all_won &= campaign.has_winner;
+        double forgiven =
+            fmin(spare, fmax(0, clock_seconds() - start - campaign.unbudgeted_seconds - share));
+        ends_at += campaign.unbudgeted_seconds + forgiven;
+        spare -= forgiven;
     }
-    struct error second;
-    return store_end_run(store, run_id, ok ? error : &second) && ok;
+    return ok;
+}
+
+bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, struct error *error)
+{
+    const struct spec_search *search = &tuning->task->spec->search;
+    struct store_run run = {NULL, tuning->options.command, search->searcher, campaign_seed(search)};
+    struct shipping shipping;
+    int64_t run_id;
+    bool ok = task_open_shipping(tuning->task, store, &shipping, &run.name, error) &&
+              store_begin_run(store, &run, &run_id, error);
+    if (ok) {
+        struct error second;
+        ok = search_all(tuning, &shipping, &run, run_id, all_won, error);
+        ok = store_end_run(store, run_id, ok ? error : &second) && ok;
+    }
+    shipping_release(&shipping);
+    return ok;
 }
 
 bool tuning_carry_out(struct tuning *tuning, struct job **job, struct error *error)
@@ -103,6 +155,7 @@ bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_fold
 
 void tuning_close(struct tuning *tuning)
 {
+    link_stop(&tuning->references, NULL);
     if (tuning->pipeline.runner.submit)
         pipeline_release(&tuning->pipeline);
     if (tuning->stash >= 0)

@@ -23,7 +23,8 @@ struct tuning {
     struct device_info device;
     int stash;
     struct pipeline pipeline;
-    struct fleet *fleet; /* or NULL; it takes the pipeline's place in tuning_search() */
+    struct fleet *fleet;    /* or NULL; it takes the pipeline's place in tuning_search() */
+    struct link references; /* for references_hash() */
 };
 
 /* Chooses the device and plans the task. Close the tuning even if this fails. It does not move. */
@@ -43,5 +44,10 @@ bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_fold
 /* For those who make their own jobs. `*job` comes back done, or NULL on an error or a stop. */
 void tuning_set_plan(struct tuning *tuning, size_t problem);
 bool tuning_carry_out(struct tuning *tuning, struct job **job, struct error *error);
+
+/* As task_describe(), once the problem's plan is set. It means nothing if the run was told to stop.
+ */
+bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,
+                     struct error *error);
 
 void tuning_close(struct tuning *tuning);

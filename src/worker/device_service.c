@@ -5,13 +5,12 @@
 #include "base/turns.h"
 #include "worker/device_lock.h"
 #include "worker/observe.h"
+#include "worker/remake.h"
 #include "worker/sampling.h"
 #include "worker/service.h"
 
-struct remade_plan {
-    struct snapshot snapshot;
-    struct spec *spec;
-    struct plan *plan;
+struct served_plan {
+    struct remade_plan remade;
     struct instruments instruments;
 };
 
@@ -19,7 +18,7 @@ struct device_service {
     struct rig rig;
     struct device_lock lock;
     bool has_lock;
-    struct remade_plan own, rival;
+    struct served_plan own, rival;
 };
 
 /* A driver may open a device that no longer does anything. */
@@ -57,45 +56,23 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     return NULL;
 }
 
-static void forget_plan(struct remade_plan *remade, struct rig *rig)
+static bool take_plan(struct served_plan *served, struct rig *rig, struct wire *request,
+                      struct error *error)
 {
-    instruments_close(&remade->instruments, rig);
-    plan_free(remade->plan);
-    if (remade->spec)
-        spec_free(remade->spec);
-    snapshot_release(&remade->snapshot);
-    *remade = (struct remade_plan){0};
-}
-
-static bool remake_plan(struct remade_plan *remade, struct rig *rig, struct wire *request,
-                        struct error *error)
-{
-    const struct device_info *device = &rig->info;
-    struct plan_request asked = {.snapshot = &remade->snapshot};
-    protocol_get_plan(request, &asked);
-    const struct problem *problems;
-    size_t count;
-    bool ok =
-        (remade->spec = spec_load(asked.snapshot, asked.spec_path, &asked.overrides, error)) &&
-        problem_list(&remade->snapshot.arena, remade->spec, device, &problems, &count, error) &&
-        (remade->plan =
-             plan_create(&problems[asked.problem], device, asked.snapshot, asked.anchor, error));
-    json_decref(asked.anchor);
-    return ok &&
-           (hash_equal(remade->plan->revision, asked.revision) ||
-            error_set(error, ERROR_INPUT, "a data file of %s changed while it was being tuned",
-                      asked.spec_path)) &&
-           instruments_open(&remade->instruments, rig, remade->spec, error);
+    return remake_plan(&served->remade, &rig->info, request, error) &&
+           instruments_open(&served->instruments, rig, served->remade.spec, error);
 }
 
 bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
 {
-    depot_drop_stocks(&service->rig.depot);
-    forget_plan(&service->own, &service->rig);
-    forget_plan(&service->rival, &service->rig);
-    return remake_plan(&service->own, &service->rig, request, error) &&
-           (request->at == request->end ||
-            remake_plan(&service->rival, &service->rig, request, error));
+    struct rig *rig = &service->rig;
+    depot_drop_stocks(&rig->depot);
+    instruments_close(&service->own.instruments, rig);
+    instruments_close(&service->rival.instruments, rig);
+
+    remake_release(&service->rival.remade);
+    return take_plan(&service->own, rig, request, error) &&
+           (request->at == request->end || take_plan(&service->rival, rig, request, error));
 }
 
 static void send_result(struct candidate *candidate, bool context_lost)
@@ -184,9 +161,10 @@ static enum onward measure(struct device_service *service, const struct measure_
     for (size_t turn = 0; onward == GO_ON && turn < count; turn++) {
         size_t k = (first + turn) % count;
         struct candidate *candidate = &candidates[k];
-        bool ok = candidate_verify(
-            candidate, request->entrants[k].is_rival ? service->rival.plan : service->own.plan,
-            error);
+        bool ok = candidate_verify(candidate,
+                                   request->entrants[k].is_rival ? service->rival.remade.plan
+                                                                 : service->own.remade.plan,
+                                   error);
         if (ok && request->save_folder) {
             rig_watch(&service->rig, ACTIVITY_PREPARING, INFINITY);
             ok = buffers_save(&service->rig, &candidate->buffers, request->save_folder, error);
@@ -198,7 +176,7 @@ static enum onward measure(struct device_service *service, const struct measure_
     if (onward == GO_ON && request->contest)
         onward = hold_contest(candidates, request->entrant_count, error);
     for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++) {
-        struct remade_plan *of = request->entrants[k].is_rival ? &service->rival : &service->own;
+        struct served_plan *of = request->entrants[k].is_rival ? &service->rival : &service->own;
         if (candidates[k].measurement.status == STATUS_OK)
             onward = settle(&candidates[k],
                             observe_candidate(&of->instruments, &candidates[k], error), error);
@@ -220,7 +198,8 @@ bool device_service_measure(struct device_service *service, struct wire *request
     /* Nothing that was learned of one spec's buffers holds for another's. */
     struct measure_request for_rival = asked;
     for_rival.learning = true;
-    for_rival.changed.size = service->rival.spec ? service->rival.spec->argument_count : 0;
+    for_rival.changed.size =
+        service->rival.remade.spec ? service->rival.remade.spec->argument_count : 0;
     for_rival.changed.bytes = arena_alloc(&arena, for_rival.changed.size, sizeof(bool));
     for (size_t k = 0; k < asked.entrant_count; k++)
         candidates[k] =

@@ -9,9 +9,6 @@
 #include "worker/profile.h"
 #include "worker/stash.h"
 
-/* A reference is written to be right, not fast. */
-static const double REFERENCE_SECONDS = 600;
-
 /* Below this, evaluating an expression again costs less than stashing its result. */
 static const double WORTH_STASHING_SECONDS = 1;
 

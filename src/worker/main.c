@@ -40,6 +40,7 @@ static bool list_devices(struct channel *channel, struct wire *request, struct e
 static void serve(struct channel *channel)
 {
     struct compile_service compiling = {0};
+    struct remade_plan for_references = {0};
     struct device_service *measuring = NULL;
     while (!channel->closed) {
         struct message request;
@@ -54,6 +55,8 @@ static void serve(struct channel *channel)
             ok = list_devices(channel, &request.body, &error);
         else if (request.kind == MESSAGE_COMPILE)
             ok = compile_service_answer(&compiling, channel, &request.body, &error);
+        else if (request.kind == MESSAGE_REFERENCES)
+            ok = reference_service_answer(&for_references, channel, &request.body, &error);
         else if (request.kind == MESSAGE_OPEN)
             ok = (measuring = device_service_open(channel, &request.body, &error)) != NULL;
         else if (!measuring)

@@ -13,6 +13,8 @@ device_sources += files(
   'inspector.c',
   'observe.c',
   'profile.c',
+  'reference_service.c',
+  'remake.c',
   'rig.c',
   'sampling.c',
   'stash.c',

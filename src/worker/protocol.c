@@ -132,6 +132,7 @@ void protocol_put_measure(struct strbuf *out, const struct measure_request *requ
     wire_put_number(out, request->contest);
     wire_put_number(out, request->samples);
     WIRE_PUT(out, request->timeout);
+    WIRE_PUT(out, request->seconds);
     WIRE_PUT(out, request->best_cost);
     wire_put_number(out, request->learning);
     wire_put_blob(out, request->changed.bytes, request->changed.size);
@@ -153,6 +154,7 @@ void protocol_get_measure(struct wire *in, struct arena *arena, struct measure_r
     request->contest = wire_number(in);
     request->samples = (unsigned)wire_number(in);
     WIRE_GET(in, request->timeout);
+    WIRE_GET(in, request->seconds);
     WIRE_GET(in, request->best_cost);
     request->learning = wire_number(in);
     request->changed = wire_blob(in);

@@ -11,25 +11,30 @@
 #include "worker/channel.h"
 
 /* Raised with any change to a message, so that a worker of another build is turned away. */
-#define PROTOCOL_VERSION "1"
+#define PROTOCOL_VERSION "2"
 
 /* The descriptors that a worker starts with. */
 enum { WORKER_SOCKET = 3, WORKER_STASH = 4 };
 
+/* The least time that a reference is given. It is written to be right, not fast. */
+enum { REFERENCE_SECONDS = 600 };
+
 enum message_kind {
-    MESSAGE_LIST,    /* a back end -> MESSAGE_DEVICES */
-    MESSAGE_COMPILE, /* struct compile_request -> MESSAGE_COMPILED */
-    MESSAGE_OPEN,    /* struct device_info -> MESSAGE_DONE, once the device is seen to work */
-    MESSAGE_PLAN,    /* struct plan_request, and maybe one for a rival -> MESSAGE_DONE */
-    MESSAGE_MEASURE, /* struct measure_request -> watches, notes, results, and MESSAGE_DONE */
+    MESSAGE_LIST,       /* a back end -> MESSAGE_DEVICES */
+    MESSAGE_COMPILE,    /* struct compile_request -> MESSAGE_COMPILED */
+    MESSAGE_REFERENCES, /* struct device_info and a plan_request -> MESSAGE_REFERENCE_HASH */
+    MESSAGE_OPEN,       /* struct device_info -> MESSAGE_DONE, once the device is seen to work */
+    MESSAGE_PLAN,       /* struct plan_request, and maybe one for a rival -> MESSAGE_DONE */
+    MESSAGE_MEASURE,    /* struct measure_request -> watches, notes, results, and MESSAGE_DONE */
 
     MESSAGE_DONE,
-    MESSAGE_FAILURE,  /* struct error */
-    MESSAGE_DEVICES,  /* an array of struct device_info */
-    MESSAGE_COMPILED, /* struct compile_reply */
-    MESSAGE_WATCH,    /* struct watch */
-    MESSAGE_NOTE,     /* a text for the user */
-    MESSAGE_RESULT,   /* struct result */
+    MESSAGE_FAILURE,        /* struct error */
+    MESSAGE_DEVICES,        /* an array of struct device_info */
+    MESSAGE_COMPILED,       /* struct compile_reply */
+    MESSAGE_REFERENCE_HASH, /* struct hash, of what the references on the host give the anchor */
+    MESSAGE_WATCH,          /* struct watch */
+    MESSAGE_NOTE,           /* a text for the user */
+    MESSAGE_RESULT,         /* struct result */
 };
 
 void protocol_put_error(struct strbuf *out, const struct error *error);
@@ -81,6 +86,7 @@ struct measure_request {
     bool contest;            /* time the entrants in turn, and longer; else there is one */
     unsigned samples;        /* in place of the spec's `timing.samples`, or 0 */
     double timeout;          /* seconds for one run of the steps */
+    double seconds;          /* after which a contest takes no more samples than it must; or 0 */
     double best_cost;        /* so far, or NAN: a clear loser to it gets few samples */
     bool learning;           /* this is the anchor, so a changed input is an output */
     struct blob changed;     /* for each argument, whether it was learned to be an output */

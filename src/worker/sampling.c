@@ -137,7 +137,9 @@ bool sampling_contest_is_over(const struct candidate *candidates, size_t count, 
         }
     if (!timing || samples)
         return rounds >= samples;
-    double allowed = CONTEST_SECONDS * effort(timing);
+    double allowed = CONTEST_SECONDS * effort(timing), limit = candidates->request->seconds;
+    if (limit && seconds > limit && rounds >= SLOW_KERNEL_SAMPLES)
+        return true;
     return precise || (double)rounds >= MOST_ROUNDS * effort(timing) ||
            (rounds > FEWEST_SAMPLES && seconds > allowed) ||
            (rounds >= SLOW_KERNEL_SAMPLES && seconds > 10 * allowed);

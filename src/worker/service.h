@@ -1,8 +1,10 @@
-/* A worker's two trades. Each call answers one request; on failure, the caller sends the error. */
+/* What a worker can be asked to do. Each call answers one request; on failure, the caller sends the
+ * error. */
 #pragma once
 
 #include "backend/backend.h"
 #include "worker/protocol.h"
+#include "worker/remake.h"
 
 /* Zeroed at first. */
 struct compile_service {
@@ -12,6 +14,9 @@ struct compile_service {
 
 bool compile_service_answer(struct compile_service *service, struct channel *channel,
                             struct wire *request, struct error *error);
+
+bool reference_service_answer(struct remade_plan *remade, struct channel *channel,
+                              struct wire *request, struct error *error);
 
 struct device_service;
 

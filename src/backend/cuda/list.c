@@ -86,6 +86,13 @@ static bool describe_versions(const struct cuda_driver *driver, struct device_in
     if (!cuda_toolkit_load(&toolkit, version / 1000, error))
         return false;
     snprintf(info->compiler, sizeof info->compiler, "NVRTC %d.%d", toolkit.major, toolkit.minor);
+    struct arena arena = {0};
+    size_t count;
+    const char **options = cuda_toolkit_includes(&toolkit, &arena, &count);
+    for (size_t k = 0, used = 0; k < count && used < sizeof info->include_folders; k++)
+        used += (size_t)snprintf(info->include_folders + used, sizeof info->include_folders - used,
+                                 "%s\n", options[k] + strlen("-I"));
+    arena_release(&arena);
     return true;
 }
 

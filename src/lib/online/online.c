@@ -347,8 +347,8 @@ ktune_status ktune_online_state(ktune_online *online, ktune_config **config)
     if (config && scout->leader.config) {
         json_t *extra =
             json_pack("{s:O, s:f}", "notes", scout->notes, "overhead_seconds", scout->ledger.spent);
-        *config = config_create(plan->problem, venue_of(&plan->device), &scout->leader, extra,
-                                &has_passed_so_cannot_fail);
+        *config = config_create(plan->problem, plan->sources, venue_of(&plan->device),
+                                &scout->leader, extra, &has_passed_so_cannot_fail);
         json_decref(extra);
     }
     monitor_leave(&scout->monitor);

@@ -1,5 +1,6 @@
 /* scout_start(): what an application's first call is to run, and whether to search for better. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "lib/lookup.h"
 #include "lib/online/scout.h"
@@ -9,29 +10,56 @@ struct precedent {
     int rank;
 };
 
-/* Of this very plan, and so validated. One that won a final round outranks one that the views show.
- */
-static bool consider(struct scout *scout, struct hash key, struct precedent *best,
-                     struct error *error)
+struct confining {
+    const struct space *space;
+    struct row_filter rule;
+};
+
+static bool may_run(const struct measurement *row, void *context)
 {
-    const struct session *session = &scout->session;
-    struct measurement *leaders = NULL;
-    size_t count = 0;
-    int64_t revision;
-    bool is_shown;
-    if (!store_find_revision(session->store, session->task.spec->name, key, &revision, &is_shown,
-                             error) ||
-        (revision && !campaign_leaders(session->store, revision, session->task.problems->space, 1,
-                                       &leaders, &count, error)))
+    const struct confining *confining = context;
+    uint32_t *config = xcalloc(space_axis_count(confining->space), sizeof *config);
+    bool is_in_space = space_from_json(confining->space, row->config, config);
+    free(config);
+    return is_in_space && confining->rule.accepts(row, confining->rule.context);
+}
+
+/* One that won a final round outranks one that the views show. */
+static bool consider(struct scout *scout, struct revision_standing *revision,
+                     struct precedent *best, struct error *error)
+{
+    struct confining confining = {scout->session.task.problems->space, standing_filter(revision)};
+    struct measurement leader;
+    if (!store_leader(scout->session.store, revision->stored->id,
+                      &(struct row_filter){may_run, &confining, true}, &leader, error))
         return false;
-    int rank = count ? 1 + is_shown + 2 * finals_is_conclusive(leaders) : 0;
+    int rank = leader.id ? 1 + revision->stored->is_shown + 2 * finals_is_conclusive(&leader) : 0;
     if (rank > best->rank) {
         struct measurement beaten = best->row;
-        *best = (struct precedent){*leaders, rank};
-        *leaders = beaten;
+        *best = (struct precedent){leader, rank};
+        leader = beaten;
     }
-    measurements_free(leaders, count);
+    measurement_release(&leader);
     return true;
+}
+
+/* Of this very plan, online or offline, and so validated on this driver and this data. */
+static bool find_precedent(struct scout *scout, struct precedent *best, struct error *error)
+{
+    struct session *session = &scout->session;
+    const struct store_revision *about = &scout->offline;
+    const struct hash keys[] = {scout_revision(scout), about->key};
+    struct standing standing;
+    json_t *problem = problem_to_json(session->task.problems->problem);
+    bool ok = standing_find(&standing, &session->shipping, session->name, about->backend,
+                            about->device, about->device_info, problem, error);
+    for (size_t key = 0; key < COUNT_OF(keys); key++)
+        for (size_t k = 0; ok && standing.target && k < standing.target->revision_count; k++)
+            if (hash_equal(standing.revisions[k].stored->key, keys[key]))
+                ok = consider(scout, &standing.revisions[k], best, error);
+    standing_release(&standing);
+    json_decref(problem);
+    return ok;
 }
 
 /* Promotes the configuration if it passes in a worker. Nothing is stored. */
@@ -52,7 +80,7 @@ static bool audition(struct scout *scout, json_t *config, struct error *error)
 static bool stay_put(struct scout *scout, struct error *error)
 {
     json_t *baseline = scout->session.task.problems->baseline;
-    if ((!scout->leader.config && !audition(scout, scout->opener, error)) ||
+    if ((!scout->leader.config && scout->opener && !audition(scout, scout->opener, error)) ||
         (!scout->leader.config && !json_equal(baseline, scout->opener) &&
          !audition(scout, baseline, error)))
         return false;
@@ -84,9 +112,7 @@ bool scout_start(struct scout *scout, struct error *error)
     struct precedent best = {0};
     struct pick pick = {0};
     bool ok = session_open_store(session, STORE_READ, error) &&
-              (!session->store ||
-               (consider(scout, scout_revision(scout), &best, error) &&
-                consider(scout, session->task.problems->plan->revision, &best, error))) &&
+              (!session->store || find_precedent(scout, &best, error)) &&
               (best.rank ? scout_promote(scout, &best.row, error)
                          : lookup_pick(session, venue_of(&scout->tuning.device), &pick, error));
     bool is_tuned = finals_is_conclusive(&best.row) && !session->preferences.how.fresh;

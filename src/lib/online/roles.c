@@ -48,7 +48,7 @@ static void survey_kernel(const struct census *census, const struct spec_kernel 
         mark(census, formulas[k]);
     for (size_t k = 0; k < kernel->define_count; k++)
         mark(census, &kernel->defines[k].formula);
-    builds_mark_entry(census->spec, kernel->entry, census->used);
+    builds_mark_substituted(census->spec, kernel->entry, true, census->used);
 }
 
 static void survey_argument(const struct census *census, size_t index)

@@ -267,6 +267,8 @@ bool scout_open(struct scout *scout, const struct settings *settings,
         !session_settle_problem(session, &scout->tuning.device, error))
         return false;
     tuning_set_plan(&scout->tuning, 0);
+    if (!tuning_describe(&scout->tuning, 0, &scout->offline, error))
+        return false;
     struct pipeline *pipeline = pipeline_of(scout);
     pipeline->stepwise = pipeline->runner.in_order = true;
     scout->runner =
@@ -281,8 +283,7 @@ void scout_stop_workers(struct scout *scout)
     if (scout->has_workers)
         tuning_close(&scout->tuning);
     scout->has_workers = false;
-    store_close(scout->session.store);
-    scout->session.store = NULL;
+    session_close_store(&scout->session);
 }
 
 static void *run(void *context)
@@ -313,7 +314,7 @@ bool scout_start_thread(struct scout *scout, struct error *error)
     scout->campaign = (struct campaign){
         .runner = &scout->runner,
         .observer = &scout->observer,
-        .description = task_describe(task, 0),
+        .description = scout->offline,
         .baseline_is_reference = task_baseline_is_reference(task, 0),
         .opener = scout->opener,
     };

@@ -17,6 +17,7 @@ struct scout {
     struct session session;
     struct tuning tuning;
     struct campaign campaign;
+    struct store_revision offline; /* what an offline run would store its results under */
     json_t *opener;
     bool has_workers, has_thread;
     pthread_t thread;
@@ -75,5 +76,5 @@ bool scout_start_thread(struct scout *scout, struct error *error);
 
 static inline struct hash scout_revision(const struct scout *scout)
 {
-    return session_revision(scout->session.task.problems->plan->revision, "online");
+    return plan_key_for_timing(scout->offline.key, "online");
 }

@@ -38,12 +38,17 @@ class Launch:
     shared_memory: int
     defines: dict[str, str]
     options: list[str]
+    arch: str
+    cooperative: bool
+    specialization: dict[int, Value]
+    subgroup_size: int
 
 
 def _launch(fields: dict[str, Any]) -> Launch:
     known = {name: fields[name] for name in Launch.__dataclass_fields__}
     for name in ("block", "grid", "threads", "cluster"):
         known[name] = known[name] and tuple(known[name])
+    known["specialization"] = {int(key): value for key, value in known["specialization"].items()}
     return Launch(**known)
 
 

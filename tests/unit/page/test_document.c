@@ -6,7 +6,9 @@
 /* Asserts on one member of the revision's part of the document. */
 static void assert_member(struct fixture *fixture, const char *key, const char *expected)
 {
-    json_t *document = document_build(fixture->store, &fixture->revision_id, 1, &fixture->error);
+    json_t *document =
+        document_build(fixture->store, &(struct page_target){.revision = fixture->revision_id}, 1,
+                       &fixture->error);
     assert_succeeds(document, fixture->error);
     json_t *target = NULL, *wanted = parse(expected);
     assert_int_equal(json_unpack(document, "{s[{s[o]}]}", "names", "targets", &target), 0);
@@ -85,11 +87,15 @@ static void no_markup_of_a_user_reaches_the_page(void **state)
     begin(fixture);
     add(fixture, failed("{'<!--mine': '<!--mine'}", STATUS_CRASHED, "<!--mine\xff"));
     struct strbuf page = {0};
-    size_t count = 0;
+    struct shipping shipping = {.store = fixture->store};
+    struct selection selection;
     assert_succeeds(
-        page_write(fixture->store, &(struct best_filter){0}, &page, &count, &fixture->error),
+        selection_read(&selection, &shipping, &(struct target_filter){0}, &fixture->error) &&
+            page_write(&selection, &page, &fixture->error),
         fixture->error);
-    assert_int_equal(count, 1);
+    assert_int_equal(selection.count, 1);
+    selection_release(&selection);
+    shipping_release(&shipping);
     assert_contains(strbuf_text(&page), "\\u003c/script>\\u003c!--mine");
     assert_null(strstr(strbuf_text(&page), "<!--"));
     strbuf_release(&page);

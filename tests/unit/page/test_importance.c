@@ -29,7 +29,8 @@ static bool estimate(struct fixture *fixture, size_t count, draw_row *draw,
         *error);
     measurements_free(rows, count);
     struct sheet sheet;
-    assert_succeeds(sheet_read(fixture->store, fixture->revision_id, NULL, &sheet, error), *error);
+    assert_succeeds(sheet_read(fixture->store, fixture->revision_id, NULL, NULL, &sheet, error),
+                    *error);
     assert_int_equal(sheet.parameter_count, PARAMETER_COUNT);
     bool known = importance_estimate(&sheet, shares);
     sheet_release(&sheet);

@@ -17,9 +17,9 @@ static void add_two_winners(struct fixture *fixture)
     add(fixture, row);
 }
 
-static json_t *winners(struct fixture *fixture, struct best_filter filter)
+static json_t *winners(struct fixture *fixture, struct target_filter filter)
 {
-    json_t *rows = best_json(fixture->store, &filter, &fixture->error);
+    json_t *rows = best_rows(fixture->store, filter, &fixture->error);
     assert_succeeds(rows, fixture->error);
     return rows;
 }
@@ -27,7 +27,7 @@ static json_t *winners(struct fixture *fixture, struct best_filter filter)
 static void filters_pick_winners(void **state)
 {
     static const struct {
-        struct best_filter filter;
+        struct target_filter filter;
         size_t count;
     } CASES[] = {
         {{0}, 2},
@@ -49,7 +49,7 @@ static void filters_pick_winners(void **state)
 static void json_columns_are_objects(void **state)
 {
     add_two_winners(*state);
-    json_t *rows = winners(*state, (struct best_filter){.name = "saxpy"});
+    json_t *rows = winners(*state, (struct target_filter){.name = "saxpy"});
     int block, n;
     double time_ms;
     assert_int_equal(json_unpack(rows, "[{s{si} s{si} s{} sf sn}]", "config", "BLOCK", &block,
@@ -61,7 +61,7 @@ static void json_columns_are_objects(void **state)
 
 static void assert_table(struct fixture *fixture, const char *name, const char *expected)
 {
-    json_t *rows = winners(fixture, (struct best_filter){.name = name});
+    json_t *rows = winners(fixture, (struct target_filter){.name = name});
     struct strbuf text = {0};
     best_text(rows, false, &text);
     assert_string_equal(strbuf_text(&text), expected);

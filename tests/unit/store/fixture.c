@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "report/best.h"
 
 int fixture_setup(void **state)
 {
@@ -189,4 +190,16 @@ void assert_child_succeeds(int child)
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+}
+
+json_t *best_rows(struct store *store, struct target_filter filter, struct error *error)
+{
+    struct shipping shipping = {.store = store};
+    struct selection selection;
+    json_t *rows = selection_read(&selection, &shipping, &filter, error)
+                       ? best_json(&selection, true, error)
+                       : NULL;
+    selection_release(&selection);
+    shipping_release(&shipping);
+    return rows;
 }

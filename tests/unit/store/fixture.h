@@ -4,6 +4,7 @@
 #include "unit/testing.h"
 
 #include "base/strbuf.h"
+#include "store/catalog.h"
 #include "store/read.h"
 
 #define DATABASE "ktune.db"
@@ -43,6 +44,9 @@ int64_t add(struct fixture *fixture, struct measurement row);
 /* The same for a child process, which must not assert. Its configuration is K=`number`. */
 bool try_add(struct fixture *fixture, int number);
 bool try_begin(struct fixture *fixture);
+
+/* A new array: what `ktune best --json` gives for this filter. NULL if the database fails. */
+json_t *best_rows(struct store *store, struct target_filter filter, struct error *error);
 
 /* Runs SQL as a user would. Gives "a|b; c|d", with ' for " and NULL as such, until the next call.
  */

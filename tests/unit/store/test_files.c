@@ -113,7 +113,7 @@ static void an_empty_file_is_a_new_database(void **state)
     assert_true(file_write(DATABASE, "", 0, &fixture->error));
     fixture->store = store_open(DATABASE, STORE_READ, &fixture->error);
     assert_succeeds(fixture->store, fixture->error);
-    json_t *rows = store_best(fixture->store, NULL, NULL, NULL, &fixture->error);
+    json_t *rows = best_rows(fixture->store, (struct target_filter){0}, &fixture->error);
     assert_true(json_is_array(rows) && json_array_size(rows) == 0);
     json_decref(rows);
     finish(fixture);
@@ -229,7 +229,8 @@ static bool read_as_ordinary_user(struct fixture *fixture)
         !strstr(fixture->error.message, "not writable"))
         return false;
     struct store *store = store_open(DATABASE, STORE_READ, &fixture->error);
-    bool ok = store && json_array_size(store_best(store, NULL, NULL, NULL, &fixture->error)) == 1;
+    bool ok =
+        store && json_array_size(best_rows(store, (struct target_filter){0}, &fixture->error)) == 1;
     store_close(store);
     return ok;
 }

@@ -23,18 +23,30 @@ static void version_1_still_answers(void **state)
                   "64|ok; 128|ok; 256|compile_failed");
     assert_answer(fixture, "SELECT id FROM pareto", "6; 2; 8");
 
-    struct store_build build;
-    assert_true(store_read_build(fixture->store, 6, &build, &fixture->error));
-    assert_string_equal(snapshot_read(&build.sources, build.spec_path, &fixture->error)->text,
+    struct catalog catalog = {0};
+    struct snapshot sources = {0};
+    struct stored_build *builds;
+    size_t count;
+    assert_true(catalog_builds(&catalog, fixture->store, "saxpy", "cuda", &builds, &count,
+                               &fixture->error));
+    assert_true(count && store_read_sources(fixture->store, builds->id, &sources, &fixture->error));
+    assert_string_equal(snapshot_read(&sources, builds->spec_path, &fixture->error)->text,
                         "name: saxpy\n");
-    store_build_release(&build);
+    snapshot_release(&sources);
+    catalog_release(&catalog);
+
+    json_t *rows = best_rows(fixture->store, (struct target_filter){0}, &fixture->error);
+    assert_int_equal(json_array_size(rows), 2);
+    json_decref(rows);
 }
 
-/* It fails if the way that problems or configurations are hashed has changed. */
+/* It fails if the way that problems, configurations or devices are told apart has changed. */
 static void version_1_resumes(void **state)
 {
     struct fixture *fixture = *state;
     load_version_1(fixture);
+    fixture->revision.device_info =
+        &(struct device_info){.compute_units = 8, .subgroup_size = 32, .max_block = 1024};
     begin(fixture);
     assert_int_equal(fixture->revision_id, 2);
     add(fixture, timed("{'ITEMS':1,'BLOCK':256,'TYPE':'half','SCALE':0.5}", 0.5));

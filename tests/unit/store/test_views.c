@@ -87,8 +87,8 @@ static void best_follows_the_objective_and_prefers_the_earliest(void **state)
 
     struct measurement *leaders;
     size_t count;
-    assert_true(
-        store_leaders(fixture->store, fixture->revision_id, 9, &leaders, &count, &fixture->error));
+    assert_true(store_leaders(fixture->store, fixture->revision_id, NULL, 9, &leaders, &count,
+                              &fixture->error));
     assert_int_equal(count, 4);
     static const int ORDER[] = {3, 4, 2, 6};
     for (size_t k = 0; k < COUNT_OF(ORDER); k++)
@@ -273,16 +273,23 @@ static void sources_are_kept_once_and_as_each_run_read_them(void **state)
     }
     assert_answer(fixture, "SELECT count(*) FROM kt_content", "4");
 
-    struct store_build build;
-    assert_true(store_read_build(fixture->store, 1, &build, &fixture->error));
-    assert_string_equal(build.spec_path, "spec\xff.yaml");
-    assert_true(json_equal(build.overrides, overrides));
-    assert_int_equal(build.sources.count, 3);
-    assert_string_equal(snapshot_read(&build.sources, build.spec_path, &fixture->error)->text,
-                        "old");
-    assert_memory_equal(build.sources.files[1]->text, "a\0\xfe", 3);
-    assert_int_equal(build.sources.files[2]->size, 0);
-    store_build_release(&build);
+    struct catalog catalog = {0};
+    struct snapshot kept = {0};
+    struct stored_build *builds;
+    size_t count;
+    assert_true(
+        catalog_builds(&catalog, fixture->store, "saxpy", NULL, &builds, &count, &fixture->error));
+    assert_int_equal(count, 2);
+    const struct stored_build *first = &builds[1];
+    assert_string_equal(first->spec_path, "spec\xff.yaml");
+    assert_true(json_equal(first->overrides, overrides));
+    assert_true(store_read_sources(fixture->store, first->id, &kept, &fixture->error));
+    assert_int_equal(kept.count, 3);
+    assert_string_equal(snapshot_read(&kept, first->spec_path, &fixture->error)->text, "old");
+    assert_memory_equal(kept.files[1]->text, "a\0\xfe", 3);
+    assert_int_equal(kept.files[2]->size, 0);
+    snapshot_release(&kept);
+    catalog_release(&catalog);
     json_decref(overrides);
 }
 

@@ -1,0 +1,105 @@
+#include "choose/checked.h"
+
+#include <stdlib.h>
+
+#include "store/read.h"
+
+/* As the rule, but a check's own pass is no search, and a failure in another revision no obstacle.
+ */
+static bool was_searched(const struct measurement *row, void *context)
+{
+    struct revision_standing as_outdated = *(struct revision_standing *)context;
+    as_outdated.state = REVISION_OUTDATED;
+    struct row_filter filter = standing_filter(&as_outdated);
+    return row->phase != PHASE_CHECK && filter.accepts(row, filter.context);
+}
+
+static void keep_failed_check(const struct measurement *row, void *context)
+{
+    struct measurement *kept = context;
+    if (row->phase != PHASE_CHECK || row->id < kept->id)
+        return;
+    json_decref(kept->config);
+    *kept = (struct measurement){row->id, .config = json_incref(row->config)};
+}
+
+/* If a check has unseated the only winner, that is checked again, so that it stays a failure. */
+static bool take_tuned(struct revision_standing *revision, struct checked *checked,
+                       struct error *error)
+{
+    struct standing *standing = revision->standing;
+    struct store *store = standing->shipping->store;
+    struct measurement row = {0};
+    if (revision == standing->source && standing->winner.id &&
+        standing->winner.phase != PHASE_CHECK)
+        row.config = json_incref(standing->winner.config);
+    bool ok =
+        row.config || store_leader(store, revision->stored->id,
+                                   &(struct row_filter){was_searched, revision, true}, &row, error);
+    if (!row.config && revision->stored->is_tuned && revision == standing->source &&
+        !standing->outdated)
+        row.config = json_incref(standing->winner.config);
+    if (ok && !row.config && revision->stored->is_tuned)
+        ok = store_visit_failures(store, revision->stored->id, keep_failed_check, &row, error);
+    if (row.config) {
+        checked->tuned_config = json_incref(row.config);
+        checked->target = standing->target;
+        checked->build = &revision->stored->build;
+        checked->is_from_before_last_tuning = !standing->winner.id && !revision->stored->is_shown;
+        checked->config = checked->config ? checked->config : standing_adapt(standing, row.config);
+    }
+    measurement_release(&row);
+    return ok;
+}
+
+static bool take_standing(struct standing *standing, struct checked *checked, struct error *error)
+{
+    if (!checked->config)
+        checked->config = json_incref(standing->winner.config);
+    bool ok = !standing->winner.id || take_tuned(standing->source, checked, error);
+    for (size_t k = 0; ok && !checked->tuned_config && k < standing->target->revision_count; k++)
+        if (standing->revisions[k].state != REVISION_FOREIGN)
+            ok = take_tuned(&standing->revisions[k], checked, error);
+    return ok;
+}
+
+static int own_then_newest(const void *left, const void *right, void *context)
+{
+    const struct device_info *device = context;
+    const struct stored_target *a = left, *b = right;
+    int order =
+        stored_target_is_on(b, device->name, device) - stored_target_is_on(a, device->name, device);
+    return order ? order
+                 : (a->revisions->id < b->revisions->id) - (a->revisions->id > b->revisions->id);
+}
+
+bool checked_find(struct shipping *shipping, const char *name, const struct device_info *device,
+                  const struct problem *problem, struct checked *checked, struct error *error)
+{
+    struct stored_target *targets;
+    size_t count;
+    json_t *values = problem_to_json(problem);
+    struct target_filter filter = {name, backend_name(device->backend), .problem = values};
+    bool ok =
+        catalog_targets(&shipping->catalog, shipping->store, &filter, &targets, &count, error);
+    json_decref(values);
+    *checked = (struct checked){0};
+    if (count)
+        qsort_r(targets, count, sizeof *targets, own_then_newest, (void *)device);
+    for (size_t k = 0; ok && !checked->tuned_config && k < count; k++) {
+        struct standing standing;
+        ok = standing_judge(&standing, shipping, &targets[k], error) &&
+             take_standing(&standing, checked, error);
+        standing_release(&standing);
+    }
+    if (!checked->tuned_config)
+        checked_release(checked);
+    return ok && shipping_check(shipping, error);
+}
+
+void checked_release(struct checked *checked)
+{
+    json_decref(checked->config);
+    json_decref(checked->tuned_config);
+    *checked = (struct checked){0};
+}

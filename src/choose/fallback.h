@@ -1,0 +1,43 @@
+/* Whether a stored configuration may be handed out where it was not measured. */
+#pragma once
+
+#include "choose/standing.h"
+#include "plan/launches.h"
+
+/* What the failures of a configuration, at any size, leave it fit for. */
+enum reach {
+    REACH_OWN_PROBLEM, /* it has failed on this device, or given a wrong result on any */
+    REACH_OWN_DEVICE,  /* it has not run on some other device */
+    REACH_ANYWHERE,
+};
+
+/* Of the standings of one name. Zeroed at first. */
+struct failures {
+    struct table keys;
+};
+
+bool failures_add(struct failures *failures, const struct standing *standing, struct error *error);
+void failures_release(struct failures *failures);
+
+enum reach fallback_reach(const struct failures *failures, const char *backend, const char *device,
+                          const json_t *config);
+
+/*
+ * Whether the spec allows a configuration of `standing` for another problem or device, and its
+ * launches are within the device's limits. If so, they are described in `arena`.
+ */
+bool fallback_fits(struct arena *arena, struct standing *standing, const json_t *config,
+                   struct allowed asked, const struct device_info *device,
+                   struct launches *launches);
+
+/*
+ * How likely an unknown device is to refuse a row: by the threads and then the shared memory that
+ * it asks for, beyond what every device has. Among equals the baseline is the safest. It is 0 for
+ * a modest baseline, and FALLBACK_MODEST for any other modest row.
+ */
+uint64_t fallback_risk(struct standing *standing, const struct measurement *row);
+
+enum { FALLBACK_MODEST = 1 };
+
+/* The baseline's row, if that may ship; else it is zeroed. Release it. */
+bool fallback_baseline(struct standing *standing, struct measurement *row, struct error *error);

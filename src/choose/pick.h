@@ -1,0 +1,34 @@
+/*
+ * What ships for a device and a problem, tuned or not. An exported header takes the same steps, in
+ * export/pick.inc:
+ *
+ *   1. the winner of this very problem and device;
+ *   2. of this device, else of its architecture, else of its vendor: the nearest problem's winner
+ *      that fits or, if none does, the nearest problem's best configuration that does;
+ *   3. of any device, the configuration that fits and that a device is least likely to refuse.
+ */
+#pragma once
+
+#include "choose/standing.h"
+
+/* The values are those of ktune_match. */
+enum match { MATCH_NONE, MATCH_VENDOR, MATCH_ARCH, MATCH_NEAREST_PROBLEM, MATCH_EXACT };
+
+struct pick_request {
+    const char *name, *backend, *device;
+    const struct device_info *info; /* NULL if the device has only a name */
+    const struct problem *problem;  /* of the spec as it now stands */
+};
+
+struct pick {
+    struct measurement row; /* zeroed if nothing may ship; its time is of `target` */
+    enum match match;       /* MATCH_NONE for the third step too */
+    const struct stored_target
+        *target; /* where the row was measured; it lasts as the shipping does */
+
+    bool baseline_has_failed; /* if nothing may ship: at some size */
+};
+
+/* Release the row even if this fails. */
+bool pick_find(struct shipping *shipping, const struct pick_request *request, struct pick *pick,
+               struct error *error);

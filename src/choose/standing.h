@@ -1,0 +1,91 @@
+/*
+ * The one rule for what ships. A configuration may ship for a problem only if
+ *
+ *   - it passed on the spec as it now stands, in a search or in a check that passed,
+ *   - the spec still allows it, and
+ *   - it has not failed since.
+ *
+ * The best of those is the winner. Every command and the library ask here.
+ */
+#pragma once
+
+#include "choose/allowed.h"
+#include "choose/shipping.h"
+
+/* How one of a target's revisions stands to the spec. */
+struct revision_standing {
+    struct standing *standing;
+    const struct stored_revision *stored;
+    enum {
+        REVISION_CURRENT,
+        REVISION_OUTDATED,
+        REVISION_FOREIGN, /* another spec made it, under the same name */
+    } state;
+    const char *change; /* if it is outdated: since then, as "k.cl has changed" */
+};
+
+/* What the rule says of one device and problem. It does not move. */
+struct standing {
+    struct shipping *shipping;
+    const struct stored_target *target;
+    struct version *version; /* the spec as it now stands; NULL for a recording */
+    struct allowed
+        allowed; /* its `problem` is NULL if there is no spec, or that has no such problem */
+    struct revision_standing *revisions; /* in the target's order */
+
+    struct revision_standing *source; /* the current one whose rows may ship, or NULL */
+    struct measurement winner;        /* zeroed if nothing may ship */
+    /* If there is no winner, but was one before an edit: the latest revision that had it. */
+    struct revision_standing *outdated;
+
+    struct arena arena;
+    struct allowed narrowed; /* by the shipping's --set */
+    json_t *baseline;
+    bool has_baseline;
+    struct earlier_text *earlier;
+    size_t earlier_count;
+};
+
+/* The target outlives the standing. Release it even if this fails. */
+bool standing_judge(struct standing *standing, struct shipping *shipping,
+                    const struct stored_target *target, struct error *error);
+void standing_release(struct standing *standing);
+
+/* The same for the target that a revision is stored under. Its `target` is NULL if there is none.
+ */
+bool standing_find(struct standing *standing, struct shipping *shipping, const char *name,
+                   const char *backend, const char *device, const struct device_info *info,
+                   const json_t *problem, struct error *error);
+
+struct standings {
+    struct standing *items; /* in the order of catalog_targets() */
+    size_t count;
+};
+
+/* Release them even if this fails. */
+bool standings_judge(struct standings *standings, struct shipping *shipping,
+                     const struct target_filter *filter, struct error *error);
+void standings_release(struct standings *standings);
+
+/* Whether a row of this revision has failed in another current one since it was measured. */
+bool standing_has_failed_since(const struct revision_standing *revision,
+                               const struct measurement *row);
+
+/* Accepts the rows of a revision that the spec allows, and that have not failed since. */
+struct row_filter standing_filter(struct revision_standing *revision);
+
+/* Brings the views up to date: tells the store which of the shown revision's rows may not ship. */
+bool standing_exclude(struct standing *standing, struct error *error);
+
+/* A new object with the spec's present parameters. One that `config` lacks has the baseline's
+ * value. */
+json_t *standing_adapt(struct standing *standing, const json_t *config);
+
+/* Of the spec as written; NULL if it has none for this problem. */
+const json_t *standing_baseline(struct standing *standing);
+
+/* The revision to draw or list in full: the one that was searched last for this spec; or NULL. */
+struct revision_standing *standing_searched(const struct standing *standing);
+
+/* Whether it is outdated, but of a problem that the spec once listed and lists no longer. */
+bool standing_is_dropped(const struct standing *standing);

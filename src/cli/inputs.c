@@ -1,0 +1,117 @@
+#include "cli/inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "choose/version.h"
+
+struct listing {
+    struct inputs *inputs;
+    const struct spec *spec;
+};
+
+static void add_path(struct inputs *inputs, const char *path)
+{
+    ARENA_PUSH(&inputs->arena, inputs->paths.items, inputs->paths.count,
+               arena_strdup(&inputs->arena, path));
+}
+
+static void add_written(const char *written, void *context)
+{
+    const struct listing *listing = context;
+    char *path = path_join(listing->spec->folder, written);
+    add_path(listing->inputs, path);
+    free(path);
+}
+
+/* Of every back end, and not only the one in use. */
+static void add_sources(struct listing *listing, struct snapshot *snapshot)
+{
+    const struct spec *spec = listing->spec;
+    for (int backend = 0; backend < BACKEND_COUNT; backend++) {
+        for (const struct spec_kernel *kernel = spec->kernels;
+             kernel < spec->kernels + spec->kernel_count; kernel++)
+            for (size_t k = 0; k < kernel->sources[backend].file_count; k++)
+                add_path(listing->inputs, kernel->sources[backend].files[k].path);
+        struct error ignored;
+        struct sources *sources = sources_for_device(
+            spec, &(struct device_info){.backend = (enum backend_kind)backend}, snapshot, &ignored);
+        json_t *found = sources ? sources->found_headers : NULL;
+        for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
+            add_path(listing->inputs, json_object_iter_key(at));
+        sources_free(sources);
+    }
+}
+
+static void add_spec(struct inputs *inputs, const char *path, const struct words *sets)
+{
+    struct version *version =
+        version_read(NULL, path, (struct spec_texts){sets->items, sets->count});
+    const struct spec *spec = version->with_sets ? version->with_sets : version->spec;
+    struct listing listing = {inputs, spec};
+    if (spec) {
+        add_sources(&listing, version->snapshot);
+        spec_visit_data_files(spec, add_written, &listing);
+        for (size_t k = 0; k < spec->search.command.count; k++)
+            add_written(spec->search.command.items[k], &listing);
+        for (size_t k = 0; k < spec->argument_count; k++)
+            if (spec->arguments[k].kind == ARGUMENT_BUFFER)
+                ARENA_PUSH(&inputs->arena, inputs->buffers.items, inputs->buffers.count,
+                           arena_strdup(&inputs->arena, spec->arguments[k].name));
+    }
+    for (size_t k = 0; k < version->snapshot->count; k++)
+        add_path(inputs, version->snapshot->files[k]->path);
+    version_free(version);
+}
+
+static void add_stored_specs(struct inputs *inputs, const char *db)
+{
+    struct error ignored;
+    struct store *store = store_open(db, STORE_READ, &ignored);
+    struct catalog catalog = {0};
+    struct table seen = {0};
+    struct stored_target *targets;
+    size_t count = 0;
+    if (store)
+        catalog_targets(&catalog, store, &(struct target_filter){0}, &targets, &count, &ignored);
+    for (size_t k = 0; k < count; k++) {
+        const char *path = build_locate(&targets[k].revisions->build);
+        if (path && table_add(&seen, hash_of_text(path), 0))
+            add_spec(inputs, path, &(struct words){0});
+    }
+    table_release(&seen);
+    catalog_release(&catalog);
+    store_close(store);
+}
+
+void inputs_list(struct inputs *inputs, const struct options *options)
+{
+    *inputs = (struct inputs){0};
+    bool takes_specs = options->command && strstr(options->command->operands, "SPEC"),
+         has_spec = false;
+    for (size_t k = 0; k < options->operands.count; k++) {
+        const char *path = options->operands.items[k];
+        add_path(inputs, path);
+        /* A pipe would lose what was taken from it. */
+        if (takes_specs && path_is_same_file(path, path)) {
+            add_spec(inputs, path, &options->sets);
+            has_spec = true;
+        }
+    }
+    if (takes_specs && !has_spec && options->command->groups & GROUP_DB)
+        add_stored_specs(inputs, options->db);
+}
+
+bool inputs_have(const struct inputs *inputs, const char *path)
+{
+    for (size_t k = 0; k < inputs->paths.count; k++)
+        if (path_is_same_file(path, inputs->paths.items[k]))
+            return true;
+    return false;
+}
+
+void inputs_release(struct inputs *inputs)
+{
+    arena_release(&inputs->arena);
+}

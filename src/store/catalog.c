@@ -1,0 +1,290 @@
+#include "store/catalog.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "store/encode.h"
+#include "store/private.h"
+#include "store/row.h"
+
+/* Of kt_build as b and kt_run as run. read_build() takes them from the start of a row. */
+#define BUILD_COLUMNS                                                                              \
+    "b.id, (SELECT group_concat(content_id) FROM kt_source WHERE build_id = b.id),"                \
+    " (SELECT id FROM kt_content WHERE key = b.files_key), b.spec_path, b.spec_route,"             \
+    " b.spec_file, iif(b.spec_route IS NULL, '', run.started_at), b.overrides"
+
+enum { BUILD_ID, SOURCES, FILES, SPEC_PATH, ROUTE, SPEC_FILE, STARTED_AT, OVERRIDES, BUILD_END };
+
+enum {
+    TARGET_ID = BUILD_END,
+    NAME,
+    BACKEND,
+    DEVICE,
+    SHAPE,
+    PROBLEM,
+    INFO,
+    REVISION,
+    KEY,
+    REFERENCE,
+    IS_TUNED,
+    IS_SHOWN
+};
+
+/* A build that a check restored is a revision's latest only if it has no other. */
+#define TARGETS_WHERE(condition)                                                                   \
+    "SELECT " BUILD_COLUMNS ", t.id, n.name, t.backend, t.device, t.shape, t.problem,"             \
+    " r.device_info, r.id, r.key, r.reference, r.tuned_at IS NOT NULL,"                            \
+    " r.id IS t.shown_revision_id AS is_shown"                                                     \
+    " FROM kt_name AS n CROSS JOIN kt_target AS t ON t.name_id = n.id"                             \
+    " CROSS JOIN kt_revision AS r ON r.target_id = t.id"                                           \
+    " LEFT JOIN kt_build AS b ON b.id = (SELECT x.id FROM kt_build AS x"                           \
+    " JOIN kt_run AS y ON y.id = x.run_id WHERE x.revision_id = r.id AND x.spec_path IS NOT NULL"  \
+    " ORDER BY x.spec_route IS NULL, y.started_at DESC, y.id DESC LIMIT 1)"                        \
+    " LEFT JOIN kt_run AS run ON run.id = b.run_id WHERE " condition                               \
+    " AND (?2 IS NULL OR t.backend = ?2 COLLATE NOCASE)"                                           \
+    " AND (?3 IS NULL OR instr(lower(t.device), lower(?3)))"                                       \
+    " ORDER BY t.id, is_shown DESC, r.tuned_at DESC, r.id DESC"
+
+void catalog_release(struct catalog *catalog)
+{
+    arena_release(&catalog->arena);
+    json_decref(catalog->kept);
+    *catalog = (struct catalog){0};
+}
+
+/* NULL for NULL, as is the next. */
+static const char *keep_text(struct catalog *catalog, sqlite3_stmt *query, int column)
+{
+    return sqlite3_column_type(query, column) == SQLITE_NULL
+               ? NULL
+               : arena_strdup(&catalog->arena, column_text(query, column));
+}
+
+static const json_t *keep_json(struct catalog *catalog, struct store *store, sqlite3_stmt *query,
+                               int column)
+{
+    json_t *json = column_json(store->database, query, column);
+    if (!catalog->kept)
+        catalog->kept = json_array();
+    json_array_append_new(catalog->kept, json);
+    return json;
+}
+
+static struct stored_build read_build(struct catalog *catalog, struct store *store,
+                                      sqlite3_stmt *query)
+{
+    struct stored_build build = {
+        .id = sqlite3_column_int64(query, BUILD_ID),
+        .sources = hash_of_text(column_text(query, SOURCES)),
+        .files = sqlite3_column_int64(query, FILES),
+        .spec_path = keep_text(catalog, query, SPEC_PATH),
+        .places[1] = keep_text(catalog, query, SPEC_FILE),
+        .started_at = keep_text(catalog, query, STARTED_AT),
+        .overrides = keep_json(catalog, store, query, OVERRIDES),
+    };
+    hash_add_text(&build.sources, build.spec_path);
+    if (*column_text(query, ROUTE)) {
+        char *folder = path_folder(store->connection.path);
+        char *place = path_join(folder, column_text(query, ROUTE));
+        build.places[0] = arena_strdup(&catalog->arena, place);
+        free(place);
+        free(folder);
+    }
+    return build;
+}
+
+static void copy_text(char *to, size_t size, const json_t *text)
+{
+    snprintf(to, size, "%s", json_is_string(text) ? json_string_value(text) : "");
+}
+
+static uint64_t number_at(const json_t *object, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+static const struct device_info *read_device(struct catalog *catalog, struct store *store,
+                                             sqlite3_stmt *query)
+{
+    json_t *stored = column_json(store->database, query, INFO);
+    if (!stored)
+        return NULL;
+    struct device_info device = {
+        .features = ~0u,
+        .compute_units = (unsigned)number_at(stored, "compute_units"),
+        .subgroup_size = (unsigned)number_at(stored, "subgroup_size"),
+        .max_block = number_at(stored, "max_block"),
+        .shared_memory = number_at(stored, "shared_memory"),
+        .memory = number_at(stored, "memory"),
+    };
+    backend_from_name(column_text(query, BACKEND), &device.backend);
+    snprintf(device.name, sizeof device.name, "%s", column_text(query, DEVICE));
+    copy_text(device.vendor, sizeof device.vendor, json_object_get(stored, "vendor"));
+    copy_text(device.arch, sizeof device.arch, json_object_get(stored, "arch"));
+    json_decref(stored);
+    return arena_copy(&catalog->arena, &device, sizeof device);
+}
+
+static struct stored_target read_target(struct catalog *catalog, struct store *store,
+                                        sqlite3_stmt *query)
+{
+    return (struct stored_target){
+        .name = keep_text(catalog, query, NAME),
+        .backend = keep_text(catalog, query, BACKEND),
+        .device = keep_text(catalog, query, DEVICE),
+        .shape = keep_text(catalog, query, SHAPE),
+        .info = read_device(catalog, store, query),
+        .problem = keep_json(catalog, store, query, PROBLEM),
+    };
+}
+
+bool stored_target_is_on(const struct stored_target *target, const char *device,
+                         const struct device_info *info)
+{
+    return strcmp(target->device, device) == 0 &&
+           strcmp(target->shape, device_info_shape(info).text) == 0;
+}
+
+static int by_target(const void *left, const void *right)
+{
+    const struct stored_target *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    order = order ? order : strcmp(a->backend, b->backend);
+    order = order ? order : strcmp(a->device, b->device);
+    order = order ? order : strcmp(a->shape, b->shape);
+    return order ? order : encode_compare(a->problem, b->problem);
+}
+
+bool catalog_targets(struct catalog *catalog, struct store *store,
+                     const struct target_filter *filter, struct stored_target **targets,
+                     size_t *count, struct error *error)
+{
+    struct hash problem = encode_identity(filter->problem);
+    sqlite3_stmt *query = database_query(
+        store->database,
+        filter->problem ? TARGETS_WHERE("n.name = ?1 AND t.problem_key = ?4")
+                        : TARGETS_WHERE("(?1 IS NULL OR n.name = ?1) AND ?4 IS NOT NULL"),
+        WITH(SQL_TEXT(filter->name), SQL_TEXT(filter->backend), SQL_TEXT(filter->device),
+             SQL_HASH(problem)));
+    *targets = NULL;
+    *count = 0;
+    for (int64_t id = 0; database_next(store->database, query);
+         id = sqlite3_column_int64(query, TARGET_ID)) {
+        if (!*count || sqlite3_column_int64(query, TARGET_ID) != id)
+            ARENA_PUSH(&catalog->arena, *targets, *count, read_target(catalog, store, query));
+        struct stored_target *target = &(*targets)[*count - 1];
+        struct stored_revision revision = {
+            sqlite3_column_int64(query, REVISION), column_hash(query, KEY),
+            column_hash(query, REFERENCE),         sqlite3_column_int(query, IS_TUNED),
+            sqlite3_column_int(query, IS_SHOWN),   read_build(catalog, store, query),
+        };
+        ARENA_PUSH(&catalog->arena, target->revisions, target->revision_count, revision);
+    }
+    if (*count)
+        qsort(*targets, *count, sizeof **targets, by_target);
+    return database_check(store->database, error);
+}
+
+/* Latest by the clock, as ids follow the order of merging. */
+bool catalog_builds(struct catalog *catalog, struct store *store, const char *name,
+                    const char *backend, struct stored_build **builds, size_t *count,
+                    struct error *error)
+{
+    sqlite3_stmt *query = database_query(
+        store->database,
+        "SELECT " BUILD_COLUMNS ", backend FROM (SELECT x.id, t.backend,"
+        " max(y.started_at || printf('%012d', y.id)) AS latest"
+        " FROM kt_name AS n CROSS JOIN kt_target AS t ON t.name_id = n.id"
+        " CROSS JOIN kt_revision AS r ON r.target_id = t.id"
+        " CROSS JOIN kt_build AS x ON x.revision_id = r.id JOIN kt_run AS y ON y.id = x.run_id"
+        " JOIN kt_source AS s ON s.build_id = x.id AND s.path = x.spec_path"
+        " WHERE n.name = ?1 AND (?2 IS NULL OR t.backend = ?2) AND x.spec_route IS NOT NULL"
+        " GROUP BY t.backend, x.spec_route, x.spec_file, s.content_id, json_extract(x.overrides, "
+        "'$.set'))"
+        " JOIN kt_build AS b USING (id) JOIN kt_run AS run ON run.id = b.run_id ORDER BY latest "
+        "DESC",
+        WITH(SQL_TEXT(name), SQL_TEXT(backend)));
+    *builds = NULL;
+    *count = 0;
+    while (database_next(store->database, query)) {
+        struct stored_build build = read_build(catalog, store, query);
+        build.backend = keep_text(catalog, query, BUILD_END);
+        ARENA_PUSH(&catalog->arena, *builds, *count, build);
+    }
+    return database_check(store->database, error);
+}
+
+bool store_read_sources(struct store *store, int64_t build, struct snapshot *snapshot,
+                        struct error *error)
+{
+    sqlite3_stmt *query = database_query(store->database,
+                                         "SELECT s.path, c.bytes FROM kt_source AS s"
+                                         " JOIN kt_content AS c ON c.id = s.content_id"
+                                         " WHERE s.build_id = ? ORDER BY s.rowid",
+                                         WITH(SQL_INTEGER(build)));
+    while (database_next(store->database, query)) {
+        const char *text = column_text(query, 1);
+        snapshot_add(snapshot, column_text(query, 0), text, (size_t)sqlite3_column_bytes(query, 1));
+    }
+    snapshot->sealed = true;
+    return database_check(store->database, error);
+}
+
+json_t *store_read_files(struct store *store, int64_t files, struct error *error)
+{
+    sqlite3_stmt *query = database_query(
+        store->database, "SELECT bytes FROM kt_content WHERE id = ?", WITH(SQL_INTEGER(files)));
+    json_t *hashes = json_object();
+    while (database_next(store->database, query))
+        json_object_update_new(hashes, column_json(store->database, query, 0));
+    if (database_check(store->database, error))
+        return hashes;
+    json_decref(hashes);
+    return NULL;
+}
+
+bool store_has_pass(struct store *store, int64_t revision)
+{
+    return database_run(
+        store->database,
+        "SELECT 1 FROM kt_current WHERE revision_id = ? AND cost IS NOT NULL LIMIT 1",
+        WITH(SQL_INTEGER(revision)));
+}
+
+#define FAILURES FROM_CURRENT " WHERE c.revision_id = ? AND c.cost IS NULL AND m.status != 'ok'"
+
+bool store_has_failure(struct store *store, int64_t revision)
+{
+    return database_run(store->database, "SELECT 1" FAILURES " LIMIT 1",
+                        WITH(SQL_INTEGER(revision)));
+}
+
+bool store_has_failed_since(struct store *store, int64_t revision, const struct measurement *row)
+{
+    struct hash key = encode_identity(row->config);
+    return database_run(
+        store->database,
+        "SELECT 1" FAILURES " AND c.config_key = ? AND m.status != 'timed_out'"
+        " AND m.measured_at >= (SELECT measured_at FROM kt_measurement WHERE id = ?)",
+        WITH(SQL_INTEGER(revision), SQL_HASH(key), SQL_INTEGER(row->id)));
+}
+
+bool store_check(struct store *store, struct error *error)
+{
+    return database_check(store->database, error);
+}
+
+bool store_visit_failed_keys(struct store *store, int64_t revision,
+                             void (*visit)(struct hash key, enum status status, void *context),
+                             void *context, struct error *error)
+{
+    sqlite3_stmt *query = database_query(store->database, "SELECT c.config_key, m.status" FAILURES,
+                                         WITH(SQL_INTEGER(revision)));
+    enum status status;
+    while (database_next(store->database, query))
+        if (status_from_name(column_text(query, 1), &status))
+            visit(column_hash(query, 0), status, context);
+    return database_check(store->database, error);
+}

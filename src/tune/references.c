@@ -1,0 +1,48 @@
+#include "tune/references.h"
+
+#include <math.h>
+
+static bool has_reference_on_host(const struct spec *spec)
+{
+    for (size_t k = 0; k < spec->validator_count; k++)
+        if (spec_runs_on_host(&spec->validators[k]))
+            return true;
+    return false;
+}
+
+bool references_hash(struct link *link, int stash, struct task *task, size_t problem,
+                     const volatile sig_atomic_t *stop, struct hash *hash, struct error *error)
+{
+    const struct spec *spec = task->spec;
+    *hash = (struct hash){0};
+    if (!has_reference_on_host(spec))
+        return true;
+    if (!link->pid && !link_start(link, stash, error))
+        return false;
+    struct strbuf text = {0};
+    struct plan_request request = task_plan_request(task, problem);
+    WIRE_PUT(&text, task->problems[problem].plan->device);
+    protocol_put_plan(&text, &request);
+    link_send(link, MESSAGE_REFERENCES, &text,
+              fmax(REFERENCE_SECONDS, spec->timing.timeout) * (double)spec->validator_count);
+
+    struct message reply;
+    enum link_news news;
+    while ((news = link_receive(link, &reply)) == LINK_QUIET && !*stop)
+        link_poll(&link, 1, 0.1);
+    if (news == LINK_MESSAGE && reply.kind == MESSAGE_REFERENCE_HASH) {
+        WIRE_GET(&reply.body, *hash);
+        return true;
+    }
+    if (news == LINK_MESSAGE)
+        protocol_get_error(&reply.body, error);
+    link_stop(link, &text);
+    if (news == LINK_DIED)
+        error_format(error, ERROR_INPUT, "%s: a validator's reference failed: its process %s",
+                     spec->path, text.data);
+    else if (news == LINK_LATE)
+        error_format(error, ERROR_INPUT,
+                     "%s: a validator's reference failed: it did not finish in time", spec->path);
+    strbuf_release(&text);
+    return news == LINK_QUIET;
+}

@@ -1,0 +1,13 @@
+/* Whether the references on the host still give what they did. They may read anything, so they are
+ * run. */
+#pragma once
+
+#include "tune/task.h"
+
+/*
+ * Sets `*hash` from what they give the baseline of a planned problem: to zero if the spec has none,
+ * or the run is told to stop. `link` keeps the worker for the next call; stop it at the end.
+ * `stash`, or -1, receives the outputs, so that the device's worker need not compute them again.
+ */
+bool references_hash(struct link *link, int stash, struct task *task, size_t problem,
+                     const volatile sig_atomic_t *stop, struct hash *hash, struct error *error);
