@@ -88,7 +88,7 @@ function winnerSection(target) {
     const reason = !target.count
       ? "Nothing has been measured yet."
       : target.passed
-        ? `Of those that passed, the spec allows none for which ${target.objective.name} has a value.`
+        ? `${target.objective.name} has no value for any configuration that passed, or the spec forbids them.`
         : `No configuration passed, of ${formatCount(target.count)} measured.`;
     return card("winner", "No winner", html("p", { class: "bad" }, reason));
   }

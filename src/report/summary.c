@@ -50,8 +50,9 @@ static void write_winner(const struct writer *writer)
     if (findings->leader_count)
         write_config(writer->out, findings->leaders[0].config);
     else if (findings->counts[STATUS_OK])
-        strbuf_puts(writer->out,
-                    "none; of those that passed, the spec allows none whose objective has a value");
+        strbuf_puts(
+            writer->out,
+            "none; the objective has no value for any that passed, or the spec forbids them");
     else
         strbuf_puts(writer->out, "none; no configuration passed");
     strbuf_putc(writer->out, '\n');

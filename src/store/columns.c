@@ -200,9 +200,8 @@ static void replace_view(struct database *database, const char *view, const char
     sqlite3_free(script);
 }
 
-void columns_update_view(struct store *store, int64_t revision)
+static void rebuild_view(struct database *database, int64_t revision)
 {
-    struct database *database = store->database;
     sqlite3_stmt *query = database_query(database,
                                          "SELECT n.id, n.name, n.results_view FROM kt_revision AS r"
                                          " JOIN kt_target AS t ON t.id = r.target_id"
@@ -221,4 +220,46 @@ void columns_update_view(struct store *store, int64_t revision)
     sqlite3_free(definition);
     free(view);
     free(name);
+}
+
+/* Of a shown revision's name and columns; zero if it is not shown. */
+static struct hash signature_of(struct database *database, int64_t revision, int64_t *name)
+{
+    sqlite3_stmt *query = database_query(
+        database,
+        "SELECT t.name_id, printf('%d %d %s', c.kind, coalesce(c.position, -1), c.name)"
+        " FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id AND t.shown_revision_id "
+        "= r.id"
+        " LEFT JOIN kt_column AS c ON c.revision_id = r.id WHERE r.id = ?",
+        WITH(SQL_INTEGER(revision)));
+    struct hash signature = {0};
+    while (database_next(database, query)) {
+        *name = sqlite3_column_int64(query, 0);
+        hash_add_number(&signature, (uint64_t)*name);
+        hash_add_text(&signature, column_text(query, 1));
+    }
+    return signature;
+}
+
+void columns_update_view(struct store *store, int64_t revision)
+{
+    int64_t name = 0;
+    struct hash signature = signature_of(store->database, revision, &name);
+    if (!name)
+        return;
+    if (table_add(&store->viewed_columns, signature, 0))
+        rebuild_view(store->database, revision);
+    else if (table_add(&store->viewed_columns, hash_of(&name, sizeof name), 0))
+        ARRAY_PUSH(store->unsettled_names, store->unsettled_count, name);
+}
+
+void columns_settle_views(struct store *store)
+{
+    while (store->unsettled_count)
+        rebuild_view(
+            store->database,
+            database_run(store->database,
+                         "SELECT max(shown_revision_id) FROM kt_target WHERE name_id = ?",
+                         WITH(SQL_INTEGER(store->unsettled_names[--store->unsettled_count]))));
+    table_release(&store->viewed_columns);
 }

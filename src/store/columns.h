@@ -14,5 +14,12 @@ bool columns_note(struct store *store, int64_t revision, const struct measuremen
 
 void columns_forget_metrics(struct store *store, int64_t revision);
 
-/* Brings the view of the revision's name up to date. */
+/*
+ * Gives the view of the revision's name all of that revision's columns. Rebuilding a view reads
+ * every problem, so it is done only for a set of columns that is new since the views were last
+ * settled.
+ */
 void columns_update_view(struct store *store, int64_t revision);
+
+/* Also drops the columns that no shown revision has any more. */
+void columns_settle_views(struct store *store);

@@ -30,6 +30,7 @@ static void refresh_revisions(struct store *store)
         front_rebuild(database, revisions[k]);
         columns_update_view(store, revisions[k]);
     }
+    columns_settle_views(store);
     free(revisions);
 }
 

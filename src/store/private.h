@@ -6,7 +6,6 @@
 
 /* How this process scores the rows that it adds to a revision. */
 struct scorer {
-    int64_t revision;
     struct hash scoring;
     char *objective;
     bool maximize;
@@ -17,7 +16,11 @@ struct store {
     struct database *database; /* the connection's */
     struct scorer *scorers;
     size_t scorer_count;
-    struct table known_columns; /* spares a query for each value of each row */
+    struct table scorer_places;  /* by revision */
+    struct table known_columns;  /* spares a query for each value of each row */
+    struct table viewed_columns; /* this and the next are for columns_update_view() */
+    int64_t *unsettled_names;
+    size_t unsettled_count;
 };
 
 /* As database_commit(), and forgets what a rollback undoes. */

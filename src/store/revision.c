@@ -202,21 +202,21 @@ static void show(struct store *store, int64_t id, const struct store_revision *r
 
 struct scorer *store_find_scorer(const struct store *store, int64_t revision)
 {
-    for (size_t k = store->scorer_count; k-- > 0;)
-        if (store->scorers[k].revision == revision)
-            return &store->scorers[k];
-    return NULL;
+    size_t place;
+    return table_get(&store->scorer_places, hash_of(&revision, sizeof revision), &place)
+               ? &store->scorers[place]
+               : NULL;
 }
 
 static void remember_scorer(struct store *store, int64_t id, const struct store_revision *revision)
 {
-    struct scorer scorer = {id, revision->scoring, xstrdup(objective_of(revision)),
-                            revision->maximize};
+    struct scorer scorer = {revision->scoring, xstrdup(objective_of(revision)), revision->maximize};
     struct scorer *known = store_find_scorer(store, id);
     if (known) {
         free(known->objective);
         *known = scorer;
     } else {
+        table_put(&store->scorer_places, hash_of(&id, sizeof id), store->scorer_count);
         ARRAY_PUSH(store->scorers, store->scorer_count, scorer);
     }
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "store/columns.h"
 #include "store/journal.h"
 #include "store/private.h"
 #include "store/schema.h"
@@ -74,6 +75,9 @@ static void store_free(struct store *store)
     for (size_t k = 0; k < store->scorer_count; k++)
         free(store->scorers[k].objective);
     free(store->scorers);
+    free(store->unsettled_names);
+    table_release(&store->scorer_places);
+    table_release(&store->viewed_columns);
     table_release(&store->known_columns);
     free(store->connection.path);
     free(store->connection.file);
@@ -120,6 +124,7 @@ bool store_commit(struct store *store, struct error *error)
     if (database_commit(store->database, error))
         return true;
     table_release(&store->known_columns);
+    table_release(&store->viewed_columns);
     return false;
 }
 
@@ -139,6 +144,7 @@ bool store_begin_run(struct store *store, const struct store_run *run, int64_t *
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     database_begin(store->database);
+    columns_settle_views(store);
     *id = database_run(store->database,
                        "INSERT INTO kt_run (key, name, command, searcher, seed, host, started_at)"
                        " VALUES (?1, ?2, ?3, ?4, iif(?5 < 0, printf('%llu', ?5), ?5), ?6, " SQL_NOW
@@ -151,6 +157,7 @@ bool store_begin_run(struct store *store, const struct store_run *run, int64_t *
 bool store_end_run(struct store *store, int64_t id, struct error *error)
 {
     database_begin(store->database);
+    columns_settle_views(store);
     database_run(store->database, "UPDATE kt_run SET finished_at = " SQL_NOW " WHERE id = ?",
                  WITH(SQL_INTEGER(id)));
     return store_commit(store, error);

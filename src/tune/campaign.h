@@ -22,6 +22,8 @@ struct campaign {
     double spare_seconds;
     bool fresh;
     bool baseline_is_reference;
+    bool doubts_leaders;  /* a stored final round does not stand, as their references may have
+                             changed */
     bool confined;        /* a stored leader that lies outside the space is never run again */
     const json_t *opener; /* NULL, or a configuration to be measured ahead of the baseline */
 

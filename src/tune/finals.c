@@ -262,7 +262,8 @@ static bool hold_round(struct campaign *campaign, struct record *record,
 bool finals_hold(struct campaign *campaign, struct error *error)
 {
     /* An earlier run's final round stands, unless this run has measured rivals to its winner. */
-    struct record record = {.since = campaign->progress.done ? INT64_MAX : 0};
+    struct record record = {.since = campaign->progress.done || campaign->doubts_leaders ? INT64_MAX
+                                                                                         : 0};
     campaign->progress.stage = STAGE_FINAL;
     bool ok = true, settled = false;
     while (ok && !settled && !*campaign->observer->stop && !campaign->has_left_jobs) {

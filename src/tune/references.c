@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "plan/binding.h"
+
 static bool has_reference_on_host(const struct spec *spec)
 {
     for (size_t k = 0; k < spec->validator_count; k++)
@@ -45,4 +47,19 @@ bool references_hash(struct link *link, int stash, struct task *task, size_t pro
                      "%s: a validator's reference failed: it did not finish in time", spec->path);
     strbuf_release(&text);
     return news == LINK_QUIET;
+}
+
+bool references_follow_parameters(const struct spec *spec)
+{
+    struct arena arena = {0};
+    bool *used = arena_alloc(&arena, spec->scope.count, sizeof *used), follows = false;
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        binding_mark_shape(spec, k, true, used);
+        if (spec->arguments[k].value.expr)
+            expr_mark_names_transitively(spec->arguments[k].value.expr, used);
+    }
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        follows |= used[spec->parameters[k].slot];
+    arena_release(&arena);
+    return follows && has_reference_on_host(spec);
 }

@@ -11,3 +11,6 @@
  */
 bool references_hash(struct link *link, int stash, struct task *task, size_t problem,
                      const volatile sig_atomic_t *stop, struct hash *hash, struct error *error);
+
+/* Whether other configurations may give them other inputs, of which that hash then says nothing. */
+bool references_follow_parameters(const struct spec *spec);

@@ -69,6 +69,7 @@ static bool search_problem(struct tuning *tuning, size_t problem, const char *na
     campaign->runner = tuning->fleet ? &tuning->fleet->runner : &tuning->pipeline.runner;
     campaign->observer = tuning->observer;
     campaign->fresh = tuning->options.fresh;
+    campaign->doubts_leaders = references_follow_parameters(tuning->task->spec);
     campaign->baseline_is_reference = task_baseline_is_reference(tuning->task, problem);
     tuning_set_plan(tuning, problem);
     if (!tuning_describe(tuning, problem, &campaign->description, error))

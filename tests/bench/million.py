@@ -24,7 +24,7 @@ MULTIPLY = f"""
         1000 + k % 977, json_object('A', k / 100000, 'B', k / 10000 % 10, 'C', k / 1000 % 10,
         'D', k / 100 % 10, 'E', k / 10 % 10, 'F', k % 10, 'KNOB', 4), metrics, observed, measured_at
     FROM k, kt_measurement WHERE id = 1;
-    INSERT INTO kt_current
+    INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)
     SELECT revision_id, id, config_key, id, objective FROM kt_measurement WHERE serial > 100;
 """
 

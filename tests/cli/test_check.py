@@ -41,7 +41,8 @@ class Check(Case):
 
     def test_a_tuning_in_which_nothing_passed_does_not_open_the_gate(self):
         self.edit("knob.yaml", "KNOB * 5000", "KNOB * 5001")
-        self.ktune("knob.yaml", "--backend", BACKEND, "--set", "KNOB=2")
+        self.edit("knob.yaml", "[4, 1, 2]", "[2]")
+        self.ktune("knob.yaml", "--backend", BACKEND)
         self.edit("knob.h", "unsigned state", "unsinged state")
         self.ktune("knob.yaml", "--backend", BACKEND, code=1)
         self.best = []

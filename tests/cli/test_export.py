@@ -116,9 +116,10 @@ class Exports(Tiles):
         self.assertEqual(self.pick(1200), "0")
 
     def test_a_quick_run_with_set_leaves_a_headers_conditions_alone(self):
-        before = self.export("header")
         self.tune("--set", "TILE=31", "--fresh")
-        self.assertEqual(self.export("header"), before)
+        self.build_picker()
+        tiles = [self.pick(n).split()[:2] for n in (1200, 1008, 97)]
+        self.assertEqual(tiles, [[str(NEAREST), "50"], [str(NEAREST), "48"], [str(NONE)]])
 
     def test_a_header_owes_nothing_to_the_order_or_the_times_of_tuning(self):
         for n in (1000, 96):
@@ -178,24 +179,19 @@ class ChangedSpecs(Tiles):
     def test_a_header_obeys_a_constraint_that_came_after_the_measurements(self):
         before = self.export("header")
         self.constrain("n % 100 == 0 or n < 100")
-        self.tune("--set", "TILE=[32, 40]")
         self.assertEqual(self.exported(), ([48, 50], ""))
-        after = self.export("header")
-        self.assertNotEqual(after, before)
-        self.edit("tiles.yaml", "  - n % 100 == 0 or n < 100\n", "")
-        self.tune()
-        self.assertEqual(self.export("header"), before)
-        self.constrain("n % 100 == 0 or n < 100")
-        self.tune()
-        self.assertEqual(self.export("header"), after)
         self.build_picker()
         self.assertEqual([self.pick(n)[0] for n in (1200, 1008)], [str(NEAREST), str(NONE)])
+        self.edit("tiles.yaml", "  - n % 100 == 0 or n < 100\n", "")
+        self.build_picker()
+        self.assertEqual(self.pick(1008)[0], str(NEAREST))
+        self.assertEqual(self.export("header").count("\n"), before.count("\n"))
 
-    def test_a_check_is_no_tuning(self):
-        before = self.export("header")
-        self.constrain("n < 1001")
+    def test_without_its_file_the_spec_that_was_used_last_counts(self):
+        self.constrain("TILE != 50")
         self.ktune("check", "tiles.yaml", "--backend", BACKEND, "--threshold", "900%")
-        self.assertEqual(self.export("header"), before)
+        (self.dir / "tiles.yaml").unlink()
+        self.assertEqual(self.exported(), ([48, 40], ""))
 
     def test_the_newest_run_counts_in_whatever_order_databases_are_merged(self):
         self.constrain("n < 1001")
@@ -214,11 +210,7 @@ class ChangedSpecs(Tiles):
         self.tune("--set", "TILE=50", "--set", "n=1000", "--set", "KIND=range(10)")
         self.constrain("TILE != 50")
         self.tune()
-        tiles, said = self.exported()
-        self.assertEqual(tiles, [48, 40])
-        self.assertRegex(
-            said, r"tiles n=1000 .*TILE=50 .* breaks the constraint TILE != 50; .*TILE=40 .*\n$"
-        )
+        self.assertEqual(self.exported(), ([48, 40], ""))
         self.assertIn("-DCOUNT=25 ", self.export("defines"))
 
     def test_so_does_one_whose_value_was_taken_away(self):
@@ -226,9 +218,9 @@ class ChangedSpecs(Tiles):
             with self.subTest(values):
                 self.write("tiles.yaml", SPEC.replace("divisors(n)", values))
                 self.tune()
-                tiles, said = self.exported()
-                self.assertEqual(tiles[1], 40)
-                self.assertRegex(said, "TILE=50 .* has a value of TILE that the spec no longer")
+                self.assertEqual(self.exported()[0][1], 40)
+                query = "SELECT json_extract(config, '$.TILE') FROM best"
+                self.assertEqual(self.sql(query)[1], (40,))
 
     def test_a_value_that_only_set_gave_may_win(self):
         self.tune("--set", "TILE=49", "--set", "n=96")
@@ -246,31 +238,26 @@ class ChangedSpecs(Tiles):
         )
         tiles, said = self.exported()
         self.assertEqual(tiles, [48])
-        self.assertRegex(said, "tiles n=1000 .* so it is left out")
+        self.assertRegex(said, "tiles n=1000 .* no configuration that the spec allows has passed")
 
-    def test_a_problem_that_was_not_tuned_again_is_pointed_out(self):
-        for old, new, named in (
-            ("constraints:", "constraints:\n  - tiles < 99", "the constraint tiles < 99"),
-            ("divisors(n)", "divisors(2 * n)", "the values of TILE"),
-            ("divisors(2 * n)", "[32, 48]", "the values of TILE"),
-            ("[32, 48]", "[32, 48], when: n > 5", "the `when` of TILE"),
+    def test_a_problem_that_was_not_tuned_again_obeys_the_spec_too(self):
+        for old, new, tiles in (
+            ("constraints:", "constraints:\n  - tiles != 20", [48, 40]),
+            ("tiles != 20", "tiles != 21", [48, 50]),
+            ("divisors(n)", "[32, 40, 48]", [48, 40]),
+            ("[32, 40, 48]", "[32, 40, 48], when: n > 100", [32, 40]),
         ):
             with self.subTest(new):
                 self.edit("tiles.yaml", old, new)
-                self.assertRegex(self.exported("tiles.yaml")[1], f"n=1000 .*{named}")
-                self.tune("--set", "n=96")
-                said = self.exported()[1]
-                self.assertRegex(said, f"n=1000 .*{named}.*tune it again")
-                self.assertNotIn("n=96", said)
-                self.tune()
-                self.assertNotIn("tune it again", self.exported("tiles.yaml")[1])
+                self.assertEqual(self.exported("tiles.yaml"), (tiles, ""))
+                self.assertEqual(self.exported(), (tiles, ""))
 
-    def test_so_is_a_change_to_a_derived_value_that_a_constraint_uses(self):
-        self.edit("tiles.yaml", "derived: {", "derived: {most: 2000, ")
-        self.constrain("n < most")
+    def test_so_it_does_a_derived_value_that_a_constraint_uses(self):
+        self.edit("tiles.yaml", "derived: {", "derived: {most: 60, ")
+        self.constrain("TILE < most")
         self.tune()
-        self.edit("tiles.yaml", "most: 2000", "most: 1500")
-        self.assertIn("the constraint n < most", self.exported("tiles.yaml")[1])
+        self.edit("tiles.yaml", "most: 60", "most: 49")
+        self.assertEqual(self.exported("tiles.yaml"), ([48, 40], ""))
 
 
 class Headers(Case):

@@ -84,14 +84,15 @@ class File(Reports):
         self.assertEqual(places("--device", "sou"), [("work", "South")])
 
     def test_without_results_an_earlier_page_stays(self):
-        self.write("page.html", "earlier")
+        earlier = "<!DOCTYPE html><title>ktune report</title>earlier"
+        self.write("page.html", earlier)
         self.assertIn("ktune.db", self.ktune("report", "-o", "page.html", code=3).stderr)
         self.record("other", "one", ["A"], [[1, "ok", 1]])
         for words in [["work.yaml"], ["--backend", "cuda"]]:
             done = self.ktune("report", *words, "-o", "page.html", code=1)
             self.assertIn("holds no results", done.stderr)
         self.ktune("report", "--backend", "metal", "-o", "page.html", code=2)
-        self.assertEqual((self.dir / "page.html").read_text(), "earlier")
+        self.assertEqual((self.dir / "page.html").read_text(), earlier)
 
 
 @unittest.skipUnless(CHROMIUM, "Chromium is not installed")

@@ -69,8 +69,10 @@ class Trust(Case):
         self.edit("add.yaml", "V: {values: [0, 1, 2]", "W: 1\n  V: {values: [2, 0]")
         self.ktune("add.yaml")
         self.edit("add.yaml", "[2, 0]", "[0, 2]")
+        said = self.ktune("export", "add.yaml", "--format", "json", code=1).stderr
+        self.assertIn("the baseline, which is a reference, has another V", said)
         self.ktune("add.yaml")
-        self.assertEqual(self.statuses(), ["ok", "wrong_result"] * 2)
+        self.assertEqual(self.statuses(), ["ok", "wrong_result", "wrong_result", "ok"])
         self.assertEqual(self.winner()["V"], 0)
 
     def test_a_sentinel_does_not_widen_the_tolerance_for_real_values(self):
@@ -109,10 +111,11 @@ class Trust(Case):
             self.assertIn("even an empty kernel", self.ktune("add.yaml", code=3, **options).stderr)
             self.assertEqual(self.searched(), [])
 
-    def test_a_winner_that_a_new_constraint_bans_is_pointed_out(self):
+    def test_a_winner_that_a_new_constraint_bans_is_not_crowned(self):
         self.ktune("add.yaml")
         self.edit("add.yaml", "arguments:", "constraints: [V > 0]\narguments:")
-        self.assertIn("breaks the constraint V > 0", self.ktune("add.yaml").stderr)
+        self.assertRegex(self.ktune("add.yaml", code=1).stdout, "Best: +none; .* spec forbids")
+        self.assertEqual(self.sql("SELECT * FROM best"), [])
 
     def test_two_specs_of_one_name_are_refused(self):
         self.write("other/add.yaml", SPEC)

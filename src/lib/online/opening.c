@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "choose/checked.h"
 #include "lib/lookup.h"
 #include "lib/online/scout.h"
 
@@ -80,7 +81,7 @@ static bool audition(struct scout *scout, json_t *config, struct error *error)
 static bool stay_put(struct scout *scout, struct error *error)
 {
     json_t *baseline = scout->session.task.problems->baseline;
-    if ((!scout->leader.config && scout->opener && !audition(scout, scout->opener, error)) ||
+    if ((!scout->leader.config && !audition(scout, scout->opener, error)) ||
         (!scout->leader.config && !json_equal(baseline, scout->opener) &&
          !audition(scout, baseline, error)))
         return false;
@@ -106,19 +107,44 @@ static bool search(struct scout *scout, struct error *error)
     return ok;
 }
 
+/*
+ * The first configuration to try: the one that won here before an edit, else what a lookup gives. A
+ * worker validates it before the application runs it.
+ */
+static bool find_opener(struct scout *scout, struct error *error)
+{
+    struct session *session = &scout->session;
+    const struct task_problem *one = session->task.problems;
+    const struct device_info *device = &scout->tuning.device;
+    struct checked former = {0};
+    struct pick pick = {0};
+    uint32_t *indices = xcalloc(space_axis_count(one->space), sizeof *indices);
+    bool ok =
+        lookup_pick(session, venue_of(device), &pick, error) &&
+        (!session->store || pick.match == MATCH_EXACT ||
+         checked_find(&session->shipping, session->name, device, one->problem, &former, error));
+    bool has_former = former.config && stored_target_is_on(former.target, device->name, device) &&
+                      space_from_json(one->space, former.config, indices);
+    scout->opener = json_incref(has_former    ? former.config
+                                : pick.row.id ? pick.row.config
+                                              : one->baseline);
+    free(indices);
+    checked_release(&former);
+    measurement_release(&pick.row);
+    return ok;
+}
+
 bool scout_start(struct scout *scout, struct error *error)
 {
     struct session *session = &scout->session;
     struct precedent best = {0};
-    struct pick pick = {0};
     bool ok = session_open_store(session, STORE_READ, error) &&
               (!session->store || find_precedent(scout, &best, error)) &&
-              (best.rank ? scout_promote(scout, &best.row, error)
-                         : lookup_pick(session, venue_of(&scout->tuning.device), &pick, error));
+              (best.rank ? scout_promote(scout, &best.row, error) : find_opener(scout, error));
     bool is_tuned = finals_is_conclusive(&best.row) && !session->preferences.how.fresh;
-    scout->opener = json_incref(best.rank ? best.row.config : pick.row.config);
+    if (best.rank)
+        scout->opener = json_incref(best.row.config);
     measurement_release(&best.row);
-    measurement_release(&pick.row);
     return ok && (is_tuned || session->preferences.overhead == 0 ? stay_put(scout, error)
                                                                  : search(scout, error));
 }

@@ -9,7 +9,7 @@ static struct hash hash_value(struct value value)
     return hash;
 }
 
-static void values_hash_alike_exactly_when_they_are_equal(void **state)
+static void equality_ignores_the_kind_of_number(void **state)
 {
     const struct value_list *groups =
         fixture_value(*state,
@@ -24,6 +24,24 @@ static void values_hash_alike_exactly_when_they_are_equal(void **state)
                 struct value a = groups->items[p].list->items[0],
                              b = groups->items[q].list->items[k];
                 assert_int_equal(value_equal(a, b), p == q);
+            }
+}
+
+static void values_hash_alike_exactly_when_they_compile_alike(void **state)
+{
+    const struct value_list *groups =
+        fixture_value(
+            *state,
+            "[[1, true], [1.0], [0, false], [0.0], [-0.0], [0.5], ['1'], [''], [[]], [[[]]],"
+            " [[1, 2], [true, 2]], [[1.0, 2]], [[[1], 2]], [[[1, 2]]], [2 ** 53], [2.0 ** 53],"
+            " [2 ** 53 + 1], [2.0 ** 63], [9223372036854775807], [x, list(x)]]")
+            .list;
+    for (size_t p = 0; p < groups->count; p++)
+        for (size_t q = 0; q < groups->count; q++)
+            for (size_t k = 0; k < groups->items[q].list->count; k++) {
+                struct value a = groups->items[p].list->items[0],
+                             b = groups->items[q].list->items[k];
+                assert_int_equal(value_same(a, b), p == q);
                 assert_int_equal(hash_equal(hash_value(a), hash_value(b)), p == q);
             }
 }
@@ -78,7 +96,9 @@ static void json_keeps_kinds_and_names(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        fixture_test(values_hash_alike_exactly_when_they_are_equal),
+        fixture_test(equality_ignores_the_kind_of_number),
+        fixture_test(only_whole_numbers_in_range_serve_as_integers),
+        fixture_test(values_hash_alike_exactly_when_they_compile_alike),
         fixture_test(only_whole_numbers_in_range_serve_as_integers),
         fixture_test(printing_for_people_leaves_text_bare),
         fixture_test(a_copy_outlives_the_original),

@@ -229,7 +229,10 @@ static void stored_values_match_by_value_and_name(void **state)
     struct fixture *fixture =
         fixture_open("parameters:\n  T: [half, float, 1.5]\n  N: range(100000, 0, -1)", USUAL_WORK);
     uint32_t config[2];
-    assert_true(reads(fixture->space, "{\"N\": 7.0, \"T\": \"float\"}", config));
+    json_t *real = json_pack("{s:f, s:s}", "N", 7.0, "T", "float");
+    assert_false(space_from_json(fixture->space, real, config));
+    assert_true(space_from_foreign_json(fixture->space, real, config));
+    json_decref(real);
     assert_memory_equal(config, ((uint32_t[]){1, 99993}), sizeof config);
     assert_true(reads(fixture->space, "{\"N\": true, \"T\": 1.5}", config));
     assert_memory_equal(config, ((uint32_t[]){2, 99999}), sizeof config);

@@ -30,7 +30,7 @@ static void values_are_one_value_a_list_or_an_expression(void **state)
 static void a_repeated_value_counts_once(void **state)
 {
     (void)state;
-    assert_values("[4, 2, 4, 2.0, a, 'a', 1]", "[4, 2, 'a', 1]");
+    assert_values("[4, 2, 4, 2.0, 2.0, a, 'a', 1, true]", "[4, 2, 2.0, 'a', 1]");
 }
 
 static void words_are_text(void **state)

@@ -12,11 +12,13 @@ static bool same_identity(const char *left, const char *right)
     return same;
 }
 
-static void identity_ignores_order_and_spelling_of_numbers(void **state)
+static void identity_ignores_order_but_tells_reals_from_integers(void **state)
 {
     (void)state;
-    assert_true(same_identity("{'a':1,'b':0}", "{'b':false,'a':1.0}"));
-    assert_true(same_identity("{'a':true,'b':[0,2]}", "{'a':1,'b':[-0.0,2.0]}"));
+    assert_true(same_identity("{'a':1,'b':0}", "{'b':false,'a':1}"));
+    assert_false(same_identity("{'a':2}", "{'a':2.0}"));
+    assert_false(same_identity("{'a':0.0}", "{'a':-0.0}"));
+    assert_true(same_identity("{'a':true,'b':[0,2]}", "{'a':1,'b':[0,2]}"));
     assert_false(same_identity("{'a':1,'b':2}", "{'a':2,'b':1}"));
     assert_false(same_identity("{'a':1}", "{'A':1}"));
     assert_false(same_identity("{'a':1}", "{'a':'1'}"));
@@ -60,7 +62,7 @@ static void every_real_reads_back_exactly(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(identity_ignores_order_and_spelling_of_numbers),
+        cmocka_unit_test(identity_ignores_order_but_tells_reals_from_integers),
         cmocka_unit_test(json_is_compact_and_as_given),
         cmocka_unit_test(every_real_reads_back_exactly),
     };

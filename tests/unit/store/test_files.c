@@ -120,7 +120,7 @@ static void an_empty_file_is_a_new_database(void **state)
     assert_true(hash_equal(file_hash(DATABASE), hash_of("", 0)));
     begin(fixture);
     assert_answer(fixture, "SELECT * FROM pragma_application_id, pragma_user_version",
-                  "1802794350|1");
+                  "1802794350|2");
 }
 
 static void a_reader_cannot_write(void **state)

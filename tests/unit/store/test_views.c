@@ -58,7 +58,7 @@ static void the_newest_search_or_final_row_counts(void **state)
     begin(fixture);
     add(fixture, timed("{'A':1,'B':1}", 1));
     add(fixture, timed("{'A':2,'B':1}", 2));
-    struct measurement again = timed("{'B':true,'A':1.0}", 3), check = timed("{'A':1,'B':1}", 0.5);
+    struct measurement again = timed("{'B':true,'A':1}", 3), check = timed("{'A':1,'B':1}", 0.5);
     again.phase = PHASE_FINAL;
     check.phase = PHASE_CHECK;
     add(fixture, again);
@@ -66,7 +66,7 @@ static void the_newest_search_or_final_row_counts(void **state)
     assert_answer(fixture, "SELECT id FROM best", "2");
     assert_answer(fixture, "SELECT time_ms FROM saxpy_results", "3.0; 2.0");
     add(fixture, failed("{'A':2,'B':1}", STATUS_WRONG_RESULT, NULL));
-    assert_answer(fixture, "SELECT config FROM best", "{'B':true,'A':1.0}");
+    assert_answer(fixture, "SELECT config FROM best", "{'B':true,'A':1}");
     assert_answer(fixture, "SELECT count(*) FROM measurements", "5");
 }
 
@@ -111,11 +111,11 @@ static void the_latest_revision_is_shown_across_its_runs(void **state)
     assert_answer(fixture, "SELECT id FROM best", "2");
 
     fixture->revision.key.low = 1;
-    set_problem(fixture, "{'m':2.0,'n':8}");
+    set_problem(fixture, "{'m':2,'n':8}");
     begin(fixture);
     assert_int_equal(fixture->revision_id, first);
     add(fixture, timed("{'K':2}", 2));
-    assert_answer(fixture, "SELECT id, problem FROM best", "1|{'m':2.0,'n':8}");
+    assert_answer(fixture, "SELECT id, problem FROM best", "1|{'m':2,'n':8}");
 }
 
 static void each_device_and_problem_has_a_winner(void **state)
