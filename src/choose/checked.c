@@ -23,7 +23,19 @@ static void keep_failed_check(const struct measurement *row, void *context)
     *kept = (struct measurement){row->id, .config = json_incref(row->config)};
 }
 
-/* If a check has unseated the only winner, that is checked again, so that it stays a failure. */
+static void take_config(struct revision_standing *revision, const json_t *config,
+                        struct checked *checked)
+{
+    struct standing *standing = revision->standing;
+    if (!config)
+        return;
+    checked->tuned_config = json_incref((json_t *)config);
+    checked->target = standing->target;
+    checked->build = &revision->stored->build;
+    checked->is_from_before_last_tuning = !standing->winner.id && !revision->stored->is_shown;
+    checked->config = checked->config ? checked->config : standing_adapt(standing, config);
+}
+
 static bool take_tuned(struct revision_standing *revision, struct checked *checked,
                        struct error *error)
 {
@@ -39,15 +51,20 @@ static bool take_tuned(struct revision_standing *revision, struct checked *check
     if (!row.config && revision->stored->is_tuned && revision == standing->source &&
         !standing->outdated)
         row.config = json_incref(standing->winner.config);
-    if (ok && !row.config && revision->stored->is_tuned)
-        ok = store_visit_failures(store, revision->stored->id, keep_failed_check, &row, error);
-    if (row.config) {
-        checked->tuned_config = json_incref(row.config);
-        checked->target = standing->target;
-        checked->build = &revision->stored->build;
-        checked->is_from_before_last_tuning = !standing->winner.id && !revision->stored->is_shown;
-        checked->config = checked->config ? checked->config : standing_adapt(standing, row.config);
-    }
+    take_config(revision, row.config, checked);
+    measurement_release(&row);
+    return ok;
+}
+
+/* If a check has unseated the only winner, that is checked again, so that it stays a failure. */
+static bool take_unseated(struct revision_standing *revision, struct checked *checked,
+                          struct error *error)
+{
+    struct measurement row = {0};
+    bool ok = !revision->stored->is_tuned ||
+              store_visit_failures(revision->standing->shipping->store, revision->stored->id,
+                                   keep_failed_check, &row, error);
+    take_config(revision, row.config, checked);
     measurement_release(&row);
     return ok;
 }
@@ -57,9 +74,11 @@ static bool take_standing(struct standing *standing, struct checked *checked, st
     if (!checked->config)
         checked->config = json_incref(standing->winner.config);
     bool ok = !standing->winner.id || take_tuned(standing->source, checked, error);
-    for (size_t k = 0; ok && !checked->tuned_config && k < standing->target->revision_count; k++)
-        if (standing->revisions[k].state != REVISION_FOREIGN)
-            ok = take_tuned(&standing->revisions[k], checked, error);
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t k = 0; ok && !checked->tuned_config && k < standing->target->revision_count;
+             k++)
+            if (standing->revisions[k].state != REVISION_FOREIGN)
+                ok = (pass ? take_unseated : take_tuned)(&standing->revisions[k], checked, error);
     return ok;
 }
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shlex
 import subprocess
 
@@ -157,6 +158,13 @@ class Exports(Tiles):
         query = "SELECT n, TILE, status, time_ms FROM tiles_results ORDER BY 1, 2"
         self.assertEqual(self.sql(query, "again.db"), self.sql(query))
 
+    def test_json_is_refused_by_import_for_a_true_reason(self):
+        self.ktune("export", "-o", "winners.json")
+        self.assertIn("holds only the winners", self.ktune("import", "winners.json", code=2).stderr)
+        self.assertIn(
+            "a JSON list", self.ktune("import", self.write("l.json", "[1]"), code=2).stderr
+        )
+
     def test_what_a_format_cannot_hold_is_refused(self):
         self.ktune("knob.yaml", "--backend", BACKEND, "--evaluations", 1)
         self.assertIn("name its spec", self.ktune("export", "--format", "csv", code=2).stderr)
@@ -258,6 +266,38 @@ class ChangedSpecs(Tiles):
         self.tune()
         self.edit("tiles.yaml", "most: 60", "most: 49")
         self.assertEqual(self.exported("tiles.yaml"), ([48, 40], ""))
+
+
+@needs("opencl")
+class Defines(Case):
+    SPEC = """
+        parameters: {U: {values: [4], define: false}}
+        arguments:
+          y: {type: int, size: 8}
+        kernels:
+          a: {language: opencl, threads: 8, block: 8, options: "-D UNROLL=$U -cl-mad-enable", defines: {STEP: 1},
+              code: "__kernel void a(__global int *y) { y[get_global_id(0)] = STEP + UNROLL; }"}
+          b: {language: opencl, threads: 8, block: 8, defines: {MORE: 2},
+              code: "__kernel void b(__global int *y) { y[get_global_id(0)] += MORE; }"}
+        validators: [{argument: y, expression: 7}]
+        timing: {samples: 1}
+    """
+
+    def lines(self, spec):
+        self.ktune(self.write("two.yaml", spec))
+        printed = self.ktune("export", "--format", "defines").stdout
+        return [re.sub("^# .*: ", "", line) for line in printed.splitlines()]
+
+    def test_one_line_serves_kernels_that_cannot_disturb_each_other(self):
+        self.assertEqual(self.lines(self.SPEC), ["-DUNROLL=4 -DSTEP=1 -DMORE=2"])
+
+    def test_kernels_that_could_get_a_line_each(self):
+        first = ["kernel a", "-DUNROLL=4 -DSTEP=1", "kernel b"]
+        self.assertEqual(self.lines(self.SPEC.replace("MORE", "STEP")), [*first, "-DSTEP=2"])
+        shadowed = self.SPEC.replace(
+            "y[get_global_id(0)] += MORE", "int STEP = MORE; y[get_global_id(0)] += STEP"
+        )
+        self.assertEqual(self.lines(shadowed), [*first, "-DMORE=2"])
 
 
 class Headers(Case):

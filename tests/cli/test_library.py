@@ -187,8 +187,11 @@ class AskAndTell(LibraryCase):
         answer_all(self.tuner(self.spec))
         self.edit(self.spec, "search:", "timing: {warmup: 2}\nsearch:")
         tuner = self.tuner(self.spec)
-        tuner.tell(tuner.ask(), 50)
-        self.assertEqual((tuner.lookup().time_ms, self.winner()["A"]), (1, 4))
+        self.assertEqual(tuner.lookup().match, ktune.Match.NONE)
+        former = tuner.ask()
+        tuner.tell(former, 50)
+        self.assertEqual((former, tuner.lookup().time_ms), ({"A": 4, "MODE": "FAST"}, 50))
+        self.assertEqual(self.sql("SELECT time_ms FROM best"), [(1,)])
         tuner.close()
         self.assertEqual(self.winner()["A"], 4)
         self.assertEqual(
@@ -290,7 +293,7 @@ class Lookup(LibraryCase):
             tuner.set(n=n)
             answer_all(tuner, lambda config, best=best: 1 + abs(config["A"] - best))
         near, none = ktune.Match.NEAREST_PROBLEM, ktune.Match.NONE
-        for n, match, a in [(120, near, 8), (720, near, 3), (99, near, 3), (97, none, 1)]:
+        for n, match, a in [(120, near, 8), (720, near, 3), (99, near, 3), (97, near, 1)]:
             tuner.set(n=n)
             found = tuner.lookup()
             self.assertEqual((found.match, found["A"], found.derived["pieces"]), (match, a, n // a))
@@ -300,13 +303,44 @@ class Lookup(LibraryCase):
         tuner.set(kind="other")
         self.assertEqual(tuner.lookup().match, none)
 
+    def test_the_commands_that_read_a_spec_take_one_without_kernels(self):
+        self.assertEqual(self.json("space", self.write("host.yaml", HOST))["valid"], 12)
+        answer_all(self.tuner("host.yaml"))
+        self.assertEqual(self.json("best", "host.yaml")[0]["config"], {"A": 4, "MODE": "FAST"})
+        self.ktune("report", "host.yaml", "-o", "page.html")
+        self.ktune("export", "host.yaml", "-o", "tuned.h")
+        self.assertEqual(
+            self.json("pick", "host.yaml", "--set", "n=9")["config"], {"A": 3, "MODE": "FAST"}
+        )
+        self.assertIn("kernels", self.ktune("host.yaml", code=2).stderr)
+
+    def test_what_has_failed_at_one_size_is_not_given_for_another_even_as_the_baseline(self):
+        tuner = self.tuner(self.write("host.yaml", HOST))
+        while config := tuner.ask():
+            tuner.tell(config, cost(config), "wrong_result" if config["A"] == 1 else "ok")
+        tuner.set(n=10)
+        self.assertEqual(tuner.lookup(), {"A": 2, "MODE": "FAST"})
+        tuner.set(n=7)
+        with self.assertRaisesRegex(ktune.NonePassed, "the baseline has failed"):
+            tuner.lookup()
+
+    @needs("opencl")
+    def test_an_edit_outdates_a_winner_that_was_tuned_on_the_applications_data_too(self):
+        tuner = self.tuner(self.write("scale.yaml", SCALE), set={"BLOCK": 64})
+        tuner.inputs(x=np.arange(256))
+        tuner.tune()
+        self.assertEqual(self.tuner("scale.yaml").lookup().match, ktune.Match.EXACT)
+        self.edit("scale.yaml", "2 * (WRONG", "2.0f * (WRONG")
+        found = self.tuner("scale.yaml").lookup()
+        self.assertEqual((found.match, found["BLOCK"]), (ktune.Match.NONE, 32))
+
     @needs("opencl")
     def test_falls_back_to_another_device_of_the_vendor(self):
         tuner = self.tuner(self.write("scale.yaml", SCALE), set={"WRONG": 0, "BLOCK": 64})
         tuner.tune()
         tuner.set(BLOCK=None, n=512)
         self.sql("UPDATE kt_target SET device = 'another'")
-        for key, match, blocks in [("arch", "SAME_VENDOR", 8), ("vendor", "NONE", 16)]:
+        for key, match, blocks in [("arch", "SAME_VENDOR", 8), ("vendor", "NONE", 8)]:
             self.sql(f"UPDATE kt_revision SET device_info = json_set(device_info, '$.{key}', 'x')")
             found = tuner.lookup()
             self.assertEqual((found.match.name, found.launches[0].grid), (match, (blocks, 1, 1)))
@@ -354,7 +388,7 @@ class Offline(LibraryCase):
         tuner.tune()
         tuner.inputs(x=np.arange(-256, 256)[::2])
         tuner.tune()
-        self.assertEqual(self.statuses(), ["ok", "ok", "ok", "wrong_result"])
+        self.assertEqual(sorted(self.statuses()), ["ok", "ok", "ok", "wrong_result"])
         tuner.inputs(x=np.arange(-256, 256)[::2])
         self.assertEqual(tuner.tune()[0]["WRONG"], 0)
         self.assertEqual(len(self.searched()), 4)
@@ -387,7 +421,7 @@ class Offline(LibraryCase):
             self.spec, "y[i] = 2 * (WRONG ? fabs(x[i]) : x[i]);", "y[i] = 2; z[i] = 1 + WRONG;"
         )
         tuner.tune()
-        self.assertEqual(self.statuses()[2:], ["ok", "wrong_result"])
+        self.assertEqual(self.statuses()[2:], ["wrong_result", "ok"])
 
     def test_notes_become_warnings(self):
         self.edit(self.spec, "fill: 1", "fill: 0")

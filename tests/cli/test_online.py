@@ -192,6 +192,14 @@ class Online(LibraryCase, PortableCase):
         with self.open(text) as online:
             self.count(online, self.searched_so_far)
         expect(9)
+        with self.assertRaises(ktune.NonePassed):
+            self.open(text)
+        # Stands for a failure that nothing foretells: the old pass is filed under the new output.
+        ((key, reference),) = self.sql(
+            "SELECT hex(key), hex(reference) FROM kt_revision WHERE id = 2"
+        )
+        self.sql("DELETE FROM kt_revision WHERE id = 2")
+        self.sql(f"UPDATE kt_revision SET key = x'{key}', reference = x'{reference}'")
         online = self.open(text)
         with self.assertRaises(ktune.NonePassed):
             self.count(online, lambda: False)

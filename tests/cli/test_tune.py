@@ -105,7 +105,10 @@ class Tuning(Case):
         for words, ending in (
             ("best matvce", "for matvce; did you mean 'matvec'?"),
             ("best matvec --backend cuda", "for matvec from such a device"),
-            ("export broken -o t.h", "has passed\nktune: ktune.db holds no results to export for broken"),
+            (
+                "export broken -o t.h",
+                "has passed\nktune: ktune.db holds no results to export for broken",
+            ),
         ):
             said = self.ktune(*words.split(), code=1).stderr
             self.assertTrue(said.endswith(ending + "\n"), said)

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "tune/campaign.h"
@@ -26,6 +27,11 @@ struct world {
     enum status (*behave)(struct world *world, enum job_kind kind, int p, double *time_ms);
     volatile sig_atomic_t stop;
     bool stops_after_a_round;
+    double seconds, spare_seconds; /* the campaign's */
+    double round_seconds;          /* that the last contest was given */
+    size_t most_entrants;
+    size_t hangs_at; /* the job, counted from 1, that never ends; or 0 */
+    bool has_left_jobs;
     char folder[32];
     char *database;
     struct error error;
@@ -50,7 +56,15 @@ static bool serve(struct runner *runner, double seconds, struct job **done, stru
     (void)seconds, (void)error;
     struct world *world = (struct world *)runner;
     require(world->job_count > 0, "the campaign waits for nothing");
+    *done = NULL;
+    if (world->hangs_at == world->served + 1)
+        return usleep(1000) == 0;
     struct job *job = *done = world->jobs[0];
+    if (job->kind == JOB_CONTEST) {
+        world->round_seconds = job->seconds;
+        world->most_entrants =
+            job->count > world->most_entrants ? job->count : world->most_entrants;
+    }
     memmove(world->jobs, world->jobs + 1, --world->job_count * sizeof job);
     world->served++;
     world->probes += job->kind == JOB_PROBE;
@@ -70,6 +84,8 @@ static bool serve(struct runner *runner, double seconds, struct job **done, stru
 static size_t withdraw(struct runner *runner)
 {
     struct world *world = (struct world *)runner;
+    if (world->hangs_at && !world->has_left_jobs)
+        return 0; /* it is on the device */
     size_t count = world->job_count;
     while (world->job_count)
         job_free(world->jobs[--world->job_count]);
@@ -136,6 +152,9 @@ static bool tune(struct world *world)
         .observer = &world->observer,
         .store = store_open(world->database, STORE_WRITE, error),
         .description = {.backend = "opencl", .device = "scripted"},
+        .seconds = world->seconds,
+        .keeps_to_time = true,
+        .spare_seconds = world->spare_seconds,
     };
     assert_succeeds(campaign.store &&
                         store_begin_run(campaign.store,
@@ -146,6 +165,7 @@ static bool tune(struct world *world)
     world->stop = 0;
     world->runner.best_cost = NAN;
     bool ok = campaign_run(&campaign, error);
+    world->has_left_jobs = campaign.has_left_jobs;
     withdraw(&world->runner);
     store_close(campaign.store);
     task_release(&task);
@@ -324,6 +344,49 @@ static void a_finished_search_sends_nothing_more(void **state)
     assert_int_equal(world->served, 0);
 }
 
+BEHAVIOUR(is_a_plateau, *time_ms = kind == JOB_SEARCH ? 1 + p / 1000.0 : 2; return STATUS_OK)
+BEHAVIOUR(takes_minutes, *time_ms = 60000 + p; return STATUS_OK)
+
+static void once_the_time_is_up_only_a_first_round_is_held_and_only_on_spare_time(void **state)
+{
+    struct world *world = *state;
+    world->behave = is_a_plateau;
+    world->stops_after_a_round = true;
+    assert_succeeds(tune(world), world->error);
+    assert_true(world->round_seconds == 0);
+
+    world->stops_after_a_round = false;
+    world->seconds = 1e-9;
+    world->contests = 0;
+    assert_succeeds(tune(world), world->error);
+    assert_int_equal(world->contests, 0);
+    world->spare_seconds = 1000;
+    assert_succeeds(tune(world), world->error);
+    assert_int_equal(world->contests, 1);
+    assert_true(world->round_seconds > 0 && world->round_seconds < 0.1);
+}
+
+static void a_round_takes_no_more_finalists_than_there_is_time_for(void **state)
+{
+    struct world *world = *state;
+    world->behave = takes_minutes;
+    world->seconds = 600;
+    assert_succeeds(tune(world), world->error);
+    assert_int_equal(world->most_entrants, 2);
+}
+
+static void a_kernel_that_outlasts_the_time_is_left_behind_and_not_blamed(void **state)
+{
+    struct world *world = *state;
+    world->behave = is_healthy;
+    world->seconds = 0.2;
+    world->spare_seconds = 1000;
+    world->hangs_at = 2;
+    assert_succeeds(tune(world), world->error);
+    assert_true(world->has_left_jobs);
+    assert_string_equal(ask(world, STATUSES), "ok 1 ");
+}
+
 #define world_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -342,6 +405,9 @@ int main(void)
         world_test(a_winner_that_was_stopped_before_that_does_so_in_the_next_run),
         world_test(rivals_that_always_beat_the_leader_come_to_an_end),
         world_test(a_finished_search_sends_nothing_more),
+        world_test(once_the_time_is_up_only_a_first_round_is_held_and_only_on_spare_time),
+        world_test(a_round_takes_no_more_finalists_than_there_is_time_for),
+        world_test(a_kernel_that_outlasts_the_time_is_left_behind_and_not_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,145 @@
+-- The rows that the release of format 1 wrote for the spec in test_reuse.py: a tuning and a check.
+-- Only the machine's and the device's names were changed. The tables are those of schema_1.sql.
+PRAGMA application_id = 1802794350;
+PRAGMA user_version = 1;
+INSERT INTO "kt_build" VALUES(1,1,1,X'7363616C652E79616D6C','{"set":[],"timeout":null,"anchor":{"S":2.0,"BLOCK":16}}');
+INSERT INTO "kt_build" VALUES(2,2,1,X'7363616C652E79616D6C','{"set":[],"timeout":null,"anchor":{"S":2.0,"BLOCK":16}}');
+INSERT INTO "kt_build" VALUES(3,1,2,X'7363616C652E79616D6C','{"set":[],"timeout":null,"anchor":{"S":2.0,"BLOCK":16}}');
+INSERT INTO "kt_build" VALUES(4,2,2,X'7363616C652E79616D6C','{"set":[],"timeout":null,"anchor":{"S":2.0,"BLOCK":16}}');
+INSERT INTO "kt_column" VALUES(1,1,0,'S',0);
+INSERT INTO "kt_column" VALUES(2,1,0,'BLOCK',1);
+INSERT INTO "kt_column" VALUES(3,1,1,'n',0);
+INSERT INTO "kt_column" VALUES(4,1,1,'sigma',1);
+INSERT INTO "kt_column" VALUES(5,1,2,'max_error',NULL);
+INSERT INTO "kt_column" VALUES(6,1,2,'shared_memory',NULL);
+INSERT INTO "kt_column" VALUES(7,2,0,'S',0);
+INSERT INTO "kt_column" VALUES(8,2,0,'BLOCK',1);
+INSERT INTO "kt_column" VALUES(9,2,1,'n',0);
+INSERT INTO "kt_column" VALUES(10,2,1,'sigma',1);
+INSERT INTO "kt_column" VALUES(11,2,2,'max_error',NULL);
+INSERT INTO "kt_column" VALUES(12,2,2,'shared_memory',NULL);
+INSERT INTO "kt_content" VALUES(1,X'97DBD820BBA5BF1F643D8B64AA4D0257',X'70726F626C656D3A207B6E3A205B36342C203132385D2C207369676D613A20322E307D0A706172616D65746572733A0A2020533A205B322E302C20342E305D0A2020424C4F434B3A205B31362C2033325D0A617267756D656E74733A0A2020793A207B747970653A20666C6F61742C2073697A653A206E7D0A6B65726E656C733A0A20207363616C653A207B736F757263653A207363616C652E636C2C20746872656164733A206E2C20626C6F636B3A20424C4F434B2C20646566696E65733A207B5349474D413A207369676D617D7D0A76616C696461746F72733A205B7B617267756D656E743A20792C2065787072657373696F6E3A20317D5D0A6F626A6563746976653A207B6D6178696D697A653A20424C4F434B7D0A74696D696E673A207B73616D706C65733A20317D0A');
+INSERT INTO "kt_content" VALUES(2,X'7814E11AF976DDFCFEA23ACDA4CEEA96',X'5F5F6B65726E656C20766F6964207363616C65285F5F676C6F62616C20666C6F6174202A7929207B20795B6765745F676C6F62616C5F69642830295D203D2053202F205349474D413B207D0A');
+INSERT INTO "kt_current" VALUES(1,1,X'5B8CC0B4CC2194319DB6534155D5D866',6,-16.0);
+INSERT INTO "kt_current" VALUES(1,2,X'3A9787C0DC4E4549DEE11B27DD863BEA',5,-32.0);
+INSERT INTO "kt_current" VALUES(1,3,X'E295F2F5E7DA779DB2FE24C59DEA314E',3,NULL);
+INSERT INTO "kt_current" VALUES(1,4,X'A8576211246D186E7607AD1E05963FB3',4,NULL);
+INSERT INTO "kt_current" VALUES(2,7,X'5B8CC0B4CC2194319DB6534155D5D866',12,-16.0);
+INSERT INTO "kt_current" VALUES(2,8,X'3A9787C0DC4E4549DEE11B27DD863BEA',11,-32.0);
+INSERT INTO "kt_current" VALUES(2,9,X'E295F2F5E7DA779DB2FE24C59DEA314E',9,NULL);
+INSERT INTO "kt_current" VALUES(2,10,X'A8576211246D186E7607AD1E05963FB3',10,NULL);
+INSERT INTO "kt_measurement" VALUES(1,1,1,1,0,X'5B8CC0B4CC2194319DB6534155D5D866','search','ok',0.000718,8.11856342000282893422e+02,16.0,NULL,'{"S":2.0,"BLOCK":16}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.772Z',NULL);
+INSERT INTO "kt_measurement" VALUES(2,1,1,2,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','search','ok',0.004609,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.804Z',NULL);
+INSERT INTO "kt_measurement" VALUES(3,1,1,3,0,X'E295F2F5E7DA779DB2FE24C59DEA314E','search','wrong_result',NULL,8.10468699999546515755e+02,NULL,NULL,'{"S":4.0,"BLOCK":16}','{"max_error":1.0,"shared_memory":0}','{"max_error":1.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.832Z','y[0]: got 2, want 1; 64 of 64 differ (rtol 0.0001, atol 0.0001)');
+INSERT INTO "kt_measurement" VALUES(4,1,1,4,0,X'A8576211246D186E7607AD1E05963FB3','search','wrong_result',NULL,8.10468699999546515755e+02,NULL,NULL,'{"S":4.0,"BLOCK":32}','{"max_error":1.0,"shared_memory":0}','{"max_error":1.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.862Z','y[0]: got 2, want 1; 64 of 64 differ (rtol 0.0001, atol 0.0001)');
+INSERT INTO "kt_measurement" VALUES(5,1,1,5,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','final','ok',0.000355,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.866Z',NULL);
+INSERT INTO "kt_measurement" VALUES(6,1,1,6,0,X'5B8CC0B4CC2194319DB6534155D5D866','final','ok',0.000405,8.11856342000282893422e+02,16.0,NULL,'{"S":2.0,"BLOCK":16}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.866Z',NULL);
+INSERT INTO "kt_measurement" VALUES(7,2,1,7,0,X'5B8CC0B4CC2194319DB6534155D5D866','search','ok',0.000548,8.11856342000282893422e+02,16.0,NULL,'{"S":2.0,"BLOCK":16}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.867Z',NULL);
+INSERT INTO "kt_measurement" VALUES(8,2,1,8,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','search','ok',0.000411,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.868Z',NULL);
+INSERT INTO "kt_measurement" VALUES(9,2,1,9,0,X'E295F2F5E7DA779DB2FE24C59DEA314E','search','wrong_result',NULL,8.10468699999546515755e+02,NULL,NULL,'{"S":4.0,"BLOCK":16}','{"max_error":1.0,"shared_memory":0}','{"max_error":1.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.869Z','y[0]: got 2, want 1; 128 of 128 differ (rtol 0.0001, atol 0.0001)');
+INSERT INTO "kt_measurement" VALUES(10,2,1,10,0,X'A8576211246D186E7607AD1E05963FB3','search','wrong_result',NULL,8.10468699999546515755e+02,NULL,NULL,'{"S":4.0,"BLOCK":32}','{"max_error":1.0,"shared_memory":0}','{"max_error":1.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.870Z','y[0]: got 2, want 1; 128 of 128 differ (rtol 0.0001, atol 0.0001)');
+INSERT INTO "kt_measurement" VALUES(11,2,1,11,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','final','ok',0.000463,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.872Z',NULL);
+INSERT INTO "kt_measurement" VALUES(12,2,1,12,0,X'5B8CC0B4CC2194319DB6534155D5D866','final','ok',0.00046,8.11856342000282893422e+02,16.0,NULL,'{"S":2.0,"BLOCK":16}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.872Z',NULL);
+INSERT INTO "kt_measurement" VALUES(13,1,2,13,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.002884,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.914Z',NULL);
+INSERT INTO "kt_measurement" VALUES(14,1,2,14,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000374,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.916Z',NULL);
+INSERT INTO "kt_measurement" VALUES(15,1,2,15,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000387,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.916Z',NULL);
+INSERT INTO "kt_measurement" VALUES(16,1,2,16,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.00032,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.917Z',NULL);
+INSERT INTO "kt_measurement" VALUES(17,1,2,17,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000292,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.917Z',NULL);
+INSERT INTO "kt_measurement" VALUES(18,1,2,18,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.00033,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.918Z',NULL);
+INSERT INTO "kt_measurement" VALUES(19,1,2,19,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000341,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.918Z',NULL);
+INSERT INTO "kt_measurement" VALUES(20,1,2,20,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000377,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.919Z',NULL);
+INSERT INTO "kt_measurement" VALUES(21,1,2,21,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000313,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.919Z',NULL);
+INSERT INTO "kt_measurement" VALUES(22,1,2,22,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000368,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.920Z',NULL);
+INSERT INTO "kt_measurement" VALUES(23,1,2,23,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000318,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.920Z',NULL);
+INSERT INTO "kt_measurement" VALUES(24,1,2,24,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.00037,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.921Z',NULL);
+INSERT INTO "kt_measurement" VALUES(25,1,2,25,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000381,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.921Z',NULL);
+INSERT INTO "kt_measurement" VALUES(26,1,2,26,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000402,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.922Z',NULL);
+INSERT INTO "kt_measurement" VALUES(27,1,2,27,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000327,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.922Z',NULL);
+INSERT INTO "kt_measurement" VALUES(28,1,2,28,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000312,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.923Z',NULL);
+INSERT INTO "kt_measurement" VALUES(29,1,2,29,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.00035,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.923Z',NULL);
+INSERT INTO "kt_measurement" VALUES(30,2,2,30,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.000415,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.924Z',NULL);
+INSERT INTO "kt_measurement" VALUES(31,2,2,31,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003068,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.926Z',NULL);
+INSERT INTO "kt_measurement" VALUES(32,2,2,32,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.002959,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.926Z',NULL);
+INSERT INTO "kt_measurement" VALUES(33,2,2,33,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.001538,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.927Z',NULL);
+INSERT INTO "kt_measurement" VALUES(34,2,2,34,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003088,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.927Z',NULL);
+INSERT INTO "kt_measurement" VALUES(35,2,2,35,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.002907,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.928Z',NULL);
+INSERT INTO "kt_measurement" VALUES(36,2,2,36,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003115,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.928Z',NULL);
+INSERT INTO "kt_measurement" VALUES(37,2,2,37,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003476,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.928Z',NULL);
+INSERT INTO "kt_measurement" VALUES(38,2,2,38,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.00319,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.928Z',NULL);
+INSERT INTO "kt_measurement" VALUES(39,2,2,39,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.002948,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.929Z',NULL);
+INSERT INTO "kt_measurement" VALUES(40,2,2,40,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.00301,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.929Z',NULL);
+INSERT INTO "kt_measurement" VALUES(41,2,2,41,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003035,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.930Z',NULL);
+INSERT INTO "kt_measurement" VALUES(42,2,2,42,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.002912,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.930Z',NULL);
+INSERT INTO "kt_measurement" VALUES(43,2,2,43,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003122,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.931Z',NULL);
+INSERT INTO "kt_measurement" VALUES(44,2,2,44,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003033,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.931Z',NULL);
+INSERT INTO "kt_measurement" VALUES(45,2,2,45,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003027,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.932Z',NULL);
+INSERT INTO "kt_measurement" VALUES(46,2,2,46,0,X'3A9787C0DC4E4549DEE11B27DD863BEA','check','ok',0.003342,8.11856342000282893422e+02,32.0,NULL,'{"S":2.0,"BLOCK":32}','{"max_error":0.0,"shared_memory":0}','{"max_error":0.0,"shared_memory":0}',NULL,'2026-12-29T15:39:16.932Z',NULL);
+INSERT INTO "kt_name" VALUES(1,'scale','scale_results');
+INSERT INTO "kt_revision" VALUES(1,1,X'9433ED05E00626D601F2CD8D673E1644','{"vendor":"Maker","arch":"old","driver":"1.0","compiler":"1.0","is_gpu":false,"is_cpu":true,"compute_units":2,"subgroup_size":8,"max_block":4096,"shared_memory":1310720,"memory":23126052864,"cache_size":50331648}','BLOCK',1,NULL,X'53F94947C1B197826D44C23F5E6FBD84','2026-12-29T15:39:16.864Z');
+INSERT INTO "kt_revision" VALUES(2,2,X'2E2B9343508C25E6283D137EDA1E7F92','{"vendor":"Maker","arch":"old","driver":"1.0","compiler":"1.0","is_gpu":false,"is_cpu":true,"compute_units":2,"subgroup_size":8,"max_block":4096,"shared_memory":1310720,"memory":23126052864,"cache_size":50331648}','BLOCK',1,NULL,X'53F94947C1B197826D44C23F5E6FBD84','2026-12-29T15:39:16.871Z');
+INSERT INTO "kt_run" VALUES(1,X'416BD37F66755646423A8D7F16ABDB18','scale','ktune scale.yaml -q','auto',1,'node1','2026-12-29T15:39:15.903Z','2026-12-29T15:39:16.872Z');
+INSERT INTO "kt_run" VALUES(2,X'28A849531127EF9C17E2106D91C3EFF6','scale','ktune check scale.yaml --threshold 900%',NULL,0,'node1','2026-12-29T15:39:16.906Z','2026-12-29T15:39:16.932Z');
+INSERT INTO "kt_sample" VALUES(1,0,0.000718,0);
+INSERT INTO "kt_sample" VALUES(2,0,0.004609,0);
+INSERT INTO "kt_sample" VALUES(5,0,0.000355,0);
+INSERT INTO "kt_sample" VALUES(6,0,0.000405,0);
+INSERT INTO "kt_sample" VALUES(7,0,0.000548,0);
+INSERT INTO "kt_sample" VALUES(8,0,0.000411,0);
+INSERT INTO "kt_sample" VALUES(11,0,0.000463,0);
+INSERT INTO "kt_sample" VALUES(12,0,0.00046,0);
+INSERT INTO "kt_sample" VALUES(13,0,0.002884,0);
+INSERT INTO "kt_sample" VALUES(14,0,0.000374,0);
+INSERT INTO "kt_sample" VALUES(15,0,0.000387,0);
+INSERT INTO "kt_sample" VALUES(16,0,0.00032,0);
+INSERT INTO "kt_sample" VALUES(17,0,0.000292,0);
+INSERT INTO "kt_sample" VALUES(18,0,0.00033,0);
+INSERT INTO "kt_sample" VALUES(19,0,0.000341,0);
+INSERT INTO "kt_sample" VALUES(20,0,0.000377,0);
+INSERT INTO "kt_sample" VALUES(21,0,0.000313,0);
+INSERT INTO "kt_sample" VALUES(22,0,0.000368,0);
+INSERT INTO "kt_sample" VALUES(23,0,0.000318,0);
+INSERT INTO "kt_sample" VALUES(24,0,0.00037,0);
+INSERT INTO "kt_sample" VALUES(25,0,0.000381,0);
+INSERT INTO "kt_sample" VALUES(26,0,0.000402,0);
+INSERT INTO "kt_sample" VALUES(27,0,0.000327,0);
+INSERT INTO "kt_sample" VALUES(28,0,0.000312,0);
+INSERT INTO "kt_sample" VALUES(29,0,0.00035,0);
+INSERT INTO "kt_sample" VALUES(30,0,0.000415,0);
+INSERT INTO "kt_sample" VALUES(31,0,0.003068,0);
+INSERT INTO "kt_sample" VALUES(32,0,0.002959,0);
+INSERT INTO "kt_sample" VALUES(33,0,0.001538,0);
+INSERT INTO "kt_sample" VALUES(34,0,0.003088,0);
+INSERT INTO "kt_sample" VALUES(35,0,0.002907,0);
+INSERT INTO "kt_sample" VALUES(36,0,0.003115,0);
+INSERT INTO "kt_sample" VALUES(37,0,0.003476,0);
+INSERT INTO "kt_sample" VALUES(38,0,0.00319,0);
+INSERT INTO "kt_sample" VALUES(39,0,0.002948,0);
+INSERT INTO "kt_sample" VALUES(40,0,0.00301,0);
+INSERT INTO "kt_sample" VALUES(41,0,0.003035,0);
+INSERT INTO "kt_sample" VALUES(42,0,0.002912,0);
+INSERT INTO "kt_sample" VALUES(43,0,0.003122,0);
+INSERT INTO "kt_sample" VALUES(44,0,0.003033,0);
+INSERT INTO "kt_sample" VALUES(45,0,0.003027,0);
+INSERT INTO "kt_sample" VALUES(46,0,0.003342,0);
+INSERT INTO "kt_source" VALUES(1,X'7363616C652E79616D6C',1);
+INSERT INTO "kt_source" VALUES(1,X'7363616C652E636C',2);
+INSERT INTO "kt_source" VALUES(2,X'7363616C652E79616D6C',1);
+INSERT INTO "kt_source" VALUES(2,X'7363616C652E636C',2);
+INSERT INTO "kt_source" VALUES(3,X'7363616C652E79616D6C',1);
+INSERT INTO "kt_source" VALUES(3,X'7363616C652E636C',2);
+INSERT INTO "kt_source" VALUES(4,X'7363616C652E79616D6C',1);
+INSERT INTO "kt_source" VALUES(4,X'7363616C652E636C',2);
+INSERT INTO "kt_target" VALUES(1,1,'opencl','Old GPU',X'499D422EE0733EDC32EE440F81A2B90E','{"n":64,"sigma":2.0}',1);
+INSERT INTO "kt_target" VALUES(2,1,'opencl','Old GPU',X'4C44504D0C86A2F06CA198DC006D1521','{"n":128,"sigma":2.0}',2);
+CREATE VIEW "scale_results" AS SELECT
+  json_extract(m.config, '$."S"') AS "S",
+  json_extract(m.config, '$."BLOCK"') AS "BLOCK",
+  json_extract(t.problem, '$."n"') AS "n",
+  json_extract(t.problem, '$."sigma"') AS "sigma",
+  json_extract(m.metrics, '$."max_error"') AS "max_error",
+  json_extract(m.metrics, '$."shared_memory"') AS "shared_memory",
+  t.backend AS backend, t.device AS device, m.status AS status, m.time_ms AS time_ms, m.id AS measurement_id
+FROM kt_target AS t
+CROSS JOIN kt_current AS c ON c.revision_id = t.shown_revision_id
+CROSS JOIN kt_measurement AS m ON m.id = c.measurement_id
+WHERE t.name_id = 1;
