@@ -22,6 +22,9 @@ static const double GRACE_SECONDS = 1;
 /* The final round's part of that share: a fifth, but no more than a few rounds take. */
 static const double FINAL_SHARE = 0.2, FINAL_SECONDS = 4, FINAL_RUNS = 100;
 
+static const char NO_REFERENCE[] = "the baseline failed, and without validators it is the only "
+                                   "reference; mend it, change the defaults, or add validators";
+
 static const struct spec *spec_of(const struct campaign *campaign)
 {
     return campaign->problem->spec;
@@ -62,8 +65,7 @@ static void report(struct campaign *campaign, const struct measurement *latest)
     campaign->observer->advance(campaign->observer, progress);
 }
 
-/* For the configuration in `campaign->config`. */
-static void count_evaluation(struct campaign *campaign, const struct measurement *measurement)
+void campaign_count(struct campaign *campaign, const struct measurement *measurement)
 {
     double cost = score_cost(spec_of(campaign), measurement->objective);
     search_tell(campaign->search, campaign->config,
@@ -85,78 +87,6 @@ bool campaign_judge(const struct campaign *campaign, struct standing *standing, 
                             about->device, about->device_info, problem, error);
     json_decref(problem);
     return ok;
-}
-
-struct recall {
-    struct campaign *campaign;
-    struct hash baseline;
-    enum status baseline_status;
-    struct revision_standing *standing; /* or NULL */
-    json_t *excluded;                   /* the ids of the rows that may not ship */
-};
-
-static void recall_one(const struct measurement *measurement, void *context)
-{
-    struct recall *recall = context;
-    struct campaign *campaign = recall->campaign;
-    bool is_in_space = space_from_json(campaign->space, measurement->config, campaign->config);
-    struct row_filter rule = standing_filter(recall->standing);
-    struct measurement counted = *measurement;
-    if (recall->standing && measurement->status == STATUS_OK &&
-        (is_in_space ? standing_has_failed_since(recall->standing, measurement)
-                     : !rule.accepts(measurement, rule.context))) {
-        json_array_append_new(recall->excluded, json_integer(measurement->id));
-        counted.objective = NAN;
-    }
-    if (!is_in_space || campaign->fresh)
-        return;
-    count_evaluation(campaign, &counted);
-    if (!hash_equal(space_key(campaign->space, campaign->config), recall->baseline))
-        return;
-    recall->baseline_status = measurement->status;
-    campaign->health.needs_priming = true;
-    if (measurement->status == STATUS_OK)
-        campaign->health.known_good = json_incref(campaign->baseline);
-}
-
-static const char NO_REFERENCE[] = "the baseline failed, and without validators it is the only "
-                                   "reference; mend it, change the defaults, or add validators";
-
-/* Tells the searcher what is stored, and the store which of that may no longer win. */
-static bool read_stored(struct recall *recall, struct error *error)
-{
-    struct campaign *campaign = recall->campaign;
-    struct standing standing = {0};
-    bool ok = !campaign->shipping || campaign_judge(campaign, &standing, error);
-    for (size_t k = 0; standing.target && k < standing.target->revision_count; k++)
-        if (standing.revisions[k].stored->id == campaign->revision)
-            recall->standing = &standing.revisions[k];
-    recall->excluded = json_array();
-    ok = ok &&
-         store_visit_current(campaign->store, campaign->revision, recall_one, recall, error) &&
-         (!recall->standing ||
-          (shipping_check(campaign->shipping, error) &&
-           store_exclude(campaign->store, campaign->revision, recall->excluded, error)));
-    json_decref(recall->excluded);
-    standing_release(&standing);
-    return ok;
-}
-
-/* Sets `*reason` if what is stored leaves nothing to do. */
-static bool recall(struct campaign *campaign, const char **reason, struct error *error)
-{
-    space_baseline(campaign->space, campaign->config);
-    campaign->baseline = space_to_json(campaign->space, campaign->config);
-    struct recall recall = {campaign, space_key(campaign->space, campaign->config),
-                            .baseline_status = STATUS_OK};
-    if (!read_stored(&recall, error))
-        return false;
-    campaign->proposed = campaign->tally.count;
-    if (!campaign->health.known_good)
-        campaign->health.known_good = json_incref(campaign->best.config);
-    if (campaign->baseline_is_reference && recall.baseline_status != STATUS_OK)
-        *reason = NO_REFERENCE;
-    return true;
 }
 
 void campaign_submit(struct campaign *campaign, struct job *job)
@@ -244,7 +174,7 @@ bool campaign_take(struct campaign *campaign, struct job *job, const char **reas
         return false;
     if (!job->repeated) {
         if (space_from_json(campaign->space, measurement->config, campaign->config))
-            count_evaluation(campaign, measurement);
+            campaign_count(campaign, measurement);
         campaign->progress.done++;
         campaign->progress.failed += measurement->status != STATUS_OK;
     }
@@ -493,15 +423,19 @@ static bool step_forward(struct campaign *campaign, struct error *error)
 
 bool campaign_run(struct campaign *campaign, struct error *error)
 {
-    const char *reason = NULL, *searcher;
+    const char *searcher;
+    bool baseline_has_failed;
     campaign->started_at = clock_seconds();
     if (!campaign->description.name)
         campaign->description.name = spec_of(campaign)->name;
     campaign->tally.best_cost = NAN;
     campaign->config = xcalloc(space_axis_count(campaign->space), sizeof *campaign->config);
     bool ok = open_search(campaign, &searcher, error) && begin_revision(campaign, error) &&
-              recall(campaign, &reason, error) && formers_find(campaign, error);
+              campaign_recall(campaign, &baseline_has_failed, error) &&
+              formers_find(campaign, error);
     if (ok) {
+        const char *reason =
+            campaign->baseline_is_reference && baseline_has_failed ? NO_REFERENCE : NULL;
         announce(campaign, searcher);
         /* Another run may have scored the revision its own way meanwhile. */
         ok = search(campaign, &reason, error) && begin_revision(campaign, error) &&

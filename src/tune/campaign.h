@@ -22,8 +22,7 @@ struct campaign {
     double spare_seconds;
     bool fresh;
     bool baseline_is_reference;
-    bool doubts_leaders;  /* a stored final round does not stand, as their references may have
-                             changed */
+    bool doubts_leaders;  /* references may have changed, so a stored final round does not stand */
     bool confined;        /* a stored leader that lies outside the space is never run again */
     const json_t *opener; /* NULL, or a configuration to be measured ahead of the baseline */
 
@@ -32,7 +31,7 @@ struct campaign {
     double unbudgeted_seconds; /* that former winners took */
     bool has_left_jobs;        /* the time was up, and the runner still holds some */
 
-    /* The rest is for campaign.c, formers.c, health.c and finals.c. */
+    /* The rest is for campaign.c, recall.c, formers.c, health.c and finals.c. */
     int64_t revision;
     struct search *search;
     struct advice advice;
@@ -81,6 +80,12 @@ bool campaign_carry_out(struct campaign *campaign, struct job **job, struct erro
 /* Commits and counts a search's job. Sets `*reason` if the search cannot go on. */
 bool campaign_take(struct campaign *campaign, struct job *job, const char **reason,
                    struct error *error);
+
+/* Tells the searcher and the tally of a measurement of the configuration in `campaign->config`. */
+void campaign_count(struct campaign *campaign, const struct measurement *measurement);
+
+/* Counts what is stored, and sets `baseline`. */
+bool campaign_recall(struct campaign *campaign, bool *baseline_has_failed, struct error *error);
 
 /* As standing_find(), for the campaign's device and problem. */
 bool campaign_judge(const struct campaign *campaign, struct standing *standing,

@@ -13,6 +13,7 @@ core_sources += files(
   'job.c',
   'observer.c',
   'pipeline.c',
+  'recall.c',
   'references.c',
   'replay.c',
   'revision.c',

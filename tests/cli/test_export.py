@@ -324,3 +324,23 @@ class Headers(Case):
             subprocess.check_output(words, cwd=self.dir, env=self.env, text=True),
             "nearest match, tuned for n=4096: BLOCK=128 ITEMS=4; 0 of 100003 wrong\n",
         )
+
+    @needs("cuda")
+    def test_the_shipped_sgemm_launches_from_its_header(self):
+        spec = ROOT / "specs/sgemm.yaml"
+        search = ("--searcher", "random", "--evaluations", 40)
+        self.ktune(spec, "--backend", "cuda", "--set", "m=512,1024", *search)
+        self.ktune("export", spec, "-o", "tuned.h")
+        subprocess.run(
+            ["nvcc", "-I.", "launch_sgemm.c", "-lcuda", "-lnvrtc"], cwd=self.dir, check=True
+        )
+        # No vector width but 1 divides the last size.
+        for sizes, match in [
+            ((512, 512, 512), "exact"),
+            ((1024, 1024, 1024), "exact"),
+            ((700, 1200, 64), "nearest"),
+            ((1000, 333, 77), "nearest"),
+        ]:
+            words = ["./a.out", ROOT, *map(str, sizes)]
+            printed = subprocess.check_output(words, cwd=self.dir, text=True)
+            self.assertEqual(printed, f"{match}, 0 wrong\n", sizes)
