@@ -51,7 +51,7 @@ int main(int argc, char **argv)
     saxpy_problem problem = {.n = n};
     saxpy_choice choice;
     ktune_match match = saxpy_pick(&here, &problem, &choice);
-    check(match == KTUNE_NO_MATCH, "picking a configuration");
+    check(!choice.winner, "picking a configuration");
     const ktune_launch *launch = &choice.launches[0];
 
     size_t bytes = sizeof(float) * (size_t)n;
@@ -77,8 +77,11 @@ int main(int argc, char **argv)
     for (int i = 0; i < n; i++)
         wrong += values[i] != (float)(3 * (i % 100));
     printf("%s match, tuned for n=%lld: BLOCK=%lld ITEMS=%lld; %d of %d wrong\n",
-           match == KTUNE_EXACT ? "exact" : "nearest", choice.winner->problem.n,
-           choice.winner->config.BLOCK, choice.winner->config.ITEMS, wrong, n);
+           match == KTUNE_EXACT      ? "exact"
+           : match == KTUNE_NO_MATCH ? "no"
+                                     : "nearest",
+           choice.winner->problem.n, choice.winner->config.BLOCK, choice.winner->config.ITEMS,
+           wrong, n);
     free(values);
     return wrong != 0;
 }

@@ -4,8 +4,7 @@
 
 #include "store/read.h"
 
-/* As the rule, but a check's own pass is no search, and a failure in another revision no obstacle.
- */
+/* As the rule, but it skips the passes of checks, and ignores failures in other revisions. */
 static bool was_searched(const struct measurement *row, void *context)
 {
     struct revision_standing as_outdated = *(struct revision_standing *)context;

@@ -37,8 +37,7 @@ static void add_failure(struct hash config, enum status status, void *context)
         table_put(adding->keys, failure_key(config, backend, WRONG_ANYWHERE), 0);
 }
 
-/* Until a problem is searched again after an edit, nothing shows that its old failures are mended.
- */
+/* Until a problem is searched again after an edit, its old failures still count. */
 bool failures_add(struct failures *failures, const struct standing *standing, struct error *error)
 {
     struct store *store = standing->shipping->store;

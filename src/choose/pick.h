@@ -21,10 +21,9 @@ struct pick_request {
 };
 
 struct pick {
-    struct measurement row; /* zeroed if nothing may ship; its time is of `target` */
-    enum match match;       /* MATCH_NONE for the third step too */
-    const struct stored_target
-        *target; /* where the row was measured; it lasts as the shipping does */
+    struct measurement row;             /* zeroed if nothing may ship; its time is of `target` */
+    enum match match;                   /* MATCH_NONE for the third step too */
+    const struct stored_target *target; /* where it was measured; the shipping owns it */
 
     bool baseline_has_failed; /* if nothing may ship: at some size */
 };

@@ -42,8 +42,7 @@ struct version *shipping_restore(struct shipping *shipping, const struct stored_
 const char *shipping_difference(struct shipping *shipping, const struct stored_build *build,
                                 struct version *now, const char *backend);
 
-/* Each distinct text that a name's spec has had, with each `--set` of its parameters; latest first.
- */
+/* Each distinct text that a name's spec has had, with each `--set`; the latest first. */
 struct version *const *shipping_history(struct shipping *shipping, const char *name,
                                         const char *backend, size_t *count);
 

@@ -28,9 +28,8 @@ struct revision_standing {
 struct standing {
     struct shipping *shipping;
     const struct stored_target *target;
-    struct version *version; /* the spec as it now stands; NULL for a recording */
-    struct allowed
-        allowed; /* its `problem` is NULL if there is no spec, or that has no such problem */
+    struct version *version;             /* the spec as it now stands; NULL for a recording */
+    struct allowed allowed;              /* its `problem` is NULL unless the spec has this one */
     struct revision_standing *revisions; /* in the target's order */
 
     struct revision_standing *source; /* the current one whose rows may ship, or NULL */
@@ -51,8 +50,7 @@ bool standing_judge(struct standing *standing, struct shipping *shipping,
                     const struct stored_target *target, struct error *error);
 void standing_release(struct standing *standing);
 
-/* The same for the target that a revision is stored under. Its `target` is NULL if there is none.
- */
+/* The same for the target that a revision is stored under. `target` is NULL if there is none. */
 bool standing_find(struct standing *standing, struct shipping *shipping, const char *name,
                    const char *backend, const char *device, const struct device_info *info,
                    const json_t *problem, struct error *error);
@@ -77,8 +75,7 @@ struct row_filter standing_filter(struct revision_standing *revision);
 /* Brings the views up to date: tells the store which of the shown revision's rows may not ship. */
 bool standing_exclude(struct standing *standing, struct error *error);
 
-/* A new object with the spec's present parameters. One that `config` lacks has the baseline's
- * value. */
+/* A new object with the spec's present parameters. Those that `config` lacks are the baseline's. */
 json_t *standing_adapt(struct standing *standing, const json_t *config);
 
 /* Of the spec as written; NULL if it has none for this problem. */

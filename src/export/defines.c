@@ -122,8 +122,7 @@ static bool is_first_of_its_kernel(const struct launches *launches, size_t index
     return true;
 }
 
-/* One line, or one for each kernel if no single line would compile them all as they were validated.
- */
+/* One line, or one for each kernel if no single line compiles them all as they were validated. */
 static void write_winner(struct strbuf *out, const struct subject *subject,
                          const struct launches *launches, bool is_alone)
 {

@@ -1,5 +1,4 @@
-/* The C functions that give a configuration's launches: the bodies, with `problem` and `launches`.
- */
+/* The bodies of the C functions that fill in a configuration's `launches` for a `problem`. */
 #pragma once
 
 #include "export/c_text.h"
@@ -8,8 +7,7 @@
 /* For the problem that it was measured with. It holds no formula, and so cannot differ or fail. */
 void header_write_own_fit(const struct launches *launches, struct strbuf *out);
 
-/* For any other problem. False if some formula has no form in C. `problem` is that struct's type.
- */
+/* For any other problem. False if a formula has no form in C. `problem` is the struct's type. */
 bool header_write_other_fit(const struct launches *launches, const json_t *config,
                             const struct c_struct *problem, struct strbuf *out);
 

@@ -105,8 +105,7 @@ static void write_text(struct fitting *fitting, const char *text, size_t length)
     }
 }
 
-/* As whole_as_integers() has it. Whether a name that varies is real may only show when this runs.
- */
+/* As whole_as_integers() has it. Only the running header may know whether a name is real. */
 static bool write_macro_value(struct fitting *fitting, const struct formula *formula)
 {
     const struct spec *spec = fitting->spec;

@@ -62,8 +62,7 @@ struct store_revision task_describe(struct task *task, size_t problem, struct ha
 /* A new object: what the store keeps of the overrides. `anchor` may be NULL. */
 json_t *task_overrides_json(const struct task *task, json_t *anchor);
 
-/* The task's spec beside a database, and the name that it has there. Release it even if this fails.
- */
+/* The task's spec beside a database, and the name that it has there. Always release it. */
 bool task_open_shipping(struct task *task, struct store *store, struct shipping *shipping,
                         const char **name, struct error *error);
 

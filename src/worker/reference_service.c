@@ -1,5 +1,4 @@
-/* Runs the references that are the user's own host code, to tell whether they give what they did.
- */
+/* Runs the references that are the user's own host code, to see whether their output changed. */
 #include "worker/service.h"
 
 #include <stdlib.h>
