@@ -43,16 +43,19 @@ PICKER = r"""
             made_problem problem = {atoll(argv[at]), atof(argv[at + 1]), atoll(argv[at + 2])};
             int match = made_pick(&made_winners(&count)->device, &problem, &choice);
             printf("[%d", match);
-            for (const ktune_launch *l = choice.launches; l < choice.launches + choice.launch_count; l++) {
+            for (const ktune_launch *l = choice.launches;
+                 l < choice.launches + choice.launch_count; l++) {
                 printf(", {");
                 text("kernel", l->kernel), text("entry", l->entry), text("arch", l->arch);
                 text("options", l->options), text("defines", l->defines);
                 extents("block", l->block), extents("grid", l->grid);
                 extents("threads", l->threads), extents("cluster", l->cluster);
-                printf("\"shared_memory\": %llu, \"cooperative\": %d, \"subgroup_size\": %u, \"specialization\": {",
+                printf("\"shared_memory\": %llu, \"cooperative\": %d, \"subgroup_size\": %u, "
+                       "\"specialization\": {",
                        l->shared_memory, l->cooperative, l->subgroup_size);
                 for (unsigned k = 0; k < l->specialization_count; k++)
-                    printf("%s\"%u\": %.17g", k ? ", " : "", l->specialization[k].id, l->specialization[k].real);
+                    printf("%s\"%u\": %.17g", k ? ", " : "", l->specialization[k].id,
+                           l->specialization[k].real);
                 printf("}}");
             }
             printf("]\n");

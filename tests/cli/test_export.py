@@ -275,7 +275,8 @@ class Defines(Case):
         arguments:
           y: {type: int, size: 8}
         kernels:
-          a: {language: opencl, threads: 8, block: 8, options: "-D UNROLL=$U -cl-mad-enable", defines: {STEP: 1},
+          a: {language: opencl, threads: 8, block: 8, options: "-D UNROLL=$U -cl-mad-enable",
+              defines: {STEP: 1},
               code: "__kernel void a(__global int *y) { y[get_global_id(0)] = STEP + UNROLL; }"}
           b: {language: opencl, threads: 8, block: 8, defines: {MORE: 2},
               code: "__kernel void b(__global int *y) { y[get_global_id(0)] += MORE; }"}

@@ -139,7 +139,11 @@ class OneRule(Shipping):
 
     def test_a_passing_check_lets_the_winner_ship_and_no_other_does(self):
         self.tune()
-        self.edit("fill.cl", "y[i] = 7;", "{ for (int k = 0; k < 50000; k++) atomic_inc(y + i); y[i] = 7; }")
+        self.edit(
+            "fill.cl",
+            "y[i] = 7;",
+            "{ for (int k = 0; k < 50000; k++) atomic_inc(y + i); y[i] = 7; }",
+        )
         self.ktune("check", "fill.yaml", code=4)
         self.assert_nothing_ships("fill.cl has changed")
         self.edit("fill.cl", "50000", "1")
