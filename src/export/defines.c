@@ -7,27 +7,28 @@
 #include "report/format.h"
 #include "report/markup.h"
 
-/* What follows the option if it is one of the two forms; it may take the next word. */
-static const char *option_value(const struct program *program, size_t *at, const char *letter,
-                                const char *word)
-{
-    const char *option = program->options[*at];
-    const char *form = strncmp(option, letter, strlen(letter)) == 0 ? letter
-                       : strncmp(option, word, strlen(word)) == 0   ? word
-                                                                    : NULL;
-    if (!form)
-        return NULL;
-    option += strlen(form);
-    return *option || *at + 1 == program->option_count ? option + (*option == '=')
-                                                       : program->options[++*at];
-}
+static const struct {
+    const char *start;
+    char letter;
+} MACRO_OPTIONS[] = {{"-D", 'D'}, {"--define-macro", 'D'}, {"-U", 'U'}, {"--undefine-macro", 'U'}};
 
-/* `definition` is NAME, NAME=VALUE or NAME(X)=VALUE. */
-static void put_flag(json_t *flags, char letter, const char *definition)
+/* Adds the option at `*at` if it sets or unsets a macro. Its definition may be the next word. */
+static void put_option(json_t *flags, const struct program *program, size_t *at)
 {
-    char *name = xasprintf("%.*s", (int)identifier_length(definition), definition);
-    json_object_set_new(flags, name, json_sprintf("-%c%s", letter, definition));
-    free(name);
+    for (size_t k = 0; k < COUNT_OF(MACRO_OPTIONS); k++) {
+        size_t length = strlen(MACRO_OPTIONS[k].start);
+        if (strncmp(program->options[*at], MACRO_OPTIONS[k].start, length) != 0)
+            continue;
+        const char *rest = program->options[*at] + length;
+        const char *definition = *rest || *at + 1 == program->option_count
+                                     ? rest + (*rest == '=')
+                                     : program->options[++*at];
+        char *name = xasprintf("%.*s", (int)identifier_length(definition), definition);
+        json_object_set_new(flags, name,
+                            json_sprintf("-%c%s", MACRO_OPTIONS[k].letter, definition));
+        free(name);
+        return;
+    }
 }
 
 static void put_macro(json_t *flags, const char *name, const char *text)
@@ -40,13 +41,8 @@ static void put_macro(json_t *flags, const char *name, const char *text)
 static json_t *flags_of_launch(const struct described_launch *launch)
 {
     json_t *flags = json_object(), *macros = launch_macros(launch);
-    for (size_t k = 0; k < launch->program->option_count; k++) {
-        const char *defined = option_value(launch->program, &k, "-D", "--define-macro");
-        const char *undefined =
-            defined ? NULL : option_value(launch->program, &k, "-U", "--undefine-macro");
-        if (defined || undefined)
-            put_flag(flags, defined ? 'D' : 'U', defined ? defined : undefined);
-    }
+    for (size_t k = 0; k < launch->program->option_count; k++)
+        put_option(flags, launch->program, &k);
     for (void *at = json_object_iter(macros); at; at = json_object_iter_next(macros, at))
         put_macro(flags, json_object_iter_key(at), json_string_value(json_object_iter_value(at)));
     json_decref(macros);
