@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "plan/plan.h"
+#include "plan/revision.h"
+#include "plan/score.h"
 
 /* This problem, in a text that the spec has had. */
 struct earlier_text {
@@ -197,6 +199,25 @@ static void judge_revisions(struct standing *standing)
         }
 }
 
+/* An edit to the metrics or the objective needs no measurement, so it counts at once. */
+static bool score_as_it_stands(struct standing *standing, struct error *error)
+{
+    const struct problem *problem = standing->allowed.problem;
+    struct store *store = standing->shipping->store;
+    bool ok = true;
+    for (size_t k = 0; ok && problem && k < standing->target->revision_count; k++) {
+        int64_t id = standing->revisions[k].stored->id;
+        if (standing->revisions[k].state != REVISION_CURRENT ||
+            store_is_scored(store, id, score_digest(problem->spec)))
+            continue;
+        struct store_revision description = {0};
+        revision_describe(&standing->arena, problem, &description);
+        ok = store_score_again(store, id, &description, error);
+        revision_release(&description);
+    }
+    return ok;
+}
+
 /*
  * Current revisions differ in driver, timeout, an application's data or way of timing, so their
  * times do not compete. The first that has any verdict is the source.
@@ -242,7 +263,8 @@ bool standing_judge(struct standing *standing, struct shipping *shipping,
     standing->allowed = allowed_in(standing, now ? now->spec : NULL);
     standing->narrowed = allowed_in(standing, now && shipping->sets.count ? now->with_sets : NULL);
     judge_revisions(standing);
-    return find_winner(standing, error) && shipping_check(shipping, error);
+    return score_as_it_stands(standing, error) && find_winner(standing, error) &&
+           shipping_check(shipping, error);
 }
 
 void standing_release(struct standing *standing)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -106,8 +107,8 @@ static const char *name_edited_files(const struct version *then, struct version 
         const struct snapshot_file *old = then->snapshot->files[k];
         const char *path = path_beside_moved_spec(&now->arena, old->path, then->path, now->path);
         const struct snapshot_file *file = snapshot_find(now->snapshot, path);
-        if (file && strcmp(old->path, then->path) != 0 && strcmp(file->text, old->text) != 0 &&
-            ++count <= MOST_NAMED)
+        bool differs = file ? strcmp(file->text, old->text) != 0 : access(path, F_OK) != 0;
+        if (differs && strcmp(old->path, then->path) != 0 && ++count <= MOST_NAMED)
             strbuf_printf(&names, "%s%s", count > 1 ? ", " : "", path);
     }
     if (count > MOST_NAMED)

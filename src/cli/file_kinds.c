@@ -11,6 +11,7 @@
 #define TEXT "\"([^\"\\]|\\\\.)*\""
 #define FIRST_ITEM "^\\[" SPACE "\\{"
 #define BACKEND "\\((cuda|opencl|vulkan|application|import|replay)\\)"
+#define FLAG "(-[DU][^ '\r\n]*|'-[DU]([^']|'\\\\'')*')"
 #define NEWLINE "\r?\n"
 
 /* The first that matches counts. */
@@ -34,7 +35,7 @@ static const struct {
     {KIND_JSON, "^\\[\\]" SPACE "$"},
     {KIND_CSV, "^[^\n]*backend,device,status,time_ms" NEWLINE},
     {KIND_DEFINES,
-     "^(# [^\n]* " BACKEND "(: kernel [^\n]*)?" NEWLINE "|('?-[DU][^\n]*)?" NEWLINE "$)"},
+     "^(# [^\n]* " BACKEND "(: kernel [^\n]*)?" NEWLINE "|(" FLAG " ?)*" NEWLINE "$)"},
     {KIND_TEXT, "^[^\n]* " BACKEND NEWLINE},
     {KIND_TEXT, "^[^\n]* valid of [^\n]* configurations" NEWLINE},
     {KIND_TEXT, "^[^\n]* measurements added, [0-9]+ already here" NEWLINE},

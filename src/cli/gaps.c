@@ -6,6 +6,7 @@
 
 #include "report/format.h"
 #include "report/markup.h"
+#include "store/encode.h"
 
 enum { MOST_LINES = 10 };
 
@@ -40,19 +41,30 @@ static void add_option(struct strbuf *line, const char *option, const char *valu
     markup_shell(line, value);
 }
 
+/* In the forms that --set cannot take for anything else: "'text'", and float(1e+16). */
+static void add_value(struct strbuf *set, struct value value)
+{
+    struct strbuf literal = {0};
+    if (value.kind == VALUE_TEXT) {
+        value_print_literal(&literal, value);
+        json_t *quoted = value_to_json(value_text(literal.data));
+        encode_json(set, quoted);
+        json_decref(quoted);
+    } else {
+        value_print(&literal, value);
+        bool has_exponent = value.kind == VALUE_REAL && strchr(literal.data, 'e');
+        strbuf_printf(set, has_exponent ? "float(%s)" : "%s", literal.data);
+    }
+    strbuf_release(&literal);
+}
+
 static void add_problem(struct strbuf *line, const json_t *problem)
 {
     for (void *at = json_object_iter((json_t *)problem); at;
          at = json_object_iter_next((json_t *)problem, at)) {
-        struct value value = value_from_json_scalar(json_object_iter_value(at));
         struct strbuf set = {0};
         strbuf_printf(&set, "%s=", json_object_iter_key(at));
-        /* Only in a list is a quoted word sure to be text. */
-        if (value.kind == VALUE_TEXT)
-            value_print_literal(
-                &set, (struct value){VALUE_LIST, .list = &(struct value_list){1, .items = &value}});
-        else
-            value_print(&set, value);
+        add_value(&set, value_from_json_scalar(json_object_iter_value(at)));
         add_option(line, "--set", set.data);
         strbuf_release(&set);
     }
@@ -65,14 +77,14 @@ static void add_command(const struct query *query, const struct standing *standi
     const struct stored_target *target = standing->target;
     const struct spec *spec = standing->version->spec;
     struct strbuf line = {0};
-    if (!target->info || (spec && spec->lacks_kernels))
+    if (!target->info || !spec || spec->lacks_kernels)
         return;
     strbuf_puts(&line, "  ktune tune ");
     markup_shell(&line, standing->version->path);
     add_option(&line, "--backend", target->backend);
     if (names_device)
         add_option(&line, "--device", target->device);
-    if (spec && !shipping_lists(standing->shipping, spec, target))
+    if (!shipping_lists(standing->shipping, spec, target))
         add_problem(&line, target->problem);
     if (strcmp(query->options->db, "ktune.db") != 0)
         add_option(&line, "--db", query->options->db);
@@ -92,6 +104,18 @@ static void add_reason(const struct standing *standing, const char *reason, cons
     strbuf_printf(&line, ": %s%s", reason, more);
     add_line(reasons, &line);
     json_decref(heading);
+}
+
+static void note_missing_spec(const struct standing *standing, struct lines *reasons)
+{
+    if (!standing->version || !standing->version->snapshot->sealed)
+        return;
+    struct strbuf line = {0};
+    strbuf_printf(&line,
+                  "ktune: %s is not where it was tuned, so this goes by the database's copy of it "
+                  "and its sources",
+                  standing->version->path);
+    add_line(reasons, &line);
 }
 
 /* The machine may only have been given other limits since, and then the old ones cannot be tuned
@@ -132,17 +156,19 @@ bool query_explain_gaps(const struct query *query, struct console *console)
     bool names_device = has_several_devices(&query->selection.all), is_needed = false;
     for (size_t k = 0; k < query->selection.count; k++) {
         const struct standing *standing = query->selection.items[k];
-        if (standing->winner.id)
-            continue;
-        if (!standing->outdated) {
+        if (standing->winner.id) {
+            note_missing_spec(standing, &reasons);
+        } else if (!standing->outdated) {
             add_reason(standing, "no configuration that the spec allows has passed", "", &reasons);
+            if (standing->version && standing->source &&
+                store_has_pass(query->shipping.store, standing->source->stored->id))
+                add_command(query, standing, names_device, &commands);
         } else if (standing_is_dropped(standing) || has_namesake_with_winner(standing)) {
-            add_reason(standing, standing->outdated->change,
-                       ", so what was tuned before is left out", &reasons);
+            add_reason(standing, "left out: ", standing->outdated->change, &reasons);
         } else {
-            add_reason(standing, standing->outdated->change,
-                       standing->source ? ", and nothing has passed since" : " since it was tuned",
-                       &reasons);
+            add_reason(standing,
+                       standing->source ? "outdated, and nothing has passed since: " : "outdated: ",
+                       standing->outdated->change, &reasons);
             add_command(query, standing, names_device, &commands);
             is_needed = true;
         }

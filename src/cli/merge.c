@@ -23,14 +23,9 @@ static void describe(const char *path, struct merge_counts counts, const struct 
                     "note: %s was tuned with other sources, settings or another driver than %s; "
                     "only the more recent of the two counts for the winner",
                     path, options->db);
-    if (counts.unscored)
-        console_say(console,
-                    "note: %" PRId64 " measurements of %s were made for another objective, and "
-                    "cannot win until the spec is next tuned into %s",
-                    counts.unscored, path, options->db);
 }
 
-/* Each database knew only its own runs' constraints and failures. */
+/* Each database knew only its own runs' constraints, objective and failures. */
 static bool update_views(struct store *store, struct error *error)
 {
     struct shipping shipping = {.store = store};

@@ -236,18 +236,23 @@ static bool pick_for(struct query *query, const struct options *options, bool *f
     struct arena arena = {0};
     struct pick pick = {0};
     struct launches launches;
-    bool ok = choose_problem(&arena, version, request.info ? request.info : all.first->info,
-                             &request.problem, error) &&
-              pick_find(shipping, &request, &pick, error) &&
-              (!pick.row.id || launches_describe(&arena, request.problem,
-                                                 request.info ? request.info : pick.target->info,
-                                                 version_sources(version, request.backend),
-                                                 pick.row.config, &launches, error));
+    const struct device_info *device = request.info ? request.info : all.first->info;
+    bool ok = choose_problem(&arena, version, device, &request.problem, error) &&
+              pick_find(shipping, &request, &pick, error);
+    /* If nothing fits, the baseline's launches show whether the problem itself is at fault. */
+    json_t *config = !ok           ? NULL
+                     : pick.row.id ? json_incref(pick.row.config)
+                                   : allowed_baseline(allowed_for(&arena, request.problem));
+    if (config)
+        ok = launches_describe(&arena, request.problem,
+                               pick.row.id && !request.info ? pick.target->info : device,
+                               version_sources(version, request.backend), config, &launches, error);
     if ((*found = ok && pick.row.id)) {
         json_t *problem = problem_to_json(request.problem);
         show(options, &request, problem, &pick, &launches, console);
         json_decref(problem);
     }
+    json_decref(config);
     measurement_release(&pick.row);
     arena_release(&arena);
     return ok;

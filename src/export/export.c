@@ -38,11 +38,12 @@ const struct export_format *export_find_format(const char *format, const char *p
 }
 
 bool export_write(const struct selection *selection, const struct export_format *format,
-                  struct strbuf *out, bool *empty, struct error *error)
+                  struct strbuf *out, struct strbuf *notes, bool *empty, struct error *error)
 {
     struct subjects subjects;
     struct strbuf text = {0};
     bool ok = subjects_read(selection, format->of_winners, &subjects, error);
+    subjects.notes = notes;
     *empty = !subjects.count;
     ok = ok && (*empty || format->write(&subjects, &text, error));
     if (ok)

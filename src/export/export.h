@@ -16,4 +16,4 @@ const struct export_format *export_find_format(const char *format, const char *p
 
 /* `*empty` is set, and nothing written, if the selection has nothing that the format could show. */
 bool export_write(const struct selection *selection, const struct export_format *format,
-                  struct strbuf *out, bool *empty, struct error *error);
+                  struct strbuf *out, struct strbuf *notes, bool *empty, struct error *error);

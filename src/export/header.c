@@ -24,6 +24,7 @@ struct section {
     struct c_struct problem, config;
     struct header_entries *entries; /* for each subject */
     size_t entry_count, most_launches;
+    bool lacks_c_form; /* for some formula, so that an entry serves only its own problem */
     struct strbuf functions, winners, others; /* the last two are rows of the table */
     struct table function_numbers;            /* by their bodies */
 };
@@ -105,11 +106,14 @@ static bool write_functions(struct section *section, const struct subject *subje
         header_write_own_fit(&launches, &body);
         add_function(section, &body, row);
         strbuf_set_length(&body, 0);
-        if (entry->reach > REACH_OWN_PROBLEM &&
-            header_write_other_fit(&launches, entry->config, &section->problem, &body))
+        bool may_serve = entry->reach > REACH_OWN_PROBLEM;
+        if (may_serve &&
+            header_write_other_fit(&launches, entry->config, &section->problem, &body)) {
             add_function(section, &body, row);
-        else
+        } else {
             strbuf_puts(row, ", NULL");
+            section->lacks_c_form |= may_serve;
+        }
     }
     strbuf_release(&body);
     arena_release(&arena);
@@ -195,11 +199,11 @@ static void assemble(const struct section *section, struct strbuf *out)
     strbuf_puts(out, "\n#endif\n");
 }
 
-static bool write_section(struct arena *arena, struct section section, const struct standings *all,
-                          struct strbuf *out, struct error *error)
+static bool write_section(struct arena *arena, struct section section,
+                          const struct subjects *subjects, struct strbuf *out, struct error *error)
 {
     section.entries = arena_alloc(arena, section.count, sizeof *section.entries);
-    bool ok = find_entries(arena, &section, all, error);
+    bool ok = find_entries(arena, &section, subjects->all, error);
     for (size_t k = 0; k < section.count; k++) {
         for (size_t at = 0; ok && at < section.entries[k].count; at++)
             ok = write_row(&section, k, &section.entries[k].items[at],
@@ -207,6 +211,11 @@ static bool write_section(struct arena *arena, struct section section, const str
         header_entries_release(&section.entries[k]);
     }
     assemble(&section, out);
+    if (section.lacks_c_form)
+        strbuf_printf(subjects->notes,
+                      "%sktune: %s_pick() may give nothing for an untuned problem, as not all that "
+                      "depends on the problem has a form in C; see ktune-export(1)",
+                      subjects->notes->length ? "\n" : "", section.prefix);
     strbuf_release(&section.functions);
     strbuf_release(&section.winners);
     strbuf_release(&section.others);
@@ -239,7 +248,7 @@ bool write_header(const struct subjects *subjects, struct strbuf *out, struct er
             end++;
         struct section section = {c_identifier(&arena, name, prefixes), subjects->items + first,
                                   end - first, &room, .most_launches = 1};
-        ok = write_section(&arena, section, subjects->all, &sections, error);
+        ok = write_section(&arena, section, subjects, &sections, error);
     }
     const char *middle = strstr(embedded_prelude_inc, "%%");
     strbuf_puts(out, "/* Tuned kernels, written by ktune export. See ktune-export(1). */\n\n");

@@ -14,6 +14,7 @@ struct subjects {
     const struct standings *all; /* the selection's */
     struct subject *items;       /* by name, back end, device and problem */
     size_t count;
+    struct strbuf *notes; /* lines for the user, which a format may add to */
 };
 
 /* With `of_winners`, those without one are left out. Release them even if this fails. */

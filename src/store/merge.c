@@ -45,12 +45,6 @@ bool store_merge(struct store *store, struct store *other, struct merge_counts *
         .added = database_run(database, "SELECT sum(is_new) FROM row_map", NULL),
         .known = database_run(database, "SELECT sum(NOT is_new) FROM row_map", NULL),
         .diverging = database_run(database, "SELECT sum(diverges) FROM target_map", NULL),
-        .unscored = database_run(database,
-                                 "SELECT count(*) FROM row_map AS map"
-                                 " JOIN other.kt_measurement AS o ON o.id = map.theirs"
-                                 " JOIN revision_map AS r ON r.theirs = o.revision_id"
-                                 " WHERE is_new AND NOT same_objective AND o.objective IS NOT NULL",
-                                 NULL),
     };
     refresh_revisions(store);
     database_script(database, "DROP TABLE run_map; DROP TABLE target_map; DROP TABLE revision_map;"

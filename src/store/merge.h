@@ -4,7 +4,6 @@
 
 struct merge_counts {
     int64_t added, known; /* measurements */
-    int64_t unscored;     /* of the added ones, those whose revision has another objective here */
     int64_t diverging;    /* problems of which the two showed different revisions */
 };
 

@@ -14,6 +14,7 @@ struct scorer {
 struct store {
     struct connection connection;
     struct database *database; /* the connection's */
+    bool is_scored_copy;       /* a reader's, made by store_prepare_change() */
     struct scorer *scorers;
     size_t scorer_count;
     struct table scorer_places;  /* by revision */
@@ -22,6 +23,9 @@ struct store {
     int64_t *unsettled_names;
     size_t unsettled_count;
 };
+
+/* Lets a store be written to, in whichever mode it was opened. See store_score_again(). */
+void store_prepare_change(struct store *store);
 
 /* As database_commit(), and forgets what a rollback undoes. */
 bool store_commit(struct store *store, struct error *error);

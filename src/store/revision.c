@@ -248,3 +248,22 @@ bool store_begin_check(struct store *store, int64_t run, const struct store_revi
 {
     return begin(store, run, revision, false, id, error);
 }
+
+bool store_is_scored(struct store *store, int64_t id, struct hash scoring)
+{
+    return database_run(store->database, "SELECT scoring IS ? FROM kt_revision WHERE id = ?",
+                        WITH(SQL_HASH(scoring), SQL_INTEGER(id)));
+}
+
+bool store_score_again(struct store *store, int64_t id, const struct store_revision *revision,
+                       struct error *error)
+{
+    store_prepare_change(store);
+    database_begin(store->database);
+    score_again_if_changed(store, id, revision);
+    database_run(store->database, "UPDATE kt_revision SET objectives = ? WHERE id = ?",
+                 WITH(SQL_JSON(revision->objectives), SQL_INTEGER(id)));
+    columns_declare(store, id, revision);
+    columns_update_view(store, id);
+    return store_commit(store, error);
+}

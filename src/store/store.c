@@ -8,6 +8,7 @@
 #include "store/journal.h"
 #include "store/private.h"
 #include "store/schema.h"
+#include "store/survey.h"
 
 enum { OPENING_PATIENCE_SECONDS = 60 };
 
@@ -25,7 +26,7 @@ static bool open_for_writing(struct connection *connection, struct error *error)
     return database_check(database, error);
 }
 
-/* A reader changes no file, so it upgrades a temporary copy. */
+/* A reader changes no file, so it upgrades or scores a temporary copy. */
 static void replace_with_copy(struct database *database)
 {
     sqlite3 *copy = NULL;
@@ -117,6 +118,15 @@ void store_close(struct store *store)
         return;
     journal_finish(&store->connection);
     store_free(store);
+}
+
+void store_prepare_change(struct store *store)
+{
+    if (store->connection.options.mode == STORE_READ && !store->is_scored_copy) {
+        replace_with_copy(store->database);
+        store->is_scored_copy = true;
+    }
+    store_end_survey(store);
 }
 
 bool store_commit(struct store *store, struct error *error)

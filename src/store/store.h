@@ -95,6 +95,16 @@ bool store_begin_revision(struct store *store, int64_t run, const struct store_r
 bool store_begin_check(struct store *store, int64_t run, const struct store_revision *revision,
                        int64_t *id, struct error *error);
 
+/* Whether a stored revision's rows were all scored by these formulas. */
+bool store_is_scored(struct store *store, int64_t id, struct hash scoring);
+
+/*
+ * Scores them as `revision` says, and ends any survey. A store that is open for reading changes no
+ * file: from here on it reads a temporary copy.
+ */
+bool store_score_again(struct store *store, int64_t id, const struct store_revision *revision,
+                       struct error *error);
+
 /* Sets the measurements' ids. All of them are stored, or none. */
 bool store_add(struct store *store, int64_t run, int64_t revision, const char *device_uuid,
                struct measurement *measurements, size_t count, struct error *error);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "plan/revision.h"
 #include "plan/score.h"
-#include "tune/revision.h"
 
 /* A searcher that ignores answers is asked this many times further ahead than one that adapts. */
 enum { LOOKAHEAD = 4 };
@@ -42,11 +42,17 @@ double campaign_seconds_left(const struct campaign *campaign)
                : INFINITY;
 }
 
-/* A run's first measurement is always finished, so that each run gets further than the last. */
+/* So that each problem has a result, and each run gets further than the last. */
+static bool must_finish_one(const struct campaign *campaign)
+{
+    return !campaign->progress.done && campaign->progress.stage != STAGE_FINAL &&
+           (!campaign->tally.count || !campaign->run_has_measured);
+}
+
 static bool is_overdue(const struct campaign *campaign)
 {
-    return (campaign->progress.done || campaign->progress.stage == STAGE_FINAL) &&
-           !campaign->is_at_formers && campaign_seconds_left(campaign) < -GRACE_SECONDS;
+    return !must_finish_one(campaign) && !campaign->is_at_formers &&
+           campaign_seconds_left(campaign) < -GRACE_SECONDS;
 }
 
 static void report(struct campaign *campaign, const struct measurement *latest)
@@ -173,6 +179,9 @@ bool campaign_take(struct campaign *campaign, struct job *job, const char **reas
     if (!campaign_commit(campaign, job, error))
         return false;
     if (!job->repeated) {
+        /* Later problems do not pay for a measurement that could not be cut short. */
+        if (must_finish_one(campaign) && !campaign->is_at_formers)
+            campaign->unbudgeted_seconds += fmax(0, -campaign_seconds_left(campaign));
         if (space_from_json(campaign->space, measurement->config, campaign->config))
             campaign_count(campaign, measurement);
         campaign->progress.done++;

@@ -16,9 +16,10 @@ struct campaign {
     int64_t run;
     struct store_revision description; /* but for what the spec tells, which the campaign adds */
     uint64_t seed;
-    double seconds;       /* its share of the time budget, or 0 */
-    double spare_seconds; /* how far a final round may run past that share */
-    bool keeps_to_time;   /* the final round must fit in the share too */
+    double seconds;        /* its share of the time budget, or 0 */
+    double spare_seconds;  /* how far a final round may run past that share */
+    bool keeps_to_time;    /* the final round must fit in the share too */
+    bool run_has_measured; /* for an earlier problem */
     bool fresh;
     bool baseline_is_reference;
     bool doubts_leaders;  /* references may have changed, so a stored final round does not stand */
@@ -28,7 +29,7 @@ struct campaign {
     /* When it has run. */
     bool has_winner;
     bool has_left_jobs;        /* the time was up, and the runner still holds some */
-    double unbudgeted_seconds; /* that former winners took */
+    double unbudgeted_seconds; /* that former winners took, or a first measurement ran over */
 
     /* The rest is for campaign.c, recall.c, formers.c, health.c and finals.c. */
     int64_t revision;

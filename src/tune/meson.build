@@ -16,7 +16,6 @@ core_sources += files(
   'recall.c',
   'references.c',
   'replay.c',
-  'revision.c',
   'station.c',
   'task.c',
   'tuning.c',

@@ -90,7 +90,7 @@ static bool search_all(struct tuning *tuning, struct shipping *shipping,
     const struct task *task = tuning->task;
     double seconds = task->spec->search.seconds, spare = SPARE_SECONDS,
            ends_at = clock_seconds() + seconds;
-    bool ok = *all_won = true;
+    bool ok = *all_won = true, has_measured = false;
     for (size_t k = 0; ok && k < task->problem_count && !*tuning->observer->stop; k++) {
         double start = clock_seconds(),
                share = fmax((ends_at - start) / (double)(task->problem_count - k), 1e-3);
@@ -101,10 +101,12 @@ static bool search_all(struct tuning *tuning, struct shipping *shipping,
             .seed = run->seed,
             .seconds = seconds ? share : 0,
             .keeps_to_time = true,
+            .run_has_measured = has_measured,
             .spare_seconds = spare / 2,
         };
         ok = search_problem(tuning, k, run->name, &campaign, error);
         *all_won &= campaign.has_winner;
+        has_measured |= campaign.progress.done > 0;
         double forgiven =
             fmin(spare, fmax(0, clock_seconds() - start - campaign.unbudgeted_seconds - share));
         ends_at += campaign.unbudgeted_seconds + forgiven;

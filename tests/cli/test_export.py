@@ -199,7 +199,9 @@ class ChangedSpecs(Tiles):
         self.constrain("TILE != 50")
         self.ktune("check", "tiles.yaml", "--backend", BACKEND, "--threshold", "900%")
         (self.dir / "tiles.yaml").unlink()
-        self.assertEqual(self.exported(), ([48, 40], ""))
+        tiles, said = self.exported()
+        self.assertEqual(tiles, [48, 40])
+        self.assertIn("the database's copy", said)
 
     def test_the_newest_run_counts_in_whatever_order_databases_are_merged(self):
         self.constrain("n < 1001")

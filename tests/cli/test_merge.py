@@ -54,19 +54,18 @@ class Merging(Case):
         self.ktune("merge", "new.db", "old.db", "--db", "b.db")
         self.assertEqual([self.winner("a.db"), self.winner("b.db")], [{"KNOB": 3}] * 2)
 
-    def test_rows_of_another_objective_cannot_win_until_they_are_scored_again(self):
+    def test_rows_of_another_objective_are_scored_as_the_spec_stands(self):
         self.ktune("knob.yaml", "--set", "KNOB=[5, 6]")
         self.edit("knob.yaml", "{minimize: KNOB}", "{maximize: KNOB}")
         self.ktune("knob.yaml", "--set", "KNOB=[1, 9]", "--db", "other.db")
-        self.assertIn("another objective", self.ktune("merge", "other.db").stderr)
-        self.assertEqual(self.winner(), {"KNOB": 5})
-        self.ktune("knob.yaml", "--set", "KNOB=[5, 6]")
+        self.ktune("merge", "other.db")
         self.assertEqual(self.winner(), {"KNOB": 9})
 
-    def test_unscored_rows_displace_no_winner(self):
+    def test_rows_of_an_abandoned_objective_displace_no_winner(self):
         self.ktune("knob.yaml")
         self.edit("knob.yaml", "{minimize: KNOB}", "{maximize: KNOB}")
         self.ktune("knob.yaml", "--db", "other.db")
+        self.edit("knob.yaml", "{maximize: KNOB}", "{minimize: KNOB}")
         self.ktune("merge", "other.db")
         self.assertEqual(self.winner(), {"KNOB": 1})
 
@@ -75,7 +74,7 @@ class Merging(Case):
         self.ktune("knob.yaml", "--set", "KNOB=1")
         self.edit("knob.yaml", "1 / KNOB", "1000 / KNOB")
         self.ktune("knob.yaml", "--set", "KNOB=8", "--db", "other.db")
-        self.assertIn("another objective", self.ktune("merge", "other.db").stderr)
+        self.ktune("merge", "other.db")
         self.assertEqual(self.winner(), {"KNOB": 1})
 
     def test_shards_of_different_revisions_are_pointed_out(self):

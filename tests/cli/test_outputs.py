@@ -113,6 +113,7 @@ class Outputs(Case):
             ("mine.json", '{"name": "mine", "version": "1"}\n', ["export"]),
             ("mine.json", '[{"name": "mine"}]\n', ["best", "--json"]),
             ("mine.html", "<!DOCTYPE html><title>mine</title>\n", ["report"]),
+            ("mine.txt", "-DMINE=1 -O2\n", ["export", "--format", "defines"]),
             ("mine.txt", "notes\n", ["best"]),
             ("mine.txt", "notes\n", ["--version"]),
             ("mine.yaml", "notes\n", ["init", "saxpy.cl"]),

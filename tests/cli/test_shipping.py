@@ -137,6 +137,26 @@ class OneRule(Shipping):
                 self.edit(name, new, old)
         self.assert_everything_ships(3)
 
+    def test_an_edit_to_the_objective_counts_at_once(self):
+        self.tune()
+        before = (self.dir / "ktune.db").read_bytes()
+        self.edit("fill.yaml", "{maximize: V}", "{minimize: same}\nmetrics: {same: V}")
+        self.assert_everything_ships(1)
+        self.assertEqual((self.dir / "ktune.db").read_bytes(), before)
+        self.assertEqual(self.json("check", "fill.yaml", *LENIENT)[0]["config"], {"V": 1})
+        self.assertEqual(self.winner(), {"V": 1})
+        self.assertEqual(len(self.sql("SELECT same FROM fill_results WHERE same = V")), 3)
+
+    def test_what_is_missing_is_named(self):
+        self.write("more.h", "")
+        self.edit("fill.cl", "__kernel", '#include "more.h"\n__kernel')
+        self.tune()
+        (self.dir / "more.h").unlink()
+        self.assert_nothing_ships("more.h has changed")
+        (self.dir / "fill.yaml").unlink()
+        said = self.ktune("export", "--format", "json").stderr
+        self.assertIn("fill.yaml is not where it was tuned", said)
+
     def test_a_passing_check_lets_the_winner_ship_and_no_other_does(self):
         self.tune()
         self.edit(
@@ -172,7 +192,7 @@ class OneRule(Shipping):
         self.assertEqual(self.json("check", "fill.yaml", *LENIENT)[0]["config"], {"V": 2})
 
     def test_a_size_from_an_older_source_is_left_out_until_the_advice_is_followed(self):
-        self.edit("fill.yaml", "{n: 64}", "{n: 64, kind: 'a b'}")
+        self.edit("fill.yaml", "{n: 64}", """{n: 64, kind: "'2 * n'", big: float(1e16)}""")
         self.tune("--set", "n=[64, 128]")
         self.edit("fill.cl", *REMARK)
         self.tune()
@@ -335,6 +355,17 @@ class Untuned(Shipping):
         self.edit("fill.yaml", "8 if V == 1 else 256", "8")
         self.tune("--set", "n=[60, 64]")
         self.assert_picks([(64, False, "none", 2)])
+
+    def test_pick_names_the_fault_of_a_problem(self):
+        self.tune()
+        said = self.ktune("pick", "fill.yaml", "--set", "n=-5", code=2).stderr
+        self.assertRegex(said, r"fill.yaml:\d+:.*-5")
+
+    def test_an_export_says_if_its_header_cannot_follow_a_formula(self):
+        self.tune()
+        self.assertEqual(self.ktune("export", "-o", "tuned.h").stderr, "")
+        self.edit("fill.yaml", "arguments:", "constraints: [len(divisors(n)) > V]\narguments:")
+        self.assertIn("fill_pick() may give nothing", self.ktune("export", "-o", "tuned.h").stderr)
 
     def test_pick_needs_one_problem(self):
         self.ktune("pick", "fill.yaml", code=1)

@@ -31,7 +31,7 @@ struct world {
     double round_seconds;          /* that the last contest was given */
     size_t most_entrants;
     size_t hangs_at; /* the job, counted from 1, that never ends; or 0 */
-    bool has_left_jobs;
+    bool has_left_jobs, run_has_measured;
     char folder[32];
     char *database;
     struct error error;
@@ -154,6 +154,7 @@ static bool tune(struct world *world)
         .description = {.backend = "opencl", .device = "scripted"},
         .seconds = world->seconds,
         .keeps_to_time = true,
+        .run_has_measured = world->run_has_measured,
         .spare_seconds = world->spare_seconds,
     };
     assert_succeeds(campaign.store &&
@@ -382,6 +383,14 @@ static void a_kernel_that_outlasts_the_time_is_left_behind_and_not_blamed(void *
     world->seconds = 0.2;
     world->spare_seconds = 1000;
     world->hangs_at = 2;
+    assert_succeeds(tune(world), world->error);
+    assert_true(world->has_left_jobs);
+    assert_string_equal(ask(world, STATUSES), "ok 1 ");
+
+    /* So is a resumed problem's first, once the run has measured something. */
+    world->has_left_jobs = false;
+    world->run_has_measured = true;
+    world->hangs_at = world->served + 1;
     assert_succeeds(tune(world), world->error);
     assert_true(world->has_left_jobs);
     assert_string_equal(ask(world, STATUSES), "ok 1 ");

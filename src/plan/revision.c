@@ -1,4 +1,4 @@
-#include "tune/revision.h"
+#include "plan/revision.h"
 
 #include "plan/score.h"
 
