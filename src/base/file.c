@@ -140,6 +140,12 @@ char *path_route(const char *from, const char *to)
     return strbuf_detach(&route);
 }
 
+bool path_is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool path_is_same_file(const char *path, const char *other)
 {
     struct stat a, b;

@@ -29,6 +29,9 @@ char *path_real(const char *path);
 /* The way to `to` from the folder of the file `from`. Both are as path_real() gives them. */
 char *path_route(const char *from, const char *to);
 
+/* Whether it names a regular file that exists. */
+bool path_is_file(const char *path);
+
 /* Whether both name one regular file that exists, by whatever links. */
 bool path_is_same_file(const char *path, const char *other);
 

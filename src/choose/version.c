@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -159,9 +158,8 @@ struct spec_texts build_sets(struct arena *arena, const struct stored_build *bui
 
 const char *build_locate(const struct stored_build *build)
 {
-    struct stat status;
     for (size_t k = 0; k < COUNT_OF(build->places); k++)
-        if (build->places[k] && stat(build->places[k], &status) == 0 && S_ISREG(status.st_mode))
+        if (build->places[k] && path_is_file(build->places[k]))
             return build->places[k];
     return NULL;
 }

@@ -94,7 +94,7 @@ void inputs_list(struct inputs *inputs, const struct options *options)
         const char *path = options->operands.items[k];
         add_path(inputs, path);
         /* A pipe would lose what was taken from it. */
-        if (takes_specs && path_is_same_file(path, path)) {
+        if (takes_specs && path_is_file(path)) {
             add_spec(inputs, path, &options->sets);
             has_spec = true;
         }

@@ -141,7 +141,7 @@ static bool check_saved_buffers(struct guard *guard, struct error *error)
 static bool check_database(struct guard *guard, struct error *error)
 {
     const struct options *options = guard->options;
-    return !(options->command->groups & GROUP_DB) || !path_is_same_file(options->db, options->db) ||
+    return !(options->command->groups & GROUP_DB) || !path_is_file(options->db) ||
            is_database(options->db) || !inputs_have(inputs_of(guard), options->db) ||
            error_set(error, ERROR_INPUT, "--db would replace the input %s", options->db);
 }

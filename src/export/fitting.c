@@ -3,18 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-bool fitting_any_marked(const struct spec *spec, const bool *used, const bool *marks)
-{
-    for (size_t slot = 0; slot < spec->scope.count; slot++)
-        if (used[slot] && marks[slot])
-            return true;
-    return false;
-}
-
 bool fitting_varies(struct fitting *fitting, const struct formula *formula)
 {
-    return fitting_any_marked(fitting->spec, binding_uses(&fitting->arena, fitting->spec, formula),
-                              fitting->varying);
+    return binding_share_a_slot(
+        fitting->spec, binding_uses(&fitting->arena, fitting->spec, formula), fitting->varying);
 }
 
 const struct expr *fitting_specialize(struct fitting *fitting, const struct sight *sight,

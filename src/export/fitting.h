@@ -28,9 +28,6 @@ void fitting_start(struct fitting *fitting, const struct launches *launches, str
 void fitting_let_problem_vary(struct fitting *fitting, const json_t *config,
                               const struct c_struct *type);
 
-/* Whether a slot is in both sets. */
-bool fitting_any_marked(const struct spec *spec, const bool *used, const bool *marks);
-
 bool fitting_varies(struct fitting *fitting, const struct formula *formula);
 
 /* The formula, with all that does not vary worked out. */

@@ -163,7 +163,7 @@ struct marking {
 static bool mark_if_varying(struct marking *marking, const struct formula *formula)
 {
     const bool *used = binding_uses(marking->arena, marking->spec, formula);
-    bool does_vary = fitting_any_marked(marking->spec, used, marking->varying);
+    bool does_vary = binding_share_a_slot(marking->spec, used, marking->varying);
     for (size_t slot = 0; does_vary && slot < marking->spec->scope.count; slot++)
         marking->bearing[slot] |= used[slot];
     return does_vary;

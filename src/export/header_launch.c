@@ -190,7 +190,7 @@ static bool has_varying_text(struct fitting *fitting, const struct described_lau
     builds_mark_substituted(spec, kernel->entry, true, used);
     for (size_t k = 0; k < options->count; k++)
         builds_mark_substituted(spec, options->items[k], false, used);
-    return fitting_any_marked(spec, used, fitting->varying) ||
+    return binding_share_a_slot(spec, used, fitting->varying) ||
            fitting_varies(fitting, &kernel->arch) || fitting_varies(fitting, &kernel->cooperative);
 }
 

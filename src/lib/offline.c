@@ -90,8 +90,8 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
     struct offline *offline = (struct offline *)observer;
     struct measurement *leaders;
     size_t count;
-    if (!campaign_leaders(conclusion->store, conclusion->revision, space_of(offline), 1, &leaders,
-                          &count, error))
+    if (!campaign_leaders(conclusion->store, conclusion->revision, space_of(offline), NULL, 1,
+                          &leaders, &count, error))
         return false;
     show_best(offline, count ? leaders : NULL);
     measurements_free(leaders, count);

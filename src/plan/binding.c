@@ -104,6 +104,14 @@ bool *binding_uses(struct arena *arena, const struct spec *spec, const struct fo
     return used;
 }
 
+bool binding_share_a_slot(const struct spec *spec, const bool *some, const bool *others)
+{
+    for (size_t slot = 0; slot < spec->scope.count; slot++)
+        if (some[slot] && others[slot])
+            return true;
+    return false;
+}
+
 static struct hash starting_contents(const struct binding *binding, size_t argument)
 {
     const struct bound_argument *bound = &binding->arguments[argument];

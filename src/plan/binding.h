@@ -31,6 +31,9 @@ bool binding_scalar(struct arena *arena, const struct binding *binding, size_t a
 /* For each slot, whether the formula depends on it, through definitions too. */
 bool *binding_uses(struct arena *arena, const struct spec *spec, const struct formula *formula);
 
+/* Of two such sets of slots. */
+bool binding_share_a_slot(const struct spec *spec, const bool *some, const bool *others);
+
 /* Adds all that a formula's value depends on: the slots that it uses, and its buffers' contents. */
 void binding_hash_inputs(struct hash *hash, const struct binding *binding,
                          const struct formula *formula, const struct value *slots);

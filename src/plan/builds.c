@@ -246,15 +246,12 @@ static void find_launches(struct arena *arena, const struct binding *binding, co
     const struct spec *spec = binding->plan->spec;
     for (size_t k = 0; k < steps->count; k++) {
         const struct spec_step *step = &steps->items[k];
-        bool decided = step->kind == STEP_IF, taken = true;
-        if (decided) {
-            const bool *used = binding_uses(arena, spec, &step->condition);
-            for (size_t slot = 0; slot < spec->scope.count; slot++)
-                decided &= !(used[slot] && assigned[slot]);
-            struct error when_it_runs;
-            decided = decided &&
-                      formula_truth(&step->condition, binding->slots, arena, &taken, &when_it_runs);
-        }
+        struct error when_it_runs;
+        bool taken = true;
+        bool decided =
+            step->kind == STEP_IF &&
+            !binding_share_a_slot(spec, binding_uses(arena, spec, &step->condition), assigned) &&
+            formula_truth(&step->condition, binding->slots, arena, &taken, &when_it_runs);
         if (step->kind == STEP_LAUNCH)
             ARENA_PUSH(arena, found->items, found->count, &step->launch);
         if (!decided || taken)

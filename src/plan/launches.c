@@ -15,11 +15,8 @@ struct describing {
 static bool is_up_to_steps(const struct describing *describing, const struct formula *formula)
 {
     const struct spec *spec = describing->launches->binding.plan->spec;
-    const bool *used = binding_uses(describing->arena, spec, formula);
-    for (size_t slot = 0; slot < spec->scope.count; slot++)
-        if (used[slot] && describing->assigned[slot])
-            return true;
-    return false;
+    return binding_share_a_slot(spec, binding_uses(describing->arena, spec, formula),
+                                describing->assigned);
 }
 
 static bool describe_geometry(const struct describing *describing, struct described_launch *launch,

@@ -201,10 +201,10 @@ bool catalog_builds(struct catalog *catalog, struct store *store, const char *na
         " CROSS JOIN kt_build AS x ON x.revision_id = r.id JOIN kt_run AS y ON y.id = x.run_id"
         " JOIN kt_source AS s ON s.build_id = x.id AND s.path = x.spec_path"
         " WHERE n.name = ?1 AND (?2 IS NULL OR t.backend = ?2) AND x.spec_route IS NOT NULL"
-        " GROUP BY t.backend, x.spec_route, x.spec_file, s.content_id, json_extract(x.overrides, "
-        "'$.set'))"
-        " JOIN kt_build AS b USING (id) JOIN kt_run AS run ON run.id = b.run_id ORDER BY latest "
-        "DESC",
+        " GROUP BY t.backend, x.spec_route, x.spec_file, s.content_id,"
+        " json_extract(x.overrides, '$.set'))"
+        " JOIN kt_build AS b USING (id) JOIN kt_run AS run ON run.id = b.run_id"
+        " ORDER BY latest DESC",
         WITH(SQL_TEXT(name), SQL_TEXT(backend)));
     *builds = NULL;
     *count = 0;

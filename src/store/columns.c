@@ -228,8 +228,8 @@ static struct hash signature_of(struct database *database, int64_t revision, int
     sqlite3_stmt *query = database_query(
         database,
         "SELECT t.name_id, printf('%d %d %s', c.kind, coalesce(c.position, -1), c.name)"
-        " FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id AND t.shown_revision_id "
-        "= r.id"
+        " FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id"
+        " AND t.shown_revision_id = r.id"
         " LEFT JOIN kt_column AS c ON c.revision_id = r.id WHERE r.id = ?",
         WITH(SQL_INTEGER(revision)));
     struct hash signature = {0};

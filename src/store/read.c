@@ -177,17 +177,24 @@ static json_t *rows_json(struct database *database, sqlite3_stmt *query, struct 
     return NULL;
 }
 
+/* Of a query for the `kind` of thing that has this id. */
+static json_t *one_row_json(struct database *database, sqlite3_stmt *query, const char *kind,
+                            int64_t id, struct error *error)
+{
+    json_t *rows = rows_json(database, query, error);
+    json_t *row = json_incref(json_array_get(rows, 0));
+    if (rows && !row)
+        error_format(error, ERROR_MACHINE, "the database %s has no %s %lld", database->path, kind,
+                     (long long)id);
+    json_decref(rows);
+    return row;
+}
+
 json_t *store_row_json(struct store *store, int64_t measurement, struct error *error)
 {
     sqlite3_stmt *query = database_query(store->database, "SELECT * FROM kt_row WHERE id = ?",
                                          WITH(SQL_INTEGER(measurement)));
-    json_t *rows = rows_json(store->database, query, error);
-    json_t *row = json_incref(json_array_get(rows, 0));
-    if (rows && !row)
-        error_format(error, ERROR_MACHINE, "the database %s has no measurement %lld",
-                     store->database->path, (long long)measurement);
-    json_decref(rows);
-    return row;
+    return one_row_json(store->database, query, "measurement", measurement, error);
 }
 
 #define DECLARED_NAMES(kind)                                                                       \
@@ -204,11 +211,5 @@ json_t *store_describe(struct store *store, int64_t revision, struct error *erro
                   " r.objectives FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id"
                   " JOIN kt_name AS n ON n.id = t.name_id WHERE r.id = ?1",
         WITH(SQL_INTEGER(revision), SQL_INTEGER(COLUMN_PARAMETER), SQL_INTEGER(COLUMN_METRIC)));
-    json_t *rows = rows_json(store->database, query, error);
-    json_t *description = json_incref(json_array_get(rows, 0));
-    if (rows && !description)
-        error_format(error, ERROR_MACHINE, "the database %s has no revision %lld",
-                     store->database->path, (long long)revision);
-    json_decref(rows);
-    return description;
+    return one_row_json(store->database, query, "revision", revision, error);
 }

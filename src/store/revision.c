@@ -51,9 +51,8 @@ static int64_t find_or_add_target(struct database *database, const struct store_
         database,
         "INSERT INTO kt_target (name_id, backend, device, shape, problem_key, problem)"
         " VALUES (?, coalesce(?, ''), coalesce(?, ''), ?, ?, coalesce(?, '{}'))"
-        " ON CONFLICT (name_id, problem_key, backend, device, shape) DO UPDATE SET problem = "
-        "problem"
-        " RETURNING id",
+        " ON CONFLICT (name_id, problem_key, backend, device, shape)"
+        " DO UPDATE SET problem = problem RETURNING id",
         WITH(SQL_INTEGER(name), SQL_TEXT(revision->backend), SQL_TEXT(revision->device),
              SQL_TEXT(shape.text), SQL_HASH(problem_key), SQL_JSON(revision->problem)));
 }
@@ -114,9 +113,8 @@ static void add_build(struct store *store, int64_t run, int64_t id,
     int64_t build = database_run(
         database,
         "INSERT OR IGNORE INTO kt_build (revision_id, run_id, spec_path, overrides, spec_route,"
-        " spec_file, files_key) VALUES (?, ?, ?, ?, ?, ?, (SELECT key FROM kt_content WHERE id = "
-        "?))"
-        " RETURNING id",
+        " spec_file, files_key) VALUES (?, ?, ?, ?, ?, ?,"
+        " (SELECT key FROM kt_content WHERE id = ?)) RETURNING id",
         WITH(SQL_INTEGER(id), SQL_INTEGER(run), path_binding(revision->spec_path),
              SQL_JSON(revision->overrides), path_binding(route), path_binding(file),
              SQL_INTEGER(content)));

@@ -391,7 +391,8 @@ static bool conclude(struct campaign *campaign, const char *reason, struct error
     struct measurement *leaders;
     size_t count;
     if (!campaign_leaders(campaign->store, campaign->revision,
-                          campaign->confined ? campaign->space : NULL, 1, &leaders, &count, error))
+                          campaign->confined ? campaign->space : NULL, NULL, 1, &leaders, &count,
+                          error))
         return false;
     campaign->has_winner = count > 0;
 

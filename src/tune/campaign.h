@@ -69,8 +69,8 @@ bool campaign_run_alone(struct campaign *campaign, const char *command, struct e
 
 /* As store_leaders(). With a space, it gives only those that lie in it. */
 bool campaign_leaders(struct store *store, int64_t revision, const struct space *space,
-                      size_t limit, struct measurement **leaders, size_t *count,
-                      struct error *error);
+                      const struct row_filter *filter, size_t limit, struct measurement **leaders,
+                      size_t *count, struct error *error);
 
 void campaign_submit(struct campaign *campaign, struct job *job);
 

@@ -169,23 +169,28 @@ bool finals_commit_failures(struct campaign *campaign, struct job *contest, stru
 
 struct confining {
     const struct space *space;
+    const struct row_filter *filter;
     uint32_t *config; /* scratch */
 };
 
-static bool lies_in_space(const struct measurement *row, void *context)
+static bool is_admitted(const struct measurement *row, void *context)
 {
     const struct confining *confining = context;
-    return space_from_json(confining->space, row->config, confining->config);
+    const struct row_filter *filter = confining->filter;
+    return space_from_json(confining->space, row->config, confining->config) &&
+           (!filter || filter->accepts(row, filter->context));
 }
 
 bool campaign_leaders(struct store *store, int64_t revision, const struct space *space,
-                      size_t limit, struct measurement **leaders, size_t *count,
-                      struct error *error)
+                      const struct row_filter *filter, size_t limit, struct measurement **leaders,
+                      size_t *count, struct error *error)
 {
-    struct confining confining = {space,
-                                  xcalloc(space ? space_axis_count(space) : 0, sizeof(uint32_t))};
-    struct row_filter filter = {lies_in_space, .context = &confining};
-    bool ok = store_leaders(store, revision, space ? &filter : NULL, limit, leaders, count, error);
+    if (!space)
+        return store_leaders(store, revision, filter, limit, leaders, count, error);
+    struct confining confining = {space, filter,
+                                  xcalloc(space_axis_count(space), sizeof(uint32_t))};
+    struct row_filter confined = {is_admitted, &confining, filter && filter->sees_excluded};
+    bool ok = store_leaders(store, revision, &confined, limit, leaders, count, error);
     free(confining.config);
     return ok;
 }
@@ -270,7 +275,7 @@ bool finals_hold(struct campaign *campaign, struct error *error)
         struct measurement *leaders;
         size_t count;
         ok = campaign_leaders(campaign->store, campaign->revision,
-                              campaign->confined ? campaign->space : NULL, MOST_FINALISTS + 1,
+                              campaign->confined ? campaign->space : NULL, NULL, MOST_FINALISTS + 1,
                               &leaders, &count, error);
         if (!ok)
             break;

@@ -235,6 +235,20 @@ static bool restore_sources(struct task *task, struct store *store,
     return ok;
 }
 
+/* Whether a problem has just these values, by name. */
+static bool problem_is(const struct problem *problem, const json_t *values)
+{
+    struct arena arena = {0};
+    bool same = json_object_size(values) == problem->value_count;
+    for (size_t k = 0; same && k < problem->value_count; k++) {
+        size_t slot = problem->value_slots[k];
+        const json_t *value = json_object_get(values, problem->spec->scope.names[slot].name);
+        same = value && value_same(problem->slots[slot], value_from_json(&arena, value));
+    }
+    arena_release(&arena);
+    return same;
+}
+
 bool task_restore(struct task *task, struct store *store, const struct stored_build *build,
                   const char *path, const struct device_info *device, const json_t *problem,
                   size_t *index, struct error *error)
@@ -259,19 +273,6 @@ bool task_restore(struct task *task, struct store *store, const struct stored_bu
         return true;
     }
     return error_set(error, ERROR_INPUT, "on this device, the spec as tuned has no such problem");
-}
-
-bool problem_is(const struct problem *problem, const json_t *values)
-{
-    struct arena arena = {0};
-    bool same = json_object_size(values) == problem->value_count;
-    for (size_t k = 0; same && k < problem->value_count; k++) {
-        size_t slot = problem->value_slots[k];
-        const json_t *value = json_object_get(values, problem->spec->scope.names[slot].name);
-        same = value && value_same(problem->slots[slot], value_from_json(&arena, value));
-    }
-    arena_release(&arena);
-    return same;
 }
 
 void task_release(struct task *task)

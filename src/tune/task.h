@@ -77,7 +77,4 @@ bool task_restore(struct task *task, struct store *store, const struct stored_bu
                   const char *path, const struct device_info *device, const json_t *problem,
                   size_t *index, struct error *error);
 
-/* Whether a problem has just these values, by name. */
-bool problem_is(const struct problem *problem, const json_t *values);
-
 void task_release(struct task *task);

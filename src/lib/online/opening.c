@@ -11,36 +11,23 @@ struct precedent {
     int rank;
 };
 
-struct confining {
-    const struct space *space;
-    struct row_filter rule;
-};
-
-static bool may_run(const struct measurement *row, void *context)
-{
-    const struct confining *confining = context;
-    uint32_t *config = xcalloc(space_axis_count(confining->space), sizeof *config);
-    bool is_in_space = space_from_json(confining->space, row->config, config);
-    free(config);
-    return is_in_space && confining->rule.accepts(row, confining->rule.context);
-}
-
 /* One that won a final round outranks one that the views show. */
 static bool consider(struct scout *scout, struct revision_standing *revision,
                      struct precedent *best, struct error *error)
 {
-    struct confining confining = {scout->session.task.problems->space, standing_filter(revision)};
-    struct measurement leader;
-    if (!store_leader(scout->session.store, revision->stored->id,
-                      &(struct row_filter){may_run, &confining, true}, &leader, error))
+    struct row_filter rule = standing_filter(revision);
+    struct measurement *leaders;
+    size_t count;
+    if (!campaign_leaders(scout->session.store, revision->stored->id,
+                          scout->session.task.problems->space, &rule, 1, &leaders, &count, error))
         return false;
-    int rank = leader.id ? 1 + revision->stored->is_shown + 2 * finals_is_conclusive(&leader) : 0;
+    int rank = count ? 1 + revision->stored->is_shown + 2 * finals_is_conclusive(leaders) : 0;
     if (rank > best->rank) {
         struct measurement beaten = best->row;
-        *best = (struct precedent){leader, rank};
-        leader = beaten;
+        *best = (struct precedent){*leaders, rank};
+        *leaders = beaten;
     }
-    measurement_release(&leader);
+    measurements_free(leaders, count);
     return true;
 }
 

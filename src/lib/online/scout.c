@@ -85,7 +85,7 @@ static bool follow_the_leader(struct scout *scout, struct error *error)
         return true;
     scout->has_committed = false;
     if (!campaign_leaders(scout->session.store, scout->campaign.revision, problem_of(scout)->space,
-                          1, &leaders, &count, error))
+                          NULL, 1, &leaders, &count, error))
         return false;
     bool ok =
         !count || lists(scout->condemned, leaders->config) || scout_promote(scout, leaders, error);
