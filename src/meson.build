@@ -18,25 +18,16 @@ embed = generator(
   output: '@PLAINNAME@.c',
 )
 
+# Each folder includes only those before it. tests/lint reads the order from here.
 subdir('base')
-subdir('expr')
-subdir('data')
-subdir('backend')
+subdir('device')
 subdir('spec')
-subdir('starter')
-subdir('space')
 subdir('search')
-subdir('plan')
-subdir('steps')
-subdir('worker')
 subdir('store')
+subdir('measure')
 subdir('choose')
-subdir('report')
-subdir('export')
-subdir('page')
-subdir('recording')
 subdir('tune')
-subdir('cluster')
+subdir('output')
 
 core = declare_dependency(
   link_with: static_library(
@@ -53,6 +44,6 @@ device = declare_dependency(
   dependencies: [core, device_dependencies],
 )
 
-subdir('cli')
-subdir('lib')
+subdir('api')
 subdir('python')
+subdir('cli')

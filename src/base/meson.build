@@ -16,3 +16,5 @@ core_sources += files(
   'table.c',
   'utf8.c',
 )
+subdir('expr')
+subdir('data')

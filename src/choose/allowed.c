@@ -1,7 +1,7 @@
 #include "choose/allowed.h"
 
-#include "plan/plan.h"
-#include "space/space.h"
+#include "measure/plan/plan.h"
+#include "search/space/space.h"
 
 struct allowed allowed_for(struct arena *arena, const struct problem *problem)
 {

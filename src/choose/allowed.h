@@ -1,7 +1,7 @@
 /* What one problem of a spec allows: its constraints, and its parameters' values. */
 #pragma once
 
-#include "space/lookup.h"
+#include "search/space/lookup.h"
 
 struct allowed {
     const struct problem *problem; /* NULL if the spec has no such problem */

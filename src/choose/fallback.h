@@ -2,7 +2,7 @@
 #pragma once
 
 #include "choose/standing.h"
-#include "plan/launches.h"
+#include "measure/plan/launches.h"
 
 /* What the failures of a configuration, at any size, leave it fit for. */
 enum reach {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plan/plan.h"
-#include "plan/revision.h"
-#include "plan/score.h"
+#include "measure/plan/plan.h"
+#include "measure/plan/revision.h"
+#include "measure/plan/score.h"
 
 /* This problem, in a text that the spec has had. */
 struct earlier_text {

@@ -1,7 +1,7 @@
 /* A spec and its sources at one moment: as a run read them, or as they lie on the disk now. */
 #pragma once
 
-#include "plan/sources.h"
+#include "measure/plan/sources.h"
 #include "store/catalog.h"
 
 struct version {

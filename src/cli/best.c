@@ -1,6 +1,6 @@
 #include "cli/query.h"
 
-#include "report/best.h"
+#include "output/text/best.h"
 
 /* A list of the whole database, or of a name, also has the winners that an edit has outdated. */
 static int show(const struct options *options, struct console *console)

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "cli/batch.h"
 #include "cli/progress.h"
-#include "report/format.h"
-#include "report/verdicts.h"
+#include "output/text/format.h"
+#include "output/text/verdicts.h"
 #include "spec/quantity.h"
 #include "tune/gate.h"
 

@@ -11,8 +11,8 @@
 
 #include "base/file.h"
 #include "base/utf8.h"
-#include "report/format.h"
-#include "starter/review.h"
+#include "cli/init/review.h"
+#include "output/text/format.h"
 
 static const double PATIENCE_SECONDS = 3;
 

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
-#include "report/format.h"
-#include "report/text_table.h"
+#include "output/text/format.h"
+#include "output/text/text_table.h"
 #include "tune/devices.h"
 
 static const char *kind_of(const struct device_info *device)

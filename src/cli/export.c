@@ -1,4 +1,4 @@
-#include "export/export.h"
+#include "output/export/export.h"
 #include "cli/query.h"
 
 static int write_out(const struct options *options, struct console *console)

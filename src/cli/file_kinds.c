@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "export/export.h"
+#include "output/export/export.h"
 
 #define SPACE "[[:space:]]*"
 #define MEMBER(key, value) SPACE "\"" key "\":" SPACE value ","

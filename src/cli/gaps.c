@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/format.h"
-#include "report/markup.h"
+#include "output/text/format.h"
+#include "output/text/markup.h"
 #include "store/encode.h"
 
 enum { MOST_LINES = 10 };

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
 #include "cli/progress.h"
-#include "recording/import.h"
-#include "recording/read.h"
-#include "report/format.h"
+#include "output/text/format.h"
+#include "store/recording/import.h"
+#include "store/recording/read.h"
 
 /* A new array of the names of the metrics that any row has. */
 static json_t *list_metrics(const struct recording *recording)

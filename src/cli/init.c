@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "cli/console.h"
-#include "starter/starter.h"
+#include "cli/init/starter.h"
 
 /* A spec's paths start from its own folder. */
 static char *path_from_spec(const char *source, const char *spec)

@@ -4,7 +4,7 @@
 
 #include "choose/standing.h"
 #include "cli/console.h"
-#include "report/format.h"
+#include "output/text/format.h"
 
 static void describe(const char *path, struct merge_counts counts, const struct options *options,
                      struct console *console, json_t *documents)

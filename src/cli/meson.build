@@ -1,3 +1,5 @@
+subdir('init')
+
 ktune = executable(
   'ktune',
   'batch.c',
@@ -25,7 +27,7 @@ ktune = executable(
   'run.c',
   'space.c',
   'tune.c',
-  dependencies: core,
+  dependencies: init,
   install: true,
 )
 ktune_worker = executable(

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/suggest.h"
-#include "report/markup.h"
+#include "output/text/markup.h"
 #include "spec/quantity.h"
 
 const struct command *const COMMANDS[] = {

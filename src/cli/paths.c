@@ -8,9 +8,9 @@
 
 #include "base/file.h"
 #include "cli/file_kinds.h"
+#include "cli/init/starter.h"
 #include "cli/inputs.h"
-#include "export/export.h"
-#include "starter/starter.h"
+#include "output/export/export.h"
 
 /* Only regular files are read, as a pipe would lose what was taken from it. */
 static bool is_database(const char *path)

@@ -6,8 +6,8 @@
 
 #include "cli/progress.h"
 #include "cli/query.h"
-#include "plan/launches.h"
-#include "report/format.h"
+#include "measure/plan/launches.h"
+#include "output/text/format.h"
 #include "tune/devices.h"
 
 static const struct {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/format.h"
-#include "report/summary.h"
+#include "output/text/format.h"
+#include "output/text/summary.h"
 
 enum { NOTE_LIMIT = 20 };
 

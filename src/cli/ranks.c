@@ -1,6 +1,6 @@
 #include "cli/ranks.h"
 
-#include "cluster/agent.h"
+#include "tune/mpi/agent.h"
 
 static int follow(struct console *console, struct post *post)
 {

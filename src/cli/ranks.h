@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/console.h"
-#include "cluster/post.h"
+#include "tune/mpi/post.h"
 
 /* Runs `lead` on rank 0 of an MPI job, and serves it on the others. All give its exit code. */
 int ranks_run(const struct options *options, struct console *console,

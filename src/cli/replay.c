@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "cli/progress.h"
-#include "recording/read.h"
 #include "spec/quantity.h"
+#include "store/recording/read.h"
 #include "tune/replay.h"
 
 static bool read_in_flight(const char *text, size_t *count, struct error *error)

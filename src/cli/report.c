@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "cli/query.h"
-#include "page/page.h"
+#include "output/html/page.h"
 
 static int report(const struct options *options, struct console *console)
 {

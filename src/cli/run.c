@@ -1,6 +1,6 @@
 #include "base/stats.h"
 #include "cli/progress.h"
-#include "report/format.h"
+#include "output/text/format.h"
 #include "tune/tuning.h"
 
 static void describe_pass(struct strbuf *out, const struct measurement *measurement)

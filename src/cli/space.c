@@ -1,5 +1,5 @@
 #include "cli/progress.h"
-#include "report/format.h"
+#include "output/text/format.h"
 #include "tune/task.h"
 
 enum { VALUES_SHOWN = 12 };

@@ -1,8 +1,8 @@
 #include "cli/batch.h"
 #include "cli/progress.h"
 #include "cli/ranks.h"
-#include "cluster/squadron.h"
-#include "report/batch_table.h"
+#include "output/text/batch_table.h"
+#include "tune/mpi/squadron.h"
 
 static int fail(const struct task *task, struct progress_view *view, const struct error *error)
 {

@@ -16,3 +16,4 @@ core_sources += files(
   'moves.c',
   'partner.c',
 )
+subdir('space')

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/status.h"
-#include "space/space.h"
+#include "search/space/space.h"
 
 struct search;
 

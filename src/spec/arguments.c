@@ -1,7 +1,7 @@
 /* The `arguments` section, with its types and fills, and the lists that pass arguments. */
 #include "base/characters.h"
+#include "base/data/type.h"
 #include "base/suggest.h"
-#include "data/type.h"
 #include "spec/reader.h"
 
 /* The names that a scalar without a value may repeat, and that a bare type may be. */

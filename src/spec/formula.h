@@ -1,7 +1,7 @@
 /* An expression of a spec, with the place where it was written. */
 #pragma once
 
-#include "expr/expr.h"
+#include "base/expr/expr.h"
 
 struct place {
     const char *file;      /* or the option, such as "--set n", that gave the text */

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "backend/info.h"
 #include "base/snapshot.h"
+#include "device/info.h"
 #include "spec/formula.h"
 
 #define SPEC_NONE SIZE_MAX /* for a slot or an index */

@@ -20,3 +20,4 @@ core_sources += files('import.c')
 core_sources += files('relatives.c')
 core_sources += files('survey.c')
 core_sources += [files('merge.c'), embed.process('merge.sql')]
+subdir('recording')

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "backend/info.h"
 #include "base/hash.h"
 #include "base/snapshot.h"
+#include "device/info.h"
 #include "store/measurement.h"
 
 struct store;

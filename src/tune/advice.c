@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "space/lookup.h"
+#include "search/space/lookup.h"
 #include "store/relatives.h"
 
 enum { RELATIVE_LIMIT = 6, ROW_LIMIT = 24576 /* of all relatives together */ };

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "plan/revision.h"
-#include "plan/score.h"
+#include "measure/plan/revision.h"
+#include "measure/plan/score.h"
 
 /* A searcher that ignores answers is asked this many times further ahead than one that adapts. */
 enum { LOOKAHEAD = 4 };

@@ -1,9 +1,9 @@
 /* Compile workers, started as they are needed, and the binaries that they have made. */
 #pragma once
 
-#include "plan/builds.h"
+#include "measure/plan/builds.h"
+#include "measure/worker/link.h"
 #include "tune/job.h"
-#include "worker/link.h"
 
 struct binary {
     struct hash key;

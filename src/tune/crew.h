@@ -1,9 +1,9 @@
 /* The pipelines of one process, as members of a fleet. A zeroed crew is empty. */
 #pragma once
 
+#include "measure/worker/link.h"
 #include "tune/member.h"
 #include "tune/observer.h"
-#include "worker/link.h"
 
 struct crew {
     struct hand **hands;

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/suggest.h"
-#include "plan/plan.h"
+#include "measure/plan/plan.h"
 
 static const double LISTING_SECONDS = 120;
 

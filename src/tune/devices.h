@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "worker/link.h"
+#include "measure/worker/link.h"
 
 struct device_choice {
     const char *backend, *device; /* as the options give them, or NULL */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plan/score.h"
+#include "measure/plan/score.h"
 #include "tune/campaign.h"
 
 enum { MOST_FINALISTS = 8, USUAL_FINALISTS = 3, MOST_CONTESTS = 4, MOST_DEFENCES = 8 };

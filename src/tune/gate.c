@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "choose/checked.h"
-#include "plan/revision.h"
-#include "plan/score.h"
+#include "measure/plan/revision.h"
+#include "measure/plan/score.h"
 
 /* An alarm takes more evidence than a pass, which at worst lets a slight slowdown through. */
 enum { PAIRS_TO_PASS = 8, PAIRS_TO_FAIL = 16, CONTESTS_TO_FAIL = 2 };

@@ -1,9 +1,9 @@
 /* One device of a fleet, wherever it is. Only withdraw() may block. */
 #pragma once
 
-#include "plan/plan.h"
+#include "measure/plan/plan.h"
+#include "measure/worker/protocol.h"
 #include "tune/job.h"
-#include "worker/protocol.h"
 
 struct tickets {
     uint64_t *items;

@@ -20,3 +20,4 @@ core_sources += files(
   'task.c',
   'tuning.c',
 )
+subdir('mpi')

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "space/space.h"
+#include "search/space/space.h"
 #include "store/store.h"
 #include "tune/job.h"
 

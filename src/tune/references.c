@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "plan/binding.h"
+#include "measure/plan/binding.h"
 
 static bool has_reference_on_host(const struct spec *spec)
 {

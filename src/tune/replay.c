@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "recording/import.h"
 #include "store/read.h"
+#include "store/recording/import.h"
 #include "tune/campaign.h"
 
 static void submit(struct runner *runner, struct job *job)

@@ -1,7 +1,7 @@
 /* Searching a recording. The campaign and the searchers cannot tell it from a device. */
 #pragma once
 
-#include "recording/recording.h"
+#include "store/recording/recording.h"
 #include "tune/observer.h"
 
 struct replay_options {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "plan/recipe.h"
+#include "measure/plan/recipe.h"
 #include "tune/compile_pool.h"
 #include "tune/observer.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plan/recipe.h"
-#include "plan/score.h"
+#include "measure/plan/recipe.h"
+#include "measure/plan/score.h"
 #include "search/search.h"
 #include "tune/budget.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "choose/shipping.h"
-#include "plan/plan.h"
-#include "space/shard.h"
+#include "measure/plan/plan.h"
+#include "search/space/shard.h"
 #include "store/read.h"
 #include "tune/devices.h"
 

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "plan/score.h"
+#include "measure/plan/score.h"
 #include "tune/campaign.h"
 #include "tune/references.h"
 

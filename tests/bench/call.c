@@ -12,10 +12,10 @@
 #include "base/file.h"
 #include "base/stats.h"
 #ifdef HAVE_CUDA
-#include "backend/cuda/driver.h"
+#include "device/cuda/driver.h"
 #endif
 #ifdef HAVE_OPENCL
-#include "backend/opencl/api.h"
+#include "device/opencl/api.h"
 #endif
 
 /* A batch is short enough for a driver to queue it without waiting. */

@@ -14,9 +14,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "cluster/letters.h"
 #include "tune/campaign.h"
 #include "tune/fleet.h"
+#include "tune/mpi/letters.h"
 #include "tune/task.h"
 
 /* The width is that of a rank with two compilers. */

@@ -16,7 +16,7 @@ from unittest import mock
 from support import KTUNE, ROOT, Case
 
 LIBRARY = Path(
-    os.environ.setdefault("KTUNE_LIBRARY", f"{Path(KTUNE).parents[1]}/lib/libktune.so.1")
+    os.environ.setdefault("KTUNE_LIBRARY", f"{Path(KTUNE).parents[1]}/api/libktune.so.1")
 )
 EXAMPLES = ROOT / "share/examples"
 

@@ -8,7 +8,7 @@ import subprocess
 from embedding import ASAN, EXAMPLES, LIBRARY, libraries_needed
 from support import ROOT, Case, needs
 
-HEADER = ROOT / "src/lib/ktune.h"
+HEADER = ROOT / "src/api/ktune.h"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{HEADER.parent}"]
 LINKING = [
     LIBRARY,

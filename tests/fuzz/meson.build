@@ -9,7 +9,7 @@ foreach name : ['expr', 'spec', 'npy', 'includes', 'starter', 'recording', 't1']
     'fuzz_' + name,
     [name / 'fuzz.c', get_option('fuzz') ? [] : 'run_seeds.c'],
     link_args: get_option('fuzz') ? '-fsanitize=fuzzer' : [],
-    dependencies: core,
+    dependencies: init,
   )
   if not get_option('fuzz')
     test('seeds_' + name, program, args: meson.current_source_dir() / name / 'seeds', suite: 'unit')

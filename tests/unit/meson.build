@@ -24,7 +24,7 @@ foreach name, sources : unit_tests + device_tests
     'test_' + name,
     sources,
     include_directories: test_root,
-    dependencies: [device_tests.has_key(name) ? device : core, cmocka],
+    dependencies: [device_tests.has_key(name) ? device : init, cmocka],
   )
   # The long ones start first, or the other cores would idle at the end.
   is_long = name in ['auto', 'space', 'space_properties']

@@ -1,5 +1,5 @@
 /* The Arguments of a KernelSpecification. */
-#include "data/type.h"
+#include "base/data/type.h"
 #include "spec/t1/translator.h"
 
 enum memory_type { T1_SCALAR, T1_VECTOR, T1_LOCAL, T1_SYMBOL };

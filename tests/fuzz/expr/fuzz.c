@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "../target.h"
-#include "expr/expr.h"
+#include "base/expr/expr.h"
 
 enum { STEPS = 100000 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "../target.h"
-#include "plan/source.h"
+#include "measure/plan/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

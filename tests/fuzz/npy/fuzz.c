@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "../target.h"
-#include "data/npy.h"
+#include "base/data/npy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "../target.h"
-#include "recording/read.h"
+#include "store/recording/read.h"
 #include "tune/replay.h"
 
 enum { EXPANDED_LIMIT = 1 << 20 };

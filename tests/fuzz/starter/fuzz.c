@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "../target.h"
+#include "cli/init/starter.h"
 #include "spec/spec.h"
-#include "starter/starter.h"
 
 static void check_loads(struct snapshot *snapshot, const struct strbuf *text)
 {

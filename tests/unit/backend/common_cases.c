@@ -1,7 +1,7 @@
 /* What every back end must do. */
 #include <malloc.h>
 
-#include "backend/sensors.h"
+#include "device/sensors.h"
 #include "rig.h"
 
 static const char SAXPY[] = "y[i] += a * x[i];";

@@ -1,7 +1,7 @@
 /* Compiles one text as the program "user.src", with <ktune_kernel.h> at hand. */
 #pragma once
 
-#include "backend/backend.h"
+#include "device/backend.h"
 
 struct source {
     const char *text, *entry;

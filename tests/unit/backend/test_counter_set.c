@@ -4,8 +4,8 @@
 #include "unit/testing.h"
 
 #ifdef HAVE_CUPTI
-#include "backend/cuda/counter_set.h"
 #include "base/memory.h"
+#include "device/cuda/counter_set.h"
 
 static void load_or_skip(struct cuda_profiler *profiler)
 {

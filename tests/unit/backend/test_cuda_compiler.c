@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "backend/package.h"
+#include "device/package.h"
 #include "source.h"
 #include "unit/testing.h"
 

@@ -1,4 +1,4 @@
-#include "backend/backend.h"
+#include "device/backend.h"
 #include "unit/testing.h"
 
 /* A launch that passes, for each test to spoil. */

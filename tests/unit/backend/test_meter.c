@@ -1,7 +1,7 @@
 /* Power from a count of energy that advances in steps. */
 #include <math.h>
 
-#include "backend/meter.h"
+#include "device/meter.h"
 #include "unit/testing.h"
 
 /* It draws 50 W until the load starts at 1 s, and 300 W from then on. */

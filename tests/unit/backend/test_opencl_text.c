@@ -1,5 +1,5 @@
-#include "backend/opencl/log.h"
-#include "backend/opencl/scalar.h"
+#include "device/opencl/log.h"
+#include "device/opencl/scalar.h"
 #include "unit/testing.h"
 
 static struct kernel_parameter describe(const char *source, const char *type_name)

@@ -1,4 +1,4 @@
-#include "backend/package.h"
+#include "device/package.h"
 #include "unit/testing.h"
 
 static void expect_flat(const struct program_file *files, size_t count, const char *wanted)

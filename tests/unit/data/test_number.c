@@ -1,7 +1,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "data/number.h"
+#include "base/data/number.h"
 #include "unit/testing.h"
 
 static const struct {

@@ -1,4 +1,4 @@
-#include "data/type.h"
+#include "base/data/type.h"
 #include "unit/testing.h"
 
 static int make_arena(void **state)

@@ -1,7 +1,7 @@
 /* A scope with one name of each kind, and ways to say what an expression gives in it. */
 #pragma once
 
-#include "expr/expr.h"
+#include "base/expr/expr.h"
 #include "unit/testing.h"
 
 enum slot {

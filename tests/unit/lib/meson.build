@@ -1,6 +1,6 @@
-unit_tests += {'ledger': files('../../../src/lib/online/ledger.c', 'test_ledger.c')}
+unit_tests += {'ledger': files('../../../src/api/online/ledger.c', 'test_ledger.c')}
 unit_tests += {
-  'trial': files('../../../src/lib/online/offer.c', '../../../src/lib/online/trial.c', 'test_trial.c'),
+  'trial': files('../../../src/api/online/offer.c', '../../../src/api/online/trial.c', 'test_trial.c'),
 }
 
 in_unit = {'suite': 'unit', 'timeout': 300, 'depends': ktune_worker}

@@ -1,5 +1,5 @@
+#include "api/online/ledger.h"
 #include "base/rng.h"
-#include "lib/online/ledger.h"
 #include "unit/testing.h"
 
 static void debt_is_worked_off_at_the_share(void **state)

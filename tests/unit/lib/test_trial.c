@@ -1,5 +1,5 @@
 /* Final rounds that are timed by a made-up application's calls. */
-#include "lib/online/trial.h"
+#include "api/online/trial.h"
 #include "unit/testing.h"
 
 enum { MOST_FINALISTS = 8 };

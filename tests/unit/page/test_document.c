@@ -1,7 +1,7 @@
 #include "unit/store/fixture.h"
 
-#include "page/document.h"
-#include "page/page.h"
+#include "output/html/document.h"
+#include "output/html/page.h"
 
 /* Asserts on one member of the revision's part of the document. */
 static void assert_member(struct fixture *fixture, const char *key, const char *expected)

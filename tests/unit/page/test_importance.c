@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/rng.h"
-#include "page/importance.h"
+#include "output/html/importance.h"
 
 enum { A, B, C, PARAMETER_COUNT };
 

@@ -1,6 +1,6 @@
 #include "unit/testing.h"
 
-#include "plan/source.h"
+#include "measure/plan/source.h"
 
 struct tree {
     struct arena arena;

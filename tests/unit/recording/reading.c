@@ -5,8 +5,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "recording/read.h"
 #include "store/encode.h"
+#include "store/recording/read.h"
 #include "unit/testing.h"
 
 enum { EXPANDED_LIMIT = 1 << 20 };

@@ -1,7 +1,7 @@
 #include "base/rng.h"
 #include "reading.h"
-#include "recording/csv_number.h"
-#include "recording/read.h"
+#include "store/recording/csv_number.h"
+#include "store/recording/read.h"
 #include "unit/testing.h"
 
 static const char CLEAN[] = "B,r,status,time_ms\n1024,0.5,ok,1234.5\n16,2,compile_failed,\n";

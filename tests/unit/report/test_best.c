@@ -1,6 +1,6 @@
 #include "unit/store/fixture.h"
 
-#include "report/best.h"
+#include "output/text/best.h"
 
 static void add_two_winners(struct fixture *fixture)
 {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "report/format.h"
-#include "report/text_table.h"
+#include "output/text/format.h"
+#include "output/text/text_table.h"
 
 static void assert_text(struct strbuf *text, const char *expected)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/summary.h"
+#include "output/text/summary.h"
 
 static const char *summarize(struct fixture *fixture, const char *baseline)
 {

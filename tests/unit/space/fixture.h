@@ -1,7 +1,7 @@
 /* A space from the `parameters`, `constraints` and so on of a spec. */
 #pragma once
 
-#include "space/space.h"
+#include "search/space/space.h"
 
 enum { MAX_AXES = 32 };
 

@@ -1,5 +1,5 @@
+#include "cli/init/starter.h"
 #include "spec/spec.h"
-#include "starter/starter.h"
 #include "unit/testing.h"
 
 static const char HEADER[] = "#define FIXED 3\ntypedef double real;\n";

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "report/best.h"
+#include "output/text/best.h"
 
 int fixture_setup(void **state)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/format.h"
+#include "output/text/format.h"
 
 static void a_row_shows_all_that_was_measured(void **state)
 {

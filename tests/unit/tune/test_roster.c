@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "cluster/roster.h"
+#include "tune/mpi/roster.h"
 
 /*
  * A rank is its host's letter and then its devices: digits are GPUs of one kind, `X` is a GPU of

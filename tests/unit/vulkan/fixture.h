@@ -3,7 +3,7 @@
 
 #include "unit/testing.h"
 
-#include "backend/backend.h"
+#include "device/backend.h"
 
 enum { FIXTURE_LIMIT = 64 };
 

@@ -1,0 +1,28 @@
+/* A configuration as an application sees it. It is immutable, and points to nothing else. */
+#pragma once
+
+#include "api/tuner.h"
+
+struct ktune_config {
+    struct arena arena;
+    const char *json;
+    struct config_value {
+        const char *name, *text;
+        double number;
+    } * values;
+    size_t value_count;
+    ktune_dispatch *launches;
+    size_t launch_count;
+
+    const ktune_tuner *asked_of; /* NULL unless ktune_ask() gave it */
+    uint64_t ticket;
+};
+
+/*
+ * Of `row`, only `config`, `time_ms` and `metrics` count. `sources` may be NULL. So may `extra`,
+ * which has further members for the JSON. It fails if the configuration's arguments or macros make
+ * no sense.
+ */
+ktune_config *config_create(const struct problem *problem, const struct sources *sources,
+                            struct venue venue, const struct measurement *row, json_t *extra,
+                            struct error *error);

@@ -1,0 +1,45 @@
+/* The timing of a validated job by an application's own calls: whose turn it is, and when to stop.
+ */
+#pragma once
+
+#include "api/online/offer.h"
+
+struct trial {
+    struct job *job;
+    const struct problem *problem;
+    double best_cost;
+    bool on_cpu;
+    struct offer *
+        *offers;     /* for each configuration; NULL if it has failed, or the offer is taken */
+    unsigned *calls; /* for each: how many it has had, the warming ones included */
+    size_t turns_over;
+    size_t contest_samples; /* for each finalist; it grows while there is time */
+    double first_sample_at;
+    struct pause {
+        double until; /* it is over at this time, or after so many calls, whichever is first */
+        double calls;
+    } pause;
+};
+
+/* Takes the job, and drops the times that the worker took. */
+struct trial *trial_create(struct job *job, const struct problem *problem, double best_cost,
+                           bool on_cpu);
+
+/* Gives back the job. */
+struct job *trial_free(struct trial *trial);
+
+/* The index of the configuration whose turn it is. */
+size_t trial_turn(const struct trial *trial);
+
+/* Passes the turn on to a configuration that needs another call. False if none does. */
+bool trial_advance(struct trial *trial);
+
+/* Ask once for each of the application's calls. False while they are to be left to the leader. */
+bool trial_wants_call(struct trial *trial, double now);
+
+/* For an application that ends. True if the trial can be over with the samples that it has. */
+bool trial_cut_short(struct trial *trial);
+
+/* Each ends the turn. The call ran from `start` to `end`, in the host's seconds. */
+void trial_add_time(struct trial *trial, double time_ms, double start, double end);
+void trial_add_failure(struct trial *trial, enum status status, const char *message);

@@ -1,0 +1,45 @@
+/*
+ * An application's device, with its buffers and scalars under the spec's names. Configurations are
+ * given aliases and fixed addresses, so that they and their tapes follow every later change.
+ */
+#pragma once
+
+#include "api/online/roles.h"
+#include "device/borrowing.h"
+#include "measure/steps/depot.h"
+
+struct wiring {
+    struct arena arena;
+    const struct borrowing *borrowing;
+    struct depot depot; /* for its device, and the scratch that configurations share */
+    struct binding baseline;
+    const struct role *roles;
+
+    /* For each argument. */
+    struct lent_memory *memory, *spare; /* the application's; and room for moving it about */
+    struct buffer **aliases;            /* NULL until it is bound */
+    void **scalars;                     /* NULL unless it is a ROLE_SCALAR */
+
+    bool is_checked, is_frozen; /* since the latest binding; and since the first launch */
+};
+
+/* Release the wiring even if this fails. */
+bool wiring_init(struct wiring *wiring, const struct plan *plan, const json_t *baseline,
+                 struct error *error);
+
+/* SPEC_NONE if no declared argument has that name. */
+size_t wiring_find(const struct wiring *wiring, const char *name);
+
+bool wiring_bind(struct wiring *wiring, const char *name, void *memory, size_t size,
+                 struct error *error);
+bool wiring_set_scalar(struct wiring *wiring, const char *name, const void *value, size_t size,
+                       struct error *error);
+
+/* Before a launch. From the first one on, a buffer that is not bound stays the library's. */
+bool wiring_check(struct wiring *wiring, struct error *error);
+
+/* After a run that ended with these views: each name takes the memory that bears it now. */
+void wiring_follow_swaps(struct wiring *wiring, const struct view *views);
+
+/* While the device is entered and idle. It leaves the device open. */
+void wiring_release(struct wiring *wiring);

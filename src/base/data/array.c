@@ -1,0 +1,231 @@
+#include "base/data/array.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/data/npy.h"
+#include "base/file.h"
+#include "base/parallel.h"
+#include "base/rng.h"
+
+enum { HUGE_PAGE = 2 << 20, DRAW_LIMIT = 16 };
+
+static struct value read_item(const struct value_array *as_value, size_t index,
+                              struct arena *scratch)
+{
+    const struct array *array = (const struct array *)as_value;
+    return type_load_item(array->type, array->bytes, index, scratch);
+}
+
+bool array_create(struct array *array, const struct type *type, size_t elements,
+                  struct error *error)
+{
+    *array = (struct array){
+        .as_value = {elements * type_items_per_element(type), read_item},
+        .type = type,
+        .elements = elements,
+        .size = elements * type->size,
+    };
+    void *bytes =
+        mmap(NULL, array->size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return error_set(error, ERROR_REFUSED, "the host has no room for %zu bytes", array->size);
+    /* Faulting in small pages takes longer than filling them. */
+    if (array->size >= HUGE_PAGE)
+        madvise(bytes, array->size, MADV_HUGEPAGE);
+    array->bytes = bytes;
+    return true;
+}
+
+void array_release(struct array *array)
+{
+    if (array->bytes)
+        munmap(array->bytes, array->size + 1);
+    *array = (struct array){0};
+}
+
+struct value array_value(const struct array *array)
+{
+    return (struct value){VALUE_ARRAY, .array = &array->as_value};
+}
+
+unsigned char array_poison(const struct type *type)
+{
+    for (size_t k = 0; k < type->lane_count; k++)
+        if (number_is_real(type->lanes[k].number))
+            return 0xff;
+    return 0xa5;
+}
+
+struct random_fill {
+    struct array *array;
+    const struct distribution *distribution;
+};
+
+static double draw(const struct distribution *distribution, enum number number, struct rng *rng)
+{
+    bool is_real = number_is_real(number);
+    if (distribution->kind == DISTRIBUTION_NORMAL) {
+        double real = distribution->first + distribution->second * rng_normal(rng);
+        return is_real ? real : rint(real);
+    }
+    double low = is_real ? -1 : 0, high = is_real ? 1 : 100;
+    if (distribution->kind == DISTRIBUTION_UNIFORM) {
+        low = distribution->first;
+        high = distribution->second;
+    }
+    double fraction = rng_uniform(rng);
+    if (!is_real)
+        return ceil(low) + floor(fraction * (ceil(high) - ceil(low)));
+    /* Cut to the type's precision, so that rounding does not reach the excluded end. */
+    double steps = (double)(UINT64_C(2) << number_info(number)->mantissa_bits);
+    return low + (double)(int64_t)(fraction * steps) / steps * (high - low);
+}
+
+/* A narrow range far from 0 has fewer numbers than draw() has steps, so one may round up to HI. */
+static bool store_draw(const struct distribution *distribution, enum number number, struct rng *rng,
+                       void *bytes, struct error *error)
+{
+    bool may_round_out = distribution->kind == DISTRIBUTION_UNIFORM && number_is_real(number);
+    for (int attempt = 0; attempt < DRAW_LIMIT; attempt++) {
+        if (!number_store(number, value_real(draw(distribution, number, rng)), bytes, error))
+            return false;
+        if (!may_round_out || number_load(number, bytes).real < distribution->second)
+            return true;
+    }
+    return number_store(number, value_real(distribution->first), bytes, error);
+}
+
+static bool fill_random(size_t begin, size_t end, void *context, struct error *error)
+{
+    const struct random_fill *fill = context;
+    const struct type *type = fill->array->type;
+    for (size_t element = begin; element < end; element++)
+        for (size_t k = 0; k < type->lane_count; k++) {
+            const struct lane *lane = &type->lanes[k];
+            struct rng rng = rng_for_item(fill->distribution->seed, element * type->lane_count + k);
+            if (!store_draw(fill->distribution, lane->number, &rng,
+                            fill->array->bytes + element * type->size + lane->offset, error))
+                return false;
+        }
+    return true;
+}
+
+bool array_fill_random(struct array *array, const struct distribution *distribution,
+                       struct error *error)
+{
+    struct random_fill fill = {array, distribution};
+    return parallel_for(array->elements, fill_random, &fill, error);
+}
+
+struct computed_fill {
+    struct array *array;
+    const struct expr *expr;
+    const struct value *slots;
+    size_t slot_count, index_slot;
+};
+
+static bool fill_computed(size_t begin, size_t end, void *context, struct error *error)
+{
+    const struct computed_fill *fill = context;
+    struct value *slots = xmemdup(fill->slots, fill->slot_count * sizeof *slots);
+    struct arena scratch = {0};
+    bool ok = true;
+    for (size_t index = begin; ok && index < end; index++) {
+        struct value item;
+        slots[fill->index_slot] = value_int((int64_t)index);
+        ok = expr_eval(fill->expr, slots, &scratch, &item, error) &&
+             type_store_item(fill->array->type, item, fill->array->bytes, index, error);
+        if (!ok)
+            error_prefix(error, "at i = %zu: ", index);
+        if (scratch.newest)
+            arena_reset(&scratch);
+    }
+    arena_release(&scratch);
+    free(slots);
+    return ok;
+}
+
+bool array_fill_computed(struct array *array, size_t items, const struct expr *expr,
+                         const struct value *slots, size_t slot_count, size_t index_slot,
+                         struct error *error)
+{
+    struct arena arena = {0};
+    bool *varying = arena_alloc(&arena, slot_count, sizeof *varying);
+    varying[index_slot] = true;
+    struct computed_fill fill = {array, expr_specialize(&arena, expr, slots, varying), slots,
+                                 slot_count, index_slot};
+    bool ok = parallel_for(items, fill_computed, &fill, error);
+    arena_release(&arena);
+    return ok;
+}
+
+bool array_fill_listed(struct array *array, struct value list, struct error *error)
+{
+    if (list.kind != VALUE_LIST)
+        return error_set(error, ERROR_INPUT, "values must be a list, not %s",
+                         value_kind_name(list));
+    size_t count = list.list->count;
+    if (count != array->as_value.count && count != array->elements)
+        return error_set(error, ERROR_INPUT, "there are %zu values for %zu elements", count,
+                         array->elements);
+    for (size_t k = 0; k < count; k++) {
+        struct value item = list.list->items[k];
+        if (count == array->elements
+                ? !type_store(array->type, item, array->bytes + k * array->type->size, error)
+                : !type_store_item(array->type, item, array->bytes, k, error))
+            return error_prefix(error, "value %zu: ", k);
+    }
+    return true;
+}
+
+static bool fill_from_raw(struct array *array, size_t items, const unsigned char *bytes,
+                          size_t size, struct error *error)
+{
+    size_t prefix = items * array->type->size / type_items_per_element(array->type);
+    if (size != array->size && size != prefix)
+        return error_set(error, ERROR_INPUT, "it holds %zu bytes, but %zu of %s take %zu", size,
+                         array->elements, array->type->name, array->size);
+    memcpy(array->bytes, bytes, size);
+    return true;
+}
+
+static bool fill_from_npy(struct array *array, size_t items, const struct npy *npy,
+                          struct error *error)
+{
+    const struct type *type = array->type;
+    if (npy->opaque)
+        return fill_from_raw(array, items, npy->bytes, npy->size, error);
+    size_t numbers = array->elements * type->lane_count;
+    if (npy->count != numbers && npy->count != (type->is_struct ? items * type->lane_count : items))
+        return error_set(error, ERROR_INPUT, "it holds %zu numbers, but the buffer has %zu",
+                         npy->count, numbers);
+    bool dense =
+        !type->is_struct && type->size == type->lane_count * number_info(npy->number)->size;
+    if (dense && type->lanes[0].number == npy->number && !npy->big_endian)
+        return fill_from_raw(array, items, npy->bytes, npy->size, error);
+    for (size_t k = 0; k < npy->count; k++) {
+        const struct lane *lane = &type->lanes[k % type->lane_count];
+        if (!number_store(lane->number, npy_number(npy, k),
+                          array->bytes + k / type->lane_count * type->size + lane->offset, error))
+            return error_prefix(error, "number %zu: ", k);
+    }
+    return true;
+}
+
+bool array_fill_from_file(struct array *array, size_t items, const char *path, struct error *error)
+{
+    struct mapping file;
+    if (!mapping_open(path, &file, error))
+        return false;
+    const char *ending = strrchr(path, '.');
+    struct npy npy;
+    bool ok = npy_has_magic(file.bytes, file.size) || (ending && strcmp(ending, ".npy") == 0)
+                  ? npy_parse(file.bytes, file.size, &npy, error) &&
+                        fill_from_npy(array, items, &npy, error)
+                  : fill_from_raw(array, items, file.bytes, file.size, error);
+    mapping_close(&file);
+    return ok || error_prefix(error, "%s: ", path);
+}

@@ -1,0 +1,140 @@
+#include "base/data/number.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const struct number_info NUMBERS[NUMBER_COUNT] = {
+    {"int8", 1, true, 0},     {"int16", 2, true, 0},   {"int32", 4, true, 0},
+    {"int64", 8, true, 0},    {"uint8", 1, false, 0},  {"uint16", 2, false, 0},
+    {"uint32", 4, false, 0},  {"uint64", 8, false, 0}, {"fp8_e4m3", 1, true, 3},
+    {"fp8_e5m2", 1, true, 2}, {"half", 2, true, 10},   {"bfloat16", 2, true, 7},
+    {"float", 4, true, 23},   {"double", 8, true, 52},
+};
+
+const struct number_info *number_info(enum number number)
+{
+    return &NUMBERS[number];
+}
+
+uint64_t number_largest_finite(enum number number)
+{
+    uint64_t sign = UINT64_C(1) << (8 * NUMBERS[number].size - 1);
+    if (number == NUMBER_FP8_E4M3)
+        return sign - 2;
+    return sign - (UINT64_C(1) << NUMBERS[number].mantissa_bits) - 1;
+}
+
+/* The reals of 8 and 16 bits. All but fp8_e4m3, which has no infinity, follow IEEE 754. */
+struct small_format {
+    int mantissa_bits, bias;
+    unsigned sign, largest_finite;
+    bool has_infinity;
+};
+
+static struct small_format small_format(enum number number)
+{
+    int bits = 8 * (int)NUMBERS[number].size, mantissa_bits = (int)NUMBERS[number].mantissa_bits;
+    unsigned sign = 1u << (bits - 1);
+    bool has_infinity = number != NUMBER_FP8_E4M3;
+    return (struct small_format){
+        .mantissa_bits = mantissa_bits,
+        .bias = (1 << (bits - mantissa_bits - 2)) - 1,
+        .sign = sign,
+        .largest_finite = (unsigned)number_largest_finite(number),
+        .has_infinity = has_infinity,
+    };
+}
+
+static double small_decode(struct small_format format, unsigned bits)
+{
+    unsigned magnitude = bits & (format.sign - 1), one = 1u << format.mantissa_bits;
+    int exponent = (int)(magnitude >> format.mantissa_bits);
+    double real;
+    if (magnitude > format.largest_finite)
+        real = format.has_infinity && magnitude == format.largest_finite + 1 ? INFINITY : NAN;
+    else
+        real = ldexp(magnitude % one + (exponent ? one : 0),
+                     (exponent ? exponent : 1) - format.bias - format.mantissa_bits);
+    return bits & format.sign ? -real : real;
+}
+
+static bool small_encode(struct small_format format, double real, uint64_t *bits)
+{
+    *bits = signbit(real) ? format.sign : 0;
+    if (!isfinite(real)) {
+        *bits |= isnan(real) ? format.sign - 1 : format.largest_finite + 1;
+        return isnan(real) || format.has_infinity;
+    }
+    int exponent = real == 0 || ilogb(real) < 1 - format.bias ? 1 - format.bias : ilogb(real);
+    /* A mantissa that rounds up carries into the exponent by plain addition. */
+    uint64_t magnitude = (uint64_t)rint(ldexp(fabs(real), format.mantissa_bits - exponent)) +
+                         ((uint64_t)(exponent + format.bias - 1) << format.mantissa_bits);
+    *bits |= magnitude;
+    return magnitude <= format.largest_finite;
+}
+
+struct value number_load(enum number number, const void *bytes)
+{
+    if (number == NUMBER_FLOAT) {
+        float real;
+        memcpy(&real, bytes, sizeof real);
+        return value_real(real);
+    }
+    if (number == NUMBER_DOUBLE) {
+        double real;
+        memcpy(&real, bytes, sizeof real);
+        return value_real(real);
+    }
+    const struct number_info *info = &NUMBERS[number];
+    uint64_t bits = 0, sign = UINT64_C(1) << (8 * info->size - 1);
+    memcpy(&bits, bytes, info->size);
+    if (number_is_real(number))
+        return value_real(small_decode(small_format(number), (unsigned)bits));
+    if (info->is_signed)
+        return value_int((int64_t)((bits ^ sign) - sign));
+    return bits > INT64_MAX ? value_real((double)bits) : value_int((int64_t)bits);
+}
+
+static bool integer_encode(const struct number_info *info, struct value value, uint64_t *bits)
+{
+    int64_t integer;
+    if (value_as_int(value, &integer)) {
+        *bits = (uint64_t)integer;
+        int64_t largest =
+            info->size == 8 ? INT64_MAX : (INT64_C(1) << (8 * info->size - info->is_signed)) - 1;
+        return integer <= largest && integer >= (info->is_signed ? -largest - 1 : 0);
+    }
+    if (info->size != 8 || info->is_signed || !(value.real >= 0x1p63 && value.real < 0x1p64))
+        return false;
+    *bits = (uint64_t)value.real;
+    return true;
+}
+
+bool number_store(enum number number, struct value value, void *bytes, struct error *error)
+{
+    const struct number_info *info = &NUMBERS[number];
+    double real = value.real;
+    if (value.kind != VALUE_REAL && !value_as_real(value, &real))
+        return error_set(error, ERROR_INPUT, "%s needs a number, not %s", info->name,
+                         value_kind_name(value));
+    if (number == NUMBER_DOUBLE) {
+        memcpy(bytes, &real, sizeof real);
+        return true;
+    }
+    if (number == NUMBER_FLOAT && (isfinite((float)real) || !isfinite(real))) {
+        memcpy(bytes, &(float){(float)real}, sizeof(float));
+        return true;
+    }
+    uint64_t bits;
+    if (number != NUMBER_FLOAT &&
+        (number_is_real(number) ? small_encode(small_format(number), real, &bits)
+                                : integer_encode(info, value, &bits))) {
+        memcpy(bytes, &bits, info->size);
+        return true;
+    }
+    if (value.kind == VALUE_REAL)
+        return error_set(error, ERROR_INPUT, "%.17g does not fit in %s", real, info->name);
+    return error_set(error, ERROR_INPUT, "%" PRId64 " does not fit in %s", value.integer,
+                     info->name);
+}

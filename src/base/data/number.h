@@ -1,0 +1,47 @@
+/* The numbers that a buffer can hold, and their conversion to and from values. */
+#pragma once
+
+#include "base/error.h"
+#include "base/expr/value.h"
+
+enum number {
+    NUMBER_INT8,
+    NUMBER_INT16,
+    NUMBER_INT32,
+    NUMBER_INT64,
+    NUMBER_UINT8,
+    NUMBER_UINT16,
+    NUMBER_UINT32,
+    NUMBER_UINT64,
+    NUMBER_FP8_E4M3,
+    NUMBER_FP8_E5M2,
+    NUMBER_HALF,
+    NUMBER_BFLOAT16,
+    NUMBER_FLOAT,
+    NUMBER_DOUBLE,
+};
+
+enum { NUMBER_COUNT = NUMBER_DOUBLE + 1 };
+
+struct number_info {
+    const char *name;
+    unsigned size;
+    bool is_signed;
+    unsigned mantissa_bits; /* 0 for an integer */
+};
+
+const struct number_info *number_info(enum number number);
+
+static inline bool number_is_real(enum number number)
+{
+    return number >= NUMBER_FP8_E4M3;
+}
+
+/* The bits of a real type's largest finite number. */
+uint64_t number_largest_finite(enum number number);
+
+/* `bytes` need not be aligned. A uint64 past the largest integer reads as a real. */
+struct value number_load(enum number number, const void *bytes);
+
+/* Rounds a real to the nearest. Fails out of range, or with a fraction for an integer. */
+bool number_store(enum number number, struct value value, void *bytes, struct error *error);

@@ -1,0 +1,47 @@
+/* The built-in functions and constants. */
+#pragma once
+
+#include "base/expr/node.h"
+#include "base/expr/sequence.h"
+#include "base/suggest.h"
+
+enum { FUNCTION_ARGUMENT_LIMIT = 3, FUNCTION_ANY_COUNT = 1 << 30 };
+
+/* A call of a function that has `apply`, with its arguments worked out. */
+struct call {
+    const struct function *function;
+    struct evaluation *evaluation;
+    size_t count;
+    struct value arguments[FUNCTION_ARGUMENT_LIMIT];
+};
+
+/* A function has `apply`, or else `evaluate`, which works its arguments out as it needs them. */
+struct function {
+    const char *name;
+    size_t fewest, most; /* arguments */
+    struct value (*apply)(const struct call *call);
+    node_evaluator *evaluate;
+    double (*unary)(double); /* for an `apply` that several functions share */
+    double (*binary)(double, double);
+    bool reads_all_items; /* of its first argument, which therefore need not be made as a list */
+};
+
+/* Each ends with a row that has no name. */
+extern const struct function LIST_FUNCTIONS[], NUMBER_FUNCTIONS[];
+
+/* Both take a name with "math." before it as well. */
+const struct function *function_find(const char *name);
+bool function_find_constant(const char *name, struct value *constant);
+
+void function_offer_names(struct suggestion *suggestion);
+void function_offer_constants(struct suggestion *suggestion);
+
+struct value function_call(const struct expr *node, struct evaluation *evaluation);
+
+/* All the arguments, as such numbers. */
+bool call_integers(const struct call *call, int64_t *integers);
+bool call_reals(const struct call *call, double *reals);
+
+bool function_is_range(const struct expr *node);
+bool function_read_range(const struct expr *node, struct evaluation *evaluation,
+                         struct range *range);

@@ -1,0 +1,42 @@
+/* What each operator does to values of any kind. */
+#pragma once
+
+#include "base/expr/evaluation.h"
+
+enum op {
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_FLOOR_DIVIDE,
+    OP_MODULO,
+    OP_POWER,
+    OP_SHIFT_LEFT,
+    OP_SHIFT_RIGHT,
+    OP_BIT_AND,
+    OP_BIT_XOR,
+    OP_BIT_OR,
+    OP_EQUAL,
+    OP_NOT_EQUAL,
+    OP_LESS,
+    OP_LESS_EQUAL,
+    OP_GREATER,
+    OP_GREATER_EQUAL,
+    OP_IN,
+    OP_NOT_IN,
+    OP_AND,
+    OP_OR,
+    OP_NOT,
+    OP_INVERT,
+};
+
+enum { OP_COUNT = OP_INVERT + 1 };
+
+const char *operator_symbol(enum op op);
+
+/* OP_ADD, OP_SUBTRACT, OP_NOT or OP_INVERT. */
+struct value operator_unary(struct evaluation *evaluation, enum op op, struct value a);
+
+/* Any up to OP_NOT_IN. */
+struct value operator_binary(struct evaluation *evaluation, enum op op, struct value a,
+                             struct value b);

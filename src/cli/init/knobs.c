@@ -1,0 +1,230 @@
+/* Which macros are left for a tuner to set, and what values they may plausibly take. */
+#include "base/data/type.h"
+#include "cli/init/draft.h"
+
+enum { MACRO_LIMIT = 64 };
+
+/* What the languages' own macros are, up to their first underscore. */
+static const char BUILT_IN[] =
+    "CLK CL CUDA CUDART CU GL KT FLT DBL HALF FP INT UINT LONG ULONG LLONG ULLONG SHRT USHRT CHAR "
+    "UCHAR SCHAR INT32 UINT32 INT64 UINT64 HUGE NULL NAN INFINITY MAXFLOAT VULKAN TRUE FALSE";
+static const char MATHEMATICAL[] = "PI E SQRT2 SQRT1 LN2 LN10 LOG2E LOG10E 1 2";
+
+static bool starts_with_part(const char *word, const char *parts)
+{
+    char first[16] = {0};
+    size_t length = strcspn(word, "_");
+    return length < sizeof first && word_in(memcpy(first, word, length), parts);
+}
+
+static bool is_built_in(const char *word)
+{
+    if (strncmp(word, "M_", 2) == 0)
+        return starts_with_part(word + 2, MATHEMATICAL);
+    return starts_with_part(word, BUILT_IN) || strcmp(word, "SIZE_MAX") == 0;
+}
+
+static bool names_type(const struct token *token)
+{
+    return (token[1].is_word && !token_is(token + 1, "in")) ||
+           (token_is(token + 1, "*") && (word_in(token[2].text, ") __restrict__ restrict const") ||
+                                         word_in(token[-1].text, "const global __global")));
+}
+
+/* Whether this use shows the word to be a variable, a function, a member or a type of the source.
+ */
+static bool is_declaration(const struct token *token)
+{
+    if (word_in(token[-1].text, ". -> :: struct class typename enum union namespace") ||
+        word_in(token[1].text, "= [ ( . -> :: {"))
+        return true;
+    if (names_type(token) || token_is(token + 1, "*"))
+        return false;
+    if (token_is(token - 1, "*"))
+        return type_name_is_known(token[-2].text);
+    return token_is(token - 1, "}") ||
+           (token[-1].is_word && !word_in(token[-1].text, "return case else"));
+}
+
+static void mark_all(struct table *declared, struct tokens tokens)
+{
+    for (const struct token *token = tokens.begin; token < tokens.end; token++)
+        if (token->is_word && word_in(token[-1].text, "{ ,"))
+            table_put(declared, hash_of_text(token->text), 0);
+}
+
+static void mark_declared(struct table *declared, struct tokens tokens)
+{
+    bool in_list = false; /* as in `int M, N;` */
+    for (const struct token *token = tokens.begin; token < tokens.end; token++) {
+        const struct token *brace =
+            token_is(token, "enum") ? tokens_find((struct tokens){token, token + 6}, "{ ;") : NULL;
+        if (brace)
+            mark_all(declared, token_inside(brace));
+        if (!token->is_word) {
+            in_list &= token_is(token, ",");
+            continue;
+        }
+        in_list = is_declaration(token) || (in_list && word_in(token[1].text, ", ;"));
+        if (in_list)
+            table_put(declared, hash_of_text(token->text), 0);
+    }
+}
+
+struct knob *knobs_find(const struct draft *draft, const char *written)
+{
+    for (size_t k = 0; k < draft->knob_count; k++)
+        if (draft->knobs[k]->written && strcmp(draft->knobs[k]->written, written) == 0)
+            return draft->knobs[k];
+    return NULL;
+}
+
+static bool read_usual(struct tokens value, long *usual)
+{
+    if (value.begin + 3 == value.end && value.begin->span == 2)
+        value = token_inside(value.begin);
+    if (value.begin >= value.end || value.begin + 1 != value.end)
+        return false;
+    *usual = token_is(value.begin, "true");
+    return word_in(value.begin->text, "true false") || token_integer(value.begin, usual);
+}
+
+struct knob *knobs_add(struct draft *draft, const char *name, const char *written,
+                       struct tokens value)
+{
+    struct knob *knob = arena_alloc(draft->unit->arena, 1, sizeof *knob);
+    *knob = (struct knob){.name = draft_claim(draft, name), .written = written};
+    if (!value.begin || !read_usual(value, &knob->usual))
+        knob->usual = -1;
+    knob->is_switch = name_has_part(name, "use enable with has is do") ||
+                      (value.begin && word_in(value.begin->text, "true false"));
+    ARENA_PUSH(draft->unit->arena, draft->knobs, draft->knob_count, knob);
+    return knob;
+}
+
+static bool is_argument_type(const struct draft *draft, const char *word)
+{
+    for (size_t k = 0; k < draft->kernel_count; k++)
+        for (size_t at = 0; at < draft->kernels[k].formal_count; at++) {
+            const struct declaration *declaration = &draft->kernels[k].formals[at].declaration;
+            if (declaration->is_macro_type && strcmp(declaration->written, word) == 0)
+                return true;
+        }
+    return false;
+}
+
+/* A kernel that is passed its sizes has no use for a macro that gives one. */
+static bool has_size_argument(const struct draft *draft)
+{
+    for (size_t k = 0; k < draft->kernel_count; k++)
+        for (size_t at = 0; at < draft->kernels[k].formal_count; at++)
+            if (declares_size(&draft->kernels[k], &draft->kernels[k].formals[at].declaration))
+                return true;
+    return false;
+}
+
+static void add_macro(struct draft *draft, const struct token *token, struct tokens value,
+                      bool in_condition)
+{
+    bool is_type = !value.begin &&
+                   (is_argument_type(draft, token->text) || (!in_condition && names_type(token)));
+    if (!is_type && !value.begin && !in_condition && name_is_size(token->text) &&
+        !has_size_argument(draft)) {
+        draft_add_size(draft, token->text, true);
+        return;
+    }
+    struct knob *knob = knobs_add(draft, token->text, token->text, value);
+    knob->is_macro = true;
+    knob->text = is_type ? "float" : NULL;
+    const struct token *tested = tokens_find(draft->unit->conditions, token->text);
+    knob->is_switch |= tested && !word_in(tested[1].text, "== != < > <= >= % * / + -") &&
+                       !word_in(tested[-1].text, "== != < > <= >= % * / + -");
+}
+
+static void add_macros(struct draft *draft, struct table *settled, struct tokens tokens,
+                       bool in_condition)
+{
+    for (const struct token *token = tokens.begin; token < tokens.end; token++) {
+        if (!token->is_word || draft->knob_count + draft->size_count >= MACRO_LIMIT ||
+            knobs_find(draft, token->text) || draft_find_size(draft, token->text))
+            continue;
+        const struct macro *macro = unit_macro(draft->unit, token->text);
+        long usual;
+        if (macro && macro->is_default && read_usual(macro->body, &usual))
+            add_macro(draft, token, macro->body, in_condition);
+        else if (!macro && looks_like_macro(token->text) && !is_built_in(token->text) &&
+                 !table_get(settled, hash_of_text(token->text), NULL))
+            add_macro(draft, token, (struct tokens){0}, in_condition);
+    }
+}
+
+static void add_macros_of_device_code(struct draft *draft, struct table *settled)
+{
+    struct tokens rest = draft->unit->code;
+    for (const struct token *token = rest.begin; token < rest.end; token++) {
+        if (opens_host_function(draft->unit, token)) {
+            draft->has_host_code = true;
+            add_macros(draft, settled, (struct tokens){rest.begin, token}, false);
+            rest.begin = token + token->span;
+        }
+        if (token_is(token - 1, ")"))
+            token += token->span;
+    }
+    add_macros(draft, settled, rest, false);
+}
+
+void knobs_from_macros(struct draft *draft)
+{
+    const struct unit *unit = draft->unit;
+    struct table declared = {0};
+    mark_declared(&declared, unit->code);
+    mark_declared(&declared, unit->directives);
+    for (size_t k = 0; k < draft->kernel_count; k++)
+        for (size_t at = 0; at < draft->kernels[k].formal_count; at++)
+            table_put(&declared, hash_of_text(draft->kernels[k].formals[at].declaration.name), 0);
+    add_macros_of_device_code(draft, &declared);
+    add_macros(draft, &declared, unit->directives, false);
+    add_macros(draft, &declared, unit->conditions, true);
+    table_release(&declared);
+}
+
+/* The values are `low`, and its doublings up to `high`; 0 is followed by 1. */
+static void plausible_range(const struct knob *knob, long *low, long *high)
+{
+    static const long BLOCKS[DIMENSIONS][DIMENSIONS][2] = {
+        {{32, 512}}, {{8, 32}, {2, 16}}, {{8, 32}, {2, 8}, {1, 4}}};
+    *low = 1;
+    *high = 8;
+    if (knob->block_rank) {
+        *low = BLOCKS[knob->block_rank - 1][knob->dimension][0];
+        *high = BLOCKS[knob->block_rank - 1][knob->dimension][1];
+        while (knob->most && *high > 1 && *high > knob->most)
+            *high /= 2;
+        *low = *low < *high ? *low : *high;
+    } else if (knob->usual == 0 || (knob->is_switch && knob->usual <= 1)) {
+        *low = 0;
+        *high = 1;
+    } else if (knob->usual > 2) {
+        *low = knob->usual % 2 ? knob->usual : knob->usual / 2;
+        *high = knob->usual * 2;
+    }
+}
+
+const char *knob_describe(struct draft *draft, const struct knob *knob)
+{
+    const char *values = knob->text;
+    long low, high, usual = knob->usual;
+    plausible_range(knob, &low, &high);
+    for (long value = low; !knob->text && (value <= high || usual >= 0);) {
+        long next = usual >= 0 && (usual <= value || value > high) ? usual : value;
+        values =
+            values ? DRAFT_TEXT(draft, "%s, %ld", values, next) : DRAFT_TEXT(draft, "%ld", next);
+        usual = next == usual ? -1 : usual;
+        value = next != value ? value : value ? 2 * value : 1;
+    }
+    const char *rest = knob->usual > low ? DRAFT_TEXT(draft, ", default: %ld", knob->usual) : "";
+    if (!knob->is_macro)
+        rest = DRAFT_TEXT(draft, "%s, define: false", rest);
+    return *rest ? DRAFT_TEXT(draft, "{values: [%s]%s}", values, rest)
+                 : DRAFT_TEXT(draft, "[%s]", values);
+}

@@ -1,0 +1,122 @@
+#include "cli/init/review.h"
+
+#include <sys/stat.h>
+
+#include "base/suggest.h"
+#include "cli/init/tokens.h"
+#include "measure/plan/source.h"
+
+/* What the sources of one language make of a parameter. */
+struct sighting {
+    const struct macro *fixed; /* a #define that overrides it */
+    const struct macro *near;  /* a default for a name like its own, which the spec never sets */
+    bool is_used;              /* by a kernel that may leave it as it is given */
+};
+
+struct review {
+    const struct spec *spec;
+    struct arena arena;
+    struct snapshot snapshot; /* its own, as a run's is stored with the results */
+    struct sighting *sightings;
+};
+
+static bool is_set(const struct spec *spec, const struct spec_kernel *kernel, const char *name)
+{
+    for (size_t k = 0; k < kernel->define_count; k++)
+        if (strcmp(kernel->defines[k].name, name) == 0)
+            return true;
+    return spec_find(spec, name) != SPEC_NONE;
+}
+
+static const struct macro *find_near(const struct spec *spec, const struct spec_kernel *kernel,
+                                     const struct unit *unit, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (const struct macro *macro = unit->macros; macro < unit->macros + unit->macro_count;
+         macro++)
+        if (macro->is_default && macro->body.begin < macro->body.end &&
+            !is_set(spec, kernel, macro->name))
+            suggestion_offer(&suggestion, macro->name);
+    return suggestion.nearest ? unit_macro(unit, suggestion.nearest) : NULL;
+}
+
+/* Reading a pipe would leave nothing for the run. */
+static bool can_read_twice(const struct spec_source *source)
+{
+    struct stat status;
+    for (size_t k = 0; k < source->file_count; k++)
+        if (stat(source->files[k].path, &status) != 0 || !S_ISREG(status.st_mode))
+            return false;
+    return true;
+}
+
+static void review_kernel(struct review *review, const struct spec_kernel *kernel,
+                          enum backend_kind language)
+{
+    const struct spec *spec = review->spec;
+    const struct spec_source *written = &kernel->sources[language];
+    struct source_request request = {written, spec->folder, kernel->include,
+                                     language == BACKEND_VULKAN};
+    struct source source = {0};
+    struct unit unit = {.arena = &review->arena, .language = language};
+    struct error ignored;
+    bool is_read = can_read_twice(written) &&
+                   source_read(&review->arena, &review->snapshot, &request, &source, &ignored);
+    if (is_read && written->file_count == 1)
+        unit_read(&unit, &review->snapshot, written->files->path, &ignored);
+    for (size_t k = 0; k < spec->parameter_count; k++) {
+        const char *name = spec->parameters[k].name;
+        struct sighting *sighting = &review->sightings[k];
+        const struct macro *macro = unit_macro(&unit, name);
+        if (macro && macro->is_fixed)
+            sighting->fixed = macro;
+        else if (!is_read || source_may_mention(&source, name))
+            sighting->is_used = true;
+        else if (!sighting->near && unit.macro_count)
+            sighting->near = find_near(spec, kernel, &unit, name);
+    }
+    unit_release(&unit);
+    source_release(&source);
+}
+
+static void warn(struct review *review, const char *name, struct sighting sighting,
+                 struct strbuf *out)
+{
+    const struct macro *macro = sighting.fixed ? sighting.fixed : sighting.near;
+    size_t line = 1;
+    for (const char *at = macro->file->text; at < macro->start; at++)
+        line += *at == '\n';
+    const char *what =
+        sighting.fixed
+            ? arena_printf(&review->arena,
+                           "this #define overrides the parameter %s; put it under #ifndef %s", name,
+                           name)
+            : arena_printf(&review->arena,
+                           "the source never uses the parameter %s; did you mean '%s'?", name,
+                           macro->name);
+    const char *text =
+        arena_printf(&review->arena, "%s:%zu: warning: %s\n", macro->file->path, line, what);
+    if (!strstr(strbuf_text(out), text))
+        strbuf_puts(out, text);
+}
+
+void review_parameters(const struct spec *spec, struct strbuf *out)
+{
+    struct review review = {.spec = spec};
+    for (int language = 0; language < BACKEND_COUNT; language++) {
+        if (!spec->has_backend[language] || !spec->parameter_count)
+            continue;
+        review.sightings =
+            arena_alloc(&review.arena, spec->parameter_count, sizeof *review.sightings);
+        for (size_t k = 0; k < spec->kernel_count; k++)
+            review_kernel(&review, &spec->kernels[k], (enum backend_kind)language);
+        for (size_t k = 0; k < spec->parameter_count; k++) {
+            struct sighting sighting = review.sightings[k];
+            if (spec->parameters[k].define && !sighting.is_used &&
+                (sighting.fixed || sighting.near))
+                warn(&review, spec->parameters[k].name, sighting, out);
+        }
+    }
+    snapshot_release(&review.snapshot);
+    arena_release(&review.arena);
+}

@@ -1,0 +1,170 @@
+#include "cli/init/starter.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "base/characters.h"
+#include "base/file.h"
+#include "cli/init/draft.h"
+
+enum { REMARK_COLUMN = 44, NAME_LIMIT = 1000, FIXED_SHOWN = 4 };
+
+static const char *const ENDINGS[BACKEND_COUNT] = {
+    [BACKEND_CUDA] = ".cu", [BACKEND_OPENCL] = ".cl", [BACKEND_VULKAN] = ".comp .glsl"};
+static const char *const KERNEL_NAMES[BACKEND_COUNT] = {[BACKEND_CUDA] = "__global__ function",
+                                                        [BACKEND_OPENCL] = "__kernel function",
+                                                        [BACKEND_VULKAN] = "main()"};
+
+/* By how many of them multiply, so that a buffer has a few hundred thousand elements or more. */
+static const char *const SIZES[DIMENSIONS + 1] = {"2**20", "2**20", "512", "64"};
+
+static bool language_of(const char *path, enum backend_kind *language)
+{
+    const char *ending = strrchr(path_last(path), '.');
+    for (int k = 0; ending && k < BACKEND_COUNT; k++)
+        if (word_in(ending, ENDINGS[k])) {
+            *language = (enum backend_kind)k;
+            return true;
+        }
+    return false;
+}
+
+bool starter_takes(const char *path)
+{
+    enum backend_kind language;
+    return language_of(path, &language);
+}
+
+static bool find_language(const char *path, enum backend_kind *language, struct error *error)
+{
+    return language_of(path, language) ||
+           error_set(error, ERROR_INPUT,
+                     "cannot tell the language of %s; a kernel's file ends in .cu, .cl, .comp or "
+                     ".glsl",
+                     path);
+}
+
+/* NULL if it is not UTF-8. */
+static const char *quote_path(struct arena *arena, const char *path)
+{
+    bool is_plain = true;
+    for (const char *at = path; *at; at++)
+        is_plain &= is_word_part(*at) || is_one_of(*at, "./") || (*at == '-' && at > path);
+    if (is_plain)
+        return path;
+    json_t *json = json_string(path);
+    char *text = json_dumps(json, JSON_ENCODE_ANY);
+    const char *quoted = text ? arena_strdup(arena, text) : NULL;
+    free(text);
+    json_decref(json);
+    return quoted;
+}
+
+static void write_entry(struct strbuf *out, int indent, struct entry entry)
+{
+    size_t start = out->length;
+    strbuf_printf(out, "%*s%s:%s%s", indent, "", entry.key, *entry.value ? " " : "", entry.value);
+    size_t width = out->length - start;
+    if (entry.remark)
+        strbuf_printf(out, "%*s# %s", width + 2 < REMARK_COLUMN ? (int)(REMARK_COLUMN - width) : 2,
+                      "", entry.remark);
+    strbuf_putc(out, '\n');
+}
+
+/* Numbers that a kernel uses and the source fixes are often what its author wants to tune. */
+static void write_fixed_macros(struct draft *draft, struct strbuf *out)
+{
+    const struct unit *unit = draft->unit;
+    const char *names[FIXED_SHOWN];
+    size_t count = 0;
+    for (size_t k = 0; k < unit->macro_count && count < FIXED_SHOWN; k++) {
+        const struct macro *macro = &unit->macros[k];
+        long number;
+        if (macro->is_fixed && macro->body.begin + 1 == macro->body.end &&
+            token_integer(macro->body.begin, &number) && tokens_find(unit->code, macro->name))
+            names[count++] = macro->name;
+    }
+    if (count)
+        strbuf_printf(out,
+                      "# To tune %s, put %s #define under #ifndef, and run ktune init again.\n",
+                      draft_join(draft, names, count, " or "), count == 1 ? "its" : "the");
+}
+
+static void write_values(struct draft *draft, struct strbuf *out)
+{
+    write_entry(out, 0, (struct entry){"problem", "", "set the sizes that you will use"});
+    const char *size = draft->is_quadratic && draft->factors == 1 ? "4096" : SIZES[draft->factors];
+    for (size_t k = 0; k < draft->size_count; k++)
+        write_entry(out, 2, (struct entry){draft->sizes[k].name, size, NULL});
+    if (draft->knob_count)
+        write_entry(out, 0, (struct entry){"parameters", "", "list the values to try"});
+    else
+        strbuf_puts(out, "# Nothing varies yet. Use macros in the source, and list their values:\n"
+                         "# parameters:\n#   BLOCK: [64, 128, 256]\n");
+    for (size_t k = 0; k < draft->knob_count; k++) {
+        const struct knob *knob = draft->knobs[k];
+        write_entry(out, 2, (struct entry){knob->name, knob_describe(draft, knob), NULL});
+    }
+    write_fixed_macros(draft, out);
+    if (draft->arguments.count)
+        write_entry(out, 0, (struct entry){"arguments", "", "check each size, in elements"});
+    for (size_t k = 0; k < draft->arguments.count; k++)
+        write_entry(out, 2, draft->arguments.items[k]);
+}
+
+static bool write_spec(struct draft *draft, const char *source, struct strbuf *out)
+{
+    knobs_from_macros(draft);
+    struct entries launches[KERNEL_LIMIT] = {0};
+    for (size_t k = 0; k < draft->kernel_count; k++)
+        launches[k] = launch_draft(draft, &draft->kernels[k]);
+    if (draft->taken.count > NAME_LIMIT)
+        return false;
+    strbuf_puts(out, "# Guessed from the kernel's source. ktune-spec(5) describes every key.\n");
+    if (draft->has_host_code)
+        strbuf_puts(out, "# NVRTC refuses host code. Put the source's between #ifndef "
+                         "__CUDACC_RTC__ and #endif.\n");
+    write_values(draft, out);
+    const char *order = "these run in order; drop any that should not";
+    write_entry(out, 0, (struct entry){"kernels", "", draft->kernel_count > 1 ? order : NULL});
+    for (size_t k = 0; k < draft->kernel_count; k++) {
+        write_entry(out, 2, (struct entry){draft->kernels[k].name, "", NULL});
+        write_entry(out, 4, (struct entry){"source", source, NULL});
+        for (size_t at = 0; at < launches[k].count; at++)
+            write_entry(out, 4, launches[k].items[at]);
+    }
+    strbuf_puts(out, "# Outputs are compared with those of the first configuration. To say what is "
+                     "right:\n# validators:\n#   - {argument: OUTPUT, expression: 2 * INPUT[i]}\n");
+    return true;
+}
+
+static bool write_unit(const struct unit *unit, const char *path, const char *path_in_spec,
+                       struct strbuf *out, struct error *error)
+{
+    struct draft draft = {.unit = unit, .kernel_count = 1};
+    draft.kernels = unit->language == BACKEND_VULKAN ? shader_find(unit)
+                                                     : kernels_find(unit, &draft.kernel_count);
+    if (!draft.kernels)
+        return error_set(error, ERROR_INPUT, "%s defines no %s", path,
+                         KERNEL_NAMES[unit->language]);
+    const char *source = quote_path(unit->arena, path_in_spec);
+    if (!source)
+        return error_set(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8", path);
+    bool ok = write_spec(&draft, source, out) ||
+              error_set(error, ERROR_INPUT, "%s has more arguments than one spec can hold", path);
+    table_release(&draft.taken);
+    return ok;
+}
+
+bool starter_write(struct snapshot *snapshot, const char *path, const char *path_in_spec,
+                   struct strbuf *out, struct error *error)
+{
+    struct arena arena = {0};
+    struct unit unit = {.arena = &arena};
+    bool ok = find_language(path, &unit.language, error) &&
+              unit_read(&unit, snapshot, path, error) &&
+              write_unit(&unit, path, path_in_spec, out, error);
+    unit_release(&unit);
+    arena_release(&arena);
+    return ok;
+}

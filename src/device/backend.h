@@ -1,0 +1,183 @@
+/*
+ * The one interface to CUDA, OpenCL and Vulkan. Only workers may use it: any call can load a
+ * driver, crash or hang. One thread calls it.
+ *
+ * Errors: ERROR_REFUSED leaves the device working, ERROR_FAULT leaves it unusable by this process,
+ * and ERROR_MACHINE means that there is no device or compiler to use.
+ */
+#pragma once
+
+#include "base/data/type.h"
+#include "device/counting.h"
+#include "device/info.h"
+#include "device/program.h"
+
+/* Each back end casts these to and from types of its own. */
+struct compiler;
+struct device;
+struct buffer;
+struct module;
+
+enum {
+    QUEUE_COUNT = 8,
+    VIEW_ALIGNMENT = 4096, /* divides the offset of every view that a kernel is given */
+};
+
+struct view {
+    struct buffer *buffer;
+    size_t offset, size;
+    /*
+     * Guard bytes after the view. An API that drops writes past a view's end should let them land
+     * there instead, where that changes nothing that the kernel can ask about.
+     */
+    size_t slack;
+};
+
+enum parameter_kind { PARAMETER_UNKNOWN, PARAMETER_BUFFER, PARAMETER_LOCAL, PARAMETER_SCALAR };
+
+/* What the compiler tells of one of a kernel's parameters. */
+struct kernel_parameter {
+    enum parameter_kind kind;
+    const char *name, *type_name; /* as in the source, or NULL */
+    size_t size;                  /* of what is passed, or 0 if unknown */
+    bool number_known;            /* `number` is the scalar's type, or the buffer's elements' */
+    enum number number;
+};
+
+/* A back end's own kernel type starts with this. It lives as long as its module. */
+struct kernel {
+    const char *name;
+    int64_t registers, shared_memory, spills; /* the last two in bytes; -1 if unknown */
+    uint64_t max_block;                       /* threads, given what this kernel uses */
+    uint64_t required_block[3];               /* 0 where the launch is free to choose */
+    bool signature_known;
+    const struct kernel_parameter *parameters;
+    size_t parameter_count;
+};
+
+/* Vulkan's choices that make one pipeline of a module. */
+struct kernel_variant {
+    const struct specialization {
+        uint32_t id;
+        struct value value; /* converted to the type that the shader declares */
+    } * constants;
+    size_t constant_count;
+    unsigned subgroup_size; /* 0 for any */
+};
+
+/* Extents are in elements, innermost first, as CUDA takes them. */
+struct tensor_map {
+    enum number number;
+    unsigned rank;
+    uint64_t shape[5], box[5];
+    uint64_t strides[4]; /* in bytes, of every dimension but the innermost */
+    unsigned swizzle;    /* 0, 32, 64 or 128 bytes */
+};
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a launch has few of them */
+struct launch_argument {
+    enum { LAUNCH_BUFFER, LAUNCH_LOCAL, LAUNCH_SCALAR, LAUNCH_TENSOR_MAP } kind;
+    const char *name;
+    const struct type *type; /* NULL to take any */
+    struct view view;        /* a buffer, or what a tensor map describes */
+    enum memory memory;
+    const void *bytes; /* a scalar */
+    size_t size;       /* of a scalar, or of local memory; CUDA adds that to the dynamic bytes */
+    const struct tensor_map *tensor_map;
+};
+
+struct launch {
+    struct kernel *kernel;
+    unsigned dimensions;
+    uint64_t block[3], grid[3], cluster[3]; /* the grid counts blocks; 1 where unused */
+    uint64_t shared_memory;                 /* dynamic bytes, beyond the local arguments */
+    bool cooperative;
+    const struct launch_argument *arguments;
+    size_t argument_count;
+};
+
+/* Milliseconds of device time, from a start that all spans of one finish() share. */
+struct span {
+    double start, end;
+};
+
+/* Moves them all so that the earliest starts at 0. */
+void spans_rebase(struct span *spans, size_t count);
+
+struct backend {
+    /* The caller frees `*devices`. With none, it fails and says why, and what to install. */
+    bool (*list_devices)(struct device_info **devices, size_t *count, struct error *error);
+
+    /* For CUDA and Vulkan, compiling needs no driver: `target` is all that is known of a device. */
+    struct compiler *(*open_compiler)(const struct device_info *target, struct error *error);
+    void (*close_compiler)(struct compiler *compiler);
+    /* `binary` is for load() alone, in any process. With ERROR_REFUSED, `log` has the reason. */
+    bool (*compile)(struct compiler *compiler, const struct program *program, struct strbuf *binary,
+                    struct strbuf *log, struct error *error);
+
+    /* Buffers and modules are freed before their device, and only while it is idle. */
+    struct device *(*open_device)(const struct device_info *info, struct error *error);
+    void (*close_device)(struct device *device);
+
+    /* Running out of memory is ERROR_REFUSED. */
+    struct buffer *(*allocate)(struct device *device, size_t size, enum memory memory,
+                               struct error *error);
+    void (*free_buffer)(struct device *device, struct buffer *buffer);
+
+    struct module *(*load)(struct device *device, const void *binary, size_t size,
+                           struct error *error);
+    void (*unload)(struct device *device, struct module *module);
+    /* One of the program's entries, ready to launch. Asking again gives the same kernel. */
+    struct kernel *(*find_kernel)(struct device *device, struct module *module, const char *entry,
+                                  const struct kernel_variant *variant, struct error *error);
+    /* FEATURE_SYMBOLS: a variable as a view for copy(). False if the module has no such one. */
+    bool (*find_symbol)(struct device *device, struct module *module, const char *name,
+                        struct view *view);
+    /* The number of threads in a block at which this kernel fills the device best. */
+    uint64_t (*best_block)(struct device *device, struct kernel *kernel, uint64_t shared_memory);
+
+    /* Both wait for all that is queued, and return when done. Any offset and size will do. */
+    bool (*upload)(struct device *device, struct view to, const void *bytes, struct error *error);
+    bool (*download)(struct device *device, struct view from, void *bytes, struct error *error);
+
+    /*
+     * Commands. Those of one queue run in order, each seeing what the earlier ones wrote; queues
+     * may overlap. What a call points to may be freed when it returns.
+     */
+    bool (*fill)(struct device *device, unsigned queue, struct view to, uint32_t word,
+                 struct error *error); /* 4 divides the offset and the size */
+    bool (*copy)(struct device *device, unsigned queue, struct view from, struct view to,
+                 struct error *error); /* `from.size` bytes */
+    bool (*launch)(struct device *device, unsigned queue, const struct launch *launch,
+                   struct error *error); /* one that launch_check() has passed */
+    /* Later commands of `queue` wait for those that `other` has been given so far. */
+    bool (*wait_for)(struct device *device, unsigned queue, unsigned other, struct error *error);
+
+    /*
+     * A span times the commands, one or more, that a queue is given between its two calls. Where
+     * the API allows, they are held back until the host next waits, or until so many are queued
+     * that it must, so that the host's delay in queuing them is not measured. On NVIDIA's GPUs
+     * one run for each finish() is the most exact: later ones read about 0.5 microseconds longer.
+     */
+    bool (*begin_span)(struct device *device, unsigned queue, struct error *error);
+    bool (*end_span)(struct device *device, unsigned queue, struct error *error);
+
+    /*
+     * Waits for every queue, and gives the spans ended since the last finish(), which stay valid
+     * until the next call of any kind. A span left open by a refused command is dropped.
+     */
+    bool (*finish)(struct device *device, const struct span **spans, size_t *count,
+                   struct error *error);
+
+    const struct counting *counting; /* or NULL */
+};
+
+/* NULL, with the reason, for a back end that this build lacks. */
+const struct backend *backend_get(enum backend_kind kind, struct error *error);
+
+/*
+ * Refuses a launch that breaks a limit of the device or the kernel, naming the limit, or whose
+ * arguments do not fit the kernel's signature, naming the argument.
+ */
+bool launch_check(const struct device_info *device, const struct launch *launch,
+                  struct error *error);

@@ -1,0 +1,49 @@
+/*
+ * Working in an application's own context, on its queue and its memory. A borrowed device serves
+ * `struct backend` like any other, with the application's queue as queue 0. It waits for no other
+ * queue of the application's, and close_device() leaves all that was borrowed as it is.
+ */
+#pragma once
+
+#include "device/backend.h"
+
+/* An application's memory. Two pieces can overlap only if they are parts of the same whole. */
+struct lent_memory {
+    void *handle; /* NULL for none */
+    const void *whole;
+    uint64_t offset;
+};
+
+struct borrowing {
+    const struct backend *backend;
+
+    /* Sets `info->uuid` as list_devices() would. */
+    bool (*identify)(void *queue, struct device_info *info, struct error *error);
+    struct device *(*open)(const struct device_info *info, void *queue, struct error *error);
+
+    /* All else, close_device() too, is called between these two. That call stands for leave(). */
+    bool (*enter)(struct device *device, struct error *error);
+    void (*leave)(struct device *device);
+
+    /* Whether the queue is being captured into a graph, so that nothing may wait for it. */
+    bool (*is_captured)(struct device *device);
+
+    /* While idle: puts a queue of ktune's own, on which spans work, in its place; or takes it out.
+     */
+    void (*step_aside)(struct device *device, bool aside);
+
+    /* Takes another queue of the same context and device. It does not wait for the former one. */
+    bool (*change_queue)(struct device *device, void *queue, struct error *error);
+
+    /* Refuses a handle that is not `size` bytes that kernels can be given, or fills in the rest. */
+    bool (*locate_memory)(struct device *device, struct lent_memory *memory, size_t size,
+                          struct error *error);
+
+    /* A buffer of `size` bytes that owns nothing, and is whatever it points at. End it by free().
+     */
+    struct buffer *(*create_alias)(size_t size);
+    void (*point_alias)(struct buffer *alias, void *memory);
+};
+
+/* Each exists only where its back end is built. */
+extern const struct borrowing cuda_borrowing, opencl_borrowing;

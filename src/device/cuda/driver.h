@@ -1,0 +1,58 @@
+/* The driver's functions. It must serve CUDA 11.8 or later. */
+#pragma once
+
+#include <cuda.h>
+
+#include "device/backend.h"
+#include "device/library.h"
+
+#define CUDA_HAS_TENSOR_MAPS (CUDA_VERSION >= 12000)
+
+/* Each of these has had one ABI from 11.8 on, so that any header suits any driver. */
+/* clang-format off */
+#define CUDA_FUNCTIONS(X)                                                                          \
+    X(cuCtxSetCurrent) X(cuCtxSynchronize) X(cuDeviceGet) X(cuDeviceGetAttribute)                  \
+    X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease)                            \
+    X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuDriverGetVersion) X(cuEventCreate)         \
+    X(cuEventDestroy) X(cuEventRecord) X(cuFuncGetAttribute) X(cuFuncSetAttribute)                 \
+    X(cuGetErrorString) X(cuInit) X(cuLaunchKernelEx) X(cuMemAlloc) X(cuMemAllocManaged)           \
+    X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostAlloc) X(cuMemHostGetDevicePointer)   \
+    X(cuMemcpy) X(cuMemcpyAsync) X(cuMemsetD32Async) X(cuModuleGetFunction) X(cuModuleGetGlobal)   \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)           \
+    X(cuOccupancyMaxPotentialBlockSize) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamWaitEvent)  \
+    X(cuCtxGetDevice) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuPointerGetAttribute)              \
+    X(cuStreamGetCtx) X(cuStreamIsCapturing) X(cuStreamSynchronize)
+/* clang-format on */
+
+struct cuda_driver {
+    CUDA_FUNCTIONS(LIBRARY_MEMBER)
+    /* Headers differ on which version these names mean, so the table chooses. */
+    LIBRARY_MEMBER(cuDeviceGetUuid)
+    LIBRARY_MEMBER(cuEventElapsedTime)
+#if CUDA_HAS_TENSOR_MAPS
+    LIBRARY_MEMBER(cuTensorMapEncodeTiled) /* NULL in a driver older than 12.0 */
+#endif
+};
+
+/* Loads and starts it. */
+bool cuda_driver_load(struct cuda_driver *driver, struct error *error);
+
+/*
+ * For a process of ktune's own, as it changes the environment. Loading a kernel at its first launch
+ * waits for the device, which a shut gate holds.
+ */
+bool cuda_driver_load_eagerly(struct cuda_driver *driver, struct error *error);
+
+/*
+ * True for CUDA_SUCCESS. `action` completes "cannot ...". An error that poisons the context is
+ * ERROR_FAULT whatever `kind` is, and names what the kernel did, not the call that noticed.
+ */
+bool cuda_check(const struct cuda_driver *driver, CUresult result, enum error_kind kind,
+                const char *action, struct error *error);
+
+void cuda_read_uuid(const struct cuda_driver *driver, CUdevice device, struct device_info *info);
+bool cuda_list_devices(struct device_info **devices, size_t *count, struct error *error);
+
+/* By UUID, since an index depends on CUDA_VISIBLE_DEVICES. */
+bool cuda_find_device(const struct cuda_driver *driver, const struct device_info *info,
+                      CUdevice *device, struct error *error);

@@ -1,0 +1,18 @@
+/* What ktune adds to a CUDA program: a probe for signatures, and the C headers that NVRTC lacks. */
+#pragma once
+
+#include "device/backend.h"
+
+/* To be read before the program's macros, which could change its meaning. */
+void cuda_prelude_write(struct strbuf *source);
+
+/* A name expression whose mangled form spells out the parameters of `entry`, even an extern "C". */
+const char *cuda_prelude_probe(struct arena *arena, const char *entry);
+void cuda_prelude_read_signature(struct arena *arena, const char *mangled, struct kernel *kernel);
+
+struct cuda_headers {
+    const char **names, **texts;
+    int count;
+};
+
+struct cuda_headers cuda_prelude_headers(struct arena *arena);

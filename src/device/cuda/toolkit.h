@@ -1,0 +1,40 @@
+/* The run-time compiler's library, NVRTC, and the headers that were installed with it. */
+#pragma once
+
+#include <nvrtc.h>
+
+#include "base/arena.h"
+#include "device/library.h"
+
+/* clang-format off */
+#define NVRTC_FUNCTIONS(X)                                                                         \
+    X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcCreateProgram) X(nvrtcDestroyProgram)  \
+    X(nvrtcGetCUBIN) X(nvrtcGetCUBINSize) X(nvrtcGetErrorString) X(nvrtcGetLoweredName)            \
+    X(nvrtcGetNumSupportedArchs) X(nvrtcGetPTX) X(nvrtcGetPTXSize) X(nvrtcGetProgramLog)           \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetSupportedArchs) X(nvrtcVersion)
+/* clang-format on */
+
+struct cuda_toolkit {
+    NVRTC_FUNCTIONS(LIBRARY_MEMBER)
+    int major, minor;
+};
+
+/* The newest whose code a driver for CUDA `driver_major` can load; with 0, the newest of all. */
+bool cuda_toolkit_load(struct cuda_toolkit *toolkit, int driver_major, struct error *error);
+
+static inline bool cuda_toolkit_is_at_least(const struct cuda_toolkit *toolkit, int major,
+                                            int minor)
+{
+    return toolkit->major > major || (toolkit->major == major && toolkit->minor >= minor);
+}
+
+/* The one that its library is in. */
+const char *cuda_toolkit_folder(const struct cuda_toolkit *toolkit, struct arena *arena);
+
+/* The -I options for its headers. */
+const char **cuda_toolkit_includes(const struct cuda_toolkit *toolkit, struct arena *arena,
+                                   size_t *count);
+
+/* sm_XX if it knows `arch`, and else the newest compute_XX that the driver can translate to it. */
+const char *cuda_toolkit_target(const struct cuda_toolkit *toolkit, struct arena *arena,
+                                const char *arch);

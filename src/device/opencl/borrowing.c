@@ -1,0 +1,130 @@
+#include "device/borrowing.h"
+
+#include <stdlib.h>
+
+#include "device/opencl/device.h"
+
+/* Sets the context's handle and device to the queue's. */
+static bool ask_queue(struct opencl_context *context, cl_command_queue queue, struct error *error)
+{
+    const struct opencl_api *api = &context->api;
+    cl_command_queue_properties properties = 0;
+    cl_int status = queue ? api->clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES,
+                                                       sizeof properties, &properties, NULL)
+                          : CL_INVALID_COMMAND_QUEUE;
+    if (status != CL_SUCCESS)
+        return error_set(error, ERROR_INPUT, "that is not an OpenCL queue");
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return error_set(error, ERROR_INPUT, "the OpenCL queue must run its commands in order");
+    api->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context->handle, &context->handle,
+                               NULL);
+    api->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof context->device, &context->device,
+                               NULL);
+    return true;
+}
+
+static bool find_context(struct opencl_context *context, cl_command_queue queue,
+                         struct error *error)
+{
+    return opencl_api_load(&context->api, error) && ask_queue(context, queue, error) &&
+           opencl_context_describe(context, error);
+}
+
+static bool identify(void *queue, struct device_info *info, struct error *error)
+{
+    struct opencl_context context = {0};
+    if (!find_context(&context, queue, error))
+        return false;
+    *info = context.info;
+    return true;
+}
+
+static struct device *open_borrowed(const struct device_info *info, void *queue,
+                                    struct error *error)
+{
+    struct opencl_device *device = xcalloc(1, sizeof *device);
+    if (!find_context(&device->context, queue, error)) {
+        free(device);
+        return NULL;
+    }
+    device->context.info = *info;
+    device->context.api.clRetainContext(device->context.handle);
+    device->context.api.clRetainCommandQueue(queue);
+    device->queues.context = &device->context;
+    device->queues.borrowed = device->queues.queues[0].handle = queue;
+    return (struct device *)device;
+}
+
+/* The application may have queued anything since. */
+static bool enter(struct device *device, struct error *error)
+{
+    (void)error;
+    opencl_device(device)->queues.queues[0].busy = true;
+    return true;
+}
+
+static void leave(struct device *device)
+{
+    (void)device;
+}
+
+static bool is_captured(struct device *device)
+{
+    (void)device;
+    return false;
+}
+
+static void step_aside(struct device *device, bool aside)
+{
+    struct opencl_queues *queues = &opencl_device(device)->queues;
+    if (!aside)
+        queues->substitute = queues->queues[0].handle;
+    queues->queues[0].handle = aside ? queues->substitute : queues->borrowed;
+}
+
+static bool change_queue(struct device *device, void *queue, struct error *error)
+{
+    struct opencl_device *own = opencl_device(device);
+    struct opencl_context other = own->context;
+    if (!ask_queue(&other, queue, error))
+        return false;
+    if (other.handle != own->context.handle || other.device != own->context.device)
+        return error_set(error, ERROR_INPUT, "that is not a queue of the same context and device");
+    other.api.clRetainCommandQueue(queue);
+    other.api.clReleaseCommandQueue(own->queues.borrowed);
+    own->queues.borrowed = own->queues.queues[0].handle = queue;
+    return true;
+}
+
+static bool locate_memory(struct device *device, struct lent_memory *memory, size_t size,
+                          struct error *error)
+{
+    const struct opencl_context *context = &opencl_device(device)->context;
+    const struct opencl_api *api = &context->api;
+    cl_context owner = NULL;
+    cl_mem handle = memory->handle, parent = NULL;
+    size_t real_size = 0, offset = 0;
+    api->clGetMemObjectInfo(handle, CL_MEM_CONTEXT, sizeof owner, &owner, NULL);
+    api->clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof real_size, &real_size, NULL);
+    api->clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+    api->clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
+    *memory = (struct lent_memory){handle, parent ? parent : handle, offset};
+    if (owner != context->handle)
+        return error_set(error, ERROR_INPUT, "it is not a buffer of the queue's context");
+    return real_size >= size ||
+           error_set(error, ERROR_INPUT, "it has %zu bytes, not %zu", real_size, size);
+}
+
+const struct borrowing opencl_borrowing = {
+    .backend = &opencl_backend,
+    .identify = identify,
+    .open = open_borrowed,
+    .enter = enter,
+    .leave = leave,
+    .is_captured = is_captured,
+    .step_aside = step_aside,
+    .change_queue = change_queue,
+    .locate_memory = locate_memory,
+    .create_alias = opencl_create_alias,
+    .point_alias = opencl_point_alias,
+};

@@ -1,0 +1,71 @@
+/*
+ * Recording, ordering and timing of commands. Every queue of the interface shares one VkQueue, on
+ * which commands overlap unless a barrier parts them. Two batches take turns, one being recorded
+ * while the other runs, so that memory stays flat however many commands there are.
+ */
+#pragma once
+
+#include "device/backend.h"
+#include "device/vulkan/physical.h"
+
+enum {
+    VULKAN_BATCH_COMMANDS = 1024,
+    VULKAN_BATCH_DESCRIPTORS = 8192,
+};
+
+struct vulkan_batch {
+    VkCommandPool pool;
+    VkCommandBuffer buffer;
+    VkDescriptorPool descriptors;
+    VkQueryPool timestamps;
+    VkFence fence;
+    enum { BATCH_IDLE, BATCH_RECORDING, BATCH_RUNNING } state;
+    size_t command_count, descriptor_count;
+    size_t first_mark; /* where its timestamps go in `ticks` */
+    uint32_t mark_count;
+};
+
+struct vulkan_commands {
+    const struct vulkan_instance *instance;
+    const struct vulkan_physical *physical;
+    VkDevice device;
+    VkQueue queue;
+    struct vulkan_batch batches[2];
+    unsigned current;
+
+    /* Masks of queues. */
+    unsigned blocked;     /* whose next command must follow a barrier */
+    unsigned timing;      /* that have a span open */
+    bool untimed_pending; /* a command outside any span has come since the last barrier */
+
+    /* Since the last finish(). A mark is an index of `ticks`. */
+    uint64_t *ticks;
+    size_t mark_count;
+    size_t open_marks[QUEUE_COUNT];
+    struct vulkan_marks {
+        size_t start, end;
+    } * ended;
+    size_t ended_count;
+    struct span *spans;
+};
+
+/* `commands` starts zeroed. Close it even after a failure, and only while the device is idle. */
+bool vulkan_commands_open(struct vulkan_commands *commands, const struct vulkan_instance *instance,
+                          const struct vulkan_physical *physical, VkDevice device,
+                          struct error *error);
+void vulkan_commands_close(struct vulkan_commands *commands);
+
+/* The batch into which to record one command of `queue`, with room for its descriptors. */
+struct vulkan_batch *vulkan_commands_next(struct vulkan_commands *commands, unsigned queue,
+                                          size_t descriptor_count, struct error *error);
+void vulkan_commands_wait_for(struct vulkan_commands *commands, unsigned queue, unsigned other);
+
+/* Runs all that is recorded, and shows its writes to the host. Spans are kept. */
+bool vulkan_commands_drain(struct vulkan_commands *commands, struct error *error);
+
+bool vulkan_commands_begin_span(struct vulkan_commands *commands, unsigned queue,
+                                struct error *error);
+bool vulkan_commands_end_span(struct vulkan_commands *commands, unsigned queue,
+                              struct error *error);
+bool vulkan_commands_finish(struct vulkan_commands *commands, const struct span **spans,
+                            size_t *count, struct error *error);

@@ -1,0 +1,240 @@
+#include "device/vulkan/compiler.h"
+
+#include <glslang/Include/glslang_c_interface.h>
+#include <glslang/Public/resource_limits_c.h>
+#include <glslang/build_info.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct vulkan_compiler {
+    glslang_resource_t resources;
+};
+
+static const struct target {
+    const char *name;
+    glslang_target_client_version_t client;
+    glslang_target_language_version_t language;
+} TARGETS[] = {
+    /* The default comes first: every device that is listed has it. */
+    {"vulkan1.2", GLSLANG_TARGET_VULKAN_1_2, GLSLANG_TARGET_SPV_1_5},
+    {"vulkan1.0", GLSLANG_TARGET_VULKAN_1_0, GLSLANG_TARGET_SPV_1_0},
+    {"vulkan1.1", GLSLANG_TARGET_VULKAN_1_1, GLSLANG_TARGET_SPV_1_3},
+    {"vulkan1.3", GLSLANG_TARGET_VULKAN_1_3, GLSLANG_TARGET_SPV_1_6},
+};
+
+static const char EXTENSIONS[] = "#extension GL_GOOGLE_cpp_style_line_directive : enable\n"
+                                 "#extension GL_GOOGLE_include_directive : enable\n"
+                                 "#extension GL_EXT_control_flow_attributes : enable\n";
+
+struct options {
+    struct strbuf macros;
+    const struct target *target;
+    bool optimize, debug;
+};
+
+const char *vulkan_compiler_version(void)
+{
+#define TEXT_OF(token) #token
+#define VERSION_TEXT(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
+    return "glslang " VERSION_TEXT(GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR,
+                                   GLSLANG_VERSION_PATCH);
+}
+
+struct compiler *vulkan_open_compiler(const struct device_info *target, struct error *error)
+{
+    (void)target;
+    if (!glslang_initialize_process()) {
+        error_format(error, ERROR_MACHINE, "cannot start glslang");
+        return NULL;
+    }
+    struct vulkan_compiler *compiler = xmalloc(sizeof *compiler);
+    compiler->resources = *glslang_default_resource();
+    /* A block that is too large is refused at its launch, with the device's own limit. */
+    compiler->resources.max_compute_work_group_size_x = INT_MAX;
+    compiler->resources.max_compute_work_group_size_y = INT_MAX;
+    compiler->resources.max_compute_work_group_size_z = INT_MAX;
+    return (struct compiler *)compiler;
+}
+
+void vulkan_close_compiler(struct compiler *compiler)
+{
+    glslang_finalize_process();
+    free(compiler);
+}
+
+static bool add_macro(struct options *options, const char *flag, const char *macro,
+                      struct error *error)
+{
+    int length = (int)strcspn(macro, "=");
+    if (length == 0 || strchr(macro, '\n'))
+        return error_set(error, ERROR_REFUSED, "option %s needs a macro, on one line", flag);
+    if (flag[1] == 'U')
+        strbuf_printf(&options->macros, "#undef %s\n", macro);
+    else
+        strbuf_printf(&options->macros, "#define %.*s %s\n", length, macro,
+                      macro[length] ? macro + length + 1 : "1");
+    return true;
+}
+
+static bool set_target(struct options *options, const char *name, struct error *error)
+{
+    for (size_t k = 0; k < COUNT_OF(TARGETS); k++) {
+        if (strcmp(name, TARGETS[k].name) == 0) {
+            options->target = &TARGETS[k];
+            return true;
+        }
+    }
+    return error_set(error, ERROR_REFUSED,
+                     "option --target-env takes vulkan1.0 to vulkan1.3, not '%s'", name);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* What follows the flag in option `*index` or, if nothing does, the next option. */
+static const char *option_value(const struct program *program, size_t *index, const char *flag)
+{
+    const char *rest = program->options[*index] + strlen(flag);
+    if (!*rest && *index + 1 < program->option_count)
+        return program->options[++*index];
+    return rest + (*rest == '=');
+}
+
+static bool read_option(const struct program *program, size_t *index, struct options *options,
+                        struct error *error)
+{
+    const char *option = program->options[*index];
+    if (starts_with(option, "--target-env"))
+        return set_target(options, option_value(program, index, "--target-env"), error);
+    if (starts_with(option, "-D"))
+        return add_macro(options, "-D", option_value(program, index, "-D"), error);
+    if (starts_with(option, "-U"))
+        return add_macro(options, "-U", option_value(program, index, "-U"), error);
+    /* glslang has one set of passes, which it runs for GLSL only when asked to save size. */
+    if (strcmp(option, "-O") == 0 || strcmp(option, "-Os") == 0)
+        options->optimize = true;
+    else if (strcmp(option, "-O0") == 0)
+        options->optimize = false;
+    else if (strcmp(option, "-g") == 0)
+        options->debug = true;
+    else
+        return error_set(error, ERROR_REFUSED,
+                         "unknown option '%s'; GLSL takes -D, -U, -O, -Os, -O0, -g and "
+                         "--target-env",
+                         option);
+    return true;
+}
+
+static bool read_options(const struct program *program, struct options *options,
+                         struct error *error)
+{
+    for (size_t index = 0; index < program->option_count; index++)
+        if (!read_option(program, &index, options, error))
+            return false;
+    return true;
+}
+
+/*
+ * The preamble goes into the text, after #version. Given to glslang as its own, the #extension
+ * lines would come out of the preprocessor ahead of #version, which the parser then refuses.
+ */
+static bool compose(const struct program *program, const struct options *options,
+                    struct strbuf *source, struct error *error)
+{
+    struct strbuf flat = {0};
+    bool done = program_flatten(program, &flat, error);
+    const char *text = strbuf_text(&flat);
+    int version_length = (int)strcspn(text, "\n");
+    if (done && !memmem(text, (size_t)version_length, "version", strlen("version")))
+        done = error_set(error, ERROR_REFUSED,
+                         "the shader must start with a #version line, such as #version 450");
+    if (done)
+        strbuf_printf(source, "%.*s\n%s%s\n%s#line 2%s", version_length, text, EXTENSIONS,
+                      program->defines ? program->defines : "", strbuf_text(&options->macros),
+                      text + version_length);
+    strbuf_release(&flat);
+    return done;
+}
+
+static bool generate(glslang_program_t *linked, const struct options *options,
+                     struct strbuf *module, struct strbuf *log)
+{
+    glslang_spv_options_t settings = {.generate_debug_info = options->debug,
+                                      .disable_optimizer = !options->optimize,
+                                      .optimize_size = options->optimize,
+                                      .validate = true};
+    glslang_program_SPIRV_generate_with_options(linked, GLSLANG_STAGE_COMPUTE, &settings);
+    strbuf_add(module, glslang_program_SPIRV_get_ptr(linked),
+               glslang_program_SPIRV_get_size(linked) * sizeof(uint32_t));
+    const char *messages = glslang_program_SPIRV_get_messages(linked);
+    if (!messages)
+        return true;
+    strbuf_puts(log, messages);
+    return !strstr(messages, "error: ") && !strstr(messages, "Missing functionality");
+}
+
+static bool translate(const struct vulkan_compiler *compiler, const char *source,
+                      const struct options *options, struct strbuf *module, struct strbuf *log)
+{
+    glslang_input_t input = {.language = GLSLANG_SOURCE_GLSL,
+                             .stage = GLSLANG_STAGE_COMPUTE,
+                             .client = GLSLANG_CLIENT_VULKAN,
+                             .client_version = options->target->client,
+                             .target_language = GLSLANG_TARGET_SPV,
+                             .target_language_version = options->target->language,
+                             .code = source,
+                             .default_version = 100,
+                             .default_profile = GLSLANG_NO_PROFILE,
+                             .messages = GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT,
+                             .resource = &compiler->resources};
+    glslang_shader_t *shader = glslang_shader_create(&input);
+    glslang_program_t *linked = glslang_program_create();
+    bool done = glslang_shader_preprocess(shader, &input) && glslang_shader_parse(shader, &input);
+    strbuf_puts(log, glslang_shader_get_info_log(shader));
+    if (done) {
+        glslang_program_add_shader(linked, shader);
+        done = glslang_program_link(linked, (int)input.messages);
+        strbuf_puts(log, glslang_program_get_info_log(linked));
+    }
+    done = done && generate(linked, options, module, log);
+    glslang_program_delete(linked);
+    glslang_shader_delete(shader);
+    return done;
+}
+
+static bool build(const struct vulkan_compiler *compiler, const char *source,
+                  const struct options *options, struct strbuf *binary, struct strbuf *log)
+{
+    struct options plain = *options;
+    plain.optimize = false;
+    uint32_t word_count = 0;
+    size_t start = binary->length, log_start = log->length;
+    strbuf_add(binary, &word_count, sizeof word_count);
+    if (!translate(compiler, source, &plain, binary, log))
+        return false;
+    word_count = (uint32_t)((binary->length - start) / sizeof word_count - 1);
+    memcpy(binary->data + start, &word_count, sizeof word_count);
+    if (!options->optimize)
+        return true;
+    strbuf_set_length(log, log_start);
+    return translate(compiler, source, options, binary, log);
+}
+
+bool vulkan_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
+                    struct strbuf *log, struct error *error)
+{
+    struct options options = {.target = TARGETS};
+    struct strbuf source = {0};
+    bool done = read_options(program, &options, error) &&
+                compose(program, &options, &source, error) &&
+                (build((struct vulkan_compiler *)compiler, source.data, &options, binary, log) ||
+                 error_set(error, ERROR_REFUSED, "the shader does not compile"));
+    if (!done && log->length == 0)
+        strbuf_printf(log, "%s\n", error->message);
+    strbuf_release(&source);
+    strbuf_release(&options.macros);
+    return done;
+}

@@ -1,0 +1,56 @@
+/*
+ * The Vulkan loader and one instance of it.
+ *
+ * With KTUNE_VULKAN_VALIDATE=FILE in the environment, the instance runs under the Khronos
+ * validation layer, with synchronization validation. FILE is created, the layer's warnings and
+ * errors are appended to it, and the first of them fails every later wait for the device.
+ */
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include "device/library.h"
+
+/* clang-format off */
+#define VULKAN_FUNCTIONS(X)                                                                        \
+    X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkAllocateMemory)                    \
+    X(vkBeginCommandBuffer) X(vkBindBufferMemory) X(vkCmdBindDescriptorSets) X(vkCmdBindPipeline)  \
+    X(vkCmdCopyBuffer) X(vkCmdDispatch) X(vkCmdFillBuffer) X(vkCmdPipelineBarrier)                 \
+    X(vkCmdPushConstants) X(vkCmdWriteTimestamp) X(vkCreateBuffer) X(vkCreateCommandPool)          \
+    X(vkCreateComputePipelines) X(vkCreateDescriptorPool) X(vkCreateDescriptorSetLayout)           \
+    X(vkCreateDevice) X(vkCreateFence) X(vkCreateInstance) X(vkCreatePipelineLayout)               \
+    X(vkCreateQueryPool) X(vkCreateShaderModule) X(vkDestroyBuffer) X(vkDestroyCommandPool)        \
+    X(vkDestroyDescriptorPool) X(vkDestroyDescriptorSetLayout) X(vkDestroyDevice)                  \
+    X(vkDestroyFence) X(vkDestroyInstance) X(vkDestroyPipeline) X(vkDestroyPipelineLayout)         \
+    X(vkDestroyQueryPool) X(vkDestroyShaderModule) X(vkDeviceWaitIdle) X(vkEndCommandBuffer)       \
+    X(vkEnumerateDeviceExtensionProperties) X(vkEnumeratePhysicalDevices) X(vkFreeMemory)          \
+    X(vkGetBufferMemoryRequirements) X(vkGetDeviceQueue) X(vkGetInstanceProcAddr)                  \
+    X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties)                         \
+    X(vkGetPhysicalDeviceProperties) X(vkGetPhysicalDeviceProperties2)                             \
+    X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkGetQueryPoolResults) X(vkMapMemory)            \
+    X(vkQueueSubmit) X(vkResetCommandPool) X(vkResetDescriptorPool) X(vkResetFences)               \
+    X(vkResetQueryPool) X(vkUpdateDescriptorSets) X(vkWaitForFences)
+/* clang-format on */
+
+struct vulkan_api {
+    VULKAN_FUNCTIONS(LIBRARY_MEMBER)
+};
+
+/* It must not move while it is open. */
+struct vulkan_instance {
+    struct vulkan_api api;
+    VkInstance handle;
+    VkDebugUtilsMessengerEXT messenger;
+    int log;              /* the validation layer's file, or -1 */
+    char complaint[2048]; /* its first message */
+};
+
+/* An extension's function, which the loader does not export. */
+#define VULKAN_EXTENSION_FUNCTION(instance, name)                                                  \
+    ((PFN_##name)(instance)->api.vkGetInstanceProcAddr((instance)->handle, #name))
+
+bool vulkan_instance_open(struct vulkan_instance *instance, struct error *error);
+void vulkan_instance_close(struct vulkan_instance *instance);
+
+/* True for a success. `action` completes "cannot ...". */
+bool vulkan_check(VkResult result, const char *action, struct error *error);

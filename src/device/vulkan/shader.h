@@ -1,0 +1,53 @@
+/* What a compute shader takes and uses, read from its SPIR-V. Every failure is ERROR_REFUSED. */
+#pragma once
+
+#include "device/vulkan/spirv.h"
+
+struct shader_binding {
+    uint32_t index;
+    bool is_uniform, is_measured;
+};
+
+/* One number of the push-constant block. */
+struct shader_field {
+    const char *name; /* of the block's member that holds it */
+    enum number number;
+    uint32_t offset;
+};
+
+struct shader {
+    struct spirv spirv;
+    struct shader_binding *bindings; /* no index twice; some may be missing */
+    size_t binding_count, uniform_count;
+    size_t buffer_count;    /* one more than the highest index */
+    uint32_t push_type;     /* 0 without push constants */
+    uint32_t block[3];      /* the local size, where `block_ids` is 0 */
+    uint32_t block_ids[3];  /* the constants that give the local size */
+    bool has_local_size_id; /* which needs maintenance4 */
+};
+
+/* The words must outlive the shader. Release it even after a failure. */
+bool shader_read(struct shader *shader, const uint32_t *words, size_t count, struct error *error);
+void shader_release(struct shader *shader);
+
+/* Converts `value` to the type of specialization constant `id`, and adds it. */
+bool shader_specialize(const struct shader *shader, struct spirv_settings *settings, uint32_t id,
+                       struct value value, struct error *error);
+
+/* True, with its id, if a specialization constant that is still unset gives this extent. */
+bool shader_block_is_free(const struct shader *shader, const struct spirv_settings *settings,
+                          int axis, uint32_t *id);
+int64_t shader_block(const struct shader *shader, const struct spirv_settings *settings, int axis);
+
+/* Also refuses settings that leave any array without an element. */
+bool shader_shared_memory(const struct shader *shader, const struct spirv_settings *settings,
+                          uint64_t *bytes, struct error *error);
+
+struct shader_scalars {
+    struct shader_field *fields; /* in the order declared; the caller frees them, even on failure */
+    size_t count;
+    uint32_t size; /* in bytes, a multiple of 4 */
+};
+
+bool shader_scalars(const struct shader *shader, const struct spirv_settings *settings,
+                    uint32_t size_limit, struct shader_scalars *scalars, struct error *error);

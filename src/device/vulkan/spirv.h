@@ -1,0 +1,69 @@
+/* An index of a SPIR-V module that glslang made, and the values of its constants. */
+#pragma once
+
+#include <spirv/unified1/spirv.h>
+
+#include "base/data/number.h"
+#include "base/error.h"
+
+/* What the module says of one id. */
+struct spirv_id {
+    const uint32_t *definition; /* of a type, a constant or a variable; else NULL */
+    const char *name;           /* or NULL */
+    uint32_t set, binding, constant_id, array_stride;
+    bool has_constant_id, is_block, is_buffer_block;
+    bool is_measured; /* the shader asks for the length of this block's last array */
+};
+
+/* It points into the words that it was made from. */
+struct spirv {
+    const uint32_t *first, *end; /* instructions */
+    uint32_t version;
+    struct spirv_id *ids;
+    uint32_t id_count;
+};
+
+bool spirv_index(struct spirv *spirv, const uint32_t *words, size_t count, struct error *error);
+void spirv_release(struct spirv *spirv);
+
+static inline SpvOp spirv_op(const uint32_t *instruction)
+{
+    return (SpvOp)(instruction[0] & SpvOpCodeMask);
+}
+
+static inline uint32_t spirv_length(const uint32_t *instruction)
+{
+    return instruction[0] >> SpvWordCountShift;
+}
+
+/* What goes between the brackets of a `for` over the instructions. */
+#define SPIRV_EACH(spirv, instruction)                                                             \
+    const uint32_t *(instruction) = (spirv)->first;                                                \
+    (instruction) < (spirv)->end;                                                                  \
+    (instruction) += spirv_length(instruction)
+
+/* OpNop and zeros for an id that is no type, constant or variable. */
+const uint32_t *spirv_definition(const struct spirv *spirv, uint32_t id) NEVER_NULL;
+
+/* The decoration's instruction, whose value is word 4, or NULL. */
+const uint32_t *spirv_member_decoration(const struct spirv *spirv, uint32_t type, uint32_t member,
+                                        SpvDecoration decoration);
+const char *spirv_member_name(const struct spirv *spirv, uint32_t type, uint32_t member);
+
+/* False unless the type is an integer, a real or a boolean, which counts as a uint32. */
+bool spirv_number(const struct spirv *spirv, uint32_t type, enum number *number);
+
+/* Specialization constants that differ from their defaults. */
+struct spirv_settings {
+    struct spirv_setting {
+        uint64_t bits; /* as the shader's type holds it, from the first byte */
+        uint32_t id, size;
+    } * items;
+    size_t count;
+};
+
+const struct spirv_setting *spirv_find_setting(const struct spirv_settings *settings, uint32_t id);
+
+/* An integer or boolean constant, extended by its sign. False if it cannot be worked out. */
+bool spirv_evaluate(const struct spirv *spirv, const struct spirv_settings *settings, uint32_t id,
+                    int64_t *value);

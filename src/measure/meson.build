@@ -1,0 +1,3 @@
+subdir('plan')
+subdir('steps')
+subdir('worker')

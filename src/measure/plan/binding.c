@@ -1,0 +1,191 @@
+#include "measure/plan/binding.h"
+
+#include <string.h>
+
+/* Far past any device, and small enough that sums of sizes cannot overflow. */
+static const uint64_t SIZE_LIMIT = UINT64_C(1) << 48;
+
+static bool resolve_type_name(struct arena *arena, const struct binding *binding,
+                              const struct formula *formula, struct type *type, struct error *error)
+{
+    static const enum layout LAYOUTS[BACKEND_COUNT] = {
+        [BACKEND_CUDA] = LAYOUT_CUDA,
+        [BACKEND_OPENCL] = LAYOUT_PADDED,
+        [BACKEND_VULKAN] = LAYOUT_GLSL,
+    };
+    enum layout layout = LAYOUTS[binding->plan->device.backend];
+    struct value name;
+    if (!formula_eval(formula, binding->slots, arena, &name, error))
+        return false;
+    if (name.kind != VALUE_TEXT)
+        return place_error(formula->place, error, "a type must be a name such as float, not %s",
+                           value_kind_name(name));
+    if (type_from_name(arena, name.text, layout, type, error))
+        return true;
+    place_locate(formula->place, error);
+    return false;
+}
+
+static bool resolve_type(struct arena *arena, const struct binding *binding,
+                         const struct spec_type *written, struct type *type, struct error *error)
+{
+    if (!written->field_count)
+        return resolve_type_name(arena, binding, &written->name, type, error);
+    const char **names = arena_alloc(arena, written->field_count, sizeof *names);
+    struct type *fields = arena_alloc(arena, written->field_count, sizeof *fields);
+    for (size_t k = 0; k < written->field_count; k++) {
+        names[k] = written->fields[k].name;
+        if (!resolve_type_name(arena, binding, &written->fields[k].formula, &fields[k], error))
+            return false;
+    }
+    *type = type_struct(arena, names, fields, written->field_count);
+    return true;
+}
+
+static bool resolve_size(struct arena *arena, const struct binding *binding,
+                         const struct spec_argument *written, struct bound_argument *bound,
+                         struct error *error)
+{
+    struct place place = written->size.place;
+    struct value size;
+    if (!formula_eval(&written->size, binding->slots, arena, &size, error))
+        return false;
+    const struct value *extents = size.kind == VALUE_LIST ? size.list->items : &size;
+    bound->rank = size.kind == VALUE_LIST ? size.list->count : 1;
+    if (bound->rank < 1 || bound->rank > RANK_LIMIT)
+        return place_error(place, error, "a size has 1 to %d extents", RANK_LIMIT);
+    bound->size = bound->type.size;
+    for (size_t k = 0; k < bound->rank; k++) {
+        int64_t extent;
+        if (!value_as_int(extents[k], &extent) || extent < (written->kind == ARGUMENT_BUFFER)) {
+            struct strbuf text = {0};
+            value_print(&text, extents[k]);
+            place_error(place, error, "the size of '%s' must be a positive whole number, not %s",
+                        written->name, strbuf_text(&text));
+            strbuf_release(&text);
+            return false;
+        }
+        bound->extents[k] = (size_t)extent;
+        if (__builtin_mul_overflow(bound->size, bound->extents[k], &bound->size) ||
+            bound->size > SIZE_LIMIT)
+            return place_error(place, error, "'%s' is larger than 2^48 bytes", written->name);
+    }
+    bound->elements = bound->size / bound->type.size;
+    return true;
+}
+
+bool binding_scalar(struct arena *arena, const struct binding *binding, size_t argument,
+                    const struct formula *formula, const struct value *slots, const void **bytes,
+                    struct value *value, struct error *error)
+{
+    const struct type *type = &binding->arguments[argument].type;
+    void *stored = arena_alloc(arena, 1, type->size);
+    *bytes = stored;
+    if (!formula_eval(formula, slots, arena, value, error))
+        return false;
+    if (!type_store(type, *value, stored, error)) {
+        error_prefix(error, "argument '%s': ", binding->plan->spec->arguments[argument].name);
+        place_locate(formula->place, error);
+        return false;
+    }
+    size_t count = type_items_per_element(type);
+    struct value *items = arena_alloc(arena, count, sizeof *items);
+    for (size_t k = 0; k < count; k++)
+        items[k] = type_load_item(type, stored, k, arena);
+    *value = count > 1 ? value_list(arena, items, count) : items[0];
+    return true;
+}
+
+bool *binding_uses(struct arena *arena, const struct spec *spec, const struct formula *formula)
+{
+    bool *used = arena_alloc(arena, spec->scope.count, sizeof *used);
+    if (formula->expr)
+        expr_mark_names_transitively(formula->expr, used);
+    return used;
+}
+
+bool binding_share_a_slot(const struct spec *spec, const bool *some, const bool *others)
+{
+    for (size_t slot = 0; slot < spec->scope.count; slot++)
+        if (some[slot] && others[slot])
+            return true;
+    return false;
+}
+
+static struct hash starting_contents(const struct binding *binding, size_t argument)
+{
+    const struct bound_argument *bound = &binding->arguments[argument];
+    if (!hash_is_zero(bound->contents))
+        return bound->contents;
+    struct hash contents = binding->plan->spec->digest;
+    hash_add_number(&contents, argument);
+    hash_add_number(&contents, bound->elements);
+    type_hash(&contents, &bound->type);
+    binding_hash_inputs(&contents, binding, &binding->plan->spec->arguments[argument].fill.formula,
+                        binding->slots);
+    return binding->arguments[argument].contents = contents;
+}
+
+void binding_hash_inputs(struct hash *hash, const struct binding *binding,
+                         const struct formula *formula, const struct value *slots)
+{
+    const struct spec *spec = binding->plan->spec;
+    struct arena arena = {0};
+    const bool *used = binding_uses(&arena, spec, formula);
+    for (size_t slot = 0; slot < spec->scope.count; slot++)
+        if (used[slot] && slots[slot].kind != VALUE_UNSET && slots[slot].kind != VALUE_ARRAY)
+            value_hash(hash, slots[slot]);
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        if (spec->arguments[k].kind == ARGUMENT_BUFFER && used[spec->arguments[k].slot])
+            hash_add_hash(hash, starting_contents(binding, k));
+    arena_release(&arena);
+}
+
+void binding_mark_shape(const struct spec *spec, size_t argument, bool with_contents, bool *used)
+{
+    const struct spec_argument *written = &spec->arguments[argument];
+    const struct expr *exprs[] = {written->type.name.expr, written->size.expr,
+                                  with_contents ? written->fill.formula.expr : NULL};
+    for (size_t k = 0; k < COUNT_OF(exprs); k++)
+        if (exprs[k])
+            expr_mark_names_transitively(exprs[k], used);
+    for (size_t k = 0; k < written->type.field_count; k++)
+        expr_mark_names_transitively(written->type.fields[k].formula.expr, used);
+}
+
+bool binding_create(struct arena *arena, const struct plan *plan, const struct value *parameters,
+                    struct binding *binding, struct error *error)
+{
+    const struct spec *spec = plan->spec;
+    *binding = (struct binding){
+        .plan = plan,
+        .slots = problem_bind(arena, plan->problem, parameters),
+        .arguments = arena_alloc(arena, spec->argument_count, sizeof *binding->arguments),
+    };
+    for (size_t k = 0; k < spec->argument_count; k++) {
+        const struct spec_argument *written = &spec->arguments[k];
+        struct bound_argument *bound = &binding->arguments[k];
+        if (written->kind == ARGUMENT_TENSOR_MAP)
+            continue;
+        if (!resolve_type(arena, binding, &written->type, &bound->type, error))
+            return false;
+        if (written->kind != ARGUMENT_SCALAR) {
+            if (!resolve_size(arena, binding, written, bound, error))
+                return false;
+        } else if (written->slot != SPEC_NONE) {
+            const void *bytes;
+            struct value value;
+            if (!binding_scalar(arena, binding, k, &written->value, binding->slots, &bytes, &value,
+                                error))
+                return false;
+            /* An integer that is also passed as a float stays an integer in macros. */
+            struct value *slot = &binding->slots[written->slot];
+            if (slot->kind != VALUE_INT || !value_equal(*slot, value))
+                *slot = value;
+        }
+    }
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        if (spec->arguments[k].kind == ARGUMENT_BUFFER)
+            starting_contents(binding, k);
+    return true;
+}

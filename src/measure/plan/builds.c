@@ -1,0 +1,326 @@
+#include "measure/plan/builds.h"
+
+#include <string.h>
+
+#include "spec/whole.h"
+
+extern const char embedded_inspect_kernel[];
+
+const char INSPECTOR_ENTRY[] = "ktune_inspect";
+
+/* As C reads it: a boolean is 1 or 0. */
+static void print_for_compiler(struct strbuf *out, struct value value)
+{
+    if (value.kind != VALUE_LIST) {
+        value_print(out, value.kind == VALUE_BOOL ? value_int(value.integer) : value);
+        return;
+    }
+    for (size_t k = 0; k < value.list->count; k++) {
+        strbuf_puts(out, k ? ", " : "");
+        print_for_compiler(out, value.list->items[k]);
+    }
+}
+
+static bool add_define(struct strbuf *defines, const char *name, struct value value,
+                       struct place place, struct error *error)
+{
+    strbuf_printf(defines, "#define %s ", name);
+    size_t start = defines->length;
+    print_for_compiler(defines, value);
+    const char *text = defines->data + start;
+    if (strpbrk(text, "\r\n") || strstr(text, "/*") || defines->data[defines->length - 1] == '\\')
+        return place_error(place, error,
+                           "the value of %s would run past its #define: it holds a line break, a "
+                           "comment or a final backslash",
+                           name);
+    strbuf_putc(defines, '\n');
+    return true;
+}
+
+/* The value of a name of the spec, if `length` bytes of `text` are one that has a value here. */
+static bool value_of_name(struct arena *arena, const struct binding *binding, const char *text,
+                          size_t length, struct value *value)
+{
+    const struct spec *spec = binding->plan->spec;
+    size_t slot = spec_find(spec, arena_strndup(arena, text, length));
+    if (slot == SPEC_NONE)
+        return false;
+    *value = binding->slots[slot];
+    for (size_t k = 0; value->kind == VALUE_UNSET && k < spec->derived_count; k++) {
+        const struct formula *formula = &spec->derived[k].formula;
+        struct value derived;
+        struct error has_none;
+        if (spec->derived[k].slot == slot &&
+            expr_eval(formula->expr, binding->slots, arena, &derived, &has_none))
+            *value = whole_as_integers(arena, spec, formula, binding->slots, derived);
+    }
+    return value->kind != VALUE_UNSET;
+}
+
+/* Replaces $NAME and ${NAME} and, among a template's arguments, a bare NAME. */
+static const char *substitute(struct arena *arena, const struct binding *binding, const char *text,
+                              bool is_entry)
+{
+    struct strbuf out = {0};
+    for (bool in_template = false; *text;) {
+        size_t opening = text[0] != '$' ? 0 : text[1] == '{' ? 2 : 1;
+        size_t length = identifier_length(text + opening);
+        size_t whole = opening + length + (opening == 2 && text[opening + length] == '}');
+        struct value value;
+        in_template |= is_entry && *text == '<';
+        if (length && (opening || in_template) &&
+            value_of_name(arena, binding, text + opening, length, &value))
+            print_for_compiler(&out, value);
+        else
+            strbuf_add(&out, text, whole = whole ? whole : 1);
+        text += whole;
+    }
+    return arena_take_text(arena, &out);
+}
+
+void builds_mark_substituted(const struct spec *spec, const char *text, bool is_entry, bool *used)
+{
+    struct arena arena = {0};
+    for (const char *at = text + strcspn(text, is_entry ? "<$" : "$"); *at;) {
+        size_t length = identifier_length(at);
+        size_t slot = spec_find(spec, arena_strndup(&arena, at, length));
+        if (slot != SPEC_NONE && spec->scope.names[slot].definition)
+            expr_mark_names_transitively(spec->scope.names[slot].definition, used);
+        if (slot != SPEC_NONE)
+            used[slot] = true;
+        at += !length ? 1 : is_entry ? length : strcspn(at, "$");
+    }
+    arena_release(&arena);
+}
+
+/* A parameter's value may hold several options, or none. */
+static void add_options(struct arena *arena, const struct binding *binding,
+                        const struct spec_texts *written, struct program *program)
+{
+    const char **options = NULL;
+    for (size_t k = 0; k < written->count; k++) {
+        const char *separators = strchr(written->items[k], '$') ? " \t" : "";
+        const char *at = substitute(arena, binding, written->items[k], false);
+        for (size_t length; *(at += strspn(at, separators)); at += length) {
+            length = strcspn(at, separators);
+            ARENA_PUSH(arena, options, program->option_count, arena_strndup(arena, at, length));
+        }
+    }
+    program->options = options;
+}
+
+/* A name can also reach the source inside a text value or an option, whole or to be pasted. */
+static bool may_reach(const struct source *source, const struct strbuf *other_text,
+                      const char *name)
+{
+    return !source || source_may_mention(source, name) || strstr(strbuf_text(other_text), name) ||
+           strstr(strbuf_text(other_text), "##") || (source->pastes && other_text->length);
+}
+
+static bool add_defines(struct arena *arena, const struct binding *binding, size_t index,
+                        struct program *program, struct error *error)
+{
+    const struct spec *spec = binding->plan->spec;
+    const struct spec_kernel *kernel = &spec->kernels[index];
+    const struct sources *sources = binding->plan->sources;
+    const struct source *source = sources ? &sources->kernels[index].source : NULL;
+    struct strbuf defines = {0}, other_text = {0};
+    struct value *values = arena_alloc(arena, kernel->define_count, sizeof *values);
+    bool ok = true;
+    for (size_t k = 0; ok && k < kernel->define_count; k++) {
+        const struct spec_named *define = &kernel->defines[k];
+        ok = formula_eval(&define->formula, binding->slots, arena, &values[k], error);
+        if (ok)
+            values[k] = whole_as_integers(arena, spec, &define->formula, binding->slots, values[k]);
+        if (ok && values[k].kind >= VALUE_TEXT)
+            value_print(&other_text, values[k]);
+    }
+    for (size_t k = 0; k < program->option_count; k++)
+        if (strchr(program->options[k], 'D') || strstr(program->options[k], "define"))
+            strbuf_puts(&other_text, program->options[k]);
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        if (binding->slots[spec->parameters[k].slot].kind == VALUE_TEXT)
+            strbuf_puts(&other_text, binding->slots[spec->parameters[k].slot].text);
+
+    for (size_t k = 0; ok && k < spec->parameter_count; k++) {
+        const struct spec_parameter *parameter = &spec->parameters[k];
+        bool defined = parameter->define && may_reach(source, &other_text, parameter->name);
+        for (size_t other = 0; other < kernel->define_count; other++)
+            defined &= strcmp(kernel->defines[other].name, parameter->name) != 0;
+        ok = !defined || add_define(&defines, parameter->name, binding->slots[parameter->slot],
+                                    parameter->place, error);
+    }
+    for (size_t k = 0; ok && k < kernel->define_count; k++) {
+        const struct spec_named *define = &kernel->defines[k];
+        ok = !may_reach(source, &other_text, define->name) ||
+             add_define(&defines, define->name, values[k], define->formula.place, error);
+    }
+    program->defines = arena_take_text(arena, &defines);
+    strbuf_release(&other_text);
+    return ok;
+}
+
+static bool describe_program(struct arena *arena, const struct binding *binding, size_t index,
+                             struct program *program, struct error *error)
+{
+    const struct spec *spec = binding->plan->spec;
+    const struct plan *plan = binding->plan;
+    struct kernel_source kernel = {.options = spec->kernels[index].options[plan->device.backend]};
+    if (plan->sources)
+        kernel = plan->sources->kernels[index];
+    *program = (struct program){
+        .files = kernel.source.files, .file_count = kernel.source.file_count, .arch = ""};
+    const char **symbols = NULL;
+    for (size_t k = 0; k < spec->argument_count; k++)
+        if (spec->arguments[k].symbol)
+            ARENA_PUSH(arena, symbols, program->symbol_count, spec->arguments[k].symbol);
+    program->symbols = symbols;
+    const struct formula *arch = &spec->kernels[index].arch;
+    if (arch->expr) {
+        struct value name;
+        if (!formula_eval(arch, binding->slots, arena, &name, error))
+            return false;
+        if (name.kind != VALUE_TEXT)
+            return place_error(arch->place, error, "arch must be a name such as sm_90a");
+        program->arch = name.text;
+    }
+    add_options(arena, binding, &kernel.options, program);
+    if (!add_defines(arena, binding, index, program, error))
+        return false;
+    /* A driver's own cache may go by the text alone, and so would miss an edited header. */
+    char surroundings[HASH_HEX_SIZE];
+    hash_to_hex(kernel.surroundings, surroundings);
+    if (!hash_is_zero(kernel.surroundings))
+        program->defines = arena_printf(arena, "%s#define KTUNE_SURROUNDINGS_%s\n",
+                                        program->defines, surroundings);
+    return true;
+}
+
+/* Of all but the entries, which come last. */
+static struct hash start_key(const struct plan *plan, const struct program *program,
+                             struct hash source)
+{
+    const struct device_info *device = &plan->device;
+    const char *const texts[] = {
+        backend_name(device->backend),
+        device->name,
+        device->arch,
+        device->driver,
+        device->compiler,
+        program->defines,
+        program->arch,
+    };
+    struct hash key = source;
+    for (size_t k = 0; k < COUNT_OF(texts); k++)
+        hash_add_text(&key, texts[k]);
+    hash_add_number(&key, program->option_count);
+    for (size_t k = 0; k < program->option_count; k++)
+        hash_add_text(&key, program->options[k]);
+    for (size_t k = 0; k < program->symbol_count; k++)
+        hash_add_text(&key, program->symbols[k]);
+    return key;
+}
+
+static void add_entry(struct arena *arena, struct program *program, const char *entry)
+{
+    const char **entries = (const char **)program->entries;
+    for (size_t k = 0; k < program->entry_count; k++)
+        if (strcmp(entries[k], entry) == 0)
+            return;
+    ARENA_PUSH(arena, entries, program->entry_count, entry);
+    program->entries = entries;
+}
+
+static void mark_assigned(const struct spec_step *step, void *context)
+{
+    bool *assigned = context;
+    for (size_t k = 0; k < step->assignment_count; k++)
+        if (step->assignments[k].slot != SPEC_NONE)
+            assigned[step->assignments[k].slot] = true;
+}
+
+/* A branch that the parameters alone rule out may hold a kernel that would not even compile. */
+static void find_launches(struct arena *arena, const struct binding *binding, const bool *assigned,
+                          const struct spec_steps *steps, struct reachable_launches *found)
+{
+    const struct spec *spec = binding->plan->spec;
+    for (size_t k = 0; k < steps->count; k++) {
+        const struct spec_step *step = &steps->items[k];
+        struct error when_it_runs;
+        bool taken = true;
+        bool decided =
+            step->kind == STEP_IF &&
+            !binding_share_a_slot(spec, binding_uses(arena, spec, &step->condition), assigned) &&
+            formula_truth(&step->condition, binding->slots, arena, &taken, &when_it_runs);
+        if (step->kind == STEP_LAUNCH)
+            ARENA_PUSH(arena, found->items, found->count, &step->launch);
+        if (!decided || taken)
+            find_launches(arena, binding, assigned, &step->body, found);
+        if (!decided || !taken)
+            find_launches(arena, binding, assigned, &step->otherwise, found);
+    }
+}
+
+struct reachable_launches builds_find_launches(struct arena *arena, const struct binding *binding,
+                                               const struct spec_steps *steps)
+{
+    bool *assigned = arena_alloc(arena, binding->plan->spec->scope.count, sizeof *assigned);
+    spec_steps_visit(steps, mark_assigned, assigned);
+    struct reachable_launches found = {.assigned = assigned};
+    find_launches(arena, binding, assigned, steps, &found);
+    return found;
+}
+
+const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *builds,
+                                            const struct binding *binding,
+                                            const struct spec_steps *steps, struct error *error)
+{
+    const struct plan *plan = binding->plan;
+    const struct spec *spec = plan->spec;
+    bool *reachable = arena_alloc(arena, spec->kernel_count, sizeof *reachable);
+    struct reachable_launches launches = builds_find_launches(arena, binding, steps);
+    for (size_t k = 0; k < launches.count; k++)
+        reachable[launches.items[k]->kernel] = true;
+
+    struct built_kernel *kernels = arena_alloc(arena, spec->kernel_count, sizeof *kernels);
+    size_t first = builds->count;
+    for (size_t k = 0; k < spec->kernel_count; k++) {
+        kernels[k].build = SPEC_NONE;
+        if (!reachable[k])
+            continue;
+        struct build build;
+        if (!describe_program(arena, binding, k, &build.program, error))
+            return NULL;
+        build.key =
+            start_key(plan, &build.program,
+                      plan->sources ? plan->sources->kernels[k].source.digest : (struct hash){0});
+        size_t at = first;
+        while (at < builds->count && !hash_equal(builds->items[at].key, build.key))
+            at++;
+        if (at == builds->count)
+            ARENA_PUSH(arena, builds->items, builds->count, build);
+        kernels[k] =
+            (struct built_kernel){at, substitute(arena, binding, spec->kernels[k].entry, true)};
+        add_entry(arena, &builds->items[at].program, kernels[k].entry);
+    }
+    for (size_t at = first; at < builds->count; at++)
+        for (size_t k = 0; k < builds->items[at].program.entry_count; k++)
+            hash_add_text(&builds->items[at].key, builds->items[at].program.entries[k]);
+    return kernels;
+}
+
+size_t builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
+                            bool with_double)
+{
+    struct program_file *file = arena_alloc(arena, 1, sizeof *file);
+    const char *version = plan->device.backend == BACKEND_VULKAN ? "#version 450\n" : "";
+    *file = (struct program_file){"ktune_inspect.h",
+                                  arena_printf(arena, "%s%s", version, embedded_inspect_kernel)};
+    struct build build = {.program = {.files = file, .file_count = 1, .arch = ""}};
+    build.program.defines = arena_printf(arena, "#define ON_%s\n#define WITH_DOUBLE %d\n",
+                                         backend_name(plan->device.backend), with_double);
+    add_entry(arena, &build.program, INSPECTOR_ENTRY);
+    build.key = start_key(plan, &build.program, hash_of_text(file->text));
+    ARENA_PUSH(arena, builds->items, builds->count, build);
+    return builds->count - 1;
+}

@@ -1,0 +1,46 @@
+/* The programs that a configuration needs compiled. */
+#pragma once
+
+#include "measure/plan/binding.h"
+
+struct build {
+    struct program program;
+    struct hash key; /* of the program and the compiler: equal keys give equal binaries */
+};
+
+struct builds {
+    struct build *items;
+    size_t count;
+};
+
+struct built_kernel {
+    size_t build; /* SPEC_NONE if these steps never launch it */
+    const char *entry;
+};
+
+/* The launch steps that a configuration does not rule out, in written order. */
+struct reachable_launches {
+    const struct spec_launch **items;
+    size_t count;
+    const bool *assigned; /* for each slot, whether a step changes it */
+};
+
+struct reachable_launches builds_find_launches(struct arena *arena, const struct binding *binding,
+                                               const struct spec_steps *steps);
+
+/*
+ * Adds the programs for the kernels that `steps` can launch, and gives an array with an item for
+ * each kernel of the spec. Kernels with the same text and options share a program.
+ */
+const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *builds,
+                                            const struct binding *binding,
+                                            const struct spec_steps *steps, struct error *error);
+
+/* Adds ktune's own kernel, which checks buffers, and gives its index. */
+size_t builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
+                            bool with_double);
+
+/* Marks the slots that a kernel's `entry`, or one of its options, may take a value from. */
+void builds_mark_substituted(const struct spec *spec, const char *text, bool is_entry, bool *used);
+
+extern const char INSPECTOR_ENTRY[];

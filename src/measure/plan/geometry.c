@@ -1,0 +1,179 @@
+#include "measure/plan/geometry.h"
+
+#include <math.h>
+
+enum { DIMENSIONS = 3 };
+
+static const double EXTENT_LIMIT = 0x1p48;
+
+struct extents_rule {
+    const char *key;
+    unsigned most;
+    bool rounds_up; /* takes reals, and 0 */
+};
+
+/* Leaves the extents past `*count` as they are. */
+static bool evaluate_extents(struct arena *scratch, const struct formula *formula,
+                             const struct value *slots, struct extents_rule rule, uint64_t *extents,
+                             unsigned *count, struct error *error)
+{
+    struct value value;
+    if (!formula_eval(formula, slots, scratch, &value, error))
+        return false;
+    const struct value *items = value.kind == VALUE_LIST ? value.list->items : &value;
+    size_t length = value.kind == VALUE_LIST ? value.list->count : 1;
+    if (length < 1 || length > rule.most)
+        return place_error(formula->place, error, "%s takes 1 to %u extents, not %zu", rule.key,
+                           rule.most, length);
+    for (*count = 0; *count < length; ++*count) {
+        double real;
+        if (!value_as_real(items[*count], &real))
+            return place_error(formula->place, error, "%s takes numbers, not %s", rule.key,
+                               value_kind_name(items[*count]));
+        if (!(real >= !rule.rounds_up && real <= EXTENT_LIMIT) ||
+            (!rule.rounds_up && real != floor(real)))
+            return place_error(formula->place, error, "%s needs a positive%s number, not %g",
+                               rule.key, rule.rounds_up ? "" : " whole", real);
+        extents[*count] = (uint64_t)ceil(real);
+    }
+    return true;
+}
+
+static uint64_t ceil_div(uint64_t a, uint64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/*
+ * A subgroup along x, so that its accesses coalesce, and the rest spread evenly. A dimension stops
+ * growing once it covers its work, and one that the kernel fixes never grows.
+ */
+static void choose_block(const struct device_info *device, struct block_advice advice,
+                         const uint64_t *work, struct launch *launch)
+{
+    uint64_t *block = launch->block, row = device->subgroup_size > 32 ? device->subgroup_size : 32;
+    bool grows[DIMENSIONS];
+    for (unsigned k = 0; k < DIMENSIONS; k++) {
+        uint64_t required = advice.required ? advice.required[k] : 0;
+        grows[k] = !required && k < launch->dimensions;
+        block[k] = required ? required : 1;
+    }
+    if (grows[0] && !grows[1] && !grows[2]) {
+        block[0] = smaller(advice.threads / (block[1] * block[2]), device->max_block_extents[0]);
+        if (work)
+            block[0] = smaller(block[0], ceil_div(work[0], row) * row);
+        block[0] += !block[0];
+        return;
+    }
+    while (2 * block[0] * block[1] * block[2] <= advice.threads) {
+        int grown = -1;
+        for (int k = 0; k < DIMENSIONS; k++) {
+            bool has_room = grows[k] && 2 * block[k] <= device->max_block_extents[k] &&
+                            (!work || block[k] < work[k]);
+            if (has_room &&
+                (grown < 0 || (block[k] < block[grown] && (grown != 0 || block[0] >= row))))
+                grown = k;
+        }
+        if (grown < 0)
+            break;
+        block[grown] *= 2;
+    }
+}
+
+bool geometry_resolve(struct arena *scratch, const struct plan *plan,
+                      const struct spec_launch *written, const struct value *slots,
+                      struct block_advice advice, struct launch *launch, struct error *error)
+{
+    const struct spec_kernel *kernel = &plan->spec->kernels[written->kernel];
+    bool in_threads = written->threads.expr;
+    for (int k = 0; k < DIMENSIONS; k++)
+        launch->block[k] = launch->grid[k] = launch->cluster[k] = 1;
+    unsigned block_count = 0, cluster_count;
+    if (!evaluate_extents(scratch, in_threads ? &written->threads : &written->grid, slots,
+                          (struct extents_rule){in_threads ? "threads" : "grid", DIMENSIONS, true},
+                          launch->grid, &launch->dimensions, error))
+        return false;
+    if (written->block.expr) {
+        if (!evaluate_extents(scratch, &written->block, slots,
+                              (struct extents_rule){"block", DIMENSIONS, false}, launch->block,
+                              &block_count, error))
+            return false;
+    } else {
+        choose_block(&plan->device, advice, in_threads ? launch->grid : NULL, launch);
+        block_count = launch->block[2] > 1 ? 3 : launch->block[1] > 1 ? 2 : 1;
+    }
+    if (block_count > launch->dimensions)
+        launch->dimensions = block_count;
+    if (kernel->cluster.expr &&
+        !evaluate_extents(scratch, &kernel->cluster, slots,
+                          (struct extents_rule){"cluster", DIMENSIONS, false}, launch->cluster,
+                          &cluster_count, error))
+        return false;
+    for (int k = 0; k < DIMENSIONS; k++) {
+        uint64_t blocks = ceil_div(launch->grid[k], in_threads ? launch->block[k] : 1);
+        launch->grid[k] = ceil_div(blocks, launch->cluster[k]) * launch->cluster[k];
+    }
+    launch->cooperative = false;
+    return !kernel->cooperative.expr ||
+           formula_truth(&kernel->cooperative, slots, scratch, &launch->cooperative, error);
+}
+
+static bool resolve_strides(struct arena *scratch, const struct spec_tensor_map *written,
+                            const struct value *slots, struct tensor_map *map, struct error *error)
+{
+    unsigned count = map->rank - 1;
+    for (unsigned k = 0; k < count; k++)
+        if (__builtin_mul_overflow(k ? map->strides[k - 1] : 1, map->shape[k], &map->strides[k]))
+            map->strides[k] = (uint64_t)EXTENT_LIMIT;
+    if (written->strides.expr &&
+        !evaluate_extents(scratch, &written->strides, slots,
+                          (struct extents_rule){"strides", COUNT_OF(map->strides), false},
+                          map->strides, &count, error))
+        return false;
+    if (count != map->rank - 1)
+        return place_error(written->strides.place, error,
+                           "strides leave out the innermost dimension, so there must be %u",
+                           map->rank - 1);
+    return true;
+}
+
+bool geometry_tensor_map(struct arena *scratch, const struct binding *binding, size_t argument,
+                         const struct value *slots, struct tensor_map *map, struct error *error)
+{
+    const struct spec_argument *declared = &binding->plan->spec->arguments[argument];
+    const struct spec_tensor_map *written = &declared->tensor_map;
+    const struct bound_argument *buffer = &binding->arguments[written->of];
+    *map = (struct tensor_map){.number = buffer->type.lanes[0].number};
+    unsigned box_count;
+    int64_t swizzle = 0;
+    if (!evaluate_extents(scratch, &written->shape, slots,
+                          (struct extents_rule){"shape", COUNT_OF(map->shape), false}, map->shape,
+                          &map->rank, error) ||
+        !evaluate_extents(scratch, &written->box, slots,
+                          (struct extents_rule){"box", COUNT_OF(map->box), false}, map->box,
+                          &box_count, error) ||
+        !resolve_strides(scratch, written, slots, map, error) ||
+        (written->swizzle.expr && !formula_int(&written->swizzle, slots, scratch, &swizzle, error)))
+        return false;
+    if (box_count != map->rank)
+        return place_error(written->box.place, error, "box needs %u extents, as shape has",
+                           map->rank);
+    if (swizzle != 0 && swizzle != 32 && swizzle != 64 && swizzle != 128)
+        return place_error(written->swizzle.place, error, "swizzle must be 0, 32, 64 or 128");
+    map->swizzle = (unsigned)swizzle;
+    unsigned number_size = number_info(map->number)->size;
+    double reach = (double)map->shape[0];
+    for (unsigned k = 1; k < map->rank; k++) {
+        reach += (double)(map->shape[k] - 1) * (double)map->strides[k - 1];
+        map->strides[k - 1] *= number_size;
+    }
+    if (reach * number_size > (double)buffer->size)
+        return place_error(declared->place, error, "'%s' reaches past the end of '%s'",
+                           declared->name, binding->plan->spec->arguments[written->of].name);
+    return true;
+}

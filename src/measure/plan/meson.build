@@ -1,0 +1,15 @@
+core_sources += files(
+  'binding.c',
+  'builds.c',
+  'features.c',
+  'geometry.c',
+  'launches.c',
+  'plan.c',
+  'recipe.c',
+  'revision.c',
+  'score.c',
+  'source.c',
+  'sources.c',
+  'surroundings.c',
+)
+core_sources += embed.process('../../../share/ktune_kernel.h', 'inspect.kernel')

@@ -1,0 +1,40 @@
+/*
+ * One problem of a spec, ready for one kind of device: its sources read, its features checked and
+ * its revision known. The coordinator and the device worker each make the same plan from the same
+ * snapshot.
+ */
+#pragma once
+
+#include "measure/plan/sources.h"
+#include "spec/problem.h"
+
+struct plan {
+    struct arena arena;
+    const struct spec *spec;
+    const struct problem *problem;
+    struct device_info device;
+    const struct sources *sources; /* NULL if it only describes launches, and compiles nothing */
+    const struct value *anchor;    /* the parameters that references are compiled with */
+    struct hash revision;          /* of all that the spec names, and so the same on any machine */
+};
+
+/* The problem and the sources outlive the plan. `anchor` is a configuration. */
+struct plan *plan_create(const struct problem *problem, const struct device_info *device,
+                         const struct sources *sources, const json_t *anchor, struct error *error);
+void plan_free(struct plan *plan);
+
+/*
+ * The key that results are stored under. Beside `revision`, it stands for what the compilers find
+ * by themselves, and for `reference`: the hash of what the references on the host gave, or zero.
+ */
+struct hash plan_revision_key(const struct plan *plan, struct hash reference);
+
+/* Times taken in different ways never compete, so each way has a key of its own. */
+struct hash plan_key_for_timing(struct hash key, const char *way);
+
+/* A configuration's values, in the spec's order. One that it lacks is unset. */
+struct value *plan_parameters(struct arena *arena, const struct spec *spec, const json_t *config);
+
+/* Refuses, by name and place, the first thing in the spec that this device cannot do. */
+bool plan_check_features(const struct spec *spec, const struct device_info *device,
+                         struct error *error);

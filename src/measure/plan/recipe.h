@@ -1,0 +1,43 @@
+/* All that it takes to compile, run and validate one configuration. It lives in an arena. */
+#pragma once
+
+#include "measure/plan/builds.h"
+
+/* Steps, with the arguments and the kernels of one configuration. */
+struct routine {
+    struct binding binding;
+    const struct spec_steps *steps;
+    const struct built_kernel *kernels;
+};
+
+/* A validator of the spec or, without that key, a comparison of a buffer with the baseline's. */
+struct check {
+    struct spec_validator validator;
+    size_t items;             /* how many are compared */
+    double rtol, atol;        /* NAN for the default */
+    struct routine reference; /* for references that run on the device */
+    const struct source *c_source;
+    struct hash run;      /* the same for checks that one run of a reference serves */
+    struct hash expected; /* the same for checks whose expected output is */
+};
+
+/* Tolerances that are meant for a struct's reals, or for another value of a type, leave them exact.
+ */
+static inline bool check_loosens_integers(const struct check *check)
+{
+    return check->atol >= 1;
+}
+
+struct recipe {
+    struct routine tuned;
+    struct check *checks;
+    size_t check_count;
+    /* The tuned kernels' programs, then the references', then the inspector. */
+    struct builds builds;
+    size_t tuned_build_count, inspector;
+    bool inspects_double;
+    bool has_common_buffers; /* every configuration needs the same memory */
+};
+
+bool recipe_create(struct arena *arena, const struct plan *plan, const json_t *config,
+                   struct recipe *recipe, struct error *error);

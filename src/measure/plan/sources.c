@@ -1,0 +1,219 @@
+#include "measure/plan/sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "measure/plan/surroundings.h"
+
+/* The folder that an option adds to the include path, if it does; it may take the next word. */
+static const char *include_folder(const struct spec_texts *options, size_t *at)
+{
+    static const char *const FORMS[] = {"-I", "--include-path=", "--include-path", "-isystem"};
+    for (size_t k = 0; k < COUNT_OF(FORMS); k++) {
+        const char *word = options->items[*at];
+        size_t length = strlen(FORMS[k]);
+        if (strncmp(word, FORMS[k], length) == 0)
+            return word[length] || *at + 1 == options->count ? word + length
+                                                             : options->items[++*at];
+    }
+    return NULL;
+}
+
+static bool read_kernel(struct sources *sources, enum backend_kind backend,
+                        struct snapshot *snapshot, size_t index, struct error *error)
+{
+    struct arena *arena = &sources->arena;
+    const struct spec_kernel *written = &sources->spec->kernels[index];
+    const struct spec_texts *options = &written->options[backend];
+    struct kernel_source *kernel = &sources->kernels[index];
+    struct source_request request = {
+        .written = &written->sources[backend],
+        .spec_folder = sources->spec->folder,
+        .is_glsl = backend == BACKEND_VULKAN,
+    };
+    for (size_t k = 0; k < written->include.count; k++)
+        ARENA_PUSH(arena, request.include.items, request.include.count, written->include.items[k]);
+    for (size_t k = 0; k < options->count; k++) {
+        const char *folder = include_folder(options, &k);
+        if (strncmp(options->items[k], "-include", 8) == 0 ||
+            strncmp(options->items[k], "--pre-include", 13) == 0)
+            return place_error(
+                written->place, error,
+                "ktune could not tell when the file of %s changes; list it first in `source`",
+                options->items[k]);
+        if (!folder) {
+            ARENA_PUSH(arena, kernel->options.items, kernel->options.count, options->items[k]);
+            hash_add_text(&sources->texts, options->items[k]);
+            continue;
+        }
+        if (strchr(folder, '$'))
+            return place_error(written->place, error,
+                               "an include folder cannot depend on a parameter: %s", folder);
+        char *path = path_join(sources->spec->folder, folder);
+        ARENA_PUSH(arena, request.include.items, request.include.count, arena_strdup(arena, path));
+        free(path);
+    }
+    bool ok = source_read(arena, snapshot, &request, &kernel->source, error);
+    hash_add_hash(&sources->texts, kernel->source.texts);
+    return ok;
+}
+
+static bool read_reference(struct sources *sources, struct snapshot *snapshot, size_t index,
+                           struct error *error)
+{
+    struct spec_path file = sources->spec->validators[index].file;
+    struct spec_source written = {.files = &file, .file_count = 1};
+    struct source_request request = {.written = &written, .spec_folder = sources->spec->folder};
+    bool ok = source_read(&sources->arena, snapshot, &request, &sources->references[index], error);
+    hash_add_hash(&sources->texts, sources->references[index].texts);
+    return ok;
+}
+
+struct sources *sources_read(const struct spec *spec, enum backend_kind backend,
+                             struct snapshot *snapshot, struct error *error)
+{
+    struct sources *sources = xmalloc(sizeof *sources);
+    *sources = (struct sources){.spec = spec, .found_headers = json_object()};
+    sources->kernels = arena_alloc(&sources->arena, spec->kernel_count, sizeof *sources->kernels);
+    sources->references =
+        arena_alloc(&sources->arena, spec->validator_count, sizeof *sources->references);
+    bool ok = true;
+    for (size_t k = 0; ok && k < spec->kernel_count; k++)
+        ok = read_kernel(sources, backend, snapshot, k, error);
+    for (size_t k = 0; ok && k < spec->validator_count; k++)
+        ok = spec->validators[k].reference != REFERENCE_C ||
+             read_reference(sources, snapshot, k, error);
+    if (ok)
+        return sources;
+    sources_free(sources);
+    return NULL;
+}
+
+struct sources *sources_for_device(const struct spec *spec, const struct device_info *device,
+                                   struct snapshot *snapshot, struct error *error)
+{
+    struct sources *sources = sources_read(spec, device->backend, snapshot, error);
+    for (size_t k = 0; sources && k < spec->kernel_count; k++)
+        sources->kernels[k].surroundings =
+            surroundings_hash(spec, &sources->kernels[k], device, sources->found_headers);
+    return sources;
+}
+
+void sources_free(struct sources *sources)
+{
+    if (!sources)
+        return;
+    for (size_t k = 0; k < sources->spec->kernel_count; k++)
+        source_release(&sources->kernels[k].source);
+    for (size_t k = 0; k < sources->spec->validator_count; k++)
+        source_release(&sources->references[k]);
+    json_decref(sources->found_headers);
+    arena_release(&sources->arena);
+    free(sources);
+}
+
+json_t *sources_hash_file(const char *path)
+{
+    struct mapping file;
+    struct error not_a_file;
+    char hex[HASH_HEX_SIZE];
+    if (!mapping_open(path, &file, &not_a_file))
+        return NULL;
+    hash_to_hex(hash_of(file.bytes, file.size), hex);
+    mapping_close(&file);
+    return json_string(hex);
+}
+
+struct hashing {
+    const struct spec *spec;
+    json_t *hashes;
+};
+
+/*
+ * Left out are an application's own data, which lies in its memory; a C reference, which the
+ * snapshot has; and an installed interpreter, which differs from machine to machine.
+ */
+static bool is_left_out(const struct spec *spec, const char *written)
+{
+    bool left_out = strncmp(written, "/proc/", strlen("/proc/")) == 0;
+    for (size_t k = 0; k < spec->validator_count; k++) {
+        const struct spec_validator *validator = &spec->validators[k];
+        left_out |= (validator->reference == REFERENCE_C && written == validator->file.written) ||
+                    (validator->command.count > 1 && written == validator->command.items[0] &&
+                     *written == '/');
+    }
+    return left_out;
+}
+
+static void hash_data_file(const char *written, void *context)
+{
+    const struct hashing *hashing = context;
+    char *path = path_join(hashing->spec->folder, written);
+    if (!is_left_out(hashing->spec, written))
+        json_object_set_new(hashing->hashes, written, sources_hash_file(path));
+    free(path);
+}
+
+json_t *sources_hash_other_files(const struct sources *sources)
+{
+    struct hashing hashing = {sources->spec, json_copy(sources->found_headers)};
+    spec_visit_data_files(sources->spec, hash_data_file, &hashing);
+    return hashing.hashes;
+}
+
+struct reference_uses {
+    const struct sources *sources;
+    bool *used; /* for each slot */
+};
+
+static void mark_reference_step(const struct spec_step *step, void *context)
+{
+    const struct reference_uses *uses = context;
+    const struct spec *spec = uses->sources->spec;
+    const struct expr *const exprs[] = {step->condition.expr, step->launch.block.expr,
+                                        step->launch.threads.expr, step->launch.grid.expr};
+    for (size_t k = 0; k < COUNT_OF(exprs); k++)
+        if (exprs[k])
+            expr_mark_names_transitively(exprs[k], uses->used);
+    if (step->kind != STEP_LAUNCH)
+        return;
+    const struct spec_kernel *kernel = &spec->kernels[step->launch.kernel];
+    for (size_t k = 0; k < kernel->define_count; k++)
+        expr_mark_names_transitively(kernel->defines[k].formula.expr, uses->used);
+    for (size_t k = 0; k < step->launch.arguments.count; k++) {
+        const struct expr *value = spec->arguments[step->launch.arguments.items[k]].value.expr;
+        if (value)
+            expr_mark_names_transitively(value, uses->used);
+    }
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        uses->used[spec->parameters[k].slot] |=
+            spec->parameters[k].define &&
+            source_may_mention(&uses->sources->kernels[step->launch.kernel].source,
+                               spec->parameters[k].name);
+}
+
+static bool config_sets(const struct spec_validator *validator, size_t slot)
+{
+    for (size_t k = 0; k < validator->config_count; k++)
+        if (validator->config[k].slot == slot)
+            return true;
+    return false;
+}
+
+bool *sources_anchored_parameters(struct arena *arena, const struct sources *sources)
+{
+    const struct spec *spec = sources->spec;
+    struct reference_uses uses = {sources, arena_alloc(arena, spec->scope.count, sizeof(bool))};
+    for (size_t k = 0; k < spec->validator_count; k++)
+        spec_steps_visit(&spec->validators[k].steps, mark_reference_step, &uses);
+    bool *anchored = arena_alloc(arena, spec->parameter_count, sizeof *anchored);
+    for (size_t k = 0; k < spec->parameter_count; k++) {
+        size_t slot = spec->parameters[k].slot;
+        anchored[k] = spec->compares_with_baseline || uses.used[slot];
+        for (size_t at = 0; at < spec->validator_count; at++)
+            anchored[k] |= spec->validators[at].reference == REFERENCE_CONFIG &&
+                           !config_sets(&spec->validators[at], slot);
+    }
+    return anchored;
+}

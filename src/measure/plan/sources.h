@@ -1,0 +1,41 @@
+/* A spec's sources in one back end's language. They are the same for all of its problems. */
+#pragma once
+
+#include "measure/plan/source.h"
+
+struct kernel_source {
+    struct source source;
+    struct spec_texts options; /* without the include folders, which the source has followed */
+    struct hash surroundings;  /* of what its compiler finds by itself; zero if there is nothing */
+};
+
+struct sources {
+    struct arena arena;
+    const struct spec *spec;
+    struct kernel_source *kernels;
+    struct source *references; /* for each validator; empty unless it is a C function */
+    struct hash texts;         /* of all their files and options, whatever the files are called */
+    json_t *found_headers;     /* those that compilers find by themselves: a hash for each path */
+};
+
+/* The spec and the snapshot outlive them. It looks at no file outside the snapshot's reach. */
+struct sources *sources_read(const struct spec *spec, enum backend_kind backend,
+                             struct snapshot *snapshot, struct error *error);
+
+/* The same for compiling on this machine, and so with `surroundings` and `found_headers`. */
+struct sources *sources_for_device(const struct spec *spec, const struct device_info *device,
+                                   struct snapshot *snapshot, struct error *error);
+
+void sources_free(struct sources *sources); /* takes NULL */
+
+/*
+ * A new object with a hash for each file that measuring reads but the snapshot lacks: data, a
+ * command's scripts, and `found_headers`. A path is absolute, or from the spec's folder.
+ */
+json_t *sources_hash_other_files(const struct sources *sources);
+
+/* A new string, as those objects hold; NULL if the file cannot be read. */
+json_t *sources_hash_file(const char *path);
+
+/* For each parameter, whether a reference's output may depend on the baseline's value of it. */
+bool *sources_anchored_parameters(struct arena *arena, const struct sources *sources);

@@ -1,0 +1,108 @@
+#include "measure/plan/surroundings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+/* OpenCL's drivers add the first to every build. Those that run Clang also search the second. */
+static const char *const OPTION_VARIABLES[] = {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
+                                               "AMD_OCL_BUILD_OPTIONS_APPEND",
+                                               "OCLGRIND_BUILD_OPTIONS"};
+static const char *const FOLDER_VARIABLES[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+
+struct survey {
+    struct arena arena;
+    struct spec_texts folders;
+    struct spec_texts files; /* real paths, in the order of finding */
+    struct table seen;
+};
+
+/* Compilers run in the root folder, so that is where a relative path starts. */
+static void add_path(struct survey *survey, const char *folder, const char *name)
+{
+    char *joined = path_join(folder, name), *real = realpath(joined, NULL);
+    struct stat status;
+    if (real && stat(real, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) &&
+        table_add(&survey->seen, hash_of_text(real), 0)) {
+        struct spec_texts *list = S_ISDIR(status.st_mode) ? &survey->folders : &survey->files;
+        ARENA_PUSH(&survey->arena, list->items, list->count, arena_strdup(&survey->arena, real));
+    }
+    free(real);
+    free(joined);
+}
+
+/* Takes each word that holds a path: alone, or behind an option such as -I or --include-path=. */
+static void add_words(struct survey *survey, const char *text, const char *separators)
+{
+    char *words = arena_strdup(&survey->arena, text ? text : ""), *rest;
+    for (char *word = strtok_r(words, separators, &rest); word;
+         word = strtok_r(NULL, separators, &rest)) {
+        const char *slash = strchr(word, '/');
+        if (slash && strncmp(word, "-D", 2) != 0) {
+            add_path(survey, "/", strncmp(word, "-I", 2) == 0 ? word + 2 : word);
+            add_path(survey, "/", slash);
+        }
+    }
+}
+
+static void add_options(struct survey *survey, const struct spec *spec,
+                        const struct spec_texts *options)
+{
+    for (size_t k = 0; k < options->count; k++) {
+        add_words(survey, options->items[k], "");
+        for (size_t at = 0; strchr(options->items[k], '$') && at < spec->parameter_count; at++)
+            if (strstr(options->items[k], spec->parameters[at].name))
+                add_words(survey, spec->parameters[at].values.text, " \t\n,[]'\"");
+    }
+}
+
+static void add_headers(struct survey *survey, struct spec_texts names, const char *beside)
+{
+    for (size_t k = 0; k < names.count; k++) {
+        add_path(survey, beside, names.items[k]);
+        for (size_t at = 0; at < survey->folders.count; at++)
+            add_path(survey, survey->folders.items[at], names.items[k]);
+    }
+}
+
+/* Adds the headers that it includes to those that wait. */
+static void take_file(struct survey *survey, const char *path, struct hash *sum, json_t *found)
+{
+    struct strbuf text = {0};
+    struct error unreadable;
+    if (file_read(path, SNAPSHOT_FILE_LIMIT, &text, &unreadable)) {
+        char *folder = path_folder(path);
+        add_headers(survey, source_list_includes(&survey->arena, strbuf_text(&text)), folder);
+        free(folder);
+    }
+    strbuf_release(&text);
+    json_t *hash = sources_hash_file(path);
+    hash_add_text(sum, json_string_value(hash));
+    json_object_set_new(found, path, hash);
+}
+
+struct hash surroundings_hash(const struct spec *spec, const struct kernel_source *kernel,
+                              const struct device_info *device, json_t *found)
+{
+    struct survey survey = {0};
+    struct hash sum = {0};
+    add_options(&survey, spec, &kernel->options);
+    add_words(&survey, device->include_folders, "\n");
+    for (size_t k = 0; device->backend == BACKEND_OPENCL && k < COUNT_OF(OPTION_VARIABLES); k++) {
+        const char *options = getenv(OPTION_VARIABLES[k]);
+        if (options && *options)
+            hash_add_text(&sum, options);
+        add_words(&survey, options, " \t'\"");
+    }
+    for (size_t k = 0; device->backend == BACKEND_OPENCL && k < COUNT_OF(FOLDER_VARIABLES); k++)
+        add_words(&survey, getenv(FOLDER_VARIABLES[k]), ":");
+
+    add_headers(&survey, kernel->source.left_to_compiler, "/");
+    for (size_t k = 0; k < survey.files.count; k++)
+        take_file(&survey, survey.files.items[k], &sum, found);
+    table_release(&survey.seen);
+    arena_release(&survey.arena);
+    return sum;
+}

@@ -1,0 +1,209 @@
+/* A launch step: its kernel, arguments, symbols and geometry. */
+#include "measure/plan/geometry.h"
+#include "measure/steps/steps.h"
+
+static bool count_of(struct run *run, const struct formula *formula, const struct value *slots,
+                     const char *key, int64_t *count, struct error *error)
+{
+    *count = 0;
+    if (formula->expr && !formula_int(formula, slots, &run->scratch, count, error))
+        return false;
+    return (*count >= 0 && *count <= INT32_MAX) ||
+           place_error(formula->place, error, "%s must be from 0 to 2^31 - 1", key);
+}
+
+static struct kernel *find_kernel(struct run *run, size_t index, const struct value *slots,
+                                  struct error *error)
+{
+    const struct spec_kernel *written = &run->routine->binding.plan->spec->kernels[index];
+    const struct built_kernel *built = &run->routine->kernels[index];
+    struct specialization *constants =
+        arena_alloc(&run->scratch, written->specialization_count, sizeof *constants);
+    for (size_t k = 0; k < written->specialization_count; k++) {
+        constants[k].id = written->specialization[k].id;
+        if (!formula_eval(&written->specialization[k].formula, slots, &run->scratch,
+                          &constants[k].value, error))
+            return NULL;
+    }
+    int64_t subgroup_size;
+    if (!count_of(run, &written->subgroup_size, slots, "subgroup_size", &subgroup_size, error))
+        return NULL;
+    struct kernel_variant variant = {constants, written->specialization_count,
+                                     (unsigned)subgroup_size};
+    return run->depot->backend->find_kernel(run->depot->device, run->modules[built->build],
+                                            built->entry, &variant, error);
+}
+
+bool launcher_prepare(struct depot *depot, const struct routine *routine,
+                      struct module *const *modules, struct error *error)
+{
+    struct run run = {.depot = depot, .routine = routine, .modules = modules};
+    bool ok = true;
+    /* A kernel whose constants come from a loop can only be made ready in that loop. */
+    for (size_t k = 0; ok && k < routine->binding.plan->spec->kernel_count; k++)
+        ok = routine->kernels[k].build == SPEC_NONE ||
+             find_kernel(&run, k, routine->binding.slots, error) || error->kind == ERROR_INPUT;
+    arena_release(&run.scratch);
+    return ok;
+}
+
+/* For what a launch points to. */
+static struct arena *launch_arena(struct run *run)
+{
+    return run->tape && !run->tape->spoiled ? &run->tape->arena : &run->scratch;
+}
+
+static bool scalar_bytes(struct run *run, size_t index, const void **bytes, struct error *error)
+{
+    const struct spec_argument *written = &run->routine->binding.plan->spec->arguments[index];
+    if (run->scalars && (*bytes = run->scalars[index]))
+        return true;
+    struct formula present = written->value;
+    if (written->slot != SPEC_NONE)
+        present.expr = expr_constant(&run->scratch, run->slots[written->slot]);
+    struct value value;
+    return binding_scalar(launch_arena(run), &run->routine->binding, index, &present, run->slots,
+                          bytes, &value, error);
+}
+
+static bool describe_argument(struct run *run, size_t index, struct launch_argument *argument,
+                              struct error *error)
+{
+    const struct binding *binding = &run->routine->binding;
+    const struct spec_argument *written = &binding->plan->spec->arguments[index];
+    const struct bound_argument *bound = &binding->arguments[index];
+    *argument = (struct launch_argument){.name = written->name, .type = &bound->type};
+    switch (written->kind) {
+    case ARGUMENT_BUFFER:
+        argument->kind = LAUNCH_BUFFER;
+        argument->view = run->views[index];
+        argument->memory = written->memory;
+        return true;
+    case ARGUMENT_LOCAL:
+        argument->kind = LAUNCH_LOCAL;
+        argument->size = bound->size;
+        return true;
+    case ARGUMENT_SCALAR:
+        argument->kind = LAUNCH_SCALAR;
+        argument->size = bound->type.size;
+        return scalar_bytes(run, index, &argument->bytes, error);
+    default: {
+        struct tensor_map *map = arena_alloc(launch_arena(run), 1, sizeof *map);
+        argument->kind = LAUNCH_TENSOR_MAP;
+        argument->type = NULL;
+        argument->view = run->views[written->tensor_map.of];
+        argument->tensor_map = map;
+        return geometry_tensor_map(&run->scratch, binding, index, run->slots, map, error);
+    }
+    }
+}
+
+static bool is_passed(const struct spec_launch *launch, size_t argument)
+{
+    for (size_t k = 0; k < launch->arguments.count; k++)
+        if (launch->arguments.items[k] == argument)
+            return true;
+    return false;
+}
+
+static bool send_to_symbol(struct run *run, size_t index, struct view symbol, unsigned queue,
+                           struct error *error)
+{
+    const struct depot *depot = run->depot;
+    struct launch_argument argument;
+    if (!describe_argument(run, index, &argument, error))
+        return false;
+    size_t size = argument.kind == LAUNCH_BUFFER ? argument.view.size : argument.size;
+    if (size > symbol.size)
+        return error_set(error, ERROR_REFUSED,
+                         "argument '%s' has %zu bytes, but its symbol only %zu", argument.name,
+                         size, symbol.size);
+    symbol.size = size;
+    if (argument.kind != LAUNCH_BUFFER)
+        return run_settle(run, error) &&
+               depot->backend->upload(depot->device, symbol, argument.bytes, error);
+    struct device_command copy = {COMMAND_COPY, queue, .from = argument.view, .to = symbol};
+    return run_command(run, &copy, false, error);
+}
+
+/*
+ * Each program has its own copy of a variable, so the argument's buffer is the one that counts:
+ * it is copied in before a launch, and back after, both outside the timed span.
+ */
+static bool exchange_symbols(struct run *run, const struct spec_launch *launch, unsigned queue,
+                             bool returning, struct error *error)
+{
+    const struct depot *depot = run->depot;
+    const struct spec *spec = run->routine->binding.plan->spec;
+    struct module *module = run->modules[run->routine->kernels[launch->kernel].build];
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        const struct spec_argument *written = &spec->arguments[k];
+        struct view symbol, buffer = run->views[k];
+        if (!written->symbol ||
+            !depot->backend->find_symbol(depot->device, module, written->symbol, &symbol))
+            continue;
+        if (!returning) {
+            if (!send_to_symbol(run, k, symbol, queue, error))
+                return false;
+        } else if (written->kind == ARGUMENT_BUFFER && written->memory != MEMORY_CONSTANT &&
+                   !is_passed(launch, k)) {
+            symbol.size = buffer.size;
+            struct device_command copy = {COMMAND_COPY, queue, .from = symbol, .to = buffer};
+            if (!run_command(run, &copy, false, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void raise_to(int64_t *most, int64_t value)
+{
+    if (value > *most)
+        *most = value;
+}
+
+/* After the launch, since a shader's resources may depend on its block. */
+static void note_resources(struct resources *most, const struct kernel *kernel, int64_t dynamic)
+{
+    raise_to(&most->registers, kernel->registers);
+    raise_to(&most->spills, kernel->spills);
+    if (kernel->shared_memory >= 0)
+        raise_to(&most->shared_memory, kernel->shared_memory + dynamic);
+}
+
+bool launcher_launch(struct run *run, const struct spec_step *step, unsigned queue,
+                     struct error *error)
+{
+    const struct depot *depot = run->depot;
+    const struct plan *plan = run->routine->binding.plan;
+    const struct spec_launch *written = &step->launch;
+    struct launch_argument *arguments =
+        arena_alloc(launch_arena(run), written->arguments.count, sizeof *arguments);
+    struct launch launch = {.arguments = arguments, .argument_count = written->arguments.count};
+    int64_t dynamic;
+    if (!(launch.kernel = find_kernel(run, written->kernel, run->slots, error)) ||
+        !count_of(run, &plan->spec->kernels[written->kernel].shared_memory, run->slots,
+                  "shared_memory", &dynamic, error))
+        return false;
+    launch.shared_memory = (uint64_t)dynamic;
+    for (size_t k = 0; k < launch.argument_count; k++) {
+        if (!describe_argument(run, written->arguments.items[k], &arguments[k], error))
+            return false;
+        dynamic += arguments[k].kind == LAUNCH_LOCAL ? (int64_t)arguments[k].size : 0;
+    }
+    struct block_advice advice = {.required = launch.kernel->required_block};
+    if (!written->block.expr)
+        advice.threads =
+            depot->backend->best_block(depot->device, launch.kernel, (uint64_t)dynamic);
+    if (!geometry_resolve(&run->scratch, plan, written, run->slots, advice, &launch, error))
+        return false;
+    if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2])
+        return true;
+    if (!launch_check(&plan->device, &launch, error) ||
+        !exchange_symbols(run, written, queue, false, error) ||
+        !run_command(run, &(struct device_command){COMMAND_LAUNCH, queue, .launch = launch},
+                     step->timed, error))
+        return false;
+    note_resources(&run->resources, launch.kernel, dynamic);
+    return exchange_symbols(run, written, queue, true, error);
+}

@@ -1,0 +1,471 @@
+#include "measure/steps/steps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "measure/steps/contents.h"
+
+enum { SPAN_LIMIT = 128, PAGE_ELEMENTS = 256 };
+
+static bool end_span(struct run *run, unsigned queue, struct error *error)
+{
+    if (!run->queues[queue].timing)
+        return true;
+    run->queues[queue].timing = false;
+    run->span_count++;
+    return run->depot->backend->end_span(run->depot->device, queue, error);
+}
+
+static bool end_all_spans(struct run *run, struct error *error)
+{
+    for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
+        if (!end_span(run, queue, error))
+            return false;
+    return true;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct span *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* Time during which several queues were at work counts once. */
+static double time_covered(const struct span *spans, size_t count)
+{
+    struct span *sorted = xmemdup(spans, count * sizeof *spans);
+    qsort(sorted, count, sizeof *sorted, by_start);
+    double total = 0, reached = count ? sorted[0].start : 0;
+    for (size_t k = 0; k < count; k++)
+        if (sorted[k].end > reached) {
+            total += sorted[k].end - (sorted[k].start > reached ? sorted[k].start : reached);
+            reached = sorted[k].end;
+        }
+    free(sorted);
+    return total;
+}
+
+bool run_settle(struct run *run, struct error *error)
+{
+    const struct span *spans;
+    size_t count;
+    if (run->tape)
+        run->tape->spoiled = true;
+    if (!end_all_spans(run, error) ||
+        !run->depot->backend->finish(run->depot->device, &spans, &count, error))
+        return false;
+    run->time_ms += time_covered(spans, count);
+    run->span_count = 0;
+    return true;
+}
+
+static bool give(struct run *run, const struct device_command *command, struct error *error)
+{
+    if (run->tape)
+        tape_add(run->tape, command);
+    return command_give(run->depot->backend, run->depot->device, command, error);
+}
+
+static bool make_wait(struct run *run, unsigned queue, unsigned awaited, struct error *error)
+{
+    return give(run, &(struct device_command){COMMAND_WAIT, queue, .awaited = awaited}, error);
+}
+
+bool run_command(struct run *run, const struct device_command *command, bool timed,
+                 struct error *error)
+{
+    unsigned queue = command->queue;
+    struct queue_state *state = &run->queues[queue];
+    timed &= !run->tape;
+    if (run->span_count >= SPAN_LIMIT && !run_settle(run, error))
+        return false;
+    bool behind = queue != 0 && state->follows != run->default_commands;
+    /* Where queues share one line of commands, any open span would take in untimed work. */
+    if ((!timed && !end_all_spans(run, error)) ||
+        (behind && !(end_span(run, queue, error) && make_wait(run, queue, 0, error))))
+        return false;
+    run->default_commands += queue == 0;
+    state->follows = run->default_commands;
+    state->used = true;
+    bool opens_span = timed && !state->timing;
+    state->timing |= timed;
+    return (!opens_span || run->depot->backend->begin_span(run->depot->device, queue, error)) &&
+           give(run, command, error);
+}
+
+static bool run_copy(struct run *run, unsigned queue, struct view from, struct view to, bool timed,
+                     struct error *error)
+{
+    return run_command(run, &(struct device_command){COMMAND_COPY, queue, .from = from, .to = to},
+                       timed, error);
+}
+
+/* Has queue 0 wait for another. */
+static bool join(struct run *run, unsigned queue, struct error *error)
+{
+    if (queue == 0 || !run->queues[queue].used)
+        return true;
+    run->queues[queue].used = false;
+    run->default_commands++;
+    return end_span(run, 0, error) && end_span(run, queue, error) &&
+           make_wait(run, 0, queue, error);
+}
+
+static bool join_all(struct run *run, struct error *error)
+{
+    for (unsigned queue = 1; queue < QUEUE_COUNT; queue++)
+        if (!join(run, queue, error))
+            return false;
+    return true;
+}
+
+static bool queue_number(struct value value, struct place place, unsigned *queue,
+                         struct error *error)
+{
+    int64_t number;
+    if (!value_as_int(value, &number) || number < 0 || number >= QUEUE_COUNT)
+        return place_error(place, error, "a queue is a number from 0 to %d", QUEUE_COUNT - 1);
+    *queue = (unsigned)number;
+    return true;
+}
+
+static bool wait_step(struct run *run, const struct spec_step *step, struct value chosen,
+                      struct error *error)
+{
+    const struct value *items = chosen.kind == VALUE_LIST ? chosen.list->items : &chosen;
+    size_t count = chosen.kind == VALUE_LIST ? chosen.list->count : 1;
+    if (!step->queue.expr)
+        return join_all(run, error);
+    for (size_t k = 0; k < count; k++) {
+        unsigned queue;
+        if (!queue_number(items[k], step->queue.place, &queue, error) || !join(run, queue, error))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_or_swap(struct run *run, const struct spec_step *step, unsigned queue,
+                         struct error *error)
+{
+    const struct binding *binding = &run->routine->binding;
+    const struct spec_argument *named = binding->plan->spec->arguments;
+    struct view *views = run->views, from = views[step->from], to = views[step->to];
+    if (step->kind == STEP_SWAP) {
+        if (binding->arguments[step->from].type.size != binding->arguments[step->to].type.size ||
+            named[step->from].memory != named[step->to].memory)
+            return place_error(step->place, error, "'%s' and '%s' differ in type or in memory",
+                               named[step->from].name, named[step->to].name);
+        views[step->from] = to;
+        views[step->to] = from;
+        return true;
+    }
+    if (from.size > to.size)
+        return place_error(step->place, error,
+                           "the %zu bytes of '%s' do not fit in the %zu of '%s'", from.size,
+                           named[step->from].name, to.size, named[step->to].name);
+    to.size = from.size;
+    return from.buffer == to.buffer || run_copy(run, queue, from, to, step->timed, error);
+}
+
+static bool fetch_present(size_t argument, struct array *array, void *context, struct error *error)
+{
+    struct run *run = context;
+    array_release(array);
+    return depot_download(run->depot, run->views[argument],
+                          &run->routine->binding.arguments[argument].type, array, error);
+}
+
+static bool names_a_buffer(const struct spec *spec, const bool *used)
+{
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        if (spec->arguments[k].kind == ARGUMENT_BUFFER && used[spec->arguments[k].slot])
+            return true;
+    return false;
+}
+
+/* Whether the fill is one number that a repeated word spells, as a memset would write it. */
+static bool fill_word(struct run *run, const struct spec_assignment *assignment, const bool *used,
+                      uint32_t *word)
+{
+    const struct binding *binding = &run->routine->binding;
+    const struct type *type = &binding->arguments[assignment->argument].type;
+    struct value value;
+    struct error reported_later;
+    if (assignment->fill.kind != FILL_EXPRESSION || used[binding->plan->spec->index_slot] ||
+        run->views[assignment->argument].size % 4 ||
+        !formula_eval(&assignment->fill.formula, run->slots, &run->scratch, &value,
+                      &reported_later))
+        return false;
+    char *elements = arena_alloc(&run->scratch, 4, type->size);
+    for (size_t k = 0; k < 4; k++)
+        if (!type_store(type, value, elements + k * type->size, &reported_later))
+            return false;
+    memcpy(word, elements, sizeof *word);
+    return memcmp(elements, elements + 4, 4 * type->size - 4) == 0;
+}
+
+/* Any other fill is made on the host, and what is timed is its copy within the device. */
+static struct stock *stage_fill(struct run *run, const struct spec_assignment *assignment,
+                                bool reads_buffers, struct error *error)
+{
+    const struct binding *binding = &run->routine->binding;
+    const struct bound_argument *bound = &binding->arguments[assignment->argument];
+    struct hash key = bound->contents;
+    hash_add_number(&key, (uintptr_t)assignment);
+    if (!reads_buffers)
+        binding_hash_inputs(&key, binding, &assignment->fill.formula, run->slots);
+    struct stock *stock = depot_find(run->depot, key);
+    if (stock && stock->ready && !reads_buffers)
+        return stock;
+    struct contents present = {binding, fetch_present, run, NULL};
+    struct array array = {0};
+    bool ok =
+        run_settle(run, error) &&
+        (stock = depot_stock(run->depot, key, bound->size, MEMORY_DEVICE, error)) &&
+        contents_fill(&present, assignment->argument, &assignment->fill, run->slots, &array,
+                      error) &&
+        run->depot->backend->upload(run->depot->device, stock_view(stock), array.bytes, error);
+    if (ok)
+        stock->ready = true;
+    array_release(&array);
+    contents_release(&present);
+    return ok ? stock : NULL;
+}
+
+static bool fill_buffer(struct run *run, const struct spec_assignment *assignment, unsigned queue,
+                        bool timed, struct error *error)
+{
+    const struct spec *spec = run->routine->binding.plan->spec;
+    struct view to = run->views[assignment->argument];
+    const bool *used = binding_uses(&run->scratch, spec, &assignment->fill.formula);
+    bool reads_buffers = names_a_buffer(spec, used);
+    uint32_t word;
+    if (!reads_buffers && fill_word(run, assignment, used, &word))
+        return run_command(run,
+                           &(struct device_command){COMMAND_FILL, queue, .to = to, .word = word},
+                           timed, error);
+    struct stock *staged = stage_fill(run, assignment, reads_buffers, error);
+    if (!staged)
+        return false;
+    struct view from = stock_view(staged);
+    from.size = to.size = from.size < to.size ? from.size : to.size;
+    return run_copy(run, queue, from, to, timed, error);
+}
+
+/* A buffer as a `read` step sees it: a page at a time comes from the device. */
+struct window {
+    struct value_array as_value;
+    struct depot *depot;
+    const struct type *type;
+    struct view view;
+    size_t page; /* the one in `bytes`, plus 1 */
+    char *bytes;
+    struct error *error;
+    bool *failed;
+};
+
+static struct value read_through_window(const struct value_array *as_value, size_t index,
+                                        struct arena *scratch)
+{
+    struct window *window = (struct window *)as_value;
+    size_t page_items = PAGE_ELEMENTS * type_items_per_element(window->type);
+    size_t page = index / page_items, page_size = PAGE_ELEMENTS * window->type->size;
+    if (window->page != page + 1 && !*window->failed) {
+        struct view part = window->view;
+        part.offset += page * page_size;
+        part.size -= page * page_size;
+        part.size = part.size < page_size ? part.size : page_size;
+        *window->failed = !window->depot->backend->download(window->depot->device, part,
+                                                            window->bytes, window->error);
+        window->page = page + 1;
+    }
+    return type_load_item(window->type, window->bytes, index % page_items, scratch);
+}
+
+static void open_windows(struct run *run, struct value *slots, bool *failed, struct error *error)
+{
+    const struct binding *binding = &run->routine->binding;
+    const struct spec *spec = binding->plan->spec;
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        if (spec->arguments[k].kind != ARGUMENT_BUFFER)
+            continue;
+        const struct type *type = &binding->arguments[k].type;
+        struct view view = run->views[k];
+        struct window *window = arena_alloc(&run->scratch, 1, sizeof *window);
+        *window = (struct window){
+            .as_value = {view.size / type->size * type_items_per_element(type),
+                         read_through_window},
+            .depot = run->depot,
+            .type = type,
+            .view = view,
+            .bytes = arena_alloc(&run->scratch, PAGE_ELEMENTS, type->size),
+            .error = error,
+            .failed = failed,
+        };
+        slots[spec->arguments[k].slot] = (struct value){VALUE_ARRAY, .array = &window->as_value};
+    }
+}
+
+/* Values that hold memory are few, so they simply last until the run ends. */
+static bool assign(struct run *run, struct arena *lasting, const struct spec_assignment *assignment,
+                   const struct formula *formula, const struct value *slots, struct error *error)
+{
+    struct value value;
+    const void *bytes;
+    if (assignment->argument == SPEC_NONE
+            ? !formula_eval(formula, slots, &run->scratch, &value, error)
+            : !binding_scalar(&run->scratch, &run->routine->binding, assignment->argument, formula,
+                              slots, &bytes, &value, error))
+        return false;
+    run->slots[assignment->slot] = value_copy(lasting, value);
+    return true;
+}
+
+/* All of a step's formulas see the values from before it, as the keys of a map have no order. */
+static bool set_or_read(struct run *run, struct arena *lasting, const struct spec_step *step,
+                        struct error *error)
+{
+    size_t slot_count = run->routine->binding.plan->spec->scope.count;
+    struct value *before = arena_copy(&run->scratch, run->slots, slot_count * sizeof *before);
+    bool failed = false, ok = true;
+    struct error device_error;
+    if (step->kind == STEP_READ) {
+        if (!run_settle(run, error))
+            return false;
+        open_windows(run, before, &failed, &device_error);
+    }
+    for (size_t k = 0; ok && k < step->assignment_count; k++)
+        ok = assign(run, lasting, &step->assignments[k], &step->assignments[k].formula, before,
+                    error);
+    if (failed)
+        *error = device_error;
+    return ok && !failed;
+}
+
+static bool run_all(struct run *run, struct arena *lasting, const struct spec_steps *steps,
+                    struct error *error);
+
+static bool for_step(struct run *run, struct arena *lasting, const struct spec_step *step,
+                     struct error *error)
+{
+    const struct spec_assignment *variable = step->assignments;
+    struct arena own = {0};
+    struct value list, outer = run->slots[variable->slot];
+    bool ok = formula_eval(&variable->formula, run->slots, &own, &list, error) &&
+              (list.kind == VALUE_LIST ||
+               place_error(variable->formula.place, error, "'in' needs a list, not %s",
+                           value_kind_name(list)));
+    for (size_t k = 0; ok && k < list.list->count; k++) {
+        struct formula item = variable->formula;
+        arena_reset(&run->scratch);
+        item.expr = expr_constant(&run->scratch, list.list->items[k]);
+        ok = assign(run, lasting, variable, &item, run->slots, error) &&
+             run_all(run, lasting, &step->body, error);
+    }
+    if (variable->argument == SPEC_NONE)
+        run->slots[variable->slot] = outer;
+    arena_release(&own);
+    return ok;
+}
+
+static bool conditional_step(struct run *run, struct arena *lasting, const struct spec_step *step,
+                             struct error *error)
+{
+    bool holds;
+    do {
+        arena_reset(&run->scratch);
+        if (!formula_truth(&step->condition, run->slots, &run->scratch, &holds, error) ||
+            !run_all(run, lasting, holds ? &step->body : &step->otherwise, error))
+            return false;
+    } while (holds && step->kind == STEP_WHILE);
+    return true;
+}
+
+static bool run_step(struct run *run, struct arena *lasting, const struct spec_step *step,
+                     struct error *error)
+{
+    arena_reset(&run->scratch);
+    struct value chosen = value_int(0);
+    unsigned queue = 0;
+    if (step->queue.expr && !formula_eval(&step->queue, run->slots, &run->scratch, &chosen, error))
+        return false;
+    if (step->kind != STEP_WAIT && !queue_number(chosen, step->queue.place, &queue, error))
+        return false;
+    switch (step->kind) {
+    case STEP_LAUNCH:
+        return launcher_launch(run, step, queue, error);
+    case STEP_FILL:
+        for (size_t k = 0; k < step->assignment_count; k++)
+            if (!fill_buffer(run, &step->assignments[k], queue, step->timed, error))
+                return false;
+        return true;
+    case STEP_COPY:
+    case STEP_SWAP:
+        return copy_or_swap(run, step, queue, error);
+    case STEP_SET:
+    case STEP_READ:
+        return set_or_read(run, lasting, step, error);
+    case STEP_WAIT:
+        return wait_step(run, step, chosen, error);
+    case STEP_FOR:
+        return for_step(run, lasting, step, error);
+    default:
+        return conditional_step(run, lasting, step, error);
+    }
+}
+
+static bool run_all(struct run *run, struct arena *lasting, const struct spec_steps *steps,
+                    struct error *error)
+{
+    for (size_t k = 0; k < steps->count; k++)
+        if (!run_step(run, lasting, &steps->items[k], error))
+            return false;
+    return true;
+}
+
+bool steps_run(struct run *run, struct error *error)
+{
+    const struct binding *binding = &run->routine->binding;
+    struct arena lasting = {0};
+    run->resources = (struct resources){-1, -1, -1};
+    run->slots =
+        arena_copy(&lasting, binding->slots, binding->plan->spec->scope.count * sizeof *run->slots);
+    run->default_commands = 1; /* what came before, which other queues must wait for */
+    bool ok = run_all(run, &lasting, run->routine->steps, error) &&
+              (run->tape ? join_all(run, error) : run_settle(run, error));
+    const struct span *spans;
+    size_t count;
+    struct error later;
+    if (!ok && error->kind != ERROR_FAULT &&
+        !run->depot->backend->finish(run->depot->device, &spans, &count, &later))
+        *error = later;
+    arena_release(&run->scratch);
+    arena_release(&lasting);
+    return ok;
+}
+
+struct search_for_waits {
+    const struct spec *spec;
+    struct arena arena;
+    bool found;
+};
+
+static void look_for_wait(const struct spec_step *step, void *context)
+{
+    struct search_for_waits *search = context;
+    search->found |= step->kind == STEP_READ;
+    for (size_t k = 0; step->kind == STEP_FILL && k < step->assignment_count; k++)
+        search->found |=
+            names_a_buffer(search->spec, binding_uses(&search->arena, search->spec,
+                                                      &step->assignments[k].fill.formula));
+}
+
+bool steps_may_wait(const struct spec *spec)
+{
+    struct search_for_waits search = {.spec = spec};
+    spec_steps_visit(&spec->steps, look_for_wait, &search);
+    arena_release(&search.arena);
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        search.found |= spec->arguments[k].symbol && spec->arguments[k].kind == ARGUMENT_SCALAR;
+    return search.found;
+}

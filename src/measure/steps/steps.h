@@ -1,0 +1,60 @@
+/* Runs a routine's steps once on an open device, in a worker or in an application. */
+#pragma once
+
+#include "measure/plan/recipe.h"
+#include "measure/steps/depot.h"
+#include "measure/steps/tape.h"
+
+/* The most that any kernel of a run used; -1 where the back end does not tell. */
+struct resources {
+    int64_t registers, shared_memory, spills;
+};
+
+struct run {
+    /* Set by the caller, who zeroes the rest. */
+    struct depot *depot; /* for its device, and for fills that are made on the host */
+    const struct routine *routine;
+    struct module *const *modules; /* for each build */
+    struct view *views;            /* for each argument, what bears its name; a swap changes it */
+    const void *const *scalars;    /* NULL, or for each argument: NULL, or the bytes to pass */
+    struct tape *tape;             /* NULL, or an empty one to be written */
+
+    double time_ms; /* of the timed steps, unless there is a tape */
+    struct resources resources;
+
+    /* The rest is for steps.c and launcher.c. */
+    struct arena scratch; /* lasts one step */
+    struct value *slots;
+    struct queue_state {
+        bool timing, used;
+        size_t follows; /* how many of queue 0's commands it has waited for */
+    } queues[QUEUE_COUNT];
+    size_t default_commands, span_count;
+};
+
+/*
+ * The steps follow what queue 0 has been given. Without a tape, they are timed and the device ends
+ * idle. With one, they are only queued, and what queue 0 is given next follows them all.
+ */
+bool steps_run(struct run *run, struct error *error);
+
+/* Whether every run, and not only the first, may have the host wait for the device. */
+bool steps_may_wait(const struct spec *spec);
+
+/* Gives a command: after queue 0's earlier ones, and in a span or not. */
+bool run_command(struct run *run, const struct device_command *command, bool timed,
+                 struct error *error);
+
+/* Waits for the device, and adds up the time so far. */
+bool run_settle(struct run *run, struct error *error);
+
+/* A launch step. */
+bool launcher_launch(struct run *run, const struct spec_step *step, unsigned queue,
+                     struct error *error);
+
+/*
+ * Makes ready each kernel of a routine whose modules are loaded. A driver may take as long as a
+ * compiler for that.
+ */
+bool launcher_prepare(struct depot *depot, const struct routine *routine,
+                      struct module *const *modules, struct error *error);

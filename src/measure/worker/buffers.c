@@ -1,0 +1,123 @@
+#include "measure/worker/buffers.h"
+
+#include <stdlib.h>
+
+#include "base/data/npy.h"
+#include "base/file.h"
+
+/*
+ * An ordinary number in every format, so that adding to it shows, which it would not on a NaN. It
+ * differs between buffers in each byte, so that copying one's guard to another's shows too.
+ */
+uint32_t buffers_guard_word(size_t argument)
+{
+    uint32_t k = (uint32_t)argument;
+    return (0x3a + k % 11) << 24 | (0x35 + k % 61) << 16 | (0x3b + k % 13) << 8 | (0x11 + k % 97);
+}
+
+struct view buffers_home(const struct buffers *buffers, size_t argument)
+{
+    return (struct view){buffers->live[argument]->buffer, GUARD_SIZE,
+                         buffers->binding->arguments[argument].size, GUARD_SIZE};
+}
+
+static bool prepare_one(struct rig *rig, struct contents *contents, struct buffers *buffers,
+                        size_t index, struct error *error)
+{
+    const struct spec_argument *written = &buffers->binding->plan->spec->arguments[index];
+    const struct bound_argument *bound = &buffers->binding->arguments[index];
+    struct hash key = {0};
+    hash_add_number(&key, index);
+    hash_add_number(&key, written->memory);
+    hash_add_number(&key, bound->size);
+    size_t guarded = whole_words(bound->size) + 2 * (size_t)GUARD_SIZE;
+    if (!(buffers->live[index] = depot_stock(&rig->depot, key, guarded, written->memory, error)))
+        return error_prefix(error, "buffer '%s': ", written->name);
+    if (written->fill.kind == FILL_NONE && written->access != ACCESS_DEFAULT &&
+        bound->size % 4 == 0)
+        return true;
+    struct stock *start =
+        depot_stock(&rig->depot, bound->contents, bound->size, MEMORY_DEVICE, error);
+    if (!(buffers->start[index] = start))
+        return error_prefix(error, "the copy of buffer '%s': ", written->name);
+    if (start->ready)
+        return true;
+    const struct array *array = contents_get(contents, index, error);
+    return array && rig_fill_stock(rig, start, array->bytes, error);
+}
+
+bool buffers_prepare(struct rig *rig, struct arena *arena, struct contents *contents,
+                     struct buffers *buffers, struct error *error)
+{
+    const struct spec *spec = contents->binding->plan->spec;
+    *buffers = (struct buffers){
+        .binding = contents->binding,
+        .live = arena_alloc(arena, spec->argument_count, sizeof *buffers->live),
+        .start = arena_alloc(arena, spec->argument_count, sizeof *buffers->start),
+        .views = arena_alloc(arena, spec->argument_count, sizeof *buffers->views),
+    };
+    for (size_t k = 0; k < spec->argument_count; k++)
+        if (spec->arguments[k].kind == ARGUMENT_BUFFER &&
+            !prepare_one(rig, contents, buffers, k, error))
+            return false;
+    return true;
+}
+
+bool buffers_restore(struct rig *rig, struct buffers *buffers, const bool *writable,
+                     struct error *error)
+{
+    const struct backend *backend = rig->backend;
+    for (size_t k = 0; k < buffers->binding->plan->spec->argument_count; k++) {
+        struct stock *live = buffers->live[k], *start = buffers->start[k];
+        const struct bound_argument *bound = &buffers->binding->arguments[k];
+        if (!live)
+            continue;
+        struct view view = buffers->views[k] = buffers_home(buffers, k);
+        if (!live->ready &&
+            !backend->fill(rig->device, 0, stock_view(live), buffers_guard_word(k), error))
+            return false;
+        if (!(live->ready && hash_equal(live->holds, bound->contents)) &&
+            !(start ? backend->copy(rig->device, 0, stock_view(start), view, error)
+                    : backend->fill(rig->device, 0, view, array_poison(&bound->type) * 0x01010101u,
+                                    error)))
+            return false;
+        live->ready = true;
+        live->holds = !writable || writable[k] ? (struct hash){0} : bound->contents;
+    }
+    return true;
+}
+
+void buffers_distrust(struct buffers *buffers)
+{
+    for (size_t k = 0; buffers->live && k < buffers->binding->plan->spec->argument_count; k++)
+        if (buffers->live[k])
+            buffers->live[k]->ready = false;
+}
+
+bool buffers_download(struct rig *rig, const struct buffers *buffers, size_t argument,
+                      struct array *array, struct error *error)
+{
+    return depot_download(&rig->depot, buffers->views[argument],
+                          &buffers->binding->arguments[argument].type, array, error);
+}
+
+bool buffers_save(struct rig *rig, const struct buffers *buffers, const char *folder,
+                  struct error *error)
+{
+    const struct spec *spec = buffers->binding->plan->spec;
+    bool ok = folder_make(folder, error);
+    for (size_t k = 0; ok && k < spec->argument_count; k++) {
+        if (!buffers->live[k])
+            continue;
+        const struct bound_argument *bound = &buffers->binding->arguments[k];
+        char *path = xasprintf("%s/%s.npy", folder, spec->arguments[k].name);
+        struct array array;
+        ok = buffers_download(rig, buffers, k, &array, error);
+        bool as_declared = array.elements == bound->elements;
+        ok = ok && npy_write(path, &array, as_declared ? bound->extents : &array.elements,
+                             as_declared ? bound->rank : 1, error);
+        array_release(&array);
+        free(path);
+    }
+    return ok;
+}

@@ -1,0 +1,226 @@
+#include "measure/worker/candidate.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+/* Allowed beyond the timeout, for ktune's own work around a run. */
+static const double GRACE_SECONDS = 0.5;
+
+/* A CPU's driver compiles again at the first launch, for about as long as the first time. */
+static const double FIRST_LAUNCH_SECONDS = 4, FIRST_LAUNCH_COMPILES = 3;
+
+void candidate_fail(struct candidate *candidate, enum status status, const char *format, ...)
+{
+    struct measurement *measurement = &candidate->measurement;
+    free(measurement->message);
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&measurement->message, format, arguments) < 0)
+        measurement->message = NULL;
+    va_end(arguments);
+    measurement->status = status;
+    buffers_distrust(&candidate->buffers);
+}
+
+json_t *candidate_observed(const struct candidate *candidate)
+{
+    json_t *observed = json_object();
+    if (!isnan(candidate->max_error))
+        json_object_set_new(observed, observation_name(OBSERVED_MAX_ERROR),
+                            value_to_json(value_real(candidate->max_error)));
+    const struct resources *used = &candidate->resources;
+    const int64_t amounts[OBSERVATION_COUNT] = {
+        [OBSERVED_MAX_ERROR] = -1,
+        [OBSERVED_REGISTERS] = used->registers,
+        [OBSERVED_SHARED_MEMORY] = used->shared_memory,
+        [OBSERVED_SPILLS] = used->spills,
+    };
+    for (int k = 0; candidate->has_run && k < OBSERVATION_COUNT; k++)
+        if (amounts[k] >= 0)
+            json_object_set_new(observed, observation_name((enum observation)k),
+                                json_integer(amounts[k]));
+    return observed;
+}
+
+static bool load_build(struct candidate *candidate, size_t build, struct error *error)
+{
+    struct blob binary = candidate->request->entrants[candidate->entrant].binaries[build];
+    candidate->modules[build] =
+        depot_module(&candidate->rig->depot, candidate->recipe.builds.items[build].key,
+                     binary.bytes, binary.size, error);
+    return candidate->modules[build];
+}
+
+bool candidate_load(struct candidate *candidate, const struct routine *routine, struct error *error)
+{
+    for (size_t k = 0; k < routine->binding.plan->spec->kernel_count; k++) {
+        size_t build = routine->kernels[k].build;
+        if (build != SPEC_NONE && !load_build(candidate, build, error))
+            return false;
+    }
+    return launcher_prepare(&candidate->rig->depot, routine, candidate->modules, error);
+}
+
+/* Not an error, since a parameter may choose between a variable and an ordinary argument. */
+static void note_missing_symbols(struct candidate *candidate)
+{
+    struct rig *rig = candidate->rig;
+    const struct spec *spec = candidate->recipe.tuned.binding.plan->spec;
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        const struct spec_argument *argument = &spec->arguments[k];
+        bool found = !argument->symbol;
+        struct view view;
+        for (size_t build = 0; !found && build < candidate->recipe.tuned_build_count; build++)
+            found = rig->backend->find_symbol(rig->device, candidate->modules[build],
+                                              argument->symbol, &view);
+        if (!found)
+            rig_note(rig, "a configuration has no variable '%s' to receive '%s'", argument->symbol,
+                     argument->name);
+    }
+}
+
+static bool load_inspector(struct candidate *candidate, struct error *error)
+{
+    struct rig *rig = candidate->rig;
+    size_t build = candidate->recipe.inspector;
+    rig->inspector.with_double = candidate->recipe.inspects_double;
+    return load_build(candidate, build, error) &&
+           (rig->inspector.kernel =
+                rig->backend->find_kernel(rig->device, candidate->modules[build], INSPECTOR_ENTRY,
+                                          &(struct kernel_variant){0}, error));
+}
+
+static bool may_compile(const struct candidate *candidate)
+{
+    return candidate->rig->info.is_cpu && !candidate->has_run;
+}
+
+static double grace_seconds(const struct candidate *candidate)
+{
+    double compile_seconds = candidate->request->entrants[candidate->entrant].compile_ms / 1000;
+    return may_compile(candidate) ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
+                                  : GRACE_SECONDS;
+}
+
+bool candidate_reset(struct candidate *candidate, struct error *error)
+{
+    struct rig *rig = candidate->rig;
+    const struct spec_timing *timing = &candidate->recipe.tuned.binding.plan->spec->timing;
+    bool cold = timing->cache == CACHE_DEFAULT ? rig->info.is_gpu : timing->cache == CACHE_COLD;
+    rig->watch.entrant = candidate->entrant;
+    rig_watch(rig, ACTIVITY_RUNNING, candidate->request->timeout + grace_seconds(candidate));
+    return load_inspector(candidate, error) &&
+           (!cold || inspector_prepare_flush(&rig->inspector, error)) &&
+           buffers_restore(rig, &candidate->buffers, candidate->writable, error) &&
+           (!cold || inspector_flush_cache(&rig->inspector, error));
+}
+
+bool candidate_run(struct candidate *candidate, struct error *error)
+{
+    struct rig *rig = candidate->rig;
+    double timeout = candidate->request->timeout;
+    bool is_excused = may_compile(candidate);
+    if (!candidate_reset(candidate, error))
+        return false;
+    struct run run = {&rig->depot, &candidate->recipe.tuned, candidate->modules,
+                      .views = candidate->buffers.views};
+    double start = clock_seconds();
+    if (!steps_run(&run, error))
+        return false;
+    candidate->run_seconds = clock_seconds() - start;
+    candidate->time_ms = run.time_ms;
+    candidate->resources = run.resources;
+    candidate->has_run = true;
+    if (!is_excused && run.time_ms > 1000 * timeout)
+        candidate_fail(candidate, STATUS_TIMED_OUT, "took %.3gs, more than the timeout of %gs",
+                       run.time_ms / 1000, timeout);
+    return true;
+}
+
+static bool run_and_judge(struct candidate *candidate,
+                          bool (*judge)(struct candidate *candidate, struct error *error),
+                          struct error *error)
+{
+    return candidate_run(candidate, error) &&
+           (candidate->measurement.status != STATUS_OK || judge(candidate, error));
+}
+
+static bool has_something_to_learn(const struct spec *spec)
+{
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        if (spec->arguments[k].kind == ARGUMENT_BUFFER &&
+            spec->arguments[k].access == ACCESS_DEFAULT)
+            return true;
+    /* The baseline's own faults are found before it is trusted as the reference. */
+    return spec->compares_with_baseline;
+}
+
+static bool attempt(struct candidate *candidate, struct error *error)
+{
+    struct rig *rig = candidate->rig;
+    const struct binding *binding = &candidate->recipe.tuned.binding;
+    struct contents contents = {.binding = binding};
+    rig_watch(rig, ACTIVITY_PREPARING, INFINITY);
+    bool ok = buffers_prepare(rig, &candidate->arena, &contents, &candidate->buffers, error);
+    if (ok && candidate->request->learning && has_something_to_learn(binding->plan->spec))
+        ok = run_and_judge(candidate, verdict_learn, error);
+    if (ok && candidate->measurement.status == STATUS_OK)
+        ok = expected_prepare(candidate, &contents, error);
+    contents_release(&contents);
+    return ok && (candidate->measurement.status != STATUS_OK ||
+                  run_and_judge(candidate, verdict_reach, error));
+}
+
+static bool set_up(struct candidate *candidate, const struct plan *plan, struct error *error)
+{
+    const struct spec *spec = plan->spec;
+    const struct measure_request *request = candidate->request;
+    struct arena *arena = &candidate->arena;
+    struct recipe *recipe = &candidate->recipe;
+    candidate->max_error = NAN;
+    candidate->changed = arena_copy(arena, request->changed.bytes, request->changed.size);
+    candidate->writable = arena_alloc(arena, spec->argument_count, sizeof *candidate->writable);
+    for (size_t k = 0; k < spec->argument_count; k++)
+        candidate->writable[k] = candidate->changed[k] || spec->arguments[k].access >= ACCESS_WRITE;
+    candidate->rig->watch.entrant = candidate->entrant;
+    rig_watch(candidate->rig, ACTIVITY_PREPARING, spec->timing.compile_timeout);
+    if (!recipe_create(arena, plan, request->entrants[candidate->entrant].config, recipe, error))
+        return false;
+    candidate->modules = arena_alloc(arena, recipe->builds.count, sizeof *candidate->modules);
+    candidate->expected = arena_alloc(arena, recipe->check_count, sizeof *candidate->expected);
+    if (!load_inspector(candidate, error)) {
+        error->kind = ERROR_MACHINE;
+        return error_prefix(error, "cannot load the kernel that checks results: ");
+    }
+    rig_watch(candidate->rig, ACTIVITY_LOADING, spec->timing.compile_timeout);
+    if (!candidate_load(candidate, &recipe->tuned, error))
+        return false;
+    note_missing_symbols(candidate);
+    return true;
+}
+
+bool candidate_verify(struct candidate *candidate, const struct plan *plan, struct error *error)
+{
+    if (!set_up(candidate, plan, error))
+        return false;
+    /* Damage found the first time may be an earlier kernel's. After a repair, it is this one's. */
+    for (int attempts = 1;; attempts++) {
+        bool damaged = false;
+        if (!attempt(candidate, error) || (candidate->measurement.status != STATUS_OK &&
+                                           !verdict_on_copies(candidate, &damaged, error)))
+            return false;
+        if (!damaged || candidate->measurement.status == STATUS_OUT_OF_BOUNDS)
+            return true;
+        if (attempts == 2) {
+            candidate_fail(candidate, STATUS_OUT_OF_BOUNDS,
+                           "wrote far outside its buffers, into memory of ktune's");
+            return true;
+        }
+        measurement_release(&candidate->measurement);
+        candidate->measurement = (struct measurement){.status = STATUS_OK};
+    }
+}

@@ -1,0 +1,63 @@
+/*
+ * One configuration on the device. Its functions are false only for an error; a kernel that runs
+ * and is found wanting gets a status, and they are true.
+ */
+#pragma once
+
+#include "measure/steps/steps.h"
+#include "measure/worker/buffers.h"
+
+struct candidate {
+    struct rig *rig;
+    const struct measure_request *request;
+    size_t entrant;
+    struct arena arena;
+    struct recipe recipe;
+    struct module **modules; /* for each build; NULL until it is needed */
+    struct buffers buffers;
+    bool *changed, *writable; /* for each argument */
+    struct stock **expected;  /* for each check, with its profile attached; NULL to skip it */
+
+    bool has_run;
+    double time_ms, run_seconds; /* of the last run, by the device's and the host's clock */
+    struct resources resources;
+    double max_error; /* NAN until something is compared */
+    struct measurement measurement;
+};
+
+/* Loads it, prepares its data and references, and runs and validates it once. */
+bool candidate_verify(struct candidate *candidate, const struct plan *plan, struct error *error);
+
+/* Queues what comes before a run: the declared contents, and a cold cache if that is wanted. */
+bool candidate_reset(struct candidate *candidate, struct error *error);
+
+/* One more run from the declared contents, without validation. */
+bool candidate_run(struct candidate *candidate, struct error *error);
+
+/* Sets the status and the message. */
+void candidate_fail(struct candidate *candidate, enum status status, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* What has been observed so far, as a new object. */
+json_t *candidate_observed(const struct candidate *candidate);
+
+/* Loads a routine's programs, and makes its kernels ready. */
+bool candidate_load(struct candidate *candidate, const struct routine *routine,
+                    struct error *error);
+
+/* Finds or computes the expected outputs. A failure is the reference's, not the candidate's. */
+bool expected_prepare(struct candidate *candidate, struct contents *contents, struct error *error);
+
+/* Judges the last run: guards, inputs and, if they are prepared, the expected outputs. */
+bool verdict_reach(struct candidate *candidate, struct error *error);
+
+/* As that, but an input that has changed and is not declared `read` is learned to be an output. */
+bool verdict_learn(struct candidate *candidate, struct error *error);
+
+/* Appends to `offence` if a guard zone has been written. */
+bool verdict_on_guards(struct rig *rig, const struct buffers *buffers, struct strbuf *offence,
+                       struct error *error);
+
+/* Whether a stray write has hit the copies that runs start from or are judged by. It drops those.
+ */
+bool verdict_on_copies(struct candidate *candidate, bool *damaged, struct error *error);

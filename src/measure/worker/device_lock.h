@@ -1,0 +1,15 @@
+/* Keeps two ktunes, of any users of this machine, from running kernels on one device at once. */
+#pragma once
+
+#include "device/info.h"
+
+/* Whoever waits holds the turnstile, so that one who has just let go cannot cut in again. */
+struct device_lock {
+    int turnstile, device;
+};
+
+/* False if the lock files cannot be had; the other calls then do nothing. */
+bool device_lock_open(struct device_lock *lock, const struct device_info *device);
+bool device_lock_try(struct device_lock *lock);
+void device_lock_wait(struct device_lock *lock);
+void device_lock_leave(struct device_lock *lock);

@@ -1,0 +1,227 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/turns.h"
+#include "measure/worker/device_lock.h"
+#include "measure/worker/observe.h"
+#include "measure/worker/remake.h"
+#include "measure/worker/sampling.h"
+#include "measure/worker/service.h"
+
+struct served_plan {
+    struct remade_plan remade;
+    struct instruments instruments;
+};
+
+struct device_service {
+    struct rig rig;
+    struct device_lock lock;
+    bool has_lock;
+    struct served_plan own, rival;
+};
+
+/* A driver may open a device that no longer does anything. */
+static bool prove_working(struct rig *rig, struct error *error)
+{
+    const uint32_t sent = 0x6b74756e;
+    uint32_t received = 0;
+    struct stock *stock =
+        depot_stock(&rig->depot, (struct hash){0}, sizeof sent, MEMORY_DEVICE, error);
+    if (!stock || !rig->backend->fill(rig->device, 0, stock_view(stock), sent, error) ||
+        !rig->backend->download(rig->device, stock_view(stock), &received, error))
+        return false;
+    return received == sent ||
+           error_set(error, ERROR_MACHINE, "its memory does not keep what is written");
+}
+
+struct device_service *device_service_open(struct channel *channel, struct wire *request,
+                                           struct error *error)
+{
+    struct device_service *service = xcalloc(1, sizeof *service);
+    struct rig *rig = &service->rig;
+    WIRE_GET(request, rig->info);
+    rig->channel = channel;
+    if ((rig->backend = backend_get(rig->info.backend, error)) &&
+        (rig->device = rig->backend->open_device(&rig->info, error))) {
+        rig->depot = (struct depot){rig->backend, rig->device, .budget = rig->info.memory / 4};
+        rig->inspector = (struct inspector){.depot = &rig->depot, .device = &rig->info};
+        if (prove_working(rig, error)) {
+            rig->sensors = sensors_open(&rig->info);
+            service->has_lock = device_lock_open(&service->lock, &rig->info);
+            return service;
+        }
+    }
+    free(service);
+    return NULL;
+}
+
+static bool take_plan(struct served_plan *served, struct rig *rig, struct wire *request,
+                      struct error *error)
+{
+    return remake_plan(&served->remade, &rig->info, request, error) &&
+           instruments_open(&served->instruments, rig, served->remade.spec, error);
+}
+
+bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
+{
+    struct rig *rig = &service->rig;
+    depot_drop_stocks(&rig->depot);
+    instruments_close(&service->own.instruments, rig);
+    instruments_close(&service->rival.instruments, rig);
+
+    remake_release(&service->rival.remade);
+    return take_plan(&service->own, rig, request, error) &&
+           (request->at == request->end || take_plan(&service->rival, rig, request, error));
+}
+
+static void send_result(struct candidate *candidate, bool context_lost)
+{
+    struct measurement *measurement = &candidate->measurement;
+    bool sound = measurement->status == STATUS_OK;
+    measurement->time_ms = sound ? measurement_estimate(measurement).median : NAN;
+    if (!sound)
+        measurement->sample_count = 0;
+    json_t *observed = candidate_observed(candidate);
+    if (sound)
+        json_object_update(observed, measurement->observed);
+    json_decref(measurement->observed);
+    measurement->observed = observed;
+    struct result result = {
+        .entrant = candidate->entrant,
+        .context_lost = context_lost,
+        .run_seconds = candidate->run_seconds,
+        .changed = {candidate->changed, candidate->request->changed.size},
+        .measurement = *measurement,
+    };
+    struct strbuf body = {0};
+    protocol_put_result(&body, &result);
+    channel_send(candidate->rig->channel, MESSAGE_RESULT, &body);
+}
+
+enum onward { GO_ON, CONTEXT_LOST, GIVE_UP };
+
+/* Turns an error into the candidate's status if it is to blame, and reports a failure at once. */
+static enum onward settle(struct candidate *candidate, bool ok, struct error *error)
+{
+    enum activity activity = candidate->rig->watch.activity;
+    bool lost = !ok && error->kind == ERROR_FAULT;
+    if (!ok) {
+        /*
+         * Buffers that do not fit are the configuration's affair if it sizes them. If not, nothing
+         * is stored, since the memory may be free the next time.
+         */
+        bool lacks_room = activity == ACTIVITY_PREPARING && error->kind == ERROR_REFUSED;
+        bool to_blame = activity >= ACTIVITY_LOADING || lacks_room;
+        if (lacks_room && candidate->recipe.has_common_buffers)
+            error->kind = ERROR_MACHINE;
+        if (!to_blame || error->kind == ERROR_MACHINE) {
+            if (error->kind != ERROR_MACHINE)
+                error->kind = lost && activity != ACTIVITY_REFERENCE ? ERROR_MACHINE : ERROR_INPUT;
+            return GIVE_UP;
+        }
+        candidate_fail(candidate, lost ? STATUS_CRASHED : STATUS_LAUNCH_FAILED, "%s",
+                       error->message);
+    }
+    if (candidate->measurement.status != STATUS_OK)
+        send_result(candidate, lost);
+    return lost ? CONTEXT_LOST : GO_ON;
+}
+
+static enum onward hold_contest(struct candidate *candidates, size_t count, struct error *error)
+{
+    double start = clock_seconds();
+    for (size_t round = 0;
+         !sampling_contest_is_over(candidates, count, round, clock_seconds() - start); round++)
+        for (size_t turn = 0; turn < count; turn++) {
+            struct candidate *candidate = &candidates[turn_taker(round * count + turn, count)];
+            if (candidate->measurement.status != STATUS_OK)
+                continue;
+            bool ok = sampling_once(candidate, error), damaged = false;
+            if (ok && candidate->measurement.status != STATUS_OK)
+                ok = verdict_on_copies(candidate, &damaged, error);
+            /* The others would be judged by damaged copies, so they start again in a new worker. */
+            if (damaged)
+                ok = error_set(error, ERROR_FAULT,
+                               "wrote far outside its buffers, into memory of ktune's");
+            enum onward onward = settle(candidate, ok, error);
+            if (onward != GO_ON)
+                return onward;
+        }
+    return GO_ON;
+}
+
+static enum onward measure(struct device_service *service, const struct measure_request *request,
+                           struct candidate *candidates, struct error *error)
+{
+    enum onward onward = GO_ON;
+    /* A rival goes first, so that where the two share a reference, it is the rival's. */
+    size_t count = request->entrant_count,
+           first = request->entrants[count - 1].is_rival ? count - 1 : 0;
+    for (size_t turn = 0; onward == GO_ON && turn < count; turn++) {
+        size_t k = (first + turn) % count;
+        struct candidate *candidate = &candidates[k];
+        bool ok = candidate_verify(candidate,
+                                   request->entrants[k].is_rival ? service->rival.remade.plan
+                                                                 : service->own.remade.plan,
+                                   error);
+        if (ok && request->save_folder) {
+            rig_watch(&service->rig, ACTIVITY_PREPARING, INFINITY);
+            ok = buffers_save(&service->rig, &candidate->buffers, request->save_folder, error);
+        }
+        if (ok && !request->contest && candidate->measurement.status == STATUS_OK)
+            ok = sampling_alone(candidate, error);
+        onward = settle(candidate, ok, error);
+    }
+    if (onward == GO_ON && request->contest)
+        onward = hold_contest(candidates, request->entrant_count, error);
+    for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++) {
+        struct served_plan *of = request->entrants[k].is_rival ? &service->rival : &service->own;
+        if (candidates[k].measurement.status == STATUS_OK)
+            onward = settle(&candidates[k],
+                            observe_candidate(&of->instruments, &candidates[k], error), error);
+    }
+    for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++)
+        if (candidates[k].measurement.status == STATUS_OK)
+            send_result(&candidates[k], false);
+    return onward;
+}
+
+bool device_service_measure(struct device_service *service, struct wire *request,
+                            struct error *error)
+{
+    struct rig *rig = &service->rig;
+    struct arena arena = {0};
+    struct measure_request asked;
+    protocol_get_measure(request, &arena, &asked);
+    struct candidate *candidates = arena_alloc(&arena, asked.entrant_count, sizeof *candidates);
+    /* Nothing that was learned of one spec's buffers holds for another's. */
+    struct measure_request for_rival = asked;
+    for_rival.learning = true;
+    for_rival.changed.size =
+        service->rival.remade.spec ? service->rival.remade.spec->argument_count : 0;
+    for_rival.changed.bytes = arena_alloc(&arena, for_rival.changed.size, sizeof(bool));
+    for (size_t k = 0; k < asked.entrant_count; k++)
+        candidates[k] =
+            (struct candidate){rig, asked.entrants[k].is_rival ? &for_rival : &asked, .entrant = k};
+
+    if (!service->has_lock)
+        rig_note(rig, "cannot open the device's lock file, so another ktune could disturb timing");
+    if (!device_lock_try(&service->lock)) {
+        rig_watch(rig, ACTIVITY_WAITING, INFINITY);
+        rig_note(rig, "another ktune is using this device, or another worker of this one, so they "
+                      "take turns");
+        device_lock_wait(&service->lock);
+    }
+    depot_begin_request(&rig->depot);
+    enum onward onward = measure(service, &asked, candidates, error);
+    device_lock_leave(&service->lock);
+
+    for (size_t k = 0; k < asked.entrant_count; k++) {
+        measurement_release(&candidates[k].measurement);
+        arena_release(&candidates[k].arena);
+        json_decref(asked.entrants[k].config);
+    }
+    arena_release(&arena);
+    return onward != GIVE_UP;
+}

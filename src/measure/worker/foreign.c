@@ -1,0 +1,192 @@
+#include "measure/worker/foreign.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/child.h"
+#include "base/data/npy.h"
+#include "base/file.h"
+
+/* Reals that C lacks are passed as float. */
+static const char *const C_TYPES[NUMBER_COUNT] = {
+    "signed char",   "short",          "int",      "long long",
+    "unsigned char", "unsigned short", "unsigned", "unsigned long long",
+    "float",         "float",          "float",    "float",
+    "float",         "double",
+};
+
+static bool passed_by_value(const struct spec_argument *written, const struct type *type)
+{
+    return written->kind == ARGUMENT_SCALAR && !type->is_struct && type->lane_count == 1;
+}
+
+/* One text with the user's, so that the compiler checks the call and converts the scalars. */
+static bool write_caller(const struct binding *binding, const struct check *check, const char *path,
+                         struct error *error)
+{
+    const struct spec *spec = binding->plan->spec;
+    struct program program = {.files = check->c_source->files,
+                              .file_count = check->c_source->file_count};
+    struct strbuf text = {0};
+    bool ok = program_flatten(&program, &text, error);
+    strbuf_printf(&text, "#line 1 \"the call of %s\"\nvoid ktune_call(void **a) { %s(",
+                  check->validator.function, check->validator.function);
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        const struct type *type = &binding->arguments[k].type;
+        strbuf_puts(&text, k ? ", " : "");
+        if (passed_by_value(&spec->arguments[k], type))
+            strbuf_printf(&text, "*(%s *)", C_TYPES[type->lanes[0].number]);
+        strbuf_printf(&text, "a[%zu]", k);
+    }
+    strbuf_puts(&text, "); }\n");
+    ok = ok && file_write(path, text.data, text.length, error);
+    strbuf_release(&text);
+    return ok;
+}
+
+/* Creates a private copy of one argument, as the function is to receive it. */
+static bool copy_argument(struct arena *arena, struct contents *contents, size_t index,
+                          struct array *copy, struct error *error)
+{
+    const struct binding *binding = contents->binding;
+    const struct spec_argument *written = &binding->plan->spec->arguments[index];
+    const struct bound_argument *bound = &binding->arguments[index];
+    if (written->kind == ARGUMENT_TENSOR_MAP)
+        return true;
+    if (written->kind == ARGUMENT_SCALAR) {
+        struct type *type = arena_copy(arena, &bound->type, sizeof *type);
+        if (passed_by_value(written, type) && number_is_real(type->lanes[0].number) &&
+            !type_from_name(arena, C_TYPES[type->lanes[0].number], LAYOUT_PADDED, type, error))
+            return false;
+        return array_create(copy, type, 1, error) &&
+               type_store(type, binding->slots[written->slot], copy->bytes, error);
+    }
+    if (!copy->bytes && !array_create(copy, &bound->type, bound->elements, error))
+        return false;
+    if (written->kind == ARGUMENT_LOCAL)
+        return true;
+    const struct array *start = contents_get(contents, index, error);
+    if (start)
+        memcpy(copy->bytes, start->bytes, start->size);
+    return start;
+}
+
+static bool run_function(struct arena *arena, struct contents *contents, const struct check *check,
+                         const char *folder, struct array *outputs, struct error *error)
+{
+    const struct spec *spec = contents->binding->plan->spec;
+    const char *source = arena_printf(arena, "%s/reference.c", folder);
+    const char *library = arena_printf(arena, "%s/reference.so", folder);
+    /* $CC may be several words, as make takes it. The paths stay arguments. */
+    const char *const words[] = {
+        "sh",
+        "-c",
+        "exec ${CC:-cc} -O2 -shared -fPIC -Werror=implicit-function-declaration \"$@\" -lm",
+        "cc",
+        source,
+        "-o",
+        library,
+        NULL,
+    };
+    if (!write_caller(contents->binding, check, source, error))
+        return false;
+    if (!child_run(words, NULL, error))
+        return error_prefix(error, "cannot build %s: ", check->validator.file.written);
+    void *handle = dlopen(library, RTLD_NOW);
+    void (*call)(void **) = NULL;
+    if (handle)
+        *(void **)&call = dlsym(handle, "ktune_call");
+    if (!call)
+        return error_set(error, ERROR_INPUT, "cannot load %s: %s", check->validator.file.written,
+                         dlerror());
+    folder_remove(folder); /* now, in case the function crashes */
+    void **pointers = arena_alloc(arena, spec->declared_argument_count, sizeof *pointers);
+    struct array *copies = arena_alloc(arena, spec->declared_argument_count, sizeof *copies);
+    bool ok = true;
+    for (size_t k = 0; ok && k < spec->declared_argument_count; k++) {
+        struct array *copy = outputs[k].bytes ? &outputs[k] : &copies[k];
+        ok = copy_argument(arena, contents, k, copy, error);
+        pointers[k] = copy->bytes;
+    }
+    if (ok)
+        call(pointers);
+    for (size_t k = 0; k < spec->declared_argument_count; k++)
+        array_release(&copies[k]);
+    return ok;
+}
+
+/* Dated 1970, which shows later whether the command wrote the file anew. */
+static bool write_input(struct contents *contents, size_t index, const char *path,
+                        struct error *error)
+{
+    const struct binding *binding = contents->binding;
+    const struct spec_argument *written = &binding->plan->spec->arguments[index];
+    const struct bound_argument *bound = &binding->arguments[index];
+    struct array scalar = {0};
+    bool ok = true;
+    if (written->kind == ARGUMENT_SCALAR) {
+        ok = array_create(&scalar, &bound->type, 1, error) &&
+             type_store(&bound->type, binding->slots[written->slot], scalar.bytes, error) &&
+             npy_write(path, &scalar, NULL, 0, error);
+    } else if (written->fill.kind != FILL_NONE) {
+        const struct array *start = contents_get(contents, index, error);
+        ok = start && npy_write(path, start, bound->extents, bound->rank, error);
+    }
+    array_release(&scalar);
+    utimensat(AT_FDCWD, path, (const struct timespec[2]){{0}}, 0);
+    return ok;
+}
+
+static bool run_command(struct arena *arena, struct contents *contents, const struct check *check,
+                        const char *folder, struct array *outputs, const size_t *items,
+                        struct error *error)
+{
+    const struct spec *spec = contents->binding->plan->spec;
+    const struct spec_texts *command = &check->validator.command;
+    const char **paths = arena_alloc(arena, spec->declared_argument_count, sizeof *paths);
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        paths[k] = arena_printf(arena, "%s/%s.npy", folder, spec->arguments[k].name);
+        if (!write_input(contents, k, paths[k], error))
+            return false;
+    }
+    const char **words = arena_alloc(arena, command->count + 2, sizeof *words);
+    memcpy(words, command->items, command->count * sizeof *words);
+    words[command->count] = folder;
+    if (!child_run(words, spec->folder, error))
+        return false;
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        struct stat status;
+        if (!outputs[k].bytes)
+            continue;
+        if (stat(paths[k], &status) != 0 || status.st_mtime == 0)
+            return error_set(error, ERROR_INPUT,
+                             "%s did not write %s in the folder that it was given", words[0],
+                             path_last(paths[k]));
+        if (!array_fill_from_file(&outputs[k], items[k], paths[k], error))
+            return false;
+    }
+    return true;
+}
+
+bool foreign_run(struct contents *contents, const struct check *check, struct array *outputs,
+                 const size_t *items, struct error *error)
+{
+    struct arena arena = {0};
+    const char *parent = getenv("TMPDIR");
+    char *folder =
+        arena_printf(&arena, "%s/ktune-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
+    bool ok = mkdtemp(folder) || error_set(error, ERROR_MACHINE, "cannot make the folder %s: %s",
+                                           folder, strerror(errno));
+    if (ok) {
+        ok = check->validator.reference == REFERENCE_C
+                 ? run_function(&arena, contents, check, folder, outputs, error)
+                 : run_command(&arena, contents, check, folder, outputs, items, error);
+        folder_remove(folder);
+    }
+    arena_release(&arena);
+    return ok;
+}

@@ -1,0 +1,308 @@
+#include "measure/worker/inspector.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum task {
+    TASK_SAME_BYTES,
+    TASK_PATTERN,
+    TASK_CHECKSUM,
+    TASK_EXACT,
+    TASK_UNSIGNED,
+    TASK_SIGNED,
+    TASK_REAL,
+};
+
+enum {
+    /* A pass covers this much at most, which 32 bits can index and every Vulkan device can bind. */
+    PASS_BYTES = 64 << 20,
+    BLOCK = 128,
+    NORM_THREADS = 16384,
+    CPU_SHARE = 4096,
+};
+
+/* The kernel's scalar arguments, in order. */
+struct scalars {
+    uint32_t task, count;
+    uint32_t spread, pace, share; /* thread t takes `share` items from t * spread, `pace` apart */
+    uint32_t verdict;             /* the word at which this pass's record starts */
+    uint32_t offset, stride, size, mantissa_bits;
+    uint32_t largest_finite; /* the magnitude bits of a number's top word */
+    uint32_t pattern, norm;
+    uint32_t sums; /* the word at which each thread leaves its part of a norm */
+};
+
+struct record {
+    uint32_t first_inverted, wrong; /* a checksum is left in `wrong` */
+    float largest_error;
+    uint32_t unused;
+    union {
+        float narrow;
+        double wide;
+    } rtol, atol, scale;
+};
+
+/* One launch. */
+struct pass {
+    size_t finding;
+    size_t first, unit; /* the pass's item k is the finding's first + k * unit */
+    struct view got, want;
+    struct scalars scalars;
+    struct tolerance tolerance;
+    uint32_t threads;
+};
+
+void inspector_begin(struct inspector *inspector)
+{
+    inspector->pass_count = inspector->finding_count = 0;
+}
+
+static size_t add_finding(struct inspector *inspector)
+{
+    ARRAY_PUSH(inspector->findings, inspector->finding_count, (struct finding){0});
+    return inspector->finding_count - 1;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static struct view part(struct view view, size_t begin, size_t end)
+{
+    return (struct view){view.buffer, view.offset + begin, whole_words(end - begin), 0};
+}
+
+/* A GPU's threads interleave, so that their loads coalesce; a CPU's each take one stretch. */
+static void share_out(const struct device_info *device, struct pass *pass)
+{
+    struct scalars *scalars = &pass->scalars;
+    size_t wanted = device->is_cpu ? scalars->count / CPU_SHARE + 1 : scalars->count;
+    size_t most =
+        scalars->norm ? NORM_THREADS : 2048 * (size_t)device->compute_units + NORM_THREADS;
+    pass->threads = (uint32_t)((smaller(wanted, most) + BLOCK - 1) / BLOCK * BLOCK);
+    scalars->share = (scalars->count + pass->threads - 1) / pass->threads;
+    scalars->spread = device->is_cpu ? scalars->share : 1;
+    scalars->pace = device->is_cpu ? 1 : pass->threads;
+}
+
+static size_t add_word_passes(struct inspector *inspector, enum task task, struct view got,
+                              struct view want, size_t begin, size_t end, uint32_t word)
+{
+    size_t finding = add_finding(inspector);
+    for (size_t stop; begin < end; begin = stop) {
+        size_t base = begin / VIEW_ALIGNMENT * VIEW_ALIGNMENT;
+        stop = smaller(end, base + PASS_BYTES);
+        struct pass pass = {finding, begin / 4 * 4, 4, .got = part(got, base, stop),
+                            .want = part(want, base, stop)};
+        pass.scalars = (struct scalars){
+            .task = task,
+            .count = (uint32_t)(whole_words(stop) / 4 - begin / 4),
+            .size = (uint32_t)((begin - base) / 4),
+            .offset = UINT32_MAX << 8 * (begin % 4),
+            .stride = UINT32_MAX >> 8 * (-stop % 4),
+            .pattern = word,
+        };
+        share_out(inspector->device, &pass);
+        ARRAY_PUSH(inspector->passes, inspector->pass_count, pass);
+    }
+    return finding;
+}
+
+size_t inspector_same_bytes(struct inspector *inspector, struct view got, struct view want)
+{
+    return add_word_passes(inspector, TASK_SAME_BYTES, got, want, 0, got.size, 0);
+}
+
+size_t inspector_pattern(struct inspector *inspector, struct view view, size_t begin, size_t end,
+                         uint32_t word)
+{
+    return add_word_passes(inspector, TASK_PATTERN, view, view, begin, end, word);
+}
+
+size_t inspector_checksum(struct inspector *inspector, struct view view)
+{
+    return add_word_passes(inspector, TASK_CHECKSUM, view, view, 0, view.size, 0);
+}
+
+static struct scalars describe_number(enum number number, struct tolerance tolerance)
+{
+    const struct number_info *info = number_info(number);
+    struct scalars scalars = {
+        .task = info->is_signed ? TASK_SIGNED : TASK_UNSIGNED,
+        .size = info->size,
+        .mantissa_bits = info->mantissa_bits,
+        .largest_finite = UINT32_MAX,
+        .norm = tolerance.norm,
+    };
+    if (number_is_real(number)) {
+        scalars.task = TASK_REAL;
+        scalars.largest_finite = (uint32_t)(number_largest_finite(number) >> (info->size / 8 * 32));
+    }
+    if (tolerance.exact)
+        scalars.task = TASK_EXACT;
+    return scalars;
+}
+
+size_t inspector_compare(struct inspector *inspector, struct view got, struct view want,
+                         struct strand strand, struct tolerance tolerance)
+{
+    size_t finding = add_finding(inspector), size = number_info(strand.number)->size;
+    size_t most = (PASS_BYTES - VIEW_ALIGNMENT) / strand.stride + 1;
+    for (size_t first = 0; first < strand.count; first += most) {
+        size_t count = smaller(most, strand.count - first);
+        size_t begin = strand.offset + first * strand.stride;
+        size_t base = begin / VIEW_ALIGNMENT * VIEW_ALIGNMENT;
+        size_t end = begin + (count - 1) * strand.stride + size;
+        struct pass pass = {finding,
+                            first,
+                            1,
+                            part(got, base, end),
+                            part(want, base, end),
+                            describe_number(strand.number, tolerance),
+                            tolerance,
+                            0};
+        pass.scalars.count = (uint32_t)count;
+        pass.scalars.offset = (uint32_t)(begin - base);
+        pass.scalars.stride = (uint32_t)strand.stride;
+        share_out(inspector->device, &pass);
+        ARRAY_PUSH(inspector->passes, inspector->pass_count, pass);
+    }
+    return finding;
+}
+
+static bool launch_pass(struct inspector *inspector, const struct pass *pass, struct view verdicts,
+                        struct error *error)
+{
+    enum { BUFFERS = 3, SCALARS = sizeof(struct scalars) / sizeof(uint32_t) };
+    struct launch_argument arguments[BUFFERS + SCALARS] = {
+        {.kind = LAUNCH_BUFFER, .name = "got", .view = pass->got},
+        {.kind = LAUNCH_BUFFER, .name = "want", .view = pass->want},
+        {.kind = LAUNCH_BUFFER, .name = "verdicts", .view = verdicts},
+    };
+    for (size_t k = 0; k < SCALARS; k++)
+        arguments[BUFFERS + k] = (struct launch_argument){
+            .kind = LAUNCH_SCALAR,
+            .name = "scalar",
+            .bytes = (const char *)&pass->scalars + k * sizeof(uint32_t),
+            .size = sizeof(uint32_t),
+        };
+    uint64_t block = BLOCK;
+    while (block > 1 && block > inspector->kernel->max_block)
+        block /= 2;
+    struct launch launch = {
+        .kernel = inspector->kernel,
+        .dimensions = 1,
+        .block = {block, 1, 1},
+        .grid = {pass->threads / block, 1, 1},
+        .cluster = {1, 1, 1},
+        .arguments = arguments,
+        .argument_count = COUNT_OF(arguments),
+    };
+    return inspector->depot->backend->launch(inspector->depot->device, 0, &launch, error);
+}
+
+static struct stock *own_stock(struct inspector *inspector, const char *purpose, size_t size,
+                               struct error *error)
+{
+    struct hash key = hash_of_text(purpose);
+    hash_add_number(&key, size);
+    return depot_stock(inspector->depot, key, size, MEMORY_DEVICE, error);
+}
+
+/* Places each pass's record and sums, and gives the words that they take together. */
+static size_t lay_out(struct inspector *inspector)
+{
+    size_t record_words = sizeof(struct record) / 4, words = inspector->pass_count * record_words;
+    for (size_t k = 0; k < inspector->pass_count; k++) {
+        struct pass *pass = &inspector->passes[k];
+        pass->scalars.verdict = (uint32_t)(k * record_words);
+        pass->scalars.sums = (uint32_t)words;
+        words += pass->scalars.norm ? pass->threads : 0;
+    }
+    return words;
+}
+
+static struct record blank_record(const struct inspector *inspector, struct tolerance tolerance)
+{
+    if (inspector->with_double)
+        return (struct record){.rtol.wide = tolerance.rtol,
+                               .atol.wide = tolerance.atol,
+                               .scale.wide = tolerance.scale};
+    return (struct record){.rtol.narrow = (float)tolerance.rtol,
+                           .atol.narrow = (float)tolerance.atol,
+                           .scale.narrow = (float)tolerance.scale};
+}
+
+static void collect(struct inspector *inspector, const struct pass *pass,
+                    const struct record *record, const float *words)
+{
+    struct finding *finding = &inspector->findings[pass->finding];
+    if (pass->scalars.task == TASK_CHECKSUM) {
+        finding->checksum = 31 * finding->checksum + record->wrong;
+        return;
+    }
+    if (record->wrong && !finding->wrong)
+        finding->first = pass->first + (size_t)~record->first_inverted * pass->unit;
+    finding->wrong += record->wrong;
+    if (record->largest_error > finding->largest_error)
+        finding->largest_error = record->largest_error;
+    for (size_t k = 0; pass->scalars.norm && k < pass->threads; k++)
+        finding->error_sum += words[pass->scalars.sums + k];
+}
+
+bool inspector_run(struct inspector *inspector, struct error *error)
+{
+    const struct backend *backend = inspector->depot->backend;
+    struct device *device = inspector->depot->device;
+    size_t size = 4 * lay_out(inspector), capacity = VIEW_ALIGNMENT;
+    if (!size)
+        return true;
+    while (capacity < size)
+        capacity *= 2;
+    struct stock *verdicts = own_stock(inspector, "verdicts", capacity, error);
+    if (!verdicts)
+        return false;
+    struct record *records = xcalloc(size, 1);
+    for (size_t k = 0; k < inspector->pass_count; k++)
+        records[k] = blank_record(inspector, inspector->passes[k].tolerance);
+    struct view used = part(stock_view(verdicts), 0, size);
+    bool ok = backend->upload(device, used, records, error);
+    for (size_t k = 0; ok && k < inspector->pass_count; k++)
+        ok = launch_pass(inspector, &inspector->passes[k], stock_view(verdicts), error);
+    ok = ok && backend->download(device, used, records, error);
+    for (size_t k = 0; ok && k < inspector->pass_count; k++)
+        collect(inspector, &inspector->passes[k], &records[k], (const float *)records);
+    free(records);
+    return ok;
+}
+
+/* Not zeros, which some devices keep compressed. */
+static const uint32_t BALLAST_WORD = 0x9e3779b9;
+
+bool inspector_prepare_flush(struct inspector *inspector, struct error *error)
+{
+    const struct device_info *device = inspector->device;
+    const struct depot *depot = inspector->depot;
+    size_t size = smaller(2 * device->cache_size + VIEW_ALIGNMENT, device->max_buffer / 2);
+    if (!(inspector->flush_verdicts = own_stock(inspector, "verdicts", VIEW_ALIGNMENT, error)) ||
+        !(inspector->ballast = own_stock(inspector, "ballast", whole_words(size), error)))
+        return false;
+    struct stock *ballast = inspector->ballast;
+    if (!ballast->ready)
+        ballast->ready =
+            depot->backend->fill(depot->device, 0, stock_view(ballast), BALLAST_WORD, error);
+    return ballast->ready;
+}
+
+bool inspector_flush_cache(struct inspector *inspector, struct error *error)
+{
+    struct view ballast = stock_view(inspector->ballast);
+    inspector_begin(inspector);
+    inspector_pattern(inspector, ballast, 0, ballast.size, BALLAST_WORD);
+    for (size_t k = 0; k < inspector->pass_count; k++)
+        if (!launch_pass(inspector, &inspector->passes[k], stock_view(inspector->flush_verdicts),
+                         error))
+            return false;
+    return true;
+}

@@ -1,0 +1,56 @@
+/*
+ * Checks buffers on the device. Gather a batch of inspections, run it, and read their findings:
+ * only those come back to the host. Every view starts at a multiple of VIEW_ALIGNMENT.
+ */
+#pragma once
+
+#include "measure/steps/depot.h"
+
+/* Numbers of one type at a fixed stride: a whole plain buffer, or one field of its structs. */
+struct strand {
+    enum number number;
+    size_t offset, stride, count;
+};
+
+struct tolerance {
+    bool exact;
+    double rtol, atol;
+    unsigned norm; /* 1 or 2 to sum the errors and judge only whether each number is finite */
+    double scale;  /* of each error in that sum, to keep it within a float's range */
+};
+
+struct finding {
+    size_t wrong; /* how many numbers, or words of bytes, are */
+    size_t first; /* the index of that number, or the offset of that word in the view */
+    double largest_error, error_sum;
+    uint32_t checksum;
+};
+
+struct inspector {
+    struct depot *depot;
+    const struct device_info *device;
+    struct kernel *kernel;
+    bool with_double; /* how the kernel was built */
+    struct stock *ballast, *flush_verdicts;
+    struct pass *passes;
+    size_t pass_count;
+    struct finding *findings;
+    size_t finding_count;
+};
+
+/* Starts a batch. Each call below gives the index of its finding. */
+void inspector_begin(struct inspector *inspector);
+size_t inspector_same_bytes(struct inspector *inspector, struct view got, struct view want);
+size_t inspector_pattern(struct inspector *inspector, struct view view, size_t begin, size_t end,
+                         uint32_t word);
+size_t inspector_checksum(struct inspector *inspector, struct view view);
+size_t inspector_compare(struct inspector *inspector, struct view got, struct view want,
+                         struct strand strand, struct tolerance tolerance);
+bool inspector_run(struct inspector *inspector, struct error *error);
+
+/*
+ * Queues a read of more memory than the device's caches hold. A write would leave dirty lines, for
+ * the timed kernel to pay for. Each flush follows a call that prepares it while the device is idle.
+ */
+bool inspector_prepare_flush(struct inspector *inspector, struct error *error);
+bool inspector_flush_cache(struct inspector *inspector, struct error *error);

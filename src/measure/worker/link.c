@@ -1,0 +1,184 @@
+#include "measure/worker/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/file.h"
+
+enum { ALLOWED_GROWTH = 256 << 20 };
+
+/* The file that holds this code, which is ktune or libktune, or NULL. The caller frees it. */
+static char *find_own_file(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL, *found = NULL, *rest;
+    uintptr_t here = (uintptr_t)find_own_file;
+    for (size_t room = 0; maps && !found && getline(&line, &room, maps) > 0;) {
+        uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+        if (start <= here && here < end && strchr(rest, '/'))
+            found = xstrdup(strchr(rest, '/'));
+    }
+    if (maps)
+        fclose(maps);
+    free(line);
+    return found;
+}
+
+/* As in a build folder, or where the install put it, which may have been moved as a whole. */
+char *link_find_worker(void)
+{
+    const char *chosen = getenv("KTUNE_WORKER");
+    if (chosen && *chosen)
+        return xstrdup(chosen);
+    char *program = find_own_file(), *found = NULL;
+    char *folder = path_folder(program ? program : "/");
+    static const char *const PLACES[] = {"ktune-worker", "../cli/ktune-worker", WORKER_FROM_BINDIR,
+                                         WORKER_FROM_LIBDIR};
+    for (size_t k = 0; !found && k < COUNT_OF(PLACES); k++) {
+        found = path_join(folder, PLACES[k]);
+        if (access(found, X_OK) != 0) {
+            free(found);
+            found = NULL;
+        }
+    }
+    free(folder);
+    free(program);
+    return found ? found : xstrdup(WORKER_INSTALLED);
+}
+
+bool link_start(struct link *link, int stash, struct error *error)
+{
+    int sockets[2], output[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return error_set(error, ERROR_MACHINE, "cannot start a worker: %s", strerror(errno));
+    if (pipe2(output, O_CLOEXEC) != 0) {
+        error_set(error, ERROR_MACHINE, "cannot start a worker: %s", strerror(errno));
+        close(sockets[0]);
+        close(sockets[1]);
+        return false;
+    }
+    char *path = link_find_worker();
+    const char *const words[] = {path, PROTOCOL_VERSION, NULL};
+    struct child_options options = {
+        .words = words,
+        .own_group = true,
+        .descriptors = {-1, output[1], output[1], sockets[1], stash},
+    };
+    pid_t pid;
+    bool ok = child_start(&options, &pid, error);
+    free(path);
+    close(sockets[1]);
+    close(output[1]);
+    if (!ok) {
+        close(sockets[0]);
+        close(output[0]);
+        return false;
+    }
+    fcntl(sockets[0], F_SETFL, O_NONBLOCK);
+    fcntl(output[0], F_SETFL, O_NONBLOCK);
+    *link = (struct link){
+        .pid = pid,
+        .channel = {.socket = sockets[0]},
+        .output = output[0],
+        .deadline = INFINITY,
+    };
+    return true;
+}
+
+void link_signal(const struct link *link, int number)
+{
+    if (link->pid)
+        kill(-link->pid, number);
+}
+
+int link_stop(struct link *link, struct strbuf *obituary)
+{
+    if (!link->pid)
+        return 0;
+    link_signal(link, SIGKILL);
+    int status = child_wait(link->pid);
+    if (obituary) {
+        while (child_read_output(link->output, &link->tail) > 0)
+            continue;
+        child_describe_end(status, obituary);
+        size_t length = link->tail.length;
+        while (length && link->tail.data[length - 1] == '\n')
+            length--;
+        if (length)
+            strbuf_printf(obituary, "; it printed:\n%.*s", (int)length, link->tail.data);
+    }
+    channel_close(&link->channel);
+    close(link->output);
+    strbuf_release(&link->tail);
+    *link = (struct link){0};
+    return status;
+}
+
+void link_send(struct link *link, enum message_kind kind, struct strbuf *body, double seconds)
+{
+    strbuf_set_length(&link->tail, 0);
+    channel_send(&link->channel, kind, body);
+    link->deadline = clock_seconds() + seconds;
+}
+
+enum link_news link_receive(struct link *link, struct message *message)
+{
+    if (!link->pid)
+        return LINK_QUIET;
+    /* Read before the socket is, so that time spent stopped in between cannot count. */
+    double now = clock_seconds();
+    do
+        if (channel_take(&link->channel, message))
+            return LINK_MESSAGE;
+    while (channel_fill(&link->channel));
+    if (link->channel.closed)
+        return LINK_DIED;
+    return now > link->deadline ? LINK_LATE : LINK_QUIET;
+}
+
+void link_poll(struct link *const *links, size_t count, double seconds)
+{
+    struct pollfd *watched = xcalloc(2 * count, sizeof *watched);
+    double now = clock_seconds();
+    for (size_t k = 0; k < count; k++) {
+        const struct link *link = links[k];
+        short events = link->channel.outgoing.length ? POLLIN | POLLOUT : POLLIN;
+        watched[2 * k] = (struct pollfd){link->pid ? link->channel.socket : -1, events, 0};
+        watched[2 * k + 1] = (struct pollfd){link->pid ? link->output : -1, POLLIN, 0};
+        if (link->pid)
+            seconds = fmin(seconds, link->deadline - now);
+    }
+    poll(watched, 2 * count, (int)ceil(1000 * fmax(seconds, 0)));
+    for (size_t k = 0; k < count; k++) {
+        if (watched[2 * k].revents & POLLOUT)
+            channel_flush(&links[k]->channel);
+        if (watched[2 * k + 1].revents & POLLIN)
+            child_read_output(links[k]->output, &links[k]->tail);
+    }
+    free(watched);
+}
+
+bool link_has_bloated(struct link *link)
+{
+    char *path = xasprintf("/proc/%d/statm", (int)link->pid), *resident_text;
+    struct strbuf statm = {0};
+    struct error ignored;
+    file_read(path, 1000, &statm, &ignored);
+    strtoull(strbuf_text(&statm), &resident_text, 10);
+    size_t resident = strtoull(resident_text, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+    strbuf_release(&statm);
+    free(path);
+    if (!link->settled_memory)
+        link->settled_memory = resident;
+    return resident > 2 * link->settled_memory + ALLOWED_GROWTH;
+}

@@ -1,0 +1,47 @@
+/*
+ * The coordinator's hold on one worker process. Nothing here blocks, except link_poll() and the
+ * wait for a killed process. A worker ends itself when its link closes, even by kill -9. A zeroed
+ * link has no worker.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "measure/worker/protocol.h"
+
+struct link {
+    pid_t pid;
+    struct channel channel;
+    int output;         /* the worker's stdout and stderr */
+    struct strbuf tail; /* the last of those */
+    double deadline;    /* by clock_seconds(); infinite for none */
+    size_t settled_memory;
+};
+
+/* The path of ktune-worker. The caller frees it. */
+char *link_find_worker(void);
+
+/* `stash` is a descriptor for the worker to inherit, or -1. */
+bool link_start(struct link *link, int stash, struct error *error);
+
+/* Signals the worker and all that it has started. */
+void link_signal(const struct link *link, int number);
+
+/*
+ * Kills it, if it still runs, and gives waitpid()'s status. If `obituary` is not NULL, it is told
+ * how the worker ended and what it printed last.
+ */
+int link_stop(struct link *link, struct strbuf *obituary);
+
+void link_send(struct link *link, enum message_kind kind, struct strbuf *body, double seconds);
+
+enum link_news { LINK_QUIET, LINK_MESSAGE, LINK_DIED, LINK_LATE };
+
+/* Messages come first, so a reply that was sent in time is never taken for a missed deadline. */
+enum link_news link_receive(struct link *link, struct message *message);
+
+/* Until one of the links may have news, `seconds` pass, or a signal comes. */
+void link_poll(struct link *const *links, size_t count, double seconds);
+
+/* Drivers and compilers leak. True once a worker has grown far past its size at the first call. */
+bool link_has_bloated(struct link *link);

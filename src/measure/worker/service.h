@@ -1,0 +1,27 @@
+/* What a worker can be asked to do. Each call answers one request; on failure, the caller sends the
+ * error. */
+#pragma once
+
+#include "device/backend.h"
+#include "measure/worker/protocol.h"
+#include "measure/worker/remake.h"
+
+/* Zeroed at first. */
+struct compile_service {
+    const struct backend *backend;
+    struct compiler *compiler;
+};
+
+bool compile_service_answer(struct compile_service *service, struct channel *channel,
+                            struct wire *request, struct error *error);
+
+bool reference_service_answer(struct remade_plan *remade, struct channel *channel,
+                              struct wire *request, struct error *error);
+
+struct device_service;
+
+struct device_service *device_service_open(struct channel *channel, struct wire *request,
+                                           struct error *error);
+bool device_service_plan(struct device_service *service, struct wire *request, struct error *error);
+bool device_service_measure(struct device_service *service, struct wire *request,
+                            struct error *error);

@@ -1,0 +1,45 @@
+/* Writes a configuration's formulas as C, in which the numbers of the problem may vary. */
+#pragma once
+
+#include "base/expr/to_c.h"
+#include "measure/plan/launches.h"
+#include "output/export/c_text.h"
+
+/* One way for formulas to see the spec's names. */
+struct sight {
+    const struct value *slots; /* a scalar that varies is unset, and so follows its definition */
+    struct c_writer writer;
+};
+
+struct fitting {
+    struct arena arena;
+    const struct launches *launches;
+    const struct spec *spec;
+    struct strbuf *out;
+    bool *varying;         /* the problem's numbers; none, for the function of its own problem */
+    struct sight rules;    /* for constraints and parameters */
+    struct sight launched; /* for the rest, where a scalar is as its type holds it */
+};
+
+/* Nothing varies at first. Release its arena when done. */
+void fitting_start(struct fitting *fitting, const struct launches *launches, struct strbuf *out);
+
+/* From now on the problem's numbers are the members of `problem`, a struct of this type. */
+void fitting_let_problem_vary(struct fitting *fitting, const json_t *config,
+                              const struct c_struct *type);
+
+bool fitting_varies(struct fitting *fitting, const struct formula *formula);
+
+/* The formula, with all that does not vary worked out. */
+const struct expr *fitting_specialize(struct fitting *fitting, const struct sight *sight,
+                                      const struct formula *formula);
+
+/* Each writes a ktune_number between two texts. False if that has no form in C. */
+bool fitting_write_number(struct fitting *fitting, const char *before, const struct expr *expr,
+                          const char *after);
+bool fitting_write_formula(struct fitting *fitting, const char *before,
+                           const struct formula *formula, const char *after);
+
+/* What becomes of a value that is passed as this type; "" if the header cannot tell. */
+const char *fitting_conversion(struct arena *arena, const struct type *type, const char *value,
+                               bool keeps_integer);

@@ -1,0 +1,201 @@
+#include "output/export/header_fit.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "output/export/header_launch.h"
+
+/* Turns the problem away unless `formula` holds or, with an item, lists that. */
+static bool write_rule(struct fitting *fitting, const struct formula *formula,
+                       const struct value *item)
+{
+    if (!fitting_varies(fitting, formula))
+        return true;
+    const struct expr *expr = fitting_specialize(fitting, &fitting->rules, formula);
+    strbuf_puts(fitting->out, "    if (!");
+    bool ok = item ? expr_write_c_membership(&fitting->rules.writer,
+                                             expr_constant(&fitting->arena, *item), expr)
+                   : expr_write_c_truth(&fitting->rules.writer, expr);
+    strbuf_puts(fitting->out, ")\n        return -1;\n");
+    return ok;
+}
+
+/* A parameter's list of values is a constraint too, where it depends on the problem. */
+static bool write_rules(struct fitting *fitting)
+{
+    const struct spec *spec = fitting->spec;
+    bool ok = true;
+    for (size_t k = 0; ok && k < spec->constraint_count; k++)
+        ok = write_rule(fitting, &spec->constraints[k], NULL);
+    for (size_t k = 0; ok && k < spec->parameter_count; k++) {
+        const struct spec_parameter *parameter = &spec->parameters[k];
+        const struct axis *axis = &fitting->launches->binding.plan->problem->axes[k];
+        struct value value = fitting->rules.slots[parameter->slot];
+        bool is_default = axis->count && value_same(value, axis->values[axis->default_index]);
+        ok = write_rule(fitting, &parameter->values, &value) &&
+             (is_default || write_rule(fitting, &parameter->when, NULL));
+    }
+    return ok;
+}
+
+/* Sizes must be whole, and scalars fit their types. What has no form in C is left to the caller. */
+static void write_argument_check(struct fitting *fitting, size_t index)
+{
+    const struct spec_argument *argument = &fitting->spec->arguments[index];
+    bool is_scalar = argument->kind == ARGUMENT_SCALAR;
+    const struct formula *formula = is_scalar ? &argument->value : &argument->size;
+    if (!fitting_varies(fitting, formula) || (is_scalar && argument->slot == SPEC_NONE))
+        return;
+    const char *form =
+        is_scalar
+            ? fitting_conversion(&fitting->arena, &fitting->launches->binding.arguments[index].type,
+                                 "$", false)
+        : argument->kind == ARGUMENT_BUFFER ? "ktune_count(&bad, $, 1)"
+                                            : "ktune_count(&bad, $, 0)";
+    const char *operand = strchr(form, '$');
+    size_t count, start = fitting->out->length;
+    const struct expr *const *items = expr_items(
+        &fitting->arena, fitting_specialize(fitting, &fitting->launched, formula), &count);
+    for (size_t k = 0; operand && k < count; k++)
+        if (!fitting_write_number(
+                fitting,
+                arena_printf(&fitting->arena, "    (void)%.*s", (int)(operand - form), form),
+                items[k], arena_printf(&fitting->arena, "%s;\n", operand + 1))) {
+            strbuf_set_length(fitting->out, start);
+            return;
+        }
+}
+
+static bool write_conditions(struct fitting *fitting)
+{
+    bool ok = write_rules(fitting);
+    for (size_t k = 0; ok && k < fitting->spec->argument_count; k++)
+        write_argument_check(fitting, k);
+    return ok;
+}
+
+/* A kernel that this problem's branches rule out has no launch here, and another problem may need
+ * it. */
+struct branching {
+    struct fitting *fitting;
+    bool varies;
+};
+
+static void find_branch(const struct spec_step *step, void *context)
+{
+    struct branching *branching = context;
+    branching->varies |=
+        step->kind == STEP_IF && fitting_varies(branching->fitting, &step->condition);
+}
+
+static bool has_varying_shape(struct fitting *fitting)
+{
+    const struct spec *spec = fitting->spec;
+    struct branching branching = {fitting, false};
+    spec_steps_visit(&spec->steps, find_branch, &branching);
+    for (size_t k = 0; k < spec->argument_count; k++)
+        branching.varies |= spec->arguments[k].kind != ARGUMENT_BUFFER &&
+                            fitting_varies(fitting, &spec->arguments[k].type.name);
+    return branching.varies;
+}
+
+void header_write_own_fit(const struct launches *launches, struct strbuf *out)
+{
+    strbuf_puts(out, "    (void)problem, (void)launches;\n");
+    for (size_t k = 0; k < launches->count; k++) {
+        struct fitting fitting;
+        fitting_start(&fitting, launches, out);
+        header_write_launch(&fitting, &launches->items[k]);
+        arena_release(&fitting.arena);
+    }
+    strbuf_printf(out, "    return %zu;\n", launches->count);
+}
+
+bool header_write_other_fit(const struct launches *launches, const json_t *config,
+                            const struct c_struct *problem, struct strbuf *out)
+{
+    const struct device_info *device = &launches->binding.plan->device;
+    struct fitting fitting;
+    fitting_start(&fitting, launches, out);
+    fitting_let_problem_vary(&fitting, config, problem);
+    strbuf_puts(out, "    int bad = 0;\n    ktune_number number = ktune_int(0);\n"
+                     "    (void)problem, (void)launches, (void)number;\n");
+    bool ok = !has_varying_shape(&fitting) && write_conditions(&fitting);
+    for (size_t k = 0; ok && k < launches->count; k++) {
+        ok = header_write_launch(&fitting, &launches->items[k]);
+        if (device->max_block)
+            strbuf_printf(out, "    bad |= ktune_exceeds(launches, %" PRIu64 ", %" PRIu64 ");\n",
+                          device->max_block, device->shared_memory);
+    }
+    strbuf_printf(out, "    return bad ? -1 : %zu;\n", launches->count);
+    arena_release(&fitting.arena);
+    return ok;
+}
+
+struct hash header_fit_signature(const struct launches *launches, const json_t *config,
+                                 const struct c_struct *problem)
+{
+    struct strbuf text = {0};
+    struct fitting fitting;
+    fitting_start(&fitting, launches, &text);
+    fitting_let_problem_vary(&fitting, config, problem);
+    bool ok = write_conditions(&fitting);
+    for (size_t k = 0; ok && k < launches->count; k++) {
+        const struct described_launch *launch = &launches->items[k];
+        if (launch->has_geometry && fitting_varies(&fitting, &launch->written->block))
+            ok = header_write_extents(&fitting, "block", &launch->written->block, launch->block);
+        if (ok && fitting_varies(&fitting, &launch->kernel->shared_memory))
+            ok = header_write_shared_memory(&fitting, launch);
+    }
+    struct hash signature = hash_of_text(ok ? strbuf_text(&text) : "its own problem only");
+    strbuf_release(&text);
+    arena_release(&fitting.arena);
+    return signature;
+}
+
+struct marking {
+    struct arena *arena;
+    const struct spec *spec;
+    bool *varying, *bearing;
+};
+
+/* Says whether the formula varies. */
+static bool mark_if_varying(struct marking *marking, const struct formula *formula)
+{
+    const bool *used = binding_uses(marking->arena, marking->spec, formula);
+    bool does_vary = binding_share_a_slot(marking->spec, used, marking->varying);
+    for (size_t slot = 0; does_vary && slot < marking->spec->scope.count; slot++)
+        marking->bearing[slot] |= used[slot];
+    return does_vary;
+}
+
+static void mark_block(const struct spec_step *step, void *marking)
+{
+    mark_if_varying(marking, &step->launch.block);
+}
+
+bool *header_fit_parameters(struct arena *arena, const struct problem *problem)
+{
+    const struct spec *spec = problem->spec;
+    struct marking marking = {arena, spec, arena_alloc(arena, spec->scope.count, sizeof(bool)),
+                              arena_alloc(arena, spec->scope.count, sizeof(bool))};
+    for (size_t k = 0; k < problem->value_count; k++)
+        marking.varying[problem->value_slots[k]] = true;
+    for (size_t k = 0; k < spec->constraint_count; k++)
+        mark_if_varying(&marking, &spec->constraints[k]);
+    for (size_t k = 0; k < spec->argument_count; k++) {
+        mark_if_varying(&marking, &spec->arguments[k].size);
+        mark_if_varying(&marking, &spec->arguments[k].value);
+    }
+    for (size_t k = 0; k < spec->kernel_count; k++)
+        mark_if_varying(&marking, &spec->kernels[k].shared_memory);
+    spec_steps_visit(&spec->steps, mark_block, &marking);
+    bool *bears = arena_alloc(arena, spec->parameter_count, sizeof *bears);
+    for (size_t k = 0; k < spec->parameter_count; k++) {
+        bears[k] = mark_if_varying(&marking, &spec->parameters[k].values);
+        bears[k] |= mark_if_varying(&marking, &spec->parameters[k].when);
+    }
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        bears[k] |= marking.bearing[spec->parameters[k].slot];
+    return bears;
+}

@@ -1,0 +1,70 @@
+#include "output/html/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/html/document.h"
+
+extern const char embedded_page_html[], embedded_page_css[], embedded_elements_js[],
+    embedded_model_js[], embedded_chart_js[], embedded_overview_js[], embedded_plots_js[],
+    embedded_parameters_js[], embedded_table_js[], embedded_main_js[];
+
+static const char *const SCRIPTS[] = {
+    embedded_elements_js, embedded_model_js,      embedded_chart_js, embedded_overview_js,
+    embedded_plots_js,    embedded_parameters_js, embedded_table_js, embedded_main_js,
+};
+
+/* Only "<" can end a script element or change how it is parsed, and JSON has it only in strings. */
+static int add_escaped(const char *json, size_t size, void *out)
+{
+    for (const char *found; (found = memchr(json, '<', size));) {
+        strbuf_add(out, json, (size_t)(found - json));
+        strbuf_puts(out, "\\u003c");
+        size -= (size_t)(found + 1 - json);
+        json = found + 1;
+    }
+    strbuf_add(out, json, size);
+    return 0;
+}
+
+/* Copies the template up to `slot`, and gives what follows that. */
+static const char *copy_until(struct strbuf *out, const char *template, const char *slot)
+{
+    const char *found = strstr(template, slot);
+    strbuf_add(out, template, (size_t)(found - template));
+    return found + strlen(slot);
+}
+
+static void assemble(const json_t *document, struct strbuf *out)
+{
+    const char *rest = copy_until(out, embedded_page_html, "@STYLE@");
+    strbuf_puts(out, embedded_page_css);
+    rest = copy_until(out, rest, "@DATA@");
+    json_dump_callback(document, add_escaped, out, JSON_COMPACT | JSON_REAL_PRECISION(7));
+    rest = copy_until(out, rest, "@SCRIPTS@");
+    for (size_t k = 0; k < COUNT_OF(SCRIPTS); k++)
+        strbuf_puts(out, SCRIPTS[k]);
+    strbuf_puts(out, rest);
+}
+
+bool page_write(const struct selection *selection, struct strbuf *out, struct error *error)
+{
+    struct shipping *shipping = selection->items[0]->shipping;
+    struct page_target *targets = xcalloc(selection->count, sizeof *targets);
+    struct row_filter *filters = xcalloc(selection->count, sizeof *filters);
+    for (size_t k = 0; k < selection->count; k++) {
+        const struct standing *standing = selection->items[k];
+        struct revision_standing *searched = standing_searched(standing);
+        filters[k] = standing_filter(searched);
+        targets[k] = (struct page_target){searched->stored->id, &filters[k],
+                                          standing->winner.id ? NULL : searched->change};
+    }
+    json_t *document = document_build(shipping->store, targets, selection->count, error);
+    bool ok = document && shipping_check(shipping, error);
+    if (ok)
+        assemble(document, out);
+    json_decref(document);
+    free(filters);
+    free(targets);
+    return ok;
+}

@@ -1,0 +1,3 @@
+subdir('text')
+subdir('export')
+subdir('html')

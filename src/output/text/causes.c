@@ -1,0 +1,142 @@
+#include "output/text/causes.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/characters.h"
+#include "base/strbuf.h"
+#include "base/table.h"
+#include "base/utf8.h"
+#include "store/read.h"
+
+enum { EXCERPT_LINES = 2, LINE_LIMIT = 240 };
+
+struct grouping {
+    struct causes *causes;
+    struct table known;
+    struct strbuf excerpt, pattern;
+};
+
+/* "error:" or "error #20:", unlike "1 error generated" or a quoted line that uses `max_error`. */
+static bool reports_error(const char *line, size_t length)
+{
+    for (size_t k = 0; k + 5 < length; k++)
+        if (strncasecmp(line + k, "error", 5) == 0 && (k == 0 || !is_word_part(line[k - 1]))) {
+            const char *after = line + k + 5 + strspn(line + k + 5, " ");
+            if (*after == ':' || *after == '#')
+                return true;
+        }
+    return false;
+}
+
+static void add_line(struct strbuf *out, const char *line, size_t length)
+{
+    bool cut = length > LINE_LIMIT;
+    if (cut)
+        length = utf8_cut(line, LINE_LIMIT);
+    strbuf_add(out, line, length);
+    strbuf_puts(out, cut ? "...\n" : "\n");
+}
+
+static void add_lines(struct strbuf *out, const char *message, bool only_errors)
+{
+    for (size_t taken = 0; taken < EXCERPT_LINES;) {
+        message += strspn(message, " \t\r\n");
+        size_t length = strcspn(message, "\r\n");
+        if (!length)
+            return;
+        if (!only_errors || reports_error(message, length)) {
+            add_line(out, message, length);
+            taken++;
+        }
+        message += length;
+    }
+}
+
+static const char *skip_number(const char *text)
+{
+    text += *text == '-' || *text == '+';
+    while (is_word_part(*text) || *text == '.' ||
+           ((*text == '-' || *text == '+') && tolower((unsigned char)text[-1]) == 'e'))
+        text++;
+    return text;
+}
+
+/* Paths go too, because compilers name a temporary file of their own in each message. */
+static void add_pattern(struct strbuf *out, const char *text)
+{
+    while (*text && *text != '\n') {
+        const char *start = text;
+        if (isdigit((unsigned char)text[*text == '-' || *text == '+'])) {
+            text = skip_number(text);
+            strbuf_putc(out, '#');
+        } else if (*text == '/') {
+            text += strcspn(text, " :(\n");
+        } else {
+            for (text++; is_word_part(*start) && is_word_part(*text);)
+                text++;
+            strbuf_add(out, start, (size_t)(text - start));
+        }
+    }
+}
+
+static void add_failure(const struct measurement *failure, void *context)
+{
+    struct grouping *grouping = context;
+    struct causes *causes = grouping->causes;
+    const char *message = failure->message ? failure->message : "";
+    strbuf_set_length(&grouping->excerpt, 0);
+    if (failure->status == STATUS_COMPILE_FAILED)
+        add_lines(&grouping->excerpt, message, true);
+    if (!grouping->excerpt.length)
+        add_lines(&grouping->excerpt, message, false);
+
+    strbuf_set_length(&grouping->pattern, 0);
+    add_pattern(&grouping->pattern, strbuf_text(&grouping->excerpt));
+    struct hash key = {.low = failure->status};
+    hash_add_text(&key, strbuf_text(&grouping->pattern));
+    size_t index = causes->count;
+    if (!table_get(&grouping->known, key, &index)) {
+        struct cause cause = {failure->status, 0, failure->id, json_incref(failure->config),
+                              xstrdup(strbuf_text(&grouping->excerpt))};
+        table_put(&grouping->known, key, causes->count);
+        ARRAY_PUSH(causes->items, causes->count, cause);
+    }
+    causes->items[index].count++;
+}
+
+static int by_status_and_count(const void *left, const void *right)
+{
+    const struct cause *a = left, *b = right;
+    if (a->status != b->status)
+        return a->status < b->status ? -1 : 1;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    return (a->measurement > b->measurement) - (a->measurement < b->measurement);
+}
+
+bool causes_read(struct store *store, int64_t revision, struct causes *causes, struct error *error)
+{
+    *causes = (struct causes){0};
+    struct grouping grouping = {.causes = causes};
+    bool ok = store_visit_failures(store, revision, add_failure, &grouping, error);
+    table_release(&grouping.known);
+    strbuf_release(&grouping.excerpt);
+    strbuf_release(&grouping.pattern);
+    if (!ok)
+        causes_release(causes);
+    if (causes->count)
+        qsort(causes->items, causes->count, sizeof *causes->items, by_status_and_count);
+    return ok;
+}
+
+void causes_release(struct causes *causes)
+{
+    for (size_t k = 0; k < causes->count; k++) {
+        json_decref(causes->items[k].config);
+        free(causes->items[k].excerpt);
+    }
+    free(causes->items);
+    *causes = (struct causes){0};
+}

@@ -1,0 +1,172 @@
+#include "output/text/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/text/format.h"
+#include "output/text/ranking.h"
+
+enum { CAUSES_FOR_EACH_STATUS = 3, LABEL_WIDTH = 10 };
+
+struct writer {
+    const struct findings *findings;
+    bool color;
+    struct strbuf *out;
+};
+
+static void label(const struct writer *writer, enum style style, const char *text)
+{
+    format_styled(writer->out, writer->color, style, text);
+    strbuf_printf(writer->out, "%*s", LABEL_WIDTH - (int)strlen(text), "");
+}
+
+static void write_config(struct strbuf *out, const json_t *config)
+{
+    if (json_object_size(config))
+        format_assignments(out, config);
+    else
+        strbuf_puts(out, "(no parameters)");
+}
+
+static void write_result(const struct writer *writer, const struct measurement *row)
+{
+    const char *objective = findings_objective(writer->findings);
+    format_time_ms(writer->out, row->time_ms);
+    if (strcmp(objective, "time_ms") == 0)
+        return;
+    json_t *value = json_real(row->objective);
+    strbuf_puts(writer->out, ", ");
+    format_text(writer->out, objective);
+    strbuf_putc(writer->out, ' ');
+    format_metric(writer->out, value);
+    json_decref(value);
+}
+
+static void write_winner(const struct writer *writer)
+{
+    const struct findings *findings = writer->findings;
+    label(writer, findings->leader_count ? STYLE_GREEN : STYLE_RED, "Best:");
+    if (findings->leader_count)
+        write_config(writer->out, findings->leaders[0].config);
+    else if (findings->counts[STATUS_OK])
+        strbuf_puts(
+            writer->out,
+            "none; the objective has no value for any that passed, or the spec forbids them");
+    else
+        strbuf_puts(writer->out, "none; no configuration passed");
+    strbuf_putc(writer->out, '\n');
+}
+
+static void write_speed_up(const struct writer *writer)
+{
+    const struct findings *findings = writer->findings;
+    const struct measurement *baseline = &findings->baseline;
+    struct strbuf *out = writer->out;
+    if (!findings->leader_count || !baseline->id)
+        return;
+    label(writer, STYLE_BOLD, "Speed-up:");
+    if (baseline->id == findings->leaders[0].id) {
+        strbuf_puts(out, "none; the baseline is the best\n");
+        return;
+    }
+    if (baseline->status != STATUS_OK) {
+        strbuf_printf(out, "unknown; the baseline failed (%s: ", status_name(baseline->status));
+    } else {
+        double speed_up = findings_speed_up(findings);
+        if (isnan(speed_up))
+            strbuf_puts(out, "unknown");
+        else
+            strbuf_printf(out, "%.2fx", speed_up);
+        strbuf_printf(out, " over the baseline%s (",
+                      findings_is_tie(findings, baseline) ? ", which is a tie" : "");
+        write_result(writer, baseline);
+        strbuf_puts(out, ": ");
+    }
+    write_config(out, baseline->config);
+    strbuf_puts(out, ")\n");
+}
+
+static void write_throttling(const struct writer *writer)
+{
+    const struct measurement *winner = writer->findings->leaders;
+    size_t throttled = writer->findings->leader_count ? findings_throttled_samples(winner) : 0;
+    if (!throttled)
+        return;
+    label(writer, STYLE_YELLOW, "Note:");
+    strbuf_printf(writer->out,
+                  "the device was throttled during %zu of the winner's %zu samples, "
+                  "so the order may not hold\n",
+                  throttled, winner->sample_count);
+}
+
+static void write_counts(const struct writer *writer)
+{
+    size_t total = writer->findings->total, ok = writer->findings->counts[STATUS_OK];
+    label(writer, STYLE_BOLD, "Measured:");
+    strbuf_printf(writer->out, "%zu configuration%s, %zu ok", total, total == 1 ? "" : "s", ok);
+    if (ok < total)
+        strbuf_printf(writer->out, ", %zu failed", total - ok);
+    strbuf_putc(writer->out, '\n');
+}
+
+static void write_cause(const struct writer *writer, const struct cause *cause)
+{
+    struct strbuf *out = writer->out;
+    strbuf_printf(out, "%zu ", cause->count);
+    format_styled(out, writer->color, STYLE_RED, status_name(cause->status));
+    strbuf_puts(out, cause->count == 1 ? ": " : ", such as ");
+    write_config(out, cause->config);
+    strbuf_putc(out, '\n');
+    char *lines = xstrdup(cause->excerpt), *rest;
+    for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        strbuf_puts(out, "    ");
+        format_text(out, line);
+        strbuf_putc(out, '\n');
+    }
+    free(lines);
+}
+
+static void write_failures(const struct writer *writer, enum status status)
+{
+    const struct causes *causes = &writer->findings->causes;
+    size_t seen = 0, others = 0;
+    for (size_t k = 0; k < causes->count; k++) {
+        if (causes->items[k].status != status)
+            continue;
+        if (++seen <= CAUSES_FOR_EACH_STATUS)
+            write_cause(writer, &causes->items[k]);
+        else
+            others += causes->items[k].count;
+    }
+    if (others)
+        strbuf_printf(writer->out, "%zu more %s, with other messages\n", others,
+                      status_name(status));
+}
+
+bool summary_text(struct store *store, const struct summary_request *request, struct strbuf *out,
+                  struct error *error)
+{
+    struct findings findings;
+    if (!findings_read(store, request->revision, NULL, request->baseline, &findings, error))
+        return false;
+    struct writer writer = {&findings, request->color, out};
+    if (findings.leader_count) {
+        ranking_leaders(&findings, request->color, out);
+        strbuf_putc(out, '\n');
+    }
+    if (findings.front_count) {
+        ranking_front(&findings, request->color, out);
+        strbuf_putc(out, '\n');
+    }
+    write_winner(&writer);
+    write_speed_up(&writer);
+    write_throttling(&writer);
+    write_counts(&writer);
+    if (findings.causes.count)
+        strbuf_putc(out, '\n');
+    for (int status = 0; status < STATUS_COUNT; status++)
+        write_failures(&writer, (enum status)status);
+    findings_release(&findings);
+    return true;
+}

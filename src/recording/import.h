@@ -1,9 +1,0 @@
-/* Storing a recording. */
-#pragma once
-
-#include "recording/recording.h"
-#include "store/store.h"
-
-/* Adds the rows that no earlier import has, all or none. With nothing to add, it writes nothing. */
-bool recording_import(const struct recording *recording, struct store *store, const char *command,
-                      size_t *added, struct error *error);

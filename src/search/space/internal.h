@@ -1,0 +1,36 @@
+/* What the files behind space.h share. */
+#pragma once
+
+#include "search/space/lookup.h"
+#include "search/space/partition.h"
+
+/* Where an axis is decided. */
+struct position {
+    size_t set, level;
+};
+
+struct space {
+    struct arena arena;
+    const struct axis *axes;
+    size_t axis_count;
+    const struct rulebook *book; /* NULL if it is made from rows */
+    uint64_t work;
+    struct partition partition;
+    struct position *positions;
+    struct lookup *lookups;
+    struct space_size size;
+};
+
+struct space *space_new(const struct axis *axes, size_t axis_count);
+
+/* Works out the rest from the partition. Axes count towards the total if `varying`, or it is NULL.
+ */
+struct space *space_finish(struct space *space, const bool *varying);
+
+struct space *space_slice_rows(const struct space *space, const uint32_t *config,
+                               const bool *varying);
+
+static inline const struct set *space_set_of(const struct space *space, size_t axis)
+{
+    return &space->partition.sets[space->positions[axis].set];
+}

@@ -1,0 +1,73 @@
+/* Small moves within a space, for searchers that go from one configuration to the next. */
+#include <string.h>
+
+#include "search/space/internal.h"
+
+enum { REPAIR_REACH = 32 };
+
+/* Makes the change only if the axis has that index and its set is then valid. */
+static bool try_index(const struct space *space, uint32_t *config, size_t axis, int64_t index)
+{
+    if (index < 0 || index >= (int64_t)space->axes[axis].count)
+        return false;
+    uint32_t old = config[axis];
+    config[axis] = (uint32_t)index;
+    if (set_contains(space_set_of(space, axis), config))
+        return true;
+    config[axis] = old;
+    return false;
+}
+
+static bool next_on_side(const struct space *space, struct neighbours *cursor, uint32_t *config)
+{
+    if (cursor->reach == REACH_ADJACENT && cursor->distance)
+        return false;
+    int64_t from = config[cursor->axis], sign = cursor->upwards ? 1 : -1;
+    int64_t room = cursor->upwards ? (int64_t)space->axes[cursor->axis].count - 1 - from : from;
+    while (cursor->distance < room)
+        if (try_index(space, config, cursor->axis, from + sign * ++cursor->distance))
+            return true;
+    return false;
+}
+
+bool space_next_neighbour(const struct space *space, const uint32_t *config,
+                          struct neighbours *cursor, uint32_t *neighbour)
+{
+    memcpy(neighbour, config, space->axis_count * sizeof *config);
+    while (cursor->axis < space->axis_count) {
+        if (next_on_side(space, cursor, neighbour))
+            return true;
+        cursor->axis += cursor->upwards;
+        cursor->upwards = !cursor->upwards;
+        cursor->distance = 0;
+    }
+    return false;
+}
+
+static bool repair_one_axis(const struct space *space, const struct set *set, struct rng *rng,
+                            uint32_t *config)
+{
+    size_t start = rng_below(rng, set->depth);
+    int64_t sign = rng_next(rng) & 1 ? 1 : -1;
+    for (int64_t distance = 1; distance <= REPAIR_REACH; distance++) {
+        for (size_t k = 0; k < set->depth; k++) {
+            size_t axis = set->axes[(start + k) % set->depth];
+            if (try_index(space, config, axis, config[axis] + sign * distance) ||
+                try_index(space, config, axis, config[axis] - sign * distance))
+                return true;
+        }
+    }
+    return false;
+}
+
+void space_repair(const struct space *space, struct rng *rng, uint32_t *config)
+{
+    for (size_t k = 0; k < space->partition.count; k++) {
+        const struct set *set = &space->partition.sets[k];
+        if (set_contains(set, config) || repair_one_axis(space, set, rng, config))
+            continue;
+        set_take_nearest_path(set, config);
+        if (!set_contains(set, config) && !repair_one_axis(space, set, rng, config))
+            set_sample(set, rng, config);
+    }
+}

@@ -1,0 +1,37 @@
+/*
+ * Axes that rules link to each other and to no others, and their valid combinations. A space is the
+ * product of its sets. Each function takes a whole configuration, and touches only the set's axes.
+ */
+#pragma once
+
+#include "search/space/diagram.h"
+#include "search/space/rule.h"
+#include "search/space/space.h"
+
+struct rule_list {
+    const struct rule **items;
+    size_t count;
+};
+
+struct set {
+    const struct rulebook *book; /* NULL in a space made from rows */
+    size_t *axes;                /* one for each level of the diagram, ascending */
+    size_t depth;
+    struct diagram diagram;
+    struct tangle *tangle; /* NULL if the diagram's paths are exactly the valid combinations */
+};
+
+void set_release(struct set *set);
+bool set_contains(const struct set *set, const uint32_t *config);
+void set_sample(const struct set *set, struct rng *rng, uint32_t *config);
+
+/*
+ * The first valid combination that keeps the levels above `level`, and there has an index of at
+ * least `from`. The kept levels must begin some valid combination.
+ */
+enum walk set_seek(const struct set *set, uint32_t *config, size_t level, uint32_t from);
+
+/* These look at the diagram alone, and so ignore the rules that a tangle holds. */
+uint32_t set_node_at(const struct set *set, const uint32_t *config, size_t level);
+void set_take_random_path(const struct set *set, struct rng *rng, uint32_t *config);
+void set_take_nearest_path(const struct set *set, uint32_t *config);

@@ -1,0 +1,17 @@
+/* One of several disjoint shares of a space, for searches that run apart. */
+#pragma once
+
+#include "search/space/space.h"
+
+struct shard {
+    uint64_t index, count; /* a count of 0 stands for the whole space */
+};
+
+/* From "I/N". */
+bool shard_parse(const char *text, struct shard *shard, struct error *error);
+
+/*
+ * The share, and the baseline, which each search needs. Of a share too large to list, it is a fixed
+ * random part. It has the same axes, and so the space's problem outlives it.
+ */
+struct space *shard_of(const struct space *space, struct shard shard, struct error *error);

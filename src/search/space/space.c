@@ -1,0 +1,218 @@
+#include <stdlib.h>
+
+#include "search/space/internal.h"
+#include "search/space/tangle.h"
+
+struct space *space_new(const struct axis *axes, size_t axis_count)
+{
+    struct space *space = xcalloc(1, sizeof *space);
+    space->axes = axes;
+    space->axis_count = axis_count;
+    return space;
+}
+
+static void multiply_size(struct space_size *size, const struct set *set)
+{
+    const struct node *root = &set->diagram.nodes[set->diagram.root];
+    size->valid *= set->tangle ? tangle_estimate(set) : root->paths;
+    size->exact = size->exact && !set->tangle;
+    if (!size->exact || __builtin_mul_overflow(size->count, root->count, &size->count))
+        size->count = 0;
+}
+
+struct space *space_finish(struct space *space, const bool *varying)
+{
+    space->size = (struct space_size){.total = 1, .valid = 1, .exact = true, .count = 1};
+    space->lookups = arena_alloc(&space->arena, space->axis_count, sizeof *space->lookups);
+    for (size_t axis = 0; axis < space->axis_count; axis++) {
+        space->lookups[axis] = lookup_make(&space->arena, &space->axes[axis]);
+        if (!varying || varying[axis])
+            space->size.total *= (double)space->axes[axis].count;
+    }
+    space->positions = arena_alloc(&space->arena, space->axis_count, sizeof *space->positions);
+    for (size_t k = 0; k < space->partition.count; k++) {
+        const struct set *set = &space->partition.sets[k];
+        multiply_size(&space->size, set);
+        for (size_t level = 0; level < set->depth; level++)
+            space->positions[set->axes[level]] = (struct position){k, level};
+    }
+    return space;
+}
+
+void space_free(struct space *space)
+{
+    if (!space)
+        return;
+    partition_release(&space->partition);
+    arena_release(&space->arena);
+    free(space);
+}
+
+size_t space_axis_count(const struct space *space)
+{
+    return space->axis_count;
+}
+
+const struct axis *space_axes(const struct space *space)
+{
+    return space->axes;
+}
+
+struct space_size space_size(const struct space *space)
+{
+    return space->size;
+}
+
+bool space_contains(const struct space *space, const uint32_t *config)
+{
+    for (size_t k = 0; k < space->partition.count; k++)
+        if (!set_contains(&space->partition.sets[k], config))
+            return false;
+    return true;
+}
+
+void space_baseline(const struct space *space, uint32_t *config)
+{
+    for (size_t axis = 0; axis < space->axis_count; axis++)
+        config[axis] = (uint32_t)space->axes[axis].default_index;
+    if (!space_contains(space, config))
+        space_first(space, config);
+}
+
+/* Gives the axes from `start` on their first values that fit the axes before. */
+static enum walk rewind_from(const struct space *space, uint32_t *config, size_t start,
+                             const struct set *skipped)
+{
+    enum walk walk = WALK_FOUND;
+    for (size_t axis = start; axis < space->axis_count && walk == WALK_FOUND; axis++) {
+        const struct set *set = space_set_of(space, axis);
+        size_t level = space->positions[axis].level;
+        if (set != skipped && (level == 0 || set->axes[level - 1] < start))
+            walk = set_seek(set, config, level, 0);
+    }
+    return walk;
+}
+
+enum walk space_walk_first(const struct space *space, uint32_t *config)
+{
+    return rewind_from(space, config, 0, NULL);
+}
+
+enum walk space_walk_next(const struct space *space, uint32_t *config)
+{
+    for (size_t axis = space->axis_count; axis--;) {
+        if (config[axis] + 1 == space->axes[axis].count)
+            continue;
+        const struct set *set = space_set_of(space, axis);
+        enum walk walk = set_seek(set, config, space->positions[axis].level, config[axis] + 1);
+        if (walk != WALK_ENDED)
+            return walk == WALK_FOUND ? rewind_from(space, config, axis + 1, set) : walk;
+    }
+    return WALK_ENDED;
+}
+
+void space_first(const struct space *space, uint32_t *config)
+{
+    partition_example(&space->partition, config);
+}
+
+bool space_next(const struct space *space, uint32_t *config)
+{
+    return space_walk_next(space, config) == WALK_FOUND;
+}
+
+/* The node that each set has reached, as the axes are taken in written order. */
+static uint32_t *start_at_roots(const struct space *space)
+{
+    uint32_t *nodes = xcalloc(space->partition.count, sizeof *nodes);
+    for (size_t k = 0; k < space->partition.count; k++)
+        nodes[k] = space->partition.sets[k].diagram.root;
+    return nodes;
+}
+
+/*
+ * Here and in space_index(), `left` configurations share the axes so far, and each path of the
+ * present axis's set stands for `others` of them.
+ */
+void space_at(const struct space *space, uint64_t index, uint32_t *config)
+{
+    uint32_t *nodes = start_at_roots(space);
+    uint64_t left = space->size.count;
+    for (size_t axis = 0; axis < space->axis_count; axis++) {
+        const struct diagram *diagram = &space_set_of(space, axis)->diagram;
+        uint32_t *node = &nodes[space->positions[axis].set];
+        uint64_t others = left / diagram->nodes[*node].count, rank = index / others;
+        config[axis] = diagram_take_ranked(diagram, node, &rank);
+        index = rank * others + index % others;
+        left = others * diagram->nodes[*node].count;
+    }
+    free(nodes);
+}
+
+uint64_t space_index(const struct space *space, const uint32_t *config)
+{
+    uint32_t *nodes = start_at_roots(space);
+    uint64_t left = space->size.count, index = 0;
+    for (size_t axis = 0; axis < space->axis_count; axis++) {
+        const struct diagram *diagram = &space_set_of(space, axis)->diagram;
+        uint32_t *node = &nodes[space->positions[axis].set];
+        const struct edge *edge = diagram_edge_from(diagram, *node, config[axis]);
+        uint64_t others = left / diagram->nodes[*node].count;
+        *node = edge->child;
+        left = others * diagram->nodes[*node].count;
+        index += others * edge->before + left * (config[axis] - edge->first);
+    }
+    free(nodes);
+    return index;
+}
+
+void space_sample(const struct space *space, struct rng *rng, uint32_t *config)
+{
+    for (size_t k = 0; k < space->partition.count; k++)
+        set_sample(&space->partition.sets[k], rng, config);
+}
+
+struct hash space_key(const struct space *space, const uint32_t *config)
+{
+    return hash_of(config, space->axis_count * sizeof *config);
+}
+
+void space_values(const struct space *space, const uint32_t *config, struct value *values)
+{
+    for (size_t axis = 0; axis < space->axis_count; axis++)
+        values[axis] = space->axes[axis].values[config[axis]];
+}
+
+json_t *space_to_json(const struct space *space, const uint32_t *config)
+{
+    json_t *json = json_object();
+    for (size_t k = 0; k < space->axis_count; k++) {
+        const struct axis *axis = &space->axes[k];
+        json_object_set_new(json, axis->name, value_to_json(axis->values[config[k]]));
+    }
+    return json;
+}
+
+static bool find_config(const struct space *space, const json_t *json,
+                        bool (*find)(const struct lookup *, struct value, uint32_t *),
+                        uint32_t *config)
+{
+    if (!json_is_object(json) || json_object_size(json) != space->axis_count)
+        return false;
+    for (size_t axis = 0; axis < space->axis_count; axis++) {
+        const json_t *value = json_object_get(json, space->axes[axis].name);
+        if (!find(&space->lookups[axis], value_from_json_scalar(value), &config[axis]))
+            return false;
+    }
+    return space_contains(space, config);
+}
+
+bool space_from_json(const struct space *space, const json_t *json, uint32_t *config)
+{
+    return find_config(space, json, lookup_find, config);
+}
+
+bool space_from_foreign_json(const struct space *space, const json_t *json, uint32_t *config)
+{
+    return find_config(space, json, lookup_find_equal, config);
+}

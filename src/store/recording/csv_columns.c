@@ -1,0 +1,221 @@
+#include "store/recording/csv_columns.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/suggest.h"
+#include "base/table.h"
+#include "spec/spec.h"
+#include "store/recording/csv_number.h"
+
+static const char *const FIELD_NAMES[FIELD_COUNT] = {
+    "status", "time_ms", "compile_ms", "bench_ms", "message", "backend", "device", "measurement_id",
+};
+
+/* Case, spaces and punctuation do not count, so that "Time (ms)" is time_ms. */
+static bool names_field(const char *cell, enum csv_field field)
+{
+    for (const char *name = FIELD_NAMES[field];; cell++, name++) {
+        cell += strspn(cell, "_ -()[]");
+        name += *name == '_';
+        if (!*name || tolower((unsigned char)*cell) != *name)
+            return !*name && !*cell;
+    }
+}
+
+bool csv_marks_header(const char *cell)
+{
+    return names_field(cell, FIELD_STATUS) || names_field(cell, FIELD_TIME);
+}
+
+static bool place_column(struct arena *arena, const struct csv_row *header, size_t column,
+                         struct csv_layout *layout, struct error *error)
+{
+    const char *name = header->cells[column];
+    int field = 0;
+    while (field < FIELD_COUNT && !names_field(name, (enum csv_field)field))
+        field++;
+    bool repeats = field < FIELD_COUNT && layout->fields[field] != CSV_NO_COLUMN;
+    for (size_t k = 0; k < column; k++)
+        repeats |= strcmp(name, header->cells[k]) == 0;
+    if (repeats)
+        return error_set(error, ERROR_INPUT, "line %zu: there are two columns for '%.80s'",
+                         header->line, name);
+    if (field < FIELD_COUNT)
+        layout->fields[field] = column;
+    else
+        ARENA_PUSH(arena, layout->others, layout->other_count, column);
+    return true;
+}
+
+static bool require_field(const struct csv_row *header, const struct csv_layout *layout,
+                          enum csv_field field, struct error *error)
+{
+    if (layout->fields[field] != CSV_NO_COLUMN)
+        return true;
+    struct suggestion suggestion = {.typed = FIELD_NAMES[field]};
+    for (size_t k = 0; k < layout->other_count; k++)
+        suggestion_offer(&suggestion, header->cells[layout->others[k]]);
+    if (suggestion.nearest)
+        return error_set(error, ERROR_INPUT, "line %zu: there is no column '%s'; is it '%.80s'?",
+                         header->line, FIELD_NAMES[field], suggestion.nearest);
+    return error_set(error, ERROR_INPUT, "line %zu: there is no column '%s'", header->line,
+                     FIELD_NAMES[field]);
+}
+
+/* A first column without a name holds row numbers, as pandas and R write them. */
+static bool check_cells_have_names(const struct csv_table *table, struct error *error)
+{
+    for (size_t index = 0; index < table->row_count; index++) {
+        const struct csv_row *row = &table->rows[index];
+        for (size_t k = 0; k < row->count; k++) {
+            const char *cell = row->cells[k];
+            if (!*csv_cell(&table->header, k) && *cell && (k || cell[strspn(cell, "0123456789")]))
+                return error_set(
+                    error, ERROR_INPUT, "line %zu: '%.80s' is in column %zu, which has no name%s",
+                    row->line, cell, k + 1,
+                    table->delimiter == ',' ? "; a cell that holds a comma needs quotes" : "");
+        }
+    }
+    return true;
+}
+
+/* The first cell that gives each kind of evidence. */
+struct witnesses {
+    struct witness {
+        const char *cell;
+        size_t line;
+    } of[EVIDENCE_AMBIGUOUS + 1];
+};
+
+static void hear_column(const struct csv_table *table, size_t column, struct witnesses *witnesses)
+{
+    for (size_t k = 0; k < table->row_count && column != CSV_NO_COLUMN; k++) {
+        const char *cell = csv_cell(&table->rows[k], column);
+        /* Once a point is proven, only a comma can tell more. */
+        if (witnesses->of[EVIDENCE_POINT].cell && !strchr(cell, ','))
+            continue;
+        struct witness *witness = &witnesses->of[csv_evidence(cell)];
+        if (!witness->cell)
+            *witness = (struct witness){cell, table->rows[k].line};
+    }
+}
+
+/* The times are heard first, since they cannot be text that only looks like a number. */
+static bool find_decimal_mark(const struct csv_table *table, struct csv_layout *layout,
+                              struct error *error)
+{
+    struct witnesses witnesses = {0};
+    const struct witness *point = &witnesses.of[EVIDENCE_POINT];
+    const struct witness *comma = &witnesses.of[EVIDENCE_COMMA];
+    const struct witness *ambiguous = &witnesses.of[EVIDENCE_AMBIGUOUS];
+    for (int field = FIELD_TIME; field <= FIELD_BENCH; field++)
+        hear_column(table, layout->fields[field], &witnesses);
+    if (point->cell && comma->cell)
+        return error_set(error, ERROR_INPUT,
+                         "line %zu: '%s' has a decimal comma, but '%s' on line %zu has a decimal "
+                         "point; use one of them throughout",
+                         comma->line, comma->cell, point->cell, point->line);
+    for (size_t k = 0; k < layout->other_count && !point->cell && !comma->cell; k++) {
+        hear_column(table, layout->others[k], &witnesses);
+        if (table->delimiter == ',')
+            witnesses.of[EVIDENCE_COMMA].cell = NULL;
+    }
+    /* Spreadsheets use semicolons where the comma is the decimal mark. */
+    char usual = table->delimiter == ';' ? ',' : '.';
+    layout->decimal_mark = !point->cell && (comma->cell || usual == ',') ? ',' : '.';
+    if (point->cell || comma->cell || !ambiguous->cell || strchr(ambiguous->cell, usual))
+        return true;
+    return error_set(error, ERROR_INPUT,
+                     "line %zu: '%s' could be a fraction or thousands; save the numbers without "
+                     "separators for thousands, and with '%c' as the decimal mark",
+                     ambiguous->line, ambiguous->cell, usual);
+}
+
+bool csv_layout_find(struct arena *arena, const struct csv_table *table, struct csv_layout *layout,
+                     struct error *error)
+{
+    const struct csv_row *header = &table->header;
+    *layout = (struct csv_layout){0};
+    for (int field = 0; field < FIELD_COUNT; field++)
+        layout->fields[field] = CSV_NO_COLUMN;
+    for (size_t k = 0; k < header->count; k++)
+        if (*header->cells[k] && !place_column(arena, header, k, layout, error))
+            return false;
+    return require_field(header, layout, FIELD_STATUS, error) &&
+           require_field(header, layout, FIELD_TIME, error) &&
+           check_cells_have_names(table, error) && find_decimal_mark(table, layout, error);
+}
+
+static size_t count_empty(const struct csv_table *table, size_t column)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < table->row_count; k++)
+        count += !*csv_cell(&table->rows[k], column);
+    return count;
+}
+
+static size_t count_distinct(const struct csv_table *table, const size_t *columns, size_t count)
+{
+    struct table seen = {0};
+    for (size_t row = 0; row < table->row_count; row++) {
+        struct hash key = {0};
+        for (size_t k = 0; k < count; k++)
+            hash_add_text(&key, csv_cell(&table->rows[row], columns[k]));
+        table_put(&seen, key, 0);
+    }
+    size_t distinct = seen.count;
+    table_release(&seen);
+    return distinct;
+}
+
+/* Where configurations repeat, a column with a new value in most rows is still no parameter. */
+static bool is_needed(const struct csv_table *table, const struct csv_roles *roles, size_t column)
+{
+    enum { ENOUGH_ROWS = 8 };
+    size_t rows = table->row_count;
+    size_t distinct = count_distinct(table, roles->parameters, roles->parameter_count);
+    return distinct < rows &&
+           (rows < ENOUGH_ROWS || distinct == 1 || 2 * count_distinct(table, &column, 1) <= rows);
+}
+
+static bool looks_measured(const struct csv_table *table, size_t column, char mark)
+{
+    for (int k = 0; k < OBSERVATION_COUNT; k++)
+        if (strcmp(table->header.cells[column], observation_name((enum observation)k)) == 0)
+            return true;
+    for (size_t k = 0; k < table->row_count; k++) {
+        struct value number;
+        int64_t whole;
+        if (csv_number(csv_cell(&table->rows[k], column), mark, &number) &&
+            !value_as_int(number, &whole))
+            return true;
+    }
+    return false;
+}
+
+struct csv_roles csv_roles_find(struct arena *arena, const struct csv_table *table,
+                                const struct csv_layout *layout)
+{
+    /* ktune's own export has its metrics in one run of columns, just before these two. */
+    bool is_export = layout->fields[FIELD_BACKEND] != CSV_NO_COLUMN &&
+                     layout->fields[FIELD_DEVICE] != CSV_NO_COLUMN;
+    struct csv_roles roles = {0};
+    for (size_t k = 0; k < layout->other_count; k++) {
+        size_t column = layout->others[k], empty = count_empty(table, column);
+        if (empty == table->row_count)
+            continue;
+        bool may_be_metric = is_export || (roles.parameter_count &&
+                                           roles.parameters[0] < layout->fields[FIELD_TIME] &&
+                                           column > layout->fields[FIELD_TIME]);
+        if ((is_export && roles.metric_count) ||
+            (may_be_metric && (empty || looks_measured(table, column, layout->decimal_mark)) &&
+             !is_needed(table, &roles, column)))
+            ARENA_PUSH(arena, roles.metrics, roles.metric_count, column);
+        else
+            ARENA_PUSH(arena, roles.parameters, roles.parameter_count, column);
+    }
+    return roles;
+}

@@ -1,0 +1,47 @@
+/* What a JSON format defines, and what the formats share. Each has a file, and a row in json.c. */
+#pragma once
+
+#include "store/recording/recording.h"
+
+/* A result in the making. Its references are dropped for it, and it may point into its source. */
+struct result {
+    const char *name, *device; /* or NULL */
+    json_t *config;            /* starts empty, as does `row.metrics` */
+    struct recorded row;       /* starts as ok, with no times */
+    struct arena *scratch;
+};
+
+struct dialect {
+    const char *format;
+    const char *list;  /* the top-level member that holds the results */
+    bool list_is_last; /* so that a file that is cut off lacks nothing but results */
+    /* `header` has the other top-level members. */
+    bool (*read_result)(const json_t *header, const json_t *source, struct result *result,
+                        struct error *error);
+    /* Adds values whose names are identifiers. May be NULL. */
+    void (*read_problem)(const json_t *header, json_t *problem);
+};
+
+extern const struct dialect kernel_tuner_dialect, t4_dialect, ktt_dialect;
+
+/* A format's word for how a measurement ended. A table ends with a row that has no word. */
+struct verdict {
+    const char *word;
+    enum status status;
+};
+
+/* Sets the status, and the word as the message. False if the word is NULL or not in the table. */
+bool dialect_apply_verdict(const struct verdict *verdicts, const char *word, struct recorded *row);
+
+/* A member that is text, or else NULL; one that is a number, or else NAN. `object` may be NULL. */
+const char *dialect_text(const json_t *object, const char *key);
+double dialect_number(const json_t *object, const char *key);
+
+/* The milliseconds in a unit of time, such as "Microseconds" or "us". */
+bool dialect_unit(const char *unit, double *milliseconds, struct error *error);
+
+/* From an array of times, or from anything else none. */
+void dialect_set_samples(struct result *result, const json_t *times, double milliseconds);
+
+/* Does nothing unless it has a name and is a number. */
+void dialect_set_metric(struct result *result, const char *name, const json_t *value);

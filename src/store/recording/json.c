@@ -1,0 +1,136 @@
+#include "store/recording/json.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "store/encode.h"
+#include "store/recording/dialect.h"
+#include "store/recording/json_outline.h"
+
+static const struct dialect *const DIALECTS[] = {&kernel_tuner_dialect, &t4_dialect, &ktt_dialect};
+
+struct reader {
+    const struct dialect *dialect;
+    const json_t *header;
+    struct recording_file *file;
+    struct table recordings; /* by name and device */
+    struct arena scratch;
+};
+
+bool json_recording_starts(const char *bytes, size_t size)
+{
+    size_t at = 0;
+    while (at < size && bytes[at] && strchr(" \t\r\n", bytes[at]))
+        at++;
+    return at < size && bytes[at] == '{' && (size == 1 || bytes[1]);
+}
+
+static struct recording *find_recording(struct reader *reader, const struct result *result,
+                                        struct error *error)
+{
+    struct hash key = {0};
+    hash_add_text(&key, result->name);
+    hash_add_text(&key, result->device);
+    size_t index, count = 0;
+    if (table_get(&reader->recordings, key, &index))
+        return reader->file->recordings[index];
+    table_put(&reader->recordings, key, reader->file->count);
+    const char *name, **names = NULL;
+    json_t *value;
+    json_object_foreach(result->config, name, value)
+    {
+        ARENA_PUSH(result->scratch, names, count, name);
+    }
+    struct recording *recording =
+        recording_begin(reader->file, result->name, result->device, names, count, error);
+    if (recording && reader->dialect->read_problem)
+        reader->dialect->read_problem(reader->header, recording->problem);
+    return recording;
+}
+
+/* What is neither a number, a boolean nor text, such as a Python tuple or None, becomes text. */
+static struct value scalar_of(struct arena *arena, const json_t *json)
+{
+    if (json_is_number(json) || json_is_boolean(json) || json_is_string(json))
+        return value_from_json(arena, json);
+    struct strbuf text = {0};
+    encode_json(&text, json);
+    return value_text(arena_take_text(arena, &text));
+}
+
+static bool add_result(struct reader *reader, const struct result *result, struct error *error)
+{
+    struct recording *recording = find_recording(reader, result, error);
+    if (!recording)
+        return false;
+    struct value *values = arena_alloc(result->scratch, recording->axis_count, sizeof *values);
+    for (size_t k = 0; k < recording->axis_count; k++) {
+        const json_t *value = json_object_get(result->config, recording->axes[k].name);
+        if (!value)
+            return error_set(error, ERROR_INPUT, "the parameter '%.80s' has no value",
+                             recording->axes[k].name);
+        values[k] = scalar_of(result->scratch, value);
+    }
+    if (json_object_size(result->config) != recording->axis_count)
+        return error_set(error, ERROR_INPUT,
+                         "the result has %zu parameters, where those before it have %zu",
+                         json_object_size(result->config), recording->axis_count);
+    struct recorded row = result->row;
+    row.metrics = json_object_size(row.metrics) ? json_incref(row.metrics) : NULL;
+    return recording_add(recording, values, row, error);
+}
+
+static bool read_result(struct reader *reader, const struct json_outline *outline,
+                        struct json_span span, struct error *error)
+{
+    json_t *source = json_outline_parse(outline, span, error);
+    if (!source)
+        return false;
+    struct result result = {
+        .config = json_object(),
+        .row = {.time_ms = NAN, .compile_ms = NAN, .bench_ms = NAN, .metrics = json_object()},
+        .scratch = &reader->scratch,
+    };
+    bool ok = (reader->dialect->read_result(reader->header, source, &result, error) &&
+               add_result(reader, &result, error)) ||
+              error_prefix(error, "line %zu: ", json_outline_line(outline, span.start));
+    json_decref(result.row.metrics);
+    json_decref(result.config);
+    json_decref(source);
+    arena_reset(&reader->scratch);
+    return ok;
+}
+
+static bool read_results(const struct json_outline *outline, struct recording_file *file,
+                         struct error *error)
+{
+    file->cut_off |= outline->cut_off;
+    if (outline->list == COUNT_OF(DIALECTS))
+        return error_set(error, ERROR_INPUT, "%s",
+                         file->cut_off ? "it holds no results before it is cut off"
+                                       : "it is JSON, but has no 'cache' as Kernel Tuner writes, "
+                                         "no 'results' as in T4, and no 'Results' as KTT writes");
+    struct reader reader = {DIALECTS[outline->list], outline->header, .file = file};
+    file->format = reader.dialect->format;
+    bool ok = !file->cut_off || reader.dialect->list_is_last ||
+              error_set(error, ERROR_INPUT, "line %zu: the file is cut off",
+                        json_outline_line(outline, outline->text.length));
+    for (size_t k = 0; ok && k < outline->result_count; k++)
+        ok = read_result(&reader, outline, outline->results[k], error);
+    table_release(&reader.recordings);
+    arena_release(&reader.scratch);
+    return ok;
+}
+
+bool json_recording_read(const char *bytes, size_t size, struct recording_file *file,
+                         struct error *error)
+{
+    const char *lists[COUNT_OF(DIALECTS)];
+    for (size_t k = 0; k < COUNT_OF(DIALECTS); k++)
+        lists[k] = DIALECTS[k]->list;
+    struct json_outline outline;
+    bool ok = json_outline_read(bytes, size, lists, COUNT_OF(lists), &outline, error) &&
+              read_results(&outline, file, error);
+    json_outline_release(&outline);
+    return ok;
+}

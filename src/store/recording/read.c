@@ -1,0 +1,209 @@
+#include "store/recording/read.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/file.h"
+#include "base/utf8.h"
+#include "spec/encoding.h"
+#include "store/recording/csv.h"
+#include "store/recording/gzip.h"
+#include "store/recording/json.h"
+
+static const struct {
+    const char *magic, *advice;
+} FOREIGN[] = {
+    {"PK\3\4", "a workbook or a zip archive; save the sheet as CSV, or unpack it"},
+    {"\xd0\xcf\x11\xe0", "a workbook; save the sheet as CSV"},
+    {"SQLite format 3", "a database; ktune merge takes those"},
+    {"<?xml", "XML; have KTT write JSON"},
+};
+
+static bool refuse_foreign(const char *bytes, size_t size, struct error *error)
+{
+    for (size_t k = 0; k < COUNT_OF(FOREIGN); k++) {
+        size_t length = strlen(FOREIGN[k].magic);
+        if (size >= length && memcmp(bytes, FOREIGN[k].magic, length) == 0)
+            return error_set(error, ERROR_INPUT, "it is %s", FOREIGN[k].advice);
+    }
+    return true;
+}
+
+/* Most files are, and need no decoding. */
+static bool is_plain_ascii(const char *bytes, size_t size)
+{
+    bool plain = true;
+    for (size_t k = 0; k < size; k++)
+        plain &= ((unsigned char)(bytes[k] - ' ') <= '~' - ' ') | (bytes[k] == '\n');
+    return plain;
+}
+
+static bool decode(struct arena *arena, const char *bytes, size_t size, const char **text,
+                   struct error *error)
+{
+    if (is_plain_ascii(bytes, size)) {
+        *text = arena_strndup(arena, bytes, size);
+        return true;
+    }
+    /* DOS programs end a text with Ctrl-Z. */
+    size -= size && bytes[size - 1] == '\x1a';
+    if (encoding_decode(arena, bytes, size, text, error))
+        return true;
+    size_t line = 1;
+    for (const char *at = *text; *at; at++)
+        line += *at == '\n';
+    if (strstr(error->message, "NUL"))
+        error_format(error, ERROR_INPUT, "a NUL character, so this is not text");
+    return error_prefix(error, "line %zu: ", line);
+}
+
+static bool parse_decoded(const char *text, struct recording_file *file, struct error *error)
+{
+    size_t size = strlen(text);
+    if (json_recording_starts(text, size))
+        return json_recording_read(text, size, file, error);
+    json_t *list = text[strspn(text, " \t\r\n")] == '[' ? json_loads(text, 0, NULL) : NULL;
+    bool has_winners = json_object_get(json_array_get(list, 0), "launches"), is_list = list;
+    json_decref(list);
+    if (is_list)
+        return error_set(
+            error, ERROR_INPUT, "%s",
+            has_winners ? "it holds only the winners of ktune export; export with --format t4 or "
+                          "csv, or use ktune merge"
+                        : "it is a JSON list, where Kernel Tuner, T4 and KTT each write an object");
+    return file->cut_off ? error_set(error, ERROR_INPUT, "the gzip data is cut off")
+                         : csv_read(text, file, error);
+}
+
+static bool parse_plain(const char *bytes, size_t size, struct recording_file *file,
+                        struct error *error)
+{
+    /* JSON as programs write it is not decoded, since it may be cut off within a character. */
+    if (json_recording_starts(bytes, size))
+        return json_recording_read(bytes, size, file, error);
+    struct arena arena = {0};
+    const char *text;
+    bool ok = refuse_foreign(bytes, size, error) && decode(&arena, bytes, size, &text, error) &&
+              parse_decoded(text, file, error);
+    arena_release(&arena);
+    return ok;
+}
+
+bool recording_parse(const char *bytes, size_t size, size_t limit, struct recording_file *file,
+                     struct error *error)
+{
+    struct strbuf expanded = {0};
+    bool ok = gzip_has_magic(bytes, size)
+                  ? gzip_expand(bytes, size, limit, &expanded, &file->cut_off, error) &&
+                        parse_plain(strbuf_text(&expanded), expanded.length, file, error)
+                  : (size || error_set(error, ERROR_INPUT, "it is empty")) &&
+                        parse_plain(bytes, size, file, error);
+    strbuf_release(&expanded);
+    if (file->cut_off)
+        recording_file_warn(file, "the file is cut off; the results before that are read");
+    for (size_t k = 0; ok && k < file->count; k++)
+        recording_finish(file->recordings[k]);
+    return ok && (file->count || error_set(error, ERROR_INPUT, "it holds no results%s",
+                                           file->cut_off ? " before it is cut off" : ""));
+}
+
+static const char *valid_text(struct arena *arena, const char *text)
+{
+    struct strbuf valid = {0};
+    utf8_add_mended(&valid, text);
+    return arena_take_text(arena, &valid);
+}
+
+static const char *stem_of(struct arena *arena, const char *path)
+{
+    char *stem = arena_strdup(arena, path_last(path));
+    for (bool gzipped = true; gzipped;) {
+        char *dot = strrchr(stem, '.');
+        gzipped = dot && dot > stem && strcasecmp(dot, ".gz") == 0;
+        if (dot && dot > stem)
+            *dot = '\0';
+    }
+    return stem;
+}
+
+static const char **name_of(struct recording *recording)
+{
+    return &recording->name;
+}
+
+static const char **device_of(struct recording *recording)
+{
+    return &recording->device;
+}
+
+struct label {
+    const char *option, *given, *fallback;
+    const char **(*of)(struct recording *recording);
+};
+
+static bool pick(struct recording_file *file, const struct label *label, struct error *error)
+{
+    struct strbuf others = {0};
+    size_t kept = 0;
+    for (size_t k = 0; k < file->count; k++) {
+        struct recording *recording = file->recordings[k];
+        if (strcmp(*label->of(recording), label->given) == 0) {
+            file->recordings[kept++] = recording;
+            continue;
+        }
+        strbuf_printf(&others, "%s'%.200s'", others.length ? ", " : "", *label->of(recording));
+        recording_free(recording);
+    }
+    file->count = kept;
+    if (!kept)
+        error_format(error, ERROR_INPUT, "it holds several recordings, so %s must be one of %s",
+                     label->option, strbuf_text(&others));
+    strbuf_release(&others);
+    return kept;
+}
+
+static bool apply_label(struct recording_file *file, const struct label *label, struct error *error)
+{
+    bool several = false;
+    for (size_t k = 0; k < file->count; k++) {
+        const char **own = label->of(file->recordings[k]);
+        *own = *own ? *own : valid_text(&file->arena, label->fallback);
+        several |= strcmp(*own, *label->of(file->recordings[0])) != 0;
+    }
+    if (label->given && several)
+        return pick(file, label, error);
+    for (size_t k = 0; label->given && k < file->count; k++)
+        *label->of(file->recordings[k]) = valid_text(&file->arena, label->given);
+    return true;
+}
+
+bool recording_read(const char *path, struct recording_labels labels, struct recording_file *file,
+                    struct error *error)
+{
+    struct strbuf contents = {0};
+    struct label name = {"--name", labels.name, stem_of(&file->arena, path), name_of};
+    struct label device = {"--device", labels.device, "unknown", device_of};
+    bool ok = file_read(path, RECORDING_SIZE_LIMIT, &contents, error) &&
+              ((recording_parse(strbuf_text(&contents), contents.length, RECORDING_SIZE_LIMIT, file,
+                                error) &&
+                apply_label(file, &name, error) && apply_label(file, &device, error)) ||
+               error_prefix(error, "%s: ", path));
+    strbuf_release(&contents);
+    return ok;
+}
+
+bool recording_require_one(const char *path, const struct recording_file *file, struct error *error)
+{
+    if (file->count == 1)
+        return true;
+    struct strbuf list = {0};
+    for (size_t k = 0; k < file->count; k++)
+        strbuf_printf(&list, "%s'%.200s' on '%.200s'", k ? ", " : "", file->recordings[k]->name,
+                      file->recordings[k]->device);
+    error_format(error, ERROR_INPUT,
+                 "%s: it holds several recordings; pick one with --name or --device: %s", path,
+                 strbuf_text(&list));
+    strbuf_release(&list);
+    return false;
+}

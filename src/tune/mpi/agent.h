@@ -1,0 +1,10 @@
+/* What every rank but the first does: it compiles and measures what that one sends. */
+#pragma once
+
+#include "tune/mpi/post.h"
+
+/* Until rank 0 sends its exit code. False if it has ended without, or a signal has come. */
+bool agent_serve(struct post *post, const volatile sig_atomic_t *stop, int *code);
+
+/* From rank 0. */
+void agent_dismiss_all(struct post *post, int code);
