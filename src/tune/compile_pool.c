@@ -93,7 +93,7 @@ static bool take_reply(struct compile_pool *pool, struct compile_seat *seat,
     strbuf_add(&binary->output, reply.output.bytes, reply.output.size);
     /* Until its first real compile, a worker has not even loaded the compiler. */
     if (1000 * (clock_seconds() - seat->started_at) >= reply.compile_ms &&
-        link_has_bloated(&seat->link))
+        link_has_leaked(&seat->link))
         link_stop(&seat->link, NULL);
     return true;
 }
@@ -102,38 +102,38 @@ static bool attend(struct compile_pool *pool, struct compile_seat *seat, struct 
 {
     struct message message;
     struct binary *binary = seat->binary;
-    enum link_news news = link_receive(&seat->link, &message);
-    if (news == LINK_QUIET)
+    enum link_event event = link_receive(&seat->link, &message);
+    if (event == LINK_QUIET)
         return true;
-    if (news == LINK_MESSAGE && binary && message.kind == MESSAGE_WATCH) {
+    if (event == LINK_MESSAGE && binary && message.kind == MESSAGE_ACTIVITY) {
         binary->compiler_proven = true;
         return attend(pool, seat, error);
     }
-    if (news == LINK_MESSAGE && binary)
+    if (event == LINK_MESSAGE && binary)
         return take_reply(pool, seat, &message, error);
-    struct strbuf obituary = {0};
+    struct strbuf ending = {0};
     bool ok = true;
-    link_stop(&seat->link, &obituary);
-    if (binary && news == LINK_LATE) {
+    link_stop(&seat->link, &ending);
+    if (binary && event == LINK_TIMED_OUT) {
         finish(pool, seat, STATUS_TIMED_OUT);
         strbuf_printf(&binary->output, "compiling took longer than the compile_timeout of %gs",
                       pool->timeout);
     } else if (binary && binary->retried && !binary->compiler_proven) {
         ok = error_set(error, ERROR_MACHINE,
-                       "the compiler cannot build even an empty kernel: it %s", obituary.data);
+                       "the compiler cannot build even an empty kernel: it %s", ending.data);
         binary->started = false;
         seat->binary = NULL;
     } else if (binary && binary->retried) {
         finish(pool, seat, STATUS_CRASHED);
-        strbuf_printf(&binary->output, "the compiler %s", obituary.data);
+        strbuf_printf(&binary->output, "the compiler %s", ending.data);
     } else if (binary) {
         /* The cause may have been an earlier program, or the machine's lack of memory. */
         binary->retried = true;
-        protocol_set_prove_first(&binary->output);
+        protocol_set_test_compiler(&binary->output);
         binary->started = false;
         seat->binary = NULL;
     }
-    strbuf_release(&obituary);
+    strbuf_release(&ending);
     return ok;
 }
 

@@ -71,10 +71,10 @@ static void close_hand(struct member *member)
     for (size_t k = 0; k < crew->count; k++)
         if (crew->hands[k] == hand)
             crew->hands[k] = crew->hands[--crew->count];
-    int stash = hand->pipeline.station.stash;
+    int reference_cache = hand->pipeline.station.reference_cache;
     pipeline_release(&hand->pipeline);
-    if (stash >= 0)
-        close(stash);
+    if (reference_cache >= 0)
+        close(reference_cache);
     free(hand);
     keep_quiet(crew);
     if (!crew->count) {
@@ -87,9 +87,9 @@ struct member *crew_add(struct crew *crew, const struct device_info *device, siz
                         struct observer *observer)
 {
     struct hand *hand = xcalloc(1, sizeof *hand);
-    /* Without a stash, a new worker only has to compute the expected outputs again. */
-    int stash = memfd_create("ktune-expected", MFD_CLOEXEC);
-    pipeline_init(&hand->pipeline, device, (struct link){0}, stash, compilers, observer);
+    /* Without a reference cache, a new worker only has to compute the expected outputs again. */
+    int reference_cache = memfd_create("ktune-expected", MFD_CLOEXEC);
+    pipeline_init(&hand->pipeline, device, (struct link){0}, reference_cache, compilers, observer);
     hand->member = (struct member){set_plan, submit,     take,
                                    withdraw, close_hand, .width = hand->pipeline.runner.width};
     hand->crew = crew;

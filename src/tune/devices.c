@@ -9,31 +9,31 @@
 
 static const double LISTING_SECONDS = 120;
 
-bool devices_list(enum backend_kind backend, int stash, const volatile sig_atomic_t *stop,
+bool devices_list(enum backend_kind backend, int reference_cache, const volatile sig_atomic_t *stop,
                   struct link *link, struct device_info **devices, size_t *count,
                   struct error *error)
 {
-    if (!link_start(link, stash, error))
+    if (!link_start(link, reference_cache, error))
         return false;
     struct strbuf text = {0};
     wire_put_number(&text, backend);
     link_send(link, MESSAGE_LIST, &text, LISTING_SECONDS);
     struct message reply;
-    enum link_news news;
-    while ((news = link_receive(link, &reply)) == LINK_QUIET && !*stop)
+    enum link_event event;
+    while ((event = link_receive(link, &reply)) == LINK_QUIET && !*stop)
         link_poll(&link, 1, 0.1);
-    if (news == LINK_MESSAGE && reply.kind == MESSAGE_DEVICES) {
+    if (event == LINK_MESSAGE && reply.kind == MESSAGE_DEVICES) {
         struct blob list = wire_blob(&reply.body);
         *devices = xmemdup(list.bytes, list.size);
         *count = list.size / sizeof **devices;
         return true;
     }
-    if (news == LINK_MESSAGE)
+    if (event == LINK_MESSAGE)
         protocol_get_error(&reply.body, error);
     link_stop(link, &text);
-    if (news == LINK_DIED)
+    if (event == LINK_DIED)
         error_set(error, ERROR_MACHINE, "the process that lists its devices %s", text.data);
-    else if (news != LINK_MESSAGE)
+    else if (event != LINK_MESSAGE)
         error_set(error, ERROR_MACHINE, "its driver has not answered");
     strbuf_release(&text);
     return false;
@@ -151,7 +151,7 @@ static bool consider(struct hunt *hunt, const struct device_info *devices, size_
     return improved;
 }
 
-static bool find_best(const struct spec *spec, struct device_choice choice, int stash,
+static bool find_best(const struct spec *spec, struct device_choice choice, int reference_cache,
                       const volatile sig_atomic_t *stop, struct device_info *chosen,
                       struct link *link, struct error *error)
 {
@@ -169,7 +169,7 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
         struct link probe = {0};
         struct device_info *devices = NULL;
         size_t count;
-        if (!devices_list(backend, stash, stop, &probe, &devices, &count, error)) {
+        if (!devices_list(backend, reference_cache, stop, &probe, &devices, &count, error)) {
             strbuf_printf(&hunt.reasons, "\n  %s: %s", backend_name(backend), error->message);
         } else if (consider(&hunt, devices, count)) {
             link_stop(link, NULL);
@@ -192,7 +192,7 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
     return hunt.found;
 }
 
-bool devices_choose(const struct spec *spec, struct device_choice choice, int stash,
+bool devices_choose(const struct spec *spec, struct device_choice choice, int reference_cache,
                     const volatile sig_atomic_t *stop, struct device_info *chosen,
                     struct link *link, struct error *error)
 {
@@ -200,7 +200,7 @@ bool devices_choose(const struct spec *spec, struct device_choice choice, int st
         return error_set(error, ERROR_INPUT,
                          "--device %s: this command takes one device; only tuning takes several",
                          choice.device);
-    return find_best(spec, choice, stash, stop, chosen, link, error);
+    return find_best(spec, choice, reference_cache, stop, chosen, link, error);
 }
 
 bool devices_choose_all(const struct spec *spec, struct device_choice choice,

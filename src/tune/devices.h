@@ -10,7 +10,7 @@ struct device_choice {
 };
 
 /* Starts a worker on `link`, and leaves it running if this succeeds. The caller frees the array. */
-bool devices_list(enum backend_kind backend, int stash, const volatile sig_atomic_t *stop,
+bool devices_list(enum backend_kind backend, int reference_cache, const volatile sig_atomic_t *stop,
                   struct link *link, struct device_info **devices, size_t *count,
                   struct error *error);
 
@@ -18,7 +18,7 @@ bool devices_list(enum backend_kind backend, int stash, const volatile sig_atomi
  * The best device that the choice allows and that can run the spec, a GPU before any other. `link`
  * is left with a worker whose driver is loaded already.
  */
-bool devices_choose(const struct spec *spec, struct device_choice choice, int stash,
+bool devices_choose(const struct spec *spec, struct device_choice choice, int reference_cache,
                     const volatile sig_atomic_t *stop, struct device_info *chosen,
                     struct link *link, struct error *error);
 

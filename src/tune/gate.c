@@ -49,14 +49,15 @@ static bool commit(const struct gate *gate, const struct side *side,
 
 /* True if the measurement is a failure, which then settles the result. */
 static bool settles(struct gate_result *result, const struct measurement *measurement,
-                    bool is_rival)
+                    bool is_stored_revision)
 {
     if (measurement->status == STATUS_OK)
         return false;
-    result->outcome = is_rival ? GATE_UNDECIDED : GATE_FAILED;
-    strbuf_printf(
-        &result->detail, "%s%s: %s", is_rival ? "the kernel as tuned fails here, with " : "",
-        status_name(measurement->status), measurement->message ? measurement->message : "");
+    result->outcome = is_stored_revision ? GATE_UNDECIDED : GATE_FAILED;
+    strbuf_printf(&result->detail, "%s%s: %s",
+                  is_stored_revision ? "the kernel as tuned fails here, with " : "",
+                  status_name(measurement->status),
+                  measurement->message ? measurement->message : "");
     return true;
 }
 
@@ -100,14 +101,14 @@ static bool compare(const struct gate *gate, struct side sides[2], struct gate_r
                     struct error *error)
 {
     struct plan_request request = task_plan_request(sides[1].task, sides[1].problem);
-    station_add_rival(&gate->tuning->pipeline.station,
-                      sides[1].task->problems[sides[1].problem].plan, &request);
+    station_add_stored_plan(&gate->tuning->pipeline.station,
+                            sides[1].task->problems[sides[1].problem].plan, &request);
     bool ok = begin_side(gate, &sides[1], error), decided = false;
     double start = clock_seconds();
     for (int contests = 1; ok && !decided; contests++) {
         struct job *job =
             job_create(JOB_CONTEST, (json_t *[]){sides[0].config, sides[1].config}, 2);
-        job->has_rival = true;
+        job->has_stored_revision = true;
         ok = tuning_carry_out(gate->tuning, &job, error);
         if (!job)
             break;

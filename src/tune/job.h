@@ -13,22 +13,22 @@ struct job {
     /* Each comes with its `config`, and leaves with a status and all else that was measured. */
     struct measurement *measurements;
     size_t count;
-    const char *save_folder; /* or NULL */
-    unsigned samples;        /* in place of the spec's `timing.samples`, or 0 */
-    double seconds;          /* the most that a contest should sample for, or 0 */
-    bool has_rival;          /* the last configuration is of the rival plan */
-    bool repeated;           /* the searcher has had an answer for it already */
-    uint64_t ticket;         /* by which a fleet knows it again */
-    const char *device_uuid; /* of the device that measured it, if the runner has several */
+    const char *save_folder;  /* or NULL */
+    unsigned samples;         /* in place of the spec's `timing.samples`, or 0 */
+    double seconds;           /* the most that a contest should sample for, or 0 */
+    bool has_stored_revision; /* the last configuration is of the stored revision */
+    bool repeated;            /* the searcher has had an answer for it already */
+    uint64_t ticket;          /* by which a fleet knows it again */
+    const char *device_uuid;  /* of the device that measured it, if the runner has several */
 };
 
 /* The job takes a reference of its own to each configuration. */
 struct job *job_create(enum job_kind kind, json_t *const *configs, size_t count);
 void job_free(struct job *job);
 
-static inline bool job_is_rival(const struct job *job, size_t index)
+static inline bool job_is_stored_revision(const struct job *job, size_t index)
 {
-    return job->has_rival && index + 1 == job->count;
+    return job->has_stored_revision && index + 1 == job->count;
 }
 
 /* Where the time went, in seconds. */

@@ -26,7 +26,7 @@ static struct job *end_flight(struct pipeline *pipeline, struct flight *flight)
 
 static void deliver(struct pipeline *pipeline, struct flight *flight)
 {
-    if (flight->is_lesson)
+    if (flight->only_finds_outputs)
         job_free(end_flight(pipeline, flight));
     else
         ARRAY_PUSH(pipeline->done, pipeline->done_count, end_flight(pipeline, flight));
@@ -49,7 +49,7 @@ static struct flight *enqueue(struct pipeline *pipeline, struct job *job)
         struct passenger *passenger = &flight->passengers[k];
         const struct builds *builds = &passenger->recipe.builds;
         const struct plan *plan =
-            job_is_rival(job, k) ? pipeline->station.rival : pipeline->station.plan;
+            job_is_stored_revision(job, k) ? pipeline->station.stored_plan : pipeline->station.plan;
         struct error refusal;
         if (!recipe_create(&flight->arena, plan, job->measurements[k].config, &passenger->recipe,
                            &refusal)) {
@@ -63,7 +63,7 @@ static struct flight *enqueue(struct pipeline *pipeline, struct job *job)
     }
     ARRAY_PUSH(pipeline->flights, pipeline->flight_count, flight);
     if (job->kind == JOB_PROBE) {
-        size_t at = pipeline->flights[0]->teaches;
+        size_t at = pipeline->flights[0]->finds_outputs;
         memmove(pipeline->flights + at + 1, pipeline->flights + at,
                 (pipeline->flight_count - 1 - at) * sizeof *pipeline->flights);
         pipeline->flights[at] = flight;
@@ -81,10 +81,10 @@ static void submit(struct runner *runner, struct job *job)
     struct pipeline *pipeline = pipeline_of(runner);
     bool is_anchor = job->count == 1 && json_equal(job->measurements->config, pipeline->anchor);
     if (!pipeline->anchor_sent && !is_anchor) {
-        struct flight *lesson = enqueue(pipeline, job_create(JOB_SEARCH, &pipeline->anchor, 1));
-        lesson->teaches = lesson->is_lesson = true;
+        struct flight *extra = enqueue(pipeline, job_create(JOB_SEARCH, &pipeline->anchor, 1));
+        extra->finds_outputs = extra->only_finds_outputs = true;
     }
-    enqueue(pipeline, job)->teaches = is_anchor && !pipeline->anchor_sent;
+    enqueue(pipeline, job)->finds_outputs = is_anchor && !pipeline->anchor_sent;
     pipeline->anchor_sent = true;
 }
 
@@ -220,8 +220,8 @@ static size_t withdraw(struct runner *runner)
     size_t count = 0;
     while (pipeline->flight_count) {
         struct flight *flight = pipeline->flights[--pipeline->flight_count];
-        count += !flight->is_lesson;
-        pipeline->anchor_sent &= !flight->teaches;
+        count += !flight->only_finds_outputs;
+        pipeline->anchor_sent &= !flight->finds_outputs;
         job_free(end_flight(pipeline, flight));
     }
     compile_pool_abandon(&pipeline->pool);
@@ -229,13 +229,13 @@ static size_t withdraw(struct runner *runner)
 }
 
 void pipeline_init(struct pipeline *pipeline, const struct device_info *device, struct link link,
-                   int stash, size_t compilers, struct observer *observer)
+                   int reference_cache, size_t compilers, struct observer *observer)
 {
     struct effort *effort = &pipeline->runner.effort;
     *pipeline = (struct pipeline){
         .runner = {submit, wait_for_job, withdraw, .width = compilers + PIPELINE_SLACK},
         .pool = {.width = compilers, .effort = effort},
-        .station = {*device, link, stash, observer, .effort = effort},
+        .station = {*device, link, reference_cache, observer, .effort = effort},
     };
 }
 

@@ -24,7 +24,7 @@ struct pipeline {
 
 /* Takes over the link. The pipeline does not move afterwards. */
 void pipeline_init(struct pipeline *pipeline, const struct device_info *device, struct link link,
-                   int stash, size_t compilers, struct observer *observer);
+                   int reference_cache, size_t compilers, struct observer *observer);
 
 /* Only while no job is out. */
 void pipeline_set_plan(struct pipeline *pipeline, const struct plan *plan,

@@ -12,14 +12,14 @@ static bool has_reference_on_host(const struct spec *spec)
     return false;
 }
 
-bool references_hash(struct link *link, int stash, struct task *task, size_t problem,
+bool references_hash(struct link *link, int reference_cache, struct task *task, size_t problem,
                      const volatile sig_atomic_t *stop, struct hash *hash, struct error *error)
 {
     const struct spec *spec = task->spec;
     *hash = (struct hash){0};
     if (!has_reference_on_host(spec))
         return true;
-    if (!link->pid && !link_start(link, stash, error))
+    if (!link->pid && !link_start(link, reference_cache, error))
         return false;
     struct strbuf text = {0};
     struct plan_request request = task_plan_request(task, problem);
@@ -29,24 +29,24 @@ bool references_hash(struct link *link, int stash, struct task *task, size_t pro
               fmax(REFERENCE_SECONDS, spec->timing.timeout) * (double)spec->validator_count);
 
     struct message reply;
-    enum link_news news;
-    while ((news = link_receive(link, &reply)) == LINK_QUIET && !*stop)
+    enum link_event event;
+    while ((event = link_receive(link, &reply)) == LINK_QUIET && !*stop)
         link_poll(&link, 1, 0.1);
-    if (news == LINK_MESSAGE && reply.kind == MESSAGE_REFERENCE_HASH) {
+    if (event == LINK_MESSAGE && reply.kind == MESSAGE_REFERENCE_HASH) {
         WIRE_GET(&reply.body, *hash);
         return true;
     }
-    if (news == LINK_MESSAGE)
+    if (event == LINK_MESSAGE)
         protocol_get_error(&reply.body, error);
     link_stop(link, &text);
-    if (news == LINK_DIED)
+    if (event == LINK_DIED)
         error_format(error, ERROR_INPUT, "%s: a validator's reference failed: its process %s",
                      spec->path, text.data);
-    else if (news == LINK_LATE)
+    else if (event == LINK_TIMED_OUT)
         error_format(error, ERROR_INPUT,
                      "%s: a validator's reference failed: it did not finish in time", spec->path);
     strbuf_release(&text);
-    return news == LINK_QUIET;
+    return event == LINK_QUIET;
 }
 
 bool references_follow_parameters(const struct spec *spec)

@@ -7,9 +7,10 @@
 /*
  * Sets `*hash` from what they give the baseline of a planned problem: to zero if the spec has none,
  * or the run is told to stop. `link` keeps the worker for the next call; stop it at the end.
- * `stash`, or -1, receives the outputs, so that the device's worker need not compute them again.
+ * `reference_cache`, or -1, receives the outputs, so that the device's worker need not compute them
+ * again.
  */
-bool references_hash(struct link *link, int stash, struct task *task, size_t problem,
+bool references_hash(struct link *link, int reference_cache, struct task *task, size_t problem,
                      const volatile sig_atomic_t *stop, struct hash *hash, struct error *error);
 
 /* Whether other configurations may give them other inputs, of which that hash then says nothing. */

@@ -15,9 +15,9 @@ static const double FIRST_TIMEOUT = 60, LEAST_TIMEOUT = 5, TIMEOUT_FACTOR = 20;
 
 enum { START_ATTEMPTS = 2 };
 
-static void empty_stash(struct station *station)
+static void empty_reference_cache(struct station *station)
 {
-    if (ftruncate(station->stash, 0) != 0)
+    if (ftruncate(station->reference_cache, 0) != 0)
         station->observer->note(station->observer, "cannot empty the store of expected outputs");
 }
 
@@ -26,22 +26,22 @@ void station_set_plan(struct station *station, const struct plan *plan,
 {
     const struct spec *spec = plan->spec;
     station->plan = plan;
-    station->rival = NULL;
+    station->stored_plan = NULL;
     strbuf_release(&station->plan_message);
     protocol_put_plan(&station->plan_message, request);
     station->has_plan = false;
     station->calibrating = true;
-    free(station->changed);
-    station->changed = xcalloc(spec->argument_count, sizeof *station->changed);
+    free(station->found_outputs);
+    station->found_outputs = xcalloc(spec->argument_count, sizeof *station->found_outputs);
     station->timeout = spec->timing.timeout ? spec->timing.timeout : FIRST_TIMEOUT;
-    empty_stash(station);
+    empty_reference_cache(station);
 }
 
-void station_add_rival(struct station *station, const struct plan *plan,
-                       const struct plan_request *request)
+void station_add_stored_plan(struct station *station, const struct plan *plan,
+                             const struct plan_request *request)
 {
-    station->rival = plan;
-    empty_stash(station);
+    station->stored_plan = plan;
+    empty_reference_cache(station);
     station->has_plan = false;
     protocol_put_plan(&station->plan_message, request);
 }
@@ -52,15 +52,15 @@ static void send_flight(struct station *station, double best_cost)
     const struct job *job = flight->job;
     struct arena arena = {0};
     struct measure_request request = {
-        .contest = job->kind == JOB_CONTEST,
+        .interleaved = job->kind == JOB_CONTEST,
         .samples = job->samples,
         .timeout = station->timeout,
         .seconds = job->seconds,
         .best_cost = best_cost,
-        .learning = flight->teaches,
-        .changed = {station->changed, station->plan->spec->argument_count},
+        .finds_outputs = flight->finds_outputs,
+        .found_outputs = {station->found_outputs, station->plan->spec->argument_count},
         .save_folder = job->save_folder,
-        .entrants = arena_alloc(&arena, job->count, sizeof *request.entrants),
+        .candidates = arena_alloc(&arena, job->count, sizeof *request.candidates),
     };
     station->aboard_count = 0;
     for (size_t k = 0; k < job->count; k++) {
@@ -73,16 +73,16 @@ static void send_flight(struct station *station, double best_cost)
             const struct strbuf *output = &passenger->binaries[build]->output;
             binaries[build] = (struct blob){output->data, output->length};
         }
-        request.entrants[request.entrant_count++] =
-            (struct entrant){job->measurements[k].config, binaries, count, job_is_rival(job, k),
-                             job->measurements[k].compile_ms};
+        request.candidates[request.candidate_count++] = (struct candidate_request){
+            job->measurements[k].config, binaries, count, job_is_stored_revision(job, k),
+            job->measurements[k].compile_ms};
         ARRAY_PUSH(station->aboard, station->aboard_count, k);
     }
     struct strbuf body = {0};
     protocol_put_measure(&body, &request);
     link_send(&station->link, MESSAGE_MEASURE, &body, OPENING_SECONDS);
     arena_release(&arena);
-    station->watch = (struct watch){.activity = ACTIVITY_PREPARING};
+    station->activity = (struct activity){.kind = ACTIVITY_PREPARING};
     station->state = STATION_BUSY;
     station->sent_at = clock_seconds();
 }
@@ -93,14 +93,14 @@ void station_board(struct station *station, struct flight *flight, double best_c
     send_flight(station, best_cost);
 }
 
-static int go_down(struct station *station, struct strbuf *obituary)
+static int go_down(struct station *station, struct strbuf *ending)
 {
     if (station->state == STATION_BUSY)
         station->effort->device += clock_seconds() - station->sent_at;
     station->state = STATION_DOWN;
     station->has_plan = false;
     station->jobs_served = 0;
-    return link_stop(&station->link, obituary);
+    return link_stop(&station->link, ending);
 }
 
 static bool start_failed(struct station *station, const char *cause, struct error *error)
@@ -111,19 +111,19 @@ static bool start_failed(struct station *station, const char *cause, struct erro
     return ++station->failed_starts < START_ATTEMPTS;
 }
 
-static void learn(struct station *station, const struct result *result)
+static void learn(struct station *station, const struct candidate_result *result)
 {
     const struct spec *spec = station->plan->spec;
     bool first = station->calibrating;
     station->calibrating = false;
     if (first && !spec->timing.timeout)
         station->timeout = fmax(LEAST_TIMEOUT, ceil(TIMEOUT_FACTOR * result->run_seconds));
-    if (!station->flight->teaches || result->changed.size != spec->argument_count ||
+    if (!station->flight->finds_outputs || result->found_outputs.size != spec->argument_count ||
         !spec->argument_count)
         return;
-    memcpy(station->changed, result->changed.bytes, result->changed.size);
+    memcpy(station->found_outputs, result->found_outputs.bytes, result->found_outputs.size);
     for (size_t k = 0; k < spec->argument_count; k++)
-        if (station->changed[k]) {
+        if (station->found_outputs[k]) {
             char *note = xasprintf("the baseline changes '%s', so it is taken for read_write",
                                    spec->arguments[k].name);
             station->observer->note(station->observer, note);
@@ -131,18 +131,18 @@ static void learn(struct station *station, const struct result *result)
         }
 }
 
-static struct measurement *decide(struct station *station, size_t entrant)
+static struct measurement *decide(struct station *station, size_t candidate)
 {
-    size_t index = station->aboard[entrant < station->aboard_count ? entrant : 0];
+    size_t index = station->aboard[candidate < station->aboard_count ? candidate : 0];
     station->flight->passengers[index].decided = true;
     return &station->flight->job->measurements[index];
 }
 
 static void take_result(struct station *station, struct wire *body)
 {
-    struct result result;
+    struct candidate_result result;
     protocol_get_result(body, &result);
-    struct measurement *measurement = decide(station, result.entrant);
+    struct measurement *measurement = decide(station, result.candidate);
     result.measurement.phase = measurement->phase;
     result.measurement.config = json_incref(measurement->config);
     result.measurement.compile_ms = measurement->compile_ms;
@@ -150,7 +150,7 @@ static void take_result(struct station *station, struct wire *body)
     *measurement = result.measurement;
     const struct job *job = station->flight->job;
     if (measurement->status == STATUS_OK &&
-        !job_is_rival(job, (size_t)(measurement - job->measurements)))
+        !job_is_stored_revision(job, (size_t)(measurement - job->measurements)))
         learn(station, &result);
     /* On a CPU, a kernel shares its memory with the worker, and a stray write can hit anything. */
     if (result.context_lost ||
@@ -166,9 +166,9 @@ static bool take_message(struct station *station, struct message *message, struc
         protocol_get_error(&message->body, error);
         return station->state == STATION_OPENING && start_failed(station, error->message, error);
     }
-    if (message->kind == MESSAGE_WATCH) {
-        WIRE_GET(&message->body, station->watch);
-        link->deadline = clock_seconds() + station->watch.seconds;
+    if (message->kind == MESSAGE_ACTIVITY) {
+        WIRE_GET(&message->body, station->activity);
+        link->deadline = clock_seconds() + station->activity.seconds;
     } else if (message->kind == MESSAGE_NOTE) {
         const char *note = wire_text(&message->body);
         station->observer->note(station->observer, note ? note : "");
@@ -184,7 +184,7 @@ static bool take_message(struct station *station, struct message *message, struc
         if (served) {
             station->effort->device += clock_seconds() - station->sent_at;
             station->jobs_served++;
-            if (!station->calibrating && link_has_bloated(link))
+            if (!station->calibrating && link_has_leaked(link))
                 go_down(station, NULL);
         }
     }
@@ -197,16 +197,16 @@ static bool was_told_to_end(int status)
     return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
-static void blame_entrant(struct station *station, bool late, const char *obituary)
+static void blame_candidate(struct station *station, bool late, const char *ending)
 {
-    struct measurement *measurement = decide(station, station->watch.entrant);
+    struct measurement *measurement = decide(station, station->activity.candidate);
     free(measurement->message);
     measurement->status = late ? STATUS_TIMED_OUT : STATUS_CRASHED;
     if (!late)
-        measurement->message = xasprintf("its process %s", obituary);
-    else if (station->watch.activity == ACTIVITY_LOADING)
+        measurement->message = xasprintf("its process %s", ending);
+    else if (station->activity.kind == ACTIVITY_LOADING)
         measurement->message = xasprintf("loading took longer than the compile_timeout of %gs",
-                                         station->watch.seconds);
+                                         station->activity.seconds);
     else
         measurement->message = xasprintf("still running at the timeout of %gs", station->timeout);
 }
@@ -215,17 +215,17 @@ static bool take_loss(struct station *station, bool late, struct error *error)
 {
     bool busy = station->state == STATION_BUSY, idle = station->state == STATION_IDLE;
     bool had_served = station->jobs_served > 0, ok = true;
-    enum activity activity = station->watch.activity;
-    struct strbuf obituary = {0};
-    int status = go_down(station, &obituary);
-    char *cause = late ? xstrdup("it does not answer") : xasprintf("its process %s", obituary.data);
+    enum activity_kind activity = station->activity.kind;
+    struct strbuf ending = {0};
+    int status = go_down(station, &ending);
+    char *cause = late ? xstrdup("it does not answer") : xasprintf("its process %s", ending.data);
     if (!busy) {
         ok = idle || start_failed(station, cause, error);
     } else if (!late && !station->flight->retried && (had_served || was_told_to_end(status))) {
         /* An earlier kernel may have damaged the process, or someone else may have ended it. */
         station->flight->retried = true;
     } else if (activity >= ACTIVITY_LOADING) {
-        blame_entrant(station, late, obituary.data);
+        blame_candidate(station, late, ending.data);
     } else if (activity == ACTIVITY_REFERENCE) {
         ok = error_set(error, ERROR_INPUT, "%s: a validator's reference failed: %s",
                        station->plan->spec->path, late ? "it did not finish in time" : cause);
@@ -233,7 +233,7 @@ static bool take_loss(struct station *station, bool late, struct error *error)
         ok = error_set(error, ERROR_MACHINE, "lost the device %s: %s", station->device.name, cause);
     }
     free(cause);
-    strbuf_release(&obituary);
+    strbuf_release(&ending);
     return ok;
 }
 
@@ -249,9 +249,9 @@ bool station_advance(struct station *station, struct flight **landed, struct err
 {
     *landed = NULL;
     struct message message;
-    for (enum link_news news; (news = link_receive(&station->link, &message)) != LINK_QUIET;)
-        if (news == LINK_MESSAGE ? !take_message(station, &message, error)
-                                 : !take_loss(station, news == LINK_LATE, error))
+    for (enum link_event event; (event = link_receive(&station->link, &message)) != LINK_QUIET;)
+        if (event == LINK_MESSAGE ? !take_message(station, &message, error)
+                                  : !take_loss(station, event == LINK_TIMED_OUT, error))
             return false;
     if (station->state == STATION_IDLE && station->flight && is_complete(station->flight)) {
         *landed = station->flight;
@@ -259,7 +259,7 @@ bool station_advance(struct station *station, struct flight **landed, struct err
     }
     struct strbuf body = {0};
     if (station->state == STATION_DOWN) {
-        if (!station->link.pid && !link_start(&station->link, station->stash, error))
+        if (!station->link.pid && !link_start(&station->link, station->reference_cache, error))
             return false;
         WIRE_PUT(&body, station->device);
         link_send(&station->link, MESSAGE_OPEN, &body, OPENING_SECONDS);
@@ -287,6 +287,6 @@ void station_release(struct station *station)
 {
     link_stop(&station->link, NULL);
     strbuf_release(&station->plan_message);
-    free(station->changed);
+    free(station->found_outputs);
     free(station->aboard);
 }

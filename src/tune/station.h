@@ -19,20 +19,20 @@ struct flight {
         bool decided;             /* its measurement is complete */
     } * passengers;
     bool retried;
-    bool teaches;   /* it is the anchor, whose changes to inputs are meant */
-    bool is_lesson; /* and is run for nothing else */
+    bool finds_outputs;      /* it is the anchor, whose changes to inputs are meant */
+    bool only_finds_outputs; /* and is run for nothing else */
 };
 
 /* Start from the first five members; `link` may hold a worker that has listed the devices. */
 struct station {
     struct device_info device;
     struct link link;
-    int stash;
+    int reference_cache;
     struct observer *observer;
     struct effort *effort;
 
     enum { STATION_DOWN, STATION_OPENING, STATION_PLANNING, STATION_IDLE, STATION_BUSY } state;
-    const struct plan *plan, *rival;
+    const struct plan *plan, *stored_plan;
     struct strbuf plan_message;
     bool has_plan, was_up;
     unsigned failed_starts;
@@ -40,11 +40,11 @@ struct station {
 
     bool calibrating; /* nothing has passed yet, to scale the default timeout by */
     double timeout;
-    bool *changed; /* the inputs that the anchor has been seen to change, as outputs */
+    bool *found_outputs; /* the inputs that the anchor has been seen to change, as outputs */
 
     struct flight *flight;
     size_t *aboard, aboard_count; /* the passengers that the worker has been sent */
-    struct watch watch;
+    struct activity activity;
     double sent_at;
 };
 
@@ -53,8 +53,8 @@ void station_set_plan(struct station *station, const struct plan *plan,
                       const struct plan_request *request);
 
 /* After that: another revision, whose configuration can be timed in turn with this plan's. */
-void station_add_rival(struct station *station, const struct plan *plan,
-                       const struct plan_request *request);
+void station_add_stored_plan(struct station *station, const struct plan *plan,
+                             const struct plan_request *request);
 
 /* Only while it is idle and has no flight. All the undecided passengers' binaries are sound. */
 void station_board(struct station *station, struct flight *flight, double best_cost);

@@ -23,17 +23,17 @@ bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_o
                  struct observer *observer, struct error *error)
 {
     *tuning = (struct tuning){task, *options, observer,
-                              .stash = memfd_create("ktune-expected", MFD_CLOEXEC)};
-    if (tuning->stash < 0)
+                              .reference_cache = memfd_create("ktune-expected", MFD_CLOEXEC)};
+    if (tuning->reference_cache < 0)
         return error_set(error, ERROR_MACHINE, "cannot make a memory file: %s", strerror(errno));
     struct link link = {0};
     /* A fault in the spec is the more useful thing to hear of, so it is looked for first. */
     if ((!task->spec->uses_device && !task_build_spaces(task, NULL, error)) ||
-        !devices_choose(task->spec, options->choice, tuning->stash, observer->stop, &tuning->device,
-                        &link, error))
+        !devices_choose(task->spec, options->choice, tuning->reference_cache, observer->stop,
+                        &tuning->device, &link, error))
         return false;
     size_t compilers = options->compilers ? options->compilers : parallel_cpus();
-    pipeline_init(&tuning->pipeline, &tuning->device, link, tuning->stash,
+    pipeline_init(&tuning->pipeline, &tuning->device, link, tuning->reference_cache,
                   compilers < MOST_COMPILERS ? compilers : MOST_COMPILERS, observer);
     return task_build_spaces(task, &tuning->device, error) &&
            task_plan(task, &tuning->device, error);
@@ -53,7 +53,7 @@ bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revisio
                      struct error *error)
 {
     struct hash reference;
-    if (!references_hash(&tuning->references, tuning->stash, tuning->task, problem,
+    if (!references_hash(&tuning->references, tuning->reference_cache, tuning->task, problem,
                          tuning->observer->stop, &reference, error))
         return false;
     *revision = task_describe(tuning->task, problem, reference);
@@ -161,6 +161,6 @@ void tuning_close(struct tuning *tuning)
     link_stop(&tuning->references, NULL);
     if (tuning->pipeline.runner.submit)
         pipeline_release(&tuning->pipeline);
-    if (tuning->stash >= 0)
-        close(tuning->stash);
+    if (tuning->reference_cache >= 0)
+        close(tuning->reference_cache);
 }

@@ -21,7 +21,7 @@ struct tuning {
     struct tuning_options options;
     struct observer *observer;
     struct device_info device;
-    int stash;
+    int reference_cache;
     struct pipeline pipeline;
     struct fleet *fleet;    /* or NULL; it takes the pipeline's place in tuning_search() */
     struct link references; /* for references_hash() */

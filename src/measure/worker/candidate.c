@@ -48,7 +48,7 @@ json_t *candidate_observed(const struct candidate *candidate)
 
 static bool load_build(struct candidate *candidate, size_t build, struct error *error)
 {
-    struct blob binary = candidate->request->entrants[candidate->entrant].binaries[build];
+    struct blob binary = candidate->request->candidates[candidate->index].binaries[build];
     candidate->modules[build] =
         depot_module(&candidate->rig->depot, candidate->recipe.builds.items[build].key,
                      binary.bytes, binary.size, error);
@@ -101,7 +101,7 @@ static bool may_compile(const struct candidate *candidate)
 
 static double grace_seconds(const struct candidate *candidate)
 {
-    double compile_seconds = candidate->request->entrants[candidate->entrant].compile_ms / 1000;
+    double compile_seconds = candidate->request->candidates[candidate->index].compile_ms / 1000;
     return may_compile(candidate) ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
                                   : GRACE_SECONDS;
 }
@@ -111,7 +111,7 @@ bool candidate_reset(struct candidate *candidate, struct error *error)
     struct rig *rig = candidate->rig;
     const struct spec_timing *timing = &candidate->recipe.tuned.binding.plan->spec->timing;
     bool cold = timing->cache == CACHE_DEFAULT ? rig->info.is_gpu : timing->cache == CACHE_COLD;
-    rig->watch.entrant = candidate->entrant;
+    rig->activity.candidate = candidate->index;
     rig_watch(rig, ACTIVITY_RUNNING, candidate->request->timeout + grace_seconds(candidate));
     return load_inspector(candidate, error) &&
            (!cold || inspector_prepare_flush(&rig->inspector, error)) &&
@@ -166,7 +166,7 @@ static bool attempt(struct candidate *candidate, struct error *error)
     struct contents contents = {.binding = binding};
     rig_watch(rig, ACTIVITY_PREPARING, INFINITY);
     bool ok = buffers_prepare(rig, &candidate->arena, &contents, &candidate->buffers, error);
-    if (ok && candidate->request->learning && has_something_to_learn(binding->plan->spec))
+    if (ok && candidate->request->finds_outputs && has_something_to_learn(binding->plan->spec))
         ok = run_and_judge(candidate, verdict_learn, error);
     if (ok && candidate->measurement.status == STATUS_OK)
         ok = expected_prepare(candidate, &contents, error);
@@ -182,13 +182,15 @@ static bool set_up(struct candidate *candidate, const struct plan *plan, struct 
     struct arena *arena = &candidate->arena;
     struct recipe *recipe = &candidate->recipe;
     candidate->max_error = NAN;
-    candidate->changed = arena_copy(arena, request->changed.bytes, request->changed.size);
+    candidate->found_outputs =
+        arena_copy(arena, request->found_outputs.bytes, request->found_outputs.size);
     candidate->writable = arena_alloc(arena, spec->argument_count, sizeof *candidate->writable);
     for (size_t k = 0; k < spec->argument_count; k++)
-        candidate->writable[k] = candidate->changed[k] || spec->arguments[k].access >= ACCESS_WRITE;
-    candidate->rig->watch.entrant = candidate->entrant;
+        candidate->writable[k] =
+            candidate->found_outputs[k] || spec->arguments[k].access >= ACCESS_WRITE;
+    candidate->rig->activity.candidate = candidate->index;
     rig_watch(candidate->rig, ACTIVITY_PREPARING, spec->timing.compile_timeout);
-    if (!recipe_create(arena, plan, request->entrants[candidate->entrant].config, recipe, error))
+    if (!recipe_create(arena, plan, request->candidates[candidate->index].config, recipe, error))
         return false;
     candidate->modules = arena_alloc(arena, recipe->builds.count, sizeof *candidate->modules);
     candidate->expected = arena_alloc(arena, recipe->check_count, sizeof *candidate->expected);

@@ -10,13 +10,13 @@
 struct candidate {
     struct rig *rig;
     const struct measure_request *request;
-    size_t entrant;
+    size_t index; /* in the request */
     struct arena arena;
     struct recipe recipe;
     struct module **modules; /* for each build; NULL until it is needed */
     struct buffers buffers;
-    bool *changed, *writable; /* for each argument */
-    struct stock **expected;  /* for each check, with its profile attached; NULL to skip it */
+    bool *found_outputs, *writable; /* for each argument */
+    struct stock **expected;        /* for each check, with its profile attached; NULL to skip it */
 
     bool has_run;
     double time_ms, run_seconds; /* of the last run, by the device's and the host's clock */

@@ -61,14 +61,14 @@ static bool prove_compiler(struct compile_service *service, enum backend_kind ba
     return ok;
 }
 
-static bool prove_first(struct compile_service *service, const struct compile_request *request,
-                        struct channel *channel, struct error *error)
+static bool test_compiler(struct compile_service *service, const struct compile_request *request,
+                          struct channel *channel, struct error *error)
 {
-    if (!request->prove_first)
+    if (!request->test_compiler)
         return true;
     if (!prove_compiler(service, request->device.backend, error))
         return false;
-    channel_send(channel, MESSAGE_WATCH, &(struct strbuf){0});
+    channel_send(channel, MESSAGE_ACTIVITY, &(struct strbuf){0});
     return true;
 }
 
@@ -102,7 +102,7 @@ bool compile_service_answer(struct compile_service *service, struct channel *cha
     protocol_get_compile(request, &arena, &parsed);
     struct strbuf answer = {0};
     bool ok = cache_get(parsed.key, &answer) || (open_compiler(service, &parsed.device, error) &&
-                                                 prove_first(service, &parsed, channel, error) &&
+                                                 test_compiler(service, &parsed, channel, error) &&
                                                  compile(service, &parsed, &answer, error));
     if (ok)
         channel_send(channel, MESSAGE_COMPILED, &answer);

@@ -18,7 +18,7 @@ struct device_service {
     struct rig rig;
     struct device_lock lock;
     bool has_lock;
-    struct served_plan own, rival;
+    struct served_plan own, stored;
 };
 
 /* A driver may open a device that no longer does anything. */
@@ -68,11 +68,11 @@ bool device_service_plan(struct device_service *service, struct wire *request, s
     struct rig *rig = &service->rig;
     depot_drop_stocks(&rig->depot);
     instruments_close(&service->own.instruments, rig);
-    instruments_close(&service->rival.instruments, rig);
+    instruments_close(&service->stored.instruments, rig);
 
-    remake_release(&service->rival.remade);
+    remake_release(&service->stored.remade);
     return take_plan(&service->own, rig, request, error) &&
-           (request->at == request->end || take_plan(&service->rival, rig, request, error));
+           (request->at == request->end || take_plan(&service->stored, rig, request, error));
 }
 
 static void send_result(struct candidate *candidate, bool context_lost)
@@ -87,11 +87,11 @@ static void send_result(struct candidate *candidate, bool context_lost)
         json_object_update(observed, measurement->observed);
     json_decref(measurement->observed);
     measurement->observed = observed;
-    struct result result = {
-        .entrant = candidate->entrant,
+    struct candidate_result result = {
+        .candidate = candidate->index,
         .context_lost = context_lost,
         .run_seconds = candidate->run_seconds,
-        .changed = {candidate->changed, candidate->request->changed.size},
+        .found_outputs = {candidate->found_outputs, candidate->request->found_outputs.size},
         .measurement = *measurement,
     };
     struct strbuf body = {0};
@@ -104,7 +104,7 @@ enum onward { GO_ON, CONTEXT_LOST, GIVE_UP };
 /* Turns an error into the candidate's status if it is to blame, and reports a failure at once. */
 static enum onward settle(struct candidate *candidate, bool ok, struct error *error)
 {
-    enum activity activity = candidate->rig->watch.activity;
+    enum activity_kind activity = candidate->rig->activity.kind;
     bool lost = !ok && error->kind == ERROR_FAULT;
     if (!ok) {
         /*
@@ -156,32 +156,34 @@ static enum onward measure(struct device_service *service, const struct measure_
 {
     enum onward onward = GO_ON;
     /* A rival goes first, so that where the two share a reference, it is the rival's. */
-    size_t count = request->entrant_count,
-           first = request->entrants[count - 1].is_rival ? count - 1 : 0;
+    size_t count = request->candidate_count,
+           first = request->candidates[count - 1].is_stored_revision ? count - 1 : 0;
     for (size_t turn = 0; onward == GO_ON && turn < count; turn++) {
         size_t k = (first + turn) % count;
         struct candidate *candidate = &candidates[k];
-        bool ok = candidate_verify(candidate,
-                                   request->entrants[k].is_rival ? service->rival.remade.plan
-                                                                 : service->own.remade.plan,
-                                   error);
+        bool ok =
+            candidate_verify(candidate,
+                             request->candidates[k].is_stored_revision ? service->stored.remade.plan
+                                                                       : service->own.remade.plan,
+                             error);
         if (ok && request->save_folder) {
             rig_watch(&service->rig, ACTIVITY_PREPARING, INFINITY);
             ok = buffers_save(&service->rig, &candidate->buffers, request->save_folder, error);
         }
-        if (ok && !request->contest && candidate->measurement.status == STATUS_OK)
+        if (ok && !request->interleaved && candidate->measurement.status == STATUS_OK)
             ok = sampling_alone(candidate, error);
         onward = settle(candidate, ok, error);
     }
-    if (onward == GO_ON && request->contest)
-        onward = hold_contest(candidates, request->entrant_count, error);
-    for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++) {
-        struct served_plan *of = request->entrants[k].is_rival ? &service->rival : &service->own;
+    if (onward == GO_ON && request->interleaved)
+        onward = hold_contest(candidates, request->candidate_count, error);
+    for (size_t k = 0; onward == GO_ON && k < request->candidate_count; k++) {
+        struct served_plan *of =
+            request->candidates[k].is_stored_revision ? &service->stored : &service->own;
         if (candidates[k].measurement.status == STATUS_OK)
             onward = settle(&candidates[k],
                             observe_candidate(&of->instruments, &candidates[k], error), error);
     }
-    for (size_t k = 0; onward == GO_ON && k < request->entrant_count; k++)
+    for (size_t k = 0; onward == GO_ON && k < request->candidate_count; k++)
         if (candidates[k].measurement.status == STATUS_OK)
             send_result(&candidates[k], false);
     return onward;
@@ -194,16 +196,17 @@ bool device_service_measure(struct device_service *service, struct wire *request
     struct arena arena = {0};
     struct measure_request asked;
     protocol_get_measure(request, &arena, &asked);
-    struct candidate *candidates = arena_alloc(&arena, asked.entrant_count, sizeof *candidates);
+    struct candidate *candidates = arena_alloc(&arena, asked.candidate_count, sizeof *candidates);
     /* Nothing that was learned of one spec's buffers holds for another's. */
-    struct measure_request for_rival = asked;
-    for_rival.learning = true;
-    for_rival.changed.size =
-        service->rival.remade.spec ? service->rival.remade.spec->argument_count : 0;
-    for_rival.changed.bytes = arena_alloc(&arena, for_rival.changed.size, sizeof(bool));
-    for (size_t k = 0; k < asked.entrant_count; k++)
-        candidates[k] =
-            (struct candidate){rig, asked.entrants[k].is_rival ? &for_rival : &asked, .entrant = k};
+    struct measure_request for_stored = asked;
+    for_stored.finds_outputs = true;
+    for_stored.found_outputs.size =
+        service->stored.remade.spec ? service->stored.remade.spec->argument_count : 0;
+    for_stored.found_outputs.bytes =
+        arena_alloc(&arena, for_stored.found_outputs.size, sizeof(bool));
+    for (size_t k = 0; k < asked.candidate_count; k++)
+        candidates[k] = (struct candidate){
+            rig, asked.candidates[k].is_stored_revision ? &for_stored : &asked, .index = k};
 
     if (!service->has_lock)
         rig_note(rig, "cannot open the device's lock file, so another ktune could disturb timing");
@@ -217,10 +220,10 @@ bool device_service_measure(struct device_service *service, struct wire *request
     enum onward onward = measure(service, &asked, candidates, error);
     device_lock_leave(&service->lock);
 
-    for (size_t k = 0; k < asked.entrant_count; k++) {
+    for (size_t k = 0; k < asked.candidate_count; k++) {
         measurement_release(&candidates[k].measurement);
         arena_release(&candidates[k].arena);
-        json_decref(asked.entrants[k].config);
+        json_decref(asked.candidates[k].config);
     }
     arena_release(&arena);
     return onward != GIVE_UP;

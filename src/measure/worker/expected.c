@@ -7,10 +7,10 @@
 #include "measure/worker/candidate.h"
 #include "measure/worker/foreign.h"
 #include "measure/worker/profile.h"
-#include "measure/worker/stash.h"
+#include "measure/worker/reference_cache.h"
 
-/* Below this, evaluating an expression again costs less than stashing its result. */
-static const double WORTH_STASHING_SECONDS = 1;
+/* Below this, evaluating an expression again costs less than caching its result. */
+static const double WORTH_CACHING_SECONDS = 1;
 
 static const struct spec *spec_of(const struct candidate *candidate)
 {
@@ -110,7 +110,7 @@ static bool compute(struct candidate *candidate, struct contents *contents, size
     size_t argument_count = spec_of(candidate)->argument_count;
     struct array *outputs = xcalloc(argument_count, sizeof *outputs);
     size_t *items = xcalloc(argument_count, sizeof *items);
-    bool *served = xcalloc(recipe->check_count, sizeof *served), ok = true, stashed = true;
+    bool *served = xcalloc(recipe->check_count, sizeof *served), ok = true, cached = true;
     for (size_t k = first; ok && k < recipe->check_count; k++) {
         const struct check *other = &recipe->checks[k];
         size_t argument = other->validator.argument;
@@ -121,21 +121,21 @@ static bool compute(struct candidate *candidate, struct contents *contents, size
         ok = outputs[argument].bytes ||
              array_create(&outputs[argument], &bound->type, bound->elements, error);
         items[argument] = other->items > items[argument] ? other->items : items[argument];
-        stashed = stashed && ok &&
-                  stash_get(WORKER_STASH, other->expected, outputs[argument].bytes,
-                            candidate->expected[k]->size);
+        cached = cached && ok &&
+                 reference_cache_get(WORKER_REFERENCE_CACHE, other->expected,
+                                     outputs[argument].bytes, candidate->expected[k]->size);
     }
     double start = clock_seconds();
-    ok = ok && (stashed || run_reference(candidate, contents, check, outputs, items, error));
-    bool worth_stashing = check->validator.reference > REFERENCE_FILE ||
-                          clock_seconds() - start > WORTH_STASHING_SECONDS;
+    ok = ok && (cached || run_reference(candidate, contents, check, outputs, items, error));
+    bool worth_caching = check->validator.reference > REFERENCE_FILE ||
+                         clock_seconds() - start > WORTH_CACHING_SECONDS;
     if (ok)
         rig_watch(candidate->rig, ACTIVITY_PREPARING, INFINITY);
     for (size_t k = first; ok && k < recipe->check_count; k++) {
         const struct array *output = &outputs[recipe->checks[k].validator.argument];
-        if (served[k] && worth_stashing)
-            stash_put(WORKER_STASH, recipe->checks[k].expected, output->bytes,
-                      candidate->expected[k]->size);
+        if (served[k] && worth_caching)
+            reference_cache_put(WORKER_REFERENCE_CACHE, recipe->checks[k].expected, output->bytes,
+                                candidate->expected[k]->size);
         ok = !served[k] || keep(candidate, k, output, error);
     }
     for (size_t k = 0; k < argument_count; k++)
@@ -224,7 +224,7 @@ bool expected_prepare(struct candidate *candidate, struct contents *contents, st
             !((candidate->expected[k]->ready || compute(candidate, contents, k, error)) &&
               vet(candidate, k, error)))
             return false;
-    if (candidate->request->learning && !spec_of(candidate)->validator_count)
+    if (candidate->request->finds_outputs && !spec_of(candidate)->validator_count)
         note_comparison(candidate);
     return true;
 }

@@ -56,7 +56,7 @@ char *link_find_worker(void)
     return found ? found : xstrdup(WORKER_INSTALLED);
 }
 
-bool link_start(struct link *link, int stash, struct error *error)
+bool link_start(struct link *link, int reference_cache, struct error *error)
 {
     int sockets[2], output[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
@@ -72,7 +72,7 @@ bool link_start(struct link *link, int stash, struct error *error)
     struct child_options options = {
         .words = words,
         .own_group = true,
-        .descriptors = {-1, output[1], output[1], sockets[1], stash},
+        .descriptors = {-1, output[1], output[1], sockets[1], reference_cache},
     };
     pid_t pid;
     bool ok = child_start(&options, &pid, error);
@@ -101,21 +101,21 @@ void link_signal(const struct link *link, int number)
         kill(-link->pid, number);
 }
 
-int link_stop(struct link *link, struct strbuf *obituary)
+int link_stop(struct link *link, struct strbuf *ending)
 {
     if (!link->pid)
         return 0;
     link_signal(link, SIGKILL);
     int status = child_wait(link->pid);
-    if (obituary) {
+    if (ending) {
         while (child_read_output(link->output, &link->tail) > 0)
             continue;
-        child_describe_end(status, obituary);
+        child_describe_end(status, ending);
         size_t length = link->tail.length;
         while (length && link->tail.data[length - 1] == '\n')
             length--;
         if (length)
-            strbuf_printf(obituary, "; it printed:\n%.*s", (int)length, link->tail.data);
+            strbuf_printf(ending, "; it printed:\n%.*s", (int)length, link->tail.data);
     }
     channel_close(&link->channel);
     close(link->output);
@@ -131,7 +131,7 @@ void link_send(struct link *link, enum message_kind kind, struct strbuf *body, d
     link->deadline = clock_seconds() + seconds;
 }
 
-enum link_news link_receive(struct link *link, struct message *message)
+enum link_event link_receive(struct link *link, struct message *message)
 {
     if (!link->pid)
         return LINK_QUIET;
@@ -143,7 +143,7 @@ enum link_news link_receive(struct link *link, struct message *message)
     while (channel_fill(&link->channel));
     if (link->channel.closed)
         return LINK_DIED;
-    return now > link->deadline ? LINK_LATE : LINK_QUIET;
+    return now > link->deadline ? LINK_TIMED_OUT : LINK_QUIET;
 }
 
 void link_poll(struct link *const *links, size_t count, double seconds)
@@ -168,7 +168,7 @@ void link_poll(struct link *const *links, size_t count, double seconds)
     free(watched);
 }
 
-bool link_has_bloated(struct link *link)
+bool link_has_leaked(struct link *link)
 {
     char *path = xasprintf("/proc/%d/statm", (int)link->pid), *resident_text;
     struct strbuf statm = {0};
@@ -178,7 +178,7 @@ bool link_has_bloated(struct link *link)
     size_t resident = strtoull(resident_text, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
     strbuf_release(&statm);
     free(path);
-    if (!link->settled_memory)
-        link->settled_memory = resident;
-    return resident > 2 * link->settled_memory + ALLOWED_GROWTH;
+    if (!link->first_resident)
+        link->first_resident = resident;
+    return resident > 2 * link->first_resident + ALLOWED_GROWTH;
 }

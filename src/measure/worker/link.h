@@ -15,33 +15,33 @@ struct link {
     int output;         /* the worker's stdout and stderr */
     struct strbuf tail; /* the last of those */
     double deadline;    /* by clock_seconds(); infinite for none */
-    size_t settled_memory;
+    size_t first_resident;
 };
 
 /* The path of ktune-worker. The caller frees it. */
 char *link_find_worker(void);
 
-/* `stash` is a descriptor for the worker to inherit, or -1. */
-bool link_start(struct link *link, int stash, struct error *error);
+/* `reference_cache` is a descriptor for the worker to inherit, or -1. */
+bool link_start(struct link *link, int reference_cache, struct error *error);
 
 /* Signals the worker and all that it has started. */
 void link_signal(const struct link *link, int number);
 
 /*
- * Kills it, if it still runs, and gives waitpid()'s status. If `obituary` is not NULL, it is told
+ * Kills it, if it still runs, and gives waitpid()'s status. If `ending` is not NULL, it is told
  * how the worker ended and what it printed last.
  */
-int link_stop(struct link *link, struct strbuf *obituary);
+int link_stop(struct link *link, struct strbuf *ending);
 
 void link_send(struct link *link, enum message_kind kind, struct strbuf *body, double seconds);
 
-enum link_news { LINK_QUIET, LINK_MESSAGE, LINK_DIED, LINK_LATE };
+enum link_event { LINK_QUIET, LINK_MESSAGE, LINK_DIED, LINK_TIMED_OUT };
 
 /* Messages come first, so a reply that was sent in time is never taken for a missed deadline. */
-enum link_news link_receive(struct link *link, struct message *message);
+enum link_event link_receive(struct link *link, struct message *message);
 
 /* Until one of the links may have news, `seconds` pass, or a signal comes. */
 void link_poll(struct link *const *links, size_t count, double seconds);
 
 /* Drivers and compilers leak. True once a worker has grown far past its size at the first call. */
-bool link_has_bloated(struct link *link);
+bool link_has_leaked(struct link *link);

@@ -17,7 +17,7 @@ device_sources += files(
   'remake.c',
   'rig.c',
   'sampling.c',
-  'stash.c',
+  'reference_cache.c',
   'verdict.c',
 )
 worker_main = files('main.c')

@@ -117,7 +117,8 @@ static bool run_without_steps(void *context, struct error *error)
 static bool observe_energy(struct sensors *sensors, struct candidate *candidate,
                            struct error *error)
 {
-    double seconds = candidate->request->contest ? CONTEST_WINDOW_SECONDS : SEARCH_WINDOW_SECONDS;
+    double seconds =
+        candidate->request->interleaved ? CONTEST_WINDOW_SECONDS : SEARCH_WINDOW_SECONDS;
     struct load load = {.candidate = candidate};
     struct sensor_means whole;
     if (!sensors_watch(sensors, seconds, run_whole, &load, &whole, error))
@@ -189,7 +190,7 @@ static bool observe_counters(const struct instruments *instruments, struct candi
 bool observe_candidate(const struct instruments *instruments, struct candidate *candidate,
                        struct error *error)
 {
-    candidate->rig->watch.entrant = candidate->entrant;
+    candidate->rig->activity.candidate = candidate->index;
     candidate->measurement.observed = json_object();
     return (!instruments->counters || observe_counters(instruments, candidate, error)) &&
            (!instruments->sensors || !is_sound(candidate) ||

@@ -16,7 +16,7 @@ void protocol_get_error(struct wire *in, struct error *error)
 void protocol_put_compile(struct strbuf *out, const struct compile_request *request)
 {
     const struct program *program = &request->program;
-    WIRE_PUT(out, request->prove_first);
+    WIRE_PUT(out, request->test_compiler);
     WIRE_PUT(out, request->device);
     WIRE_PUT(out, request->key);
     wire_put_text(out, program->defines);
@@ -31,7 +31,7 @@ void protocol_put_compile(struct strbuf *out, const struct compile_request *requ
     }
 }
 
-void protocol_set_prove_first(struct strbuf *written)
+void protocol_set_test_compiler(struct strbuf *written)
 {
     written->data[0] = true;
 }
@@ -39,7 +39,7 @@ void protocol_set_prove_first(struct strbuf *written)
 void protocol_get_compile(struct wire *in, struct arena *arena, struct compile_request *request)
 {
     struct program *program = &request->program;
-    WIRE_GET(in, request->prove_first);
+    WIRE_GET(in, request->test_compiler);
     WIRE_GET(in, request->device);
     WIRE_GET(in, request->key);
     program->defines = wire_text(in);
@@ -129,57 +129,58 @@ void protocol_get_plan(struct wire *in, struct plan_request *request)
 
 void protocol_put_measure(struct strbuf *out, const struct measure_request *request)
 {
-    wire_put_number(out, request->contest);
+    wire_put_number(out, request->interleaved);
     wire_put_number(out, request->samples);
     WIRE_PUT(out, request->timeout);
     WIRE_PUT(out, request->seconds);
     WIRE_PUT(out, request->best_cost);
-    wire_put_number(out, request->learning);
-    wire_put_blob(out, request->changed.bytes, request->changed.size);
+    wire_put_number(out, request->finds_outputs);
+    wire_put_blob(out, request->found_outputs.bytes, request->found_outputs.size);
     wire_put_text(out, request->save_folder);
-    wire_put_number(out, request->entrant_count);
-    for (size_t k = 0; k < request->entrant_count; k++) {
-        const struct entrant *entrant = &request->entrants[k];
-        wire_put_json(out, entrant->config);
-        wire_put_number(out, entrant->is_rival);
-        WIRE_PUT(out, entrant->compile_ms);
-        wire_put_number(out, entrant->binary_count);
-        for (size_t at = 0; at < entrant->binary_count; at++)
-            wire_put_blob(out, entrant->binaries[at].bytes, entrant->binaries[at].size);
+    wire_put_number(out, request->candidate_count);
+    for (size_t k = 0; k < request->candidate_count; k++) {
+        const struct candidate_request *candidate = &request->candidates[k];
+        wire_put_json(out, candidate->config);
+        wire_put_number(out, candidate->is_stored_revision);
+        WIRE_PUT(out, candidate->compile_ms);
+        wire_put_number(out, candidate->binary_count);
+        for (size_t at = 0; at < candidate->binary_count; at++)
+            wire_put_blob(out, candidate->binaries[at].bytes, candidate->binaries[at].size);
     }
 }
 
 void protocol_get_measure(struct wire *in, struct arena *arena, struct measure_request *request)
 {
-    request->contest = wire_number(in);
+    request->interleaved = wire_number(in);
     request->samples = (unsigned)wire_number(in);
     WIRE_GET(in, request->timeout);
     WIRE_GET(in, request->seconds);
     WIRE_GET(in, request->best_cost);
-    request->learning = wire_number(in);
-    request->changed = wire_blob(in);
+    request->finds_outputs = wire_number(in);
+    request->found_outputs = wire_blob(in);
     request->save_folder = wire_text(in);
-    request->entrant_count = wire_count(in);
-    request->entrants = arena_alloc(arena, request->entrant_count, sizeof *request->entrants);
-    for (size_t k = 0; k < request->entrant_count; k++) {
-        struct entrant *entrant = &request->entrants[k];
-        entrant->config = wire_json(in);
-        entrant->is_rival = wire_number(in);
-        WIRE_GET(in, entrant->compile_ms);
-        entrant->binary_count = wire_count(in);
-        entrant->binaries = arena_alloc(arena, entrant->binary_count, sizeof *entrant->binaries);
-        for (size_t at = 0; at < entrant->binary_count; at++)
-            entrant->binaries[at] = wire_blob(in);
+    request->candidate_count = wire_count(in);
+    request->candidates = arena_alloc(arena, request->candidate_count, sizeof *request->candidates);
+    for (size_t k = 0; k < request->candidate_count; k++) {
+        struct candidate_request *candidate = &request->candidates[k];
+        candidate->config = wire_json(in);
+        candidate->is_stored_revision = wire_number(in);
+        WIRE_GET(in, candidate->compile_ms);
+        candidate->binary_count = wire_count(in);
+        candidate->binaries =
+            arena_alloc(arena, candidate->binary_count, sizeof *candidate->binaries);
+        for (size_t at = 0; at < candidate->binary_count; at++)
+            candidate->binaries[at] = wire_blob(in);
     }
 }
 
-void protocol_put_result(struct strbuf *out, const struct result *result)
+void protocol_put_result(struct strbuf *out, const struct candidate_result *result)
 {
     const struct measurement *measurement = &result->measurement;
-    wire_put_number(out, result->entrant);
+    wire_put_number(out, result->candidate);
     wire_put_number(out, result->context_lost);
     WIRE_PUT(out, result->run_seconds);
-    wire_put_blob(out, result->changed.bytes, result->changed.size);
+    wire_put_blob(out, result->found_outputs.bytes, result->found_outputs.size);
     wire_put_number(out, measurement->status);
     wire_put_text(out, measurement->message);
     WIRE_PUT(out, measurement->time_ms);
@@ -187,13 +188,13 @@ void protocol_put_result(struct strbuf *out, const struct result *result)
     wire_put_json(out, measurement->observed);
 }
 
-void protocol_get_result(struct wire *in, struct result *result)
+void protocol_get_result(struct wire *in, struct candidate_result *result)
 {
-    *result = (struct result){.entrant = wire_number(in)};
+    *result = (struct candidate_result){.candidate = wire_number(in)};
     struct measurement *measurement = &result->measurement;
     result->context_lost = wire_number(in);
     WIRE_GET(in, result->run_seconds);
-    result->changed = wire_blob(in);
+    result->found_outputs = wire_blob(in);
     uint64_t status = wire_number(in);
     in->broken |= status >= STATUS_COUNT;
     measurement->status = in->broken ? STATUS_CRASHED : (enum status)status;

@@ -14,7 +14,7 @@
 #define PROTOCOL_VERSION "2"
 
 /* The descriptors that a worker starts with. */
-enum { WORKER_SOCKET = 3, WORKER_STASH = 4 };
+enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };
 
 /* The least time that a reference is given. It is written to be right, not fast. */
 enum { REFERENCE_SECONDS = 600 };
@@ -24,17 +24,17 @@ enum message_kind {
     MESSAGE_COMPILE,    /* struct compile_request -> MESSAGE_COMPILED */
     MESSAGE_REFERENCES, /* struct device_info and a plan_request -> MESSAGE_REFERENCE_HASH */
     MESSAGE_OPEN,       /* struct device_info -> MESSAGE_DONE, once the device is seen to work */
-    MESSAGE_PLAN,       /* struct plan_request, and maybe one for a rival -> MESSAGE_DONE */
-    MESSAGE_MEASURE,    /* struct measure_request -> watches, notes, results, and MESSAGE_DONE */
+    MESSAGE_PLAN,       /* one or two of struct plan_request -> MESSAGE_DONE */
+    MESSAGE_MEASURE,    /* struct measure_request -> activities, notes, results, DONE */
 
     MESSAGE_DONE,
     MESSAGE_FAILURE,        /* struct error */
     MESSAGE_DEVICES,        /* an array of struct device_info */
     MESSAGE_COMPILED,       /* struct compile_reply */
     MESSAGE_REFERENCE_HASH, /* struct hash, of what the references on the host give the anchor */
-    MESSAGE_WATCH,          /* struct watch */
+    MESSAGE_ACTIVITY,       /* struct activity */
     MESSAGE_NOTE,           /* a text for the user */
-    MESSAGE_RESULT,         /* struct result */
+    MESSAGE_RESULT,         /* struct candidate_result */
 };
 
 void protocol_put_error(struct strbuf *out, const struct error *error);
@@ -44,11 +44,12 @@ struct compile_request {
     struct device_info device;
     struct hash key;
     struct program program;
-    bool prove_first; /* compile a trivial program, and send MESSAGE_WATCH once that has worked */
+    bool test_compiler; /* compile a trivial program, and send MESSAGE_ACTIVITY once that has worked
+                         */
 };
 
 void protocol_put_compile(struct strbuf *out, const struct compile_request *request);
-void protocol_set_prove_first(struct strbuf *written);
+void protocol_set_test_compiler(struct strbuf *written);
 void protocol_get_compile(struct wire *in, struct arena *arena, struct compile_request *request);
 
 struct compile_reply {
@@ -60,7 +61,10 @@ struct compile_reply {
 void protocol_put_compiled(struct strbuf *out, const struct compile_reply *reply);
 void protocol_get_compiled(struct wire *in, struct compile_reply *reply);
 
-/* Enough for a worker to make the coordinator's plan again. */
+/*
+ * Enough for a worker to make the coordinator's plan again. A second request in a MESSAGE_PLAN is
+ * for the stored revision that `ktune check` compares the present one with.
+ */
 struct plan_request {
     struct snapshot *snapshot;
     const char *spec_path;
@@ -74,51 +78,58 @@ void protocol_put_plan(struct strbuf *out, const struct plan_request *request);
 /* Adds the files to `request->snapshot`, in whose arena the rest lives; `anchor` is a reference. */
 void protocol_get_plan(struct wire *in, struct plan_request *request);
 
-struct entrant {
+/* A candidate is a configuration that is being measured. */
+struct candidate_request {
     json_t *config;
     struct blob *binaries; /* one for each build of its recipe */
     size_t binary_count;
-    bool is_rival;     /* of the second plan */
-    double compile_ms; /* of its own programs */
+    bool is_stored_revision; /* it belongs to the plan message's second plan, and comes last */
+    double compile_ms;       /* of its own programs */
 };
 
 struct measure_request {
-    bool contest;            /* time the entrants in turn, and longer; else there is one */
-    unsigned samples;        /* in place of the spec's `timing.samples`, or 0 */
-    double timeout;          /* seconds for one run of the steps */
-    double seconds;          /* after which a contest takes no more samples than it must; or 0 */
-    double best_cost;        /* so far, or NAN: a clear loser to it gets few samples */
-    bool learning;           /* this is the anchor, so a changed input is an output */
-    struct blob changed;     /* for each argument, whether it was learned to be an output */
+    bool interleaved; /* time the candidates in turn, and for longer; if false, there is one */
+    unsigned samples; /* in place of the spec's `timing.samples`, or 0 */
+    double timeout;   /* seconds for one run of the steps */
+    double seconds;   /* after which interleaved timing takes only the samples it must; or 0 */
+    double best_cost; /* so far, or NAN: a candidate that is clearly worse gets few samples */
+    /*
+     * A buffer with no declared `access` is an output if the anchor writes to it, and otherwise an
+     * input that no kernel may change. `finds_outputs` is set for the run of the anchor that finds
+     * this out. Later requests pass on its result's `found_outputs`: a bool for each argument.
+     */
+    bool finds_outputs;
+    struct blob found_outputs;
     const char *save_folder; /* or NULL */
-    struct entrant *entrants;
-    size_t entrant_count;
+    struct candidate_request *candidates;
+    size_t candidate_count;
 };
 
 void protocol_put_measure(struct strbuf *out, const struct measure_request *request);
-/* Each entrant's `config` is a new reference. */
+/* Each candidate's `config` is a new reference. */
 void protocol_get_measure(struct wire *in, struct arena *arena, struct measure_request *request);
 
 /* What the worker does next, so that a death or a missed deadline is blamed on the right party. */
-struct watch {
-    enum activity {
+struct activity {
+    enum activity_kind {
         ACTIVITY_WAITING,   /* for another ktune to leave the device */
         ACTIVITY_PREPARING, /* ktune's own work */
-        ACTIVITY_REFERENCE, /* the user's, but no entrant's */
-        ACTIVITY_LOADING,   /* this and the next are the entrant's */
+        ACTIVITY_REFERENCE, /* the user's, but no candidate's */
+        ACTIVITY_LOADING,   /* this and the next are the candidate's */
         ACTIVITY_RUNNING,
-    } activity;
-    size_t entrant;
-    double seconds; /* allowed until the next message; may be infinite */
+    } kind;
+    size_t candidate; /* its index in the request */
+    double seconds;   /* allowed until the next message; may be infinite */
 };
 
-struct result {
-    size_t entrant;
+struct candidate_result {
+    size_t candidate;   /* its index in the request */
     bool context_lost;  /* the worker must be replaced */
     double run_seconds; /* of one run of the steps, by the host's clock */
-    struct blob changed;
+    struct blob found_outputs;
     struct measurement measurement; /* its status, message, time, samples and what was observed */
 };
 
-void protocol_put_result(struct strbuf *out, const struct result *result);
-void protocol_get_result(struct wire *in, struct result *result); /* release the measurement */
+void protocol_put_result(struct strbuf *out, const struct candidate_result *result);
+void protocol_get_result(struct wire *in,
+                         struct candidate_result *result); /* release the measurement */

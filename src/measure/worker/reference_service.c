@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "measure/worker/foreign.h"
-#include "measure/worker/stash.h"
+#include "measure/worker/reference_cache.h"
 
 /*
  * Serves the check `first`, and every later one that shares its run. What they expect goes into the
- * stash, where the device's worker finds it.
+ * reference cache, where the device's worker finds it.
  */
 static bool hash_run(struct contents *contents, const struct recipe *recipe, size_t first,
                      bool *served, struct hash *sum, struct error *error)
@@ -41,7 +41,7 @@ static bool hash_run(struct contents *contents, const struct recipe *recipe, siz
             continue;
         size_t size = other->items / type_items_per_element(output->type) * output->type->size;
         hash_add(sum, output->bytes, size);
-        stash_put(WORKER_STASH, other->expected, output->bytes, size);
+        reference_cache_put(WORKER_REFERENCE_CACHE, other->expected, output->bytes, size);
         served[k] = true;
     }
     for (size_t k = 0; k < spec->argument_count; k++)

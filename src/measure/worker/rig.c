@@ -3,13 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void rig_watch(struct rig *rig, enum activity activity, double seconds)
+void rig_watch(struct rig *rig, enum activity_kind activity, double seconds)
 {
-    rig->watch.activity = activity;
-    rig->watch.seconds = seconds;
+    rig->activity.kind = activity;
+    rig->activity.seconds = seconds;
     struct strbuf body = {0};
-    WIRE_PUT(&body, rig->watch);
-    channel_send(rig->channel, MESSAGE_WATCH, &body);
+    WIRE_PUT(&body, rig->activity);
+    channel_send(rig->channel, MESSAGE_ACTIVITY, &body);
 }
 
 void rig_note(struct rig *rig, const char *format, ...)

@@ -13,11 +13,11 @@ struct rig {
     struct inspector inspector;
     struct sensors *sensors;
     struct channel *channel;
-    struct watch watch; /* as last sent */
+    struct activity activity; /* as last sent */
 };
 
 /* Says what comes next, and how long it may take. */
-void rig_watch(struct rig *rig, enum activity activity, double seconds);
+void rig_watch(struct rig *rig, enum activity_kind activity, double seconds);
 
 /* Tells the user something. The coordinator drops repeats. */
 void rig_note(struct rig *rig, const char *format, ...) PRINTF_LIKE(2);

@@ -161,7 +161,7 @@ static void judge_input(struct candidate *candidate, size_t argument, const stru
     if (!finding->wrong)
         return;
     if (learning && written->access == ACCESS_DEFAULT) {
-        candidate->changed[argument] = candidate->writable[argument] = true;
+        candidate->found_outputs[argument] = candidate->writable[argument] = true;
         candidate->buffers.live[argument]->ready = false;
         return;
     }

@@ -8,7 +8,7 @@ void letters_put_job(struct strbuf *out, const struct job *job)
     wire_put_number(out, job->count);
     for (const struct measurement *row = job->measurements; row < job->measurements + job->count;
          row++) {
-        protocol_put_result(out, &(struct result){.measurement = *row});
+        protocol_put_result(out, &(struct candidate_result){.measurement = *row});
         wire_put_number(out, row->phase);
         wire_put_json(out, row->config);
         WIRE_PUT(out, row->compile_ms);
@@ -25,7 +25,7 @@ struct job *letters_get_job(struct wire *in)
     job->count = wire_count(in);
     job->measurements = xcalloc(job->count, sizeof *job->measurements);
     for (struct measurement *row = job->measurements; row < job->measurements + job->count; row++) {
-        struct result result;
+        struct candidate_result result;
         protocol_get_result(in, &result);
         *row = result.measurement;
         row->phase = (enum phase)wire_number(in);

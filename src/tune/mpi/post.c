@@ -111,10 +111,10 @@ bool post_open(struct post *post, const volatile sig_atomic_t *stop, struct erro
         return false;
     forget_launcher();
     struct message greeting;
-    enum link_news news;
-    while ((news = link_receive(&post->relay, &greeting)) == LINK_QUIET && !*stop)
+    enum link_event event;
+    while ((event = link_receive(&post->relay, &greeting)) == LINK_QUIET && !*stop)
         await_relay(post);
-    if (news != LINK_MESSAGE)
+    if (event != LINK_MESSAGE)
         return error_set(error, ERROR_MACHINE, "cannot join the other ranks: MPI did not start");
     post->rank = wire_number(&greeting.body);
     post->size = wire_number(&greeting.body);
@@ -143,12 +143,12 @@ static void drop_relay(struct post *post)
 bool post_receive(struct post *post, struct letter *letter)
 {
     struct message message;
-    enum link_news news = link_receive(&post->relay, &message);
-    if (news == LINK_DIED) {
+    enum link_event event = link_receive(&post->relay, &message);
+    if (event == LINK_DIED) {
         child_wait(post->relay.pid);
         drop_relay(post);
     }
-    if (news != LINK_MESSAGE)
+    if (event != LINK_MESSAGE)
         return false;
     *letter = (struct letter){.rank = message.kind, .body = message.body};
     letter->kind = (enum letter_kind)wire_number(&letter->body);

@@ -41,7 +41,7 @@ bool squadron_open(struct squadron *squadron, struct cluster *cluster, size_t ki
     while (seat->kind != kind)
         seat++;
     *squadron = (struct squadron){
-        .tuning = {&squadron->task, *how, cluster->observer, *seat->device, .stash = -1,
+        .tuning = {&squadron->task, *how, cluster->observer, *seat->device, .reference_cache = -1,
                    .fleet = &squadron->fleet},
     };
     if (!copy_task(&squadron->task, task, error) ||

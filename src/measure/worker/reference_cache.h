@@ -6,5 +6,5 @@
 
 #include "base/hash.h"
 
-bool stash_get(int stash, struct hash key, void *bytes, size_t size);
-void stash_put(int stash, struct hash key, const void *bytes, size_t size);
+bool reference_cache_get(int reference_cache, struct hash key, void *bytes, size_t size);
+void reference_cache_put(int reference_cache, struct hash key, const void *bytes, size_t size);
