@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "search/partner.h"
+#include "search/line_process.h"
 #include "search/searcher.h"
 
 enum { PROTOCOL = 1, REJECTION_LIMIT = 10000, QUOTED_LIMIT = 200 };
@@ -16,7 +16,7 @@ static const double SLICE_SECONDS = 0.002; /* how long one call waits for the pr
 
 struct command {
     const struct search_context *context;
-    struct partner partner;
+    struct line_process process;
     struct rng rng;
     json_t *news;
     bool asking, waiting, done;
@@ -27,7 +27,7 @@ struct command {
 static void send_message(struct command *self, json_t *message)
 {
     char *line = json_dumps(message, JSON_COMPACT);
-    partner_send(&self->partner, line ? line : "{}");
+    line_process_send(&self->process, line ? line : "{}");
     free(line);
     json_decref(message);
 }
@@ -82,7 +82,7 @@ static void *command_open(const struct search_context *context, struct error *er
     const char **words = xcalloc(command->words.count + 1, sizeof *words);
     memcpy(words, command->words.items, command->words.count * sizeof *words);
     struct command *self = xcalloc(1, sizeof *self);
-    bool ok = partner_start(&self->partner, words, command->folder, error);
+    bool ok = line_process_start(&self->process, words, command->folder, error);
     free(words);
     if (!ok) {
         error->kind = ERROR_INPUT;
@@ -99,9 +99,9 @@ static void *command_open(const struct search_context *context, struct error *er
 static void command_close(void *state)
 {
     struct command *self = state;
-    if (self->partner.pid && !self->asking)
+    if (self->process.pid && !self->asking)
         send_news(self);
-    partner_stop(&self->partner);
+    line_process_stop(&self->process);
     json_decref(self->news);
     free(self);
 }
@@ -125,7 +125,7 @@ static void ask(struct command *self)
 {
     send_news(self);
     send_message(self, json_pack("{s:s}", "type", "ask"));
-    self->partner.active_at = clock_seconds();
+    self->process.active_at = clock_seconds();
     self->asking = true;
 }
 
@@ -222,20 +222,20 @@ static enum proposal take_line(struct command *self, const char *line, size_t le
     return proposal;
 }
 
-static enum proposal take_silence(struct command *self, enum partner_event event,
+static enum proposal take_silence(struct command *self, enum line_process_event event,
                                   struct error *error)
 {
     double limit = self->context->options.command.silence_seconds;
-    if (event == PARTNER_QUIET && clock_seconds() - self->partner.active_at < limit)
+    if (event == LINE_PROCESS_QUIET && clock_seconds() - self->process.active_at < limit)
         return PROPOSAL_LATER;
-    if (event == PARTNER_QUIET) {
+    if (event == LINE_PROCESS_QUIET) {
         error_format(error, ERROR_INPUT, "has been silent for %g s; does it flush its output?",
                      limit);
-    } else if (event == PARTNER_FLOODED) {
+    } else if (event == LINE_PROCESS_FLOODED) {
         error_format(error, ERROR_INPUT, "sent a line of over 1 MiB, or does not read its input");
     } else {
         struct strbuf end = {0};
-        child_describe_end(partner_stop(&self->partner), &end);
+        child_describe_end(line_process_stop(&self->process), &end);
         error_format(error, ERROR_INPUT, "ended its output without saying \"done\", and %s",
                      end.data);
         strbuf_release(&end);
@@ -249,17 +249,18 @@ static enum proposal command_propose(void *state, uint32_t *config, struct error
     if (self->done || self->waiting)
         return self->done ? PROPOSAL_DONE : PROPOSAL_WAIT;
     enum proposal proposal;
-    enum partner_event event;
+    enum line_process_event event;
     double deadline = clock_seconds() + SLICE_SECONDS;
     do {
         const char *line;
         size_t length;
         if (!self->asking)
             ask(self);
-        event = partner_receive(&self->partner, deadline, &line, &length);
-        proposal = event == PARTNER_LINE ? take_line(self, line, length, config, error)
-                                         : take_silence(self, event, error);
-    } while (proposal == PROPOSAL_LATER && event == PARTNER_LINE && clock_seconds() < deadline);
+        event = line_process_receive(&self->process, deadline, &line, &length);
+        proposal = event == LINE_PROCESS_LINE ? take_line(self, line, length, config, error)
+                                              : take_silence(self, event, error);
+    } while (proposal == PROPOSAL_LATER && event == LINE_PROCESS_LINE &&
+             clock_seconds() < deadline);
     if (proposal == PROPOSAL_ERROR) {
         error_format_prefix(error, "the searcher %s ",
                             self->context->options.command.words.items[0]);

@@ -14,6 +14,6 @@ core_sources += files(
   'local.c',
   'model.c',
   'moves.c',
-  'partner.c',
+  'line_process.c',
 )
 subdir('space')

@@ -39,16 +39,16 @@ static const struct borrowing *borrowing_for(ktune_api api, struct error *error)
 
 static bool await_idle(const ktune_online *online, struct error *error)
 {
-    const struct depot *depot = &online->wiring.depot;
+    const struct device_cache *cache = &online->wiring.cache;
     const struct span *spans;
     size_t count;
-    return depot->backend->finish(depot->device, &spans, &count, error);
+    return cache->backend->finish(cache->device, &spans, &count, error);
 }
 
 static void close_online(ktune_online *online)
 {
     struct wiring *wiring = &online->wiring;
-    struct device *device = wiring->depot.device;
+    struct device *device = wiring->cache.device;
     struct error too_late;
     bool is_entered = device && wiring->borrowing->enter(device, &too_late);
     if (is_entered)
@@ -72,10 +72,10 @@ static ktune_status open_online(ktune_online *online, const ktune_tuner *tuner,
     struct wiring *wiring = &online->wiring;
     const struct task *task = &scout->session.task;
     struct error error;
-    wiring->depot = (struct depot){wiring->borrowing->backend, .budget = UINT64_MAX};
+    wiring->cache = (struct device_cache){wiring->borrowing->backend, .budget = UINT64_MAX};
     if (!scout_open(scout, &tuner->settings, device, &error) ||
         !wiring_init(wiring, task->problems->plan, task->problems->baseline, &error) ||
-        !(wiring->depot.device = wiring->borrowing->open(&scout->tuning.device, queue, &error)))
+        !(wiring->cache.device = wiring->borrowing->open(&scout->tuning.device, queue, &error)))
         return call_failure(&error);
     online->steps_wait = steps_may_wait(task->spec);
     if (!scout_start(scout, &error))
@@ -126,10 +126,10 @@ ktune_status ktune_online_queue(ktune_online *online, void *queue)
         return call_fail(KTUNE_BAD_INPUT, "ktune_online_queue: an argument is NULL");
     const struct wiring *wiring = &online->wiring;
     struct error error;
-    if (!wiring->borrowing->enter(wiring->depot.device, &error))
+    if (!wiring->borrowing->enter(wiring->cache.device, &error))
         return call_failure(&error);
-    bool ok = wiring->borrowing->change_queue(wiring->depot.device, queue, &error);
-    wiring->borrowing->leave(wiring->depot.device);
+    bool ok = wiring->borrowing->change_queue(wiring->cache.device, queue, &error);
+    wiring->borrowing->leave(wiring->cache.device);
     return ok ? KTUNE_OK : call_failure(&error);
 }
 
@@ -139,10 +139,10 @@ ktune_status ktune_online_bind(ktune_online *online, const char *buffer, void *m
         return call_fail(KTUNE_BAD_INPUT, "ktune_online_bind: an argument is NULL");
     struct wiring *wiring = &online->wiring;
     struct error error;
-    if (!wiring->borrowing->enter(wiring->depot.device, &error))
+    if (!wiring->borrowing->enter(wiring->cache.device, &error))
         return call_failure(&error);
     bool ok = wiring_bind(wiring, buffer, memory, size, &error);
-    wiring->borrowing->leave(wiring->depot.device);
+    wiring->borrowing->leave(wiring->cache.device);
     return ok ? KTUNE_OK : call_failure(&error);
 }
 
@@ -284,7 +284,7 @@ static bool may_be_captured(const ktune_online *online, struct error *error)
 static bool launch_with_care(ktune_online *online, struct error *error)
 {
     const struct wiring *wiring = &online->wiring;
-    bool is_captured = wiring->borrowing->is_captured(wiring->depot.device), has_run = false;
+    bool is_captured = wiring->borrowing->is_captured(wiring->cache.device), has_run = false;
     if (!online->is_settled) {
         const json_t *config = online->incumbent ? online->incumbent->offer->config : NULL;
         struct news news = scout_poll(&online->scout, config, !is_captured);
@@ -308,10 +308,10 @@ ktune_status ktune_online_launch(ktune_online *online)
         return call_fail(KTUNE_BAD_INPUT, "ktune_online_launch: an argument is NULL");
     struct wiring *wiring = &online->wiring;
     struct error error;
-    if (!wiring_check(wiring, &error) || !wiring->borrowing->enter(wiring->depot.device, &error))
+    if (!wiring_check(wiring, &error) || !wiring->borrowing->enter(wiring->cache.device, &error))
         return call_failure(&error);
     bool ok;
-    if (online->is_settled && online->incumbent && online->incumbent->has_tape) {
+    if (online->is_settled && online->incumbent && online->incumbent->has_recording) {
         ok = resident_queue(online->incumbent, &error);
     } else {
         struct call call;
@@ -321,7 +321,7 @@ ktune_status ktune_online_launch(ktune_online *online)
             scout_abort(&online->scout, &error);
         call_leave(&call);
     }
-    wiring->borrowing->leave(wiring->depot.device);
+    wiring->borrowing->leave(wiring->cache.device);
     if (ok)
         return KTUNE_OK;
     return scout_has_leader(&online->scout) ? call_failure(&error)

@@ -23,28 +23,29 @@ static bool load_modules(struct resident *resident, struct error *error)
     resident->modules = arena_alloc(&offer->arena, count, sizeof *resident->modules);
     for (size_t k = 0; k < count; k++)
         if (!(resident->modules[k] =
-                  depot_module(&resident->depot, offer->recipe.builds.items[k].key,
-                               offer->binaries[k].bytes, offer->binaries[k].size, error)))
+                  device_cache_module(&resident->cache, offer->recipe.builds.items[k].key,
+                                      offer->binaries[k].bytes, offer->binaries[k].size, error)))
             return false;
-    return launcher_prepare(&resident->depot, routine_of(resident), resident->modules, error);
+    return launcher_prepare(&resident->cache, routine_of(resident), resident->modules, error);
 }
 
 /* Every run must find a filled buffer as validation did, so one that may change keeps a copy. */
 static bool fill_private(struct resident *resident, struct contents *contents, size_t index,
                          struct error *error)
 {
-    struct depot *depot = &resident->depot;
+    struct device_cache *cache = &resident->cache;
     const struct bound_argument *bound = &contents->binding->arguments[index];
     const struct array *array = contents_get(contents, index, error);
     if (!array)
         return false;
     if (spec_of(resident)->arguments[index].access == ACCESS_READ)
-        return depot->backend->upload(depot->device, resident->homes[index], array->bytes, error);
-    struct stock *start = depot_stock(depot, bound->contents, bound->size, MEMORY_DEVICE, error);
+        return cache->backend->upload(cache->device, resident->homes[index], array->bytes, error);
+    struct cached_buffer *start =
+        device_cache_buffer(cache, bound->contents, bound->size, MEMORY_DEVICE, error);
     if (!start)
         return false;
-    resident->starts[index] = stock_view(start);
-    return depot->backend->upload(depot->device, stock_view(start), array->bytes, error);
+    resident->starts[index] = cached_view(start);
+    return cache->backend->upload(cache->device, cached_view(start), array->bytes, error);
 }
 
 static bool place_buffer(struct resident *resident, struct contents *contents, size_t index,
@@ -60,11 +61,11 @@ static bool place_buffer(struct resident *resident, struct contents *contents, s
     struct hash key = {0};
     hash_add_number(&key, index);
     bool is_private = wiring->roles[index].kind == ROLE_PRIVATE;
-    struct stock *stock = depot_stock(is_private ? &resident->depot : &wiring->depot, key, size,
-                                      written->memory, error);
-    if (!stock)
+    struct cached_buffer *cached = device_cache_buffer(
+        is_private ? &resident->cache : &wiring->cache, key, size, written->memory, error);
+    if (!cached)
         return error_prefix(error, "buffer '%s': ", written->name);
-    resident->homes[index] = stock_view(stock);
+    resident->homes[index] = cached_view(cached);
     return written->fill.kind == FILL_NONE || fill_private(resident, contents, index, error);
 }
 
@@ -75,7 +76,7 @@ struct resident *resident_load(struct wiring *wiring, struct offer *offer, struc
     *resident = (struct resident){
         .offer = offer,
         .wiring = wiring,
-        .depot = {wiring->depot.backend, wiring->depot.device, .budget = UINT64_MAX},
+        .cache = {wiring->cache.backend, wiring->cache.device, .budget = UINT64_MAX},
         .homes = arena_alloc(&offer->arena, count, sizeof *resident->homes),
         .views = arena_alloc(&offer->arena, count, sizeof *resident->views),
         .starts = arena_alloc(&offer->arena, count, sizeof *resident->starts),
@@ -94,32 +95,32 @@ struct resident *resident_load(struct wiring *wiring, struct offer *offer, struc
 
 void resident_free(struct resident *resident)
 {
-    tape_release(&resident->tape);
-    depot_release(&resident->depot);
+    command_list_release(&resident->recording);
+    device_cache_release(&resident->cache);
     offer_free(resident->offer);
     free(resident);
 }
 
-static bool run_steps(struct resident *resident, struct tape *tape, double *time_ms,
+static bool run_steps(struct resident *resident, struct command_list *recording, double *time_ms,
                       struct error *error)
 {
-    struct depot *depot = &resident->depot;
+    struct device_cache *cache = &resident->cache;
     size_t count = spec_of(resident)->argument_count;
     for (size_t k = 0; k < count; k++) {
         struct device_command reset = {COMMAND_COPY, 0, .from = resident->starts[k],
                                        .to = resident->homes[k]};
-        if (reset.from.buffer && tape)
-            tape_add(tape, &reset);
-        if (reset.from.buffer && !command_give(depot->backend, depot->device, &reset, error))
+        if (reset.from.buffer && recording)
+            command_list_add(recording, &reset);
+        if (reset.from.buffer && !command_submit(cache->backend, cache->device, &reset, error))
             return false;
     }
     memcpy(resident->views, resident->homes, count * sizeof *resident->views);
-    struct run run = {depot,
+    struct run run = {cache,
                       routine_of(resident),
                       resident->modules,
                       resident->views,
                       (const void *const *)resident->wiring->scalars,
-                      .tape = tape};
+                      .recording = recording};
     if (!steps_run(&run, error))
         return false;
     *time_ms = run.time_ms;
@@ -127,19 +128,20 @@ static bool run_steps(struct resident *resident, struct tape *tape, double *time
     return true;
 }
 
-/* A run that makes a tape takes the same course as every other, and so ends with the same views. */
+/* A run that makes a command list takes the same course as every other, and so ends with the same
+ * views. */
 bool resident_queue(struct resident *resident, struct error *error)
 {
-    const struct depot *depot = &resident->depot;
+    const struct device_cache *cache = &resident->cache;
     double untimed;
-    if (resident->has_tape) {
-        if (!tape_play(&resident->tape, depot->backend, depot->device, error))
+    if (resident->has_recording) {
+        if (!command_list_play(&resident->recording, cache->backend, cache->device, error))
             return false;
     } else {
-        tape_release(&resident->tape);
-        if (!run_steps(resident, &resident->tape, &untimed, error))
+        command_list_release(&resident->recording);
+        if (!run_steps(resident, &resident->recording, &untimed, error))
             return false;
-        resident->has_tape = !resident->tape.spoiled;
+        resident->has_recording = !resident->recording.incomplete;
     }
     wiring_follow_swaps(resident->wiring, resident->views);
     return true;
@@ -148,12 +150,12 @@ bool resident_queue(struct resident *resident, struct error *error)
 bool resident_time(struct resident *resident, double *time_ms, struct error *error)
 {
     const struct borrowing *borrowing = resident->wiring->borrowing;
-    borrowing->step_aside(resident->depot.device, true);
+    borrowing->step_aside(resident->cache.device, true);
     bool ok = run_steps(resident, NULL, time_ms, error);
-    borrowing->step_aside(resident->depot.device, false);
+    borrowing->step_aside(resident->cache.device, false);
     if (ok)
         wiring_follow_swaps(resident->wiring, resident->views);
     else
-        resident->has_tape = false;
+        resident->has_recording = false;
     return ok;
 }

@@ -3,18 +3,18 @@
 
 #include "api/online/offer.h"
 #include "api/online/wiring.h"
-#include "measure/steps/tape.h"
+#include "measure/steps/command_list.h"
 
 struct resident {
     struct offer *offer;
     struct wiring *wiring;
-    struct depot depot; /* its programs and its private buffers */
+    struct device_cache cache; /* its programs and its private buffers */
     struct module **modules;
     /* For each argument. */
     struct view *homes, *views; /* what bears its name before a run, and after */
     struct view *starts;        /* what a private buffer is reset from, or zeroed */
-    struct tape tape;
-    bool has_tape;
+    struct command_list recording;
+    bool has_recording;
     bool has_run;   /* so that the buffers are known to work, and its fills are ready */
     bool is_pinned; /* a captured graph may launch it, at any time */
 };

@@ -72,7 +72,7 @@ static bool may_bind(const struct wiring *wiring, size_t index, struct lent_memo
     if (size < needed)
         return error_set(error, ERROR_INPUT, "it has %zu bytes, and the spec needs %zu", size,
                          needed);
-    return wiring->borrowing->locate_memory(wiring->depot.device, memory, needed, error);
+    return wiring->borrowing->locate_memory(wiring->cache.device, memory, needed, error);
 }
 
 bool wiring_bind(struct wiring *wiring, const char *name, void *memory, size_t size,
@@ -176,6 +176,6 @@ void wiring_release(struct wiring *wiring)
 {
     for (size_t k = 0; wiring->aliases && k < spec_of(wiring)->argument_count; k++)
         free(wiring->aliases[k]);
-    depot_release(&wiring->depot);
+    device_cache_release(&wiring->cache);
     arena_release(&wiring->arena);
 }

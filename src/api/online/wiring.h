@@ -1,17 +1,18 @@
 /*
  * An application's device, with its buffers and scalars under the spec's names. Configurations are
- * given aliases and fixed addresses, so that they and their tapes follow every later change.
+ * given aliases and fixed addresses, so that they and their command lists follow every later
+ * change.
  */
 #pragma once
 
 #include "api/online/roles.h"
 #include "device/borrowing.h"
-#include "measure/steps/depot.h"
+#include "measure/steps/device_cache.h"
 
 struct wiring {
     struct arena arena;
     const struct borrowing *borrowing;
-    struct depot depot; /* for its device, and the scratch that configurations share */
+    struct device_cache cache; /* for its device, and the scratch that configurations share */
     struct binding baseline;
     const struct role *roles;
 

@@ -30,14 +30,14 @@ static struct kernel *find_kernel(struct run *run, size_t index, const struct va
         return NULL;
     struct kernel_variant variant = {constants, written->specialization_count,
                                      (unsigned)subgroup_size};
-    return run->depot->backend->find_kernel(run->depot->device, run->modules[built->build],
+    return run->cache->backend->find_kernel(run->cache->device, run->modules[built->build],
                                             built->entry, &variant, error);
 }
 
-bool launcher_prepare(struct depot *depot, const struct routine *routine,
+bool launcher_prepare(struct device_cache *cache, const struct routine *routine,
                       struct module *const *modules, struct error *error)
 {
-    struct run run = {.depot = depot, .routine = routine, .modules = modules};
+    struct run run = {.cache = cache, .routine = routine, .modules = modules};
     bool ok = true;
     /* A kernel whose constants come from a loop can only be made ready in that loop. */
     for (size_t k = 0; ok && k < routine->binding.plan->spec->kernel_count; k++)
@@ -50,7 +50,7 @@ bool launcher_prepare(struct depot *depot, const struct routine *routine,
 /* For what a launch points to. */
 static struct arena *launch_arena(struct run *run)
 {
-    return run->tape && !run->tape->spoiled ? &run->tape->arena : &run->scratch;
+    return run->recording && !run->recording->incomplete ? &run->recording->arena : &run->scratch;
 }
 
 static bool scalar_bytes(struct run *run, size_t index, const void **bytes, struct error *error)
@@ -109,7 +109,7 @@ static bool is_passed(const struct spec_launch *launch, size_t argument)
 static bool send_to_symbol(struct run *run, size_t index, struct view symbol, unsigned queue,
                            struct error *error)
 {
-    const struct depot *depot = run->depot;
+    const struct device_cache *cache = run->cache;
     struct launch_argument argument;
     if (!describe_argument(run, index, &argument, error))
         return false;
@@ -120,8 +120,8 @@ static bool send_to_symbol(struct run *run, size_t index, struct view symbol, un
                          size, symbol.size);
     symbol.size = size;
     if (argument.kind != LAUNCH_BUFFER)
-        return run_settle(run, error) &&
-               depot->backend->upload(depot->device, symbol, argument.bytes, error);
+        return run_wait_idle(run, error) &&
+               cache->backend->upload(cache->device, symbol, argument.bytes, error);
     struct device_command copy = {COMMAND_COPY, queue, .from = argument.view, .to = symbol};
     return run_command(run, &copy, false, error);
 }
@@ -133,14 +133,14 @@ static bool send_to_symbol(struct run *run, size_t index, struct view symbol, un
 static bool exchange_symbols(struct run *run, const struct spec_launch *launch, unsigned queue,
                              bool returning, struct error *error)
 {
-    const struct depot *depot = run->depot;
+    const struct device_cache *cache = run->cache;
     const struct spec *spec = run->routine->binding.plan->spec;
     struct module *module = run->modules[run->routine->kernels[launch->kernel].build];
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         const struct spec_argument *written = &spec->arguments[k];
         struct view symbol, buffer = run->views[k];
         if (!written->symbol ||
-            !depot->backend->find_symbol(depot->device, module, written->symbol, &symbol))
+            !cache->backend->find_symbol(cache->device, module, written->symbol, &symbol))
             continue;
         if (!returning) {
             if (!send_to_symbol(run, k, symbol, queue, error))
@@ -174,7 +174,7 @@ static void note_resources(struct resources *most, const struct kernel *kernel, 
 bool launcher_launch(struct run *run, const struct spec_step *step, unsigned queue,
                      struct error *error)
 {
-    const struct depot *depot = run->depot;
+    const struct device_cache *cache = run->cache;
     const struct plan *plan = run->routine->binding.plan;
     const struct spec_launch *written = &step->launch;
     struct launch_argument *arguments =
@@ -194,7 +194,7 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
     struct block_advice advice = {.required = launch.kernel->required_block};
     if (!written->block.expr)
         advice.threads =
-            depot->backend->best_block(depot->device, launch.kernel, (uint64_t)dynamic);
+            cache->backend->best_block(cache->device, launch.kernel, (uint64_t)dynamic);
     if (!geometry_resolve(&run->scratch, plan, written, run->slots, advice, &launch, error))
         return false;
     if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2])

@@ -13,7 +13,7 @@ static bool end_span(struct run *run, unsigned queue, struct error *error)
         return true;
     run->queues[queue].timing = false;
     run->span_count++;
-    return run->depot->backend->end_span(run->depot->device, queue, error);
+    return run->cache->backend->end_span(run->cache->device, queue, error);
 }
 
 static bool end_all_spans(struct run *run, struct error *error)
@@ -45,30 +45,30 @@ static double time_covered(const struct span *spans, size_t count)
     return total;
 }
 
-bool run_settle(struct run *run, struct error *error)
+bool run_wait_idle(struct run *run, struct error *error)
 {
     const struct span *spans;
     size_t count;
-    if (run->tape)
-        run->tape->spoiled = true;
+    if (run->recording)
+        run->recording->incomplete = true;
     if (!end_all_spans(run, error) ||
-        !run->depot->backend->finish(run->depot->device, &spans, &count, error))
+        !run->cache->backend->finish(run->cache->device, &spans, &count, error))
         return false;
     run->time_ms += time_covered(spans, count);
     run->span_count = 0;
     return true;
 }
 
-static bool give(struct run *run, const struct device_command *command, struct error *error)
+static bool submit(struct run *run, const struct device_command *command, struct error *error)
 {
-    if (run->tape)
-        tape_add(run->tape, command);
-    return command_give(run->depot->backend, run->depot->device, command, error);
+    if (run->recording)
+        command_list_add(run->recording, command);
+    return command_submit(run->cache->backend, run->cache->device, command, error);
 }
 
 static bool make_wait(struct run *run, unsigned queue, unsigned awaited, struct error *error)
 {
-    return give(run, &(struct device_command){COMMAND_WAIT, queue, .awaited = awaited}, error);
+    return submit(run, &(struct device_command){COMMAND_WAIT, queue, .awaited = awaited}, error);
 }
 
 bool run_command(struct run *run, const struct device_command *command, bool timed,
@@ -76,8 +76,8 @@ bool run_command(struct run *run, const struct device_command *command, bool tim
 {
     unsigned queue = command->queue;
     struct queue_state *state = &run->queues[queue];
-    timed &= !run->tape;
-    if (run->span_count >= SPAN_LIMIT && !run_settle(run, error))
+    timed &= !run->recording;
+    if (run->span_count >= SPAN_LIMIT && !run_wait_idle(run, error))
         return false;
     bool behind = queue != 0 && state->follows != run->default_commands;
     /* Where queues share one line of commands, any open span would take in untimed work. */
@@ -89,8 +89,8 @@ bool run_command(struct run *run, const struct device_command *command, bool tim
     state->used = true;
     bool opens_span = timed && !state->timing;
     state->timing |= timed;
-    return (!opens_span || run->depot->backend->begin_span(run->depot->device, queue, error)) &&
-           give(run, command, error);
+    return (!opens_span || run->cache->backend->begin_span(run->cache->device, queue, error)) &&
+           submit(run, command, error);
 }
 
 static bool run_copy(struct run *run, unsigned queue, struct view from, struct view to, bool timed,
@@ -171,8 +171,8 @@ static bool fetch_present(size_t argument, struct array *array, void *context, s
 {
     struct run *run = context;
     array_release(array);
-    return depot_download(run->depot, run->views[argument],
-                          &run->routine->binding.arguments[argument].type, array, error);
+    return device_cache_download(run->cache, run->views[argument],
+                                 &run->routine->binding.arguments[argument].type, array, error);
 }
 
 static bool names_a_buffer(const struct spec *spec, const bool *used)
@@ -205,8 +205,8 @@ static bool fill_word(struct run *run, const struct spec_assignment *assignment,
 }
 
 /* Any other fill is made on the host, and what is timed is its copy within the device. */
-static struct stock *stage_fill(struct run *run, const struct spec_assignment *assignment,
-                                bool reads_buffers, struct error *error)
+static struct cached_buffer *stage_fill(struct run *run, const struct spec_assignment *assignment,
+                                        bool reads_buffers, struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
     const struct bound_argument *bound = &binding->arguments[assignment->argument];
@@ -214,22 +214,22 @@ static struct stock *stage_fill(struct run *run, const struct spec_assignment *a
     hash_add_number(&key, (uintptr_t)assignment);
     if (!reads_buffers)
         binding_hash_inputs(&key, binding, &assignment->fill.formula, run->slots);
-    struct stock *stock = depot_find(run->depot, key);
-    if (stock && stock->ready && !reads_buffers)
-        return stock;
+    struct cached_buffer *cached = device_cache_find(run->cache, key);
+    if (cached && cached->ready && !reads_buffers)
+        return cached;
     struct contents present = {binding, fetch_present, run, NULL};
     struct array array = {0};
     bool ok =
-        run_settle(run, error) &&
-        (stock = depot_stock(run->depot, key, bound->size, MEMORY_DEVICE, error)) &&
+        run_wait_idle(run, error) &&
+        (cached = device_cache_buffer(run->cache, key, bound->size, MEMORY_DEVICE, error)) &&
         contents_fill(&present, assignment->argument, &assignment->fill, run->slots, &array,
                       error) &&
-        run->depot->backend->upload(run->depot->device, stock_view(stock), array.bytes, error);
+        run->cache->backend->upload(run->cache->device, cached_view(cached), array.bytes, error);
     if (ok)
-        stock->ready = true;
+        cached->ready = true;
     array_release(&array);
     contents_release(&present);
-    return ok ? stock : NULL;
+    return ok ? cached : NULL;
 }
 
 static bool fill_buffer(struct run *run, const struct spec_assignment *assignment, unsigned queue,
@@ -244,18 +244,18 @@ static bool fill_buffer(struct run *run, const struct spec_assignment *assignmen
         return run_command(run,
                            &(struct device_command){COMMAND_FILL, queue, .to = to, .word = word},
                            timed, error);
-    struct stock *staged = stage_fill(run, assignment, reads_buffers, error);
+    struct cached_buffer *staged = stage_fill(run, assignment, reads_buffers, error);
     if (!staged)
         return false;
-    struct view from = stock_view(staged);
+    struct view from = cached_view(staged);
     from.size = to.size = from.size < to.size ? from.size : to.size;
     return run_copy(run, queue, from, to, timed, error);
 }
 
 /* A buffer as a `read` step sees it: a page at a time comes from the device. */
-struct window {
+struct paged_buffer {
     struct value_array as_value;
-    struct depot *depot;
+    struct device_cache *cache;
     const struct type *type;
     struct view view;
     size_t page; /* the one in `bytes`, plus 1 */
@@ -264,25 +264,26 @@ struct window {
     bool *failed;
 };
 
-static struct value read_through_window(const struct value_array *as_value, size_t index,
-                                        struct arena *scratch)
+static struct value read_paged(const struct value_array *as_value, size_t index,
+                               struct arena *scratch)
 {
-    struct window *window = (struct window *)as_value;
-    size_t page_items = PAGE_ELEMENTS * type_items_per_element(window->type);
-    size_t page = index / page_items, page_size = PAGE_ELEMENTS * window->type->size;
-    if (window->page != page + 1 && !*window->failed) {
-        struct view part = window->view;
+    struct paged_buffer *paged = (struct paged_buffer *)as_value;
+    size_t page_items = PAGE_ELEMENTS * type_items_per_element(paged->type);
+    size_t page = index / page_items, page_size = PAGE_ELEMENTS * paged->type->size;
+    if (paged->page != page + 1 && !*paged->failed) {
+        struct view part = paged->view;
         part.offset += page * page_size;
         part.size -= page * page_size;
         part.size = part.size < page_size ? part.size : page_size;
-        *window->failed = !window->depot->backend->download(window->depot->device, part,
-                                                            window->bytes, window->error);
-        window->page = page + 1;
+        *paged->failed = !paged->cache->backend->download(paged->cache->device, part, paged->bytes,
+                                                          paged->error);
+        paged->page = page + 1;
     }
-    return type_load_item(window->type, window->bytes, index % page_items, scratch);
+    return type_load_item(paged->type, paged->bytes, index % page_items, scratch);
 }
 
-static void open_windows(struct run *run, struct value *slots, bool *failed, struct error *error)
+static void bind_paged_buffers(struct run *run, struct value *slots, bool *failed,
+                               struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
     const struct spec *spec = binding->plan->spec;
@@ -291,18 +292,17 @@ static void open_windows(struct run *run, struct value *slots, bool *failed, str
             continue;
         const struct type *type = &binding->arguments[k].type;
         struct view view = run->views[k];
-        struct window *window = arena_alloc(&run->scratch, 1, sizeof *window);
-        *window = (struct window){
-            .as_value = {view.size / type->size * type_items_per_element(type),
-                         read_through_window},
-            .depot = run->depot,
+        struct paged_buffer *paged = arena_alloc(&run->scratch, 1, sizeof *paged);
+        *paged = (struct paged_buffer){
+            .as_value = {view.size / type->size * type_items_per_element(type), read_paged},
+            .cache = run->cache,
             .type = type,
             .view = view,
             .bytes = arena_alloc(&run->scratch, PAGE_ELEMENTS, type->size),
             .error = error,
             .failed = failed,
         };
-        slots[spec->arguments[k].slot] = (struct value){VALUE_ARRAY, .array = &window->as_value};
+        slots[spec->arguments[k].slot] = (struct value){VALUE_ARRAY, .array = &paged->as_value};
     }
 }
 
@@ -330,9 +330,9 @@ static bool set_or_read(struct run *run, struct arena *lasting, const struct spe
     bool failed = false, ok = true;
     struct error device_error;
     if (step->kind == STEP_READ) {
-        if (!run_settle(run, error))
+        if (!run_wait_idle(run, error))
             return false;
-        open_windows(run, before, &failed, &device_error);
+        bind_paged_buffers(run, before, &failed, &device_error);
     }
     for (size_t k = 0; ok && k < step->assignment_count; k++)
         ok = assign(run, lasting, &step->assignments[k], &step->assignments[k].formula, before,
@@ -432,12 +432,12 @@ bool steps_run(struct run *run, struct error *error)
         arena_copy(&lasting, binding->slots, binding->plan->spec->scope.count * sizeof *run->slots);
     run->default_commands = 1; /* what came before, which other queues must wait for */
     bool ok = run_all(run, &lasting, run->routine->steps, error) &&
-              (run->tape ? join_all(run, error) : run_settle(run, error));
+              (run->recording ? join_all(run, error) : run_wait_idle(run, error));
     const struct span *spans;
     size_t count;
     struct error later;
     if (!ok && error->kind != ERROR_FAULT &&
-        !run->depot->backend->finish(run->depot->device, &spans, &count, &later))
+        !run->cache->backend->finish(run->cache->device, &spans, &count, &later))
         *error = later;
     arena_release(&run->scratch);
     arena_release(&lasting);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "measure/plan/recipe.h"
-#include "measure/steps/depot.h"
-#include "measure/steps/tape.h"
+#include "measure/steps/command_list.h"
+#include "measure/steps/device_cache.h"
 
 /* The most that any kernel of a run used; -1 where the back end does not tell. */
 struct resources {
@@ -12,14 +12,14 @@ struct resources {
 
 struct run {
     /* Set by the caller, who zeroes the rest. */
-    struct depot *depot; /* for its device, and for fills that are made on the host */
+    struct device_cache *cache; /* for its device, and for fills that are made on the host */
     const struct routine *routine;
-    struct module *const *modules; /* for each build */
-    struct view *views;            /* for each argument, what bears its name; a swap changes it */
-    const void *const *scalars;    /* NULL, or for each argument: NULL, or the bytes to pass */
-    struct tape *tape;             /* NULL, or an empty one to be written */
+    struct module *const *modules;  /* for each build */
+    struct view *views;             /* for each argument, what bears its name; a swap changes it */
+    const void *const *scalars;     /* NULL, or for each argument: NULL, or the bytes to pass */
+    struct command_list *recording; /* NULL, or an empty one to be written */
 
-    double time_ms; /* of the timed steps, unless there is a tape */
+    double time_ms; /* of the timed steps, unless there is a command list */
     struct resources resources;
 
     /* The rest is for steps.c and launcher.c. */
@@ -33,8 +33,9 @@ struct run {
 };
 
 /*
- * The steps follow what queue 0 has been given. Without a tape, they are timed and the device ends
- * idle. With one, they are only queued, and what queue 0 is given next follows them all.
+ * The steps follow what queue 0 has been given. Without a command list, they are timed and the
+ * device ends idle. With one, they are only queued, and what queue 0 is given next follows them
+ * all.
  */
 bool steps_run(struct run *run, struct error *error);
 
@@ -46,7 +47,7 @@ bool run_command(struct run *run, const struct device_command *command, bool tim
                  struct error *error);
 
 /* Waits for the device, and adds up the time so far. */
-bool run_settle(struct run *run, struct error *error);
+bool run_wait_idle(struct run *run, struct error *error);
 
 /* A launch step. */
 bool launcher_launch(struct run *run, const struct spec_step *step, unsigned queue,
@@ -56,5 +57,5 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
  * Makes ready each kernel of a routine whose modules are loaded. A driver may take as long as a
  * compiler for that.
  */
-bool launcher_prepare(struct depot *depot, const struct routine *routine,
+bool launcher_prepare(struct device_cache *cache, const struct routine *routine,
                       struct module *const *modules, struct error *error);

@@ -15,14 +15,14 @@ uint32_t buffers_guard_word(size_t argument)
     return (0x3a + k % 11) << 24 | (0x35 + k % 61) << 16 | (0x3b + k % 13) << 8 | (0x11 + k % 97);
 }
 
-struct view buffers_home(const struct buffers *buffers, size_t argument)
+struct view buffers_data(const struct buffers *buffers, size_t argument)
 {
     return (struct view){buffers->live[argument]->buffer, GUARD_SIZE,
                          buffers->binding->arguments[argument].size, GUARD_SIZE};
 }
 
-static bool prepare_one(struct rig *rig, struct contents *contents, struct buffers *buffers,
-                        size_t index, struct error *error)
+static bool prepare_one(struct worker_context *worker, struct contents *contents,
+                        struct buffers *buffers, size_t index, struct error *error)
 {
     const struct spec_argument *written = &buffers->binding->plan->spec->arguments[index];
     const struct bound_argument *bound = &buffers->binding->arguments[index];
@@ -31,22 +31,23 @@ static bool prepare_one(struct rig *rig, struct contents *contents, struct buffe
     hash_add_number(&key, written->memory);
     hash_add_number(&key, bound->size);
     size_t guarded = whole_words(bound->size) + 2 * (size_t)GUARD_SIZE;
-    if (!(buffers->live[index] = depot_stock(&rig->depot, key, guarded, written->memory, error)))
+    if (!(buffers->live[index] =
+              device_cache_buffer(&worker->cache, key, guarded, written->memory, error)))
         return error_prefix(error, "buffer '%s': ", written->name);
     if (written->fill.kind == FILL_NONE && written->access != ACCESS_DEFAULT &&
         bound->size % 4 == 0)
         return true;
-    struct stock *start =
-        depot_stock(&rig->depot, bound->contents, bound->size, MEMORY_DEVICE, error);
+    struct cached_buffer *start =
+        device_cache_buffer(&worker->cache, bound->contents, bound->size, MEMORY_DEVICE, error);
     if (!(buffers->start[index] = start))
         return error_prefix(error, "the copy of buffer '%s': ", written->name);
     if (start->ready)
         return true;
     const struct array *array = contents_get(contents, index, error);
-    return array && rig_fill_stock(rig, start, array->bytes, error);
+    return array && worker_upload(worker, start, array->bytes, error);
 }
 
-bool buffers_prepare(struct rig *rig, struct arena *arena, struct contents *contents,
+bool buffers_prepare(struct worker_context *worker, struct arena *arena, struct contents *contents,
                      struct buffers *buffers, struct error *error)
 {
     const struct spec *spec = contents->binding->plan->spec;
@@ -58,28 +59,28 @@ bool buffers_prepare(struct rig *rig, struct arena *arena, struct contents *cont
     };
     for (size_t k = 0; k < spec->argument_count; k++)
         if (spec->arguments[k].kind == ARGUMENT_BUFFER &&
-            !prepare_one(rig, contents, buffers, k, error))
+            !prepare_one(worker, contents, buffers, k, error))
             return false;
     return true;
 }
 
-bool buffers_restore(struct rig *rig, struct buffers *buffers, const bool *writable,
+bool buffers_restore(struct worker_context *worker, struct buffers *buffers, const bool *writable,
                      struct error *error)
 {
-    const struct backend *backend = rig->backend;
+    const struct backend *backend = worker->backend;
     for (size_t k = 0; k < buffers->binding->plan->spec->argument_count; k++) {
-        struct stock *live = buffers->live[k], *start = buffers->start[k];
+        struct cached_buffer *live = buffers->live[k], *start = buffers->start[k];
         const struct bound_argument *bound = &buffers->binding->arguments[k];
         if (!live)
             continue;
-        struct view view = buffers->views[k] = buffers_home(buffers, k);
+        struct view view = buffers->views[k] = buffers_data(buffers, k);
         if (!live->ready &&
-            !backend->fill(rig->device, 0, stock_view(live), buffers_guard_word(k), error))
+            !backend->fill(worker->device, 0, cached_view(live), buffers_guard_word(k), error))
             return false;
         if (!(live->ready && hash_equal(live->holds, bound->contents)) &&
-            !(start ? backend->copy(rig->device, 0, stock_view(start), view, error)
-                    : backend->fill(rig->device, 0, view, array_poison(&bound->type) * 0x01010101u,
-                                    error)))
+            !(start ? backend->copy(worker->device, 0, cached_view(start), view, error)
+                    : backend->fill(worker->device, 0, view,
+                                    array_poison(&bound->type) * 0x01010101u, error)))
             return false;
         live->ready = true;
         live->holds = !writable || writable[k] ? (struct hash){0} : bound->contents;
@@ -87,21 +88,21 @@ bool buffers_restore(struct rig *rig, struct buffers *buffers, const bool *writa
     return true;
 }
 
-void buffers_distrust(struct buffers *buffers)
+void buffers_invalidate(struct buffers *buffers)
 {
     for (size_t k = 0; buffers->live && k < buffers->binding->plan->spec->argument_count; k++)
         if (buffers->live[k])
             buffers->live[k]->ready = false;
 }
 
-bool buffers_download(struct rig *rig, const struct buffers *buffers, size_t argument,
+bool buffers_download(struct worker_context *worker, const struct buffers *buffers, size_t argument,
                       struct array *array, struct error *error)
 {
-    return depot_download(&rig->depot, buffers->views[argument],
-                          &buffers->binding->arguments[argument].type, array, error);
+    return device_cache_download(&worker->cache, buffers->views[argument],
+                                 &buffers->binding->arguments[argument].type, array, error);
 }
 
-bool buffers_save(struct rig *rig, const struct buffers *buffers, const char *folder,
+bool buffers_save(struct worker_context *worker, const struct buffers *buffers, const char *folder,
                   struct error *error)
 {
     const struct spec *spec = buffers->binding->plan->spec;
@@ -112,7 +113,7 @@ bool buffers_save(struct rig *rig, const struct buffers *buffers, const char *fo
         const struct bound_argument *bound = &buffers->binding->arguments[k];
         char *path = xasprintf("%s/%s.npy", folder, spec->arguments[k].name);
         struct array array;
-        ok = buffers_download(rig, buffers, k, &array, error);
+        ok = buffers_download(worker, buffers, k, &array, error);
         bool as_declared = array.elements == bound->elements;
         ok = ok && npy_write(path, &array, as_declared ? bound->extents : &array.elements,
                              as_declared ? bound->rank : 1, error);

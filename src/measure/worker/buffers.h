@@ -5,39 +5,39 @@
 #pragma once
 
 #include "measure/steps/contents.h"
-#include "measure/worker/rig.h"
+#include "measure/worker/worker_context.h"
 
 enum { GUARD_SIZE = 64 << 10 };
 
 struct buffers {
     const struct binding *binding;
-    struct stock **live;  /* guards and all; NULL for an argument that is no buffer */
-    struct stock **start; /* NULL too where a plain fill with poison does */
-    struct view *views;   /* what bears each name, which a swap changes */
+    struct cached_buffer **live;  /* guards and all; NULL for an argument that is no buffer */
+    struct cached_buffer **start; /* NULL too where a plain fill with poison does */
+    struct view *views;           /* what bears each name, which a swap changes */
 };
 
 /* Finds or makes the device memory for `contents->binding`. */
-bool buffers_prepare(struct rig *rig, struct arena *arena, struct contents *contents,
+bool buffers_prepare(struct worker_context *worker, struct arena *arena, struct contents *contents,
                      struct buffers *buffers, struct error *error);
 
 /*
  * Queues what brings every buffer back to its start, and undoes swaps. Buffers that are not
- * `writable` are then trusted to stay so, until buffers_distrust(). NULL makes all writable.
+ * `writable` are then trusted to stay so, until buffers_invalidate(). NULL makes all writable.
  */
-bool buffers_restore(struct rig *rig, struct buffers *buffers, const bool *writable,
+bool buffers_restore(struct worker_context *worker, struct buffers *buffers, const bool *writable,
                      struct error *error);
 
 /* After a kernel has misbehaved: the next restore rewrites all, guards included. */
-void buffers_distrust(struct buffers *buffers);
+void buffers_invalidate(struct buffers *buffers);
 
 /* The data between a buffer's guards, whatever name it now bears. */
-struct view buffers_home(const struct buffers *buffers, size_t argument);
+struct view buffers_data(const struct buffers *buffers, size_t argument);
 uint32_t buffers_guard_word(size_t argument);
 
 /* Creates `array` with what now bears that name. Release it even if this fails. */
-bool buffers_download(struct rig *rig, const struct buffers *buffers, size_t argument,
+bool buffers_download(struct worker_context *worker, const struct buffers *buffers, size_t argument,
                       struct array *array, struct error *error);
 
 /* Writes each as FOLDER/NAME.npy. */
-bool buffers_save(struct rig *rig, const struct buffers *buffers, const char *folder,
+bool buffers_save(struct worker_context *worker, const struct buffers *buffers, const char *folder,
                   struct error *error);

@@ -9,17 +9,17 @@
 
 #include "base/file.h"
 
-/* Each shelf is a folder with its share of the limit, so that making room reads few entries. */
-enum { SHELVES = 32, DEFAULT_MEGABYTES = 1024 };
+/* Each subfolder is a folder with its share of the limit, so that making room reads few entries. */
+enum { SUBFOLDERS = 32, DEFAULT_MEGABYTES = 1024 };
 
-static size_t shelf_limit(void)
+static size_t subfolder_limit(void)
 {
     const char *text = getenv("KTUNE_CACHE_MB");
     char *end = NULL;
     double megabytes = text ? strtod(text, &end) : 0;
     if (!text || end == text || !(megabytes >= 0 && megabytes < 1e9))
         megabytes = DEFAULT_MEGABYTES;
-    return (size_t)(megabytes * (1 << 20) / SHELVES);
+    return (size_t)(megabytes * (1 << 20) / SUBFOLDERS);
 }
 
 /* NULL if there is to be no cache. */
@@ -32,11 +32,11 @@ static char *entry_path(struct hash key)
     hash_add_text(&key, KTUNE_VERSION);
     char name[HASH_HEX_SIZE];
     hash_to_hex(key, name);
-    for (size_t k = 0; k < COUNT_OF(ROOTS) && shelf_limit() > 0; k++) {
+    for (size_t k = 0; k < COUNT_OF(ROOTS) && subfolder_limit() > 0; k++) {
         const char *root = getenv(ROOTS[k].variable);
         if (root && *root)
             return xasprintf("%s%s/programs-%02u/%s", root, ROOTS[k].below,
-                             (unsigned)(key.low % SHELVES), name);
+                             (unsigned)(key.low % SUBFOLDERS), name);
     }
     return NULL;
 }
@@ -47,8 +47,8 @@ bool cache_get(struct hash key, struct strbuf *contents)
     char *path = entry_path(key);
     struct error miss;
     struct hash check;
-    bool found =
-        path && file_read(path, shelf_limit(), contents, &miss) && contents->length >= sizeof check;
+    bool found = path && file_read(path, subfolder_limit(), contents, &miss) &&
+                 contents->length >= sizeof check;
     if (found) {
         memcpy(&check, contents->data + contents->length - sizeof check, sizeof check);
         strbuf_set_length(contents, contents->length - sizeof check);
@@ -74,13 +74,13 @@ static int newest_first(const void *left, const void *right)
     return (a->used < b->used) - (a->used > b->used);
 }
 
-static void trim(const char *shelf)
+static void trim(const char *subfolder)
 {
-    DIR *folder = opendir(shelf);
+    DIR *folder = opendir(subfolder);
     if (!folder)
         return;
     struct entry *entries = NULL;
-    size_t count = 0, kept = 0, limit = shelf_limit();
+    size_t count = 0, kept = 0, limit = subfolder_limit();
     for (const struct dirent *found; (found = readdir(folder));) {
         struct stat status;
         if (fstatat(dirfd(folder), found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
@@ -108,16 +108,16 @@ void cache_put(struct hash key, const struct strbuf *contents)
     char *path = entry_path(key);
     if (!path)
         return;
-    char *shelf = path_folder(path);
+    char *subfolder = path_folder(path);
     struct hash check = hash_of(contents->data, contents->length);
     struct strbuf entry = {0};
     strbuf_add(&entry, contents->data, contents->length);
     strbuf_add(&entry, &check, sizeof check);
     struct error ignored;
-    if (entry.length <= shelf_limit() && folder_make(shelf, &ignored) &&
+    if (entry.length <= subfolder_limit() && folder_make(subfolder, &ignored) &&
         file_write(path, entry.data, entry.length, &ignored))
-        trim(shelf);
+        trim(subfolder);
     strbuf_release(&entry);
-    free(shelf);
+    free(subfolder);
     free(path);
 }

@@ -23,7 +23,7 @@ void candidate_fail(struct candidate *candidate, enum status status, const char 
         measurement->message = NULL;
     va_end(arguments);
     measurement->status = status;
-    buffers_distrust(&candidate->buffers);
+    buffers_invalidate(&candidate->buffers);
 }
 
 json_t *candidate_observed(const struct candidate *candidate)
@@ -50,8 +50,8 @@ static bool load_build(struct candidate *candidate, size_t build, struct error *
 {
     struct blob binary = candidate->request->candidates[candidate->index].binaries[build];
     candidate->modules[build] =
-        depot_module(&candidate->rig->depot, candidate->recipe.builds.items[build].key,
-                     binary.bytes, binary.size, error);
+        device_cache_module(&candidate->worker->cache, candidate->recipe.builds.items[build].key,
+                            binary.bytes, binary.size, error);
     return candidate->modules[build];
 }
 
@@ -62,41 +62,41 @@ bool candidate_load(struct candidate *candidate, const struct routine *routine, 
         if (build != SPEC_NONE && !load_build(candidate, build, error))
             return false;
     }
-    return launcher_prepare(&candidate->rig->depot, routine, candidate->modules, error);
+    return launcher_prepare(&candidate->worker->cache, routine, candidate->modules, error);
 }
 
 /* Not an error, since a parameter may choose between a variable and an ordinary argument. */
 static void note_missing_symbols(struct candidate *candidate)
 {
-    struct rig *rig = candidate->rig;
+    struct worker_context *worker = candidate->worker;
     const struct spec *spec = candidate->recipe.tuned.binding.plan->spec;
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         const struct spec_argument *argument = &spec->arguments[k];
         bool found = !argument->symbol;
         struct view view;
         for (size_t build = 0; !found && build < candidate->recipe.tuned_build_count; build++)
-            found = rig->backend->find_symbol(rig->device, candidate->modules[build],
-                                              argument->symbol, &view);
+            found = worker->backend->find_symbol(worker->device, candidate->modules[build],
+                                                 argument->symbol, &view);
         if (!found)
-            rig_note(rig, "a configuration has no variable '%s' to receive '%s'", argument->symbol,
-                     argument->name);
+            worker_note(worker, "a configuration has no variable '%s' to receive '%s'",
+                        argument->symbol, argument->name);
     }
 }
 
 static bool load_inspector(struct candidate *candidate, struct error *error)
 {
-    struct rig *rig = candidate->rig;
+    struct worker_context *worker = candidate->worker;
     size_t build = candidate->recipe.inspector;
-    rig->inspector.with_double = candidate->recipe.inspects_double;
+    worker->inspector.with_double = candidate->recipe.inspects_double;
     return load_build(candidate, build, error) &&
-           (rig->inspector.kernel =
-                rig->backend->find_kernel(rig->device, candidate->modules[build], INSPECTOR_ENTRY,
-                                          &(struct kernel_variant){0}, error));
+           (worker->inspector.kernel =
+                worker->backend->find_kernel(worker->device, candidate->modules[build],
+                                             INSPECTOR_ENTRY, &(struct kernel_variant){0}, error));
 }
 
 static bool may_compile(const struct candidate *candidate)
 {
-    return candidate->rig->info.is_cpu && !candidate->has_run;
+    return candidate->worker->info.is_cpu && !candidate->has_run;
 }
 
 static double grace_seconds(const struct candidate *candidate)
@@ -108,25 +108,26 @@ static double grace_seconds(const struct candidate *candidate)
 
 bool candidate_reset(struct candidate *candidate, struct error *error)
 {
-    struct rig *rig = candidate->rig;
+    struct worker_context *worker = candidate->worker;
     const struct spec_timing *timing = &candidate->recipe.tuned.binding.plan->spec->timing;
-    bool cold = timing->cache == CACHE_DEFAULT ? rig->info.is_gpu : timing->cache == CACHE_COLD;
-    rig->activity.candidate = candidate->index;
-    rig_watch(rig, ACTIVITY_RUNNING, candidate->request->timeout + grace_seconds(candidate));
+    bool cold = timing->cache == CACHE_DEFAULT ? worker->info.is_gpu : timing->cache == CACHE_COLD;
+    worker->activity.candidate = candidate->index;
+    worker_announce(worker, ACTIVITY_RUNNING,
+                    candidate->request->timeout + grace_seconds(candidate));
     return load_inspector(candidate, error) &&
-           (!cold || inspector_prepare_flush(&rig->inspector, error)) &&
-           buffers_restore(rig, &candidate->buffers, candidate->writable, error) &&
-           (!cold || inspector_flush_cache(&rig->inspector, error));
+           (!cold || inspector_prepare_flush(&worker->inspector, error)) &&
+           buffers_restore(worker, &candidate->buffers, candidate->writable, error) &&
+           (!cold || inspector_flush_cache(&worker->inspector, error));
 }
 
 bool candidate_run(struct candidate *candidate, struct error *error)
 {
-    struct rig *rig = candidate->rig;
+    struct worker_context *worker = candidate->worker;
     double timeout = candidate->request->timeout;
     bool is_excused = may_compile(candidate);
     if (!candidate_reset(candidate, error))
         return false;
-    struct run run = {&rig->depot, &candidate->recipe.tuned, candidate->modules,
+    struct run run = {&worker->cache, &candidate->recipe.tuned, candidate->modules,
                       .views = candidate->buffers.views};
     double start = clock_seconds();
     if (!steps_run(&run, error))
@@ -161,18 +162,18 @@ static bool has_something_to_learn(const struct spec *spec)
 
 static bool attempt(struct candidate *candidate, struct error *error)
 {
-    struct rig *rig = candidate->rig;
+    struct worker_context *worker = candidate->worker;
     const struct binding *binding = &candidate->recipe.tuned.binding;
     struct contents contents = {.binding = binding};
-    rig_watch(rig, ACTIVITY_PREPARING, INFINITY);
-    bool ok = buffers_prepare(rig, &candidate->arena, &contents, &candidate->buffers, error);
+    worker_announce(worker, ACTIVITY_PREPARING, INFINITY);
+    bool ok = buffers_prepare(worker, &candidate->arena, &contents, &candidate->buffers, error);
     if (ok && candidate->request->finds_outputs && has_something_to_learn(binding->plan->spec))
-        ok = run_and_judge(candidate, verdict_learn, error);
+        ok = run_and_judge(candidate, validate_finding_outputs, error);
     if (ok && candidate->measurement.status == STATUS_OK)
         ok = expected_prepare(candidate, &contents, error);
     contents_release(&contents);
     return ok && (candidate->measurement.status != STATUS_OK ||
-                  run_and_judge(candidate, verdict_reach, error));
+                  run_and_judge(candidate, validate_run, error));
 }
 
 static bool set_up(struct candidate *candidate, const struct plan *plan, struct error *error)
@@ -188,8 +189,8 @@ static bool set_up(struct candidate *candidate, const struct plan *plan, struct 
     for (size_t k = 0; k < spec->argument_count; k++)
         candidate->writable[k] =
             candidate->found_outputs[k] || spec->arguments[k].access >= ACCESS_WRITE;
-    candidate->rig->activity.candidate = candidate->index;
-    rig_watch(candidate->rig, ACTIVITY_PREPARING, spec->timing.compile_timeout);
+    candidate->worker->activity.candidate = candidate->index;
+    worker_announce(candidate->worker, ACTIVITY_PREPARING, spec->timing.compile_timeout);
     if (!recipe_create(arena, plan, request->candidates[candidate->index].config, recipe, error))
         return false;
     candidate->modules = arena_alloc(arena, recipe->builds.count, sizeof *candidate->modules);
@@ -198,7 +199,7 @@ static bool set_up(struct candidate *candidate, const struct plan *plan, struct 
         error->kind = ERROR_MACHINE;
         return error_prefix(error, "cannot load the kernel that checks results: ");
     }
-    rig_watch(candidate->rig, ACTIVITY_LOADING, spec->timing.compile_timeout);
+    worker_announce(candidate->worker, ACTIVITY_LOADING, spec->timing.compile_timeout);
     if (!candidate_load(candidate, &recipe->tuned, error))
         return false;
     note_missing_symbols(candidate);
@@ -213,7 +214,7 @@ bool candidate_verify(struct candidate *candidate, const struct plan *plan, stru
     for (int attempts = 1;; attempts++) {
         bool damaged = false;
         if (!attempt(candidate, error) || (candidate->measurement.status != STATUS_OK &&
-                                           !verdict_on_copies(candidate, &damaged, error)))
+                                           !validate_copies(candidate, &damaged, error)))
             return false;
         if (!damaged || candidate->measurement.status == STATUS_OUT_OF_BOUNDS)
             return true;

@@ -8,7 +8,7 @@
 #include "measure/worker/buffers.h"
 
 struct candidate {
-    struct rig *rig;
+    struct worker_context *worker;
     const struct measure_request *request;
     size_t index; /* in the request */
     struct arena arena;
@@ -16,7 +16,8 @@ struct candidate {
     struct module **modules; /* for each build; NULL until it is needed */
     struct buffers buffers;
     bool *found_outputs, *writable; /* for each argument */
-    struct stock **expected;        /* for each check, with its profile attached; NULL to skip it */
+    struct cached_buffer *
+        *expected; /* for each check, with its profile attached; NULL to skip it */
 
     bool has_run;
     double time_ms, run_seconds; /* of the last run, by the device's and the host's clock */
@@ -49,15 +50,15 @@ bool candidate_load(struct candidate *candidate, const struct routine *routine,
 bool expected_prepare(struct candidate *candidate, struct contents *contents, struct error *error);
 
 /* Judges the last run: guards, inputs and, if they are prepared, the expected outputs. */
-bool verdict_reach(struct candidate *candidate, struct error *error);
+bool validate_run(struct candidate *candidate, struct error *error);
 
 /* As that, but an input that has changed and is not declared `read` is learned to be an output. */
-bool verdict_learn(struct candidate *candidate, struct error *error);
+bool validate_finding_outputs(struct candidate *candidate, struct error *error);
 
-/* Appends to `offence` if a guard zone has been written. */
-bool verdict_on_guards(struct rig *rig, const struct buffers *buffers, struct strbuf *offence,
-                       struct error *error);
+/* Appends to `fault` if a guard zone has been written. */
+bool validate_guards(struct worker_context *worker, const struct buffers *buffers,
+                     struct strbuf *fault, struct error *error);
 
 /* Whether a stray write has hit the copies that runs start from or are judged by. It drops those.
  */
-bool verdict_on_copies(struct candidate *candidate, bool *damaged, struct error *error);
+bool validate_copies(struct candidate *candidate, bool *damaged, struct error *error);

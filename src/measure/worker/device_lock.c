@@ -41,8 +41,8 @@ static bool take(int descriptor, int how)
 
 static bool enter(struct device_lock *lock, int how)
 {
-    bool entered = take(lock->turnstile, how) && take(lock->device, how);
-    flock(lock->turnstile, LOCK_UN);
+    bool entered = take(lock->queue, how) && take(lock->device, how);
+    flock(lock->queue, LOCK_UN);
     return entered;
 }
 

@@ -3,9 +3,9 @@
 
 #include "device/info.h"
 
-/* Whoever waits holds the turnstile, so that one who has just let go cannot cut in again. */
+/* Whoever waits holds the queue, so that one who has just let go cannot cut in again. */
 struct device_lock {
-    int turnstile, device;
+    int queue, device;
 };
 
 /* False if the lock files cannot be had; the other calls then do nothing. */

@@ -6,8 +6,8 @@
 #include "measure/worker/device_lock.h"
 #include "measure/worker/observe.h"
 #include "measure/worker/remake.h"
-#include "measure/worker/sampling.h"
 #include "measure/worker/service.h"
+#include "measure/worker/timing.h"
 
 struct served_plan {
     struct remade_plan remade;
@@ -15,21 +15,21 @@ struct served_plan {
 };
 
 struct device_service {
-    struct rig rig;
+    struct worker_context worker;
     struct device_lock lock;
     bool has_lock;
     struct served_plan own, stored;
 };
 
 /* A driver may open a device that no longer does anything. */
-static bool prove_working(struct rig *rig, struct error *error)
+static bool prove_working(struct worker_context *worker, struct error *error)
 {
     const uint32_t sent = 0x6b74756e;
     uint32_t received = 0;
-    struct stock *stock =
-        depot_stock(&rig->depot, (struct hash){0}, sizeof sent, MEMORY_DEVICE, error);
-    if (!stock || !rig->backend->fill(rig->device, 0, stock_view(stock), sent, error) ||
-        !rig->backend->download(rig->device, stock_view(stock), &received, error))
+    struct cached_buffer *cached =
+        device_cache_buffer(&worker->cache, (struct hash){0}, sizeof sent, MEMORY_DEVICE, error);
+    if (!cached || !worker->backend->fill(worker->device, 0, cached_view(cached), sent, error) ||
+        !worker->backend->download(worker->device, cached_view(cached), &received, error))
         return false;
     return received == sent ||
            error_set(error, ERROR_MACHINE, "its memory does not keep what is written");
@@ -39,16 +39,17 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
                                            struct error *error)
 {
     struct device_service *service = xcalloc(1, sizeof *service);
-    struct rig *rig = &service->rig;
-    WIRE_GET(request, rig->info);
-    rig->channel = channel;
-    if ((rig->backend = backend_get(rig->info.backend, error)) &&
-        (rig->device = rig->backend->open_device(&rig->info, error))) {
-        rig->depot = (struct depot){rig->backend, rig->device, .budget = rig->info.memory / 4};
-        rig->inspector = (struct inspector){.depot = &rig->depot, .device = &rig->info};
-        if (prove_working(rig, error)) {
-            rig->sensors = sensors_open(&rig->info);
-            service->has_lock = device_lock_open(&service->lock, &rig->info);
+    struct worker_context *worker = &service->worker;
+    WIRE_GET(request, worker->info);
+    worker->channel = channel;
+    if ((worker->backend = backend_get(worker->info.backend, error)) &&
+        (worker->device = worker->backend->open_device(&worker->info, error))) {
+        worker->cache = (struct device_cache){worker->backend, worker->device,
+                                              .budget = worker->info.memory / 4};
+        worker->inspector = (struct inspector){.cache = &worker->cache, .device = &worker->info};
+        if (prove_working(worker, error)) {
+            worker->sensors = sensors_open(&worker->info);
+            service->has_lock = device_lock_open(&service->lock, &worker->info);
             return service;
         }
     }
@@ -56,23 +57,23 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     return NULL;
 }
 
-static bool take_plan(struct served_plan *served, struct rig *rig, struct wire *request,
-                      struct error *error)
+static bool take_plan(struct served_plan *served, struct worker_context *worker,
+                      struct wire *request, struct error *error)
 {
-    return remake_plan(&served->remade, &rig->info, request, error) &&
-           instruments_open(&served->instruments, rig, served->remade.spec, error);
+    return remake_plan(&served->remade, &worker->info, request, error) &&
+           instruments_open(&served->instruments, worker, served->remade.spec, error);
 }
 
 bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
 {
-    struct rig *rig = &service->rig;
-    depot_drop_stocks(&rig->depot);
-    instruments_close(&service->own.instruments, rig);
-    instruments_close(&service->stored.instruments, rig);
+    struct worker_context *worker = &service->worker;
+    device_cache_drop_buffers(&worker->cache);
+    instruments_close(&service->own.instruments, worker);
+    instruments_close(&service->stored.instruments, worker);
 
     remake_release(&service->stored.remade);
-    return take_plan(&service->own, rig, request, error) &&
-           (request->at == request->end || take_plan(&service->stored, rig, request, error));
+    return take_plan(&service->own, worker, request, error) &&
+           (request->at == request->end || take_plan(&service->stored, worker, request, error));
 }
 
 static void send_result(struct candidate *candidate, bool context_lost)
@@ -96,7 +97,7 @@ static void send_result(struct candidate *candidate, bool context_lost)
     };
     struct strbuf body = {0};
     protocol_put_result(&body, &result);
-    channel_send(candidate->rig->channel, MESSAGE_RESULT, &body);
+    channel_send(candidate->worker->channel, MESSAGE_RESULT, &body);
 }
 
 enum onward { GO_ON, CONTEXT_LOST, GIVE_UP };
@@ -104,7 +105,7 @@ enum onward { GO_ON, CONTEXT_LOST, GIVE_UP };
 /* Turns an error into the candidate's status if it is to blame, and reports a failure at once. */
 static enum onward settle(struct candidate *candidate, bool ok, struct error *error)
 {
-    enum activity_kind activity = candidate->rig->activity.kind;
+    enum activity_kind activity = candidate->worker->activity.kind;
     bool lost = !ok && error->kind == ERROR_FAULT;
     if (!ok) {
         /*
@@ -139,7 +140,7 @@ static enum onward hold_contest(struct candidate *candidates, size_t count, stru
                 continue;
             bool ok = sampling_once(candidate, error), damaged = false;
             if (ok && candidate->measurement.status != STATUS_OK)
-                ok = verdict_on_copies(candidate, &damaged, error);
+                ok = validate_copies(candidate, &damaged, error);
             /* The others would be judged by damaged copies, so they start again in a new worker. */
             if (damaged)
                 ok = error_set(error, ERROR_FAULT,
@@ -167,11 +168,11 @@ static enum onward measure(struct device_service *service, const struct measure_
                                                                        : service->own.remade.plan,
                              error);
         if (ok && request->save_folder) {
-            rig_watch(&service->rig, ACTIVITY_PREPARING, INFINITY);
-            ok = buffers_save(&service->rig, &candidate->buffers, request->save_folder, error);
+            worker_announce(&service->worker, ACTIVITY_PREPARING, INFINITY);
+            ok = buffers_save(&service->worker, &candidate->buffers, request->save_folder, error);
         }
         if (ok && !request->interleaved && candidate->measurement.status == STATUS_OK)
-            ok = sampling_alone(candidate, error);
+            ok = timing_alone(candidate, error);
         onward = settle(candidate, ok, error);
     }
     if (onward == GO_ON && request->interleaved)
@@ -192,7 +193,7 @@ static enum onward measure(struct device_service *service, const struct measure_
 bool device_service_measure(struct device_service *service, struct wire *request,
                             struct error *error)
 {
-    struct rig *rig = &service->rig;
+    struct worker_context *worker = &service->worker;
     struct arena arena = {0};
     struct measure_request asked;
     protocol_get_measure(request, &arena, &asked);
@@ -206,17 +207,19 @@ bool device_service_measure(struct device_service *service, struct wire *request
         arena_alloc(&arena, for_stored.found_outputs.size, sizeof(bool));
     for (size_t k = 0; k < asked.candidate_count; k++)
         candidates[k] = (struct candidate){
-            rig, asked.candidates[k].is_stored_revision ? &for_stored : &asked, .index = k};
+            worker, asked.candidates[k].is_stored_revision ? &for_stored : &asked, .index = k};
 
     if (!service->has_lock)
-        rig_note(rig, "cannot open the device's lock file, so another ktune could disturb timing");
+        worker_note(worker,
+                    "cannot open the device's lock file, so another ktune could disturb timing");
     if (!device_lock_try(&service->lock)) {
-        rig_watch(rig, ACTIVITY_WAITING, INFINITY);
-        rig_note(rig, "another ktune is using this device, or another worker of this one, so they "
-                      "take turns");
+        worker_announce(worker, ACTIVITY_WAITING, INFINITY);
+        worker_note(worker,
+                    "another ktune is using this device, or another worker of this one, so they "
+                    "take turns");
         device_lock_wait(&service->lock);
     }
-    depot_begin_request(&rig->depot);
+    device_cache_begin_request(&worker->cache);
     enum onward onward = measure(service, &asked, candidates, error);
     device_lock_leave(&service->lock);
 

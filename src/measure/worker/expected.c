@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "measure/worker/candidate.h"
-#include "measure/worker/foreign.h"
+#include "measure/worker/host_reference.h"
 #include "measure/worker/profile.h"
 #include "measure/worker/reference_cache.h"
 
@@ -31,20 +31,20 @@ static bool is_of_baseline(const struct candidate *candidate, const struct check
 static bool run_on_device(struct candidate *candidate, const struct routine *reference,
                           struct array *outputs, const size_t *items, struct error *error)
 {
-    struct rig *rig = candidate->rig;
+    struct worker_context *worker = candidate->worker;
     const struct spec *spec = spec_of(candidate);
     struct contents contents = {.binding = &reference->binding};
     struct buffers buffers;
-    struct strbuf offence = {0};
+    struct strbuf fault = {0};
 
-    bool ok =
-        buffers_prepare(rig, &candidate->arena, &contents, &buffers, error) &&
-        candidate_load(candidate, reference, error) &&
-        buffers_restore(rig, &buffers, NULL, error) &&
-        steps_run(&(struct run){&rig->depot, reference, candidate->modules, .views = buffers.views},
-                  error) &&
-        verdict_on_guards(rig, &buffers, &offence, error) &&
-        (!offence.length || error_set(error, ERROR_INPUT, "it %s", offence.data));
+    bool ok = buffers_prepare(worker, &candidate->arena, &contents, &buffers, error) &&
+              candidate_load(candidate, reference, error) &&
+              buffers_restore(worker, &buffers, NULL, error) &&
+              steps_run(&(struct run){&worker->cache, reference, candidate->modules,
+                                      .views = buffers.views},
+                        error) &&
+              validate_guards(worker, &buffers, &fault, error) &&
+              (!fault.length || error_set(error, ERROR_INPUT, "it %s", fault.data));
     for (size_t k = 0; ok && k < spec->argument_count; k++) {
         struct array *output = &outputs[k];
         if (!output->bytes)
@@ -56,9 +56,9 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
             ok = error_set(error, ERROR_INPUT, "its '%s' has another type or size",
                            spec->arguments[k].name);
         view.size = needed;
-        ok = ok && rig->backend->download(rig->device, view, output->bytes, error);
+        ok = ok && worker->backend->download(worker->device, view, output->bytes, error);
     }
-    strbuf_release(&offence);
+    strbuf_release(&fault);
     contents_release(&contents);
     return ok;
 }
@@ -71,8 +71,8 @@ static bool run_reference(struct candidate *candidate, struct contents *contents
     const struct spec_validator *validator = &check->validator;
     struct array *own = &outputs[validator->argument];
     bool ok;
-    rig_watch(candidate->rig, ACTIVITY_REFERENCE,
-              fmax(REFERENCE_SECONDS, candidate->request->timeout));
+    worker_announce(candidate->worker, ACTIVITY_REFERENCE,
+                    fmax(REFERENCE_SECONDS, candidate->request->timeout));
     if (validator->reference == REFERENCE_EXPRESSION)
         return contents_compute(contents, &validator->expression, contents->binding->slots,
                                 check->items, own, error);
@@ -81,7 +81,7 @@ static bool run_reference(struct candidate *candidate, struct contents *contents
     else if (check->reference.steps)
         ok = run_on_device(candidate, &check->reference, outputs, items, error);
     else
-        ok = foreign_run(contents, check, outputs, items, error);
+        ok = host_reference_run(contents, check, outputs, items, error);
     if (!ok) {
         error_prefix(error, "%s for '%s' failed: ",
                      is_of_baseline(candidate, check) ? "the baseline, as the reference"
@@ -95,10 +95,10 @@ static bool run_reference(struct candidate *candidate, struct contents *contents
 static bool keep(struct candidate *candidate, size_t index, const struct array *output,
                  struct error *error)
 {
-    struct stock *stock = candidate->expected[index];
-    free(stock->attachment);
-    stock->attachment = profile_create(output, candidate->recipe.checks[index].items);
-    return rig_fill_stock(candidate->rig, stock, output->bytes, error);
+    struct cached_buffer *cached = candidate->expected[index];
+    free(cached->attachment);
+    cached->attachment = profile_create(output, candidate->recipe.checks[index].items);
+    return worker_upload(candidate->worker, cached, output->bytes, error);
 }
 
 /* Serves this check, and every later one that the same run of a reference can. */
@@ -130,7 +130,7 @@ static bool compute(struct candidate *candidate, struct contents *contents, size
     bool worth_caching = check->validator.reference > REFERENCE_FILE ||
                          clock_seconds() - start > WORTH_CACHING_SECONDS;
     if (ok)
-        rig_watch(candidate->rig, ACTIVITY_PREPARING, INFINITY);
+        worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
     for (size_t k = first; ok && k < recipe->check_count; k++) {
         const struct array *output = &outputs[recipe->checks[k].validator.argument];
         if (served[k] && worth_caching)
@@ -147,14 +147,14 @@ static bool compute(struct candidate *candidate, struct contents *contents, size
 }
 
 /* Whether a reference can tell right from wrong. */
-static bool vet(struct candidate *candidate, size_t index, struct error *error)
+static bool check_reference(struct candidate *candidate, size_t index, struct error *error)
 {
     const struct check *check = &candidate->recipe.checks[index];
     const struct profile *profile = candidate->expected[index]->attachment;
     const char *name = name_of(candidate, check);
     bool of_baseline = is_of_baseline(candidate, check);
     bool may_leave_poison = check->validator.reference > REFERENCE_FILE;
-    bool is_real = number_is_real(profile->strands[0].strand.number);
+    bool is_real = number_is_real(profile->fields[0].field.number);
     if (may_leave_poison && profile->unwritten == profile->numbers) {
         candidate->expected[index] = NULL;
         return of_baseline ||
@@ -170,15 +170,15 @@ static bool vet(struct candidate *candidate, size_t index, struct error *error)
         return true;
     }
     if (profile->unwritten && is_real)
-        rig_note(candidate->rig,
-                 "the reference leaves %zu of the %zu numbers of '%s' unwritten, "
-                 "so kernels must too",
-                 profile->unwritten, profile->numbers, name);
+        worker_note(candidate->worker,
+                    "the reference leaves %zu of the %zu numbers of '%s' unwritten, "
+                    "so kernels must too",
+                    profile->unwritten, profile->numbers, name);
     if (profile_passes_zeros(profile, check))
-        rig_note(candidate->rig,
-                 "a kernel that wrote only zeros to '%s' would pass: check its "
-                 "reference, its tolerances and the inputs",
-                 name);
+        worker_note(candidate->worker,
+                    "a kernel that wrote only zeros to '%s' would pass: check its "
+                    "reference, its tolerances and the inputs",
+                    name);
     return true;
 }
 
@@ -191,13 +191,13 @@ static void note_comparison(struct candidate *candidate)
             strbuf_printf(&names, "%s'%s'", names.length ? ", " : "",
                           name_of(candidate, &candidate->recipe.checks[k]));
     if (names.length)
-        rig_note(candidate->rig,
-                 "the spec has no validators, so the baseline's output is the "
-                 "reference for %s",
-                 names.data);
+        worker_note(candidate->worker,
+                    "the spec has no validators, so the baseline's output is the "
+                    "reference for %s",
+                    names.data);
     else
-        rig_note(
-            candidate->rig, "no output is compared%s",
+        worker_note(
+            candidate->worker, "no output is compared%s",
             spec->compares_with_baseline
                 ? ": the spec has no validators, and the baseline writes no buffer of a fixed size"
                 : ", as the spec's validators are empty");
@@ -213,16 +213,16 @@ bool expected_prepare(struct candidate *candidate, struct contents *contents, st
         size_t size = check->items / type_items_per_element(type) * type->size;
         if (!candidate->writable[check->validator.argument])
             continue;
-        rig_watch(candidate->rig, ACTIVITY_PREPARING, INFINITY);
-        if (!(candidate->expected[k] =
-                  depot_stock(&candidate->rig->depot, check->expected, size, MEMORY_DEVICE, error)))
+        worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
+        if (!(candidate->expected[k] = device_cache_buffer(
+                  &candidate->worker->cache, check->expected, size, MEMORY_DEVICE, error)))
             return error_prefix(error,
                                 "the expected contents of '%s': ", name_of(candidate, check));
     }
     for (size_t k = 0; k < recipe->check_count; k++)
         if (candidate->expected[k] &&
             !((candidate->expected[k]->ready || compute(candidate, contents, k, error)) &&
-              vet(candidate, k, error)))
+              check_reference(candidate, k, error)))
             return false;
     if (candidate->request->finds_outputs && !spec_of(candidate)->validator_count)
         note_comparison(candidate);

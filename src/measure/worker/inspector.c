@@ -145,26 +145,26 @@ static struct scalars describe_number(enum number number, struct tolerance toler
 }
 
 size_t inspector_compare(struct inspector *inspector, struct view got, struct view want,
-                         struct strand strand, struct tolerance tolerance)
+                         struct field field, struct tolerance tolerance)
 {
-    size_t finding = add_finding(inspector), size = number_info(strand.number)->size;
-    size_t most = (PASS_BYTES - VIEW_ALIGNMENT) / strand.stride + 1;
-    for (size_t first = 0; first < strand.count; first += most) {
-        size_t count = smaller(most, strand.count - first);
-        size_t begin = strand.offset + first * strand.stride;
+    size_t finding = add_finding(inspector), size = number_info(field.number)->size;
+    size_t most = (PASS_BYTES - VIEW_ALIGNMENT) / field.stride + 1;
+    for (size_t first = 0; first < field.count; first += most) {
+        size_t count = smaller(most, field.count - first);
+        size_t begin = field.offset + first * field.stride;
         size_t base = begin / VIEW_ALIGNMENT * VIEW_ALIGNMENT;
-        size_t end = begin + (count - 1) * strand.stride + size;
+        size_t end = begin + (count - 1) * field.stride + size;
         struct pass pass = {finding,
                             first,
                             1,
                             part(got, base, end),
                             part(want, base, end),
-                            describe_number(strand.number, tolerance),
+                            describe_number(field.number, tolerance),
                             tolerance,
                             0};
         pass.scalars.count = (uint32_t)count;
         pass.scalars.offset = (uint32_t)(begin - base);
-        pass.scalars.stride = (uint32_t)strand.stride;
+        pass.scalars.stride = (uint32_t)field.stride;
         share_out(inspector->device, &pass);
         ARRAY_PUSH(inspector->passes, inspector->pass_count, pass);
     }
@@ -199,15 +199,15 @@ static bool launch_pass(struct inspector *inspector, const struct pass *pass, st
         .arguments = arguments,
         .argument_count = COUNT_OF(arguments),
     };
-    return inspector->depot->backend->launch(inspector->depot->device, 0, &launch, error);
+    return inspector->cache->backend->launch(inspector->cache->device, 0, &launch, error);
 }
 
-static struct stock *own_stock(struct inspector *inspector, const char *purpose, size_t size,
-                               struct error *error)
+static struct cached_buffer *own_buffer(struct inspector *inspector, const char *purpose,
+                                        size_t size, struct error *error)
 {
     struct hash key = hash_of_text(purpose);
     hash_add_number(&key, size);
-    return depot_stock(inspector->depot, key, size, MEMORY_DEVICE, error);
+    return device_cache_buffer(inspector->cache, key, size, MEMORY_DEVICE, error);
 }
 
 /* Places each pass's record and sums, and gives the words that they take together. */
@@ -253,23 +253,23 @@ static void collect(struct inspector *inspector, const struct pass *pass,
 
 bool inspector_run(struct inspector *inspector, struct error *error)
 {
-    const struct backend *backend = inspector->depot->backend;
-    struct device *device = inspector->depot->device;
+    const struct backend *backend = inspector->cache->backend;
+    struct device *device = inspector->cache->device;
     size_t size = 4 * lay_out(inspector), capacity = VIEW_ALIGNMENT;
     if (!size)
         return true;
     while (capacity < size)
         capacity *= 2;
-    struct stock *verdicts = own_stock(inspector, "verdicts", capacity, error);
+    struct cached_buffer *verdicts = own_buffer(inspector, "verdicts", capacity, error);
     if (!verdicts)
         return false;
     struct record *records = xcalloc(size, 1);
     for (size_t k = 0; k < inspector->pass_count; k++)
         records[k] = blank_record(inspector, inspector->passes[k].tolerance);
-    struct view used = part(stock_view(verdicts), 0, size);
+    struct view used = part(cached_view(verdicts), 0, size);
     bool ok = backend->upload(device, used, records, error);
     for (size_t k = 0; ok && k < inspector->pass_count; k++)
-        ok = launch_pass(inspector, &inspector->passes[k], stock_view(verdicts), error);
+        ok = launch_pass(inspector, &inspector->passes[k], cached_view(verdicts), error);
     ok = ok && backend->download(device, used, records, error);
     for (size_t k = 0; ok && k < inspector->pass_count; k++)
         collect(inspector, &inspector->passes[k], &records[k], (const float *)records);
@@ -278,30 +278,31 @@ bool inspector_run(struct inspector *inspector, struct error *error)
 }
 
 /* Not zeros, which some devices keep compressed. */
-static const uint32_t BALLAST_WORD = 0x9e3779b9;
+static const uint32_t FLUSH_WORD = 0x9e3779b9;
 
 bool inspector_prepare_flush(struct inspector *inspector, struct error *error)
 {
     const struct device_info *device = inspector->device;
-    const struct depot *depot = inspector->depot;
+    const struct device_cache *cache = inspector->cache;
     size_t size = smaller(2 * device->cache_size + VIEW_ALIGNMENT, device->max_buffer / 2);
-    if (!(inspector->flush_verdicts = own_stock(inspector, "verdicts", VIEW_ALIGNMENT, error)) ||
-        !(inspector->ballast = own_stock(inspector, "ballast", whole_words(size), error)))
+    if (!(inspector->flush_verdicts = own_buffer(inspector, "verdicts", VIEW_ALIGNMENT, error)) ||
+        !(inspector->flush_buffer =
+              own_buffer(inspector, "flush_buffer", whole_words(size), error)))
         return false;
-    struct stock *ballast = inspector->ballast;
-    if (!ballast->ready)
-        ballast->ready =
-            depot->backend->fill(depot->device, 0, stock_view(ballast), BALLAST_WORD, error);
-    return ballast->ready;
+    struct cached_buffer *flush_buffer = inspector->flush_buffer;
+    if (!flush_buffer->ready)
+        flush_buffer->ready =
+            cache->backend->fill(cache->device, 0, cached_view(flush_buffer), FLUSH_WORD, error);
+    return flush_buffer->ready;
 }
 
 bool inspector_flush_cache(struct inspector *inspector, struct error *error)
 {
-    struct view ballast = stock_view(inspector->ballast);
+    struct view flush_buffer = cached_view(inspector->flush_buffer);
     inspector_begin(inspector);
-    inspector_pattern(inspector, ballast, 0, ballast.size, BALLAST_WORD);
+    inspector_pattern(inspector, flush_buffer, 0, flush_buffer.size, FLUSH_WORD);
     for (size_t k = 0; k < inspector->pass_count; k++)
-        if (!launch_pass(inspector, &inspector->passes[k], stock_view(inspector->flush_verdicts),
+        if (!launch_pass(inspector, &inspector->passes[k], cached_view(inspector->flush_verdicts),
                          error))
             return false;
     return true;

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "measure/steps/depot.h"
+#include "measure/steps/device_cache.h"
 
 /* Numbers of one type at a fixed stride: a whole plain buffer, or one field of its structs. */
-struct strand {
+struct field {
     enum number number;
     size_t offset, stride, count;
 };
@@ -27,11 +27,11 @@ struct finding {
 };
 
 struct inspector {
-    struct depot *depot;
+    struct device_cache *cache;
     const struct device_info *device;
     struct kernel *kernel;
     bool with_double; /* how the kernel was built */
-    struct stock *ballast, *flush_verdicts;
+    struct cached_buffer *flush_buffer, *flush_verdicts;
     struct pass *passes;
     size_t pass_count;
     struct finding *findings;
@@ -45,7 +45,7 @@ size_t inspector_pattern(struct inspector *inspector, struct view view, size_t b
                          uint32_t word);
 size_t inspector_checksum(struct inspector *inspector, struct view view);
 size_t inspector_compare(struct inspector *inspector, struct view got, struct view want,
-                         struct strand strand, struct tolerance tolerance);
+                         struct field field, struct tolerance tolerance);
 bool inspector_run(struct inspector *inspector, struct error *error);
 
 /*

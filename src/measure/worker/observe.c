@@ -7,7 +7,7 @@
 #include "device/meter.h"
 
 /* A little under a multiple of the slowest sensor's step, so that jitter costs no further one. */
-static const double SEARCH_WINDOW_SECONDS = 0.28, CONTEST_WINDOW_SECONDS = 0.58;
+static const double SEARCH_WINDOW_SECONDS = 0.28, INTERLEAVED_WINDOW_SECONDS = 0.58;
 
 /* Where the timed steps fill this much of a window, the rest is not worth a window of its own. */
 static const double NEARLY_ALL = 0.98;
@@ -16,59 +16,59 @@ static const double NEARLY_ALL = 0.98;
 static const double PROFILER_SECONDS = 120, PROFILER_SLOWDOWN = 100;
 
 /* Puts the entry's place before the reason, and keeps the error's kind. */
-static bool refuse_entry(const struct spec_observed *entry, const struct rig *rig,
+static bool refuse_entry(const struct spec_observed *entry, const struct worker_context *worker,
                          struct error *error)
 {
     struct error reason = *error;
     (void)place_error(entry->place, error, "cannot observe %s on %s: %s",
-                      entry->counter ? "counters" : "energy", rig->info.name, reason.message);
+                      entry->counter ? "counters" : "energy", worker->info.name, reason.message);
     error->kind = reason.kind;
     return false;
 }
 
-static bool open_counters(struct instruments *instruments, struct rig *rig, const struct spec *spec,
-                          struct error *error)
+static bool open_counters(struct instruments *instruments, struct worker_context *worker,
+                          const struct spec *spec, struct error *error)
 {
-    const struct counting *counting = rig->backend->counting;
+    const struct counting *counting = worker->backend->counting;
     const char **names = instruments->counter_names;
     size_t culprit = 0;
     if (!counting)
         error_format(error, ERROR_MACHINE,
                      "ktune was built without CUPTI; build it again with the headers of CUDA 12.6 "
                      "or later");
-    else if ((instruments->counters =
-                  counting->open(rig->device, names, instruments->counter_count, &culprit, error)))
+    else if ((instruments->counters = counting->open(worker->device, names,
+                                                     instruments->counter_count, &culprit, error)))
         return true;
     const struct spec_observed *entry = spec->observed;
     while (entry->counter != names[culprit])
         entry++;
-    return refuse_entry(entry, rig, error);
+    return refuse_entry(entry, worker, error);
 }
 
-bool instruments_open(struct instruments *instruments, struct rig *rig, const struct spec *spec,
-                      struct error *error)
+bool instruments_open(struct instruments *instruments, struct worker_context *worker,
+                      const struct spec *spec, struct error *error)
 {
     for (size_t k = 0; k < spec->observed_count; k++) {
         const struct spec_observed *entry = &spec->observed[k];
         if (entry->counter)
             ARRAY_PUSH(instruments->counter_names, instruments->counter_count, entry->counter);
         else if (!instruments->sensors &&
-                 !(instruments->sensors = sensors_open_for_energy(&rig->info, error)))
-            return refuse_entry(entry, rig, error);
+                 !(instruments->sensors = sensors_open_for_energy(&worker->info, error)))
+            return refuse_entry(entry, worker, error);
     }
-    return !instruments->counter_count || open_counters(instruments, rig, spec, error);
+    return !instruments->counter_count || open_counters(instruments, worker, spec, error);
 }
 
-void instruments_close(struct instruments *instruments, struct rig *rig)
+void instruments_close(struct instruments *instruments, struct worker_context *worker)
 {
     sensors_close(instruments->sensors);
     if (instruments->counters)
-        rig->backend->counting->close(instruments->counters);
+        worker->backend->counting->close(instruments->counters);
     free(instruments->counter_names);
     *instruments = (struct instruments){0};
 }
 
-static bool is_sound(const struct candidate *candidate)
+static bool candidate_is_ok(const struct candidate *candidate)
 {
     return candidate->measurement.status == STATUS_OK;
 }
@@ -83,7 +83,7 @@ static void record(struct candidate *candidate, const char *name, double value)
  */
 static bool judge_again(struct candidate *candidate, struct error *error)
 {
-    return !is_sound(candidate) || verdict_reach(candidate, error);
+    return !candidate_is_ok(candidate) || validate_run(candidate, error);
 }
 
 struct load {
@@ -96,7 +96,7 @@ static bool run_whole(void *context, struct error *error)
 {
     struct load *load = context;
     double start = clock_seconds();
-    if (!candidate_run(load->candidate, error) || !is_sound(load->candidate))
+    if (!candidate_run(load->candidate, error) || !candidate_is_ok(load->candidate))
         return false;
     load->seconds += clock_seconds() - start;
     load->timed_seconds += load->candidate->time_ms / 1000;
@@ -107,7 +107,7 @@ static bool run_whole(void *context, struct error *error)
 static bool run_without_steps(void *context, struct error *error)
 {
     struct candidate *candidate = context;
-    return candidate_reset(candidate, error) && rig_settle(candidate->rig, error);
+    return candidate_reset(candidate, error) && worker_wait_idle(candidate->worker, error);
 }
 
 /*
@@ -118,14 +118,14 @@ static bool observe_energy(struct sensors *sensors, struct candidate *candidate,
                            struct error *error)
 {
     double seconds =
-        candidate->request->interleaved ? CONTEST_WINDOW_SECONDS : SEARCH_WINDOW_SECONDS;
+        candidate->request->interleaved ? INTERLEAVED_WINDOW_SECONDS : SEARCH_WINDOW_SECONDS;
     struct load load = {.candidate = candidate};
     struct sensor_means whole;
     if (!sensors_watch(sensors, seconds, run_whole, &load, &whole, error))
-        return !is_sound(candidate);
+        return !candidate_is_ok(candidate);
     if (!judge_again(candidate, error))
         return false;
-    if (!is_sound(candidate))
+    if (!candidate_is_ok(candidate))
         return true;
     double share = load.timed_seconds / load.seconds;
     struct sensor_means rest = whole;
@@ -133,8 +133,9 @@ static bool observe_energy(struct sensors *sensors, struct candidate *candidate,
         !sensors_watch(sensors, seconds, run_without_steps, candidate, &rest, error))
         return false;
     if (share < METER_LEAST_SHARE)
-        rig_note(candidate->rig, "the timed steps are too small a part of a run for their energy "
-                                 "to be told well; use a larger problem");
+        worker_note(candidate->worker,
+                    "the timed steps are too small a part of a run for their energy "
+                    "to be told well; use a larger problem");
     double watts = meter_part_watts(whole.watts, rest.watts, share);
     const double readings[READING_COUNT] = {
         [READING_ENERGY] = watts * load.timed_seconds / (double)load.runs,
@@ -153,15 +154,15 @@ static bool reset_for_pass(void *context, struct error *error)
     struct candidate *candidate = context;
     if (!candidate_reset(candidate, error))
         return false;
-    rig_watch(candidate->rig, ACTIVITY_RUNNING,
-              PROFILER_SECONDS + PROFILER_SLOWDOWN * candidate->run_seconds);
+    worker_announce(candidate->worker, ACTIVITY_RUNNING,
+                    PROFILER_SECONDS + PROFILER_SLOWDOWN * candidate->run_seconds);
     return true;
 }
 
 static bool run_for_pass(void *context, struct error *error)
 {
     struct candidate *candidate = context;
-    struct run run = {&candidate->rig->depot, &candidate->recipe.tuned, candidate->modules,
+    struct run run = {&candidate->worker->cache, &candidate->recipe.tuned, candidate->modules,
                       .views = candidate->buffers.views};
     return steps_run(&run, error);
 }
@@ -169,19 +170,20 @@ static bool run_for_pass(void *context, struct error *error)
 static bool observe_counters(const struct instruments *instruments, struct candidate *candidate,
                              struct error *error)
 {
-    struct rig *rig = candidate->rig;
+    struct worker_context *worker = candidate->worker;
     const struct spec *spec = candidate->recipe.tuned.binding.plan->spec;
     const struct counted_work work = {reset_for_pass, run_for_pass, candidate};
     double *values = arena_alloc(&candidate->arena, instruments->counter_count, sizeof *values);
-    rig_watch(rig, ACTIVITY_PREPARING, PROFILER_SECONDS);
-    if (!rig->backend->counting->collect(instruments->counters, &work, values, error))
+    worker_announce(worker, ACTIVITY_PREPARING, PROFILER_SECONDS);
+    if (!worker->backend->counting->collect(instruments->counters, &work, values, error))
         return false;
     for (size_t k = 0; k < spec->observed_count; k++) {
         const struct spec_observed *entry = &spec->observed[k];
         if (!entry->counter)
             continue;
         if (!isfinite(*values))
-            rig_note(rig, "a configuration has no value for the counter '%s'", entry->counter);
+            worker_note(worker, "a configuration has no value for the counter '%s'",
+                        entry->counter);
         record(candidate, entry->name, *values++);
     }
     return judge_again(candidate, error);
@@ -190,9 +192,9 @@ static bool observe_counters(const struct instruments *instruments, struct candi
 bool observe_candidate(const struct instruments *instruments, struct candidate *candidate,
                        struct error *error)
 {
-    candidate->rig->activity.candidate = candidate->index;
+    candidate->worker->activity.candidate = candidate->index;
     candidate->measurement.observed = json_object();
     return (!instruments->counters || observe_counters(instruments, candidate, error)) &&
-           (!instruments->sensors || !is_sound(candidate) ||
+           (!instruments->sensors || !candidate_is_ok(candidate) ||
             observe_energy(instruments->sensors, candidate, error));
 }

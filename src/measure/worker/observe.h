@@ -12,9 +12,9 @@ struct instruments {
 };
 
 /* Fails, naming the spec's entry, if the device lacks the means. Close them even then. */
-bool instruments_open(struct instruments *instruments, struct rig *rig, const struct spec *spec,
-                      struct error *error);
-void instruments_close(struct instruments *instruments, struct rig *rig);
+bool instruments_open(struct instruments *instruments, struct worker_context *worker,
+                      const struct spec *spec, struct error *error);
+void instruments_close(struct instruments *instruments, struct worker_context *worker);
 
 /* Sets `measurement.observed` of a candidate that is sampled, and judges it again. */
 bool observe_candidate(const struct instruments *instruments, struct candidate *candidate,

@@ -27,12 +27,12 @@ bool is_poison(const struct type *type, enum number number, const unsigned char 
 
 struct survey {
     const struct array *array;
-    struct strand strand;
+    struct field field;
     pthread_mutex_t lock;
     size_t unwritten, first_nan;
     double largest;
     long double sum, sum_of_squares;
-    double *sample; /* for each stretch of the strand, its first magnitude that is not 0 */
+    double *sample; /* for each stretch of the field, its first magnitude that is not 0 */
     size_t stretch;
 };
 
@@ -40,18 +40,18 @@ static bool survey_range(size_t begin, size_t end, void *context, struct error *
 {
     (void)error;
     struct survey *survey = context;
-    const struct strand strand = survey->strand;
+    const struct field field = survey->field;
     size_t unwritten = 0, first_nan = SIZE_MAX,
            next_stretch = (begin + survey->stretch - 1) / survey->stretch;
     double largest = 0;
     long double sum = 0, sum_of_squares = 0;
-    bool is_real = number_is_real(strand.number);
+    bool is_real = number_is_real(field.number);
     for (size_t k = begin; k < end; k++) {
-        const unsigned char *bytes = survey->array->bytes + strand.offset + k * strand.stride;
-        struct value value = number_load(strand.number, bytes);
+        const unsigned char *bytes = survey->array->bytes + field.offset + k * field.stride;
+        struct value value = number_load(field.number, bytes);
         double magnitude = fabs(value.kind == VALUE_REAL ? value.real : (double)value.integer);
         if (!is_real || isnan(magnitude)) {
-            bool poisoned = is_poison(survey->array->type, strand.number, bytes);
+            bool poisoned = is_poison(survey->array->type, field.number, bytes);
             unwritten += poisoned;
             if (is_real && !poisoned && first_nan == SIZE_MAX)
                 first_nan = k;
@@ -82,23 +82,23 @@ static bool survey_stretches(size_t begin, size_t end, void *context, struct err
     struct survey *survey = context;
     size_t last = end * survey->stretch;
     return survey_range(begin * survey->stretch,
-                        last < survey->strand.count ? last : survey->strand.count, survey, error);
+                        last < survey->field.count ? last : survey->field.count, survey, error);
 }
 
-static void profile_strand(struct profile *profile, const struct array *array, size_t index)
+static void profile_field(struct profile *profile, const struct array *array, size_t index)
 {
-    struct strand_profile *result = &profile->strands[index];
+    struct field_profile *result = &profile->fields[index];
     struct survey survey = {
         .array = array,
-        .strand = result->strand,
+        .field = result->field,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .first_nan = SIZE_MAX,
         .sample = xcalloc(SAMPLE_SIZE, sizeof *survey.sample),
         /* Odd, so that it does not fall in step with a matrix's rows. */
-        .stretch = (result->strand.count / SAMPLE_SIZE + 1) | 1,
+        .stretch = (result->field.count / SAMPLE_SIZE + 1) | 1,
     };
     struct error never;
-    parallel_for((survey.strand.count + survey.stretch - 1) / survey.stretch, survey_stretches,
+    parallel_for((survey.field.count + survey.stretch - 1) / survey.stretch, survey_stretches,
                  &survey, &never);
     stats_sort(survey.sample, SAMPLE_SIZE);
     size_t distinct = 0;
@@ -109,7 +109,7 @@ static void profile_strand(struct profile *profile, const struct array *array, s
     result->largest = survey.largest;
     result->norms[0] = (double)survey.sum;
     result->norms[1] = (double)sqrtl(survey.sum_of_squares);
-    profile->numbers += survey.strand.count;
+    profile->numbers += survey.field.count;
     profile->unwritten += survey.unwritten;
     if (survey.first_nan != SIZE_MAX && profile->first_nan == SIZE_MAX)
         profile->first_nan = profile_item(profile, array->type, index, survey.first_nan);
@@ -122,30 +122,30 @@ struct profile *profile_create(const struct array *expected, size_t items)
     size_t number_size = number_info(type->lanes[0].number)->size;
     bool dense = !type->is_struct && type->size == type->lane_count * number_size;
     size_t count = dense ? 1 : type->lane_count;
-    struct profile *profile = xcalloc(1, sizeof *profile + count * sizeof *profile->strands);
+    struct profile *profile = xcalloc(1, sizeof *profile + count * sizeof *profile->fields);
     profile->first_nan = SIZE_MAX;
-    profile->strand_count = count;
+    profile->field_count = count;
     for (size_t k = 0; k < count; k++) {
-        profile->strands[k].strand = (struct strand){
+        profile->fields[k].field = (struct field){
             .number = type->lanes[k].number,
             .offset = type->lanes[k].offset,
             .stride = dense ? number_size : type->size,
             .count = dense ? items : items / type_items_per_element(type),
         };
-        profile_strand(profile, expected, k);
+        profile_field(profile, expected, k);
     }
     return profile;
 }
 
-size_t profile_item(const struct profile *profile, const struct type *type, size_t strand,
+size_t profile_item(const struct profile *profile, const struct type *type, size_t field,
                     size_t index)
 {
-    return type->is_struct ? index : index * profile->strand_count + strand;
+    return type->is_struct ? index : index * profile->field_count + field;
 }
 
-struct tolerance profile_tolerance(const struct strand_profile *profile, const struct check *check)
+struct tolerance profile_tolerance(const struct field_profile *profile, const struct check *check)
 {
-    enum number number = profile->strand.number;
+    enum number number = profile->field.number;
     struct tolerance tolerance = {
         .exact = !number_is_real(number) && !check_loosens_integers(check),
         .rtol = isnan(check->rtol) ? DEFAULT_RTOL[number] : check->rtol,
@@ -159,19 +159,18 @@ struct tolerance profile_tolerance(const struct strand_profile *profile, const s
     return tolerance;
 }
 
-double profile_norm_bound(const struct strand_profile *profile, struct tolerance tolerance)
+double profile_norm_bound(const struct field_profile *profile, struct tolerance tolerance)
 {
     return tolerance.atol + tolerance.rtol * profile->norms[tolerance.norm - 1];
 }
 
 bool profile_passes_zeros(const struct profile *profile, const struct check *check)
 {
-    for (size_t k = 0; k < profile->strand_count; k++) {
-        const struct strand_profile *strand = &profile->strands[k];
-        struct tolerance tolerance = profile_tolerance(strand, check);
-        if (tolerance.norm
-                ? strand->norms[tolerance.norm - 1] > profile_norm_bound(strand, tolerance)
-                : strand->largest > tolerance.atol + tolerance.rtol * strand->largest)
+    for (size_t k = 0; k < profile->field_count; k++) {
+        const struct field_profile *field = &profile->fields[k];
+        struct tolerance tolerance = profile_tolerance(field, check);
+        if (tolerance.norm ? field->norms[tolerance.norm - 1] > profile_norm_bound(field, tolerance)
+                           : field->largest > tolerance.atol + tolerance.rtol * field->largest)
             return false;
     }
     return true;

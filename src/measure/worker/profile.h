@@ -5,8 +5,8 @@
 #include "measure/plan/recipe.h"
 #include "measure/worker/inspector.h"
 
-struct strand_profile {
-    struct strand strand;
+struct field_profile {
+    struct field field;
     /* Magnitudes. The first is a median of distinct ones, which a sentinel cannot dominate. */
     double typical, largest;
     double norms[2]; /* L1 and L2 */
@@ -15,22 +15,22 @@ struct strand_profile {
 struct profile {
     size_t numbers, unwritten; /* in all, and still poisoned */
     size_t first_nan;          /* the item, or SIZE_MAX; poison is not counted */
-    size_t strand_count;
-    struct strand_profile strands[];
+    size_t field_count;
+    struct field_profile fields[];
 };
 
 /* Of the first `items`. The caller frees it. */
 struct profile *profile_create(const struct array *expected, size_t items);
 
-struct tolerance profile_tolerance(const struct strand_profile *profile, const struct check *check);
+struct tolerance profile_tolerance(const struct field_profile *profile, const struct check *check);
 
-/* The most that a strand's error may be, in the check's norm. */
-double profile_norm_bound(const struct strand_profile *profile, struct tolerance tolerance);
+/* The most that a field's error may be, in the check's norm. */
+double profile_norm_bound(const struct field_profile *profile, struct tolerance tolerance);
 
 bool profile_passes_zeros(const struct profile *profile, const struct check *check);
 
-/* The item that a strand's number belongs to. */
-size_t profile_item(const struct profile *profile, const struct type *type, size_t strand,
+/* The item that a field's number belongs to. */
+size_t profile_item(const struct profile *profile, const struct type *type, size_t field,
                     size_t index);
 
 bool is_poison(const struct type *type, enum number number, const unsigned char *bytes);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "measure/worker/foreign.h"
+#include "measure/worker/host_reference.h"
 #include "measure/worker/reference_cache.h"
 
 /*
@@ -29,7 +29,7 @@ static bool hash_run(struct contents *contents, const struct recipe *recipe, siz
              array_create(&outputs[argument], &bound->type, bound->elements, error);
         items[argument] = other->items > items[argument] ? other->items : items[argument];
     }
-    if (ok && !(ok = foreign_run(contents, check, outputs, items, error))) {
+    if (ok && !(ok = host_reference_run(contents, check, outputs, items, error))) {
         error_prefix(error, "the reference for '%s' failed: ",
                      spec->arguments[check->validator.argument].name);
         place_locate(check->validator.place, error);

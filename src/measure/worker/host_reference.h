@@ -9,5 +9,5 @@
  * those that the caller has created receive what the reference leaves in them, of which it must
  * give at least that argument's `items`.
  */
-bool foreign_run(struct contents *contents, const struct check *check, struct array *outputs,
-                 const size_t *items, struct error *error);
+bool host_reference_run(struct contents *contents, const struct check *check, struct array *outputs,
+                        const size_t *items, struct error *error);

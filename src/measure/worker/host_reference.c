@@ -1,4 +1,4 @@
-#include "measure/worker/foreign.h"
+#include "measure/worker/host_reference.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -172,8 +172,8 @@ static bool run_command(struct arena *arena, struct contents *contents, const st
     return true;
 }
 
-bool foreign_run(struct contents *contents, const struct check *check, struct array *outputs,
-                 const size_t *items, struct error *error)
+bool host_reference_run(struct contents *contents, const struct check *check, struct array *outputs,
+                        const size_t *items, struct error *error)
 {
     struct arena arena = {0};
     const char *parent = getenv("TMPDIR");

@@ -4,7 +4,7 @@
 #include "measure/worker/candidate.h"
 
 /* Alone, until its median is as precise as asked or it has clearly lost. */
-bool sampling_alone(struct candidate *candidate, struct error *error);
+bool timing_alone(struct candidate *candidate, struct error *error);
 
 /* One sample, validated. */
 bool sampling_once(struct candidate *candidate, struct error *error);

@@ -1,7 +1,7 @@
 /*
  * The commands that one run of the steps gave a device. Giving them again costs the host next to
  * nothing, as no formula is evaluated. They point to the buffers and scalars that the run was
- * given, and so follow a change to those. A zeroed tape is empty.
+ * given, and so follow a change to those. A zeroed command list is empty.
  */
 #pragma once
 
@@ -20,17 +20,17 @@ struct device_command {
     };
 };
 
-struct tape {
+struct command_list {
     struct arena arena; /* holds what the launches point to */
     struct device_command *commands;
     size_t count;
-    bool spoiled; /* the host took part in the run, or it was too long: this is not all of it */
+    bool incomplete; /* the host took part in the run, or it was too long: this is not all of it */
 };
 
-bool command_give(const struct backend *backend, struct device *device,
-                  const struct device_command *command, struct error *error);
+bool command_submit(const struct backend *backend, struct device *device,
+                    const struct device_command *command, struct error *error);
 
-void tape_add(struct tape *tape, const struct device_command *command);
-bool tape_play(const struct tape *tape, const struct backend *backend, struct device *device,
-               struct error *error);
-void tape_release(struct tape *tape);
+void command_list_add(struct command_list *list, const struct device_command *command);
+bool command_list_play(const struct command_list *list, const struct backend *backend,
+                       struct device *device, struct error *error);
+void command_list_release(struct command_list *list);

@@ -5,11 +5,11 @@
 #include "measure/worker/inspector.h"
 #include "measure/worker/protocol.h"
 
-struct rig {
+struct worker_context {
     struct device_info info;
     const struct backend *backend;
     struct device *device;
-    struct depot depot;
+    struct device_cache cache;
     struct inspector inspector;
     struct sensors *sensors;
     struct channel *channel;
@@ -17,13 +17,14 @@ struct rig {
 };
 
 /* Says what comes next, and how long it may take. */
-void rig_watch(struct rig *rig, enum activity_kind activity, double seconds);
+void worker_announce(struct worker_context *worker, enum activity_kind activity, double seconds);
 
 /* Tells the user something. The coordinator drops repeats. */
-void rig_note(struct rig *rig, const char *format, ...) PRINTF_LIKE(2);
+void worker_note(struct worker_context *worker, const char *format, ...) PRINTF_LIKE(2);
 
 /* Waits until the device is idle. */
-bool rig_settle(struct rig *rig, struct error *error);
+bool worker_wait_idle(struct worker_context *worker, struct error *error);
 
-/* Uploads a stock's contents for good, and notes their checksum. */
-bool rig_fill_stock(struct rig *rig, struct stock *stock, const void *bytes, struct error *error);
+/* Uploads a cached's contents for good, and notes their checksum. */
+bool worker_upload(struct worker_context *worker, struct cached_buffer *cached, const void *bytes,
+                   struct error *error);

@@ -10,17 +10,17 @@ static void inspect_guards(struct inspector *inspector, const struct buffers *bu
 {
     inspector_begin(inspector);
     for (size_t k = 0; k < buffers->binding->plan->spec->argument_count; k++) {
-        const struct stock *live = buffers->live[k];
+        const struct cached_buffer *live = buffers->live[k];
         if (!live)
             continue;
         size_t end = GUARD_SIZE + buffers->binding->arguments[k].size;
-        inspector_pattern(inspector, stock_view(live), 0, GUARD_SIZE, buffers_guard_word(k));
-        inspector_pattern(inspector, stock_view(live), end, live->size, buffers_guard_word(k));
+        inspector_pattern(inspector, cached_view(live), 0, GUARD_SIZE, buffers_guard_word(k));
+        inspector_pattern(inspector, cached_view(live), end, live->size, buffers_guard_word(k));
     }
 }
 
 static bool describe_guards(const struct inspector *inspector, const struct buffers *buffers,
-                            struct strbuf *offence)
+                            struct strbuf *fault)
 {
     const struct spec *spec = buffers->binding->plan->spec;
     const struct finding *finding = inspector->findings;
@@ -30,7 +30,7 @@ static bool describe_guards(const struct inspector *inspector, const struct buff
             if (!finding->wrong)
                 continue;
             double index = floor(((double)finding->first - GUARD_SIZE) / (double)bound->type.size);
-            strbuf_printf(offence, "wrote %s '%s', first near index %.0f; it has %zu elements",
+            strbuf_printf(fault, "wrote %s '%s', first near index %.0f; it has %zu elements",
                           side ? "past the end of" : "before the start of", spec->arguments[k].name,
                           side ? fmax(index, (double)bound->elements) : index, bound->elements);
             return true;
@@ -38,13 +38,13 @@ static bool describe_guards(const struct inspector *inspector, const struct buff
     return false;
 }
 
-bool verdict_on_guards(struct rig *rig, const struct buffers *buffers, struct strbuf *offence,
-                       struct error *error)
+bool validate_guards(struct worker_context *worker, const struct buffers *buffers,
+                     struct strbuf *fault, struct error *error)
 {
-    inspect_guards(&rig->inspector, buffers);
-    if (!inspector_run(&rig->inspector, error))
+    inspect_guards(&worker->inspector, buffers);
+    if (!inspector_run(&worker->inspector, error))
         return false;
-    describe_guards(&rig->inspector, buffers, offence);
+    describe_guards(&worker->inspector, buffers, fault);
     return true;
 }
 
@@ -57,7 +57,7 @@ static bool inspect_outputs(struct candidate *candidate, struct error *error)
 {
     for (size_t k = 0; k < candidate->recipe.check_count; k++) {
         const struct check *check = &candidate->recipe.checks[k];
-        const struct stock *expected = candidate->expected[k];
+        const struct cached_buffer *expected = candidate->expected[k];
         if (!expected)
             continue;
         const struct profile *profile = expected->attachment;
@@ -65,34 +65,34 @@ static bool inspect_outputs(struct candidate *candidate, struct error *error)
         if (got.size < expected->size)
             return place_error(check->validator.place, error,
                                "after the last swap, this buffer is smaller than what is checked");
-        for (size_t strand = 0; strand < profile->strand_count; strand++)
-            inspector_compare(&candidate->rig->inspector, got, stock_view(expected),
-                              profile->strands[strand].strand,
-                              profile_tolerance(&profile->strands[strand], check));
+        for (size_t field = 0; field < profile->field_count; field++)
+            inspector_compare(&candidate->worker->inspector, got, cached_view(expected),
+                              profile->fields[field].field,
+                              profile_tolerance(&profile->fields[field], check));
     }
     return true;
 }
 
-static bool print_number_at(struct rig *rig, struct view view, const struct type *type,
-                            struct strand strand, size_t index, struct strbuf *out,
-                            struct error *error)
+static bool print_number_at(struct worker_context *worker, struct view view,
+                            const struct type *type, struct field field, size_t index,
+                            struct strbuf *out, struct error *error)
 {
     unsigned char bytes[8];
-    view.offset += strand.offset + index * strand.stride;
-    view.size = number_info(strand.number)->size;
-    if (!rig->backend->download(rig->device, view, bytes, error))
+    view.offset += field.offset + index * field.stride;
+    view.size = number_info(field.number)->size;
+    if (!worker->backend->download(worker->device, view, bytes, error))
         return false;
-    struct value value = number_load(strand.number, bytes);
+    struct value value = number_load(field.number, bytes);
     if (value.kind == VALUE_REAL)
         strbuf_printf(out, "%.*g", view.size == 8 ? 17 : 9, value.real);
     else
         value_print(out, value);
-    if (is_poison(type, strand.number, bytes))
+    if (is_poison(type, field.number, bytes))
         strbuf_puts(out, " (never written)");
     return true;
 }
 
-static bool describe_mismatch(struct candidate *candidate, size_t index, size_t strand_index,
+static bool describe_mismatch(struct candidate *candidate, size_t index, size_t field_index,
                               const struct finding *finding, struct error *error)
 {
     const struct binding *binding = &candidate->recipe.tuned.binding;
@@ -100,20 +100,20 @@ static bool describe_mismatch(struct candidate *candidate, size_t index, size_t 
     size_t argument = check->validator.argument;
     const struct type *type = &binding->arguments[argument].type;
     const struct profile *profile = candidate->expected[index]->attachment;
-    struct strand strand = profile->strands[strand_index].strand;
-    struct tolerance tolerance = profile_tolerance(&profile->strands[strand_index], check);
+    struct field field = profile->fields[field_index].field;
+    struct tolerance tolerance = profile_tolerance(&profile->fields[field_index], check);
     struct strbuf text = {0};
     strbuf_printf(&text, "%s[%zu]", binding->plan->spec->arguments[argument].name,
-                  profile_item(profile, type, strand_index, finding->first));
+                  profile_item(profile, type, field_index, finding->first));
     if (type->is_struct)
-        strbuf_printf(&text, ".%s", type->lanes[strand_index].field);
+        strbuf_printf(&text, ".%s", type->lanes[field_index].field);
     strbuf_puts(&text, ": got ");
-    bool ok = print_number_at(candidate->rig, candidate->buffers.views[argument], type, strand,
+    bool ok = print_number_at(candidate->worker, candidate->buffers.views[argument], type, field,
                               finding->first, &text, error);
     strbuf_puts(&text, ", want ");
-    ok = ok && print_number_at(candidate->rig, stock_view(candidate->expected[index]), type, strand,
-                               finding->first, &text, error);
-    strbuf_printf(&text, "; %zu of %zu differ", finding->wrong, strand.count);
+    ok = ok && print_number_at(candidate->worker, cached_view(candidate->expected[index]), type,
+                               field, finding->first, &text, error);
+    strbuf_printf(&text, "; %zu of %zu differ", finding->wrong, field.count);
     if (!tolerance.exact && !tolerance.norm)
         strbuf_printf(&text, " (rtol %.3g, atol %.3g)", tolerance.rtol, tolerance.atol);
     if (ok)
@@ -123,13 +123,13 @@ static bool describe_mismatch(struct candidate *candidate, size_t index, size_t 
 }
 
 static void judge_norm(struct candidate *candidate, const struct check *check,
-                       const struct strand_profile *strand, const struct finding *finding)
+                       const struct field_profile *field, const struct finding *finding)
 {
-    struct tolerance tolerance = profile_tolerance(strand, check);
+    struct tolerance tolerance = profile_tolerance(field, check);
     if (!tolerance.norm)
         return;
     double sum = tolerance.norm == 2 ? sqrt(finding->error_sum) : finding->error_sum;
-    double norm = sum / tolerance.scale, bound = profile_norm_bound(strand, tolerance);
+    double norm = sum / tolerance.scale, bound = profile_norm_bound(field, tolerance);
     if (!(norm <= bound))
         candidate_fail(
             candidate, STATUS_WRONG_RESULT, "%s: the L%u norm of the error is %.3g, more than %.3g",
@@ -143,24 +143,24 @@ static bool judge_outputs(struct candidate *candidate, const struct finding *fin
     for (size_t k = 0; k < candidate->recipe.check_count; k++) {
         const struct profile *profile =
             candidate->expected[k] ? candidate->expected[k]->attachment : NULL;
-        for (size_t strand = 0; profile && strand < profile->strand_count; strand++, finding++) {
+        for (size_t field = 0; profile && field < profile->field_count; field++, finding++) {
             candidate->max_error = fmax(candidate->max_error, finding->largest_error);
             if (finding->wrong)
-                return describe_mismatch(candidate, k, strand, finding, error);
-            judge_norm(candidate, &candidate->recipe.checks[k], &profile->strands[strand], finding);
+                return describe_mismatch(candidate, k, field, finding, error);
+            judge_norm(candidate, &candidate->recipe.checks[k], &profile->fields[field], finding);
         }
     }
     return true;
 }
 
 static void judge_input(struct candidate *candidate, size_t argument, const struct finding *finding,
-                        bool learning)
+                        bool finds_outputs)
 {
     const struct binding *binding = &candidate->recipe.tuned.binding;
     const struct spec_argument *written = &binding->plan->spec->arguments[argument];
     if (!finding->wrong)
         return;
-    if (learning && written->access == ACCESS_DEFAULT) {
+    if (finds_outputs && written->access == ACCESS_DEFAULT) {
         candidate->found_outputs[argument] = candidate->writable[argument] = true;
         candidate->buffers.live[argument]->ready = false;
         return;
@@ -171,56 +171,57 @@ static void judge_input(struct candidate *candidate, size_t argument, const stru
                    written->name, finding->first / binding->arguments[argument].type.size);
 }
 
-static bool judge(struct candidate *candidate, bool learning, struct error *error)
+static bool judge(struct candidate *candidate, bool finds_outputs, struct error *error)
 {
-    struct inspector *inspector = &candidate->rig->inspector;
+    struct inspector *inspector = &candidate->worker->inspector;
     const struct buffers *buffers = &candidate->buffers;
     size_t argument_count = buffers->binding->plan->spec->argument_count;
     inspect_guards(inspector, buffers);
     size_t first_input = inspector->finding_count;
     for (size_t k = 0; k < argument_count; k++)
         if (is_watched_input(candidate, k))
-            inspector_same_bytes(inspector, buffers_home(buffers, k),
-                                 stock_view(buffers->start[k]));
+            inspector_same_bytes(inspector, buffers_data(buffers, k),
+                                 cached_view(buffers->start[k]));
     size_t first_output = inspector->finding_count;
-    rig_watch(candidate->rig, ACTIVITY_RUNNING,
-              buffers->binding->plan->spec->timing.compile_timeout);
-    if ((!learning && !inspect_outputs(candidate, error)) || !inspector_run(inspector, error))
+    worker_announce(candidate->worker, ACTIVITY_RUNNING,
+                    buffers->binding->plan->spec->timing.compile_timeout);
+    if ((!finds_outputs && !inspect_outputs(candidate, error)) || !inspector_run(inspector, error))
         return false;
 
-    struct strbuf offence = {0};
-    if (describe_guards(inspector, buffers, &offence))
-        candidate_fail(candidate, STATUS_OUT_OF_BOUNDS, "%s", offence.data);
-    strbuf_release(&offence);
+    struct strbuf fault = {0};
+    if (describe_guards(inspector, buffers, &fault))
+        candidate_fail(candidate, STATUS_OUT_OF_BOUNDS, "%s", fault.data);
+    strbuf_release(&fault);
     for (size_t k = 0; k < argument_count && candidate->measurement.status == STATUS_OK; k++)
         if (is_watched_input(candidate, k))
-            judge_input(candidate, k, &inspector->findings[first_input++], learning);
-    return learning || candidate->measurement.status != STATUS_OK ||
+            judge_input(candidate, k, &inspector->findings[first_input++], finds_outputs);
+    return finds_outputs || candidate->measurement.status != STATUS_OK ||
            judge_outputs(candidate, inspector->findings + first_output, error);
 }
 
-bool verdict_reach(struct candidate *candidate, struct error *error)
+bool validate_run(struct candidate *candidate, struct error *error)
 {
     return judge(candidate, false, error);
 }
 
-bool verdict_learn(struct candidate *candidate, struct error *error)
+bool validate_finding_outputs(struct candidate *candidate, struct error *error)
 {
     return judge(candidate, true, error);
 }
 
-bool verdict_on_copies(struct candidate *candidate, bool *damaged, struct error *error)
+bool validate_copies(struct candidate *candidate, bool *damaged, struct error *error)
 {
-    struct inspector *inspector = &candidate->rig->inspector;
+    struct inspector *inspector = &candidate->worker->inspector;
     size_t argument_count = candidate->buffers.binding->plan->spec->argument_count, count = 0;
-    struct stock **copies = xcalloc(argument_count + candidate->recipe.check_count, sizeof *copies);
+    struct cached_buffer **copies =
+        xcalloc(argument_count + candidate->recipe.check_count, sizeof *copies);
     inspector_begin(inspector);
     for (size_t k = 0; k < argument_count + candidate->recipe.check_count; k++) {
-        struct stock *copy = k < argument_count ? candidate->buffers.start[k]
-                                                : candidate->expected[k - argument_count];
+        struct cached_buffer *copy = k < argument_count ? candidate->buffers.start[k]
+                                                        : candidate->expected[k - argument_count];
         if (copy && copy->ready) {
             copies[count++] = copy;
-            inspector_checksum(inspector, stock_view(copy));
+            inspector_checksum(inspector, cached_view(copy));
         }
     }
     bool ok = inspector_run(inspector, error);

@@ -1,4 +1,4 @@
-#include "measure/worker/sampling.h"
+#include "measure/worker/timing.h"
 
 #include <math.h>
 
@@ -56,7 +56,7 @@ static void keep_sample(struct candidate *candidate)
 {
     struct measurement *measurement = &candidate->measurement;
     struct sample sample = {.time_ms = candidate->time_ms};
-    sample.throttled = sensors_throttled(candidate->rig->sensors);
+    sample.throttled = sensors_throttled(candidate->worker->sensors);
     ARRAY_PUSH(measurement->samples, measurement->sample_count, sample);
 }
 
@@ -68,7 +68,7 @@ static bool has_enough(const struct candidate *candidate, double seconds)
         return count >= fixed_samples(candidate);
     struct estimate estimate = measurement_estimate(&candidate->measurement);
     /* One sample on a CPU may have been preempted. */
-    if (count > candidate->rig->info.is_cpu &&
+    if (count > candidate->worker->info.is_cpu &&
         loses(candidate, estimate.low, count < SLOW_KERNEL_SAMPLES ? 1.5 : 1.1))
         return true;
     if (count >= SLOW_KERNEL_SAMPLES && seconds > SEARCH_SECONDS * effort(timing))
@@ -77,7 +77,7 @@ static bool has_enough(const struct candidate *candidate, double seconds)
                                        (double)count >= MOST_SAMPLES * effort(timing));
 }
 
-static bool is_sound(const struct candidate *candidate)
+static bool candidate_is_ok(const struct candidate *candidate)
 {
     return candidate->measurement.status == STATUS_OK;
 }
@@ -85,30 +85,30 @@ static bool is_sound(const struct candidate *candidate)
 static bool warm_up(struct candidate *candidate, struct error *error)
 {
     const struct spec_timing *timing = &spec_of(candidate)->timing;
-    for (unsigned k = 0; k < timing->warmup && is_sound(candidate); k++)
+    for (unsigned k = 0; k < timing->warmup && candidate_is_ok(candidate); k++)
         if (!candidate_run(candidate, error))
             return false;
     return true;
 }
 
-bool sampling_alone(struct candidate *candidate, struct error *error)
+bool timing_alone(struct candidate *candidate, struct error *error)
 {
     const struct spec_timing *timing = &spec_of(candidate)->timing;
     /* A GPU's first run is slow by microseconds, so it serves for a long kernel far behind. */
-    if (!fixed_samples(candidate) && !timing->warmup && candidate->rig->info.is_gpu &&
+    if (!fixed_samples(candidate) && !timing->warmup && candidate->worker->info.is_gpu &&
         candidate->time_ms > 1 && loses(candidate, candidate->time_ms, 2)) {
         keep_sample(candidate);
         return true;
     }
     if (!warm_up(candidate, error))
         return false;
-    for (double start = clock_seconds(); is_sound(candidate);) {
+    for (double start = clock_seconds(); candidate_is_ok(candidate);) {
         if (!candidate_run(candidate, error))
             return false;
         keep_sample(candidate);
         /* A race may spare the first run, and any run may leave damage for the next candidate. */
-        if (is_sound(candidate) && has_enough(candidate, clock_seconds() - start))
-            return verdict_reach(candidate, error);
+        if (candidate_is_ok(candidate) && has_enough(candidate, clock_seconds() - start))
+            return validate_run(candidate, error);
     }
     return true;
 }
@@ -119,7 +119,7 @@ bool sampling_once(struct candidate *candidate, struct error *error)
         !candidate_run(candidate, error))
         return false;
     keep_sample(candidate);
-    return !is_sound(candidate) || verdict_reach(candidate, error);
+    return !candidate_is_ok(candidate) || validate_run(candidate, error);
 }
 
 bool sampling_contest_is_over(const struct candidate *candidates, size_t count, size_t rounds,
@@ -129,7 +129,7 @@ bool sampling_contest_is_over(const struct candidate *candidates, size_t count, 
     unsigned samples = 0;
     bool precise = rounds >= FEWEST_ROUNDS;
     for (size_t k = 0; k < count; k++)
-        if (is_sound(&candidates[k])) {
+        if (candidate_is_ok(&candidates[k])) {
             timing = &spec_of(&candidates[k])->timing;
             samples = fixed_samples(&candidates[k]);
             precise = precise && is_precise(measurement_estimate(&candidates[k].measurement),

@@ -1,0 +1,63 @@
+/*
+ * Device memory and loaded programs, kept by key from one configuration to the next. What the
+ * present request has touched stays; the rest goes when room is needed. A zeroed cache, given its
+ * first three members, is empty. Only call it while the device is idle.
+ */
+#pragma once
+
+#include "base/data/array.h"
+#include "device/backend.h"
+
+struct cached_buffer {
+    struct hash key;
+    struct buffer *buffer;
+    size_t size; /* as asked for; the allocation is rounded up to whole words */
+    uint64_t last_request;
+
+    /* For its user. A new cached has all of these zeroed. */
+    bool ready;
+    struct hash holds;
+    uint32_t checksum;
+    void *attachment; /* freed with it */
+};
+
+struct device_cache {
+    const struct backend *backend;
+    struct device *device;
+    uint64_t budget; /* bytes past which idle cached is dropped */
+    uint64_t request, held;
+    struct cached_buffer **buffers;
+    size_t buffer_count;
+    struct loaded_module *modules;
+    size_t module_count;
+};
+
+/* Starts a request, and unloads the programs that the one before it did not use. */
+void device_cache_begin_request(struct device_cache *cache);
+
+/* NULL if there is none. This one may be called while the device is busy. */
+struct cached_buffer *device_cache_find(struct device_cache *cache, struct hash key);
+
+/* Allocates it if need be. */
+struct cached_buffer *device_cache_buffer(struct device_cache *cache, struct hash key, size_t size,
+                                          enum memory memory, struct error *error);
+
+struct module *device_cache_module(struct device_cache *cache, struct hash key, const void *binary,
+                                   size_t size, struct error *error);
+
+void device_cache_drop_buffers(struct device_cache *cache);
+void device_cache_release(struct device_cache *cache);
+
+/* Creates `array` with what a view holds. Release it even if this fails. */
+bool device_cache_download(struct device_cache *cache, struct view view, const struct type *type,
+                           struct array *array, struct error *error);
+
+static inline struct view cached_view(const struct cached_buffer *cached)
+{
+    return (struct view){.buffer = cached->buffer, .size = cached->size};
+}
+
+static inline size_t whole_words(size_t size)
+{
+    return (size + 3) / 4 * 4;
+}

@@ -1,0 +1,38 @@
+/* Another program, with which lines are exchanged over its stdin and stdout without blocking. */
+#pragma once
+
+#include "base/child.h"
+
+struct line_process {
+    pid_t pid;
+    int input, output;
+    int input_reader; /* held open, so that no write raises SIGPIPE */
+    int kill_pipe; /* when it closes, for whatever reason, the kernel kills the program's group */
+    struct strbuf unsent, unread;
+    size_t sent, taken; /* of those two */
+    double active_at;   /* when it last read or wrote anything */
+};
+
+enum line_process_event {
+    LINE_PROCESS_LINE,
+    LINE_PROCESS_QUIET,
+    LINE_PROCESS_ENDED,
+    LINE_PROCESS_FLOODED
+};
+
+bool line_process_start(struct line_process *process, const char *const *words, const char *folder,
+                        struct error *error);
+
+/* Queues the text and a newline. */
+void line_process_send(struct line_process *process, const char *line);
+
+/* Waits until clock_seconds() is `deadline`, or a signal comes. The line lasts until the next call.
+ */
+enum line_process_event line_process_receive(struct line_process *process, double deadline,
+                                             const char **line, size_t *length);
+
+/*
+ * Ends its input, gives it a moment to exit, and kills its process group. Gives waitpid()'s status.
+ * It does nothing the second time.
+ */
+int line_process_stop(struct line_process *process);
