@@ -10,7 +10,7 @@ foreach module : cli_tests
   test(
     module,
     python,
-    args: ['-B', '-m', 'unittest', '-v', module],
+    args: ['-B', files('run_module.py'), module],
     workdir: meson.current_source_dir(),
     env: {'KTUNE': ktune.full_path()},
     depends: [ktune, ktune_worker, ktune_mpi, libktune],
