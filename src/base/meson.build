@@ -1,7 +1,10 @@
 core_sources += files(
   'arena.c',
+  'c_lines.c',
+  'c_tokens.c',
   'child.c',
   'clock.c',
+  'encoding.c',
   'error.c',
   'file.c',
   'hash.c',

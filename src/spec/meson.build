@@ -3,7 +3,6 @@ core_sources += files(
   'arguments.c',
   'device_values.c',
   'digest.c',
-  'encoding.c',
   'files.c',
   'formula.c',
   'given.c',
@@ -21,12 +20,12 @@ core_sources += files(
   'quantity.c',
   'read_formula.c',
   'search.c',
-  'shield.c',
   'spec.c',
   'steps.c',
   'uses.c',
   'validators.c',
+  'whole.c',
+  'yaml_escape.c',
   'yaml_tree.c',
 )
-core_sources += files('whole.c')
 subdir('t1')

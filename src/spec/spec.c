@@ -1,7 +1,7 @@
 #include "spec/spec.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
-#include "spec/encoding.h"
 #include "spec/reader.h"
 #include "spec/t1/t1.h"
 #include "spec/yaml_tree.h"
@@ -93,7 +93,8 @@ static struct node *parse(struct spec *spec, const struct snapshot *snapshot,
 {
     const char *text;
     if (file->size <= YAML_FILE_LIMIT &&
-        encoding_decode(&spec->arena, file->text, file->size, &text, error) && t1_recognizes(text))
+        encoding_decode(&spec->arena, file->text, file->size, "", &text, error) &&
+        t1_recognizes(text))
         return t1_translate(spec, snapshot, text, error);
     return yaml_tree_from_file(&spec->arena, spec->path, file->text, file->size, error);
 }

@@ -3,10 +3,10 @@
 #include <yaml.h>
 
 #include "base/characters.h"
+#include "base/encoding.h"
 #include "base/suggest.h"
 #include "base/table.h"
-#include "spec/encoding.h"
-#include "spec/shield.h"
+#include "spec/yaml_escape.h"
 
 enum { PLACED = YAML_NODE_LIMIT }; /* the index of no entry */
 
@@ -39,11 +39,11 @@ static struct place place_of(const struct builder *builder, yaml_mark_t mark)
                           line};
 }
 
-/* libyaml's words for common slips, and ours. With `at_context`, the slip is where it began. */
+/* Plainer words for libyaml's common errors. `at_context` points to where the construct began. */
 static const struct {
     const char *problem, *message;
     bool at_context;
-} SLIPS[] = {
+} MISTAKES[] = {
     {"could not find expected ':'", "expected 'key: value'", true},
     {"did not find expected ',' or ']'", "this list lacks a comma or its closing ]", true},
     {"did not find expected ',' or '}'", "this map lacks a comma or its closing }", true},
@@ -61,10 +61,10 @@ static bool refuse_syntax(struct builder *builder)
     const yaml_parser_t *parser = &builder->parser;
     const char *problem = parser->problem ? parser->problem : "out of memory", *message = NULL;
     yaml_mark_t mark = parser->problem_mark;
-    for (size_t k = 0; k < COUNT_OF(SLIPS); k++)
-        if (strcmp(problem, SLIPS[k].problem) == 0) {
-            message = SLIPS[k].message;
-            mark = SLIPS[k].at_context ? parser->context_mark : mark;
+    for (size_t k = 0; k < COUNT_OF(MISTAKES); k++)
+        if (strcmp(problem, MISTAKES[k].problem) == 0) {
+            message = MISTAKES[k].message;
+            mark = MISTAKES[k].at_context ? parser->context_mark : mark;
         }
     struct place place = place_of(builder, mark);
     if (!message)
@@ -145,7 +145,7 @@ static bool fill_scalar(struct builder *builder, struct node *node)
     char *text = arena_strdup(builder->arena, (const char *)event->data.scalar.value);
     if (strlen(text) != event->data.scalar.length)
         return place_error(node->place, builder->error, "text cannot hold a NUL character");
-    shield_remove(text);
+    yaml_unescape(text);
     node->text = text;
     yaml_scalar_style_t style = event->data.scalar.style;
     if (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE)
@@ -305,14 +305,14 @@ static bool build_stream(struct builder *builder, struct node **root)
     return false;
 }
 
-static struct node *parse(struct builder *builder, const char *text, const struct strbuf *shielded)
+static struct node *parse(struct builder *builder, const char *text, const struct strbuf *escaped)
 {
     for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL)
         ARENA_PUSH(builder->arena, builder->lines, builder->line_count, line);
     if (!yaml_parser_initialize(&builder->parser))
         abort();
-    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)strbuf_text(shielded),
-                                 shielded->length);
+    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)strbuf_text(escaped),
+                                 escaped->length);
     struct node *root;
     bool built = build_stream(builder, &root);
     yaml_event_delete(&builder->event);
@@ -329,17 +329,19 @@ static struct node *build(struct builder *builder, const char *bytes, size_t siz
         return NULL;
     }
     const char *text;
-    bool decoded = encoding_decode(builder->arena, bytes, size, &text, builder->error);
+    bool decoded =
+        encoding_decode(builder->arena, bytes, size,
+                        "a NUL character; a spec is UTF-8 or UTF-16 text", &text, builder->error);
     size_t fault = strlen(text);
-    struct strbuf shielded = {0};
+    struct strbuf escaped = {0};
     struct node *root = NULL;
-    if (decoded && shield_apply(text, &shielded, &fault, builder->error))
-        root = parse(builder, text, &shielded);
+    if (decoded && yaml_escape(text, &escaped, &fault, builder->error))
+        root = parse(builder, text, &escaped);
     else if (builder->is_option)
         place_locate((struct place){.file = builder->origin}, builder->error);
     else
         place_locate(place_in_text(builder->origin, text, fault), builder->error);
-    strbuf_release(&shielded);
+    strbuf_release(&escaped);
     return root;
 }
 

@@ -1,7 +1,7 @@
 /* Declarations of arguments and members, with their types as a spec writes them. */
 #pragma once
 
-#include "cli/init/tokens.h"
+#include "cli/init/unit.h"
 
 struct declaration {
     const char *name;

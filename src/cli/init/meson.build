@@ -7,7 +7,7 @@ init_sources = files(
   'review.c',
   'shader.c',
   'starter.c',
-  'tokens.c',
+  'unit.c',
   'usage.c',
 )
 init = declare_dependency(

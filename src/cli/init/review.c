@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/suggest.h"
-#include "cli/init/tokens.h"
+#include "cli/init/unit.h"
 #include "measure/plan/source.h"
 
 /* What the sources of one language make of a parameter. */
@@ -83,9 +83,6 @@ static void warn(struct review *review, const char *name, struct sighting sighti
                  struct strbuf *out)
 {
     const struct macro *macro = sighting.fixed ? sighting.fixed : sighting.near;
-    size_t line = 1;
-    for (const char *at = macro->file->text; at < macro->start; at++)
-        line += *at == '\n';
     const char *what =
         sighting.fixed
             ? arena_printf(&review->arena,
@@ -95,7 +92,7 @@ static void warn(struct review *review, const char *name, struct sighting sighti
                            "the source never uses the parameter %s; did you mean '%s'?", name,
                            macro->name);
     const char *text =
-        arena_printf(&review->arena, "%s:%zu: warning: %s\n", macro->file->path, line, what);
+        arena_printf(&review->arena, "%s:%u: warning: %s\n", macro->path, macro->line, what);
     if (!strstr(strbuf_text(out), text))
         strbuf_puts(out, text);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/characters.h"
+#include "base/encoding.h"
 #include "base/file.h"
 
 extern const char embedded_ktune_kernel_h[];
@@ -28,11 +29,6 @@ struct reader {
     size_t header_count;
     struct strbuf version; /* GLSL's #version line */
 };
-
-size_t identifier_length(const char *text)
-{
-    return is_word_start(*text) ? word_length(text) : 0;
-}
 
 /* The path from the spec's folder, without "." and needless ".." parts. */
 static const char *label_for(struct reader *reader, const char *path)
@@ -124,36 +120,12 @@ static void add_line_mark(struct strbuf *out, const struct origin *origin, unsig
 }
 
 /*
- * Takes one line as the preprocessor sees it: spliced at backslashes, and with each comment, even
- * one of several lines, as a space. Returns where the next one starts.
+ * The lines that are rewritten decide the revision keys that databases hold, and those were made
+ * without digit separators. A ' that is mistaken for a quote only makes a comment count as code.
  */
 static const char *take_line(const char *at, struct strbuf *code)
 {
-    char quote = 0;
-    bool in_remark = false;
-    strbuf_set_length(code, 0);
-    for (; *at && *at != '\n'; at++) {
-        if (at[0] == '\\' && at[1] == '\n') {
-            at++;
-        } else if (in_remark) {
-            continue;
-        } else if (!quote && at[0] == '/' && at[1] == '/') {
-            in_remark = true;
-        } else if (!quote && at[0] == '/' && at[1] == '*') {
-            const char *end = strstr(at + 2, "*/");
-            at = end ? end + 1 : at + strlen(at) - 1;
-            strbuf_putc(code, ' ');
-        } else {
-            if (quote && at[0] == '\\' && at[1])
-                strbuf_putc(code, *at++);
-            else if (*at == quote)
-                quote = 0;
-            else if (!quote && (*at == '"' || *at == '\''))
-                quote = *at;
-            strbuf_putc(code, *at);
-        }
-    }
-    return *at ? at + 1 : at;
+    return c_read_line(at, false, code);
 }
 
 /* `code` starts with a word, which may be `local_size_x_id = 0` or its kin. */
@@ -261,17 +233,13 @@ static bool rewrite_include(struct reader *reader, const struct origin *origin, 
     return true;
 }
 
-/* Without a byte-order mark or carriage returns, and ending in a newline. */
+/* With plain line ends, and one at the end, so that the way of saving is no new revision. */
 static char *plain_text(const struct origin *origin)
 {
-    struct strbuf text = {0};
-    const char *at = origin->text + (strncmp(origin->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-    for (; *at; at++)
-        if (*at != '\r' || at[1] != '\n')
-            strbuf_putc(&text, (char)(*at == '\r' ? '\n' : *at));
-    if (!text.length || text.data[text.length - 1] != '\n')
-        strbuf_putc(&text, '\n');
-    return strbuf_detach(&text);
+    char *lines = encoding_plain_lines(origin->text);
+    char *text = xasprintf("%s%s", lines, *lines && lines[strlen(lines) - 1] == '\n' ? "" : "\n");
+    free(lines);
+    return text;
 }
 
 static bool rewrite(struct reader *reader, struct origin origin, size_t file, struct strbuf *out,
@@ -330,7 +298,7 @@ static bool rewrite_main(struct reader *reader, struct strbuf *text, struct erro
 {
     const struct spec_source *written = reader->request->written;
     if (written->code) {
-        /* Its lines count from 1, so that a remark higher up in the spec is no new revision. */
+        /* Its lines count from 1, so that moving it within the spec makes no new revision. */
         char *path = path_join(reader->request->spec_folder, "code");
         struct origin origin = {path, "code", written->code};
         bool ok = rewrite(reader, origin, 0, text, error);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/c_lines.h"
 #include "base/table.h"
 #include "device/program.h"
 #include "spec/spec.h"
@@ -40,6 +41,3 @@ bool source_may_mention(const struct source *source, const char *name);
 
 /* The names of the headers that any branch of a text includes. */
 struct spec_texts source_list_includes(struct arena *arena, const char *text);
-
-/* The length of the C identifier that `text` starts with, or 0. */
-size_t identifier_length(const char *text);

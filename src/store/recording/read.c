@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/utf8.h"
-#include "spec/encoding.h"
 #include "store/recording/csv.h"
 #include "store/recording/gzip.h"
 #include "store/recording/json.h"
@@ -30,32 +30,14 @@ static bool refuse_foreign(const char *bytes, size_t size, struct error *error)
     return true;
 }
 
-/* Most files are, and need no decoding. */
-static bool is_plain_ascii(const char *bytes, size_t size)
-{
-    bool plain = true;
-    for (size_t k = 0; k < size; k++)
-        plain &= ((unsigned char)(bytes[k] - ' ') <= '~' - ' ') | (bytes[k] == '\n');
-    return plain;
-}
-
 static bool decode(struct arena *arena, const char *bytes, size_t size, const char **text,
                    struct error *error)
 {
-    if (is_plain_ascii(bytes, size)) {
-        *text = arena_strndup(arena, bytes, size);
-        return true;
-    }
     /* DOS programs end a text with Ctrl-Z. */
     size -= size && bytes[size - 1] == '\x1a';
-    if (encoding_decode(arena, bytes, size, text, error))
-        return true;
-    size_t line = 1;
-    for (const char *at = *text; *at; at++)
-        line += *at == '\n';
-    if (strstr(error->message, "NUL"))
-        error_format(error, ERROR_INPUT, "a NUL character, so this is not text");
-    return error_prefix(error, "line %zu: ", line);
+    return encoding_decode(arena, bytes, size, "a NUL character, so this is not text", text,
+                           error) ||
+           error_prefix(error, "line %u: ", place_in_text(NULL, *text, strlen(*text)).line);
 }
 
 static bool parse_decoded(const char *text, struct recording_file *file, struct error *error)

@@ -138,6 +138,15 @@ static void the_digest_follows_the_text_and_not_its_place_or_line_ends(void **st
     assert_false(hash_equal(plain, digest_of("spec", "a\nc\n")));
 }
 
+static void a_comment_in_a_legacy_encoding_reaches_the_compiler(void **state)
+{
+    (void)state;
+    struct tree tree;
+    READ(&tree, "k.cl", "// donn\xe9s\nint x;");
+    assert_contains(tree.flat.data, "// donn\xe9s\nint x;\n");
+    release(&tree);
+}
+
 static void a_shader_starts_with_its_version(void **state)
 {
     (void)state;
@@ -160,6 +169,7 @@ int main(void)
         cmocka_unit_test(pasting_and_unknown_headers_may_mention_a_name),
         cmocka_unit_test(a_name_split_by_a_backslash_is_still_mentioned),
         cmocka_unit_test(the_digest_follows_the_text_and_not_its_place_or_line_ends),
+        cmocka_unit_test(a_comment_in_a_legacy_encoding_reaches_the_compiler),
         cmocka_unit_test(a_shader_starts_with_its_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

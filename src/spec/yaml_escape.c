@@ -1,4 +1,4 @@
-#include "spec/shield.h"
+#include "spec/yaml_escape.h"
 
 #include <stdlib.h>
 
@@ -6,13 +6,13 @@
 #include "spec/node.h"
 
 /* The character at index k stands as U+FDD0 + k, which in UTF-8 is the prefix and 0x90 + k. */
-static const char SHIELDED[] = ",[]{}:?#!*&%|>'\"@`";
+static const char ESCAPED[] = ",[]{}:?#!*&%|>'\"@`";
 static const char STAND_IN_PREFIX[] = "\xef\xb7";
 enum { FIRST_STAND_IN = 0x90 };
 
 enum { LONGEST_LOOP_TARGET = 80 };
 
-enum action { KEEP, SHIELD, MAKE_SPACE };
+enum action { KEEP, ESCAPE, MAKE_SPACE };
 
 struct scanner {
     const char *text, *at, *line;
@@ -107,11 +107,11 @@ static bool ends_node(const char *at)
     return !*at || is_one_of(*at, "\n#:,]}");
 }
 
-static void shield_span(struct scanner *scanner, const char *start, const char *end)
+static void escape_span(struct scanner *scanner, const char *start, const char *end)
 {
     for (; start < end; start++)
-        if (is_one_of(*start, SHIELDED))
-            scanner->actions[start - scanner->text] = SHIELD;
+        if (is_one_of(*start, ESCAPED))
+            scanner->actions[start - scanner->text] = ESCAPE;
 }
 
 /* Moves to the end of the last line that is indented under the owner of the present value. */
@@ -168,7 +168,7 @@ static bool scan_plain(struct scanner *scanner)
             end = at == start ? quoted_end(at, true) : string_end(at, true);
         at = end ? end : at + 1;
     } while (!ends_plain(scanner, at));
-    shield_span(scanner, start, at);
+    escape_span(scanner, start, at);
     const char *odd_space = memmem(start, (size_t)(at - start), "\xc2\xa0", 2);
     scanner->at = odd_space ? odd_space : at;
     if (odd_space)
@@ -210,7 +210,7 @@ static bool starts_tag(const char *at)
 }
 
 /* Past the token here if YAML reads it as the user means it, or else NULL. */
-static const char *sound_token_end(const char *at)
+static const char *plain_yaml_token_end(const char *at)
 {
     const char *end = NULL;
     if (starts_tag(at))
@@ -224,7 +224,7 @@ static const char *sound_token_end(const char *at)
 
 static bool scan_node(struct scanner *scanner)
 {
-    const char *at = scanner->at, *end = sound_token_end(at);
+    const char *at = scanner->at, *end = plain_yaml_token_end(at);
     scanner->scalar_column = at - scanner->line;
     if (end) {
         scanner->at = end;
@@ -286,7 +286,7 @@ static bool scan_token(struct scanner *scanner)
     return true;
 }
 
-bool shield_apply(const char *text, struct strbuf *out, size_t *error_offset, struct error *error)
+bool yaml_escape(const char *text, struct strbuf *out, size_t *error_offset, struct error *error)
 {
     struct scanner scanner = {.text = text, .at = text, .line = text, .error = error};
     scanner.actions = xcalloc(strlen(text) + 1, 1);
@@ -295,9 +295,9 @@ bool shield_apply(const char *text, struct strbuf *out, size_t *error_offset, st
         scanned = scan_token(&scanner);
     *error_offset = (size_t)(scanner.at - text);
     for (size_t k = 0; scanned && text[k]; k++)
-        if (scanner.actions[k] == SHIELD) {
+        if (scanner.actions[k] == ESCAPE) {
             strbuf_puts(out, STAND_IN_PREFIX);
-            strbuf_putc(out, (char)(FIRST_STAND_IN + (strchr(SHIELDED, text[k]) - SHIELDED)));
+            strbuf_putc(out, (char)(FIRST_STAND_IN + (strchr(ESCAPED, text[k]) - ESCAPED)));
         } else {
             strbuf_add(out, scanner.actions[k] == MAKE_SPACE ? " " : &text[k], 1);
         }
@@ -305,7 +305,7 @@ bool shield_apply(const char *text, struct strbuf *out, size_t *error_offset, st
     return scanned;
 }
 
-void shield_remove(char *text)
+void yaml_unescape(char *text)
 {
     char *out = text;
     for (; *text; text++, out++) {
@@ -313,8 +313,8 @@ void shield_remove(char *text)
         if (strncmp(text, STAND_IN_PREFIX, 2) != 0)
             continue;
         int index = (unsigned char)text[2] - FIRST_STAND_IN;
-        if (index >= 0 && index < (int)sizeof SHIELDED - 1) {
-            *out = SHIELDED[index];
+        if (index >= 0 && index < (int)sizeof ESCAPED - 1) {
+            *out = ESCAPED[index];
             text += 2;
         }
     }

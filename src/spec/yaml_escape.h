@@ -9,7 +9,7 @@
 #include "base/strbuf.h"
 
 /* `text` is as encoding_decode() gives it. On failure, `*error_offset` is the byte at fault. */
-bool shield_apply(const char *text, struct strbuf *out, size_t *error_offset, struct error *error);
+bool yaml_escape(const char *text, struct strbuf *out, size_t *error_offset, struct error *error);
 
 /* Restores a parsed scalar, in place. */
-void shield_remove(char *text);
+void yaml_unescape(char *text);

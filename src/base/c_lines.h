@@ -1,0 +1,20 @@
+/*
+ * The scanner of C, CUDA, OpenCL C and GLSL: the one place that knows their comments, quotes and
+ * continued lines. c_tokens.h cuts its lines into tokens. It evaluates nothing.
+ */
+#pragma once
+
+#include "base/strbuf.h"
+
+/*
+ * Puts in `code` one line as the preprocessor sees it: joined to the next at a backslash, and with
+ * a space for each block comment, even one of several lines. Returns where the next line starts.
+ * Lines end in newlines only. With `digit_separators`, the ' of 1'000 opens no character literal.
+ */
+const char *c_read_line(const char *at, bool digit_separators, struct strbuf *code);
+
+/* The length of the string or character literal at `text`. One that is open ends with the text. */
+size_t c_literal_length(const char *text);
+
+/* The length of the identifier that `text` starts with, or 0. */
+size_t identifier_length(const char *text);
