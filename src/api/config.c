@@ -48,7 +48,7 @@ static void add_value(ktune_config *config, const char *name, const json_t *json
 {
     struct strbuf text = {0};
     struct value value = value_from_json(&config->arena, json);
-    struct config_value kept = {arena_strdup(&config->arena, name), NULL, NAN};
+    struct api_config_value kept = {arena_strdup(&config->arena, name), NULL, NAN};
     if (value.kind == VALUE_UNSET)
         return;
     value_print(&text, value);
@@ -106,11 +106,11 @@ static ktune_config *describe(struct arena *scratch, const struct launches *laun
 {
     const struct binding *binding = &launches->binding;
     json_t *document = json_pack(
-        "{s:o, s:s, s:o, s:o, s:O, s:o, s:o, s:o, s:o, s:o}", "name",
+        "{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
         value_to_json(value_text(binding->plan->spec->name)), "backend", venue.backend, "device",
         value_to_json(value_text(venue.name)), "problem", problem_to_json(binding->plan->problem),
-        "config", row->config, "derived", derived_values(scratch, binding), "time_ms",
-        value_to_json(value_real(row->time_ms)), "metrics",
+        "config", config_to_json(row->config), "derived", derived_values(scratch, binding),
+        "time_ms", value_to_json(value_real(row->time_ms)), "metrics",
         row->metrics ? json_incref(row->metrics) : json_object(), "launches",
         launches_json(launches), "arguments", describe_arguments(binding));
     if (extra)
@@ -127,9 +127,9 @@ static ktune_config *describe(struct arena *scratch, const struct launches *laun
     return config;
 }
 
-ktune_config *config_create(const struct problem *problem, const struct sources *sources,
-                            struct venue venue, const struct measurement *row, json_t *extra,
-                            struct error *error)
+ktune_config *api_config_create(const struct problem *problem, const struct sources *sources,
+                                struct venue venue, const struct measurement *row, json_t *extra,
+                                struct error *error)
 {
     struct arena scratch = {0};
     struct launches launches;
@@ -141,7 +141,7 @@ ktune_config *config_create(const struct problem *problem, const struct sources 
     return config;
 }
 
-static const struct config_value *find_value(const ktune_config *config, const char *name)
+static const struct api_config_value *find_value(const ktune_config *config, const char *name)
 {
     for (size_t k = 0; config && name && k < config->value_count; k++)
         if (strcmp(config->values[k].name, name) == 0)
@@ -151,13 +151,13 @@ static const struct config_value *find_value(const ktune_config *config, const c
 
 double ktune_config_number(const ktune_config *config, const char *name)
 {
-    const struct config_value *value = find_value(config, name);
+    const struct api_config_value *value = find_value(config, name);
     return value ? value->number : NAN;
 }
 
 const char *ktune_config_text(const ktune_config *config, const char *name)
 {
-    const struct config_value *value = find_value(config, name);
+    const struct api_config_value *value = find_value(config, name);
     return value ? value->text : NULL;
 }
 

@@ -6,7 +6,7 @@
 struct ktune_config {
     struct arena arena;
     const char *json;
-    struct config_value {
+    struct api_config_value {
         const char *name, *text;
         double number;
     } * values;
@@ -23,6 +23,6 @@ struct ktune_config {
  * which has further members for the JSON. It fails if the configuration's arguments or macros make
  * no sense.
  */
-ktune_config *config_create(const struct problem *problem, const struct sources *sources,
-                            struct venue venue, const struct measurement *row, json_t *extra,
-                            struct error *error);
+ktune_config *api_config_create(const struct problem *problem, const struct sources *sources,
+                                struct venue venue, const struct measurement *row, json_t *extra,
+                                struct error *error);

@@ -228,8 +228,8 @@ static ktune_config *pose(struct heat *heat, struct question *question, uint64_t
                               .time_ms = NAN};
     struct error refusal;
     ktune_config *config =
-        config_create(heat->session.task.problems->problem, heat->session.task.sources, heat->venue,
-                      &row, NULL, &refusal);
+        api_config_create(heat->session.task.problems->problem, heat->session.task.sources,
+                          heat->venue, &row, NULL, &refusal);
     if (!config) {
         answer(heat, question, STATUS_LAUNCH_FAILED, NAN, refusal.message);
         return NULL;

@@ -41,8 +41,8 @@ static ktune_config *describe(struct session *session, struct venue venue, const
     const struct sources *sources =
         version_sources(own ? own : session->shipping.present, venue.backend);
     ktune_config *config =
-        config_create(task->problems->problem, sources, venue,
-                      pick->match == MATCH_EXACT ? &pick->row : &row, NULL, error);
+        api_config_create(task->problems->problem, sources, venue,
+                          pick->match == MATCH_EXACT ? &pick->row : &row, NULL, error);
     version_free(own);
     return config;
 }

@@ -15,7 +15,7 @@ struct offline {
     const struct tuning *tuning; /* the one at work */
     const struct problem *problem;
     ktune_progress progress;
-    json_t *best; /* the configuration that `progress.best` describes */
+    struct config *best; /* the configuration that `progress.best` describes */
     json_t *notes_given;
     bool all_won;
 };
@@ -34,14 +34,15 @@ static void report(struct offline *offline, const char *note)
 static void show_best(struct offline *offline, const struct measurement *row)
 {
     struct error has_passed_so_cannot_fail;
-    json_decref(offline->best);
+    config_release(offline->best);
     ktune_config_free((ktune_config *)offline->progress.best);
-    offline->best = row ? json_incref(row->config) : NULL;
-    offline->progress.best = row && offline->callback
-                                 ? config_create(offline->problem, offline->tuning->task->sources,
-                                                 venue_of(&offline->tuning->device), row, NULL,
-                                                 &has_passed_so_cannot_fail)
-                                 : NULL;
+    offline->best = row ? config_keep(row->config) : NULL;
+    offline->progress.best =
+        row && offline->callback
+            ? api_config_create(offline->problem, offline->tuning->task->sources,
+                                venue_of(&offline->tuning->device), row, NULL,
+                                &has_passed_so_cannot_fail)
+            : NULL;
 }
 
 static void begin(struct observer *observer, const struct outline *outline)

@@ -13,7 +13,7 @@ struct allowed allowed_for(struct arena *arena, const struct problem *problem)
 }
 
 const struct value *allowed_bind(struct arena *arena, const struct problem *problem,
-                                 const json_t *config)
+                                 const struct config *config)
 {
     return problem_bind(arena, problem, plan_parameters(arena, problem->spec, config));
 }
@@ -54,27 +54,26 @@ bool allowed_offers(struct allowed allowed, size_t parameter, const struct value
 }
 
 /* The defaults usually are valid, which spares building the space. */
-json_t *allowed_baseline(struct allowed allowed)
+struct config *allowed_baseline(struct allowed allowed)
 {
     const struct problem *problem = allowed.problem;
-    const struct spec *spec = problem->spec;
-    for (size_t k = 0; k < spec->parameter_count; k++)
+    size_t count = problem->spec->parameter_count;
+    for (size_t k = 0; k < count; k++)
         if (!problem->axes[k].count)
             return NULL;
-    json_t *config = json_object();
-    for (size_t k = 0; k < spec->parameter_count; k++)
-        json_object_set_new(config, spec->parameters[k].name,
-                            value_to_json(problem->axes[k].values[problem->axes[k].default_index]));
     struct arena arena = {0};
-    if (!allowed_by_constraints(spec, allowed_bind(&arena, problem, config))) {
+    uint32_t *point = arena_alloc(&arena, count, sizeof *point);
+    for (size_t k = 0; k < count; k++)
+        point[k] = (uint32_t)problem->axes[k].default_index;
+    struct config *config = axes_config(problem->axes, count, point);
+    if (!allowed_by_constraints(problem->spec, allowed_bind(&arena, problem, config))) {
         struct error is_empty;
         struct space *space = space_build(problem, &is_empty);
-        uint32_t *indices = arena_alloc(&arena, spec->parameter_count, sizeof *indices);
-        json_decref(config);
+        config_release(config);
         config = NULL;
         if (space) {
-            space_baseline(space, indices);
-            config = space_to_json(space, indices);
+            space_baseline(space, point);
+            config = space_to_config(space, point);
             space_free(space);
         }
     }

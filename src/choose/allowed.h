@@ -1,6 +1,7 @@
 /* What one problem of a spec allows: its constraints, and its parameters' values. */
 #pragma once
 
+#include "base/data/config.h"
 #include "search/space/lookup.h"
 
 struct allowed {
@@ -13,7 +14,7 @@ struct allowed allowed_for(struct arena *arena, const struct problem *problem);
 
 /* The slots that the functions below take. */
 const struct value *allowed_bind(struct arena *arena, const struct problem *problem,
-                                 const json_t *config);
+                                 const struct config *config);
 
 /* A condition that cannot be worked out does not hold. */
 bool allowed_holds(const struct formula *condition, const struct value *slots);
@@ -26,5 +27,5 @@ bool allowed_lists(struct allowed allowed, size_t parameter, const struct value 
 /* Whether a search could give the parameter this value, beside the values of the others. */
 bool allowed_offers(struct allowed allowed, size_t parameter, const struct value *slots);
 
-/* A new object; NULL if the problem has no valid configuration. */
-json_t *allowed_baseline(struct allowed allowed);
+/* A new reference; NULL if the problem has no valid configuration. */
+struct config *allowed_baseline(struct allowed allowed);

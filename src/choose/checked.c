@@ -18,17 +18,17 @@ static void keep_failed_check(const struct measurement *row, void *context)
     struct measurement *kept = context;
     if (row->phase != PHASE_CHECK || row->id < kept->id)
         return;
-    json_decref(kept->config);
-    *kept = (struct measurement){row->id, .config = json_incref(row->config)};
+    config_release(kept->config);
+    *kept = (struct measurement){row->id, .config = config_keep(row->config)};
 }
 
-static void take_config(struct revision_standing *revision, const json_t *config,
+static void take_config(struct revision_standing *revision, const struct config *config,
                         struct checked *checked)
 {
     struct standing *standing = revision->standing;
     if (!config)
         return;
-    checked->tuned_config = json_incref((json_t *)config);
+    checked->tuned_config = config_keep(config);
     checked->target = standing->target;
     checked->build = &revision->stored->build;
     checked->is_from_before_last_tuning = !standing->winner.id && !revision->stored->is_shown;
@@ -43,13 +43,13 @@ static bool take_tuned(struct revision_standing *revision, struct checked *check
     struct measurement row = {0};
     if (revision == standing->source && standing->winner.id &&
         standing->winner.phase != PHASE_CHECK)
-        row.config = json_incref(standing->winner.config);
+        row.config = config_keep(standing->winner.config);
     bool ok =
         row.config || store_leader(store, revision->stored->id,
                                    &(struct row_filter){was_searched, revision, true}, &row, error);
     if (!row.config && revision->stored->is_tuned && revision == standing->source &&
         !standing->outdated)
-        row.config = json_incref(standing->winner.config);
+        row.config = config_keep(standing->winner.config);
     take_config(revision, row.config, checked);
     measurement_release(&row);
     return ok;
@@ -71,7 +71,7 @@ static bool take_unseated(struct revision_standing *revision, struct checked *ch
 static bool take_standing(struct standing *standing, struct checked *checked, struct error *error)
 {
     if (!checked->config)
-        checked->config = json_incref(standing->winner.config);
+        checked->config = config_keep(standing->winner.config);
     bool ok = !standing->winner.id || take_tuned(standing->source, checked, error);
     for (int pass = 0; pass < 2; pass++)
         for (size_t k = 0; ok && !checked->tuned_config && k < standing->target->revision_count;
@@ -117,7 +117,7 @@ bool checked_find(struct shipping *shipping, const char *name, const struct devi
 
 void checked_release(struct checked *checked)
 {
-    json_decref(checked->config);
-    json_decref(checked->tuned_config);
+    config_release(checked->config);
+    config_release(checked->tuned_config);
     *checked = (struct checked){0};
 }

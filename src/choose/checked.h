@@ -5,11 +5,11 @@
 
 /* The pointers last as the shipping does. */
 struct checked {
-    json_t *config; /* for the present spec; NULL if there is nothing to check */
+    struct config *config; /* for the present spec; NULL if there is nothing to check */
 
     /* What it is compared with: the winner of the last search, on this device or else on another.
      */
-    json_t *tuned_config;
+    struct config *tuned_config;
     const struct stored_target *target;
     const struct stored_build *build;
     bool is_from_before_last_tuning;

@@ -62,9 +62,9 @@ void failures_release(struct failures *failures)
 }
 
 enum reach fallback_reach(const struct failures *failures, const char *backend, const char *device,
-                          const json_t *config)
+                          const struct config *config)
 {
-    struct hash key = encode_identity(config);
+    struct hash key = encode_config_key(config);
     if (!table_get(&failures->keys, failure_key(key, backend, FAILED_ANYWHERE), NULL))
         return REACH_ANYWHERE;
     return table_get(&failures->keys, failure_key(key, backend, WRONG_ANYWHERE), NULL) ||
@@ -108,7 +108,7 @@ static double threads_of(const struct described_launch *launch)
     return (double)launch->block[0] * (double)launch->block[1] * (double)launch->block[2];
 }
 
-bool fallback_fits(struct arena *arena, struct standing *standing, const json_t *config,
+bool fallback_fits(struct arena *arena, struct standing *standing, const struct config *config,
                    struct allowed asked, const struct device_info *device,
                    struct launches *launches)
 {
@@ -145,9 +145,7 @@ uint64_t fallback_risk(struct standing *standing, const struct measurement *row)
         bytes = fmax(bytes, (double)launches.items[k].shared_memory);
     }
     arena_release(&arena);
-    bool is_baseline =
-        standing_baseline(standing) &&
-        hash_equal(encode_identity(row->config), encode_identity(standing->baseline));
+    bool is_baseline = config_equal(row->config, standing_baseline(standing));
     return excess(threads, SAFE_THREADS) << 32 | excess(bytes, SAFE_SHARED_MEMORY) << 1 |
            !is_baseline;
 }

@@ -20,13 +20,13 @@ bool failures_add(struct failures *failures, const struct standing *standing, st
 void failures_release(struct failures *failures);
 
 enum reach fallback_reach(const struct failures *failures, const char *backend, const char *device,
-                          const json_t *config);
+                          const struct config *config);
 
 /*
  * Whether the spec allows a configuration of `standing` for another problem or device, and its
  * launches are within the device's limits. If so, they are described in `arena`.
  */
-bool fallback_fits(struct arena *arena, struct standing *standing, const json_t *config,
+bool fallback_fits(struct arena *arena, struct standing *standing, const struct config *config,
                    struct allowed asked, const struct device_info *device,
                    struct launches *launches);
 

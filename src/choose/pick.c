@@ -72,7 +72,7 @@ static int by_distance(const void *left, const void *right)
     return (a->standing > b->standing) - (a->standing < b->standing);
 }
 
-static bool fits(const struct picking *picking, const json_t *config)
+static bool fits(const struct picking *picking, const struct config *config)
 {
     struct standing *standing = picking->at->standing;
     const struct stored_target *target = standing->target;
@@ -128,8 +128,8 @@ static bool weigh(const struct measurement *row, void *context)
     struct picking *picking = context;
     uint64_t risk = fallback_risk(picking->at->standing, row);
     if (risk < picking->least_risk && accepts(row, picking)) {
-        json_decref(picking->safest.config);
-        picking->safest = (struct measurement){row->id, .config = json_incref(row->config)};
+        config_release(picking->safest.config);
+        picking->safest = (struct measurement){row->id, .config = config_keep(row->config)};
         picking->least_risk = risk;
     }
     return picking->least_risk <= FALLBACK_MODEST;
@@ -188,11 +188,11 @@ static bool pick_elsewhere(struct shipping *shipping, const struct pick_request 
         ok = pick_among(&picking, match, pick, error);
     ok = ok && (pick->row.id || pick_safest(&picking, pick, error));
 
-    json_t *baseline = ok && !pick->row.id ? allowed_baseline(picking.asked) : NULL;
+    struct config *baseline = ok && !pick->row.id ? allowed_baseline(picking.asked) : NULL;
     pick->baseline_has_failed =
         baseline && fallback_reach(&picking.failures, request->backend, request->device,
                                    baseline) == REACH_OWN_PROBLEM;
-    json_decref(baseline);
+    config_release(baseline);
     failures_release(&picking.failures);
     arena_release(&picking.arena);
     standings_release(&standings);

@@ -20,7 +20,7 @@ static struct allowed allowed_in(struct standing *standing, const struct spec *s
                             : NULL);
 }
 
-const json_t *standing_baseline(struct standing *standing)
+const struct config *standing_baseline(struct standing *standing)
 {
     if (!standing->has_baseline && standing->allowed.problem)
         standing->baseline = allowed_baseline(standing->allowed);
@@ -28,17 +28,14 @@ const json_t *standing_baseline(struct standing *standing)
     return standing->baseline;
 }
 
-json_t *standing_adapt(struct standing *standing, const json_t *config)
+struct config *standing_adapt(struct standing *standing, const struct config *config)
 {
-    if (!standing_baseline(standing))
-        return json_deep_copy(config);
-    json_t *adapted = json_copy(standing->baseline);
-    json_object_update_existing(adapted, (json_t *)config);
-    return adapted;
+    return standing_baseline(standing) ? config_update(standing->baseline, config)
+                                       : config_keep(config);
 }
 
 static bool offers_by_name(struct arena *arena, struct allowed allowed, const char *name,
-                           const json_t *config)
+                           const struct config *config)
 {
     for (size_t k = 0; allowed.problem && k < allowed.problem->spec->parameter_count; k++)
         if (strcmp(allowed.problem->spec->parameters[k].name, name) == 0)
@@ -51,7 +48,7 @@ static bool offers_by_name(struct arena *arena, struct allowed allowed, const ch
  * allows it. The latest run that could try the value tells which.
  */
 static bool was_taken_away(struct standing *standing, struct arena *scratch, const char *name,
-                           const json_t *config)
+                           const struct config *config)
 {
     size_t count;
     struct version *const *texts = shipping_history(standing->shipping, standing->target->name,
@@ -70,7 +67,7 @@ static bool was_taken_away(struct standing *standing, struct arena *scratch, con
     return false;
 }
 
-static bool spec_allows(struct standing *standing, const json_t *config)
+static bool spec_allows(struct standing *standing, const struct config *config)
 {
     const struct problem *problem = standing->allowed.problem,
                          *narrowed = standing->narrowed.problem;
@@ -108,10 +105,11 @@ static bool accepts(const struct measurement *row, void *context)
     struct standing *standing = revision->standing;
     if (!standing->allowed.problem)
         return true;
-    json_t *config = revision->state == REVISION_CURRENT ? json_incref(row->config)
-                                                         : standing_adapt(standing, row->config);
+    struct config *config = revision->state == REVISION_CURRENT
+                                ? config_keep(row->config)
+                                : standing_adapt(standing, row->config);
     bool accepted = spec_allows(standing, config) && !standing_has_failed_since(revision, row);
-    json_decref(config);
+    config_release(config);
     return accepted;
 }
 
@@ -131,7 +129,7 @@ static const char *compare_baselines(struct standing *standing, const struct sto
         const char *name = sources->spec->parameters[k].name;
         if (anchored[k] && standing_baseline(standing) &&
             !value_same(value_from_json_scalar(json_object_get(then, name)),
-                        value_from_json_scalar(json_object_get(standing->baseline, name))))
+                        config_get(standing->baseline, name)))
             return arena_printf(&standing->arena,
                                 "the baseline, which is a reference, has another %s", name);
     }
@@ -270,7 +268,7 @@ bool standing_judge(struct standing *standing, struct shipping *shipping,
 void standing_release(struct standing *standing)
 {
     measurement_release(&standing->winner);
-    json_decref(standing->baseline);
+    config_release(standing->baseline);
     arena_release(&standing->arena);
     *standing = (struct standing){0};
 }

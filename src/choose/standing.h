@@ -39,7 +39,7 @@ struct standing {
 
     struct arena arena;
     struct allowed narrowed; /* by the shipping's --set */
-    json_t *baseline;
+    struct config *baseline;
     bool has_baseline;
     struct earlier_text *earlier;
     size_t earlier_count;
@@ -75,11 +75,12 @@ struct row_filter standing_filter(struct revision_standing *revision);
 /* Brings the views up to date: tells the store which of the shown revision's rows may not ship. */
 bool standing_exclude(struct standing *standing, struct error *error);
 
-/* A new object with the spec's present parameters. Those that `config` lacks are the baseline's. */
-json_t *standing_adapt(struct standing *standing, const json_t *config);
+/* A new configuration with the spec's present parameters. Those that `config` lacks are the
+ * baseline's. */
+struct config *standing_adapt(struct standing *standing, const struct config *config);
 
 /* Of the spec as written; NULL if it has none for this problem. */
-const json_t *standing_baseline(struct standing *standing);
+const struct config *standing_baseline(struct standing *standing);
 
 /* The revision to draw or list in full: the one that was searched last for this spec; or NULL. */
 struct revision_standing *standing_searched(const struct standing *standing);

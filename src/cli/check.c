@@ -43,10 +43,11 @@ static void add_verdict(struct checking *checking, size_t problem, const struct 
     struct strbuf heading = {0};
     format_heading(&heading, verdict);
     json_object_update_new(verdict,
-                           json_pack("{s:o, s:s, s:o, s:O*, s:o*}", "heading", text(heading.data),
+                           json_pack("{s:o, s:s, s:o, s:o*, s:o*}", "heading", text(heading.data),
                                      "outcome", OUTCOMES[result->outcome].name, "detail",
-                                     text(strbuf_text(&result->detail)), "config", result->config,
-                                     "tuned_on", result->tuned_on ? text(result->tuned_on) : NULL));
+                                     text(strbuf_text(&result->detail)), "config",
+                                     config_to_json(result->config), "tuned_on",
+                                     result->tuned_on ? text(result->tuned_on) : NULL));
     if (result->pairs)
         json_object_update_new(verdict, json_pack("{s:o, s:o, s:o, s:[o, o], s:I}", "time_ms",
                                                   real(result->time_ms), "tuned_time_ms",

@@ -131,9 +131,8 @@ static void describe(struct strbuf *out, const json_t *document, const struct pi
                                         "cooperative", "specialization", "subgroup_size"};
     format_heading(out, document);
     strbuf_puts(out, "\n  ");
-    format_assignments(out, pick->row.config);
-    strbuf_printf(out, "%s%s", json_object_size(pick->row.config) ? "\n  " : "",
-                  MATCHES[pick->match].meaning);
+    format_config(out, pick->row.config);
+    strbuf_printf(out, "%s%s", pick->row.config->count ? "\n  " : "", MATCHES[pick->match].meaning);
     if (pick->match != MATCH_EXACT) {
         strbuf_puts(out, ": ");
         format_heading(out, json_object_get(document, "tuned_for"));
@@ -161,7 +160,7 @@ static void show(const struct options *options, const struct pick_request *reque
     json_t *document = make_heading(request->name, problem, request->device, request->backend);
     json_object_update_new(
         document,
-        json_pack("{s:O, s:s, s:o, s:o, s:o}", "config", pick->row.config, "match",
+        json_pack("{s:o, s:s, s:o, s:o, s:o}", "config", config_to_json(pick->row.config), "match",
                   MATCHES[pick->match].name, "tuned_for",
                   make_heading(tuned->name, tuned->problem, tuned->device, tuned->backend),
                   "time_ms",
@@ -240,9 +239,9 @@ static bool pick_for(struct query *query, const struct options *options, bool *f
     bool ok = choose_problem(&arena, version, device, &request.problem, error) &&
               pick_find(shipping, &request, &pick, error);
     /* If nothing fits, the baseline's launches show whether the problem itself is at fault. */
-    json_t *config = !ok           ? NULL
-                     : pick.row.id ? json_incref(pick.row.config)
-                                   : allowed_baseline(allowed_for(&arena, request.problem));
+    struct config *config = !ok           ? NULL
+                            : pick.row.id ? config_keep(pick.row.config)
+                                          : allowed_baseline(allowed_for(&arena, request.problem));
     if (config)
         ok = launches_describe(&arena, request.problem,
                                pick.row.id && !request.info ? pick.target->info : device,
@@ -252,7 +251,7 @@ static bool pick_for(struct query *query, const struct options *options, bool *f
         show(options, &request, problem, &pick, &launches, console);
         json_decref(problem);
     }
-    json_decref(config);
+    config_release(config);
     measurement_release(&pick.row);
     arena_release(&arena);
     return ok;

@@ -95,7 +95,7 @@ static void begin(struct observer *observer, const struct outline *outline)
 static void show_measurement(struct console *console, const struct measurement *measurement)
 {
     struct strbuf line = {0};
-    format_assignments(&line, measurement->config);
+    format_config(&line, measurement->config);
     strbuf_puts(&line, ": ");
     if (measurement->status == STATUS_OK)
         format_time_ms(&line, measurement->time_ms);
@@ -125,7 +125,7 @@ static void describe_progress(struct strbuf *out, const struct progress *progres
     strbuf_puts(out, isnan(progress->seconds_left) ? " so far" : " left");
     if (progress->best) {
         strbuf_puts(out, "  ");
-        format_assignments(out, progress->best->config);
+        format_config(out, progress->best->config);
     }
 }
 

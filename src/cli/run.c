@@ -28,8 +28,8 @@ static void describe(struct console *console, const json_t *heading,
     struct strbuf *out = &console->results;
     format_heading(out, heading);
     strbuf_puts(out, "\n  ");
-    format_assignments(out, measurement->config);
-    strbuf_puts(out, json_object_size(measurement->config) ? "\n  " : "");
+    format_config(out, measurement->config);
+    strbuf_puts(out, measurement->config->count ? "\n  " : "");
     bool passed = measurement->status == STATUS_OK;
     format_styled(out, console->color, passed ? STYLE_GREEN : STYLE_RED,
                   status_name(measurement->status));
@@ -47,7 +47,7 @@ static void add_to_document(json_t *document, const struct measurement *measurem
     for (size_t k = 0; k < measurement->sample_count; k++)
         json_array_append_new(samples, json_real(measurement->samples[k].time_ms));
     json_t *more = json_pack(
-        "{s:O, s:s, s:o, s:O, s:o?, s:o}", "config", measurement->config, "status",
+        "{s:o, s:s, s:o, s:O, s:o?, s:o}", "config", config_to_json(measurement->config), "status",
         status_name(measurement->status), "time_ms",
         value_to_json(value_real(measurement->time_ms)), "metrics", measurement->metrics, "message",
         measurement->message ? value_to_json(value_text(measurement->message)) : NULL, "samples",

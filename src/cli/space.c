@@ -19,10 +19,10 @@ static json_t *problem_document(const struct task_problem *one)
         json_object_set_new(parameters, axis->name, json_integer((json_int_t)axis->count));
     }
     struct space_size size = space_size(one->space);
-    return json_pack("{s:o, s:o, s:o, s:b, s:O, s:o}", "problem", problem_to_json(one->problem),
+    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:o}", "problem", problem_to_json(one->problem),
                      "total", count_to_json(size.total, 0), "valid",
                      count_to_json(size.valid, size.count), "exact", size.exact, "baseline",
-                     one->baseline, "value_counts", parameters);
+                     config_to_json(one->baseline), "value_counts", parameters);
 }
 
 /* The counts at the top are those of the first problem. */
@@ -69,7 +69,7 @@ static void describe(struct strbuf *out, const struct task *task, const struct t
         describe_axis(out, &space_axes(one->space)[k]);
     if (space_axis_count(one->space)) {
         strbuf_puts(out, "  baseline: ");
-        format_assignments(out, one->baseline);
+        format_config(out, one->baseline);
         strbuf_putc(out, '\n');
     }
 }

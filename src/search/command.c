@@ -23,6 +23,14 @@ struct command {
     unsigned rejections; /* in a row */
 };
 
+static json_t *point_to_json(const struct space *space, const uint32_t *point)
+{
+    struct config *config = space_to_config(space, point);
+    json_t *json = config_to_json(config);
+    config_release(config);
+    return json;
+}
+
 /* Drops the reference. */
 static void send_message(struct command *self, json_t *message)
 {
@@ -111,7 +119,7 @@ static void command_notice(void *state, const struct trial *trial)
     struct command *self = state;
     const struct outcome *outcome = &trial->outcome;
     json_t *message = json_pack("{s:s, s:o}", "type", trial->answered ? "result" : "pending",
-                                "config", space_to_json(self->context->space, trial->config));
+                                "config", point_to_json(self->context->space, trial->config));
     if (trial->answered) {
         json_object_set_new(message, "status", json_string(status_name(outcome->status)));
         json_object_set_new(message, "cost", value_to_json(value_real(outcome->cost)));
@@ -193,7 +201,7 @@ static enum proposal take_message(struct command *self, const json_t *message, u
     } else if (strcmp(type, "sample") == 0) {
         space_sample(space, &self->rng, config);
         send_message(self, json_pack("{s:s, s:o}", "type", "sampled", "config",
-                                     space_to_json(space, config)));
+                                     point_to_json(space, config)));
     } else if (strcmp(type, "done") == 0) {
         self->asking = false;
         self->done = true;

@@ -1,6 +1,7 @@
 #include "spec/problem.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/characters.h"
 #include "base/table.h"
@@ -240,4 +241,14 @@ struct value *problem_bind(struct arena *arena, const struct problem *problem,
     for (size_t k = 0; k < spec->parameter_count; k++)
         slots[spec->parameters[k].slot] = parameters[k];
     return slots;
+}
+
+struct config *axes_config(const struct axis *axes, size_t count, const uint32_t *indices)
+{
+    struct config_item *items = xcalloc(count, sizeof *items);
+    for (size_t k = 0; k < count; k++)
+        items[k] = (struct config_item){axes[k].name, axes[k].values[indices[k]]};
+    struct config *config = config_create(items, count);
+    free(items);
+    return config;
 }

@@ -1,6 +1,7 @@
 /* One problem of a spec on one device: all that is known before a configuration is picked. */
 #pragma once
 
+#include "base/data/config.h"
 #include "spec/spec.h"
 
 /* A parameter and its distinct values, in written order. */
@@ -37,3 +38,6 @@ json_t *problem_to_json(const struct problem *problem);
 /* A copy of its slots, with a value for each parameter, in the spec's order, filled in. */
 struct value *problem_bind(struct arena *arena, const struct problem *problem,
                            const struct value *parameters);
+
+/* A new configuration, with the value at each axis's index. */
+struct config *axes_config(const struct axis *axes, size_t count, const uint32_t *indices);

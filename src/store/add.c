@@ -58,7 +58,8 @@ static void make_current(struct batch *batch, int64_t id, struct hash key, doubl
 static void add_row(struct batch *batch, const struct measurement *row)
 {
     struct database *database = batch->database;
-    struct hash key = encode_identity(row->config);
+    json_t *config = config_to_json(row->config);
+    struct hash key = encode_identity(config);
     double objective = batch->comparable ? row_objective(row) : NAN;
     const json_t *costs = batch->same_costs ? row_costs(row) : NULL;
     database_run(
@@ -70,9 +71,9 @@ static void add_row(struct batch *batch, const struct measurement *row)
         WITH(SQL_INTEGER(row->id), SQL_INTEGER(batch->revision), SQL_INTEGER(batch->run),
              SQL_HASH(key), SQL_TEXT(phase_name(row->phase)), SQL_TEXT(status_name(row->status)),
              SQL_REAL(row->status == STATUS_OK ? row->time_ms : NAN), SQL_REAL(row->compile_ms),
-             SQL_REAL(objective), SQL_JSON(costs), SQL_JSON(row->config),
-             SQL_JSON(row_metrics(row)), SQL_JSON(row->observed), SQL_TEXT(batch->device_uuid),
-             SQL_TEXT(row->message)));
+             SQL_REAL(objective), SQL_JSON(costs), SQL_JSON(config), SQL_JSON(row_metrics(row)),
+             SQL_JSON(row->observed), SQL_TEXT(batch->device_uuid), SQL_TEXT(row->message)));
+    json_decref(config);
     for (size_t k = 0; k < row->sample_count; k++)
         database_run(database,
                      "INSERT INTO kt_sample (measurement_id, position, time_ms, throttled)"
@@ -167,7 +168,7 @@ bool store_count_check(struct store *store, int64_t revision, const struct measu
                        struct error *error)
 {
     struct database *database = store->database;
-    struct hash key = encode_identity(row->config);
+    struct hash key = encode_config_key(row->config);
     database_begin(database);
     bool has_passed = database_run(
         database,

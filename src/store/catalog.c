@@ -263,7 +263,7 @@ bool store_has_failure(struct store *store, int64_t revision)
 
 bool store_has_failed_since(struct store *store, int64_t revision, const struct measurement *row)
 {
-    struct hash key = encode_identity(row->config);
+    struct hash key = encode_config_key(row->config);
     return database_run(
         store->database,
         "SELECT 1" FAILURES " AND c.config_key = ? AND m.status != 'timed_out'"

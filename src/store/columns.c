@@ -51,29 +51,26 @@ void columns_declare(struct store *store, int64_t id, const struct store_revisio
     }
 }
 
-static bool note(struct store *store, int64_t revision, enum column_kind kind, json_t *values)
+static bool note(struct store *store, int64_t revision, enum column_kind kind, const char *name)
 {
-    bool added = false;
-    const char *name;
-    json_t *value;
-    json_object_foreach(values, name, value)
-    {
-        struct hash key = {(uint64_t)revision, kind};
-        hash_add_text(&key, name);
-        if (!table_add(&store->known_columns, key, 0))
-            continue;
-        added |= 0 != database_run(store->database,
-                                   "INSERT OR IGNORE INTO kt_column (revision_id, kind, name)"
-                                   " VALUES (?, ?, ?) RETURNING id",
-                                   WITH(SQL_INTEGER(revision), SQL_INTEGER(kind), SQL_TEXT(name)));
-    }
-    return added;
+    struct hash key = {(uint64_t)revision, kind};
+    hash_add_text(&key, name);
+    return table_add(&store->known_columns, key, 0) &&
+           database_run(store->database,
+                        "INSERT OR IGNORE INTO kt_column (revision_id, kind, name)"
+                        " VALUES (?, ?, ?) RETURNING id",
+                        WITH(SQL_INTEGER(revision), SQL_INTEGER(kind), SQL_TEXT(name)));
 }
 
 bool columns_note(struct store *store, int64_t revision, const struct measurement *measurement)
 {
-    bool added = note(store, revision, COLUMN_PARAMETER, measurement->config);
-    return note(store, revision, COLUMN_METRIC, row_metrics(measurement)) || added;
+    bool added = false;
+    for (size_t k = 0; measurement->config && k < measurement->config->count; k++)
+        added |= note(store, revision, COLUMN_PARAMETER, measurement->config->items[k].name);
+    json_t *metrics = row_metrics(measurement);
+    for (void *at = json_object_iter(metrics); at; at = json_object_iter_next(metrics, at))
+        added |= note(store, revision, COLUMN_METRIC, json_object_iter_key(at));
+    return added;
 }
 
 void columns_forget_metrics(struct store *store, int64_t revision)

@@ -101,6 +101,14 @@ struct hash encode_identity(const json_t *json)
     return hash;
 }
 
+struct hash encode_config_key(const struct config *config)
+{
+    json_t *json = config_to_json(config);
+    struct hash key = encode_identity(json);
+    json_decref(json);
+    return key;
+}
+
 /* Unlike a double, this holds any integer. */
 static long double number_of(const json_t *json)
 {
@@ -123,4 +131,17 @@ int encode_compare(const json_t *a, const json_t *b)
         order = encode_compare(json_array_get(a, k), json_array_get(b, k));
     order = order ? order : (number_of(a) > number_of(b)) - (number_of(a) < number_of(b));
     return order ? order : json_is_real(b) - json_is_real(a);
+}
+
+int encode_compare_configs(const struct config *a, const struct config *b)
+{
+    int order = 0;
+    for (size_t k = 0; !order && k < a->count; k++) {
+        json_t *ours = value_to_json(a->items[k].value),
+               *theirs = value_to_json(config_get_at(b, k, a->items[k].name));
+        order = encode_compare(ours, theirs);
+        json_decref(ours);
+        json_decref(theirs);
+    }
+    return order;
 }

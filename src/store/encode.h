@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/data/config.h"
 #include "base/hash.h"
 #include "base/strbuf.h"
 
@@ -13,8 +14,11 @@ void encode_json(struct strbuf *out, const json_t *json);
  * another program. NULL counts as an empty object. */
 struct hash encode_identity(const json_t *json);
 
+struct hash encode_config_key(const struct config *config); /* the identity of its JSON */
+
 /*
  * An order for output: numbers by size and before text, a real before the integer that equals it,
  * and objects by their values, in the first one's order.
  */
 int encode_compare(const json_t *a, const json_t *b);
+int encode_compare_configs(const struct config *a, const struct config *b);

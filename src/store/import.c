@@ -66,7 +66,7 @@ static size_t gather_new(struct measurement *rows, size_t count, struct mark *st
     struct mark *given = xcalloc(count, sizeof *given);
     bool *is_stored = xcalloc(count, sizeof *is_stored);
     for (size_t k = 0; k < count; k++)
-        given[k] = make_mark(encode_identity(rows[k].config), status_name(rows[k].status),
+        given[k] = make_mark(encode_config_key(rows[k].config), status_name(rows[k].status),
                              rows[k].time_ms, k);
     qsort(given, count, sizeof *given, compare_marks);
     qsort(stored, stored_count, sizeof *stored, compare_marks);

@@ -25,7 +25,7 @@ bool phase_from_name(const char *name, enum phase *phase)
 
 void measurement_release(struct measurement *measurement)
 {
-    json_decref(measurement->config);
+    config_release(measurement->config);
     json_decref(measurement->observed);
     json_decref(measurement->metrics);
     json_decref(measurement->costs);

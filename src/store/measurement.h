@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "base/data/config.h"
 #include "base/stats.h"
 #include "base/status.h"
 
@@ -18,7 +19,7 @@ struct measurement {
     int64_t id; /* 0 until it is stored */
     enum phase phase;
     enum status status;
-    json_t *config;
+    struct config *config;
     char *message;     /* or NULL; any bytes, which are stored as valid UTF-8 */
     double compile_ms; /* NAN if unknown */
     double time_ms;    /* NAN unless the status is ok */

@@ -101,10 +101,10 @@ bool store_front(struct store *store, int64_t revision, const struct row_filter 
     return collect_rows(store->database, query, filter, SIZE_MAX, front, count, error);
 }
 
-bool store_find(struct store *store, int64_t revision, const json_t *config,
+bool store_find(struct store *store, int64_t revision, const struct config *config,
                 struct measurement *measurement, struct error *error)
 {
-    struct hash key = encode_identity(config);
+    struct hash key = encode_config_key(config);
     sqlite3_stmt *query = database_query(store->database,
                                          "SELECT " ROW_WHOLE FROM_CURRENT
                                          " WHERE c.revision_id = ? AND c.config_key = ?",

@@ -17,7 +17,7 @@ bool store_count(struct store *store, int64_t revision, size_t counts[STATUS_COU
                  struct error *error);
 
 /* A configuration's row, whole; zeroed if it has none. Release it. */
-bool store_find(struct store *store, int64_t revision, const json_t *config,
+bool store_find(struct store *store, int64_t revision, const struct config *config,
                 struct measurement *measurement, struct error *error);
 
 /* The rows of the Pareto front that pass the filter, whole, by the first objective. Free it with

@@ -2,6 +2,7 @@
 
 #include "store/encode.h"
 #include "store/private.h"
+#include "store/row.h"
 
 enum { BEST_SHARE = 32 }; /* one row in so many goes to the best */
 
@@ -41,7 +42,7 @@ bool store_relatives(struct store *store, const struct store_revision *present, 
 }
 
 bool store_visit_relative(struct store *store, const struct relative *relative, size_t limit,
-                          void (*visit)(const json_t *config, double cost, void *context),
+                          void (*visit)(const struct config *config, double cost, void *context),
                           void *context, struct error *error)
 {
     /* Keys are hashes, so their order is as good as random. */
@@ -58,9 +59,9 @@ bool store_visit_relative(struct store *store, const struct relative *relative, 
         WITH(SQL_INTEGER(relative->revision), SQL_INTEGER(limit / BEST_SHARE),
              SQL_INTEGER(limit - limit / BEST_SHARE), SQL_INTEGER(relative->same_objective)));
     while (database_next(store->database, query)) {
-        json_t *config = column_json(store->database, query, 0);
+        struct config *config = row_config(store->database, query, 0);
         visit(config, column_real(query, 1), context);
-        json_decref(config);
+        config_release(config);
     }
     return database_check(store->database, error);
 }

@@ -18,5 +18,5 @@ bool store_relatives(struct store *store, const struct store_revision *present, 
  * the rest. The cost is the time unless the objective is the same, and NAN for a failure.
  */
 bool store_visit_relative(struct store *store, const struct relative *relative, size_t limit,
-                          void (*visit)(const json_t *config, double cost, void *context),
+                          void (*visit)(const struct config *config, double cost, void *context),
                           void *context, struct error *error);

@@ -16,6 +16,14 @@ enum {
     METRICS
 };
 
+struct config *row_config(struct database *database, sqlite3_stmt *query, int column)
+{
+    json_t *json = column_json(database, query, column);
+    struct config *config = config_from_json(json);
+    json_decref(json);
+    return config;
+}
+
 bool row_next(struct database *database, sqlite3_stmt *query, struct measurement *measurement)
 {
     if (!database_next(database, query))
@@ -23,7 +31,7 @@ bool row_next(struct database *database, sqlite3_stmt *query, struct measurement
     int columns = sqlite3_column_count(query);
     *measurement = (struct measurement){
         .id = sqlite3_column_int64(query, ID),
-        .config = column_json(database, query, CONFIG),
+        .config = row_config(database, query, CONFIG),
         .message = column_text_copy(query, MESSAGE),
         .compile_ms = column_real(query, COMPILE_MS),
         .time_ms = column_real(query, TIME_MS),

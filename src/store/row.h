@@ -22,3 +22,5 @@ void row_read_samples(struct database *database, struct measurement *measurement
 json_t *row_metrics(const struct measurement *measurement);
 double row_objective(const struct measurement *measurement);
 json_t *row_costs(const struct measurement *measurement);
+
+struct config *row_config(struct database *database, sqlite3_stmt *query, int column);

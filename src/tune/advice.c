@@ -101,7 +101,7 @@ struct gathering {
     size_t count;
 };
 
-static void gather(const json_t *config, double cost, void *context)
+static void gather(const struct config *config, double cost, void *context)
 {
     struct gathering *gathering = context;
     struct arena *arena = &gathering->advice->arena;
@@ -110,9 +110,7 @@ static void gather(const json_t *config, double cost, void *context)
     uint32_t *row = arena_alloc(&gathering->advice->scratch, axis_count, size);
     bool tells = false;
     for (size_t k = 0; k < axis_count; k++) {
-        if (!lookup_find_equal(&gathering->lookups[k],
-                               value_from_json_scalar(json_object_get(config, axes[k].name)),
-                               &row[k]))
+        if (!lookup_find_equal(&gathering->lookups[k], config_get(config, axes[k].name), &row[k]))
             row[k] = SEARCH_NO_INDEX;
         tells |= row[k] != SEARCH_NO_INDEX && axes[k].count > 1;
     }

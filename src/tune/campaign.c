@@ -78,8 +78,8 @@ void campaign_count(struct campaign *campaign, const struct measurement *measure
                 (struct outcome){measurement->status, cost, measurement->compile_ms});
     if (!tally_add(&campaign->tally, cost))
         return;
-    json_decref(campaign->best.config);
-    campaign->best = (struct measurement){.config = json_incref(measurement->config),
+    config_release(campaign->best.config);
+    campaign->best = (struct measurement){.config = config_keep(measurement->config),
                                           .time_ms = measurement->time_ms,
                                           .objective = measurement->objective};
     campaign->runner->best_cost = cost;
@@ -111,17 +111,17 @@ static bool has_evaluations_left(const struct campaign *campaign)
 
 static void propose(struct campaign *campaign)
 {
-    json_t *config = space_to_json(campaign->space, campaign->config);
+    struct config *config = space_to_config(campaign->space, campaign->config);
     campaign_submit(campaign, job_create(JOB_SEARCH, &config, 1));
-    json_decref(config);
+    config_release(config);
     campaign->proposed++;
 }
 
 /* False if it is measured already, or lies outside the space or the budget. */
-static bool propose_known(struct campaign *campaign, const json_t *config)
+static bool propose_known(struct campaign *campaign, const struct config *config)
 {
     if (!has_evaluations_left(campaign) ||
-        !space_from_json(campaign->space, config, campaign->config) ||
+        !space_from_config(campaign->space, config, campaign->config) ||
         !search_claim(campaign->search, campaign->config))
         return false;
     propose(campaign);
@@ -182,7 +182,7 @@ bool campaign_take(struct campaign *campaign, struct job *job, const char **reas
         /* Later problems do not pay for a measurement that could not be cut short. */
         if (must_finish_one(campaign) && !campaign->is_at_formers)
             campaign->unbudgeted_seconds += fmax(0, -campaign_seconds_left(campaign));
-        if (space_from_json(campaign->space, measurement->config, campaign->config))
+        if (space_from_config(campaign->space, measurement->config, campaign->config))
             campaign_count(campaign, measurement);
         campaign->progress.done++;
         campaign->progress.failed += measurement->status != STATUS_OK;
@@ -190,7 +190,7 @@ bool campaign_take(struct campaign *campaign, struct job *job, const char **reas
     report(campaign, measurement);
     health_observe(campaign, measurement);
     if (campaign->baseline_is_reference && measurement->status != STATUS_OK &&
-        json_equal(measurement->config, campaign->baseline))
+        config_equal(measurement->config, campaign->baseline))
         *reason = NO_REFERENCE;
     return true;
 }
@@ -464,9 +464,9 @@ bool campaign_run(struct campaign *campaign, struct error *error)
         search_close(campaign->search);
     advice_release(&campaign->advice);
     health_release(&campaign->health);
-    json_decref(campaign->best.config);
-    json_decref(campaign->baseline);
-    json_decref(campaign->formers);
+    config_release(campaign->best.config);
+    config_release(campaign->baseline);
+    config_list_release(&campaign->formers);
     free(campaign->config);
     return ok;
 }

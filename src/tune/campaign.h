@@ -22,9 +22,9 @@ struct campaign {
     bool run_has_measured; /* for an earlier problem */
     bool fresh;
     bool baseline_is_reference;
-    bool doubts_leaders;  /* references may have changed, so a stored final round does not stand */
-    bool confined;        /* a stored leader that lies outside the space is never run again */
-    const json_t *opener; /* NULL, or a configuration to be measured ahead of the baseline */
+    bool doubts_leaders; /* references may have changed, so a stored final round does not stand */
+    bool confined;       /* a stored leader that lies outside the space is never run again */
+    const struct config *opener; /* NULL, or a configuration to be measured ahead of the baseline */
 
     /* When it has run. */
     bool has_winner;
@@ -39,16 +39,16 @@ struct campaign {
     struct tally tally;
     struct progress progress;
     struct measurement best; /* only its configuration, time and objective */
-    json_t *baseline;
+    struct config *baseline;
     uint32_t *config; /* scratch */
     uint64_t proposed;
-    json_t *formers;     /* an array: the winners of earlier revisions */
-    uint64_t unbudgeted; /* how many of `proposed` are among those */
+    struct config_list formers; /* an array: the winners of earlier revisions */
+    uint64_t unbudgeted;        /* how many of `proposed` are among those */
     bool is_at_formers;
     size_t out; /* jobs */
     double started_at, searching_seconds;
     struct health {
-        json_t *known_good;
+        struct config *known_good;
         bool needs_priming, priming, probing;
         unsigned failed_probes;
         struct suspect *suspects; /* failures on the device since it last did something right */

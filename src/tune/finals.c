@@ -26,8 +26,8 @@ static const char AT_ANOTHERS_CLOCKS[] = "timed while another configuration led"
 /* The final rounds that this run has held. */
 struct record {
     int contests, defences;
-    int64_t since;    /* a final row from this id on has met all its rivals */
-    json_t *champion; /* of the last round, or NULL */
+    int64_t since;           /* a final row from this id on has met all its rivals */
+    struct config *champion; /* of the last round, or NULL */
 };
 
 bool finals_is_conclusive(const struct measurement *row)
@@ -49,10 +49,10 @@ static bool is_finalist(const struct measurement *leaders, size_t rank)
                (usual ? USUAL_MARGIN : CLOSE_MARGIN) * fabs(leaders->objective);
 }
 
-static bool has_entered(const struct job *contest, const json_t *config)
+static bool has_entered(const struct job *contest, const struct config *config)
 {
     for (size_t k = 0; k < contest->count; k++)
-        if (json_equal(contest->measurements[k].config, config))
+        if (config_equal(contest->measurements[k].config, config))
             return true;
     return false;
 }
@@ -62,18 +62,18 @@ static bool has_entered(const struct job *contest, const json_t *config)
  * has put it behind configurations that it has not met. No other gives up a time that it had at its
  * own clocks for one at the leader's.
  */
-static struct job *next_contest(const struct campaign *campaign, json_t *champion,
+static struct job *next_contest(const struct campaign *campaign, struct config *champion,
                                 const struct measurement *leaders, size_t count)
 {
-    json_t *configs[MOST_FINALISTS], *absent_champion = champion;
+    struct config *configs[MOST_FINALISTS], *absent_champion = champion;
     size_t taken = 0;
     for (size_t rank = 0; rank < count && taken < MOST_FINALISTS && is_finalist(leaders, rank);
          rank++) {
-        json_t *config = leaders[rank].config;
+        struct config *config = leaders[rank].config;
         if (rank > 0 && is_at_own_clocks(campaign, &leaders[rank]))
             continue;
         configs[taken++] = config;
-        if (json_equal(config, absent_champion))
+        if (config_equal(config, absent_champion))
             absent_champion = NULL;
     }
     if (absent_champion) {
@@ -84,8 +84,8 @@ static struct job *next_contest(const struct campaign *campaign, json_t *champio
 }
 
 /* The best leader that is not in the contest, or NULL. */
-static json_t *find_witness(const struct job *contest, const struct measurement *leaders,
-                            size_t count)
+static struct config *find_witness(const struct job *contest, const struct measurement *leaders,
+                                   size_t count)
 {
     for (size_t k = 0; k < count; k++)
         if (!has_entered(contest, leaders[k].config))
@@ -94,9 +94,9 @@ static json_t *find_witness(const struct job *contest, const struct measurement 
 }
 
 /* A new reference, or NULL if none passed. The contest has been committed. */
-static json_t *find_champion(const struct spec *spec, const struct job *contest)
+static struct config *find_champion(const struct spec *spec, const struct job *contest)
 {
-    json_t *champion = NULL;
+    struct config *champion = NULL;
     double least = INFINITY;
     for (size_t k = 0; k < contest->count; k++) {
         const struct measurement *row = &contest->measurements[k];
@@ -105,7 +105,7 @@ static json_t *find_champion(const struct spec *spec, const struct job *contest)
             champion = row->config;
         }
     }
-    return json_incref(champion);
+    return config_keep(champion);
 }
 
 static bool none_ran(const struct job *job)
@@ -129,7 +129,7 @@ static bool is_excused(const struct job *contest, size_t index)
  * Each finalist has run to its end before. If none can now, the device is to blame, unless it still
  * runs `witness`, the next best, or there is only the one configuration to go by.
  */
-static bool commit_contest(struct campaign *campaign, struct job *contest, json_t *witness,
+static bool commit_contest(struct campaign *campaign, struct job *contest, struct config *witness,
                            struct error *error)
 {
     bool device_failed = none_ran(contest) && (witness || contest->count > 1);
@@ -177,7 +177,7 @@ static bool is_admitted(const struct measurement *row, void *context)
 {
     const struct confining *confining = context;
     const struct row_filter *filter = confining->filter;
-    return space_from_json(confining->space, row->config, confining->config) &&
+    return space_from_config(confining->space, row->config, confining->config) &&
            (!filter || filter->accepts(row, filter->context));
 }
 
@@ -249,7 +249,7 @@ static bool hold_round(struct campaign *campaign, struct record *record,
     /* Half of what is left, as another configuration may lead afterwards. */
     double left = campaign_seconds_left(campaign);
     job->seconds = isfinite(left) ? fmax(left / 2, SHORTEST_ROUND_SECONDS) : 0;
-    json_t *witness = find_witness(job, leaders, count);
+    struct config *witness = find_witness(job, leaders, count);
     record->defences += has_won(campaign, record, leaders);
     record->contests++;
     bool ok = campaign_carry_out(campaign, &job, error);
@@ -257,7 +257,7 @@ static bool hold_round(struct campaign *campaign, struct record *record,
         mark_challengers(job);
     if (ok && job && (ok = commit_contest(campaign, job, witness, error))) {
         record->since = job->measurements->id;
-        json_decref(record->champion);
+        config_release(record->champion);
         record->champion = find_champion(campaign->problem->spec, job);
     }
     job_free(job);
@@ -284,6 +284,6 @@ bool finals_hold(struct campaign *campaign, struct error *error)
         ok = settled || hold_round(campaign, &record, leaders, count, entrants, error);
         measurements_free(leaders, count);
     }
-    json_decref(record.champion);
+    config_release(record.champion);
     return ok;
 }

@@ -137,7 +137,7 @@ static void send_errand(struct fleet *fleet, struct berth *berth, struct job *jo
 
 static void send_job(struct fleet *fleet, struct berth *berth, struct job *job)
 {
-    json_t **configs = xcalloc(job->count, sizeof(json_t *));
+    struct config **configs = xcalloc(job->count, sizeof *configs);
     for (size_t k = 0; k < job->count; k++)
         configs[k] = job->measurements[k].config;
     struct job *copy = job_create(job->kind, configs, job->count);
@@ -146,7 +146,7 @@ static void send_job(struct fleet *fleet, struct berth *berth, struct job *job)
     free(configs);
 }
 
-static void send_probe(struct fleet *fleet, struct berth *berth, json_t *config)
+static void send_probe(struct fleet *fleet, struct berth *berth, struct config *config)
 {
     berth->probing = true;
     send_errand(fleet, berth, NULL, job_create(JOB_PROBE, &config, 1));
@@ -191,7 +191,7 @@ static void receive(struct fleet *fleet, struct berth *berth, struct job *result
     if (pass) {
         berth->primed = true;
         if (!fleet->known_good)
-            fleet->known_good = json_incref(pass->config);
+            fleet->known_good = config_keep(pass->config);
         if (!berth->failed_probes)
             uphold_suspects(fleet, berth);
     }
@@ -375,7 +375,7 @@ void fleet_add(struct fleet *fleet, struct member *member, const char *uuid, con
 void fleet_set_plan(struct fleet *fleet, const struct plan *plan,
                     const struct plan_request *request)
 {
-    json_decref(fleet->known_good);
+    config_release(fleet->known_good);
     fleet->known_good = NULL;
     fleet->stage = FLEET_FRESH;
     fleet->runner.best_cost = NAN;
@@ -416,5 +416,5 @@ void fleet_release(struct fleet *fleet)
     free(fleet->backlog.jobs);
     free(fleet->done.jobs);
     free(fleet->berths);
-    json_decref(fleet->known_good);
+    config_release(fleet->known_good);
 }

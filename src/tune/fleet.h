@@ -24,7 +24,7 @@ struct fleet {
         size_t count;
     } backlog, done;
     uint64_t last_ticket;
-    json_t *known_good; /* the first configuration to pass, or NULL */
+    struct config *known_good; /* the first configuration to pass, or NULL */
     enum {
         FLEET_FRESH,
         FLEET_OPENING,

@@ -17,24 +17,16 @@ static bool is_still_listed(const struct measurement *row, void *context)
     const struct seeking *seeking = context;
     struct allowed written = seeking->standing->allowed;
     struct arena arena = {0};
-    json_t *config = standing_adapt(seeking->standing, row->config);
+    struct config *config = standing_adapt(seeking->standing, row->config);
     const struct value *slots = allowed_bind(&arena, written.problem, config);
     bool is_listed = allowed_by_constraints(written.problem->spec, slots);
     for (size_t k = 0; is_listed && k < written.problem->spec->parameter_count; k++)
         is_listed = allowed_offers(written, k, slots);
     is_listed =
-        is_listed || space_from_json(seeking->campaign->space, config, seeking->campaign->config);
-    json_decref(config);
+        is_listed || space_from_config(seeking->campaign->space, config, seeking->campaign->config);
+    config_release(config);
     arena_release(&arena);
     return is_listed;
-}
-
-static bool has_former(const struct campaign *campaign, const json_t *config)
-{
-    for (size_t k = 0; k < json_array_size(campaign->formers); k++)
-        if (json_equal(config, json_array_get(campaign->formers, k)))
-            return true;
-    return false;
 }
 
 bool formers_find(struct campaign *campaign, struct error *error)
@@ -43,7 +35,7 @@ bool formers_find(struct campaign *campaign, struct error *error)
     struct seeking seeking = {campaign, &standing};
     struct row_filter filter = {is_still_listed, &seeking, .sees_excluded = true};
     bool ok = !campaign->shipping || campaign_judge(campaign, &standing, error);
-    campaign->formers = json_array();
+
     for (size_t k = 0, found = 0; ok && standing.allowed.problem && found < MOST_FORMERS &&
                                   k < standing.target->revision_count;
          k++) {
@@ -51,11 +43,11 @@ bool formers_find(struct campaign *campaign, struct error *error)
         struct measurement winner = {0};
         if (revision->stored->id < campaign->revision && revision->state != REVISION_FOREIGN)
             ok = store_leader(campaign->store, revision->stored->id, &filter, &winner, error);
-        json_t *config = winner.id ? standing_adapt(&standing, winner.config) : NULL;
+        struct config *config = winner.id ? standing_adapt(&standing, winner.config) : NULL;
         found += winner.id != 0;
-        if (config && !has_former(campaign, config))
-            json_array_append(campaign->formers, config);
-        json_decref(config);
+        if (config)
+            config_list_add(&campaign->formers, config);
+        config_release(config);
         measurement_release(&winner);
     }
     standing_release(&standing);
@@ -63,11 +55,11 @@ bool formers_find(struct campaign *campaign, struct error *error)
 }
 
 /* `*job` is NULL if the searcher has had the configuration already, or the run was told to stop. */
-static bool measure(struct campaign *campaign, json_t *config, struct job **job,
+static bool measure(struct campaign *campaign, struct config *config, struct job **job,
                     struct error *error)
 {
     *job = NULL;
-    if (space_from_json(campaign->space, config, campaign->config)) {
+    if (space_from_config(campaign->space, config, campaign->config)) {
         if (!search_claim(campaign->search, campaign->config))
             return true;
         campaign->proposed++;
@@ -90,23 +82,23 @@ static bool take(struct campaign *campaign, struct job **job, const char **reaso
  * A baseline that is the reference must be seen to work before anything is judged by it. Its pass
  * then waits in `*baseline`.
  */
-static bool measure_former(struct campaign *campaign, json_t *config, struct job **baseline,
+static bool measure_former(struct campaign *campaign, struct config *config, struct job **baseline,
                            const char **reason, struct error *error)
 {
-    bool is_baseline = json_equal(config, campaign->baseline);
+    bool is_baseline = config_equal(config, campaign->baseline);
     struct measurement stored;
     struct job *job = NULL;
     bool ok = store_find(campaign->store, campaign->revision, config, &stored, error),
          is_stored = stored.id;
     measurement_release(&stored);
     if (!is_baseline && !(is_stored && campaign->fresh) &&
-        space_from_json(campaign->space, config, campaign->config))
+        space_from_config(campaign->space, config, campaign->config))
         campaign->unbudgeted++;
     if (!ok || is_stored)
         return ok;
     if (!is_baseline && campaign->progress.planned)
-        campaign->progress.planned +=
-            !campaign->budget.whole || !space_from_json(campaign->space, config, campaign->config);
+        campaign->progress.planned += !campaign->budget.whole ||
+                                      !space_from_config(campaign->space, config, campaign->config);
     if (campaign->baseline_is_reference && !*baseline)
         ok = measure(campaign, campaign->baseline, baseline, error);
     if (ok && *baseline && (is_baseline || (*baseline)->measurements->status != STATUS_OK))
@@ -120,11 +112,9 @@ bool formers_measure(struct campaign *campaign, const char **reason, struct erro
     struct job *baseline = NULL;
     double start = clock_seconds();
     bool ok = campaign->is_at_formers = true;
-    for (size_t k = 0;
-         ok && !*reason && !*campaign->observer->stop && k < json_array_size(campaign->formers);
+    for (size_t k = 0; ok && !*reason && !*campaign->observer->stop && k < campaign->formers.count;
          k++)
-        ok = measure_former(campaign, json_array_get(campaign->formers, k), &baseline, reason,
-                            error);
+        ok = measure_former(campaign, campaign->formers.items[k], &baseline, reason, error);
     ok = ok && (*campaign->observer->stop || take(campaign, &baseline, reason, error));
     job_free(baseline);
     campaign->is_at_formers = false;

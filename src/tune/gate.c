@@ -18,7 +18,7 @@ static const double PATIENCE_SECONDS = 20;
 struct side {
     struct task *task;
     size_t problem;
-    json_t *config;
+    struct config *config;
     int64_t revision;
     double *times;
     size_t time_count;
@@ -107,7 +107,7 @@ static bool compare(const struct gate *gate, struct side sides[2], struct gate_r
     double start = clock_seconds();
     for (int contests = 1; ok && !decided; contests++) {
         struct job *job =
-            job_create(JOB_CONTEST, (json_t *[]){sides[0].config, sides[1].config}, 2);
+            job_create(JOB_CONTEST, (struct config *[]){sides[0].config, sides[1].config}, 2);
         job->has_stored_revision = true;
         ok = tuning_carry_out(gate->tuning, &job, error);
         if (!job)
@@ -203,7 +203,7 @@ bool gate_check(const struct gate *gate, size_t problem, struct gate_result *res
     if (ok && checked.config) {
         const char *tuned_on = checked.target->device;
         result->tuned_on = strcmp(tuned_on, device->name) != 0 ? xstrdup(tuned_on) : NULL;
-        result->config = json_incref(checked.config);
+        result->config = config_keep(checked.config);
         if (checked.is_from_before_last_tuning)
             gate->tuning->observer->note(
                 gate->tuning->observer,
@@ -220,6 +220,6 @@ bool gate_check(const struct gate *gate, size_t problem, struct gate_result *res
 void gate_result_release(struct gate_result *result)
 {
     strbuf_release(&result->detail);
-    json_decref(result->config);
+    config_release(result->config);
     free(result->tuned_on);
 }

@@ -14,10 +14,10 @@ enum gate_outcome { GATE_PASSED, GATE_UNDECIDED, GATE_SLOWER, GATE_FAILED };
 
 struct gate_result {
     enum gate_outcome outcome;
-    struct strbuf detail; /* why, unless it passed */
-    json_t *config;       /* NULL if no winner is stored */
-    char *tuned_on;       /* the device, if it is not this one */
-    size_t pairs;         /* of samples; if 0, the rest is not set */
+    struct strbuf detail;  /* why, unless it passed */
+    struct config *config; /* NULL if no winner is stored */
+    char *tuned_on;        /* the device, if it is not this one */
+    size_t pairs;          /* of samples; if 0, the rest is not set */
     double time_ms, tuned_time_ms;
     struct estimate ratio; /* of the present time to the tuned kernel's */
 };

@@ -7,7 +7,7 @@ enum { FAILURES_BEFORE_PROBE = 6, MISMATCHES_BEFORE_WARNING = 3 };
 
 struct suspect {
     int64_t id;
-    json_t *config;
+    struct config *config;
 };
 
 static void send_probe(struct campaign *campaign)
@@ -29,7 +29,7 @@ void health_prime(struct campaign *campaign)
 static void clear_suspects(struct health *health)
 {
     while (health->suspect_count)
-        json_decref(health->suspects[--health->suspect_count].config);
+        config_release(health->suspects[--health->suspect_count].config);
 }
 
 void health_observe(struct campaign *campaign, const struct measurement *measurement)
@@ -37,7 +37,7 @@ void health_observe(struct campaign *campaign, const struct measurement *measure
     struct health *health = &campaign->health;
     if (measurement->status == STATUS_OK) {
         if (!health->known_good)
-            health->known_good = json_incref(measurement->config);
+            health->known_good = config_keep(measurement->config);
         if (!health->failed_probes)
             clear_suspects(health);
         return;
@@ -49,7 +49,7 @@ void health_observe(struct campaign *campaign, const struct measurement *measure
                                  "or the tolerance may be at fault");
     if (measurement->status == STATUS_COMPILE_FAILED || !health->known_good)
         return;
-    struct suspect suspect = {measurement->id, json_incref(measurement->config)};
+    struct suspect suspect = {measurement->id, config_keep(measurement->config)};
     ARRAY_PUSH(health->suspects, health->suspect_count, suspect);
     if (health->suspect_count >= FAILURES_BEFORE_PROBE && !health->probing)
         send_probe(campaign);
@@ -99,7 +99,7 @@ bool health_judge_probe(struct campaign *campaign, struct job *probe, struct err
     /* A new worker on a working device: this is a later failure of the configuration itself. */
     if (was_priming && measurement->status <= STATUS_OUT_OF_BOUNDS &&
         measurement->status != STATUS_LAUNCH_FAILED) {
-        json_decref(health->known_good);
+        config_release(health->known_good);
         health->known_good = NULL;
         return campaign_commit(campaign, probe, error);
     }
@@ -118,5 +118,5 @@ void health_release(struct health *health)
 {
     clear_suspects(health);
     free(health->suspects);
-    json_decref(health->known_good);
+    config_release(health->known_good);
 }

@@ -5,14 +5,14 @@
 
 #include "base/memory.h"
 
-struct job *job_create(enum job_kind kind, json_t *const *configs, size_t count)
+struct job *job_create(enum job_kind kind, struct config *const *configs, size_t count)
 {
     struct job *job = xmalloc(sizeof *job);
     *job = (struct job){kind, xcalloc(count, sizeof *job->measurements), .count = count};
     for (size_t k = 0; k < count; k++)
         job->measurements[k] = (struct measurement){
             .phase = kind == JOB_CONTEST ? PHASE_FINAL : PHASE_SEARCH,
-            .config = json_incref(configs[k]),
+            .config = config_keep(configs[k]),
             .compile_ms = NAN,
             .time_ms = NAN,
             .objective = NAN,

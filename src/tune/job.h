@@ -23,7 +23,7 @@ struct job {
 };
 
 /* The job takes a reference of its own to each configuration. */
-struct job *job_create(enum job_kind kind, json_t *const *configs, size_t count);
+struct job *job_create(enum job_kind kind, struct config *const *configs, size_t count);
 void job_free(struct job *job);
 
 static inline bool job_is_stored_revision(const struct job *job, size_t index)

@@ -36,7 +36,7 @@ struct progress {
 struct conclusion {
     struct store *store;
     int64_t revision;
-    const json_t *baseline;
+    const struct config *baseline;
     const char *reason; /* why the search ended */
     uint64_t done;
     double seconds, searching_seconds;

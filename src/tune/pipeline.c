@@ -79,7 +79,7 @@ static struct flight *enqueue(struct pipeline *pipeline, struct job *job)
 static void submit(struct runner *runner, struct job *job)
 {
     struct pipeline *pipeline = pipeline_of(runner);
-    bool is_anchor = job->count == 1 && json_equal(job->measurements->config, pipeline->anchor);
+    bool is_anchor = job->count == 1 && config_equal(job->measurements->config, pipeline->anchor);
     if (!pipeline->anchor_sent && !is_anchor) {
         struct flight *extra = enqueue(pipeline, job_create(JOB_SEARCH, &pipeline->anchor, 1));
         extra->finds_outputs = extra->only_finds_outputs = true;

@@ -14,10 +14,10 @@ struct pipeline {
     size_t flight_count;
     struct job **done; /* in order too */
     size_t done_count;
-    json_t *anchor; /* the plan request's */
-    bool hushed;    /* another pipeline's kernel has the CPU, so the compilers are to wait */
-    bool held;      /* nothing more is to go to the device for now */
-    bool stepwise;  /* nothing goes to the device while a job waits to be handed back */
+    struct config *anchor; /* the plan request's */
+    bool hushed;           /* another pipeline's kernel has the CPU, so the compilers are to wait */
+    bool held;             /* nothing more is to go to the device for now */
+    bool stepwise;         /* nothing goes to the device while a job waits to be handed back */
     bool anchor_sent, failed;
     struct error failure;
 };

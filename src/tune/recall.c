@@ -15,7 +15,7 @@ static void recall_one(const struct measurement *measurement, void *context)
 {
     struct recall *recall = context;
     struct campaign *campaign = recall->campaign;
-    bool is_in_space = space_from_json(campaign->space, measurement->config, campaign->config);
+    bool is_in_space = space_from_config(campaign->space, measurement->config, campaign->config);
     struct row_filter rule = standing_filter(recall->standing);
     struct measurement counted = *measurement;
     if (recall->standing && measurement->status == STATUS_OK &&
@@ -32,7 +32,7 @@ static void recall_one(const struct measurement *measurement, void *context)
     recall->baseline_status = measurement->status;
     campaign->health.needs_priming = true;
     if (measurement->status == STATUS_OK)
-        campaign->health.known_good = json_incref(campaign->baseline);
+        campaign->health.known_good = config_keep(campaign->baseline);
 }
 
 /* Tells the searcher what is stored, and the store which of that may no longer win. */
@@ -58,14 +58,14 @@ static bool read_stored(struct recall *recall, struct error *error)
 bool campaign_recall(struct campaign *campaign, bool *baseline_has_failed, struct error *error)
 {
     space_baseline(campaign->space, campaign->config);
-    campaign->baseline = space_to_json(campaign->space, campaign->config);
+    campaign->baseline = space_to_config(campaign->space, campaign->config);
     struct recall recall = {campaign, space_key(campaign->space, campaign->config),
                             .baseline_status = STATUS_OK};
     if (!read_stored(&recall, error))
         return false;
     campaign->proposed = campaign->tally.count;
     if (!campaign->health.known_good)
-        campaign->health.known_good = json_incref(campaign->best.config);
+        campaign->health.known_good = config_keep(campaign->best.config);
     *baseline_has_failed = recall.baseline_status != STATUS_OK;
     return true;
 }

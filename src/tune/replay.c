@@ -32,7 +32,7 @@ static void count_effort(struct effort *effort, const struct recorded *row)
 static bool answer(struct replay *replay, struct job *job, struct error *error)
 {
     for (size_t k = 0; k < job->count; k++) {
-        if (!space_from_json(replay->space, job->measurements[k].config, replay->config))
+        if (!space_from_config(replay->space, job->measurements[k].config, replay->config))
             return error_set(error, ERROR_INPUT, "a configuration is not in the recording");
         size_t row = replay->rows[space_index(replay->space, replay->config)];
         recording_measure(replay->recording, row, &job->measurements[k]);

@@ -144,7 +144,7 @@ static void take_result(struct station *station, struct wire *body)
     protocol_get_result(body, &result);
     struct measurement *measurement = decide(station, result.candidate);
     result.measurement.phase = measurement->phase;
-    result.measurement.config = json_incref(measurement->config);
+    result.measurement.config = config_keep(measurement->config);
     result.measurement.compile_ms = measurement->compile_ms;
     measurement_release(measurement);
     *measurement = result.measurement;

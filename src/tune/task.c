@@ -20,11 +20,11 @@ bool task_load(struct task *task, const char *path, const struct spec_overrides 
     return false;
 }
 
-static json_t *baseline_of(struct arena *arena, const struct space *space)
+static struct config *baseline_of(struct arena *arena, const struct space *space)
 {
     uint32_t *config = arena_alloc(arena, space_axis_count(space), sizeof *config);
     space_baseline(space, config);
-    return space_to_json(space, config);
+    return space_to_config(space, config);
 }
 
 /* The overrides without those that set a parameter. */
@@ -57,7 +57,7 @@ static void find_anchors(struct task *task, const struct device_info *device)
             struct space *space = space_build(&problems[k], &ignored);
             if (!space)
                 continue;
-            json_decref(task->problems[k].anchor);
+            config_release(task->problems[k].anchor);
             task->problems[k].anchor = baseline_of(&task->arena, space);
             space_free(space);
         }
@@ -98,7 +98,7 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
             return false;
         task->problem_count++;
         one->baseline = baseline_of(&task->arena, one->space);
-        one->anchor = json_incref(one->baseline);
+        one->anchor = config_keep(one->baseline);
         struct budget budget;
         if (!budget_resolve(one->problem, 1, 1, 0, &budget, error) ||
             !score_check(one->problem, one->baseline, error))
@@ -107,13 +107,13 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
     return true;
 }
 
-json_t *task_overrides_json(const struct task *task, json_t *anchor)
+json_t *task_overrides_json(const struct task *task, struct config *anchor)
 {
     json_t *sets = json_array();
     for (size_t k = 0; k < task->overrides.set_count; k++)
         json_array_append_new(sets, json_string(task->overrides.sets[k]));
-    return json_pack("{s:o, s:s?, s:O*}", "set", sets, "timeout", task->overrides.timeout, "anchor",
-                     anchor);
+    return json_pack("{s:o, s:s?, s:o*}", "set", sets, "timeout", task->overrides.timeout, "anchor",
+                     config_to_json(anchor));
 }
 
 bool task_plan_problem(struct task *task, size_t problem, const struct device_info *device,
@@ -216,7 +216,7 @@ bool task_baseline_is_reference(const struct task *task, size_t problem)
         is_needed |= spec->arguments[k].kind == ARGUMENT_BUFFER &&
                      spec->arguments[k].access >= ACCESS_WRITE && !spec_validates(spec, k);
     return spec->compares_with_baseline && is_needed &&
-           json_equal(task->problems[problem].baseline, task->problems[problem].anchor);
+           config_equal(task->problems[problem].baseline, task->problems[problem].anchor);
 }
 
 static bool restore_sources(struct task *task, struct store *store,
@@ -268,8 +268,8 @@ bool task_restore(struct task *task, struct store *store, const struct stored_bu
         struct task_problem *one = &task->problems[*index];
         if (!problem_is(one->problem, problem))
             continue;
-        json_decref(one->anchor);
-        one->anchor = json_incref(json_object_get(build->overrides, "anchor"));
+        config_release(one->anchor);
+        one->anchor = config_from_json(json_object_get(build->overrides, "anchor"));
         return true;
     }
     return error_set(error, ERROR_INPUT, "on this device, the spec as tuned has no such problem");
@@ -280,8 +280,8 @@ void task_release(struct task *task)
     for (size_t k = 0; k < task->problem_count; k++) {
         plan_free(task->problems[k].plan);
         space_free(task->problems[k].space);
-        json_decref(task->problems[k].baseline);
-        json_decref(task->problems[k].anchor);
+        config_release(task->problems[k].baseline);
+        config_release(task->problems[k].anchor);
         json_decref(task->problems[k].overrides);
     }
     sources_free(task->sources);

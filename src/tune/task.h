@@ -10,12 +10,12 @@
 struct task_problem {
     const struct problem *problem;
     struct space *space;
-    json_t *baseline;
+    struct config *baseline;
     /*
      * The baseline of the spec as written. References use it, so that a configuration picked with
      * --set is never judged against itself.
      */
-    json_t *anchor;
+    struct config *anchor;
     struct plan *plan; /* this and the next are NULL until task_plan() */
     json_t *overrides; /* what the store keeps, beside the sources, to make this plan again */
 };
@@ -60,7 +60,7 @@ struct plan_request task_plan_request(struct task *task, size_t problem);
 struct store_revision task_describe(struct task *task, size_t problem, struct hash reference);
 
 /* A new object: what the store keeps of the overrides. `anchor` may be NULL. */
-json_t *task_overrides_json(const struct task *task, json_t *anchor);
+json_t *task_overrides_json(const struct task *task, struct config *anchor);
 
 /* The task's spec beside a database, and the name that it has there. Always release it. */
 bool task_open_shipping(struct task *task, struct store *store, struct shipping *shipping,

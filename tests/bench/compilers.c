@@ -20,11 +20,11 @@ static bool request_all(struct compile_pool *pool, const struct task_problem *pr
     for (; ok && count > 0 && search_ask(search, config, error) == PROPOSAL_MADE; count--) {
         struct arena arena = {0};
         struct recipe recipe;
-        json_t *json = space_to_json(problem->space, config);
-        ok = recipe_create(&arena, problem->plan, json, &recipe, error);
+        struct config *values = space_to_config(problem->space, config);
+        ok = recipe_create(&arena, problem->plan, values, &recipe, error);
         for (size_t k = 0; ok && k < recipe.tuned_build_count; k++)
             compile_pool_request(pool, &problem->plan->device, &recipe.builds.items[k]);
-        json_decref(json);
+        config_release(values);
         arena_release(&arena);
     }
     if (search)

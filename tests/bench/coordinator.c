@@ -69,12 +69,10 @@ static void submit(struct member *member, struct job *job, double best_cost)
 /* A bowl with ripples. */
 static void make_up(struct measurement *row)
 {
-    const char *name;
-    const json_t *value;
     row->time_ms = 1;
-    json_object_foreach(row->config, name, value)
-    {
-        double x = log2(json_number_value(value));
+    for (size_t k = 0; k < row->config->count; k++) {
+        const char *name = row->config->items[k].name;
+        double x = log2((double)row->config->items[k].value.integer);
         row->time_ms += 0.1 * (x - 2) * (x - 2) + 0.05 * sin(name[0] * x * row->time_ms);
     }
     row->sample_count = SAMPLES;

@@ -30,7 +30,7 @@ struct subject {
     struct search *search;
     struct rng rng;
     uint32_t *config;
-    json_t *json;
+    struct config *values;
 };
 
 static double cpu_seconds(void)
@@ -49,9 +49,9 @@ static void step(struct subject *subject)
         space_first(subject->space, subject->config);
 }
 
-static void read_json(struct subject *subject)
+static void find_values(struct subject *subject)
 {
-    space_from_json(subject->space, subject->json, subject->config);
+    space_from_config(subject->space, subject->values, subject->config);
 }
 
 static void propose(struct subject *subject)
@@ -79,13 +79,13 @@ static void print_operations(const struct space *space)
 {
     struct subject subject = {space, .config = xcalloc(space_axis_count(space), sizeof(uint32_t))};
     print_microseconds(sample, &subject);
-    subject.json = space_to_json(space, subject.config);
-    print_microseconds(read_json, &subject);
+    subject.values = space_to_config(space, subject.config);
+    print_microseconds(find_values, &subject);
     space_first(space, subject.config);
     print_microseconds(step, &subject);
     print_microseconds(propose, &subject);
     search_close(subject.search);
-    json_decref(subject.json);
+    config_release(subject.values);
     free(subject.config);
 }
 
@@ -151,7 +151,7 @@ static bool measure_apart(const char *path, const struct synthetic *synthetic)
 int main(int argc, char **argv)
 {
     printf("%-20s %15s  %8s %8s %7s %9s %9s %9s %9s\n", "space", "valid", "load ms", "build ms",
-           "peak MB", "sample us", "json us", "next us", "ask us");
+           "peak MB", "sample us", "find us", "next us", "ask us");
     bool passed = true;
     for (int k = 1; k < argc; k++)
         passed &= measure_apart(argv[k], NULL);

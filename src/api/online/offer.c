@@ -42,12 +42,12 @@ static bool collect_binaries(struct pipeline *pipeline, const struct plan *plan,
     return ok;
 }
 
-struct offer *offer_create(struct pipeline *pipeline, const struct plan *plan, json_t *config,
-                           struct error *error)
+struct offer *offer_create(struct pipeline *pipeline, const struct plan *plan,
+                           struct config *config, struct error *error)
 {
     struct arena arena = {0};
     struct offer *offer = arena_alloc(&arena, 1, sizeof *offer);
-    *offer = (struct offer){.arena = arena, .config = json_incref(config)};
+    *offer = (struct offer){.arena = arena, .config = config_keep(config)};
     if (recipe_create(&offer->arena, plan, config, &offer->recipe, error) &&
         collect_binaries(pipeline, plan, offer, error))
         return offer;
@@ -59,7 +59,7 @@ void offer_free(struct offer *offer)
 {
     if (!offer)
         return;
-    json_decref(offer->config);
+    config_release(offer->config);
     struct arena arena = offer->arena;
     arena_release(&arena);
 }

@@ -162,10 +162,10 @@ void *ktune_online_buffer(const ktune_online *online, const char *buffer)
     return index == SPEC_NONE ? NULL : online->wiring.memory[index].handle;
 }
 
-static struct resident *find_resident(const ktune_online *online, const json_t *config)
+static struct resident *find_resident(const ktune_online *online, const struct config *config)
 {
     for (size_t k = 0; k < online->resident_count; k++)
-        if (json_equal(online->residents[k]->offer->config, config))
+        if (config_equal(online->residents[k]->offer->config, config))
             return online->residents[k];
     return NULL;
 }
@@ -184,7 +184,7 @@ static struct resident *admit(ktune_online *online, struct offer *offer, struct 
 static bool is_on_trial(const struct trial *trial, const struct resident *resident)
 {
     for (size_t k = 0; trial && k < trial->job->count; k++)
-        if (json_equal(trial->job->measurements[k].config, resident->offer->config))
+        if (config_equal(trial->job->measurements[k].config, resident->offer->config))
             return true;
     return false;
 }
@@ -286,7 +286,7 @@ static bool launch_with_care(ktune_online *online, struct error *error)
     const struct wiring *wiring = &online->wiring;
     bool is_captured = wiring->borrowing->is_captured(wiring->cache.device), has_run = false;
     if (!online->is_settled) {
-        const json_t *config = online->incumbent ? online->incumbent->offer->config : NULL;
+        const struct config *config = online->incumbent ? online->incumbent->offer->config : NULL;
         struct news news = scout_poll(&online->scout, config, !is_captured);
         if (news.is_condemned)
             online->incumbent = NULL;
@@ -347,8 +347,8 @@ ktune_status ktune_online_state(ktune_online *online, ktune_config **config)
     if (config && scout->leader.config) {
         json_t *extra =
             json_pack("{s:O, s:f}", "notes", scout->notes, "overhead_seconds", scout->ledger.spent);
-        *config = config_create(plan->problem, plan->sources, venue_of(&plan->device),
-                                &scout->leader, extra, &has_passed_so_cannot_fail);
+        *config = api_config_create(plan->problem, plan->sources, venue_of(&plan->device),
+                                    &scout->leader, extra, &has_passed_so_cannot_fail);
         json_decref(extra);
     }
     monitor_leave(&scout->monitor);

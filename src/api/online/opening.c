@@ -51,7 +51,7 @@ static bool find_precedent(struct scout *scout, struct precedent *best, struct e
 }
 
 /* Promotes the configuration if it passes in a worker. Nothing is stored. */
-static bool audition(struct scout *scout, json_t *config, struct error *error)
+static bool audition(struct scout *scout, struct config *config, struct error *error)
 {
     struct job *job = job_create(JOB_SEARCH, &config, 1);
     job->samples = 1;
@@ -67,9 +67,9 @@ static bool audition(struct scout *scout, json_t *config, struct error *error)
 
 static bool stay_put(struct scout *scout, struct error *error)
 {
-    json_t *baseline = scout->session.task.problems->baseline;
+    struct config *baseline = scout->session.task.problems->baseline;
     if ((!scout->leader.config && !audition(scout, scout->opener, error)) ||
-        (!scout->leader.config && !json_equal(baseline, scout->opener) &&
+        (!scout->leader.config && !config_equal(baseline, scout->opener) &&
          !audition(scout, baseline, error)))
         return false;
     scout_stop_workers(scout);
@@ -111,8 +111,8 @@ static bool find_opener(struct scout *scout, struct error *error)
         (!session->store || pick.match == MATCH_EXACT ||
          checked_find(&session->shipping, session->name, device, one->problem, &former, error));
     bool has_former = former.config && stored_target_is_on(former.target, device->name, device) &&
-                      space_from_json(one->space, former.config, indices);
-    scout->opener = json_incref(has_former    ? former.config
+                      space_from_config(one->space, former.config, indices);
+    scout->opener = config_keep(has_former    ? former.config
                                 : pick.row.id ? pick.row.config
                                               : one->baseline);
     free(indices);
@@ -130,7 +130,7 @@ bool scout_start(struct scout *scout, struct error *error)
               (best.rank ? scout_promote(scout, &best.row, error) : find_opener(scout, error));
     bool is_tuned = finals_is_conclusive(&best.row) && !session->preferences.how.fresh;
     if (best.rank)
-        scout->opener = json_incref(best.row.config);
+        scout->opener = config_keep(best.row.config);
     measurement_release(&best.row);
     return ok && (is_tuned || session->preferences.overhead == 0 ? stay_put(scout, error)
                                                                  : search(scout, error));

@@ -52,21 +52,21 @@ static void note(struct observer *observer, const char *text)
 /* Only the scout's own thread changes the leader, so that one may read it without the monitor. */
 bool scout_promote(struct scout *scout, const struct measurement *row, struct error *error)
 {
-    bool is_same = row && json_equal(row->config, scout->leader.config);
+    bool is_same = row && config_equal(row->config, scout->leader.config);
     struct offer *offer = NULL;
     if (row && !is_same &&
         !(offer = offer_create(pipeline_of(scout), problem_of(scout)->plan, row->config, error)))
         return false;
     struct measurement leader = {0};
     if (row)
-        leader = (struct measurement){.config = json_incref(row->config),
+        leader = (struct measurement){.config = config_keep(row->config),
                                       .time_ms = row->time_ms,
                                       .metrics = json_incref(row->metrics)};
     monitor_enter(&scout->monitor);
     measurement_release(&scout->leader);
     scout->leader = leader;
     if (offer)
-        json_array_append(scout->former_leaders, offer->config);
+        config_list_add(&scout->former_leaders, offer->config);
     if (!is_same) {
         offer_free(scout->promotion);
         scout->promotion = offer;
@@ -87,8 +87,8 @@ static bool follow_the_leader(struct scout *scout, struct error *error)
     if (!campaign_leaders(scout->session.store, scout->campaign.revision, problem_of(scout)->space,
                           NULL, 1, &leaders, &count, error))
         return false;
-    bool ok =
-        !count || lists(scout->condemned, leaders->config) || scout_promote(scout, leaders, error);
+    bool ok = !count || config_list_has(&scout->condemned, leaders->config) ||
+              scout_promote(scout, leaders, error);
     measurements_free(leaders, count);
     return ok;
 }
@@ -153,17 +153,17 @@ static bool is_damning(const struct job *job, enum status status)
 /* A leader that fails validation never runs again. While there is none, the first to pass leads. */
 static bool heed_verdicts(struct scout *scout, const struct job *job, struct error *error)
 {
-    json_t *passed = NULL;
+    struct config *passed = NULL;
     for (size_t k = 0; k < job->count; k++) {
         const struct measurement *row = &job->measurements[k];
-        if (!passed && row->status == STATUS_OK && !lists(scout->condemned, row->config))
+        if (!passed && row->status == STATUS_OK && !config_list_has(&scout->condemned, row->config))
             passed = row->config;
-        if (!is_damning(job, row->status) || !lists(scout->former_leaders, row->config))
+        if (!is_damning(job, row->status) || !config_list_has(&scout->former_leaders, row->config))
             continue;
         monitor_enter(&scout->monitor);
-        json_array_append(scout->condemned, row->config);
+        config_list_add(&scout->condemned, row->config);
         monitor_leave(&scout->monitor);
-        if (json_equal(row->config, scout->leader.config))
+        if (config_equal(row->config, scout->leader.config))
             scout_promote(scout, NULL, error);
     }
     return scout->leader.config || !passed ||
@@ -247,10 +247,7 @@ bool scout_open(struct scout *scout, const struct settings *settings,
                 const struct device_info *device, struct error *error)
 {
     struct session *session = &scout->session;
-    *scout = (struct scout){.observer = observer_silent(&session->stop),
-                            .former_leaders = json_array(),
-                            .condemned = json_array(),
-                            .notes = json_array()};
+    *scout = (struct scout){.observer = observer_silent(&session->stop), .notes = json_array()};
     scout->observer.note = note;
     monitor_init(&scout->monitor);
     if (!session_open(session, settings, "online", true, error) ||
@@ -348,9 +345,9 @@ void scout_close(struct scout *scout)
         job_free(trial_free(scout->trial));
     offer_free(scout->promotion);
     measurement_release(&scout->leader);
-    json_decref(scout->opener);
-    json_decref(scout->former_leaders);
-    json_decref(scout->condemned);
+    config_release(scout->opener);
+    config_list_release(&scout->former_leaders);
+    config_list_release(&scout->condemned);
     json_decref(scout->notes);
     session_close(&scout->session);
     monitor_release(&scout->monitor);
@@ -364,12 +361,12 @@ bool scout_has_leader(struct scout *scout)
     return has_one;
 }
 
-struct news scout_poll(struct scout *scout, const json_t *incumbent, bool can_act)
+struct news scout_poll(struct scout *scout, const struct config *incumbent, bool can_act)
 {
     monitor_enter(&scout->monitor);
     while (!scout->leader.config && !scout->ended && !scout->trial)
         monitor_wait(&scout->monitor, INFINITY);
-    struct news news = {.is_condemned = incumbent && lists(scout->condemned, incumbent)};
+    struct news news = {.is_condemned = incumbent && config_list_has(&scout->condemned, incumbent)};
     if (can_act) {
         news.promotion = scout->promotion;
         scout->promotion = NULL;

@@ -18,7 +18,7 @@ struct scout {
     struct tuning tuning;
     struct campaign campaign;
     struct store_revision offline; /* what an offline run would store its results under */
-    json_t *opener;
+    struct config *opener;
     bool has_workers, has_thread;
     pthread_t thread;
     bool has_committed; /* since the leader was last looked for */
@@ -26,11 +26,11 @@ struct scout {
 
     struct monitor monitor; /* for all below */
     struct ledger ledger;
-    struct measurement leader; /* what calls are to run; zeroed while there is none */
-    json_t *former_leaders;    /* every configuration that has led */
-    json_t *condemned;         /* those of them that have failed since */
-    struct offer *promotion;   /* of the leader, until the application takes it */
-    struct trial *trial;       /* the application's alone, until it is over */
+    struct measurement leader;         /* what calls are to run; zeroed while there is none */
+    struct config_list former_leaders; /* every configuration that has led */
+    struct config_list condemned;      /* those of them that have failed since */
+    struct offer *promotion;           /* of the leader, until the application takes it */
+    struct trial *trial;               /* the application's alone, until it is over */
     bool trial_is_over, ended, failed;
     struct error failure;
     json_t *notes;
@@ -57,7 +57,7 @@ struct news {
  * It waits while there is no leader, and may yet be one. `incumbent` may be NULL. Without
  * `can_act`, it hands over no offer and no trial.
  */
-struct news scout_poll(struct scout *scout, const json_t *incumbent, bool can_act);
+struct news scout_poll(struct scout *scout, const struct config *incumbent, bool can_act);
 bool scout_has_leader(struct scout *scout);
 
 /* Counts time that tuning took from the application, which may have ended the trial. */

@@ -10,7 +10,7 @@ static const struct spec *spec_of(const struct wiring *wiring)
     return wiring->baseline.plan->spec;
 }
 
-bool wiring_init(struct wiring *wiring, const struct plan *plan, const json_t *baseline,
+bool wiring_init(struct wiring *wiring, const struct plan *plan, const struct config *baseline,
                  struct error *error)
 {
     struct arena *arena = &wiring->arena;

@@ -25,7 +25,7 @@ struct wiring {
 };
 
 /* Release the wiring even if this fails. */
-bool wiring_init(struct wiring *wiring, const struct plan *plan, const json_t *baseline,
+bool wiring_init(struct wiring *wiring, const struct plan *plan, const struct config *baseline,
                  struct error *error);
 
 /* SPEC_NONE if no declared argument has that name. */

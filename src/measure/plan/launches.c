@@ -123,7 +123,7 @@ static struct device_info stand_in_device(const struct spec *spec)
 
 bool launches_describe(struct arena *arena, const struct problem *problem,
                        const struct device_info *device, const struct sources *sources,
-                       const json_t *config, struct launches *launches, struct error *error)
+                       const struct config *config, struct launches *launches, struct error *error)
 {
     const struct spec *spec = problem->spec;
     struct plan *plan = arena_alloc(arena, 1, sizeof *plan);

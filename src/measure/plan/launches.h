@@ -42,7 +42,7 @@ struct launches {
  */
 bool launches_describe(struct arena *arena, const struct problem *problem,
                        const struct device_info *device, const struct sources *sources,
-                       const json_t *config, struct launches *launches, struct error *error);
+                       const struct config *config, struct launches *launches, struct error *error);
 
 /* A new array with an object for each launch, as ktune-export(1) describes it. */
 json_t *launches_json(const struct launches *launches);

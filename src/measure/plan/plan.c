@@ -5,14 +5,12 @@
 
 #include "base/file.h"
 
-struct value *plan_parameters(struct arena *arena, const struct spec *spec, const json_t *config)
+struct value *plan_parameters(struct arena *arena, const struct spec *spec,
+                              const struct config *config)
 {
     struct value *values = arena_alloc(arena, spec->parameter_count, sizeof *values);
-    for (size_t k = 0; k < spec->parameter_count; k++) {
-        const json_t *value = json_object_get(config, spec->parameters[k].name);
-        if (value)
-            values[k] = value_from_json(arena, value);
-    }
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        values[k] = value_copy(arena, config_get_at(config, k, spec->parameters[k].name));
     return values;
 }
 
@@ -100,21 +98,22 @@ static void start_revision(struct plan *plan)
 }
 
 /* The anchor is part of the revision as far as a reference depends on it. */
-static void add_anchor(struct plan *plan, const json_t *anchor)
+static void add_anchor(struct plan *plan, const struct config *anchor)
 {
     const struct spec *spec = plan->spec;
     const bool *anchored = sources_anchored_parameters(&plan->arena, plan->sources);
     json_t *depended_on = json_object();
     for (size_t k = 0; k < spec->parameter_count; k++)
-        if (anchored[k])
-            json_object_set(depended_on, spec->parameters[k].name,
-                            json_object_get(anchor, spec->parameters[k].name));
+        if (anchored[k] && config_get(anchor, spec->parameters[k].name).kind != VALUE_UNSET)
+            json_object_set_new(depended_on, spec->parameters[k].name,
+                                value_to_json(config_get(anchor, spec->parameters[k].name)));
     add_json(&plan->revision, depended_on);
     json_decref(depended_on);
 }
 
 struct plan *plan_create(const struct problem *problem, const struct device_info *device,
-                         const struct sources *sources, const json_t *anchor, struct error *error)
+                         const struct sources *sources, const struct config *anchor,
+                         struct error *error)
 {
     const struct spec *spec = problem->spec;
     struct plan *plan = xmalloc(sizeof *plan);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/data/config.h"
 #include "measure/plan/sources.h"
 #include "spec/problem.h"
 
@@ -20,7 +21,8 @@ struct plan {
 
 /* The problem and the sources outlive the plan. `anchor` is a configuration. */
 struct plan *plan_create(const struct problem *problem, const struct device_info *device,
-                         const struct sources *sources, const json_t *anchor, struct error *error);
+                         const struct sources *sources, const struct config *anchor,
+                         struct error *error);
 void plan_free(struct plan *plan);
 
 /*
@@ -33,7 +35,8 @@ struct hash plan_revision_key(const struct plan *plan, struct hash reference);
 struct hash plan_key_for_timing(struct hash key, const char *way);
 
 /* A configuration's values, in the spec's order. One that it lacks is unset. */
-struct value *plan_parameters(struct arena *arena, const struct spec *spec, const json_t *config);
+struct value *plan_parameters(struct arena *arena, const struct spec *spec,
+                              const struct config *config);
 
 /* Refuses, by name and place, the first thing in the spec that this device cannot do. */
 bool plan_check_features(const struct spec *spec, const struct device_info *device,

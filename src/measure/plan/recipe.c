@@ -244,7 +244,7 @@ static bool choose_precision(struct recipe *recipe, struct error *error)
     return true;
 }
 
-bool recipe_create(struct arena *arena, const struct plan *plan, const json_t *config,
+bool recipe_create(struct arena *arena, const struct plan *plan, const struct config *config,
                    struct recipe *recipe, struct error *error)
 {
     const struct spec *spec = plan->spec;

@@ -39,5 +39,5 @@ struct recipe {
     bool has_common_buffers; /* every configuration needs the same memory */
 };
 
-bool recipe_create(struct arena *arena, const struct plan *plan, const json_t *config,
+bool recipe_create(struct arena *arena, const struct plan *plan, const struct config *config,
                    struct recipe *recipe, struct error *error);

@@ -4,8 +4,8 @@
 
 #include "measure/plan/plan.h"
 
-static struct value *bind(struct arena *arena, const struct problem *problem, const json_t *config,
-                          const json_t *observed, double time_ms)
+static struct value *bind(struct arena *arena, const struct problem *problem,
+                          const struct config *config, const json_t *observed, double time_ms)
 {
     const struct spec *spec = problem->spec;
     struct value *slots = problem_bind(arena, problem, plan_parameters(arena, spec, config));
@@ -64,8 +64,8 @@ void score_measurement(const struct problem *problem, struct measurement *measur
 }
 
 /* The first objective, negated if it is maximised; NAN if it has no value. */
-static double cost_at(const struct problem *problem, const json_t *config, const json_t *observed,
-                      double time_ms)
+static double cost_at(const struct problem *problem, const struct config *config,
+                      const json_t *observed, double time_ms)
 {
     struct arena arena = {0};
     double cost = cost_of(&arena, &problem->spec->objectives[0],
@@ -74,7 +74,7 @@ static double cost_at(const struct problem *problem, const json_t *config, const
     return cost;
 }
 
-bool score_loses(const struct problem *problem, const json_t *config, const json_t *observed,
+bool score_loses(const struct problem *problem, const struct config *config, const json_t *observed,
                  double time_ms, double factor, double best_cost)
 {
     return !isnan(best_cost) && problem->spec->objective_count == 1 &&
@@ -82,7 +82,7 @@ bool score_loses(const struct problem *problem, const json_t *config, const json
            cost_at(problem, config, observed, time_ms * factor) > best_cost;
 }
 
-bool score_check(const struct problem *problem, const json_t *config, struct error *error)
+bool score_check(const struct problem *problem, const struct config *config, struct error *error)
 {
     json_t *observed = json_object();
     for (int k = 0; k < OBSERVATION_COUNT; k++)

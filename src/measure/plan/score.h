@@ -8,11 +8,11 @@
 void score_measurement(const struct problem *problem, struct measurement *measurement);
 
 /* Whether at this time it would cost more than `best_cost`, even were the time out by `factor`. */
-bool score_loses(const struct problem *problem, const json_t *config, const json_t *observed,
+bool score_loses(const struct problem *problem, const struct config *config, const json_t *observed,
                  double time_ms, double factor, double best_cost);
 
 /* Fails if the first objective is not a number, even for a made-up measurement. */
-bool score_check(const struct problem *problem, const json_t *config, struct error *error);
+bool score_check(const struct problem *problem, const struct config *config, struct error *error);
 
 /* Changes whenever a metric's or an objective's value may. */
 struct hash score_digest(const struct spec *spec);

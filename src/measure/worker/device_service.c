@@ -226,7 +226,7 @@ bool device_service_measure(struct device_service *service, struct wire *request
     for (size_t k = 0; k < asked.candidate_count; k++) {
         measurement_release(&candidates[k].measurement);
         arena_release(&candidates[k].arena);
-        json_decref(asked.candidates[k].config);
+        config_release(asked.candidates[k].config);
     }
     arena_release(&arena);
     return onward != GIVE_UP;

@@ -89,7 +89,7 @@ void protocol_put_plan(struct strbuf *out, const struct plan_request *request)
         wire_put_number(out, data->is_expected);
     }
     wire_put_number(out, request->problem);
-    wire_put_json(out, request->anchor);
+    wire_put_config(out, request->anchor);
     WIRE_PUT(out, request->revision);
 }
 
@@ -123,7 +123,7 @@ void protocol_get_plan(struct wire *in, struct plan_request *request)
     }
     request->overrides.data = data;
     request->problem = wire_number(in);
-    request->anchor = wire_json(in);
+    request->anchor = wire_config(in);
     WIRE_GET(in, request->revision);
 }
 
@@ -140,7 +140,7 @@ void protocol_put_measure(struct strbuf *out, const struct measure_request *requ
     wire_put_number(out, request->candidate_count);
     for (size_t k = 0; k < request->candidate_count; k++) {
         const struct candidate_request *candidate = &request->candidates[k];
-        wire_put_json(out, candidate->config);
+        wire_put_config(out, candidate->config);
         wire_put_number(out, candidate->is_stored_revision);
         WIRE_PUT(out, candidate->compile_ms);
         wire_put_number(out, candidate->binary_count);
@@ -163,7 +163,7 @@ void protocol_get_measure(struct wire *in, struct arena *arena, struct measure_r
     request->candidates = arena_alloc(arena, request->candidate_count, sizeof *request->candidates);
     for (size_t k = 0; k < request->candidate_count; k++) {
         struct candidate_request *candidate = &request->candidates[k];
-        candidate->config = wire_json(in);
+        candidate->config = wire_config(in);
         candidate->is_stored_revision = wire_number(in);
         WIRE_GET(in, candidate->compile_ms);
         candidate->binary_count = wire_count(in);

@@ -70,7 +70,7 @@ struct plan_request {
     const char *spec_path;
     struct spec_overrides overrides;
     size_t problem;
-    json_t *anchor;
+    struct config *anchor;
     struct hash revision;
 };
 
@@ -80,7 +80,7 @@ void protocol_get_plan(struct wire *in, struct plan_request *request);
 
 /* A candidate is a configuration that is being measured. */
 struct candidate_request {
-    json_t *config;
+    struct config *config;
     struct blob *binaries; /* one for each build of its recipe */
     size_t binary_count;
     bool is_stored_revision; /* it belongs to the plan message's second plan, and comes last */

@@ -40,7 +40,7 @@ bool remake_plan(struct remade_plan *remade, const struct device_info *device, s
         remade->origin = origin;
     }
     plan_free(remade->plan);
-    json_decref(remade->anchor);
+    config_release(remade->anchor);
     remade->anchor = asked.anchor;
     remade->plan = ok ? plan_create(&remade->problems[asked.problem], device, remade->sources,
                                     asked.anchor, error)
@@ -54,7 +54,7 @@ bool remake_plan(struct remade_plan *remade, const struct device_info *device, s
 void remake_release(struct remade_plan *remade)
 {
     plan_free(remade->plan);
-    json_decref(remade->anchor);
+    config_release(remade->anchor);
     sources_free(remade->sources);
     spec_free(remade->spec);
     if (remade->snapshot)

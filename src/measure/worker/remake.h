@@ -7,7 +7,7 @@
 /* Zeroed at first. */
 struct remade_plan {
     struct plan *plan;
-    json_t *anchor;
+    struct config *anchor;
 
     /* These serve every problem of the spec, and are kept for the next request. */
     struct hash origin;

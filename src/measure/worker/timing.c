@@ -44,7 +44,7 @@ static bool is_precise(struct estimate estimate, double precision)
 static bool loses(const struct candidate *candidate, double time_ms, double factor)
 {
     const struct problem *problem = candidate->recipe.tuned.binding.plan->problem;
-    const json_t *config = candidate->request->candidates[candidate->index].config;
+    const struct config *config = candidate->request->candidates[candidate->index].config;
     json_t *observed = candidate_observed(candidate);
     bool lost =
         score_loses(problem, config, observed, time_ms, factor, candidate->request->best_cost);

@@ -92,3 +92,18 @@ json_t *wire_json(struct wire *in)
     const char *text = wire_text(in);
     return text ? json_loads(text, 0, NULL) : NULL;
 }
+
+void wire_put_config(struct strbuf *out, const struct config *config)
+{
+    json_t *json = config_to_json(config);
+    wire_put_json(out, json);
+    json_decref(json);
+}
+
+struct config *wire_config(struct wire *in)
+{
+    json_t *json = wire_json(in);
+    struct config *config = config_from_json(json);
+    json_decref(json);
+    return config;
+}

@@ -38,7 +38,7 @@ static void add_cell(struct strbuf *out, const json_t *value)
 static void sources_of(const struct subject *subject, const struct measurement *row,
                        json_t *sources[GROUP_COUNT])
 {
-    sources[PARAMETERS] = row->config;
+    sources[PARAMETERS] = config_to_json(row->config); /* the caller frees this one */
     sources[PROBLEM] = json_object_get(subject->about, "problem");
     sources[METRICS] = row->metrics;
 }
@@ -75,6 +75,7 @@ static void add_row(struct strbuf *out, const struct subject *subject,
         for (void *at = json_object_iter(columns[group]); at;
              at = json_object_iter_next(columns[group], at))
             add_cell(out, json_object_get(sources[group], json_object_iter_key(at)));
+    json_decref(sources[PARAMETERS]);
     add_cell(out, json_object_get(subject->about, "backend"));
     add_cell(out, json_object_get(subject->about, "device"));
     strbuf_printf(out, "%s,", status_name(row->status));
@@ -97,6 +98,7 @@ bool write_csv(const struct subjects *subjects, struct strbuf *out, struct error
             sources_of(&subjects->items[k], &rows[k][at], sources);
             for (int group = 0; group < GROUP_COUNT; group++)
                 json_object_update_missing(columns[group], sources[group]);
+            json_decref(sources[PARAMETERS]);
         }
     }
     add_heading(out, columns);

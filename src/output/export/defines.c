@@ -53,15 +53,14 @@ static json_t *flags_of_launch(const struct described_launch *launch)
 static json_t *flags_of_config(const struct standing *standing)
 {
     const struct spec *spec = standing->allowed.problem ? standing->allowed.problem->spec : NULL;
-    json_t *flags = json_object(), *config = standing->winner.config;
-    for (void *at = json_object_iter(config); at; at = json_object_iter_next(config, at)) {
-        struct arena arena = {0};
+    json_t *flags = json_object();
+    const struct config *config = standing->winner.config;
+    for (size_t k = 0; k < config->count; k++) {
         struct strbuf text = {0};
-        struct value value = value_from_json(&arena, json_object_iter_value(at));
+        struct value value = config->items[k].value;
         value_print(&text, value.kind == VALUE_BOOL ? value_int(value.integer) : value);
-        put_macro(flags, json_object_iter_key(at), strbuf_text(&text));
+        put_macro(flags, config->items[k].name, strbuf_text(&text));
         strbuf_release(&text);
-        arena_release(&arena);
     }
     for (size_t k = 0; spec && k < spec->parameter_count; k++)
         if (!spec->parameters[k].define)

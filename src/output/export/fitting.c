@@ -72,7 +72,7 @@ static const char *member_text(struct arena *arena, const struct c_struct *type,
     return NULL;
 }
 
-void fitting_let_problem_vary(struct fitting *fitting, const json_t *config,
+void fitting_let_problem_vary(struct fitting *fitting, const struct config *config,
                               const struct c_struct *type)
 {
     struct arena *arena = &fitting->arena;

@@ -25,7 +25,7 @@ struct fitting {
 void fitting_start(struct fitting *fitting, const struct launches *launches, struct strbuf *out);
 
 /* From now on the problem's numbers are the members of `problem`, a struct of this type. */
-void fitting_let_problem_vary(struct fitting *fitting, const json_t *config,
+void fitting_let_problem_vary(struct fitting *fitting, const struct config *config,
                               const struct c_struct *type);
 
 bool fitting_varies(struct fitting *fitting, const struct formula *formula);

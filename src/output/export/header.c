@@ -134,7 +134,9 @@ static bool write_row(struct section *section, size_t index, const struct header
     strbuf_puts(row, "}, ");
     c_struct_initialize(row, &section->problem, target->problem);
     strbuf_puts(row, ", ");
-    c_struct_initialize(row, &section->config, entry->config);
+    json_t *values = config_to_json(entry->config);
+    c_struct_initialize(row, &section->config, values);
+    json_decref(values);
     bool ok = write_functions(section, subject, entry, row, error);
     strbuf_printf(row, ", %d, %" PRIu64 "u, %zu},\n", (int)entry->reach,
                   entry->reach == REACH_ANYWHERE ? entry->risk : 0, index);
@@ -164,7 +166,7 @@ static bool find_entries(struct arena *arena, struct section *section, const str
         ok = header_entries_find(entries, section->subjects[k].standing, &failures,
                                  &section->problem, error);
         for (size_t at = 0; at < entries->count; at++)
-            json_array_append(configs, entries->items[at].config);
+            json_array_append_new(configs, config_to_json(entries->items[at].config));
     }
     section->entry_count = json_array_size(configs);
     section->config = c_struct_for(arena, configs);

@@ -26,7 +26,7 @@ struct finding {
     size_t group_count;
 };
 
-static struct hash signature_of(const struct finding *finding, const json_t *config)
+static struct hash signature_of(const struct finding *finding, const struct config *config)
 {
     const struct standing *standing = finding->standing;
     struct arena arena = {0};
@@ -41,14 +41,13 @@ static struct hash signature_of(const struct finding *finding, const json_t *con
 }
 
 /* `*is_alone` is set if there can be no other group. */
-static struct group *group_of(struct finding *finding, const json_t *config, bool *is_alone)
+static struct group *group_of(struct finding *finding, const struct config *config, bool *is_alone)
 {
     const struct spec *spec = finding->standing->allowed.problem->spec;
     struct hash values = {0};
     for (size_t k = 0; k < spec->parameter_count; k++)
         if (finding->bears[k])
-            hash_add_hash(&values,
-                          encode_identity(json_object_get(config, spec->parameters[k].name)));
+            value_hash(&values, config_get(config, spec->parameters[k].name));
     *is_alone = hash_is_zero(values);
     hash_add_text(&values, "values");
     size_t index = finding->group_count;
@@ -79,7 +78,7 @@ static void offer(struct finding *finding, const struct measurement *row, struct
         !finding->entries->count || entry.reach > group->reach || entry.risk < group->least_risk;
     if (!serves || !filter.accepts(row, filter.context))
         return;
-    json_incref(entry.config);
+    config_keep(entry.config);
     ARRAY_PUSH(finding->entries->items, finding->entries->count, entry);
     group->reach = entry.reach > group->reach ? entry.reach : group->reach;
     group->least_risk = entry.risk < group->least_risk ? entry.risk : group->least_risk;
@@ -101,7 +100,7 @@ bool header_entries_find(struct header_entries *entries, struct standing *standi
 {
     *entries = (struct header_entries){0};
     if (!standing->allowed.problem) {
-        struct header_entry entry = {json_incref(standing->winner.config), REACH_OWN_PROBLEM,
+        struct header_entry entry = {config_keep(standing->winner.config), REACH_OWN_PROBLEM,
                                      UINT64_MAX};
         ARRAY_PUSH(entries->items, entries->count, entry);
         return true;
@@ -127,6 +126,6 @@ bool header_entries_find(struct header_entries *entries, struct standing *standi
 void header_entries_release(struct header_entries *entries)
 {
     for (size_t k = 0; k < entries->count; k++)
-        json_decref(entries->items[k].config);
+        config_release(entries->items[k].config);
     free(entries->items);
 }

@@ -5,7 +5,7 @@
 #include "output/export/c_text.h"
 
 struct header_entry {
-    json_t *config;
+    struct config *config;
     enum reach reach;
     uint64_t risk;
 };

@@ -111,7 +111,7 @@ void header_write_own_fit(const struct launches *launches, struct strbuf *out)
     strbuf_printf(out, "    return %zu;\n", launches->count);
 }
 
-bool header_write_other_fit(const struct launches *launches, const json_t *config,
+bool header_write_other_fit(const struct launches *launches, const struct config *config,
                             const struct c_struct *problem, struct strbuf *out)
 {
     const struct device_info *device = &launches->binding.plan->device;
@@ -132,7 +132,7 @@ bool header_write_other_fit(const struct launches *launches, const json_t *confi
     return ok;
 }
 
-struct hash header_fit_signature(const struct launches *launches, const json_t *config,
+struct hash header_fit_signature(const struct launches *launches, const struct config *config,
                                  const struct c_struct *problem)
 {
     struct strbuf text = {0};

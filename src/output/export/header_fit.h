@@ -8,11 +8,11 @@
 void header_write_own_fit(const struct launches *launches, struct strbuf *out);
 
 /* For any other problem. False if a formula has no form in C. `problem` is the struct's type. */
-bool header_write_other_fit(const struct launches *launches, const json_t *config,
+bool header_write_other_fit(const struct launches *launches, const struct config *config,
                             const struct c_struct *problem, struct strbuf *out);
 
 /* The same for two configurations that fit the same problems. */
-struct hash header_fit_signature(const struct launches *launches, const json_t *config,
+struct hash header_fit_signature(const struct launches *launches, const struct config *config,
                                  const struct c_struct *problem);
 
 /* For each parameter, whether its value bears on that signature. */

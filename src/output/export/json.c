@@ -18,10 +18,10 @@ bool write_json(const struct subjects *subjects, struct strbuf *out, struct erro
         json_t *item = json_object();
         for (size_t key = 0; key < COUNT_OF(COPIED); key++)
             json_object_set(item, COPIED[key], json_object_get(subject->about, COPIED[key]));
-        json_object_update_new(item, json_pack("{s:O?, s:O?, s:O, s:o, s:O?, s:o}", "arch",
+        json_object_update_new(item, json_pack("{s:O?, s:O?, s:o, s:o, s:O?, s:o}", "arch",
                                                json_object_get(device, "arch"), "vendor",
                                                json_object_get(device, "vendor"), "config",
-                                               row->config, "time_ms",
+                                               config_to_json(row->config), "time_ms",
                                                value_to_json(value_real(row->time_ms)), "metrics",
                                                row->metrics, "launches", launches_json(&launches)));
         json_array_append_new(winners, item);

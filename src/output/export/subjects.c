@@ -43,8 +43,8 @@ void subjects_release(struct subjects *subjects)
     free(subjects->items);
 }
 
-bool subject_launches(struct arena *arena, const struct subject *subject, const json_t *config,
-                      struct launches *launches, struct error *error)
+bool subject_launches(struct arena *arena, const struct subject *subject,
+                      const struct config *config, struct launches *launches, struct error *error)
 {
     const struct standing *standing = subject->standing;
     *launches = (struct launches){0};
@@ -69,27 +69,28 @@ bool subjects_share(const struct subjects *subjects, const char *key, const char
 
 static int by_config(const void *left, const void *right)
 {
-    return encode_compare(((const struct measurement *)left)->config,
-                          ((const struct measurement *)right)->config);
+    return encode_compare_configs(((const struct measurement *)left)->config,
+                                  ((const struct measurement *)right)->config);
 }
 
-static void keep_config(const struct measurement *row, void *configs)
+static void keep_config(const struct measurement *row, void *context)
 {
-    json_array_append(configs, row->config);
+    struct config_list *configs = context;
+    ARRAY_PUSH(configs->items, configs->count, config_keep(row->config));
 }
 
 bool subject_rows(const struct subject *subject, struct measurement **rows, size_t *count,
                   struct error *error)
 {
     struct store *store = subject->standing->shipping->store;
-    json_t *configs = json_array();
-    bool ok = store_visit_current(store, subject->revision, keep_config, configs, error);
-    *count = json_array_size(configs);
+    struct config_list configs = {0};
+    bool ok = store_visit_current(store, subject->revision, keep_config, &configs, error);
+    *count = configs.count;
     *rows = xcalloc(*count, sizeof **rows);
     for (size_t k = 0; ok && k < *count; k++)
-        ok = store_find(store, subject->revision, json_array_get(configs, k), &(*rows)[k], error);
+        ok = store_find(store, subject->revision, configs.items[k], &(*rows)[k], error);
     if (ok)
         qsort(*rows, *count, sizeof **rows, by_config);
-    json_decref(configs);
+    config_list_release(&configs);
     return ok;
 }

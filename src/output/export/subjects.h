@@ -26,8 +26,8 @@ void subjects_release(struct subjects *subjects);
 const char *subject_text(const struct subject *subject, const char *key);
 
 /* Of one of its configurations, in `arena`. A recording has none. */
-bool subject_launches(struct arena *arena, const struct subject *subject, const json_t *config,
-                      struct launches *launches, struct error *error);
+bool subject_launches(struct arena *arena, const struct subject *subject,
+                      const struct config *config, struct launches *launches, struct error *error);
 
 /* For a format that has no room for several. `advice` tells how to pick one. */
 bool subjects_share(const struct subjects *subjects, const char *key, const char *advice,

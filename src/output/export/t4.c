@@ -43,7 +43,8 @@ static json_t *varying_values(const json_t *names, json_t *problem)
 
 static json_t *result_json(const struct measurement *row, json_t *varying, const char *objective)
 {
-    json_t *config = json_copy(row->config), *runtimes = json_array(), *measurements = json_array();
+    json_t *config = config_to_json(row->config), *runtimes = json_array(),
+           *measurements = json_array();
     json_object_update_missing(config, varying);
     for (size_t k = 0; k < row->sample_count; k++)
         json_array_append_new(runtimes, json_real(row->samples[k].time_ms));

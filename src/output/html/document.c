@@ -189,7 +189,8 @@ static bool add_target(struct store *store, const struct page_target *target,
         if (target->outdated)
             json_object_set_new(object, "outdated", value_to_json(value_text(target->outdated)));
         json_array_append_new(family->targets, object);
-        json_array_append(family->winners, count ? leaders[0].config : json_null());
+        json_array_append_new(family->winners,
+                              count ? config_to_json(leaders[0].config) : json_null());
     }
     measurements_free(leaders, count);
     sheet_release(&sheet);
@@ -204,10 +205,13 @@ static bool add_transfers(struct store *store, const struct family *family, stru
         json_t *ids = json_array();
         json_object_set_new(json_array_get(family->targets, host), "guests", ids);
         for (size_t guest = 0; guest < count; guest++) {
-            const json_t *config = json_array_get(family->winners, guest);
+            const json_t *winner = json_array_get(family->winners, guest);
+            struct config *config = json_is_null(winner) ? NULL : config_from_json(winner);
             struct measurement row = {0};
-            if (!json_is_null(config) &&
-                !store_find(store, family->members[host].revision, config, &row, error))
+            bool ok =
+                !config || store_find(store, family->members[host].revision, config, &row, error);
+            config_release(config);
+            if (!ok)
                 return false;
             json_array_append_new(ids, json_integer(row.id));
             measurement_release(&row);

@@ -123,14 +123,16 @@ static void add_row(const struct measurement *row, struct debut debut, void *con
 {
     struct reader *reader = context;
     struct sheet *sheet = reader->sheet;
-    know_keys(reader, row->config, know_parameter);
+    json_t *values = config_to_json(row->config);
+    know_keys(reader, values, know_parameter);
     know_keys(reader, row->metrics, know_metric);
     for (size_t k = 0; k < sheet->parameter_count; k++) {
         struct sheet_parameter *parameter = &sheet->parameters[k];
-        json_t *value = json_object_get(row->config, parameter->name);
+        json_t *value = json_object_get(values, parameter->name);
         size_t filled = sheet->row_count;
         ARRAY_PUSH(parameter->codes, filled, code_of(parameter, value ? value : json_null()));
     }
+    json_decref(values);
     for (size_t k = 0; k < sheet->metric_count; k++)
         add_number(&sheet->metrics[k], sheet->row_count,
                    json_object_get(row->metrics, sheet->metrics[k].name));

@@ -98,7 +98,7 @@ static void add_failure(const struct measurement *failure, void *context)
     hash_add_text(&key, strbuf_text(&grouping->pattern));
     size_t index = causes->count;
     if (!table_get(&grouping->known, key, &index)) {
-        struct cause cause = {failure->status, 0, failure->id, json_incref(failure->config),
+        struct cause cause = {failure->status, 0, failure->id, config_keep(failure->config),
                               xstrdup(strbuf_text(&grouping->excerpt))};
         table_put(&grouping->known, key, causes->count);
         ARRAY_PUSH(causes->items, causes->count, cause);
@@ -134,7 +134,7 @@ bool causes_read(struct store *store, int64_t revision, struct causes *causes, s
 void causes_release(struct causes *causes)
 {
     for (size_t k = 0; k < causes->count; k++) {
-        json_decref(causes->items[k].config);
+        config_release(causes->items[k].config);
         free(causes->items[k].excerpt);
     }
     free(causes->items);

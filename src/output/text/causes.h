@@ -8,7 +8,7 @@ struct cause {
     size_t count;
     /* Of the first failure of this kind. */
     int64_t measurement;
-    json_t *config;
+    struct config *config;
     char *excerpt; /* the telling lines of its message, each ending in a newline */
 };
 

@@ -11,7 +11,7 @@ enum { LEADER_LIMIT = 5, INTERVAL_SAMPLES = 5 };
 static const double TIE_MARGIN = 0.005;
 
 bool findings_read(struct store *store, int64_t revision, const struct row_filter *filter,
-                   const json_t *baseline, struct findings *findings, struct error *error)
+                   const struct config *baseline, struct findings *findings, struct error *error)
 {
     *findings = (struct findings){.revision = store_describe(store, revision, error)};
     bool ok =

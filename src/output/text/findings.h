@@ -15,7 +15,7 @@ struct findings {
 
 /* `filter` is for the leaders, and `baseline` a configuration. Each may be NULL. */
 bool findings_read(struct store *store, int64_t revision, const struct row_filter *filter,
-                   const json_t *baseline, struct findings *findings, struct error *error);
+                   const struct config *baseline, struct findings *findings, struct error *error);
 void findings_release(struct findings *findings);
 
 const char *findings_objective(const struct findings *findings);

@@ -205,3 +205,15 @@ void format_json(struct strbuf *out, const json_t *document)
     indent_json(out, (json_t *)document, 0);
     strbuf_putc(out, '\n');
 }
+
+void format_config(struct strbuf *out, const struct config *config)
+{
+    for (size_t k = 0; config && k < config->count; k++) {
+        json_t *value = value_to_json(config->items[k].value);
+        strbuf_puts(out, k ? " " : "");
+        format_text(out, config->items[k].name);
+        strbuf_putc(out, '=');
+        format_value(out, value);
+        json_decref(value);
+    }
+}

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/data/config.h"
 #include "base/strbuf.h"
 
 /* Four digits and a fitting unit: "2.981 µs", "1.250 ms". */
@@ -39,3 +40,5 @@ enum style { STYLE_BOLD = 1, STYLE_RED = 31, STYLE_GREEN = 32, STYLE_YELLOW = 33
 
 /* Appends text that is already safe to show, in that style if `color`. */
 void format_styled(struct strbuf *out, bool color, enum style style, const char *text);
+
+void format_config(struct strbuf *out, const struct config *config); /* as format_assignments() */

@@ -18,13 +18,14 @@ struct ranking {
     bool is_front;
     /* The columns, as the keys of objects. */
     json_t *parameters, *metrics;
+    json_t *configs; /* an array, with that of each row */
     bool as_differences, intervals;
     struct text_table table;
 };
 
 static const json_t *parameter(const struct ranking *ranking, size_t row, const char *name)
 {
-    return json_object_get(ranking->rows[row]->config, name);
+    return json_object_get(json_array_get(ranking->configs, row), name);
 }
 
 static bool differs_from_first(const struct ranking *ranking, size_t row, const char *name)
@@ -49,8 +50,11 @@ static size_t parameter_width(const struct ranking *ranking, const char *name, b
 static void choose_parameters(struct ranking *ranking)
 {
     json_t *all = json_object(), *value;
-    for (size_t row = 0; row < ranking->count; row++)
-        json_object_update(all, ranking->rows[row]->config);
+    ranking->configs = json_array();
+    for (size_t row = 0; row < ranking->count; row++) {
+        json_array_append_new(ranking->configs, config_to_json(ranking->rows[row]->config));
+        json_object_update(all, json_array_get(ranking->configs, row));
+    }
     size_t total_width = 0;
     const char *name;
     json_object_foreach(all, name, value)
@@ -163,7 +167,7 @@ static void format_differences(struct strbuf *out, const struct ranking *ranking
 {
     json_t *differences = json_object(), *value;
     const char *name;
-    json_object_foreach(ranking->rows[row]->config, name, value)
+    json_object_foreach(json_array_get(ranking->configs, row), name, value)
     {
         if (differs_from_first(ranking, row, name))
             json_object_set(differences, name, value);
@@ -219,6 +223,7 @@ static void format_ranking(struct ranking *ranking, bool color, struct strbuf *o
         add_row(ranking, row);
     text_table_flush(&ranking->table, color, out);
     json_decref(ranking->parameters);
+    json_decref(ranking->configs);
     json_decref(ranking->metrics);
 }
 

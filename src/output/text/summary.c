@@ -21,10 +21,10 @@ static void label(const struct writer *writer, enum style style, const char *tex
     strbuf_printf(writer->out, "%*s", LABEL_WIDTH - (int)strlen(text), "");
 }
 
-static void write_config(struct strbuf *out, const json_t *config)
+static void write_config(struct strbuf *out, const struct config *config)
 {
-    if (json_object_size(config))
-        format_assignments(out, config);
+    if (config->count)
+        format_config(out, config);
     else
         strbuf_puts(out, "(no parameters)");
 }

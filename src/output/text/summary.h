@@ -6,7 +6,7 @@
 
 struct summary_request {
     int64_t revision;
-    const json_t *baseline; /* a configuration */
+    const struct config *baseline; /* a configuration */
     bool color;
 };
 

@@ -15,13 +15,14 @@ static json_t *row_json(const struct findings *findings, const struct measuremen
         findings_interval(row, &interval)
             ? json_pack("[oo]", real_or_null(interval.low), real_or_null(interval.high))
             : json_null();
-    return json_pack(
-        "{sI sO ss so so sI sI so so sO? ss? sb}", "id", (json_int_t)row->id, "config", row->config,
-        "status", status_name(row->status), "time_ms", real_or_null(row->time_ms), "interval_ms",
-        bounds, "samples", (json_int_t)row->sample_count, "throttled_samples",
-        (json_int_t)findings_throttled_samples(row), "objective", real_or_null(row->objective),
-        "metrics", row->metrics ? json_incref(row->metrics) : json_object(), "costs", row->costs,
-        "message", row->message, "tie", findings_is_tie(findings, row));
+    return json_pack("{sI so ss so so sI sI so so sO? ss? sb}", "id", (json_int_t)row->id, "config",
+                     config_to_json(row->config), "status", status_name(row->status), "time_ms",
+                     real_or_null(row->time_ms), "interval_ms", bounds, "samples",
+                     (json_int_t)row->sample_count, "throttled_samples",
+                     (json_int_t)findings_throttled_samples(row), "objective",
+                     real_or_null(row->objective), "metrics",
+                     row->metrics ? json_incref(row->metrics) : json_object(), "costs", row->costs,
+                     "message", row->message, "tie", findings_is_tie(findings, row));
 }
 
 static json_t *rows_json(const struct findings *findings, const struct measurement *rows,
@@ -48,10 +49,10 @@ static json_t *causes_json(const struct causes *causes)
     for (size_t k = 0; k < causes->count; k++) {
         const struct cause *cause = &causes->items[k];
         json_array_append_new(array,
-                              json_pack("{ss sI s{sI sO ss}}", "status", status_name(cause->status),
+                              json_pack("{ss sI s{sI so ss}}", "status", status_name(cause->status),
                                         "count", (json_int_t)cause->count, "example", "id",
-                                        (json_int_t)cause->measurement, "config", cause->config,
-                                        "message", cause->excerpt));
+                                        (json_int_t)cause->measurement, "config",
+                                        config_to_json(cause->config), "message", cause->excerpt));
     }
     return array;
 }

@@ -183,36 +183,33 @@ void space_values(const struct space *space, const uint32_t *config, struct valu
         values[axis] = space->axes[axis].values[config[axis]];
 }
 
-json_t *space_to_json(const struct space *space, const uint32_t *config)
+struct config *space_to_config(const struct space *space, const uint32_t *point)
 {
-    json_t *json = json_object();
-    for (size_t k = 0; k < space->axis_count; k++) {
-        const struct axis *axis = &space->axes[k];
-        json_object_set_new(json, axis->name, value_to_json(axis->values[config[k]]));
-    }
-    return json;
+    return axes_config(space->axes, space->axis_count, point);
 }
 
-static bool find_config(const struct space *space, const json_t *json,
-                        bool (*find)(const struct lookup *, struct value, uint32_t *),
-                        uint32_t *config)
+static bool find_point(const struct space *space, const struct config *config,
+                       bool (*find)(const struct lookup *, struct value, uint32_t *),
+                       uint32_t *point)
 {
-    if (!json_is_object(json) || json_object_size(json) != space->axis_count)
+    if (!config || config->count != space->axis_count)
         return false;
-    for (size_t axis = 0; axis < space->axis_count; axis++) {
-        const json_t *value = json_object_get(json, space->axes[axis].name);
-        if (!find(&space->lookups[axis], value_from_json_scalar(value), &config[axis]))
+    for (size_t axis = 0; axis < space->axis_count; axis++)
+        if (!find(&space->lookups[axis], config_get_at(config, axis, space->axes[axis].name),
+                  &point[axis]))
             return false;
-    }
-    return space_contains(space, config);
+    return space_contains(space, point);
 }
 
-bool space_from_json(const struct space *space, const json_t *json, uint32_t *config)
+bool space_from_config(const struct space *space, const struct config *config, uint32_t *point)
 {
-    return find_config(space, json, lookup_find, config);
+    return find_point(space, config, lookup_find, point);
 }
 
-bool space_from_foreign_json(const struct space *space, const json_t *json, uint32_t *config)
+bool space_from_foreign_json(const struct space *space, const json_t *json, uint32_t *point)
 {
-    return find_config(space, json, lookup_find_equal, config);
+    struct config *config = json_is_object(json) ? config_from_json(json) : NULL;
+    bool found = find_point(space, config, lookup_find_equal, point);
+    config_release(config);
+    return found;
 }

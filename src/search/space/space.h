@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/data/config.h"
 #include "base/rng.h"
 #include "spec/problem.h"
 
@@ -97,9 +98,9 @@ void space_repair(const struct space *space, struct rng *rng, uint32_t *config);
 struct hash space_key(const struct space *space, const uint32_t *config);
 void space_values(const struct space *space, const uint32_t *config, struct value *values);
 
-/* A new object from names to values; and back, false if that configuration is not in the space. */
-json_t *space_to_json(const struct space *space, const uint32_t *config);
-bool space_from_json(const struct space *space, const json_t *json, uint32_t *config);
+/* A new configuration with these values; and back, false if that is not in the space. */
+struct config *space_to_config(const struct space *space, const uint32_t *point);
+bool space_from_config(const struct space *space, const struct config *config, uint32_t *point);
 
 /* The same for another program's JSON, which may write 2.0 as 2, or 2 as 2.0. */
-bool space_from_foreign_json(const struct space *space, const json_t *json, uint32_t *config);
+bool space_from_foreign_json(const struct space *space, const json_t *json, uint32_t *point);

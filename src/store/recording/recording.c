@@ -159,15 +159,10 @@ void recording_finish(struct recording *recording)
     table_release(&recording->value_indices);
 }
 
-json_t *recording_config(const struct recording *recording, size_t row)
+struct config *recording_config(const struct recording *recording, size_t row)
 {
-    json_t *config = json_object();
-    for (size_t k = 0; k < recording->axis_count; k++) {
-        const struct axis *axis = &recording->axes[k];
-        uint32_t index = recording->configs[row * recording->axis_count + k];
-        json_object_set_new(config, axis->name, value_to_json(axis->values[index]));
-    }
-    return config;
+    return axes_config(recording->axes, recording->axis_count,
+                       recording->configs + row * recording->axis_count);
 }
 
 void recording_measure(const struct recording *recording, size_t row,

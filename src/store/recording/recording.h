@@ -56,7 +56,7 @@ bool recording_add(struct recording *recording, const struct value *values, stru
 void recording_finish(struct recording *recording);
 
 /* A new object from parameters to values. */
-json_t *recording_config(const struct recording *recording, size_t row);
+struct config *recording_config(const struct recording *recording, size_t row);
 
 /* Fills in what was measured, leaving the configuration and the phase alone. */
 void recording_measure(const struct recording *recording, size_t row,

@@ -80,7 +80,7 @@ static void brief_free(struct brief *brief)
     plan_free(brief->plan);
     sources_free(brief->sources);
     spec_free(brief->spec);
-    json_decref(brief->request.anchor);
+    config_release(brief->request.anchor);
     snapshot_release(&brief->snapshot);
     free(brief);
 }

@@ -10,7 +10,7 @@ void letters_put_job(struct strbuf *out, const struct job *job)
          row++) {
         protocol_put_result(out, &(struct candidate_result){.measurement = *row});
         wire_put_number(out, row->phase);
-        wire_put_json(out, row->config);
+        wire_put_config(out, row->config);
         WIRE_PUT(out, row->compile_ms);
         WIRE_PUT(out, row->objective);
     }
@@ -29,7 +29,7 @@ struct job *letters_get_job(struct wire *in)
         protocol_get_result(in, &result);
         *row = result.measurement;
         row->phase = (enum phase)wire_number(in);
-        row->config = wire_json(in);
+        row->config = wire_config(in);
         WIRE_GET(in, row->compile_ms);
         WIRE_GET(in, row->objective);
     }

@@ -14,7 +14,7 @@ static void insist(bool holds)
         abort();
 }
 
-/* Each row's configuration must survive the trip through JSON that a search gives it. */
+/* Each row's configuration must be found again in the space. */
 static void check_rows(const struct recording *recording, const struct replay *replay)
 {
     insist(recording->row_count > 0);
@@ -26,7 +26,7 @@ static void check_rows(const struct recording *recording, const struct replay *r
                    measurement.sample_count > 0);
         else
             insist(isnan(measurement.time_ms) && measurement.message);
-        insist(space_from_json(replay->space, measurement.config, replay->config));
+        insist(space_from_config(replay->space, measurement.config, replay->config));
         for (size_t k = 0; k < recording->axis_count; k++)
             insist(replay->config[k] == recording->configs[row * recording->axis_count + k]);
         measurement_release(&measurement);

@@ -9,9 +9,9 @@ static const struct problem problem = {.spec = &spec};
 
 static struct trial *begin_round(size_t count)
 {
-    json_t *configs[MOST_FINALISTS];
+    struct config *configs[MOST_FINALISTS];
     for (size_t k = 0; k < count; k++)
-        configs[k] = json_null();
+        configs[k] = NULL;
     return trial_create(job_create(JOB_CONTEST, configs, count), &problem, 1, false);
 }
 

@@ -18,8 +18,8 @@ static bool estimate(struct fixture *fixture, size_t count, draw_row *draw,
     for (size_t k = 0; k < count; k++) {
         int values[PARAMETER_COUNT];
         rows[k] = timed("{}", exp(draw(&rng, k, values)));
-        json_object_update_new(rows[k].config, json_pack("{si si si}", "A", values[A], "B",
-                                                         values[B], "C", values[C]));
+        set_config(&rows[k],
+                   json_pack("{si si si}", "A", values[A], "B", values[B], "C", values[C]));
     }
     fixture->revision.parameter_count = 0;
     begin(fixture);

@@ -50,11 +50,11 @@ static void wall_times_carry_into_the_next_unit(void **state)
 static void assignments_are_exact_with_text_bare(void **state)
 {
     (void)state;
-    json_t *config = parse("{'B':64,'T':'half','R':0.1,'F':true,'L':[1,2]}");
+    struct config *config = config_of(parse("{'B':64,'T':'half','R':0.1,'F':true,'L':[1,2]}"));
     struct strbuf text = {0};
-    format_assignments(&text, config);
+    format_config(&text, config);
     assert_text(&text, "B=64 T=half R=0.1 F=true L=[1,2]");
-    json_decref(config);
+    config_release(config);
 }
 
 static void control_characters_are_shown(void **state)

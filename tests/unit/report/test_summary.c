@@ -6,12 +6,12 @@
 
 static const char *summarize(struct fixture *fixture, const char *baseline)
 {
-    json_t *config = baseline ? parse(baseline) : NULL;
+    struct config *config = baseline ? config_of(parse(baseline)) : NULL;
     struct summary_request request = {fixture->revision_id, config, .color = false};
     strbuf_set_length(&fixture->answer, 0);
     assert_succeeds(summary_text(fixture->store, &request, &fixture->answer, &fixture->error),
                     fixture->error);
-    json_decref(config);
+    config_release(config);
     return strbuf_text(&fixture->answer);
 }
 
@@ -21,7 +21,7 @@ static void assert_says(struct fixture *fixture, const char *baseline, const cha
     assert_contains(text, part);
 }
 
-static json_t *summarize_as_json(struct fixture *fixture, const json_t *baseline)
+static json_t *summarize_as_json(struct fixture *fixture, const struct config *baseline)
 {
     struct summary_request request = {fixture->revision_id, baseline, .color = false};
     json_t *summary = summary_json(fixture->store, &request, &fixture->error);
@@ -100,7 +100,7 @@ static void overlapping_times_tie_a_rate_but_not_an_unrelated_objective(void **s
     begin(fixture);
     for (int k = 0; k < 3; k++) {
         struct measurement row = sampled("{}", TIMES[k], 9, 0.1);
-        json_object_set_new(row.config, "K", json_integer(k));
+        set_config(&row, json_pack("{si}", "K", k));
         row.objective = OBJECTIVES[k];
         add(fixture, row);
     }
@@ -166,7 +166,7 @@ static void a_long_front_is_thinned_and_keeps_its_ends(void **state)
     begin(fixture);
     for (int k = 1; k <= 30; k++) {
         struct measurement row = timed("{}", k);
-        json_object_set_new(row.config, "K", json_integer(k));
+        set_config(&row, json_pack("{si}", "K", k));
         row.costs = json_pack("[ii]", k, -2 * k);
         add(fixture, row);
     }
@@ -214,7 +214,7 @@ static void many_long_messages_stay_short_and_valid(void **state)
         while (message.length < 5000)
             strbuf_puts(&message, "é");
         struct measurement row = failed("{}", STATUS_CRASHED, message.data);
-        json_object_set_new(row.config, "K", json_integer(k));
+        set_config(&row, json_pack("{si}", "K", k));
         add(fixture, row);
         strbuf_release(&message);
     }
@@ -231,7 +231,8 @@ static void json_says_the_same(void **state)
     add(*state, timed("{'K':1}", 3));
     add(*state, sampled("{'K':2}", 2, 6, 0.5));
     add(*state, failed("{'K':3}", STATUS_TIMED_OUT, "after 10 s"));
-    json_t *baseline = parse("{'K':1}"), *summary = summarize_as_json(*state, baseline);
+    struct config *baseline = config_of(parse("{'K':1}"));
+    json_t *summary = summarize_as_json(*state, baseline);
     int winner, total, example;
     double speed_up, low, high;
     const char *status;
@@ -245,7 +246,7 @@ static void json_says_the_same(void **state)
     assert_true(total == 3 && example == 3);
     assert_string_equal(status, "timed_out");
     json_decref(summary);
-    json_decref(baseline);
+    config_release(baseline);
 }
 
 static void an_unknown_revision_is_an_error(void **state)

@@ -217,10 +217,10 @@ static void check_members(const struct space *space, const struct listing *valid
     do {
         bool expected = list_find(valid, config) < valid->count;
         assert_int_equal(space_contains(space, config), expected);
-        json_t *json = space_to_json(space, config);
-        assert_int_equal(space_from_json(space, json, read), expected);
+        struct config *values = space_to_config(space, config);
+        assert_int_equal(space_from_config(space, values, read), expected);
         assert_memory_equal(read, config, sizeof config);
-        json_decref(json);
+        config_release(values);
     } while (next_in_product(space_axes(space), config));
 }
 

@@ -218,7 +218,9 @@ static bool reads(const struct space *space, const char *text, uint32_t *config)
 {
     json_t *json = json_loads(text, 0, NULL);
     assert_non_null(json);
-    bool found = space_from_json(space, json, config);
+    struct config *values = json_is_object(json) ? config_from_json(json) : NULL;
+    bool found = space_from_config(space, values, config);
+    config_release(values);
     json_decref(json);
     return found;
 }
@@ -230,7 +232,7 @@ static void stored_values_match_by_value_and_name(void **state)
         fixture_open("parameters:\n  T: [half, float, 1.5]\n  N: range(100000, 0, -1)", USUAL_WORK);
     uint32_t config[2];
     json_t *real = json_pack("{s:f, s:s}", "N", 7.0, "T", "float");
-    assert_false(space_from_json(fixture->space, real, config));
+    assert_false(reads(fixture->space, "{\"N\": 7.0, \"T\": \"float\"}", config));
     assert_true(space_from_foreign_json(fixture->space, real, config));
     json_decref(real);
     assert_memory_equal(config, ((uint32_t[]){1, 99993}), sizeof config);

@@ -87,8 +87,10 @@ void finish(struct fixture *fixture)
 
 struct measurement timed(const char *config, double time_ms)
 {
-    return (struct measurement){
-        .config = parse(config), .compile_ms = NAN, .time_ms = time_ms, .objective = time_ms};
+    return (struct measurement){.config = config_of(parse(config)),
+                                .compile_ms = NAN,
+                                .time_ms = time_ms,
+                                .objective = time_ms};
 }
 
 struct measurement failed(const char *config, enum status status, const char *message)
@@ -127,7 +129,7 @@ int64_t add(struct fixture *fixture, struct measurement row)
 bool try_add(struct fixture *fixture, int number)
 {
     struct measurement row = timed("{}", 1);
-    json_object_set_new(row.config, "K", json_integer(number));
+    set_config(&row, json_pack("{si}", "K", number));
     set_samples(&row, 3, 0);
     return store_row(fixture, &row);
 }
@@ -202,4 +204,17 @@ json_t *best_rows(struct store *store, struct target_filter filter, struct error
     selection_release(&selection);
     shipping_release(&shipping);
     return rows;
+}
+
+struct config *config_of(json_t *json)
+{
+    struct config *config = config_from_json(json);
+    json_decref(json);
+    return config;
+}
+
+void set_config(struct measurement *row, json_t *json)
+{
+    config_release(row->config);
+    row->config = config_of(json);
 }

@@ -59,3 +59,9 @@ const char *listing(struct fixture *fixture);
 /* Runs `job` in a new process, whose exit status says what it returned. */
 int start_child(bool (*job)(struct fixture *fixture), struct fixture *fixture);
 void assert_child_succeeds(int child);
+
+/* A configuration of that JSON, whose reference it takes. */
+struct config *config_of(json_t *json);
+
+/* Gives the row this configuration in place of its own. */
+void set_config(struct measurement *row, json_t *json);

@@ -61,7 +61,7 @@ static void the_front_always_matches_its_definition(void **state)
     begin(fixture);
     for (int step = 0; step < 300; step++) {
         struct measurement row = timed("{}", 1);
-        json_object_set_new(row.config, "K", json_integer((json_int_t)rng_below(&rng, 25)));
+        set_config(&row, json_pack("{si}", "K", (int)rng_below(&rng, 25)));
         row.costs = json_array();
         for (int k = 0; k < 3; k++)
             json_array_append_new(row.costs, json_integer((json_int_t)rng_below(&rng, 6)));

@@ -127,11 +127,13 @@ static void too_many_columns_lose_no_row(void **state)
     struct fixture *fixture = *state;
     begin(fixture);
     struct measurement row = timed("{}", 1);
+    json_t *wide = json_object();
     for (int k = 0; k < 2100; k++) {
         char name[16];
         snprintf(name, sizeof name, "P%d", k);
-        json_object_set_new(row.config, name, json_integer(k));
+        json_object_set_new(wide, name, json_integer(k));
     }
+    set_config(&row, wide);
     add(fixture, row);
     assert_answer(fixture, "SELECT P7, status FROM saxpy_results", "7|ok");
     assert_answer(fixture, "SELECT json_extract(config, '$.P2099') FROM best", "2099");

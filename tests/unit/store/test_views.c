@@ -78,7 +78,7 @@ static void best_follows_the_objective_and_prefers_the_earliest(void **state)
     begin(fixture);
     for (size_t k = 0; k < COUNT_OF(OBJECTIVES); k++) {
         struct measurement row = timed("{}", 1);
-        json_object_set_new(row.config, "K", json_integer((json_int_t)k));
+        set_config(&row, json_pack("{si}", "K", (int)k));
         row.objective = OBJECTIVES[k];
         set_samples(&row, 2, 0);
         add(fixture, row);
@@ -153,7 +153,7 @@ static void a_check_changes_no_winner(void **state)
 
 static void note_row(const struct measurement *row, void *out)
 {
-    format_assignments(out, row->config);
+    format_config(out, row->config);
     strbuf_printf(out, " %s %g; ", status_name(row->status), row->time_ms);
 }
 

@@ -48,7 +48,7 @@ static void submit(struct runner *runner, struct job *job)
 
 static int p_of(const struct measurement *row)
 {
-    return (int)json_integer_value(json_object_get(row->config, "P"));
+    return (int)config_get(row->config, "P").integer;
 }
 
 static bool serve(struct runner *runner, double seconds, struct job **done, struct error *error)

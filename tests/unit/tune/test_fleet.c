@@ -30,7 +30,7 @@ struct world {
 
 static int p_of(const struct job *job)
 {
-    return (int)json_integer_value(json_object_get(job->measurements->config, "P"));
+    return (int)config_get(job->measurements->config, "P").integer;
 }
 
 static void drop_jobs(struct member *member)
@@ -128,9 +128,9 @@ static int tear_down(void **state)
 static void give(struct world *world, enum job_kind kind, int first, int last)
 {
     for (int p = first; p <= last; p++) {
-        json_t *config = json_pack("{s:i}", "P", p);
+        struct config *config = config_create(&(struct config_item){"P", value_int(p)}, 1);
         world->fleet.runner.submit(&world->fleet.runner, job_create(kind, &config, 1));
-        json_decref(config);
+        config_release(config);
     }
 }
 
