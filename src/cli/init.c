@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "cli/console.h"
-#include "cli/init/starter.h"
+#include "cli/init/init.h"
 
 /* A spec's paths start from its own folder. */
 static char *path_from_spec(const char *source, const char *spec)
@@ -21,7 +21,7 @@ static int start(const struct options *options, struct console *console)
     char *path_in_spec = path_from_spec(source, options->output);
     struct snapshot snapshot = {0};
     struct error error;
-    bool ok = starter_write(&snapshot, source, path_in_spec, &console->results, &error);
+    bool ok = init_write_spec(&snapshot, source, path_in_spec, &console->results, &error);
     snapshot_release(&snapshot);
     free(path_in_spec);
     return ok ? EXIT_DONE : console_fail(console, &error);

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "cli/file_kinds.h"
-#include "cli/init/starter.h"
+#include "cli/init/init.h"
 #include "cli/inputs.h"
 #include "output/export/export.h"
 
@@ -28,7 +28,7 @@ static bool is_database(const char *path)
 
 static bool check_spec(const struct command *command, const char *path, struct error *error)
 {
-    if (starter_takes(path))
+    if (init_takes(path))
         return error_set(error, ERROR_INPUT,
                          "%s is a kernel, not a spec; ktune init %s writes a spec for it", path,
                          path);

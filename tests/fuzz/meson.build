@@ -1,7 +1,7 @@
 # Each folder is one target: fuzz.c and its seeds/. With -Dfuzz=true a target links to libFuzzer.
 # Otherwise it is a test that runs the seeds, among them every input that once found a fault.
 fs = import('fs')
-foreach name : ['expr', 'spec', 'npy', 'includes', 'starter', 'recording', 't1']
+foreach name : ['expr', 'spec', 'npy', 'includes', 'init', 'recording', 't1']
   if not fs.is_dir(name)
     continue
   endif

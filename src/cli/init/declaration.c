@@ -11,7 +11,7 @@ static const char QUALIFIERS[] =
     "readonly writeonly __read_only __write_only read_only write_only signed";
 static const char ATTRIBUTES[] = "__attribute__ __align__ alignas layout";
 
-/* Where a language's name for a type is not a spec's. */
+/* Vector types that a spec names otherwise: GLSL's vec4 is float4, OpenCL's int8 is int32x8. */
 static const struct {
     enum backend_kind language;
     const char *stem, *widths, *number;

@@ -17,21 +17,21 @@ struct shared_argument {
     const struct signature *last_user;
 };
 
-const char *draft_claim(struct draft *draft, const char *name)
+const char *draft_unique_name(struct draft *draft, const char *name)
 {
-    const char *claimed = name;
+    const char *unique = name;
     for (int k = 2;
-         word_in(claimed, RESERVED) || expr_is_keyword(claimed) || type_name_is_known(claimed) ||
-         table_get(&draft->taken, hash_of_text(claimed), NULL);
+         word_in(unique, RESERVED) || expr_is_keyword(unique) || type_name_is_known(unique) ||
+         table_get(&draft->taken, hash_of_text(unique), NULL);
          k++)
-        claimed = DRAFT_TEXT(draft, "%s_%d", name, k);
-    table_put(&draft->taken, hash_of_text(claimed), 0);
-    return claimed;
+        unique = DRAFT_TEXT(draft, "%s_%d", name, k);
+    table_put(&draft->taken, hash_of_text(unique), 0);
+    return unique;
 }
 
-void draft_add(struct draft *draft, struct entries *entries, struct entry entry)
+void draft_append(struct draft *draft, const char **list, const char *separator, const char *item)
 {
-    ARENA_PUSH(draft->unit->arena, entries->items, entries->count, entry);
+    *list = *list ? DRAFT_TEXT(draft, "%s%s%s", *list, separator, item) : item;
 }
 
 const char *draft_join(struct draft *draft, const char *const *texts, size_t count,
@@ -69,7 +69,7 @@ bool name_is_size(const char *name)
                                 "threads group local wg vector vec unroll per chunk warp warps");
 }
 
-/* One letter says little, so such a name must also bound something. */
+/* The names k, m, w and h have other uses too, so they count only where they act as a size. */
 bool declares_size(const struct signature *kernel, const struct declaration *declaration)
 {
     if (!declaration->is_integer || declaration->is_pointer || !name_is_size(declaration->name))
@@ -94,16 +94,17 @@ struct size *draft_add_size(struct draft *draft, const char *written, bool is_ma
     struct size *known = draft_find_size(draft, written);
     if (known)
         return known;
-    struct size size = {draft_claim(draft, written), written, is_macro, false};
+    struct size size = {draft_unique_name(draft, written), written, is_macro, false};
     ARENA_PUSH(draft->unit->arena, draft->sizes, draft->size_count, size);
     return &draft->sizes[draft->size_count - 1];
 }
 
 static const char *type_of(struct draft *draft, const struct declaration *declaration)
 {
-    const struct knob *knob = knobs_find(draft, declaration->written ? declaration->written : "");
-    if (declaration->is_macro_type && knob && knob->text)
-        return knob->name;
+    const struct draft_parameter *parameter =
+        parameters_find(draft, declaration->written ? declaration->written : "");
+    if (declaration->is_macro_type && parameter && parameter->text)
+        return parameter->name;
     return declaration->type;
 }
 
@@ -141,11 +142,11 @@ static void add_argument(struct draft *draft, const struct launch_draft *launch,
                          const struct formal *formal, struct shared_argument *shared)
 {
     const struct declaration *declaration = &formal->declaration;
-    const char *type = type_of(draft, declaration), *remark = formal->remark, *rest;
+    const char *type = type_of(draft, declaration), *comment = formal->comment, *rest;
     bool is_count = declaration->is_integer && !declaration->is_pointer;
     struct size *size = is_count ? draft_find_size(draft, declaration->name) : NULL;
     bool repeats_size = size && !size->is_passed;
-    shared->name = repeats_size ? size->name : draft_claim(draft, declaration->name);
+    shared->name = repeats_size ? size->name : draft_unique_name(draft, declaration->name);
     if (size) {
         rest = repeats_size ? NULL : DRAFT_TEXT(draft, "value: %s", size->name);
         size->is_passed = true;
@@ -157,17 +158,19 @@ static void add_argument(struct draft *draft, const struct launch_draft *launch,
         rest = describe_buffer(draft, launch, formal);
     } else if (is_count && name_has_part(declaration->name, "stride pitch ld lda ldb ldc")) {
         rest = DRAFT_TEXT(draft, "value: %s", draft->factors > 1 ? launch->extents[0] : "1");
-        remark = "check the value";
+        comment = "check the value";
     } else {
         bool is_offset = name_has_part(declaration->name, "offset start first begin base");
         rest = is_offset ? "value: 0" : "value: 1";
-        remark = "set the value";
+        comment = "set the value";
     }
     if (!type)
-        remark = DRAFT_TEXT(draft, "set the type, which the source calls %s", declaration->written);
+        comment =
+            DRAFT_TEXT(draft, "set the type, which the source calls %s", declaration->written);
     const char *value = DRAFT_TEXT(draft, "{type: %s%s%s}", type ? type : "float", rest ? ", " : "",
                                    rest ? rest : "");
-    draft_add(draft, &draft->arguments, (struct entry){shared->name, value, remark});
+    ARENA_PUSH(draft->unit->arena, draft->arguments.items, draft->arguments.count,
+               ((struct entry){shared->name, value, comment}));
 }
 
 static bool are_alike(const struct declaration *a, const struct declaration *b)

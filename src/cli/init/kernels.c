@@ -54,13 +54,19 @@ static void read_formals(const struct unit *unit, struct signature *kernel, stru
     }
 }
 
+static const struct token *statement_start(const struct unit *unit, const struct token *token)
+{
+    const struct token *start = token;
+    while (start > unit->code.begin && token - start < HEAD_LIMIT &&
+           !word_in(start[-1].text, "; { }"))
+        start--;
+    return start;
+}
+
 /* False for a prototype, and for anything else that defines no function. */
 static bool read_kernel(const struct unit *unit, const struct token *mark, struct signature *kernel)
 {
-    const struct token *start = mark, *name = NULL, *token = mark + 1;
-    while (start > unit->code.begin && mark - start < HEAD_LIMIT &&
-           !word_in(start[-1].text, "; { }"))
-        start--;
+    const struct token *start = statement_start(unit, mark), *name = NULL, *token = mark + 1;
     for (int steps = 0;
          token < unit->code.end && !word_in(token->text, "; { }") && steps < HEAD_LIMIT;
          token = token_skip(token), steps++)
@@ -80,10 +86,7 @@ bool opens_host_function(const struct unit *unit, const struct token *brace)
 {
     if (unit->language != BACKEND_CUDA || !token_is(brace, "{") || !token_is(brace - 1, ")"))
         return false;
-    const struct token *start = brace;
-    while (start > unit->code.begin && brace - start < HEAD_LIMIT &&
-           !word_in(start[-1].text, "; { }"))
-        start--;
+    const struct token *start = statement_start(unit, brace);
     for (const struct token *token = start; token < brace; token++)
         if (marks_kernel(unit, token) || token_is(token, "__device__"))
             return false;

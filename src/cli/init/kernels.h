@@ -11,14 +11,15 @@ struct usage {
     bool accumulates;  /* by atomic operations */
     bool per_block;    /* only ever indexed by the block's number */
     bool reads_next;   /* indexed by `row + 1`, as offsets are */
-    const char *index; /* the variable that is its every subscript, or NULL */
-    const char *shift; /* a second one that some of those add to it, or NULL */
+    const char *index; /* the `row` if every subscript is `row` or `row + k`; else NULL */
+    const char *shift; /* the `k` of those, or NULL */
 };
 
+/* A formal argument of a kernel: one in its signature, or a shader's binding or push constant. */
 struct formal {
     struct declaration declaration;
     struct usage usage;
-    const char *remark;                /* what the user must look into, or NULL */
+    const char *comment;               /* what the user must look into, or NULL */
     const struct declaration *members; /* of a shader's block that holds no array; else NULL */
     size_t member_count;
 };

@@ -3,6 +3,14 @@
 
 enum { EXTENT_TOKEN_LIMIT = 16, MACRO_DEPTH_LIMIT = 4, STATEMENT_LIMIT = 64, SIZE_LIMIT = 8 };
 
+static void add_key(struct draft *draft, struct launch_draft *launch, const char *key,
+                    const char *value, const char *comment)
+{
+    ARENA_PUSH(draft->unit->arena, launch->keys.items, launch->keys.count,
+               ((struct entry){key, value, comment}));
+}
+
+/* How many dimensions of a thread's position the tokens use. */
 static int find_rank(struct tokens tokens)
 {
     int rank = 0;
@@ -13,16 +21,16 @@ static int find_rank(struct tokens tokens)
     return rank;
 }
 
-static const char *tie_to_block(struct knob *knob, int rank, int dimension)
+static const char *mark_as_extent(struct draft_parameter *parameter, int rank, int dimension)
 {
-    if (!knob->block_rank) {
-        knob->block_rank = rank;
-        knob->dimension = dimension;
+    if (!parameter->block_rank) {
+        parameter->block_rank = rank;
+        parameter->dimension = dimension;
     }
-    return knob->name;
+    return parameter->name;
 }
 
-/* A product of numbers, knobs and macros, as a spec writes it; or NULL. */
+/* A product of numbers, parameters and macros, as a spec writes it; or NULL. */
 static const char *extent_text(struct draft *draft, struct tokens tokens, int depth)
 {
     const char *text = NULL;
@@ -31,21 +39,21 @@ static const char *extent_text(struct draft *draft, struct tokens tokens, int de
     struct tokens factor;
     while (tokens_split(&tokens, "*", &factor)) {
         const struct token *token = factor.begin;
-        const struct knob *knob = knobs_find(draft, token->text);
+        const struct draft_parameter *parameter = parameters_find(draft, token->text);
         const struct macro *macro = unit_macro(draft->unit, token->text);
         const char *next = NULL;
         long number;
         if (token_skip(token) != factor.end)
             return NULL;
-        if (token->span || (macro && !knob))
+        if (token->span || (macro && !parameter))
             next = extent_text(draft, token->span ? token_inside(token) : macro->body, depth + 1);
-        else if (knob && !knob->text)
-            next = knob->name;
+        else if (parameter && !parameter->text)
+            next = parameter->name;
         else if (token_integer(token, &number) && number)
             next = DRAFT_TEXT(draft, "%ld", number);
         if (!next)
             return NULL;
-        text = text ? DRAFT_TEXT(draft, "%s * %s", text, next) : next;
+        draft_append(draft, &text, " * ", next);
     }
     return text;
 }
@@ -54,14 +62,14 @@ static bool take_extent(struct draft *draft, struct launch_draft *launch, int di
                         struct tokens tokens)
 {
     const char *text = extent_text(draft, tokens, 0);
-    for (size_t k = 0; text && k < draft->knob_count; k++)
-        if (strcmp(draft->knobs[k]->name, text) == 0)
-            tie_to_block(draft->knobs[k], launch->rank, dimension);
+    for (size_t k = 0; text && k < draft->parameter_count; k++)
+        if (strcmp(draft->parameters[k]->name, text) == 0)
+            mark_as_extent(draft->parameters[k], launch->rank, dimension);
     launch->block[dimension] = text;
     return text;
 }
 
-static void make_up_extent(struct draft *draft, struct launch_draft *launch, int dimension)
+static void add_extent_parameter(struct draft *draft, struct launch_draft *launch, int dimension)
 {
     const struct token *bound = launch->kernel->most_threads.begin;
     long most = 0;
@@ -69,16 +77,16 @@ static void make_up_extent(struct draft *draft, struct launch_draft *launch, int
         most = 0;
     for (int k = 0; most && k < launch->rank; k++)
         most = k == dimension ? most : most / (dimension ? 32 : 4) + (most < 32);
-    struct knob *knob = NULL;
-    for (size_t k = 0; k < draft->knob_count; k++)
-        if (!draft->knobs[k]->written && draft->knobs[k]->block_rank == launch->rank &&
-            draft->knobs[k]->dimension == dimension && draft->knobs[k]->most == most)
-            knob = draft->knobs[k];
+    struct draft_parameter *parameter = NULL;
+    for (size_t k = 0; k < draft->parameter_count; k++)
+        if (!draft->parameters[k]->written && draft->parameters[k]->block_rank == launch->rank &&
+            draft->parameters[k]->dimension == dimension && draft->parameters[k]->most == most)
+            parameter = draft->parameters[k];
     const char *name =
         launch->rank == 1 ? "BLOCK" : DRAFT_TEXT(draft, "BLOCK_%c", "XYZ"[dimension]);
-    knob = knob ? knob : knobs_add(draft, name, NULL, (struct tokens){0});
-    knob->most = most;
-    launch->block[dimension] = tie_to_block(knob, launch->rank, dimension);
+    parameter = parameter ? parameter : parameters_add(draft, name, NULL, (struct tokens){0});
+    parameter->most = most;
+    launch->block[dimension] = mark_as_extent(parameter, launch->rank, dimension);
 }
 
 static bool names_block(const char *name)
@@ -88,7 +96,8 @@ static bool names_block(const char *name)
            !name_has_part(name, "items elements rows use min k m n mem memory");
 }
 
-/* A name without an axis serves for each dimension that has no other. */
+/* Takes names such as BLOCK_X first. One such as BLOCK_SIZE then gives x and y, if they are open.
+ */
 static void take_named_extents(struct draft *draft, struct launch_draft *launch,
                                struct tokens within)
 {
@@ -133,20 +142,18 @@ static void draft_constants(struct draft *draft, struct launch_draft *launch)
         const char *name;
         long number;
         if (!constant->name) {
-            make_up_extent(draft, launch, constant->dimension);
+            add_extent_parameter(draft, launch, constant->dimension);
             name = launch->block[constant->dimension];
         } else if (token_integer(constant->value.begin, &number) ||
                    word_in(constant->value.begin->text, "true false")) {
-            name = knobs_add(draft, constant->name, constant->name, constant->value)->name;
+            name = parameters_add(draft, constant->name, constant->name, constant->value)->name;
         } else {
             continue;
         }
-        list = DRAFT_TEXT(draft, "%s%s%ld: %s", list ? list : "", list ? ", " : "", constant->id,
-                          name);
+        draft_append(draft, &list, ", ", DRAFT_TEXT(draft, "%ld: %s", constant->id, name));
     }
     if (list)
-        draft_add(draft, &launch->keys,
-                  (struct entry){"specialization", DRAFT_TEXT(draft, "{%s}", list), NULL});
+        add_key(draft, launch, "specialization", DRAFT_TEXT(draft, "{%s}", list), NULL);
 }
 
 static void draft_block(struct draft *draft, struct launch_draft *launch)
@@ -163,7 +170,7 @@ static void draft_block(struct draft *draft, struct launch_draft *launch)
     take_tile_extents(draft, launch);
     for (int k = 0; k < launch->rank; k++)
         if (!launch->block[k])
-            make_up_extent(draft, launch, k);
+            add_extent_parameter(draft, launch, k);
     launch->threads_in_block = draft_join(draft, launch->block, (size_t)launch->rank, " * ");
 }
 
@@ -174,18 +181,16 @@ static void draft_entry(struct draft *draft, struct launch_draft *launch)
     while (tokens_split(&rest, ",", &value) && tokens_split(&value, "=", &part)) {
         const char *argument = "float", *name = part.end[-1].text;
         if (!word_in(part.begin->text, "typename class") && part.end[-1].is_word) {
-            struct knob *knob = knobs_find(draft, name);
-            knob = knob ? knob : knobs_add(draft, name, name, value);
-            knob->is_switch |= token_is(part.begin, "bool");
-            argument = knob->name;
+            struct draft_parameter *parameter = parameters_find(draft, name);
+            parameter = parameter ? parameter : parameters_add(draft, name, name, value);
+            parameter->is_switch |= token_is(part.begin, "bool");
+            argument = parameter->name;
         }
-        list = list ? DRAFT_TEXT(draft, "%s, %s", list, argument) : argument;
+        draft_append(draft, &list, ", ", argument);
     }
     if (list)
-        draft_add(draft, &launch->keys,
-                  (struct entry){"entry",
-                                 DRAFT_TEXT(draft, "\"%s<%s>\"", launch->kernel->name, list),
-                                 "check the template's arguments"});
+        add_key(draft, launch, "entry", DRAFT_TEXT(draft, "\"%s<%s>\"", launch->kernel->name, list),
+                "check the template's arguments");
 }
 
 /* The `limit` of `< limit` or `>= block.limit`; or NULL. */
@@ -305,7 +310,7 @@ static void draft_extents(struct draft *draft, struct launch_draft *launch)
     draft->factors = factors > draft->factors ? factors : draft->factors;
 }
 
-/* As where each block takes one row: its number is used, and never scaled to a thread's. */
+/* Whether each block takes one item, such as a row: its number is used, and never multiplied. */
 static bool counts_in_blocks(struct tokens body)
 {
     bool found = false;
@@ -321,7 +326,10 @@ static bool counts_in_blocks(struct tokens body)
     return found;
 }
 
-/* The one size that a variable is held below, or NULL. `blocks` bounds the block's number. */
+/*
+ * The size that every comparison keeps a variable below; NULL if there is none, or several. A
+ * variable that is set to the block's number is below `blocks`, which may be NULL.
+ */
 static const char *range_of(const struct draft *draft, struct tokens body, const char *variable,
                             const char *blocks)
 {
@@ -356,14 +364,17 @@ static bool counts_own_items(const struct draft *draft, struct tokens body, cons
     bool is_bounded = false;
     for (const struct token *token = body.begin; token < body.end; token++) {
         const struct token *limit = token_is(token, variable) ? limit_after(token + 1) : NULL;
-        if (limit && !(knobs_find(draft, limit->text) && token_is(limit + 1, ";")))
+        if (limit && !(parameters_find(draft, limit->text) && token_is(limit + 1, ";")))
             return false;
         is_bounded |= limit != NULL;
     }
     return is_bounded;
 }
 
-/* Beside a matrix there may be vectors, and a validator of too long a buffer cannot pass. */
+/*
+ * Finds buffers that are shorter than the rest, such as a vector beside a matrix. Too long a
+ * buffer would have elements that the kernel never writes, and so would fail its validator.
+ */
 static void draft_lengths(struct draft *draft, struct launch_draft *launch, bool in_blocks)
 {
     const struct signature *kernel = launch->kernel;
@@ -403,13 +414,14 @@ static void draft_grid(struct draft *draft, struct launch_draft *launch)
     bool in_blocks = draft->factors > launch->rank && counts_in_blocks(launch->kernel->body);
     memcpy(threads, launch->extents, sizeof threads);
     draft_lengths(draft, launch, in_blocks);
-    for (size_t k = 0; launch->rank == 1 && !in_blocks && k < draft->knob_count; k++) {
-        const struct knob *knob = draft->knobs[k];
-        if (knob->written && !knob->block_rank && !knob->text && knob->usual != 0 &&
-            !knob->is_switch && name_has_part(knob->name, "items thread wpt ept coarsening") &&
-            tokens_find(launch->kernel->body, knob->written)) {
-            threads[0] = DRAFT_TEXT(draft, "%s / %s", threads[0], knob->name);
-            per_block = DRAFT_TEXT(draft, "%s * %s", per_block, knob->name);
+    for (size_t k = 0; launch->rank == 1 && !in_blocks && k < draft->parameter_count; k++) {
+        const struct draft_parameter *parameter = draft->parameters[k];
+        if (parameter->written && !parameter->block_rank && !parameter->text &&
+            parameter->source_value != 0 && !parameter->is_switch &&
+            name_has_part(parameter->name, "items thread wpt ept coarsening") &&
+            tokens_find(launch->kernel->body, parameter->written)) {
+            threads[0] = DRAFT_TEXT(draft, "%s / %s", threads[0], parameter->name);
+            per_block = DRAFT_TEXT(draft, "%s * %s", per_block, parameter->name);
             break;
         }
     }
@@ -417,11 +429,9 @@ static void draft_grid(struct draft *draft, struct launch_draft *launch)
         launch->blocks = in_blocks
                              ? launch->extents[0]
                              : DRAFT_TEXT(draft, "ceil_div(%s, %s)", launch->extents[0], per_block);
-    draft_add(draft, &launch->keys,
-              (struct entry){in_blocks ? "grid" : "threads", as_list(draft, threads, launch->rank),
-                             in_blocks ? "check: blocks in all" : "check: threads in all"});
-    draft_add(draft, &launch->keys,
-              (struct entry){"block", as_list(draft, launch->block, launch->rank), NULL});
+    add_key(draft, launch, in_blocks ? "grid" : "threads", as_list(draft, threads, launch->rank),
+            in_blocks ? "check: blocks in all" : "check: threads in all");
+    add_key(draft, launch, "block", as_list(draft, launch->block, launch->rank), NULL);
 }
 
 static void draft_shared_memory(struct draft *draft, struct launch_draft *launch)
@@ -435,8 +445,7 @@ static void draft_shared_memory(struct draft *draft, struct launch_draft *launch
         size_t size = declaration_read(draft->unit, launch->kernel->templates, line).size;
         const char *bytes =
             DRAFT_TEXT(draft, "%s * %zu", launch->threads_in_block, size > 1 ? size : 8);
-        draft_add(draft, &launch->keys,
-                  (struct entry){"shared_memory", bytes, "check: bytes for a block"});
+        add_key(draft, launch, "shared_memory", bytes, "check: bytes for a block");
         return;
     }
 }
@@ -446,11 +455,10 @@ static void draft_defines(struct draft *draft, struct launch_draft *launch)
     const char *list = NULL;
     for (const struct size *size = draft->sizes; size < draft->sizes + draft->size_count; size++)
         if (size->is_macro)
-            list = DRAFT_TEXT(draft, "%s%s%s: %s", list ? list : "", list ? ", " : "",
-                              size->written, size->name);
+            draft_append(draft, &list, ", ",
+                         DRAFT_TEXT(draft, "%s: %s", size->written, size->name));
     if (list)
-        draft_add(draft, &launch->keys,
-                  (struct entry){"defines", DRAFT_TEXT(draft, "{%s}", list), NULL});
+        add_key(draft, launch, "defines", DRAFT_TEXT(draft, "{%s}", list), NULL);
 }
 
 struct entries launch_draft(struct draft *draft, const struct signature *kernel)
@@ -473,6 +481,6 @@ struct entries launch_draft(struct draft *draft, const struct signature *kernel)
     draft_defines(draft, &launch);
     const char *arguments = draft_arguments(draft, &launch);
     if (draft->kernel_count > 1)
-        draft_add(draft, &launch.keys, (struct entry){"arguments", arguments, NULL});
+        add_key(draft, &launch, "arguments", arguments, NULL);
     return launch.keys;
 }

@@ -1,12 +1,12 @@
 init_sources = files(
   'declaration.c',
   'draft.c',
+  'init.c',
   'kernels.c',
-  'knobs.c',
   'launch.c',
+  'parameters.c',
   'review.c',
   'shader.c',
-  'starter.c',
   'unit.c',
   'usage.c',
 )

@@ -6,18 +6,18 @@
 #include "cli/init/unit.h"
 #include "measure/plan/source.h"
 
-/* What the sources of one language make of a parameter. */
-struct sighting {
-    const struct macro *fixed; /* a #define that overrides it */
-    const struct macro *near;  /* a default for a name like its own, which the spec never sets */
-    bool is_used;              /* by a kernel that may leave it as it is given */
+/* How the sources of one language use a parameter. */
+struct parameter_use {
+    const struct macro *fixed;   /* a #define that overrides it */
+    const struct macro *similar; /* a macro with a default and a similar name: likely a typo */
+    bool is_used;                /* some kernel mentions it and does not override it */
 };
 
 struct review {
     const struct spec *spec;
     struct arena arena;
-    struct snapshot snapshot; /* its own, as a run's is stored with the results */
-    struct sighting *sightings;
+    struct snapshot snapshot; /* not the run's, since that is stored with the results */
+    struct parameter_use *uses;
 };
 
 static bool is_set(const struct spec *spec, const struct spec_kernel *kernel, const char *name)
@@ -28,8 +28,8 @@ static bool is_set(const struct spec *spec, const struct spec_kernel *kernel, co
     return spec_find(spec, name) != SPEC_NONE;
 }
 
-static const struct macro *find_near(const struct spec *spec, const struct spec_kernel *kernel,
-                                     const struct unit *unit, const char *name)
+static const struct macro *find_similar(const struct spec *spec, const struct spec_kernel *kernel,
+                                        const struct unit *unit, const char *name)
 {
     struct suggestion suggestion = {.typed = name};
     for (const struct macro *macro = unit->macros; macro < unit->macros + unit->macro_count;
@@ -66,31 +66,30 @@ static void review_kernel(struct review *review, const struct spec_kernel *kerne
         unit_read(&unit, &review->snapshot, written->files->path, &ignored);
     for (size_t k = 0; k < spec->parameter_count; k++) {
         const char *name = spec->parameters[k].name;
-        struct sighting *sighting = &review->sightings[k];
+        struct parameter_use *use = &review->uses[k];
         const struct macro *macro = unit_macro(&unit, name);
         if (macro && macro->is_fixed)
-            sighting->fixed = macro;
+            use->fixed = macro;
         else if (!is_read || source_may_mention(&source, name))
-            sighting->is_used = true;
-        else if (!sighting->near && unit.macro_count)
-            sighting->near = find_near(spec, kernel, &unit, name);
+            use->is_used = true;
+        else if (!use->similar && unit.macro_count)
+            use->similar = find_similar(spec, kernel, &unit, name);
     }
     unit_release(&unit);
     source_release(&source);
 }
 
-static void warn(struct review *review, const char *name, struct sighting sighting,
+static void warn(struct review *review, const char *name, struct parameter_use use,
                  struct strbuf *out)
 {
-    const struct macro *macro = sighting.fixed ? sighting.fixed : sighting.near;
+    const struct macro *macro = use.fixed ? use.fixed : use.similar;
     const char *what =
-        sighting.fixed
-            ? arena_printf(&review->arena,
-                           "this #define overrides the parameter %s; put it under #ifndef %s", name,
-                           name)
-            : arena_printf(&review->arena,
-                           "the source never uses the parameter %s; did you mean '%s'?", name,
-                           macro->name);
+        use.fixed ? arena_printf(&review->arena,
+                                 "this #define overrides the parameter %s; put it under #ifndef %s",
+                                 name, name)
+                  : arena_printf(&review->arena,
+                                 "the source never uses the parameter %s; did you mean '%s'?", name,
+                                 macro->name);
     const char *text =
         arena_printf(&review->arena, "%s:%u: warning: %s\n", macro->path, macro->line, what);
     if (!strstr(strbuf_text(out), text))
@@ -103,15 +102,13 @@ void review_parameters(const struct spec *spec, struct strbuf *out)
     for (int language = 0; language < BACKEND_COUNT; language++) {
         if (!spec->has_backend[language] || !spec->parameter_count)
             continue;
-        review.sightings =
-            arena_alloc(&review.arena, spec->parameter_count, sizeof *review.sightings);
+        review.uses = arena_alloc(&review.arena, spec->parameter_count, sizeof *review.uses);
         for (size_t k = 0; k < spec->kernel_count; k++)
             review_kernel(&review, &spec->kernels[k], (enum backend_kind)language);
         for (size_t k = 0; k < spec->parameter_count; k++) {
-            struct sighting sighting = review.sightings[k];
-            if (spec->parameters[k].define && !sighting.is_used &&
-                (sighting.fixed || sighting.near))
-                warn(&review, spec->parameters[k].name, sighting, out);
+            struct parameter_use use = review.uses[k];
+            if (spec->parameters[k].define && !use.is_used && (use.fixed || use.similar))
+                warn(&review, spec->parameters[k].name, use, out);
         }
     }
     snapshot_release(&review.snapshot);

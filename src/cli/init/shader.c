@@ -80,9 +80,9 @@ static void read_binding(struct shader *shader, struct tokens head, const struct
         formal.member_count = count;
         declaration->type = declaration_struct(unit, token_inside(brace));
         declaration->written = brace[-1].is_word ? brace[-1].text : "a block";
-        formal.remark = "set the values";
+        formal.comment = "set the values";
     } else if (count > 1) {
-        formal.remark = "other members come before the array";
+        formal.comment = "other members come before the array";
     }
     declaration->is_pointer = true;
     declaration->is_const = tokens_find(head, "readonly uniform");
@@ -96,7 +96,7 @@ static void list_formals(struct shader *shader)
 {
     static const struct formal UNUSED = {
         .declaration = {.name = "unused", .type = "int", .is_pointer = true, .is_const = true},
-        .remark = "the shader skips this binding",
+        .comment = "the shader skips this binding",
     };
     struct signature *kernel = shader->kernel;
     struct arena *arena = shader->unit->arena;

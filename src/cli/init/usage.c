@@ -51,16 +51,15 @@ struct usage usage_of(struct tokens body, const char *name)
             usage.per_block = true;
         else
             otherwise_indexed = true;
-        bool is_shifted = subscript && subscript->span == 4 && token_is(subscript + 2, "+") &&
-                          subscript[3].is_word &&
+        bool is_sum = subscript && subscript->span == 4 && token_is(subscript + 2, "+");
+        bool is_shifted = is_sum && subscript[3].is_word &&
                           (!usage.shift || token_is(subscript + 3, usage.shift));
         usage.shift = is_shifted ? subscript[3].text : usage.shift;
         bool by_variable =
             subscript && (subscript->span == 2 || is_shifted) && subscript[1].is_word;
         has_one_index &= by_variable && (!usage.index || token_is(subscript + 1, usage.index));
         usage.index = has_one_index ? subscript[1].text : NULL;
-        usage.reads_next |= subscript && subscript->span == 4 && token_is(subscript + 2, "+") &&
-                            token_is(subscript + 3, "1");
+        usage.reads_next |= is_sum && token_is(subscript + 3, "1");
         bool assigned = token_is(after, "=");
         bool updated = word_in(after->text, "+= -= *= /= %= &= |= ^= ++ --");
         usage.accumulates |= is_atomic_target(token);

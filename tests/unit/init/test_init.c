@@ -1,4 +1,4 @@
-#include "cli/init/starter.h"
+#include "cli/init/init.h"
 #include "spec/spec.h"
 #include "unit/testing.h"
 
@@ -12,7 +12,7 @@ static void check(const char *path, const char *source, const char *const *parts
     struct error error;
     snapshot_add(&snapshot, path, source, strlen(source));
     snapshot_add(&snapshot, "types.h", HEADER, strlen(HEADER));
-    assert_succeeds(starter_write(&snapshot, path, path, &text, &error), error);
+    assert_succeeds(init_write_spec(&snapshot, path, path, &text, &error), error);
     for (; *parts; parts++)
         if (**parts == '!')
             require(!strstr(text.data, *parts + 1), "%s is in %s", *parts + 1, text.data);

@@ -4,10 +4,12 @@
 
 enum { MACRO_LIMIT = 64 };
 
-/* What the languages' own macros are, up to their first underscore. */
+/* How the languages' own macros start, up to their first underscore. */
 static const char BUILT_IN[] =
     "CLK CL CUDA CUDART CU GL KT FLT DBL HALF FP INT UINT LONG ULONG LLONG ULLONG SHRT USHRT CHAR "
     "UCHAR SCHAR INT32 UINT32 INT64 UINT64 HUGE NULL NAN INFINITY MAXFLOAT VULKAN TRUE FALSE";
+static const char OPERATORS[] = "== != < > <= >= % * / + -";
+/* What follows the M_ of a mathematical constant. */
 static const char MATHEMATICAL[] = "PI E SQRT2 SQRT1 LN2 LN10 LOG2E LOG10E 1 2";
 
 static bool starts_with_part(const char *word, const char *parts)
@@ -24,6 +26,7 @@ static bool is_built_in(const char *word)
     return starts_with_part(word, BUILT_IN) || strcmp(word, "SIZE_MAX") == 0;
 }
 
+/* Whether the word is used as a type, as in `T x` or `const T *x`. */
 static bool names_type(const struct token *token)
 {
     return (token[1].is_word && !token_is(token + 1, "in")) ||
@@ -31,8 +34,7 @@ static bool names_type(const struct token *token)
                                          word_in(token[-1].text, "const global __global")));
 }
 
-/* Whether this use shows the word to be a variable, a function, a member or a type of the source.
- */
+/* Whether this use shows that the word is no macro, but a variable, function, member or type. */
 static bool is_declaration(const struct token *token)
 {
     if (word_in(token[-1].text, ". -> :: struct class typename enum union namespace") ||
@@ -46,7 +48,7 @@ static bool is_declaration(const struct token *token)
            (token[-1].is_word && !word_in(token[-1].text, "return case else"));
 }
 
-static void mark_all(struct table *declared, struct tokens tokens)
+static void mark_enumerators(struct table *declared, struct tokens tokens)
 {
     for (const struct token *token = tokens.begin; token < tokens.end; token++)
         if (token->is_word && word_in(token[-1].text, "{ ,"))
@@ -60,7 +62,7 @@ static void mark_declared(struct table *declared, struct tokens tokens)
         const struct token *brace =
             token_is(token, "enum") ? tokens_find((struct tokens){token, token + 6}, "{ ;") : NULL;
         if (brace)
-            mark_all(declared, token_inside(brace));
+            mark_enumerators(declared, token_inside(brace));
         if (!token->is_word) {
             in_list &= token_is(token, ",");
             continue;
@@ -71,35 +73,37 @@ static void mark_declared(struct table *declared, struct tokens tokens)
     }
 }
 
-struct knob *knobs_find(const struct draft *draft, const char *written)
+struct draft_parameter *parameters_find(const struct draft *draft, const char *written)
 {
-    for (size_t k = 0; k < draft->knob_count; k++)
-        if (draft->knobs[k]->written && strcmp(draft->knobs[k]->written, written) == 0)
-            return draft->knobs[k];
+    for (size_t k = 0; k < draft->parameter_count; k++)
+        if (draft->parameters[k]->written && strcmp(draft->parameters[k]->written, written) == 0)
+            return draft->parameters[k];
     return NULL;
 }
 
-static bool read_usual(struct tokens value, long *usual)
+/* False unless the value is one integer or boolean, perhaps in brackets. */
+static bool read_source_value(struct tokens value, long *source_value)
 {
     if (value.begin + 3 == value.end && value.begin->span == 2)
         value = token_inside(value.begin);
     if (value.begin >= value.end || value.begin + 1 != value.end)
         return false;
-    *usual = token_is(value.begin, "true");
-    return word_in(value.begin->text, "true false") || token_integer(value.begin, usual);
+    *source_value = token_is(value.begin, "true");
+    return word_in(value.begin->text, "true false") || token_integer(value.begin, source_value);
 }
 
-struct knob *knobs_add(struct draft *draft, const char *name, const char *written,
-                       struct tokens value)
+struct draft_parameter *parameters_add(struct draft *draft, const char *name, const char *written,
+                                       struct tokens value)
 {
-    struct knob *knob = arena_alloc(draft->unit->arena, 1, sizeof *knob);
-    *knob = (struct knob){.name = draft_claim(draft, name), .written = written};
-    if (!value.begin || !read_usual(value, &knob->usual))
-        knob->usual = -1;
-    knob->is_switch = name_has_part(name, "use enable with has is do") ||
-                      (value.begin && word_in(value.begin->text, "true false"));
-    ARENA_PUSH(draft->unit->arena, draft->knobs, draft->knob_count, knob);
-    return knob;
+    struct draft_parameter *parameter = arena_alloc(draft->unit->arena, 1, sizeof *parameter);
+    *parameter =
+        (struct draft_parameter){.name = draft_unique_name(draft, name), .written = written};
+    if (!value.begin || !read_source_value(value, &parameter->source_value))
+        parameter->source_value = -1;
+    parameter->is_switch = name_has_part(name, "use enable with has is do") ||
+                           (value.begin && word_in(value.begin->text, "true false"));
+    ARENA_PUSH(draft->unit->arena, draft->parameters, draft->parameter_count, parameter);
+    return parameter;
 }
 
 static bool is_argument_type(const struct draft *draft, const char *word)
@@ -113,7 +117,7 @@ static bool is_argument_type(const struct draft *draft, const char *word)
     return false;
 }
 
-/* A kernel that is passed its sizes has no use for a macro that gives one. */
+/* If so, a macro with a name like WIDTH is a parameter, since the sizes arrive as arguments. */
 static bool has_size_argument(const struct draft *draft)
 {
     for (size_t k = 0; k < draft->kernel_count; k++)
@@ -133,47 +137,47 @@ static void add_macro(struct draft *draft, const struct token *token, struct tok
         draft_add_size(draft, token->text, true);
         return;
     }
-    struct knob *knob = knobs_add(draft, token->text, token->text, value);
-    knob->is_macro = true;
-    knob->text = is_type ? "float" : NULL;
+    struct draft_parameter *parameter = parameters_add(draft, token->text, token->text, value);
+    parameter->is_macro = true;
+    parameter->text = is_type ? "float" : NULL;
     const struct token *tested = tokens_find(draft->unit->conditions, token->text);
-    knob->is_switch |= tested && !word_in(tested[1].text, "== != < > <= >= % * / + -") &&
-                       !word_in(tested[-1].text, "== != < > <= >= % * / + -");
+    parameter->is_switch |=
+        tested && !word_in(tested[1].text, OPERATORS) && !word_in(tested[-1].text, OPERATORS);
 }
 
-static void add_macros(struct draft *draft, struct table *settled, struct tokens tokens,
+static void add_macros(struct draft *draft, struct table *declared, struct tokens tokens,
                        bool in_condition)
 {
     for (const struct token *token = tokens.begin; token < tokens.end; token++) {
-        if (!token->is_word || draft->knob_count + draft->size_count >= MACRO_LIMIT ||
-            knobs_find(draft, token->text) || draft_find_size(draft, token->text))
+        if (!token->is_word || draft->parameter_count + draft->size_count >= MACRO_LIMIT ||
+            parameters_find(draft, token->text) || draft_find_size(draft, token->text))
             continue;
         const struct macro *macro = unit_macro(draft->unit, token->text);
-        long usual;
-        if (macro && macro->is_default && read_usual(macro->body, &usual))
+        long source_value;
+        if (macro && macro->is_default && read_source_value(macro->body, &source_value))
             add_macro(draft, token, macro->body, in_condition);
         else if (!macro && looks_like_macro(token->text) && !is_built_in(token->text) &&
-                 !table_get(settled, hash_of_text(token->text), NULL))
+                 !table_get(declared, hash_of_text(token->text), NULL))
             add_macro(draft, token, (struct tokens){0}, in_condition);
     }
 }
 
-static void add_macros_of_device_code(struct draft *draft, struct table *settled)
+static void add_macros_of_device_code(struct draft *draft, struct table *declared)
 {
     struct tokens rest = draft->unit->code;
     for (const struct token *token = rest.begin; token < rest.end; token++) {
         if (opens_host_function(draft->unit, token)) {
             draft->has_host_code = true;
-            add_macros(draft, settled, (struct tokens){rest.begin, token}, false);
+            add_macros(draft, declared, (struct tokens){rest.begin, token}, false);
             rest.begin = token + token->span;
         }
         if (token_is(token - 1, ")"))
             token += token->span;
     }
-    add_macros(draft, settled, rest, false);
+    add_macros(draft, declared, rest, false);
 }
 
-void knobs_from_macros(struct draft *draft)
+void parameters_from_macros(struct draft *draft)
 {
     const struct unit *unit = draft->unit;
     struct table declared = {0};
@@ -189,41 +193,44 @@ void knobs_from_macros(struct draft *draft)
 }
 
 /* The values are `low`, and its doublings up to `high`; 0 is followed by 1. */
-static void plausible_range(const struct knob *knob, long *low, long *high)
+static void plausible_range(const struct draft_parameter *parameter, long *low, long *high)
 {
     static const long BLOCKS[DIMENSIONS][DIMENSIONS][2] = {
         {{32, 512}}, {{8, 32}, {2, 16}}, {{8, 32}, {2, 8}, {1, 4}}};
     *low = 1;
     *high = 8;
-    if (knob->block_rank) {
-        *low = BLOCKS[knob->block_rank - 1][knob->dimension][0];
-        *high = BLOCKS[knob->block_rank - 1][knob->dimension][1];
-        while (knob->most && *high > 1 && *high > knob->most)
+    if (parameter->block_rank) {
+        *low = BLOCKS[parameter->block_rank - 1][parameter->dimension][0];
+        *high = BLOCKS[parameter->block_rank - 1][parameter->dimension][1];
+        while (parameter->most && *high > 1 && *high > parameter->most)
             *high /= 2;
         *low = *low < *high ? *low : *high;
-    } else if (knob->usual == 0 || (knob->is_switch && knob->usual <= 1)) {
+    } else if (parameter->source_value == 0 ||
+               (parameter->is_switch && parameter->source_value <= 1)) {
         *low = 0;
         *high = 1;
-    } else if (knob->usual > 2) {
-        *low = knob->usual % 2 ? knob->usual : knob->usual / 2;
-        *high = knob->usual * 2;
+    } else if (parameter->source_value > 2) {
+        *low = parameter->source_value % 2 ? parameter->source_value : parameter->source_value / 2;
+        *high = parameter->source_value * 2;
     }
 }
 
-const char *knob_describe(struct draft *draft, const struct knob *knob)
+const char *parameter_describe(struct draft *draft, const struct draft_parameter *parameter)
 {
-    const char *values = knob->text;
-    long low, high, usual = knob->usual;
-    plausible_range(knob, &low, &high);
-    for (long value = low; !knob->text && (value <= high || usual >= 0);) {
-        long next = usual >= 0 && (usual <= value || value > high) ? usual : value;
-        values =
-            values ? DRAFT_TEXT(draft, "%s, %ld", values, next) : DRAFT_TEXT(draft, "%ld", next);
-        usual = next == usual ? -1 : usual;
+    const char *values = parameter->text;
+    long low, high, source_value = parameter->source_value;
+    plausible_range(parameter, &low, &high);
+    for (long value = low; !parameter->text && (value <= high || source_value >= 0);) {
+        long next =
+            source_value >= 0 && (source_value <= value || value > high) ? source_value : value;
+        draft_append(draft, &values, ", ", DRAFT_TEXT(draft, "%ld", next));
+        source_value = next == source_value ? -1 : source_value;
         value = next != value ? value : value ? 2 * value : 1;
     }
-    const char *rest = knob->usual > low ? DRAFT_TEXT(draft, ", default: %ld", knob->usual) : "";
-    if (!knob->is_macro)
+    const char *rest = parameter->source_value > low
+                           ? DRAFT_TEXT(draft, ", default: %ld", parameter->source_value)
+                           : "";
+    if (!parameter->is_macro)
         rest = DRAFT_TEXT(draft, "%s, define: false", rest);
     return *rest ? DRAFT_TEXT(draft, "{values: [%s]%s}", values, rest)
                  : DRAFT_TEXT(draft, "[%s]", values);

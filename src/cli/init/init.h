@@ -5,8 +5,8 @@
 #include "base/strbuf.h"
 
 /* Whether a file's name ends as a kernel's does. */
-bool starter_takes(const char *path);
+bool init_takes(const char *path);
 
 /* Appends the spec, which names the source `path_in_spec`. Every failure is an ERROR_INPUT. */
-bool starter_write(struct snapshot *snapshot, const char *path, const char *path_in_spec,
-                   struct strbuf *out, struct error *error);
+bool init_write_spec(struct snapshot *snapshot, const char *path, const char *path_in_spec,
+                     struct strbuf *out, struct error *error);

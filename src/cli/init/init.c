@@ -1,4 +1,4 @@
-#include "cli/init/starter.h"
+#include "cli/init/init.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "cli/init/draft.h"
 
-enum { REMARK_COLUMN = 44, NAME_LIMIT = 1000, FIXED_SHOWN = 4 };
+enum { COMMENT_COLUMN = 44, NAME_LIMIT = 1000, FIXED_SHOWN = 4 };
 
 static const char *const ENDINGS[BACKEND_COUNT] = {
     [BACKEND_CUDA] = ".cu", [BACKEND_OPENCL] = ".cl", [BACKEND_VULKAN] = ".comp .glsl"};
@@ -15,7 +15,7 @@ static const char *const KERNEL_NAMES[BACKEND_COUNT] = {[BACKEND_CUDA] = "__glob
                                                         [BACKEND_OPENCL] = "__kernel function",
                                                         [BACKEND_VULKAN] = "main()"};
 
-/* By how many of them multiply, so that a buffer has a few hundred thousand elements or more. */
+/* The value of each size, by how many multiply to give a buffer's: 2**18 elements or more. */
 static const char *const SIZES[DIMENSIONS + 1] = {"2**20", "2**20", "512", "64"};
 
 static bool language_of(const char *path, enum backend_kind *language)
@@ -29,7 +29,7 @@ static bool language_of(const char *path, enum backend_kind *language)
     return false;
 }
 
-bool starter_takes(const char *path)
+bool init_takes(const char *path)
 {
     enum backend_kind language;
     return language_of(path, &language);
@@ -65,9 +65,10 @@ static void write_entry(struct strbuf *out, int indent, struct entry entry)
     size_t start = out->length;
     strbuf_printf(out, "%*s%s:%s%s", indent, "", entry.key, *entry.value ? " " : "", entry.value);
     size_t width = out->length - start;
-    if (entry.remark)
-        strbuf_printf(out, "%*s# %s", width + 2 < REMARK_COLUMN ? (int)(REMARK_COLUMN - width) : 2,
-                      "", entry.remark);
+    if (entry.comment)
+        strbuf_printf(out, "%*s# %s",
+                      width + 2 < COMMENT_COLUMN ? (int)(COMMENT_COLUMN - width) : 2, "",
+                      entry.comment);
     strbuf_putc(out, '\n');
 }
 
@@ -96,14 +97,15 @@ static void write_values(struct draft *draft, struct strbuf *out)
     const char *size = draft->is_quadratic && draft->factors == 1 ? "4096" : SIZES[draft->factors];
     for (size_t k = 0; k < draft->size_count; k++)
         write_entry(out, 2, (struct entry){draft->sizes[k].name, size, NULL});
-    if (draft->knob_count)
+    if (draft->parameter_count)
         write_entry(out, 0, (struct entry){"parameters", "", "list the values to try"});
     else
         strbuf_puts(out, "# Nothing varies yet. Use macros in the source, and list their values:\n"
                          "# parameters:\n#   BLOCK: [64, 128, 256]\n");
-    for (size_t k = 0; k < draft->knob_count; k++) {
-        const struct knob *knob = draft->knobs[k];
-        write_entry(out, 2, (struct entry){knob->name, knob_describe(draft, knob), NULL});
+    for (size_t k = 0; k < draft->parameter_count; k++) {
+        const struct draft_parameter *parameter = draft->parameters[k];
+        write_entry(out, 2,
+                    (struct entry){parameter->name, parameter_describe(draft, parameter), NULL});
     }
     write_fixed_macros(draft, out);
     if (draft->arguments.count)
@@ -114,7 +116,7 @@ static void write_values(struct draft *draft, struct strbuf *out)
 
 static bool write_spec(struct draft *draft, const char *source, struct strbuf *out)
 {
-    knobs_from_macros(draft);
+    parameters_from_macros(draft);
     struct entries launches[KERNEL_LIMIT] = {0};
     for (size_t k = 0; k < draft->kernel_count; k++)
         launches[k] = launch_draft(draft, &draft->kernels[k]);
@@ -156,8 +158,8 @@ static bool write_unit(const struct unit *unit, const char *path, const char *pa
     return ok;
 }
 
-bool starter_write(struct snapshot *snapshot, const char *path, const char *path_in_spec,
-                   struct strbuf *out, struct error *error)
+bool init_write_spec(struct snapshot *snapshot, const char *path, const char *path_in_spec,
+                     struct strbuf *out, struct error *error)
 {
     struct arena arena = {0};
     struct unit unit = {.arena = &arena};

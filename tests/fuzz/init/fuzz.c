@@ -1,9 +1,9 @@
-/* Takes the input for a kernel in each language. Every starter spec must load. */
+/* Takes the input for a kernel in each language. Every spec that init writes must load. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "../target.h"
-#include "cli/init/starter.h"
+#include "cli/init/init.h"
 #include "spec/spec.h"
 
 static void check_loads(struct snapshot *snapshot, const struct strbuf *text)
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct error error;
         snapshot_add(&snapshot, PATHS[k], arena_strndup(&snapshot.arena, (const char *)data, size),
                      size);
-        if (starter_write(&snapshot, PATHS[k], PATHS[k], &text, &error))
+        if (init_write_spec(&snapshot, PATHS[k], PATHS[k], &text, &error))
             check_loads(&snapshot, &text);
         strbuf_release(&text);
         snapshot_release(&snapshot);

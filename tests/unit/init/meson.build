@@ -1,0 +1,1 @@
+unit_tests += {'init': files('test_init.c')}

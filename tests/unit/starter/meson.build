@@ -1,1 +1,0 @@
-unit_tests += {'starter': files('test_starter.c')}
