@@ -30,6 +30,6 @@ void *arena_grow(struct arena *arena, void *array, size_t count, size_t item_siz
 #define ARENA_PUSH(arena, array, count, item)                                                      \
     ((array) = arena_grow(arena, array, count, sizeof *(array)), (array)[count] = (item), (count)++)
 
-/* Both end every allocation. A reset keeps one block, and so is cheap in a loop. */
+/* Both free all allocations. A reset keeps one block for reuse, and so is cheap in a loop. */
 void arena_reset(struct arena *arena);
 void arena_release(struct arena *arena);

@@ -6,7 +6,7 @@
 
 void error_format(struct error *error, enum error_kind kind, const char *format, ...)
 {
-    /* Formatted aside, so that an argument may be the old message. */
+    /* A separate buffer is used, because an argument may be the old message. */
     char message[sizeof error->message];
     va_list arguments;
     va_start(arguments, format);

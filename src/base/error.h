@@ -11,10 +11,10 @@
 
 enum error_kind {
     ERROR_INPUT,         /* the command line, a spec or a file that it names */
-    ERROR_ZERO_DIVISION, /* as ERROR_INPUT, except that a constraint takes it for "no" */
+    ERROR_ZERO_DIVISION, /* as ERROR_INPUT, but a constraint treats it as false */
     ERROR_MACHINE,       /* no device, a lost device, a database that cannot be used */
     ERROR_REFUSED,       /* this kernel cannot be compiled or launched so; the device still works */
-    ERROR_FAULT,         /* a kernel broke the device's context, which only a new process mends */
+    ERROR_FAULT,         /* a kernel broke the device's context; it takes a new process */
 };
 
 struct error {
@@ -31,6 +31,9 @@ static inline bool error_raised(void)
     return false;
 }
 
-/* Both are false, for `return error_set(...)`; as macros they show that to static analysis. */
+/*
+ * Both evaluate to false, for `return error_set(...)`. They are macros so that static analysis can
+ * see the false.
+ */
 #define error_set(...) (error_format(__VA_ARGS__), error_raised())
 #define error_prefix(...) (error_format_prefix(__VA_ARGS__), error_raised())

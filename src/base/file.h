@@ -17,16 +17,15 @@ bool file_write_all(int descriptor, const void *bytes, size_t size);
 bool folder_make(const char *path, struct error *error);
 void folder_remove(const char *path);
 
-/* `name` itself if it is absolute, or if `folder` is ".". */
+/* Gives `name` itself if it is absolute, or if `folder` is ".". */
 char *path_join(const char *folder, const char *name);
 char *path_folder(const char *path);
 const char *path_last(const char *path); /* points into `path` */
 
-/* An absolute path whose folder has no links. The file need not exist; NULL if its folder does not.
- */
+/* Resolves the links in the folder, not the file. NULL if the folder does not exist. */
 char *path_real(const char *path);
 
-/* The way to `to` from the folder of the file `from`. Both are as path_real() gives them. */
+/* The path of `to`, relative to the folder of the file `from`. Both come from path_real(). */
 char *path_route(const char *from, const char *to);
 
 /* Whether it names a regular file that exists. */

@@ -1,6 +1,6 @@
 /*
- * 128-bit keys, wide enough to stand for what they hash. Databases hold them, so the way that they
- * are computed is part of the file format. Start from a zeroed `struct hash`.
+ * 128-bit hashes, wide enough that equal hashes are taken to mean equal data. Databases store them,
+ * so how they are computed is part of the file format. Start from a zeroed `struct hash`.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ void hash_add_text(struct hash *hash, const char *text); /* NULL counts as "" */
 void hash_add_number(struct hash *hash, uint64_t number);
 void hash_add_hash(struct hash *hash, struct hash other);
 
-/* For pieces whose order means nothing. Each should be a finished hash. */
+/* Adds `piece`, a finished hash, so that the sum does not depend on the order of the pieces. */
 static inline void hash_add_unordered(struct hash *sum, struct hash piece)
 {
     sum->low += piece.low;

@@ -12,8 +12,11 @@ uint64_t rng_below(struct rng *rng, uint64_t bound); /* uniform in [0, bound); b
 double rng_uniform(struct rng *rng);                 /* in [0, 1) */
 double rng_normal(struct rng *rng);
 
-/* A step round a ring of `count` places, as likely on any scale, and as likely as its reverse. */
+/*
+ * Moves `from` by a random step, modulo `count`. The step's length is log-uniform, and either
+ * direction is as likely.
+ */
 uint64_t rng_step(struct rng *rng, uint64_t from, uint64_t count);
 
-/* The generator for item `index` of a sequence, so that threads can share the sequence out. */
+/* An independent generator for item `index`, so that threads can fill items in any order. */
 struct rng rng_for_item(uint64_t seed, uint64_t index);

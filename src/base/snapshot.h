@@ -28,7 +28,7 @@ const struct snapshot_file *snapshot_read(struct snapshot *snapshot, const char 
                                           struct error *error);
 const struct snapshot_file *snapshot_find(const struct snapshot *snapshot,
                                           const char *path);          /* or NULL */
-bool snapshot_has(const struct snapshot *snapshot, const char *path); /* or could read */
+bool snapshot_has(const struct snapshot *snapshot, const char *path); /* or it is on disk */
 const struct snapshot_file *snapshot_add(struct snapshot *snapshot, const char *path,
                                          const char *text, size_t size);
 void snapshot_release(struct snapshot *snapshot);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* A median and its 95% confidence interval; with fewer than six values, their whole range. */
+/* A median and its 95% confidence interval. With under six values, the interval is their range. */
 struct estimate {
     double median, low, high;
 };

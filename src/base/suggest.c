@@ -17,7 +17,7 @@ static bool same_letter(char a, char b)
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours; case is free. */
+/* Counts insertions, deletions, replacements and swaps of neighbours. Case is ignored. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};

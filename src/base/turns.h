@@ -1,12 +1,12 @@
-/* The order in which rivals are timed. */
+/* The order in which configurations are timed when they are compared side by side. */
 #pragma once
 
 #include <stddef.h>
 
 /*
- * Which of `count` rivals has this turn, of all since the first. Each has one turn in every round
- * of `count`. Rounds alternate in direction and move along, so that none always follows the same
- * other, or keeps step with something else that repeats, such as a swap of buffers.
+ * Which of `count` configurations runs at `turn`, counted from 0. Each runs once in every round of
+ * `count` turns. Rounds alternate in direction and shift their start, so that no configuration
+ * always follows the same other one, or falls in step with a period such as a swap of buffers.
  */
 static inline size_t turn_taker(size_t turn, size_t count)
 {

@@ -32,7 +32,7 @@ bool array_create(struct array *array, const struct type *type, size_t elements,
         mmap(NULL, array->size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
         return error_set(error, ERROR_REFUSED, "the host has no room for %zu bytes", array->size);
-    /* Faulting in small pages takes longer than filling them. */
+    /* Ask for huge pages: the page faults of small ones take longer than the fill. */
     if (array->size >= HUGE_PAGE)
         madvise(bytes, array->size, MADV_HUGEPAGE);
     array->bytes = bytes;
@@ -84,7 +84,10 @@ static double draw(const struct distribution *distribution, enum number number, 
     return low + (double)(int64_t)(fraction * steps) / steps * (high - low);
 }
 
-/* A narrow range far from 0 has fewer numbers than draw() has steps, so one may round up to HI. */
+/*
+ * Draws again if rounding to the type gave the excluded upper end of the range. That happens in a
+ * narrow range far from 0, where the type has few numbers.
+ */
 static bool store_draw(const struct distribution *distribution, enum number number, struct rng *rng,
                        void *bytes, struct error *error)
 {

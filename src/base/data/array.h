@@ -5,7 +5,7 @@
 #include "base/expr/expr.h"
 
 struct array {
-    struct value_array as_value; /* its count is that of the items; see type.h */
+    struct value_array as_value; /* indexed by items, not elements; see type.h */
     const struct type *type;
     size_t elements, size;
     unsigned char *bytes;
@@ -16,23 +16,26 @@ bool array_create(struct array *array, const struct type *type, size_t elements,
                   struct error *error);
 void array_release(struct array *array);
 
-/* For a slot, so that expressions can read it. */
+/* The array as a value that expressions can index. */
 struct value array_value(const struct array *array);
 
-/* What a buffer holds before anything writes it: NaN in every real format, else a rare integer. */
+/* The byte that fills an unwritten buffer: it gives NaN in every real type, and a rare integer. */
 unsigned char array_poison(const struct type *type);
 
 struct distribution {
     enum { DISTRIBUTION_DEFAULT, DISTRIBUTION_UNIFORM, DISTRIBUTION_NORMAL } kind;
-    double first, second; /* the ends, the second left out; or the mean and deviation */
+    double first, second; /* uniform: the range [first, second); normal: mean and deviation */
     uint64_t seed;
 };
 
-/* Element k is the same whatever the size. The default is [-1, 1), or [0, 100) for integers. */
+/*
+ * Element k gets the same value in an array of any size. The default distribution is uniform in
+ * [-1, 1), or in [0, 100) for integers.
+ */
 bool array_fill_random(struct array *array, const struct distribution *distribution,
                        struct error *error);
 
-/* Sets the first `items` to `expr`, with each one's index in `index_slot` of a copy of `slots`. */
+/* Evaluates `expr` for each of the first `items` items, with its index in `index_slot`. */
 bool array_fill_computed(struct array *array, size_t items, const struct expr *expr,
                          const struct value *slots, size_t slot_count, size_t index_slot,
                          struct error *error);

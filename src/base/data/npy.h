@@ -6,7 +6,7 @@
 struct npy {
     const unsigned char *bytes; /* the data, inside the file */
     size_t size;
-    bool opaque; /* structs or raw bytes, for which the rest is not set */
+    bool opaque; /* structs or raw bytes; the members below are then not set */
     enum number number;
     bool big_endian;
     size_t count;
@@ -17,8 +17,8 @@ bool npy_parse(const unsigned char *file, size_t size, struct npy *npy, struct e
 struct value npy_number(const struct npy *npy, size_t index);
 
 /*
- * A vector's lanes become one more dimension. Reals that NumPy lacks are widened to float32, except
- * in structs, where they stay as unsigned bits.
+ * A vector's components become one more dimension. Reals that NumPy lacks are widened to float32,
+ * except in structs, where their bits are written as unsigned integers.
  */
 bool npy_write(const char *path, const struct array *array, const size_t *extents, size_t rank,
                struct error *error);

@@ -43,5 +43,5 @@ uint64_t number_largest_finite(enum number number);
 /* `bytes` need not be aligned. A uint64 past the largest integer reads as a real. */
 struct value number_load(enum number number, const void *bytes);
 
-/* Rounds a real to the nearest. Fails out of range, or with a fraction for an integer. */
+/* A real type rounds to nearest. Fails if out of range, or on a fraction for an integer type. */
 bool number_store(enum number number, struct value value, void *bytes, struct error *error);

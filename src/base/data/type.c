@@ -103,7 +103,7 @@ static bool parse_name(const char *name, enum number *number, size_t *width)
         *width = strtoul(WIDTHS[k], NULL, 10);
         if (*width <= 4 && find_spelling(VECTOR_STEMS, COUNT_OF(VECTOR_STEMS), name, stem, number))
             return true;
-        /* Digits run together only in CUDA's bfloat162; int322 is a slip, and not two int32s. */
+        /* A width may follow a digit only in CUDA's bfloat162. int322 is taken for a typo. */
         if (find_number(name, stem - (name[stem - 1] == 'x'), number) &&
             (!isdigit((unsigned char)name[stem - 1]) || *number == NUMBER_BFLOAT16))
             return true;

@@ -25,7 +25,7 @@ struct type {
     bool is_struct;
 };
 
-/* Takes every spelling of a number or a vector. An unknown one fails, and offers the nearest. */
+/* Takes any spelling of a number or vector type. The error for an unknown one suggests a name. */
 bool type_from_name(struct arena *arena, const char *name, enum layout layout, struct type *type,
                     struct error *error);
 bool type_name_is_known(const char *name);
@@ -37,8 +37,8 @@ struct type type_struct(struct arena *arena, const char *const *names, const str
 void type_hash(struct hash *hash, const struct type *type);
 
 /*
- * Expressions index a buffer by items: the numbers in order, whatever vectors they form, or whole
- * structs. A struct reads as a list with named fields.
+ * Expressions index a buffer by items. In a buffer of numbers or vectors, an item is one number, so
+ * a float4 element has four. In a buffer of structs it is one struct, read as a list with names.
  */
 size_t type_items_per_element(const struct type *type);
 struct value type_load_item(const struct type *type, const void *elements, size_t index,
@@ -46,5 +46,5 @@ struct value type_load_item(const struct type *type, const void *elements, size_
 bool type_store_item(const struct type *type, struct value value, void *elements, size_t index,
                      struct error *error);
 
-/* One element, from a number for all of its lanes or from a list, maybe nested, of one for each. */
+/* Stores one element. `value` is a number for all lanes, or a (nested) list with one for each. */
 bool type_store(const struct type *type, struct value value, void *element, struct error *error);

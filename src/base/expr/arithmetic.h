@@ -3,14 +3,14 @@
 
 #include "base/expr/operator.h"
 
-/* Two numbers, and an operator up to OP_BIT_OR. */
+/* `a` and `b` are numbers, and `op` is at most OP_BIT_OR. */
 struct value arithmetic_apply(struct evaluation *evaluation, enum op op, struct value a,
                               struct value b);
 
-/* The integer that a real with no fraction stands for. */
+/* Converts a real that has no fraction to an integer. */
 struct value arithmetic_whole(struct evaluation *evaluation, double real);
 
-/* The C library's remainders take a turn for each bit of the quotient. */
+/* Charges the steps for a remainder of reals: fmod() loops once for each bit of the quotient. */
 bool arithmetic_spend_on_remainder(struct evaluation *evaluation, double a, double b);
 
 struct value arithmetic_zero_division(struct evaluation *evaluation);

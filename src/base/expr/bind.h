@@ -3,8 +3,8 @@
 #include "base/expr/node.h"
 
 /*
- * A copy of a parsed tree in `arena`, with each word and call tied to what it means. It is a pass
- * of its own because a comprehension uses its variables before it names them.
+ * Copies a parsed tree into `arena`, resolving each name and each call. This is a separate pass
+ * because a comprehension uses its variables before its `for` declares them.
  */
 const struct expr *bind_names(struct arena *arena, const struct expr *parsed,
                               const struct expr_scope *scope, size_t *error_offset,

@@ -15,7 +15,7 @@ bool eval_operands(const struct expr *node, struct evaluation *evaluation, struc
     return true;
 }
 
-/* eval_node() leaves only an unset slot to this. */
+/* Evaluates a name's definition. eval_node() calls this only if the name's slot is unset. */
 static struct value eval_definition(const struct expr *node, struct evaluation *evaluation)
 {
     const struct expr *definition = node->name->definition;
@@ -43,7 +43,27 @@ static struct value eval_unary(const struct expr *node, struct evaluation *evalu
     return failed(a) ? a : operator_unary(evaluation, node->op, a);
 }
 
-/* The quick forms give VALUE_UNSET for whatever they leave to operator_binary(). */
+/* Fast paths. They give VALUE_UNSET for any case that operator_binary() must handle. */
+static ALWAYS_INLINE struct value quick_comparison(enum op op, bool less, bool equal, bool greater)
+{
+    switch (op) {
+    case OP_EQUAL:
+        return value_bool(equal);
+    case OP_NOT_EQUAL:
+        return value_bool(!equal);
+    case OP_LESS:
+        return value_bool(less);
+    case OP_LESS_EQUAL:
+        return value_bool(less | equal);
+    case OP_GREATER:
+        return value_bool(greater);
+    case OP_GREATER_EQUAL:
+        return value_bool(greater | equal);
+    default:
+        return no_value();
+    }
+}
+
 static ALWAYS_INLINE struct value quick_on_integers(enum op op, int64_t a, int64_t b)
 {
     int64_t result;
@@ -62,20 +82,8 @@ static ALWAYS_INLINE struct value quick_on_integers(enum op op, int64_t a, int64
         return small_division ? value_int((uint32_t)a / (uint32_t)b) : no_value();
     case OP_MODULO:
         return small_division ? value_int((uint32_t)a % (uint32_t)b) : no_value();
-    case OP_EQUAL:
-        return value_bool(a == b);
-    case OP_NOT_EQUAL:
-        return value_bool(a != b);
-    case OP_LESS:
-        return value_bool(a < b);
-    case OP_LESS_EQUAL:
-        return value_bool(a <= b);
-    case OP_GREATER:
-        return value_bool(a > b);
-    case OP_GREATER_EQUAL:
-        return value_bool(a >= b);
     default:
-        return no_value();
+        return quick_comparison(op, a<b, a == b, a> b);
     }
 }
 
@@ -98,20 +106,8 @@ static ALWAYS_INLINE struct value quick_on_reals(enum op op, double a, double b)
     case OP_MODULO: /* for constraints such as `a % (b / c) == 0` */
         return is_small_count(a) && is_small_count(b) ? value_real((uint32_t)a % (uint32_t)b)
                                                       : no_value();
-    case OP_EQUAL:
-        return value_bool(a == b);
-    case OP_NOT_EQUAL:
-        return value_bool(a != b);
-    case OP_LESS:
-        return value_bool(a < b);
-    case OP_LESS_EQUAL:
-        return value_bool(a <= b);
-    case OP_GREATER:
-        return value_bool(a > b);
-    case OP_GREATER_EQUAL:
-        return value_bool(a >= b);
     default:
-        return no_value();
+        return quick_comparison(op, a<b, a == b, a> b);
     }
 }
 
@@ -143,7 +139,7 @@ static ALWAYS_INLINE struct value eval_operator(const struct expr *node,
     return failed(b) ? b : apply(evaluation, op, a, b);
 }
 
-/* With the operator a constant, the compiler keeps only that operator's case. */
+/* An evaluator for each operator, so that the C compiler drops the other operators' cases. */
 #define OPERATOR_EVALUATOR(name, op)                                                               \
     static struct value name(const struct expr *node, struct evaluation *evaluation)               \
     {                                                                                              \

@@ -2,7 +2,7 @@
 
 #include "base/expr/node.h"
 
-/* Most operands are leaves, and so they take no call. */
+/* Constants and names, which most operands are, are evaluated inline to save a call. */
 static inline struct value eval_node(const struct expr *node, struct evaluation *evaluation)
 {
     if (node->kind == NODE_CONSTANT)

@@ -5,10 +5,10 @@
 
 #include "base/expr/node.h"
 
-/* A step stands for this much memory, written or read. */
+/* Reading or writing this many bytes counts as one step. */
 enum { STEP_BYTES = sizeof(struct value) };
 
-/* Lists share their parts, so one that takes little memory may still take ages to print or copy. */
+/* Nested lists can share items, so a list that takes little memory may be huge to print or copy. */
 enum { SIZE_LIMIT = 2 * VALUE_LIST_LIMIT };
 
 static size_t largest_array(const struct expr *node, const struct value *slots)

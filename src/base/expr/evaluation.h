@@ -1,7 +1,7 @@
 /*
- * The state of one evaluation, and the limits on its work and memory. Within src/expr, a function
- * that gives a value fails by filling `error` and giving VALUE_UNSET, which keeps the result in
- * registers.
+ * The state of one evaluation, and the limits on its work and memory. Inside this folder, a
+ * function that returns a value reports failure by filling `error` and returning VALUE_UNSET. That
+ * is faster than an output parameter, because the result stays in registers.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ struct binding {
     const struct binding *outer;
 };
 
-/* Memory that lasts for one turn of a loop. */
+/* Memory that is freed after each iteration of a loop. */
 struct temporaries {
     struct arena arena;
     struct temporaries *outer;
@@ -56,7 +56,7 @@ static inline bool failed(struct value value)
     return __builtin_expect(value.kind == VALUE_UNSET, 0);
 }
 
-/* An ERROR_INPUT, from a function that gives a value, and from one that gives a bool. */
+/* Both set an ERROR_INPUT. The first evaluates to VALUE_UNSET, and the second to false. */
 #define evaluation_fail(evaluation, ...)                                                           \
     (error_format((evaluation)->error, ERROR_INPUT, __VA_ARGS__), no_value())
 #define evaluation_refuse(evaluation, ...) error_set((evaluation)->error, ERROR_INPUT, __VA_ARGS__)
@@ -75,7 +75,7 @@ static inline bool evaluation_spend(struct evaluation *evaluation, int64_t steps
     return evaluation->steps_left >= 0 || evaluation_find_more_steps(evaluation);
 }
 
-/* Spends the steps for a pass over all that `value` holds, if it is fit for such a pass. */
+/* Charges the steps for visiting all items of `value`. Fails if it is too large or too deep. */
 bool evaluation_spend_on(struct evaluation *evaluation, struct value value);
 bool evaluation_measure(struct evaluation *evaluation, struct value value, int64_t *size);
 
@@ -93,7 +93,7 @@ struct value *evaluation_new_items(struct evaluation *evaluation, struct arena *
                                    uint64_t count);
 char *evaluation_new_text(struct evaluation *evaluation, uint64_t length);
 
-/* A copy in `arena`, for a value that must outlast a turn of a loop. */
+/* Copies a value that must outlive the present iteration of a loop into `arena`. */
 struct value evaluation_keep(struct evaluation *evaluation, struct arena *arena,
                              struct value value);
 

@@ -16,7 +16,7 @@ enum {
     EXPR_HEIGHT_LIMIT = 500,     /* operations that each work on the last one's result */
     EXPR_DEPTH_LIMIT = 2000,     /* the same, through all the definitions that are being used */
     EXPR_STEP_LIMIT = 1 << 29,   /* operations and items in one evaluation */
-    EXPR_STEPS_PER_ITEM = 256,   /* more steps, for each item of the largest array that is named */
+    EXPR_STEPS_PER_ITEM = 256,   /* extra steps for each item of the largest array named */
     EXPR_MEMORY_LIMIT = 1 << 30, /* bytes that one evaluation holds at once */
 };
 
@@ -42,7 +42,7 @@ const struct expr *expr_parse(struct arena *arena, const char *text, const struc
 const struct expr *expr_constant(struct arena *arena, struct value value);
 const struct expr *expr_list(struct arena *arena, const struct expr *const *items, size_t count);
 
-/* A keyword, function or constant of the language. Only keywords cannot be shadowed by a scope. */
+/* Built-in names are keywords, functions and constants. A scope may reuse any but a keyword. */
 bool expr_is_builtin(const char *name);
 bool expr_is_keyword(const char *name);
 
@@ -58,9 +58,9 @@ bool expr_eval_within(const struct expr *expr, const struct value *slots, int64_
                       struct arena *scratch, struct value *result, struct error *error);
 
 /*
- * The terms that must all be true for `expr` to be: `a and b < c < d` gives `a`, `b < c` and
- * `c < d`. There is at least one. An earlier term may be what keeps a later one from failing, so a
- * term's failure counts only if all before it are true.
+ * Splits a condition into terms that must all be true: `a and b < c < d` gives `a`, `b < c` and `c
+ * < d`. There is at least one. A term may guard a later one, as in `n and 1 / n`, so an error in a
+ * term counts only if all the terms before it are true.
  */
 const struct expr *const *expr_split(struct arena *arena, const struct expr *expr, size_t *count);
 
@@ -72,8 +72,9 @@ void expr_mark_names(const struct expr *expr, bool *used);
 void expr_mark_names_transitively(const struct expr *expr, bool *used);
 
 /*
- * A faster equal of `expr` for a loop in which only the `varying` slots change: all that does not
- * depend on them is computed now. A part that fails is left as it is, to fail when it is reached.
+ * An equivalent of `expr` that is faster in a loop where only the `varying` slots change: every
+ * part that does not depend on them is computed now. A part that fails is kept, and fails when
+ * reached.
  */
 const struct expr *expr_specialize(struct arena *arena, const struct expr *expr,
                                    const struct value *slots, const bool *varying);

@@ -15,7 +15,7 @@ struct call {
     struct value arguments[FUNCTION_ARGUMENT_LIMIT];
 };
 
-/* A function has `apply`, or else `evaluate`, which works its arguments out as it needs them. */
+/* A function has either `apply`, which gets evaluated arguments, or the lazy `evaluate`. */
 struct function {
     const char *name;
     size_t fewest, most; /* arguments */
@@ -23,7 +23,7 @@ struct function {
     node_evaluator *evaluate;
     double (*unary)(double); /* for an `apply` that several functions share */
     double (*binary)(double, double);
-    bool reads_all_items; /* of its first argument, which therefore need not be made as a list */
+    bool reads_all_items; /* of its first argument, which is then looped over, not stored */
 };
 
 /* Each ends with a row that has no name. */
@@ -38,7 +38,7 @@ void function_offer_constants(struct suggestion *suggestion);
 
 struct value function_call(const struct expr *node, struct evaluation *evaluation);
 
-/* All the arguments, as such numbers. */
+/* Convert all the arguments to integers, or to reals. */
 bool call_integers(const struct call *call, int64_t *integers);
 bool call_reals(const struct call *call, double *reals);
 

@@ -8,7 +8,7 @@
 #include "base/expr/eval.h"
 #include "base/expr/loop.h"
 
-/* What these cost, against one operator. */
+/* The steps that these count as, where an operator counts as one. */
 enum { DIVISION_STEPS = 4, PRINT_STEPS = 256 };
 
 bool function_read_range(const struct expr *node, struct evaluation *evaluation,
@@ -47,7 +47,7 @@ bool function_is_range(const struct expr *node)
 struct fold {
     enum op op;
     struct arena *arena;
-    struct value result; /* for an extreme, unset until there is an item */
+    struct value result; /* for min() and max(), unset until there is an item */
 };
 
 static enum flow keep_result(struct evaluation *evaluation, struct fold *fold, struct value result)
@@ -139,7 +139,7 @@ static enum flow stop_at_truth(struct evaluation *evaluation, struct value item,
     return eval_truth(item) == *(const bool *)context ? FLOW_STOP : FLOW_MORE;
 }
 
-/* One item whose truth is `decisive` makes that the answer. */
+/* any() and all(): the answer is `decisive` as soon as one item's truth equals it. */
 static struct value eval_quantifier(const struct expr *node, struct evaluation *evaluation,
                                     bool decisive)
 {

@@ -12,7 +12,7 @@
 #include "base/expr/arithmetic.h"
 #include "base/expr/eval.h"
 
-/* What a call into the C library or a short loop costs, against one operator. */
+/* The steps that a C library call and a short loop count as, where an operator counts as one. */
 enum { LIBRARY_STEPS = 8, LOOP_STEPS = 256 };
 
 static struct value refuse_arguments(const struct call *call, bool overflow)
@@ -258,7 +258,7 @@ static struct value apply_isqrt(const struct call *call)
     return value_int((int64_t)(root - (root * root > (uint64_t)n)));
 }
 
-/* n (n - 1) ... for `factors` factors, over factors! if the order does not count. */
+/* perm() and comb(): n (n - 1) ... with k factors, divided by k! unless `ordered`. */
 static struct value count_choices(const struct call *call, bool ordered)
 {
     int64_t n[2] = {0};

@@ -9,12 +9,12 @@
 /* A loop takes about as much stack as this many operators. */
 enum { LOOP_LEVELS = 4 };
 
-/* A list that grows past this is counted before more memory is taken for it. */
+/* Past this many items, a comprehension is counted first, to check its size before allocating. */
 enum { UNCOUNTED_LIMIT = 1 << 16 };
 
-/* The items of `source`, or those of `range` where `source` is unset. */
-static enum flow take_turns(struct evaluation *evaluation, struct value source, struct range range,
-                            loop_visit *visit, void *context)
+/* Visits the items of `source`, or those of `range` if `source` is unset. */
+static enum flow visit_items(struct evaluation *evaluation, struct value source, struct range range,
+                             loop_visit *visit, void *context)
 {
     if (!evaluation_descend(evaluation, LOOP_LEVELS))
         return FLOW_FAILED;
@@ -42,7 +42,7 @@ static enum flow loop_over_value(struct evaluation *evaluation, struct value sou
         source = sequence_as_list(evaluation, source);
     if (failed(source))
         return FLOW_FAILED;
-    return take_turns(evaluation, source, (struct range){0}, visit, context);
+    return visit_items(evaluation, source, (struct range){0}, visit, context);
 }
 
 /* A range that indexes an array may be as long as the array. */
@@ -56,7 +56,7 @@ static enum flow loop_over_range(struct evaluation *evaluation, const struct exp
     if (count > VALUE_LIST_LIMIT && count > evaluation_largest_array(evaluation) &&
         !evaluation_allows_count(evaluation, count))
         return FLOW_FAILED;
-    return take_turns(evaluation, no_value(), range, visit, context);
+    return visit_items(evaluation, no_value(), range, visit, context);
 }
 
 /* One `for` of a comprehension, while it runs. */
@@ -101,7 +101,7 @@ static enum flow visit_clause(struct evaluation *evaluation, struct value item, 
     if (!evaluation_spend(evaluation, body->weight) ||
         (clause->node->unpacked && !can_unpack(evaluation, item, clause->node->unpacked)))
         return FLOW_FAILED;
-    /* A generator as the source has bindings of its own in force, which the body must not see. */
+    /* If the source is a generator, its variables are in scope here. Hide them from the body. */
     const struct binding *source_bindings = evaluation->bindings;
     struct binding binding = {item, clause->outer};
     evaluation->bindings = &binding;

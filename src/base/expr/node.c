@@ -36,7 +36,7 @@ const struct expr *expr_list(struct arena *arena, const struct expr *const *item
     return expr_constant(arena, value_list(arena, values, count));
 }
 
-/* Definitions wait in a list, since a chain of them may be longer than the stack allows. */
+/* Definitions still to visit. A long chain of them would overflow the stack in a recursion. */
 struct pending {
     const struct expr **definitions;
     size_t count;

@@ -90,7 +90,7 @@ static void *expected(struct parser *parser, const char *wanted)
                   parser->text + parser->token.offset);
 }
 
-/* Passes the token if it is `there`. */
+/* Moves past the token if `there` is true, and otherwise fails, saying what was `wanted`. */
 static bool expect(struct parser *parser, bool there, const char *wanted)
 {
     if (!there)
@@ -111,7 +111,7 @@ static void *refuse_height(struct parser *parser)
                   EXPR_HEIGHT_LIMIT);
 }
 
-/* Every cycle of calls passes through this, which bounds the stack. */
+/* Limits the nesting. Every recursion of the parser calls this, so it bounds the stack. */
 static bool descend(struct parser *parser)
 {
     if (++parser->depth <= EXPR_HEIGHT_LIMIT)
@@ -120,7 +120,7 @@ static bool descend(struct parser *parser)
     return false;
 }
 
-/* Fails if the last operand did. */
+/* Makes a node, or gives NULL if its last operand is NULL, which is a failure to parse it. */
 static const struct expr *make(struct parser *parser, const struct expr *shape,
                                const struct expr *const *operands, size_t count)
 {
@@ -174,7 +174,7 @@ static const struct expr *parse_clauses(struct parser *parser, const struct expr
     return make(parser, &clause, parts, 2);
 }
 
-/* What stands in brackets, or at the top. */
+/* Expressions separated by commas, in brackets or at the top level. */
 struct items {
     struct operands operands;
     bool has_comma, is_comprehension;

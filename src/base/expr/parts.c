@@ -7,8 +7,7 @@
 #include "base/expr/function.h"
 #include "base/expr/loop.h"
 
-/* Definitions can multiply a tree out, or make it very deep. Past these, the parts are the names.
- */
+/* Expanded definitions can make a tree huge or deep. Past these limits, each name is a part. */
 enum { VISIT_LIMIT = 1 << 18, DEPTH_LIMIT = 1000 };
 
 struct splitter {
@@ -21,10 +20,10 @@ struct splitter {
 
 struct facts {
     bool open;
-    unsigned reach; /* how many of the `for`s around it it may depend on */
+    unsigned reach; /* how many enclosing `for`s bind variables that it may use */
     /*
-     * If finite, it is integer arithmetic in which no order of the terms or factors can overflow,
-     * and this bounds the result.
+     * A bound on the result. It is finite only for integer arithmetic whose terms or factors can be
+     * reordered without overflow.
      */
     double magnitude;
 };
@@ -95,7 +94,7 @@ static struct facts examine(struct splitter *splitter, const struct expr *node)
     return facts;
 }
 
-/* Whatever takes a lazy node's items may stop before the one that fails, so it is no part. */
+/* A lazy node is never a part: its consumer may stop before an item that would fail. */
 static bool is_part(const struct expr *node, struct facts facts)
 {
     return !facts.open && !facts.reach && node->kind != NODE_FOR && node->kind != NODE_FILTER &&
@@ -133,7 +132,10 @@ static void gather(struct splitter *splitter, const struct expr *node, enum op o
     }
 }
 
-/* In `a and b and open` or `a < b < c < open`, the known start is one part. Gives what is left. */
+/*
+ * In `a and b and open` or `a < b < c < open`, makes the known operands at the start one part.
+ * Returns the index of the first operand that is still to be split.
+ */
 static size_t split_known_start(struct splitter *splitter, const struct expr *node)
 {
     bool is_chain = node->kind == NODE_CHAIN;

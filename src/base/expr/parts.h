@@ -1,4 +1,7 @@
-/* What an expression can have learnt when only some of its names have values. */
+/*
+ * Partial evaluation: the parts of an expression that can be computed while only some of its names
+ * have values. Counting a space uses them to merge partial configurations that behave alike.
+ */
 #pragma once
 
 #include "base/expr/expr.h"
@@ -15,11 +18,10 @@ struct expr_parts {
 };
 
 /*
- * Expressions that name no open slot, and that stand for all that `expr` takes from the others. If
- * each gives the same value of the same kind, or the same kind of error, under two settings of
- * those slots, then so does `expr`, whatever the open ones come to hold. They tell apart as few
- * settings as they can: for `a + open + b`, the one part is `a + b`. Names with definitions must
- * stay unset.
+ * Expressions without open slots that sum up all that `expr` takes from the known slots. For `a +
+ * open + b`, the one part is `a + b`. If two settings of the known slots give every part the same
+ * value and kind (or kind of error), they give `expr` the same result, whatever the open slots
+ * hold. The parts are as coarse as possible. The slots of names with definitions must stay unset.
  */
 struct expr_parts expr_known_parts(struct arena *arena, const struct expr *expr,
                                    const struct expr_scope *scope, const struct expr_slot *slots);

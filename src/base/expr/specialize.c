@@ -14,7 +14,7 @@ enum { REACH_VARYING = INT_MAX };
 
 struct part {
     const struct expr *node;
-    unsigned reach; /* how many of the `for`s around it it may depend on; 0 if it is fixed */
+    unsigned reach; /* how many enclosing `for`s bind variables it may use; 0 if constant */
 };
 
 struct specializer {

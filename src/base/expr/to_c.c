@@ -9,7 +9,7 @@
 /* Definitions are written out wherever they are used, so the text can grow exponentially. */
 enum { TEXT_LIMIT = 1 << 18, LISTED_LIMIT = 256 };
 
-/* In a form, each $ is the next operand, as a number. */
+/* C templates. Each $ is replaced by the next operand, written as a number. */
 static const char *const BINARY_FORMS[OP_COUNT] = {
     [OP_ADD] = "ktune_add(&bad, $, $)",
     [OP_SUBTRACT] = "ktune_subtract(&bad, $, $)",
@@ -89,7 +89,7 @@ static bool write_constant(const struct c_writer *writer, struct value value)
     return true;
 }
 
-/* Looks through derived values. */
+/* Follows names to their definitions. */
 static const struct expr *defined_as(const struct expr *expr)
 {
     while (expr->kind == NODE_SLOT && expr->name->definition)
@@ -109,7 +109,7 @@ static bool calls(const struct expr *expr, const char *name, size_t count)
            strcmp(expr->function->name, name) == 0;
 }
 
-/* `and` and `or` give an operand, which is only their truth if the operands are truths. */
+/* Whether it always gives a boolean. `and` and `or` give an operand, so it depends on those. */
 static bool is_truth(const struct expr *expr)
 {
     expr = defined_as(expr);

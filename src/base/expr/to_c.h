@@ -8,15 +8,16 @@
 #include "base/expr/expr.h"
 
 /*
- * Each expression is specialized. For each slot that still varies, `slots` has C text in which $
- * stands for the slot's definition; NULL for just that definition; or "" if it has no form in C.
+ * Expressions must have been through expr_specialize(). For each slot that still varies, `slots`
+ * has its C text, in which $ stands for the slot's definition. NULL means the definition alone, and
+ * "" that the slot cannot be written in C.
  */
 struct c_writer {
     struct strbuf *out;
     const char *const *slots;
 };
 
-/* Each is false, with some text written, for what has no such simple form. */
+/* Each returns false if the expression cannot be written in C. Some text may be in `out` then. */
 bool expr_write_c_number(const struct c_writer *writer, const struct expr *expr);
 bool expr_write_c_truth(const struct c_writer *writer, const struct expr *expr);
 bool expr_write_c_membership(const struct c_writer *writer, const struct expr *item,

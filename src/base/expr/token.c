@@ -24,7 +24,7 @@ static const struct {
     {"False", {TOKEN_VALUE, .value = {VALUE_BOOL, .integer = 0}}},
 };
 
-/* What people bring from other languages, and what word processors put in. */
+/* Common mistakes, from other languages or from word processors, which get their own messages. */
 static const struct {
     const char *characters, *message;
 } MISTAKES[] = {

@@ -107,7 +107,6 @@ bool value_equal(struct value a, struct value b)
     return value_compare(a, b) == VALUE_EQUAL;
 }
 
-/* Databases hold these hashes, so the letters that tell the kinds apart never change. */
 bool value_same(struct value a, struct value b)
 {
     struct hash left = {0}, right = {0};
@@ -116,6 +115,7 @@ bool value_same(struct value a, struct value b)
     return hash_equal(left, right);
 }
 
+/* Databases hold these hashes, so the letters that tell the kinds apart must never change. */
 void value_hash(struct hash *hash, struct value value)
 {
     int64_t integer;

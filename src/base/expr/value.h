@@ -95,9 +95,9 @@ bool value_as_real(struct value value, double *real);
 
 bool value_truth(struct value value);
 bool value_equal(struct value a, struct value b); /* as ==, so 1, 1.0 and true are equal */
-/* Whether a compiler reads the two alike: it does 1 and true, but not 2 and 2.0. */
+/* Whether a compiler would read the two alike: 1 and true are the same, 2 and 2.0 are not. */
 bool value_same(struct value a, struct value b);
-void value_hash(struct hash *hash, struct value value); /* the same values hash alike */
+void value_hash(struct hash *hash, struct value value); /* agrees with value_same() */
 
 enum value_order {
     VALUE_LESS,
