@@ -1,19 +1,19 @@
 /*
- * Simulated annealing. Proposals are untried neighbours of the present point, and each answer is a
- * move that may be accepted, whichever point it was proposed from.
+ * Simulated annealing. It proposes untried neighbours of the present point. Each answer may become
+ * the present point, even if it was proposed as a neighbour of an earlier one.
  */
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/moves.h"
+#include "search/mutator.h"
 
 enum { RANDOM_START = 10, LONGEST_COOLING = 400 };
 
-/* Temperatures: the relative loss that is accepted about one time in three. */
+/* At a temperature of 0.05, a result that is 5% worse is accepted about one time in three. */
 static const double HOT = 0.05, COLD = 0.005;
 
 struct annealing {
-    struct mover mover;
+    struct mutator mutator;
     uint64_t cooling; /* answers from hot to cold */
     const struct trial *present;
 };
@@ -23,7 +23,7 @@ static void *annealing_open(const struct search_context *context, struct error *
     (void)error;
     struct annealing *self = xcalloc(1, sizeof *self);
     uint64_t budget = context->options.budget;
-    mover_init(&self->mover, context);
+    mutator_init(&self->mutator, context);
     self->cooling = budget && budget < LONGEST_COOLING ? budget : LONGEST_COOLING;
     return self;
 }
@@ -31,7 +31,7 @@ static void *annealing_open(const struct search_context *context, struct error *
 static void annealing_close(void *state)
 {
     struct annealing *self = state;
-    mover_release(&self->mover);
+    mutator_release(&self->mutator);
     free(self);
 }
 
@@ -40,10 +40,10 @@ static bool accepts(struct annealing *self, double cost)
     double present = self->present->outcome.cost;
     if (isnan(cost) || isnan(present) || cost <= present)
         return !isnan(cost);
-    double elapsed = (double)(self->mover.history->answer_count % self->cooling);
+    double elapsed = (double)(self->mutator.history->answer_count % self->cooling);
     double temperature = HOT * pow(COLD / HOT, elapsed / (double)self->cooling);
     double loss = (cost - present) / fmax(fabs(cost), fabs(present));
-    return rng_uniform(&self->mover.rng) < exp(-loss / temperature);
+    return rng_uniform(&self->mutator.rng) < exp(-loss / temperature);
 }
 
 static void annealing_notice(void *state, const struct trial *trial)
@@ -57,14 +57,14 @@ static enum proposal annealing_propose(void *state, uint32_t *config, struct err
 {
     (void)error;
     struct annealing *self = state;
-    const struct history *history = self->mover.history;
+    const struct history *history = self->mutator.history;
     if (!history->best || history->count < RANDOM_START) {
-        space_sample(self->mover.space, &self->mover.rng, config);
+        space_sample(self->mutator.space, &self->mutator.rng, config);
         return PROPOSAL_MADE;
     }
     if (!self->present || history->count % self->cooling == 0)
         self->present = history->best;
-    mover_explore(&self->mover, self->present->config, 1, config);
+    mutator_find_untried(&self->mutator, self->present->config, 1, config);
     return PROPOSAL_MADE;
 }
 

@@ -5,14 +5,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/moves.h"
+#include "search/mutator.h"
 
-enum { RANDOM_START = 10, POPULATION = 16, TOURNAMENT = 5, MATINGS = 8 };
+enum { RANDOM_START = 10, POPULATION = 16, TOURNAMENT = 5, BREEDING_TRIES = 8 };
 
 static const double MUTATION_RATE = 0.5;
 
 struct genetic {
-    struct mover mover;
+    struct mutator mutator;
     const struct trial *members[POPULATION];
     size_t count;
     uint32_t child[];
@@ -23,14 +23,14 @@ static void *genetic_open(const struct search_context *context, struct error *er
     (void)error;
     struct genetic *self =
         xcalloc(1, sizeof *self + space_axis_count(context->space) * sizeof *self->child);
-    mover_init(&self->mover, context);
+    mutator_init(&self->mutator, context);
     return self;
 }
 
 static void genetic_close(void *state)
 {
     struct genetic *self = state;
-    mover_release(&self->mover);
+    mutator_release(&self->mutator);
     free(self);
 }
 
@@ -59,9 +59,9 @@ static void genetic_notice(void *state, const struct trial *trial)
 
 static const uint32_t *pick_parent(struct genetic *self)
 {
-    const struct trial *winner = self->members[rng_below(&self->mover.rng, self->count)];
+    const struct trial *winner = self->members[rng_below(&self->mutator.rng, self->count)];
     for (int k = 1; k < TOURNAMENT; k++) {
-        const struct trial *rival = self->members[rng_below(&self->mover.rng, self->count)];
+        const struct trial *rival = self->members[rng_below(&self->mutator.rng, self->count)];
         winner = is_fitter(rival, winner) ? rival : winner;
     }
     return winner->config;
@@ -69,29 +69,29 @@ static const uint32_t *pick_parent(struct genetic *self)
 
 static void breed(struct genetic *self, uint32_t *child)
 {
-    struct mover *mover = &self->mover;
+    struct mutator *mutator = &self->mutator;
     const uint32_t *mother = pick_parent(self), *father = pick_parent(self);
-    for (size_t axis = 0; axis < space_axis_count(mover->space); axis++)
-        child[axis] = rng_below(&mover->rng, 2) ? mother[axis] : father[axis];
-    mover_mutate(mover, child, rng_uniform(&mover->rng) < MUTATION_RATE);
+    for (size_t axis = 0; axis < space_axis_count(mutator->space); axis++)
+        child[axis] = rng_below(&mutator->rng, 2) ? mother[axis] : father[axis];
+    mutator_change(mutator, child, rng_uniform(&mutator->rng) < MUTATION_RATE);
 }
 
 static enum proposal genetic_propose(void *state, uint32_t *config, struct error *error)
 {
     (void)error;
     struct genetic *self = state;
-    struct mover *mover = &self->mover;
-    if (!self->count || mover->history->count < RANDOM_START) {
-        space_sample(mover->space, &mover->rng, config);
+    struct mutator *mutator = &self->mutator;
+    if (!self->count || mutator->history->count < RANDOM_START) {
+        space_sample(mutator->space, &mutator->rng, config);
         return PROPOSAL_MADE;
     }
-    for (int k = 0; k < MATINGS; k++) {
+    for (int k = 0; k < BREEDING_TRIES; k++) {
         breed(self, config);
-        if (!history_find(mover->history, config))
+        if (!history_find(mutator->history, config))
             return PROPOSAL_MADE;
     }
     breed(self, self->child);
-    mover_explore(mover, self->child, 1, config);
+    mutator_find_untried(mutator, self->child, 1, config);
     return PROPOSAL_MADE;
 }
 

@@ -1,7 +1,8 @@
 /*
- * Runs the chosen searcher on one group of axes after another, with the other axes held at the
- * centre: first the baseline, then the best of each group's slice. Centres follow from the answers
- * within those slices alone, so a resumed run retraces the same ones and measures nothing anew.
+ * Runs the chosen searcher on one group of axes after another. It searches a slice of the space, in
+ * which the other axes keep their values at the centre. The centre is first the baseline, and then
+ * the best point of the last slice. It depends only on answers within the slices, so a resumed run
+ * goes through the same slices and measures nothing again.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ struct groups {
     double deadline; /* of the current group; 0 for none */
 };
 
-static size_t config_size(const struct groups *self)
+static size_t point_size(const struct groups *self)
 {
     return space_axis_count(self->context->space) * sizeof *self->centre;
 }
@@ -84,7 +85,7 @@ static void *groups_open(const struct search_context *context, struct error *err
 {
     struct groups *self = xcalloc(1, sizeof *self);
     self->context = context;
-    self->centre = arena_alloc(&self->arena, 1, config_size(self));
+    self->centre = arena_alloc(&self->arena, 1, point_size(self));
     space_baseline(context->space, self->centre);
     if (add_groups(self, error))
         return self;
@@ -92,7 +93,10 @@ static void *groups_open(const struct search_context *context, struct error *err
     return NULL;
 }
 
-/* Equal shares for the current group and the later ones, where small groups pass on their rest. */
+/*
+ * The current group's share of the `available` evaluations. It and the later groups get equal
+ * shares, and what a small group cannot use is divided among the others.
+ */
 static double fair_share(const struct groups *self, double available)
 {
     double share = 0;
@@ -109,7 +113,7 @@ static double fair_share(const struct groups *self, double available)
     return ceil(share);
 }
 
-/* Trials outside the slice are spent, whichever run made them. */
+/* The most trials that the slice may have. All trials outside it count as spent budget. */
 static uint64_t quota_for_slice(const struct groups *self)
 {
     const struct history *history = self->context->history;
@@ -179,7 +183,7 @@ static enum proposal groups_propose(void *state, uint32_t *config, struct error 
 {
     struct groups *self = state;
     if (!history_find(self->context->history, self->centre)) {
-        memcpy(config, self->centre, config_size(self));
+        memcpy(config, self->centre, point_size(self));
         return PROPOSAL_MADE;
     }
     for (; self->current < self->count; self->current++) {
@@ -190,7 +194,7 @@ static enum proposal groups_propose(void *state, uint32_t *config, struct error 
             return proposal;
         const struct trial *best = search_history(self->inner)->best;
         if (best)
-            memcpy(self->centre, best->config, config_size(self));
+            memcpy(self->centre, best->config, point_size(self));
         close_group(self);
     }
     return PROPOSAL_DONE;

@@ -1,4 +1,4 @@
-/* Every configuration that a search has proposed or been told of. Searchers only read it. */
+/* Every point that a search has proposed or been told of, as trials. Searchers only read it. */
 #pragma once
 
 #include "base/table.h"
@@ -17,8 +17,8 @@ struct history {
     size_t count;
     struct trial **answers; /* the answered ones, in the order of their first answers */
     size_t answer_count;
-    const struct trial *best;  /* NULL until one has a cost; of equals, the same in any order */
-    size_t answers_since_gain; /* since the lowest cost so far last fell */
+    const struct trial *best;  /* NULL until one has a cost; a tie goes by written order */
+    size_t answers_since_gain; /* since the best cost last improved */
     struct table by_key;
     struct arena arena;
 };

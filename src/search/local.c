@@ -1,20 +1,21 @@
 /*
- * Iterated local search. It tries the centre's neighbours in random order, and moves to the first
- * that is better. With none left, it descends anew from the best of a few jumps away.
+ * Iterated local search. A descent tries the neighbours of its centre in random order, and moves
+ * the centre to the first that is better. When no neighbour is left, it tries a few random jumps
+ * from the best point of all, and starts a new descent from the best of those.
  */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "search/moves.h"
+#include "search/mutator.h"
 
 enum { RANDOM_START = 8, TRIES_PER_AXIS = 8, JUMPS = 8, JUMP_LENGTH = 4 };
 
 struct local {
-    struct mover mover;
+    struct mutator mutator;
     const struct trial *centre; /* NULL until the first answer of this descent */
     struct table descent;       /* the configurations proposed since the last restart */
-    size_t jumps_left, steps;   /* the second counts proposals from this centre */
+    size_t jumps_left, steps;   /* `steps` counts the proposals from this centre */
     bool has_restarted;
 };
 
@@ -22,14 +23,14 @@ static void *local_open(const struct search_context *context, struct error *erro
 {
     (void)error;
     struct local *self = xcalloc(1, sizeof *self);
-    mover_init(&self->mover, context);
+    mutator_init(&self->mutator, context);
     return self;
 }
 
 static void local_close(void *state)
 {
     struct local *self = state;
-    mover_release(&self->mover);
+    mutator_release(&self->mutator);
     table_release(&self->descent);
     free(self);
 }
@@ -38,8 +39,8 @@ static void local_notice(void *state, const struct trial *trial)
 {
     struct local *self = state;
     /* A late answer from an abandoned descent matters only if it is the best of all. */
-    bool counts = !self->has_restarted || trial == self->mover.history->best ||
-                  table_get(&self->descent, space_key(self->mover.space, trial->config), NULL);
+    bool counts = !self->has_restarted || trial == self->mutator.history->best ||
+                  table_get(&self->descent, space_key(self->mutator.space, trial->config), NULL);
     if (counts && !isnan(trial->outcome.cost) &&
         !(self->centre && self->centre->outcome.cost <= trial->outcome.cost)) {
         self->centre = trial;
@@ -47,15 +48,15 @@ static void local_notice(void *state, const struct trial *trial)
     }
 }
 
-/* Long axes have too many neighbours to try them all. */
+/* Finds an untried neighbour. The tries are limited, as long axes have too many neighbours. */
 static bool find_neighbour(struct local *self, uint32_t *config)
 {
-    struct mover *mover = &self->mover;
-    size_t limit = TRIES_PER_AXIS * mover->axis_count;
+    struct mutator *mutator = &self->mutator;
+    size_t limit = TRIES_PER_AXIS * mutator->axis_count;
     for (size_t k = 0; self->steps < limit && k < 2 * limit; k++) {
-        memcpy(config, self->centre->config, mover->config_size);
-        mover_mutate(mover, config, 1);
-        if (!history_find(mover->history, config)) {
+        memcpy(config, self->centre->config, mutator->point_size);
+        mutator_change(mutator, config, 1);
+        if (!history_find(mutator->history, config)) {
             self->steps++;
             return true;
         }
@@ -75,18 +76,18 @@ static enum proposal local_propose(void *state, uint32_t *config, struct error *
 {
     (void)error;
     struct local *self = state;
-    struct mover *mover = &self->mover;
-    const struct history *history = mover->history;
+    struct mutator *mutator = &self->mutator;
+    const struct history *history = mutator->history;
     if (!history->best || history->count < RANDOM_START) {
-        space_sample(mover->space, &mover->rng, config);
+        space_sample(mutator->space, &mutator->rng, config);
     } else {
         if (self->centre && !self->jumps_left && !find_neighbour(self, config))
             restart(self);
         if (!self->centre || self->jumps_left)
-            mover_explore(mover, history->best->config, JUMP_LENGTH, config);
+            mutator_find_untried(mutator, history->best->config, JUMP_LENGTH, config);
         self->jumps_left -= self->jumps_left > 0;
     }
-    table_put(&self->descent, space_key(mover->space, config), 0);
+    table_put(&self->descent, space_key(mutator->space, config), 0);
     return PROPOSAL_MADE;
 }
 

@@ -13,7 +13,7 @@ core_sources += files(
   'genetic.c',
   'local.c',
   'model.c',
-  'moves.c',
+  'mutator.c',
   'line_process.c',
 )
 subdir('space')

@@ -1,13 +1,13 @@
 /*
- * In the order of the spec's model, lowest estimate first. A space that is too large to score whole
- * is explored best first, from random points towards their better neighbours, and so the order is
- * only nearly that. Measurements play no part.
+ * Proposes points in the order of the spec's `model`, lowest estimate first; measurements play no
+ * part. A small space is listed and scored whole. A large one is explored best first: it scores
+ * random points, and expands the best by scoring its neighbours. The order is then approximate.
  */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "search/moves.h"
+#include "search/mutator.h"
 
 enum {
     LISTED_LIMIT = 1 << 20,
@@ -25,7 +25,7 @@ struct candidate {
 
 struct model {
     const struct search_context *context;
-    struct mover mover;
+    struct mutator mutator;
     bool listed, started;
     struct candidate *heap;
     size_t count;
@@ -33,7 +33,7 @@ struct model {
     size_t config_count;
     struct table seen;
     struct arena arena;
-    void *random; /* finds what no step leads to */
+    void *random; /* state of the random searcher, for when the heap runs out */
 };
 
 static bool precedes(struct candidate a, struct candidate b)
@@ -69,11 +69,11 @@ static struct candidate pop(struct model *self)
 
 static void offer(struct model *self, const uint32_t *config)
 {
-    if (!table_add(&self->seen, space_key(self->mover.space, config), 0))
+    if (!table_add(&self->seen, space_key(self->mutator.space, config), 0))
         return;
     push(self, config, self->config_count);
     ARRAY_PUSH(self->configs, self->config_count,
-               arena_copy(&self->arena, config, self->mover.config_size));
+               arena_copy(&self->arena, config, self->mutator.point_size));
 }
 
 static void expand_first(struct model *self, uint32_t *scratch)
@@ -81,18 +81,18 @@ static void expand_first(struct model *self, uint32_t *scratch)
     const uint32_t *from = self->configs[self->heap->number];
     self->heap->expanded = true;
     struct neighbours cursor = {.reach = REACH_ADJACENT};
-    while (space_next_neighbour(self->mover.space, from, &cursor, scratch))
+    while (space_next_neighbour(self->mutator.space, from, &cursor, scratch))
         offer(self, scratch);
-    for (size_t k = 0; k < MUTATIONS_PER_AXIS * self->mover.axis_count; k++) {
-        memcpy(scratch, from, self->mover.config_size);
-        mover_mutate(&self->mover, scratch, 1 + k % 2);
+    for (size_t k = 0; k < MUTATIONS_PER_AXIS * self->mutator.axis_count; k++) {
+        memcpy(scratch, from, self->mutator.point_size);
+        mutator_change(&self->mutator, scratch, 1 + k % 2);
         offer(self, scratch);
     }
 }
 
 static void start(struct model *self, uint32_t *scratch)
 {
-    const struct space *space = self->mover.space;
+    const struct space *space = self->mutator.space;
     if (self->listed) {
         space_first(space, scratch);
         do
@@ -100,7 +100,7 @@ static void start(struct model *self, uint32_t *scratch)
         while (space_next(space, scratch));
     }
     for (int k = 0; !self->listed && k < SAMPLES; k++) {
-        space_sample(space, &self->mover.rng, scratch);
+        space_sample(space, &self->mutator.rng, scratch);
         offer(self, scratch);
     }
     self->started = true;
@@ -118,9 +118,9 @@ static enum proposal model_propose(void *state, uint32_t *config, struct error *
         expand_first(self, config);
     uint32_t number = pop(self).number;
     if (self->listed)
-        space_at(self->mover.space, number, config);
+        space_at(self->mutator.space, number, config);
     else
-        memcpy(config, self->configs[number], self->mover.config_size);
+        memcpy(config, self->configs[number], self->mutator.point_size);
     return PROPOSAL_MADE;
 }
 
@@ -137,7 +137,7 @@ static void *model_open(const struct search_context *context, struct error *erro
     self->context = context;
     self->listed = count && count <= LISTED_LIMIT;
     self->random = random_searcher.open(context, error);
-    mover_init(&self->mover, context);
+    mutator_init(&self->mutator, context);
     return self;
 }
 
@@ -145,7 +145,7 @@ static void model_close(void *state)
 {
     struct model *self = state;
     random_searcher.close(self->random);
-    mover_release(&self->mover);
+    mutator_release(&self->mutator);
     table_release(&self->seen);
     arena_release(&self->arena);
     free(self->configs);

@@ -1,6 +1,7 @@
 /*
  * Uniformly at random, without repeats. It never looks at the history, so the seed alone fixes its
- * sequence, and a resumed run passes over what was measured and goes on where the last one stopped.
+ * sequence. A resumed run therefore skips what was measured, and goes on where the last one
+ * stopped.
  */
 #include <stdlib.h>
 
@@ -12,9 +13,9 @@ struct random {
     const struct search_context *context;
     struct rng rng;
     uint64_t dealt;
-    struct table moved; /* with an index: the places of the shuffle that hold another's number */
-    struct table drawn; /* without one: the configurations so far */
-    void *sweep;        /* and at last a walk, for those that sampling does not find */
+    struct table moved; /* in a counted space: the entries that the shuffle has swapped */
+    struct table drawn; /* in any other: the points drawn so far */
+    void *sweep;        /* an exhaustive search, once sampling gives only repeats */
 };
 
 static void *random_open(const struct search_context *context, struct error *error)
@@ -75,7 +76,7 @@ static enum proposal random_propose(void *state, uint32_t *config, struct error 
         return PROPOSAL_MADE;
     if (!self->sweep)
         self->sweep = exhaustive_searcher.open(self->context, error);
-    /* A walk that is lost has found all that can be found. */
+    /* If the sweep gives up, no more points can be found, so that is the end and no error. */
     bool found = exhaustive_searcher.propose(self->sweep, config, error) == PROPOSAL_MADE;
     return found ? PROPOSAL_MADE : PROPOSAL_DONE;
 }

@@ -2,14 +2,14 @@
 
 #include "search/searcher.h"
 
-enum { REPEAT_LIMIT = 1000 }; /* known proposals in a row that an adaptive searcher may make */
+enum { REPEAT_LIMIT = 1000 }; /* known points proposed in a row, before a random one is taken */
 
 struct search {
     struct search_context context;
     struct history history;
     const struct searcher *searcher;
     void *state;
-    void *random; /* the state of the searcher that stands in for one that is stuck */
+    void *random; /* state of the random searcher, for when `searcher` is stuck */
 };
 
 struct search *search_open_with(const struct searcher *searcher, const struct space *space,

@@ -1,7 +1,7 @@
 /*
- * Searchers, behind one ask and tell interface. Many proposals may be out at once, and answers may
- * come in any order. No configuration is proposed twice, or after it was told or claimed. Budgets
- * are the caller's business. A searcher cannot tell a device from a recording.
+ * One interface to all searchers: ask for a point (see space.h), measure it, and tell the outcome,
+ * which is its answer. Many points may be pending at once, and answers may come in any order. No
+ * point is proposed twice, or after it was told or claimed. The caller enforces the budgets.
  */
 #pragma once
 
@@ -10,24 +10,22 @@
 
 struct search;
 
-/* Something known of a configuration without measuring it. `call` is NULL if nothing is. */
+/* The spec's `model`: an estimate of a point's cost. `call` is NULL if there is none. */
 struct search_model {
     double (*call)(void *context, const uint32_t *config); /* lower is better; NAN if unknown */
     void *context;
 };
 
 struct search_block {
-    /* The extents of the main kernel's block, 1 where unused. False if they are not known.
-     * The configuration need not be valid. */
+    /* Gives the main kernel's block (1 in unused extents), if known. The point may be invalid. */
     bool (*call)(void *context, const uint32_t *config, double extents[3]);
     void *context;
 };
 
-/* In a prior's configuration: the source lacks that parameter, or had a value that the axis lacks.
- */
+/* In a prior's point: the prior lacks that parameter, or has a value that the axis lacks. */
 #define SEARCH_NO_INDEX UINT32_MAX
 
-/* What was measured under the same name for one other problem, device or revision. */
+/* A prior: the results of the same spec name for one other problem, device or revision. */
 struct search_prior {
     const uint32_t *configs; /* one after another, as indices into the present axes; valid or not */
     const double *costs;     /* as in an outcome, on any scale; NAN for a failure */
@@ -53,19 +51,19 @@ struct search_options {
     const struct spec_indices *groups; /* of axes, to be searched one group after another */
     size_t group_count;
     /*
-     * 0 for none. With groups, a group ends after so many answers without a gain: that takes the
-     * place of the caller's own patience, which would end the search within the first group.
-     * Without, it only tells `auto` that the caller decides when the gains have stopped.
+     * 0 for none. With groups, each group ends after so many answers without a gain; the caller
+     * must then not apply the patience itself, or the search would end in the first group. Without
+     * groups, it only tells `auto` to leave the decision to stop to the caller.
      */
     uint64_t patience;
     bool timed; /* wall time is a budget, so that the search is not open-ended */
     struct search_model model;
-    struct search_block block; /* without it, axes with the usual names, such as block_size_x */
+    struct search_block block;         /* if unset, `auto` looks for names such as block_size_x */
     const struct search_prior *priors; /* any number; the most alike are used */
     size_t prior_count;
     struct search_command command;
     double deadline;     /* by clock_seconds(), for groups to share out the time; 0 for none */
-    const bool *varying; /* set by the front end to the present group's axes; else NULL */
+    const bool *varying; /* NULL from callers; groups.c sets the present group's axes */
 };
 
 struct outcome {
@@ -76,8 +74,8 @@ struct outcome {
 
 enum proposal {
     PROPOSAL_MADE,
-    PROPOSAL_WAIT,  /* nothing until an answer comes; only while some are out */
-    PROPOSAL_LATER, /* a `command` is still thinking: ask again soon, even if none is out */
+    PROPOSAL_WAIT,  /* ask again after an answer; only while some are pending */
+    PROPOSAL_LATER, /* a `command` has not replied yet: ask again soon */
     PROPOSAL_DONE,
     PROPOSAL_ERROR,
 };
@@ -90,22 +88,23 @@ struct search *search_open(const struct space *space, const struct search_option
                            struct error *error);
 void search_close(struct search *search);
 
-/*
- * Whether answers steer it. If not, the seed alone fixes its order, and it can be asked far ahead.
- */
+/* Whether its proposals depend on the answers. If not, it can be asked far ahead at no loss. */
 bool search_adapts(const struct search *search);
 
-/* How many configurations it would propose in all, if never stopped; with groups, about so many. */
+/* How many points it would propose if never stopped. With groups, this is an estimate. */
 double search_extent(const struct search *search);
 
 enum proposal search_ask(struct search *search, uint32_t *config, struct error *error);
 
-/* Takes a configuration as proposed, such as the baseline. False if it is known, or not valid. */
+/*
+ * Marks a point that the caller chose, such as the baseline, as pending. False if the point is
+ * known already, or is not valid.
+ */
 bool search_claim(struct search *search, const uint32_t *config);
 
 /*
- * For a proposed or claimed configuration, or for one that an earlier run measured; tell those
- * first, in the order of their measuring. A later answer replaces an earlier one. A configuration
- * outside the space is ignored.
+ * Gives the outcome of a proposed or claimed point. Also tell the points that earlier runs
+ * measured: before the first ask, in the order that they were measured. A later answer replaces an
+ * earlier one. A point outside the space is ignored.
  */
 void search_tell(struct search *search, const uint32_t *config, struct outcome outcome);

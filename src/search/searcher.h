@@ -1,9 +1,8 @@
 /*
- * What a searcher implements. It is a file that ends in one `struct searcher`, and a row in
- * searchers.c. The front end keeps the history, so a searcher need not: it drops proposals that are
- * known already, turns every kind of failure into a cost of NAN, and ends a search whose space is
- * used up. When an adaptive searcher offers nothing but known configurations, a random one is
- * taken.
+ * What a searcher implements. To add one, write a file that ends in a `struct searcher`, and add a
+ * row to searchers.c. search.c does what all have in common: it keeps the history, drops proposals
+ * of known points, turns every failure into a cost of NAN, and ends the search when the space is
+ * used up. If an adaptive searcher proposes only known points, search.c takes a random one.
  */
 #pragma once
 

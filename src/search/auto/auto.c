@@ -1,4 +1,7 @@
-/* The default searcher: it measures what a surrogate of the costs expects the most from. */
+/*
+ * The default searcher, a Bayesian optimiser. The surrogate predicts the rank of any point from its
+ * features and from hints. The pool holds untried points, and picks the most promising of them.
+ */
 #include <math.h>
 #include <stdlib.h>
 
@@ -14,9 +17,9 @@ struct automatic {
     struct rng rng;
     struct hints hints;
     struct pool *pool;
-    void *random;             /* finds the last few configurations, which sampling misses */
-    size_t judged, gained_at; /* answers so far, and up to the last gain */
-    double gained_cost;       /* NAN until there is one */
+    void *random;           /* finds the last few configurations, which sampling misses */
+    size_t seen, gained_at; /* counts of answers: those seen, and those up to the last gain */
+    double gained_cost;     /* NAN until there is one */
 };
 
 static void *auto_open(const struct search_context *context, struct error *error)
@@ -44,12 +47,12 @@ static void auto_close(void *state)
 static void follow_gains(struct automatic *self)
 {
     const struct history *history = self->context->history;
-    while (self->judged < history->answer_count) {
-        double cost = history->answers[self->judged++]->outcome.cost;
+    while (self->seen < history->answer_count) {
+        double cost = history->answers[self->seen++]->outcome.cost;
         if (isnan(cost) || cost >= self->gained_cost - LEAST_GAIN * fabs(self->gained_cost))
             continue;
         self->gained_cost = cost;
-        self->gained_at = self->judged;
+        self->gained_at = self->seen;
     }
 }
 
@@ -58,7 +61,7 @@ static bool is_open_ended(const struct search_options *options)
     return !options->budget && !options->timed && !options->patience;
 }
 
-/* The longer that the last gain took to find, the longer it waits for another. */
+/* It waits for another gain at least as many answers as it took to reach the last one. */
 static bool gains_have_stopped(const struct automatic *self)
 {
     const struct space *space = self->context->space;
@@ -66,7 +69,7 @@ static bool gains_have_stopped(const struct automatic *self)
     for (size_t axis = 0; axis < space_axis_count(space); axis++)
         patience += space_axes(space)[axis].count > 1 ? PATIENCE_PER_AXIS : 0;
     size_t least = isnan(self->gained_cost) ? PATIENCE_WITHOUT_A_RESULT : LEAST_PATIENCE;
-    size_t waited = self->judged - self->gained_at;
+    size_t waited = self->seen - self->gained_at;
     return waited >= patience && waited >= least && waited >= self->gained_at;
 }
 

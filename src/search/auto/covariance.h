@@ -1,11 +1,11 @@
-/* What the process and its fitting share. */
+/* The covariance function of the Gaussian process, which process.c and fit.c share. */
 #pragma once
 
 #include <math.h>
 
 #include "search/auto/process.h"
 
-/* The covariance has a part in which features interact, and this much of one in which they add. */
+/* The weight of a second term of the covariance, in which features add and do not interact. */
 static const double ADDITIVE = 0.04;
 
 /* Correlation falls with distance as (1 + distance / 8)^-8: like exp(-distance), and cheaper. */
@@ -47,7 +47,7 @@ static inline float layout_trend(const struct layout *layout, const float *a, co
     return lanes_dot(a + layout_weights(layout), b + layout_weights(layout), layout->trends);
 }
 
-/* Takes the next row of the factor, which holds covariances up to the diagonal, into the factor. */
+/* Extends the Cholesky factor by a row. The caller has put that row's covariances in place. */
 void process_factor_row(struct process *process);
 
 /* Multiplies by the inverse of the factor, in place. Items before `first` are zero. */

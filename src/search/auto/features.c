@@ -7,7 +7,7 @@
 
 enum { WARP = 32, DIMENSIONS = 3, USUAL_AXES = 8 };
 
-/* What features usually weigh in the distance between points, with the usual number of axes. */
+/* Each feature's starting weight in the distance between inputs, in a space of USUAL_AXES axes. */
 static const double POSITION_WEIGHT = 0.25;
 static const double VALUE_WEIGHT = 0.05;
 static const double SWITCH_WEIGHT = 0.15;
@@ -17,7 +17,9 @@ static const double WORK_WEIGHT = 0.4;
 static const double COVER_WEIGHT = 0.15;
 static const double HINT_WEIGHT = 0.3;
 
-/* What each of these usually costs, in deviations of the stretched rank. */
+/*
+ * The expected penalty for each kind of poor block, in standard deviations of the stretched rank.
+ */
 static const double ODD_BLOCK_COST = 0.65;
 static const double IDLE_LANES_COST = 1.0;
 static const double BLOCK_SIZE_COST = 0.2; /* for each doubling away from 128 to 256 threads */
@@ -29,12 +31,13 @@ static const double LEVEL_DOUBT = 1.0;
 static const char *const BLOCK_NAMES[] = {"block_size", "blocksize",  "block_dim",
                                           "blockdim",   "local_size", "work_group_size"};
 
+/* What is known of one axis. */
 struct trait {
     bool numeric;      /* and so ordered */
     bool counts;       /* its values are all positive integers */
     bool mixed_powers; /* some are powers of two, and some are not */
     bool shapes_block;
-    int dimension;          /* that its name ends in, or -1 */
+    int dimension;          /* 0, 1 or 2 if its name ends in x, y or z; else -1 */
     double shift;           /* added before the logarithm is taken; NAN to take none */
     double lowest, highest; /* on that scale */
 };
@@ -51,17 +54,17 @@ struct features {
     struct layout layout;
 };
 
-/* Without a point it only counts; with `weights` it notes those too. */
+/* Appends features to `input`, and their weights to `weights`. With neither, it counts them. */
 struct writer {
-    float *point, *weights;
+    float *input, *weights;
     size_t coordinate, label, trend; /* the next places */
     double weight_scale, expected;
 };
 
 static void put(struct writer *writer, size_t *place, double value, double weight)
 {
-    if (writer->point)
-        writer->point[*place] = (float)value;
+    if (writer->input)
+        writer->input[*place] = (float)value;
     if (writer->weights && weight > 0)
         writer->weights[*place] = (float)(weight * writer->weight_scale);
     ++*place;
@@ -102,7 +105,7 @@ static double scaled(const struct trait *trait, double number)
     return isnan(trait->shift) ? number / 2 : log2(number + trait->shift);
 }
 
-/* A last letter x, y or z, unless it only ends a word, as in "max". */
+/* The dimension that a name's last letter gives, as in TILE_X, but not as in "max"; or -1. */
 static int dimension_named(const char *name)
 {
     size_t length = strlen(name);
@@ -145,7 +148,7 @@ static struct trait trait_of(const struct axis *axis)
     return trait;
 }
 
-/* False, with a block of one, if it is not known. */
+/* Gives the point's block. Returns false, with a block of 1x1x1, if it is not known. */
 static bool find_block(const struct features *self, const uint32_t *config,
                        double extents[DIMENSIONS])
 {
@@ -239,10 +242,10 @@ static void describe(const struct features *self, const uint32_t *config, const 
     put_trend(writer, 1, 0, LEVEL_DOUBT);
 }
 
-static struct writer writer_for(const struct features *self, float *point, float *weights)
+static struct writer writer_for(const struct features *self, float *input, float *weights)
 {
     const struct layout *layout = &self->layout;
-    return (struct writer){point, weights, .label = layout->coordinates,
+    return (struct writer){input, weights, .label = layout->coordinates,
                            .trend = layout_weights(layout), .weight_scale = self->weight_scale};
 }
 
@@ -259,7 +262,7 @@ static void study_axes(struct features *self, uint32_t *baseline)
         self->has_work |= counts_work(trait);
         varying += self->axes[axis].count > 1;
     }
-    /* Or among many axes every two points would be too far apart to say anything of each other. */
+    /* With more axes each weighs less, or all inputs would be too far apart to be correlated. */
     self->weight_scale = USUAL_AXES / fmax(varying, USUAL_AXES / 2.0);
 }
 
@@ -291,9 +294,9 @@ const struct layout *features_layout(const struct features *features)
 }
 
 void features_describe(const struct features *features, const uint32_t *config,
-                       const float *guesses, float *point)
+                       const float *guesses, float *input)
 {
-    struct writer writer = writer_for(features, point, NULL);
+    struct writer writer = writer_for(features, input, NULL);
     describe(features, config, guesses, &writer);
-    point[writer.trend] = (float)writer.expected;
+    input[writer.trend] = (float)writer.expected;
 }

@@ -1,16 +1,16 @@
 /*
- * Turns configurations into the points of a process. This is where all that is assumed of GPUs
- * lives, and all of it softly: a few measurements outweigh any of it.
+ * Turns a point into features, the input of the Gaussian process. All that `auto` assumes about
+ * GPUs is here. The assumptions are only a starting belief: a few measurements outweigh them.
  */
 #pragma once
 
 #include "search/auto/process.h"
 #include "search/search.h"
 
-/* A guess at stretched ranks, from outside: a model, or earlier measurements. */
+/* How much weight a hint has: a guess at a point's rank, from the spec's model or from a prior. */
 struct hint {
-    double trust; /* the part of it that is expected to hold */
-    double doubt; /* the deviation of that part */
+    double trust; /* the expected coefficient of the guess in the true rank */
+    double doubt; /* the standard deviation of that coefficient */
 };
 
 struct features;
@@ -23,4 +23,4 @@ const struct layout *features_layout(const struct features *features);
 
 /* `guesses` has a value for each hint. The configuration need not be valid. */
 void features_describe(const struct features *features, const uint32_t *config,
-                       const float *guesses, float *point);
+                       const float *guesses, float *input);

@@ -1,6 +1,7 @@
 /*
- * Finds a process's likeliest settings. Each is log-normal about its usual value, which keeps a few
- * points from being explained too well. Resilient propagation climbs by the gradient's signs alone.
+ * Fits the settings of a Gaussian process (weights, amplitude and noise) to the data. Each has a
+ * log-normal prior around its usual value, which prevents overfitting to a few inputs. The
+ * optimiser is resilient propagation (Rprop), which adapts each step size from the gradient's sign.
  */
 #include "search/auto/covariance.h"
 
@@ -24,19 +25,19 @@ struct fit {
     struct process *process;
     const float *residuals;
     size_t count, weights;
-    float *differences, *trends, *distances; /* for each pair of points, in the factor's order */
+    float *differences, *trends, *distances; /* for each pair of inputs, in the factor's order */
     float (*inverse)[PROCESS_CAPACITY];      /* of the factor, transposed */
     struct setting *settings;                /* the weights, the amplitude and the noise */
     float *slopes;
 };
 
-static void compare_points(struct fit *fit, const float *points)
+static void compare_inputs(struct fit *fit, const float *inputs)
 {
     const struct layout *layout = &fit->process->layout;
     size_t width = layout_width(layout), pair = 0;
     for (size_t row = 0; row < fit->count; row++) {
         for (size_t column = 0; column <= row; column++, pair++) {
-            const float *a = points + row * width, *b = points + column * width;
+            const float *a = inputs + row * width, *b = inputs + column * width;
             for (size_t k = 0; k < fit->weights; k++)
                 fit->differences[pair * fit->weights + k] = layout_difference(layout, a, b, k);
             fit->trends[pair] = layout_trend(layout, a, b);
@@ -65,7 +66,7 @@ static void factor_and_invert(struct fit *fit)
     }
 }
 
-/* Of the log likelihood, by each setting. */
+/* Computes the derivative of the log likelihood with respect to each setting. */
 static void find_slopes(struct fit *fit)
 {
     const struct process *process = fit->process;
@@ -117,7 +118,7 @@ static struct setting start_setting(float *value, double usual, double spread)
     return (struct setting){value, (float)usual, (float)spread, .step = (float)FIRST_STEP};
 }
 
-void process_fit(struct process *process, const float *points, const float *residuals, size_t count)
+void process_fit(struct process *process, const float *inputs, const float *residuals, size_t count)
 {
     struct arena arena = {0};
     size_t weights = layout_weights(&process->layout), pairs = count * (count + 1) / 2;
@@ -134,7 +135,7 @@ void process_fit(struct process *process, const float *points, const float *resi
     fit.settings[weights] = start_setting(&process->amplitude, USUAL_AMPLITUDE, AMPLITUDE_SPREAD);
     fit.settings[weights + 1] = start_setting(&process->noise, USUAL_NOISE, NOISE_SPREAD);
 
-    compare_points(&fit, points);
+    compare_inputs(&fit, inputs);
     for (int step = 0; count > 2 && step < FIT_STEPS; step++) {
         factor_and_invert(&fit);
         find_slopes(&fit);

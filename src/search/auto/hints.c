@@ -8,38 +8,38 @@
 #include "base/table.h"
 #include "search/auto/ranks.h"
 
-enum { MODEL_SAMPLES = 1024, SOURCE_POINTS = 128, FAVOURITES = 16, LEAST_ROWS = 2 };
+enum { MODEL_SAMPLES = 1024, PRIOR_INPUTS = 128, BESTS_PER_PRIOR = 16, LEAST_ROWS = 2 };
 
 static const double HINT_FOCUS = 0.03;
 static const double MODEL_TRUST = 0.6;
 static const double PRIOR_TRUST = 1.0; /* times the likeness */
 static const double HINT_DOUBT = 0.3;
 
-/* A prior: its own ranks where it has them, and a process fitted to them elsewhere. */
-struct source {
+/* A prior as a hint. It guesses its own rank for a point that it has, and predicts the others. */
+struct fitted_prior {
     const struct search_prior *prior;
     bool *lacks; /* for each axis */
     struct table by_key;
     float *values; /* for each row of the prior */
     struct process process;
-    float coefficients[SOURCE_POINTS];
+    float coefficients[PRIOR_INPUTS];
 };
 
-struct guessers {
+struct predictors {
     struct arena arena;
     const struct space *space;
     struct stretch stretch;
     struct search_model model;
     double estimates[MODEL_SAMPLES]; /* the model's, ascending */
     size_t estimate_count;
-    struct source sources[HINT_LIMIT - 1];
-    size_t source_count;
+    struct fitted_prior priors[HINT_LIMIT - 1];
+    size_t prior_count;
     struct features *features;
     uint32_t *config; /* these two are scratch */
-    float *point;
+    float *input;
 };
 
-static void sample_model(struct guessers *self, struct rng *rng)
+static void sample_model(struct predictors *self, struct rng *rng)
 {
     size_t samples = space_size(self->space).exact ? MODEL_SAMPLES : MODEL_SAMPLES / 8;
     for (size_t k = 0; k < samples; k++) {
@@ -51,7 +51,7 @@ static void sample_model(struct guessers *self, struct rng *rng)
     stats_sort(self->estimates, self->estimate_count);
 }
 
-static size_t count_below(const struct guessers *self, double estimate)
+static size_t count_below(const struct predictors *self, double estimate)
 {
     size_t low = 0, high = self->estimate_count;
     while (low < high) {
@@ -64,159 +64,165 @@ static size_t count_below(const struct guessers *self, double estimate)
     return low;
 }
 
-static float guess_from_model(const struct guessers *self, const uint32_t *config)
+static float guess_from_model(const struct predictors *self, const uint32_t *config)
 {
     double estimate = self->model.call(self->model.context, config);
     if (isnan(estimate))
         return 0;
     size_t twice = count_below(self, estimate) + count_below(self, nextafter(estimate, INFINITY));
     float guess = stretch_apply(&self->stretch, (double)twice / 2 / (double)self->estimate_count);
-    /* In a large space the best lie far below any sample, and must still be told apart. */
+    /* Estimates below all samples would tie, so they are ranked by how far below they lie. */
     double beyond = self->estimates[0] - estimate;
     double spread = self->estimates[self->estimate_count / 8] - self->estimates[0];
     return beyond > 0 ? guess - (float)(2 / (1 + spread / beyond)) : guess;
 }
 
-/* Puts the configuration in the scratch, as the source sees it. False if it has a foreign value. */
-static bool project(const struct guessers *self, const struct source *source,
+/*
+ * Copies `point` to the scratch point, with defaults on the axes that the prior lacks. Returns
+ * false if it has a value that the present axes lack.
+ */
+static bool project(const struct predictors *self, const struct fitted_prior *fitted,
                     const uint32_t *config)
 {
     const struct axis *axes = space_axes(self->space);
     for (size_t axis = 0; axis < space_axis_count(self->space); axis++) {
         self->config[axis] =
-            source->lacks[axis] ? (uint32_t)axes[axis].default_index : config[axis];
+            fitted->lacks[axis] ? (uint32_t)axes[axis].default_index : config[axis];
         if (self->config[axis] >= axes[axis].count)
             return false;
     }
     return true;
 }
 
-static bool project_row(const struct guessers *self, const struct source *source, size_t row)
+static bool project_row(const struct predictors *self, const struct fitted_prior *fitted,
+                        size_t row)
 {
-    return project(self, source, source->prior->configs + row * space_axis_count(self->space));
+    return project(self, fitted, fitted->prior->configs + row * space_axis_count(self->space));
 }
 
-static struct hash scratch_key(const struct guessers *self)
+static struct hash scratch_key(const struct predictors *self)
 {
     return space_key(self->space, self->config);
 }
 
-static float guess_from_source(const struct guessers *self, const struct source *source,
-                               const uint32_t *config)
+static float guess_from_prior(const struct predictors *self, const struct fitted_prior *fitted,
+                              const uint32_t *config)
 {
     size_t row;
-    project(self, source, config);
-    if (table_get(&source->by_key, scratch_key(self), &row))
-        return source->values[row];
-    features_describe(self->features, self->config, NULL, self->point);
-    return process_predict(&source->process, source->coefficients, self->point);
+    project(self, fitted, config);
+    if (table_get(&fitted->by_key, scratch_key(self), &row))
+        return fitted->values[row];
+    features_describe(self->features, self->config, NULL, self->input);
+    return process_predict(&fitted->process, fitted->coefficients, self->input);
 }
 
-/* The rows that fit the axes, best first; of those that coincide, the best. */
-static size_t rank_rows(struct guessers *self, struct source *source, struct ranked *rows)
+/*
+ * Ranks the prior's rows that fit the axes, and returns their number. Of repeats it keeps the best.
+ */
+static size_t rank_rows(struct predictors *self, struct fitted_prior *fitted, struct ranked *rows)
 {
-    const struct search_prior *prior = source->prior;
+    const struct search_prior *prior = fitted->prior;
     size_t axis_count = space_axis_count(self->space), count = 0, distinct = 0;
     for (size_t axis = 0; axis < axis_count; axis++) {
-        source->lacks[axis] = true;
-        for (size_t row = 0; row < prior->count && source->lacks[axis]; row++)
-            source->lacks[axis] = prior->configs[row * axis_count + axis] == SEARCH_NO_INDEX;
+        fitted->lacks[axis] = true;
+        for (size_t row = 0; row < prior->count && fitted->lacks[axis]; row++)
+            fitted->lacks[axis] = prior->configs[row * axis_count + axis] == SEARCH_NO_INDEX;
     }
     for (size_t row = 0; row < prior->count; row++)
-        if (project_row(self, source, row))
+        if (project_row(self, fitted, row))
             rows[count++] = (struct ranked){prior->costs[row], .item = row};
     ranks_sort(rows, count);
     for (size_t k = 0; k < count; k++) {
-        project_row(self, source, rows[k].item);
-        if (table_add(&source->by_key, scratch_key(self), rows[k].item))
+        project_row(self, fitted, rows[k].item);
+        if (table_add(&fitted->by_key, scratch_key(self), rows[k].item))
             rows[distinct++] = rows[k];
     }
     ranks_sort(rows, distinct);
     return distinct;
 }
 
-static void fit_source(struct guessers *self, struct source *source, const struct ranked *rows,
-                       size_t count)
+static void fit_prior(struct predictors *self, struct fitted_prior *fitted,
+                      const struct ranked *rows, size_t count)
 {
     const struct layout *layout = features_layout(self->features);
     size_t width = layout_width(layout);
-    float *points = xcalloc(count * width, sizeof *points), residuals[SOURCE_POINTS];
+    float *inputs = xcalloc(count * width, sizeof *inputs), residuals[PRIOR_INPUTS];
     for (size_t k = 0; k < count; k++) {
-        project_row(self, source, rows[k].item);
-        features_describe(self->features, self->config, NULL, points + k * width);
-        residuals[k] = source->values[rows[k].item] - points[(k + 1) * width - 1];
+        project_row(self, fitted, rows[k].item);
+        features_describe(self->features, self->config, NULL, inputs + k * width);
+        residuals[k] = fitted->values[rows[k].item] - inputs[(k + 1) * width - 1];
     }
-    source->process = process_make(&self->arena, *layout);
-    process_fit(&source->process, points, residuals, count);
+    fitted->process = process_make(&self->arena, *layout);
+    process_fit(&fitted->process, inputs, residuals, count);
     for (size_t k = 0; k < count; k++)
-        process_add(&source->process, points + k * width);
-    process_weigh(&source->process, residuals, source->coefficients);
-    process_coefficients(&source->process, source->coefficients);
-    free(points);
+        process_add(&fitted->process, inputs + k * width);
+    process_weigh(&fitted->process, residuals, fitted->coefficients);
+    process_coefficients(&fitted->process, fitted->coefficients);
+    free(inputs);
 }
 
-static void add_favourites(struct hints *hints, const struct source *source,
-                           const struct ranked *rows, size_t count, struct rng *rng)
+static void add_prior_bests(struct hints *hints, const struct fitted_prior *fitted,
+                            const struct ranked *rows, size_t count, struct rng *rng)
 {
-    const struct guessers *self = hints->guessers;
+    const struct predictors *self = hints->predictors;
     size_t axis_count = space_axis_count(self->space);
-    for (size_t k = 0; k < count && k < FAVOURITES && !isnan(rows[k].cost); k++) {
-        project_row(self, source, rows[k].item);
+    for (size_t k = 0; k < count && k < BESTS_PER_PRIOR && !isnan(rows[k].cost); k++) {
+        project_row(self, fitted, rows[k].item);
         space_repair(self->space, rng, self->config);
-        memcpy(hints->favourites + hints->favourite_count++ * axis_count, self->config,
+        memcpy(hints->prior_bests + hints->prior_best_count++ * axis_count, self->config,
                axis_count * sizeof *self->config);
     }
 }
 
-static void add_source(struct hints *hints, const struct search_prior *prior, struct rng *rng)
+static void add_prior(struct hints *hints, const struct search_prior *prior, struct rng *rng)
 {
-    struct guessers *self = hints->guessers;
-    struct source source = {.prior = prior};
-    source.lacks = arena_alloc(&self->arena, space_axis_count(self->space), sizeof *source.lacks);
+    struct predictors *self = hints->predictors;
+    struct fitted_prior fitted = {.prior = prior};
+    fitted.lacks = arena_alloc(&self->arena, space_axis_count(self->space), sizeof *fitted.lacks);
     struct ranked *rows = xcalloc(prior->count, sizeof *rows);
-    size_t count = rank_rows(self, &source, rows);
+    size_t count = rank_rows(self, &fitted, rows);
     if (count >= LEAST_ROWS && !isnan(rows[0].cost)) {
-        source.values = arena_alloc(&self->arena, prior->count, sizeof *source.values);
+        fitted.values = arena_alloc(&self->arena, prior->count, sizeof *fitted.values);
         for (size_t k = 0; k < count; k++)
-            source.values[rows[k].item] = stretch_apply(&self->stretch, rows[k].share);
-        add_favourites(hints, &source, rows, count, rng);
-        fit_source(self, &source, rows, ranks_thin(rows, count, SOURCE_POINTS));
-        self->sources[self->source_count++] = source;
+            fitted.values[rows[k].item] = stretch_apply(&self->stretch, rows[k].share);
+        add_prior_bests(hints, &fitted, rows, count, rng);
+        fit_prior(self, &fitted, rows, ranks_thin(rows, count, PRIOR_INPUTS));
+        self->priors[self->prior_count++] = fitted;
         hints->items[hints->count++].trust = PRIOR_TRUST * fmin(prior->likeness, 1);
     } else {
-        table_release(&source.by_key);
+        table_release(&fitted.by_key);
     }
     free(rows);
 }
 
-static void add_sources(struct hints *hints, const struct search_options *options, struct rng *rng)
+static void add_priors(struct hints *hints, const struct search_options *options, struct rng *rng)
 {
-    struct guessers *self = hints->guessers;
+    struct predictors *self = hints->predictors;
     self->features = features_make(&self->arena, self->space, options, NULL, 0);
-    self->point =
+    self->input =
         arena_alloc(&self->arena, layout_width(features_layout(self->features)), sizeof(float));
-    hints->favourites = arena_alloc(&self->arena, COUNT_OF(self->sources) * FAVOURITES,
-                                    space_axis_count(self->space) * sizeof *hints->favourites);
+    hints->prior_bests = arena_alloc(&self->arena, COUNT_OF(self->priors) * BESTS_PER_PRIOR,
+                                     space_axis_count(self->space) * sizeof *hints->prior_bests);
     struct ranked *order = arena_alloc(&self->arena, options->prior_count, sizeof *order);
     for (size_t k = 0; k < options->prior_count; k++)
         order[k] = (struct ranked){-options->priors[k].likeness, .item = k};
     ranks_sort(order, options->prior_count);
     for (size_t k = 0; k < options->prior_count && order[k].cost < 0; k++)
-        if (self->source_count < COUNT_OF(self->sources))
-            add_source(hints, &options->priors[order[k].item], rng);
+        if (self->prior_count < COUNT_OF(self->priors))
+            add_prior(hints, &options->priors[order[k].item], rng);
 }
 
 struct hints hints_open(const struct space *space, const struct search_options *options,
                         struct rng *rng)
 {
-    struct guessers *self = xcalloc(1, sizeof *self);
-    struct hints hints = {.guessers = self};
+    struct predictors *self = xcalloc(1, sizeof *self);
+    struct hints hints = {.predictors = self};
     self->space = space;
     self->stretch = stretch_make(HINT_FOCUS);
     self->model = options->model;
     self->config = arena_alloc(&self->arena, space_axis_count(space), sizeof *self->config);
     if (options->prior_count)
-        add_sources(&hints, options, rng);
+        add_priors(&hints, options, rng);
     if (self->model.call)
         sample_model(self, rng);
     if (self->estimate_count)
@@ -231,17 +237,17 @@ struct hints hints_open(const struct space *space, const struct search_options *
 
 void hints_close(struct hints *hints)
 {
-    for (size_t k = 0; k < hints->guessers->source_count; k++)
-        table_release(&hints->guessers->sources[k].by_key);
-    arena_release(&hints->guessers->arena);
-    free(hints->guessers);
+    for (size_t k = 0; k < hints->predictors->prior_count; k++)
+        table_release(&hints->predictors->priors[k].by_key);
+    arena_release(&hints->predictors->arena);
+    free(hints->predictors);
 }
 
 void hints_guess(const struct hints *hints, const uint32_t *config, float guesses[HINT_LIMIT])
 {
-    const struct guessers *self = hints->guessers;
-    for (size_t k = 0; k < self->source_count; k++)
-        guesses[k] = guess_from_source(self, &self->sources[k], config);
+    const struct predictors *self = hints->predictors;
+    for (size_t k = 0; k < self->prior_count; k++)
+        guesses[k] = guess_from_prior(self, &self->priors[k], config);
     if (self->estimate_count)
-        guesses[self->source_count] = guess_from_model(self, config);
+        guesses[self->prior_count] = guess_from_model(self, config);
 }

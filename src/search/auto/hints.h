@@ -1,4 +1,4 @@
-/* Guesses at any configuration's stretched rank: from the spec's model, and from each prior. */
+/* Hints guess any point's stretched rank (see ranks.h): one from the model, one from each prior. */
 #pragma once
 
 #include "search/auto/features.h"
@@ -8,9 +8,9 @@ enum { HINT_LIMIT = 7 };
 struct hints {
     struct hint items[HINT_LIMIT];
     size_t count;
-    uint32_t *favourites; /* the priors' best configurations, made valid, one after another */
-    size_t favourite_count;
-    struct guessers *guessers;
+    uint32_t *prior_bests; /* the priors' best configurations, made valid, one after another */
+    size_t prior_best_count;
+    struct predictors *predictors;
 };
 
 /* The space and the options outlive the hints. */

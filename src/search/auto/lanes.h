@@ -1,4 +1,4 @@
-/* Four floats at a time, which any 64-bit processor can do. */
+/* SIMD arithmetic on four floats at a time, which any 64-bit processor has. */
 #pragma once
 
 #include <stddef.h>

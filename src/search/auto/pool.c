@@ -6,21 +6,22 @@
 
 enum {
     CAPACITY = 3072,
-    ROOM = 512,           /* that one pick may need */
-    ALL_NEIGHBOURS = 128, /* are taken where the axes have at most so many values together */
+    ROOM = 512,           /* free places that one pick may need */
+    ALL_NEIGHBOURS = 128, /* with at most so many values in all, every neighbour is added */
     SAMPLED_NEIGHBOURS = 48,
-    LEAPS = 24,
+    DOUBLE_STEPS = 24,
     LEADERS = 4,
     CLIMBS = 3,
-    SURVIVORS = 384,
+    KEPT_BEST = 384,
     SAMPLES = 384,
-    TANGLED_SAMPLES = 64, /* which may be slow to draw */
+    UNCOUNTED_SAMPLES = 64, /* which may be slow to draw */
     /*
-     * With many proposals out, one more changes the model little, and many devices would wait for
-     * it. So one scoring serves a further pick for each so many that are out, past the first few.
+     * With many points pending, one more changes the surrogate little, and many devices would wait
+     * while the pool is scored again. So for every PENDING_PER_RUNNER_UP pending points beyond
+     * FEW_PENDING, one more pick is made from the same scores.
      */
-    CROWD = 32,
-    OUT_PER_RUNNER_UP = 8,
+    FEW_PENDING = 32,
+    PENDING_PER_RUNNER_UP = 8,
     MOST_RUNNERS_UP = 31,
 };
 
@@ -28,7 +29,7 @@ enum {
 static const double JITTER = 0.02;
 
 struct candidate {
-    float score, luck;
+    float score, jitter;
     bool tried;
 };
 
@@ -43,7 +44,7 @@ struct pool {
     size_t count, scored;
     size_t seen;       /* of the history's trials */
     size_t runners_up; /* picks that may still go by the last scores */
-    struct table by_key, surrounded;
+    struct table by_key, expanded;
     uint32_t *configs, *centre, *scratch;
     struct candidate candidates[CAPACITY];
     struct batch batches[CAPACITY / BATCH];
@@ -70,17 +71,17 @@ struct pool *pool_open(struct surrogate *surrogate, struct rng *rng)
 void pool_close(struct pool *self)
 {
     table_release(&self->by_key);
-    table_release(&self->surrounded);
+    table_release(&self->expanded);
     arena_release(&self->arena);
     free(self);
 }
 
-static size_t config_size(const struct pool *self)
+static size_t point_size(const struct pool *self)
 {
     return self->axis_count * sizeof *self->configs;
 }
 
-static uint32_t *config_at(const struct pool *self, size_t index)
+static uint32_t *point_at(const struct pool *self, size_t index)
 {
     return self->configs + index * self->axis_count;
 }
@@ -93,11 +94,11 @@ static void offer(struct pool *self, const uint32_t *config)
         return;
     size_t index = self->count++;
     table_put(&self->by_key, key, index);
-    memcpy(config_at(self, index), config, config_size(self));
+    memcpy(point_at(self, index), config, point_size(self));
     self->candidates[index] =
-        (struct candidate){.luck = (float)(1 + JITTER * rng_uniform(self->rng))};
+        (struct candidate){.jitter = (float)(1 + JITTER * rng_uniform(self->rng))};
     struct batch *batch = &self->batches[index / BATCH];
-    if (!batch->points)
+    if (!batch->inputs)
         *batch = batch_make(&self->arena, &self->surrogate->process.layout);
     surrogate_put(self->surrogate, batch, index % BATCH, config);
 }
@@ -111,45 +112,47 @@ static void nudge(struct pool *self)
 
 static void offer_nudged(struct pool *self, int axes)
 {
-    memcpy(self->scratch, self->centre, config_size(self));
+    memcpy(self->scratch, self->centre, point_size(self));
     for (int k = 0; k < axes; k++)
         nudge(self);
     space_repair(self->space, self->rng, self->scratch);
     offer(self, self->scratch);
 }
 
-/* Leaps in two axes cross the constraints and ridges that stop single steps. False if done before.
+/*
+ * Adds the neighbours of `point`, and some points that differ in two axes, which can get past a
+ * constraint or a ridge that blocks single steps. Returns false if there was nothing to do.
  */
-static bool surround(struct pool *self, const uint32_t *config)
+static bool add_neighbours(struct pool *self, const uint32_t *config)
 {
-    if (self->whole || !config || !table_add(&self->surrounded, space_key(self->space, config), 0))
+    if (self->whole || !config || !table_add(&self->expanded, space_key(self->space, config), 0))
         return false;
-    memcpy(self->centre, config, config_size(self));
+    memcpy(self->centre, config, point_size(self));
     bool all = self->value_count <= ALL_NEIGHBOURS;
     struct neighbours cursor = {.reach = all ? REACH_ANY : REACH_ADJACENT};
     while (space_next_neighbour(self->space, self->centre, &cursor, self->scratch))
         offer(self, self->scratch);
     for (int k = 0; !all && k < SAMPLED_NEIGHBOURS; k++)
         offer_nudged(self, 1);
-    for (int k = 0; self->axis_count && k < LEAPS; k++)
+    for (int k = 0; self->axis_count && k < DOUBLE_STEPS; k++)
         offer_nudged(self, 2);
     return true;
 }
 
-/* Drops all but the best scores. */
-static void cull(struct pool *self)
+/* Keeps only the untried points with the best scores. */
+static void keep_best(struct pool *self)
 {
     struct ranked *order = xcalloc(self->count, sizeof *order);
-    uint32_t *configs = xmemdup(self->configs, self->count * config_size(self));
+    uint32_t *configs = xmemdup(self->configs, self->count * point_size(self));
     size_t count = 0;
     for (size_t k = 0; k < self->count; k++)
         if (!self->candidates[k].tried)
             order[count++] = (struct ranked){-self->candidates[k].score, .item = k};
     ranks_sort(order, count);
     table_release(&self->by_key);
-    table_release(&self->surrounded);
+    table_release(&self->expanded);
     self->count = 0;
-    for (size_t k = 0; k < count && k < SURVIVORS; k++)
+    for (size_t k = 0; k < count && k < KEPT_BEST; k++)
         offer(self, configs + order[k].item * self->axis_count);
     free(configs);
     free(order);
@@ -165,18 +168,18 @@ static void fill(struct pool *self)
         }
         return;
     }
-    cull(self);
+    keep_best(self);
     const struct hints *hints = self->surrogate->hints;
-    for (size_t k = 0; k < hints->favourite_count; k++)
-        offer(self, hints->favourites + k * self->axis_count);
-    size_t samples = space_size(self->space).exact ? SAMPLES : TANGLED_SAMPLES;
+    for (size_t k = 0; k < hints->prior_best_count; k++)
+        offer(self, hints->prior_bests + k * self->axis_count);
+    size_t samples = space_size(self->space).exact ? SAMPLES : UNCOUNTED_SAMPLES;
     for (size_t k = 0; k < samples; k++) {
         space_sample(self->space, self->rng, self->scratch);
         offer(self, self->scratch);
     }
 }
 
-static void strike_out_tried(struct pool *self)
+static void mark_tried(struct pool *self)
 {
     for (size_t index; self->seen < self->history->count; self->seen++)
         if (table_get(&self->by_key,
@@ -193,7 +196,7 @@ static const struct candidate *score(struct pool *self, const struct candidate *
         if (index == first || index % BATCH == 0)
             surrogate_score(self->surrogate, &self->batches[index / BATCH], scores);
         struct candidate *candidate = &self->candidates[index];
-        candidate->score = scores[index % BATCH] * candidate->luck;
+        candidate->score = scores[index % BATCH] * candidate->jitter;
         if (!candidate->tried && (!best || candidate->score > best->score))
             best = candidate;
     }
@@ -202,14 +205,14 @@ static const struct candidate *score(struct pool *self, const struct candidate *
 
 static bool pick_runner_up(struct pool *self, uint32_t *config)
 {
-    strike_out_tried(self);
+    mark_tried(self);
     const struct candidate *best = NULL;
     for (const struct candidate *each = self->candidates; each < self->candidates + self->scored;
          each++)
         if (!each->tried && (!best || each->score > best->score))
             best = each;
     if (best)
-        memcpy(config, config_at(self, best - self->candidates), config_size(self));
+        memcpy(config, point_at(self, best - self->candidates), point_size(self));
     return best;
 }
 
@@ -220,23 +223,24 @@ bool pool_pick(struct pool *self, uint32_t *config)
         if (pick_runner_up(self, config))
             return true;
     }
-    size_t out = history_pending(self->history),
-           further = out > CROWD ? (out - CROWD) / OUT_PER_RUNNER_UP : 0;
+    size_t pending = history_pending(self->history),
+           further = pending > FEW_PENDING ? (pending - FEW_PENDING) / PENDING_PER_RUNNER_UP : 0;
     self->runners_up = further < MOST_RUNNERS_UP ? further : MOST_RUNNERS_UP;
-    bool anew = surrogate_update(self->surrogate);
-    strike_out_tried(self);
-    for (size_t k = 0; anew && k < COUNT_OF(self->batches); k++)
+    bool refitted = surrogate_update(self->surrogate);
+    mark_tried(self);
+    for (size_t k = 0; refitted && k < COUNT_OF(self->batches); k++)
         self->batches[k].solved = 0;
-    if (!self->filled || (!self->whole && (anew || self->count + ROOM > CAPACITY)))
+    if (!self->filled || (!self->whole && (refitted || self->count + ROOM > CAPACITY)))
         fill(self);
     for (size_t rank = 0; rank < LEADERS; rank++)
-        surround(self, surrogate_leader(self->surrogate, rank));
+        add_neighbours(self, surrogate_leader(self->surrogate, rank));
     self->scored = 0;
     const struct candidate *best = score(self, NULL);
     if (!best)
         return false;
-    for (int k = 0; k < CLIMBS && surround(self, config_at(self, best - self->candidates)); k++)
+    for (int k = 0; k < CLIMBS && add_neighbours(self, point_at(self, best - self->candidates));
+         k++)
         best = score(self, best);
-    memcpy(config, config_at(self, best - self->candidates), config_size(self));
+    memcpy(config, point_at(self, best - self->candidates), point_size(self));
     return true;
 }

@@ -1,6 +1,7 @@
 /*
- * The untried configurations that a surrogate scores. A small space is there whole. Of a larger one
- * it holds samples, the surroundings of the leaders, and what climbing from the best scores finds.
+ * The untried points that the surrogate scores. The pool holds all of a small space. Of a large one
+ * it holds random samples, neighbours of the best trials, and neighbours of the best-scoring
+ * points.
  */
 #pragma once
 
@@ -12,5 +13,5 @@ struct pool;
 struct pool *pool_open(struct surrogate *surrogate, struct rng *rng);
 void pool_close(struct pool *self);
 
-/* Updates the surrogate, and gives the untried one that scores best. False if it finds none. */
+/* Updates the surrogate, and gives the untried point that scores best. False if it finds none. */
 bool pool_pick(struct pool *self, uint32_t *config);

@@ -9,7 +9,7 @@ struct process process_make(struct arena *arena, struct layout layout)
 {
     struct process process = {.layout = layout};
     process.weights = arena_alloc(arena, layout_weights(&layout), sizeof(float));
-    process.points = arena_alloc(arena, PROCESS_CAPACITY * layout_width(&layout), sizeof(float));
+    process.inputs = arena_alloc(arena, PROCESS_CAPACITY * layout_width(&layout), sizeof(float));
     process.factor = arena_alloc(arena, PROCESS_CAPACITY, sizeof *process.factor);
     process_fit(&process, NULL, NULL, 0);
     return process;
@@ -28,7 +28,7 @@ void process_factor_row(struct process *process)
     size_t last = process->count++;
     float *row = process->factor[last];
     process_solve(process, row, 0, last);
-    /* Only rounding can take what is left below the noise. */
+    /* The difference is negative only through rounding. */
     row[last] = sqrtf(fmaxf(row[last] - lanes_dot(row, row, last), 0) + process->noise);
 }
 
@@ -42,29 +42,30 @@ static float covariance_between(const struct process *process, float reach, cons
     return covariance_at(process, reach, (lanes){distance})[0] + layout_trend(layout, a, b);
 }
 
-void process_add(struct process *process, const float *point)
+void process_add(struct process *process, const float *input)
 {
     size_t width = layout_width(&process->layout), last = process->count;
     float reach = process_reach(process);
-    memcpy(process->points + last * width, point, width * sizeof *point);
+    memcpy(process->inputs + last * width, input, width * sizeof *input);
     for (size_t k = 0; k <= last; k++)
         process->factor[last][k] =
-            covariance_between(process, reach, point, process_point(process, k));
+            covariance_between(process, reach, input, process_input(process, k));
     process_factor_row(process);
 }
 
-float process_predict(const struct process *process, const float *coefficients, const float *point)
+float process_predict(const struct process *process, const float *coefficients, const float *input)
 {
-    float reach = process_reach(process), value = point[layout_width(&process->layout) - 1];
+    float reach = process_reach(process), value = input[layout_width(&process->layout) - 1];
     for (size_t k = 0; k < process->count; k++)
         value +=
-            coefficients[k] * covariance_between(process, reach, point, process_point(process, k));
+            coefficients[k] * covariance_between(process, reach, input, process_input(process, k));
     return value;
 }
 
 /*
- * Each missing residual leaves the evidence free along one direction. The shortest evidence is the
- * likeliest, and is what the known residuals would give alone.
+ * Each missing residual leaves the evidence free to move along one direction. Those directions are
+ * projected out, because the shortest evidence is the likeliest: it predicts as the known residuals
+ * would alone.
  */
 void process_weigh(const struct process *process, float *residuals, float *evidence)
 {
@@ -109,15 +110,15 @@ void process_coefficients(const struct process *process, float *evidence)
 struct batch batch_make(struct arena *arena, const struct layout *layout)
 {
     struct batch batch = {0};
-    batch.points = arena_alloc(arena, layout_width(layout), sizeof *batch.points);
+    batch.inputs = arena_alloc(arena, layout_width(layout), sizeof *batch.inputs);
     batch.solution = arena_alloc(arena, PROCESS_CAPACITY, sizeof *batch.solution);
     return batch;
 }
 
-void batch_put(struct batch *batch, const struct layout *layout, size_t place, const float *point)
+void batch_put(struct batch *batch, const struct layout *layout, size_t place, const float *input)
 {
     for (size_t k = 0; k < layout_width(layout); k++)
-        batch->points[k][place] = point[k];
+        batch->inputs[k][place] = input[k];
     batch->solved = 0;
 }
 
@@ -134,7 +135,7 @@ static void combine_rows(float (*rows)[BATCH], const float *scales, size_t count
 }
 
 static void batch_covariance(const struct batch *batch, const struct process *process, float reach,
-                             const float *point, float covariance[BATCH])
+                             const float *input, float covariance[BATCH])
 {
     const struct layout *layout = &process->layout;
     size_t weights = layout_weights(layout);
@@ -142,7 +143,7 @@ static void batch_covariance(const struct batch *batch, const struct process *pr
     for (size_t k = 0; k < layout->coordinates; k++) {
 #pragma GCC unroll 4
         for (size_t group = 0; group < GROUPS; group++) {
-            lanes difference = ((const lanes *)batch->points[k])[group] - point[k];
+            lanes difference = ((const lanes *)batch->inputs[k])[group] - input[k];
             distances[group] += process->weights[k] * (lanes)((lane_bits)difference & INT32_MAX);
         }
     }
@@ -151,9 +152,9 @@ static void batch_covariance(const struct batch *batch, const struct process *pr
 #pragma GCC unroll 4
         for (size_t group = 0; group < GROUPS; group++)
             distances[group] +=
-                (lanes)((((const lanes *)batch->points[k])[group] != point[k]) & weight);
+                (lanes)((((const lanes *)batch->inputs[k])[group] != input[k]) & weight);
     }
-    combine_rows(batch->points + weights, point + weights, layout->trends, covariance);
+    combine_rows(batch->inputs + weights, input + weights, layout->trends, covariance);
 #pragma GCC unroll 4
     for (size_t group = 0; group < GROUPS; group++)
         ((lanes *)covariance)[group] += covariance_at(process, reach, distances[group]);
@@ -165,7 +166,7 @@ static void start_variances(struct batch *batch, const struct process *process, 
     for (size_t group = 0; group < GROUPS; group++) {
         lanes variance = covariance_at(process, reach, (lanes){0});
         for (size_t k = 0; k < layout->trends; k++) {
-            lanes trend = ((const lanes *)batch->points[layout_weights(layout) + k])[group];
+            lanes trend = ((const lanes *)batch->inputs[layout_weights(layout) + k])[group];
             variance += trend * trend;
         }
         ((lanes *)batch->variance)[group] = variance;
@@ -181,7 +182,7 @@ void batch_predict(struct batch *batch, const struct process *process, const flo
     for (; batch->solved < process->count; batch->solved++) {
         size_t k = batch->solved;
         float covariance[BATCH], explained[BATCH], scale = 1 / process->factor[k][k];
-        batch_covariance(batch, process, reach, process_point(process, k), covariance);
+        batch_covariance(batch, process, reach, process_input(process, k), covariance);
         combine_rows(batch->solution, process->factor[k], k, explained);
         for (size_t place = 0; place < BATCH; place += LANES) {
             lanes solution = (*(lanes *)&covariance[place] - *(lanes *)&explained[place]) * scale;

@@ -56,7 +56,7 @@ float stretch_apply(const struct stretch *stretch, double share)
     return (float)((log(share + stretch->focus) - stretch->mean) / stretch->deviation);
 }
 
-static double luck_of(const struct ranked *item)
+static double sampling_key(const struct ranked *item)
 {
     struct rng rng = rng_for_item(0, item->item);
     return rng_uniform(&rng);
@@ -67,13 +67,13 @@ size_t ranks_thin(struct ranked *items, size_t count, size_t limit)
     if (count <= limit)
         return count;
     size_t best = limit / 2, kept = best;
-    double *lucks = xcalloc(count - best, sizeof *lucks);
+    double *keys = xcalloc(count - best, sizeof *keys);
     for (size_t k = best; k < count; k++)
-        lucks[k - best] = luck_of(&items[k]);
-    stats_sort(lucks, count - best);
+        keys[k - best] = sampling_key(&items[k]);
+    stats_sort(keys, count - best);
     for (size_t k = best; k < count && kept < limit; k++)
-        if (luck_of(&items[k]) <= lucks[limit - best - 1])
+        if (sampling_key(&items[k]) <= keys[limit - best - 1])
             items[kept++] = items[k];
-    free(lucks);
+    free(keys);
     return kept;
 }

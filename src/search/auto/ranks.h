@@ -1,6 +1,6 @@
 /*
- * Costs have any scale and long tails, and failures have none, so the surrogate learns ranks. They
- * are stretched at the good end, where the differences matter.
+ * The surrogate learns ranks and not costs, because costs have any scale and long tails, and
+ * failures have no cost. Ranks are stretched: spread out at the good end, where differences matter.
  */
 #pragma once
 
@@ -10,15 +10,15 @@
 struct ranked {
     double cost; /* NAN for a failure */
     size_t item;
-    double share; /* of the items that are better, and half of those that are as good */
+    double share; /* the fraction of items that are better, with ties counted as half */
 };
 
 /* Sorts by cost, with failures last and equals by item, and fills in the shares. */
 void ranks_sort(struct ranked *items, size_t count);
 
 /*
- * A value for a share, with a mean of 0 and a deviation of 1 over all shares. The smaller the
- * `focus`, the more it tells the very best apart.
+ * Maps a share to a stretched rank, with mean 0 and standard deviation 1 over all shares. A smaller
+ * `focus` spreads the very best further apart.
  */
 struct stretch {
     double focus, mean, deviation;
@@ -28,7 +28,7 @@ struct stretch stretch_make(double focus);
 float stretch_apply(const struct stretch *stretch, double share);
 
 /*
- * Cuts sorted items down to at most `limit`, and gives their number: the best, and a sample of the
- * rest. An item's luck follows from its number, so that cutting again and again favours none.
+ * Cuts sorted items down to at most `limit`: the best, and a sample of the rest. Returns their
+ * number. The sample depends only on each `item`, so repeated cuts do not favour newer ones.
  */
 size_t ranks_thin(struct ranked *items, size_t count, size_t limit);

@@ -17,7 +17,7 @@ struct surrogate *surrogate_make(struct arena *arena, const struct search_contex
     self->features =
         features_make(arena, context->space, &context->options, hints->items, hints->count);
     self->process = process_make(arena, *features_layout(self->features));
-    self->point = arena_alloc(arena, layout_width(&self->process.layout), sizeof *self->point);
+    self->input = arena_alloc(arena, layout_width(&self->process.layout), sizeof *self->input);
     self->stretch = stretch_make(RANK_FOCUS);
     return self;
 }
@@ -27,14 +27,14 @@ static const struct trial *member(const struct surrogate *self, size_t index)
     return self->context->history->trials[self->members[index]];
 }
 
-static void describe(const struct surrogate *self, const uint32_t *config, float *point)
+static void describe(const struct surrogate *self, const uint32_t *config, float *input)
 {
     float guesses[HINT_LIMIT];
     hints_guess(self->hints, config, guesses);
-    features_describe(self->features, config, guesses, point);
+    features_describe(self->features, config, guesses, input);
 }
 
-/* Gives their number. A settled trial that was passed over once is never looked at again. */
+/* Chooses the members, and returns their number. A settled trial that is dropped never returns. */
 static size_t choose_members(struct surrogate *self)
 {
     const struct history *history = self->context->history;
@@ -71,24 +71,24 @@ static void rank_members(struct surrogate *self, size_t count)
 static void refit(struct surrogate *self)
 {
     size_t count = choose_members(self), width = layout_width(&self->process.layout);
-    float *points = xcalloc(count * width, sizeof *points), residuals[PROCESS_CAPACITY];
+    float *inputs = xcalloc(count * width, sizeof *inputs), residuals[PROCESS_CAPACITY];
     rank_members(self, count);
     for (size_t k = 0; k < self->ranked_count; k++) {
-        describe(self, member(self, self->ranked[k].item)->config, points + k * width);
+        describe(self, member(self, self->ranked[k].item)->config, inputs + k * width);
         residuals[k] =
-            stretch_apply(&self->stretch, self->ranked[k].share) - points[(k + 1) * width - 1];
+            stretch_apply(&self->stretch, self->ranked[k].share) - inputs[(k + 1) * width - 1];
     }
-    process_fit(&self->process, points, residuals, self->ranked_count);
-    free(points);
+    process_fit(&self->process, inputs, residuals, self->ranked_count);
+    free(inputs);
     for (size_t k = 0; k < count; k++) {
-        describe(self, member(self, k)->config, self->point);
-        process_add(&self->process, self->point);
+        describe(self, member(self, k)->config, self->input);
+        process_add(&self->process, self->input);
     }
     self->seen = self->context->history->count;
     self->fitted = self->context->history->answer_count;
 }
 
-/* A trial that is still out is believed to end as predicted, which steers others away from it. */
+/* A pending trial is assumed to end as predicted, which steers further proposals away from it. */
 static void weigh_costs(struct surrogate *self)
 {
     const struct process *process = &self->process;
@@ -111,7 +111,10 @@ static double compile_ms_of(const struct trial *trial)
     return trial->answered && isfinite(time) && time > 0 ? time : NAN;
 }
 
-/* Effort is the logarithm of a trial's time, taken to be its compiling and a fixed part. */
+/*
+ * Learns each trial's effort: the logarithm of its relative time, taken as compiling plus a
+ * constant.
+ */
 static void weigh_efforts(struct surrogate *self)
 {
     double total = 0, known = 0;
@@ -132,20 +135,20 @@ static void weigh_efforts(struct surrogate *self)
 bool surrogate_update(struct surrogate *self)
 {
     const struct history *history = self->context->history;
-    bool anew = self->process.count + history->count - self->seen > PROCESS_CAPACITY ||
-                (double)history->answer_count > REFIT_GROWTH * (double)self->fitted + 2;
-    if (anew)
+    bool refitted = self->process.count + history->count - self->seen > PROCESS_CAPACITY ||
+                    (double)history->answer_count > REFIT_GROWTH * (double)self->fitted + 2;
+    if (refitted)
         refit(self);
     for (; self->seen < history->count; self->seen++) {
         self->members[self->process.count] = self->seen;
-        describe(self, history->trials[self->seen]->config, self->point);
-        process_add(&self->process, self->point);
+        describe(self, history->trials[self->seen]->config, self->input);
+        process_add(&self->process, self->input);
     }
     rank_members(self, self->process.count);
     weigh_costs(self);
     if (self->context->options.timed)
         weigh_efforts(self);
-    return anew;
+    return refitted;
 }
 
 const uint32_t *surrogate_leader(const struct surrogate *self, size_t rank)
@@ -158,13 +161,13 @@ const uint32_t *surrogate_leader(const struct surrogate *self, size_t rank)
 void surrogate_put(struct surrogate *self, struct batch *batch, size_t place,
                    const uint32_t *config)
 {
-    describe(self, config, self->point);
-    batch_put(batch, &self->process.layout, place, self->point);
+    describe(self, config, self->input);
+    batch_put(batch, &self->process.layout, place, self->input);
 }
 
 /*
- * The mean of max(0, lead + a standard normal). The fraction stands in for erfc(), at a part of its
- * cost, and is near enough to rank by.
+ * The mean of max(0, lead + Z) for a standard normal Z. A rational approximation replaces erfc():
+ * it is cheaper, and accurate enough to rank by.
  */
 static float expected_gain(float lead)
 {
@@ -175,7 +178,7 @@ static float expected_gain(float lead)
 
 void surrogate_score(const struct surrogate *self, struct batch *batch, float scores[BATCH])
 {
-    const float *expected = batch->points[layout_width(&self->process.layout) - 1];
+    const float *expected = batch->inputs[layout_width(&self->process.layout) - 1];
     float residuals[BATCH];
     batch_predict(batch, &self->process, self->evidence, residuals);
     for (size_t k = 0; k < BATCH; k++) {

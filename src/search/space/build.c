@@ -1,4 +1,4 @@
-/* Spaces made from a spec's rules, and what to say when those fail or leave nothing. */
+/* Builds a space from a spec's rules, and explains a rule that fails or leaves the space empty. */
 #include <stdlib.h>
 
 #include "search/space/internal.h"
@@ -21,29 +21,31 @@ static enum walk try_rules(const struct rulebook *book, size_t rule_count, uint6
 static void describe_failure(const struct rulebook *book, const struct rule *rule,
                              const uint32_t *config, struct error *error)
 {
-    struct judge judge = judge_open(book, NULL);
+    struct rule_tester tester = rule_tester_open(book, NULL);
     struct strbuf where = {0};
     for (size_t k = 0; k < rule->axis_count; k++) {
         size_t index = rule->axes[k];
         const struct axis *axis = &book->problem->axes[index];
-        judge_bind(&judge, index, config[index]);
+        rule_tester_bind(&tester, index, config[index]);
         strbuf_printf(&where, "%s%s=", k ? ", " : ", with ", axis->name);
         value_print(&where, axis->values[config[index]]);
     }
     struct value value;
     struct error cause = {0};
-    expr_eval(rule->expr, judge.slots, &judge.scratch, &value, &cause);
+    expr_eval(rule->expr, tester.slots, &tester.scratch, &value, &cause);
     error_format(error, ERROR_INPUT, "%s%s", cause.message, strbuf_text(&where));
     place_locate(rule->formula->place, error);
     strbuf_release(&where);
-    judge_close(&judge);
+    rule_tester_close(&tester);
 }
 
 /*
- * Rules are tested in the order of their axes, so one may fail where an earlier rule is still to
- * reject the configuration. It is at fault only if it fails somewhere that all earlier rules hold.
+ * Evaluating the rule `suspect` failed at some point. That may be harmless: rules are tested in the
+ * order of their axes, so an earlier rule might have rejected the point. Reports an error only if
+ * there is a point at which all earlier rules hold and this one fails.
  */
-static bool check_guarded(struct rulebook *book, size_t suspect, uint64_t work, struct error *error)
+static bool check_rule_error(struct rulebook *book, size_t suspect, uint64_t work,
+                             struct error *error)
 {
     struct rule *rule = &book->rules[suspect];
     uint32_t *config = xcalloc(book->problem->spec->parameter_count, sizeof *config);
@@ -56,7 +58,7 @@ static bool check_guarded(struct rulebook *book, size_t suspect, uint64_t work, 
     return !exposed;
 }
 
-/* Finds the first rule after which nothing is left. `walk` is how all of them together ended. */
+/* Reports the first rule that leaves no point, found by bisection. `walk` is the result for all. */
 static bool explain_emptiness(struct rulebook *book, enum walk walk, uint64_t work,
                               struct error *error)
 {
@@ -72,7 +74,7 @@ static bool explain_emptiness(struct rulebook *book, enum walk walk, uint64_t wo
         }
     }
     const struct formula *formula = book->rules[harmless].formula;
-    if (!check_guarded(book, harmless, work, error))
+    if (!check_rule_error(book, harmless, work, error))
         return false;
     bool alone = formula == book->rules[0].formula;
     if (walk == WALK_LOST)
@@ -90,7 +92,7 @@ static bool apply_rules(struct space *space, struct rulebook *book, struct error
     bool *erred = arena_alloc(&space->arena, book->count, sizeof *erred);
     enum walk walk = partition_make(&space->partition, book, book->count, space->work, erred);
     for (size_t k = 0; k < book->count; k++)
-        if (erred[k] && !check_guarded(book, k, space->work, error))
+        if (erred[k] && !check_rule_error(book, k, space->work, error))
             return false;
     return walk == WALK_FOUND || explain_emptiness(book, walk, space->work, error);
 }
@@ -134,7 +136,7 @@ struct space *space_slice(const struct space *space, const uint32_t *config, con
         in_both[axis] = varying[axis] && space->book->varying[axis];
     slice->book = rulebook_make(&slice->arena, space->book->problem, config, in_both);
     slice->work = space->work;
-    /* This finds something, as even a tangle tries the origin. */
+    /* This cannot fail: the origin is valid, and even an uncounted set tries the origin. */
     partition_make(&slice->partition, slice->book, slice->book->count, slice->work, NULL);
     return space_finish(slice, in_both);
 }

@@ -1,7 +1,7 @@
 /*
- * A depth-first search that tests each rule at the level of its last axis. What lies below a node
- * depends only on what the unfinished rules have learnt so far, such as the sum of the terms that
- * are bound, so each such state is searched once.
+ * A depth-first search that tests each rule at the level of its last axis. The subtree below a node
+ * depends only on the state of the rules that are partly bound, such as the sum of the terms known
+ * so far. So the subtree for each such state is built once, and then reused.
  */
 #include "search/space/compile.h"
 
@@ -14,7 +14,7 @@
 /* With the tables that find them, these take about 200 MB at worst. */
 enum { STATE_LIMIT = 3 << 19, NODE_LIMIT = 3 << 18, EDGE_LIMIT = 1 << 21 };
 
-/* An unfinished rule, just after one of its axes is bound. */
+/* A partly bound rule, as it is just after one of its axes has been given a value. */
 struct progress {
     const struct rule *rule;
     struct expr_parts known;
@@ -24,13 +24,13 @@ struct progress {
 
 struct level {
     struct rule_list finished;
-    struct progress **advanced, **unfinished; /* by this level's axis; and by it or any above */
+    struct progress **advanced, **unfinished; /* that use this axis; that use it or one above */
     size_t advanced_count, unfinished_count;
 };
 
 struct compiler {
     const struct set *set;
-    struct judge *judge;
+    struct rule_tester *tester;
     struct arena arena;
     struct level *levels;
     uint32_t *config;
@@ -90,7 +90,7 @@ static void plan_rule(struct compiler *compiler, const struct rule *rule)
     free(slots);
 }
 
-/* Stricter than value_hash(): 1 and 1.0 are equal, and yet need not act alike. */
+/* Writes a value for hashing. Unlike value_hash() it tells every kind apart, even 1 from true. */
 static void write_value(struct strbuf *bytes, struct value value)
 {
     uint64_t words[2] = {value.kind};
@@ -109,21 +109,21 @@ static void write_value(struct strbuf *bytes, struct value value)
 
 static void advance(struct compiler *compiler, struct progress *progress)
 {
-    struct judge *judge = compiler->judge;
-    bool moot =
-        progress->knows_when_axis && rule_is_moot(judge->book, progress->rule, compiler->config);
-    uint64_t head[] = {(uint64_t)(progress->rule - judge->book->rules), moot};
+    struct rule_tester *tester = compiler->tester;
+    bool at_default = progress->knows_when_axis &&
+                      rule_is_at_default(tester->book, progress->rule, compiler->config);
+    uint64_t head[] = {(uint64_t)(progress->rule - tester->book->rules), at_default};
     strbuf_set_length(&compiler->bytes, 0);
     strbuf_add(&compiler->bytes, head, sizeof head);
-    for (size_t k = 0; !moot && k < progress->known.count; k++, compiler->work++) {
+    for (size_t k = 0; !at_default && k < progress->known.count; k++, compiler->work++) {
         struct value value;
         struct error error;
-        if (!expr_eval(progress->known.items[k], judge->slots, &judge->scratch, &value, &error))
+        if (!expr_eval(progress->known.items[k], tester->slots, &tester->scratch, &value, &error))
             value = (struct value){VALUE_UNSET, .integer = error.kind};
         write_value(&compiler->bytes, value);
     }
-    if (judge->scratch.newest)
-        arena_reset(&judge->scratch);
+    if (tester->scratch.newest)
+        arena_reset(&tester->scratch);
     progress->state = hash_of(compiler->bytes.data, compiler->bytes.length);
 }
 
@@ -145,7 +145,7 @@ static uint32_t compile_child(struct compiler *compiler, size_t at)
     struct rule_list finished = compiler->levels[at].finished;
     for (size_t k = 0; k < finished.count; k++) {
         compiler->work++;
-        if (!judge_holds(compiler->judge, finished.items[k], compiler->config))
+        if (!rule_holds(compiler->tester, finished.items[k], compiler->config))
             return DIAGRAM_EMPTY;
     }
     if (at + 1 == compiler->set->depth)
@@ -180,20 +180,20 @@ static uint32_t compile_node(struct compiler *compiler, size_t at)
         if (!may_go_on(compiler))
             return DIAGRAM_EMPTY;
         compiler->config[axis] = index;
-        judge_bind(compiler->judge, axis, index);
+        rule_tester_bind(compiler->tester, axis, index);
         uint32_t child = compile_child(compiler, at);
         diagram_add_edge(&compiler->builder, base, index, run, child);
     }
     return diagram_end_node(&compiler->builder, base);
 }
 
-bool compile_rules(const struct set *set, struct rule_list rules, struct judge *judge,
+bool compile_rules(const struct set *set, struct rule_list rules, struct rule_tester *tester,
                    uint64_t work, struct diagram *diagram)
 {
     struct compiler compiler = {
-        .set = set, .judge = judge, .builder = diagram_begin(), .work_limit = work};
-    size_t config_size = set->book->problem->spec->parameter_count * sizeof *compiler.config;
-    compiler.config = arena_copy(&compiler.arena, set->book->origin, config_size);
+        .set = set, .tester = tester, .builder = diagram_begin(), .work_limit = work};
+    size_t point_size = set->book->problem->spec->parameter_count * sizeof *compiler.config;
+    compiler.config = arena_copy(&compiler.arena, set->book->origin, point_size);
     compiler.levels = arena_alloc(&compiler.arena, set->depth, sizeof *compiler.levels);
     strbuf_reserve(&compiler.bytes, 1);
     for (size_t k = 0; k < rules.count; k++)

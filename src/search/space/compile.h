@@ -4,8 +4,8 @@
 #include "search/space/set.h"
 
 /*
- * The diagram over the set's axes. False if that takes more than `work` steps, each a value tried
- * or an expression evaluated, or more memory than a space may use.
+ * Builds the diagram over the set's axes. Returns false if that takes too much memory, or more than
+ * `work` steps. A step is one value tried or one expression evaluated.
  */
-bool compile_rules(const struct set *set, struct rule_list rules, struct judge *judge,
+bool compile_rules(const struct set *set, struct rule_list rules, struct rule_tester *tester,
                    uint64_t work, struct diagram *diagram);

@@ -7,7 +7,7 @@
 #include "base/rng.h"
 #include "base/table.h"
 
-enum { DIAGRAM_EMPTY, DIAGRAM_END }; /* no paths; and the one below the last level */
+enum { DIAGRAM_EMPTY, DIAGRAM_END }; /* the node with no paths; the node where all paths end */
 
 /* Consecutive values that lead to the same node. */
 struct edge {
@@ -29,7 +29,10 @@ struct diagram {
     uint32_t root;
 };
 
-/* Builds from the bottom up. Nodes under construction nest, and keep their edges on one stack. */
+/*
+ * Builds a diagram from the bottom up. The nodes that are being built, one for each level, keep
+ * their edges on one stack.
+ */
 struct diagram_builder {
     struct diagram diagram;
     struct table nodes_by_edges;
@@ -61,5 +64,5 @@ uint32_t diagram_child(const struct diagram *diagram, uint32_t node, uint32_t va
 uint32_t diagram_take_nearest(const struct diagram *diagram, uint32_t *node, uint32_t value);
 uint32_t diagram_take_random(const struct diagram *diagram, uint32_t *node, struct rng *rng);
 
-/* Follows path number `*rank`, and leaves its number below. The node must have a `count`. */
+/* Follows path number `*rank`, and updates `*rank` for the child. The node must have a `count`. */
 uint32_t diagram_take_ranked(const struct diagram *diagram, uint32_t *node, uint64_t *rank);

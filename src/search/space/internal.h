@@ -4,7 +4,7 @@
 #include "search/space/lookup.h"
 #include "search/space/partition.h"
 
-/* Where an axis is decided. */
+/* The set that an axis belongs to, and its level in that set's diagram. */
 struct position {
     size_t set, level;
 };
@@ -23,8 +23,7 @@ struct space {
 
 struct space *space_new(const struct axis *axes, size_t axis_count);
 
-/* Works out the rest from the partition. Axes count towards the total if `varying`, or it is NULL.
- */
+/* Completes a space from its partition. Only `varying` axes (NULL: all) count in `size.total`. */
 struct space *space_finish(struct space *space, const bool *varying);
 
 struct space *space_slice_rows(const struct space *space, const uint32_t *config,

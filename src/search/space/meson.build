@@ -9,6 +9,6 @@ core_sources += files(
   'rule.c',
   'set.c',
   'space.c',
-  'tangle.c',
+  'uncounted_set.c',
 )
 core_sources += files('shard.c')

@@ -5,7 +5,7 @@
 
 enum { REPAIR_REACH = 32 };
 
-/* Makes the change only if the axis has that index and its set is then valid. */
+/* Sets `axis` to `index` if that is in range and makes the axis's set valid. */
 static bool try_index(const struct space *space, uint32_t *config, size_t axis, int64_t index)
 {
     if (index < 0 || index >= (int64_t)space->axes[axis].count)

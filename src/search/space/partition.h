@@ -1,4 +1,4 @@
-/* Every axis, in exactly one of some independent sets. */
+/* Divides the axes into sets that share no rule, so that each set can be counted on its own. */
 #pragma once
 
 #include "search/space/set.h"
@@ -9,13 +9,13 @@ struct partition {
 };
 
 /*
- * Splits the axes by the book's first `rule_count` rules, and works out each set: WALK_ENDED if no
- * configuration obeys them, WALK_LOST if none was found. Release the partition in every case.
- * `erred` is as in a judge.
+ * Divides the axes by the book's first `rule_count` rules, and builds each set. Returns WALK_ENDED
+ * if no point obeys the rules, and WALK_LOST if it gave up looking for one. Release the partition
+ * in every case. `erred` is as in `struct rule_tester`.
  */
 enum walk partition_make(struct partition *partition, const struct rulebook *book,
                          size_t rule_count, uint64_t work, bool *erred);
 void partition_release(struct partition *partition);
 
-/* Some valid configuration: the first, unless that is out of reach. */
+/* Gives the first valid point or, if that is too much work to find, a random one. */
 void partition_example(const struct partition *partition, uint32_t *config);

@@ -59,30 +59,30 @@ struct rulebook *rulebook_make(struct arena *arena, const struct problem *proble
     return book;
 }
 
-struct judge judge_open(const struct rulebook *book, bool *erred)
+struct rule_tester rule_tester_open(const struct rulebook *book, bool *erred)
 {
     size_t size = book->problem->spec->scope.count * sizeof *book->slots;
-    return (struct judge){.book = book, .slots = xmemdup(book->slots, size), .erred = erred};
+    return (struct rule_tester){.book = book, .slots = xmemdup(book->slots, size), .erred = erred};
 }
 
-void judge_close(struct judge *judge)
+void rule_tester_close(struct rule_tester *tester)
 {
-    free(judge->slots);
-    arena_release(&judge->scratch);
+    free(tester->slots);
+    arena_release(&tester->scratch);
 }
 
-bool judge_holds(struct judge *judge, const struct rule *rule, const uint32_t *config)
+bool rule_holds(struct rule_tester *tester, const struct rule *rule, const uint32_t *config)
 {
-    if (rule_is_moot(judge->book, rule, config))
+    if (rule_is_at_default(tester->book, rule, config))
         return !rule->seeks_error;
     struct value value;
     struct error error;
-    bool evaluated = expr_eval(rule->expr, judge->slots, &judge->scratch, &value, &error);
+    bool evaluated = expr_eval(rule->expr, tester->slots, &tester->scratch, &value, &error);
     bool holds = evaluated && value_truth(value);
     bool erred = !evaluated && error.kind != ERROR_ZERO_DIVISION;
-    if (judge->scratch.newest)
-        arena_reset(&judge->scratch);
-    if (erred && judge->erred)
-        judge->erred[rule - judge->book->rules] = true;
+    if (tester->scratch.newest)
+        arena_reset(&tester->scratch);
+    if (erred && tester->erred)
+        tester->erred[rule - tester->book->rules] = true;
     return rule->seeks_error ? erred : holds;
 }

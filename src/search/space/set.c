@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "search/space/tangle.h"
+#include "search/space/uncounted_set.h"
 
 void set_release(struct set *set)
 {
-    tangle_free(set->tangle);
+    uncounted_set_free(set->uncounted);
     diagram_release(&set->diagram);
     free(set->axes);
 }
@@ -38,21 +38,21 @@ void set_take_nearest_path(const struct set *set, uint32_t *config)
 bool set_contains(const struct set *set, const uint32_t *config)
 {
     return set_node_at(set, config, set->depth) == DIAGRAM_END &&
-           (!set->tangle || tangle_allows(set, config));
+           (!set->uncounted || uncounted_set_allows(set, config));
 }
 
 void set_sample(const struct set *set, struct rng *rng, uint32_t *config)
 {
-    if (set->tangle)
-        tangle_sample(set, rng, config);
+    if (set->uncounted)
+        uncounted_set_sample(set, rng, config);
     else
         set_take_random_path(set, rng, config);
 }
 
 enum walk set_seek(const struct set *set, uint32_t *config, size_t level, uint32_t from)
 {
-    if (set->tangle)
-        return tangle_seek(set, config, level, from);
+    if (set->uncounted)
+        return uncounted_set_seek(set, config, level, from);
     for (uint32_t node = set_node_at(set, config, level); level < set->depth; level++, from = 0) {
         const struct edge *edge = diagram_edge_from(&set->diagram, node, from);
         if (!edge)

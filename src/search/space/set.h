@@ -1,6 +1,7 @@
 /*
- * Axes that rules link to each other and to no others, and their valid combinations. A space is the
- * product of its sets. Each function takes a whole configuration, and touches only the set's axes.
+ * A set is a group of axes that rules link to each other and to no others, with the valid
+ * combinations of their values. A space is the product of its sets. Each function takes a whole
+ * point, and reads or writes only the set's axes.
  */
 #pragma once
 
@@ -18,7 +19,8 @@ struct set {
     size_t *axes;                /* one for each level of the diagram, ascending */
     size_t depth;
     struct diagram diagram;
-    struct tangle *tangle; /* NULL if the diagram's paths are exactly the valid combinations */
+    struct uncounted_set
+        *uncounted; /* NULL if the diagram's paths are exactly the valid combinations */
 };
 
 void set_release(struct set *set);
@@ -26,12 +28,12 @@ bool set_contains(const struct set *set, const uint32_t *config);
 void set_sample(const struct set *set, struct rng *rng, uint32_t *config);
 
 /*
- * The first valid combination that keeps the levels above `level`, and there has an index of at
- * least `from`. The kept levels must begin some valid combination.
+ * Moves `point` to the first valid combination that keeps its indices above `level`, and has an
+ * index of at least `from` at `level`. Some valid combination must start with the kept indices.
  */
 enum walk set_seek(const struct set *set, uint32_t *config, size_t level, uint32_t from);
 
-/* These look at the diagram alone, and so ignore the rules that a tangle holds. */
+/* These use only the diagram, and so ignore the deferred rules of an uncounted set. */
 uint32_t set_node_at(const struct set *set, const uint32_t *config, size_t level);
 void set_take_random_path(const struct set *set, struct rng *rng, uint32_t *config);
 void set_take_nearest_path(const struct set *set, uint32_t *config);

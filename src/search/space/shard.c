@@ -16,8 +16,10 @@ bool shard_parse(const char *text, struct shard *shard, struct error *error)
                      text, MOST_SHARDS);
 }
 
-/* Each run of `count` configurations is dealt starting elsewhere, or a share could keep one value
- * of the last axis. */
+/*
+ * Points are dealt to the shards in rounds of `count`. Each round starts at a random shard, because
+ * in a fixed order one shard could get the same value of the last axis every time.
+ */
 static uint64_t position_in_round(struct shard shard, uint64_t round)
 {
     struct rng rng = rng_for_item(0, round);

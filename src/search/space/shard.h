@@ -11,7 +11,7 @@ struct shard {
 bool shard_parse(const char *text, struct shard *shard, struct error *error);
 
 /*
- * The share, and the baseline, which each search needs. Of a share too large to list, it is a fixed
- * random part. It has the same axes, and so the space's problem outlives it.
+ * The shard's points and the baseline, which every search needs. A shard that is too large to list
+ * is cut to a fixed random part. The result shares the axes, so the space's problem outlives it.
  */
 struct space *shard_of(const struct space *space, struct shard shard, struct error *error);

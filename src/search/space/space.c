@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "search/space/internal.h"
-#include "search/space/tangle.h"
+#include "search/space/uncounted_set.h"
 
 struct space *space_new(const struct axis *axes, size_t axis_count)
 {
@@ -14,8 +14,8 @@ struct space *space_new(const struct axis *axes, size_t axis_count)
 static void multiply_size(struct space_size *size, const struct set *set)
 {
     const struct node *root = &set->diagram.nodes[set->diagram.root];
-    size->valid *= set->tangle ? tangle_estimate(set) : root->paths;
-    size->exact = size->exact && !set->tangle;
+    size->valid *= set->uncounted ? uncounted_set_estimate(set) : root->paths;
+    size->exact = size->exact && !set->uncounted;
     if (!size->exact || __builtin_mul_overflow(size->count, root->count, &size->count))
         size->count = 0;
 }
@@ -79,7 +79,7 @@ void space_baseline(const struct space *space, uint32_t *config)
         space_first(space, config);
 }
 
-/* Gives the axes from `start` on their first values that fit the axes before. */
+/* Sets the axes from `start` on to their first valid values, except those of the set `skipped`. */
 static enum walk rewind_from(const struct space *space, uint32_t *config, size_t start,
                              const struct set *skipped)
 {
@@ -131,8 +131,8 @@ static uint32_t *start_at_roots(const struct space *space)
 }
 
 /*
- * Here and in space_index(), `left` configurations share the axes so far, and each path of the
- * present axis's set stands for `others` of them.
+ * Here and in space_index(), `left` points have the indices chosen so far. Each remaining path of
+ * the present axis's set is combined with `others` paths of the other sets.
  */
 void space_at(const struct space *space, uint64_t index, uint32_t *config)
 {

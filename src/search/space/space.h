@@ -1,10 +1,14 @@
 /*
- * The valid configurations of a problem, never listed whole. A configuration is an array with an
- * index into each axis's values. Written order varies the last axis fastest. A space is immutable,
- * and any number of threads may read it.
+ * A space is the set of valid configurations of a problem. It is never listed whole. It is
+ * immutable, and any number of threads may read it.
  *
- * A space that cannot be counted within a fixed amount of work is tangled. Its size is an estimate
- * and it has no index; all else works, within the limits that each function states.
+ * An axis is one parameter with its list of values. A point is a configuration in the form that
+ * spaces and searchers use: a `uint32_t` for each axis, which is an index into that axis's values.
+ * With BLOCK in [32, 64] and ITEMS in [1, 2, 4], the point {1, 0} is BLOCK=64 ITEMS=1. The caller
+ * allocates points. In written order, the last axis varies fastest.
+ *
+ * A space that takes too much work to count is uncounted. Its size is an estimate, and space_at()
+ * and space_index() do not work on it. The rest does, within the limits that each function states.
  */
 #pragma once
 
@@ -16,7 +20,7 @@ struct space;
 
 struct space_size {
     double total, valid; /* may be far past 2^64 */
-    bool exact;          /* false if `valid` is from sampling; far too high if under one in 10^6 */
+    bool exact;          /* if false, `valid` is sampled, and far too high under one in 10^6 */
     uint64_t count;      /* `valid` to the last digit; 0 if that is not exact or does not fit */
 };
 
@@ -24,9 +28,9 @@ struct space_size {
  * An empty space is an ERROR_INPUT that names the constraint that empties it. The problem outlives
  * the space.
  *
- * A constraint that divides by zero rejects the configuration. Any other failure is an error,
- * unless an earlier constraint rejects that configuration. It may go unseen where a later one does,
- * or in a tangled space; such a configuration is not valid.
+ * A constraint that divides by zero rejects the point. Any other failure to evaluate one is an
+ * error, unless an earlier constraint rejects that point. Such an error may be missed if a later
+ * constraint rejects the point, or if the space is uncounted; the point is then simply not valid.
  */
 struct space *space_build(const struct problem *problem, struct error *error);
 
@@ -34,13 +38,13 @@ struct space *space_build(const struct problem *problem, struct error *error);
 struct space *space_build_within(const struct problem *problem, uint64_t work, struct error *error);
 
 /*
- * The space of `row_count` configurations, stored one after another, in any order and perhaps
- * repeated. No rows is an ERROR_INPUT. The axes outlive the space; the rows need not.
+ * The space of exactly these `row_count` points, stored one after another in any order, perhaps
+ * with repeats. No rows is an ERROR_INPUT. The axes outlive the space; the rows need not.
  */
 struct space *space_from_rows(const struct axis *axes, size_t axis_count, const uint32_t *rows,
                               size_t row_count, struct error *error);
 
-/* The part in which only the `varying` axes differ from `config`, which is valid. Same axes. */
+/* The points that equal the valid `point` on all axes but the `varying` ones. Same axes. */
 struct space *space_slice(const struct space *space, const uint32_t *config, const bool *varying,
                           struct error *error);
 void space_free(struct space *space);
@@ -59,19 +63,19 @@ void space_first(const struct space *space, uint32_t *config);
 bool space_next(const struct space *space, uint32_t *config);
 
 /*
- * The same walk, for callers that must know that it was complete. In a tangled space it is lost
- * where millions of configurations in a row are invalid. There, space_first() gives some valid
- * configuration and space_next() is false. `config` means nothing unless one is found.
+ * The same walk, for callers that must know whether it was complete. In an uncounted space it gives
+ * up (WALK_LOST) after millions of invalid points in a row; space_first() then gives any valid
+ * point, and space_next() is false. `point` is set only with WALK_FOUND.
  */
 enum walk { WALK_FOUND, WALK_ENDED, WALK_LOST };
 enum walk space_walk_first(const struct space *space, uint32_t *config);
 enum walk space_walk_next(const struct space *space, uint32_t *config);
 
-/* Between a configuration and its position in written order. Only where the size has a `count`. */
+/* Convert between a point and its position in written order. The size must have a `count`. */
 void space_at(const struct space *space, uint64_t index, uint32_t *config);
 uint64_t space_index(const struct space *space, const uint32_t *config);
 
-/* Uniformly at random; only roughly so in a tangled space with under one valid in 100,000. */
+/* Uniformly at random; only roughly so in an uncounted space with under one valid in 100,000. */
 void space_sample(const struct space *space, struct rng *rng, uint32_t *config);
 
 /* Neighbours are the valid configurations that differ in one axis. Start from `{.reach = ...}`. */
@@ -90,8 +94,8 @@ bool space_next_neighbour(const struct space *space, const uint32_t *config,
                           struct neighbours *cursor, uint32_t *neighbour);
 
 /*
- * Moves any indices within the axes to a valid configuration nearby. Only parameters that are
- * linked to a broken constraint change, and just one of them where a small step in one will do.
+ * Moves a point, whose indices must be in range, to a valid one nearby. Only axes that are linked
+ * to a broken constraint change, and just one of them if a small step in one is enough.
  */
 void space_repair(const struct space *space, struct rng *rng, uint32_t *config);
 
