@@ -53,18 +53,18 @@ static void annealing_notice(void *state, const struct trial *trial)
         self->present = trial;
 }
 
-static enum proposal annealing_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal annealing_propose(void *state, uint32_t *point, struct error *error)
 {
     (void)error;
     struct annealing *self = state;
     const struct history *history = self->mutator.history;
     if (!history->best || history->count < RANDOM_START) {
-        space_sample(self->mutator.space, &self->mutator.rng, config);
+        space_sample(self->mutator.space, &self->mutator.rng, point);
         return PROPOSAL_MADE;
     }
     if (!self->present || history->count % self->cooling == 0)
         self->present = history->best;
-    mutator_find_untried(&self->mutator, self->present->config, 1, config);
+    mutator_find_untried(&self->mutator, self->present->point, 1, point);
     return PROPOSAL_MADE;
 }
 

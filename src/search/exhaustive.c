@@ -1,6 +1,5 @@
 /* Every configuration, in written order. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "search/searcher.h"
 
@@ -8,24 +7,23 @@ struct exhaustive {
     const struct space *space;
     enum walk walk;
     bool started;
-    uint32_t config[];
+    uint32_t point[];
 };
 
 static void *exhaustive_open(const struct search_context *context, struct error *error)
 {
     (void)error;
-    size_t size = space_axis_count(context->space) * sizeof(uint32_t);
-    struct exhaustive *self = xcalloc(1, sizeof *self + size);
+    struct exhaustive *self = xcalloc(1, sizeof *self + space_point_size(context->space));
     self->space = context->space;
-    self->walk = space_walk_first(self->space, self->config);
+    self->walk = space_walk_first(self->space, self->point);
     return self;
 }
 
-static enum proposal exhaustive_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal exhaustive_propose(void *state, uint32_t *point, struct error *error)
 {
     struct exhaustive *self = state;
     if (self->started && self->walk == WALK_FOUND)
-        self->walk = space_walk_next(self->space, self->config);
+        self->walk = space_walk_next(self->space, self->point);
     self->started = true;
     if (self->walk == WALK_ENDED)
         return PROPOSAL_DONE;
@@ -35,7 +33,7 @@ static enum proposal exhaustive_propose(void *state, uint32_t *config, struct er
                      "use another searcher than 'exhaustive'");
         return PROPOSAL_ERROR;
     }
-    memcpy(config, self->config, space_axis_count(self->space) * sizeof *config);
+    space_copy_point(self->space, point, self->point);
     return PROPOSAL_MADE;
 }
 

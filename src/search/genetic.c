@@ -21,8 +21,7 @@ struct genetic {
 static void *genetic_open(const struct search_context *context, struct error *error)
 {
     (void)error;
-    struct genetic *self =
-        xcalloc(1, sizeof *self + space_axis_count(context->space) * sizeof *self->child);
+    struct genetic *self = xcalloc(1, sizeof *self + space_point_size(context->space));
     mutator_init(&self->mutator, context);
     return self;
 }
@@ -64,7 +63,7 @@ static const uint32_t *pick_parent(struct genetic *self)
         const struct trial *rival = self->members[rng_below(&self->mutator.rng, self->count)];
         winner = is_fitter(rival, winner) ? rival : winner;
     }
-    return winner->config;
+    return winner->point;
 }
 
 static void breed(struct genetic *self, uint32_t *child)
@@ -76,22 +75,22 @@ static void breed(struct genetic *self, uint32_t *child)
     mutator_change(mutator, child, rng_uniform(&mutator->rng) < MUTATION_RATE);
 }
 
-static enum proposal genetic_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal genetic_propose(void *state, uint32_t *point, struct error *error)
 {
     (void)error;
     struct genetic *self = state;
     struct mutator *mutator = &self->mutator;
     if (!self->count || mutator->history->count < RANDOM_START) {
-        space_sample(mutator->space, &mutator->rng, config);
+        space_sample(mutator->space, &mutator->rng, point);
         return PROPOSAL_MADE;
     }
     for (int k = 0; k < BREEDING_TRIES; k++) {
-        breed(self, config);
-        if (!history_find(mutator->history, config))
+        breed(self, point);
+        if (!history_find(mutator->history, point))
             return PROPOSAL_MADE;
     }
     breed(self, self->child);
-    mutator_find_untried(mutator, self->child, 1, config);
+    mutator_find_untried(mutator, self->child, 1, point);
     return PROPOSAL_MADE;
 }
 

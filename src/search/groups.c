@@ -6,7 +6,6 @@
  */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "search/searcher.h"
@@ -27,11 +26,6 @@ struct groups {
     uint64_t quota;  /* of trials in the slice, the centre included; 0 for no limit */
     double deadline; /* of the current group; 0 for none */
 };
-
-static size_t point_size(const struct groups *self)
-{
-    return space_axis_count(self->context->space) * sizeof *self->centre;
-}
 
 static bool add_group(struct groups *self, bool *varying, struct error *error)
 {
@@ -85,7 +79,7 @@ static void *groups_open(const struct search_context *context, struct error *err
 {
     struct groups *self = xcalloc(1, sizeof *self);
     self->context = context;
-    self->centre = arena_alloc(&self->arena, 1, point_size(self));
+    self->centre = arena_alloc(&self->arena, 1, space_point_size(context->space));
     space_baseline(context->space, self->centre);
     if (add_groups(self, error))
         return self;
@@ -121,7 +115,7 @@ static uint64_t quota_for_slice(const struct groups *self)
     if (!budget)
         return 0;
     for (size_t k = 0; k < history->count; k++)
-        spent += !space_contains(self->slice, history->trials[k]->config);
+        spent += !space_contains(self->slice, history->trials[k]->point);
     if (budget <= spent)
         return 1;
     double share = fair_share(self, (double)(budget - spent));
@@ -132,9 +126,9 @@ static void groups_notice(void *state, const struct trial *trial)
 {
     struct groups *self = state;
     if (self->inner && trial->answered)
-        search_tell(self->inner, trial->config, trial->outcome);
+        search_tell(self->inner, trial->point, trial->outcome);
     else if (self->inner)
-        search_claim(self->inner, trial->config);
+        search_claim(self->inner, trial->point);
 }
 
 static bool begin_group(struct groups *self, struct error *error)
@@ -163,7 +157,7 @@ static bool begin_group(struct groups *self, struct error *error)
     return true;
 }
 
-static enum proposal propose_in_group(struct groups *self, uint32_t *config, struct error *error)
+static enum proposal propose_in_group(struct groups *self, uint32_t *point, struct error *error)
 {
     const struct history *history = search_history(self->inner);
     uint64_t patience = self->context->options.patience;
@@ -171,30 +165,29 @@ static enum proposal propose_in_group(struct groups *self, uint32_t *config, str
     bool spent = !last && ((self->quota && history->count >= self->quota) ||
                            (self->deadline && clock_seconds() >= self->deadline));
     bool stale = patience && history->answers_since_gain >= patience;
-    enum proposal proposal =
-        spent || stale ? PROPOSAL_DONE : search_ask(self->inner, config, error);
+    enum proposal proposal = spent || stale ? PROPOSAL_DONE : search_ask(self->inner, point, error);
     /* An answer still to come may move the centre, or renew the patience. */
     if (proposal == PROPOSAL_DONE && history_pending(history) && (!last || stale))
         return PROPOSAL_WAIT;
     return proposal;
 }
 
-static enum proposal groups_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal groups_propose(void *state, uint32_t *point, struct error *error)
 {
     struct groups *self = state;
     if (!history_find(self->context->history, self->centre)) {
-        memcpy(config, self->centre, point_size(self));
+        space_copy_point(self->context->space, point, self->centre);
         return PROPOSAL_MADE;
     }
     for (; self->current < self->count; self->current++) {
         if (!self->inner && !begin_group(self, error))
             return PROPOSAL_ERROR;
-        enum proposal proposal = propose_in_group(self, config, error);
+        enum proposal proposal = propose_in_group(self, point, error);
         if (proposal != PROPOSAL_DONE)
             return proposal;
         const struct trial *best = search_history(self->inner)->best;
         if (best)
-            memcpy(self->centre, best->config, point_size(self));
+            space_copy_point(self->context->space, self->centre, best->point);
         close_group(self);
     }
     return PROPOSAL_DONE;

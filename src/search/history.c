@@ -3,20 +3,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct trial *history_find(const struct history *history, const uint32_t *config)
+struct trial *history_find(const struct history *history, const uint32_t *point)
 {
     size_t index;
-    bool found = table_get(&history->by_key, space_key(history->space, config), &index);
+    bool found = table_get(&history->by_key, space_key(history->space, point), &index);
     return found ? history->trials[index] : NULL;
 }
 
-struct trial *history_add(struct history *history, const uint32_t *config)
+struct trial *history_add(struct history *history, const uint32_t *point)
 {
-    size_t size = space_axis_count(history->space) * sizeof *config;
     struct trial *trial = arena_alloc(&history->arena, 1, sizeof *trial);
-    trial->config = arena_copy(&history->arena, config, size);
+    trial->point = arena_copy(&history->arena, point, space_point_size(history->space));
     trial->outcome.cost = NAN;
-    table_put(&history->by_key, space_key(history->space, config), history->count);
+    table_put(&history->by_key, space_key(history->space, point), history->count);
     ARRAY_PUSH(history->trials, history->count, trial);
     return trial;
 }
@@ -29,8 +28,8 @@ static bool beats_best(const struct history *history, const struct trial *trial)
     if (trial->outcome.cost != best->outcome.cost)
         return trial->outcome.cost < best->outcome.cost;
     for (size_t axis = 0; axis < space_axis_count(history->space); axis++)
-        if (trial->config[axis] != best->config[axis])
-            return trial->config[axis] < best->config[axis];
+        if (trial->point[axis] != best->point[axis])
+            return trial->point[axis] < best->point[axis];
     return false;
 }
 

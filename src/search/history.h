@@ -5,7 +5,9 @@
 #include "search/search.h"
 
 struct trial {
-    const uint32_t *config;
+    union {
+        const uint32_t *point, *config;
+    };
     bool answered;
     struct outcome outcome; /* the cost is finite, or NAN for a failure and while unanswered */
 };
@@ -23,8 +25,8 @@ struct history {
     struct arena arena;
 };
 
-struct trial *history_find(const struct history *history, const uint32_t *config); /* or NULL */
-struct trial *history_add(struct history *history, const uint32_t *config);        /* a new one */
+struct trial *history_find(const struct history *history, const uint32_t *point); /* or NULL */
+struct trial *history_add(struct history *history, const uint32_t *point);        /* a new one */
 void history_answer(struct history *history, struct trial *trial, struct outcome outcome);
 void history_release(struct history *history);
 

@@ -5,7 +5,6 @@
  */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "search/mutator.h"
 
@@ -40,7 +39,7 @@ static void local_notice(void *state, const struct trial *trial)
     struct local *self = state;
     /* A late answer from an abandoned descent matters only if it is the best of all. */
     bool counts = !self->has_restarted || trial == self->mutator.history->best ||
-                  table_get(&self->descent, space_key(self->mutator.space, trial->config), NULL);
+                  table_get(&self->descent, space_key(self->mutator.space, trial->point), NULL);
     if (counts && !isnan(trial->outcome.cost) &&
         !(self->centre && self->centre->outcome.cost <= trial->outcome.cost)) {
         self->centre = trial;
@@ -49,14 +48,14 @@ static void local_notice(void *state, const struct trial *trial)
 }
 
 /* Finds an untried neighbour. The tries are limited, as long axes have too many neighbours. */
-static bool find_neighbour(struct local *self, uint32_t *config)
+static bool find_neighbour(struct local *self, uint32_t *point)
 {
     struct mutator *mutator = &self->mutator;
     size_t limit = TRIES_PER_AXIS * mutator->axis_count;
     for (size_t k = 0; self->steps < limit && k < 2 * limit; k++) {
-        memcpy(config, self->centre->config, mutator->point_size);
-        mutator_change(mutator, config, 1);
-        if (!history_find(mutator->history, config)) {
+        space_copy_point(mutator->space, point, self->centre->point);
+        mutator_change(mutator, point, 1);
+        if (!history_find(mutator->history, point)) {
             self->steps++;
             return true;
         }
@@ -72,22 +71,22 @@ static void restart(struct local *self)
     self->has_restarted = true;
 }
 
-static enum proposal local_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal local_propose(void *state, uint32_t *point, struct error *error)
 {
     (void)error;
     struct local *self = state;
     struct mutator *mutator = &self->mutator;
     const struct history *history = mutator->history;
     if (!history->best || history->count < RANDOM_START) {
-        space_sample(mutator->space, &mutator->rng, config);
+        space_sample(mutator->space, &mutator->rng, point);
     } else {
-        if (self->centre && !self->jumps_left && !find_neighbour(self, config))
+        if (self->centre && !self->jumps_left && !find_neighbour(self, point))
             restart(self);
         if (!self->centre || self->jumps_left)
-            mutator_find_untried(mutator, history->best->config, JUMP_LENGTH, config);
+            mutator_find_untried(mutator, history->best->point, JUMP_LENGTH, point);
         self->jumps_left -= self->jumps_left > 0;
     }
-    table_put(&self->descent, space_key(mutator->space, config), 0);
+    table_put(&self->descent, space_key(mutator->space, point), 0);
     return PROPOSAL_MADE;
 }
 

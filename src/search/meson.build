@@ -1,19 +1,17 @@
 core_sources += files(
+  'annealing.c',
+  'command.c',
   'exhaustive.c',
+  'genetic.c',
   'groups.c',
   'history.c',
+  'line_process.c',
+  'local.c',
+  'model.c',
+  'mutator.c',
   'random.c',
   'search.c',
   'searchers.c',
 )
 subdir('auto')
-core_sources += files(
-  'annealing.c',
-  'command.c',
-  'genetic.c',
-  'local.c',
-  'model.c',
-  'mutator.c',
-  'line_process.c',
-)
 subdir('space')

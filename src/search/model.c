@@ -5,7 +5,6 @@
  */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "search/mutator.h"
 
@@ -19,7 +18,7 @@ enum {
 
 struct candidate {
     double estimate;
-    uint32_t number; /* in a listed space its index, and otherwise its place in `configs` */
+    uint32_t number; /* in a listed space its index, and otherwise its place in `points` */
     bool expanded;
 };
 
@@ -29,8 +28,8 @@ struct model {
     bool listed, started;
     struct candidate *heap;
     size_t count;
-    const uint32_t **configs;
-    size_t config_count;
+    const uint32_t **points;
+    size_t point_count;
     struct table seen;
     struct arena arena;
     void *random; /* state of the random searcher, for when the heap runs out */
@@ -41,10 +40,10 @@ static bool precedes(struct candidate a, struct candidate b)
     return a.estimate < b.estimate || (a.estimate == b.estimate && a.number < b.number);
 }
 
-static void push(struct model *self, const uint32_t *config, size_t number)
+static void push(struct model *self, const uint32_t *point, size_t number)
 {
     const struct search_model *model = &self->context->options.model;
-    double estimate = model->call(model->context, config);
+    double estimate = model->call(model->context, point);
     struct candidate new = {isnan(estimate) ? INFINITY : estimate, (uint32_t)number, self->listed};
     size_t at = self->count;
     ARRAY_PUSH(self->heap, self->count, new);
@@ -67,24 +66,24 @@ static struct candidate pop(struct model *self)
     return first;
 }
 
-static void offer(struct model *self, const uint32_t *config)
+static void offer(struct model *self, const uint32_t *point)
 {
-    if (!table_add(&self->seen, space_key(self->mutator.space, config), 0))
+    if (!table_add(&self->seen, space_key(self->mutator.space, point), 0))
         return;
-    push(self, config, self->config_count);
-    ARRAY_PUSH(self->configs, self->config_count,
-               arena_copy(&self->arena, config, self->mutator.point_size));
+    push(self, point, self->point_count);
+    ARRAY_PUSH(self->points, self->point_count,
+               arena_copy(&self->arena, point, space_point_size(self->mutator.space)));
 }
 
 static void expand_first(struct model *self, uint32_t *scratch)
 {
-    const uint32_t *from = self->configs[self->heap->number];
+    const uint32_t *from = self->points[self->heap->number];
     self->heap->expanded = true;
     struct neighbours cursor = {.reach = REACH_ADJACENT};
     while (space_next_neighbour(self->mutator.space, from, &cursor, scratch))
         offer(self, scratch);
     for (size_t k = 0; k < MUTATIONS_PER_AXIS * self->mutator.axis_count; k++) {
-        memcpy(scratch, from, self->mutator.point_size);
+        space_copy_point(self->mutator.space, scratch, from);
         mutator_change(&self->mutator, scratch, 1 + k % 2);
         offer(self, scratch);
     }
@@ -106,21 +105,21 @@ static void start(struct model *self, uint32_t *scratch)
     self->started = true;
 }
 
-static enum proposal model_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal model_propose(void *state, uint32_t *point, struct error *error)
 {
     struct model *self = state;
     int expansions = self->started ? LATER_EXPANSIONS : FIRST_EXPANSIONS;
     if (!self->started)
-        start(self, config);
+        start(self, point);
     if (!self->count)
-        return self->listed ? PROPOSAL_DONE : random_searcher.propose(self->random, config, error);
+        return self->listed ? PROPOSAL_DONE : random_searcher.propose(self->random, point, error);
     while (!self->heap->expanded && expansions--)
-        expand_first(self, config);
+        expand_first(self, point);
     uint32_t number = pop(self).number;
     if (self->listed)
-        space_at(self->mutator.space, number, config);
+        space_at(self->mutator.space, number, point);
     else
-        memcpy(config, self->configs[number], self->mutator.point_size);
+        space_copy_point(self->mutator.space, point, self->points[number]);
     return PROPOSAL_MADE;
 }
 
@@ -148,7 +147,7 @@ static void model_close(void *state)
     mutator_release(&self->mutator);
     table_release(&self->seen);
     arena_release(&self->arena);
-    free(self->configs);
+    free(self->points);
     free(self->heap);
     free(self);
 }

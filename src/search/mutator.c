@@ -1,17 +1,14 @@
 #include "search/mutator.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { WIDENINGS = 4, TRIES_PER_AXIS = 6, LONG_AXIS = 32 };
 
 void mutator_init(struct mutator *mutator, const struct search_context *context)
 {
-    size_t count = space_axis_count(context->space);
-    *mutator =
-        (struct mutator){context->space, context->history, rng_for_item(context->options.seed, 1),
-                         .point_size = count * sizeof(uint32_t)};
-    for (size_t axis = 0; axis < count; axis++)
+    *mutator = (struct mutator){context->space, context->history,
+                                .rng = rng_for_item(context->options.seed, 1)};
+    for (size_t axis = 0; axis < space_axis_count(context->space); axis++)
         if (space_axes(context->space)[axis].count > 1 &&
             (!context->options.varying || context->options.varying[axis]))
             ARRAY_PUSH(mutator->axes, mutator->axis_count, axis);
@@ -35,26 +32,26 @@ static uint32_t other_index(struct rng *rng, uint32_t index, size_t count)
     return (uint32_t)((index + 1 + rng_below(rng, count - 1)) % count);
 }
 
-void mutator_change(struct mutator *mutator, uint32_t *config, size_t count)
+void mutator_change(struct mutator *mutator, uint32_t *point, size_t count)
 {
     for (size_t k = 0; mutator->axis_count && k < count; k++) {
         size_t axis = mutator->axes[rng_below(&mutator->rng, mutator->axis_count)];
-        config[axis] =
-            other_index(&mutator->rng, config[axis], space_axes(mutator->space)[axis].count);
+        point[axis] =
+            other_index(&mutator->rng, point[axis], space_axes(mutator->space)[axis].count);
     }
-    if (!space_contains(mutator->space, config))
-        space_repair(mutator->space, &mutator->rng, config);
+    if (!space_contains(mutator->space, point))
+        space_repair(mutator->space, &mutator->rng, point);
 }
 
 void mutator_find_untried(struct mutator *mutator, const uint32_t *from, size_t count,
-                          uint32_t *config)
+                          uint32_t *point)
 {
     for (size_t wider = 0; wider < WIDENINGS; wider++)
         for (size_t k = 0; k < TRIES_PER_AXIS * mutator->axis_count; k++) {
-            memcpy(config, from, mutator->point_size);
-            mutator_change(mutator, config, count + wider);
-            if (!history_find(mutator->history, config))
+            space_copy_point(mutator->space, point, from);
+            mutator_change(mutator, point, count + wider);
+            if (!history_find(mutator->history, point))
                 return;
         }
-    space_sample(mutator->space, &mutator->rng, config);
+    space_sample(mutator->space, &mutator->rng, point);
 }

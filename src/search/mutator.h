@@ -9,18 +9,17 @@ struct mutator {
     struct rng rng;
     size_t *axes; /* those with more than one value */
     size_t axis_count;
-    size_t point_size; /* in bytes */
 };
 
 void mutator_init(struct mutator *mutator, const struct search_context *context);
 void mutator_release(struct mutator *mutator);
 
 /* Changes up to `count` random axes, and then repairs the point if it is not valid. */
-void mutator_change(struct mutator *mutator, uint32_t *config, size_t count);
+void mutator_change(struct mutator *mutator, uint32_t *point, size_t count);
 
 /*
  * Looks for an untried point near `from`: first `count` changes away, and then further. If it finds
  * none, it gives a random valid point, which may have been tried.
  */
 void mutator_find_untried(struct mutator *mutator, const uint32_t *from, size_t count,
-                          uint32_t *config);
+                          uint32_t *point);

@@ -52,32 +52,32 @@ static uint64_t deal(struct random *self, uint64_t count)
     return number;
 }
 
-static bool draw_new(struct random *self, uint32_t *config)
+static bool draw_new(struct random *self, uint32_t *point)
 {
     for (int repeats = 0; repeats < REPEATS_BEFORE_SWEEP; repeats++) {
-        space_sample(self->context->space, &self->rng, config);
-        if (table_add(&self->drawn, space_key(self->context->space, config), 0))
+        space_sample(self->context->space, &self->rng, point);
+        if (table_add(&self->drawn, space_key(self->context->space, point), 0))
             return true;
     }
     return false;
 }
 
-static enum proposal random_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal random_propose(void *state, uint32_t *point, struct error *error)
 {
     struct random *self = state;
     uint64_t count = space_size(self->context->space).count;
     if (count && count <= SIZE_MAX) {
         if (self->dealt == count)
             return PROPOSAL_DONE;
-        space_at(self->context->space, deal(self, count), config);
+        space_at(self->context->space, deal(self, count), point);
         return PROPOSAL_MADE;
     }
-    if (!self->sweep && draw_new(self, config))
+    if (!self->sweep && draw_new(self, point))
         return PROPOSAL_MADE;
     if (!self->sweep)
         self->sweep = exhaustive_searcher.open(self->context, error);
     /* If the sweep gives up, no more points can be found, so that is the end and no error. */
-    bool found = exhaustive_searcher.propose(self->sweep, config, error) == PROPOSAL_MADE;
+    bool found = exhaustive_searcher.propose(self->sweep, point, error) == PROPOSAL_MADE;
     return found ? PROPOSAL_MADE : PROPOSAL_DONE;
 }
 

@@ -62,7 +62,7 @@ const struct history *search_history(const struct search *search)
     return &search->history;
 }
 
-enum proposal search_ask(struct search *search, uint32_t *config, struct error *error)
+enum proposal search_ask(struct search *search, uint32_t *point, struct error *error)
 {
     struct history *history = &search->history;
     uint64_t count = space_size(search->context.space).count;
@@ -70,14 +70,14 @@ enum proposal search_ask(struct search *search, uint32_t *config, struct error *
         return PROPOSAL_DONE;
     for (uint64_t repeats = 0;; repeats++) {
         enum proposal proposal = search->searcher->adapts && repeats >= REPEAT_LIMIT
-                                     ? random_searcher.propose(search->random, config, error)
-                                     : search->searcher->propose(search->state, config, error);
+                                     ? random_searcher.propose(search->random, point, error)
+                                     : search->searcher->propose(search->state, point, error);
         if (proposal == PROPOSAL_WAIT && !history_pending(history))
             return PROPOSAL_DONE;
         if (proposal != PROPOSAL_MADE)
             return proposal;
-        if (!history_find(history, config)) {
-            history_add(history, config);
+        if (!history_find(history, point)) {
+            history_add(history, point);
             return PROPOSAL_MADE;
         }
     }
@@ -89,21 +89,21 @@ static void notify(struct search *search, const struct trial *trial)
         search->searcher->notice(search->state, trial);
 }
 
-bool search_claim(struct search *search, const uint32_t *config)
+bool search_claim(struct search *search, const uint32_t *point)
 {
-    if (history_find(&search->history, config) || !space_contains(search->context.space, config))
+    if (history_find(&search->history, point) || !space_contains(search->context.space, point))
         return false;
-    notify(search, history_add(&search->history, config));
+    notify(search, history_add(&search->history, point));
     return true;
 }
 
-void search_tell(struct search *search, const uint32_t *config, struct outcome outcome)
+void search_tell(struct search *search, const uint32_t *point, struct outcome outcome)
 {
-    struct trial *trial = history_find(&search->history, config);
-    if (!trial && !space_contains(search->context.space, config))
+    struct trial *trial = history_find(&search->history, point);
+    if (!trial && !space_contains(search->context.space, point))
         return;
     if (!trial)
-        trial = history_add(&search->history, config);
+        trial = history_add(&search->history, point);
     history_answer(&search->history, trial, outcome);
     notify(search, trial);
 }

@@ -12,13 +12,13 @@ struct search;
 
 /* The spec's `model`: an estimate of a point's cost. `call` is NULL if there is none. */
 struct search_model {
-    double (*call)(void *context, const uint32_t *config); /* lower is better; NAN if unknown */
+    double (*call)(void *context, const uint32_t *point); /* lower is better; NAN if unknown */
     void *context;
 };
 
 struct search_block {
     /* Gives the main kernel's block (1 in unused extents), if known. The point may be invalid. */
-    bool (*call)(void *context, const uint32_t *config, double extents[3]);
+    bool (*call)(void *context, const uint32_t *point, double extents[3]);
     void *context;
 };
 
@@ -27,8 +27,8 @@ struct search_block {
 
 /* A prior: the results of the same spec name for one other problem, device or revision. */
 struct search_prior {
-    const uint32_t *configs; /* one after another, as indices into the present axes; valid or not */
-    const double *costs;     /* as in an outcome, on any scale; NAN for a failure */
+    const uint32_t *points; /* one after another, as indices into the present axes; valid or not */
+    const double *costs;    /* as in an outcome, on any scale; NAN for a failure */
     size_t count;
     /*
      * How far to trust it before any evidence, up to 1: about 0.9 for another revision, 0.7 for
@@ -94,17 +94,17 @@ bool search_adapts(const struct search *search);
 /* How many points it would propose if never stopped. With groups, this is an estimate. */
 double search_extent(const struct search *search);
 
-enum proposal search_ask(struct search *search, uint32_t *config, struct error *error);
+enum proposal search_ask(struct search *search, uint32_t *point, struct error *error);
 
 /*
  * Marks a point that the caller chose, such as the baseline, as pending. False if the point is
  * known already, or is not valid.
  */
-bool search_claim(struct search *search, const uint32_t *config);
+bool search_claim(struct search *search, const uint32_t *point);
 
 /*
  * Gives the outcome of a proposed or claimed point. Also tell the points that earlier runs
  * measured: before the first ask, in the order that they were measured. A later answer replaces an
  * earlier one. A point outside the space is ignored.
  */
-void search_tell(struct search *search, const uint32_t *config, struct outcome outcome);
+void search_tell(struct search *search, const uint32_t *point, struct outcome outcome);

@@ -22,7 +22,7 @@ struct searcher {
     void (*close)(void *state);
 
     /* A valid configuration. It is in the history, unanswered, before the next call. */
-    enum proposal (*propose)(void *state, uint32_t *config, struct error *error);
+    enum proposal (*propose)(void *state, uint32_t *point, struct error *error);
 
     /* Optional. After each claim and each answer, whether or not this searcher proposed it. */
     void (*notice)(void *state, const struct trial *trial);

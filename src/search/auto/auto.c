@@ -73,19 +73,19 @@ static bool gains_have_stopped(const struct automatic *self)
     return waited >= patience && waited >= least && waited >= self->gained_at;
 }
 
-static enum proposal auto_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal auto_propose(void *state, uint32_t *point, struct error *error)
 {
     struct automatic *self = state;
     const struct history *history = self->context->history;
     follow_gains(self);
     if (is_open_ended(&self->context->options) && gains_have_stopped(self))
         return history_pending(history) ? PROPOSAL_WAIT : PROPOSAL_DONE;
-    if (pool_pick(self->pool, config))
+    if (pool_pick(self->pool, point))
         return PROPOSAL_MADE;
     enum proposal proposal;
     do
-        proposal = random_searcher.propose(self->random, config, error);
-    while (proposal == PROPOSAL_MADE && history_find(history, config));
+        proposal = random_searcher.propose(self->random, point, error);
+    while (proposal == PROPOSAL_MADE && history_find(history, point));
     return proposal;
 }
 

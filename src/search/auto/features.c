@@ -149,10 +149,10 @@ static struct trait trait_of(const struct axis *axis)
 }
 
 /* Gives the point's block. Returns false, with a block of 1x1x1, if it is not known. */
-static bool find_block(const struct features *self, const uint32_t *config,
+static bool find_block(const struct features *self, const uint32_t *point,
                        double extents[DIMENSIONS])
 {
-    if (self->block.call && self->block.call(self->block.context, config, extents) &&
+    if (self->block.call && self->block.call(self->block.context, point, extents) &&
         extents[0] >= 1 && extents[1] >= 1 && extents[2] >= 1)
         return true;
     extents[0] = extents[1] = extents[2] = 1;
@@ -162,21 +162,21 @@ static bool find_block(const struct features *self, const uint32_t *config,
         const struct trait *trait = &self->traits[axis];
         if (trait->shapes_block)
             extents[trait->dimension < 0 ? 0 : trait->dimension] =
-                number_at(&self->axes[axis], config[axis]);
+                number_at(&self->axes[axis], point[axis]);
     }
     return true;
 }
 
 /* Whether moving this axis to either end changes the block. */
-static bool moves_block(const struct features *self, uint32_t *config, size_t axis)
+static bool moves_block(const struct features *self, uint32_t *point, size_t axis)
 {
     double first[DIMENSIONS], last[DIMENSIONS];
-    uint32_t held = config[axis];
-    config[axis] = 0;
-    bool known = find_block(self, config, first);
-    config[axis] = (uint32_t)self->axes[axis].count - 1;
-    known &= find_block(self, config, last);
-    config[axis] = held;
+    uint32_t held = point[axis];
+    point[axis] = 0;
+    bool known = find_block(self, point, first);
+    point[axis] = (uint32_t)self->axes[axis].count - 1;
+    known &= find_block(self, point, last);
+    point[axis] = held;
     return known && (first[0] != last[0] || first[1] != last[1] || first[2] != last[2]);
 }
 
@@ -186,11 +186,11 @@ static bool counts_work(const struct trait *trait)
 }
 
 /* `along` is log2 of the work for each thread, by dimension. Coordinates span about 0 to 1. */
-static void describe_block(const struct features *self, const uint32_t *config,
+static void describe_block(const struct features *self, const uint32_t *point,
                            const double along[DIMENSIONS], struct writer *writer)
 {
     double extents[DIMENSIONS];
-    if (!find_block(self, config, extents))
+    if (!find_block(self, point, extents))
         extents[0] = 4 * WARP;
     double threads = fmin(extents[0] * extents[1] * extents[2], 0x1p20);
     double doublings = log2(threads);
@@ -203,7 +203,7 @@ static void describe_block(const struct features *self, const uint32_t *config,
     put_cost(writer, fmax(0, 1 - log2(extents[0]) / log2(WARP)), NARROW_COST);
 }
 
-static void describe(const struct features *self, const uint32_t *config, const float *guesses,
+static void describe(const struct features *self, const uint32_t *point, const float *guesses,
                      struct writer *writer)
 {
     double along[DIMENSIONS] = {0}, work = 0, most_work = 0;
@@ -212,10 +212,10 @@ static void describe(const struct features *self, const uint32_t *config, const 
         size_t count = self->axes[axis].count;
         bool ordered = trait->numeric && count > 2;
         if (count > 1)
-            put(writer, &writer->label, config[axis], ordered ? VALUE_WEIGHT : SWITCH_WEIGHT);
+            put(writer, &writer->label, point[axis], ordered ? VALUE_WEIGHT : SWITCH_WEIGHT);
         if (!trait->numeric)
             continue;
-        double number = number_at(&self->axes[axis], config[axis]);
+        double number = number_at(&self->axes[axis], point[axis]);
         double rise = scaled(trait, number) - trait->lowest, range = trait->highest - trait->lowest;
         put_trend(writer, rise / range - 0.5, 0, SLOPE_DOUBT);
         if (ordered)
@@ -230,11 +230,10 @@ static void describe(const struct features *self, const uint32_t *config, const 
         if (trait->dimension >= 0)
             along[trait->dimension] += rise;
     }
-    if (self->has_work) {
+    if (self->has_work)
         put_coordinate(writer, work / most_work, WORK_WEIGHT);
-    }
     if (self->has_block)
-        describe_block(self, config, along, writer);
+        describe_block(self, point, along, writer);
     for (size_t k = 0; k < self->hint_count; k++) {
         put_coordinate(writer, (guesses[k] + 4) / 6, HINT_WEIGHT);
         put_trend(writer, guesses[k], self->hints[k].trust, self->hints[k].doubt);
@@ -293,10 +292,10 @@ const struct layout *features_layout(const struct features *features)
     return &features->layout;
 }
 
-void features_describe(const struct features *features, const uint32_t *config,
-                       const float *guesses, float *input)
+void features_describe(const struct features *features, const uint32_t *point, const float *guesses,
+                       float *input)
 {
     struct writer writer = writer_for(features, input, NULL);
-    describe(features, config, guesses, &writer);
+    describe(features, point, guesses, &writer);
     input[writer.trend] = (float)writer.expected;
 }

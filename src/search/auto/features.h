@@ -22,5 +22,5 @@ struct features *features_make(struct arena *arena, const struct space *space,
 const struct layout *features_layout(const struct features *features);
 
 /* `guesses` has a value for each hint. The configuration need not be valid. */
-void features_describe(const struct features *features, const uint32_t *config,
-                       const float *guesses, float *input);
+void features_describe(const struct features *features, const uint32_t *point, const float *guesses,
+                       float *input);

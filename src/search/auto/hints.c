@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/stats.h"
 #include "base/table.h"
@@ -35,7 +34,7 @@ struct predictors {
     struct fitted_prior priors[HINT_LIMIT - 1];
     size_t prior_count;
     struct features *features;
-    uint32_t *config; /* these two are scratch */
+    uint32_t *point; /* these two are scratch */
     float *input;
 };
 
@@ -43,8 +42,8 @@ static void sample_model(struct predictors *self, struct rng *rng)
 {
     size_t samples = space_size(self->space).exact ? MODEL_SAMPLES : MODEL_SAMPLES / 8;
     for (size_t k = 0; k < samples; k++) {
-        space_sample(self->space, rng, self->config);
-        double estimate = self->model.call(self->model.context, self->config);
+        space_sample(self->space, rng, self->point);
+        double estimate = self->model.call(self->model.context, self->point);
         if (isfinite(estimate))
             self->estimates[self->estimate_count++] = estimate;
     }
@@ -64,9 +63,9 @@ static size_t count_below(const struct predictors *self, double estimate)
     return low;
 }
 
-static float guess_from_model(const struct predictors *self, const uint32_t *config)
+static float guess_from_model(const struct predictors *self, const uint32_t *point)
 {
-    double estimate = self->model.call(self->model.context, config);
+    double estimate = self->model.call(self->model.context, point);
     if (isnan(estimate))
         return 0;
     size_t twice = count_below(self, estimate) + count_below(self, nextafter(estimate, INFINITY));
@@ -82,13 +81,12 @@ static float guess_from_model(const struct predictors *self, const uint32_t *con
  * false if it has a value that the present axes lack.
  */
 static bool project(const struct predictors *self, const struct fitted_prior *fitted,
-                    const uint32_t *config)
+                    const uint32_t *point)
 {
     const struct axis *axes = space_axes(self->space);
     for (size_t axis = 0; axis < space_axis_count(self->space); axis++) {
-        self->config[axis] =
-            fitted->lacks[axis] ? (uint32_t)axes[axis].default_index : config[axis];
-        if (self->config[axis] >= axes[axis].count)
+        self->point[axis] = fitted->lacks[axis] ? (uint32_t)axes[axis].default_index : point[axis];
+        if (self->point[axis] >= axes[axis].count)
             return false;
     }
     return true;
@@ -97,28 +95,26 @@ static bool project(const struct predictors *self, const struct fitted_prior *fi
 static bool project_row(const struct predictors *self, const struct fitted_prior *fitted,
                         size_t row)
 {
-    return project(self, fitted, fitted->prior->configs + row * space_axis_count(self->space));
+    return project(self, fitted, fitted->prior->points + row * space_axis_count(self->space));
 }
 
 static struct hash scratch_key(const struct predictors *self)
 {
-    return space_key(self->space, self->config);
+    return space_key(self->space, self->point);
 }
 
 static float guess_from_prior(const struct predictors *self, const struct fitted_prior *fitted,
-                              const uint32_t *config)
+                              const uint32_t *point)
 {
     size_t row;
-    project(self, fitted, config);
+    project(self, fitted, point);
     if (table_get(&fitted->by_key, scratch_key(self), &row))
         return fitted->values[row];
-    features_describe(self->features, self->config, NULL, self->input);
+    features_describe(self->features, self->point, NULL, self->input);
     return process_predict(&fitted->process, fitted->coefficients, self->input);
 }
 
-/*
- * Ranks the prior's rows that fit the axes, and returns their number. Of repeats it keeps the best.
- */
+/* Ranks the prior's rows that fit the axes, keeping the best of repeats. Returns their number. */
 static size_t rank_rows(struct predictors *self, struct fitted_prior *fitted, struct ranked *rows)
 {
     const struct search_prior *prior = fitted->prior;
@@ -126,7 +122,7 @@ static size_t rank_rows(struct predictors *self, struct fitted_prior *fitted, st
     for (size_t axis = 0; axis < axis_count; axis++) {
         fitted->lacks[axis] = true;
         for (size_t row = 0; row < prior->count && fitted->lacks[axis]; row++)
-            fitted->lacks[axis] = prior->configs[row * axis_count + axis] == SEARCH_NO_INDEX;
+            fitted->lacks[axis] = prior->points[row * axis_count + axis] == SEARCH_NO_INDEX;
     }
     for (size_t row = 0; row < prior->count; row++)
         if (project_row(self, fitted, row))
@@ -149,7 +145,7 @@ static void fit_prior(struct predictors *self, struct fitted_prior *fitted,
     float *inputs = xcalloc(count * width, sizeof *inputs), residuals[PRIOR_INPUTS];
     for (size_t k = 0; k < count; k++) {
         project_row(self, fitted, rows[k].item);
-        features_describe(self->features, self->config, NULL, inputs + k * width);
+        features_describe(self->features, self->point, NULL, inputs + k * width);
         residuals[k] = fitted->values[rows[k].item] - inputs[(k + 1) * width - 1];
     }
     fitted->process = process_make(&self->arena, *layout);
@@ -168,9 +164,9 @@ static void add_prior_bests(struct hints *hints, const struct fitted_prior *fitt
     size_t axis_count = space_axis_count(self->space);
     for (size_t k = 0; k < count && k < BESTS_PER_PRIOR && !isnan(rows[k].cost); k++) {
         project_row(self, fitted, rows[k].item);
-        space_repair(self->space, rng, self->config);
-        memcpy(hints->prior_bests + hints->prior_best_count++ * axis_count, self->config,
-               axis_count * sizeof *self->config);
+        space_repair(self->space, rng, self->point);
+        space_copy_point(self->space, hints->prior_bests + hints->prior_best_count++ * axis_count,
+                         self->point);
     }
 }
 
@@ -220,7 +216,7 @@ struct hints hints_open(const struct space *space, const struct search_options *
     self->space = space;
     self->stretch = stretch_make(HINT_FOCUS);
     self->model = options->model;
-    self->config = arena_alloc(&self->arena, space_axis_count(space), sizeof *self->config);
+    self->point = arena_alloc(&self->arena, space_axis_count(space), sizeof *self->point);
     if (options->prior_count)
         add_priors(&hints, options, rng);
     if (self->model.call)
@@ -243,11 +239,11 @@ void hints_close(struct hints *hints)
     free(hints->predictors);
 }
 
-void hints_guess(const struct hints *hints, const uint32_t *config, float guesses[HINT_LIMIT])
+void hints_guess(const struct hints *hints, const uint32_t *point, float guesses[HINT_LIMIT])
 {
     const struct predictors *self = hints->predictors;
     for (size_t k = 0; k < self->prior_count; k++)
-        guesses[k] = guess_from_prior(self, &self->priors[k], config);
+        guesses[k] = guess_from_prior(self, &self->priors[k], point);
     if (self->estimate_count)
-        guesses[self->prior_count] = guess_from_model(self, config);
+        guesses[self->prior_count] = guess_from_model(self, point);
 }

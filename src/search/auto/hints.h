@@ -18,4 +18,4 @@ struct hints hints_open(const struct space *space, const struct search_options *
                         struct rng *rng);
 void hints_close(struct hints *hints);
 
-void hints_guess(const struct hints *hints, const uint32_t *config, float guesses[HINT_LIMIT]);
+void hints_guess(const struct hints *hints, const uint32_t *point, float guesses[HINT_LIMIT]);

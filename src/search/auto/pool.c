@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     CAPACITY = 3072,
@@ -45,7 +44,7 @@ struct pool {
     size_t seen;       /* of the history's trials */
     size_t runners_up; /* picks that may still go by the last scores */
     struct table by_key, expanded;
-    uint32_t *configs, *centre, *scratch;
+    uint32_t *points, *centre, *scratch;
     struct candidate candidates[CAPACITY];
     struct batch batches[CAPACITY / BATCH];
 };
@@ -62,7 +61,7 @@ struct pool *pool_open(struct surrogate *surrogate, struct rng *rng)
         self->value_count += space_axes(self->space)[axis].count;
     uint64_t count = space_size(self->space).count;
     self->whole = count && count <= CAPACITY - ROOM;
-    self->configs = arena_alloc(&self->arena, CAPACITY * self->axis_count, sizeof(uint32_t));
+    self->points = arena_alloc(&self->arena, CAPACITY * self->axis_count, sizeof(uint32_t));
     self->centre = arena_alloc(&self->arena, self->axis_count, sizeof(uint32_t));
     self->scratch = arena_alloc(&self->arena, self->axis_count, sizeof(uint32_t));
     return self;
@@ -76,31 +75,26 @@ void pool_close(struct pool *self)
     free(self);
 }
 
-static size_t point_size(const struct pool *self)
-{
-    return self->axis_count * sizeof *self->configs;
-}
-
 static uint32_t *point_at(const struct pool *self, size_t index)
 {
-    return self->configs + index * self->axis_count;
+    return self->points + index * self->axis_count;
 }
 
-static void offer(struct pool *self, const uint32_t *config)
+static void offer(struct pool *self, const uint32_t *point)
 {
-    struct hash key = space_key(self->space, config);
+    struct hash key = space_key(self->space, point);
     if (self->count == CAPACITY || table_get(&self->by_key, key, NULL) ||
-        history_find(self->history, config))
+        history_find(self->history, point))
         return;
     size_t index = self->count++;
     table_put(&self->by_key, key, index);
-    memcpy(point_at(self, index), config, point_size(self));
+    space_copy_point(self->space, point_at(self, index), point);
     self->candidates[index] =
         (struct candidate){.jitter = (float)(1 + JITTER * rng_uniform(self->rng))};
     struct batch *batch = &self->batches[index / BATCH];
     if (!batch->inputs)
         *batch = batch_make(&self->arena, &self->surrogate->process.layout);
-    surrogate_put(self->surrogate, batch, index % BATCH, config);
+    surrogate_put(self->surrogate, batch, index % BATCH, point);
 }
 
 static void nudge(struct pool *self)
@@ -112,7 +106,7 @@ static void nudge(struct pool *self)
 
 static void offer_nudged(struct pool *self, int axes)
 {
-    memcpy(self->scratch, self->centre, point_size(self));
+    space_copy_point(self->space, self->scratch, self->centre);
     for (int k = 0; k < axes; k++)
         nudge(self);
     space_repair(self->space, self->rng, self->scratch);
@@ -123,11 +117,11 @@ static void offer_nudged(struct pool *self, int axes)
  * Adds the neighbours of `point`, and some points that differ in two axes, which can get past a
  * constraint or a ridge that blocks single steps. Returns false if there was nothing to do.
  */
-static bool add_neighbours(struct pool *self, const uint32_t *config)
+static bool add_neighbours(struct pool *self, const uint32_t *point)
 {
-    if (self->whole || !config || !table_add(&self->expanded, space_key(self->space, config), 0))
+    if (self->whole || !point || !table_add(&self->expanded, space_key(self->space, point), 0))
         return false;
-    memcpy(self->centre, config, point_size(self));
+    space_copy_point(self->space, self->centre, point);
     bool all = self->value_count <= ALL_NEIGHBOURS;
     struct neighbours cursor = {.reach = all ? REACH_ANY : REACH_ADJACENT};
     while (space_next_neighbour(self->space, self->centre, &cursor, self->scratch))
@@ -143,7 +137,7 @@ static bool add_neighbours(struct pool *self, const uint32_t *config)
 static void keep_best(struct pool *self)
 {
     struct ranked *order = xcalloc(self->count, sizeof *order);
-    uint32_t *configs = xmemdup(self->configs, self->count * point_size(self));
+    uint32_t *points = xmemdup(self->points, self->count * space_point_size(self->space));
     size_t count = 0;
     for (size_t k = 0; k < self->count; k++)
         if (!self->candidates[k].tried)
@@ -153,8 +147,8 @@ static void keep_best(struct pool *self)
     table_release(&self->expanded);
     self->count = 0;
     for (size_t k = 0; k < count && k < KEPT_BEST; k++)
-        offer(self, configs + order[k].item * self->axis_count);
-    free(configs);
+        offer(self, points + order[k].item * self->axis_count);
+    free(points);
     free(order);
 }
 
@@ -183,7 +177,7 @@ static void mark_tried(struct pool *self)
 {
     for (size_t index; self->seen < self->history->count; self->seen++)
         if (table_get(&self->by_key,
-                      space_key(self->space, self->history->trials[self->seen]->config), &index))
+                      space_key(self->space, self->history->trials[self->seen]->point), &index))
             self->candidates[index].tried = true;
 }
 
@@ -203,7 +197,7 @@ static const struct candidate *score(struct pool *self, const struct candidate *
     return best;
 }
 
-static bool pick_runner_up(struct pool *self, uint32_t *config)
+static bool pick_runner_up(struct pool *self, uint32_t *point)
 {
     mark_tried(self);
     const struct candidate *best = NULL;
@@ -212,15 +206,15 @@ static bool pick_runner_up(struct pool *self, uint32_t *config)
         if (!each->tried && (!best || each->score > best->score))
             best = each;
     if (best)
-        memcpy(config, point_at(self, best - self->candidates), point_size(self));
+        space_copy_point(self->space, point, point_at(self, best - self->candidates));
     return best;
 }
 
-bool pool_pick(struct pool *self, uint32_t *config)
+bool pool_pick(struct pool *self, uint32_t *point)
 {
     if (self->runners_up > 0) {
         self->runners_up--;
-        if (pick_runner_up(self, config))
+        if (pick_runner_up(self, point))
             return true;
     }
     size_t pending = history_pending(self->history),
@@ -241,6 +235,6 @@ bool pool_pick(struct pool *self, uint32_t *config)
     for (int k = 0; k < CLIMBS && add_neighbours(self, point_at(self, best - self->candidates));
          k++)
         best = score(self, best);
-    memcpy(config, point_at(self, best - self->candidates), point_size(self));
+    space_copy_point(self->space, point, point_at(self, best - self->candidates));
     return true;
 }

@@ -14,4 +14,4 @@ struct pool *pool_open(struct surrogate *surrogate, struct rng *rng);
 void pool_close(struct pool *self);
 
 /* Updates the surrogate, and gives the untried point that scores best. False if it finds none. */
-bool pool_pick(struct pool *self, uint32_t *config);
+bool pool_pick(struct pool *self, uint32_t *point);

@@ -27,11 +27,11 @@ static const struct trial *member(const struct surrogate *self, size_t index)
     return self->context->history->trials[self->members[index]];
 }
 
-static void describe(const struct surrogate *self, const uint32_t *config, float *input)
+static void describe(const struct surrogate *self, const uint32_t *point, float *input)
 {
     float guesses[HINT_LIMIT];
-    hints_guess(self->hints, config, guesses);
-    features_describe(self->features, config, guesses, input);
+    hints_guess(self->hints, point, guesses);
+    features_describe(self->features, point, guesses, input);
 }
 
 /* Chooses the members, and returns their number. A settled trial that is dropped never returns. */
@@ -74,14 +74,14 @@ static void refit(struct surrogate *self)
     float *inputs = xcalloc(count * width, sizeof *inputs), residuals[PROCESS_CAPACITY];
     rank_members(self, count);
     for (size_t k = 0; k < self->ranked_count; k++) {
-        describe(self, member(self, self->ranked[k].item)->config, inputs + k * width);
+        describe(self, member(self, self->ranked[k].item)->point, inputs + k * width);
         residuals[k] =
             stretch_apply(&self->stretch, self->ranked[k].share) - inputs[(k + 1) * width - 1];
     }
     process_fit(&self->process, inputs, residuals, self->ranked_count);
     free(inputs);
     for (size_t k = 0; k < count; k++) {
-        describe(self, member(self, k)->config, self->input);
+        describe(self, member(self, k)->point, self->input);
         process_add(&self->process, self->input);
     }
     self->seen = self->context->history->count;
@@ -141,7 +141,7 @@ bool surrogate_update(struct surrogate *self)
         refit(self);
     for (; self->seen < history->count; self->seen++) {
         self->members[self->process.count] = self->seen;
-        describe(self, history->trials[self->seen]->config, self->input);
+        describe(self, history->trials[self->seen]->point, self->input);
         process_add(&self->process, self->input);
     }
     rank_members(self, self->process.count);
@@ -155,13 +155,12 @@ const uint32_t *surrogate_leader(const struct surrogate *self, size_t rank)
 {
     if (rank >= self->ranked_count || isnan(self->ranked[rank].cost))
         return NULL;
-    return member(self, self->ranked[rank].item)->config;
+    return member(self, self->ranked[rank].item)->point;
 }
 
-void surrogate_put(struct surrogate *self, struct batch *batch, size_t place,
-                   const uint32_t *config)
+void surrogate_put(struct surrogate *self, struct batch *batch, size_t place, const uint32_t *point)
 {
-    describe(self, config, self->input);
+    describe(self, point, self->input);
     batch_put(batch, &self->process.layout, place, self->input);
 }
 

@@ -39,7 +39,7 @@ bool surrogate_update(struct surrogate *self);
 const uint32_t *surrogate_leader(const struct surrogate *self, size_t rank);
 
 void surrogate_put(struct surrogate *self, struct batch *batch, size_t place,
-                   const uint32_t *config);
+                   const uint32_t *point);
 
 /*
  * The expected improvement of each point. Under a time budget, it is divided by the point's effort.

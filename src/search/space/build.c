@@ -6,29 +6,29 @@
 /* Enough to test every value of the longest axis, which takes a second or two. */
 enum { DEFAULT_WORK = 2 * VALUE_LIST_LIMIT + (1 << 20) };
 
-/* Whether the first `rule_count` rules leave anything; `config`, unless NULL, gets an example. */
+/* Whether the first `rule_count` rules leave anything; `point`, unless NULL, gets an example. */
 static enum walk try_rules(const struct rulebook *book, size_t rule_count, uint64_t work,
-                           uint32_t *config)
+                           uint32_t *point)
 {
     struct partition partition;
     enum walk walk = partition_make(&partition, book, rule_count, work, NULL);
-    if (walk == WALK_FOUND && config)
-        partition_example(&partition, config);
+    if (walk == WALK_FOUND && point)
+        partition_example(&partition, point);
     partition_release(&partition);
     return walk;
 }
 
 static void describe_failure(const struct rulebook *book, const struct rule *rule,
-                             const uint32_t *config, struct error *error)
+                             const uint32_t *point, struct error *error)
 {
     struct rule_tester tester = rule_tester_open(book, NULL);
     struct strbuf where = {0};
     for (size_t k = 0; k < rule->axis_count; k++) {
         size_t index = rule->axes[k];
         const struct axis *axis = &book->problem->axes[index];
-        rule_tester_bind(&tester, index, config[index]);
+        rule_tester_bind(&tester, index, point[index]);
         strbuf_printf(&where, "%s%s=", k ? ", " : ", with ", axis->name);
-        value_print(&where, axis->values[config[index]]);
+        value_print(&where, axis->values[point[index]]);
     }
     struct value value;
     struct error cause = {0};
@@ -48,13 +48,13 @@ static bool check_rule_error(struct rulebook *book, size_t suspect, uint64_t wor
                              struct error *error)
 {
     struct rule *rule = &book->rules[suspect];
-    uint32_t *config = xcalloc(book->problem->spec->parameter_count, sizeof *config);
+    uint32_t *point = xcalloc(book->problem->spec->parameter_count, sizeof *point);
     rule->seeks_error = true;
-    bool exposed = try_rules(book, suspect + 1, work, config) == WALK_FOUND;
+    bool exposed = try_rules(book, suspect + 1, work, point) == WALK_FOUND;
     rule->seeks_error = false;
     if (exposed)
-        describe_failure(book, rule, config, error);
-    free(config);
+        describe_failure(book, rule, point, error);
+    free(point);
     return !exposed;
 }
 
@@ -120,21 +120,21 @@ struct space *space_build(const struct problem *problem, struct error *error)
     return space_build_within(problem, DEFAULT_WORK, error);
 }
 
-struct space *space_slice(const struct space *space, const uint32_t *config, const bool *varying,
+struct space *space_slice(const struct space *space, const uint32_t *point, const bool *varying,
                           struct error *error)
 {
-    if (!space_contains(space, config)) {
+    if (!space_contains(space, point)) {
         error_format(error, ERROR_INPUT, "the configuration to start from is not in the space");
         return NULL;
     }
     if (!space->book)
-        return space_slice_rows(space, config, varying);
+        return space_slice_rows(space, point, varying);
 
     struct space *slice = space_new(space->axes, space->axis_count);
     bool *in_both = arena_alloc(&slice->arena, space->axis_count, sizeof *in_both);
     for (size_t axis = 0; axis < space->axis_count; axis++)
         in_both[axis] = varying[axis] && space->book->varying[axis];
-    slice->book = rulebook_make(&slice->arena, space->book->problem, config, in_both);
+    slice->book = rulebook_make(&slice->arena, space->book->problem, point, in_both);
     slice->work = space->work;
     /* This cannot fail: the origin is valid, and even an uncounted set tries the origin. */
     partition_make(&slice->partition, slice->book, slice->book->count, slice->work, NULL);

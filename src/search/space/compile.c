@@ -33,7 +33,7 @@ struct compiler {
     struct rule_tester *tester;
     struct arena arena;
     struct level *levels;
-    uint32_t *config;
+    uint32_t *point;
     struct diagram_builder builder;
     struct table nodes_by_state;
     struct strbuf bytes;
@@ -111,7 +111,7 @@ static void advance(struct compiler *compiler, struct progress *progress)
 {
     struct rule_tester *tester = compiler->tester;
     bool at_default = progress->knows_when_axis &&
-                      rule_is_at_default(tester->book, progress->rule, compiler->config);
+                      rule_is_at_default(tester->book, progress->rule, compiler->point);
     uint64_t head[] = {(uint64_t)(progress->rule - tester->book->rules), at_default};
     strbuf_set_length(&compiler->bytes, 0);
     strbuf_add(&compiler->bytes, head, sizeof head);
@@ -145,7 +145,7 @@ static uint32_t compile_child(struct compiler *compiler, size_t at)
     struct rule_list finished = compiler->levels[at].finished;
     for (size_t k = 0; k < finished.count; k++) {
         compiler->work++;
-        if (!rule_holds(compiler->tester, finished.items[k], compiler->config))
+        if (!rule_holds(compiler->tester, finished.items[k], compiler->point))
             return DIAGRAM_EMPTY;
     }
     if (at + 1 == compiler->set->depth)
@@ -179,7 +179,7 @@ static uint32_t compile_node(struct compiler *compiler, size_t at)
     for (uint32_t index = 0; index < count; index += run) {
         if (!may_go_on(compiler))
             return DIAGRAM_EMPTY;
-        compiler->config[axis] = index;
+        compiler->point[axis] = index;
         rule_tester_bind(compiler->tester, axis, index);
         uint32_t child = compile_child(compiler, at);
         diagram_add_edge(&compiler->builder, base, index, run, child);
@@ -192,8 +192,8 @@ bool compile_rules(const struct set *set, struct rule_list rules, struct rule_te
 {
     struct compiler compiler = {
         .set = set, .tester = tester, .builder = diagram_begin(), .work_limit = work};
-    size_t point_size = set->book->problem->spec->parameter_count * sizeof *compiler.config;
-    compiler.config = arena_copy(&compiler.arena, set->book->origin, point_size);
+    size_t point_size = set->book->problem->spec->parameter_count * sizeof *compiler.point;
+    compiler.point = arena_copy(&compiler.arena, set->book->origin, point_size);
     compiler.levels = arena_alloc(&compiler.arena, set->depth, sizeof *compiler.levels);
     strbuf_reserve(&compiler.bytes, 1);
     for (size_t k = 0; k < rules.count; k++)

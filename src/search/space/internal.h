@@ -26,7 +26,7 @@ struct space *space_new(const struct axis *axes, size_t axis_count);
 /* Completes a space from its partition. Only `varying` axes (NULL: all) count in `size.total`. */
 struct space *space_finish(struct space *space, const bool *varying);
 
-struct space *space_slice_rows(const struct space *space, const uint32_t *config,
+struct space *space_slice_rows(const struct space *space, const uint32_t *point,
                                const bool *varying);
 
 static inline const struct set *space_set_of(const struct space *space, size_t axis)

@@ -8,7 +8,7 @@ core_sources += files(
   'rows.c',
   'rule.c',
   'set.c',
+  'shard.c',
   'space.c',
   'uncounted_set.c',
 )
-core_sources += files('shard.c')

@@ -1,39 +1,37 @@
 /* Small moves within a space, for searchers that go from one configuration to the next. */
-#include <string.h>
-
 #include "search/space/internal.h"
 
 enum { REPAIR_REACH = 32 };
 
 /* Sets `axis` to `index` if that is in range and makes the axis's set valid. */
-static bool try_index(const struct space *space, uint32_t *config, size_t axis, int64_t index)
+static bool try_index(const struct space *space, uint32_t *point, size_t axis, int64_t index)
 {
     if (index < 0 || index >= (int64_t)space->axes[axis].count)
         return false;
-    uint32_t old = config[axis];
-    config[axis] = (uint32_t)index;
-    if (set_contains(space_set_of(space, axis), config))
+    uint32_t old = point[axis];
+    point[axis] = (uint32_t)index;
+    if (set_contains(space_set_of(space, axis), point))
         return true;
-    config[axis] = old;
+    point[axis] = old;
     return false;
 }
 
-static bool next_on_side(const struct space *space, struct neighbours *cursor, uint32_t *config)
+static bool next_on_side(const struct space *space, struct neighbours *cursor, uint32_t *point)
 {
     if (cursor->reach == REACH_ADJACENT && cursor->distance)
         return false;
-    int64_t from = config[cursor->axis], sign = cursor->upwards ? 1 : -1;
+    int64_t from = point[cursor->axis], sign = cursor->upwards ? 1 : -1;
     int64_t room = cursor->upwards ? (int64_t)space->axes[cursor->axis].count - 1 - from : from;
     while (cursor->distance < room)
-        if (try_index(space, config, cursor->axis, from + sign * ++cursor->distance))
+        if (try_index(space, point, cursor->axis, from + sign * ++cursor->distance))
             return true;
     return false;
 }
 
-bool space_next_neighbour(const struct space *space, const uint32_t *config,
+bool space_next_neighbour(const struct space *space, const uint32_t *point,
                           struct neighbours *cursor, uint32_t *neighbour)
 {
-    memcpy(neighbour, config, space->axis_count * sizeof *config);
+    space_copy_point(space, neighbour, point);
     while (cursor->axis < space->axis_count) {
         if (next_on_side(space, cursor, neighbour))
             return true;
@@ -45,29 +43,29 @@ bool space_next_neighbour(const struct space *space, const uint32_t *config,
 }
 
 static bool repair_one_axis(const struct space *space, const struct set *set, struct rng *rng,
-                            uint32_t *config)
+                            uint32_t *point)
 {
     size_t start = rng_below(rng, set->depth);
     int64_t sign = rng_next(rng) & 1 ? 1 : -1;
     for (int64_t distance = 1; distance <= REPAIR_REACH; distance++) {
         for (size_t k = 0; k < set->depth; k++) {
             size_t axis = set->axes[(start + k) % set->depth];
-            if (try_index(space, config, axis, config[axis] + sign * distance) ||
-                try_index(space, config, axis, config[axis] - sign * distance))
+            if (try_index(space, point, axis, point[axis] + sign * distance) ||
+                try_index(space, point, axis, point[axis] - sign * distance))
                 return true;
         }
     }
     return false;
 }
 
-void space_repair(const struct space *space, struct rng *rng, uint32_t *config)
+void space_repair(const struct space *space, struct rng *rng, uint32_t *point)
 {
     for (size_t k = 0; k < space->partition.count; k++) {
         const struct set *set = &space->partition.sets[k];
-        if (set_contains(set, config) || repair_one_axis(space, set, rng, config))
+        if (set_contains(set, point) || repair_one_axis(space, set, rng, point))
             continue;
-        set_take_nearest_path(set, config);
-        if (!set_contains(set, config) && !repair_one_axis(space, set, rng, config))
-            set_sample(set, rng, config);
+        set_take_nearest_path(set, point);
+        if (!set_contains(set, point) && !repair_one_axis(space, set, rng, point))
+            set_sample(set, rng, point);
     }
 }

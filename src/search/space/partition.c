@@ -93,10 +93,10 @@ void partition_release(struct partition *partition)
     *partition = (struct partition){0};
 }
 
-void partition_example(const struct partition *partition, uint32_t *config)
+void partition_example(const struct partition *partition, uint32_t *point)
 {
     struct rng rng = {0};
     for (size_t k = 0; k < partition->count; k++)
-        if (set_seek(&partition->sets[k], config, 0, 0) != WALK_FOUND)
-            set_sample(&partition->sets[k], &rng, config);
+        if (set_seek(&partition->sets[k], point, 0, 0) != WALK_FOUND)
+            set_sample(&partition->sets[k], &rng, point);
 }

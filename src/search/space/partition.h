@@ -18,4 +18,4 @@ enum walk partition_make(struct partition *partition, const struct rulebook *boo
 void partition_release(struct partition *partition);
 
 /* Gives the first valid point or, if that is too much work to find, a random one. */
-void partition_example(const struct partition *partition, uint32_t *config);
+void partition_example(const struct partition *partition, uint32_t *point);

@@ -67,15 +67,15 @@ struct space *space_from_rows(const struct axis *axes, size_t axis_count, const 
     return build(axes, axis_count, rows, row_count, NULL);
 }
 
-struct space *space_slice_rows(const struct space *space, const uint32_t *config,
+struct space *space_slice_rows(const struct space *space, const uint32_t *point,
                                const bool *varying)
 {
-    size_t width = space->axis_count, size = width * sizeof *config, count = 0;
+    size_t width = space->axis_count, size = width * sizeof *point, count = 0;
     uint32_t *row = xmalloc(size), *rows = NULL;
     space_first(space, row);
     do {
         size_t axis = 0;
-        while (axis < width && (varying[axis] || row[axis] == config[axis]))
+        while (axis < width && (varying[axis] || row[axis] == point[axis]))
             axis++;
         if (axis == width) {
             rows = array_grow(rows, count, size);

@@ -71,9 +71,9 @@ void rule_tester_close(struct rule_tester *tester)
     arena_release(&tester->scratch);
 }
 
-bool rule_holds(struct rule_tester *tester, const struct rule *rule, const uint32_t *config)
+bool rule_holds(struct rule_tester *tester, const struct rule *rule, const uint32_t *point)
 {
-    if (rule_is_at_default(tester->book, rule, config))
+    if (rule_is_at_default(tester->book, rule, point))
         return !rule->seeks_error;
     struct value value;
     struct error error;

@@ -43,12 +43,12 @@ static inline void rule_tester_bind(struct rule_tester *tester, size_t axis, uin
 }
 
 /* Bind the rule's axes to their values in `point` first. A rule with an error does not hold. */
-bool rule_holds(struct rule_tester *tester, const struct rule *rule, const uint32_t *config);
+bool rule_holds(struct rule_tester *tester, const struct rule *rule, const uint32_t *point);
 
 /* Whether this is a `when` whose parameter is at its default, which the `when` always allows. */
 static inline bool rule_is_at_default(const struct rulebook *book, const struct rule *rule,
-                                      const uint32_t *config)
+                                      const uint32_t *point)
 {
     return rule->when_axis != SPEC_NONE &&
-           config[rule->when_axis] == book->problem->axes[rule->when_axis].default_index;
+           point[rule->when_axis] == book->problem->axes[rule->when_axis].default_index;
 }

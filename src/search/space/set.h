@@ -24,16 +24,16 @@ struct set {
 };
 
 void set_release(struct set *set);
-bool set_contains(const struct set *set, const uint32_t *config);
-void set_sample(const struct set *set, struct rng *rng, uint32_t *config);
+bool set_contains(const struct set *set, const uint32_t *point);
+void set_sample(const struct set *set, struct rng *rng, uint32_t *point);
 
 /*
  * Moves `point` to the first valid combination that keeps its indices above `level`, and has an
  * index of at least `from` at `level`. Some valid combination must start with the kept indices.
  */
-enum walk set_seek(const struct set *set, uint32_t *config, size_t level, uint32_t from);
+enum walk set_seek(const struct set *set, uint32_t *point, size_t level, uint32_t from);
 
 /* These use only the diagram, and so ignore the deferred rules of an uncounted set. */
-uint32_t set_node_at(const struct set *set, const uint32_t *config, size_t level);
-void set_take_random_path(const struct set *set, struct rng *rng, uint32_t *config);
-void set_take_nearest_path(const struct set *set, uint32_t *config);
+uint32_t set_node_at(const struct set *set, const uint32_t *point, size_t level);
+void set_take_random_path(const struct set *set, struct rng *rng, uint32_t *point);
+void set_take_nearest_path(const struct set *set, uint32_t *point);

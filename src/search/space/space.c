@@ -63,24 +63,24 @@ struct space_size space_size(const struct space *space)
     return space->size;
 }
 
-bool space_contains(const struct space *space, const uint32_t *config)
+bool space_contains(const struct space *space, const uint32_t *point)
 {
     for (size_t k = 0; k < space->partition.count; k++)
-        if (!set_contains(&space->partition.sets[k], config))
+        if (!set_contains(&space->partition.sets[k], point))
             return false;
     return true;
 }
 
-void space_baseline(const struct space *space, uint32_t *config)
+void space_baseline(const struct space *space, uint32_t *point)
 {
     for (size_t axis = 0; axis < space->axis_count; axis++)
-        config[axis] = (uint32_t)space->axes[axis].default_index;
-    if (!space_contains(space, config))
-        space_first(space, config);
+        point[axis] = (uint32_t)space->axes[axis].default_index;
+    if (!space_contains(space, point))
+        space_first(space, point);
 }
 
 /* Sets the axes from `start` on to their first valid values, except those of the set `skipped`. */
-static enum walk rewind_from(const struct space *space, uint32_t *config, size_t start,
+static enum walk rewind_from(const struct space *space, uint32_t *point, size_t start,
                              const struct set *skipped)
 {
     enum walk walk = WALK_FOUND;
@@ -88,37 +88,37 @@ static enum walk rewind_from(const struct space *space, uint32_t *config, size_t
         const struct set *set = space_set_of(space, axis);
         size_t level = space->positions[axis].level;
         if (set != skipped && (level == 0 || set->axes[level - 1] < start))
-            walk = set_seek(set, config, level, 0);
+            walk = set_seek(set, point, level, 0);
     }
     return walk;
 }
 
-enum walk space_walk_first(const struct space *space, uint32_t *config)
+enum walk space_walk_first(const struct space *space, uint32_t *point)
 {
-    return rewind_from(space, config, 0, NULL);
+    return rewind_from(space, point, 0, NULL);
 }
 
-enum walk space_walk_next(const struct space *space, uint32_t *config)
+enum walk space_walk_next(const struct space *space, uint32_t *point)
 {
     for (size_t axis = space->axis_count; axis--;) {
-        if (config[axis] + 1 == space->axes[axis].count)
+        if (point[axis] + 1 == space->axes[axis].count)
             continue;
         const struct set *set = space_set_of(space, axis);
-        enum walk walk = set_seek(set, config, space->positions[axis].level, config[axis] + 1);
+        enum walk walk = set_seek(set, point, space->positions[axis].level, point[axis] + 1);
         if (walk != WALK_ENDED)
-            return walk == WALK_FOUND ? rewind_from(space, config, axis + 1, set) : walk;
+            return walk == WALK_FOUND ? rewind_from(space, point, axis + 1, set) : walk;
     }
     return WALK_ENDED;
 }
 
-void space_first(const struct space *space, uint32_t *config)
+void space_first(const struct space *space, uint32_t *point)
 {
-    partition_example(&space->partition, config);
+    partition_example(&space->partition, point);
 }
 
-bool space_next(const struct space *space, uint32_t *config)
+bool space_next(const struct space *space, uint32_t *point)
 {
-    return space_walk_next(space, config) == WALK_FOUND;
+    return space_walk_next(space, point) == WALK_FOUND;
 }
 
 /* The node that each set has reached, as the axes are taken in written order. */
@@ -134,7 +134,7 @@ static uint32_t *start_at_roots(const struct space *space)
  * Here and in space_index(), `left` points have the indices chosen so far. Each remaining path of
  * the present axis's set is combined with `others` paths of the other sets.
  */
-void space_at(const struct space *space, uint64_t index, uint32_t *config)
+void space_at(const struct space *space, uint64_t index, uint32_t *point)
 {
     uint32_t *nodes = start_at_roots(space);
     uint64_t left = space->size.count;
@@ -142,45 +142,45 @@ void space_at(const struct space *space, uint64_t index, uint32_t *config)
         const struct diagram *diagram = &space_set_of(space, axis)->diagram;
         uint32_t *node = &nodes[space->positions[axis].set];
         uint64_t others = left / diagram->nodes[*node].count, rank = index / others;
-        config[axis] = diagram_take_ranked(diagram, node, &rank);
+        point[axis] = diagram_take_ranked(diagram, node, &rank);
         index = rank * others + index % others;
         left = others * diagram->nodes[*node].count;
     }
     free(nodes);
 }
 
-uint64_t space_index(const struct space *space, const uint32_t *config)
+uint64_t space_index(const struct space *space, const uint32_t *point)
 {
     uint32_t *nodes = start_at_roots(space);
     uint64_t left = space->size.count, index = 0;
     for (size_t axis = 0; axis < space->axis_count; axis++) {
         const struct diagram *diagram = &space_set_of(space, axis)->diagram;
         uint32_t *node = &nodes[space->positions[axis].set];
-        const struct edge *edge = diagram_edge_from(diagram, *node, config[axis]);
+        const struct edge *edge = diagram_edge_from(diagram, *node, point[axis]);
         uint64_t others = left / diagram->nodes[*node].count;
         *node = edge->child;
         left = others * diagram->nodes[*node].count;
-        index += others * edge->before + left * (config[axis] - edge->first);
+        index += others * edge->before + left * (point[axis] - edge->first);
     }
     free(nodes);
     return index;
 }
 
-void space_sample(const struct space *space, struct rng *rng, uint32_t *config)
+void space_sample(const struct space *space, struct rng *rng, uint32_t *point)
 {
     for (size_t k = 0; k < space->partition.count; k++)
-        set_sample(&space->partition.sets[k], rng, config);
+        set_sample(&space->partition.sets[k], rng, point);
 }
 
-struct hash space_key(const struct space *space, const uint32_t *config)
+struct hash space_key(const struct space *space, const uint32_t *point)
 {
-    return hash_of(config, space->axis_count * sizeof *config);
+    return hash_of(point, space->axis_count * sizeof *point);
 }
 
-void space_values(const struct space *space, const uint32_t *config, struct value *values)
+void space_values(const struct space *space, const uint32_t *point, struct value *values)
 {
     for (size_t axis = 0; axis < space->axis_count; axis++)
-        values[axis] = space->axes[axis].values[config[axis]];
+        values[axis] = space->axes[axis].values[point[axis]];
 }
 
 struct config *space_to_config(const struct space *space, const uint32_t *point)

@@ -12,6 +12,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "base/data/config.h"
 #include "base/rng.h"
 #include "spec/problem.h"
@@ -45,7 +47,7 @@ struct space *space_from_rows(const struct axis *axes, size_t axis_count, const 
                               size_t row_count, struct error *error);
 
 /* The points that equal the valid `point` on all axes but the `varying` ones. Same axes. */
-struct space *space_slice(const struct space *space, const uint32_t *config, const bool *varying,
+struct space *space_slice(const struct space *space, const uint32_t *point, const bool *varying,
                           struct error *error);
 void space_free(struct space *space);
 
@@ -53,14 +55,24 @@ size_t space_axis_count(const struct space *space);
 const struct axis *space_axes(const struct space *space);
 struct space_size space_size(const struct space *space);
 
-bool space_contains(const struct space *space, const uint32_t *config);
+static inline size_t space_point_size(const struct space *space) /* in bytes */
+{
+    return space_axis_count(space) * sizeof(uint32_t);
+}
+
+static inline void space_copy_point(const struct space *space, uint32_t *to, const uint32_t *from)
+{
+    memcpy(to, from, space_point_size(space));
+}
+
+bool space_contains(const struct space *space, const uint32_t *point);
 
 /* The defaults or, if those are not valid, the first configuration in written order. */
-void space_baseline(const struct space *space, uint32_t *config);
+void space_baseline(const struct space *space, uint32_t *point);
 
 /* Walk the space in written order. space_next() is false after the last configuration. */
-void space_first(const struct space *space, uint32_t *config);
-bool space_next(const struct space *space, uint32_t *config);
+void space_first(const struct space *space, uint32_t *point);
+bool space_next(const struct space *space, uint32_t *point);
 
 /*
  * The same walk, for callers that must know whether it was complete. In an uncounted space it gives
@@ -68,15 +80,15 @@ bool space_next(const struct space *space, uint32_t *config);
  * point, and space_next() is false. `point` is set only with WALK_FOUND.
  */
 enum walk { WALK_FOUND, WALK_ENDED, WALK_LOST };
-enum walk space_walk_first(const struct space *space, uint32_t *config);
-enum walk space_walk_next(const struct space *space, uint32_t *config);
+enum walk space_walk_first(const struct space *space, uint32_t *point);
+enum walk space_walk_next(const struct space *space, uint32_t *point);
 
 /* Convert between a point and its position in written order. The size must have a `count`. */
-void space_at(const struct space *space, uint64_t index, uint32_t *config);
-uint64_t space_index(const struct space *space, const uint32_t *config);
+void space_at(const struct space *space, uint64_t index, uint32_t *point);
+uint64_t space_index(const struct space *space, const uint32_t *point);
 
 /* Uniformly at random; only roughly so in an uncounted space with under one valid in 100,000. */
-void space_sample(const struct space *space, struct rng *rng, uint32_t *config);
+void space_sample(const struct space *space, struct rng *rng, uint32_t *point);
 
 /* Neighbours are the valid configurations that differ in one axis. Start from `{.reach = ...}`. */
 struct neighbours {
@@ -89,18 +101,18 @@ struct neighbours {
     uint32_t distance;
 };
 
-/* Takes a valid `config`. False if it has no more neighbours. */
-bool space_next_neighbour(const struct space *space, const uint32_t *config,
+/* Takes a valid `point`. False if it has no more neighbours. */
+bool space_next_neighbour(const struct space *space, const uint32_t *point,
                           struct neighbours *cursor, uint32_t *neighbour);
 
 /*
  * Moves a point, whose indices must be in range, to a valid one nearby. Only axes that are linked
  * to a broken constraint change, and just one of them if a small step in one is enough.
  */
-void space_repair(const struct space *space, struct rng *rng, uint32_t *config);
+void space_repair(const struct space *space, struct rng *rng, uint32_t *point);
 
-struct hash space_key(const struct space *space, const uint32_t *config);
-void space_values(const struct space *space, const uint32_t *config, struct value *values);
+struct hash space_key(const struct space *space, const uint32_t *point);
+void space_values(const struct space *space, const uint32_t *point, struct value *values);
 
 /* A new configuration with these values; and back, false if that is not in the space. */
 struct config *space_to_config(const struct space *space, const uint32_t *point);

@@ -36,30 +36,30 @@ static void copy_axes(const struct set *set, uint32_t *to, const uint32_t *from)
         to[set->axes[level]] = from[set->axes[level]];
 }
 
-static bool level_holds(const struct set *set, struct rule_tester *tester, const uint32_t *config,
+static bool level_holds(const struct set *set, struct rule_tester *tester, const uint32_t *point,
                         size_t level)
 {
     struct rule_list deferred = set->uncounted->deferred[level];
-    rule_tester_bind(tester, set->axes[level], config[set->axes[level]]);
+    rule_tester_bind(tester, set->axes[level], point[set->axes[level]]);
     for (size_t k = 0; k < deferred.count; k++)
-        if (!rule_holds(tester, deferred.items[k], config))
+        if (!rule_holds(tester, deferred.items[k], point))
             return false;
     return true;
 }
 
 static bool deferred_rules_hold(const struct set *set, struct rule_tester *tester,
-                                const uint32_t *config)
+                                const uint32_t *point)
 {
     for (size_t level = 0; level < set->depth; level++)
-        if (!level_holds(set, tester, config, level))
+        if (!level_holds(set, tester, point, level))
             return false;
     return true;
 }
 
-bool uncounted_set_allows(const struct set *set, const uint32_t *config)
+bool uncounted_set_allows(const struct set *set, const uint32_t *point)
 {
     struct rule_tester tester = rule_tester_open(set->book, NULL);
-    bool allowed = deferred_rules_hold(set, &tester, config);
+    bool allowed = deferred_rules_hold(set, &tester, point);
     rule_tester_close(&tester);
     return allowed;
 }
@@ -67,7 +67,7 @@ bool uncounted_set_allows(const struct set *set, const uint32_t *config)
 struct seek {
     const struct set *set;
     struct rule_tester *tester;
-    uint32_t *config;
+    uint32_t *point;
     uint64_t steps_left;
 };
 
@@ -80,8 +80,8 @@ static enum walk seek_below(struct seek *seek, uint32_t node, size_t level, uint
         if (!seek->steps_left--)
             return WALK_LOST;
         from = edge->first > from ? edge->first : from;
-        seek->config[set->axes[level]] = from;
-        if (!level_holds(set, seek->tester, seek->config, level))
+        seek->point[set->axes[level]] = from;
+        if (!level_holds(set, seek->tester, seek->point, level))
             continue;
         enum walk walk = seek_below(seek, edge->child, level + 1, 0);
         if (walk != WALK_ENDED)
@@ -90,70 +90,70 @@ static enum walk seek_below(struct seek *seek, uint32_t node, size_t level, uint
     return WALK_ENDED;
 }
 
-enum walk uncounted_set_seek(const struct set *set, uint32_t *config, size_t level, uint32_t from)
+enum walk uncounted_set_seek(const struct set *set, uint32_t *point, size_t level, uint32_t from)
 {
     if (level == 0 && from == 0) {
         if (!set->uncounted->first)
             return WALK_LOST;
-        copy_axes(set, config, set->uncounted->first);
+        copy_axes(set, point, set->uncounted->first);
         return WALK_FOUND;
     }
     struct rule_tester tester = rule_tester_open(set->book, NULL);
     for (size_t above = 0; above < level; above++)
-        rule_tester_bind(&tester, set->axes[above], config[set->axes[above]]);
-    struct seek seek = {set, &tester, config, SEEK_STEPS};
-    enum walk walk = seek_below(&seek, set_node_at(set, config, level), level, from);
+        rule_tester_bind(&tester, set->axes[above], point[set->axes[above]]);
+    struct seek seek = {set, &tester, point, SEEK_STEPS};
+    enum walk walk = seek_below(&seek, set_node_at(set, point, level), level, from);
     rule_tester_close(&tester);
     return walk;
 }
 
 static bool draw(const struct set *set, struct rule_tester *tester, struct rng *rng, uint64_t tries,
-                 uint32_t *config)
+                 uint32_t *point)
 {
     while (tries--) {
-        set_take_random_path(set, rng, config);
-        if (deferred_rules_hold(set, tester, config))
+        set_take_random_path(set, rng, point);
+        if (deferred_rules_hold(set, tester, point))
             return true;
     }
     return false;
 }
 
-static void nudge(const struct set *set, struct rng *rng, uint32_t *config)
+static void nudge(const struct set *set, struct rng *rng, uint32_t *point)
 {
     size_t axis = set->axes[rng_below(rng, set->depth)];
-    config[axis] = (uint32_t)rng_step(rng, config[axis], set->book->problem->axes[axis].count);
+    point[axis] = (uint32_t)rng_step(rng, point[axis], set->book->problem->axes[axis].count);
 }
 
 /* Samples by a random walk over valid combinations. Returns whether it left its start. */
 static bool random_walk(const struct set *set, struct rule_tester *tester, struct rng *rng,
-                        uint32_t *config)
+                        uint32_t *point)
 {
     const uint32_t *start = set->uncounted->examples[rng_below(rng, set->uncounted->example_count)];
     uint32_t *trial = xmemdup(start, point_size(set));
-    copy_axes(set, config, start);
+    copy_axes(set, point, start);
     for (size_t step = 0; step < WALK_STEPS_PER_AXIS * set->depth; step++) {
         do
             nudge(set, rng, trial);
         while (rng_next(rng) & 1);
         if (set_node_at(set, trial, set->depth) == DIAGRAM_END &&
             deferred_rules_hold(set, tester, trial))
-            copy_axes(set, config, trial);
+            copy_axes(set, point, trial);
         else
-            copy_axes(set, trial, config);
+            copy_axes(set, trial, point);
     }
     bool moved = memcmp(trial, start, point_size(set)) != 0;
     free(trial);
     return moved;
 }
 
-void uncounted_set_sample(const struct set *set, struct rng *rng, uint32_t *config)
+void uncounted_set_sample(const struct set *set, struct rng *rng, uint32_t *point)
 {
     const struct uncounted_set *uncounted = set->uncounted;
     struct rule_tester tester = rule_tester_open(set->book, NULL);
     bool done = uncounted->hits < COMMON_HITS &&
-                (random_walk(set, &tester, rng, config) || !uncounted->hits);
-    if (!done && !draw(set, &tester, rng, PROBE_LIMIT, config))
-        random_walk(set, &tester, rng, config);
+                (random_walk(set, &tester, rng, point) || !uncounted->hits);
+    if (!done && !draw(set, &tester, rng, PROBE_LIMIT, point))
+        random_walk(set, &tester, rng, point);
     rule_tester_close(&tester);
 }
 
@@ -204,39 +204,39 @@ static void build_diagram(struct set *set, struct rule_list rules, struct rule_t
     free(taken.items);
 }
 
-static const uint32_t *add_example(struct set *set, const uint32_t *config)
+static const uint32_t *add_example(struct set *set, const uint32_t *point)
 {
     struct uncounted_set *uncounted = set->uncounted;
-    uint32_t *copy = arena_copy(&uncounted->arena, config, point_size(set));
+    uint32_t *copy = arena_copy(&uncounted->arena, point, point_size(set));
     ARENA_PUSH(&uncounted->arena, uncounted->examples, uncounted->example_count, copy);
     return copy;
 }
 
-static void probe(struct set *set, struct rule_tester *tester, uint32_t *config)
+static void probe(struct set *set, struct rule_tester *tester, uint32_t *point)
 {
     struct uncounted_set *uncounted = set->uncounted;
     struct rng rng = {0};
     for (; uncounted->probes < PROBE_LIMIT && uncounted->hits < PROBE_HITS; uncounted->probes++)
-        if (draw(set, tester, &rng, 1, config) && uncounted->hits++ < EXAMPLE_LIMIT)
-            add_example(set, config);
+        if (draw(set, tester, &rng, 1, point) && uncounted->hits++ < EXAMPLE_LIMIT)
+            add_example(set, point);
 }
 
 /*
  * Valid points that are too rare to sample tend to lie at the defaults, or on the diagonal from all
  * axes' first values to their last.
  */
-static void try_likely_points(struct set *set, struct rule_tester *tester, uint32_t *config)
+static void try_likely_points(struct set *set, struct rule_tester *tester, uint32_t *point)
 {
     enum { STOPS = 64 };
-    copy_axes(set, config, set->book->origin);
+    copy_axes(set, point, set->book->origin);
     for (size_t stop = 0; stop <= STOPS + 1; stop++) {
         for (size_t level = 0; stop && level < set->depth; level++) {
             size_t axis = set->axes[level], last = set->book->problem->axes[axis].count - 1;
-            config[axis] = (uint32_t)(last * (stop - 1) / STOPS);
+            point[axis] = (uint32_t)(last * (stop - 1) / STOPS);
         }
-        set_take_nearest_path(set, config);
-        if (deferred_rules_hold(set, tester, config))
-            add_example(set, config);
+        set_take_nearest_path(set, point);
+        if (deferred_rules_hold(set, tester, point))
+            add_example(set, point);
     }
 }
 
@@ -249,15 +249,15 @@ enum walk uncounted_set_make(struct set *set, struct rule_list rules, struct rul
     if (set->diagram.root == DIAGRAM_EMPTY)
         return WALK_ENDED;
 
-    uint32_t *config = arena_copy(&uncounted->arena, set->book->origin, point_size(set));
-    struct seek seek = {set, tester, config, FIRST_STEPS};
+    uint32_t *point = arena_copy(&uncounted->arena, set->book->origin, point_size(set));
+    struct seek seek = {set, tester, point, FIRST_STEPS};
     enum walk walk = seek_below(&seek, set->diagram.root, 0, 0);
     if (walk == WALK_ENDED)
         return walk;
     if (walk == WALK_FOUND)
-        uncounted->first = add_example(set, config);
-    probe(set, tester, config);
-    try_likely_points(set, tester, config);
+        uncounted->first = add_example(set, point);
+    probe(set, tester, point);
+    try_likely_points(set, tester, point);
     return uncounted->example_count ? WALK_FOUND : WALK_LOST;
 }
 

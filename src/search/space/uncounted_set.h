@@ -18,8 +18,8 @@ void uncounted_set_free(struct uncounted_set *uncounted);
 double uncounted_set_estimate(const struct set *set);
 
 /* Whether the deferred rules hold. */
-bool uncounted_set_allows(const struct set *set, const uint32_t *config);
+bool uncounted_set_allows(const struct set *set, const uint32_t *point);
 
 /* As set_sample() and set_seek(). */
-void uncounted_set_sample(const struct set *set, struct rng *rng, uint32_t *config);
-enum walk uncounted_set_seek(const struct set *set, uint32_t *config, size_t level, uint32_t from);
+void uncounted_set_sample(const struct set *set, struct rng *rng, uint32_t *point);
+enum walk uncounted_set_seek(const struct set *set, uint32_t *point, size_t level, uint32_t from);

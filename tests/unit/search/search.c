@@ -16,17 +16,17 @@ static const struct spec_indices GROUPS[] = {{(size_t[]){0, 1}, 2}, {(size_t[]){
 
 /* What a run measured, in the order of its proposals. */
 struct log {
-    uint32_t configs[LOG_LIMIT][WIDTH];
+    uint32_t points[LOG_LIMIT][WIDTH];
     size_t count;
 };
 
 /* A bowl around the optimum. Failures come with a tempting cost, which must be ignored. */
-static struct outcome measure(const uint32_t *config)
+static struct outcome measure(const uint32_t *point)
 {
     double cost = 1;
     for (size_t axis = 0; axis < WIDTH; axis++)
-        cost += pow((double)config[axis] - OPTIMUM[axis], 2);
-    if (config[1] == 4)
+        cost += pow((double)point[axis] - OPTIMUM[axis], 2);
+    if (point[1] == 4)
         return (struct outcome){.status = STATUS_WRONG_RESULT, .cost = 0};
     return (struct outcome){.status = STATUS_OK, .cost = cost};
 }
@@ -45,7 +45,7 @@ static void run(const struct space *space, struct search_options options, size_t
 {
     struct search *search = open_search(space, options);
     for (size_t k = 0; k < log->count; k++)
-        search_tell(search, log->configs[k], measure(log->configs[k]));
+        search_tell(search, log->points[k], measure(log->points[k]));
     struct rng rng = {in_flight};
     size_t out[16], out_count = 0;
     for (;;) {
@@ -54,17 +54,17 @@ static void run(const struct space *space, struct search_options options, size_t
         if (log->count == limit)
             break;
         if (out_count < in_flight)
-            proposal = search_ask(search, log->configs[log->count], &error);
+            proposal = search_ask(search, log->points[log->count], &error);
         if (proposal == PROPOSAL_DONE)
             break;
         if (proposal == PROPOSAL_MADE) {
-            assert_true(space_contains(space, log->configs[log->count]));
+            assert_true(space_contains(space, log->points[log->count]));
             out[out_count++] = log->count++;
             continue;
         }
         require(proposal == PROPOSAL_WAIT && out_count, "it waits for nothing, or failed");
         size_t *answered = &out[rng_below(&rng, out_count)];
-        search_tell(search, log->configs[*answered], measure(log->configs[*answered]));
+        search_tell(search, log->points[*answered], measure(log->points[*answered]));
         *answered = out[--out_count];
     }
     search_close(search);
@@ -74,7 +74,7 @@ static void assert_distinct(const struct log *log)
 {
     struct table seen = {0};
     for (size_t k = 0; k < log->count; k++)
-        table_put(&seen, hash_of(log->configs[k], sizeof log->configs[k]), k);
+        table_put(&seen, hash_of(log->points[k], sizeof log->points[k]), k);
     assert_int_equal(seen.count, log->count);
     table_release(&seen);
 }
@@ -82,8 +82,8 @@ static void assert_distinct(const struct log *log)
 static void every_searcher_uses_up_a_small_space_and_ends(void **state)
 {
     (void)state;
-    for (int tangled = 0; tangled < 2; tangled++) {
-        struct fixture *fixture = fixture_open(SMALL, tangled ? 0 : USUAL_WORK);
+    for (int uncounted = 0; uncounted < 2; uncounted++) {
+        struct fixture *fixture = fixture_open(SMALL, uncounted ? 0 : USUAL_WORK);
         for (size_t k = 0; k < COUNT_OF(NAMES); k++) {
             struct log log = {0};
             struct search_options options = {NAMES[k], .budget = LOG_LIMIT};
@@ -102,7 +102,7 @@ static void exhaustive_keeps_written_order(void **state)
     struct log log = {0};
     run(fixture->space, (struct search_options){.searcher = "exhaustive"}, 4, SMALL_COUNT, &log);
     for (size_t k = 0; k < SMALL_COUNT; k++)
-        assert_int_equal(space_index(fixture->space, log.configs[k]), k);
+        assert_int_equal(space_index(fixture->space, log.points[k]), k);
     fixture_close(fixture);
 }
 
@@ -159,10 +159,10 @@ static void what_is_claimed_or_told_is_not_proposed(void **state)
         assert_false(search_claim(search, (uint32_t[]){0}));
         search_tell(search, (uint32_t[]){2}, (struct outcome){.cost = 1});
         search_tell(search, (uint32_t[]){3}, (struct outcome){.cost = 1});
-        uint32_t config;
-        assert_int_equal(search_ask(search, &config, &fixture->error), PROPOSAL_MADE);
-        assert_int_equal(config, 1);
-        assert_int_equal(search_ask(search, &config, &fixture->error), PROPOSAL_DONE);
+        uint32_t point;
+        assert_int_equal(search_ask(search, &point, &fixture->error), PROPOSAL_MADE);
+        assert_int_equal(point, 1);
+        assert_int_equal(search_ask(search, &point, &fixture->error), PROPOSAL_DONE);
         search_close(search);
     }
     fixture_close(fixture);
@@ -176,9 +176,9 @@ static void a_later_failure_unseats_the_best(void **state)
     search_tell(search, (uint32_t[]){0}, (struct outcome){.cost = 2});
     search_tell(search, (uint32_t[]){1}, (struct outcome){.cost = 1});
     search_tell(search, (uint32_t[]){2}, (struct outcome){.cost = -INFINITY});
-    assert_int_equal(search_history(search)->best->config[0], 1);
+    assert_int_equal(search_history(search)->best->point[0], 1);
     search_tell(search, (uint32_t[]){1}, (struct outcome){.status = STATUS_CRASHED});
-    assert_int_equal(search_history(search)->best->config[0], 0);
+    assert_int_equal(search_history(search)->best->point[0], 0);
     search_close(search);
     fixture_close(fixture);
 }
@@ -189,10 +189,10 @@ static void *stuck_open(const struct search_context *context, struct error *erro
     return xmemdup(context, sizeof *context);
 }
 
-static enum proposal stuck_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal stuck_propose(void *state, uint32_t *point, struct error *error)
 {
     (void)error;
-    space_first(((struct search_context *)state)->space, config);
+    space_first(((struct search_context *)state)->space, point);
     return PROPOSAL_MADE;
 }
 
@@ -203,9 +203,9 @@ static void a_searcher_that_repeats_itself_still_covers_the_space(void **state)
     struct fixture *fixture = fixture_digits(2, "P0 < P1", 0);
     struct search *search =
         search_open_with(&stuck, fixture->space, &(struct search_options){0}, &fixture->error);
-    uint32_t config[2];
+    uint32_t point[2];
     for (int k = 0; k <= 45; k++)
-        assert_int_equal(search_ask(search, config, &fixture->error),
+        assert_int_equal(search_ask(search, point, &fixture->error),
                          k < 45 ? PROPOSAL_MADE : PROPOSAL_DONE);
     search_close(search);
     fixture_close(fixture);
@@ -234,8 +234,8 @@ static void groups_cost_a_sum_and_find_a_separable_optimum(void **state)
         run(fixture->space, grouped(NAMES[k], 0), 8, LOG_LIMIT, &log);
         assert_int_equal(log.count, SUM);
         assert_distinct(&log);
-        assert_memory_equal(log.configs[0], (uint32_t[WIDTH]){0}, sizeof OPTIMUM);
-        assert_memory_equal(log.configs[SUM - 1], OPTIMUM, 4 * sizeof *OPTIMUM);
+        assert_memory_equal(log.points[0], (uint32_t[WIDTH]){0}, sizeof OPTIMUM);
+        assert_memory_equal(log.points[SUM - 1], OPTIMUM, 4 * sizeof *OPTIMUM);
         struct search *search = open_search(fixture->space, grouped(NAMES[k], 0));
         assert_true(search_adapts(search) && search_extent(search) == SUM);
         search_close(search);
@@ -251,8 +251,8 @@ static void groups_share_a_budget(void **state)
     run(fixture->space, grouped("random", 15), 4, 15, &log);
     assert_int_equal(log.count, 15);
     for (size_t k = 1; k < 15; k++) {
-        assert_int_equal(log.configs[k][2] || log.configs[k][3], k > 6);
-        assert_int_equal(log.configs[k][4] != 0, k > 12);
+        assert_int_equal(log.points[k][2] || log.points[k][3], k > 6);
+        assert_int_equal(log.points[k][4] != 0, k > 12);
     }
     fixture_close(fixture);
 }

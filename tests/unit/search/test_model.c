@@ -5,12 +5,12 @@
 #include "unit/testing.h"
 
 /* The distance from 6 on every axis; unknown where the first is 0. */
-static double distance(void *space, const uint32_t *config)
+static double distance(void *space, const uint32_t *point)
 {
     double sum = 0;
     for (size_t axis = 0; axis < space_axis_count(space); axis++)
-        sum += fabs(config[axis] - 6.0);
-    return config[0] ? sum : NAN;
+        sum += fabs(point[axis] - 6.0);
+    return point[0] ? sum : NAN;
 }
 
 static struct search *open_model(struct space *space)
@@ -27,12 +27,12 @@ static size_t check_ascending(struct space *space, size_t limit)
 {
     struct search *search = open_model(space);
     struct error error;
-    uint32_t config[MAX_AXES];
+    uint32_t point[MAX_AXES];
     size_t count = 0;
-    for (double last = 0; count < limit && search_ask(search, config, &error) == PROPOSAL_MADE;
+    for (double last = 0; count < limit && search_ask(search, point, &error) == PROPOSAL_MADE;
          count++) {
-        double estimate = isnan(distance(space, config)) ? INFINITY : distance(space, config);
-        assert_true(space_contains(space, config));
+        double estimate = isnan(distance(space, point)) ? INFINITY : distance(space, point);
+        assert_true(space_contains(space, point));
         assert_true(count ? estimate >= last : estimate == 0);
         last = estimate;
     }
@@ -56,7 +56,7 @@ static void a_huge_space_starts_at_the_lowest_estimate(void **state)
     fixture_close(fixture);
 }
 
-static void a_tangled_space_is_used_up(void **state)
+static void an_uncounted_space_is_used_up(void **state)
 {
     (void)state;
     struct fixture *fixture = fixture_digits(3, "P0 * P1 * P2 % 7 == 0", 10);
@@ -80,7 +80,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_listed_space_comes_in_order_with_the_unknown_last),
         cmocka_unit_test(a_huge_space_starts_at_the_lowest_estimate),
-        cmocka_unit_test(a_tangled_space_is_used_up),
+        cmocka_unit_test(an_uncounted_space_is_used_up),
         cmocka_unit_test(it_needs_a_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,12 +17,12 @@ struct course {
 };
 
 /* A bowl whose bottom, -5, has 3 on every axis. One in ten configurations fails. */
-static struct outcome bowl(const struct space *space, const uint32_t *config)
+static struct outcome bowl(const struct space *space, const uint32_t *point)
 {
     double cost = -5;
     for (size_t axis = 0; axis < space_axis_count(space); axis++)
-        cost += fabs(config[axis] - 3.0);
-    return (struct outcome){config[0] == 1 ? STATUS_CRASHED : STATUS_OK, cost, 0};
+        cost += fabs(point[axis] - 3.0);
+    return (struct outcome){point[0] == 1 ? STATUS_CRASHED : STATUS_OK, cost, 0};
 }
 
 static struct course run(const struct space *space, const char *name, uint64_t seed, size_t budget)
@@ -66,7 +66,7 @@ static void each_finds_the_bottom_of_a_bowl_among_millions(void **state)
     fixture_close(fixture);
 }
 
-static void a_seed_repeats_also_in_a_tangled_space(void **state)
+static void a_seed_repeats_also_in_an_uncounted_space(void **state)
 {
     (void)state;
     struct fixture *fixture = fixture_digits(5, "(P0 * P1 + P2 * P3 + P4) % 3 == 0", 10);
@@ -101,11 +101,11 @@ static void a_group_whose_time_is_up_yields_to_the_next(void **state)
                                      .deadline = clock_seconds()};
     struct error error;
     struct search *search = search_open(fixture->space, &options, &error);
-    uint32_t config[2];
+    uint32_t point[2];
     size_t count = 0;
-    for (; search_ask(search, config, &error) == PROPOSAL_MADE; count++) {
-        assert_int_equal(config[0], 0);
-        search_tell(search, config, bowl(fixture->space, config));
+    for (; search_ask(search, point, &error) == PROPOSAL_MADE; count++) {
+        assert_int_equal(point[0], 0);
+        search_tell(search, point, bowl(fixture->space, point));
     }
     assert_int_equal(count, 10);
     search_close(search);
@@ -116,7 +116,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_finds_the_bottom_of_a_bowl_among_millions),
-        cmocka_unit_test(a_seed_repeats_also_in_a_tangled_space),
+        cmocka_unit_test(a_seed_repeats_also_in_an_uncounted_space),
         cmocka_unit_test(each_uses_up_a_small_space_and_ends),
         cmocka_unit_test(a_group_whose_time_is_up_yields_to_the_next),
     };
