@@ -63,9 +63,8 @@ bool session_settle_problem(struct session *session, const struct device_info *d
     struct task *task = &session->task;
     if (!device && task->spec->uses_device)
         return error_set(error, ERROR_INPUT,
-                         "%s: it uses device.NAME, so set the option backend to cuda, opencl or "
-                         "vulkan",
-                         task->spec->path);
+                         "%s: it uses device.NAME, so set the option backend to %s",
+                         task->spec->path, backend_names(NULL).text);
     return task_build_spaces(task, device, error) &&
            (task->problem_count == 1 ||
             error_set(error, ERROR_INPUT, "%s: it has %zu problems; set values to leave one",

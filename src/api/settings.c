@@ -171,9 +171,8 @@ bool settings_read(const struct settings *settings, struct preferences *preferen
     };
     enum backend_kind kind;
     if (backend && !preferences->has_no_device && !backend_from_name(backend, &kind))
-        return error_set(error, ERROR_INPUT,
-                         "option backend: '%.80s' is not cuda, opencl, vulkan or application",
-                         backend);
+        return error_set(error, ERROR_INPUT, "option backend: '%.80s' is not %s", backend,
+                         backend_names(BACKEND_OF_APPLICATION).text);
     if (overhead && !percentage_parse(overhead, &preferences->overhead, error))
         return error_prefix(error, "option overhead: ");
     return read_count(settings, SETTING_JOBS, MOST_COMPILERS, &preferences->how.compilers, error) &&

@@ -89,7 +89,7 @@ static int list(const struct options *options, struct console *console)
         return console_fail(console, &error);
     struct listing listing = {.backends = json_array()};
     for (int k = 0; k < BACKEND_COUNT; k++)
-        if (!options->backend || only == (enum backend_kind)k)
+        if (options->backend ? only == (enum backend_kind)k : !backend_describe(k)->is_for_tests)
             list_backend((enum backend_kind)k, console, &listing);
     struct strbuf shown = {0};
     text_table_flush(&listing.table, console->color, &shown);

@@ -1,15 +1,14 @@
 /*
- * The one interface to CUDA, OpenCL and Vulkan. Only workers may use it: any call can load a
- * driver, crash or hang. One thread calls it.
+ * The operations of a back end; device/descriptor.h has its facts. Only workers may use them: any
+ * call can load a driver, crash or hang. One thread calls them.
  *
  * Errors: ERROR_REFUSED leaves the device working, ERROR_FAULT leaves it unusable by this process,
  * and ERROR_MACHINE means that there is no device or compiler to use.
  */
 #pragma once
 
-#include "base/data/type.h"
 #include "device/counting.h"
-#include "device/info.h"
+#include "device/descriptor.h"
 #include "device/program.h"
 
 /* Each back end casts these to and from types of its own. */
@@ -104,6 +103,7 @@ struct span {
 /* Moves them all so that the earliest starts at 0. */
 void spans_rebase(struct span *spans, size_t count);
 
+/* Define it with DEFINE_BACKEND. */
 struct backend {
     /* The caller frees `*devices`. With none, it fails and says why, and what to install. */
     bool (*list_devices)(struct device_info **devices, size_t *count, struct error *error);
@@ -169,8 +169,22 @@ struct backend {
     bool (*finish)(struct device *device, const struct span **spans, size_t *count,
                    struct error *error);
 
-    const struct counting *counting; /* or NULL */
+    const struct counting *counting;   /* or NULL */
+    const struct borrowing *borrowing; /* or NULL */
 };
+
+/* It takes every field, as `.field = value`, so that leaving one out does not compile. */
+#define DEFINE_BACKEND(folder, list_devices, open_compiler, close_compiler, compile, open_device,  \
+                       close_device, allocate, free_buffer, load, unload, find_kernel,             \
+                       find_symbol, best_block, upload, download, fill, copy, launch, wait_for,    \
+                       begin_span, end_span, finish, counting, borrowing)                          \
+    FORBID_REPEATED_FIELDS                                                                         \
+    const struct backend folder##_backend = {                                                      \
+        list_devices, open_compiler, close_compiler, compile, open_device, close_device,           \
+        allocate,     free_buffer,   load,           unload,  find_kernel, find_symbol,            \
+        best_block,   upload,        download,       fill,    copy,        launch,                 \
+        wait_for,     begin_span,    end_span,       finish,  counting,    borrowing,              \
+    }
 
 /* NULL, with the reason, for a back end that this build lacks. */
 const struct backend *backend_get(enum backend_kind kind, struct error *error);

@@ -44,6 +44,3 @@ struct borrowing {
     struct buffer *(*create_alias)(size_t size);
     void (*point_alias)(struct buffer *alias, void *memory);
 };
-
-/* Each exists only where its back end is built. */
-extern const struct borrowing cuda_borrowing, opencl_borrowing;

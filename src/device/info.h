@@ -4,9 +4,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum backend_kind { BACKEND_CUDA, BACKEND_OPENCL, BACKEND_VULKAN };
+#include "device/backend_list.h"
 
-enum { BACKEND_COUNT = BACKEND_VULKAN + 1 };
+/* A back end's place in the list. It may differ between builds, so only its name is ever stored. */
+#define BACKEND_CONSTANT(NAME, name) BACKEND_##NAME,
+enum backend_kind { ALL_BACKENDS(BACKEND_CONSTANT) BACKEND_COUNT };
 
 const char *backend_name(enum backend_kind backend);
 bool backend_from_name(const char *name, enum backend_kind *backend);
@@ -28,6 +30,7 @@ enum feature {
     FEATURE_SPECIALIZATION = 1 << 10,
     FEATURE_SUBGROUP_SIZE = 1 << 11,
     FEATURE_DOUBLE = 1 << 12,
+    FEATURE_COUNTERS = 1 << 13, /* hardware counters, though a build or a driver may refuse them */
 };
 
 /* It holds no pointer, and so travels between processes as it is. Zero all that is unused. */

@@ -192,10 +192,10 @@ static bool refuse_argument(const struct launch_argument *argument, const struct
     return false;
 }
 
-/* Only OpenCL has a parameter for local memory. */
 static bool is_passed(const struct device_info *device, const struct launch_argument *argument)
 {
-    return argument->kind != LAUNCH_LOCAL || device->backend == BACKEND_OPENCL;
+    return argument->kind != LAUNCH_LOCAL ||
+           backend_describe(device->backend)->has_local_parameters;
 }
 
 static bool check_signature(const struct device_info *device, const struct launch *launch,

@@ -1,7 +1,27 @@
-core_sources += files('info.c', 'launch_check.c', 'package.c', 'program.c')
+# Every back end, in the order of preference. Each is a folder of that name.
+backends = [
+  'cuda',
+  'opencl',
+  'vulkan',
+]
+
+core_sources += files('descriptor.c', 'info.c', 'launch_check.c', 'package.c', 'program.c')
 device_sources += files('backend.c', 'library.c', 'meter.c', 'sensors.c', 'span.c')
 
-# A back end that can be built adds its sources, and a dependency that defines HAVE_ and its name.
-subdir('cuda')
-subdir('opencl')
-subdir('vulkan')
+# A descriptor is always built. Where the vendor's headers allow, the folder's meson.build adds the
+# operations to `device_sources`, and sets `backend_is_built`.
+backend_list = {'ALL': '', 'BUILT': ''}
+foreach backend : backends
+  core_sources += files(backend / 'descriptor.c')
+  backend_is_built = false
+  subdir(backend)
+  if backend == 'vulkan' and is_variable('glslang_links')
+    backend_is_built = glslang_links
+  endif
+  item = ' X(@0@, @1@)'.format(backend.to_upper(), backend)
+  backend_list += {
+    'ALL': backend_list['ALL'] + item,
+    'BUILT': backend_list['BUILT'] + (backend_is_built ? item : ''),
+  }
+endforeach
+configure_file(input: 'backend_list.h.in', output: 'backend_list.h', configuration: backend_list)

@@ -1,54 +1,47 @@
 /* The `kernels` section. */
-#include <strings.h>
-
 #include "base/characters.h"
 #include "base/suggest.h"
+#include "device/descriptor.h"
 #include "spec/reader.h"
 
-enum { NO_LANGUAGE = -1 };
-
-static const struct {
-    const char *ending;
+/* What `language`, or a key of a map by back end, names: a back end or one of its languages. */
+struct target {
+    bool is_given;
     enum backend_kind backend;
-} ENDINGS[] = {
-    {".cu", BACKEND_CUDA},
-    {".cl", BACKEND_OPENCL},
-    {".comp", BACKEND_VULKAN},
-    {".glsl", BACKEND_VULKAN},
+    const struct language *language; /* NULL if only the back end is named */
 };
 
 /* What a kernel's map is read into. */
 struct draft {
     struct spec_kernel kernel;
     struct spec_launch launch;
-    int language;
+    struct target target;
 };
 
-static bool read_language(struct reader *reader, struct node *node, void *field)
+static bool read_target(struct reader *reader, struct node *node, void *field)
 {
-    static const char *const CHOICES[] = {"cuda", "opencl", "vulkan"};
-    enum backend_kind backend = BACKEND_VULKAN;
-    if (!backend_from_name(node->text, &backend) && strcasecmp(node->text, "glsl") != 0)
-        return read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), field);
-    *(int *)field = (int)backend;
-    return true;
+    struct target *target = field;
+    *target = (struct target){.is_given = true};
+    if (backend_from_name(node->text, &target->backend) ||
+        (target->language = language_named(node->text, &target->backend)))
+        return true;
+    const char *names[BACKEND_COUNT];
+    size_t count = 0;
+    for (enum backend_kind backend = 0; backend < BACKEND_COUNT; backend++)
+        if (!backend_describe(backend)->is_for_tests)
+            names[count++] = backend_name(backend);
+    return read_choice(reader, node, names, count, &(int){0}); /* which words the refusal */
 }
 
-/* Reads each value of a map by back end into its item of `fields`. */
-static bool read_by_backend(struct reader *reader, struct node *map, key_reader *read, void *fields,
-                            size_t field_size)
+/* `seen` has an item for each back end. */
+static bool read_target_key(struct reader *reader, struct node *key, bool *seen,
+                            struct target *target)
 {
-    unsigned seen = 0;
-    for (size_t k = 0; k < map->count; k++) {
-        int backend;
-        if (!read_language(reader, map->keys[k], &backend))
-            return false;
-        if (seen & 1u << backend)
-            return refuse(reader, map->keys[k], "%s is given twice", backend_name(backend));
-        seen |= 1u << backend;
-        if (!read(reader, map->items[k], (char *)fields + (size_t)backend * field_size))
-            return false;
-    }
+    if (!read_target(reader, key, target))
+        return false;
+    if (seen[target->backend])
+        return refuse(reader, key, "%s is given twice", backend_name(target->backend));
+    seen[target->backend] = true;
     return true;
 }
 
@@ -63,24 +56,33 @@ static bool read_files(struct reader *reader, struct node *node, void *field)
     return source->file_count || node_mismatch(node, "a file", reader->error);
 }
 
-static bool infer_language(struct reader *reader, const struct spec_source *source, int *language)
+static bool infer_target(struct reader *reader, const struct spec_source *source,
+                         struct target *target)
 {
     for (size_t k = 0; k < source->file_count; k++) {
-        const char *ending = strrchr(source->files[k].written, '.');
-        for (size_t known = 0; ending && known < COUNT_OF(ENDINGS); known++) {
-            if (strcasecmp(ending, ENDINGS[known].ending) != 0)
-                continue;
-            if (*language != NO_LANGUAGE && *language != (int)ENDINGS[known].backend)
-                return refuse(reader, &source->files[k],
-                              "the files of a list are joined, and must share a language; for "
-                              "several back ends write {cuda: FILE, opencl: FILE}");
-            *language = (int)ENDINGS[known].backend;
-        }
+        const struct language *language =
+            language_of_file(source->files[k].written, &target->backend);
+        if (language && target->language && language != target->language)
+            return refuse(reader, &source->files[k],
+                          "the files of a list are joined, and must share a language; for "
+                          "several back ends write {cuda: FILE, opencl: FILE}");
+        target->language = language ? language : target->language;
     }
-    return *language != NO_LANGUAGE ||
+    return target->language ||
            refuse(reader, &source->files[0],
-                  "cannot tell the language; give 'language', or end the file's name in .cu, .cl, "
-                  ".comp or .glsl");
+                  "cannot tell the language; give 'language', or end the file's name in %s",
+                  backend_endings().text);
+}
+
+/* Where only a back end is named, a file's ending picks one of its languages, or else the first. */
+static void keep_source(struct spec_kernel *kernel, struct target target, struct spec_source source)
+{
+    source.language = target.language;
+    for (size_t k = 0; !source.language && k < source.file_count; k++)
+        source.language = backend_language_of_file(target.backend, source.files[k].written);
+    if (!source.language)
+        source.language = backend_describe(target.backend)->languages[0];
+    kernel->sources[target.backend] = source;
 }
 
 static bool read_code_text(struct reader *reader, struct node *node, void *field)
@@ -97,21 +99,37 @@ static bool read_code_text(struct reader *reader, struct node *node, void *field
     return true;
 }
 
+static bool read_sources_by_backend(struct reader *reader, struct node *map, key_reader *read,
+                                    struct spec_kernel *kernel)
+{
+    bool seen[BACKEND_COUNT] = {0};
+    for (size_t k = 0; k < map->count; k++) {
+        struct target target;
+        struct spec_source source = {0};
+        if (!read_target_key(reader, map->keys[k], seen, &target) ||
+            !read(reader, map->items[k], &source))
+            return false;
+        keep_source(kernel, target, source);
+    }
+    return true;
+}
+
 static bool read_sources(struct reader *reader, struct node *node, key_reader *read,
                          struct draft *draft)
 {
     struct spec_source source = {0};
-    if (node->kind == NODE_MAP && draft->language != NO_LANGUAGE)
+    struct target target = draft->target;
+    if (node->kind == NODE_MAP && target.is_given)
         return refuse(reader, node, "a map by back end goes without 'language'");
     if (node->kind == NODE_MAP && node->count)
-        return read_by_backend(reader, node, read, draft->kernel.sources, sizeof source);
+        return read_sources_by_backend(reader, node, read, &draft->kernel);
     if (!read(reader, node, &source))
         return false;
-    if (draft->language == NO_LANGUAGE && !source.file_count)
-        return refuse(reader, node, "'code' needs a 'language': cuda, opencl or vulkan");
-    if (draft->language == NO_LANGUAGE && !infer_language(reader, &source, &draft->language))
+    if (!target.is_given && !source.file_count)
+        return refuse(reader, node, "'code' needs a 'language': %s", backend_names(NULL).text);
+    if (!target.is_given && !infer_target(reader, &source, &target))
         return false;
-    draft->kernel.sources[draft->language] = source;
+    keep_source(&draft->kernel, target, source);
     return true;
 }
 
@@ -151,11 +169,23 @@ static bool read_option_words(struct reader *reader, struct node *node, void *fi
     return true;
 }
 
+static bool read_options_by_backend(struct reader *reader, struct node *map,
+                                    struct spec_texts *options)
+{
+    bool seen[BACKEND_COUNT] = {0};
+    struct target target;
+    for (size_t k = 0; k < map->count; k++)
+        if (!read_target_key(reader, map->keys[k], seen, &target) ||
+            !read_option_words(reader, map->items[k], &options[target.backend]))
+            return false;
+    return true;
+}
+
 static bool read_options(struct reader *reader, struct node *node, void *field)
 {
     struct spec_texts *options = field;
     if (node->kind == NODE_MAP)
-        return read_by_backend(reader, node, read_option_words, options, sizeof *options);
+        return read_options_by_backend(reader, node, options);
     if (!read_option_words(reader, node, &options[0]))
         return false;
     for (int backend = 1; backend < BACKEND_COUNT; backend++)
@@ -253,7 +283,7 @@ bool block_read(struct reader *reader, struct node *node, void *field)
 
 #define FIELD(name) offsetof(struct draft, name)
 static const struct key KERNEL_KEYS[] = {
-    {"language", read_language, FIELD(language), KEY_NOT_DIGESTED, 0},
+    {"language", read_target, FIELD(target), KEY_NOT_DIGESTED, 0},
     {"source", read_source, 0, KEY_SELECTS | KEY_NOT_DIGESTED, FORM(0)},
     {"code", read_code, 0, KEY_SELECTS | KEY_NOT_DIGESTED, FORM(1)},
     {"entry", read_text, FIELD(kernel.entry), 0, 0},
@@ -286,6 +316,21 @@ static void keep_out_of_loops(struct reader *reader, const struct spec_kernel *k
         uses_add(reader, &kernel->specialization[k].formula, NULL, SEES_CONFIG);
 }
 
+/* A back end without a source of its own takes an earlier one's, if it has that language too. */
+static void share_source(struct spec_kernel *kernel, enum backend_kind backend)
+{
+    for (enum backend_kind other = 0; !kernel->sources[backend].language && other < backend;
+         other++) {
+        const struct language *language = kernel->sources[other].language;
+        if (!language || !(language = backend_language_named(backend, language->name)))
+            continue;
+        kernel->sources[backend] = kernel->sources[other];
+        kernel->sources[backend].language = language;
+        if (!kernel->options[backend].count)
+            kernel->options[backend] = kernel->options[other];
+    }
+}
+
 static bool read_kernel(struct reader *reader, struct node *key, struct node *map,
                         struct draft *draft)
 {
@@ -303,9 +348,9 @@ static bool read_kernel(struct reader *reader, struct node *key, struct node *ma
         return refuse(reader, &draft->launch.grid,
                       "a kernel cannot have both 'threads' and 'grid'");
     bool has_any = false;
-    for (int backend = 0; backend < BACKEND_COUNT; backend++) {
-        const struct spec_source *source = &draft->kernel.sources[backend];
-        spec->has_backend[backend] &= source->file_count || source->code;
+    for (enum backend_kind backend = 0; backend < BACKEND_COUNT; backend++) {
+        share_source(&draft->kernel, backend);
+        spec->has_backend[backend] &= draft->kernel.sources[backend].language != NULL;
         has_any |= spec->has_backend[backend];
     }
     return has_any ||
@@ -329,12 +374,19 @@ bool kernels_read(struct reader *reader, struct node *node, void *field)
     spec->kernels = arena_alloc(reader->arena, node->count, sizeof *spec->kernels);
     reader->kernel_launches = arena_alloc(reader->arena, node->count, sizeof(struct spec_launch));
     for (size_t k = 0; k < node->count; k++) {
-        struct draft draft = {.launch = {.kernel = k, .arguments = passed},
-                              .language = NO_LANGUAGE};
+        struct draft draft = {.launch = {.kernel = k, .arguments = passed}};
         if (!read_kernel(reader, node->keys[k], node->items[k], &draft))
             return false;
         spec->kernels[k] = draft.kernel;
         reader->kernel_launches[k] = draft.launch;
     }
     return true;
+}
+
+bool spec_is_for(const struct spec *spec, enum backend_kind backend)
+{
+    bool has_ordinary = false;
+    for (enum backend_kind other = 0; other < BACKEND_COUNT; other++)
+        has_ordinary |= spec->has_backend[other] && !backend_describe(other)->is_for_tests;
+    return spec->has_backend[backend] && !(has_ordinary && backend_describe(backend)->is_for_tests);
 }

@@ -11,6 +11,8 @@
 
 #define SPEC_NONE SIZE_MAX /* for a slot or an index */
 
+struct language;
+
 struct spec_texts {
     const char **items;
     size_t count;
@@ -107,7 +109,8 @@ struct spec_launch {
 };
 
 struct spec_source {
-    struct spec_path *files; /* none, and no `code`, if the kernel lacks this language */
+    const struct language *language; /* NULL if the kernel has no source for this back end */
+    struct spec_path *files;         /* none for `code` */
     size_t file_count;
     const char *code;
     struct place code_place; /* of the first line of code */
@@ -326,6 +329,9 @@ struct spec_overrides {
 struct spec *spec_load(struct snapshot *snapshot, const char *path,
                        const struct spec_overrides *overrides, struct error *error);
 void spec_free(struct spec *spec);
+
+/* Whether this back end may be chosen where the user names none. */
+bool spec_is_for(const struct spec *spec, enum backend_kind backend);
 
 /* Whether a `--set` text, NAME=VALUE, is for one of the parameters. */
 bool spec_sets_parameter(const struct spec *spec, const char *set);

@@ -45,9 +45,10 @@ bool devices_parse_backend(const char *name, enum backend_kind *backend, struct 
         return true;
     struct suggestion suggestion = {.typed = name};
     for (int k = 0; k < BACKEND_COUNT; k++)
-        suggestion_offer(&suggestion, backend_name((enum backend_kind)k));
-    return error_set(error, ERROR_INPUT, "--backend: '%s' is not cuda, opencl or vulkan%s", name,
-                     suggestion_hint(&suggestion));
+        if (!backend_describe(k)->is_for_tests)
+            suggestion_offer(&suggestion, backend_name((enum backend_kind)k));
+    return error_set(error, ERROR_INPUT, "--backend: '%s' is not %s%s", name,
+                     backend_names(NULL).text, suggestion_hint(&suggestion));
 }
 
 /* Up to two digits are an index; more, such as 4090, are part of a name. */
@@ -155,7 +156,7 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
                       const volatile sig_atomic_t *stop, struct device_info *chosen,
                       struct link *link, struct error *error)
 {
-    enum backend_kind only = BACKEND_CUDA;
+    enum backend_kind only = 0;
     if (choice.backend && !devices_parse_backend(choice.backend, &only, error))
         return false;
     if (choice.backend && !spec->has_backend[only])
@@ -164,7 +165,7 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
     struct hunt hunt = {.spec = spec, .selector = choice.device};
     for (int k = 0; k < BACKEND_COUNT && !(hunt.found && hunt.best.is_gpu); k++) {
         enum backend_kind backend = (enum backend_kind)k;
-        if (!spec->has_backend[backend] || (choice.backend && backend != only))
+        if (choice.backend ? backend != only : !spec_is_for(spec, backend))
             continue;
         struct link probe = {0};
         struct device_info *devices = NULL;

@@ -156,13 +156,14 @@ bool task_check(struct task *task, struct device_choice choice, const volatile s
         return found && task_build_spaces(task, &device, error) &&
                (task->spec->lacks_kernels || task_plan(task, &device, error));
     }
-    enum backend_kind only = BACKEND_CUDA;
+    enum backend_kind only = 0;
     if ((choice.backend && !devices_parse_backend(choice.backend, &only, error)) ||
         !task_build_spaces(task, NULL, error))
         return false;
     for (int k = 0; k < BACKEND_COUNT && !task->spec->lacks_kernels; k++) {
         device.backend = (enum backend_kind)k;
-        if (task->spec->has_backend[k] && (!choice.backend || only == device.backend) &&
+        if (task->spec->has_backend[k] &&
+            (choice.backend ? only == device.backend : spec_is_for(task->spec, device.backend)) &&
             !task_plan(task, &device, error))
             return false;
     }

@@ -19,22 +19,19 @@ struct ktune_online {
     bool is_settled;            /* there will be no more news */
 };
 
-static const struct borrowing *borrowing_for(ktune_api api, struct error *error)
+static const struct borrowing *borrowing_for(ktune_api api, enum backend_kind *kind,
+                                             struct error *error)
 {
-#ifdef HAVE_CUDA
-    if (api == KTUNE_CUDA)
-        return &cuda_borrowing;
-#endif
-#ifdef HAVE_OPENCL
-    if (api == KTUNE_OPENCL)
-        return &opencl_borrowing;
-#endif
-    if (api == KTUNE_CUDA || api == KTUNE_OPENCL)
-        error_format(error, ERROR_MACHINE, "this libktune was built without %s",
-                     api == KTUNE_CUDA ? "CUDA" : "OpenCL");
-    else
+    static const char *const NAMES[] = {[KTUNE_CUDA] = "cuda", [KTUNE_OPENCL] = "opencl"};
+    if ((size_t)api >= COUNT_OF(NAMES) || !backend_from_name(NAMES[api], kind)) {
         error_format(error, ERROR_INPUT, "ktune_online_open: %d is not a ktune_api", (int)api);
-    return NULL;
+        return NULL;
+    }
+    const struct backend *backend = backend_get(*kind, error);
+    if (!backend)
+        error_format(error, ERROR_MACHINE, "this libktune was built without %s",
+                     backend_describe(*kind)->title);
+    return backend ? backend->borrowing : NULL;
 }
 
 static bool await_idle(const ktune_online *online, struct error *error)
@@ -95,10 +92,11 @@ ktune_status ktune_online_open(ktune_tuner *tuner, ktune_api api, void *queue,
     struct error error;
     call_enter(&call);
     struct device_info device = {0};
-    const struct borrowing *borrowing = borrowing_for(api, &error);
+    enum backend_kind kind;
+    const struct borrowing *borrowing = borrowing_for(api, &kind, &error);
     if (!borrowing || !borrowing->identify(queue, &device, &error))
         return call_end(&call, false, &error);
-    device.backend = api == KTUNE_CUDA ? BACKEND_CUDA : BACKEND_OPENCL;
+    device.backend = kind;
     ktune_online *made = xcalloc(1, sizeof *made);
     made->wiring.borrowing = borrowing;
     ktune_status status = open_online(made, tuner, &device, queue);

@@ -80,30 +80,18 @@ static bool finish(struct device *device, const struct span **spans, size_t *cou
     return cuda_queues_finish(&cuda_device(device)->queues, spans, count, error);
 }
 
-const struct backend cuda_backend = {
-    .list_devices = cuda_list_devices,
-    .open_compiler = cuda_open_compiler,
-    .close_compiler = cuda_close_compiler,
-    .compile = cuda_compile,
-    .open_device = open_device,
-    .close_device = close_device,
-    .allocate = cuda_allocate,
-    .free_buffer = cuda_free_buffer,
-    .load = cuda_load,
-    .unload = cuda_unload,
-    .find_kernel = cuda_find_kernel,
-    .find_symbol = cuda_find_symbol,
-    .best_block = cuda_best_block,
-    .upload = cuda_upload,
-    .download = cuda_download,
-    .fill = cuda_fill,
-    .copy = cuda_copy,
-    .launch = launch,
-    .wait_for = wait_for,
-    .begin_span = begin_span,
-    .end_span = end_span,
-    .finish = finish,
 #ifdef HAVE_CUPTI
-    .counting = &cuda_counting,
+#define COUNTING &cuda_counting
+#else
+#define COUNTING NULL
 #endif
-};
+
+DEFINE_BACKEND(cuda, .list_devices = cuda_list_devices, .open_compiler = cuda_open_compiler,
+               .close_compiler = cuda_close_compiler, .compile = cuda_compile,
+               .open_device = open_device, .close_device = close_device, .allocate = cuda_allocate,
+               .free_buffer = cuda_free_buffer, .load = cuda_load, .unload = cuda_unload,
+               .find_kernel = cuda_find_kernel, .find_symbol = cuda_find_symbol,
+               .best_block = cuda_best_block, .upload = cuda_upload, .download = cuda_download,
+               .fill = cuda_fill, .copy = cuda_copy, .launch = launch, .wait_for = wait_for,
+               .begin_span = begin_span, .end_span = end_span, .finish = finish,
+               .counting = COUNTING, .borrowing = &cuda_borrowing);

@@ -1,6 +1,7 @@
 /* An open device, and the operations of `struct backend` on its memory and its modules. */
 #pragma once
 
+#include "device/borrowing.h"
 #include "device/cuda/queues.h"
 
 /* While counters run, spans only mark the launches that count, and no gate holds them back. */
@@ -64,3 +65,5 @@ bool cuda_find_symbol(struct device *device, struct module *module, const char *
 uint64_t cuda_best_block(struct device *device, struct kernel *kernel, uint64_t shared_memory);
 bool cuda_launch(struct device *device, unsigned queue, const struct launch *launch,
                  struct error *error);
+
+extern const struct borrowing cuda_borrowing;

@@ -32,8 +32,7 @@ static unsigned find_features(const struct cuda_driver *driver, CUdevice device)
         {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, FEATURE_CLUSTERS},
         {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, FEATURE_COOPERATIVE},
     };
-    unsigned features = FEATURE_LOCAL_ARGUMENTS | FEATURE_DYNAMIC_SHARED | FEATURE_SYMBOLS |
-                        FEATURE_ARCH | FEATURE_TEMPLATES | FEATURE_DOUBLE;
+    unsigned features = backend_describe(BACKEND_CUDA)->features;
     for (size_t k = 0; k < COUNT_OF(OPTIONAL); k++)
         if (attribute(driver, device, OPTIONAL[k].attribute))
             features |= OPTIONAL[k].feature;

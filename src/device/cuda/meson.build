@@ -43,6 +43,7 @@ device_sources += files(
   'toolkit.c',
 )
 device_dependencies += cuda_headers
+backend_is_built = true
 
 cupti_flags = cuda_root == '/usr' ? [] : ['-isystem' + cuda_root / 'extras/CUPTI/include']
 have_cupti = cc.has_header('cupti_range_profiler.h', args: cupti_flags, dependencies: cuda_headers)

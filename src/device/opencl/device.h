@@ -1,6 +1,7 @@
 /* An open device, and the operations of `struct backend` on its memory and its modules. */
 #pragma once
 
+#include "device/borrowing.h"
 #include "device/opencl/queues.h"
 
 struct opencl_device {
@@ -38,3 +39,5 @@ struct kernel *opencl_find_kernel(struct device *device, struct module *module, 
 uint64_t opencl_best_block(struct device *device, struct kernel *kernel, uint64_t shared_memory);
 bool opencl_launch(struct device *device, unsigned queue, const struct launch *launch,
                    struct error *error);
+
+extern const struct borrowing opencl_borrowing;

@@ -144,7 +144,7 @@ static void describe(struct query query, unsigned index, struct device_info *inf
     uint64_t type = query_number(query, CL_DEVICE_TYPE);
     info->is_gpu = type & CL_DEVICE_TYPE_GPU;
     info->is_cpu = !info->is_gpu && type & CL_DEVICE_TYPE_CPU;
-    info->features = FEATURE_HOST_MEMORY | FEATURE_LOCAL_ARGUMENTS;
+    info->features = backend_describe(BACKEND_OPENCL)->features;
     if (query.api->clSVMAlloc && query_number(query, CL_DEVICE_SVM_CAPABILITIES))
         info->features |= FEATURE_UNIFIED_MEMORY;
     if (query_number(query, CL_DEVICE_DOUBLE_FP_CONFIG))

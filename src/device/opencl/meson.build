@@ -22,3 +22,4 @@ device_sources += files(
   'queues.c',
 )
 device_dependencies += declare_dependency(compile_args: '-DHAVE_OPENCL')
+backend_is_built = true

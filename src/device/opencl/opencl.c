@@ -54,27 +54,13 @@ static bool finish(struct device *device, const struct span **spans, size_t *cou
     return opencl_queues_finish(&opencl_device(device)->queues, spans, count, error);
 }
 
-const struct backend opencl_backend = {
-    .list_devices = opencl_list_devices,
-    .open_compiler = opencl_open_compiler,
-    .close_compiler = opencl_close_compiler,
-    .compile = opencl_compile,
-    .open_device = open_device,
-    .close_device = close_device,
-    .allocate = opencl_allocate,
-    .free_buffer = opencl_free_buffer,
-    .load = opencl_load,
-    .unload = opencl_unload,
-    .find_kernel = opencl_find_kernel,
-    .find_symbol = find_symbol,
-    .best_block = opencl_best_block,
-    .upload = opencl_upload,
-    .download = opencl_download,
-    .fill = opencl_fill,
-    .copy = opencl_copy,
-    .launch = opencl_launch,
-    .wait_for = wait_for,
-    .begin_span = begin_span,
-    .end_span = end_span,
-    .finish = finish,
-};
+DEFINE_BACKEND(opencl, .list_devices = opencl_list_devices, .open_compiler = opencl_open_compiler,
+               .close_compiler = opencl_close_compiler, .compile = opencl_compile,
+               .open_device = open_device, .close_device = close_device,
+               .allocate = opencl_allocate, .free_buffer = opencl_free_buffer, .load = opencl_load,
+               .unload = opencl_unload, .find_kernel = opencl_find_kernel,
+               .find_symbol = find_symbol, .best_block = opencl_best_block, .upload = opencl_upload,
+               .download = opencl_download, .fill = opencl_fill, .copy = opencl_copy,
+               .launch = opencl_launch, .wait_for = wait_for, .begin_span = begin_span,
+               .end_span = end_span, .finish = finish, .counting = NULL,
+               .borrowing = &opencl_borrowing);

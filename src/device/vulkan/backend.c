@@ -36,27 +36,12 @@ static bool finish(struct device *device, const struct span **spans, size_t *cou
     return vulkan_commands_finish(&vulkan_device(device)->commands, spans, count, error);
 }
 
-const struct backend vulkan_backend = {
-    .list_devices = vulkan_list_devices,
-    .open_compiler = vulkan_open_compiler,
-    .close_compiler = vulkan_close_compiler,
-    .compile = vulkan_compile,
-    .open_device = vulkan_open_device,
-    .close_device = vulkan_close_device,
-    .allocate = vulkan_allocate,
-    .free_buffer = vulkan_free_buffer,
-    .load = vulkan_load,
-    .unload = vulkan_unload,
-    .find_kernel = vulkan_find_kernel,
-    .find_symbol = find_symbol,
-    .best_block = vulkan_best_block,
-    .upload = vulkan_upload,
-    .download = vulkan_download,
-    .fill = vulkan_fill,
-    .copy = vulkan_copy,
-    .launch = vulkan_launch,
-    .wait_for = wait_for,
-    .begin_span = begin_span,
-    .end_span = end_span,
-    .finish = finish,
-};
+DEFINE_BACKEND(vulkan, .list_devices = vulkan_list_devices, .open_compiler = vulkan_open_compiler,
+               .close_compiler = vulkan_close_compiler, .compile = vulkan_compile,
+               .open_device = vulkan_open_device, .close_device = vulkan_close_device,
+               .allocate = vulkan_allocate, .free_buffer = vulkan_free_buffer, .load = vulkan_load,
+               .unload = vulkan_unload, .find_kernel = vulkan_find_kernel,
+               .find_symbol = find_symbol, .best_block = vulkan_best_block, .upload = vulkan_upload,
+               .download = vulkan_download, .fill = vulkan_fill, .copy = vulkan_copy,
+               .launch = vulkan_launch, .wait_for = wait_for, .begin_span = begin_span,
+               .end_span = end_span, .finish = finish, .counting = NULL, .borrowing = NULL);

@@ -159,7 +159,7 @@ static void describe_features(struct vulkan_physical *physical)
     uint32_t type;
     if (vulkan_physical_memory_type(physical, MEMORY_DEVICE, UINT32_MAX, &type))
         info->memory = memory->memoryHeaps[memory->memoryTypes[type].heapIndex].size;
-    info->features = FEATURE_SPECIALIZATION | FEATURE_HOST_MEMORY;
+    info->features = backend_describe(BACKEND_VULKAN)->features;
     if (vulkan_physical_memory_type(physical, MEMORY_UNIFIED, UINT32_MAX, &type))
         info->features |= FEATURE_UNIFIED_MEMORY;
     if (features->core.features.shaderFloat64)

@@ -8,12 +8,7 @@ static const uint64_t SIZE_LIMIT = UINT64_C(1) << 48;
 static bool resolve_type_name(struct arena *arena, const struct binding *binding,
                               const struct formula *formula, struct type *type, struct error *error)
 {
-    static const enum layout LAYOUTS[BACKEND_COUNT] = {
-        [BACKEND_CUDA] = LAYOUT_CUDA,
-        [BACKEND_OPENCL] = LAYOUT_PADDED,
-        [BACKEND_VULKAN] = LAYOUT_GLSL,
-    };
-    enum layout layout = LAYOUTS[binding->plan->device.backend];
+    enum layout layout = backend_describe(binding->plan->device.backend)->layout;
     struct value name;
     if (!formula_eval(formula, binding->slots, arena, &name, error))
         return false;

@@ -87,10 +87,11 @@ static bool check_argument(const struct spec_argument *argument, const struct de
 static bool check_observed(const struct spec_observed *observed, const struct device_info *device,
                            struct error *error)
 {
-    if (observed->counter && device->backend != BACKEND_CUDA)
+    if (observed->counter && !(backend_describe(device->backend)->features & FEATURE_COUNTERS))
         return place_error(observed->place, error,
-                           "counter:%s is not available on %s through %s; counters need cuda",
-                           observed->counter, device->name, backend_name(device->backend));
+                           "counter:%s is not available on %s through %s; counters need %s",
+                           observed->counter, device->name, backend_name(device->backend),
+                           backend_names_with(FEATURE_COUNTERS).text);
     if (device->is_gpu && !strcasestr(device->vendor, "NVIDIA"))
         return place_error(observed->place, error,
                            "energy is not available on %s; it needs an NVIDIA GPU", device->name);

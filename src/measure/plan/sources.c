@@ -27,10 +27,11 @@ static bool read_kernel(struct sources *sources, enum backend_kind backend,
     const struct spec_kernel *written = &sources->spec->kernels[index];
     const struct spec_texts *options = &written->options[backend];
     struct kernel_source *kernel = &sources->kernels[index];
+    const struct language *language = written->sources[backend].language;
     struct source_request request = {
         .written = &written->sources[backend],
         .spec_folder = sources->spec->folder,
-        .is_glsl = backend == BACKEND_VULKAN,
+        .is_glsl = language && language->is_shader,
     };
     for (size_t k = 0; k < written->include.count; k++)
         ARENA_PUSH(arena, request.include.items, request.include.count, written->include.items[k]);

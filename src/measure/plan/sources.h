@@ -1,6 +1,7 @@
 /* A spec's sources in one back end's language. They are the same for all of its problems. */
 #pragma once
 
+#include "device/descriptor.h"
 #include "measure/plan/source.h"
 
 struct kernel_source {

@@ -6,12 +6,6 @@
 
 #include "base/file.h"
 
-/* OpenCL's drivers add the first to every build. Those that run Clang also search the second. */
-static const char *const OPTION_VARIABLES[] = {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
-                                               "AMD_OCL_BUILD_OPTIONS_APPEND",
-                                               "OCLGRIND_BUILD_OPTIONS"};
-static const char *const FOLDER_VARIABLES[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
-
 struct survey {
     struct arena arena;
     struct spec_texts folders;
@@ -90,14 +84,15 @@ struct hash surroundings_hash(const struct spec *spec, const struct kernel_sourc
     struct hash sum = {0};
     add_options(&survey, spec, &kernel->options);
     add_words(&survey, device->include_folders, "\n");
-    for (size_t k = 0; device->backend == BACKEND_OPENCL && k < COUNT_OF(OPTION_VARIABLES); k++) {
-        const char *options = getenv(OPTION_VARIABLES[k]);
+    const struct backend_descriptor *backend = backend_describe(device->backend);
+    for (const char *const *variable = backend->option_variables; *variable; variable++) {
+        const char *options = getenv(*variable);
         if (options && *options)
             hash_add_text(&sum, options);
         add_words(&survey, options, " \t'\"");
     }
-    for (size_t k = 0; device->backend == BACKEND_OPENCL && k < COUNT_OF(FOLDER_VARIABLES); k++)
-        add_words(&survey, getenv(FOLDER_VARIABLES[k]), ":");
+    for (const char *const *variable = backend->folder_variables; *variable; variable++)
+        add_words(&survey, getenv(*variable), ":");
 
     add_headers(&survey, kernel->source.left_to_compiler, "/");
     for (size_t k = 0; k < survey.files.count; k++)

@@ -39,14 +39,9 @@ static bool run_compiler(struct compile_service *service, const struct program *
 static bool prove_compiler(struct compile_service *service, enum backend_kind backend,
                            struct error *error)
 {
-    static const char *const EMPTY[BACKEND_COUNT] = {
-        [BACKEND_CUDA] = "extern \"C\" __global__ void empty() {}\n",
-        [BACKEND_OPENCL] = "__kernel void empty(__global int *unused) {}\n",
-        [BACKEND_VULKAN] = "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n",
-    };
     struct program program = {
         .defines = "",
-        .files = &(struct program_file){"empty.h", EMPTY[backend]},
+        .files = &(struct program_file){"empty.h", backend_describe(backend)->empty_kernel},
         .file_count = 1,
         .entries = &(const char *){"empty"},
         .entry_count = 1,

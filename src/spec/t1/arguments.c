@@ -155,7 +155,8 @@ static bool place_argument(struct translator *t1, const struct draft *draft, enu
                        field_take(t1, draft->object, "MemType");
     if (is_constant && draft->target.is_buffer)
         emit_entry(t1, draft->map, "memory", emit_text(t1, memory, "constant"));
-    bool is_symbol = t1->backend == BACKEND_CUDA && (type == T1_SYMBOL || is_constant);
+    bool is_symbol =
+        (t1->backend->features & FEATURE_SYMBOLS) && (type == T1_SYMBOL || is_constant);
     struct node *symbol;
     if (is_symbol && !field_required(t1, draft->object, "Name", NODE_SCALAR, &symbol))
         return false;

@@ -12,8 +12,10 @@ static const struct {
     {"Z", "GridDivZ", "problem_size_z", "block_size_z", "grid_size_z"},
 };
 
-static const char *const LANGUAGES[] = {
-    [BACKEND_CUDA] = "CUDA", [BACKEND_OPENCL] = "OpenCL", [BACKEND_VULKAN] = "Vulkan"};
+/* T1's words for a language, and for the convention that a global size follows. */
+enum { T1_CUDA, T1_OPENCL, T1_VULKAN };
+static const char *const T1_LANGUAGES[] = {
+    [T1_CUDA] = "CUDA", [T1_OPENCL] = "OpenCL", [T1_VULKAN] = "Vulkan"};
 
 /* Each is a list with an extent for every dimension, but `problem`, which may have fewer. */
 struct geometry {
@@ -58,13 +60,15 @@ static bool translate_program(struct translator *t1, const struct node *object,
                               const struct node *name, struct node *kernel)
 {
     struct node *language, *file;
-    int backend = 0;
+    enum backend_kind backend = 0;
     if (!field_required(t1, object, "Language", NODE_SCALAR, &language) ||
-        !field_choice(t1, object, "Language", LANGUAGES, COUNT_OF(LANGUAGES), &backend) ||
+        !field_choice(t1, object, "Language", T1_LANGUAGES, COUNT_OF(T1_LANGUAGES),
+                      &t1->language) ||
         !field_required(t1, object, "KernelFile", NODE_SCALAR, &file))
         return false;
-    t1->backend = backend;
-    emit_entry(t1, kernel, "language", emit_text(t1, language, "%s", backend_name(t1->backend)));
+    backend_from_name(T1_LANGUAGES[t1->language], &backend);
+    t1->backend = backend_describe(backend);
+    emit_entry(t1, kernel, "language", emit_text(t1, language, "%s", t1->backend->name));
     emit_entry(t1, kernel, "source", find_source(t1, file));
     struct node *options = field_take(t1, object, "CompilerOptions");
     if (options)
@@ -118,11 +122,12 @@ static bool translate_extents(struct translator *t1, const struct node *object, 
 static bool translate_global_size(struct translator *t1, const struct node *object,
                                   struct geometry *geometry)
 {
-    int convention = (int)t1->backend;
+    int convention = t1->language;
     if (!translate_extents(t1, object, "GlobalSize", &geometry->global) ||
-        !field_choice(t1, object, "GlobalSizeType", LANGUAGES, COUNT_OF(LANGUAGES), &convention))
+        !field_choice(t1, object, "GlobalSizeType", T1_LANGUAGES, COUNT_OF(T1_LANGUAGES),
+                      &convention))
         return false;
-    geometry->counts_threads = convention == BACKEND_OPENCL;
+    geometry->counts_threads = convention == T1_OPENCL;
     return true;
 }
 
@@ -189,7 +194,7 @@ static bool translate_shared_memory(struct translator *t1, const struct node *ob
         return false;
     if (!bytes || node_is_text(bytes, "0"))
         return true;
-    if (t1->backend != BACKEND_OPENCL) {
+    if (!t1->backend->has_local_parameters) {
         emit_entry(t1, kernel, "shared_memory", bytes);
         return true;
     }

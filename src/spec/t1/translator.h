@@ -1,6 +1,7 @@
 /* What the files that translate T1 share. A field that none of them takes gets a warning. */
 #pragma once
 
+#include "device/descriptor.h"
 #include "spec/reader.h"
 
 struct warning {
@@ -20,7 +21,8 @@ struct translator {
     struct arena *arena; /* the spec's */
     const struct snapshot *snapshot;
     struct error *error;
-    enum backend_kind backend;
+    int language; /* an index into T1's words for them */
+    const struct backend_descriptor *backend;
     bool is_for_kernel_tuner; /* it has a ProblemSize, which only that tuner reads */
 
     struct node *root, *problem, *parameters, *derived, *constraints, *arguments;

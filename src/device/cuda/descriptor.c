@@ -1,0 +1,34 @@
+#include "device/descriptor.h"
+
+static const struct type_spelling SPELLINGS[] = {{"__half", "2", "half"}, {0}};
+
+DEFINE_LANGUAGE(
+    cuda_language, .name = "cuda", .endings = WORDS(".cu"), .is_shader = false,
+    .kernel_marks = "__global__", .kernel_noun = "__global__ function",
+    .host_code_advice =
+        "NVRTC refuses host code. Put the source's between #ifndef __CUDACC_RTC__ and #endif.",
+    .spellings = SPELLINGS);
+
+static const char INSPECTOR_PRELUDE[] =
+    "typedef unsigned int uint;\n"
+    "#define HELPER static __device__\n"
+    "#define CAST(type, value) ((type)(value))\n"
+    "#define AS_FLOAT(bits) __uint_as_float(bits)\n"
+    "#define AS_BITS(value) __float_as_uint(value)\n"
+    "#define AS_DOUBLE(low, high) __hiloint2double((int)(high), (int)(low))\n"
+    "#define ATOMIC_ADD(at, value) atomicAdd(&verdicts[at], value)\n"
+    "#define ATOMIC_MAX(at, value) atomicMax(&verdicts[at], value)\n"
+    "#define THREAD (blockIdx.x * blockDim.x + threadIdx.x)\n"
+    "#define KERNEL extern \"C\" __global__\n"
+    "#define GLOBAL\n";
+
+DEFINE_DESCRIPTOR(cuda, .title = "CUDA",
+                  .build_needs = "the headers of CUDA 11.8 or later (set CUDA_HOME to the toolkit)",
+                  .is_for_tests = false, .languages = LANGUAGES(&cuda_language),
+                  .layout = LAYOUT_CUDA,
+                  .features = FEATURE_LOCAL_ARGUMENTS | FEATURE_DYNAMIC_SHARED | FEATURE_SYMBOLS |
+                              FEATURE_ARCH | FEATURE_TEMPLATES | FEATURE_DOUBLE | FEATURE_COUNTERS,
+                  .has_local_parameters = false, .option_variables = NO_WORDS,
+                  .folder_variables = NO_WORDS,
+                  .empty_kernel = "extern \"C\" __global__ void empty() {}\n",
+                  .inspector_prelude = INSPECTOR_PRELUDE);

@@ -1,0 +1,143 @@
+#include "device/descriptor.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#define DECLARE(NAME, name) extern const struct backend_descriptor name##_descriptor;
+ALL_BACKENDS(DECLARE)
+
+#define ADDRESS(NAME, name) &name##_descriptor,
+static const struct backend_descriptor *const DESCRIPTORS[] = {ALL_BACKENDS(ADDRESS)};
+
+const struct backend_descriptor *backend_describe(enum backend_kind backend)
+{
+    return DESCRIPTORS[backend];
+}
+
+const char *backend_name(enum backend_kind backend)
+{
+    return DESCRIPTORS[backend]->name;
+}
+
+bool backend_from_name(const char *name, enum backend_kind *backend)
+{
+    for (int k = 0; k < BACKEND_COUNT; k++)
+        if (strcasecmp(name, DESCRIPTORS[k]->name) == 0) {
+            *backend = (enum backend_kind)k;
+            return true;
+        }
+    return false;
+}
+
+const struct language *backend_language_named(enum backend_kind backend, const char *name)
+{
+    const struct language *const *language = DESCRIPTORS[backend]->languages;
+    while (*language && strcasecmp(name, (*language)->name) != 0)
+        language++;
+    return *language;
+}
+
+const struct language *backend_language_of_file(enum backend_kind backend, const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    for (const struct language *const *at = DESCRIPTORS[backend]->languages; ending && *at; at++)
+        for (const char *const *known = (*at)->endings; *known; known++)
+            if (strcasecmp(ending, *known) == 0)
+                return *at;
+    return NULL;
+}
+
+static const struct language *find_language(const struct language *(*find)(enum backend_kind,
+                                                                           const char *),
+                                            const char *text, enum backend_kind *backend)
+{
+    for (int k = 0; k < BACKEND_COUNT; k++) {
+        const struct language *language = find((enum backend_kind)k, text);
+        if (language) {
+            *backend = (enum backend_kind)k;
+            return language;
+        }
+    }
+    return NULL;
+}
+
+const struct language *language_named(const char *name, enum backend_kind *backend)
+{
+    return find_language(backend_language_named, name, backend);
+}
+
+const struct language *language_of_file(const char *path, enum backend_kind *backend)
+{
+    return find_language(backend_language_of_file, path, backend);
+}
+
+/* Each word is held back until the next, which tells whether "or" goes before it. */
+struct wording {
+    struct alternatives written;
+    const char *held;
+};
+
+static void write_held(struct wording *wording, const char *joint)
+{
+    char *text = wording->written.text;
+    size_t length = strlen(text);
+    if (wording->held)
+        snprintf(text + length, sizeof wording->written.text - length, "%s%s", length ? joint : "",
+                 wording->held);
+}
+
+static void add_word(struct wording *wording, const char *word)
+{
+    write_held(wording, ", ");
+    wording->held = word;
+}
+
+static struct alternatives end_words(struct wording *wording)
+{
+    write_held(wording, " or ");
+    return wording->written;
+}
+
+static struct alternatives list_names(unsigned features, const char *one_more)
+{
+    struct wording wording = {0};
+    for (int k = 0; k < BACKEND_COUNT; k++)
+        if (!DESCRIPTORS[k]->is_for_tests && (DESCRIPTORS[k]->features & features) == features)
+            add_word(&wording, DESCRIPTORS[k]->name);
+    if (one_more)
+        add_word(&wording, one_more);
+    return end_words(&wording);
+}
+
+struct alternatives backend_names(const char *one_more)
+{
+    return list_names(0, one_more);
+}
+
+struct alternatives backend_names_with(enum feature feature)
+{
+    return list_names(feature, NULL);
+}
+
+struct alternatives backend_titles(void)
+{
+    struct wording wording = {0};
+    for (int k = 0; k < BACKEND_COUNT; k++)
+        if (!DESCRIPTORS[k]->is_for_tests)
+            add_word(&wording, DESCRIPTORS[k]->title);
+    return end_words(&wording);
+}
+
+struct alternatives backend_endings(void)
+{
+    struct wording wording = {0};
+    for (int k = 0; k < BACKEND_COUNT; k++) {
+        if (DESCRIPTORS[k]->is_for_tests)
+            continue;
+        for (const struct language *const *at = DESCRIPTORS[k]->languages; *at; at++)
+            for (const char *const *ending = (*at)->endings; *ending; ending++)
+                add_word(&wording, *ending);
+    }
+    return end_words(&wording);
+}

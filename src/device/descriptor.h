@@ -1,0 +1,119 @@
+/*
+ * Every fact about a back end that the rest of ktune needs. Code outside a back end's folder reads
+ * these facts, and never asks which back end it has.
+ *
+ * A descriptor is src/device/NAME/descriptor.c. It includes no vendor's header and is part of every
+ * build, so the facts are known even where the operations (device/backend.h) are not built.
+ */
+#pragma once
+
+#include "base/data/type.h"
+#include "device/info.h"
+
+/* A language's own name for a type, where a spec has another: `stem` + width for each width. */
+struct type_spelling {
+    const char *stem;
+    const char *widths; /* with spaces between; NULL if the stem is the whole name */
+    const char *stem_in_spec;
+};
+
+/* Define one with DEFINE_LANGUAGE. */
+struct language {
+    const char *name;           /* as a spec's `language` gives it */
+    const char *const *endings; /* of its files, such as ".cu"; the last is NULL */
+    /*
+     * As in GLSL: #version is a file's first line, the entry is always main(), arguments are
+     * declared as globals, and specialization constants may give the block.
+     */
+    bool is_shader;
+
+    /* The rest is for `ktune init`, which drafts a spec from a source. */
+    const char *kernel_marks;              /* the words that mark a kernel, with spaces between */
+    const char *kernel_noun;               /* completes "FILE defines no ..." */
+    const char *host_code_advice;          /* if a file may also hold host code; or NULL */
+    const struct type_spelling *spellings; /* the last has a NULL stem */
+};
+
+/* Define one with DEFINE_DESCRIPTOR. */
+struct backend_descriptor {
+    const char *name;        /* its folder's. Databases and keys hold it, so it never changes */
+    const char *title;       /* as in a sentence: "OpenCL" */
+    const char *build_needs; /* completes "build it again with ..." */
+    /* It is never listed or suggested, and is used only if it is named or no other can serve. */
+    bool is_for_tests;
+    /*
+     * The first is the default, and the last is NULL. A language may be an earlier back end's too,
+     * and a source in it then serves both.
+     */
+    const struct language *const *languages;
+
+    enum layout layout;        /* of vectors and structs in a buffer */
+    unsigned features;         /* those that all of its devices have */
+    bool has_local_parameters; /* a kernel has a parameter for each local argument */
+    /* Environment variables that its compiler reads, which revisions must follow; NULL ends each.
+     */
+    const char *const *option_variables, *const *folder_variables;
+
+    /* Built-in kernels, in the first language. */
+    const char *empty_kernel;      /* named `empty`: if this fails, the compiler is broken */
+    const char *inspector_prelude; /* goes before measure/plan/inspect.kernel, which says how */
+};
+
+/*
+ * Each of these takes every field of its struct, as `.field = value`, so that leaving one out does
+ * not compile: the macro then lacks an argument, or some field is given twice.
+ */
+#define FORBID_REPEATED_FIELDS _Pragma("GCC diagnostic error \"-Woverride-init\"")
+
+#define DEFINE_LANGUAGE(variable, name, endings, is_shader, kernel_marks, kernel_noun,             \
+                        host_code_advice, spellings)                                               \
+    FORBID_REPEATED_FIELDS                                                                         \
+    const struct language variable = {                                                             \
+        name, endings, is_shader, kernel_marks, kernel_noun, host_code_advice, spellings,          \
+    }
+
+#define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
+                          has_local_parameters, option_variables, folder_variables, empty_kernel,  \
+                          inspector_prelude)                                                       \
+    FORBID_REPEATED_FIELDS                                                                         \
+    const struct backend_descriptor folder##_descriptor = {                                        \
+        .name = #folder,                                                                           \
+        title,                                                                                     \
+        build_needs,                                                                               \
+        is_for_tests,                                                                              \
+        languages,                                                                                 \
+        layout,                                                                                    \
+        features,                                                                                  \
+        has_local_parameters,                                                                      \
+        option_variables,                                                                          \
+        folder_variables,                                                                          \
+        empty_kernel,                                                                              \
+        inspector_prelude,                                                                         \
+    }
+
+/* Lists for those fields. Each gets its closing NULL. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NO_WORDS ((const char *const[]){NULL})
+#define LANGUAGES(...) ((const struct language *const[]){__VA_ARGS__, NULL})
+
+const struct backend_descriptor *backend_describe(enum backend_kind backend);
+
+/* The back end's language of this name, in any case; or NULL. */
+const struct language *backend_language_named(enum backend_kind backend, const char *name);
+
+/* The back end's language whose files end as `path` does, in any case; or NULL. */
+const struct language *backend_language_of_file(enum backend_kind backend, const char *path);
+
+/* As the two above, in the first back end that has such a language, which sets `*backend`. */
+const struct language *language_named(const char *name, enum backend_kind *backend);
+const struct language *language_of_file(const char *path, enum backend_kind *backend);
+
+/* Alternatives for a message, as in "a, b or c". Back ends for tests are left out of all. */
+struct alternatives {
+    char text[256];
+};
+
+struct alternatives backend_names(const char *one_more /* or NULL */);
+struct alternatives backend_names_with(enum feature feature);
+struct alternatives backend_titles(void);
+struct alternatives backend_endings(void);

@@ -1,0 +1,40 @@
+#include "device/descriptor.h"
+
+static const struct type_spelling SPELLINGS[] = {
+    {"int", "8 16", "int32x"},
+    {"uint", "8 16", "uint32x"},
+    {"float", "16", "float32x"},
+    {0},
+};
+
+DEFINE_LANGUAGE(opencl_language, .name = "opencl", .endings = WORDS(".cl"), .is_shader = false,
+                .kernel_marks = "__kernel kernel", .kernel_noun = "__kernel function",
+                .host_code_advice = NULL, .spellings = SPELLINGS);
+
+static const char INSPECTOR_PRELUDE[] =
+    "#if WITH_DOUBLE\n"
+    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+    "#endif\n"
+    "#define HELPER\n"
+    "#define CAST(type, value) ((type)(value))\n"
+    "#define AS_FLOAT(bits) as_float(bits)\n"
+    "#define AS_BITS(value) as_uint(value)\n"
+    "#define AS_DOUBLE(low, high) as_double((uint2)(low, high))\n"
+    "#define ATOMIC_ADD(at, value) atomic_add(&verdicts[at], value)\n"
+    "#define ATOMIC_MAX(at, value) atomic_max(&verdicts[at], value)\n"
+    "#define THREAD ((uint)get_global_id(0))\n"
+    "#define KERNEL __kernel\n"
+    "#define GLOBAL __global\n";
+
+DEFINE_DESCRIPTOR(opencl, .title = "OpenCL", .build_needs = "the OpenCL headers (opencl-headers)",
+                  .is_for_tests = false, .languages = LANGUAGES(&opencl_language),
+                  .layout = LAYOUT_PADDED,
+                  .features = FEATURE_HOST_MEMORY | FEATURE_LOCAL_ARGUMENTS,
+                  .has_local_parameters = true,
+                  .option_variables = WORDS("POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
+                                            "AMD_OCL_BUILD_OPTIONS_APPEND",
+                                            "OCLGRIND_BUILD_OPTIONS"),
+                  /* Drivers that run Clang search these. */
+                  .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
+                  .empty_kernel = "__kernel void empty(__global int *unused) {}\n",
+                  .inspector_prelude = INSPECTOR_PRELUDE);

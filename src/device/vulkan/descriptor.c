@@ -1,0 +1,43 @@
+#include "device/descriptor.h"
+
+static const struct type_spelling SPELLINGS[] = {
+    {"vec", "2 3 4", "float"},
+    {"dvec", "2 3 4", "double"},
+    {"ivec", "2 3 4", "int"},
+    {"uvec", "2 3 4", "uint"},
+    {"f16vec", "2 3 4", "half"},
+    {"bool", NULL, "uint"},
+    {0},
+};
+
+DEFINE_LANGUAGE(glsl_language, .name = "glsl", .endings = WORDS(".comp", ".glsl"),
+                .is_shader = true, .kernel_marks = "", .kernel_noun = "main()",
+                .host_code_advice = NULL, .spellings = SPELLINGS);
+
+static const char INSPECTOR_PRELUDE[] =
+    "#version 450\n"
+    "#define HELPER\n"
+    "#define CAST(type, value) type(value)\n"
+    "#define AS_FLOAT(bits) uintBitsToFloat(bits)\n"
+    "#define AS_BITS(value) floatBitsToUint(value)\n"
+    "#define AS_DOUBLE(low, high) packDouble2x32(uvec2(low, high))\n"
+    "#define ATOMIC_ADD(at, value) atomicAdd(verdicts[at], value)\n"
+    "#define ATOMIC_MAX(at, value) atomicMax(verdicts[at], value)\n"
+    "#define THREAD gl_GlobalInvocationID.x\n"
+    "layout(local_size_x = 128) in;\n"
+    "layout(binding = 0) readonly buffer Got { uint got[]; };\n"
+    "layout(binding = 1) readonly buffer Want { uint want[]; };\n"
+    "layout(binding = 2) buffer Verdicts { uint verdicts[]; };\n"
+    "layout(push_constant) uniform Scalars {\n"
+    "    uint task, count, spread, pace, share, verdict, offset, stride, size, mantissa_bits;\n"
+    "    uint largest_finite, pattern, norm, sums;\n"
+    "};\n";
+
+DEFINE_DESCRIPTOR(vulkan, .title = "Vulkan",
+                  .build_needs = "libvulkan-dev, spirv-headers and glslang-dev 12 or later",
+                  .is_for_tests = false, .languages = LANGUAGES(&glsl_language),
+                  .layout = LAYOUT_GLSL, .features = FEATURE_SPECIALIZATION | FEATURE_HOST_MEMORY,
+                  .has_local_parameters = false, .option_variables = NO_WORDS,
+                  .folder_variables = NO_WORDS,
+                  .empty_kernel = "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n",
+                  .inspector_prelude = INSPECTOR_PRELUDE);
