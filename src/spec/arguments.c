@@ -4,7 +4,7 @@
 #include "base/suggest.h"
 #include "spec/reader.h"
 
-/* The names that a scalar without a value may repeat, and that a bare type may be. */
+/* The kinds of name that can give a scalar its value, or an argument its type. */
 enum { NAMED_VALUES = NAME_PROBLEM | NAME_PARAMETER | NAME_DERIVED };
 
 size_t arguments_find(const struct spec *spec, const char *name)
@@ -314,6 +314,7 @@ struct writes {
     bool refused;
 };
 
+/* `how` ends the error for a buffer that is only read; NULL allows such a buffer. */
 static void note_write(struct writes *writes, size_t index, struct place place, const char *how)
 {
     struct spec_argument *buffer = &writes->reader->spec->arguments[index];

@@ -1,7 +1,8 @@
 /*
  * The spec's part of a revision. Databases hold what this computes, so no change here may alter the
- * digest of a spec that loads today. A key that is left out adds nothing, which lets new keys come.
+ * digest of a spec that loads today. A key that is left out adds nothing, so adding a key is safe.
  */
+#include "base/c_lines.h"
 #include "base/characters.h"
 #include "spec/reader.h"
 
@@ -18,20 +19,12 @@ static void add_unordered(struct hash *sum, const char *name, struct hash value)
 static void add_expression(struct hash *hash, const char *text)
 {
     struct strbuf bare = {0};
-    char quote = 0;
-    for (const char *at = text; *at; at++) {
-        if (!quote && is_space(*at)) {
-            if (bare.length && is_word_part(bare.data[bare.length - 1]) && is_word_part(at[1]))
-                strbuf_putc(&bare, ' ');
-            continue;
-        }
-        if (quote && *at == '\\' && at[1])
-            strbuf_putc(&bare, *at++);
-        else if (*at == quote)
-            quote = 0;
-        else if (!quote && is_one_of(*at, "'\""))
-            quote = *at;
-        strbuf_putc(&bare, *at);
+    for (size_t length; *text; text += length) {
+        length = is_one_of(*text, "'\"") ? c_literal_length(text) : 1;
+        if (!is_space(*text))
+            strbuf_add(&bare, text, length);
+        else if (bare.length && is_word_part(bare.data[bare.length - 1]) && is_word_part(text[1]))
+            strbuf_putc(&bare, ' ');
     }
     hash_add_text(hash, strbuf_text(&bare));
     strbuf_release(&bare);
@@ -95,7 +88,7 @@ static struct hash digest_timing(const struct spec_timing *timing)
     return sum;
 }
 
-/* One reading stands for them all, so that more can come. */
+/* `energy` is hashed once, not for each reading, so that a new reading changes no digest. */
 static struct hash digest_observed(const struct spec *spec)
 {
     struct hash sum = {0};

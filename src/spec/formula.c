@@ -6,15 +6,19 @@
 /* How much of a long line an error shows, in characters. */
 enum { SHOWN_BEFORE = 80, SHOWN_WIDTH = 120 };
 
-struct place place_in_text(const char *file, const char *text, size_t offset)
+struct place place_after(struct place place, const char *text, size_t length)
 {
-    struct place place = {file, 1, 1, text};
-    for (size_t k = 0; k < offset; k++)
+    for (size_t k = 0; k < length; k++)
         if (text[k] == '\n')
-            place = (struct place){file, place.line + 1, 1, text + k + 1};
+            place = (struct place){place.file, place.line + 1, 1, text + k + 1};
         else
             place.column += !utf8_is_continuation(text[k]);
     return place;
+}
+
+struct place place_in_text(const char *file, const char *text, size_t offset)
+{
+    return place_after((struct place){file, 1, 1, text}, text, offset);
 }
 
 static void add_excerpt(struct strbuf *out, struct place place)
@@ -73,8 +77,8 @@ static bool refuse_value(const struct formula *formula, const char *wanted, stru
         strbuf_printf(&found, "the text '%.80s'", value.text);
     else
         strbuf_puts(&found, value_kind_name(value));
-    error_format(error, ERROR_INPUT, "expected %s, but this gives %s", wanted, strbuf_text(&found));
-    place_locate(formula->place, error);
+    place_error(formula->place, error, "expected %s, but this gives %s", wanted,
+                strbuf_text(&found));
     strbuf_release(&found);
     return false;
 }

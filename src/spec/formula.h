@@ -9,6 +9,9 @@ struct place {
     const char *line_text; /* up to its newline or NUL */
 };
 
+/* The place `length` bytes into the UTF-8 `text`, which starts at `place`. */
+struct place place_after(struct place place, const char *text, size_t length);
+
 /* The place of a byte of the UTF-8 `text`, which is the whole of `file`. */
 struct place place_in_text(const char *file, const char *text, size_t offset);
 

@@ -4,8 +4,7 @@
 
 static struct node *new_text(struct reader *reader, const char *text, struct place place)
 {
-    struct node *node = node_new(reader->arena, NODE_SCALAR, place);
-    node->text = text;
+    struct node *node = node_new_scalar(reader->arena, text, place);
     node->style = STYLE_QUOTED;
     return node;
 }

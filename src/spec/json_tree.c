@@ -1,9 +1,12 @@
-/* Jansson keeps no places, but does keep the order of keys, so a cursor can follow its values. */
+/*
+ * Jansson parses the text, but gives no lines and columns. It does keep the order of keys, so a
+ * cursor can walk the text alongside its values, and note where each one stands.
+ */
 #include "spec/json_tree.h"
 
 #include <string.h>
 
-#include "base/utf8.h"
+#include "base/c_lines.h"
 
 static const char PUNCTUATION[] = " \t\n,:]}";
 
@@ -16,12 +19,8 @@ struct cursor {
 
 static void advance(struct cursor *cursor, size_t length)
 {
-    for (; length; length--, cursor->at++)
-        if (*cursor->at == '\n')
-            cursor->place =
-                (struct place){cursor->place.file, cursor->place.line + 1, 1, cursor->at + 1};
-        else
-            cursor->place.column += !utf8_is_continuation(*cursor->at);
+    cursor->place = place_after(cursor->place, cursor->at, length);
+    cursor->at += length;
 }
 
 static struct node *start_node(struct cursor *cursor, enum node_kind kind)
@@ -35,10 +34,7 @@ static struct node *take_string(struct cursor *cursor, const char *text)
     struct node *node = start_node(cursor, NODE_SCALAR);
     node->style = STYLE_QUOTED;
     node->text = arena_strdup(cursor->arena, text);
-    size_t length = 1;
-    while (cursor->at[length] != '"')
-        length += cursor->at[length] == '\\' ? 2 : 1;
-    advance(cursor, length + 1);
+    advance(cursor, c_literal_length(cursor->at));
     return node;
 }
 

@@ -33,20 +33,18 @@ static bool refuse_unknown(const struct node *key, const struct node *value,
         *colon_hint(key->text) ? colon_hint(key->text) : suggestion_hint(&suggestion);
     if (!*hint && value->kind == NODE_NULL && key->place.column > 1)
         hint = "; if it belongs to the value before a comma, quote that value";
-    error_format(error, ERROR_INPUT, "unknown key '%.80s' in %s%s%s", key->text, table->what,
-                 *hint ? hint : ", which takes: ", *hint ? "" : strbuf_text(&known));
-    place_locate(key->place, error);
+    place_error(key->place, error, "unknown key '%.80s' in %s%s%s", key->text, table->what,
+                *hint ? hint : ", which takes: ", *hint ? "" : strbuf_text(&known));
     strbuf_release(&known);
     return false;
 }
 
-static bool refuse_formless(const struct node *map, const struct key_table *table,
-                            struct error *error)
+static bool refuse_without_selector(const struct node *map, const struct key_table *table,
+                                    struct error *error)
 {
     struct strbuf choices = {0};
     list_keys(&choices, table, KEY_SELECTS);
-    error_format(error, ERROR_INPUT, "%s needs one of: %s", table->what, strbuf_text(&choices));
-    place_locate(map->place, error);
+    place_error(map->place, error, "%s needs one of: %s", table->what, strbuf_text(&choices));
     strbuf_release(&choices);
     return false;
 }
@@ -81,14 +79,14 @@ static bool refuse_misplaced(const struct node *name, const struct key_table *ta
                              struct error *error)
 {
     unsigned forms = keys_find(table, name->text)->forms;
-    struct strbuf partners = {0};
+    struct strbuf selectors = {0};
     for (size_t k = 0; k < table->count; k++)
         if (table->keys[k].flags & KEY_SELECTS && table->keys[k].forms & forms)
-            strbuf_printf(&partners, "%s'%s'", partners.length ? " or " : "", table->keys[k].name);
-    error_format(error, ERROR_INPUT, "'%s' is only for %s with %s", name->text, table->what,
-                 strbuf_text(&partners));
-    place_locate(name->place, error);
-    strbuf_release(&partners);
+            strbuf_printf(&selectors, "%s'%s'", selectors.length ? " or " : "",
+                          table->keys[k].name);
+    place_error(name->place, error, "'%s' is only for %s with %s", name->text, table->what,
+                strbuf_text(&selectors));
+    strbuf_release(&selectors);
     return false;
 }
 
@@ -105,7 +103,7 @@ bool keys_check(struct node *map, const struct key_table *table, int *form, stru
     unsigned forms = selector ? selector->forms : table->default_forms;
     for (size_t k = 0; !forms && k < table->count; k++)
         if (table->keys[k].flags & KEY_SELECTS)
-            return refuse_formless(map, table, error);
+            return refuse_without_selector(map, table, error);
     for (size_t k = 0; k < map->count; k++)
         if (!belongs(keys_find(table, map->keys[k]->text), forms))
             return refuse_misplaced(map->keys[k], table, error);

@@ -1,6 +1,9 @@
 /*
  * One table for each kind of map with fixed keys. It drives reading, the errors for keys that are
  * unknown, missing or out of place, and the digest.
+ *
+ * Some maps have several forms: an argument is a buffer if it has `size`, and a scalar if it has
+ * `value`. Such a key selects the form, and other keys may belong to some forms only.
  */
 #pragma once
 
@@ -13,7 +16,7 @@ typedef bool key_reader(struct reader *reader, struct node *node, void *field);
 
 enum key_flag {
     KEY_REQUIRED = 1 << 0,     /* in the forms that it belongs to */
-    KEY_SELECTS = 1 << 1,      /* makes the map its one form; a map has at most one such key */
+    KEY_SELECTS = 1 << 1,      /* it decides the map's form; a map has at most one such key */
     KEY_MAY_BE_NULL = 1 << 2,  /* then it counts as left out */
     KEY_NOT_DIGESTED = 1 << 3, /* no measurement depends on it, or it is hashed some other way */
     KEY_UNORDERED = 1 << 4,    /* its value is a map of users' names whose order means nothing */
@@ -23,10 +26,10 @@ enum key_flag {
 
 struct key {
     const char *name;
-    key_reader *read; /* NULL if the map's own reader sees to it */
+    key_reader *read; /* NULL if other code reads the value */
     size_t offset;    /* of the field, in the struct that the map is read into */
     unsigned flags;
-    unsigned forms; /* of the map, that it belongs to; 0 for all */
+    unsigned forms; /* the FORM() of each form that allows the key; 0 for all */
 };
 
 struct key_table {

@@ -13,7 +13,7 @@ static bool read_definition(struct reader *reader, const struct node *map, size_
     return true;
 }
 
-/* A derived value may use any name. What that rules out is checked wherever it is used. */
+/* A derived value may use any name. Each formula that uses it is checked for those names. */
 bool derived_read(struct reader *reader, struct node *node, void *field)
 {
     struct spec *spec = field;

@@ -10,6 +10,13 @@ struct node *node_new(struct arena *arena, enum node_kind kind, struct place pla
     return node;
 }
 
+struct node *node_new_scalar(struct arena *arena, const char *text, struct place place)
+{
+    struct node *node = node_new(arena, NODE_SCALAR, place);
+    node->text = text;
+    return node;
+}
+
 void node_append(struct arena *arena, struct node *list, struct node *item)
 {
     ARENA_PUSH(arena, list->items, list->count, item);
@@ -55,9 +62,7 @@ struct place node_place_at(const struct node *node, size_t offset)
          column += !utf8_is_continuation(*start))
         start++;
     const char *found = memmem(start, strcspn(start, "\n"), node->text, strlen(node->text));
-    for (; found && start < found + offset; start++)
-        place.column += !utf8_is_continuation(*start);
-    return place;
+    return found ? place_after(place, start, (size_t)(found - start) + offset) : place;
 }
 
 const char *colon_hint(const char *text)

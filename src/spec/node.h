@@ -14,7 +14,7 @@ struct node {
     struct node **keys;  /* of a map: distinct scalars */
     size_t count;
 
-    /* How the spec's reader took the node, which the digest follows. */
+    /* Set by the spec's reader, for the digest: the table of a map's keys, and a scalar's role. */
     const struct key_table *table;
     bool is_expression;
 
@@ -22,6 +22,7 @@ struct node {
 };
 
 struct node *node_new(struct arena *arena, enum node_kind kind, struct place place);
+struct node *node_new_scalar(struct arena *arena, const char *text, struct place place);
 void node_append(struct arena *arena, struct node *list, struct node *item);
 void node_put(struct arena *arena, struct node *map, struct node *key, struct node *value);
 
@@ -37,7 +38,7 @@ struct node *node_item(struct node *node, size_t index);
 /* The place of a byte of a scalar's text, or of the scalar if its line does not hold it as is. */
 struct place node_place_at(const struct node *node, size_t offset);
 
-/* Fails with "expected WANTED, found ...", and a hint where the cause is a common slip. */
+/* Fails with "expected WANTED, found ...", and a hint where the cause is a common mistake. */
 void node_format_mismatch(const struct node *node, const char *wanted, struct error *error);
 #define node_mismatch(...) (node_format_mismatch(__VA_ARGS__), error_raised())
 

@@ -16,9 +16,7 @@ static bool declare(struct reader *reader, const struct node *item, const char *
                     const char *counter)
 {
     struct spec *spec = reader->spec;
-    struct node *key = node_new(reader->arena, NODE_SCALAR, item->place);
-    key->text = name;
-    if (!names_declare(reader, key, NAME_MEASURED))
+    if (!names_declare(reader, node_new_scalar(reader->arena, name, item->place), NAME_MEASURED))
         return false;
     struct spec_observed observed = {name, spec_find(spec, name), counter, item->place};
     ARENA_PUSH(reader->arena, spec->observed, spec->observed_count, observed);

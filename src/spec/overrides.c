@@ -17,13 +17,6 @@ static bool parse_value(struct reader *reader, struct place option, const char *
     return true;
 }
 
-static struct node *new_scalar(struct reader *reader, const char *text, struct place place)
-{
-    struct node *node = node_new(reader->arena, NODE_SCALAR, place);
-    node->text = text;
-    return node;
-}
-
 static bool add_set(struct reader *reader, const char *text)
 {
     const char *start = text + strspn(text, " "), *equals = strchr(text, '=');
@@ -35,8 +28,8 @@ static bool add_set(struct reader *reader, const char *text)
         return error_set(reader->error, ERROR_INPUT, "--set %.80s: expected NAME=VALUE", text);
     struct place option = {.file = arena_printf(reader->arena, "--set %.80s", set.name)};
     size_t slot;
-    if (!names_resolve(reader, new_scalar(reader, set.name, option), NAME_PROBLEM | NAME_PARAMETER,
-                       "a problem value or a parameter", &slot) ||
+    if (!names_resolve(reader, node_new_scalar(reader->arena, set.name, option),
+                       NAME_PROBLEM | NAME_PARAMETER, "a problem value or a parameter", &slot) ||
         !parse_value(reader, option, equals + 1, &set.value))
         return false;
     ARENA_PUSH(reader->arena, reader->sets, reader->set_count, set);
@@ -50,7 +43,7 @@ void overrides_put(struct reader *reader, struct node *map, const char *key, str
             map->items[k] = value;
             return;
         }
-    node_put(reader->arena, map, new_scalar(reader, key, value->place), value);
+    node_put(reader->arena, map, node_new_scalar(reader->arena, key, value->place), value);
 }
 
 static bool replace(struct reader *reader, struct node *root, const char *section, const char *key,

@@ -1,4 +1,4 @@
-/* The sections that span the space: problem, parameters, groups and constraints. */
+/* The sections that define the search space: problem, parameters, groups and constraints. */
 #include "spec/reader.h"
 
 static const struct usage PROBLEM_VALUES = {
@@ -86,15 +86,13 @@ static const struct key PARAMETER_KEYS[] = {
 static const struct key_table PARAMETER = {"a parameter", PARAMETER_KEYS, COUNT_OF(PARAMETER_KEYS),
                                            0};
 
-/* The long form of a parameter as --set leaves it. */
-static struct node *overlay(struct reader *reader, const struct node *written, struct node *set)
+/* The parameter as a map: the keys that --set gives, and then the spec's other keys. */
+static struct node *apply_set(struct reader *reader, const struct node *written, struct node *set)
 {
     struct node *map = set;
     if (set->kind != NODE_MAP) {
-        struct node *key = node_new(reader->arena, NODE_SCALAR, set->place);
-        key->text = "values";
         map = node_new(reader->arena, NODE_MAP, set->place);
-        node_put(reader->arena, map, key, set);
+        overrides_put(reader, map, "values", set);
     }
     for (size_t k = 0; written->kind == NODE_MAP && k < written->count; k++)
         if (!node_get(map, written->keys[k]->text))
@@ -115,7 +113,7 @@ static bool read_parameter(struct reader *reader, const struct node *key, struct
             set && (set->kind != NODE_MAP || node_get(set, "values")) && !node_get(set, "default"),
     };
     if (set)
-        node = overlay(reader, node, set);
+        node = apply_set(reader, node, set);
     return node->kind == NODE_MAP ? keys_read(reader, node, &PARAMETER, parameter)
                                   : read_values(reader, node, &parameter->values);
 }

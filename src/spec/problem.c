@@ -15,6 +15,7 @@ struct lister {
     size_t held_before;
     const struct spec *spec;
     struct value *slots;
+    size_t *value_slots, value_count;
     struct problem *problems;
     size_t count, visited; /* the second counts repeats too */
     struct table seen;
@@ -126,36 +127,49 @@ static bool make_axis(struct lister *lister, const struct spec_parameter *parame
     return !parameter->default_value.expr || find_default(lister, parameter, axis);
 }
 
-/* Every problem lists its values in the order of the first, so that tables line up. */
+static struct lister start_listing(struct arena *arena, const struct spec *spec,
+                                   const struct device_info *device, struct error *error)
+{
+    struct lister lister = {arena, arena->held, spec, .error = error};
+    lister.slots = arena_alloc(arena, spec->scope.count, sizeof *lister.slots);
+    if (device)
+        device_values_bind(arena, spec, device, lister.slots);
+    /* Every problem lists its values in the order of the first, so that tables line up. */
+    lister.value_count = spec->problems[0].count;
+    lister.value_slots = arena_alloc(arena, lister.value_count, sizeof *lister.value_slots);
+    for (size_t k = 0; k < lister.value_count; k++)
+        lister.value_slots[k] = spec->problems[0].values[k].slot;
+    return lister;
+}
+
+/* Appends the problem that the slots hold now. */
+static void append_problem(struct lister *lister, const struct axis *axes)
+{
+    size_t size = lister->spec->scope.count * sizeof *lister->slots;
+    struct problem problem = {
+        lister->spec,        lister->count,       arena_copy(lister->arena, lister->slots, size),
+        lister->value_slots, lister->value_count, axes};
+    ARENA_PUSH(lister->arena, lister->problems, lister->count, problem);
+}
+
 static bool add_problem(struct lister *lister)
 {
     const struct spec *spec = lister->spec;
-    const struct spec_problem *first = &spec->problems[0];
-    size_t *value_slots = arena_alloc(lister->arena, first->count, sizeof *value_slots);
     struct hash key = {0};
-    for (size_t k = 0; k < first->count; k++) {
-        value_slots[k] = first->values[k].slot;
-        value_hash(&key, lister->slots[value_slots[k]]);
-    }
+    for (size_t k = 0; k < lister->value_count; k++)
+        value_hash(&key, lister->slots[lister->value_slots[k]]);
     if (!table_add(&lister->seen, key, 0))
         return true;
     struct axis *axes = arena_alloc(lister->arena, spec->parameter_count, sizeof *axes);
     for (size_t k = 0; k < spec->parameter_count; k++)
         if (!make_axis(lister, &spec->parameters[k], &axes[k]))
             return false;
-    struct problem problem = {
-        .spec = spec,
-        .index = lister->count,
-        .slots = arena_copy(lister->arena, lister->slots, spec->scope.count * sizeof(struct value)),
-        .value_slots = value_slots,
-        .value_count = first->count,
-        .axes = axes,
-    };
-    ARENA_PUSH(lister->arena, lister->problems, lister->count, problem);
+    append_problem(lister, axes);
     return true;
 }
 
-static bool multiply_out(struct lister *lister, const struct spec_problem *map, size_t position)
+/* Adds a problem for each combination of the values from `position` on. */
+static bool add_combinations(struct lister *lister, const struct spec_problem *map, size_t position)
 {
     if (position == map->count) {
         if (map->count && ++lister->visited > PROBLEM_LIMIT)
@@ -169,7 +183,7 @@ static bool multiply_out(struct lister *lister, const struct spec_problem *map, 
         return false;
     for (size_t k = 0; k < list.count; k++) {
         lister->slots[named->slot] = list.items[k];
-        if (!multiply_out(lister, map, position + 1))
+        if (!add_combinations(lister, map, position + 1))
             return false;
     }
     return true;
@@ -181,13 +195,10 @@ bool problem_list(struct arena *arena, const struct spec *spec, const struct dev
     if (spec->uses_device && !device)
         return error_set(error, ERROR_MACHINE, "%s uses device.NAME, and so needs a device",
                          spec->path);
-    struct lister lister = {arena, arena->held, spec, .error = error};
-    lister.slots = arena_alloc(arena, spec->scope.count, sizeof *lister.slots);
-    if (device)
-        device_values_bind(arena, spec, device, lister.slots);
+    struct lister lister = start_listing(arena, spec, device, error);
     bool listed = true;
     for (size_t k = 0; listed && k < spec->problem_count; k++)
-        listed = multiply_out(&lister, &spec->problems[k], 0);
+        listed = add_combinations(&lister, &spec->problems[k], 0);
     table_release(&lister.seen);
     *problems = lister.problems;
     *count = lister.count;
@@ -201,25 +212,20 @@ const struct problem *problem_at(struct arena *arena, const struct spec *spec,
     if (json_object_size(values) != first->count || (spec->uses_device && !device))
         return NULL;
     struct error has_no_values;
-    struct lister lister = {arena, arena->held, spec, .error = &has_no_values};
-    lister.slots = arena_alloc(arena, spec->scope.count, sizeof *lister.slots);
-    if (device)
-        device_values_bind(arena, spec, device, lister.slots);
-    size_t *value_slots = arena_alloc(arena, first->count, sizeof *value_slots);
+    struct lister lister = start_listing(arena, spec, device, &has_no_values);
     for (size_t k = 0; k < first->count; k++) {
         const json_t *value = json_object_get(values, first->values[k].name);
         if (!value)
             return NULL;
-        value_slots[k] = first->values[k].slot;
-        lister.slots[value_slots[k]] = value_from_json(arena, value);
+        lister.slots[first->values[k].slot] = value_from_json(arena, value);
     }
     struct axis *axes = arena_alloc(arena, spec->parameter_count, sizeof *axes);
     for (size_t k = 0; k < spec->parameter_count; k++) {
         axes[k].name = spec->parameters[k].name;
         make_axis(&lister, &spec->parameters[k], &axes[k]);
     }
-    struct problem problem = {spec, 0, lister.slots, value_slots, first->count, axes};
-    return arena_copy(arena, &problem, sizeof problem);
+    append_problem(&lister, axes);
+    return lister.problems;
 }
 
 json_t *problem_to_json(const struct problem *problem)

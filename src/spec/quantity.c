@@ -6,7 +6,7 @@
 #include "base/characters.h"
 #include "base/memory.h"
 
-/* A ratio, so that 500ms and 0.5s are the same double. */
+/* Each unit is a ratio and no factor, so that 500ms and 0.5s give the same double. */
 static const struct unit {
     const char *name;
     double seconds, per;

@@ -1,6 +1,7 @@
 /* Nodes as formulas, and how text is told from an expression where either may stand. */
 #include <inttypes.h>
 
+#include "base/c_lines.h"
 #include "base/characters.h"
 #include "spec/reader.h"
 
@@ -18,29 +19,31 @@ static bool take_text(struct reader *reader, const struct node *node, const char
     return true;
 }
 
-/* What the words of a scalar that is no valid expression say of its writer's intent. */
-struct wording {
-    size_t words, near_names;
+/* Signs that a scalar which does not parse was meant as an expression. */
+struct expression_signs {
+    size_t words;
+    size_t near_names; /* how many of the first words resemble a name of the spec */
     bool has_name, has_keyword, has_call;
 };
 
-static struct wording weigh_words(const struct reader *reader, const char *text, unsigned kinds)
+static struct expression_signs find_signs(const struct reader *reader, const char *text,
+                                          unsigned kinds)
 {
-    struct wording wording = {0};
+    struct expression_signs signs = {0};
     for (size_t length; *text; text += length ? length : 1) {
         length = word_length(text);
         if (!is_word_start(*text))
             continue;
         char word[LONGEST_WORD];
         snprintf(word, sizeof word, "%.*s", (int)length, text);
-        if (wording.near_names == wording.words)
-            wording.near_names += names_nearest(reader, word, kinds) != NULL;
-        wording.words++;
-        wording.has_name |= names_kind(reader, word) & kinds || strncmp(text, "device.", 7) == 0;
-        wording.has_keyword |= expr_is_keyword(word);
-        wording.has_call |= text[length] == '(' && expr_is_builtin(word);
+        if (signs.near_names == signs.words)
+            signs.near_names += names_nearest(reader, word, kinds) != NULL;
+        signs.words++;
+        signs.has_name |= names_kind(reader, word) & kinds || strncmp(text, "device.", 7) == 0;
+        signs.has_keyword |= expr_is_keyword(word);
+        signs.has_call |= text[length] == '(' && expr_is_builtin(word);
     }
-    return wording;
+    return signs;
 }
 
 static bool has_only(const char *text, const char *punctuation)
@@ -52,7 +55,7 @@ static bool has_only(const char *text, const char *punctuation)
 
 /*
  * Whether a scalar that is no valid expression was meant as text, as `unsigned int`, `row-major`
- * and `-O2` are, and is not an expression with a slip in it, as `BLOK*2` and `BLOK-1` are.
+ * and `-O2` are, and is not an expression with a typo in it, as `BLOK*2` and `BLOK-1` are.
  */
 static bool reads_as_text(const struct reader *reader, const struct node *node, const char *text,
                           struct usage usage, bool is_item)
@@ -61,14 +64,15 @@ static bool reads_as_text(const struct reader *reader, const struct node *node, 
     bool is_option = text[0] == '-' && is_word_start(text[strspn(text, "-")]);
     if (is_option && (is_quoted || has_only(text, "-=.,:")))
         return true;
-    struct wording wording = weigh_words(reader, text, usage.word_kinds | usage.unclear_kinds);
-    if (wording.has_name || (wording.words && wording.near_names == wording.words))
+    struct expression_signs signs =
+        find_signs(reader, text, usage.word_kinds | usage.unclear_kinds);
+    if (signs.has_name || (signs.words && signs.near_names == signs.words))
         return false;
     if (!is_quoted)
         return is_word_start(*text) && has_only(text, " -.:") && !strstr(text, " -") &&
-               !strstr(text, "- ") && !(wording.has_keyword && strchr(text, ' '));
+               !strstr(text, "- ") && !(signs.has_keyword && strchr(text, ' '));
     bool may_give_list = usage.takes_list && !is_item;
-    return *text != '[' && !wording.has_call && !(may_give_list && strchr(text, '('));
+    return *text != '[' && !signs.has_call && !(may_give_list && strchr(text, '('));
 }
 
 /* Sets the formula's expression if the word is no name, and leaves it NULL if it is one. */
@@ -104,7 +108,7 @@ static bool refuse_expression(struct reader *reader, const struct node *node, si
     return place_error(node_place_at(node, offset), reader->error, "%s%s", cause.message, hint);
 }
 
-/* A scalar that spans lines, on one. */
+/* The scalar's text, with spaces for its line breaks. */
 static const char *one_line(struct reader *reader, const struct node *node)
 {
     if (!strchr(node->text, '\n'))
@@ -118,18 +122,11 @@ static const char *one_line(struct reader *reader, const struct node *node)
 /* The first comma outside brackets and strings in a valid expression, or NULL. */
 static const char *find_bare_comma(const char *text)
 {
-    int depth = 0;
-    for (char quote = 0; *text; text++)
-        if (quote && *text == '\\' && text[1])
-            text++;
-        else if (*text == quote)
-            quote = 0;
-        else if (!quote && is_one_of(*text, "'\""))
-            quote = *text;
-        else if (!quote && *text == ',' && !depth)
+    for (int depth = 0; *text; text += is_one_of(*text, "'\"") ? c_literal_length(text) : 1) {
+        if (*text == ',' && !depth)
             return text;
-        else if (!quote)
-            depth += is_one_of(*text, "([") - is_one_of(*text, ")]");
+        depth += is_one_of(*text, "([") - is_one_of(*text, ")]");
+    }
     return NULL;
 }
 

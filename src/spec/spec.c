@@ -65,8 +65,7 @@ static bool set_defaults(struct reader *reader, const struct node *root)
     spec->timing = DEFAULT_TIMING;
     spec->objectives = arena_alloc(reader->arena, 1, sizeof *spec->objectives);
     spec->objective_count = 1;
-    struct node *time = node_new(reader->arena, NODE_SCALAR, root->place);
-    time->text = "time_ms";
+    struct node *time = node_new_scalar(reader->arena, "time_ms", root->place);
     return read_formula(reader, time, (struct usage){.sees = NAME_MEASURED},
                         &spec->objectives->formula);
 }

@@ -55,7 +55,7 @@ static void add_uses_of_scalar(struct reader *reader, const struct spec_argument
         uses_add(reader, &scalar->type.fields[k].formula, NULL, SEES_CONFIG);
 }
 
-/* What a launch takes from its kernel must hold in the loops around this launch. */
+/* A kernel's keys may use loop variables, so they are checked anew for the loops of each launch. */
 static bool finish_launch(struct reader *reader, const struct spec_step *step)
 {
     const struct spec_launch *launch = &step->launch;

@@ -101,18 +101,18 @@ static bool check_definitions(struct reader *reader)
 }
 
 /* The slot itself, and then every name that its definition depends on. */
-static struct spec_indices reach_of(struct reader *reader, size_t slot, bool *used)
+static struct spec_indices dependencies_of(struct reader *reader, size_t slot, bool *used)
 {
-    struct spec_indices reach = {0};
+    struct spec_indices found = {0};
     size_t count = reader->spec->scope.count;
-    ARENA_PUSH(reader->arena, reach.items, reach.count, slot);
+    ARENA_PUSH(reader->arena, found.items, found.count, slot);
     memset(used, 0, count * sizeof *used);
     if (reader->names[slot].definition.expr)
         expr_mark_names_transitively(reader->names[slot].definition.expr, used);
     for (size_t other = 0; other < count; other++)
         if (used[other])
-            ARENA_PUSH(reader->arena, reach.items, reach.count, other);
-    return reach;
+            ARENA_PUSH(reader->arena, found.items, found.count, other);
+    return found;
 }
 
 static bool has_value(const struct reader *reader, const struct use *use, size_t slot)
@@ -148,14 +148,14 @@ static bool refuse_use(struct reader *reader, const struct use *use, size_t name
 }
 
 static bool check_use(struct reader *reader, const struct use *use,
-                      const struct spec_indices *reaches, bool *used)
+                      const struct spec_indices *dependencies, bool *used)
 {
     size_t count = reader->spec->scope.count;
     memset(used, 0, count * sizeof *used);
     expr_mark_names(use->formula.expr, used);
     for (size_t named = 0; named < count; named++)
-        for (size_t k = 0; used[named] && k < reaches[named].count; k++) {
-            size_t slot = reaches[named].items[k];
+        for (size_t k = 0; used[named] && k < dependencies[named].count; k++) {
+            size_t slot = dependencies[named].items[k];
             if (!has_value(reader, use, slot))
                 return refuse_use(reader, use, named, slot);
             reader->names[slot].is_digested |= use->context.is_digested;
@@ -170,11 +170,11 @@ bool uses_check(struct reader *reader)
         return false;
     size_t count = reader->spec->scope.count;
     bool *used = arena_alloc(reader->arena, count, sizeof *used);
-    struct spec_indices *reaches = arena_alloc(reader->arena, count, sizeof *reaches);
+    struct spec_indices *dependencies = arena_alloc(reader->arena, count, sizeof *dependencies);
     for (size_t slot = 0; slot < count; slot++)
-        reaches[slot] = reach_of(reader, slot, used);
+        dependencies[slot] = dependencies_of(reader, slot, used);
     for (size_t k = 0; k < reader->use_count; k++)
-        if (!check_use(reader, &reader->uses[k], reaches, used))
+        if (!check_use(reader, &reader->uses[k], dependencies, used))
             return false;
     return true;
 }

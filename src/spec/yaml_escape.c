@@ -5,7 +5,7 @@
 #include "base/characters.h"
 #include "spec/node.h"
 
-/* The character at index k stands as U+FDD0 + k, which in UTF-8 is the prefix and 0x90 + k. */
+/* The character at index k is replaced by U+FDD0 + k, which in UTF-8 is the prefix and 0x90 + k. */
 static const char ESCAPED[] = ",[]{}:?#!*&%|>'\"@`";
 static const char STAND_IN_PREFIX[] = "\xef\xb7";
 enum { FIRST_STAND_IN = 0x90 };
@@ -19,8 +19,8 @@ struct scanner {
     unsigned char *actions; /* one for each byte */
     unsigned flow_depth;
     ptrdiff_t scalar_column; /* of the last scalar, which a colon would make a key */
-    ptrdiff_t owner_column;  /* of the key or dash that the next value belongs to */
-    bool owner_is_dash;
+    ptrdiff_t parent_column; /* of the key or dash that the next value belongs to */
+    bool parent_is_dash;
     struct error *error;
 };
 
@@ -114,7 +114,7 @@ static void escape_span(struct scanner *scanner, const char *start, const char *
             scanner->actions[start - scanner->text] = ESCAPE;
 }
 
-/* Moves to the end of the last line that is indented under the owner of the present value. */
+/* Moves to the end of the last line that is indented under the present value's key or dash. */
 static void skip_indented_lines(struct scanner *scanner)
 {
     scanner->at += strcspn(scanner->at, "\n");
@@ -123,7 +123,7 @@ static void skip_indented_lines(struct scanner *scanner)
         end = line + strcspn(line, "\n");
         if (line + strspn(line, " \t") == end)
             continue;
-        if ((ptrdiff_t)strspn(line, " ") <= scanner->owner_column)
+        if ((ptrdiff_t)strspn(line, " ") <= scanner->parent_column)
             break;
         scanner->at = end;
     }
@@ -135,7 +135,7 @@ static bool skip_continuation(struct scanner *scanner, const char *start)
     const char *end = scanner->at;
     skip_indented_lines(scanner);
     bool lacks_space = start[0] == '-' && is_digit(start[1]);
-    for (; (scanner->owner_is_dash || lacks_space) && end < scanner->at;
+    for (; (scanner->parent_is_dash || lacks_space) && end < scanner->at;
          end += strcspn(end, "\n")) {
         end += 1 + strspn(end + 1, " ");
         if (*end != '-')
@@ -209,8 +209,8 @@ static bool starts_tag(const char *at)
     return false;
 }
 
-/* Past the token here if YAML reads it as the user means it, or else NULL. */
-static const char *plain_yaml_token_end(const char *at)
+/* The end of a tag, anchor, alias or quoted scalar here, which needs no escapes; or NULL. */
+static const char *unescaped_token_end(const char *at)
 {
     const char *end = NULL;
     if (starts_tag(at))
@@ -224,7 +224,7 @@ static const char *plain_yaml_token_end(const char *at)
 
 static bool scan_node(struct scanner *scanner)
 {
-    const char *at = scanner->at, *end = plain_yaml_token_end(at);
+    const char *at = scanner->at, *end = unescaped_token_end(at);
     scanner->scalar_column = at - scanner->line;
     if (end) {
         scanner->at = end;
@@ -276,8 +276,8 @@ static bool scan_token(struct scanner *scanner)
     } else if (scanner->flow_depth && is_one_of(*at, ",:]}")) {
         scanner->flow_depth -= is_one_of(*scanner->at++, "]}");
     } else if (!scanner->flow_depth && is_one_of(*at, "-?:") && is_gap(at[1])) {
-        scanner->owner_column = *at == ':' ? scanner->scalar_column : at - scanner->line;
-        scanner->owner_is_dash = *scanner->at++ == '-';
+        scanner->parent_column = *at == ':' ? scanner->scalar_column : at - scanner->line;
+        scanner->parent_is_dash = *scanner->at++ == '-';
     } else if (starts_line && strncmp(at, "```", 3) == 0) {
         return error_set(scanner->error, ERROR_INPUT, "a Markdown fence; remove this line");
     } else {

@@ -200,8 +200,8 @@ static bool gather_entries(struct builder *builder, struct node *map, unsigned d
 }
 
 /*
- * Of maps that are merged, the first to give a key wins, and the map's own keys beat them all. A
- * key keeps its position among the merged ones, because the order of arguments matters.
+ * Applies `<<`. The map's own value for a key is used if it has one, and else that of the first
+ * merged map. The key stays where the merged map has it, because the order of arguments matters.
  */
 static bool merge_entries(struct builder *builder, struct node *map, const struct node *written,
                           struct node *sources, struct table *taken)

@@ -9,8 +9,7 @@ enum {
     YAML_TEXT_LIMIT = 4 << 20,
 };
 
-/* The tree lives in `arena`. Its places point to `origin`: a path, or an option such as "--seed".
- */
+/* The tree lives in `arena`. Its places name `origin`: a path, or an option such as "--seed". */
 struct node *yaml_tree_from_file(struct arena *arena, const char *origin, const char *bytes,
                                  size_t size, struct error *error);
 struct node *yaml_tree_from_option(struct arena *arena, const char *origin, const char *text,

@@ -5,7 +5,8 @@
 
 struct shader_binding {
     uint32_t index;
-    bool is_uniform, is_measured;
+    bool is_uniform;
+    bool is_measured; /* the shader calls length() on the last array of the block */
 };
 
 /* One number of the push-constant block. */

@@ -32,7 +32,7 @@ static void note_decoration(struct spirv_id *id, const uint32_t *instruction)
     }
 }
 
-/* The word that holds the id which an instruction tells of, or 0 if the index has no use for it. */
+/* Which word of an instruction holds the id that it describes; 0 if the index does not need it. */
 static uint32_t subject_word(SpvOp op)
 {
     if (op == SpvOpName || op == SpvOpDecorate || (op >= SpvOpTypeVoid && op <= SpvOpTypePointer))

@@ -7,7 +7,7 @@ struct evaluation {
     bool failed;
 };
 
-/* One constant, read both ways: it is the operation that says whether it has a sign. */
+/* A constant as unsigned and as signed. In SPIR-V the operation picks one, and not the type. */
 struct integer {
     uint64_t bits;
     int64_t value;

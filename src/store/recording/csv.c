@@ -105,7 +105,7 @@ static bool read_row(const struct reader *reader, const struct csv_row *row,
     return recording_add(recording, reader->values, result, error);
 }
 
-/* Such a parameter can be meant, as with `auto` among sizes, but a slip is more likely. */
+/* A parameter may have both numbers and text, as `auto` among sizes, but a typo is more likely. */
 static void warn_of_mixed_values(const struct reader *reader, const struct recording *recording,
                                  size_t position, struct recording_file *file)
 {

@@ -82,46 +82,44 @@ static bool check_cells_have_names(const struct csv_table *table, struct error *
     return true;
 }
 
-/* The first cell that gives each kind of evidence. */
-struct witnesses {
-    struct witness {
-        const char *cell;
-        size_t line;
-    } of[EVIDENCE_AMBIGUOUS + 1];
+/* The first cell that gives one kind of evidence of the decimal mark. */
+struct example {
+    const char *cell;
+    size_t line;
 };
 
-static void hear_column(const struct csv_table *table, size_t column, struct witnesses *witnesses)
+static void find_examples(const struct csv_table *table, size_t column, struct example *examples)
 {
     for (size_t k = 0; k < table->row_count && column != CSV_NO_COLUMN; k++) {
         const char *cell = csv_cell(&table->rows[k], column);
-        /* Once a point is proven, only a comma can tell more. */
-        if (witnesses->of[EVIDENCE_POINT].cell && !strchr(cell, ','))
+        /* After a decimal point, only a cell with a comma can change the outcome. */
+        if (examples[EVIDENCE_POINT].cell && !strchr(cell, ','))
             continue;
-        struct witness *witness = &witnesses->of[csv_evidence(cell)];
-        if (!witness->cell)
-            *witness = (struct witness){cell, table->rows[k].line};
+        struct example *example = &examples[csv_evidence(cell)];
+        if (!example->cell)
+            *example = (struct example){cell, table->rows[k].line};
     }
 }
 
-/* The times are heard first, since they cannot be text that only looks like a number. */
+/* The times decide if they can. Another column may hold text that looks like a number, as 16,16. */
 static bool find_decimal_mark(const struct csv_table *table, struct csv_layout *layout,
                               struct error *error)
 {
-    struct witnesses witnesses = {0};
-    const struct witness *point = &witnesses.of[EVIDENCE_POINT];
-    const struct witness *comma = &witnesses.of[EVIDENCE_COMMA];
-    const struct witness *ambiguous = &witnesses.of[EVIDENCE_AMBIGUOUS];
+    struct example examples[EVIDENCE_AMBIGUOUS + 1] = {0};
+    const struct example *point = &examples[EVIDENCE_POINT];
+    const struct example *comma = &examples[EVIDENCE_COMMA];
+    const struct example *ambiguous = &examples[EVIDENCE_AMBIGUOUS];
     for (int field = FIELD_TIME; field <= FIELD_BENCH; field++)
-        hear_column(table, layout->fields[field], &witnesses);
+        find_examples(table, layout->fields[field], examples);
     if (point->cell && comma->cell)
         return error_set(error, ERROR_INPUT,
                          "line %zu: '%s' has a decimal comma, but '%s' on line %zu has a decimal "
                          "point; use one of them throughout",
                          comma->line, comma->cell, point->cell, point->line);
     for (size_t k = 0; k < layout->other_count && !point->cell && !comma->cell; k++) {
-        hear_column(table, layout->others[k], &witnesses);
+        find_examples(table, layout->others[k], examples);
         if (table->delimiter == ',')
-            witnesses.of[EVIDENCE_COMMA].cell = NULL;
+            examples[EVIDENCE_COMMA].cell = NULL;
     }
     /* Spreadsheets use semicolons where the comma is the decimal mark. */
     char usual = table->delimiter == ';' ? ',' : '.';
@@ -171,8 +169,13 @@ static size_t count_distinct(const struct csv_table *table, const size_t *column
     return distinct;
 }
 
-/* Where configurations repeat, a column with a new value in most rows is still no parameter. */
-static bool is_needed(const struct csv_table *table, const struct csv_roles *roles, size_t column)
+/*
+ * Whether a column that looks like a metric must be a parameter, because rows would otherwise have
+ * the same configuration. If most rows have their own value in it, they are taken for repeated
+ * measurements, and it stays a metric.
+ */
+static bool tells_rows_apart(const struct csv_table *table, const struct csv_roles *roles,
+                             size_t column)
 {
     enum { ENOUGH_ROWS = 8 };
     size_t rows = table->row_count;
@@ -212,7 +215,7 @@ struct csv_roles csv_roles_find(struct arena *arena, const struct csv_table *tab
                                            column > layout->fields[FIELD_TIME]);
         if ((is_export && roles.metric_count) ||
             (may_be_metric && (empty || looks_measured(table, column, layout->decimal_mark)) &&
-             !is_needed(table, &roles, column)))
+             !tells_rows_apart(table, &roles, column)))
             ARENA_PUSH(arena, roles.metrics, roles.metric_count, column);
         else
             ARENA_PUSH(arena, roles.parameters, roles.parameter_count, column);

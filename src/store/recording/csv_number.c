@@ -8,73 +8,74 @@
 
 enum { LONGEST_NUMBER = 100, GROUP_SIZE = 3 };
 
-/* Copies a cell while it strips it down to what strtod() reads. */
-struct stripper {
+/* A cell being copied without separators and with a decimal point, as strtod() reads it. */
+struct number_copy {
     const char *at;
     char *out;
 };
 
-static size_t copy_digits(struct stripper *stripper)
+static size_t copy_digits(struct number_copy *copy)
 {
     size_t count = 0;
-    for (; *stripper->at >= '0' && *stripper->at <= '9'; count++)
-        *stripper->out++ = *stripper->at++;
+    for (; *copy->at >= '0' && *copy->at <= '9'; count++)
+        *copy->out++ = *copy->at++;
     return count;
 }
 
-static bool skip(struct stripper *stripper, const char *text)
+static bool skip(struct number_copy *copy, const char *text)
 {
-    if (*stripper->at != *text || strncmp(stripper->at, text, strlen(text)) != 0)
+    if (*copy->at != *text || strncmp(copy->at, text, strlen(text)) != 0)
         return false;
-    stripper->at += strlen(text);
+    copy->at += strlen(text);
     return true;
 }
 
-static void copy_sign(struct stripper *stripper)
+static void copy_sign(struct number_copy *copy)
 {
-    if (skip(stripper, "-") || skip(stripper, "\u2212"))
-        *stripper->out++ = '-';
+    if (skip(copy, "-") || skip(copy, "\u2212"))
+        *copy->out++ = '-';
     else
-        skip(stripper, "+");
+        skip(copy, "+");
 }
 
-static bool skip_separator(struct stripper *stripper, char mark)
+static bool skip_separator(struct number_copy *copy, char mark)
 {
     static const char *const SEPARATORS[] = {" ", "'", "\xc2\xa0", "\u2009", "\u202f", "\u2019"};
-    if (!*stripper->at || *stripper->at == mark)
+    if (!*copy->at || *copy->at == mark)
         return false;
     for (size_t k = 0; k < COUNT_OF(SEPARATORS); k++)
-        if (skip(stripper, SEPARATORS[k]))
+        if (skip(copy, SEPARATORS[k]))
             return true;
-    return skip(stripper, mark == '.' ? "," : ".");
+    return skip(copy, mark == '.' ? "," : ".");
 }
 
-static bool strip(const char *cell, char mark, char plain[LONGEST_NUMBER + 1], bool *is_integer)
+static bool make_plain(const char *cell, char mark, char plain[LONGEST_NUMBER + 1],
+                       bool *is_integer)
 {
     if (strnlen(cell, LONGEST_NUMBER) == LONGEST_NUMBER)
         return false;
-    struct stripper stripper = {cell, plain};
-    copy_sign(&stripper);
-    bool leading_zero = *stripper.at == '0';
-    size_t digits = copy_digits(&stripper);
+    struct number_copy copy = {cell, plain};
+    copy_sign(&copy);
+    bool leading_zero = *copy.at == '0';
+    size_t digits = copy_digits(&copy);
     if (digits && digits <= GROUP_SIZE && !leading_zero)
-        while (skip_separator(&stripper, mark))
-            if (copy_digits(&stripper) != GROUP_SIZE)
+        while (skip_separator(&copy, mark))
+            if (copy_digits(&copy) != GROUP_SIZE)
                 return false;
-    *is_integer = !*stripper.at;
-    if (*stripper.at == mark) {
-        stripper.at++;
-        *stripper.out++ = '.';
-        digits += copy_digits(&stripper);
+    *is_integer = !*copy.at;
+    if (*copy.at == mark) {
+        copy.at++;
+        *copy.out++ = '.';
+        digits += copy_digits(&copy);
     }
-    if (skip(&stripper, "e") || skip(&stripper, "E")) {
-        *stripper.out++ = 'e';
-        copy_sign(&stripper);
-        if (!copy_digits(&stripper))
+    if (skip(&copy, "e") || skip(&copy, "E")) {
+        *copy.out++ = 'e';
+        copy_sign(&copy);
+        if (!copy_digits(&copy))
             return false;
     }
-    *stripper.out = '\0';
-    return digits && !*stripper.at;
+    *copy.out = '\0';
+    return digits && !*copy.at;
 }
 
 /*
@@ -106,7 +107,7 @@ bool csv_number(const char *cell, char mark, struct value *number)
         return true;
     char plain[LONGEST_NUMBER + 1];
     bool is_integer;
-    if (!strip(cell, mark, plain, &is_integer))
+    if (!make_plain(cell, mark, plain, &is_integer))
         return false;
     if (is_integer) {
         errno = 0;
@@ -124,7 +125,8 @@ enum csv_evidence csv_evidence(const char *cell)
     bool is_integer;
     if (!strpbrk(cell, ".,"))
         return EVIDENCE_NONE;
-    bool point = strip(cell, '.', plain, &is_integer), comma = strip(cell, ',', plain, &is_integer);
+    bool point = make_plain(cell, '.', plain, &is_integer),
+         comma = make_plain(cell, ',', plain, &is_integer);
     if (point && comma)
         return EVIDENCE_AMBIGUOUS;
     if (point)

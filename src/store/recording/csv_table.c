@@ -7,8 +7,8 @@ enum { MOST_TITLE_LINES = 100, MOST_COLUMNS = 2000 };
 
 static const char DELIMITERS[] = ",;\t|";
 
-/* Cuts a copy of the text in place. */
-struct cutter {
+/* It works on a copy of the text, and ends each cell there with a NUL. */
+struct parser {
     char *at;
     size_t line;
     char delimiter;
@@ -45,84 +45,84 @@ static const char *trim(char *start)
            (start[0] == '\'' && start[1] && strchr("=+-@0123456789", start[1]) && end[-1] != '\'');
 }
 
-static bool ends_cell(const struct cutter *cutter)
+static bool ends_cell(const struct parser *parser)
 {
-    return *cutter->at == cutter->delimiter || *cutter->at == '\n' || !*cutter->at;
+    return *parser->at == parser->delimiter || *parser->at == '\n' || !*parser->at;
 }
 
 /* From just after the opening quote. `*end` is where the unquoted text ends. */
-static bool take_quoted(struct cutter *cutter, char **end, struct error *error)
+static bool take_quoted(struct parser *parser, char **end, struct error *error)
 {
-    size_t opened = cutter->line;
-    for (*end = cutter->at; *cutter->at != '"' || cutter->at[1] == '"'; *(*end)++ = *cutter->at++) {
-        if (!*cutter->at)
+    size_t opened = parser->line;
+    for (*end = parser->at; *parser->at != '"' || parser->at[1] == '"'; *(*end)++ = *parser->at++) {
+        if (!*parser->at)
             return error_set(error, ERROR_INPUT, "line %zu: a quote is never closed", opened);
-        cutter->line += *cutter->at == '\n';
-        cutter->at += *cutter->at == '"';
+        parser->line += *parser->at == '\n';
+        parser->at += *parser->at == '"';
     }
-    cutter->at = skip_spaces(cutter->at + 1, cutter->delimiter);
-    return ends_cell(cutter) ||
+    parser->at = skip_spaces(parser->at + 1, parser->delimiter);
+    return ends_cell(parser) ||
            error_set(error, ERROR_INPUT,
                      "line %zu: a cell goes on after its closing quote; within quotes, write \"\" "
                      "for a quote",
                      opened);
 }
 
-static bool take_row(struct cutter *cutter, struct error *error)
+static bool take_row(struct parser *parser, struct error *error)
 {
-    cutter->count = 0;
-    for (char ending = cutter->delimiter; ending == cutter->delimiter;) {
-        char *start = skip_spaces(cutter->at, cutter->delimiter), *end;
+    parser->count = 0;
+    for (char ending = parser->delimiter; ending == parser->delimiter;) {
+        char *start = skip_spaces(parser->at, parser->delimiter), *end;
         start += start[0] == '=' && start[1] == '"';
         bool quoted = *start == '"';
-        cutter->at = start += quoted;
+        parser->at = start += quoted;
         if (!quoted) {
-            while (!ends_cell(cutter))
-                cutter->at++;
-            end = cutter->at;
-        } else if (!take_quoted(cutter, &end, error)) {
+            while (!ends_cell(parser))
+                parser->at++;
+            end = parser->at;
+        } else if (!take_quoted(parser, &end, error)) {
             return false;
         }
-        ending = *cutter->at;
-        cutter->at += ending != '\0';
+        ending = *parser->at;
+        parser->at += ending != '\0';
         *end = '\0';
         const char *cell = trim(start);
-        if (cutter->count < MOST_COLUMNS)
-            cutter->cells[cutter->count++] = cell;
+        if (parser->count < MOST_COLUMNS)
+            parser->cells[parser->count++] = cell;
         else if (*cell)
             return error_set(error, ERROR_INPUT, "line %zu: there are more than %d columns",
-                             cutter->line, MOST_COLUMNS);
+                             parser->line, MOST_COLUMNS);
     }
-    while (cutter->count && !*cutter->cells[cutter->count - 1])
-        cutter->count--;
-    cutter->line++;
+    while (parser->count && !*parser->cells[parser->count - 1])
+        parser->count--;
+    parser->line++;
     return true;
 }
 
-static bool is_header(struct cutter cutter, const char *line, size_t length,
+static bool is_header(struct parser parser, const char *line, size_t length,
                       bool (*marks_header)(const char *cell))
 {
     char *copy = xmemdup(line, length + 1);
     copy[length] = '\0';
-    cutter.at = copy;
+    parser.at = copy;
     struct error malformed;
     bool marked = false;
-    if (take_row(&cutter, &malformed))
-        for (size_t k = 0; k < cutter.count; k++)
-            marked |= marks_header(cutter.cells[k]);
+    if (take_row(&parser, &malformed))
+        for (size_t k = 0; k < parser.count; k++)
+            marked |= marks_header(parser.cells[k]);
     free(copy);
-    return marked && cutter.count > 1;
+    return marked && parser.count > 1;
 }
 
-/* Sets the cutter's line and delimiter. */
-static const char *find_header(struct cutter *cutter, const char *text,
+/* Sets the parser's line and delimiter. */
+static const char *find_header(struct parser *parser, const char *text,
                                bool (*marks_header)(const char *cell))
 {
-    for (cutter->line = 1; *text && cutter->line <= MOST_TITLE_LINES; cutter->line++) {
+    for (parser->line = 1; *text && parser->line <= MOST_TITLE_LINES; parser->line++) {
         size_t length = strcspn(text, "\n");
         for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
-            cutter->delimiter = *delimiter;
-            if (is_header(*cutter, text, length, marks_header))
+            parser->delimiter = *delimiter;
+            if (is_header(*parser, text, length, marks_header))
                 return text;
         }
         text += length + (text[length] != '\0');
@@ -130,29 +130,29 @@ static const char *find_header(struct cutter *cutter, const char *text,
     return NULL;
 }
 
-static bool repeats_header(const struct cutter *cutter, const struct csv_row *header)
+static bool repeats_header(const struct parser *parser, const struct csv_row *header)
 {
-    for (size_t k = 0; k < cutter->count; k++)
-        if (strcmp(cutter->cells[k], csv_cell(header, k)) != 0)
+    for (size_t k = 0; k < parser->count; k++)
+        if (strcmp(parser->cells[k], csv_cell(header, k)) != 0)
             return false;
-    return cutter->count == header->count;
+    return parser->count == header->count;
 }
 
 bool csv_table_read(struct arena *arena, const char *text, bool (*marks_header)(const char *cell),
                     struct csv_table *table, struct error *error)
 {
-    struct cutter cutter = {.cells = arena_alloc(arena, MOST_COLUMNS, sizeof *cutter.cells)};
-    const char *header = find_header(&cutter, text, marks_header);
-    *table = (struct csv_table){.delimiter = cutter.delimiter};
-    for (cutter.at = arena_strdup(arena, header ? header : ""); *cutter.at;) {
-        size_t line = cutter.line;
-        if (!take_row(&cutter, error))
+    struct parser parser = {.cells = arena_alloc(arena, MOST_COLUMNS, sizeof *parser.cells)};
+    const char *header = find_header(&parser, text, marks_header);
+    *table = (struct csv_table){.delimiter = parser.delimiter};
+    for (parser.at = arena_strdup(arena, header ? header : ""); *parser.at;) {
+        size_t line = parser.line;
+        if (!take_row(&parser, error))
             return false;
-        if (!cutter.count || repeats_header(&cutter, &table->header))
+        if (!parser.count || repeats_header(&parser, &table->header))
             continue;
         struct csv_row row = {line,
-                              arena_copy(arena, cutter.cells, cutter.count * sizeof *cutter.cells),
-                              cutter.count};
+                              arena_copy(arena, parser.cells, parser.count * sizeof *parser.cells),
+                              parser.count};
         if (table->header.count)
             ARENA_PUSH(arena, table->rows, table->row_count, row);
         else

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <strings.h>
 
-bool dialect_apply_verdict(const struct verdict *verdicts, const char *word, struct recorded *row)
+bool dialect_apply_status(const struct status_word *words, const char *word, struct recorded *row)
 {
-    for (; word && verdicts->word; verdicts++)
-        if (strcasecmp(word, verdicts->word) == 0) {
-            row->status = verdicts->status;
-            row->message = verdicts->status == STATUS_OK ? NULL : verdicts->word;
+    for (; word && words->word; words++)
+        if (strcasecmp(word, words->word) == 0) {
+            row->status = words->status;
+            row->message = words->status == STATUS_OK ? NULL : words->word;
             return true;
         }
     return false;

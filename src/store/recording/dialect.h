@@ -3,7 +3,7 @@
 
 #include "store/recording/recording.h"
 
-/* A result in the making. Its references are dropped for it, and it may point into its source. */
+/* A result being read. json.c releases its JSON values. Its texts may point into the source. */
 struct result {
     const char *name, *device; /* or NULL */
     json_t *config;            /* starts empty, as does `row.metrics` */
@@ -14,7 +14,7 @@ struct result {
 struct dialect {
     const char *format;
     const char *list;  /* the top-level member that holds the results */
-    bool list_is_last; /* so that a file that is cut off lacks nothing but results */
+    bool list_is_last; /* if so, a file that is cut off can be read up to the cut */
     /* `header` has the other top-level members. */
     bool (*read_result)(const json_t *header, const json_t *source, struct result *result,
                         struct error *error);
@@ -25,13 +25,13 @@ struct dialect {
 extern const struct dialect kernel_tuner_dialect, t4_dialect, ktt_dialect;
 
 /* A format's word for how a measurement ended. A table ends with a row that has no word. */
-struct verdict {
+struct status_word {
     const char *word;
     enum status status;
 };
 
 /* Sets the status, and the word as the message. False if the word is NULL or not in the table. */
-bool dialect_apply_verdict(const struct verdict *verdicts, const char *word, struct recorded *row);
+bool dialect_apply_status(const struct status_word *words, const char *word, struct recorded *row);
 
 /* A member that is text, or else NULL; one that is a number, or else NAN. `object` may be NULL. */
 const char *dialect_text(const json_t *object, const char *key);
@@ -40,7 +40,7 @@ double dialect_number(const json_t *object, const char *key);
 /* The milliseconds in a unit of time, such as "Microseconds" or "us". */
 bool dialect_unit(const char *unit, double *milliseconds, struct error *error);
 
-/* From an array of times, or from anything else none. */
+/* `times` is an array, in units of `milliseconds`. Anything else gives no samples. */
 void dialect_set_samples(struct result *result, const json_t *times, double milliseconds);
 
 /* Does nothing unless it has a name and is a number. */

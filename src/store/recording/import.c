@@ -4,7 +4,7 @@
 
 #include "store/import.h"
 
-/* Of the parameters' names in any order, and no more, so that a file may grow or be saved again. */
+/* Only the parameters' names count, in any order, so that a file may grow or be saved again. */
 static struct hash revision_key(const struct recording *recording)
 {
     struct hash sum = {0};

@@ -1,6 +1,6 @@
 /*
- * A JSON file of results, without a tree of the whole: its list of results is only marked out, and
- * each is parsed when its turn comes. That bounds the memory, and reads a file that ends early.
+ * A JSON file of results, without a tree of the whole: this finds where each result starts and
+ * ends, and each is parsed alone. That bounds the memory, and reads a file that ends early.
  */
 #pragma once
 

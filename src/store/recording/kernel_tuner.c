@@ -6,7 +6,7 @@
 /* Its oldest caches give this time to a failure. */
 static const double FAILED_TIME = 1e20;
 
-static const struct verdict MARKERS[] = {
+static const struct status_word MARKERS[] = {
     {"CompilationFailedConfig", STATUS_COMPILE_FAILED},
     {"RuntimeFailedConfig", STATUS_LAUNCH_FAILED},
     {"InvalidConfig", STATUS_LAUNCH_FAILED},
@@ -14,7 +14,7 @@ static const struct verdict MARKERS[] = {
     {0},
 };
 
-/* These tell of the tuner, not of the kernel, or have a place of their own. */
+/* The other keys are the tuner's own overheads, or times that a row has fields for. */
 static bool is_metric(const char *key)
 {
     static const char *const OTHERS[] = {"time",          "compile_time",   "benchmark_time",
@@ -53,13 +53,13 @@ static bool read_result(const json_t *header, const json_t *source, struct resul
     result->device = dialect_text(header, "device_name");
     if (!read_config(header, source, result->config, error))
         return false;
-    /* A marker stands in the place of the objective, which need not be the time. */
+    /* A failure's marker replaces the objective, which may be under any key. */
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)source, key, value)
     {
         if (!json_object_get(result->config, key) &&
-            !dialect_apply_verdict(MARKERS, json_string_value(value), row) && is_metric(key))
+            !dialect_apply_status(MARKERS, json_string_value(value), row) && is_metric(key))
             dialect_set_metric(result, key, value);
     }
     row->time_ms = dialect_number(source, "time");

@@ -4,7 +4,7 @@
 
 #include "store/recording/dialect.h"
 
-static const struct verdict STATUSES[] = {
+static const struct status_word STATUSES[] = {
     {"Ok", STATUS_OK},
     {"CompilationFailed", STATUS_COMPILE_FAILED},
     {"ComputationFailed", STATUS_LAUNCH_FAILED},
@@ -28,7 +28,7 @@ static bool read_config(const json_t *pairs, json_t *config, struct error *error
     return true;
 }
 
-/* Of several launches, the one that needs the most is what limits a configuration. */
+/* Keeps the most that any launch needs, since that is what limits a configuration. */
 static void read_resources(const json_t *computation, struct result *result)
 {
     static const struct {
@@ -67,7 +67,7 @@ static bool read_result(const json_t *header, const json_t *source, struct resul
     if (!dialect_unit(unit, &milliseconds, error) ||
         !read_config(json_object_get(source, "Configuration"), result->config, error))
         return false;
-    if (!dialect_apply_verdict(STATUSES, status, &result->row))
+    if (!dialect_apply_status(STATUSES, status, &result->row))
         return error_set(error, ERROR_INPUT, "the status '%.80s' is not one that KTT has",
                          status ? status : "");
     result->name = dialect_text(source, "KernelName");

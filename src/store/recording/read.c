@@ -13,19 +13,19 @@
 
 static const struct {
     const char *magic, *advice;
-} FOREIGN[] = {
+} UNSUPPORTED[] = {
     {"PK\3\4", "a workbook or a zip archive; save the sheet as CSV, or unpack it"},
     {"\xd0\xcf\x11\xe0", "a workbook; save the sheet as CSV"},
     {"SQLite format 3", "a database; ktune merge takes those"},
     {"<?xml", "XML; have KTT write JSON"},
 };
 
-static bool refuse_foreign(const char *bytes, size_t size, struct error *error)
+static bool refuse_unsupported(const char *bytes, size_t size, struct error *error)
 {
-    for (size_t k = 0; k < COUNT_OF(FOREIGN); k++) {
-        size_t length = strlen(FOREIGN[k].magic);
-        if (size >= length && memcmp(bytes, FOREIGN[k].magic, length) == 0)
-            return error_set(error, ERROR_INPUT, "it is %s", FOREIGN[k].advice);
+    for (size_t k = 0; k < COUNT_OF(UNSUPPORTED); k++) {
+        size_t length = strlen(UNSUPPORTED[k].magic);
+        if (size >= length && memcmp(bytes, UNSUPPORTED[k].magic, length) == 0)
+            return error_set(error, ERROR_INPUT, "it is %s", UNSUPPORTED[k].advice);
     }
     return true;
 }
@@ -66,7 +66,7 @@ static bool parse_plain(const char *bytes, size_t size, struct recording_file *f
         return json_recording_read(bytes, size, file, error);
     struct arena arena = {0};
     const char *text;
-    bool ok = refuse_foreign(bytes, size, error) && decode(&arena, bytes, size, &text, error) &&
+    bool ok = refuse_unsupported(bytes, size, error) && decode(&arena, bytes, size, &text, error) &&
               parse_decoded(text, file, error);
     arena_release(&arena);
     return ok;

@@ -76,7 +76,7 @@ static uint32_t index_value(struct recording *recording, size_t position, struct
     return (uint32_t)index;
 }
 
-static bool settle_times(struct arena *arena, struct recorded *row, struct error *error)
+static bool check_times(struct arena *arena, struct recorded *row, struct error *error)
 {
     if (!(row->compile_ms >= 0 && isfinite(row->compile_ms)))
         row->compile_ms = NAN;
@@ -106,7 +106,7 @@ bool recording_add(struct recording *recording, const struct value *values, stru
                    struct error *error)
 {
     size_t width = recording->axis_count;
-    if (!settle_times(recording->arena, &row, error)) {
+    if (!check_times(recording->arena, &row, error)) {
         json_decref(row.metrics);
         return false;
     }

@@ -5,7 +5,7 @@
 
 #include "store/recording/dialect.h"
 
-static const struct verdict INVALIDITIES[] = {
+static const struct status_word INVALIDITIES[] = {
     {"correct", STATUS_OK},
     {"compile", STATUS_COMPILE_FAILED},
     {"runtime", STATUS_LAUNCH_FAILED},
@@ -21,12 +21,12 @@ static bool read_status(const json_t *source, struct recorded *row, struct error
     const json_t *correctness = json_object_get(source, "correctness");
     if (!invalidity)
         return error_set(error, ERROR_INPUT, "the result has no 'invalidity'");
-    if (!dialect_apply_verdict(INVALIDITIES, invalidity, row))
+    if (!dialect_apply_status(INVALIDITIES, invalidity, row))
         return error_set(error, ERROR_INPUT, "the invalidity '%.80s' is not one that T4 has",
                          invalidity);
     if (row->status == STATUS_OK &&
         (json_is_false(correctness) || dialect_number(source, "correctness") == 0))
-        dialect_apply_verdict(INVALIDITIES, "correctness", row);
+        dialect_apply_status(INVALIDITIES, "correctness", row);
     return true;
 }
 
