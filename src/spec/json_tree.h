@@ -1,4 +1,6 @@
-/* Strict JSON in, a tree of nodes out. YAML refuses some valid JSON, and misreads a missing comma.
+/*
+ * Strict JSON in, a tree of nodes out. The YAML reader would not do, as it refuses some valid JSON
+ * and misreads a missing comma.
  */
 #pragma once
 

@@ -1,7 +1,5 @@
 #include "cli/init/declaration.h"
 
-#include "base/data/type.h"
-
 /* Definitions may be circular, and each lookup reads the whole source. */
 enum { LOOKUP_LIMIT = 32, FIELD_LIMIT = 64 };
 
@@ -10,18 +8,6 @@ static const char QUALIFIERS[] =
     "__grid_constant__ static extern __shared__ inline typename std highp mediump lowp coherent "
     "readonly writeonly __read_only __write_only read_only write_only signed";
 static const char ATTRIBUTES[] = "__attribute__ __align__ alignas layout";
-
-/* Vector types that a spec names otherwise: GLSL's vec4 is float4, OpenCL's int8 is int32x8. */
-static const struct {
-    enum backend_kind language;
-    const char *stem, *widths, *number;
-} SPELLINGS[] = {
-    {BACKEND_OPENCL, "int", "8 16", "int32x"},   {BACKEND_OPENCL, "uint", "8 16", "uint32x"},
-    {BACKEND_OPENCL, "float", "16", "float32x"}, {BACKEND_VULKAN, "vec", "2 3 4", "float"},
-    {BACKEND_VULKAN, "dvec", "2 3 4", "double"}, {BACKEND_VULKAN, "ivec", "2 3 4", "int"},
-    {BACKEND_VULKAN, "uvec", "2 3 4", "uint"},   {BACKEND_VULKAN, "f16vec", "2 3 4", "half"},
-    {BACKEND_CUDA, "__half", "2", "half"},
-};
 
 struct reading {
     const struct unit *unit;
@@ -37,25 +23,25 @@ bool looks_like_macro(const char *word)
     return *word >= 'A' && *word <= 'Z' && !strpbrk(word, "abcdefghijklmnopqrstuvwxyz");
 }
 
-static const char *respell(const struct unit *unit, const char *name)
+/* The spec's name for a type: GLSL's vec4 is float4, and OpenCL's int8 is int32x8. */
+static const char *name_in_spec(const struct unit *unit, const char *name)
 {
-    for (size_t k = 0; k < COUNT_OF(SPELLINGS); k++) {
-        size_t length = strlen(SPELLINGS[k].stem);
-        if (SPELLINGS[k].language == unit->language &&
-            strncmp(name, SPELLINGS[k].stem, length) == 0 &&
-            word_in(name + length, SPELLINGS[k].widths))
-            return arena_printf(unit->arena, "%s%s", SPELLINGS[k].number, name + length);
+    for (const struct type_spelling *at = unit->language->spellings; at->stem; at++) {
+        size_t length = strlen(at->stem);
+        if (strncmp(name, at->stem, length) == 0 &&
+            (at->widths ? word_in(name + length, at->widths) : !name[length]))
+            return arena_printf(unit->arena, "%s%s", at->stem_in_spec, name + length);
     }
-    return unit->language == BACKEND_VULKAN && strcmp(name, "bool") == 0 ? "uint" : name;
+    return name;
 }
 
 static bool take_built_in(const struct unit *unit, const char *name, struct declaration *result)
 {
     struct type type;
     struct error unknown;
-    name = respell(unit, name);
-    enum layout layout = unit->language == BACKEND_CUDA ? LAYOUT_CUDA : LAYOUT_PADDED;
-    if (!type_name_is_known(name) || !type_from_name(unit->arena, name, layout, &type, &unknown))
+    name = name_in_spec(unit, name);
+    if (!type_name_is_known(name) ||
+        !type_from_name(unit->arena, name, unit->layout, &type, &unknown))
         return false;
     result->type = name;
     result->size = type.size;

@@ -61,8 +61,7 @@ struct draft {
 
 #define DRAFT_TEXT(draft, ...) arena_printf((draft)->unit->arena, __VA_ARGS__)
 
-/* Takes the name or, if it is reserved or in use, the first free one of NAME_2, NAME_3 and so on.
- */
+/* Takes the name or, if it is reserved or in use, the first free one of NAME_2, NAME_3... */
 const char *draft_unique_name(struct draft *draft, const char *name);
 
 /* Adds an item to a list that starts as NULL. */

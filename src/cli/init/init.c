@@ -4,44 +4,17 @@
 #include <stdlib.h>
 
 #include "base/characters.h"
-#include "base/file.h"
 #include "cli/init/draft.h"
 
 enum { COMMENT_COLUMN = 44, NAME_LIMIT = 1000, FIXED_SHOWN = 4 };
 
-static const char *const ENDINGS[BACKEND_COUNT] = {
-    [BACKEND_CUDA] = ".cu", [BACKEND_OPENCL] = ".cl", [BACKEND_VULKAN] = ".comp .glsl"};
-static const char *const KERNEL_NAMES[BACKEND_COUNT] = {[BACKEND_CUDA] = "__global__ function",
-                                                        [BACKEND_OPENCL] = "__kernel function",
-                                                        [BACKEND_VULKAN] = "main()"};
-
 /* The value of each size, by how many multiply to give a buffer's: 2**18 elements or more. */
 static const char *const SIZES[DIMENSIONS + 1] = {"2**20", "2**20", "512", "64"};
 
-static bool language_of(const char *path, enum backend_kind *language)
-{
-    const char *ending = strrchr(path_last(path), '.');
-    for (int k = 0; ending && k < BACKEND_COUNT; k++)
-        if (word_in(ending, ENDINGS[k])) {
-            *language = (enum backend_kind)k;
-            return true;
-        }
-    return false;
-}
-
 bool init_takes(const char *path)
 {
-    enum backend_kind language;
-    return language_of(path, &language);
-}
-
-static bool find_language(const char *path, enum backend_kind *language, struct error *error)
-{
-    return language_of(path, language) ||
-           error_set(error, ERROR_INPUT,
-                     "cannot tell the language of %s; a kernel's file ends in .cu, .cl, .comp or "
-                     ".glsl",
-                     path);
+    enum backend_kind backend;
+    return language_of_file(path, &backend);
 }
 
 /* NULL if it is not UTF-8. */
@@ -124,8 +97,7 @@ static bool write_spec(struct draft *draft, const char *source, struct strbuf *o
         return false;
     strbuf_puts(out, "# Guessed from the kernel's source. ktune-spec(5) describes every key.\n");
     if (draft->has_host_code)
-        strbuf_puts(out, "# NVRTC refuses host code. Put the source's between #ifndef "
-                         "__CUDACC_RTC__ and #endif.\n");
+        strbuf_printf(out, "# %s\n", draft->unit->language->host_code_advice);
     write_values(draft, out);
     const char *order = "these run in order; drop any that should not";
     write_entry(out, 0, (struct entry){"kernels", "", draft->kernel_count > 1 ? order : NULL});
@@ -144,11 +116,10 @@ static bool write_unit(const struct unit *unit, const char *path, const char *pa
                        struct strbuf *out, struct error *error)
 {
     struct draft draft = {.unit = unit, .kernel_count = 1};
-    draft.kernels = unit->language == BACKEND_VULKAN ? shader_find(unit)
-                                                     : kernels_find(unit, &draft.kernel_count);
+    draft.kernels =
+        unit->language->is_shader ? shader_find(unit) : kernels_find(unit, &draft.kernel_count);
     if (!draft.kernels)
-        return error_set(error, ERROR_INPUT, "%s defines no %s", path,
-                         KERNEL_NAMES[unit->language]);
+        return error_set(error, ERROR_INPUT, "%s defines no %s", path, unit->language->kernel_noun);
     const char *source = quote_path(unit->arena, path_in_spec);
     if (!source)
         return error_set(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8", path);
@@ -161,10 +132,15 @@ static bool write_unit(const struct unit *unit, const char *path, const char *pa
 bool init_write_spec(struct snapshot *snapshot, const char *path, const char *path_in_spec,
                      struct strbuf *out, struct error *error)
 {
+    enum backend_kind backend;
+    const struct language *language = language_of_file(path, &backend);
+    if (!language)
+        return error_set(error, ERROR_INPUT,
+                         "cannot tell the language of %s; a kernel's file ends in %s", path,
+                         backend_endings().text);
     struct arena arena = {0};
-    struct unit unit = {.arena = &arena};
-    bool ok = find_language(path, &unit.language, error) &&
-              unit_read(&unit, snapshot, path, error) &&
+    struct unit unit = {&arena, language, .layout = backend_describe(backend)->layout};
+    bool ok = unit_read(&unit, snapshot, path, error) &&
               write_unit(&unit, path, path_in_spec, out, error);
     unit_release(&unit);
     arena_release(&arena);

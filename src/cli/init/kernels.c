@@ -8,7 +8,7 @@ static const char DECORATIONS[] = "__attribute__ __launch_bounds__ KT_LAUNCH_BOU
 
 static bool marks_kernel(const struct unit *unit, const struct token *token)
 {
-    const char *marks = unit->language == BACKEND_CUDA ? "__global__" : "__kernel kernel";
+    const char *marks = unit->language->kernel_marks;
     const struct macro *macro = token->is_word ? unit_macro(unit, token->text) : NULL;
     return macro ? tokens_find(macro->body, marks) != NULL : word_in(token->text, marks);
 }
@@ -84,7 +84,7 @@ static bool read_kernel(const struct unit *unit, const struct token *mark, struc
 
 bool opens_host_function(const struct unit *unit, const struct token *brace)
 {
-    if (unit->language != BACKEND_CUDA || !token_is(brace, "{") || !token_is(brace - 1, ")"))
+    if (!unit->language->host_code_advice || !token_is(brace, "{") || !token_is(brace - 1, ")"))
         return false;
     const struct token *start = statement_start(unit, brace);
     for (const struct token *token = start; token < brace; token++)

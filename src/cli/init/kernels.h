@@ -44,13 +44,13 @@ struct signature {
     size_t constant_count;
 };
 
-/* CUDA and OpenCL. Stops after KERNEL_LIMIT. */
+/* For a language that marks its kernels. Stops after KERNEL_LIMIT. */
 struct signature *kernels_find(const struct unit *unit, size_t *count);
 
-/* Whether this brace opens a host function of a CUDA file: main(), or one that launches. */
+/* Whether this brace opens a host function: main(), or one that launches a kernel. */
 bool opens_host_function(const struct unit *unit, const struct token *brace);
 
-/* GLSL; NULL without a main(). */
+/* For a shader; NULL without a main(). */
 struct signature *shader_find(const struct unit *unit);
 
 struct usage usage_of(struct tokens body, const char *name);

@@ -96,8 +96,7 @@ static bool names_block(const char *name)
            !name_has_part(name, "items elements rows use min k m n mem memory");
 }
 
-/* Takes names such as BLOCK_X first. One such as BLOCK_SIZE then gives x and y, if they are open.
- */
+/* Takes names such as BLOCK_X first. One such as BLOCK_SIZE then gives x and y, if unset. */
 static void take_named_extents(struct draft *draft, struct launch_draft *launch,
                                struct tokens within)
 {

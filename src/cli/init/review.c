@@ -51,14 +51,14 @@ static bool can_read_twice(const struct spec_source *source)
 }
 
 static void review_kernel(struct review *review, const struct spec_kernel *kernel,
-                          enum backend_kind language)
+                          enum backend_kind backend)
 {
     const struct spec *spec = review->spec;
-    const struct spec_source *written = &kernel->sources[language];
+    const struct spec_source *written = &kernel->sources[backend];
     struct source_request request = {written, spec->folder, kernel->include,
-                                     language == BACKEND_VULKAN};
+                                     written->language && written->language->is_shader};
     struct source source = {0};
-    struct unit unit = {.arena = &review->arena, .language = language};
+    struct unit unit = {.arena = &review->arena};
     struct error ignored;
     bool is_read = can_read_twice(written) &&
                    source_read(&review->arena, &review->snapshot, &request, &source, &ignored);
@@ -99,12 +99,12 @@ static void warn(struct review *review, const char *name, struct parameter_use u
 void review_parameters(const struct spec *spec, struct strbuf *out)
 {
     struct review review = {.spec = spec};
-    for (int language = 0; language < BACKEND_COUNT; language++) {
-        if (!spec->has_backend[language] || !spec->parameter_count)
+    for (enum backend_kind backend = 0; backend < BACKEND_COUNT; backend++) {
+        if (!spec_is_for(spec, backend) || !spec->parameter_count)
             continue;
         review.uses = arena_alloc(&review.arena, spec->parameter_count, sizeof *review.uses);
         for (size_t k = 0; k < spec->kernel_count; k++)
-            review_kernel(&review, &spec->kernels[k], (enum backend_kind)language);
+            review_kernel(&review, &spec->kernels[k], backend);
         for (size_t k = 0; k < spec->parameter_count; k++) {
             struct parameter_use use = review.uses[k];
             if (spec->parameters[k].define && !use.is_used && (use.fixed || use.similar))

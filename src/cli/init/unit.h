@@ -8,7 +8,7 @@
 #include "base/c_tokens.h"
 #include "base/snapshot.h"
 #include "base/table.h"
-#include "device/info.h"
+#include "device/descriptor.h"
 
 struct macro {
     const char *name;
@@ -21,7 +21,8 @@ struct macro {
 
 struct unit {
     struct arena *arena;
-    enum backend_kind language;
+    const struct language *language; /* unit_read() needs neither this nor the layout */
+    enum layout layout;
     struct tokens code;
     struct tokens directives; /* the bodies of macros, and what pragmas hold */
     struct tokens conditions; /* of #if and #elif, without what `defined` asks about */

@@ -63,7 +63,5 @@ device_sources += files(
   'spirv.c',
   'spirv_constant.c',
 )
-device_dependencies += declare_dependency(
-  compile_args: '-DHAVE_VULKAN',
-  dependencies: glslang_libraries,
-)
+device_dependencies += glslang_libraries
+backend_is_built = true

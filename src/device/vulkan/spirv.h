@@ -3,8 +3,8 @@
  *
  * SPIRV-Cross (tried at SDK 1.3.239) cannot replace this. A launch must know its shared memory for
  * given specialization constants. That library's C interface lists no shared variables, and neither
- * sets nor evaluates a constant. Its C++ evaluator throws on `shared float a[gl_WorkGroupSize.x *
- * N]`, and its parser aborts the process on an array length that is taken from a vector.
+ * sets nor evaluates a constant. Its C++ evaluator throws on an array length as common as
+ * `gl_WorkGroupSize.x * N`, and its parser aborts the process on a length with vector arithmetic.
  */
 #pragma once
 
