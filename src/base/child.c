@@ -53,6 +53,11 @@ bool child_start(const struct child_options *options, pid_t *pid, struct error *
     return true;
 }
 
+bool child_signal(pid_t pid, enum signal_target target, int number)
+{
+    return pid >= 2 && kill(target == SIGNAL_GROUP ? -pid : pid, number) == 0;
+}
+
 int child_wait(pid_t pid)
 {
     int status = 0;
@@ -68,6 +73,15 @@ void child_describe_end(int status, struct strbuf *out)
                       strsignal(WTERMSIG(status)));
     else
         strbuf_printf(out, "exited with status %d", WEXITSTATUS(status));
+}
+
+void child_quote_output(const struct strbuf *tail, const char *heading, struct strbuf *out)
+{
+    size_t length = tail->length;
+    while (length && tail->data[length - 1] == '\n')
+        length--;
+    if (length)
+        strbuf_printf(out, "%s:\n%.*s", heading, (int)length, tail->data);
 }
 
 ssize_t child_read_output(int descriptor, struct strbuf *tail)
@@ -99,10 +113,8 @@ bool child_run(const char *const *words, const char *folder, struct error *error
     int status = ok ? child_wait(pid) : 0;
     if (status != 0) {
         child_describe_end(status, &end);
-        while (tail.length && tail.data[tail.length - 1] == '\n')
-            strbuf_set_length(&tail, tail.length - 1);
-        ok = error_set(error, ERROR_INPUT, "%s %s%s%s", words[0], strbuf_text(&end),
-                       tail.length ? ":\n" : "", strbuf_text(&tail));
+        child_quote_output(&tail, "", &end);
+        ok = error_set(error, ERROR_INPUT, "%s %s", words[0], end.data);
     }
     if (!ok)
         error->kind = ERROR_INPUT;

@@ -1,3 +1,5 @@
+core_sources += files('sampling.c')
+
 subdir('plan')
 subdir('steps')
 subdir('worker')

@@ -119,7 +119,7 @@ static void command_notice(void *state, const struct trial *trial)
     struct command *self = state;
     const struct outcome *outcome = &trial->outcome;
     json_t *message = json_pack("{s:s, s:o}", "type", trial->answered ? "result" : "pending",
-                                "config", point_to_json(self->context->space, trial->config));
+                                "config", point_to_json(self->context->space, trial->point));
     if (trial->answered) {
         json_object_set_new(message, "status", json_string(status_name(outcome->status)));
         json_object_set_new(message, "cost", value_to_json(value_real(outcome->cost)));
@@ -138,12 +138,12 @@ static void ask(struct command *self)
 }
 
 /* From each take_ function, PROPOSAL_LATER means to read on. */
-static enum proposal take_proposal(struct command *self, json_t *given, uint32_t *config,
+static enum proposal take_proposal(struct command *self, json_t *given, uint32_t *point,
                                    struct error *error)
 {
-    bool valid = space_from_foreign_json(self->context->space, given, config);
+    bool valid = space_from_foreign_json(self->context->space, given, point);
     self->asking = false;
-    if (valid && !history_find(self->context->history, config)) {
+    if (valid && !history_find(self->context->history, point)) {
         self->rejections = 0;
         return PROPOSAL_MADE;
     }
@@ -181,7 +181,7 @@ static enum proposal take_wait(struct command *self, struct error *error)
     return PROPOSAL_ERROR;
 }
 
-static enum proposal take_message(struct command *self, const json_t *message, uint32_t *config,
+static enum proposal take_message(struct command *self, const json_t *message, uint32_t *point,
                                   struct error *error)
 {
     const struct space *space = self->context->space;
@@ -192,16 +192,16 @@ static enum proposal take_message(struct command *self, const json_t *message, u
     if ((proposes || checks) && !check_names(space, given, error))
         return PROPOSAL_ERROR;
     if (proposes)
-        return take_proposal(self, given, config, error);
+        return take_proposal(self, given, point, error);
     if (strcmp(type, "wait") == 0)
         return take_wait(self, error);
     if (checks) {
         send_message(self, json_pack("{s:s, s:O, s:b}", "type", "checked", "config", given, "valid",
-                                     space_from_foreign_json(space, given, config)));
+                                     space_from_foreign_json(space, given, point)));
     } else if (strcmp(type, "sample") == 0) {
-        space_sample(space, &self->rng, config);
+        space_sample(space, &self->rng, point);
         send_message(self, json_pack("{s:s, s:o}", "type", "sampled", "config",
-                                     point_to_json(space, config)));
+                                     point_to_json(space, point)));
     } else if (strcmp(type, "done") == 0) {
         self->asking = false;
         self->done = true;
@@ -216,13 +216,13 @@ static enum proposal take_message(struct command *self, const json_t *message, u
 }
 
 static enum proposal take_line(struct command *self, const char *line, size_t length,
-                               uint32_t *config, struct error *error)
+                               uint32_t *point, struct error *error)
 {
     if (strspn(line, " \t\r") >= length)
         return PROPOSAL_LATER;
     json_t *message = json_loadb(line, length, 0, NULL);
     struct error fault;
-    enum proposal proposal = take_message(self, message, config, &fault);
+    enum proposal proposal = take_message(self, message, point, &fault);
     json_decref(message);
     if (proposal == PROPOSAL_ERROR)
         error_format(error, ERROR_INPUT, "%s: %.*s", fault.message,
@@ -251,7 +251,7 @@ static enum proposal take_silence(struct command *self, enum line_process_event 
     return PROPOSAL_ERROR;
 }
 
-static enum proposal command_propose(void *state, uint32_t *config, struct error *error)
+static enum proposal command_propose(void *state, uint32_t *point, struct error *error)
 {
     struct command *self = state;
     if (self->done || self->waiting)
@@ -265,7 +265,7 @@ static enum proposal command_propose(void *state, uint32_t *config, struct error
         if (!self->asking)
             ask(self);
         event = line_process_receive(&self->process, deadline, &line, &length);
-        proposal = event == LINE_PROCESS_LINE ? take_line(self, line, length, config, error)
+        proposal = event == LINE_PROCESS_LINE ? take_line(self, line, length, point, error)
                                               : take_silence(self, event, error);
     } while (proposal == PROPOSAL_LATER && event == LINE_PROCESS_LINE &&
              clock_seconds() < deadline);

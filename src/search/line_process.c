@@ -139,8 +139,8 @@ int line_process_stop(struct line_process *process)
         process->taken = process->unread.length;
         exchange(process, EXIT_POLL_MS);
     }
-    kill(-process->pid, SIGKILL);
-    kill(process->pid, SIGKILL); /* in case it has left its group */
+    child_signal(process->pid, SIGNAL_GROUP, SIGKILL);
+    child_signal(process->pid, SIGNAL_PROCESS, SIGKILL); /* in case it has left its group */
     int status = child_wait(process->pid);
     const int ends[] = {process->input, process->input_reader, process->output, process->kill_pipe};
     for (size_t k = 0; k < COUNT_OF(ends); k++)

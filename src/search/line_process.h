@@ -7,7 +7,7 @@ struct line_process {
     pid_t pid;
     int input, output;
     int input_reader; /* held open, so that no write raises SIGPIPE */
-    int kill_pipe; /* when it closes, for whatever reason, the kernel kills the program's group */
+    int kill_pipe;    /* when it closes, even by a crash, Linux kills the program's group */
     struct strbuf unsent, unread;
     size_t sent, taken; /* of those two */
     double active_at;   /* when it last read or wrote anything */
@@ -26,8 +26,7 @@ bool line_process_start(struct line_process *process, const char *const *words, 
 /* Queues the text and a newline. */
 void line_process_send(struct line_process *process, const char *line);
 
-/* Waits until clock_seconds() is `deadline`, or a signal comes. The line lasts until the next call.
- */
+/* Waits until `deadline` by clock_seconds(), or a signal. The line lasts until the next call. */
 enum line_process_event line_process_receive(struct line_process *process, double deadline,
                                              const char **line, size_t *length);
 

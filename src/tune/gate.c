@@ -7,12 +7,7 @@
 #include "choose/checked.h"
 #include "measure/plan/revision.h"
 #include "measure/plan/score.h"
-
-/* An alarm takes more evidence than a pass, which at worst lets a slight slowdown through. */
-enum { PAIRS_TO_PASS = 8, PAIRS_TO_FAIL = 16, CONTESTS_TO_FAIL = 2 };
-
-/* After this long, and enough pairs to fail on, the noise is declared too great. */
-static const double PATIENCE_SECONDS = 20;
+#include "measure/sampling.h"
 
 /* One side of the comparison. */
 struct side {
@@ -82,19 +77,18 @@ static void add_pairs(struct side sides[2], const struct job *contest, struct ga
 static bool decide(const struct gate *gate, struct gate_result *result, int contests,
                    double seconds)
 {
-    bool enough = result->pairs >= PAIRS_TO_FAIL && contests >= CONTESTS_TO_FAIL;
-    if (result->pairs >= PAIRS_TO_PASS && result->ratio.high <= 1 + gate->threshold) {
+    struct sampling_rule rule = sampling_for_check(gate->threshold, contests);
+    enum sampling_decision decision = sampling_decide(&rule, result->pairs, result->ratio, seconds);
+    if (decision == SAMPLING_BELOW_THRESHOLD) {
         result->outcome = GATE_PASSED;
-    } else if (enough && result->ratio.low > 1 + gate->threshold) {
+    } else if (decision == SAMPLING_ABOVE_THRESHOLD) {
         result->outcome = GATE_SLOWER;
         strbuf_printf(&result->detail, "%.1f%% slower than as tuned, past the threshold of %g%%",
                       100 * (result->ratio.median - 1), 100 * gate->threshold);
-    } else if (enough && seconds > PATIENCE_SECONDS) {
+    } else if (decision == SAMPLING_ENOUGH) {
         strbuf_puts(&result->detail, "too noisy, or too near the threshold, to tell");
-    } else {
-        return false;
     }
-    return true;
+    return decision != SAMPLING_CONTINUE;
 }
 
 static bool compare(const struct gate *gate, struct side sides[2], struct gate_result *result,

@@ -1,4 +1,4 @@
-/* A validated configuration with its binaries, on its way from the scout to the application. */
+/* A validated configuration with its binaries, on its way from the search to the application. */
 #pragma once
 
 #include "tune/pipeline.h"

@@ -5,14 +5,7 @@
 
 #include "base/turns.h"
 #include "measure/plan/score.h"
-
-enum { SEARCH_SAMPLES = 5, SURE_SAMPLES = 3, FEWEST_ROUNDS = 15, MOST_ROUNDS = 400 };
-
-/*
- * A busy GPU rides its power limit, and its clocks swing within fractions of a second. Kernels
- * differ in how much that slows them, so a shorter final round would rank them for one swing only.
- */
-static const double CONTEST_SECONDS = 2;
+#include "measure/sampling.h"
 
 /*
  * A timed call leaves the device idle for a moment. Many in a row let a GPU's clocks rise above
@@ -20,8 +13,8 @@ static const double CONTEST_SECONDS = 2;
  */
 static const double IDLE_SHARE = 0.04, LONGEST_PAUSE_SECONDS = 0.02;
 
-/* Between two turns of a final round, at least, so that the clocks are the leader's. */
-enum { LEADERS_CALLS = 3 };
+/* The best configuration gets this many calls between timed ones, so that it sets the clocks. */
+enum { CALLS_BETWEEN_TURNS = 3 };
 
 struct trial *trial_create(struct job *job, const struct problem *problem, double best_cost,
                            bool on_cpu)
@@ -33,7 +26,6 @@ struct trial *trial_create(struct job *job, const struct problem *problem, doubl
                             on_cpu,
                             xcalloc(job->count, sizeof *trial->offers),
                             .calls = xcalloc(job->count, sizeof *trial->calls),
-                            .contest_samples = FEWEST_ROUNDS,
                             .first_sample_at = NAN};
     for (size_t k = 0; k < job->count; k++) {
         job->measurements[k].sample_count = 0;
@@ -53,19 +45,25 @@ struct job *trial_free(struct trial *trial)
     return job;
 }
 
+/* A search has one configuration. */
+static bool loses(double time_ms, double factor, const void *context)
+{
+    const struct trial *trial = context;
+    const struct measurement *measurement = trial->job->measurements;
+    return score_loses(trial->problem, measurement->config, measurement->observed, time_ms, factor,
+                       trial->best_cost);
+}
+
 static bool needs_a_call(const struct trial *trial, const struct measurement *measurement)
 {
-    size_t count = measurement->sample_count, fixed = trial->problem->spec->timing.samples;
-    if (measurement->status != STATUS_OK)
-        return false;
-    if (fixed || trial->job->kind == JOB_CONTEST)
-        return count < (fixed ? fixed : trial->contest_samples);
-    /* One sample on a CPU may have been preempted. */
-    bool loses = count > trial->on_cpu &&
-                 score_loses(trial->problem, measurement->config, measurement->observed,
-                             measurement_estimate(measurement).low,
-                             count < SURE_SAMPLES ? 1.5 : 1.1, trial->best_cost);
-    return count < SEARCH_SAMPLES && !loses;
+    const struct spec_timing *timing = &trial->problem->spec->timing;
+    struct sampling_rule rule = trial->job->kind == JOB_CONTEST
+                                    ? sampling_for_online_final(timing, trial->job->count)
+                                    : sampling_for_online_search(timing, trial->on_cpu);
+    rule.loses = loses;
+    rule.context = trial;
+    return measurement->status == STATUS_OK &&
+           !sampling_is_enough(&rule, measurement, trial->seconds);
 }
 
 static bool needs_any_call(const struct trial *trial)
@@ -76,10 +74,13 @@ static bool needs_any_call(const struct trial *trial)
     return false;
 }
 
-/* Only a final round can have several. */
-static bool has_rivals(const struct trial *trial)
+/* Whether every configuration that has not failed has this many samples. */
+static bool all_have(const struct job *job, size_t samples)
 {
-    return trial->job->count > 1;
+    for (size_t k = 0; k < job->count; k++)
+        if (job->measurements[k].status == STATUS_OK && job->measurements[k].sample_count < samples)
+            return false;
+    return true;
 }
 
 size_t trial_turn(const struct trial *trial)
@@ -98,7 +99,7 @@ bool trial_advance(struct trial *trial)
 
 bool trial_cut_short(struct trial *trial)
 {
-    trial->contest_samples = FEWEST_ROUNDS;
+    trial->seconds = INFINITY;
     return !needs_any_call(trial);
 }
 
@@ -107,12 +108,12 @@ bool trial_wants_call(struct trial *trial, double now)
     return now >= trial->pause.until || trial->pause.calls-- <= 0;
 }
 
-/* Calls are counted too, as an application may queue a long pause's worth in no time. */
+/* A pause is counted in calls too, since an application may queue that much work in no time. */
 static struct pause pause_after(const struct trial *trial, double timed, double start, double end)
 {
     double seconds = fmin((end - start - timed) / IDLE_SHARE, LONGEST_PAUSE_SECONDS);
-    if (has_rivals(trial))
-        seconds = fmax(seconds, LEADERS_CALLS * timed);
+    if (trial->job->count > 1)
+        seconds = fmax(seconds, CALLS_BETWEEN_TURNS * timed);
     return (struct pause){end + seconds, round(seconds / timed)};
 }
 
@@ -125,9 +126,8 @@ void trial_add_time(struct trial *trial, double time_ms, double start, double en
     }
     if (!trial->on_cpu)
         trial->pause = pause_after(trial, time_ms / 1000, start, end);
-    if (has_rivals(trial) && trial->contest_samples < MOST_ROUNDS &&
-        end - trial->first_sample_at < CONTEST_SECONDS && !needs_any_call(trial))
-        trial->contest_samples++;
+    if (all_have(trial->job, trial->job->measurements[turn].sample_count))
+        trial->seconds = end - trial->first_sample_at;
     trial->turns_over++;
 }
 

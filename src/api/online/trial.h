@@ -1,5 +1,4 @@
-/* The timing of a validated job by an application's own calls: whose turn it is, and when to stop.
- */
+/* Times a validated job in an application's own calls: whose turn it is, and when to stop. */
 #pragma once
 
 #include "api/online/offer.h"
@@ -9,12 +8,11 @@ struct trial {
     const struct problem *problem;
     double best_cost;
     bool on_cpu;
-    struct offer *
-        *offers;     /* for each configuration; NULL if it has failed, or the offer is taken */
-    unsigned *calls; /* for each: how many it has had, the warming ones included */
+    struct offer **offers; /* for each configuration; NULL if it has failed or is taken */
+    unsigned *calls;       /* for each configuration, with those that warm it up */
     size_t turns_over;
-    size_t contest_samples; /* for each finalist; it grows while there is time */
     double first_sample_at;
+    double seconds; /* from then to the end of the last whole round, so that all stop together */
     struct pause {
         double until; /* it is over at this time, or after so many calls, whichever is first */
         double calls;
@@ -34,7 +32,7 @@ size_t trial_turn(const struct trial *trial);
 /* Passes the turn on to a configuration that needs another call. False if none does. */
 bool trial_advance(struct trial *trial);
 
-/* Ask once for each of the application's calls. False while they are to be left to the leader. */
+/* Ask once for each of the application's calls. False during a pause between timed calls. */
 bool trial_wants_call(struct trial *trial, double now);
 
 /* For an application that ends. True if the trial can be over with the samples that it has. */

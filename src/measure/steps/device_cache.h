@@ -1,6 +1,6 @@
 /*
  * Device memory and loaded programs, kept by key from one configuration to the next. What the
- * present request has touched stays; the rest goes when room is needed. A zeroed cache, given its
+ * present request has used stays; the rest goes when room is needed. A zeroed cache, given its
  * first three members, is empty. Only call it while the device is idle.
  */
 #pragma once
@@ -14,9 +14,9 @@ struct cached_buffer {
     size_t size; /* as asked for; the allocation is rounded up to whole words */
     uint64_t last_request;
 
-    /* For its user. A new cached has all of these zeroed. */
-    bool ready;
-    struct hash holds;
+    /* For its user. A new buffer has all of these zeroed. */
+    bool ready;        /* it has been filled */
+    struct hash holds; /* the key of its contents, if kernels leave those unchanged */
     uint32_t checksum;
     void *attachment; /* freed with it */
 };
@@ -24,8 +24,9 @@ struct cached_buffer {
 struct device_cache {
     const struct backend *backend;
     struct device *device;
-    uint64_t budget; /* bytes past which idle cached is dropped */
-    uint64_t request, held;
+    uint64_t budget;  /* bytes past which buffers of earlier requests are dropped */
+    uint64_t request; /* counts them */
+    uint64_t held;    /* bytes */
     struct cached_buffer **buffers;
     size_t buffer_count;
     struct loaded_module *modules;

@@ -80,7 +80,7 @@ bool run_command(struct run *run, const struct device_command *command, bool tim
     if (run->span_count >= SPAN_LIMIT && !run_wait_idle(run, error))
         return false;
     bool behind = queue != 0 && state->follows != run->default_commands;
-    /* Where queues share one line of commands, any open span would take in untimed work. */
+    /* A back end may run all queues as one, so any open span would include untimed work. */
     if ((!timed && !end_all_spans(run, error)) ||
         (behind && !(end_span(run, queue, error) && make_wait(run, queue, 0, error))))
         return false;
@@ -183,7 +183,7 @@ static bool names_a_buffer(const struct spec *spec, const bool *used)
     return false;
 }
 
-/* Whether the fill is one number that a repeated word spells, as a memset would write it. */
+/* Whether the fill is one 32-bit word repeated, which the device can write by itself. */
 static bool fill_word(struct run *run, const struct spec_assignment *assignment, const bool *used,
                       uint32_t *word)
 {
@@ -306,7 +306,7 @@ static void bind_paged_buffers(struct run *run, struct value *slots, bool *faile
     }
 }
 
-/* Values that hold memory are few, so they simply last until the run ends. */
+/* Lists and texts are copied to `lasting`, which is released only when the run ends. */
 static bool assign(struct run *run, struct arena *lasting, const struct spec_assignment *assignment,
                    const struct formula *formula, const struct value *slots, struct error *error)
 {

@@ -15,9 +15,9 @@ struct run {
     struct device_cache *cache; /* for its device, and for fills that are made on the host */
     const struct routine *routine;
     struct module *const *modules;  /* for each build */
-    struct view *views;             /* for each argument, what bears its name; a swap changes it */
+    struct view *views;             /* for each argument, its memory; a swap changes it */
     const void *const *scalars;     /* NULL, or for each argument: NULL, or the bytes to pass */
-    struct command_list *recording; /* NULL, or an empty one to be written */
+    struct command_list *recording; /* NULL, or an empty list to record the commands in */
 
     double time_ms; /* of the timed steps, unless there is a command list */
     struct resources resources;
@@ -42,7 +42,7 @@ bool steps_run(struct run *run, struct error *error);
 /* Whether every run, and not only the first, may have the host wait for the device. */
 bool steps_may_wait(const struct spec *spec);
 
-/* Gives a command: after queue 0's earlier ones, and in a span or not. */
+/* Queues a command after queue 0's earlier ones. If `timed`, it is in a timed span. */
 bool run_command(struct run *run, const struct device_command *command, bool timed,
                  struct error *error);
 

@@ -6,8 +6,9 @@
 #include "base/file.h"
 
 /*
- * An ordinary number in every format, so that adding to it shows, which it would not on a NaN. It
- * differs between buffers in each byte, so that copying one's guard to another's shows too.
+ * The word that fills a buffer's guards. It is a finite number in every format, because adding to a
+ * NaN would leave no trace. Each byte differs between buffers, so that a kernel that copies one
+ * buffer's guard to another's is caught too.
  */
 uint32_t buffers_guard_word(size_t argument)
 {

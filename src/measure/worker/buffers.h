@@ -12,8 +12,8 @@ enum { GUARD_SIZE = 64 << 10 };
 struct buffers {
     const struct binding *binding;
     struct cached_buffer **live;  /* guards and all; NULL for an argument that is no buffer */
-    struct cached_buffer **start; /* NULL too where a plain fill with poison does */
-    struct view *views;           /* what bears each name, which a swap changes */
+    struct cached_buffer **start; /* the starting contents; NULL too if those are only poison */
+    struct view *views;           /* the memory that each name refers to, which a swap changes */
 };
 
 /* Finds or makes the device memory for `contents->binding`. */
@@ -22,7 +22,7 @@ bool buffers_prepare(struct worker_context *worker, struct arena *arena, struct 
 
 /*
  * Queues what brings every buffer back to its start, and undoes swaps. Buffers that are not
- * `writable` are then trusted to stay so, until buffers_invalidate(). NULL makes all writable.
+ * `writable` are skipped from then on, until buffers_invalidate(). NULL makes all writable.
  */
 bool buffers_restore(struct worker_context *worker, struct buffers *buffers, const bool *writable,
                      struct error *error);
@@ -30,11 +30,11 @@ bool buffers_restore(struct worker_context *worker, struct buffers *buffers, con
 /* After a kernel has misbehaved: the next restore rewrites all, guards included. */
 void buffers_invalidate(struct buffers *buffers);
 
-/* The data between a buffer's guards, whatever name it now bears. */
+/* The memory between the guards of an argument's own buffer, whether or not it is swapped. */
 struct view buffers_data(const struct buffers *buffers, size_t argument);
 uint32_t buffers_guard_word(size_t argument);
 
-/* Creates `array` with what now bears that name. Release it even if this fails. */
+/* Creates `array` with what the argument's name now refers to. Release it even if this fails. */
 bool buffers_download(struct worker_context *worker, const struct buffers *buffers, size_t argument,
                       struct array *array, struct error *error);
 

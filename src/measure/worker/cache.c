@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 
-/* Each subfolder is a folder with its share of the limit, so that making room reads few entries. */
+/* Each subfolder has its share of the limit, so that making room reads few entries. */
 enum { SUBFOLDERS = 32, DEFAULT_MEGABYTES = 1024 };
 
 static size_t subfolder_limit(void)
@@ -41,7 +41,7 @@ static char *entry_path(struct hash key)
     return NULL;
 }
 
-/* An entry ends in the hash of the rest, for a power cut can leave a renamed file incomplete. */
+/* An entry ends in the hash of the rest, since a power cut can leave a renamed file incomplete. */
 bool cache_get(struct hash key, struct strbuf *contents)
 {
     char *path = entry_path(key);

@@ -1,6 +1,6 @@
 /*
  * Compiled programs on disk, shared by every run of this user. The least recently used go first.
- * It is only ever a short cut: whatever goes wrong with it, the answer is a miss.
+ * Any failure to read or write it counts as a miss.
  */
 #pragma once
 

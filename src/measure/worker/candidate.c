@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "measure/worker/reference_outputs.h"
 
 /* Allowed beyond the timeout, for ktune's own work around a run. */
 static const double GRACE_SECONDS = 0.5;
@@ -65,11 +66,11 @@ bool candidate_load(struct candidate *candidate, const struct routine *routine, 
     return launcher_prepare(&candidate->worker->cache, routine, candidate->modules, error);
 }
 
-/* Not an error, since a parameter may choose between a variable and an ordinary argument. */
+/* This is no error, since a parameter may choose between a variable and an ordinary argument. */
 static void note_missing_symbols(struct candidate *candidate)
 {
     struct worker_context *worker = candidate->worker;
-    const struct spec *spec = candidate->recipe.tuned.binding.plan->spec;
+    const struct spec *spec = candidate->plan->spec;
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         const struct spec_argument *argument = &spec->arguments[k];
         bool found = !argument->symbol;
@@ -94,7 +95,7 @@ static bool load_inspector(struct candidate *candidate, struct error *error)
                                              INSPECTOR_ENTRY, &(struct kernel_variant){0}, error));
 }
 
-static bool may_compile(const struct candidate *candidate)
+static bool may_compile_at_launch(const struct candidate *candidate)
 {
     return candidate->worker->info.is_cpu && !candidate->has_run;
 }
@@ -102,14 +103,15 @@ static bool may_compile(const struct candidate *candidate)
 static double grace_seconds(const struct candidate *candidate)
 {
     double compile_seconds = candidate->request->candidates[candidate->index].compile_ms / 1000;
-    return may_compile(candidate) ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
-                                  : GRACE_SECONDS;
+    return may_compile_at_launch(candidate)
+               ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
+               : GRACE_SECONDS;
 }
 
 bool candidate_reset(struct candidate *candidate, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
-    const struct spec_timing *timing = &candidate->recipe.tuned.binding.plan->spec->timing;
+    const struct spec_timing *timing = &candidate->plan->spec->timing;
     bool cold = timing->cache == CACHE_DEFAULT ? worker->info.is_gpu : timing->cache == CACHE_COLD;
     worker->activity.candidate = candidate->index;
     worker_announce(worker, ACTIVITY_RUNNING,
@@ -124,7 +126,7 @@ bool candidate_run(struct candidate *candidate, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
     double timeout = candidate->request->timeout;
-    bool is_excused = may_compile(candidate);
+    bool is_first_on_cpu = may_compile_at_launch(candidate);
     if (!candidate_reset(candidate, error))
         return false;
     struct run run = {&worker->cache, &candidate->recipe.tuned, candidate->modules,
@@ -136,7 +138,7 @@ bool candidate_run(struct candidate *candidate, struct error *error)
     candidate->time_ms = run.time_ms;
     candidate->resources = run.resources;
     candidate->has_run = true;
-    if (!is_excused && run.time_ms > 1000 * timeout)
+    if (!is_first_on_cpu && run.time_ms > 1000 * timeout)
         candidate_fail(candidate, STATUS_TIMED_OUT, "took %.3gs, more than the timeout of %gs",
                        run.time_ms / 1000, timeout);
     return true;
@@ -147,10 +149,11 @@ static bool run_and_judge(struct candidate *candidate,
                           struct error *error)
 {
     return candidate_run(candidate, error) &&
-           (candidate->measurement.status != STATUS_OK || judge(candidate, error));
+           (!candidate_is_ok(candidate) || judge(candidate, error));
 }
 
-static bool has_something_to_learn(const struct spec *spec)
+/* Whether the anchor needs a run of its own, before any expected output is computed. */
+static bool needs_first_run(const struct spec *spec)
 {
     for (size_t k = 0; k < spec->declared_argument_count; k++)
         if (spec->arguments[k].kind == ARGUMENT_BUFFER &&
@@ -160,29 +163,27 @@ static bool has_something_to_learn(const struct spec *spec)
     return spec->compares_with_baseline;
 }
 
-static bool attempt(struct candidate *candidate, struct error *error)
+static bool prepare_and_run(struct candidate *candidate, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
     const struct binding *binding = &candidate->recipe.tuned.binding;
     struct contents contents = {.binding = binding};
     worker_announce(worker, ACTIVITY_PREPARING, INFINITY);
     bool ok = buffers_prepare(worker, &candidate->arena, &contents, &candidate->buffers, error);
-    if (ok && candidate->request->finds_outputs && has_something_to_learn(binding->plan->spec))
+    if (ok && candidate->request->finds_outputs && needs_first_run(binding->plan->spec))
         ok = run_and_judge(candidate, validate_finding_outputs, error);
-    if (ok && candidate->measurement.status == STATUS_OK)
+    if (ok && candidate_is_ok(candidate))
         ok = expected_prepare(candidate, &contents, error);
     contents_release(&contents);
-    return ok && (candidate->measurement.status != STATUS_OK ||
-                  run_and_judge(candidate, validate_run, error));
+    return ok && (!candidate_is_ok(candidate) || run_and_judge(candidate, validate_run, error));
 }
 
-static bool set_up(struct candidate *candidate, const struct plan *plan, struct error *error)
+static bool set_up(struct candidate *candidate, struct error *error)
 {
-    const struct spec *spec = plan->spec;
+    const struct spec *spec = candidate->plan->spec;
     const struct measure_request *request = candidate->request;
     struct arena *arena = &candidate->arena;
     struct recipe *recipe = &candidate->recipe;
-    candidate->max_error = NAN;
     candidate->found_outputs =
         arena_copy(arena, request->found_outputs.bytes, request->found_outputs.size);
     candidate->writable = arena_alloc(arena, spec->argument_count, sizeof *candidate->writable);
@@ -191,8 +192,10 @@ static bool set_up(struct candidate *candidate, const struct plan *plan, struct 
             candidate->found_outputs[k] || spec->arguments[k].access >= ACCESS_WRITE;
     candidate->worker->activity.candidate = candidate->index;
     worker_announce(candidate->worker, ACTIVITY_PREPARING, spec->timing.compile_timeout);
-    if (!recipe_create(arena, plan, request->candidates[candidate->index].config, recipe, error))
+    if (!recipe_create(arena, candidate->plan, request->candidates[candidate->index].config, recipe,
+                       error))
         return false;
+    reference_outputs_qualify_keys(recipe, candidate->worker->baseline_revision);
     candidate->modules = arena_alloc(arena, recipe->builds.count, sizeof *candidate->modules);
     candidate->expected = arena_alloc(arena, recipe->check_count, sizeof *candidate->expected);
     if (!load_inspector(candidate, error)) {
@@ -206,15 +209,18 @@ static bool set_up(struct candidate *candidate, const struct plan *plan, struct 
     return true;
 }
 
-bool candidate_verify(struct candidate *candidate, const struct plan *plan, struct error *error)
+bool candidate_verify(struct candidate *candidate, struct error *error)
 {
-    if (!set_up(candidate, plan, error))
+    if (!set_up(candidate, error))
         return false;
-    /* Damage found the first time may be an earlier kernel's. After a repair, it is this one's. */
+    /*
+     * A stray write may have hit the copies that this candidate was judged by. That may have been
+     * an earlier kernel, so the copies are made again. If it happens twice, it is this one.
+     */
     for (int attempts = 1;; attempts++) {
         bool damaged = false;
-        if (!attempt(candidate, error) || (candidate->measurement.status != STATUS_OK &&
-                                           !validate_copies(candidate, &damaged, error)))
+        if (!prepare_and_run(candidate, error) ||
+            (!candidate_is_ok(candidate) && !validate_copies(candidate, &damaged, error)))
             return false;
         if (!damaged || candidate->measurement.status == STATUS_OUT_OF_BOUNDS)
             return true;

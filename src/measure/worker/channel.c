@@ -23,7 +23,7 @@ void channel_flush(struct channel *channel)
         if (sent < 0 && errno == EAGAIN)
             return;
         if (sent < 0 && errno != EINTR)
-            break; /* the reading side will find the end, after any last words */
+            break; /* the other end has closed, which reading finds after its last messages */
         channel->sent += sent > 0 ? (size_t)sent : 0;
     }
     channel->sent = 0;

@@ -3,7 +3,10 @@
 
 #include "device/info.h"
 
-/* Whoever waits holds the queue, so that one who has just let go cannot cut in again. */
+/*
+ * Two lock files. A process holds `queue` while it waits for `device`, so that the process that has
+ * just left the device cannot take it again first.
+ */
 struct device_lock {
     int queue, device;
 };

@@ -4,13 +4,15 @@
 #include "base/clock.h"
 #include "base/turns.h"
 #include "measure/worker/device_lock.h"
+#include "measure/worker/memory_limit.h"
 #include "measure/worker/observe.h"
 #include "measure/worker/remake.h"
 #include "measure/worker/service.h"
 #include "measure/worker/timing.h"
 
-struct served_plan {
-    struct remade_plan remade;
+/* The plans of one revision of a spec, and what that spec observes. */
+struct served_spec {
+    struct remade_plans remade;
     struct instruments instruments;
 };
 
@@ -18,11 +20,11 @@ struct device_service {
     struct worker_context worker;
     struct device_lock lock;
     bool has_lock;
-    struct served_plan own, stored;
+    struct served_spec own, stored;
 };
 
 /* A driver may open a device that no longer does anything. */
-static bool prove_working(struct worker_context *worker, struct error *error)
+static bool check_device_works(struct worker_context *worker, struct error *error)
 {
     const uint32_t sent = 0x6b74756e;
     uint32_t received = 0;
@@ -35,6 +37,15 @@ static bool prove_working(struct worker_context *worker, struct error *error)
            error_set(error, ERROR_MACHINE, "its memory does not keep what is written");
 }
 
+/* A CPU device's buffers count towards the worker's own memory limit. */
+static uint64_t usable_memory(const struct device_info *device)
+{
+    struct memory_limit limit;
+    struct error ignored;
+    bool is_limited = device->is_cpu && memory_limit_get(&limit, &ignored);
+    return is_limited && limit.bytes < device->memory ? limit.bytes : device->memory;
+}
+
 struct device_service *device_service_open(struct channel *channel, struct wire *request,
                                            struct error *error)
 {
@@ -45,9 +56,9 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     if ((worker->backend = backend_get(worker->info.backend, error)) &&
         (worker->device = worker->backend->open_device(&worker->info, error))) {
         worker->cache = (struct device_cache){worker->backend, worker->device,
-                                              .budget = worker->info.memory / 4};
+                                              .budget = usable_memory(&worker->info) / 4};
         worker->inspector = (struct inspector){.cache = &worker->cache, .device = &worker->info};
-        if (prove_working(worker, error)) {
+        if (check_device_works(worker, error)) {
             worker->sensors = sensors_open(&worker->info);
             service->has_lock = device_lock_open(&service->lock, &worker->info);
             return service;
@@ -57,34 +68,53 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     return NULL;
 }
 
-static bool take_plan(struct served_plan *served, struct worker_context *worker,
-                      struct wire *request, struct error *error)
+static void forget_spec(struct served_spec *served, struct worker_context *worker)
 {
-    return remake_plan(&served->remade, &worker->info, request, error) &&
-           instruments_open(&served->instruments, worker, served->remade.spec, error);
+    instruments_close(&served->instruments, worker);
+    if (served->remade.spec)
+        device_cache_drop_buffers(&worker->cache);
+    remake_release(&served->remade);
 }
 
+/* For another problem of the same spec, everything on the device stays. */
+static bool take_plan(struct served_spec *served, struct worker_context *worker,
+                      struct wire *request, struct error *error)
+{
+    struct hash before = served->remade.origin;
+    bool ok = remake_plan(&served->remade, &worker->info, request, error);
+    if (!hash_equal(served->remade.origin, before)) {
+        /* Buffers' keys tell problems apart, but not all that may differ between two specs. */
+        device_cache_drop_buffers(&worker->cache);
+        instruments_close(&served->instruments, worker);
+        ok = ok && instruments_open(&served->instruments, worker, served->remade.spec, error);
+    }
+    if (ok)
+        worker->baseline_revision = served->remade.current->plan->revision;
+    else
+        forget_spec(served, worker);
+    return ok;
+}
+
+/* A stored revision is taken second, so that its baseline is the reference for both. */
 bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
 {
-    struct worker_context *worker = &service->worker;
-    device_cache_drop_buffers(&worker->cache);
-    instruments_close(&service->own.instruments, worker);
-    instruments_close(&service->stored.instruments, worker);
-
-    remake_release(&service->stored.remade);
-    return take_plan(&service->own, worker, request, error) &&
-           (request->at == request->end || take_plan(&service->stored, worker, request, error));
+    if (!take_plan(&service->own, &service->worker, request, error))
+        return false;
+    if (request->at < request->end)
+        return take_plan(&service->stored, &service->worker, request, error);
+    forget_spec(&service->stored, &service->worker);
+    return true;
 }
 
 static void send_result(struct candidate *candidate, bool context_lost)
 {
     struct measurement *measurement = &candidate->measurement;
-    bool sound = measurement->status == STATUS_OK;
-    measurement->time_ms = sound ? measurement_estimate(measurement).median : NAN;
-    if (!sound)
+    bool is_ok = measurement->status == STATUS_OK;
+    measurement->time_ms = is_ok ? measurement_estimate(measurement).median : NAN;
+    if (!is_ok)
         measurement->sample_count = 0;
     json_t *observed = candidate_observed(candidate);
-    if (sound)
+    if (is_ok)
         json_object_update(observed, measurement->observed);
     json_decref(measurement->observed);
     measurement->observed = observed;
@@ -100,94 +130,122 @@ static void send_result(struct candidate *candidate, bool context_lost)
     channel_send(candidate->worker->channel, MESSAGE_RESULT, &body);
 }
 
-enum onward { GO_ON, CONTEXT_LOST, GIVE_UP };
+enum next_step { CONTINUE, REPLACE_WORKER, FAIL_REQUEST };
 
-/* Turns an error into the candidate's status if it is to blame, and reports a failure at once. */
-static enum onward settle(struct candidate *candidate, bool ok, struct error *error)
+/* Whether an error is the candidate's. If it is not, its kind is set to say whose it is. */
+static bool is_to_blame(const struct candidate *candidate, struct error *error)
 {
     enum activity_kind activity = candidate->worker->activity.kind;
+    /*
+     * Buffers that do not fit are the candidate's fault only if its parameters size them. Otherwise
+     * no result is stored, since the memory may be free the next time.
+     */
+    bool lacks_room = activity == ACTIVITY_PREPARING && error->kind == ERROR_REFUSED;
+    if (lacks_room && candidate->recipe.has_common_buffers)
+        error->kind = ERROR_MACHINE;
+    if (error->kind == ERROR_MACHINE)
+        return false;
+    if (activity >= ACTIVITY_LOADING || lacks_room)
+        return true;
+    bool lost_device = error->kind == ERROR_FAULT && activity != ACTIVITY_REFERENCE;
+    error->kind = lost_device ? ERROR_MACHINE : ERROR_INPUT;
+    return false;
+}
+
+/* Follows each stage of a candidate's measuring. A failure is reported at once. */
+static enum next_step finish_stage(struct candidate *candidate, bool ok, struct error *error)
+{
+    if (!ok && !is_to_blame(candidate, error))
+        return FAIL_REQUEST;
     bool lost = !ok && error->kind == ERROR_FAULT;
-    if (!ok) {
-        /*
-         * Buffers that do not fit are the configuration's affair if it sizes them. If not, nothing
-         * is stored, since the memory may be free the next time.
-         */
-        bool lacks_room = activity == ACTIVITY_PREPARING && error->kind == ERROR_REFUSED;
-        bool to_blame = activity >= ACTIVITY_LOADING || lacks_room;
-        if (lacks_room && candidate->recipe.has_common_buffers)
-            error->kind = ERROR_MACHINE;
-        if (!to_blame || error->kind == ERROR_MACHINE) {
-            if (error->kind != ERROR_MACHINE)
-                error->kind = lost && activity != ACTIVITY_REFERENCE ? ERROR_MACHINE : ERROR_INPUT;
-            return GIVE_UP;
-        }
+    if (!ok)
         candidate_fail(candidate, lost ? STATUS_CRASHED : STATUS_LAUNCH_FAILED, "%s",
                        error->message);
-    }
-    if (candidate->measurement.status != STATUS_OK)
+    if (!candidate_is_ok(candidate))
         send_result(candidate, lost);
-    return lost ? CONTEXT_LOST : GO_ON;
+    return lost ? REPLACE_WORKER : CONTINUE;
 }
 
-static enum onward hold_contest(struct candidate *candidates, size_t count, struct error *error)
+static enum next_step time_in_turn(struct candidate *candidates, size_t count, struct error *error)
 {
+    enum next_step next = CONTINUE;
     double start = clock_seconds();
-    for (size_t round = 0;
-         !sampling_contest_is_over(candidates, count, round, clock_seconds() - start); round++)
-        for (size_t turn = 0; turn < count; turn++) {
-            struct candidate *candidate = &candidates[turn_taker(round * count + turn, count)];
-            if (candidate->measurement.status != STATUS_OK)
-                continue;
-            bool ok = sampling_once(candidate, error), damaged = false;
-            if (ok && candidate->measurement.status != STATUS_OK)
-                ok = validate_copies(candidate, &damaged, error);
-            /* The others would be judged by damaged copies, so they start again in a new worker. */
-            if (damaged)
-                ok = error_set(error, ERROR_FAULT,
-                               "wrote far outside its buffers, into memory of ktune's");
-            enum onward onward = settle(candidate, ok, error);
-            if (onward != GO_ON)
-                return onward;
-        }
-    return GO_ON;
+    for (size_t turn = 0; next == CONTINUE; turn++) {
+        if (turn % count == 0 &&
+            timing_has_enough_rounds(candidates, count, clock_seconds() - start))
+            break;
+        struct candidate *candidate = &candidates[turn_taker(turn, count)];
+        if (!candidate_is_ok(candidate))
+            continue;
+        bool ok = timing_once(candidate, error), damaged = false;
+        if (ok && !candidate_is_ok(candidate))
+            ok = validate_copies(candidate, &damaged, error);
+        /* The others would be judged by damaged copies, so they start again in a new worker. */
+        if (damaged)
+            ok = error_set(error, ERROR_FAULT,
+                           "wrote far outside its buffers, into memory of ktune's");
+        next = finish_stage(candidate, ok, error);
+    }
+    return next;
 }
 
-static enum onward measure(struct device_service *service, const struct measure_request *request,
-                           struct candidate *candidates, struct error *error)
+/* All that a candidate does before any other has a turn. */
+static bool run_alone(struct candidate *candidate, struct error *error)
 {
-    enum onward onward = GO_ON;
-    /* A rival goes first, so that where the two share a reference, it is the rival's. */
-    size_t count = request->candidate_count,
-           first = request->candidates[count - 1].is_stored_revision ? count - 1 : 0;
-    for (size_t turn = 0; onward == GO_ON && turn < count; turn++) {
-        size_t k = (first + turn) % count;
-        struct candidate *candidate = &candidates[k];
-        bool ok =
-            candidate_verify(candidate,
-                             request->candidates[k].is_stored_revision ? service->stored.remade.plan
-                                                                       : service->own.remade.plan,
-                             error);
-        if (ok && request->save_folder) {
-            worker_announce(&service->worker, ACTIVITY_PREPARING, INFINITY);
-            ok = buffers_save(&service->worker, &candidate->buffers, request->save_folder, error);
-        }
-        if (ok && !request->interleaved && candidate->measurement.status == STATUS_OK)
-            ok = timing_alone(candidate, error);
-        onward = settle(candidate, ok, error);
+    const struct measure_request *request = candidate->request;
+    if (!candidate_verify(candidate, error))
+        return false;
+    if (request->save_folder) {
+        worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
+        if (!buffers_save(candidate->worker, &candidate->buffers, request->save_folder, error))
+            return false;
     }
-    if (onward == GO_ON && request->interleaved)
-        onward = hold_contest(candidates, request->candidate_count, error);
-    for (size_t k = 0; onward == GO_ON && k < request->candidate_count; k++) {
-        struct served_plan *of =
-            request->candidates[k].is_stored_revision ? &service->stored : &service->own;
-        if (candidates[k].measurement.status == STATUS_OK)
-            onward = settle(&candidates[k],
-                            observe_candidate(&of->instruments, &candidates[k], error), error);
+    return request->interleaved || !candidate_is_ok(candidate) || timing_alone(candidate, error);
+}
+
+static struct served_spec *spec_of(struct device_service *service,
+                                   const struct candidate_request *candidate)
+{
+    return candidate->is_stored_revision ? &service->stored : &service->own;
+}
+
+static enum next_step measure(struct device_service *service, const struct measure_request *request,
+                              struct candidate *candidates, struct error *error)
+{
+    enum next_step next = CONTINUE;
+    size_t count = request->candidate_count;
+    /* The stored revision goes first, so that it computes the expected outputs that both share. */
+    size_t first = request->candidates[count - 1].is_stored_revision ? count - 1 : 0;
+    for (size_t turn = 0; next == CONTINUE && turn < count; turn++) {
+        struct candidate *candidate = &candidates[(first + turn) % count];
+        next = finish_stage(candidate, run_alone(candidate, error), error);
     }
-    for (size_t k = 0; onward == GO_ON && k < request->candidate_count; k++)
-        if (candidates[k].measurement.status == STATUS_OK)
+    if (next == CONTINUE && request->interleaved)
+        next = time_in_turn(candidates, count, error);
+    for (size_t k = 0; next == CONTINUE && k < count; k++) {
+        struct instruments *instruments = &spec_of(service, &request->candidates[k])->instruments;
+        if (candidate_is_ok(&candidates[k]))
+            next = finish_stage(&candidates[k],
+                                observe_candidate(instruments, &candidates[k], error), error);
+    }
+    for (size_t k = 0; next == CONTINUE && k < count; k++)
+        if (candidate_is_ok(&candidates[k]))
             send_result(&candidates[k], false);
-    return onward;
+    return next;
+}
+
+static void take_device(struct device_service *service)
+{
+    struct worker_context *worker = &service->worker;
+    if (!service->has_lock)
+        worker_note(worker,
+                    "cannot open the device's lock file, so another ktune could disturb timing");
+    if (device_lock_try(&service->lock))
+        return;
+    worker_announce(worker, ACTIVITY_WAITING, INFINITY);
+    worker_note(worker, "another ktune is using this device, or another worker of this one, so "
+                        "they take turns");
+    device_lock_wait(&service->lock);
 }
 
 bool device_service_measure(struct device_service *service, struct wire *request,
@@ -198,7 +256,7 @@ bool device_service_measure(struct device_service *service, struct wire *request
     struct measure_request asked;
     protocol_get_measure(request, &arena, &asked);
     struct candidate *candidates = arena_alloc(&arena, asked.candidate_count, sizeof *candidates);
-    /* Nothing that was learned of one spec's buffers holds for another's. */
+    /* The stored revision's spec may have other buffers, so it finds its own outputs. */
     struct measure_request for_stored = asked;
     for_stored.finds_outputs = true;
     for_stored.found_outputs.size =
@@ -207,20 +265,12 @@ bool device_service_measure(struct device_service *service, struct wire *request
         arena_alloc(&arena, for_stored.found_outputs.size, sizeof(bool));
     for (size_t k = 0; k < asked.candidate_count; k++)
         candidates[k] = (struct candidate){
-            worker, asked.candidates[k].is_stored_revision ? &for_stored : &asked, .index = k};
+            worker, asked.candidates[k].is_stored_revision ? &for_stored : &asked, k,
+            spec_of(service, &asked.candidates[k])->remade.current->plan, .max_error = NAN};
 
-    if (!service->has_lock)
-        worker_note(worker,
-                    "cannot open the device's lock file, so another ktune could disturb timing");
-    if (!device_lock_try(&service->lock)) {
-        worker_announce(worker, ACTIVITY_WAITING, INFINITY);
-        worker_note(worker,
-                    "another ktune is using this device, or another worker of this one, so they "
-                    "take turns");
-        device_lock_wait(&service->lock);
-    }
+    take_device(service);
     device_cache_begin_request(&worker->cache);
-    enum onward onward = measure(service, &asked, candidates, error);
+    enum next_step next = measure(service, &asked, candidates, error);
     device_lock_leave(&service->lock);
 
     for (size_t k = 0; k < asked.candidate_count; k++) {
@@ -229,5 +279,5 @@ bool device_service_measure(struct device_service *service, struct wire *request
         config_release(asked.candidates[k].config);
     }
     arena_release(&arena);
-    return onward != GIVE_UP;
+    return next != FAIL_REQUEST;
 }

@@ -12,27 +12,22 @@
 /* Below this, evaluating an expression again costs less than caching its result. */
 static const double WORTH_CACHING_SECONDS = 1;
 
-static const struct spec *spec_of(const struct candidate *candidate)
-{
-    return candidate->recipe.tuned.binding.plan->spec;
-}
-
 static const char *name_of(const struct candidate *candidate, const struct check *check)
 {
-    return spec_of(candidate)->arguments[check->validator.argument].name;
+    return candidate->plan->spec->arguments[check->validator.argument].name;
 }
 
 static bool is_of_baseline(const struct candidate *candidate, const struct check *check)
 {
-    return spec_of(candidate)->compares_with_baseline &&
+    return candidate->plan->spec->compares_with_baseline &&
            check->validator.reference == REFERENCE_CONFIG;
 }
 
 static bool run_on_device(struct candidate *candidate, const struct routine *reference,
-                          struct array *outputs, const size_t *items, struct error *error)
+                          struct reference_outputs *outputs, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
-    const struct spec *spec = spec_of(candidate);
+    const struct spec *spec = candidate->plan->spec;
     struct contents contents = {.binding = &reference->binding};
     struct buffers buffers;
     struct strbuf fault = {0};
@@ -46,11 +41,12 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
               validate_guards(worker, &buffers, &fault, error) &&
               (!fault.length || error_set(error, ERROR_INPUT, "it %s", fault.data));
     for (size_t k = 0; ok && k < spec->argument_count; k++) {
-        struct array *output = &outputs[k];
+        struct array *output = &outputs->arrays[k];
         if (!output->bytes)
             continue;
         struct view view = buffers.views[k];
-        size_t needed = items[k] / type_items_per_element(output->type) * output->type->size;
+        size_t needed =
+            outputs->items[k] / type_items_per_element(output->type) * output->type->size;
         if (view.size < needed ||
             strcmp(reference->binding.arguments[k].type.name, output->type->name) != 0)
             ok = error_set(error, ERROR_INPUT, "its '%s' has another type or size",
@@ -65,11 +61,11 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
 
 /* A formula's errors name their own place; the others get the validator's. */
 static bool run_reference(struct candidate *candidate, struct contents *contents,
-                          const struct check *check, struct array *outputs, const size_t *items,
+                          const struct check *check, struct reference_outputs *outputs,
                           struct error *error)
 {
     const struct spec_validator *validator = &check->validator;
-    struct array *own = &outputs[validator->argument];
+    struct array *own = &outputs->arrays[validator->argument];
     bool ok;
     worker_announce(candidate->worker, ACTIVITY_REFERENCE,
                     fmax(REFERENCE_SECONDS, candidate->request->timeout));
@@ -79,9 +75,9 @@ static bool run_reference(struct candidate *candidate, struct contents *contents
     if (validator->reference == REFERENCE_FILE)
         ok = array_fill_from_file(own, check->items, validator->file.path, error);
     else if (check->reference.steps)
-        ok = run_on_device(candidate, &check->reference, outputs, items, error);
+        ok = run_on_device(candidate, &check->reference, outputs, error);
     else
-        ok = host_reference_run(contents, check, outputs, items, error);
+        ok = host_reference_run(contents, check, outputs, error);
     if (!ok) {
         error_prefix(error, "%s for '%s' failed: ",
                      is_of_baseline(candidate, check) ? "the baseline, as the reference"
@@ -92,61 +88,52 @@ static bool run_reference(struct candidate *candidate, struct contents *contents
     return ok;
 }
 
-static bool keep(struct candidate *candidate, size_t index, const struct array *output,
-                 struct error *error)
+/* Whether the reference cache holds all of a run's outputs. */
+static bool find_in_cache(const struct candidate *candidate, struct reference_outputs *outputs)
 {
-    struct cached_buffer *cached = candidate->expected[index];
-    free(cached->attachment);
-    cached->attachment = profile_create(output, candidate->recipe.checks[index].items);
-    return worker_upload(candidate->worker, cached, output->bytes, error);
+    for (size_t k = 0; k < candidate->recipe.check_count; k++) {
+        const struct check *check = &candidate->recipe.checks[k];
+        if (outputs->serves[k] &&
+            !reference_cache_get(WORKER_REFERENCE_CACHE, check->expected,
+                                 outputs->arrays[check->validator.argument].bytes,
+                                 candidate->expected[k]->size))
+            return false;
+    }
+    return true;
 }
 
-/* Serves this check, and every later one that the same run of a reference can. */
+/* Fills the expected output of this check, and of every later one that shares its run. */
 static bool compute(struct candidate *candidate, struct contents *contents, size_t first,
                     struct error *error)
 {
     const struct recipe *recipe = &candidate->recipe;
-    const struct check *check = &recipe->checks[first];
-    size_t argument_count = spec_of(candidate)->argument_count;
-    struct array *outputs = xcalloc(argument_count, sizeof *outputs);
-    size_t *items = xcalloc(argument_count, sizeof *items);
-    bool *served = xcalloc(recipe->check_count, sizeof *served), ok = true, cached = true;
-    for (size_t k = first; ok && k < recipe->check_count; k++) {
-        const struct check *other = &recipe->checks[k];
-        size_t argument = other->validator.argument;
-        const struct bound_argument *bound = &recipe->tuned.binding.arguments[argument];
-        served[k] = candidate->expected[k] && hash_equal(other->run, check->run);
-        if (!served[k])
-            continue;
-        ok = outputs[argument].bytes ||
-             array_create(&outputs[argument], &bound->type, bound->elements, error);
-        items[argument] = other->items > items[argument] ? other->items : items[argument];
-        cached = cached && ok &&
-                 reference_cache_get(WORKER_REFERENCE_CACHE, other->expected,
-                                     outputs[argument].bytes, candidate->expected[k]->size);
-    }
+    struct reference_outputs outputs;
+    bool ok = reference_outputs_create(&outputs, recipe, first, candidate->writable, error);
     double start = clock_seconds();
-    ok = ok && (cached || run_reference(candidate, contents, check, outputs, items, error));
-    bool worth_caching = check->validator.reference > REFERENCE_FILE ||
+    ok = ok && (find_in_cache(candidate, &outputs) ||
+                run_reference(candidate, contents, &recipe->checks[first], &outputs, error));
+    bool worth_caching = recipe->checks[first].validator.reference > REFERENCE_FILE ||
                          clock_seconds() - start > WORTH_CACHING_SECONDS;
     if (ok)
         worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
     for (size_t k = first; ok && k < recipe->check_count; k++) {
-        const struct array *output = &outputs[recipe->checks[k].validator.argument];
-        if (served[k] && worth_caching)
-            reference_cache_put(WORKER_REFERENCE_CACHE, recipe->checks[k].expected, output->bytes,
-                                candidate->expected[k]->size);
-        ok = !served[k] || keep(candidate, k, output, error);
+        const struct check *check = &recipe->checks[k];
+        const struct array *output = &outputs.arrays[check->validator.argument];
+        struct cached_buffer *expected = candidate->expected[k];
+        if (!outputs.serves[k])
+            continue;
+        if (worth_caching)
+            reference_cache_put(WORKER_REFERENCE_CACHE, check->expected, output->bytes,
+                                expected->size);
+        free(expected->attachment);
+        expected->attachment = profile_create(output, check->items);
+        ok = worker_upload(candidate->worker, expected, output->bytes, error);
     }
-    for (size_t k = 0; k < argument_count; k++)
-        array_release(&outputs[k]);
-    free(served);
-    free(items);
-    free(outputs);
+    reference_outputs_release(&outputs);
     return ok;
 }
 
-/* Whether a reference can tell right from wrong. */
+/* Refuses, or warns of, an expected output that cannot tell a right kernel from a wrong one. */
 static bool check_reference(struct candidate *candidate, size_t index, struct error *error)
 {
     const struct check *check = &candidate->recipe.checks[index];
@@ -184,7 +171,7 @@ static bool check_reference(struct candidate *candidate, size_t index, struct er
 
 static void note_comparison(struct candidate *candidate)
 {
-    const struct spec *spec = spec_of(candidate);
+    const struct spec *spec = candidate->plan->spec;
     struct strbuf names = {0};
     for (size_t k = 0; k < candidate->recipe.check_count; k++)
         if (candidate->expected[k])
@@ -209,8 +196,7 @@ bool expected_prepare(struct candidate *candidate, struct contents *contents, st
     const struct recipe *recipe = &candidate->recipe;
     for (size_t k = 0; k < recipe->check_count; k++) {
         const struct check *check = &recipe->checks[k];
-        const struct type *type = &recipe->tuned.binding.arguments[check->validator.argument].type;
-        size_t size = check->items / type_items_per_element(type) * type->size;
+        size_t size = reference_outputs_size(recipe, check);
         if (!candidate->writable[check->validator.argument])
             continue;
         worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
@@ -224,7 +210,7 @@ bool expected_prepare(struct candidate *candidate, struct contents *contents, st
             !((candidate->expected[k]->ready || compute(candidate, contents, k, error)) &&
               check_reference(candidate, k, error)))
             return false;
-    if (candidate->request->finds_outputs && !spec_of(candidate)->validator_count)
+    if (candidate->request->finds_outputs && !candidate->plan->spec->validator_count)
         note_comparison(candidate);
     return true;
 }

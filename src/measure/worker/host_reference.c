@@ -24,7 +24,7 @@ static bool passed_by_value(const struct spec_argument *written, const struct ty
     return written->kind == ARGUMENT_SCALAR && !type->is_struct && type->lane_count == 1;
 }
 
-/* One text with the user's, so that the compiler checks the call and converts the scalars. */
+/* The call is appended to the user's source, so the compiler checks it and converts scalars. */
 static bool write_caller(const struct binding *binding, const struct check *check, const char *path,
                          struct error *error)
 {
@@ -119,7 +119,7 @@ static bool run_function(struct arena *arena, struct contents *contents, const s
     return ok;
 }
 
-/* Dated 1970, which shows later whether the command wrote the file anew. */
+/* The file is dated 1970, so that a later date shows that the command has written it. */
 static bool write_input(struct contents *contents, size_t index, const char *path,
                         struct error *error)
 {
@@ -172,8 +172,8 @@ static bool run_command(struct arena *arena, struct contents *contents, const st
     return true;
 }
 
-bool host_reference_run(struct contents *contents, const struct check *check, struct array *outputs,
-                        const size_t *items, struct error *error)
+bool host_reference_run(struct contents *contents, const struct check *check,
+                        struct reference_outputs *outputs, struct error *error)
 {
     struct arena arena = {0};
     const char *parent = getenv("TMPDIR");
@@ -183,8 +183,9 @@ bool host_reference_run(struct contents *contents, const struct check *check, st
                                            folder, strerror(errno));
     if (ok) {
         ok = check->validator.reference == REFERENCE_C
-                 ? run_function(&arena, contents, check, folder, outputs, error)
-                 : run_command(&arena, contents, check, folder, outputs, items, error);
+                 ? run_function(&arena, contents, check, folder, outputs->arrays, error)
+                 : run_command(&arena, contents, check, folder, outputs->arrays, outputs->items,
+                               error);
         folder_remove(folder);
     }
     arena_release(&arena);

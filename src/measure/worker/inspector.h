@@ -6,7 +6,7 @@
 
 #include "measure/steps/device_cache.h"
 
-/* Numbers of one type at a fixed stride: a whole plain buffer, or one field of its structs. */
+/* Numbers of one type at a fixed stride: one field of a buffer's structs, or a whole plain one. */
 struct field {
     enum number number;
     size_t offset, stride, count;
@@ -20,7 +20,7 @@ struct tolerance {
 };
 
 struct finding {
-    size_t wrong; /* how many numbers, or words of bytes, are */
+    size_t wrong; /* how many numbers, or 4-byte words, are wrong */
     size_t first; /* the index of that number, or the offset of that word in the view */
     double largest_error, error_sum;
     uint32_t checksum;

@@ -34,7 +34,7 @@ static char *find_own_file(void)
     return found;
 }
 
-/* As in a build folder, or where the install put it, which may have been moved as a whole. */
+/* It is looked for relative to this file, so that a build folder or a moved install works. */
 char *link_find_worker(void)
 {
     const char *chosen = getenv("KTUNE_WORKER");
@@ -58,6 +58,9 @@ char *link_find_worker(void)
 
 bool link_start(struct link *link, int reference_cache, struct error *error)
 {
+    struct memory_limit memory_limit;
+    if (!memory_limit_get(&memory_limit, error))
+        return false;
     int sockets[2], output[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return error_set(error, ERROR_MACHINE, "cannot start a worker: %s", strerror(errno));
@@ -91,31 +94,33 @@ bool link_start(struct link *link, int reference_cache, struct error *error)
         .channel = {.socket = sockets[0]},
         .output = output[0],
         .deadline = INFINITY,
+        .memory_limit = memory_limit,
     };
+    memory_watch_add(pid, memory_limit);
     return true;
 }
 
 void link_signal(const struct link *link, int number)
 {
-    if (link->pid)
-        kill(-link->pid, number);
+    child_signal(link->pid, SIGNAL_GROUP, number);
 }
 
 int link_stop(struct link *link, struct strbuf *ending)
 {
     if (!link->pid)
         return 0;
+    bool exceeded_memory = link_exceeded_memory(link);
+    memory_watch_remove(link->pid);
     link_signal(link, SIGKILL);
     int status = child_wait(link->pid);
     if (ending) {
         while (child_read_output(link->output, &link->tail) > 0)
             continue;
-        child_describe_end(status, ending);
-        size_t length = link->tail.length;
-        while (length && link->tail.data[length - 1] == '\n')
-            length--;
-        if (length)
-            strbuf_printf(ending, "; it printed:\n%.*s", (int)length, link->tail.data);
+        if (exceeded_memory)
+            memory_limit_describe(link->memory_limit, ending);
+        else
+            child_describe_end(status, ending);
+        child_quote_output(&link->tail, "; it printed", ending);
     }
     channel_close(&link->channel);
     close(link->output);
@@ -127,6 +132,7 @@ int link_stop(struct link *link, struct strbuf *ending)
 void link_send(struct link *link, enum message_kind kind, struct strbuf *body, double seconds)
 {
     strbuf_set_length(&link->tail, 0);
+    memory_watch_note_request(link->pid);
     channel_send(&link->channel, kind, body);
     link->deadline = clock_seconds() + seconds;
 }
@@ -135,7 +141,8 @@ enum link_event link_receive(struct link *link, struct message *message)
 {
     if (!link->pid)
         return LINK_QUIET;
-    /* Read before the socket is, so that time spent stopped in between cannot count. */
+    memory_watch_check();
+    /* The clock is read first: a reply that comes while this process is suspended is not late. */
     double now = clock_seconds();
     do
         if (channel_take(&link->channel, message))
@@ -149,6 +156,7 @@ enum link_event link_receive(struct link *link, struct message *message)
 void link_poll(struct link *const *links, size_t count, double seconds)
 {
     struct pollfd *watched = xcalloc(2 * count, sizeof *watched);
+    seconds = fmin(seconds, memory_watch_check());
     double now = clock_seconds();
     for (size_t k = 0; k < count; k++) {
         const struct link *link = links[k];
@@ -168,16 +176,14 @@ void link_poll(struct link *const *links, size_t count, double seconds)
     free(watched);
 }
 
+bool link_exceeded_memory(const struct link *link)
+{
+    return memory_watch_has_killed(link->pid);
+}
+
 bool link_has_leaked(struct link *link)
 {
-    char *path = xasprintf("/proc/%d/statm", (int)link->pid), *resident_text;
-    struct strbuf statm = {0};
-    struct error ignored;
-    file_read(path, 1000, &statm, &ignored);
-    strtoull(strbuf_text(&statm), &resident_text, 10);
-    size_t resident = strtoull(resident_text, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
-    strbuf_release(&statm);
-    free(path);
+    size_t resident = memory_resident(link->pid);
     if (!link->first_resident)
         link->first_resident = resident;
     return resident > 2 * link->first_resident + ALLOWED_GROWTH;

@@ -1,12 +1,13 @@
 /*
- * The coordinator's hold on one worker process. Nothing here blocks, except link_poll() and the
- * wait for a killed process. A worker ends itself when its link closes, even by kill -9. A zeroed
- * link has no worker.
+ * The coordinator's connection to one worker process. Nothing here blocks, except link_poll() and
+ * the wait for a killed process. A worker ends itself when its link closes, even by kill -9. A
+ * zeroed link has no worker.
  */
 #pragma once
 
 #include <sys/types.h>
 
+#include "measure/worker/memory_limit.h"
 #include "measure/worker/protocol.h"
 
 struct link {
@@ -15,7 +16,9 @@ struct link {
     int output;         /* the worker's stdout and stderr */
     struct strbuf tail; /* the last of those */
     double deadline;    /* by clock_seconds(); infinite for none */
-    size_t first_resident;
+    struct memory_limit memory_limit;
+    size_t
+        first_resident; /* bytes, at the first call of link_has_leaked(); zero it to start over */
 };
 
 /* The path of ktune-worker. The caller frees it. */
@@ -40,8 +43,14 @@ enum link_event { LINK_QUIET, LINK_MESSAGE, LINK_DIED, LINK_TIMED_OUT };
 /* Messages come first, so a reply that was sent in time is never taken for a missed deadline. */
 enum link_event link_receive(struct link *link, struct message *message);
 
-/* Until one of the links may have news, `seconds` pass, or a signal comes. */
+/* Waits until one of the links may have an event, for at most `seconds`. It may return early. */
 void link_poll(struct link *const *links, size_t count, double seconds);
+
+/*
+ * link_receive() and link_poll() kill any worker that is over its memory limit, which then gives
+ * LINK_DIED like one that has crashed. This tells the two apart, until link_stop().
+ */
+bool link_exceeded_memory(const struct link *link);
 
 /* Drivers and compilers leak. True once a worker has grown far past its size at the first call. */
 bool link_has_leaked(struct link *link);

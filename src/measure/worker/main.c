@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "measure/worker/service.h"
 
 /* Ends this process and all that it started, whatever they are doing, when the link closes. */
@@ -18,7 +19,7 @@ static void *await_hangup(void *unused)
     struct pollfd socket = {.fd = WORKER_SOCKET, .events = POLLRDHUP};
     while (poll(&socket, 1, -1) <= 0)
         continue;
-    kill(-getpid(), SIGKILL);
+    child_signal(getpid(), SIGNAL_GROUP, SIGKILL);
     _exit(0);
     return unused;
 }
@@ -40,7 +41,7 @@ static bool list_devices(struct channel *channel, struct wire *request, struct e
 static void serve(struct channel *channel)
 {
     struct compile_service compiling = {0};
-    struct remade_plan for_references = {0};
+    struct remade_plans for_references = {0};
     struct device_service *measuring = NULL;
     while (!channel->closed) {
         struct message request;

@@ -1,5 +1,5 @@
 # The coordinator's end of a worker, and the messages between them.
-core_sources += files('channel.c', 'link.c', 'protocol.c', 'wire.c')
+core_sources += files('channel.c', 'link.c', 'memory_limit.c', 'protocol.c', 'wire.c')
 
 device_sources += files(
   'buffers.c',
@@ -13,11 +13,12 @@ device_sources += files(
   'inspector.c',
   'observe.c',
   'profile.c',
+  'reference_cache.c',
+  'reference_outputs.c',
   'reference_service.c',
   'remake.c',
-  'worker_context.c',
   'timing.c',
-  'reference_cache.c',
   'validation.c',
+  'worker_context.c',
 )
 worker_main = files('main.c')

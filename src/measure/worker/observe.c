@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "device/meter.h"
 
-/* A little under a multiple of the slowest sensor's step, so that jitter costs no further one. */
+/* Just under a multiple of the slowest sensor's period, so that jitter does not add a period. */
 static const double SEARCH_WINDOW_SECONDS = 0.28, INTERLEAVED_WINDOW_SECONDS = 0.58;
 
-/* Where the timed steps fill this much of a window, the rest is not worth a window of its own. */
+/* If the timed steps fill this much of a window, the untimed work is not measured separately. */
 static const double NEARLY_ALL = 0.98;
 
 /* Allowed for the profiler's own work, and how many times slower it may make a run. */
@@ -68,20 +68,14 @@ void instruments_close(struct instruments *instruments, struct worker_context *w
     *instruments = (struct instruments){0};
 }
 
-static bool candidate_is_ok(const struct candidate *candidate)
-{
-    return candidate->measurement.status == STATUS_OK;
-}
-
 static void record(struct candidate *candidate, const char *name, double value)
 {
     if (isfinite(value))
         json_object_set_new(candidate->measurement.observed, name, json_real(value));
 }
 
-/* A race may have spared the earlier runs, and these may have left damage for the next candidate.
- */
-static bool judge_again(struct candidate *candidate, struct error *error)
+/* A race may not have shown in the earlier runs, and these runs too may have done damage. */
+static bool validate_again(struct candidate *candidate, struct error *error)
 {
     return !candidate_is_ok(candidate) || validate_run(candidate, error);
 }
@@ -123,7 +117,7 @@ static bool observe_energy(struct sensors *sensors, struct candidate *candidate,
     struct sensor_means whole;
     if (!sensors_watch(sensors, seconds, run_whole, &load, &whole, error))
         return !candidate_is_ok(candidate);
-    if (!judge_again(candidate, error))
+    if (!validate_again(candidate, error))
         return false;
     if (!candidate_is_ok(candidate))
         return true;
@@ -171,7 +165,7 @@ static bool observe_counters(const struct instruments *instruments, struct candi
                              struct error *error)
 {
     struct worker_context *worker = candidate->worker;
-    const struct spec *spec = candidate->recipe.tuned.binding.plan->spec;
+    const struct spec *spec = candidate->plan->spec;
     const struct counted_work work = {reset_for_pass, run_for_pass, candidate};
     double *values = arena_alloc(&candidate->arena, instruments->counter_count, sizeof *values);
     worker_announce(worker, ACTIVITY_PREPARING, PROFILER_SECONDS);
@@ -186,7 +180,7 @@ static bool observe_counters(const struct instruments *instruments, struct candi
                         entry->counter);
         record(candidate, entry->name, *values++);
     }
-    return judge_again(candidate, error);
+    return validate_again(candidate, error);
 }
 
 bool observe_candidate(const struct instruments *instruments, struct candidate *candidate,

@@ -9,8 +9,7 @@
 
 enum { SAMPLE_SIZE = 4096 };
 
-/* Wide enough for another order of summation; too narrow for a dropped term or a lower precision.
- */
+/* These pass another order of summation, but not a dropped term or a lower precision. */
 static const double DEFAULT_RTOL[NUMBER_COUNT] = {
     [NUMBER_FP8_E4M3] = 0.15, [NUMBER_FP8_E5M2] = 0.3, [NUMBER_HALF] = 1e-2,
     [NUMBER_BFLOAT16] = 4e-2, [NUMBER_FLOAT] = 1e-4,   [NUMBER_DOUBLE] = 1e-10,
@@ -94,7 +93,7 @@ static void profile_field(struct profile *profile, const struct array *array, si
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .first_nan = SIZE_MAX,
         .sample = xcalloc(SAMPLE_SIZE, sizeof *survey.sample),
-        /* Odd, so that it does not fall in step with a matrix's rows. */
+        /* Odd, so that the samples do not all come from one column of a matrix. */
         .stretch = (result->field.count / SAMPLE_SIZE + 1) | 1,
     };
     struct error never;

@@ -7,7 +7,7 @@
 
 struct field_profile {
     struct field field;
-    /* Magnitudes. The first is a median of distinct ones, which a sentinel cannot dominate. */
+    /* Magnitudes. `typical` is the median of distinct ones, so a repeated marker cannot skew it. */
     double typical, largest;
     double norms[2]; /* L1 and L2 */
 };

@@ -31,7 +31,7 @@ enum message_kind {
     MESSAGE_FAILURE,        /* struct error */
     MESSAGE_DEVICES,        /* an array of struct device_info */
     MESSAGE_COMPILED,       /* struct compile_reply */
-    MESSAGE_REFERENCE_HASH, /* struct hash, of what the references on the host give the anchor */
+    MESSAGE_REFERENCE_HASH, /* struct hash, of the host references' outputs for the anchor */
     MESSAGE_ACTIVITY,       /* struct activity */
     MESSAGE_NOTE,           /* a text for the user */
     MESSAGE_RESULT,         /* struct candidate_result */
@@ -114,8 +114,8 @@ struct activity {
     enum activity_kind {
         ACTIVITY_WAITING,   /* for another ktune to leave the device */
         ACTIVITY_PREPARING, /* ktune's own work */
-        ACTIVITY_REFERENCE, /* the user's, but no candidate's */
-        ACTIVITY_LOADING,   /* this and the next are the candidate's */
+        ACTIVITY_REFERENCE, /* a validator's reference */
+        ACTIVITY_LOADING,   /* the candidate's programs; from here on, it is to blame */
         ACTIVITY_RUNNING,
     } kind;
     size_t candidate; /* its index in the request */

@@ -1,8 +1,11 @@
 #include "measure/worker/reference_cache.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "measure/worker/memory_limit.h"
 
 /* Written after the bytes that follow it, so that a record is there whole or not at all. */
 struct record {
@@ -10,41 +13,51 @@ struct record {
     uint64_t size;
 };
 
-/* The offset of the key's record or, if `*found` is false, of the free space. */
-static off_t find(int reference_cache, struct hash key, bool *found)
+/* A lock of this kind ends with its process. False if the worker was given /dev/null. */
+static bool set_lock(int file, short type)
 {
-    off_t offset = 0;
-    struct record record;
-    while ((*found = pread(reference_cache, &record, sizeof record, offset) == sizeof record &&
-                     record.size) &&
-           !hash_equal(record.key, key))
-        offset += (off_t)(sizeof record + record.size);
-    return offset;
+    struct stat status;
+    return fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+           fcntl(file, F_SETLKW, &(struct flock){.l_type = type}) == 0;
 }
 
-bool reference_cache_get(int reference_cache, struct hash key, void *bytes, size_t size)
+/* Sets the offset of the key's record or, if there is none, of the free space. */
+static bool find(int file, struct hash key, off_t *offset)
 {
-    bool found;
-    off_t offset = find(reference_cache, key, &found) + (off_t)sizeof(struct record);
+    struct record record;
+    for (*offset = 0; pread(file, &record, sizeof record, *offset) == sizeof record && record.size;
+         *offset += (off_t)(sizeof record + record.size))
+        if (hash_equal(record.key, key))
+            return true;
+    return false;
+}
+
+bool reference_cache_get(int file, struct hash key, void *bytes, size_t size)
+{
+    off_t offset;
+    bool found = set_lock(file, F_RDLCK) && find(file, key, &offset);
     for (size_t done = 0; found && done < size;) {
-        ssize_t got =
-            pread(reference_cache, (char *)bytes + done, size - done, offset + (off_t)done);
+        ssize_t got = pread(file, (char *)bytes + done, size - done,
+                            offset + (off_t)(sizeof(struct record) + done));
         found = got > 0;
         done += (size_t)got;
     }
+    set_lock(file, F_UNLCK);
     return found;
 }
 
-void reference_cache_put(int reference_cache, struct hash key, const void *bytes, size_t size)
+void reference_cache_put(int file, struct hash key, const void *bytes, size_t size)
 {
-    bool found;
     struct record record = {key, size};
-    off_t offset = find(reference_cache, key, &found);
-    double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 8;
-    if (found || (double)offset + (double)size > limit || ftruncate(reference_cache, offset) != 0)
-        return;
-    if (lseek(reference_cache, offset + (off_t)sizeof record, SEEK_SET) >= 0 &&
-        file_write_all(reference_cache, bytes, size) &&
-        lseek(reference_cache, offset, SEEK_SET) >= 0)
-        file_write_all(reference_cache, &record, sizeof record);
+    uint64_t limit = memory_total() / 8;
+    off_t offset;
+    if (size <= limit && set_lock(file, F_WRLCK) && !find(file, key, &offset)) {
+        if ((uint64_t)offset + size > limit)
+            offset = 0;
+        if (ftruncate(file, offset) == 0 &&
+            lseek(file, offset + (off_t)sizeof record, SEEK_SET) >= 0 &&
+            file_write_all(file, bytes, size) && lseek(file, offset, SEEK_SET) >= 0)
+            file_write_all(file, &record, sizeof record);
+    }
+    set_lock(file, F_UNLCK);
 }

@@ -13,21 +13,48 @@ static struct hash origin_of(struct plan_request request)
 }
 
 /* Takes the request's snapshot. */
-static bool load(struct remade_plan *remade, const struct device_info *device,
+static bool load(struct remade_plans *remade, const struct device_info *device,
                  const struct plan_request *request, struct error *error)
 {
-    size_t count;
     remake_release(remade);
-    remade->snapshot = request->snapshot;
-    return (remade->spec =
-                spec_load(remade->snapshot, request->spec_path, &request->overrides, error)) &&
-           problem_list(&remade->snapshot->arena, remade->spec, device, &remade->problems, &count,
-                        error) &&
-           (remade->sources = sources_for_device(remade->spec, device, remade->snapshot, error));
+    struct snapshot *snapshot = remade->snapshot = request->snapshot;
+    size_t count;
+    if (!(remade->spec = spec_load(snapshot, request->spec_path, &request->overrides, error)) ||
+        !problem_list(&snapshot->arena, remade->spec, device, &remade->problems, &count, error) ||
+        !(remade->sources = sources_for_device(remade->spec, device, snapshot, error)))
+        return false;
+    remade->of_problem = arena_alloc(&snapshot->arena, count, sizeof *remade->of_problem);
+    remade->problem_count = count;
+    return true;
 }
 
-bool remake_plan(struct remade_plan *remade, const struct device_info *device, struct wire *request,
-                 struct error *error)
+static void forget(struct remade_plan *kept)
+{
+    plan_free(kept->plan);
+    config_release(kept->anchor);
+    *kept = (struct remade_plan){0};
+}
+
+/* Making a plan hashes the spec's data files, which may be large. */
+static bool find_or_make(struct remade_plans *remade, const struct device_info *device,
+                         const struct plan_request *request, struct error *error)
+{
+    struct remade_plan *kept = remade->current = &remade->of_problem[request->problem];
+    if (!kept->plan || !hash_equal(kept->plan->revision, request->revision) ||
+        !config_equal(kept->anchor, request->anchor)) {
+        forget(kept);
+        kept->anchor = config_keep(request->anchor);
+        kept->plan = plan_create(&remade->problems[request->problem], device, remade->sources,
+                                 kept->anchor, error);
+    }
+    return kept->plan &&
+           (hash_equal(kept->plan->revision, request->revision) ||
+            error_set(error, ERROR_INPUT, "a data file of %s changed while it was being tuned",
+                      remade->spec->path));
+}
+
+bool remake_plan(struct remade_plans *remade, const struct device_info *device,
+                 struct wire *request, struct error *error)
 {
     struct plan_request asked = {.snapshot = xcalloc(1, sizeof *asked.snapshot)};
     protocol_get_plan(request, &asked);
@@ -39,26 +66,19 @@ bool remake_plan(struct remade_plan *remade, const struct device_info *device, s
     } else if ((ok = load(remade, device, &asked, error))) {
         remade->origin = origin;
     }
-    plan_free(remade->plan);
-    config_release(remade->anchor);
-    remade->anchor = asked.anchor;
-    remade->plan = ok ? plan_create(&remade->problems[asked.problem], device, remade->sources,
-                                    asked.anchor, error)
-                      : NULL;
-    return remade->plan &&
-           (hash_equal(remade->plan->revision, asked.revision) ||
-            error_set(error, ERROR_INPUT, "a data file of %s changed while it was being tuned",
-                      remade->spec->path));
+    ok = ok && find_or_make(remade, device, &asked, error);
+    config_release(asked.anchor);
+    return ok;
 }
 
-void remake_release(struct remade_plan *remade)
+void remake_release(struct remade_plans *remade)
 {
-    plan_free(remade->plan);
-    config_release(remade->anchor);
+    for (size_t k = 0; k < remade->problem_count; k++)
+        forget(&remade->of_problem[k]);
     sources_free(remade->sources);
     spec_free(remade->spec);
     if (remade->snapshot)
         snapshot_release(remade->snapshot);
     free(remade->snapshot);
-    *remade = (struct remade_plan){0};
+    *remade = (struct remade_plans){0};
 }

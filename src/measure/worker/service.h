@@ -1,5 +1,4 @@
-/* What a worker can be asked to do. Each call answers one request; on failure, the caller sends the
- * error. */
+/* A worker's jobs. Each call answers one request; on failure, the caller sends the error. */
 #pragma once
 
 #include "device/backend.h"
@@ -15,7 +14,7 @@ struct compile_service {
 bool compile_service_answer(struct compile_service *service, struct channel *channel,
                             struct wire *request, struct error *error);
 
-bool reference_service_answer(struct remade_plan *remade, struct channel *channel,
+bool reference_service_answer(struct remade_plans *remade, struct channel *channel,
                               struct wire *request, struct error *error);
 
 struct device_service;

@@ -1,53 +1,25 @@
 #include "measure/worker/timing.h"
 
-#include <math.h>
-
 #include "base/clock.h"
 #include "measure/plan/score.h"
+#include "measure/sampling.h"
 
-enum {
-    FEWEST_SAMPLES = 5,
-    MOST_SAMPLES = 100,
-    FEWEST_ROUNDS = 20,
-    MOST_ROUNDS = 400,
-    SLOW_KERNEL_SAMPLES = 3, /* what a kernel gets whose samples outlast the time allowed */
-};
-
-/* Allowed at a precision of 1%; a finer one gets more, up to ten times. */
-static const double SEARCH_SECONDS = 0.1, CONTEST_SECONDS = 1;
-
-/* A contest tells near ties apart, so it goes this much finer. */
-static const double CONTEST_REFINEMENT = 4;
-
-static const struct spec *spec_of(const struct candidate *candidate)
+/* The spec's settings, with the request's number of samples if it has one. */
+static struct spec_timing timing_of(const struct candidate *candidate)
 {
-    return candidate->recipe.tuned.binding.plan->spec;
+    struct spec_timing timing = candidate->plan->spec->timing;
+    if (candidate->request->samples)
+        timing.samples = candidate->request->samples;
+    return timing;
 }
 
-/* 0 if they are adaptive. */
-static unsigned fixed_samples(const struct candidate *candidate)
+static bool loses(double time_ms, double factor, const void *context)
 {
-    unsigned asked = candidate->request->samples;
-    return asked ? asked : spec_of(candidate)->timing.samples;
-}
-
-static double effort(const struct spec_timing *timing)
-{
-    return fmax(1, fmin(10, 0.01 / timing->precision));
-}
-
-static bool is_precise(struct estimate estimate, double precision)
-{
-    return estimate.high - estimate.low <= 2 * precision * estimate.median;
-}
-
-static bool loses(const struct candidate *candidate, double time_ms, double factor)
-{
-    const struct problem *problem = candidate->recipe.tuned.binding.plan->problem;
-    const struct config *config = candidate->request->candidates[candidate->index].config;
+    const struct candidate *candidate = context;
     json_t *observed = candidate_observed(candidate);
-    bool lost =
-        score_loses(problem, config, observed, time_ms, factor, candidate->request->best_cost);
+    bool lost = score_loses(candidate->plan->problem,
+                            candidate->request->candidates[candidate->index].config, observed,
+                            time_ms, factor, candidate->request->best_cost);
     json_decref(observed);
     return lost;
 }
@@ -60,31 +32,9 @@ static void keep_sample(struct candidate *candidate)
     ARRAY_PUSH(measurement->samples, measurement->sample_count, sample);
 }
 
-static bool has_enough(const struct candidate *candidate, double seconds)
-{
-    const struct spec_timing *timing = &spec_of(candidate)->timing;
-    size_t count = candidate->measurement.sample_count;
-    if (fixed_samples(candidate))
-        return count >= fixed_samples(candidate);
-    struct estimate estimate = measurement_estimate(&candidate->measurement);
-    /* One sample on a CPU may have been preempted. */
-    if (count > candidate->worker->info.is_cpu &&
-        loses(candidate, estimate.low, count < SLOW_KERNEL_SAMPLES ? 1.5 : 1.1))
-        return true;
-    if (count >= SLOW_KERNEL_SAMPLES && seconds > SEARCH_SECONDS * effort(timing))
-        return true;
-    return count >= FEWEST_SAMPLES && (is_precise(estimate, timing->precision) ||
-                                       (double)count >= MOST_SAMPLES * effort(timing));
-}
-
-static bool candidate_is_ok(const struct candidate *candidate)
-{
-    return candidate->measurement.status == STATUS_OK;
-}
-
 static bool warm_up(struct candidate *candidate, struct error *error)
 {
-    const struct spec_timing *timing = &spec_of(candidate)->timing;
+    const struct spec_timing *timing = &candidate->plan->spec->timing;
     for (unsigned k = 0; k < timing->warmup && candidate_is_ok(candidate); k++)
         if (!candidate_run(candidate, error))
             return false;
@@ -93,10 +43,16 @@ static bool warm_up(struct candidate *candidate, struct error *error)
 
 bool timing_alone(struct candidate *candidate, struct error *error)
 {
-    const struct spec_timing *timing = &spec_of(candidate)->timing;
-    /* A GPU's first run is slow by microseconds, so it serves for a long kernel far behind. */
-    if (!fixed_samples(candidate) && !timing->warmup && candidate->worker->info.is_gpu &&
-        candidate->time_ms > 1 && loses(candidate, candidate->time_ms, 2)) {
+    struct spec_timing timing = timing_of(candidate);
+    struct sampling_rule rule = sampling_for_search(&timing, candidate->worker->info.is_cpu);
+    rule.loses = loses;
+    rule.context = candidate;
+    /*
+     * On a GPU, the run that was verified is slower than later ones by only microseconds. So for a
+     * long kernel that is far behind the best, it serves as the only sample.
+     */
+    if (!timing.samples && !timing.warmup && candidate->worker->info.is_gpu &&
+        candidate->time_ms > 1 && loses(candidate->time_ms, 2, candidate)) {
         keep_sample(candidate);
         return true;
     }
@@ -106,14 +62,15 @@ bool timing_alone(struct candidate *candidate, struct error *error)
         if (!candidate_run(candidate, error))
             return false;
         keep_sample(candidate);
-        /* A race may spare the first run, and any run may leave damage for the next candidate. */
-        if (candidate_is_ok(candidate) && has_enough(candidate, clock_seconds() - start))
+        /* Validated again: a race may not show in the first run, and any run may do damage. */
+        if (candidate_is_ok(candidate) &&
+            sampling_is_enough(&rule, &candidate->measurement, clock_seconds() - start))
             return validate_run(candidate, error);
     }
     return true;
 }
 
-bool sampling_once(struct candidate *candidate, struct error *error)
+bool timing_once(struct candidate *candidate, struct error *error)
 {
     if ((!candidate->measurement.sample_count && !warm_up(candidate, error)) ||
         !candidate_run(candidate, error))
@@ -122,25 +79,19 @@ bool sampling_once(struct candidate *candidate, struct error *error)
     return !candidate_is_ok(candidate) || validate_run(candidate, error);
 }
 
-bool sampling_contest_is_over(const struct candidate *candidates, size_t count, size_t rounds,
-                              double seconds)
+bool timing_has_enough_rounds(const struct candidate *candidates, size_t count, double seconds)
 {
-    const struct spec_timing *timing = NULL;
-    unsigned samples = 0;
-    bool precise = rounds >= FEWEST_ROUNDS;
-    for (size_t k = 0; k < count; k++)
-        if (candidate_is_ok(&candidates[k])) {
-            timing = &spec_of(&candidates[k])->timing;
-            samples = fixed_samples(&candidates[k]);
-            precise = precise && is_precise(measurement_estimate(&candidates[k].measurement),
-                                            timing->precision / CONTEST_REFINEMENT);
-        }
-    if (!timing || samples)
-        return rounds >= samples;
-    double allowed = CONTEST_SECONDS * effort(timing), limit = candidates->request->seconds;
-    if (limit && seconds > limit && rounds >= SLOW_KERNEL_SAMPLES)
-        return true;
-    return precise || (double)rounds >= MOST_ROUNDS * effort(timing) ||
-           (rounds > FEWEST_SAMPLES && seconds > allowed) ||
-           (rounds >= SLOW_KERNEL_SAMPLES && seconds > 10 * allowed);
+    /* Two revisions may differ in their settings. All use the last one's, but for the precision. */
+    while (count && !candidate_is_ok(&candidates[count - 1]))
+        count--;
+    for (size_t k = 0; k < count; k++) {
+        struct spec_timing last = timing_of(&candidates[count - 1]),
+                           own = timing_of(&candidates[k]);
+        struct sampling_rule rule = sampling_for_interleaving(&last, candidates->request->seconds);
+        rule.precision = sampling_for_interleaving(&own, 0).precision;
+        if (candidate_is_ok(&candidates[k]) &&
+            !sampling_is_enough(&rule, &candidates[k].measurement, seconds))
+            return false;
+    }
+    return true;
 }

@@ -1,14 +1,13 @@
-/* How many times a candidate is timed. Both calls are for candidates that have been verified. */
+/* Times candidates that have been verified, until the rule in measure/sampling.h is met. */
 #pragma once
 
 #include "measure/worker/candidate.h"
 
-/* Alone, until its median is as precise as asked or it has clearly lost. */
+/* Takes all of one candidate's samples, and validates the last run. */
 bool timing_alone(struct candidate *candidate, struct error *error);
 
-/* One sample, validated. */
-bool sampling_once(struct candidate *candidate, struct error *error);
+/* Takes one sample, and validates that run. */
+bool timing_once(struct candidate *candidate, struct error *error);
 
-/* Whether a contest among these has had enough rounds. Those that have failed do not count. */
-bool sampling_contest_is_over(const struct candidate *candidates, size_t count, size_t rounds,
-                              double seconds);
+/* Whether candidates that are timed in turn have enough. Those that have failed do not count. */
+bool timing_has_enough_rounds(const struct candidate *candidates, size_t count, double seconds);

@@ -5,7 +5,7 @@
 #include "measure/worker/candidate.h"
 #include "measure/worker/profile.h"
 
-/* Two findings for each buffer, starting the batch: before it, and after. */
+/* Starts a batch with two findings for each buffer: the guard before it, and the one after. */
 static void inspect_guards(struct inspector *inspector, const struct buffers *buffers)
 {
     inspector_begin(inspector);
@@ -131,10 +131,10 @@ static void judge_norm(struct candidate *candidate, const struct check *check,
     double sum = tolerance.norm == 2 ? sqrt(finding->error_sum) : finding->error_sum;
     double norm = sum / tolerance.scale, bound = profile_norm_bound(field, tolerance);
     if (!(norm <= bound))
-        candidate_fail(
-            candidate, STATUS_WRONG_RESULT, "%s: the L%u norm of the error is %.3g, more than %.3g",
-            candidate->recipe.tuned.binding.plan->spec->arguments[check->validator.argument].name,
-            tolerance.norm, norm, bound);
+        candidate_fail(candidate, STATUS_WRONG_RESULT,
+                       "%s: the L%u norm of the error is %.3g, more than %.3g",
+                       candidate->plan->spec->arguments[check->validator.argument].name,
+                       tolerance.norm, norm, bound);
 }
 
 static bool judge_outputs(struct candidate *candidate, const struct finding *finding,
@@ -192,10 +192,10 @@ static bool judge(struct candidate *candidate, bool finds_outputs, struct error 
     if (describe_guards(inspector, buffers, &fault))
         candidate_fail(candidate, STATUS_OUT_OF_BOUNDS, "%s", fault.data);
     strbuf_release(&fault);
-    for (size_t k = 0; k < argument_count && candidate->measurement.status == STATUS_OK; k++)
+    for (size_t k = 0; k < argument_count && candidate_is_ok(candidate); k++)
         if (is_watched_input(candidate, k))
             judge_input(candidate, k, &inspector->findings[first_input++], finds_outputs);
-    return finds_outputs || candidate->measurement.status != STATUS_OK ||
+    return finds_outputs || !candidate_is_ok(candidate) ||
            judge_outputs(candidate, inspector->findings + first_output, error);
 }
 
@@ -212,7 +212,7 @@ bool validate_finding_outputs(struct candidate *candidate, struct error *error)
 bool validate_copies(struct candidate *candidate, bool *damaged, struct error *error)
 {
     struct inspector *inspector = &candidate->worker->inspector;
-    size_t argument_count = candidate->buffers.binding->plan->spec->argument_count, count = 0;
+    size_t argument_count = candidate->plan->spec->argument_count, count = 0;
     struct cached_buffer **copies =
         xcalloc(argument_count + candidate->recipe.check_count, sizeof *copies);
     inspector_begin(inspector);

@@ -13,10 +13,11 @@ struct worker_context {
     struct inspector inspector;
     struct sensors *sensors;
     struct channel *channel;
-    struct activity activity; /* as last sent */
+    struct hash baseline_revision; /* whose baseline is the reference, if the spec names none */
+    struct activity activity;      /* as last sent */
 };
 
-/* Says what comes next, and how long it may take. */
+/* Tells the coordinator what comes next, and how long it may take. */
 void worker_announce(struct worker_context *worker, enum activity_kind activity, double seconds);
 
 /* Tells the user something. The coordinator drops repeats. */
@@ -25,6 +26,6 @@ void worker_note(struct worker_context *worker, const char *format, ...) PRINTF_
 /* Waits until the device is idle. */
 bool worker_wait_idle(struct worker_context *worker, struct error *error);
 
-/* Uploads a cached's contents for good, and notes their checksum. */
+/* Fills a buffer that kernels are never given, and keeps a checksum to detect stray writes. */
 bool worker_upload(struct worker_context *worker, struct cached_buffer *cached, const void *bytes,
                    struct error *error);

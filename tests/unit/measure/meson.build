@@ -1,0 +1,5 @@
+unit_tests += {
+  'memory_limit': files('test_memory_limit.c'),
+  'sampling': files('test_sampling.c'),
+  'signal': files('test_signal.c'),
+}
