@@ -48,7 +48,7 @@ static void submit(struct runner *runner, struct job *job)
     /* Whether its device still works is for the application to know. */
     if (job->kind == JOB_PROBE)
         ARRAY_PUSH(heat->done, heat->done_count, job);
-    size_t rounds = job->kind == JOB_PROBE ? 0 : job->kind == JOB_CONTEST ? FINAL_ROUNDS : 1;
+    size_t rounds = job->kind == JOB_PROBE ? 0 : job->kind == JOB_ROUND ? FINAL_ROUNDS : 1;
     for (size_t k = 0; k < rounds * job->count; k++)
         ARRAY_PUSH(heat->questions, heat->question_count,
                    ((struct question){job, turn_taker(k, job->count), 0}));

@@ -13,7 +13,7 @@ struct session {
     struct store *store; /* or NULL; the next two come with it */
     struct shipping shipping;
     const char *name; /* that the spec has there */
-    volatile sig_atomic_t stop;
+    atomic_int stop;
 };
 
 /*

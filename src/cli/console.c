@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@
 
 static const double PATIENCE_SECONDS = 3;
 
-static volatile sig_atomic_t stop_signal;
+static atomic_int stop_signal;
 
 static void ask_to_stop(int number)
 {

@@ -1,7 +1,7 @@
 /* Results go to stdout, or to the file of -o once they are complete; all else goes to stderr. */
 #pragma once
 
-#include <signal.h>
+#include <stdatomic.h>
 
 #include "cli/options.h"
 #include "store/store.h"
@@ -13,8 +13,8 @@ struct console {
     bool live;             /* stderr is a terminal, whose last line can be rewritten */
     bool one_stream;       /* results and messages end up side by side */
     bool has_status_line, told_of_lock;
-    int write_failure;                 /* an errno, or 0 */
-    const volatile sig_atomic_t *stop; /* the signal that asked ktune to stop, or 0 */
+    int write_failure;      /* an errno, or 0 */
+    const atomic_int *stop; /* the signal that asked ktune to stop, or 0 */
 };
 
 /* Also catches the signals that ask ktune to stop; a second one ends it at once. */

@@ -9,7 +9,7 @@
 
 static const double LISTING_SECONDS = 120;
 
-bool devices_list(enum backend_kind backend, int reference_cache, const volatile sig_atomic_t *stop,
+bool devices_list(enum backend_kind backend, int reference_cache, const atomic_int *stop,
                   struct link *link, struct device_info **devices, size_t *count,
                   struct error *error)
 {
@@ -153,8 +153,8 @@ static bool consider(struct hunt *hunt, const struct device_info *devices, size_
 }
 
 static bool find_best(const struct spec *spec, struct device_choice choice, int reference_cache,
-                      const volatile sig_atomic_t *stop, struct device_info *chosen,
-                      struct link *link, struct error *error)
+                      const atomic_int *stop, struct device_info *chosen, struct link *link,
+                      struct error *error)
 {
     enum backend_kind only = 0;
     if (choice.backend && !devices_parse_backend(choice.backend, &only, error))
@@ -194,8 +194,8 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
 }
 
 bool devices_choose(const struct spec *spec, struct device_choice choice, int reference_cache,
-                    const volatile sig_atomic_t *stop, struct device_info *chosen,
-                    struct link *link, struct error *error)
+                    const atomic_int *stop, struct device_info *chosen, struct link *link,
+                    struct error *error)
 {
     if (devices_are_several(choice))
         return error_set(error, ERROR_INPUT,
@@ -205,8 +205,8 @@ bool devices_choose(const struct spec *spec, struct device_choice choice, int re
 }
 
 bool devices_choose_all(const struct spec *spec, struct device_choice choice,
-                        const volatile sig_atomic_t *stop, struct device_info **devices,
-                        size_t *count, struct error *error)
+                        const atomic_int *stop, struct device_info **devices, size_t *count,
+                        struct error *error)
 {
     struct device_info best;
     struct link link = {0};

@@ -80,7 +80,7 @@ static struct job *next_contest(const struct campaign *campaign, struct config *
         taken -= taken == MOST_FINALISTS;
         configs[taken++] = absent_champion;
     }
-    return job_create(JOB_CONTEST, configs, taken);
+    return job_create(JOB_ROUND, configs, taken);
 }
 
 /* The best leader that is not in the contest, or NULL. */
@@ -158,7 +158,7 @@ static bool commit_contest(struct campaign *campaign, struct job *contest, struc
 bool finals_commit_failures(struct campaign *campaign, struct job *contest, struct error *error)
 {
     bool ok = true;
-    for (size_t k = 0; ok && contest->kind == JOB_CONTEST && k < contest->count; k++) {
+    for (size_t k = 0; ok && contest->kind == JOB_ROUND && k < contest->count; k++) {
         struct job one = {.measurements = &contest->measurements[k], .count = 1};
         if (one.measurements->status != STATUS_OK && !one.measurements->id &&
             !is_excused(contest, k))

@@ -101,7 +101,7 @@ static bool compare(const struct gate *gate, struct side sides[2], struct gate_r
     double start = clock_seconds();
     for (int contests = 1; ok && !decided; contests++) {
         struct job *job =
-            job_create(JOB_CONTEST, (struct config *[]){sides[0].config, sides[1].config}, 2);
+            job_create(JOB_ROUND, (struct config *[]){sides[0].config, sides[1].config}, 2);
         job->has_stored_revision = true;
         ok = tuning_carry_out(gate->tuning, &job, error);
         if (!job)

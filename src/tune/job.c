@@ -11,7 +11,7 @@ struct job *job_create(enum job_kind kind, struct config *const *configs, size_t
     *job = (struct job){kind, xcalloc(count, sizeof *job->measurements), .count = count};
     for (size_t k = 0; k < count; k++)
         job->measurements[k] = (struct measurement){
-            .phase = kind == JOB_CONTEST ? PHASE_FINAL : PHASE_SEARCH,
+            .phase = kind == JOB_ROUND ? PHASE_FINAL : PHASE_SEARCH,
             .config = config_keep(configs[k]),
             .compile_ms = NAN,
             .time_ms = NAN,

@@ -7,8 +7,8 @@
 struct job {
     enum job_kind {
         JOB_SEARCH,
-        JOB_PROBE,   /* a configuration that should pass; it goes ahead of all that wait */
-        JOB_CONTEST, /* several, timed in turn */
+        JOB_PROBE, /* a configuration that should pass; it goes ahead of all that wait */
+        JOB_ROUND, /* several, timed in turn */
     } kind;
     /* Each comes with its `config`, and leaves with a status and all else that was measured. */
     struct measurement *measurements;

@@ -22,7 +22,7 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
     return true;
 }
 
-struct observer observer_silent(const volatile sig_atomic_t *stop)
+struct observer observer_silent(const atomic_int *stop)
 {
     return (struct observer){begin, advance, note, conclude, stop};
 }

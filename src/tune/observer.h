@@ -1,7 +1,7 @@
 /* How a run tells of itself, and is told to stop. All that it passes lasts for the call only. */
 #pragma once
 
-#include <signal.h>
+#include <stdatomic.h>
 
 #include "search/space/space.h"
 #include "store/store.h"
@@ -49,8 +49,8 @@ struct observer {
     void (*note)(struct observer *observer, const char *text); /* it may be given one many times */
     bool (*conclude)(struct observer *observer, const struct conclusion *conclusion,
                      struct error *error);
-    const volatile sig_atomic_t *stop; /* once it is not 0, a run ends soon, and without an error */
+    const atomic_int *stop; /* once it is not 0, a run ends soon, and without an error */
 };
 
 /* One that ignores all that it is told. */
-struct observer observer_silent(const volatile sig_atomic_t *stop);
+struct observer observer_silent(const atomic_int *stop);

@@ -1,6 +1,7 @@
 #include "tune/pipeline.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 

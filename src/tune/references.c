@@ -13,7 +13,7 @@ static bool has_reference_on_host(const struct spec *spec)
 }
 
 bool references_hash(struct link *link, int reference_cache, struct task *task, size_t problem,
-                     const volatile sig_atomic_t *stop, struct hash *hash, struct error *error)
+                     const atomic_int *stop, struct hash *hash, struct error *error)
 {
     const struct spec *spec = task->spec;
     *hash = (struct hash){0};

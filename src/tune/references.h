@@ -11,7 +11,7 @@
  * again.
  */
 bool references_hash(struct link *link, int reference_cache, struct task *task, size_t problem,
-                     const volatile sig_atomic_t *stop, struct hash *hash, struct error *error);
+                     const atomic_int *stop, struct hash *hash, struct error *error);
 
 /* Whether other configurations may give them other inputs, of which that hash then says nothing. */
 bool references_follow_parameters(const struct spec *spec);

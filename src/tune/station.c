@@ -52,7 +52,7 @@ static void send_flight(struct station *station, double best_cost)
     const struct job *job = flight->job;
     struct arena arena = {0};
     struct measure_request request = {
-        .interleaved = job->kind == JOB_CONTEST,
+        .interleaved = job->kind == JOB_ROUND,
         .samples = job->samples,
         .timeout = station->timeout,
         .seconds = job->seconds,

@@ -145,7 +145,7 @@ bool task_plan(struct task *task, const struct device_info *device, struct error
     return true;
 }
 
-bool task_check(struct task *task, struct device_choice choice, const volatile sig_atomic_t *stop,
+bool task_check(struct task *task, struct device_choice choice, const atomic_int *stop,
                 struct error *error)
 {
     struct device_info device = {.features = ~0u};

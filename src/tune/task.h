@@ -50,7 +50,7 @@ bool task_plan_problem(struct task *task, size_t problem, const struct device_in
  * Builds the spaces, reads the sources and sizes the baseline's arguments, for each language that
  * the choice allows. It looks for a device only if the spec uses device.NAME.
  */
-bool task_check(struct task *task, struct device_choice choice, const volatile sig_atomic_t *stop,
+bool task_check(struct task *task, struct device_choice choice, const atomic_int *stop,
                 struct error *error);
 
 /* What a worker needs of a planned problem. */

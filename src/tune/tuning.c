@@ -147,7 +147,7 @@ bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_fold
 {
     const struct task_problem *one = &tuning->task->problems[problem];
     tuning_set_plan(tuning, problem);
-    *job = job_create(JOB_CONTEST, &one->baseline, 1);
+    *job = job_create(JOB_ROUND, &one->baseline, 1);
     (*job)->save_folder = save_folder;
     if (!tuning_carry_out(tuning, job, error))
         return false;

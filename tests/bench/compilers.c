@@ -55,7 +55,7 @@ int main(int argc, char **argv)
     struct link link = {0};
     struct effort effort = {0};
     struct compile_pool pool = {.width = parallel_cpus(), .timeout = 600, .effort = &effort};
-    const volatile sig_atomic_t never = 0;
+    const atomic_int never = 0;
     bool ok = task_load(&task, argv[1], &(struct spec_overrides){0}, &error) &&
               devices_choose(task.spec, (struct device_choice){"cuda", NULL}, -1, &never, &device,
                              &link, &error) &&

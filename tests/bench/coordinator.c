@@ -201,7 +201,7 @@ static bool measure(struct bench *bench, const char *searcher, struct error *err
 
 int main(int argc, char **argv)
 {
-    static const volatile sig_atomic_t never = 0;
+    static const atomic_int never = 0;
     static const char *const USUAL[] = {"random", "auto", NULL};
     const char *const *searcher = argc > 1 ? (const char *const *)argv + 1 : USUAL;
     printf("%d devices of %g configurations a second; the target is %g%% busy\n\n"

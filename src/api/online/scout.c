@@ -96,7 +96,7 @@ static bool follow_the_leader(struct scout *scout, struct error *error)
 static void submit(struct runner *runner, struct job *job)
 {
     struct runner *inner = &pipeline_of((struct scout *)runner)->runner;
-    job->samples = job->kind == JOB_CONTEST ? CONTEST_RUNS : SEARCH_RUNS;
+    job->samples = job->kind == JOB_ROUND ? CONTEST_RUNS : SEARCH_RUNS;
     inner->submit(inner, job);
 }
 

@@ -57,7 +57,7 @@ static bool loses(double time_ms, double factor, const void *context)
 static bool needs_a_call(const struct trial *trial, const struct measurement *measurement)
 {
     const struct spec_timing *timing = &trial->problem->spec->timing;
-    struct sampling_rule rule = trial->job->kind == JOB_CONTEST
+    struct sampling_rule rule = trial->job->kind == JOB_ROUND
                                     ? sampling_for_online_final(timing, trial->job->count)
                                     : sampling_for_online_search(timing, trial->on_cpu);
     rule.loses = loses;

@@ -228,7 +228,7 @@ static bool serve(struct agent *agent, int *code)
     return false;
 }
 
-bool agent_serve(struct post *post, const volatile sig_atomic_t *stop, int *code)
+bool agent_serve(struct post *post, const atomic_int *stop, int *code)
 {
     struct agent agent = {.observer = {.note = pass_on_note, .stop = stop}, .post = post};
     bool dismissed = serve(&agent, code);

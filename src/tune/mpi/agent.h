@@ -4,7 +4,7 @@
 #include "tune/mpi/post.h"
 
 /* Until rank 0 sends its exit code. False if it has ended without, or a signal has come. */
-bool agent_serve(struct post *post, const volatile sig_atomic_t *stop, int *code);
+bool agent_serve(struct post *post, const atomic_int *stop, int *code);
 
 /* From rank 0. */
 void agent_dismiss_all(struct post *post, int code);

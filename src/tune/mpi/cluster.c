@@ -41,7 +41,7 @@ static void survey(struct cluster *cluster, struct task *task, struct device_cho
                    size_t depth)
 {
     struct roster *roster = &cluster->roster;
-    const volatile sig_atomic_t *stop = cluster->observer->stop;
+    const atomic_int *stop = cluster->observer->stop;
     roster->rank_count = cluster->post->size;
     roster->offers = xcalloc(roster->rank_count, sizeof *roster->offers);
     for (size_t rank = 1; rank < roster->rank_count; rank++) {
@@ -110,7 +110,7 @@ static void mention_ranks(struct cluster *cluster)
 static void send_file(struct cluster *cluster, size_t rank, const struct spec *spec,
                       const char *name)
 {
-    const volatile sig_atomic_t *stop = cluster->observer->stop;
+    const atomic_int *stop = cluster->observer->stop;
     struct strbuf piece = {0};
     for (size_t offset = 0; !*stop && luggage_pack(spec, name, &offset, &piece);) {
         post_send(cluster->post, rank, LETTER_FILE, 0, &piece);

@@ -100,7 +100,7 @@ static void await_relay(struct post *post)
     link_poll(&link, 1, TICK_SECONDS);
 }
 
-bool post_open(struct post *post, const volatile sig_atomic_t *stop, struct error *error)
+bool post_open(struct post *post, const atomic_int *stop, struct error *error)
 {
     *post = (struct post){.size = 1};
     undo_default_binding();
@@ -156,7 +156,7 @@ bool post_receive(struct post *post, struct letter *letter)
     return true;
 }
 
-void post_close(struct post *post, const volatile sig_atomic_t *stop)
+void post_close(struct post *post, const atomic_int *stop)
 {
     struct letter ignored;
     while (post->relay.channel.outgoing.length && !*stop) {

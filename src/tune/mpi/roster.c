@@ -9,7 +9,7 @@
 #include "tune/tuning.h"
 
 void offer_make(struct offer *offer, const struct spec *spec, struct device_choice choice,
-                const volatile sig_atomic_t *stop)
+                const atomic_int *stop)
 {
     cpu_set_t cores = {0};
     sched_getaffinity(0, sizeof cores, &cores);

@@ -15,7 +15,7 @@ struct offer {
 
 /* This process's own. `spec` is NULL if `offer->refusal` already says why it has no device. */
 void offer_make(struct offer *offer, const struct spec *spec, struct device_choice choice,
-                const volatile sig_atomic_t *stop);
+                const atomic_int *stop);
 void offer_put(struct strbuf *out, const struct offer *offer);
 void offer_get(struct wire *in, struct offer *offer);
 

@@ -25,7 +25,7 @@ struct world {
     int leader; /* the first of the present job */
     /* Gives a status; for STATUS_OK it may change the time, which is P ms. */
     enum status (*behave)(struct world *world, enum job_kind kind, int p, double *time_ms);
-    volatile sig_atomic_t stop;
+    atomic_int stop;
     bool stops_after_a_round;
     double seconds, spare_seconds; /* the campaign's */
     double round_seconds;          /* that the last contest was given */
@@ -60,7 +60,7 @@ static bool serve(struct runner *runner, double seconds, struct job **done, stru
     if (world->hangs_at == world->served + 1)
         return usleep(1000) == 0;
     struct job *job = *done = world->jobs[0];
-    if (job->kind == JOB_CONTEST) {
+    if (job->kind == JOB_ROUND) {
         world->round_seconds = job->seconds;
         world->most_entrants =
             job->count > world->most_entrants ? job->count : world->most_entrants;
@@ -68,8 +68,8 @@ static bool serve(struct runner *runner, double seconds, struct job **done, stru
     memmove(world->jobs, world->jobs + 1, --world->job_count * sizeof job);
     world->served++;
     world->probes += job->kind == JOB_PROBE;
-    world->contests += job->kind == JOB_CONTEST;
-    world->stop = world->stops_after_a_round && job->kind == JOB_CONTEST;
+    world->contests += job->kind == JOB_ROUND;
+    world->stop = world->stops_after_a_round && job->kind == JOB_ROUND;
     world->leader = p_of(job->measurements);
     for (struct measurement *row = job->measurements; row < job->measurements + job->count; row++) {
         int p = p_of(row);
@@ -209,7 +209,7 @@ BEHAVIOUR(dies_near_the_end, return world->served > 18 ? STATUS_CRASHED : STATUS
 BEHAVIOUR(needs_a_new_worker,
           return world->served > 4 && world->probes < 2 ? STATUS_WRONG_RESULT : STATUS_OK)
 BEHAVIOUR(dies_in_the_final, return kind != JOB_SEARCH ? STATUS_CRASHED : STATUS_OK)
-BEHAVIOUR(has_a_race, return kind == JOB_CONTEST && p == 1 ? STATUS_CRASHED : STATUS_OK)
+BEHAVIOUR(has_a_race, return kind == JOB_ROUND && p == 1 ? STATUS_CRASHED : STATUS_OK)
 BEHAVIOUR(has_a_lucky_time, *time_ms = kind == JOB_SEARCH && p == 9 ? 0.1 : p; return STATUS_OK)
 BEHAVIOUR(has_an_unlucky_time, *time_ms = kind == JOB_SEARCH && p == 1 ? 0.9
                                           : p < 3                      ? 0.01 * p

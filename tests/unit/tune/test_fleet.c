@@ -71,7 +71,7 @@ static bool take(struct member *member, struct job **done, struct error *error)
     job->measurements->status = (enum status)outcome;
     if (outcome == STATUS_OK && !device->first_pass)
         device->first_pass = p_of(job);
-    device->contests += job->kind == JOB_CONTEST;
+    device->contests += job->kind == JOB_ROUND;
     *done = job;
     return true;
 }
@@ -265,7 +265,7 @@ static void what_a_sick_worker_failed_is_measured_again(void **state)
 static void contests_go_to_one_device(void **state)
 {
     struct world *world = search(state, first_never_opens);
-    give(world, JOB_CONTEST, 1, 4);
+    give(world, JOB_ROUND, 1, 4);
     assert_succeeds(await(world, 4), world->error);
     assert_int_equal(world->devices[1].contests, 4);
 }
