@@ -8,7 +8,7 @@
 
 static json_t *derived_values(struct arena *arena, const struct binding *binding)
 {
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     json_t *values = json_object();
     for (size_t k = 0; k < spec->derived_count; k++) {
         const struct spec_named *derived = &spec->derived[k];
@@ -23,7 +23,7 @@ static json_t *derived_values(struct arena *arena, const struct binding *binding
 
 static json_t *describe_arguments(const struct binding *binding)
 {
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     json_t *arguments = json_object();
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         const struct spec_argument *written = &spec->arguments[k];
@@ -107,8 +107,8 @@ static ktune_config *describe(struct arena *scratch, const struct launches *laun
     const struct binding *binding = &launches->binding;
     json_t *document = json_pack(
         "{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
-        value_to_json(value_text(binding->plan->spec->name)), "backend", venue.backend, "device",
-        value_to_json(value_text(venue.name)), "problem", problem_to_json(binding->plan->problem),
+        value_to_json(value_text(binding->spec->name)), "backend", venue.backend, "device",
+        value_to_json(value_text(venue.name)), "problem", problem_to_json(binding->problem),
         "config", config_to_json(row->config), "derived", derived_values(scratch, binding),
         "time_ms", value_to_json(value_real(row->time_ms)), "metrics",
         row->metrics ? json_incref(row->metrics) : json_object(), "launches",

@@ -56,8 +56,12 @@ struct backend_descriptor {
 
     /* Built-in kernels, in the first language. */
     const char *empty_kernel;      /* named `empty`: if this fails, the compiler is broken */
-    const char *inspector_prelude; /* goes before measure/plan/inspect.kernel, which says how */
+    const char *inspector_prelude; /* goes before inspect.kernel, which says how */
 };
+
+/* The inspector's text, which follows that prelude, and the name of its kernel. */
+extern const char embedded_inspect_kernel[];
+#define INSPECTOR_ENTRY "ktune_inspect"
 
 /*
  * Each of these takes every field of its struct, as `.field = value`, so that leaving one out does

@@ -6,6 +6,7 @@ backends = [
 ]
 
 core_sources += files('descriptor.c', 'info.c', 'launch_check.c', 'package.c', 'program.c')
+core_sources += embed.process('inspect.kernel')
 device_sources += files('backend.c', 'library.c', 'meter.c', 'sensors.c', 'span.c')
 
 # A descriptor is always built. Where the vendor's headers allow, the folder's meson.build adds the
@@ -15,9 +16,6 @@ foreach backend : backends
   core_sources += files(backend / 'descriptor.c')
   backend_is_built = false
   subdir(backend)
-  if backend == 'vulkan' and is_variable('glslang_links')
-    backend_is_built = glslang_links
-  endif
   item = ' X(@0@, @1@)'.format(backend.to_upper(), backend)
   backend_list += {
     'ALL': backend_list['ALL'] + item,

@@ -13,7 +13,7 @@ static const struct routine *routine_of(const struct resident *resident)
 
 static const struct spec *spec_of(const struct resident *resident)
 {
-    return routine_of(resident)->binding.plan->spec;
+    return routine_of(resident)->binding.spec;
 }
 
 static bool load_modules(struct resident *resident, struct error *error)
@@ -71,7 +71,7 @@ static bool place_buffer(struct resident *resident, struct contents *contents, s
 
 struct resident *resident_load(struct wiring *wiring, struct offer *offer, struct error *error)
 {
-    size_t count = offer->recipe.tuned.binding.plan->spec->argument_count;
+    size_t count = offer->recipe.tuned.binding.spec->argument_count;
     struct resident *resident = xmalloc(sizeof *resident);
     *resident = (struct resident){
         .offer = offer,

@@ -8,7 +8,7 @@ static const uint64_t SIZE_LIMIT = UINT64_C(1) << 48;
 static bool resolve_type_name(struct arena *arena, const struct binding *binding,
                               const struct formula *formula, struct type *type, struct error *error)
 {
-    enum layout layout = backend_describe(binding->plan->device.backend)->layout;
+    enum layout layout = backend_describe(binding->backend)->layout;
     struct value name;
     if (!formula_eval(formula, binding->slots, arena, &name, error))
         return false;
@@ -79,7 +79,7 @@ bool binding_scalar(struct arena *arena, const struct binding *binding, size_t a
     if (!formula_eval(formula, slots, arena, value, error))
         return false;
     if (!type_store(type, *value, stored, error)) {
-        error_prefix(error, "argument '%s': ", binding->plan->spec->arguments[argument].name);
+        error_prefix(error, "argument '%s': ", binding->spec->arguments[argument].name);
         place_locate(formula->place, error);
         return false;
     }
@@ -112,11 +112,11 @@ static struct hash starting_contents(const struct binding *binding, size_t argum
     const struct bound_argument *bound = &binding->arguments[argument];
     if (!hash_is_zero(bound->contents))
         return bound->contents;
-    struct hash contents = binding->plan->spec->digest;
+    struct hash contents = binding->spec->digest;
     hash_add_number(&contents, argument);
     hash_add_number(&contents, bound->elements);
     type_hash(&contents, &bound->type);
-    binding_hash_inputs(&contents, binding, &binding->plan->spec->arguments[argument].fill.formula,
+    binding_hash_inputs(&contents, binding, &binding->spec->arguments[argument].fill.formula,
                         binding->slots);
     return binding->arguments[argument].contents = contents;
 }
@@ -124,7 +124,7 @@ static struct hash starting_contents(const struct binding *binding, size_t argum
 void binding_hash_inputs(struct hash *hash, const struct binding *binding,
                          const struct formula *formula, const struct value *slots)
 {
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     struct arena arena = {0};
     const bool *used = binding_uses(&arena, spec, formula);
     for (size_t slot = 0; slot < spec->scope.count; slot++)
@@ -148,13 +148,16 @@ void binding_mark_shape(const struct spec *spec, size_t argument, bool with_cont
         expr_mark_names_transitively(written->type.fields[k].formula.expr, used);
 }
 
-bool binding_create(struct arena *arena, const struct plan *plan, const struct value *parameters,
-                    struct binding *binding, struct error *error)
+bool binding_create_without_plan(struct arena *arena, const struct problem *problem,
+                                 enum backend_kind backend, const struct value *parameters,
+                                 struct binding *binding, struct error *error)
 {
-    const struct spec *spec = plan->spec;
+    const struct spec *spec = problem->spec;
     *binding = (struct binding){
-        .plan = plan,
-        .slots = problem_bind(arena, plan->problem, parameters),
+        .spec = spec,
+        .problem = problem,
+        .backend = backend,
+        .slots = problem_bind(arena, problem, parameters),
         .arguments = arena_alloc(arena, spec->argument_count, sizeof *binding->arguments),
     };
     for (size_t k = 0; k < spec->argument_count; k++) {
@@ -183,4 +186,13 @@ bool binding_create(struct arena *arena, const struct plan *plan, const struct v
         if (spec->arguments[k].kind == ARGUMENT_BUFFER)
             starting_contents(binding, k);
     return true;
+}
+
+bool binding_create(struct arena *arena, const struct plan *plan, const struct value *parameters,
+                    struct binding *binding, struct error *error)
+{
+    bool ok = binding_create_without_plan(arena, plan->problem, plan->device.backend, parameters,
+                                          binding, error);
+    binding->plan = plan;
+    return ok;
 }

@@ -14,7 +14,10 @@ struct bound_argument {
 };
 
 struct binding {
-    const struct plan *plan;
+    const struct spec *spec;
+    const struct problem *problem;
+    enum backend_kind backend;
+    const struct plan *plan; /* NULL if it only describes launches, and nothing is compiled */
     struct value *slots; /* with the parameters, and each scalar as its type rounds it */
     struct bound_argument *arguments;
 };
@@ -22,8 +25,12 @@ struct binding {
 bool binding_create(struct arena *arena, const struct plan *plan, const struct value *parameters,
                     struct binding *binding, struct error *error);
 
-/* Evaluates `formula` for a scalar argument: as bytes in `arena`, and as the value that they hold.
- */
+/* The same where there is no device to plan for. */
+bool binding_create_without_plan(struct arena *arena, const struct problem *problem,
+                                 enum backend_kind backend, const struct value *parameters,
+                                 struct binding *binding, struct error *error);
+
+/* Evaluates `formula` for a scalar argument: as bytes in `arena`, and as the value they hold. */
 bool binding_scalar(struct arena *arena, const struct binding *binding, size_t argument,
                     const struct formula *formula, const struct value *slots, const void **bytes,
                     struct value *value, struct error *error);

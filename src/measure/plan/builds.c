@@ -4,9 +4,7 @@
 
 #include "spec/whole.h"
 
-extern const char embedded_inspect_kernel[];
 
-const char INSPECTOR_ENTRY[] = "ktune_inspect";
 
 /* As C reads it: a boolean is 1 or 0. */
 static void print_for_compiler(struct strbuf *out, struct value value)
@@ -41,7 +39,7 @@ static bool add_define(struct strbuf *defines, const char *name, struct value va
 static bool value_of_name(struct arena *arena, const struct binding *binding, const char *text,
                           size_t length, struct value *value)
 {
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     size_t slot = spec_find(spec, arena_strndup(arena, text, length));
     if (slot == SPEC_NONE)
         return false;
@@ -120,9 +118,9 @@ static bool may_reach(const struct source *source, const struct strbuf *other_te
 static bool add_defines(struct arena *arena, const struct binding *binding, size_t index,
                         struct program *program, struct error *error)
 {
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     const struct spec_kernel *kernel = &spec->kernels[index];
-    const struct sources *sources = binding->plan->sources;
+    const struct sources *sources = binding->plan ? binding->plan->sources : NULL;
     const struct source *source = sources ? &sources->kernels[index].source : NULL;
     struct strbuf defines = {0}, other_text = {0};
     struct value *values = arena_alloc(arena, kernel->define_count, sizeof *values);
@@ -160,14 +158,13 @@ static bool add_defines(struct arena *arena, const struct binding *binding, size
     return ok;
 }
 
-static bool describe_program(struct arena *arena, const struct binding *binding, size_t index,
+bool builds_describe_program(struct arena *arena, const struct binding *binding, size_t index,
                              struct program *program, struct error *error)
 {
-    const struct spec *spec = binding->plan->spec;
-    const struct plan *plan = binding->plan;
-    struct kernel_source kernel = {.options = spec->kernels[index].options[plan->device.backend]};
-    if (plan->sources)
-        kernel = plan->sources->kernels[index];
+    const struct spec *spec = binding->spec;
+    struct kernel_source kernel = {.options = spec->kernels[index].options[binding->backend]};
+    if (binding->plan)
+        kernel = binding->plan->sources->kernels[index];
     *program = (struct program){
         .files = kernel.source.files, .file_count = kernel.source.file_count, .arch = ""};
     const char **symbols = NULL;
@@ -194,6 +191,11 @@ static bool describe_program(struct arena *arena, const struct binding *binding,
         program->defines = arena_printf(arena, "%s#define KTUNE_SURROUNDINGS_%s\n",
                                         program->defines, surroundings);
     return true;
+}
+
+const char *builds_entry(struct arena *arena, const struct binding *binding, size_t kernel)
+{
+    return substitute(arena, binding, binding->spec->kernels[kernel].entry, true);
 }
 
 /* Of all but the entries, which come last. */
@@ -243,7 +245,7 @@ static void mark_assigned(const struct spec_step *step, void *context)
 static void find_launches(struct arena *arena, const struct binding *binding, const bool *assigned,
                           const struct spec_steps *steps, struct reachable_launches *found)
 {
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     for (size_t k = 0; k < steps->count; k++) {
         const struct spec_step *step = &steps->items[k];
         struct error when_it_runs;
@@ -264,7 +266,7 @@ static void find_launches(struct arena *arena, const struct binding *binding, co
 struct reachable_launches builds_find_launches(struct arena *arena, const struct binding *binding,
                                                const struct spec_steps *steps)
 {
-    bool *assigned = arena_alloc(arena, binding->plan->spec->scope.count, sizeof *assigned);
+    bool *assigned = arena_alloc(arena, binding->spec->scope.count, sizeof *assigned);
     spec_steps_visit(steps, mark_assigned, assigned);
     struct reachable_launches found = {.assigned = assigned};
     find_launches(arena, binding, assigned, steps, &found);
@@ -289,18 +291,18 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
         if (!reachable[k])
             continue;
         struct build build;
-        if (!describe_program(arena, binding, k, &build.program, error))
+        if (!builds_describe_program(arena, binding, k, &build.program, error))
             return NULL;
         build.key =
             start_key(plan, &build.program,
-                      plan->sources ? plan->sources->kernels[k].source.digest : (struct hash){0});
+                      plan->sources->kernels[k].source.digest);
         size_t at = first;
         while (at < builds->count && !hash_equal(builds->items[at].key, build.key))
             at++;
         if (at == builds->count)
             ARENA_PUSH(arena, builds->items, builds->count, build);
         kernels[k] =
-            (struct built_kernel){at, substitute(arena, binding, spec->kernels[k].entry, true)};
+            (struct built_kernel){at, builds_entry(arena, binding, k)};
         add_entry(arena, &builds->items[at].program, kernels[k].entry);
     }
     for (size_t at = first; at < builds->count; at++)
@@ -313,12 +315,11 @@ size_t builds_add_inspector(struct arena *arena, struct builds *builds, const st
                             bool with_double)
 {
     struct program_file *file = arena_alloc(arena, 1, sizeof *file);
-    const char *version = plan->device.backend == BACKEND_VULKAN ? "#version 450\n" : "";
+    const char *prelude = backend_describe(plan->device.backend)->inspector_prelude;
     *file = (struct program_file){"ktune_inspect.h",
-                                  arena_printf(arena, "%s%s", version, embedded_inspect_kernel)};
+                                  arena_printf(arena, "%s%s", prelude, embedded_inspect_kernel)};
     struct build build = {.program = {.files = file, .file_count = 1, .arch = ""}};
-    build.program.defines = arena_printf(arena, "#define ON_%s\n#define WITH_DOUBLE %d\n",
-                                         backend_name(plan->device.backend), with_double);
+    build.program.defines = arena_printf(arena, "#define WITH_DOUBLE %d\n", with_double);
     add_entry(arena, &build.program, INSPECTOR_ENTRY);
     build.key = start_key(plan, &build.program, hash_of_text(file->text));
     ARENA_PUSH(arena, builds->items, builds->count, build);

@@ -29,8 +29,18 @@ struct reachable_launches builds_find_launches(struct arena *arena, const struct
                                                const struct spec_steps *steps);
 
 /*
+ * The program of one of the spec's kernels, but for its entries. Without a plan it has no files,
+ * and it has every macro and option that the spec gives.
+ */
+bool builds_describe_program(struct arena *arena, const struct binding *binding, size_t index,
+                             struct program *program, struct error *error);
+
+/* A kernel's `entry`, with the configuration's values put in. */
+const char *builds_entry(struct arena *arena, const struct binding *binding, size_t kernel);
+
+/*
  * Adds the programs for the kernels that `steps` can launch, and gives an array with an item for
- * each kernel of the spec. Kernels with the same text and options share a program.
+ * each kernel of the spec. Kernels with the same text and options share a program. It needs a plan.
  */
 const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *builds,
                                             const struct binding *binding,
@@ -42,5 +52,3 @@ size_t builds_add_inspector(struct arena *arena, struct builds *builds, const st
 
 /* Marks the slots that a kernel's `entry`, or one of its options, may take a value from. */
 void builds_mark_substituted(const struct spec *spec, const char *text, bool is_entry, bool *used);
-
-extern const char INSPECTOR_ENTRY[];

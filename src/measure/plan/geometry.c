@@ -85,11 +85,12 @@ static void choose_block(const struct device_info *device, struct block_advice a
     }
 }
 
-bool geometry_resolve(struct arena *scratch, const struct plan *plan,
-                      const struct spec_launch *written, const struct value *slots,
-                      struct block_advice advice, struct launch *launch, struct error *error)
+/* Without a device, `block: auto` gives blocks of one thread. */
+static bool resolve(struct arena *scratch, const struct spec *spec, const struct device_info *device,
+                    const struct spec_launch *written, const struct value *slots,
+                    struct block_advice advice, struct launch *launch, struct error *error)
 {
-    const struct spec_kernel *kernel = &plan->spec->kernels[written->kernel];
+    const struct spec_kernel *kernel = &spec->kernels[written->kernel];
     bool in_threads = written->threads.expr;
     for (int k = 0; k < DIMENSIONS; k++)
         launch->block[k] = launch->grid[k] = launch->cluster[k] = 1;
@@ -103,8 +104,8 @@ bool geometry_resolve(struct arena *scratch, const struct plan *plan,
                               (struct extents_rule){"block", DIMENSIONS, false}, launch->block,
                               &block_count, error))
             return false;
-    } else {
-        choose_block(&plan->device, advice, in_threads ? launch->grid : NULL, launch);
+    } else if (device) {
+        choose_block(device, advice, in_threads ? launch->grid : NULL, launch);
         block_count = launch->block[2] > 1 ? 3 : launch->block[1] > 1 ? 2 : 1;
     }
     if (block_count > launch->dimensions)
@@ -121,6 +122,20 @@ bool geometry_resolve(struct arena *scratch, const struct plan *plan,
     launch->cooperative = false;
     return !kernel->cooperative.expr ||
            formula_truth(&kernel->cooperative, slots, scratch, &launch->cooperative, error);
+}
+
+bool geometry_resolve(struct arena *scratch, const struct plan *plan,
+                      const struct spec_launch *written, const struct value *slots,
+                      struct block_advice advice, struct launch *launch, struct error *error)
+{
+    return resolve(scratch, plan->spec, &plan->device, written, slots, advice, launch, error);
+}
+
+bool geometry_describe(struct arena *scratch, const struct binding *binding,
+                       const struct spec_launch *written, struct launch *launch, struct error *error)
+{
+    return resolve(scratch, binding->spec, NULL, written, binding->slots, (struct block_advice){0},
+                   launch, error);
 }
 
 static bool resolve_strides(struct arena *scratch, const struct spec_tensor_map *written,
@@ -145,7 +160,7 @@ static bool resolve_strides(struct arena *scratch, const struct spec_tensor_map 
 bool geometry_tensor_map(struct arena *scratch, const struct binding *binding, size_t argument,
                          const struct value *slots, struct tensor_map *map, struct error *error)
 {
-    const struct spec_argument *declared = &binding->plan->spec->arguments[argument];
+    const struct spec_argument *declared = &binding->spec->arguments[argument];
     const struct spec_tensor_map *written = &declared->tensor_map;
     const struct bound_argument *buffer = &binding->arguments[written->of];
     *map = (struct tensor_map){.number = buffer->type.lanes[0].number};
@@ -174,6 +189,6 @@ bool geometry_tensor_map(struct arena *scratch, const struct binding *binding, s
     }
     if (reach * number_size > (double)buffer->size)
         return place_error(declared->place, error, "'%s' reaches past the end of '%s'",
-                           declared->name, binding->plan->spec->arguments[written->of].name);
+                           declared->name, binding->spec->arguments[written->of].name);
     return true;
 }

@@ -14,7 +14,7 @@ struct describing {
 /* A formula that fails on a scalar's starting value may still work once a step has changed that. */
 static bool is_up_to_steps(const struct describing *describing, const struct formula *formula)
 {
-    const struct spec *spec = describing->launches->binding.plan->spec;
+    const struct spec *spec = describing->launches->binding.spec;
     return binding_share_a_slot(spec, binding_uses(describing->arena, spec, formula),
                                 describing->assigned);
 }
@@ -25,10 +25,7 @@ static bool describe_geometry(const struct describing *describing, struct descri
     const struct binding *binding = &describing->launches->binding;
     const struct spec_launch *written = launch->written;
     struct launch shape;
-    /* For `block: auto`, blocks of one thread make the grid count threads. */
-    launch->has_geometry = geometry_resolve(
-        describing->arena, binding->plan, written, binding->slots,
-        (struct block_advice){.required = (const uint64_t[3]){1, 1, 1}}, &shape, error);
+    launch->has_geometry = geometry_describe(describing->arena, binding, written, &shape, error);
     if (!launch->has_geometry)
         return is_up_to_steps(describing, &written->block) ||
                is_up_to_steps(describing, &written->threads) ||
@@ -104,56 +101,62 @@ static bool describe_launch(const struct describing *describing, struct describe
     launch->subgroup_size = (unsigned)subgroup_size;
     for (size_t k = 0; k < launch->written->arguments.count; k++) {
         size_t argument = launch->written->arguments.items[k];
-        if (binding->plan->spec->arguments[argument].kind == ARGUMENT_LOCAL)
+        if (binding->spec->arguments[argument].kind == ARGUMENT_LOCAL)
             launch->shared_memory += binding->arguments[argument].size;
     }
-    if (binding->plan->device.backend != BACKEND_VULKAN)
+    const struct language *language = launch->kernel->sources[binding->backend].language;
+    if (!language || !language->is_shader)
         return true;
     launch->entry = "main"; /* whatever the spec calls the shader */
     return describe_constants(describing, launch, error);
 }
 
-static struct device_info stand_in_device(const struct spec *spec)
+static enum backend_kind first_backend(const struct spec *spec)
 {
-    int backend = 0;
+    enum backend_kind backend = 0;
     while (backend + 1 < BACKEND_COUNT && !spec->has_backend[backend])
         backend++;
-    return (struct device_info){.backend = (enum backend_kind)backend, .features = ~0u};
+    return backend;
+}
+
+static bool describe_all(struct arena *arena, const struct problem *problem,
+                       const struct device_info *device, const struct sources *sources,
+                       const struct config *config, struct launches *launches, struct error *error)
+{
+    const struct spec *spec = problem->spec;
+    *launches = (struct launches){.device = device, .sources = sources};
+    struct binding *binding = &launches->binding;
+    if (!binding_create_without_plan(arena, problem, device ? device->backend : first_backend(spec),
+                                     plan_parameters(arena, spec, config), binding, error))
+        return false;
+    if (spec->lacks_kernels)
+        return true;
+
+    struct reachable_launches reachable =
+        builds_find_launches(arena, binding, &spec->steps);
+    struct describing describing = {arena, launches, reachable.assigned};
+    for (size_t k = 0; k < reachable.count; k++) {
+        const struct spec_launch *written = reachable.items[k];
+        struct program *program = arena_alloc(arena, 1, sizeof *program);
+        struct described_launch launch = {written, &spec->kernels[written->kernel],
+                                          builds_entry(arena, binding, written->kernel), .program = program};
+        if (!builds_describe_program(arena, binding, written->kernel, program, error) ||
+            !describe_launch(&describing, &launch, error))
+            return false;
+        ARENA_PUSH(arena, launches->items, launches->count, launch);
+    }
+    return true;
 }
 
 bool launches_describe(struct arena *arena, const struct problem *problem,
                        const struct device_info *device, const struct sources *sources,
                        const struct config *config, struct launches *launches, struct error *error)
 {
-    const struct spec *spec = problem->spec;
-    struct plan *plan = arena_alloc(arena, 1, sizeof *plan);
-    *plan = (struct plan){
-        .spec = spec, .problem = problem, .device = device ? *device : stand_in_device(spec)};
-    *launches = (struct launches){.sources = sources};
-    if (!binding_create(arena, plan, plan_parameters(arena, spec, config), &launches->binding,
-                        error))
-        return false;
-    if (spec->lacks_kernels)
-        return true;
-
-    struct builds builds = {0};
-    const struct built_kernel *kernels =
-        builds_add_steps(arena, &builds, &launches->binding, &spec->steps, error);
-    if (!kernels)
-        return false;
-    struct reachable_launches reachable =
-        builds_find_launches(arena, &launches->binding, &spec->steps);
-    struct describing describing = {arena, launches, reachable.assigned};
-    for (size_t k = 0; k < reachable.count; k++) {
-        const struct spec_launch *written = reachable.items[k];
-        const struct built_kernel *built = &kernels[written->kernel];
-        struct described_launch launch = {written, &spec->kernels[written->kernel], built->entry,
-                                          .program = &builds.items[built->build].program};
-        if (!describe_launch(&describing, &launch, error))
-            return false;
-        ARENA_PUSH(arena, launches->items, launches->count, launch);
-    }
-    return true;
+    bool ok = describe_all(arena, problem, device, sources, config, launches, error);
+    struct plan plan = {.spec = problem->spec, .problem = problem};
+    plan.device = device ? *device : (struct device_info){.backend = launches->binding.backend};
+    launches->binding.plan = arena_copy(arena, &plan, sizeof plan);
+    return ok;
 }
 
 json_t *launch_macros(const struct described_launch *launch)

@@ -24,19 +24,20 @@ struct described_launch {
     uint64_t shared_memory; /* dynamic bytes, local arguments included */
     bool cooperative;
     unsigned subgroup_size;
-    struct launch_constant *constants; /* Vulkan's; one that only the steps can tell is left out */
+    struct launch_constant *constants; /* a shader's; one that only the steps can tell is left out */
     size_t constant_count;
 };
 
 struct launches {
     struct binding binding;
+    const struct device_info *device; /* or NULL */
     const struct sources *sources; /* or NULL */
     struct described_launch *items;
     size_t count;
 };
 
 /*
- * They live in `arena`. Without a device, the spec's first language is taken. Without `sources`,
+ * They live in `arena`. Without a device, the spec's first back end is taken. Without `sources`,
  * the constants that give a shader's block are left out. It fails if the configuration makes no
  * sense for the problem.
  */

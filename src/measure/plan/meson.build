@@ -12,4 +12,4 @@ core_sources += files(
   'sources.c',
   'surroundings.c',
 )
-core_sources += embed.process('../../../share/ktune_kernel.h', 'inspect.kernel')
+core_sources += embed.process('../../../share/ktune_kernel.h')

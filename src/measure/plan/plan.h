@@ -14,7 +14,7 @@ struct plan {
     const struct spec *spec;
     const struct problem *problem;
     struct device_info device;
-    const struct sources *sources; /* NULL if it only describes launches, and compiles nothing */
+    const struct sources *sources;
     const struct value *anchor;    /* the parameters that references are compiled with */
     struct hash revision;          /* of all that the spec names, and so the same on any machine */
 };

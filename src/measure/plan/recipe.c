@@ -59,7 +59,7 @@ static bool apply_config(struct arena *arena, const struct routine *tuned,
                          const struct spec_validator *validator, struct value *parameters,
                          struct error *error)
 {
-    const struct spec *spec = tuned->binding.plan->spec;
+    const struct spec *spec = tuned->binding.spec;
     for (size_t given = 0; given < validator->config_count; given++)
         for (size_t k = 0; k < spec->parameter_count; k++)
             if (spec->parameters[k].slot == validator->config[given].slot &&
@@ -115,7 +115,7 @@ static bool add_device_reference(struct arena *arena, struct recipe *recipe, str
 static void identify_host_run(struct arena *arena, const struct binding *binding,
                               struct check *check)
 {
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     const struct spec_validator *validator = &check->validator;
     hash_add_text(&check->run, validator->file.path);
     hash_add_text(&check->run, validator->function);
@@ -235,7 +235,7 @@ static bool choose_precision(struct recipe *recipe, struct error *error)
             if (number == NUMBER_DOUBLE && !has_double)
                 return place_error(
                     check->validator.place, error, "double is not available on %s through %s",
-                    binding->plan->device.name, backend_name(binding->plan->device.backend));
+                    binding->plan->device.name, backend_name(binding->backend));
             if (number == NUMBER_DOUBLE ||
                 (!number_is_real(number) && check_loosens_integers(check)))
                 recipe->inspects_double = has_double;

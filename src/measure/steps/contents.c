@@ -7,7 +7,7 @@
 const struct array *contents_get(struct contents *contents, size_t argument, struct error *error)
 {
     const struct binding *binding = contents->binding;
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     if (!contents->arrays)
         contents->arrays = xcalloc(spec->argument_count, sizeof *contents->arrays);
     struct array *array = &contents->arrays[argument];
@@ -28,7 +28,7 @@ static struct value *with_buffers(struct arena *arena, struct contents *contents
                                   const struct formula *formula, const struct value *slots,
                                   struct error *error)
 {
-    const struct spec *spec = contents->binding->plan->spec;
+    const struct spec *spec = contents->binding->spec;
     struct value *copy = arena_copy(arena, slots, spec->scope.count * sizeof *slots);
     const bool *used = binding_uses(arena, spec, formula);
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
@@ -46,7 +46,7 @@ bool contents_compute(struct contents *contents, const struct formula *formula,
                       const struct value *slots, size_t items, struct array *array,
                       struct error *error)
 {
-    const struct spec *spec = contents->binding->plan->spec;
+    const struct spec *spec = contents->binding->spec;
     struct arena arena = {0};
     slots = with_buffers(&arena, contents, formula, slots, error);
     bool ok = slots && array_fill_computed(array, items, formula->expr, slots, spec->scope.count,
@@ -97,7 +97,7 @@ bool contents_fill(struct contents *contents, size_t argument, const struct spec
                    const struct value *slots, struct array *array, struct error *error)
 {
     const struct bound_argument *bound = &contents->binding->arguments[argument];
-    const char *name = contents->binding->plan->spec->arguments[argument].name;
+    const char *name = contents->binding->spec->arguments[argument].name;
     if (!array_create(array, &bound->type, bound->elements, error))
         return false;
     if (fill->kind == FILL_EXPRESSION)
@@ -118,7 +118,7 @@ bool contents_fill(struct contents *contents, size_t argument, const struct spec
 
 void contents_release(struct contents *contents)
 {
-    for (size_t k = 0; contents->arrays && k < contents->binding->plan->spec->argument_count; k++)
+    for (size_t k = 0; contents->arrays && k < contents->binding->spec->argument_count; k++)
         array_release(&contents->arrays[k]);
     free(contents->arrays);
     contents->arrays = NULL;

@@ -15,7 +15,7 @@ static bool count_of(struct run *run, const struct formula *formula, const struc
 static struct kernel *find_kernel(struct run *run, size_t index, const struct value *slots,
                                   struct error *error)
 {
-    const struct spec_kernel *written = &run->routine->binding.plan->spec->kernels[index];
+    const struct spec_kernel *written = &run->routine->binding.spec->kernels[index];
     const struct built_kernel *built = &run->routine->kernels[index];
     struct specialization *constants =
         arena_alloc(&run->scratch, written->specialization_count, sizeof *constants);
@@ -40,7 +40,7 @@ bool launcher_prepare(struct device_cache *cache, const struct routine *routine,
     struct run run = {.cache = cache, .routine = routine, .modules = modules};
     bool ok = true;
     /* A kernel whose constants come from a loop can only be made ready in that loop. */
-    for (size_t k = 0; ok && k < routine->binding.plan->spec->kernel_count; k++)
+    for (size_t k = 0; ok && k < routine->binding.spec->kernel_count; k++)
         ok = routine->kernels[k].build == SPEC_NONE ||
              find_kernel(&run, k, routine->binding.slots, error) || error->kind == ERROR_INPUT;
     arena_release(&run.scratch);
@@ -55,7 +55,7 @@ static struct arena *launch_arena(struct run *run)
 
 static bool scalar_bytes(struct run *run, size_t index, const void **bytes, struct error *error)
 {
-    const struct spec_argument *written = &run->routine->binding.plan->spec->arguments[index];
+    const struct spec_argument *written = &run->routine->binding.spec->arguments[index];
     if (run->scalars && (*bytes = run->scalars[index]))
         return true;
     struct formula present = written->value;
@@ -70,7 +70,7 @@ static bool describe_argument(struct run *run, size_t index, struct launch_argum
                               struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
-    const struct spec_argument *written = &binding->plan->spec->arguments[index];
+    const struct spec_argument *written = &binding->spec->arguments[index];
     const struct bound_argument *bound = &binding->arguments[index];
     *argument = (struct launch_argument){.name = written->name, .type = &bound->type};
     switch (written->kind) {
@@ -134,7 +134,7 @@ static bool exchange_symbols(struct run *run, const struct spec_launch *launch, 
                              bool returning, struct error *error)
 {
     const struct device_cache *cache = run->cache;
-    const struct spec *spec = run->routine->binding.plan->spec;
+    const struct spec *spec = run->routine->binding.spec;
     struct module *module = run->modules[run->routine->kernels[launch->kernel].build];
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         const struct spec_argument *written = &spec->arguments[k];

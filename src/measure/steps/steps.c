@@ -148,7 +148,7 @@ static bool copy_or_swap(struct run *run, const struct spec_step *step, unsigned
                          struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
-    const struct spec_argument *named = binding->plan->spec->arguments;
+    const struct spec_argument *named = binding->spec->arguments;
     struct view *views = run->views, from = views[step->from], to = views[step->to];
     if (step->kind == STEP_SWAP) {
         if (binding->arguments[step->from].type.size != binding->arguments[step->to].type.size ||
@@ -191,7 +191,7 @@ static bool fill_word(struct run *run, const struct spec_assignment *assignment,
     const struct type *type = &binding->arguments[assignment->argument].type;
     struct value value;
     struct error reported_later;
-    if (assignment->fill.kind != FILL_EXPRESSION || used[binding->plan->spec->index_slot] ||
+    if (assignment->fill.kind != FILL_EXPRESSION || used[binding->spec->index_slot] ||
         run->views[assignment->argument].size % 4 ||
         !formula_eval(&assignment->fill.formula, run->slots, &run->scratch, &value,
                       &reported_later))
@@ -235,7 +235,7 @@ static struct cached_buffer *stage_fill(struct run *run, const struct spec_assig
 static bool fill_buffer(struct run *run, const struct spec_assignment *assignment, unsigned queue,
                         bool timed, struct error *error)
 {
-    const struct spec *spec = run->routine->binding.plan->spec;
+    const struct spec *spec = run->routine->binding.spec;
     struct view to = run->views[assignment->argument];
     const bool *used = binding_uses(&run->scratch, spec, &assignment->fill.formula);
     bool reads_buffers = names_a_buffer(spec, used);
@@ -286,7 +286,7 @@ static void bind_paged_buffers(struct run *run, struct value *slots, bool *faile
                                struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         if (spec->arguments[k].kind != ARGUMENT_BUFFER)
             continue;
@@ -325,7 +325,7 @@ static bool assign(struct run *run, struct arena *lasting, const struct spec_ass
 static bool set_or_read(struct run *run, struct arena *lasting, const struct spec_step *step,
                         struct error *error)
 {
-    size_t slot_count = run->routine->binding.plan->spec->scope.count;
+    size_t slot_count = run->routine->binding.spec->scope.count;
     struct value *before = arena_copy(&run->scratch, run->slots, slot_count * sizeof *before);
     bool failed = false, ok = true;
     struct error device_error;
@@ -429,7 +429,7 @@ bool steps_run(struct run *run, struct error *error)
     struct arena lasting = {0};
     run->resources = (struct resources){-1, -1, -1};
     run->slots =
-        arena_copy(&lasting, binding->slots, binding->plan->spec->scope.count * sizeof *run->slots);
+        arena_copy(&lasting, binding->slots, binding->spec->scope.count * sizeof *run->slots);
     run->default_commands = 1; /* what came before, which other queues must wait for */
     bool ok = run_all(run, &lasting, run->routine->steps, error) &&
               (run->recording ? join_all(run, error) : run_wait_idle(run, error));

@@ -25,7 +25,7 @@ struct view buffers_data(const struct buffers *buffers, size_t argument)
 static bool prepare_one(struct worker_context *worker, struct contents *contents,
                         struct buffers *buffers, size_t index, struct error *error)
 {
-    const struct spec_argument *written = &buffers->binding->plan->spec->arguments[index];
+    const struct spec_argument *written = &buffers->binding->spec->arguments[index];
     const struct bound_argument *bound = &buffers->binding->arguments[index];
     struct hash key = {0};
     hash_add_number(&key, index);
@@ -51,7 +51,7 @@ static bool prepare_one(struct worker_context *worker, struct contents *contents
 bool buffers_prepare(struct worker_context *worker, struct arena *arena, struct contents *contents,
                      struct buffers *buffers, struct error *error)
 {
-    const struct spec *spec = contents->binding->plan->spec;
+    const struct spec *spec = contents->binding->spec;
     *buffers = (struct buffers){
         .binding = contents->binding,
         .live = arena_alloc(arena, spec->argument_count, sizeof *buffers->live),
@@ -69,7 +69,7 @@ bool buffers_restore(struct worker_context *worker, struct buffers *buffers, con
                      struct error *error)
 {
     const struct backend *backend = worker->backend;
-    for (size_t k = 0; k < buffers->binding->plan->spec->argument_count; k++) {
+    for (size_t k = 0; k < buffers->binding->spec->argument_count; k++) {
         struct cached_buffer *live = buffers->live[k], *start = buffers->start[k];
         const struct bound_argument *bound = &buffers->binding->arguments[k];
         if (!live)
@@ -91,7 +91,7 @@ bool buffers_restore(struct worker_context *worker, struct buffers *buffers, con
 
 void buffers_invalidate(struct buffers *buffers)
 {
-    for (size_t k = 0; buffers->live && k < buffers->binding->plan->spec->argument_count; k++)
+    for (size_t k = 0; buffers->live && k < buffers->binding->spec->argument_count; k++)
         if (buffers->live[k])
             buffers->live[k]->ready = false;
 }
@@ -106,7 +106,7 @@ bool buffers_download(struct worker_context *worker, const struct buffers *buffe
 bool buffers_save(struct worker_context *worker, const struct buffers *buffers, const char *folder,
                   struct error *error)
 {
-    const struct spec *spec = buffers->binding->plan->spec;
+    const struct spec *spec = buffers->binding->spec;
     bool ok = folder_make(folder, error);
     for (size_t k = 0; ok && k < spec->argument_count; k++) {
         if (!buffers->live[k])

@@ -58,7 +58,7 @@ static bool load_build(struct candidate *candidate, size_t build, struct error *
 
 bool candidate_load(struct candidate *candidate, const struct routine *routine, struct error *error)
 {
-    for (size_t k = 0; k < routine->binding.plan->spec->kernel_count; k++) {
+    for (size_t k = 0; k < routine->binding.spec->kernel_count; k++) {
         size_t build = routine->kernels[k].build;
         if (build != SPEC_NONE && !load_build(candidate, build, error))
             return false;
@@ -170,7 +170,7 @@ static bool prepare_and_run(struct candidate *candidate, struct error *error)
     struct contents contents = {.binding = binding};
     worker_announce(worker, ACTIVITY_PREPARING, INFINITY);
     bool ok = buffers_prepare(worker, &candidate->arena, &contents, &candidate->buffers, error);
-    if (ok && candidate->request->finds_outputs && needs_first_run(binding->plan->spec))
+    if (ok && candidate->request->finds_outputs && needs_first_run(binding->spec))
         ok = run_and_judge(candidate, validate_finding_outputs, error);
     if (ok && candidate_is_ok(candidate))
         ok = expected_prepare(candidate, &contents, error);

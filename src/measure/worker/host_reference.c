@@ -28,7 +28,7 @@ static bool passed_by_value(const struct spec_argument *written, const struct ty
 static bool write_caller(const struct binding *binding, const struct check *check, const char *path,
                          struct error *error)
 {
-    const struct spec *spec = binding->plan->spec;
+    const struct spec *spec = binding->spec;
     struct program program = {.files = check->c_source->files,
                               .file_count = check->c_source->file_count};
     struct strbuf text = {0};
@@ -53,7 +53,7 @@ static bool copy_argument(struct arena *arena, struct contents *contents, size_t
                           struct array *copy, struct error *error)
 {
     const struct binding *binding = contents->binding;
-    const struct spec_argument *written = &binding->plan->spec->arguments[index];
+    const struct spec_argument *written = &binding->spec->arguments[index];
     const struct bound_argument *bound = &binding->arguments[index];
     if (written->kind == ARGUMENT_TENSOR_MAP)
         return true;
@@ -78,7 +78,7 @@ static bool copy_argument(struct arena *arena, struct contents *contents, size_t
 static bool run_function(struct arena *arena, struct contents *contents, const struct check *check,
                          const char *folder, struct array *outputs, struct error *error)
 {
-    const struct spec *spec = contents->binding->plan->spec;
+    const struct spec *spec = contents->binding->spec;
     const char *source = arena_printf(arena, "%s/reference.c", folder);
     const char *library = arena_printf(arena, "%s/reference.so", folder);
     /* $CC may be several words, as make takes it. The paths stay arguments. */
@@ -124,7 +124,7 @@ static bool write_input(struct contents *contents, size_t index, const char *pat
                         struct error *error)
 {
     const struct binding *binding = contents->binding;
-    const struct spec_argument *written = &binding->plan->spec->arguments[index];
+    const struct spec_argument *written = &binding->spec->arguments[index];
     const struct bound_argument *bound = &binding->arguments[index];
     struct array scalar = {0};
     bool ok = true;
@@ -145,7 +145,7 @@ static bool run_command(struct arena *arena, struct contents *contents, const st
                         const char *folder, struct array *outputs, const size_t *items,
                         struct error *error)
 {
-    const struct spec *spec = contents->binding->plan->spec;
+    const struct spec *spec = contents->binding->spec;
     const struct spec_texts *command = &check->validator.command;
     const char **paths = arena_alloc(arena, spec->declared_argument_count, sizeof *paths);
     for (size_t k = 0; k < spec->declared_argument_count; k++) {

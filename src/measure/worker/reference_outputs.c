@@ -4,7 +4,7 @@ bool reference_outputs_create(struct reference_outputs *outputs, const struct re
                               size_t first, const bool *wanted, struct error *error)
 {
     const struct binding *binding = &recipe->tuned.binding;
-    size_t count = binding->plan->spec->argument_count;
+    size_t count = binding->spec->argument_count;
     *outputs = (struct reference_outputs){.argument_count = count};
     outputs->arrays = arena_alloc(&outputs->arena, count, sizeof *outputs->arrays);
     outputs->items = arena_alloc(&outputs->arena, count, sizeof *outputs->items);
@@ -40,7 +40,7 @@ size_t reference_outputs_size(const struct recipe *recipe, const struct check *c
 
 void reference_outputs_qualify_keys(struct recipe *recipe, struct hash baseline_revision)
 {
-    const struct spec *spec = recipe->tuned.binding.plan->spec;
+    const struct spec *spec = recipe->tuned.binding.spec;
     for (size_t k = 0; spec->compares_with_baseline && k < recipe->check_count; k++)
         hash_add_hash(&recipe->checks[k].expected, baseline_revision);
 }

@@ -16,7 +16,7 @@ static bool hash_run(struct contents *contents, const struct recipe *recipe, siz
     bool ok = reference_outputs_create(&outputs, recipe, first, NULL, error);
     if (ok && !(ok = host_reference_run(contents, &recipe->checks[first], &outputs, error))) {
         error_prefix(error, "the reference for '%s' failed: ",
-                     contents->binding->plan->spec->arguments[validator->argument].name);
+                     contents->binding->spec->arguments[validator->argument].name);
         place_locate(validator->place, error);
     }
     for (size_t k = first; ok && k < recipe->check_count; k++) {

@@ -9,7 +9,7 @@
 static void inspect_guards(struct inspector *inspector, const struct buffers *buffers)
 {
     inspector_begin(inspector);
-    for (size_t k = 0; k < buffers->binding->plan->spec->argument_count; k++) {
+    for (size_t k = 0; k < buffers->binding->spec->argument_count; k++) {
         const struct cached_buffer *live = buffers->live[k];
         if (!live)
             continue;
@@ -22,7 +22,7 @@ static void inspect_guards(struct inspector *inspector, const struct buffers *bu
 static bool describe_guards(const struct inspector *inspector, const struct buffers *buffers,
                             struct strbuf *fault)
 {
-    const struct spec *spec = buffers->binding->plan->spec;
+    const struct spec *spec = buffers->binding->spec;
     const struct finding *finding = inspector->findings;
     for (size_t k = 0; k < spec->argument_count; k++)
         for (int side = 0; buffers->live[k] && side < 2; side++, finding++) {
@@ -103,7 +103,7 @@ static bool describe_mismatch(struct candidate *candidate, size_t index, size_t 
     struct field field = profile->fields[field_index].field;
     struct tolerance tolerance = profile_tolerance(&profile->fields[field_index], check);
     struct strbuf text = {0};
-    strbuf_printf(&text, "%s[%zu]", binding->plan->spec->arguments[argument].name,
+    strbuf_printf(&text, "%s[%zu]", binding->spec->arguments[argument].name,
                   profile_item(profile, type, field_index, finding->first));
     if (type->is_struct)
         strbuf_printf(&text, ".%s", type->lanes[field_index].field);
@@ -157,7 +157,7 @@ static void judge_input(struct candidate *candidate, size_t argument, const stru
                         bool finds_outputs)
 {
     const struct binding *binding = &candidate->recipe.tuned.binding;
-    const struct spec_argument *written = &binding->plan->spec->arguments[argument];
+    const struct spec_argument *written = &binding->spec->arguments[argument];
     if (!finding->wrong)
         return;
     if (finds_outputs && written->access == ACCESS_DEFAULT) {
@@ -175,7 +175,7 @@ static bool judge(struct candidate *candidate, bool finds_outputs, struct error 
 {
     struct inspector *inspector = &candidate->worker->inspector;
     const struct buffers *buffers = &candidate->buffers;
-    size_t argument_count = buffers->binding->plan->spec->argument_count;
+    size_t argument_count = buffers->binding->spec->argument_count;
     inspect_guards(inspector, buffers);
     size_t first_input = inspector->finding_count;
     for (size_t k = 0; k < argument_count; k++)
@@ -184,7 +184,7 @@ static bool judge(struct candidate *candidate, bool finds_outputs, struct error 
                                  cached_view(buffers->start[k]));
     size_t first_output = inspector->finding_count;
     worker_announce(candidate->worker, ACTIVITY_RUNNING,
-                    buffers->binding->plan->spec->timing.compile_timeout);
+                    buffers->binding->spec->timing.compile_timeout);
     if ((!finds_outputs && !inspect_outputs(candidate, error)) || !inspector_run(inspector, error))
         return false;
 
