@@ -67,7 +67,7 @@ static void decoding_stops_at_the_first_fault(void **state)
         bool ok = encoding_decode(&arena, CASES[k].bytes, CASES[k].size, "a NUL", &text, &error);
         assert_string_equal(text, CASES[k].text);
         assert_int_equal(ok, !CASES[k].message);
-        if (!ok)
+        if (CASES[k].message)
             assert_contains(error.message, CASES[k].message);
     }
     arena_release(&arena);
