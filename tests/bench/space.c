@@ -21,8 +21,8 @@ static const struct synthetic {
     {"linked, reversed", 8, "range(1, 11)", "P7 + P6 + P5 + P4 + P3 + P2 + P1 + P0 <= 40"},
     {"tiles", 6, "range(1, 33)", "(P0 * P2 + 2 * P4) * (P1 * P3 + 2 * P5) <= 4096"},
     {"long axis", 1, "range(2**24)", "P0 % 1000 < 500"},
-    {"tangled", 4, "range(1, 1001)", "(P0 * P3 + P1) % (P2 + P3) == 0"},
-    {"tangled, rare", 3, "range(1, 100001)", "P0 * P1 * P2 <= 1000"},
+    {"uncounted", 4, "range(1, 1001)", "(P0 * P3 + P1) % (P2 + P3) == 0"},
+    {"uncounted, rare", 3, "range(1, 100001)", "P0 * P1 * P2 <= 1000"},
 };
 
 struct subject {

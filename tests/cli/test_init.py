@@ -7,7 +7,7 @@ from support import ROOT, Case, needs
 
 class Init(Case):
     def seed(self, name):
-        shutil.copy(ROOT / "tests/fuzz/starter/seeds" / name, self.dir)
+        shutil.copy(ROOT / "tests/fuzz/init/seeds" / name, self.dir)
         return name
 
     def assert_tunes(self, source, *sizes, evaluations=2):

@@ -70,7 +70,7 @@ static double mean_miss(const char *text, struct search_options options, measure
         drive(search, measure, options.budget, in_flight);
         const struct trial *best = search_history(search)->best;
         require(best, "nothing passed");
-        miss += bowl_at(best->config) / SEEDS;
+        miss += bowl_at(best->point) / SEEDS;
         search_close(search);
     }
     fixture_close(fixture);
@@ -130,7 +130,7 @@ static void it_keeps_away_from_failures(void **state)
     for (size_t k = 0; k < history->count; k++)
         failures += history->trials[k]->outcome.status != STATUS_OK;
     assert_below(failures, 30);
-    assert_below(bowl_at(history->best->config), 2);
+    assert_below(bowl_at(history->best->point), 2);
     search_close(search);
     fixture_close(fixture);
 }
@@ -152,7 +152,7 @@ static struct outcome wide_bowl(const uint32_t *config)
     return (struct outcome){.cost = cost};
 }
 
-static void it_homes_in_on_long_axes_even_in_a_tangled_space(void **state)
+static void it_homes_in_on_long_axes_even_in_an_uncounted_space(void **state)
 {
     (void)state;
     const char *text = "parameters:\n  A: range(1, 5000)\n  B: range(1, 5000)\n"
@@ -173,7 +173,7 @@ static struct hash order_for(const struct space *space, uint64_t seed)
     drive(search, bowl, 60, 5);
     struct hash order = {0};
     for (size_t k = 0; k < 60; k++)
-        hash_add_hash(&order, space_key(space, search_history(search)->trials[k]->config));
+        hash_add_hash(&order, space_key(space, search_history(search)->trials[k]->point));
     search_close(search);
     return order;
 }
@@ -234,7 +234,7 @@ static void it_builds_on_a_long_history(void **state)
             search_tell(search, config, bowl(config));
     }
     drive(search, bowl, search_history(search)->count + 20, 1);
-    assert_memory_equal(search_history(search)->best->config, OPTIMUM, sizeof OPTIMUM);
+    assert_memory_equal(search_history(search)->best->point, OPTIMUM, sizeof OPTIMUM);
     search_close(search);
     fixture_close(fixture);
 }
@@ -322,7 +322,7 @@ static struct search_prior prior_from(measure_function *measure, struct measured
     drive(search, measure, PRIOR_ROWS, 1);
     for (size_t k = 0; k < PRIOR_ROWS; k++) {
         const struct trial *trial = search_history(search)->trials[k];
-        memcpy(measured->configs[k], trial->config, sizeof measured->configs[k]);
+        memcpy(measured->configs[k], trial->point, sizeof measured->configs[k]);
         measured->costs[k] = trial->outcome.cost;
     }
     search_close(search);
@@ -380,7 +380,7 @@ int main(void)
         cmocka_unit_test(it_sees_through_noise_on_any_scale),
         cmocka_unit_test(it_keeps_away_from_failures),
         cmocka_unit_test(it_takes_text_reals_and_constraints),
-        cmocka_unit_test(it_homes_in_on_long_axes_even_in_a_tangled_space),
+        cmocka_unit_test(it_homes_in_on_long_axes_even_in_an_uncounted_space),
         cmocka_unit_test(a_seed_and_the_answers_fix_its_order),
         cmocka_unit_test(it_stops_by_itself_only_without_a_budget),
         cmocka_unit_test(it_builds_on_a_long_history),

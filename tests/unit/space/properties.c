@@ -157,10 +157,10 @@ static void check_as_rows(property *check, const struct axis *axes, const struct
     space_free(space);
 }
 
-/* Each spec is built counted, wholly or partly tangled, and from its list of rows. */
+/* Each spec is built counted, wholly or partly uncounted, and from its list of rows. */
 static void for_all_spaces(property *check)
 {
-    size_t tangled = 0, empty = 0;
+    size_t uncounted = 0, empty = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct rng rng = rng_for_item(1, seed);
         char *text = random_spec(&rng);
@@ -176,7 +176,7 @@ static void for_all_spaces(property *check)
         require(!counted->space == !valid.count && !starved->space == !valid.count, "%s", text);
         if (valid.count) {
             require(space_size(counted->space).count == valid.count, "%s", text);
-            tangled += !space_size(starved->space).exact;
+            uncounted += !space_size(starved->space).exact;
             check(counted->space, &valid, &rng);
             check(starved->space, &valid, &rng);
             check_as_rows(check, counted->problem->axes, &valid, &rng);
@@ -189,7 +189,7 @@ static void for_all_spaces(property *check)
         fixture_close(starved);
         free(text);
     }
-    assert_in_range(tangled, SEEDS / 4, SEEDS);
+    assert_in_range(uncounted, SEEDS / 4, SEEDS);
     assert_in_range(empty, 1, SEEDS / 3);
 }
 

@@ -99,7 +99,7 @@ static void a_set_past_64_bits_is_sampled_uniformly(void **state)
     fixture_close(fixture);
 }
 
-static void rare_points_of_a_tangled_space_are_sampled(void **state)
+static void rare_points_of_an_uncounted_space_are_sampled(void **state)
 {
     (void)state;
     struct fixture *fixture =
@@ -189,7 +189,7 @@ static void derived_values_that_multiply_out_are_still_counted(void **state)
     strbuf_release(&text);
 }
 
-static void a_tangled_space_with_nothing_in_reach_says_so(void **state)
+static void an_uncounted_space_with_nothing_in_reach_says_so(void **state)
 {
     (void)state;
     static const char FORM[] = "parameters:\n  A: {values: range(5000), default: %d}\n"
@@ -265,7 +265,7 @@ int main(void)
         cmocka_unit_test(a_vast_space_is_counted_and_indexed),
         cmocka_unit_test(a_sum_is_counted_in_few_steps_however_it_is_written),
         cmocka_unit_test(a_set_past_64_bits_is_sampled_uniformly),
-        cmocka_unit_test(rare_points_of_a_tangled_space_are_sampled),
+        cmocka_unit_test(rare_points_of_an_uncounted_space_are_sampled),
         cmocka_unit_test(the_baseline_is_the_defaults_or_else_the_first),
         cmocka_unit_test(when_holds_a_parameter_at_its_default),
         cmocka_unit_test(an_empty_space_names_the_constraint_that_empties_it),
@@ -273,7 +273,7 @@ int main(void)
         cmocka_unit_test(an_earlier_constraint_guards_a_later_one),
         cmocka_unit_test(equal_partial_sums_do_not_hide_an_overflow),
         cmocka_unit_test(derived_values_that_multiply_out_are_still_counted),
-        cmocka_unit_test(a_tangled_space_with_nothing_in_reach_says_so),
+        cmocka_unit_test(an_uncounted_space_with_nothing_in_reach_says_so),
         cmocka_unit_test(division_by_zero_rejects),
         cmocka_unit_test(stored_values_match_by_value_and_name),
         cmocka_unit_test(bad_rows_are_refused),
