@@ -3,6 +3,7 @@ backends = [
   'cuda',
   'opencl',
   'vulkan',
+  'scripted',
 ]
 
 core_sources += files('descriptor.c', 'info.c', 'launch_check.c', 'package.c', 'program.c')

@@ -26,7 +26,8 @@ CACHES = Path(KTUNE).parent / "test-caches"
 
 
 def needs(backend):
-    return unittest.skipUnless(backend in BACKENDS, f"KTUNE_TEST_BACKENDS leaves out {backend}")
+    is_there = backend in (*BACKENDS, "scripted")
+    return unittest.skipUnless(is_there, f"KTUNE_TEST_BACKENDS leaves out {backend}")
 
 
 class Case(unittest.TestCase):
@@ -146,3 +147,38 @@ class Case(unittest.TestCase):
                 ):
                     found[int(folder.name)] = fields.split()[0]
         return found
+
+
+class ScriptedCase(Case):
+    """Runs knob.yaml and faults.yaml on the scripted back end: see src/device/scripted/script.h."""
+
+    def setUp(self):
+        super().setUp()
+        self.signals = self.scratch / "signals"
+        self.signals.mkdir()
+        self.env["KTUNE_SCRIPTED_FOLDER"] = str(self.signals)
+        # A shared cache would keep a script's compiler from doing what it is told.
+        self.env["KTUNE_CACHE_DIR"] = str(self.scratch / "compiled")
+        for name in "knob", "faults":
+            self.edit(f"{name}.yaml", f"{{opencl: {name}.cl, cuda: {name}.cu}}", f"{name}.script")
+
+    def add_to_script(self, *statements, name="knob.script"):
+        self.write(name, "\n".join([(self.dir / name).read_text(), *statements, ""]))
+
+    def touch(self, name):
+        """Makes a file that scripts see."""
+        (self.signals / name).touch()
+
+    def hold_at(self, knob):
+        """From this KNOB on, a launch of knob.yaml waits for release()."""
+        self.add_to_script(f"if turns >= {knob} * 5000: await 'released'")
+        self.edit("knob.yaml", "validators:", "timing: {timeout: 2m}\nvalidators:")
+
+    def release(self):
+        self.touch("released")
+
+    def need_scripted_devices(self, names):
+        """Gives their UUIDs."""
+        self.env["KTUNE_SCRIPTED_DEVICES"] = names
+        (listed,) = self.json("devices", "--backend", "scripted")
+        return [each["uuid"] for each in listed["devices"]]
