@@ -9,7 +9,7 @@ import textwrap
 
 from support import BACKENDS, Case, needs
 
-ENDINGS = {"cuda": ".cu", "opencl": ".cl", "vulkan": ".comp"}
+ENDINGS = {"cuda": ".cu", "opencl": ".cl", "vulkan": ".comp", "scripted": ".script"}
 
 # Kernels use OpenCL's type names, and these macros. AXIS is x, y or z.
 PRELUDES = {

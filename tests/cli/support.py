@@ -169,13 +169,18 @@ class ScriptedCase(Case):
         """Makes a file that scripts see."""
         (self.signals / name).touch()
 
-    def hold_at(self, knob):
-        """From this KNOB on, a launch of knob.yaml waits for release()."""
-        self.add_to_script(f"if turns >= {knob} * 5000: await 'released'")
+    def hold_midway(self):
+        """After a few configurations, each worker's launches of knob.yaml wait for release()."""
+        self.add_to_script("if launches >= 40: await 'released'")
         self.edit("knob.yaml", "validators:", "timing: {timeout: 2m}\nvalidators:")
 
     def release(self):
         self.touch("released")
+
+    def involve_two_devices(self):
+        """No device gets past the baseline, KNOB=1, until devices 0 and 1 both have another job."""
+        for statement in "touch 'busy-' + str(device)", "await 'busy-0'", "await 'busy-1'":
+            self.add_to_script(f"if turns > 5000: {statement}")
 
     def need_scripted_devices(self, names):
         """Gives their UUIDs."""

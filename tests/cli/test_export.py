@@ -8,7 +8,7 @@ import re
 import shlex
 import subprocess
 
-from support import BACKEND, ROOT, Case, needs
+from support import ROOT, Case, ScriptedCase, needs
 
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
 
@@ -27,7 +27,7 @@ SPEC = """
       turns: {type: int, value: 1}
     kernels:
       spin:
-        source: {opencl: knob.cl, cuda: knob.cu}
+        source: knob.script
         defines: {COUNT: tiles, FIXED: 7}
         block: 64
         grid: [1, "ceil_div(tiles, 2) if n > 500 else min(tiles, 3)"]
@@ -57,14 +57,14 @@ PICKER = r"""
 NONE, VENDOR, ARCH, NEAREST, EXACT = range(5)
 
 
-class Tiles(Case):
+class Tiles(ScriptedCase):
     def setUp(self):
         super().setUp()
         self.write("tiles.yaml", SPEC)
         self.tune()
 
     def tune(self, *words):
-        self.ktune("tiles.yaml", "--backend", BACKEND, "--quiet", *words)
+        self.ktune("tiles.yaml", "--quiet", *words)
 
     def export(self, kind, *words, **options):
         return self.ktune("export", "--format", kind, *words, **options).stdout
@@ -80,7 +80,7 @@ class Tiles(Case):
         for compiler in (["c++", "-x", "c++", "-std=c++11"], ["cc", "-std=c99"]):
             subprocess.run([*compiler, *WARNINGS, "pick.c", "-o", "pick"], cwd=self.dir, check=True)
 
-    def pick(self, n, device=("D", "A", "V", BACKEND), mode="plain"):
+    def pick(self, n, device=("D", "A", "V", "scripted"), mode="plain"):
         return subprocess.check_output(["./pick", *device, str(n), mode], cwd=self.dir, text=True)
 
 
@@ -101,9 +101,9 @@ class Exports(Tiles):
         self.assertEqual([self.pick(n) for n in (97, 144, 350)], ["0"] * 3)
         self.assertEqual(self.pick(96, mode="other"), "0")
         for device, match in (
-            (("d", "A", "V", BACKEND), ARCH),
-            (("d", "a", "V", BACKEND), VENDOR),
-            (("d", "a", "v", BACKEND), NONE),
+            (("d", "A", "V", "scripted"), ARCH),
+            (("d", "a", "V", "scripted"), VENDOR),
+            (("d", "a", "v", "scripted"), NONE),
             (("D", "A", "V", "vulkan"), NONE),
         ):
             self.assertEqual(self.pick(96, device)[0], str(match))
@@ -166,7 +166,7 @@ class Exports(Tiles):
         )
 
     def test_what_a_format_cannot_hold_is_refused(self):
-        self.ktune("knob.yaml", "--backend", BACKEND, "--evaluations", 1)
+        self.ktune("knob.yaml", "--evaluations", 1)
         self.assertIn("name its spec", self.ktune("export", "--format", "csv", code=2).stderr)
         self.assertEqual(len(self.export("csv", "knob.yaml").splitlines()), 2)
         self.assertIn("did you mean 'json'", self.ktune("export", "--format", "jsn", code=2).stderr)
@@ -197,7 +197,7 @@ class ChangedSpecs(Tiles):
 
     def test_without_its_file_the_spec_that_was_used_last_counts(self):
         self.constrain("TILE != 50")
-        self.ktune("check", "tiles.yaml", "--backend", BACKEND, "--threshold", "900%")
+        self.ktune("check", "tiles.yaml", "--threshold", "900%")
         (self.dir / "tiles.yaml").unlink()
         tiles, said = self.exported()
         self.assertEqual(tiles, [48, 40])

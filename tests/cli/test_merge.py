@@ -2,7 +2,7 @@
 
 import json
 
-from support import Case
+from support import ScriptedCase
 
 TEN = ("knob.yaml", "--set", "KNOB=range(10, 0, -1)", "--quiet")
 ROWS = (
@@ -12,7 +12,7 @@ ROWS = (
 )
 
 
-class Merging(Case):
+class Merging(ScriptedCase):
     def setUp(self):
         super().setUp()
         quick = "timing: {samples: 2}\nobjective: {minimize: KNOB}\n"

@@ -10,11 +10,11 @@ import sys
 import unittest
 from pathlib import Path
 
-from support import KTUNE, Case, needs
+from support import KTUNE, Case, ScriptedCase, needs
 
 RELAY = Path(KTUNE).with_name("ktune-mpi")
 WORKER = Path(KTUNE).with_name("ktune-worker")
-KNOBS = ("--mpi", "knob.yaml", "--backend", "opencl", "--set", "KNOB=range(1, 25)")
+KNOBS = ("--mpi", "knob.yaml", "--set", "KNOB=range(1, 25)")
 LOOPBACK = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -43,10 +43,9 @@ class WithoutMpi(Case):
         self.assertIn("-Dmpi=enabled", self.ktune(*KNOBS, code=3).stderr)
 
 
-@needs("opencl")
 @unittest.skipUnless(RELAY.exists(), "ktune was built without MPI")
 @unittest.skipUnless(shutil.which("orterun"), "there is no mpirun of Open MPI 4")
-class Ranks(Case):
+class Launched(Case):
     def setUp(self):
         super().setUp()
         self.temporary = self.scratch / "tmp"
@@ -54,6 +53,7 @@ class Ranks(Case):
         self.env |= LOOPBACK | {
             "TERM": "xterm",
             "POCL_DEVICES": "pthread pthread",
+            "KTUNE_SCRIPTED_DEVICES": "gpu gpu",
             "TMPDIR": str(self.temporary),
         }
 
@@ -85,17 +85,9 @@ class Ranks(Case):
     def devices_used(self):
         return self.sql("SELECT count(DISTINCT device_uuid) FROM measurements")[0][0]
 
-    def test_more_ranks_than_devices_share_a_search_that_crashes_take_no_rank_from(self):
-        faults = "--mpi", "faults.yaml", "--backend", "opencl", "--set", "FAULT=[0, 1, 8, 9, 12]"
-        self.mpirun([*faults, "--json", "-o", "out.json"], [], [], [])
-        self.assertEqual(
-            sorted((config["FAULT"], status) for config, status, _ in self.searched()),
-            [(0, "ok"), (1, "compile_failed"), (8, "wrong_result"), (9, "crashed"), (12, "ok")],
-        )
-        (summary,) = json.loads((self.dir / "out.json").read_text())
-        self.assertEqual(summary["run"]["measured"], 5)
-        self.assertEqual(self.workers(), {})
 
+@needs("opencl")
+class RealRanks(Launched):
     def test_a_rank_needs_none_of_the_files(self):
         self.ktune("run", "knob.yaml", "--backend", "opencl", "--save", "saved")
         self.write("deep/tool", f"#!{sys.executable}\n" + REFERENCE.replace("\n    ", "\n"))
@@ -115,14 +107,23 @@ class Ranks(Case):
         self.assertEqual(self.statuses(), ["ok"] * 3)
         self.assertEqual([*self.temporary.glob("ktune-*"), *self.scratch.glob("empty/*")], [])
 
+
+class Ranks(ScriptedCase, Launched):
+    def test_more_ranks_than_devices_share_a_search_that_crashes_take_no_rank_from(self):
+        faults = "--mpi", "faults.yaml", "--set", "FAULT=[0, 1, 8, 9, 12]"
+        self.mpirun([*faults, "--json", "-o", "out.json"], [], [], [])
+        self.assertEqual(
+            sorted((config["FAULT"], status) for config, status, _ in self.searched()),
+            [(0, "ok"), (1, "compile_failed"), (8, "wrong_result"), (9, "crashed"), (12, "ok")],
+        )
+        (summary,) = json.loads((self.dir / "out.json").read_text())
+        self.assertEqual(summary["run"]["measured"], 5)
+        self.assertEqual(self.workers(), {})
+
     def test_unlike_devices_each_get_a_search(self):
-        self.need_pocl_devices(2)
         self.edit("knob.yaml", "parameters:", "problem: {n: device.compute_units}\nparameters:")
-        ranks = [
-            ["env", f"POCL_MAX_PTHREAD_COUNT={units}", f"POCL_CPU_MAX_CU_COUNT={units}"]
-            for units in (1, 2)
-        ]
-        self.mpirun(KNOBS[:4], *ranks)
+        ranks = [["env", f"KTUNE_SCRIPTED_DEVICES=gpu{units} gpu{units}"] for units in (1, 2)]
+        self.mpirun(KNOBS[:2], *ranks)
         query = "SELECT n, count(*) FROM knob_results WHERE status = 'ok' GROUP BY n ORDER BY n"
         self.assertEqual(self.sql(query), [(1, 3), (2, 3)])
 
@@ -143,6 +144,8 @@ class Ranks(Case):
 
     def test_a_killed_job_resumes(self):
         words = *KNOBS[:-1], "KNOB=range(1, 61)"
+        self.hold_midway()
+        self.involve_two_devices()
         job = self.launch(words, [], [])
         self.wait_until(lambda: self.searched_so_far() >= 3)
         for rank in Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split():
@@ -150,12 +153,13 @@ class Ranks(Case):
         job.communicate(timeout=60)
         self.wait_until(lambda: not self.workers(), seconds=10)
         before = self.searched()
+        self.release()
+        for path in self.signals.glob("busy-*"):
+            path.unlink()
         self.mpirun(words, [], [])
         self.assertEqual(self.searched()[: len(before)], before)
         self.assertEqual(sorted(row[0]["KNOB"] for row in self.searched()), [*range(1, 61)])
-        with self.subTest("on both devices"):
-            self.need_pocl_devices(2)
-            self.assertEqual(self.devices_used(), 2)
+        self.assertEqual(self.devices_used(), 2)
 
     def test_a_target_calls_back_the_jobs_that_wait(self):
         self.edit("knob.yaml", "validators:", "search: {target: 1e9}\nvalidators:")

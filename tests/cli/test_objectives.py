@@ -3,7 +3,6 @@
 import json
 
 from portable import AFFINE, PortableCase, on
-from support import BACKEND
 
 # No parameter reaches the source, so all configurations share one program.
 COMMON = """
@@ -18,8 +17,14 @@ COMMON = """
 
 
 class Objectives(PortableCase):
+    def write_affine(self):
+        if self.backend == "scripted":
+            self.write("affine.script", "if i < n: b[i] = scale * a[i] + offset\n")
+        else:
+            self.kernel("affine", *AFFINE)
+
     def tune_affine(self, text, *words):
-        self.kernel("affine", *AFFINE)
+        self.write_affine()
         return self.tune(COMMON + text, *words)
 
     def test_any_metric_wins_in_either_direction_without_measuring_again(self):
@@ -34,7 +39,7 @@ class Objectives(PortableCase):
         self.assertEqual(len(self.tune_affine(spec.replace("minimize", "maximize"))), 5)
         self.assertEqual(self.sql("SELECT config, objective FROM best"), [('{"K":9}', 5)])
 
-    @on(BACKEND)
+    @on("scripted")
     def test_a_new_metric_is_computed_from_stored_rows(self):
         spec = """
             problem: {n: 100}
@@ -46,9 +51,9 @@ class Objectives(PortableCase):
         query = "SELECT K, per_k, round(rate * time_ms) FROM spec_results ORDER BY K"
         self.assertEqual(self.sql(query), [(0, None, None), (1, 100, 100), (2, 50, 50)])
 
-    @on(BACKEND)
+    @on("scripted")
     def test_several_objectives_give_a_front_without_wrong_kernels(self):
-        self.kernel("affine", *AFFINE)
+        self.write_affine()
         spec = """
             problem: {n: 100}
             parameters: {K: range(6)}
@@ -62,7 +67,7 @@ class Objectives(PortableCase):
         self.assertEqual(front, [0, 1, 2])
         self.assertEqual(self.winner(), {"K": 1})
 
-    @on(BACKEND)
+    @on("scripted")
     def test_each_problem_has_its_own_space_and_winner(self):
         self.tune_affine("""
             problem:
@@ -76,7 +81,7 @@ class Objectives(PortableCase):
         self.assertEqual(winners, {6: 6, 10: 10, 7: 1})
         self.assertEqual(len(self.searched()), 4 + 4 + 2)
 
-    @on(BACKEND)
+    @on("scripted")
     def test_a_whole_real_is_the_same_problem_as_the_integer(self):
         spec = """
             problem: {n: 100000}
@@ -88,7 +93,7 @@ class Objectives(PortableCase):
         self.assertEqual(len(self.tune_affine(spec, "--set", "n=0.1e6")), 2)
         self.assertEqual(self.sql("SELECT problem FROM best"), [('{"n":100000}',)])
 
-    @on(BACKEND)
+    @on("scripted")
     def test_a_parameter_varies_only_where_its_condition_holds(self):
         rows = self.tune_affine("""
             problem: {n: 100}
@@ -99,7 +104,7 @@ class Objectives(PortableCase):
         configs = [tuple(config.values()) for config, _, _ in rows]
         self.assertEqual(configs, [(False, 1), (True, 0), (True, 1), (True, 4)])
 
-    @on(BACKEND)
+    @on("scripted")
     def test_groups_cost_a_sum_and_find_the_best_of_the_product(self):
         rows = self.tune_affine("""
             problem: {n: 100}

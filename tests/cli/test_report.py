@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import BACKEND, Case
+from support import ScriptedCase
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 AWKWARD = "</script><!--<script><img src=x>&amp;@DATA@"
@@ -42,7 +42,7 @@ const hover = (element) => {
 """
 
 
-class Reports(Case):
+class Reports(ScriptedCase):
     def record(self, name, device, heading, rows):
         lines = [[*heading, "status", "time_ms"], *rows]
         quoted = (",".join(f'"{cell}"' for cell in line) for line in lines)
@@ -195,7 +195,7 @@ class Browser(Reports):
         with open(self.dir / "knob.yaml", "a", encoding="utf-8") as spec:
             spec.write("metrics: {gain: KNOB - 3 * FUSED, size: KNOB * 10 + FUSED}\n")
             spec.write("objective: [{maximize: gain}, {minimize: size}]\n")
-        self.ktune("knob.yaml", "--backend", BACKEND)
+        self.ktune("knob.yaml")
         seen = self.browse("""
             const seen = {
               winner: texts("#winner .chips code"), goal: texts("#winner .lead > *"),

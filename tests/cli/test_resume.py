@@ -6,19 +6,19 @@ import resource
 import signal
 import subprocess
 import time
-import unittest
 
-from support import BACKEND, BACKENDS, Case
+from support import BACKEND, Case, ScriptedCase
 
 LONG = ("knob.yaml", "--set", "KNOB=range(100, 130)")
 
 
-class Interruptions(Case):
+class Stopping(Case):
     def stop_midway(self, number):
         process = self.start(*LONG)
         self.wait_until(lambda: self.searched_so_far() >= 3)
         seen = self.searched()
         process.send_signal(number)
+        self.release()
         printed, _ = process.communicate()
         self.wait_until(lambda: not self.workers(), seconds=10)
         self.assertEqual(self.searched()[: len(seen)], seen)
@@ -31,6 +31,25 @@ class Interruptions(Case):
         self.assertEqual(knobs, list(range(100, 130)))
         self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
 
+
+class OnARealDevice(Stopping):
+    def setUp(self):
+        super().setUp()
+        if BACKEND != "cuda":
+            self.edit("knob.yaml", "KNOB * 5000", "KNOB * 1000")
+
+    def release(self):
+        """A real kernel is not held: it is slow enough to be stopped midway."""
+
+    def test_kill_loses_nothing_and_leaves_no_worker(self):
+        self.assertEqual(self.stop_midway(signal.SIGKILL)[0], -signal.SIGKILL)
+
+
+class Interruptions(Stopping, ScriptedCase):
+    def setUp(self):
+        super().setUp()
+        self.hold_midway()
+
     def test_kill_loses_nothing_and_leaves_no_worker(self):
         self.assertEqual(self.stop_midway(signal.SIGKILL)[0], -signal.SIGKILL)
 
@@ -39,16 +58,17 @@ class Interruptions(Case):
         self.assertEqual(code, 130)
         self.assertRegex(printed, r"(?s)Best: +KNOB=.*interrupted")
 
-    @unittest.skipIf("cuda" in BACKENDS, "compilers only pause for a CPU device")
     def test_compilers_pause_while_a_cpu_is_timed_and_still_die_with_ktune(self):
-        self.env |= {"KTUNE_CACHE_MB": "0", "POCL_KERNEL_CACHE": "0"}
-        self.env["POCL_CACHE_DIR"] = str(self.scratch / "pocl")
-        process = self.start("work.yaml", "--set", "WORK=range(100, 130)", "--jobs", 2)
+        self.env["KTUNE_SCRIPTED_DEVICES"] = "cpu"
+        self.edit("knob.yaml", ", define: false", "")
+        self.add_to_script("compiler if KNOB > 100: sleep 3600", "sleep 3600")
+        process = self.start(*LONG, "--jobs", 2)
         self.wait_until(lambda: "T" in self.workers().values())
         process.kill()
         self.wait_until(lambda: not self.workers(), seconds=10)
 
     def test_a_full_disk_loses_nothing(self):
+        self.release()
         self.ktune(*LONG, "--evaluations", 2)
         limit = (self.dir / "ktune.db").stat().st_size + 65536
 
@@ -61,7 +81,7 @@ class Interruptions(Case):
         self.resume()
 
 
-class Sharing(Case):
+class Sharing(ScriptedCase):
     def test_two_tuners_share_a_database(self):
         self.write("twin.yaml", (self.dir / "knob.yaml").read_text().replace("name: knob", ""))
         both = [
@@ -106,9 +126,14 @@ class Sharing(Case):
             self.assertEqual((self.dir / name).read_bytes(), before)
 
 
-class Reuse(Case):
+class Reuse(ScriptedCase):
+    def setUp(self):
+        super().setUp()
+        self.write("result.h", "y[i] = i\n")
+        self.edit("knob.script", "y[i] = i", '#include "result.h"')
+
     def measured(self, *words, spec="knob.yaml", code=0):
-        (result,) = self.json(spec, "--backend", BACKEND, *words, code=code)
+        (result,) = self.json(spec, *words, code=code)
         return result["run"]["measured"]
 
     def test_what_is_no_part_of_a_revision_measures_nothing_again(self):
@@ -116,9 +141,8 @@ class Reuse(Case):
         rows = self.sql("SELECT count(*) FROM measurements")
         self.edit("knob.yaml", "arguments:", "# a remark\nconstraints: [KNOB < 9]\narguments:")
         self.edit("knob.yaml", "validators:", "metrics: {twice: 2 * time_ms}\nvalidators:")
-        (self.dir / "knob.h").write_bytes(
-            (self.dir / "knob.h").read_bytes().replace(b"\n", b"\r\n")
-        )
+        header = self.dir / "result.h"
+        header.write_bytes(header.read_bytes().replace(b"\n", b"\r\n"))
         self.assertEqual(self.measured("--seed", 9, spec=self.dir / "knob.yaml"), 0)
         self.assertEqual(self.sql("SELECT count(*) FROM measurements"), rows)
         self.assertEqual(self.sql("SELECT DISTINCT twice / time_ms FROM knob_results"), [(2.0,)])
@@ -142,7 +166,7 @@ class Reuse(Case):
             ("knob.yaml", "expression: i", "expression: i + 0"),
             ("knob.yaml", "validators:", "timing: {samples: 3}\nvalidators:"),
             ("knob.yaml", "block: 64", "block: 64\n    options: -DUNUSED"),
-            ("knob.h", "i + 1", "i + 2"),
+            ("result.h", "= i", "= i + 0"),
         ):
             with self.subTest(new):
                 self.edit(name, old, new)
@@ -150,15 +174,16 @@ class Reuse(Case):
 
     def test_an_edit_that_breaks_the_kernel_leaves_no_winner(self):
         self.measured()
-        self.edit("knob.h", "? i : 0", "? 0 : i")
+        self.edit("result.h", "= i", "= 0")
         self.assertEqual(self.measured(code=1), 3)
         self.assertEqual(self.sql("SELECT * FROM best"), [])
 
     def test_a_header_edited_during_a_run_changes_nothing_in_it(self):
         self.edit("knob.yaml", ", define: false", "")
-        self.edit("knob.h", "t < turns", "t < turns + KNOB")
+        self.add_to_script("compiler if KNOB: await 'edited'")
         process = self.start("knob.yaml", "--jobs", 1)
         process.stderr.readline()
-        self.edit("knob.h", "? i : 0", "? 0 : i")
+        self.edit("result.h", "= i", "= 0")
+        self.touch("edited")
         self.assertEqual(process.wait(), 0)
         self.assertEqual(self.statuses(), ["ok"] * 3)

@@ -6,7 +6,7 @@ import os
 import sqlite3
 from pathlib import Path
 
-from support import BACKEND, ROOT, Case, needs
+from support import BACKEND, ROOT, Case, ScriptedCase, needs
 
 # As format_1.sql has them, to the byte.
 SCALE = """
@@ -47,7 +47,6 @@ REFERENCE = """
 """
 
 
-@needs("opencl")
 class Reuse(Case):
     def setUp(self):
         super().setUp()
@@ -63,6 +62,7 @@ class Reuse(Case):
         return self.ktune("export", "--format", "defines", *words, code=code).stdout
 
 
+@needs("opencl")
 class Values(Reuse):
     def test_an_integer_and_a_real_are_two_programs(self):
         self.write("scale.yaml", SCALE)
@@ -81,6 +81,7 @@ class Values(Reuse):
         self.assertEqual(self.defines(code=1), "")
 
 
+@needs("opencl")
 class Devices(Reuse):
     def test_other_limits_or_compute_units_make_another_device(self):
         self.need_pocl_devices(1)
@@ -95,7 +96,11 @@ class Devices(Reuse):
         self.assertEqual(self.json("pick", "fill.yaml")["match"], "exact")
 
 
-class References(Reuse):
+class References(ScriptedCase, Reuse):
+    def setUp(self):
+        super().setUp()
+        self.edit("fill.yaml", "fill.cl", self.write("fill.script", "y[i] = v\n"))
+
     def use_command(self, helper):
         self.write("reference.py", REFERENCE)
         self.write("helper.txt", helper)
@@ -134,6 +139,7 @@ class References(Reuse):
             self.assertEqual(self.tune(), (2, want))
 
 
+@needs("opencl")
 class Headers(Reuse):
     """Each header is one that the compiler finds by itself."""
 

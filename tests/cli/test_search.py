@@ -4,7 +4,7 @@ import signal
 import sys
 from pathlib import Path
 
-from support import ROOT, Case
+from support import ROOT, ScriptedCase
 
 EXAMPLE = f'{{command: ["{sys.executable}", "{ROOT}/share/examples/searcher.py"]}}'
 SILENT = "{command: [sh, -c, 'sleep 600 & echo $! > pid.new; mv pid.new pid; wait']}"
@@ -17,7 +17,7 @@ def is_running(pid):
         return False
 
 
-class Search(Case):
+class Search(ScriptedCase):
     def spec(self, search, more=""):
         """The objective is known exactly, and is lowest at A=30, B=3."""
         text = (self.dir / "knob.yaml").read_text()

@@ -7,7 +7,7 @@ import shutil
 import signal
 import subprocess
 
-from support import Case, needs
+from support import ScriptedCase
 
 # V is a scalar, so that one compile serves. The objective makes the winner certain: the largest V.
 SPEC = """
@@ -19,22 +19,18 @@ SPEC = """
       v: {type: int, value: V}
       n: {type: int}
     kernels:
-      fill: {source: fill.cl, threads: n, block: 8}
+      fill: {source: fill.script, threads: n, block: 8}
     validators: [{argument: y, expression: 7}]
     objective: {maximize: V}
     timing: {samples: 3}
 """
 # V=3 drops the tail of a size that is no multiple of 8.
 KERNEL = """
-    __kernel void fill(__global int *y, int v, int n)
-    {
-        int i = get_global_id(0);
-        if (i < (v == 3 ? n / 8 * 8 : n))
-            y[i] = 7;
-    }
+    time 1
+    if i < (n // 8 * 8 if v == 3 else n): y[i] = 7
 """
-BREAK_3 = ("= 7;", "= v == 3 ? 0 : 7;")
-REMARK = ("__kernel", "/* a remark */ __kernel")
+BREAK_3 = ("= 7", "= 0 if v == 3 else 7")
+REMARK = ("time 1", "# a remark\ntime 1")
 LENIENT = ("--threshold", "10000%")
 
 PICKER = r"""
@@ -44,7 +40,7 @@ PICKER = r"""
     int main(int argc, char **argv)
     {
         size_t count;
-        ktune_device device = fill_winners(&count)->device, unknown = {"?", "?", "?", "opencl"};
+        ktune_device device = fill_winners(&count)->device, unknown = {"?", "?", "?", "scripted"};
         fill_problem problem = {atoll(argv[1])};
         fill_choice choice;
         int match = fill_pick(argc > 2 ? &unknown : &device, &problem, &choice);
@@ -55,12 +51,11 @@ PICKER = r"""
 MATCHES = ["none", "same_vendor", "same_arch", "nearest_problem", "exact"]
 
 
-@needs("opencl")
-class Shipping(Case):
+class Shipping(ScriptedCase):
     def setUp(self):
         super().setUp()
         self.write("fill.yaml", SPEC)
-        self.write("fill.cl", KERNEL)
+        self.write("fill.script", KERNEL)
 
     def tune(self, *words, spec="fill.yaml", **options):
         return self.json(spec, *words, **options)
@@ -113,8 +108,8 @@ class OneRule(Shipping):
         self.assertEqual(self.winner(), {"V": 3})
 
     def test_each_edit_outdates_the_winner_until_it_is_undone(self):
-        self.write("fill.cl", '#include "extra.h"\n' + KERNEL)
-        self.write("extra.h", "/* a */\n")
+        self.write("fill.script", '#include "extra.h"\n' + KERNEL)
+        self.write("extra.h", "# a note\n")
         (self.dir / "x.bin").write_bytes(b"aaaa")
         self.edit(
             "fill.yaml", "kernels:", "  x: {type: int, size: 1, fill: {file: x.bin}}\nkernels:"
@@ -122,7 +117,7 @@ class OneRule(Shipping):
         self.edit("fill.yaml", "threads:", "arguments: [y, v, n], threads:")
         self.tune()
         for name, old, new in (
-            ("fill.cl", *REMARK),
+            ("fill.script", *REMARK),
             ("extra.h", " a ", " b "),
             ("x.bin", "aaaa", "aaab"),
             ("fill.yaml", "block: 8", "block: 4"),
@@ -149,7 +144,7 @@ class OneRule(Shipping):
 
     def test_what_is_missing_is_named(self):
         self.write("more.h", "")
-        self.edit("fill.cl", "__kernel", '#include "more.h"\n__kernel')
+        self.edit("fill.script", "time 1", '#include "more.h"\ntime 1')
         self.tune()
         (self.dir / "more.h").unlink()
         self.assert_nothing_ships("more.h has changed")
@@ -159,14 +154,10 @@ class OneRule(Shipping):
 
     def test_a_passing_check_lets_the_winner_ship_and_no_other_does(self):
         self.tune()
-        self.edit(
-            "fill.cl",
-            "y[i] = 7;",
-            "{ for (int k = 0; k < 50000; k++) atomic_inc(y + i); y[i] = 7; }",
-        )
+        self.edit("fill.script", "time 1", "time 2")
         self.ktune("check", "fill.yaml", code=4)
-        self.assert_nothing_ships("fill.cl has changed")
-        self.edit("fill.cl", "50000", "1")
+        self.assert_nothing_ships("fill.script has changed")
+        self.edit("fill.script", "time 2", "time 1.0")
         self.ktune("check", "fill.yaml", *LENIENT)
         self.assert_everything_ships(3)
         self.ktune("merge", "ktune.db", "--db", "merged.db")
@@ -174,18 +165,18 @@ class OneRule(Shipping):
 
     def test_a_failed_check_is_remembered_even_without_the_spec(self):
         self.tune()
-        self.edit("fill.cl", *BREAK_3)
+        self.edit("fill.script", *BREAK_3)
         for _ in range(2):
             self.ktune("check", "fill.yaml", code=1)
-        self.assert_nothing_ships("fill.cl has changed")
+        self.assert_nothing_ships("fill.script has changed")
         (self.dir / "fill.yaml").unlink()
         self.assertEqual(self.exported(code=1), {})
 
     def test_a_failure_of_unchanged_sources_unseats_the_winner(self):
         self.tune()
         # Stands for a race: V=3 has passed on these sources, and then fails.
-        self.sql("UPDATE kt_content SET bytes = replace(bytes, '= 7;', '= v == 3 ? 0 : 7;')")
-        self.edit("fill.cl", *BREAK_3)
+        self.sql("UPDATE kt_content SET bytes = replace(bytes, '= 7', '= 0 if v == 3 else 7')")
+        self.edit("fill.script", *BREAK_3)
         self.assert_everything_ships(3)
         self.ktune("check", "fill.yaml", code=1)
         self.assert_everything_ships(2)
@@ -194,7 +185,7 @@ class OneRule(Shipping):
     def test_a_size_from_an_older_source_is_left_out_until_the_advice_is_followed(self):
         self.edit("fill.yaml", "{n: 64}", """{n: 64, kind: "'2 * n'", big: float(1e16)}""")
         self.tune("--set", "n=[64, 128]")
-        self.edit("fill.cl", *REMARK)
+        self.edit("fill.script", *REMARK)
         self.tune()
         self.assertEqual(self.exported("fill.yaml", code=1), {64: 3})
         self.assertEqual(self.exported("fill.yaml", "--set", "n=64"), {64: 3})
@@ -207,7 +198,7 @@ class OneRule(Shipping):
 
     def test_a_size_that_the_spec_has_dropped_holds_up_no_export(self):
         self.tune()
-        self.edit("fill.cl", *REMARK)
+        self.edit("fill.script", *REMARK)
         self.edit("fill.yaml", "n: 64", "n: 128")
         self.tune()
         self.assertEqual(self.exported("fill.yaml"), {128: 3})
@@ -216,7 +207,7 @@ class OneRule(Shipping):
         self.tune()
         shutil.copytree(self.dir, self.scratch / "copy")
         self.assertEqual(self.tune(spec="../copy/fill.yaml")[0]["run"]["measured"], 0)
-        self.edit("fill.cl", *REMARK)
+        self.edit("fill.script", *REMARK)
         self.ktune("export", "--format", "json", cwd=self.scratch / "copy")
         shutil.copy(self.scratch / "copy/ktune.db", self.scratch / "alone.db")
         self.assertEqual(self.exported("../copy/fill.yaml", "--db", "../alone.db"), {64: 3})
@@ -233,7 +224,7 @@ class FormerWinners(Shipping):
 
     def test_they_come_first_and_outside_the_budget(self):
         self.tune()
-        self.edit("fill.cl", *REMARK)
+        self.edit("fill.script", *REMARK)
         for evaluations, measured in ((1, [3, 1]), (1, [3, 1]), (2, [3, 1, 2])):
             self.tune("--evaluations", evaluations, "--searcher", "exhaustive")
             self.assertEqual(self.revision(), measured)
@@ -250,23 +241,24 @@ class FormerWinners(Shipping):
     def test_they_are_committed_before_a_baseline_that_is_the_reference(self):
         self.edit("fill.yaml", "validators: [{argument: y, expression: 7}]", "")
         self.tune()
-        self.edit("fill.cl", *REMARK)
+        self.edit("fill.script", *REMARK)
         self.tune("--evaluations", 1)
         self.assertEqual(self.revision(), [3, 1])
-        self.edit("fill.cl", "int i =", "error i =")
+        self.edit("fill.script", "time 1", "error 1")
         self.tune(code=1)
         self.assertEqual(self.revision(), [-1])
 
     def test_a_broken_one_fails_and_a_new_parameter_takes_its_default(self):
         self.tune()
-        self.edit("fill.cl", *BREAK_3)
+        self.edit("fill.script", *BREAK_3)
         self.edit("fill.yaml", "arguments:", "  W: {values: [5, 6], define: false}\narguments:")
         self.tune("--evaluations", 1)
         self.assertEqual((self.revision(), self.winner()), ([-3, 1], {"V": 1, "W": 5}))
 
     def test_a_killed_run_leaves_the_former_winner_or_nothing(self):
         self.tune()
-        self.edit("fill.cl", *REMARK)
+        self.edit("fill.script", *REMARK)
+        self.add_to_script("if v == 2: sleep 3600", name="fill.script")
         process = self.start("fill.yaml")
         self.wait_until(lambda: self.searched_so_far() > 3)
         process.send_signal(signal.SIGKILL)
@@ -279,8 +271,8 @@ class Namesakes(Shipping):
         super().setUp()
         for folder in ("a", "b"):
             self.write(f"{folder}/fill.yaml", SPEC)
-            self.write(f"{folder}/fill.cl", KERNEL)
-        self.edit("b/fill.cl", *BREAK_3)
+            self.write(f"{folder}/fill.script", KERNEL)
+        self.edit("b/fill.script", *BREAK_3)
         self.tune(spec="a/fill.yaml")
 
     def test_one_that_was_never_tuned_has_nothing(self):
@@ -327,7 +319,7 @@ class Untuned(Shipping):
         self.assert_picks(cases)
         self.assertEqual(self.json("pick", "fill.yaml", "--set", "n=64")["config"], {"V": 3})
 
-        self.edit("fill.cl", *REMARK)
+        self.edit("fill.script", *REMARK)
         self.ktune("check", "fill.yaml", "--set", "n=[60, 64]", *LENIENT)
         self.assert_picks(cases)
 

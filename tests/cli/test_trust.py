@@ -2,7 +2,7 @@
 
 import resource
 
-from support import Case, needs
+from support import Case, ScriptedCase, needs
 
 # V is a scalar, so that one compile serves: 0 is right, 1 also spoils its input, 2 does nothing.
 SPEC = """
@@ -13,9 +13,13 @@ SPEC = """
       x: {type: float, size: 64, fill: random}
       v: {type: int, value: V}
     kernels:
-      add: {source: add.cl, threads: 64, block: 64}
+      add: {source: add.script, threads: 64, block: 64}
     timing: {samples: 3}
     validators: [{argument: y, expression: "y[i] + 2 * x[i]"}]
+"""
+SCRIPT = """
+    if v != 2: y[i] = y[i] + 2 * x[i]
+    if v == 1: x[i] = 0
 """
 KERNEL = """
     __kernel void add(__global float *y, __global float *x, int v)
@@ -30,12 +34,11 @@ KERNEL = """
 VALIDATORS = 'validators: [{argument: y, expression: "y[i] + 2 * x[i]"}]'
 
 
-@needs("opencl")
-class Trust(Case):
+class Trust(ScriptedCase):
     def setUp(self):
         super().setUp()
         self.write("add.yaml", SPEC)
-        self.write("add.cl", KERNEL)
+        self.write("add.script", SCRIPT)
 
     def test_only_the_baseline_as_written_says_which_inputs_are_outputs(self):
         self.ktune("add.yaml", "--set", "V=1", code=1)
@@ -55,7 +58,7 @@ class Trust(Case):
     def test_without_validators_a_check_compares_with_the_kernel_as_tuned(self):
         self.edit("add.yaml", VALIDATORS, "")
         self.ktune("add.yaml")
-        self.edit("add.cl", "2 * x[i]", "7 * x[i]")
+        self.edit("add.script", "2 * x[i]", "7 * x[i]")
         self.assertEqual(self.json("check", "add.yaml", code=1)[0]["outcome"], "failed")
 
     def test_a_check_survives_new_arguments(self):
@@ -79,6 +82,24 @@ class Trust(Case):
         self.edit("add.yaml", "64, fill: random}\n  x", "64, fill: -1e9 if i % 8 > 2 else 0}\n  x")
         self.ktune("add.yaml", "--set", "V=[0, 2]")
         self.assertEqual(self.statuses(), ["ok", "wrong_result"])
+
+    def test_a_winner_that_a_new_constraint_bans_is_not_crowned(self):
+        self.ktune("add.yaml")
+        self.edit("add.yaml", "arguments:", "constraints: [V > 0]\narguments:")
+        self.assertRegex(self.ktune("add.yaml", code=1).stdout, "Best: +none; .* spec forbids")
+        self.assertEqual(self.sql("SELECT * FROM best"), [])
+
+    def test_two_specs_of_one_name_are_refused(self):
+        self.write("other/add.yaml", SPEC)
+        self.assertIn("both named 'add'", self.ktune("add.yaml", "other/add.yaml", code=2).stderr)
+
+
+@needs("opencl")
+class RealCompiler(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("add.yaml", SPEC.replace("add.script", "add.cl"))
+        self.write("add.cl", KERNEL)
 
     def test_a_compiler_finds_no_header_that_ktune_does_not_know(self):
         self.write("hidden.h", "\n")
@@ -110,16 +131,6 @@ class Trust(Case):
         ):
             self.assertIn("even an empty kernel", self.ktune("add.yaml", code=3, **options).stderr)
             self.assertEqual(self.searched(), [])
-
-    def test_a_winner_that_a_new_constraint_bans_is_not_crowned(self):
-        self.ktune("add.yaml")
-        self.edit("add.yaml", "arguments:", "constraints: [V > 0]\narguments:")
-        self.assertRegex(self.ktune("add.yaml", code=1).stdout, "Best: +none; .* spec forbids")
-        self.assertEqual(self.sql("SELECT * FROM best"), [])
-
-    def test_two_specs_of_one_name_are_refused(self):
-        self.write("other/add.yaml", SPEC)
-        self.assertIn("both named 'add'", self.ktune("add.yaml", "other/add.yaml", code=2).stderr)
 
     def test_a_spec_with_doubles_is_checked_without_a_device(self):
         self.edit("add.yaml", "float", "double")

@@ -6,12 +6,12 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from support import BACKEND, BACKENDS, KTUNE, Case, needs
+from support import BACKEND, BACKENDS, KTUNE, Case, ScriptedCase, needs
 
 MANY = ("--set", "KNOB=range(1, 41)")
 
 
-class Tuning(Case):
+class RealDevices(Case):
     def test_each_back_end_stores_every_valid_configuration(self):
         for backend in BACKENDS:
             with self.subTest(backend):
@@ -26,6 +26,33 @@ class Tuning(Case):
                 pairs = [(64, 2), (64, 4), (128, 2)]
                 self.assertEqual(rows, [(*pair, backend, "ok", 1.2) for pair in pairs])
 
+    def test_space_opens_a_device_for_its_values(self):
+        self.edit("saxpy.yaml", "<= 256", f"<= 64 and device.backend == '{BACKEND}'")
+        self.assertEqual(self.json("space", "saxpy.yaml", "--backend", BACKEND)["valid"], 3)
+
+    def test_the_coordinator_loads_no_driver(self):
+        process = self.start("knob.yaml", "--set", "KNOB=range(100, 500)")
+        self.wait_until(self.searched_so_far)
+        maps = Path(f"/proc/{process.pid}/maps").read_text()
+        self.assertNotRegex(maps, "libOpenCL|libcuda|libnvrtc|libvulkan|libpocl|libLLVM")
+
+    @needs("opencl")
+    def test_a_missing_back_end_is_explained(self):
+        self.env["OCL_ICD_VENDORS"] = str(self.scratch)
+        (opencl,) = self.json("devices", "--backend", "opencl")
+        self.assertEqual((opencl["available"], opencl["devices"]), (False, []))
+        self.assertIn(opencl["reason"], self.ktune("work.yaml", code=3).stderr)
+
+    def test_a_device_is_picked_by_index_name_or_uuid(self):
+        (listed,) = self.json("devices", "--backend", BACKEND)
+        device = listed["devices"][0]
+        run = ("run", "knob.yaml", "--backend", BACKEND, "--device")
+        for selector in ("0", device["name"][1:7].upper(), device["uuid"]):
+            self.assertEqual(self.json(*run, selector)[0]["device"], device["name"])
+        self.assertIn(device["name"], self.ktune(*run, "abacus", code=3).stderr)
+
+
+class Tuning(ScriptedCase):
     def test_the_baseline_comes_first_and_the_fastest_wins_a_final_round(self):
         self.edit("knob.yaml", "[4, 1, 2]", "[1, 64, 16], default: 16")
         printed = self.ktune("knob.yaml").stdout
@@ -66,6 +93,7 @@ class Tuning(Case):
 
     def test_each_budget_stops_the_search_and_is_named(self):
         spec = (self.dir / "knob.yaml").read_text() + "objective: {minimize: KNOB}\n"
+        self.add_to_script("if launches == 0: sleep 0.01")  # outlasts the time budget
         for budget, values, most, reason in (
             ("evaluations: 10%", "range(1, 41)", 4, "evaluations are used up"),
             ("target: 38", "range(40, 0, -1)", 4, "target is reached"),
@@ -80,6 +108,7 @@ class Tuning(Case):
 
     def test_the_first_line_says_how_far_the_search_goes(self):
         self.assertIn(": all 3 configurations", self.ktune("knob.yaml").stderr.splitlines()[0])
+        self.add_to_script("sleep 3600")
         process = self.start("knob.yaml", "--set", "KNOB=range(1, 5001)")
         self.assertRegex(process.stderr.readline(), "5,000 configurations .* no gain")
 
@@ -125,12 +154,8 @@ class Tuning(Case):
         self.assertEqual((space["total"], space["valid"]), (9, 8))
         self.assertEqual(space["baseline"], {"BLOCK": 32, "ITEMS": 1})
 
-    def test_space_opens_a_device_for_its_values(self):
-        self.edit("saxpy.yaml", "<= 256", f"<= 64 and device.backend == '{BACKEND}'")
-        self.assertEqual(self.json("space", "saxpy.yaml", "--backend", BACKEND)["valid"], 3)
 
-
-class Compiling(Case):
+class Compiling(ScriptedCase):
     def compiles(self, *words):
         (result,) = self.json(*words, "--fresh")
         return result["run"]["compiles"]
@@ -163,14 +188,8 @@ class Compiling(Case):
         self.assertLessEqual(max(shelves), 4096)
         self.assertGreater(sum(shelves), 0)
 
-    def test_the_coordinator_loads_no_driver(self):
-        process = self.start("knob.yaml", "--set", "KNOB=range(100, 500)")
-        self.wait_until(self.searched_so_far)
-        maps = Path(f"/proc/{process.pid}/maps").read_text()
-        self.assertNotRegex(maps, "libOpenCL|libcuda|libnvrtc|libvulkan|libpocl|libLLVM")
 
-
-class Terminal(Case):
+class Terminal(ScriptedCase):
     def on_a_terminal(self, command="knob.yaml --fresh", **variables):
         master, slave = pty.openpty()
         env = {k: v for k, v in self.env.items() if k != "NO_COLOR"} | {"TERM": "xterm"} | variables
@@ -186,6 +205,7 @@ class Terminal(Case):
         return shown.decode()
 
     def test_progress_is_one_live_line_and_color_can_be_turned_off(self):
+        self.add_to_script("if launches == 0: sleep 0.3")
         shown = self.on_a_terminal()
         self.assertRegex(shown, r"\r\d/3 done, 0 failed[^\n]*\x1b\[K\r")
         self.assertIn("\x1b[1m", shown)
@@ -273,18 +293,3 @@ class Mistakes(Case):
         options = {word.rstrip(",") for word in words if word.startswith("--")}
         self.assertIn("--evaluations", options)
         self.assertEqual([option for option in options if f"`{option}" not in manual], [])
-
-    @needs("opencl")
-    def test_a_missing_back_end_is_explained(self):
-        self.env["OCL_ICD_VENDORS"] = str(self.scratch)
-        (opencl,) = self.json("devices", "--backend", "opencl")
-        self.assertEqual((opencl["available"], opencl["devices"]), (False, []))
-        self.assertIn(opencl["reason"], self.ktune("work.yaml", code=3).stderr)
-
-    def test_a_device_is_picked_by_index_name_or_uuid(self):
-        (listed,) = self.json("devices", "--backend", BACKEND)
-        device = listed["devices"][0]
-        run = ("run", "knob.yaml", "--backend", BACKEND, "--device")
-        for selector in ("0", device["name"][1:7].upper(), device["uuid"]):
-            self.assertEqual(self.json(*run, selector)[0]["device"], device["name"])
-        self.assertIn(device["name"], self.ktune(*run, "abacus", code=3).stderr)
