@@ -5,9 +5,7 @@
 #include "search/search.h"
 
 struct trial {
-    union {
-        const uint32_t *point, *config;
-    };
+    const uint32_t *point;
     bool answered;
     struct outcome outcome; /* the cost is finite, or NAN for a failure and while unanswered */
 };
