@@ -166,26 +166,28 @@ static enum next_step finish_stage(struct candidate *candidate, bool ok, struct 
     return lost ? REPLACE_WORKER : CONTINUE;
 }
 
+static enum next_step take_turn(struct candidate *candidate, struct error *error)
+{
+    if (!candidate_is_ok(candidate))
+        return CONTINUE;
+    bool ok = timing_once(candidate, error), damaged = false;
+    if (ok && !candidate_is_ok(candidate))
+        ok = validate_copies(candidate, &damaged, error);
+    /* The others would be judged by damaged copies, so they start again in a new worker. */
+    if (damaged)
+        ok = error_set(error, ERROR_FAULT, "wrote far outside its buffers, into memory of ktune's");
+    return finish_stage(candidate, ok, error);
+}
+
 static enum next_step time_in_turn(struct candidate *candidates, size_t count, struct error *error)
 {
     enum next_step next = CONTINUE;
     double start = clock_seconds();
-    for (size_t turn = 0; next == CONTINUE; turn++) {
-        if (turn % count == 0 &&
-            timing_has_enough_rounds(candidates, count, clock_seconds() - start))
-            break;
-        struct candidate *candidate = &candidates[turn_taker(turn, count)];
-        if (!candidate_is_ok(candidate))
-            continue;
-        bool ok = timing_once(candidate, error), damaged = false;
-        if (ok && !candidate_is_ok(candidate))
-            ok = validate_copies(candidate, &damaged, error);
-        /* The others would be judged by damaged copies, so they start again in a new worker. */
-        if (damaged)
-            ok = error_set(error, ERROR_FAULT,
-                           "wrote far outside its buffers, into memory of ktune's");
-        next = finish_stage(candidate, ok, error);
-    }
+    size_t turn = 0;
+    while (next == CONTINUE &&
+           !timing_has_enough_rounds(candidates, count, clock_seconds() - start))
+        for (size_t k = 0; next == CONTINUE && k < count; k++)
+            next = take_turn(&candidates[turn_taker(turn++, count)], error);
     return next;
 }
 

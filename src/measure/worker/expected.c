@@ -96,7 +96,7 @@ static bool find_in_cache(const struct candidate *candidate, struct reference_ou
         if (outputs->serves[k] &&
             !reference_cache_get(WORKER_REFERENCE_CACHE, check->expected,
                                  outputs->arrays[check->validator.argument].bytes,
-                                 candidate->expected[k]->size))
+                                 reference_outputs_size(&candidate->recipe, check)))
             return false;
     }
     return true;

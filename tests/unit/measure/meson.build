@@ -3,3 +3,4 @@ unit_tests += {
   'sampling': files('test_sampling.c'),
   'signal': files('test_signal.c'),
 }
+device_tests += {'problem_change': files('test_problem_change.c')}

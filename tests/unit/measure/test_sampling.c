@@ -99,7 +99,7 @@ static void a_check_needs_more_evidence_to_fail_than_to_pass(void **state)
 {
     (void)state;
     static const struct {
-        size_t pairs;
+        unsigned pairs;
         int batches;
         double low, high, seconds;
         enum sampling_decision decision;

@@ -11,7 +11,7 @@
     "expect() { read -r line; case $line in *$1*) ;; *) echo \"got $line\"; exit;; esac; }\n"      \
     "expect '\"protocol\":1'; expect ask\n"
 
-struct rig {
+struct subject {
     struct fixture *fixture;
     struct search *search;
     const char *words[3];
@@ -19,36 +19,38 @@ struct rig {
     struct error error;
 };
 
-static void start(struct rig *rig, const char *script, double silence_seconds)
+static void start(struct subject *subject, const char *script, double silence_seconds)
 {
-    *rig = (struct rig){fixture_digits(1, "P0 < 5", USUAL_WORK), .words = {"sh", "-c", script}};
+    *subject =
+        (struct subject){fixture_digits(1, "P0 < 5", USUAL_WORK), .words = {"sh", "-c", script}};
     struct search_options options = {.searcher = "command",
-                                     .command = {{rig->words, 3}, NULL, silence_seconds}};
-    rig->search = search_open(rig->fixture->space, &options, &rig->error);
-    assert_succeeds(rig->search, rig->error);
+                                     .command = {{subject->words, 3}, NULL, silence_seconds}};
+    subject->search = search_open(subject->fixture->space, &options, &subject->error);
+    assert_succeeds(subject->search, subject->error);
 }
 
-static void finish(struct rig *rig)
+static void finish(struct subject *subject)
 {
-    search_close(rig->search);
-    fixture_close(rig->fixture);
+    search_close(subject->search);
+    fixture_close(subject->fixture);
     assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
 }
 
-static void expect(struct rig *rig, enum proposal wanted)
+static void expect(struct subject *subject, enum proposal wanted)
 {
     enum proposal proposal;
-    while ((proposal = search_ask(rig->search, &rig->config, &rig->error)) == PROPOSAL_LATER)
+    while ((proposal = search_ask(subject->search, &subject->config, &subject->error)) ==
+           PROPOSAL_LATER)
         continue;
     require(proposal == wanted, "%d: %s", proposal,
-            proposal == PROPOSAL_ERROR ? rig->error.message : "");
+            proposal == PROPOSAL_ERROR ? subject->error.message : "");
 }
 
 static void a_whole_conversation_runs_as_documented(void **state)
 {
     (void)state;
-    struct rig rig;
-    start(&rig,
+    struct subject subject;
+    start(&subject,
           PRELUDE "say check 7; expect '\"valid\":false'; say check 2; expect '\"valid\":true'\n"
                   "say sample; expect sampled; say busy; echo; say propose 2; expect ask\n"
                   "say propose 2; expect repeated; expect ask; say propose 9; expect invalid\n"
@@ -56,17 +58,17 @@ static void a_whole_conversation_runs_as_documented(void **state)
                   "expect '\"status\":\"crashed\",\"cost\":null'; expect '\"cost\":1.5'\n"
                   "expect ask; say done",
           60);
-    expect(&rig, PROPOSAL_MADE);
-    assert_int_equal(rig.config, 1);
-    expect(&rig, PROPOSAL_MADE);
-    assert_int_equal(rig.config, 2);
-    expect(&rig, PROPOSAL_WAIT);
-    expect(&rig, PROPOSAL_WAIT);
-    search_tell(rig.search, &(uint32_t){2}, (struct outcome){STATUS_CRASHED, 0, 0});
-    search_tell(rig.search, &(uint32_t){1}, (struct outcome){STATUS_OK, 1.5, 0});
-    expect(&rig, PROPOSAL_DONE);
-    expect(&rig, PROPOSAL_DONE);
-    finish(&rig);
+    expect(&subject, PROPOSAL_MADE);
+    assert_int_equal(subject.config, 1);
+    expect(&subject, PROPOSAL_MADE);
+    assert_int_equal(subject.config, 2);
+    expect(&subject, PROPOSAL_WAIT);
+    expect(&subject, PROPOSAL_WAIT);
+    search_tell(subject.search, &(uint32_t){2}, (struct outcome){STATUS_CRASHED, 0, 0});
+    search_tell(subject.search, &(uint32_t){1}, (struct outcome){STATUS_OK, 1.5, 0});
+    expect(&subject, PROPOSAL_DONE);
+    expect(&subject, PROPOSAL_DONE);
+    finish(&subject);
 }
 
 static void each_misdeed_is_an_error_that_names_it(void **state)
@@ -84,23 +86,23 @@ static void each_misdeed_is_an_error_that_names_it(void **state)
         {PRELUDE "head -c 2000000 /dev/zero", "over 1 MiB"},
     };
     for (size_t k = 0; k < COUNT_OF(CASES); k++) {
-        struct rig rig;
-        start(&rig, CASES[k][0], 60);
-        expect(&rig, PROPOSAL_ERROR);
-        assert_contains(rig.error.message, "the searcher sh ");
-        assert_contains(rig.error.message, CASES[k][1]);
-        finish(&rig);
+        struct subject subject;
+        start(&subject, CASES[k][0], 60);
+        expect(&subject, PROPOSAL_ERROR);
+        assert_contains(subject.error.message, "the searcher sh ");
+        assert_contains(subject.error.message, CASES[k][1]);
+        finish(&subject);
     }
 }
 
 static void silence_is_an_error_in_the_end(void **state)
 {
     (void)state;
-    struct rig rig;
-    start(&rig, "sleep 60", 0.05);
-    expect(&rig, PROPOSAL_ERROR);
-    assert_contains(rig.error.message, "flush");
-    finish(&rig);
+    struct subject subject;
+    start(&subject, "sleep 60", 0.05);
+    expect(&subject, PROPOSAL_ERROR);
+    assert_contains(subject.error.message, "flush");
+    finish(&subject);
 }
 
 int main(void)
