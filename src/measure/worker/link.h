@@ -1,7 +1,7 @@
 /*
  * The coordinator's connection to one worker process. Nothing here blocks, except link_poll() and
- * the wait for a killed process. A worker ends itself when its link closes, even by kill -9. A
- * zeroed link has no worker.
+ * the wait for a killed process. A worker ends itself when its link closes, even if that is because
+ * the coordinator was killed. A zeroed link has no worker.
  */
 #pragma once
 
@@ -14,11 +14,10 @@ struct link {
     pid_t pid;
     struct channel channel;
     int output;         /* the worker's stdout and stderr */
-    struct strbuf tail; /* the last of those */
+    struct strbuf tail; /* the last lines of that output */
     double deadline;    /* by clock_seconds(); infinite for none */
     struct memory_limit memory_limit;
-    size_t
-        first_resident; /* bytes, at the first call of link_has_leaked(); zero it to start over */
+    size_t first_resident; /* at the first link_has_leaked(); zero it to start over */
 };
 
 /* The path of ktune-worker. The caller frees it. */

@@ -106,8 +106,7 @@ struct method {
     const char *file, *all, *mapped_files;
 };
 
-/* The first counts a page in every forked process that shares it. The second does not, but is slow.
- */
+/* QUICK counts a page for each forked process that shares it. EXACT does not, but is slow. */
 static const struct method QUICK = {"status", "\nVmRSS:", "\nRssFile:"},
                            EXACT = {"smaps_rollup", "\nPss:", "\nPss_File:"};
 

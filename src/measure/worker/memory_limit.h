@@ -37,8 +37,7 @@ void memory_limit_describe(struct memory_limit limit, struct strbuf *out);
 /* Of one process, in bytes and with its mapped files. */
 uint64_t memory_resident(pid_t pid);
 
-/* The worker leads a process group. Remove it before it is reaped, as its pid may then be reused.
- */
+/* The worker leads a process group. Remove it before it is reaped and its pid can be reused. */
 void memory_watch_add(pid_t pid, struct memory_limit limit);
 void memory_watch_remove(pid_t pid);
 

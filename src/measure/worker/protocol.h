@@ -44,8 +44,7 @@ struct compile_request {
     struct device_info device;
     struct hash key;
     struct program program;
-    bool test_compiler; /* compile a trivial program, and send MESSAGE_ACTIVITY once that has worked
-                         */
+    bool test_compiler; /* first compile an empty kernel, and then send MESSAGE_ACTIVITY */
 };
 
 void protocol_put_compile(struct strbuf *out, const struct compile_request *request);
