@@ -10,11 +10,11 @@
 #define MEMBER(key, value) SPACE "\"" key "\":" SPACE value ","
 #define TEXT "\"([^\"\\]|\\\\.)*\""
 #define FIRST_ITEM "^\\[" SPACE "\\{"
-#define BACKEND "\\((cuda|opencl|vulkan|application|import|replay)\\)"
+#define BACKEND "\\((@|application|import|replay)\\)"
 #define FLAG "(-[DU][^ '\r\n]*|'-[DU]([^']|'\\\\'')*')"
 #define NEWLINE "\r?\n"
 
-/* The first that matches counts. */
+/* How each kind of file starts. The first match counts. An @ stands for the back ends' names. */
 static const struct {
     enum file_kind kind;
     const char *pattern;
@@ -39,7 +39,7 @@ static const struct {
     {KIND_TEXT, "^[^\n]* " BACKEND NEWLINE},
     {KIND_TEXT, "^[^\n]* valid of [^\n]* configurations" NEWLINE},
     {KIND_TEXT, "^[^\n]* measurements added, [0-9]+ already here" NEWLINE},
-    {KIND_TEXT, "^" SPACE "(name  +(backend|problem) |back end  +# |cuda is "
+    {KIND_TEXT, "^" SPACE "(name  +(backend|problem) |back end  +# |(@) is "
                 "unavailable: |\\| Outcome \\| Kernel \\|)"},
     {KIND_TEXT, "^(usage: ktune |ktune [0-9.]+" NEWLINE "$)"},
 };
@@ -61,6 +61,24 @@ static const struct {
     [KIND_ARRAY] = {"a .npy file", NULL},
 };
 
+static bool matches(const char *pattern, const char *text)
+{
+    struct strbuf expanded = {0};
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '@')
+            strbuf_putc(&expanded, *at);
+        for (enum backend_kind backend = 0; *at == '@' && backend < BACKEND_COUNT; backend++)
+            strbuf_printf(&expanded, "%s%s", backend ? "|" : "", backend_name(backend));
+    }
+    regex_t compiled;
+    bool is_valid = regcomp(&compiled, expanded.data, REG_EXTENDED | REG_NOSUB) == 0;
+    bool is_match = is_valid && regexec(&compiled, text, 0, NULL, 0) == 0;
+    if (is_valid)
+        regfree(&compiled);
+    strbuf_release(&expanded);
+    return is_match;
+}
+
 enum file_kind file_kind_of(const char *path)
 {
     char start[1 << 16] = "";
@@ -69,15 +87,9 @@ enum file_kind file_kind_of(const char *path)
         return KIND_FOREIGN;
     start[fread(start, 1, sizeof start - 1, file)] = '\0';
     fclose(file);
-    for (size_t k = 0; k < COUNT_OF(STARTS); k++) {
-        regex_t pattern;
-        if (regcomp(&pattern, STARTS[k].pattern, REG_EXTENDED | REG_NOSUB) != 0)
-            continue;
-        bool matches = regexec(&pattern, start, 0, NULL, 0) == 0;
-        regfree(&pattern);
-        if (matches)
+    for (size_t k = 0; k < COUNT_OF(STARTS); k++)
+        if (matches(STARTS[k].pattern, start))
             return STARTS[k].kind;
-    }
     return KIND_FOREIGN;
 }
 

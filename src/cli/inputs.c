@@ -6,40 +6,31 @@
 #include "base/file.h"
 #include "choose/version.h"
 
-struct listing {
-    struct inputs *inputs;
-    const struct spec *spec;
-};
-
 static void add_path(struct inputs *inputs, const char *path)
 {
     ARENA_PUSH(&inputs->arena, inputs->paths.items, inputs->paths.count,
                arena_strdup(&inputs->arena, path));
 }
 
-static void add_written(const char *written, void *context)
+static void add_data_file(const struct spec_file *file, void *inputs)
 {
-    const struct listing *listing = context;
-    char *path = path_join(listing->spec->folder, written);
-    add_path(listing->inputs, path);
-    free(path);
+    add_path(inputs, file->name.path);
 }
 
 /* Of every back end, and not only the one in use. */
-static void add_sources(struct listing *listing, struct snapshot *snapshot)
+static void add_sources(struct inputs *inputs, const struct spec *spec, struct snapshot *snapshot)
 {
-    const struct spec *spec = listing->spec;
     for (int backend = 0; backend < BACKEND_COUNT; backend++) {
         for (const struct spec_kernel *kernel = spec->kernels;
              kernel < spec->kernels + spec->kernel_count; kernel++)
             for (size_t k = 0; k < kernel->sources[backend].file_count; k++)
-                add_path(listing->inputs, kernel->sources[backend].files[k].path);
+                add_path(inputs, kernel->sources[backend].files[k].path);
         struct error ignored;
         struct sources *sources = sources_for_device(
             spec, &(struct device_info){.backend = (enum backend_kind)backend}, snapshot, &ignored);
         json_t *found = sources ? sources->found_headers : NULL;
         for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
-            add_path(listing->inputs, json_object_iter_key(at));
+            add_path(inputs, json_object_iter_key(at));
         sources_free(sources);
     }
 }
@@ -49,12 +40,14 @@ static void add_spec(struct inputs *inputs, const char *path, const struct words
     struct version *version =
         version_read(NULL, path, (struct spec_texts){sets->items, sets->count});
     const struct spec *spec = version->with_sets ? version->with_sets : version->spec;
-    struct listing listing = {inputs, spec};
     if (spec) {
-        add_sources(&listing, version->snapshot);
-        spec_visit_data_files(spec, add_written, &listing);
-        for (size_t k = 0; k < spec->search.command.count; k++)
-            add_written(spec->search.command.items[k], &listing);
+        add_sources(inputs, spec, version->snapshot);
+        spec_visit_data_files(spec, add_data_file, inputs);
+        for (size_t k = 0; k < spec->search.command.count; k++) {
+            char *word = path_join(spec->folder, spec->search.command.items[k]);
+            add_path(inputs, word);
+            free(word);
+        }
         for (size_t k = 0; k < spec->argument_count; k++)
             if (spec->arguments[k].kind == ARGUMENT_BUFFER)
                 ARENA_PUSH(&inputs->arena, inputs->buffers.items, inputs->buffers.count,
@@ -93,7 +86,7 @@ void inputs_list(struct inputs *inputs, const struct options *options)
     for (size_t k = 0; k < options->operands.count; k++) {
         const char *path = options->operands.items[k];
         add_path(inputs, path);
-        /* A pipe would lose what was taken from it. */
+        /* Only a regular file is read, since a pipe can be read just once. */
         if (takes_specs && path_is_file(path)) {
             add_spec(inputs, path, &options->sets);
             has_spec = true;

@@ -12,7 +12,7 @@
 #include "cli/inputs.h"
 #include "output/export/export.h"
 
-/* Only regular files are read, as a pipe would lose what was taken from it. */
+/* Only a regular file is read, since a pipe can be read just once. */
 static bool is_database(const char *path)
 {
     static const char MAGIC[] = "SQLite format 3";
@@ -87,7 +87,7 @@ static const struct inputs *inputs_of(struct guard *guard)
     return &guard->inputs;
 }
 
-/* A device or a pipe holds nothing to lose, and nor does an empty file that no spec reads. */
+/* Writing to a device, a pipe, or an empty file that no spec reads destroys nothing. */
 static bool check_replaceable(struct guard *guard, const char *option, const char *path,
                               enum file_kind kind, struct error *error)
 {

@@ -54,7 +54,7 @@ struct kernel {
     size_t parameter_count;
 };
 
-/* Vulkan's choices that make one pipeline of a module. */
+/* The choices that are made after compiling: FEATURE_SPECIALIZATION and FEATURE_SUBGROUP_SIZE. */
 struct kernel_variant {
     const struct specialization {
         uint32_t id;
@@ -108,7 +108,7 @@ struct backend {
     /* The caller frees `*devices`. With none, it fails and says why, and what to install. */
     bool (*list_devices)(struct device_info **devices, size_t *count, struct error *error);
 
-    /* For CUDA and Vulkan, compiling needs no driver: `target` is all that is known of a device. */
+    /* `target` may be on another machine, if the back end's compiler needs no driver. */
     struct compiler *(*open_compiler)(const struct device_info *target, struct error *error);
     void (*close_compiler)(struct compiler *compiler);
     /* `binary` is for load() alone, in any process. With ERROR_REFUSED, `log` has the reason. */
@@ -169,8 +169,8 @@ struct backend {
     bool (*finish)(struct device *device, const struct span **spans, size_t *count,
                    struct error *error);
 
-    const struct counting *counting;   /* or NULL */
-    const struct borrowing *borrowing; /* or NULL */
+    const struct counting *counting;   /* NULL without FEATURE_COUNTERS */
+    const struct borrowing *borrowing; /* NULL if it cannot tune inside an application */
 };
 
 /* It takes every field, as `.field = value`, so that leaving one out does not compile. */
@@ -185,6 +185,10 @@ struct backend {
         best_block,   upload,        download,       fill,    copy,        launch,                 \
         wait_for,     begin_span,    end_span,       finish,  counting,    borrowing,              \
     }
+
+/* find_symbol() for a back end that lacks FEATURE_SYMBOLS. */
+bool backend_find_no_symbol(struct device *device, struct module *module, const char *name,
+                            struct view *view);
 
 /* NULL, with the reason, for a back end that this build lacks. */
 const struct backend *backend_get(enum backend_kind kind, struct error *error);

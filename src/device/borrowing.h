@@ -21,26 +21,27 @@ struct borrowing {
     bool (*identify)(void *queue, struct device_info *info, struct error *error);
     struct device *(*open)(const struct device_info *info, void *queue, struct error *error);
 
-    /* All else, close_device() too, is called between these two. That call stands for leave(). */
+    /* Every other operation is called between these two. close_device() also does leave(). */
     bool (*enter)(struct device *device, struct error *error);
     void (*leave)(struct device *device);
 
     /* Whether the queue is being captured into a graph, so that nothing may wait for it. */
     bool (*is_captured)(struct device *device);
 
-    /* While idle: puts a queue of ktune's own, on which spans work, in its place; or takes it out.
+    /*
+     * With `aside`, makes a queue of ktune's queue 0, since the application's may not be able to
+     * time spans. Without, puts the application's back. The device must be idle.
      */
     void (*step_aside)(struct device *device, bool aside);
 
     /* Takes another queue of the same context and device. It does not wait for the former one. */
     bool (*change_queue)(struct device *device, void *queue, struct error *error);
 
-    /* Refuses a handle that is not `size` bytes that kernels can be given, or fills in the rest. */
+    /* Checks that kernels can use `size` bytes at `memory->handle`, and sets its other fields. */
     bool (*locate_memory)(struct device *device, struct lent_memory *memory, size_t size,
                           struct error *error);
 
-    /* A buffer of `size` bytes that owns nothing, and is whatever it points at. End it by free().
-     */
+    /* A buffer that stands for the memory that point_alias() last gave it. free() releases it. */
     struct buffer *(*create_alias)(size_t size);
     void (*point_alias)(struct buffer *alias, void *memory);
 };

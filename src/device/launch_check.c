@@ -104,7 +104,7 @@ static bool check_memory(const struct device_info *device, const struct launch *
     return true;
 }
 
-/* Signedness is free. Reals of a known size must agree, since half and bfloat16 have one size. */
+/* Signed and unsigned fit each other. Reals must be of one type: half is as wide as bfloat16. */
 static bool number_fits(const struct type *type, const struct kernel_parameter *parameter)
 {
     if (!type || type->is_struct || !parameter->number_known)

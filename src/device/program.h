@@ -25,7 +25,7 @@ struct program {
     size_t option_count;
     const char *const *entries; /* the kernels to be launched, such as "reduce<float, 256>" */
     size_t entry_count;
-    const char *const *symbols; /* CUDA variables to be looked up; a program need not have each */
+    const char *const *symbols; /* variables to be looked up; a program need not have each */
     size_t symbol_count;
     const char *arch; /* "" for the device's own */
 };

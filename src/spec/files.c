@@ -1,35 +1,49 @@
 /* The files that a spec names for its data and its references. */
+#include <stdlib.h>
+
+#include "base/file.h"
 #include "spec/spec.h"
 
-struct visitor {
-    void (*visit)(const char *written, void *context);
+struct walk {
+    spec_file_visitor *visit;
     void *context;
+    size_t validator;
+    enum file_use use;
 };
 
-static void visit_file(const struct visitor *visitor, const struct spec_path *file)
+static void visit_file(const struct walk *walk, const struct spec_path *file)
 {
     if (file->written)
-        visitor->visit(file->written, visitor->context);
+        walk->visit(&(struct spec_file){*file, walk->use, walk->validator}, walk->context);
 }
 
-static void visit_step(const struct spec_step *step, void *visitor)
+static void visit_step(const struct spec_step *step, void *walk)
 {
     for (size_t k = 0; step->kind == STEP_FILL && k < step->assignment_count; k++)
-        visit_file(visitor, &step->assignments[k].fill.file);
+        visit_file(walk, &step->assignments[k].fill.file);
 }
 
-void spec_visit_data_files(const struct spec *spec,
-                           void (*visit)(const char *written, void *context), void *context)
+static void visit_validator(const struct spec *spec, struct walk *walk)
 {
-    struct visitor visitor = {visit, context};
-    spec_steps_visit(&spec->steps, visit_step, &visitor);
-    for (size_t k = 0; k < spec->argument_count; k++)
-        visit_file(&visitor, &spec->arguments[k].fill.file);
-    for (size_t k = 0; k < spec->validator_count; k++) {
-        const struct spec_validator *validator = &spec->validators[k];
-        visit_file(&visitor, &validator->file);
-        spec_steps_visit(&validator->steps, visit_step, &visitor);
-        for (size_t word = 0; word < validator->command.count; word++)
-            visit(validator->command.items[word], context);
+    const struct spec_validator *validator = &spec->validators[walk->validator];
+    walk->use = FILE_IN_COMMAND;
+    for (size_t k = 0; k < validator->command.count; k++) {
+        char *path = path_join(spec->folder, validator->command.items[k]);
+        visit_file(walk, &(struct spec_path){path, validator->command.items[k], validator->place});
+        free(path);
     }
+    walk->use = validator->reference == REFERENCE_C ? FILE_OF_C_REFERENCE : FILE_OF_DATA;
+    visit_file(walk, &validator->file);
+    spec_steps_visit(&validator->steps, visit_step, walk);
+}
+
+void spec_visit_data_files(const struct spec *spec, spec_file_visitor *visit, void *context)
+{
+    struct walk walk = {visit, context, SPEC_NONE, FILE_IN_STEPS};
+    spec_steps_visit(&spec->steps, visit_step, &walk);
+    walk.use = FILE_OF_DATA;
+    for (size_t k = 0; k < spec->argument_count; k++)
+        visit_file(&walk, &spec->arguments[k].fill.file);
+    for (walk.validator = 0; walk.validator < spec->validator_count; walk.validator++)
+        visit_validator(spec, &walk);
 }

@@ -36,7 +36,7 @@ struct spec_named {
     struct formula formula;
 };
 
-/* One map under `problem`. A value that gives a list multiplies out. */
+/* One map under `problem`. A value that gives a list makes a problem for each item. */
 struct spec_problem {
     struct spec_named *values; /* in written order */
     size_t count;
@@ -93,7 +93,7 @@ struct spec_argument {
     struct formula size;  /* `size` or `local` */
     struct formula value; /* every scalar has one */
     struct spec_fill fill;
-    /* By the rules that need no run. ACCESS_DEFAULT is read, unless the baseline writes. */
+    /* ACCESS_DEFAULT if only a run can tell: the buffer is an output if the baseline writes it. */
     enum access access;
     enum memory memory;
     const char *symbol; /* or NULL */
@@ -309,8 +309,7 @@ struct spec {
     struct hash digest;
 };
 
-/* A .npy or raw file that a buffer starts with, or must end as. Its path is no part of a revision.
- */
+/* A .npy or raw file that a buffer starts with, or must end as. No revision holds its path. */
 struct spec_data {
     const char *argument, *path;
     bool is_expected;
@@ -345,9 +344,19 @@ bool spec_validates(const struct spec *spec, size_t argument); /* by one of its 
 void spec_steps_visit(const struct spec_steps *steps,
                       void (*visit)(const struct spec_step *step, void *context), void *context);
 
-/*
- * Calls `visit` for each file of a fill or a reference, as it is written, and for each word of a
- * reference's command, which may name one.
- */
-void spec_visit_data_files(const struct spec *spec,
-                           void (*visit)(const char *written, void *context), void *context);
+/* A file of a fill or a reference. `name.path` lasts only for the visit. */
+struct spec_file {
+    struct spec_path name;
+    enum file_use {
+        FILE_IN_STEPS,       /* filled in by one of the spec's own `steps` */
+        FILE_OF_DATA,        /* any other fill, or an expected output */
+        FILE_OF_C_REFERENCE, /* a source */
+        FILE_IN_COMMAND,     /* any word of a reference's command, which need not name a file */
+    } use;
+    size_t validator; /* the one that names it, or SPEC_NONE */
+};
+
+typedef void spec_file_visitor(const struct spec_file *file, void *context);
+
+/* Revision keys hash the files in this order, so it must not change. */
+void spec_visit_data_files(const struct spec *spec, spec_file_visitor *visit, void *context);

@@ -118,7 +118,7 @@ static const char **list_options(struct build *build, size_t *count)
     /* The cache would start the driver. */
     if (cuda_toolkit_is_at_least(&compiler->toolkit, 12, 9))
         ARENA_PUSH(arena, options, *count, "--no-cache");
-    /* Else host declarations are errors, such as those that come with CUtensorMap in <cuda.h>. */
+    /* Without this, host declarations are errors, such as those of CUtensorMap in <cuda.h>. */
     ARENA_PUSH(arena, options, *count, "--device-as-default-execution-space");
     if (build->minimal)
         ARENA_PUSH(arena, options, *count, "--minimal");
@@ -195,7 +195,7 @@ static bool run_compiler(struct build *build, struct error *error)
     build->minimal = tried_minimal;
     nvrtcResult result;
     while ((result = attempt(build)) != NVRTC_SUCCESS) {
-        /* The assembler's refusals come late, and another try would meet them again. */
+        /* Only an error of the front end can be cured by trying again another way. */
         bool in_front_end = result == NVRTC_ERROR_COMPILATION && !strstr(build->log, "ptxas ");
         if (in_front_end && build->minimal)
             build->minimal = false;

@@ -20,7 +20,7 @@ struct counters {
     CUpti_RangeProfiler_Object *session;
     uint8_t *data;
     size_t data_size;
-    struct cuda_tally tally;
+    struct cuda_launch_log launch_log;
 };
 
 static bool check(const struct counters *counters, CUptiResult result, const char *action,
@@ -75,10 +75,10 @@ static void end_session(struct counters *counters)
     if (counters->session)
         counters->profiler.cuptiRangeProfilerDisable(&disable);
     free(counters->data);
-    free(counters->tally.timed);
+    free(counters->launch_log.timed);
     counters->session = NULL;
     counters->data = NULL;
-    counters->tally = (struct cuda_tally){0};
+    counters->launch_log = (struct cuda_launch_log){0};
 }
 
 static bool run_pass(struct counters *counters, const struct counted_work *work, bool *is_last,
@@ -91,11 +91,11 @@ static bool run_pass(struct counters *counters, const struct counted_work *work,
     if (!work->reset(work->context, error) || !cuda_queues_drain(&device->queues, error) ||
         !check(counters, profiler->cuptiRangeProfilerStart(&start), "start the counters", error))
         return false;
-    free(counters->tally.timed);
-    counters->tally = (struct cuda_tally){0};
-    device->tally = &counters->tally;
+    free(counters->launch_log.timed);
+    counters->launch_log = (struct cuda_launch_log){0};
+    device->launch_log = &counters->launch_log;
     bool ran = work->run(work->context, error);
-    device->tally = NULL;
+    device->launch_log = NULL;
     CUptiResult stopped = profiler->cuptiRangeProfilerStop(&stop);
     *is_last = stop.isAllPassSubmitted;
     return ran && check(counters, stopped, "stop the counters", error);
@@ -105,20 +105,20 @@ static bool evaluate(struct counters *counters, double *values, struct error *er
 {
     const struct cuda_profiler *profiler = &counters->profiler;
     const struct counter_set *set = &counters->set;
-    const struct cuda_tally *tally = &counters->tally;
+    const struct cuda_launch_log *launch_log = &counters->launch_log;
     CUPTI_PARAMETERS(RangeProfiler_DecodeData, decode, .pRangeProfilerObject = counters->session);
     CUPTI_PARAMETERS(RangeProfiler_GetCounterDataInfo, info, .pCounterDataImage = counters->data,
                      .counterDataImageSize = counters->data_size);
     CUptiResult result = profiler->cuptiRangeProfilerDecodeData(&decode);
     if (!result)
         result = profiler->cuptiRangeProfilerGetCounterDataInfo(&info);
-    if (!result && info.numTotalRanges != tally->count)
+    if (!result && info.numTotalRanges != launch_log->count)
         return error_set(error, ERROR_MACHINE, "CUPTI counted %zu launches of %zu",
-                         info.numTotalRanges, tally->count);
-    double *rows = xcalloc(tally->count + 1, set->count * sizeof *rows);
+                         info.numTotalRanges, launch_log->count);
+    double *rows = xcalloc(launch_log->count + 1, set->count * sizeof *rows);
     size_t row_count = 0;
-    for (size_t k = 0; !result && k < tally->count; k++) {
-        if (!tally->timed[k])
+    for (size_t k = 0; !result && k < launch_log->count; k++) {
+        if (!launch_log->timed[k])
             continue;
         CUPTI_PARAMETERS(Profiler_Host_EvaluateToGpuValues, range, .pHostObject = set->host,
                          .pCounterDataImage = counters->data,
@@ -142,10 +142,10 @@ static bool run_passes(struct counters *counters, const struct counted_work *wor
     for (int pass = 0; !is_last && pass < MOST_PASSES; pass++) {
         if (!run_pass(counters, work, &is_last, error))
             return false;
-        if (counters->tally.count > counters->capacity ||
-            (pass && counters->tally.count != launches))
+        if (counters->launch_log.count > counters->capacity ||
+            (pass && counters->launch_log.count != launches))
             return true;
-        launches = counters->tally.count;
+        launches = counters->launch_log.count;
         if (!launches)
             break;
     }
@@ -159,7 +159,7 @@ static bool collect(struct counters *counters, const struct counted_work *work, 
         values[k] = NAN;
     for (;;) {
         bool ok = begin_session(counters, error) && run_passes(counters, work, values, error);
-        size_t launches = counters->tally.count;
+        size_t launches = counters->launch_log.count;
         end_session(counters);
         if (!ok || launches <= counters->capacity || launches > MOST_LAUNCHES)
             return ok;

@@ -45,11 +45,11 @@ static void close_device(struct device *device)
 static bool launch(struct device *device, unsigned queue, const struct launch *launch,
                    struct error *error)
 {
-    struct cuda_tally *tally = cuda_device(device)->tally;
+    struct cuda_launch_log *launch_log = cuda_device(device)->launch_log;
     if (!cuda_launch(device, queue, launch, error))
         return false;
-    if (tally)
-        ARRAY_PUSH(tally->timed, tally->count, tally->in_span[queue]);
+    if (launch_log)
+        ARRAY_PUSH(launch_log->timed, launch_log->count, launch_log->in_span[queue]);
     return true;
 }
 
@@ -61,17 +61,17 @@ static bool wait_for(struct device *device, unsigned queue, unsigned other, stru
 static bool begin_span(struct device *device, unsigned queue, struct error *error)
 {
     struct cuda_device *own = cuda_device(device);
-    if (own->tally)
-        own->tally->in_span[queue] = true;
-    return own->tally || cuda_queues_begin_span(&own->queues, queue, error);
+    if (own->launch_log)
+        own->launch_log->in_span[queue] = true;
+    return own->launch_log || cuda_queues_begin_span(&own->queues, queue, error);
 }
 
 static bool end_span(struct device *device, unsigned queue, struct error *error)
 {
     struct cuda_device *own = cuda_device(device);
-    if (own->tally)
-        own->tally->in_span[queue] = false;
-    return own->tally || cuda_queues_end_span(&own->queues, queue, error);
+    if (own->launch_log)
+        own->launch_log->in_span[queue] = false;
+    return own->launch_log || cuda_queues_end_span(&own->queues, queue, error);
 }
 
 static bool finish(struct device *device, const struct span **spans, size_t *count,
@@ -80,10 +80,21 @@ static bool finish(struct device *device, const struct span **spans, size_t *cou
     return cuda_queues_finish(&cuda_device(device)->queues, spans, count, error);
 }
 
-#ifdef HAVE_CUPTI
-#define COUNTING &cuda_counting
-#else
-#define COUNTING NULL
+#ifndef HAVE_CUPTI
+static struct counters *refuse_counters(struct device *device, const char **names, size_t count,
+                                        size_t *culprit, struct error *error)
+{
+    (void)device;
+    (void)names;
+    (void)count;
+    *culprit = 0;
+    error_format(
+        error, ERROR_MACHINE,
+        "ktune was built without CUPTI; build it again with the headers of CUDA 12.6 or later");
+    return NULL;
+}
+
+const struct counting cuda_counting = {.open = refuse_counters};
 #endif
 
 DEFINE_BACKEND(cuda, .list_devices = cuda_list_devices, .open_compiler = cuda_open_compiler,
@@ -94,4 +105,4 @@ DEFINE_BACKEND(cuda, .list_devices = cuda_list_devices, .open_compiler = cuda_op
                .best_block = cuda_best_block, .upload = cuda_upload, .download = cuda_download,
                .fill = cuda_fill, .copy = cuda_copy, .launch = launch, .wait_for = wait_for,
                .begin_span = begin_span, .end_span = end_span, .finish = finish,
-               .counting = COUNTING, .borrowing = &cuda_borrowing);
+               .counting = &cuda_counting, .borrowing = &cuda_borrowing);

@@ -5,7 +5,7 @@
 #include "device/cuda/queues.h"
 
 /* While counters run, spans only mark the launches that count, and no gate holds them back. */
-struct cuda_tally {
+struct cuda_launch_log {
     bool in_span[QUEUE_COUNT];
     bool *timed; /* for each launch */
     size_t count;
@@ -17,7 +17,7 @@ struct cuda_device {
     CUdevice handle;
     CUcontext context;
     struct cuda_queues queues;
-    struct cuda_tally *tally; /* or NULL */
+    struct cuda_launch_log *launch_log; /* or NULL */
 };
 
 extern const struct backend cuda_backend;

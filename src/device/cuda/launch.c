@@ -37,7 +37,7 @@ uint64_t cuda_best_block(struct device *device, struct kernel *kernel, uint64_t 
 }
 
 #if CUDA_HAS_TENSOR_MAPS
-/* The copy engine moves bits, so a number that it has no name for travels as an unsigned one. */
+/* A tensor map only moves bits, so a type that CUDA lacks is given as an unsigned one. */
 static CUtensorMapDataType tensor_type(enum number number)
 {
     static const CUtensorMapDataType TYPES[NUMBER_COUNT] = {

@@ -129,7 +129,7 @@ static void describe_limits(struct query query, struct device_info *info)
     }
     info->shared_memory = query_number(query, CL_DEVICE_LOCAL_MEM_SIZE);
     info->memory = query_number(query, CL_DEVICE_GLOBAL_MEM_SIZE);
-    /* NVIDIA names a quarter of its memory, and allows all of it. */
+    /* NVIDIA reports a quarter of its memory as the largest buffer, but allows all of it. */
     info->max_buffer = query_number(query, CL_DEVICE_WARP_SIZE_NV)
                            ? info->memory
                            : query_number(query, CL_DEVICE_MAX_MEM_ALLOC_SIZE);

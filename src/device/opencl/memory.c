@@ -53,7 +53,7 @@ struct buffer *opencl_allocate(struct device *device, size_t size, enum memory m
     }
     struct opencl_buffer *buffer = xcalloc(1, sizeof *buffer);
     buffer->size = size ? size : 1;
-    /* Drivers find the memory only at first use, and a lack of it must show here. */
+    /* Drivers allocate at first use, so use it now: running out must fail this call. */
     struct view first_byte = {.buffer = (struct buffer *)buffer, .size = 1};
     cl_int status = size > context->info.max_buffer ? CL_INVALID_BUFFER_SIZE
                                                     : create_storage(context, buffer, memory);

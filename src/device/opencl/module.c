@@ -61,7 +61,7 @@ void opencl_unload(struct device *device, struct module *module)
     free(own);
 }
 
-/* NVIDIA names 256 threads for every kernel, and launches as many as its registers can hold. */
+/* NVIDIA reports a limit of 256 threads for every kernel. The real one follows from registers. */
 static uint64_t nvidia_max_block(const struct device_info *info, int64_t registers)
 {
     enum { REGISTER_FILE = 65536, REGISTER_STEP = 8, THREAD_STEP = 128 };

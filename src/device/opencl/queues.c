@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "device/opencl/blocker.h"
+#include "device/opencl/device.h"
 
 /* A driver may block the host once a queue is long, which behind a shut gate would be for ever. */
 enum { HELD_LIMIT = 256 };
@@ -109,9 +110,9 @@ static bool enqueue_marker(struct opencl_queues *queues, unsigned queue, cl_even
     return opencl_command_end(queues, &command, status, "mark a queue", error);
 }
 
-bool opencl_queues_wait_for(struct opencl_queues *queues, unsigned queue, unsigned other,
-                            struct error *error)
+bool opencl_wait_for(struct device *device, unsigned queue, unsigned other, struct error *error)
 {
+    struct opencl_queues *queues = &opencl_device(device)->queues;
     const struct opencl_api *api = &queues->context->api;
     cl_event reached;
     if (queue == other || !queues->queues[other].busy)
@@ -167,8 +168,9 @@ static bool can_be_gated(const struct device_info *device)
                                strncmp(device->name, "cpu-minimal", 11) != 0);
 }
 
-bool opencl_queues_begin_span(struct opencl_queues *queues, unsigned queue, struct error *error)
+bool opencl_begin_span(struct device *device, unsigned queue, struct error *error)
 {
+    struct opencl_queues *queues = &opencl_device(device)->queues;
     release_span(queues, &queues->queues[queue].span);
     queues->queues[queue].in_span = true;
     /* Better to change gates between spans than to open one within a span. */
@@ -177,8 +179,9 @@ bool opencl_queues_begin_span(struct opencl_queues *queues, unsigned queue, stru
     return queues->gate || !can_be_gated(&queues->context->info) || shut_gate(queues, queue, error);
 }
 
-bool opencl_queues_end_span(struct opencl_queues *queues, unsigned queue, struct error *error)
+bool opencl_end_span(struct device *device, unsigned queue, struct error *error)
 {
+    struct opencl_queues *queues = &opencl_device(device)->queues;
     struct opencl_queue *owner = &queues->queues[queue];
     if (!owner->span.first && !enqueue_marker(queues, queue, NULL, error))
         return false;
@@ -225,9 +228,10 @@ static void drop_spans(struct opencl_queues *queues)
     }
 }
 
-bool opencl_queues_finish(struct opencl_queues *queues, const struct span **spans, size_t *count,
-                          struct error *error)
+bool opencl_finish(struct device *device, const struct span **spans, size_t *count,
+                   struct error *error)
 {
+    struct opencl_queues *queues = &opencl_device(device)->queues;
     bool done = opencl_queues_drain(queues, error) && check_completion(read_spans(queues), error);
     *spans = queues->spans;
     *count = done ? queues->ended_count : 0;

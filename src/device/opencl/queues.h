@@ -49,11 +49,10 @@ bool opencl_command_end(struct opencl_queues *queues, struct opencl_command *com
 bool opencl_queues_drain(struct opencl_queues *queues, struct error *error);
 
 /* As in `struct backend`. */
-bool opencl_queues_wait_for(struct opencl_queues *queues, unsigned queue, unsigned other,
-                            struct error *error);
-bool opencl_queues_begin_span(struct opencl_queues *queues, unsigned queue, struct error *error);
-bool opencl_queues_end_span(struct opencl_queues *queues, unsigned queue, struct error *error);
-bool opencl_queues_finish(struct opencl_queues *queues, const struct span **spans, size_t *count,
-                          struct error *error);
+bool opencl_wait_for(struct device *device, unsigned queue, unsigned other, struct error *error);
+bool opencl_begin_span(struct device *device, unsigned queue, struct error *error);
+bool opencl_end_span(struct device *device, unsigned queue, struct error *error);
+bool opencl_finish(struct device *device, const struct span **spans, size_t *count,
+                   struct error *error);
 
 void opencl_queues_release(struct opencl_queues *queues);

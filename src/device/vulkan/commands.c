@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "device/vulkan/device.h"
+
 static bool open_batch(const struct vulkan_commands *commands, struct vulkan_batch *batch,
                        struct error *error)
 {
@@ -176,9 +178,12 @@ struct vulkan_batch *vulkan_commands_next(struct vulkan_commands *commands, unsi
     return batch;
 }
 
-void vulkan_commands_wait_for(struct vulkan_commands *commands, unsigned queue, unsigned other)
+bool vulkan_wait_for(struct device *device, unsigned queue, unsigned other, struct error *error)
 {
+    (void)error;
+    struct vulkan_commands *commands = &vulkan_device(device)->commands;
     commands->blocked |= (commands->blocked >> other & 1) << queue;
+    return true;
 }
 
 bool vulkan_commands_drain(struct vulkan_commands *commands, struct error *error)
@@ -205,9 +210,9 @@ static size_t add_mark(struct vulkan_commands *commands, struct vulkan_batch *ba
     return ARRAY_PUSH(commands->ticks, commands->mark_count, 0);
 }
 
-bool vulkan_commands_begin_span(struct vulkan_commands *commands, unsigned queue,
-                                struct error *error)
+bool vulkan_begin_span(struct device *device, unsigned queue, struct error *error)
 {
+    struct vulkan_commands *commands = &vulkan_device(device)->commands;
     /* Leave room, so that the gap between two batches falls in none but a long span. */
     size_t parts = commands->timing ? VULKAN_BATCH_COMMANDS : 2;
     struct vulkan_batch *batch =
@@ -225,8 +230,9 @@ bool vulkan_commands_begin_span(struct vulkan_commands *commands, unsigned queue
     return true;
 }
 
-bool vulkan_commands_end_span(struct vulkan_commands *commands, unsigned queue, struct error *error)
+bool vulkan_end_span(struct device *device, unsigned queue, struct error *error)
 {
+    struct vulkan_commands *commands = &vulkan_device(device)->commands;
     struct vulkan_batch *batch = reserve(commands, 1, 0, error);
     if (!batch)
         return false;
@@ -237,7 +243,7 @@ bool vulkan_commands_end_span(struct vulkan_commands *commands, unsigned queue, 
     return true;
 }
 
-/* From the first mark. The counter wraps, and a mark just before the first counts as at it. */
+/* Time since the first timestamp. The counter wraps; one slightly earlier gives 0. */
 static double mark_milliseconds(const struct vulkan_commands *commands, size_t mark)
 {
     uint64_t mask = UINT64_MAX >> (64 - commands->physical->timestamp_bits);
@@ -247,9 +253,10 @@ static double mark_milliseconds(const struct vulkan_commands *commands, size_t m
     return (double)ticks * commands->physical->core.limits.timestampPeriod / 1e6;
 }
 
-bool vulkan_commands_finish(struct vulkan_commands *commands, const struct span **spans,
-                            size_t *count, struct error *error)
+bool vulkan_finish(struct device *device, const struct span **spans, size_t *count,
+                   struct error *error)
 {
+    struct vulkan_commands *commands = &vulkan_device(device)->commands;
     if (!vulkan_commands_drain(commands, error))
         return false;
     commands->spans = xrealloc(commands->spans, commands->ended_count + 1, sizeof(struct span));

@@ -58,14 +58,12 @@ void vulkan_commands_close(struct vulkan_commands *commands);
 /* The batch into which to record one command of `queue`, with room for its descriptors. */
 struct vulkan_batch *vulkan_commands_next(struct vulkan_commands *commands, unsigned queue,
                                           size_t descriptor_count, struct error *error);
-void vulkan_commands_wait_for(struct vulkan_commands *commands, unsigned queue, unsigned other);
+bool vulkan_wait_for(struct device *device, unsigned queue, unsigned other, struct error *error);
 
 /* Runs all that is recorded, and shows its writes to the host. Spans are kept. */
 bool vulkan_commands_drain(struct vulkan_commands *commands, struct error *error);
 
-bool vulkan_commands_begin_span(struct vulkan_commands *commands, unsigned queue,
-                                struct error *error);
-bool vulkan_commands_end_span(struct vulkan_commands *commands, unsigned queue,
-                              struct error *error);
-bool vulkan_commands_finish(struct vulkan_commands *commands, const struct span **spans,
-                            size_t *count, struct error *error);
+bool vulkan_begin_span(struct device *device, unsigned queue, struct error *error);
+bool vulkan_end_span(struct device *device, unsigned queue, struct error *error);
+bool vulkan_finish(struct device *device, const struct span **spans, size_t *count,
+                   struct error *error);

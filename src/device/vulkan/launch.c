@@ -24,7 +24,7 @@ static bool refuse_extra(const struct packing *packing, const struct launch_argu
                      packing->kernel->base.name, argument->name);
 }
 
-/* Signedness is free. Reals must agree, since half and bfloat16 have one size. */
+/* Signed and unsigned fit each other. Reals must be of one type: half is as wide as bfloat16. */
 static bool number_fits(enum number given, enum number declared)
 {
     if (number_is_real(given) || number_is_real(declared))

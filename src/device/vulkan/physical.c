@@ -191,7 +191,7 @@ static bool describe(struct vulkan_physical *physical, const struct vulkan_api *
     return true;
 }
 
-/* The loader fails, rather than give none, where drivers are installed without their devices. */
+/* If no installed driver has a device, the loader fails instead of giving an empty list. */
 static uint32_t enumerate(const struct vulkan_instance *instance,
                           VkPhysicalDevice handles[DEVICE_LIMIT])
 {

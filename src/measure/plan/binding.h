@@ -18,7 +18,7 @@ struct binding {
     const struct problem *problem;
     enum backend_kind backend;
     const struct plan *plan; /* NULL if it only describes launches, and nothing is compiled */
-    struct value *slots; /* with the parameters, and each scalar as its type rounds it */
+    struct value *slots;     /* with the parameters, and each scalar as its type rounds it */
     struct bound_argument *arguments;
 };
 
@@ -38,7 +38,7 @@ bool binding_scalar(struct arena *arena, const struct binding *binding, size_t a
 /* For each slot, whether the formula depends on it, through definitions too. */
 bool *binding_uses(struct arena *arena, const struct spec *spec, const struct formula *formula);
 
-/* Of two such sets of slots. */
+/* Whether two such sets of slots overlap. */
 bool binding_share_a_slot(const struct spec *spec, const bool *some, const bool *others);
 
 /* Adds all that a formula's value depends on: the slots that it uses, and its buffers' contents. */

@@ -83,7 +83,7 @@ static bool check_argument(const struct spec_argument *argument, const struct de
     return check_needs(needs, COUNT_OF(needs), device, error);
 }
 
-/* What rules a device out at sight. Its worker asks the vendor's libraries about any other. */
+/* Only what can be told without a driver. The device worker checks the rest when it starts. */
 static bool check_observed(const struct spec_observed *observed, const struct device_info *device,
                            struct error *error)
 {

@@ -43,7 +43,7 @@ static bool describe_geometry(const struct describing *describing, struct descri
     return true;
 }
 
-/* 0 if it is left out, or up to the steps. */
+/* Sets 0 if the formula is left out, or if only running the steps gives its value. */
 static bool describe_count(const struct describing *describing, const struct formula *formula,
                            uint64_t *count, struct error *error)
 {
@@ -120,8 +120,9 @@ static enum backend_kind first_backend(const struct spec *spec)
 }
 
 static bool describe_all(struct arena *arena, const struct problem *problem,
-                       const struct device_info *device, const struct sources *sources,
-                       const struct config *config, struct launches *launches, struct error *error)
+                         const struct device_info *device, const struct sources *sources,
+                         const struct config *config, struct launches *launches,
+                         struct error *error)
 {
     const struct spec *spec = problem->spec;
     *launches = (struct launches){.device = device, .sources = sources};
@@ -132,14 +133,14 @@ static bool describe_all(struct arena *arena, const struct problem *problem,
     if (spec->lacks_kernels)
         return true;
 
-    struct reachable_launches reachable =
-        builds_find_launches(arena, binding, &spec->steps);
+    struct reachable_launches reachable = builds_find_launches(arena, binding, &spec->steps);
     struct describing describing = {arena, launches, reachable.assigned};
     for (size_t k = 0; k < reachable.count; k++) {
         const struct spec_launch *written = reachable.items[k];
         struct program *program = arena_alloc(arena, 1, sizeof *program);
         struct described_launch launch = {written, &spec->kernels[written->kernel],
-                                          builds_entry(arena, binding, written->kernel), .program = program};
+                                          builds_entry(arena, binding, written->kernel),
+                                          .program = program};
         if (!builds_describe_program(arena, binding, written->kernel, program, error) ||
             !describe_launch(&describing, &launch, error))
             return false;

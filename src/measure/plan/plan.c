@@ -14,42 +14,38 @@ struct value *plan_parameters(struct arena *arena, const struct spec *spec,
     return values;
 }
 
-static bool add_file(struct plan *plan, const char *path, struct error *error)
-{
-    struct mapping file;
-    if (!mapping_open(path, &file, error))
-        return false;
-    hash_add(&plan->revision, file.bytes, file.size);
-    mapping_close(&file);
-    return true;
-}
-
-static bool add_data_file(struct plan *plan, const struct spec_path *file, struct error *error)
-{
-    if (!file->path || add_file(plan, file->path, error))
-        return true;
-    place_locate(file->place, error);
-    return false;
-}
-
-struct step_files {
+/* One pass over a spec's files, which adds either those of its steps or all the others. */
+struct file_pass {
     struct plan *plan;
+    bool is_for_steps, has_failed;
     struct error *error;
-    bool ok;
 };
 
-static void add_files_of_step(const struct spec_step *step, void *context)
+static void add_file(const struct spec_file *file, void *context)
 {
-    struct step_files *files = context;
-    for (size_t k = 0; files->ok && step->kind == STEP_FILL && k < step->assignment_count; k++)
-        files->ok = add_data_file(files->plan, &step->assignments[k].fill.file, files->error);
+    struct file_pass *pass = context;
+    struct plan *plan = pass->plan;
+    struct mapping contents;
+    struct error unreadable;
+    if (pass->has_failed || (file->use == FILE_IN_STEPS) != pass->is_for_steps)
+        return;
+    if (file->use == FILE_OF_C_REFERENCE) {
+        hash_add_hash(&plan->revision, plan->sources->references[file->validator].digest);
+    } else if (mapping_open(file->name.path, &contents, &unreadable)) {
+        hash_add(&plan->revision, contents.bytes, contents.size);
+        mapping_close(&contents);
+    } else if (file->use != FILE_IN_COMMAND) {
+        pass->has_failed = true;
+        *pass->error = unreadable;
+        place_locate(file->name.place, pass->error);
+    }
 }
 
-static bool add_step_files(struct plan *plan, const struct spec_steps *steps, struct error *error)
+static bool add_files(struct plan *plan, bool is_for_steps, struct error *error)
 {
-    struct step_files files = {plan, error, true};
-    spec_steps_visit(steps, add_files_of_step, &files);
-    return files.ok;
+    struct file_pass pass = {plan, is_for_steps, .error = error};
+    spec_visit_data_files(plan->spec, add_file, &pass);
+    return !pass.has_failed;
 }
 
 static void add_kernel(struct plan *plan, const struct kernel_source *kernel)
@@ -57,24 +53,6 @@ static void add_kernel(struct plan *plan, const struct kernel_source *kernel)
     for (size_t k = 0; k < kernel->options.count; k++)
         hash_add_text(&plan->revision, kernel->options.items[k]);
     hash_add_hash(&plan->revision, kernel->source.digest);
-}
-
-static bool add_reference(struct plan *plan, size_t index, struct error *error)
-{
-    const struct spec_validator *validator = &plan->spec->validators[index];
-    if (validator->reference == REFERENCE_C) {
-        hash_add_hash(&plan->revision, plan->sources->references[index].digest);
-        return true;
-    }
-    /* Any word of a command that names a file is taken for a script or its data. */
-    for (size_t k = 0; k < validator->command.count; k++) {
-        char *path = path_join(plan->spec->folder, validator->command.items[k]);
-        struct error not_a_file;
-        add_file(plan, path, &not_a_file);
-        free(path);
-    }
-    return add_data_file(plan, &validator->file, error) &&
-           add_step_files(plan, &validator->steps, error);
 }
 
 static void add_json(struct hash *hash, const json_t *json)
@@ -97,7 +75,7 @@ static void start_revision(struct plan *plan)
         hash_add_text(&plan->revision, texts[k]);
 }
 
-/* The anchor is part of the revision as far as a reference depends on it. */
+/* Only those of the anchor's values count that a reference's output may depend on. */
 static void add_anchor(struct plan *plan, const struct config *anchor)
 {
     const struct spec *spec = plan->spec;
@@ -120,15 +98,12 @@ struct plan *plan_create(const struct problem *problem, const struct device_info
     *plan = (struct plan){.spec = spec, .problem = problem, .device = *device, .sources = sources};
     plan->anchor = plan_parameters(&plan->arena, spec, anchor);
 
+    /* Databases hold this hash, so the order of its parts must not change. */
     start_revision(plan);
-    bool ok = add_step_files(plan, &spec->steps, error);
+    bool ok = add_files(plan, true, error);
     for (size_t k = 0; k < spec->kernel_count; k++)
         add_kernel(plan, &sources->kernels[k]);
-    for (size_t k = 0; ok && k < spec->argument_count; k++)
-        ok = add_data_file(plan, &spec->arguments[k].fill.file, error);
-    for (size_t k = 0; ok && k < spec->validator_count; k++)
-        ok = add_reference(plan, k, error);
-    if (!ok) {
+    if (!ok || !add_files(plan, false, error)) {
         plan_free(plan);
         return NULL;
     }

@@ -15,8 +15,8 @@ struct plan {
     const struct problem *problem;
     struct device_info device;
     const struct sources *sources;
-    const struct value *anchor;    /* the parameters that references are compiled with */
-    struct hash revision;          /* of all that the spec names, and so the same on any machine */
+    const struct value *anchor; /* the configuration that references are compiled with */
+    struct hash revision;       /* of all that the spec names, and so the same on any machine */
 };
 
 /* The problem and the sources outlive the plan. `anchor` is a configuration. */
@@ -31,7 +31,7 @@ void plan_free(struct plan *plan);
  */
 struct hash plan_revision_key(const struct plan *plan, struct hash reference);
 
-/* Times taken in different ways never compete, so each way has a key of its own. */
+/* Times taken in different ways cannot be compared, so each way has a key of its own. */
 struct hash plan_key_for_timing(struct hash key, const char *way);
 
 /* A configuration's values, in the spec's order. One that it lacks is unset. */

@@ -168,8 +168,7 @@ static bool add_check(struct arena *arena, struct recipe *recipe,
         !resolve_tolerance(arena, binding, &validator->rtol, &check.rtol, error) ||
         !resolve_tolerance(arena, binding, &validator->atol, &check.atol, error))
         return false;
-    /* A spec without validators has no reference but its own earlier self, so that one is shared.
-     */
+    /* Without validators, every revision of the sources shares one baseline output as reference. */
     const struct plan *plan = binding->plan;
     check.run = plan->spec->compares_with_baseline ? plan->spec->digest : plan->revision;
     hash_add_number(&check.run, validator->reference);
@@ -233,9 +232,9 @@ static bool choose_precision(struct recipe *recipe, struct error *error)
         for (size_t lane = 0; lane < type->lane_count; lane++) {
             enum number number = type->lanes[lane].number;
             if (number == NUMBER_DOUBLE && !has_double)
-                return place_error(
-                    check->validator.place, error, "double is not available on %s through %s",
-                    binding->plan->device.name, backend_name(binding->backend));
+                return place_error(check->validator.place, error,
+                                   "double is not available on %s through %s",
+                                   binding->plan->device.name, backend_name(binding->backend));
             if (number == NUMBER_DOUBLE ||
                 (!number_is_real(number) && check_loosens_integers(check)))
                 recipe->inspects_double = has_double;

@@ -21,8 +21,7 @@ struct check {
     struct hash expected; /* the same for checks whose expected output is */
 };
 
-/* Tolerances that are meant for a struct's reals, or for another value of a type, leave them exact.
- */
+/* Integers are compared exactly unless atol is 1 or more: a smaller one is meant for reals. */
 static inline bool check_loosens_integers(const struct check *check)
 {
     return check->atol >= 1;

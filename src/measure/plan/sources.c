@@ -135,25 +135,23 @@ struct hashing {
  * Left out are an application's own data, which lies in its memory; a C reference, which the
  * snapshot has; and an installed interpreter, which differs from machine to machine.
  */
-static bool is_left_out(const struct spec *spec, const char *written)
+static bool is_left_out(const struct spec *spec, const struct spec_file *file)
 {
-    bool left_out = strncmp(written, "/proc/", strlen("/proc/")) == 0;
-    for (size_t k = 0; k < spec->validator_count; k++) {
-        const struct spec_validator *validator = &spec->validators[k];
-        left_out |= (validator->reference == REFERENCE_C && written == validator->file.written) ||
-                    (validator->command.count > 1 && written == validator->command.items[0] &&
-                     *written == '/');
+    const char *written = file->name.written;
+    if (file->use == FILE_IN_COMMAND) {
+        const struct spec_texts *command = &spec->validators[file->validator].command;
+        if (command->count > 1 && written == command->items[0] && *written == '/')
+            return true;
     }
-    return left_out;
+    return file->use == FILE_OF_C_REFERENCE || strncmp(written, "/proc/", strlen("/proc/")) == 0;
 }
 
-static void hash_data_file(const char *written, void *context)
+static void hash_data_file(const struct spec_file *file, void *context)
 {
     const struct hashing *hashing = context;
-    char *path = path_join(hashing->spec->folder, written);
-    if (!is_left_out(hashing->spec, written))
-        json_object_set_new(hashing->hashes, written, sources_hash_file(path));
-    free(path);
+    if (!is_left_out(hashing->spec, file))
+        json_object_set_new(hashing->hashes, file->name.written,
+                            sources_hash_file(file->name.path));
 }
 
 json_t *sources_hash_other_files(const struct sources *sources)

@@ -19,7 +19,7 @@ struct sources {
     json_t *found_headers;     /* those that compilers find by themselves: a hash for each path */
 };
 
-/* The spec and the snapshot outlive them. It looks at no file outside the snapshot's reach. */
+/* The spec and the snapshot outlive them. Every file is read through the snapshot. */
 struct sources *sources_read(const struct spec *spec, enum backend_kind backend,
                              struct snapshot *snapshot, struct error *error);
 

@@ -32,12 +32,8 @@ static bool open_counters(struct instruments *instruments, struct worker_context
     const struct counting *counting = worker->backend->counting;
     const char **names = instruments->counter_names;
     size_t culprit = 0;
-    if (!counting)
-        error_format(error, ERROR_MACHINE,
-                     "ktune was built without CUPTI; build it again with the headers of CUDA 12.6 "
-                     "or later");
-    else if ((instruments->counters = counting->open(worker->device, names,
-                                                     instruments->counter_count, &culprit, error)))
+    if ((instruments->counters =
+             counting->open(worker->device, names, instruments->counter_count, &culprit, error)))
         return true;
     const struct spec_observed *entry = spec->observed;
     while (entry->counter != names[culprit])

@@ -11,8 +11,9 @@
 
 enum { PIECE_SIZE = 1 << 20 };
 
-static void add_name(const char *name, void *context)
+static void add_name(const struct spec_file *file, void *context)
 {
+    const char *name = file->name.written;
     struct luggage *luggage = context;
     if (name[0] == '/')
         return;

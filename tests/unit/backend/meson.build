@@ -1,5 +1,6 @@
 compiling = [files('source.c'), embed.process(files('../../../share/ktune_kernel.h'))]
 unit_tests += {
+  'descriptor': files('test_descriptor.c'),
   'launch_check': files('test_launch_check.c'),
   'program': files('test_program.c'),
 }
@@ -13,3 +14,15 @@ device_tests += {
   'meter': files('test_meter.c'),
   'opencl_text': files('test_opencl_text.c'),
 }
+test(
+  'descriptor_omissions',
+  python,
+  args: [
+    files('test_omissions.py'),
+    meson.project_source_root() / 'src',
+    meson.project_build_root() / 'src',
+    cc.cmd_array(),
+  ],
+  suite: 'unit',
+  timeout: 120,
+)
