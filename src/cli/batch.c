@@ -9,7 +9,7 @@ static bool has_own_name(const struct batch *batch, const struct spec *spec, str
     for (size_t k = 0; k < batch->count; k++) {
         const struct spec *other = batch->tasks[k].spec;
         for (int backend = 0; other && backend < BACKEND_COUNT; backend++)
-            if (spec->has_backend[backend] && other->has_backend[backend] &&
+            if (spec_is_for(spec, backend) && spec_is_for(other, backend) &&
                 strcmp(spec->name, other->name) == 0 && strcmp(spec->path, other->path) != 0)
                 return error_set(error, ERROR_INPUT,
                                  "%s and %s are both named '%s'; give one another `name`",

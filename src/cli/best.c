@@ -1,26 +1,19 @@
 #include "cli/query.h"
 
-#include "output/text/best.h"
-
-/* A list of the whole database, or of a name, also has the winners that an edit has outdated. */
 static int show(const struct options *options, struct console *console)
 {
-    struct query query;
+    struct results results;
     struct error error;
-    json_t *rows = query_open(&query, options, console, &error)
-                       ? best_json(&query.selection, !query.shipping.present, &error)
-                       : NULL;
-    int code = !rows ? console_fail(console, &error) : EXIT_DONE;
-    if (rows && options->json)
-        console_json(console, json_incref(rows));
-    else if (rows)
-        best_text(rows, console->color, &console->results);
-    if (rows && (query.shipping.present || !json_array_size(rows)))
-        query_explain_gaps(&query, console);
-    if (rows && !json_array_size(rows))
-        code = query_found_none(&query, "winner", console);
-    json_decref(rows);
-    query_close(&query);
+    int code = EXIT_DONE;
+    if (!query_open(&results, options, options->device, console, &error) ||
+        !results_read(&results, SCOPE_LISTED_WINNERS, &error) ||
+        !query_print(&results, console->printer->winners, console, &error))
+        code = console_fail(console, &error);
+    else if (results.shipping.present || !results.count)
+        query_explain_gaps(&results, options, console);
+    if (code == EXIT_DONE && !results.count)
+        code = query_found_none(&results, options, "winner", console);
+    query_close(&results);
     return code;
 }
 

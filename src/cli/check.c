@@ -5,60 +5,37 @@
 #include "cli/batch.h"
 #include "cli/progress.h"
 #include "output/text/format.h"
-#include "output/text/verdicts.h"
+#include "output/text/text.h"
 #include "spec/quantity.h"
-#include "tune/gate.h"
 
-static const struct {
-    const char *name;
-    enum exit_code code;
-} OUTCOMES[] = {
-    [GATE_PASSED] = {"passed", EXIT_DONE},
-    [GATE_UNDECIDED] = {"undecided", EXIT_UNDECIDED},
-    [GATE_SLOWER] = {"slower", EXIT_SLOWER},
-    [GATE_FAILED] = {"failed", EXIT_NONE_PASSED},
+static const enum exit_code EXIT_CODES[] = {
+    [GATE_PASSED] = EXIT_DONE,
+    [GATE_UNDECIDED] = EXIT_UNDECIDED,
+    [GATE_SLOWER] = EXIT_SLOWER,
+    [GATE_FAILED] = EXIT_NONE_PASSED,
 };
 
 struct checking {
     struct progress_view view;
     struct gate gate;
-    json_t *verdicts;
+    struct check_report *reports;
+    size_t report_count;
+    struct arena arena; /* holds the reports */
     enum gate_outcome gravest;
 };
 
-static json_t *text(const char *any_bytes)
+/* Takes the result. */
+static void add_report(struct checking *checking, size_t problem, struct gate_result result)
 {
-    return value_to_json(value_text(any_bytes));
-}
-
-static json_t *real(double maybe_infinite)
-{
-    return value_to_json(value_real(maybe_infinite));
-}
-
-static void add_verdict(struct checking *checking, size_t problem, const struct gate_result *result)
-{
-    const struct tuning *tuning = checking->gate.tuning;
-    json_t *verdict = heading_of_problem(tuning, problem);
-    struct strbuf heading = {0};
-    format_heading(&heading, verdict);
-    json_object_update_new(verdict,
-                           json_pack("{s:o, s:s, s:o, s:o*, s:o*}", "heading", text(heading.data),
-                                     "outcome", OUTCOMES[result->outcome].name, "detail",
-                                     text(strbuf_text(&result->detail)), "config",
-                                     config_to_json(result->config), "tuned_on",
-                                     result->tuned_on ? text(result->tuned_on) : NULL));
-    if (result->pairs)
-        json_object_update_new(verdict, json_pack("{s:o, s:o, s:o, s:[o, o], s:I}", "time_ms",
-                                                  real(result->time_ms), "tuned_time_ms",
-                                                  real(result->tuned_time_ms), "ratio",
-                                                  real(result->ratio.median), "ratio_interval",
-                                                  real(result->ratio.low), real(result->ratio.high),
-                                                  "pairs", (json_int_t)result->pairs));
-    json_array_append_new(checking->verdicts, verdict);
-    if (result->outcome > checking->gravest)
-        checking->gravest = result->outcome;
-    strbuf_release(&heading);
+    struct check_report report = {heading_of_problem(checking->gate.tuning, problem),
+                                  .result = result};
+    struct strbuf title = {0};
+    format_heading(&title, &report.heading);
+    report.title = arena_take_text(&checking->arena, &title);
+    report.heading.device = arena_strdup(&checking->arena, report.heading.device);
+    ARENA_PUSH(&checking->arena, checking->reports, checking->report_count, report);
+    if (result.outcome > checking->gravest)
+        checking->gravest = result.outcome;
 }
 
 static bool check_problems(struct checking *checking, struct error *error)
@@ -76,8 +53,9 @@ static bool check_problems(struct checking *checking, struct error *error)
         struct gate_result result;
         ok = gate_check(gate, k, &result, error);
         if (ok && !*tuning->observer->stop)
-            add_verdict(checking, k, &result);
-        gate_result_release(&result);
+            add_report(checking, k, result);
+        else
+            gate_result_release(&result);
     }
     struct error second;
     return (!gate->store || store_end_run(gate->store, gate->run, ok ? error : &second)) && ok;
@@ -99,10 +77,9 @@ static int check_spec(struct checking *checking, struct task *task,
     checking->gate.shipping = NULL;
     if (ok)
         return EXIT_DONE;
-    json_array_append_new(checking->verdicts,
-                          json_pack("{s:o, s:o, s:s, s:o}", "name", text(task->spec->name),
-                                    "heading", text(task->spec->path), "outcome", "error", "detail",
-                                    text(error.message)));
+    struct check_report report = {{.name = task->spec->name}, task->spec->path, .is_error = true};
+    strbuf_puts(&report.result.detail, error.message);
+    ARENA_PUSH(&checking->arena, checking->reports, checking->report_count, report);
     return console_fail(checking->view.console, &error);
 }
 
@@ -118,15 +95,13 @@ static bool prepare(const struct options *options, struct console *console, stru
     return true;
 }
 
-static int publish(const struct options *options, struct console *console, json_t *verdicts)
+static int publish(const struct options *options, struct console *console,
+                   const struct checking *checking)
 {
-    if (options->json)
-        console_json(console, json_incref(verdicts));
-    else
-        verdicts_markdown(verdicts, &console->results);
+    console->printer->checks(checking->reports, checking->report_count, &console->output);
     struct strbuf xml = {0};
     struct error error;
-    verdicts_junit(verdicts, &xml);
+    text_checks_as_junit(checking->reports, checking->report_count, &xml);
     bool ok = !options->junit || file_write(options->junit, xml.data, xml.length, &error);
     strbuf_release(&xml);
     return ok ? EXIT_DONE : console_fail(console, &error);
@@ -135,7 +110,7 @@ static int publish(const struct options *options, struct console *console, json_
 static int check(const struct options *options, struct console *console)
 {
     struct batch batch;
-    struct checking checking = {.gate.threshold = 0.05, .verdicts = json_array()};
+    struct checking checking = {.gate.threshold = 0.05};
     struct error error;
     progress_view_open(&checking.view, options, console);
     int code = batch_load(&batch, options, console);
@@ -144,13 +119,17 @@ static int check(const struct options *options, struct console *console)
     if (code == EXIT_DONE) {
         for (size_t k = 0; k < batch.count && !*console->stop; k++)
             code = graver(code, check_spec(&checking, &batch.tasks[k], &batch.how));
-        code = graver(code, publish(options, console, checking.verdicts));
+        code = graver(code, publish(options, console, &checking));
     }
     progress_view_close(&checking.view);
     store_close(checking.gate.store);
-    json_decref(checking.verdicts);
+    for (size_t k = 0; k < checking.report_count; k++) {
+        config_release(checking.reports[k].heading.problem);
+        gate_result_release(&checking.reports[k].result);
+    }
+    arena_release(&checking.arena);
     batch_release(&batch);
-    return code != EXIT_DONE ? code : (int)OUTCOMES[checking.gravest].code;
+    return code != EXIT_DONE ? code : (int)EXIT_CODES[checking.gravest];
 }
 
 const struct command check_command = {

@@ -30,7 +30,7 @@ static void catch_signals(void)
     for (size_t k = 0; k < COUNT_OF(STOPPING); k++) {
         struct sigaction before,
             action = {.sa_handler = ask_to_stop, .sa_flags = (int)SA_RESETHAND};
-        /* nohup has a hangup ignored, and means it. */
+        /* SIGHUP stays ignored if it was, as under nohup. */
         if (sigaction(STOPPING[k], NULL, &before) == 0 &&
             (before.sa_handler != SIG_IGN || STOPPING[k] != SIGHUP))
             sigaction(STOPPING[k], &action, NULL);
@@ -56,6 +56,8 @@ void console_open(struct console *console, const struct options *options)
                       out.st_ino == err.st_ino,
         .stop = &stop_signal,
     };
+    console->printer = options->json ? &JSON_PRINTER : &TEXT_PRINTER;
+    console->output = (struct output){&console->results, .color = console->color};
     catch_signals();
 }
 
@@ -73,6 +75,10 @@ void console_flush(struct console *console)
 int console_close(struct console *console, int code)
 {
     struct error error;
+    console->printer->finish(&console->output);
+    if (console->output.notes.length)
+        console_say(console, "%s", console->output.notes.data);
+    strbuf_release(&console->output.notes);
     console_flush(console);
     console_status(console, NULL);
     /* A command that failed without results leaves an earlier file as it was. */
@@ -91,7 +97,6 @@ int console_close(struct console *console, int code)
 void console_json(struct console *console, json_t *document)
 {
     format_json(&console->results, document);
-    json_decref(document);
 }
 
 void console_say(struct console *console, const char *format, ...)

@@ -4,14 +4,17 @@
 #include <stdatomic.h>
 
 #include "cli/options.h"
-#include "store/store.h"
+#include "output/printer.h"
 
+/* It does not move. */
 struct console {
     const char *output_path;
-    struct strbuf results; /* append to it, and call console_flush() to show it early */
-    bool color;            /* of results */
-    bool live;             /* stderr is a terminal, whose last line can be rewritten */
-    bool one_stream;       /* results and messages end up side by side */
+    struct strbuf results;         /* append to it, and call console_flush() to show it early */
+    bool color;                    /* of results */
+    const struct printer *printer; /* text, or JSON with --json */
+    struct output output;          /* for printers; it writes to `results` */
+    bool live;                     /* stderr is a terminal, whose last line can be rewritten */
+    bool one_stream;               /* results and messages end up side by side */
     bool has_status_line, told_of_lock;
     int write_failure;      /* an errno, or 0 */
     const atomic_int *stop; /* the signal that asked ktune to stop, or 0 */
@@ -31,7 +34,7 @@ void console_json(struct console *console, json_t *document);
 /* A line on stderr. It may hold a user's text and further lines. */
 void console_say(struct console *console, const char *format, ...) PRINTF_LIKE(2);
 
-/* Of what the spec says in vain: fields that are ignored, and parameters that reach no kernel. */
+/* Warns of the fields of a spec that are ignored, and of parameters that reach no kernel. */
 void console_warn(struct console *console, const struct spec *spec);
 
 /* Shows the error, and gives its exit code. */

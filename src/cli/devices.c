@@ -29,23 +29,25 @@ static json_t *device_to_json(const struct device_info *device)
 
 static void add_row(struct text_table *table, const struct device_info *device)
 {
-    text_table_add(table, ALIGN_LEFT, "%s", backend_name(device->backend));
-    text_table_add(table, ALIGN_RIGHT, "%u", device->index);
-    text_table_add(table, ALIGN_LEFT, "%s", device->name);
-    text_table_add(table, ALIGN_LEFT, "%s", kind_of(device));
-    text_table_add(table, ALIGN_RIGHT, "%u", device->compute_units);
-    text_table_add(table, ALIGN_RIGHT, "%.1f GiB", (double)device->memory / (1 << 30));
-    text_table_add(table, ALIGN_LEFT, "%s", device->uuid);
-    text_table_end_row(table);
-}
-
-static void add_heading(struct text_table *table)
-{
-    static const char *const TITLES[] = {"back end", "#",      "device", "kind",
-                                         "units",    "memory", "UUID"};
-    for (size_t k = 0; k < COUNT_OF(TITLES); k++)
-        text_table_add(table, ALIGN_LEFT, "%s", TITLES[k]);
-    text_table_end_row(table);
+    static const struct text_column COLUMNS[] = {
+        {"back end", ALIGN_LEFT, false},
+        {"#", ALIGN_RIGHT_BUT_TITLE, false},
+        {"device", ALIGN_LEFT, false},
+        {"kind", ALIGN_LEFT, false},
+        {"units", ALIGN_RIGHT_BUT_TITLE, false},
+        {"memory", ALIGN_RIGHT_BUT_TITLE, false},
+        {"UUID", ALIGN_LEFT, false},
+    };
+    for (size_t k = table->column_count; k < COUNT_OF(COLUMNS); k++)
+        text_table_add_column(table, COLUMNS[k]);
+    struct strbuf *cell = text_table_add_row(table);
+    strbuf_puts(cell++, backend_name(device->backend));
+    strbuf_printf(cell++, "%u", device->index);
+    strbuf_puts(cell++, device->name);
+    strbuf_puts(cell++, kind_of(device));
+    strbuf_printf(cell++, "%u", device->compute_units);
+    strbuf_printf(cell++, "%.1f GiB", (double)device->memory / (1 << 30));
+    strbuf_puts(cell, device->uuid);
 }
 
 struct listing {
@@ -65,8 +67,6 @@ static void list_backend(enum backend_kind backend, struct console *console,
     link_stop(&link, NULL);
     json_t *list = json_array();
     for (size_t k = 0; k < count; k++) {
-        if (!listing->table.count)
-            add_heading(&listing->table);
         add_row(&listing->table, &devices[k]);
         json_array_append_new(list, device_to_json(&devices[k]));
     }

@@ -3,24 +3,21 @@
 
 static int write_out(const struct options *options, struct console *console)
 {
-    struct query query = {0};
+    struct results results = {0};
     struct error error;
-    struct strbuf notes = {0};
-    bool empty;
     const struct export_format *format =
         export_find_format(options->format, options->output, &error);
     int code = EXIT_DONE;
-    if (!format || !query_open(&query, options, console, &error) ||
-        !export_write(&query.selection, format, &console->results, &notes, &empty, &error))
+    if (!format || !query_open(&results, options, options->device, console, &error) ||
+        !results_read(&results, format->scope, &error) ||
+        (results.count && !query_print(&results, format->print, console, &error)))
         code = console_fail(console, &error);
-    else if (format->of_winners && query_explain_gaps(&query, console))
+    else if (format->scope == SCOPE_EXPORTED_WINNERS &&
+             query_explain_gaps(&results, options, console))
         code = EXIT_NONE_PASSED;
-    else if (empty)
-        code = query_found_none(&query, "results to export", console);
-    if (notes.length)
-        console_say(console, "%s", notes.data);
-    strbuf_release(&notes);
-    query_close(&query);
+    else if (!results.count)
+        code = query_found_none(&results, options, "results to export", console);
+    query_close(&results);
     return code;
 }
 

@@ -1,108 +1,102 @@
 #include <stdlib.h>
 
-#include "cli/progress.h"
+#include "cli/console.h"
+#include "output/json/json.h"
 #include "output/text/format.h"
 #include "store/recording/import.h"
 #include "store/recording/read.h"
 
-/* A new array of the names of the metrics that any row has. */
-static json_t *list_metrics(const struct recording *recording)
+/* What was stored of one recording. */
+struct imported {
+    const char *path;
+    const struct recording_file *file;
+    struct heading heading;
+    struct name_list parameters, metrics;
+    size_t results, failed, added;
+};
+
+static json_t *imported_json(const struct imported *imported)
 {
-    json_t *all = json_object(), *names = json_array(), *value;
-    const char *name;
-    for (size_t k = 0; k < recording->row_count; k++)
-        json_object_update_missing(all, recording->rows[k].metrics);
-    json_object_foreach(all, name, value)
-    {
-        json_array_append_new(names, json_string(name));
-    }
-    json_decref(all);
-    return names;
+    return heading_json(
+        &imported->heading,
+        json_pack("{so ss sb so so sI sI sI}", "file", text_json(imported->path), "format",
+                  imported->file->format, "cut_off", imported->file->cut_off, "parameters",
+                  names_json(&imported->parameters), "metrics", names_json(&imported->metrics),
+                  "results", (json_int_t)imported->results, "failed", (json_int_t)imported->failed,
+                  "added", (json_int_t)imported->added));
 }
 
-static json_t *describe(const char *path, const struct recording_file *file,
-                        const struct recording *recording, size_t added)
-{
-    json_t *parameters = json_array();
-    for (size_t k = 0; k < recording->axis_count; k++)
-        json_array_append_new(parameters, json_string(recording->axes[k].name));
-    size_t failed = 0;
-    for (size_t k = 0; k < recording->row_count; k++)
-        failed += recording->rows[k].status != STATUS_OK;
-    json_t *document =
-        make_heading(recording->name, recording->problem, recording->device, BACKEND_OF_IMPORT);
-    json_object_update_new(
-        document, json_pack("{s:o, s:s, s:b, s:o, s:o, s:I, s:I, s:I}", "file",
-                            value_to_json(value_text(path)), "format", file->format, "cut_off",
-                            file->cut_off, "parameters", parameters, "metrics",
-                            list_metrics(recording), "results", (json_int_t)recording->row_count,
-                            "failed", (json_int_t)failed, "added", (json_int_t)added));
-    return document;
-}
-
-static void write_names(struct strbuf *out, const json_t *document, const char *key)
+static void write_names(struct strbuf *out, const char *label, const struct name_list *names)
 {
     enum { ENOUGH_CHARACTERS = 200 };
-    const json_t *names = json_object_get(document, key);
-    size_t count = json_array_size(names);
-    if (!count)
+    if (!names->count)
         return;
-    strbuf_printf(out, "  %s:", key);
+    strbuf_printf(out, "  %s:", label);
     size_t shown = 0;
-    for (size_t start = out->length; shown < count && out->length - start < ENOUGH_CHARACTERS;
-         shown++) {
+    for (size_t start = out->length;
+         shown < names->count && out->length - start < ENOUGH_CHARACTERS; shown++) {
         strbuf_puts(out, shown ? ", " : " ");
-        format_text(out, json_string_value(json_array_get(names, shown)));
+        format_text(out, names->items[shown]);
     }
-    if (shown < count)
-        strbuf_printf(out, " and %zu more", count - shown);
+    if (shown < names->count)
+        strbuf_printf(out, " and %zu more", names->count - shown);
     strbuf_putc(out, '\n');
 }
 
-static void write_document(struct strbuf *out, const json_t *document)
+static void write_imported(struct strbuf *out, const struct imported *imported)
 {
-    static const char *const COUNTS[] = {"results", "failed", "added"};
-    format_text(out, json_string_value(json_object_get(document, "file")));
-    strbuf_printf(out, " (%s): ", json_string_value(json_object_get(document, "format")));
-    format_heading(out, document);
-    for (size_t k = 0; k < COUNT_OF(COUNTS); k++) {
-        strbuf_printf(out, "%s%s: ", k ? ", " : "\n  ", COUNTS[k]);
-        describe_count(out, json_number_value(json_object_get(document, COUNTS[k])));
-    }
+    format_value(out, value_text(imported->path));
+    strbuf_printf(out, " (%s): ", imported->file->format);
+    format_heading(out, &imported->heading);
+    strbuf_puts(out, "\n  results: ");
+    format_count(out, (double)imported->results);
+    strbuf_puts(out, ", failed: ");
+    format_count(out, (double)imported->failed);
+    strbuf_puts(out, ", added: ");
+    format_count(out, (double)imported->added);
     strbuf_putc(out, '\n');
-    write_names(out, document, "parameters");
-    write_names(out, document, "metrics");
+    write_names(out, "parameters", &imported->parameters);
+    write_names(out, "metrics", &imported->metrics);
 }
 
-static bool store_file(const struct options *options, const char *path,
-                       const struct recording_file *file, struct store *store, json_t *documents,
-                       struct error *error)
+static void show(struct imported imported, const struct recording *recording,
+                 const struct options *options, struct console *console)
 {
-    for (size_t k = 0; k < file->count; k++) {
-        size_t added;
-        if (!recording_import(file->recordings[k], store, options->command_line, &added, error))
-            return false;
-        json_array_append_new(documents, describe(path, file, file->recordings[k], added));
+    struct arena arena = {0};
+    imported.heading = (struct heading){recording->name, BACKEND_OF_IMPORT, recording->device,
+                                        config_from_json(recording->problem)};
+    for (size_t k = 0; k < recording->axis_count; k++)
+        name_list_add(&arena, &imported.parameters, recording->axes[k].name);
+    for (; imported.results < recording->row_count; imported.results++) {
+        const struct recorded *row = &recording->rows[imported.results];
+        struct config *metrics = config_from_json(row->metrics);
+        name_list_add_all(&arena, &imported.metrics, metrics);
+        config_release(metrics);
+        imported.failed += row->status != STATUS_OK;
     }
-    return true;
+    if (options->json)
+        output_add_item(&console->output, imported_json(&imported));
+    else
+        write_imported(&console->results, &imported);
+    config_release(imported.heading.problem);
+    arena_release(&arena);
 }
 
 static int store_files(const struct options *options, const struct recording_file *files,
                        struct console *console)
 {
     struct error error;
-    json_t *documents = json_array();
     struct store *store = console_open_store(console, options->db, STORE_WRITE, &error);
     bool ok = store;
     for (size_t k = 0; ok && k < options->operands.count && !*console->stop; k++)
-        ok = store_file(options, options->operands.items[k], &files[k], store, documents, &error);
+        for (size_t at = 0; ok && at < files[k].count; at++) {
+            const struct recording *recording = files[k].recordings[at];
+            struct imported imported = {options->operands.items[k], .file = &files[k]};
+            ok = recording_import(recording, store, options->command_line, &imported.added, &error);
+            if (ok)
+                show(imported, recording, options, console);
+        }
     store_close(store);
-    if (!options->json)
-        for (size_t k = 0; k < json_array_size(documents); k++)
-            write_document(&console->results, json_array_get(documents, k));
-    else if (json_array_size(documents))
-        console_json(console, json_incref(documents));
-    json_decref(documents);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }
 

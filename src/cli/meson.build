@@ -9,7 +9,6 @@ ktune = executable(
   'devices.c',
   'export.c',
   'file_kinds.c',
-  'gaps.c',
   'help.c',
   'import.c',
   'init.c',

@@ -22,8 +22,8 @@ const struct command *const COMMANDS[] = {
 
 const struct option OPTIONS[] = {
     {"--db", "FILE", "the results database (default: ktune.db)", GROUP_DB, AT(db)},
-    {"--backend", "NAME", "cuda, opencl or vulkan (default: the one with the best device)",
-     GROUP_BACKEND, AT(backend)},
+    {"--backend", "NAME", " (default: the one with the best device)", GROUP_BACKEND, AT(backend),
+     .lists_backends = true},
     {"--device", "X", "an index, part of a name, or a UUID; to tune, also a comma list or all",
      GROUP_DEVICE, AT(device)},
     {"--set", "NAME=VALUE", "replace a problem value or a parameter's values; repeatable",

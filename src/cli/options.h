@@ -63,6 +63,7 @@ struct option {
     const char *summary;
     enum option_group group;
     bool repeats;
+    bool lists_backends; /* in help, their names come before the summary */
     char letter;
     size_t offset; /* in struct options */
 };

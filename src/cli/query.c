@@ -3,11 +3,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/suggest.h"
-#include "store/survey.h"
+#include "output/text/text.h"
 #include "tune/devices.h"
 
-/* Imported results have no spec. A folder may well bear the name of its kernel. */
+/* Whether the word is a stored name and no spec file. A folder often has the name of its kernel. */
 static bool is_name(const char *word)
 {
     const char *ending = strrchr(word, '.');
@@ -19,7 +18,7 @@ static bool is_name(const char *word)
                         strcmp(ending, ".json") == 0));
 }
 
-/* Taken for part of a name, the 0 that chose a device to tune on would match an H200 by chance. */
+/* An index is refused: as part of a name, --device 0 would match an H200 by chance. */
 static bool take_device(const char *device, struct target_filter *filter, struct error *error)
 {
     if (!device || strcmp(device, "all") == 0)
@@ -31,11 +30,11 @@ static bool take_device(const char *device, struct target_filter *filter, struct
                      device);
 }
 
-static bool take_spec(struct query *query, const char *word, struct error *error)
+static bool take_spec(struct results *results, const char *word, struct error *error)
 {
-    struct shipping *shipping = &query->shipping;
+    struct shipping *shipping = &results->shipping;
     if (is_name(word)) {
-        query->filter.name = word;
+        results->filter.name = word;
         return true;
     }
     shipping->present = version_read(NULL, word, shipping->sets);
@@ -45,58 +44,58 @@ static bool take_spec(struct query *query, const char *word, struct error *error
     return false;
 }
 
-bool query_open(struct query *query, const struct options *options, struct console *console,
-                struct error *error)
+bool query_open(struct results *results, const struct options *options, const char *device,
+                struct console *console, struct error *error)
 {
-    *query = (struct query){options, .shipping.sets = {options->sets.items, options->sets.count}};
-    struct shipping *shipping = &query->shipping;
+    *results = (struct results){.shipping.sets = {options->sets.items, options->sets.count}};
     enum backend_kind backend;
-    if (!take_device(options->device, &query->filter, error) ||
+    if (!take_device(device, &results->filter, error) ||
         (options->backend && !devices_parse_backend(options->backend, &backend, error)) ||
-        (options->operands.count && !take_spec(query, options->operands.items[0], error)) ||
-        !(shipping->store = console_open_store(console, options->db, STORE_READ, error)))
+        (options->operands.count && !take_spec(results, options->operands.items[0], error)))
         return false;
-    store_begin_survey(shipping->store);
-    query->filter.backend = options->backend ? backend_name(backend) : NULL;
-    if (shipping->present)
-        query->filter.name = shipping_name(shipping);
-    return selection_read(&query->selection, shipping, &query->filter, error) &&
-           shipping_check(shipping, error);
+    results->filter.backend = options->backend ? backend_name(backend) : NULL;
+    results->shipping.store = console_open_store(console, options->db, STORE_READ, error);
+    return results->shipping.store && results_open(results, error);
 }
 
-void query_close(struct query *query)
+void query_close(struct results *results)
 {
-    struct store *store = query->shipping.store;
-    selection_release(&query->selection);
-    shipping_release(&query->shipping);
-    if (store)
-        store_end_survey(store);
+    struct store *store = results->shipping.store;
+    results_close(results);
     store_close(store);
 }
 
-static const char *hint_of_name(struct query *query, struct suggestion *suggestion)
+bool query_print(struct results *results, print_results *print, struct console *console,
+                 struct error *error)
 {
-    struct stored_target *targets;
-    size_t count = 0;
-    struct error ignored;
-    if (suggestion->typed)
-        catalog_targets(&query->shipping.catalog, query->shipping.store, &(struct target_filter){0},
-                        &targets, &count, &ignored);
-    for (size_t k = 0; k < count; k++) {
-        if (strcmp(targets[k].name, suggestion->typed) == 0)
-            return "";
-        suggestion_offer(suggestion, targets[k].name);
-    }
-    return count ? suggestion_hint(suggestion) : "";
+    bool ok = print(results->items, results->count, &console->output, error) &&
+              shipping_check(&results->shipping, error);
+    if (!ok)
+        strbuf_release(&console->results);
+    return ok;
 }
 
-int query_found_none(struct query *query, const char *wanted, struct console *console)
+int query_found_none(struct results *results, const struct options *options, const char *wanted,
+                     struct console *console)
 {
-    const struct target_filter *filter = &query->filter;
+    const struct target_filter *filter = &results->filter;
     struct suggestion suggestion = {.typed = filter->name};
-    console_say(console, "ktune: %s holds no %s%s%s%s%s", query->options->db, wanted,
+    console_say(console, "ktune: %s holds no %s%s%s%s%s", options->db, wanted,
                 filter->name ? " for " : "", filter->name ? filter->name : "",
                 filter->backend || filter->device ? " from such a device" : "",
-                hint_of_name(query, &suggestion));
+                results_suggest_name(results, &suggestion));
     return EXIT_NONE_PASSED;
+}
+
+bool query_explain_gaps(struct results *results, const struct options *options,
+                        struct console *console)
+{
+    struct gaps gaps = results_find_gaps(results);
+    struct strbuf text = {0};
+    text_gaps(&gaps, options->db, &text);
+    if (text.length)
+        console_say(console, "%s", text.data);
+    strbuf_release(&text);
+    gaps_release(&gaps);
+    return gaps.has_lost_winner;
 }

@@ -1,28 +1,25 @@
-/* The database, and the part of it, that a command reads: all of it, or one spec's. */
+/* The part of the database that a command reads: all of it, or one spec's. */
 #pragma once
 
-#include "choose/selection.h"
 #include "cli/console.h"
+#include "output/results.h"
 
-/* It does not move. */
-struct query {
-    const struct options *options;
-    struct shipping shipping;
-    struct target_filter filter;
-    struct selection selection;
-};
+/* `device` narrows it as --device does, or is NULL. Close it even if this fails. */
+bool query_open(struct results *results, const struct options *options, const char *device,
+                struct console *console, struct error *error);
+void query_close(struct results *results);
 
-/* Its reads all see the database as it was at the first. Close it even if this fails. */
-bool query_open(struct query *query, const struct options *options, struct console *console,
-                struct error *error);
-void query_close(struct query *query);
+/* Prints the items, or nothing at all if that fails. */
+bool query_print(struct results *results, print_results *print, struct console *console,
+                 struct error *error);
 
-/* Says that the database holds no `wanted` that the filter lets through, and gives the exit code.
- */
-int query_found_none(struct query *query, const char *wanted, struct console *console);
+/* Says that the database holds no `wanted` for this query, and gives the exit code. */
+int query_found_none(struct results *results, const struct options *options, const char *wanted,
+                     struct console *console);
 
 /*
  * Tells of each device and problem that has no winner: why, and what to run. True if an edit has
  * taken away a winner that the user still needs.
  */
-bool query_explain_gaps(const struct query *query, struct console *console);
+bool query_explain_gaps(struct results *results, const struct options *options,
+                        struct console *console);

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "cli/query.h"
-#include "output/html/page.h"
+#include "output/html/html.h"
 
 static int report(const struct options *options, struct console *console)
 {
@@ -9,16 +9,16 @@ static int report(const struct options *options, struct console *console)
         console_say(console, "ktune: a report is HTML, for a browser; name a file with -o");
         return EXIT_BAD_INPUT;
     }
-    struct query query;
+    struct results results;
     struct error error;
-
     int code = EXIT_DONE;
-    if (!query_open(&query, options, console, &error) ||
-        (query.selection.count && !page_write(&query.selection, &console->results, &error)))
+    if (!query_open(&results, options, options->device, console, &error) ||
+        !results_read(&results, SCOPE_SEARCHED, &error) ||
+        (results.count && !query_print(&results, html_print, console, &error)))
         code = console_fail(console, &error);
-    else if (!query.selection.count)
-        code = query_found_none(&query, "results", console);
-    query_close(&query);
+    else if (!results.count)
+        code = query_found_none(&results, options, "results", console);
+    query_close(&results);
     return code;
 }
 

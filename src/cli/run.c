@@ -1,60 +1,5 @@
-#include "base/stats.h"
 #include "cli/progress.h"
-#include "output/text/format.h"
 #include "tune/tuning.h"
-
-static void describe_pass(struct strbuf *out, const struct measurement *measurement)
-{
-    struct estimate estimate = measurement_estimate(measurement);
-    format_time_ms(out, measurement->time_ms);
-    strbuf_puts(out, " (95%: ");
-    format_time_ms(out, estimate.low);
-    strbuf_puts(out, " to ");
-    format_time_ms(out, estimate.high);
-    strbuf_printf(out, ", %zu samples)\n", measurement->sample_count);
-    const char *name;
-    json_t *value;
-    json_object_foreach(measurement->metrics, name, value)
-    {
-        strbuf_printf(out, "  %s: ", name);
-        format_metric(out, value);
-        strbuf_putc(out, '\n');
-    }
-}
-
-static void describe(struct console *console, const json_t *heading,
-                     const struct measurement *measurement)
-{
-    struct strbuf *out = &console->results;
-    format_heading(out, heading);
-    strbuf_puts(out, "\n  ");
-    format_config(out, measurement->config);
-    strbuf_puts(out, measurement->config->count ? "\n  " : "");
-    bool passed = measurement->status == STATUS_OK;
-    format_styled(out, console->color, passed ? STYLE_GREEN : STYLE_RED,
-                  status_name(measurement->status));
-    strbuf_puts(out, ": ");
-    if (passed)
-        describe_pass(out, measurement);
-    else
-        format_lines(out, measurement->message ? measurement->message : "");
-    console_flush(console);
-}
-
-static void add_to_document(json_t *document, const struct measurement *measurement)
-{
-    json_t *samples = json_array();
-    for (size_t k = 0; k < measurement->sample_count; k++)
-        json_array_append_new(samples, json_real(measurement->samples[k].time_ms));
-    json_t *more = json_pack(
-        "{s:o, s:s, s:o, s:O, s:o?, s:o}", "config", config_to_json(measurement->config), "status",
-        status_name(measurement->status), "time_ms",
-        value_to_json(value_real(measurement->time_ms)), "metrics", measurement->metrics, "message",
-        measurement->message ? value_to_json(value_text(measurement->message)) : NULL, "samples",
-        samples);
-    json_object_update(document, more);
-    json_decref(more);
-}
 
 static bool run_problem(struct tuning *tuning, size_t index, struct progress_view *view, int *code,
                         struct error *error)
@@ -64,16 +9,12 @@ static bool run_problem(struct tuning *tuning, size_t index, struct progress_vie
         return false;
     if (!job)
         return true;
-    json_t *document = heading_of_problem(tuning, index);
-    if (view->options->json) {
-        add_to_document(document, job->measurements);
-        json_array_append(view->documents, document);
-    } else {
-        describe(view->console, document, job->measurements);
-    }
+    struct heading heading = heading_of_problem(tuning, index);
+    view->console->printer->measurement(&heading, job->measurements, &view->console->output);
+    console_flush(view->console);
     if (job->measurements->status != STATUS_OK)
         *code = EXIT_NONE_PASSED;
-    json_decref(document);
+    config_release(heading.problem);
     job_free(job);
     return true;
 }

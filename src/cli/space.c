@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "cli/console.h"
 #include "output/text/format.h"
 #include "tune/task.h"
 
@@ -55,15 +55,15 @@ static void describe_axis(struct strbuf *out, const struct axis *axis)
 static void describe(struct strbuf *out, const struct task *task, const struct task_problem *one)
 {
     struct space_size size = space_size(one->space);
-    json_t *problem = problem_to_json(one->problem);
+    struct config *problem = problem_values(one->problem);
     format_text(out, task->spec->name);
-    strbuf_puts(out, json_object_size(problem) ? " " : "");
-    format_assignments(out, problem);
-    json_decref(problem);
+    strbuf_puts(out, problem->count ? " " : "");
+    format_config(out, problem);
+    config_release(problem);
     strbuf_puts(out, size.exact ? ": " : ": very roughly ");
-    describe_count(out, size.valid);
+    format_count(out, size.valid);
     strbuf_puts(out, " valid of ");
-    describe_count(out, size.total);
+    format_count(out, size.total);
     strbuf_puts(out, " configurations\n");
     for (size_t k = 0; k < space_axis_count(one->space); k++)
         describe_axis(out, &space_axes(one->space)[k]);

@@ -1,15 +1,11 @@
 #include "cli/batch.h"
 #include "cli/progress.h"
 #include "cli/ranks.h"
-#include "output/text/batch_table.h"
 #include "tune/mpi/squadron.h"
 
 static int fail(const struct task *task, struct progress_view *view, const struct error *error)
 {
-    json_array_append_new(view->documents,
-                          json_pack("{s:o, s:o}", "name",
-                                    value_to_json(value_text(task->spec->name)), "error",
-                                    value_to_json(value_text(error->message))));
+    view->console->printer->failed_run(task->spec->name, error, &view->console->output);
     return console_fail(view->console, error);
 }
 
@@ -70,15 +66,12 @@ static int tune_all(const struct options *options, struct console *console, stru
     for_checking.device = on_many ? NULL : options->device;
     int code = batch_load(&batch, &for_checking, console);
     batch.how.choice = choice;
+    console->output.is_batch = batch.count > 1;
     if (code == EXIT_DONE) {
         for (struct task *task = batch.tasks; task < batch.tasks + batch.count && !*console->stop;
              task++)
             code = graver(code, on_many ? tune_on_many(&cluster, task, &batch.how, &store, &view)
                                         : tune_one(task, &batch.how, &store, &view));
-        if (batch.count > 1 && !options->json) {
-            strbuf_putc(&console->results, '\n');
-            batch_table(view.documents, console->color, &console->results);
-        }
     }
     cluster_close(&cluster);
     progress_view_close(&view);

@@ -1,3 +1,14 @@
+# The model, which alone reads the store and asks choose/. The folders hold its printers.
+core_sources += files(
+  'causes.c',
+  'fallbacks.c',
+  'name_list.c',
+  'result.c',
+  'results.c',
+  'row_columns.c',
+  'summary.c',
+)
 subdir('text')
+subdir('json')
 subdir('export')
 subdir('html')

@@ -88,6 +88,16 @@ bool store_leader(struct store *store, int64_t revision, const struct row_filter
     return ok;
 }
 
+bool store_rows(struct store *store, int64_t revision, struct measurement **rows, size_t *count,
+                struct error *error)
+{
+    sqlite3_stmt *query = database_query(store->database,
+                                         "SELECT " ROW_WHOLE FROM_CURRENT
+                                         " WHERE c.revision_id = ? ORDER BY c.first_id",
+                                         WITH(SQL_INTEGER(revision)));
+    return collect_rows(store->database, query, NULL, SIZE_MAX, rows, count, error);
+}
+
 bool store_front(struct store *store, int64_t revision, const struct row_filter *filter,
                  struct measurement **front, size_t *count, struct error *error)
 {

@@ -20,6 +20,10 @@ bool store_count(struct store *store, int64_t revision, size_t counts[STATUS_COU
 bool store_find(struct store *store, int64_t revision, const struct config *config,
                 struct measurement *measurement, struct error *error);
 
+/* All the rows, whole, in the order of first measurement. Free them with measurements_free(). */
+bool store_rows(struct store *store, int64_t revision, struct measurement **rows, size_t *count,
+                struct error *error);
+
 /* The rows of the Pareto front that pass the filter, whole, by the first objective. Free it with
  * measurements_free(). */
 bool store_front(struct store *store, int64_t revision, const struct row_filter *filter,

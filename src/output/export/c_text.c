@@ -6,14 +6,14 @@
 #include "base/expr/to_c.h"
 #include "output/text/format.h"
 
-/* Of either language, with a space on each side; and the macros of the headers that are included.
- */
+/* The keywords of C and C++, and the macros of the included headers, each between spaces. */
 static const char RESERVED[] =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl "
-    "concept"
-    " const const_cast consteval constexpr constinit continue decltype default delete do double"
-    " dynamic_cast else enum explicit export extern false float for friend goto if inline int long"
-    " mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public"
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl"
+    " concept const const_cast consteval constexpr constinit continue decltype default delete do"
+    " double dynamic_cast else enum explicit export extern false float for friend goto if inline "
+    "int"
+    " long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected "
+    "public"
     " register reinterpret_cast requires restrict return short signed sizeof static static_assert"
     " static_cast struct switch template this thread_local throw true try typedef typeid typename"
     " typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"
@@ -31,40 +31,36 @@ void c_string(struct strbuf *out, const char *text)
     strbuf_putc(out, '"');
 }
 
-const char *c_identifier(struct arena *arena, const char *name, json_t *taken)
+const char *c_identifier(struct arena *arena, const char *name, struct name_list *taken)
 {
     struct strbuf text = {0};
     strbuf_puts(&text, isalpha((unsigned char)*name) ? "" : "k");
     for (; *name; name++)
         strbuf_putc(&text, (char)(isalnum((unsigned char)*name) ? *name : '_'));
-    while (json_object_get(taken, strbuf_text(&text)) ||
-           strstr(RESERVED, arena_printf(arena, " %s ", strbuf_text(&text))))
+    while (strstr(RESERVED, arena_printf(arena, " %s ", text.data)) ||
+           !name_list_add(arena, taken, text.data))
         strbuf_putc(&text, '_');
-    json_object_set_new(taken, strbuf_text(&text), json_true());
     return arena_take_text(arena, &text);
 }
 
-struct c_struct c_struct_for(struct arena *arena, const json_t *objects)
+void c_struct_extend(struct arena *arena, struct c_struct *type, const struct config *values)
 {
-    struct c_struct type = {0};
-    json_t *keys = json_object(), *taken = json_object();
-    for (size_t k = 0; k < json_array_size(objects); k++)
-        json_object_update_missing(keys, json_array_get(objects, k));
-    for (void *at = json_object_iter(keys); at; at = json_object_iter_next(keys, at)) {
-        const char *name = arena_strdup(arena, json_object_iter_key(at));
-        struct c_member member = {name, c_identifier(arena, name, taken), C_INTEGER};
-        for (size_t k = 0; k < json_array_size(objects); k++) {
-            const json_t *value = json_object_get(json_array_get(objects, k), name);
-            if (json_is_string(value) || json_is_array(value))
-                member.type = C_TEXT;
-            else if (json_is_real(value) && member.type == C_INTEGER)
-                member.type = C_REAL;
+    for (size_t k = 0; k < values->count; k++) {
+        struct config_item item = values->items[k];
+        size_t index = 0;
+        while (index < type->count && strcmp(type->members[index].name, item.name) != 0)
+            index++;
+        if (index == type->count) {
+            struct c_member added = {arena_strdup(arena, item.name),
+                                     c_identifier(arena, item.name, &type->identifiers), C_INTEGER};
+            ARENA_PUSH(arena, type->members, type->count, added);
         }
-        ARENA_PUSH(arena, type.members, type.count, member);
+        struct c_member *member = &type->members[index];
+        if (item.value.kind >= VALUE_TEXT)
+            member->type = C_TEXT;
+        else if (item.value.kind == VALUE_REAL && member->type == C_INTEGER)
+            member->type = C_REAL;
     }
-    json_decref(keys);
-    json_decref(taken);
-    return type;
 }
 
 void c_struct_declare(struct strbuf *out, const struct c_struct *type, const char *prefix,
@@ -78,22 +74,23 @@ void c_struct_declare(struct strbuf *out, const struct c_struct *type, const cha
     strbuf_printf(out, "} %s_%s;\n\n", prefix, suffix);
 }
 
-void c_struct_initialize(struct strbuf *out, const struct c_struct *type, const json_t *object)
+void c_struct_initialize(struct strbuf *out, const struct c_struct *type,
+                         const struct config *values)
 {
     strbuf_puts(out, type->count ? "{" : "{0");
     for (size_t k = 0; k < type->count; k++) {
-        const json_t *value = json_object_get(object, type->members[k].name);
+        struct value value = config_get_at(values, k, type->members[k].name);
         struct strbuf text = {0};
         strbuf_puts(out, k ? ", " : "");
         if (type->members[k].type == C_TEXT) {
-            if (value && !json_is_string(value))
+            if (value.kind && value.kind != VALUE_TEXT)
                 format_value(&text, value);
-            c_string(out, json_is_string(value) ? json_string_value(value) : strbuf_text(&text));
-        } else if (json_is_real(value)) {
-            value_print(out, value_real(json_real_value(value)));
+            c_string(out, value.kind == VALUE_TEXT ? value.text : strbuf_text(&text));
+        } else if (value.kind == VALUE_REAL) {
+            value_print(out, value);
         } else {
             strbuf_puts(out, type->members[k].type == C_REAL ? "(double)" : "");
-            expr_write_c_integer(out, json_integer_value(value) + json_is_true(value));
+            expr_write_c_integer(out, value.integer);
         }
         strbuf_release(&text);
     }

@@ -1,7 +1,8 @@
+/* Every configuration that was measured, as one table. */
 #include <math.h>
 #include <string.h>
 
-#include "output/export/formats.h"
+#include "output/export/export.h"
 #include "store/encode.h"
 
 enum { PARAMETERS, PROBLEM, METRICS, GROUP_COUNT };
@@ -20,95 +21,88 @@ static void add_text(struct strbuf *out, const char *text)
     strbuf_puts(out, quoted ? "\"" : "");
 }
 
-static void add_cell(struct strbuf *out, const json_t *value)
+static void add_cell(struct strbuf *out, struct value value)
 {
+    json_t *json = value_to_json(value);
     struct strbuf text = {0};
-    if (json_is_string(value)) {
-        add_text(out, json_string_value(value));
-    } else if (json_is_array(value)) {
-        encode_json(&text, value);
+    if (value.kind == VALUE_TEXT) {
+        add_text(out, value.text);
+    } else if (value_has_items(value)) {
+        encode_json(&text, json);
         add_text(out, strbuf_text(&text));
-    } else if (value && !json_is_null(value)) {
-        encode_json(out, value);
+    } else if (!json_is_null(json)) {
+        encode_json(out, json);
     }
     strbuf_putc(out, ',');
     strbuf_release(&text);
-}
-
-static void sources_of(const struct subject *subject, const struct measurement *row,
-                       json_t *sources[GROUP_COUNT])
-{
-    sources[PARAMETERS] = config_to_json(row->config); /* the caller frees this one */
-    sources[PROBLEM] = json_object_get(subject->about, "problem");
-    sources[METRICS] = row->metrics;
+    json_decref(json);
 }
 
 /* A name that is taken gains _2, as in NAME_results. */
-static void add_heading(struct strbuf *out, json_t *const columns[GROUP_COUNT])
+static void add_titles(struct arena *arena, struct strbuf *out,
+                       const struct name_list columns[GROUP_COUNT])
 {
-    json_t *taken = json_object();
+    struct name_list taken = {0};
     for (size_t k = 0; k < COUNT_OF(FIXED); k++)
-        json_object_set_new(taken, FIXED[k], json_true());
+        name_list_add(arena, &taken, FIXED[k]);
     for (int group = 0; group < GROUP_COUNT; group++)
-        for (void *at = json_object_iter(columns[group]); at;
-             at = json_object_iter_next(columns[group], at)) {
-            struct strbuf name = {0};
-            strbuf_puts(&name, json_object_iter_key(at));
-            while (json_object_get(taken, strbuf_text(&name)))
-                strbuf_puts(&name, "_2");
-            json_object_set_new(taken, strbuf_text(&name), json_true());
-            add_text(out, strbuf_text(&name));
-            strbuf_putc(out, ',');
-            strbuf_release(&name);
+        for (size_t k = 0; k < columns[group].count; k++) {
+            const char *name = columns[group].items[k];
+            while (!name_list_add(arena, &taken, name))
+                name = arena_printf(arena, "%s_2", name);
+            add_cell(out, value_text(name));
         }
     for (size_t k = 0; k < COUNT_OF(FIXED); k++)
         strbuf_printf(out, "%s%c", FIXED[k], k + 1 < COUNT_OF(FIXED) ? ',' : '\n');
-    json_decref(taken);
 }
 
-static void add_row(struct strbuf *out, const struct subject *subject,
-                    const struct measurement *row, json_t *const columns[GROUP_COUNT])
+static void add_columns(struct arena *arena, const struct result *result,
+                        const struct measurement *row, struct name_list columns[GROUP_COUNT])
 {
-    json_t *sources[GROUP_COUNT];
-    sources_of(subject, row, sources);
+    struct config *metrics = config_from_json(row->metrics);
+    name_list_add_all(arena, &columns[PARAMETERS], row->config);
+    name_list_add_all(arena, &columns[PROBLEM], result->heading.problem);
+    name_list_add_all(arena, &columns[METRICS], metrics);
+    config_release(metrics);
+}
+
+static void add_row(struct strbuf *out, const struct result *result, const struct measurement *row,
+                    const struct name_list columns[GROUP_COUNT])
+{
+    struct config *values[GROUP_COUNT] = {row->config, result->heading.problem,
+                                          config_from_json(row->metrics)};
     for (int group = 0; group < GROUP_COUNT; group++)
-        for (void *at = json_object_iter(columns[group]); at;
-             at = json_object_iter_next(columns[group], at))
-            add_cell(out, json_object_get(sources[group], json_object_iter_key(at)));
-    json_decref(sources[PARAMETERS]);
-    add_cell(out, json_object_get(subject->about, "backend"));
-    add_cell(out, json_object_get(subject->about, "device"));
+        for (size_t k = 0; k < columns[group].count; k++)
+            add_cell(out, config_get_at(values[group], k, columns[group].items[k]));
+    config_release(values[METRICS]);
+    add_cell(out, value_text(result->heading.backend));
+    add_cell(out, value_text(result->heading.device));
     strbuf_printf(out, "%s,", status_name(row->status));
     if (isfinite(row->time_ms))
         value_print(out, value_real(row->time_ms));
     strbuf_putc(out, '\n');
 }
 
-bool write_csv(const struct subjects *subjects, struct strbuf *out, struct error *error)
+/* The titles depend on every row, so all the rows are read before any is written. */
+bool export_csv(const struct result *results, size_t count, struct output *output,
+                struct error *error)
 {
     struct arena arena = {0};
-    struct measurement **rows = arena_alloc(&arena, subjects->count, sizeof *rows);
-    size_t *counts = arena_alloc(&arena, subjects->count, sizeof *counts);
-    json_t *columns[GROUP_COUNT] = {json_object(), json_object(), json_object()},
-           *sources[GROUP_COUNT];
-    bool ok = subjects_share(subjects, "name", "name its spec", error);
-    for (size_t k = 0; ok && k < subjects->count; k++) {
-        ok = subject_rows(&subjects->items[k], &rows[k], &counts[k], error);
-        for (size_t at = 0; ok && at < counts[k]; at++) {
-            sources_of(&subjects->items[k], &rows[k][at], sources);
-            for (int group = 0; group < GROUP_COUNT; group++)
-                json_object_update_missing(columns[group], sources[group]);
-            json_decref(sources[PARAMETERS]);
-        }
+    struct measurement **rows = arena_alloc(&arena, count, sizeof *rows);
+    size_t *counts = arena_alloc(&arena, count, sizeof *counts);
+    struct name_list columns[GROUP_COUNT] = {0};
+    bool ok = export_require_one(results, count, false, error);
+    for (size_t k = 0; ok && k < count; k++) {
+        ok = result_read_rows(&results[k], &rows[k], &counts[k], error);
+        for (size_t at = 0; at < counts[k]; at++)
+            add_columns(&arena, &results[k], &rows[k][at], columns);
     }
-    add_heading(out, columns);
-    for (size_t k = 0; k < subjects->count; k++) {
+    add_titles(&arena, output->text, columns);
+    for (size_t k = 0; k < count; k++) {
         for (size_t at = 0; ok && at < counts[k]; at++)
-            add_row(out, &subjects->items[k], &rows[k][at], columns);
+            add_row(output->text, &results[k], &rows[k][at], columns);
         measurements_free(rows[k], counts[k]);
     }
-    for (int group = 0; group < GROUP_COUNT; group++)
-        json_decref(columns[group]);
     arena_release(&arena);
     return ok;
 }

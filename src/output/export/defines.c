@@ -1,9 +1,7 @@
 /* The winners' macros as compiler flags. */
-#include "output/export/formats.h"
-
-#include <stdlib.h>
 #include <string.h>
 
+#include "output/export/export.h"
 #include "output/text/format.h"
 #include "output/text/markup.h"
 
@@ -12,8 +10,31 @@ static const struct {
     char letter;
 } MACRO_OPTIONS[] = {{"-D", 'D'}, {"--define-macro", 'D'}, {"-U", 'U'}, {"--undefine-macro", 'U'}};
 
+/* One flag for each macro, in an arena. */
+struct flags {
+    struct name_list macros;
+    const char **texts;
+};
+
+/* NULL if the macro has none. */
+static const char *flag_of(const struct flags *flags, const char *macro)
+{
+    size_t index = name_list_find(&flags->macros, macro);
+    return index < flags->macros.count ? flags->texts[index] : NULL;
+}
+
+static void put_flag(struct arena *arena, struct flags *flags, const char *macro, const char *text)
+{
+    size_t index = name_list_find(&flags->macros, macro);
+    if (name_list_add(arena, &flags->macros, macro))
+        ARENA_PUSH(arena, flags->texts, index, text);
+    else
+        flags->texts[index] = text;
+}
+
 /* Adds the option at `*at` if it sets or unsets a macro. Its definition may be the next word. */
-static void put_option(json_t *flags, const struct program *program, size_t *at)
+static void put_option(struct arena *arena, struct flags *flags, const struct program *program,
+                       size_t *at)
 {
     for (size_t k = 0; k < COUNT_OF(MACRO_OPTIONS); k++) {
         size_t length = strlen(MACRO_OPTIONS[k].start);
@@ -23,90 +44,91 @@ static void put_option(json_t *flags, const struct program *program, size_t *at)
         const char *definition = *rest || *at + 1 == program->option_count
                                      ? rest + (*rest == '=')
                                      : program->options[++*at];
-        char *name = xasprintf("%.*s", (int)identifier_length(definition), definition);
-        json_object_set_new(flags, name,
-                            json_sprintf("-%c%s", MACRO_OPTIONS[k].letter, definition));
-        free(name);
+        put_flag(arena, flags, arena_strndup(arena, definition, identifier_length(definition)),
+                 arena_printf(arena, "-%c%s", MACRO_OPTIONS[k].letter, definition));
         return;
     }
 }
 
-static void put_macro(json_t *flags, const char *name, const char *text)
+static void put_macro(struct arena *arena, struct flags *flags, struct config_item macro)
 {
-    json_object_set_new(flags, name, json_sprintf("-D%s=%s", name, text));
+    struct strbuf text = {0};
+    strbuf_printf(&text, "-D%s=", macro.name);
+    value_print(&text,
+                macro.value.kind == VALUE_BOOL ? value_int(macro.value.integer) : macro.value);
+    put_flag(arena, flags, macro.name, arena_take_text(arena, &text));
 }
 
-/* A new object with a flag for each macro's name. The #define lines come after the options, and
- * win. */
-static json_t *flags_of_launch(const struct described_launch *launch)
+/* The #define lines come after the options, and so replace them. */
+static struct flags flags_of_launch(struct arena *arena, const struct described_launch *launch)
 {
-    json_t *flags = json_object(), *macros = launch_macros(launch);
+    struct flags flags = {0};
+    struct config *macros = launch_macro_values(launch);
     for (size_t k = 0; k < launch->program->option_count; k++)
-        put_option(flags, launch->program, &k);
-    for (void *at = json_object_iter(macros); at; at = json_object_iter_next(macros, at))
-        put_macro(flags, json_object_iter_key(at), json_string_value(json_object_iter_value(at)));
-    json_decref(macros);
+        put_option(arena, &flags, launch->program, &k);
+    for (size_t k = 0; k < macros->count; k++)
+        put_macro(arena, &flags, macros->items[k]);
+    config_release(macros);
     return flags;
 }
 
 /* Without launches, the parameters are all that is known. */
-static json_t *flags_of_config(const struct standing *standing)
+static struct flags flags_of_config(struct arena *arena, const struct result *result)
 {
-    const struct spec *spec = standing->allowed.problem ? standing->allowed.problem->spec : NULL;
-    json_t *flags = json_object();
-    const struct config *config = standing->winner.config;
+    const struct spec *spec = result->problem ? result->problem->spec : NULL;
+    const struct config *config = result->winner->config;
+    struct flags flags = {0};
     for (size_t k = 0; k < config->count; k++) {
-        struct strbuf text = {0};
-        struct value value = config->items[k].value;
-        value_print(&text, value.kind == VALUE_BOOL ? value_int(value.integer) : value);
-        put_macro(flags, config->items[k].name, strbuf_text(&text));
-        strbuf_release(&text);
+        bool is_macro = true;
+        for (size_t at = 0; spec && at < spec->parameter_count; at++)
+            if (strcmp(spec->parameters[at].name, config->items[k].name) == 0)
+                is_macro = spec->parameters[at].define;
+        if (is_macro)
+            put_macro(arena, &flags, config->items[k]);
     }
-    for (size_t k = 0; spec && k < spec->parameter_count; k++)
-        if (!spec->parameters[k].define)
-            json_object_del(flags, spec->parameters[k].name);
     return flags;
 }
 
+/* Whether a macro could reach a kernel: through its source, or through the text of its flags. */
+static bool may_use(const struct source *source, const struct flags *flags, const char *macro)
+{
+    bool may = !source || source_may_mention(source, macro);
+    for (size_t k = 0; k < flags->macros.count; k++)
+        may |= strstr(flags->texts[k], macro) != NULL;
+    return may;
+}
+
 /* Whether the launch compiles as it did, if it is given `all` in place of its own flags. */
-static bool is_served_by(const struct launches *launches, const struct described_launch *launch,
-                         json_t *all)
+static bool is_served_by(struct arena *arena, const struct launches *launches,
+                         const struct described_launch *launch, const struct flags *all)
 {
     const struct source *source =
         launches->sources ? &launches->sources->kernels[launch->written->kernel].source : NULL;
-    json_t *own = flags_of_launch(launch);
-    char *own_text = json_dumps(own, JSON_COMPACT);
+    struct flags own = flags_of_launch(arena, launch);
     bool served = true;
-    for (void *at = json_object_iter(all); served && at; at = json_object_iter_next(all, at)) {
-        const char *name = json_object_iter_key(at);
-        const json_t *flag = json_object_get(own, name);
-        served = flag ? json_equal(flag, json_object_iter_value(at))
-                      : source && !source_may_mention(source, name) && own_text &&
-                            !strstr(own_text, name);
+    for (size_t k = 0; served && k < all->macros.count; k++) {
+        const char *macro = all->macros.items[k], *flag = flag_of(&own, macro);
+        served = flag ? strcmp(flag, all->texts[k]) == 0 : !may_use(source, &own, macro);
     }
-    free(own_text);
-    json_decref(own);
     return served;
 }
 
-/* Takes the flags. */
-static void write_line(struct strbuf *out, const struct subject *subject, bool has_heading,
-                       const char *kernel, json_t *flags)
+/* `heading` and `kernel` may be NULL. */
+static void write_line(struct strbuf *out, const struct heading *heading, const char *kernel,
+                       struct flags flags)
 {
-    if (has_heading) {
+    if (heading) {
         strbuf_puts(out, "# ");
-        format_heading(out, subject->about);
+        format_heading(out, heading);
         strbuf_puts(out, kernel ? ": kernel " : "");
         format_text(out, kernel ? kernel : "");
         strbuf_putc(out, '\n');
     }
-    for (void *at = json_object_iter(flags); at;) {
-        markup_shell(out, json_string_value(json_object_iter_value(at)));
-        at = json_object_iter_next(flags, at);
-        strbuf_puts(out, at ? " " : "");
+    for (size_t k = 0; k < flags.macros.count; k++) {
+        strbuf_puts(out, k ? " " : "");
+        markup_shell(out, flags.texts[k]);
     }
     strbuf_putc(out, '\n');
-    json_decref(flags);
 }
 
 static bool is_first_of_its_kernel(const struct launches *launches, size_t index)
@@ -118,34 +140,35 @@ static bool is_first_of_its_kernel(const struct launches *launches, size_t index
 }
 
 /* One line, or one for each kernel if no single line compiles them all as they were validated. */
-static void write_winner(struct strbuf *out, const struct subject *subject,
+static void write_winner(struct arena *arena, struct strbuf *out, const struct result *result,
                          const struct launches *launches, bool is_alone)
 {
-    json_t *all = launches->count ? json_object() : flags_of_config(subject->standing);
-    for (size_t k = 0; k < launches->count; k++)
-        json_object_update_missing_new(all, flags_of_launch(&launches->items[k]));
+    struct flags all = launches->count ? (struct flags){0} : flags_of_config(arena, result);
+    for (size_t k = 0; k < launches->count; k++) {
+        struct flags own = flags_of_launch(arena, &launches->items[k]);
+        for (size_t at = 0; at < own.macros.count; at++)
+            put_flag(arena, &all, own.macros.items[at], own.texts[at]);
+    }
     bool one_serves = true;
     for (size_t k = 0; one_serves && k < launches->count; k++)
-        one_serves = is_served_by(launches, &launches->items[k], all);
+        one_serves = is_served_by(arena, launches, &launches->items[k], &all);
     if (one_serves)
-        write_line(out, subject, !is_alone, NULL, json_incref(all));
+        write_line(out, is_alone ? NULL : &result->heading, NULL, all);
     for (size_t k = 0; !one_serves && k < launches->count; k++)
         if (is_first_of_its_kernel(launches, k))
-            write_line(out, subject, true, launches->items[k].kernel->name,
-                       flags_of_launch(&launches->items[k]));
-    json_decref(all);
+            write_line(out, &result->heading, launches->items[k].kernel->name,
+                       flags_of_launch(arena, &launches->items[k]));
 }
 
-bool write_defines(const struct subjects *subjects, struct strbuf *out, struct error *error)
+bool export_defines(const struct result *results, size_t count, struct output *output,
+                    struct error *error)
 {
     bool ok = true;
-    for (size_t k = 0; ok && k < subjects->count; k++) {
-        const struct subject *subject = &subjects->items[k];
+    for (const struct result *result = results; ok && result < results + count; result++) {
         struct arena arena = {0};
         struct launches launches;
-        if ((ok = subject_launches(&arena, subject, subject->standing->winner.config, &launches,
-                                   error)))
-            write_winner(out, subject, &launches, subjects->count == 1);
+        if ((ok = result_launches(&arena, result, result->winner->config, &launches, error)))
+            write_winner(&arena, output->text, result, &launches, count == 1);
         arena_release(&arena);
     }
     return ok;

@@ -3,15 +3,13 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "output/export/formats.h"
-#include "store/survey.h"
 
 static const struct export_format FORMATS[] = {
-    {"header", {".h", ".hh", ".hpp", ".cuh"}, true, write_header},
-    {"defines", {NULL}, true, write_defines},
-    {"json", {".json"}, true, write_json},
-    {"csv", {".csv"}, false, write_csv},
-    {"t4", {NULL}, false, write_t4},
+    {"header", {".h", ".hh", ".hpp", ".cuh"}, SCOPE_EXPORTED_WINNERS, export_header},
+    {"defines", {NULL}, SCOPE_EXPORTED_WINNERS, export_defines},
+    {"json", {".json"}, SCOPE_EXPORTED_WINNERS, export_json},
+    {"csv", {".csv"}, SCOPE_EXPORTED_ROWS, export_csv},
+    {"t4", {NULL}, SCOPE_EXPORTED_ROWS, export_t4},
 };
 
 static bool implies(const char *path, const struct export_format *format)
@@ -37,18 +35,27 @@ const struct export_format *export_find_format(const char *format, const char *p
     return NULL;
 }
 
-bool export_write(const struct selection *selection, const struct export_format *format,
-                  struct strbuf *out, struct strbuf *notes, bool *empty, struct error *error)
+static bool require_same(const char *kind, const char *first, const char *other, const char *advice,
+                         struct error *error)
 {
-    struct subjects subjects;
-    struct strbuf text = {0};
-    bool ok = subjects_read(selection, format->of_winners, &subjects, error);
-    subjects.notes = notes;
-    *empty = !subjects.count;
-    ok = ok && (*empty || format->write(&subjects, &text, error));
-    if (ok)
-        strbuf_add(out, text.data, text.length);
-    strbuf_release(&text);
-    subjects_release(&subjects);
+    return strcmp(first, other) == 0 ||
+           error_set(error, ERROR_INPUT,
+                     "this format holds one %s, and there are results for '%s' and '%s'; %s", kind,
+                     first, other, advice);
+}
+
+bool export_require_one(const struct result *results, size_t count, bool one_device,
+                        struct error *error)
+{
+    const struct heading *first = &results->heading;
+    bool ok = true;
+    for (size_t k = 1; ok && k < count; k++)
+        ok = require_same("name", first->name, results[k].heading.name, "name its spec", error);
+    for (size_t k = 1; ok && one_device && k < count; k++)
+        ok = require_same("backend", first->backend, results[k].heading.backend,
+                          "pick one with --backend", error);
+    for (size_t k = 1; ok && one_device && k < count; k++)
+        ok = require_same("device", first->device, results[k].heading.device,
+                          "pick one with --device", error);
     return ok;
 }

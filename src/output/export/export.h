@@ -1,19 +1,21 @@
 /* The database's contents for other programs. The same results always give the same bytes. */
 #pragma once
 
-#include "output/export/subjects.h"
+#include "output/printer.h"
 
 struct export_format {
     const char *name;
     const char *endings[4]; /* of files that imply it */
-    bool of_winners;        /* else of every configuration */
-    bool (*write)(const struct subjects *subjects, struct strbuf *out, struct error *error);
+    enum result_scope scope;
+    print_results *print; /* given at least one result */
 };
+
+print_results export_header, export_defines, export_json, export_csv, export_t4;
 
 /* `format` may be NULL if the ending of `path`, which may be NULL too, tells it. */
 const struct export_format *export_find_format(const char *format, const char *path,
                                                struct error *error);
 
-/* `*empty` is set, and nothing written, if the selection has nothing that the format could show. */
-bool export_write(const struct selection *selection, const struct export_format *format,
-                  struct strbuf *out, struct strbuf *notes, bool *empty, struct error *error);
+/* For a format that has no room for several names or, with `one_device`, for several devices. */
+bool export_require_one(const struct result *results, size_t count, bool one_device,
+                        struct error *error);

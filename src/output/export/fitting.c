@@ -9,10 +9,10 @@ bool fitting_varies(struct fitting *fitting, const struct formula *formula)
         fitting->spec, binding_uses(&fitting->arena, fitting->spec, formula), fitting->varying);
 }
 
-const struct expr *fitting_specialize(struct fitting *fitting, const struct sight *sight,
-                                      const struct formula *formula)
+const struct expr *fitting_specialize(struct fitting *fitting, const struct name_view *view,
+                                      const struct expr *expr)
 {
-    return expr_specialize(&fitting->arena, formula->expr, sight->slots, fitting->varying);
+    return expr_specialize(&fitting->arena, expr, view->slots, fitting->varying);
 }
 
 bool fitting_write_number(struct fitting *fitting, const char *before, const struct expr *expr,
@@ -27,8 +27,8 @@ bool fitting_write_number(struct fitting *fitting, const char *before, const str
 bool fitting_write_formula(struct fitting *fitting, const char *before,
                            const struct formula *formula, const char *after)
 {
-    return fitting_write_number(fitting, before,
-                                fitting_specialize(fitting, &fitting->launched, formula), after);
+    return fitting_write_number(
+        fitting, before, fitting_specialize(fitting, &fitting->launched, formula->expr), after);
 }
 
 const char *fitting_conversion(struct arena *arena, const struct type *type, const char *value,
@@ -51,11 +51,11 @@ const char *fitting_conversion(struct arena *arena, const struct type *type, con
 
 void fitting_start(struct fitting *fitting, const struct launches *launches, struct strbuf *out)
 {
-    const struct spec *spec = launches->binding.plan->spec;
+    const struct spec *spec = launches->binding.spec;
     *fitting = (struct fitting){.launches = launches, .spec = spec, .out = out};
     fitting->varying = arena_alloc(&fitting->arena, spec->scope.count, sizeof *fitting->varying);
     const char **texts = arena_alloc(&fitting->arena, spec->scope.count, sizeof *texts);
-    fitting->rules = fitting->launched = (struct sight){launches->binding.slots, {out, texts}};
+    fitting->rules = fitting->launched = (struct name_view){launches->binding.slots, {out, texts}};
 }
 
 static const char *member_text(struct arena *arena, const struct c_struct *type, const char *name,
@@ -78,14 +78,14 @@ void fitting_let_problem_vary(struct fitting *fitting, const struct config *conf
     struct arena *arena = &fitting->arena;
     const struct spec *spec = fitting->spec;
     const struct binding *binding = &fitting->launches->binding;
-    const struct problem *problem = binding->plan->problem;
+    const struct problem *problem = binding->problem;
     const char **plain = arena_alloc(arena, spec->scope.count, sizeof *plain);
     for (size_t k = 0; k < problem->value_count; k++) {
         size_t slot = problem->value_slots[k];
         plain[slot] = member_text(arena, type, spec->scope.names[slot].name, problem->slots[slot]);
         fitting->varying[slot] = plain[slot];
     }
-    fitting->rules = (struct sight){
+    fitting->rules = (struct name_view){
         problem_bind(arena, problem, plan_parameters(arena, spec, config)), {fitting->out, plain}};
 
     const char **held = arena_copy(arena, plain, spec->scope.count * sizeof *held);
@@ -99,5 +99,5 @@ void fitting_let_problem_vary(struct fitting *fitting, const struct config *conf
                                         plain[slot] ? plain[slot] : "$", plain[slot]);
         slots[slot] = fitting->rules.slots[slot];
     }
-    fitting->launched = (struct sight){slots, {fitting->out, held}};
+    fitting->launched = (struct name_view){slots, {fitting->out, held}};
 }

@@ -5,8 +5,8 @@
 #include "measure/plan/launches.h"
 #include "output/export/c_text.h"
 
-/* One way for formulas to see the spec's names. */
-struct sight {
+/* What the spec's names stand for in a formula: a value, or C text where that varies. */
+struct name_view {
     const struct value *slots; /* a scalar that varies is unset, and so follows its definition */
     struct c_writer writer;
 };
@@ -16,9 +16,9 @@ struct fitting {
     const struct launches *launches;
     const struct spec *spec;
     struct strbuf *out;
-    bool *varying;         /* the problem's numbers; none, for the function of its own problem */
-    struct sight rules;    /* for constraints and parameters */
-    struct sight launched; /* for the rest, where a scalar is as its type holds it */
+    bool *varying;          /* the problem's numbers; none, for the function of its own problem */
+    struct name_view rules; /* for constraints and parameters */
+    struct name_view launched; /* for the rest, where a scalar is as its type holds it */
 };
 
 /* Nothing varies at first. Release its arena when done. */
@@ -30,9 +30,9 @@ void fitting_let_problem_vary(struct fitting *fitting, const struct config *conf
 
 bool fitting_varies(struct fitting *fitting, const struct formula *formula);
 
-/* The formula, with all that does not vary worked out. */
-const struct expr *fitting_specialize(struct fitting *fitting, const struct sight *sight,
-                                      const struct formula *formula);
+/* The expression, with all that does not vary worked out. */
+const struct expr *fitting_specialize(struct fitting *fitting, const struct name_view *view,
+                                      const struct expr *expr);
 
 /* Each writes a ktune_number between two texts. False if that has no form in C. */
 bool fitting_write_number(struct fitting *fitting, const char *before, const struct expr *expr,

@@ -1,28 +1,26 @@
 /* The winners as a header for C99 and C++, with a function for each name that picks one. */
-#include "output/export/formats.h"
-
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "output/export/header_entries.h"
+#include "base/table.h"
+#include "output/export/export.h"
 #include "output/export/header_fit.h"
 
 extern const char embedded_prelude_inc[], embedded_numbers_inc[], embedded_pick_inc[];
 
 /* The sizes of a launch's arrays. Headers that one program includes share them. */
-struct room {
+struct array_sizes {
     size_t defines, constants;
 };
 
 /* The winners of one name. */
 struct section {
     const char *prefix;
-    const struct subject *subjects;
+    const struct result *results;
     size_t count;
-    struct room *room;
+    struct array_sizes *sizes;
     struct c_struct problem, config;
-    struct header_entries *entries; /* for each subject */
+    struct fallbacks *entries; /* for each result */
     size_t entry_count, most_launches;
     bool lacks_c_form; /* for some formula, so that an entry serves only its own problem */
     struct strbuf functions, winners, others; /* the last two are rows of the table */
@@ -80,7 +78,7 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-static void make_room(struct section *section, const struct launches *launches)
+static void grow_sizes(struct section *section, const struct launches *launches)
 {
     enum { LONGEST_NUMBER = 24 };
     section->most_launches = larger(section->most_launches, launches->count);
@@ -88,25 +86,24 @@ static void make_room(struct section *section, const struct launches *launches)
          launch < launches->items + launches->count; launch++) {
         size_t defines =
             strlen(launch->program->defines) + LONGEST_NUMBER * launch->kernel->define_count + 1;
-        section->room->defines = larger(section->room->defines, defines);
-        section->room->constants = larger(section->room->constants, launch->constant_count);
+        section->sizes->defines = larger(section->sizes->defines, defines);
+        section->sizes->constants = larger(section->sizes->constants, launch->constant_count);
     }
 }
 
-static bool write_functions(struct section *section, const struct subject *subject,
-                            const struct header_entry *entry, struct strbuf *row,
-                            struct error *error)
+static bool write_functions(struct section *section, const struct result *result,
+                            const struct fallback *entry, struct strbuf *row, struct error *error)
 {
     struct arena arena = {0};
     struct launches launches;
     struct strbuf body = {0};
-    bool ok = subject_launches(&arena, subject, entry->config, &launches, error);
+    bool ok = result_launches(&arena, result, entry->config, &launches, error);
     if (ok) {
-        make_room(section, &launches);
+        grow_sizes(section, &launches);
         header_write_own_fit(&launches, &body);
         add_function(section, &body, row);
         strbuf_set_length(&body, 0);
-        bool may_serve = entry->reach > REACH_OWN_PROBLEM;
+        bool may_serve = entry->reach > 0;
         if (may_serve &&
             header_write_other_fit(&launches, entry->config, &section->problem, &body)) {
             add_function(section, &body, row);
@@ -120,59 +117,38 @@ static bool write_functions(struct section *section, const struct subject *subje
     return ok;
 }
 
-static bool write_row(struct section *section, size_t index, const struct header_entry *entry,
+static bool write_row(struct section *section, size_t index, const struct fallback *entry,
                       struct strbuf *row, struct error *error)
 {
-    const struct subject *subject = &section->subjects[index];
-    const struct stored_target *target = subject->standing->target;
-    const char *const texts[] = {target->device, target->info ? target->info->arch : "",
-                                 target->info ? target->info->vendor : "", target->backend};
+    const struct result *result = &section->results[index];
+    const struct device_info *device = result->device;
+    const char *const texts[] = {result->heading.device, device ? device->arch : "",
+                                 device ? device->vendor : "", result->heading.backend};
     for (size_t k = 0; k < COUNT_OF(texts); k++) {
         strbuf_puts(row, k ? ", " : "        {{");
         c_string(row, texts[k]);
     }
     strbuf_puts(row, "}, ");
-    c_struct_initialize(row, &section->problem, target->problem);
+    c_struct_initialize(row, &section->problem, result->heading.problem);
     strbuf_puts(row, ", ");
-    json_t *values = config_to_json(entry->config);
-    c_struct_initialize(row, &section->config, values);
-    json_decref(values);
-    bool ok = write_functions(section, subject, entry, row, error);
-    strbuf_printf(row, ", %d, %" PRIu64 "u, %zu},\n", (int)entry->reach,
-                  entry->reach == REACH_ANYWHERE ? entry->risk : 0, index);
+    c_struct_initialize(row, &section->config, entry->config);
+    bool ok = write_functions(section, result, entry, row, error);
+    strbuf_printf(row, ", %u, %" PRIu64 "u, %zu},\n", entry->reach, entry->risk, index);
     return ok;
 }
 
-static bool find_entries(struct arena *arena, struct section *section, const struct standings *all,
-                         struct error *error)
+static bool find_entries(struct arena *arena, struct section *section, struct error *error)
 {
-    const char *name = section->subjects->standing->target->name;
-    struct failures failures = {0};
-    bool ok = true;
-    /* They are sorted by name, so the others of this name lie around the first subject's. */
-    const struct standing *standing = section->subjects->standing;
-    while (standing > all->items && strcmp(standing[-1].target->name, name) == 0)
-        standing--;
-    for (; ok && standing < all->items + all->count && strcmp(standing->target->name, name) == 0;
-         standing++)
-        ok = failures_add(&failures, standing, error);
-
-    json_t *problems = json_array(), *configs = json_array();
     for (size_t k = 0; k < section->count; k++)
-        json_array_append(problems, (json_t *)section->subjects[k].standing->target->problem);
-    section->problem = c_struct_for(arena, problems);
-    for (size_t k = 0; ok && k < section->count; k++) {
-        struct header_entries *entries = &section->entries[k];
-        ok = header_entries_find(entries, section->subjects[k].standing, &failures,
-                                 &section->problem, error);
-        for (size_t at = 0; at < entries->count; at++)
-            json_array_append_new(configs, config_to_json(entries->items[at].config));
+        c_struct_extend(arena, &section->problem, section->results[k].heading.problem);
+    struct fit_test test = {header_fit_parameters, header_fit_signature, &section->problem};
+    section->entries = arena_alloc(arena, section->count, sizeof *section->entries);
+    bool ok = fallbacks_read(section->results, section->count, &test, section->entries, error);
+    for (size_t k = 0; k < section->count; k++) {
+        for (size_t at = 0; at < section->entries[k].count; at++)
+            c_struct_extend(arena, &section->config, section->entries[k].items[at].config);
+        section->entry_count += section->entries[k].count;
     }
-    section->entry_count = json_array_size(configs);
-    section->config = c_struct_for(arena, configs);
-    json_decref(problems);
-    json_decref(configs);
-    failures_release(&failures);
     return ok;
 }
 
@@ -201,23 +177,22 @@ static void assemble(const struct section *section, struct strbuf *out)
     strbuf_puts(out, "\n#endif\n");
 }
 
-static bool write_section(struct arena *arena, struct section section,
-                          const struct subjects *subjects, struct strbuf *out, struct error *error)
+static bool write_section(struct arena *arena, struct section section, struct strbuf *out,
+                          struct strbuf *notes, struct error *error)
 {
-    section.entries = arena_alloc(arena, section.count, sizeof *section.entries);
-    bool ok = find_entries(arena, &section, subjects->all, error);
+    bool ok = find_entries(arena, &section, error);
     for (size_t k = 0; k < section.count; k++) {
         for (size_t at = 0; ok && at < section.entries[k].count; at++)
             ok = write_row(&section, k, &section.entries[k].items[at],
                            at ? &section.others : &section.winners, error);
-        header_entries_release(&section.entries[k]);
+        fallbacks_release(&section.entries[k]);
     }
     assemble(&section, out);
     if (section.lacks_c_form)
-        strbuf_printf(subjects->notes,
-                      "%sktune: %s_pick() may give nothing for an untuned problem, as not all that "
-                      "depends on the problem has a form in C; see ktune-export(1)",
-                      subjects->notes->length ? "\n" : "", section.prefix);
+        strbuf_printf(notes,
+                      "ktune: %s_pick() may give nothing for an untuned problem, as not all that "
+                      "depends on the problem has a form in C; see ktune-export(1)\n",
+                      section.prefix);
     strbuf_release(&section.functions);
     strbuf_release(&section.winners);
     strbuf_release(&section.others);
@@ -235,31 +210,28 @@ static void write_limit(struct strbuf *out, const char *macro, size_t needed, si
                       macro, needed, macro, needed);
 }
 
-bool write_header(const struct subjects *subjects, struct strbuf *out, struct error *error)
+bool export_header(const struct result *results, size_t count, struct output *output,
+                   struct error *error)
 {
     enum { USUAL_DEFINES = 2048, USUAL_CONSTANTS = 16 };
     struct arena arena = {0};
-    struct strbuf sections = {0};
-    struct room room = {0};
-    json_t *prefixes = json_object();
+    struct strbuf *out = output->text, sections = {0};
+    struct array_sizes sizes = {0};
+    struct name_list prefixes = {0};
     bool ok = true;
-    for (size_t first = 0, end = 0; ok && first < subjects->count; first = end) {
-        const char *name = subject_text(&subjects->items[first], "name");
-        while (end < subjects->count &&
-               strcmp(name, subject_text(&subjects->items[end], "name")) == 0)
-            end++;
-        struct section section = {c_identifier(&arena, name, prefixes), subjects->items + first,
-                                  end - first, &room, .most_launches = 1};
-        ok = write_section(&arena, section, subjects, &sections, error);
+    for (size_t done = 0, same; ok && done < count; done += same) {
+        same = results_of_first_name(results + done, count - done);
+        struct section section = {c_identifier(&arena, results[done].heading.name, &prefixes),
+                                  results + done, same, &sizes, .most_launches = 1};
+        ok = write_section(&arena, section, &sections, &output->notes, error);
     }
     const char *middle = strstr(embedded_prelude_inc, "%%");
     strbuf_puts(out, "/* Tuned kernels, written by ktune export. See ktune-export(1). */\n\n");
-    write_limit(out, "KTUNE_DEFINES_SIZE", room.defines, USUAL_DEFINES);
-    write_limit(out, "KTUNE_MOST_CONSTANTS", room.constants, USUAL_CONSTANTS);
+    write_limit(out, "KTUNE_DEFINES_SIZE", sizes.defines, USUAL_DEFINES);
+    write_limit(out, "KTUNE_MOST_CONSTANTS", sizes.constants, USUAL_CONSTANTS);
     strbuf_printf(out, "\n%.*s%s%s%s", (int)(middle - embedded_prelude_inc), embedded_prelude_inc,
                   embedded_numbers_inc, middle + 2, strbuf_text(&sections));
     strbuf_release(&sections);
-    json_decref(prefixes);
     arena_release(&arena);
     return ok;
 }

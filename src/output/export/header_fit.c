@@ -5,13 +5,13 @@
 
 #include "output/export/header_launch.h"
 
-/* Turns the problem away unless `formula` holds or, with an item, lists that. */
+/* Writes a test that refuses the problem unless `formula` is true or, given an item, lists it. */
 static bool write_rule(struct fitting *fitting, const struct formula *formula,
                        const struct value *item)
 {
     if (!fitting_varies(fitting, formula))
         return true;
-    const struct expr *expr = fitting_specialize(fitting, &fitting->rules, formula);
+    const struct expr *expr = fitting_specialize(fitting, &fitting->rules, formula->expr);
     strbuf_puts(fitting->out, "    if (!");
     bool ok = item ? expr_write_c_membership(&fitting->rules.writer,
                                              expr_constant(&fitting->arena, *item), expr)
@@ -20,7 +20,7 @@ static bool write_rule(struct fitting *fitting, const struct formula *formula,
     return ok;
 }
 
-/* A parameter's list of values is a constraint too, where it depends on the problem. */
+/* The C form of what fallback_fits() asks of the constraints and of the parameters' values. */
 static bool write_rules(struct fitting *fitting)
 {
     const struct spec *spec = fitting->spec;
@@ -29,7 +29,7 @@ static bool write_rules(struct fitting *fitting)
         ok = write_rule(fitting, &spec->constraints[k], NULL);
     for (size_t k = 0; ok && k < spec->parameter_count; k++) {
         const struct spec_parameter *parameter = &spec->parameters[k];
-        const struct axis *axis = &fitting->launches->binding.plan->problem->axes[k];
+        const struct axis *axis = &fitting->launches->binding.problem->axes[k];
         struct value value = fitting->rules.slots[parameter->slot];
         bool is_default = axis->count && value_same(value, axis->values[axis->default_index]);
         ok = write_rule(fitting, &parameter->values, &value) &&
@@ -55,7 +55,7 @@ static void write_argument_check(struct fitting *fitting, size_t index)
     const char *operand = strchr(form, '$');
     size_t count, start = fitting->out->length;
     const struct expr *const *items = expr_items(
-        &fitting->arena, fitting_specialize(fitting, &fitting->launched, formula), &count);
+        &fitting->arena, fitting_specialize(fitting, &fitting->launched, formula->expr), &count);
     for (size_t k = 0; operand && k < count; k++)
         if (!fitting_write_number(
                 fitting,
@@ -74,8 +74,7 @@ static bool write_conditions(struct fitting *fitting)
     return ok;
 }
 
-/* A kernel that this problem's branches rule out has no launch here, and another problem may need
- * it. */
+/* If a branch depends on the problem, another problem may need launches that this one lacks. */
 struct branching {
     struct fitting *fitting;
     bool varies;
@@ -114,7 +113,7 @@ void header_write_own_fit(const struct launches *launches, struct strbuf *out)
 bool header_write_other_fit(const struct launches *launches, const struct config *config,
                             const struct c_struct *problem, struct strbuf *out)
 {
-    const struct device_info *device = &launches->binding.plan->device;
+    const struct device_info *device = launches->device;
     struct fitting fitting;
     fitting_start(&fitting, launches, out);
     fitting_let_problem_vary(&fitting, config, problem);
@@ -123,7 +122,7 @@ bool header_write_other_fit(const struct launches *launches, const struct config
     bool ok = !has_varying_shape(&fitting) && write_conditions(&fitting);
     for (size_t k = 0; ok && k < launches->count; k++) {
         ok = header_write_launch(&fitting, &launches->items[k]);
-        if (device->max_block)
+        if (device && device->max_block)
             strbuf_printf(out, "    bad |= ktune_exceeds(launches, %" PRIu64 ", %" PRIu64 ");\n",
                           device->max_block, device->shared_memory);
     }
@@ -132,8 +131,9 @@ bool header_write_other_fit(const struct launches *launches, const struct config
     return ok;
 }
 
+/* Zero for all configurations that serve only their own problem. */
 struct hash header_fit_signature(const struct launches *launches, const struct config *config,
-                                 const struct c_struct *problem)
+                                 const void *problem)
 {
     struct strbuf text = {0};
     struct fitting fitting;
@@ -147,7 +147,7 @@ struct hash header_fit_signature(const struct launches *launches, const struct c
         if (ok && fitting_varies(&fitting, &launch->kernel->shared_memory))
             ok = header_write_shared_memory(&fitting, launch);
     }
-    struct hash signature = hash_of_text(ok ? strbuf_text(&text) : "its own problem only");
+    struct hash signature = ok ? hash_of_text(strbuf_text(&text)) : (struct hash){0};
     strbuf_release(&text);
     arena_release(&fitting.arena);
     return signature;
@@ -156,16 +156,16 @@ struct hash header_fit_signature(const struct launches *launches, const struct c
 struct marking {
     struct arena *arena;
     const struct spec *spec;
-    bool *varying, *bearing;
+    bool *varying, *deciding;
 };
 
-/* Says whether the formula varies. */
+/* If the formula depends on the problem, marks the names that it uses, and says so. */
 static bool mark_if_varying(struct marking *marking, const struct formula *formula)
 {
     const bool *used = binding_uses(marking->arena, marking->spec, formula);
     bool does_vary = binding_share_a_slot(marking->spec, used, marking->varying);
     for (size_t slot = 0; does_vary && slot < marking->spec->scope.count; slot++)
-        marking->bearing[slot] |= used[slot];
+        marking->deciding[slot] |= used[slot];
     return does_vary;
 }
 
@@ -190,12 +190,12 @@ bool *header_fit_parameters(struct arena *arena, const struct problem *problem)
     for (size_t k = 0; k < spec->kernel_count; k++)
         mark_if_varying(&marking, &spec->kernels[k].shared_memory);
     spec_steps_visit(&spec->steps, mark_block, &marking);
-    bool *bears = arena_alloc(arena, spec->parameter_count, sizeof *bears);
+    bool *decides = arena_alloc(arena, spec->parameter_count, sizeof *decides);
     for (size_t k = 0; k < spec->parameter_count; k++) {
-        bears[k] = mark_if_varying(&marking, &spec->parameters[k].values);
-        bears[k] |= mark_if_varying(&marking, &spec->parameters[k].when);
+        decides[k] = mark_if_varying(&marking, &spec->parameters[k].values);
+        decides[k] |= mark_if_varying(&marking, &spec->parameters[k].when);
     }
     for (size_t k = 0; k < spec->parameter_count; k++)
-        bears[k] |= marking.bearing[spec->parameters[k].slot];
-    return bears;
+        decides[k] |= marking.deciding[spec->parameters[k].slot];
+    return decides;
 }

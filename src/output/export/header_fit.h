@@ -11,9 +11,7 @@ void header_write_own_fit(const struct launches *launches, struct strbuf *out);
 bool header_write_other_fit(const struct launches *launches, const struct config *config,
                             const struct c_struct *problem, struct strbuf *out);
 
-/* The same for two configurations that fit the same problems. */
+/* The two functions of a struct fit_test, whose context is the problem's struct c_struct. */
 struct hash header_fit_signature(const struct launches *launches, const struct config *config,
-                                 const struct c_struct *problem);
-
-/* For each parameter, whether its value bears on that signature. */
+                                 const void *problem);
 bool *header_fit_parameters(struct arena *arena, const struct problem *problem);

@@ -22,7 +22,7 @@ bool header_write_extents(struct fitting *fitting, const char *member,
     }
     size_t count;
     const struct expr *const *items = expr_items(
-        &fitting->arena, fitting_specialize(fitting, &fitting->launched, formula), &count);
+        &fitting->arena, fitting_specialize(fitting, &fitting->launched, formula->expr), &count);
     strbuf_printf(fitting->out, "    ktune_extents(launches->%s", member);
     bool ok = true;
     for (size_t k = 0; ok && k < 3; k++)
@@ -56,7 +56,7 @@ static bool write_geometry(struct fitting *fitting, const struct described_launc
     return ok;
 }
 
-/* What varies is taken from the launch's own figure, and added again as a formula. */
+/* The parts that depend on the problem are written as formulas, and the rest as one number. */
 bool header_write_shared_memory(struct fitting *fitting, const struct described_launch *launch)
 {
     const struct binding *binding = &fitting->launches->binding;
@@ -74,9 +74,9 @@ bool header_write_shared_memory(struct fitting *fitting, const struct described_
             continue;
         }
         size_t count;
-        const struct expr *const *items =
-            expr_items(&fitting->arena,
-                       fitting_specialize(fitting, &fitting->launched, &argument->size), &count);
+        const struct expr *const *items = expr_items(
+            &fitting->arena, fitting_specialize(fitting, &fitting->launched, argument->size.expr),
+            &count);
         strbuf_printf(fitting->out, "    launches->shared_memory += %zu", bound->type.size);
         for (size_t at = 0; ok && at < count; at++)
             ok = fitting_write_number(fitting, " * ktune_count(&bad, ", items[at], ", 0)");
@@ -93,7 +93,7 @@ bool header_write_shared_memory(struct fitting *fitting, const struct described_
     return ok;
 }
 
-/* C99 promises strings of 4095 bytes. */
+/* In pieces, because a C99 compiler may refuse a string of more than 4095 bytes. */
 static void write_text(struct fitting *fitting, const char *text, size_t length)
 {
     enum { PIECE = 4000 };
@@ -105,13 +105,16 @@ static void write_text(struct fitting *fitting, const char *text, size_t length)
     }
 }
 
-/* As whole_as_integers() has it. Only the running header may know whether a name is real. */
+/*
+ * A whole number is written as an integer unless a name that it uses is real, as in
+ * whole_as_integers(). Where that depends on the problem, the generated code tests it.
+ */
 static bool write_macro_value(struct fitting *fitting, const struct formula *formula)
 {
     const struct spec *spec = fitting->spec;
-    const struct sight *sight = &fitting->launched;
+    const struct name_view *view = &fitting->launched;
     struct value *fixed =
-        arena_copy(&fitting->arena, sight->slots, spec->scope.count * sizeof *fixed);
+        arena_copy(&fitting->arena, view->slots, spec->scope.count * sizeof *fixed);
     for (size_t slot = 0; slot < spec->scope.count; slot++)
         if (fitting->varying[slot])
             fixed[slot] = (struct value){0};
@@ -123,12 +126,13 @@ static bool write_macro_value(struct fitting *fitting, const struct formula *for
     bool ok = fitting_write_formula(fitting, "    number = ", formula,
                                     ";\n    ktune_append_number(launches, ");
     for (size_t slot = 0; ok && slot < spec->scope.count; slot++) {
-        if (!used[slot] || !sight->writer.slots[slot])
+        if (!used[slot] || !view->writer.slots[slot])
             continue;
-        struct error is_a_name;
-        struct formula name = {.expr = expr_parse(&fitting->arena, spec->scope.names[slot].name,
-                                                  &spec->scope, NULL, &is_a_name)};
-        ok = name.expr && fitting_write_formula(fitting, "", &name, ".is_real ? number : ");
+        struct error error;
+        const struct expr *name =
+            expr_parse(&fitting->arena, spec->scope.names[slot].name, &spec->scope, NULL, &error);
+        ok = name && fitting_write_number(fitting, "", fitting_specialize(fitting, view, name),
+                                          ".is_real ? number : ");
     }
     strbuf_puts(fitting->out, "ktune_whole(number));\n");
     return ok;
@@ -179,13 +183,12 @@ static bool write_constants(struct fitting *fitting, const struct described_laun
     return ok;
 }
 
-/* The header holds these as they were for the problem that was measured. */
+/* The entry, options and arch are fixed text in the header, so they cannot follow the problem. */
 static bool has_varying_text(struct fitting *fitting, const struct described_launch *launch)
 {
     const struct spec *spec = fitting->spec;
     const struct spec_kernel *kernel = launch->kernel;
-    const struct spec_texts *options =
-        &kernel->options[fitting->launches->binding.plan->device.backend];
+    const struct spec_texts *options = &kernel->options[fitting->launches->binding.backend];
     bool *used = arena_alloc(&fitting->arena, spec->scope.count, sizeof *used);
     builds_mark_substituted(spec, kernel->entry, true, used);
     for (size_t k = 0; k < options->count; k++)

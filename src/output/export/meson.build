@@ -5,11 +5,9 @@ core_sources += files(
   'export.c',
   'fitting.c',
   'header.c',
-  'header_entries.c',
   'header_fit.c',
   'header_launch.c',
   'json.c',
-  'subjects.c',
   't4.c',
 )
 core_sources += embed.process('numbers.inc', 'pick.inc', 'prelude.inc')

@@ -1,8 +1,7 @@
 /* Results in version 1.0.0 of the T4 format. */
 #include <math.h>
-#include <string.h>
 
-#include "output/export/formats.h"
+#include "output/export/export.h"
 #include "output/text/format.h"
 
 static const char *const INVALIDITIES[STATUS_COUNT] = {
@@ -15,37 +14,33 @@ static const char *const INVALIDITIES[STATUS_COUNT] = {
     [STATUS_TIMED_OUT] = "timeout",
 };
 
-/* T4 has no problems, so a value in which they differ joins the configuration. Gives their names,
- * as keys. */
-static json_t *varying_names(const struct subjects *subjects)
+/* The names of the problem's values in which the results differ. */
+static struct name_list varying_names(struct arena *arena, const struct result *results,
+                                      size_t count)
 {
-    json_t *names = json_object(), *first = json_object_get(subjects->items->about, "problem");
-    for (size_t k = 1; k < subjects->count; k++) {
-        json_t *sides[] = {first, json_object_get(subjects->items[k].about, "problem")};
-        for (size_t side = 0; side < 2; side++)
-            for (void *at = json_object_iter(sides[side]); at;
-                 at = json_object_iter_next(sides[side], at))
-                if (!json_equal(json_object_iter_value(at),
-                                json_object_get(sides[!side], json_object_iter_key(at))))
-                    json_object_set_new(names, json_object_iter_key(at), json_true());
-    }
-    return names;
-}
-
-static json_t *varying_values(const json_t *names, json_t *problem)
-{
-    json_t *varying = json_object();
-    for (void *at = json_object_iter(problem); at; at = json_object_iter_next(problem, at))
-        if (json_object_get(names, json_object_iter_key(at)))
-            json_object_set(varying, json_object_iter_key(at), json_object_iter_value(at));
+    struct name_list all = {0}, varying = {0};
+    for (size_t k = 0; k < count; k++)
+        name_list_add_all(arena, &all, results[k].heading.problem);
+    for (size_t name = 0; name < all.count; name++)
+        for (size_t k = 1; k < count; k++)
+            if (!value_same(config_get(results[0].heading.problem, all.items[name]),
+                            config_get(results[k].heading.problem, all.items[name])))
+                name_list_add(arena, &varying, all.items[name]);
     return varying;
 }
 
-static json_t *result_json(const struct measurement *row, json_t *varying, const char *objective)
+/* T4 has no problems, so a value in which they differ joins the configuration. */
+static json_t *row_json(const struct result *result, const struct measurement *row,
+                        const struct name_list *varying)
 {
+    const struct config *problem = result->heading.problem;
     json_t *config = config_to_json(row->config), *runtimes = json_array(),
            *measurements = json_array();
-    json_object_update_missing(config, varying);
+    for (const struct config_item *item = problem->items; item < problem->items + problem->count;
+         item++)
+        if (name_list_find(varying, item->name) < varying->count &&
+            !json_object_get(config, item->name))
+            json_object_set_new(config, item->name, value_to_json(item->value));
     for (size_t k = 0; k < row->sample_count; k++)
         json_array_append_new(runtimes, json_real(row->samples[k].time_ms));
     if (isfinite(row->time_ms))
@@ -62,32 +57,27 @@ static json_t *result_json(const struct measurement *row, json_t *varying, const
                      "compilation_time", json_real(row->compile_ms), "runtimes", runtimes,
                      "invalidity", INVALIDITIES[row->status], "correctness",
                      row->status == STATUS_OK, "measurements", measurements, "objectives",
-                     strcmp(objective, "time_ms") == 0 ? "time" : objective);
+                     result->objective.is_time ? "time" : result->objective.name);
 }
 
-bool write_t4(const struct subjects *subjects, struct strbuf *out, struct error *error)
+bool export_t4(const struct result *results, size_t count, struct output *output,
+               struct error *error)
 {
-    json_t *results = json_array(), *names = varying_names(subjects);
-    bool ok = subjects_share(subjects, "name", "name its spec", error) &&
-              subjects_share(subjects, "backend", "pick one with --backend", error) &&
-              subjects_share(subjects, "device", "pick one with --device", error);
-    for (size_t k = 0; ok && k < subjects->count; k++) {
-        const struct subject *subject = &subjects->items[k];
-        json_t *varying = varying_values(names, json_object_get(subject->about, "problem"));
+    struct arena arena = {0};
+    struct name_list varying = varying_names(&arena, results, count);
+    json_t *items = json_array();
+    bool ok = export_require_one(results, count, true, error);
+    for (size_t k = 0; ok && k < count; k++) {
         struct measurement *rows;
-        size_t count;
-        ok = subject_rows(subject, &rows, &count, error);
-        for (size_t at = 0; ok && at < count; at++)
-            json_array_append_new(
-                results, result_json(&rows[at], varying, subject_text(subject, "objective")));
-        measurements_free(rows, count);
-        json_decref(varying);
+        size_t row_count;
+        ok = result_read_rows(&results[k], &rows, &row_count, error);
+        for (size_t at = 0; at < row_count; at++)
+            json_array_append_new(items, row_json(&results[k], &rows[at], &varying));
+        measurements_free(rows, row_count);
     }
-    json_t *document = json_pack("{s:s, s:{s:s, s:s}, s:o}", "schema_version", "1.0.0", "metadata",
-                                 "timeunit", "milliseconds", "device",
-                                 subject_text(&subjects->items[0], "device"), "results", results);
-    format_json(out, document);
-    json_decref(document);
-    json_decref(names);
+    format_json(output->text, json_pack("{s:s, s:{s:s, s:s}, s:o}", "schema_version", "1.0.0",
+                                        "metadata", "timeunit", "milliseconds", "device",
+                                        results->heading.device, "results", items));
+    arena_release(&arena);
     return ok;
 }

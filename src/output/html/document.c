@@ -1,39 +1,18 @@
-#include "output/html/document.h"
-
+/* The data of the report. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/expr/value.h"
-#include "output/html/importance.h"
-#include "output/text/findings.h"
+#include "output/html/html.h"
+#include "output/json/json.h"
 #include "output/text/format.h"
-#include "store/read.h"
 
-enum { TIE_LIMIT = 100, TRANSFER_LIMIT = 32 };
-
-/* A name's targets, and the configuration that won in each, or null. */
-struct family {
-    const struct page_target *members;
-    json_t *targets, *winners;
-};
+/* With more results of one name, the table of each winner on each of them is left out. */
+enum { TRANSFER_LIMIT = 32 };
 
 static json_t *number_json(double number)
 {
-    if (!isfinite(number))
-        return json_null();
     bool is_whole = number == floor(number) && fabs(number) <= 0x1p53;
-    return is_whole ? json_integer((json_int_t)number) : json_real(number);
-}
-
-static json_t *formatted(void (*format)(struct strbuf *out, const json_t *value),
-                         const json_t *value)
-{
-    struct strbuf text = {0};
-    format(&text, value);
-    json_t *string = json_string(strbuf_text(&text));
-    strbuf_release(&text);
-    return string;
+    return is_whole ? json_integer((json_int_t)number) : real_json(number);
 }
 
 static json_t *numbers_json(const double *numbers, size_t count)
@@ -44,49 +23,58 @@ static json_t *numbers_json(const double *numbers, size_t count)
     return array;
 }
 
-static json_t *parameter_json(const struct sheet_parameter *parameter, size_t row_count,
-                              double share)
+/* Leaves the text empty. */
+static json_t *take_text(struct strbuf *text)
 {
-    json_t *labels = json_array(), *codes = json_array(), *shared_codes = json_array();
-    for (size_t k = 0; k < json_array_size(parameter->values); k++) {
-        const json_t *value = json_array_get(parameter->values, k);
-        json_array_append_new(labels, formatted(format_value, json_is_null(value) ? NULL : value));
-        json_array_append_new(shared_codes, json_integer((json_int_t)k));
-    }
-    for (size_t row = 0; row < row_count; row++)
-        json_array_append(codes, json_array_get(shared_codes, parameter->codes[row]));
-    json_decref(shared_codes);
-    return json_pack("{ss so so so}", "name", parameter->name, "labels", labels, "codes", codes,
-                     "share", number_json(round(share * 1e4) / 1e4));
+    json_t *string = json_string(strbuf_text(text));
+    strbuf_release(text);
+    return string;
 }
 
-static json_t *parameters_json(const struct sheet *sheet)
+static json_t *parameter_json(const struct row_columns *columns, size_t index, double share)
 {
-    double *shares = xcalloc(sheet->parameter_count, sizeof *shares);
-    bool known = importance_estimate(sheet, shares);
+    const struct parameter_column *column = &columns->parameters[index];
+    json_t *labels = json_array(), *codes = json_array(), *shared_codes = json_array();
+    for (size_t k = 0; k < column->value_count; k++) {
+        struct strbuf label = {0};
+        format_value(&label, column->values[k]);
+        json_array_append_new(labels, take_text(&label));
+        json_array_append_new(shared_codes, json_integer((json_int_t)k));
+    }
+    for (size_t row = 0; row < columns->row_count; row++)
+        json_array_append(codes, json_array_get(shared_codes, column->codes[row]));
+    json_decref(shared_codes);
+    return json_pack("{ss so so so}", "name", columns->parameter_names.items[index], "labels",
+                     labels, "codes", codes, "share", number_json(round(share * 1e4) / 1e4));
+}
+
+static json_t *parameters_json(const struct row_columns *columns)
+{
+    double *shares = xcalloc(columns->parameter_names.count, sizeof *shares);
+    bool known = importance_estimate(columns, shares);
     json_t *array = json_array();
-    for (size_t k = 0; k < sheet->parameter_count; k++)
-        json_array_append_new(array, parameter_json(&sheet->parameters[k], sheet->row_count,
-                                                    known ? shares[k] : NAN));
+    for (size_t k = 0; k < columns->parameter_names.count; k++)
+        json_array_append_new(array, parameter_json(columns, k, known ? shares[k] : NAN));
     free(shares);
     return array;
 }
 
-static json_t *metrics_json(const struct sheet_metric *metrics, size_t count, size_t row_count)
+/* `names` may be NULL. */
+static json_t *metrics_json(const char **names, double **values, size_t count, size_t row_count)
 {
     json_t *array = json_array();
     for (size_t k = 0; k < count; k++)
-        json_array_append_new(array, json_pack("{ss? so}", "name", metrics[k].name, "values",
-                                               numbers_json(metrics[k].values, row_count)));
+        json_array_append_new(array, json_pack("{ss? so}", "name", names ? names[k] : NULL,
+                                               "values", numbers_json(values[k], row_count)));
     return array;
 }
 
-static json_t *rows_json(const struct sheet *sheet, bool objective_is_time)
+static json_t *rows_json(const struct row_columns *columns, bool objective_is_time)
 {
     json_t *ids = json_array(), *statuses = json_array(), *times = json_array();
     json_t *objectives = json_array(), *elapsed = json_array(), *messages = json_array();
-    for (size_t k = 0; k < sheet->row_count; k++) {
-        const struct sheet_row *row = &sheet->rows[k];
+    for (size_t k = 0; k < columns->row_count; k++) {
+        const struct brief_row *row = &columns->rows[k];
         json_array_append_new(ids, json_integer(row->id - (k ? row[-1].id : 0)));
         json_array_append_new(statuses, json_integer(row->status));
         json_array_append_new(times, number_json(row->time_ms));
@@ -100,173 +88,119 @@ static json_t *rows_json(const struct sheet *sheet, bool objective_is_time)
                      "objective", objectives, "elapsed_ms", elapsed, "message", messages);
 }
 
-static json_t *ranking_json(const struct sheet *sheet)
+static json_t *columns_json(const struct result *result, const struct row_columns *columns)
 {
-    json_t *array = json_array();
-    for (size_t k = 0; k < sheet->ranked_count; k++)
-        json_array_append_new(array, json_integer((json_int_t)sheet->ranking[k]));
-    return array;
+    const struct name_list *metrics = &columns->metric_names;
+    struct strbuf problem = {0};
+    format_config(&problem, result->heading.problem);
+    json_t *ranking = json_array();
+    for (size_t k = 0; k < columns->ranked_count; k++)
+        json_array_append_new(ranking, json_integer((json_int_t)columns->ranking[k]));
+    return json_pack(
+        "{so sb so so so so so so}", "problem", take_text(&problem), "recorded", !result->device,
+        "rows", rows_json(columns, result->objective.is_time), "parameters",
+        parameters_json(columns), "metrics",
+        metrics_json(metrics->items, columns->metrics, metrics->count, columns->row_count), "costs",
+        metrics_json(NULL, columns->costs, columns->cost_count, columns->row_count), "ranking",
+        ranking, "messages", names_json(&columns->messages));
 }
 
-/* The summary's leaders, and then as many more as tie. They are the first of the ranking. */
-static json_t *leaders_json(const struct findings *findings, const struct measurement *rows,
-                            size_t count)
+static json_t *leader_json(const struct summary *summary, const struct measurement *row)
 {
-    json_t *array = json_array();
-    for (size_t k = 0; k < count; k++) {
-        const struct measurement *row = &rows[k];
-        bool tie = findings_is_tie(findings, row);
-        if (k >= findings->leader_count && !tie)
-            break;
-        struct estimate interval;
-        json_t *bounds = findings_interval(row, &interval)
-                             ? numbers_json((double[]){interval.low, interval.high}, 2)
-                             : json_null();
-        json_array_append_new(array,
-                              json_pack("{sb so sI sI}", "tie", tie, "interval", bounds, "samples",
-                                        (json_int_t)row->sample_count, "throttled",
-                                        (json_int_t)findings_throttled_samples(row)));
-    }
-    return array;
+    struct estimate interval;
+    json_t *bounds = row_interval(row, &interval)
+                         ? numbers_json((double[]){interval.low, interval.high}, 2)
+                         : json_null();
+    return json_pack("{sb so sI sI}", "tie", summary_is_tie(summary, row), "interval", bounds,
+                     "samples", (json_int_t)row->sample_count, "throttled",
+                     (json_int_t)row_throttled_samples(row));
 }
 
-static json_t *front_json(const struct findings *findings)
+static json_t *summary_json(const struct summary *summary)
 {
-    json_t *ids = json_array();
-    for (size_t k = 0; k < findings->front_count; k++)
-        json_array_append_new(ids, json_integer(findings->front[k].id));
-    return ids;
-}
-
-static json_t *causes_json(const struct causes *causes)
-{
-    json_t *array = json_array();
-    for (size_t k = 0; k < causes->count; k++) {
-        const struct cause *cause = &causes->items[k];
+    const struct heading *heading = &summary->result->heading;
+    json_t *leaders = json_array(), *front = json_array(), *causes = json_array();
+    for (size_t k = 0; k < summary->leader_count + summary->further_ties; k++)
+        json_array_append_new(leaders, leader_json(summary, &summary->leaders[k]));
+    for (size_t k = 0; k < summary->front_count; k++)
+        json_array_append_new(front, json_integer(summary->front[k].id));
+    for (size_t k = 0; k < summary->cause_count; k++) {
+        const struct cause *cause = &summary->causes[k];
         json_array_append_new(
-            array, json_pack("{ss sI sI so?}", "status", status_name(cause->status), "count",
-                             (json_int_t)cause->count, "id", (json_int_t)cause->measurement,
-                             "excerpt", json_string(cause->excerpt)));
+            causes, json_pack("{ss sI sI so?}", "status", status_name(cause->status), "count",
+                              (json_int_t)cause->count, "id", (json_int_t)cause->measurement,
+                              "excerpt", json_string(cause->excerpt)));
     }
-    return array;
+    return json_pack("{so so so ss ss}", "leaders", leaders, "front", front, "causes", causes,
+                     "backend", heading->backend, "device", heading->device);
 }
 
-static json_t *target_json(const struct findings *findings, const struct sheet *sheet,
-                           const struct measurement *leaders, size_t leader_count)
+/* `*leader` gets a reference to the best configuration, if there is one. */
+static bool add_target(const struct result *result, json_t *targets, struct config **leader,
+                       struct error *error)
 {
-    static const char *const COPIED[] = {"backend", "device", "objective", "maximize",
-                                         "objectives"};
-    const json_t *revision = findings->revision;
-    json_t *target =
-        json_pack("{so sb so so so so so sO so so so}", "problem",
-                  formatted(format_assignments, json_object_get(revision, "problem")), "recorded",
-                  json_is_null(json_object_get(revision, "device_info")), "rows",
-                  rows_json(sheet, strcmp(findings_objective(findings), "time_ms") == 0),
-                  "parameters", parameters_json(sheet), "metrics",
-                  metrics_json(sheet->metrics, sheet->metric_count, sheet->row_count), "costs",
-                  metrics_json(sheet->costs, sheet->cost_count, sheet->row_count), "ranking",
-                  ranking_json(sheet), "messages", sheet->messages, "leaders",
-                  leaders_json(findings, leaders, leader_count), "front", front_json(findings),
-                  "causes", causes_json(&findings->causes));
-    for (size_t k = 0; k < COUNT_OF(COPIED); k++)
-        json_object_set(target, COPIED[k], json_object_get(revision, COPIED[k]));
-    json_object_set_new(target, "tie_limit", json_integer(TIE_LIMIT));
-    return target;
-}
-
-static bool add_target(struct store *store, const struct page_target *target,
-                       const struct findings *findings, struct family *family, struct error *error)
-{
-    struct sheet sheet;
-    struct measurement *leaders = NULL;
-    size_t count = 0;
+    struct summary summary;
+    struct row_columns columns = {0};
     bool ok =
-        sheet_read(store, target->revision, target->filter, findings->revision, &sheet, error) &&
-        store_leaders(store, target->revision, target->filter, TIE_LIMIT + 1, &leaders, &count,
-                      error);
+        summary_read(result, NULL, &summary, error) && row_columns_read(result, &columns, error);
     if (ok) {
-        json_t *object = target_json(findings, &sheet, leaders, count);
-        if (target->outdated)
-            json_object_set_new(object, "outdated", value_to_json(value_text(target->outdated)));
-        json_array_append_new(family->targets, object);
-        json_array_append_new(family->winners,
-                              count ? config_to_json(leaders[0].config) : json_null());
+        json_t *target = columns_json(result, &columns);
+        json_object_update_new(target, summary_json(&summary));
+        json_object_update_new(target, objectives_json(result));
+        json_object_update_new(target, json_pack("{si so*}", "tie_limit", SUMMARY_MOST_TIES,
+                                                 "outdated", text_json(result->outdated)));
+        json_array_append_new(targets, target);
+        *leader = summary.leader_count ? config_keep(summary.leaders->config) : NULL;
     }
-    measurements_free(leaders, count);
-    sheet_release(&sheet);
+    row_columns_release(&columns);
+    summary_release(&summary);
     return ok;
 }
 
-/* For each target, the id of the row that each target's winner has there, or 0. */
-static bool add_transfers(struct store *store, const struct family *family, struct error *error)
+/* The id of the row that each result's leader has in this result, or 0. */
+static bool add_transfers(const struct result *result, struct config_list leaders, json_t *target,
+                          struct error *error)
 {
-    size_t count = json_array_size(family->targets);
-    for (size_t host = 0; count <= TRANSFER_LIMIT && host < count; host++) {
-        json_t *ids = json_array();
-        json_object_set_new(json_array_get(family->targets, host), "guests", ids);
-        for (size_t guest = 0; guest < count; guest++) {
-            const json_t *winner = json_array_get(family->winners, guest);
-            struct config *config = json_is_null(winner) ? NULL : config_from_json(winner);
-            struct measurement row = {0};
-            bool ok =
-                !config || store_find(store, family->members[host].revision, config, &row, error);
-            config_release(config);
-            if (!ok)
-                return false;
-            json_array_append_new(ids, json_integer(row.id));
-            measurement_release(&row);
-        }
+    json_t *ids = json_array();
+    bool ok = true;
+    for (size_t k = 0; ok && k < leaders.count; k++) {
+        int64_t id = 0;
+        ok = !leaders.items[k] || result_find_row(result, leaders.items[k], &id, error);
+        json_array_append_new(ids, json_integer(id));
     }
-    return true;
+    json_object_set_new(target, "guests", ids);
+    return ok;
 }
 
-/* Takes targets for as long as they have the name of the first. */
-static json_t *name_json(struct store *store, const struct page_target *targets, size_t count,
-                         struct error *error)
+/* The results all have one name. */
+static bool add_name(const struct result *results, size_t count, json_t *names, struct error *error)
 {
-    struct family family = {targets, json_array(), json_array()};
-    json_t *name = NULL;
-    bool ok = true, same = true;
-    for (size_t k = 0; ok && same && k < count; k++) {
-        json_t *description = store_describe(store, targets[k].revision, error);
-        json_t *own = json_object_get(description, "name");
-        name = name ? name : json_incref(own);
-        same = json_equal(name, own);
-        ok = description != NULL;
-        json_decref(description);
-        if (ok && same) {
-            struct findings findings;
-            ok = findings_read(store, targets[k].revision, targets[k].filter, NULL, &findings,
-                               error) &&
-                 add_target(store, &targets[k], &findings, &family, error);
-            findings_release(&findings);
-        }
-    }
-    json_t *object = ok && add_transfers(store, &family, error)
-                         ? json_pack("{sO sO}", "name", name, "targets", family.targets)
-                         : NULL;
-    json_decref(name);
-    json_decref(family.targets);
-    json_decref(family.winners);
-    return object;
+    struct config_list leaders = {xcalloc(count, sizeof *leaders.items), count};
+    json_t *targets = json_array();
+    bool ok = true;
+    for (size_t k = 0; ok && k < count; k++)
+        ok = add_target(&results[k], targets, &leaders.items[k], error);
+    for (size_t k = 0; ok && count <= TRANSFER_LIMIT && k < count; k++)
+        ok = add_transfers(&results[k], leaders, json_array_get(targets, k), error);
+    json_array_append_new(names,
+                          json_pack("{ss so}", "name", results->heading.name, "targets", targets));
+    config_list_release(&leaders);
+    return ok;
 }
 
-json_t *document_build(struct store *store, const struct page_target *targets, size_t count,
-                       struct error *error)
+json_t *html_document(const struct result *results, size_t count, struct error *error)
 {
     json_t *names = json_array(), *statuses = json_array();
     for (int status = 0; status < STATUS_COUNT; status++)
         json_array_append_new(statuses, json_string(status_name((enum status)status)));
     json_t *document =
         json_pack("{ss so so}", "version", KTUNE_VERSION, "statuses", statuses, "names", names);
-    for (size_t done = 0; done < count;) {
-        json_t *name = name_json(store, targets + done, count - done, error);
-        if (!name) {
+    for (size_t done = 0, same; done < count; done += same) {
+        same = results_of_first_name(results + done, count - done);
+        if (!add_name(results + done, same, names, error)) {
             json_decref(document);
             return NULL;
         }
-        done += json_array_size(json_object_get(name, "targets"));
-        json_array_append_new(names, name);
     }
     return document;
 }

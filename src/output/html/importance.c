@@ -4,7 +4,7 @@
  * nothing on average, however many values a parameter has. No configuration is ever made up, so
  * constraints hold, and a parameter that only follows another has nothing left to explain.
  */
-#include "output/html/importance.h"
+#include "output/html/html.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -187,40 +187,41 @@ static double grow_all(struct forest *forest, size_t count)
 }
 
 /* Settings multiply times and rates, so ratios are compared where they can be. */
-static void load(struct forest *forest, const struct sheet *sheet, double best, double worst)
+static void load(struct forest *forest, const struct row_columns *columns, double best,
+                 double worst)
 {
-    for (size_t k = 0; k < sheet->ranked_count; k++) {
-        size_t row = sheet->ranking[k];
-        double objective = sheet->rows[row].objective;
+    for (size_t k = 0; k < columns->ranked_count; k++) {
+        size_t row = columns->ranking[k];
+        double objective = columns->rows[row].objective;
         forest->response[k] = best > 0 && worst > 0 ? log(objective) - log(best)
                                                     : (objective - best) / (worst - best);
-        for (size_t p = 0; p < sheet->parameter_count; p++) {
-            size_t values = json_array_size(sheet->parameters[p].values);
-            size_t code = sheet->parameters[p].codes[row];
-            forest->bins[k * sheet->parameter_count + p] =
+        for (size_t p = 0; p < columns->parameter_names.count; p++) {
+            size_t values = columns->parameters[p].value_count;
+            size_t code = columns->parameters[p].codes[row];
+            forest->bins[k * columns->parameter_names.count + p] =
                 (unsigned char)(values > BIN_LIMIT ? code * BIN_LIMIT / values : code);
         }
     }
 }
 
-bool importance_estimate(const struct sheet *sheet, double *shares)
+bool importance_estimate(const struct row_columns *columns, double *shares)
 {
-    size_t count = sheet->ranked_count;
-    if (count < FEWEST_ROWS || !sheet->parameter_count)
+    size_t count = columns->ranked_count;
+    if (count < FEWEST_ROWS || !columns->parameter_names.count)
         return false;
-    double best = sheet->rows[sheet->ranking[0]].objective;
-    double worst = sheet->rows[sheet->ranking[count - 1]].objective;
+    double best = columns->rows[columns->ranking[0]].objective;
+    double worst = columns->rows[columns->ranking[count - 1]].objective;
     if (best == worst)
         return false;
-    struct forest forest = {.parameter_count = sheet->parameter_count,
-                            .bins = xcalloc(count, sheet->parameter_count),
+    struct forest forest = {.parameter_count = columns->parameter_names.count,
+                            .bins = xcalloc(count, columns->parameter_names.count),
                             .response = xcalloc(count, sizeof *forest.response),
-                            .gains = xcalloc(sheet->parameter_count, sizeof *forest.gains)};
-    load(&forest, sheet, best, worst);
+                            .gains = xcalloc(columns->parameter_names.count, sizeof *forest.gains)};
+    load(&forest, columns, best, worst);
     double total = grow_all(&forest, count), explained = 0;
-    for (size_t k = 0; k < sheet->parameter_count; k++)
+    for (size_t k = 0; k < columns->parameter_names.count; k++)
         explained += fmax(forest.gains[k], 0);
-    for (size_t k = 0; k < sheet->parameter_count; k++)
+    for (size_t k = 0; k < columns->parameter_names.count; k++)
         shares[k] = forest.gains[k] > 0 ? forest.gains[k] / fmax(total, explained) : 0;
     free(forest.bins);
     free(forest.response);

@@ -1,9 +1,7 @@
-#include "output/html/page.h"
-
-#include <stdlib.h>
+/* Puts the data, styles and scripts of the report into its template. */
 #include <string.h>
 
-#include "output/html/document.h"
+#include "output/html/html.h"
 
 extern const char embedded_page_html[], embedded_page_css[], embedded_elements_js[],
     embedded_model_js[], embedded_chart_js[], embedded_overview_js[], embedded_plots_js[],
@@ -47,24 +45,13 @@ static void assemble(const json_t *document, struct strbuf *out)
     strbuf_puts(out, rest);
 }
 
-bool page_write(const struct selection *selection, struct strbuf *out, struct error *error)
+bool html_print(const struct result *results, size_t count, struct output *output,
+                struct error *error)
 {
-    struct shipping *shipping = selection->items[0]->shipping;
-    struct page_target *targets = xcalloc(selection->count, sizeof *targets);
-    struct row_filter *filters = xcalloc(selection->count, sizeof *filters);
-    for (size_t k = 0; k < selection->count; k++) {
-        const struct standing *standing = selection->items[k];
-        struct revision_standing *searched = standing_searched(standing);
-        filters[k] = standing_filter(searched);
-        targets[k] = (struct page_target){searched->stored->id, &filters[k],
-                                          standing->winner.id ? NULL : searched->change};
-    }
-    json_t *document = document_build(shipping->store, targets, selection->count, error);
-    bool ok = document && shipping_check(shipping, error);
-    if (ok)
-        assemble(document, out);
+    json_t *document = html_document(results, count, error);
+    if (!document)
+        return false;
+    assemble(document, output->text);
     json_decref(document);
-    free(filters);
-    free(targets);
-    return ok;
+    return true;
 }

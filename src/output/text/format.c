@@ -16,21 +16,51 @@ static void four_digits(struct strbuf *out, double number)
         strbuf_printf(out, "%.*f", (size < 9.9995) + (size < 99.995) + (size < 999.95), number);
 }
 
+static const struct time_unit {
+    double milliseconds;
+    const char *name;
+} TIME_UNITS[] = {{1e3, "s"}, {1, "ms"}, {1e-3, "µs"}, {1e-6, "ns"}};
+
+static const struct time_unit *unit_for(double milliseconds)
+{
+    const struct time_unit *unit = TIME_UNITS;
+    while (unit + 1 < TIME_UNITS + COUNT_OF(TIME_UNITS) &&
+           fabs(milliseconds) / unit->milliseconds < 0.99995)
+        unit++;
+    return unit;
+}
+
 void format_time_ms(struct strbuf *out, double milliseconds)
 {
-    static const struct {
-        double milliseconds;
-        const char *name;
-    } UNITS[] = {{1e3, "s"}, {1, "ms"}, {1e-3, "µs"}, {1e-6, "ns"}};
     if (!isfinite(milliseconds)) {
         strbuf_putc(out, '-');
         return;
     }
-    size_t k = 0;
-    while (k + 1 < COUNT_OF(UNITS) && fabs(milliseconds) / UNITS[k].milliseconds < 0.99995)
-        k++;
-    four_digits(out, milliseconds / UNITS[k].milliseconds);
-    strbuf_printf(out, " %s", UNITS[k].name);
+    four_digits(out, milliseconds / unit_for(milliseconds)->milliseconds);
+    strbuf_printf(out, " %s", unit_for(milliseconds)->name);
+}
+
+void format_time_range_ms(struct strbuf *out, double low, double high)
+{
+    if (isfinite(low + high) && unit_for(low) == unit_for(high))
+        four_digits(out, low / unit_for(low)->milliseconds);
+    else
+        format_time_ms(out, low);
+    strbuf_puts(out, " to ");
+    format_time_ms(out, high);
+}
+
+void format_count(struct strbuf *out, double count)
+{
+    if (count >= 0x1p53) {
+        strbuf_printf(out, "%.3g", count);
+        return;
+    }
+    if (count >= 1000) {
+        format_count(out, floor(count / 1000));
+        strbuf_putc(out, ',');
+    }
+    strbuf_printf(out, count >= 1000 ? "%03.0f" : "%.0f", floor(fmod(count, 1000)));
 }
 
 void format_seconds(struct strbuf *out, double seconds)
@@ -98,37 +128,35 @@ size_t format_width(const char *text)
     return width;
 }
 
-void format_value(struct strbuf *out, const json_t *value)
+/* Numbers are spelled as in the database, so that a user can paste them into a query. */
+void format_value(struct strbuf *out, struct value value)
 {
-    if (!value || json_is_string(value)) {
-        format_text(out, value ? json_string_value(value) : "-");
-        return;
-    }
+    json_t *json = value_to_json(value);
     struct strbuf text = {0};
-    encode_json(&text, value);
+    if (json_is_string(json) || json_is_null(json))
+        strbuf_puts(&text, json_is_null(json) ? "-" : json_string_value(json));
+    else
+        encode_json(&text, json);
     format_text(out, strbuf_text(&text));
     strbuf_release(&text);
+    json_decref(json);
 }
 
-void format_metric(struct strbuf *out, const json_t *value)
+void format_metric(struct strbuf *out, struct value value)
 {
-    if (json_is_real(value))
-        four_digits(out, json_real_value(value));
+    if (value.kind == VALUE_REAL && isfinite(value.real))
+        four_digits(out, value.real);
     else
-        format_value(out, json_is_null(value) ? NULL : value);
+        format_value(out, value);
 }
 
-void format_assignments(struct strbuf *out, const json_t *object)
+void format_config(struct strbuf *out, const struct config *config)
 {
-    const char *name, *separator = "";
-    json_t *value;
-    json_object_foreach((json_t *)object, name, value)
-    {
-        strbuf_puts(out, separator);
-        format_text(out, name);
+    for (size_t k = 0; config && k < config->count; k++) {
+        strbuf_puts(out, k ? " " : "");
+        format_text(out, config->items[k].name);
         strbuf_putc(out, '=');
-        format_value(out, value);
-        separator = " ";
+        format_value(out, config->items[k].value);
     }
 }
 
@@ -151,15 +179,23 @@ void format_lines(struct strbuf *out, const char *text)
     free(copy);
 }
 
-void format_heading(struct strbuf *out, const json_t *heading)
+void format_heading(struct strbuf *out, const struct heading *heading)
 {
-    const json_t *problem = json_object_get(heading, "problem");
-    format_value(out, json_object_get(heading, "name"));
-    strbuf_puts(out, json_object_size(problem) ? " " : "");
-    format_assignments(out, problem);
+    format_value(out, value_text(heading->name));
+    strbuf_puts(out, heading->problem && heading->problem->count ? " " : "");
+    format_config(out, heading->problem);
     strbuf_puts(out, " on ");
-    format_value(out, json_object_get(heading, "device"));
-    strbuf_printf(out, " (%s)", json_string_value(json_object_get(heading, "backend")));
+    format_value(out, value_text(heading->device));
+    strbuf_printf(out, " (%s)", heading->backend);
+}
+
+void format_heading_and_config(struct strbuf *out, const struct heading *heading,
+                               const struct config *config)
+{
+    format_heading(out, heading);
+    strbuf_puts(out, "\n  ");
+    format_config(out, config);
+    strbuf_puts(out, config->count ? "\n  " : "");
 }
 
 static bool is_container(const json_t *json)
@@ -200,20 +236,9 @@ static void indent_json(struct strbuf *out, json_t *json, int indent)
     strbuf_printf(out, "\n%*s%c", indent, "", json_is_object(json) ? '}' : ']');
 }
 
-void format_json(struct strbuf *out, const json_t *document)
+void format_json(struct strbuf *out, json_t *document)
 {
-    indent_json(out, (json_t *)document, 0);
+    indent_json(out, document, 0);
     strbuf_putc(out, '\n');
-}
-
-void format_config(struct strbuf *out, const struct config *config)
-{
-    for (size_t k = 0; config && k < config->count; k++) {
-        json_t *value = value_to_json(config->items[k].value);
-        strbuf_puts(out, k ? " " : "");
-        format_text(out, config->items[k].name);
-        strbuf_putc(out, '=');
-        format_value(out, value);
-        json_decref(value);
-    }
+    json_decref(document);
 }

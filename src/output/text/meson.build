@@ -1,11 +1,12 @@
 core_sources += files(
   'best.c',
-  'causes.c',
-  'findings.c',
   'format.c',
+  'gaps.c',
+  'markup.c',
+  'pick.c',
+  'printer.c',
   'ranking.c',
   'summary.c',
-  'summary_json.c',
   'text_table.c',
+  'verdicts.c',
 )
-core_sources += files('batch_table.c', 'markup.c', 'verdicts.c')

@@ -1,16 +1,15 @@
-#include "output/text/summary.h"
-
+/* What a search found for one problem. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "output/text/format.h"
-#include "output/text/ranking.h"
+#include "output/text/text.h"
 
 enum { CAUSES_FOR_EACH_STATUS = 3, LABEL_WIDTH = 10 };
 
 struct writer {
-    const struct findings *findings;
+    const struct summary *summary;
     bool color;
     struct strbuf *out;
 };
@@ -31,25 +30,23 @@ static void write_config(struct strbuf *out, const struct config *config)
 
 static void write_result(const struct writer *writer, const struct measurement *row)
 {
-    const char *objective = findings_objective(writer->findings);
+    const struct objective *objective = &writer->summary->result->objective;
     format_time_ms(writer->out, row->time_ms);
-    if (strcmp(objective, "time_ms") == 0)
+    if (objective->is_time)
         return;
-    json_t *value = json_real(row->objective);
     strbuf_puts(writer->out, ", ");
-    format_text(writer->out, objective);
+    format_text(writer->out, objective->name);
     strbuf_putc(writer->out, ' ');
-    format_metric(writer->out, value);
-    json_decref(value);
+    format_metric(writer->out, value_real(row->objective));
 }
 
 static void write_winner(const struct writer *writer)
 {
-    const struct findings *findings = writer->findings;
-    label(writer, findings->leader_count ? STYLE_GREEN : STYLE_RED, "Best:");
-    if (findings->leader_count)
-        write_config(writer->out, findings->leaders[0].config);
-    else if (findings->counts[STATUS_OK])
+    const struct summary *summary = writer->summary;
+    label(writer, summary->leader_count ? STYLE_GREEN : STYLE_RED, "Best:");
+    if (summary->leader_count)
+        write_config(writer->out, summary->leaders[0].config);
+    else if (summary->counts[STATUS_OK])
         strbuf_puts(
             writer->out,
             "none; the objective has no value for any that passed, or the spec forbids them");
@@ -60,26 +57,26 @@ static void write_winner(const struct writer *writer)
 
 static void write_speed_up(const struct writer *writer)
 {
-    const struct findings *findings = writer->findings;
-    const struct measurement *baseline = &findings->baseline;
+    const struct summary *summary = writer->summary;
+    const struct measurement *baseline = &summary->baseline;
     struct strbuf *out = writer->out;
-    if (!findings->leader_count || !baseline->id)
+    if (!summary->leader_count || !baseline->id)
         return;
     label(writer, STYLE_BOLD, "Speed-up:");
-    if (baseline->id == findings->leaders[0].id) {
+    if (baseline->id == summary->leaders[0].id) {
         strbuf_puts(out, "none; the baseline is the best\n");
         return;
     }
     if (baseline->status != STATUS_OK) {
         strbuf_printf(out, "unknown; the baseline failed (%s: ", status_name(baseline->status));
     } else {
-        double speed_up = findings_speed_up(findings);
+        double speed_up = summary_speed_up(summary);
         if (isnan(speed_up))
             strbuf_puts(out, "unknown");
         else
             strbuf_printf(out, "%.2fx", speed_up);
         strbuf_printf(out, " over the baseline%s (",
-                      findings_is_tie(findings, baseline) ? ", which is a tie" : "");
+                      summary_is_tie(summary, baseline) ? ", which is a tie" : "");
         write_result(writer, baseline);
         strbuf_puts(out, ": ");
     }
@@ -89,8 +86,8 @@ static void write_speed_up(const struct writer *writer)
 
 static void write_throttling(const struct writer *writer)
 {
-    const struct measurement *winner = writer->findings->leaders;
-    size_t throttled = writer->findings->leader_count ? findings_throttled_samples(winner) : 0;
+    const struct measurement *winner = writer->summary->leaders;
+    size_t throttled = writer->summary->leader_count ? row_throttled_samples(winner) : 0;
     if (!throttled)
         return;
     label(writer, STYLE_YELLOW, "Note:");
@@ -102,7 +99,7 @@ static void write_throttling(const struct writer *writer)
 
 static void write_counts(const struct writer *writer)
 {
-    size_t total = writer->findings->total, ok = writer->findings->counts[STATUS_OK];
+    size_t total = writer->summary->total, ok = writer->summary->counts[STATUS_OK];
     label(writer, STYLE_BOLD, "Measured:");
     strbuf_printf(writer->out, "%zu configuration%s, %zu ok", total, total == 1 ? "" : "s", ok);
     if (ok < total)
@@ -129,44 +126,34 @@ static void write_cause(const struct writer *writer, const struct cause *cause)
 
 static void write_failures(const struct writer *writer, enum status status)
 {
-    const struct causes *causes = &writer->findings->causes;
+    const struct summary *summary = writer->summary;
     size_t seen = 0, others = 0;
-    for (size_t k = 0; k < causes->count; k++) {
-        if (causes->items[k].status != status)
+    for (size_t k = 0; k < summary->cause_count; k++) {
+        if (summary->causes[k].status != status)
             continue;
         if (++seen <= CAUSES_FOR_EACH_STATUS)
-            write_cause(writer, &causes->items[k]);
+            write_cause(writer, &summary->causes[k]);
         else
-            others += causes->items[k].count;
+            others += summary->causes[k].count;
     }
     if (others)
         strbuf_printf(writer->out, "%zu more %s, with other messages\n", others,
                       status_name(status));
 }
 
-bool summary_text(struct store *store, const struct summary_request *request, struct strbuf *out,
-                  struct error *error)
+void text_summary(const struct summary *summary, struct output *output)
 {
-    struct findings findings;
-    if (!findings_read(store, request->revision, NULL, request->baseline, &findings, error))
-        return false;
-    struct writer writer = {&findings, request->color, out};
-    if (findings.leader_count) {
-        ranking_leaders(&findings, request->color, out);
-        strbuf_putc(out, '\n');
-    }
-    if (findings.front_count) {
-        ranking_front(&findings, request->color, out);
-        strbuf_putc(out, '\n');
-    }
+    struct writer writer = {summary, output->color, output->text};
+    if (summary->leader_count)
+        text_leaders(summary, output);
+    if (summary->front_count)
+        text_front(summary, output);
     write_winner(&writer);
     write_speed_up(&writer);
     write_throttling(&writer);
     write_counts(&writer);
-    if (findings.causes.count)
-        strbuf_putc(out, '\n');
+    if (summary->cause_count)
+        strbuf_putc(output->text, '\n');
     for (int status = 0; status < STATUS_COUNT; status++)
         write_failures(&writer, (enum status)status);
-    findings_release(&findings);
-    return true;
 }

@@ -1,91 +1,73 @@
 #include "output/text/text_table.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "output/text/format.h"
 
-struct text_cell {
-    char *text; /* NULL ends a row */
-    enum alignment alignment;
-};
+void text_table_add_column(struct text_table *table, struct text_column column)
+{
+    ARRAY_PUSH(table->columns, table->column_count, column);
+}
 
-static void add_cell(struct text_table *table, enum alignment alignment, const char *text)
+struct strbuf *text_table_add_row(struct text_table *table)
+{
+    struct strbuf *cells = xcalloc(table->column_count, sizeof *cells);
+    ARRAY_PUSH(table->rows, table->row_count, cells);
+    return cells;
+}
+
+/* Makes the cell safe to show, and widens its column to hold it. */
+static void fit_cell(struct strbuf *cell, size_t *width)
 {
     struct strbuf shown = {0};
-    format_text(&shown, text);
-    struct text_cell cell = {strbuf_detach(&shown), alignment};
-    ARRAY_PUSH(table->cells, table->count, cell);
+    format_text(&shown, strbuf_text(cell));
+    strbuf_release(cell);
+    *cell = shown;
+    size_t needed = format_width(strbuf_text(cell));
+    *width = needed > *width ? needed : *width;
 }
 
-void text_table_add(struct text_table *table, enum alignment alignment, const char *format, ...)
+/* Frees the cells. Spaces are held back until text follows, so that none trails. */
+static void write_row(const struct text_table *table, struct strbuf *cells, const size_t *widths,
+                      bool is_title, bool color, struct strbuf *out)
 {
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
-    va_end(arguments);
-    add_cell(table, alignment, text);
-    free(text);
-}
-
-void text_table_take(struct text_table *table, enum alignment alignment, struct strbuf *text)
-{
-    add_cell(table, alignment, strbuf_text(text));
-    strbuf_release(text);
-}
-
-void text_table_end_row(struct text_table *table)
-{
-    ARRAY_PUSH(table->cells, table->count, (struct text_cell){0});
-}
-
-static size_t *column_widths(const struct text_table *table)
-{
-    size_t *widths = xcalloc(table->count + 1, sizeof *widths), column = 0;
-    for (size_t k = 0; k < table->count; k++) {
-        const char *text = table->cells[k].text;
-        if (text && format_width(text) > widths[column])
-            widths[column] = format_width(text);
-        column = text ? column + 1 : 0;
-    }
-    return widths;
-}
-
-/* Gives the cell that ends the row. Spaces are held back until text follows, so none trails. */
-static const struct text_cell *format_row(const struct text_cell *cell, const size_t *widths,
-                                          struct strbuf *line)
-{
-    for (size_t spaces = 0; cell->text; cell++, widths++) {
-        size_t padding = *widths - format_width(cell->text);
-        spaces += cell->alignment == ALIGN_RIGHT ? padding : 0;
-        if (*cell->text) {
-            strbuf_printf(line, "%*s%s", (int)spaces, "", cell->text);
+    struct strbuf line = {0};
+    for (size_t k = 0, spaces = 0; k < table->column_count; k++) {
+        size_t padding = widths[k] - format_width(strbuf_text(&cells[k]));
+        enum alignment alignment = table->columns[k].alignment;
+        bool is_right = is_title ? alignment == ALIGN_RIGHT : alignment != ALIGN_LEFT;
+        spaces += is_right ? padding : 0;
+        if (cells[k].length) {
+            strbuf_printf(&line, "%*s%s", (int)spaces, "", cells[k].data);
             spaces = 0;
         }
-        spaces += (cell->alignment == ALIGN_LEFT ? padding : 0) + (*widths ? 2 : 0);
+        spaces += (is_right ? 0 : padding) + (widths[k] ? 2 : 0);
+        strbuf_release(&cells[k]);
     }
-    return cell;
+    format_styled(out, is_title && color, STYLE_BOLD, strbuf_text(&line));
+    strbuf_putc(out, '\n');
+    strbuf_release(&line);
+    free(cells);
 }
 
 void text_table_flush(struct text_table *table, bool color, struct strbuf *out)
 {
-    if (table->count && table->cells[table->count - 1].text)
-        text_table_end_row(table);
-    size_t *widths = column_widths(table);
-    for (size_t k = 0; k < table->count;) {
-        struct strbuf line = {0};
-        const struct text_cell *end = format_row(&table->cells[k], widths, &line);
-        format_styled(out, color && k == 0, STYLE_BOLD, strbuf_text(&line));
-        strbuf_putc(out, '\n');
-        strbuf_release(&line);
-        k = (size_t)(end - table->cells) + 1;
+    size_t *widths = xcalloc(table->column_count, sizeof *widths);
+    if (table->row_count) {
+        struct strbuf *titles = xcalloc(table->column_count, sizeof *titles);
+        for (size_t k = 0; k < table->column_count; k++) {
+            for (size_t row = 0; row < table->row_count; row++)
+                fit_cell(&table->rows[row][k], &widths[k]);
+            if (widths[k] || !table->columns[k].is_optional)
+                strbuf_puts(&titles[k], table->columns[k].title);
+            fit_cell(&titles[k], &widths[k]);
+        }
+        write_row(table, titles, widths, true, color, out);
     }
+    for (size_t row = 0; row < table->row_count; row++)
+        write_row(table, table->rows[row], widths, false, color, out);
     free(widths);
-    for (size_t k = 0; k < table->count; k++)
-        free(table->cells[k].text);
-    free(table->cells);
+    free(table->rows);
+    free(table->columns);
     *table = (struct text_table){0};
 }

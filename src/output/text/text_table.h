@@ -1,22 +1,26 @@
-/* Aligned columns of text. A zeroed table is empty, and its first row is the heading. */
+/* Aligned columns of text under their titles. A zeroed table is empty. */
 #pragma once
 
 #include "base/strbuf.h"
 
-enum alignment { ALIGN_LEFT, ALIGN_RIGHT };
+enum alignment { ALIGN_LEFT, ALIGN_RIGHT, ALIGN_RIGHT_BUT_TITLE };
 
-struct text_table {
-    struct text_cell *cells;
-    size_t count;
+struct text_column {
+    const char *title; /* it outlives the table */
+    enum alignment alignment;
+    bool is_optional; /* left out if no row has text in it */
 };
 
-/* Control characters in a cell are shown, not obeyed. */
-void text_table_add(struct text_table *table, enum alignment alignment, const char *format, ...)
-    PRINTF_LIKE(3);
+struct text_table {
+    struct text_column *columns;
+    struct strbuf **rows;
+    size_t column_count, row_count;
+};
 
-/* The same for text that has been built up. It leaves `text` empty. */
-void text_table_take(struct text_table *table, enum alignment alignment, struct strbuf *text);
-void text_table_end_row(struct text_table *table);
+void text_table_add_column(struct text_table *table, struct text_column column); /* before rows */
 
-/* Appends the table, with the heading in bold if `color`, and leaves it empty. */
+/* Gives an empty cell for each column, to write in. Control characters are shown, not obeyed. */
+struct strbuf *text_table_add_row(struct text_table *table);
+
+/* Appends the table if it has rows, with the titles in bold if `color`, and leaves it empty. */
 void text_table_flush(struct text_table *table, bool color, struct strbuf *out);

@@ -1,124 +1,120 @@
-#include "output/text/verdicts.h"
-
+/* The outcomes of `ktune check`, as Markdown and as JUnit XML. */
 #include <string.h>
 
 #include "output/text/format.h"
 #include "output/text/markup.h"
+#include "output/text/text.h"
 
 enum { DETAIL_LINES = 12 };
 
-static const char *text_of(const json_t *verdict, const char *key)
+enum junit_kind { JUNIT_FAILURE, JUNIT_ERROR, JUNIT_SKIPPED, JUNIT_PASS };
+
+static const struct outcome {
+    const char *name;
+    enum junit_kind junit;
+} OUTCOMES[] = {
+    [GATE_PASSED] = {"passed", JUNIT_PASS},
+    [GATE_UNDECIDED] = {"undecided", JUNIT_SKIPPED},
+    [GATE_SLOWER] = {"slower", JUNIT_FAILURE},
+    [GATE_FAILED] = {"failed", JUNIT_FAILURE},
+};
+
+static struct outcome outcome_of(const struct check_report *check)
 {
-    const char *text = json_string_value(json_object_get(verdict, key));
-    return text ? text : "";
+    return check->is_error ? (struct outcome){"error", JUNIT_ERROR}
+                           : OUTCOMES[check->result.outcome];
 }
 
-static double percent(const json_t *ratio)
+const char *check_outcome_name(const struct check_report *check)
 {
-    return 100 * (json_number_value(ratio) - 1);
+    return outcome_of(check).name;
 }
 
-static void add_times(const json_t *verdict, struct strbuf *out)
+static void add_times(const struct gate_result *result, struct strbuf *out)
 {
-    const json_t *interval = json_object_get(verdict, "ratio_interval");
-    if (!interval) {
-        strbuf_puts(out, "| | ");
-        return;
-    }
-    format_time_ms(out, json_number_value(json_object_get(verdict, "time_ms")));
+    format_time_ms(out, result->time_ms);
     strbuf_puts(out, " | ");
-    format_time_ms(out, json_number_value(json_object_get(verdict, "tuned_time_ms")));
-    strbuf_printf(out, " | %+.1f%% (%+.1f to %+.1f) ", percent(json_object_get(verdict, "ratio")),
-                  percent(json_array_get(interval, 0)), percent(json_array_get(interval, 1)));
+    format_time_ms(out, result->tuned_time_ms);
+    strbuf_printf(out, " | %+.1f%% (%+.1f to %+.1f) | ", 100 * (result->ratio.median - 1),
+                  100 * (result->ratio.low - 1), 100 * (result->ratio.high - 1));
 }
 
-static void add_row(const json_t *verdict, struct strbuf *out)
+static void add_row(const struct check_report *check, struct strbuf *out)
 {
-    const char *outcome = text_of(verdict, "outcome");
-    const char *emphasis = strcmp(outcome, "passed") == 0 ? "" : "**";
+    const char *emphasis = outcome_of(check).junit == JUNIT_PASS ? "" : "**";
     struct strbuf config = {0};
-    if (json_object_get(verdict, "config"))
-        format_assignments(&config, json_object_get(verdict, "config"));
-    if (*text_of(verdict, "tuned_on"))
-        strbuf_printf(&config, " (tuned on %s)", text_of(verdict, "tuned_on"));
-    strbuf_printf(out, "| %s%s%s | ", emphasis, outcome, emphasis);
-    markup_markdown(out, text_of(verdict, "heading"));
+    format_config(&config, check->result.config);
+    if (check->result.tuned_on)
+        strbuf_printf(&config, " (tuned on %s)", check->result.tuned_on);
+    strbuf_printf(out, "| %s%s%s | ", emphasis, check_outcome_name(check), emphasis);
+    markup_markdown(out, check->title);
     strbuf_puts(out, " | ");
-    add_times(verdict, out);
-    strbuf_puts(out, "| ");
+    if (check->result.pairs)
+        add_times(&check->result, out);
+    else
+        strbuf_puts(out, "| | | ");
     markup_markdown(out, strbuf_text(&config));
     strbuf_puts(out, " |\n");
     strbuf_release(&config);
 }
 
 /* Indented, which makes it a code block whatever it holds. */
-static void add_detail(const json_t *verdict, struct strbuf *out)
+static void add_detail(const struct check_report *check, struct strbuf *out)
 {
     struct strbuf lines = {0};
-    format_lines(&lines, text_of(verdict, "detail"));
+    format_lines(&lines, check->result.detail.data);
     strbuf_puts(out, "\n**");
-    markup_markdown(out, text_of(verdict, "heading"));
+    markup_markdown(out, check->title);
     strbuf_puts(out, "**:\n\n");
     const char *at = strbuf_text(&lines);
     for (int count = 0; *at && count < DETAIL_LINES; count++) {
         size_t length = strcspn(at, "\n") + 1;
-        strbuf_puts(out, "    ");
-        strbuf_add(out, at, length);
+        strbuf_printf(out, "    %.*s", (int)length, at);
         at += length;
     }
     strbuf_release(&lines);
 }
 
-void verdicts_markdown(const json_t *verdicts, struct strbuf *out)
+void text_checks_as_markdown(const struct check_report *checks, size_t count, struct output *output)
 {
-    strbuf_puts(out, "| Outcome | Kernel | Now | As tuned | Change (95%) | Configuration |\n"
-                     "|---|---|--:|--:|--:|---|\n");
-    for (size_t k = 0; k < json_array_size(verdicts); k++)
-        add_row(json_array_get(verdicts, k), out);
-    for (size_t k = 0; k < json_array_size(verdicts); k++)
-        if (*text_of(json_array_get(verdicts, k), "detail"))
-            add_detail(json_array_get(verdicts, k), out);
+    strbuf_puts(output->text,
+                "| Outcome | Kernel | Now | As tuned | Change (95%) | Configuration |\n"
+                "|---|---|--:|--:|--:|---|\n");
+    for (size_t k = 0; k < count; k++)
+        add_row(&checks[k], output->text);
+    for (size_t k = 0; k < count; k++)
+        if (checks[k].result.detail.length)
+            add_detail(&checks[k], output->text);
 }
 
-static const struct {
-    const char *outcome, *element, *total;
-} ELEMENTS[] = {
-    {"failed slower", "failure", "failures"},
-    {"error", "error", "errors"},
-    {"undecided", "skipped", "skipped"},
-};
-
-static void add_test_case(const json_t *verdict, struct strbuf *out)
+static void add_test_case(const struct check_report *check, struct strbuf *out)
 {
+    static const char *const ELEMENTS[JUNIT_PASS] = {"failure", "error", "skipped"};
     strbuf_puts(out, "    <testcase classname=\"");
-    markup_xml(out, text_of(verdict, "name"));
+    markup_xml(out, check->heading.name);
     strbuf_puts(out, "\" name=\"");
-    markup_xml(out, text_of(verdict, "heading"));
+    markup_xml(out, check->title);
     strbuf_puts(out, "\">");
-    for (size_t k = 0; k < COUNT_OF(ELEMENTS); k++)
-        if (strstr(ELEMENTS[k].outcome, text_of(verdict, "outcome"))) {
-            strbuf_printf(out, "<%s message=\"", ELEMENTS[k].element);
-            markup_xml(out, text_of(verdict, "detail"));
-            strbuf_puts(out, "\"/>");
-        }
+    enum junit_kind kind = outcome_of(check).junit;
+    if (kind != JUNIT_PASS) {
+        strbuf_printf(out, "<%s message=\"", ELEMENTS[kind]);
+        markup_xml(out, strbuf_text(&check->result.detail));
+        strbuf_puts(out, "\"/>");
+    }
     strbuf_puts(out, "</testcase>\n");
 }
 
-void verdicts_junit(const json_t *verdicts, struct strbuf *out)
+void text_checks_as_junit(const struct check_report *checks, size_t count, struct strbuf *out)
 {
+    size_t totals[JUNIT_PASS + 1] = {0};
+    for (size_t k = 0; k < count; k++)
+        totals[outcome_of(&checks[k]).junit]++;
     strbuf_printf(out,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-                  "  <testsuite name=\"ktune check\" tests=\"%zu\"",
-                  json_array_size(verdicts));
-    for (size_t kind = 0; kind < COUNT_OF(ELEMENTS); kind++) {
-        size_t count = 0;
-        for (size_t k = 0; k < json_array_size(verdicts); k++)
-            count += strstr(ELEMENTS[kind].outcome,
-                            text_of(json_array_get(verdicts, k), "outcome")) != NULL;
-        strbuf_printf(out, " %s=\"%zu\"", ELEMENTS[kind].total, count);
-    }
-    strbuf_puts(out, ">\n");
-    for (size_t k = 0; k < json_array_size(verdicts); k++)
-        add_test_case(json_array_get(verdicts, k), out);
+                  "  <testsuite name=\"ktune check\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\""
+                  " skipped=\"%zu\">\n",
+                  count, totals[JUNIT_FAILURE], totals[JUNIT_ERROR], totals[JUNIT_SKIPPED]);
+    for (size_t k = 0; k < count; k++)
+        add_test_case(&checks[k], out);
     strbuf_puts(out, "  </testsuite>\n</testsuites>\n");
 }

@@ -1,14 +1,17 @@
 #include "unit/store/fixture.h"
 
-#include "output/html/document.h"
-#include "output/html/page.h"
+#include "output/html/html.h"
+#include "output/results.h"
 
 /* Asserts on one member of the revision's part of the document. */
 static void assert_member(struct fixture *fixture, const char *key, const char *expected)
 {
-    json_t *document =
-        document_build(fixture->store, &(struct page_target){.revision = fixture->revision_id}, 1,
-                       &fixture->error);
+    struct results results = {.shipping.store = fixture->store};
+    assert_succeeds(results_open(&results, &fixture->error) &&
+                        results_read(&results, SCOPE_SEARCHED, &fixture->error),
+                    fixture->error);
+    json_t *document = html_document(results.items, results.count, &fixture->error);
+    results_close(&results);
     assert_succeeds(document, fixture->error);
     json_t *target = NULL, *wanted = parse(expected);
     assert_int_equal(json_unpack(document, "{s[{s[o]}]}", "names", "targets", &target), 0);
@@ -87,15 +90,14 @@ static void no_markup_of_a_user_reaches_the_page(void **state)
     begin(fixture);
     add(fixture, failed("{'<!--mine': '<!--mine'}", STATUS_CRASHED, "<!--mine\xff"));
     struct strbuf page = {0};
-    struct shipping shipping = {.store = fixture->store};
-    struct selection selection;
-    assert_succeeds(
-        selection_read(&selection, &shipping, &(struct target_filter){0}, &fixture->error) &&
-            page_write(&selection, &page, &fixture->error),
-        fixture->error);
-    assert_int_equal(selection.count, 1);
-    selection_release(&selection);
-    shipping_release(&shipping);
+    struct results results = {.shipping.store = fixture->store};
+    assert_succeeds(results_open(&results, &fixture->error) &&
+                        results_read(&results, SCOPE_SEARCHED, &fixture->error) &&
+                        html_print(results.items, results.count, &(struct output){.text = &page},
+                                   &fixture->error),
+                    fixture->error);
+    assert_int_equal(results.count, 1);
+    results_close(&results);
     assert_contains(strbuf_text(&page), "\\u003c/script>\\u003c!--mine");
     assert_null(strstr(strbuf_text(&page), "<!--"));
     strbuf_release(&page);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/rng.h"
-#include "output/html/importance.h"
+#include "output/html/html.h"
 
 enum { A, B, C, PARAMETER_COUNT };
 
@@ -28,12 +28,17 @@ static bool estimate(struct fixture *fixture, size_t count, draw_row *draw,
         store_add(fixture->store, fixture->run, fixture->revision_id, NULL, rows, count, error),
         *error);
     measurements_free(rows, count);
-    struct sheet sheet;
-    assert_succeeds(sheet_read(fixture->store, fixture->revision_id, NULL, NULL, &sheet, error),
+    struct arena arena = {0};
+    struct result result;
+    struct row_columns columns = {0};
+    assert_succeeds(result_read(&arena, fixture->store, fixture->revision_id, &result, error) &&
+                        row_columns_read(&result, &columns, error),
                     *error);
-    assert_int_equal(sheet.parameter_count, PARAMETER_COUNT);
-    bool known = importance_estimate(&sheet, shares);
-    sheet_release(&sheet);
+    assert_int_equal(columns.parameter_names.count, PARAMETER_COUNT);
+    bool known = importance_estimate(&columns, shares);
+    row_columns_release(&columns);
+    result_release(&result);
+    arena_release(&arena);
     return known;
 }
 

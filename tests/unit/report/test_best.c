@@ -1,6 +1,6 @@
 #include "unit/store/fixture.h"
 
-#include "output/text/best.h"
+#include "output/printer.h"
 
 static void add_two_winners(struct fixture *fixture)
 {
@@ -61,12 +61,12 @@ static void json_columns_are_objects(void **state)
 
 static void assert_table(struct fixture *fixture, const char *name, const char *expected)
 {
-    json_t *rows = winners(fixture, (struct target_filter){.name = name});
     struct strbuf text = {0};
-    best_text(rows, false, &text);
+    assert_succeeds(print_winners(fixture->store, (struct target_filter){.name = name},
+                                  &TEXT_PRINTER, &text, &fixture->error),
+                    fixture->error);
     assert_string_equal(strbuf_text(&text), expected);
     strbuf_release(&text);
-    json_decref(rows);
 }
 
 static void the_table_has_only_the_columns_in_use(void **state)

@@ -34,6 +34,16 @@ static void times_have_four_digits_after_rounding(void **state)
     assert_formats(format_time_ms, NAN, "-");
 }
 
+static void a_range_names_a_shared_unit_once(void **state)
+{
+    (void)state;
+    struct strbuf text = {0};
+    format_time_range_ms(&text, 1.24, 1.262);
+    assert_text(&text, "1.240 to 1.262 ms");
+    format_time_range_ms(&text, 0.9, 1.1);
+    assert_text(&text, "900.0 µs to 1.100 ms");
+}
+
 static void wall_times_carry_into_the_next_unit(void **state)
 {
     (void)state;
@@ -68,14 +78,19 @@ static void control_characters_are_shown(void **state)
 static void tables_align_by_width_on_the_screen(void **state)
 {
     (void)state;
-    static const char *const CELLS[][4] = {
-        {"name", "time", "", "note"}, {"核", "2 µs", "", ""}, {"a\tb", "10.5 ms", "", "x"}};
+    static const struct text_column COLUMNS[] = {{"name", ALIGN_LEFT, false},
+                                                 {"time", ALIGN_RIGHT, false},
+                                                 {"unused", ALIGN_LEFT, true},
+                                                 {"note", ALIGN_LEFT, true}};
+    static const char *const CELLS[][4] = {{"核", "2 µs", "", ""}, {"a\tb", "10.5 ms", "", "x"}};
     struct text_table table = {0};
     struct strbuf text = {0};
+    for (size_t k = 0; k < COUNT_OF(COLUMNS); k++)
+        text_table_add_column(&table, COLUMNS[k]);
     for (size_t row = 0; row < COUNT_OF(CELLS); row++) {
-        for (size_t k = 0; k < COUNT_OF(CELLS[0]); k++)
-            text_table_add(&table, k == 1 ? ALIGN_RIGHT : ALIGN_LEFT, "%s", CELLS[row][k]);
-        text_table_end_row(&table);
+        struct strbuf *cells = text_table_add_row(&table);
+        for (size_t k = 0; k < COUNT_OF(COLUMNS); k++)
+            strbuf_puts(&cells[k], CELLS[row][k]);
     }
     text_table_flush(&table, true, &text);
     assert_text(&text, "\033[1mname     time  note\033[0m\n"
@@ -89,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(times_have_four_digits_after_rounding),
+        cmocka_unit_test(a_range_names_a_shared_unit_once),
         cmocka_unit_test(wall_times_carry_into_the_next_unit),
         cmocka_unit_test(assignments_are_exact_with_text_bare),
         cmocka_unit_test(control_characters_are_shown),

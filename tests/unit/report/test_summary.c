@@ -2,17 +2,39 @@
 
 #include <math.h>
 
-#include "output/text/summary.h"
+#include "output/text/text.h"
+
+/* Gives the summary as text or, with `as_json`, the end of a run as --json prints it. */
+static const char *print(struct fixture *fixture, const struct config *baseline, bool as_json)
+{
+    struct arena arena = {0};
+    struct result result;
+    struct summary summary = {0};
+    struct output output = {.text = &fixture->answer};
+    strbuf_set_length(&fixture->answer, 0);
+    assert_succeeds(
+        result_read(&arena, fixture->store, fixture->revision_id, &result, &fixture->error) &&
+            summary_read(&result, baseline, &summary, &fixture->error),
+        fixture->error);
+    if (as_json) {
+        struct conclusion conclusion = {.reason = ""};
+        JSON_PRINTER.run(&(struct run_report){&summary, .conclusion = &conclusion}, &output);
+        JSON_PRINTER.finish(&output);
+    } else {
+        text_summary(&summary, &output);
+    }
+    summary_release(&summary);
+    result_release(&result);
+    arena_release(&arena);
+    return strbuf_text(&fixture->answer);
+}
 
 static const char *summarize(struct fixture *fixture, const char *baseline)
 {
     struct config *config = baseline ? config_of(parse(baseline)) : NULL;
-    struct summary_request request = {fixture->revision_id, config, .color = false};
-    strbuf_set_length(&fixture->answer, 0);
-    assert_succeeds(summary_text(fixture->store, &request, &fixture->answer, &fixture->error),
-                    fixture->error);
+    const char *text = print(fixture, config, false);
     config_release(config);
-    return strbuf_text(&fixture->answer);
+    return text;
 }
 
 static void assert_says(struct fixture *fixture, const char *baseline, const char *part)
@@ -23,9 +45,10 @@ static void assert_says(struct fixture *fixture, const char *baseline, const cha
 
 static json_t *summarize_as_json(struct fixture *fixture, const struct config *baseline)
 {
-    struct summary_request request = {fixture->revision_id, baseline, .color = false};
-    json_t *summary = summary_json(fixture->store, &request, &fixture->error);
-    assert_succeeds(summary, fixture->error);
+    json_t *runs = json_loads(print(fixture, baseline, true), 0, NULL);
+    json_t *summary = json_incref(json_array_get(runs, 0));
+    json_decref(runs);
+    assert_non_null(summary);
     return summary;
 }
 
@@ -253,8 +276,11 @@ static void an_unknown_revision_is_an_error(void **state)
 {
     struct fixture *fixture = *state;
     begin(fixture);
-    struct summary_request request = {.revision = 99};
-    assert_null(summary_json(fixture->store, &request, &fixture->error));
+    struct arena arena = {0};
+    struct result result;
+    assert_false(result_read(&arena, fixture->store, 99, &result, &fixture->error));
+    result_release(&result);
+    arena_release(&arena);
     assert_contains(fixture->error.message, "no revision 99");
 }
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "output/text/best.h"
+#include "output/results.h"
 
 int fixture_setup(void **state)
 {
@@ -194,15 +194,24 @@ void assert_child_succeeds(int child)
     assert_int_equal(status, 0);
 }
 
+bool print_winners(struct store *store, struct target_filter filter, const struct printer *printer,
+                   struct strbuf *text, struct error *error)
+{
+    struct results results = {.shipping.store = store, .filter = filter};
+    bool ok = results_open(&results, error) &&
+              results_read(&results, SCOPE_LISTED_WINNERS, error) &&
+              printer->winners(results.items, results.count, &(struct output){.text = text}, error);
+    results_close(&results);
+    return ok;
+}
+
 json_t *best_rows(struct store *store, struct target_filter filter, struct error *error)
 {
-    struct shipping shipping = {.store = store};
-    struct selection selection;
-    json_t *rows = selection_read(&selection, &shipping, &filter, error)
-                       ? best_json(&selection, true, error)
+    struct strbuf text = {0};
+    json_t *rows = print_winners(store, filter, &JSON_PRINTER, &text, error)
+                       ? json_loads(text.data, 0, NULL)
                        : NULL;
-    selection_release(&selection);
-    shipping_release(&shipping);
+    strbuf_release(&text);
     return rows;
 }
 

@@ -45,6 +45,11 @@ int64_t add(struct fixture *fixture, struct measurement row);
 bool try_add(struct fixture *fixture, int number);
 bool try_begin(struct fixture *fixture);
 
+/* Appends what `ktune best` prints for this filter. */
+struct printer;
+bool print_winners(struct store *store, struct target_filter filter, const struct printer *printer,
+                   struct strbuf *text, struct error *error);
+
 /* A new array: what `ktune best --json` gives for this filter. NULL if the database fails. */
 json_t *best_rows(struct store *store, struct target_filter filter, struct error *error);
 

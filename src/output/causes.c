@@ -1,5 +1,4 @@
-#include "output/text/causes.h"
-
+/* Groups the failures of a result by what their messages say. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,12 +7,13 @@
 #include "base/strbuf.h"
 #include "base/table.h"
 #include "base/utf8.h"
+#include "output/result.h"
 #include "store/read.h"
 
 enum { EXCERPT_LINES = 2, LINE_LIMIT = 240 };
 
 struct grouping {
-    struct causes *causes;
+    struct summary *summary;
     struct table known;
     struct strbuf excerpt, pattern;
 };
@@ -63,7 +63,7 @@ static const char *skip_number(const char *text)
     return text;
 }
 
-/* Paths go too, because compilers name a temporary file of their own in each message. */
+/* The first line without numbers, and without paths, as compilers name their temporary files. */
 static void add_pattern(struct strbuf *out, const char *text)
 {
     while (*text && *text != '\n') {
@@ -84,7 +84,7 @@ static void add_pattern(struct strbuf *out, const char *text)
 static void add_failure(const struct measurement *failure, void *context)
 {
     struct grouping *grouping = context;
-    struct causes *causes = grouping->causes;
+    struct summary *summary = grouping->summary;
     const char *message = failure->message ? failure->message : "";
     strbuf_set_length(&grouping->excerpt, 0);
     if (failure->status == STATUS_COMPILE_FAILED)
@@ -96,14 +96,14 @@ static void add_failure(const struct measurement *failure, void *context)
     add_pattern(&grouping->pattern, strbuf_text(&grouping->excerpt));
     struct hash key = {.low = failure->status};
     hash_add_text(&key, strbuf_text(&grouping->pattern));
-    size_t index = causes->count;
+    size_t index = summary->cause_count;
     if (!table_get(&grouping->known, key, &index)) {
         struct cause cause = {failure->status, 0, failure->id, config_keep(failure->config),
                               xstrdup(strbuf_text(&grouping->excerpt))};
-        table_put(&grouping->known, key, causes->count);
-        ARRAY_PUSH(causes->items, causes->count, cause);
+        table_put(&grouping->known, key, summary->cause_count);
+        ARRAY_PUSH(summary->causes, summary->cause_count, cause);
     }
-    causes->items[index].count++;
+    summary->causes[index].count++;
 }
 
 static int by_status_and_count(const void *left, const void *right)
@@ -116,27 +116,15 @@ static int by_status_and_count(const void *left, const void *right)
     return (a->measurement > b->measurement) - (a->measurement < b->measurement);
 }
 
-bool causes_read(struct store *store, int64_t revision, struct causes *causes, struct error *error)
+bool summary_read_causes(struct summary *summary, struct error *error)
 {
-    *causes = (struct causes){0};
-    struct grouping grouping = {.causes = causes};
-    bool ok = store_visit_failures(store, revision, add_failure, &grouping, error);
+    const struct result *result = summary->result;
+    struct grouping grouping = {.summary = summary};
+    bool ok = store_visit_failures(result->store, result->revision, add_failure, &grouping, error);
     table_release(&grouping.known);
     strbuf_release(&grouping.excerpt);
     strbuf_release(&grouping.pattern);
-    if (!ok)
-        causes_release(causes);
-    if (causes->count)
-        qsort(causes->items, causes->count, sizeof *causes->items, by_status_and_count);
+    if (summary->cause_count)
+        qsort(summary->causes, summary->cause_count, sizeof *summary->causes, by_status_and_count);
     return ok;
-}
-
-void causes_release(struct causes *causes)
-{
-    for (size_t k = 0; k < causes->count; k++) {
-        config_release(causes->items[k].config);
-        free(causes->items[k].excerpt);
-    }
-    free(causes->items);
-    *causes = (struct causes){0};
 }

@@ -1,0 +1,19 @@
+/* The report: one HTML file that holds its data, styles and scripts. */
+#pragma once
+
+#include "output/printer.h"
+
+print_results html_print; /* of SCOPE_SEARCHED; there is at least one */
+
+/*
+ * A new object: what the page's scripts read, through model.js. Users' words are values, and never
+ * keys. A "target" there is a result, and a "row" an index into its columns.
+ */
+json_t *html_document(const struct result *results, size_t count, struct error *error);
+
+/*
+ * Sets each parameter's share of the variance in the objective; see ktune-report(1). They sum to at
+ * most 1, and are the same for the same rows. False if too few rows have an objective, or if it
+ * does not vary.
+ */
+bool importance_estimate(const struct row_columns *columns, double *shares);
