@@ -119,10 +119,9 @@ static enum backend_kind first_backend(const struct spec *spec)
     return backend;
 }
 
-static bool describe_all(struct arena *arena, const struct problem *problem,
-                         const struct device_info *device, const struct sources *sources,
-                         const struct config *config, struct launches *launches,
-                         struct error *error)
+bool launches_describe(struct arena *arena, const struct problem *problem,
+                       const struct device_info *device, const struct sources *sources,
+                       const struct config *config, struct launches *launches, struct error *error)
 {
     const struct spec *spec = problem->spec;
     *launches = (struct launches){.device = device, .sources = sources};
@@ -147,17 +146,6 @@ static bool describe_all(struct arena *arena, const struct problem *problem,
         ARENA_PUSH(arena, launches->items, launches->count, launch);
     }
     return true;
-}
-
-bool launches_describe(struct arena *arena, const struct problem *problem,
-                       const struct device_info *device, const struct sources *sources,
-                       const struct config *config, struct launches *launches, struct error *error)
-{
-    bool ok = describe_all(arena, problem, device, sources, config, launches, error);
-    struct plan plan = {.spec = problem->spec, .problem = problem};
-    plan.device = device ? *device : (struct device_info){.backend = launches->binding.backend};
-    launches->binding.plan = arena_copy(arena, &plan, sizeof plan);
-    return ok;
 }
 
 json_t *launch_macros(const struct described_launch *launch)
