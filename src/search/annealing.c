@@ -3,7 +3,6 @@
  * the present point, even if it was proposed as a neighbour of an earlier one.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "search/mutator.h"
 
@@ -21,18 +20,11 @@ struct annealing {
 static void *annealing_open(const struct search_context *context, struct error *error)
 {
     (void)error;
-    struct annealing *self = xcalloc(1, sizeof *self);
+    struct annealing *self = arena_alloc(context->arena, 1, sizeof *self);
     uint64_t budget = context->options.budget;
     mutator_init(&self->mutator, context);
     self->cooling = budget && budget < LONGEST_COOLING ? budget : LONGEST_COOLING;
     return self;
-}
-
-static void annealing_close(void *state)
-{
-    struct annealing *self = state;
-    mutator_release(&self->mutator);
-    free(self);
 }
 
 static bool accepts(struct annealing *self, double cost)
@@ -71,7 +63,6 @@ static enum proposal annealing_propose(void *state, uint32_t *point, struct erro
 const struct searcher annealing_searcher = {
     .adapts = true,
     .open = annealing_open,
-    .close = annealing_close,
     .propose = annealing_propose,
     .notice = annealing_notice,
 };

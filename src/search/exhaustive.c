@@ -1,6 +1,4 @@
 /* Every configuration, in written order. */
-#include <stdlib.h>
-
 #include "search/searcher.h"
 
 struct exhaustive {
@@ -13,7 +11,8 @@ struct exhaustive {
 static void *exhaustive_open(const struct search_context *context, struct error *error)
 {
     (void)error;
-    struct exhaustive *self = xcalloc(1, sizeof *self + space_point_size(context->space));
+    struct exhaustive *self =
+        arena_alloc(context->arena, 1, sizeof *self + space_point_size(context->space));
     self->space = context->space;
     self->walk = space_walk_first(self->space, self->point);
     return self;
@@ -39,6 +38,5 @@ static enum proposal exhaustive_propose(void *state, uint32_t *point, struct err
 
 const struct searcher exhaustive_searcher = {
     .open = exhaustive_open,
-    .close = free,
     .propose = exhaustive_propose,
 };

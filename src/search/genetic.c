@@ -3,7 +3,6 @@
  * worst of the population, and each proposal is a child of two of its members.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "search/mutator.h"
 
@@ -21,16 +20,10 @@ struct genetic {
 static void *genetic_open(const struct search_context *context, struct error *error)
 {
     (void)error;
-    struct genetic *self = xcalloc(1, sizeof *self + space_point_size(context->space));
+    struct genetic *self =
+        arena_alloc(context->arena, 1, sizeof *self + space_point_size(context->space));
     mutator_init(&self->mutator, context);
     return self;
-}
-
-static void genetic_close(void *state)
-{
-    struct genetic *self = state;
-    mutator_release(&self->mutator);
-    free(self);
 }
 
 /* A member's cost becomes NAN if a later answer fails it. */
@@ -97,7 +90,6 @@ static enum proposal genetic_propose(void *state, uint32_t *point, struct error 
 const struct searcher genetic_searcher = {
     .adapts = true,
     .open = genetic_open,
-    .close = genetic_close,
     .propose = genetic_propose,
     .notice = genetic_notice,
 };

@@ -5,7 +5,6 @@
  * goes through the same slices and measures nothing again.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/clock.h"
 #include "search/searcher.h"
@@ -17,7 +16,6 @@ struct group {
 
 struct groups {
     const struct search_context *context;
-    struct arena arena;
     struct group *groups;
     size_t count, current;
     uint32_t *centre;
@@ -34,7 +32,7 @@ static bool add_group(struct groups *self, bool *varying, struct error *error)
         return false;
     struct space_size size = space_size(slice);
     if (size.total > 1)
-        ARENA_PUSH(&self->arena, self->groups, self->count,
+        ARENA_PUSH(self->context->arena, self->groups, self->count,
                    ((struct group){varying, size.valid - 1}));
     space_free(slice);
     return true;
@@ -44,11 +42,11 @@ static bool add_groups(struct groups *self, struct error *error)
 {
     const struct search_options *options = &self->context->options;
     size_t axis_count = space_axis_count(self->context->space);
-    bool *ungrouped = arena_alloc(&self->arena, axis_count, sizeof *ungrouped);
+    bool *ungrouped = arena_alloc(self->context->arena, axis_count, sizeof *ungrouped);
     for (size_t axis = 0; axis < axis_count; axis++)
         ungrouped[axis] = true;
     for (size_t k = 0; k < options->group_count; k++) {
-        bool *varying = arena_alloc(&self->arena, axis_count, sizeof *varying);
+        bool *varying = arena_alloc(self->context->arena, axis_count, sizeof *varying);
         for (size_t member = 0; member < options->groups[k].count; member++) {
             varying[options->groups[k].items[member]] = true;
             ungrouped[options->groups[k].items[member]] = false;
@@ -59,32 +57,22 @@ static bool add_groups(struct groups *self, struct error *error)
     return add_group(self, ungrouped, error);
 }
 
-static void close_group(struct groups *self)
+static void close_group(void *state)
 {
+    struct groups *self = state;
     search_close(self->inner);
     space_free(self->slice);
     self->inner = NULL;
     self->slice = NULL;
 }
 
-static void groups_close(void *state)
-{
-    struct groups *self = state;
-    close_group(self);
-    arena_release(&self->arena);
-    free(self);
-}
-
 static void *groups_open(const struct search_context *context, struct error *error)
 {
-    struct groups *self = xcalloc(1, sizeof *self);
+    struct groups *self = arena_alloc(context->arena, 1, sizeof *self);
     self->context = context;
-    self->centre = arena_alloc(&self->arena, 1, space_point_size(context->space));
+    self->centre = arena_alloc(self->context->arena, 1, space_point_size(context->space));
     space_baseline(context->space, self->centre);
-    if (add_groups(self, error))
-        return self;
-    groups_close(self);
-    return NULL;
+    return add_groups(self, error) ? self : NULL;
 }
 
 /*
@@ -205,7 +193,7 @@ static double groups_extent(const void *state)
 const struct searcher groups_searcher = {
     .adapts = true,
     .open = groups_open,
-    .close = groups_close,
+    .close = close_group,
     .propose = groups_propose,
     .notice = groups_notice,
     .extent = groups_extent,

@@ -4,7 +4,6 @@
  * from the best point of all, and starts a new descent from the best of those.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "search/mutator.h"
 
@@ -21,7 +20,7 @@ struct local {
 static void *local_open(const struct search_context *context, struct error *error)
 {
     (void)error;
-    struct local *self = xcalloc(1, sizeof *self);
+    struct local *self = arena_alloc(context->arena, 1, sizeof *self);
     mutator_init(&self->mutator, context);
     return self;
 }
@@ -29,9 +28,7 @@ static void *local_open(const struct search_context *context, struct error *erro
 static void local_close(void *state)
 {
     struct local *self = state;
-    mutator_release(&self->mutator);
     table_release(&self->descent);
-    free(self);
 }
 
 static void local_notice(void *state, const struct trial *trial)

@@ -31,7 +31,6 @@ struct model {
     const uint32_t **points;
     size_t point_count;
     struct table seen;
-    struct arena arena;
     void *random; /* state of the random searcher, for when the heap runs out */
 };
 
@@ -71,8 +70,8 @@ static void offer(struct model *self, const uint32_t *point)
     if (!table_add(&self->seen, space_key(self->mutator.space, point), 0))
         return;
     push(self, point, self->point_count);
-    ARRAY_PUSH(self->points, self->point_count,
-               arena_copy(&self->arena, point, space_point_size(self->mutator.space)));
+    ARENA_PUSH(self->context->arena, self->points, self->point_count,
+               arena_copy(self->context->arena, point, space_point_size(self->mutator.space)));
 }
 
 static void expand_first(struct model *self, uint32_t *scratch)
@@ -131,7 +130,7 @@ static void *model_open(const struct search_context *context, struct error *erro
             "the searcher 'model' needs an estimate of the cost, as 'model' under 'search'");
         return NULL;
     }
-    struct model *self = xcalloc(1, sizeof *self);
+    struct model *self = arena_alloc(context->arena, 1, sizeof *self);
     uint64_t count = space_size(context->space).count;
     self->context = context;
     self->listed = count && count <= LISTED_LIMIT;
@@ -144,12 +143,8 @@ static void model_close(void *state)
 {
     struct model *self = state;
     random_searcher.close(self->random);
-    mutator_release(&self->mutator);
     table_release(&self->seen);
-    arena_release(&self->arena);
-    free(self->points);
     free(self->heap);
-    free(self);
 }
 
 const struct searcher model_searcher = {

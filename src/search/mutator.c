@@ -1,7 +1,5 @@
 #include "search/mutator.h"
 
-#include <stdlib.h>
-
 enum { WIDENINGS = 4, TRIES_PER_AXIS = 6, LONG_AXIS = 32 };
 
 void mutator_init(struct mutator *mutator, const struct search_context *context)
@@ -11,12 +9,7 @@ void mutator_init(struct mutator *mutator, const struct search_context *context)
     for (size_t axis = 0; axis < space_axis_count(context->space); axis++)
         if (space_axes(context->space)[axis].count > 1 &&
             (!context->options.varying || context->options.varying[axis]))
-            ARRAY_PUSH(mutator->axes, mutator->axis_count, axis);
-}
-
-void mutator_release(struct mutator *mutator)
-{
-    free(mutator->axes);
+            ARENA_PUSH(context->arena, mutator->axes, mutator->axis_count, axis);
 }
 
 /* A random other index. On a long axis, short steps are favoured: the length is log-uniform. */

@@ -12,7 +12,6 @@ struct mutator {
 };
 
 void mutator_init(struct mutator *mutator, const struct search_context *context);
-void mutator_release(struct mutator *mutator);
 
 /* Changes up to `count` random axes, and then repairs the point if it is not valid. */
 void mutator_change(struct mutator *mutator, uint32_t *point, size_t count);

@@ -3,8 +3,6 @@
  * sequence. A resumed run therefore skips what was measured, and goes on where the last one
  * stopped.
  */
-#include <stdlib.h>
-
 #include "search/searcher.h"
 
 enum { REPEATS_BEFORE_SWEEP = 64 };
@@ -21,7 +19,7 @@ struct random {
 static void *random_open(const struct search_context *context, struct error *error)
 {
     (void)error;
-    struct random *self = xcalloc(1, sizeof *self);
+    struct random *self = arena_alloc(context->arena, 1, sizeof *self);
     self->context = context;
     self->rng = rng_for_item(context->options.seed, 0);
     return self;
@@ -30,11 +28,8 @@ static void *random_open(const struct search_context *context, struct error *err
 static void random_close(void *state)
 {
     struct random *self = state;
-    if (self->sweep)
-        exhaustive_searcher.close(self->sweep);
     table_release(&self->moved);
     table_release(&self->drawn);
-    free(self);
 }
 
 static uint64_t number_at(const struct random *self, uint64_t place)

@@ -7,6 +7,7 @@ enum { REPEAT_LIMIT = 1000 }; /* known points proposed in a row, before a random
 struct search {
     struct search_context context;
     struct history history;
+    struct arena arena;
     const struct searcher *searcher;
     void *state;
     void *random; /* state of the random searcher, for when `searcher` is stuck */
@@ -17,7 +18,8 @@ struct search *search_open_with(const struct searcher *searcher, const struct sp
 {
     struct search *search = xcalloc(1, sizeof *search);
     search->history.space = space;
-    search->context = (struct search_context){space, &search->history, *options, searcher};
+    search->context =
+        (struct search_context){space, &search->history, &search->arena, *options, searcher};
     search->searcher = options->group_count ? &groups_searcher : searcher;
     search->random = random_searcher.open(&search->context, error);
     search->state = search->searcher->open(&search->context, error);
@@ -39,10 +41,11 @@ void search_close(struct search *search)
 {
     if (!search)
         return;
-    if (search->state)
+    if (search->state && search->searcher->close)
         search->searcher->close(search->state);
     random_searcher.close(search->random);
     history_release(&search->history);
+    arena_release(&search->arena);
     free(search);
 }
 

@@ -12,6 +12,7 @@
 struct search_context {
     const struct space *space;
     const struct history *history;
+    struct arena *arena; /* for the searcher's state; freed when the search is closed */
     struct search_options options;
     const struct searcher *chosen; /* with groups, the one that searches each of them */
 };
@@ -19,7 +20,7 @@ struct search_context {
 struct searcher {
     bool adapts;
     void *(*open)(const struct search_context *context, struct error *error);
-    void (*close)(void *state);
+    void (*close)(void *state); /* optional; frees what is not in the context's arena */
 
     /* A valid configuration. It is in the history, unanswered, before the next call. */
     enum proposal (*propose)(void *state, uint32_t *point, struct error *error);

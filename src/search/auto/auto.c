@@ -3,7 +3,6 @@
  * features and from hints. The pool holds untried points, and picks the most promising of them.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "search/auto/pool.h"
 
@@ -13,7 +12,6 @@ static const double LEAST_GAIN = 0.005; /* as a share of the cost; less is taken
 
 struct automatic {
     const struct search_context *context;
-    struct arena arena;
     struct rng rng;
     struct hints hints;
     struct pool *pool;
@@ -24,11 +22,11 @@ struct automatic {
 
 static void *auto_open(const struct search_context *context, struct error *error)
 {
-    struct automatic *self = xcalloc(1, sizeof *self);
+    struct automatic *self = arena_alloc(context->arena, 1, sizeof *self);
     self->context = context;
     self->rng = rng_for_item(context->options.seed, 1);
     self->hints = hints_open(context->space, &context->options, &self->rng);
-    self->pool = pool_open(surrogate_make(&self->arena, context, &self->hints), &self->rng);
+    self->pool = pool_open(surrogate_make(context->arena, context, &self->hints), &self->rng);
     self->random = random_searcher.open(context, error);
     self->gained_cost = NAN;
     return self;
@@ -40,8 +38,6 @@ static void auto_close(void *state)
     random_searcher.close(self->random);
     pool_close(self->pool);
     hints_close(&self->hints);
-    arena_release(&self->arena);
-    free(self);
 }
 
 static void follow_gains(struct automatic *self)
