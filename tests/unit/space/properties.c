@@ -142,8 +142,8 @@ static size_t distance(const uint32_t *a, const uint32_t *b)
 
 typedef void property(const struct space *space, const struct listing *valid, struct rng *rng);
 
-static void check_as_rows(property *check, const struct axis *axes, const struct listing *valid,
-                          struct rng *rng)
+/* From each row twice over, and out of order. */
+static struct space *space_of_listing(const struct axis *axes, const struct listing *valid)
 {
     size_t count = 2 * valid->count;
     uint32_t *rows = xcalloc(count, sizeof valid->rows[0]);
@@ -153,44 +153,78 @@ static void check_as_rows(property *check, const struct axis *axes, const struct
     struct space *space = space_from_rows(axes, WIDTH, rows, count, &error);
     free(rows);
     require(space, "%s", error.message);
-    check(space, valid, rng);
-    space_free(space);
+    return space;
 }
 
 /* Each spec is built counted, wholly or partly uncounted, and from its list of rows. */
-static void for_all_spaces(property *check)
+static struct example {
+    struct fixture *counted, *starved;
+    struct space *from_rows;
+    struct listing valid;
+    struct rng rng;
+} examples[SEEDS];
+
+static void make_example(struct example *example, uint64_t seed)
 {
+    example->rng = rng_for_item(1, seed);
+    char *text = random_spec(&example->rng);
+    struct fixture *counted = example->counted = fixture_try(text, USUAL_WORK);
+    struct fixture *starved = example->starved = fixture_try(text, seed % 2 ? 0 : 200);
+    struct listing *valid = &example->valid;
+    uint32_t config[WIDTH] = {0};
+    do
+        if (is_valid(counted->problem, config))
+            list_add(valid, config);
+    while (next_in_product(counted->problem->axes, config));
+
+    require(!counted->space == !valid->count && !starved->space == !valid->count, "%s", text);
+    if (valid->count) {
+        require(space_size(counted->space).count == valid->count, "%s", text);
+        example->from_rows = space_of_listing(counted->problem->axes, valid);
+    } else {
+        assert_contains(counted->error.message, "the space is empty");
+        assert_string_equal(counted->error.message, starved->error.message);
+    }
+    free(text);
+}
+
+/* All properties share the examples, which take longer to make than most take to check. */
+static int make_examples(void **state)
+{
+    (void)state;
     size_t uncounted = 0, empty = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        struct rng rng = rng_for_item(1, seed);
-        char *text = random_spec(&rng);
-        struct fixture *counted = fixture_try(text, USUAL_WORK);
-        struct fixture *starved = fixture_try(text, seed % 2 ? 0 : 200);
-        struct listing valid = {0};
-        uint32_t config[WIDTH] = {0};
-        do
-            if (is_valid(counted->problem, config))
-                list_add(&valid, config);
-        while (next_in_product(counted->problem->axes, config));
-
-        require(!counted->space == !valid.count && !starved->space == !valid.count, "%s", text);
-        if (valid.count) {
-            require(space_size(counted->space).count == valid.count, "%s", text);
-            uncounted += !space_size(starved->space).exact;
-            check(counted->space, &valid, &rng);
-            check(starved->space, &valid, &rng);
-            check_as_rows(check, counted->problem->axes, &valid, &rng);
-        } else {
-            assert_contains(counted->error.message, "the space is empty");
-            assert_string_equal(counted->error.message, starved->error.message);
-            empty++;
-        }
-        fixture_close(counted);
-        fixture_close(starved);
-        free(text);
+        struct example *example = &examples[seed];
+        make_example(example, seed);
+        uncounted += example->valid.count && !space_size(example->starved->space).exact;
+        empty += !example->valid.count;
     }
     assert_in_range(uncounted, SEEDS / 4, SEEDS);
     assert_in_range(empty, 1, SEEDS / 3);
+    return 0;
+}
+
+static int free_examples(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < SEEDS && examples[seed].starved; seed++) {
+        space_free(examples[seed].from_rows);
+        fixture_close(examples[seed].counted);
+        fixture_close(examples[seed].starved);
+    }
+    return 0;
+}
+
+static void for_all_spaces(property *check)
+{
+    for (const struct example *example = examples; example < examples + SEEDS; example++) {
+        if (!example->valid.count)
+            continue;
+        struct rng rng = example->rng;
+        check(example->counted->space, &example->valid, &rng);
+        check(example->starved->space, &example->valid, &rng);
+        check(example->from_rows, &example->valid, &rng);
+    }
 }
 
 static void check_walk(const struct space *space, const struct listing *valid, struct rng *rng)
@@ -366,5 +400,5 @@ int main(void)
     for (size_t k = 0; k < COUNT_OF(properties); k++)
         tests[k] = (struct CMUnitTest){properties[k].name, run_property,
                                        .initial_state = &properties[k].check};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, make_examples, free_examples);
 }
