@@ -164,11 +164,10 @@ class Compiling(ScriptedCase):
         self.edit("knob.yaml", "{values: [4, 1, 2], define: false}", "[4, 1, 2]")
         self.assertEqual(self.compiles("knob.yaml"), 2)  # the kernel, and ktune's own
 
-    @needs("vulkan")
     def test_the_cache_serves_later_runs_and_survives_damage(self):
         cache = self.scratch / "cache"
         self.env["KTUNE_CACHE_DIR"] = str(cache)
-        run = ("saxpy.yaml", "--backend", "vulkan", "--evaluations", 1, "--fresh")
+        run = ("knob.yaml", "--evaluations", 1, "--fresh")
         self.ktune(*run)
         self.ktune(*run)
         for entry in cache.glob("*/*"):
@@ -179,11 +178,12 @@ class Compiling(ScriptedCase):
         self.assertEqual(rows[2][0], "ok")
         self.assertNotEqual(rows[2][1], rows[0][1])
 
-    @needs("vulkan")
     def test_the_cache_keeps_within_its_bound(self):
         cache = self.scratch / "cache"
         self.env |= {"KTUNE_CACHE_DIR": str(cache), "KTUNE_CACHE_MB": "0.125"}
-        self.ktune("saxpy.yaml", "--backend", "vulkan", "--set", "BLOCK=range(1, 11)")
+        self.edit("knob.yaml", ", define: false", "")
+        self.add_to_script("time KNOB", "# " + "x" * 1500)  # 100 such programs exceed the bound
+        self.ktune("knob.yaml", "--set", "KNOB=range(1, 101)")
         shelves = [sum(f.stat().st_size for f in shelf.iterdir()) for shelf in cache.iterdir()]
         self.assertLessEqual(max(shelves), 4096)
         self.assertGreater(sum(shelves), 0)
