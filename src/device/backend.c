@@ -1,18 +1,5 @@
+/* What the back ends share. */
 #include "device/backend.h"
-
-#define DECLARE(NAME, name) extern const struct backend name##_backend;
-BUILT_BACKENDS(DECLARE)
-
-const struct backend *backend_get(enum backend_kind kind, struct error *error)
-{
-#define RETURN_IF_ASKED(NAME, name)                                                                \
-    if (kind == BACKEND_##NAME)                                                                    \
-        return &name##_backend;
-    BUILT_BACKENDS(RETURN_IF_ASKED)
-    error_format(error, ERROR_MACHINE, "ktune was built without %s; build it again with %s",
-                 backend_name(kind), backend_describe(kind)->build_needs);
-    return NULL;
-}
 
 bool backend_find_no_symbol(struct device *device, struct module *module, const char *name,
                             struct view *view)

@@ -45,3 +45,7 @@ struct borrowing {
     struct buffer *(*create_alias)(size_t size);
     void (*point_alias)(struct buffer *alias, void *memory);
 };
+
+/* NULL, with the reason, if there is none. Unlike backend_get(), it links only those that borrow.
+ */
+const struct borrowing *borrowing_get(enum backend_kind kind, struct error *error);

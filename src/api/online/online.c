@@ -27,11 +27,7 @@ static const struct borrowing *borrowing_for(ktune_api api, enum backend_kind *k
         error_format(error, ERROR_INPUT, "ktune_online_open: %d is not a ktune_api", (int)api);
         return NULL;
     }
-    const struct backend *backend = backend_get(*kind, error);
-    if (!backend)
-        error_format(error, ERROR_MACHINE, "this libktune was built without %s",
-                     backend_describe(*kind)->title);
-    return backend ? backend->borrowing : NULL;
+    return borrowing_get(*kind, error);
 }
 
 static bool await_idle(const ktune_online *online, struct error *error)

@@ -44,6 +44,7 @@ device_sources += files(
 )
 device_dependencies += cuda_headers
 backend_is_built = true
+backend_is_in_library = true
 
 cupti_flags = cuda_root == '/usr' ? [] : ['-isystem' + cuda_root / 'extras/CUPTI/include']
 have_cupti = cc.has_header('cupti_range_profiler.h', args: cupti_flags, dependencies: cuda_headers)

@@ -23,3 +23,4 @@ device_sources += files(
 )
 device_dependencies += declare_dependency(compile_args: '-DHAVE_OPENCL')
 backend_is_built = true
+backend_is_in_library = true
