@@ -6,6 +6,7 @@
 
 #include "base/suggest.h"
 #include "measure/plan/plan.h"
+#include "measure/worker/memory_limit.h"
 
 static const double LISTING_SECONDS = 120;
 
@@ -156,6 +157,9 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
                       const atomic_int *stop, struct device_info *chosen, struct link *link,
                       struct error *error)
 {
+    /* Check the limit first, or a worker that cannot start would be reported as no device. */
+    if (!memory_limit_get(&(struct memory_limit){0}, error))
+        return false;
     enum backend_kind only = 0;
     if (choice.backend && !devices_parse_backend(choice.backend, &only, error))
         return false;
