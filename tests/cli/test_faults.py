@@ -1,11 +1,10 @@
 """Each fault gets its status, on its own configuration, and the search goes on."""
 
 import os
-import shutil
 import signal
 import unittest
 
-from support import BACKEND, BACKENDS, Case, needs
+from support import BACKENDS, Case, ScriptedCase, needs
 
 ON_A_GPU = "cuda" in BACKENDS
 FAULTY = "cuda" if ON_A_GPU else "opencl"
@@ -34,7 +33,7 @@ SHADER = """
 """
 
 
-class Faults(Case):
+class Outcomes(Case):
     def outcomes(self):
         return {config["FAULT"]: tuple(rest) for config, *rest in self.searched()}
 
@@ -48,7 +47,7 @@ class Faults(Case):
 
     EXPECTED = {
         0: ("ok", "^$"),
-        1: ("compile_failed", r"faults.h\W5\b.*planted compile error"),
+        1: ("compile_failed", r"faults.(h\W5|script:2)\b.*planted compile error"),
         2: ("wrong_result", r"result\[999\]: got -3.8\d+e-09, want -2.5\d+e-09; 1 of 1000"),
         3: ("wrong_result", r"result\[7\]: got -?nan, "),
         4: ("wrong_result", r"result\[999\]: got -?nan \(never written\)"),
@@ -62,13 +61,18 @@ class Faults(Case):
         12: ("ok", "^$"),
     }
 
-    def test_each_fault_is_blamed_on_its_own_configuration(self):
-        done = self.ktune("faults.yaml", "--backend", FAULTY, "--timeout", "1s")
+    def assert_each_fault_is_blamed_on_its_own_configuration(self, backend):
+        done = self.ktune("faults.yaml", "--backend", backend, "--timeout", "1s")
         self.assert_outcomes(self.EXPECTED)
         self.assertIn(self.winner()["FAULT"], (0, 12))
         self.assertIn("1 compile_failed: FAULT=1", done.stdout)
         self.assertEqual(self.sql("SELECT count(time_ms) FROM faults_results"), [(2,)])
         self.assertEqual(self.workers(), {})
+
+
+class Faults(Outcomes):
+    def test_each_fault_is_blamed_on_its_own_configuration(self):
+        self.assert_each_fault_is_blamed_on_its_own_configuration(FAULTY)
 
     @needs("vulkan")
     def test_vulkan_faults_are_caught_alike(self):
@@ -80,25 +84,11 @@ class Faults(Case):
         self.assert_outcomes({fault: self.EXPECTED[fault] for fault in faults})
 
     @needs_pocl
-    def test_a_compiler_that_crashes_or_hangs_is_survived(self):
-        doubling = "".join(f"#define E{k + 1} (E{k} + E{k})\n" for k in range(40))
-        self.edit(
-            "faults.h",
-            "#if FAULT == 1\n",
-            f"#define E0 1\n{doubling}#if FAULT == 20\n#pragma clang __debug crash\n"
-            "#elif FAULT == 21\n#if E40\n#endif\n#elif FAULT == 1\n",
-        )
-        self.ktune("faults.yaml", "--set", "FAULT=[0, 12]", "--db", "warming.db")
-        self.edit("faults.yaml", "timeout: 5s", "compile_timeout: 6s")
-        self.ktune("faults.yaml", "--set", "FAULT=[0, 20, 21, 12]")
-        self.assert_outcomes(
-            {
-                0: ("ok", "^$"),
-                20: ("crashed", "^the compiler "),
-                21: ("timed_out", "compile_timeout of 6s"),
-                12: ("ok", "^$"),
-            }
-        )
+    def test_a_compiler_that_crashes_is_survived(self):
+        crash = "#if FAULT == 20\n#pragma clang __debug crash\n#elif FAULT == 1\n"
+        self.edit("faults.h", "#if FAULT == 1\n", crash)
+        self.ktune("faults.yaml", "--set", "FAULT=[20, 0]")
+        self.assert_outcomes({20: ("crashed", "^the compiler "), 0: ("ok", "^$")})
 
     @needs_pocl
     def test_a_slow_compile_at_the_first_launch_is_no_timeout(self):
@@ -150,6 +140,74 @@ class Faults(Case):
         self.ktune("knob.yaml", "--backend", "cuda")
         self.assertEqual(self.winner(), {"KNOB": 2})
 
+
+class ScriptedFaults(ScriptedCase, Outcomes):
+    def test_each_fault_is_blamed_on_its_own_configuration(self):
+        self.assert_each_fault_is_blamed_on_its_own_configuration("scripted")
+
+    def test_a_compiler_that_crashes_or_hangs_is_survived(self):
+        faults = "compiler if FAULT == 20: crash", "compiler if FAULT == 21: sleep 3600"
+        self.add_to_script(*faults, name="faults.script")
+        self.edit("faults.yaml", "timeout: 5s", "compile_timeout: 2s")
+        self.ktune("faults.yaml", "--set", "FAULT=[0, 20, 21, 12]")
+        self.assert_outcomes(
+            {
+                0: ("ok", "^$"),
+                20: ("crashed", "^the compiler "),
+                21: ("timed_out", "compile_timeout of 2s"),
+                12: ("ok", "^$"),
+            }
+        )
+
+    def test_a_worker_over_its_memory_limit_is_a_result_like_a_crash(self):
+        self.env["KTUNE_WORKER_MEMORY"] = "256MiB"
+        for statement in "take 512", "sleep 3600":
+            faults = f"compiler if FAULT == 20: {statement}", f"if FAULT == 21: {statement}"
+            self.add_to_script(*faults, name="faults.script")
+        self.ktune("faults.yaml", "--set", "FAULT=[0, 20, 21, 12]", "--timeout", "2m")
+        killed = r" was killed for exceeding the memory limit of 256MiB \(KTUNE_WORKER_MEMORY\)"
+        self.assert_outcomes(
+            {
+                0: ("ok", "^$"),
+                20: ("crashed", "^the compiler" + killed),
+                21: ("crashed", "^its process" + killed),
+                12: ("ok", "^$"),
+            }
+        )
+
+    def test_a_memory_limit_that_is_no_size_is_refused(self):
+        self.env["KTUNE_WORKER_MEMORY"] = "lots"
+        self.assertIn(
+            "KTUNE_WORKER_MEMORY: expected a size such as 512MiB or 2GiB, found 'lots'",
+            self.ktune("faults.yaml", code=2).stderr,
+        )
+
+    def test_what_the_driver_reports_is_blamed_on_the_launch_that_met_it(self):
+        self.add_to_script(
+            "if FAULT == 20: refuse 'out of resources'",
+            "if FAULT == 21: fault 'the context is broken'",
+            "if FAULT == 22: result[n << 30] = 0",
+            "if FAULT == 23: time 6000",
+            name="faults.script",
+        )
+        self.ktune("faults.yaml", "--set", "FAULT=[0, 20, 21, 22, 23, 12]")
+        self.assert_outcomes(
+            {
+                0: ("ok", "^$"),
+                20: ("launch_failed", "out of resources"),
+                21: ("crashed", "the context is broken"),
+                22: ("crashed", "illegal memory"),
+                23: ("timed_out", "took 6s, more than the timeout of 5s"),
+                12: ("ok", "^$"),
+            }
+        )
+
+    def test_a_kernel_that_is_only_sometimes_wrong_is_not_crowned(self):
+        self.add_to_script("if turns == 5000 and launches > 30 and launches % 7 == 0: y[0] = 1")
+        self.ktune("knob.yaml", "--set", "KNOB=[4, 1, 2]")
+        self.assertEqual(self.searched()[1][1], "ok")
+        self.assertEqual(self.winner(), {"KNOB": 2})
+
     def test_a_configuration_whose_sizes_make_no_sense_fails_alone(self):
         self.edit("knob.yaml", "kernels:", "  spare: {type: int, size: KNOB - 1}\nkernels:")
         self.edit("knob.yaml", "threads:", "arguments: [y, turns]\n    threads:")
@@ -158,7 +216,7 @@ class Faults(Case):
         self.assertIn("size of 'spare'", self.searched()[1][2])
 
 
-class References(Case):
+class References(ScriptedCase):
     WITHOUT_VALIDATORS = (
         "validators:\n  - argument: result\n    expression: -1e-9 * (2 + source[i])\n",
         "",
@@ -171,14 +229,14 @@ class References(Case):
         self.assertEqual(self.sql("SELECT * FROM best"), [])
 
     def test_a_validator_that_zeros_would_pass_draws_a_warning(self):
-        run = ("faults.yaml", "--backend", FAULTY, "--set", "FAULT=0")
+        run = ("faults.yaml", "--set", "FAULT=0")
         self.assertNotIn("zeros", self.ktune(*run).stderr)
         self.edit("faults.yaml", "    expression:", "    atol: 1e-6\n    expression:")
         self.assertIn("only zeros to 'result' would pass", self.ktune(*run).stderr)
 
     def test_without_validators_the_baseline_as_written_is_the_reference(self):
         self.edit("faults.yaml", *self.WITHOUT_VALIDATORS)
-        done = self.ktune("faults.yaml", "--backend", FAULTY, "--set", "FAULT=[2, 12]")
+        done = self.ktune("faults.yaml", "--set", "FAULT=[2, 12]")
         self.assertEqual(self.statuses(), ["wrong_result", "ok"])
         self.assertIn("the baseline's output is the reference for 'result'", done.stdout)
 
@@ -189,41 +247,41 @@ class References(Case):
                 spec = (self.dir / "faults.yaml").read_text()
                 self.write("other.yaml", spec.replace("range(13)", f"[{fault}, 0]"))
                 for _ in range(2):
-                    done = self.ktune("other.yaml", "--backend", FAULTY, "--db", status, code=1)
+                    done = self.ktune("other.yaml", "--db", status, code=1)
                     self.assertIn("add validators", done.stdout)
                     self.assertEqual(self.statuses(status), [status])
 
     def test_an_input_that_the_baseline_changes_is_an_output_on_resuming_too(self):
         self.edit("faults.yaml", "range(13)", "[8, 0]")
-        run = ("faults.yaml", "--backend", FAULTY)
-        self.assertIn("the baseline changes 'source'", self.ktune(*run, "--evaluations", 1).stdout)
-        self.ktune(*run)
+        done = self.ktune("faults.yaml", "--evaluations", 1)
+        self.assertIn("the baseline changes 'source'", done.stdout)
+        self.ktune("faults.yaml")
         self.assertEqual(self.statuses(), ["ok"] * 2)
 
 
-class Machine(Case):
-    LONG = ("knob.yaml", "--set", "KNOB=range(100, 130)", "--backend", BACKEND)
+class Machine(ScriptedCase):
+    LONG = ("knob.yaml", "--set", "KNOB=range(100, 130)")
 
     def kill_workers(self):
         for pid in self.workers():
             os.kill(pid, signal.SIGKILL)
 
     def test_a_worker_killed_from_outside_blames_no_configuration(self):
+        self.hold_midway()
         process = self.start(*self.LONG)
         self.wait_until(lambda: self.searched_so_far() >= 2)
         self.kill_workers()
+        self.release()
         self.assertEqual(process.wait(), 0)
         self.assertEqual(self.statuses(), ["ok"] * 30)
 
-    @needs_pocl
     def test_a_device_that_is_gone_blames_no_configuration(self):
-        vendors = self.scratch / "vendors"
-        shutil.copytree(self.env.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"), vendors)
-        self.env["OCL_ICD_VENDORS"] = str(vendors)
+        self.hold_midway()
         process = self.start(*self.LONG)
         self.wait_until(lambda: self.searched_so_far() >= 2)
-        shutil.rmtree(vendors)
+        self.touch("lost-0")
         self.kill_workers()
+        self.release()
         printed, said = process.communicate()
         self.assertEqual(process.returncode, 3)
         self.assertIn("lost the device", said)

@@ -2,7 +2,7 @@
 
 import shutil
 
-from support import BACKEND, Case, needs
+from support import ScriptedCase, needs
 
 SPEC = """
     parameters: {A: [1, 2]}
@@ -35,7 +35,7 @@ WRITERS = {
 WRITERS["documents"] = [[*words, "--json"] for words in WRITERS["text"] if words[0][0] != "-"]
 
 
-class Outputs(Case):
+class Outputs(ScriptedCase):
     def setUp(self):
         super().setUp()
         self.ktune("import", self.write("r.csv", RECORDING))
@@ -81,7 +81,8 @@ class Outputs(Case):
         self.edit(
             "knob.cl", '#include "knob.h"', '#if 0\n#include "tuned.h"\n#endif\n#include "knob.h"'
         )
-        self.ktune("knob.yaml", "--backend", "opencl", "--evaluations", 1)
+        self.edit("knob.yaml", "knob.script", "knob.cl")
+        self.ktune("knob.yaml", "--evaluations", 1)
         self.assert_refused("tuned.h", "export", "-o", "tuned.h", cause="the input")
 
     def test_a_file_is_replaced_by_its_own_kind_and_by_no_other(self):
@@ -96,7 +97,7 @@ class Outputs(Case):
                     self.assert_refused(name, *writers[0], "-o", name)
 
     def test_what_a_run_on_a_device_writes_can_be_written_again(self):
-        knob = ("knob.yaml", "--backend", BACKEND, "--set", "KNOB=1")
+        knob = ("knob.yaml", "--set", "KNOB=1")
         check = ("check", *knob, "--threshold", "900%", "--junit", "out.xml")
         for words in (knob, ("run", *knob, "--save", "buffers"), check):
             self.ktune(*words, "-o", "out.txt")
