@@ -3,13 +3,9 @@
 static int show(const struct options *options, struct console *console)
 {
     struct results results;
-    struct error error;
-    int code = EXIT_DONE;
-    if (!query_open(&results, options, options->device, console, &error) ||
-        !results_read(&results, SCOPE_LISTED_WINNERS, &error) ||
-        !query_print(&results, console->printer->winners, console, &error))
-        code = console_fail(console, &error);
-    else if (results.shipping.present || !results.count)
+    int code =
+        query_print(&results, options, SCOPE_LISTED_WINNERS, console->printer->winners, console);
+    if (code == EXIT_DONE && (results.shipping.present || !results.count))
         query_explain_gaps(&results, options, console);
     if (code == EXIT_DONE && !results.count)
         code = query_found_none(&results, options, "winner", console);

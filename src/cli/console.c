@@ -94,11 +94,6 @@ int console_close(struct console *console, int code)
     return stop_signal ? EXIT_SIGNAL + stop_signal : code;
 }
 
-void console_json(struct console *console, json_t *document)
-{
-    format_json(&console->results, document);
-}
-
 void console_say(struct console *console, const char *format, ...)
 {
     char *text;

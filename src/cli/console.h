@@ -28,9 +28,6 @@ int console_close(struct console *console, int code);
 
 void console_flush(struct console *console);
 
-/* Appends a document to the results, and drops the reference. */
-void console_json(struct console *console, json_t *document);
-
 /* A line on stderr. It may hold a user's text and further lines. */
 void console_say(struct console *console, const char *format, ...) PRINTF_LIKE(2);
 

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
+#include "output/json/json.h"
 #include "output/text/format.h"
 #include "output/text/text_table.h"
 #include "tune/devices.h"
@@ -10,18 +11,13 @@ static const char *kind_of(const struct device_info *device)
     return device->is_gpu ? "GPU" : device->is_cpu ? "CPU" : "other";
 }
 
-static json_t *text(const char *any_bytes)
-{
-    return value_to_json(value_text(any_bytes));
-}
-
 static json_t *device_to_json(const struct device_info *device)
 {
     return json_pack("{s:i, s:o, s:s, s:o, s:o, s:s, s:o, s:o, s:i, s:I, s:i, s:I, s:I}", "index",
-                     (int)device->index, "name", text(device->name), "kind", kind_of(device),
-                     "vendor", text(device->vendor), "arch", text(device->arch), "uuid",
-                     device->uuid, "driver", text(device->driver), "compiler",
-                     text(device->compiler), "compute_units", (int)device->compute_units,
+                     (int)device->index, "name", text_json(device->name), "kind", kind_of(device),
+                     "vendor", text_json(device->vendor), "arch", text_json(device->arch), "uuid",
+                     device->uuid, "driver", text_json(device->driver), "compiler",
+                     text_json(device->compiler), "compute_units", (int)device->compute_units,
                      "max_block", (json_int_t)device->max_block, "subgroup_size",
                      (int)device->subgroup_size, "shared_memory", (json_int_t)device->shared_memory,
                      "memory", (json_int_t)device->memory);
@@ -77,7 +73,7 @@ static void list_backend(enum backend_kind backend, struct console *console,
     json_array_append_new(listing->backends,
                           json_pack("{s:s, s:b, s:o?, s:o}", "backend", backend_name(backend),
                                     "available", available, "reason",
-                                    available ? NULL : text(error.message), "devices", list));
+                                    available ? NULL : text_json(error.message), "devices", list));
     free(devices);
 }
 
@@ -94,7 +90,7 @@ static int list(const struct options *options, struct console *console)
     struct strbuf shown = {0};
     text_table_flush(&listing.table, console->color, &shown);
     if (options->json)
-        console_json(console, json_incref(listing.backends));
+        format_json(&console->results, json_incref(listing.backends));
     else
         strbuf_printf(&console->results, "%s%s%s", strbuf_text(&shown),
                       shown.length && listing.unavailable.length ? "\n" : "",

@@ -4,15 +4,17 @@
 
 #include "choose/standing.h"
 #include "cli/console.h"
+#include "output/json/json.h"
 #include "output/text/format.h"
 
 static void describe(const char *path, struct merge_counts counts, const struct options *options,
-                     struct console *console, json_t *documents)
+                     struct console *console)
 {
-    json_array_append_new(
-        documents, json_pack("{s:o, s:I, s:I}", "file", value_to_json(value_text(path)), "added",
-                             (json_int_t)counts.added, "known", (json_int_t)counts.known));
-    if (!options->json) {
+    if (options->json) {
+        output_add_item(&console->output,
+                        json_pack("{s:o, s:I, s:I}", "file", text_json(path), "added",
+                                  (json_int_t)counts.added, "known", (json_int_t)counts.known));
+    } else {
         format_text(&console->results, path);
         strbuf_printf(&console->results,
                       ": %" PRId64 " measurements added, %" PRId64 " already here\n", counts.added,
@@ -42,7 +44,6 @@ static int merge(const struct options *options, struct console *console)
 {
     struct error error;
     struct store *store = NULL;
-    json_t *documents = json_array();
     bool ok = true;
     /* One fault among the files, and nothing is changed. */
     for (size_t k = 0; ok && k < options->operands.count; k++) {
@@ -58,13 +59,10 @@ static int merge(const struct options *options, struct console *console)
         struct store *other = console_open_store(console, path, STORE_READ, &error);
         struct merge_counts counts;
         if ((ok = other && store_merge(store, other, &counts, &error)))
-            describe(path, counts, options, console, documents);
+            describe(path, counts, options, console);
         store_close(other);
     }
     ok = ok && update_views(store, &error);
-    if (options->json && json_array_size(documents))
-        console_json(console, json_incref(documents));
-    json_decref(documents);
     store_close(store);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }

@@ -65,14 +65,19 @@ void query_close(struct results *results)
     store_close(store);
 }
 
-bool query_print(struct results *results, print_results *print, struct console *console,
-                 struct error *error)
+int query_print(struct results *results, const struct options *options, enum result_scope scope,
+                print_results *print, struct console *console)
 {
-    bool ok = print(results->items, results->count, &console->output, error) &&
-              shipping_check(&results->shipping, error);
-    if (!ok)
-        strbuf_release(&console->results);
-    return ok;
+    struct error error;
+    bool ok = query_open(results, options, options->device, console, &error) &&
+              results_read(results, scope, &error);
+    if (ok && (results->count || scope == SCOPE_LISTED_WINNERS))
+        ok = print(results->items, results->count, &console->output, &error) &&
+             shipping_check(&results->shipping, &error);
+    if (ok)
+        return EXIT_DONE;
+    strbuf_release(&console->results);
+    return console_fail(console, &error);
 }
 
 int query_found_none(struct results *results, const struct options *options, const char *wanted,

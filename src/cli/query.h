@@ -9,9 +9,12 @@ bool query_open(struct results *results, const struct options *options, const ch
                 struct console *console, struct error *error);
 void query_close(struct results *results);
 
-/* Prints the items, or nothing at all if that fails. */
-bool query_print(struct results *results, print_results *print, struct console *console,
-                 struct error *error);
+/*
+ * Opens the results for --device, and prints those in the scope; nothing at all if that fails.
+ * Gives the exit code. Close them in any case.
+ */
+int query_print(struct results *results, const struct options *options, enum result_scope scope,
+                print_results *print, struct console *console);
 
 /* Says that the database holds no `wanted` for this query, and gives the exit code. */
 int query_found_none(struct results *results, const struct options *options, const char *wanted,

@@ -10,13 +10,8 @@ static int report(const struct options *options, struct console *console)
         return EXIT_BAD_INPUT;
     }
     struct results results;
-    struct error error;
-    int code = EXIT_DONE;
-    if (!query_open(&results, options, options->device, console, &error) ||
-        !results_read(&results, SCOPE_SEARCHED, &error) ||
-        (results.count && !query_print(&results, html_print, console, &error)))
-        code = console_fail(console, &error);
-    else if (!results.count)
+    int code = query_print(&results, options, SCOPE_SEARCHED, html_print, console);
+    if (code == EXIT_DONE && !results.count)
         code = query_found_none(&results, options, "results", console);
     query_close(&results);
     return code;

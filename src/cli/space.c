@@ -87,7 +87,7 @@ static int count(const struct options *options, struct console *console)
                           console->stop, &error);
 
     if (ok && options->json)
-        console_json(console, document(&task));
+        format_json(&console->results, document(&task));
     for (size_t k = 0; ok && !options->json && k < task.problem_count; k++)
         describe(&console->results, &task, &task.problems[k]);
     task_release(&task);

@@ -43,3 +43,11 @@ bool fitting_write_formula(struct fitting *fitting, const char *before,
 /* What becomes of a value that is passed as this type; "" if the header cannot tell. */
 const char *fitting_conversion(struct arena *arena, const struct type *type, const char *value,
                                bool keeps_integer);
+
+/* header_launch.c: statements that fill in a ktune_launch; false if a formula has no form in C. */
+bool header_write_launch(struct fitting *fitting, const struct described_launch *launch);
+bool header_write_shared_memory(struct fitting *fitting, const struct described_launch *launch);
+
+/* `fixed` stands for a formula that does not vary. It is NULL for `threads` and `grid`. */
+bool header_write_extents(struct fitting *fitting, const char *member,
+                          const struct formula *formula, const uint64_t *fixed);

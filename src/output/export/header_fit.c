@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "output/export/header_launch.h"
+#include "output/export/fitting.h"
 
 /* Writes a test that refuses the problem unless `formula` is true or, given an item, lists it. */
 static bool write_rule(struct fitting *fitting, const struct formula *formula,

@@ -1,8 +1,8 @@
-#include "output/export/header_launch.h"
-
+/* The C statements that fill in one ktune_launch. */
 #include <inttypes.h>
 #include <string.h>
 
+#include "output/export/fitting.h"
 #include "spec/whole.h"
 
 static void write_fixed_extents(struct fitting *fitting, const char *member,

@@ -8,16 +8,10 @@
 
 enum { CAUSES_FOR_EACH_STATUS = 3, LABEL_WIDTH = 10 };
 
-struct writer {
-    const struct summary *summary;
-    bool color;
-    struct strbuf *out;
-};
-
-static void label(const struct writer *writer, enum style style, const char *text)
+static void label(struct output *output, enum style style, const char *text)
 {
-    format_styled(writer->out, writer->color, style, text);
-    strbuf_printf(writer->out, "%*s", LABEL_WIDTH - (int)strlen(text), "");
+    format_styled(output->text, output->color, style, text);
+    strbuf_printf(output->text, "%*s", LABEL_WIDTH - (int)strlen(text), "");
 }
 
 static void write_config(struct strbuf *out, const struct config *config)
@@ -28,41 +22,39 @@ static void write_config(struct strbuf *out, const struct config *config)
         strbuf_puts(out, "(no parameters)");
 }
 
-static void write_result(const struct writer *writer, const struct measurement *row)
+static void write_result(struct strbuf *out, const struct objective *objective,
+                         const struct measurement *row)
 {
-    const struct objective *objective = &writer->summary->result->objective;
-    format_time_ms(writer->out, row->time_ms);
+    format_time_ms(out, row->time_ms);
     if (objective->is_time)
         return;
-    strbuf_puts(writer->out, ", ");
-    format_text(writer->out, objective->name);
-    strbuf_putc(writer->out, ' ');
-    format_metric(writer->out, value_real(row->objective));
+    strbuf_puts(out, ", ");
+    format_text(out, objective->name);
+    strbuf_putc(out, ' ');
+    format_metric(out, value_real(row->objective));
 }
 
-static void write_winner(const struct writer *writer)
+static void write_winner(const struct summary *summary, struct output *output)
 {
-    const struct summary *summary = writer->summary;
-    label(writer, summary->leader_count ? STYLE_GREEN : STYLE_RED, "Best:");
+    label(output, summary->leader_count ? STYLE_GREEN : STYLE_RED, "Best:");
     if (summary->leader_count)
-        write_config(writer->out, summary->leaders[0].config);
+        write_config(output->text, summary->leaders[0].config);
     else if (summary->counts[STATUS_OK])
         strbuf_puts(
-            writer->out,
+            output->text,
             "none; the objective has no value for any that passed, or the spec forbids them");
     else
-        strbuf_puts(writer->out, "none; no configuration passed");
-    strbuf_putc(writer->out, '\n');
+        strbuf_puts(output->text, "none; no configuration passed");
+    strbuf_putc(output->text, '\n');
 }
 
-static void write_speed_up(const struct writer *writer)
+static void write_speed_up(const struct summary *summary, struct output *output)
 {
-    const struct summary *summary = writer->summary;
     const struct measurement *baseline = &summary->baseline;
-    struct strbuf *out = writer->out;
+    struct strbuf *out = output->text;
     if (!summary->leader_count || !baseline->id)
         return;
-    label(writer, STYLE_BOLD, "Speed-up:");
+    label(output, STYLE_BOLD, "Speed-up:");
     if (baseline->id == summary->leaders[0].id) {
         strbuf_puts(out, "none; the baseline is the best\n");
         return;
@@ -77,41 +69,41 @@ static void write_speed_up(const struct writer *writer)
             strbuf_printf(out, "%.2fx", speed_up);
         strbuf_printf(out, " over the baseline%s (",
                       summary_is_tie(summary, baseline) ? ", which is a tie" : "");
-        write_result(writer, baseline);
+        write_result(out, &summary->result->objective, baseline);
         strbuf_puts(out, ": ");
     }
     write_config(out, baseline->config);
     strbuf_puts(out, ")\n");
 }
 
-static void write_throttling(const struct writer *writer)
+static void write_throttling(const struct summary *summary, struct output *output)
 {
-    const struct measurement *winner = writer->summary->leaders;
-    size_t throttled = writer->summary->leader_count ? row_throttled_samples(winner) : 0;
+    const struct measurement *winner = summary->leaders;
+    size_t throttled = summary->leader_count ? row_throttled_samples(winner) : 0;
     if (!throttled)
         return;
-    label(writer, STYLE_YELLOW, "Note:");
-    strbuf_printf(writer->out,
+    label(output, STYLE_YELLOW, "Note:");
+    strbuf_printf(output->text,
                   "the device was throttled during %zu of the winner's %zu samples, "
                   "so the order may not hold\n",
                   throttled, winner->sample_count);
 }
 
-static void write_counts(const struct writer *writer)
+static void write_counts(const struct summary *summary, struct output *output)
 {
-    size_t total = writer->summary->total, ok = writer->summary->counts[STATUS_OK];
-    label(writer, STYLE_BOLD, "Measured:");
-    strbuf_printf(writer->out, "%zu configuration%s, %zu ok", total, total == 1 ? "" : "s", ok);
+    size_t total = summary->total, ok = summary->counts[STATUS_OK];
+    label(output, STYLE_BOLD, "Measured:");
+    strbuf_printf(output->text, "%zu configuration%s, %zu ok", total, total == 1 ? "" : "s", ok);
     if (ok < total)
-        strbuf_printf(writer->out, ", %zu failed", total - ok);
-    strbuf_putc(writer->out, '\n');
+        strbuf_printf(output->text, ", %zu failed", total - ok);
+    strbuf_putc(output->text, '\n');
 }
 
-static void write_cause(const struct writer *writer, const struct cause *cause)
+static void write_cause(struct output *output, const struct cause *cause)
 {
-    struct strbuf *out = writer->out;
+    struct strbuf *out = output->text;
     strbuf_printf(out, "%zu ", cause->count);
-    format_styled(out, writer->color, STYLE_RED, status_name(cause->status));
+    format_styled(out, output->color, STYLE_RED, status_name(cause->status));
     strbuf_puts(out, cause->count == 1 ? ": " : ", such as ");
     write_config(out, cause->config);
     strbuf_putc(out, '\n');
@@ -124,36 +116,34 @@ static void write_cause(const struct writer *writer, const struct cause *cause)
     free(lines);
 }
 
-static void write_failures(const struct writer *writer, enum status status)
+static void write_failures(const struct summary *summary, struct output *output, enum status status)
 {
-    const struct summary *summary = writer->summary;
     size_t seen = 0, others = 0;
     for (size_t k = 0; k < summary->cause_count; k++) {
         if (summary->causes[k].status != status)
             continue;
         if (++seen <= CAUSES_FOR_EACH_STATUS)
-            write_cause(writer, &summary->causes[k]);
+            write_cause(output, &summary->causes[k]);
         else
             others += summary->causes[k].count;
     }
     if (others)
-        strbuf_printf(writer->out, "%zu more %s, with other messages\n", others,
+        strbuf_printf(output->text, "%zu more %s, with other messages\n", others,
                       status_name(status));
 }
 
 void text_summary(const struct summary *summary, struct output *output)
 {
-    struct writer writer = {summary, output->color, output->text};
     if (summary->leader_count)
         text_leaders(summary, output);
     if (summary->front_count)
         text_front(summary, output);
-    write_winner(&writer);
-    write_speed_up(&writer);
-    write_throttling(&writer);
-    write_counts(&writer);
+    write_winner(summary, output);
+    write_speed_up(summary, output);
+    write_throttling(summary, output);
+    write_counts(summary, output);
     if (summary->cause_count)
         strbuf_putc(output->text, '\n');
     for (int status = 0; status < STATUS_COUNT; status++)
-        write_failures(&writer, (enum status)status);
+        write_failures(summary, output, (enum status)status);
 }
