@@ -49,15 +49,14 @@ void console_open(struct console *console, const struct options *options)
     struct stat out, err;
     *console = (struct console){
         .output_path = options->output,
-        .color = colors && !options->output && isatty(STDOUT_FILENO),
+        .printer = options->json ? &JSON_PRINTER : &TEXT_PRINTER,
+        .output = {&console->results, .color = colors && !options->output && isatty(STDOUT_FILENO)},
         .live = capable && isatty(STDERR_FILENO),
         .one_stream = !options->output && fstat(STDOUT_FILENO, &out) == 0 &&
                       fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
                       out.st_ino == err.st_ino,
         .stop = &stop_signal,
     };
-    console->printer = options->json ? &JSON_PRINTER : &TEXT_PRINTER;
-    console->output = (struct output){&console->results, .color = console->color};
     catch_signals();
 }
 

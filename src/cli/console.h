@@ -10,7 +10,6 @@
 struct console {
     const char *output_path;
     struct strbuf results;         /* append to it, and call console_flush() to show it early */
-    bool color;                    /* of results */
     const struct printer *printer; /* text, or JSON with --json */
     struct output output;          /* for printers; it writes to `results` */
     bool live;                     /* stderr is a terminal, whose last line can be rewritten */

@@ -88,7 +88,7 @@ static int list(const struct options *options, struct console *console)
         if (options->backend ? only == (enum backend_kind)k : !backend_describe(k)->is_for_tests)
             list_backend((enum backend_kind)k, console, &listing);
     struct strbuf shown = {0};
-    text_table_flush(&listing.table, console->color, &shown);
+    text_table_flush(&listing.table, console->output.color, &shown);
     if (options->json)
         format_json(&console->results, json_incref(listing.backends));
     else

@@ -17,7 +17,7 @@ int ranks_run(const struct options *options, struct console *console,
                           struct post *post))
 {
     /* mpirun gives each rank a terminal, wherever its own output goes. */
-    console->color = console->output.color = false;
+    console->output.color = false;
     struct post post;
     struct error error;
     int code;
