@@ -102,13 +102,14 @@ static void add_launch(ktune_config *config, const struct described_launch *laun
 }
 
 static ktune_config *describe(struct arena *scratch, const struct launches *launches,
-                              struct venue venue, const struct measurement *row, json_t *extra)
+                              struct result_target target, const struct measurement *row,
+                              json_t *extra)
 {
     const struct binding *binding = &launches->binding;
     json_t *document = json_pack(
         "{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
-        value_to_json(value_text(binding->spec->name)), "backend", venue.backend, "device",
-        value_to_json(value_text(venue.name)), "problem", problem_to_json(binding->problem),
+        value_to_json(value_text(binding->spec->name)), "backend", target.backend, "device",
+        value_to_json(value_text(target.name)), "problem", problem_to_json(binding->problem),
         "config", config_to_json(row->config), "derived", derived_values(scratch, binding),
         "time_ms", value_to_json(value_real(row->time_ms)), "metrics",
         row->metrics ? json_incref(row->metrics) : json_object(), "launches",
@@ -128,14 +129,14 @@ static ktune_config *describe(struct arena *scratch, const struct launches *laun
 }
 
 ktune_config *api_config_create(const struct problem *problem, const struct sources *sources,
-                                struct venue venue, const struct measurement *row, json_t *extra,
-                                struct error *error)
+                                struct result_target target, const struct measurement *row,
+                                json_t *extra, struct error *error)
 {
     struct arena scratch = {0};
     struct launches launches;
     ktune_config *config =
-        launches_describe(&scratch, problem, venue.device, sources, row->config, &launches, error)
-            ? describe(&scratch, &launches, venue, row, extra)
+        launches_describe(&scratch, problem, target.device, sources, row->config, &launches, error)
+            ? describe(&scratch, &launches, target, row, extra)
             : NULL;
     arena_release(&scratch);
     return config;

@@ -24,5 +24,5 @@ struct ktune_config {
  * no sense.
  */
 ktune_config *api_config_create(const struct problem *problem, const struct sources *sources,
-                                struct venue venue, const struct measurement *row, json_t *extra,
-                                struct error *error);
+                                struct result_target target, const struct measurement *row,
+                                json_t *extra, struct error *error);

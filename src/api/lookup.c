@@ -11,13 +11,13 @@ _Static_assert((int)KTUNE_SAME_VENDOR == MATCH_VENDOR && (int)KTUNE_SAME_ARCH ==
                    (int)KTUNE_EXACT == MATCH_EXACT,
                "the library's matches are those of a pick");
 
-bool lookup_pick(struct session *session, struct venue venue, struct pick *pick,
+bool lookup_pick(struct session *session, struct result_target target, struct pick *pick,
                  struct error *error)
 {
     *pick = (struct pick){0};
     if (!session->store)
         return true;
-    struct pick_request request = {session->name, venue.backend, venue.name, venue.device,
+    struct pick_request request = {session->name, target.backend, target.name, target.device,
                                    session->task.problems->problem};
     session->shipping.sets =
         (struct spec_texts){session->settings.sets, session->settings.set_count};
@@ -29,8 +29,8 @@ bool lookup_pick(struct session *session, struct venue venue, struct pick *pick,
 }
 
 /* Only the winner of this very problem and device has a time. */
-static ktune_config *describe(struct session *session, struct venue venue, const struct pick *pick,
-                              struct error *error)
+static ktune_config *describe(struct session *session, struct result_target target,
+                              const struct pick *pick, struct error *error)
 {
     struct task *task = &session->task;
     struct measurement row = {.config = pick->row.id ? pick->row.config : task->problems->baseline,
@@ -39,9 +39,9 @@ static ktune_config *describe(struct session *session, struct venue venue, const
         session->store ? NULL
                        : version_read(&task->snapshot, task->spec->path, (struct spec_texts){0});
     const struct sources *sources =
-        version_sources(own ? own : session->shipping.present, venue.backend);
+        version_sources(own ? own : session->shipping.present, target.backend);
     ktune_config *config =
-        api_config_create(task->problems->problem, sources, venue,
+        api_config_create(task->problems->problem, sources, target,
                           pick->match == MATCH_EXACT ? &pick->row : &row, NULL, error);
     version_free(own);
     return config;
@@ -55,15 +55,15 @@ ktune_status ktune_lookup(ktune_tuner *tuner, ktune_config **config, ktune_match
         return call_fail(KTUNE_BAD_INPUT, "ktune_lookup: an argument is NULL");
     struct call call;
     struct session session;
-    struct venue venue;
+    struct result_target target;
     struct pick pick = {0};
     struct error error;
     call_enter(&call);
     bool ok = session_open(&session, &tuner->settings, "lookup", false, &error) &&
-              tuner_settle(tuner, &session, &venue, &error) &&
+              tuner_find_target(tuner, &session, &target, &error) &&
               session_open_store(&session, STORE_READ, &error) &&
-              lookup_pick(&session, venue, &pick, &error) &&
-              (pick.baseline_has_failed || (*config = describe(&session, venue, &pick, &error)));
+              lookup_pick(&session, target, &pick, &error) &&
+              (pick.baseline_has_failed || (*config = describe(&session, target, &pick, &error)));
     ktune_status status =
         !ok ? call_failure(&error)
         : *config

@@ -5,5 +5,5 @@
 #include "choose/pick.h"
 
 /* As pick_find(), for the session's one problem. Its store may be missing. */
-bool lookup_pick(struct session *session, struct venue venue, struct pick *pick,
+bool lookup_pick(struct session *session, struct result_target target, struct pick *pick,
                  struct error *error);

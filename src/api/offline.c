@@ -3,7 +3,8 @@
 
 #include "api/call.h"
 #include "api/config.h"
-#include "tune/mpi/squadron.h"
+#include "tune/engine/engine.h"
+#include "tune/run.h"
 
 struct offline {
     struct observer observer;
@@ -12,12 +13,12 @@ struct offline {
     ktune_callback callback;
     void *context;
 
-    const struct tuning *tuning; /* the one at work */
-    const struct problem *problem;
+    const struct task_problem *problem; /* that is being tuned */
     ktune_progress progress;
     struct config *best; /* the configuration that `progress.best` describes */
     json_t *notes_given;
-    bool all_won;
+    bool all_won, has_failed;
+    struct error failure; /* the first */
 };
 
 static void report(struct offline *offline, const char *note)
@@ -33,23 +34,22 @@ static void report(struct offline *offline, const char *note)
 
 static void show_best(struct offline *offline, const struct measurement *row)
 {
+    const struct plan *plan = row ? offline->problem->plan : NULL;
     struct error has_passed_so_cannot_fail;
     config_release(offline->best);
     ktune_config_free((ktune_config *)offline->progress.best);
     offline->best = row ? config_keep(row->config) : NULL;
     offline->progress.best =
         row && offline->callback
-            ? api_config_create(offline->problem, offline->tuning->task->sources,
-                                venue_of(&offline->tuning->device), row, NULL,
-                                &has_passed_so_cannot_fail)
+            ? api_config_create(plan->problem, plan->sources, result_target_of(&plan->device), row,
+                                NULL, &has_passed_so_cannot_fail)
             : NULL;
 }
 
 static void begin(struct observer *observer, const struct outline *outline)
 {
     struct offline *offline = (struct offline *)observer;
-    const struct task *task = offline->tuning->task;
-    offline->problem = task->problems[outline->problem_index].problem;
+    offline->problem = outline->task_problem;
     show_best(offline, NULL);
     offline->progress = (ktune_progress){.seconds_left = NAN};
 }
@@ -80,18 +80,13 @@ static void note(struct observer *observer, const char *text)
     report(offline, text);
 }
 
-static const struct space *space_of(const struct offline *offline)
-{
-    return offline->tuning->task->problems[offline->problem->index].space;
-}
-
 static bool conclude(struct observer *observer, const struct conclusion *conclusion,
                      struct error *error)
 {
     struct offline *offline = (struct offline *)observer;
     struct measurement *leaders;
     size_t count;
-    if (!campaign_leaders(conclusion->store, conclusion->revision, space_of(offline), NULL, 1,
+    if (!leaders_in_space(conclusion->store, conclusion->revision, offline->problem->space, NULL, 1,
                           &leaders, &count, error))
         return false;
     show_best(offline, count ? leaders : NULL);
@@ -105,58 +100,35 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
     return true;
 }
 
-/* The database is opened late, so that a run that cannot start leaves no file behind. */
-static bool search(struct offline *offline, struct tuning *tuning, struct error *error)
+static struct store *open_store(void *context, struct error *error)
 {
-    struct session *session = &offline->session;
-    bool anywhere_in_the_store;
-    offline->tuning = tuning;
-    bool ok = (session->store || session_open_store(session, STORE_WRITE, error)) &&
-              tuning_search(tuning, session->store, &anywhere_in_the_store, error);
-    offline->tuning = NULL;
-    return ok;
+    struct session *session = &((struct offline *)context)->session;
+    return session->store || session_open_store(session, STORE_WRITE, error) ? session->store
+                                                                             : NULL;
 }
 
-static bool tune_on_one(struct offline *offline, struct error *error)
+static void fail(void *context, const struct error *error)
 {
-    struct session *session = &offline->session;
-    struct tuning tuning;
-    bool ok = tuning_open(&tuning, &session->task, &session->preferences.how, &offline->observer,
-                          error) &&
-              search(offline, &tuning, error);
-    tuning_close(&tuning);
-    return ok;
-}
-
-static bool tune_on_many(struct offline *offline, struct error *error)
-{
-    struct session *session = &offline->session;
-    const struct tuning_options *how = &session->preferences.how;
-    struct post post = {.size = 1};
-    struct cluster cluster;
-    cluster_open(&cluster, &post, &offline->observer);
-    bool ok = cluster_muster(&cluster, &session->task, how, error);
-    for (size_t kind = 0; ok && kind < cluster.roster.kind_count && !session->stop; kind++) {
-        struct squadron squadron;
-        ok = squadron_open(&squadron, &cluster, kind, &session->task, how, error) &&
-             search(offline, &squadron.tuning, error);
-        squadron_close(&squadron);
-    }
-    cluster_close(&cluster);
-    return ok;
+    struct offline *offline = context;
+    if (!offline->has_failed)
+        offline->failure = *error;
+    offline->has_failed = true;
 }
 
 static bool tune(struct offline *offline, struct error *error)
 {
-    const struct session *session = &offline->session;
+    struct session *session = &offline->session;
     const struct spec_texts *warnings = &session->task.spec->warnings;
     if (session->preferences.has_no_device)
         return error_set(error, ERROR_INPUT,
                          "option backend: ktune cannot measure on 'application'; ask and tell");
     for (size_t k = 0; k < warnings->count; k++)
         note(&offline->observer, warnings->items[k]);
-    return devices_are_several(session->preferences.how.choice) ? tune_on_many(offline, error)
-                                                                : tune_on_one(offline, error);
+    run_tune(&(struct tune_run){session->preferences.how, &offline->observer, NULL, open_store,
+                                fail, offline},
+             &session->task);
+    *error = offline->failure;
+    return !offline->has_failed;
 }
 
 ktune_status ktune_tune(ktune_tuner *tuner, ktune_callback callback, void *context)

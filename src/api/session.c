@@ -57,8 +57,8 @@ bool session_open_store(struct session *session, enum store_mode mode, struct er
                               error);
 }
 
-bool session_settle_problem(struct session *session, const struct device_info *device,
-                            struct error *error)
+bool session_build_problem(struct session *session, const struct device_info *device,
+                           struct error *error)
 {
     struct task *task = &session->task;
     if (!device && task->spec->uses_device)
@@ -78,16 +78,18 @@ bool session_observes_nothing(const struct session *session, struct error *error
            place_error(spec->observed->place, error, "`observe` is for tuning offline only");
 }
 
-bool session_search(struct session *session, struct campaign *campaign, struct error *error)
+struct engine *session_open_engine(struct session *session, struct problem_search *setup,
+                                   struct error *error)
 {
-    campaign->problem = session->task.problems->problem;
-    campaign->space = session->task.problems->space;
-    campaign->store = session->store;
-    campaign->shipping = &session->shipping;
-    campaign->description.name = session->name;
-    campaign->fresh = session->preferences.how.fresh;
-    campaign->confined = campaign->description.defers = true;
-    return campaign_run_alone(campaign, session->preferences.how.command, error);
+    struct engine_options *options = &setup->options;
+    options->problem = session->task.problems;
+    options->store = session->store;
+    options->shipping = &session->shipping;
+    options->revision.name = session->name;
+    options->command = session->preferences.how.command;
+    options->fresh = session->preferences.how.fresh;
+    options->stays_in_space = options->revision.defers = true;
+    return problem_search_prepare(setup, error) ? engine_open(options, error) : NULL;
 }
 
 ktune_status session_none_passed(const struct session *session)

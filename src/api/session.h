@@ -3,7 +3,7 @@
 
 #include "api/ktune.h"
 #include "api/settings.h"
-#include "tune/campaign.h"
+#include "tune/problem_search.h"
 
 /* It does not move. */
 struct session {
@@ -30,17 +30,18 @@ bool session_open_store(struct session *session, enum store_mode mode, struct er
 void session_close_store(struct session *session);
 
 /* Builds the spaces, and refuses a spec of several problems. */
-bool session_settle_problem(struct session *session, const struct device_info *device,
-                            struct error *error);
+bool session_build_problem(struct session *session, const struct device_info *device,
+                           struct error *error);
 
 /* Refuses a spec with `observe`, for measurements that an application's own calls give. */
 bool session_observes_nothing(const struct session *session, struct error *error);
 
 /*
- * A whole run of the one problem. Of the campaign, the caller sets `runner`, `observer` and
- * `description`, and may set `opener` and `baseline_is_reference`.
+ * An engine for the one problem, with a run of its own; NULL on an error. Of the options, the
+ * caller has set `observer` and `revision`. Release `setup` after the engine, even if this fails.
  */
-bool session_search(struct session *session, struct campaign *campaign, struct error *error);
+struct engine *session_open_engine(struct session *session, struct problem_search *setup,
+                                   struct error *error);
 
 /* Gives KTUNE_NONE_PASSED, with a message that says where the causes are. */
 ktune_status session_none_passed(const struct session *session);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/ask_tell.h"
 #include "api/call.h"
-#include "api/heat.h"
 
 static bool can_load(const struct settings *settings, struct error *error)
 {
@@ -39,7 +39,7 @@ void ktune_close(ktune_tuner *tuner)
         return;
     struct call call;
     call_enter(&call);
-    heat_free(tuner->heat);
+    ask_tell_free(tuner->ask_tell);
     settings_release(&tuner->settings);
     free(tuner);
     call_leave(&call);
@@ -62,8 +62,8 @@ static ktune_status end_change(ktune_tuner *tuner, struct change *change, bool m
 {
     bool ok = made && can_load(&change->draft, &change->error);
     if (ok) {
-        heat_free(tuner->heat);
-        tuner->heat = NULL;
+        ask_tell_free(tuner->ask_tell);
+        tuner->ask_tell = NULL;
         settings_release(&tuner->settings);
         tuner->settings = change->draft;
     } else {
@@ -107,14 +107,14 @@ ktune_status ktune_set_data(ktune_tuner *tuner, const char *buffer, ktune_role r
                                             size, &change.error));
 }
 
-bool tuner_settle(ktune_tuner *tuner, struct session *session, struct venue *venue,
-                  struct error *error)
+bool tuner_find_target(ktune_tuner *tuner, struct session *session, struct result_target *target,
+                       struct error *error)
 {
     struct device_choice choice = session->preferences.how.choice;
     if (session->preferences.has_no_device) {
-        *venue =
-            (struct venue){BACKEND_OF_APPLICATION, choice.device ? choice.device : "host", NULL};
-        return session_settle_problem(session, NULL, error);
+        *target = (struct result_target){BACKEND_OF_APPLICATION,
+                                         choice.device ? choice.device : "host", NULL};
+        return session_build_problem(session, NULL, error);
     }
     if (!tuner->knows_device) {
         struct link link = {0};
@@ -126,6 +126,6 @@ bool tuner_settle(ktune_tuner *tuner, struct session *session, struct venue *ven
     }
     const struct device_info *device =
         arena_copy(&session->task.arena, &tuner->device, sizeof tuner->device);
-    *venue = venue_of(device);
-    return session_settle_problem(session, device, error);
+    *target = result_target_of(device);
+    return session_build_problem(session, device, error);
 }

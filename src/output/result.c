@@ -22,9 +22,9 @@ static struct name_list names_at(struct arena *arena, const json_t *object, cons
     return names;
 }
 
-static struct objective objective_named(const char *name, bool maximize)
+static struct objective_name objective_named(const char *name, bool maximize)
 {
-    return (struct objective){name, maximize, .is_time = strcmp(name, "time_ms") == 0};
+    return (struct objective_name){name, maximize, .is_time = strcmp(name, "time_ms") == 0};
 }
 
 bool result_read(struct arena *arena, struct store *store, int64_t revision, struct result *result,

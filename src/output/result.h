@@ -17,15 +17,15 @@ struct heading {
     struct config *problem; /* its values, by name */
 };
 
-struct objective {
+struct objective_name {
     const char *name; /* a metric or a formula, as written */
     bool maximize, is_time;
 };
 
 struct result {
     struct heading heading;
-    struct objective objective;   /* the one that picks the winner */
-    struct objective *objectives; /* with several, all of them; else none */
+    struct objective_name objective;   /* the one that picks the winner */
+    struct objective_name *objectives; /* with several, all of them; else none */
     size_t objective_count;
     struct name_list parameters, metrics; /* those that the spec named; rows may have more */
 

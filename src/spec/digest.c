@@ -105,7 +105,13 @@ static struct hash digest_observed(const struct spec *spec)
 struct hash digest_spec(const struct reader *reader, const struct node *root)
 {
     const struct spec *spec = reader->spec;
-    struct hash derived = {0}, parameters = {0}, digest = digest_node(root, false);
+    /* What stands for the kernels of a spec that has none. */
+    static const struct hash NO_KERNELS = {.low = 0x7d795947cfae19d3, .high = 0x1e69db61895d9622};
+    struct hash derived = {0}, parameters = {0}, digest = {0}, sections = digest_entries(root);
+    if (spec->lacks_kernels)
+        add_unordered(&sections, "kernels", NO_KERNELS);
+    hash_add_text(&digest, "keys");
+    hash_add_hash(&digest, sections);
     for (size_t slot = 0; slot < spec->scope.count; slot++) {
         const struct name *name = &reader->names[slot];
         if (name->kind == NAME_DERIVED && name->is_digested)

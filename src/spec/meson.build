@@ -5,7 +5,7 @@ core_sources += files(
   'digest.c',
   'files.c',
   'formula.c',
-  'given.c',
+  'application_data.c',
   'json_tree.c',
   'kernels.c',
   'keys.c',

@@ -97,3 +97,29 @@ bool spec_sets_parameter(const struct spec *spec, const char *set)
             return true;
     return false;
 }
+
+bool spec_search_from_options(struct arena *arena, const struct spec_overrides *overrides,
+                              const json_t *problem, struct spec_search *section,
+                              const struct value **slots, struct error *error)
+{
+    /* The reader keeps its names, and puts the section, in a spec. */
+    struct reader reader = {arena_alloc(arena, 1, sizeof(struct spec)), arena, .error = error};
+    struct place place = {.file = "the options"};
+    struct node *root = node_new(arena, NODE_MAP, place);
+    struct value *values = arena_alloc(arena, json_object_size(problem), sizeof *values);
+    *slots = values;
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)problem, name, value)
+    {
+        if (!names_declare(&reader, node_new_scalar(arena, name, place), NAME_PROBLEM))
+            return false;
+        *values++ = value_from_json(arena, value);
+    }
+    reader.spec->search.searcher = "auto";
+    bool ok =
+        overrides_apply(&reader, root, overrides) &&
+        (!node_get(root, "search") || search_read(&reader, node_get(root, "search"), reader.spec));
+    *section = reader.spec->search;
+    return ok;
+}

@@ -159,10 +159,12 @@ struct node *overrides_find(const struct reader *reader, const char *name); /* o
 /* Replaces or adds an entry. */
 void overrides_put(struct reader *reader, struct node *map, const char *key, struct node *value);
 
-/* given.c */
+/* application_data.c */
 
-bool given_apply(struct reader *reader, struct node *root, const struct spec_overrides *overrides);
-void given_hide_paths(struct reader *reader); /* once they are read, and before the digest */
+bool application_data_apply(struct reader *reader, struct node *root,
+                            const struct spec_overrides *overrides);
+void application_data_hide_paths(
+    struct reader *reader); /* once they are read, and before the digest */
 
 /* digest.c */
 

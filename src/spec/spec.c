@@ -15,7 +15,7 @@ static const struct key SPEC_KEYS[] = {
     {"constraints", constraints_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
     {"groups", groups_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
     {"arguments", arguments_read, 0, KEY_MAY_BE_NULL, 0},
-    {"kernels", kernels_read, 0, KEY_REQUIRED, 0},
+    {"kernels", kernels_read, 0, 0, 0},
     {"steps", steps_read, offsetof(struct spec, steps), 0, 0},
     {"validators", validators_read, 0, 0, 0},
     {"metrics", metrics_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
@@ -70,18 +70,31 @@ static bool set_defaults(struct reader *reader, const struct node *root)
                         &spec->objectives->formula);
 }
 
+/* A spec that ktune does not run may leave its kernels out, and then suits every back end. */
+static bool check_kernels(struct reader *reader, const struct node *root,
+                          const struct spec_overrides *overrides)
+{
+    if (node_get(root, "kernels"))
+        return true;
+    reader->spec->lacks_kernels = true;
+    memset(reader->spec->has_backend, true, sizeof reader->spec->has_backend);
+    return (overrides && overrides->needs_no_kernel) ||
+           refuse(reader, root, "a spec needs 'kernels'");
+}
+
 static bool read_tree(struct spec *spec, struct node *root, const struct spec_overrides *overrides,
                       struct error *error)
 {
     struct reader reader = {spec, &spec->arena, error, .context.is_digested = true};
     if (root->kind == NODE_NULL)
         return refuse(&reader, root, "the spec is empty");
-    if (!given_apply(&reader, root, overrides) || !keys_check(root, &SPEC, NULL, error) ||
+    if (!application_data_apply(&reader, root, overrides) ||
+        !keys_check(root, &SPEC, NULL, error) || !check_kernels(&reader, root, overrides) ||
         !declare_names(&reader, root) || !overrides_apply(&reader, root, overrides) ||
         !set_defaults(&reader, root) || !keys_read(&reader, root, &SPEC, spec) ||
         !steps_finish(&reader, root) || !uses_check(&reader) || !arguments_finish(&reader))
         return false;
-    given_hide_paths(&reader);
+    application_data_hide_paths(&reader);
     spec->digest = digest_spec(&reader, root);
     return true;
 }

@@ -285,7 +285,7 @@ struct spec {
     size_t argument_count, declared_argument_count;
     struct spec_kernel *kernels;
     size_t kernel_count;
-    bool lacks_kernels;              /* so that they, and the steps, are stand-ins */
+    bool lacks_kernels;              /* see `needs_no_kernel` */
     bool has_backend[BACKEND_COUNT]; /* every kernel has a source for it */
     struct spec_steps steps;
     struct spec_validator *validators;
@@ -322,7 +322,7 @@ struct spec_overrides {
     const char *searcher, *evaluations, *time, *seed, *timeout;
     const struct spec_data *data;
     size_t data_count;
-    bool needs_no_kernel;
+    bool needs_no_kernel; /* the key `kernels` may be left out */
 };
 
 struct spec *spec_load(struct snapshot *snapshot, const char *path,
@@ -331,6 +331,14 @@ void spec_free(struct spec *spec);
 
 /* Whether this back end may be chosen where the user names none. */
 bool spec_is_for(const struct spec *spec, enum backend_kind backend);
+
+/*
+ * The `search` section that the options alone give, where there is no spec. Its formulas may use
+ * the values of `problem`, and are evaluated with `*slots`. All of it lives in `arena`.
+ */
+bool spec_search_from_options(struct arena *arena, const struct spec_overrides *overrides,
+                              const json_t *problem, struct spec_search *section,
+                              const struct value **slots, struct error *error);
 
 /* Whether a `--set` text, NAME=VALUE, is for one of the parameters. */
 bool spec_sets_parameter(const struct spec *spec, const char *set);

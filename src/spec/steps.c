@@ -271,7 +271,7 @@ static bool add_default_steps(struct reader *reader)
         if (!is_reference[k] && !add_step(reader, &spec->steps, &step))
             return false;
     }
-    return spec->steps.count ||
+    return spec->steps.count || spec->lacks_kernels ||
            refuse(reader, &spec->kernels[0],
                   "every kernel is a reference, so none is tuned; say what runs under 'steps'");
 }

@@ -19,6 +19,7 @@ struct measurement {
     int64_t id; /* 0 until it is stored */
     enum phase phase;
     enum status status;
+    bool is_provisional; /* a final row that was timed while another configuration set the clocks */
     struct config *config;
     char *message;     /* or NULL; any bytes, which are stored as valid UTF-8 */
     double compile_ms; /* NAN if unknown */

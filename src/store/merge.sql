@@ -92,7 +92,7 @@ UPDATE kt_measurement SET retracted = 1 WHERE id IN (
     SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.retracted);
 
 UPDATE kt_measurement SET decisive = 1 WHERE id IN (
-    SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.decisive);
+    SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.decisive = 1);
 
 -- The next run on such a revision scores all its rows again.
 UPDATE kt_revision SET scoring = NULL WHERE id IN (

@@ -32,8 +32,9 @@ bool store_relatives(struct store *store, const struct store_revision *present, 
         " ORDER BY (SELECT count(*) FROM (SELECT 1 FROM kt_current WHERE revision_id = r.id"
         " LIMIT 20)) = 20 DESC, same_device DESC, same_problem DESC, r.id DESC LIMIT ?8",
         WITH(SQL_TEXT(present->name), SQL_HASH(present->key), SQL_HASH(problem),
-             SQL_TEXT(present->backend), SQL_TEXT(present->device), SQL_TEXT(present->objective),
-             SQL_INTEGER(present->maximize), SQL_INTEGER(limit), SQL_TEXT(shape.text)));
+             SQL_TEXT(present->backend), SQL_TEXT(present->device),
+             SQL_TEXT(present->objective.text), SQL_INTEGER(present->objective.maximize),
+             SQL_INTEGER(limit), SQL_TEXT(shape.text)));
     for (*count = 0; database_next(store->database, query); ++*count)
         relatives[*count] =
             (struct relative){sqlite3_column_int64(query, 0), sqlite3_column_int(query, 1),

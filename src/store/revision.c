@@ -12,7 +12,7 @@
 
 static const char *objective_of(const struct store_revision *revision)
 {
-    return revision->objective ? revision->objective : "time_ms";
+    return revision->objective.text ? revision->objective.text : "time_ms";
 }
 
 static json_t *text_json(const char *text)
@@ -67,8 +67,8 @@ static int64_t find_or_add(struct database *database, const struct store_revisio
         " scoring, reference) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, zeroblob(16)))"
         " ON CONFLICT (target_id, key) DO UPDATE SET key = key RETURNING id",
         WITH(SQL_INTEGER(target), SQL_HASH(revision->key), SQL_JSON(device),
-             SQL_TEXT(objective_of(revision)), SQL_INTEGER(revision->maximize),
-             SQL_JSON(revision->objectives), SQL_HASH(revision->scoring),
+             SQL_TEXT(objective_of(revision)), SQL_INTEGER(revision->objective.maximize),
+             SQL_JSON(revision->objective.all), SQL_HASH(revision->objective.digest),
              SQL_HASH(revision->reference)));
     json_decref(device);
     return id;
@@ -137,7 +137,7 @@ static void score_rows(struct store *store, int64_t id, const struct store_revis
         json_decref(row.costs);
         row.costs = NULL;
         row.objective = NAN;
-        revision->score(&row, revision->score_context);
+        revision->objective.score(&row, revision->objective.context);
         columns_note(store, id, &row);
         database_run(database,
                      "UPDATE kt_measurement SET metrics = ?, objective = ?, costs = ? WHERE id = ?",
@@ -156,14 +156,15 @@ static void score_again_if_changed(struct store *store, int64_t id,
                       " WHERE id = ?1 AND (objective, maximize, scoring) IS NOT (?2, ?3, ?4)"
                       " RETURNING id",
                       WITH(SQL_INTEGER(id), SQL_TEXT(objective_of(revision)),
-                           SQL_INTEGER(revision->maximize), SQL_HASH(revision->scoring))))
+                           SQL_INTEGER(revision->objective.maximize),
+                           SQL_HASH(revision->objective.digest))))
         return;
-    if (revision->score)
+    if (revision->objective.score)
         score_rows(store, id, revision);
     database_run(database,
                  "UPDATE kt_current SET cost = (SELECT iif(?2, -objective, objective)"
                  " FROM kt_measurement WHERE id = measurement_id) WHERE revision_id = ?1",
-                 WITH(SQL_INTEGER(id), SQL_INTEGER(revision->maximize)));
+                 WITH(SQL_INTEGER(id), SQL_INTEGER(revision->objective.maximize)));
     front_rebuild(database, id);
 }
 
@@ -182,14 +183,14 @@ static void show(struct store *store, int64_t id, const struct store_revision *r
 {
     if (revision->defers && would_hide_a_winner(store->database, id)) {
         database_run(store->database, "UPDATE kt_revision SET objectives = ? WHERE id = ?",
-                     WITH(SQL_JSON(revision->objectives), SQL_INTEGER(id)));
+                     WITH(SQL_JSON(revision->objective.all), SQL_INTEGER(id)));
         columns_declare(store, id, revision);
         return;
     }
     int64_t target = database_run(store->database,
                                   "UPDATE kt_revision SET objectives = ?, tuned_at = " SQL_NOW
                                   " WHERE id = ? RETURNING target_id",
-                                  WITH(SQL_JSON(revision->objectives), SQL_INTEGER(id)));
+                                  WITH(SQL_JSON(revision->objective.all), SQL_INTEGER(id)));
     database_run(
         store->database,
         "UPDATE kt_target SET shown_revision_id = ?, problem = coalesce(?, '{}') WHERE id = ?",
@@ -208,7 +209,8 @@ struct scorer *store_find_scorer(const struct store *store, int64_t revision)
 
 static void remember_scorer(struct store *store, int64_t id, const struct store_revision *revision)
 {
-    struct scorer scorer = {revision->scoring, xstrdup(objective_of(revision)), revision->maximize};
+    struct scorer scorer = {revision->objective.digest, xstrdup(objective_of(revision)),
+                            revision->objective.maximize};
     struct scorer *known = store_find_scorer(store, id);
     if (known) {
         free(known->objective);
@@ -260,7 +262,7 @@ bool store_score_again(struct store *store, int64_t id, const struct store_revis
     database_begin(store->database);
     score_again_if_changed(store, id, revision);
     database_run(store->database, "UPDATE kt_revision SET objectives = ? WHERE id = ?",
-                 WITH(SQL_JSON(revision->objectives), SQL_INTEGER(id)));
+                 WITH(SQL_JSON(revision->objective.all), SQL_INTEGER(id)));
     columns_declare(store, id, revision);
     columns_update_view(store, id);
     return store_commit(store, error);

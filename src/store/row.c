@@ -12,6 +12,7 @@ enum {
     TIME_MS,
     OBJECTIVE,
     COSTS,
+    IS_PROVISIONAL,
     OBSERVED,
     METRICS
 };
@@ -31,6 +32,7 @@ bool row_next(struct database *database, sqlite3_stmt *query, struct measurement
     int columns = sqlite3_column_count(query);
     *measurement = (struct measurement){
         .id = sqlite3_column_int64(query, ID),
+        .is_provisional = sqlite3_column_int(query, IS_PROVISIONAL),
         .config = row_config(database, query, CONFIG),
         .message = column_text_copy(query, MESSAGE),
         .compile_ms = column_real(query, COMPILE_MS),

@@ -5,7 +5,8 @@
 #include "store/measurement.h"
 
 #define ROW_BRIEF                                                                                  \
-    "m.id, m.phase, m.status, m.config, m.message, m.compile_ms, m.time_ms, m.objective, m.costs"
+    "m.id, m.phase, m.status, m.config, m.message, m.compile_ms, m.time_ms, m.objective, "         \
+    "m.costs, m.decisive < 0"
 #define ROW_OBSERVED ROW_BRIEF ", m.observed"
 #define ROW_WHOLE ROW_OBSERVED ", m.metrics"
 

@@ -65,7 +65,10 @@ WHERE run_id IN (SELECT id FROM kt_run WHERE searcher IS NOT NULL);
 ALTER TABLE kt_build ADD COLUMN files_key BLOB;
 
 -- 1 for a check row that counts: a failure, or the pass of a check that has passed as a whole.
+-- -1 for a final row that settles nothing, as another configuration set the device's clocks.
 ALTER TABLE kt_measurement ADD COLUMN decisive INTEGER NOT NULL DEFAULT 0;
+UPDATE kt_measurement SET decisive = -1
+WHERE phase = 'final' AND message = 'timed while another configuration led';
 
 -- 1 if the row may not ship for the spec as it was last tuned.
 ALTER TABLE kt_current ADD COLUMN excluded INTEGER NOT NULL DEFAULT 0;

@@ -47,6 +47,20 @@ bool store_end_run(struct store *store, int64_t id, struct error *error);
 #define BACKEND_OF_IMPORT "import"
 #define BACKEND_OF_REPLAY "replay"
 
+/* What a search optimises. For an import it is zeroed, which stands for the least time. */
+struct objective {
+    const char *text; /* of the first objective, as written */
+    bool maximize;
+    const json_t *all;  /* with several, all of them, as [{"minimize": "time_ms"}, ...] */
+    struct hash digest; /* changes with any formula behind `metrics`, `objective` and `costs` */
+    /*
+     * Sets those three members of a measurement. The store calls it for each of its rows if
+     * `digest` is not what it was, with the three unset and without the samples.
+     */
+    void (*score)(struct measurement *measurement, void *context);
+    void *context;
+};
+
 struct store_revision {
     struct hash key; /* with the name, it identifies the revision */
     const char *name;
@@ -69,17 +83,7 @@ struct store_revision {
 
     struct hash reference; /* of what the command and C references gave; zero if none was run */
 
-    const char *objective; /* the first one, as written */
-    bool maximize;
-    const json_t *objectives; /* with several, all of them, as [{"minimize": "time_ms"}, ...] */
-    struct hash scoring; /* changes with any formula behind `metrics`, `objective` and `costs` */
-    /*
-     * Sets those three anew. Called for each stored row if `scoring` is not what it was, with the
-     * three unset and without the samples.
-     */
-    void (*score)(struct measurement *measurement, void *context);
-    void *score_context;
-
+    struct objective objective;
     bool defers; /* the views keep showing another revision, if that has a winner */
 };
 
@@ -119,9 +123,6 @@ bool store_count_check(struct store *store, int64_t revision, const struct measu
 /* Keeps just these rows, an array of ids, from the revision's leaders, `best` and `pareto`. */
 bool store_exclude(struct store *store, int64_t revision, const json_t *measurements,
                    struct error *error);
-
-/* Hides a failure that turned out to be the device's. The configuration counts as not measured. */
-bool store_retract(struct store *store, int64_t measurement, struct error *error);
 
 /*
  * Visits the row that counts for each configuration of a revision, its newest but for mere

@@ -20,13 +20,18 @@ struct side {
     struct hash reference; /* as for task_describe() */
 };
 
+static const struct task_problem *problem_of(const struct side *side)
+{
+    return &side->task->problems[side->problem];
+}
+
 static bool begin_side(const struct gate *gate, struct side *side, struct error *error)
 {
     struct arena arena = {0};
     struct store_revision revision = task_describe(side->task, side->problem, side->reference);
     revision.name = gate->name;
     revision.is_restored = side->task != gate->tuning->task;
-    revision_describe(&arena, side->task->problems[side->problem].problem, &revision);
+    revision_describe(&arena, problem_of(side)->problem, &revision);
     bool ok = store_begin_check(gate->store, gate->run, &revision, &side->revision, error);
     revision_release(&revision);
     arena_release(&arena);
@@ -37,7 +42,7 @@ static bool commit(const struct gate *gate, const struct side *side,
                    struct measurement *measurement, struct error *error)
 {
     measurement->phase = PHASE_CHECK;
-    score_measurement(side->task->problems[side->problem].problem, measurement);
+    score_measurement(problem_of(side)->problem, measurement);
     return store_add(gate->store, gate->run, side->revision, gate->tuning->device.uuid, measurement,
                      1, error);
 }
@@ -57,12 +62,12 @@ static bool settles(struct gate_result *result, const struct measurement *measur
 }
 
 /* Samples with the same index were taken side by side, and so share the noise of that moment. */
-static void add_pairs(struct side sides[2], const struct job *contest, struct gate_result *result)
+static void add_pairs(struct side sides[2], const struct job *round, struct gate_result *result)
 {
     for (int k = 0; k < 2; k++)
-        for (size_t at = 0; at < contest->measurements[k].sample_count; at++)
+        for (size_t at = 0; at < round->measurements[k].sample_count; at++)
             ARRAY_PUSH(sides[k].times, sides[k].time_count,
-                       contest->measurements[k].samples[at].time_ms);
+                       round->measurements[k].samples[at].time_ms);
     result->pairs = sides[0].time_count;
     double *ratios = xcalloc(result->pairs, sizeof *ratios);
     for (size_t k = 0; k < result->pairs; k++)
@@ -74,10 +79,9 @@ static void add_pairs(struct side sides[2], const struct job *contest, struct ga
     free(ratios);
 }
 
-static bool decide(const struct gate *gate, struct gate_result *result, int contests,
-                   double seconds)
+static bool decide(const struct gate *gate, struct gate_result *result, int rounds, double seconds)
 {
-    struct sampling_rule rule = sampling_for_check(gate->threshold, contests);
+    struct sampling_rule rule = sampling_for_check(gate->threshold, rounds);
     enum sampling_decision decision = sampling_decide(&rule, result->pairs, result->ratio, seconds);
     if (decision == SAMPLING_BELOW_THRESHOLD) {
         result->outcome = GATE_PASSED;
@@ -94,16 +98,14 @@ static bool decide(const struct gate *gate, struct gate_result *result, int cont
 static bool compare(const struct gate *gate, struct side sides[2], struct gate_result *result,
                     struct error *error)
 {
-    struct plan_request request = task_plan_request(sides[1].task, sides[1].problem);
-    station_add_stored_plan(&gate->tuning->pipeline.station,
-                            sides[1].task->problems[sides[1].problem].plan, &request);
+
     bool ok = begin_side(gate, &sides[1], error), decided = false;
     double start = clock_seconds();
-    for (int contests = 1; ok && !decided; contests++) {
-        struct job *job =
-            job_create(JOB_ROUND, (struct config *[]){sides[0].config, sides[1].config}, 2);
-        job->has_stored_revision = true;
-        ok = tuning_carry_out(gate->tuning, &job, error);
+    for (int rounds = 1; ok && !decided; rounds++) {
+        struct job *job = job_create(JOB_ROUND, problem_of(&sides[0]),
+                                     (struct config *[]){sides[0].config, sides[1].config}, 2);
+        job->stored_problem = problem_of(&sides[1]);
+        ok = scheduler_run(&gate->tuning->scheduler, &job, error);
         if (!job)
             break;
         ok = commit(gate, &sides[0], &job->measurements[0], error) &&
@@ -117,7 +119,7 @@ static bool compare(const struct gate *gate, struct side sides[2], struct gate_r
                   settles(result, &job->measurements[1], true);
         if (!decided) {
             add_pairs(sides, job, result);
-            decided = decide(gate, result, contests, clock_seconds() - start);
+            decided = decide(gate, result, rounds, clock_seconds() - start);
         }
         job_free(job);
     }
@@ -133,12 +135,12 @@ static bool validate(const struct gate *gate, struct side *present, struct gate_
 {
     struct store_revision described;
     *job = NULL;
-    tuning_set_plan(gate->tuning, present->problem);
+
     if (!tuning_describe(gate->tuning, present->problem, &described, error))
         return false;
     present->reference = described.reference;
-    *job = job_create(JOB_SEARCH, &present->config, 1);
-    bool ok = tuning_carry_out(gate->tuning, job, error) &&
+    *job = job_create(JOB_SEARCH, problem_of(present), &present->config, 1);
+    bool ok = scheduler_run(&gate->tuning->scheduler, job, error) &&
               (!*job || (begin_side(gate, present, error) &&
                          commit(gate, present, (*job)->measurements, error)));
     bool has_failed = ok && *job && settles(result, (*job)->measurements, false);
@@ -174,7 +176,7 @@ static bool check_winner(const struct gate *gate, size_t problem, const struct c
             ok = true;
         }
         /* No job may outlive the plan that it was made from. */
-        pipeline_recover(&tuning->pipeline);
+        scheduler_cancel(&tuning->scheduler);
     }
     if (ok && pass && result->outcome == GATE_PASSED)
         ok = store_count_check(gate->store, sides[0].revision, pass->measurements, error);

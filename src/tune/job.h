@@ -1,59 +1,68 @@
-/* Work for whatever measures configurations, and the interface to that. */
+/* A job: configurations of one problem that are to be measured, and then their measurements. */
 #pragma once
 
-#include "base/error.h"
+#include <math.h>
+
 #include "store/measurement.h"
+
+struct task_problem;
 
 struct job {
     enum job_kind {
         JOB_SEARCH,
-        JOB_PROBE, /* a configuration that should pass; it goes ahead of all that wait */
-        JOB_ROUND, /* several, timed in turn */
+        JOB_PROBE, /* a configuration that has passed before; it goes ahead of all that wait */
+        JOB_ROUND, /* one or more configurations, timed in turn and for longer */
     } kind;
-    /* Each comes with its `config`, and leaves with a status and all else that was measured. */
+    const struct task_problem *problem; /* NULL if nothing is compiled, as in a replay */
+    /* Each starts with only its `config`, and comes back with all that was measured. */
     struct measurement *measurements;
     size_t count;
-    const char *save_folder;  /* or NULL */
-    unsigned samples;         /* in place of the spec's `timing.samples`, or 0 */
-    double seconds;           /* the most that a contest should sample for, or 0 */
-    bool has_stored_revision; /* the last configuration is of the stored revision */
-    bool repeated;            /* the searcher has had an answer for it already */
-    uint64_t ticket;          /* by which a fleet knows it again */
-    const char *device_uuid;  /* of the device that measured it, if the runner has several */
+
+    /* The rest may be zero. */
+    const double *best_cost; /* the problem's best so far, or NAN; a clear loser gets few samples */
+    unsigned samples;        /* in place of the spec's `timing.samples` */
+    double seconds;          /* the most that a round should sample for */
+    bool in_order;           /* it must not be overtaken by a later job that compiles sooner */
+    const char *save_folder; /* receives the outputs */
+    /* The last configuration is of this problem instead: the stored revision that is checked. */
+    const struct task_problem *stored_problem;
+    /* If none of the job's configurations runs, the device is to blame unless it runs this one. */
+    struct config *control;
+
+    bool is_schedulers_own;  /* a probe that the scheduler made */
+    uint64_t ticket;         /* the number by which two MPI ranks know it */
+    const char *device_uuid; /* of the device that measured it */
 };
 
-/* The job takes a reference of its own to each configuration. */
-struct job *job_create(enum job_kind kind, struct config *const *configs, size_t count);
-void job_free(struct job *job);
+/* The job keeps its own reference to each configuration, and owns `control`. */
+struct job *job_create(enum job_kind kind, const struct task_problem *problem,
+                       struct config *const *configs, size_t count);
+void job_free(struct job *job); /* takes NULL */
+
+/* Forgets what was measured, so that the job can be run again. */
+void job_reset(struct job *job);
+
+/* Its first measurement that passed, or NULL. */
+const struct measurement *job_first_pass(const struct job *job);
+
+static inline double job_best_cost(const struct job *job)
+{
+    return job->best_cost ? *job->best_cost : NAN;
+}
 
 static inline bool job_is_stored_revision(const struct job *job, size_t index)
 {
-    return job->has_stored_revision && index + 1 == job->count;
+    return job->stored_problem && index + 1 == job->count;
 }
 
-/* Where the time went, in seconds. */
-struct effort {
-    double compiling; /* added up over the compilers */
-    double device;
-    size_t compiles, compilers;
+/* A zeroed queue is empty, and an empty one holds no memory. It does not own its jobs. */
+struct job_queue {
+    struct job **jobs;
+    size_t count;
 };
 
-/* The most that a user may choose as a runner's width. */
-enum { MOST_IN_FLIGHT = 1024 };
-
-struct runner {
-    /* Takes the job, until wait() gives it back. */
-    void (*submit)(struct runner *runner, struct job *job);
-    /* `*done` is NULL if `seconds` pass or a signal comes first. */
-    bool (*wait)(struct runner *runner, double seconds, struct job **done, struct error *error);
-    /* Frees the jobs that are not yet on a device, and gives their number. */
-    size_t (*withdraw)(struct runner *runner);
-
-    size_t width; /* how many jobs it takes to keep it busy */
-    struct effort effort;
-    bool runs_leader; /* between its jobs, so that the leader decides the device's clocks */
-
-    /* Set by its user. */
-    bool in_order;    /* finish searches in the order given, whatever compiles first */
-    double best_cost; /* so far, or NAN */
-};
+void job_queue_insert(struct job_queue *queue, size_t position, struct job *job);
+void job_queue_add(struct job_queue *queue, struct job *job);    /* at the end */
+void job_queue_remove(struct job_queue *queue, struct job *job); /* which it has */
+struct job *job_queue_take(struct job_queue *queue);             /* the first, or NULL */
+void job_queue_free_jobs(struct job_queue *queue);

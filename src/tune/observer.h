@@ -5,20 +5,17 @@
 
 #include "search/space/space.h"
 #include "store/store.h"
-#include "tune/job.h"
+#include "tune/engine/budget.h"
+#include "tune/executor.h"
 
-/* When a search ends; 0, or NAN for the target, where there is no such limit. */
-struct budget {
-    uint64_t evaluations, patience;
-    double seconds, target;
-    bool whole;            /* nothing will stop it short of the whole space */
-    bool until_gains_stop; /* there is no limit, and the searcher judges when to end */
-};
+/* The longest that any loop sleeps before it looks at `stop` and reports progress again. */
+static const double TICK_SECONDS = 0.1;
 
+/* The search of one problem, as it begins. */
 struct outline {
     const char *name, *backend, *device, *searcher;
     const json_t *problem;
-    size_t problem_index; /* among the spec's */
+    const struct task_problem *task_problem; /* NULL for a recording */
     struct space_size size;
     struct budget budget;
     bool in_groups;
@@ -33,11 +30,12 @@ struct progress {
     const struct measurement *best, *latest; /* each may be NULL */
 };
 
+/* The same search, as it ends. */
 struct conclusion {
     struct store *store;
     int64_t revision;
     const struct config *baseline;
-    const char *reason; /* why the search ended */
+    enum stop_reason reason;
     uint64_t done;
     double seconds, searching_seconds;
     struct effort effort;
@@ -49,7 +47,8 @@ struct observer {
     void (*note)(struct observer *observer, const char *text); /* it may be given one many times */
     bool (*conclude)(struct observer *observer, const struct conclusion *conclusion,
                      struct error *error);
-    const atomic_int *stop; /* once it is not 0, a run ends soon, and without an error */
+    /* Once it is not 0, a run ends soon, and without an error. Any thread or handler may set it. */
+    const atomic_int *stop;
 };
 
 /* One that ignores all that it is told. */

@@ -12,19 +12,18 @@ static bool has_reference_on_host(const struct spec *spec)
     return false;
 }
 
-bool references_hash(struct link *link, int reference_cache, struct task *task, size_t problem,
+bool references_hash(struct link *link, int reference_cache, const struct task_problem *problem,
                      const atomic_int *stop, struct hash *hash, struct error *error)
 {
-    const struct spec *spec = task->spec;
+    const struct spec *spec = problem->task->spec;
     *hash = (struct hash){0};
     if (!has_reference_on_host(spec))
         return true;
     if (!link->pid && !link_start(link, reference_cache, error))
         return false;
     struct strbuf text = {0};
-    struct plan_request request = task_plan_request(task, problem);
-    WIRE_PUT(&text, task->problems[problem].plan->device);
-    protocol_put_plan(&text, &request);
+    WIRE_PUT(&text, problem->plan->device);
+    task_put_plan(&text, problem);
     link_send(link, MESSAGE_REFERENCES, &text,
               fmax(REFERENCE_SECONDS, spec->timing.timeout) * (double)spec->validator_count);
 

@@ -10,7 +10,7 @@
  * `reference_cache`, or -1, receives the outputs, so that the device's worker need not compute them
  * again.
  */
-bool references_hash(struct link *link, int reference_cache, struct task *task, size_t problem,
+bool references_hash(struct link *link, int reference_cache, const struct task_problem *problem,
                      const atomic_int *stop, struct hash *hash, struct error *error);
 
 /* Whether other configurations may give them other inputs, of which that hash then says nothing. */

@@ -1,25 +1,20 @@
 #include "tune/replay.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include <poll.h>
 #include <string.h>
 
 #include "store/read.h"
-#include "store/recording/import.h"
-#include "tune/campaign.h"
+#include "tune/driver.h"
+#include "tune/problem_search.h"
 
-static void submit(struct runner *runner, struct job *job)
+static void submit(struct executor *executor, struct job *job)
 {
-    struct replay *replay = (struct replay *)runner;
+    struct replay *replay = (struct replay *)executor;
+    struct observer *observer = replay->engine.observer;
     if (replay->is_imported)
-        replay->observer->note(replay->observer,
-                               "the database holds an import for this very device, which auto "
-                               "learns from; to judge the searcher, use another --db");
-    replay->waiting = array_grow(replay->waiting, replay->waiting_count, sizeof(struct job *));
-    size_t place = job->kind == JOB_PROBE ? 0 : replay->waiting_count;
-    memmove(replay->waiting + place + 1, replay->waiting + place,
-            (replay->waiting_count++ - place) * sizeof(struct job *));
-    replay->waiting[place] = job;
+        observer->note(observer, "the database holds an import for this very device, which auto "
+                                 "learns from; to judge the searcher, use another --db");
+    job_queue_insert(&replay->waiting, job->kind == JOB_PROBE ? 0 : replay->waiting.count, job);
 }
 
 static void count_effort(struct effort *effort, const struct recorded *row)
@@ -29,116 +24,56 @@ static void count_effort(struct effort *effort, const struct recorded *row)
     effort->device += fmax(isnan(row->bench_ms) ? row->time_ms : row->bench_ms, 0) / 1e3;
 }
 
-static bool answer(struct replay *replay, struct job *job, struct error *error)
+static bool take(struct executor *executor, struct job **done, struct error *error)
 {
-    for (size_t k = 0; k < job->count; k++) {
-        if (!space_from_config(replay->space, job->measurements[k].config, replay->config))
+    struct replay *replay = (struct replay *)executor;
+    struct job *job = *done = job_queue_take(&replay->waiting);
+    for (size_t k = 0; job && k < job->count; k++) {
+        if (!space_from_config(replay->space, job->measurements[k].config, replay->point))
             return error_set(error, ERROR_INPUT, "a configuration is not in the recording");
-        size_t row = replay->rows[space_index(replay->space, replay->config)];
+        size_t row = replay->rows[space_index(replay->space, replay->point)];
         recording_measure(replay->recording, row, &job->measurements[k]);
         if (job->kind == JOB_SEARCH)
-            count_effort(&replay->runner.effort, &replay->recording->rows[row]);
+            count_effort(&executor->effort, &replay->recording->rows[row]);
     }
     return true;
 }
 
-static bool wait_for_job(struct runner *runner, double seconds, struct job **done,
-                         struct error *error)
+static void withdraw(struct executor *executor, struct job_queue *withdrawn)
 {
-    struct replay *replay = (struct replay *)runner;
-    (void)seconds;
-    *done = NULL;
-    if (!replay->waiting_count)
-        return true;
-    if (!answer(replay, replay->waiting[0], error))
-        return false;
-    *done = replay->waiting[0];
-    memmove(replay->waiting, replay->waiting + 1, --replay->waiting_count * sizeof(struct job *));
-    return true;
+    struct replay *replay = (struct replay *)executor;
+    while (replay->waiting.count)
+        job_queue_add(withdrawn, job_queue_take(&replay->waiting));
 }
 
-static size_t withdraw(struct runner *runner)
+static void forget_jobs(struct executor *executor)
 {
-    struct replay *replay = (struct replay *)runner;
-    size_t count = replay->waiting_count;
-    while (replay->waiting_count)
-        job_free(replay->waiting[--replay->waiting_count]);
-    return count;
+    while (job_queue_take(&((struct replay *)executor)->waiting))
+        continue;
 }
 
-/* Parameters get stand-in names here, since a recording's own need not be identifiers. */
-static struct spec *load_spec(const struct recording *recording,
-                              const struct spec_overrides *overrides, struct error *error)
+/* A recording has nothing to wait for, so this is only called while a user's searcher thinks. */
+static void sleep_for(void *context, double seconds)
 {
-    static const char PATH[] = "replay.yaml";
-    struct strbuf text = {0};
-    strbuf_puts(&text, "kernels: {recorded: {language: opencl, code: recorded, threads: 1}}\n"
-                       "validators: []\n"
-                       "problem:\n");
-    const char *name;
-    json_t *value;
-    json_object_foreach(recording->problem, name, value)
-    {
-        strbuf_printf(&text, "  %s: 0\n", name);
-    }
-    strbuf_puts(&text, "parameters:\n");
-    for (size_t k = 0; k < recording->axis_count; k++)
-        strbuf_printf(&text, "  recorded_parameter_%zu: 0\n", k);
-    struct snapshot snapshot = {.sealed = true};
-    snapshot_add(&snapshot, PATH, text.data, text.length);
-    struct spec *spec = spec_load(&snapshot, PATH, overrides, error);
-    snapshot_release(&snapshot);
-    strbuf_release(&text);
-    return spec;
+    (void)context;
+    poll(NULL, 0, (int)fmin(1000 * seconds, 1));
 }
 
-/* Puts the recording's names and values in the place of the stand-ins. */
-static bool make_problem(struct replay *replay, struct error *error)
+static void score_by_time(struct measurement *row, void *context)
 {
-    const struct recording *recording = replay->recording;
-    const struct problem *problems;
-    size_t count;
-    if (!problem_list(&replay->arena, replay->spec, NULL, &problems, &count, error))
-        return false;
-    replay->problem = problems[0];
-    replay->problem.axes = recording->axes;
-    struct value *slots = (struct value *)replay->problem.slots;
-    const char *name;
-    json_t *value;
-    json_object_foreach(recording->problem, name, value)
-    {
-        slots[spec_find(replay->spec, name)] = value_from_json(&replay->arena, value);
-    }
-    replay->spec->name = recording->name;
-    for (size_t k = 0; k < recording->axis_count; k++)
-        replay->spec->parameters[k].name = recording->axes[k].name;
-    return true;
+    (void)context;
+    json_decref(row->metrics);
+    row->metrics = row->observed ? json_copy(row->observed) : json_object();
+    row->objective = row->status == STATUS_OK ? row->time_ms : NAN;
 }
 
-bool replay_open(struct replay *replay, const struct recording *recording,
-                 const struct replay_options *options, struct error *error)
+/* Its digest is that of a spec without metrics or an objective. */
+static struct objective least_time(void)
 {
-    *replay = (struct replay){
-        .runner = {.submit = submit,
-                   .wait = wait_for_job,
-                   .withdraw = withdraw,
-                   .width = options->in_flight,
-                   .effort.compilers = 1,
-                   .best_cost = NAN},
-        .recording = recording,
-        .options = *options,
-    };
-    size_t width = recording->axis_count;
-    if (!(replay->spec = load_spec(recording, options->overrides, error)) ||
-        !make_problem(replay, error) ||
-        !(replay->space = space_from_rows(recording->axes, width, recording->configs,
-                                          recording->row_count, error)))
-        return false;
-    replay->config = arena_alloc(&replay->arena, width, sizeof *replay->config);
-    replay->rows = arena_alloc(&replay->arena, recording->row_count, sizeof *replay->rows);
-    for (size_t k = 0; k < recording->row_count; k++)
-        replay->rows[space_index(replay->space, recording->configs + k * width)] = k;
-    return true;
+    struct objective objective = {"time_ms", .score = score_by_time};
+    hash_add_text(&objective.digest, objective.text);
+    hash_add_number(&objective.digest, objective.maximize);
+    return objective;
 }
 
 /* The recording stands where the sources would: if an answer changes, all is asked again. */
@@ -164,6 +99,50 @@ static struct hash revision_key(const struct replay *replay)
     return key;
 }
 
+static struct store_revision describe(struct replay *replay)
+{
+    const struct recording *recording = replay->recording;
+    const char **parameters =
+        arena_alloc(&replay->arena, recording->axis_count, sizeof *parameters);
+    for (size_t k = 0; k < recording->axis_count; k++)
+        parameters[k] = recording->axes[k].name;
+    return (struct store_revision){
+        .key = revision_key(replay),
+        .name = recording->name,
+        .backend = BACKEND_OF_REPLAY,
+        .device = recording->device,
+        .problem = recording->problem,
+        .parameters = parameters,
+        .parameter_count = recording->axis_count,
+    };
+}
+
+bool replay_open(struct replay *replay, const struct recording *recording,
+                 const struct replay_options *options, struct error *error)
+{
+    *replay = (struct replay){
+        .executor = {submit, take, withdraw, forget_jobs, forget_jobs, options->in_flight,
+                     .effort.compilers = 1, .is_recording = true},
+        .recording = recording,
+    };
+    size_t width = recording->axis_count;
+    struct spec_search section;
+    const struct value *slots;
+    if (!spec_search_from_options(&replay->arena, options->overrides, recording->problem, &section,
+                                  &slots, error) ||
+        !(replay->space = space_from_rows(recording->axes, width, recording->configs,
+                                          recording->row_count, error)))
+        return false;
+    replay->point = arena_alloc(&replay->arena, width, sizeof *replay->point);
+    replay->rows = arena_alloc(&replay->arena, recording->row_count, sizeof *replay->rows);
+    for (size_t k = 0; k < recording->row_count; k++)
+        replay->rows[space_index(replay->space, recording->configs + k * width)] = k;
+    replay->engine =
+        (struct engine_options){replay->space, least_time(), .revision = describe(replay),
+                                .command = options->command, .fresh = options->fresh};
+    return search_section_apply(&section, slots, ".", &replay->engine, error);
+}
+
 static bool look_for_import(struct replay *replay, struct store *store, struct error *error)
 {
     const struct recording *recording = replay->recording;
@@ -182,31 +161,21 @@ static bool look_for_import(struct replay *replay, struct store *store, struct e
 bool replay_search(struct replay *replay, struct store *store, struct observer *observer,
                    bool *has_winner, struct error *error)
 {
-    const struct spec_search *search = &replay->spec->search;
-    struct campaign campaign = {
-        .problem = &replay->problem,
-        .space = replay->space,
-        .runner = &replay->runner,
-        .observer = observer,
-        .store = store,
-        .description = {.key = revision_key(replay),
-                        .backend = BACKEND_OF_REPLAY,
-                        .device = replay->recording->device},
-        .fresh = replay->options.fresh,
-    };
-    replay->observer = observer;
-    bool ok = (strcmp(search->searcher, "auto") != 0 || look_for_import(replay, store, error)) &&
-              campaign_run_alone(&campaign, replay->options.command, error);
-    *has_winner = campaign.has_winner;
+    struct scheduler scheduler = {observer, .sleep = sleep_for};
+    struct engine_state state = {0};
+    scheduler_add(&scheduler, &replay->executor, NULL, replay->recording->device);
+    replay->engine.store = store;
+    replay->engine.observer = observer;
+    bool ok = (strcmp(replay->engine.searcher.searcher, "auto") != 0 ||
+               look_for_import(replay, store, error)) &&
+              driver_run(&replay->engine, &scheduler, &state, error);
+    scheduler_release(&scheduler);
+    *has_winner = state.has_winner;
     return ok;
 }
 
 void replay_close(struct replay *replay)
 {
-    withdraw(&replay->runner);
-    free(replay->waiting);
-    if (replay->space)
-        space_free(replay->space);
-    spec_free(replay->spec);
+    space_free(replay->space);
     arena_release(&replay->arena);
 }

@@ -1,29 +1,25 @@
-/* Searching a recording. The campaign and the searchers cannot tell it from a device. */
+/* Searching a recording. It is an executor, so the engine cannot tell it from a device. */
 #pragma once
 
 #include "store/recording/recording.h"
-#include "tune/observer.h"
+#include "tune/engine/engine.h"
 
 struct replay_options {
-    const struct spec_overrides *overrides;
+    const struct spec_overrides *overrides; /* of which only those of `search` count */
     size_t in_flight; /* proposals that are out at once; they are answered in order */
     bool fresh;
     const char *command; /* as `runs` is to show it */
 };
 
 struct replay {
-    struct runner runner;
+    struct executor executor;
     const struct recording *recording;
-    struct replay_options options;
+    struct engine_options engine;
     struct arena arena;
-    struct spec *spec; /* made up, to carry the search settings */
-    struct problem problem;
     struct space *space;
-    size_t *rows;     /* the last row of each configuration, by its index in the space */
-    uint32_t *config; /* scratch */
-    struct job **waiting;
-    size_t waiting_count;
-    struct observer *observer;
+    size_t *rows;    /* the last row of each configuration, by its index in the space */
+    uint32_t *point; /* scratch */
+    struct job_queue waiting;
     bool is_imported; /* the searcher may know the answers already */
 };
 

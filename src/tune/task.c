@@ -6,7 +6,7 @@
 #include "measure/plan/recipe.h"
 #include "measure/plan/score.h"
 #include "search/search.h"
-#include "tune/budget.h"
+#include "tune/problem_search.h"
 
 bool task_load(struct task *task, const char *path, const struct spec_overrides *overrides,
                struct error *error)
@@ -82,25 +82,50 @@ static struct space *build_share(const struct problem *problem, struct shard sha
     return share;
 }
 
-bool task_build_spaces(struct task *task, const struct device_info *device, struct error *error)
+bool task_list_problems(struct task *task, const struct device_info *device, struct error *error)
 {
     const struct problem *problems;
     size_t count;
-    if (task->problems)
-        return true;
     if (!problem_list(&task->arena, task->spec, device, &problems, &count, error))
         return false;
     task->problems = arena_alloc(&task->arena, count, sizeof *task->problems);
-    while (task->problem_count < count) {
-        struct task_problem *one = &task->problems[task->problem_count];
-        one->problem = &problems[task->problem_count];
+    task->problem_count = count;
+    for (size_t k = 0; k < count; k++)
+        task->problems[k] = (struct task_problem){task, k, .problem = &problems[k]};
+    return true;
+}
+
+void task_forget_problems(struct task *task)
+{
+    for (size_t k = 0; k < task->problem_count; k++) {
+        plan_free(task->problems[k].plan);
+        space_free(task->problems[k].space);
+        config_release(task->problems[k].baseline);
+        config_release(task->problems[k].anchor);
+        json_decref(task->problems[k].overrides);
+    }
+    json_decref(task->files);
+    task->problems = NULL;
+    task->problem_count = 0;
+    task->files = NULL;
+}
+
+bool task_build_spaces(struct task *task, const struct device_info *device, struct error *error)
+{
+    if (task->problems)
+        return true;
+    if (!task_list_problems(task, device, error))
+        return false;
+    for (struct task_problem *one = task->problems; one < task->problems + task->problem_count;
+         one++) {
         if (!(one->space = build_share(one->problem, task->shard, error)))
             return false;
-        task->problem_count++;
         one->baseline = baseline_of(&task->arena, one->space);
         one->anchor = config_keep(one->baseline);
-        struct budget budget;
-        if (!budget_resolve(one->problem, 1, 1, 0, &budget, error) ||
+        /* A fault in the budget or the objective shows now, and not when the problem has its turn.
+         */
+        if (!search_section_apply(&task->spec->search, one->problem->slots, NULL,
+                                  &(struct engine_options){.space = one->space}, error) ||
             !score_check(one->problem, one->baseline, error))
             return false;
     }
@@ -129,7 +154,7 @@ bool task_plan_problem(struct task *task, size_t problem, const struct device_in
     struct arena arena = {0};
     struct recipe recipe;
     bool ok = (one->plan = plan_create(one->problem, device, task->sources, one->anchor, error)) &&
-              recipe_create(&arena, one->plan, one->baseline, &recipe, error);
+              (!one->baseline || recipe_create(&arena, one->plan, one->baseline, &recipe, error));
     arena_release(&arena);
     return ok;
 }
@@ -170,11 +195,12 @@ bool task_check(struct task *task, struct device_choice choice, const atomic_int
     return true;
 }
 
-struct plan_request task_plan_request(struct task *task, size_t problem)
+void task_put_plan(struct strbuf *out, const struct task_problem *problem)
 {
-    const struct task_problem *one = &task->problems[problem];
-    return (struct plan_request){&task->snapshot, task->spec->path, task->overrides,
-                                 problem,         one->anchor,      one->plan->revision};
+    struct task *task = problem->task;
+    protocol_put_plan(out, &(struct plan_request){&task->snapshot, task->spec->path,
+                                                  task->overrides, problem->index, problem->anchor,
+                                                  problem->plan->revision});
 }
 
 struct store_revision task_describe(struct task *task, size_t problem, struct hash reference)
@@ -278,15 +304,8 @@ bool task_restore(struct task *task, struct store *store, const struct stored_bu
 
 void task_release(struct task *task)
 {
-    for (size_t k = 0; k < task->problem_count; k++) {
-        plan_free(task->problems[k].plan);
-        space_free(task->problems[k].space);
-        config_release(task->problems[k].baseline);
-        config_release(task->problems[k].anchor);
-        json_decref(task->problems[k].overrides);
-    }
+    task_forget_problems(task);
     sources_free(task->sources);
-    json_decref(task->files);
     spec_free(task->spec);
     snapshot_release(&task->snapshot);
     arena_release(&task->arena);

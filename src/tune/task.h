@@ -8,8 +8,10 @@
 #include "tune/devices.h"
 
 struct task_problem {
+    struct task *task;
+    size_t index; /* among its problems */
     const struct problem *problem;
-    struct space *space;
+    struct space *space; /* this and the next two are NULL until task_build_spaces() */
     struct config *baseline;
     /*
      * The baseline of the spec as written. References use it, so that a configuration picked with
@@ -20,13 +22,14 @@ struct task_problem {
     json_t *overrides; /* what the store keeps, beside the sources, to make this plan again */
 };
 
+/* It does not move once its problems are listed. */
 struct task {
     struct arena arena;
     struct snapshot snapshot;
     struct spec_overrides overrides;
     struct spec *spec;
     struct shard shard;            /* may be set between loading and building the spaces */
-    struct task_problem *problems; /* NULL until task_build_spaces() */
+    struct task_problem *problems; /* NULL until they are listed */
     size_t problem_count;
     struct sources *sources; /* NULL until a problem is planned */
     json_t *files;           /* sources_hash_other_files(), once the store has needed it */
@@ -36,7 +39,12 @@ struct task {
 bool task_load(struct task *task, const char *path, const struct spec_overrides *overrides,
                struct error *error);
 
-/* `device` may be NULL unless the spec uses it. Once they are built, this does nothing. */
+/* `device` may be NULL unless the spec uses it. */
+bool task_list_problems(struct task *task, const struct device_info *device, struct error *error);
+void task_forget_problems(struct task *task);
+
+/* Lists the problems, with a space and a baseline for each. Once they are built, this does nothing.
+ */
 bool task_build_spaces(struct task *task, const struct device_info *device, struct error *error);
 
 /* Plans each problem for this device, and checks that its baseline's arguments make sense. */
@@ -53,8 +61,8 @@ bool task_plan_problem(struct task *task, size_t problem, const struct device_in
 bool task_check(struct task *task, struct device_choice choice, const atomic_int *stop,
                 struct error *error);
 
-/* What a worker needs of a planned problem. */
-struct plan_request task_plan_request(struct task *task, size_t problem);
+/* Appends what a worker needs of a planned problem: a plan_request. */
+void task_put_plan(struct strbuf *out, const struct task_problem *problem);
 
 /* What the store does, but for the name and revision_describe(). `reference` is as for its key. */
 struct store_revision task_describe(struct task *task, size_t problem, struct hash reference);

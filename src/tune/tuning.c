@@ -1,144 +1,97 @@
 #include "tune/tuning.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/parallel.h"
 #include "measure/plan/score.h"
-#include "tune/campaign.h"
+#include "tune/mpi/remote_executor.h"
 #include "tune/references.h"
 
-/*
- * A problem may run past its share of the time: by a slow first compile, or by its first final
- * round. Up to this much of that, in all, is not taken from the problems after it.
- */
-static const double SPARE_SECONDS = 2;
+static void sleep_for_news(void *context, double seconds)
+{
+    struct tuning *tuning = context;
+    struct cluster *cluster = tuning->cluster;
+    local_group_sleep(&tuning->locals, cluster ? &cluster->transport->relay : NULL, seconds);
+    if (cluster)
+        cluster_receive(cluster, 0);
+}
+
+static void begin(struct tuning *tuning, struct task *task, const struct tuning_options *options,
+                  struct observer *observer)
+{
+    *tuning = (struct tuning){task, *options, observer, .reference_cache = -1,
+                              .scheduler = {observer, sleep_for_news, .context = tuning}};
+}
 
 bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_options *options,
                  struct observer *observer, struct error *error)
 {
-    *tuning = (struct tuning){task, *options, observer,
-                              .reference_cache = memfd_create("ktune-expected", MFD_CLOEXEC)};
-    if (tuning->reference_cache < 0)
-        return error_set(error, ERROR_MACHINE, "cannot make a memory file: %s", strerror(errno));
+    const struct device_info *device = &tuning->device;
     struct link link = {0};
+    begin(tuning, task, options, observer);
+    tuning->reference_cache = local_create_reference_cache();
     /* A fault in the spec is the more useful thing to hear of, so it is looked for first. */
     if ((!task->spec->uses_device && !task_build_spaces(task, NULL, error)) ||
         !devices_choose(task->spec, options->choice, tuning->reference_cache, observer->stop,
                         &tuning->device, &link, error))
         return false;
     size_t compilers = options->compilers ? options->compilers : parallel_cpus();
-    pipeline_init(&tuning->pipeline, &tuning->device, link, tuning->reference_cache,
-                  compilers < MOST_COMPILERS ? compilers : MOST_COMPILERS, observer);
-    return task_build_spaces(task, &tuning->device, error) &&
-           task_plan(task, &tuning->device, error);
+    struct local_executor *local = local_executor_open(
+        &tuning->locals, device, compilers < MOST_COMPILERS ? compilers : MOST_COMPILERS, observer);
+    local_executor_adopt(local, link, tuning->reference_cache);
+    scheduler_add(&tuning->scheduler, &local->executor, device->uuid, device->name);
+    return task_build_spaces(task, device, error) && task_plan(task, device, error);
 }
 
-void tuning_set_plan(struct tuning *tuning, size_t problem)
+static void add_assigned(struct tuning *tuning, const struct assignment *assigned)
 {
-    struct plan_request request = task_plan_request(tuning->task, problem);
-    const struct plan *plan = tuning->task->problems[problem].plan;
-    if (tuning->fleet)
-        fleet_set_plan(tuning->fleet, plan, &request);
-    else
-        pipeline_set_plan(&tuning->pipeline, plan, &request);
+    struct cluster *cluster = tuning->cluster;
+    const struct device_info *device = assigned->device;
+    struct strbuf label = {0};
+    strbuf_printf(&label, "device %u (%s)", device->index, device->uuid);
+    if (cluster->transport->size > 1)
+        strbuf_printf(&label, " of rank %zu on %s", assigned->rank,
+                      cluster->assignments.offers[assigned->rank].host);
+    struct executor *executor =
+        assigned->rank
+            ? remote_executor_open(cluster, assigned, tuning->task)
+            : &local_executor_open(&tuning->locals, device, assigned->compilers, tuning->observer)
+                   ->executor;
+    scheduler_add(&tuning->scheduler, executor, device->uuid, label.data);
+    strbuf_release(&label);
+}
+
+bool tuning_open_kind(struct tuning *tuning, struct task *task,
+                      const struct tuning_options *options, struct cluster *cluster, size_t kind,
+                      struct error *error)
+{
+    const struct device_assignments *all = &cluster->assignments;
+    const struct assignment *assigned = all->items;
+    while (assigned->kind != kind)
+        assigned++;
+    begin(tuning, task, options, cluster->observer);
+    tuning->cluster = cluster;
+    tuning->device = *assigned->device;
+    /* Spaces and plans may depend on the kind of device. */
+    task_forget_problems(task);
+    if (!task_build_spaces(task, &tuning->device, error) ||
+        !task_plan(task, &tuning->device, error))
+        return false;
+    for (; assigned < all->items + all->count; assigned++)
+        if (assigned->kind == kind)
+            add_assigned(tuning, assigned);
+    return true;
 }
 
 bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,
                      struct error *error)
 {
     struct hash reference;
-    if (!references_hash(&tuning->references, tuning->reference_cache, tuning->task, problem,
-                         tuning->observer->stop, &reference, error))
+    if (!references_hash(&tuning->references, tuning->reference_cache,
+                         &tuning->task->problems[problem], tuning->observer->stop, &reference,
+                         error))
         return false;
     *revision = task_describe(tuning->task, problem, reference);
-    return true;
-}
-
-static bool search_problem(struct tuning *tuning, size_t problem, const char *name,
-                           struct campaign *campaign, struct error *error)
-{
-    const struct task_problem *one = &tuning->task->problems[problem];
-    campaign->problem = one->problem;
-    campaign->space = one->space;
-    campaign->runner = tuning->fleet ? &tuning->fleet->runner : &tuning->pipeline.runner;
-    campaign->observer = tuning->observer;
-    campaign->fresh = tuning->options.fresh;
-    campaign->doubts_leaders = references_follow_parameters(tuning->task->spec);
-    campaign->baseline_is_reference = task_baseline_is_reference(tuning->task, problem);
-    tuning_set_plan(tuning, problem);
-    if (!tuning_describe(tuning, problem, &campaign->description, error))
-        return false;
-    campaign->description.name = name;
-    bool ok = *tuning->observer->stop || campaign_run(campaign, error);
-    if (campaign->has_left_jobs && tuning->fleet)
-        fleet_recover(tuning->fleet);
-    else if (campaign->has_left_jobs)
-        pipeline_recover(&tuning->pipeline);
-    return ok;
-}
-
-static bool search_all(struct tuning *tuning, struct shipping *shipping,
-                       const struct store_run *run, int64_t run_id, bool *all_won,
-                       struct error *error)
-{
-    const struct task *task = tuning->task;
-    double seconds = task->spec->search.seconds, spare = SPARE_SECONDS,
-           ends_at = clock_seconds() + seconds;
-    bool ok = *all_won = true, has_measured = false;
-    for (size_t k = 0; ok && k < task->problem_count && !*tuning->observer->stop; k++) {
-        double start = clock_seconds(),
-               share = fmax((ends_at - start) / (double)(task->problem_count - k), 1e-3);
-        struct campaign campaign = {
-            .store = shipping->store,
-            .shipping = shipping,
-            .run = run_id,
-            .seed = run->seed,
-            .seconds = seconds ? share : 0,
-            .keeps_to_time = true,
-            .run_has_measured = has_measured,
-            .spare_seconds = spare / 2,
-        };
-        ok = search_problem(tuning, k, run->name, &campaign, error);
-        *all_won &= campaign.has_winner;
-        has_measured |= campaign.progress.done > 0;
-        double forgiven =
-            fmin(spare, fmax(0, clock_seconds() - start - campaign.unbudgeted_seconds - share));
-        ends_at += campaign.unbudgeted_seconds + forgiven;
-        spare -= forgiven;
-    }
-    return ok;
-}
-
-bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, struct error *error)
-{
-    const struct spec_search *search = &tuning->task->spec->search;
-    struct store_run run = {NULL, tuning->options.command, search->searcher, campaign_seed(search)};
-    struct shipping shipping;
-    int64_t run_id;
-    bool ok = task_open_shipping(tuning->task, store, &shipping, &run.name, error) &&
-              store_begin_run(store, &run, &run_id, error);
-    if (ok) {
-        struct error second;
-        ok = search_all(tuning, &shipping, &run, run_id, all_won, error);
-        ok = store_end_run(store, run_id, ok ? error : &second) && ok;
-    }
-    shipping_release(&shipping);
-    return ok;
-}
-
-bool tuning_carry_out(struct tuning *tuning, struct job **job, struct error *error)
-{
-    struct runner *runner = &tuning->pipeline.runner;
-    runner->submit(runner, *job);
-    for (*job = NULL; !*job && !*tuning->observer->stop;)
-        if (!runner->wait(runner, 0.1, job, error))
-            return false;
     return true;
 }
 
@@ -146,10 +99,9 @@ bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_fold
                     struct job **job, struct error *error)
 {
     const struct task_problem *one = &tuning->task->problems[problem];
-    tuning_set_plan(tuning, problem);
-    *job = job_create(JOB_ROUND, &one->baseline, 1);
+    *job = job_create(JOB_ROUND, one, &one->baseline, 1);
     (*job)->save_folder = save_folder;
-    if (!tuning_carry_out(tuning, job, error))
+    if (!scheduler_run(&tuning->scheduler, job, error))
         return false;
     if (*job)
         score_measurement(one->problem, (*job)->measurements);
@@ -159,8 +111,8 @@ bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_fold
 void tuning_close(struct tuning *tuning)
 {
     link_stop(&tuning->references, NULL);
-    if (tuning->pipeline.runner.submit)
-        pipeline_release(&tuning->pipeline);
+    scheduler_release(&tuning->scheduler);
     if (tuning->reference_cache >= 0)
         close(tuning->reference_cache);
+    tuning->reference_cache = -1;
 }

@@ -1,9 +1,9 @@
-/* A task on a device of this machine: the way in for those who want a spec tuned or run. */
+/* A task, planned for one kind of device, and a scheduler with the devices of that kind. */
 #pragma once
 
 #include "tune/devices.h"
-#include "tune/fleet.h"
-#include "tune/pipeline.h"
+#include "tune/local/local_executor.h"
+#include "tune/scheduler.h"
 #include "tune/task.h"
 
 /* Each takes two descriptors, of the 1024 that a process is usually allowed. */
@@ -16,23 +16,31 @@ struct tuning_options {
     const char *command; /* as `runs` is to show it */
 };
 
+/* It does not move. */
 struct tuning {
     struct task *task;
     struct tuning_options options;
     struct observer *observer;
-    struct device_info device;
-    int reference_cache;
-    struct pipeline pipeline;
-    struct fleet *fleet;    /* or NULL; it takes the pipeline's place in tuning_search() */
-    struct link references; /* for references_hash() */
+    struct device_info device; /* the first of them */
+    int reference_cache;       /* shared by the first device's worker and `references`; or -1 */
+    struct link references;    /* the worker that runs references on the host */
+    struct local_group locals;
+    struct scheduler scheduler;
+    struct cluster *cluster; /* NULL unless the devices are a cluster's */
 };
 
-/* Chooses the device and plans the task. Close the tuning even if this fails. It does not move. */
+/* For the best device of this machine that the options allow. Close it even if this fails. */
 bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_options *options,
                  struct observer *observer, struct error *error);
 
-/* Tunes each problem in turn. `*all_won` is false if, for some problem, nothing has passed. */
-bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, struct error *error);
+/* The same for all devices of one kind, after cluster_assign(). */
+bool tuning_open_kind(struct tuning *tuning, struct task *task,
+                      const struct tuning_options *options, struct cluster *cluster, size_t kind,
+                      struct error *error);
+
+/* As task_describe(), with the references run. It means nothing if the run was told to stop. */
+bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,
+                     struct error *error);
 
 /*
  * Validates and times one problem's baseline, and stores nothing. The caller frees `*job`, which is
@@ -40,14 +48,5 @@ bool tuning_search(struct tuning *tuning, struct store *store, bool *all_won, st
  */
 bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_folder,
                     struct job **job, struct error *error);
-
-/* For those who make their own jobs. `*job` comes back done, or NULL on an error or a stop. */
-void tuning_set_plan(struct tuning *tuning, size_t problem);
-bool tuning_carry_out(struct tuning *tuning, struct job **job, struct error *error);
-
-/* As task_describe(), once the problem's plan is set. It means nothing if the run was told to stop.
- */
-bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,
-                     struct error *error);
 
 void tuning_close(struct tuning *tuning);

@@ -23,7 +23,7 @@ static bool request_all(struct compile_pool *pool, const struct task_problem *pr
         struct config *values = space_to_config(problem->space, config);
         ok = recipe_create(&arena, problem->plan, values, &recipe, error);
         for (size_t k = 0; ok && k < recipe.tuned_build_count; k++)
-            compile_pool_request(pool, &problem->plan->device, &recipe.builds.items[k]);
+            compile_pool_request(pool, problem->plan, &recipe.builds.items[k]);
         config_release(values);
         arena_release(&arena);
     }
@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     struct device_info device;
     struct link link = {0};
     struct effort effort = {0};
-    struct compile_pool pool = {.width = parallel_cpus(), .timeout = 600, .effort = &effort};
+    struct compile_pool pool = {.width = parallel_cpus(), .effort = &effort};
     const atomic_int never = 0;
     bool ok = task_load(&task, argv[1], &(struct spec_overrides){0}, &error) &&
               devices_choose(task.spec, (struct device_choice){"cuda", NULL}, -1, &never, &device,

@@ -1,7 +1,7 @@
 /*
- * How busy one coordinator keeps many devices. The campaign, the searcher, the fleet and the store
- * are the real ones; each device is simulated, in real time, behind the letters that a rank is
- * sent.
+ * How busy one coordinator keeps many devices. The engine, the searcher, the scheduler and the
+ * store are the real ones; each device is simulated, in real time, behind the messages that a rank
+ * is sent.
  *
  * usage: bench_coordinator [SEARCHER...]
  */
@@ -14,9 +14,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "tune/campaign.h"
-#include "tune/fleet.h"
-#include "tune/mpi/letters.h"
+#include "tune/driver.h"
+#include "tune/mpi/rank_protocol.h"
+#include "tune/problem_search.h"
 #include "tune/task.h"
 
 /* The width is that of a rank with two compilers. */
@@ -33,11 +33,11 @@ static const char SPEC[] = "parameters:\n"
                            "search: {time: 10s}\n";
 
 struct device {
-    struct member member;
+    struct executor executor;
     struct booking {
         struct job *job;
         double ends_at;
-    } bookings[WIDTH + 2]; /* a probe and a contest may come on top */
+    } bookings[WIDTH + 2]; /* a probe and a round may come on top */
     size_t count;
 };
 
@@ -47,23 +47,23 @@ struct bench {
     struct conclusion conclusion;
 };
 
-static struct job *through_a_letter(struct job *job)
+/* What it costs rank 0 to send a job, or to read a result. */
+static void encode_and_decode(const struct job *job)
 {
-    struct strbuf letter = {0};
-    letters_put_job(&letter, job);
-    job_free(job);
-    job = letters_get_job(&(struct wire){letter.data, letter.data + letter.length, false});
-    strbuf_release(&letter);
-    return job;
+    struct strbuf message = {0};
+    rank_protocol_put_job(&message, job);
+    job_free(
+        rank_protocol_get_job(&(struct wire){message.data, message.data + message.length, false}));
+    strbuf_release(&message);
 }
 
-static void submit(struct member *member, struct job *job, double best_cost)
+static void submit(struct executor *executor, struct job *job)
 {
-    (void)best_cost;
-    struct device *device = (struct device *)member;
+    encode_and_decode(job);
+    struct device *device = (struct device *)executor;
     double free_at = device->count ? device->bookings[device->count - 1].ends_at : 0;
     device->bookings[device->count++] =
-        (struct booking){through_a_letter(job), fmax(free_at, clock_seconds()) + JOB_SECONDS};
+        (struct booking){job, fmax(free_at, clock_seconds()) + JOB_SECONDS};
 }
 
 /* A bowl with ripples. */
@@ -81,10 +81,10 @@ static void make_up(struct measurement *row)
         row->samples[k] = (struct sample){row->time_ms, false};
 }
 
-static bool take(struct member *member, struct job **done, struct error *error)
+static bool take(struct executor *executor, struct job **done, struct error *error)
 {
     (void)error;
-    struct device *device = (struct device *)member;
+    struct device *device = (struct device *)executor;
     *done = NULL;
     if (!device->count || device->bookings->ends_at > clock_seconds())
         return true;
@@ -92,27 +92,22 @@ static bool take(struct member *member, struct job **done, struct error *error)
     memmove(device->bookings, device->bookings + 1, --device->count * sizeof *device->bookings);
     for (size_t k = 0; k < job->count; k++)
         make_up(&job->measurements[k]);
-    member->effort.device += JOB_SECONDS;
-    *done = through_a_letter(job);
+    executor->effort.device += JOB_SECONDS;
+    encode_and_decode(*done = job);
     return true;
 }
 
-static void withdraw(struct member *member, struct tickets *withdrawn)
+static void withdraw(struct executor *executor, struct job_queue *withdrawn)
 {
-    struct device *device = (struct device *)member;
+    struct device *device = (struct device *)executor;
     while (device->count &&
-           device->bookings[device->count - 1].ends_at - JOB_SECONDS > clock_seconds()) {
-        struct job *job = device->bookings[--device->count].job;
-        ARRAY_PUSH(withdrawn->items, withdrawn->count, job->ticket);
-        job_free(job);
-    }
+           device->bookings[device->count - 1].ends_at - JOB_SECONDS > clock_seconds())
+        job_queue_add(withdrawn, device->bookings[--device->count].job);
 }
 
-static void close_device(struct member *member)
+static void forget_jobs(struct executor *executor)
 {
-    struct device *device = (struct device *)member;
-    while (device->count)
-        job_free(device->bookings[--device->count].job);
+    ((struct device *)executor)->count = 0;
 }
 
 static void idle(void *context, double seconds)
@@ -149,32 +144,28 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
     return true;
 }
 
-static bool run_campaign(struct bench *bench, const struct task *task, struct store *store,
-                         struct error *error)
+static bool search(struct bench *bench, const struct task *task, struct store *store,
+                   struct error *error)
 {
-    struct fleet fleet;
-    fleet_init(&fleet, &bench->observer, idle, bench);
+    struct scheduler scheduler = {&bench->observer, idle, .context = bench};
     for (size_t k = 0; k < DEVICES; k++) {
-        struct member *member = &bench->devices[k].member;
-        *member = (struct member){NULL, submit, take, withdraw, close_device, .width = WIDTH};
-        fleet_add(&fleet, member, "simulated", "a simulated device");
+        struct executor *executor = &bench->devices[k].executor;
+        *executor = (struct executor){submit,      take,  withdraw,         forget_jobs,
+                                      forget_jobs, WIDTH, .is_remote = true};
+        scheduler_add(&scheduler, executor, "simulated", "a simulated device");
     }
-    struct campaign campaign = {
-        .problem = task->problems->problem,
-        .space = task->problems->space,
-        .runner = &fleet.runner,
-        .observer = &bench->observer,
-        .store = store,
-        .description = {.backend = "cuda",
-                        .device = "simulated",
-                        .device_info = &(struct device_info){.name = "simulated"}},
-        .seed = 1,
-        .seconds = task->spec->search.seconds,
-    };
-    bool ok =
-        store_begin_run(store, &(struct store_run){"spec", "", "", 1}, &campaign.run, error) &&
-        campaign_run(&campaign, error);
-    fleet_release(&fleet);
+    struct problem_search setup = {.options = {
+                                       .problem = task->problems,
+                                       .store = store,
+                                       .observer = &bench->observer,
+                                       .revision = {.backend = "cuda", .device = "simulated"},
+                                       .command = "",
+                                   }};
+    struct engine_state state;
+    bool ok = problem_search_prepare(&setup, error) &&
+              driver_run(&setup.options, &scheduler, &state, error);
+    scheduler_release(&scheduler);
+    problem_search_release(&setup);
     return ok;
 }
 
@@ -190,7 +181,7 @@ static bool measure(struct bench *bench, const char *searcher, struct error *err
               task_load(&task, spec, &(struct spec_overrides){.searcher = searcher}, error) &&
               task_build_spaces(&task, NULL, error) &&
               (store = store_open(database, STORE_WRITE, error)) &&
-              run_campaign(bench, &task, store, error);
+              search(bench, &task, store, error);
     store_close(store);
     task_release(&task);
     folder_remove(folder);

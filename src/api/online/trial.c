@@ -24,7 +24,7 @@ struct trial *trial_create(struct job *job, const struct problem *problem, doubl
                             problem,
                             best_cost,
                             on_cpu,
-                            xcalloc(job->count, sizeof *trial->offers),
+                            xcalloc(job->count, sizeof *trial->compiled),
                             .calls = xcalloc(job->count, sizeof *trial->calls),
                             .first_sample_at = NAN};
     for (size_t k = 0; k < job->count; k++) {
@@ -38,8 +38,8 @@ struct job *trial_free(struct trial *trial)
 {
     struct job *job = trial->job;
     for (size_t k = 0; k < job->count; k++)
-        offer_free(trial->offers[k]);
-    free(trial->offers);
+        compiled_config_free(trial->compiled[k]);
+    free(trial->compiled);
     free(trial->calls);
     free(trial);
     return job;

@@ -1,15 +1,16 @@
 /* Times a validated job in an application's own calls: whose turn it is, and when to stop. */
 #pragma once
 
-#include "api/online/offer.h"
+#include "api/online/compiled_config.h"
 
 struct trial {
     struct job *job;
     const struct problem *problem;
     double best_cost;
     bool on_cpu;
-    struct offer **offers; /* for each configuration; NULL if it has failed or is taken */
-    unsigned *calls;       /* for each configuration, with those that warm it up */
+    struct compiled_config *
+        *compiled;   /* for each configuration; NULL if it has failed or is taken */
+    unsigned *calls; /* for each configuration, with those that warm it up */
     size_t turns_over;
     double first_sample_at;
     double seconds; /* from then to the end of the last whole round, so that all stop together */

@@ -28,16 +28,16 @@ void revision_describe(struct arena *arena, const struct problem *problem,
     revision->parameter_count = spec->parameter_count;
     revision->metrics = metrics;
     revision->metric_count = spec->metric_count;
-    revision->objective = spec->objectives[0].formula.text;
-    revision->maximize = spec->objectives[0].maximize;
-    revision->objectives = objectives;
-    revision->scoring = score_digest(spec);
-    revision->score = score_stored;
-    revision->score_context = (void *)problem;
+    revision->objective.text = spec->objectives[0].formula.text;
+    revision->objective.maximize = spec->objectives[0].maximize;
+    revision->objective.all = objectives;
+    revision->objective.digest = score_digest(spec);
+    revision->objective.score = score_stored;
+    revision->objective.context = (void *)problem;
 }
 
 void revision_release(struct store_revision *revision)
 {
     json_decref((json_t *)revision->problem);
-    json_decref((json_t *)revision->objectives);
+    json_decref((json_t *)revision->objective.all);
 }

@@ -33,7 +33,7 @@ json_t *objectives_json(const struct result *result)
 {
     json_t *all = result->objective_count ? json_array() : json_null();
     for (size_t k = 0; k < result->objective_count; k++) {
-        struct objective each = result->objectives[k];
+        struct objective_name each = result->objectives[k];
         json_array_append_new(
             all, json_pack("{ss}", each.maximize ? "maximize" : "minimize", each.name));
     }
@@ -108,13 +108,14 @@ static void print_run(const struct run_report *run, struct output *output)
     json_t *item = heading_json(&result->heading, objectives_json(result));
     json_object_update_new(item, summary_json(run->summary));
     json_object_set_new(item, "notes", names_json(&run->notes));
-    json_object_set_new(
-        item, "run",
-        json_pack("{sI ss sf sf sI sI sf sf}", "measured", (json_int_t)conclusion->done,
-                  "stopped_because", conclusion->reason, "seconds", conclusion->seconds,
-                  "compiling_seconds", effort->compiling, "compiles", (json_int_t)effort->compiles,
-                  "compilers", (json_int_t)effort->compilers, "device_seconds", effort->device,
-                  "search_seconds", conclusion->searching_seconds));
+    json_object_set_new(item, "run",
+                        json_pack("{sI ss sf sf sI sI sf sf}", "measured",
+                                  (json_int_t)conclusion->done, "stopped_because",
+                                  stop_reason_text(conclusion->reason), "seconds",
+                                  conclusion->seconds, "compiling_seconds", effort->compiling,
+                                  "compiles", (json_int_t)effort->compiles, "compilers",
+                                  (json_int_t)effort->compilers, "device_seconds", effort->device,
+                                  "search_seconds", conclusion->searching_seconds));
     output_add_item(output, item);
 }
 

@@ -14,7 +14,7 @@ static void write_effort(struct strbuf *out, const struct conclusion *conclusion
     format_seconds(out, conclusion->seconds);
     if (conclusion->done)
         strbuf_printf(out, ", %.3g a second", (double)conclusion->done / conclusion->seconds);
-    strbuf_printf(out, "; stopped because %s.\n", conclusion->reason);
+    strbuf_printf(out, "; stopped because %s.\n", stop_reason_text(conclusion->reason));
     if (!conclusion->done)
         return;
     strbuf_puts(out, "Time: compiling ");

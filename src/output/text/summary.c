@@ -22,7 +22,7 @@ static void write_config(struct strbuf *out, const struct config *config)
         strbuf_puts(out, "(no parameters)");
 }
 
-static void write_result(struct strbuf *out, const struct objective *objective,
+static void write_result(struct strbuf *out, const struct objective_name *objective,
                          const struct measurement *row)
 {
     format_time_ms(out, row->time_ms);

@@ -9,7 +9,7 @@ enum { DETAIL_LINES = 12 };
 
 enum junit_kind { JUNIT_FAILURE, JUNIT_ERROR, JUNIT_SKIPPED, JUNIT_PASS };
 
-static const struct outcome {
+static const struct outcome_format {
     const char *name;
     enum junit_kind junit;
 } OUTCOMES[] = {
@@ -19,9 +19,9 @@ static const struct outcome {
     [GATE_FAILED] = {"failed", JUNIT_FAILURE},
 };
 
-static struct outcome outcome_of(const struct check_report *check)
+static struct outcome_format outcome_of(const struct check_report *check)
 {
-    return check->is_error ? (struct outcome){"error", JUNIT_ERROR}
+    return check->is_error ? (struct outcome_format){"error", JUNIT_ERROR}
                            : OUTCOMES[check->result.outcome];
 }
 

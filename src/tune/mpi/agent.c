@@ -3,247 +3,255 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tune/crew.h"
-#include "tune/mpi/luggage.h"
-#include "tune/mpi/roster.h"
+#include "tune/local/local_executor.h"
+#include "tune/mpi/device_assignment.h"
+#include "tune/mpi/file_transfer.h"
 
-static const double TICK_SECONDS = 0.5;
+static const double SLEEP_SECONDS = 0.5;
 
-/* Rank 0's spec, made again in this rank's lodging. */
-struct brief {
-    struct snapshot snapshot;
-    struct plan_request request;
-    struct spec *spec;
-    struct sources *sources;
-    struct plan *plan;
-};
-
-struct desk {
-    uint64_t seat;
-    struct device_info device;
-    struct member *member;
-    struct brief *brief; /* NULL until the first plan */
+/* A device of this rank, which a remote executor of rank 0 stands for. */
+struct served_device {
+    uint64_t number; /* of that executor */
+    struct device_info info;
+    struct executor *executor;
+    struct task task;   /* rank 0's, read again here; each problem is planned for its first job */
+    double *best_costs; /* for each problem */
+    struct job_queue jobs; /* that the executor has */
 };
 
 struct agent {
     struct observer observer;
-    struct post *post;
-    struct crew crew;
-    struct lodging lodging;
-    bool luggage_lost;
-    struct error luggage_error;
-    struct desk *desks;
-    size_t desk_count;
+    struct mpi_transport *transport;
+    struct local_group locals;
+    struct transfer_folder folder;
+    bool has_lost_a_file;
+    struct error file_error;
+    struct served_device **devices;
+    size_t device_count;
 };
 
 static void pass_on_note(struct observer *observer, const char *text)
 {
     struct strbuf body = {0};
     wire_put_text(&body, text);
-    post_send(((struct agent *)observer)->post, 0, LETTER_NOTE, 0, &body);
+    transport_send(((struct agent *)observer)->transport, 0, RANK_NOTE, 0, &body);
 }
 
-/* Its spec is NULL if that fails. */
-static struct brief *brief_read(const struct agent *agent, struct wire *body, struct error *error)
+/* Loads rank 0's spec, as if it lay in this rank's folder of files. `task` is zeroed. */
+static bool read_task(const struct agent *agent, struct wire *body, struct task *task,
+                      struct error *error)
 {
-    struct brief *brief = xcalloc(1, sizeof *brief);
-    struct plan_request *request = &brief->request;
-    request->snapshot = &brief->snapshot;
-    protocol_get_plan(body, request);
-    lodging_adopt(&agent->lodging, request);
-    brief->spec = spec_load(request->snapshot, request->spec_path, &request->overrides, error);
-    return brief;
-}
-
-static bool brief_plan(struct brief *brief, const struct device_info *device, struct error *error)
-{
-    const struct plan_request *request = &brief->request;
-    const struct problem *problems;
-    size_t count;
-    if (!brief->spec ||
-        !problem_list(&brief->snapshot.arena, brief->spec, device, &problems, &count, error) ||
-        !(brief->sources = sources_for_device(brief->spec, device, &brief->snapshot, error)))
-        return false;
-    if (request->problem < count &&
-        !(brief->plan = plan_create(&problems[request->problem], device, brief->sources,
-                                    request->anchor, error)))
-        return false;
-    return (brief->plan && hash_equal(brief->plan->revision, request->revision)) ||
-           error_set(error, ERROR_MACHINE,
-                     "a file that the spec names, or a device value, is not as on rank 0");
-}
-
-static void brief_free(struct brief *brief)
-{
-    if (!brief)
-        return;
-    plan_free(brief->plan);
-    sources_free(brief->sources);
-    spec_free(brief->spec);
-    config_release(brief->request.anchor);
-    snapshot_release(&brief->snapshot);
-    free(brief);
+    struct plan_request request = {.snapshot = &task->snapshot};
+    protocol_get_plan(body, &request);
+    config_release(request.anchor);
+    transfer_folder_adopt(&agent->folder, &request);
+    task->overrides = request.overrides;
+    return (task->spec = spec_load(&task->snapshot, request.spec_path, &task->overrides, error));
 }
 
 static void answer_survey(struct agent *agent, struct wire *body)
 {
-    struct offer offer = {0};
-    struct brief *brief = NULL;
+    struct rank_offer offer = {0};
+    struct task task = {0};
     const char *version = wire_text(body);
     struct device_choice choice = {.backend = wire_text(body)};
     choice.device = wire_text(body);
     size_t depth = wire_number(body);
-    lodging_close(&agent->lodging);
-    agent->luggage_lost = false;
+    transfer_folder_close(&agent->folder);
+    agent->has_lost_a_file = false;
     if (strcmp(version, KTUNE_VERSION) != 0)
         error_format(&offer.refusal, ERROR_MACHINE, "it is ktune " KTUNE_VERSION ", not %s",
                      version);
-    else if (lodging_open(&agent->lodging, depth, &offer.refusal))
-        brief = brief_read(agent, body, &offer.refusal);
-    offer_make(&offer, brief ? brief->spec : NULL, choice, agent->observer.stop);
+    else if (transfer_folder_open(&agent->folder, depth, &offer.refusal))
+        read_task(agent, body, &task, &offer.refusal);
+    rank_offer_make(&offer, task.spec, choice, agent->observer.stop);
     struct strbuf reply = {0};
-    offer_put(&reply, &offer);
-    post_send(agent->post, 0, LETTER_OFFER, 0, &reply);
+    rank_offer_put(&reply, &offer);
+    transport_send(agent->transport, 0, RANK_OFFER, 0, &reply);
     free(offer.devices);
-    brief_free(brief);
+    task_release(&task);
 }
 
-static void open_desk(struct agent *agent, struct letter *letter)
+static void close_device(struct agent *agent, struct served_device *device)
 {
-    struct desk desk = {.seat = letter->seat};
-    WIRE_GET(&letter->body, desk.device);
-    desk.member =
-        crew_add(&agent->crew, &desk.device, wire_number(&letter->body), &agent->observer);
-    ARRAY_PUSH(agent->desks, agent->desk_count, desk);
+    for (size_t k = 0; k < agent->device_count; k++)
+        if (agent->devices[k] == device)
+            agent->devices[k] = agent->devices[--agent->device_count];
+    device->executor->close(device->executor);
+    job_queue_free_jobs(&device->jobs);
+    task_release(&device->task);
+    free(device);
 }
 
-/* The last desk takes its place. */
-static void close_desk(struct agent *agent, struct desk *desk)
-{
-    desk->member->close(desk->member);
-    brief_free(desk->brief);
-    *desk = agent->desks[--agent->desk_count];
-}
-
-static void give_up(struct agent *agent, struct desk *desk, const struct error *error)
+static void give_up(struct agent *agent, struct served_device *device, const struct error *error)
 {
     struct strbuf body = {0};
     protocol_put_error(&body, error);
-    post_send(agent->post, 0, LETTER_FAILURE, desk->seat, &body);
-    close_desk(agent, desk);
+    transport_send(agent->transport, 0, RANK_FAILURE, device->number, &body);
+    close_device(agent, device);
 }
 
-static void take_plan(struct agent *agent, struct desk *desk, struct wire *body)
+/* Rank 0 has made the same plan, so the fault is this machine's, and not the spec's. */
+static void give_up_planning(struct agent *agent, struct served_device *device, struct error error)
 {
-    if (agent->luggage_lost) {
-        give_up(agent, desk, &agent->luggage_error);
+    error.kind = ERROR_MACHINE;
+    give_up(agent, device, &error);
+}
+
+static void open_device(struct agent *agent, struct rank_message *message)
+{
+    struct served_device *device = xcalloc(1, sizeof *device);
+    struct task *task = &device->task;
+    struct error error = agent->file_error;
+    device->number = message->executor;
+    WIRE_GET(&message->body, device->info);
+    device->executor = &local_executor_open(&agent->locals, &device->info,
+                                            wire_number(&message->body), &agent->observer)
+                            ->executor;
+    ARRAY_PUSH(agent->devices, agent->device_count, device);
+    if (agent->has_lost_a_file || !read_task(agent, &message->body, task, &error) ||
+        !task_list_problems(task, &device->info, &error)) {
+        give_up_planning(agent, device, error);
         return;
     }
+    device->best_costs = arena_alloc(&task->arena, task->problem_count, sizeof(double));
+}
+
+/* Reads a job's problem, and plans it if it is new. NULL if it does not come out as on rank 0. */
+static struct task_problem *read_problem(struct served_device *device, struct wire *body,
+                                         struct error *error)
+{
+    struct task *task = &device->task;
+    size_t index = wire_number(body);
+    struct task_problem *problem = index < task->problem_count ? &task->problems[index] : NULL;
+    struct config *anchor = wire_config(body);
+    struct hash revision;
+    WIRE_GET(body, revision);
+    bool ok = true;
+    if (problem && !problem->plan) {
+        problem->anchor = config_keep(anchor);
+        ok = task_plan_problem(task, index, &device->info, error);
+    }
+    config_release(anchor);
+    if (ok && problem && hash_equal(problem->plan->revision, revision))
+        return problem;
+    if (ok)
+        error_format(error, ERROR_MACHINE,
+                     "a file that the spec names, or a device value, is not as on rank 0");
+    return NULL;
+}
+
+static void start_job(struct agent *agent, struct served_device *device, struct wire *body)
+{
     struct error error;
-    struct brief *brief = brief_read(agent, body, &error);
-    if (brief_plan(brief, &desk->device, &error)) {
-        desk->member->set_plan(desk->member, brief->plan, &brief->request);
-        brief_free(desk->brief);
-        desk->brief = brief;
+    const struct task_problem *problem = read_problem(device, body, &error);
+    if (!problem) {
+        give_up_planning(agent, device, error);
         return;
     }
-    brief_free(brief);
-    error.kind = ERROR_MACHINE; /* rank 0 has made this plan, so the spec is not at fault */
-    give_up(agent, desk, &error);
+    WIRE_GET(body, device->best_costs[problem->index]);
+    struct job *job = rank_protocol_get_job(body);
+    job->problem = problem;
+    job->best_cost = &device->best_costs[problem->index];
+    job_queue_add(&device->jobs, job);
+    device->executor->submit(device->executor, job);
 }
 
-static void answer_withdrawal(struct agent *agent, struct desk *desk)
+static void answer_withdrawal(struct agent *agent, struct served_device *device)
 {
-    struct tickets tickets = {0};
-    desk->member->withdraw(desk->member, &tickets);
+    struct job_queue withdrawn = {0};
     struct strbuf reply = {0};
-    wire_put_number(&reply, tickets.count);
-    for (size_t k = 0; k < tickets.count; k++)
-        wire_put_number(&reply, tickets.items[k]);
-    post_send(agent->post, 0, LETTER_WITHDRAWN, desk->seat, &reply);
-    free(tickets.items);
+    device->executor->withdraw(device->executor, &withdrawn);
+    wire_put_number(&reply, withdrawn.count);
+    for (size_t k = 0; k < withdrawn.count; k++) {
+        wire_put_number(&reply, withdrawn.jobs[k]->ticket);
+        job_queue_remove(&device->jobs, withdrawn.jobs[k]);
+    }
+    transport_send(agent->transport, 0, RANK_WITHDRAWN, device->number, &reply);
+    job_queue_free_jobs(&withdrawn);
 }
 
-static void read_at_desk(struct agent *agent, struct desk *desk, struct letter *letter)
+static void read_for_device(struct agent *agent, struct served_device *device,
+                            struct rank_message *message)
 {
-    if (letter->kind == LETTER_PLAN) {
-        take_plan(agent, desk, &letter->body);
-    } else if (letter->kind == LETTER_JOB) {
-        double best_cost;
-        WIRE_GET(&letter->body, best_cost);
-        desk->member->submit(desk->member, letters_get_job(&letter->body), best_cost);
-    } else if (letter->kind == LETTER_WITHDRAW) {
-        answer_withdrawal(agent, desk);
+    if (message->kind == RANK_JOB) {
+        start_job(agent, device, &message->body);
+    } else if (message->kind == RANK_WITHDRAW) {
+        answer_withdrawal(agent, device);
+    } else if (message->kind == RANK_CANCEL) {
+        device->executor->cancel(device->executor);
+        job_queue_free_jobs(&device->jobs);
     } else {
-        close_desk(agent, desk);
+        close_device(agent, device);
     }
 }
 
-static void read_letter(struct agent *agent, struct letter *letter)
+static void read_message(struct agent *agent, struct rank_message *message)
 {
-    if (letter->kind == LETTER_SURVEY)
-        answer_survey(agent, &letter->body);
-    else if (letter->kind == LETTER_OPEN)
-        open_desk(agent, letter);
-    else if (letter->kind == LETTER_FILE)
-        agent->luggage_lost = agent->luggage_lost || !lodging_unpack(&agent->lodging, &letter->body,
-                                                                     &agent->luggage_error);
+    if (message->kind == RANK_SURVEY)
+        answer_survey(agent, &message->body);
+    else if (message->kind == RANK_OPEN)
+        open_device(agent, message);
+    else if (message->kind == RANK_FILE)
+        agent->has_lost_a_file =
+            agent->has_lost_a_file ||
+            !transfer_folder_write(&agent->folder, &message->body, &agent->file_error);
     else
-        for (size_t k = agent->desk_count; k-- > 0;)
-            if (agent->desks[k].seat == letter->seat)
-                read_at_desk(agent, &agent->desks[k], letter);
+        for (size_t k = agent->device_count; k-- > 0;)
+            if (agent->devices[k]->number == message->executor)
+                read_for_device(agent, agent->devices[k], message);
 }
 
-static void report(struct agent *agent, struct desk *desk)
+static void send_results(struct agent *agent, struct served_device *device)
 {
     struct job *job;
     struct error error;
     bool ok;
-    while ((ok = desk->member->take(desk->member, &job, &error)) && job) {
+    while ((ok = device->executor->take(device->executor, &job, &error)) && job) {
         struct strbuf body = {0};
-        WIRE_PUT(&body, desk->member->effort);
-        letters_put_job(&body, job);
-        post_send(agent->post, 0, LETTER_DONE, desk->seat, &body);
+        WIRE_PUT(&body, device->executor->effort);
+        rank_protocol_put_job(&body, job);
+        transport_send(agent->transport, 0, RANK_DONE, device->number, &body);
+        job_queue_remove(&device->jobs, job);
         job_free(job);
     }
     if (!ok)
-        give_up(agent, desk, &error);
+        give_up(agent, device, &error);
 }
 
 static bool serve(struct agent *agent, int *code)
 {
-    while (!*agent->observer.stop && agent->post->relay.pid) {
-        for (struct letter letter; post_receive(agent->post, &letter);) {
-            if (letter.kind == LETTER_GONE || letter.kind == LETTER_END) {
-                *code = (int)wire_number(&letter.body);
-                return letter.kind == LETTER_END;
+    while (!*agent->observer.stop && agent->transport->relay.pid) {
+        for (struct rank_message message; transport_receive(agent->transport, &message);) {
+            if (message.kind == RANK_GONE || message.kind == RANK_END) {
+                *code = (int)wire_number(&message.body);
+                return message.kind == RANK_END;
             }
-            read_letter(agent, &letter);
+            read_message(agent, &message);
         }
-        for (size_t k = agent->desk_count; k-- > 0;)
-            if (agent->desks[k].brief)
-                report(agent, &agent->desks[k]);
-        crew_idle(&agent->crew, &agent->post->relay, TICK_SECONDS);
+        for (size_t k = agent->device_count; k-- > 0;)
+            send_results(agent, agent->devices[k]);
+        local_group_sleep(&agent->locals, &agent->transport->relay, SLEEP_SECONDS);
     }
     return false;
 }
 
-bool agent_serve(struct post *post, const atomic_int *stop, int *code)
+bool agent_serve(struct mpi_transport *transport, const atomic_int *stop, int *code)
 {
-    struct agent agent = {.observer = {.note = pass_on_note, .stop = stop}, .post = post};
+    struct agent agent = {.observer = {.note = pass_on_note, .stop = stop}, .transport = transport};
     bool dismissed = serve(&agent, code);
-    for (size_t k = agent.desk_count; k-- > 0;)
-        close_desk(&agent, &agent.desks[k]);
-    free(agent.desks);
-    lodging_close(&agent.lodging);
+    while (agent.device_count)
+        close_device(&agent, agent.devices[0]);
+    free(agent.devices);
+    transfer_folder_close(&agent.folder);
     return dismissed;
 }
 
-void agent_dismiss_all(struct post *post, int code)
+void agent_dismiss_all(struct mpi_transport *transport, int code)
 {
-    for (size_t rank = 1; rank < post->size; rank++) {
+    for (size_t rank = 1; rank < transport->size; rank++) {
         struct strbuf body = {0};
         wire_put_number(&body, (uint64_t)code);
-        post_send(post, rank, LETTER_END, 0, &body);
+        transport_send(transport, rank, RANK_END, 0, &body);
     }
 }

@@ -1,32 +1,30 @@
 /* Rank 0's view of all the ranks. Without MPI it is the only one, and may have many devices. */
 #pragma once
 
-#include "tune/crew.h"
-#include "tune/mpi/post.h"
-#include "tune/mpi/roster.h"
+#include "tune/mpi/device_assignment.h"
+#include "tune/mpi/mpi_transport.h"
 #include "tune/tuning.h"
 
 struct cluster {
-    struct post *post;
+    struct mpi_transport *transport;
     struct observer *observer;
-    struct crew crew;
-    struct roster roster; /* for the present task */
+    struct device_assignments assignments;
     struct peer {
         bool gone, owes_offer;
     } * peers; /* by rank */
-    struct remote **remotes;
+    struct remote_executor **remotes;
     size_t remote_count;
-    uint64_t last_seat;
 };
 
-/* `post` may be `{.size = 1}`. The cluster does not move. */
-void cluster_open(struct cluster *cluster, struct post *post, struct observer *observer);
+/* `transport` may be `{.size = 1}`. The cluster serves one task, and does not move. */
+void cluster_open(struct cluster *cluster, struct mpi_transport *transport,
+                  struct observer *observer);
 
-/* Finds every rank's devices for the task, sends its files, and fills `roster`. */
-bool cluster_muster(struct cluster *cluster, struct task *task, const struct tuning_options *how,
+/* Finds every rank's devices for the task, sends its files, and fills `assignments`. */
+bool cluster_assign(struct cluster *cluster, struct task *task, const struct tuning_options *how,
                     struct error *error);
 
-/* Sleeps as crew_idle() does, and then delivers the letters that have come. */
-void cluster_idle(struct cluster *cluster, double seconds);
+/* Waits at most `seconds` for messages from other ranks, and acts on those that have come. */
+void cluster_receive(struct cluster *cluster, double seconds);
 
 void cluster_close(struct cluster *cluster);

@@ -1,12 +1,11 @@
 core_sources += files(
   'agent.c',
   'cluster.c',
-  'letters.c',
-  'luggage.c',
-  'post.c',
-  'remote.c',
-  'roster.c',
-  'squadron.c',
+  'device_assignment.c',
+  'file_transfer.c',
+  'mpi_transport.c',
+  'rank_protocol.c',
+  'remote_executor.c',
 )
 
 # Only ktune-mpi links it.

@@ -26,9 +26,9 @@ static void check_rows(const struct recording *recording, const struct replay *r
                    measurement.sample_count > 0);
         else
             insist(isnan(measurement.time_ms) && measurement.message);
-        insist(space_from_config(replay->space, measurement.config, replay->config));
+        insist(space_from_config(replay->space, measurement.config, replay->point));
         for (size_t k = 0; k < recording->axis_count; k++)
-            insist(replay->config[k] == recording->configs[row * recording->axis_count + k]);
+            insist(replay->point[k] == recording->configs[row * recording->axis_count + k]);
         measurement_release(&measurement);
     }
 }

@@ -1,6 +1,6 @@
-unit_tests += {'ledger': files('../../../src/api/online/ledger.c', 'test_ledger.c')}
+unit_tests += {'overhead_budget': files('../../../src/api/online/overhead_budget.c', 'test_overhead_budget.c')}
 unit_tests += {
-  'trial': files('../../../src/api/online/offer.c', '../../../src/api/online/trial.c', 'test_trial.c'),
+  'trial': files('../../../src/api/online/compiled_config.c', '../../../src/api/online/trial.c', 'test_trial.c'),
 }
 
 in_unit = {'suite': 'unit', 'timeout': 300, 'depends': ktune_worker}

@@ -12,7 +12,7 @@ static struct trial *begin_round(size_t count)
     struct config *configs[MOST_FINALISTS];
     for (size_t k = 0; k < count; k++)
         configs[k] = NULL;
-    return trial_create(job_create(JOB_ROUND, configs, count), &problem, 1, false);
+    return trial_create(job_create(JOB_ROUND, NULL, configs, count), &problem, 1, false);
 }
 
 /* Calls come `pace` seconds apart. Each `period`-th takes 2 ms, and the others 1 ms. */

@@ -9,8 +9,8 @@ static void add_two_winners(struct fixture *fixture)
     fixture->revision.name = "gemm";
     fixture->revision.backend = "opencl";
     fixture->revision.device = "100% CPU";
-    fixture->revision.objective = "gflops";
-    fixture->revision.maximize = true;
+    fixture->revision.objective.text = "gflops";
+    fixture->revision.objective.maximize = true;
     begin(fixture);
     struct measurement row = timed("{'TILE':8}", 20);
     row.objective = 51.6;

@@ -17,7 +17,7 @@ static const char *print(struct fixture *fixture, const struct config *baseline,
             summary_read(&result, baseline, &summary, &fixture->error),
         fixture->error);
     if (as_json) {
-        struct conclusion conclusion = {.reason = ""};
+        struct conclusion conclusion = {.reason = STOP_WHOLE_SPACE};
         JSON_PRINTER.run(&(struct run_report){&summary, .conclusion = &conclusion}, &output);
         JSON_PRINTER.finish(&output);
     } else {
@@ -118,8 +118,8 @@ static void overlapping_times_tie_a_rate_but_not_an_unrelated_objective(void **s
 {
     struct fixture *fixture = *state;
     static const double TIMES[] = {1, 1.02, 1.01}, OBJECTIVES[] = {102, 100, 50};
-    fixture->revision.objective = "rate";
-    fixture->revision.maximize = true;
+    fixture->revision.objective.text = "rate";
+    fixture->revision.objective.maximize = true;
     begin(fixture);
     for (int k = 0; k < 3; k++) {
         struct measurement row = sampled("{}", TIMES[k], 9, 0.1);
@@ -185,7 +185,7 @@ static void a_long_front_is_thinned_and_keeps_its_ends(void **state)
 {
     struct fixture *fixture = *state;
     json_t *objectives = parse("[{'minimize':'time_ms'},{'maximize':'a / b'}]");
-    fixture->revision.objectives = objectives;
+    fixture->revision.objective.all = objectives;
     begin(fixture);
     for (int k = 1; k <= 30; k++) {
         struct measurement row = timed("{}", k);

@@ -52,6 +52,20 @@ static void the_digest_of_a_known_spec_never_changes(void **state)
     assert_string_equal(hex, "1cc9f6375e74719128c229034934fb5a");
 }
 
+static void nor_does_that_of_a_spec_without_kernels(void **state)
+{
+    static const char BARE[] = "parameters: {P: [1,2]}\n";
+    (void)state;
+    struct error error;
+    struct spec *spec =
+        load_bytes(BARE, strlen(BARE), &(struct spec_overrides){.needs_no_kernel = true}, &error);
+    assert_succeeds(spec, error);
+    assert_int_equal(spec->kernel_count, 0);
+    assert_true(hash_equal(spec->digest,
+                           (struct hash){.low = 0xcf271ce4e559bffe, .high = 0x2cfbbe02d04b86c8}));
+    spec_free(spec);
+}
+
 static void what_is_observed_counts_in_any_order(void **state)
 {
     (void)state;
@@ -146,6 +160,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_digest_of_a_known_spec_never_changes),
+        cmocka_unit_test(nor_does_that_of_a_spec_without_kernels),
         cmocka_unit_test(what_is_observed_counts_in_any_order),
         cmocka_unit_test(what_no_measurement_depends_on_does_not_count),
         cmocka_unit_test(all_that_a_measurement_depends_on_counts),

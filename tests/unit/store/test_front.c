@@ -41,8 +41,8 @@ static void a_second_objective_makes_a_front_of_stored_rows(void **state)
     add(fixture, timed("{'K':1}", 2));
     add(fixture, timed("{'K':2}", 1));
     assert_answer(fixture, "SELECT id FROM pareto", "");
-    fixture->revision.scoring.low = 2;
-    fixture->revision.score = score_time_against_its_opposite;
+    fixture->revision.objective.digest.low = 2;
+    fixture->revision.objective.score = score_time_against_its_opposite;
     begin(fixture);
     assert_answer(fixture, "SELECT id FROM pareto", "2; 1");
 }
@@ -65,10 +65,7 @@ static void the_front_always_matches_its_definition(void **state)
         row.costs = json_array();
         for (int k = 0; k < 3; k++)
             json_array_append_new(row.costs, json_integer((json_int_t)rng_below(&rng, 6)));
-        int64_t id = add(fixture, row);
-        if (id > 10 && rng_below(&rng, 3) == 0)
-            assert_true(
-                store_retract(fixture->store, id - (int64_t)rng_below(&rng, 10), &fixture->error));
+        add(fixture, row);
         char *expected = xstrdup(ask(fixture, DEFINITION));
         assert_answer(fixture, "SELECT id FROM pareto ORDER BY id", expected);
         free(expected);

@@ -74,7 +74,7 @@ static void best_follows_the_objective_and_prefers_the_earliest(void **state)
 {
     struct fixture *fixture = *state;
     static const double OBJECTIVES[] = {NAN, 3, 9, 9, INFINITY, -20};
-    fixture->revision.maximize = true;
+    fixture->revision.objective.maximize = true;
     begin(fixture);
     for (size_t k = 0; k < COUNT_OF(OBJECTIVES); k++) {
         struct measurement row = timed("{}", 1);
@@ -137,7 +137,7 @@ static void a_check_changes_no_winner(void **state)
     struct fixture *fixture = *state;
     begin(fixture);
     add(fixture, timed("{'K':1}", 1));
-    fixture->revision.maximize = true;
+    fixture->revision.objective.maximize = true;
     for (fixture->revision.key.low = 1; fixture->revision.key.low < 3;
          fixture->revision.key.low++) {
         assert_true(store_begin_check(fixture->store, fixture->run, &fixture->revision,
@@ -178,26 +178,20 @@ static void resuming_visits_in_the_order_of_first_measurement(void **state)
     assert_resumes_with(fixture, "K=9 ok 4; K=1 timed_out nan; ");
 }
 
-static void a_retracted_row_leaves_and_the_previous_counts_again(void **state)
+/* Released databases have such rows: failures that turned out to be the device's. */
+static void a_retracted_row_is_in_no_view(void **state)
 {
     struct fixture *fixture = *state;
     begin(fixture);
     add(fixture, timed("{'K':1}", 1));
-    int64_t replaced = add(fixture, timed("{'K':1}", 7));
-    add(fixture, timed("{'K':2}", 2));
-    struct measurement crash = failed("{'K':1}", STATUS_CRASHED, NULL);
+    struct measurement crash = failed("{'K':2}", STATUS_CRASHED, NULL);
     set_samples(&crash, 1, 0);
-    int64_t later = add(fixture, crash), only = add(fixture, failed("{'K':3}", STATUS_CRASHED, ""));
-    assert_true(store_retract(fixture->store, replaced, &fixture->error));
-    assert_answer(fixture, "SELECT id FROM best", "3");
-    assert_true(store_retract(fixture->store, later, &fixture->error));
-    assert_true(store_retract(fixture->store, only, &fixture->error));
-    assert_answer(fixture, "SELECT id FROM measurements", "1; 3");
+    add(fixture, crash);
+    assert_answer(fixture, "UPDATE kt_measurement SET retracted = 1 WHERE id = 2 RETURNING id",
+                  "2");
+    assert_answer(fixture, "SELECT id FROM measurements", "1");
     assert_answer(fixture, "SELECT * FROM samples", "");
     assert_answer(fixture, "SELECT id FROM best", "1");
-    assert_answer(fixture, "SELECT K, status FROM saxpy_results", "1|ok; 2|ok");
-    assert_resumes_with(fixture, "K=1 ok 1; K=2 ok 2; ");
-    assert_false(store_retract(fixture->store, 99, &fixture->error));
 }
 
 static void score_by_energy(struct measurement *row, void *calls)
@@ -217,10 +211,10 @@ static void add_with_power(struct fixture *fixture, const char *config, double t
 
 static void use_energy(struct store_revision *revision, int *calls)
 {
-    revision->objective = "energy";
-    revision->scoring.low = 2;
-    revision->score = score_by_energy;
-    revision->score_context = calls;
+    revision->objective.text = "energy";
+    revision->objective.digest.low = 2;
+    revision->objective.score = score_by_energy;
+    revision->objective.context = calls;
 }
 
 static void new_formulas_score_the_stored_rows_once(void **state)
@@ -329,7 +323,7 @@ int main(void)
         fixture_test(each_device_and_problem_has_a_winner),
         fixture_test(a_check_changes_no_winner),
         fixture_test(resuming_visits_in_the_order_of_first_measurement),
-        fixture_test(a_retracted_row_leaves_and_the_previous_counts_again),
+        fixture_test(a_retracted_row_is_in_no_view),
         fixture_test(new_formulas_score_the_stored_rows_once),
         fixture_test(rows_scored_by_another_objective_do_not_compete),
         fixture_test(sources_are_kept_once_and_as_each_run_read_them),

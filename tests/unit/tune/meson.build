@@ -1,2 +1,5 @@
-unit_tests += {'campaign': files('test_campaign.c')}
-unit_tests += {'fleet': files('test_fleet.c'), 'roster': files('test_roster.c')}
+unit_tests += {
+  'device_assignment': files('test_device_assignment.c'),
+  'engine': files('test_engine.c'),
+  'scheduler': files('test_scheduler.c'),
+}

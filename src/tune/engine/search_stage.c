@@ -1,0 +1,84 @@
+/* The search itself: the baseline, and then what the searcher proposes, until the budget ends. */
+#include "base/clock.h"
+#include "tune/engine/stages.h"
+
+/* Of a strict time limit, final rounds get a fifth, but no more than a few rounds take. */
+static const double FINAL_SHARE = 0.2, FINAL_SECONDS = 4, FINAL_RUNS = 100;
+
+static enum stop_reason reason_to_stop(const struct engine *engine)
+{
+    /* However short the time, a run measures something. */
+    double seconds = engine->tally.count ? engine_budgeted_seconds(engine) : 0;
+    struct budget budget = engine->options.budget;
+    if (engine->options.time_limit.is_strict)
+        budget.seconds -= fmin(FINAL_SHARE * budget.seconds,
+                               fmax(FINAL_SECONDS, FINAL_RUNS * engine->best.time_ms / 1000));
+    if (engine->options.searcher.group_count)
+        budget.patience = 0; /* the searcher applies it to each group */
+    return budget_exhausted(&budget, &engine->tally, engine->options.objective.maximize, seconds);
+}
+
+/* Sets `engine->point` to a configuration that is new to the searcher, and lies in the space. */
+static bool claim(struct engine *engine, const struct config *config)
+{
+    return space_from_config(engine->options.space, config, engine->point) &&
+           search_claim(engine->search, engine->point);
+}
+
+static enum proposal propose(struct engine *engine, bool has_room, struct error *error)
+{
+    const struct engine_options *options = &engine->options;
+    if (options->budget.evaluations &&
+        engine->proposed >= options->budget.evaluations + engine->unbudgeted) {
+        engine->why_no_more = STOP_EVALUATIONS;
+        return PROPOSAL_DONE;
+    }
+    const struct config *known[] = {options->first, engine->baseline};
+    while (engine->known_tried < COUNT_OF(known))
+        if (claim(engine, known[engine->known_tried++]))
+            return PROPOSAL_MADE;
+    if (!has_room)
+        return PROPOSAL_WAIT;
+    double start = clock_seconds();
+    enum proposal proposal = search_ask(engine->search, engine->point, error);
+    engine->state.searching_seconds += clock_seconds() - start;
+    if (proposal == PROPOSAL_DONE)
+        engine->why_no_more = options->budget.until_gains_stop ? STOP_NO_GAINS : STOP_SEARCHER_DONE;
+    return proposal;
+}
+
+static enum engine_step finish(struct engine *engine)
+{
+    if (!engine->reason && (double)engine->tally.count >= space_size(engine->options.space).valid)
+        engine->reason = STOP_WHOLE_SPACE;
+    if (!engine->reason)
+        engine->reason = *engine->options.observer->stop ? STOP_INTERRUPTED : engine->why_no_more;
+    return ENGINE_DONE;
+}
+
+enum engine_step search_stage_next(struct engine *engine, bool has_room, struct job **job,
+                                   struct error *error)
+{
+    if (!engine->reason)
+        engine->reason = reason_to_stop(engine);
+    if (*engine->options.observer->stop)
+        return finish(engine);
+    if (engine->reason && !engine->has_withdrawn) {
+        engine->has_withdrawn = true;
+        return ENGINE_WITHDRAW;
+    }
+    enum proposal proposal =
+        engine->reason || engine->why_no_more ? PROPOSAL_DONE : propose(engine, has_room, error);
+    if (proposal == PROPOSAL_MADE) {
+        struct config *config = space_to_config(engine->options.space, engine->point);
+        *job = engine_create_job(engine, JOB_SEARCH, &config, 1);
+        config_release(config);
+        engine->proposed++;
+        return ENGINE_JOB;
+    }
+    if (proposal == PROPOSAL_ERROR)
+        return ENGINE_FAILED;
+    if (proposal == PROPOSAL_LATER)
+        return ENGINE_THINKING;
+    return engine->state.jobs_out && !engine_is_overdue(engine) ? ENGINE_WAIT : finish(engine);
+}

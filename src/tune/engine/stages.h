@@ -1,0 +1,101 @@
+/* What the engine's files share. */
+#pragma once
+
+#include "choose/standing.h"
+#include "tune/engine/engine.h"
+
+struct engine {
+    struct engine_options options;
+    struct engine_state state;
+    struct arena arena;
+    enum { AT_FORMER_WINNERS, AT_SEARCH, AT_FINAL_ROUNDS, AT_END } stage;
+    enum stop_reason reason; /* once it is set, no more is proposed, and waiting jobs are dropped */
+    double started_at, opening_seconds;
+    bool owns_run;
+    struct progress progress;
+
+    struct search *search;
+    uint32_t *point; /* scratch */
+    struct config *baseline;
+    struct tally tally;
+    struct measurement best;      /* only its configuration, time and objective */
+    uint64_t proposed;            /* stored evaluations included */
+    uint64_t unbudgeted;          /* how many of those are former winners */
+    unsigned wrong_results;       /* while nothing has passed */
+    enum stop_reason why_no_more; /* once it is set, no more is proposed, but all jobs finish */
+    size_t known_tried;           /* of the options' `first` and the baseline */
+    bool has_withdrawn;
+
+    struct config *stored_pass; /* is run once before the first job, and is then NULL */
+    struct job *after_probe;    /* that first job, until it is given out */
+
+    struct former_winners {
+        struct config_list configs; /* those that this revision has no row for */
+        size_t next;
+        struct job *baseline; /* it has passed, but waits to be committed */
+    } former;
+
+    struct final_rounds {
+        int held, defences;
+        int64_t since;         /* a final row from this id on has met all the other leaders */
+        struct config *winner; /* of the last round, or NULL */
+    } rounds;
+};
+
+/* engine.c */
+
+struct job *engine_create_job(struct engine *engine, enum job_kind kind,
+                              struct config *const *configs, size_t count);
+
+/* Scores and commits measurements that the device of `job` has made. */
+bool engine_commit(struct engine *engine, const struct job *job, struct measurement *rows,
+                   size_t count, struct error *error);
+
+/* Commits a search job and counts it. */
+bool engine_record(struct engine *engine, struct job *job, struct error *error);
+
+/* Tells the searcher and the tally of a measurement of the configuration at `engine->point`. */
+void engine_count(struct engine *engine, const struct measurement *measurement);
+
+/* Finds or adds the revision, and has its rows scored by the present objective. */
+bool engine_begin_revision(struct engine *engine, struct error *error);
+
+/* The time so far that counts against the budget. */
+double engine_budgeted_seconds(const struct engine *engine);
+
+/* Infinite without a strict time limit. */
+double engine_seconds_left(const struct engine *engine);
+
+/* Whether the time is so far past that the jobs that are out must be given up. */
+bool engine_is_overdue(const struct engine *engine);
+
+/* leaders.c: leaders_in_space(), for the engine's revision. */
+bool engine_leaders(struct engine *engine, size_t limit, struct measurement **leaders,
+                    size_t *count, struct error *error);
+
+static inline double engine_cost(const struct engine *engine, const struct measurement *row)
+{
+    return engine->options.objective.maximize ? -row->objective : row->objective;
+}
+
+/* priors.c: sets the searcher's priors, in the engine's arena. `*rows` counts their results. */
+bool priors_find(struct engine *engine, struct search_options *searcher, size_t *rows,
+                 struct error *error);
+
+/* resume.c: counts what is stored. `standing` is zeroed for a recording. */
+bool resume_from_store(struct engine *engine, struct standing *standing, struct error *error);
+
+/* A stage's `next` is as engine_next(), but its ENGINE_DONE only ends the stage. */
+
+/* former_winners.c */
+bool former_winners_find(struct engine *engine, struct standing *standing, struct error *error);
+enum engine_step former_winners_next(struct engine *engine, struct job **job, struct error *error);
+bool former_winners_holds(struct engine *engine, struct job *job); /* if so, it has taken the job */
+
+/* search_stage.c */
+enum engine_step search_stage_next(struct engine *engine, bool has_room, struct job **job,
+                                   struct error *error);
+
+/* final_rounds.c */
+enum engine_step final_rounds_next(struct engine *engine, struct job **job, struct error *error);
+bool final_rounds_report(struct engine *engine, struct job *round, struct error *error);

@@ -1,0 +1,79 @@
+/*
+ * Supervises the worker that holds a device: starts it, enforces its deadlines, decides who is to
+ * blame when it dies, and replaces it. A failure that ended a worker is only given back once a new
+ * worker has opened the device.
+ */
+#pragma once
+
+#include "measure/plan/recipe.h"
+#include "tune/local/compile_pool.h"
+#include "tune/observer.h"
+#include "tune/task.h"
+
+/* What the first runs of a problem have shown on this device. It outlives any one worker. */
+struct calibration {
+    bool has_anchor_job;  /* the job that finds the outputs is under way, or done */
+    bool has_passed;      /* so that the timeout is final */
+    double timeout;       /* seconds for one run of the steps */
+    bool found_outputs[]; /* for each argument: the anchor was seen to change it */
+};
+
+struct calibration *calibration_create(const struct spec *spec); /* free() it */
+
+/* A job, with what it takes to compile and run it. It lives in its arena. */
+struct active_job {
+    struct arena arena;
+    struct job *job;
+    struct calibration *calibration;
+    struct active_config {
+        struct recipe recipe;
+        struct binary **binaries; /* for each build of the recipe */
+        bool has_result;
+    } * configs; /* for each of the job's measurements */
+    bool was_retried;
+    bool finds_outputs;      /* it is the problem's first run of the anchor */
+    bool only_finds_outputs; /* and nobody asked for it */
+};
+
+bool active_job_is_complete(const struct active_job *active);
+
+/* Start from the first five members; `link` may be zeroed. */
+struct device_supervisor {
+    struct device_info device;
+    struct link link;
+    int reference_cache; /* or -1 */
+    struct observer *observer;
+    struct effort *effort;
+
+    enum { WORKER_DOWN, WORKER_OPENING, WORKER_PLANNING, WORKER_IDLE, WORKER_BUSY } state;
+    const struct task_problem *problem, *stored_problem; /* that the worker has, or NULL */
+    bool was_up;
+    unsigned failed_starts; /* in a row */
+    size_t jobs_served;     /* by this worker */
+
+    struct active_job *active; /* or NULL */
+    size_t *sent, sent_count;  /* the indices of its configurations that the worker was sent */
+    struct activity activity;  /* what the worker last said it would do */
+    double sent_at;
+};
+
+static inline bool supervisor_is_free(const struct device_supervisor *supervisor)
+{
+    return supervisor->state == WORKER_IDLE && !supervisor->active;
+}
+
+/* For an idle worker. True if it has the job's problem; else it is sent that, and is busy a while.
+ */
+bool supervisor_prepare(struct device_supervisor *supervisor, const struct active_job *active);
+
+/* Once that is true. All binaries of the configurations without a result have compiled. */
+void supervisor_start(struct device_supervisor *supervisor, struct active_job *active);
+
+/* Takes in the worker's messages. `*finished` is the job once that is complete, else NULL. */
+bool supervisor_advance(struct device_supervisor *supervisor, struct active_job **finished,
+                        struct error *error);
+
+/* Ends the worker if it is at work, forgets its problem, and gives up the job, or NULL. */
+struct active_job *supervisor_cancel(struct device_supervisor *supervisor);
+
+void supervisor_release(struct device_supervisor *supervisor);

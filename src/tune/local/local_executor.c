@@ -1,0 +1,326 @@
+#include "tune/local/local_executor.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static struct local_executor *local_of(struct executor *executor)
+{
+    return (struct local_executor *)executor;
+}
+
+/* A kernel that runs on the CPU has it to itself: the compilers of all devices are paused. */
+static void share_cpus(struct local_group *group)
+{
+    bool is_taken = false;
+    for (size_t k = 0; k < group->count; k++) {
+        const struct local_executor *local = group->executors[k];
+        is_taken |= local->supervisor.device.is_cpu && (local->is_held || local->is_starting ||
+                                                        local->supervisor.state == WORKER_BUSY);
+    }
+    for (size_t k = 0; k < group->count; k++) {
+        struct compile_pool *pool = &group->executors[k]->pool;
+        group->has_work |= !is_taken && pool->paused_at && group->count > 1;
+        compile_pool_pause(pool, is_taken);
+    }
+}
+
+static struct calibration *calibration_of(struct local_executor *local,
+                                          const struct task_problem *problem)
+{
+    while (local->calibration_count <= problem->index)
+        ARRAY_PUSH(local->calibrations, local->calibration_count, NULL);
+    struct calibration **calibration = &local->calibrations[problem->index];
+    return *calibration ? *calibration : (*calibration = calibration_create(problem->plan->spec));
+}
+
+/* Lets go of its binaries, and adds its job to `queue` unless that is NULL or the job is ours. */
+static void retire(struct local_executor *local, struct active_job *active, struct job_queue *queue)
+{
+    for (size_t k = 0; k < active->job->count; k++) {
+        const struct active_config *config = &active->configs[k];
+        for (size_t build = 0; config->binaries && build < config->recipe.builds.count; build++)
+            compile_pool_let_go(&local->pool, config->binaries[build]);
+    }
+    if (active->finds_outputs && queue != &local->done)
+        active->calibration->has_anchor_job = false;
+    if (active->only_finds_outputs)
+        job_free(active->job);
+    else if (queue)
+        job_queue_add(queue, active->job);
+    struct arena arena = active->arena;
+    arena_release(&arena);
+}
+
+static void fail_early(struct active_job *active, size_t index, enum status status,
+                       const char *message)
+{
+    active->configs[index].has_result = true;
+    active->job->measurements[index].status = status;
+    active->job->measurements[index].message = xstrdup(message);
+}
+
+static void request_binaries(struct local_executor *local, struct active_job *active, size_t index)
+{
+    const struct job *job = active->job;
+    const struct plan *plan =
+        (job_is_stored_revision(job, index) ? job->stored_problem : job->problem)->plan;
+    struct active_config *config = &active->configs[index];
+    const struct builds *builds = &config->recipe.builds;
+    struct error refusal;
+    if (!recipe_create(&active->arena, plan, job->measurements[index].config, &config->recipe,
+                       &refusal)) {
+        fail_early(active, index, STATUS_LAUNCH_FAILED, refusal.message);
+        return;
+    }
+    config->binaries = arena_alloc(&active->arena, builds->count, sizeof(struct binary *));
+    for (size_t build = 0; build < builds->count; build++)
+        config->binaries[build] = compile_pool_request(&local->pool, plan, &builds->items[build]);
+}
+
+static struct active_job *enqueue(struct local_executor *local, struct job *job)
+{
+    struct arena arena = {0};
+    struct active_job *active = arena_alloc(&arena, 1, sizeof *active);
+    *active = (struct active_job){arena, job, .calibration = calibration_of(local, job->problem)};
+    active->configs = arena_alloc(&active->arena, job->count, sizeof *active->configs);
+    for (size_t k = 0; k < job->count; k++)
+        request_binaries(local, active, k);
+    size_t position = local->waiting_count;
+    while (job->kind == JOB_PROBE && position && !local->waiting[position - 1]->finds_outputs)
+        position--;
+    ARRAY_PUSH(local->waiting, local->waiting_count, active);
+    memmove(local->waiting + position + 1, local->waiting + position,
+            (local->waiting_count - 1 - position) * sizeof *local->waiting);
+    return local->waiting[position] = active;
+}
+
+/*
+ * An input that the anchor changes is taken for an output. Only the anchor may decide that, or a
+ * configuration that damages an input would excuse itself. So the anchor runs first for each
+ * problem, whether it is asked for or not.
+ */
+static void submit(struct executor *executor, struct job *job)
+{
+    struct local_executor *local = local_of(executor);
+    const struct task_problem *problem = job->problem;
+    struct calibration *calibration = calibration_of(local, problem);
+    bool is_anchor = job->count == 1 && config_equal(job->measurements->config, problem->anchor);
+
+    if (!calibration->has_anchor_job && !is_anchor) {
+        struct active_job *anchor =
+            enqueue(local, job_create(JOB_SEARCH, problem, &problem->anchor, 1));
+        anchor->finds_outputs = anchor->only_finds_outputs = true;
+    }
+    enqueue(local, job)->finds_outputs = is_anchor && !calibration->has_anchor_job;
+    calibration->has_anchor_job = true;
+}
+
+static bool is_compiled(const struct active_job *active)
+{
+    for (size_t k = 0; k < active->job->count; k++) {
+        const struct active_config *config = &active->configs[k];
+        for (size_t build = 0; !config->has_result && build < config->recipe.builds.count; build++)
+            if (!config->binaries[build]->done)
+                return false;
+    }
+    return true;
+}
+
+/* A configuration fails if its own program does not compile. Any other program ends the run. */
+static bool check_binaries(struct active_job *active, size_t index, struct error *error)
+{
+    const struct active_config *config = &active->configs[index];
+    const struct recipe *recipe = &config->recipe;
+    double compile_ms = 0;
+    for (size_t build = 0; !config->has_result && build < recipe->builds.count; build++) {
+        const struct binary *binary = config->binaries[build];
+        const char *message = strbuf_text(&binary->output);
+        if (build < recipe->tuned_build_count)
+            active->job->measurements[index].compile_ms = compile_ms += binary->compile_ms;
+        if (binary->status == STATUS_OK)
+            continue;
+        if (build == recipe->inspector)
+            return error_set(error, ERROR_MACHINE,
+                             "cannot compile the kernel that checks results: %s", message);
+        if (build >= recipe->tuned_build_count)
+            return error_set(error, ERROR_INPUT,
+                             "%s: a validator's reference does not compile:\n%s",
+                             active->job->problem->plan->spec->path, message);
+        fail_early(active, index, binary->status, message);
+    }
+    return true;
+}
+
+/* The first job that is compiled, or else the first that nothing may overtake, or else the first.
+ */
+static size_t find_next(const struct local_executor *local)
+{
+    for (size_t k = 0; k < local->waiting_count; k++) {
+        const struct active_job *active = local->waiting[k];
+        if (is_compiled(active) || local->is_stepwise || active->job->in_order ||
+            active->job->kind == JOB_PROBE || !active->calibration->has_passed)
+            return k;
+    }
+    return 0;
+}
+
+/*
+ * Whether a finished job must be taken before the next starts. A failure may end the search or call
+ * for a probe, and a problem's first time is what the next job is compared with.
+ */
+static bool awaits_take(const struct local_executor *local)
+{
+    const struct job *last = local->done.count ? local->done.jobs[local->done.count - 1] : NULL;
+    return last && (local->is_stepwise || !job_first_pass(last) || isnan(job_best_cost(last)));
+}
+
+static bool start_next(struct local_executor *local, struct error *error)
+{
+    struct device_supervisor *supervisor = &local->supervisor;
+    while (local->waiting_count && !local->is_held && supervisor_is_free(supervisor) &&
+           !awaits_take(local)) {
+        size_t position = find_next(local);
+        struct active_job *active = local->waiting[position];
+        /* The worker gets the problem ready while the job compiles. */
+        if (!supervisor_prepare(supervisor, active) || !is_compiled(active))
+            break;
+        for (size_t k = 0; k < active->job->count; k++)
+            if (!check_binaries(active, k, error))
+                return false;
+        memmove(local->waiting + position, local->waiting + position + 1,
+                (--local->waiting_count - position) * sizeof *local->waiting);
+        if (active_job_is_complete(active)) {
+            retire(local, active, &local->done);
+            continue;
+        }
+        local->is_starting = true;
+        share_cpus(local->group);
+        supervisor_start(supervisor, active);
+        local->is_starting = false;
+    }
+    return true;
+}
+
+static bool advance(struct local_executor *local, struct error *error)
+{
+    struct active_job *finished;
+    if (!supervisor_advance(&local->supervisor, &finished, error))
+        return false;
+    if (finished)
+        retire(local, finished, &local->done);
+    share_cpus(local->group);
+    return compile_pool_advance(&local->pool, error) && start_next(local, error);
+}
+
+/* An error waits until the jobs that were finished before it have been taken. */
+static bool take(struct executor *executor, struct job **done, struct error *error)
+{
+    struct local_executor *local = local_of(executor);
+    if (!local->has_failed && !local->done.count)
+        local->has_failed = !advance(local, &local->failure);
+    if (!(*done = job_queue_take(&local->done)) && local->has_failed)
+        *error = local->failure;
+    return *done || !local->has_failed;
+}
+
+static void withdraw(struct executor *executor, struct job_queue *withdrawn)
+{
+    struct local_executor *local = local_of(executor);
+    for (size_t k = 0; k < local->waiting_count; k++)
+        retire(local, local->waiting[k], withdrawn);
+    local->waiting_count = 0;
+    compile_pool_abandon(&local->pool);
+}
+
+static void cancel(struct executor *executor)
+{
+    struct local_executor *local = local_of(executor);
+    struct active_job *running = supervisor_cancel(&local->supervisor);
+    if (running)
+        retire(local, running, NULL);
+    withdraw(executor, NULL);
+    while (job_queue_take(&local->done))
+        continue;
+    local->has_failed = false;
+}
+
+static void close_local(struct executor *executor)
+{
+    struct local_executor *local = local_of(executor);
+    struct local_group *group = local->group;
+    link_signal(&local->supervisor.link, SIGKILL); /* it takes a while to go, so it starts now */
+    cancel(executor);
+    compile_pool_release(&local->pool);
+    supervisor_release(&local->supervisor);
+    if (local->own_reference_cache >= 0)
+        close(local->own_reference_cache);
+    for (size_t k = 0; k < local->calibration_count; k++)
+        free(local->calibrations[k]);
+    for (size_t k = 0; k < group->count; k++)
+        if (group->executors[k] == local)
+            group->executors[k] = group->executors[--group->count];
+    free(local->calibrations);
+    free(local->waiting);
+    free(local);
+    if (!group->count) {
+        free(group->executors);
+        *group = (struct local_group){0};
+    }
+}
+
+int local_create_reference_cache(void)
+{
+    return memfd_create("ktune-expected", MFD_CLOEXEC);
+}
+
+struct local_executor *local_executor_open(struct local_group *group,
+                                           const struct device_info *device, size_t compilers,
+                                           struct observer *observer)
+{
+    struct local_executor *local = xmalloc(sizeof *local);
+    struct effort *effort = &local->executor.effort;
+    int reference_cache = local_create_reference_cache();
+    *local = (struct local_executor){
+        .executor = {submit, take, withdraw, cancel, close_local,
+                     .width = compilers + JOBS_PAST_COMPILERS},
+        .group = group,
+        .pool = {.width = compilers, .effort = effort},
+        .supervisor = {*device, .reference_cache = reference_cache, .observer = observer,
+                       .effort = effort},
+        .own_reference_cache = reference_cache,
+    };
+    ARRAY_PUSH(group->executors, group->count, local);
+    return local;
+}
+
+void local_executor_adopt(struct local_executor *local, struct link link, int reference_cache)
+{
+    local->supervisor.link = link;
+    local->supervisor.reference_cache = reference_cache;
+}
+
+void local_executor_hold(struct local_executor *local, bool is_held)
+{
+    local->is_held = is_held;
+    share_cpus(local->group);
+}
+
+void local_group_sleep(struct local_group *group, struct link *other, double seconds)
+{
+    size_t room = 1, count = 0;
+    for (size_t k = 0; k < group->count; k++)
+        room += 1 + group->executors[k]->pool.width;
+    struct link **links = xcalloc(room, sizeof(struct link *));
+    if (other)
+        links[count++] = other;
+    for (size_t k = 0; k < group->count; k++) {
+        links[count++] = &group->executors[k]->supervisor.link;
+        count += compile_pool_links(&group->executors[k]->pool, links + count);
+    }
+    link_poll(links, count, group->has_work ? 0 : seconds);
+    group->has_work = false;
+    free(links);
+}

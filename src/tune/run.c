@@ -1,0 +1,109 @@
+#include "tune/run.h"
+
+#include "base/clock.h"
+#include "tune/driver.h"
+#include "tune/mpi/cluster.h"
+#include "tune/problem_search.h"
+#include "tune/references.h"
+
+/*
+ * A problem may run past its share of the time: by a slow first compile, or by its first final
+ * round. Up to this much of that, in all, is not taken from the problems after it.
+ */
+static const double SPARE_SECONDS = 2;
+
+/* Of `options`, the caller has set what is the same for all problems, and the time. */
+static bool search_problem(struct tuning *tuning, size_t problem,
+                           const struct engine_options *options, struct engine_state *state,
+                           struct error *error)
+{
+    struct problem_search search = {.options = *options};
+    search.options.problem = &tuning->task->problems[problem];
+    search.options.baseline_is_reference = task_baseline_is_reference(tuning->task, problem);
+    if (!tuning_describe(tuning, problem, &search.options.revision, error))
+        return false;
+    search.options.revision.name = options->revision.name;
+    bool ok = problem_search_prepare(&search, error);
+    search.options.budget.seconds = options->budget.seconds;
+    ok = ok &&
+         (*tuning->observer->stop || driver_run(&search.options, &tuning->scheduler, state, error));
+    problem_search_release(&search);
+    return ok;
+}
+
+/* Each problem gets an equal share of the time that is left. `seconds` is 0 for no limit. */
+static bool search_problems(struct tuning *tuning, struct engine_options options, double seconds,
+                            bool *all_won, struct error *error)
+{
+    size_t count = tuning->task->problem_count;
+    double spare = SPARE_SECONDS, ends_at = clock_seconds() + seconds;
+    bool ok = true;
+    for (size_t k = 0; ok && k < count && !*tuning->observer->stop; k++) {
+        double start = clock_seconds(), share = fmax((ends_at - start) / (double)(count - k), 1e-3);
+        struct engine_state state = {0};
+        options.budget.seconds = seconds ? share : 0;
+        options.time_limit.spare_seconds = spare / 2;
+        ok = search_problem(tuning, k, &options, &state, error);
+        *all_won &= state.has_winner;
+        options.time_limit.has_made_progress |= state.measured > 0;
+        double forgiven =
+            fmin(spare, fmax(0, clock_seconds() - start - state.unbudgeted_seconds - share));
+        ends_at += state.unbudgeted_seconds + forgiven;
+        spare -= forgiven;
+    }
+    return ok;
+}
+
+static bool search_kind(const struct tune_run *run, struct tuning *tuning, double seconds,
+                        bool *all_won, struct error *error)
+{
+    const struct spec *spec = tuning->task->spec;
+    struct store *store = run->open_store(run->context, error);
+    struct store_run row = {NULL, run->options.command, spec->search.searcher,
+                            search_section_seed(&spec->search)};
+    struct shipping shipping = {0};
+    struct engine_options options = {
+        .store = store,
+        .shipping = &shipping,
+        .observer = run->observer,
+        .fresh = run->options.fresh,
+        .repeats_final_round = references_follow_parameters(spec),
+        .time_limit.is_strict = true,
+    };
+    bool ok = store && task_open_shipping(tuning->task, store, &shipping, &row.name, error) &&
+              store_begin_run(store, &row, &options.run, error);
+    if (ok) {
+        struct error later;
+        options.revision.name = row.name;
+        ok = search_problems(tuning, options, seconds, all_won, error);
+        ok &= store_end_run(store, options.run, ok ? error : &later);
+    }
+    shipping_release(&shipping);
+    return ok;
+}
+
+bool run_tune(const struct tune_run *run, struct task *task)
+{
+    const struct tuning_options *options = &run->options;
+    struct mpi_transport alone = {.size = 1};
+    struct cluster cluster;
+    struct error error;
+    cluster_open(&cluster, run->ranks ? run->ranks : &alone, run->observer);
+    bool on_many = run->ranks || devices_are_several(options->choice), all_won = true;
+    bool is_assigned = !on_many || cluster_assign(&cluster, task, options, &error);
+    if (!is_assigned)
+        run->fail(run->context, &error);
+    size_t kinds = on_many ? cluster.assignments.kind_count : 1;
+    for (size_t kind = 0; is_assigned && kind < kinds && !*run->observer->stop; kind++) {
+        struct tuning tuning;
+        bool ok = on_many ? tuning_open_kind(&tuning, task, options, &cluster, kind, &error)
+                          : tuning_open(&tuning, task, options, run->observer, &error);
+        /* The kinds take turns, and the time is for all of them. */
+        if (!ok || !search_kind(run, &tuning, task->spec->search.seconds / (double)kinds, &all_won,
+                                &error))
+            run->fail(run->context, &error);
+        tuning_close(&tuning);
+    }
+    cluster_close(&cluster);
+    return all_won;
+}

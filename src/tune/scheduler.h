@@ -1,0 +1,70 @@
+/*
+ * The scheduler shares jobs among the executors of one kind of device, one or many, and is the only
+ * code that judges whether a device still works. It tells a bad configuration from a bad device by
+ * a probe: a run of a configuration that is known to be good.
+ *
+ *   - A failure is held back, in doubt, until its device passes something again. A probe is sent
+ *     after a crash or a timeout, after six failures in a row, or if the device has no other work.
+ *   - A probe that fails costs its worker. If the next passes, the old worker was at fault, and
+ *     the doubted jobs are run again. If that fails too, the device is lost, and they go elsewhere.
+ *   - Each device runs a problem's first good configuration before any other, since its default
+ *     timeout is a multiple of that run's time. Until there is one, a single device looks for it.
+ *   - Rounds all go to one device, so that their times can be compared.
+ */
+#pragma once
+
+#include "tune/executor.h"
+#include "tune/observer.h"
+
+/* Start from the first three members, and add every executor before the first job. */
+struct scheduler {
+    struct observer *observer;
+    /* Sleeps until some executor may have news, `seconds` pass, or a signal comes. */
+    void (*sleep)(void *context, double seconds);
+    void *context;
+    /* May be NULL. It is shown each of the scheduler's own probes that fails. */
+    void (*probe_failed)(void *context, const struct job *probe);
+    void *probe_context;
+
+    struct slot *slots;
+    size_t slot_count;
+    struct problem_health *problems; /* by the problem's index */
+    size_t problem_count;
+    struct job_queue backlog, done;
+    bool has_recording; /* among its executors */
+    bool looks_ahead;   /* the latest search job was `in_order` */
+    bool has_failed;
+    struct error failure;
+};
+
+/* Takes the executor, and copies the texts. `label` names it to the user. `uuid` may be NULL. */
+void scheduler_add(struct scheduler *scheduler, struct executor *executor, const char *uuid,
+                   const char *label);
+
+/* Whether the devices could use another job now. More may be submitted all the same. */
+bool scheduler_has_room(const struct scheduler *scheduler);
+
+/* Takes the job, until scheduler_wait() gives it back. */
+void scheduler_submit(struct scheduler *scheduler, struct job *job);
+
+/*
+ * Moves the work along for at most `seconds`, and gives back a finished job, or NULL. It fails when
+ * no device is left or the spec is at fault, but gives back what was finished before that first.
+ */
+bool scheduler_wait(struct scheduler *scheduler, double seconds, struct job **done,
+                    struct error *error);
+
+/* Runs one job alone. Takes it, and gives it back done; or NULL on an error or a stop. */
+bool scheduler_run(struct scheduler *scheduler, struct job **job, struct error *error);
+
+/* Frees the jobs that are not yet on a device, and gives their number. */
+size_t scheduler_withdraw(struct scheduler *scheduler);
+
+/* Frees every job, finished or not, and forgets an error. */
+void scheduler_cancel(struct scheduler *scheduler);
+
+/* Of all executors so far. The device time is that of the average device. */
+struct effort scheduler_effort(const struct scheduler *scheduler);
+
+/* Closes the executors, and frees every job. A zeroed scheduler may be released. */
+void scheduler_release(struct scheduler *scheduler);
