@@ -84,14 +84,13 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
                      struct error *error)
 {
     struct offline *offline = (struct offline *)observer;
-    struct measurement *leaders;
-    size_t count;
-    if (!leaders_in_space(conclusion->store, conclusion->revision, offline->problem->space, NULL, 1,
-                          &leaders, &count, error))
+    struct measurement leader;
+    if (!leader_in_space(conclusion->store, conclusion->revision, offline->problem->space, NULL,
+                         &leader, error))
         return false;
-    show_best(offline, count ? leaders : NULL);
-    measurements_free(leaders, count);
-    offline->all_won &= count > 0;
+    show_best(offline, leader.id ? &leader : NULL);
+    offline->all_won &= leader.id != 0;
+    measurement_release(&leader);
     offline->progress.stage = KTUNE_CONCLUDED;
     offline->progress.seconds = conclusion->seconds;
     offline->progress.seconds_left = 0;

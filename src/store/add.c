@@ -1,4 +1,4 @@
-/* Adding measurements, and keeping what follows from them up to date. */
+/* Adding and retracting measurements, and keeping what follows from them up to date. */
 #include <math.h>
 
 #include "store/columns.h"
@@ -113,6 +113,57 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
     for (size_t k = 0; k < count; k++)
         measurements[k].id = 0;
     return false;
+}
+
+/* The + keeps the search to the ids since the configuration's first, which are usually few. */
+static int64_t restore_previous(struct database *database, int64_t revision, int64_t first_id)
+{
+    int64_t previous = database_run(
+        database,
+        "SELECT m.id FROM kt_current AS c CROSS JOIN kt_measurement AS m"
+        " ON m.id >= c.first_id AND +m.revision_id = c.revision_id AND +m.config_key = c.config_key"
+        " WHERE c.revision_id = ? AND c.first_id = ? AND NOT m.retracted "
+        " AND (m.phase != 'check' OR m.decisive)"
+        " ORDER BY m.measured_at DESC, m.id DESC LIMIT 1",
+        WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id)));
+    if (!previous) {
+        database_run(database, "DELETE FROM kt_current WHERE revision_id = ? AND first_id = ?",
+                     WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id)));
+        return 0;
+    }
+    database_run(database,
+                 "UPDATE kt_current SET measurement_id = ?3, cost = ("
+                 " SELECT iif(maximize, -objective, objective) FROM kt_row WHERE id = ?3)"
+                 " WHERE revision_id = ?1 AND first_id = ?2",
+                 WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id), SQL_INTEGER(previous)));
+    return previous;
+}
+
+static void stop_counting(struct database *database, int64_t revision, int64_t measurement)
+{
+    int64_t first_id =
+        database_run(database,
+                     "SELECT c.first_id FROM kt_measurement AS m CROSS JOIN kt_current AS c"
+                     " USING (revision_id, config_key) WHERE m.id = ? AND c.measurement_id = m.id",
+                     WITH(SQL_INTEGER(measurement)));
+    int64_t previous = first_id ? restore_previous(database, revision, first_id) : 0;
+    if (front_has(database, revision, measurement) ||
+        database_run(database, "SELECT costs IS NOT NULL FROM kt_measurement WHERE id = ?",
+                     WITH(SQL_INTEGER(previous))))
+        front_rebuild(database, revision);
+}
+
+bool store_retract(struct store *store, int64_t measurement, struct error *error)
+{
+    struct database *database = store->database;
+    database_begin(database);
+    int64_t revision = database_run(
+        database, "UPDATE kt_measurement SET retracted = 1 WHERE id = ? RETURNING revision_id",
+        WITH(SQL_INTEGER(measurement)));
+    if (!revision)
+        database_fail(database, SQLITE_MISUSE, "no such measurement");
+    stop_counting(database, revision, measurement);
+    return store_commit(store, error);
 }
 
 bool store_count_check(struct store *store, int64_t revision, const struct measurement *row,

@@ -124,6 +124,9 @@ bool store_count_check(struct store *store, int64_t revision, const struct measu
 bool store_exclude(struct store *store, int64_t revision, const json_t *measurements,
                    struct error *error);
 
+/* Hides a failure that turned out to be the device's. The configuration counts as not measured. */
+bool store_retract(struct store *store, int64_t measurement, struct error *error);
+
 /*
  * Visits the row that counts for each configuration of a revision, its newest but for mere
  * checks, in the order of first measurement. The rows come without samples, `observed` and

@@ -126,7 +126,7 @@ static bool is_better(const struct device_info *a, const struct device_info *b)
     return a->backend == b->backend && a->compute_units > b->compute_units;
 }
 
-struct hunt {
+struct device_search {
     const struct spec *spec;
     const char *selector;
     bool found, unfit;
@@ -136,18 +136,18 @@ struct hunt {
 };
 
 /* Whether one of these is the best so far. */
-static bool consider(struct hunt *hunt, const struct device_info *devices, size_t count)
+static bool consider(struct device_search *search, const struct device_info *devices, size_t count)
 {
     bool improved = false;
     for (const struct device_info *device = devices; device < devices + count; device++) {
-        if (!matches(device, hunt->selector)) {
-            strbuf_printf(&hunt->reasons, "\n  %s: device %u is %s", backend_name(device->backend),
-                          device->index, device->name);
-        } else if (!plan_check_features(hunt->spec, device, &hunt->lack)) {
-            hunt->unfit = true;
-        } else if (!hunt->found || is_better(device, &hunt->best)) {
-            hunt->best = *device;
-            hunt->found = improved = true;
+        if (!matches(device, search->selector)) {
+            strbuf_printf(&search->reasons, "\n  %s: device %u is %s",
+                          backend_name(device->backend), device->index, device->name);
+        } else if (!plan_check_features(search->spec, device, &search->lack)) {
+            search->unfit = true;
+        } else if (!search->found || is_better(device, &search->best)) {
+            search->best = *device;
+            search->found = improved = true;
         }
     }
     return improved;
@@ -166,8 +166,8 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
     if (choice.backend && !spec->has_backend[only])
         return error_set(error, ERROR_INPUT, "%s: not every kernel has a source for %s", spec->path,
                          backend_name(only));
-    struct hunt hunt = {.spec = spec, .selector = choice.device};
-    for (int k = 0; k < BACKEND_COUNT && !(hunt.found && hunt.best.is_gpu); k++) {
+    struct device_search search = {.spec = spec, .selector = choice.device};
+    for (int k = 0; k < BACKEND_COUNT && !(search.found && search.best.is_gpu); k++) {
         enum backend_kind backend = (enum backend_kind)k;
         if (choice.backend ? backend != only : !spec_is_for(spec, backend))
             continue;
@@ -175,8 +175,8 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
         struct device_info *devices = NULL;
         size_t count;
         if (!devices_list(backend, reference_cache, stop, &probe, &devices, &count, error)) {
-            strbuf_printf(&hunt.reasons, "\n  %s: %s", backend_name(backend), error->message);
-        } else if (consider(&hunt, devices, count)) {
+            strbuf_printf(&search.reasons, "\n  %s: %s", backend_name(backend), error->message);
+        } else if (consider(&search, devices, count)) {
             link_stop(link, NULL);
             *link = probe;
         } else {
@@ -184,17 +184,17 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
         }
         free(devices);
     }
-    *chosen = hunt.best;
-    if (!hunt.found && hunt.unfit)
-        *error = hunt.lack;
-    else if (!hunt.found && choice.device)
+    *chosen = search.best;
+    if (!search.found && search.unfit)
+        *error = search.lack;
+    else if (!search.found && choice.device)
         error_set(error, ERROR_MACHINE, "no device for %s matches '%s':%s", spec->path,
-                  choice.device, strbuf_text(&hunt.reasons));
-    else if (!hunt.found)
+                  choice.device, strbuf_text(&search.reasons));
+    else if (!search.found)
         error_set(error, ERROR_MACHINE, "no device can run %s:%s", spec->path,
-                  strbuf_text(&hunt.reasons));
-    strbuf_release(&hunt.reasons);
-    return hunt.found;
+                  strbuf_text(&search.reasons));
+    strbuf_release(&search.reasons);
+    return search.found;
 }
 
 bool devices_choose(const struct spec *spec, struct device_choice choice, int reference_cache,

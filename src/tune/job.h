@@ -29,6 +29,14 @@ struct job {
     /* If none of the job's configurations runs, the device is to blame unless it runs this one. */
     struct config *control;
 
+    /*
+     * Lets a search job's failure be stored while it is still in doubt, before the job comes back.
+     * It is called again, with `stands` false, if the device turns out to be at fault.
+     */
+    bool (*store_failure)(struct job *job, bool stands, struct error *error);
+    void *owner;     /* for that function */
+    bool is_counted; /* by its owner, so that a second run of it is only stored */
+
     bool is_schedulers_own;  /* a probe that the scheduler made */
     uint64_t ticket;         /* the number by which two MPI ranks know it */
     const char *device_uuid; /* of the device that measured it */

@@ -1,5 +1,4 @@
-/* Whether the references on the host still give what they did. They may read anything, so they are
- * run. */
+/* References on the host may read anything, so only running them tells if they have changed. */
 #pragma once
 
 #include "tune/task.h"
@@ -13,5 +12,5 @@
 bool references_hash(struct link *link, int reference_cache, const struct task_problem *problem,
                      const atomic_int *stop, struct hash *hash, struct error *error);
 
-/* Whether other configurations may give them other inputs, of which that hash then says nothing. */
+/* Whether their inputs depend on parameters. The hash then covers the baseline's inputs only. */
 bool references_follow_parameters(const struct spec *spec);

@@ -68,6 +68,21 @@ static size_t capacity(const struct scheduler *scheduler, const struct slot *slo
     return slot->executor->width * (scheduler->looks_ahead ? LOOKAHEAD : 1);
 }
 
+static void store_failure(struct scheduler *scheduler, struct job *job, bool stands)
+{
+    struct error error;
+    if (job->store_failure && !job->store_failure(job, stands, &error) && !scheduler->has_failed) {
+        scheduler->has_failed = true;
+        scheduler->failure = error;
+    }
+}
+
+static void retract_doubted(struct scheduler *scheduler, struct slot *slot)
+{
+    for (size_t k = 0; k < slot->doubted.count; k++)
+        store_failure(scheduler, slot->doubted.jobs[k], false);
+}
+
 /* Puts the jobs back at the head of the backlog, in order, as if they had never been run. */
 static void requeue(struct scheduler *scheduler, struct slot *slot, struct job_queue *jobs)
 {
@@ -102,6 +117,8 @@ static void lose(struct scheduler *scheduler, struct slot *slot, const struct er
         scheduler->failure = *cause;
         if (cause->kind == ERROR_MACHINE && scheduler->slot_count > 1)
             error_format_prefix(&scheduler->failure, "no device is left; %s: ", slot->label);
+        if (cause->kind == ERROR_MACHINE)
+            retract_doubted(scheduler, slot);
         return;
     }
     slot->executor->close(slot->executor);
@@ -118,13 +135,14 @@ static void judge_probe(struct scheduler *scheduler, struct slot *slot, const st
     const struct measurement *result = probe->measurements;
     slot->is_probing = false;
     if (result->status == STATUS_OK) {
-        if (slot->failed_probes || !*has_passed(scheduler, slot, probe))
+        if (slot->failed_probes || !*has_passed(scheduler, slot, probe)) {
+            retract_doubted(scheduler, slot);
             requeue(scheduler, slot, &slot->doubted);
+        }
         slot->failed_probes = 0;
         return;
     }
-    if (scheduler->probe_failed)
-        scheduler->probe_failed(scheduler->probe_context, probe);
+
     if (!health_of(scheduler, probe)->known_good || ++slot->failed_probes < PROBES_BEFORE_LOSS)
         return;
     struct error cause;
@@ -141,24 +159,20 @@ static void judge_probe(struct scheduler *scheduler, struct slot *slot, const st
     lose(scheduler, slot, &cause);
 }
 
-static bool ended_a_worker(enum status status)
-{
-    return status == STATUS_CRASHED || status == STATUS_TIMED_OUT;
-}
-
 static bool none_ran(const struct job *job)
 {
     for (size_t k = 0; k < job->count; k++)
-        if (!ended_a_worker(job->measurements[k].status) &&
+        if (job->measurements[k].status != STATUS_CRASHED &&
+            job->measurements[k].status != STATUS_TIMED_OUT &&
             job->measurements[k].status != STATUS_LAUNCH_FAILED)
             return false;
     return true;
 }
 
 /*
- * Whether a job in which nothing passed may be the device's fault. A compile error is not, but it
- * waits behind earlier failures, so that jobs come back in order. A configuration that passed once
- * and now gives a wrong result may have met a changed reference, which would fail any probe too.
+ * Whether a job in which nothing passed may be the device's fault. A compile error is not.
+ * Nor is a wrong result of a configuration that passed once: it may have met a changed reference,
+ * which would fail any probe too.
  */
 static bool is_in_doubt(struct scheduler *scheduler, const struct slot *slot, const struct job *job)
 {
@@ -167,8 +181,16 @@ static bool is_in_doubt(struct scheduler *scheduler, const struct slot *slot, co
     if (!*has_passed(scheduler, slot, job))
         return true;
     if (job->kind == JOB_SEARCH)
-        return job->measurements->status != STATUS_COMPILE_FAILED || slot->doubted.count;
+        return job->measurements->status != STATUS_COMPILE_FAILED;
     return job->control && none_ran(job);
+}
+
+/* With several devices the failure is not stored yet, as a run goes on without a bad one. */
+static void doubt(struct scheduler *scheduler, struct slot *slot, struct job *job)
+{
+    job_queue_add(&slot->doubted, job);
+    if (scheduler->slot_count == 1)
+        store_failure(scheduler, job, true);
 }
 
 static void receive(struct scheduler *scheduler, struct slot *slot, struct job *job)
@@ -177,6 +199,8 @@ static void receive(struct scheduler *scheduler, struct slot *slot, struct job *
     const struct measurement *pass = job_first_pass(job);
     job_queue_remove(&slot->out, job);
     job->device_uuid = slot->uuid;
+    if (!pass && scheduler->saw_failure)
+        scheduler->saw_failure(scheduler->watcher, job);
     health->has_result |= !job->is_schedulers_own;
     if (job->is_schedulers_own)
         judge_probe(scheduler, slot, job);
@@ -187,9 +211,10 @@ static void receive(struct scheduler *scheduler, struct slot *slot, struct job *
         job_queue_add(&scheduler->done, job_queue_take(&slot->doubted));
     if (job->is_schedulers_own)
         job_free(job);
+    else if (!pass && is_in_doubt(scheduler, slot, job))
+        doubt(scheduler, slot, job);
     else
-        job_queue_add(
-            !pass && is_in_doubt(scheduler, slot, job) ? &slot->doubted : &scheduler->done, job);
+        job_queue_add(&scheduler->done, job);
 }
 
 /* Takes at most one job from each device, so that a probe can go ahead of the next. */
@@ -235,9 +260,7 @@ static void probe_if_due(struct scheduler *scheduler, struct slot *slot)
     const struct job *job = NULL;
     if (slot->doubted.count) {
         job = slot->doubted.jobs[slot->doubted.count - 1];
-        if (slot->out.count && !slot->failed_probes &&
-            slot->doubted.count < FAILURES_BEFORE_PROBE &&
-            !ended_a_worker(job->measurements->status))
+        if (slot->out.count && !slot->failed_probes && slot->doubted.count < FAILURES_BEFORE_PROBE)
             return;
     } else if (scheduler->backlog.count &&
                (slot->failed_probes || !*has_passed(scheduler, slot, scheduler->backlog.jobs[0]))) {
@@ -371,6 +394,9 @@ void scheduler_cancel(struct scheduler *scheduler)
     FOR_SLOTS_IN_USE (slot, scheduler) {
         slot->executor->cancel(slot->executor);
         slot->effort = slot->executor->effort;
+        /* A run that goes on has not seen the device work since those failures. */
+        if (!scheduler->has_failed && !*scheduler->observer->stop)
+            retract_doubted(scheduler, slot);
         requeue_all(scheduler, slot);
     }
     job_queue_free_jobs(&scheduler->backlog);

@@ -4,7 +4,7 @@
  * a probe: a run of a configuration that is known to be good.
  *
  *   - A failure is held back, in doubt, until its device passes something again. A probe is sent
- *     after a crash or a timeout, after six failures in a row, or if the device has no other work.
+ *     after six failures in a row, or if the device has no other work.
  *   - A probe that fails costs its worker. If the next passes, the old worker was at fault, and
  *     the doubted jobs are run again. If that fails too, the device is lost, and they go elsewhere.
  *   - Each device runs a problem's first good configuration before any other, since its default
@@ -22,9 +22,9 @@ struct scheduler {
     /* Sleeps until some executor may have news, `seconds` pass, or a signal comes. */
     void (*sleep)(void *context, double seconds);
     void *context;
-    /* May be NULL. It is shown each of the scheduler's own probes that fails. */
-    void (*probe_failed)(void *context, const struct job *probe);
-    void *probe_context;
+    /* May be NULL. It is shown each job in which nothing passed at once, probes too. */
+    void (*saw_failure)(void *watcher, const struct job *job);
+    void *watcher;
 
     struct slot *slots;
     size_t slot_count;

@@ -40,7 +40,7 @@ static struct spec_overrides keep_parameters_as_written(struct task *task)
     return kept;
 }
 
-/* Where the spec as written has no valid configuration, the anchor stays the baseline. */
+/* If the spec has no valid configuration without --set, the anchor stays the baseline. */
 static void find_anchors(struct task *task, const struct device_info *device)
 {
     struct spec_overrides kept = keep_parameters_as_written(task);

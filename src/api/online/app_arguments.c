@@ -120,7 +120,7 @@ static bool overlap(const struct app_arguments *app, size_t first, size_t second
            b->offset < a->offset + app->baseline.arguments[first].size;
 }
 
-/* Validation never saw two names for one memory. */
+/* A written buffer may not overlap another, as it never did when the kernel was validated. */
 static bool check_pair(const struct app_arguments *app, size_t bound, size_t other,
                        struct error *error)
 {

@@ -1,5 +1,4 @@
-/* online_search_start(): what an application's first call is to run, and whether to search for
- * better. */
+/* What an application's first call is to run, and whether to search for something better. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,27 +11,23 @@ struct stored_leader {
     int rank;
 };
 
-/* One that won a final round outranks one that the views show. */
+/* A leader that has won its final round is preferred, and then one that the views show. */
 static bool consider(struct online_search *search, struct revision_standing *revision,
                      struct stored_leader *best, struct error *error)
 {
     struct row_filter rule = standing_filter(revision);
-    struct measurement *leaders;
-    size_t count;
-    if (!leaders_in_space(search->session.store, revision->stored->id,
-                          search->session.task.problems->space, &rule, 1, &leaders, &count, error))
+    struct measurement row;
+    if (!leader_in_space(search->session.store, revision->stored->id,
+                         search->session.task.problems->space, &rule, &row, error))
         return false;
-    int rank = count ? 1 + revision->stored->is_shown + 2 * has_won_final_round(leaders) : 0;
-    if (rank > best->rank) {
-        struct measurement beaten = best->row;
-        *best = (struct stored_leader){*leaders, rank};
-        *leaders = beaten;
-    }
-    measurements_free(leaders, count);
+    int rank = row.id ? 1 + revision->stored->is_shown + 2 * has_won_final_round(&row) : 0;
+    measurement_release(rank > best->rank ? &best->row : &row);
+    if (rank > best->rank)
+        *best = (struct stored_leader){row, rank};
     return true;
 }
 
-/* Of this very plan, online or offline, and so validated on this driver and this data. */
+/* Only this very revision counts, online or offline: it was validated on this driver and data. */
 static bool find_stored_leader(struct online_search *search, struct stored_leader *best,
                                struct error *error)
 {

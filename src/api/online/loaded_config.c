@@ -129,8 +129,7 @@ static bool run_steps(struct loaded_config *loaded, struct command_list *recordi
     return true;
 }
 
-/* A run that makes a command list takes the same course as every other, and so ends with the same
- * views. */
+/* Steps that can be recorded do the same each time, so a replay ends with the same views. */
 bool loaded_config_queue(struct loaded_config *loaded, struct error *error)
 {
     const struct device_cache *cache = &loaded->cache;

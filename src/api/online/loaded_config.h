@@ -15,7 +15,7 @@ struct loaded_config {
     struct view *starts;        /* what a private buffer is reset from, or zeroed */
     struct command_list recording;
     bool has_recording;
-    bool has_run;   /* so that the buffers are known to work, and its fills are ready */
+    bool has_run;   /* so the buffers are known to work, and its fills are ready */
     bool is_pinned; /* a captured graph may launch it, at any time */
 };
 

@@ -1,5 +1,4 @@
-/* The application's side of online tuning: each call runs the leader, or takes a turn in a trial.
- */
+/* The application's side of online tuning: a call runs the leader, or takes a turn in a trial. */
 #include <stdlib.h>
 
 #include "api/call.h"
@@ -219,8 +218,8 @@ static struct loaded_config *next_on_trial(ktune_online *online, struct trial *t
 }
 
 /*
- * A configuration that has passed in a worker is blamed only for a crash where another has run on
- * the same buffers. Any other failure here is more likely the application's own.
+ * Every configuration here has passed in a worker. It is blamed only if it crashes, and the leader
+ * has run on the same buffers. Any other failure is more likely the application's own fault.
  */
 static bool take_turn(ktune_online *online, struct trial *trial, bool *has_run, struct error *error)
 {
@@ -266,6 +265,7 @@ static bool act_on(ktune_online *online, struct online_update update, bool *has_
     if (update.is_last)
         unload_unused(online, NULL);
     online->has_final_leader = update.is_last;
+    /* The leader runs before any trial, which shows that the application's buffers are sound. */
     bool goes_first = online->current && !online->current->has_run;
     return !update.trial || goes_first || take_turn(online, update.trial, has_run, error);
 }

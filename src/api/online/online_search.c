@@ -1,7 +1,6 @@
 #include "api/online/online_search.h"
 
 #include <math.h>
-#include <stddef.h>
 #include <stdlib.h>
 
 #include "api/call.h"
@@ -47,9 +46,7 @@ void online_search_note(struct online_search *search, const char *text)
 
 static void note(struct observer *observer, const char *text)
 {
-    online_search_note(
-        (struct online_search *)((char *)observer - offsetof(struct online_search, observer)),
-        text);
+    online_search_note((struct online_search *)observer, text);
 }
 
 /* Only the search's own thread changes the leader, so that one may read it without the monitor. */
@@ -81,24 +78,21 @@ bool online_search_set_leader(struct online_search *search, const struct measure
     return true;
 }
 
-/* The database decides, so that calls run what `ktune best` shows. */
-static bool follow_the_leader(struct online_search *search, struct error *error)
+/* The database decides who leads, so that calls run what `ktune best` shows. */
+static bool update_leader(struct online_search *search, struct error *error)
 {
-    struct measurement *leaders;
-    size_t count;
-    if (!search->has_committed)
-        return true;
+    struct measurement best = {0};
+    bool ok = !search->has_committed ||
+              leader_in_space(search->session.store, engine_state(search->engine)->revision,
+                              problem_of(search)->space, NULL, &best, error);
     search->has_committed = false;
-    if (!leaders_in_space(search->session.store, search->revision, problem_of(search)->space, NULL,
-                          1, &leaders, &count, error))
-        return false;
-    bool ok = !count || config_list_has(&search->disqualified, leaders->config) ||
-              online_search_set_leader(search, leaders, error);
-    measurements_free(leaders, count);
+    ok = ok && (!best.id || config_list_has(&search->disqualified, best.config) ||
+                online_search_set_leader(search, &best, error));
+    measurement_release(&best);
     return ok;
 }
 
-/* Until there is a leader, the application is only waiting to start. Inside the monitor. */
+/* Inside the monitor. Until there is a leader the work is free, as the application has to wait. */
 static void charge_for_workers(struct online_search *search)
 {
     struct effort effort = local_of(search)->executor.effort;
@@ -156,10 +150,10 @@ static bool apply_validation(struct online_search *search, const struct job *job
                                     error);
 }
 
-/* A probe runs a configuration that may be leading. Only finding a new leader can fail. */
-static void probe_failed(void *search, const struct job *probe)
+/* A leader that fails must stop at once, even while the device is in doubt. This cannot fail. */
+static void saw_failure(void *search, const struct job *job)
 {
-    apply_validation(search, probe, &(struct error){0});
+    apply_validation(search, job, &(struct error){0});
 }
 
 /* Hands a validated job to the application, and sets `*job` to NULL, unless it needs no timing. */
@@ -169,8 +163,7 @@ static bool begin_trial(struct online_search *search, struct job **job, struct e
         return apply_validation(search, *job, error);
     struct trial *trial = trial_create(*job, problem_of(search)->problem, job_best_cost(*job),
                                        search->tuning.device.is_cpu);
-    /* A trial may never end, so its failures are stored now: the rest show that the device works.
-     */
+    /* A trial may never end, so failures are stored now. The passes show that the device works. */
     bool ok = (!trial_advance(trial) || engine_report_failures(search->engine, *job, error)) &&
               apply_validation(search, *job, error) && collect_binaries(search, trial, error);
     if (!ok || !trial_advance(trial)) {
@@ -215,7 +208,7 @@ static bool advance(struct online_search *search, double seconds, struct error *
 {
     struct local_executor *local = local_of(search);
     struct job *job = NULL;
-    if (!follow_the_leader(search, error))
+    if (!update_leader(search, error))
         return false;
     bool is_held = attend_to_trial(search, seconds, &job);
     if (!job) {
@@ -245,7 +238,7 @@ static bool run_engine(struct online_search *search, struct error *error)
     /* An application that has stopped the search has let go of its trial. */
     if (search->session.stop)
         return !search->trial || engine_report_failures(search->engine, search->trial->job, error);
-    return follow_the_leader(search, error);
+    return update_leader(search, error);
 }
 
 bool online_search_open(struct online_search *search, const struct settings *settings,
@@ -265,16 +258,13 @@ bool online_search_open(struct online_search *search, const struct settings *set
     how.choice = (struct device_choice){backend_name(device->backend), device->uuid};
     if (!how.compilers)
         how.compilers = (parallel_cpus() + CPUS_FOR_A_COMPILER - 1) / CPUS_FOR_A_COMPILER;
-
     if (!tuning_open(&search->tuning, &session->task, &how, &search->observer, error) ||
-        !session_build_problem(session, &search->tuning.device, error))
-        return false;
-
-    if (!tuning_describe(&search->tuning, 0, &search->offline, error))
+        !session_build_problem(session, &search->tuning.device, error) ||
+        !tuning_describe(&search->tuning, 0, &search->offline, error))
         return false;
     local_of(search)->is_stepwise = true;
-    search->tuning.scheduler.probe_failed = probe_failed;
-    search->tuning.scheduler.probe_context = search;
+    search->tuning.scheduler.saw_failure = saw_failure;
+    search->tuning.scheduler.watcher = search;
     search->overhead =
         (struct overhead_budget){session->preferences.overhead, .updated_at = clock_seconds()};
     return true;
@@ -294,12 +284,8 @@ static void *run(void *context)
     struct error error;
     call_enter(&call);
     search->engine = session_open_engine(&search->session, &search->setup, &error);
-    bool ok = search->engine;
-    if (ok) {
-        search->revision = engine_state(search->engine)->revision;
-        ok = engine_close(search->engine, run_engine(search, &error), (struct effort){0}, NULL,
-                          &error);
-    }
+    bool ok = search->engine && engine_close(search->engine, run_engine(search, &error),
+                                             (struct effort){0}, NULL, &error);
     problem_search_release(&search->setup);
     online_search_stop_workers(search);
     monitor_enter(&search->monitor);
@@ -327,8 +313,7 @@ bool online_search_start_thread(struct online_search *search, struct error *erro
     return (search->has_thread = call_start_thread(&search->thread, run, search, error));
 }
 
-/* Once the thread has a job back, it commits that before it looks at `stop`. Inside the monitor.
- */
+/* Inside the monitor. It lets the thread take a finished trial first, so that is committed. */
 static void stop(struct online_search *search)
 {
     while (search->trial_is_over && !search->ended)

@@ -13,7 +13,6 @@
 
 /* It does not move. */
 struct online_search {
-
     struct observer observer;
     struct session session;
     struct tuning tuning;
@@ -22,7 +21,6 @@ struct online_search {
     struct store_revision offline; /* what an offline run would store its results under */
     struct config *first;          /* to be tried ahead of the baseline */
     bool has_thread;
-    int64_t revision;
     pthread_t thread;
     bool has_committed;    /* since the leader was last looked for */
     struct effort charged; /* to the overhead budget so far */
@@ -32,7 +30,7 @@ struct online_search {
     struct measurement leader;          /* what calls are to run; zeroed while there is none */
     struct config_list former_leaders;  /* every configuration that has led */
     struct config_list disqualified;    /* those of them that have failed since */
-    struct compiled_config *new_leader; /* of the leader, until the application takes it */
+    struct compiled_config *new_leader; /* until the application takes it */
     struct trial *trial;                /* the application's alone, until it is over */
     bool trial_is_over, ended, failed;
     struct error failure;
@@ -46,8 +44,7 @@ bool online_search_open(struct online_search *search, const struct settings *set
 /* Starts the search unless the spec is tuned, and waits for a leader. None may have passed. */
 bool online_search_start(struct online_search *search, struct error *error);
 
-/* A trial with enough samples is committed first. The plan goes too, so no compiled configuration
- * may be left. */
+/* Commits a trial that has enough samples. Free every compiled configuration before this. */
 void online_search_close(struct online_search *search);
 
 struct online_update {
@@ -58,7 +55,7 @@ struct online_update {
 };
 
 /*
- * It waits while there is no leader, and may yet be one. `current` may be NULL. Without
+ * It waits while there is no leader yet. `current` may be NULL. Without
  * `can_act`, it hands over no compiled configuration and no trial.
  */
 struct online_update online_search_poll(struct online_search *search, const struct config *current,

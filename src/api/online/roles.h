@@ -8,8 +8,7 @@ struct role {
         ROLE_FIXED,    /* as the spec has it: all but buffers and free scalars */
         ROLE_SCALAR,   /* the application may replace it, as nothing else depends on it */
         ROLE_REQUIRED, /* a buffer of the application's */
-        ROLE_OPTIONAL, /* a buffer of the application's, or else scratch that configurations share
-                        */
+        ROLE_OPTIONAL, /* the same if it is bound; else scratch that configurations share */
         ROLE_PRIVATE,  /* a buffer that depends on parameters, so each configuration has its own */
     } kind;
     size_t swap_group; /* the same for buffers that `swap` steps can exchange */

@@ -60,6 +60,14 @@ void engine_show_progress(struct engine *engine)
     show_progress(engine, NULL);
 }
 
+static bool store_failure(struct job *job, bool stands, struct error *error)
+{
+    struct engine *engine = job->owner;
+    int64_t id = job->measurements->id;
+    return stands ? engine_record(engine, job, error)
+                  : !id || store_retract(engine->options.store, id, error);
+}
+
 struct job *engine_create_job(struct engine *engine, enum job_kind kind,
                               struct config *const *configs, size_t count)
 {
@@ -67,6 +75,8 @@ struct job *engine_create_job(struct engine *engine, enum job_kind kind,
     struct job *job = job_create(kind, options->problem, configs, count);
     job->best_cost = &engine->tally.best_cost;
     job->samples = kind == JOB_ROUND ? options->round_samples : options->search_samples;
+    job->store_failure = kind == JOB_SEARCH ? store_failure : NULL;
+    job->owner = engine;
     job->in_order = !search_adapts(engine->search);
     engine->state.jobs_out++;
     return job;
@@ -170,8 +180,11 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
 {
     struct observer *observer = engine->options.observer;
     const struct measurement *row = job->measurements;
-    if (!engine_commit(engine, job, job->measurements, 1, error))
+    if (!row->id && !engine_commit(engine, job, job->measurements, 1, error))
         return false;
+    if (job->is_counted)
+        return true;
+    job->is_counted = true;
     /* Later problems do not pay for a measurement that could not be cut short. */
     if (must_finish_one(engine))
         engine->state.unbudgeted_seconds += fmax(0, -engine_seconds_left(engine));

@@ -98,10 +98,10 @@ const struct engine_state *engine_state(const struct engine *engine);
 bool engine_close(struct engine *engine, bool ok, struct effort effort, struct engine_state *state,
                   struct error *error);
 
-/* As store_leaders(). With a space, it gives only those that lie in it. */
-bool leaders_in_space(struct store *store, int64_t revision, const struct space *space,
-                      const struct row_filter *filter, size_t limit, struct measurement **leaders,
-                      size_t *count, struct error *error);
+/* As store_leader(), among the rows that lie in the space. */
+bool leader_in_space(struct store *store, int64_t revision, const struct space *space,
+                     const struct row_filter *filter, struct measurement *leader,
+                     struct error *error);
 
 /* Whether a leader with this row needs no further final round. */
 static inline bool has_won_final_round(const struct measurement *row)

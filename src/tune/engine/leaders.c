@@ -16,16 +16,14 @@ static bool accepts(const struct measurement *row, void *context)
            (!filter->inner || filter->inner->accepts(row, filter->inner->context));
 }
 
-bool leaders_in_space(struct store *store, int64_t revision, const struct space *space,
-                      const struct row_filter *filter, size_t limit, struct measurement **leaders,
-                      size_t *count, struct error *error)
+bool leader_in_space(struct store *store, int64_t revision, const struct space *space,
+                     const struct row_filter *filter, struct measurement *leader,
+                     struct error *error)
 {
-    if (!space)
-        return store_leaders(store, revision, filter, limit, leaders, count, error);
     struct space_filter context = {space, filter,
                                    xcalloc(space_axis_count(space), sizeof(uint32_t))};
     struct row_filter both = {accepts, &context, filter && filter->sees_excluded};
-    bool ok = store_leaders(store, revision, &both, limit, leaders, count, error);
+    bool ok = store_leader(store, revision, &both, leader, error);
     free(context.point);
     return ok;
 }
@@ -34,7 +32,8 @@ bool engine_leaders(struct engine *engine, size_t limit, struct measurement **le
                     size_t *count, struct error *error)
 {
     const struct engine_options *options = &engine->options;
-    return leaders_in_space(options->store, engine->state.revision,
-                            options->stays_in_space ? options->space : NULL, NULL, limit, leaders,
-                            count, error);
+    struct row_filter filter = {accepts,
+                                &(struct space_filter){options->space, NULL, engine->point}, false};
+    return store_leaders(options->store, engine->state.revision,
+                         options->stays_in_space ? &filter : NULL, limit, leaders, count, error);
 }

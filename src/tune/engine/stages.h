@@ -51,7 +51,7 @@ struct job *engine_create_job(struct engine *engine, enum job_kind kind,
 bool engine_commit(struct engine *engine, const struct job *job, struct measurement *rows,
                    size_t count, struct error *error);
 
-/* Commits a search job and counts it. */
+/* Commits a search job and counts it, unless that is done already. */
 bool engine_record(struct engine *engine, struct job *job, struct error *error);
 
 /* Tells the searcher and the tally of a measurement of the configuration at `engine->point`. */
@@ -69,7 +69,7 @@ double engine_seconds_left(const struct engine *engine);
 /* Whether the time is so far past that the jobs that are out must be given up. */
 bool engine_is_overdue(const struct engine *engine);
 
-/* leaders.c: leaders_in_space(), for the engine's revision. */
+/* leaders.c: store_leaders(), of those that the engine may run again. */
 bool engine_leaders(struct engine *engine, size_t limit, struct measurement **leaders,
                     size_t *count, struct error *error);
 

@@ -65,7 +65,10 @@ static void the_front_always_matches_its_definition(void **state)
         row.costs = json_array();
         for (int k = 0; k < 3; k++)
             json_array_append_new(row.costs, json_integer((json_int_t)rng_below(&rng, 6)));
-        add(fixture, row);
+        int64_t id = add(fixture, row);
+        if (id > 10 && rng_below(&rng, 3) == 0)
+            assert_true(
+                store_retract(fixture->store, id - (int64_t)rng_below(&rng, 10), &fixture->error));
         char *expected = xstrdup(ask(fixture, DEFINITION));
         assert_answer(fixture, "SELECT id FROM pareto ORDER BY id", expected);
         free(expected);

@@ -178,20 +178,26 @@ static void resuming_visits_in_the_order_of_first_measurement(void **state)
     assert_resumes_with(fixture, "K=9 ok 4; K=1 timed_out nan; ");
 }
 
-/* Released databases have such rows: failures that turned out to be the device's. */
-static void a_retracted_row_is_in_no_view(void **state)
+static void a_retracted_row_leaves_and_the_previous_counts_again(void **state)
 {
     struct fixture *fixture = *state;
     begin(fixture);
     add(fixture, timed("{'K':1}", 1));
-    struct measurement crash = failed("{'K':2}", STATUS_CRASHED, NULL);
+    int64_t replaced = add(fixture, timed("{'K':1}", 7));
+    add(fixture, timed("{'K':2}", 2));
+    struct measurement crash = failed("{'K':1}", STATUS_CRASHED, NULL);
     set_samples(&crash, 1, 0);
-    add(fixture, crash);
-    assert_answer(fixture, "UPDATE kt_measurement SET retracted = 1 WHERE id = 2 RETURNING id",
-                  "2");
-    assert_answer(fixture, "SELECT id FROM measurements", "1");
+    int64_t later = add(fixture, crash), only = add(fixture, failed("{'K':3}", STATUS_CRASHED, ""));
+    assert_true(store_retract(fixture->store, replaced, &fixture->error));
+    assert_answer(fixture, "SELECT id FROM best", "3");
+    assert_true(store_retract(fixture->store, later, &fixture->error));
+    assert_true(store_retract(fixture->store, only, &fixture->error));
+    assert_answer(fixture, "SELECT id FROM measurements", "1; 3");
     assert_answer(fixture, "SELECT * FROM samples", "");
     assert_answer(fixture, "SELECT id FROM best", "1");
+    assert_answer(fixture, "SELECT K, status FROM saxpy_results", "1|ok; 2|ok");
+    assert_resumes_with(fixture, "K=1 ok 1; K=2 ok 2; ");
+    assert_false(store_retract(fixture->store, 99, &fixture->error));
 }
 
 static void score_by_energy(struct measurement *row, void *calls)
@@ -323,7 +329,7 @@ int main(void)
         fixture_test(each_device_and_problem_has_a_winner),
         fixture_test(a_check_changes_no_winner),
         fixture_test(resuming_visits_in_the_order_of_first_measurement),
-        fixture_test(a_retracted_row_is_in_no_view),
+        fixture_test(a_retracted_row_leaves_and_the_previous_counts_again),
         fixture_test(new_formulas_score_the_stored_rows_once),
         fixture_test(rows_scored_by_another_objective_do_not_compete),
         fixture_test(sources_are_kept_once_and_as_each_run_read_them),

@@ -390,6 +390,21 @@ static void a_kernel_that_outlasts_the_time_is_left_behind_and_not_blamed(void *
     assert_string_equal(ask(world, STATUSES), "ok 1 ");
 }
 
+/* The device is asked for the sixth job only once the fifth has failed. */
+BEHAVIOUR(looks_at_the_store,
+          if (p == 6) assert_string_equal(ask(world, STATUSES), "ok 3 wrong_result 2 ");
+          return p > 3 ? STATUS_WRONG_RESULT : STATUS_OK)
+
+static void a_failure_is_stored_while_it_is_still_in_doubt(void **state)
+{
+    struct world *world = *state;
+    world->behave = looks_at_the_store;
+    world->executor.width = 4;
+    assert_succeeds(tune(world), world->error);
+    assert_string_equal(ask(world, "SELECT count(*) FROM measurements WHERE phase = 'search'"),
+                        "20 ");
+}
+
 static struct job *next_job(struct world *world, struct engine *engine)
 {
     struct job *job;
@@ -450,6 +465,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         world_test(it_is_stepped_without_a_scheduler_and_takes_reports_in_any_order),
         world_test(what_a_row_settles_does_not_rest_on_its_message),
+        world_test(a_failure_is_stored_while_it_is_still_in_doubt),
         world_test(a_run_of_real_failures_stands),
         world_test(a_dead_device_blames_no_configuration_and_the_run_resumes),
         world_test(the_last_few_failures_are_doubted_too),
