@@ -16,28 +16,19 @@ bool devices_list(enum backend_kind backend, int reference_cache, const atomic_i
 {
     if (!link_start(link, reference_cache, error))
         return false;
-    struct strbuf text = {0};
-    wire_put_number(&text, backend);
-    link_send(link, MESSAGE_LIST, &text, LISTING_SECONDS);
-    struct message reply;
-    enum link_event event;
-    while ((event = link_receive(link, &reply)) == LINK_QUIET && !*stop)
-        link_poll(&link, 1, 0.1);
-    if (event == LINK_MESSAGE && reply.kind == MESSAGE_DEVICES) {
-        struct blob list = wire_blob(&reply.body);
-        *devices = xmemdup(list.bytes, list.size);
-        *count = list.size / sizeof **devices;
-        return true;
-    }
+    struct strbuf request = {0};
+    struct wire reply;
+    wire_put_number(&request, backend);
+    enum link_event event =
+        link_ask(link, MESSAGE_LIST, &request, LISTING_SECONDS, stop, &reply, error);
+    *count = 0;
     if (event == LINK_MESSAGE)
-        protocol_get_error(&reply.body, error);
-    link_stop(link, &text);
-    if (event == LINK_DIED)
-        error_set(error, ERROR_MACHINE, "the process that lists its devices %s", text.data);
-    else if (event != LINK_MESSAGE)
-        error_set(error, ERROR_MACHINE, "its driver has not answered");
-    strbuf_release(&text);
-    return false;
+        *devices = wire_carry_items(&reply, NULL, count, sizeof **devices);
+    else if (event == LINK_DIED)
+        error_format_prefix(error, "the process that lists its devices ");
+    else if (event != LINK_FAILED)
+        error_format(error, ERROR_MACHINE, "its driver has not answered");
+    return event == LINK_MESSAGE;
 }
 
 bool devices_parse_backend(const char *name, enum backend_kind *backend, struct error *error)

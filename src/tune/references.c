@@ -21,31 +21,22 @@ bool references_hash(struct link *link, int reference_cache, const struct task_p
         return true;
     if (!link->pid && !link_start(link, reference_cache, error))
         return false;
-    struct strbuf text = {0};
-    WIRE_PUT(&text, problem->plan->device);
-    task_put_plan(&text, problem);
-    link_send(link, MESSAGE_REFERENCES, &text,
-              fmax(REFERENCE_SECONDS, spec->timing.timeout) * (double)spec->validator_count);
-
-    struct message reply;
-    enum link_event event;
-    while ((event = link_receive(link, &reply)) == LINK_QUIET && !*stop)
-        link_poll(&link, 1, 0.1);
-    if (event == LINK_MESSAGE && reply.kind == MESSAGE_REFERENCE_HASH) {
-        WIRE_GET(&reply.body, *hash);
-        return true;
-    }
+    struct strbuf request = {0};
+    struct wire reply;
+    WIRE_PUT(&request, problem->plan->device);
+    task_put_plan(&request, problem);
+    double seconds = fmax(REFERENCE_SECONDS, spec->timing.timeout) * (double)spec->validator_count;
+    enum link_event event =
+        link_ask(link, MESSAGE_REFERENCES, &request, seconds, stop, &reply, error);
     if (event == LINK_MESSAGE)
-        protocol_get_error(&reply.body, error);
-    link_stop(link, &text);
-    if (event == LINK_DIED)
+        WIRE_GET(&reply, *hash);
+    else if (event == LINK_DIED)
         error_format(error, ERROR_INPUT, "%s: a validator's reference failed: its process %s",
-                     spec->path, text.data);
+                     spec->path, error->message);
     else if (event == LINK_TIMED_OUT)
         error_format(error, ERROR_INPUT,
                      "%s: a validator's reference failed: it did not finish in time", spec->path);
-    strbuf_release(&text);
-    return event == LINK_QUIET;
+    return event == LINK_MESSAGE || event == LINK_QUIET;
 }
 
 bool references_follow_parameters(const struct spec *spec)

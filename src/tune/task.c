@@ -198,9 +198,10 @@ bool task_check(struct task *task, struct device_choice choice, const atomic_int
 void task_put_plan(struct strbuf *out, const struct task_problem *problem)
 {
     struct task *task = problem->task;
-    protocol_put_plan(out, &(struct plan_request){&task->snapshot, task->spec->path,
-                                                  task->overrides, problem->index, problem->anchor,
-                                                  problem->plan->revision});
+    protocol_carry_plan(WIRE_TO(out),
+                        &(struct plan_request){&task->snapshot, task->spec->path, task->overrides,
+                                               problem->index, problem->anchor,
+                                               problem->plan->revision});
 }
 
 struct store_revision task_describe(struct task *task, size_t problem, struct hash reference)

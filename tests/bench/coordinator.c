@@ -48,12 +48,12 @@ struct bench {
 };
 
 /* What it costs rank 0 to send a job, or to read a result. */
-static void encode_and_decode(const struct job *job)
+static void encode_and_decode(struct job *job)
 {
     struct strbuf message = {0};
-    rank_protocol_put_job(&message, job);
-    job_free(
-        rank_protocol_get_job(&(struct wire){message.data, message.data + message.length, false}));
+    rank_protocol_carry_job(WIRE_TO(&message), job);
+    job_free(rank_protocol_carry_job(
+        &(struct wire){message.data, .end = message.data + message.length}, NULL));
     strbuf_release(&message);
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "measure/worker/protocol.h"
 
 /* Each subfolder has its share of the limit, so that making room reads few entries. */
 enum { SUBFOLDERS = 32, DEFAULT_MEGABYTES = 1024 };
@@ -28,8 +29,8 @@ static char *entry_path(struct hash key)
     static const struct {
         const char *variable, *below;
     } ROOTS[] = {{"KTUNE_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/ktune"}, {"HOME", "/.cache/ktune"}};
-    /* What a back end packs into a binary may differ between versions. */
-    hash_add_text(&key, KTUNE_VERSION);
+    /* An entry is a message, and what a back end packs into a binary may differ by version. */
+    hash_add_text(&key, KTUNE_VERSION " " PROTOCOL_VERSION);
     char name[HASH_HEX_SIZE];
     hash_to_hex(key, name);
     for (size_t k = 0; k < COUNT_OF(ROOTS) && subfolder_limit() > 0; k++) {

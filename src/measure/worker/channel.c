@@ -49,12 +49,12 @@ bool channel_fill(struct channel *channel)
 bool channel_take(struct channel *channel, struct message *message)
 {
     const char *start = strbuf_text(&channel->incoming);
-    struct wire in = {start + channel->taken, start + channel->incoming.length, false};
+    struct wire in = {start + channel->taken, .end = start + channel->incoming.length};
     unsigned kind = (unsigned)wire_number(&in);
     struct blob body = wire_blob(&in);
     if (in.broken)
         return false;
-    *message = (struct message){kind, {body.bytes, in.at, false}};
+    *message = (struct message){kind, {body.bytes, .end = in.at}};
     channel->taken = (size_t)(in.at - start);
     return true;
 }

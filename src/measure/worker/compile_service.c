@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -56,17 +57,6 @@ static bool prove_compiler(struct compile_service *service, enum backend_kind ba
     return ok;
 }
 
-static bool test_compiler(struct compile_service *service, const struct compile_request *request,
-                          struct channel *channel, struct error *error)
-{
-    if (!request->test_compiler)
-        return true;
-    if (!prove_compiler(service, request->device.backend, error))
-        return false;
-    channel_send(channel, MESSAGE_ACTIVITY, &(struct strbuf){0});
-    return true;
-}
-
 /* Writes the reply, and keeps a binary in the cache. */
 static bool compile(struct compile_service *service, const struct compile_request *request,
                     struct strbuf *answer, struct error *error)
@@ -77,11 +67,11 @@ static bool compile(struct compile_service *service, const struct compile_reques
     double compile_ms = 1000 * (clock_seconds() - start);
     bool ok = compiled || (error->kind != ERROR_MACHINE &&
                            prove_compiler(service, request->device.backend, error));
-    if (log.length > LOG_LIMIT)
-        strbuf_set_length(&log, LOG_LIMIT);
-    const struct strbuf *output = compiled ? &binary : &log;
-    struct compile_reply reply = {compiled, compile_ms, {output->data, output->length}};
-    protocol_put_compiled(answer, &reply);
+    struct blob output = compiled ? (struct blob){binary.data, binary.length}
+                                  : (struct blob){log.data, MIN(log.length, LOG_LIMIT)};
+    if (ok)
+        protocol_carry_compiled(WIRE_TO(answer),
+                                &(struct compile_reply){compiled, compile_ms, output});
     if (compiled)
         cache_put(request->key, answer);
     strbuf_release(&binary);
@@ -90,18 +80,18 @@ static bool compile(struct compile_service *service, const struct compile_reques
 }
 
 bool compile_service_answer(struct compile_service *service, struct channel *channel,
-                            struct wire *request, struct error *error)
+                            struct message *request, struct strbuf *reply, struct error *error)
 {
     struct arena arena = {0};
-    struct compile_request parsed;
-    protocol_get_compile(request, &arena, &parsed);
-    struct strbuf answer = {0};
-    bool ok = cache_get(parsed.key, &answer) || (open_compiler(service, &parsed.device, error) &&
-                                                 test_compiler(service, &parsed, channel, error) &&
-                                                 compile(service, &parsed, &answer, error));
-    if (ok)
-        channel_send(channel, MESSAGE_COMPILED, &answer);
-    strbuf_release(&answer);
+    struct compile_request asked = {0};
+    request->body.arena = &arena;
+    protocol_carry_compile(&request->body, &asked);
+    bool is_cached = cache_get(asked.key, reply);
+    bool ok = is_cached || open_compiler(service, &asked.device, error);
+    if (!is_cached && ok && request->kind == MESSAGE_RECOMPILE &&
+        (ok = prove_compiler(service, asked.device.backend, error)))
+        channel_send(channel, MESSAGE_ACTIVITY, &(struct strbuf){0});
+    ok = is_cached || (ok && compile(service, &asked, reply, error));
     arena_release(&arena);
     return ok;
 }

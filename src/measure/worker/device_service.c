@@ -126,7 +126,7 @@ static void send_result(struct candidate *candidate, bool context_lost)
         .measurement = *measurement,
     };
     struct strbuf body = {0};
-    protocol_put_result(&body, &result);
+    protocol_carry_result(WIRE_TO(&body), &result);
     channel_send(candidate->worker->channel, MESSAGE_RESULT, &body);
 }
 
@@ -255,8 +255,9 @@ bool device_service_measure(struct device_service *service, struct wire *request
 {
     struct worker_context *worker = &service->worker;
     struct arena arena = {0};
-    struct measure_request asked;
-    protocol_get_measure(request, &arena, &asked);
+    struct measure_request asked = {0};
+    request->arena = &arena;
+    protocol_carry_measure(request, &asked);
     struct candidate *candidates = arena_alloc(&arena, asked.candidate_count, sizeof *candidates);
     /* The stored revision's spec may have other buffers, so it finds its own outputs. */
     struct measure_request for_stored = asked;

@@ -61,24 +61,18 @@ bool link_start(struct link *link, int reference_cache, struct error *error)
     struct memory_limit memory_limit;
     if (!memory_limit_get(&memory_limit, error))
         return false;
-    int sockets[2], output[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
-        return error_set(error, ERROR_MACHINE, "cannot start a worker: %s", strerror(errno));
-    if (pipe2(output, O_CLOEXEC) != 0) {
-        error_set(error, ERROR_MACHINE, "cannot start a worker: %s", strerror(errno));
-        close(sockets[0]);
-        close(sockets[1]);
-        return false;
-    }
+    int sockets[2] = {-1, -1}, output[2] = {-1, -1};
+    bool ok = (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
+               pipe2(output, O_CLOEXEC) == 0) ||
+              error_set(error, ERROR_MACHINE, "cannot start a worker: %s", strerror(errno));
     char *path = link_find_worker();
-    const char *const words[] = {path, PROTOCOL_VERSION, NULL};
     struct child_options options = {
-        .words = words,
+        .words = (const char *const[]){path, PROTOCOL_VERSION, NULL},
         .own_group = true,
         .descriptors = {-1, output[1], output[1], sockets[1], reference_cache},
     };
     pid_t pid;
-    bool ok = child_start(&options, &pid, error);
+    ok = ok && child_start(&options, &pid, error);
     free(path);
     close(sockets[1]);
     close(output[1]);
@@ -174,6 +168,28 @@ void link_poll(struct link *const *links, size_t count, double seconds)
             child_read_output(links[k]->output, &links[k]->tail);
     }
     free(watched);
+}
+
+enum link_event link_ask(struct link *link, enum message_kind kind, struct strbuf *body,
+                         double seconds, const atomic_int *stop, struct wire *reply,
+                         struct error *error)
+{
+    link_send(link, kind, body, seconds);
+    struct message message = {0};
+    enum link_event event;
+    while ((event = link_receive(link, &message)) == LINK_QUIET && !*stop)
+        link_poll(&link, 1, 0.1);
+    *reply = message.body;
+    if (event == LINK_MESSAGE && message.kind == MESSAGE_DONE)
+        return event;
+    if (event == LINK_MESSAGE)
+        protocol_get_error(reply, error);
+    struct strbuf ending = {0};
+    link_stop(link, &ending);
+    if (event == LINK_DIED)
+        error_format(error, ERROR_MACHINE, "%s", ending.data);
+    strbuf_release(&ending);
+    return event == LINK_MESSAGE ? LINK_FAILED : event;
 }
 
 bool link_exceeded_memory(const struct link *link)

@@ -1,6 +1,6 @@
 /*
- * The coordinator's connection to one worker process. Nothing here blocks, except link_poll() and
- * the wait for a killed process. A worker ends itself when its link closes, even if that is because
+ * The coordinator's connection to one worker process. Only link_poll(), link_ask() and the wait
+ * for a killed process block. A worker ends itself when its link closes, even if that is because
  * the coordinator was killed. A zeroed link has no worker.
  */
 #pragma once
@@ -37,13 +37,22 @@ int link_stop(struct link *link, struct strbuf *ending);
 
 void link_send(struct link *link, enum message_kind kind, struct strbuf *body, double seconds);
 
-enum link_event { LINK_QUIET, LINK_MESSAGE, LINK_DIED, LINK_TIMED_OUT };
+enum link_event { LINK_QUIET, LINK_MESSAGE, LINK_DIED, LINK_TIMED_OUT, LINK_FAILED };
 
 /* Messages come first, so a reply that was sent in time is never taken for a missed deadline. */
 enum link_event link_receive(struct link *link, struct message *message);
 
 /* Waits until one of the links may have an event, for at most `seconds`. It may return early. */
 void link_poll(struct link *const *links, size_t count, double seconds);
+
+/*
+ * Sends a request and waits for its reply, which LINK_MESSAGE gives. Any other event leaves the
+ * worker stopped: LINK_QUIET if `*stop` was set, and LINK_FAILED, which only this function gives,
+ * with the worker's own error. After LINK_DIED, the error's message is link_stop()'s `ending`.
+ */
+enum link_event link_ask(struct link *link, enum message_kind kind, struct strbuf *body,
+                         double seconds, const atomic_int *stop, struct wire *reply,
+                         struct error *error);
 
 /*
  * link_receive() and link_poll() kill any worker that is over its memory limit, which then gives

@@ -24,16 +24,14 @@ static void *await_hangup(void *unused)
     return unused;
 }
 
-static bool list_devices(struct channel *channel, struct wire *request, struct error *error)
+static bool list_devices(struct wire *request, struct strbuf *reply, struct error *error)
 {
     const struct backend *backend = backend_get((enum backend_kind)wire_number(request), error);
     struct device_info *devices;
     size_t count;
     if (!backend || !backend->list_devices(&devices, &count, error))
         return false;
-    struct strbuf reply = {0};
-    wire_put_blob(&reply, devices, count * sizeof *devices);
-    channel_send(channel, MESSAGE_DEVICES, &reply);
+    wire_put_blob(reply, devices, count * sizeof *devices);
     free(devices);
     return true;
 }
@@ -53,11 +51,11 @@ static void serve(struct channel *channel)
         struct strbuf reply = {0};
         bool ok;
         if (request.kind == MESSAGE_LIST)
-            ok = list_devices(channel, &request.body, &error);
-        else if (request.kind == MESSAGE_COMPILE)
-            ok = compile_service_answer(&compiling, channel, &request.body, &error);
+            ok = list_devices(&request.body, &reply, &error);
+        else if (request.kind == MESSAGE_COMPILE || request.kind == MESSAGE_RECOMPILE)
+            ok = compile_service_answer(&compiling, channel, &request, &reply, &error);
         else if (request.kind == MESSAGE_REFERENCES)
-            ok = reference_service_answer(&for_references, channel, &request.body, &error);
+            ok = reference_service_answer(&for_references, &request.body, &reply, &error);
         else if (request.kind == MESSAGE_OPEN)
             ok = (measuring = device_service_open(channel, &request.body, &error)) != NULL;
         else if (!measuring)
@@ -66,12 +64,9 @@ static void serve(struct channel *channel)
             ok = device_service_plan(measuring, &request.body, &error);
         else
             ok = device_service_measure(measuring, &request.body, &error);
-        if (!ok) {
+        if (!ok)
             protocol_put_error(&reply, &error);
-            channel_send(channel, MESSAGE_FAILURE, &reply);
-        } else if (request.kind >= MESSAGE_OPEN) {
-            channel_send(channel, MESSAGE_DONE, &reply);
-        }
+        channel_send(channel, ok ? MESSAGE_DONE : MESSAGE_FAILURE, &reply);
     }
 }
 

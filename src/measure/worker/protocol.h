@@ -1,6 +1,7 @@
 /*
- * What the coordinator and its workers say to each other. Each request has one final reply, which
- * may always be MESSAGE_FAILURE. What a `get` function gives points into the message or the arena.
+ * What the coordinator and its workers say to each other. Each request has one final reply:
+ * MESSAGE_DONE, with what follows the arrow below, or MESSAGE_FAILURE. A `carry` function (see
+ * wire.h) reads into a zeroed struct, which then points into the message or the wire's arena.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 #include "store/measurement.h"
 
 /* Raised with any change to a message, so that a worker of another build is turned away. */
-#define PROTOCOL_VERSION "2"
+#define PROTOCOL_VERSION "3"
 
 /* The descriptors that a worker starts with. */
 enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };
@@ -20,21 +21,19 @@ enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };
 enum { REFERENCE_SECONDS = 600 };
 
 enum message_kind {
-    MESSAGE_LIST,       /* a back end -> MESSAGE_DEVICES */
-    MESSAGE_COMPILE,    /* struct compile_request -> MESSAGE_COMPILED */
-    MESSAGE_REFERENCES, /* struct device_info and a plan_request -> MESSAGE_REFERENCE_HASH */
-    MESSAGE_OPEN,       /* struct device_info -> MESSAGE_DONE, once the device is seen to work */
-    MESSAGE_PLAN,       /* one or two of struct plan_request -> MESSAGE_DONE */
-    MESSAGE_MEASURE,    /* struct measure_request -> activities, notes, results, DONE */
+    MESSAGE_LIST,       /* a back end -> an array of struct device_info */
+    MESSAGE_COMPILE,    /* struct compile_request -> struct compile_reply */
+    MESSAGE_RECOMPILE,  /* the same, but an empty kernel comes first, and then MESSAGE_ACTIVITY */
+    MESSAGE_REFERENCES, /* struct device_info, a plan_request -> the host references' hash */
+    MESSAGE_OPEN,       /* struct device_info -> nothing, once the device is seen to work */
+    MESSAGE_PLAN,       /* one or two of struct plan_request -> nothing */
+    MESSAGE_MEASURE,    /* struct measure_request -> nothing, after activities, notes and results */
 
     MESSAGE_DONE,
-    MESSAGE_FAILURE,        /* struct error */
-    MESSAGE_DEVICES,        /* an array of struct device_info */
-    MESSAGE_COMPILED,       /* struct compile_reply */
-    MESSAGE_REFERENCE_HASH, /* struct hash, of the host references' outputs for the anchor */
-    MESSAGE_ACTIVITY,       /* struct activity */
-    MESSAGE_NOTE,           /* a text for the user */
-    MESSAGE_RESULT,         /* struct candidate_result */
+    MESSAGE_FAILURE,  /* struct error */
+    MESSAGE_ACTIVITY, /* struct activity */
+    MESSAGE_NOTE,     /* a text for the user */
+    MESSAGE_RESULT,   /* struct candidate_result */
 };
 
 void protocol_put_error(struct strbuf *out, const struct error *error);
@@ -44,12 +43,9 @@ struct compile_request {
     struct device_info device;
     struct hash key;
     struct program program;
-    bool test_compiler; /* first compile an empty kernel, and then send MESSAGE_ACTIVITY */
 };
 
-void protocol_put_compile(struct strbuf *out, const struct compile_request *request);
-void protocol_set_test_compiler(struct strbuf *written);
-void protocol_get_compile(struct wire *in, struct arena *arena, struct compile_request *request);
+void protocol_carry_compile(struct wire *wire, struct compile_request *request);
 
 struct compile_reply {
     bool compiled;
@@ -57,8 +53,7 @@ struct compile_reply {
     struct blob output; /* the binary, or else the log */
 };
 
-void protocol_put_compiled(struct strbuf *out, const struct compile_reply *reply);
-void protocol_get_compiled(struct wire *in, struct compile_reply *reply);
+void protocol_carry_compiled(struct wire *wire, struct compile_reply *reply);
 
 /*
  * Enough for a worker to make the coordinator's plan again. A second request in a MESSAGE_PLAN is
@@ -73,9 +68,8 @@ struct plan_request {
     struct hash revision;
 };
 
-void protocol_put_plan(struct strbuf *out, const struct plan_request *request);
-/* Adds the files to `request->snapshot`, in whose arena the rest lives; `anchor` is a reference. */
-void protocol_get_plan(struct wire *in, struct plan_request *request);
+/* Reading adds the files to `snapshot`, in whose arena the rest lives; `anchor` is a reference. */
+void protocol_carry_plan(struct wire *wire, struct plan_request *request);
 
 /* A candidate is a configuration that is being measured. */
 struct candidate_request {
@@ -104,9 +98,8 @@ struct measure_request {
     size_t candidate_count;
 };
 
-void protocol_put_measure(struct strbuf *out, const struct measure_request *request);
-/* Each candidate's `config` is a new reference. */
-void protocol_get_measure(struct wire *in, struct arena *arena, struct measure_request *request);
+/* Each `config` that is read is a new reference. */
+void protocol_carry_measure(struct wire *wire, struct measure_request *request);
 
 /* What the worker does next, so that a death or a missed deadline is blamed on the right party. */
 struct activity {
@@ -126,9 +119,9 @@ struct candidate_result {
     bool context_lost;  /* the worker must be replaced */
     double run_seconds; /* of one run of the steps, by the host's clock */
     struct blob found_outputs;
-    struct measurement measurement; /* its status, message, time, samples and what was observed */
+    struct measurement measurement;
 };
 
-void protocol_put_result(struct strbuf *out, const struct candidate_result *result);
-void protocol_get_result(struct wire *in,
-                         struct candidate_result *result); /* release the measurement */
+/* Of a measurement, these carry the status, message, time, samples and `observed`. Release it. */
+void protocol_carry_measurement(struct wire *wire, struct measurement *measurement);
+void protocol_carry_result(struct wire *wire, struct candidate_result *result);

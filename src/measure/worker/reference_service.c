@@ -33,8 +33,8 @@ static bool hash_run(struct contents *contents, const struct recipe *recipe, siz
     return ok;
 }
 
-bool reference_service_answer(struct remade_plans *remade, struct channel *channel,
-                              struct wire *request, struct error *error)
+bool reference_service_answer(struct remade_plans *remade, struct wire *request,
+                              struct strbuf *reply, struct error *error)
 {
     struct device_info device;
     struct arena arena = {0};
@@ -50,11 +50,8 @@ bool reference_service_answer(struct remade_plans *remade, struct channel *chann
     for (size_t k = 0; ok && k < recipe.check_count; k++)
         if (!served[k] && spec_runs_on_host(&recipe.checks[k].validator))
             ok = hash_run(&contents, &recipe, k, served, &sum, error);
-    if (ok) {
-        struct strbuf reply = {0};
-        WIRE_PUT(&reply, sum);
-        channel_send(channel, MESSAGE_REFERENCE_HASH, &reply);
-    }
+    if (ok)
+        WIRE_PUT(reply, sum);
     contents_release(&contents);
     arena_release(&arena);
     return ok;

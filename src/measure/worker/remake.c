@@ -5,8 +5,8 @@
 static struct hash origin_of(struct plan_request request)
 {
     struct strbuf bytes = {0};
-    protocol_put_plan(&bytes, &(struct plan_request){request.snapshot, request.spec_path,
-                                                     .overrides = request.overrides});
+    protocol_carry_plan(WIRE_TO(&bytes), &(struct plan_request){request.snapshot, request.spec_path,
+                                                                .overrides = request.overrides});
     struct hash origin = hash_of(bytes.data, bytes.length);
     strbuf_release(&bytes);
     return origin;
@@ -57,7 +57,7 @@ bool remake_plan(struct remade_plans *remade, const struct device_info *device,
                  struct wire *request, struct error *error)
 {
     struct plan_request asked = {.snapshot = xcalloc(1, sizeof *asked.snapshot)};
-    protocol_get_plan(request, &asked);
+    protocol_carry_plan(request, &asked);
     struct hash origin = origin_of(asked);
     bool ok = hash_equal(origin, remade->origin);
     if (ok) {

@@ -1,8 +1,7 @@
-/* A worker's jobs. Each call answers one request; on failure, the caller sends the error. */
+/* A worker's jobs. Each call serves one request. The caller sends its `reply`, or the error. */
 #pragma once
 
 #include "device/backend.h"
-#include "measure/worker/protocol.h"
 #include "measure/worker/remake.h"
 
 /* Zeroed at first. */
@@ -12,10 +11,10 @@ struct compile_service {
 };
 
 bool compile_service_answer(struct compile_service *service, struct channel *channel,
-                            struct wire *request, struct error *error);
+                            struct message *request, struct strbuf *reply, struct error *error);
 
-bool reference_service_answer(struct remade_plans *remade, struct channel *channel,
-                              struct wire *request, struct error *error);
+bool reference_service_answer(struct remade_plans *remade, struct wire *request,
+                              struct strbuf *reply, struct error *error);
 
 struct device_service;
 

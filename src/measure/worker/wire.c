@@ -19,20 +19,6 @@ void wire_put_text(struct strbuf *out, const char *text)
     wire_put_blob(out, text, text ? strlen(text) + 1 : 0);
 }
 
-void wire_put_texts(struct strbuf *out, const char *const *texts, size_t count)
-{
-    wire_put_number(out, count);
-    for (size_t k = 0; k < count; k++)
-        wire_put_text(out, texts[k]);
-}
-
-void wire_put_json(struct strbuf *out, const json_t *json)
-{
-    char *text = json ? json_dumps(json, JSON_COMPACT) : NULL;
-    wire_put_text(out, text);
-    free(text);
-}
-
 static const char *take(struct wire *in, size_t size)
 {
     in->broken |= size > (size_t)(in->end - in->at);
@@ -78,32 +64,53 @@ const char *wire_text(struct wire *in)
     return text && blob.size && text[blob.size - 1] == '\0' ? text : NULL;
 }
 
-const char **wire_texts(struct wire *in, struct arena *arena, size_t *count)
+void wire_carry_blob(struct wire *wire, struct blob *blob)
 {
-    *count = wire_count(in);
-    const char **texts = arena_alloc(arena, *count, sizeof *texts);
-    for (size_t k = 0; k < *count; k++)
-        texts[k] = wire_text(in);
-    return texts;
+    if (wire->out)
+        wire_put_blob(wire->out, blob->bytes, blob->size);
+    else
+        *blob = wire_blob(wire);
 }
 
-json_t *wire_json(struct wire *in)
+void wire_carry_text(struct wire *wire, const char **text)
 {
-    const char *text = wire_text(in);
-    return text ? json_loads(text, 0, NULL) : NULL;
+    if (wire->out)
+        wire_put_text(wire->out, *text);
+    else if ((*text = wire_text(wire)) && wire->arena)
+        *text = arena_strdup(wire->arena, *text);
 }
 
-void wire_put_config(struct strbuf *out, const struct config *config)
+void wire_carry_json(struct wire *wire, json_t **json)
 {
-    json_t *json = config_to_json(config);
-    wire_put_json(out, json);
+    char *dumped = wire->out && *json ? json_dumps(*json, JSON_COMPACT) : NULL;
+    const char *text = dumped;
+    wire_carry_text(wire, &text);
+    if (!wire->out)
+        *json = text ? json_loads(text, 0, NULL) : NULL;
+    free(dumped);
+}
+
+void wire_carry_config(struct wire *wire, struct config **config)
+{
+    json_t *json = wire->out ? config_to_json(*config) : NULL;
+    wire_carry_json(wire, &json);
+    if (!wire->out)
+        *config = config_from_json(json);
     json_decref(json);
 }
 
-struct config *wire_config(struct wire *in)
+void *wire_carry_array(struct wire *wire, const void *items, size_t *count, size_t item_size)
 {
-    json_t *json = wire_json(in);
-    struct config *config = config_from_json(json);
-    json_decref(json);
-    return config;
+    if (!wire->out)
+        return arena_alloc(wire->arena, *count = wire_count(wire), item_size);
+    wire_put_number(wire->out, *count);
+    return (void *)items;
+}
+
+void *wire_carry_items(struct wire *wire, void *items, size_t *count, size_t item_size)
+{
+    struct blob blob = {items, *count * item_size};
+    wire_carry_blob(wire, &blob);
+    *count = blob.size / item_size;
+    return wire->out ? items : xmemdup(blob.bytes, blob.size);
 }

@@ -41,8 +41,8 @@ struct binary *compile_pool_request(struct compile_pool *pool, const struct plan
         binary = xcalloc(1, sizeof *binary);
         binary->key = build->key;
         binary->timeout = plan->spec->timing.compile_timeout;
-        protocol_put_compile(&binary->output, &(struct compile_request){plan->device, build->key,
-                                                                        build->program, false});
+        protocol_carry_compile(WIRE_TO(&binary->output),
+                               &(struct compile_request){plan->device, build->key, build->program});
         ARRAY_PUSH(pool->binaries, pool->binary_count, binary);
     }
     binary->users++;
@@ -82,13 +82,13 @@ static void finish(struct compile_pool *pool, struct compiler_process *compiler,
 static bool take_reply(struct compile_pool *pool, struct compiler_process *compiler,
                        struct message *message, struct error *error)
 {
-    if (message->kind != MESSAGE_COMPILED) {
+    if (message->kind != MESSAGE_DONE) {
         protocol_get_error(&message->body, error);
         return false;
     }
     struct binary *binary = compiler->binary;
-    struct compile_reply reply;
-    protocol_get_compiled(&message->body, &reply);
+    struct compile_reply reply = {0};
+    protocol_carry_compiled(&message->body, &reply);
     finish(pool, compiler, reply.compiled ? STATUS_OK : STATUS_COMPILE_FAILED);
     binary->compile_ms = reply.compile_ms;
     strbuf_add(&binary->output, reply.output.bytes, reply.output.size);
@@ -131,7 +131,6 @@ static bool receive(struct compile_pool *pool, struct compiler_process *compiler
     } else if (binary) {
         /* The cause may have been an earlier program, or the machine's lack of memory. */
         binary->retried = true;
-        protocol_set_test_compiler(&binary->output);
         binary->started = false;
         compiler->binary = NULL;
     }
@@ -172,7 +171,8 @@ bool compile_pool_advance(struct compile_pool *pool, struct error *error)
             return false;
         struct strbuf request = {0};
         strbuf_add(&request, binary->output.data, binary->output.length);
-        link_send(&compiler->link, MESSAGE_COMPILE, &request, binary->timeout);
+        link_send(&compiler->link, binary->retried ? MESSAGE_RECOMPILE : MESSAGE_COMPILE, &request,
+                  binary->timeout);
         binary->started = true;
         compiler->binary = binary;
         compiler->started_at = clock_seconds();

@@ -84,7 +84,7 @@ void supervisor_start(struct device_supervisor *supervisor, struct active_job *a
             ARRAY_PUSH(supervisor->sent, supervisor->sent_count, k);
         }
     struct strbuf body = {0};
-    protocol_put_measure(&body, &request);
+    protocol_carry_measure(WIRE_TO(&body), &request);
     link_send(&supervisor->link, MESSAGE_MEASURE, &body, OPENING_SECONDS);
     arena_release(&arena);
     supervisor->activity = (struct activity){.kind = ACTIVITY_PREPARING};
@@ -140,8 +140,8 @@ static struct measurement *result_of(struct device_supervisor *supervisor, size_
 
 static void take_result(struct device_supervisor *supervisor, struct wire *body)
 {
-    struct candidate_result result;
-    protocol_get_result(body, &result);
+    struct candidate_result result = {0};
+    protocol_carry_result(body, &result);
     struct measurement *measurement = result_of(supervisor, result.candidate);
     result.measurement.phase = measurement->phase;
     result.measurement.config = config_keep(measurement->config);

@@ -42,7 +42,7 @@ static bool read_task(const struct agent *agent, struct wire *body, struct task 
                       struct error *error)
 {
     struct plan_request request = {.snapshot = &task->snapshot};
-    protocol_get_plan(body, &request);
+    protocol_carry_plan(body, &request);
     config_release(request.anchor);
     transfer_folder_adopt(&agent->folder, &request);
     task->overrides = request.overrides;
@@ -66,7 +66,7 @@ static void answer_survey(struct agent *agent, struct wire *body)
         read_task(agent, body, &task, &offer.refusal);
     rank_offer_make(&offer, task.spec, choice, agent->observer.stop);
     struct strbuf reply = {0};
-    rank_offer_put(&reply, &offer);
+    rank_offer_carry(WIRE_TO(&reply), &offer);
     transport_send(agent->transport, 0, RANK_OFFER, 0, &reply);
     free(offer.devices);
     task_release(&task);
@@ -124,7 +124,8 @@ static struct task_problem *read_problem(struct served_device *device, struct wi
     struct task *task = &device->task;
     size_t index = wire_number(body);
     struct task_problem *problem = index < task->problem_count ? &task->problems[index] : NULL;
-    struct config *anchor = wire_config(body);
+    struct config *anchor;
+    wire_carry_config(body, &anchor);
     struct hash revision;
     WIRE_GET(body, revision);
     bool ok = true;
@@ -150,7 +151,7 @@ static void start_job(struct agent *agent, struct served_device *device, struct 
         return;
     }
     WIRE_GET(body, device->best_costs[problem->index]);
-    struct job *job = rank_protocol_get_job(body);
+    struct job *job = rank_protocol_carry_job(body, NULL);
     job->problem = problem;
     job->best_cost = &device->best_costs[problem->index];
     job_queue_add(&device->jobs, job);
@@ -210,7 +211,7 @@ static void send_results(struct agent *agent, struct served_device *device)
     while ((ok = device->executor->take(device->executor, &job, &error)) && job) {
         struct strbuf body = {0};
         WIRE_PUT(&body, device->executor->effort);
-        rank_protocol_put_job(&body, job);
+        rank_protocol_carry_job(WIRE_TO(&body), job);
         transport_send(agent->transport, 0, RANK_DONE, device->number, &body);
         job_queue_remove(&device->jobs, job);
         job_free(job);

@@ -22,7 +22,7 @@ static void deliver(struct cluster *cluster, struct rank_message *received)
     } else if (received->kind != RANK_OFFER) {
         remote_executor_deliver(cluster, received);
     } else if (peer->owes_offer) {
-        rank_offer_get(&received->body, &cluster->assignments.offers[received->rank]);
+        rank_offer_carry(&received->body, &cluster->assignments.offers[received->rank]);
         peer->owes_offer = false;
     }
 }
@@ -52,8 +52,9 @@ static void survey(struct cluster *cluster, struct task *task, struct device_cho
         wire_put_text(&body, choice.backend);
         wire_put_text(&body, choice.device);
         wire_put_number(&body, depth);
-        protocol_put_plan(&body, &(struct plan_request){&task->snapshot, task->spec->path,
-                                                        .overrides = task->overrides});
+        protocol_carry_plan(WIRE_TO(&body),
+                            &(struct plan_request){&task->snapshot, task->spec->path,
+                                                   .overrides = task->overrides});
         transport_send(cluster->transport, rank, RANK_SURVEY, 0, &body);
         cluster->peers[rank].owes_offer = true;
         error_format(&assignments->offers[rank].refusal, ERROR_MACHINE, "it has ended");

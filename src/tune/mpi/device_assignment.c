@@ -22,24 +22,17 @@ void rank_offer_make(struct rank_offer *offer, const struct spec *spec, struct d
                            &offer->refusal);
 }
 
-void rank_offer_put(struct strbuf *out, const struct rank_offer *offer)
+void rank_offer_carry(struct wire *wire, struct rank_offer *offer)
 {
-    WIRE_PUT(out, offer->host);
-    protocol_put_error(out, &offer->refusal);
-    WIRE_PUT(out, offer->cores);
-    WIRE_PUT(out, offer->core_count);
-    wire_put_blob(out, offer->devices, offer->device_count * sizeof *offer->devices);
-}
-
-void rank_offer_get(struct wire *in, struct rank_offer *offer)
-{
-    WIRE_GET(in, offer->host);
-    protocol_get_error(in, &offer->refusal);
-    WIRE_GET(in, offer->cores);
-    WIRE_GET(in, offer->core_count);
-    struct blob devices = wire_blob(in);
-    offer->devices = xmemdup(devices.bytes, devices.size);
-    offer->device_count = devices.size / sizeof *offer->devices;
+    WIRE_CARRY(wire, offer->host);
+    if (wire->out)
+        protocol_put_error(wire->out, &offer->refusal);
+    else
+        protocol_get_error(wire, &offer->refusal);
+    WIRE_CARRY(wire, offer->cores);
+    WIRE_CARRY(wire, offer->core_count);
+    offer->devices =
+        wire_carry_items(wire, offer->devices, &offer->device_count, sizeof *offer->devices);
 }
 
 static bool are_alike(const struct device_info *a, const struct device_info *b)

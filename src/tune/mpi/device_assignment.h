@@ -16,8 +16,7 @@ struct rank_offer {
 /* This process's own. `spec` is NULL if `offer->refusal` already says why it has no device. */
 void rank_offer_make(struct rank_offer *offer, const struct spec *spec, struct device_choice choice,
                      const atomic_int *stop);
-void rank_offer_put(struct strbuf *out, const struct rank_offer *offer);
-void rank_offer_get(struct wire *in, struct rank_offer *offer);
+void rank_offer_carry(struct wire *wire, struct rank_offer *offer);
 
 /* One device, in the hands of one rank. */
 struct assignment {

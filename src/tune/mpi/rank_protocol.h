@@ -34,6 +34,5 @@ struct rank_message {
     struct wire body;
 };
 
-/* A job travels without what it points to: its problem and best cost. */
-void rank_protocol_put_job(struct strbuf *out, const struct job *job);
-struct job *rank_protocol_get_job(struct wire *in);
+/* A job travels without its problem and best cost. A reader passes NULL, and gets a new job. */
+struct job *rank_protocol_carry_job(struct wire *wire, struct job *job);

@@ -40,10 +40,10 @@ static void submit(struct executor *executor, struct job *job)
     double best_cost = job_best_cost(job);
     job->ticket = ++remote->last_ticket;
     wire_put_number(&body, job->problem->index);
-    wire_put_config(&body, job->problem->anchor);
+    wire_carry_config(WIRE_TO(&body), &(struct config *){job->problem->anchor});
     WIRE_PUT(&body, job->problem->plan->revision);
     WIRE_PUT(&body, best_cost);
-    rank_protocol_put_job(&body, job);
+    rank_protocol_carry_job(WIRE_TO(&body), job);
     tell(remote, RANK_JOB, &body);
     job_queue_add(&remote->out, job);
 }
@@ -128,7 +128,7 @@ static struct job *move_job(struct remote_executor *remote, uint64_t ticket,
 static void read_result(struct remote_executor *remote, struct wire *body)
 {
     WIRE_GET(body, remote->executor.effort);
-    struct job *result = rank_protocol_get_job(body),
+    struct job *result = rank_protocol_carry_job(body, NULL),
                *job = move_job(remote, result->ticket, &remote->done);
     if (job) {
         struct measurement *blank = job->measurements;

@@ -45,7 +45,7 @@ static struct device_service *service;
 
 static struct wire wire_of(const struct strbuf *body)
 {
-    return (struct wire){body->data, body->data + body->length, false};
+    return (struct wire){body->data, .end = body->data + body->length};
 }
 
 static void write_text(const char *path, const char *text)
@@ -104,7 +104,7 @@ static int start_worker(void **state)
     require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, sockets) == 0, "no sockets");
     own.channel.socket = sockets[0];
     workers_channel.socket = sockets[1];
-    struct wire request = {(const char *)&device, (const char *)(&device + 1), false};
+    struct wire request = {(const char *)&device, .end = (const char *)(&device + 1)};
     assert_succeeds((service = device_service_open(&workers_channel, &request, &error)), error);
     return 0;
 }
@@ -112,12 +112,12 @@ static int start_worker(void **state)
 static bool send_plan(size_t problem, const char *timeout)
 {
     struct strbuf body = {0};
-    protocol_put_plan(&body, &(struct plan_request){&own.snapshot,
-                                                    "add.yaml",
-                                                    {.timeout = timeout},
-                                                    problem,
-                                                    own.right,
-                                                    own.plans[problem]->revision});
+    protocol_carry_plan(WIRE_TO(&body), &(struct plan_request){&own.snapshot,
+                                                               "add.yaml",
+                                                               {.timeout = timeout},
+                                                               problem,
+                                                               own.right,
+                                                               own.plans[problem]->revision});
     struct wire request = wire_of(&body);
     bool ok = device_service_plan(service, &request, &error);
     strbuf_release(&body);
@@ -140,8 +140,8 @@ static struct outcome read_replies(void)
             WIRE_GET(&message.body, activity);
             outcome.reference_runs += activity.kind == ACTIVITY_REFERENCE;
         } else if (message.kind == MESSAGE_RESULT) {
-            struct candidate_result result;
-            protocol_get_result(&message.body, &result);
+            struct candidate_result result = {0};
+            protocol_carry_result(&message.body, &result);
             outcome.status = result.measurement.status;
             measurement_release(&result.measurement);
         }
@@ -155,16 +155,17 @@ static void assert_measures(struct config *config, enum status status, int refer
     for (size_t k = 0; k < own.build_count; k++)
         binaries[k] = (struct blob){own.binaries[k].data, own.binaries[k].length};
     struct strbuf body = {0};
-    protocol_put_measure(
-        &body, &(struct measure_request){
-                   .samples = 1,
-                   .timeout = 60,
-                   .best_cost = NAN,
-                   .found_outputs = {(bool[3]){0}, 3},
-                   .candidates = &(struct candidate_request){config, binaries,
-                                                             .binary_count = own.build_count},
-                   .candidate_count = 1,
-               });
+    protocol_carry_measure(
+        WIRE_TO(&body),
+        &(struct measure_request){
+            .samples = 1,
+            .timeout = 60,
+            .best_cost = NAN,
+            .found_outputs = {(bool[3]){0}, 3},
+            .candidates =
+                &(struct candidate_request){config, binaries, .binary_count = own.build_count},
+            .candidate_count = 1,
+        });
     struct wire request = wire_of(&body);
     assert_succeeds(device_service_measure(service, &request, &error), error);
     struct outcome outcome = read_replies();
