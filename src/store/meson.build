@@ -16,7 +16,6 @@ core_sources += files(
   'store.c',
 )
 core_sources += embed.process('schema_1.sql', 'schema_2.sql')
-core_sources += files('import.c')
 core_sources += files('relatives.c')
 core_sources += files('survey.c')
 core_sources += [files('merge.c'), embed.process('merge.sql')]

@@ -6,8 +6,8 @@
 #include <strings.h>
 
 #include "base/suggest.h"
-#include "store/recording/csv_columns.h"
 #include "store/recording/csv_number.h"
+#include "store/recording/csv_table.h"
 
 struct reader {
     struct arena *scratch;
@@ -21,6 +21,23 @@ static const char *field_of(const struct csv_layout *layout, const struct csv_ro
                             enum csv_field field)
 {
     return csv_cell(row, layout->fields[field]);
+}
+
+/* As #DIV/0!, #NAME? or the #### of a narrow column. */
+static bool is_spreadsheet_error(const char *cell)
+{
+    size_t length = *cell == '#' ? strlen(cell) : 0;
+    return length && (strchr("!?#", cell[length - 1]) || strcmp(cell, "#N/A") == 0);
+}
+
+static bool is_missing(const char *cell)
+{
+    static const char *const WORDS[] = {"",     "-",    "na",  "n/a",    "#n/a",
+                                        "null", "none", "nan", "\u2013", "\u2014"};
+    for (size_t k = 0; k < COUNT_OF(WORDS); k++)
+        if (strcasecmp(cell, WORDS[k]) == 0)
+            return true;
+    return false;
 }
 
 static bool read_status(const char *cell, enum status *status, struct error *error)
@@ -51,7 +68,7 @@ static bool read_time(const struct reader *reader, const struct csv_row *row, en
     struct value number;
     if (csv_number(cell, reader->layout->decimal_mark, &number))
         return value_as_real(number, time);
-    return csv_is_missing(cell) ||
+    return is_missing(cell) ||
            error_set(error, ERROR_INPUT, "%.80s is '%.80s', which is not a number",
                      field_of(reader->layout, &reader->table->header, field), cell);
 }
@@ -72,7 +89,7 @@ static json_t *read_metrics(const struct reader *reader, const struct csv_row *r
     for (size_t k = 0; k < reader->roles.metric_count; k++) {
         size_t column = reader->roles.metrics[k];
         const char *cell = csv_cell(row, column);
-        if (!csv_is_missing(cell))
+        if (!is_missing(cell))
             json_object_set_new(metrics, reader->table->header.cells[column],
                                 value_to_json(read_value(cell, reader->layout->decimal_mark)));
     }
@@ -94,7 +111,7 @@ static bool read_row(const struct reader *reader, const struct csv_row *row,
         if (!*cell)
             return error_set(error, ERROR_INPUT, "the parameter '%.80s' has no value",
                              recording->axes[k].name);
-        if (csv_is_spreadsheet_error(cell))
+        if (is_spreadsheet_error(cell))
             return error_set(error, ERROR_INPUT,
                              "the parameter '%.80s' is '%.80s', a spreadsheet's error",
                              recording->axes[k].name, cell);
@@ -120,11 +137,10 @@ static void warn_of_mixed_values(const struct reader *reader, const struct recor
     size_t row = 0;
     while (recording->configs[row * recording->axis_count + position] != first_text)
         row++;
-    recording_file_warn(
-        file, arena_printf(
-                  reader->scratch,
-                  "line %zu: '%.80s' is read as text, though other values of '%.80s' are numbers",
-                  reader->table->rows[row].line, axis->values[first_text].text, axis->name));
+    const char *warning = arena_printf(
+        &file->arena, "line %zu: '%.80s' is read as text, though other values of '%.80s' are numbers",
+        reader->table->rows[row].line, axis->values[first_text].text, axis->name);
+    ARENA_PUSH(&file->arena, file->warnings, file->warning_count, warning);
 }
 
 static bool read_device(struct reader reader, const char *device, struct recording_file *file,
@@ -170,14 +186,16 @@ static struct csv_table *split(struct arena *arena, const struct csv_table *tabl
     return parts;
 }
 
-static bool read_table(struct arena *scratch, const struct csv_table *table,
-                       struct recording_file *file, struct error *error)
+static bool read_text(struct arena *scratch, const char *text, struct recording_file *file,
+                      struct error *error)
 {
+    struct csv_table table;
     struct csv_layout layout;
-    if (!csv_layout_find(scratch, table, &layout, error))
+    if (!csv_table_read(scratch, text, &table, error) ||
+        !csv_layout_find(scratch, &table, &layout, error))
         return false;
     size_t count = 0;
-    const struct csv_table *parts = split(scratch, table, &layout, &count);
+    const struct csv_table *parts = split(scratch, &table, &layout, &count);
     bool several_backends = false;
     for (size_t k = 1; k < count; k++)
         several_backends |= strcmp(field_of(&layout, parts[k].rows, FIELD_BACKEND),
@@ -197,13 +215,8 @@ static bool read_table(struct arena *scratch, const struct csv_table *table,
 bool csv_read(const char *text, struct recording_file *file, struct error *error)
 {
     struct arena scratch = {0};
-    struct csv_table table;
     file->format = "CSV";
-    bool ok = csv_table_read(&scratch, text, csv_marks_header, &table, error) &&
-              (table.header.count ||
-               error_set(error, ERROR_INPUT,
-                         "it is neither JSON nor CSV with the columns 'status' and 'time_ms'")) &&
-              read_table(&scratch, &table, file, error);
+    bool ok = read_text(&scratch, text, file, error);
     arena_release(&scratch);
     return ok;
 }

@@ -1,14 +1,12 @@
-#include "store/recording/csv_columns.h"
-
+/* What each column of a CSV recording means, and how its numbers are written. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/suggest.h"
 #include "base/table.h"
 #include "spec/spec.h"
 #include "store/recording/csv_number.h"
+#include "store/recording/csv_table.h"
 
 static const char *const FIELD_NAMES[FIELD_COUNT] = {
     "status", "time_ms", "compile_ms", "bench_ms", "message", "backend", "device", "measurement_id",

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { LONGEST_NUMBER = 100, GROUP_SIZE = 3 };
 
@@ -49,8 +48,7 @@ static bool skip_separator(struct number_copy *copy, char mark)
     return skip(copy, mark == '.' ? "," : ".");
 }
 
-static bool make_plain(const char *cell, char mark, char plain[LONGEST_NUMBER + 1],
-                       bool *is_integer)
+static bool make_plain(const char *cell, char mark, char plain[LONGEST_NUMBER + 1])
 {
     if (strnlen(cell, LONGEST_NUMBER) == LONGEST_NUMBER)
         return false;
@@ -62,7 +60,6 @@ static bool make_plain(const char *cell, char mark, char plain[LONGEST_NUMBER + 
         while (skip_separator(&copy, mark))
             if (copy_digits(&copy) != GROUP_SIZE)
                 return false;
-    *is_integer = !*copy.at;
     if (*copy.at == mark) {
         copy.at++;
         *copy.out++ = '.';
@@ -106,10 +103,9 @@ bool csv_number(const char *cell, char mark, struct value *number)
     if (read_short_number(cell, mark, number))
         return true;
     char plain[LONGEST_NUMBER + 1];
-    bool is_integer;
-    if (!make_plain(cell, mark, plain, &is_integer))
+    if (!make_plain(cell, mark, plain))
         return false;
-    if (is_integer) {
+    if (!strpbrk(plain, ".e")) {
         errno = 0;
         *number = value_int(strtoll(plain, NULL, 10));
         if (!errno)
@@ -122,30 +118,11 @@ bool csv_number(const char *cell, char mark, struct value *number)
 enum csv_evidence csv_evidence(const char *cell)
 {
     char plain[LONGEST_NUMBER + 1];
-    bool is_integer;
     if (!strpbrk(cell, ".,"))
         return EVIDENCE_NONE;
-    bool point = make_plain(cell, '.', plain, &is_integer),
-         comma = make_plain(cell, ',', plain, &is_integer);
-    if (point && comma)
-        return EVIDENCE_AMBIGUOUS;
+    bool point = make_plain(cell, '.', plain),
+         comma = make_plain(cell, ',', plain);
     if (point)
-        return EVIDENCE_POINT;
+        return comma ? EVIDENCE_AMBIGUOUS : EVIDENCE_POINT;
     return comma ? EVIDENCE_COMMA : EVIDENCE_NONE;
-}
-
-bool csv_is_spreadsheet_error(const char *cell)
-{
-    size_t length = *cell == '#' ? strlen(cell) : 0;
-    return length && (strchr("!?#", cell[length - 1]) || strcmp(cell, "#N/A") == 0);
-}
-
-bool csv_is_missing(const char *cell)
-{
-    static const char *const WORDS[] = {"",     "-",    "na",  "n/a",    "#n/a",
-                                        "null", "none", "nan", "\u2013", "\u2014"};
-    for (size_t k = 0; k < COUNT_OF(WORDS); k++)
-        if (strcasecmp(cell, WORDS[k]) == 0)
-            return true;
-    return false;
 }

@@ -18,9 +18,3 @@ enum csv_evidence {
 };
 
 enum csv_evidence csv_evidence(const char *cell);
-
-/* As #DIV/0!, #NAME? or the #### of a narrow column. */
-bool csv_is_spreadsheet_error(const char *cell);
-
-/* Whether it is empty, or one of the usual words for that, such as NA. */
-bool csv_is_missing(const char *cell);

@@ -99,8 +99,7 @@ static bool take_row(struct parser *parser, struct error *error)
     return true;
 }
 
-static bool is_header(struct parser parser, const char *line, size_t length,
-                      bool (*marks_header)(const char *cell))
+static bool is_header(struct parser parser, const char *line, size_t length)
 {
     char *copy = xmemdup(line, length + 1);
     copy[length] = '\0';
@@ -109,20 +108,19 @@ static bool is_header(struct parser parser, const char *line, size_t length,
     bool marked = false;
     if (take_row(&parser, &malformed))
         for (size_t k = 0; k < parser.count; k++)
-            marked |= marks_header(parser.cells[k]);
+            marked |= csv_marks_header(parser.cells[k]);
     free(copy);
     return marked && parser.count > 1;
 }
 
 /* Sets the parser's line and delimiter. */
-static const char *find_header(struct parser *parser, const char *text,
-                               bool (*marks_header)(const char *cell))
+static const char *find_header(struct parser *parser, const char *text)
 {
     for (parser->line = 1; *text && parser->line <= MOST_TITLE_LINES; parser->line++) {
         size_t length = strcspn(text, "\n");
         for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
             parser->delimiter = *delimiter;
-            if (is_header(*parser, text, length, marks_header))
+            if (is_header(*parser, text, length))
                 return text;
         }
         text += length + (text[length] != '\0');
@@ -138,13 +136,16 @@ static bool repeats_header(const struct parser *parser, const struct csv_row *he
     return parser->count == header->count;
 }
 
-bool csv_table_read(struct arena *arena, const char *text, bool (*marks_header)(const char *cell),
+bool csv_table_read(struct arena *arena, const char *text,
                     struct csv_table *table, struct error *error)
 {
     struct parser parser = {.cells = arena_alloc(arena, MOST_COLUMNS, sizeof *parser.cells)};
-    const char *header = find_header(&parser, text, marks_header);
+    const char *header = find_header(&parser, text);
+    if (!header)
+        return error_set(error, ERROR_INPUT,
+                         "it is neither JSON nor CSV with the columns 'status' and 'time_ms'");
     *table = (struct csv_table){.delimiter = parser.delimiter};
-    for (parser.at = arena_strdup(arena, header ? header : ""); *parser.at;) {
+    for (parser.at = arena_strdup(arena, header); *parser.at;) {
         size_t line = parser.line;
         if (!take_row(&parser, error))
             return false;

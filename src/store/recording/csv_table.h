@@ -1,4 +1,4 @@
-/* Delimited text, cut into cells. It knows nothing of what the columns mean. */
+/* The table of a CSV recording: its cells, and what each column means. */
 #pragma once
 
 #include "base/arena.h"
@@ -17,15 +17,51 @@ struct csv_table {
 };
 
 /*
- * The header is the first row that, cut at one of the usual delimiters, has a cell for which
- * `marks_header` holds, and another cell. Without one, `header.count` is 0. Lines end in newlines
- * only. The table lives in `arena`.
+ * The header is the first row that, cut at one of the usual delimiters, names `status` or `time_ms`
+ * and has another cell. Lines end in newlines only. The table lives in `arena`.
  */
-bool csv_table_read(struct arena *arena, const char *text, bool (*marks_header)(const char *cell),
-                    struct csv_table *table, struct error *error);
+bool csv_table_read(struct arena *arena, const char *text, struct csv_table *table, struct error *error);
 
 /* "" for a cell that the row lacks. */
 static inline const char *csv_cell(const struct csv_row *row, size_t column)
 {
     return column < row->count ? row->cells[column] : "";
 }
+
+/* The columns that have names of their own. */
+enum csv_field {
+    FIELD_STATUS,
+    FIELD_TIME,
+    FIELD_COMPILE,
+    FIELD_BENCH,
+    FIELD_MESSAGE,
+    FIELD_BACKEND,
+    FIELD_DEVICE,
+    FIELD_ID,
+};
+
+enum { FIELD_COUNT = FIELD_ID + 1 };
+
+#define CSV_NO_COLUMN SIZE_MAX
+
+struct csv_layout {
+    size_t fields[FIELD_COUNT]; /* the column of each, or CSV_NO_COLUMN */
+    size_t *others;             /* parameters and metrics, from left to right */
+    size_t other_count;
+    char decimal_mark;
+};
+
+/* Whether the cell names `status` or `time_ms`. */
+bool csv_marks_header(const char *cell);
+
+bool csv_layout_find(struct arena *arena, const struct csv_table *table, struct csv_layout *layout,
+                     struct error *error);
+
+struct csv_roles {
+    size_t *parameters, parameter_count;
+    size_t *metrics, metric_count;
+};
+
+/* Tells parameters from metrics, in the rows of one device. */
+struct csv_roles csv_roles_find(struct arena *arena, const struct csv_table *table,
+                                const struct csv_layout *layout);

@@ -1,7 +1,6 @@
 #include "store/recording/dialect.h"
 
 #include <math.h>
-#include <string.h>
 #include <strings.h>
 
 bool dialect_apply_status(const struct status_word *words, const char *word, struct recorded *row)

@@ -1,4 +1,4 @@
-/* What a JSON format defines, and what the formats share. Each has a file, and a row in json.c. */
+/* Recordings in JSON: what a format defines, and what all share. Each format has a file. */
 #pragma once
 
 #include "store/recording/recording.h"
@@ -23,6 +23,10 @@ struct dialect {
 };
 
 extern const struct dialect kernel_tuner_dialect, t4_dialect, ktt_dialect;
+
+/* The bytes start as a JSON object does. Which list of results it has tells the dialect. */
+bool json_recording_read(const char *bytes, size_t size, struct recording_file *file,
+                         struct error *error);
 
 /* A format's word for how a measurement ended. A table ends with a row that has no word. */
 struct status_word {

@@ -1,29 +1,15 @@
-#include "store/recording/json.h"
-
+/* Recordings in JSON: Kernel Tuner's caches, T4, and KTT's results. */
 #include <math.h>
-#include <string.h>
 
 #include "store/encode.h"
-#include "store/recording/dialect.h"
 #include "store/recording/json_outline.h"
 
-static const struct dialect *const DIALECTS[] = {&kernel_tuner_dialect, &t4_dialect, &ktt_dialect};
-
 struct reader {
-    const struct dialect *dialect;
-    const json_t *header;
+    struct json_outline outline;
     struct recording_file *file;
     struct table recordings; /* by name and device */
     struct arena scratch;
 };
-
-bool json_recording_starts(const char *bytes, size_t size)
-{
-    size_t at = 0;
-    while (at < size && bytes[at] && strchr(" \t\r\n", bytes[at]))
-        at++;
-    return at < size && bytes[at] == '{' && (size == 1 || bytes[1]);
-}
 
 static struct recording *find_recording(struct reader *reader, const struct result *result,
                                         struct error *error)
@@ -43,8 +29,8 @@ static struct recording *find_recording(struct reader *reader, const struct resu
     }
     struct recording *recording =
         recording_begin(reader->file, result->name, result->device, names, count, error);
-    if (recording && reader->dialect->read_problem)
-        reader->dialect->read_problem(reader->header, recording->problem);
+    if (recording && reader->outline.dialect->read_problem)
+        reader->outline.dialect->read_problem(reader->outline.header, recording->problem);
     return recording;
 }
 
@@ -80,9 +66,9 @@ static bool add_result(struct reader *reader, const struct result *result, struc
     return recording_add(recording, values, row, error);
 }
 
-static bool read_result(struct reader *reader, const struct json_outline *outline,
-                        struct json_span span, struct error *error)
+static bool read_result(struct reader *reader, struct json_span span, struct error *error)
 {
+    const struct json_outline *outline = &reader->outline;
     json_t *source = json_outline_parse(outline, span, error);
     if (!source)
         return false;
@@ -91,7 +77,7 @@ static bool read_result(struct reader *reader, const struct json_outline *outlin
         .row = {.time_ms = NAN, .compile_ms = NAN, .bench_ms = NAN, .metrics = json_object()},
         .scratch = &reader->scratch,
     };
-    bool ok = (reader->dialect->read_result(reader->header, source, &result, error) &&
+    bool ok = (outline->dialect->read_result(outline->header, source, &result, error) &&
                add_result(reader, &result, error)) ||
               error_prefix(error, "line %zu: ", json_outline_line(outline, span.start));
     json_decref(result.row.metrics);
@@ -101,36 +87,32 @@ static bool read_result(struct reader *reader, const struct json_outline *outlin
     return ok;
 }
 
-static bool read_results(const struct json_outline *outline, struct recording_file *file,
-                         struct error *error)
+static bool read_results(struct reader *reader, struct error *error)
 {
-    file->cut_off |= outline->cut_off;
-    if (outline->list == COUNT_OF(DIALECTS))
+    const struct json_outline *outline = &reader->outline;
+    bool cut_off = reader->file->cut_off |= outline->cut_off;
+    if (!outline->dialect)
         return error_set(error, ERROR_INPUT, "%s",
-                         file->cut_off ? "it holds no results before it is cut off"
-                                       : "it is JSON, but has no 'cache' as Kernel Tuner writes, "
-                                         "no 'results' as in T4, and no 'Results' as KTT writes");
-    struct reader reader = {DIALECTS[outline->list], outline->header, .file = file};
-    file->format = reader.dialect->format;
-    bool ok = !file->cut_off || reader.dialect->list_is_last ||
-              error_set(error, ERROR_INPUT, "line %zu: the file is cut off",
-                        json_outline_line(outline, outline->text.length));
-    for (size_t k = 0; ok && k < outline->result_count; k++)
-        ok = read_result(&reader, outline, outline->results[k], error);
-    table_release(&reader.recordings);
-    arena_release(&reader.scratch);
-    return ok;
+                         cut_off ? "it holds no results before it is cut off"
+                                 : "it is JSON, but has no 'cache' as Kernel Tuner writes, "
+                                   "no 'results' as in T4, and no 'Results' as KTT writes");
+    reader->file->format = outline->dialect->format;
+    if (cut_off && !outline->dialect->list_is_last)
+        return error_set(error, ERROR_INPUT, "line %zu: the file is cut off",
+                         json_outline_line(outline, outline->text.length));
+    for (size_t k = 0; k < outline->result_count; k++)
+        if (!read_result(reader, outline->results[k], error))
+            return false;
+    return true;
 }
 
 bool json_recording_read(const char *bytes, size_t size, struct recording_file *file,
                          struct error *error)
 {
-    const char *lists[COUNT_OF(DIALECTS)];
-    for (size_t k = 0; k < COUNT_OF(DIALECTS); k++)
-        lists[k] = DIALECTS[k]->list;
-    struct json_outline outline;
-    bool ok = json_outline_read(bytes, size, lists, COUNT_OF(lists), &outline, error) &&
-              read_results(&outline, file, error);
-    json_outline_release(&outline);
+    struct reader reader = {.file = file};
+    bool ok = json_outline_read(bytes, size, &reader.outline, error) && read_results(&reader, error);
+    json_outline_release(&reader.outline);
+    table_release(&reader.recordings);
+    arena_release(&reader.scratch);
     return ok;
 }

@@ -6,7 +6,7 @@
 /* A tree takes many times the memory of its text. */
 enum { LARGEST_VALUE = 32 << 20 };
 
-static const char SPACES[] = " \t\r\n";
+static const struct dialect *const DIALECTS[] = {&kernel_tuner_dialect, &t4_dialect, &ktt_dialect};
 
 struct scanner {
     struct json_outline *outline;
@@ -68,7 +68,7 @@ static const char *skip_value(const char *at)
 
 static char peek(struct scanner *scanner)
 {
-    scanner->at += strspn(scanner->text + scanner->at, SPACES);
+    scanner->at += strspn(scanner->text + scanner->at, " \t\r\n");
     return scanner->text[scanner->at];
 }
 
@@ -136,13 +136,12 @@ static bool take_list(struct scanner *scanner)
     return true;
 }
 
-static bool take_member(struct scanner *scanner, const char *name, const char *const *names,
-                        size_t name_count)
+static bool take_member(struct scanner *scanner, const char *name)
 {
     struct json_outline *outline = scanner->outline;
-    for (size_t k = 0; k < name_count && outline->list == name_count; k++)
-        if (strcmp(name, names[k]) == 0) {
-            outline->list = k;
+    for (size_t k = 0; k < COUNT_OF(DIALECTS) && !outline->dialect; k++)
+        if (strcmp(name, DIALECTS[k]->list) == 0) {
+            outline->dialect = DIALECTS[k];
             return take_list(scanner);
         }
     struct json_span span;
@@ -151,7 +150,7 @@ static bool take_member(struct scanner *scanner, const char *name, const char *c
     return value && json_object_set_new(outline->header, name, value) == 0;
 }
 
-static bool take_document(struct scanner *scanner, const char *const *names, size_t name_count)
+static bool take_document(struct scanner *scanner)
 {
     if (!take(scanner, '{'))
         return expected(scanner, "'{'");
@@ -160,7 +159,7 @@ static bool take_document(struct scanner *scanner, const char *const *names, siz
         json_t *key = take_key(scanner, &span)
                           ? json_outline_parse(scanner->outline, span, scanner->error)
                           : NULL;
-        bool ok = key && take_member(scanner, json_string_value(key), names, name_count) &&
+        bool ok = key && take_member(scanner, json_string_value(key)) &&
                   take_separator(scanner, '}');
         json_decref(key);
         if (!ok)
@@ -169,10 +168,10 @@ static bool take_document(struct scanner *scanner, const char *const *names, siz
     return !peek(scanner) || expected(scanner, "the end of the file");
 }
 
-bool json_outline_read(const char *bytes, size_t size, const char *const *names, size_t name_count,
+bool json_outline_read(const char *bytes, size_t size,
                        struct json_outline *outline, struct error *error)
 {
-    *outline = (struct json_outline){.header = json_object(), .list = name_count};
+    *outline = (struct json_outline){.header = json_object()};
     /* After a power cut, a file may end in zeros where its last blocks were never written. */
     while (size && !bytes[size - 1])
         size--;
@@ -188,7 +187,7 @@ bool json_outline_read(const char *bytes, size_t size, const char *const *names,
         free(original);
     }
     struct scanner scanner = {outline, strbuf_text(&outline->text), .error = error};
-    return take_document(&scanner, names, name_count) || outline->cut_off;
+    return take_document(&scanner) || outline->cut_off;
 }
 
 json_t *json_outline_parse(const struct json_outline *outline, struct json_span span,

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include <jansson.h>
-
-#include "base/strbuf.h"
+#include "store/recording/dialect.h"
 
 struct json_span {
     size_t start, end;
@@ -15,15 +13,14 @@ struct json_span {
 struct json_outline {
     struct strbuf text;        /* with null in the place of Python's NaN and Infinity */
     json_t *header;            /* every other member of the top object */
-    size_t list;               /* which of the names the list has; their count if there is none */
+    const struct dialect *dialect; /* whose list of results it has; or NULL */
     struct json_span *results; /* the complete ones: an array's items, or an object's values */
     size_t result_count;
     bool cut_off;
 };
 
-/* `names` are those that the list may have. Release the outline even if this fails. */
-bool json_outline_read(const char *bytes, size_t size, const char *const *names, size_t name_count,
-                       struct json_outline *outline, struct error *error);
+/* Release the outline even if this fails. */
+bool json_outline_read(const char *bytes, size_t size, struct json_outline *outline, struct error *error);
 
 /* A new reference. */
 json_t *json_outline_parse(const struct json_outline *outline, struct json_span span,

@@ -1,6 +1,5 @@
 /* KTT's results. A result may have several computations, one for each launch. */
 #include <math.h>
-#include <string.h>
 
 #include "store/recording/dialect.h"
 

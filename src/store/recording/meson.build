@@ -5,7 +5,6 @@ core_sources += files(
   'csv_number.c',
   'csv_table.c',
   'dialect.c',
-  'gzip.c',
   'import.c',
   'json.c',
   'json_outline.c',

@@ -1,15 +1,16 @@
 #include "store/recording/read.h"
 
-#include <stdlib.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include "base/encoding.h"
 #include "base/file.h"
-#include "base/utf8.h"
+#include "store/encode.h"
 #include "store/recording/csv.h"
-#include "store/recording/gzip.h"
-#include "store/recording/json.h"
+#include "store/recording/dialect.h"
 
 static const struct {
     const char *magic, *advice;
@@ -40,10 +41,19 @@ static bool decode(struct arena *arena, const char *bytes, size_t size, const ch
            error_prefix(error, "line %u: ", place_in_text(NULL, *text, strlen(*text)).line);
 }
 
+/* Whether the bytes start as a JSON object does, in UTF-8 without a byte order mark. */
+static bool starts_as_json(const char *bytes, size_t size)
+{
+    size_t at = 0;
+    while (at < size && bytes[at] && strchr(" \t\r\n", bytes[at]))
+        at++;
+    return at < size && bytes[at] == '{' && (size == 1 || bytes[1]);
+}
+
 static bool parse_decoded(const char *text, struct recording_file *file, struct error *error)
 {
     size_t size = strlen(text);
-    if (json_recording_starts(text, size))
+    if (starts_as_json(text, size))
         return json_recording_read(text, size, file, error);
     json_t *list = text[strspn(text, " \t\r\n")] == '[' ? json_loads(text, 0, NULL) : NULL;
     bool has_winners = json_object_get(json_array_get(list, 0), "launches"), is_list = list;
@@ -62,13 +72,48 @@ static bool parse_plain(const char *bytes, size_t size, struct recording_file *f
                         struct error *error)
 {
     /* JSON as programs write it is not decoded, since it may be cut off within a character. */
-    if (json_recording_starts(bytes, size))
+    if (starts_as_json(bytes, size))
         return json_recording_read(bytes, size, file, error);
     struct arena arena = {0};
     const char *text;
     bool ok = refuse_unsupported(bytes, size, error) && decode(&arena, bytes, size, &text, error) &&
               parse_decoded(text, file, error);
     arena_release(&arena);
+    return ok;
+}
+
+static bool gzip_has_magic(const char *bytes, size_t size)
+{
+    return size >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0;
+}
+
+/*
+ * Appends what all the members hold, and fails once that is more than `limit` bytes. Data that only
+ * ends early gives what came before, and sets `*cut_off`.
+ */
+static bool gzip_expand(const char *bytes, size_t size, size_t limit, struct strbuf *out, bool *cut_off,
+                 struct error *error)
+{
+    enum { CHUNK = 1 << 16, GZIP_HEADER = 16 };
+    z_stream stream = {.next_in = (const Bytef *)bytes,
+                       .avail_in = size < UINT_MAX ? (uInt)size : UINT_MAX};
+    int code = inflateInit2(&stream, MAX_WBITS + GZIP_HEADER);
+    while (code == Z_OK && out->length <= limit) {
+        stream.next_out = (Bytef *)strbuf_reserve(out, CHUNK);
+        stream.avail_out = CHUNK;
+        code = inflate(&stream, Z_NO_FLUSH);
+        strbuf_set_length(out, out->length + CHUNK - stream.avail_out);
+        if (code == Z_STREAM_END && gzip_has_magic((const char *)stream.next_in, stream.avail_in))
+            code = inflateReset(&stream);
+    }
+    *cut_off = code == Z_BUF_ERROR;
+    bool ok =
+        out->length <= limit ||
+        error_set(error, ERROR_INPUT, "it expands to more than the limit of %zu MiB", limit >> 20);
+    if (ok && code != Z_STREAM_END && !*cut_off)
+        ok = error_set(error, ERROR_INPUT, "the gzip data is damaged: %s",
+                       stream.msg ? stream.msg : zError(code));
+    inflateEnd(&stream);
     return ok;
 }
 
@@ -83,18 +128,11 @@ bool recording_parse(const char *bytes, size_t size, size_t limit, struct record
                         parse_plain(bytes, size, file, error);
     strbuf_release(&expanded);
     if (file->cut_off)
-        recording_file_warn(file, "the file is cut off; the results before that are read");
+        ARENA_PUSH(&file->arena, file->warnings, file->warning_count, "the file is cut off; the results before that are read");
     for (size_t k = 0; ok && k < file->count; k++)
         recording_finish(file->recordings[k]);
     return ok && (file->count || error_set(error, ERROR_INPUT, "it holds no results%s",
                                            file->cut_off ? " before it is cut off" : ""));
-}
-
-static const char *valid_text(struct arena *arena, const char *text)
-{
-    struct strbuf valid = {0};
-    utf8_add_mended(&valid, text);
-    return arena_take_text(arena, &valid);
 }
 
 static const char *stem_of(struct arena *arena, const char *path)
@@ -109,20 +147,15 @@ static const char *stem_of(struct arena *arena, const char *path)
     return stem;
 }
 
-static const char **name_of(struct recording *recording)
-{
-    return &recording->name;
-}
-
-static const char **device_of(struct recording *recording)
-{
-    return &recording->device;
-}
-
 struct label {
     const char *option, *given, *fallback;
-    const char **(*of)(struct recording *recording);
+    bool is_device; /* or else the name */
 };
+
+static const char **label_of(struct recording *recording, const struct label *label)
+{
+    return label->is_device ? &recording->device : &recording->name;
+}
 
 static bool pick(struct recording_file *file, const struct label *label, struct error *error)
 {
@@ -130,11 +163,11 @@ static bool pick(struct recording_file *file, const struct label *label, struct 
     size_t kept = 0;
     for (size_t k = 0; k < file->count; k++) {
         struct recording *recording = file->recordings[k];
-        if (strcmp(*label->of(recording), label->given) == 0) {
+        if (strcmp(*label_of(recording, label), label->given) == 0) {
             file->recordings[kept++] = recording;
             continue;
         }
-        strbuf_printf(&others, "%s'%.200s'", others.length ? ", " : "", *label->of(recording));
+        strbuf_printf(&others, "%s'%.200s'", others.length ? ", " : "", *label_of(recording, label));
         recording_free(recording);
     }
     file->count = kept;
@@ -149,14 +182,14 @@ static bool apply_label(struct recording_file *file, const struct label *label, 
 {
     bool several = false;
     for (size_t k = 0; k < file->count; k++) {
-        const char **own = label->of(file->recordings[k]);
-        *own = *own ? *own : valid_text(&file->arena, label->fallback);
-        several |= strcmp(*own, *label->of(file->recordings[0])) != 0;
+        const char **own = label_of(file->recordings[k], label);
+        *own = *own ? *own : encode_valid_text(&file->arena, label->fallback);
+        several |= strcmp(*own, *label_of(file->recordings[0], label)) != 0;
     }
     if (label->given && several)
         return pick(file, label, error);
     for (size_t k = 0; label->given && k < file->count; k++)
-        *label->of(file->recordings[k]) = valid_text(&file->arena, label->given);
+        *label_of(file->recordings[k], label) = encode_valid_text(&file->arena, label->given);
     return true;
 }
 
@@ -164,8 +197,8 @@ bool recording_read(const char *path, struct recording_labels labels, struct rec
                     struct error *error)
 {
     struct strbuf contents = {0};
-    struct label name = {"--name", labels.name, stem_of(&file->arena, path), name_of};
-    struct label device = {"--device", labels.device, "unknown", device_of};
+    struct label name = {"--name", labels.name, stem_of(&file->arena, path), .is_device = false};
+    struct label device = {"--device", labels.device, "unknown", .is_device = true};
     bool ok = file_read(path, RECORDING_SIZE_LIMIT, &contents, error) &&
               ((recording_parse(strbuf_text(&contents), contents.length, RECORDING_SIZE_LIMIT, file,
                                 error) &&

@@ -2,20 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-static bool check_names(const char *const *names, size_t count, struct error *error)
-{
-    if (count > RECORDING_MOST_PARAMETERS)
-        return error_set(error, ERROR_INPUT, "there are %zu parameters, and the limit is %d", count,
-                         RECORDING_MOST_PARAMETERS);
-    for (size_t k = 0; k < count; k++)
-        for (size_t earlier = 0; earlier < k; earlier++)
-            if (strcmp(names[k], names[earlier]) == 0)
-                return error_set(error, ERROR_INPUT, "the parameter '%.80s' is named twice",
-                                 names[k]);
-    return true;
-}
 
 static const char *copy_label(struct arena *arena, const char *label)
 {
@@ -26,9 +12,12 @@ struct recording *recording_begin(struct recording_file *file, const char *name,
                                   const char *const *parameters, size_t parameter_count,
                                   struct error *error)
 {
-    enum { MOST_RECORDINGS = 1000 };
-    if (!check_names(parameters, parameter_count, error))
+    enum { MOST_PARAMETERS = 500, MOST_RECORDINGS = 1000 };
+    if (parameter_count > MOST_PARAMETERS) {
+        error_format(error, ERROR_INPUT, "there are %zu parameters, and the limit is %d",
+                     parameter_count, MOST_PARAMETERS);
         return NULL;
+    }
     if (file->count == MOST_RECORDINGS) {
         error_format(error, ERROR_INPUT, "there are more than %d kernels or devices",
                      MOST_RECORDINGS);
@@ -193,11 +182,6 @@ void recording_free(struct recording *recording)
     table_release(&recording->value_indices);
     free(recording->rows);
     free(recording->configs);
-}
-
-void recording_file_warn(struct recording_file *file, const char *text)
-{
-    ARENA_PUSH(&file->arena, file->warnings, file->warning_count, arena_strdup(&file->arena, text));
 }
 
 void recording_file_release(struct recording_file *file)

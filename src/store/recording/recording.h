@@ -5,8 +5,6 @@
 #include "spec/problem.h"
 #include "store/measurement.h"
 
-enum { RECORDING_MOST_PARAMETERS = 500 };
-
 /* A time that is not known is NAN. */
 struct recorded {
     enum status status;
@@ -41,7 +39,7 @@ struct recording_file {
     size_t warning_count;
 };
 
-/* Adds a recording with no rows. All texts are copied. */
+/* Adds a recording with no rows. The parameters' names must all differ. All texts are copied. */
 struct recording *recording_begin(struct recording_file *file, const char *name, const char *device,
                                   const char *const *parameters, size_t parameter_count,
                                   struct error *error);
@@ -55,7 +53,7 @@ bool recording_add(struct recording *recording, const struct value *values, stru
 
 void recording_finish(struct recording *recording);
 
-/* A new object from parameters to values. */
+/* A new reference. */
 struct config *recording_config(const struct recording *recording, size_t row);
 
 /* Fills in what was measured, leaving the configuration and the phase alone. */
@@ -63,5 +61,4 @@ void recording_measure(const struct recording *recording, size_t row,
                        struct measurement *measurement);
 
 void recording_free(struct recording *recording);
-void recording_file_warn(struct recording_file *file, const char *text);
 void recording_file_release(struct recording_file *file);
