@@ -10,20 +10,22 @@ struct batch {
     struct database *database;
     int64_t run, revision;
     const char *device_uuid;
-    bool maximize;
     bool comparable;  /* its objective is the revision's */
     bool same_costs;  /* and so are all its other formulas */
     bool front_stale; /* a member of the front no longer counts */
 };
 
 /* Another process may have scored the revision anew since this one began it. */
-static void compare_scoring(struct batch *batch, const struct scorer *scorer)
+static void compare_scoring(struct batch *batch, const struct store *store)
 {
     struct database *database = batch->database;
-    if (!scorer) {
+    size_t place;
+    if (!table_get(&store->scorer_places, hash_of(&batch->revision, sizeof batch->revision),
+                   &place)) {
         database_fail(database, SQLITE_MISUSE, "the revision was not begun");
         return;
     }
+    const struct scorer *scorer = &store->scorers[place];
     sqlite3_stmt *query = database_query(
         database,
         "SELECT (objective, maximize) = (?, ?), scoring = ? FROM kt_revision WHERE id = ?",
@@ -33,26 +35,22 @@ static void compare_scoring(struct batch *batch, const struct scorer *scorer)
         batch->comparable = sqlite3_column_int(query, 0);
         batch->same_costs = batch->comparable && sqlite3_column_int(query, 1);
     }
-    batch->maximize = scorer->maximize;
     if (!batch->same_costs)
         database_run(database, "UPDATE kt_revision SET scoring = NULL WHERE id = ?",
                      WITH(SQL_INTEGER(batch->revision)));
 }
 
-static void make_current(struct batch *batch, int64_t id, struct hash key, double cost)
+/* Makes a stored row the one that counts for its configuration. */
+static void make_current(struct database *database, int64_t measurement)
 {
-    struct database *database = batch->database;
-    int64_t replaced = database_run(
-        database, "SELECT measurement_id FROM kt_current WHERE revision_id = ? AND config_key = ?",
-        WITH(SQL_INTEGER(batch->revision), SQL_HASH(key)));
-    if (replaced && front_has(database, batch->revision, replaced))
-        batch->front_stale = true;
     database_run(
         database,
         "INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)"
-        " VALUES (?1, ?2, ?3, ?2, ?4) ON CONFLICT (revision_id, config_key)"
-        " DO UPDATE SET measurement_id = ?2, cost = ?4, excluded = 0",
-        WITH(SQL_INTEGER(batch->revision), SQL_INTEGER(id), SQL_HASH(key), SQL_REAL(cost)));
+        " SELECT r.id, m.id, m.config_key, m.id, iif(r.maximize, -m.objective, m.objective)"
+        " FROM kt_measurement AS m CROSS JOIN kt_revision AS r ON r.id = m.revision_id"
+        " WHERE m.id = ?1 ON CONFLICT (revision_id, config_key)"
+        " DO UPDATE SET measurement_id = ?1, cost = excluded.cost, excluded = 0",
+        WITH(SQL_INTEGER(measurement)));
 }
 
 static void add_row(struct batch *batch, const struct measurement *row)
@@ -66,11 +64,11 @@ static void add_row(struct batch *batch, const struct measurement *row)
         database,
         "INSERT INTO kt_measurement (id, serial, revision_id, run_id, config_key, phase, status,"
         " time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, message,"
-        " decisive, measured_at) VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, "
-        "?, ?, ?, ?,"
-        " " SQL_NOW ")",
+        " decisive, measured_at)"
+        " VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, ?, ?, ?, " SQL_NOW
+        ")",
         WITH(SQL_INTEGER(row->id), SQL_INTEGER(batch->revision), SQL_INTEGER(batch->run),
-             SQL_HASH(key), SQL_TEXT(phase_name(row->phase)), SQL_TEXT(status_name(row->status)),
+             SQL_HASH(key), SQL_TEXT(PHASE_NAMES[row->phase]), SQL_TEXT(status_name(row->status)),
              SQL_REAL(row->status == STATUS_OK ? row->time_ms : NAN), SQL_REAL(row->compile_ms),
              SQL_REAL(objective), SQL_JSON(costs), SQL_JSON(config), SQL_JSON(row_metrics(row)),
              SQL_JSON(row->observed), SQL_TEXT(batch->device_uuid), SQL_TEXT(row->message),
@@ -84,7 +82,12 @@ static void add_row(struct batch *batch, const struct measurement *row)
                           SQL_INTEGER(row->samples[k].throttled)));
     if (row->phase == PHASE_CHECK)
         return;
-    make_current(batch, row->id, key, batch->maximize ? -objective : objective);
+    batch->front_stale |= database_run(
+        database,
+        "SELECT 1 FROM kt_current CROSS JOIN kt_front USING (revision_id, measurement_id)"
+        " WHERE revision_id = ? AND config_key = ?",
+        WITH(SQL_INTEGER(batch->revision), SQL_HASH(key)));
+    make_current(database, row->id);
     if (!batch->front_stale)
         front_offer(database, batch->revision, row->id, costs);
 }
@@ -95,7 +98,7 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
     struct database *database = store->database;
     struct batch batch = {database, run, revision, .device_uuid = device_uuid};
     database_begin(database);
-    compare_scoring(&batch, store_find_scorer(store, revision));
+    compare_scoring(&batch, store);
     int64_t last = database_run(database, "SELECT max(id) FROM kt_measurement", NULL);
     bool new_columns = false;
     for (size_t k = 0; k < count; k++) {
@@ -115,41 +118,34 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
     return false;
 }
 
+/* Picks the row of kt_current in which the measurement ?1 counts, if there is one. */
+#define WHERE_COUNTED                                                                              \
+    " WHERE (revision_id, config_key, measurement_id)"                                             \
+    " = (SELECT revision_id, config_key, id FROM kt_measurement WHERE id = ?1)"
+
 /* The + keeps the search to the ids since the configuration's first, which are usually few. */
-static int64_t restore_previous(struct database *database, int64_t revision, int64_t first_id)
+static void stop_counting(struct database *database, int64_t revision, int64_t measurement)
 {
     int64_t previous = database_run(
         database,
-        "SELECT m.id FROM kt_current AS c CROSS JOIN kt_measurement AS m"
+        "SELECT m.id FROM (SELECT * FROM kt_current" WHERE_COUNTED ") AS c"
+        " CROSS JOIN kt_measurement AS m"
         " ON m.id >= c.first_id AND +m.revision_id = c.revision_id AND +m.config_key = c.config_key"
-        " WHERE c.revision_id = ? AND c.first_id = ? AND NOT m.retracted "
-        " AND (m.phase != 'check' OR m.decisive)"
+        " WHERE NOT m.retracted AND (m.phase != 'check' OR m.decisive)"
         " ORDER BY m.measured_at DESC, m.id DESC LIMIT 1",
-        WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id)));
-    if (!previous) {
-        database_run(database, "DELETE FROM kt_current WHERE revision_id = ? AND first_id = ?",
-                     WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id)));
-        return 0;
-    }
-    database_run(database,
-                 "UPDATE kt_current SET measurement_id = ?3, cost = ("
-                 " SELECT iif(maximize, -objective, objective) FROM kt_row WHERE id = ?3)"
-                 " WHERE revision_id = ?1 AND first_id = ?2",
-                 WITH(SQL_INTEGER(revision), SQL_INTEGER(first_id), SQL_INTEGER(previous)));
-    return previous;
-}
-
-static void stop_counting(struct database *database, int64_t revision, int64_t measurement)
-{
-    int64_t first_id =
-        database_run(database,
-                     "SELECT c.first_id FROM kt_measurement AS m CROSS JOIN kt_current AS c"
-                     " USING (revision_id, config_key) WHERE m.id = ? AND c.measurement_id = m.id",
+        WITH(SQL_INTEGER(measurement)));
+    if (previous)
+        database_run(
+            database,
+            "UPDATE kt_current SET measurement_id = ?2, cost = (SELECT"
+            " iif(maximize, -objective, objective) FROM kt_row WHERE id = ?2)" WHERE_COUNTED,
+            WITH(SQL_INTEGER(measurement), SQL_INTEGER(previous)));
+    else
+        database_run(database, "DELETE FROM kt_current" WHERE_COUNTED,
                      WITH(SQL_INTEGER(measurement)));
-    int64_t previous = first_id ? restore_previous(database, revision, first_id) : 0;
-    if (front_has(database, revision, measurement) ||
-        database_run(database, "SELECT costs IS NOT NULL FROM kt_measurement WHERE id = ?",
-                     WITH(SQL_INTEGER(previous))))
+    if (database_run(database,
+                     "SELECT 1 FROM kt_measurement WHERE id IN (?, ?) AND costs IS NOT NULL",
+                     WITH(SQL_INTEGER(measurement), SQL_INTEGER(previous))))
         front_rebuild(database, revision);
 }
 
@@ -172,18 +168,13 @@ bool store_count_check(struct store *store, int64_t revision, const struct measu
     struct database *database = store->database;
     struct hash key = encode_config_key(row->config);
     database_begin(database);
-    bool has_passed = database_run(
-        database,
-        "SELECT 1" FROM_CURRENT " WHERE c.revision_id = ? AND c.config_key = ? AND m.status = 'ok'",
-        WITH(SQL_INTEGER(revision), SQL_HASH(key)));
+    bool has_passed =
+        database_run(database, "SELECT 1" OF_REVISION " AND c.config_key = ? AND m.status = 'ok'",
+                     WITH(SQL_INTEGER(revision), SQL_HASH(key)));
     if (row->status != STATUS_OK || !has_passed) {
         database_run(database, "UPDATE kt_measurement SET decisive = 1 WHERE id = ?",
                      WITH(SQL_INTEGER(row->id)));
-        make_current(&(struct batch){database, .revision = revision}, row->id, key, NAN);
-        database_run(database,
-                     "UPDATE kt_current SET cost = (SELECT iif(maximize, -objective, objective)"
-                     " FROM kt_row WHERE id = ?3) WHERE revision_id = ?1 AND config_key = ?2",
-                     WITH(SQL_INTEGER(revision), SQL_HASH(key), SQL_INTEGER(row->id)));
+        make_current(database, row->id);
         front_rebuild(database, revision);
     }
     return store_commit(store, error);

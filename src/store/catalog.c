@@ -54,14 +54,7 @@ void catalog_release(struct catalog *catalog)
     *catalog = (struct catalog){0};
 }
 
-/* NULL for NULL, as is the next. */
-static const char *keep_text(struct catalog *catalog, sqlite3_stmt *query, int column)
-{
-    return sqlite3_column_type(query, column) == SQLITE_NULL
-               ? NULL
-               : arena_strdup(&catalog->arena, column_text(query, column));
-}
-
+/* NULL for NULL. */
 static const json_t *keep_json(struct catalog *catalog, struct store *store, sqlite3_stmt *query,
                                int column)
 {
@@ -79,14 +72,14 @@ static struct stored_build read_build(struct catalog *catalog, struct store *sto
         .id = sqlite3_column_int64(query, BUILD_ID),
         .sources = hash_of_text(column_text(query, SOURCES)),
         .files = sqlite3_column_int64(query, FILES),
-        .spec_path = keep_text(catalog, query, SPEC_PATH),
-        .places[1] = keep_text(catalog, query, SPEC_FILE),
-        .started_at = keep_text(catalog, query, STARTED_AT),
+        .spec_path = column_text_in(&catalog->arena, query, SPEC_PATH),
+        .places[1] = column_text_in(&catalog->arena, query, SPEC_FILE),
+        .started_at = column_text_in(&catalog->arena, query, STARTED_AT),
         .overrides = keep_json(catalog, store, query, OVERRIDES),
     };
     hash_add_text(&build.sources, build.spec_path);
     if (*column_text(query, ROUTE)) {
-        char *folder = path_folder(store->connection.path);
+        char *folder = path_folder(store->database->path);
         char *place = path_join(folder, column_text(query, ROUTE));
         build.places[0] = arena_strdup(&catalog->arena, place);
         free(place);
@@ -131,10 +124,10 @@ static struct stored_target read_target(struct catalog *catalog, struct store *s
                                         sqlite3_stmt *query)
 {
     return (struct stored_target){
-        .name = keep_text(catalog, query, NAME),
-        .backend = keep_text(catalog, query, BACKEND),
-        .device = keep_text(catalog, query, DEVICE),
-        .shape = keep_text(catalog, query, SHAPE),
+        .name = column_text_in(&catalog->arena, query, NAME),
+        .backend = column_text_in(&catalog->arena, query, BACKEND),
+        .device = column_text_in(&catalog->arena, query, DEVICE),
+        .shape = column_text_in(&catalog->arena, query, SHAPE),
         .info = read_device(catalog, store, query),
         .problem = keep_json(catalog, store, query, PROBLEM),
     };
@@ -210,7 +203,7 @@ bool catalog_builds(struct catalog *catalog, struct store *store, const char *na
     *count = 0;
     while (database_next(store->database, query)) {
         struct stored_build build = read_build(catalog, store, query);
-        build.backend = keep_text(catalog, query, BUILD_END);
+        build.backend = column_text_in(&catalog->arena, query, BUILD_END);
         ARENA_PUSH(&catalog->arena, *builds, *count, build);
     }
     return database_check(store->database, error);
@@ -252,8 +245,6 @@ bool store_has_pass(struct store *store, int64_t revision)
         "SELECT 1 FROM kt_current WHERE revision_id = ? AND cost IS NOT NULL LIMIT 1",
         WITH(SQL_INTEGER(revision)));
 }
-
-#define FAILURES FROM_CURRENT " WHERE c.revision_id = ? AND c.cost IS NULL AND m.status != 'ok'"
 
 bool store_has_failure(struct store *store, int64_t revision)
 {

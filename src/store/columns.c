@@ -1,9 +1,5 @@
 #include "store/columns.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/arena.h"
 #include "store/row.h"
 
 /* SQLite's default limit on the columns of a result. */
@@ -123,7 +119,7 @@ static struct column *shown_columns(struct database *database, int64_t name, str
     struct column *columns = NULL;
     while (database_next(database, query)) {
         struct column column = {.kind = (enum column_kind)sqlite3_column_int(query, 0),
-                                .key = arena_strdup(arena, column_text(query, 1))};
+                                .key = column_text_in(arena, query, 1)};
         ARENA_PUSH(arena, columns, *count, column);
     }
     name_columns(arena, columns, *count);
@@ -139,11 +135,11 @@ static bool fits_json_path(const char *key)
     return *key != '\0';
 }
 
-static char *view_definition(struct database *database, int64_t name, const char *view)
+static char *view_definition(struct database *database, struct arena *arena, int64_t name,
+                             const char *view)
 {
-    struct arena arena = {0};
     size_t count = 0;
-    const struct column *columns = shown_columns(database, name, &arena, &count);
+    const struct column *columns = shown_columns(database, name, arena, &count);
     sqlite3_str *sql = sqlite3_str_new(database->handle);
     sqlite3_str_appendf(sql, "CREATE VIEW \"%w\" AS SELECT", view);
     for (size_t k = 0; k < count; k++)
@@ -160,26 +156,24 @@ static char *view_definition(struct database *database, int64_t name, const char
                         "\nCROSS JOIN kt_measurement AS m ON m.id = c.measurement_id"
                         "\nWHERE t.name_id = %lld",
                         (long long)name);
-    arena_release(&arena);
     return sqlite3_str_finish(sql);
 }
 
 /* SQLite ignores case in names, and keeps those that start with sqlite_ for itself. */
-static char *choose_view_name(struct database *database, int64_t id, const char *name)
+static const char *choose_view_name(struct database *database, struct arena *arena, int64_t id,
+                                    const char *name)
 {
-    char *plain = xasprintf("%s_results", name);
-    const char *prefix = sqlite3_strnicmp(plain, "sqlite_", 7) == 0 ? "_" : "";
-    char *view = xasprintf("%s%s", prefix, plain);
+    const char *plain = arena_printf(arena, "%s_results", name);
+    if (sqlite3_strnicmp(plain, "sqlite_", 7) == 0)
+        plain = arena_printf(arena, "_%s", plain);
+    const char *view = plain;
     for (int suffix = 2; database_run(database,
                                       "SELECT 1 FROM sqlite_master WHERE name = ?1 COLLATE NOCASE"
                                       " UNION SELECT 1 FROM kt_name"
                                       " WHERE results_view = ?1 COLLATE NOCASE",
                                       WITH(SQL_TEXT(view)));
-         suffix++) {
-        free(view);
-        view = xasprintf("%s%s_%d", prefix, plain, suffix);
-    }
-    free(plain);
+         suffix++)
+        view = arena_printf(arena, "%s_%d", plain, suffix);
     database_run(database, "UPDATE kt_name SET results_view = ? WHERE id = ?",
                  WITH(SQL_TEXT(view), SQL_INTEGER(id)));
     return view;
@@ -197,26 +191,21 @@ static void replace_view(struct database *database, const char *view, const char
     sqlite3_free(script);
 }
 
-static void rebuild_view(struct database *database, int64_t revision)
+static void rebuild_view(struct database *database, int64_t id)
 {
-    sqlite3_stmt *query = database_query(database,
-                                         "SELECT n.id, n.name, n.results_view FROM kt_revision AS r"
-                                         " JOIN kt_target AS t ON t.id = r.target_id"
-                                         " JOIN kt_name AS n ON n.id = t.name_id"
-                                         " WHERE r.id = ? AND t.shown_revision_id = r.id",
-                                         WITH(SQL_INTEGER(revision)));
+    sqlite3_stmt *query = database_query(
+        database, "SELECT name, results_view FROM kt_name WHERE id = ?", WITH(SQL_INTEGER(id)));
     if (!database_next(database, query))
         return;
-    int64_t id = sqlite3_column_int64(query, 0);
-    char *name = xstrdup(column_text(query, 1)), *view = column_text_copy(query, 2);
+    struct arena arena = {0};
+    const char *name = column_text_in(&arena, query, 0), *view = column_text_in(&arena, query, 1);
     sqlite3_reset(query);
     if (!view)
-        view = choose_view_name(database, id, name);
-    char *definition = view_definition(database, id, view);
+        view = choose_view_name(database, &arena, id, name);
+    char *definition = view_definition(database, &arena, id, view);
     replace_view(database, view, definition);
     sqlite3_free(definition);
-    free(view);
-    free(name);
+    arena_release(&arena);
 }
 
 /* Of a shown revision's name and columns; zero if it is not shown. */
@@ -245,18 +234,14 @@ void columns_update_view(struct store *store, int64_t revision)
     if (!name)
         return;
     if (table_add(&store->viewed_columns, signature, 0))
-        rebuild_view(store->database, revision);
+        rebuild_view(store->database, name);
     else if (table_add(&store->viewed_columns, hash_of(&name, sizeof name), 0))
-        ARRAY_PUSH(store->unsettled_names, store->unsettled_count, name);
+        ARENA_PUSH(&store->arena, store->unsettled_names, store->unsettled_count, name);
 }
 
 void columns_settle_views(struct store *store)
 {
     while (store->unsettled_count)
-        rebuild_view(
-            store->database,
-            database_run(store->database,
-                         "SELECT max(shown_revision_id) FROM kt_target WHERE name_id = ?",
-                         WITH(SQL_INTEGER(store->unsettled_names[--store->unsettled_count]))));
+        rebuild_view(store->database, store->unsettled_names[--store->unsettled_count]);
     table_release(&store->viewed_columns);
 }

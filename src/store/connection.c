@@ -81,7 +81,7 @@ static const char *obstacle(const char *path, bool may_create)
 void connection_open(struct connection *connection, int flags, const char *query)
 {
     struct database *database = &connection->database;
-    const char *path = connection->file ? connection->file : connection->path;
+    const char *path = connection->file ? connection->file : database->path;
     database_close(database);
     const char *reason = obstacle(path, flags & SQLITE_OPEN_CREATE);
     if (reason) {

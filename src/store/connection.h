@@ -7,7 +7,6 @@
 struct connection {
     struct database database;
     struct store_options options;
-    char *path;           /* as it was given */
     char *file;           /* absolute, once the file has been opened */
     double patience;      /* seconds to wait for a lock, if the options leave that open */
     double waiting_since; /* by clock_seconds() */

@@ -161,9 +161,9 @@ static bool is_null(sqlite3_stmt *query, int column)
     return sqlite3_column_type(query, column) == SQLITE_NULL;
 }
 
-char *column_text_copy(sqlite3_stmt *query, int column)
+const char *column_text_in(struct arena *arena, sqlite3_stmt *query, int column)
 {
-    return is_null(query, column) ? NULL : xstrdup(column_text(query, column));
+    return is_null(query, column) ? NULL : arena_strdup(arena, column_text(query, column));
 }
 
 double column_real(sqlite3_stmt *query, int column)

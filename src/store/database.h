@@ -7,14 +7,14 @@
 #include <jansson.h>
 #include <sqlite3.h>
 
+#include "base/arena.h"
 #include "base/hash.h"
-#include "base/strbuf.h"
 
 #define SQL_NOW "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"
 
 struct database {
     sqlite3 *handle;
-    const char *path; /* for messages */
+    const char *path; /* as it was given */
     struct prepared *prepared;
     size_t prepared_count;
     struct strbuf scratch;
@@ -61,8 +61,8 @@ bool database_check(struct database *database, struct error *error);  /* for wha
 /* Leaves it ready for another handle. */
 void database_close(struct database *database);
 
-const char *column_text(sqlite3_stmt *query, int column) NEVER_NULL; /* "" for NULL */
-char *column_text_copy(sqlite3_stmt *query, int column);             /* NULL for NULL */
-double column_real(sqlite3_stmt *query, int column);                 /* NAN for NULL */
-struct hash column_hash(sqlite3_stmt *query, int column);            /* zero for NULL */
+const char *column_text(sqlite3_stmt *query, int column) NEVER_NULL;              /* "" for NULL */
+const char *column_text_in(struct arena *arena, sqlite3_stmt *query, int column); /* or NULL */
+double column_real(sqlite3_stmt *query, int column);                              /* NAN for NULL */
+struct hash column_hash(sqlite3_stmt *query, int column); /* zero for NULL */
 json_t *column_json(struct database *database, sqlite3_stmt *query, int column);

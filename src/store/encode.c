@@ -4,15 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/utf8.h"
-
-const char *encode_valid_text(struct arena *arena, const char *text)
-{
-    struct strbuf valid = {0};
-    utf8_add_mended(&valid, text);
-    return arena_take_text(arena, &valid);
-}
-
 static int append(const char *bytes, size_t size, void *out)
 {
     strbuf_add(out, bytes, size);

@@ -10,9 +10,6 @@
 /* Appends compact JSON, with keys in their order and reals in the fewest digits that are exact. */
 void encode_json(struct strbuf *out, const json_t *json);
 
-/* A copy with U+FFFD in place of each byte that is not valid UTF-8. */
-const char *encode_valid_text(struct arena *arena, const char *text);
-
 /* The same for any order of keys, and for 1 and true, but not for 1.0, which compiles to
  * another program. NULL counts as an empty object. */
 struct hash encode_identity(const json_t *json);

@@ -1,9 +1,7 @@
 #include "store/front.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/arena.h"
 #include "store/row.h"
 
 struct point {
@@ -43,32 +41,7 @@ static void insert(struct database *database, int64_t revision, const struct poi
                       SQL_BLOB(point->costs, point->count * sizeof *point->costs)));
 }
 
-static void offer(struct database *database, int64_t revision, const struct point *point,
-                  struct arena *arena)
-{
-    sqlite3_stmt *query =
-        database_query(database, "SELECT measurement_id, costs FROM kt_front WHERE revision_id = ?",
-                       WITH(SQL_INTEGER(revision)));
-    int64_t *beaten = NULL;
-    size_t beaten_count = 0;
-    while (database_next(database, query)) {
-        const void *bytes = sqlite3_column_blob(query, 1);
-        size_t size = (size_t)sqlite3_column_bytes(query, 1);
-        struct point member = {sqlite3_column_int64(query, 0), arena_copy(arena, bytes, size),
-                               size / sizeof(double)};
-        if (dominates(&member, point)) {
-            sqlite3_reset(query);
-            return;
-        }
-        if (dominates(point, &member))
-            ARENA_PUSH(arena, beaten, beaten_count, member.measurement);
-    }
-    for (size_t k = 0; k < beaten_count; k++)
-        database_run(database, "DELETE FROM kt_front WHERE revision_id = ? AND measurement_id = ?",
-                     WITH(SQL_INTEGER(revision), SQL_INTEGER(beaten[k])));
-    insert(database, revision, point);
-}
-
+/* Members do not dominate each other, so a point that dominates one is dominated by none. */
 void front_offer(struct database *database, int64_t revision, int64_t measurement,
                  const json_t *costs)
 {
@@ -76,16 +49,25 @@ void front_offer(struct database *database, int64_t revision, int64_t measuremen
         return;
     struct arena arena = {0};
     struct point point = point_from_json(&arena, measurement, costs);
-    if (point.count)
-        offer(database, revision, &point, &arena);
+    sqlite3_stmt *query =
+        database_query(database, "SELECT measurement_id, costs FROM kt_front WHERE revision_id = ?",
+                       WITH(SQL_INTEGER(revision)));
+    bool belongs = point.count;
+    while (belongs && database_next(database, query)) {
+        const void *bytes = sqlite3_column_blob(query, 1);
+        size_t size = (size_t)sqlite3_column_bytes(query, 1);
+        struct point member = {sqlite3_column_int64(query, 0), arena_copy(&arena, bytes, size),
+                               size / sizeof(double)};
+        belongs = !dominates(&member, &point);
+        if (dominates(&point, &member))
+            database_run(database,
+                         "DELETE FROM kt_front WHERE revision_id = ? AND measurement_id = ?",
+                         WITH(SQL_INTEGER(revision), SQL_INTEGER(member.measurement)));
+    }
+    sqlite3_reset(query);
+    if (belongs)
+        insert(database, revision, &point);
     arena_release(&arena);
-}
-
-bool front_has(struct database *database, int64_t revision, int64_t measurement)
-{
-    return database_run(database,
-                        "SELECT 1 FROM kt_front WHERE revision_id = ? AND measurement_id = ?",
-                        WITH(SQL_INTEGER(revision), SQL_INTEGER(measurement)));
 }
 
 static int lexicographic(const void *left, const void *right)
@@ -117,11 +99,9 @@ void front_rebuild(struct database *database, int64_t revision)
 {
     database_run(database, "DELETE FROM kt_front WHERE revision_id = ?",
                  WITH(SQL_INTEGER(revision)));
-    sqlite3_stmt *query =
-        database_query(database,
-                       "SELECT m.id, m.costs" FROM_CURRENT
-                       " WHERE c.revision_id = ? AND m.costs IS NOT NULL AND NOT c.excluded",
-                       WITH(SQL_INTEGER(revision)));
+    sqlite3_stmt *query = database_query(
+        database, "SELECT m.id, m.costs" OF_REVISION " AND m.costs IS NOT NULL AND NOT c.excluded",
+        WITH(SQL_INTEGER(revision)));
     struct arena arena = {0};
     struct point *points = NULL;
     size_t count = 0;
@@ -130,11 +110,10 @@ void front_rebuild(struct database *database, int64_t revision)
         struct point point = point_from_json(&arena, sqlite3_column_int64(query, 0), costs);
         json_decref(costs);
         if (point.count)
-            ARRAY_PUSH(points, count, point);
+            ARENA_PUSH(&arena, points, count, point);
     }
     count = keep_undominated(points, count);
     for (size_t k = 0; k < count; k++)
         insert(database, revision, &points[k]);
-    free(points);
     arena_release(&arena);
 }

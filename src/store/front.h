@@ -10,7 +10,5 @@
 void front_offer(struct database *database, int64_t revision, int64_t measurement,
                  const json_t *costs);
 
-/* If so, and the row no longer counts, the front must be rebuilt. */
-bool front_has(struct database *database, int64_t revision, int64_t measurement);
-
+/* For when a member no longer counts, or the costs have changed. */
 void front_rebuild(struct database *database, int64_t revision);

@@ -2,26 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-#include "base/memory.h"
-
-static const char *const PHASE_NAMES[] = {"search", "final", "check"};
-
-const char *phase_name(enum phase phase)
-{
-    return PHASE_NAMES[phase];
-}
-
-bool phase_from_name(const char *name, enum phase *phase)
-{
-    for (size_t k = 0; k < COUNT_OF(PHASE_NAMES); k++)
-        if (strcmp(name, PHASE_NAMES[k]) == 0) {
-            *phase = (enum phase)k;
-            return true;
-        }
-    return false;
-}
 
 void measurement_release(struct measurement *measurement)
 {

@@ -34,8 +34,6 @@ struct measurement {
     json_t *costs;    /* with several objectives, an array of all, each negated if maximised */
 };
 
-const char *phase_name(enum phase phase);
-bool phase_from_name(const char *name, enum phase *phase);
 struct estimate measurement_estimate(const struct measurement *measurement); /* it has samples */
 
 /* Adds a sample, whose median with the others is then the time; or a failure, which undoes them. */

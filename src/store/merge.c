@@ -1,7 +1,5 @@
 #include "store/merge.h"
 
-#include <stdlib.h>
-
 #include "store/columns.h"
 #include "store/front.h"
 
@@ -18,20 +16,17 @@ static void attach_copy(struct database *database, struct database *other)
         database_fail(database, result, sqlite3_errstr(result));
 }
 
+/* They are taken one at a time, since no view can be dropped while a query is under way. */
 static void refresh_revisions(struct store *store)
 {
-    struct database *database = store->database;
-    int64_t *revisions = NULL;
-    size_t count = 0;
-    sqlite3_stmt *query = database_query(database, "SELECT ours FROM revision_map", NULL);
-    while (database_next(database, query))
-        ARRAY_PUSH(revisions, count, sqlite3_column_int64(query, 0));
-    for (size_t k = 0; k < count; k++) {
-        front_rebuild(database, revisions[k]);
-        columns_update_view(store, revisions[k]);
+    static const char TAKE_NEXT[] =
+        "DELETE FROM revision_map"
+        " WHERE theirs = (SELECT min(theirs) FROM revision_map) RETURNING ours";
+    for (int64_t revision; (revision = database_run(store->database, TAKE_NEXT, NULL));) {
+        front_rebuild(store->database, revision);
+        columns_update_view(store, revision);
     }
     columns_settle_views(store);
-    free(revisions);
 }
 
 bool store_merge(struct store *store, struct store *other, struct merge_counts *counts,

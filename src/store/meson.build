@@ -17,6 +17,5 @@ core_sources += files(
 )
 core_sources += embed.process('schema_1.sql', 'schema_2.sql')
 core_sources += files('relatives.c')
-core_sources += files('survey.c')
 core_sources += [files('merge.c'), embed.process('merge.sql')]
 subdir('recording')

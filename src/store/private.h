@@ -7,17 +7,17 @@
 /* How this process scores the rows that it adds to a revision. */
 struct scorer {
     struct hash scoring;
-    char *objective;
+    const char *objective;
     bool maximize;
 };
 
 struct store {
+    struct arena arena; /* holds the path and the arrays below */
     struct connection connection;
     struct database *database; /* the connection's */
-    bool is_scored_copy;       /* a reader's, made by store_prepare_change() */
     struct scorer *scorers;
     size_t scorer_count;
-    struct table scorer_places;  /* by revision */
+    struct table scorer_places;  /* by revision, for those that this process has begun */
     struct table known_columns;  /* spares a query for each value of each row */
     struct table viewed_columns; /* this and the next are for columns_update_view() */
     int64_t *unsettled_names;
@@ -29,6 +29,3 @@ void store_prepare_change(struct store *store);
 
 /* As database_commit(), and forgets what a rollback undoes. */
 bool store_commit(struct store *store, struct error *error);
-
-/* NULL if this process has not begun the revision. */
-struct scorer *store_find_scorer(const struct store *store, int64_t revision);

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "store/columns.h"
 #include "store/encode.h"
+#include "store/private.h"
 #include "store/row.h"
+#include "store/survey.h"
 
 static bool visit_rows(struct database *database, const char *sql, int64_t revision,
                        void (*visit)(const struct measurement *measurement, void *context),
@@ -24,9 +25,7 @@ bool store_visit_current(struct store *store, int64_t revision,
                          void (*visit)(const struct measurement *measurement, void *context),
                          void *context, struct error *error)
 {
-    return visit_rows(store->database,
-                      "SELECT " ROW_BRIEF FROM_CURRENT
-                      " WHERE c.revision_id = ? ORDER BY c.first_id",
+    return visit_rows(store->database, "SELECT " ROW_BRIEF OF_REVISION " ORDER BY c.first_id",
                       revision, visit, context, error);
 }
 
@@ -34,17 +33,27 @@ bool store_visit_failures(struct store *store, int64_t revision,
                           void (*visit)(const struct measurement *measurement, void *context),
                           void *context, struct error *error)
 {
-    return visit_rows(store->database,
-                      "SELECT " ROW_BRIEF FROM_CURRENT
-                      " WHERE c.revision_id = ? AND c.cost IS NULL AND m.status != 'ok'"
-                      " ORDER BY c.first_id",
+    return visit_rows(store->database, "SELECT " ROW_BRIEF FAILURES " ORDER BY c.first_id",
                       revision, visit, context, error);
 }
 
-static bool collect_rows(struct database *database, sqlite3_stmt *query,
+static void read_samples(struct database *database, struct measurement *measurement)
+{
+    sqlite3_stmt *query = database_query(
+        database,
+        "SELECT time_ms, throttled FROM kt_sample WHERE measurement_id = ? ORDER BY position",
+        WITH(SQL_INTEGER(measurement->id)));
+    while (database_next(database, query)) {
+        struct sample sample = {column_real(query, 0), sqlite3_column_int(query, 1)};
+        ARRAY_PUSH(measurement->samples, measurement->sample_count, sample);
+    }
+}
+
+static bool collect_rows(struct database *database, const char *sql, const struct binding *bindings,
                          const struct row_filter *filter, size_t limit, struct measurement **rows,
                          size_t *count, struct error *error)
 {
+    sqlite3_stmt *query = database_query(database, sql, bindings);
     *rows = NULL;
     *count = 0;
     struct measurement row;
@@ -53,7 +62,7 @@ static bool collect_rows(struct database *database, sqlite3_stmt *query,
             measurement_release(&row);
             continue;
         }
-        row_read_samples(database, &row);
+        read_samples(database, &row);
         ARRAY_PUSH(*rows, *count, row);
     }
     sqlite3_reset(query);
@@ -65,66 +74,62 @@ static bool collect_rows(struct database *database, sqlite3_stmt *query,
     return false;
 }
 
+/* Zeroes `row` if there is none. */
+static bool first_row(struct database *database, const char *sql, const struct binding *bindings,
+                      const struct row_filter *filter, struct measurement *row, struct error *error)
+{
+    struct measurement *rows;
+    size_t count;
+    bool ok = collect_rows(database, sql, bindings, filter, 1, &rows, &count, error);
+    *row = count ? rows[0] : (struct measurement){0};
+    free(rows);
+    return ok;
+}
+
+static const char LEADERS[] =
+    "SELECT " ROW_WHOLE OF_REVISION
+    " AND c.cost IS NOT NULL AND (? OR NOT c.excluded) ORDER BY c.cost, c.first_id";
+
 bool store_leaders(struct store *store, int64_t revision, const struct row_filter *filter,
                    size_t limit, struct measurement **leaders, size_t *count, struct error *error)
 {
-    struct database *database = store->database;
-    sqlite3_stmt *query = database_query(
-        database,
-        "SELECT " ROW_WHOLE FROM_CURRENT " WHERE c.revision_id = ?"
-        " AND c.cost IS NOT NULL AND (? OR NOT c.excluded) ORDER BY c.cost, c.first_id",
-        WITH(SQL_INTEGER(revision), SQL_INTEGER(filter && filter->sees_excluded)));
-    return collect_rows(database, query, filter, limit, leaders, count, error);
+    return collect_rows(store->database, LEADERS,
+                        WITH(SQL_INTEGER(revision), SQL_INTEGER(filter && filter->sees_excluded)),
+                        filter, limit, leaders, count, error);
 }
 
 bool store_leader(struct store *store, int64_t revision, const struct row_filter *filter,
                   struct measurement *leader, struct error *error)
 {
-    struct measurement *rows;
-    size_t count;
-    bool ok = store_leaders(store, revision, filter, 1, &rows, &count, error);
-    *leader = count ? rows[0] : (struct measurement){0};
-    free(rows);
-    return ok;
+    return first_row(store->database, LEADERS,
+                     WITH(SQL_INTEGER(revision), SQL_INTEGER(filter && filter->sees_excluded)),
+                     filter, leader, error);
 }
 
 bool store_rows(struct store *store, int64_t revision, struct measurement **rows, size_t *count,
                 struct error *error)
 {
-    sqlite3_stmt *query = database_query(store->database,
-                                         "SELECT " ROW_WHOLE FROM_CURRENT
-                                         " WHERE c.revision_id = ? ORDER BY c.first_id",
-                                         WITH(SQL_INTEGER(revision)));
-    return collect_rows(store->database, query, NULL, SIZE_MAX, rows, count, error);
+    return collect_rows(store->database, "SELECT " ROW_WHOLE OF_REVISION " ORDER BY c.first_id",
+                        WITH(SQL_INTEGER(revision)), NULL, SIZE_MAX, rows, count, error);
 }
 
 bool store_front(struct store *store, int64_t revision, const struct row_filter *filter,
                  struct measurement **front, size_t *count, struct error *error)
 {
-    sqlite3_stmt *query =
-        database_query(store->database,
-                       "SELECT " ROW_WHOLE " FROM kt_front AS f"
-                       " CROSS JOIN kt_measurement AS m ON m.id = f.measurement_id"
-                       " CROSS JOIN kt_current AS c USING (revision_id, config_key)"
-                       " WHERE f.revision_id = ? ORDER BY c.cost, c.first_id",
-                       WITH(SQL_INTEGER(revision)));
-    return collect_rows(store->database, query, filter, SIZE_MAX, front, count, error);
+    return collect_rows(store->database,
+                        "SELECT " ROW_WHOLE " FROM kt_front AS f"
+                        " CROSS JOIN kt_measurement AS m ON m.id = f.measurement_id"
+                        " CROSS JOIN kt_current AS c USING (revision_id, config_key)"
+                        " WHERE f.revision_id = ? ORDER BY c.cost, c.first_id",
+                        WITH(SQL_INTEGER(revision)), filter, SIZE_MAX, front, count, error);
 }
 
 bool store_find(struct store *store, int64_t revision, const struct config *config,
                 struct measurement *measurement, struct error *error)
 {
     struct hash key = encode_config_key(config);
-    sqlite3_stmt *query = database_query(store->database,
-                                         "SELECT " ROW_WHOLE FROM_CURRENT
-                                         " WHERE c.revision_id = ? AND c.config_key = ?",
-                                         WITH(SQL_INTEGER(revision), SQL_HASH(key)));
-    struct measurement *rows;
-    size_t count;
-    bool ok = collect_rows(store->database, query, NULL, 1, &rows, &count, error);
-    *measurement = count ? rows[0] : (struct measurement){0};
-    free(rows);
-    return ok;
+    return first_row(store->database, "SELECT " ROW_WHOLE OF_REVISION " AND c.config_key = ?",
+                     WITH(SQL_INTEGER(revision), SQL_HASH(key)), NULL, measurement, error);
 }
 
 /* A row with a cost is ok, which spares reading most of them. */
@@ -135,8 +140,7 @@ bool store_count(struct store *store, int64_t revision, size_t counts[STATUS_COU
     sqlite3_stmt *query = database_query(
         store->database,
         "SELECT 'ok', count(*) FROM kt_current WHERE revision_id = ?1 AND cost IS NOT NULL"
-        " UNION ALL SELECT m.status, count(*)" FROM_CURRENT
-        " WHERE c.revision_id = ?1 AND c.cost IS NULL GROUP BY m.status",
+        " UNION ALL SELECT m.status, count(*)" OF_REVISION " AND c.cost IS NULL GROUP BY m.status",
         WITH(SQL_INTEGER(revision)));
     enum status status;
     while (database_next(store->database, query))
@@ -172,54 +176,74 @@ static json_t *cell_json(struct database *database, sqlite3_stmt *query, int col
     }
 }
 
-static json_t *rows_json(struct database *database, sqlite3_stmt *query, struct error *error)
+/* The row that `sql` selects for the `kind` of thing that has this id. */
+static json_t *row_json(struct database *database, const char *sql, const char *kind, int64_t id,
+                        struct error *error)
 {
-    json_t *rows = json_array();
-    while (database_next(database, query)) {
-        json_t *row = json_object();
+    sqlite3_stmt *query = database_query(database, sql, WITH(SQL_INTEGER(id)));
+    json_t *row = json_object();
+    while (database_next(database, query))
         for (int k = 0; k < sqlite3_column_count(query); k++)
             json_object_set_new(row, sqlite3_column_name(query, k), cell_json(database, query, k));
-        json_array_append_new(rows, row);
-    }
-    if (database_check(database, error))
-        return rows;
-    json_decref(rows);
+    if (database_check(database, error) &&
+        (json_object_size(row) || error_set(error, ERROR_MACHINE, "the database %s has no %s %lld",
+                                            database->path, kind, (long long)id)))
+        return row;
+    json_decref(row);
     return NULL;
-}
-
-/* Of a query for the `kind` of thing that has this id. */
-static json_t *one_row_json(struct database *database, sqlite3_stmt *query, const char *kind,
-                            int64_t id, struct error *error)
-{
-    json_t *rows = rows_json(database, query, error);
-    json_t *row = json_incref(json_array_get(rows, 0));
-    if (rows && !row)
-        error_format(error, ERROR_MACHINE, "the database %s has no %s %lld", database->path, kind,
-                     (long long)id);
-    json_decref(rows);
-    return row;
 }
 
 json_t *store_row_json(struct store *store, int64_t measurement, struct error *error)
 {
-    sqlite3_stmt *query = database_query(store->database, "SELECT * FROM kt_row WHERE id = ?",
-                                         WITH(SQL_INTEGER(measurement)));
-    return one_row_json(store->database, query, "measurement", measurement, error);
+    return row_json(store->database, "SELECT * FROM kt_row WHERE id = ?", "measurement",
+                    measurement, error);
 }
 
-#define DECLARED_NAMES(kind)                                                                       \
-    "(SELECT json_group_array(name) FROM (SELECT name FROM kt_column WHERE revision_id = ?1"       \
-    " AND kind = " kind " AND position IS NOT NULL ORDER BY position))"
-
+/* The kinds are those of enum column_kind. */
 json_t *store_describe(struct store *store, int64_t revision, struct error *error)
+{
+    return row_json(
+        store->database,
+        "WITH declared AS (SELECT * FROM kt_column WHERE revision_id = ?1 AND position IS NOT NULL)"
+        " SELECT (SELECT json_group_array(name)"
+        " FROM (SELECT name FROM declared WHERE kind = 0 ORDER BY position)) AS parameters,"
+        " (SELECT json_group_array(name)"
+        " FROM (SELECT name FROM declared WHERE kind = 2 ORDER BY position)) AS metrics,"
+        " n.name, t.backend, t.device, r.device_info, t.problem, r.objective, r.maximize,"
+        " r.objectives FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id"
+        " JOIN kt_name AS n ON n.id = t.name_id WHERE r.id = ?1",
+        "revision", revision, error);
+}
+
+void store_begin_survey(struct store *store)
+{
+    database_script(store->database, "BEGIN");
+}
+
+void store_end_survey(struct store *store)
+{
+    sqlite3_exec(store->database->handle, "ROLLBACK", NULL, NULL, NULL);
+}
+
+bool store_survey_rows(struct store *store, int64_t revision,
+                       void (*visit)(const struct measurement *row, struct debut debut,
+                                     void *context),
+                       void *context, struct error *error)
 {
     sqlite3_stmt *query = database_query(
         store->database,
-        "SELECT " DECLARED_NAMES("?2") " AS parameters, " DECLARED_NAMES(
-            "?3") " AS metrics,"
-                  " n.name, t.backend, t.device, r.device_info, t.problem, r.objective, r.maximize,"
-                  " r.objectives FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id"
-                  " JOIN kt_name AS n ON n.id = t.name_id WHERE r.id = ?1",
-        WITH(SQL_INTEGER(revision), SQL_INTEGER(COLUMN_PARAMETER), SQL_INTEGER(COLUMN_METRIC)));
-    return one_row_json(store->database, query, "revision", revision, error);
+        "SELECT " ROW_WHOLE ", f.run_id, (julianday(f.measured_at) - 2440587.5) * 86400"
+        " FROM kt_current AS c CROSS JOIN kt_measurement AS m ON m.id = c.measurement_id"
+        " CROSS JOIN kt_measurement AS f ON f.id = c.first_id"
+        " WHERE c.revision_id = ? ORDER BY c.first_id",
+        WITH(SQL_INTEGER(revision)));
+    struct measurement row;
+    while (row_next(store->database, query, &row)) {
+        int last = sqlite3_column_count(query) - 1;
+        struct debut debut = {sqlite3_column_int64(query, last - 1),
+                              sqlite3_column_double(query, last)};
+        visit(&row, debut, context);
+        measurement_release(&row);
+    }
+    return database_check(store->database, error);
 }

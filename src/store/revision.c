@@ -179,74 +179,47 @@ static bool would_hide_a_winner(struct database *database, int64_t id)
         WITH(SQL_INTEGER(id)));
 }
 
-static void show(struct store *store, int64_t id, const struct store_revision *revision)
+static void show(struct database *database, int64_t id, const json_t *problem)
 {
-    if (revision->defers && would_hide_a_winner(store->database, id)) {
-        database_run(store->database, "UPDATE kt_revision SET objectives = ? WHERE id = ?",
-                     WITH(SQL_JSON(revision->objective.all), SQL_INTEGER(id)));
-        columns_declare(store, id, revision);
-        return;
-    }
-    int64_t target = database_run(store->database,
-                                  "UPDATE kt_revision SET objectives = ?, tuned_at = " SQL_NOW
-                                  " WHERE id = ? RETURNING target_id",
-                                  WITH(SQL_JSON(revision->objective.all), SQL_INTEGER(id)));
+    int64_t target = database_run(
+        database, "UPDATE kt_revision SET tuned_at = " SQL_NOW " WHERE id = ? RETURNING target_id",
+        WITH(SQL_INTEGER(id)));
     database_run(
-        store->database,
+        database,
         "UPDATE kt_target SET shown_revision_id = ?, problem = coalesce(?, '{}') WHERE id = ?",
-        WITH(SQL_INTEGER(id), SQL_JSON(revision->problem), SQL_INTEGER(target)));
+        WITH(SQL_INTEGER(id), SQL_JSON(problem), SQL_INTEGER(target)));
+}
+
+/* Brings a revision's scores, objectives and columns in line with the spec as it is now. */
+static void update(struct store *store, int64_t id, const struct store_revision *revision)
+{
+    score_again_if_changed(store, id, revision);
+    database_run(store->database, "UPDATE kt_revision SET objectives = ? WHERE id = ?",
+                 WITH(SQL_JSON(revision->objective.all), SQL_INTEGER(id)));
     columns_declare(store, id, revision);
     columns_update_view(store, id);
-}
-
-struct scorer *store_find_scorer(const struct store *store, int64_t revision)
-{
-    size_t place;
-    return table_get(&store->scorer_places, hash_of(&revision, sizeof revision), &place)
-               ? &store->scorers[place]
-               : NULL;
-}
-
-static void remember_scorer(struct store *store, int64_t id, const struct store_revision *revision)
-{
-    struct scorer scorer = {revision->objective.digest, xstrdup(objective_of(revision)),
-                            revision->objective.maximize};
-    struct scorer *known = store_find_scorer(store, id);
-    if (known) {
-        free(known->objective);
-        *known = scorer;
-    } else {
-        table_put(&store->scorer_places, hash_of(&id, sizeof id), store->scorer_count);
-        ARRAY_PUSH(store->scorers, store->scorer_count, scorer);
-    }
-}
-
-static bool begin(struct store *store, int64_t run, const struct store_revision *revision,
-                  bool tuning, int64_t *id, struct error *error)
-{
-    database_begin(store->database);
-    *id = find_or_add(store->database, revision);
-    add_build(store, run, *id, revision);
-    if (tuning) {
-        score_again_if_changed(store, *id, revision);
-        show(store, *id, revision);
-    }
-    if (!store_commit(store, error))
-        return false;
-    remember_scorer(store, *id, revision);
-    return true;
 }
 
 bool store_begin_revision(struct store *store, int64_t run, const struct store_revision *revision,
                           int64_t *id, struct error *error)
 {
-    return begin(store, run, revision, true, id, error);
-}
-
-bool store_begin_check(struct store *store, int64_t run, const struct store_revision *revision,
-                       int64_t *id, struct error *error)
-{
-    return begin(store, run, revision, false, id, error);
+    struct database *database = store->database;
+    database_begin(database);
+    *id = find_or_add(database, revision);
+    add_build(store, run, *id, revision);
+    if (!revision->is_check) {
+        if (!revision->defers || !would_hide_a_winner(database, *id))
+            show(database, *id, revision->problem);
+        update(store, *id, revision);
+    }
+    if (!store_commit(store, error))
+        return false;
+    struct scorer scorer = {revision->objective.digest,
+                            arena_strdup(&store->arena, objective_of(revision)),
+                            revision->objective.maximize};
+    table_put(&store->scorer_places, hash_of(id, sizeof *id), store->scorer_count);
+    ARENA_PUSH(&store->arena, store->scorers, store->scorer_count, scorer);
+    return true;
 }
 
 bool store_is_scored(struct store *store, int64_t id, struct hash scoring)
@@ -260,10 +233,6 @@ bool store_score_again(struct store *store, int64_t id, const struct store_revis
 {
     store_prepare_change(store);
     database_begin(store->database);
-    score_again_if_changed(store, id, revision);
-    database_run(store->database, "UPDATE kt_revision SET objectives = ? WHERE id = ?",
-                 WITH(SQL_JSON(revision->objective.all), SQL_INTEGER(id)));
-    columns_declare(store, id, revision);
-    columns_update_view(store, id);
+    update(store, id, revision);
     return store_commit(store, error);
 }

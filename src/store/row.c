@@ -1,6 +1,7 @@
 #include "store/row.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     ID,
@@ -17,6 +18,16 @@ enum {
     METRICS
 };
 
+const char *const PHASE_NAMES[] = {"search", "final", "check"};
+
+static bool phase_from_name(const char *name, enum phase *phase)
+{
+    for (*phase = PHASE_SEARCH; *phase <= PHASE_CHECK; ++*phase)
+        if (strcmp(name, PHASE_NAMES[*phase]) == 0)
+            return true;
+    return false;
+}
+
 struct config *row_config(struct database *database, sqlite3_stmt *query, int column)
 {
     json_t *json = column_json(database, query, column);
@@ -30,11 +41,12 @@ bool row_next(struct database *database, sqlite3_stmt *query, struct measurement
     if (!database_next(database, query))
         return false;
     int columns = sqlite3_column_count(query);
+    const char *message = (const char *)sqlite3_column_text(query, MESSAGE);
     *measurement = (struct measurement){
         .id = sqlite3_column_int64(query, ID),
         .is_provisional = sqlite3_column_int(query, IS_PROVISIONAL),
         .config = row_config(database, query, CONFIG),
-        .message = column_text_copy(query, MESSAGE),
+        .message = message ? xstrdup(message) : NULL,
         .compile_ms = column_real(query, COMPILE_MS),
         .time_ms = column_real(query, TIME_MS),
         .objective = column_real(query, OBJECTIVE),
@@ -50,18 +62,6 @@ bool row_next(struct database *database, sqlite3_stmt *query, struct measurement
     measurement_release(measurement);
     sqlite3_reset(query);
     return false;
-}
-
-void row_read_samples(struct database *database, struct measurement *measurement)
-{
-    sqlite3_stmt *query = database_query(
-        database,
-        "SELECT time_ms, throttled FROM kt_sample WHERE measurement_id = ? ORDER BY position",
-        WITH(SQL_INTEGER(measurement->id)));
-    while (database_next(database, query)) {
-        struct sample sample = {column_real(query, 0), sqlite3_column_int(query, 1)};
-        ARRAY_PUSH(measurement->samples, measurement->sample_count, sample);
-    }
 }
 
 json_t *row_metrics(const struct measurement *measurement)

@@ -73,14 +73,10 @@ static bool open_for_reading(struct connection *connection, struct error *error)
 
 static void store_free(struct store *store)
 {
-    for (size_t k = 0; k < store->scorer_count; k++)
-        free(store->scorers[k].objective);
-    free(store->scorers);
-    free(store->unsettled_names);
     table_release(&store->scorer_places);
     table_release(&store->viewed_columns);
     table_release(&store->known_columns);
-    free(store->connection.path);
+    arena_release(&store->arena);
     free(store->connection.file);
     free(store);
 }
@@ -91,10 +87,9 @@ struct store *store_open_with(const char *path, const struct store_options *opti
     struct store *store = xcalloc(1, sizeof *store);
     struct connection *connection = &store->connection;
     connection->options = *options;
-    connection->path = xstrdup(path);
     connection->patience = OPENING_PATIENCE_SECONDS;
     store->database = &connection->database;
-    store->database->path = connection->path;
+    store->database->path = arena_strdup(&store->arena, path);
     if ((options->mode == STORE_WRITE ? open_for_writing : open_for_reading)(connection, error)) {
         connection->patience = INFINITY;
         return store;
@@ -122,9 +117,9 @@ void store_close(struct store *store)
 
 void store_prepare_change(struct store *store)
 {
-    if (store->connection.options.mode == STORE_READ && !store->is_scored_copy) {
+    if (store->connection.options.mode == STORE_READ) {
         replace_with_copy(store->database);
-        store->is_scored_copy = true;
+        store->connection.options.mode = STORE_WRITE;
     }
     store_end_survey(store);
 }

@@ -84,7 +84,8 @@ struct store_revision {
     struct hash reference; /* of what the command and C references gave; zero if none was run */
 
     struct objective objective;
-    bool defers; /* the views keep showing another revision, if that has a winner */
+    bool defers;   /* the views keep showing another revision, if that has a winner */
+    bool is_check; /* for `check` rows: what the views show, and how rows are scored, stay as is */
 };
 
 /*
@@ -94,10 +95,6 @@ struct store_revision {
  */
 bool store_begin_revision(struct store *store, int64_t run, const struct store_revision *revision,
                           int64_t *id, struct error *error);
-
-/* The same for `check` rows: what the views show, and how rows are scored, stay as they are. */
-bool store_begin_check(struct store *store, int64_t run, const struct store_revision *revision,
-                       int64_t *id, struct error *error);
 
 /* Whether a stored revision's rows were all scored by these formulas. */
 bool store_is_scored(struct store *store, int64_t id, struct hash scoring);

@@ -30,9 +30,10 @@ static bool begin_side(const struct gate *gate, struct side *side, struct error 
     struct arena arena = {0};
     struct store_revision revision = task_describe(side->task, side->problem, side->reference);
     revision.name = gate->name;
+    revision.is_check = true;
     revision.is_restored = side->task != gate->tuning->task;
     revision_describe(&arena, problem_of(side)->problem, &revision);
-    bool ok = store_begin_check(gate->store, gate->run, &revision, &side->revision, error);
+    bool ok = store_begin_revision(gate->store, gate->run, &revision, &side->revision, error);
     revision_release(&revision);
     arena_release(&arena);
     return ok;

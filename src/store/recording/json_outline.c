@@ -159,8 +159,8 @@ static bool take_document(struct scanner *scanner)
         json_t *key = take_key(scanner, &span)
                           ? json_outline_parse(scanner->outline, span, scanner->error)
                           : NULL;
-        bool ok = key && take_member(scanner, json_string_value(key)) &&
-                  take_separator(scanner, '}');
+        bool ok =
+            key && take_member(scanner, json_string_value(key)) && take_separator(scanner, '}');
         json_decref(key);
         if (!ok)
             return false;
@@ -168,8 +168,8 @@ static bool take_document(struct scanner *scanner)
     return !peek(scanner) || expected(scanner, "the end of the file");
 }
 
-bool json_outline_read(const char *bytes, size_t size,
-                       struct json_outline *outline, struct error *error)
+bool json_outline_read(const char *bytes, size_t size, struct json_outline *outline,
+                       struct error *error)
 {
     *outline = (struct json_outline){.header = json_object()};
     /* After a power cut, a file may end in zeros where its last blocks were never written. */
@@ -211,10 +211,7 @@ json_t *json_outline_parse(const struct json_outline *outline, struct json_span 
 
 size_t json_outline_line(const struct json_outline *outline, size_t offset)
 {
-    size_t line = 1;
-    for (size_t k = 0; k < offset; k++)
-        line += outline->text.data[k] == '\n';
-    return line;
+    return place_in_text(NULL, outline->text.data, offset).line;
 }
 
 void json_outline_release(struct json_outline *outline)

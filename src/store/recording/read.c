@@ -8,7 +8,7 @@
 
 #include "base/encoding.h"
 #include "base/file.h"
-#include "store/encode.h"
+#include "base/utf8.h"
 #include "store/recording/csv.h"
 #include "store/recording/dialect.h"
 
@@ -91,8 +91,8 @@ static bool gzip_has_magic(const char *bytes, size_t size)
  * Appends what all the members hold, and fails once that is more than `limit` bytes. Data that only
  * ends early gives what came before, and sets `*cut_off`.
  */
-static bool gzip_expand(const char *bytes, size_t size, size_t limit, struct strbuf *out, bool *cut_off,
-                 struct error *error)
+static bool gzip_expand(const char *bytes, size_t size, size_t limit, struct strbuf *out,
+                        bool *cut_off, struct error *error)
 {
     enum { CHUNK = 1 << 16, GZIP_HEADER = 16 };
     z_stream stream = {.next_in = (const Bytef *)bytes,
@@ -128,11 +128,19 @@ bool recording_parse(const char *bytes, size_t size, size_t limit, struct record
                         parse_plain(bytes, size, file, error);
     strbuf_release(&expanded);
     if (file->cut_off)
-        ARENA_PUSH(&file->arena, file->warnings, file->warning_count, "the file is cut off; the results before that are read");
+        ARENA_PUSH(&file->arena, file->warnings, file->warning_count,
+                   "the file is cut off; the results before that are read");
     for (size_t k = 0; ok && k < file->count; k++)
         recording_finish(file->recordings[k]);
     return ok && (file->count || error_set(error, ERROR_INPUT, "it holds no results%s",
                                            file->cut_off ? " before it is cut off" : ""));
+}
+
+static const char *valid_text(struct arena *arena, const char *text)
+{
+    struct strbuf valid = {0};
+    utf8_add_mended(&valid, text);
+    return arena_take_text(arena, &valid);
 }
 
 static const char *stem_of(struct arena *arena, const char *path)
@@ -167,7 +175,8 @@ static bool pick(struct recording_file *file, const struct label *label, struct 
             file->recordings[kept++] = recording;
             continue;
         }
-        strbuf_printf(&others, "%s'%.200s'", others.length ? ", " : "", *label_of(recording, label));
+        strbuf_printf(&others, "%s'%.200s'", others.length ? ", " : "",
+                      *label_of(recording, label));
         recording_free(recording);
     }
     file->count = kept;
@@ -183,13 +192,13 @@ static bool apply_label(struct recording_file *file, const struct label *label, 
     bool several = false;
     for (size_t k = 0; k < file->count; k++) {
         const char **own = label_of(file->recordings[k], label);
-        *own = *own ? *own : encode_valid_text(&file->arena, label->fallback);
+        *own = *own ? *own : valid_text(&file->arena, label->fallback);
         several |= strcmp(*own, *label_of(file->recordings[0], label)) != 0;
     }
     if (label->given && several)
         return pick(file, label, error);
     for (size_t k = 0; label->given && k < file->count; k++)
-        *label_of(file->recordings[k], label) = encode_valid_text(&file->arena, label->given);
+        *label_of(file->recordings[k], label) = valid_text(&file->arena, label->given);
     return true;
 }
 

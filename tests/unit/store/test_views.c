@@ -138,10 +138,11 @@ static void a_check_changes_no_winner(void **state)
     begin(fixture);
     add(fixture, timed("{'K':1}", 1));
     fixture->revision.objective.maximize = true;
+    fixture->revision.is_check = true;
     for (fixture->revision.key.low = 1; fixture->revision.key.low < 3;
          fixture->revision.key.low++) {
-        assert_true(store_begin_check(fixture->store, fixture->run, &fixture->revision,
-                                      &fixture->revision_id, &fixture->error));
+        assert_true(store_begin_revision(fixture->store, fixture->run, &fixture->revision,
+                                         &fixture->revision_id, &fixture->error));
         struct measurement row = timed("{'K':1}", 9);
         row.phase = PHASE_CHECK;
         add(fixture, row);
