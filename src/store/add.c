@@ -1,10 +1,8 @@
 /* Adding and retracting measurements, and keeping what follows from them up to date. */
 #include <math.h>
 
-#include "store/columns.h"
 #include "store/encode.h"
-#include "store/front.h"
-#include "store/row.h"
+#include "store/private.h"
 
 struct batch {
     struct database *database;
@@ -16,7 +14,7 @@ struct batch {
 };
 
 /* Another process may have scored the revision anew since this one began it. */
-static void compare_scoring(struct batch *batch, const struct store *store)
+static void compare_scoring(struct batch *batch, struct store *store)
 {
     struct database *database = batch->database;
     size_t place;
@@ -25,16 +23,12 @@ static void compare_scoring(struct batch *batch, const struct store *store)
         database_fail(database, SQLITE_MISUSE, "the revision was not begun");
         return;
     }
-    const struct scorer *scorer = &store->scorers[place];
-    sqlite3_stmt *query = database_query(
-        database,
-        "SELECT (objective, maximize) = (?, ?), scoring = ? FROM kt_revision WHERE id = ?",
-        WITH(SQL_TEXT(scorer->objective), SQL_INTEGER(scorer->maximize), SQL_HASH(scorer->scoring),
-             SQL_INTEGER(batch->revision)));
-    while (database_next(database, query)) {
-        batch->comparable = sqlite3_column_int(query, 0);
-        batch->same_costs = batch->comparable && sqlite3_column_int(query, 1);
-    }
+    const struct objective *scorer = &store->scorers[place];
+    batch->comparable = database_run(
+        database, "SELECT (objective, maximize) = (?, ?) FROM kt_revision WHERE id = ?",
+        WITH(SQL_TEXT(scorer->text), SQL_INTEGER(scorer->maximize), SQL_INTEGER(batch->revision)));
+    batch->same_costs =
+        batch->comparable && store_is_scored(store, batch->revision, scorer->digest);
     if (!batch->same_costs)
         database_run(database, "UPDATE kt_revision SET scoring = NULL WHERE id = ?",
                      WITH(SQL_INTEGER(batch->revision)));

@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "store/encode.h"
 #include "store/private.h"
-#include "store/row.h"
 
 /* Of kt_build as b and kt_run as run. read_build() takes them from the start of a row. */
 #define BUILD_COLUMNS                                                                              \

@@ -90,3 +90,21 @@ bool store_check(struct store *store, struct error *error);
 bool store_visit_failed_keys(struct store *store, int64_t revision,
                              void (*visit)(struct hash key, enum status status, void *context),
                              void *context, struct error *error);
+
+/* Another revision of the same name, which may be for another problem or device. */
+struct relative {
+    int64_t revision;
+    bool same_problem, same_device, same_objective;
+};
+
+/* Up to `limit` that have a result, never `present`: the most alike first, then the newest. */
+bool store_relatives(struct store *store, const struct store_revision *present, size_t limit,
+                     struct relative *relatives, size_t *count, struct error *error);
+
+/*
+ * Visits at most `limit` configurations: the best few, and an arbitrary but repeatable sample of
+ * the rest. The cost is the time unless the objective is the same, and NAN for a failure.
+ */
+bool store_visit_relative(struct store *store, const struct relative *relative, size_t limit,
+                          void (*visit)(const struct config *config, double cost, void *context),
+                          void *context, struct error *error);

@@ -1,6 +1,8 @@
-#include "store/columns.h"
+/* The columns of each revision, and the view NAME_results that is made from them. */
+#include "store/private.h"
 
-#include "store/row.h"
+/* Databases hold these numbers. The view's columns come in this order. */
+enum column_kind { COLUMN_PARAMETER, COLUMN_PROBLEM, COLUMN_METRIC };
 
 /* SQLite's default limit on the columns of a result. */
 enum { COLUMN_LIMIT = 2000 };

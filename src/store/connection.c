@@ -8,7 +8,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "store/schema.h"
 
 /* Offsets into the first page, from SQLite's file format. */
 enum {

@@ -1,4 +1,4 @@
-/* Opening the file, looking at it without touching it, and waiting for other processes' locks. */
+/* Opening and closing the file: its header, its journal and schema, and other processes' locks. */
 #pragma once
 
 #include "store/database.h"
@@ -24,3 +24,20 @@ bool connection_inspect(struct connection *connection);
 
 /* Sleeps briefly before another try at a lock. False if it is time to give up. */
 bool connection_wait(struct connection *connection, double since);
+
+/* By statfs()'s f_type: whether all that use a file there can share memory, as WAL needs. */
+bool journal_wal_suits(uint32_t file_system);
+
+/* Puts a writer's file in the mode that suits it. */
+void journal_start(struct connection *connection);
+
+/* Closes the handle, and puts the file at rest unless others still use it. */
+void journal_finish(struct connection *connection);
+
+/* Fails the database unless a file with these two marks is one that this ktune can use. */
+void schema_accept(struct database *database, int64_t application_id, int64_t version);
+
+/* Whether it needs no upgrade. Fails the database as above. One that holds nothing is version 0. */
+bool schema_is_current(struct database *database);
+
+bool schema_upgrade(struct database *database, struct error *error);

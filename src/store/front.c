@@ -1,8 +1,10 @@
-#include "store/front.h"
-
+/*
+ * Keeps kt_front: of the rows that count and have every cost, those that no other dominates. One
+ * row dominates another if it is no worse in any cost, and better in one.
+ */
 #include <stdlib.h>
 
-#include "store/row.h"
+#include "store/private.h"
 
 struct point {
     int64_t measurement;
@@ -79,22 +81,6 @@ static int lexicographic(const void *left, const void *right)
     return 0;
 }
 
-/* In sorted order only an earlier point can dominate, and the nearest ones are the likeliest. */
-static size_t keep_undominated(struct point *points, size_t count)
-{
-    if (count)
-        qsort(points, count, sizeof *points, lexicographic);
-    size_t kept = 0;
-    for (size_t k = 0; k < count; k++) {
-        size_t rival = kept;
-        while (rival && !dominates(&points[rival - 1], &points[k]))
-            rival--;
-        if (!rival)
-            points[kept++] = points[k];
-    }
-    return kept;
-}
-
 void front_rebuild(struct database *database, int64_t revision)
 {
     database_run(database, "DELETE FROM kt_front WHERE revision_id = ?",
@@ -112,8 +98,18 @@ void front_rebuild(struct database *database, int64_t revision)
         if (point.count)
             ARENA_PUSH(&arena, points, count, point);
     }
-    count = keep_undominated(points, count);
-    for (size_t k = 0; k < count; k++)
-        insert(database, revision, &points[k]);
+    /* In sorted order only an earlier point can dominate, and the nearest ones are the likeliest.
+     */
+    if (count)
+        qsort(points, count, sizeof *points, lexicographic);
+    for (size_t k = 0, kept = 0; k < count; k++) {
+        size_t earlier = kept;
+        while (earlier && !dominates(&points[earlier - 1], &points[k]))
+            earlier--;
+        if (!earlier) {
+            points[kept++] = points[k];
+            insert(database, revision, &points[k]);
+        }
+    }
     arena_release(&arena);
 }

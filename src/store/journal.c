@@ -1,9 +1,12 @@
-#include "store/journal.h"
-
+/*
+ * A file is in WAL mode only while it is being written on a local disk. At rest it has a rollback
+ * journal, since reading a WAL file takes the right to make files beside it.
+ */
 #include <math.h>
 #include <sys/vfs.h>
 
 #include "base/clock.h"
+#include "store/connection.h"
 
 static const uint32_t SHARED_FILE_SYSTEMS[] = {
     0x00006969, /* NFS */

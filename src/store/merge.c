@@ -1,7 +1,6 @@
 #include "store/merge.h"
 
-#include "store/columns.h"
-#include "store/front.h"
+#include "store/private.h"
 
 extern const char embedded_merge_sql[];
 

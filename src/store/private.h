@@ -4,18 +4,11 @@
 #include "base/table.h"
 #include "store/connection.h"
 
-/* How this process scores the rows that it adds to a revision. */
-struct scorer {
-    struct hash scoring;
-    const char *objective;
-    bool maximize;
-};
-
 struct store {
     struct arena arena; /* holds the path and the arrays below */
     struct connection connection;
     struct database *database; /* the connection's */
-    struct scorer *scorers;
+    struct objective *scorers; /* how this process scores rows: `text`, `maximize` and `digest` */
     size_t scorer_count;
     struct table scorer_places;  /* by revision, for those that this process has begun */
     struct table known_columns;  /* spares a query for each value of each row */
@@ -29,3 +22,53 @@ void store_prepare_change(struct store *store);
 
 /* As database_commit(), and forgets what a rollback undoes. */
 bool store_commit(struct store *store, struct error *error);
+
+/* Columns of kt_measurement as m, for row_next(). */
+#define ROW_BRIEF                                                                                  \
+    "m.id, m.phase, m.status, m.config, m.message, m.compile_ms, m.time_ms, m.objective, "         \
+    "m.costs, m.decisive < 0"
+#define ROW_OBSERVED ROW_BRIEF ", m.observed"
+#define ROW_WHOLE ROW_OBSERVED ", m.metrics"
+
+/* The rows that count for the revision ?1, from kt_current as c; and those of them that failed. */
+#define OF_REVISION                                                                                \
+    " FROM kt_current AS c CROSS JOIN kt_measurement AS m ON m.id = c.measurement_id"              \
+    " WHERE c.revision_id = ?1"
+#define FAILURES OF_REVISION " AND c.cost IS NULL AND m.status != 'ok'"
+
+extern const char *const PHASE_NAMES[PHASE_CHECK + 1]; /* as databases hold them */
+
+/* Steps a query that selects one of the lists above. If true, release the measurement. */
+bool row_next(struct database *database, sqlite3_stmt *query, struct measurement *measurement);
+
+/* What is stored for each of these: a failure has no objective, whatever it was given. */
+json_t *row_metrics(const struct measurement *measurement);
+double row_objective(const struct measurement *measurement);
+json_t *row_costs(const struct measurement *measurement);
+
+struct config *row_config(struct database *database, sqlite3_stmt *query, int column);
+
+/* Adds a row that has just come to count to the Pareto front, if it belongs there. */
+void front_offer(struct database *database, int64_t revision, int64_t measurement,
+                 const json_t *costs);
+
+/* For when a member of the front no longer counts, or the costs have changed. */
+void front_rebuild(struct database *database, int64_t revision);
+
+/* Records the columns that the spec names, in its order. */
+void columns_declare(struct store *store, int64_t id, const struct store_revision *revision);
+
+/* Records the columns that a row has values for. Says whether any is new. */
+bool columns_note(struct store *store, int64_t revision, const struct measurement *measurement);
+
+void columns_forget_metrics(struct store *store, int64_t revision);
+
+/*
+ * Gives the view of the revision's name all of that revision's columns. Rebuilding a view reads
+ * every problem, so it is done only for a set of columns that is new since the views were last
+ * settled.
+ */
+void columns_update_view(struct store *store, int64_t revision);
+
+/* Also drops the columns that no shown revision has any more. */
+void columns_settle_views(struct store *store);

@@ -5,7 +5,6 @@
 
 #include "store/encode.h"
 #include "store/private.h"
-#include "store/row.h"
 #include "store/survey.h"
 
 static bool visit_rows(struct database *database, const char *sql, int64_t revision,

@@ -1,8 +1,7 @@
-#include "store/relatives.h"
-
+/* What was measured under a revision's name for other problems, devices and revisions. */
+#include "store/catalog.h"
 #include "store/encode.h"
 #include "store/private.h"
-#include "store/row.h"
 
 enum { BEST_SHARE = 32 }; /* one row in so many goes to the best */
 

@@ -5,10 +5,8 @@
 
 #include "base/file.h"
 #include "base/utf8.h"
-#include "store/columns.h"
 #include "store/encode.h"
-#include "store/front.h"
-#include "store/row.h"
+#include "store/private.h"
 
 static const char *objective_of(const struct store_revision *revision)
 {
@@ -168,26 +166,20 @@ static void score_again_if_changed(struct store *store, int64_t id,
     front_rebuild(database, id);
 }
 
-static bool would_hide_a_winner(struct database *database, int64_t id)
-{
-    return database_run(
-        database,
-        "SELECT 1 FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id"
-        " WHERE r.id = ? AND t.shown_revision_id != r.id AND EXISTS (SELECT 1"
-        " FROM kt_current WHERE revision_id = t.shown_revision_id AND cost IS NOT NULL"
-        " AND NOT excluded)",
-        WITH(SQL_INTEGER(id)));
-}
-
-static void show(struct database *database, int64_t id, const json_t *problem)
+/* Makes it the revision that the views show, unless it defers to another that has a winner. */
+static void show(struct database *database, int64_t id, const struct store_revision *revision)
 {
     int64_t target = database_run(
-        database, "UPDATE kt_revision SET tuned_at = " SQL_NOW " WHERE id = ? RETURNING target_id",
-        WITH(SQL_INTEGER(id)));
+        database,
+        "UPDATE kt_revision SET tuned_at = " SQL_NOW " WHERE id = ?1 AND NOT (?2 AND EXISTS ("
+        "SELECT 1 FROM kt_target AS t JOIN kt_current AS c ON c.revision_id = t.shown_revision_id"
+        " WHERE t.id = target_id AND t.shown_revision_id != ?1 AND c.cost IS NOT NULL"
+        " AND NOT c.excluded)) RETURNING target_id",
+        WITH(SQL_INTEGER(id), SQL_INTEGER(revision->defers)));
     database_run(
         database,
         "UPDATE kt_target SET shown_revision_id = ?, problem = coalesce(?, '{}') WHERE id = ?",
-        WITH(SQL_INTEGER(id), SQL_JSON(problem), SQL_INTEGER(target)));
+        WITH(SQL_INTEGER(id), SQL_JSON(revision->problem), SQL_INTEGER(target)));
 }
 
 /* Brings a revision's scores, objectives and columns in line with the spec as it is now. */
@@ -208,15 +200,13 @@ bool store_begin_revision(struct store *store, int64_t run, const struct store_r
     *id = find_or_add(database, revision);
     add_build(store, run, *id, revision);
     if (!revision->is_check) {
-        if (!revision->defers || !would_hide_a_winner(database, *id))
-            show(database, *id, revision->problem);
+        show(database, *id, revision);
         update(store, *id, revision);
     }
     if (!store_commit(store, error))
         return false;
-    struct scorer scorer = {revision->objective.digest,
-                            arena_strdup(&store->arena, objective_of(revision)),
-                            revision->objective.maximize};
+    struct objective scorer = {arena_strdup(&store->arena, objective_of(revision)),
+                               revision->objective.maximize, .digest = revision->objective.digest};
     table_put(&store->scorer_places, hash_of(id, sizeof *id), store->scorer_count);
     ARENA_PUSH(&store->arena, store->scorers, store->scorer_count, scorer);
     return true;

@@ -1,7 +1,8 @@
-#include "store/row.h"
-
+/* Between a row of kt_measurement, called m, and a `struct measurement`. */
 #include <math.h>
 #include <string.h>
+
+#include "store/private.h"
 
 enum {
     ID,

@@ -1,9 +1,9 @@
-#include "store/schema.h"
-
+/* The versions of the schema, and the steps between them. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "store/connection.h"
 #include "store/encode.h"
 
 extern const char embedded_schema_1_sql[], embedded_schema_2_sql[];

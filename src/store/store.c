@@ -4,10 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "store/columns.h"
-#include "store/journal.h"
 #include "store/private.h"
-#include "store/schema.h"
 #include "store/survey.h"
 
 enum { OPENING_PATIENCE_SECONDS = 60 };

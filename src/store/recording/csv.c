@@ -6,8 +6,6 @@
 #include <strings.h>
 
 #include "base/suggest.h"
-#include "store/recording/csv_number.h"
-#include "store/recording/csv_table.h"
 
 struct reader {
     struct arena *scratch;
@@ -138,7 +136,8 @@ static void warn_of_mixed_values(const struct reader *reader, const struct recor
     while (recording->configs[row * recording->axis_count + position] != first_text)
         row++;
     const char *warning = arena_printf(
-        &file->arena, "line %zu: '%.80s' is read as text, though other values of '%.80s' are numbers",
+        &file->arena,
+        "line %zu: '%.80s' is read as text, though other values of '%.80s' are numbers",
         reader->table->rows[row].line, axis->values[first_text].text, axis->name);
     ARENA_PUSH(&file->arena, file->warnings, file->warning_count, warning);
 }

@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "base/table.h"
 #include "spec/spec.h"
-#include "store/recording/csv_number.h"
-#include "store/recording/csv_table.h"
+#include "store/recording/csv.h"
 
 static const char *const FIELD_NAMES[FIELD_COUNT] = {
     "status", "time_ms", "compile_ms", "bench_ms", "message", "backend", "device", "measurement_id",

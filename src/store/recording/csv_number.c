@@ -1,9 +1,10 @@
-#include "store/recording/csv_number.h"
-
+/* Numbers as spreadsheets write them, in any country. */
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "store/recording/csv.h"
 
 enum { LONGEST_NUMBER = 100, GROUP_SIZE = 3 };
 
@@ -120,8 +121,7 @@ enum csv_evidence csv_evidence(const char *cell)
     char plain[LONGEST_NUMBER + 1];
     if (!strpbrk(cell, ".,"))
         return EVIDENCE_NONE;
-    bool point = make_plain(cell, '.', plain),
-         comma = make_plain(cell, ',', plain);
+    bool point = make_plain(cell, '.', plain), comma = make_plain(cell, ',', plain);
     if (point)
         return comma ? EVIDENCE_AMBIGUOUS : EVIDENCE_POINT;
     return comma ? EVIDENCE_COMMA : EVIDENCE_NONE;

@@ -1,7 +1,8 @@
-#include "store/recording/csv_table.h"
-
+/* Delimited text, cut into cells. */
 #include <stdlib.h>
 #include <string.h>
+
+#include "store/recording/csv.h"
 
 enum { MOST_TITLE_LINES = 100, MOST_COLUMNS = 2000 };
 
@@ -136,8 +137,8 @@ static bool repeats_header(const struct parser *parser, const struct csv_row *he
     return parser->count == header->count;
 }
 
-bool csv_table_read(struct arena *arena, const char *text,
-                    struct csv_table *table, struct error *error)
+bool csv_table_read(struct arena *arena, const char *text, struct csv_table *table,
+                    struct error *error)
 {
     struct parser parser = {.cells = arena_alloc(arena, MOST_COLUMNS, sizeof *parser.cells)};
     const char *header = find_header(&parser, text);

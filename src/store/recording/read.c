@@ -21,19 +21,14 @@ static const struct {
     {"<?xml", "XML; have KTT write JSON"},
 };
 
-static bool refuse_unsupported(const char *bytes, size_t size, struct error *error)
+static bool decode(struct arena *arena, const char *bytes, size_t size, const char **text,
+                   struct error *error)
 {
     for (size_t k = 0; k < COUNT_OF(UNSUPPORTED); k++) {
         size_t length = strlen(UNSUPPORTED[k].magic);
         if (size >= length && memcmp(bytes, UNSUPPORTED[k].magic, length) == 0)
             return error_set(error, ERROR_INPUT, "it is %s", UNSUPPORTED[k].advice);
     }
-    return true;
-}
-
-static bool decode(struct arena *arena, const char *bytes, size_t size, const char **text,
-                   struct error *error)
-{
     /* DOS programs end a text with Ctrl-Z. */
     size -= size && bytes[size - 1] == '\x1a';
     return encoding_decode(arena, bytes, size, "a NUL character, so this is not text", text,
@@ -76,8 +71,7 @@ static bool parse_plain(const char *bytes, size_t size, struct recording_file *f
         return json_recording_read(bytes, size, file, error);
     struct arena arena = {0};
     const char *text;
-    bool ok = refuse_unsupported(bytes, size, error) && decode(&arena, bytes, size, &text, error) &&
-              parse_decoded(text, file, error);
+    bool ok = decode(&arena, bytes, size, &text, error) && parse_decoded(text, file, error);
     arena_release(&arena);
     return ok;
 }

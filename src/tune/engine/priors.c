@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "search/space/lookup.h"
-#include "store/relatives.h"
+#include "store/catalog.h"
 #include "tune/engine/stages.h"
 
 enum { RELATIVE_LIMIT = 6, ROW_LIMIT = 24576 /* of all relatives together */ };

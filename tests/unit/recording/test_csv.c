@@ -1,6 +1,6 @@
 #include "base/rng.h"
 #include "reading.h"
-#include "store/recording/csv_number.h"
+#include "store/recording/csv.h"
 #include "store/recording/read.h"
 #include "unit/testing.h"
 

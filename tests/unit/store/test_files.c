@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "store/journal.h"
+#include "store/connection.h"
 
 static struct hash file_hash(const char *path)
 {
