@@ -7,15 +7,15 @@
  */
 #pragma once
 
-#include "device/counting.h"
 #include "device/descriptor.h"
 #include "device/program.h"
 
-/* Each back end casts these to and from types of its own. */
+/* Each back end defines these in its own way, in its own folder. */
 struct compiler;
 struct device;
 struct buffer;
 struct module;
+struct counters;
 
 enum {
     QUEUE_COUNT = 8,
@@ -103,6 +103,28 @@ struct span {
 /* Moves them all so that the earliest starts at 0. */
 void spans_rebase(struct span *spans, size_t count);
 
+/* Work that can be done again, since one pass holds only so many counters. */
+struct counted_work {
+    bool (*reset)(void *context, struct error *error); /* is not counted */
+    bool (*run)(void *context, struct error *error);   /* its launches within spans are */
+    void *context;
+};
+
+/* Hardware counters, for a back end that has them. Its own failures are ERROR_MACHINE. */
+struct counting {
+    /*
+     * `names` must outlive the counters. One that the device lacks is ERROR_INPUT, and sets
+     * `*culprit` to its index.
+     */
+    struct counters *(*open)(struct device *device, const char **names, size_t count,
+                             size_t *culprit, struct error *error);
+    void (*close)(struct counters *counters);
+
+    /* Gives a value for each name, or NAN. Meanwhile, finish() reports no spans. */
+    bool (*collect)(struct counters *counters, const struct counted_work *work, double *values,
+                    struct error *error);
+};
+
 /* Define it with DEFINE_BACKEND. */
 struct backend {
     /* The caller frees `*devices`. With none, it fails and says why, and what to install. */
@@ -185,6 +207,21 @@ struct backend {
         best_block,   upload,        download,       fill,    copy,        launch,                 \
         wait_for,     begin_span,    end_span,       finish,  counting,    borrowing,              \
     }
+
+/*
+ * For a back end of several files: declares FOLDER_backend, and for each operation a function
+ * FOLDER_OPERATION, such as cuda_allocate, of the type that `struct backend` gives it.
+ */
+#define OPERATION(folder, name) __typeof__(*((struct backend *)0)->name) folder##_##name;
+/* clang-format off */
+#define DECLARE_BACKEND(f)                                                                         \
+    OPERATION(f, list_devices) OPERATION(f, open_compiler) OPERATION(f, close_compiler)            \
+    OPERATION(f, compile) OPERATION(f, allocate) OPERATION(f, free_buffer) OPERATION(f, load)      \
+    OPERATION(f, unload) OPERATION(f, find_kernel) OPERATION(f, find_symbol)                       \
+    OPERATION(f, best_block) OPERATION(f, upload) OPERATION(f, download) OPERATION(f, fill)        \
+    OPERATION(f, copy) OPERATION(f, launch) OPERATION(f, wait_for) OPERATION(f, begin_span)        \
+    OPERATION(f, end_span) OPERATION(f, finish) extern const struct backend f##_backend
+/* clang-format on */
 
 /* find_symbol() for a back end that lacks FEATURE_SYMBOLS. */
 bool backend_find_no_symbol(struct device *device, struct module *module, const char *name,

@@ -46,6 +46,5 @@ struct borrowing {
     void (*point_alias)(struct buffer *alias, void *memory);
 };
 
-/* NULL, with the reason, if there is none. Unlike backend_get(), it links only those that borrow.
- */
+/* NULL, with the reason, for none. Unlike backend_get(), it links only those that borrow. */
 const struct borrowing *borrowing_get(enum backend_kind kind, struct error *error);

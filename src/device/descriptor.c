@@ -72,42 +72,27 @@ const struct language *language_of_file(const char *path, enum backend_kind *bac
     return find_language(backend_language_of_file, path, backend);
 }
 
-/* Each word is held back until the next, which tells whether "or" goes before it. */
-struct wording {
-    struct alternatives written;
-    const char *held;
-};
-
-static void write_held(struct wording *wording, const char *joint)
+/* The " or " before the word that was last until now becomes ", ". */
+static void add_word(struct alternatives *list, const char *word)
 {
-    char *text = wording->written.text;
-    size_t length = strlen(text);
-    if (wording->held)
-        snprintf(text + length, sizeof wording->written.text - length, "%s%s", length ? joint : "",
-                 wording->held);
-}
-
-static void add_word(struct wording *wording, const char *word)
-{
-    write_held(wording, ", ");
-    wording->held = word;
-}
-
-static struct alternatives end_words(struct wording *wording)
-{
-    write_held(wording, " or ");
-    return wording->written;
+    char *joint = strstr(list->text, " or ");
+    if (joint) {
+        joint[0] = ',';
+        memmove(joint + 1, joint + strlen(" or"), strlen(joint + strlen(" or")) + 1);
+    }
+    size_t length = strlen(list->text);
+    snprintf(list->text + length, sizeof list->text - length, "%s%s", length ? " or " : "", word);
 }
 
 static struct alternatives list_names(unsigned features, const char *one_more)
 {
-    struct wording wording = {0};
+    struct alternatives list = {""};
     for (int k = 0; k < BACKEND_COUNT; k++)
         if (!DESCRIPTORS[k]->is_for_tests && (DESCRIPTORS[k]->features & features) == features)
-            add_word(&wording, DESCRIPTORS[k]->name);
+            add_word(&list, DESCRIPTORS[k]->name);
     if (one_more)
-        add_word(&wording, one_more);
-    return end_words(&wording);
+        add_word(&list, one_more);
+    return list;
 }
 
 struct alternatives backend_names(const char *one_more)
@@ -122,22 +107,22 @@ struct alternatives backend_names_with(enum feature feature)
 
 struct alternatives backend_titles(void)
 {
-    struct wording wording = {0};
+    struct alternatives list = {""};
     for (int k = 0; k < BACKEND_COUNT; k++)
         if (!DESCRIPTORS[k]->is_for_tests)
-            add_word(&wording, DESCRIPTORS[k]->title);
-    return end_words(&wording);
+            add_word(&list, DESCRIPTORS[k]->title);
+    return list;
 }
 
 struct alternatives backend_endings(void)
 {
-    struct wording wording = {0};
+    struct alternatives list = {""};
     for (int k = 0; k < BACKEND_COUNT; k++) {
         if (DESCRIPTORS[k]->is_for_tests)
             continue;
         for (const struct language *const *at = DESCRIPTORS[k]->languages; *at; at++)
             for (const char *const *ending = (*at)->endings; *ending; ending++)
-                add_word(&wording, *ending);
+                add_word(&list, *ending);
     }
-    return end_words(&wording);
+    return list;
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -26,9 +25,7 @@ void device_info_derive_uuid(struct device_info *info, const char *platform)
     hash_add_text(&hash, platform);
     hash_add_text(&hash, info->name);
     hash_add_number(&hash, info->index);
-    unsigned char bytes[sizeof hash];
-    memcpy(bytes, &hash, sizeof hash);
-    device_info_set_uuid(info, bytes);
+    device_info_set_uuid(info, (const unsigned char *)&hash);
 }
 
 struct device_shape device_info_shape(const struct device_info *info)

@@ -1,9 +1,7 @@
 /* Vendor libraries, loaded on first use so that a machine without one still runs ktune. */
 #pragma once
 
-#include <stddef.h>
-
-#include "base/error.h"
+#include "base/arena.h"
 
 struct library_symbol {
     const char *name;
@@ -28,5 +26,6 @@ struct library_symbol {
 bool library_load(const char *const *files, const struct library_symbol *symbols, size_t count,
                   void *functions, struct error *error);
 
-/* The real file behind one of the members that were filled, or NULL. The caller frees it. */
-char *library_path(const void *member);
+/* The real file behind one of the members that were filled, or "/" if that is unknown. */
+const char *library_path(struct arena *arena, const void *member);
+const char *library_folder(struct arena *arena, const void *member);

@@ -29,7 +29,7 @@ enum { CLOCK_OF_CORES = 1, CLOCK_OF_MEMORY = 2, TEMPERATURE_OF_DIE = 0 };
 enum { POLL_MICROSECONDS = 500 };
 
 /* For the power to settle under a new load, and for a window to fill before it is given up. */
-static const double LEAD_IN_SECONDS = 0.1, PATIENCE_SECONDS = 3;
+static const double LEAD_IN_SECONDS = 0.1, TIMEOUT_SECONDS = 3;
 
 /* Each function returns 0 for success. */
 struct sensors {
@@ -107,12 +107,12 @@ bool sensors_throttled(struct sensors *sensors)
 }
 
 /* Until its thread is joined, only the flags are shared. */
-struct vigil {
+struct poller {
     const struct sensors *sensors;
     struct meter meter;
     struct sensor_means sums; /* of the readings at each edge */
     size_t readings;
-    atomic_bool satisfied, dismissed;
+    atomic_bool has_enough, must_stop;
 };
 
 static double read_gauge(int (*gauge)(void *, int, unsigned *), void *device, int which)
@@ -121,29 +121,29 @@ static double read_gauge(int (*gauge)(void *, int, unsigned *), void *device, in
     return gauge && !gauge(device, which, &value) ? (double)value : NAN;
 }
 
-static void poll_once(struct vigil *vigil)
+static void poll_once(struct poller *poller)
 {
-    const struct sensors *sensors = vigil->sensors;
+    const struct sensors *sensors = poller->sensors;
     unsigned long long millijoules;
     if (sensors->energy(sensors->device, &millijoules) ||
-        !meter_add(&vigil->meter, clock_seconds(), (double)millijoules / 1000))
+        !meter_add(&poller->meter, clock_seconds(), (double)millijoules / 1000))
         return;
-    vigil->sums.clock_mhz += read_gauge(sensors->clock, sensors->device, CLOCK_OF_CORES);
-    vigil->sums.memory_clock_mhz += read_gauge(sensors->clock, sensors->device, CLOCK_OF_MEMORY);
-    vigil->sums.celsius += read_gauge(sensors->temperature, sensors->device, TEMPERATURE_OF_DIE);
-    vigil->readings++;
+    poller->sums.clock_mhz += read_gauge(sensors->clock, sensors->device, CLOCK_OF_CORES);
+    poller->sums.memory_clock_mhz += read_gauge(sensors->clock, sensors->device, CLOCK_OF_MEMORY);
+    poller->sums.celsius += read_gauge(sensors->temperature, sensors->device, TEMPERATURE_OF_DIE);
+    poller->readings++;
 }
 
 /* It goes on when the window is full, so that a long run is seen to its end. */
-static void *keep_vigil(void *context)
+static void *keep_polling(void *context)
 {
-    struct vigil *vigil = context;
-    const struct meter *meter = &vigil->meter;
-    double deadline = meter->opens_at + meter->least_seconds + PATIENCE_SECONDS;
-    while (!atomic_load(&vigil->dismissed)) {
-        poll_once(vigil);
+    struct poller *poller = context;
+    const struct meter *meter = &poller->meter;
+    double deadline = meter->opens_at + meter->least_seconds + TIMEOUT_SECONDS;
+    while (!atomic_load(&poller->must_stop)) {
+        poll_once(poller);
         if (meter_is_full(meter) || clock_seconds() > deadline)
-            atomic_store(&vigil->satisfied, true);
+            atomic_store(&poller->has_enough, true);
         usleep(POLL_MICROSECONDS);
     }
     return NULL;
@@ -153,25 +153,25 @@ bool sensors_watch(struct sensors *sensors, double seconds,
                    bool (*load)(void *context, struct error *error), void *context,
                    struct sensor_means *means, struct error *error)
 {
-    struct vigil vigil = {.sensors = sensors,
-                          .meter = {clock_seconds() + LEAD_IN_SECONDS, .least_seconds = seconds}};
+    struct poller poller = {.sensors = sensors,
+                            .meter = {clock_seconds() + LEAD_IN_SECONDS, .least_seconds = seconds}};
     pthread_t thread;
-    int failure = pthread_create(&thread, NULL, keep_vigil, &vigil);
+    int failure = pthread_create(&thread, NULL, keep_polling, &poller);
     if (failure)
         return error_set(error, ERROR_MACHINE, "cannot start a thread: %s", strerror(failure));
     bool ok;
     do
         ok = load(context, error);
-    while (ok && !atomic_load(&vigil.satisfied));
-    atomic_store(&vigil.dismissed, true);
+    while (ok && !atomic_load(&poller.has_enough));
+    atomic_store(&poller.must_stop, true);
     pthread_join(thread, NULL);
     if (!ok)
         return false;
-    if (!meter_is_full(&vigil.meter))
+    if (!meter_is_full(&poller.meter))
         return error_set(error, ERROR_MACHINE, "the device's count of energy has stopped");
-    double readings = (double)vigil.readings;
-    *means = (struct sensor_means){meter_watts(&vigil.meter), vigil.sums.clock_mhz / readings,
-                                   vigil.sums.memory_clock_mhz / readings,
-                                   vigil.sums.celsius / readings};
+    double readings = (double)poller.readings;
+    *means = (struct sensor_means){meter_watts(&poller.meter), poller.sums.clock_mhz / readings,
+                                   poller.sums.memory_clock_mhz / readings,
+                                   poller.sums.celsius / readings};
     return true;
 }

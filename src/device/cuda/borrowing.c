@@ -1,14 +1,10 @@
-#include "device/borrowing.h"
-
-#include <stdlib.h>
-
 #include "device/cuda/device.h"
 
 /* The widest load. Kernels were validated on buffers that are aligned at least so. */
 enum { LEAST_ALIGNMENT = 32 };
 
 /* Loads the driver, and finds the stream's context and its device. */
-static bool find_context(struct cuda_device *device, CUstream stream, struct error *error)
+static bool find_context(struct device *device, CUstream stream, struct error *error)
 {
     const struct cuda_driver *driver = &device->driver;
     if (!cuda_driver_load(&device->driver, error))
@@ -27,74 +23,65 @@ static bool find_context(struct cuda_device *device, CUstream stream, struct err
 
 static bool identify(void *queue, struct device_info *info, struct error *error)
 {
-    struct cuda_device device = {0};
+    struct device device = {0};
     if (!find_context(&device, queue, error))
         return false;
     cuda_read_uuid(&device.driver, device.handle, info);
     return true;
 }
 
-static void take_stream(struct cuda_device *device, CUstream stream)
+static void take_stream(struct device *device, CUstream stream)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the default stream by a name that is not NULL */
-    device->queues.borrowed = device->queues.queues[0].stream = stream ? stream : CU_STREAM_LEGACY;
+    device->borrowed = device->queues[0].stream = stream ? stream : CU_STREAM_LEGACY;
 }
 
 static struct device *open_borrowed(const struct device_info *info, void *queue,
                                     struct error *error)
 {
-    struct cuda_device *device = xcalloc(1, sizeof *device);
-    if (!find_context(device, queue, error)) {
-        free(device);
-        return NULL;
-    }
-    device->info = *info;
-    device->queues.driver = &device->driver;
-    take_stream(device, queue);
-    return (struct device *)device;
+    struct device device = {.info = *info};
+    take_stream(&device, queue);
+    return find_context(&device, queue, error) ? xmemdup(&device, sizeof device) : NULL;
 }
 
 static bool enter(struct device *device, struct error *error)
 {
-    struct cuda_device *own = cuda_device(device);
-    return cuda_check(&own->driver, own->driver.cuCtxPushCurrent(own->context), ERROR_MACHINE,
-                      "enter the stream's context", error);
+    return cuda_check(&device->driver, device->driver.cuCtxPushCurrent(device->context),
+                      ERROR_MACHINE, "enter the stream's context", error);
 }
 
 static void leave(struct device *device)
 {
-    cuda_device(device)->driver.cuCtxPopCurrent(&(CUcontext){NULL});
+    device->driver.cuCtxPopCurrent(&(CUcontext){NULL});
 }
 
 /* The default stream answers with an error while a stream that it would wait for is captured. */
 static bool is_captured(struct device *device)
 {
-    struct cuda_device *own = cuda_device(device);
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return own->driver.cuStreamIsCapturing(own->queues.borrowed, &status) != CUDA_SUCCESS ||
+    return device->driver.cuStreamIsCapturing(device->borrowed, &status) != CUDA_SUCCESS ||
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 static void step_aside(struct device *device, bool aside)
 {
-    struct cuda_queues *queues = &cuda_device(device)->queues;
     if (!aside)
-        queues->substitute = queues->queues[0].stream;
-    queues->queues[0].stream = aside ? queues->substitute : queues->borrowed;
+        device->substitute = device->queues[0].stream;
+    device->queues[0].stream = aside ? device->substitute : device->borrowed;
 }
 
 static bool change_queue(struct device *device, void *queue, struct error *error)
 {
-    struct cuda_device *own = cuda_device(device);
     CUcontext context = NULL;
-    if (own->driver.cuStreamGetCtx(queue, &context) != CUDA_SUCCESS || context != own->context)
+    if (device->driver.cuStreamGetCtx(queue, &context) != CUDA_SUCCESS ||
+        context != device->context)
         return error_set(error, ERROR_INPUT, "that is not a stream of the same CUDA context");
-    take_stream(own, queue);
+    take_stream(device, queue);
     return true;
 }
 
 /* A peer's memory can be reached too, but is most likely meant for a stream of that device. */
-static bool is_a_peers(const struct cuda_device *device, CUdeviceptr address)
+static bool is_on_another_device(const struct device *device, CUdeviceptr address)
 {
     const struct cuda_driver *driver = &device->driver;
     unsigned type = 0, is_managed = 0;
@@ -112,10 +99,10 @@ static bool locate_memory(struct device *device, struct lent_memory *memory, siz
 {
     (void)size;
     CUdeviceptr reached = 0, address = memory->offset = (uintptr_t)memory->handle;
-    if (cuda_device(device)->driver.cuPointerGetAttribute(
-            &reached, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address) != CUDA_SUCCESS)
+    if (device->driver.cuPointerGetAttribute(&reached, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                             address) != CUDA_SUCCESS)
         return error_set(error, ERROR_INPUT, "it is not memory that this CUDA device can reach");
-    if (is_a_peers(cuda_device(device), address))
+    if (is_on_another_device(device, address))
         return error_set(error, ERROR_INPUT, "it is on another device than the stream");
     return address % LEAST_ALIGNMENT == 0 ||
            error_set(error, ERROR_INPUT, "its address is not a multiple of %d", LEAST_ALIGNMENT);
@@ -124,12 +111,12 @@ static bool locate_memory(struct device *device, struct lent_memory *memory, siz
 static struct buffer *create_alias(size_t size)
 {
     (void)size;
-    return xcalloc(1, sizeof(struct cuda_buffer));
+    return xcalloc(1, sizeof(struct buffer));
 }
 
 static void point_alias(struct buffer *alias, void *memory)
 {
-    ((struct cuda_buffer *)alias)->address = (uintptr_t)memory;
+    alias->address = (uintptr_t)memory;
 }
 
 const struct borrowing cuda_borrowing = {

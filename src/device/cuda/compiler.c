@@ -1,20 +1,19 @@
-#include "device/cuda/compiler.h"
-
+/* Compiles with NVRTC. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/table.h"
+#include "device/cuda/driver.h"
 #include "device/cuda/prelude.h"
-#include "device/cuda/toolkit.h"
 #include "device/package.h"
 
-struct cuda_compiler {
+struct compiler {
     struct cuda_toolkit toolkit;
+    int version; /* as in CUDA_VERSION: 12090 is 12.9 */
     struct arena arena;
     const char *arch;
     const char **includes;
     size_t include_count;
-    struct cuda_headers headers;
     struct table not_minimal; /* sources that have needed what -minimal leaves out */
 };
 
@@ -25,7 +24,7 @@ struct expression {
 };
 
 struct build {
-    struct cuda_compiler *compiler;
+    struct compiler *compiler;
     const struct program *program;
     struct arena arena;
     struct strbuf source;
@@ -41,26 +40,25 @@ struct compiler *cuda_open_compiler(const struct device_info *target, struct err
 {
     const char *version = strstr(target->driver, "CUDA ");
     int driver_major = version ? (int)strtol(version + strlen("CUDA "), NULL, 10) : 0;
-    struct cuda_compiler *compiler = xcalloc(1, sizeof *compiler);
+    struct compiler *compiler = xcalloc(1, sizeof *compiler);
     if (!cuda_toolkit_load(&compiler->toolkit, driver_major, error)) {
         free(compiler);
         return NULL;
     }
+    compiler->version = 1000 * compiler->toolkit.major + 10 * compiler->toolkit.minor;
     compiler->arch = cuda_toolkit_target(&compiler->toolkit, &compiler->arena, target->arch);
     compiler->includes =
         cuda_toolkit_includes(&compiler->toolkit, &compiler->arena, &compiler->include_count);
-    compiler->headers = cuda_prelude_headers(&compiler->arena);
-    return (struct compiler *)compiler;
+    return compiler;
 }
 
 void cuda_close_compiler(struct compiler *compiler)
 {
-    struct cuda_compiler *own = (struct cuda_compiler *)compiler;
-    if (!own)
+    if (!compiler)
         return;
-    table_release(&own->not_minimal);
-    arena_release(&own->arena);
-    free(own);
+    table_release(&compiler->not_minimal);
+    arena_release(&compiler->arena);
+    free(compiler);
 }
 
 /* Macros come as #define lines, since -DT=4 would reach into NVRTC's own header. */
@@ -108,7 +106,7 @@ static bool user_gives_arch(const struct program *program)
 
 static const char **list_options(struct build *build, size_t *count)
 {
-    const struct cuda_compiler *compiler = build->compiler;
+    const struct compiler *compiler = build->compiler;
     const struct program *program = build->program;
     struct arena *arena = &build->arena;
     const char **options = NULL;
@@ -116,7 +114,7 @@ static const char **list_options(struct build *build, size_t *count)
     if (!user_gives_arch(program))
         ARENA_PUSH(arena, options, *count, arena_printf(arena, "--gpu-architecture=%s", arch));
     /* The cache would start the driver. */
-    if (cuda_toolkit_is_at_least(&compiler->toolkit, 12, 9))
+    if (compiler->version >= 12090)
         ARENA_PUSH(arena, options, *count, "--no-cache");
     /* Without this, host declarations are errors, such as those of CUtensorMap in <cuda.h>. */
     ARENA_PUSH(arena, options, *count, "--device-as-default-execution-space");
@@ -132,12 +130,10 @@ static const char **list_options(struct build *build, size_t *count)
 static nvrtcResult attempt(struct build *build)
 {
     const struct cuda_toolkit *toolkit = &build->compiler->toolkit;
-    struct cuda_headers headers = build->compiler->headers;
     if (build->handle)
         toolkit->nvrtcDestroyProgram(&build->handle);
-    nvrtcResult result = toolkit->nvrtcCreateProgram(&build->handle, strbuf_text(&build->source),
-                                                     build->program->files[0].name, headers.count,
-                                                     headers.texts, headers.names);
+    nvrtcResult result = cuda_prelude_create_program(toolkit, strbuf_text(&build->source),
+                                                     build->program->files[0].name, &build->handle);
     for (size_t k = 0; k < build->expression_count && result == NVRTC_SUCCESS; k++)
         if (!build->entries[k].dropped)
             result = toolkit->nvrtcAddNameExpression(build->handle, build->entries[k].text);
@@ -189,9 +185,9 @@ static bool explain_failure(struct build *build, nvrtcResult result, struct erro
 
 static bool run_compiler(struct build *build, struct error *error)
 {
-    struct cuda_compiler *compiler = build->compiler;
-    bool tried_minimal = cuda_toolkit_is_at_least(&compiler->toolkit, 12, 4) &&
-                         !table_get(&compiler->not_minimal, build->files, NULL);
+    struct compiler *compiler = build->compiler;
+    bool tried_minimal =
+        compiler->version >= 12040 && !table_get(&compiler->not_minimal, build->files, NULL);
     build->minimal = tried_minimal;
     nvrtcResult result;
     while ((result = attempt(build)) != NVRTC_SUCCESS) {
@@ -260,8 +256,7 @@ static bool write_binary(struct build *build, struct strbuf *binary, struct erro
 bool cuda_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
                   struct strbuf *log, struct error *error)
 {
-    struct build build = {
-        .compiler = (struct cuda_compiler *)compiler, .program = program, .log = ""};
+    struct build build = {.compiler = compiler, .program = program, .log = ""};
     bool built = write_source(&build, error);
     if (built) {
         list_expressions(&build);

@@ -1,7 +1,6 @@
 /* The counters that are asked of one kind of chip: their schedule, and their values. No device. */
 #pragma once
 
-#include "base/arena.h"
 #include "device/cuda/profiler.h"
 
 struct counter_set {

@@ -11,7 +11,7 @@
 enum { FIRST_CAPACITY = 8, MOST_LAUNCHES = 4096, MOST_PASSES = 1000 };
 
 struct counters {
-    struct cuda_device *device;
+    struct device *device;
     struct cuda_profiler profiler;
     struct counter_set set;
     size_t capacity; /* in launches; it grows to what a run has needed */
@@ -53,7 +53,7 @@ static bool begin_session(struct counters *counters, struct error *error)
 {
     const struct cuda_profiler *profiler = &counters->profiler;
     CUPTI_PARAMETERS(RangeProfiler_Enable, enable, .ctx = counters->device->context);
-    if (!cuda_queues_drain(&counters->device->queues, error) ||
+    if (!cuda_queues_drain(counters->device, error) ||
         !check(counters, profiler->cuptiRangeProfilerEnable(&enable), "enable the counters", error))
         return false;
     counters->session = enable.pRangeProfilerObject;
@@ -85,10 +85,10 @@ static bool run_pass(struct counters *counters, const struct counted_work *work,
                      struct error *error)
 {
     const struct cuda_profiler *profiler = &counters->profiler;
-    struct cuda_device *device = counters->device;
+    struct device *device = counters->device;
     CUPTI_PARAMETERS(RangeProfiler_Start, start, .pRangeProfilerObject = counters->session);
     CUPTI_PARAMETERS(RangeProfiler_Stop, stop, .pRangeProfilerObject = counters->session);
-    if (!work->reset(work->context, error) || !cuda_queues_drain(&device->queues, error) ||
+    if (!work->reset(work->context, error) || !cuda_queues_drain(device, error) ||
         !check(counters, profiler->cuptiRangeProfilerStart(&start), "start the counters", error))
         return false;
     free(counters->launch_log.timed);
@@ -198,7 +198,7 @@ static struct counters *open_counters(struct device *device, const char **names,
                                       size_t *culprit, struct error *error)
 {
     struct counters *counters = xcalloc(1, sizeof *counters);
-    counters->device = cuda_device(device);
+    counters->device = device;
     counters->set.profiler = &counters->profiler;
     counters->capacity = FIRST_CAPACITY;
     int version = 0;

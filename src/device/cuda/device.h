@@ -1,8 +1,31 @@
-/* An open device, and the operations of `struct backend` on its memory and its modules. */
+/* An open device: its streams, the gate that holds their commands back, and their events. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "device/borrowing.h"
-#include "device/cuda/queues.h"
+#include "device/cuda/driver.h"
+
+struct cuda_span {
+    CUevent start, end;
+};
+
+struct cuda_queue {
+    CUstream stream; /* made on first use */
+    bool behind_gate;
+    CUevent span_start;
+};
+
+/* A kernel that spins until the host writes its ticket to a word that both can see. */
+struct cuda_gate {
+    CUmodule module; /* loaded on first use */
+    CUfunction function;
+    atomic_uint *word;
+    CUdeviceptr word_on_device;
+    CUevent passed;
+    unsigned ticket, held; /* the latter counts the commands behind it */
+    bool shut;
+};
 
 /* While counters run, spans only mark the launches that count, and no gate holds them back. */
 struct cuda_launch_log {
@@ -11,19 +34,24 @@ struct cuda_launch_log {
     size_t count;
 };
 
-struct cuda_device {
+struct device {
     struct cuda_driver driver;
     struct device_info info;
     CUdevice handle;
     CUcontext context;
-    struct cuda_queues queues;
     struct cuda_launch_log *launch_log; /* or NULL */
+    struct cuda_queue queues[QUEUE_COUNT];
+    CUstream borrowed;   /* an application's, or NULL; its other streams are never waited for */
+    CUstream substitute; /* for that one as queue 0, while spans are timed */
+    struct cuda_gate gate;
+    CUevent *events; /* reused after each finish */
+    size_t event_count, events_used;
+    struct cuda_span *ended;
+    size_t ended_count;
+    struct span *spans;
 };
 
-extern const struct backend cuda_backend;
-extern const struct counting cuda_counting;
-
-struct cuda_buffer {
+struct buffer {
     CUdeviceptr address;
     void *host; /* for MEMORY_HOST */
 };
@@ -34,36 +62,20 @@ struct cuda_kernel {
     uint64_t dynamic_allowed; /* the dynamic shared bytes that it may be launched with so far */
 };
 
-static inline struct cuda_device *cuda_device(struct device *device)
-{
-    return (struct cuda_device *)device;
-}
+extern const struct counting cuda_counting;
+extern const struct borrowing cuda_borrowing;
 
 static inline CUdeviceptr cuda_view_address(struct view view)
 {
-    return ((const struct cuda_buffer *)view.buffer)->address + view.offset;
+    return view.buffer->address + view.offset;
 }
 
-struct buffer *cuda_allocate(struct device *device, size_t size, enum memory memory,
-                             struct error *error);
-void cuda_free_buffer(struct device *device, struct buffer *buffer);
-bool cuda_upload(struct device *device, struct view to, const void *bytes, struct error *error);
-bool cuda_download(struct device *device, struct view from, void *bytes, struct error *error);
-bool cuda_fill(struct device *device, unsigned queue, struct view to, uint32_t word,
-               struct error *error);
-bool cuda_copy(struct device *device, unsigned queue, struct view from, struct view to,
-               struct error *error);
+/* The stream for one more command of `queue`. */
+bool cuda_queues_stream(struct device *device, unsigned queue, CUstream *stream,
+                        struct error *error);
 
-struct module *cuda_load(struct device *device, const void *binary, size_t size,
-                         struct error *error);
-void cuda_unload(struct device *device, struct module *module);
-struct kernel *cuda_find_kernel(struct device *device, struct module *module, const char *entry,
-                                const struct kernel_variant *variant, struct error *error);
-bool cuda_find_symbol(struct device *device, struct module *module, const char *name,
-                      struct view *view);
+/* To be called before any driver function that may wait for the device. */
+void cuda_queues_open_gate(struct device *device);
 
-uint64_t cuda_best_block(struct device *device, struct kernel *kernel, uint64_t shared_memory);
-bool cuda_launch(struct device *device, unsigned queue, const struct launch *launch,
-                 struct error *error);
-
-extern const struct borrowing cuda_borrowing;
+/* Opens the gate and waits for every queue. The spans stay. */
+bool cuda_queues_drain(struct device *device, struct error *error);

@@ -6,6 +6,8 @@
 #include "device/backend.h"
 #include "device/library.h"
 
+DECLARE_BACKEND(cuda);
+
 #define CUDA_HAS_TENSOR_MAPS (CUDA_VERSION >= 12000)
 
 /* Each of these has had one ABI from 11.8 on, so that any header suits any driver. */
@@ -51,7 +53,6 @@ bool cuda_check(const struct cuda_driver *driver, CUresult result, enum error_ki
                 const char *action, struct error *error);
 
 void cuda_read_uuid(const struct cuda_driver *driver, CUdevice device, struct device_info *info);
-bool cuda_list_devices(struct device_info **devices, size_t *count, struct error *error);
 
 /* By UUID, since an index depends on CUDA_VISIBLE_DEVICES. */
 bool cuda_find_device(const struct cuda_driver *driver, const struct device_info *info,

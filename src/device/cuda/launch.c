@@ -27,7 +27,7 @@ static CUresult allow_dynamic(const struct cuda_driver *driver, struct cuda_kern
 
 uint64_t cuda_best_block(struct device *device, struct kernel *kernel, uint64_t shared_memory)
 {
-    const struct cuda_driver *driver = &cuda_device(device)->driver;
+    const struct cuda_driver *driver = &device->driver;
     struct cuda_kernel *own = (struct cuda_kernel *)kernel;
     int blocks = 0, threads = 0;
     if (allow_dynamic(driver, own, shared_memory) == CUDA_SUCCESS)
@@ -38,40 +38,30 @@ uint64_t cuda_best_block(struct device *device, struct kernel *kernel, uint64_t 
 
 #if CUDA_HAS_TENSOR_MAPS
 /* A tensor map only moves bits, so a type that CUDA lacks is given as an unsigned one. */
-static CUtensorMapDataType tensor_type(enum number number)
-{
-    static const CUtensorMapDataType TYPES[NUMBER_COUNT] = {
-        [NUMBER_INT8] = CU_TENSOR_MAP_DATA_TYPE_UINT8,
-        [NUMBER_INT16] = CU_TENSOR_MAP_DATA_TYPE_UINT16,
-        [NUMBER_INT32] = CU_TENSOR_MAP_DATA_TYPE_INT32,
-        [NUMBER_INT64] = CU_TENSOR_MAP_DATA_TYPE_INT64,
-        [NUMBER_UINT8] = CU_TENSOR_MAP_DATA_TYPE_UINT8,
-        [NUMBER_UINT16] = CU_TENSOR_MAP_DATA_TYPE_UINT16,
-        [NUMBER_UINT32] = CU_TENSOR_MAP_DATA_TYPE_UINT32,
-        [NUMBER_UINT64] = CU_TENSOR_MAP_DATA_TYPE_UINT64,
-        [NUMBER_FP8_E4M3] = CU_TENSOR_MAP_DATA_TYPE_UINT8,
-        [NUMBER_FP8_E5M2] = CU_TENSOR_MAP_DATA_TYPE_UINT8,
-        [NUMBER_HALF] = CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
-        [NUMBER_BFLOAT16] = CU_TENSOR_MAP_DATA_TYPE_BFLOAT16,
-        [NUMBER_FLOAT] = CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
-        [NUMBER_DOUBLE] = CU_TENSOR_MAP_DATA_TYPE_FLOAT64,
-    };
-    return TYPES[number];
-}
+static const CUtensorMapDataType TENSOR_TYPES[NUMBER_COUNT] = {
+    [NUMBER_INT8] = CU_TENSOR_MAP_DATA_TYPE_UINT8,
+    [NUMBER_INT16] = CU_TENSOR_MAP_DATA_TYPE_UINT16,
+    [NUMBER_INT32] = CU_TENSOR_MAP_DATA_TYPE_INT32,
+    [NUMBER_INT64] = CU_TENSOR_MAP_DATA_TYPE_INT64,
+    [NUMBER_UINT8] = CU_TENSOR_MAP_DATA_TYPE_UINT8,
+    [NUMBER_UINT16] = CU_TENSOR_MAP_DATA_TYPE_UINT16,
+    [NUMBER_UINT32] = CU_TENSOR_MAP_DATA_TYPE_UINT32,
+    [NUMBER_UINT64] = CU_TENSOR_MAP_DATA_TYPE_UINT64,
+    [NUMBER_FP8_E4M3] = CU_TENSOR_MAP_DATA_TYPE_UINT8,
+    [NUMBER_FP8_E5M2] = CU_TENSOR_MAP_DATA_TYPE_UINT8,
+    [NUMBER_HALF] = CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
+    [NUMBER_BFLOAT16] = CU_TENSOR_MAP_DATA_TYPE_BFLOAT16,
+    [NUMBER_FLOAT] = CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
+    [NUMBER_DOUBLE] = CU_TENSOR_MAP_DATA_TYPE_FLOAT64,
+};
 
-static CUtensorMapSwizzle tensor_swizzle(unsigned bytes)
-{
-    switch (bytes) {
-    case 32:
-        return CU_TENSOR_MAP_SWIZZLE_32B;
-    case 64:
-        return CU_TENSOR_MAP_SWIZZLE_64B;
-    case 128:
-        return CU_TENSOR_MAP_SWIZZLE_128B;
-    default:
-        return CU_TENSOR_MAP_SWIZZLE_NONE;
-    }
-}
+/* By their bytes, in units of 32. */
+static const CUtensorMapSwizzle SWIZZLES[] = {
+    [0] = CU_TENSOR_MAP_SWIZZLE_NONE,
+    [1] = CU_TENSOR_MAP_SWIZZLE_32B,
+    [2] = CU_TENSOR_MAP_SWIZZLE_64B,
+    [4] = CU_TENSOR_MAP_SWIZZLE_128B,
+};
 
 static bool encode_tensor_map(const struct cuda_driver *driver,
                               const struct launch_argument *argument, union slot *slot,
@@ -86,8 +76,8 @@ static bool encode_tensor_map(const struct cuda_driver *driver,
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): this call takes a device address as a pointer */
     void *address = (void *)(uintptr_t)cuda_view_address(argument->view);
     CUresult result = driver->cuTensorMapEncodeTiled(
-        &slot->tensor_map, tensor_type(map->number), map->rank, address, map->shape, map->strides,
-        box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, tensor_swizzle(map->swizzle),
+        &slot->tensor_map, TENSOR_TYPES[map->number], map->rank, address, map->shape, map->strides,
+        box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, SWIZZLES[map->swizzle / 32],
         CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     if (result == CUDA_ERROR_INVALID_VALUE)
         return error_set(error, ERROR_REFUSED,
@@ -99,7 +89,7 @@ static bool encode_tensor_map(const struct cuda_driver *driver,
 }
 #endif
 
-static bool pass_argument(const struct cuda_device *device, const struct launch_argument *argument,
+static bool pass_argument(const struct device *device, const struct launch_argument *argument,
                           union slot *slot, void **parameter, struct error *error)
 {
     *parameter = argument->kind == LAUNCH_SCALAR ? (void *)argument->bytes : slot;
@@ -115,7 +105,7 @@ static bool pass_argument(const struct cuda_device *device, const struct launch_
                      device->info.name);
 }
 
-static bool check_residency(const struct cuda_device *device, CUfunction function,
+static bool check_residency(const struct device *device, CUfunction function,
                             const CUlaunchConfig *config, struct error *error)
 {
     int each = 0;
@@ -160,7 +150,7 @@ static CUlaunchConfig configure(const struct launch *launch, CUlaunchAttribute a
     return config;
 }
 
-static bool enqueue(struct cuda_device *device, unsigned queue, const struct launch *launch,
+static bool enqueue(struct device *device, unsigned queue, const struct launch *launch,
                     void **parameters, struct error *error)
 {
     const struct cuda_driver *driver = &device->driver;
@@ -170,7 +160,7 @@ static bool enqueue(struct cuda_device *device, unsigned queue, const struct lau
     if (!cuda_check(driver, allow_dynamic(driver, kernel, config.sharedMemBytes), ERROR_REFUSED,
                     "allow that much shared memory", error) ||
         (launch->cooperative && !check_residency(device, kernel->function, &config, error)) ||
-        !cuda_queues_stream(&device->queues, queue, &config.hStream, error))
+        !cuda_queues_stream(device, queue, &config.hStream, error))
         return false;
     CUresult result = driver->cuLaunchKernelEx(&config, kernel->function, parameters, NULL);
     if (result == CUDA_ERROR_INVALID_CLUSTER_SIZE)
@@ -185,16 +175,18 @@ static bool enqueue(struct cuda_device *device, unsigned queue, const struct lau
 bool cuda_launch(struct device *device, unsigned queue, const struct launch *launch,
                  struct error *error)
 {
-    struct cuda_device *own = cuda_device(device);
     size_t room = launch->argument_count + 1, count = 0;
     void **parameters = xcalloc(room, sizeof *parameters);
     union slot *slots = aligned_alloc(_Alignof(union slot), room * sizeof *slots);
     bool done = slots || error_set(error, ERROR_MACHINE, "out of memory");
     for (size_t k = 0; done && k < launch->argument_count; k++)
         if (launch->arguments[k].kind != LAUNCH_LOCAL)
-            done =
-                pass_argument(own, &launch->arguments[k], &slots[k], &parameters[count++], error);
-    done = done && enqueue(own, queue, launch, parameters, error);
+            done = pass_argument(device, &launch->arguments[k], &slots[k], &parameters[count++],
+                                 error);
+    done = done && enqueue(device, queue, launch, parameters, error);
+    struct cuda_launch_log *log = device->launch_log;
+    if (done && log)
+        ARRAY_PUSH(log->timed, log->count, log->in_span[queue]);
     free(slots);
     free(parameters);
     return done;

@@ -1,6 +1,5 @@
 /* Finds and describes devices. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "device/cuda/driver.h"
@@ -75,17 +74,15 @@ static bool describe_versions(const struct cuda_driver *driver, struct device_in
 {
     int version = 0;
     driver->cuDriverGetVersion(&version);
-    char *path = library_path(&driver->cuInit);
-    const char *suffix = path ? strstr(path, "libcuda.so.") : NULL;
-    snprintf(info->driver, sizeof info->driver, "%.60s (CUDA %d.%d)",
-             suffix ? suffix + strlen("libcuda.so.") : "unknown", version / 1000,
-             version % 1000 / 10);
-    free(path);
     struct cuda_toolkit toolkit;
     if (!cuda_toolkit_load(&toolkit, version / 1000, error))
         return false;
-    snprintf(info->compiler, sizeof info->compiler, "NVRTC %d.%d", toolkit.major, toolkit.minor);
     struct arena arena = {0};
+    const char *suffix = strstr(library_path(&arena, &driver->cuInit), "libcuda.so.");
+    snprintf(info->driver, sizeof info->driver, "%.60s (CUDA %d.%d)",
+             suffix ? suffix + strlen("libcuda.so.") : "unknown", version / 1000,
+             version % 1000 / 10);
+    snprintf(info->compiler, sizeof info->compiler, "NVRTC %d.%d", toolkit.major, toolkit.minor);
     size_t count;
     const char **options = cuda_toolkit_includes(&toolkit, &arena, &count);
     for (size_t k = 0, used = 0; k < count && used < sizeof info->include_folders; k++)

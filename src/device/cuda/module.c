@@ -4,42 +4,41 @@
 #include "device/cuda/device.h"
 #include "device/package.h"
 
-struct cuda_module {
+struct module {
     struct arena arena;
     struct package package;
     CUmodule handle;
-    struct cuda_kernel *kernels;   /* one for each entry */
-    struct cuda_buffer *variables; /* one for each symbol */
+    struct cuda_kernel *kernels; /* one for each entry */
+    struct buffer *variables;    /* one for each symbol */
 };
 
 struct module *cuda_load(struct device *device, const void *binary, size_t size,
                          struct error *error)
 {
-    struct cuda_device *own = cuda_device(device);
-    struct cuda_module *module = xcalloc(1, sizeof *module);
+    struct module *module = xcalloc(1, sizeof *module);
     struct package *package = &module->package;
-    cuda_queues_open_gate(&own->queues);
+    cuda_queues_open_gate(device);
     if (!package_read(&module->arena, binary, size, package, error) ||
-        !cuda_check(&own->driver, own->driver.cuModuleLoadData(&module->handle, package->code),
-                    ERROR_REFUSED, "load the program", error)) {
-        cuda_unload(device, (struct module *)module);
+        !cuda_check(&device->driver,
+                    device->driver.cuModuleLoadData(&module->handle, package->code), ERROR_REFUSED,
+                    "load the program", error)) {
+        cuda_unload(device, module);
         return NULL;
     }
     module->kernels = arena_alloc(&module->arena, package->entry_count, sizeof *module->kernels);
     module->variables =
         arena_alloc(&module->arena, package->symbol_count, sizeof *module->variables);
-    return (struct module *)module;
+    return module;
 }
 
 void cuda_unload(struct device *device, struct module *module)
 {
-    struct cuda_module *own = (struct cuda_module *)module;
-    if (!own)
+    if (!module)
         return;
-    if (own->handle)
-        cuda_device(device)->driver.cuModuleUnload(own->handle);
-    arena_release(&own->arena);
-    free(own);
+    if (module->handle)
+        device->driver.cuModuleUnload(module->handle);
+    arena_release(&module->arena);
+    free(module);
 }
 
 static int attribute(const struct cuda_driver *driver, CUfunction function,
@@ -50,7 +49,7 @@ static int attribute(const struct cuda_driver *driver, CUfunction function,
     return value;
 }
 
-static void describe_kernel(const struct cuda_device *device, struct cuda_kernel *own)
+static void describe_kernel(const struct device *device, struct cuda_kernel *own)
 {
     const struct cuda_driver *driver = &device->driver;
     CUfunction function = own->function;
@@ -70,37 +69,35 @@ struct kernel *cuda_find_kernel(struct device *device, struct module *module, co
                                 const struct kernel_variant *variant, struct error *error)
 {
     (void)variant;
-    const struct cuda_driver *driver = &cuda_device(device)->driver;
-    struct cuda_module *own = (struct cuda_module *)module;
+    const struct cuda_driver *driver = &device->driver;
     size_t index;
-    if (!package_find_entry(&own->package, entry, &index, error))
+    if (!package_find_entry(&module->package, entry, &index, error))
         return NULL;
-    struct cuda_kernel *kernel = &own->kernels[index];
+    struct cuda_kernel *kernel = &module->kernels[index];
     if (kernel->function)
         return &kernel->kernel;
-    const struct package_entry *found = &own->package.entries[index];
-    CUresult result = driver->cuModuleGetFunction(&kernel->function, own->handle, found->link_name);
+    const struct package_entry *found = &module->package.entries[index];
+    CUresult result =
+        driver->cuModuleGetFunction(&kernel->function, module->handle, found->link_name);
     if (!cuda_check(driver, result, ERROR_REFUSED, "find the kernel", error)) {
         error_format_prefix(error, "%s: ", entry);
         return NULL;
     }
     kernel->kernel = found->kernel;
-    describe_kernel(cuda_device(device), kernel);
+    describe_kernel(device, kernel);
     return &kernel->kernel;
 }
 
 bool cuda_find_symbol(struct device *device, struct module *module, const char *name,
                       struct view *view)
 {
-    struct cuda_module *own = (struct cuda_module *)module;
-    for (size_t k = 0; k < own->package.symbol_count; k++) {
-        const struct package_symbol *symbol = &own->package.symbols[k];
+    for (size_t k = 0; k < module->package.symbol_count; k++) {
+        const struct package_symbol *symbol = &module->package.symbols[k];
         if (strcmp(symbol->name, name) != 0)
             continue;
-        *view = (struct view){.buffer = (struct buffer *)&own->variables[k]};
-        return cuda_device(device)->driver.cuModuleGetGlobal(&own->variables[k].address,
-                                                             &view->size, own->handle,
-                                                             symbol->link_name) == CUDA_SUCCESS;
+        *view = (struct view){.buffer = &module->variables[k]};
+        return device->driver.cuModuleGetGlobal(&module->variables[k].address, &view->size,
+                                                module->handle, symbol->link_name) == CUDA_SUCCESS;
     }
     return false;
 }

@@ -6,36 +6,20 @@
 /* A parameter's code is its size times KIND_COUNT, plus its kind: one of these, or a number's. */
 enum { KIND_POINTER = NUMBER_COUNT, KIND_OTHER, KIND_COUNT };
 
-static const struct {
-    const char *spelling;
-    enum number number;
-} TYPES[] = {
-    {"bool", NUMBER_UINT8},
-    {"char", NUMBER_INT8},
-    {"signed char", NUMBER_INT8},
-    {"unsigned char", NUMBER_UINT8},
-    {"short", NUMBER_INT16},
-    {"unsigned short", NUMBER_UINT16},
-    {"int", NUMBER_INT32},
-    {"int2", NUMBER_INT32},
-    {"int3", NUMBER_INT32},
-    {"int4", NUMBER_INT32},
-    {"unsigned", NUMBER_UINT32},
-    {"uint2", NUMBER_UINT32},
-    {"uint3", NUMBER_UINT32},
-    {"uint4", NUMBER_UINT32},
-    {"long", NUMBER_INT64},
-    {"long long", NUMBER_INT64},
-    {"unsigned long", NUMBER_UINT64},
-    {"unsigned long long", NUMBER_UINT64},
-    {"struct __half", NUMBER_HALF},
-    {"struct __nv_bfloat16", NUMBER_BFLOAT16},
-    {"float", NUMBER_FLOAT},
-    {"float2", NUMBER_FLOAT},
-    {"float3", NUMBER_FLOAT},
-    {"float4", NUMBER_FLOAT},
-    {"double", NUMBER_DOUBLE},
-    {"double2", NUMBER_DOUBLE},
+/* The types of scalar parameters that hold each kind of number. NULL ends each list. */
+static const char *const SPELLINGS[NUMBER_COUNT][5] = {
+    [NUMBER_INT8] = {"char", "signed char"},
+    [NUMBER_UINT8] = {"bool", "unsigned char"},
+    [NUMBER_INT16] = {"short"},
+    [NUMBER_UINT16] = {"unsigned short"},
+    [NUMBER_INT32] = {"int", "int2", "int3", "int4"},
+    [NUMBER_UINT32] = {"unsigned", "uint2", "uint3", "uint4"},
+    [NUMBER_INT64] = {"long", "long long"},
+    [NUMBER_UINT64] = {"unsigned long", "unsigned long long"},
+    [NUMBER_HALF] = {"struct __half"},
+    [NUMBER_BFLOAT16] = {"struct __nv_bfloat16"},
+    [NUMBER_FLOAT] = {"float", "float2", "float3", "float4"},
+    [NUMBER_DOUBLE] = {"double", "double2"},
 };
 
 void cuda_prelude_write(struct strbuf *source)
@@ -47,9 +31,11 @@ void cuda_prelude_write(struct strbuf *source)
                   "template <class KT_T> struct ktune_kind<KT_T *> { enum { ktune_value = %d }; "
                   "};\n",
                   KIND_OTHER, KIND_POINTER);
-    for (size_t k = 0; k < COUNT_OF(TYPES); k++)
-        strbuf_printf(source, "template <> struct ktune_kind<%s> { enum { ktune_value = %d }; };\n",
-                      TYPES[k].spelling, (int)TYPES[k].number);
+    for (int number = 0; number < NUMBER_COUNT; number++)
+        for (const char *const *type = SPELLINGS[number]; *type; type++)
+            strbuf_printf(source,
+                          "template <> struct ktune_kind<%s> { enum { ktune_value = %d }; };\n",
+                          *type, number);
     strbuf_printf(source,
                   "template <int...> struct ktune_codes;\n"
                   "template <class... KT_T> __device__\n"
@@ -120,17 +106,13 @@ static const struct {
     {"stdlib.h", "cstdlib", ""},
 };
 
-struct cuda_headers cuda_prelude_headers(struct arena *arena)
+nvrtcResult cuda_prelude_create_program(const struct cuda_toolkit *toolkit, const char *source,
+                                        const char *name, nvrtcProgram *program)
 {
-    struct cuda_headers headers = {
-        .names = arena_alloc(arena, 2 * COUNT_OF(HEADERS), sizeof *headers.names),
-        .texts = arena_alloc(arena, 2 * COUNT_OF(HEADERS), sizeof *headers.texts),
-    };
-    for (size_t k = 0; k < COUNT_OF(HEADERS); k++) {
-        headers.names[headers.count] = HEADERS[k].c_name;
-        headers.texts[headers.count++] = HEADERS[k].text;
-        headers.names[headers.count] = HEADERS[k].cpp_name;
-        headers.texts[headers.count++] = HEADERS[k].text;
+    const char *names[2 * COUNT_OF(HEADERS)], *texts[COUNT_OF(names)];
+    for (size_t k = 0; k < COUNT_OF(names); k++) {
+        names[k] = k % 2 ? HEADERS[k / 2].cpp_name : HEADERS[k / 2].c_name;
+        texts[k] = HEADERS[k / 2].text;
     }
-    return headers;
+    return toolkit->nvrtcCreateProgram(program, source, name, COUNT_OF(names), texts, names);
 }

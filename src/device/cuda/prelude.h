@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/backend.h"
+#include "device/cuda/toolkit.h"
 
 /* To be read before the program's macros, which could change its meaning. */
 void cuda_prelude_write(struct strbuf *source);
@@ -10,9 +11,6 @@ void cuda_prelude_write(struct strbuf *source);
 const char *cuda_prelude_probe(struct arena *arena, const char *entry);
 void cuda_prelude_read_signature(struct arena *arena, const char *mangled, struct kernel *kernel);
 
-struct cuda_headers {
-    const char **names, **texts;
-    int count;
-};
-
-struct cuda_headers cuda_prelude_headers(struct arena *arena);
+/* As nvrtcCreateProgram(), with those headers. */
+nvrtcResult cuda_prelude_create_program(const struct cuda_toolkit *toolkit, const char *source,
+                                        const char *name, nvrtcProgram *program);

@@ -1,9 +1,7 @@
 #include "device/cuda/profiler.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 
-#include "base/file.h"
 #include "device/cuda/toolkit.h"
 
 #define REQUIRED(function) LIBRARY_REQUIRED(struct cuda_profiler, function)
@@ -11,12 +9,9 @@
 /* CUPTI asks for these by their bare names, which fails outside the system's search path. */
 static void load_companions(const struct cuda_profiler *profiler, struct arena *arena)
 {
-    char *path = library_path(&profiler->cuptiProfilerInitialize);
-    char *folder = path_folder(path ? path : "/");
+    const char *folder = library_folder(arena, &profiler->cuptiProfilerInitialize);
     dlopen(arena_printf(arena, "%s/libnvperf_host.so", folder), RTLD_LAZY | RTLD_LOCAL);
     dlopen(arena_printf(arena, "%s/libnvperf_target.so", folder), RTLD_LAZY | RTLD_LOCAL);
-    free(folder);
-    free(path);
 }
 
 bool cuda_profiler_load(struct cuda_profiler *profiler, int driver_major, struct error *error)
@@ -26,7 +21,7 @@ bool cuda_profiler_load(struct cuda_profiler *profiler, int driver_major, struct
     if (!cuda_toolkit_load(&toolkit, driver_major, error))
         return false;
     struct arena arena = {0};
-    const char *folder = cuda_toolkit_folder(&toolkit, &arena);
+    const char *folder = library_folder(&arena, &toolkit.nvrtcVersion);
     const char *name = arena_printf(&arena, "libcupti.so.%d", toolkit.major);
     /* Beside NVRTC, among a toolkit's extras, or in Python's CUDA 12 packages. */
     const char *files[] = {

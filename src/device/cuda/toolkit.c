@@ -5,8 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-
 #define REQUIRED(function) LIBRARY_REQUIRED(struct cuda_toolkit, function)
 
 enum { OLDEST_MAJOR = 11, NEWEST_KNOWN_MAJOR = 13 };
@@ -34,16 +32,6 @@ static const char **candidate_files(struct arena *arena, int newest)
     return files;
 }
 
-const char *cuda_toolkit_folder(const struct cuda_toolkit *toolkit, struct arena *arena)
-{
-    char *path = library_path(&toolkit->nvrtcVersion);
-    char *folder = path_folder(path ? path : "/");
-    const char *kept = arena_strdup(arena, folder);
-    free(folder);
-    free(path);
-    return kept;
-}
-
 bool cuda_toolkit_load(struct cuda_toolkit *toolkit, int driver_major, struct error *error)
 {
     static const struct library_symbol SYMBOLS[] = {NVRTC_FUNCTIONS(REQUIRED)};
@@ -55,7 +43,8 @@ bool cuda_toolkit_load(struct cuda_toolkit *toolkit, int driver_major, struct er
         toolkit->nvrtcVersion(&toolkit->major, &toolkit->minor);
         /* NVRTC asks for this by its bare name, which fails outside the system's search path. */
         dlopen(arena_printf(&arena, "%s/libnvrtc-builtins.so.%d.%d",
-                            cuda_toolkit_folder(toolkit, &arena), toolkit->major, toolkit->minor),
+                            library_folder(&arena, &toolkit->nvrtcVersion), toolkit->major,
+                            toolkit->minor),
                RTLD_LAZY | RTLD_LOCAL);
     } else {
         error_format_prefix(error,
@@ -81,7 +70,7 @@ const char **cuda_toolkit_includes(const struct cuda_toolkit *toolkit, struct ar
         {"../../cuda_runtime/include", "cuda_fp16.h"},
         {"../../cuda_cccl/include", "cuda/std"},
     };
-    const char *library = cuda_toolkit_folder(toolkit, arena);
+    const char *library = library_folder(arena, &toolkit->nvrtcVersion);
     const char **options = NULL;
     *count = 0;
     for (size_t k = 0; k < COUNT_OF(PLACES); k++) {

@@ -3,7 +3,6 @@
 
 #include <nvrtc.h>
 
-#include "base/arena.h"
 #include "device/library.h"
 
 /* clang-format off */
@@ -21,15 +20,6 @@ struct cuda_toolkit {
 
 /* The newest whose code a driver for CUDA `driver_major` can load; with 0, the newest of all. */
 bool cuda_toolkit_load(struct cuda_toolkit *toolkit, int driver_major, struct error *error);
-
-static inline bool cuda_toolkit_is_at_least(const struct cuda_toolkit *toolkit, int major,
-                                            int minor)
-{
-    return toolkit->major > major || (toolkit->major == major && toolkit->minor >= minor);
-}
-
-/* The one that its library is in. */
-const char *cuda_toolkit_folder(const struct cuda_toolkit *toolkit, struct arena *arena);
 
 /* The -I options for its headers. */
 const char **cuda_toolkit_includes(const struct cuda_toolkit *toolkit, struct arena *arena,

@@ -8,9 +8,8 @@ bool opencl_api_load(struct opencl_api *api, struct error *error)
     static const char *const FILES[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
     static const struct library_symbol SYMBOLS[] = {OPENCL_FUNCTIONS(REQUIRED) OPTIONAL(clSVMAlloc)
                                                         OPTIONAL(clSVMFree)};
-    if (library_load(FILES, SYMBOLS, COUNT_OF(SYMBOLS), api, error))
-        return true;
-    return error_prefix(error, "no OpenCL loader (install ocl-icd-libopencl1): ");
+    return library_load(FILES, SYMBOLS, COUNT_OF(SYMBOLS), api, error) ||
+           error_prefix(error, "no OpenCL loader (install ocl-icd-libopencl1): ");
 }
 
 static const struct {

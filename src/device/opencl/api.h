@@ -9,6 +9,8 @@
 #include "device/backend.h"
 #include "device/library.h"
 
+DECLARE_BACKEND(opencl);
+
 /* clang-format off */
 #define OPENCL_FUNCTIONS(X)                                                                        \
     X(clBuildProgram) X(clCreateBuffer) X(clCreateCommandQueue) X(clCreateContext)                 \
@@ -43,10 +45,8 @@ bool opencl_api_load(struct opencl_api *api, struct error *error);
 /* True for CL_SUCCESS. `action` completes "cannot ...". */
 bool opencl_check(cl_int status, enum error_kind kind, const char *action, struct error *error);
 
-bool opencl_list_devices(struct device_info **devices, size_t *count, struct error *error);
 bool opencl_context_open(struct opencl_context *context, const struct device_info *info,
                          struct error *error);
-void opencl_context_close(struct opencl_context *context);
 
 /* Sets `info` and `is_nvidia` from `device`, which must be one that is listed. */
 bool opencl_context_describe(struct opencl_context *context, struct error *error);

@@ -1,7 +1,3 @@
-#include "device/borrowing.h"
-
-#include <stdlib.h>
-
 #include "device/opencl/device.h"
 
 /* Sets the context's handle and device to the queue's. */
@@ -42,24 +38,20 @@ static bool identify(void *queue, struct device_info *info, struct error *error)
 static struct device *open_borrowed(const struct device_info *info, void *queue,
                                     struct error *error)
 {
-    struct opencl_device *device = xcalloc(1, sizeof *device);
-    if (!find_context(&device->context, queue, error)) {
-        free(device);
+    struct device device = {.borrowed = queue, .queues[0].handle = queue};
+    if (!find_context(&device.context, queue, error))
         return NULL;
-    }
-    device->context.info = *info;
-    device->context.api.clRetainContext(device->context.handle);
-    device->context.api.clRetainCommandQueue(queue);
-    device->queues.context = &device->context;
-    device->queues.borrowed = device->queues.queues[0].handle = queue;
-    return (struct device *)device;
+    device.context.info = *info;
+    device.context.api.clRetainContext(device.context.handle);
+    device.context.api.clRetainCommandQueue(queue);
+    return xmemdup(&device, sizeof device);
 }
 
 /* The application may have queued anything since. */
 static bool enter(struct device *device, struct error *error)
 {
     (void)error;
-    opencl_device(device)->queues.queues[0].busy = true;
+    device->queues[0].busy = true;
     return true;
 }
 
@@ -76,30 +68,28 @@ static bool is_captured(struct device *device)
 
 static void step_aside(struct device *device, bool aside)
 {
-    struct opencl_queues *queues = &opencl_device(device)->queues;
     if (!aside)
-        queues->substitute = queues->queues[0].handle;
-    queues->queues[0].handle = aside ? queues->substitute : queues->borrowed;
+        device->substitute = device->queues[0].handle;
+    device->queues[0].handle = aside ? device->substitute : device->borrowed;
 }
 
 static bool change_queue(struct device *device, void *queue, struct error *error)
 {
-    struct opencl_device *own = opencl_device(device);
-    struct opencl_context other = own->context;
+    struct opencl_context other = device->context;
     if (!ask_queue(&other, queue, error))
         return false;
-    if (other.handle != own->context.handle || other.device != own->context.device)
+    if (other.handle != device->context.handle || other.device != device->context.device)
         return error_set(error, ERROR_INPUT, "that is not a queue of the same context and device");
     other.api.clRetainCommandQueue(queue);
-    other.api.clReleaseCommandQueue(own->queues.borrowed);
-    own->queues.borrowed = own->queues.queues[0].handle = queue;
+    other.api.clReleaseCommandQueue(device->borrowed);
+    device->borrowed = device->queues[0].handle = queue;
     return true;
 }
 
 static bool locate_memory(struct device *device, struct lent_memory *memory, size_t size,
                           struct error *error)
 {
-    const struct opencl_context *context = &opencl_device(device)->context;
+    const struct opencl_context *context = &device->context;
     const struct opencl_api *api = &context->api;
     cl_context owner = NULL;
     cl_mem handle = memory->handle, parent = NULL;
@@ -115,6 +105,16 @@ static bool locate_memory(struct device *device, struct lent_memory *memory, siz
            error_set(error, ERROR_INPUT, "it has %zu bytes, not %zu", real_size, size);
 }
 
+static struct buffer *create_alias(size_t size)
+{
+    return xmemdup(&(struct buffer){.size = size}, sizeof(struct buffer));
+}
+
+static void point_alias(struct buffer *alias, void *memory)
+{
+    alias->handle = memory;
+}
+
 const struct borrowing opencl_borrowing = {
     .backend = &opencl_backend,
     .identify = identify,
@@ -125,6 +125,6 @@ const struct borrowing opencl_borrowing = {
     .step_aside = step_aside,
     .change_queue = change_queue,
     .locate_memory = locate_memory,
-    .create_alias = opencl_create_alias,
-    .point_alias = opencl_point_alias,
+    .create_alias = create_alias,
+    .point_alias = point_alias,
 };

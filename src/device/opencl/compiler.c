@@ -1,12 +1,10 @@
-#include "device/opencl/compiler.h"
-
+/* Compiles with the driver's own compiler. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "device/opencl/api.h"
-#include "device/opencl/log.h"
-#include "device/opencl/scalar.h"
+#include "device/opencl/text.h"
 #include "device/package.h"
 
 struct build {
@@ -25,9 +23,10 @@ struct compiler *opencl_open_compiler(const struct device_info *target, struct e
 
 void opencl_close_compiler(struct compiler *compiler)
 {
-    if (compiler)
-        opencl_context_close((struct opencl_context *)compiler);
-    free(compiler);
+    struct opencl_context *context = (struct opencl_context *)compiler;
+    if (context)
+        context->api.clReleaseContext(context->handle);
+    free(context);
 }
 
 static void join_options(struct build *build, const struct program *program)

@@ -1,43 +1,67 @@
-/* An open device, and the operations of `struct backend` on its memory and its modules. */
+/* An open device: its queues, the gate that holds their commands back, and their events. */
 #pragma once
 
 #include "device/borrowing.h"
-#include "device/opencl/queues.h"
+#include "device/opencl/api.h"
 
-struct opencl_device {
-    struct opencl_context context;
-    struct opencl_queues queues;
+struct sub_buffer {
+    cl_buffer_region region;
+    cl_mem handle;
 };
 
-extern const struct backend opencl_backend;
+struct buffer {
+    cl_mem handle;
+    size_t size;
+    void *unified;            /* the storage behind `handle`, for MEMORY_UNIFIED */
+    struct sub_buffer *parts; /* the most recently used first */
+    size_t part_count;
+};
 
-static inline struct opencl_device *opencl_device(struct device *device)
-{
-    return (struct opencl_device *)device;
-}
+struct opencl_span {
+    cl_event first, last; /* `last` is NULL for a single command */
+};
 
-struct buffer *opencl_allocate(struct device *device, size_t size, enum memory memory,
-                               struct error *error);
-void opencl_free_buffer(struct device *device, struct buffer *buffer);
-struct buffer *opencl_create_alias(size_t size);
-void opencl_point_alias(struct buffer *alias, void *memory);
-bool opencl_upload(struct device *device, struct view to, const void *bytes, struct error *error);
-bool opencl_download(struct device *device, struct view from, void *bytes, struct error *error);
-bool opencl_fill(struct device *device, unsigned queue, struct view to, uint32_t word,
-                 struct error *error);
-bool opencl_copy(struct device *device, unsigned queue, struct view from, struct view to,
-                 struct error *error);
+struct opencl_queue {
+    cl_command_queue handle; /* made on first use */
+    bool busy, behind_gate, in_span;
+    struct opencl_span span;
+};
+
+struct device {
+    struct opencl_context context;
+    struct opencl_queue queues[QUEUE_COUNT];
+    cl_command_queue borrowed;   /* an application's, or NULL */
+    cl_command_queue substitute; /* for that one as queue 0, while spans are timed */
+    cl_event gate;               /* NULL while open */
+    unsigned held;               /* commands behind the gate */
+    cl_kernel blocker;           /* for a GPU, made at the first span */
+    bool blocker_tried;
+    cl_event unblocked; /* the end of the blocker that follows the gate, or NULL */
+    struct opencl_span *ended;
+    size_t ended_count;
+    struct span *spans;
+};
+
+/* The last arguments of a clEnqueue call, and its queue. */
+struct opencl_command {
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event *event;
+    cl_event storage;
+    struct opencl_queue *owner;
+};
+
+/* Every command is queued between these two. `status` is what its call returned. */
+bool opencl_command_begin(struct device *device, unsigned queue, struct opencl_command *command,
+                          struct error *error);
+bool opencl_command_end(struct device *device, struct opencl_command *command, cl_int status,
+                        const char *action, struct error *error);
+
+/* Opens the gate and waits for every queue. The spans stay. */
+bool opencl_queues_drain(struct device *device, struct error *error);
 
 /* What a kernel is given for a view. The buffer owns it. */
 cl_int opencl_view_handle(const struct opencl_context *context, struct view view, cl_mem *handle);
-
-struct module *opencl_load(struct device *device, const void *binary, size_t size,
-                           struct error *error);
-void opencl_unload(struct device *device, struct module *module);
-struct kernel *opencl_find_kernel(struct device *device, struct module *module, const char *entry,
-                                  const struct kernel_variant *variant, struct error *error);
-uint64_t opencl_best_block(struct device *device, struct kernel *kernel, uint64_t shared_memory);
-bool opencl_launch(struct device *device, unsigned queue, const struct launch *launch,
-                   struct error *error);
 
 extern const struct borrowing opencl_borrowing;

@@ -1,4 +1,4 @@
-#include "device/opencl/log.h"
+#include "device/opencl/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

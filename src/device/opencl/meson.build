@@ -12,14 +12,12 @@ endif
 
 device_sources += files(
   'api.c',
-  'blocker.c',
   'borrowing.c',
   'compiler.c',
+  'device.c',
   'list.c',
   'memory.c',
   'module.c',
-  'opencl.c',
-  'queues.c',
 )
 device_dependencies += declare_dependency(compile_args: '-DHAVE_OPENCL')
 backend_is_built = true

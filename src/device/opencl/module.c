@@ -10,14 +10,14 @@ struct opencl_kernel {
     uint64_t preferred_multiple;
 };
 
-struct opencl_module {
+struct module {
     struct arena arena;
     struct package package;
     cl_program handle;
     struct opencl_kernel *kernels; /* one for each entry */
 };
 
-static cl_int build_from_binary(const struct opencl_context *context, struct opencl_module *module)
+static cl_int build_from_binary(const struct opencl_context *context, struct module *module)
 {
     const unsigned char *code = module->package.code;
     cl_int status;
@@ -32,33 +32,31 @@ static cl_int build_from_binary(const struct opencl_context *context, struct ope
 struct module *opencl_load(struct device *device, const void *binary, size_t size,
                            struct error *error)
 {
-    struct opencl_device *own = opencl_device(device);
-    struct opencl_module *module = xcalloc(1, sizeof *module);
-    if (!opencl_queues_drain(&own->queues, error) ||
+    struct module *module = xcalloc(1, sizeof *module);
+    if (!opencl_queues_drain(device, error) ||
         !package_read(&module->arena, binary, size, &module->package, error) ||
-        !opencl_check(build_from_binary(&own->context, module), ERROR_REFUSED, "load the program",
-                      error)) {
-        opencl_unload(device, (struct module *)module);
+        !opencl_check(build_from_binary(&device->context, module), ERROR_REFUSED,
+                      "load the program", error)) {
+        opencl_unload(device, module);
         return NULL;
     }
     module->kernels =
         arena_alloc(&module->arena, module->package.entry_count, sizeof *module->kernels);
-    return (struct module *)module;
+    return module;
 }
 
 void opencl_unload(struct device *device, struct module *module)
 {
-    const struct opencl_api *api = &opencl_device(device)->context.api;
-    struct opencl_module *own = (struct opencl_module *)module;
-    if (!own)
+    const struct opencl_api *api = &device->context.api;
+    if (!module)
         return;
-    for (size_t k = 0; own->kernels && k < own->package.entry_count; k++)
-        if (own->kernels[k].handle)
-            api->clReleaseKernel(own->kernels[k].handle);
-    if (own->handle)
-        api->clReleaseProgram(own->handle);
-    arena_release(&own->arena);
-    free(own);
+    for (size_t k = 0; module->kernels && k < module->package.entry_count; k++)
+        if (module->kernels[k].handle)
+            api->clReleaseKernel(module->kernels[k].handle);
+    if (module->handle)
+        api->clReleaseProgram(module->handle);
+    arena_release(&module->arena);
+    free(module);
 }
 
 /* NVIDIA reports a limit of 256 threads for every kernel. The real one follows from registers. */
@@ -102,18 +100,17 @@ struct kernel *opencl_find_kernel(struct device *device, struct module *module, 
                                   const struct kernel_variant *variant, struct error *error)
 {
     (void)variant;
-    const struct opencl_context *context = &opencl_device(device)->context;
-    struct opencl_module *own = (struct opencl_module *)module;
+    const struct opencl_context *context = &device->context;
     size_t index;
-    if (!package_find_entry(&own->package, entry, &index, error))
+    if (!package_find_entry(&module->package, entry, &index, error))
         return NULL;
-    struct opencl_kernel *kernel = &own->kernels[index];
+    struct opencl_kernel *kernel = &module->kernels[index];
     if (!kernel->handle) {
         cl_int status;
-        kernel->handle = context->api.clCreateKernel(own->handle, entry, &status);
+        kernel->handle = context->api.clCreateKernel(module->handle, entry, &status);
         if (!opencl_check(status, ERROR_REFUSED, "create the kernel", error))
             return NULL;
-        kernel->kernel = own->package.entries[index].kernel;
+        kernel->kernel = module->package.entries[index].kernel;
         describe_kernel(context, kernel);
     }
     return &kernel->kernel;
@@ -156,11 +153,10 @@ static cl_int set_argument(const struct opencl_context *context, cl_kernel kerne
 bool opencl_launch(struct device *device, unsigned queue, const struct launch *launch,
                    struct error *error)
 {
-    struct opencl_device *own = opencl_device(device);
     cl_kernel kernel = ((struct opencl_kernel *)launch->kernel)->handle;
     for (cl_uint k = 0; k < launch->argument_count; k++) {
         const struct launch_argument *argument = &launch->arguments[k];
-        if (!opencl_check(set_argument(&own->context, kernel, k, argument), ERROR_REFUSED,
+        if (!opencl_check(set_argument(&device->context, kernel, k, argument), ERROR_REFUSED,
                           "pass it", error))
             return error_prefix(error, "argument %s of %s: ", argument->name, launch->kernel->name);
     }
@@ -173,10 +169,10 @@ bool opencl_launch(struct device *device, unsigned queue, const struct launch *l
             dimensions = axis + 1;
     }
     struct opencl_command command;
-    if (!opencl_command_begin(&own->queues, queue, &command, error))
+    if (!opencl_command_begin(device, queue, &command, error))
         return false;
-    cl_int status = own->context.api.clEnqueueNDRangeKernel(command.queue, kernel, dimensions, NULL,
-                                                            global, local, command.wait_count,
-                                                            command.wait_list, command.event);
-    return opencl_command_end(&own->queues, &command, status, "launch the kernel", error);
+    cl_int status = device->context.api.clEnqueueNDRangeKernel(
+        command.queue, kernel, dimensions, NULL, global, local, command.wait_count,
+        command.wait_list, command.event);
+    return opencl_command_end(device, &command, status, "launch the kernel", error);
 }

@@ -1,4 +1,4 @@
-#include "device/opencl/scalar.h"
+#include "device/opencl/text.h"
 
 #include <stdlib.h>
 

@@ -173,13 +173,6 @@ static struct kernel *find_kernel(struct device *device, struct module *module, 
     return &module->kernels->kernel;
 }
 
-static bool find_symbol(struct device *device, struct module *module, const char *name,
-                        struct view *view)
-{
-    (void)device, (void)module, (void)name, (void)view;
-    return false;
-}
-
 static uint64_t best_block(struct device *device, struct kernel *kernel, uint64_t shared_memory)
 {
     (void)device, (void)shared_memory;
@@ -263,7 +256,7 @@ DEFINE_BACKEND(scripted, .list_devices = list_devices, .open_compiler = open_com
                .close_compiler = close_compiler, .compile = compile, .open_device = open_device,
                .close_device = close_device, .allocate = allocate, .free_buffer = free_buffer,
                .load = load, .unload = unload, .find_kernel = find_kernel,
-               .find_symbol = find_symbol, .best_block = best_block, .upload = upload,
+               .find_symbol = backend_find_no_symbol, .best_block = best_block, .upload = upload,
                .download = download, .fill = fill, .copy = copy, .launch = launch_kernel,
                .wait_for = wait_for, .begin_span = begin_span, .end_span = end_span,
                .finish = finish, .counting = NULL, .borrowing = NULL);

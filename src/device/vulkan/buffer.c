@@ -1,5 +1,4 @@
-#include "device/vulkan/buffer.h"
-
+/* Buffers, and the operations that move their bytes. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +15,8 @@ static bool check_size(size_t size, uint64_t limit, struct error *error)
                      size, limit);
 }
 
-static bool bind_memory(const struct vulkan_device *device, struct vulkan_buffer *buffer,
-                        enum memory memory, struct error *error)
+static bool bind_memory(const struct device *device, struct buffer *buffer, enum memory memory,
+                        struct error *error)
 {
     const struct vulkan_api *api = &device->instance.api;
     const VkPhysicalDeviceMemoryProperties *offered = &device->physical.memory;
@@ -39,8 +38,8 @@ static bool bind_memory(const struct vulkan_device *device, struct vulkan_buffer
                         "allocate a buffer", error);
 }
 
-static bool create(const struct vulkan_device *device, struct vulkan_buffer *buffer, size_t size,
-                   enum memory memory, struct error *error)
+struct buffer *vulkan_allocate(struct device *device, size_t size, enum memory memory,
+                               struct error *error)
 {
     VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
@@ -51,89 +50,80 @@ static bool create(const struct vulkan_device *device, struct vulkan_buffer *buf
     if (!check_size(size, device->physical.max_allocation, error) ||
         !vulkan_check(device->instance.api.vkCreateBuffer(device->handle, &info, NULL, &handle),
                       "allocate a buffer", error))
-        return false;
-    *buffer = (struct vulkan_buffer){.handle = handle, .size = info.size};
-    if (bind_memory(device, buffer, memory, error))
-        return true;
-    vulkan_device_release(device, buffer);
-    return false;
-}
-
-struct buffer *vulkan_allocate(struct device *opaque, size_t size, enum memory memory,
-                               struct error *error)
-{
-    struct vulkan_buffer buffer;
-    if (!create(vulkan_device(opaque), &buffer, size, memory, error))
         return NULL;
-    return xmemdup(&buffer, sizeof buffer);
+    struct buffer *buffer = xmemdup(&(struct buffer){handle, .size = info.size}, sizeof *buffer);
+    if (bind_memory(device, buffer, memory, error))
+        return buffer;
+    vulkan_free_buffer(device, buffer);
+    return NULL;
 }
 
-void vulkan_free_buffer(struct device *opaque, struct buffer *buffer)
+void vulkan_free_buffer(struct device *device, struct buffer *buffer)
 {
-    if (buffer)
-        vulkan_device_release(vulkan_device(opaque), (struct vulkan_buffer *)buffer);
+    if (!buffer)
+        return;
+    device->instance.api.vkDestroyBuffer(device->handle, buffer->handle, NULL);
+    device->instance.api.vkFreeMemory(device->handle, buffer->memory, NULL);
     free(buffer);
 }
 
-bool vulkan_fill(struct device *opaque, unsigned queue, struct view to, uint32_t word,
+bool vulkan_fill(struct device *device, unsigned queue, struct view to, uint32_t word,
                  struct error *error)
 {
-    struct vulkan_device *device = vulkan_device(opaque);
     if (to.size == 0)
         return true;
-    const struct vulkan_batch *batch = vulkan_commands_next(&device->commands, queue, 0, error);
+    const struct vulkan_batch *batch = vulkan_commands_next(device, queue, 0, error);
     if (!batch)
         return false;
-    device->instance.api.vkCmdFillBuffer(batch->buffer, vulkan_buffer(to)->handle, to.offset,
-                                         to.size, word);
+    device->instance.api.vkCmdFillBuffer(batch->buffer, to.buffer->handle, to.offset, to.size,
+                                         word);
     return true;
 }
 
-bool vulkan_copy(struct device *opaque, unsigned queue, struct view from, struct view to,
+bool vulkan_copy(struct device *device, unsigned queue, struct view from, struct view to,
                  struct error *error)
 {
-    struct vulkan_device *device = vulkan_device(opaque);
     if (from.size == 0 || (from.buffer == to.buffer && from.offset == to.offset))
         return true;
-    const struct vulkan_batch *batch = vulkan_commands_next(&device->commands, queue, 0, error);
+    const struct vulkan_batch *batch = vulkan_commands_next(device, queue, 0, error);
     if (!batch)
         return false;
     VkBufferCopy region = {from.offset, to.offset, from.size};
-    device->instance.api.vkCmdCopyBuffer(batch->buffer, vulkan_buffer(from)->handle,
-                                         vulkan_buffer(to)->handle, 1, &region);
+    device->instance.api.vkCmdCopyBuffer(batch->buffer, from.buffer->handle, to.buffer->handle, 1,
+                                         &region);
     return true;
 }
 
-static bool prepare_transfer(struct vulkan_device *device, struct error *error)
+static bool prepare_transfer(struct device *device, struct error *error)
 {
-    if (!vulkan_commands_drain(&device->commands, error))
+    if (!vulkan_commands_drain(device, error))
         return false;
-    if (device->staging.handle)
+    if (device->staging)
         return true;
-    if (create(device, &device->staging, STAGING_SIZE, MEMORY_HOST, error) &&
-        vulkan_check(device->instance.api.vkMapMemory(device->handle, device->staging.memory, 0,
-                                                      VK_WHOLE_SIZE, 0, &device->staged),
-                     "map memory for transfers", error))
-        return true;
-    vulkan_device_release(device, &device->staging);
-    return false;
+    struct buffer *staging = vulkan_allocate(device, STAGING_SIZE, MEMORY_HOST, error);
+    if (staging && vulkan_check(device->instance.api.vkMapMemory(device->handle, staging->memory, 0,
+                                                                 VK_WHOLE_SIZE, 0, &device->staged),
+                                "map memory for transfers", error))
+        device->staging = staging;
+    else
+        vulkan_free_buffer(device, staging);
+    return device->staging;
 }
 
 /* Moves the bytes of `view` from `source` or, if that is NULL, to `destination`. */
-static bool transfer(struct device *opaque, struct view view, const char *source, char *destination,
+static bool transfer(struct device *device, struct view view, const char *source, char *destination,
                      struct error *error)
 {
-    struct vulkan_device *device = vulkan_device(opaque);
     if (!prepare_transfer(device, error))
         return false;
     for (size_t done = 0; done < view.size; done += STAGING_SIZE) {
         size_t size = view.size - done < STAGING_SIZE ? view.size - done : STAGING_SIZE;
-        struct view staging = {.buffer = (struct buffer *)&device->staging, .size = size};
+        struct view staging = {.buffer = device->staging, .size = size};
         struct view part = {.buffer = view.buffer, .offset = view.offset + done, .size = size};
         if (source)
             memcpy(device->staged, source + done, size);
-        if (!vulkan_copy(opaque, 0, source ? staging : part, source ? part : staging, error) ||
-            !vulkan_commands_drain(&device->commands, error))
+        if (!vulkan_copy(device, 0, source ? staging : part, source ? part : staging, error) ||
+            !vulkan_commands_drain(device, error))
             return false;
         if (destination)
             memcpy(destination + done, device->staged, size);
@@ -141,12 +131,12 @@ static bool transfer(struct device *opaque, struct view view, const char *source
     return true;
 }
 
-bool vulkan_upload(struct device *opaque, struct view to, const void *bytes, struct error *error)
+bool vulkan_upload(struct device *device, struct view to, const void *bytes, struct error *error)
 {
-    return transfer(opaque, to, bytes, NULL, error);
+    return transfer(device, to, bytes, NULL, error);
 }
 
-bool vulkan_download(struct device *opaque, struct view from, void *bytes, struct error *error)
+bool vulkan_download(struct device *device, struct view from, void *bytes, struct error *error)
 {
-    return transfer(opaque, from, NULL, bytes, error);
+    return transfer(device, from, NULL, bytes, error);
 }

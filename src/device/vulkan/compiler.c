@@ -1,13 +1,19 @@
-#include "device/vulkan/compiler.h"
-
+/*
+ * GLSL to SPIR-V, with no driver.
+ *
+ * A binary is 32-bit words: the length of a module, that module as glslang made it, and then its
+ * optimised form if one was asked for. Arguments are matched with the first, since an optimiser
+ * drops those that a configuration does not use.
+ */
 #include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
-#include <glslang/build_info.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct vulkan_compiler {
+#include "device/vulkan/instance.h"
+
+struct compiler {
     glslang_resource_t resources;
 };
 
@@ -33,14 +39,6 @@ struct options {
     bool optimize, debug;
 };
 
-const char *vulkan_compiler_version(void)
-{
-#define TEXT_OF(token) #token
-#define VERSION_TEXT(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
-    return "glslang " VERSION_TEXT(GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR,
-                                   GLSLANG_VERSION_PATCH);
-}
-
 struct compiler *vulkan_open_compiler(const struct device_info *target, struct error *error)
 {
     (void)target;
@@ -48,13 +46,13 @@ struct compiler *vulkan_open_compiler(const struct device_info *target, struct e
         error_format(error, ERROR_MACHINE, "cannot start glslang");
         return NULL;
     }
-    struct vulkan_compiler *compiler = xmalloc(sizeof *compiler);
+    struct compiler *compiler = xmalloc(sizeof *compiler);
     compiler->resources = *glslang_default_resource();
     /* A block that is too large is refused at its launch, with the device's own limit. */
     compiler->resources.max_compute_work_group_size_x = INT_MAX;
     compiler->resources.max_compute_work_group_size_y = INT_MAX;
     compiler->resources.max_compute_work_group_size_z = INT_MAX;
-    return (struct compiler *)compiler;
+    return compiler;
 }
 
 void vulkan_close_compiler(struct compiler *compiler)
@@ -89,14 +87,11 @@ static bool set_target(struct options *options, const char *name, struct error *
                      "option --target-env takes vulkan1.0 to vulkan1.3, not '%s'", name);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-/* What follows the flag in option `*index` or, if nothing does, the next option. */
+/* If option `*index` starts with `flag`: what follows or, if nothing does, the next option. */
 static const char *option_value(const struct program *program, size_t *index, const char *flag)
 {
+    if (strncmp(program->options[*index], flag, strlen(flag)) != 0)
+        return NULL;
     const char *rest = program->options[*index] + strlen(flag);
     if (!*rest && *index + 1 < program->option_count)
         return program->options[++*index];
@@ -106,13 +101,13 @@ static const char *option_value(const struct program *program, size_t *index, co
 static bool read_option(const struct program *program, size_t *index, struct options *options,
                         struct error *error)
 {
-    const char *option = program->options[*index];
-    if (starts_with(option, "--target-env"))
-        return set_target(options, option_value(program, index, "--target-env"), error);
-    if (starts_with(option, "-D"))
-        return add_macro(options, "-D", option_value(program, index, "-D"), error);
-    if (starts_with(option, "-U"))
-        return add_macro(options, "-U", option_value(program, index, "-U"), error);
+    const char *option = program->options[*index], *value;
+    if ((value = option_value(program, index, "--target-env")))
+        return set_target(options, value, error);
+    if ((value = option_value(program, index, "-D")))
+        return add_macro(options, "-D", value, error);
+    if ((value = option_value(program, index, "-U")))
+        return add_macro(options, "-U", value, error);
     /* glslang has one set of passes, which it runs for GLSL only when asked to save size. */
     if (strcmp(option, "-O") == 0 || strcmp(option, "-Os") == 0)
         options->optimize = true;
@@ -125,15 +120,6 @@ static bool read_option(const struct program *program, size_t *index, struct opt
                          "unknown option '%s'; GLSL takes -D, -U, -O, -Os, -O0, -g and "
                          "--target-env",
                          option);
-    return true;
-}
-
-static bool read_options(const struct program *program, struct options *options,
-                         struct error *error)
-{
-    for (size_t index = 0; index < program->option_count; index++)
-        if (!read_option(program, &index, options, error))
-            return false;
     return true;
 }
 
@@ -176,7 +162,7 @@ static bool generate(glslang_program_t *linked, const struct options *options,
     return !strstr(messages, "error: ") && !strstr(messages, "Missing functionality");
 }
 
-static bool translate(const struct vulkan_compiler *compiler, const char *source,
+static bool translate(const struct compiler *compiler, const char *source,
                       const struct options *options, struct strbuf *module, struct strbuf *log)
 {
     glslang_input_t input = {.language = GLSLANG_SOURCE_GLSL,
@@ -205,7 +191,7 @@ static bool translate(const struct vulkan_compiler *compiler, const char *source
     return done;
 }
 
-static bool build(const struct vulkan_compiler *compiler, const char *source,
+static bool build(const struct compiler *compiler, const char *source,
                   const struct options *options, struct strbuf *binary, struct strbuf *log)
 {
     struct options plain = *options;
@@ -228,10 +214,12 @@ bool vulkan_compile(struct compiler *compiler, const struct program *program, st
 {
     struct options options = {.target = TARGETS};
     struct strbuf source = {0};
-    bool done = read_options(program, &options, error) &&
-                compose(program, &options, &source, error) &&
-                (build((struct vulkan_compiler *)compiler, source.data, &options, binary, log) ||
-                 error_set(error, ERROR_REFUSED, "the shader does not compile"));
+    bool done = true;
+    for (size_t index = 0; done && index < program->option_count; index++)
+        done = read_option(program, &index, &options, error);
+    done = done && compose(program, &options, &source, error) &&
+           (build(compiler, source.data, &options, binary, log) ||
+            error_set(error, ERROR_REFUSED, "the shader does not compile"));
     if (!done && log->length == 0)
         strbuf_printf(log, "%s\n", error->message);
     strbuf_release(&source);

@@ -1,35 +1,64 @@
-/* An open Vulkan device. */
+/*
+ * An open device, and its commands. Every queue of the interface shares one VkQueue, on which
+ * commands overlap unless a barrier parts them. Two batches take turns, one being recorded
+ * while the other runs, so that memory stays flat however many commands there are.
+ */
 #pragma once
 
-#include "device/vulkan/commands.h"
+#include "device/vulkan/physical.h"
 
-struct vulkan_buffer {
+enum {
+    VULKAN_BATCH_COMMANDS = 1024,
+    VULKAN_BATCH_DESCRIPTORS = 8192,
+};
+
+struct vulkan_batch {
+    VkCommandPool pool;
+    VkCommandBuffer buffer;
+    VkDescriptorPool descriptors;
+    VkQueryPool timestamps;
+    VkFence fence;
+    enum { BATCH_IDLE, BATCH_RECORDING, BATCH_RUNNING } state;
+    size_t command_count, descriptor_count;
+    size_t first_mark; /* where its timestamps go in `ticks` */
+    uint32_t mark_count;
+};
+
+struct buffer {
     VkBuffer handle;
     VkDeviceMemory memory;
     size_t size;
 };
 
-struct vulkan_device {
+struct device {
     struct vulkan_instance instance;
     struct vulkan_physical physical;
     VkDevice handle;
-    struct vulkan_commands commands;
-    struct vulkan_buffer staging; /* made by the first transfer */
-    void *staged;                 /* its bytes */
+    struct buffer *staging; /* made by the first transfer */
+    void *staged;           /* its bytes */
+    VkQueue queue;
+    struct vulkan_batch batches[2];
+    unsigned current;
+
+    /* Masks of queues. */
+    unsigned blocked;     /* whose next command must follow a barrier */
+    unsigned timing;      /* that have a span open */
+    bool untimed_pending; /* a command outside any span has come since the last barrier */
+
+    /* Since the last finish(). A mark is an index of `ticks`. */
+    uint64_t *ticks;
+    size_t mark_count;
+    size_t open_marks[QUEUE_COUNT];
+    struct vulkan_marks {
+        size_t start, end;
+    } * ended;
+    size_t ended_count;
+    struct span *spans;
 };
 
-static inline struct vulkan_device *vulkan_device(struct device *device)
-{
-    return (struct vulkan_device *)device;
-}
+/* The batch into which to record one command of `queue`, with room for its descriptors. */
+struct vulkan_batch *vulkan_commands_next(struct device *device, unsigned queue,
+                                          size_t descriptor_count, struct error *error);
 
-static inline const struct vulkan_buffer *vulkan_buffer(struct view view)
-{
-    return (const struct vulkan_buffer *)view.buffer;
-}
-
-struct device *vulkan_open_device(const struct device_info *info, struct error *error);
-void vulkan_close_device(struct device *opaque);
-
-/* Destroys what there is of a buffer. */
-void vulkan_device_release(const struct vulkan_device *device, struct vulkan_buffer *buffer);
+/* Runs all that is recorded, and shows its writes to the host. Spans are kept. */
+bool vulkan_commands_drain(struct device *device, struct error *error);

@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/strbuf.h"
-
 static const struct {
     VkResult result;
     enum error_kind kind;
@@ -35,15 +33,6 @@ bool vulkan_check(VkResult result, const char *action, struct error *error)
         if (FAILURES[k].result == result)
             return error_set(error, FAILURES[k].kind, "cannot %s: %s", action, FAILURES[k].cause);
     return error_set(error, ERROR_MACHINE, "cannot %s: Vulkan error %d", action, (int)result);
-}
-
-static bool load_api(struct vulkan_api *api, struct error *error)
-{
-#define SYMBOL(function) LIBRARY_REQUIRED(struct vulkan_api, function)
-    static const struct library_symbol SYMBOLS[] = {VULKAN_FUNCTIONS(SYMBOL)};
-    static const char *const FILES[] = {"libvulkan.so.1", "libvulkan.so", NULL};
-    return library_load(FILES, SYMBOLS, COUNT_OF(SYMBOLS), api, error) ||
-           error_prefix(error, "no Vulkan loader; install libvulkan1: ");
 }
 
 static VkBool32 VKAPI_PTR note_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
@@ -136,11 +125,14 @@ static bool create_validated(struct vulkan_instance *instance, const char *path,
 
 bool vulkan_instance_open(struct vulkan_instance *instance, struct error *error)
 {
+#define SYMBOL(function) LIBRARY_REQUIRED(struct vulkan_api, function)
+    static const struct library_symbol SYMBOLS[] = {VULKAN_FUNCTIONS(SYMBOL)};
+    static const char *const FILES[] = {"libvulkan.so.1", "libvulkan.so", NULL};
     *instance = (struct vulkan_instance){.log = -1};
     /* Mesa's layer orders devices by the display in use, and complains where there is none. */
     setenv("NODEVICE_SELECT", "1", 0);
-    if (!load_api(&instance->api, error))
-        return false;
+    if (!library_load(FILES, SYMBOLS, COUNT_OF(SYMBOLS), &instance->api, error))
+        return error_prefix(error, "no Vulkan loader; install libvulkan1: ");
     const char *log = getenv("KTUNE_VULKAN_VALIDATE");
     if (log && *log ? create_validated(instance, log, error)
                     : create(instance, (VkInstanceCreateInfo){0}, error))

@@ -9,7 +9,10 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include "device/backend.h"
 #include "device/library.h"
+
+DECLARE_BACKEND(vulkan);
 
 /* clang-format off */
 #define VULKAN_FUNCTIONS(X)                                                                        \

@@ -33,11 +33,12 @@ static bool check_shader(const struct vulkan_physical *physical, const struct sh
            check_count("bindings", shader->buffer_count, VULKAN_BATCH_DESCRIPTORS, error);
 }
 
-static bool create_set_layout(const struct vulkan_device *device, struct vulkan_module *module,
+static bool create_set_layout(const struct device *device, struct module *module,
                               struct error *error)
 {
     const struct shader *shader = &module->shader;
-    VkDescriptorSetLayoutBinding *bindings = xcalloc(shader->binding_count, sizeof *bindings);
+    VkDescriptorSetLayoutBinding *bindings =
+        arena_alloc(&module->arena, shader->binding_count, sizeof *bindings);
     for (size_t k = 0; k < shader->binding_count; k++)
         bindings[k] = (VkDescriptorSetLayoutBinding){
             .binding = shader->bindings[k].index,
@@ -50,20 +51,19 @@ static bool create_set_layout(const struct vulkan_device *device, struct vulkan_
                                             .pBindings = bindings};
     VkResult result = device->instance.api.vkCreateDescriptorSetLayout(device->handle, &info, NULL,
                                                                        &module->set_layout);
-    free(bindings);
     return vulkan_check(result, "lay out the shader's buffers", error);
 }
 
-static bool load_words(const struct vulkan_device *device, struct vulkan_module *module,
+static bool load_words(const struct device *device, struct module *module, const uint32_t *words,
                        size_t count, struct error *error)
 {
-    if (count == 0 || module->words[0] >= count)
+    if (count == 0 || words[0] >= count)
         return error_set(error, ERROR_REFUSED, "the binary is not SPIR-V");
-    size_t plain = module->words[0], optimized = count - 1 - plain;
+    size_t plain = words[0], optimized = count - 1 - plain;
     VkShaderModuleCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                      .codeSize = (optimized ? optimized : plain) * sizeof(uint32_t),
-                                     .pCode = module->words + 1 + (optimized ? plain : 0)};
-    return shader_read(&module->shader, module->words + 1, plain, error) &&
+                                     .pCode = words + 1 + (optimized ? plain : 0)};
+    return shader_read(&module->arena, &module->shader, words + 1, plain, error) &&
            check_shader(&device->physical, &module->shader, error) &&
            create_set_layout(device, module, error) &&
            vulkan_check(device->instance.api.vkCreateShaderModule(device->handle, &info, NULL,
@@ -71,18 +71,18 @@ static bool load_words(const struct vulkan_device *device, struct vulkan_module 
                         "load the shader", error);
 }
 
-struct module *vulkan_load(struct device *opaque, const void *binary, size_t size,
+struct module *vulkan_load(struct device *device, const void *binary, size_t size,
                            struct error *error)
 {
-    struct vulkan_module *module = xcalloc(1, sizeof *module);
-    module->words = xmemdup(binary, size);
-    if (load_words(vulkan_device(opaque), module, size / sizeof(uint32_t), error))
-        return (struct module *)module;
-    vulkan_unload(opaque, (struct module *)module);
+    struct module *module = xcalloc(1, sizeof *module);
+    if (load_words(device, module, arena_copy(&module->arena, binary, size),
+                   size / sizeof(uint32_t), error))
+        return module;
+    vulkan_unload(device, module);
     return NULL;
 }
 
-static void free_kernel(const struct vulkan_device *device, struct vulkan_kernel *kernel)
+static void free_kernel(const struct device *device, struct vulkan_kernel *kernel)
 {
     for (size_t k = 0; k < kernel->pipeline_count; k++)
         device->instance.api.vkDestroyPipeline(device->handle, kernel->pipelines[k].handle, NULL);
@@ -94,25 +94,25 @@ static void free_kernel(const struct vulkan_device *device, struct vulkan_kernel
     free(kernel);
 }
 
-void vulkan_unload(struct device *opaque, struct module *loaded)
+void vulkan_unload(struct device *device, struct module *module)
 {
-    const struct vulkan_device *device = vulkan_device(opaque);
-    struct vulkan_module *module = (struct vulkan_module *)loaded;
     if (!module)
         return;
     for (size_t k = 0; k < module->kernel_count; k++)
         free_kernel(device, module->kernels[k]);
     device->instance.api.vkDestroyShaderModule(device->handle, module->handle, NULL);
     device->instance.api.vkDestroyDescriptorSetLayout(device->handle, module->set_layout, NULL);
-    shader_release(&module->shader);
-    free(module->kernels);
-    free(module->words);
+    arena_release(&module->arena);
     free(module);
 }
 
-/* The kernel's settings with those that make its local size `block`. The caller frees the items. */
-static bool settings_for_block(const struct vulkan_kernel *kernel, const uint64_t block[3],
-                               struct spirv_settings *settings, struct error *error)
+/*
+ * Gives the kernel's settings with those that make its local size `block`, and the shared memory
+ * that it then uses. The caller frees the items.
+ */
+static bool fit_block(const struct device *device, const struct vulkan_kernel *kernel,
+                      const uint64_t block[3], struct spirv_settings *settings, uint64_t *used,
+                      struct error *error)
 {
     const struct shader *shader = &kernel->module->shader;
     *settings = (struct spirv_settings){0};
@@ -129,26 +129,17 @@ static bool settings_for_block(const struct vulkan_kernel *kernel, const uint64_
                              "the block is %" PRIu64 " in %c, but %s requires %" PRId64,
                              block[axis], "xyz"[axis], kernel -> base.name, extent);
     }
-    return true;
-}
-
-static bool measure_shared_memory(const struct vulkan_device *device,
-                                  const struct vulkan_kernel *kernel,
-                                  const struct spirv_settings *settings, int64_t *bytes,
-                                  struct error *error)
-{
-    uint64_t used, limit = device->physical.info.shared_memory;
-    if (!shader_shared_memory(&kernel->module->shader, settings, &used, error))
+    uint64_t limit = device->physical.info.shared_memory;
+    if (!shader_shared_memory(shader, settings, used, error))
         return false;
-    *bytes = (int64_t)used;
-    return used <= limit ||
+    return *used <= limit ||
            error_set(error, ERROR_REFUSED,
                      "%" PRIu64 " bytes of shared memory exceed the device's limit of %" PRIu64,
-                     used, limit);
+                     *used, limit);
 }
 
 /* Each driver has names of its own for these. */
-static void read_statistics(const struct vulkan_device *device, struct vulkan_pipeline *pipeline)
+static void read_statistics(const struct device *device, struct vulkan_pipeline *pipeline)
 {
     VkPipelineExecutableStatisticKHR statistics[STATISTIC_LIMIT];
     for (size_t k = 0; k < STATISTIC_LIMIT; k++)
@@ -172,7 +163,7 @@ static void read_statistics(const struct vulkan_device *device, struct vulkan_pi
     }
 }
 
-static bool create_pipeline(const struct vulkan_device *device, const struct vulkan_kernel *kernel,
+static bool create_pipeline(const struct device *device, const struct vulkan_kernel *kernel,
                             const struct spirv_settings *settings, struct vulkan_pipeline *pipeline,
                             struct error *error)
 {
@@ -211,14 +202,13 @@ static bool create_pipeline(const struct vulkan_device *device, const struct vul
     return true;
 }
 
-static bool add_pipeline(const struct vulkan_device *device, struct vulkan_kernel *kernel,
+static bool add_pipeline(const struct device *device, struct vulkan_kernel *kernel,
                          const uint64_t block[3], struct error *error)
 {
     struct vulkan_pipeline pipeline = {
         .block = {block[0], block[1], block[2]}, .registers = -1, .spills = -1};
     struct spirv_settings settings;
-    bool done = settings_for_block(kernel, block, &settings, error) &&
-                measure_shared_memory(device, kernel, &settings, &pipeline.shared_memory, error) &&
+    bool done = fit_block(device, kernel, block, &settings, &pipeline.shared_memory, error) &&
                 create_pipeline(device, kernel, &settings, &pipeline, error);
     free(settings.items);
     if (done)
@@ -226,7 +216,7 @@ static bool add_pipeline(const struct vulkan_device *device, struct vulkan_kerne
     return done;
 }
 
-bool vulkan_kernel_pipeline(const struct vulkan_device *device, struct vulkan_kernel *kernel,
+bool vulkan_kernel_pipeline(const struct device *device, struct vulkan_kernel *kernel,
                             const uint64_t block[3], VkPipeline *handle, struct error *error)
 {
     size_t k = 0;
@@ -237,7 +227,7 @@ bool vulkan_kernel_pipeline(const struct vulkan_device *device, struct vulkan_ke
         return false;
     const struct vulkan_pipeline *pipeline = &kernel->pipelines[k];
     kernel->base.registers = pipeline->registers;
-    kernel->base.shared_memory = pipeline->shared_memory;
+    kernel->base.shared_memory = (int64_t)pipeline->shared_memory;
     kernel->base.spills = pipeline->spills;
     *handle = pipeline->handle;
     return true;
@@ -260,7 +250,7 @@ static bool require_subgroup_size(const struct vulkan_physical *physical,
     return true;
 }
 
-static bool create_layout(const struct vulkan_device *device, struct vulkan_kernel *kernel,
+static bool create_layout(const struct device *device, struct vulkan_kernel *kernel,
                           struct error *error)
 {
     if (!shader_scalars(&kernel->module->shader, &kernel->settings,
@@ -278,7 +268,7 @@ static bool create_layout(const struct vulkan_device *device, struct vulkan_kern
 }
 
 /* Builds the pipeline now if only one block is possible, unless launch_check() will refuse that. */
-static bool settle_block(const struct vulkan_device *device, struct vulkan_kernel *kernel,
+static bool settle_block(const struct device *device, struct vulkan_kernel *kernel,
                          struct error *error)
 {
     const struct shader *shader = &kernel->module->shader;
@@ -304,7 +294,7 @@ static bool settle_block(const struct vulkan_device *device, struct vulkan_kerne
            vulkan_kernel_pipeline(device, kernel, block, &pipeline, error);
 }
 
-static bool prepare_kernel(const struct vulkan_device *device, struct vulkan_kernel *kernel,
+static bool prepare_kernel(const struct device *device, struct vulkan_kernel *kernel,
                            const struct kernel_variant *variant, struct error *error)
 {
     for (size_t k = 0; k < variant->constant_count; k++)
@@ -328,12 +318,10 @@ static struct hash kernel_key(const char *entry, const struct kernel_variant *va
     return key;
 }
 
-struct kernel *vulkan_find_kernel(struct device *opaque, struct module *loaded, const char *entry,
+struct kernel *vulkan_find_kernel(struct device *device, struct module *module, const char *entry,
                                   const struct kernel_variant *variant, struct error *error)
 {
     static const struct kernel_variant PLAIN = {0};
-    const struct vulkan_device *device = vulkan_device(opaque);
-    struct vulkan_module *module = (struct vulkan_module *)loaded;
     variant = variant ? variant : &PLAIN;
     struct hash key = kernel_key(entry, variant);
     for (size_t k = 0; k < module->kernel_count; k++)
@@ -352,27 +340,25 @@ struct kernel *vulkan_find_kernel(struct device *opaque, struct module *loaded, 
         free_kernel(device, kernel);
         return NULL;
     }
-    ARRAY_PUSH(module->kernels, module->kernel_count, kernel);
+    ARENA_PUSH(&module->arena, module->kernels, module->kernel_count, kernel);
     return &kernel->base;
 }
 
-static bool block_fits(const struct vulkan_device *device, const struct vulkan_kernel *kernel,
+static bool block_fits(const struct device *device, const struct vulkan_kernel *kernel,
                        const uint64_t block[3])
 {
     struct error ignored;
     struct spirv_settings settings;
-    int64_t bytes;
-    bool fits = settings_for_block(kernel, block, &settings, &ignored) &&
-                measure_shared_memory(device, kernel, &settings, &bytes, &ignored);
+    uint64_t bytes;
+    bool fits = fit_block(device, kernel, block, &settings, &bytes, &ignored);
     free(settings.items);
     return fits && block[0] * block[1] * block[2] <= kernel->base.max_block;
 }
 
 /* Vulkan tells nothing of occupancy: grow the free extents in turn, to a size that suits most. */
-uint64_t vulkan_best_block(struct device *opaque, struct kernel *base, uint64_t shared_memory)
+uint64_t vulkan_best_block(struct device *device, struct kernel *base, uint64_t shared_memory)
 {
     (void)shared_memory;
-    const struct vulkan_device *device = vulkan_device(opaque);
     uint64_t block[3], best = 0, threads = 1;
     for (int axis = 0; axis < 3; axis++) {
         block[axis] = base->required_block[axis] ? base->required_block[axis] : 1;

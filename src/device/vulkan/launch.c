@@ -1,5 +1,4 @@
-#include "device/vulkan/launch.h"
-
+/* Matches a launch's arguments with the shader's buffers and push constants, and records it. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -133,29 +132,18 @@ static bool describe_range(const VkPhysicalDeviceLimits *limits,
                          argument->name, view.size,
                          binding->is_uniform ? "uniform block" : "storage buffer", limit);
     size_t size = view.size + (binding->is_measured ? 0 : view.slack);
-    *range = (VkDescriptorBufferInfo){vulkan_buffer(view)->handle, view.offset,
-                                      size < limit ? size : limit};
+    *range =
+        (VkDescriptorBufferInfo){view.buffer->handle, view.offset, size < limit ? size : limit};
     /* A range cannot be empty. One byte holds no element of any but a byte array. */
     if (size == 0) {
         range->range = 1;
-        if (view.offset == vulkan_buffer(view)->size)
+        if (view.offset == view.buffer->size)
             range->offset = 0;
     }
     return true;
 }
 
-static bool describe_ranges(const struct vulkan_device *device, const struct shader *shader,
-                            const struct launch *launch, VkDescriptorBufferInfo *ranges,
-                            struct error *error)
-{
-    for (size_t k = 0; k < shader->binding_count; k++)
-        if (!describe_range(&device->physical.core.limits, &shader->bindings[k],
-                            buffer_argument(launch, shader->bindings[k].index), &ranges[k], error))
-            return false;
-    return true;
-}
-
-static bool bind_buffers(const struct vulkan_device *device, const struct vulkan_batch *batch,
+static bool bind_buffers(const struct device *device, const struct vulkan_batch *batch,
                          const struct vulkan_kernel *kernel, const VkDescriptorBufferInfo *ranges,
                          struct error *error)
 {
@@ -186,7 +174,7 @@ static bool bind_buffers(const struct vulkan_device *device, const struct vulkan
     return true;
 }
 
-static bool record(struct vulkan_device *device, unsigned queue, const struct launch *launch,
+static bool record(struct device *device, unsigned queue, const struct launch *launch,
                    const VkDescriptorBufferInfo *ranges, const void *scalars, struct error *error)
 {
     const struct vulkan_api *api = &device->instance.api;
@@ -195,7 +183,7 @@ static bool record(struct vulkan_device *device, unsigned queue, const struct la
     if (!vulkan_kernel_pipeline(device, kernel, launch->block, &pipeline, error))
         return false;
     const struct vulkan_batch *batch =
-        vulkan_commands_next(&device->commands, queue, kernel->module->shader.binding_count, error);
+        vulkan_commands_next(device, queue, kernel->module->shader.binding_count, error);
     if (!batch || !bind_buffers(device, batch, kernel, ranges, error))
         return false;
     api->vkCmdBindPipeline(batch->buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
@@ -207,17 +195,19 @@ static bool record(struct vulkan_device *device, unsigned queue, const struct la
     return true;
 }
 
-bool vulkan_launch(struct device *opaque, unsigned queue, const struct launch *launch,
+bool vulkan_launch(struct device *device, unsigned queue, const struct launch *launch,
                    struct error *error)
 {
-    struct vulkan_device *device = vulkan_device(opaque);
     const struct vulkan_kernel *kernel = (const struct vulkan_kernel *)launch->kernel;
     const struct shader *shader = &kernel->module->shader;
     struct packing packing = {.kernel = kernel, .bytes = xcalloc(kernel->scalars.size, 1)};
     VkDescriptorBufferInfo *ranges = xcalloc(shader->binding_count, sizeof *ranges);
-    bool done = check_kinds(shader, launch, error) && pack_scalars(&packing, launch, error) &&
-                describe_ranges(device, shader, launch, ranges, error) &&
-                record(device, queue, launch, ranges, packing.bytes, error);
+    bool done = check_kinds(shader, launch, error) && pack_scalars(&packing, launch, error);
+    for (size_t k = 0; done && k < shader->binding_count; k++)
+        done =
+            describe_range(&device->physical.core.limits, &shader->bindings[k],
+                           buffer_argument(launch, shader->bindings[k].index), &ranges[k], error);
+    done = done && record(device, queue, launch, ranges, packing.bytes, error);
     free(ranges);
     free(packing.bytes);
     return done;

@@ -49,7 +49,6 @@ if not vulkan_option.require(glslang_links, error_message: 'glslang does not lin
 endif
 
 device_sources += files(
-  'backend.c',
   'buffer.c',
   'capability.c',
   'commands.c',

@@ -1,11 +1,9 @@
 #include "device/vulkan/physical.h"
 
+#include <glslang/build_info.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "device/vulkan/compiler.h"
 
 enum {
     DEVICE_LIMIT = 64,
@@ -122,7 +120,8 @@ static void describe_identity(struct vulkan_physical *physical, const struct vul
              VK_API_VERSION_MINOR(core->apiVersion));
     snprintf(info->driver, sizeof info->driver, "%.40s %.80s", driver.driverName,
              driver.driverInfo);
-    snprintf(info->compiler, sizeof info->compiler, "%s", vulkan_compiler_version());
+    snprintf(info->compiler, sizeof info->compiler, "glslang %d.%d.%d", GLSLANG_VERSION_MAJOR,
+             GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH);
     device_info_set_uuid(info, physical->v11.deviceUUID);
 }
 

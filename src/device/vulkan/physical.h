@@ -1,7 +1,6 @@
 /* Physical devices: those with Vulkan 1.2 and a compute queue that can time its commands. */
 #pragma once
 
-#include "device/info.h"
 #include "device/vulkan/capability.h"
 
 /* It must not move. */
@@ -16,8 +15,6 @@ struct vulkan_physical {
     uint64_t max_allocation;
     uint32_t queue_family, timestamp_bits;
 };
-
-bool vulkan_list_devices(struct device_info **devices, size_t *count, struct error *error);
 
 /* Finds again a device that was listed, maybe by another process. */
 bool vulkan_physical_find(struct vulkan_physical *physical, const struct vulkan_instance *instance,

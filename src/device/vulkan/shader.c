@@ -1,7 +1,5 @@
 #include "device/vulkan/shader.h"
 
-#include <stdlib.h>
-
 static uint32_t variable_type(const struct spirv *spirv, const uint32_t *variable)
 {
     return spirv_definition(spirv, variable[1])[3];
@@ -43,7 +41,7 @@ static bool add_binding(struct shader *shader, const uint32_t *variable, struct 
                          "binding %u is both a buffer and a uniform block, so no argument fits it",
                          binding.index);
     }
-    ARRAY_PUSH(shader->bindings, shader->binding_count, binding);
+    ARENA_PUSH(shader->arena, shader->bindings, shader->binding_count, binding);
     shader->uniform_count += binding.is_uniform;
     if (binding.index >= shader->buffer_count)
         shader->buffer_count = (size_t)binding.index + 1;
@@ -82,10 +80,11 @@ static void read_block(struct shader *shader, const uint32_t *instruction)
     }
 }
 
-bool shader_read(struct shader *shader, const uint32_t *words, size_t count, struct error *error)
+bool shader_read(struct arena *arena, struct shader *shader, const uint32_t *words, size_t count,
+                 struct error *error)
 {
-    *shader = (struct shader){0};
-    if (!spirv_index(&shader->spirv, words, count, error))
+    *shader = (struct shader){.arena = arena};
+    if (!spirv_index(arena, &shader->spirv, words, count, error))
         return false;
     for (SPIRV_EACH(&shader->spirv, instruction)) {
         read_block(shader, instruction);
@@ -93,12 +92,6 @@ bool shader_read(struct shader *shader, const uint32_t *words, size_t count, str
             return false;
     }
     return true;
-}
-
-void shader_release(struct shader *shader)
-{
-    spirv_release(&shader->spirv);
-    free(shader->bindings);
 }
 
 /* 0 if there is no such constant. */

@@ -17,6 +17,7 @@ struct shader_field {
 };
 
 struct shader {
+    struct arena *arena;
     struct spirv spirv;
     struct shader_binding *bindings; /* no index twice; some may be missing */
     size_t binding_count, uniform_count;
@@ -27,9 +28,9 @@ struct shader {
     bool has_local_size_id; /* which needs maintenance4 */
 };
 
-/* The words must outlive the shader. Release it even after a failure. */
-bool shader_read(struct shader *shader, const uint32_t *words, size_t count, struct error *error);
-void shader_release(struct shader *shader);
+/* The shader points into `words` and `arena`. */
+bool shader_read(struct arena *arena, struct shader *shader, const uint32_t *words, size_t count,
+                 struct error *error);
 
 /* Converts `value` to the type of specialization constant `id`, and adds it. */
 bool shader_specialize(const struct shader *shader, struct spirv_settings *settings, uint32_t id,

@@ -1,7 +1,5 @@
 #include "device/vulkan/spirv.h"
 
-#include <stdlib.h>
-
 enum { HEADER_WORDS = 5, ID_LIMIT = 1 << 22 };
 
 static void note_decoration(struct spirv_id *id, const uint32_t *instruction)
@@ -65,28 +63,20 @@ static bool note_instruction(struct spirv *spirv, const uint32_t *instruction)
     return true;
 }
 
-bool spirv_index(struct spirv *spirv, const uint32_t *words, size_t count, struct error *error)
+bool spirv_index(struct arena *arena, struct spirv *spirv, const uint32_t *words, size_t count,
+                 struct error *error)
 {
     if (count <= HEADER_WORDS || words[0] != SpvMagicNumber || words[3] > ID_LIMIT)
         return error_set(error, ERROR_REFUSED, "the binary is not SPIR-V");
     *spirv = (struct spirv){.first = words + HEADER_WORDS,
                             .end = words + count,
                             .version = words[1],
-                            .ids = xcalloc(words[3], sizeof(struct spirv_id)),
+                            .ids = arena_alloc(arena, words[3], sizeof(struct spirv_id)),
                             .id_count = words[3]};
-    for (SPIRV_EACH(spirv, instruction)) {
-        if (!note_instruction(spirv, instruction)) {
-            spirv_release(spirv);
+    for (SPIRV_EACH(spirv, instruction))
+        if (!note_instruction(spirv, instruction))
             return error_set(error, ERROR_REFUSED, "the SPIR-V binary is damaged");
-        }
-    }
     return true;
-}
-
-void spirv_release(struct spirv *spirv)
-{
-    free(spirv->ids);
-    *spirv = (struct spirv){0};
 }
 
 const uint32_t *spirv_definition(const struct spirv *spirv, uint32_t id)

@@ -10,8 +10,8 @@
 
 #include <spirv/unified1/spirv.h>
 
+#include "base/arena.h"
 #include "base/data/number.h"
-#include "base/error.h"
 
 /* What the module says of one id. */
 struct spirv_id {
@@ -30,8 +30,8 @@ struct spirv {
     uint32_t id_count;
 };
 
-bool spirv_index(struct spirv *spirv, const uint32_t *words, size_t count, struct error *error);
-void spirv_release(struct spirv *spirv);
+bool spirv_index(struct arena *arena, struct spirv *spirv, const uint32_t *words, size_t count,
+                 struct error *error);
 
 static inline SpvOp spirv_op(const uint32_t *instruction)
 {

@@ -1,5 +1,4 @@
-#include "device/opencl/log.h"
-#include "device/opencl/scalar.h"
+#include "device/opencl/text.h"
 #include "unit/testing.h"
 
 static struct kernel_parameter describe(const char *source, const char *type_name)

@@ -1,3 +1,4 @@
+/* What is worked out from the text of a source, where a driver does not tell. */
 #pragma once
 
 #include "device/backend.h"
@@ -8,3 +9,9 @@
  * they all share is filled in.
  */
 void opencl_describe_scalar(const char *source, struct kernel_parameter *parameter);
+
+/*
+ * Appends a compiler's `log` to `out`. NVIDIA's ignores #line and says <kernel>:LINE, which becomes
+ * the place that the #line directives of `source` give to that line.
+ */
+void opencl_log_relocate(struct strbuf *out, const char *log, const char *source);
