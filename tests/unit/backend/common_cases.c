@@ -107,6 +107,26 @@ static void a_write_past_a_view_lands_in_its_slack(void **state)
     }
 }
 
+/* More views than OpenCL keeps sub-buffers for, each used twice, beside one that stays in use. */
+static void many_views_of_one_buffer_stay_apart(void **state)
+{
+    (void)state;
+    enum { VIEWS = 600 };
+    struct view x = rig_ramp(MEMORY_DEVICE);
+    struct view whole = rig_buffer((VIEWS + 1) * VIEW_ALIGNMENT, MEMORY_DEVICE);
+    struct view last = {whole.buffer, VIEWS * VIEW_ALIGNMENT, RIG_BYTES, 0};
+    struct kernel *kernel = rig_kernel(rig_source("y[i] += x[i] + a;"));
+    RIG_DO(fill, 0, whole, 0);
+    RIG_DO(copy, 0, x, last);
+    for (size_t k = 0; k < 2 * VIEWS; k++) {
+        struct view y = {whole.buffer, k % VIEWS * VIEW_ALIGNMENT, RIG_BYTES, 0};
+        rig_run(0, rig_launch(kernel, y, last, (float)(k % VIEWS)));
+    }
+    for (size_t k = 0; k < VIEWS; k++)
+        rig_expect_ramp((struct view){whole.buffer, k * VIEW_ALIGNMENT, RIG_BYTES, 0},
+                        2.0F * (float)k, 2);
+}
+
 static void macros_and_unroll_hints_reach_the_kernel(void **state)
 {
     (void)state;
@@ -264,6 +284,7 @@ int run_common_cases(void)
         RIG_CASE(a_kernel_computes_in_unified_memory),
         RIG_CASE(too_large_a_buffer_is_refused),
         RIG_CASE(a_write_past_a_view_lands_in_its_slack),
+        RIG_CASE(many_views_of_one_buffer_stay_apart),
         RIG_CASE(macros_and_unroll_hints_reach_the_kernel),
         RIG_CASE(a_compile_error_names_the_file_and_line),
         RIG_CASE(a_damaged_binary_is_refused),
