@@ -87,26 +87,27 @@ static bool set_target(struct options *options, const char *name, struct error *
                      "option --target-env takes vulkan1.0 to vulkan1.3, not '%s'", name);
 }
 
-/* If option `*index` starts with `flag`: what follows or, if nothing does, the next option. */
-static const char *option_value(const struct program *program, size_t *index, const char *flag)
+/* Whether option `*index` starts with `flag`. Its value is the rest of it, or the next option. */
+static bool take_flag(const struct program *program, size_t *index, const char *flag,
+                      const char **value)
 {
     if (strncmp(program->options[*index], flag, strlen(flag)) != 0)
-        return NULL;
+        return false;
     const char *rest = program->options[*index] + strlen(flag);
-    if (!*rest && *index + 1 < program->option_count)
-        return program->options[++*index];
-    return rest + (*rest == '=');
+    bool is_next = !*rest && *index + 1 < program->option_count;
+    *value = is_next ? program->options[++*index] : rest + (*rest == '=');
+    return true;
 }
 
 static bool read_option(const struct program *program, size_t *index, struct options *options,
                         struct error *error)
 {
     const char *option = program->options[*index], *value;
-    if ((value = option_value(program, index, "--target-env")))
+    if (take_flag(program, index, "--target-env", &value))
         return set_target(options, value, error);
-    if ((value = option_value(program, index, "-D")))
+    if (take_flag(program, index, "-D", &value))
         return add_macro(options, "-D", value, error);
-    if ((value = option_value(program, index, "-U")))
+    if (take_flag(program, index, "-U", &value))
         return add_macro(options, "-U", value, error);
     /* glslang has one set of passes, which it runs for GLSL only when asked to save size. */
     if (strcmp(option, "-O") == 0 || strcmp(option, "-Os") == 0)
