@@ -48,6 +48,8 @@ void console_open(struct console *console, const struct options *options)
     bool colors = capable && !(no_color && *no_color);
     struct stat out, err;
     *console = (struct console){
+        .observer = progress_observer(&stop_signal),
+        .options = options,
         .output_path = options->output,
         .printer = options->json ? &JSON_PRINTER : &TEXT_PRINTER,
         .output = {&console->results, .color = colors && !options->output && isatty(STDOUT_FILENO)},
@@ -74,6 +76,8 @@ void console_flush(struct console *console)
 int console_close(struct console *console, int code)
 {
     struct error error;
+    store_close(console->store);
+    console->store = NULL;
     console->printer->finish(&console->output);
     if (console->output.notes.length)
         console_say(console, "%s", console->output.notes.data);
@@ -90,24 +94,19 @@ int console_close(struct console *console, int code)
         code = console_fail(console, &error);
     }
     strbuf_release(&console->results);
+    arena_release(&console->output.arena);
     return stop_signal ? EXIT_SIGNAL + stop_signal : code;
 }
 
 void console_say(struct console *console, const char *format, ...)
 {
-    char *text;
+    struct arena arena = {0};
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return;
-    struct strbuf safe = {0};
-    format_lines(&safe, text);
     console_status(console, NULL);
-    fputs(strbuf_text(&safe), stderr);
-    strbuf_release(&safe);
-    free(text);
+    fputs(shown_lines(&arena, arena_vprintf(&arena, format, arguments)), stderr);
+    va_end(arguments);
+    arena_release(&arena);
 }
 
 void console_warn(struct console *console, const struct spec *spec)
@@ -145,14 +144,14 @@ void console_status(struct console *console, const char *text)
         return;
     struct winsize size = {0};
     size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
-    struct strbuf line = {0};
-    format_text(&line, text ? text : "");
+    struct arena arena = {0};
+    char *line = arena_strdup(&arena, shown_text(&arena, text ? text : ""));
     /* A line that wrapped could not be rewritten. */
-    while (format_width(strbuf_text(&line)) >= columns)
-        strbuf_set_length(&line, utf8_cut(line.data, line.length - 1));
-    fprintf(stderr, "\r%s\033[K", strbuf_text(&line));
+    while (format_width(line) >= columns)
+        line[utf8_cut(line, strlen(line) - 1)] = '\0';
+    fprintf(stderr, "\r%s\033[K", line);
     console->has_status_line = text != NULL;
-    strbuf_release(&line);
+    arena_release(&arena);
 }
 
 static bool keep_waiting(double waited_seconds, void *context)
@@ -170,4 +169,19 @@ struct store *console_open_store(struct console *console, const char *path, enum
 {
     struct store_options options = {.mode = mode, .keep_waiting = keep_waiting, .context = console};
     return store_open_with(path, &options, error);
+}
+
+struct store *console_store(struct console *console, enum store_mode mode, struct error *error)
+{
+    if (!console->store)
+        console->store = console_open_store(console, console->options->db, mode, error);
+    return console->store;
+}
+
+struct heading console_heading(struct console *console, const struct tuning *tuning, size_t problem)
+{
+    struct arena *arena = &console->output.arena;
+    return (struct heading){tuning->task->spec->name, backend_name(tuning->device.backend),
+                            arena_strdup(arena, tuning->device.name),
+                            problem_values(arena, tuning->task->problems[problem].problem)};
 }

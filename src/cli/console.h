@@ -8,6 +8,9 @@
 
 /* It does not move. */
 struct console {
+    struct observer observer; /* shows a run; it is first, so that its functions find the console */
+    const struct options *options;
+    struct store *store; /* of --db, once it is open */
     const char *output_path;
     struct strbuf results;         /* append to it, and call console_flush() to show it early */
     const struct printer *printer; /* text, or JSON with --json */
@@ -17,7 +20,18 @@ struct console {
     bool has_status_line, told_of_lock;
     int write_failure;      /* an errno, or 0 */
     const atomic_int *stop; /* the signal that asked ktune to stop, or 0 */
+
+    /* Of the search in progress. */
+    struct name_list notes;
+    double next_line_at; /* in the run's seconds */
 };
+
+/* progress.c: an opening line, progress and notes, and a summary. */
+struct observer progress_observer(const atomic_int *stop);
+
+/* Of one problem of a tuning. It lasts as long as the console and the spec. */
+struct heading console_heading(struct console *console, const struct tuning *tuning,
+                               size_t problem);
 
 /* Also catches the signals that ask ktune to stop; a second one ends it at once. */
 void console_open(struct console *console, const struct options *options);
@@ -39,6 +53,9 @@ int console_fail(struct console *console, const struct error *error);
 /* Replaces the live line; NULL removes it. */
 void console_status(struct console *console, const char *text);
 
-/* Waits for another process's lock for as long as it takes, and says so. */
+/* The database of --db, which is opened at the first call and closed with the console. */
+struct store *console_store(struct console *console, enum store_mode mode, struct error *error);
+
+/* Any database. It waits for another process's lock for as long as that takes, and says so. */
 struct store *console_open_store(struct console *console, const char *path, enum store_mode mode,
                                  struct error *error);

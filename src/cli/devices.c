@@ -3,7 +3,6 @@
 #include "cli/console.h"
 #include "output/json/json.h"
 #include "output/text/format.h"
-#include "output/text/text_table.h"
 #include "tune/devices.h"
 
 static const char *kind_of(const struct device_info *device)
@@ -25,35 +24,22 @@ static json_t *device_to_json(const struct device_info *device)
 
 static void add_row(struct text_table *table, const struct device_info *device)
 {
-    static const struct text_column COLUMNS[] = {
-        {"back end", ALIGN_LEFT, false},
-        {"#", ALIGN_RIGHT_BUT_TITLE, false},
-        {"device", ALIGN_LEFT, false},
-        {"kind", ALIGN_LEFT, false},
-        {"units", ALIGN_RIGHT_BUT_TITLE, false},
-        {"memory", ALIGN_RIGHT_BUT_TITLE, false},
-        {"UUID", ALIGN_LEFT, false},
-    };
-    for (size_t k = table->column_count; k < COUNT_OF(COLUMNS); k++)
-        text_table_add_column(table, COLUMNS[k]);
-    struct strbuf *cell = text_table_add_row(table);
-    strbuf_puts(cell++, backend_name(device->backend));
-    strbuf_printf(cell++, "%u", device->index);
-    strbuf_puts(cell++, device->name);
-    strbuf_puts(cell++, kind_of(device));
-    strbuf_printf(cell++, "%u", device->compute_units);
-    strbuf_printf(cell++, "%.1f GiB", (double)device->memory / (1 << 30));
-    strbuf_puts(cell, device->uuid);
+    enum { NUMBER = COLUMN_RIGHT | COLUMN_TITLE_LEFT };
+    struct arena *arena = &table->arena;
+    double gibibytes = (double)device->memory / (1 << 30);
+    text_table_add(table, "back end", COLUMN_LEFT, backend_name(device->backend));
+    text_table_add(table, "#", NUMBER, arena_printf(arena, "%u", device->index));
+    text_table_add(table, "device", COLUMN_LEFT, device->name);
+    text_table_add(table, "kind", COLUMN_LEFT, kind_of(device));
+    text_table_add(table, "units", NUMBER, arena_printf(arena, "%u", device->compute_units));
+    text_table_add(table, "memory", NUMBER, arena_printf(arena, "%.1f GiB", gibibytes));
+    text_table_add(table, "UUID", COLUMN_LEFT, device->uuid);
+    text_table_end_row(table);
 }
 
-struct listing {
-    json_t *backends;
-    struct text_table table;
-    struct strbuf unavailable;
-};
-
+/* Adds to the JSON with --json. Else it adds to the table, or says in `unavailable` why not. */
 static void list_backend(enum backend_kind backend, struct console *console,
-                         struct listing *listing)
+                         struct text_table *table, struct strbuf *unavailable)
 {
     struct link link = {0};
     struct device_info *devices = NULL;
@@ -61,50 +47,39 @@ static void list_backend(enum backend_kind backend, struct console *console,
     struct error error;
     bool available = devices_list(backend, -1, console->stop, &link, &devices, &count, &error);
     link_stop(&link, NULL);
-    json_t *list = json_array();
-    for (size_t k = 0; k < count; k++) {
-        add_row(&listing->table, &devices[k]);
-        json_array_append_new(list, device_to_json(&devices[k]));
+    if (console->options->json) {
+        json_t *list = json_array();
+        for (size_t k = 0; k < count; k++)
+            json_array_append_new(list, device_to_json(&devices[k]));
+        output_add_item(&console->output,
+                        json_pack("{s:s, s:b, s:o?, s:o}", "backend", backend_name(backend),
+                                  "available", available, "reason",
+                                  available ? NULL : text_json(error.message), "devices", list));
+    } else {
+        for (size_t k = 0; k < count; k++)
+            add_row(table, &devices[k]);
+        if (!available)
+            strbuf_printf(unavailable, "%s is unavailable: %s", backend_name(backend),
+                          shown_lines(&table->arena, error.message));
     }
-    if (!available) {
-        strbuf_printf(&listing->unavailable, "%s is unavailable: ", backend_name(backend));
-        format_lines(&listing->unavailable, error.message);
-    }
-    json_array_append_new(listing->backends,
-                          json_pack("{s:s, s:b, s:o?, s:o}", "backend", backend_name(backend),
-                                    "available", available, "reason",
-                                    available ? NULL : text_json(error.message), "devices", list));
     free(devices);
 }
 
-static int list(const struct options *options, struct console *console)
+int command_devices(const struct options *options, struct console *console)
 {
     enum backend_kind only;
     struct error error;
     if (options->backend && !devices_parse_backend(options->backend, &only, &error))
         return console_fail(console, &error);
-    struct listing listing = {.backends = json_array()};
-    for (int k = 0; k < BACKEND_COUNT; k++)
-        if (options->backend ? only == (enum backend_kind)k : !backend_describe(k)->is_for_tests)
-            list_backend((enum backend_kind)k, console, &listing);
-    struct strbuf shown = {0};
-    text_table_flush(&listing.table, console->output.color, &shown);
-    if (options->json)
-        format_json(&console->results, json_incref(listing.backends));
-    else
-        strbuf_printf(&console->results, "%s%s%s", strbuf_text(&shown),
-                      shown.length && listing.unavailable.length ? "\n" : "",
-                      strbuf_text(&listing.unavailable));
-    strbuf_release(&shown);
-    strbuf_release(&listing.unavailable);
-    json_decref(listing.backends);
+    struct text_table table = {0};
+    struct strbuf unavailable = {0};
+    for (enum backend_kind k = 0; k < BACKEND_COUNT; k++)
+        if (options->backend ? only == k : !backend_describe(k)->is_for_tests)
+            list_backend(k, console, &table, &unavailable);
+    text_table_flush(&table, console->output.color, &console->results);
+    if (unavailable.length)
+        strbuf_printf(&console->results, "%s%s", console->results.length ? "\n" : "",
+                      unavailable.data);
+    strbuf_release(&unavailable);
     return EXIT_DONE;
 }
-
-const struct command devices_command = {
-    .name = "devices",
-    .operands = "",
-    .summary = "list each back end's devices, or why it is unavailable",
-    .groups = GROUP_BACKEND | GROUP_JSON,
-    .run = list,
-};

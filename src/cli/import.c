@@ -1,9 +1,7 @@
-#include <stdlib.h>
-
+#include "store/recording/import.h"
 #include "cli/console.h"
 #include "output/json/json.h"
 #include "output/text/format.h"
-#include "store/recording/import.h"
 #include "store/recording/read.h"
 
 /* What was stored of one recording. */
@@ -26,7 +24,8 @@ static json_t *imported_json(const struct imported *imported)
                   "added", (json_int_t)imported->added));
 }
 
-static void write_names(struct strbuf *out, const char *label, const struct name_list *names)
+static void write_names(struct arena *arena, struct strbuf *out, const char *label,
+                        const struct name_list *names)
 {
     enum { ENOUGH_CHARACTERS = 200 };
     if (!names->count)
@@ -34,59 +33,48 @@ static void write_names(struct strbuf *out, const char *label, const struct name
     strbuf_printf(out, "  %s:", label);
     size_t shown = 0;
     for (size_t start = out->length;
-         shown < names->count && out->length - start < ENOUGH_CHARACTERS; shown++) {
-        strbuf_puts(out, shown ? ", " : " ");
-        format_text(out, names->items[shown]);
-    }
+         shown < names->count && out->length - start < ENOUGH_CHARACTERS; shown++)
+        strbuf_printf(out, "%s %s", shown ? "," : "", shown_text(arena, names->items[shown]));
     if (shown < names->count)
         strbuf_printf(out, " and %zu more", names->count - shown);
     strbuf_putc(out, '\n');
 }
 
-static void write_imported(struct strbuf *out, const struct imported *imported)
+static void write_imported(struct arena *arena, struct strbuf *out, const struct imported *imported)
 {
-    format_value(out, value_text(imported->path));
-    strbuf_printf(out, " (%s): ", imported->file->format);
-    format_heading(out, &imported->heading);
-    strbuf_puts(out, "\n  results: ");
-    format_count(out, (double)imported->results);
-    strbuf_puts(out, ", failed: ");
-    format_count(out, (double)imported->failed);
-    strbuf_puts(out, ", added: ");
-    format_count(out, (double)imported->added);
-    strbuf_putc(out, '\n');
-    write_names(out, "parameters", &imported->parameters);
-    write_names(out, "metrics", &imported->metrics);
+    strbuf_printf(
+        out, "%s (%s): %s\n  results: %s, failed: %s, added: %s\n",
+        shown_value(arena, value_text(imported->path)), imported->file->format,
+        shown_heading(arena, &imported->heading), shown_count(arena, (double)imported->results),
+        shown_count(arena, (double)imported->failed), shown_count(arena, (double)imported->added));
+    write_names(arena, out, "parameters", &imported->parameters);
+    write_names(arena, out, "metrics", &imported->metrics);
 }
 
 static void show(struct imported imported, const struct recording *recording,
                  const struct options *options, struct console *console)
 {
-    struct arena arena = {0};
+    struct arena *arena = &console->output.arena;
     imported.heading = (struct heading){recording->name, BACKEND_OF_IMPORT, recording->device,
-                                        config_from_json(recording->problem)};
+                                        values_from_json(arena, recording->problem)};
     for (size_t k = 0; k < recording->axis_count; k++)
-        name_list_add(&arena, &imported.parameters, recording->axes[k].name);
+        name_list_add(arena, &imported.parameters, recording->axes[k].name);
     for (; imported.results < recording->row_count; imported.results++) {
         const struct recorded *row = &recording->rows[imported.results];
-        struct config *metrics = config_from_json(row->metrics);
-        name_list_add_all(&arena, &imported.metrics, metrics);
-        config_release(metrics);
+        name_list_add_keys(arena, &imported.metrics, row->metrics);
         imported.failed += row->status != STATUS_OK;
     }
     if (options->json)
         output_add_item(&console->output, imported_json(&imported));
     else
-        write_imported(&console->results, &imported);
-    config_release(imported.heading.problem);
-    arena_release(&arena);
+        write_imported(arena, &console->results, &imported);
 }
 
 static int store_files(const struct options *options, const struct recording_file *files,
                        struct console *console)
 {
     struct error error;
-    struct store *store = console_open_store(console, options->db, STORE_WRITE, &error);
+    struct store *store = console_store(console, STORE_WRITE, &error);
     bool ok = store;
     for (size_t k = 0; ok && k < options->operands.count && !*console->stop; k++)
         for (size_t at = 0; ok && at < files[k].count; at++) {
@@ -96,16 +84,15 @@ static int store_files(const struct options *options, const struct recording_fil
             if (ok)
                 show(imported, recording, options, console);
         }
-    store_close(store);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }
 
 /* Every file is read before any is stored, so that a bad one leaves the database as it was. */
-static int import(const struct options *options, struct console *console)
+int command_import(const struct options *options, struct console *console)
 {
     size_t count = options->operands.count;
     struct recording_labels labels = {options->name, options->device};
-    struct recording_file *files = xcalloc(count, sizeof *files);
+    struct recording_file *files = arena_alloc(&console->output.arena, count, sizeof *files);
     int code = EXIT_DONE;
     for (size_t k = 0; k < count && !*console->stop; k++) {
         const char *path = options->operands.items[k];
@@ -120,16 +107,5 @@ static int import(const struct options *options, struct console *console)
         code = store_files(options, files, console);
     for (size_t k = 0; k < count; k++)
         recording_file_release(&files[k]);
-    free(files);
     return code;
 }
-
-const struct command import_command = {
-    .name = "import",
-    .operands = "FILE...",
-    .summary = "store results that other tuners recorded",
-    .fewest = 1,
-    .most = SIZE_MAX,
-    .groups = GROUP_DB | GROUP_DEVICE | GROUP_NAME | GROUP_JSON,
-    .run = import,
-};

@@ -15,7 +15,7 @@ static char *path_from_spec(const char *source, const char *spec)
     return path;
 }
 
-static int start(const struct options *options, struct console *console)
+int command_init(const struct options *options, struct console *console)
 {
     const char *source = options->operands.items[0];
     char *path_in_spec = path_from_spec(source, options->output);
@@ -26,13 +26,3 @@ static int start(const struct options *options, struct console *console)
     free(path_in_spec);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }
-
-const struct command init_command = {
-    .name = "init",
-    .operands = "KERNEL_FILE",
-    .summary = "print a starter spec, made from a kernel's signature",
-    .fewest = 1,
-    .most = 1,
-    .groups = 0,
-    .run = start,
-};

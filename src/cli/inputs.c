@@ -35,10 +35,9 @@ static void add_sources(struct inputs *inputs, const struct spec *spec, struct s
     }
 }
 
-static void add_spec(struct inputs *inputs, const char *path, const struct words *sets)
+static void add_spec(struct inputs *inputs, const char *path, struct spec_texts sets)
 {
-    struct version *version =
-        version_read(NULL, path, (struct spec_texts){sets->items, sets->count});
+    struct version *version = version_read(NULL, path, sets);
     const struct spec *spec = version->with_sets ? version->with_sets : version->spec;
     if (spec) {
         add_sources(inputs, spec, version->snapshot);
@@ -71,16 +70,19 @@ static void add_stored_specs(struct inputs *inputs, const char *db)
     for (size_t k = 0; k < count; k++) {
         const char *path = build_locate(&targets[k].revisions->build);
         if (path && table_add(&seen, hash_of_text(path), 0))
-            add_spec(inputs, path, &(struct words){0});
+            add_spec(inputs, path, (struct spec_texts){0});
     }
     table_release(&seen);
     catalog_release(&catalog);
     store_close(store);
 }
 
-void inputs_list(struct inputs *inputs, const struct options *options)
+const struct inputs *inputs_list(struct inputs *inputs)
 {
-    *inputs = (struct inputs){0};
+    if (inputs->is_listed)
+        return inputs;
+    inputs->is_listed = true;
+    const struct options *options = inputs->options;
     bool takes_specs = options->command && strstr(options->command->operands, "SPEC"),
          has_spec = false;
     for (size_t k = 0; k < options->operands.count; k++) {
@@ -88,23 +90,19 @@ void inputs_list(struct inputs *inputs, const struct options *options)
         add_path(inputs, path);
         /* Only a regular file is read, since a pipe can be read just once. */
         if (takes_specs && path_is_file(path)) {
-            add_spec(inputs, path, &options->sets);
+            add_spec(inputs, path, options->sets);
             has_spec = true;
         }
     }
     if (takes_specs && !has_spec && options->command->groups & GROUP_DB)
         add_stored_specs(inputs, options->db);
+    return inputs;
 }
 
-bool inputs_have(const struct inputs *inputs, const char *path)
+bool inputs_have(struct inputs *inputs, const char *path)
 {
-    for (size_t k = 0; k < inputs->paths.count; k++)
+    for (size_t k = 0; k < inputs_list(inputs)->paths.count; k++)
         if (path_is_same_file(path, inputs->paths.items[k]))
             return true;
     return false;
-}
-
-void inputs_release(struct inputs *inputs)
-{
-    arena_release(&inputs->arena);
 }

@@ -12,12 +12,12 @@ int main(int argc, char **argv)
     if (!parsed)
         code = console_fail(&console, &error);
     else if (options.help)
-        help_write(options.command, &console.results);
+        options_write_help(&options, &console.results);
     else if (options.version)
         strbuf_puts(&console.results, "ktune " KTUNE_VERSION "\n");
     else
         code = options.command->run(&options, &console);
     code = console_close(&console, code);
-    options_release(&options);
+    arena_release(&options.arena);
     return code;
 }

@@ -15,10 +15,9 @@ static void describe(const char *path, struct merge_counts counts, const struct 
                         json_pack("{s:o, s:I, s:I}", "file", text_json(path), "added",
                                   (json_int_t)counts.added, "known", (json_int_t)counts.known));
     } else {
-        format_text(&console->results, path);
         strbuf_printf(&console->results,
-                      ": %" PRId64 " measurements added, %" PRId64 " already here\n", counts.added,
-                      counts.known);
+                      "%s: %" PRId64 " measurements added, %" PRId64 " already here\n",
+                      shown_text(&console->output.arena, path), counts.added, counts.known);
     }
     if (counts.diverging && counts.added)
         console_say(console,
@@ -40,10 +39,9 @@ static bool update_views(struct store *store, struct error *error)
     return ok;
 }
 
-static int merge(const struct options *options, struct console *console)
+int command_merge(const struct options *options, struct console *console)
 {
     struct error error;
-    struct store *store = NULL;
     bool ok = true;
     /* One fault among the files, and nothing is changed. */
     for (size_t k = 0; ok && k < options->operands.count; k++) {
@@ -53,26 +51,15 @@ static int merge(const struct options *options, struct console *console)
             error.kind = ERROR_INPUT;
         store_close(other);
     }
-    ok = ok && (store = console_open_store(console, options->db, STORE_WRITE, &error));
+    ok = ok && console_store(console, STORE_WRITE, &error);
     for (size_t k = 0; ok && k < options->operands.count && !*console->stop; k++) {
         const char *path = options->operands.items[k];
         struct store *other = console_open_store(console, path, STORE_READ, &error);
         struct merge_counts counts;
-        if ((ok = other && store_merge(store, other, &counts, &error)))
+        if ((ok = other && store_merge(console->store, other, &counts, &error)))
             describe(path, counts, options, console);
         store_close(other);
     }
-    ok = ok && update_views(store, &error);
-    store_close(store);
+    ok = ok && update_views(console->store, &error);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }
-
-const struct command merge_command = {
-    .name = "merge",
-    .operands = "DB...",
-    .summary = "add the results of other ktune databases to this one",
-    .fewest = 1,
-    .most = SIZE_MAX,
-    .groups = GROUP_DB | GROUP_JSON,
-    .run = merge,
-};

@@ -1,26 +1,61 @@
 #include "cli/options.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/suggest.h"
-#include "output/text/markup.h"
+#include "device/descriptor.h"
+#include "output/text/format.h"
 #include "spec/quantity.h"
 
-const struct command *const COMMANDS[] = {
-    &tune_command,   &devices_command,
-    &space_command,  &run_command,
-    &init_command,   &best_command,
-    &pick_command,   &check_command,
-    &export_command, &report_command,
-    &import_command, &merge_command,
-    &replay_command, NULL,
+enum {
+    GROUPS_PLACE = GROUP_BACKEND | GROUP_DEVICE,
+    GROUPS_RUN = GROUPS_PLACE | GROUP_SET | GROUP_MEASURE | GROUP_JSON,
+};
+
+/* The first is the default. */
+static const struct command COMMANDS[] = {
+    {"tune", "SPEC...", "search for the best configuration; the default command", command_tune,
+     GROUPS_RUN | GROUP_DB | GROUP_SEARCH | GROUP_SHARD | GROUP_RANKS},
+    {"devices", "", "list each back end's devices, or why it is unavailable", command_devices,
+     GROUP_BACKEND | GROUP_JSON},
+    {"space", "SPEC", "check a spec, and count its configurations", command_space,
+     GROUPS_PLACE | GROUP_SET | GROUP_JSON},
+    {"run", "SPEC", "validate and time one configuration: the baseline, as --set leaves it",
+     command_run, GROUPS_RUN | GROUP_SAVE},
+    {"init", "KERNEL_FILE", "print a starter spec, made from a kernel's signature", command_init,
+     0},
+    {"best", "[SPEC]", "show the winners that the database holds", command_best,
+     GROUP_DB | GROUPS_PLACE | GROUP_JSON},
+    {"pick", "SPEC", "show what ships for one problem, tuned or not", command_pick,
+     GROUP_DB | GROUPS_PLACE | GROUP_SET | GROUP_JSON},
+    {"check", "SPEC...", "test that the stored winner is still right, and still as fast",
+     command_check, GROUPS_RUN | GROUP_DB | GROUP_CHECK},
+    {"export", "[SPEC]", "write winners or measurements for other programs", command_export,
+     GROUP_DB | GROUPS_PLACE | GROUP_SET | GROUP_FORMAT},
+    {"report", "[SPEC]", "write one self-contained HTML page", command_report,
+     GROUP_DB | GROUPS_PLACE},
+    {"import", "FILE...", "store results that other tuners recorded", command_import,
+     GROUP_DB | GROUP_DEVICE | GROUP_NAME | GROUP_JSON},
+    {"merge", "DB...", "add the results of other ktune databases to this one", command_merge,
+     GROUP_DB | GROUP_JSON},
+    {"replay", "FILE", "search a recorded space in place of a device", command_replay,
+     GROUP_DB | GROUP_DEVICE | GROUP_NAME | GROUP_SEARCH | GROUP_REPLAY | GROUP_JSON},
+    {0},
 };
 
 #define AT(member) .offset = offsetof(struct options, member)
 
-const struct option OPTIONS[] = {
+static const struct option {
+    const char *name;  /* with its dashes */
+    const char *value; /* what it is called in help; NULL for a flag */
+    const char *summary;
+    enum option_group group;
+    bool repeats;
+    bool lists_backends; /* in help, their names come before the summary */
+    char letter;
+    size_t offset; /* in struct options */
+} OPTIONS[] = {
     {"--db", "FILE", "the results database (default: ktune.db)", GROUP_DB, AT(db)},
     {"--backend", "NAME", " (default: the one with the best device)", GROUP_BACKEND, AT(backend),
      .lists_backends = true},
@@ -61,25 +96,14 @@ const struct option OPTIONS[] = {
     {0},
 };
 
-static char *quote_for_shell(int argc, char **argv)
-{
-    struct strbuf line = {0};
-    strbuf_puts(&line, "ktune");
-    for (int k = 1; k < argc; k++) {
-        strbuf_putc(&line, ' ');
-        markup_shell(&line, argv[k]);
-    }
-    return strbuf_detach(&line);
-}
-
 /* `*attached` is the value in --name=VALUE or -xVALUE, or NULL. */
-static const struct option *find_option(const char *word, const char **attached,
-                                        struct error *error)
+static const struct option *find_option(struct arena *arena, const char *word,
+                                        const char **attached, struct error *error)
 {
     bool is_long = word[1] == '-';
     size_t length = is_long ? strcspn(word, "=") : 2;
     *attached = word[length] ? word + length + is_long : NULL;
-    char *name = xasprintf("%.*s", (int)strcspn(word, "="), word);
+    const char *name = arena_strndup(arena, word, strcspn(word, "="));
     struct suggestion suggestion = {.typed = name};
     const struct option *found = NULL;
     for (const struct option *option = OPTIONS; option->name; option++) {
@@ -90,7 +114,6 @@ static const struct option *find_option(const char *word, const char **attached,
     }
     if (!found)
         error_set(error, ERROR_INPUT, "unknown option '%s'%s", name, suggestion_hint(&suggestion));
-    free(name);
     return found;
 }
 
@@ -98,7 +121,7 @@ static bool take_option(char **argv, int *at, struct options *options, bool *giv
                         struct error *error)
 {
     const char *value;
-    const struct option *option = find_option(argv[*at], &value, error);
+    const struct option *option = find_option(&options->arena, argv[*at], &value, error);
     if (!option)
         return false;
     given[option - OPTIONS] = true;
@@ -112,9 +135,9 @@ static bool take_option(char **argv, int *at, struct options *options, bool *giv
     if (!value || !*value)
         return error_set(error, ERROR_INPUT, "%s needs a value: %s %s", option->name, option->name,
                          option->value);
-    struct words *list = member;
+    struct spec_texts *list = member;
     if (option->repeats)
-        ARRAY_PUSH(list->items, list->count, value);
+        ARENA_PUSH(&options->arena, list->items, list->count, value);
     else
         *(const char **)member = value;
     return true;
@@ -124,19 +147,19 @@ static bool take_option(char **argv, int *at, struct options *options, bool *giv
 static bool take_command(const char *word, struct options *options, struct error *error)
 {
     struct suggestion suggestion = {.typed = word};
-    for (const struct command *const *command = COMMANDS; *command; command++) {
-        if (strcmp(word, (*command)->name) == 0) {
-            options->command = *command;
+    for (const struct command *command = COMMANDS; command->name; command++) {
+        if (strcmp(word, command->name) == 0) {
+            options->command = command;
             return true;
         }
-        suggestion_offer(&suggestion, (*command)->name);
+        suggestion_offer(&suggestion, command->name);
     }
     struct stat file;
     if (!strpbrk(word, "./") && stat(word, &file) != 0)
         return error_set(error, ERROR_INPUT, "'%s' is neither a command nor a file%s", word,
                          suggestion_hint(&suggestion));
-    options->command = COMMANDS[0];
-    ARRAY_PUSH(options->operands.items, options->operands.count, word);
+    options->command = COMMANDS;
+    ARENA_PUSH(&options->arena, options->operands.items, options->operands.count, word);
     return true;
 }
 
@@ -149,16 +172,23 @@ static bool check_fit(const struct options *options, const bool *given, struct e
         if (given[option - OPTIONS] && !((command->groups | GROUP_ALWAYS) & option->group))
             return error_set(error, ERROR_INPUT, "%s does not apply to ktune %s", option->name,
                              command->name);
-    if (options->operands.count < command->fewest || options->operands.count > command->most)
+    size_t fewest = *command->operands && *command->operands != '[';
+    size_t most = strstr(command->operands, "...") ? SIZE_MAX : *command->operands != '\0';
+    if (options->operands.count < fewest || options->operands.count > most)
         return error_set(error, ERROR_INPUT, "too %s arguments; usage: ktune %s %s",
-                         options->operands.count < command->fewest ? "few" : "many", command->name,
+                         options->operands.count < fewest ? "few" : "many", command->name,
                          command->operands);
     return true;
 }
 
 bool options_parse(int argc, char **argv, struct options *options, struct error *error)
 {
-    *options = (struct options){.db = "ktune.db", .command_line = quote_for_shell(argc, argv)};
+    *options = (struct options){.db = "ktune.db"};
+    struct strbuf line = {0};
+    strbuf_puts(&line, "ktune");
+    for (int at = 1; at < argc; at++)
+        strbuf_printf(&line, " %s", shell_word(&options->arena, argv[at]));
+    options->command_line = arena_take_text(&options->arena, &line);
     bool given[COUNT_OF(OPTIONS)] = {0}, only_operands = false, ok = true;
     for (int at = 1; ok && at < argc; at++) {
         const char *word = argv[at];
@@ -171,7 +201,7 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
         else if (!options->command)
             ok = take_command(word, options, error);
         else
-            ARRAY_PUSH(options->operands.items, options->operands.count, word);
+            ARENA_PUSH(&options->arena, options->operands.items, options->operands.count, word);
     }
     options->overrides.sets = options->sets.items;
     options->overrides.set_count = options->sets.count;
@@ -190,9 +220,33 @@ bool options_for_tuning(const struct options *options, struct tuning_options *ho
            error_prefix(error, "--jobs: ");
 }
 
-void options_release(struct options *options)
+void options_write_help(struct options *options, struct strbuf *out)
 {
-    free(options->operands.items);
-    free(options->sets.items);
-    free(options->command_line);
+    enum { FIRST_COLUMN = 24 };
+    const struct command *command = options->command;
+    if (command) {
+        strbuf_printf(out, "usage: ktune %s [OPTION...] %s\n\nktune %s: %s.\n", command->name,
+                      command->operands, command->name, command->summary);
+    } else {
+        strbuf_printf(out,
+                      "usage: ktune [COMMAND] [OPTION...] SPEC...\n\n"
+                      "Tunes GPU kernels on %s, into an SQLite database.\n\n"
+                      "Commands:\n",
+                      backend_titles().text);
+        for (const struct command *each = COMMANDS; each->name; each++)
+            strbuf_printf(out, "  %-*s %s\n", FIRST_COLUMN,
+                          arena_printf(&options->arena, "%s %s", each->name, each->operands),
+                          each->summary);
+    }
+    strbuf_puts(out, "\nOptions:\n");
+    for (const struct option *option = OPTIONS; option->name; option++) {
+        const char letter[] = {'-', option->letter, ',', ' ', '\0'};
+        const char *label = arena_printf(&options->arena, "%s%s %s", option->letter ? letter : "",
+                                         option->name, option->value ? option->value : "");
+        if (!command || ((command->groups | GROUP_ALWAYS) & option->group))
+            strbuf_printf(out, "  %-*s %s%s\n", FIRST_COLUMN, label,
+                          option->lists_backends ? backend_names(NULL).text : "", option->summary);
+    }
+    strbuf_puts(out,
+                "\nThe manual: ktune-tutorial(7), ktune(1), ktune-spec(5), ktune-results(5).\n");
 }

@@ -13,20 +13,16 @@ enum exit_code {
     EXIT_SIGNAL = 128, /* plus its number */
 };
 
-struct words {
-    const char **items;
-    size_t count;
-};
-
 /* Texts are as typed, and NULL for an option that was not given. */
 struct options {
     const struct command *command; /* NULL if there are only options, such as --help */
-    struct words operands, sets;
+    struct spec_texts operands, sets;
     const char *db, *backend, *device, *output, *save, *jobs;
     const char *threshold, *junit, *format, *name, *in_flight, *shard;
     struct spec_overrides overrides;
     bool fresh, mpi, json, quiet, verbose, help, version;
-    char *command_line; /* quoted for a shell */
+    const char *command_line; /* quoted for a shell */
+    struct arena arena;
 };
 
 /* A command takes the options of the groups that it names. */
@@ -50,38 +46,26 @@ enum option_group {
 
 struct console;
 
+/* Gives the exit code. */
+typedef int command_function(const struct options *options, struct console *console);
+
+command_function command_tune, command_devices, command_space, command_run, command_init,
+    command_best, command_pick, command_check, command_export, command_report, command_import,
+    command_merge, command_replay;
+
 struct command {
-    const char *name, *operands, *summary;
-    size_t fewest, most; /* operands */
-    unsigned groups;
-    int (*run)(const struct options *options, struct console *console); /* gives the exit code */
-};
-
-struct option {
-    const char *name;  /* with its dashes */
-    const char *value; /* what it is called in help; NULL for a flag */
+    const char *name;
+    const char *operands; /* as help shows them: "" for none, "X", "[X]" or "X..." */
     const char *summary;
-    enum option_group group;
-    bool repeats;
-    bool lists_backends; /* in help, their names come before the summary */
-    char letter;
-    size_t offset; /* in struct options */
+    command_function *run;
+    unsigned groups;
 };
 
-/* Each ends with a row that has no name. The first command is the default. */
-extern const struct command *const COMMANDS[];
-extern const struct option OPTIONS[];
-
-extern const struct command tune_command, devices_command, space_command, run_command, init_command,
-    best_command, pick_command, check_command, export_command, report_command, import_command,
-    merge_command, replay_command;
-
-/* Release the options even if this fails. */
+/* Release their arena even if this fails. */
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
-void options_release(struct options *options);
 
 bool options_for_tuning(const struct options *options, struct tuning_options *how,
                         struct error *error);
 
-/* For one command, or with NULL for all. */
-void help_write(const struct command *command, struct strbuf *out);
+/* For their command, or for all if they name none. */
+void options_write_help(struct options *options, struct strbuf *out);

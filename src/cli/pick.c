@@ -84,139 +84,104 @@ static bool choose_problem(struct arena *arena, const struct version *version,
                                     version->path, count));
 }
 
-static struct heading heading_of_target(const struct stored_target *target)
+static bool has_set_values(struct arena *arena, const struct config *problem,
+                           struct spec_texts sets)
 {
-    return (struct heading){target->name, target->backend, target->device,
-                            config_from_json(target->problem)};
-}
-
-/* Releases the report's headings. */
-static void show(struct pick_report report, struct console *console)
-{
-    console->printer->pick(&report, &console->output);
-    config_release(report.heading.problem);
-    config_release(report.tuned_for.problem);
-}
-
-static bool has_set_values(const struct stored_target *target, const struct words *sets)
-{
-    struct config *problem = config_from_json(target->problem);
     size_t matched = 0;
     for (size_t at = 0; at < problem->count; at++) {
-        struct strbuf text = {0};
-        strbuf_printf(&text, "%s=", problem->items[at].name);
-        format_value(&text, problem->items[at].value);
-        for (size_t k = 0; k < sets->count; k++)
-            matched += strcmp(sets->items[k], text.data) == 0;
-        strbuf_release(&text);
+        struct config_item item = problem->items[at];
+        const char *text = arena_printf(arena, "%s=%s", item.name, shown_value(arena, item.value));
+        for (size_t k = 0; k < sets.count; k++)
+            matched += strcmp(sets.items[k], text) == 0;
     }
-    config_release(problem);
-    return matched == sets->count;
+    return matched == sets.count;
 }
 
 /* Without a spec, nothing says which other problems a winner would fit. */
-static bool pick_recorded(const struct results *results, const struct options *options,
-                          const struct pick_request *request, bool *found, struct console *console,
+static bool pick_recorded(struct results *results, struct spec_texts sets,
+                          const struct pick_request *request, struct pick_report *report,
                           struct error *error)
 {
-    const struct standing *chosen = NULL;
     for (size_t k = 0; k < results->selection.all.count; k++) {
         const struct standing *standing = &results->selection.all.items[k];
-        const struct stored_target *target = standing->target;
-        if (!standing->winner.id || strcmp(target->backend, request->backend) != 0 ||
-            !stored_target_is_on(target, request->device, request->info) ||
-            !has_set_values(target, &options->sets))
+        struct heading heading = results_heading(results, standing->target);
+        if (!standing->winner.id || strcmp(heading.backend, request->backend) != 0 ||
+            !stored_target_is_on(standing->target, request->device, request->info) ||
+            !has_set_values(&results->arena, heading.problem, sets))
             continue;
-        if (chosen)
+        if (report->row)
             return error_set(error, ERROR_INPUT, "%s has several problems; pick one with --set",
                              request->name);
-        chosen = standing;
+        *report = (struct pick_report){heading, heading, &standing->winner, .match = MATCH_EXACT};
     }
-    if ((*found = chosen))
-        show((struct pick_report){heading_of_target(chosen->target),
-                                  heading_of_target(chosen->target), &chosen->winner,
-                                  .match = MATCH_EXACT},
-             console);
     return true;
 }
 
-static bool pick_for(struct results *results, const struct options *options, bool *found,
-                     struct console *console, struct error *error)
+/* Sets the report's row if something may ship. The report points into `local` and `pick`. */
+static bool pick_for(struct results *results, struct console *console, struct device_info *local,
+                     struct pick *pick, struct pick_report *report, struct error *error)
 {
     struct candidates all = find_candidates(&results->selection.all, NULL);
     if (!all.first)
         return true;
     struct shipping *shipping = &results->shipping;
     struct version *version = shipping_spec(shipping, all.first->name, all.first->backend);
-    struct device_info local;
     struct pick_request request;
-    if (!choose_device(results, options, version ? version->spec : NULL, all, &local, &request,
-                       console, error))
+    if (!choose_device(results, console->options, version ? version->spec : NULL, all, local,
+                       &request, console, error))
         return false;
     if (!(version = shipping_spec(shipping, request.name, request.backend)))
-        return pick_recorded(results, options, &request, found, console, error);
+        return pick_recorded(results, console->options->sets, &request, report, error);
     if (!version->spec)
         return true;
 
     /* As in a header, device.NAME keeps a stored device's values for a device that is unknown. */
-    struct arena arena = {0};
-    struct pick pick = {0};
-    struct launches launches;
+    struct arena *arena = &results->arena;
     const struct device_info *device = request.info ? request.info : all.first->info;
-    bool ok = choose_problem(&arena, version, device, &request.problem, error) &&
-              pick_find(shipping, &request, &pick, error);
+    if (!choose_problem(arena, version, device, &request.problem, error) ||
+        !pick_find(shipping, &request, pick, error))
+        return false;
+    if (pick->row.id) {
+        struct heading heading = {request.name, request.backend, request.device,
+                                  problem_values(arena, request.problem)};
+        *report = (struct pick_report){heading, results_heading(results, pick->target), &pick->row,
+                                       .match = pick->match};
+        device = request.info ? request.info : pick->target->info;
+    }
     /* If nothing fits, the baseline's launches show whether the problem itself is at fault. */
-    struct config *config = !ok           ? NULL
-                            : pick.row.id ? config_keep(pick.row.config)
-                                          : allowed_baseline(allowed_for(&arena, request.problem));
-    if (config)
-        ok = launches_describe(&arena, request.problem,
-                               pick.row.id && !request.info ? pick.target->info : device,
-                               version_sources(version, request.backend), config, &launches, error);
-    if ((*found = ok && pick.row.id))
-        show((struct pick_report){{request.name, request.backend, request.device,
-                                   problem_values(request.problem)},
-                                  heading_of_target(pick.target),
-                                  &pick.row,
-                                  pick.match,
-                                  launches},
-             console);
+    struct config *config = pick->row.id ? config_keep(pick->row.config)
+                                         : allowed_baseline(allowed_for(arena, request.problem));
+    bool ok = !config || launches_describe(arena, request.problem, device,
+                                           version_sources(version, request.backend), config,
+                                           &report->launches, error);
     config_release(config);
-    measurement_release(&pick.row);
-    arena_release(&arena);
     return ok;
 }
 
-static int run(const struct options *options, struct console *console)
+int command_pick(const struct options *options, struct console *console)
 {
     if (access(options->db, F_OK) != 0) {
         console_say(console, "ktune: there is no database %s, so nothing may ship", options->db);
         return EXIT_NONE_PASSED;
     }
     struct results results;
+    struct device_info local;
+    struct pick pick = {0};
+    struct pick_report report = {0};
     struct error error;
-    bool found = false;
     int code = EXIT_DONE;
     /* Other devices may have what this one lacks, so --device leaves none out. */
-    if (!query_open(&results, options, NULL, console, &error) ||
-        !pick_for(&results, options, &found, console, &error)) {
+    if (!query_open(&results, NULL, console, &error) ||
+        !pick_for(&results, console, &local, &pick, &report, &error)) {
         code = console_fail(console, &error);
-    } else if (!found) {
+    } else if (report.row) {
+        console->printer->pick(&report, &console->output);
+    } else {
         if (results_ignore_sets(&results, &error))
-            query_explain_gaps(&results, options, console);
-        code = query_found_none(&results, options, "configuration that may ship with this problem",
-                                console);
+            query_explain_gaps(&results, console);
+        code = query_found_none(&results, "configuration that may ship with this problem", console);
     }
-    query_close(&results);
+    measurement_release(&pick.row);
+    results_close(&results);
     return code;
 }
-
-const struct command pick_command = {
-    .name = "pick",
-    .operands = "SPEC",
-    .summary = "show what ships for one problem, tuned or not",
-    .fewest = 1,
-    .most = 1,
-    .groups = GROUP_DB | GROUP_BACKEND | GROUP_DEVICE | GROUP_SET | GROUP_JSON,
-    .run = run,
-};

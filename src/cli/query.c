@@ -2,7 +2,10 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "output/export/export.h"
+#include "output/html/html.h"
 #include "output/text/text.h"
 #include "tune/devices.h"
 
@@ -44,63 +47,86 @@ static bool take_spec(struct results *results, const char *word, struct error *e
     return false;
 }
 
-bool query_open(struct results *results, const struct options *options, const char *device,
-                struct console *console, struct error *error)
+bool query_open(struct results *results, const char *device, struct console *console,
+                struct error *error)
 {
-    *results = (struct results){.shipping.sets = {options->sets.items, options->sets.count}};
+    const struct options *options = console->options;
+    *results = (struct results){.shipping.sets = options->sets};
     enum backend_kind backend;
     if (!take_device(device, &results->filter, error) ||
         (options->backend && !devices_parse_backend(options->backend, &backend, error)) ||
         (options->operands.count && !take_spec(results, options->operands.items[0], error)))
         return false;
     results->filter.backend = options->backend ? backend_name(backend) : NULL;
-    results->shipping.store = console_open_store(console, options->db, STORE_READ, error);
+    results->shipping.store = console_store(console, STORE_READ, error);
     return results->shipping.store && results_open(results, error);
 }
 
-void query_close(struct results *results)
-{
-    struct store *store = results->shipping.store;
-    results_close(results);
-    store_close(store);
-}
-
-int query_print(struct results *results, const struct options *options, enum result_scope scope,
-                print_results *print, struct console *console)
-{
-    struct error error;
-    bool ok = query_open(results, options, options->device, console, &error) &&
-              results_read(results, scope, &error);
-    if (ok && (results->count || scope == SCOPE_LISTED_WINNERS))
-        ok = print(results->items, results->count, &console->output, &error) &&
-             shipping_check(&results->shipping, &error);
-    if (ok)
-        return EXIT_DONE;
-    strbuf_release(&console->results);
-    return console_fail(console, &error);
-}
-
-int query_found_none(struct results *results, const struct options *options, const char *wanted,
-                     struct console *console)
+int query_found_none(struct results *results, const char *wanted, struct console *console)
 {
     const struct target_filter *filter = &results->filter;
     struct suggestion suggestion = {.typed = filter->name};
-    console_say(console, "ktune: %s holds no %s%s%s%s%s", options->db, wanted,
+    console_say(console, "ktune: %s holds no %s%s%s%s%s", console->options->db, wanted,
                 filter->name ? " for " : "", filter->name ? filter->name : "",
                 filter->backend || filter->device ? " from such a device" : "",
                 results_suggest_name(results, &suggestion));
     return EXIT_NONE_PASSED;
 }
 
-bool query_explain_gaps(struct results *results, const struct options *options,
-                        struct console *console)
+bool query_explain_gaps(struct results *results, struct console *console)
 {
     struct gaps gaps = results_find_gaps(results);
-    struct strbuf text = {0};
-    text_gaps(&gaps, options->db, &text);
-    if (text.length)
-        console_say(console, "%s", text.data);
-    strbuf_release(&text);
-    gaps_release(&gaps);
+    if (gaps.count)
+        console_say(console, "%s", text_gaps(&results->arena, &gaps, console->options->db));
     return gaps.has_lost_winner;
+}
+
+/* Prints the results in the scope, or nothing if that fails. `wanted` is what a user calls them. */
+static int print_stored(enum result_scope scope, print_results *print, const char *wanted,
+                        struct console *console)
+{
+    struct results results;
+    struct error error;
+    bool ok = query_open(&results, console->options->device, console, &error) &&
+              results_read(&results, scope, &error);
+    bool is_listing = scope == SCOPE_LISTED_WINNERS;
+    if (ok && (results.count || is_listing))
+        ok = print(results.items, results.count, &console->output, &error) &&
+             shipping_check(&results.shipping, &error);
+    if (ok && is_listing && (results.shipping.present || !results.count))
+        query_explain_gaps(&results, console);
+    int code = EXIT_DONE;
+    if (!ok) {
+        strbuf_release(&console->results);
+        code = console_fail(console, &error);
+    } else if (scope == SCOPE_EXPORTED_WINNERS && query_explain_gaps(&results, console)) {
+        code = EXIT_NONE_PASSED;
+    } else if (!results.count) {
+        code = query_found_none(&results, wanted, console);
+    }
+    results_close(&results);
+    return code;
+}
+
+int command_best(const struct options *options, struct console *console)
+{
+    (void)options;
+    return print_stored(SCOPE_LISTED_WINNERS, console->printer->winners, "winner", console);
+}
+
+int command_export(const struct options *options, struct console *console)
+{
+    struct error error;
+    const struct export_format *format =
+        export_find_format(options->format, options->output, &error);
+    return format ? print_stored(format->scope, format->print, "results to export", console)
+                  : console_fail(console, &error);
+}
+
+int command_report(const struct options *options, struct console *console)
+{
+    if (options->output || !isatty(STDOUT_FILENO))
+        return print_stored(SCOPE_SEARCHED, html_print, "results", console);
+    console_say(console, "ktune: a report is HTML, for a browser; name a file with -o");
+    return EXIT_BAD_INPUT;
 }

@@ -37,7 +37,7 @@ static json_t *document(const struct task *task)
     return top;
 }
 
-static void describe_axis(struct strbuf *out, const struct axis *axis)
+static void describe_axis(struct arena *arena, struct strbuf *out, const struct axis *axis)
 {
     struct strbuf values = {0};
     for (size_t k = 0; k < axis->count && k < VALUES_SHOWN; k++) {
@@ -46,35 +46,26 @@ static void describe_axis(struct strbuf *out, const struct axis *axis)
     }
     if (axis->count > VALUES_SHOWN)
         strbuf_printf(&values, ", ... (%zu values)", axis->count);
-    strbuf_printf(out, "  %s: ", axis->name);
-    format_text(out, strbuf_text(&values));
-    strbuf_putc(out, '\n');
-    strbuf_release(&values);
+    strbuf_printf(out, "  %s: %s\n", axis->name,
+                  shown_text(arena, arena_take_text(arena, &values)));
 }
 
-static void describe(struct strbuf *out, const struct task *task, const struct task_problem *one)
+static void describe(struct arena *arena, struct strbuf *out, const struct task *task,
+                     const struct task_problem *one)
 {
     struct space_size size = space_size(one->space);
-    struct config *problem = problem_values(one->problem);
-    format_text(out, task->spec->name);
-    strbuf_puts(out, problem->count ? " " : "");
-    format_config(out, problem);
-    config_release(problem);
-    strbuf_puts(out, size.exact ? ": " : ": very roughly ");
-    format_count(out, size.valid);
-    strbuf_puts(out, " valid of ");
-    format_count(out, size.total);
-    strbuf_puts(out, " configurations\n");
+    const char *problem = shown_config(arena, problem_values(arena, one->problem));
+    strbuf_printf(out, "%s%s%s: %s%s valid of %s configurations\n",
+                  shown_text(arena, task->spec->name), *problem ? " " : "", problem,
+                  size.exact ? "" : "very roughly ", shown_count(arena, size.valid),
+                  shown_count(arena, size.total));
     for (size_t k = 0; k < space_axis_count(one->space); k++)
-        describe_axis(out, &space_axes(one->space)[k]);
-    if (space_axis_count(one->space)) {
-        strbuf_puts(out, "  baseline: ");
-        format_config(out, one->baseline);
-        strbuf_putc(out, '\n');
-    }
+        describe_axis(arena, out, &space_axes(one->space)[k]);
+    if (space_axis_count(one->space))
+        strbuf_printf(out, "  baseline: %s\n", shown_config(arena, one->baseline));
 }
 
-static int count(const struct options *options, struct console *console)
+int command_space(const struct options *options, struct console *console)
 {
     struct task task;
     struct error error;
@@ -89,17 +80,7 @@ static int count(const struct options *options, struct console *console)
     if (ok && options->json)
         format_json(&console->results, document(&task));
     for (size_t k = 0; ok && !options->json && k < task.problem_count; k++)
-        describe(&console->results, &task, &task.problems[k]);
+        describe(&console->output.arena, &console->results, &task, &task.problems[k]);
     task_release(&task);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }
-
-const struct command space_command = {
-    .name = "space",
-    .operands = "SPEC",
-    .summary = "check a spec, and count its configurations",
-    .fewest = 1,
-    .most = 1,
-    .groups = GROUP_BACKEND | GROUP_DEVICE | GROUP_SET | GROUP_JSON,
-    .run = count,
-};

@@ -8,11 +8,9 @@ struct name_list {
     size_t count;
 };
 
-/* The name's index, or `list->count` if it is not there. */
-size_t name_list_find(const struct name_list *list, const char *name);
-
 /* Copies the name into `arena`, unless the list has it already. Says whether it is new. */
 bool name_list_add(struct arena *arena, struct name_list *list, const char *name);
 
-/* Adds the name of each value. `values` may be NULL. */
+/* Each adds the name of every value. `values` may be NULL. */
 void name_list_add_all(struct arena *arena, struct name_list *list, const struct config *values);
+void name_list_add_keys(struct arena *arena, struct name_list *list, json_t *values);

@@ -11,6 +11,7 @@
 struct output {
     struct strbuf *text;
     bool color;
+    struct arena arena;  /* for the pieces of what is printed; its maker releases it */
     struct strbuf notes; /* whole lines for stderr */
     bool is_batch;       /* several specs are tuned, so text ends with a table of them all */
 

@@ -34,7 +34,7 @@ bool result_read(struct arena *arena, struct store *store, int64_t revision, str
     *result = (struct result){
         .heading = {text_at(arena, stored, "name"), text_at(arena, stored, "backend"),
                     text_at(arena, stored, "device"),
-                    config_from_json(json_object_get(stored, "problem"))},
+                    values_from_json(arena, json_object_get(stored, "problem"))},
         .objective = objective_named(text_at(arena, stored, "objective"),
                                      json_is_true(json_object_get(stored, "maximize"))),
         .parameters = names_at(arena, stored, "parameters"),
@@ -53,12 +53,6 @@ bool result_read(struct arena *arena, struct store *store, int64_t revision, str
     bool ok = stored;
     json_decref(stored);
     return ok;
-}
-
-void result_release(struct result *result)
-{
-    config_release(result->heading.problem);
-    measurement_release(&result->former_winner);
 }
 
 size_t results_of_first_name(const struct result *results, size_t count)
@@ -126,19 +120,25 @@ bool result_launches(struct arena *arena, const struct result *result, const str
                              config, launches, error);
 }
 
-static struct config *take_values(json_t *object)
+const struct config *values_from_json(struct arena *arena, const json_t *object)
 {
-    struct config *values = config_from_json(object);
-    json_decref(object);
+    size_t size = sizeof(struct config) + json_object_size(object) * sizeof(struct config_item);
+    struct config *values = arena_alloc(arena, 1, size);
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)object, name, value) values->items[values->count++] =
+        (struct config_item){arena_strdup(arena, name), value_from_json(arena, value)};
     return values;
 }
 
-struct config *problem_values(const struct problem *problem)
+const struct config *problem_values(struct arena *arena, const struct problem *problem)
 {
-    return take_values(problem_to_json(problem));
+    json_auto_t *object = problem_to_json(problem);
+    return values_from_json(arena, object);
 }
 
-struct config *launch_macro_values(const struct described_launch *launch)
+const struct config *launch_macro_values(struct arena *arena, const struct described_launch *launch)
 {
-    return take_values(launch_macros(launch));
+    json_auto_t *object = launch_macros(launch);
+    return values_from_json(arena, object);
 }

@@ -11,10 +11,10 @@
 
 struct store;
 
-/* What a piece of output is about. Whoever makes one releases its `problem`. */
+/* What a piece of output is about. It owns nothing. */
 struct heading {
     const char *name, *backend, *device;
-    struct config *problem; /* its values, by name */
+    const struct config *problem; /* its values, by name */
 };
 
 struct objective_name {
@@ -44,10 +44,9 @@ struct result {
     struct measurement former_winner;
 };
 
-/* The result of one revision, such as a run has just searched. Its texts live in `arena`. */
+/* The result of one revision, such as a run has just searched. It lives in `arena`. */
 bool result_read(struct arena *arena, struct store *store, int64_t revision, struct result *result,
                  struct error *error);
-void result_release(struct result *result);
 
 /* How many of the results have the name of the first. They are sorted by name. */
 size_t results_of_first_name(const struct result *results, size_t count);
@@ -71,9 +70,14 @@ json_t *result_winner_view(const struct result *result, struct error *error);
 bool result_launches(struct arena *arena, const struct result *result, const struct config *config,
                      struct launches *launches, struct error *error);
 
-/* New references: a problem's values, and the macros of a launch's #define lines, as text. */
-struct config *problem_values(const struct problem *problem);
-struct config *launch_macro_values(const struct described_launch *launch);
+/*
+ * Named values: an object's members (none for NULL), a problem's values, and the macros of a
+ * launch's #define lines, as text. They live in `arena`, and so must not be kept or released.
+ */
+const struct config *values_from_json(struct arena *arena, const json_t *object);
+const struct config *problem_values(struct arena *arena, const struct problem *problem);
+const struct config *launch_macro_values(struct arena *arena,
+                                         const struct described_launch *launch);
 
 /* Failures that have the same status, and the same message apart from numbers and paths. */
 struct cause {

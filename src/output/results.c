@@ -1,6 +1,5 @@
 #include "output/results.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "store/survey.h"
@@ -20,7 +19,7 @@ void results_close(struct results *results)
     if (results->shipping.store)
         store_end_survey(results->shipping.store);
     for (size_t k = 0; k < results->count; k++)
-        result_release(&results->items[k]);
+        measurement_release(&results->items[k].former_winner);
     arena_release(&results->arena);
     selection_release(&results->selection);
     shipping_release(&results->shipping);
@@ -143,12 +142,18 @@ static enum gap_kind kind_of_gap(const struct standing *standing)
     return standing->source ? GAP_OUTDATED_AND_FAILED : GAP_OUTDATED;
 }
 
-static struct gap describe_gap(const struct standing *standing)
+struct heading results_heading(struct results *results, const struct stored_target *target)
+{
+    return (struct heading){target->name, target->backend, target->device,
+                            values_from_json(&results->arena, target->problem)};
+}
+
+static struct gap describe_gap(struct results *results, const struct standing *standing)
 {
     const struct stored_target *target = standing->target;
     const struct spec *spec = standing->version ? standing->version->spec : NULL;
     struct gap gap = {
-        {target->name, target->backend, target->device, config_from_json(target->problem)},
+        results_heading(results, target),
         kind_of_gap(standing),
         .change = standing->outdated ? standing->outdated->change : "",
         .spec_path = standing->version ? standing->version->path : NULL,
@@ -175,16 +180,9 @@ struct gaps results_find_gaps(struct results *results)
         const struct standing *standing = results->selection.items[k];
         if (standing->winner.id && !(standing->version && standing->version->snapshot->sealed))
             continue;
-        struct gap gap = describe_gap(standing);
+        struct gap gap = describe_gap(results, standing);
         gaps.has_lost_winner |= gap.kind >= GAP_OUTDATED;
-        ARRAY_PUSH(gaps.items, gaps.count, gap);
+        ARENA_PUSH(&results->arena, gaps.items, gaps.count, gap);
     }
     return gaps;
-}
-
-void gaps_release(struct gaps *gaps)
-{
-    for (size_t k = 0; k < gaps->count; k++)
-        config_release(gaps->items[k].heading.problem);
-    free(gaps->items);
 }

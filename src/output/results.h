@@ -29,6 +29,6 @@ bool results_ignore_sets(struct results *results, struct error *error);
 /* "; did you mean 'NAME'?" if the database lacks the name that was typed, but has a similar one. */
 const char *results_suggest_name(struct results *results, struct suggestion *suggestion);
 
-/* What a user should know of the selection's winners. Release them. */
+/* These two last as long as the results. The gaps are what a user should know of the winners. */
+struct heading results_heading(struct results *results, const struct stored_target *target);
 struct gaps results_find_gaps(struct results *results);
-void gaps_release(struct gaps *gaps);

@@ -91,9 +91,7 @@ static void add_row(const struct measurement *row, struct debut debut, void *con
     struct reader *reader = context;
     struct row_columns *columns = reader->columns;
     name_list_add_all(&columns->arena, &columns->parameter_names, row->config);
-    for (void *at = json_object_iter(row->metrics); at;
-         at = json_object_iter_next(row->metrics, at))
-        name_list_add(&columns->arena, &columns->metric_names, json_object_iter_key(at));
+    name_list_add_keys(&columns->arena, &columns->metric_names, row->metrics);
     add_columns(reader);
     for (size_t k = 0; k < reader->parameter_count; k++)
         add_code(reader, k, columns->row_count,

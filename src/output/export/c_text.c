@@ -10,13 +10,12 @@
 static const char RESERVED[] =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl"
     " concept const const_cast consteval constexpr constinit continue decltype default delete do"
-    " double dynamic_cast else enum explicit export extern false float for friend goto if inline "
-    "int"
-    " long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected "
-    "public"
-    " register reinterpret_cast requires restrict return short signed sizeof static static_assert"
-    " static_cast struct switch template this thread_local throw true try typedef typeid typename"
-    " typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"
+    " double dynamic_cast else enum explicit export extern false float for friend goto if inline"
+    " int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private"
+    " protected public register reinterpret_cast requires restrict return short signed sizeof"
+    " static static_assert static_cast struct switch template this thread_local throw true try"
+    " typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while xor"
+    " xor_eq"
     " BUFSIZ EOF NULL errno linux stderr stdin stdout unix ktune ";
 
 void c_string(struct strbuf *out, const char *text)
@@ -77,22 +76,22 @@ void c_struct_declare(struct strbuf *out, const struct c_struct *type, const cha
 void c_struct_initialize(struct strbuf *out, const struct c_struct *type,
                          const struct config *values)
 {
+    struct arena arena = {0};
     strbuf_puts(out, type->count ? "{" : "{0");
     for (size_t k = 0; k < type->count; k++) {
         struct value value = config_get_at(values, k, type->members[k].name);
-        struct strbuf text = {0};
         strbuf_puts(out, k ? ", " : "");
-        if (type->members[k].type == C_TEXT) {
-            if (value.kind && value.kind != VALUE_TEXT)
-                format_value(&text, value);
-            c_string(out, value.kind == VALUE_TEXT ? value.text : strbuf_text(&text));
+        if (value.kind == VALUE_TEXT) {
+            c_string(out, value.text);
+        } else if (type->members[k].type == C_TEXT) {
+            c_string(out, value.kind ? shown_value(&arena, value) : "");
         } else if (value.kind == VALUE_REAL) {
             value_print(out, value);
         } else {
             strbuf_puts(out, type->members[k].type == C_REAL ? "(double)" : "");
             expr_write_c_integer(out, value.integer);
         }
-        strbuf_release(&text);
     }
     strbuf_putc(out, '}');
+    arena_release(&arena);
 }

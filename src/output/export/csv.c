@@ -56,25 +56,15 @@ static void add_titles(struct arena *arena, struct strbuf *out,
         strbuf_printf(out, "%s%c", FIXED[k], k + 1 < COUNT_OF(FIXED) ? ',' : '\n');
 }
 
-static void add_columns(struct arena *arena, const struct result *result,
-                        const struct measurement *row, struct name_list columns[GROUP_COUNT])
-{
-    struct config *metrics = config_from_json(row->metrics);
-    name_list_add_all(arena, &columns[PARAMETERS], row->config);
-    name_list_add_all(arena, &columns[PROBLEM], result->heading.problem);
-    name_list_add_all(arena, &columns[METRICS], metrics);
-    config_release(metrics);
-}
-
 static void add_row(struct strbuf *out, const struct result *result, const struct measurement *row,
                     const struct name_list columns[GROUP_COUNT])
 {
-    struct config *values[GROUP_COUNT] = {row->config, result->heading.problem,
-                                          config_from_json(row->metrics)};
+    struct config *metrics = config_from_json(row->metrics);
+    const struct config *values[GROUP_COUNT] = {row->config, result->heading.problem, metrics};
     for (int group = 0; group < GROUP_COUNT; group++)
         for (size_t k = 0; k < columns[group].count; k++)
             add_cell(out, config_get_at(values[group], k, columns[group].items[k]));
-    config_release(values[METRICS]);
+    config_release(metrics);
     add_cell(out, value_text(result->heading.backend));
     add_cell(out, value_text(result->heading.device));
     strbuf_printf(out, "%s,", status_name(row->status));
@@ -94,8 +84,11 @@ bool export_csv(const struct result *results, size_t count, struct output *outpu
     bool ok = export_require_one(results, count, false, error);
     for (size_t k = 0; ok && k < count; k++) {
         ok = result_read_rows(&results[k], &rows[k], &counts[k], error);
-        for (size_t at = 0; at < counts[k]; at++)
-            add_columns(&arena, &results[k], &rows[k][at], columns);
+        for (size_t at = 0; at < counts[k]; at++) {
+            name_list_add_all(&arena, &columns[PARAMETERS], rows[k][at].config);
+            name_list_add_all(&arena, &columns[PROBLEM], results[k].heading.problem);
+            name_list_add_keys(&arena, &columns[METRICS], rows[k][at].metrics);
+        }
     }
     add_titles(&arena, output->text, columns);
     for (size_t k = 0; k < count; k++) {

@@ -51,3 +51,18 @@ bool header_write_shared_memory(struct fitting *fitting, const struct described_
 /* `fixed` stands for a formula that does not vary. It is NULL for `threads` and `grid`. */
 bool header_write_extents(struct fitting *fitting, const char *member,
                           const struct formula *formula, const uint64_t *fixed);
+
+/*
+ * header_fit.c: the bodies of the C functions that fill in a configuration's `launches`. The one
+ * for the problem that it was measured with holds no formula, and so cannot differ or fail.
+ */
+void header_write_own_fit(const struct launches *launches, struct strbuf *out);
+
+/* For any other problem. False if a formula has no form in C. `problem` is the struct's type. */
+bool header_write_other_fit(const struct launches *launches, const struct config *config,
+                            const struct c_struct *problem, struct strbuf *out);
+
+/* The two functions of a struct fit_test, whose context is the problem's struct c_struct. */
+struct hash header_fit_signature(const struct launches *launches, const struct config *config,
+                                 const void *problem);
+bool *header_fit_parameters(struct arena *arena, const struct problem *problem);

@@ -4,7 +4,7 @@
 
 #include "base/table.h"
 #include "output/export/export.h"
-#include "output/export/header_fit.h"
+#include "output/export/fitting.h"
 
 extern const char embedded_prelude_inc[], embedded_numbers_inc[], embedded_pick_inc[];
 

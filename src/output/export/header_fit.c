@@ -1,5 +1,4 @@
-#include "output/export/header_fit.h"
-
+/* The C functions that say whether a configuration fits a problem, and give its launches. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -14,33 +14,32 @@ static const char *const INVALIDITIES[STATUS_COUNT] = {
     [STATUS_TIMED_OUT] = "timeout",
 };
 
-/* The names of the problem's values in which the results differ. */
-static struct name_list varying_names(struct arena *arena, const struct result *results,
-                                      size_t count)
+static bool varies(const struct result *results, size_t count, const char *name)
 {
-    struct name_list all = {0}, varying = {0};
-    for (size_t k = 0; k < count; k++)
-        name_list_add_all(arena, &all, results[k].heading.problem);
-    for (size_t name = 0; name < all.count; name++)
-        for (size_t k = 1; k < count; k++)
-            if (!value_same(config_get(results[0].heading.problem, all.items[name]),
-                            config_get(results[k].heading.problem, all.items[name])))
-                name_list_add(arena, &varying, all.items[name]);
-    return varying;
+    struct value first = config_get(results->heading.problem, name);
+    for (size_t k = 1; k < count; k++)
+        if (!value_same(first, config_get(results[k].heading.problem, name)))
+            return true;
+    return false;
 }
 
-/* T4 has no problems, so a value in which they differ joins the configuration. */
-static json_t *row_json(const struct result *result, const struct measurement *row,
-                        const struct name_list *varying)
+/* T4 has no problems, so the values in which they differ join each configuration. */
+static json_t *varying_values(const struct result *results, size_t count,
+                              const struct config *problem)
 {
-    const struct config *problem = result->heading.problem;
+    json_t *values = json_object();
+    for (size_t k = 0; k < problem->count; k++)
+        if (varies(results, count, problem->items[k].name))
+            json_object_set_new(values, problem->items[k].name,
+                                value_to_json(problem->items[k].value));
+    return values;
+}
+
+static json_t *row_json(const struct result *result, const struct measurement *row, json_t *varying)
+{
     json_t *config = config_to_json(row->config), *runtimes = json_array(),
            *measurements = json_array();
-    for (const struct config_item *item = problem->items; item < problem->items + problem->count;
-         item++)
-        if (name_list_find(varying, item->name) < varying->count &&
-            !json_object_get(config, item->name))
-            json_object_set_new(config, item->name, value_to_json(item->value));
+    json_object_update_missing(config, varying);
     for (size_t k = 0; k < row->sample_count; k++)
         json_array_append_new(runtimes, json_real(row->samples[k].time_ms));
     if (isfinite(row->time_ms))
@@ -63,21 +62,19 @@ static json_t *row_json(const struct result *result, const struct measurement *r
 bool export_t4(const struct result *results, size_t count, struct output *output,
                struct error *error)
 {
-    struct arena arena = {0};
-    struct name_list varying = varying_names(&arena, results, count);
     json_t *items = json_array();
     bool ok = export_require_one(results, count, true, error);
     for (size_t k = 0; ok && k < count; k++) {
+        json_auto_t *varying = varying_values(results, count, results[k].heading.problem);
         struct measurement *rows;
         size_t row_count;
         ok = result_read_rows(&results[k], &rows, &row_count, error);
         for (size_t at = 0; at < row_count; at++)
-            json_array_append_new(items, row_json(&results[k], &rows[at], &varying));
+            json_array_append_new(items, row_json(&results[k], &rows[at], varying));
         measurements_free(rows, row_count);
     }
     format_json(output->text, json_pack("{s:s, s:{s:s, s:s}, s:o}", "schema_version", "1.0.0",
                                         "metadata", "timeunit", "milliseconds", "device",
                                         results->heading.device, "results", items));
-    arena_release(&arena);
     return ok;
 }

@@ -1,6 +1,5 @@
 /* The data of the report. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "output/html/html.h"
 #include "output/json/json.h"
@@ -23,22 +22,12 @@ static json_t *numbers_json(const double *numbers, size_t count)
     return array;
 }
 
-/* Leaves the text empty. */
-static json_t *take_text(struct strbuf *text)
-{
-    json_t *string = json_string(strbuf_text(text));
-    strbuf_release(text);
-    return string;
-}
-
-static json_t *parameter_json(const struct row_columns *columns, size_t index, double share)
+static json_t *parameter_json(struct row_columns *columns, size_t index, double share)
 {
     const struct parameter_column *column = &columns->parameters[index];
     json_t *labels = json_array(), *codes = json_array(), *shared_codes = json_array();
     for (size_t k = 0; k < column->value_count; k++) {
-        struct strbuf label = {0};
-        format_value(&label, column->values[k]);
-        json_array_append_new(labels, take_text(&label));
+        json_array_append_new(labels, json_string(shown_value(&columns->arena, column->values[k])));
         json_array_append_new(shared_codes, json_integer((json_int_t)k));
     }
     for (size_t row = 0; row < columns->row_count; row++)
@@ -48,14 +37,13 @@ static json_t *parameter_json(const struct row_columns *columns, size_t index, d
                      labels, "codes", codes, "share", number_json(round(share * 1e4) / 1e4));
 }
 
-static json_t *parameters_json(const struct row_columns *columns)
+static json_t *parameters_json(struct row_columns *columns)
 {
-    double *shares = xcalloc(columns->parameter_names.count, sizeof *shares);
+    double *shares = arena_alloc(&columns->arena, columns->parameter_names.count, sizeof *shares);
     bool known = importance_estimate(columns, shares);
     json_t *array = json_array();
     for (size_t k = 0; k < columns->parameter_names.count; k++)
         json_array_append_new(array, parameter_json(columns, k, known ? shares[k] : NAN));
-    free(shares);
     return array;
 }
 
@@ -88,18 +76,17 @@ static json_t *rows_json(const struct row_columns *columns, bool objective_is_ti
                      "objective", objectives, "elapsed_ms", elapsed, "message", messages);
 }
 
-static json_t *columns_json(const struct result *result, const struct row_columns *columns)
+static json_t *columns_json(const struct result *result, struct row_columns *columns)
 {
     const struct name_list *metrics = &columns->metric_names;
-    struct strbuf problem = {0};
-    format_config(&problem, result->heading.problem);
+    const char *problem = shown_config(&columns->arena, result->heading.problem);
     json_t *ranking = json_array();
     for (size_t k = 0; k < columns->ranked_count; k++)
         json_array_append_new(ranking, json_integer((json_int_t)columns->ranking[k]));
     return json_pack(
-        "{so sb so so so so so so}", "problem", take_text(&problem), "recorded", !result->device,
-        "rows", rows_json(columns, result->objective.is_time), "parameters",
-        parameters_json(columns), "metrics",
+        "{ss sb so so so so so so}", "problem", problem, "recorded", !result->device, "rows",
+        rows_json(columns, result->objective.is_time), "parameters", parameters_json(columns),
+        "metrics",
         metrics_json(metrics->items, columns->metrics, metrics->count, columns->row_count), "costs",
         metrics_json(NULL, columns->costs, columns->cost_count, columns->row_count), "ranking",
         ranking, "messages", names_json(&columns->messages));

@@ -33,8 +33,13 @@ static const char *copy_until(struct strbuf *out, const char *template, const ch
     return found + strlen(slot);
 }
 
-static void assemble(const json_t *document, struct strbuf *out)
+bool html_print(const struct result *results, size_t count, struct output *output,
+                struct error *error)
 {
+    json_auto_t *document = html_document(results, count, error);
+    if (!document)
+        return false;
+    struct strbuf *out = output->text;
     const char *rest = copy_until(out, embedded_page_html, "@STYLE@");
     strbuf_puts(out, embedded_page_css);
     rest = copy_until(out, rest, "@DATA@");
@@ -43,15 +48,5 @@ static void assemble(const json_t *document, struct strbuf *out)
     for (size_t k = 0; k < COUNT_OF(SCRIPTS); k++)
         strbuf_puts(out, SCRIPTS[k]);
     strbuf_puts(out, rest);
-}
-
-bool html_print(const struct result *results, size_t count, struct output *output,
-                struct error *error)
-{
-    json_t *document = html_document(results, count, error);
-    if (!document)
-        return false;
-    assemble(document, output->text);
-    json_decref(document);
     return true;
 }

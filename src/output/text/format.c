@@ -7,13 +7,12 @@
 #include "store/encode.h"
 
 /* The thresholds are where rounding to four digits reaches the next power of ten. */
-static void four_digits(struct strbuf *out, double number)
+static const char *four_digits(struct arena *arena, double number)
 {
     double size = fabs(number);
     if (size >= 1e15 || size < 0.99995)
-        strbuf_printf(out, size == 0 ? "%g" : "%#.4g", number);
-    else
-        strbuf_printf(out, "%.*f", (size < 9.9995) + (size < 99.995) + (size < 999.95), number);
+        return arena_printf(arena, size == 0 ? "%g" : "%#.4g", number);
+    return arena_printf(arena, "%.*f", (size < 9.9995) + (size < 99.995) + (size < 999.95), number);
 }
 
 static const struct time_unit {
@@ -30,52 +29,46 @@ static const struct time_unit *unit_for(double milliseconds)
     return unit;
 }
 
-void format_time_ms(struct strbuf *out, double milliseconds)
+const char *shown_time(struct arena *arena, double milliseconds)
 {
-    if (!isfinite(milliseconds)) {
-        strbuf_putc(out, '-');
-        return;
-    }
-    four_digits(out, milliseconds / unit_for(milliseconds)->milliseconds);
-    strbuf_printf(out, " %s", unit_for(milliseconds)->name);
+    if (!isfinite(milliseconds))
+        return "-";
+    const struct time_unit *unit = unit_for(milliseconds);
+    return arena_printf(arena, "%s %s", four_digits(arena, milliseconds / unit->milliseconds),
+                        unit->name);
 }
 
-void format_time_range_ms(struct strbuf *out, double low, double high)
+const char *shown_time_range(struct arena *arena, double low_ms, double high_ms)
 {
-    if (isfinite(low + high) && unit_for(low) == unit_for(high))
-        four_digits(out, low / unit_for(low)->milliseconds);
-    else
-        format_time_ms(out, low);
-    strbuf_puts(out, " to ");
-    format_time_ms(out, high);
+    const struct time_unit *unit = unit_for(low_ms);
+    const char *low = isfinite(low_ms + high_ms) && unit == unit_for(high_ms)
+                          ? four_digits(arena, low_ms / unit->milliseconds)
+                          : shown_time(arena, low_ms);
+    return arena_printf(arena, "%s to %s", low, shown_time(arena, high_ms));
 }
 
-void format_count(struct strbuf *out, double count)
+const char *shown_count(struct arena *arena, double count)
 {
-    if (count >= 0x1p53) {
-        strbuf_printf(out, "%.3g", count);
-        return;
-    }
-    if (count >= 1000) {
-        format_count(out, floor(count / 1000));
-        strbuf_putc(out, ',');
-    }
-    strbuf_printf(out, count >= 1000 ? "%03.0f" : "%.0f", floor(fmod(count, 1000)));
+    if (count >= 0x1p53)
+        return arena_printf(arena, "%.3g", count);
+    if (count >= 1000)
+        return arena_printf(arena, "%s,%03.0f", shown_count(arena, floor(count / 1000)),
+                            floor(fmod(count, 1000)));
+    return arena_printf(arena, "%.0f", floor(count));
 }
 
-void format_seconds(struct strbuf *out, double seconds)
+const char *shown_seconds(struct arena *arena, double seconds)
 {
     double whole = round(seconds), minutes = round(seconds / 60);
     if (!isfinite(seconds))
-        strbuf_putc(out, '-');
-    else if (seconds < 9.95)
-        strbuf_printf(out, "%.1fs", fmax(seconds, 0));
-    else if (whole < 60)
-        strbuf_printf(out, "%.0fs", whole);
-    else if (whole < 3600)
-        strbuf_printf(out, "%.0fm%02.0fs", floor(whole / 60), fmod(whole, 60));
-    else
-        strbuf_printf(out, "%.0fh%02.0fm", floor(minutes / 60), fmod(minutes, 60));
+        return "-";
+    if (seconds < 9.95)
+        return arena_printf(arena, "%.1fs", fmax(seconds, 0));
+    if (whole < 60)
+        return arena_printf(arena, "%.0fs", whole);
+    if (whole < 3600)
+        return arena_printf(arena, "%.0fm%02.0fs", floor(whole / 60), fmod(whole, 60));
+    return arena_printf(arena, "%.0fh%02.0fm", floor(minutes / 60), fmod(minutes, 60));
 }
 
 /* C0 and C1 controls, and the marks that reverse the direction of the text after them. */
@@ -85,20 +78,35 @@ static bool is_control(uint32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
-void format_text(struct strbuf *out, const char *text)
+static const char *escape(struct arena *arena, const char *text, bool keeps_lines)
 {
+    struct strbuf out = {0};
     for (const char *end = text + strlen(text); text < end;) {
         uint32_t code;
         size_t size = utf8_decode(text, (size_t)(end - text), &code);
-        if (size && !is_control(code))
-            strbuf_add(out, text, size);
-        else if (*text == '\n' || *text == '\t')
-            strbuf_puts(out, *text == '\n' ? "\\n" : "\\t");
+        bool is_layout = *text == '\n' || *text == '\t';
+        if (size && (!is_control(code) || (is_layout && keeps_lines)))
+            strbuf_add(&out, text, size);
+        else if (is_layout)
+            strbuf_puts(&out, *text == '\n' ? "\\n" : "\\t");
         else
             for (size_t k = 0; k == 0 || k < size; k++)
-                strbuf_printf(out, "\\x%02x", (unsigned char)text[k]);
+                strbuf_printf(&out, "\\x%02x", (unsigned char)text[k]);
         text += size ? size : 1;
     }
+    if (keeps_lines && (!out.length || out.data[out.length - 1] != '\n'))
+        strbuf_putc(&out, '\n');
+    return arena_take_text(arena, &out);
+}
+
+const char *shown_text(struct arena *arena, const char *text)
+{
+    return escape(arena, text, false);
+}
+
+const char *shown_lines(struct arena *arena, const char *text)
+{
+    return escape(arena, text, true);
 }
 
 /* wcwidth() would depend on the locale, which belongs to the application. */
@@ -128,74 +136,70 @@ size_t format_width(const char *text)
     return width;
 }
 
-/* Numbers are spelled as in the database, so that a user can paste them into a query. */
-void format_value(struct strbuf *out, struct value value)
+const char *compact_json(struct arena *arena, struct value value)
 {
     json_t *json = value_to_json(value);
     struct strbuf text = {0};
-    if (json_is_string(json) || json_is_null(json))
-        strbuf_puts(&text, json_is_null(json) ? "-" : json_string_value(json));
-    else
-        encode_json(&text, json);
-    format_text(out, strbuf_text(&text));
-    strbuf_release(&text);
+    encode_json(&text, json);
     json_decref(json);
+    return arena_take_text(arena, &text);
 }
 
-void format_metric(struct strbuf *out, struct value value)
+/* Values are spelled as in the database, so that a user can paste them into a query. */
+const char *shown_value(struct arena *arena, struct value value)
 {
-    if (value.kind == VALUE_REAL && isfinite(value.real))
-        four_digits(out, value.real);
-    else
-        format_value(out, value);
+    json_t *json = value_to_json(value);
+    const char *text = json_is_null(json) ? "-" : json_string_value(json);
+    text = shown_text(arena, text ? text : compact_json(arena, value));
+    json_decref(json);
+    return text;
+}
+
+const char *shown_metric(struct arena *arena, struct value value)
+{
+    return value.kind == VALUE_REAL && isfinite(value.real) ? four_digits(arena, value.real)
+                                                            : shown_value(arena, value);
 }
 
 void format_config(struct strbuf *out, const struct config *config)
 {
-    for (size_t k = 0; config && k < config->count; k++) {
-        strbuf_puts(out, k ? " " : "");
-        format_text(out, config->items[k].name);
-        strbuf_putc(out, '=');
-        format_value(out, config->items[k].value);
-    }
+    struct arena arena = {0};
+    for (size_t k = 0; config && k < config->count; k++)
+        strbuf_printf(out, "%s%s=%s", k ? " " : "", shown_text(&arena, config->items[k].name),
+                      shown_value(&arena, config->items[k].value));
+    arena_release(&arena);
 }
 
-void format_styled(struct strbuf *out, bool color, enum style style, const char *text)
+const char *shown_config(struct arena *arena, const struct config *config)
 {
-    if (color)
-        strbuf_printf(out, "\033[%dm%s\033[0m", (int)style, text);
-    else
-        strbuf_puts(out, text);
+    struct strbuf text = {0};
+    format_config(&text, config);
+    return arena_take_text(arena, &text);
 }
 
-void format_lines(struct strbuf *out, const char *text)
+const char *shown_heading(struct arena *arena, const struct heading *heading)
 {
-    char *copy = xstrdup(text);
-    for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && (rest || *line || line == copy);)
-        for (char *cell; (cell = strsep(&line, "\t"));) {
-            format_text(out, cell);
-            strbuf_putc(out, line ? '\t' : '\n');
-        }
-    free(copy);
+    const char *problem = shown_config(arena, heading->problem);
+    return arena_printf(arena, "%s%s%s on %s (%s)", shown_value(arena, value_text(heading->name)),
+                        *problem ? " " : "", problem,
+                        shown_value(arena, value_text(heading->device)), heading->backend);
 }
 
-void format_heading(struct strbuf *out, const struct heading *heading)
+const char *shown_in_style(struct arena *arena, bool color, enum style style, const char *text)
 {
-    format_value(out, value_text(heading->name));
-    strbuf_puts(out, heading->problem && heading->problem->count ? " " : "");
-    format_config(out, heading->problem);
-    strbuf_puts(out, " on ");
-    format_value(out, value_text(heading->device));
-    strbuf_printf(out, " (%s)", heading->backend);
+    return color ? arena_printf(arena, "\033[%dm%s\033[0m", (int)style, text) : text;
 }
 
-void format_heading_and_config(struct strbuf *out, const struct heading *heading,
-                               const struct config *config)
+const char *shell_word(struct arena *arena, const char *word)
 {
-    format_heading(out, heading);
-    strbuf_puts(out, "\n  ");
-    format_config(out, config);
-    strbuf_puts(out, config->count ? "\n  " : "");
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:%@";
+    if (*word && !word[strspn(word, PLAIN)])
+        return word;
+    struct strbuf inside = {0};
+    for (; *word; word++)
+        strbuf_add(&inside, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    return arena_printf(arena, "'%s'", arena_take_text(arena, &inside));
 }
 
 static bool is_container(const json_t *json)

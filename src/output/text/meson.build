@@ -1,9 +1,6 @@
 core_sources += files(
-  'best.c',
   'format.c',
   'gaps.c',
-  'markup.c',
-  'pick.c',
   'printer.c',
   'ranking.c',
   'summary.c',

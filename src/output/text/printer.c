@@ -1,4 +1,4 @@
-/* Output for people: the end of a run, the table that closes a batch, and one measurement. */
+/* Output for people: the end of a run, a batch, one measurement, the winners, and a pick. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -7,93 +7,76 @@
 #include "output/text/text.h"
 
 /* The device and the compilers work side by side, so these do not add up to the whole. */
-static void write_effort(struct strbuf *out, const struct conclusion *conclusion)
+static void write_effort(struct arena *arena, struct strbuf *out,
+                         const struct conclusion *conclusion)
 {
     const struct effort *effort = &conclusion->effort;
-    strbuf_printf(out, "Measured %" PRIu64 " in ", conclusion->done);
-    format_seconds(out, conclusion->seconds);
+    strbuf_printf(out, "Measured %" PRIu64 " in %s", conclusion->done,
+                  shown_seconds(arena, conclusion->seconds));
     if (conclusion->done)
         strbuf_printf(out, ", %.3g a second", (double)conclusion->done / conclusion->seconds);
     strbuf_printf(out, "; stopped because %s.\n", stop_reason_text(conclusion->reason));
     if (!conclusion->done)
         return;
-    strbuf_puts(out, "Time: compiling ");
-    format_seconds(out, effort->compiling);
+    strbuf_printf(out, "Time: compiling %s", shown_seconds(arena, effort->compiling));
     if (effort->compilers > 1)
         strbuf_printf(out, " on %zu cores", effort->compilers);
-    strbuf_puts(out, ", device ");
-    format_seconds(out, effort->device);
-    strbuf_puts(out, ", device waiting ");
-    format_seconds(out, fmax(0, conclusion->seconds - effort->device));
-    strbuf_puts(out, ", search ");
-    format_seconds(out, conclusion->searching_seconds);
-    strbuf_puts(out, ".\n");
+    strbuf_printf(out, ", device %s, device waiting %s, search %s.\n",
+                  shown_seconds(arena, effort->device),
+                  shown_seconds(arena, fmax(0, conclusion->seconds - effort->device)),
+                  shown_seconds(arena, conclusion->searching_seconds));
 }
 
-enum { NAME, PROBLEM, DEVICE, BACKEND, OK, TIME, SPEED_UP, BEST, BATCH_COLUMNS };
-
-/* Gives the empty cells of a new row. */
-static struct strbuf *add_batch_row(struct text_table *table)
+/* `summary` is NULL for a run that stopped with an error. */
+static void add_to_batch(struct text_table *table, const struct heading *heading,
+                         const struct summary *summary, const char *best)
 {
-    static const struct text_column COLUMNS[BATCH_COLUMNS] = {
-        {"name", ALIGN_LEFT, false},      {"problem", ALIGN_LEFT, false},
-        {"device", ALIGN_LEFT, false},    {"backend", ALIGN_LEFT, false},
-        {"ok", ALIGN_RIGHT, false},       {"time", ALIGN_RIGHT, false},
-        {"speed-up", ALIGN_RIGHT, false}, {"best", ALIGN_LEFT, false},
-    };
-    for (size_t k = table->column_count; k < BATCH_COLUMNS; k++)
-        text_table_add_column(table, COLUMNS[k]);
-    return text_table_add_row(table);
-}
-
-static void add_to_batch(const struct summary *summary, struct strbuf *cells)
-{
-    const struct heading *heading = &summary->result->heading;
-    strbuf_puts(&cells[NAME], heading->name);
-    format_config(&cells[PROBLEM], heading->problem);
-    strbuf_puts(&cells[DEVICE], heading->device);
-    strbuf_puts(&cells[BACKEND], heading->backend);
-    strbuf_printf(&cells[OK], "%zu/%zu", summary->counts[STATUS_OK], summary->total);
-    if (!summary->leader_count) {
-        strbuf_puts(&cells[BEST], "none passed");
-        return;
-    }
-    format_time_ms(&cells[TIME], summary->leaders->time_ms);
-    if (!isnan(summary_speed_up(summary)))
-        strbuf_printf(&cells[SPEED_UP], "%.2fx", summary_speed_up(summary));
-    format_config(&cells[BEST], summary->leaders->config);
+    struct arena *arena = &table->arena;
+    bool has_winner = summary && summary->leader_count;
+    double speed_up = summary ? summary_speed_up(summary) : NAN;
+    const char *ok =
+        summary ? arena_printf(arena, "%zu/%zu", summary->counts[STATUS_OK], summary->total) : "";
+    text_table_add(table, "name", COLUMN_LEFT, heading->name);
+    text_table_add(table, "problem", COLUMN_LEFT, shown_config(arena, heading->problem));
+    text_table_add(table, "device", COLUMN_LEFT, heading->device);
+    text_table_add(table, "backend", COLUMN_LEFT, heading->backend);
+    text_table_add(table, "ok", COLUMN_RIGHT, ok);
+    text_table_add(table, "time", COLUMN_RIGHT,
+                   has_winner ? shown_time(arena, summary->leaders->time_ms) : "");
+    text_table_add(table, "speed-up", COLUMN_RIGHT,
+                   isnan(speed_up) ? "" : arena_printf(arena, "%.2fx", speed_up));
+    text_table_add(table, "best", COLUMN_LEFT, best);
+    text_table_end_row(table);
 }
 
 static void print_run(const struct run_report *run, struct output *output)
 {
-    struct strbuf *out = output->text, heading = {0};
+    struct arena *arena = &output->arena;
+    struct strbuf *out = output->text;
+    const struct summary *summary = run->summary;
+    const struct heading *heading = &summary->result->heading;
     strbuf_puts(out, run->heading_is_shown || output->runs++ ? "\n" : "");
-    if (!run->heading_is_shown) {
-        format_heading(&heading, &run->summary->result->heading);
-        format_styled(out, output->color, STYLE_BOLD, heading.data);
-        strbuf_puts(out, "\n\n");
-        strbuf_release(&heading);
-    }
-    text_summary(run->summary, output);
+    if (!run->heading_is_shown)
+        strbuf_printf(
+            out, "%s\n\n",
+            shown_in_style(arena, output->color, STYLE_BOLD, shown_heading(arena, heading)));
+    text_summary(summary, output);
     strbuf_putc(out, '\n');
-    for (size_t k = 0; k < run->notes.count && !run->notes_are_shown; k++) {
-        strbuf_puts(out, "Note: ");
-        format_text(out, run->notes.items[k]);
-        strbuf_puts(out, ".\n");
-    }
-    write_effort(out, run->conclusion);
+    for (size_t k = 0; k < run->notes.count && !run->notes_are_shown; k++)
+        strbuf_printf(out, "Note: %s.\n", shown_text(arena, run->notes.items[k]));
+    write_effort(arena, out, run->conclusion);
     if (output->is_batch)
-        add_to_batch(run->summary, add_batch_row(&output->batch));
+        add_to_batch(&output->batch, heading, summary,
+                     summary->leader_count ? shown_config(arena, summary->leaders->config)
+                                           : "none passed");
 }
 
 static void print_failed_run(const char *name, const struct error *error, struct output *output)
 {
-    if (!output->is_batch)
-        return;
-    struct strbuf *cells = add_batch_row(&output->batch);
-    strbuf_puts(&cells[NAME], name);
-    strbuf_printf(&cells[BEST], "stopped: %.*s", (int)strcspn(error->message, "\n"),
-                  error->message);
+    int length = (int)strcspn(error->message, "\n");
+    if (output->is_batch)
+        add_to_batch(&output->batch, &(struct heading){name, "", "", NULL}, NULL,
+                     arena_printf(&output->arena, "stopped: %.*s", length, error->message));
 }
 
 static void finish(struct output *output)
@@ -102,40 +85,133 @@ static void finish(struct output *output)
     text_table_flush(&output->batch, output->color, output->text);
 }
 
-static void write_pass(struct strbuf *out, const struct measurement *row)
+/* The two on a line each, and the indent of a third line. */
+static void write_subject(struct output *output, const struct heading *heading,
+                          const struct config *config)
 {
-    struct estimate estimate = measurement_estimate(row);
-    format_time_ms(out, row->time_ms);
-    strbuf_puts(out, " (95%: ");
-    format_time_ms(out, estimate.low);
-    strbuf_puts(out, " to ");
-    format_time_ms(out, estimate.high);
-    strbuf_printf(out, ", %zu samples)\n", row->sample_count);
-    struct config *metrics = config_from_json(row->metrics);
-    for (size_t k = 0; metrics && k < metrics->count; k++) {
-        strbuf_printf(out, "  %s: ", metrics->items[k].name);
-        format_metric(out, metrics->items[k].value);
-        strbuf_putc(out, '\n');
-    }
-    config_release(metrics);
+    strbuf_printf(output->text, "%s\n  %s%s", shown_heading(&output->arena, heading),
+                  shown_config(&output->arena, config), config->count ? "\n  " : "");
 }
 
 static void print_measurement(const struct heading *heading, const struct measurement *row,
                               struct output *output)
 {
+    struct arena *arena = &output->arena;
     struct strbuf *out = output->text;
-    bool passed = row->status == STATUS_OK;
-    format_heading_and_config(out, heading, row->config);
-    format_styled(out, output->color, passed ? STYLE_GREEN : STYLE_RED, status_name(row->status));
-    strbuf_puts(out, ": ");
-    if (passed)
-        write_pass(out, row);
-    else
-        format_lines(out, row->message ? row->message : "");
+    enum style style = row->status == STATUS_OK ? STYLE_GREEN : STYLE_RED;
+    write_subject(output, heading, row->config);
+    strbuf_printf(out,
+                  "%s: ", shown_in_style(arena, output->color, style, status_name(row->status)));
+    if (row->status != STATUS_OK) {
+        strbuf_puts(out, shown_lines(arena, row->message ? row->message : ""));
+        return;
+    }
+    struct estimate estimate = measurement_estimate(row);
+    strbuf_printf(out, "%s (95%%: %s to %s, %zu samples)\n", shown_time(arena, row->time_ms),
+                  shown_time(arena, estimate.low), shown_time(arena, estimate.high),
+                  row->sample_count);
+    const struct config *metrics = values_from_json(arena, row->metrics);
+    for (size_t k = 0; k < metrics->count; k++)
+        strbuf_printf(out, "  %s: %s\n", metrics->items[k].name,
+                      shown_metric(arena, metrics->items[k].value));
+}
+
+static void add_winner(struct text_table *table, const struct result *result)
+{
+    struct arena *arena = &table->arena;
+    const struct measurement *row = result->winner;
+    const char *objective = arena_printf(arena, "%s=%s", result->objective.name,
+                                         shown_metric(arena, value_real(row->objective)));
+    text_table_add(table, "name", COLUMN_OPTIONAL, result->heading.name);
+    text_table_add(table, "backend", COLUMN_OPTIONAL, result->heading.backend);
+    text_table_add(table, "device", COLUMN_OPTIONAL, result->heading.device);
+    text_table_add(table, "problem", COLUMN_OPTIONAL, shown_config(arena, result->heading.problem));
+    text_table_add(table, "time", COLUMN_OPTIONAL | COLUMN_RIGHT,
+                   isfinite(row->time_ms) ? shown_time(arena, row->time_ms) : "");
+    text_table_add(table, "objective", COLUMN_OPTIONAL, result->objective.is_time ? "" : objective);
+    text_table_add(table, "configuration", COLUMN_OPTIONAL, shown_config(arena, row->config));
+    text_table_add(table, "outdated", COLUMN_OPTIONAL, result->outdated ? result->outdated : "");
+    text_table_end_row(table);
+}
+
+static bool print_winners(const struct result *results, size_t count, struct output *output,
+                          struct error *error)
+{
+    (void)error;
+    struct text_table table = {0};
+    for (size_t k = 0; k < count; k++)
+        add_winner(&table, &results[k]);
+    text_table_flush(&table, output->color, output->text);
+    return true;
+}
+
+static void write_extents(struct strbuf *out, const char *name, const uint64_t extents[3])
+{
+    strbuf_printf(out, "  %s %" PRIu64 "x%" PRIu64 "x%" PRIu64, name, extents[0], extents[1],
+                  extents[2]);
+}
+
+static void write_geometry(struct strbuf *out, const struct described_launch *launch)
+{
+    const struct spec_launch *written = launch->written;
+    if (written->block.expr)
+        write_extents(out, "block", launch->block);
+    if (written->block.expr || written->grid.expr)
+        write_extents(out, "grid", launch->grid);
+    else if (written->threads.expr)
+        write_extents(out, "threads", launch->threads);
+}
+
+/* Each fact that the launch has starts a line of its own. */
+static void write_facts(struct arena *arena, struct strbuf *out,
+                        const struct described_launch *launch)
+{
+    const struct program *program = launch->program;
+    const struct config *macros = launch_macro_values(arena, launch);
+    if (macros->count)
+        strbuf_printf(out, "\n    defines: %s", shown_config(arena, macros));
+    for (size_t k = 0; k < program->option_count; k++)
+        strbuf_printf(out, "%s %s",
+                      k ? "" : "\n    options:", shown_text(arena, program->options[k]));
+    if (launch->shared_memory)
+        strbuf_printf(out, "\n    shared_memory: %" PRIu64, launch->shared_memory);
+    if (*program->arch)
+        strbuf_printf(out, "\n    arch: %s", shown_text(arena, program->arch));
+    strbuf_puts(out, launch->cooperative ? "\n    cooperative: true" : "");
+    for (size_t k = 0; k < launch->constant_count; k++)
+        strbuf_printf(out, "%s %" PRIu32 "=%s",
+                      k ? "" : "\n    specialization:", launch->constants[k].id,
+                      shown_value(arena, launch->constants[k].value));
+    if (launch->subgroup_size)
+        strbuf_printf(out, "\n    subgroup_size: %u", launch->subgroup_size);
+}
+
+static void print_pick(const struct pick_report *pick, struct output *output)
+{
+    static const char *const ORIGINS[] = {
+        [MATCH_NONE] = "no device like this one has any that fits, so this is the safest",
+        [MATCH_VENDOR] = "from a device of this vendor",
+        [MATCH_ARCH] = "from a device of this architecture",
+        [MATCH_NEAREST_PROBLEM] = "from the nearest problem on this device",
+        [MATCH_EXACT] = "the winner of this problem on this device",
+    };
+    struct strbuf *out = output->text;
+    write_subject(output, &pick->heading, pick->row->config);
+    strbuf_puts(out, ORIGINS[pick->match]);
+    if (pick->match != MATCH_EXACT)
+        strbuf_printf(out, ": %s", shown_heading(&output->arena, &pick->tuned_for));
+    for (size_t k = 0; k < pick->launches.count; k++) {
+        const struct described_launch *launch = &pick->launches.items[k];
+        strbuf_printf(out, "\n  launch %s", shown_text(&output->arena, launch->entry));
+        if (launch->has_geometry)
+            write_geometry(out, launch);
+        write_facts(&output->arena, out, launch);
+    }
+    strbuf_putc(out, '\n');
 }
 
 const struct printer TEXT_PRINTER = {
-    print_run,    print_failed_run, print_measurement,
-    text_winners, text_pick,        text_checks_as_markdown,
+    print_run,     print_failed_run, print_measurement,
+    print_winners, print_pick,       text_checks_as_markdown,
     finish,
 };

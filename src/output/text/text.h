@@ -13,12 +13,10 @@ void text_summary(const struct summary *summary, struct output *output);
 void text_leaders(const struct summary *summary, struct output *output);
 void text_front(const struct summary *summary, struct output *output);
 
-print_results text_winners;
-void text_pick(const struct pick_report *pick, struct output *output);
-
 void text_checks_as_markdown(const struct check_report *checks, size_t count,
                              struct output *output);
-void text_checks_as_junit(const struct check_report *checks, size_t count, struct strbuf *out);
+const char *text_checks_as_junit(struct arena *arena, const struct check_report *checks,
+                                 size_t count);
 
 /* A line with the reason for each gap, and the commands that would close them. */
-void text_gaps(const struct gaps *gaps, const char *database, struct strbuf *out);
+const char *text_gaps(struct arena *arena, const struct gaps *gaps, const char *database);

@@ -1,73 +1,68 @@
 #include "output/text/text_table.h"
 
-#include <stdlib.h>
-
 #include "output/text/format.h"
 
-void text_table_add_column(struct text_table *table, struct text_column column)
+struct text_column {
+    const char *title;
+    unsigned layout;
+    size_t width;
+};
+
+void text_table_add(struct text_table *table, const char *title, unsigned layout, const char *text)
 {
-    ARRAY_PUSH(table->columns, table->column_count, column);
+    if (!table->row_count) {
+        struct text_column column = {shown_text(&table->arena, title), layout, 0};
+        ARENA_PUSH(&table->arena, table->columns, table->column_count, column);
+    }
+    ARENA_PUSH(&table->arena, table->cells, table->cell_count, shown_text(&table->arena, text));
 }
 
-struct strbuf *text_table_add_row(struct text_table *table)
+void text_table_end_row(struct text_table *table)
 {
-    struct strbuf *cells = xcalloc(table->column_count, sizeof *cells);
-    ARRAY_PUSH(table->rows, table->row_count, cells);
-    return cells;
+    table->row_count++;
 }
 
-/* Makes the cell safe to show, and widens its column to hold it. */
-static void fit_cell(struct strbuf *cell, size_t *width)
+static void widen(struct text_column *column, const char *text)
 {
-    struct strbuf shown = {0};
-    format_text(&shown, strbuf_text(cell));
-    strbuf_release(cell);
-    *cell = shown;
-    size_t needed = format_width(strbuf_text(cell));
-    *width = needed > *width ? needed : *width;
+    size_t needed = format_width(text);
+    column->width = needed > column->width ? needed : column->width;
 }
 
-/* Frees the cells. Spaces are held back until text follows, so that none trails. */
-static void write_row(const struct text_table *table, struct strbuf *cells, const size_t *widths,
-                      bool is_title, bool color, struct strbuf *out)
+/* The titles, if `cells` is NULL. Spaces are held back until text follows, so that none trails. */
+static const char *line_of(struct text_table *table, const char **cells)
 {
     struct strbuf line = {0};
     for (size_t k = 0, spaces = 0; k < table->column_count; k++) {
-        size_t padding = widths[k] - format_width(strbuf_text(&cells[k]));
-        enum alignment alignment = table->columns[k].alignment;
-        bool is_right = is_title ? alignment == ALIGN_RIGHT : alignment != ALIGN_LEFT;
+        struct text_column column = table->columns[k];
+        const char *text = cells ? cells[k] : column.title;
+        size_t padding = column.width - format_width(text);
+        bool is_right =
+            column.layout & COLUMN_RIGHT && (cells || !(column.layout & COLUMN_TITLE_LEFT));
         spaces += is_right ? padding : 0;
-        if (cells[k].length) {
-            strbuf_printf(&line, "%*s%s", (int)spaces, "", cells[k].data);
+        if (*text) {
+            strbuf_printf(&line, "%*s%s", (int)spaces, "", text);
             spaces = 0;
         }
-        spaces += (is_right ? 0 : padding) + (widths[k] ? 2 : 0);
-        strbuf_release(&cells[k]);
+        spaces += (is_right ? 0 : padding) + (column.width ? 2 : 0);
     }
-    format_styled(out, is_title && color, STYLE_BOLD, strbuf_text(&line));
-    strbuf_putc(out, '\n');
-    strbuf_release(&line);
-    free(cells);
+    return arena_take_text(&table->arena, &line);
 }
 
 void text_table_flush(struct text_table *table, bool color, struct strbuf *out)
 {
-    size_t *widths = xcalloc(table->column_count, sizeof *widths);
-    if (table->row_count) {
-        struct strbuf *titles = xcalloc(table->column_count, sizeof *titles);
-        for (size_t k = 0; k < table->column_count; k++) {
-            for (size_t row = 0; row < table->row_count; row++)
-                fit_cell(&table->rows[row][k], &widths[k]);
-            if (widths[k] || !table->columns[k].is_optional)
-                strbuf_puts(&titles[k], table->columns[k].title);
-            fit_cell(&titles[k], &widths[k]);
-        }
-        write_row(table, titles, widths, true, color, out);
+    for (size_t k = 0; k < table->column_count; k++) {
+        struct text_column *column = &table->columns[k];
+        for (size_t at = k; at < table->cell_count; at += table->column_count)
+            widen(column, table->cells[at]);
+        if (!column->width && column->layout & COLUMN_OPTIONAL)
+            column->title = "";
+        widen(column, column->title);
     }
-    for (size_t row = 0; row < table->row_count; row++)
-        write_row(table, table->rows[row], widths, false, color, out);
-    free(widths);
-    free(table->rows);
-    free(table->columns);
+    if (table->row_count)
+        strbuf_printf(out, "%s\n",
+                      shown_in_style(&table->arena, color, STYLE_BOLD, line_of(table, NULL)));
+    for (size_t at = 0; at < table->cell_count; at += table->column_count)
+        strbuf_printf(out, "%s\n", line_of(table, &table->cells[at]));
+    arena_release(&table->arena);
     *table = (struct text_table){0};
 }

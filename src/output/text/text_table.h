@@ -1,26 +1,24 @@
 /* Aligned columns of text under their titles. A zeroed table is empty. */
 #pragma once
 
-#include "base/strbuf.h"
+#include "base/arena.h"
 
-enum alignment { ALIGN_LEFT, ALIGN_RIGHT, ALIGN_RIGHT_BUT_TITLE };
-
-struct text_column {
-    const char *title; /* it outlives the table */
-    enum alignment alignment;
-    bool is_optional; /* left out if no row has text in it */
-};
+/* These combine. An optional column is left out if no row has text in it. */
+enum { COLUMN_LEFT = 0, COLUMN_RIGHT = 1, COLUMN_TITLE_LEFT = 2, COLUMN_OPTIONAL = 4 };
 
 struct text_table {
+    struct arena arena; /* callers may use it for the texts of cells */
     struct text_column *columns;
-    struct strbuf **rows;
-    size_t column_count, row_count;
+    const char **cells;
+    size_t column_count, row_count, cell_count;
 };
 
-void text_table_add_column(struct text_table *table, struct text_column column); /* before rows */
-
-/* Gives an empty cell for each column, to write in. Control characters are shown, not obeyed. */
-struct strbuf *text_table_add_row(struct text_table *table);
+/*
+ * Adds the next cell of the row. Every row has the same columns in the same order, and the first
+ * row's titles and layouts count. Control characters are shown, not obeyed.
+ */
+void text_table_add(struct text_table *table, const char *title, unsigned layout, const char *text);
+void text_table_end_row(struct text_table *table);
 
 /* Appends the table if it has rows, with the titles in bold if `color`, and leaves it empty. */
 void text_table_flush(struct text_table *table, bool color, struct strbuf *out);

@@ -37,7 +37,6 @@ static bool estimate(struct fixture *fixture, size_t count, draw_row *draw,
     assert_int_equal(columns.parameter_names.count, PARAMETER_COUNT);
     bool known = importance_estimate(&columns, shares);
     row_columns_release(&columns);
-    result_release(&result);
     arena_release(&arena);
     return known;
 }

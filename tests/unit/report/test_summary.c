@@ -24,7 +24,7 @@ static const char *print(struct fixture *fixture, const struct config *baseline,
         text_summary(&summary, &output);
     }
     summary_release(&summary);
-    result_release(&result);
+    arena_release(&output.arena);
     arena_release(&arena);
     return strbuf_text(&fixture->answer);
 }
@@ -279,7 +279,6 @@ static void an_unknown_revision_is_an_error(void **state)
     struct arena arena = {0};
     struct result result;
     assert_false(result_read(&arena, fixture->store, 99, &result, &fixture->error));
-    result_release(&result);
     arena_release(&arena);
     assert_contains(fixture->error.message, "no revision 99");
 }
