@@ -3,8 +3,7 @@
 const CHART_HEIGHT = 280;
 const CHARACTER_WIDTH = 7;
 const DISC_LIMIT = 3000;
-const CLOUD_COLOR =
-  "91 147 214"; /* reads well on both themes, so a change of theme needs no redraw */
+const CLOUD_COLOR = [91, 147, 214]; /* suits both themes, so a change of theme needs no redraw */
 
 function linearTicks(low, high, wanted, least) {
   const rough = Math.max((high - low) / wanted, least);
@@ -110,13 +109,13 @@ class Plot {
     for (const { at, text } of upTicks) {
       const y = this.bottom - at * this.height;
       if (up.ruled) this.line("grid", this.left, y, this.right, y);
-      this.add("text", { x: this.left - 7, y: y + 4, "text-anchor": "end" }, text);
+      this.text(this.left - 7, y + 4, "end", text);
     }
     for (const { at, text } of across.ticks(this.width, false)) {
       const x = this.left + at * this.width;
       const inside = Math.min(x, width - (text.length * CHARACTER_WIDTH) / 2);
       this.line("axis", x, this.bottom, x, this.bottom + 4);
-      this.add("text", { x: inside, y: this.bottom + 17, "text-anchor": "middle" }, text);
+      this.text(inside, this.bottom + 17, "middle", text);
     }
     this.line("axis", this.left, this.bottom, this.right, this.bottom);
     this.title(across.title, this.width, `translate(${this.left + this.width / 2} ${height - 5})`);
@@ -136,6 +135,15 @@ class Plot {
     this.add("line", { class: kind, x1, y1, x2, y2 });
   }
 
+  text(x, y, anchor, text, style) {
+    this.add("text", { x, y, "text-anchor": anchor, style }, text);
+  }
+
+  /* `more` holds further attributes. */
+  rect(kind, [x, y, width, height], more) {
+    this.add("rect", { class: kind, x, y, width, height, ...more });
+  }
+
   dot(cx, cy, r = 4) {
     this.add("circle", { class: "mark", cx, cy, r });
   }
@@ -150,20 +158,13 @@ class Plot {
 
   /* Gives a strip of the whole height a tooltip. */
   strip(x, width, lines) {
-    this.add("rect", {
-      class: "hit",
-      x,
-      y: this.top,
-      width,
-      height: this.height,
-      ...explained(lines),
-    });
+    this.rect("hit", [x, this.top, width, this.height], explained(lines));
   }
 
-  /* A point for each row, with a tooltip for the one nearest to the pointer. */
+  /* A point for each row, and a tooltip for the one nearest the pointer. Values are by row. */
   cloud(rows, across, up, describe) {
-    const xs = rows.map((row) => this.x(across(row)));
-    const ys = rows.map((row) => this.y(up(row)));
+    const xs = rows.map((row) => this.x(across[row]));
+    const ys = rows.map((row) => this.y(up[row]));
     this.host.prepend(paintCloud(xs, ys, this.right + 14, this.bottom + 8));
     const ring = this.add("circle", { class: "ring", r: 0 });
     const leave = () => {
@@ -183,7 +184,7 @@ class Plot {
 
 function paintDiscs(context, xs, ys) {
   const radius = clamp(45 / Math.sqrt(xs.length), 1.1, 3.5);
-  context.fillStyle = `rgb(${CLOUD_COLOR} / 0.7)`;
+  context.fillStyle = `rgb(${CLOUD_COLOR.join(" ")} / 0.7)`;
   xs.forEach((x, k) => {
     context.beginPath();
     context.arc(x, ys[k], radius, 0, 2 * Math.PI);
@@ -196,21 +197,15 @@ function paintDensity(context, xs, ys) {
   const { width, height } = context.canvas;
   const image = context.createImageData(width, height);
   const counts = new Uint32Array(width * height);
+  const square = [0, 1, width, width + 1];
   let most = 4;
   for (let k = 0; k < xs.length; k++) {
     const at = Math.floor(ys[k] - 0.5) * width + Math.floor(xs[k] - 0.5);
-    most = Math.max(
-      most,
-      ++counts[at],
-      ++counts[at + 1],
-      ++counts[at + width],
-      ++counts[at + width + 1],
-    );
+    for (const offset of square) most = Math.max(most, ++counts[at + offset]);
   }
-  const color = CLOUD_COLOR.split(" ").map(Number);
   for (let at = 0; at < counts.length; at++) {
     if (!counts[at]) continue;
-    for (let channel = 0; channel < 3; channel++) image.data[4 * at + channel] = color[channel];
+    image.data.set(CLOUD_COLOR, 4 * at);
     image.data[4 * at + 3] = 60 + 195 * Math.sqrt((counts[at] - 1) / (most - 1));
   }
   context.putImageData(image, 0, 0);
@@ -241,26 +236,23 @@ function nearest(xs, ys, x, y) {
   return found;
 }
 
-/* An element that `draw` fills once it has a width, and again at each call of its redraw(). */
-function chart(draw) {
+/*
+ * A chart and its menus. `chosen` has one of the named `items` for each menu's title. `draw` is
+ * given an element to fill and then those items: once it has a width, and after each change.
+ */
+function chart(items, chosen, draw) {
   const host = html("div", { class: "chart" });
-  host.redraw = () => draw(host);
-  return host;
+  host.redraw = () => draw(host, ...Object.values(chosen));
+  const names = items.map((item) => item.name);
+  const menus = Object.entries(chosen).map(([title, item]) =>
+    menu(title, names, items.indexOf(item), (k) => {
+      chosen[title] = items[k];
+      host.redraw();
+    }),
+  );
+  return [host, items.length > menus.length && controls(menus)];
 }
 
 function drawCharts() {
   for (const host of document.querySelectorAll(".chart")) host.redraw();
-}
-
-/* A menu that sets `view[key]` to one of the named `items`, and draws `host` again. */
-function chartMenu(title, items, view, key, host) {
-  return menu(
-    title,
-    items.map((item) => item.name),
-    items.indexOf(view[key]),
-    (k) => {
-      view[key] = items[k];
-      host.redraw();
-    },
-  );
 }

@@ -5,6 +5,7 @@ const CAUSES_SHOWN = 3;
 const CAUSES_LISTED = 100;
 
 const heading = (one) => (one.isTime ? "Time" : one.name);
+const passedOfAll = (target) => `${formatCount(target.passed)} of ${formatCount(target.count)}`;
 
 function figure(name, value, kind) {
   return html("div", { class: kind }, html("dt", {}, name), html("dd", {}, value));
@@ -24,7 +25,7 @@ function winnerFigures(target) {
     !objective.isTime && figure("Time", formatTime(target.time.values[target.winner])),
     compared && figure("Gain over the median", `${median.toFixed(2)}×`),
     compared && figure("Others within 5%", formatCount(near)),
-    figure("Passed", `${formatCount(target.passed)} of ${formatCount(target.count)}`),
+    figure("Passed", passedOfAll(target)),
   );
 }
 
@@ -79,19 +80,17 @@ function tiesNote(target) {
   );
 }
 
+function whyNoWinner(target) {
+  if (target.data.outdated)
+    return `These results are outdated: ${target.data.outdated}. Tune again.`;
+  if (!target.count) return "Nothing has been measured yet.";
+  if (!target.passed) return `No configuration passed, of ${formatCount(target.count)} measured.`;
+  return `${target.objective.name} has no value for any configuration that passed, or the spec forbids them.`;
+}
+
 function winnerSection(target) {
-  if (target.data.outdated) {
-    const reason = `These results are outdated: ${target.data.outdated}. Tune again.`;
-    return card("winner", "No winner", html("p", { class: "bad" }, reason));
-  }
-  if (target.winner === undefined) {
-    const reason = !target.count
-      ? "Nothing has been measured yet."
-      : target.passed
-        ? `${target.objective.name} has no value for any configuration that passed, or the spec forbids them.`
-        : `No configuration passed, of ${formatCount(target.count)} measured.`;
-    return card("winner", "No winner", html("p", { class: "bad" }, reason));
-  }
+  if (target.data.outdated || target.winner === undefined)
+    return card("winner", "No winner", html("p", { class: "bad" }, whyNoWinner(target)));
   const chip = (one) => html("code", {}, `${one.name}=`, html("b", {}, label(one, target.winner)));
   return card(
     "winner",
@@ -171,10 +170,7 @@ function comparisonSection(targets, current, open) {
         { name: "Where", class: "left", cell: (k) => link(names[k], () => open(k)) },
         { name: alike ? heading(targets[0].objective) : "Objective", cell: of(best) },
         alike && low > 0 && { name: "", cell: of((target) => bar(target.best / high)) },
-        {
-          name: "Passed",
-          cell: of((target) => `${formatCount(target.passed)} of ${formatCount(target.count)}`),
-        },
+        { name: "Passed", cell: of(passedOfAll) },
         { name: "Winner", class: "left wrap", cell: of(winner) },
       ].filter(Boolean),
       indices(targets.length),

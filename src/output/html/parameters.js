@@ -85,15 +85,7 @@ function drawValues(host, target, parameter) {
     );
     const [top, bottom] = extent([plot.y(upper), plot.y(lower)]);
     plot.line("whisker", x, plot.y(best), x, plot.y(worst));
-    plot.add("rect", {
-      class: "fill",
-      x: x - half,
-      y: top,
-      width: 2 * half,
-      height: bottom - top,
-      rx: 2,
-      "fill-opacity": 0.28,
-    });
+    plot.rect("fill", [x - half, top, 2 * half, bottom - top], { rx: 2, "fill-opacity": 0.28 });
     plot.line("median", x - half, plot.y(median), x + half, plot.y(median));
     plot.dot(x, plot.y(best));
     plot.strip(x - width / 2, width, () => [
@@ -107,14 +99,11 @@ function drawValues(host, target, parameter) {
 function valuesSection(target) {
   if (!target.varied.length || target.ranking.length < 2) return null;
   const ordered = byImportance(target);
-  const view = { parameter: ordered[0] };
-  const host = chart(() => drawValues(host, target, view.parameter));
   return halfCard(
     "values",
     "Value by value",
     note("The best (dot), median, middle half and range at each value."),
-    host,
-    ordered.length > 1 && controls(chartMenu("Parameter", ordered, view, "parameter", host)),
+    chart(ordered, { Parameter: ordered[0] }, (host, one) => drawValues(host, target, one)),
   );
 }
 
@@ -142,24 +131,16 @@ function drawCell(plot, target, cell, box, shade) {
   const value = target.objective.values[cell.best];
   const opacity = 1 - 0.93 * shade(value);
   const text = target.objective.format(value);
-  plot.add("rect", { class: "fill", ...box, rx: 2, "fill-opacity": opacity });
-  if (box.height >= 16 && box.width >= (text.length + 1) * CHARACTER_WIDTH)
-    plot.add(
-      "text",
-      {
-        x,
-        y: y + 4,
-        "text-anchor": "middle",
-        style: `fill:var(${opacity > 0.66 ? "--card" : "--text"})`,
-      },
-      text,
-    );
-  if (cell.best === target.winner) plot.add("rect", { class: "ring", ...box, rx: 2 });
+  plot.rect("fill", box, { rx: 2, "fill-opacity": opacity });
+  const [, , width, height] = box;
+  if (height >= 16 && width >= (text.length + 1) * CHARACTER_WIDTH)
+    plot.text(x, y + 4, "middle", text, `fill:var(${opacity > 0.66 ? "--card" : "--text"})`);
+  if (cell.best === target.winner) plot.rect("ring", box, { rx: 2 });
 }
 
-function drawHeatMap(host, target, view) {
+function drawHeatMap(host, target, parameters) {
   const { values, format } = target.objective;
-  const [across, up] = [bandsOf(view.across), bandsOf(view.up)];
+  const [across, up] = parameters.map(bandsOf);
   const cells = heatCells(target, across, up);
   const range = extent(cells.map((cell) => values[cell.best] ?? null));
   const worst = range[target.objective.maximize ? 0 : 1];
@@ -169,12 +150,8 @@ function drawHeatMap(host, target, view) {
   const plot = new Plot(host, across.axis, up.axis, 52 + clamp(36 * up.bands.length, 110, 420));
   const [width, height] = [plot.width / across.bands.length, plot.height / up.bands.length];
   for (const cell of cells) {
-    const box = {
-      x: plot.x(cell.x) - width / 2 + 1,
-      y: plot.y(cell.y) - height / 2 + 1,
-      width: width - 2,
-      height: height - 2,
-    };
+    const [left, top] = [plot.x(cell.x) - width / 2, plot.y(cell.y) - height / 2];
+    const box = [left + 1, top + 1, width - 2, height - 2];
     const bands = [across.bands[cell.x], up.bands[cell.y]];
     const lines = () => [
       bands.map((band) => band.text).join(" "),
@@ -183,7 +160,7 @@ function drawHeatMap(host, target, view) {
     ];
     const click = () => showInTable({ filter: bands.map((band) => band.filter).join(" ") });
     drawCell(plot, target, cell, box, shade);
-    plot.add("rect", { class: "hit", ...box, click, ...explained(lines) });
+    plot.rect("hit", box, { click, ...explained(lines) });
   }
   host.append(
     html(
@@ -201,19 +178,12 @@ function heatMapSection(target) {
   if (target.varied.length < 2 || target.winner === undefined) return null;
   const ordered = byImportance(target);
   const [across, up] = ordered.slice(0, 2).sort((a, b) => b.labels.length - a.labels.length);
-  const view = { across, up };
-  const host = chart(() => drawHeatMap(host, target, view));
   return card(
     "heat-map",
     "Heat map",
     note(
       `The best ${target.objective.title} for each pair of values. The winner is outlined, and a blank was not measured. Choose a cell to list its configurations.`,
     ),
-    host,
-    ordered.length > 2 &&
-      controls(
-        chartMenu("Across", ordered, view, "across", host),
-        chartMenu("Up", ordered, view, "up", host),
-      ),
+    chart(ordered, { Across: across, Up: up }, (host, ...pair) => drawHeatMap(host, target, pair)),
   );
 }

@@ -1,18 +1,18 @@
 /* Plots of all the configurations that passed: progress, spread and the Pareto front. */
 
 function progressScales(target) {
-  const order = (row) => row + 1;
+  const order = indices(target.count).map((row) => row + 1);
   const counted = numberAxis("configurations measured", [1, target.count], {
     whole: true,
     pad: 0.02,
   });
-  const scales = [{ name: "configurations", axis: counted, of: order }];
+  const scales = [{ name: "configurations", axis: counted, values: order }];
   const seconds = target.seconds();
   if (!seconds) return scales;
   const total = seconds.at(-1);
   const [name, unit] = total > 7200 ? ["h", 3600] : total > 180 ? ["min", 60] : ["s", 1];
   const axis = numberAxis(`tuning time (${name})`, [0, total], { unit, pad: 0.02 });
-  return [{ name: "tuning time", axis, of: (row) => seconds[row] }, ...scales];
+  return [{ name: "tuning time", axis, values: seconds }, ...scales];
 }
 
 /* The rows that were the best so far when they were measured. The last is the winner. */
@@ -24,32 +24,25 @@ function records(target) {
   return rows;
 }
 
+function drawProgress(host, target, scale) {
+  const { values } = target.objective;
+  const plot = new Plot(host, scale.axis, quantityAxis(target.objective));
+  const points = records(target).map((row) => [plot.x(scale.values[row]), plot.y(values[row])]);
+  plot.steps([...points, [plot.x(scale.values.at(-1)), plot.y(target.best)]]);
+  plot.dot(...points.at(-1), 5);
+  plot.cloud(target.ranking, scale.values, values, (row) => target.describe(row));
+}
+
 function progressSection(target) {
   if (target.ranking.length < 2) return null;
-  const { values } = target.objective;
   const scales = progressScales(target);
-  const view = { scale: scales[0] };
-  const host = chart(() => {
-    const { axis, of } = view.scale;
-    const plot = new Plot(host, axis, quantityAxis(target.objective));
-    const points = records(target).map((row) => [plot.x(of(row)), plot.y(values[row])]);
-    plot.steps([...points, [plot.x(of(target.count - 1)), plot.y(target.best)]]);
-    plot.dot(...points.at(-1), 5);
-    plot.cloud(
-      target.ranking,
-      of,
-      (row) => values[row],
-      (row) => target.describe(row),
-    );
-  });
   return halfCard(
     "progress",
     "Progress",
     note(
       `The line is the best so far. The winner was number ${formatCount(target.winner + 1)} of ${formatCount(target.count)}.`,
     ),
-    host,
-    scales.length > 1 && controls(chartMenu("Against", scales, view, "scale", host)),
+    chart(scales, { Against: scales[0] }, (host, scale) => drawProgress(host, target, scale)),
   );
 }
 
@@ -68,14 +61,7 @@ function drawSpread(host, target, one) {
     if (!count) return;
     const x = plot.left + k * width;
     const height = Math.max(plot.bottom - plot.y(count), 1.5);
-    plot.add("rect", {
-      class: "fill",
-      x: x + 0.5,
-      y: plot.bottom - height,
-      width: width - 1,
-      height,
-      "fill-opacity": 0.7,
-    });
+    plot.rect("fill", [x + 0.5, plot.bottom - height, width - 1, height], { "fill-opacity": 0.7 });
     plot.strip(x, width, () => [
       `${plural(count, "configuration")} (${formatPercent(count / sorted.length)})`,
       `${edge(k)} to ${edge(k + 1)}`,
@@ -85,11 +71,8 @@ function drawSpread(host, target, one) {
   const x = plot.x(median);
   const side = x > plot.left + plot.width / 2 ? -1 : 1;
   plot.line("guide", x, plot.top, x, plot.bottom);
-  plot.add(
-    "text",
-    { x: x + 6 * side, y: plot.top + 10, "text-anchor": side < 0 ? "end" : "start" },
-    `median ${one.format(median)}`,
-  );
+  const caption = `median ${one.format(median)}`;
+  plot.text(x + 6 * side, plot.top + 10, side < 0 ? "end" : "start", caption);
   if (one.values[target.winner] !== null)
     plot.dot(plot.x(one.values[target.winner]), plot.bottom, 5);
 }
@@ -97,14 +80,12 @@ function drawSpread(host, target, one) {
 function spreadSection(target) {
   if (target.ranking.length < 2) return null;
   const known = target.quantities.filter((one) => one.values.some((value) => value !== null));
-  const view = { shown: known.find((one) => one.isTime) ?? known[0] };
-  const host = chart(() => drawSpread(host, target, view.shown));
+  const first = known.find((one) => one.isTime) ?? known[0];
   return halfCard(
     "spread",
     "Spread",
     note("The configurations that passed. The dot is the winner."),
-    host,
-    known.length > 1 && controls(chartMenu("Of", known, view, "shown", host)),
+    chart(known, { Of: first }, (host, one) => drawSpread(host, target, one)),
   );
 }
 
@@ -122,20 +103,14 @@ function drawFront(host, target, across, up) {
   const rows = target.ranking.filter(
     (row) => across.values[row] !== null && up.values[row] !== null,
   );
-  plot.cloud(
-    rows,
-    (row) => across.values[row],
-    (row) => up.values[row],
-    (row) => target.describe(row, target.objectives),
-  );
+  plot.cloud(rows, across.values, up.values, (row) => target.describe(row, target.objectives));
 }
 
 function paretoSection(target) {
   const { objectives } = target;
   const count = target.data.front.length;
   if (objectives.length < 2 || !count) return null;
-  const view = { across: objectives[0], up: objectives[1] };
-  const host = chart(() => drawFront(host, target, view.across, view.up));
+  const chosen = { Across: objectives[0], Up: objectives[1] };
   const goals = objectives
     .map((one) => `${one.maximize ? "more" : "less"} ${one.title}`)
     .join(", ");
@@ -146,11 +121,6 @@ function paretoSection(target) {
       `Green marks the ${plural(count, "configuration")} that no other beats in every objective (${goals}). `,
       link("List them", () => showInTable({ subset: FRONT })),
     ),
-    host,
-    objectives.length > 2 &&
-      controls(
-        chartMenu("Across", objectives, view, "across", host),
-        chartMenu("Up", objectives, view, "up", host),
-      ),
+    chart(objectives, chosen, (host, across, up) => drawFront(host, target, across, up)),
   );
 }
