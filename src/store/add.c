@@ -117,9 +117,16 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
     " WHERE (revision_id, config_key, measurement_id)"                                             \
     " = (SELECT revision_id, config_key, id FROM kt_measurement WHERE id = ?1)"
 
-/* The + keeps the search to the ids since the configuration's first, which are usually few. */
-static void stop_counting(struct database *database, int64_t revision, int64_t measurement)
+bool store_retract(struct store *store, int64_t measurement, struct error *error)
 {
+    struct database *database = store->database;
+    database_begin(database);
+    int64_t revision = database_run(
+        database, "UPDATE kt_measurement SET retracted = 1 WHERE id = ? RETURNING revision_id",
+        WITH(SQL_INTEGER(measurement)));
+    if (!revision)
+        database_fail(database, SQLITE_MISUSE, "no such measurement");
+    /* The + keeps the search to the ids since the configuration's first, which are usually few. */
     int64_t previous = database_run(
         database,
         "SELECT m.id FROM (SELECT * FROM kt_current" WHERE_COUNTED ") AS c"
@@ -141,18 +148,6 @@ static void stop_counting(struct database *database, int64_t revision, int64_t m
                      "SELECT 1 FROM kt_measurement WHERE id IN (?, ?) AND costs IS NOT NULL",
                      WITH(SQL_INTEGER(measurement), SQL_INTEGER(previous))))
         front_rebuild(database, revision);
-}
-
-bool store_retract(struct store *store, int64_t measurement, struct error *error)
-{
-    struct database *database = store->database;
-    database_begin(database);
-    int64_t revision = database_run(
-        database, "UPDATE kt_measurement SET retracted = 1 WHERE id = ? RETURNING revision_id",
-        WITH(SQL_INTEGER(measurement)));
-    if (!revision)
-        database_fail(database, SQLITE_MISUSE, "no such measurement");
-    stop_counting(database, revision, measurement);
     return store_commit(store, error);
 }
 

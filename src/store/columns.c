@@ -181,18 +181,6 @@ static const char *choose_view_name(struct database *database, struct arena *are
     return view;
 }
 
-static void replace_view(struct database *database, const char *view, const char *definition)
-{
-    if (database_run(database, "SELECT 1 FROM sqlite_master WHERE sql = ?",
-                     WITH(SQL_TEXT(definition))))
-        return;
-    char *script = sqlite3_mprintf("DROP VIEW IF EXISTS \"%w\"; %s", view, definition);
-    if (!script || !definition)
-        database_fail(database, SQLITE_NOMEM, "out of memory");
-    database_script(database, script);
-    sqlite3_free(script);
-}
-
 static void rebuild_view(struct database *database, int64_t id)
 {
     sqlite3_stmt *query = database_query(
@@ -205,7 +193,13 @@ static void rebuild_view(struct database *database, int64_t id)
     if (!view)
         view = choose_view_name(database, &arena, id, name);
     char *definition = view_definition(database, &arena, id, view);
-    replace_view(database, view, definition);
+    char *script = sqlite3_mprintf("DROP VIEW IF EXISTS \"%w\"; %s", view, definition);
+    if (!script || !definition)
+        database_fail(database, SQLITE_NOMEM, "out of memory");
+    if (!database_run(database, "SELECT 1 FROM sqlite_master WHERE sql = ?",
+                      WITH(SQL_TEXT(definition))))
+        database_script(database, script);
+    sqlite3_free(script);
     sqlite3_free(definition);
     arena_release(&arena);
 }

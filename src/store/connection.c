@@ -18,12 +18,12 @@ enum {
     HEADER_SIZE = 108,
 };
 
-bool connection_wait(struct connection *connection, double since)
+bool connection_wait(struct database *database, double since)
 {
-    const struct store_options *options = &connection->options;
+    const struct store_options *options = &database->options;
     double waited = clock_seconds() - since;
     if (options->keep_waiting ? !options->keep_waiting(waited, options->context)
-                              : waited >= connection->patience)
+                              : waited >= database->patience)
         return false;
     /* At random, so that two processes do not keep colliding. */
     unsigned random;
@@ -34,10 +34,10 @@ bool connection_wait(struct connection *connection, double since)
 
 static int on_busy(void *context, int earlier_calls)
 {
-    struct connection *connection = context;
+    struct database *database = context;
     if (earlier_calls == 0)
-        connection->waiting_since = clock_seconds();
-    return connection_wait(connection, connection->waiting_since);
+        database->waiting_since = clock_seconds();
+    return connection_wait(database, database->waiting_since);
 }
 
 /* With every special character escaped, so that ":memory:" and "file:x" are files like others. */
@@ -54,16 +54,6 @@ static char *file_uri(const char *path, const char *query)
     return strbuf_detach(&uri);
 }
 
-static const char *obstacle_to_creating(const char *path)
-{
-    char *folder = path_folder(path);
-    int code = eaccess(folder, W_OK) == 0 ? 0 : errno;
-    free(folder);
-    if (code == ENOENT)
-        return "its folder does not exist";
-    return code ? "its folder is not writable" : NULL;
-}
-
 /* Why the file cannot be opened, which SQLite does not say; or NULL. */
 static const char *obstacle(const char *path, bool may_create)
 {
@@ -74,13 +64,19 @@ static const char *obstacle(const char *path, bool may_create)
         return NULL;
     if (errno != ENOENT)
         return strerror(errno);
-    return may_create && *path ? obstacle_to_creating(path) : "no such file";
+    if (!may_create || !*path)
+        return "no such file";
+    char *folder = path_folder(path);
+    int code = eaccess(folder, W_OK) == 0 ? 0 : errno;
+    free(folder);
+    if (code == ENOENT)
+        return "its folder does not exist";
+    return code ? "its folder is not writable" : NULL;
 }
 
-void connection_open(struct connection *connection, int flags, const char *query)
+void connection_open(struct database *database, int flags, const char *query)
 {
-    struct database *database = &connection->database;
-    const char *path = connection->file ? connection->file : database->path;
+    const char *path = database->file ? database->file : database->path;
     database_close(database);
     const char *reason = obstacle(path, flags & SQLITE_OPEN_CREATE);
     if (reason) {
@@ -95,9 +91,9 @@ void connection_open(struct connection *connection, int flags, const char *query
         return;
     }
     sqlite3_extended_result_codes(database->handle, true);
-    sqlite3_busy_handler(database->handle, on_busy, connection);
-    if (!connection->file)
-        connection->file = xstrdup(sqlite3_db_filename(database->handle, "main"));
+    sqlite3_busy_handler(database->handle, on_busy, database);
+    if (!database->file)
+        database->file = xstrdup(sqlite3_db_filename(database->handle, "main"));
 }
 
 static uint32_t big_endian(const unsigned char *bytes, size_t size)
@@ -109,13 +105,12 @@ static uint32_t big_endian(const unsigned char *bytes, size_t size)
 }
 
 /* It reads through SQLite's descriptor: closing one of its own would drop this process's locks. */
-bool connection_inspect(struct connection *connection)
+bool connection_inspect(struct database *database)
 {
     static const char MAGIC[] = "SQLite format 3";
-    struct database *database = &connection->database;
     /* SQLite gives the size of a file of one byte as 0, and would write over it. */
     struct stat status;
-    if (database->failure || (stat(connection->file, &status) == 0 && status.st_size == 0))
+    if (database->failure || (stat(database->file, &status) == 0 && status.st_size == 0))
         return false;
 
     sqlite3_file *file = NULL;

@@ -2,37 +2,28 @@
 #pragma once
 
 #include "store/database.h"
-#include "store/store.h"
-
-struct connection {
-    struct database database;
-    struct store_options options;
-    char *file;           /* absolute, once the file has been opened */
-    double patience;      /* seconds to wait for a lock, if the options leave that open */
-    double waiting_since; /* by clock_seconds() */
-};
 
 /* Replaces the handle with one to the file. `flags` are SQLite's, and `query` is a URI's or "". */
-void connection_open(struct connection *connection, int flags, const char *query);
+void connection_open(struct database *database, int flags, const char *query);
 
 /*
  * Fails the database if the file's header shows it to be foreign or too new. SQLite's own first
  * read could replay another program's journal, or leave side files. Says if the file is in WAL
  * mode.
  */
-bool connection_inspect(struct connection *connection);
+bool connection_inspect(struct database *database);
 
 /* Sleeps briefly before another try at a lock. False if it is time to give up. */
-bool connection_wait(struct connection *connection, double since);
+bool connection_wait(struct database *database, double since);
 
 /* By statfs()'s f_type: whether all that use a file there can share memory, as WAL needs. */
 bool journal_wal_suits(uint32_t file_system);
 
 /* Puts a writer's file in the mode that suits it. */
-void journal_start(struct connection *connection);
+void journal_start(struct database *database);
 
 /* Closes the handle, and puts the file at rest unless others still use it. */
-void journal_finish(struct connection *connection);
+void journal_finish(struct database *database);
 
 /* Fails the database unless a file with these two marks is one that this ktune can use. */
 void schema_accept(struct database *database, int64_t application_id, int64_t version);

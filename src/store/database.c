@@ -147,7 +147,22 @@ void database_close(struct database *database)
     free(database->prepared);
     strbuf_release(&database->scratch);
     sqlite3_close(database->handle);
-    *database = (struct database){.path = database->path};
+    *database = (struct database){database->path, database->file, database->options,
+                                  .patience = database->patience};
+}
+
+void database_use_copy(struct database *database)
+{
+    sqlite3 *copy = NULL;
+    int code = sqlite3_open("", &copy);
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", database->handle, "main");
+    if (backup)
+        code = sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+    database_close(database);
+    database->handle = copy;
+    if (code != SQLITE_DONE)
+        database_fail(database, SQLITE_ERROR, sqlite3_errstr(code));
 }
 
 const char *column_text(sqlite3_stmt *query, int column)

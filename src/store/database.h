@@ -7,14 +7,18 @@
 #include <jansson.h>
 #include <sqlite3.h>
 
-#include "base/arena.h"
-#include "base/hash.h"
+#include "store/store.h"
 
 #define SQL_NOW "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"
 
 struct database {
-    sqlite3 *handle;
     const char *path; /* as it was given */
+    char *file;       /* absolute, once the file has been opened */
+    struct store_options options;
+    double patience;      /* seconds to wait for a lock, if the options leave that open */
+    double waiting_since; /* by clock_seconds() */
+
+    sqlite3 *handle;
     struct prepared *prepared;
     size_t prepared_count;
     struct strbuf scratch;
@@ -57,6 +61,9 @@ void database_fail(struct database *database, int code, const char *reason);
 void database_begin(struct database *database);
 bool database_commit(struct database *database, struct error *error); /* or rolls back */
 bool database_check(struct database *database, struct error *error);  /* for what only reads */
+
+/* Replaces the handle with one to a temporary copy, since a reader changes no file. */
+void database_use_copy(struct database *database);
 
 /* Leaves it ready for another handle. */
 void database_close(struct database *database);

@@ -2,7 +2,6 @@
  * A file is in WAL mode only while it is being written on a local disk. At rest it has a rollback
  * journal, since reading a WAL file takes the right to make files beside it.
  */
-#include <math.h>
 #include <sys/vfs.h>
 
 #include "base/clock.h"
@@ -47,10 +46,10 @@ bool journal_wal_suits(uint32_t file_system)
     return true;
 }
 
-static bool wants_wal(const struct connection *connection)
+static bool wants_wal(const struct database *database)
 {
     struct statfs status;
-    return !connection->options.rollback_journal && statfs(connection->file, &status) == 0 &&
+    return !database->options.rollback_journal && statfs(database->file, &status) == 0 &&
            journal_wal_suits((uint32_t)status.f_type);
 }
 
@@ -79,9 +78,8 @@ static bool was_busy(struct database *database)
 }
 
 /* A change of mode does not call the busy handler, and a writer that closes may undo it. */
-static bool enter_wal(struct connection *connection)
+static bool enter_wal(struct database *database)
 {
-    struct database *database = &connection->database;
     double since = clock_seconds();
     do {
         bool granted = answers_wal(database, "PRAGMA journal_mode = WAL");
@@ -89,43 +87,40 @@ static bool enter_wal(struct connection *connection)
             return true;
         if (!was_busy(database) && (!granted || database->failure))
             return false;
-    } while (connection_wait(connection, since));
+    } while (connection_wait(database, since));
     database_fail(database, SQLITE_BUSY, "another program holds it open in a transaction");
     return false;
 }
 
 /* With an exclusive lock SQLite needs no shared memory, and so can leave WAL mode without any. */
-static void escape_wal(struct connection *connection)
+static void escape_wal(struct database *database)
 {
-    connection_open(connection, SQLITE_OPEN_READWRITE, "");
-    database_script(&connection->database, LEAVE_WAL);
-    if (!connection->database.failure)
-        connection_open(connection, SQLITE_OPEN_READWRITE, "");
+    connection_open(database, SQLITE_OPEN_READWRITE, "");
+    database_script(database, LEAVE_WAL);
+    if (!database->failure)
+        connection_open(database, SQLITE_OPEN_READWRITE, "");
 }
 
-void journal_start(struct connection *connection)
+void journal_start(struct database *database)
 {
-    struct database *database = &connection->database;
     if (database->failure)
         return;
-    if (!wants_wal(connection)) {
+    if (!wants_wal(database)) {
         database_script(database, "PRAGMA journal_mode = DELETE");
         was_busy(database);
-    } else if (enter_wal(connection)) {
+    } else if (enter_wal(database)) {
         /* A checkpoint is the only time that a commit waits for the disk. */
         database_script(database, "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000;"
                                   "PRAGMA journal_size_limit = 33554432");
     } else if ((database->failure & 0xff) == SQLITE_IOERR) {
-        escape_wal(connection);
+        escape_wal(database);
     }
 }
 
 /* The handle is closed between tries, or two that finish together would block each other. */
-void journal_finish(struct connection *connection)
+void journal_finish(struct database *database)
 {
-    struct database *database = &connection->database;
-    connection->options.keep_waiting = NULL;
-    connection->patience = INFINITY;
+    database->options.keep_waiting = NULL;
     for (int tries = 1; !database->failure && !sqlite3_db_readonly(database->handle, "main");
          tries++) {
         sqlite3_busy_handler(database->handle, NULL, NULL);
@@ -134,8 +129,8 @@ void journal_finish(struct connection *connection)
         if (!was_busy(database) || tries == CLOSING_TRIES)
             break;
         database_close(database);
-        connection_wait(connection, clock_seconds());
-        connection_open(connection, SQLITE_OPEN_READWRITE, "");
+        connection_wait(database, clock_seconds());
+        connection_open(database, SQLITE_OPEN_READWRITE, "");
     }
     database_close(database);
 }

@@ -9,13 +9,12 @@ core_sources += files(
   'front.c',
   'journal.c',
   'measurement.c',
+  'merge.c',
   'read.c',
   'revision.c',
   'row.c',
   'schema.c',
   'store.c',
 )
-core_sources += embed.process('schema_1.sql', 'schema_2.sql')
-core_sources += files('relatives.c')
-core_sources += [files('merge.c'), embed.process('merge.sql')]
+core_sources += embed.process('merge.sql', 'schema_1.sql', 'schema_2.sql')
 subdir('recording')

@@ -5,9 +5,8 @@
 #include "store/connection.h"
 
 struct store {
-    struct arena arena; /* holds the path and the arrays below */
-    struct connection connection;
-    struct database *database; /* the connection's */
+    struct arena arena; /* holds the database and the arrays below */
+    struct database *database;
     struct objective *scorers; /* how this process scores rows: `text`, `maximize` and `digest` */
     size_t scorer_count;
     struct table scorer_places;  /* by revision, for those that this process has begun */
@@ -17,9 +16,6 @@ struct store {
     size_t unsettled_count;
 };
 
-/* Lets a store be written to, in whichever mode it was opened. See store_score_again(). */
-void store_prepare_change(struct store *store);
-
 /* As database_commit(), and forgets what a rollback undoes. */
 bool store_commit(struct store *store, struct error *error);
 
@@ -27,8 +23,7 @@ bool store_commit(struct store *store, struct error *error);
 #define ROW_BRIEF                                                                                  \
     "m.id, m.phase, m.status, m.config, m.message, m.compile_ms, m.time_ms, m.objective, "         \
     "m.costs, m.decisive < 0"
-#define ROW_OBSERVED ROW_BRIEF ", m.observed"
-#define ROW_WHOLE ROW_OBSERVED ", m.metrics"
+#define ROW_WHOLE ROW_BRIEF ", m.observed, m.metrics"
 
 /* The rows that count for the revision ?1, from kt_current as c; and those of them that failed. */
 #define OF_REVISION                                                                                \
@@ -38,7 +33,7 @@ bool store_commit(struct store *store, struct error *error);
 
 extern const char *const PHASE_NAMES[PHASE_CHECK + 1]; /* as databases hold them */
 
-/* Steps a query that selects one of the lists above. If true, release the measurement. */
+/* Steps a query that selects ROW_BRIEF or more of ROW_WHOLE. If true, release the measurement. */
 bool row_next(struct database *database, sqlite3_stmt *query, struct measurement *measurement);
 
 /* What is stored for each of these: a failure has no objective, whatever it was given. */

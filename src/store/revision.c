@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "store/encode.h"
 #include "store/private.h"
+#include "store/survey.h"
 
 static const char *objective_of(const struct store_revision *revision)
 {
@@ -103,7 +104,7 @@ static void add_build(struct store *store, int64_t run, int64_t id,
     struct database *database = store->database;
     char *file =
         revision->spec_path && !revision->is_restored ? path_real(revision->spec_path) : NULL;
-    char *route = file ? path_route(store->connection.file, file) : NULL;
+    char *route = file ? path_route(store->database->file, file) : NULL;
     struct strbuf files = {0};
     if (json_object_size(revision->files))
         encode_json(&files, revision->files);
@@ -128,7 +129,7 @@ static void score_rows(struct store *store, int64_t id, const struct store_revis
     struct database *database = store->database;
     columns_forget_metrics(store, id);
     sqlite3_stmt *query = database_query(
-        database, "SELECT " ROW_OBSERVED " FROM kt_measurement AS m WHERE revision_id = ?",
+        database, "SELECT " ROW_BRIEF ", m.observed FROM kt_measurement AS m WHERE revision_id = ?",
         WITH(SQL_INTEGER(id)));
     struct measurement row;
     while (row_next(database, query, &row)) {
@@ -221,7 +222,10 @@ bool store_is_scored(struct store *store, int64_t id, struct hash scoring)
 bool store_score_again(struct store *store, int64_t id, const struct store_revision *revision,
                        struct error *error)
 {
-    store_prepare_change(store);
+    if (store->database->options.mode == STORE_READ)
+        database_use_copy(store->database);
+    store->database->options.mode = STORE_WRITE;
+    store_end_survey(store);
     database_begin(store->database);
     update(store, id, revision);
     return store_commit(store, error);

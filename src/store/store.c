@@ -5,62 +5,44 @@
 #include <unistd.h>
 
 #include "store/private.h"
-#include "store/survey.h"
 
 enum { OPENING_PATIENCE_SECONDS = 60 };
 
-static bool open_for_writing(struct connection *connection, struct error *error)
+static bool open_for_writing(struct database *database, struct error *error)
 {
-    struct database *database = &connection->database;
-    connection_open(connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "");
-    connection_inspect(connection);
+    connection_open(database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "");
+    connection_inspect(database);
     if (!database->failure && sqlite3_db_readonly(database->handle, "main"))
         database_fail(database, SQLITE_READONLY, "it is not writable");
     /* Before WAL mode, so that the marks are in the file's own header from its first byte on. */
     if (!schema_is_current(database) && !database->failure && !schema_upgrade(database, error))
         return false;
-    journal_start(connection);
+    journal_start(database);
     return database_check(database, error);
 }
 
-/* A reader changes no file, so it upgrades or scores a temporary copy. */
-static void replace_with_copy(struct database *database)
-{
-    sqlite3 *copy = NULL;
-    int code = sqlite3_open("", &copy);
-    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", database->handle, "main");
-    if (backup)
-        code = sqlite3_backup_step(backup, -1);
-    sqlite3_backup_finish(backup);
-    database_close(database);
-    database->handle = copy;
-    if (code != SQLITE_DONE)
-        database_fail(database, SQLITE_ERROR, sqlite3_errstr(code));
-}
-
 /* A WAL file that has no log is whole, and nobody is writing to it. */
-static bool lacks_only_side_files(const struct connection *connection)
+static bool lacks_only_side_files(const struct database *database)
 {
-    int code = connection->database.failure & 0xff;
-    char *log = xasprintf("%s-wal", connection->file);
+    int code = database->failure & 0xff;
+    char *log = xasprintf("%s-wal", database->file);
     bool lacks = (code == SQLITE_READONLY || code == SQLITE_CANTOPEN) && access(log, F_OK) != 0;
     free(log);
     return lacks;
 }
 
-static bool open_for_reading(struct connection *connection, struct error *error)
+static bool open_for_reading(struct database *database, struct error *error)
 {
-    struct database *database = &connection->database;
     /* Writable where it may be, so that SQLite can undo a transaction that a kill cut short. */
-    connection_open(connection, SQLITE_OPEN_READWRITE, "");
-    bool wal = connection_inspect(connection);
+    connection_open(database, SQLITE_OPEN_READWRITE, "");
+    bool wal = connection_inspect(database);
     bool current = schema_is_current(database);
-    if (wal && lacks_only_side_files(connection)) {
-        connection_open(connection, SQLITE_OPEN_READONLY, "?immutable=1");
+    if (wal && lacks_only_side_files(database)) {
+        connection_open(database, SQLITE_OPEN_READONLY, "?immutable=1");
         current = schema_is_current(database);
     }
     if (!current && !database->failure) {
-        replace_with_copy(database);
+        database_use_copy(database);
         if (!schema_upgrade(database, error))
             return false;
     }
@@ -73,8 +55,8 @@ static void store_free(struct store *store)
     table_release(&store->scorer_places);
     table_release(&store->viewed_columns);
     table_release(&store->known_columns);
+    free(store->database->file);
     arena_release(&store->arena);
-    free(store->connection.file);
     free(store);
 }
 
@@ -82,19 +64,17 @@ struct store *store_open_with(const char *path, const struct store_options *opti
                               struct error *error)
 {
     struct store *store = xcalloc(1, sizeof *store);
-    struct connection *connection = &store->connection;
-    connection->options = *options;
-    connection->patience = OPENING_PATIENCE_SECONDS;
-    store->database = &connection->database;
-    store->database->path = arena_strdup(&store->arena, path);
-    if ((options->mode == STORE_WRITE ? open_for_writing : open_for_reading)(connection, error)) {
-        connection->patience = INFINITY;
+    struct database *database = store->database = arena_alloc(&store->arena, 1, sizeof *database);
+    *database = (struct database){arena_strdup(&store->arena, path), .options = *options,
+                                  .patience = OPENING_PATIENCE_SECONDS};
+    if ((options->mode == STORE_WRITE ? open_for_writing : open_for_reading)(database, error)) {
+        database->patience = INFINITY;
         return store;
     }
     /* A log beside a file that is refused stays as it is. */
-    if (store->database->handle)
-        sqlite3_db_config(store->database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    database_close(store->database);
+    if (database->handle)
+        sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    database_close(database);
     store_free(store);
     return NULL;
 }
@@ -108,17 +88,8 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
-    journal_finish(&store->connection);
+    journal_finish(store->database);
     store_free(store);
-}
-
-void store_prepare_change(struct store *store)
-{
-    if (store->connection.options.mode == STORE_READ) {
-        replace_with_copy(store->database);
-        store->connection.options.mode = STORE_WRITE;
-    }
-    store_end_survey(store);
 }
 
 bool store_commit(struct store *store, struct error *error)

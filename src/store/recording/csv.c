@@ -10,8 +10,7 @@
 struct reader {
     struct arena *scratch;
     const struct csv_table *table; /* the rows of one device */
-    const struct csv_layout *layout;
-    struct csv_roles roles;
+    struct csv_layout layout;
     struct value *values; /* of the row in hand */
 };
 
@@ -62,13 +61,13 @@ static bool read_status(const char *cell, enum status *status, struct error *err
 static bool read_time(const struct reader *reader, const struct csv_row *row, enum csv_field field,
                       double *time, struct error *error)
 {
-    const char *cell = field_of(reader->layout, row, field);
+    const char *cell = field_of(&reader->layout, row, field);
     struct value number;
-    if (csv_number(cell, reader->layout->decimal_mark, &number))
+    if (csv_number(cell, reader->layout.decimal_mark, &number))
         return value_as_real(number, time);
     return is_missing(cell) ||
            error_set(error, ERROR_INPUT, "%.80s is '%.80s', which is not a number",
-                     field_of(reader->layout, &reader->table->header, field), cell);
+                     field_of(&reader->layout, &reader->table->header, field), cell);
 }
 
 /* Under a decimal comma, 0.5 is still a number. Under a point, 16,16 is a pair and so is text. */
@@ -83,13 +82,13 @@ static struct value read_value(const char *cell, char mark)
 
 static json_t *read_metrics(const struct reader *reader, const struct csv_row *row)
 {
-    json_t *metrics = reader->roles.metric_count ? json_object() : NULL;
-    for (size_t k = 0; k < reader->roles.metric_count; k++) {
-        size_t column = reader->roles.metrics[k];
+    json_t *metrics = reader->layout.metric_count ? json_object() : NULL;
+    for (size_t k = 0; k < reader->layout.metric_count; k++) {
+        size_t column = reader->layout.metrics[k];
         const char *cell = csv_cell(row, column);
         if (!is_missing(cell))
             json_object_set_new(metrics, reader->table->header.cells[column],
-                                value_to_json(read_value(cell, reader->layout->decimal_mark)));
+                                value_to_json(read_value(cell, reader->layout.decimal_mark)));
     }
     return metrics;
 }
@@ -98,14 +97,14 @@ static bool read_row(const struct reader *reader, const struct csv_row *row,
                      struct recording *recording, struct error *error)
 {
     struct recorded result = {.time_ms = NAN, .compile_ms = NAN, .bench_ms = NAN};
-    if (!read_status(field_of(reader->layout, row, FIELD_STATUS), &result.status, error) ||
+    if (!read_status(field_of(&reader->layout, row, FIELD_STATUS), &result.status, error) ||
         (result.status == STATUS_OK &&
          !read_time(reader, row, FIELD_TIME, &result.time_ms, error)) ||
         !read_time(reader, row, FIELD_COMPILE, &result.compile_ms, error) ||
         !read_time(reader, row, FIELD_BENCH, &result.bench_ms, error))
         return false;
-    for (size_t k = 0; k < reader->roles.parameter_count; k++) {
-        const char *cell = csv_cell(row, reader->roles.parameters[k]);
+    for (size_t k = 0; k < reader->layout.parameter_count; k++) {
+        const char *cell = csv_cell(row, reader->layout.parameters[k]);
         if (!*cell)
             return error_set(error, ERROR_INPUT, "the parameter '%.80s' has no value",
                              recording->axes[k].name);
@@ -113,9 +112,9 @@ static bool read_row(const struct reader *reader, const struct csv_row *row,
             return error_set(error, ERROR_INPUT,
                              "the parameter '%.80s' is '%.80s', a spreadsheet's error",
                              recording->axes[k].name, cell);
-        reader->values[k] = read_value(cell, reader->layout->decimal_mark);
+        reader->values[k] = read_value(cell, reader->layout.decimal_mark);
     }
-    result.message = field_of(reader->layout, row, FIELD_MESSAGE);
+    result.message = field_of(&reader->layout, row, FIELD_MESSAGE);
     result.metrics = read_metrics(reader, row);
     return recording_add(recording, reader->values, result, error);
 }
@@ -146,12 +145,12 @@ static bool read_device(struct reader reader, const char *device, struct recordi
                         struct error *error)
 {
     const struct csv_table *table = reader.table;
-    reader.roles = csv_roles_find(reader.scratch, table, reader.layout);
-    size_t count = reader.roles.parameter_count;
+    csv_roles_find(reader.scratch, table, &reader.layout);
+    size_t count = reader.layout.parameter_count;
     const char **names = arena_alloc(reader.scratch, count, sizeof *names);
     reader.values = arena_alloc(reader.scratch, count, sizeof *reader.values);
     for (size_t k = 0; k < count; k++)
-        names[k] = table->header.cells[reader.roles.parameters[k]];
+        names[k] = table->header.cells[reader.layout.parameters[k]];
     struct recording *recording = recording_begin(file, NULL, device, names, count, error);
     if (!recording)
         return error_prefix(error, "line %zu: ", table->header.line);
@@ -204,7 +203,7 @@ static bool read_text(struct arena *scratch, const char *text, struct recording_
         if (several_backends)
             device = arena_printf(scratch, "%s%s(%s)", device, *device ? " " : "",
                                   field_of(&layout, parts[k].rows, FIELD_BACKEND));
-        if (!read_device((struct reader){scratch, &parts[k], .layout = &layout}, device, file,
+        if (!read_device((struct reader){scratch, &parts[k], .layout = layout}, device, file,
                          error))
             return false;
     }

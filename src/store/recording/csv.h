@@ -55,6 +55,8 @@ struct csv_layout {
     size_t *others;             /* parameters and metrics, from left to right */
     size_t other_count;
     char decimal_mark;
+    size_t *parameters, parameter_count; /* these and the metrics are set by csv_roles_find() */
+    size_t *metrics, metric_count;
 };
 
 /* Whether the cell names `status` or `time_ms`. */
@@ -63,14 +65,8 @@ bool csv_marks_header(const char *cell);
 bool csv_layout_find(struct arena *arena, const struct csv_table *table, struct csv_layout *layout,
                      struct error *error);
 
-struct csv_roles {
-    size_t *parameters, parameter_count;
-    size_t *metrics, metric_count;
-};
-
 /* Tells parameters from metrics, in the rows of one device. */
-struct csv_roles csv_roles_find(struct arena *arena, const struct csv_table *table,
-                                const struct csv_layout *layout);
+void csv_roles_find(struct arena *arena, const struct csv_table *table, struct csv_layout *layout);
 
 /*
  * `mark` is the decimal mark, '.' or ','. The other one, a space or an apostrophe may stand between

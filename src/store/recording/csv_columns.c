@@ -170,12 +170,12 @@ static size_t count_distinct(const struct csv_table *table, const size_t *column
  * the same configuration. If most rows have their own value in it, they are taken for repeated
  * measurements, and it stays a metric.
  */
-static bool tells_rows_apart(const struct csv_table *table, const struct csv_roles *roles,
+static bool tells_rows_apart(const struct csv_table *table, const struct csv_layout *layout,
                              size_t column)
 {
     enum { ENOUGH_ROWS = 8 };
     size_t rows = table->row_count;
-    size_t distinct = count_distinct(table, roles->parameters, roles->parameter_count);
+    size_t distinct = count_distinct(table, layout->parameters, layout->parameter_count);
     return distinct < rows &&
            (rows < ENOUGH_ROWS || distinct == 1 || 2 * count_distinct(table, &column, 1) <= rows);
 }
@@ -195,26 +195,23 @@ static bool looks_measured(const struct csv_table *table, size_t column, char ma
     return false;
 }
 
-struct csv_roles csv_roles_find(struct arena *arena, const struct csv_table *table,
-                                const struct csv_layout *layout)
+void csv_roles_find(struct arena *arena, const struct csv_table *table, struct csv_layout *layout)
 {
     /* ktune's own export has its metrics in one run of columns, just before these two. */
     bool is_export = layout->fields[FIELD_BACKEND] != CSV_NO_COLUMN &&
                      layout->fields[FIELD_DEVICE] != CSV_NO_COLUMN;
-    struct csv_roles roles = {0};
     for (size_t k = 0; k < layout->other_count; k++) {
         size_t column = layout->others[k], empty = count_empty(table, column);
         if (empty == table->row_count)
             continue;
-        bool may_be_metric = is_export || (roles.parameter_count &&
-                                           roles.parameters[0] < layout->fields[FIELD_TIME] &&
+        bool may_be_metric = is_export || (layout->parameter_count &&
+                                           layout->parameters[0] < layout->fields[FIELD_TIME] &&
                                            column > layout->fields[FIELD_TIME]);
-        if ((is_export && roles.metric_count) ||
+        if ((is_export && layout->metric_count) ||
             (may_be_metric && (empty || looks_measured(table, column, layout->decimal_mark)) &&
-             !tells_rows_apart(table, &roles, column)))
-            ARENA_PUSH(arena, roles.metrics, roles.metric_count, column);
+             !tells_rows_apart(table, layout, column)))
+            ARENA_PUSH(arena, layout->metrics, layout->metric_count, column);
         else
-            ARENA_PUSH(arena, roles.parameters, roles.parameter_count, column);
+            ARENA_PUSH(arena, layout->parameters, layout->parameter_count, column);
     }
-    return roles;
 }

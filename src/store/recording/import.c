@@ -31,12 +31,6 @@ static int compare_marks(const void *left, const void *right)
     return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
-static bool marks_match(const struct mark *a, const struct mark *b)
-{
-    return hash_equal(a->key, b->key) &&
-           fabs(a->time_ms - b->time_ms) <= RELATIVE_ROUNDING * a->time_ms + ABSOLUTE_ROUNDING_MS;
-}
-
 static struct mark *read_marks(struct database *database, const struct store_revision *revision,
                                size_t *count)
 {
@@ -74,7 +68,9 @@ static size_t drop_stored(struct database *database, const struct store_revision
     qsort(given, count, sizeof *given, compare_marks);
     qsort(stored, stored_count, sizeof *stored, compare_marks);
     for (size_t k = 0, next = 0; k < count && next < stored_count;) {
-        if (marks_match(&given[k], &stored[next])) {
+        double rounding = RELATIVE_ROUNDING * given[k].time_ms + ABSOLUTE_ROUNDING_MS;
+        if (hash_equal(given[k].key, stored[next].key) &&
+            fabs(given[k].time_ms - stored[next].time_ms) <= rounding) {
             measurement_release(&rows[given[k++].position]);
             next++;
         } else if (compare_marks(&given[k], &stored[next]) < 0) {

@@ -152,8 +152,7 @@ static bool take_member(struct scanner *scanner, const char *name)
 
 static bool take_document(struct scanner *scanner)
 {
-    if (!take(scanner, '{'))
-        return expected(scanner, "'{'");
+    take(scanner, '{');
     while (!take(scanner, '}')) {
         struct json_span span;
         json_t *key = take_key(scanner, &span)

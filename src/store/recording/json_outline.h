@@ -11,16 +11,17 @@ struct json_span {
 };
 
 struct json_outline {
-    struct strbuf text;        /* with null in the place of Python's NaN and Infinity */
-    json_t *header;            /* every other member of the top object */
+    struct strbuf text;            /* with null in the place of Python's NaN and Infinity */
+    json_t *header;                /* every other member of the top object */
     const struct dialect *dialect; /* whose list of results it has; or NULL */
-    struct json_span *results; /* the complete ones: an array's items, or an object's values */
+    struct json_span *results;     /* the complete ones: an array's items, or an object's values */
     size_t result_count;
     bool cut_off;
 };
 
-/* Release the outline even if this fails. */
-bool json_outline_read(const char *bytes, size_t size, struct json_outline *outline, struct error *error);
+/* The bytes start as a JSON object does. Release the outline even if this fails. */
+bool json_outline_read(const char *bytes, size_t size, struct json_outline *outline,
+                       struct error *error);
 
 /* A new reference. */
 json_t *json_outline_parse(const struct json_outline *outline, struct json_span span,

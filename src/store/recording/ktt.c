@@ -28,19 +28,13 @@ static bool read_config(const json_t *pairs, json_t *config, struct error *error
 }
 
 /* Keeps the most that any launch needs, since that is what limits a configuration. */
-static void read_resources(const json_t *computation, struct result *result)
+static void read_resource(const json_t *computation, const char *key, enum observation observation,
+                          struct result *result)
 {
-    static const struct {
-        const char *key;
-        enum observation observation;
-    } RESOURCES[] = {{"RegistersCount", OBSERVED_REGISTERS},
-                     {"LocalMemorySize", OBSERVED_SHARED_MEMORY}};
     const json_t *data = json_object_get(computation, "CompilationData");
-    for (size_t k = 0; k < COUNT_OF(RESOURCES); k++) {
-        const char *name = observation_name(RESOURCES[k].observation);
-        if (!(dialect_number(result->row.metrics, name) >= dialect_number(data, RESOURCES[k].key)))
-            dialect_set_metric(result, name, json_object_get(data, RESOURCES[k].key));
-    }
+    const char *name = observation_name(observation);
+    if (!(dialect_number(result->row.metrics, name) >= dialect_number(data, key)))
+        dialect_set_metric(result, name, json_object_get(data, key));
 }
 
 static void read_counters(const json_t *computation, struct result *result)
@@ -73,8 +67,10 @@ static bool read_result(const json_t *header, const json_t *source, struct resul
     result->device = dialect_text(metadata, "Device");
     double sum = fmax(dialect_number(source, "ExtraDuration"), 0);
     for (size_t k = 0; k < json_array_size(computations); k++) {
-        sum += dialect_number(json_array_get(computations, k), "Duration");
-        read_resources(json_array_get(computations, k), result);
+        const json_t *computation = json_array_get(computations, k);
+        sum += dialect_number(computation, "Duration");
+        read_resource(computation, "RegistersCount", OBSERVED_REGISTERS, result);
+        read_resource(computation, "LocalMemorySize", OBSERVED_SHARED_MEMORY, result);
     }
     /* Counters of different launches, many of them shares of a peak, cannot be added up. */
     if (json_array_size(computations) == 1)

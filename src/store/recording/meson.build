@@ -4,7 +4,6 @@ core_sources += files(
   'csv_columns.c',
   'csv_number.c',
   'csv_table.c',
-  'dialect.c',
   'import.c',
   'json.c',
   'json_outline.c',
