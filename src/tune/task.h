@@ -43,8 +43,7 @@ bool task_load(struct task *task, const char *path, const struct spec_overrides 
 bool task_list_problems(struct task *task, const struct device_info *device, struct error *error);
 void task_forget_problems(struct task *task);
 
-/* Lists the problems, with a space and a baseline for each. Once they are built, this does nothing.
- */
+/* Lists the problems, unless that is done, with a space and a baseline for each. */
 bool task_build_spaces(struct task *task, const struct device_info *device, struct error *error);
 
 /* Plans each problem for this device, and checks that its baseline's arguments make sense. */
@@ -64,13 +63,16 @@ bool task_check(struct task *task, struct device_choice choice, const atomic_int
 /* Appends what a worker needs of a planned problem: a plan_request. */
 void task_put_plan(struct strbuf *out, const struct task_problem *problem);
 
-/* What the store does, but for the name and revision_describe(). `reference` is as for its key. */
+/*
+ * What a planned problem's results are stored under. The caller adds the name, and what
+ * revision_describe() gives. `reference` is from references_hash().
+ */
 struct store_revision task_describe(struct task *task, size_t problem, struct hash reference);
 
 /* A new object: what the store keeps of the overrides. `anchor` may be NULL. */
 json_t *task_overrides_json(const struct task *task, struct config *anchor);
 
-/* The task's spec beside a database, and the name that it has there. Always release it. */
+/* Opens the task's shipping, and finds the spec's name in the database. Always release it. */
 bool task_open_shipping(struct task *task, struct store *store, struct shipping *shipping,
                         const char **name, struct error *error);
 

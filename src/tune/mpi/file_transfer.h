@@ -13,7 +13,7 @@ struct file_list {
     size_t depth; /* how far above the spec's folder any of them may be */
 };
 
-/* The caller frees `names`. Those that name no file are among them. */
+/* The caller frees `names`. Some may be words of a command that name no file. */
 void file_list_make(struct file_list *files, const struct spec *spec);
 
 /*
