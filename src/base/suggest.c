@@ -4,13 +4,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { LONGEST_NAME = 64 };
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool same_letter(char a, char b)
 {
@@ -27,11 +23,11 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
                 cost[i][j] = i + j;
                 continue;
             }
-            size_t least = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                   cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            size_t least = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                               cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                least = smaller(least, cost[i - 2][j - 2] + 1);
+                least = MIN(least, cost[i - 2][j - 2] + 1);
             cost[i][j] = least;
         }
     return cost[a_length][b_length];

@@ -38,12 +38,6 @@ size_t utf8_decode(const char *bytes, size_t room, uint32_t *code)
     return continuations_for(*code) == more && utf8_can_encode(*code) ? more + 1 : 0;
 }
 
-size_t utf8_character_size(const char *text)
-{
-    uint32_t code;
-    return *text ? utf8_decode(text, LONGEST_CHARACTER, &code) : 0;
-}
-
 size_t utf8_cut(const char *text, size_t length)
 {
     while (length && utf8_is_continuation(text[length]))
@@ -55,7 +49,8 @@ void utf8_add_mended(struct strbuf *out, const char *text)
 {
     while (*text) {
         size_t valid = 0, size;
-        while ((size = utf8_character_size(text + valid)))
+        uint32_t code;
+        while (text[valid] && (size = utf8_decode(text + valid, LONGEST_CHARACTER, &code)))
             valid += size;
         strbuf_add(out, text, valid);
         text += valid;

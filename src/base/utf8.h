@@ -17,9 +17,6 @@ void utf8_add(struct strbuf *out, uint32_t code);
 /* The size of the first character, a NUL included; 0 if it is malformed or exceeds `room` > 0. */
 size_t utf8_decode(const char *bytes, size_t room, uint32_t *code);
 
-/* The size of the character that `text` starts with; 0 if it is malformed, or the NUL. */
-size_t utf8_character_size(const char *text);
-
 /* The greatest length up to `length` at which no character is cut in two. It reads that byte. */
 size_t utf8_cut(const char *text, size_t length);
 

@@ -4,7 +4,7 @@
  */
 #include <math.h>
 
-#include "search/mutator.h"
+#include "search/searcher.h"
 
 enum { RANDOM_START = 10, LONGEST_COOLING = 400 };
 
@@ -12,57 +12,53 @@ enum { RANDOM_START = 10, LONGEST_COOLING = 400 };
 static const double HOT = 0.05, COLD = 0.005;
 
 struct annealing {
-    struct mutator mutator;
-    uint64_t cooling; /* answers from hot to cold */
     const struct trial *present;
 };
 
-static void *annealing_open(const struct search_context *context, struct error *error)
+/* The number of answers from hot to cold. */
+static uint64_t cooling(const struct search *search)
 {
-    (void)error;
-    struct annealing *self = arena_alloc(context->arena, 1, sizeof *self);
-    uint64_t budget = context->options.budget;
-    mutator_init(&self->mutator, context);
-    self->cooling = budget && budget < LONGEST_COOLING ? budget : LONGEST_COOLING;
-    return self;
+    uint64_t budget = search->options.budget;
+    return budget && budget < LONGEST_COOLING ? budget : LONGEST_COOLING;
 }
 
-static bool accepts(struct annealing *self, double cost)
+static bool accepts(struct search *search, double present, double cost)
 {
-    double present = self->present->outcome.cost;
     if (isnan(cost) || isnan(present) || cost <= present)
         return !isnan(cost);
-    double elapsed = (double)(self->mutator.history->answer_count % self->cooling);
-    double temperature = HOT * pow(COLD / HOT, elapsed / (double)self->cooling);
+    double elapsed = (double)(search->history.answer_count % cooling(search));
+    double temperature = HOT * pow(COLD / HOT, elapsed / (double)cooling(search));
     double loss = (cost - present) / fmax(fabs(cost), fabs(present));
-    return rng_uniform(&self->mutator.rng) < exp(-loss / temperature);
+    return rng_uniform(&search->rng) < exp(-loss / temperature);
 }
 
-static void annealing_notice(void *state, const struct trial *trial)
+static void annealing_notice(struct search *search, const struct trial *trial)
 {
-    struct annealing *self = state;
-    if (self->present && trial->answered && accepts(self, trial->outcome.cost))
+    struct annealing *self = search->state;
+    if (self->present && trial->answered &&
+        accepts(search, self->present->outcome.cost, trial->outcome.cost))
         self->present = trial;
 }
 
-static enum proposal annealing_propose(void *state, uint32_t *point, struct error *error)
+static enum proposal annealing_propose(struct search *search, uint32_t *point, struct error *error)
 {
     (void)error;
-    struct annealing *self = state;
-    const struct history *history = self->mutator.history;
+    struct annealing *self = search->state;
+    const struct history *history = &search->history;
     if (!history->best || history->count < RANDOM_START) {
-        space_sample(self->mutator.space, &self->mutator.rng, point);
+        space_sample(search->space, &search->rng, point);
         return PROPOSAL_MADE;
     }
-    if (!self->present || history->count % self->cooling == 0)
+    if (!self->present || history->count % cooling(search) == 0)
         self->present = history->best;
-    mutator_find_untried(&self->mutator, self->present->point, 1, point);
+    mutator_find_untried(search, self->present->point, 1, point);
     return PROPOSAL_MADE;
 }
 
 const struct searcher annealing_searcher = {
+    .name = "annealing",
+    .state_size = sizeof(struct annealing),
     .adapts = true,
-    .open = annealing_open,
     .propose = annealing_propose,
     .notice = annealing_notice,
 };

@@ -2,7 +2,6 @@
  * A user's own searcher, over the protocol in ktune-search(7). News is held back while a question
  * is open, so the program can be a plain loop that reads the reply to each of its queries next.
  */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,10 +14,9 @@ enum { PROTOCOL = 1, REJECTION_LIMIT = 10000, QUOTED_LIMIT = 200 };
 static const double SLICE_SECONDS = 0.002; /* how long one call waits for the program */
 
 struct command {
-    const struct search_context *context;
+    struct search *search;
     struct line_process process;
-    struct rng rng;
-    json_t *news;
+    struct strbuf news; /* lines that are held back */
     bool asking, waiting, done;
     unsigned rejections; /* in a row */
 };
@@ -32,128 +30,106 @@ static json_t *point_to_json(const struct space *space, const uint32_t *point)
 }
 
 /* Drops the reference. */
-static void send_message(struct command *self, json_t *message)
+static void add_line(struct strbuf *lines, json_t *message)
 {
     char *line = json_dumps(message, JSON_COMPACT);
-    line_process_send(&self->process, line ? line : "{}");
+    strbuf_printf(lines, "%s\n", line ? line : "{}");
     free(line);
     json_decref(message);
 }
 
 static void send_news(struct command *self)
 {
-    for (size_t k = 0; k < json_array_size(self->news); k++)
-        send_message(self, json_incref(json_array_get(self->news, k)));
-    json_array_clear(self->news);
+    strbuf_puts(&self->process.unsent, strbuf_text(&self->news));
+    strbuf_release(&self->news);
 }
 
-static json_t *describe_parameters(const struct search_context *context)
+static json_t *describe_parameters(struct search *search)
 {
-    const struct space *space = context->space;
-    uint32_t *baseline = xcalloc(space_axis_count(space), sizeof *baseline);
+    const struct space *space = search->space;
+    uint32_t *baseline = arena_alloc(&search->arena, 1, space_point_size(space));
     space_baseline(space, baseline);
     json_t *parameters = json_array();
     for (size_t at = 0; at < space_axis_count(space); at++) {
         const struct axis *axis = &space_axes(space)[at];
         json_t *values = json_array();
         for (size_t k = 0; k < axis->count; k++)
-            if (!context->options.varying || context->options.varying[at] || k == baseline[at])
+            if (!search->options.varying || search->options.varying[at] || k == baseline[at])
                 json_array_append_new(values, value_to_json(axis->values[k]));
         json_array_append_new(parameters,
                               json_pack("{s:s, s:o}", "name", axis->name, "values", values));
     }
-    free(baseline);
     return parameters;
 }
 
-static json_t *describe_start(const struct search_context *context)
+static json_t *describe_start(struct search *search)
 {
-    const struct search_options *options = &context->options;
+    const struct search_options *options = &search->options;
     bool is_limited = options->budget && options->budget <= INT64_MAX;
     /* Every language's JSON holds 53 bits. */
     json_int_t seed = (json_int_t)(options->seed & ((UINT64_C(1) << 53) - 1));
     return json_pack("{s:s, s:i, s:o, s:o, s:I, s:o}", "type", "start", "protocol", PROTOCOL,
-                     "parameters", describe_parameters(context), "size",
-                     value_to_json(value_real(space_size(context->space).valid)), "seed", seed,
+                     "parameters", describe_parameters(search), "size",
+                     value_to_json(value_real(space_size(search->space).valid)), "seed", seed,
                      "evaluations",
                      is_limited ? json_integer((json_int_t)options->budget) : json_null());
 }
 
-static void *command_open(const struct search_context *context, struct error *error)
+static bool command_open(struct search *search, struct error *error)
 {
-    const struct search_command *command = &context->options.command;
-    if (!command->words.count) {
-        error_format(error, ERROR_INPUT,
-                     "name the searcher's program in the spec, as in {command: ./search.py}");
-        return NULL;
-    }
-    const char **words = xcalloc(command->words.count + 1, sizeof *words);
+    struct command *self = search->state;
+    const struct search_command *command = &search->options.command;
+    if (!command->words.count)
+        return error_set(error, ERROR_INPUT,
+                         "name the searcher's program in the spec, as in {command: ./search.py}");
+    const char **words = arena_alloc(&search->arena, command->words.count + 1, sizeof *words);
     memcpy(words, command->words.items, command->words.count * sizeof *words);
-    struct command *self = xcalloc(1, sizeof *self);
-    bool ok = line_process_start(&self->process, words, command->folder, error);
-    free(words);
-    if (!ok) {
-        error->kind = ERROR_INPUT;
-        free(self);
-        return NULL;
-    }
-    self->context = context;
-    self->rng = rng_for_item(context->options.seed, 1);
-    self->news = json_array();
-    send_message(self, describe_start(context));
-    return self;
+    if (!line_process_start(&self->process, words, command->folder, error))
+        return error_set(error, ERROR_INPUT, "%s", error->message);
+    self->search = search;
+    add_line(&self->process.unsent, describe_start(search));
+    return true;
 }
 
-static void command_close(void *state)
+static void command_close(struct search *search)
 {
-    struct command *self = state;
+    struct command *self = search->state;
     if (self->process.pid && !self->asking)
         send_news(self);
     line_process_stop(&self->process);
-    json_decref(self->news);
-    free(self);
+    strbuf_release(&self->news);
 }
 
-static void command_notice(void *state, const struct trial *trial)
+static void command_notice(struct search *search, const struct trial *trial)
 {
-    struct command *self = state;
+    struct command *self = search->state;
     const struct outcome *outcome = &trial->outcome;
     json_t *message = json_pack("{s:s, s:o}", "type", trial->answered ? "result" : "pending",
-                                "config", point_to_json(self->context->space, trial->point));
+                                "config", point_to_json(self->search->space, trial->point));
     if (trial->answered) {
         json_object_set_new(message, "status", json_string(status_name(outcome->status)));
         json_object_set_new(message, "cost", value_to_json(value_real(outcome->cost)));
         json_object_set_new(message, "compile_ms", value_to_json(value_real(outcome->compile_ms)));
         self->waiting = false;
     }
-    json_array_append_new(self->news, message);
-}
-
-static void ask(struct command *self)
-{
-    send_news(self);
-    send_message(self, json_pack("{s:s}", "type", "ask"));
-    self->process.active_at = clock_seconds();
-    self->asking = true;
+    add_line(&self->news, message);
 }
 
 /* From each take_ function, PROPOSAL_LATER means to read on. */
 static enum proposal take_proposal(struct command *self, json_t *given, uint32_t *point,
                                    struct error *error)
 {
-    bool valid = space_from_foreign_json(self->context->space, given, point);
+    bool valid = space_from_foreign_json(self->search->space, given, point);
     self->asking = false;
-    if (valid && !history_find(self->context->history, point)) {
+    if (valid && !history_find(&self->search->history, point)) {
         self->rejections = 0;
         return PROPOSAL_MADE;
     }
-    if (++self->rejections == REJECTION_LIMIT) {
-        error_format(error, ERROR_INPUT, "proposed %d invalid or repeated configurations in a row",
-                     REJECTION_LIMIT);
-        return PROPOSAL_ERROR;
-    }
-    send_message(self, json_pack("{s:s, s:O, s:s}", "type", "rejected", "config", given, "reason",
-                                 valid ? "repeated" : "invalid"));
+    if (++self->rejections == REJECTION_LIMIT)
+        return proposal_error(error, "proposed %d invalid or repeated configurations in a row",
+                              REJECTION_LIMIT);
+    add_line(&self->process.unsent, json_pack("{s:s, s:O, s:s}", "type", "rejected", "config",
+                                              given, "reason", valid ? "repeated" : "invalid"));
     return PROPOSAL_LATER;
 }
 
@@ -172,19 +148,18 @@ static bool check_names(const struct space *space, const json_t *given, struct e
 static enum proposal take_wait(struct command *self, struct error *error)
 {
     self->asking = false;
-    if (json_array_size(self->news))
+    if (self->news.length)
         return PROPOSAL_LATER;
     self->waiting = true;
-    if (history_pending(self->context->history))
+    if (history_pending(&self->search->history))
         return PROPOSAL_WAIT;
-    error_format(error, ERROR_INPUT, "waits for a result, but none is to come");
-    return PROPOSAL_ERROR;
+    return proposal_error(error, "waits for a result, but none is to come");
 }
 
 static enum proposal take_message(struct command *self, const json_t *message, uint32_t *point,
                                   struct error *error)
 {
-    const struct space *space = self->context->space;
+    const struct space *space = self->search->space;
     const char *type = json_string_value(json_object_get(message, "type"));
     json_t *given = json_object_get(message, "config");
     type = type ? type : "";
@@ -196,21 +171,21 @@ static enum proposal take_message(struct command *self, const json_t *message, u
     if (strcmp(type, "wait") == 0)
         return take_wait(self, error);
     if (checks) {
-        send_message(self, json_pack("{s:s, s:O, s:b}", "type", "checked", "config", given, "valid",
-                                     space_from_foreign_json(space, given, point)));
+        add_line(&self->process.unsent,
+                 json_pack("{s:s, s:O, s:b}", "type", "checked", "config", given, "valid",
+                           space_from_foreign_json(space, given, point)));
     } else if (strcmp(type, "sample") == 0) {
-        space_sample(space, &self->rng, point);
-        send_message(self, json_pack("{s:s, s:o}", "type", "sampled", "config",
-                                     point_to_json(space, point)));
+        space_sample(space, &self->search->rng, point);
+        add_line(&self->process.unsent,
+                 json_pack("{s:s, s:o}", "type", "sampled", "config", point_to_json(space, point)));
     } else if (strcmp(type, "done") == 0) {
         self->asking = false;
         self->done = true;
         return PROPOSAL_DONE;
     } else if (strcmp(type, "busy") != 0) {
-        error_format(error, ERROR_INPUT,
-                     "sent a line that is no JSON object with the \"type\" propose, wait, done, "
-                     "check, sample or busy (its own messages belong on stderr)");
-        return PROPOSAL_ERROR;
+        return proposal_error(
+            error, "sent a line that is no JSON object with the \"type\" propose, wait, done, "
+                   "check, sample or busy (its own messages belong on stderr)");
     }
     return PROPOSAL_LATER;
 }
@@ -221,11 +196,10 @@ static enum proposal take_line(struct command *self, const char *line, size_t le
     if (strspn(line, " \t\r") >= length)
         return PROPOSAL_LATER;
     json_t *message = json_loadb(line, length, 0, NULL);
-    struct error fault;
-    enum proposal proposal = take_message(self, message, point, &fault);
+    enum proposal proposal = take_message(self, message, point, error);
     json_decref(message);
     if (proposal == PROPOSAL_ERROR)
-        error_format(error, ERROR_INPUT, "%s: %.*s", fault.message,
+        error_format(error, ERROR_INPUT, "%s: %.*s", error->message,
                      length < QUOTED_LIMIT ? (int)length : QUOTED_LIMIT, line);
     return proposal;
 }
@@ -233,27 +207,23 @@ static enum proposal take_line(struct command *self, const char *line, size_t le
 static enum proposal take_silence(struct command *self, enum line_process_event event,
                                   struct error *error)
 {
-    double limit = self->context->options.command.silence_seconds;
+    double limit = self->search->options.command.silence_seconds;
     if (event == LINE_PROCESS_QUIET && clock_seconds() - self->process.active_at < limit)
         return PROPOSAL_LATER;
-    if (event == LINE_PROCESS_QUIET) {
-        error_format(error, ERROR_INPUT, "has been silent for %g s; does it flush its output?",
-                     limit);
-    } else if (event == LINE_PROCESS_FLOODED) {
-        error_format(error, ERROR_INPUT, "sent a line of over 1 MiB, or does not read its input");
-    } else {
-        struct strbuf end = {0};
-        child_describe_end(line_process_stop(&self->process), &end);
-        error_format(error, ERROR_INPUT, "ended its output without saying \"done\", and %s",
-                     end.data);
-        strbuf_release(&end);
-    }
+    if (event == LINE_PROCESS_QUIET)
+        return proposal_error(error, "has been silent for %g s; does it flush its output?", limit);
+    if (event == LINE_PROCESS_FLOODED)
+        return proposal_error(error, "sent a line of over 1 MiB, or does not read its input");
+    struct strbuf end = {0};
+    child_describe_end(line_process_stop(&self->process), &end);
+    error_format(error, ERROR_INPUT, "ended its output without saying \"done\", and %s", end.data);
+    strbuf_release(&end);
     return PROPOSAL_ERROR;
 }
 
-static enum proposal command_propose(void *state, uint32_t *point, struct error *error)
+static enum proposal command_propose(struct search *search, uint32_t *point, struct error *error)
 {
-    struct command *self = state;
+    struct command *self = search->state;
     if (self->done || self->waiting)
         return self->done ? PROPOSAL_DONE : PROPOSAL_WAIT;
     enum proposal proposal;
@@ -262,22 +232,27 @@ static enum proposal command_propose(void *state, uint32_t *point, struct error 
     do {
         const char *line;
         size_t length;
-        if (!self->asking)
-            ask(self);
+        if (!self->asking) {
+            send_news(self);
+            add_line(&self->process.unsent, json_pack("{s:s}", "type", "ask"));
+            self->process.active_at = clock_seconds();
+            self->asking = true;
+        }
         event = line_process_receive(&self->process, deadline, &line, &length);
         proposal = event == LINE_PROCESS_LINE ? take_line(self, line, length, point, error)
                                               : take_silence(self, event, error);
     } while (proposal == PROPOSAL_LATER && event == LINE_PROCESS_LINE &&
              clock_seconds() < deadline);
     if (proposal == PROPOSAL_ERROR) {
-        error_format_prefix(error, "the searcher %s ",
-                            self->context->options.command.words.items[0]);
+        error_format_prefix(error, "the searcher %s ", search->options.command.words.items[0]);
         self->done = true;
     }
     return proposal;
 }
 
 const struct searcher command_searcher = {
+    .name = "command",
+    .state_size = sizeof(struct command),
     .adapts = true,
     .open = command_open,
     .close = command_close,

@@ -3,28 +3,18 @@
  * worst of the population, and each proposal is a child of two of its members.
  */
 #include <math.h>
+#include <stdlib.h>
 
-#include "search/mutator.h"
+#include "search/searcher.h"
 
 enum { RANDOM_START = 10, POPULATION = 16, TOURNAMENT = 5, BREEDING_TRIES = 8 };
 
 static const double MUTATION_RATE = 0.5;
 
 struct genetic {
-    struct mutator mutator;
     const struct trial *members[POPULATION];
     size_t count;
-    uint32_t child[];
 };
-
-static void *genetic_open(const struct search_context *context, struct error *error)
-{
-    (void)error;
-    struct genetic *self =
-        arena_alloc(context->arena, 1, sizeof *self + space_point_size(context->space));
-    mutator_init(&self->mutator, context);
-    return self;
-}
 
 /* A member's cost becomes NAN if a later answer fails it. */
 static bool is_fitter(const struct trial *a, const struct trial *b)
@@ -32,9 +22,9 @@ static bool is_fitter(const struct trial *a, const struct trial *b)
     return a->outcome.cost < b->outcome.cost || isnan(b->outcome.cost);
 }
 
-static void genetic_notice(void *state, const struct trial *trial)
+static void genetic_notice(struct search *search, const struct trial *trial)
 {
-    struct genetic *self = state;
+    struct genetic *self = search->state;
     if (isnan(trial->outcome.cost))
         return;
     size_t worst = 0;
@@ -49,47 +39,49 @@ static void genetic_notice(void *state, const struct trial *trial)
         self->members[worst] = trial;
 }
 
-static const uint32_t *pick_parent(struct genetic *self)
+static const uint32_t *pick_parent(const struct genetic *self, struct rng *rng)
 {
-    const struct trial *winner = self->members[rng_below(&self->mutator.rng, self->count)];
+    const struct trial *winner = self->members[rng_below(rng, self->count)];
     for (int k = 1; k < TOURNAMENT; k++) {
-        const struct trial *rival = self->members[rng_below(&self->mutator.rng, self->count)];
-        winner = is_fitter(rival, winner) ? rival : winner;
+        const struct trial *other = self->members[rng_below(rng, self->count)];
+        winner = is_fitter(other, winner) ? other : winner;
     }
     return winner->point;
 }
 
-static void breed(struct genetic *self, uint32_t *child)
+static void breed(struct search *search, uint32_t *child)
 {
-    struct mutator *mutator = &self->mutator;
-    const uint32_t *mother = pick_parent(self), *father = pick_parent(self);
-    for (size_t axis = 0; axis < space_axis_count(mutator->space); axis++)
-        child[axis] = rng_below(&mutator->rng, 2) ? mother[axis] : father[axis];
-    mutator_change(mutator, child, rng_uniform(&mutator->rng) < MUTATION_RATE);
+    const uint32_t *mother = pick_parent(search->state, &search->rng),
+                   *father = pick_parent(search->state, &search->rng);
+    for (size_t axis = 0; axis < space_axis_count(search->space); axis++)
+        child[axis] = rng_below(&search->rng, 2) ? mother[axis] : father[axis];
+    mutator_change(search, child, rng_uniform(&search->rng) < MUTATION_RATE);
 }
 
-static enum proposal genetic_propose(void *state, uint32_t *point, struct error *error)
+static enum proposal genetic_propose(struct search *search, uint32_t *point, struct error *error)
 {
     (void)error;
-    struct genetic *self = state;
-    struct mutator *mutator = &self->mutator;
-    if (!self->count || mutator->history->count < RANDOM_START) {
-        space_sample(mutator->space, &mutator->rng, point);
+    struct genetic *self = search->state;
+    if (!self->count || search->history.count < RANDOM_START) {
+        space_sample(search->space, &search->rng, point);
         return PROPOSAL_MADE;
     }
     for (int k = 0; k < BREEDING_TRIES; k++) {
-        breed(self, point);
-        if (!history_find(mutator->history, point))
+        breed(search, point);
+        if (!history_find(&search->history, point))
             return PROPOSAL_MADE;
     }
-    breed(self, self->child);
-    mutator_find_untried(mutator, self->child, 1, point);
+    uint32_t *child = xmalloc(space_point_size(search->space));
+    breed(search, child);
+    mutator_find_untried(search, child, 1, point);
+    free(child);
     return PROPOSAL_MADE;
 }
 
 const struct searcher genetic_searcher = {
+    .name = "genetic",
+    .state_size = sizeof(struct genetic),
     .adapts = true,
-    .open = genetic_open,
     .propose = genetic_propose,
     .notice = genetic_notice,
 };

@@ -15,7 +15,6 @@ struct group {
 };
 
 struct groups {
-    const struct search_context *context;
     struct group *groups;
     size_t count, current;
     uint32_t *centre;
@@ -25,54 +24,49 @@ struct groups {
     double deadline; /* of the current group; 0 for none */
 };
 
-static bool add_group(struct groups *self, bool *varying, struct error *error)
+static bool add_group(struct search *search, bool *varying, struct error *error)
 {
-    struct space *slice = space_slice(self->context->space, self->centre, varying, error);
+    struct groups *self = search->state;
+    struct space *slice = space_slice(search->space, self->centre, varying, error);
     if (!slice)
         return false;
     struct space_size size = space_size(slice);
     if (size.total > 1)
-        ARENA_PUSH(self->context->arena, self->groups, self->count,
+        ARENA_PUSH(&search->arena, self->groups, self->count,
                    ((struct group){varying, size.valid - 1}));
     space_free(slice);
     return true;
 }
 
-static bool add_groups(struct groups *self, struct error *error)
+static bool groups_open(struct search *search, struct error *error)
 {
-    const struct search_options *options = &self->context->options;
-    size_t axis_count = space_axis_count(self->context->space);
-    bool *ungrouped = arena_alloc(self->context->arena, axis_count, sizeof *ungrouped);
+    struct groups *self = search->state;
+    self->centre = arena_alloc(&search->arena, 1, space_point_size(search->space));
+    space_baseline(search->space, self->centre);
+    const struct search_options *options = &search->options;
+    size_t axis_count = space_axis_count(search->space);
+    bool *ungrouped = arena_alloc(&search->arena, axis_count, sizeof *ungrouped);
     for (size_t axis = 0; axis < axis_count; axis++)
         ungrouped[axis] = true;
     for (size_t k = 0; k < options->group_count; k++) {
-        bool *varying = arena_alloc(self->context->arena, axis_count, sizeof *varying);
+        bool *varying = arena_alloc(&search->arena, axis_count, sizeof *varying);
         for (size_t member = 0; member < options->groups[k].count; member++) {
             varying[options->groups[k].items[member]] = true;
             ungrouped[options->groups[k].items[member]] = false;
         }
-        if (!add_group(self, varying, error))
+        if (!add_group(search, varying, error))
             return false;
     }
-    return add_group(self, ungrouped, error);
+    return add_group(search, ungrouped, error);
 }
 
-static void close_group(void *state)
+static void close_group(struct search *search)
 {
-    struct groups *self = state;
+    struct groups *self = search->state;
     search_close(self->inner);
     space_free(self->slice);
     self->inner = NULL;
     self->slice = NULL;
-}
-
-static void *groups_open(const struct search_context *context, struct error *error)
-{
-    struct groups *self = arena_alloc(context->arena, 1, sizeof *self);
-    self->context = context;
-    self->centre = arena_alloc(self->context->arena, 1, space_point_size(context->space));
-    space_baseline(context->space, self->centre);
-    return add_groups(self, error) ? self : NULL;
 }
 
 /*
@@ -96,10 +90,10 @@ static double fair_share(const struct groups *self, double available)
 }
 
 /* The most trials that the slice may have. All trials outside it count as spent budget. */
-static uint64_t quota_for_slice(const struct groups *self)
+static uint64_t quota_for_slice(const struct search *search, const struct groups *self)
 {
-    const struct history *history = self->context->history;
-    uint64_t budget = self->context->options.budget, spent = 1;
+    const struct history *history = &search->history;
+    uint64_t budget = search->options.budget, spent = 1;
     if (!budget)
         return 0;
     for (size_t k = 0; k < history->count; k++)
@@ -110,45 +104,45 @@ static uint64_t quota_for_slice(const struct groups *self)
     return 1 + (share < (double)(budget - spent) ? (uint64_t)share : budget - spent);
 }
 
-static void groups_notice(void *state, const struct trial *trial)
+static void groups_notice(struct search *search, const struct trial *trial)
 {
-    struct groups *self = state;
+    struct groups *self = search->state;
     if (self->inner && trial->answered)
         search_tell(self->inner, trial->point, trial->outcome);
     else if (self->inner)
         search_claim(self->inner, trial->point);
 }
 
-static bool begin_group(struct groups *self, struct error *error)
+static bool begin_group(struct search *search, struct error *error)
 {
-    const struct search_context *context = self->context;
-    close_group(self);
+    struct groups *self = search->state;
     self->slice =
-        space_slice(context->space, self->centre, self->groups[self->current].varying, error);
+        space_slice(search->space, self->centre, self->groups[self->current].varying, error);
     if (!self->slice)
         return false;
-    struct search_options options = context->options;
+    struct search_options options = search->options;
     options.seed = rng_for_item(options.seed, self->current).state;
-    options.budget = self->quota = quota_for_slice(self);
+    options.budget = self->quota = quota_for_slice(search, self);
     options.group_count = 0;
     options.varying = self->groups[self->current].varying;
     double now = clock_seconds(), groups_left = (double)(self->count - self->current);
     self->deadline = options.deadline ? now + (options.deadline - now) / groups_left : 0;
-    self->inner = search_open_with(context->chosen, self->slice, &options, error);
+    self->inner = search_open(self->slice, &options, error);
     if (!self->inner)
         return false;
-    for (size_t k = 0; k < context->history->answer_count; k++)
-        groups_notice(self, context->history->answers[k]);
-    for (size_t k = 0; k < context->history->count; k++)
-        if (!context->history->trials[k]->answered)
-            groups_notice(self, context->history->trials[k]);
+    for (size_t k = 0; k < search->history.answer_count; k++)
+        groups_notice(search, search->history.answers[k]);
+    for (size_t k = 0; k < search->history.count; k++)
+        if (!search->history.trials[k]->answered)
+            groups_notice(search, search->history.trials[k]);
     return true;
 }
 
-static enum proposal propose_in_group(struct groups *self, uint32_t *point, struct error *error)
+static enum proposal propose_in_group(struct search *search, uint32_t *point, struct error *error)
 {
-    const struct history *history = search_history(self->inner);
-    uint64_t patience = self->context->options.patience;
+    struct groups *self = search->state;
+    const struct history *history = &self->inner->history;
+    uint64_t patience = search->options.patience;
     bool last = self->current + 1 == self->count;
     bool spent = !last && ((self->quota && history->count >= self->quota) ||
                            (self->deadline && clock_seconds() >= self->deadline));
@@ -160,30 +154,30 @@ static enum proposal propose_in_group(struct groups *self, uint32_t *point, stru
     return proposal;
 }
 
-static enum proposal groups_propose(void *state, uint32_t *point, struct error *error)
+static enum proposal groups_propose(struct search *search, uint32_t *point, struct error *error)
 {
-    struct groups *self = state;
-    if (!history_find(self->context->history, self->centre)) {
-        space_copy_point(self->context->space, point, self->centre);
+    struct groups *self = search->state;
+    if (!history_find(&search->history, self->centre)) {
+        space_copy_point(search->space, point, self->centre);
         return PROPOSAL_MADE;
     }
     for (; self->current < self->count; self->current++) {
-        if (!self->inner && !begin_group(self, error))
+        if (!self->inner && !begin_group(search, error))
             return PROPOSAL_ERROR;
-        enum proposal proposal = propose_in_group(self, point, error);
+        enum proposal proposal = propose_in_group(search, point, error);
         if (proposal != PROPOSAL_DONE)
             return proposal;
-        const struct trial *best = search_history(self->inner)->best;
+        const struct trial *best = self->inner->history.best;
         if (best)
-            space_copy_point(self->context->space, self->centre, best->point);
-        close_group(self);
+            space_copy_point(search->space, self->centre, best->point);
+        close_group(search);
     }
     return PROPOSAL_DONE;
 }
 
-static double groups_extent(const void *state)
+static double groups_extent(const struct search *search)
 {
-    const struct groups *self = state;
+    const struct groups *self = search->state;
     double extent = 1;
     for (size_t k = 0; k < self->count; k++)
         extent += self->groups[k].size;
@@ -191,6 +185,8 @@ static double groups_extent(const void *state)
 }
 
 const struct searcher groups_searcher = {
+    .name = "groups",
+    .state_size = sizeof(struct groups),
     .adapts = true,
     .open = groups_open,
     .close = close_group,

@@ -15,44 +15,50 @@ enum { READ_SIZE = 65536, LINE_LIMIT = 1 << 20, BACKLOG_LIMIT = 256 << 20, EXIT_
 
 static const double GRACE_SECONDS = 1;
 
+static void close_end(int *end)
+{
+    if (*end >= 0)
+        close(*end);
+    *end = -1;
+}
+
+static void close_pipes(struct line_process *process)
+{
+    for (int k = 0; k < 2; k++) {
+        close_end(&process->input[k]);
+        close_end(&process->output[k]);
+        close_end(&process->kill_pipe[k]);
+    }
+}
+
 bool line_process_start(struct line_process *process, const char *const *words, const char *folder,
                         struct error *error)
 {
-    int input[2] = {-1, -1}, output[2] = {-1, -1}, kill_pipe[2] = {-1, -1};
-    *process = (struct line_process){.active_at = clock_seconds()};
+    *process = (struct line_process){0, {-1, -1}, {-1, -1}, {-1, -1}, .active_at = clock_seconds()};
+    int *input = process->input, *output = process->output, *kill_pipe = process->kill_pipe;
     bool ok = (pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0 &&
                pipe2(kill_pipe, O_CLOEXEC) == 0) ||
               error_set(error, ERROR_MACHINE, "cannot make a pipe: %s", strerror(errno));
     struct child_options options = {
         words, folder, true, {input[0], output[1], STDERR_FILENO, kill_pipe[0], -1}};
-    ok = ok && child_start(&options, &process->pid, error);
-    if (ok) {
-        fcntl(input[1], F_SETFL, O_NONBLOCK);
-        fcntl(kill_pipe[0], F_SETOWN, -process->pid);
-        fcntl(kill_pipe[0], F_SETSIG, SIGKILL);
-        fcntl(kill_pipe[0], F_SETFL, O_ASYNC);
-        process->input = input[1];
-        process->input_reader = input[0];
-        process->output = output[0];
-        process->kill_pipe = kill_pipe[1];
+    if (!ok || !child_start(&options, &process->pid, error)) {
+        close_pipes(process);
+        return false;
     }
-    const int ends[] = {output[1], kill_pipe[0], input[0], input[1], output[0], kill_pipe[1]};
-    for (size_t k = 0; k < (ok ? 2 : COUNT_OF(ends)); k++)
-        if (ends[k] >= 0)
-            close(ends[k]);
-    return ok;
-}
-
-void line_process_send(struct line_process *process, const char *line)
-{
-    strbuf_printf(&process->unsent, "%s\n", line);
+    fcntl(input[1], F_SETFL, O_NONBLOCK);
+    fcntl(kill_pipe[0], F_SETOWN, -process->pid);
+    fcntl(kill_pipe[0], F_SETSIG, SIGKILL);
+    fcntl(kill_pipe[0], F_SETFL, O_ASYNC);
+    close_end(&output[1]);
+    close_end(&kill_pipe[0]);
+    return true;
 }
 
 static void write_some(struct line_process *process)
 {
     struct strbuf *unsent = &process->unsent;
     ssize_t wrote =
-        write(process->input, unsent->data + process->sent, unsent->length - process->sent);
+        write(process->input[1], unsent->data + process->sent, unsent->length - process->sent);
     if (wrote <= 0)
         return;
     process->active_at = clock_seconds();
@@ -70,12 +76,11 @@ static void read_some(struct line_process *process)
         strbuf_set_length(unread, kept);
         process->taken = 0;
     }
-    ssize_t got = read(process->output, strbuf_reserve(unread, READ_SIZE), READ_SIZE);
+    ssize_t got = read(process->output[0], strbuf_reserve(unread, READ_SIZE), READ_SIZE);
     strbuf_set_length(unread, kept + (got > 0 ? (size_t)got : 0));
     process->active_at = clock_seconds();
     if (got == 0 || (got < 0 && errno != EINTR)) {
-        close(process->output);
-        process->output = -1;
+        close_end(&process->output[0]);
         if (kept)
             strbuf_putc(unread, '\n');
     }
@@ -84,8 +89,8 @@ static void read_some(struct line_process *process)
 /* False if nothing could be moved in that time. */
 static bool exchange(struct line_process *process, int milliseconds)
 {
-    struct pollfd ends[] = {{process->output, POLLIN, 0},
-                            {process->unsent.length ? process->input : -1, POLLOUT, 0}};
+    struct pollfd ends[] = {{process->output[0], POLLIN, 0},
+                            {process->unsent.length ? process->input[1] : -1, POLLOUT, 0}};
     if (poll(ends, COUNT_OF(ends), milliseconds) <= 0)
         return false;
     if (ends[1].revents)
@@ -117,7 +122,7 @@ enum line_process_event line_process_receive(struct line_process *process, doubl
             process->taken += *length + 1;
             return LINE_PROCESS_LINE;
         }
-        if (process->output < 0)
+        if (process->output[0] < 0)
             return LINE_PROCESS_ENDED;
         /* What it wrote before it exited is still to be read. */
         bool exited = has_exited(process);
@@ -132,20 +137,15 @@ int line_process_stop(struct line_process *process)
         return 0;
     for (double end = clock_seconds() + GRACE_SECONDS;
          !has_exited(process) && clock_seconds() < end;) {
-        if (!process->unsent.length && process->input >= 0) {
-            close(process->input);
-            process->input = -1;
-        }
+        if (!process->unsent.length)
+            close_end(&process->input[1]);
         process->taken = process->unread.length;
         exchange(process, EXIT_POLL_MS);
     }
     child_signal(process->pid, SIGNAL_GROUP, SIGKILL);
     child_signal(process->pid, SIGNAL_PROCESS, SIGKILL); /* in case it has left its group */
     int status = child_wait(process->pid);
-    const int ends[] = {process->input, process->input_reader, process->output, process->kill_pipe};
-    for (size_t k = 0; k < COUNT_OF(ends); k++)
-        if (ends[k] >= 0)
-            close(ends[k]);
+    close_pipes(process);
     strbuf_release(&process->unsent);
     strbuf_release(&process->unread);
     process->pid = 0;

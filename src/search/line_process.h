@@ -5,12 +5,12 @@
 
 struct line_process {
     pid_t pid;
-    int input, output;
-    int input_reader; /* held open, so that no write raises SIGPIPE */
-    int kill_pipe;    /* when it closes, even by a crash, Linux kills the program's group */
-    struct strbuf unsent, unread;
-    size_t sent, taken; /* of those two */
-    double active_at;   /* when it last read or wrote anything */
+    int input[2],
+        output[2];    /* pipes; the input's reader is held open, so no write raises SIGPIPE */
+    int kill_pipe[2]; /* when it closes, even by a crash, Linux kills the program's group */
+    struct strbuf unsent, unread; /* to send a line, append it to `unsent` */
+    size_t sent, taken;           /* of those two */
+    double active_at;             /* when it last read or wrote anything */
 };
 
 enum line_process_event {
@@ -22,9 +22,6 @@ enum line_process_event {
 
 bool line_process_start(struct line_process *process, const char *const *words, const char *folder,
                         struct error *error);
-
-/* Queues the text and a newline. */
-void line_process_send(struct line_process *process, const char *line);
 
 /* Waits until `deadline` by clock_seconds(), or a signal. The line lasts until the next call. */
 enum line_process_event line_process_receive(struct line_process *process, double deadline,

@@ -5,38 +5,29 @@
  */
 #include <math.h>
 
-#include "search/mutator.h"
+#include "search/searcher.h"
 
 enum { RANDOM_START = 8, TRIES_PER_AXIS = 8, JUMPS = 8, JUMP_LENGTH = 4 };
 
 struct local {
-    struct mutator mutator;
     const struct trial *centre; /* NULL until the first answer of this descent */
     struct table descent;       /* the configurations proposed since the last restart */
     size_t jumps_left, steps;   /* `steps` counts the proposals from this centre */
     bool has_restarted;
 };
 
-static void *local_open(const struct search_context *context, struct error *error)
+static void local_close(struct search *search)
 {
-    (void)error;
-    struct local *self = arena_alloc(context->arena, 1, sizeof *self);
-    mutator_init(&self->mutator, context);
-    return self;
-}
-
-static void local_close(void *state)
-{
-    struct local *self = state;
+    struct local *self = search->state;
     table_release(&self->descent);
 }
 
-static void local_notice(void *state, const struct trial *trial)
+static void local_notice(struct search *search, const struct trial *trial)
 {
-    struct local *self = state;
+    struct local *self = search->state;
     /* A late answer from an abandoned descent matters only if it is the best of all. */
-    bool counts = !self->has_restarted || trial == self->mutator.history->best ||
-                  table_get(&self->descent, space_key(self->mutator.space, trial->point), NULL);
+    bool counts = !self->has_restarted || trial == search->history.best ||
+                  table_get(&self->descent, space_key(search->space, trial->point), NULL);
     if (counts && !isnan(trial->outcome.cost) &&
         !(self->centre && self->centre->outcome.cost <= trial->outcome.cost)) {
         self->centre = trial;
@@ -45,14 +36,13 @@ static void local_notice(void *state, const struct trial *trial)
 }
 
 /* Finds an untried neighbour. The tries are limited, as long axes have too many neighbours. */
-static bool find_neighbour(struct local *self, uint32_t *point)
+static bool find_neighbour(struct search *search, struct local *self, uint32_t *point)
 {
-    struct mutator *mutator = &self->mutator;
-    size_t limit = TRIES_PER_AXIS * mutator->axis_count;
+    size_t limit = TRIES_PER_AXIS * search->varying_count;
     for (size_t k = 0; self->steps < limit && k < 2 * limit; k++) {
-        space_copy_point(mutator->space, point, self->centre->point);
-        mutator_change(mutator, point, 1);
-        if (!history_find(mutator->history, point)) {
+        space_copy_point(search->space, point, self->centre->point);
+        mutator_change(search, point, 1);
+        if (!history_find(&search->history, point)) {
             self->steps++;
             return true;
         }
@@ -60,36 +50,32 @@ static bool find_neighbour(struct local *self, uint32_t *point)
     return false;
 }
 
-static void restart(struct local *self)
-{
-    table_release(&self->descent);
-    self->centre = NULL;
-    self->jumps_left = JUMPS;
-    self->has_restarted = true;
-}
-
-static enum proposal local_propose(void *state, uint32_t *point, struct error *error)
+static enum proposal local_propose(struct search *search, uint32_t *point, struct error *error)
 {
     (void)error;
-    struct local *self = state;
-    struct mutator *mutator = &self->mutator;
-    const struct history *history = mutator->history;
+    struct local *self = search->state;
+    const struct history *history = &search->history;
     if (!history->best || history->count < RANDOM_START) {
-        space_sample(mutator->space, &mutator->rng, point);
+        space_sample(search->space, &search->rng, point);
     } else {
-        if (self->centre && !self->jumps_left && !find_neighbour(self, point))
-            restart(self);
+        if (self->centre && !self->jumps_left && !find_neighbour(search, self, point)) {
+            table_release(&self->descent);
+            self->centre = NULL;
+            self->jumps_left = JUMPS;
+            self->has_restarted = true;
+        }
         if (!self->centre || self->jumps_left)
-            mutator_find_untried(mutator, history->best->point, JUMP_LENGTH, point);
+            mutator_find_untried(search, history->best->point, JUMP_LENGTH, point);
         self->jumps_left -= self->jumps_left > 0;
     }
-    table_put(&self->descent, space_key(mutator->space, point), 0);
+    table_put(&self->descent, space_key(search->space, point), 0);
     return PROPOSAL_MADE;
 }
 
 const struct searcher local_searcher = {
+    .name = "local",
+    .state_size = sizeof(struct local),
     .adapts = true,
-    .open = local_open,
     .close = local_close,
     .propose = local_propose,
     .notice = local_notice,

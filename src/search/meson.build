@@ -4,14 +4,12 @@ core_sources += files(
   'exhaustive.c',
   'genetic.c',
   'groups.c',
-  'history.c',
   'line_process.c',
   'local.c',
   'model.c',
   'mutator.c',
   'random.c',
   'search.c',
-  'searchers.c',
 )
 subdir('auto')
 subdir('space')

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/mutator.h"
+#include "search/searcher.h"
 
 enum {
     LISTED_LIMIT = 1 << 20,
@@ -23,15 +23,12 @@ struct candidate {
 };
 
 struct model {
-    const struct search_context *context;
-    struct mutator mutator;
     bool listed, started;
     struct candidate *heap;
     size_t count;
     const uint32_t **points;
     size_t point_count;
     struct table seen;
-    void *random; /* state of the random searcher, for when the heap runs out */
 };
 
 static bool precedes(struct candidate a, struct candidate b)
@@ -39,9 +36,10 @@ static bool precedes(struct candidate a, struct candidate b)
     return a.estimate < b.estimate || (a.estimate == b.estimate && a.number < b.number);
 }
 
-static void push(struct model *self, const uint32_t *point, size_t number)
+static void push(struct search *search, const uint32_t *point, size_t number)
 {
-    const struct search_model *model = &self->context->options.model;
+    struct model *self = search->state;
+    const struct search_model *model = &search->options.model;
     double estimate = model->call(model->context, point);
     struct candidate new = {isnan(estimate) ? INFINITY : estimate, (uint32_t)number, self->listed};
     size_t at = self->count;
@@ -65,89 +63,86 @@ static struct candidate pop(struct model *self)
     return first;
 }
 
-static void offer(struct model *self, const uint32_t *point)
+static void offer(struct search *search, const uint32_t *point)
 {
-    if (!table_add(&self->seen, space_key(self->mutator.space, point), 0))
+    struct model *self = search->state;
+    if (!table_add(&self->seen, space_key(search->space, point), 0))
         return;
-    push(self, point, self->point_count);
-    ARENA_PUSH(self->context->arena, self->points, self->point_count,
-               arena_copy(self->context->arena, point, space_point_size(self->mutator.space)));
+    push(search, point, self->point_count);
+    ARENA_PUSH(&search->arena, self->points, self->point_count,
+               arena_copy(&search->arena, point, space_point_size(search->space)));
 }
 
-static void expand_first(struct model *self, uint32_t *scratch)
+static void expand_first(struct search *search, uint32_t *scratch)
 {
+    struct model *self = search->state;
     const uint32_t *from = self->points[self->heap->number];
     self->heap->expanded = true;
     struct neighbours cursor = {.reach = REACH_ADJACENT};
-    while (space_next_neighbour(self->mutator.space, from, &cursor, scratch))
-        offer(self, scratch);
-    for (size_t k = 0; k < MUTATIONS_PER_AXIS * self->mutator.axis_count; k++) {
-        space_copy_point(self->mutator.space, scratch, from);
-        mutator_change(&self->mutator, scratch, 1 + k % 2);
-        offer(self, scratch);
+    while (space_next_neighbour(search->space, from, &cursor, scratch))
+        offer(search, scratch);
+    for (size_t k = 0; k < MUTATIONS_PER_AXIS * search->varying_count; k++) {
+        space_copy_point(search->space, scratch, from);
+        mutator_change(search, scratch, 1 + k % 2);
+        offer(search, scratch);
     }
 }
 
-static void start(struct model *self, uint32_t *scratch)
+static void start(struct search *search, uint32_t *scratch)
 {
-    const struct space *space = self->mutator.space;
+    struct model *self = search->state;
     if (self->listed) {
-        space_first(space, scratch);
+        space_first(search->space, scratch);
         do
-            push(self, scratch, self->count);
-        while (space_next(space, scratch));
+            push(search, scratch, self->count);
+        while (space_next(search->space, scratch));
     }
     for (int k = 0; !self->listed && k < SAMPLES; k++) {
-        space_sample(space, &self->mutator.rng, scratch);
-        offer(self, scratch);
+        space_sample(search->space, &search->rng, scratch);
+        offer(search, scratch);
     }
     self->started = true;
 }
 
-static enum proposal model_propose(void *state, uint32_t *point, struct error *error)
+static enum proposal model_propose(struct search *search, uint32_t *point, struct error *error)
 {
-    struct model *self = state;
+    struct model *self = search->state;
     int expansions = self->started ? LATER_EXPANSIONS : FIRST_EXPANSIONS;
     if (!self->started)
-        start(self, point);
+        start(search, point);
     if (!self->count)
-        return self->listed ? PROPOSAL_DONE : random_searcher.propose(self->random, point, error);
+        return self->listed ? PROPOSAL_DONE : random_propose(search, point, error);
     while (!self->heap->expanded && expansions--)
-        expand_first(self, point);
+        expand_first(search, point);
     uint32_t number = pop(self).number;
     if (self->listed)
-        space_at(self->mutator.space, number, point);
+        space_at(search->space, number, point);
     else
-        space_copy_point(self->mutator.space, point, self->points[number]);
+        space_copy_point(search->space, point, self->points[number]);
     return PROPOSAL_MADE;
 }
 
-static void *model_open(const struct search_context *context, struct error *error)
+static bool model_open(struct search *search, struct error *error)
 {
-    if (!context->options.model.call) {
-        error_format(
-            error, ERROR_INPUT,
-            "the searcher 'model' needs an estimate of the cost, as 'model' under 'search'");
-        return NULL;
-    }
-    struct model *self = arena_alloc(context->arena, 1, sizeof *self);
-    uint64_t count = space_size(context->space).count;
-    self->context = context;
+    struct model *self = search->state;
+    uint64_t count = space_size(search->space).count;
     self->listed = count && count <= LISTED_LIMIT;
-    self->random = random_searcher.open(context, error);
-    mutator_init(&self->mutator, context);
-    return self;
+    return search->options.model.call ||
+           error_set(
+               error, ERROR_INPUT,
+               "the searcher 'model' needs an estimate of the cost, as 'model' under 'search'");
 }
 
-static void model_close(void *state)
+static void model_close(struct search *search)
 {
-    struct model *self = state;
-    random_searcher.close(self->random);
+    struct model *self = search->state;
     table_release(&self->seen);
     free(self->heap);
 }
 
 const struct searcher model_searcher = {
+    .name = "model",
+    .state_size = sizeof(struct model),
     .open = model_open,
     .close = model_close,
     .propose = model_propose,

@@ -1,16 +1,7 @@
-#include "search/mutator.h"
+/* Random changes to points, for the searchers that move from one point to another. */
+#include "search/searcher.h"
 
 enum { WIDENINGS = 4, TRIES_PER_AXIS = 6, LONG_AXIS = 32 };
-
-void mutator_init(struct mutator *mutator, const struct search_context *context)
-{
-    *mutator = (struct mutator){context->space, context->history,
-                                .rng = rng_for_item(context->options.seed, 1)};
-    for (size_t axis = 0; axis < space_axis_count(context->space); axis++)
-        if (space_axes(context->space)[axis].count > 1 &&
-            (!context->options.varying || context->options.varying[axis]))
-            ARENA_PUSH(context->arena, mutator->axes, mutator->axis_count, axis);
-}
 
 /* A random other index. On a long axis, short steps are favoured: the length is log-uniform. */
 static uint32_t other_index(struct rng *rng, uint32_t index, size_t count)
@@ -25,26 +16,25 @@ static uint32_t other_index(struct rng *rng, uint32_t index, size_t count)
     return (uint32_t)((index + 1 + rng_below(rng, count - 1)) % count);
 }
 
-void mutator_change(struct mutator *mutator, uint32_t *point, size_t count)
+void mutator_change(struct search *search, uint32_t *point, size_t count)
 {
-    for (size_t k = 0; mutator->axis_count && k < count; k++) {
-        size_t axis = mutator->axes[rng_below(&mutator->rng, mutator->axis_count)];
-        point[axis] =
-            other_index(&mutator->rng, point[axis], space_axes(mutator->space)[axis].count);
+    for (size_t k = 0; search->varying_count && k < count; k++) {
+        size_t axis = search->varying[rng_below(&search->rng, search->varying_count)];
+        point[axis] = other_index(&search->rng, point[axis], space_axes(search->space)[axis].count);
     }
-    if (!space_contains(mutator->space, point))
-        space_repair(mutator->space, &mutator->rng, point);
+    if (!space_contains(search->space, point))
+        space_repair(search->space, &search->rng, point);
 }
 
-void mutator_find_untried(struct mutator *mutator, const uint32_t *from, size_t count,
+void mutator_find_untried(struct search *search, const uint32_t *from, size_t count,
                           uint32_t *point)
 {
     for (size_t wider = 0; wider < WIDENINGS; wider++)
-        for (size_t k = 0; k < TRIES_PER_AXIS * mutator->axis_count; k++) {
-            space_copy_point(mutator->space, point, from);
-            mutator_change(mutator, point, count + wider);
-            if (!history_find(mutator->history, point))
+        for (size_t k = 0; k < TRIES_PER_AXIS * search->varying_count; k++) {
+            space_copy_point(search->space, point, from);
+            mutator_change(search, point, count + wider);
+            if (!history_find(&search->history, point))
                 return;
         }
-    space_sample(mutator->space, &mutator->rng, point);
+    space_sample(search->space, &search->rng, point);
 }

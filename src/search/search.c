@@ -1,50 +1,73 @@
+#include <math.h>
 #include <stdlib.h>
 
+#include "base/suggest.h"
 #include "search/searcher.h"
 
 enum { REPEAT_LIMIT = 1000 }; /* known points proposed in a row, before a random one is taken */
 
-struct search {
-    struct search_context context;
-    struct history history;
-    struct arena arena;
-    const struct searcher *searcher;
-    void *state;
-    void *random; /* state of the random searcher, for when `searcher` is stuck */
+static const struct searcher *const SEARCHERS[] = {
+    &auto_searcher,    &exhaustive_searcher, &random_searcher, &annealing_searcher,
+    &genetic_searcher, &local_searcher,      &model_searcher,  &command_searcher,
 };
 
-struct search *search_open_with(const struct searcher *searcher, const struct space *space,
-                                const struct search_options *options, struct error *error)
+static const struct searcher *find_searcher(const char *name, struct error *error)
 {
-    struct search *search = xcalloc(1, sizeof *search);
-    search->history.space = space;
-    search->context =
-        (struct search_context){space, &search->history, &search->arena, *options, searcher};
-    search->searcher = options->group_count ? &groups_searcher : searcher;
-    search->random = random_searcher.open(&search->context, error);
-    search->state = search->searcher->open(&search->context, error);
-    if (search->state)
-        return search;
-    search_close(search);
+    for (size_t k = 0; k < COUNT_OF(SEARCHERS); k++)
+        if (strcmp(name, SEARCHERS[k]->name) == 0)
+            return SEARCHERS[k];
+
+    struct suggestion suggestion = {.typed = name};
+    struct strbuf names = {0};
+    for (size_t k = 0; k < COUNT_OF(SEARCHERS); k++) {
+        suggestion_offer(&suggestion, SEARCHERS[k]->name);
+        strbuf_printf(&names, "%s%s", k ? ", " : "", SEARCHERS[k]->name);
+    }
+    error_format(error, ERROR_INPUT, "unknown searcher '%s' (there are %s)%s", name,
+                 strbuf_text(&names), suggestion_hint(&suggestion));
+    strbuf_release(&names);
     return NULL;
+}
+
+bool search_check_name(const char *searcher, struct error *error)
+{
+    return find_searcher(searcher, error);
 }
 
 struct search *search_open(const struct space *space, const struct search_options *options,
                            struct error *error)
 {
-    const struct searcher *searcher =
-        searcher_find(options->searcher ? options->searcher : "auto", error);
-    return searcher ? search_open_with(searcher, space, options, error) : NULL;
+    const struct searcher *named =
+        find_searcher(options->searcher ? options->searcher : "auto", error);
+    if (!named)
+        return NULL;
+    struct search *search = xcalloc(1, sizeof *search);
+    search->space = search->history.space = space;
+    search->options = *options;
+    search->searcher = options->group_count ? &groups_searcher : named;
+    search->state = arena_alloc(&search->arena, 1, search->searcher->state_size);
+    search->shuffle.rng = rng_for_item(options->seed, 0);
+    search->rng = rng_for_item(options->seed, 1);
+    for (size_t axis = 0; axis < space_axis_count(space); axis++)
+        if (space_axes(space)[axis].count > 1 && (!options->varying || options->varying[axis]))
+            ARENA_PUSH(&search->arena, search->varying, search->varying_count, axis);
+    if (!search->searcher->open || search->searcher->open(search, error))
+        return search;
+    search_close(search);
+    return NULL;
 }
 
 void search_close(struct search *search)
 {
     if (!search)
         return;
-    if (search->state && search->searcher->close)
-        search->searcher->close(search->state);
-    random_searcher.close(search->random);
-    history_release(&search->history);
+    if (search->searcher->close)
+        search->searcher->close(search);
+    table_release(&search->shuffle.moved);
+    table_release(&search->shuffle.drawn);
+    table_release(&search->history.by_key);
+    free(search->history.trials);
+    free(search->history.answers);
     arena_release(&search->arena);
     free(search);
 }
@@ -56,31 +79,78 @@ bool search_adapts(const struct search *search)
 
 double search_extent(const struct search *search)
 {
-    return search->searcher->extent ? search->searcher->extent(search->state)
-                                    : space_size(search->context.space).valid;
+    return search->searcher->extent ? search->searcher->extent(search)
+                                    : space_size(search->space).valid;
 }
 
-const struct history *search_history(const struct search *search)
+struct trial *history_find(const struct history *history, const uint32_t *point)
 {
-    return &search->history;
+    size_t index;
+    bool found = table_get(&history->by_key, space_key(history->space, point), &index);
+    return found ? history->trials[index] : NULL;
+}
+
+static struct trial *add_trial(struct search *search, const uint32_t *point)
+{
+    struct history *history = &search->history;
+    struct trial *trial = arena_alloc(&search->arena, 1, sizeof *trial);
+    trial->point = arena_copy(&search->arena, point, space_point_size(history->space));
+    trial->outcome.cost = NAN;
+    table_put(&history->by_key, space_key(history->space, point), history->count);
+    ARRAY_PUSH(history->trials, history->count, trial);
+    return trial;
+}
+
+static bool beats_best(const struct history *history, const struct trial *trial)
+{
+    const struct trial *best = history->best;
+    if (!best || isnan(trial->outcome.cost))
+        return !isnan(trial->outcome.cost);
+    if (trial->outcome.cost != best->outcome.cost)
+        return trial->outcome.cost < best->outcome.cost;
+    for (size_t axis = 0; axis < space_axis_count(history->space); axis++)
+        if (trial->point[axis] != best->point[axis])
+            return trial->point[axis] < best->point[axis];
+    return false;
+}
+
+static void record_answer(struct history *history, struct trial *trial, struct outcome outcome)
+{
+    if (outcome.status != STATUS_OK || !isfinite(outcome.cost))
+        outcome.cost = NAN;
+    bool gain = outcome.cost < (history->best ? history->best->outcome.cost : INFINITY);
+    history->answers_since_gain = gain ? 0 : history->answers_since_gain + !trial->answered;
+    if (!trial->answered)
+        ARRAY_PUSH(history->answers, history->answer_count, trial);
+    trial->answered = true;
+    trial->outcome = outcome;
+
+    if (trial == history->best) {
+        history->best = NULL;
+        for (size_t k = 0; k < history->answer_count; k++)
+            if (beats_best(history, history->answers[k]))
+                history->best = history->answers[k];
+    } else if (beats_best(history, trial)) {
+        history->best = trial;
+    }
 }
 
 enum proposal search_ask(struct search *search, uint32_t *point, struct error *error)
 {
     struct history *history = &search->history;
-    uint64_t count = space_size(search->context.space).count;
+    uint64_t count = space_size(search->space).count;
     if (count && history->count == count)
         return PROPOSAL_DONE;
     for (uint64_t repeats = 0;; repeats++) {
         enum proposal proposal = search->searcher->adapts && repeats >= REPEAT_LIMIT
-                                     ? random_searcher.propose(search->random, point, error)
-                                     : search->searcher->propose(search->state, point, error);
+                                     ? random_propose(search, point, error)
+                                     : search->searcher->propose(search, point, error);
         if (proposal == PROPOSAL_WAIT && !history_pending(history))
             return PROPOSAL_DONE;
         if (proposal != PROPOSAL_MADE)
             return proposal;
         if (!history_find(history, point)) {
-            history_add(history, point);
+            add_trial(search, point);
             return PROPOSAL_MADE;
         }
     }
@@ -89,24 +159,24 @@ enum proposal search_ask(struct search *search, uint32_t *point, struct error *e
 static void notify(struct search *search, const struct trial *trial)
 {
     if (search->searcher->notice)
-        search->searcher->notice(search->state, trial);
+        search->searcher->notice(search, trial);
 }
 
 bool search_claim(struct search *search, const uint32_t *point)
 {
-    if (history_find(&search->history, point) || !space_contains(search->context.space, point))
+    if (history_find(&search->history, point) || !space_contains(search->space, point))
         return false;
-    notify(search, history_add(&search->history, point));
+    notify(search, add_trial(search, point));
     return true;
 }
 
 void search_tell(struct search *search, const uint32_t *point, struct outcome outcome)
 {
     struct trial *trial = history_find(&search->history, point);
-    if (!trial && !space_contains(search->context.space, point))
+    if (!trial && !space_contains(search->space, point))
         return;
     if (!trial)
-        trial = history_add(&search->history, point);
-    history_answer(&search->history, trial, outcome);
+        trial = add_trial(search, point);
+    record_answer(&search->history, trial, outcome);
     notify(search, trial);
 }

@@ -1,44 +1,97 @@
 /*
- * What a searcher implements. To add one, write a file that ends in a `struct searcher`, and add a
- * row to searchers.c. search.c does what all have in common: it keeps the history, drops proposals
- * of known points, turns every failure into a cost of NAN, and ends the search when the space is
- * used up. If an adaptive searcher proposes only known points, search.c takes a random one.
+ * What a searcher implements. To add one, write a file that ends in a `struct searcher`, and list
+ * it in search.c. That file does what all have in common: it keeps the history, drops proposals of
+ * known points, turns every failure into a cost of NAN, and ends the search when the space is used
+ * up. If an adaptive searcher proposes only known points, search.c takes a random one.
  */
 #pragma once
 
-#include "search/history.h"
+#include "base/table.h"
+#include "search/search.h"
 
-/* All of it outlives the searcher. */
-struct search_context {
-    const struct space *space;
-    const struct history *history;
-    struct arena *arena; /* for the searcher's state; freed when the search is closed */
-    struct search_options options;
-    const struct searcher *chosen; /* with groups, the one that searches each of them */
+struct trial {
+    const uint32_t *point;
+    bool answered;
+    struct outcome outcome; /* the cost is finite, or NAN for a failure and while unanswered */
 };
 
+/* Every point that a search has proposed or been told of, as trials. Searchers only read it. */
+struct history {
+    const struct space *space;
+    struct trial **trials; /* in the order that they became known */
+    size_t count;
+    struct trial **answers; /* the answered ones, in the order of their first answers */
+    size_t answer_count;
+    const struct trial *best;  /* NULL until one has a cost; a tie goes by written order */
+    size_t answers_since_gain; /* since the best cost last improved */
+    struct table by_key;
+};
+
+struct trial *history_find(const struct history *history, const uint32_t *point); /* or NULL */
+
+static inline size_t history_pending(const struct history *history)
+{
+    return history->count - history->answer_count;
+}
+
+/* How far random_propose() has got. */
+struct shuffle {
+    struct rng rng;
+    uint64_t dealt;
+    struct table moved; /* in a counted space: the entries that the shuffle has swapped */
+    struct table drawn; /* in any other: the points drawn so far */
+};
+
+struct search {
+    const struct space *space;
+    struct search_options options;
+    const struct searcher *searcher;
+    void *state; /* the searcher's own; it starts zeroed */
+    struct history history;
+    struct arena arena; /* freed when the search is closed */
+    struct rng rng;
+    size_t *varying; /* the axes that have more than one value, and that this search may change */
+    size_t varying_count;
+    struct shuffle shuffle;
+    uint32_t *cursor; /* the point that exhaustive_propose() has reached; NULL before it starts */
+    enum walk walk;   /* how its last step ended */
+};
+
+/* Of the functions, only `propose` is required. */
 struct searcher {
+    const char *name;
+    size_t state_size;
     bool adapts;
-    void *(*open)(const struct search_context *context, struct error *error);
-    void (*close)(void *state); /* optional; frees what is not in the context's arena */
+    bool (*open)(struct search *search, struct error *error);
+    void (*close)(struct search *search); /* called even if `open` has failed */
 
     /* A valid configuration. It is in the history, unanswered, before the next call. */
-    enum proposal (*propose)(void *state, uint32_t *point, struct error *error);
+    enum proposal (*propose)(struct search *search, uint32_t *point, struct error *error);
 
-    /* Optional. After each claim and each answer, whether or not this searcher proposed it. */
-    void (*notice)(void *state, const struct trial *trial);
+    /* After each claim and each answer, whether or not this searcher proposed it. */
+    void (*notice)(struct search *search, const struct trial *trial);
 
-    /* Optional. As search_extent(); the default is the whole space. */
-    double (*extent)(const void *state);
+    /* As search_extent(); the default is the whole space. */
+    double (*extent)(const struct search *search);
 };
 
 extern const struct searcher auto_searcher, exhaustive_searcher, groups_searcher, random_searcher;
 extern const struct searcher annealing_searcher, command_searcher, genetic_searcher, local_searcher,
     model_searcher;
 
-const struct searcher *searcher_find(const char *name, struct error *error);
+/* Sets an ERROR_INPUT, for `return proposal_error(...)`. */
+#define proposal_error(error, ...) (error_format(error, ERROR_INPUT, __VA_ARGS__), PROPOSAL_ERROR)
 
-/* As search_open(), with this searcher whatever the options name. */
-struct search *search_open_with(const struct searcher *searcher, const struct space *space,
-                                const struct search_options *options, struct error *error);
-const struct history *search_history(const struct search *search);
+/* Any searcher may fall back on these two. */
+enum proposal exhaustive_propose(struct search *search, uint32_t *point, struct error *error);
+enum proposal random_propose(struct search *search, uint32_t *point, struct error *error);
+
+/* Changes up to `count` random axes, and then repairs the point if it is not valid. */
+void mutator_change(struct search *search, uint32_t *point, size_t count);
+
+/*
+ * Looks for an untried point near `from`: first `count` changes away, and then further. If it finds
+ * none, it gives a random valid point, which may have been tried.
+ */
+void mutator_find_untried(struct search *search, const uint32_t *from, size_t count,
+                          uint32_t *point);

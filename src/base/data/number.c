@@ -25,53 +25,44 @@ uint64_t number_largest_finite(enum number number)
     return sign - (UINT64_C(1) << NUMBERS[number].mantissa_bits) - 1;
 }
 
-/* The reals of 8 and 16 bits. All but fp8_e4m3, which has no infinity, follow IEEE 754. */
-struct small_format {
-    int mantissa_bits, bias;
-    unsigned sign, largest_finite;
-    bool has_infinity;
-};
-
-static struct small_format small_format(enum number number)
+/* Of a real type: what is added to its exponent when that is stored. */
+static int exponent_bias(const struct number_info *info)
 {
-    int bits = 8 * (int)NUMBERS[number].size, mantissa_bits = (int)NUMBERS[number].mantissa_bits;
-    unsigned sign = 1u << (bits - 1);
-    bool has_infinity = number != NUMBER_FP8_E4M3;
-    return (struct small_format){
-        .mantissa_bits = mantissa_bits,
-        .bias = (1 << (bits - mantissa_bits - 2)) - 1,
-        .sign = sign,
-        .largest_finite = (unsigned)number_largest_finite(number),
-        .has_infinity = has_infinity,
-    };
+    return (1 << (8 * info->size - info->mantissa_bits - 2)) - 1;
 }
 
-static double small_decode(struct small_format format, unsigned bits)
+/* The reals of 8 and 16 bits. All but fp8_e4m3, which has no infinity, follow IEEE 754. */
+static double small_decode(enum number number, unsigned bits)
 {
-    unsigned magnitude = bits & (format.sign - 1), one = 1u << format.mantissa_bits;
-    int exponent = (int)(magnitude >> format.mantissa_bits);
+    const struct number_info *info = &NUMBERS[number];
+    unsigned sign = 1u << (8 * info->size - 1), one = 1u << info->mantissa_bits;
+    unsigned magnitude = bits & (sign - 1), largest = (unsigned)number_largest_finite(number);
+    int exponent = (int)(magnitude >> info->mantissa_bits);
     double real;
-    if (magnitude > format.largest_finite)
-        real = format.has_infinity && magnitude == format.largest_finite + 1 ? INFINITY : NAN;
+    if (magnitude > largest)
+        real = number != NUMBER_FP8_E4M3 && magnitude == largest + 1 ? INFINITY : NAN;
     else
         real = ldexp(magnitude % one + (exponent ? one : 0),
-                     (exponent ? exponent : 1) - format.bias - format.mantissa_bits);
-    return bits & format.sign ? -real : real;
+                     (exponent ? exponent : 1) - exponent_bias(info) - (int)info->mantissa_bits);
+    return bits & sign ? -real : real;
 }
 
-static bool small_encode(struct small_format format, double real, uint64_t *bits)
+static bool small_encode(enum number number, double real, uint64_t *bits)
 {
-    *bits = signbit(real) ? format.sign : 0;
+    const struct number_info *info = &NUMBERS[number];
+    uint64_t sign = 1u << (8 * info->size - 1), largest = number_largest_finite(number);
+    *bits = signbit(real) ? sign : 0;
     if (!isfinite(real)) {
-        *bits |= isnan(real) ? format.sign - 1 : format.largest_finite + 1;
-        return isnan(real) || format.has_infinity;
+        *bits |= isnan(real) ? sign - 1 : largest + 1;
+        return isnan(real) || number != NUMBER_FP8_E4M3;
     }
-    int exponent = real == 0 || ilogb(real) < 1 - format.bias ? 1 - format.bias : ilogb(real);
+    int least = 1 - exponent_bias(info), mantissa_bits = (int)info->mantissa_bits;
+    int exponent = real == 0 || ilogb(real) < least ? least : ilogb(real);
     /* A mantissa that rounds up carries into the exponent by plain addition. */
-    uint64_t magnitude = (uint64_t)rint(ldexp(fabs(real), format.mantissa_bits - exponent)) +
-                         ((uint64_t)(exponent + format.bias - 1) << format.mantissa_bits);
+    uint64_t magnitude = (uint64_t)rint(ldexp(fabs(real), mantissa_bits - exponent)) +
+                         ((uint64_t)(exponent - least) << mantissa_bits);
     *bits |= magnitude;
-    return magnitude <= format.largest_finite;
+    return magnitude <= largest;
 }
 
 struct value number_load(enum number number, const void *bytes)
@@ -90,7 +81,7 @@ struct value number_load(enum number number, const void *bytes)
     uint64_t bits = 0, sign = UINT64_C(1) << (8 * info->size - 1);
     memcpy(&bits, bytes, info->size);
     if (number_is_real(number))
-        return value_real(small_decode(small_format(number), (unsigned)bits));
+        return value_real(small_decode(number, (unsigned)bits));
     if (info->is_signed)
         return value_int((int64_t)((bits ^ sign) - sign));
     return bits > INT64_MAX ? value_real((double)bits) : value_int((int64_t)bits);
@@ -127,9 +118,8 @@ bool number_store(enum number number, struct value value, void *bytes, struct er
         return true;
     }
     uint64_t bits;
-    if (number != NUMBER_FLOAT &&
-        (number_is_real(number) ? small_encode(small_format(number), real, &bits)
-                                : integer_encode(info, value, &bits))) {
+    if (number != NUMBER_FLOAT && (number_is_real(number) ? small_encode(number, real, &bits)
+                                                          : integer_encode(info, value, &bits))) {
         memcpy(bytes, &bits, info->size);
         return true;
     }

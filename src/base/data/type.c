@@ -6,86 +6,52 @@
 
 #include "base/suggest.h"
 
-struct spelling {
-    const char *name;
-    enum number number;
-};
-
-static const struct spelling ALIASES[] = {
-    {"char", NUMBER_INT8},
-    {"signed char", NUMBER_INT8},
-    {"int8_t", NUMBER_INT8},
-    {"short", NUMBER_INT16},
-    {"int16_t", NUMBER_INT16},
-    {"int", NUMBER_INT32},
-    {"int32_t", NUMBER_INT32},
-    {"long", NUMBER_INT64},
-    {"long long", NUMBER_INT64},
-    {"longlong", NUMBER_INT64},
-    {"int64_t", NUMBER_INT64},
-    {"ptrdiff_t", NUMBER_INT64},
-    {"bool", NUMBER_UINT8},
-    {"uchar", NUMBER_UINT8},
-    {"unsigned char", NUMBER_UINT8},
-    {"uint8_t", NUMBER_UINT8},
-    {"ushort", NUMBER_UINT16},
-    {"unsigned short", NUMBER_UINT16},
-    {"uint16_t", NUMBER_UINT16},
-    {"uint", NUMBER_UINT32},
-    {"unsigned", NUMBER_UINT32},
-    {"unsigned int", NUMBER_UINT32},
-    {"uint32_t", NUMBER_UINT32},
-    {"ulong", NUMBER_UINT64},
-    {"unsigned long", NUMBER_UINT64},
-    {"unsigned long long", NUMBER_UINT64},
-    {"ulonglong", NUMBER_UINT64},
-    {"uint64_t", NUMBER_UINT64},
-    {"size_t", NUMBER_UINT64},
-    {"float8_e4m3fn", NUMBER_FP8_E4M3},
-    {"__nv_fp8_e4m3", NUMBER_FP8_E4M3},
-    {"float8_e5m2", NUMBER_FP8_E5M2},
-    {"__nv_fp8_e5m2", NUMBER_FP8_E5M2},
-    {"float16", NUMBER_HALF},
-    {"float16_t", NUMBER_HALF},
-    {"__half", NUMBER_HALF},
-    {"__nv_bfloat16", NUMBER_BFLOAT16},
-    {"nv_bfloat16", NUMBER_BFLOAT16},
-    {"float32", NUMBER_FLOAT},
-    {"float32_t", NUMBER_FLOAT},
-    {"float64", NUMBER_DOUBLE},
-    {"float64_t", NUMBER_DOUBLE},
-};
-
-/* GLSL's names for vectors, without the width. */
-static const struct spelling VECTOR_STEMS[] = {
-    {"vec", NUMBER_FLOAT},    {"dvec", NUMBER_DOUBLE},   {"ivec", NUMBER_INT32},
-    {"uvec", NUMBER_UINT32},  {"f16vec", NUMBER_HALF},   {"i8vec", NUMBER_INT8},
-    {"u8vec", NUMBER_UINT8},  {"i16vec", NUMBER_INT16},  {"u16vec", NUMBER_UINT16},
-    {"i64vec", NUMBER_INT64}, {"u64vec", NUMBER_UINT64},
+/* The other names of each number. */
+static const struct {
+    const char *glsl_vector; /* without the width */
+    const char *aliases[7];  /* ends in NULL */
+} SPELLINGS[NUMBER_COUNT] = {
+    [NUMBER_INT8] = {"i8vec", {"char", "signed char", "int8_t"}},
+    [NUMBER_INT16] = {"i16vec", {"short", "int16_t"}},
+    [NUMBER_INT32] = {"ivec", {"int", "int32_t"}},
+    [NUMBER_INT64] = {"i64vec", {"long", "long long", "longlong", "int64_t", "ptrdiff_t"}},
+    [NUMBER_UINT8] = {"u8vec", {"bool", "uchar", "unsigned char", "uint8_t"}},
+    [NUMBER_UINT16] = {"u16vec", {"ushort", "unsigned short", "uint16_t"}},
+    [NUMBER_UINT32] = {"uvec", {"uint", "unsigned", "unsigned int", "uint32_t"}},
+    [NUMBER_UINT64] = {"u64vec",
+                       {"ulong", "unsigned long", "unsigned long long", "ulonglong", "uint64_t",
+                        "size_t"}},
+    [NUMBER_FP8_E4M3] = {NULL, {"float8_e4m3fn", "__nv_fp8_e4m3"}},
+    [NUMBER_FP8_E5M2] = {NULL, {"float8_e5m2", "__nv_fp8_e5m2"}},
+    [NUMBER_HALF] = {"f16vec", {"float16", "float16_t", "__half"}},
+    [NUMBER_BFLOAT16] = {NULL, {"__nv_bfloat16", "nv_bfloat16"}},
+    [NUMBER_FLOAT] = {"vec", {"float32", "float32_t"}},
+    [NUMBER_DOUBLE] = {"dvec", {"float64", "float64_t"}},
 };
 
 static bool spelt(const char *text, size_t length, const char *name)
 {
-    return strlen(name) == length && memcmp(text, name, length) == 0;
+    return name && strlen(name) == length && memcmp(text, name, length) == 0;
 }
 
-static bool find_spelling(const struct spelling *spellings, size_t count, const char *text,
-                          size_t length, enum number *number)
+static bool find_glsl_vector(const char *text, size_t length, enum number *number)
 {
-    for (size_t k = 0; k < count; k++)
-        if (spelt(text, length, spellings[k].name)) {
-            *number = spellings[k].number;
+    for (*number = 0; (int)*number < NUMBER_COUNT; ++*number)
+        if (spelt(text, length, SPELLINGS[*number].glsl_vector))
             return true;
-        }
     return false;
 }
 
 static bool find_number(const char *text, size_t length, enum number *number)
 {
-    for (*number = 0; (int)*number < NUMBER_COUNT; ++*number)
-        if (spelt(text, length, number_info(*number)->name))
+    for (*number = 0; (int)*number < NUMBER_COUNT; ++*number) {
+        const char *const *alias = SPELLINGS[*number].aliases;
+        while (*alias && !spelt(text, length, *alias))
+            alias++;
+        if (*alias || spelt(text, length, number_info(*number)->name))
             return true;
-    return find_spelling(ALIASES, COUNT_OF(ALIASES), text, length, number);
+    }
+    return false;
 }
 
 /* A number's name wins over a vector's: int8 is a byte, and eight ints are int32x8. */
@@ -101,7 +67,7 @@ static bool parse_name(const char *name, enum number *number, size_t *width)
         if (length <= strlen(WIDTHS[k]) || strcmp(name + stem, WIDTHS[k]) != 0)
             continue;
         *width = strtoul(WIDTHS[k], NULL, 10);
-        if (*width <= 4 && find_spelling(VECTOR_STEMS, COUNT_OF(VECTOR_STEMS), name, stem, number))
+        if (*width <= 4 && find_glsl_vector(name, stem, number))
             return true;
         /* A width may follow a digit only in CUDA's bfloat162. int322 is taken for a typo. */
         if (find_number(name, stem - (name[stem - 1] == 'x'), number) &&
@@ -123,8 +89,9 @@ static bool refuse_name(const char *name, struct error *error)
     struct suggestion suggestion = {.typed = name};
     for (int number = 0; number < NUMBER_COUNT; number++)
         suggestion_offer(&suggestion, number_info((enum number)number)->name);
-    for (size_t k = 0; k < COUNT_OF(ALIASES); k++)
-        suggestion_offer(&suggestion, ALIASES[k].name);
+    for (int number = 0; number < NUMBER_COUNT; number++)
+        for (const char *const *alias = SPELLINGS[number].aliases; *alias; alias++)
+            suggestion_offer(&suggestion, *alias);
     return error_set(error, ERROR_INPUT, "unknown type '%s'%s", name, suggestion_hint(&suggestion));
 }
 

@@ -1,4 +1,5 @@
-#include "base/expr/arithmetic.h"
+/* Python's arithmetic, on 64-bit integers that must not overflow and on doubles. */
+#include "base/expr/operator.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,9 +1,55 @@
-#include "base/expr/bind.h"
-
+/* Resolves the names in a parsed expression: variables, slots, constants and functions. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/expr/function.h"
+#include "base/suggest.h"
+
+static const struct function *const TABLES[] = {LIST_FUNCTIONS, NUMBER_FUNCTIONS};
+
+static const struct {
+    const char *name;
+    double real;
+} CONSTANTS[] = {{"pi", M_PI}, {"e", M_E}, {"tau", 2 * M_PI}, {"inf", INFINITY}, {"nan", NAN}};
+
+static const char *without_prefix(const char *name)
+{
+    static const char PREFIX[] = "math.";
+    return strncmp(name, PREFIX, strlen(PREFIX)) == 0 ? name + strlen(PREFIX) : name;
+}
+
+static const struct function *find_exactly(const char *name)
+{
+    for (size_t k = 0; k < COUNT_OF(TABLES); k++)
+        for (const struct function *function = TABLES[k]; function->name; function++)
+            if (strcmp(function->name, name) == 0)
+                return function;
+    return NULL;
+}
+
+/* This and find_constant() take a name with "math." before it as well. */
+static const struct function *find_function(const char *name)
+{
+    const struct function *function = find_exactly(name);
+    return function ? function : find_exactly(without_prefix(name));
+}
+
+static bool find_constant(const char *name, struct value *constant)
+{
+    for (size_t k = 0; k < COUNT_OF(CONSTANTS); k++)
+        if (strcmp(CONSTANTS[k].name, without_prefix(name)) == 0) {
+            *constant = value_real(CONSTANTS[k].real);
+            return true;
+        }
+    return false;
+}
+
+bool expr_is_builtin(const char *name)
+{
+    struct value constant;
+    return expr_is_keyword(name) || find_function(name) || find_constant(name, &constant);
+}
 
 /* A `for` whose body is being bound. */
 struct enclosing {
@@ -58,7 +104,7 @@ static const struct expr *find_name(struct binder *binder, const char *word)
                              NULL, 0);
     }
     struct value constant;
-    return function_find_constant(word, &constant) ? expr_constant(binder->arena, constant) : NULL;
+    return find_constant(word, &constant) ? expr_constant(binder->arena, constant) : NULL;
 }
 
 static const struct expr *refuse_name(struct binder *binder, const struct expr *node,
@@ -71,12 +117,14 @@ static const struct expr *refuse_name(struct binder *binder, const struct expr *
     for (size_t slot = 0; slot < binder->scope->count; slot++)
         if (binder->scope->names[slot].name)
             suggestion_offer(&suggestion, binder->scope->names[slot].name);
-    if (!suggestion.nearest && function_find(word))
+    if (!suggestion.nearest && find_function(word))
         return refuse(binder, node, "unknown name '%s'; to use the function, write %s(...)", word,
                       word);
     suggestion_offer(&suggestion, "true");
     suggestion_offer(&suggestion, "false");
-    function_offer_constants(&suggestion);
+    suggestion.typed = without_prefix(word);
+    for (size_t k = 0; k < COUNT_OF(CONSTANTS); k++)
+        suggestion_offer(&suggestion, CONSTANTS[k].name);
     return refuse(binder, node, "unknown name '%s'%s", word, suggestion_hint(&suggestion));
 }
 
@@ -99,12 +147,14 @@ static const struct expr *bind_field(struct binder *binder, const struct expr *n
     return bound ? node_make(binder->arena, &field, &bound, 1) : NULL;
 }
 
-static const struct function *find_function(struct binder *binder, const struct expr *call)
+static const struct function *resolve_call(struct binder *binder, const struct expr *call)
 {
-    const struct function *function = function_find(call->word);
+    const struct function *function = find_function(call->word);
     if (!function) {
-        struct suggestion suggestion = {.typed = call->word};
-        function_offer_names(&suggestion);
+        struct suggestion suggestion = {.typed = without_prefix(call->word)};
+        for (size_t k = 0; k < COUNT_OF(TABLES); k++)
+            for (function = TABLES[k]; function->name; function++)
+                suggestion_offer(&suggestion, function->name);
         return refuse(binder, call, "unknown function '%s'%s", call->word,
                       suggestion_hint(&suggestion));
     }
@@ -116,20 +166,6 @@ static const struct function *find_function(struct binder *binder, const struct 
     return refuse(binder, call, "%s() takes %s%zu argument%s, not %zu", call->word,
                   function->fewest == function->most ? "" : qualifier, bound, bound == 1 ? "" : "s",
                   call->count);
-}
-
-static bool bind_operands(struct binder *binder, const struct expr *node,
-                          const struct expr **operands)
-{
-    const struct enclosing *outer = binder->enclosing, inner = {node, outer};
-    for (size_t k = 0; k < node->count; k++) {
-        binder->enclosing = node->kind == NODE_FOR && k == 1 ? &inner : outer;
-        operands[k] = bind(binder, node->operands[k]);
-        binder->enclosing = outer;
-        if (!operands[k])
-            return false;
-    }
-    return true;
 }
 
 static const struct expr *assemble(struct arena *arena, struct expr *shape,
@@ -160,12 +196,19 @@ static const struct expr *bind(struct binder *binder, const struct expr *node)
     }
     struct expr shape = *node;
     if (node->kind == NODE_CALL) {
-        shape.function = find_function(binder, node);
+        shape.function = resolve_call(binder, node);
         if (!shape.function)
             return NULL;
     }
     const struct expr **operands = xcalloc(node->count, sizeof *operands), *bound = NULL;
-    if (bind_operands(binder, node, operands))
+    const struct enclosing *outer = binder->enclosing, inner = {node, outer};
+    bool ok = true;
+    for (size_t k = 0; ok && k < node->count; k++) {
+        binder->enclosing = node->kind == NODE_FOR && k == 1 ? &inner : outer;
+        ok = (operands[k] = bind(binder, node->operands[k]));
+    }
+    binder->enclosing = outer;
+    if (ok)
         bound = assemble(binder->arena, &shape, operands, node->count);
     free(operands);
     return bound;

@@ -1,9 +1,8 @@
 /* Each node points to the function that evaluates it. The common cases are settled here. */
-#include "base/expr/eval.h"
+#include <string.h>
 
 #include "base/expr/function.h"
-#include "base/expr/loop.h"
-#include "base/expr/sequence.h"
+#include "base/suggest.h"
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
@@ -238,7 +237,28 @@ static struct value eval_slice(const struct expr *node, struct evaluation *evalu
 static struct value eval_field(const struct expr *node, struct evaluation *evaluation)
 {
     struct value list = eval_node(node->operands[0], evaluation);
-    return failed(list) ? list : sequence_field(evaluation, list, node->word);
+    if (failed(list))
+        return list;
+    size_t count = list.kind == VALUE_LIST && list.list->names ? list.list->count : 0;
+    for (size_t k = 0; k < count; k++)
+        if (strcmp(list.list->names[k], node->word) == 0)
+            return list.list->items[k];
+    struct suggestion suggestion = {.typed = node->word};
+    for (size_t k = 0; k < count; k++)
+        suggestion_offer(&suggestion, list.list->names[k]);
+    return evaluation_fail(evaluation, "%s has no field '%s'%s",
+                           count ? "the struct" : value_kind_name(list), node->word,
+                           suggestion_hint(&suggestion));
+}
+
+static struct value eval_call(const struct expr *node, struct evaluation *evaluation)
+{
+    if (node->function->evaluate)
+        return node->function->evaluate(node, evaluation);
+    struct call call = {.function = node->function, .evaluation = evaluation, .count = node->count};
+    if (!eval_operands(node, evaluation, call.arguments))
+        return no_value();
+    return node->function->apply(&call);
 }
 
 node_evaluator *node_evaluator_for(const struct expr *node)
@@ -271,7 +291,7 @@ node_evaluator *node_evaluator_for(const struct expr *node)
         [NODE_INDEX] = eval_index,
         [NODE_SLICE] = eval_slice,
         [NODE_FIELD] = eval_field,
-        [NODE_CALL] = function_call,
+        [NODE_CALL] = eval_call,
         [NODE_COMPREHENSION] = loop_collect,
         [NODE_GENERATOR] = loop_collect,
     };

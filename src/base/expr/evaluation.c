@@ -11,22 +11,17 @@ enum { STEP_BYTES = sizeof(struct value) };
 /* Nested lists can share items, so a list that takes little memory may be huge to print or copy. */
 enum { SIZE_LIMIT = 2 * VALUE_LIST_LIMIT };
 
-static size_t largest_array(const struct expr *node, const struct value *slots)
+size_t node_largest_array(const struct expr *node, const struct value *slots)
 {
     struct value value = node->kind == NODE_CONSTANT ? node->constant
                          : node->kind == NODE_SLOT   ? slots[node->slot]
                                                      : no_value();
     size_t largest = value.kind == VALUE_ARRAY ? value.array->count : 0;
     for (size_t k = 0; k < node->count; k++) {
-        size_t count = largest_array(node->operands[k], slots);
+        size_t count = node_largest_array(node->operands[k], slots);
         largest = count > largest ? count : largest;
     }
     return largest;
-}
-
-size_t evaluation_largest_array(const struct evaluation *evaluation)
-{
-    return largest_array(evaluation->root, evaluation->slots);
 }
 
 bool evaluation_find_more_steps(struct evaluation *evaluation)
@@ -34,7 +29,7 @@ bool evaluation_find_more_steps(struct evaluation *evaluation)
     if (!evaluation->has_array_steps) {
         evaluation->has_array_steps = true;
         evaluation->steps_left +=
-            (int64_t)evaluation_largest_array(evaluation) * EXPR_STEPS_PER_ITEM;
+            (int64_t)node_largest_array(evaluation->root, evaluation->slots) * EXPR_STEPS_PER_ITEM;
     }
     return evaluation->steps_left >= 0 ||
            evaluation_refuse(evaluation, "the expression takes too many steps (the limit is 2^29)");

@@ -82,9 +82,6 @@ bool evaluation_measure(struct evaluation *evaluation, struct value value, int64
 /* After success, the caller takes `levels` off `depth` again. */
 bool evaluation_descend(struct evaluation *evaluation, unsigned levels);
 
-/* The number of items in the largest array that the expression names. */
-size_t evaluation_largest_array(const struct evaluation *evaluation);
-
 bool evaluation_allows_count(struct evaluation *evaluation, uint64_t count);
 bool evaluation_has_room(struct evaluation *evaluation, size_t bytes);
 

@@ -1,9 +1,7 @@
-/* The built-in functions and constants. */
+/* The built-in functions. */
 #pragma once
 
-#include "base/expr/node.h"
 #include "base/expr/sequence.h"
-#include "base/suggest.h"
 
 enum { FUNCTION_ARGUMENT_LIMIT = 3, FUNCTION_ANY_COUNT = 1 << 30 };
 
@@ -23,20 +21,12 @@ struct function {
     node_evaluator *evaluate;
     double (*unary)(double); /* for an `apply` that several functions share */
     double (*binary)(double, double);
+    enum op op;           /* tells apart the functions that share an `apply` or `evaluate` */
     bool reads_all_items; /* of its first argument, which is then looped over, not stored */
 };
 
 /* Each ends with a row that has no name. */
 extern const struct function LIST_FUNCTIONS[], NUMBER_FUNCTIONS[];
-
-/* Both take a name with "math." before it as well. */
-const struct function *function_find(const char *name);
-bool function_find_constant(const char *name, struct value *constant);
-
-void function_offer_names(struct suggestion *suggestion);
-void function_offer_constants(struct suggestion *suggestion);
-
-struct value function_call(const struct expr *node, struct evaluation *evaluation);
 
 /* Convert all the arguments to integers, or to reals. */
 bool call_integers(const struct call *call, int64_t *integers);

@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/expr/eval.h"
-#include "base/expr/loop.h"
-
 /* The steps that these count as, where an operator counts as one. */
 enum { DIVISION_STEPS = 4, PRINT_STEPS = 256 };
 
@@ -74,24 +71,15 @@ static enum flow accumulate(struct evaluation *evaluation, struct value item, vo
     return keep_result(evaluation, fold, operator_binary(evaluation, fold->op, fold->result, item));
 }
 
-static struct value eval_total(const struct expr *node, struct evaluation *evaluation, enum op op)
+static struct value eval_total(const struct expr *node, struct evaluation *evaluation)
 {
+    enum op op = node->function->op;
     struct fold fold = {op, evaluation_scratch(evaluation), value_int(op == OP_MULTIPLY)};
     if (node->count == 2 && failed(fold.result = eval_node(node->operands[1], evaluation)))
         return no_value();
     if (loop_over(evaluation, node->operands[0], accumulate, &fold) == FLOW_FAILED)
         return no_value();
     return fold.result;
-}
-
-static struct value eval_sum(const struct expr *node, struct evaluation *evaluation)
-{
-    return eval_total(node, evaluation, OP_ADD);
-}
-
-static struct value eval_prod(const struct expr *node, struct evaluation *evaluation)
-{
-    return eval_total(node, evaluation, OP_MULTIPLY);
 }
 
 static enum flow keep_extreme(struct evaluation *evaluation, struct value item, void *context)
@@ -105,9 +93,9 @@ static enum flow keep_extreme(struct evaluation *evaluation, struct value item, 
     return keep_result(evaluation, fold, item);
 }
 
-static struct value eval_extreme(const struct expr *node, struct evaluation *evaluation, enum op op)
+static struct value eval_extreme(const struct expr *node, struct evaluation *evaluation)
 {
-    struct fold fold = {op, evaluation_scratch(evaluation), no_value()};
+    struct fold fold = {node->function->op, evaluation_scratch(evaluation), no_value()};
     if (node->count == 1) {
         if (loop_over(evaluation, node->operands[0], keep_extreme, &fold) == FLOW_FAILED)
             return no_value();
@@ -123,16 +111,6 @@ static struct value eval_extreme(const struct expr *node, struct evaluation *eva
     return fold.result;
 }
 
-static struct value eval_min(const struct expr *node, struct evaluation *evaluation)
-{
-    return eval_extreme(node, evaluation, OP_LESS);
-}
-
-static struct value eval_max(const struct expr *node, struct evaluation *evaluation)
-{
-    return eval_extreme(node, evaluation, OP_GREATER);
-}
-
 static enum flow stop_at_truth(struct evaluation *evaluation, struct value item, void *context)
 {
     (void)evaluation;
@@ -140,21 +118,11 @@ static enum flow stop_at_truth(struct evaluation *evaluation, struct value item,
 }
 
 /* any() and all(): the answer is `decisive` as soon as one item's truth equals it. */
-static struct value eval_quantifier(const struct expr *node, struct evaluation *evaluation,
-                                    bool decisive)
+static struct value eval_quantifier(const struct expr *node, struct evaluation *evaluation)
 {
+    bool decisive = node->function->op == OP_OR;
     enum flow flow = loop_over(evaluation, node->operands[0], stop_at_truth, &decisive);
     return flow == FLOW_FAILED ? no_value() : value_bool((flow == FLOW_STOP) == decisive);
-}
-
-static struct value eval_any(const struct expr *node, struct evaluation *evaluation)
-{
-    return eval_quantifier(node, evaluation, true);
-}
-
-static struct value eval_all(const struct expr *node, struct evaluation *evaluation)
-{
-    return eval_quantifier(node, evaluation, false);
 }
 
 static struct value apply_list(const struct call *call)
@@ -289,12 +257,14 @@ static struct value apply_divisors(const struct call *call)
 
 const struct function LIST_FUNCTIONS[] = {
     {"range", 1, 3, .evaluate = eval_range},
-    {"sum", 1, 2, .evaluate = eval_sum, .reads_all_items = true},
-    {"prod", 1, 1, .evaluate = eval_prod, .reads_all_items = true},
-    {"min", 1, FUNCTION_ANY_COUNT, .evaluate = eval_min, .reads_all_items = true},
-    {"max", 1, FUNCTION_ANY_COUNT, .evaluate = eval_max, .reads_all_items = true},
-    {"any", 1, 1, .evaluate = eval_any},
-    {"all", 1, 1, .evaluate = eval_all},
+    {"sum", 1, 2, .evaluate = eval_total, .op = OP_ADD, .reads_all_items = true},
+    {"prod", 1, 1, .evaluate = eval_total, .op = OP_MULTIPLY, .reads_all_items = true},
+    {"min", 1, FUNCTION_ANY_COUNT, .evaluate = eval_extreme, .op = OP_LESS,
+     .reads_all_items = true},
+    {"max", 1, FUNCTION_ANY_COUNT, .evaluate = eval_extreme, .op = OP_GREATER,
+     .reads_all_items = true},
+    {"any", 1, 1, .evaluate = eval_quantifier, .op = OP_OR},
+    {"all", 1, 1, .evaluate = eval_quantifier, .op = OP_AND},
     {"list", 0, 1, .apply = apply_list},
     {"tuple", 0, 1, .apply = apply_list},
     {"len", 1, 1, .apply = apply_len},

@@ -1,19 +1,32 @@
 /* The built-in functions that give a number or a boolean from numbers. */
 #include "base/expr/function.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/expr/arithmetic.h"
-#include "base/expr/eval.h"
-
 /* The steps that a C library call and a short loop count as, where an operator counts as one. */
 enum { LIBRARY_STEPS = 8, LOOP_STEPS = 256 };
+
+bool call_integers(const struct call *call, int64_t *integers)
+{
+    for (size_t k = 0; k < call->count; k++)
+        if (!evaluation_need_int(call->evaluation, call->function->name, call->arguments[k],
+                                 &integers[k]))
+            return false;
+    return true;
+}
+
+bool call_reals(const struct call *call, double *reals)
+{
+    for (size_t k = 0; k < call->count; k++)
+        if (!evaluation_need_real(call->evaluation, call->function->name, call->arguments[k],
+                                  &reals[k]))
+            return false;
+    return true;
+}
 
 static struct value refuse_arguments(const struct call *call, bool overflow)
 {
@@ -82,25 +95,14 @@ static double log_gamma(double x)
     return x <= 0 && isfinite(x) && x == floor(x) ? NAN : lgamma_r(x, &sign);
 }
 
-static double is_nan(double x)
-{
-    return isnan(x);
-}
-
-static double is_inf(double x)
-{
-    return isinf(x);
-}
-
-static double is_finite(double x)
-{
-    return isfinite(x);
-}
-
+/* isnan(), isinf() and isfinite(). */
 static struct value apply_test(const struct call *call)
 {
     double x = 0;
-    return call_reals(call, &x) ? value_bool(call->function->unary(x) != 0) : no_value();
+    if (!call_reals(call, &x))
+        return no_value();
+    const char *true_test = isnan(x) ? "isnan" : isinf(x) ? "isinf" : "isfinite";
+    return value_bool(strcmp(call->function->name, true_test) == 0);
 }
 
 static struct value apply_rounding(const struct call *call)
@@ -155,40 +157,34 @@ static struct value apply_round(const struct call *call)
                                      : round_integer(call, number.integer, digits);
 }
 
-/* C's conversions read more than Python's: hexadecimal, and "nan(...)". */
-static bool was_read_whole(const char *text, const char *end)
+/* int() or float() of text. C's conversions read more than Python's: hexadecimal, and "nan(...)".
+ */
+static struct value parse_number(const struct call *call, bool whole)
 {
-    bool read_some = end != text;
-    while (isspace((unsigned char)*end))
-        end++;
-    return read_some && !*end && !strpbrk(text, "xX(");
-}
-
-static struct value apply_int(const struct call *call)
-{
-    if (call->arguments[0].kind != VALUE_TEXT)
-        return apply_rounding(call);
+    const char *text = call->arguments[0].text;
     if (failed(sequence_length(call->evaluation, call->arguments[0])))
         return no_value();
     char *end;
     errno = 0;
-    int64_t integer = strtoll(call->arguments[0].text, &end, 10);
-    if (errno || !was_read_whole(call->arguments[0].text, end))
-        return refuse_arguments(call, errno == ERANGE);
-    return value_int(integer);
+    struct value number =
+        whole ? value_int(strtoll(text, &end, 10)) : value_real(strtod(text, &end));
+    bool overflow = whole && errno == ERANGE;
+    if (overflow || end == text || end[strspn(end, " \t\n\v\f\r")] || strpbrk(text, "xX("))
+        return refuse_arguments(call, overflow);
+    return number;
+}
+
+static struct value apply_int(const struct call *call)
+{
+    return call->arguments[0].kind == VALUE_TEXT ? parse_number(call, true) : apply_rounding(call);
 }
 
 static struct value apply_float(const struct call *call)
 {
     double real = 0;
-    if (call->arguments[0].kind != VALUE_TEXT)
-        return call_reals(call, &real) ? value_real(real) : no_value();
-    if (failed(sequence_length(call->evaluation, call->arguments[0])))
-        return no_value();
-    char *end;
-    real = strtod(call->arguments[0].text, &end);
-    return was_read_whole(call->arguments[0].text, end) ? value_real(real)
-                                                        : refuse_arguments(call, false);
+    if (call->arguments[0].kind == VALUE_TEXT)
+        return parse_number(call, false);
+    return call_reals(call, &real) ? value_real(real) : no_value();
 }
 
 static struct value apply_bool(const struct call *call)
@@ -258,9 +254,10 @@ static struct value apply_isqrt(const struct call *call)
     return value_int((int64_t)(root - (root * root > (uint64_t)n)));
 }
 
-/* perm() and comb(): n (n - 1) ... with k factors, divided by k! unless `ordered`. */
-static struct value count_choices(const struct call *call, bool ordered)
+/* perm() and comb(): n (n - 1) ... with k factors, which comb() divides by k!. */
+static struct value apply_choices(const struct call *call)
 {
+    bool ordered = call->function->op != OP_DIVIDE;
     int64_t n[2] = {0};
     if (!call_integers(call, n) || !evaluation_spend(call->evaluation, LOOP_STEPS))
         return no_value();
@@ -277,26 +274,16 @@ static struct value count_choices(const struct call *call, bool ordered)
     return choices <= INT64_MAX ? value_int((int64_t)choices) : refuse_arguments(call, true);
 }
 
-static struct value apply_perm(const struct call *call)
-{
-    return count_choices(call, true);
-}
-
-static struct value apply_comb(const struct call *call)
-{
-    return count_choices(call, false);
-}
-
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
     return b ? common_divisor(b, a % b) : a;
 }
 
-static struct value eval_common(const struct expr *node, struct evaluation *evaluation,
-                                bool multiple)
+/* gcd() and lcm(). */
+static struct value eval_common(const struct expr *node, struct evaluation *evaluation)
 {
+    bool multiple = node->function->op == OP_MULTIPLY, overflow = false;
     uint64_t result = multiple;
-    bool overflow = false;
     for (size_t k = 0; k < node->count && !overflow; k++) {
         struct value argument = eval_node(node->operands[k], evaluation);
         int64_t integer;
@@ -315,16 +302,6 @@ static struct value eval_common(const struct expr *node, struct evaluation *eval
     return value_int((int64_t)result);
 }
 
-static struct value eval_gcd(const struct expr *node, struct evaluation *evaluation)
-{
-    return eval_common(node, evaluation, false);
-}
-
-static struct value eval_lcm(const struct expr *node, struct evaluation *evaluation)
-{
-    return eval_common(node, evaluation, true);
-}
-
 const struct function NUMBER_FUNCTIONS[] = {
     {"abs", 1, 1, .apply = apply_abs},
     {"bool", 1, 1, .apply = apply_bool},
@@ -338,14 +315,14 @@ const struct function NUMBER_FUNCTIONS[] = {
     {"round_up", 2, 2, .apply = apply_round_up},
     {"pow", 2, 3, .apply = apply_pow},
     {"isqrt", 1, 1, .apply = apply_isqrt},
-    {"factorial", 1, 1, .apply = apply_perm},
-    {"perm", 1, 2, .apply = apply_perm},
-    {"comb", 2, 2, .apply = apply_comb},
-    {"gcd", 1, FUNCTION_ANY_COUNT, .evaluate = eval_gcd},
-    {"lcm", 1, FUNCTION_ANY_COUNT, .evaluate = eval_lcm},
-    {"isnan", 1, 1, apply_test, .unary = is_nan},
-    {"isinf", 1, 1, apply_test, .unary = is_inf},
-    {"isfinite", 1, 1, apply_test, .unary = is_finite},
+    {"factorial", 1, 1, .apply = apply_choices, .op = OP_MULTIPLY},
+    {"perm", 1, 2, .apply = apply_choices, .op = OP_MULTIPLY},
+    {"comb", 2, 2, .apply = apply_choices, .op = OP_DIVIDE},
+    {"gcd", 1, FUNCTION_ANY_COUNT, .evaluate = eval_common, .op = OP_DIVIDE},
+    {"lcm", 1, FUNCTION_ANY_COUNT, .evaluate = eval_common, .op = OP_MULTIPLY},
+    {"isnan", 1, 1, .apply = apply_test},
+    {"isinf", 1, 1, .apply = apply_test},
+    {"isfinite", 1, 1, .apply = apply_test},
     {"log", 1, 2, apply_log, .unary = log},
     {"log2", 1, 1, apply_math, .unary = log2},
     {"log10", 1, 1, apply_math, .unary = log10},

@@ -1,10 +1,7 @@
-#include "base/expr/loop.h"
-
+/* Going through the items of a sequence, a range or a generator without making a list of them. */
 #include <string.h>
 
-#include "base/expr/eval.h"
 #include "base/expr/function.h"
-#include "base/expr/sequence.h"
 
 /* A loop takes about as much stack as this many operators. */
 enum { LOOP_LEVELS = 4 };
@@ -35,16 +32,6 @@ static enum flow visit_items(struct evaluation *evaluation, struct value source,
     return flow;
 }
 
-static enum flow loop_over_value(struct evaluation *evaluation, struct value source,
-                                 loop_visit *visit, void *context)
-{
-    if (!failed(source) && !value_has_items(source))
-        source = sequence_as_list(evaluation, source);
-    if (failed(source))
-        return FLOW_FAILED;
-    return visit_items(evaluation, source, (struct range){0}, visit, context);
-}
-
 /* A range that indexes an array may be as long as the array. */
 static enum flow loop_over_range(struct evaluation *evaluation, const struct expr *call,
                                  loop_visit *visit, void *context)
@@ -53,7 +40,8 @@ static enum flow loop_over_range(struct evaluation *evaluation, const struct exp
     if (!function_read_range(call, evaluation, &range))
         return FLOW_FAILED;
     uint64_t count = range_count(range);
-    if (count > VALUE_LIST_LIMIT && count > evaluation_largest_array(evaluation) &&
+    if (count > VALUE_LIST_LIMIT &&
+        count > node_largest_array(evaluation->root, evaluation->slots) &&
         !evaluation_allows_count(evaluation, count))
         return FLOW_FAILED;
     return visit_items(evaluation, no_value(), range, visit, context);
@@ -122,7 +110,11 @@ enum flow loop_over(struct evaluation *evaluation, const struct expr *source, lo
         return run_body(evaluation, source->operands[0], visit, context);
     if (function_is_range(source))
         return loop_over_range(evaluation, source, visit, context);
-    return loop_over_value(evaluation, eval_node(source, evaluation), visit, context);
+    struct value items = eval_node(source, evaluation);
+    if (!failed(items) && !value_has_items(items))
+        items = sequence_as_list(evaluation, items);
+    return failed(items) ? FLOW_FAILED
+                         : visit_items(evaluation, items, (struct range){0}, visit, context);
 }
 
 struct collection {
@@ -175,19 +167,9 @@ static enum flow stop_at_equal(struct evaluation *evaluation, struct value item,
     return failed(equal) ? FLOW_FAILED : equal.integer ? FLOW_STOP : FLOW_MORE;
 }
 
-static struct value was_found(enum flow flow)
-{
-    return flow == FLOW_FAILED ? no_value() : value_bool(flow == FLOW_STOP);
-}
-
 struct value loop_find(struct evaluation *evaluation, struct value wanted,
                        const struct expr *source)
 {
-    return was_found(loop_over(evaluation, source, stop_at_equal, &wanted));
-}
-
-struct value loop_find_in_value(struct evaluation *evaluation, struct value wanted,
-                                struct value source)
-{
-    return was_found(loop_over_value(evaluation, source, stop_at_equal, &wanted));
+    enum flow flow = loop_over(evaluation, source, stop_at_equal, &wanted);
+    return flow == FLOW_FAILED ? no_value() : value_bool(flow == FLOW_STOP);
 }

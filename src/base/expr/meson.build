@@ -3,7 +3,6 @@ core_sources += files(
   'bind.c',
   'eval.c',
   'evaluation.c',
-  'function.c',
   'function_list.c',
   'function_number.c',
   'loop.c',

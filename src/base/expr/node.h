@@ -1,7 +1,6 @@
-/* The tree behind `struct expr`. Only src/expr includes this. */
+/* The tree behind `struct expr`, and the passes over it. Only this folder includes it. */
 #pragma once
 
-#include "base/expr/expr.h"
 #include "base/expr/operator.h"
 
 struct function;
@@ -62,3 +61,32 @@ const struct expr *node_make(struct arena *arena, const struct expr *shape,
                              const struct expr *const *operands, size_t count) NEVER_NULL;
 
 node_evaluator *node_evaluator_for(const struct expr *node);
+
+/* The number of items in the largest array that the tree names. */
+size_t node_largest_array(const struct expr *node, const struct value *slots);
+
+/*
+ * Copies a parsed tree into `arena`, resolving each name and each call. This is a separate pass
+ * because a comprehension uses its variables before its `for` declares them.
+ */
+const struct expr *bind_names(struct arena *arena, const struct expr *parsed,
+                              const struct expr_scope *scope, size_t *error_offset,
+                              struct error *error);
+
+/* Constants and names, which most operands are, are evaluated inline to save a call. */
+static inline struct value eval_node(const struct expr *node, struct evaluation *evaluation)
+{
+    if (node->kind == NODE_CONSTANT)
+        return node->constant;
+    if (node->kind == NODE_SLOT && !failed(evaluation->slots[node->slot]))
+        return evaluation->slots[node->slot];
+    return node->evaluate(node, evaluation);
+}
+
+static inline bool eval_truth(struct value value)
+{
+    return value.kind == VALUE_BOOL ? value.integer : value_truth(value);
+}
+
+/* `values` has room for all the operands. */
+bool eval_operands(const struct expr *node, struct evaluation *evaluation, struct value *values);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/expr/arithmetic.h"
-#include "base/expr/loop.h"
 #include "base/expr/sequence.h"
 
 const char *operator_symbol(enum op op)
@@ -57,7 +55,7 @@ static struct value compare(struct evaluation *evaluation, enum op op, struct va
 static struct value contains(struct evaluation *evaluation, struct value item, struct value source)
 {
     if (value_has_items(source))
-        return loop_find_in_value(evaluation, item, source);
+        return loop_find(evaluation, item, &(struct expr){NODE_CONSTANT, .constant = source});
     if (item.kind != VALUE_TEXT || source.kind != VALUE_TEXT)
         return refuse_operands(evaluation, OP_IN, item, source);
     if (!evaluation_spend_on(evaluation, item) || !evaluation_spend_on(evaluation, source))

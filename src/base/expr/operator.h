@@ -40,3 +40,20 @@ struct value operator_unary(struct evaluation *evaluation, enum op op, struct va
 /* Any up to OP_NOT_IN. */
 struct value operator_binary(struct evaluation *evaluation, enum op op, struct value a,
                              struct value b);
+
+/* The same for two numbers, with `op` at most OP_BIT_OR. */
+struct value arithmetic_apply(struct evaluation *evaluation, enum op op, struct value a,
+                              struct value b);
+
+/* Converts a real that has no fraction to an integer. */
+struct value arithmetic_whole(struct evaluation *evaluation, double real);
+
+/* Charges the steps for a remainder of reals: fmod() loops once for each bit of the quotient. */
+bool arithmetic_spend_on_remainder(struct evaluation *evaluation, double a, double b);
+
+struct value arithmetic_zero_division(struct evaluation *evaluation);
+
+static inline uint64_t arithmetic_magnitude(int64_t integer)
+{
+    return integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+}

@@ -1,5 +1,5 @@
 /* Python's grammar of expressions, by precedence climbing. A function that fails gives NULL. */
-#include "base/expr/bind.h"
+#include "base/expr/node.h"
 #include "base/expr/token.h"
 
 enum level {
@@ -52,9 +52,11 @@ struct parser {
     struct error *error;
 };
 
-struct operands {
+/* The operands of one node: expressions between commas, or between operators of one level. */
+struct items {
     const struct expr **nodes;
     size_t count;
+    bool has_comma, is_comprehension;
 };
 
 #define refuse(parser, ...) (error_format((parser)->error, ERROR_INPUT, __VA_ARGS__), NULL)
@@ -105,19 +107,18 @@ static const char *take_word(struct parser *parser)
     return expect(parser, parser->token.kind == TOKEN_WORD, "a name") ? word : NULL;
 }
 
-static void *refuse_height(struct parser *parser)
+static bool check_height(struct parser *parser, unsigned height)
 {
-    return refuse(parser, "the expression is nested too deeply (the limit is %d operations)",
-                  EXPR_HEIGHT_LIMIT);
+    return height <= EXPR_HEIGHT_LIMIT ||
+           error_set(parser->error, ERROR_INPUT,
+                     "the expression is nested too deeply (the limit is %d operations)",
+                     EXPR_HEIGHT_LIMIT);
 }
 
 /* Limits the nesting. Every recursion of the parser calls this, so it bounds the stack. */
 static bool descend(struct parser *parser)
 {
-    if (++parser->depth <= EXPR_HEIGHT_LIMIT)
-        return true;
-    refuse_height(parser);
-    return false;
+    return check_height(parser, ++parser->depth);
 }
 
 /* Makes a node, or gives NULL if its last operand is NULL, which is a failure to parse it. */
@@ -127,10 +128,10 @@ static const struct expr *make(struct parser *parser, const struct expr *shape,
     if (count && !operands[count - 1])
         return NULL;
     const struct expr *node = node_make(&parser->arena, shape, operands, count);
-    return node->height <= EXPR_HEIGHT_LIMIT ? node : refuse_height(parser);
+    return check_height(parser, node->height) ? node : NULL;
 }
 
-static bool push(struct parser *parser, struct operands *operands, const struct expr *node)
+static bool push(struct parser *parser, struct items *operands, const struct expr *node)
 {
     ARENA_PUSH(&parser->arena, operands->nodes, operands->count, node);
     return node != NULL;
@@ -174,12 +175,6 @@ static const struct expr *parse_clauses(struct parser *parser, const struct expr
     return make(parser, &clause, parts, 2);
 }
 
-/* Expressions separated by commas, in brackets or at the top level. */
-struct items {
-    struct operands operands;
-    bool has_comma, is_comprehension;
-};
-
 /* Stops at the `closing` bracket, or with '\0' at the end of the text. */
 static bool parse_items(struct parser *parser, char closing, struct items *items)
 {
@@ -189,9 +184,9 @@ static bool parse_items(struct parser *parser, char closing, struct items *items
             struct expr shape = {.kind = closing == ']' ? NODE_COMPREHENSION : NODE_GENERATOR};
             item = parse_clauses(parser, item);
             items->is_comprehension = true;
-            return push(parser, &items->operands, make(parser, &shape, &item, 1));
+            return push(parser, items, make(parser, &shape, &item, 1));
         }
-        if (!push(parser, &items->operands, item))
+        if (!push(parser, items, item))
             return false;
         if (!at_mark(parser, ','))
             break;
@@ -224,10 +219,9 @@ static bool parse_bracketed(struct parser *parser, char closing, struct items *i
 
 static const struct expr *make_group(struct parser *parser, const struct items *items, bool is_list)
 {
-    if (items->operands.count == 1 && (items->is_comprehension || !(is_list || items->has_comma)))
-        return items->operands.nodes[0];
-    return make(parser, &(struct expr){.kind = NODE_LIST}, items->operands.nodes,
-                items->operands.count);
+    if (items->count == 1 && (items->is_comprehension || !(is_list || items->has_comma)))
+        return items->nodes[0];
+    return make(parser, &(struct expr){.kind = NODE_LIST}, items->nodes, items->count);
 }
 
 static const struct expr *parse_atom(struct parser *parser)
@@ -264,7 +258,7 @@ static const struct expr *parse_call(struct parser *parser, const struct expr *c
     struct items items = {0};
     if (!parse_bracketed(parser, ')', &items))
         return NULL;
-    return make(parser, &call, items.operands.nodes, items.operands.count);
+    return make(parser, &call, items.nodes, items.count);
 }
 
 static const struct expr *parse_subscript(struct parser *parser, const struct expr *sequence)
@@ -356,7 +350,7 @@ static bool take_operator(struct parser *parser, enum op *op)
 static const struct expr *parse_run(struct parser *parser, const struct expr *first,
                                     enum level level)
 {
-    struct operands operands = {0};
+    struct items operands = {0};
     enum op *links = NULL, op = OP_AND;
     size_t link_count = 0;
     push(parser, &operands, first);
@@ -414,7 +408,7 @@ static const struct expr *parse_whole(struct parser *parser)
     struct items items = {0};
     if (!advance(parser) || !parse_items(parser, '\0', &items))
         return NULL;
-    if (items.operands.count == 0)
+    if (items.count == 0)
         return refuse(parser, "the expression is empty");
     if (parser->token.kind == TOKEN_FOR)
         return refuse(parser, "a comprehension needs brackets around it");

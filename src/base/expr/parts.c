@@ -1,11 +1,12 @@
-#include "base/expr/parts.h"
-
+/*
+ * Partial evaluation: the parts of an expression that can be computed while only some of its names
+ * have values. Counting a space uses them to merge partial configurations that behave alike.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/expr/function.h"
-#include "base/expr/loop.h"
 
 /* Expanded definitions can make a tree huge or deep. Past these limits, each name is a part. */
 enum { VISIT_LIMIT = 1 << 18, DEPTH_LIMIT = 1000 };

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/expr/arithmetic.h"
-#include "base/suggest.h"
 #include "base/utf8.h"
 
 uint64_t range_count(struct range range)
@@ -37,18 +35,6 @@ struct value sequence_length(struct evaluation *evaluation, struct value sequenc
     return evaluation_spend(evaluation, count) ? value_int(count) : no_value();
 }
 
-static bool split_text(struct evaluation *evaluation, const char *text, struct value *characters)
-{
-    for (size_t size; *text; text += size) {
-        size = character_size(text);
-        char *character = evaluation_new_text(evaluation, size);
-        if (!character)
-            return false;
-        *characters++ = value_text(memcpy(character, text, size));
-    }
-    return true;
-}
-
 /* The items of a list or an array at the places in `range`. */
 static struct value select_items(struct evaluation *evaluation, struct value source,
                                  struct range range)
@@ -79,8 +65,15 @@ struct value sequence_as_list(struct evaluation *evaluation, struct value sequen
         return select_items(evaluation, sequence, (struct range){0, length.integer, 1});
     struct arena *scratch = evaluation_scratch(evaluation);
     struct value *items = evaluation_new_items(evaluation, scratch, (uint64_t)length.integer);
-    if (!items || !split_text(evaluation, sequence.text, items))
+    if (!items)
         return no_value();
+    for (size_t k = 0, size; *sequence.text; sequence.text += size) {
+        size = character_size(sequence.text);
+        char *character = evaluation_new_text(evaluation, size);
+        if (!character)
+            return no_value();
+        items[k++] = value_text(memcpy(character, sequence.text, size));
+    }
     return value_list(scratch, items, (size_t)length.integer);
 }
 
@@ -105,20 +98,6 @@ struct value sequence_index(struct evaluation *evaluation, struct value sequence
                                value_kind_name(sequence), count);
     return value_item(items, (size_t)(place < 0 ? place + count : place),
                       evaluation_scratch(evaluation));
-}
-
-struct value sequence_field(struct evaluation *evaluation, struct value list, const char *name)
-{
-    size_t count = list.kind == VALUE_LIST && list.list->names ? list.list->count : 0;
-    for (size_t k = 0; k < count; k++)
-        if (strcmp(list.list->names[k], name) == 0)
-            return list.list->items[k];
-    struct suggestion suggestion = {.typed = name};
-    for (size_t k = 0; k < count; k++)
-        suggestion_offer(&suggestion, list.list->names[k]);
-    return evaluation_fail(evaluation, "%s has no field '%s'%s",
-                           count ? "the struct" : value_kind_name(list), name,
-                           suggestion_hint(&suggestion));
 }
 
 /* Going backwards, a bound is held within [-1, count - 1] and not [0, count]. */

@@ -1,7 +1,7 @@
 /* Lists, arrays and text, all taken as sequences. The items of text are its characters. */
 #pragma once
 
-#include "base/expr/evaluation.h"
+#include "base/expr/node.h"
 
 /* Any sequence as a VALUE_LIST. */
 struct value sequence_as_list(struct evaluation *evaluation, struct value sequence);
@@ -9,7 +9,6 @@ struct value sequence_as_list(struct evaluation *evaluation, struct value sequen
 struct value sequence_length(struct evaluation *evaluation, struct value sequence);
 struct value sequence_index(struct evaluation *evaluation, struct value sequence,
                             struct value index);
-struct value sequence_field(struct evaluation *evaluation, struct value list, const char *name);
 
 /* `bounds` are start, stop and step, each of which may be unset. */
 struct value sequence_slice(struct evaluation *evaluation, struct value sequence,
@@ -30,3 +29,20 @@ static inline int64_t range_item(struct range range, uint64_t index)
 {
     return (int64_t)((uint64_t)range.start + index * (uint64_t)range.step);
 }
+
+/* Loops go through the items of a sequence, a range or a generator without making a list. */
+enum flow { FLOW_FAILED, FLOW_STOP, FLOW_MORE };
+
+/* `item` lasts only for this call, unless it is given to evaluation_keep(). */
+typedef enum flow loop_visit(struct evaluation *evaluation, struct value item, void *context);
+
+bool loop_is_lazy(const struct expr *source);
+enum flow loop_over(struct evaluation *evaluation, const struct expr *source, loop_visit *visit,
+                    void *context);
+
+/* The items of a comprehension or a generator, as a list. */
+struct value loop_collect(const struct expr *source, struct evaluation *evaluation);
+
+/* Whether any item equals `wanted`. */
+struct value loop_find(struct evaluation *evaluation, struct value wanted,
+                       const struct expr *source);

@@ -2,8 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "base/expr/eval.h"
-#include "base/expr/loop.h"
+#include "base/expr/sequence.h"
 #include "base/table.h"
 
 /* A range or a generator that takes more steps is left lazy, and not made into a list. */

@@ -9,7 +9,7 @@
 /* Definitions are written out wherever they are used, so the text can grow exponentially. */
 enum { TEXT_LIMIT = 1 << 18, LISTED_LIMIT = 256 };
 
-/* C templates. Each $ is replaced by the next operand, written as a number. */
+/* C templates. The next operand replaces each $ as a number, and each @ as a condition. */
 static const char *const BINARY_FORMS[OP_COUNT] = {
     [OP_ADD] = "ktune_add(&bad, $, $)",
     [OP_SUBTRACT] = "ktune_subtract(&bad, $, $)",
@@ -62,9 +62,9 @@ static bool write_form(const struct c_writer *writer, const char *form,
                        const struct expr *const *operands)
 {
     for (; form && *form; form++)
-        if (*form != '$')
+        if (*form != '$' && *form != '@')
             strbuf_putc(writer->out, *form);
-        else if (!expr_write_c_number(writer, *operands++))
+        else if (!(*form == '$' ? expr_write_c_number : expr_write_c_truth)(writer, *operands++))
             return false;
     return form;
 }
@@ -97,12 +97,6 @@ static const struct expr *defined_as(const struct expr *expr)
     return expr;
 }
 
-/* Unset unless it is a constant. */
-static struct value constant_value(const struct expr *expr)
-{
-    return expr->kind == NODE_CONSTANT ? expr->constant : no_value();
-}
-
 static bool calls(const struct expr *expr, const char *name, size_t count)
 {
     return expr->kind == NODE_CALL && expr->count == count &&
@@ -122,13 +116,6 @@ static bool is_truth(const struct expr *expr)
            (expr->kind == NODE_BINARY && expr->op >= OP_EQUAL);
 }
 
-static bool write_choice(const struct c_writer *writer, const struct expr *expr)
-{
-    strbuf_putc(writer->out, '(');
-    return expr_write_c_truth(writer, expr->operands[0]) &&
-           write_form(writer, " ? $ : $)", expr->operands + 1);
-}
-
 bool expr_write_c_number(const struct c_writer *writer, const struct expr *expr)
 {
     if (writer->out->length > TEXT_LIMIT)
@@ -140,19 +127,15 @@ bool expr_write_c_number(const struct c_writer *writer, const struct expr *expr)
                write_form(writer, writer->slots[expr->slot], &expr->name->definition);
     if (expr->kind == NODE_SLOT)
         return expr->name->definition && expr_write_c_number(writer, expr->name->definition);
-    if (is_truth(expr)) {
-        strbuf_puts(writer->out, "ktune_int(");
-        bool ok = expr_write_c_truth(writer, expr);
-        strbuf_putc(writer->out, ')');
-        return ok;
-    }
+    if (is_truth(expr))
+        return write_form(writer, "ktune_int(@)", &expr);
     if (expr->kind == NODE_UNARY || expr->kind == NODE_BINARY)
         return write_form(writer, (expr->kind == NODE_UNARY ? UNARY_FORMS : BINARY_FORMS)[expr->op],
                           expr->operands);
     for (size_t k = 0; k < COUNT_OF(CALL_FORMS); k++)
         if (calls(expr, CALL_FORMS[k].name, CALL_FORMS[k].count))
             return write_form(writer, CALL_FORMS[k].form, expr->operands);
-    return expr->kind == NODE_CHOICE && write_choice(writer, expr);
+    return expr->kind == NODE_CHOICE && write_form(writer, "(@ ? $ : $)", expr->operands);
 }
 
 static bool write_junction(const struct c_writer *writer, const struct expr *expr)
@@ -180,14 +163,12 @@ bool expr_write_c_truth(const struct c_writer *writer, const struct expr *expr)
         return write_junction(writer, expr);
     if (expr->kind == NODE_BINARY && expr->op >= OP_EQUAL)
         return write_form(writer, BINARY_FORMS[expr->op], expr->operands);
-    bool negates = (expr->kind == NODE_UNARY && expr->op == OP_NOT) ||
-                   (expr->kind == NODE_MEMBERSHIP && expr->op == OP_NOT_IN);
-    if (!negates && expr->kind != NODE_MEMBERSHIP)
+    if (expr->kind == NODE_UNARY && expr->op == OP_NOT)
+        return write_form(writer, "(!@)", expr->operands);
+    if (expr->kind != NODE_MEMBERSHIP)
         return write_form(writer, "($.real != 0)", &expr);
-    strbuf_puts(writer->out, negates ? "(!" : "(");
-    bool ok = expr->kind == NODE_UNARY
-                  ? expr_write_c_truth(writer, expr->operands[0])
-                  : expr_write_c_membership(writer, expr->operands[0], expr->operands[1]);
+    strbuf_puts(writer->out, expr->op == OP_NOT_IN ? "(!" : "(");
+    bool ok = expr_write_c_membership(writer, expr->operands[0], expr->operands[1]);
     strbuf_putc(writer->out, ')');
     return ok;
 }
@@ -214,7 +195,8 @@ bool expr_write_c_membership(const struct c_writer *writer, const struct expr *i
     list = defined_as(list);
     const struct expr *const *of = list->operands;
     int64_t constant = 0;
-    value_as_int(constant_value(item), &constant);
+    if (item->kind == NODE_CONSTANT)
+        value_as_int(item->constant, &constant);
     if (calls(list, "divisors", 1))
         return write_form(writer, "ktune_divides(&bad, $, $)",
                           (const struct expr *[]){item, of[0]});
@@ -240,7 +222,7 @@ const struct expr *const *expr_items(struct arena *arena, const struct expr *exp
         *count = list->count;
         return list->operands;
     }
-    if (constant_value(list).kind != VALUE_LIST) {
+    if (list->kind != NODE_CONSTANT || list->constant.kind != VALUE_LIST) {
         *count = 1;
         return arena_copy(arena, &expr, sizeof expr);
     }

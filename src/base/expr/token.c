@@ -8,6 +8,8 @@
 #include "base/characters.h"
 #include "base/utf8.h"
 
+static const char QUOTES[] = "'\"";
+
 /* The spellings that operator_symbol() does not give. */
 static const struct {
     const char *text;
@@ -166,11 +168,6 @@ static bool read_escape(const char **at, struct strbuf *out, struct error *error
     return true;
 }
 
-static bool is_quote(char character)
-{
-    return character == '\'' || character == '"';
-}
-
 static const char *skip_blanks(const char *at)
 {
     for (at += strspn(at, " \t\r\n\f"); *at == '#'; at += strspn(at, " \t\r\n\f"))
@@ -198,7 +195,7 @@ static bool read_text(struct token *token, const char *start, struct strbuf *tex
             }
         }
         at += quotes;
-    } while (is_quote(*skip_blanks(at)));
+    } while (is_one_of(*skip_blanks(at), QUOTES));
     token->kind = TOKEN_VALUE;
     token->length = (size_t)(at - start);
     return true;
@@ -208,8 +205,8 @@ static bool read_literal(struct token *token, const char *start, struct arena *a
                          struct error *error)
 {
     struct strbuf buffer = {0};
-    bool read = (is_quote(*start) ? read_text : read_number)(token, start, &buffer, error);
-    if (read && is_quote(*start))
+    bool read = (is_one_of(*start, QUOTES) ? read_text : read_number)(token, start, &buffer, error);
+    if (read && is_one_of(*start, QUOTES))
         token->value = value_text(arena_strdup(arena, strbuf_text(&buffer)));
     strbuf_release(&buffer);
     return read;
@@ -236,12 +233,12 @@ bool token_next(struct token *token, const char *text, struct arena *arena, stru
     *token = (struct token){TOKEN_END, .offset = (size_t)(at - text)};
     if (!*at)
         return true;
-    if (is_quote(*at) || is_digit(at[*at == '.']))
+    if (is_one_of(*at, QUOTES) || is_digit(at[*at == '.']))
         return read_literal(token, at, arena, error);
     token->length = word_length(at);
     if (token->length) {
         token->kind = TOKEN_WORD;
-        if (find_spelling(at, token->length, token) || !is_quote(at[token->length]))
+        if (find_spelling(at, token->length, token) || !is_one_of(at[token->length], QUOTES))
             return true;
         return error_set(error, ERROR_INPUT,
                          "text takes no prefix such as f; join it with '+' and str()");

@@ -129,19 +129,6 @@ json_t *value_to_json(struct value value)
     return value_has_items(value) ? items_to_json(value) : json_null();
 }
 
-static struct value object_from_json(struct arena *arena, const json_t *json)
-{
-    struct value *items = arena_alloc(arena, json_object_size(json), sizeof *items);
-    const char **names = arena_alloc(arena, json_object_size(json), sizeof *names);
-    struct value_list list = {.items = items, .names = names};
-    json_t *object = (json_t *)json; /* Jansson's iterators take no const */
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        names[list.count] = arena_strdup(arena, json_object_iter_key(at));
-        items[list.count++] = value_from_json(arena, json_object_iter_value(at));
-    }
-    return (struct value){VALUE_LIST, .list = arena_copy(arena, &list, sizeof list)};
-}
-
 struct value value_from_json_scalar(const json_t *json)
 {
     if (json_is_boolean(json))
@@ -155,12 +142,19 @@ struct value value_from_json_scalar(const json_t *json)
 
 struct value value_from_json(struct arena *arena, const json_t *json)
 {
-    if (json_is_object(json))
-        return object_from_json(arena, json);
-    if (!json_is_array(json))
+    bool is_object = json_is_object(json);
+    if (!is_object && !json_is_array(json))
         return value_copy(arena, value_from_json_scalar(json));
-    struct value *items = arena_alloc(arena, json_array_size(json), sizeof *items);
-    for (size_t k = 0; k < json_array_size(json); k++)
-        items[k] = value_from_json(arena, json_array_get(json, k));
-    return value_list(arena, items, json_array_size(json));
+    size_t count = is_object ? json_object_size(json) : json_array_size(json);
+    struct value *items = arena_alloc(arena, count, sizeof *items);
+    const char **names = is_object ? arena_alloc(arena, count, sizeof *names) : NULL;
+    void *at = json_object_iter((json_t *)json); /* NULL for an array */
+    for (size_t k = 0; k < count; k++, at = json_object_iter_next((json_t *)json, at)) {
+        items[k] =
+            value_from_json(arena, at ? json_object_iter_value(at) : json_array_get(json, k));
+        if (names)
+            names[k] = arena_strdup(arena, json_object_iter_key(at));
+    }
+    struct value_list list = {count, items, names};
+    return (struct value){VALUE_LIST, .list = arena_copy(arena, &list, sizeof list)};
 }

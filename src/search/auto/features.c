@@ -94,10 +94,8 @@ static bool is_power_of_two(double number)
 
 static double number_at(const struct axis *axis, size_t index)
 {
-    struct value value = axis->values[index];
-    return value.kind == VALUE_REAL ? value.real
-           : value_is_number(value) ? (double)value.integer
-                                    : NAN;
+    double number;
+    return value_as_real(axis->values[index], &number) ? number : NAN;
 }
 
 static double scaled(const struct trait *trait, double number)
@@ -265,13 +263,14 @@ static void study_axes(struct features *self, uint32_t *baseline)
     self->weight_scale = USUAL_AXES / fmax(varying, USUAL_AXES / 2.0);
 }
 
-struct features *features_make(struct arena *arena, const struct space *space,
-                               const struct search_options *options, const struct hint *hints,
-                               size_t hint_count)
+struct features *features_make(struct search *search, const struct hint *hints, size_t hint_count)
 {
+    struct arena *arena = &search->arena;
+    const struct space *space = search->space;
     struct features *self = arena_alloc(arena, 1, sizeof *self);
-    *self = (struct features){space_axes(space), space_axis_count(space), .block = options->block,
-                              .hints = hints, .hint_count = hint_count};
+    *self =
+        (struct features){space_axes(space), space_axis_count(space),
+                          .block = search->options.block, .hints = hints, .hint_count = hint_count};
     self->traits = arena_alloc(arena, self->axis_count, sizeof *self->traits);
     uint32_t *baseline = arena_alloc(arena, self->axis_count, sizeof *baseline);
     const float *guesses = arena_alloc(arena, hint_count, sizeof *guesses);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "search/auto/process.h"
-#include "search/search.h"
+#include "search/searcher.h"
 
 /* How much weight a hint has: a guess at a point's rank, from the spec's model or from a prior. */
 struct hint {
@@ -15,10 +15,8 @@ struct hint {
 
 struct features;
 
-/* It lives in the arena. The space and the options outlive it. */
-struct features *features_make(struct arena *arena, const struct space *space,
-                               const struct search_options *options, const struct hint *hints,
-                               size_t hint_count);
+/* It lives in the search's arena. */
+struct features *features_make(struct search *search, const struct hint *hints, size_t hint_count);
 const struct layout *features_layout(const struct features *features);
 
 /* `guesses` has a value for each hint. The configuration need not be valid. */

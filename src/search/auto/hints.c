@@ -4,45 +4,19 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
-#include "base/table.h"
-#include "search/auto/ranks.h"
 
-enum { MODEL_SAMPLES = 1024, PRIOR_INPUTS = 128, BESTS_PER_PRIOR = 16, LEAST_ROWS = 2 };
+enum { BESTS_PER_PRIOR = 16, LEAST_ROWS = 2 };
 
 static const double HINT_FOCUS = 0.03;
 static const double MODEL_TRUST = 0.6;
 static const double PRIOR_TRUST = 1.0; /* times the likeness */
 static const double HINT_DOUBT = 0.3;
 
-/* A prior as a hint. It guesses its own rank for a point that it has, and predicts the others. */
-struct fitted_prior {
-    const struct search_prior *prior;
-    bool *lacks; /* for each axis */
-    struct table by_key;
-    float *values; /* for each row of the prior */
-    struct process process;
-    float coefficients[PRIOR_INPUTS];
-};
-
-struct predictors {
-    struct arena arena;
-    const struct space *space;
-    struct stretch stretch;
-    struct search_model model;
-    double estimates[MODEL_SAMPLES]; /* the model's, ascending */
-    size_t estimate_count;
-    struct fitted_prior priors[HINT_LIMIT - 1];
-    size_t prior_count;
-    struct features *features;
-    uint32_t *point; /* these two are scratch */
-    float *input;
-};
-
-static void sample_model(struct predictors *self, struct rng *rng)
+static void sample_model(struct hints *self)
 {
     size_t samples = space_size(self->space).exact ? MODEL_SAMPLES : MODEL_SAMPLES / 8;
     for (size_t k = 0; k < samples; k++) {
-        space_sample(self->space, rng, self->point);
+        space_sample(self->space, &self->search->rng, self->point);
         double estimate = self->model.call(self->model.context, self->point);
         if (isfinite(estimate))
             self->estimates[self->estimate_count++] = estimate;
@@ -50,7 +24,7 @@ static void sample_model(struct predictors *self, struct rng *rng)
     stats_sort(self->estimates, self->estimate_count);
 }
 
-static size_t count_below(const struct predictors *self, double estimate)
+static size_t count_below(const struct hints *self, double estimate)
 {
     size_t low = 0, high = self->estimate_count;
     while (low < high) {
@@ -63,7 +37,7 @@ static size_t count_below(const struct predictors *self, double estimate)
     return low;
 }
 
-static float guess_from_model(const struct predictors *self, const uint32_t *point)
+static float guess_from_model(const struct hints *self, const uint32_t *point)
 {
     double estimate = self->model.call(self->model.context, point);
     if (isnan(estimate))
@@ -80,7 +54,7 @@ static float guess_from_model(const struct predictors *self, const uint32_t *poi
  * Copies `point` to the scratch point, with defaults on the axes that the prior lacks. Returns
  * false if it has a value that the present axes lack.
  */
-static bool project(const struct predictors *self, const struct fitted_prior *fitted,
+static bool project(const struct hints *self, const struct fitted_prior *fitted,
                     const uint32_t *point)
 {
     const struct axis *axes = space_axes(self->space);
@@ -92,30 +66,24 @@ static bool project(const struct predictors *self, const struct fitted_prior *fi
     return true;
 }
 
-static bool project_row(const struct predictors *self, const struct fitted_prior *fitted,
-                        size_t row)
+static bool project_row(const struct hints *self, const struct fitted_prior *fitted, size_t row)
 {
     return project(self, fitted, fitted->prior->points + row * space_axis_count(self->space));
 }
 
-static struct hash scratch_key(const struct predictors *self)
-{
-    return space_key(self->space, self->point);
-}
-
-static float guess_from_prior(const struct predictors *self, const struct fitted_prior *fitted,
+static float guess_from_prior(const struct hints *self, const struct fitted_prior *fitted,
                               const uint32_t *point)
 {
     size_t row;
     project(self, fitted, point);
-    if (table_get(&fitted->by_key, scratch_key(self), &row))
+    if (table_get(&fitted->by_key, space_key(self->space, self->point), &row))
         return fitted->values[row];
     features_describe(self->features, self->point, NULL, self->input);
     return process_predict(&fitted->process, fitted->coefficients, self->input);
 }
 
 /* Ranks the prior's rows that fit the axes, keeping the best of repeats. Returns their number. */
-static size_t rank_rows(struct predictors *self, struct fitted_prior *fitted, struct ranked *rows)
+static size_t rank_rows(struct hints *self, struct fitted_prior *fitted, struct ranked *rows)
 {
     const struct search_prior *prior = fitted->prior;
     size_t axis_count = space_axis_count(self->space), count = 0, distinct = 0;
@@ -130,15 +98,15 @@ static size_t rank_rows(struct predictors *self, struct fitted_prior *fitted, st
     ranks_sort(rows, count);
     for (size_t k = 0; k < count; k++) {
         project_row(self, fitted, rows[k].item);
-        if (table_add(&fitted->by_key, scratch_key(self), rows[k].item))
+        if (table_add(&fitted->by_key, space_key(self->space, self->point), rows[k].item))
             rows[distinct++] = rows[k];
     }
     ranks_sort(rows, distinct);
     return distinct;
 }
 
-static void fit_prior(struct predictors *self, struct fitted_prior *fitted,
-                      const struct ranked *rows, size_t count)
+static void fit_prior(struct hints *self, struct fitted_prior *fitted, const struct ranked *rows,
+                      size_t count)
 {
     const struct layout *layout = features_layout(self->features);
     size_t width = layout_width(layout);
@@ -148,7 +116,7 @@ static void fit_prior(struct predictors *self, struct fitted_prior *fitted,
         features_describe(self->features, self->point, NULL, inputs + k * width);
         residuals[k] = fitted->values[rows[k].item] - inputs[(k + 1) * width - 1];
     }
-    fitted->process = process_make(&self->arena, *layout);
+    fitted->process = process_make(&self->search->arena, *layout);
     process_fit(&fitted->process, inputs, residuals, count);
     for (size_t k = 0; k < count; k++)
         process_add(&fitted->process, inputs + k * width);
@@ -157,91 +125,83 @@ static void fit_prior(struct predictors *self, struct fitted_prior *fitted,
     free(inputs);
 }
 
-static void add_prior_bests(struct hints *hints, const struct fitted_prior *fitted,
-                            const struct ranked *rows, size_t count, struct rng *rng)
+static void add_prior_bests(struct hints *self, const struct fitted_prior *fitted,
+                            const struct ranked *rows, size_t count)
 {
-    const struct predictors *self = hints->predictors;
     size_t axis_count = space_axis_count(self->space);
     for (size_t k = 0; k < count && k < BESTS_PER_PRIOR && !isnan(rows[k].cost); k++) {
         project_row(self, fitted, rows[k].item);
-        space_repair(self->space, rng, self->point);
-        space_copy_point(self->space, hints->prior_bests + hints->prior_best_count++ * axis_count,
+        space_repair(self->space, &self->search->rng, self->point);
+        space_copy_point(self->space, self->prior_bests + self->prior_best_count++ * axis_count,
                          self->point);
     }
 }
 
-static void add_prior(struct hints *hints, const struct search_prior *prior, struct rng *rng)
+static void add_prior(struct hints *self, const struct search_prior *prior)
 {
-    struct predictors *self = hints->predictors;
     struct fitted_prior fitted = {.prior = prior};
-    fitted.lacks = arena_alloc(&self->arena, space_axis_count(self->space), sizeof *fitted.lacks);
+    fitted.lacks =
+        arena_alloc(&self->search->arena, space_axis_count(self->space), sizeof *fitted.lacks);
     struct ranked *rows = xcalloc(prior->count, sizeof *rows);
     size_t count = rank_rows(self, &fitted, rows);
     if (count >= LEAST_ROWS && !isnan(rows[0].cost)) {
-        fitted.values = arena_alloc(&self->arena, prior->count, sizeof *fitted.values);
+        fitted.values = arena_alloc(&self->search->arena, prior->count, sizeof *fitted.values);
         for (size_t k = 0; k < count; k++)
             fitted.values[rows[k].item] = stretch_apply(&self->stretch, rows[k].share);
-        add_prior_bests(hints, &fitted, rows, count, rng);
+        add_prior_bests(self, &fitted, rows, count);
         fit_prior(self, &fitted, rows, ranks_thin(rows, count, PRIOR_INPUTS));
         self->priors[self->prior_count++] = fitted;
-        hints->items[hints->count++].trust = PRIOR_TRUST * fmin(prior->likeness, 1);
+        self->items[self->count++].trust = PRIOR_TRUST * fmin(prior->likeness, 1);
     } else {
         table_release(&fitted.by_key);
     }
     free(rows);
 }
 
-static void add_priors(struct hints *hints, const struct search_options *options, struct rng *rng)
+static void add_priors(struct hints *self, const struct search_options *options)
 {
-    struct predictors *self = hints->predictors;
-    self->features = features_make(&self->arena, self->space, options, NULL, 0);
-    self->input =
-        arena_alloc(&self->arena, layout_width(features_layout(self->features)), sizeof(float));
-    hints->prior_bests = arena_alloc(&self->arena, COUNT_OF(self->priors) * BESTS_PER_PRIOR,
-                                     space_axis_count(self->space) * sizeof *hints->prior_bests);
-    struct ranked *order = arena_alloc(&self->arena, options->prior_count, sizeof *order);
+    self->features = features_make(self->search, NULL, 0);
+    self->input = arena_alloc(&self->search->arena, layout_width(features_layout(self->features)),
+                              sizeof(float));
+    self->prior_bests = arena_alloc(&self->search->arena, COUNT_OF(self->priors) * BESTS_PER_PRIOR,
+                                    space_axis_count(self->space) * sizeof *self->prior_bests);
+    struct ranked *order = arena_alloc(&self->search->arena, options->prior_count, sizeof *order);
     for (size_t k = 0; k < options->prior_count; k++)
         order[k] = (struct ranked){-options->priors[k].likeness, .item = k};
     ranks_sort(order, options->prior_count);
     for (size_t k = 0; k < options->prior_count && order[k].cost < 0; k++)
         if (self->prior_count < COUNT_OF(self->priors))
-            add_prior(hints, &options->priors[order[k].item], rng);
+            add_prior(self, &options->priors[order[k].item]);
 }
 
-struct hints hints_open(const struct space *space, const struct search_options *options,
-                        struct rng *rng)
+void hints_open(struct hints *self, struct search *search)
 {
-    struct predictors *self = xcalloc(1, sizeof *self);
-    struct hints hints = {.predictors = self};
-    self->space = space;
+    self->search = search;
+    self->space = search->space;
     self->stretch = stretch_make(HINT_FOCUS);
-    self->model = options->model;
-    self->point = arena_alloc(&self->arena, space_axis_count(space), sizeof *self->point);
-    if (options->prior_count)
-        add_priors(&hints, options, rng);
+    self->model = search->options.model;
+    self->point = arena_alloc(&self->search->arena, 1, space_point_size(self->space));
+    if (search->options.prior_count)
+        add_priors(self, &search->options);
     if (self->model.call)
-        sample_model(self, rng);
+        sample_model(self);
     if (self->estimate_count)
-        hints.items[hints.count++].trust = MODEL_TRUST;
+        self->items[self->count++].trust = MODEL_TRUST;
     /* Hints mostly repeat each other, so they share the trust. */
-    for (size_t k = 0; k < hints.count; k++) {
-        hints.items[k].trust /= (double)hints.count;
-        hints.items[k].doubt = HINT_DOUBT / sqrt((double)hints.count);
+    for (size_t k = 0; k < self->count; k++) {
+        self->items[k].trust /= (double)self->count;
+        self->items[k].doubt = HINT_DOUBT / sqrt((double)self->count);
     }
-    return hints;
 }
 
-void hints_close(struct hints *hints)
+void hints_close(struct hints *self)
 {
-    for (size_t k = 0; k < hints->predictors->prior_count; k++)
-        table_release(&hints->predictors->priors[k].by_key);
-    arena_release(&hints->predictors->arena);
-    free(hints->predictors);
+    for (size_t k = 0; k < self->prior_count; k++)
+        table_release(&self->priors[k].by_key);
 }
 
-void hints_guess(const struct hints *hints, const uint32_t *point, float guesses[HINT_LIMIT])
+void hints_guess(const struct hints *self, const uint32_t *point, float guesses[HINT_LIMIT])
 {
-    const struct predictors *self = hints->predictors;
     for (size_t k = 0; k < self->prior_count; k++)
         guesses[k] = guess_from_prior(self, &self->priors[k], point);
     if (self->estimate_count)

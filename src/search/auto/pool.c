@@ -1,6 +1,5 @@
 #include "search/auto/pool.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -9,7 +8,7 @@ enum {
     ALL_NEIGHBOURS = 128, /* with at most so many values in all, every neighbour is added */
     SAMPLED_NEIGHBOURS = 48,
     DOUBLE_STEPS = 24,
-    LEADERS = 4,
+    EXPANDED_BEST = 4,
     CLIMBS = 3,
     KEPT_BEST = 384,
     SAMPLES = 384,
@@ -33,8 +32,8 @@ struct candidate {
 };
 
 struct pool {
-    struct arena arena;
-    struct surrogate *surrogate;
+    struct arena *arena;
+    struct surrogate surrogate;
     const struct space *space;
     const struct history *history;
     struct rng *rng;
@@ -49,30 +48,30 @@ struct pool {
     struct batch batches[CAPACITY / BATCH];
 };
 
-struct pool *pool_open(struct surrogate *surrogate, struct rng *rng)
+struct pool *pool_open(struct search *search)
 {
-    struct pool *self = xcalloc(1, sizeof *self);
-    self->surrogate = surrogate;
-    self->space = surrogate->context->space;
-    self->history = surrogate->context->history;
-    self->rng = rng;
+    struct pool *self = arena_alloc(&search->arena, 1, sizeof *self);
+    self->arena = &search->arena;
+    surrogate_open(&self->surrogate, search);
+    self->space = search->space;
+    self->history = &search->history;
+    self->rng = &search->rng;
     self->axis_count = space_axis_count(self->space);
     for (size_t axis = 0; axis < self->axis_count; axis++)
         self->value_count += space_axes(self->space)[axis].count;
     uint64_t count = space_size(self->space).count;
     self->whole = count && count <= CAPACITY - ROOM;
-    self->points = arena_alloc(&self->arena, CAPACITY * self->axis_count, sizeof(uint32_t));
-    self->centre = arena_alloc(&self->arena, self->axis_count, sizeof(uint32_t));
-    self->scratch = arena_alloc(&self->arena, self->axis_count, sizeof(uint32_t));
+    self->points = arena_alloc(self->arena, CAPACITY * self->axis_count, sizeof(uint32_t));
+    self->centre = arena_alloc(self->arena, self->axis_count, sizeof(uint32_t));
+    self->scratch = arena_alloc(self->arena, self->axis_count, sizeof(uint32_t));
     return self;
 }
 
 void pool_close(struct pool *self)
 {
+    hints_close(&self->surrogate.hints);
     table_release(&self->by_key);
     table_release(&self->expanded);
-    arena_release(&self->arena);
-    free(self);
 }
 
 static uint32_t *point_at(const struct pool *self, size_t index)
@@ -91,24 +90,21 @@ static void offer(struct pool *self, const uint32_t *point)
     space_copy_point(self->space, point_at(self, index), point);
     self->candidates[index] =
         (struct candidate){.jitter = (float)(1 + JITTER * rng_uniform(self->rng))};
+    const struct layout *layout = &self->surrogate.process.layout;
     struct batch *batch = &self->batches[index / BATCH];
     if (!batch->inputs)
-        *batch = batch_make(&self->arena, &self->surrogate->process.layout);
-    surrogate_put(self->surrogate, batch, index % BATCH, point);
-}
-
-static void nudge(struct pool *self)
-{
-    size_t axis = rng_below(self->rng, self->axis_count);
-    size_t count = space_axes(self->space)[axis].count;
-    self->scratch[axis] = (uint32_t)rng_step(self->rng, self->scratch[axis], count);
+        *batch = batch_make(self->arena, layout);
+    batch_put(batch, layout, index % BATCH, surrogate_describe(&self->surrogate, point));
 }
 
 static void offer_nudged(struct pool *self, int axes)
 {
     space_copy_point(self->space, self->scratch, self->centre);
-    for (int k = 0; k < axes; k++)
-        nudge(self);
+    for (int k = 0; k < axes; k++) {
+        size_t axis = rng_below(self->rng, self->axis_count);
+        size_t count = space_axes(self->space)[axis].count;
+        self->scratch[axis] = (uint32_t)rng_step(self->rng, self->scratch[axis], count);
+    }
     space_repair(self->space, self->rng, self->scratch);
     offer(self, self->scratch);
 }
@@ -163,7 +159,7 @@ static void fill(struct pool *self)
         return;
     }
     keep_best(self);
-    const struct hints *hints = self->surrogate->hints;
+    const struct hints *hints = &self->surrogate.hints;
     for (size_t k = 0; k < hints->prior_best_count; k++)
         offer(self, hints->prior_bests + k * self->axis_count);
     size_t samples = space_size(self->space).exact ? SAMPLES : UNCOUNTED_SAMPLES;
@@ -181,28 +177,23 @@ static void mark_tried(struct pool *self)
             self->candidates[index].tried = true;
 }
 
-/* Scores the candidates that are new to this pick, and gives the best of all, or NULL. */
-static const struct candidate *score(struct pool *self, const struct candidate *best)
+/* Scores the candidates that have been added since the last call. */
+static void score(struct pool *self)
 {
     float scores[BATCH];
     for (size_t first = self->scored; self->scored < self->count; self->scored++) {
         size_t index = self->scored;
         if (index == first || index % BATCH == 0)
-            surrogate_score(self->surrogate, &self->batches[index / BATCH], scores);
-        struct candidate *candidate = &self->candidates[index];
-        candidate->score = scores[index % BATCH] * candidate->jitter;
-        if (!candidate->tried && (!best || candidate->score > best->score))
-            best = candidate;
+            surrogate_score(&self->surrogate, &self->batches[index / BATCH], scores);
+        self->candidates[index].score = scores[index % BATCH] * self->candidates[index].jitter;
     }
-    return best;
 }
 
-static bool pick_runner_up(struct pool *self, uint32_t *point)
+/* Gives the untried point with the best score, if there is one. */
+static bool take_best(const struct pool *self, uint32_t *point)
 {
-    mark_tried(self);
-    const struct candidate *best = NULL;
-    for (const struct candidate *each = self->candidates; each < self->candidates + self->scored;
-         each++)
+    const struct candidate *best = NULL, *end = self->candidates + self->scored;
+    for (const struct candidate *each = self->candidates; each < end; each++)
         if (!each->tried && (!best || each->score > best->score))
             best = each;
     if (best)
@@ -212,29 +203,28 @@ static bool pick_runner_up(struct pool *self, uint32_t *point)
 
 bool pool_pick(struct pool *self, uint32_t *point)
 {
+    mark_tried(self);
     if (self->runners_up > 0) {
         self->runners_up--;
-        if (pick_runner_up(self, point))
+        if (take_best(self, point))
             return true;
     }
     size_t pending = history_pending(self->history),
            further = pending > FEW_PENDING ? (pending - FEW_PENDING) / PENDING_PER_RUNNER_UP : 0;
     self->runners_up = further < MOST_RUNNERS_UP ? further : MOST_RUNNERS_UP;
-    bool refitted = surrogate_update(self->surrogate);
-    mark_tried(self);
+    bool refitted = surrogate_update(&self->surrogate);
     for (size_t k = 0; refitted && k < COUNT_OF(self->batches); k++)
         self->batches[k].solved = 0;
     if (!self->filled || (!self->whole && (refitted || self->count + ROOM > CAPACITY)))
         fill(self);
-    for (size_t rank = 0; rank < LEADERS; rank++)
-        add_neighbours(self, surrogate_leader(self->surrogate, rank));
+    for (size_t rank = 0; rank < EXPANDED_BEST; rank++)
+        add_neighbours(self, surrogate_ranked_point(&self->surrogate, rank));
     self->scored = 0;
-    const struct candidate *best = score(self, NULL);
-    if (!best)
-        return false;
-    for (int k = 0; k < CLIMBS && add_neighbours(self, point_at(self, best - self->candidates));
-         k++)
-        best = score(self, best);
-    space_copy_point(self->space, point, point_at(self, best - self->candidates));
-    return true;
+    for (int climb = 0;; climb++) {
+        score(self);
+        if (!take_best(self, point))
+            return false;
+        if (climb == CLIMBS || !add_neighbours(self, point))
+            return true;
+    }
 }

@@ -9,8 +9,8 @@
 
 struct pool;
 
-/* The surrogate and the generator outlive the pool. */
-struct pool *pool_open(struct surrogate *surrogate, struct rng *rng);
+/* It lives in the search's arena. */
+struct pool *pool_open(struct search *search);
 void pool_close(struct pool *self);
 
 /* Updates the surrogate, and gives the untried point that scores best. False if it finds none. */

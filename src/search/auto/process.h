@@ -10,7 +10,6 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
-#include "search/auto/lanes.h"
 
 enum { PROCESS_CAPACITY = 240, BATCH = 16 };
 
@@ -52,11 +51,6 @@ void process_add(struct process *process, const float *input); /* up to the capa
 static inline const float *process_input(const struct process *process, size_t index)
 {
     return process->inputs + index * layout_width(&process->layout);
-}
-
-static inline float process_expected(const struct process *process, size_t index)
-{
-    return process_input(process, index)[layout_width(&process->layout) - 1];
 }
 
 /* Fits the weights, amplitude and noise to these inputs' residuals, and empties the process. */

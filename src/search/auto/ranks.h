@@ -5,7 +5,6 @@
 #pragma once
 
 #include <stddef.h>
-#include <stdint.h>
 
 struct ranked {
     double cost; /* NAN for a failure */

@@ -8,36 +8,34 @@ enum { KEPT_OLDER = 144, KEPT_NEWEST = 48 };
 static const double RANK_FOCUS = 0.3;
 static const double REFIT_GROWTH = 1.2;
 
-struct surrogate *surrogate_make(struct arena *arena, const struct search_context *context,
-                                 const struct hints *hints)
+void surrogate_open(struct surrogate *self, struct search *search)
 {
-    struct surrogate *self = arena_alloc(arena, 1, sizeof *self);
-    self->context = context;
-    self->hints = hints;
-    self->features =
-        features_make(arena, context->space, &context->options, hints->items, hints->count);
-    self->process = process_make(arena, *features_layout(self->features));
-    self->input = arena_alloc(arena, layout_width(&self->process.layout), sizeof *self->input);
+    self->history = &search->history;
+    self->timed = search->options.timed;
+    hints_open(&self->hints, search);
+    self->features = features_make(search, self->hints.items, self->hints.count);
+    self->process = process_make(&search->arena, *features_layout(self->features));
+    self->input = arena_alloc(&search->arena, layout_width(&self->process.layout), sizeof(float));
     self->stretch = stretch_make(RANK_FOCUS);
-    return self;
 }
 
 static const struct trial *member(const struct surrogate *self, size_t index)
 {
-    return self->context->history->trials[self->members[index]];
+    return self->history->trials[self->members[index]];
 }
 
-static void describe(const struct surrogate *self, const uint32_t *point, float *input)
+const float *surrogate_describe(const struct surrogate *self, const uint32_t *point)
 {
     float guesses[HINT_LIMIT];
-    hints_guess(self->hints, point, guesses);
-    features_describe(self->features, point, guesses, input);
+    hints_guess(&self->hints, point, guesses);
+    features_describe(self->features, point, guesses, self->input);
+    return self->input;
 }
 
 /* Chooses the members, and returns their number. A settled trial that is dropped never returns. */
 static size_t choose_members(struct surrogate *self)
 {
-    const struct history *history = self->context->history;
+    const struct history *history = self->history;
     size_t newest = history->count > KEPT_NEWEST ? history->count - KEPT_NEWEST : 0, count = 0;
     struct ranked *older = xcalloc(self->process.count + newest - self->settled, sizeof *older);
     for (size_t k = 0; k < self->process.count; k++)
@@ -74,35 +72,34 @@ static void refit(struct surrogate *self)
     float *inputs = xcalloc(count * width, sizeof *inputs), residuals[PROCESS_CAPACITY];
     rank_members(self, count);
     for (size_t k = 0; k < self->ranked_count; k++) {
-        describe(self, member(self, self->ranked[k].item)->point, inputs + k * width);
-        residuals[k] =
-            stretch_apply(&self->stretch, self->ranked[k].share) - inputs[(k + 1) * width - 1];
+        const float *input = surrogate_describe(self, member(self, self->ranked[k].item)->point);
+        memcpy(inputs + k * width, input, width * sizeof *input);
+        residuals[k] = stretch_apply(&self->stretch, self->ranked[k].share) - input[width - 1];
     }
     process_fit(&self->process, inputs, residuals, self->ranked_count);
     free(inputs);
-    for (size_t k = 0; k < count; k++) {
-        describe(self, member(self, k)->point, self->input);
-        process_add(&self->process, self->input);
-    }
-    self->seen = self->context->history->count;
-    self->fitted = self->context->history->answer_count;
+    for (size_t k = 0; k < count; k++)
+        process_add(&self->process, surrogate_describe(self, member(self, k)->point));
+    self->seen = self->history->count;
+    self->fitted = self->history->answer_count;
 }
 
 /* A pending trial is assumed to end as predicted, which steers further proposals away from it. */
 static void weigh_costs(struct surrogate *self)
 {
     const struct process *process = &self->process;
-    float residuals[PROCESS_CAPACITY];
-    for (size_t k = 0; k < process->count; k++)
+    float residuals[PROCESS_CAPACITY], expected[PROCESS_CAPACITY];
+    for (size_t k = 0; k < process->count; k++) {
         residuals[k] = NAN;
+        expected[k] = process_input(process, k)[layout_width(&process->layout) - 1];
+    }
     for (const struct ranked *at = self->ranked; at < self->ranked + self->ranked_count; at++)
-        residuals[at->item] =
-            stretch_apply(&self->stretch, at->share) - process_expected(process, at->item);
+        residuals[at->item] = stretch_apply(&self->stretch, at->share) - expected[at->item];
     process_weigh(process, residuals, self->evidence);
 
     self->to_beat = 0;
     for (size_t k = 0; k < process->count; k++)
-        self->to_beat = fminf(self->to_beat, residuals[k] + process_expected(process, k));
+        self->to_beat = fminf(self->to_beat, residuals[k] + expected[k]);
 }
 
 static double compile_ms_of(const struct trial *trial)
@@ -134,34 +131,27 @@ static void weigh_efforts(struct surrogate *self)
 
 bool surrogate_update(struct surrogate *self)
 {
-    const struct history *history = self->context->history;
+    const struct history *history = self->history;
     bool refitted = self->process.count + history->count - self->seen > PROCESS_CAPACITY ||
                     (double)history->answer_count > REFIT_GROWTH * (double)self->fitted + 2;
     if (refitted)
         refit(self);
     for (; self->seen < history->count; self->seen++) {
         self->members[self->process.count] = self->seen;
-        describe(self, history->trials[self->seen]->point, self->input);
-        process_add(&self->process, self->input);
+        process_add(&self->process, surrogate_describe(self, history->trials[self->seen]->point));
     }
     rank_members(self, self->process.count);
     weigh_costs(self);
-    if (self->context->options.timed)
+    if (self->timed)
         weigh_efforts(self);
     return refitted;
 }
 
-const uint32_t *surrogate_leader(const struct surrogate *self, size_t rank)
+const uint32_t *surrogate_ranked_point(const struct surrogate *self, size_t rank)
 {
     if (rank >= self->ranked_count || isnan(self->ranked[rank].cost))
         return NULL;
     return member(self, self->ranked[rank].item)->point;
-}
-
-void surrogate_put(struct surrogate *self, struct batch *batch, size_t place, const uint32_t *point)
-{
-    describe(self, point, self->input);
-    batch_put(batch, &self->process.layout, place, self->input);
 }
 
 /*
@@ -185,7 +175,7 @@ void surrogate_score(const struct surrogate *self, struct batch *batch, float sc
         scores[k] =
             deviation * expected_gain((self->to_beat - expected[k] - residuals[k]) / deviation);
     }
-    if (!self->context->options.timed)
+    if (!self->timed)
         return;
     batch_predict(batch, &self->process, self->effort_evidence, residuals);
     for (size_t k = 0; k < BATCH; k++)

@@ -6,12 +6,11 @@
 #pragma once
 
 #include "search/auto/hints.h"
-#include "search/auto/ranks.h"
-#include "search/searcher.h"
 
 struct surrogate {
-    const struct search_context *context;
-    const struct hints *hints;
+    const struct history *history;
+    bool timed; /* as in the options */
+    struct hints hints;
     struct features *features;
     struct process process;
     size_t members[PROCESS_CAPACITY]; /* each member's place among the history's trials */
@@ -26,20 +25,17 @@ struct surrogate {
     float *input; /* scratch */
 };
 
-/* It lives in the arena. */
-struct surrogate *surrogate_make(struct arena *arena, const struct search_context *context,
-                                 const struct hints *hints);
+/* `self` starts zeroed. The caller closes its hints. */
+void surrogate_open(struct surrogate *self, struct search *search);
 
-/*
- * Learns the history's new trials. True if it refitted, so that all batches must be solved again.
- */
+/* Learns the history's new trials. True if it refitted, so all batches must be solved again. */
 bool surrogate_update(struct surrogate *self);
 
 /* The point of the answered trial with that rank, from 0. NULL if there is none, or it failed. */
-const uint32_t *surrogate_leader(const struct surrogate *self, size_t rank);
+const uint32_t *surrogate_ranked_point(const struct surrogate *self, size_t rank);
 
-void surrogate_put(struct surrogate *self, struct batch *batch, size_t place,
-                   const uint32_t *point);
+/* The point as an input of the process. It lasts until the next call. */
+const float *surrogate_describe(const struct surrogate *self, const uint32_t *point);
 
 /*
  * The expected improvement of each point. Under a time budget, it is divided by the point's effort.

@@ -1,20 +1,19 @@
 /* Builds a space from a spec's rules, and explains a rule that fails or leaves the space empty. */
-#include <stdlib.h>
-
 #include "search/space/internal.h"
 
 /* Enough to test every value of the longest axis, which takes a second or two. */
 enum { DEFAULT_WORK = 2 * VALUE_LIST_LIMIT + (1 << 20) };
 
 /* Whether the first `rule_count` rules leave anything; `point`, unless NULL, gets an example. */
-static enum walk try_rules(const struct rulebook *book, size_t rule_count, uint64_t work,
-                           uint32_t *point)
+static enum walk try_rules(const struct space *space, size_t rule_count, uint32_t *point)
 {
-    struct partition partition;
-    enum walk walk = partition_make(&partition, book, rule_count, work, NULL);
+    struct space *trial = space_new(space->axes, space->axis_count);
+    trial->book = space->book;
+    trial->work = space->work;
+    enum walk walk = space_partition(trial, rule_count, NULL);
     if (walk == WALK_FOUND && point)
-        partition_example(&partition, point);
-    partition_release(&partition);
+        space_first(trial, point);
+    space_free(trial);
     return walk;
 }
 
@@ -44,28 +43,26 @@ static void describe_failure(const struct rulebook *book, const struct rule *rul
  * order of their axes, so an earlier rule might have rejected the point. Reports an error only if
  * there is a point at which all earlier rules hold and this one fails.
  */
-static bool check_rule_error(struct rulebook *book, size_t suspect, uint64_t work,
-                             struct error *error)
+static bool check_rule_error(struct space *space, size_t suspect, struct error *error)
 {
-    struct rule *rule = &book->rules[suspect];
-    uint32_t *point = xcalloc(book->problem->spec->parameter_count, sizeof *point);
+    struct rule *rule = &space->book->rules[suspect];
+    uint32_t *point = arena_alloc(&space->arena, 1, space_point_size(space));
     rule->seeks_error = true;
-    bool exposed = try_rules(book, suspect + 1, work, point) == WALK_FOUND;
+    bool exposed = try_rules(space, suspect + 1, point) == WALK_FOUND;
     rule->seeks_error = false;
     if (exposed)
-        describe_failure(book, rule, point, error);
-    free(point);
+        describe_failure(space->book, rule, point, error);
     return !exposed;
 }
 
 /* Reports the first rule that leaves no point, found by bisection. `walk` is the result for all. */
-static bool explain_emptiness(struct rulebook *book, enum walk walk, uint64_t work,
-                              struct error *error)
+static bool explain_emptiness(struct space *space, enum walk walk, struct error *error)
 {
+    const struct rulebook *book = space->book;
     size_t harmless = 0, fatal = book->count;
     while (fatal - harmless > 1) {
         size_t middle = harmless + (fatal - harmless) / 2;
-        enum walk tried = try_rules(book, middle, work, NULL);
+        enum walk tried = try_rules(space, middle, NULL);
         if (tried == WALK_FOUND) {
             harmless = middle;
         } else {
@@ -74,7 +71,7 @@ static bool explain_emptiness(struct rulebook *book, enum walk walk, uint64_t wo
         }
     }
     const struct formula *formula = book->rules[harmless].formula;
-    if (!check_rule_error(book, harmless, work, error))
+    if (!check_rule_error(space, harmless, error))
         return false;
     bool alone = formula == book->rules[0].formula;
     if (walk == WALK_LOST)
@@ -87,14 +84,14 @@ static bool explain_emptiness(struct rulebook *book, enum walk walk, uint64_t wo
                        formula->text, alone ? "" : " together with the conditions before it");
 }
 
-static bool apply_rules(struct space *space, struct rulebook *book, struct error *error)
+static bool apply_rules(struct space *space, struct error *error)
 {
-    bool *erred = arena_alloc(&space->arena, book->count, sizeof *erred);
-    enum walk walk = partition_make(&space->partition, book, book->count, space->work, erred);
-    for (size_t k = 0; k < book->count; k++)
-        if (erred[k] && !check_rule_error(book, k, space->work, error))
+    bool *erred = arena_alloc(&space->arena, space->book->count, sizeof *erred);
+    enum walk walk = space_partition(space, space->book->count, erred);
+    for (size_t k = 0; k < space->book->count; k++)
+        if (erred[k] && !check_rule_error(space, k, error))
             return false;
-    return walk == WALK_FOUND || explain_emptiness(book, walk, space->work, error);
+    return walk == WALK_FOUND || explain_emptiness(space, walk, error);
 }
 
 struct space *space_build_within(const struct problem *problem, uint64_t work, struct error *error)
@@ -106,10 +103,9 @@ struct space *space_build_within(const struct problem *problem, uint64_t work, s
         defaults[axis] = (uint32_t)space->axes[axis].default_index;
         varying[axis] = true;
     }
-    struct rulebook *book = rulebook_make(&space->arena, problem, defaults, varying);
-    space->book = book;
+    space->book = rulebook_make(&space->arena, problem, defaults, varying);
     space->work = work;
-    if (apply_rules(space, book, error))
+    if (apply_rules(space, error))
         return space_finish(space, NULL);
     space_free(space);
     return NULL;
@@ -137,6 +133,6 @@ struct space *space_slice(const struct space *space, const uint32_t *point, cons
     slice->book = rulebook_make(&slice->arena, space->book->problem, point, in_both);
     slice->work = space->work;
     /* This cannot fail: the origin is valid, and even an uncounted set tries the origin. */
-    partition_make(&slice->partition, slice->book, slice->book->count, slice->work, NULL);
+    space_partition(slice, slice->book->count, NULL);
     return space_finish(slice, in_both);
 }

@@ -3,13 +3,11 @@
  * depends only on the state of the rules that are partly bound, such as the sum of the terms known
  * so far. So the subtree for each such state is built once, and then reused.
  */
-#include "search/space/compile.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/expr/parts.h"
+#include "search/space/set.h"
 
 /* With the tables that find them, these take about 200 MB at worst. */
 enum { STATE_LIMIT = 3 << 19, NODE_LIMIT = 3 << 18, EDGE_LIMIT = 1 << 21 };
@@ -41,17 +39,6 @@ struct compiler {
     bool gave_up;
 };
 
-static struct progress *plan_progress(struct compiler *compiler, const struct rule *rule,
-                                      size_t axis, const struct expr_slot *slots)
-{
-    struct progress *progress = arena_alloc(&compiler->arena, 1, sizeof *progress);
-    progress->rule = rule;
-    progress->known = expr_known_parts(&compiler->arena, rule->expr,
-                                       &compiler->set->book->problem->spec->scope, slots);
-    progress->knows_when_axis = rule->when_axis <= axis;
-    return progress;
-}
-
 static struct expr_slot open_slot(const struct axis *axis)
 {
     struct expr_slot slot = {.open = true, .bounded = true};
@@ -81,7 +68,10 @@ static void plan_rule(struct compiler *compiler, const struct rule *rule)
                 break;
             }
             slots[parameters[axis].slot].open = false;
-            progress = plan_progress(compiler, rule, axis, slots);
+            progress = arena_alloc(arena, 1, sizeof *progress);
+            progress->rule = rule;
+            progress->known = expr_known_parts(arena, rule->expr, &problem->spec->scope, slots);
+            progress->knows_when_axis = rule->when_axis <= axis;
             ARENA_PUSH(arena, level->advanced, level->advanced_count, progress);
         }
         if (progress)
@@ -174,9 +164,11 @@ static uint32_t compile_node(struct compiler *compiler, size_t at)
 {
     const struct level *level = &compiler->levels[at];
     size_t axis = compiler->set->axes[at], base = compiler->builder.height;
-    uint32_t count = (uint32_t)compiler->set->book->problem->axes[axis].count;
+    const struct rulebook *book = compiler->set->book;
+    uint32_t first = book->varying[axis] ? 0 : book->origin[axis];
+    uint32_t count = book->varying[axis] ? (uint32_t)book->problem->axes[axis].count : 1;
     uint32_t run = level->finished.count || level->advanced_count ? 1 : count;
-    for (uint32_t index = 0; index < count; index += run) {
+    for (uint32_t index = first; index < first + count; index += run) {
         if (!may_go_on(compiler))
             return DIAGRAM_EMPTY;
         compiler->point[axis] = index;
@@ -195,7 +187,6 @@ bool compile_rules(const struct set *set, struct rule_list rules, struct rule_te
     size_t point_size = set->book->problem->spec->parameter_count * sizeof *compiler.point;
     compiler.point = arena_copy(&compiler.arena, set->book->origin, point_size);
     compiler.levels = arena_alloc(&compiler.arena, set->depth, sizeof *compiler.levels);
-    strbuf_reserve(&compiler.bytes, 1);
     for (size_t k = 0; k < rules.count; k++)
         plan_rule(&compiler, rules.items[k]);
 

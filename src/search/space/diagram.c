@@ -96,12 +96,6 @@ const struct edge *diagram_edge_from(const struct diagram *diagram, uint32_t nod
     return low < count ? &edges[low] : NULL;
 }
 
-uint32_t diagram_child(const struct diagram *diagram, uint32_t node, uint32_t value)
-{
-    const struct edge *edge = diagram_edge_from(diagram, node, value);
-    return edge && edge->first <= value ? edge->child : DIAGRAM_EMPTY;
-}
-
 uint32_t diagram_take_nearest(const struct diagram *diagram, uint32_t *node, uint32_t value)
 {
     const struct edge *edges = diagram_edges(diagram, *node);

@@ -57,9 +57,6 @@ static inline const struct edge *diagram_edges(const struct diagram *diagram, ui
 /* The first edge with a value of at least `value`, or NULL. */
 const struct edge *diagram_edge_from(const struct diagram *diagram, uint32_t node, uint32_t value);
 
-/* DIAGRAM_EMPTY if no path has that value. */
-uint32_t diagram_child(const struct diagram *diagram, uint32_t node, uint32_t value);
-
 /* Each of these picks a value at `*node`, and moves `*node` down. */
 uint32_t diagram_take_nearest(const struct diagram *diagram, uint32_t *node, uint32_t value);
 uint32_t diagram_take_random(const struct diagram *diagram, uint32_t *node, struct rng *rng);

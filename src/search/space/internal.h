@@ -2,7 +2,7 @@
 #pragma once
 
 #include "search/space/lookup.h"
-#include "search/space/partition.h"
+#include "search/space/set.h"
 
 /* The set that an axis belongs to, and its level in that set's diagram. */
 struct position {
@@ -13,9 +13,10 @@ struct space {
     struct arena arena;
     const struct axis *axes;
     size_t axis_count;
-    const struct rulebook *book; /* NULL if it is made from rows */
-    uint64_t work;
-    struct partition partition;
+    struct rulebook *book; /* NULL if it is made from rows */
+    uint64_t work;         /* the most steps to spend in counting one set */
+    struct set *sets;
+    size_t set_count;
     struct position *positions;
     struct lookup *lookups;
     struct space_size size;
@@ -23,7 +24,14 @@ struct space {
 
 struct space *space_new(const struct axis *axes, size_t axis_count);
 
-/* Completes a space from its partition. Only `varying` axes (NULL: all) count in `size.total`. */
+/*
+ * Divides the axes into sets by the book's first `rule_count` rules, and builds each set. Returns
+ * WALK_ENDED if no point obeys the rules, and WALK_LOST if it gave up looking for one. `erred` is
+ * as in `struct rule_tester`.
+ */
+enum walk space_partition(struct space *space, size_t rule_count, bool *erred);
+
+/* Completes a space from its sets. Only `varying` axes (NULL: all) count in `size.total`. */
 struct space *space_finish(struct space *space, const bool *varying);
 
 struct space *space_slice_rows(const struct space *space, const uint32_t *point,
@@ -31,5 +39,5 @@ struct space *space_slice_rows(const struct space *space, const uint32_t *point,
 
 static inline const struct set *space_set_of(const struct space *space, size_t axis)
 {
-    return &space->partition.sets[space->positions[axis].set];
+    return &space->sets[space->positions[axis].set];
 }

@@ -60,8 +60,8 @@ static bool repair_one_axis(const struct space *space, const struct set *set, st
 
 void space_repair(const struct space *space, struct rng *rng, uint32_t *point)
 {
-    for (size_t k = 0; k < space->partition.count; k++) {
-        const struct set *set = &space->partition.sets[k];
+    for (size_t k = 0; k < space->set_count; k++) {
+        const struct set *set = &space->sets[k];
         if (set_contains(set, point) || repair_one_axis(space, set, rng, point))
             continue;
         set_take_nearest_path(set, point);

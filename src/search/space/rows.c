@@ -40,31 +40,26 @@ static struct space *build(const struct axis *axes, size_t width, const uint32_t
     uint32_t root = add_rows(&builder, sorted, count, 0, width);
     free(sorted);
 
-    struct set set = {.diagram = diagram_end(&builder, root)};
-    for (size_t axis = 0; axis < width; axis++)
-        ARRAY_PUSH(set.axes, set.depth, axis);
     struct space *space = space_new(axes, width);
-    ARRAY_PUSH(space->partition.sets, space->partition.count, set);
+    struct set *set = &space->sets[space->set_count++];
+    set->diagram = diagram_end(&builder, root);
+    for (size_t axis = 0; axis < width; axis++)
+        ARENA_PUSH(&space->arena, set->axes, set->depth, axis);
     return space_finish(space, varying);
-}
-
-static bool check_rows(const struct axis *axes, size_t width, const uint32_t *rows, size_t count,
-                       struct error *error)
-{
-    for (size_t row = 0; row < count; row++)
-        for (size_t axis = 0; axis < width; axis++)
-            if (rows[row * width + axis] >= axes[axis].count)
-                return error_set(error, ERROR_INPUT, "row %zu has a value that '%s' lacks", row + 1,
-                                 axes[axis].name);
-    return count || error_set(error, ERROR_INPUT, "the space is empty: it has no configurations");
 }
 
 struct space *space_from_rows(const struct axis *axes, size_t axis_count, const uint32_t *rows,
                               size_t row_count, struct error *error)
 {
-    if (!check_rows(axes, axis_count, rows, row_count, error))
-        return NULL;
-    return build(axes, axis_count, rows, row_count, NULL);
+    for (size_t k = 0; k < row_count * axis_count; k++)
+        if (rows[k] >= axes[k % axis_count].count) {
+            error_format(error, ERROR_INPUT, "row %zu has a value that '%s' lacks",
+                         k / axis_count + 1, axes[k % axis_count].name);
+            return NULL;
+        }
+    if (!row_count)
+        error_format(error, ERROR_INPUT, "the space is empty: it has no configurations");
+    return row_count ? build(axes, axis_count, rows, row_count, NULL) : NULL;
 }
 
 struct space *space_slice_rows(const struct space *space, const uint32_t *point,

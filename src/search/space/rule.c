@@ -20,22 +20,6 @@ static void add_rule(struct arena *arena, struct rulebook *book, const struct fo
     ARENA_PUSH(arena, book->rules, book->count, rule);
 }
 
-static void add_rules(struct arena *arena, struct rulebook *book, const bool *varying_slots)
-{
-    const struct spec *spec = book->problem->spec;
-    for (size_t axis = 0; axis < spec->parameter_count; axis++) {
-        const struct formula *when = &spec->parameters[axis].when;
-        if (when->expr && book->problem->axes[axis].count > 1)
-            add_rule(arena, book, when, when->expr, axis, varying_slots);
-    }
-    for (size_t k = 0; k < spec->constraint_count; k++) {
-        size_t count;
-        const struct expr *const *terms = expr_split(arena, spec->constraints[k].expr, &count);
-        for (size_t term = 0; term < count; term++)
-            add_rule(arena, book, &spec->constraints[k], terms[term], SPEC_NONE, varying_slots);
-    }
-}
-
 struct rulebook *rulebook_make(struct arena *arena, const struct problem *problem,
                                const uint32_t *origin, const bool *varying)
 {
@@ -55,7 +39,17 @@ struct rulebook *rulebook_make(struct arena *arena, const struct problem *proble
     book->origin = arena_copy(arena, origin, axis_count * sizeof *origin);
     book->varying = varying_axes;
     book->slots = problem_bind(arena, problem, values);
-    add_rules(arena, book, varying_slots);
+    for (size_t axis = 0; axis < axis_count; axis++) {
+        const struct formula *when = &spec->parameters[axis].when;
+        if (when->expr && problem->axes[axis].count > 1)
+            add_rule(arena, book, when, when->expr, axis, varying_slots);
+    }
+    for (size_t k = 0; k < spec->constraint_count; k++) {
+        size_t count;
+        const struct expr *const *terms = expr_split(arena, spec->constraints[k].expr, &count);
+        for (size_t term = 0; term < count; term++)
+            add_rule(arena, book, &spec->constraints[k], terms[term], SPEC_NONE, varying_slots);
+    }
     return book;
 }
 

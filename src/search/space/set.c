@@ -1,21 +1,13 @@
 #include "search/space/set.h"
 
-#include <stdlib.h>
-
-#include "search/space/uncounted_set.h"
-
-void set_release(struct set *set)
-{
-    uncounted_set_free(set->uncounted);
-    diagram_release(&set->diagram);
-    free(set->axes);
-}
-
 uint32_t set_node_at(const struct set *set, const uint32_t *point, size_t level)
 {
     uint32_t node = set->diagram.root;
-    for (size_t above = 0; above < level && node != DIAGRAM_EMPTY; above++)
-        node = diagram_child(&set->diagram, node, point[set->axes[above]]);
+    for (size_t above = 0; above < level && node != DIAGRAM_EMPTY; above++) {
+        uint32_t index = point[set->axes[above]];
+        const struct edge *edge = diagram_edge_from(&set->diagram, node, index);
+        node = edge && edge->first <= index ? edge->child : DIAGRAM_EMPTY;
+    }
     return node;
 }
 

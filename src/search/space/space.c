@@ -1,38 +1,34 @@
 #include <stdlib.h>
 
 #include "search/space/internal.h"
-#include "search/space/uncounted_set.h"
 
 struct space *space_new(const struct axis *axes, size_t axis_count)
 {
     struct space *space = xcalloc(1, sizeof *space);
     space->axes = axes;
     space->axis_count = axis_count;
+    space->sets = arena_alloc(&space->arena, axis_count + 1, sizeof *space->sets);
     return space;
-}
-
-static void multiply_size(struct space_size *size, const struct set *set)
-{
-    const struct node *root = &set->diagram.nodes[set->diagram.root];
-    size->valid *= set->uncounted ? uncounted_set_estimate(set) : root->paths;
-    size->exact = size->exact && !set->uncounted;
-    if (!size->exact || __builtin_mul_overflow(size->count, root->count, &size->count))
-        size->count = 0;
 }
 
 struct space *space_finish(struct space *space, const bool *varying)
 {
-    space->size = (struct space_size){.total = 1, .valid = 1, .exact = true, .count = 1};
+    struct space_size *size = &space->size;
+    *size = (struct space_size){.total = 1, .valid = 1, .exact = true, .count = 1};
     space->lookups = arena_alloc(&space->arena, space->axis_count, sizeof *space->lookups);
     for (size_t axis = 0; axis < space->axis_count; axis++) {
         space->lookups[axis] = lookup_make(&space->arena, &space->axes[axis]);
         if (!varying || varying[axis])
-            space->size.total *= (double)space->axes[axis].count;
+            size->total *= (double)space->axes[axis].count;
     }
     space->positions = arena_alloc(&space->arena, space->axis_count, sizeof *space->positions);
-    for (size_t k = 0; k < space->partition.count; k++) {
-        const struct set *set = &space->partition.sets[k];
-        multiply_size(&space->size, set);
+    for (size_t k = 0; k < space->set_count; k++) {
+        const struct set *set = &space->sets[k];
+        const struct node *root = &set->diagram.nodes[set->diagram.root];
+        size->valid *= set->uncounted ? uncounted_set_estimate(set) : root->paths;
+        size->exact = size->exact && !set->uncounted;
+        if (!size->exact || __builtin_mul_overflow(size->count, root->count, &size->count))
+            size->count = 0;
         for (size_t level = 0; level < set->depth; level++)
             space->positions[set->axes[level]] = (struct position){k, level};
     }
@@ -43,7 +39,8 @@ void space_free(struct space *space)
 {
     if (!space)
         return;
-    partition_release(&space->partition);
+    for (size_t k = 0; k < space->set_count; k++)
+        diagram_release(&space->sets[k].diagram);
     arena_release(&space->arena);
     free(space);
 }
@@ -65,8 +62,8 @@ struct space_size space_size(const struct space *space)
 
 bool space_contains(const struct space *space, const uint32_t *point)
 {
-    for (size_t k = 0; k < space->partition.count; k++)
-        if (!set_contains(&space->partition.sets[k], point))
+    for (size_t k = 0; k < space->set_count; k++)
+        if (!set_contains(&space->sets[k], point))
             return false;
     return true;
 }
@@ -113,7 +110,10 @@ enum walk space_walk_next(const struct space *space, uint32_t *point)
 
 void space_first(const struct space *space, uint32_t *point)
 {
-    partition_example(&space->partition, point);
+    struct rng rng = {0};
+    for (size_t k = 0; k < space->set_count; k++)
+        if (set_seek(&space->sets[k], point, 0, 0) != WALK_FOUND)
+            set_sample(&space->sets[k], &rng, point);
 }
 
 bool space_next(const struct space *space, uint32_t *point)
@@ -124,9 +124,9 @@ bool space_next(const struct space *space, uint32_t *point)
 /* The node that each set has reached, as the axes are taken in written order. */
 static uint32_t *start_at_roots(const struct space *space)
 {
-    uint32_t *nodes = xcalloc(space->partition.count, sizeof *nodes);
-    for (size_t k = 0; k < space->partition.count; k++)
-        nodes[k] = space->partition.sets[k].diagram.root;
+    uint32_t *nodes = xcalloc(space->set_count, sizeof *nodes);
+    for (size_t k = 0; k < space->set_count; k++)
+        nodes[k] = space->sets[k].diagram.root;
     return nodes;
 }
 
@@ -168,8 +168,8 @@ uint64_t space_index(const struct space *space, const uint32_t *point)
 
 void space_sample(const struct space *space, struct rng *rng, uint32_t *point)
 {
-    for (size_t k = 0; k < space->partition.count; k++)
-        set_sample(&space->partition.sets[k], rng, point);
+    for (size_t k = 0; k < space->set_count; k++)
+        set_sample(&space->sets[k], rng, point);
 }
 
 struct hash space_key(const struct space *space, const uint32_t *point)

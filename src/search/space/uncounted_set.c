@@ -1,10 +1,13 @@
-#include "search/space/uncounted_set.h"
-
+/*
+ * A set that is too much work to count. Its diagram includes as many rules as the work limit
+ * allows. The other rules are deferred: they are tested on each path that is taken through the
+ * diagram.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "search/space/compile.h"
+#include "search/space/set.h"
 
 enum {
     PROBE_LIMIT = 1 << 21,
@@ -17,7 +20,7 @@ enum {
 };
 
 struct uncounted_set {
-    struct arena arena;
+    struct arena *arena;
     struct rule_list *deferred; /* for each level, the rules whose last axis is there */
     uint64_t probes, hits;      /* random paths tried, and found valid */
     uint32_t **examples;        /* valid points, where random walks start */
@@ -118,12 +121,6 @@ static bool draw(const struct set *set, struct rule_tester *tester, struct rng *
     return false;
 }
 
-static void nudge(const struct set *set, struct rng *rng, uint32_t *point)
-{
-    size_t axis = set->axes[rng_below(rng, set->depth)];
-    point[axis] = (uint32_t)rng_step(rng, point[axis], set->book->problem->axes[axis].count);
-}
-
 /* Samples by a random walk over valid combinations. Returns whether it left its start. */
 static bool random_walk(const struct set *set, struct rule_tester *tester, struct rng *rng,
                         uint32_t *point)
@@ -132,9 +129,11 @@ static bool random_walk(const struct set *set, struct rule_tester *tester, struc
     uint32_t *trial = xmemdup(start, point_size(set));
     copy_axes(set, point, start);
     for (size_t step = 0; step < WALK_STEPS_PER_AXIS * set->depth; step++) {
-        do
-            nudge(set, rng, trial);
-        while (rng_next(rng) & 1);
+        do {
+            size_t axis = set->axes[rng_below(rng, set->depth)];
+            trial[axis] =
+                (uint32_t)rng_step(rng, trial[axis], set->book->problem->axes[axis].count);
+        } while (rng_next(rng) & 1);
         if (set_node_at(set, trial, set->depth) == DIAGRAM_END &&
             deferred_rules_hold(set, tester, trial))
             copy_axes(set, point, trial);
@@ -180,14 +179,15 @@ static void defer_rule(struct set *set, const struct rule *rule)
     while (set->axes[level] != rule->axes[rule->axis_count - 1])
         level++;
     struct rule_list *deferred = &set->uncounted->deferred[level];
-    ARENA_PUSH(&set->uncounted->arena, deferred->items, deferred->count, rule);
+    ARENA_PUSH(set->uncounted->arena, deferred->items, deferred->count, rule);
 }
 
 /* Tries to add each rule to the diagram, those with the fewest axes first, and defers the rest. */
 static void build_diagram(struct set *set, struct rule_list rules, struct rule_tester *tester,
                           uint64_t work)
 {
-    struct rule_list taken = {xmemdup(rules.items, rules.count * sizeof *rules.items), 0};
+    struct rule_list taken = {
+        arena_copy(set->uncounted->arena, rules.items, rules.count * sizeof *rules.items), 0};
     qsort(taken.items, rules.count, sizeof *taken.items, compare_widths);
     compile_rules(set, taken, tester, UINT64_MAX, &set->diagram);
     for (size_t k = 0; k < rules.count; k++) {
@@ -201,24 +201,14 @@ static void build_diagram(struct set *set, struct rule_list rules, struct rule_t
             defer_rule(set, taken.items[--taken.count]);
         }
     }
-    free(taken.items);
 }
 
 static const uint32_t *add_example(struct set *set, const uint32_t *point)
 {
     struct uncounted_set *uncounted = set->uncounted;
-    uint32_t *copy = arena_copy(&uncounted->arena, point, point_size(set));
-    ARENA_PUSH(&uncounted->arena, uncounted->examples, uncounted->example_count, copy);
+    uint32_t *copy = arena_copy(uncounted->arena, point, point_size(set));
+    ARENA_PUSH(uncounted->arena, uncounted->examples, uncounted->example_count, copy);
     return copy;
-}
-
-static void probe(struct set *set, struct rule_tester *tester, uint32_t *point)
-{
-    struct uncounted_set *uncounted = set->uncounted;
-    struct rng rng = {0};
-    for (; uncounted->probes < PROBE_LIMIT && uncounted->hits < PROBE_HITS; uncounted->probes++)
-        if (draw(set, tester, &rng, 1, point) && uncounted->hits++ < EXAMPLE_LIMIT)
-            add_example(set, point);
 }
 
 /*
@@ -240,30 +230,27 @@ static void try_likely_points(struct set *set, struct rule_tester *tester, uint3
     }
 }
 
-enum walk uncounted_set_make(struct set *set, struct rule_list rules, struct rule_tester *tester,
-                             uint64_t work)
+enum walk uncounted_set_make(struct arena *arena, struct set *set, struct rule_list rules,
+                             struct rule_tester *tester, uint64_t work)
 {
-    struct uncounted_set *uncounted = set->uncounted = xcalloc(1, sizeof *uncounted);
-    uncounted->deferred = arena_alloc(&uncounted->arena, set->depth, sizeof *uncounted->deferred);
+    struct uncounted_set *uncounted = set->uncounted = arena_alloc(arena, 1, sizeof *uncounted);
+    uncounted->arena = arena;
+    uncounted->deferred = arena_alloc(uncounted->arena, set->depth, sizeof *uncounted->deferred);
     build_diagram(set, rules, tester, work);
     if (set->diagram.root == DIAGRAM_EMPTY)
         return WALK_ENDED;
 
-    uint32_t *point = arena_copy(&uncounted->arena, set->book->origin, point_size(set));
+    uint32_t *point = arena_copy(uncounted->arena, set->book->origin, point_size(set));
     struct seek seek = {set, tester, point, FIRST_STEPS};
     enum walk walk = seek_below(&seek, set->diagram.root, 0, 0);
     if (walk == WALK_ENDED)
         return walk;
     if (walk == WALK_FOUND)
         uncounted->first = add_example(set, point);
-    probe(set, tester, point);
+    struct rng rng = {0};
+    for (; uncounted->probes < PROBE_LIMIT && uncounted->hits < PROBE_HITS; uncounted->probes++)
+        if (draw(set, tester, &rng, 1, point) && uncounted->hits++ < EXAMPLE_LIMIT)
+            add_example(set, point);
     try_likely_points(set, tester, point);
     return uncounted->example_count ? WALK_FOUND : WALK_LOST;
-}
-
-void uncounted_set_free(struct uncounted_set *uncounted)
-{
-    if (uncounted)
-        arena_release(&uncounted->arena);
-    free(uncounted);
 }

@@ -176,33 +176,28 @@ static void a_later_failure_unseats_the_best(void **state)
     search_tell(search, (uint32_t[]){0}, (struct outcome){.cost = 2});
     search_tell(search, (uint32_t[]){1}, (struct outcome){.cost = 1});
     search_tell(search, (uint32_t[]){2}, (struct outcome){.cost = -INFINITY});
-    assert_int_equal(search_history(search)->best->point[0], 1);
+    assert_int_equal(search->history.best->point[0], 1);
     search_tell(search, (uint32_t[]){1}, (struct outcome){.status = STATUS_CRASHED});
-    assert_int_equal(search_history(search)->best->point[0], 0);
+    assert_int_equal(search->history.best->point[0], 0);
     search_close(search);
     fixture_close(fixture);
 }
 
-static void *stuck_open(const struct search_context *context, struct error *error)
+static enum proposal stuck_propose(struct search *search, uint32_t *point, struct error *error)
 {
     (void)error;
-    return xmemdup(context, sizeof *context);
-}
-
-static enum proposal stuck_propose(void *state, uint32_t *point, struct error *error)
-{
-    (void)error;
-    space_first(((struct search_context *)state)->space, point);
+    space_first(search->space, point);
     return PROPOSAL_MADE;
 }
 
 static void a_searcher_that_repeats_itself_still_covers_the_space(void **state)
 {
     (void)state;
-    const struct searcher stuck = {true, stuck_open, free, .propose = stuck_propose};
+    const struct searcher stuck = {.adapts = true, .propose = stuck_propose};
     struct fixture *fixture = fixture_digits(2, "P0 < P1", 0);
-    struct search *search =
-        search_open_with(&stuck, fixture->space, &(struct search_options){0}, &fixture->error);
+    struct search *search = search_open(
+        fixture->space, &(struct search_options){.searcher = "random"}, &fixture->error);
+    search->searcher = &stuck;
     uint32_t point[2];
     for (int k = 0; k <= 45; k++)
         assert_int_equal(search_ask(search, point, &fixture->error),

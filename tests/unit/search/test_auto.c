@@ -43,7 +43,7 @@ static struct search *open_auto(const struct space *space, struct search_options
 /* Goes on until `limit` configurations are known, or the search ends. Answers are shuffled. */
 static void drive(struct search *search, measure_function *measure, size_t limit, size_t in_flight)
 {
-    const struct history *history = search_history(search);
+    const struct history *history = &search->history;
     uint32_t out[FLIGHT_LIMIT][WIDTH] = {{0}};
     struct rng rng = {in_flight};
     for (size_t count = 0;;) {
@@ -68,7 +68,7 @@ static double mean_miss(const char *text, struct search_options options, measure
     for (options.seed = 0; options.seed < SEEDS; options.seed++) {
         struct search *search = open_auto(fixture->space, options);
         drive(search, measure, options.budget, in_flight);
-        const struct trial *best = search_history(search)->best;
+        const struct trial *best = search->history.best;
         require(best, "nothing passed");
         miss += bowl_at(best->point) / SEEDS;
         search_close(search);
@@ -125,7 +125,7 @@ static void it_keeps_away_from_failures(void **state)
     struct fixture *fixture = fixture_open(MILLION, USUAL_WORK);
     struct search *search = open_auto(fixture->space, within(120));
     drive(search, mostly_failing, 120, 1);
-    const struct history *history = search_history(search);
+    const struct history *history = &search->history;
     double failures = 0;
     for (size_t k = 0; k < history->count; k++)
         failures += history->trials[k]->outcome.status != STATUS_OK;
@@ -162,7 +162,7 @@ static void it_homes_in_on_long_axes_even_in_an_uncounted_space(void **state)
     assert_false(space_size(fixture->space).exact);
     struct search *search = open_auto(fixture->space, within(200));
     drive(search, wide_bowl, 200, 4);
-    assert_below(search_history(search)->best->outcome.cost, 1.5);
+    assert_below(search->history.best->outcome.cost, 1.5);
     search_close(search);
     fixture_close(fixture);
 }
@@ -173,7 +173,7 @@ static struct hash order_for(const struct space *space, uint64_t seed)
     drive(search, bowl, 60, 5);
     struct hash order = {0};
     for (size_t k = 0; k < 60; k++)
-        hash_add_hash(&order, space_key(space, search_history(search)->trials[k]->point));
+        hash_add_hash(&order, space_key(space, search->history.trials[k]->point));
     search_close(search);
     return order;
 }
@@ -204,7 +204,7 @@ static size_t length_of(struct search_options options, measure_function *measure
     struct fixture *fixture = fixture_open(MILLION, USUAL_WORK);
     struct search *search = open_auto(fixture->space, options);
     drive(search, measure, limit, 1);
-    size_t length = search_history(search)->count;
+    size_t length = search->history.count;
     search_close(search);
     fixture_close(fixture);
     return length;
@@ -233,8 +233,8 @@ static void it_builds_on_a_long_history(void **state)
         if (bowl_at(config) > 2)
             search_tell(search, config, bowl(config));
     }
-    drive(search, bowl, search_history(search)->count + 20, 1);
-    assert_memory_equal(search_history(search)->best->point, OPTIMUM, sizeof OPTIMUM);
+    drive(search, bowl, search->history.count + 20, 1);
+    assert_memory_equal(search->history.best->point, OPTIMUM, sizeof OPTIMUM);
     search_close(search);
     fixture_close(fixture);
 }
@@ -283,7 +283,7 @@ static void it_prefers_quick_compiles_when_time_is_the_budget(void **state)
             open_auto(fixture->space, (struct search_options){.seed = run / 2, .timed = run % 2});
         drive(search, slow_to_compile, 60, 1);
         for (size_t k = 0; k < 60; k++)
-            spent[run % 2] += search_history(search)->trials[k]->outcome.compile_ms;
+            spent[run % 2] += search->history.trials[k]->outcome.compile_ms;
         search_close(search);
     }
     assert_below(spent[1] / spent[0], 0.5);
@@ -321,7 +321,7 @@ static struct search_prior prior_from(measure_function *measure, struct measured
     struct search *search = open_auto(fixture->space, within(PRIOR_ROWS));
     drive(search, measure, PRIOR_ROWS, 1);
     for (size_t k = 0; k < PRIOR_ROWS; k++) {
-        const struct trial *trial = search_history(search)->trials[k];
+        const struct trial *trial = search->history.trials[k];
         memcpy(measured->configs[k], trial->point, sizeof measured->configs[k]);
         measured->costs[k] = trial->outcome.cost;
     }

@@ -49,7 +49,7 @@ static struct course run(const struct space *space, const char *name, uint64_t s
         search_tell(search, landed, bowl(space, landed));
         memmove(landed, flying[out], sizeof *flying);
     }
-    course.best = search_history(search)->best->outcome.cost;
+    course.best = search->history.best->outcome.cost;
     search_close(search);
     return course;
 }
