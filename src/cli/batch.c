@@ -37,7 +37,7 @@ int batch_load(struct batch *batch, const struct options *options, struct consol
         task->shard = shard;
         if (loaded)
             console_warn(console, task->spec);
-        /* A lone spec meets the same checks at once, on its way to the device. */
+        /* A single spec is not checked here, since opening its device makes the same checks. */
         if (!loaded || !has_own_name(batch, task->spec, &error) ||
             (options->operands.count > 1 &&
              !task_check(task, batch->how.choice, console->stop, &error)))

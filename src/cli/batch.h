@@ -13,7 +13,7 @@ struct batch {
 int batch_load(struct batch *batch, const struct options *options, struct console *console);
 void batch_release(struct batch *batch);
 
-/* Of two exit codes up to EXIT_MACHINE. */
+/* The more serious of two exit codes, neither of which is above EXIT_MACHINE. */
 static inline int graver(int a, int b)
 {
     return a > b ? a : b;

@@ -6,7 +6,7 @@
 #include "cli/options.h"
 #include "output/printer.h"
 
-/* It does not move. */
+/* It points into itself, and so must not be copied. */
 struct console {
     struct observer observer; /* shows a run; it is first, so that its functions find the console */
     const struct options *options;

@@ -8,9 +8,10 @@
 #include "output/text/format.h"
 #include "spec/quantity.h"
 
+/* The options that choose a device, and those of every command that measures on one. */
 enum {
-    GROUPS_PLACE = GROUP_BACKEND | GROUP_DEVICE,
-    GROUPS_RUN = GROUPS_PLACE | GROUP_SET | GROUP_MEASURE | GROUP_JSON,
+    GROUPS_DEVICE = GROUP_BACKEND | GROUP_DEVICE,
+    GROUPS_RUN = GROUPS_DEVICE | GROUP_SET | GROUP_MEASURE | GROUP_JSON,
 };
 
 /* The first is the default. */
@@ -20,21 +21,21 @@ static const struct command COMMANDS[] = {
     {"devices", "", "list each back end's devices, or why it is unavailable", command_devices,
      GROUP_BACKEND | GROUP_JSON},
     {"space", "SPEC", "check a spec, and count its configurations", command_space,
-     GROUPS_PLACE | GROUP_SET | GROUP_JSON},
+     GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"run", "SPEC", "validate and time one configuration: the baseline, as --set leaves it",
      command_run, GROUPS_RUN | GROUP_SAVE},
     {"init", "KERNEL_FILE", "print a starter spec, made from a kernel's signature", command_init,
      0},
     {"best", "[SPEC]", "show the winners that the database holds", command_best,
-     GROUP_DB | GROUPS_PLACE | GROUP_JSON},
+     GROUP_DB | GROUPS_DEVICE | GROUP_JSON},
     {"pick", "SPEC", "show what ships for one problem, tuned or not", command_pick,
-     GROUP_DB | GROUPS_PLACE | GROUP_SET | GROUP_JSON},
+     GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"check", "SPEC...", "test that the stored winner is still right, and still as fast",
      command_check, GROUPS_RUN | GROUP_DB | GROUP_CHECK},
     {"export", "[SPEC]", "write winners or measurements for other programs", command_export,
-     GROUP_DB | GROUPS_PLACE | GROUP_SET | GROUP_FORMAT},
+     GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_FORMAT},
     {"report", "[SPEC]", "write one self-contained HTML page", command_report,
-     GROUP_DB | GROUPS_PLACE},
+     GROUP_DB | GROUPS_DEVICE},
     {"import", "FILE...", "store results that other tuners recorded", command_import,
      GROUP_DB | GROUP_DEVICE | GROUP_NAME | GROUP_JSON},
     {"merge", "DB...", "add the results of other ktune databases to this one", command_merge,

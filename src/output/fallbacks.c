@@ -34,10 +34,10 @@ static struct hash signature_of(const struct finder *finder, const struct config
 {
     struct arena arena = {0};
     struct launches launches;
-    struct error has_passed_so_cannot_fail;
+    struct error ignored; /* the configuration has passed, so its launches can be described */
     struct hash signature = {0};
     if (launches_describe(&arena, finder->result->problem, finder->result->device, NULL, config,
-                          &launches, &has_passed_so_cannot_fail))
+                          &launches, &ignored))
         signature = finder->test->signature(&launches, config, finder->test->context);
     arena_release(&arena);
     return signature;

@@ -126,8 +126,11 @@ const struct config *values_from_json(struct arena *arena, const json_t *object)
     struct config *values = arena_alloc(arena, 1, size);
     const char *name;
     json_t *value;
-    json_object_foreach((json_t *)object, name, value) values->items[values->count++] =
-        (struct config_item){arena_strdup(arena, name), value_from_json(arena, value)};
+    json_object_foreach((json_t *)object, name, value)
+    {
+        values->items[values->count++] =
+            (struct config_item){arena_strdup(arena, name), value_from_json(arena, value)};
+    }
     return values;
 }
 

@@ -5,7 +5,7 @@
 #include "choose/selection.h"
 #include "output/printer.h"
 
-/* Start from the first two members. It does not move. */
+/* Start from the first two members. It points into itself, and so must not be copied. */
 struct results {
     struct shipping shipping;
     struct target_filter filter;

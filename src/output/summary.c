@@ -67,7 +67,7 @@ static bool is_near(double a, double b, double margin)
     return fabs(a - b) <= margin * fabs(b);
 }
 
-/* Whether the objective is a time or a rate. Of another, overlapping times say nothing. */
+/* Whether the objective scales with the time or its inverse. Only then do close times tie it. */
 static bool differs_by_time_alone(const struct measurement *a, const struct measurement *b)
 {
     return is_near(a->objective * b->time_ms, b->objective * a->time_ms, TIE_MARGIN) ||

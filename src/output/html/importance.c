@@ -101,7 +101,7 @@ static struct split try_parameter(const struct forest *forest, struct part part,
         consider(&best, (struct split){parameter, 0, bin, 0}, below, all);
         consider(&best, (struct split){parameter, bin, bin, 0}, bins[bin], all);
     }
-    /* Less what the luckiest of so many splits gains by chance. */
+    /* More values give more splits to try, so subtract what the best of them gains by chance. */
     if (values > 1)
         best.gain -= 2 * variance * log((double)values - 1);
     return best;
