@@ -34,17 +34,16 @@ static void compare_scoring(struct batch *batch, struct store *store)
                      WITH(SQL_INTEGER(batch->revision)));
 }
 
-/* Makes a stored row the one that counts for its configuration. */
-static void make_current(struct database *database, int64_t measurement)
+/* Makes a stored row the one that counts. INSERT ... SELECT would journal each statement. */
+static void make_current(struct database *database, int64_t revision, int64_t id, struct hash key)
 {
-    database_run(
-        database,
-        "INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)"
-        " SELECT r.id, m.id, m.config_key, m.id, iif(r.maximize, -m.objective, m.objective)"
-        " FROM kt_measurement AS m CROSS JOIN kt_revision AS r ON r.id = m.revision_id"
-        " WHERE m.id = ?1 ON CONFLICT (revision_id, config_key)"
-        " DO UPDATE SET measurement_id = ?1, cost = excluded.cost, excluded = 0",
-        WITH(SQL_INTEGER(measurement)));
+    database_run(database,
+                 "INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)"
+                 " VALUES (?1, ?2, ?3, ?2, (SELECT iif(r.maximize, -m.objective, m.objective)"
+                 " FROM kt_measurement AS m, kt_revision AS r WHERE m.id = ?2 AND r.id = ?1))"
+                 " ON CONFLICT (revision_id, config_key)"
+                 " DO UPDATE SET measurement_id = ?2, cost = excluded.cost, excluded = 0",
+                 WITH(SQL_INTEGER(revision), SQL_INTEGER(id), SQL_HASH(key)));
 }
 
 static void add_row(struct batch *batch, const struct measurement *row)
@@ -81,7 +80,7 @@ static void add_row(struct batch *batch, const struct measurement *row)
         "SELECT 1 FROM kt_current CROSS JOIN kt_front USING (revision_id, measurement_id)"
         " WHERE revision_id = ? AND config_key = ?",
         WITH(SQL_INTEGER(batch->revision), SQL_HASH(key)));
-    make_current(database, row->id);
+    make_current(database, batch->revision, row->id, key);
     if (!batch->front_stale)
         front_offer(database, batch->revision, row->id, costs);
 }
@@ -163,7 +162,7 @@ bool store_count_check(struct store *store, int64_t revision, const struct measu
     if (row->status != STATUS_OK || !has_passed) {
         database_run(database, "UPDATE kt_measurement SET decisive = 1 WHERE id = ?",
                      WITH(SQL_INTEGER(row->id)));
-        make_current(database, row->id);
+        make_current(database, revision, row->id, key);
         front_rebuild(database, revision);
     }
     return store_commit(store, error);
