@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "measure/plan/plan.h"
-#include "measure/plan/revision.h"
 #include "measure/plan/score.h"
 
 /* This problem, in a text that the spec has had. */

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "choose/checked.h"
-#include "measure/plan/revision.h"
 #include "measure/plan/score.h"
 #include "measure/sampling.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "measure/plan/revision.h"
+#include "measure/plan/score.h"
 
 /* How long a searcher's command may leave a question unanswered. */
 static const double SILENCE_SECONDS = 120;

@@ -1,7 +1,5 @@
 #include "measure/plan/binding.h"
 
-#include <string.h>
-
 /* Far past any device, and small enough that sums of sizes cannot overflow. */
 static const uint64_t SIZE_LIMIT = UINT64_C(1) << 48;
 
@@ -15,10 +13,8 @@ static bool resolve_type_name(struct arena *arena, const struct binding *binding
     if (name.kind != VALUE_TEXT)
         return place_error(formula->place, error, "a type must be a name such as float, not %s",
                            value_kind_name(name));
-    if (type_from_name(arena, name.text, layout, type, error))
-        return true;
-    place_locate(formula->place, error);
-    return false;
+    return type_from_name(arena, name.text, layout, type, error) ||
+           place_error(formula->place, error, "%s", error->message);
 }
 
 static bool resolve_type(struct arena *arena, const struct binding *binding,
@@ -55,10 +51,9 @@ static bool resolve_size(struct arena *arena, const struct binding *binding,
         if (!value_as_int(extents[k], &extent) || extent < (written->kind == ARGUMENT_BUFFER)) {
             struct strbuf text = {0};
             value_print(&text, extents[k]);
-            place_error(place, error, "the size of '%s' must be a positive whole number, not %s",
-                        written->name, strbuf_text(&text));
-            strbuf_release(&text);
-            return false;
+            return place_error(place, error,
+                               "the size of '%s' must be a positive whole number, not %s",
+                               written->name, arena_take_text(arena, &text));
         }
         bound->extents[k] = (size_t)extent;
         if (__builtin_mul_overflow(bound->size, bound->extents[k], &bound->size) ||
@@ -78,11 +73,9 @@ bool binding_scalar(struct arena *arena, const struct binding *binding, size_t a
     *bytes = stored;
     if (!formula_eval(formula, slots, arena, value, error))
         return false;
-    if (!type_store(type, *value, stored, error)) {
-        error_prefix(error, "argument '%s': ", binding->spec->arguments[argument].name);
-        place_locate(formula->place, error);
-        return false;
-    }
+    if (!type_store(type, *value, stored, error))
+        return place_error(formula->place, error, "argument '%s': %s",
+                           binding->spec->arguments[argument].name, error->message);
     size_t count = type_items_per_element(type);
     struct value *items = arena_alloc(arena, count, sizeof *items);
     for (size_t k = 0; k < count; k++)

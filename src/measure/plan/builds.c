@@ -4,8 +4,6 @@
 
 #include "spec/whole.h"
 
-
-
 /* As C reads it: a boolean is 1 or 0. */
 static void print_for_compiler(struct strbuf *out, struct value value)
 {
@@ -202,19 +200,10 @@ const char *builds_entry(struct arena *arena, const struct binding *binding, siz
 static struct hash start_key(const struct plan *plan, const struct program *program,
                              struct hash source)
 {
-    const struct device_info *device = &plan->device;
-    const char *const texts[] = {
-        backend_name(device->backend),
-        device->name,
-        device->arch,
-        device->driver,
-        device->compiler,
-        program->defines,
-        program->arch,
-    };
     struct hash key = source;
-    for (size_t k = 0; k < COUNT_OF(texts); k++)
-        hash_add_text(&key, texts[k]);
+    plan_hash_device(&key, &plan->device);
+    hash_add_text(&key, program->defines);
+    hash_add_text(&key, program->arch);
     hash_add_number(&key, program->option_count);
     for (size_t k = 0; k < program->option_count; k++)
         hash_add_text(&key, program->options[k]);
@@ -293,16 +282,13 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
         struct build build;
         if (!builds_describe_program(arena, binding, k, &build.program, error))
             return NULL;
-        build.key =
-            start_key(plan, &build.program,
-                      plan->sources->kernels[k].source.digest);
+        build.key = start_key(plan, &build.program, plan->sources->kernels[k].source.digest);
         size_t at = first;
         while (at < builds->count && !hash_equal(builds->items[at].key, build.key))
             at++;
         if (at == builds->count)
             ARENA_PUSH(arena, builds->items, builds->count, build);
-        kernels[k] =
-            (struct built_kernel){at, builds_entry(arena, binding, k)};
+        kernels[k] = (struct built_kernel){at, builds_entry(arena, binding, k)};
         add_entry(arena, &builds->items[at].program, kernels[k].entry);
     }
     for (size_t at = first; at < builds->count; at++)

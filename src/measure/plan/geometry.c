@@ -1,6 +1,7 @@
 #include "measure/plan/geometry.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum { DIMENSIONS = 3 };
 
@@ -44,11 +45,6 @@ static uint64_t ceil_div(uint64_t a, uint64_t b)
     return (a + b - 1) / b;
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /*
  * A subgroup along x, so that its accesses coalesce, and the rest spread evenly. A dimension stops
  * growing once it covers its work, and one that the kernel fixes never grows.
@@ -64,9 +60,9 @@ static void choose_block(const struct device_info *device, struct block_advice a
         block[k] = required ? required : 1;
     }
     if (grows[0] && !grows[1] && !grows[2]) {
-        block[0] = smaller(advice.threads / (block[1] * block[2]), device->max_block_extents[0]);
+        block[0] = MIN(advice.threads / (block[1] * block[2]), device->max_block_extents[0]);
         if (work)
-            block[0] = smaller(block[0], ceil_div(work[0], row) * row);
+            block[0] = MIN(block[0], ceil_div(work[0], row) * row);
         block[0] += !block[0];
         return;
     }
@@ -85,12 +81,11 @@ static void choose_block(const struct device_info *device, struct block_advice a
     }
 }
 
-/* Without a device, `block: auto` gives blocks of one thread. */
-static bool resolve(struct arena *scratch, const struct spec *spec, const struct device_info *device,
-                    const struct spec_launch *written, const struct value *slots,
-                    struct block_advice advice, struct launch *launch, struct error *error)
+bool geometry_resolve(struct arena *scratch, const struct binding *binding,
+                      const struct spec_launch *written, const struct value *slots,
+                      struct block_advice advice, struct launch *launch, struct error *error)
 {
-    const struct spec_kernel *kernel = &spec->kernels[written->kernel];
+    const struct spec_kernel *kernel = &binding->spec->kernels[written->kernel];
     bool in_threads = written->threads.expr;
     for (int k = 0; k < DIMENSIONS; k++)
         launch->block[k] = launch->grid[k] = launch->cluster[k] = 1;
@@ -104,8 +99,8 @@ static bool resolve(struct arena *scratch, const struct spec *spec, const struct
                               (struct extents_rule){"block", DIMENSIONS, false}, launch->block,
                               &block_count, error))
             return false;
-    } else if (device) {
-        choose_block(device, advice, in_threads ? launch->grid : NULL, launch);
+    } else if (binding->plan) {
+        choose_block(&binding->plan->device, advice, in_threads ? launch->grid : NULL, launch);
         block_count = launch->block[2] > 1 ? 3 : launch->block[1] > 1 ? 2 : 1;
     }
     if (block_count > launch->dimensions)
@@ -122,20 +117,6 @@ static bool resolve(struct arena *scratch, const struct spec *spec, const struct
     launch->cooperative = false;
     return !kernel->cooperative.expr ||
            formula_truth(&kernel->cooperative, slots, scratch, &launch->cooperative, error);
-}
-
-bool geometry_resolve(struct arena *scratch, const struct plan *plan,
-                      const struct spec_launch *written, const struct value *slots,
-                      struct block_advice advice, struct launch *launch, struct error *error)
-{
-    return resolve(scratch, plan->spec, &plan->device, written, slots, advice, launch, error);
-}
-
-bool geometry_describe(struct arena *scratch, const struct binding *binding,
-                       const struct spec_launch *written, struct launch *launch, struct error *error)
-{
-    return resolve(scratch, binding->spec, NULL, written, binding->slots, (struct block_advice){0},
-                   launch, error);
 }
 
 static bool resolve_strides(struct arena *scratch, const struct spec_tensor_map *written,

@@ -10,14 +10,13 @@ struct block_advice {
     const uint64_t *required;
 };
 
-/* Sets the launch's dimensions, block, grid, cluster and `cooperative`. The grid may be empty. */
-bool geometry_resolve(struct arena *scratch, const struct plan *plan,
+/*
+ * Sets the launch's dimensions, block, grid, cluster and `cooperative`. The grid may be empty. If
+ * the binding has no plan, `block: auto` gives blocks of one thread.
+ */
+bool geometry_resolve(struct arena *scratch, const struct binding *binding,
                       const struct spec_launch *written, const struct value *slots,
                       struct block_advice advice, struct launch *launch, struct error *error);
-
-/* The same from the starting values, for no device: `block: auto` gives blocks of one thread. */
-bool geometry_describe(struct arena *scratch, const struct binding *binding,
-                       const struct spec_launch *written, struct launch *launch, struct error *error);
 
 bool geometry_tensor_map(struct arena *scratch, const struct binding *binding, size_t argument,
                          const struct value *slots, struct tensor_map *map, struct error *error);

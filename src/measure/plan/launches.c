@@ -25,7 +25,8 @@ static bool describe_geometry(const struct describing *describing, struct descri
     const struct binding *binding = &describing->launches->binding;
     const struct spec_launch *written = launch->written;
     struct launch shape;
-    launch->has_geometry = geometry_describe(describing->arena, binding, written, &shape, error);
+    launch->has_geometry = geometry_resolve(describing->arena, binding, written, binding->slots,
+                                            (struct block_advice){0}, &shape, error);
     if (!launch->has_geometry)
         return is_up_to_steps(describing, &written->block) ||
                is_up_to_steps(describing, &written->threads) ||
@@ -56,14 +57,6 @@ static bool describe_count(const struct describing *describing, const struct for
     return ok || is_up_to_steps(describing, formula);
 }
 
-static bool has_constant(const struct described_launch *launch, uint32_t id)
-{
-    for (size_t k = 0; k < launch->constant_count; k++)
-        if (launch->constants[k].id == id)
-            return true;
-    return false;
-}
-
 static bool describe_constants(const struct describing *describing, struct described_launch *launch,
                                struct error *error)
 {
@@ -82,7 +75,10 @@ static bool describe_constants(const struct describing *describing, struct descr
     for (int axis = 0; source && launch->block[0] && axis < 3; axis++) {
         struct launch_constant constant = {source->block_ids[axis].id,
                                            value_int((int64_t)launch->block[axis]), .axis = axis};
-        if (source->block_ids[axis].state == BLOCK_ID_KNOWN && !has_constant(launch, constant.id))
+        bool is_new = source->block_ids[axis].state == BLOCK_ID_KNOWN;
+        for (size_t k = 0; k < launch->constant_count; k++)
+            is_new &= launch->constants[k].id != constant.id;
+        if (is_new)
             ARENA_PUSH(describing->arena, launch->constants, launch->constant_count, constant);
     }
     return true;
@@ -111,14 +107,6 @@ static bool describe_launch(const struct describing *describing, struct describe
     return describe_constants(describing, launch, error);
 }
 
-static enum backend_kind first_backend(const struct spec *spec)
-{
-    enum backend_kind backend = 0;
-    while (backend + 1 < BACKEND_COUNT && !spec->has_backend[backend])
-        backend++;
-    return backend;
-}
-
 bool launches_describe(struct arena *arena, const struct problem *problem,
                        const struct device_info *device, const struct sources *sources,
                        const struct config *config, struct launches *launches, struct error *error)
@@ -126,8 +114,11 @@ bool launches_describe(struct arena *arena, const struct problem *problem,
     const struct spec *spec = problem->spec;
     *launches = (struct launches){.device = device, .sources = sources};
     struct binding *binding = &launches->binding;
-    if (!binding_create_without_plan(arena, problem, device ? device->backend : first_backend(spec),
-                                     plan_parameters(arena, spec, config), binding, error))
+    enum backend_kind backend = device ? device->backend : 0;
+    while (!device && backend + 1 < BACKEND_COUNT && !spec->has_backend[backend])
+        backend++;
+    if (!binding_create_without_plan(arena, problem, backend, plan_parameters(arena, spec, config),
+                                     binding, error))
         return false;
     if (spec->lacks_kernels)
         return true;

@@ -6,7 +6,6 @@ core_sources += files(
   'launches.c',
   'plan.c',
   'recipe.c',
-  'revision.c',
   'score.c',
   'source.c',
   'sources.c',

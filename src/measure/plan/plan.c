@@ -1,7 +1,6 @@
 #include "measure/plan/plan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 
@@ -26,17 +25,15 @@ static void add_file(const struct spec_file *file, void *context)
     struct file_pass *pass = context;
     struct plan *plan = pass->plan;
     struct mapping contents;
-    struct error unreadable;
     if (pass->has_failed || (file->use == FILE_IN_STEPS) != pass->is_for_steps)
         return;
     if (file->use == FILE_OF_C_REFERENCE) {
         hash_add_hash(&plan->revision, plan->sources->references[file->validator].digest);
-    } else if (mapping_open(file->name.path, &contents, &unreadable)) {
+    } else if (mapping_open(file->name.path, &contents, pass->error)) {
         hash_add(&plan->revision, contents.bytes, contents.size);
         mapping_close(&contents);
     } else if (file->use != FILE_IN_COMMAND) {
         pass->has_failed = true;
-        *pass->error = unreadable;
         place_locate(file->name.place, pass->error);
     }
 }
@@ -48,45 +45,34 @@ static bool add_files(struct plan *plan, bool is_for_steps, struct error *error)
     return !pass.has_failed;
 }
 
-static void add_kernel(struct plan *plan, const struct kernel_source *kernel)
-{
-    for (size_t k = 0; k < kernel->options.count; k++)
-        hash_add_text(&plan->revision, kernel->options.items[k]);
-    hash_add_hash(&plan->revision, kernel->source.digest);
-}
-
-static void add_json(struct hash *hash, const json_t *json)
+/* Takes the reference to `json`. */
+static void add_json(struct hash *hash, json_t *json)
 {
     char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS);
     hash_add_text(hash, text);
     free(text);
+    json_decref(json);
 }
 
-static void start_revision(struct plan *plan)
+void plan_hash_device(struct hash *hash, const struct device_info *device)
 {
-    const struct device_info *device = &plan->device;
-    plan->revision = plan->spec->digest;
-    json_t *problem = problem_to_json(plan->problem);
-    add_json(&plan->revision, problem);
-    json_decref(problem);
     const char *const texts[] = {backend_name(device->backend), device->name, device->arch,
                                  device->driver, device->compiler};
     for (size_t k = 0; k < COUNT_OF(texts); k++)
-        hash_add_text(&plan->revision, texts[k]);
+        hash_add_text(hash, texts[k]);
 }
 
 /* Only those of the anchor's values count that a reference's output may depend on. */
-static void add_anchor(struct plan *plan, const struct config *anchor)
+static void add_anchor(struct plan *plan)
 {
     const struct spec *spec = plan->spec;
     const bool *anchored = sources_anchored_parameters(&plan->arena, plan->sources);
     json_t *depended_on = json_object();
     for (size_t k = 0; k < spec->parameter_count; k++)
-        if (anchored[k] && config_get(anchor, spec->parameters[k].name).kind != VALUE_UNSET)
+        if (anchored[k] && plan->anchor[k].kind != VALUE_UNSET)
             json_object_set_new(depended_on, spec->parameters[k].name,
-                                value_to_json(config_get(anchor, spec->parameters[k].name)));
+                                value_to_json(plan->anchor[k]));
     add_json(&plan->revision, depended_on);
-    json_decref(depended_on);
 }
 
 struct plan *plan_create(const struct problem *problem, const struct device_info *device,
@@ -99,15 +85,21 @@ struct plan *plan_create(const struct problem *problem, const struct device_info
     plan->anchor = plan_parameters(&plan->arena, spec, anchor);
 
     /* Databases hold this hash, so the order of its parts must not change. */
-    start_revision(plan);
+    plan->revision = spec->digest;
+    add_json(&plan->revision, problem_to_json(problem));
+    plan_hash_device(&plan->revision, device);
     bool ok = add_files(plan, true, error);
-    for (size_t k = 0; k < spec->kernel_count; k++)
-        add_kernel(plan, &sources->kernels[k]);
+    for (size_t k = 0; k < spec->kernel_count; k++) {
+        for (size_t at = 0; at < sources->kernels[k].options.count; at++)
+            hash_add_text(&plan->revision, sources->kernels[k].options.items[at]);
+        hash_add_hash(&plan->revision, sources->kernels[k].source.digest);
+    }
     if (!ok || !add_files(plan, false, error)) {
         plan_free(plan);
         return NULL;
     }
-    add_anchor(plan, anchor);
+    add_anchor(plan);
+    plan->baseline_revision = plan->revision;
     return plan;
 }
 

@@ -17,6 +17,8 @@ struct plan {
     const struct sources *sources;
     const struct value *anchor; /* the configuration that references are compiled with */
     struct hash revision;       /* of all that the spec names, and so the same on any machine */
+    /* Whose baseline is the reference, if the spec names none. At first it is `revision`. */
+    struct hash baseline_revision;
 };
 
 /* The problem and the sources outlive the plan. `anchor` is a configuration. */
@@ -33,6 +35,9 @@ struct hash plan_revision_key(const struct plan *plan, struct hash reference);
 
 /* Times taken in different ways cannot be compared, so each way has a key of its own. */
 struct hash plan_key_for_timing(struct hash key, const char *way);
+
+/* Adds what tells one kind of device, with its driver and compiler, from another. */
+void plan_hash_device(struct hash *hash, const struct device_info *device);
 
 /* A configuration's values, in the spec's order. One that it lacks is unset. */
 struct value *plan_parameters(struct arena *arena, const struct spec *spec,

@@ -55,20 +55,6 @@ static struct value *reference_parameters(struct arena *arena, const struct rout
     return parameters;
 }
 
-static bool apply_config(struct arena *arena, const struct routine *tuned,
-                         const struct spec_validator *validator, struct value *parameters,
-                         struct error *error)
-{
-    const struct spec *spec = tuned->binding.spec;
-    for (size_t given = 0; given < validator->config_count; given++)
-        for (size_t k = 0; k < spec->parameter_count; k++)
-            if (spec->parameters[k].slot == validator->config[given].slot &&
-                !formula_eval(&validator->config[given].formula, tuned->binding.slots, arena,
-                              &parameters[k], error))
-                return false;
-    return true;
-}
-
 /* Two validators that name the same kernel, or the same configuration, share its run. */
 static void identify_steps(struct hash *run, const struct spec_steps *steps)
 {
@@ -92,14 +78,18 @@ static bool add_device_reference(struct arena *arena, struct recipe *recipe, str
     const struct plan *plan = recipe->tuned.binding.plan;
     const struct spec_validator *validator = &check->validator;
     const struct spec_steps *steps = &plan->spec->steps;
-    if (validator->reference == REFERENCE_STEPS)
+    if (validator->reference == REFERENCE_STEPS) {
         steps = arena_copy(arena, &validator->steps, sizeof *steps);
+        identify_steps(&check->run, steps);
+    }
     struct value *parameters =
         reference_parameters(arena, &recipe->tuned, steps, validator->argument);
-    if (!apply_config(arena, &recipe->tuned, validator, parameters, error))
-        return false;
-    if (validator->reference == REFERENCE_STEPS)
-        identify_steps(&check->run, steps);
+    for (size_t given = 0; given < validator->config_count; given++)
+        for (size_t k = 0; k < plan->spec->parameter_count; k++)
+            if (plan->spec->parameters[k].slot == validator->config[given].slot &&
+                !formula_eval(&validator->config[given].formula, recipe->tuned.binding.slots, arena,
+                              &parameters[k], error))
+                return false;
     for (size_t k = 0; k < plan->spec->parameter_count; k++)
         value_hash(&check->run, parameters[k]);
     for (size_t k = 0; k < recipe->check_count; k++)
@@ -154,7 +144,9 @@ static bool resolve_count(struct arena *arena, const struct binding *binding, st
         return place_error(formula->place, error,
                            "count must be from 1 to the buffer's %zu elements, not %" PRId64,
                            buffer->elements, count);
-    check->items = (size_t)count * type_items_per_element(&buffer->type);
+    check->type = &buffer->type;
+    check->items = (size_t)count * type_items_per_element(check->type);
+    check->size = (size_t)count * check->type->size;
     return true;
 }
 
@@ -163,13 +155,16 @@ static bool add_check(struct arena *arena, struct recipe *recipe,
                       struct error *error)
 {
     const struct binding *binding = &recipe->tuned.binding;
-    struct check check = {.validator = *validator, .c_source = c_source};
+    const struct plan *plan = binding->plan;
+    struct check check = {*validator, plan->spec->arguments[validator->argument].name,
+                          .c_source = c_source};
+    check.is_of_baseline =
+        plan->spec->compares_with_baseline && validator->reference == REFERENCE_CONFIG;
     if (!resolve_count(arena, binding, &check, error) ||
         !resolve_tolerance(arena, binding, &validator->rtol, &check.rtol, error) ||
         !resolve_tolerance(arena, binding, &validator->atol, &check.atol, error))
         return false;
     /* Without validators, every revision of the sources shares one baseline output as reference. */
-    const struct plan *plan = binding->plan;
     check.run = plan->spec->compares_with_baseline ? plan->spec->digest : plan->revision;
     hash_add_number(&check.run, validator->reference);
     if (validator->reference == REFERENCE_STEPS || validator->reference == REFERENCE_CONFIG) {
@@ -184,7 +179,9 @@ static bool add_check(struct arena *arena, struct recipe *recipe,
     check.expected = check.run;
     hash_add_number(&check.expected, validator->argument);
     hash_add_number(&check.expected, check.items);
-    type_hash(&check.expected, &binding->arguments[validator->argument].type);
+    type_hash(&check.expected, check.type);
+    if (plan->spec->compares_with_baseline)
+        hash_add_hash(&check.expected, plan->baseline_revision);
     ARENA_PUSH(arena, recipe->checks, recipe->check_count, check);
     return true;
 }
@@ -203,20 +200,26 @@ static bool parameters_shape(struct arena *arena, const struct plan *plan, size_
     return false;
 }
 
-/* Which of these buffers the baseline writes is only known once it has run. */
-static bool add_baseline_checks(struct arena *arena, struct recipe *recipe, struct error *error)
+/*
+ * Sets `has_common_buffers`. Where the baseline is the reference, it also adds a check for each
+ * such buffer that may be an output: which of them the baseline writes is only known once it has
+ * run.
+ */
+static bool survey_buffers(struct arena *arena, struct recipe *recipe, struct error *error)
 {
     const struct plan *plan = recipe->tuned.binding.plan;
+    recipe->has_common_buffers = true;
     for (size_t k = 0; k < plan->spec->declared_argument_count; k++) {
         const struct spec_argument *argument = &plan->spec->arguments[k];
         struct spec_validator validator = {
-            .argument = k,
-            .place = argument->place,
-            .reference = REFERENCE_CONFIG,
-        };
-        if (argument->kind == ARGUMENT_BUFFER && argument->access != ACCESS_READ &&
-            !spec_validates(plan->spec, k) && !parameters_shape(arena, plan, k) &&
-            !add_check(arena, recipe, &validator, NULL, error))
+            .argument = k, .place = argument->place, .reference = REFERENCE_CONFIG};
+        if (argument->kind != ARGUMENT_BUFFER)
+            continue;
+        if (parameters_shape(arena, plan, k))
+            recipe->has_common_buffers = false;
+        else if (plan->spec->compares_with_baseline && argument->access != ACCESS_READ &&
+                 !spec_validates(plan->spec, k) &&
+                 !add_check(arena, recipe, &validator, NULL, error))
             return false;
     }
     return true;
@@ -228,9 +231,8 @@ static bool choose_precision(struct recipe *recipe, struct error *error)
     bool has_double = binding->plan->device.features & FEATURE_DOUBLE;
     for (size_t k = 0; k < recipe->check_count; k++) {
         const struct check *check = &recipe->checks[k];
-        const struct type *type = &binding->arguments[check->validator.argument].type;
-        for (size_t lane = 0; lane < type->lane_count; lane++) {
-            enum number number = type->lanes[lane].number;
+        for (size_t lane = 0; lane < check->type->lane_count; lane++) {
+            enum number number = check->type->lanes[lane].number;
             if (number == NUMBER_DOUBLE && !has_double)
                 return place_error(check->validator.place, error,
                                    "double is not available on %s through %s",
@@ -252,15 +254,10 @@ bool recipe_create(struct arena *arena, const struct plan *plan, const struct co
                         &recipe->builds, &recipe->tuned, error))
         return false;
     recipe->tuned_build_count = recipe->builds.count;
-    recipe->has_common_buffers = true;
-    for (size_t k = 0; k < spec->declared_argument_count; k++)
-        recipe->has_common_buffers &=
-            spec->arguments[k].kind != ARGUMENT_BUFFER || !parameters_shape(arena, plan, k);
     for (size_t k = 0; k < spec->validator_count; k++)
         if (!add_check(arena, recipe, &spec->validators[k], &plan->sources->references[k], error))
             return false;
-    if ((spec->compares_with_baseline && !add_baseline_checks(arena, recipe, error)) ||
-        !choose_precision(recipe, error))
+    if (!survey_buffers(arena, recipe, error) || !choose_precision(recipe, error))
         return false;
     recipe->inspector = builds_add_inspector(arena, &recipe->builds, plan, recipe->inspects_double);
     return true;

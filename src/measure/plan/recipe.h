@@ -13,7 +13,10 @@ struct routine {
 /* A validator of the spec or, without that key, a comparison of a buffer with the baseline's. */
 struct check {
     struct spec_validator validator;
-    size_t items;             /* how many are compared */
+    const char *name; /* of the buffer that it validates */
+    const struct type *type;
+    size_t items, size;       /* how many are compared, and their bytes */
+    bool is_of_baseline;      /* the baseline is the reference, for want of a validator */
     double rtol, atol;        /* NAN for the default */
     struct routine reference; /* for references that run on the device */
     const struct source *c_source;

@@ -53,7 +53,8 @@ void score_measurement(const struct problem *problem, struct measurement *measur
         json_object_set_new(measurement->metrics, spec->metrics[k].name,
                             known ? value_to_json(value) : json_null());
     }
-    measurement->objective = score_cost(spec, cost_of(&arena, &spec->objectives[0], slots));
+    double first = cost_of(&arena, spec->objectives, slots);
+    measurement->objective = spec->objectives->maximize ? -first : first;
     if (spec->objective_count > 1)
         measurement->costs = json_array();
     for (size_t k = 0; measurement->costs && k < spec->objective_count; k++) {
@@ -63,23 +64,19 @@ void score_measurement(const struct problem *problem, struct measurement *measur
     arena_release(&arena);
 }
 
-/* The first objective, negated if it is maximised; NAN if it has no value. */
-static double cost_at(const struct problem *problem, const struct config *config,
-                      const json_t *observed, double time_ms)
-{
-    struct arena arena = {0};
-    double cost = cost_of(&arena, &problem->spec->objectives[0],
-                          bind(&arena, problem, config, observed, time_ms));
-    arena_release(&arena);
-    return cost;
-}
-
 bool score_loses(const struct problem *problem, const struct config *config, const json_t *observed,
                  double time_ms, double factor, double best_cost)
 {
-    return !isnan(best_cost) && problem->spec->objective_count == 1 &&
-           cost_at(problem, config, observed, time_ms / factor) > best_cost &&
-           cost_at(problem, config, observed, time_ms * factor) > best_cost;
+    const struct spec *spec = problem->spec;
+    if (isnan(best_cost) || spec->objective_count != 1)
+        return false;
+    struct arena arena = {0};
+    struct value *slots = bind(&arena, problem, config, observed, time_ms / factor);
+    bool loses = cost_of(&arena, spec->objectives, slots) > best_cost;
+    slots[spec->time_slot] = value_real(time_ms * factor);
+    loses = loses && cost_of(&arena, spec->objectives, slots) > best_cost;
+    arena_release(&arena);
+    return loses;
 }
 
 bool score_check(const struct problem *problem, const struct config *config, struct error *error)
@@ -115,4 +112,44 @@ struct hash score_digest(const struct spec *spec)
         hash_add_number(&digest, spec->objectives[k].maximize);
     }
     return digest;
+}
+
+static void score_stored(struct measurement *measurement, void *problem)
+{
+    score_measurement(problem, measurement);
+}
+
+void revision_describe(struct arena *arena, const struct problem *problem,
+                       struct store_revision *revision)
+{
+    const struct spec *spec = problem->spec;
+    const char **parameters = arena_alloc(arena, spec->parameter_count, sizeof *parameters);
+    const char **metrics = arena_alloc(arena, spec->metric_count, sizeof *metrics);
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        parameters[k] = spec->parameters[k].name;
+    for (size_t k = 0; k < spec->metric_count; k++)
+        metrics[k] = spec->metrics[k].name;
+    json_t *objectives = spec->objective_count > 1 ? json_array() : NULL;
+    for (size_t k = 0; objectives && k < spec->objective_count; k++)
+        json_array_append_new(
+            objectives, json_pack("{s:s}", spec->objectives[k].maximize ? "maximize" : "minimize",
+                                  spec->objectives[k].formula.text));
+    revision->name = revision->name ? revision->name : spec->name;
+    revision->problem = problem_to_json(problem);
+    revision->parameters = parameters;
+    revision->parameter_count = spec->parameter_count;
+    revision->metrics = metrics;
+    revision->metric_count = spec->metric_count;
+    revision->objective.text = spec->objectives[0].formula.text;
+    revision->objective.maximize = spec->objectives[0].maximize;
+    revision->objective.all = objectives;
+    revision->objective.digest = score_digest(spec);
+    revision->objective.score = score_stored;
+    revision->objective.context = (void *)problem;
+}
+
+void revision_release(struct store_revision *revision)
+{
+    json_decref((json_t *)revision->problem);
+    json_decref((json_t *)revision->objective.all);
 }

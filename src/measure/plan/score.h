@@ -1,8 +1,8 @@
-/* A spec's metrics and objectives, computed from what was measured. */
+/* A spec's metrics and objectives, computed from what was measured, and as the store gets them. */
 #pragma once
 
 #include "spec/problem.h"
-#include "store/measurement.h"
+#include "store/store.h"
 
 /* Sets `metrics`, `objective` and `costs`. A formula that fails gives no value, and no error. */
 void score_measurement(const struct problem *problem, struct measurement *measurement);
@@ -17,7 +17,10 @@ bool score_check(const struct problem *problem, const struct config *config, str
 /* Changes whenever a metric's or an objective's value may. */
 struct hash score_digest(const struct spec *spec);
 
-static inline double score_cost(const struct spec *spec, double objective)
-{
-    return spec->objectives[0].maximize ? -objective : objective;
-}
+/*
+ * Sets what the spec tells of a revision: its problem, columns and scoring, and its name unless
+ * it has one.
+ */
+void revision_describe(struct arena *arena, const struct problem *problem,
+                       struct store_revision *revision);
+void revision_release(struct store_revision *revision);

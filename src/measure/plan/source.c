@@ -69,46 +69,20 @@ static bool open_origin(struct reader *reader, const char *path, struct origin *
     return true;
 }
 
-/* The caller frees the path. NULL if the header is none of the user's. */
-static char *find_header(struct reader *reader, const struct origin *includer, const char *name,
-                         bool quoted)
+/* NULL if the header is none of the user's. */
+static const char *find_header(struct reader *reader, const struct origin *includer,
+                               const char *name, bool quoted)
 {
     const struct spec_texts *include = &reader->request->include;
-    char *beside = path_folder(includer->path), *path = NULL;
-    for (size_t k = quoted ? 0 : 1; !path && k <= include->count; k++) {
-        path = path_join(k ? include->items[k - 1] : beside, name);
-        if (!snapshot_has(reader->snapshot, path)) {
-            free(path);
-            path = NULL;
-        }
+    char *beside = path_folder(includer->path);
+    const char *found = NULL;
+    for (size_t k = quoted ? 0 : 1; !found && k <= include->count; k++) {
+        char *path = path_join(k ? include->items[k - 1] : beside, name);
+        found = snapshot_has(reader->snapshot, path) ? arena_strdup(reader->arena, path) : NULL;
+        free(path);
     }
     free(beside);
-    return path;
-}
-
-/* Sets `*file` to the number of the file that an #include names, or to 0. */
-static bool resolve(struct reader *reader, const struct origin *includer, const char *name,
-                    bool quoted, size_t *file, struct error *error)
-{
-    struct origin header = {KERNEL_HEADER, KERNEL_HEADER, embedded_ktune_kernel_h};
-    *file = 0;
-    if (strcmp(name, KERNEL_HEADER) != 0) {
-        char *path = find_header(reader, includer, name, quoted);
-        if (!path)
-            return true;
-        bool opened = open_origin(reader, path, &header, error);
-        free(path);
-        if (!opened)
-            return false;
-    }
-    while (*file < reader->header_count)
-        if (strcmp(reader->headers[(*file)++].label, header.label) == 0)
-            return true;
-    if (reader->header_count == FILE_LIMIT)
-        return error_set(error, ERROR_INPUT, "a source may include at most %d files", FILE_LIMIT);
-    ARENA_PUSH(reader->arena, reader->headers, reader->header_count, header);
-    *file = reader->header_count;
-    return true;
+    return found;
 }
 
 static void add_line_mark(struct strbuf *out, const struct origin *origin, unsigned line)
@@ -223,13 +197,20 @@ static bool rewrite_include(struct reader *reader, const struct origin *origin, 
                          "cannot follow a computed include. Choose between headers with #if.\n");
         return true;
     }
-
-    size_t file;
-    if (!resolve(reader, origin, name, *operand == '"', &file, error))
-        return false;
-    if (file)
-        strbuf_printf(out, "#include \"ktune_%zu.h\"\n", file);
-
+    struct origin header = {KERNEL_HEADER, KERNEL_HEADER, embedded_ktune_kernel_h};
+    if (strcmp(name, KERNEL_HEADER) != 0) {
+        const char *path = find_header(reader, origin, name, *operand == '"');
+        if (!path || !open_origin(reader, path, &header, error))
+            return !path;
+    }
+    size_t k = 0;
+    while (k < reader->header_count && strcmp(reader->headers[k].label, header.label) != 0)
+        k++;
+    if (k == FILE_LIMIT)
+        return error_set(error, ERROR_INPUT, "a source may include at most %d files", FILE_LIMIT);
+    if (k == reader->header_count)
+        ARENA_PUSH(reader->arena, reader->headers, reader->header_count, header);
+    strbuf_printf(out, "#include \"ktune_%zu.h\"\n", k + 1);
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "measure/plan/surroundings.h"
 
 /* The folder that an option adds to the include path, if it does; it may take the next word. */
 static const char *include_folder(const struct spec_texts *options, size_t *at)
@@ -60,17 +59,6 @@ static bool read_kernel(struct sources *sources, enum backend_kind backend,
     return ok;
 }
 
-static bool read_reference(struct sources *sources, struct snapshot *snapshot, size_t index,
-                           struct error *error)
-{
-    struct spec_path file = sources->spec->validators[index].file;
-    struct spec_source written = {.files = &file, .file_count = 1};
-    struct source_request request = {.written = &written, .spec_folder = sources->spec->folder};
-    bool ok = source_read(&sources->arena, snapshot, &request, &sources->references[index], error);
-    hash_add_hash(&sources->texts, sources->references[index].texts);
-    return ok;
-}
-
 struct sources *sources_read(const struct spec *spec, enum backend_kind backend,
                              struct snapshot *snapshot, struct error *error)
 {
@@ -82,9 +70,15 @@ struct sources *sources_read(const struct spec *spec, enum backend_kind backend,
     bool ok = true;
     for (size_t k = 0; ok && k < spec->kernel_count; k++)
         ok = read_kernel(sources, backend, snapshot, k, error);
-    for (size_t k = 0; ok && k < spec->validator_count; k++)
-        ok = spec->validators[k].reference != REFERENCE_C ||
-             read_reference(sources, snapshot, k, error);
+    for (size_t k = 0; ok && k < spec->validator_count; k++) {
+        if (spec->validators[k].reference != REFERENCE_C)
+            continue;
+        struct spec_path file = spec->validators[k].file;
+        struct spec_source written = {.files = &file, .file_count = 1};
+        struct source_request request = {.written = &written, .spec_folder = spec->folder};
+        ok = source_read(&sources->arena, snapshot, &request, &sources->references[k], error);
+        hash_add_hash(&sources->texts, sources->references[k].texts);
+    }
     if (ok)
         return sources;
     sources_free(sources);

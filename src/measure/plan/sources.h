@@ -40,3 +40,10 @@ json_t *sources_hash_file(const char *path);
 
 /* For each parameter, whether a reference's output may depend on the baseline's value of it. */
 bool *sources_anchored_parameters(struct arena *arena, const struct sources *sources);
+
+/*
+ * For `surroundings`. Every file that the compiler might take for an #include counts, since one too
+ * many costs only a measurement. Each is added to `found`, as sources_hash_file() gives it.
+ */
+struct hash surroundings_hash(const struct spec *spec, const struct kernel_source *kernel,
+                              const struct device_info *device, json_t *found);

@@ -1,10 +1,13 @@
-#include "measure/plan/surroundings.h"
-
+/*
+ * What a compiler takes in beside the program that it is given: options from the environment, and
+ * headers that it finds by itself. Stored results and compiled programs depend on these too.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "measure/plan/sources.h"
 
 struct survey {
     struct arena arena;

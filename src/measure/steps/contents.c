@@ -1,7 +1,6 @@
 #include "measure/steps/contents.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 const struct array *contents_get(struct contents *contents, size_t argument, struct error *error)
@@ -9,13 +8,14 @@ const struct array *contents_get(struct contents *contents, size_t argument, str
     const struct binding *binding = contents->binding;
     const struct spec *spec = binding->spec;
     if (!contents->arrays)
-        contents->arrays = xcalloc(spec->argument_count, sizeof *contents->arrays);
+        contents->arrays =
+            arena_alloc(&contents->arena, spec->argument_count, sizeof *contents->arrays);
     struct array *array = &contents->arrays[argument];
     if (array->bytes)
         return array;
     const struct bound_argument *bound = &binding->arguments[argument];
-    if (contents->fetch ? array_create(array, &bound->type, bound->elements, error) &&
-                              contents->fetch(argument, array, contents->context, error)
+    if (contents->views ? device_cache_download(contents->cache, contents->views[argument],
+                                                &bound->type, array, error)
                         : contents_fill(contents, argument, &spec->arguments[argument].fill,
                                         binding->slots, array, error))
         return array;
@@ -24,13 +24,12 @@ const struct array *contents_get(struct contents *contents, size_t argument, str
 }
 
 /* A copy of the slots, with the buffers that the formula names. */
-static struct value *with_buffers(struct arena *arena, struct contents *contents,
-                                  const struct formula *formula, const struct value *slots,
-                                  struct error *error)
+static struct value *with_buffers(struct contents *contents, const struct formula *formula,
+                                  const struct value *slots, struct error *error)
 {
     const struct spec *spec = contents->binding->spec;
-    struct value *copy = arena_copy(arena, slots, spec->scope.count * sizeof *slots);
-    const bool *used = binding_uses(arena, spec, formula);
+    struct value *copy = arena_copy(&contents->arena, slots, spec->scope.count * sizeof *slots);
+    const bool *used = binding_uses(&contents->arena, spec, formula);
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         if (spec->arguments[k].kind != ARGUMENT_BUFFER || !used[spec->arguments[k].slot])
             continue;
@@ -47,13 +46,11 @@ bool contents_compute(struct contents *contents, const struct formula *formula,
                       struct error *error)
 {
     const struct spec *spec = contents->binding->spec;
-    struct arena arena = {0};
-    slots = with_buffers(&arena, contents, formula, slots, error);
+    slots = with_buffers(contents, formula, slots, error);
     bool ok = slots && array_fill_computed(array, items, formula->expr, slots, spec->scope.count,
                                            spec->index_slot, error);
     if (slots && !ok)
         place_locate(formula->place, error);
-    arena_release(&arena);
     return ok;
 }
 
@@ -103,16 +100,14 @@ bool contents_fill(struct contents *contents, size_t argument, const struct spec
     if (fill->kind == FILL_EXPRESSION)
         return contents_compute(contents, &fill->formula, slots, array->as_value.count, array,
                                 error);
-    struct arena arena = {0};
     struct value value = {0};
     bool ok = !fill->formula.expr ||
-              ((slots = with_buffers(&arena, contents, &fill->formula, slots, error)) &&
-               formula_eval(&fill->formula, slots, &arena, &value, error));
+              ((slots = with_buffers(contents, &fill->formula, slots, error)) &&
+               formula_eval(&fill->formula, slots, &contents->arena, &value, error));
     if (ok && !fill_whole(name, fill, value, array, error)) {
         ok = error_prefix(error, "the fill of '%s': ", name);
         place_locate(fill->place, error);
     }
-    arena_release(&arena);
     return ok;
 }
 
@@ -120,6 +115,6 @@ void contents_release(struct contents *contents)
 {
     for (size_t k = 0; contents->arrays && k < contents->binding->spec->argument_count; k++)
         array_release(&contents->arrays[k]);
-    free(contents->arrays);
+    arena_release(&contents->arena);
     contents->arrays = NULL;
 }

@@ -1,15 +1,16 @@
 /* Buffers' contents on the host, each made when it is first needed. */
 #pragma once
 
-#include "base/data/array.h"
 #include "measure/plan/binding.h"
+#include "measure/steps/device_cache.h"
 
 /* Start from `{.binding = ...}`. */
 struct contents {
     const struct binding *binding;
-    /* If set, it supplies a buffer's present contents in place of those that it starts with. */
-    bool (*fetch)(size_t argument, struct array *array, void *context, struct error *error);
-    void *context;
+    /* If set, a buffer has what its view now holds, in place of what it starts with. */
+    struct device_cache *cache;
+    const struct view *views;
+    struct arena arena;
     struct array *arrays;
 };
 

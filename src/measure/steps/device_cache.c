@@ -76,6 +76,13 @@ void device_cache_release(struct device_cache *cache)
     cache->modules = NULL;
 }
 
+bool device_cache_wait_idle(struct device_cache *cache, struct error *error)
+{
+    const struct span *spans;
+    size_t count;
+    return cache->backend->finish(cache->device, &spans, &count, error);
+}
+
 bool device_cache_download(struct device_cache *cache, struct view view, const struct type *type,
                            struct array *array, struct error *error)
 {

@@ -49,6 +49,9 @@ struct module *device_cache_module(struct device_cache *cache, struct hash key, 
 void device_cache_drop_buffers(struct device_cache *cache);
 void device_cache_release(struct device_cache *cache);
 
+/* Waits for the device, and drops the times that it has taken. */
+bool device_cache_wait_idle(struct device_cache *cache, struct error *error);
+
 /* Creates `array` with what a view holds. Release it even if this fails. */
 bool device_cache_download(struct device_cache *cache, struct view view, const struct type *type,
                            struct array *array, struct error *error);

@@ -1,4 +1,6 @@
 /* A launch step: its kernel, arguments, symbols and geometry. */
+#include <sys/param.h>
+
 #include "measure/plan/geometry.h"
 #include "measure/steps/steps.h"
 
@@ -156,19 +158,13 @@ static bool exchange_symbols(struct run *run, const struct spec_launch *launch, 
     return true;
 }
 
-static void raise_to(int64_t *most, int64_t value)
-{
-    if (value > *most)
-        *most = value;
-}
-
 /* After the launch, since a shader's resources may depend on its block. */
 static void note_resources(struct resources *most, const struct kernel *kernel, int64_t dynamic)
 {
-    raise_to(&most->registers, kernel->registers);
-    raise_to(&most->spills, kernel->spills);
+    most->registers = MAX(most->registers, kernel->registers);
+    most->spills = MAX(most->spills, kernel->spills);
     if (kernel->shared_memory >= 0)
-        raise_to(&most->shared_memory, kernel->shared_memory + dynamic);
+        most->shared_memory = MAX(most->shared_memory, kernel->shared_memory + dynamic);
 }
 
 bool launcher_launch(struct run *run, const struct spec_step *step, unsigned queue,
@@ -195,7 +191,8 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
     if (!written->block.expr)
         advice.threads =
             cache->backend->best_block(cache->device, launch.kernel, (uint64_t)dynamic);
-    if (!geometry_resolve(&run->scratch, plan, written, run->slots, advice, &launch, error))
+    if (!geometry_resolve(&run->scratch, &run->routine->binding, written, run->slots, advice,
+                          &launch, error))
         return false;
     if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2])
         return true;

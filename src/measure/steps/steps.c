@@ -167,14 +167,6 @@ static bool copy_or_swap(struct run *run, const struct spec_step *step, unsigned
     return from.buffer == to.buffer || run_copy(run, queue, from, to, step->timed, error);
 }
 
-static bool fetch_present(size_t argument, struct array *array, void *context, struct error *error)
-{
-    struct run *run = context;
-    array_release(array);
-    return device_cache_download(run->cache, run->views[argument],
-                                 &run->routine->binding.arguments[argument].type, array, error);
-}
-
 static bool names_a_buffer(const struct spec *spec, const bool *used)
 {
     for (size_t k = 0; k < spec->declared_argument_count; k++)
@@ -217,7 +209,7 @@ static struct cached_buffer *stage_fill(struct run *run, const struct spec_assig
     struct cached_buffer *cached = device_cache_find(run->cache, key);
     if (cached && cached->ready && !reads_buffers)
         return cached;
-    struct contents present = {binding, fetch_present, run, NULL};
+    struct contents present = {binding, run->cache, .views = run->views};
     struct array array = {0};
     bool ok =
         run_wait_idle(run, error) &&
@@ -306,8 +298,7 @@ static void bind_paged_buffers(struct run *run, struct value *slots, bool *faile
     }
 }
 
-/* Lists and texts are copied to `lasting`, which is released only when the run ends. */
-static bool assign(struct run *run, struct arena *lasting, const struct spec_assignment *assignment,
+static bool assign(struct run *run, const struct spec_assignment *assignment,
                    const struct formula *formula, const struct value *slots, struct error *error)
 {
     struct value value;
@@ -317,13 +308,12 @@ static bool assign(struct run *run, struct arena *lasting, const struct spec_ass
             : !binding_scalar(&run->scratch, &run->routine->binding, assignment->argument, formula,
                               slots, &bytes, &value, error))
         return false;
-    run->slots[assignment->slot] = value_copy(lasting, value);
+    run->slots[assignment->slot] = value_copy(&run->lasting, value);
     return true;
 }
 
 /* All of a step's formulas see the values from before it, as the keys of a map have no order. */
-static bool set_or_read(struct run *run, struct arena *lasting, const struct spec_step *step,
-                        struct error *error)
+static bool set_or_read(struct run *run, const struct spec_step *step, struct error *error)
 {
     size_t slot_count = run->routine->binding.spec->scope.count;
     struct value *before = arena_copy(&run->scratch, run->slots, slot_count * sizeof *before);
@@ -335,18 +325,15 @@ static bool set_or_read(struct run *run, struct arena *lasting, const struct spe
         bind_paged_buffers(run, before, &failed, &device_error);
     }
     for (size_t k = 0; ok && k < step->assignment_count; k++)
-        ok = assign(run, lasting, &step->assignments[k], &step->assignments[k].formula, before,
-                    error);
+        ok = assign(run, &step->assignments[k], &step->assignments[k].formula, before, error);
     if (failed)
         *error = device_error;
     return ok && !failed;
 }
 
-static bool run_all(struct run *run, struct arena *lasting, const struct spec_steps *steps,
-                    struct error *error);
+static bool run_all(struct run *run, const struct spec_steps *steps, struct error *error);
 
-static bool for_step(struct run *run, struct arena *lasting, const struct spec_step *step,
-                     struct error *error)
+static bool for_step(struct run *run, const struct spec_step *step, struct error *error)
 {
     const struct spec_assignment *variable = step->assignments;
     struct arena own = {0};
@@ -359,8 +346,7 @@ static bool for_step(struct run *run, struct arena *lasting, const struct spec_s
         struct formula item = variable->formula;
         arena_reset(&run->scratch);
         item.expr = expr_constant(&run->scratch, list.list->items[k]);
-        ok = assign(run, lasting, variable, &item, run->slots, error) &&
-             run_all(run, lasting, &step->body, error);
+        ok = assign(run, variable, &item, run->slots, error) && run_all(run, &step->body, error);
     }
     if (variable->argument == SPEC_NONE)
         run->slots[variable->slot] = outer;
@@ -368,21 +354,19 @@ static bool for_step(struct run *run, struct arena *lasting, const struct spec_s
     return ok;
 }
 
-static bool conditional_step(struct run *run, struct arena *lasting, const struct spec_step *step,
-                             struct error *error)
+static bool conditional_step(struct run *run, const struct spec_step *step, struct error *error)
 {
     bool holds;
     do {
         arena_reset(&run->scratch);
         if (!formula_truth(&step->condition, run->slots, &run->scratch, &holds, error) ||
-            !run_all(run, lasting, holds ? &step->body : &step->otherwise, error))
+            !run_all(run, holds ? &step->body : &step->otherwise, error))
             return false;
     } while (holds && step->kind == STEP_WHILE);
     return true;
 }
 
-static bool run_step(struct run *run, struct arena *lasting, const struct spec_step *step,
-                     struct error *error)
+static bool run_step(struct run *run, const struct spec_step *step, struct error *error)
 {
     arena_reset(&run->scratch);
     struct value chosen = value_int(0);
@@ -404,21 +388,20 @@ static bool run_step(struct run *run, struct arena *lasting, const struct spec_s
         return copy_or_swap(run, step, queue, error);
     case STEP_SET:
     case STEP_READ:
-        return set_or_read(run, lasting, step, error);
+        return set_or_read(run, step, error);
     case STEP_WAIT:
         return wait_step(run, step, chosen, error);
     case STEP_FOR:
-        return for_step(run, lasting, step, error);
+        return for_step(run, step, error);
     default:
-        return conditional_step(run, lasting, step, error);
+        return conditional_step(run, step, error);
     }
 }
 
-static bool run_all(struct run *run, struct arena *lasting, const struct spec_steps *steps,
-                    struct error *error)
+static bool run_all(struct run *run, const struct spec_steps *steps, struct error *error)
 {
     for (size_t k = 0; k < steps->count; k++)
-        if (!run_step(run, lasting, &steps->items[k], error))
+        if (!run_step(run, &steps->items[k], error))
             return false;
     return true;
 }
@@ -426,21 +409,17 @@ static bool run_all(struct run *run, struct arena *lasting, const struct spec_st
 bool steps_run(struct run *run, struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
-    struct arena lasting = {0};
     run->resources = (struct resources){-1, -1, -1};
     run->slots =
-        arena_copy(&lasting, binding->slots, binding->spec->scope.count * sizeof *run->slots);
+        arena_copy(&run->lasting, binding->slots, binding->spec->scope.count * sizeof *run->slots);
     run->default_commands = 1; /* what came before, which other queues must wait for */
-    bool ok = run_all(run, &lasting, run->routine->steps, error) &&
+    bool ok = run_all(run, run->routine->steps, error) &&
               (run->recording ? join_all(run, error) : run_wait_idle(run, error));
-    const struct span *spans;
-    size_t count;
     struct error later;
-    if (!ok && error->kind != ERROR_FAULT &&
-        !run->cache->backend->finish(run->cache->device, &spans, &count, &later))
+    if (!ok && error->kind != ERROR_FAULT && !device_cache_wait_idle(run->cache, &later))
         *error = later;
     arena_release(&run->scratch);
-    arena_release(&lasting);
+    arena_release(&run->lasting);
     return ok;
 }
 

@@ -24,6 +24,7 @@ struct run {
 
     /* The rest is for steps.c and launcher.c. */
     struct arena scratch; /* lasts one step */
+    struct arena lasting; /* holds the slots, with their lists and texts, until the run ends */
     struct value *slots;
     struct queue_state {
         bool timing, used;

@@ -22,7 +22,7 @@ struct view buffers_data(const struct buffers *buffers, size_t argument)
                          buffers->binding->arguments[argument].size, GUARD_SIZE};
 }
 
-static bool prepare_one(struct worker_context *worker, struct contents *contents,
+static bool prepare_one(struct inspector *inspector, struct contents *contents,
                         struct buffers *buffers, size_t index, struct error *error)
 {
     const struct spec_argument *written = &buffers->binding->spec->arguments[index];
@@ -33,26 +33,27 @@ static bool prepare_one(struct worker_context *worker, struct contents *contents
     hash_add_number(&key, bound->size);
     size_t guarded = whole_words(bound->size) + 2 * (size_t)GUARD_SIZE;
     if (!(buffers->live[index] =
-              device_cache_buffer(&worker->cache, key, guarded, written->memory, error)))
+              device_cache_buffer(buffers->cache, key, guarded, written->memory, error)))
         return error_prefix(error, "buffer '%s': ", written->name);
     if (written->fill.kind == FILL_NONE && written->access != ACCESS_DEFAULT &&
         bound->size % 4 == 0)
         return true;
     struct cached_buffer *start =
-        device_cache_buffer(&worker->cache, bound->contents, bound->size, MEMORY_DEVICE, error);
+        device_cache_buffer(buffers->cache, bound->contents, bound->size, MEMORY_DEVICE, error);
     if (!(buffers->start[index] = start))
         return error_prefix(error, "the copy of buffer '%s': ", written->name);
     if (start->ready)
         return true;
     const struct array *array = contents_get(contents, index, error);
-    return array && worker_upload(worker, start, array->bytes, error);
+    return array && inspector_upload(inspector, start, array->bytes, error);
 }
 
-bool buffers_prepare(struct worker_context *worker, struct arena *arena, struct contents *contents,
+bool buffers_prepare(struct inspector *inspector, struct arena *arena, struct contents *contents,
                      struct buffers *buffers, struct error *error)
 {
     const struct spec *spec = contents->binding->spec;
     *buffers = (struct buffers){
+        .cache = inspector->cache,
         .binding = contents->binding,
         .live = arena_alloc(arena, spec->argument_count, sizeof *buffers->live),
         .start = arena_alloc(arena, spec->argument_count, sizeof *buffers->start),
@@ -60,15 +61,15 @@ bool buffers_prepare(struct worker_context *worker, struct arena *arena, struct 
     };
     for (size_t k = 0; k < spec->argument_count; k++)
         if (spec->arguments[k].kind == ARGUMENT_BUFFER &&
-            !prepare_one(worker, contents, buffers, k, error))
+            !prepare_one(inspector, contents, buffers, k, error))
             return false;
     return true;
 }
 
-bool buffers_restore(struct worker_context *worker, struct buffers *buffers, const bool *writable,
-                     struct error *error)
+bool buffers_restore(struct buffers *buffers, const bool *writable, struct error *error)
 {
-    const struct backend *backend = worker->backend;
+    const struct backend *backend = buffers->cache->backend;
+    struct device *device = buffers->cache->device;
     for (size_t k = 0; k < buffers->binding->spec->argument_count; k++) {
         struct cached_buffer *live = buffers->live[k], *start = buffers->start[k];
         const struct bound_argument *bound = &buffers->binding->arguments[k];
@@ -76,12 +77,12 @@ bool buffers_restore(struct worker_context *worker, struct buffers *buffers, con
             continue;
         struct view view = buffers->views[k] = buffers_data(buffers, k);
         if (!live->ready &&
-            !backend->fill(worker->device, 0, cached_view(live), buffers_guard_word(k), error))
+            !backend->fill(device, 0, cached_view(live), buffers_guard_word(k), error))
             return false;
         if (!(live->ready && hash_equal(live->holds, bound->contents)) &&
-            !(start ? backend->copy(worker->device, 0, cached_view(start), view, error)
-                    : backend->fill(worker->device, 0, view,
-                                    array_poison(&bound->type) * 0x01010101u, error)))
+            !(start ? backend->copy(device, 0, cached_view(start), view, error)
+                    : backend->fill(device, 0, view, array_poison(&bound->type) * 0x01010101u,
+                                    error)))
             return false;
         live->ready = true;
         live->holds = !writable || writable[k] ? (struct hash){0} : bound->contents;
@@ -96,15 +97,7 @@ void buffers_invalidate(struct buffers *buffers)
             buffers->live[k]->ready = false;
 }
 
-bool buffers_download(struct worker_context *worker, const struct buffers *buffers, size_t argument,
-                      struct array *array, struct error *error)
-{
-    return device_cache_download(&worker->cache, buffers->views[argument],
-                                 &buffers->binding->arguments[argument].type, array, error);
-}
-
-bool buffers_save(struct worker_context *worker, const struct buffers *buffers, const char *folder,
-                  struct error *error)
+bool buffers_save(const struct buffers *buffers, const char *folder, struct error *error)
 {
     const struct spec *spec = buffers->binding->spec;
     bool ok = folder_make(folder, error);
@@ -114,7 +107,7 @@ bool buffers_save(struct worker_context *worker, const struct buffers *buffers, 
         const struct bound_argument *bound = &buffers->binding->arguments[k];
         char *path = xasprintf("%s/%s.npy", folder, spec->arguments[k].name);
         struct array array;
-        ok = buffers_download(worker, buffers, k, &array, error);
+        ok = device_cache_download(buffers->cache, buffers->views[k], &bound->type, &array, error);
         bool as_declared = array.elements == bound->elements;
         ok = ok && npy_write(path, &array, as_declared ? bound->extents : &array.elements,
                              as_declared ? bound->rank : 1, error);

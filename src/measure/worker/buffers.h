@@ -5,11 +5,12 @@
 #pragma once
 
 #include "measure/steps/contents.h"
-#include "measure/worker/worker_context.h"
+#include "measure/worker/inspector.h"
 
 enum { GUARD_SIZE = 64 << 10 };
 
 struct buffers {
+    struct device_cache *cache;
     const struct binding *binding;
     struct cached_buffer **live;  /* guards and all; NULL for an argument that is no buffer */
     struct cached_buffer **start; /* the starting contents; NULL too if those are only poison */
@@ -17,15 +18,14 @@ struct buffers {
 };
 
 /* Finds or makes the device memory for `contents->binding`. */
-bool buffers_prepare(struct worker_context *worker, struct arena *arena, struct contents *contents,
+bool buffers_prepare(struct inspector *inspector, struct arena *arena, struct contents *contents,
                      struct buffers *buffers, struct error *error);
 
 /*
  * Queues what brings every buffer back to its start, and undoes swaps. Buffers that are not
  * `writable` are skipped from then on, until buffers_invalidate(). NULL makes all writable.
  */
-bool buffers_restore(struct worker_context *worker, struct buffers *buffers, const bool *writable,
-                     struct error *error);
+bool buffers_restore(struct buffers *buffers, const bool *writable, struct error *error);
 
 /* After a kernel has misbehaved: the next restore rewrites all, guards included. */
 void buffers_invalidate(struct buffers *buffers);
@@ -34,10 +34,5 @@ void buffers_invalidate(struct buffers *buffers);
 struct view buffers_data(const struct buffers *buffers, size_t argument);
 uint32_t buffers_guard_word(size_t argument);
 
-/* Creates `array` with what the argument's name now refers to. Release it even if this fails. */
-bool buffers_download(struct worker_context *worker, const struct buffers *buffers, size_t argument,
-                      struct array *array, struct error *error);
-
 /* Writes each as FOLDER/NAME.npy. */
-bool buffers_save(struct worker_context *worker, const struct buffers *buffers, const char *folder,
-                  struct error *error);
+bool buffers_save(const struct buffers *buffers, const char *folder, struct error *error);

@@ -6,13 +6,33 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "measure/worker/reference_outputs.h"
 
 /* Allowed beyond the timeout, for ktune's own work around a run. */
 static const double GRACE_SECONDS = 0.5;
 
 /* A CPU's driver compiles again at the first launch, for about as long as the first time. */
 static const double FIRST_LAUNCH_SECONDS = 4, FIRST_LAUNCH_COMPILES = 3;
+
+void worker_announce(struct worker_context *worker, enum activity_kind activity, double seconds)
+{
+    worker->activity.kind = activity;
+    worker->activity.seconds = seconds;
+    struct strbuf body = {0};
+    WIRE_PUT(&body, worker->activity);
+    channel_send(worker->channel, MESSAGE_ACTIVITY, &body);
+}
+
+void worker_note(struct worker_context *worker, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct strbuf body = {0};
+    wire_put_text(&body, text);
+    channel_send(worker->channel, MESSAGE_NOTE, &body);
+}
 
 void candidate_fail(struct candidate *candidate, enum status status, const char *format, ...)
 {
@@ -49,7 +69,7 @@ json_t *candidate_observed(const struct candidate *candidate)
 
 static bool load_build(struct candidate *candidate, size_t build, struct error *error)
 {
-    struct blob binary = candidate->request->candidates[candidate->index].binaries[build];
+    struct blob binary = candidate->asked->binaries[build];
     candidate->modules[build] =
         device_cache_module(&candidate->worker->cache, candidate->recipe.builds.items[build].key,
                             binary.bytes, binary.size, error);
@@ -76,8 +96,8 @@ static void note_missing_symbols(struct candidate *candidate)
         bool found = !argument->symbol;
         struct view view;
         for (size_t build = 0; !found && build < candidate->recipe.tuned_build_count; build++)
-            found = worker->backend->find_symbol(worker->device, candidate->modules[build],
-                                                 argument->symbol, &view);
+            found = worker->cache.backend->find_symbol(
+                worker->cache.device, candidate->modules[build], argument->symbol, &view);
         if (!found)
             worker_note(worker, "a configuration has no variable '%s' to receive '%s'",
                         argument->symbol, argument->name);
@@ -90,35 +110,25 @@ static bool load_inspector(struct candidate *candidate, struct error *error)
     size_t build = candidate->recipe.inspector;
     worker->inspector.with_double = candidate->recipe.inspects_double;
     return load_build(candidate, build, error) &&
-           (worker->inspector.kernel =
-                worker->backend->find_kernel(worker->device, candidate->modules[build],
-                                             INSPECTOR_ENTRY, &(struct kernel_variant){0}, error));
-}
-
-static bool may_compile_at_launch(const struct candidate *candidate)
-{
-    return candidate->worker->info.is_cpu && !candidate->has_run;
-}
-
-static double grace_seconds(const struct candidate *candidate)
-{
-    double compile_seconds = candidate->request->candidates[candidate->index].compile_ms / 1000;
-    return may_compile_at_launch(candidate)
-               ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
-               : GRACE_SECONDS;
+           (worker->inspector.kernel = worker->cache.backend->find_kernel(
+                worker->cache.device, candidate->modules[build], INSPECTOR_ENTRY,
+                &(struct kernel_variant){0}, error));
 }
 
 bool candidate_reset(struct candidate *candidate, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
-    const struct spec_timing *timing = &candidate->plan->spec->timing;
-    bool cold = timing->cache == CACHE_DEFAULT ? worker->info.is_gpu : timing->cache == CACHE_COLD;
+    bool cold = candidate->timing.cache == CACHE_COLD ||
+                (candidate->timing.cache == CACHE_DEFAULT && worker->info.is_gpu);
+    double compile_seconds = candidate->asked->compile_ms / 1000;
+    double grace = worker->info.is_cpu && !candidate->has_run
+                       ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
+                       : GRACE_SECONDS;
     worker->activity.candidate = candidate->index;
-    worker_announce(worker, ACTIVITY_RUNNING,
-                    candidate->request->timeout + grace_seconds(candidate));
+    worker_announce(worker, ACTIVITY_RUNNING, candidate->request->timeout + grace);
     return load_inspector(candidate, error) &&
            (!cold || inspector_prepare_flush(&worker->inspector, error)) &&
-           buffers_restore(worker, &candidate->buffers, candidate->writable, error) &&
+           buffers_restore(&candidate->buffers, candidate->writable, error) &&
            (!cold || inspector_flush_cache(&worker->inspector, error));
 }
 
@@ -126,7 +136,7 @@ bool candidate_run(struct candidate *candidate, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
     double timeout = candidate->request->timeout;
-    bool is_first_on_cpu = may_compile_at_launch(candidate);
+    bool is_first_on_cpu = worker->info.is_cpu && !candidate->has_run;
     if (!candidate_reset(candidate, error))
         return false;
     struct run run = {&worker->cache, &candidate->recipe.tuned, candidate->modules,
@@ -142,14 +152,6 @@ bool candidate_run(struct candidate *candidate, struct error *error)
         candidate_fail(candidate, STATUS_TIMED_OUT, "took %.3gs, more than the timeout of %gs",
                        run.time_ms / 1000, timeout);
     return true;
-}
-
-static bool run_and_judge(struct candidate *candidate,
-                          bool (*judge)(struct candidate *candidate, struct error *error),
-                          struct error *error)
-{
-    return candidate_run(candidate, error) &&
-           (!candidate_is_ok(candidate) || judge(candidate, error));
 }
 
 /* Whether the anchor needs a run of its own, before any expected output is computed. */
@@ -169,33 +171,42 @@ static bool prepare_and_run(struct candidate *candidate, struct error *error)
     const struct binding *binding = &candidate->recipe.tuned.binding;
     struct contents contents = {.binding = binding};
     worker_announce(worker, ACTIVITY_PREPARING, INFINITY);
-    bool ok = buffers_prepare(worker, &candidate->arena, &contents, &candidate->buffers, error);
-    if (ok && candidate->request->finds_outputs && needs_first_run(binding->spec))
-        ok = run_and_judge(candidate, validate_finding_outputs, error);
+    bool ok = buffers_prepare(&worker->inspector, &candidate->arena, &contents, &candidate->buffers,
+                              error);
+    if (ok && candidate->finds_outputs && needs_first_run(binding->spec))
+        ok = candidate_run(candidate, error) && validate_finding_outputs(candidate, error);
     if (ok && candidate_is_ok(candidate))
         ok = expected_prepare(candidate, &contents, error);
     contents_release(&contents);
-    return ok && (!candidate_is_ok(candidate) || run_and_judge(candidate, validate_run, error));
+    return ok && (!candidate_is_ok(candidate) ||
+                  (candidate_run(candidate, error) && validate_run(candidate, error)));
 }
 
 static bool set_up(struct candidate *candidate, struct error *error)
 {
     const struct spec *spec = candidate->plan->spec;
-    const struct measure_request *request = candidate->request;
+    const struct candidate_request *asked = &candidate->request->candidates[candidate->index];
+    const bool *found = candidate->request->found_outputs.bytes;
     struct arena *arena = &candidate->arena;
     struct recipe *recipe = &candidate->recipe;
-    candidate->found_outputs =
-        arena_copy(arena, request->found_outputs.bytes, request->found_outputs.size);
-    candidate->writable = arena_alloc(arena, spec->argument_count, sizeof *candidate->writable);
-    for (size_t k = 0; k < spec->argument_count; k++)
+    candidate->asked = asked;
+    candidate->max_error = NAN;
+    candidate->timing = spec->timing;
+    if (candidate->request->samples)
+        candidate->timing.samples = candidate->request->samples;
+    /* The stored revision's spec may have other buffers, so it finds its own outputs. */
+    candidate->finds_outputs = candidate->request->finds_outputs || asked->is_stored_revision;
+    candidate->found_outputs = arena_alloc(arena, spec->argument_count, sizeof(bool));
+    candidate->writable = arena_alloc(arena, spec->argument_count, sizeof(bool));
+    for (size_t k = 0; k < spec->argument_count; k++) {
+        candidate->found_outputs[k] = !asked->is_stored_revision && found[k];
         candidate->writable[k] =
             candidate->found_outputs[k] || spec->arguments[k].access >= ACCESS_WRITE;
+    }
     candidate->worker->activity.candidate = candidate->index;
     worker_announce(candidate->worker, ACTIVITY_PREPARING, spec->timing.compile_timeout);
-    if (!recipe_create(arena, candidate->plan, request->candidates[candidate->index].config, recipe,
-                       error))
+    if (!recipe_create(arena, candidate->plan, asked->config, recipe, error))
         return false;
-    reference_outputs_qualify_keys(recipe, candidate->worker->baseline_revision);
     candidate->modules = arena_alloc(arena, recipe->builds.count, sizeof *candidate->modules);
     candidate->expected = arena_alloc(arena, recipe->check_count, sizeof *candidate->expected);
     if (!load_inspector(candidate, error)) {

@@ -4,15 +4,37 @@
  */
 #pragma once
 
+#include "device/sensors.h"
 #include "measure/steps/steps.h"
 #include "measure/worker/buffers.h"
+#include "measure/worker/protocol.h"
 
-/* Start from the first four members, and a `max_error` of NAN. */
+/* A device worker's open device, and what every candidate needs at hand. */
+struct worker_context {
+    struct device_info info;
+    struct device_cache cache; /* with the back end and the device */
+    struct inspector inspector;
+    struct sensors *sensors;
+    struct channel *channel;
+    struct activity activity; /* as last sent */
+};
+
+/* Tells the coordinator what comes next, and how long it may take. */
+void worker_announce(struct worker_context *worker, enum activity_kind activity, double seconds);
+
+/* Tells the user something. The coordinator drops repeats. */
+void worker_note(struct worker_context *worker, const char *format, ...) PRINTF_LIKE(2);
+
+/* Start from the first five members; candidate_verify() sets the rest. */
 struct candidate {
     struct worker_context *worker;
     const struct measure_request *request;
     size_t index; /* in the request */
     const struct plan *plan;
+    const struct instruments *instruments;
+    const struct candidate_request *asked;
+    struct spec_timing timing; /* the spec's, with the request's number of samples if it has one */
+    bool finds_outputs;
     struct arena arena;
     struct recipe recipe;
     struct module **modules; /* for each build; NULL until it is needed */
@@ -56,18 +78,43 @@ bool candidate_load(struct candidate *candidate, const struct routine *routine,
 /* Finds or computes the expected outputs. A failure is the reference's, not the candidate's. */
 bool expected_prepare(struct candidate *candidate, struct contents *contents, struct error *error);
 
-/* Judges the last run: guards, inputs and, if they are prepared, the expected outputs. */
+/* Judges the last run, unless it has failed: guards, inputs and any expected outputs. */
 bool validate_run(struct candidate *candidate, struct error *error);
 
-/* As that, but an input that has changed and has no declared `access` becomes an output. */
+/* Judges guards and inputs. An input that has changed, with no declared `access`, is an output. */
 bool validate_finding_outputs(struct candidate *candidate, struct error *error);
 
-/* Appends to `fault` if a guard zone has been written. */
-bool validate_guards(struct worker_context *worker, const struct buffers *buffers,
-                     struct strbuf *fault, struct error *error);
+/* For a reference's buffers, where a guard zone that has been written is an error. */
+bool validate_guards(struct candidate *candidate, const struct buffers *buffers,
+                     struct error *error);
 
 /*
  * Whether a stray write has hit a buffer's starting contents or an expected output. Those that it
  * has hit are made again when next needed.
  */
 bool validate_copies(struct candidate *candidate, bool *damaged, struct error *error);
+
+/* Takes all of a verified candidate's samples, and validates the last run. */
+bool timing_alone(struct candidate *candidate, struct error *error);
+
+/* Takes one sample, and validates that run. */
+bool timing_once(struct candidate *candidate, struct error *error);
+
+/* Whether candidates that are timed in turn have enough. Those that have failed do not count. */
+bool timing_has_enough_rounds(const struct candidate *candidates, size_t count, double seconds);
+
+/* The means for a spec's `observe`. Zeroed, they observe nothing. */
+struct instruments {
+    struct sensors *sensors;
+    struct counters *counters;
+    const char **counter_names;
+    size_t counter_count;
+};
+
+/* Fails, naming the spec's entry, if the device lacks the means. Close them even then. */
+bool instruments_open(struct instruments *instruments, struct worker_context *worker,
+                      const struct spec *spec, struct error *error);
+void instruments_close(struct instruments *instruments, struct worker_context *worker);
+
+/* Sets `measurement.observed` of a candidate that is sampled, and judges it again. */
+bool observe_candidate(struct candidate *candidate, struct error *error);

@@ -25,10 +25,9 @@ static int open_lock_file(const struct device_info *device, const char *ending)
     return descriptor;
 }
 
-bool device_lock_open(struct device_lock *lock, const struct device_info *device)
+struct device_lock device_lock_open(const struct device_info *device)
 {
-    *lock = (struct device_lock){open_lock_file(device, "turn"), open_lock_file(device, "lock")};
-    return lock->device >= 0;
+    return (struct device_lock){open_lock_file(device, "turn"), open_lock_file(device, "lock")};
 }
 
 static bool take(int descriptor, int how)
@@ -39,21 +38,12 @@ static bool take(int descriptor, int how)
     return result == 0 || errno != EWOULDBLOCK;
 }
 
-static bool enter(struct device_lock *lock, int how)
+bool device_lock_enter(struct device_lock *lock, bool waits)
 {
+    int how = waits ? 0 : LOCK_NB;
     bool entered = take(lock->queue, how) && take(lock->device, how);
     flock(lock->queue, LOCK_UN);
     return entered;
-}
-
-bool device_lock_try(struct device_lock *lock)
-{
-    return enter(lock, LOCK_NB);
-}
-
-void device_lock_wait(struct device_lock *lock)
-{
-    enter(lock, 0);
 }
 
 void device_lock_leave(struct device_lock *lock)

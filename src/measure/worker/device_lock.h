@@ -11,8 +11,7 @@ struct device_lock {
     int queue, device;
 };
 
-/* False if the lock files cannot be had; the other calls then do nothing. */
-bool device_lock_open(struct device_lock *lock, const struct device_info *device);
-bool device_lock_try(struct device_lock *lock);
-void device_lock_wait(struct device_lock *lock);
+/* `device` is -1 if the lock files cannot be had; the other calls then do nothing. */
+struct device_lock device_lock_open(const struct device_info *device);
+bool device_lock_enter(struct device_lock *lock, bool waits); /* false if it would have to wait */
 void device_lock_leave(struct device_lock *lock);

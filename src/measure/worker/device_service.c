@@ -3,12 +3,10 @@
 
 #include "base/clock.h"
 #include "base/turns.h"
+#include "measure/worker/candidate.h"
 #include "measure/worker/device_lock.h"
 #include "measure/worker/memory_limit.h"
-#include "measure/worker/observe.h"
-#include "measure/worker/remake.h"
 #include "measure/worker/service.h"
-#include "measure/worker/timing.h"
 
 /* The plans of one revision of a spec, and what that spec observes. */
 struct served_spec {
@@ -19,19 +17,18 @@ struct served_spec {
 struct device_service {
     struct worker_context worker;
     struct device_lock lock;
-    bool has_lock;
     struct served_spec own, stored;
 };
 
 /* A driver may open a device that no longer does anything. */
-static bool check_device_works(struct worker_context *worker, struct error *error)
+static bool check_device_works(struct device_cache *cache, struct error *error)
 {
     const uint32_t sent = 0x6b74756e;
     uint32_t received = 0;
     struct cached_buffer *cached =
-        device_cache_buffer(&worker->cache, (struct hash){0}, sizeof sent, MEMORY_DEVICE, error);
-    if (!cached || !worker->backend->fill(worker->device, 0, cached_view(cached), sent, error) ||
-        !worker->backend->download(worker->device, cached_view(cached), &received, error))
+        device_cache_buffer(cache, (struct hash){0}, sizeof sent, MEMORY_DEVICE, error);
+    if (!cached || !cache->backend->fill(cache->device, 0, cached_view(cached), sent, error) ||
+        !cache->backend->download(cache->device, cached_view(cached), &received, error))
         return false;
     return received == sent ||
            error_set(error, ERROR_MACHINE, "its memory does not keep what is written");
@@ -53,19 +50,18 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     struct worker_context *worker = &service->worker;
     WIRE_GET(request, worker->info);
     worker->channel = channel;
-    if ((worker->backend = backend_get(worker->info.backend, error)) &&
-        (worker->device = worker->backend->open_device(&worker->info, error))) {
-        worker->cache = (struct device_cache){worker->backend, worker->device,
-                                              .budget = usable_memory(&worker->info) / 4};
-        worker->inspector = (struct inspector){.cache = &worker->cache, .device = &worker->info};
-        if (check_device_works(worker, error)) {
-            worker->sensors = sensors_open(&worker->info);
-            service->has_lock = device_lock_open(&service->lock, &worker->info);
-            return service;
-        }
+    struct device_cache *cache = &worker->cache;
+    cache->budget = usable_memory(&worker->info) / 4;
+    if (!(cache->backend = backend_get(worker->info.backend, error)) ||
+        !(cache->device = cache->backend->open_device(&worker->info, error)) ||
+        !check_device_works(cache, error)) {
+        free(service);
+        return NULL;
     }
-    free(service);
-    return NULL;
+    worker->inspector = (struct inspector){.cache = cache, .device = &worker->info};
+    worker->sensors = sensors_open(&worker->info);
+    service->lock = device_lock_open(&worker->info);
+    return service;
 }
 
 static void forget_spec(struct served_spec *served, struct worker_context *worker)
@@ -88,21 +84,23 @@ static bool take_plan(struct served_spec *served, struct worker_context *worker,
         instruments_close(&served->instruments, worker);
         ok = ok && instruments_open(&served->instruments, worker, served->remade.spec, error);
     }
-    if (ok)
-        worker->baseline_revision = served->remade.current->plan->revision;
-    else
+    if (!ok)
         forget_spec(served, worker);
     return ok;
 }
 
-/* A stored revision is taken second, so that its baseline is the reference for both. */
 bool device_service_plan(struct device_service *service, struct wire *request, struct error *error)
 {
     if (!take_plan(&service->own, &service->worker, request, error))
         return false;
-    if (request->at < request->end)
-        return take_plan(&service->stored, &service->worker, request, error);
-    forget_spec(&service->stored, &service->worker);
+    bool has_stored = request->at < request->end;
+    if (!has_stored)
+        forget_spec(&service->stored, &service->worker);
+    else if (!take_plan(&service->stored, &service->worker, request, error))
+        return false;
+    /* A stored revision's baseline is the reference for both. */
+    struct plan *plan = service->own.remade.current->plan;
+    plan->baseline_revision = (has_stored ? service->stored.remade.current->plan : plan)->revision;
     return true;
 }
 
@@ -122,7 +120,7 @@ static void send_result(struct candidate *candidate, bool context_lost)
         .candidate = candidate->index,
         .context_lost = context_lost,
         .run_seconds = candidate->run_seconds,
-        .found_outputs = {candidate->found_outputs, candidate->request->found_outputs.size},
+        .found_outputs = {candidate->found_outputs, candidate->plan->spec->argument_count},
         .measurement = *measurement,
     };
     struct strbuf body = {0};
@@ -179,18 +177,6 @@ static enum next_step take_turn(struct candidate *candidate, struct error *error
     return finish_stage(candidate, ok, error);
 }
 
-static enum next_step time_in_turn(struct candidate *candidates, size_t count, struct error *error)
-{
-    enum next_step next = CONTINUE;
-    double start = clock_seconds();
-    size_t turn = 0;
-    while (next == CONTINUE &&
-           !timing_has_enough_rounds(candidates, count, clock_seconds() - start))
-        for (size_t k = 0; next == CONTINUE && k < count; k++)
-            next = take_turn(&candidates[turn_taker(turn++, count)], error);
-    return next;
-}
-
 /* All that a candidate does before any other has a turn. */
 static bool run_alone(struct candidate *candidate, struct error *error)
 {
@@ -199,20 +185,14 @@ static bool run_alone(struct candidate *candidate, struct error *error)
         return false;
     if (request->save_folder) {
         worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
-        if (!buffers_save(candidate->worker, &candidate->buffers, request->save_folder, error))
+        if (!buffers_save(&candidate->buffers, request->save_folder, error))
             return false;
     }
     return request->interleaved || !candidate_is_ok(candidate) || timing_alone(candidate, error);
 }
 
-static struct served_spec *spec_of(struct device_service *service,
-                                   const struct candidate_request *candidate)
-{
-    return candidate->is_stored_revision ? &service->stored : &service->own;
-}
-
-static enum next_step measure(struct device_service *service, const struct measure_request *request,
-                              struct candidate *candidates, struct error *error)
+static enum next_step measure(const struct measure_request *request, struct candidate *candidates,
+                              struct error *error)
 {
     enum next_step next = CONTINUE;
     size_t count = request->candidate_count;
@@ -222,14 +202,14 @@ static enum next_step measure(struct device_service *service, const struct measu
         struct candidate *candidate = &candidates[(first + turn) % count];
         next = finish_stage(candidate, run_alone(candidate, error), error);
     }
-    if (next == CONTINUE && request->interleaved)
-        next = time_in_turn(candidates, count, error);
-    for (size_t k = 0; next == CONTINUE && k < count; k++) {
-        struct instruments *instruments = &spec_of(service, &request->candidates[k])->instruments;
+    double start = clock_seconds();
+    for (size_t turn = 0; next == CONTINUE && request->interleaved &&
+                          !timing_has_enough_rounds(candidates, count, clock_seconds() - start);)
+        for (size_t k = 0; next == CONTINUE && k < count; k++)
+            next = take_turn(&candidates[turn_taker(turn++, count)], error);
+    for (size_t k = 0; next == CONTINUE && k < count; k++)
         if (candidate_is_ok(&candidates[k]))
-            next = finish_stage(&candidates[k],
-                                observe_candidate(instruments, &candidates[k], error), error);
-    }
+            next = finish_stage(&candidates[k], observe_candidate(&candidates[k], error), error);
     for (size_t k = 0; next == CONTINUE && k < count; k++)
         if (candidate_is_ok(&candidates[k]))
             send_result(&candidates[k], false);
@@ -239,15 +219,15 @@ static enum next_step measure(struct device_service *service, const struct measu
 static void take_device(struct device_service *service)
 {
     struct worker_context *worker = &service->worker;
-    if (!service->has_lock)
+    if (service->lock.device < 0)
         worker_note(worker,
                     "cannot open the device's lock file, so another ktune could disturb timing");
-    if (device_lock_try(&service->lock))
+    if (device_lock_enter(&service->lock, false))
         return;
     worker_announce(worker, ACTIVITY_WAITING, INFINITY);
     worker_note(worker, "another ktune is using this device, or another worker of this one, so "
                         "they take turns");
-    device_lock_wait(&service->lock);
+    device_lock_enter(&service->lock, true);
 }
 
 bool device_service_measure(struct device_service *service, struct wire *request,
@@ -259,21 +239,16 @@ bool device_service_measure(struct device_service *service, struct wire *request
     request->arena = &arena;
     protocol_carry_measure(request, &asked);
     struct candidate *candidates = arena_alloc(&arena, asked.candidate_count, sizeof *candidates);
-    /* The stored revision's spec may have other buffers, so it finds its own outputs. */
-    struct measure_request for_stored = asked;
-    for_stored.finds_outputs = true;
-    for_stored.found_outputs.size =
-        service->stored.remade.spec ? service->stored.remade.spec->argument_count : 0;
-    for_stored.found_outputs.bytes =
-        arena_alloc(&arena, for_stored.found_outputs.size, sizeof(bool));
-    for (size_t k = 0; k < asked.candidate_count; k++)
-        candidates[k] = (struct candidate){
-            worker, asked.candidates[k].is_stored_revision ? &for_stored : &asked, k,
-            spec_of(service, &asked.candidates[k])->remade.current->plan, .max_error = NAN};
+    for (size_t k = 0; k < asked.candidate_count; k++) {
+        struct served_spec *served =
+            asked.candidates[k].is_stored_revision ? &service->stored : &service->own;
+        candidates[k] = (struct candidate){worker, &asked, k, served->remade.current->plan,
+                                           .instruments = &served->instruments};
+    }
 
     take_device(service);
     device_cache_begin_request(&worker->cache);
-    enum next_step next = measure(service, &asked, candidates, error);
+    enum next_step next = measure(&asked, candidates, error);
     device_lock_leave(&service->lock);
 
     for (size_t k = 0; k < asked.candidate_count; k++) {

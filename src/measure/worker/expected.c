@@ -5,23 +5,11 @@
 
 #include "base/clock.h"
 #include "measure/worker/candidate.h"
-#include "measure/worker/host_reference.h"
 #include "measure/worker/profile.h"
-#include "measure/worker/reference_cache.h"
+#include "measure/worker/reference_outputs.h"
 
 /* Below this, evaluating an expression again costs less than caching its result. */
 static const double WORTH_CACHING_SECONDS = 1;
-
-static const char *name_of(const struct candidate *candidate, const struct check *check)
-{
-    return candidate->plan->spec->arguments[check->validator.argument].name;
-}
-
-static bool is_of_baseline(const struct candidate *candidate, const struct check *check)
-{
-    return candidate->plan->spec->compares_with_baseline &&
-           check->validator.reference == REFERENCE_CONFIG;
-}
 
 static bool run_on_device(struct candidate *candidate, const struct routine *reference,
                           struct reference_outputs *outputs, struct error *error)
@@ -30,16 +18,14 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
     const struct spec *spec = candidate->plan->spec;
     struct contents contents = {.binding = &reference->binding};
     struct buffers buffers;
-    struct strbuf fault = {0};
 
-    bool ok = buffers_prepare(worker, &candidate->arena, &contents, &buffers, error) &&
+    bool ok = buffers_prepare(&worker->inspector, &candidate->arena, &contents, &buffers, error) &&
               candidate_load(candidate, reference, error) &&
-              buffers_restore(worker, &buffers, NULL, error) &&
+              buffers_restore(&buffers, NULL, error) &&
               steps_run(&(struct run){&worker->cache, reference, candidate->modules,
                                       .views = buffers.views},
                         error) &&
-              validate_guards(worker, &buffers, &fault, error) &&
-              (!fault.length || error_set(error, ERROR_INPUT, "it %s", fault.data));
+              validate_guards(candidate, &buffers, error);
     for (size_t k = 0; ok && k < spec->argument_count; k++) {
         struct array *output = &outputs->arrays[k];
         if (!output->bytes)
@@ -52,54 +38,39 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
             ok = error_set(error, ERROR_INPUT, "its '%s' has another type or size",
                            spec->arguments[k].name);
         view.size = needed;
-        ok = ok && worker->backend->download(worker->device, view, output->bytes, error);
+        ok =
+            ok && worker->cache.backend->download(worker->cache.device, view, output->bytes, error);
     }
-    strbuf_release(&fault);
     contents_release(&contents);
     return ok;
 }
 
 /* A formula's errors name their own place; the others get the validator's. */
-static bool run_reference(struct candidate *candidate, struct contents *contents,
-                          const struct check *check, struct reference_outputs *outputs,
+static bool run_reference(struct candidate *candidate, struct reference_outputs *outputs,
                           struct error *error)
 {
+    const struct check *check = outputs->checks[0];
     const struct spec_validator *validator = &check->validator;
     struct array *own = &outputs->arrays[validator->argument];
     bool ok;
     worker_announce(candidate->worker, ACTIVITY_REFERENCE,
                     fmax(REFERENCE_SECONDS, candidate->request->timeout));
     if (validator->reference == REFERENCE_EXPRESSION)
-        return contents_compute(contents, &validator->expression, contents->binding->slots,
-                                check->items, own, error);
+        return contents_compute(outputs->inputs, &validator->expression,
+                                outputs->inputs->binding->slots, check->items, own, error);
     if (validator->reference == REFERENCE_FILE)
         ok = array_fill_from_file(own, check->items, validator->file.path, error);
     else if (check->reference.steps)
         ok = run_on_device(candidate, &check->reference, outputs, error);
     else
-        ok = host_reference_run(contents, check, outputs, error);
+        ok = host_reference_run(outputs, error);
     if (!ok) {
         error_prefix(error, "%s for '%s' failed: ",
-                     is_of_baseline(candidate, check) ? "the baseline, as the reference"
-                                                      : "the reference",
-                     name_of(candidate, check));
+                     check->is_of_baseline ? "the baseline, as the reference" : "the reference",
+                     check->name);
         place_locate(validator->place, error);
     }
     return ok;
-}
-
-/* Whether the reference cache holds all of a run's outputs. */
-static bool find_in_cache(const struct candidate *candidate, struct reference_outputs *outputs)
-{
-    for (size_t k = 0; k < candidate->recipe.check_count; k++) {
-        const struct check *check = &candidate->recipe.checks[k];
-        if (outputs->serves[k] &&
-            !reference_cache_get(WORKER_REFERENCE_CACHE, check->expected,
-                                 outputs->arrays[check->validator.argument].bytes,
-                                 reference_outputs_size(&candidate->recipe, check)))
-            return false;
-    }
-    return true;
 }
 
 /* Fills the expected output of this check, and of every later one that shares its run. */
@@ -108,26 +79,23 @@ static bool compute(struct candidate *candidate, struct contents *contents, size
 {
     const struct recipe *recipe = &candidate->recipe;
     struct reference_outputs outputs;
-    bool ok = reference_outputs_create(&outputs, recipe, first, candidate->writable, error);
+    bool ok =
+        reference_outputs_create(&outputs, contents, recipe, first, candidate->writable, error);
     double start = clock_seconds();
-    ok = ok && (find_in_cache(candidate, &outputs) ||
-                run_reference(candidate, contents, &recipe->checks[first], &outputs, error));
+    ok = ok && (reference_cache_get(&outputs) || run_reference(candidate, &outputs, error));
     bool worth_caching = recipe->checks[first].validator.reference > REFERENCE_FILE ||
                          clock_seconds() - start > WORTH_CACHING_SECONDS;
     if (ok)
         worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
-    for (size_t k = first; ok && k < recipe->check_count; k++) {
-        const struct check *check = &recipe->checks[k];
+    if (ok && worth_caching)
+        reference_cache_put(&outputs);
+    for (size_t k = 0; ok && k < outputs.check_count; k++) {
+        const struct check *check = outputs.checks[k];
         const struct array *output = &outputs.arrays[check->validator.argument];
-        struct cached_buffer *expected = candidate->expected[k];
-        if (!outputs.serves[k])
-            continue;
-        if (worth_caching)
-            reference_cache_put(WORKER_REFERENCE_CACHE, check->expected, output->bytes,
-                                expected->size);
+        struct cached_buffer *expected = candidate->expected[check - recipe->checks];
         free(expected->attachment);
         expected->attachment = profile_create(output, check->items);
-        ok = worker_upload(candidate->worker, expected, output->bytes, error);
+        ok = inspector_upload(&candidate->worker->inspector, expected, output->bytes, error);
     }
     reference_outputs_release(&outputs);
     return ok;
@@ -138,17 +106,16 @@ static bool check_reference(struct candidate *candidate, size_t index, struct er
 {
     const struct check *check = &candidate->recipe.checks[index];
     const struct profile *profile = candidate->expected[index]->attachment;
-    const char *name = name_of(candidate, check);
-    bool of_baseline = is_of_baseline(candidate, check);
+    const char *name = check->name;
     bool may_leave_poison = check->validator.reference > REFERENCE_FILE;
     bool is_real = number_is_real(profile->fields[0].field.number);
     if (may_leave_poison && profile->unwritten == profile->numbers) {
         candidate->expected[index] = NULL;
-        return of_baseline ||
+        return check->is_of_baseline ||
                place_error(check->validator.place, error, "the reference never writes '%s'", name);
     }
     if (profile->first_nan != SIZE_MAX) {
-        if (!of_baseline)
+        if (!check->is_of_baseline)
             return place_error(check->validator.place, error,
                                "the reference gives NaN for %s[%zu], which nothing can match", name,
                                profile->first_nan);
@@ -176,7 +143,7 @@ static void note_comparison(struct candidate *candidate)
     for (size_t k = 0; k < candidate->recipe.check_count; k++)
         if (candidate->expected[k])
             strbuf_printf(&names, "%s'%s'", names.length ? ", " : "",
-                          name_of(candidate, &candidate->recipe.checks[k]));
+                          candidate->recipe.checks[k].name);
     if (names.length)
         worker_note(candidate->worker,
                     "the spec has no validators, so the baseline's output is the "
@@ -196,21 +163,19 @@ bool expected_prepare(struct candidate *candidate, struct contents *contents, st
     const struct recipe *recipe = &candidate->recipe;
     for (size_t k = 0; k < recipe->check_count; k++) {
         const struct check *check = &recipe->checks[k];
-        size_t size = reference_outputs_size(recipe, check);
         if (!candidate->writable[check->validator.argument])
             continue;
         worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
         if (!(candidate->expected[k] = device_cache_buffer(
-                  &candidate->worker->cache, check->expected, size, MEMORY_DEVICE, error)))
-            return error_prefix(error,
-                                "the expected contents of '%s': ", name_of(candidate, check));
+                  &candidate->worker->cache, check->expected, check->size, MEMORY_DEVICE, error)))
+            return error_prefix(error, "the expected contents of '%s': ", check->name);
     }
     for (size_t k = 0; k < recipe->check_count; k++)
         if (candidate->expected[k] &&
             !((candidate->expected[k]->ready || compute(candidate, contents, k, error)) &&
               check_reference(candidate, k, error)))
             return false;
-    if (candidate->request->finds_outputs && !candidate->plan->spec->validator_count)
+    if (candidate->finds_outputs && !candidate->plan->spec->validator_count)
         note_comparison(candidate);
     return true;
 }

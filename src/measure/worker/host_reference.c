@@ -1,5 +1,4 @@
-#include "measure/worker/host_reference.h"
-
+/* References that are the user's own host code: a C function, or a command. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +9,7 @@
 #include "base/child.h"
 #include "base/data/npy.h"
 #include "base/file.h"
+#include "measure/worker/reference_outputs.h"
 
 /* Reals that C lacks are passed as float. */
 static const char *const C_TYPES[NUMBER_COUNT] = {
@@ -75,24 +75,18 @@ static bool copy_argument(struct arena *arena, struct contents *contents, size_t
     return start;
 }
 
-static bool run_function(struct arena *arena, struct contents *contents, const struct check *check,
-                         const char *folder, struct array *outputs, struct error *error)
+static bool run_function(struct reference_outputs *outputs, const char *folder, struct error *error)
 {
-    const struct spec *spec = contents->binding->spec;
+    struct arena *arena = &outputs->arena;
+    const struct check *check = outputs->checks[0];
+    const struct spec *spec = outputs->inputs->binding->spec;
     const char *source = arena_printf(arena, "%s/reference.c", folder);
     const char *library = arena_printf(arena, "%s/reference.so", folder);
     /* $CC may be several words, as make takes it. The paths stay arguments. */
-    const char *const words[] = {
-        "sh",
-        "-c",
-        "exec ${CC:-cc} -O2 -shared -fPIC -Werror=implicit-function-declaration \"$@\" -lm",
-        "cc",
-        source,
-        "-o",
-        library,
-        NULL,
-    };
-    if (!write_caller(contents->binding, check, source, error))
+    const char *script =
+        "exec ${CC:-cc} -O2 -shared -fPIC -Werror=implicit-function-declaration \"$@\" -lm";
+    const char *const words[] = {"sh", "-c", script, "cc", source, "-o", library, NULL};
+    if (!write_caller(outputs->inputs->binding, check, source, error))
         return false;
     if (!child_run(words, NULL, error))
         return error_prefix(error, "cannot build %s: ", check->validator.file.written);
@@ -108,8 +102,8 @@ static bool run_function(struct arena *arena, struct contents *contents, const s
     struct array *copies = arena_alloc(arena, spec->declared_argument_count, sizeof *copies);
     bool ok = true;
     for (size_t k = 0; ok && k < spec->declared_argument_count; k++) {
-        struct array *copy = outputs[k].bytes ? &outputs[k] : &copies[k];
-        ok = copy_argument(arena, contents, k, copy, error);
+        struct array *copy = outputs->arrays[k].bytes ? &outputs->arrays[k] : &copies[k];
+        ok = copy_argument(arena, outputs->inputs, k, copy, error);
         pointers[k] = copy->bytes;
     }
     if (ok)
@@ -141,16 +135,15 @@ static bool write_input(struct contents *contents, size_t index, const char *pat
     return ok;
 }
 
-static bool run_command(struct arena *arena, struct contents *contents, const struct check *check,
-                        const char *folder, struct array *outputs, const size_t *items,
-                        struct error *error)
+static bool run_command(struct reference_outputs *outputs, const char *folder, struct error *error)
 {
-    const struct spec *spec = contents->binding->spec;
-    const struct spec_texts *command = &check->validator.command;
+    struct arena *arena = &outputs->arena;
+    const struct spec *spec = outputs->inputs->binding->spec;
+    const struct spec_texts *command = &outputs->checks[0]->validator.command;
     const char **paths = arena_alloc(arena, spec->declared_argument_count, sizeof *paths);
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         paths[k] = arena_printf(arena, "%s/%s.npy", folder, spec->arguments[k].name);
-        if (!write_input(contents, k, paths[k], error))
+        if (!write_input(outputs->inputs, k, paths[k], error))
             return false;
     }
     const char **words = arena_alloc(arena, command->count + 2, sizeof *words);
@@ -160,34 +153,28 @@ static bool run_command(struct arena *arena, struct contents *contents, const st
         return false;
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         struct stat status;
-        if (!outputs[k].bytes)
+        if (!outputs->arrays[k].bytes)
             continue;
         if (stat(paths[k], &status) != 0 || status.st_mtime == 0)
             return error_set(error, ERROR_INPUT,
                              "%s did not write %s in the folder that it was given", words[0],
                              path_last(paths[k]));
-        if (!array_fill_from_file(&outputs[k], items[k], paths[k], error))
+        if (!array_fill_from_file(&outputs->arrays[k], outputs->items[k], paths[k], error))
             return false;
     }
     return true;
 }
 
-bool host_reference_run(struct contents *contents, const struct check *check,
-                        struct reference_outputs *outputs, struct error *error)
+bool host_reference_run(struct reference_outputs *outputs, struct error *error)
 {
-    struct arena arena = {0};
     const char *parent = getenv("TMPDIR");
-    char *folder =
-        arena_printf(&arena, "%s/ktune-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
-    bool ok = mkdtemp(folder) || error_set(error, ERROR_MACHINE, "cannot make the folder %s: %s",
-                                           folder, strerror(errno));
-    if (ok) {
-        ok = check->validator.reference == REFERENCE_C
-                 ? run_function(&arena, contents, check, folder, outputs->arrays, error)
-                 : run_command(&arena, contents, check, folder, outputs->arrays, outputs->items,
-                               error);
-        folder_remove(folder);
-    }
-    arena_release(&arena);
+    char *folder = arena_printf(&outputs->arena, "%s/ktune-XXXXXX",
+                                parent && *parent == '/' ? parent : "/tmp");
+    if (!mkdtemp(folder))
+        return error_set(error, ERROR_MACHINE, "cannot make the folder %s: %s", folder,
+                         strerror(errno));
+    bool is_function = outputs->checks[0]->validator.reference == REFERENCE_C;
+    bool ok = (is_function ? run_function : run_command)(outputs, folder, error);
+    folder_remove(folder);
     return ok;
 }

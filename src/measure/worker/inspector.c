@@ -1,7 +1,7 @@
 #include "measure/worker/inspector.h"
 
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 enum task {
     TASK_SAME_BYTES,
@@ -44,28 +44,17 @@ struct record {
 
 /* One launch. */
 struct pass {
-    size_t finding;
     size_t first, unit; /* the pass's item k is the finding's first + k * unit */
     struct view got, want;
     struct scalars scalars;
     struct tolerance tolerance;
     uint32_t threads;
+    size_t finding;
 };
 
 void inspector_begin(struct inspector *inspector)
 {
     inspector->pass_count = inspector->finding_count = 0;
-}
-
-static size_t add_finding(struct inspector *inspector)
-{
-    ARRAY_PUSH(inspector->findings, inspector->finding_count, (struct finding){0});
-    return inspector->finding_count - 1;
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
 }
 
 static struct view part(struct view view, size_t begin, size_t end)
@@ -74,26 +63,29 @@ static struct view part(struct view view, size_t begin, size_t end)
 }
 
 /* A GPU's threads interleave, so that their loads coalesce; a CPU's each take one stretch. */
-static void share_out(const struct device_info *device, struct pass *pass)
+static void add_pass(struct inspector *inspector, struct pass pass)
 {
-    struct scalars *scalars = &pass->scalars;
+    const struct device_info *device = inspector->device;
+    struct scalars *scalars = &pass.scalars;
     size_t wanted = device->is_cpu ? scalars->count / CPU_SHARE + 1 : scalars->count;
     size_t most =
         scalars->norm ? NORM_THREADS : 2048 * (size_t)device->compute_units + NORM_THREADS;
-    pass->threads = (uint32_t)((smaller(wanted, most) + BLOCK - 1) / BLOCK * BLOCK);
-    scalars->share = (scalars->count + pass->threads - 1) / pass->threads;
+    pass.threads = (uint32_t)((MIN(wanted, most) + BLOCK - 1) / BLOCK * BLOCK);
+    scalars->share = (scalars->count + pass.threads - 1) / pass.threads;
     scalars->spread = device->is_cpu ? scalars->share : 1;
-    scalars->pace = device->is_cpu ? 1 : pass->threads;
+    scalars->pace = device->is_cpu ? 1 : pass.threads;
+    pass.finding = inspector->finding_count - 1;
+    ARRAY_PUSH(inspector->passes, inspector->pass_count, pass);
 }
 
-static size_t add_word_passes(struct inspector *inspector, enum task task, struct view got,
-                              struct view want, size_t begin, size_t end, uint32_t word)
+static void add_word_passes(struct inspector *inspector, enum task task, struct view got,
+                            struct view want, size_t begin, size_t end, uint32_t word)
 {
-    size_t finding = add_finding(inspector);
+    ARRAY_PUSH(inspector->findings, inspector->finding_count, (struct finding){0});
     for (size_t stop; begin < end; begin = stop) {
         size_t base = begin / VIEW_ALIGNMENT * VIEW_ALIGNMENT;
-        stop = smaller(end, base + PASS_BYTES);
-        struct pass pass = {finding, begin / 4 * 4, 4, .got = part(got, base, stop),
+        stop = MIN(end, base + PASS_BYTES);
+        struct pass pass = {begin / 4 * 4, 4, part(got, base, stop),
                             .want = part(want, base, stop)};
         pass.scalars = (struct scalars){
             .task = task,
@@ -103,26 +95,19 @@ static size_t add_word_passes(struct inspector *inspector, enum task task, struc
             .stride = UINT32_MAX >> 8 * (-stop % 4),
             .pattern = word,
         };
-        share_out(inspector->device, &pass);
-        ARRAY_PUSH(inspector->passes, inspector->pass_count, pass);
+        add_pass(inspector, pass);
     }
-    return finding;
 }
 
-size_t inspector_same_bytes(struct inspector *inspector, struct view got, struct view want)
+void inspector_same_bytes(struct inspector *inspector, struct view got, struct view want)
 {
-    return add_word_passes(inspector, TASK_SAME_BYTES, got, want, 0, got.size, 0);
+    add_word_passes(inspector, TASK_SAME_BYTES, got, want, 0, got.size, 0);
 }
 
-size_t inspector_pattern(struct inspector *inspector, struct view view, size_t begin, size_t end,
-                         uint32_t word)
+void inspector_pattern(struct inspector *inspector, struct view view, size_t begin, size_t end,
+                       uint32_t word)
 {
-    return add_word_passes(inspector, TASK_PATTERN, view, view, begin, end, word);
-}
-
-size_t inspector_checksum(struct inspector *inspector, struct view view)
-{
-    return add_word_passes(inspector, TASK_CHECKSUM, view, view, 0, view.size, 0);
+    add_word_passes(inspector, TASK_PATTERN, view, view, begin, end, word);
 }
 
 static struct scalars describe_number(enum number number, struct tolerance tolerance)
@@ -144,31 +129,25 @@ static struct scalars describe_number(enum number number, struct tolerance toler
     return scalars;
 }
 
-size_t inspector_compare(struct inspector *inspector, struct view got, struct view want,
-                         struct field field, struct tolerance tolerance)
+void inspector_compare(struct inspector *inspector, struct view got, struct view want,
+                       struct field field, struct tolerance tolerance)
 {
-    size_t finding = add_finding(inspector), size = number_info(field.number)->size;
+    ARRAY_PUSH(inspector->findings, inspector->finding_count, (struct finding){0});
+    size_t size = number_info(field.number)->size;
     size_t most = (PASS_BYTES - VIEW_ALIGNMENT) / field.stride + 1;
     for (size_t first = 0; first < field.count; first += most) {
-        size_t count = smaller(most, field.count - first);
+        size_t count = MIN(most, field.count - first);
         size_t begin = field.offset + first * field.stride;
         size_t base = begin / VIEW_ALIGNMENT * VIEW_ALIGNMENT;
         size_t end = begin + (count - 1) * field.stride + size;
-        struct pass pass = {finding,
-                            first,
-                            1,
-                            part(got, base, end),
-                            part(want, base, end),
-                            describe_number(field.number, tolerance),
-                            tolerance,
-                            0};
+        struct pass pass = {first, 1, part(got, base, end), part(want, base, end),
+                            .tolerance = tolerance};
+        pass.scalars = describe_number(field.number, tolerance);
         pass.scalars.count = (uint32_t)count;
         pass.scalars.offset = (uint32_t)(begin - base);
         pass.scalars.stride = (uint32_t)field.stride;
-        share_out(inspector->device, &pass);
-        ARRAY_PUSH(inspector->passes, inspector->pass_count, pass);
+        add_pass(inspector, pass);
     }
-    return finding;
 }
 
 static bool launch_pass(struct inspector *inspector, const struct pass *pass, struct view verdicts,
@@ -277,6 +256,25 @@ bool inspector_run(struct inspector *inspector, struct error *error)
     return ok;
 }
 
+bool inspector_checksum(struct inspector *inspector, struct view view, uint32_t *checksum,
+                        struct error *error)
+{
+    inspector_begin(inspector);
+    add_word_passes(inspector, TASK_CHECKSUM, view, view, 0, view.size, 0);
+    bool ok = inspector_run(inspector, error);
+    *checksum = inspector->findings->checksum;
+    return ok;
+}
+
+bool inspector_upload(struct inspector *inspector, struct cached_buffer *cached, const void *bytes,
+                      struct error *error)
+{
+    const struct device_cache *cache = inspector->cache;
+    cached->ready = cache->backend->upload(cache->device, cached_view(cached), bytes, error) &&
+                    inspector_checksum(inspector, cached_view(cached), &cached->checksum, error);
+    return cached->ready;
+}
+
 /* Not zeros, which some devices keep compressed. */
 static const uint32_t FLUSH_WORD = 0x9e3779b9;
 
@@ -284,7 +282,7 @@ bool inspector_prepare_flush(struct inspector *inspector, struct error *error)
 {
     const struct device_info *device = inspector->device;
     const struct device_cache *cache = inspector->cache;
-    size_t size = smaller(2 * device->cache_size + VIEW_ALIGNMENT, device->max_buffer / 2);
+    size_t size = MIN(2 * device->cache_size + VIEW_ALIGNMENT, device->max_buffer / 2);
     if (!(inspector->flush_verdicts = own_buffer(inspector, "verdicts", VIEW_ALIGNMENT, error)) ||
         !(inspector->flush_buffer =
               own_buffer(inspector, "flush_buffer", whole_words(size), error)))

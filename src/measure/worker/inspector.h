@@ -38,15 +38,22 @@ struct inspector {
     size_t finding_count;
 };
 
-/* Starts a batch. Each call below gives the index of its finding. */
+/* Starts a batch. Each of the next three calls adds one finding to it. */
 void inspector_begin(struct inspector *inspector);
-size_t inspector_same_bytes(struct inspector *inspector, struct view got, struct view want);
-size_t inspector_pattern(struct inspector *inspector, struct view view, size_t begin, size_t end,
-                         uint32_t word);
-size_t inspector_checksum(struct inspector *inspector, struct view view);
-size_t inspector_compare(struct inspector *inspector, struct view got, struct view want,
-                         struct field field, struct tolerance tolerance);
+void inspector_same_bytes(struct inspector *inspector, struct view got, struct view want);
+void inspector_pattern(struct inspector *inspector, struct view view, size_t begin, size_t end,
+                       uint32_t word);
+void inspector_compare(struct inspector *inspector, struct view got, struct view want,
+                       struct field field, struct tolerance tolerance);
 bool inspector_run(struct inspector *inspector, struct error *error);
+
+/* A batch of its own. */
+bool inspector_checksum(struct inspector *inspector, struct view view, uint32_t *checksum,
+                        struct error *error);
+
+/* Fills a buffer that kernels are never given, and keeps a checksum to detect stray writes. */
+bool inspector_upload(struct inspector *inspector, struct cached_buffer *cached, const void *bytes,
+                      struct error *error);
 
 /*
  * Queues a read of more memory than the device's caches hold. A write would leave dirty lines, for

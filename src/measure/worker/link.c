@@ -45,11 +45,9 @@ char *link_find_worker(void)
     static const char *const PLACES[] = {"ktune-worker", "../cli/ktune-worker", WORKER_FROM_BINDIR,
                                          WORKER_FROM_LIBDIR};
     for (size_t k = 0; !found && k < COUNT_OF(PLACES); k++) {
-        found = path_join(folder, PLACES[k]);
-        if (access(found, X_OK) != 0) {
-            free(found);
-            found = NULL;
-        }
+        char *path = path_join(folder, PLACES[k]);
+        found = access(path, X_OK) == 0 ? xstrdup(path) : NULL;
+        free(path);
     }
     free(folder);
     free(program);

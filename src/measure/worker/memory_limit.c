@@ -8,61 +8,52 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory.h"
 
 /* The next check comes before workers that each grew this fast could reach a limit. */
 static const double FASTEST_BYTES_PER_SECOND = 4e9, SHORTEST_INTERVAL = 0.02, LONGEST_INTERVAL = 1;
 
-/* Empty if the file cannot be read, as when its process has ended. Frees the path. */
-static struct strbuf read_text(char *path)
+/* Empty if the file cannot be read, as when its process has ended. */
+static char *read_text(struct arena *arena, const char *path)
 {
     struct strbuf text = {0};
     struct error ignored;
     file_read(path, 1 << 20, &text, &ignored);
-    free(path);
-    return text;
-}
-
-/* The least of a cgroup's own limit and those of its ancestors. */
-static uint64_t inherited_limit(const char *mount, char *group, const char *file)
-{
-    uint64_t least = UINT64_MAX;
-    for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
-        *end = '\0';
-        struct strbuf text = read_text(xasprintf("%s%s/%s", mount, group, file));
-        uint64_t limit = strtoull(strbuf_text(&text), NULL, 10); /* 0 for "max" */
-        least = limit && limit < least ? limit : least;
-        strbuf_release(&text);
-    }
-    return least;
+    return arena_take_text(arena, &text);
 }
 
 uint64_t memory_cgroup_limit(const char *membership, const char *mount)
 {
-    char *lines = xstrdup(membership), *version_1 = path_join(mount, "memory"), *rest = lines;
+    struct arena arena = {0};
     uint64_t least = UINT64_MAX;
-    for (char *line, *group; (line = strsep(&rest, "\n"));) {
-        uint64_t limit = UINT64_MAX;
-        if (strncmp(line, "0::", 3) == 0)
-            limit = inherited_limit(mount, line + 3, "memory.max");
-        else if ((group = strstr(line, ":memory:")))
-            limit = inherited_limit(version_1, strchr(group + 1, ':') + 1, "memory.limit_in_bytes");
-        least = limit < least ? limit : least;
+    for (char *rest = arena_strdup(&arena, membership), *line; (line = strsep(&rest, "\n"));) {
+        bool is_version_2 = strncmp(line, "0::", 3) == 0;
+        char *controller = strstr(line, ":memory:");
+        char *group = is_version_2 ? line + 3 : controller ? controller + strlen(":memory:") : NULL;
+        /* The limits of a cgroup's ancestors hold for it too. */
+        for (char *end = group ? strchr(group, '\0') : NULL; end; end = strrchr(group, '/')) {
+            *end = '\0';
+            const char *path =
+                is_version_2
+                    ? arena_printf(&arena, "%s%s/memory.max", mount, group)
+                    : arena_printf(&arena, "%s/memory%s/memory.limit_in_bytes", mount, group);
+            uint64_t limit = strtoull(read_text(&arena, path), NULL, 10); /* 0 for "max" */
+            least = limit && limit < least ? limit : least;
+        }
     }
-    free(version_1);
-    free(lines);
+    arena_release(&arena);
     return least;
 }
 
 uint64_t memory_total(void)
 {
+    struct arena arena = {0};
     uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    struct strbuf membership = read_text(xstrdup("/proc/self/cgroup"));
-    uint64_t cgroup = memory_cgroup_limit(strbuf_text(&membership), "/sys/fs/cgroup");
-    strbuf_release(&membership);
+    uint64_t cgroup = memory_cgroup_limit(read_text(&arena, "/proc/self/cgroup"), "/sys/fs/cgroup");
+    arena_release(&arena);
     return cgroup < machine ? cgroup : machine;
 }
 
@@ -110,19 +101,22 @@ struct method {
 static const struct method QUICK = {"status", "\nVmRSS:", "\nRssFile:"},
                            EXACT = {"smaps_rollup", "\nPss:", "\nPss_File:"};
 
-static double bytes_in_line(const struct strbuf *text, const char *label)
+static double bytes_in_line(const char *text, const char *label)
 {
-    const char *line = label ? strstr(strbuf_text(text), label) : NULL;
+    const char *line = label ? strstr(text, label) : NULL;
     return line ? 1024 * strtod(line + strlen(label), NULL) : 0;
 }
 
 static double process_bytes(pid_t pid, const struct method *method)
 {
-    struct strbuf text = read_text(xasprintf("/proc/%d/%s", (int)pid, method->file));
-    double bytes = bytes_in_line(&text, method->all) - bytes_in_line(&text, method->mapped_files);
-    bool is_unreadable = !text.length && method == &EXACT;
-    strbuf_release(&text);
-    return is_unreadable ? process_bytes(pid, &QUICK) : bytes;
+    struct arena arena = {0};
+    const char *text =
+        read_text(&arena, arena_printf(&arena, "/proc/%d/%s", (int)pid, method->file));
+    double bytes = !*text && method == &EXACT ? process_bytes(pid, &QUICK)
+                                              : bytes_in_line(text, method->all) -
+                                                    bytes_in_line(text, method->mapped_files);
+    arena_release(&arena);
+    return bytes;
 }
 
 uint64_t memory_resident(pid_t pid)
@@ -133,18 +127,16 @@ uint64_t memory_resident(pid_t pid)
 static double tree_bytes(pid_t pid, const struct method *method)
 {
     double bytes = process_bytes(pid, method);
-    char *pattern = xasprintf("/proc/%d/task/*/children", (int)pid);
+    struct arena arena = {0};
     glob_t lists = {0};
-    glob(pattern, GLOB_NOSORT, NULL, &lists);
+    glob(arena_printf(&arena, "/proc/%d/task/*/children", (int)pid), GLOB_NOSORT, NULL, &lists);
     for (size_t k = 0; k < lists.gl_pathc; k++) {
-        struct strbuf children = read_text(xstrdup(lists.gl_pathv[k]));
-        char *rest = children.data;
-        for (long child; rest && (child = strtol(rest, &rest, 10)) > 0;)
+        char *rest = read_text(&arena, lists.gl_pathv[k]);
+        for (long child; (child = strtol(rest, &rest, 10)) > 0;)
             bytes += tree_bytes((pid_t)child, method);
-        strbuf_release(&children);
     }
     globfree(&lists);
-    free(pattern);
+    arena_release(&arena);
     return bytes;
 }
 

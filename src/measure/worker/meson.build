@@ -3,7 +3,6 @@ core_sources += files('channel.c', 'link.c', 'memory_limit.c', 'protocol.c', 'wi
 
 device_sources += files(
   'buffers.c',
-  'cache.c',
   'candidate.c',
   'compile_service.c',
   'device_lock.c',
@@ -13,12 +12,10 @@ device_sources += files(
   'inspector.c',
   'observe.c',
   'profile.c',
-  'reference_cache.c',
   'reference_outputs.c',
   'reference_service.c',
   'remake.c',
   'timing.c',
   'validation.c',
-  'worker_context.c',
 )
 worker_main = files('main.c')

@@ -1,10 +1,10 @@
-#include "measure/worker/observe.h"
-
+/* What a spec's `observe` asks for. It takes runs of its own, after those that are timed. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "device/meter.h"
+#include "measure/worker/candidate.h"
 
 /* Just under a multiple of the slowest sensor's period, so that jitter does not add a period. */
 static const double SEARCH_WINDOW_SECONDS = 0.28, INTERLEAVED_WINDOW_SECONDS = 0.58;
@@ -19,26 +19,10 @@ static const double PROFILER_SECONDS = 120, PROFILER_SLOWDOWN = 100;
 static bool refuse_entry(const struct spec_observed *entry, const struct worker_context *worker,
                          struct error *error)
 {
-    struct error reason = *error;
-    (void)place_error(entry->place, error, "cannot observe %s on %s: %s",
-                      entry->counter ? "counters" : "energy", worker->info.name, reason.message);
-    error->kind = reason.kind;
+    error_prefix(error, "cannot observe %s on %s: ", entry->counter ? "counters" : "energy",
+                 worker->info.name);
+    place_locate(entry->place, error);
     return false;
-}
-
-static bool open_counters(struct instruments *instruments, struct worker_context *worker,
-                          const struct spec *spec, struct error *error)
-{
-    const struct counting *counting = worker->backend->counting;
-    const char **names = instruments->counter_names;
-    size_t culprit = 0;
-    if ((instruments->counters =
-             counting->open(worker->device, names, instruments->counter_count, &culprit, error)))
-        return true;
-    const struct spec_observed *entry = spec->observed;
-    while (entry->counter != names[culprit])
-        entry++;
-    return refuse_entry(entry, worker, error);
 }
 
 bool instruments_open(struct instruments *instruments, struct worker_context *worker,
@@ -52,14 +36,22 @@ bool instruments_open(struct instruments *instruments, struct worker_context *wo
                  !(instruments->sensors = sensors_open_for_energy(&worker->info, error)))
             return refuse_entry(entry, worker, error);
     }
-    return !instruments->counter_count || open_counters(instruments, worker, spec, error);
+    const char **names = instruments->counter_names;
+    size_t culprit = 0;
+    if (!names || (instruments->counters = worker->cache.backend->counting->open(
+                       worker->cache.device, names, instruments->counter_count, &culprit, error)))
+        return true;
+    const struct spec_observed *entry = spec->observed;
+    while (entry->counter != names[culprit])
+        entry++;
+    return refuse_entry(entry, worker, error);
 }
 
 void instruments_close(struct instruments *instruments, struct worker_context *worker)
 {
     sensors_close(instruments->sensors);
     if (instruments->counters)
-        worker->backend->counting->close(instruments->counters);
+        worker->cache.backend->counting->close(instruments->counters);
     free(instruments->counter_names);
     *instruments = (struct instruments){0};
 }
@@ -68,12 +60,6 @@ static void record(struct candidate *candidate, const char *name, double value)
 {
     if (isfinite(value))
         json_object_set_new(candidate->measurement.observed, name, json_real(value));
-}
-
-/* A race may not have shown in the earlier runs, and these runs too may have done damage. */
-static bool validate_again(struct candidate *candidate, struct error *error)
-{
-    return !candidate_is_ok(candidate) || validate_run(candidate, error);
 }
 
 struct load {
@@ -97,23 +83,25 @@ static bool run_whole(void *context, struct error *error)
 static bool run_without_steps(void *context, struct error *error)
 {
     struct candidate *candidate = context;
-    return candidate_reset(candidate, error) && worker_wait_idle(candidate->worker, error);
+    return candidate_reset(candidate, error) &&
+           device_cache_wait_idle(&candidate->worker->cache, error);
 }
 
 /*
  * Every run starts from restored buffers, as the timed ones did, so a window holds that work too. A
  * second window, of that work alone, lets it be taken out.
  */
-static bool observe_energy(struct sensors *sensors, struct candidate *candidate,
-                           struct error *error)
+static bool observe_energy(struct candidate *candidate, struct error *error)
 {
+    struct sensors *sensors = candidate->instruments->sensors;
     double seconds =
         candidate->request->interleaved ? INTERLEAVED_WINDOW_SECONDS : SEARCH_WINDOW_SECONDS;
     struct load load = {.candidate = candidate};
     struct sensor_means whole;
     if (!sensors_watch(sensors, seconds, run_whole, &load, &whole, error))
         return !candidate_is_ok(candidate);
-    if (!validate_again(candidate, error))
+    /* A race may not have shown in the earlier runs, and these runs too may have done damage. */
+    if (!validate_run(candidate, error))
         return false;
     if (!candidate_is_ok(candidate))
         return true;
@@ -157,15 +145,15 @@ static bool run_for_pass(void *context, struct error *error)
     return steps_run(&run, error);
 }
 
-static bool observe_counters(const struct instruments *instruments, struct candidate *candidate,
-                             struct error *error)
+static bool observe_counters(struct candidate *candidate, struct error *error)
 {
+    const struct instruments *instruments = candidate->instruments;
     struct worker_context *worker = candidate->worker;
     const struct spec *spec = candidate->plan->spec;
     const struct counted_work work = {reset_for_pass, run_for_pass, candidate};
     double *values = arena_alloc(&candidate->arena, instruments->counter_count, sizeof *values);
     worker_announce(worker, ACTIVITY_PREPARING, PROFILER_SECONDS);
-    if (!worker->backend->counting->collect(instruments->counters, &work, values, error))
+    if (!worker->cache.backend->counting->collect(instruments->counters, &work, values, error))
         return false;
     for (size_t k = 0; k < spec->observed_count; k++) {
         const struct spec_observed *entry = &spec->observed[k];
@@ -176,15 +164,15 @@ static bool observe_counters(const struct instruments *instruments, struct candi
                         entry->counter);
         record(candidate, entry->name, *values++);
     }
-    return validate_again(candidate, error);
+    return validate_run(candidate, error);
 }
 
-bool observe_candidate(const struct instruments *instruments, struct candidate *candidate,
-                       struct error *error)
+bool observe_candidate(struct candidate *candidate, struct error *error)
 {
+    const struct instruments *instruments = candidate->instruments;
     candidate->worker->activity.candidate = candidate->index;
     candidate->measurement.observed = json_object();
-    return (!instruments->counters || observe_counters(instruments, candidate, error)) &&
+    return (!instruments->counters || observe_counters(candidate, error)) &&
            (!instruments->sensors || !candidate_is_ok(candidate) ||
-            observe_energy(instruments->sensors, candidate, error));
+            observe_energy(candidate, error));
 }

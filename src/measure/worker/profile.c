@@ -3,6 +3,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/parallel.h"
 #include "base/stats.h"
@@ -35,17 +36,18 @@ struct survey {
     size_t stretch;
 };
 
-static bool survey_range(size_t begin, size_t end, void *context, struct error *error)
+/* Threads share out whole stretches, so that the sample does not depend on how many there are. */
+static bool survey_stretches(size_t begin, size_t end, void *context, struct error *error)
 {
     (void)error;
     struct survey *survey = context;
     const struct field field = survey->field;
-    size_t unwritten = 0, first_nan = SIZE_MAX,
-           next_stretch = (begin + survey->stretch - 1) / survey->stretch;
+    size_t unwritten = 0, first_nan = SIZE_MAX, next_stretch = begin;
+    size_t stop = MIN(end * survey->stretch, field.count);
     double largest = 0;
     long double sum = 0, sum_of_squares = 0;
     bool is_real = number_is_real(field.number);
-    for (size_t k = begin; k < end; k++) {
+    for (size_t k = begin * survey->stretch; k < stop; k++) {
         const unsigned char *bytes = survey->array->bytes + field.offset + k * field.stride;
         struct value value = number_load(field.number, bytes);
         double magnitude = fabs(value.kind == VALUE_REAL ? value.real : (double)value.integer);
@@ -73,15 +75,6 @@ static bool survey_range(size_t begin, size_t end, void *context, struct error *
     survey->sum_of_squares += sum_of_squares;
     pthread_mutex_unlock(&survey->lock);
     return true;
-}
-
-/* Threads share out whole stretches, so that the sample does not depend on how many there are. */
-static bool survey_stretches(size_t begin, size_t end, void *context, struct error *error)
-{
-    struct survey *survey = context;
-    size_t last = end * survey->stretch;
-    return survey_range(begin * survey->stretch,
-                        last < survey->field.count ? last : survey->field.count, survey, error);
 }
 
 static void profile_field(struct profile *profile, const struct array *array, size_t index)

@@ -1,25 +1,33 @@
 #include "measure/worker/reference_outputs.h"
 
-bool reference_outputs_create(struct reference_outputs *outputs, const struct recipe *recipe,
-                              size_t first, const bool *wanted, struct error *error)
+#include <fcntl.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "measure/worker/memory_limit.h"
+#include "measure/worker/protocol.h"
+
+bool reference_outputs_create(struct reference_outputs *outputs, struct contents *inputs,
+                              const struct recipe *recipe, size_t first, const bool *wanted,
+                              struct error *error)
 {
-    const struct binding *binding = &recipe->tuned.binding;
+    const struct binding *binding = inputs->binding;
     size_t count = binding->spec->argument_count;
-    *outputs = (struct reference_outputs){.argument_count = count};
+    *outputs = (struct reference_outputs){.inputs = inputs};
     outputs->arrays = arena_alloc(&outputs->arena, count, sizeof *outputs->arrays);
     outputs->items = arena_alloc(&outputs->arena, count, sizeof *outputs->items);
-    outputs->serves = arena_alloc(&outputs->arena, recipe->check_count, sizeof *outputs->serves);
     for (size_t k = first; k < recipe->check_count; k++) {
         const struct check *check = &recipe->checks[k];
         size_t argument = check->validator.argument;
-        const struct bound_argument *bound = &binding->arguments[argument];
         if ((wanted && !wanted[argument]) || !hash_equal(check->run, recipe->checks[first].run))
             continue;
-        outputs->serves[k] = true;
-        if (check->items > outputs->items[argument])
-            outputs->items[argument] = check->items;
+        ARENA_PUSH(&outputs->arena, outputs->checks, outputs->check_count, check);
+        outputs->items[argument] = MAX(outputs->items[argument], check->items);
         if (!outputs->arrays[argument].bytes &&
-            !array_create(&outputs->arrays[argument], &bound->type, bound->elements, error))
+            !array_create(&outputs->arrays[argument], check->type,
+                          binding->arguments[argument].elements, error))
             return false;
     }
     return true;
@@ -27,20 +35,75 @@ bool reference_outputs_create(struct reference_outputs *outputs, const struct re
 
 void reference_outputs_release(struct reference_outputs *outputs)
 {
-    for (size_t k = 0; k < outputs->argument_count; k++)
+    for (size_t k = 0; k < outputs->inputs->binding->spec->argument_count; k++)
         array_release(&outputs->arrays[k]);
     arena_release(&outputs->arena);
 }
 
-size_t reference_outputs_size(const struct recipe *recipe, const struct check *check)
+/* Written after the bytes that follow it, so that a record is there whole or not at all. */
+struct record {
+    struct hash key;
+    uint64_t size;
+};
+
+/* A lock of this kind ends with its process. False if the worker was given /dev/null. */
+static bool set_lock(short type)
 {
-    const struct type *type = &recipe->tuned.binding.arguments[check->validator.argument].type;
-    return check->items / type_items_per_element(type) * type->size;
+    struct stat status;
+    return fstat(WORKER_REFERENCE_CACHE, &status) == 0 && S_ISREG(status.st_mode) &&
+           fcntl(WORKER_REFERENCE_CACHE, F_SETLKW, &(struct flock){.l_type = type}) == 0;
 }
 
-void reference_outputs_qualify_keys(struct recipe *recipe, struct hash baseline_revision)
+/* Sets the offset of the key's record or, if there is none, of the free space. */
+static bool find(struct hash key, off_t *offset)
 {
-    const struct spec *spec = recipe->tuned.binding.spec;
-    for (size_t k = 0; spec->compares_with_baseline && k < recipe->check_count; k++)
-        hash_add_hash(&recipe->checks[k].expected, baseline_revision);
+    struct record record;
+    for (*offset = 0;
+         pread(WORKER_REFERENCE_CACHE, &record, sizeof record, *offset) == sizeof record &&
+         record.size;
+         *offset += (off_t)(sizeof record + record.size))
+        if (hash_equal(record.key, key))
+            return true;
+    return false;
+}
+
+bool reference_cache_get(struct reference_outputs *outputs)
+{
+    bool found = set_lock(F_RDLCK);
+    for (size_t k = 0; found && k < outputs->check_count; k++) {
+        const struct check *check = outputs->checks[k];
+        unsigned char *bytes = outputs->arrays[check->validator.argument].bytes;
+        off_t offset;
+        found = find(check->expected, &offset);
+        for (size_t done = 0; found && done < check->size;) {
+            ssize_t got = pread(WORKER_REFERENCE_CACHE, bytes + done, check->size - done,
+                                offset + (off_t)(sizeof(struct record) + done));
+            found = got > 0;
+            done += (size_t)got;
+        }
+    }
+    set_lock(F_UNLCK);
+    return found;
+}
+
+void reference_cache_put(const struct reference_outputs *outputs)
+{
+    const int file = WORKER_REFERENCE_CACHE;
+    uint64_t limit = memory_total() / 8;
+    bool is_locked = set_lock(F_WRLCK);
+    for (size_t k = 0; is_locked && k < outputs->check_count; k++) {
+        const struct check *check = outputs->checks[k];
+        struct record record = {check->expected, check->size};
+        off_t offset;
+        if (record.size > limit || find(record.key, &offset))
+            continue;
+        if ((uint64_t)offset + record.size > limit)
+            offset = 0;
+        if (ftruncate(file, offset) == 0 &&
+            lseek(file, offset + (off_t)sizeof record, SEEK_SET) >= 0 &&
+            file_write_all(file, outputs->arrays[check->validator.argument].bytes, record.size) &&
+            lseek(file, offset, SEEK_SET) >= 0)
+            file_write_all(file, &record, sizeof record);
+    }
+    set_lock(F_UNLCK);
 }

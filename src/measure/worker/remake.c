@@ -1,6 +1,4 @@
-#include "measure/worker/remake.h"
-
-#include <stdlib.h>
+#include "measure/worker/service.h"
 
 static struct hash origin_of(struct plan_request request)
 {
@@ -17,15 +15,15 @@ static bool load(struct remade_plans *remade, const struct device_info *device,
                  const struct plan_request *request, struct error *error)
 {
     remake_release(remade);
-    struct snapshot *snapshot = remade->snapshot = request->snapshot;
+    remade->snapshot = *request->snapshot;
+    struct snapshot *snapshot = &remade->snapshot;
     size_t count;
     if (!(remade->spec = spec_load(snapshot, request->spec_path, &request->overrides, error)) ||
-        !problem_list(&snapshot->arena, remade->spec, device, &remade->problems, &count, error) ||
-        !(remade->sources = sources_for_device(remade->spec, device, snapshot, error)))
+        !problem_list(&snapshot->arena, remade->spec, device, &remade->problems, &count, error))
         return false;
     remade->of_problem = arena_alloc(&snapshot->arena, count, sizeof *remade->of_problem);
     remade->problem_count = count;
-    return true;
+    return (remade->sources = sources_for_device(remade->spec, device, snapshot, error));
 }
 
 static void forget(struct remade_plan *kept)
@@ -56,16 +54,14 @@ static bool find_or_make(struct remade_plans *remade, const struct device_info *
 bool remake_plan(struct remade_plans *remade, const struct device_info *device,
                  struct wire *request, struct error *error)
 {
-    struct plan_request asked = {.snapshot = xcalloc(1, sizeof *asked.snapshot)};
+    struct plan_request asked = {.snapshot = &(struct snapshot){.count = 0}};
     protocol_carry_plan(request, &asked);
     struct hash origin = origin_of(asked);
     bool ok = hash_equal(origin, remade->origin);
-    if (ok) {
+    if (ok)
         snapshot_release(asked.snapshot);
-        free(asked.snapshot);
-    } else if ((ok = load(remade, device, &asked, error))) {
+    else if ((ok = load(remade, device, &asked, error)))
         remade->origin = origin;
-    }
     ok = ok && find_or_make(remade, device, &asked, error);
     config_release(asked.anchor);
     return ok;
@@ -77,8 +73,6 @@ void remake_release(struct remade_plans *remade)
         forget(&remade->of_problem[k]);
     sources_free(remade->sources);
     spec_free(remade->spec);
-    if (remade->snapshot)
-        snapshot_release(remade->snapshot);
-    free(remade->snapshot);
+    snapshot_release(&remade->snapshot);
     *remade = (struct remade_plans){0};
 }

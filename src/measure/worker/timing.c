@@ -1,25 +1,15 @@
-#include "measure/worker/timing.h"
-
+/* Times candidates that have been verified, until the rule in measure/sampling.h is met. */
 #include "base/clock.h"
 #include "measure/plan/score.h"
 #include "measure/sampling.h"
-
-/* The spec's settings, with the request's number of samples if it has one. */
-static struct spec_timing timing_of(const struct candidate *candidate)
-{
-    struct spec_timing timing = candidate->plan->spec->timing;
-    if (candidate->request->samples)
-        timing.samples = candidate->request->samples;
-    return timing;
-}
+#include "measure/worker/candidate.h"
 
 static bool loses(double time_ms, double factor, const void *context)
 {
     const struct candidate *candidate = context;
     json_t *observed = candidate_observed(candidate);
-    bool lost = score_loses(candidate->plan->problem,
-                            candidate->request->candidates[candidate->index].config, observed,
-                            time_ms, factor, candidate->request->best_cost);
+    bool lost = score_loses(candidate->plan->problem, candidate->asked->config, observed, time_ms,
+                            factor, candidate->request->best_cost);
     json_decref(observed);
     return lost;
 }
@@ -27,15 +17,13 @@ static bool loses(double time_ms, double factor, const void *context)
 static void keep_sample(struct candidate *candidate)
 {
     struct measurement *measurement = &candidate->measurement;
-    struct sample sample = {.time_ms = candidate->time_ms};
-    sample.throttled = sensors_throttled(candidate->worker->sensors);
+    struct sample sample = {candidate->time_ms, sensors_throttled(candidate->worker->sensors)};
     ARRAY_PUSH(measurement->samples, measurement->sample_count, sample);
 }
 
 static bool warm_up(struct candidate *candidate, struct error *error)
 {
-    const struct spec_timing *timing = &candidate->plan->spec->timing;
-    for (unsigned k = 0; k < timing->warmup && candidate_is_ok(candidate); k++)
+    for (unsigned k = 0; k < candidate->timing.warmup && candidate_is_ok(candidate); k++)
         if (!candidate_run(candidate, error))
             return false;
     return true;
@@ -43,15 +31,15 @@ static bool warm_up(struct candidate *candidate, struct error *error)
 
 bool timing_alone(struct candidate *candidate, struct error *error)
 {
-    struct spec_timing timing = timing_of(candidate);
-    struct sampling_rule rule = sampling_for_search(&timing, candidate->worker->info.is_cpu);
+    const struct spec_timing *timing = &candidate->timing;
+    struct sampling_rule rule = sampling_for_search(timing, candidate->worker->info.is_cpu);
     rule.loses = loses;
     rule.context = candidate;
     /*
      * On a GPU, the run that was verified is slower than later ones by only microseconds. So for a
      * long kernel that is far behind the best, it serves as the only sample.
      */
-    if (!timing.samples && !timing.warmup && candidate->worker->info.is_gpu &&
+    if (!timing->samples && !timing->warmup && candidate->worker->info.is_gpu &&
         candidate->time_ms > 1 && loses(candidate->time_ms, 2, candidate)) {
         keep_sample(candidate);
         return true;
@@ -63,8 +51,7 @@ bool timing_alone(struct candidate *candidate, struct error *error)
             return false;
         keep_sample(candidate);
         /* Validated again: a race may not show in the first run, and any run may do damage. */
-        if (candidate_is_ok(candidate) &&
-            sampling_is_enough(&rule, &candidate->measurement, clock_seconds() - start))
+        if (sampling_is_enough(&rule, &candidate->measurement, clock_seconds() - start))
             return validate_run(candidate, error);
     }
     return true;
@@ -76,7 +63,7 @@ bool timing_once(struct candidate *candidate, struct error *error)
         !candidate_run(candidate, error))
         return false;
     keep_sample(candidate);
-    return !candidate_is_ok(candidate) || validate_run(candidate, error);
+    return validate_run(candidate, error);
 }
 
 bool timing_has_enough_rounds(const struct candidate *candidates, size_t count, double seconds)
@@ -85,10 +72,9 @@ bool timing_has_enough_rounds(const struct candidate *candidates, size_t count, 
     while (count && !candidate_is_ok(&candidates[count - 1]))
         count--;
     for (size_t k = 0; k < count; k++) {
-        struct spec_timing last = timing_of(&candidates[count - 1]),
-                           own = timing_of(&candidates[k]);
-        struct sampling_rule rule = sampling_for_interleaving(&last, candidates->request->seconds);
-        rule.precision = sampling_for_interleaving(&own, 0).precision;
+        const struct spec_timing *last = &candidates[count - 1].timing;
+        struct sampling_rule rule = sampling_for_interleaving(last, candidates->request->seconds);
+        rule.precision = sampling_for_interleaving(&candidates[k].timing, 0).precision;
         if (candidate_is_ok(&candidates[k]) &&
             !sampling_is_enough(&rule, &candidates[k].measurement, seconds))
             return false;

@@ -1,6 +1,5 @@
 /* Judges a run from the inspector's findings, and says what was wrong. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "measure/worker/candidate.h"
 #include "measure/worker/profile.h"
@@ -19,33 +18,33 @@ static void inspect_guards(struct inspector *inspector, const struct buffers *bu
     }
 }
 
-static bool describe_guards(const struct inspector *inspector, const struct buffers *buffers,
-                            struct strbuf *fault)
+/* What the first written guard zone shows, or NULL. */
+static const char *describe_guards(struct candidate *candidate, const struct buffers *buffers)
 {
     const struct spec *spec = buffers->binding->spec;
-    const struct finding *finding = inspector->findings;
+    const struct finding *finding = candidate->worker->inspector.findings;
     for (size_t k = 0; k < spec->argument_count; k++)
         for (int side = 0; buffers->live[k] && side < 2; side++, finding++) {
             const struct bound_argument *bound = &buffers->binding->arguments[k];
             if (!finding->wrong)
                 continue;
             double index = floor(((double)finding->first - GUARD_SIZE) / (double)bound->type.size);
-            strbuf_printf(fault, "wrote %s '%s', first near index %.0f; it has %zu elements",
-                          side ? "past the end of" : "before the start of", spec->arguments[k].name,
-                          side ? fmax(index, (double)bound->elements) : index, bound->elements);
-            return true;
+            return arena_printf(
+                &candidate->arena, "wrote %s '%s', first near index %.0f; it has %zu elements",
+                side ? "past the end of" : "before the start of", spec->arguments[k].name,
+                side ? fmax(index, (double)bound->elements) : index, bound->elements);
         }
-    return false;
+    return NULL;
 }
 
-bool validate_guards(struct worker_context *worker, const struct buffers *buffers,
-                     struct strbuf *fault, struct error *error)
+bool validate_guards(struct candidate *candidate, const struct buffers *buffers,
+                     struct error *error)
 {
-    inspect_guards(&worker->inspector, buffers);
-    if (!inspector_run(&worker->inspector, error))
+    inspect_guards(&candidate->worker->inspector, buffers);
+    if (!inspector_run(&candidate->worker->inspector, error))
         return false;
-    describe_guards(&worker->inspector, buffers, fault);
-    return true;
+    const char *fault = describe_guards(candidate, buffers);
+    return !fault || error_set(error, ERROR_INPUT, "it %s", fault);
 }
 
 static bool is_watched_input(const struct candidate *candidate, size_t argument)
@@ -80,7 +79,7 @@ static bool print_number_at(struct worker_context *worker, struct view view,
     unsigned char bytes[8];
     view.offset += field.offset + index * field.stride;
     view.size = number_info(field.number)->size;
-    if (!worker->backend->download(worker->device, view, bytes, error))
+    if (!worker->cache.backend->download(worker->cache.device, view, bytes, error))
         return false;
     struct value value = number_load(field.number, bytes);
     if (value.kind == VALUE_REAL)
@@ -95,21 +94,20 @@ static bool print_number_at(struct worker_context *worker, struct view view,
 static bool describe_mismatch(struct candidate *candidate, size_t index, size_t field_index,
                               const struct finding *finding, struct error *error)
 {
-    const struct binding *binding = &candidate->recipe.tuned.binding;
     const struct check *check = &candidate->recipe.checks[index];
-    size_t argument = check->validator.argument;
-    const struct type *type = &binding->arguments[argument].type;
+    const struct type *type = check->type;
     const struct profile *profile = candidate->expected[index]->attachment;
     struct field field = profile->fields[field_index].field;
     struct tolerance tolerance = profile_tolerance(&profile->fields[field_index], check);
     struct strbuf text = {0};
-    strbuf_printf(&text, "%s[%zu]", binding->spec->arguments[argument].name,
+    strbuf_printf(&text, "%s[%zu]", check->name,
                   profile_item(profile, type, field_index, finding->first));
     if (type->is_struct)
         strbuf_printf(&text, ".%s", type->lanes[field_index].field);
     strbuf_puts(&text, ": got ");
-    bool ok = print_number_at(candidate->worker, candidate->buffers.views[argument], type, field,
-                              finding->first, &text, error);
+    bool ok =
+        print_number_at(candidate->worker, candidate->buffers.views[check->validator.argument],
+                        type, field, finding->first, &text, error);
     strbuf_puts(&text, ", want ");
     ok = ok && print_number_at(candidate->worker, cached_view(candidate->expected[index]), type,
                                field, finding->first, &text, error);
@@ -132,8 +130,7 @@ static void judge_norm(struct candidate *candidate, const struct check *check,
     double norm = sum / tolerance.scale, bound = profile_norm_bound(field, tolerance);
     if (!(norm <= bound))
         candidate_fail(candidate, STATUS_WRONG_RESULT,
-                       "%s: the L%u norm of the error is %.3g, more than %.3g",
-                       candidate->plan->spec->arguments[check->validator.argument].name,
+                       "%s: the L%u norm of the error is %.3g, more than %.3g", check->name,
                        tolerance.norm, norm, bound);
 }
 
@@ -188,10 +185,9 @@ static bool judge(struct candidate *candidate, bool finds_outputs, struct error 
     if ((!finds_outputs && !inspect_outputs(candidate, error)) || !inspector_run(inspector, error))
         return false;
 
-    struct strbuf fault = {0};
-    if (describe_guards(inspector, buffers, &fault))
-        candidate_fail(candidate, STATUS_OUT_OF_BOUNDS, "%s", fault.data);
-    strbuf_release(&fault);
+    const char *fault = describe_guards(candidate, buffers);
+    if (fault)
+        candidate_fail(candidate, STATUS_OUT_OF_BOUNDS, "%s", fault);
     for (size_t k = 0; k < argument_count && candidate_is_ok(candidate); k++)
         if (is_watched_input(candidate, k))
             judge_input(candidate, k, &inspector->findings[first_input++], finds_outputs);
@@ -201,35 +197,28 @@ static bool judge(struct candidate *candidate, bool finds_outputs, struct error 
 
 bool validate_run(struct candidate *candidate, struct error *error)
 {
-    return judge(candidate, false, error);
+    return !candidate_is_ok(candidate) || judge(candidate, false, error);
 }
 
 bool validate_finding_outputs(struct candidate *candidate, struct error *error)
 {
-    return judge(candidate, true, error);
+    return !candidate_is_ok(candidate) || judge(candidate, true, error);
 }
 
 bool validate_copies(struct candidate *candidate, bool *damaged, struct error *error)
 {
     struct inspector *inspector = &candidate->worker->inspector;
-    size_t argument_count = candidate->plan->spec->argument_count, count = 0;
-    struct cached_buffer **copies =
-        xcalloc(argument_count + candidate->recipe.check_count, sizeof *copies);
-    inspector_begin(inspector);
+    size_t argument_count = candidate->plan->spec->argument_count;
     for (size_t k = 0; k < argument_count + candidate->recipe.check_count; k++) {
         struct cached_buffer *copy = k < argument_count ? candidate->buffers.start[k]
                                                         : candidate->expected[k - argument_count];
-        if (copy && copy->ready) {
-            copies[count++] = copy;
-            inspector_checksum(inspector, cached_view(copy));
-        }
+        uint32_t checksum;
+        if (!copy || !copy->ready)
+            continue;
+        if (!inspector_checksum(inspector, cached_view(copy), &checksum, error))
+            return false;
+        copy->ready = checksum == copy->checksum;
+        *damaged |= !copy->ready;
     }
-    bool ok = inspector_run(inspector, error);
-    for (size_t k = 0; ok && k < count; k++)
-        if (inspector->findings[k].checksum != copies[k]->checksum) {
-            copies[k]->ready = false;
-            *damaged = true;
-        }
-    free(copies);
-    return ok;
+    return true;
 }
