@@ -1,4 +1,5 @@
 core_sources += files(
+  'device_health.c',
   'devices.c',
   'driver.c',
   'engine/budget.c',

@@ -1,12 +1,7 @@
 /*
- * The scheduler shares jobs among the executors of one kind of device, one or many, and is the only
- * code that judges whether a device still works. It tells a bad configuration from a bad device by
- * a probe: a run of a configuration that is known to be good.
+ * The scheduler shares jobs among the executors of one kind of device, one or many. It gives back a
+ * failure only once that is known not to be the device's fault; tune/device_health.h says how.
  *
- *   - A failure is held back, in doubt, until its device passes something again. A probe is sent
- *     after six failures in a row, or if the device has no other work.
- *   - A probe that fails costs its worker. If the next passes, the old worker was at fault, and
- *     the doubted jobs are run again. If that fails too, the device is lost, and they go elsewhere.
  *   - Each device runs a problem's first good configuration before any other, since its default
  *     timeout is a multiple of that run's time. Until there is one, a single device looks for it.
  *   - Rounds all go to one device, so that their times can be compared.

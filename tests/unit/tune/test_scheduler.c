@@ -230,6 +230,16 @@ static void jobs_of_several_problems_may_be_out_at_once(void **state)
     }
 }
 
+static void a_problem_where_nothing_passes_holds_up_no_other(void **state)
+{
+    struct world *world = *state;
+    world->behave = ends_badly;
+    for (int p = 5; p <= 12; p++)
+        give_for(world, p < 9 ? 0 : 1, JOB_SEARCH, p);
+    assert_succeeds(await(world, 8), world->error);
+    assert_int_equal(world->failures, 7);
+}
+
 static void real_failures_stand(void **state)
 {
     const struct world *world = search(state, ends_badly);
@@ -328,6 +338,7 @@ int main(void)
         scheduler_test(all_learn_from_the_same_heir_of_a_failed_baseline),
         scheduler_test(each_problem_has_its_own_first_good_configuration),
         scheduler_test(jobs_of_several_problems_may_be_out_at_once),
+        scheduler_test(a_problem_where_nothing_passes_holds_up_no_other),
         scheduler_test(real_failures_stand),
         scheduler_test(failures_stand_when_nothing_passes_anywhere),
         scheduler_test(a_lost_device_hands_over_its_jobs),
