@@ -53,11 +53,9 @@ static bool check_type_name(struct reader *reader, const struct node *node, stru
     if (name.kind != VALUE_TEXT)
         return refuse(reader, node, "expected the name of a type, but this gives %s",
                       value_kind_name(name));
-    if (type_name_is_known(name.text) ||
-        type_from_name(reader->arena, name.text, LAYOUT_CUDA, &type, reader->error))
-        return true;
-    place_locate(node->place, reader->error);
-    return false;
+    return type_name_is_known(name.text) ||
+           type_from_name(reader->arena, name.text, LAYOUT_CUDA, &type, reader->error) ||
+           place_fail(node->place, reader->error);
 }
 
 static bool read_type_name(struct reader *reader, struct node *node, struct formula *name)
@@ -87,21 +85,20 @@ static bool read_fields(struct reader *reader, struct node *node, void *field)
     struct spec_type *type = field;
     if (node->kind != NODE_MAP || !node->count)
         return node_mismatch(node, "a map from fields to their types", reader->error);
-    type->field_count = node->count;
-    type->fields = arena_alloc(reader->arena, node->count, sizeof *type->fields);
     for (size_t k = 0; k < node->count; k++) {
         const struct node *key = node->keys[k];
         if (!is_identifier(key->text))
             return refuse(reader, key, "'%.80s' cannot name a field%s", key->text,
                           colon_hint(key->text));
-        type->fields[k] = (struct spec_named){.name = key->text, .slot = SPEC_NONE};
-        if (!read_type_name(reader, node->items[k], &type->fields[k].formula))
+        struct spec_named member = {.name = key->text, .slot = SPEC_NONE};
+        if (!read_type_name(reader, node->items[k], &member.formula))
             return false;
+        ARENA_PUSH(reader->arena, type->fields, type->field_count, member);
     }
     return true;
 }
 
-static const struct key TYPE_KEYS[] = {{"struct", read_fields, 0, KEY_REQUIRED, 0}};
+static const struct key TYPE_KEYS[] = {{"struct", read_fields, WHOLE, KEY_REQUIRED}};
 static const struct key_table TYPE = {"a type", TYPE_KEYS, COUNT_OF(TYPE_KEYS), 0};
 
 static bool read_type(struct reader *reader, struct node *node, void *field)
@@ -118,7 +115,7 @@ static bool read_pair(struct reader *reader, struct node *node, void *field)
     return read_numbers(reader, node, field);
 }
 
-#define FILL_FIELD(name) offsetof(struct spec_fill, name)
+#define FILL_FIELD(name) .offset = offsetof(struct spec_fill, name)
 static const struct key FILL_KEYS[] = {
     {"random", read_pair, FILL_FIELD(formula), KEY_SELECTS, FORM(FILL_RANDOM)},
     {"normal", read_pair, FILL_FIELD(formula), KEY_SELECTS, FORM(FILL_NORMAL)},
@@ -132,11 +129,9 @@ bool fill_read(struct reader *reader, struct node *node, size_t buffer, unsigned
 {
     fill->place = node->place;
     if (node->kind == NODE_MAP) {
-        int form;
-        if (!keys_check(node, &FILL, &form, reader->error))
-            return false;
-        fill->kind = form;
-        return keys_read(reader, node, &FILL, fill);
+        bool ok = keys_read(reader, node, &FILL, fill);
+        fill->kind = node->form;
+        return ok;
     }
     if (node->kind == NODE_LIST && !reader->spec->arguments[buffer].type.field_count)
         return refuse(reader, node, "to fill a buffer from a list, write {values: [...]}");
@@ -157,13 +152,10 @@ static bool read_access(struct reader *reader, struct node *node, void *field)
     static const char *const CHOICES[] = {
         [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_READ_WRITE] = "read_write"};
     struct spec_argument *buffer = field;
-    int choice;
-    if (!read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), &choice))
+    if (!read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), &buffer->access))
         return false;
-    buffer->access = choice;
-    if (buffer->access == ACCESS_READ && buffer->fill.kind == FILL_NONE)
-        return refuse(reader, node, "a buffer that is only read needs a 'fill'");
-    return true;
+    return buffer->access != ACCESS_READ || buffer->fill.kind != FILL_NONE ||
+           refuse(reader, node, "a buffer that is only read needs a 'fill'");
 }
 
 static bool read_memory(struct reader *reader, struct node *node, void *field)
@@ -172,38 +164,29 @@ static bool read_memory(struct reader *reader, struct node *node, void *field)
                                           [MEMORY_HOST] = "host",
                                           [MEMORY_UNIFIED] = "unified",
                                           [MEMORY_CONSTANT] = "constant"};
-    int choice;
-    if (!read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), &choice))
-        return false;
-    *(enum memory *)field = choice;
-    return true;
+    return read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), field);
 }
 
-#define MAP_FIELD(name) offsetof(struct spec_tensor_map, name)
+#define MAP_FIELD(name) .offset = offsetof(struct spec_tensor_map, name)
 static const struct key TENSOR_MAP_KEYS[] = {
-    {"of", buffer_read, MAP_FIELD(of), KEY_REQUIRED, 0},
-    {"shape", read_numbers, MAP_FIELD(shape), KEY_REQUIRED, 0},
-    {"strides", read_numbers, MAP_FIELD(strides), 0, 0},
-    {"box", read_numbers, MAP_FIELD(box), KEY_REQUIRED, 0},
-    {"swizzle", read_number, MAP_FIELD(swizzle), 0, 0},
+    {"of", buffer_read, MAP_FIELD(of), KEY_REQUIRED},
+    {"shape", read_numbers, MAP_FIELD(shape), KEY_REQUIRED},
+    {"strides", read_numbers, MAP_FIELD(strides)},
+    {"box", read_numbers, MAP_FIELD(box), KEY_REQUIRED},
+    {"swizzle", read_number, MAP_FIELD(swizzle)},
 };
 static const struct key_table TENSOR_MAP = {"a tensor map", TENSOR_MAP_KEYS,
                                             COUNT_OF(TENSOR_MAP_KEYS), 0};
 
-static bool read_tensor_map(struct reader *reader, struct node *node, void *field)
-{
-    return keys_read(reader, node, &TENSOR_MAP, field);
-}
-
-#define FIELD(name) offsetof(struct spec_argument, name)
+#define FIELD(name) .offset = offsetof(struct spec_argument, name)
 static const struct key ARGUMENT_KEYS[] = {
     {"type", read_type, FIELD(type), KEY_REQUIRED, ~FORM(ARGUMENT_TENSOR_MAP)},
     {"size", read_numbers, FIELD(size), KEY_SELECTS, FORM(ARGUMENT_BUFFER)},
     {"local", read_numbers, FIELD(size), KEY_SELECTS, FORM(ARGUMENT_LOCAL)},
     {"value", read_numbers, FIELD(value), KEY_SELECTS, FORM(ARGUMENT_SCALAR)},
-    {"tensor_map", read_tensor_map, FIELD(tensor_map), KEY_SELECTS, FORM(ARGUMENT_TENSOR_MAP)},
-    {"fill", read_declared_fill, 0, 0, FORM(ARGUMENT_BUFFER)},
-    {"access", read_access, 0, 0, FORM(ARGUMENT_BUFFER)},
+    {"tensor_map", NULL, FIELD(tensor_map), KEY_SELECTS, FORM(ARGUMENT_TENSOR_MAP), &TENSOR_MAP},
+    {"fill", read_declared_fill, WHOLE, 0, FORM(ARGUMENT_BUFFER)},
+    {"access", read_access, WHOLE, 0, FORM(ARGUMENT_BUFFER)},
     {"memory", read_memory, FIELD(memory), 0, FORM(ARGUMENT_BUFFER)},
     {"symbol", read_text, FIELD(symbol), 0, FORM(ARGUMENT_BUFFER) | FORM(ARGUMENT_SCALAR)},
 };
@@ -211,8 +194,8 @@ static const struct key_table ARGUMENT = {"an argument", ARGUMENT_KEYS, COUNT_OF
                                           FORM(ARGUMENT_SCALAR)};
 
 static const struct key IN_PLACE_KEYS[] = {
-    {"type", read_type, FIELD(type), KEY_REQUIRED, 0},
-    {"value", read_numbers, FIELD(value), KEY_REQUIRED, 0},
+    {"type", read_type, FIELD(type), KEY_REQUIRED},
+    {"value", read_numbers, FIELD(value), KEY_REQUIRED},
 };
 static const struct key_table IN_PLACE = {"a scalar in place", IN_PLACE_KEYS,
                                           COUNT_OF(IN_PLACE_KEYS), 0};
@@ -234,17 +217,18 @@ static bool declare_scalar(struct reader *reader, const struct node *key, const 
 static bool declare_argument(struct reader *reader, const struct node *key, struct node *map)
 {
     struct spec *spec = reader->spec;
-    int form;
-    if (!keys_check(map, &ARGUMENT, &form, reader->error))
+    if (!keys_check(reader, map, &ARGUMENT))
         return false;
     enum name_kind kind = NAME_OPAQUE;
-    if (form == ARGUMENT_BUFFER)
+    if (map->form == ARGUMENT_BUFFER)
         kind = node_get(map, "fill") ? NAME_FILLED_BUFFER : NAME_BLANK_BUFFER;
-    if (!(form == ARGUMENT_SCALAR ? declare_scalar(reader, key, map)
-                                  : names_declare(reader, key, kind)))
+    if (!(map->form == ARGUMENT_SCALAR ? declare_scalar(reader, key, map)
+                                       : names_declare(reader, key, kind)))
         return false;
-    struct spec_argument argument = {
-        .name = key->text, .kind = form, .slot = spec_find(spec, key->text), .place = key->place};
+    struct spec_argument argument = {.name = key->text,
+                                     .kind = map->form,
+                                     .slot = spec_find(spec, key->text),
+                                     .place = key->place};
     ARENA_PUSH(reader->arena, spec->arguments, spec->argument_count, argument);
     spec->declared_argument_count++;
     return true;
@@ -265,14 +249,13 @@ bool arguments_read(struct reader *reader, struct node *node, void *field)
     struct spec *spec = field;
     for (size_t k = 0; k < node->count; k++) {
         struct spec_argument *argument = &spec->arguments[k];
-        struct node name = *node->keys[k];
+        struct node *name = arena_copy(reader->arena, node->keys[k], sizeof *name);
         if (!keys_read(reader, node->items[k], &ARGUMENT, argument))
             return false;
         if (reader->names[argument->slot].kind == NAME_SCALAR)
             names_define(reader, argument->slot, argument->value);
         else if (argument->kind == ARGUMENT_SCALAR && !argument->value.expr &&
-                 !read_number(reader, arena_copy(reader->arena, &name, sizeof name),
-                              &argument->value))
+                 !read_number(reader, name, &argument->value))
             return false;
     }
     return true;

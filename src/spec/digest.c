@@ -61,7 +61,7 @@ static struct hash digest_node(const struct node *node, bool is_unordered)
         add_expression(&hash, node->text);
     } else {
         hash_add_text(&hash, "text");
-        hash_add_text(&hash, node->text);
+        hash_add_text(&hash, node->is_given ? "given" : node->text);
     }
     return hash;
 }

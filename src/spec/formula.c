@@ -61,10 +61,8 @@ void place_locate(struct place place, struct error *error)
 bool formula_eval(const struct formula *formula, const struct value *slots, struct arena *scratch,
                   struct value *result, struct error *error)
 {
-    if (expr_eval(formula->expr, slots, scratch, result, error))
-        return true;
-    place_locate(formula->place, error);
-    return false;
+    return expr_eval(formula->expr, slots, scratch, result, error) ||
+           place_fail(formula->place, error);
 }
 
 static bool refuse_value(const struct formula *formula, const char *wanted, struct value value,

@@ -21,9 +21,10 @@ struct place place_in_text(const char *file, const char *text, size_t offset);
  */
 void place_locate(struct place place, struct error *error);
 
-/* An ERROR_INPUT at a place; false, as error_set() is. */
+/* Both are false, as error_set() is. The first places an error; the second makes an ERROR_INPUT. */
+#define place_fail(place, error) (place_locate(place, error), error_raised())
 #define place_error(place, error, ...)                                                             \
-    (error_format(error, ERROR_INPUT, __VA_ARGS__), place_locate(place, error), error_raised())
+    (error_format(error, ERROR_INPUT, __VA_ARGS__), place_fail(place, error))
 
 /* A YAML list gives a list. Where text is allowed, a bare word gives text. */
 struct formula {

@@ -1,12 +1,12 @@
 /*
+ * Strict JSON as a tree. The YAML reader refuses some valid JSON, and misreads a missing comma.
  * Jansson parses the text, but gives no lines and columns. It does keep the order of keys, so a
  * cursor can walk the text alongside its values, and note where each one stands.
  */
-#include "spec/json_tree.h"
-
 #include <string.h>
 
 #include "base/c_lines.h"
+#include "spec/node.h"
 
 static const char PUNCTUATION[] = " \t\n,:]}";
 
@@ -23,44 +23,35 @@ static void advance(struct cursor *cursor, size_t length)
     cursor->at += length;
 }
 
-static struct node *start_node(struct cursor *cursor, enum node_kind kind)
+/* `string` is the decoded text if a string stands here. A number keeps its digits as written. */
+static struct node *take_token(struct cursor *cursor, enum node_kind kind, const char *string)
 {
     advance(cursor, strspn(cursor->at, PUNCTUATION));
-    return node_new(cursor->arena, kind, cursor->place);
-}
-
-static struct node *take_string(struct cursor *cursor, const char *text)
-{
-    struct node *node = start_node(cursor, NODE_SCALAR);
-    node->style = STYLE_QUOTED;
-    node->text = arena_strdup(cursor->arena, text);
-    advance(cursor, c_literal_length(cursor->at));
-    return node;
-}
-
-/* A number keeps its digits as they are written. */
-static struct node *take_word(struct cursor *cursor, enum node_kind kind)
-{
-    struct node *node = start_node(cursor, kind);
-    size_t length = strcspn(cursor->at, PUNCTUATION);
-    node->text = arena_strndup(cursor->arena, cursor->at, length);
+    struct node *node = node_new(cursor->arena, kind, cursor->place);
+    size_t length = 1; /* of an opening bracket */
+    if (string) {
+        length = c_literal_length(cursor->at);
+        node->style = STYLE_QUOTED;
+        node->text = arena_strdup(cursor->arena, string);
+    } else if (kind == NODE_SCALAR || kind == NODE_NULL) {
+        length = strcspn(cursor->at, PUNCTUATION);
+        node->text = arena_strndup(cursor->arena, cursor->at, length);
+    }
     advance(cursor, length);
     return node;
 }
 
 static struct node *take_value(struct cursor *cursor, json_t *json, unsigned depth)
 {
-    if (json_is_string(json))
-        return take_string(cursor, json_string_value(json));
     if (!json_is_array(json) && !json_is_object(json))
-        return take_word(cursor, json_is_null(json) ? NODE_NULL : NODE_SCALAR);
-    struct node *node = start_node(cursor, json_is_array(json) ? NODE_LIST : NODE_MAP);
+        return take_token(cursor, json_is_null(json) ? NODE_NULL : NODE_SCALAR,
+                          json_string_value(json));
+    struct node *node = take_token(cursor, json_is_array(json) ? NODE_LIST : NODE_MAP, NULL);
     if (depth == NODE_DEPTH_LIMIT) {
         place_error(node->place, cursor->error, "arrays and objects nest more than %d deep",
                     NODE_DEPTH_LIMIT);
         return NULL;
     }
-    advance(cursor, 1);
     for (size_t k = 0; k < json_array_size(json); k++) {
         struct node *item = take_value(cursor, json_array_get(json, k), depth + 1);
         if (!item)
@@ -68,7 +59,7 @@ static struct node *take_value(struct cursor *cursor, json_t *json, unsigned dep
         node_append(cursor->arena, node, item);
     }
     for (void *entry = json_object_iter(json); entry; entry = json_object_iter_next(json, entry)) {
-        struct node *key = take_string(cursor, json_object_iter_key(entry));
+        struct node *key = take_token(cursor, NODE_SCALAR, json_object_iter_key(entry));
         struct node *value = take_value(cursor, json_object_iter_value(entry), depth + 1);
         if (!value)
             return NULL;
@@ -77,8 +68,8 @@ static struct node *take_value(struct cursor *cursor, json_t *json, unsigned dep
     return node;
 }
 
-struct node *json_tree_from_text(struct arena *arena, const char *origin, const char *text,
-                                 struct error *error)
+struct node *json_tree_read(struct arena *arena, const char *origin, const char *text,
+                            struct error *error)
 {
     json_error_t fault;
     json_t *json = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);

@@ -114,9 +114,11 @@ static bool read_sources_by_backend(struct reader *reader, struct node *map, key
     return true;
 }
 
-static bool read_sources(struct reader *reader, struct node *node, key_reader *read,
-                         struct draft *draft)
+/* For both `source` and `code`. */
+static bool read_sources(struct reader *reader, struct node *node, void *field)
 {
+    struct draft *draft = field;
+    key_reader *read = strcmp(reader->context.key, "code") == 0 ? read_code_text : read_files;
     struct spec_source source = {0};
     struct target target = draft->target;
     if (node->kind == NODE_MAP && target.is_given)
@@ -131,16 +133,6 @@ static bool read_sources(struct reader *reader, struct node *node, key_reader *r
         return false;
     keep_source(&draft->kernel, target, source);
     return true;
-}
-
-static bool read_source(struct reader *reader, struct node *node, void *field)
-{
-    return read_sources(reader, node, read_files, field);
-}
-
-static bool read_code(struct reader *reader, struct node *node, void *field)
-{
-    return read_sources(reader, node, read_code_text, field);
 }
 
 static bool check_substitutions(struct reader *reader, const struct node *node)
@@ -169,27 +161,21 @@ static bool read_option_words(struct reader *reader, struct node *node, void *fi
     return true;
 }
 
-static bool read_options_by_backend(struct reader *reader, struct node *map,
-                                    struct spec_texts *options)
-{
-    bool seen[BACKEND_COUNT] = {0};
-    struct target target;
-    for (size_t k = 0; k < map->count; k++)
-        if (!read_target_key(reader, map->keys[k], seen, &target) ||
-            !read_option_words(reader, map->items[k], &options[target.backend]))
-            return false;
-    return true;
-}
-
 static bool read_options(struct reader *reader, struct node *node, void *field)
 {
     struct spec_texts *options = field;
-    if (node->kind == NODE_MAP)
-        return read_options_by_backend(reader, node, options);
-    if (!read_option_words(reader, node, &options[0]))
-        return false;
-    for (int backend = 1; backend < BACKEND_COUNT; backend++)
-        options[backend] = options[0];
+    bool seen[BACKEND_COUNT] = {0};
+    struct target target;
+    if (node->kind != NODE_MAP) {
+        if (!read_option_words(reader, node, &options[0]))
+            return false;
+        for (int backend = 1; backend < BACKEND_COUNT; backend++)
+            options[backend] = options[0];
+    }
+    for (size_t k = 0; node->kind == NODE_MAP && k < node->count; k++)
+        if (!read_target_key(reader, node->keys[k], seen, &target) ||
+            !read_option_words(reader, node->items[k], &options[target.backend]))
+            return false;
     return true;
 }
 
@@ -281,25 +267,25 @@ bool block_read(struct reader *reader, struct node *node, void *field)
     return node_is_text(node, "auto") || extents_read(reader, node, field);
 }
 
-#define FIELD(name) offsetof(struct draft, name)
+#define FIELD(name) .offset = offsetof(struct draft, name)
 static const struct key KERNEL_KEYS[] = {
-    {"language", read_target, FIELD(target), KEY_NOT_DIGESTED, 0},
-    {"source", read_source, 0, KEY_SELECTS | KEY_NOT_DIGESTED, FORM(0)},
-    {"code", read_code, 0, KEY_SELECTS | KEY_NOT_DIGESTED, FORM(1)},
-    {"entry", read_text, FIELD(kernel.entry), 0, 0},
-    {"arguments", argument_list_read, FIELD(launch.arguments), 0, 0},
-    {"block", block_read, FIELD(launch.block), 0, 0},
-    {"threads", extents_read, FIELD(launch.threads), 0, 0},
-    {"grid", extents_read, FIELD(launch.grid), 0, 0},
-    {"shared_memory", read_number, FIELD(kernel.shared_memory), 0, 0},
-    {"defines", read_defines, FIELD(kernel), KEY_UNORDERED, 0},
-    {"options", read_options, FIELD(kernel.options), KEY_NOT_DIGESTED, 0},
-    {"include", read_include, FIELD(kernel.include), KEY_NOT_DIGESTED, 0},
-    {"arch", read_text_formula, FIELD(kernel.arch), 0, 0},
-    {"cluster", extents_read, FIELD(kernel.cluster), 0, 0},
-    {"cooperative", read_number, FIELD(kernel.cooperative), 0, 0},
-    {"specialization", read_specialization, FIELD(kernel), KEY_UNORDERED, 0},
-    {"subgroup_size", read_number, FIELD(kernel.subgroup_size), 0, 0},
+    {"language", read_target, FIELD(target), KEY_NOT_DIGESTED},
+    {"source", read_sources, WHOLE, KEY_SELECTS | KEY_NOT_DIGESTED, FORM(0)},
+    {"code", read_sources, WHOLE, KEY_SELECTS | KEY_NOT_DIGESTED, FORM(1)},
+    {"entry", read_text, FIELD(kernel.entry)},
+    {"arguments", argument_list_read, FIELD(launch.arguments)},
+    {"block", block_read, FIELD(launch.block)},
+    {"threads", extents_read, FIELD(launch.threads)},
+    {"grid", extents_read, FIELD(launch.grid)},
+    {"shared_memory", read_number, FIELD(kernel.shared_memory)},
+    {"defines", read_defines, FIELD(kernel), KEY_UNORDERED},
+    {"options", read_options, FIELD(kernel.options), KEY_NOT_DIGESTED},
+    {"include", read_include, FIELD(kernel.include), KEY_NOT_DIGESTED},
+    {"arch", read_text_formula, FIELD(kernel.arch)},
+    {"cluster", extents_read, FIELD(kernel.cluster)},
+    {"cooperative", read_number, FIELD(kernel.cooperative)},
+    {"specialization", read_specialization, FIELD(kernel), KEY_UNORDERED},
+    {"subgroup_size", read_number, FIELD(kernel.subgroup_size)},
 };
 static const struct key_table KERNEL = {"a kernel", KERNEL_KEYS, COUNT_OF(KERNEL_KEYS), 0};
 
@@ -368,8 +354,6 @@ bool kernels_read(struct reader *reader, struct node *node, void *field)
     for (size_t k = 0; k < spec->declared_argument_count; k++)
         if (!spec->arguments[k].symbol)
             ARENA_PUSH(reader->arena, passed.items, passed.count, k);
-    for (int backend = 0; backend < BACKEND_COUNT; backend++)
-        spec->has_backend[backend] = true;
     spec->kernel_count = node->count;
     spec->kernels = arena_alloc(reader->arena, node->count, sizeof *spec->kernels);
     reader->kernel_launches = arena_alloc(reader->arena, node->count, sizeof(struct spec_launch));

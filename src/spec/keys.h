@@ -23,13 +23,15 @@ enum key_flag {
 };
 
 #define FORM(form) (1u << (form))
+#define WHOLE .offset = 0 /* the key's function takes the whole struct, not one field */
 
 struct key {
     const char *name;
     key_reader *read; /* NULL if other code reads the value */
     size_t offset;    /* of the field, in the struct that the map is read into */
     unsigned flags;
-    unsigned forms; /* the FORM() of each form that allows the key; 0 for all */
+    unsigned forms;                /* the FORM() of each form that allows the key; 0 for all */
+    const struct key_table *table; /* in place of `read`, for a value that is a map of fixed keys */
 };
 
 struct key_table {
@@ -41,8 +43,8 @@ struct key_table {
 
 const struct key *keys_find(const struct key_table *table, const char *name);
 
-/* Checks the keys, and reads no value. `form` may be NULL. */
-bool keys_check(struct node *map, const struct key_table *table, int *form, struct error *error);
+/* Checks the keys, notes the table and the form in `map`, and reads no value. */
+bool keys_check(struct reader *reader, struct node *map, const struct key_table *table);
 
 /* Checks the keys, and reads their values in the table's order. */
 bool keys_read(struct reader *reader, struct node *map, const struct key_table *table,

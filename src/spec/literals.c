@@ -47,18 +47,17 @@ bool read_path(struct reader *reader, struct node *node, void *field)
 }
 
 bool read_choice(struct reader *reader, const struct node *node, const char *const *choices,
-                 size_t count, int *choice)
+                 size_t count, void *choice)
 {
     struct suggestion suggestion = {.typed = node->text};
     const char *wanted = NULL;
-    for (size_t k = 0; k < count; k++)
-        if (choices[k] && node_is_text(node, choices[k])) {
-            *choice = (int)k;
-            return true;
-        }
     for (size_t k = 0; k < count; k++) {
         if (!choices[k])
             continue;
+        if (node_is_text(node, choices[k])) {
+            *(int *)choice = (int)k;
+            return true;
+        }
         suggestion_offer(&suggestion, choices[k]);
         const char *joint = k + 1 < count ? ", " : " or ";
         wanted =

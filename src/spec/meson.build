@@ -1,11 +1,9 @@
 core_dependencies += dependency('yaml-0.1')
 core_sources += files(
   'arguments.c',
-  'device_values.c',
   'digest.c',
   'files.c',
   'formula.c',
-  'application_data.c',
   'json_tree.c',
   'kernels.c',
   'keys.c',
@@ -22,10 +20,16 @@ core_sources += files(
   'search.c',
   'spec.c',
   'steps.c',
+  't1/arguments.c',
+  't1/fields.c',
+  't1/kernel.c',
+  't1/parameters.c',
+  't1/references.c',
+  't1/search.c',
+  't1/t1.c',
   'uses.c',
   'validators.c',
   'whole.c',
   'yaml_escape.c',
   'yaml_tree.c',
 )
-subdir('t1')

@@ -1,15 +1,18 @@
 /* The sections of named expressions, `derived` and `metrics`, and the `objective`. */
 #include "spec/reader.h"
 
-static bool read_definition(struct reader *reader, const struct node *map, size_t index,
-                            struct usage usage, struct spec_named *named)
+static bool read_definitions(struct reader *reader, const struct node *map, struct usage usage,
+                             struct spec_named **items, size_t *count)
 {
-    named->name = map->keys[index]->text;
-    named->slot = spec_find(reader->spec, named->name);
-    if (!read_formula(reader, map->items[index], usage, &named->formula))
-        return false;
-    names_define(reader, named->slot, named->formula);
-    reader->names[named->slot].written = map->items[index];
+    for (size_t k = 0; k < map->count; k++) {
+        const char *name = map->keys[k]->text;
+        struct spec_named named = {.name = name, .slot = spec_find(reader->spec, name)};
+        if (!read_formula(reader, map->items[k], usage, &named.formula))
+            return false;
+        names_define(reader, named.slot, named.formula);
+        reader->names[named.slot].written = map->items[k];
+        ARENA_PUSH(reader->arena, *items, *count, named);
+    }
     return true;
 }
 
@@ -17,25 +20,15 @@ static bool read_definition(struct reader *reader, const struct node *map, size_
 bool derived_read(struct reader *reader, struct node *node, void *field)
 {
     struct spec *spec = field;
-    struct usage usage = {SEES_ANYTHING, .takes_list = true};
-    spec->derived_count = node->count;
-    spec->derived = arena_alloc(&spec->arena, node->count, sizeof *spec->derived);
-    for (size_t k = 0; k < node->count; k++)
-        if (!read_definition(reader, node, k, usage, &spec->derived[k]))
-            return false;
-    return true;
+    return read_definitions(reader, node, (struct usage){SEES_ANYTHING, .takes_list = true},
+                            &spec->derived, &spec->derived_count);
 }
 
 bool metrics_read(struct reader *reader, struct node *node, void *field)
 {
     struct spec *spec = field;
-    spec->metric_count = node->count;
-    spec->metrics = arena_alloc(reader->arena, node->count, sizeof *spec->metrics);
-    for (size_t k = 0; k < node->count; k++)
-        if (!read_definition(reader, node, k, (struct usage){.sees = SEES_RESULTS},
-                             &spec->metrics[k]))
-            return false;
-    return true;
+    return read_definitions(reader, node, (struct usage){.sees = SEES_RESULTS}, &spec->metrics,
+                            &spec->metric_count);
 }
 
 static bool read_goal(struct reader *reader, struct node *node, void *field)
@@ -43,9 +36,10 @@ static bool read_goal(struct reader *reader, struct node *node, void *field)
     return read_formula(reader, node, (struct usage){.sees = SEES_RESULTS}, field);
 }
 
+#define FIELD(name) .offset = offsetof(struct spec_objective, name)
 static const struct key OBJECTIVE_KEYS[] = {
-    {"minimize", read_goal, offsetof(struct spec_objective, formula), KEY_SELECTS, FORM(0)},
-    {"maximize", read_goal, offsetof(struct spec_objective, formula), KEY_SELECTS, FORM(1)},
+    {"minimize", read_goal, FIELD(formula), KEY_SELECTS, FORM(0)},
+    {"maximize", read_goal, FIELD(formula), KEY_SELECTS, FORM(1)},
 };
 static const struct key_table OBJECTIVE = {"an objective", OBJECTIVE_KEYS, COUNT_OF(OBJECTIVE_KEYS),
                                            0};

@@ -1,10 +1,48 @@
 /* The spec's one namespace. */
+#include "base/c_tokens.h"
 #include "base/characters.h"
 #include "base/suggest.h"
 #include "spec/device_values.h"
 #include "spec/reader.h"
 
-static const char *const RESERVED[] = {"i", "device", "backend", "status", "time_ms"};
+static const struct {
+    enum name_kind kind;
+    const char *description;
+} KINDS[] = {
+    {NAME_PROBLEM, "a problem value"},
+    {NAME_DEVICE, "a property of the device"},
+    {NAME_DERIVED, "a derived value"},
+    {NAME_SCALAR, "a scalar"},
+    {NAME_PARAMETER, "a parameter"},
+    {NAME_INDEX, "the index of a fill or a validator"},
+    {NAME_FILLED_BUFFER, "a buffer"},
+    {NAME_BLANK_BUFFER, "a buffer without a fill"},
+    {NAME_OPAQUE, "local memory or a tensor map"},
+    {NAME_LOOP, "a loop variable"},
+    {NAME_METRIC, "a metric"},
+    {NAME_MEASURED, "a result of measuring"},
+};
+
+/* In the order of their slots, and of the values in device_values_bind(). */
+static const char *const DEVICE_NAMES[] = {
+    "device.name",          "device.vendor",    "device.backend",       "device.arch",
+    "device.compute_units", "device.max_block", "device.subgroup_size", "device.shared_memory"};
+
+void device_values_bind(struct arena *arena, const struct spec *spec,
+                        const struct device_info *device, struct value *slots)
+{
+    const struct value values[COUNT_OF(DEVICE_NAMES)] = {
+        value_text(arena_strdup(arena, device->name)),
+        value_text(arena_strdup(arena, device->vendor)),
+        value_text(backend_name(device->backend)),
+        value_text(arena_strdup(arena, device->arch)),
+        value_int(device->compute_units),
+        value_int((int64_t)device->max_block),
+        value_int(device->subgroup_size),
+        value_int((int64_t)device->shared_memory),
+    };
+    memcpy(&slots[spec_find(spec, DEVICE_NAMES[0])], values, sizeof values);
+}
 
 const char *observation_name(enum observation observation)
 {
@@ -23,33 +61,10 @@ size_t spec_find(const struct spec *spec, const char *name)
 
 const char *names_describe(enum name_kind kind)
 {
-    switch (kind) {
-    case NAME_PROBLEM:
-        return "a problem value";
-    case NAME_DEVICE:
-        return "a property of the device";
-    case NAME_DERIVED:
-        return "a derived value";
-    case NAME_SCALAR:
-        return "a scalar";
-    case NAME_PARAMETER:
-        return "a parameter";
-    case NAME_INDEX:
-        return "the index of a fill or a validator";
-    case NAME_FILLED_BUFFER:
-        return "a buffer";
-    case NAME_BLANK_BUFFER:
-        return "a buffer without a fill";
-    case NAME_OPAQUE:
-        return "local memory or a tensor map";
-    case NAME_LOOP:
-        return "a loop variable";
-    case NAME_METRIC:
-        return "a metric";
-    case NAME_MEASURED:
-        break;
-    }
-    return "a result of measuring";
+    size_t k = 0;
+    while (k + 1 < COUNT_OF(KINDS) && KINDS[k].kind != kind)
+        k++;
+    return KINDS[k].description;
 }
 
 static size_t add_name(struct reader *reader, const char *text, struct name name)
@@ -62,12 +77,10 @@ static size_t add_name(struct reader *reader, const char *text, struct name name
     return scope->count - 1;
 }
 
-bool names_is_reserved(const char *name)
+bool names_is_reserved(const char *identifier)
 {
-    bool truth, is_reserved = expr_is_keyword(name) || boolean_from_word(name, &truth);
-    for (size_t k = 0; k < COUNT_OF(RESERVED); k++)
-        is_reserved |= strcmp(name, RESERVED[k]) == 0;
-    return is_reserved;
+    return expr_is_keyword(identifier) || boolean_from_word(identifier, &(bool){0}) ||
+           word_in(identifier, "i device backend status time_ms");
 }
 
 bool names_declare(struct reader *reader, const struct node *key, enum name_kind kind)
@@ -93,11 +106,9 @@ bool names_declare(struct reader *reader, const struct node *key, enum name_kind
 bool names_declare_keys(struct reader *reader, const struct node *map, enum name_kind kind,
                         const char *wanted)
 {
-    if (!map)
-        return true;
-    if (map->kind != NODE_MAP)
+    if (map && map->kind != NODE_MAP)
         return node_mismatch(map, wanted, reader->error);
-    for (size_t k = 0; k < map->count; k++)
+    for (size_t k = 0; map && k < map->count; k++)
         if (!names_declare(reader, map->keys[k], kind))
             return false;
     return true;
@@ -107,8 +118,8 @@ void names_declare_built_in(struct reader *reader)
 {
     struct spec *spec = reader->spec;
     const struct name measured = {.kind = NAME_MEASURED};
-    for (int k = 0; k < DEVICE_VALUE_COUNT; k++)
-        add_name(reader, device_value_name(k), (struct name){.kind = NAME_DEVICE});
+    for (size_t k = 0; k < COUNT_OF(DEVICE_NAMES); k++)
+        add_name(reader, DEVICE_NAMES[k], (struct name){.kind = NAME_DEVICE});
     spec->index_slot = add_name(reader, "i", (struct name){.kind = NAME_INDEX});
     spec->time_slot = add_name(reader, "time_ms", measured);
     for (int k = 0; k < OBSERVATION_COUNT; k++) {

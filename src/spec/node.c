@@ -39,12 +39,12 @@ struct node *node_get(const struct node *map, const char *key)
 
 bool node_is_text(const struct node *node, const char *text)
 {
-    return node->kind == NODE_SCALAR && strcmp(node->text, text) == 0;
+    return node && node->kind == NODE_SCALAR && strcmp(node->text, text) == 0;
 }
 
 size_t node_item_count(const struct node *node)
 {
-    return node->kind == NODE_LIST ? node->count : 1;
+    return node && node->kind == NODE_LIST ? node->count : node != NULL;
 }
 
 struct node *node_item(struct node *node, size_t index)
@@ -84,14 +84,11 @@ void node_format_mismatch(const struct node *node, const char *wanted, struct er
                      wanted, node->text);
     else if (node->kind == NODE_NULL)
         error_format(error, ERROR_INPUT, "expected %s, found no value", wanted);
-    else if (node->kind == NODE_LIST)
-        error_format(error, ERROR_INPUT, "expected %s, found %s list", wanted,
-                     node->count ? "a" : "an empty");
-    else if (node->count && strchr(node->keys[0]->text, '?'))
+    else if (node->kind == NODE_MAP && node->count && strchr(node->keys[0]->text, '?'))
         error_format(error, ERROR_INPUT, "expected %s, found a map; write c ? a : b as %s", wanted,
                      "a if c else b");
     else
-        error_format(error, ERROR_INPUT, "expected %s, found %s map", wanted,
-                     node->count ? "a" : "an empty");
+        error_format(error, ERROR_INPUT, "expected %s, found %s %s", wanted,
+                     node->count ? "a" : "an empty", node->kind == NODE_LIST ? "list" : "map");
     place_locate(node->place, error);
 }

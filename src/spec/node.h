@@ -3,7 +3,7 @@
 
 #include "spec/formula.h"
 
-enum { NODE_DEPTH_LIMIT = 64 };
+enum { NODE_DEPTH_LIMIT = 64, YAML_FILE_LIMIT = 1 << 20 };
 
 struct node {
     enum node_kind { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP } kind;
@@ -14,9 +14,11 @@ struct node {
     struct node **keys;  /* of a map: distinct scalars */
     size_t count;
 
-    /* Set by the spec's reader, for the digest: the table of a map's keys, and a scalar's role. */
+    /* Set by the spec's reader: the table of a map's keys, and a scalar's role. */
     const struct key_table *table;
+    int form; /* which of the table's forms the map has */
     bool is_expression;
+    bool is_given; /* the path of an application's data, which no digest holds */
 
     bool is_taken; /* of a key in a T1 file: its translation used the value */
 };
@@ -29,9 +31,9 @@ void node_put(struct arena *arena, struct node *map, struct node *key, struct no
 /* NULL if `map` is NULL, is no map, or lacks the key. */
 struct node *node_get(const struct node *map, const char *key);
 
-bool node_is_text(const struct node *node, const char *text);
+bool node_is_text(const struct node *node, const char *text); /* false for NULL */
 
-/* For keys that take one item in place of a list: a list's items, or else the node alone. */
+/* For keys that take one item in place of a list: its items, the node alone, or none for NULL. */
 size_t node_item_count(const struct node *node);
 struct node *node_item(struct node *node, size_t index);
 
@@ -44,3 +46,15 @@ void node_format_mismatch(const struct node *node, const char *wanted, struct er
 
 /* "; put a space after the colon" if the line at `text` reads `key:value`, or else "". */
 const char *colon_hint(const char *text);
+
+/*
+ * The parsers. The tree lives in `arena`, and its places name `origin`: a path or, with
+ * `is_option`, an option such as "--seed". Aliases are copied, `<<` is merged, and expressions stay
+ * whole.
+ */
+struct node *yaml_tree_read(struct arena *arena, const char *origin, bool is_option,
+                            const char *bytes, size_t size, struct error *error);
+
+/* `text` is as encoding_decode() gives it, and outlives the tree. */
+struct node *json_tree_read(struct arena *arena, const char *origin, const char *text,
+                            struct error *error);

@@ -56,7 +56,7 @@ static bool declare_item(struct reader *reader, const struct node *item)
 
 bool observe_declare(struct reader *reader, struct node *node)
 {
-    for (size_t k = 0; node && k < node_item_count(node); k++)
+    for (size_t k = 0; k < node_item_count(node); k++)
         if (!declare_item(reader, node_item(node, k)))
             return false;
     return true;

@@ -1,21 +1,13 @@
 /* The sections that define the search space: problem, parameters, groups and constraints. */
 #include "spec/reader.h"
 
-static const struct usage PROBLEM_VALUES = {
-    .sees = NAME_PROBLEM | NAME_DEVICE,
-    .takes_list = true,
-    .word_kinds = NAME_PROBLEM,
-    .unclear_kinds = NAME_PARAMETER | NAME_DERIVED,
-};
-
-static const struct usage PARAMETER_VALUES = {
-    .sees = SEES_PROBLEM,
-    .takes_list = true,
-    .word_kinds = NAME_PROBLEM,
-    .unclear_kinds = NAME_PARAMETER | NAME_DERIVED,
-};
-
 static const char PROBLEM_MAP[] = "a map of problem values";
+
+/* In the values of problems and parameters, a bare word is text unless it names a problem value. */
+static struct usage values_usage(unsigned sees, bool takes_list)
+{
+    return (struct usage){sees, takes_list, NAME_PROBLEM, NAME_PARAMETER | NAME_DERIVED};
+}
 
 bool problems_declare(struct reader *reader, struct node *node)
 {
@@ -33,12 +25,12 @@ static bool read_problem(struct reader *reader, struct node *map, const struct n
     for (; problem->count < map->count; problem->count++) {
         struct spec_named *value = &problem->values[problem->count];
         const struct node *key = map->keys[problem->count];
-        struct node *set = overrides_find(reader, key->text);
         value->name = key->text;
-        if (!names_resolve(reader, key, NAME_PROBLEM, "a value of the first problem",
-                           &value->slot) ||
-            !read_formula(reader, set ? set : map->items[problem->count], PROBLEM_VALUES,
-                          &value->formula))
+        if (!names_resolve(reader, key, NAME_PROBLEM, "a value of the first problem", &value->slot))
+            return false;
+        struct node *set = reader->names[value->slot].set;
+        if (!read_formula(reader, set ? set : map->items[problem->count],
+                          values_usage(NAME_PROBLEM | NAME_DEVICE, true), &value->formula))
             return false;
     }
     for (size_t k = 0; map->count < first->count && k < first->count; k++)
@@ -59,29 +51,22 @@ bool problems_read(struct reader *reader, struct node *node, void *field)
     return true;
 }
 
-bool parameter_value_read(struct reader *reader, struct node *node, struct formula *formula)
+bool parameter_value_read(struct reader *reader, struct node *node, void *field)
 {
-    struct usage usage = PARAMETER_VALUES;
-    usage.takes_list = false;
-    return read_formula(reader, node, usage, formula);
+    return read_formula(reader, node, values_usage(SEES_PROBLEM, false), field);
 }
 
 static bool read_values(struct reader *reader, struct node *node, void *field)
 {
-    return read_formula(reader, node, PARAMETER_VALUES, field);
+    return read_formula(reader, node, values_usage(SEES_PROBLEM, true), field);
 }
 
-static bool read_default(struct reader *reader, struct node *node, void *field)
-{
-    return parameter_value_read(reader, node, field);
-}
-
-#define FIELD(name) offsetof(struct spec_parameter, name)
+#define FIELD(name) .offset = offsetof(struct spec_parameter, name)
 static const struct key PARAMETER_KEYS[] = {
-    {"values", read_values, FIELD(values), KEY_REQUIRED, 0},
-    {"default", read_default, FIELD(default_value), 0, 0},
-    {"when", read_number, FIELD(when), 0, 0},
-    {"define", read_boolean, FIELD(define), 0, 0},
+    {"values", read_values, FIELD(values), KEY_REQUIRED},
+    {"default", parameter_value_read, FIELD(default_value)},
+    {"when", read_number, FIELD(when)},
+    {"define", read_boolean, FIELD(define)},
 };
 static const struct key_table PARAMETER = {"a parameter", PARAMETER_KEYS, COUNT_OF(PARAMETER_KEYS),
                                            0};
@@ -103,10 +88,11 @@ static struct node *apply_set(struct reader *reader, const struct node *written,
 static bool read_parameter(struct reader *reader, const struct node *key, struct node *node,
                            struct spec_parameter *parameter)
 {
-    struct node *set = overrides_find(reader, key->text);
+    size_t slot = spec_find(reader->spec, key->text);
+    struct node *set = reader->names[slot].set;
     *parameter = (struct spec_parameter){
         .name = key->text,
-        .slot = spec_find(reader->spec, key->text),
+        .slot = slot,
         .place = key->place,
         .define = true,
         .values_replaced =
@@ -129,8 +115,7 @@ bool parameters_read(struct reader *reader, struct node *node, void *field)
     return true;
 }
 
-static bool read_group(struct reader *reader, const struct node *node, bool *grouped,
-                       struct spec_indices *group)
+static bool read_group(struct reader *reader, const struct node *node, struct spec_indices *group)
 {
     if (node->kind != NODE_LIST || !node->count)
         return node_mismatch(node, "a list of parameters", reader->error);
@@ -138,14 +123,13 @@ static bool read_group(struct reader *reader, const struct node *node, bool *gro
         size_t slot;
         if (!names_resolve(reader, node->items[k], NAME_PARAMETER, "a parameter", &slot))
             return false;
-        size_t index = 0;
-        while (reader->spec->parameters[index].slot != slot)
-            index++;
-        if (grouped[index])
+        if (reader->names[slot].is_grouped)
             return refuse(reader, node->items[k], "'%.80s' is in a group already",
                           node->items[k]->text);
-        grouped[index] = true;
-        ARENA_PUSH(reader->arena, group->items, group->count, index);
+        reader->names[slot].is_grouped = true;
+        /* The parameters have consecutive slots. */
+        ARENA_PUSH(reader->arena, group->items, group->count,
+                   slot - reader->spec->parameters->slot);
     }
     return true;
 }
@@ -155,11 +139,10 @@ bool groups_read(struct reader *reader, struct node *node, void *field)
     struct spec *spec = field;
     if (node->kind != NODE_LIST)
         return node_mismatch(node, "a list of groups, such as [[A, B], [C]]", reader->error);
-    bool *grouped = arena_alloc(reader->arena, spec->parameter_count, sizeof *grouped);
     spec->group_count = node->count;
     spec->groups = arena_alloc(reader->arena, node->count, sizeof *spec->groups);
     for (size_t k = 0; k < node->count; k++)
-        if (!read_group(reader, node->items[k], grouped, &spec->groups[k]))
+        if (!read_group(reader, node->items[k], &spec->groups[k]))
             return false;
     return true;
 }

@@ -22,19 +22,14 @@ struct lister {
     struct error *error;
 };
 
-static bool check_item(const struct formula *formula, const char *name, struct value item,
-                       struct error *error)
+/* Why the item cannot be a value of a problem or a parameter; NULL if it can. */
+static const char *item_fault(struct value item)
 {
-    if (item.kind == VALUE_LIST || item.kind == VALUE_ARRAY)
-        return place_error(formula->place, error,
-                           "a value of '%.80s' is a list; each must be a number, a boolean or text",
-                           name);
+    if (value_has_items(item))
+        return "is a list; each must be a number, a boolean or text";
     if (item.kind == VALUE_REAL && !isfinite(item.real))
-        return place_error(formula->place, error, "a value of '%.80s' is not finite", name);
-    if (item.kind == VALUE_TEXT && has_control(item.text))
-        return place_error(formula->place, error, "a value of '%.80s' holds a control character",
-                           name);
-    return true;
+        return "is not finite";
+    return item.kind == VALUE_TEXT && has_control(item.text) ? "holds a control character" : NULL;
 }
 
 /* The usual long list, a range, needs no table to show that it has no repeats. */
@@ -84,8 +79,9 @@ static bool list_values(struct lister *lister, const struct formula *formula, co
     if (!list->count)
         return place_error(formula->place, lister->error, "'%.80s' has no values", name);
     for (size_t k = 0; k < list->count; k++)
-        if (!check_item(formula, name, list->items[k], lister->error))
-            return false;
+        if (item_fault(list->items[k]))
+            return place_error(formula->place, lister->error, "a value of '%.80s' %s", name,
+                               item_fault(list->items[k]));
     if (is_monotonic(list))
         return true;
     if (list->count > UNSORTED_LIMIT)

@@ -12,13 +12,6 @@ struct formula constant_formula(struct reader *reader, const struct node *node, 
     return (struct formula){expr_constant(reader->arena, value), node->text, node->place};
 }
 
-static bool take_text(struct reader *reader, const struct node *node, const char *text,
-                      struct formula *formula)
-{
-    *formula = constant_formula(reader, node, value_text(text));
-    return true;
-}
-
 /* Signs that a scalar which does not parse was meant as an expression. */
 struct expression_signs {
     size_t words;
@@ -94,7 +87,9 @@ static bool read_word(struct reader *reader, const struct node *node, const char
         return refuse(reader, node,
                       "'%.80s' names %s; write (%.80s) for its value, or quote the text", word,
                       names_describe(kind), word);
-    return (!is_quoted && kind & usage.word_kinds) || take_text(reader, node, word, formula);
+    if (is_quoted || !(kind & usage.word_kinds))
+        *formula = constant_formula(reader, node, value_text(word));
+    return true;
 }
 
 static bool refuse_expression(struct reader *reader, const struct node *node, size_t offset,
@@ -144,10 +139,10 @@ static bool read_expression(struct reader *reader, struct node *node, struct usa
                      "unexpected ','; a list takes brackets, and a number takes no comma");
     }
     if (!formula->expr || comma) {
-        if (usage.word_kinds && (is_item || !comma) &&
-            reads_as_text(reader, node, text, usage, is_item))
-            return take_text(reader, node, text, formula);
-        return refuse_expression(reader, node, offset, usage);
+        *formula = constant_formula(reader, node, value_text(text));
+        return (usage.word_kinds && (is_item || !comma) &&
+                reads_as_text(reader, node, text, usage, is_item)) ||
+               refuse_expression(reader, node, offset, usage);
     }
     node->is_expression = true;
     if (text[strspn(text, "0123456789.-")])
@@ -182,21 +177,18 @@ static bool read_item(struct reader *reader, struct node *node, struct usage usa
         return node_mismatch(node, usage.word_kinds ? "a value" : "an expression", reader->error);
     const struct expr **items = arena_alloc(reader->arena, node->count, sizeof *items);
     struct strbuf text = {0};
-    bool read = true;
-    for (size_t k = 0; read && k < node->count; k++) {
-        struct formula item;
-        read = read_item(reader, node->items[k], usage, true, &item);
-        if (read) {
-            items[k] = item.expr;
-            strbuf_printf(&text, "%s%s", k ? ", " : "", item.text);
+    for (size_t k = 0; k < node->count; k++) {
+        if (!read_item(reader, node->items[k], usage, true, formula)) {
+            strbuf_release(&text);
+            return false;
         }
+        items[k] = formula->expr;
+        strbuf_printf(&text, "%s%s", k ? ", " : "[", formula->text);
     }
-    if (read)
-        *formula =
-            (struct formula){expr_list(reader->arena, items, node->count),
-                             arena_printf(reader->arena, "[%s]", strbuf_text(&text)), node->place};
-    strbuf_release(&text);
-    return read;
+    strbuf_puts(&text, node->count ? "]" : "[]");
+    *formula = (struct formula){expr_list(reader->arena, items, node->count),
+                                arena_take_text(reader->arena, &text), node->place};
+    return true;
 }
 
 bool read_formula(struct reader *reader, struct node *node, struct usage usage,

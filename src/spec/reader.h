@@ -43,7 +43,9 @@ struct name {
     struct place place;
     struct formula definition;
     const struct node *written; /* of a derived value */
+    struct node *set;           /* what --set gives it, or NULL */
     bool is_digested;           /* a digested formula depends on it */
+    bool is_grouped;            /* of a parameter */
 };
 
 struct loop {
@@ -59,11 +61,6 @@ struct context {
     bool is_untimed, is_digested;
 };
 
-struct override {
-    const char *name;
-    struct node *value;
-};
-
 struct reader {
     struct spec *spec;
     struct arena *arena; /* the spec's */
@@ -74,18 +71,13 @@ struct reader {
     struct use *uses;
     size_t use_count, step_count;
     struct spec_launch *kernel_launches; /* each kernel's own launch keys */
-    struct override *sets;
-    size_t set_count;
-    struct node **given_files;
-    size_t given_count;
-    bool writes_no_validators; /* so that any there are were given */
 };
 
 #define refuse(reader, node, ...) place_error((node)->place, (reader)->error, __VA_ARGS__)
 
 /* names.c */
 
-bool names_is_reserved(const char *name);
+bool names_is_reserved(const char *identifier);
 bool names_declare(struct reader *reader, const struct node *key, enum name_kind kind);
 void names_declare_built_in(struct reader *reader); /* after the spec's own */
 void names_define(struct reader *reader, size_t slot, struct formula definition);
@@ -142,29 +134,37 @@ key_reader read_path;    /* struct spec_path */
 key_reader read_command; /* struct spec_texts */
 bool boolean_from_word(const char *word, bool *truth);
 
-/* The index of the text of `node` among `choices`, of which some may be NULL. */
+/* The index of the text of `node` among `choices`, some of them NULL, into an int or an enum. */
 bool read_choice(struct reader *reader, const struct node *node, const char *const *choices,
-                 size_t count, int *choice);
+                 size_t count, void *choice);
 
 /* Splits as a shell would, without expanding anything, and appends. */
 bool read_words(struct reader *reader, const struct node *node, struct spec_texts *words);
 
 /* overrides.c */
 
-/* Parses each --set, and puts the other options into the tree. Names must be declared. */
+/* Gives each --set to its declared name, and puts the other options into the tree. */
 bool overrides_apply(struct reader *reader, struct node *root,
                      const struct spec_overrides *overrides);
-struct node *overrides_find(const struct reader *reader, const char *name); /* or NULL */
 
 /* Replaces or adds an entry. */
 void overrides_put(struct reader *reader, struct node *map, const char *key, struct node *value);
 
-/* application_data.c */
+/* Puts the files of an application's data into the tree, as fills and validators. */
+bool overrides_add_data(struct reader *reader, struct node *root,
+                        const struct spec_overrides *overrides);
 
-bool application_data_apply(struct reader *reader, struct node *root,
-                            const struct spec_overrides *overrides);
-void application_data_hide_paths(
-    struct reader *reader); /* once they are read, and before the digest */
+/* t1/ */
+
+bool t1_recognizes(const char *text); /* even if it is no valid JSON */
+
+/*
+ * Each node of the result has the place of the field that it came from. The result's text is part
+ * of the digest, so a file that loads today must keep its translation. Of `spec`, this uses the
+ * arena, the path and the folder, and sets the warnings.
+ */
+struct node *t1_translate(struct spec *spec, const struct snapshot *snapshot, const char *text,
+                          struct error *error);
 
 /* digest.c */
 
@@ -174,7 +174,7 @@ struct hash digest_spec(const struct reader *reader, const struct node *root);
 
 bool problems_declare(struct reader *reader, struct node *node);
 key_reader problems_read, parameters_read, groups_read, constraints_read;
-bool parameter_value_read(struct reader *reader, struct node *node, struct formula *formula);
+key_reader parameter_value_read; /* struct formula */
 
 bool arguments_declare(struct reader *reader, const struct node *node);
 key_reader arguments_read;
@@ -196,6 +196,7 @@ bool steps_finish(struct reader *reader, const struct node *root);
 
 bool observe_declare(struct reader *reader, struct node *node); /* it needs no `read` */
 
-key_reader validators_read, derived_read, metrics_read, objectives_read, search_read, timing_read;
+key_reader validators_read, derived_read, metrics_read, objectives_read;
 
+extern const struct key_table SEARCH_SECTION, TIMING_SECTION;
 extern const struct spec_timing DEFAULT_TIMING;

@@ -9,12 +9,6 @@ enum { REPEAT_LIMIT = 1000000 };
 
 const struct spec_timing DEFAULT_TIMING = {.precision = 0.01, .compile_timeout = 120};
 
-static bool locate(struct reader *reader, const struct node *node)
-{
-    place_locate(node->place, reader->error);
-    return false;
-}
-
 /* An expression without names, such as 5 * 60, gives seconds. */
 static bool evaluates_to_seconds(struct reader *reader, const struct node *node, double *seconds)
 {
@@ -31,7 +25,7 @@ static bool read_duration(struct reader *reader, struct node *node, void *field)
     if (node->kind != NODE_SCALAR)
         return node_mismatch(node, "a duration such as 10s", reader->error);
     return duration_parse(node->text, field, reader->error) ||
-           evaluates_to_seconds(reader, node, field) || locate(reader, node);
+           evaluates_to_seconds(reader, node, field) || place_fail(node->place, reader->error);
 }
 
 static bool read_share(struct reader *reader, struct node *node, void *field)
@@ -40,7 +34,7 @@ static bool read_share(struct reader *reader, struct node *node, void *field)
     if (node->kind != NODE_SCALAR)
         return node_mismatch(node, "a percentage such as 5%", reader->error);
     if (!percentage_parse(node->text, fraction, reader->error))
-        return locate(reader, node);
+        return place_fail(node->place, reader->error);
     return (*fraction > 0 && *fraction <= 1) ||
            refuse(reader, node, "'%s' must be above 0%% and at most 100%%", reader->context.key);
 }
@@ -80,16 +74,12 @@ static bool read_seed(struct reader *reader, struct node *node, void *field)
     search->seed = strtoull(node->text, NULL, 10);
     if (*node->text && !node->text[strspn(node->text, "0123456789")] && !errno)
         return true;
-    int64_t seed;
-    if (!read_constant(reader, node, 0, INT64_MAX, &seed))
-        return false;
-    search->seed = (uint64_t)seed;
-    return true;
+    return read_constant(reader, node, 0, INT64_MAX, (int64_t *)&search->seed);
 }
 
-#define SEARCH_FIELD(name) offsetof(struct spec_search, name)
+#define SEARCH_FIELD(name) .offset = offsetof(struct spec_search, name)
 static const struct key SEARCHER_KEYS[] = {
-    {"command", read_command, SEARCH_FIELD(command), KEY_REQUIRED, 0},
+    {"command", read_command, SEARCH_FIELD(command), KEY_REQUIRED},
 };
 static const struct key_table SEARCHER = {"a searcher", SEARCHER_KEYS, COUNT_OF(SEARCHER_KEYS), 0};
 
@@ -105,20 +95,15 @@ static bool read_searcher(struct reader *reader, struct node *node, void *field)
 }
 
 static const struct key SEARCH_KEYS[] = {
-    {"searcher", read_searcher, 0, 0, 0},
-    {"evaluations", read_evaluations, 0, 0, 0},
-    {"time", read_duration, SEARCH_FIELD(seconds), 0, 0},
-    {"target", read_target, SEARCH_FIELD(target), 0, 0},
-    {"patience", read_count, SEARCH_FIELD(patience), 0, 0},
-    {"seed", read_seed, 0, 0, 0},
-    {"model", read_number, SEARCH_FIELD(model), 0, 0},
+    {"searcher", read_searcher, WHOLE},
+    {"evaluations", read_evaluations, WHOLE},
+    {"time", read_duration, SEARCH_FIELD(seconds)},
+    {"target", read_target, SEARCH_FIELD(target)},
+    {"patience", read_count, SEARCH_FIELD(patience)},
+    {"seed", read_seed, WHOLE},
+    {"model", read_number, SEARCH_FIELD(model)},
 };
-static const struct key_table SEARCH = {"'search'", SEARCH_KEYS, COUNT_OF(SEARCH_KEYS), 0};
-
-bool search_read(struct reader *reader, struct node *node, void *field)
-{
-    return keys_read(reader, node, &SEARCH, &((struct spec *)field)->search);
-}
+const struct key_table SEARCH_SECTION = {"'search'", SEARCH_KEYS, COUNT_OF(SEARCH_KEYS), 0};
 
 static bool read_warmup(struct reader *reader, struct node *node, void *field)
 {
@@ -141,26 +126,17 @@ static bool read_samples(struct reader *reader, struct node *node, void *field)
 static bool read_cache(struct reader *reader, struct node *node, void *field)
 {
     static const char *const CHOICES[] = {[CACHE_COLD] = "cold", [CACHE_WARM] = "warm"};
-    int choice;
-    if (!read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), &choice))
-        return false;
-    ((struct spec_timing *)field)->cache = choice;
-    return true;
+    return read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), field);
 }
 
 /* A key that is added here needs a line in digest_timing() too. */
-#define TIMING_FIELD(name) offsetof(struct spec_timing, name)
+#define TIMING_FIELD(name) .offset = offsetof(struct spec_timing, name)
 static const struct key TIMING_KEYS[] = {
-    {"warmup", read_warmup, TIMING_FIELD(warmup), 0, 0},
-    {"samples", read_samples, TIMING_FIELD(samples), 0, 0},
-    {"precision", read_share, TIMING_FIELD(precision), 0, 0},
-    {"cache", read_cache, 0, 0, 0},
-    {"timeout", read_duration, TIMING_FIELD(timeout), 0, 0},
-    {"compile_timeout", read_duration, TIMING_FIELD(compile_timeout), 0, 0},
+    {"warmup", read_warmup, TIMING_FIELD(warmup)},
+    {"samples", read_samples, TIMING_FIELD(samples)},
+    {"precision", read_share, TIMING_FIELD(precision)},
+    {"cache", read_cache, TIMING_FIELD(cache)},
+    {"timeout", read_duration, TIMING_FIELD(timeout)},
+    {"compile_timeout", read_duration, TIMING_FIELD(compile_timeout)},
 };
-static const struct key_table TIMING = {"'timing'", TIMING_KEYS, COUNT_OF(TIMING_KEYS), 0};
-
-bool timing_read(struct reader *reader, struct node *node, void *field)
-{
-    return keys_read(reader, node, &TIMING, &((struct spec *)field)->timing);
-}
+const struct key_table TIMING_SECTION = {"'timing'", TIMING_KEYS, COUNT_OF(TIMING_KEYS), 0};

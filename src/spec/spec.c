@@ -3,26 +3,25 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "spec/reader.h"
-#include "spec/t1/t1.h"
-#include "spec/yaml_tree.h"
 
 /* Each section may rely on those above it. */
+#define FIELD(name) .offset = offsetof(struct spec, name)
 static const struct key SPEC_KEYS[] = {
-    {"name", read_text, offsetof(struct spec, name), KEY_NOT_DIGESTED, 0},
-    {"problem", problems_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"parameters", parameters_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"derived", derived_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"constraints", constraints_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"groups", groups_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"arguments", arguments_read, 0, KEY_MAY_BE_NULL, 0},
-    {"kernels", kernels_read, 0, 0, 0},
-    {"steps", steps_read, offsetof(struct spec, steps), 0, 0},
-    {"validators", validators_read, 0, 0, 0},
-    {"metrics", metrics_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"objective", objectives_read, 0, KEY_NOT_DIGESTED, 0},
-    {"search", search_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"timing", timing_read, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
-    {"observe", NULL, 0, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0},
+    {"name", read_text, FIELD(name), KEY_NOT_DIGESTED},
+    {"problem", problems_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
+    {"parameters", parameters_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
+    {"derived", derived_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
+    {"constraints", constraints_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
+    {"groups", groups_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
+    {"arguments", arguments_read, WHOLE, KEY_MAY_BE_NULL},
+    {"kernels", kernels_read, WHOLE},
+    {"steps", steps_read, FIELD(steps)},
+    {"validators", validators_read, WHOLE},
+    {"metrics", metrics_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
+    {"objective", objectives_read, WHOLE, KEY_NOT_DIGESTED},
+    {"search", NULL, FIELD(search), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &SEARCH_SECTION},
+    {"timing", NULL, FIELD(timing), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &TIMING_SECTION},
+    {"observe", NULL, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
 };
 static const struct key_table SPEC = {"a spec", SPEC_KEYS, COUNT_OF(SPEC_KEYS), 0};
 
@@ -44,7 +43,7 @@ static bool declare_names(struct reader *reader, const struct node *root)
         !steps_declare(reader, section(root, "steps")))
         return false;
     struct node *validators = section(root, "validators");
-    for (size_t k = 0; validators && k < node_item_count(validators); k++)
+    for (size_t k = 0; k < node_item_count(validators); k++)
         if (!steps_declare(reader, node_get(node_item(validators, k), "steps")))
             return false;
     names_declare_built_in(reader);
@@ -60,26 +59,14 @@ static bool set_defaults(struct reader *reader, const struct node *root)
     spec->problems = arena_alloc(reader->arena, 1, sizeof *spec->problems);
     spec->problem_count = 1;
     spec->is_named = node_get(root, "name");
-    spec->compares_with_baseline = true;
     spec->search = (struct spec_search){.searcher = "auto", .searcher_place = root->place};
     spec->timing = DEFAULT_TIMING;
+    memset(spec->has_backend, true, sizeof spec->has_backend); /* until a kernel lacks it */
     spec->objectives = arena_alloc(reader->arena, 1, sizeof *spec->objectives);
     spec->objective_count = 1;
     struct node *time = node_new_scalar(reader->arena, "time_ms", root->place);
     return read_formula(reader, time, (struct usage){.sees = NAME_MEASURED},
                         &spec->objectives->formula);
-}
-
-/* A spec that ktune does not run may leave its kernels out, and then suits every back end. */
-static bool check_kernels(struct reader *reader, const struct node *root,
-                          const struct spec_overrides *overrides)
-{
-    if (node_get(root, "kernels"))
-        return true;
-    reader->spec->lacks_kernels = true;
-    memset(reader->spec->has_backend, true, sizeof reader->spec->has_backend);
-    return (overrides && overrides->needs_no_kernel) ||
-           refuse(reader, root, "a spec needs 'kernels'");
 }
 
 static bool read_tree(struct spec *spec, struct node *root, const struct spec_overrides *overrides,
@@ -88,13 +75,16 @@ static bool read_tree(struct spec *spec, struct node *root, const struct spec_ov
     struct reader reader = {spec, &spec->arena, error, .context.is_digested = true};
     if (root->kind == NODE_NULL)
         return refuse(&reader, root, "the spec is empty");
-    if (!application_data_apply(&reader, root, overrides) ||
-        !keys_check(root, &SPEC, NULL, error) || !check_kernels(&reader, root, overrides) ||
-        !declare_names(&reader, root) || !overrides_apply(&reader, root, overrides) ||
+    spec->compares_with_baseline = !node_get(root, "validators");
+    if (!overrides_add_data(&reader, root, overrides) || !keys_check(&reader, root, &SPEC))
+        return false;
+    spec->lacks_kernels = !node_get(root, "kernels");
+    if (spec->lacks_kernels && !overrides->needs_no_kernel)
+        return refuse(&reader, root, "a spec needs 'kernels'");
+    if (!declare_names(&reader, root) || !overrides_apply(&reader, root, overrides) ||
         !set_defaults(&reader, root) || !keys_read(&reader, root, &SPEC, spec) ||
         !steps_finish(&reader, root) || !uses_check(&reader) || !arguments_finish(&reader))
         return false;
-    application_data_hide_paths(&reader);
     spec->digest = digest_spec(&reader, root);
     return true;
 }
@@ -108,7 +98,7 @@ static struct node *parse(struct spec *spec, const struct snapshot *snapshot,
         encoding_decode(&spec->arena, file->text, file->size, "", &text, error) &&
         t1_recognizes(text))
         return t1_translate(spec, snapshot, text, error);
-    return yaml_tree_from_file(&spec->arena, spec->path, file->text, file->size, error);
+    return yaml_tree_read(&spec->arena, spec->path, false, file->text, file->size, error);
 }
 
 struct spec *spec_load(struct snapshot *snapshot, const char *path,
@@ -123,7 +113,7 @@ struct spec *spec_load(struct snapshot *snapshot, const char *path,
     spec->folder = arena_strdup(&spec->arena, folder);
     free(folder);
     struct node *root = parse(spec, snapshot, file, error);
-    if (root && read_tree(spec, root, overrides, error))
+    if (root && read_tree(spec, root, overrides ? overrides : &(struct spec_overrides){0}, error))
         return spec;
     spec_free(spec);
     return NULL;

@@ -15,7 +15,7 @@ void spec_steps_visit(const struct spec_steps *steps,
 /* Declares the loop variables that are no scalars. What is malformed is left to steps_read(). */
 bool steps_declare(struct reader *reader, struct node *node)
 {
-    for (size_t k = 0; node && k < node_item_count(node); k++) {
+    for (size_t k = 0; k < node_item_count(node); k++) {
         const struct node *step = node_item(node, k), *variable = node_get(step, "for");
         if (variable && variable->kind == NODE_SCALAR &&
             arguments_find(reader->spec, variable->text) == SPEC_NONE &&
@@ -47,14 +47,6 @@ static bool read_kernel(struct reader *reader, struct node *node, void *field)
                   suggestion_hint(&suggestion));
 }
 
-static void add_uses_of_scalar(struct reader *reader, const struct spec_argument *scalar)
-{
-    uses_add(reader, &scalar->value, NULL, SEES_CONFIG);
-    uses_add(reader, &scalar->type.name, NULL, SEES_CONFIG);
-    for (size_t k = 0; k < scalar->type.field_count; k++)
-        uses_add(reader, &scalar->type.fields[k].formula, NULL, SEES_CONFIG);
-}
-
 /* A kernel's keys may use loop variables, so they are checked anew for the loops of each launch. */
 static bool finish_launch(struct reader *reader, const struct spec_step *step)
 {
@@ -65,24 +57,16 @@ static bool finish_launch(struct reader *reader, const struct spec_step *step)
     uses_add(reader, &launch->block, NULL, SEES_CONFIG);
     uses_add(reader, &launch->threads, NULL, SEES_CONFIG);
     uses_add(reader, &launch->grid, NULL, SEES_CONFIG);
-    for (size_t k = 0; k < launch->arguments.count; k++)
-        if (launch->arguments.items[k] >= reader->spec->declared_argument_count)
-            add_uses_of_scalar(reader, &reader->spec->arguments[launch->arguments.items[k]]);
+    for (size_t k = 0; k < launch->arguments.count; k++) {
+        const struct spec_argument *scalar = &reader->spec->arguments[launch->arguments.items[k]];
+        if (scalar->slot != SPEC_NONE)
+            continue; /* it is declared, and not written in place */
+        uses_add(reader, &scalar->value, NULL, SEES_CONFIG);
+        uses_add(reader, &scalar->type.name, NULL, SEES_CONFIG);
+        for (size_t at = 0; at < scalar->type.field_count; at++)
+            uses_add(reader, &scalar->type.fields[at].formula, NULL, SEES_CONFIG);
+    }
     return true;
-}
-
-static bool read_threads(struct reader *reader, struct node *node, void *field)
-{
-    struct spec_launch *launch = field;
-    launch->grid = (struct formula){0};
-    return extents_read(reader, node, &launch->threads);
-}
-
-static bool read_grid(struct reader *reader, struct node *node, void *field)
-{
-    struct spec_launch *launch = field;
-    launch->threads = (struct formula){0};
-    return extents_read(reader, node, &launch->grid);
 }
 
 static bool read_assignment(struct reader *reader, const struct spec_step *step, struct node *key,
@@ -123,10 +107,10 @@ static bool check_distinct(struct reader *reader, const struct node *node,
            refuse(reader, node, "'%s' needs two different buffers", reader->context.key);
 }
 
-#define FIELD(name) offsetof(struct spec_step, name)
+#define FIELD(name) .offset = offsetof(struct spec_step, name)
 static const struct key COPY_KEYS[] = {
-    {"from", buffer_read, FIELD(from), KEY_REQUIRED, 0},
-    {"to", buffer_read, FIELD(to), KEY_REQUIRED, 0},
+    {"from", buffer_read, FIELD(from), KEY_REQUIRED},
+    {"to", buffer_read, FIELD(to), KEY_REQUIRED},
 };
 static const struct key_table COPY = {"a copy", COPY_KEYS, COUNT_OF(COPY_KEYS), 0};
 
@@ -194,26 +178,26 @@ static bool read_body(struct reader *reader, struct node *node, void *field)
 }
 
 static const struct key STEP_KEYS[] = {
-    {"timed", read_timed, FIELD(timed), 0, 0},
+    {"timed", read_timed, FIELD(timed)},
     {"launch", read_kernel, FIELD(launch), KEY_SELECTS, FORM(STEP_LAUNCH)},
     {"arguments", argument_list_read, FIELD(launch.arguments), 0, FORM(STEP_LAUNCH)},
     {"block", block_read, FIELD(launch.block), 0, FORM(STEP_LAUNCH)},
-    {"threads", read_threads, FIELD(launch), 0, FORM(STEP_LAUNCH)},
-    {"grid", read_grid, FIELD(launch), 0, FORM(STEP_LAUNCH)},
-    {"fill", read_assignments, 0, KEY_SELECTS, FORM(STEP_FILL)},
-    {"copy", read_copy, 0, KEY_SELECTS, FORM(STEP_COPY)},
+    {"threads", extents_read, FIELD(launch.threads), 0, FORM(STEP_LAUNCH)},
+    {"grid", extents_read, FIELD(launch.grid), 0, FORM(STEP_LAUNCH)},
+    {"fill", read_assignments, WHOLE, KEY_SELECTS, FORM(STEP_FILL)},
+    {"copy", read_copy, WHOLE, KEY_SELECTS, FORM(STEP_COPY)},
     {"queue", read_number, FIELD(queue), 0, FORM(STEP_LAUNCH) | FORM(STEP_FILL) | FORM(STEP_COPY)},
-    {"swap", read_swap, 0, KEY_SELECTS, FORM(STEP_SWAP)},
-    {"set", read_assignments, 0, KEY_SELECTS, FORM(STEP_SET)},
-    {"read", read_assignments, 0, KEY_SELECTS, FORM(STEP_READ)},
+    {"swap", read_swap, WHOLE, KEY_SELECTS, FORM(STEP_SWAP)},
+    {"set", read_assignments, WHOLE, KEY_SELECTS, FORM(STEP_SET)},
+    {"read", read_assignments, WHOLE, KEY_SELECTS, FORM(STEP_READ)},
     {"wait", read_wait, FIELD(queue), KEY_SELECTS, FORM(STEP_WAIT)},
     {"if", read_number, FIELD(condition), KEY_SELECTS, FORM(STEP_IF)},
     {"then", steps_read, FIELD(body), KEY_REQUIRED, FORM(STEP_IF)},
     {"else", steps_read, FIELD(otherwise), 0, FORM(STEP_IF)},
     {"while", read_number, FIELD(condition), KEY_SELECTS, FORM(STEP_WHILE)},
-    {"for", read_variable, 0, KEY_SELECTS, FORM(STEP_FOR)},
-    {"in", read_range, 0, KEY_REQUIRED, FORM(STEP_FOR)},
-    {"do", read_body, 0, KEY_REQUIRED, FORM(STEP_WHILE) | FORM(STEP_FOR)},
+    {"for", read_variable, WHOLE, KEY_SELECTS, FORM(STEP_FOR)},
+    {"in", read_range, WHOLE, KEY_REQUIRED, FORM(STEP_FOR)},
+    {"do", read_body, WHOLE, KEY_REQUIRED, FORM(STEP_WHILE) | FORM(STEP_FOR)},
 };
 static const struct key_table STEP = {"a step", STEP_KEYS, COUNT_OF(STEP_KEYS), 0};
 
@@ -229,14 +213,20 @@ bool steps_read(struct reader *reader, struct node *node, void *field)
 {
     for (size_t k = 0; k < node_item_count(node); k++) {
         struct node *map = node_item(node, k);
-        int form;
-        if (!keys_check(map, &STEP, &form, reader->error))
+        if (!keys_check(reader, map, &STEP))
             return false;
         if (node_get(map, "threads") && node_get(map, "grid"))
             return refuse(reader, node_get(map, "grid"),
                           "a step cannot have both 'threads' and 'grid'");
-        struct spec_step step = {form, map->place, .timed = !reader->context.is_untimed};
-        if (!keys_read(reader, map, &STEP, &step) || !add_step(reader, field, &step))
+        struct spec_step step = {map->form, map->place, .timed = !reader->context.is_untimed};
+        if (!keys_read(reader, map, &STEP, &step))
+            return false;
+        /* Either key of the step replaces both of the kernel's. */
+        if (node_get(map, "threads"))
+            step.launch.grid = (struct formula){0};
+        if (node_get(map, "grid"))
+            step.launch.threads = (struct formula){0};
+        if (!add_step(reader, field, &step))
             return false;
     }
     return true;

@@ -6,17 +6,12 @@ static bool read_expression(struct reader *reader, struct node *node, void *fiel
     return read_formula(reader, node, (struct usage){SEES_INPUTS, .takes_list = true}, field);
 }
 
-#define FIELD(name) offsetof(struct spec_validator, name)
+#define FIELD(name) .offset = offsetof(struct spec_validator, name)
 static const struct key C_KEYS[] = {
-    {"source", read_path, FIELD(file), KEY_REQUIRED, 0},
-    {"function", read_text, FIELD(function), KEY_REQUIRED, 0},
+    {"source", read_path, FIELD(file), KEY_REQUIRED},
+    {"function", read_text, FIELD(function), KEY_REQUIRED},
 };
 static const struct key_table C_REFERENCE = {"a C reference", C_KEYS, COUNT_OF(C_KEYS), 0};
-
-static bool read_c(struct reader *reader, struct node *node, void *field)
-{
-    return keys_read(reader, node, &C_REFERENCE, field);
-}
 
 static bool read_config(struct reader *reader, struct node *node, void *field)
 {
@@ -38,26 +33,22 @@ static bool read_config(struct reader *reader, struct node *node, void *field)
 static bool read_norm(struct reader *reader, struct node *node, void *field)
 {
     static const char *const CHOICES[] = {[NORM_L1] = "l1", [NORM_L2] = "l2"};
-    int choice;
-    if (!read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), &choice))
-        return false;
-    *(enum norm *)field = choice;
-    return true;
+    return read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), field);
 }
 
 static const struct key VALIDATOR_KEYS[] = {
-    {"argument", buffer_read, FIELD(argument), KEY_REQUIRED, 0},
+    {"argument", buffer_read, FIELD(argument), KEY_REQUIRED},
     {"expression", read_expression, FIELD(expression), KEY_SELECTS, FORM(REFERENCE_EXPRESSION)},
     {"file", read_path, FIELD(file), KEY_SELECTS, FORM(REFERENCE_FILE)},
     {"kernel", launches_read, FIELD(steps), KEY_SELECTS, FORM(REFERENCE_STEPS)},
     {"steps", steps_read, FIELD(steps), KEY_SELECTS, FORM(REFERENCE_STEPS)},
-    {"c", read_c, 0, KEY_SELECTS, FORM(REFERENCE_C)},
+    {"c", NULL, WHOLE, KEY_SELECTS, FORM(REFERENCE_C), &C_REFERENCE},
     {"command", read_command, FIELD(command), KEY_SELECTS, FORM(REFERENCE_COMMAND)},
-    {"config", read_config, 0, KEY_SELECTS | KEY_UNORDERED, FORM(REFERENCE_CONFIG)},
-    {"rtol", read_number, FIELD(rtol), 0, 0},
-    {"atol", read_number, FIELD(atol), 0, 0},
-    {"count", read_number, FIELD(count), 0, 0},
-    {"norm", read_norm, FIELD(norm), 0, 0},
+    {"config", read_config, WHOLE, KEY_SELECTS | KEY_UNORDERED, FORM(REFERENCE_CONFIG)},
+    {"rtol", read_number, FIELD(rtol)},
+    {"atol", read_number, FIELD(atol)},
+    {"count", read_number, FIELD(count)},
+    {"norm", read_norm, FIELD(norm)},
 };
 static const struct key_table VALIDATOR = {"a validator", VALIDATOR_KEYS, COUNT_OF(VALIDATOR_KEYS),
                                            0};
@@ -65,16 +56,13 @@ static const struct key_table VALIDATOR = {"a validator", VALIDATOR_KEYS, COUNT_
 bool validators_read(struct reader *reader, struct node *node, void *field)
 {
     struct spec *spec = field;
-    spec->compares_with_baseline = reader->writes_no_validators;
     for (size_t k = 0; k < node_item_count(node); k++) {
         struct node *map = node_item(node, k);
-        int form;
-        if (!keys_check(map, &VALIDATOR, &form, reader->error))
-            return false;
-        struct spec_validator validator = {.place = map->place, .reference = form};
+        struct spec_validator validator = {.place = map->place};
         if (!keys_read(reader, map, &VALIDATOR, &validator))
             return false;
-        if (form == REFERENCE_STEPS && !validator.steps.count)
+        validator.reference = map->form;
+        if (map->form == REFERENCE_STEPS && !validator.steps.count)
             return refuse(reader, map, "the reference runs nothing");
         ARENA_PUSH(reader->arena, spec->validators, spec->validator_count, validator);
     }

@@ -29,6 +29,11 @@ static bool is_gap(char character)
     return !character || is_space(character);
 }
 
+static bool starts_with_word(const char *at, const char *word)
+{
+    return strncmp(at, word, strlen(word)) == 0 && is_gap(at[strlen(word)]);
+}
+
 static bool starts_comment(const char *at)
 {
     return *at == '#' && is_space(at[-1]);
@@ -177,15 +182,6 @@ static bool scan_plain(struct scanner *scanner)
     return !in_block || *at != '\n' || skip_continuation(scanner, start);
 }
 
-static bool open_flow(struct scanner *scanner)
-{
-    if (++scanner->flow_depth > NODE_DEPTH_LIMIT)
-        return error_set(scanner->error, ERROR_INPUT, "lists and maps nest more than %d deep",
-                         NODE_DEPTH_LIMIT);
-    scanner->at++;
-    return true;
-}
-
 static const char *anchor_end(const char *at)
 {
     do
@@ -199,22 +195,15 @@ static bool starts_block_scalar(const char *at)
     return is_one_of(*at, "|>") && ends_node(at + 1 + strspn(at + 1, "+-123456789"));
 }
 
-/* YAML's own tags are left for the parser to refuse; !!FLAG is a double negation. */
-static bool starts_tag(const char *at)
-{
-    static const char *const TAGS[] = {"!!str", "!!int", "!!float", "!!bool", "!!seq", "!!map"};
-    for (size_t k = 0; k < COUNT_OF(TAGS); k++)
-        if (strncmp(at, TAGS[k], strlen(TAGS[k])) == 0 && is_gap(at[strlen(TAGS[k])]))
-            return true;
-    return false;
-}
-
 /* The end of a tag, anchor, alias or quoted scalar here, which needs no escapes; or NULL. */
 static const char *unescaped_token_end(const char *at)
 {
+    /* YAML's own tags are left for the parser to refuse; !!FLAG is a double negation. */
+    static const char *const TAGS[] = {"!!str", "!!int", "!!float", "!!bool", "!!seq", "!!map"};
+    for (size_t k = 0; k < COUNT_OF(TAGS); k++)
+        if (starts_with_word(at, TAGS[k]))
+            return at + strlen(TAGS[k]);
     const char *end = NULL;
-    if (starts_tag(at))
-        return at + 2 + word_length(at + 2);
     if (is_one_of(*at, "&*") && anchor_end(at) > at + 1)
         end = anchor_end(at);
     else if (is_one_of(*at, "'\"") && !(end = quoted_end(at, false)))
@@ -234,11 +223,15 @@ static bool scan_node(struct scanner *scanner)
         skip_indented_lines(scanner);
         return true;
     }
-    if (*at != '[')
-        return *at == '{' ? open_flow(scanner) : scan_plain(scanner);
-    struct group group = find_group(at, false);
+    struct group group = *at == '[' ? find_group(at, false) : (struct group){0};
     bool is_expression = group.end && (group.is_comprehension || !ends_node(group.end));
-    return is_expression ? scan_plain(scanner) : open_flow(scanner);
+    if (is_expression || !is_one_of(*at, "[{"))
+        return scan_plain(scanner);
+    if (++scanner->flow_depth > NODE_DEPTH_LIMIT)
+        return error_set(scanner->error, ERROR_INPUT, "lists and maps nest more than %d deep",
+                         NODE_DEPTH_LIMIT);
+    scanner->at++;
+    return true;
 }
 
 /* libyaml refuses tabs in more places than indentation, so harmless ones become spaces. */
@@ -256,11 +249,6 @@ static bool scan_blanks(struct scanner *scanner)
     return true;
 }
 
-static bool starts_document_marker(const char *at)
-{
-    return (strncmp(at, "---", 3) == 0 || strncmp(at, "...", 3) == 0) && is_gap(at[3]);
-}
-
 static bool scan_token(struct scanner *scanner)
 {
     const char *at = scanner->at;
@@ -271,7 +259,7 @@ static bool scan_token(struct scanner *scanner)
         scanner->line = ++scanner->at;
     } else if (*at == '#' || (*at == '%' && starts_line)) {
         scanner->at += strcspn(at, "\n");
-    } else if (starts_line && starts_document_marker(at)) {
+    } else if (starts_line && (starts_with_word(at, "---") || starts_with_word(at, "..."))) {
         scanner->at += 3;
     } else if (scanner->flow_depth && is_one_of(*at, ",:]}")) {
         scanner->flow_depth -= is_one_of(*scanner->at++, "]}");

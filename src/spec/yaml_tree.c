@@ -1,14 +1,15 @@
-#include "spec/yaml_tree.h"
-
+/* YAML as a tree, built from the events of libyaml. */
 #include <yaml.h>
 
 #include "base/characters.h"
 #include "base/encoding.h"
 #include "base/suggest.h"
 #include "base/table.h"
+#include "spec/node.h"
 #include "spec/yaml_escape.h"
 
-enum { PLACED = YAML_NODE_LIMIT }; /* the index of no entry */
+enum { YAML_NODE_LIMIT = 1 << 19, YAML_TEXT_LIMIT = 4 << 20 }; /* with aliases expanded */
+enum { PLACED = YAML_NODE_LIMIT };                             /* the index of no entry */
 
 struct anchor {
     const char *name;
@@ -243,39 +244,30 @@ static bool fill_map(struct builder *builder, struct node *map, unsigned depth)
     return filled;
 }
 
-static size_t open_anchor(struct builder *builder, const yaml_char_t *name)
-{
-    struct anchor anchor = {.name = arena_strdup(builder->arena, (const char *)name)};
-    table_put(&builder->anchor_by_name, hash_of_text(anchor.name), builder->anchor_count);
-    ARENA_PUSH(builder->arena, builder->anchors, builder->anchor_count, anchor);
-    return builder->anchor_count - 1;
-}
-
 /* From the present event to the node's last. */
 static bool build_node(struct builder *builder, unsigned depth, struct node **result)
 {
     const yaml_event_t *event = &builder->event;
     if (event->type == YAML_ALIAS_EVENT)
         return build_alias(builder, depth, result);
-    struct node *node = node_new(builder->arena, NODE_SCALAR, place_of(builder, event->start_mark));
+    enum node_kind kind = event->type == YAML_SEQUENCE_START_EVENT  ? NODE_LIST
+                          : event->type == YAML_MAPPING_START_EVENT ? NODE_MAP
+                                                                    : NODE_SCALAR;
+    struct node *node = node_new(builder->arena, kind, place_of(builder, event->start_mark));
+    /* The data of all three events starts with these two members, so C lets any one read them. */
     const yaml_char_t *anchor = event->data.scalar.anchor, *tag = event->data.scalar.tag;
-    if (event->type == YAML_SEQUENCE_START_EVENT) {
-        node->kind = NODE_LIST;
-        anchor = event->data.sequence_start.anchor;
-        tag = event->data.sequence_start.tag;
-    } else if (event->type == YAML_MAPPING_START_EVENT) {
-        node->kind = NODE_MAP;
-        anchor = event->data.mapping_start.anchor;
-        tag = event->data.mapping_start.tag;
-    }
     if (tag)
         return place_error(node->place, builder->error,
                            "a spec takes no YAML tags; remove the tag, or quote the value");
-    size_t anchor_index = anchor ? open_anchor(builder, anchor) : SIZE_MAX;
-    if ((node->kind == NODE_SCALAR && !fill_scalar(builder, node)) ||
-        !count_node(builder, node, depth) ||
-        (node->kind == NODE_LIST && !fill_list(builder, node, depth)) ||
-        (node->kind == NODE_MAP && !fill_map(builder, node, depth)))
+    size_t anchor_index = anchor ? builder->anchor_count : SIZE_MAX;
+    if (anchor) {
+        struct anchor entry = {.name = arena_strdup(builder->arena, (const char *)anchor)};
+        table_put(&builder->anchor_by_name, hash_of_text(entry.name), anchor_index);
+        ARENA_PUSH(builder->arena, builder->anchors, builder->anchor_count, entry);
+    }
+    if ((kind == NODE_SCALAR && !fill_scalar(builder, node)) || !count_node(builder, node, depth) ||
+        (kind == NODE_LIST && !fill_list(builder, node, depth)) ||
+        (kind == NODE_MAP && !fill_map(builder, node, depth)))
         return false;
     if (anchor_index != SIZE_MAX)
         builder->anchors[anchor_index].node = node;
@@ -321,40 +313,25 @@ static struct node *parse(struct builder *builder, const char *text, const struc
     return built ? root : NULL;
 }
 
-static struct node *build(struct builder *builder, const char *bytes, size_t size)
+struct node *yaml_tree_read(struct arena *arena, const char *origin, bool is_option,
+                            const char *bytes, size_t size, struct error *error)
 {
     if (size > YAML_FILE_LIMIT) {
-        error_format(builder->error, ERROR_INPUT, "%s: a spec holds at most %d MiB",
-                     builder->origin, YAML_FILE_LIMIT >> 20);
+        error_format(error, ERROR_INPUT, "%s: a spec holds at most %d MiB", origin,
+                     YAML_FILE_LIMIT >> 20);
         return NULL;
     }
     const char *text;
-    bool decoded =
-        encoding_decode(builder->arena, bytes, size,
-                        "a NUL character; a spec is UTF-8 or UTF-16 text", &text, builder->error);
+    bool decoded = encoding_decode(arena, bytes, size,
+                                   "a NUL character; a spec is UTF-8 or UTF-16 text", &text, error);
     size_t fault = strlen(text);
     struct strbuf escaped = {0};
     struct node *root = NULL;
-    if (decoded && yaml_escape(text, &escaped, &fault, builder->error))
-        root = parse(builder, text, &escaped);
-    else if (builder->is_option)
-        place_locate((struct place){.file = builder->origin}, builder->error);
+    if (decoded && yaml_escape(text, &escaped, &fault, error))
+        root = parse(&(struct builder){arena, origin, is_option, .error = error}, text, &escaped);
     else
-        place_locate(place_in_text(builder->origin, text, fault), builder->error);
+        place_locate(
+            is_option ? (struct place){.file = origin} : place_in_text(origin, text, fault), error);
     strbuf_release(&escaped);
     return root;
-}
-
-struct node *yaml_tree_from_file(struct arena *arena, const char *origin, const char *bytes,
-                                 size_t size, struct error *error)
-{
-    struct builder builder = {.arena = arena, .origin = origin, .error = error};
-    return build(&builder, bytes, size);
-}
-
-struct node *yaml_tree_from_option(struct arena *arena, const char *origin, const char *text,
-                                   struct error *error)
-{
-    struct builder builder = {.arena = arena, .origin = origin, .is_option = true, .error = error};
-    return build(&builder, text, strlen(text));
 }

@@ -22,10 +22,9 @@ const char *draft_unique_name(struct draft *draft, const char *name)
     const char *unique = name;
     for (int k = 2;
          word_in(unique, RESERVED) || expr_is_keyword(unique) || type_name_is_known(unique) ||
-         table_get(&draft->taken, hash_of_text(unique), NULL);
+         !table_add(&draft->taken, hash_of_text(unique), 0);
          k++)
         unique = DRAFT_TEXT(draft, "%s_%d", name, k);
-    table_put(&draft->taken, hash_of_text(unique), 0);
     return unique;
 }
 
@@ -99,29 +98,20 @@ struct size *draft_add_size(struct draft *draft, const char *written, bool is_ma
     return &draft->sizes[draft->size_count - 1];
 }
 
-static const char *type_of(struct draft *draft, const struct declaration *declaration)
-{
-    const struct draft_parameter *parameter =
-        parameters_find(draft, declaration->written ? declaration->written : "");
-    if (declaration->is_macro_type && parameter && parameter->text)
-        return parameter->name;
-    return declaration->type;
-}
-
 static const char *describe_members(struct draft *draft, const struct formal *formal)
 {
-    const char **values = arena_alloc(draft->unit->arena, formal->member_count, sizeof *values);
+    const char *values = NULL;
     bool are_numbers = formal->declaration.type;
     for (size_t k = 0; k < formal->member_count; k++) {
         const struct declaration *member = &formal->members[k];
         const struct size *size = draft_find_size(draft, member->name);
-        values[k] = size ? size->name : formal->usage.accumulates ? "0" : "1";
+        draft_append(draft, &values, ", ",
+                     size                        ? size->name
+                     : formal->usage.accumulates ? "0"
+                                                 : "1");
         are_numbers &= member->is_number && !member->extent;
     }
-    if (!are_numbers)
-        return "size: 1, fill: 1";
-    return DRAFT_TEXT(draft, "size: 1, fill: [%s]",
-                      draft_join(draft, values, formal->member_count, ", "));
+    return are_numbers ? DRAFT_TEXT(draft, "size: 1, fill: [%s]", values) : "size: 1, fill: 1";
 }
 
 static const char *describe_buffer(struct draft *draft, const struct launch_draft *launch,
@@ -142,7 +132,11 @@ static void add_argument(struct draft *draft, const struct launch_draft *launch,
                          const struct formal *formal, struct shared_argument *shared)
 {
     const struct declaration *declaration = &formal->declaration;
-    const char *type = type_of(draft, declaration), *comment = formal->comment, *rest;
+    const char *type = declaration->type, *comment = formal->comment, *rest;
+    const struct draft_parameter *macro =
+        declaration->is_macro_type ? parameters_find(draft, declaration->written) : NULL;
+    if (macro && macro->text)
+        type = macro->name;
     bool is_count = declaration->is_integer && !declaration->is_pointer;
     struct size *size = is_count ? draft_find_size(draft, declaration->name) : NULL;
     bool repeats_size = size && !size->is_passed;

@@ -54,6 +54,7 @@ struct draft {
     int factors;       /* the most sizes that multiply to give a buffer's */
     bool is_quadratic; /* each thread loops over a whole size */
     bool has_host_code;
+    bool has_size_argument; /* then a macro with a name like WIDTH is a parameter, and no size */
     struct entries arguments;
     struct shared_argument *shared;
     size_t shared_count;
@@ -90,7 +91,7 @@ struct draft_parameter *parameters_add(struct draft *draft, const char *name, co
                                        struct tokens value);
 
 /* Its entry under `parameters`, with values that are worth a try. */
-const char *parameter_describe(struct draft *draft, const struct draft_parameter *parameter);
+struct entry parameter_entry(struct draft *draft, const struct draft_parameter *parameter);
 
 /* All of a kernel's keys but `source`. */
 struct entries launch_draft(struct draft *draft, const struct signature *kernel);

@@ -75,11 +75,8 @@ static void write_values(struct draft *draft, struct strbuf *out)
     else
         strbuf_puts(out, "# Nothing varies yet. Use macros in the source, and list their values:\n"
                          "# parameters:\n#   BLOCK: [64, 128, 256]\n");
-    for (size_t k = 0; k < draft->parameter_count; k++) {
-        const struct draft_parameter *parameter = draft->parameters[k];
-        write_entry(out, 2,
-                    (struct entry){parameter->name, parameter_describe(draft, parameter), NULL});
-    }
+    for (size_t k = 0; k < draft->parameter_count; k++)
+        write_entry(out, 2, parameter_entry(draft, draft->parameters[k]));
     write_fixed_macros(draft, out);
     if (draft->arguments.count)
         write_entry(out, 0, (struct entry){"arguments", "", "check each size, in elements"});
@@ -87,17 +84,26 @@ static void write_values(struct draft *draft, struct strbuf *out)
         write_entry(out, 2, draft->arguments.items[k]);
 }
 
-static bool write_spec(struct draft *draft, const char *source, struct strbuf *out)
+static bool write_spec(struct draft *draft, const char *path, const char *path_in_spec,
+                       struct strbuf *out, struct error *error)
 {
+    const struct unit *unit = draft->unit;
+    draft->kernels =
+        unit->language->is_shader ? shader_find(unit) : kernels_find(unit, &draft->kernel_count);
+    if (!draft->kernels)
+        return error_set(error, ERROR_INPUT, "%s defines no %s", path, unit->language->kernel_noun);
+    const char *source = quote_path(unit->arena, path_in_spec);
+    if (!source)
+        return error_set(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8", path);
     parameters_from_macros(draft);
     struct entries launches[KERNEL_LIMIT] = {0};
     for (size_t k = 0; k < draft->kernel_count; k++)
         launches[k] = launch_draft(draft, &draft->kernels[k]);
     if (draft->taken.count > NAME_LIMIT)
-        return false;
+        return error_set(error, ERROR_INPUT, "%s has more arguments than one spec can hold", path);
     strbuf_puts(out, "# Guessed from the kernel's source. ktune-spec(5) describes every key.\n");
     if (draft->has_host_code)
-        strbuf_printf(out, "# %s\n", draft->unit->language->host_code_advice);
+        strbuf_printf(out, "# %s\n", unit->language->host_code_advice);
     write_values(draft, out);
     const char *order = "these run in order; drop any that should not";
     write_entry(out, 0, (struct entry){"kernels", "", draft->kernel_count > 1 ? order : NULL});
@@ -112,23 +118,6 @@ static bool write_spec(struct draft *draft, const char *source, struct strbuf *o
     return true;
 }
 
-static bool write_unit(const struct unit *unit, const char *path, const char *path_in_spec,
-                       struct strbuf *out, struct error *error)
-{
-    struct draft draft = {.unit = unit, .kernel_count = 1};
-    draft.kernels =
-        unit->language->is_shader ? shader_find(unit) : kernels_find(unit, &draft.kernel_count);
-    if (!draft.kernels)
-        return error_set(error, ERROR_INPUT, "%s defines no %s", path, unit->language->kernel_noun);
-    const char *source = quote_path(unit->arena, path_in_spec);
-    if (!source)
-        return error_set(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8", path);
-    bool ok = write_spec(&draft, source, out) ||
-              error_set(error, ERROR_INPUT, "%s has more arguments than one spec can hold", path);
-    table_release(&draft.taken);
-    return ok;
-}
-
 bool init_write_spec(struct snapshot *snapshot, const char *path, const char *path_in_spec,
                      struct strbuf *out, struct error *error)
 {
@@ -140,8 +129,10 @@ bool init_write_spec(struct snapshot *snapshot, const char *path, const char *pa
                          backend_endings().text);
     struct arena arena = {0};
     struct unit unit = {&arena, language, .layout = backend_describe(backend)->layout};
+    struct draft draft = {.unit = &unit, .kernel_count = 1};
     bool ok = unit_read(&unit, snapshot, path, error) &&
-              write_unit(&unit, path, path_in_spec, out, error);
+              write_spec(&draft, path, path_in_spec, out, error);
+    table_release(&draft.taken);
     unit_release(&unit);
     arena_release(&arena);
     return ok;

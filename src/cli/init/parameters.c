@@ -48,21 +48,15 @@ static bool is_declaration(const struct token *token)
            (token[-1].is_word && !word_in(token[-1].text, "return case else"));
 }
 
-static void mark_enumerators(struct table *declared, struct tokens tokens)
-{
-    for (const struct token *token = tokens.begin; token < tokens.end; token++)
-        if (token->is_word && word_in(token[-1].text, "{ ,"))
-            table_put(declared, hash_of_text(token->text), 0);
-}
-
 static void mark_declared(struct table *declared, struct tokens tokens)
 {
     bool in_list = false; /* as in `int M, N;` */
     for (const struct token *token = tokens.begin; token < tokens.end; token++) {
         const struct token *brace =
             token_is(token, "enum") ? tokens_find((struct tokens){token, token + 6}, "{ ;") : NULL;
-        if (brace)
-            mark_enumerators(declared, token_inside(brace));
+        for (size_t k = 1; brace && k < brace->span; k++)
+            if (brace[k].is_word && word_in(brace[k - 1].text, "{ ,")) /* an enumerator */
+                table_put(declared, hash_of_text(brace[k].text), 0);
         if (!token->is_word) {
             in_list &= token_is(token, ",");
             continue;
@@ -117,23 +111,13 @@ static bool is_argument_type(const struct draft *draft, const char *word)
     return false;
 }
 
-/* If so, a macro with a name like WIDTH is a parameter, since the sizes arrive as arguments. */
-static bool has_size_argument(const struct draft *draft)
-{
-    for (size_t k = 0; k < draft->kernel_count; k++)
-        for (size_t at = 0; at < draft->kernels[k].formal_count; at++)
-            if (declares_size(&draft->kernels[k], &draft->kernels[k].formals[at].declaration))
-                return true;
-    return false;
-}
-
 static void add_macro(struct draft *draft, const struct token *token, struct tokens value,
                       bool in_condition)
 {
     bool is_type = !value.begin &&
                    (is_argument_type(draft, token->text) || (!in_condition && names_type(token)));
     if (!is_type && !value.begin && !in_condition && name_is_size(token->text) &&
-        !has_size_argument(draft)) {
+        !draft->has_size_argument) {
         draft_add_size(draft, token->text, true);
         return;
     }
@@ -184,8 +168,11 @@ void parameters_from_macros(struct draft *draft)
     mark_declared(&declared, unit->code);
     mark_declared(&declared, unit->directives);
     for (size_t k = 0; k < draft->kernel_count; k++)
-        for (size_t at = 0; at < draft->kernels[k].formal_count; at++)
-            table_put(&declared, hash_of_text(draft->kernels[k].formals[at].declaration.name), 0);
+        for (size_t at = 0; at < draft->kernels[k].formal_count; at++) {
+            const struct declaration *declaration = &draft->kernels[k].formals[at].declaration;
+            table_put(&declared, hash_of_text(declaration->name), 0);
+            draft->has_size_argument |= declares_size(&draft->kernels[k], declaration);
+        }
     add_macros_of_device_code(draft, &declared);
     add_macros(draft, &declared, unit->directives, false);
     add_macros(draft, &declared, unit->conditions, true);
@@ -215,7 +202,7 @@ static void plausible_range(const struct draft_parameter *parameter, long *low, 
     }
 }
 
-const char *parameter_describe(struct draft *draft, const struct draft_parameter *parameter)
+struct entry parameter_entry(struct draft *draft, const struct draft_parameter *parameter)
 {
     const char *values = parameter->text;
     long low, high, source_value = parameter->source_value;
@@ -232,6 +219,6 @@ const char *parameter_describe(struct draft *draft, const struct draft_parameter
                            : "";
     if (!parameter->is_macro)
         rest = DRAFT_TEXT(draft, "%s, define: false", rest);
-    return *rest ? DRAFT_TEXT(draft, "{values: [%s]%s}", values, rest)
-                 : DRAFT_TEXT(draft, "[%s]", values);
+    values = DRAFT_TEXT(draft, *rest ? "{values: [%s]%s}" : "[%s]%s", values, rest);
+    return (struct entry){parameter->name, values, NULL};
 }

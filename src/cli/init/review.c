@@ -1,7 +1,6 @@
 #include "cli/init/review.h"
 
-#include <sys/stat.h>
-
+#include "base/file.h"
 #include "base/suggest.h"
 #include "cli/init/unit.h"
 #include "measure/plan/source.h"
@@ -40,16 +39,6 @@ static const struct macro *find_similar(const struct spec *spec, const struct sp
     return suggestion.nearest ? unit_macro(unit, suggestion.nearest) : NULL;
 }
 
-/* Reading a pipe would leave nothing for the run. */
-static bool can_read_twice(const struct spec_source *source)
-{
-    struct stat status;
-    for (size_t k = 0; k < source->file_count; k++)
-        if (stat(source->files[k].path, &status) != 0 || !S_ISREG(status.st_mode))
-            return false;
-    return true;
-}
-
 static void review_kernel(struct review *review, const struct spec_kernel *kernel,
                           enum backend_kind backend)
 {
@@ -60,8 +49,11 @@ static void review_kernel(struct review *review, const struct spec_kernel *kerne
     struct source source = {0};
     struct unit unit = {.arena = &review->arena};
     struct error ignored;
-    bool is_read = can_read_twice(written) &&
-                   source_read(&review->arena, &review->snapshot, &request, &source, &ignored);
+    bool is_read = true;
+    for (size_t k = 0; k < written->file_count; k++)
+        is_read &= path_is_file(written->files[k].path); /* reading a pipe would empty it */
+    is_read =
+        is_read && source_read(&review->arena, &review->snapshot, &request, &source, &ignored);
     if (is_read && written->file_count == 1)
         unit_read(&unit, &review->snapshot, written->files->path, &ignored);
     for (size_t k = 0; k < spec->parameter_count; k++) {

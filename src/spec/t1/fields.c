@@ -28,7 +28,7 @@ struct node *field_take(struct translator *t1, const struct node *object, const 
 {
     if (!is_known(t1, name))
         ARENA_PUSH(t1->arena, t1->known_fields.items, t1->known_fields.count, name);
-    for (size_t k = 0; object && k < object->count; k++)
+    for (size_t k = 0; object && !t1->has_failed && k < object->count; k++)
         if (node_is_text(object->keys[k], name) && object->items[k]->kind != NODE_NULL) {
             object->keys[k]->is_taken = true;
             return object->items[k];
@@ -36,56 +36,61 @@ struct node *field_take(struct translator *t1, const struct node *object, const 
     return NULL;
 }
 
-static bool check_kind(struct translator *t1, const struct node *node, enum node_kind kind)
+struct node *field_take_if(struct translator *t1, const struct node *object, const char *name,
+                           const char *text)
+{
+    return node_is_text(node_get(object, name), text) ? field_take(t1, object, name) : NULL;
+}
+
+bool t1_check_kind(struct translator *t1, const struct node *node, enum node_kind kind)
 {
     static const char *const WANTED[] = {
         [NODE_SCALAR] = "a string or a number", [NODE_LIST] = "an array", [NODE_MAP] = "an object"};
-    return node->kind == kind || node_mismatch(node, WANTED[kind], t1->error);
+    return node->kind == kind || t1_check(t1, node_mismatch(node, WANTED[kind], t1->error));
 }
 
-bool field_optional(struct translator *t1, const struct node *object, const char *name,
-                    enum node_kind kind, struct node **value)
+struct node *field_optional(struct translator *t1, const struct node *object, const char *name,
+                            enum node_kind kind)
 {
-    *value = field_take(t1, object, name);
-    return !*value || check_kind(t1, *value, kind);
+    struct node *value = field_take(t1, object, name);
+    return value && t1_check_kind(t1, value, kind) ? value : NULL;
 }
 
-bool field_required(struct translator *t1, const struct node *object, const char *name,
-                    enum node_kind kind, struct node **value)
+struct node *field_required(struct translator *t1, const struct node *object, const char *name,
+                            enum node_kind kind)
 {
-    if ((*value = field_take(t1, object, name)))
-        return check_kind(t1, *value, kind);
-    for (size_t k = 0; k < object->count; k++) {
+    struct node *value = field_optional(t1, object, name, kind);
+    if (value)
+        return value;
+    for (size_t k = 0; !t1->has_failed && k < object->count; k++) {
         struct suggestion suggestion = {.typed = object->keys[k]->text};
         suggestion_offer(&suggestion, name);
         if (suggestion.nearest && !is_known(t1, suggestion.typed))
-            return refuse(t1, object->keys[k], "unknown field '%.80s'%s", suggestion.typed,
-                          suggestion_hint(&suggestion));
+            t1_refuse(t1, object->keys[k], "unknown field '%.80s'%s", suggestion.typed,
+                      suggestion_hint(&suggestion));
     }
-    return refuse(t1, object, "this object needs '%s'", name);
+    t1_refuse(t1, object, "this object needs '%s'", name);
+    return node_new(t1->arena, kind, object->place);
 }
 
-bool field_objects(struct translator *t1, const struct node *object, const char *name,
-                   struct node **list)
+struct node *field_objects(struct translator *t1, const struct node *object, const char *name)
 {
-    if (!field_optional(t1, object, name, NODE_LIST, list))
-        return false;
-    if (!*list)
-        *list = node_new(t1->arena, NODE_LIST, t1->root->place);
-    if ((*list)->count > NAME_LIMIT)
-        return refuse(t1, *list, "'%s' holds at most %d items", name, NAME_LIMIT);
-    for (size_t k = 0; k < (*list)->count; k++)
-        if (!check_kind(t1, (*list)->items[k], NODE_MAP))
-            return false;
-    return true;
+    struct node *list = field_optional(t1, object, name, NODE_LIST);
+    if (node_item_count(list) > NAME_LIMIT)
+        t1_refuse(t1, list, "'%s' holds at most %d items", name, NAME_LIMIT);
+    for (size_t k = 0; !t1->has_failed && k < node_item_count(list); k++)
+        t1_check_kind(t1, list->items[k], NODE_MAP);
+    return list && !t1->has_failed ? list : node_new(t1->arena, NODE_LIST, t1->root->place);
 }
 
-bool field_choice(struct translator *t1, const struct node *object, const char *name,
-                  const char *const *choices, size_t count, int *choice)
+int field_choice(struct translator *t1, const struct node *object, const char *name,
+                 const char *const *choices, size_t count, int fallback)
 {
-    struct reader reader = {t1->spec, t1->arena, t1->error, .context.key = name};
+    struct reader reader = {.arena = t1->arena, .error = t1->error};
     const struct node *node = field_take(t1, object, name);
-    return !node || read_choice(&reader, node, choices, count, choice);
+    int choice;
+    return node && t1_check(t1, read_choice(&reader, node, choices, count, &choice)) ? choice
+                                                                                     : fallback;
 }
 
 bool field_evaluate(struct translator *t1, const struct node *scalar, struct arena *scratch,
@@ -94,21 +99,20 @@ bool field_evaluate(struct translator *t1, const struct node *scalar, struct are
     size_t offset = 0;
     struct formula formula = {expr_parse(scratch, scalar->text, NULL, &offset, t1->error),
                               scalar->text, scalar->place};
-    if (formula.expr)
-        return formula_eval(&formula, NULL, scratch, value, t1->error);
-    place_locate(node_place_at(scalar, offset), t1->error);
-    return false;
+    return formula.expr ? formula_eval(&formula, NULL, scratch, value, t1->error)
+                        : place_fail(node_place_at(scalar, offset), t1->error);
 }
 
-bool field_number(struct translator *t1, const struct node *scalar, double *number)
+double field_number(struct translator *t1, const struct node *scalar)
 {
     struct arena scratch = {0};
     struct value value;
-    bool is_number = check_kind(t1, scalar, NODE_SCALAR) &&
-                     field_evaluate(t1, scalar, &scratch, &value) &&
-                     (value_as_real(value, number) || node_mismatch(scalar, "a number", t1->error));
+    double number = 0;
+    if (t1_check_kind(t1, scalar, NODE_SCALAR) &&
+        t1_check(t1, field_evaluate(t1, scalar, &scratch, &value)))
+        t1_check(t1, value_as_real(value, &number) || node_mismatch(scalar, "a number", t1->error));
     arena_release(&scratch);
-    return is_number;
+    return number;
 }
 
 static void take_whole(const struct node *node)

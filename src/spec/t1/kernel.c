@@ -41,126 +41,99 @@ static struct node *find_source(struct translator *t1, struct node *file)
                : file;
 }
 
-/* The items, each between `before` and `after`, joined by `joint`. NULL on failure. */
+/* The items, each between `before` and `after`, joined by `joint`. */
 static const char *join(struct translator *t1, struct node *items, const char *before,
                         const char *after, const char *joint)
 {
-    for (size_t k = 0; k < node_item_count(items); k++)
-        if (node_item(items, k)->kind != NODE_SCALAR) {
-            node_format_mismatch(node_item(items, k), "a string or a number", t1->error);
-            return NULL;
-        }
     struct strbuf text = {0};
     for (size_t k = 0; k < node_item_count(items); k++)
-        strbuf_printf(&text, "%s%s%s%s", k ? joint : "", before, node_item(items, k)->text, after);
+        if (t1_check_kind(t1, node_item(items, k), NODE_SCALAR))
+            strbuf_printf(&text, "%s%s%s%s", k ? joint : "", before, node_item(items, k)->text,
+                          after);
     return arena_take_text(t1->arena, &text);
 }
 
-static bool translate_program(struct translator *t1, const struct node *object,
+static void translate_program(struct translator *t1, const struct node *object,
                               const struct node *name, struct node *kernel)
 {
-    struct node *language, *file;
+    const struct node *language = field_required(t1, object, "Language", NODE_SCALAR);
+    t1->language = field_choice(t1, object, "Language", T1_LANGUAGES, COUNT_OF(T1_LANGUAGES), 0);
     enum backend_kind backend = 0;
-    if (!field_required(t1, object, "Language", NODE_SCALAR, &language) ||
-        !field_choice(t1, object, "Language", T1_LANGUAGES, COUNT_OF(T1_LANGUAGES),
-                      &t1->language) ||
-        !field_required(t1, object, "KernelFile", NODE_SCALAR, &file))
-        return false;
     backend_from_name(T1_LANGUAGES[t1->language], &backend);
     t1->backend = backend_describe(backend);
     emit_entry(t1, kernel, "language", emit_text(t1, language, "%s", t1->backend->name));
-    emit_entry(t1, kernel, "source", find_source(t1, file));
-    struct node *options = field_take(t1, object, "CompilerOptions");
-    if (options)
-        emit_entry(t1, kernel, "options", options);
-    struct node *types = field_take(t1, object, "KernelTypeNames");
-    const char *joined = types ? join(t1, types, "", "", ", ") : "";
-    if (joined && *joined)
-        emit_entry(t1, kernel, "entry", emit_text(t1, name, "%s<%s>", name->text, joined));
-    return joined;
+    emit_entry(t1, kernel, "source",
+               find_source(t1, field_required(t1, object, "KernelFile", NODE_SCALAR)));
+    emit_entry(t1, kernel, "options", field_take(t1, object, "CompilerOptions"));
+    const char *types = join(t1, field_take(t1, object, "KernelTypeNames"), "", "", ", ");
+    if (*types)
+        emit_entry(t1, kernel, "entry", emit_text(t1, name, "%s<%s>", name->text, types));
 }
 
 /* A number becomes a problem value, which labels the results and which --set can replace. */
-static bool translate_problem(struct translator *t1, struct node *written, struct node **extents)
+static struct node *translate_problem(struct translator *t1, struct node *written)
 {
     size_t count = node_item_count(written);
     if (count < 1 || count > DIMENSIONS)
-        return refuse(t1, written, "'ProblemSize' takes one to three extents");
-    *extents = node_new(t1->arena, NODE_LIST, written->place);
-    for (size_t k = 0; k < count; k++) {
+        t1_refuse(t1, written, "'ProblemSize' takes one to three extents");
+    struct node *extents = node_new(t1->arena, NODE_LIST, written->place);
+    for (size_t k = 0; k < count && k < DIMENSIONS; k++) {
         struct node *extent = node_item(written, k);
-        if (extent->kind != NODE_SCALAR)
-            return node_mismatch(extent, "a string or a number", t1->error);
-        if (extent->style == STYLE_PLAIN) {
+        if (t1_check_kind(t1, extent, NODE_SCALAR) && extent->style == STYLE_PLAIN) {
             struct node *name = emit_name(t1, extent, AXES[k].problem);
             node_put(t1->arena, t1->problem, name, extent);
             extent = emit_text(t1, extent, "%s", name->text);
         }
-        node_append(t1->arena, *extents, extent);
+        node_append(t1->arena, extents, extent);
     }
     emit_entry(t1, t1->derived, "ProblemSize",
-               written->kind == NODE_LIST ? *extents : (*extents)->items[0]);
-    return true;
+               written->kind == NODE_LIST ? extents : extents->items[0]);
+    return extents;
 }
 
-static bool translate_extents(struct translator *t1, const struct node *object, const char *field,
-                              struct node **extents)
+static struct node *translate_extents(struct translator *t1, const struct node *object,
+                                      const char *field)
 {
-    struct node *written, *extent;
-    if (!field_required(t1, object, field, NODE_MAP, &written) ||
-        !field_required(t1, written, AXES[0].field, NODE_SCALAR, &extent))
-        return false;
-    *extents = node_new(t1->arena, NODE_LIST, written->place);
+    const struct node *written = field_required(t1, object, field, NODE_MAP);
+    struct node *extents = node_new(t1->arena, NODE_LIST, written->place);
+    field_required(t1, written, AXES[0].field, NODE_SCALAR);
     for (size_t k = 0; k < DIMENSIONS; k++) {
-        if (!field_optional(t1, written, AXES[k].field, NODE_SCALAR, &extent))
-            return false;
-        node_append(t1->arena, *extents, extent ? extent : emit_text(t1, written, "1"));
+        struct node *extent = field_optional(t1, written, AXES[k].field, NODE_SCALAR);
+        node_append(t1->arena, extents, extent ? extent : emit_text(t1, written, "1"));
     }
-    return true;
-}
-
-static bool translate_global_size(struct translator *t1, const struct node *object,
-                                  struct geometry *geometry)
-{
-    int convention = t1->language;
-    if (!translate_extents(t1, object, "GlobalSize", &geometry->global) ||
-        !field_choice(t1, object, "GlobalSizeType", T1_LANGUAGES, COUNT_OF(T1_LANGUAGES),
-                      &convention))
-        return false;
-    geometry->counts_threads = convention == T1_OPENCL;
-    return true;
+    return extents;
 }
 
 /* A dimension without divisors is divided by the block. */
-static bool divide_problem(struct translator *t1, const struct node *object,
+static void divide_problem(struct translator *t1, const struct node *object,
                            struct geometry *geometry)
 {
     geometry->global = node_new(t1->arena, NODE_LIST, geometry->problem->place);
     for (size_t k = 0; k < DIMENSIONS; k++) {
         struct node *divisors = field_take(t1, object, AXES[k].divisors);
-        if (!divisors || !node_item_count(divisors))
+        if (!node_item_count(divisors))
             divisors = geometry->block->items[k];
         const char *product = join(t1, divisors, "int(", ")", " * ");
-        if (!product)
-            return false;
         const char *extent = k < geometry->problem->count ? geometry->problem->items[k]->text : "1";
         node_append(t1->arena, geometry->global,
                     emit_text(t1, divisors, "ceil_div(%s, %s)", extent, product));
     }
-    return true;
 }
 
-static bool translate_geometry(struct translator *t1, const struct node *object,
+static void translate_geometry(struct translator *t1, const struct node *object,
                                struct geometry *geometry)
 {
     bool has_divisors = false;
     for (size_t k = 0; k < DIMENSIONS; k++)
         has_divisors |= node_get(object, AXES[k].divisors) != NULL;
-    if (!translate_extents(t1, object, "LocalSize", &geometry->block))
-        return false;
-    return geometry->problem && (has_divisors || !node_get(object, "GlobalSize"))
-               ? divide_problem(t1, object, geometry)
-               : translate_global_size(t1, object, geometry);
+    geometry->block = translate_extents(t1, object, "LocalSize");
+    if (geometry->problem && (has_divisors || !node_get(object, "GlobalSize"))) {
+        divide_problem(t1, object, geometry);
+        return;
+    }
+    geometry->global = translate_extents(t1, object, "GlobalSize");
+    geometry->counts_threads = field_choice(t1, object, "GlobalSizeType", T1_LANGUAGES,
+                                            COUNT_OF(T1_LANGUAGES), t1->language) == T1_OPENCL;
 }
 
 static void define(struct translator *t1, struct node *defines, const char *name,
@@ -186,46 +159,41 @@ static void define_macros(struct translator *t1, const struct geometry *geometry
 }
 
 /* OpenCL has dynamic local memory only as an argument, which KTT passes last. */
-static bool translate_shared_memory(struct translator *t1, const struct node *object,
+static void translate_shared_memory(struct translator *t1, const struct node *object,
                                     struct node *kernel)
 {
-    struct node *bytes;
-    if (!field_optional(t1, object, "SharedMemory", NODE_SCALAR, &bytes))
-        return false;
+    struct node *bytes = field_optional(t1, object, "SharedMemory", NODE_SCALAR);
     if (!bytes || node_is_text(bytes, "0"))
-        return true;
+        return;
     if (!t1->backend->has_local_parameters) {
         emit_entry(t1, kernel, "shared_memory", bytes);
-        return true;
+        return;
     }
     struct node *name = emit_name(t1, bytes, "SharedMemory");
     struct node *local = emit_child(t1, t1->arguments, name->text, NODE_MAP, bytes);
     emit_entry(t1, local, "type", emit_text(t1, bytes, "'uint8'"));
     emit_entry(t1, local, "local", bytes);
     node_append(t1->arena, t1->passed, name);
-    return true;
 }
 
-bool t1_kernel(struct translator *t1, const struct node *object)
+void t1_kernel(struct translator *t1, const struct node *object)
 {
-    struct node *name, *problem = field_take(t1, object, "ProblemSize");
+    struct node *problem = field_take(t1, object, "ProblemSize");
+    struct node *name = field_required(t1, object, "KernelName", NODE_SCALAR);
     struct node *kernel = node_new(t1->arena, NODE_MAP, object->place);
-    struct geometry geometry = {0};
     t1->is_for_kernel_tuner = problem;
     t1->passed = emit_child(t1, kernel, "arguments", NODE_LIST, object);
-    if (!field_required(t1, object, "KernelName", NODE_SCALAR, &name) ||
-        !translate_program(t1, object, name, kernel) ||
-        (problem && !translate_problem(t1, problem, &geometry.problem)) ||
-        !translate_geometry(t1, object, &geometry) || !t1_arguments(t1, object) ||
-        !translate_shared_memory(t1, object, kernel))
-        return false;
+    translate_program(t1, object, name, kernel);
+    struct geometry geometry = {.problem = problem ? translate_problem(t1, problem) : NULL};
+    translate_geometry(t1, object, &geometry);
+    const struct node *arguments = field_objects(t1, object, "Arguments");
+    for (size_t k = 0; k < arguments->count; k++)
+        t1_argument(t1, arguments->items[k]);
+    translate_shared_memory(t1, object, kernel);
     emit_entry(t1, kernel, "block", geometry.block);
     emit_entry(t1, kernel, geometry.counts_threads ? "threads" : "grid", geometry.global);
     if (t1->is_for_kernel_tuner)
         define_macros(t1, &geometry, kernel);
-    const struct node *profiling = node_get(object, "Profiling");
-    if (profiling && node_is_text(profiling, "false"))
-        field_take(t1, object, "Profiling");
+    field_take_if(t1, object, "Profiling", "false");
     node_put(t1->arena, emit_child(t1, t1->root, "kernels", NODE_MAP, object), name, kernel);
-    return true;
 }

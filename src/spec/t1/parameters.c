@@ -2,33 +2,24 @@
 #include "base/characters.h"
 #include "spec/t1/translator.h"
 
-enum parameter_type { TYPE_INT, TYPE_UINT, TYPE_FLOAT, TYPE_DOUBLE, TYPE_BOOL, TYPE_STRING };
-
-/* A JSON value as an expression. Its strings are text, or else expressions themselves. */
-static bool print_literal(struct translator *t1, const struct node *node, bool strings_are_text,
-                          struct strbuf *out)
-{
-    if (node->kind != NODE_SCALAR)
-        return node_mismatch(node, "a number, a boolean or a string", t1->error);
-    if (strings_are_text && node->style != STYLE_PLAIN)
-        value_print_literal(out, value_text(node->text));
-    else
-        strbuf_puts(out, node->text);
-    return true;
-}
-
-/* An array, or one value, as an expression that gives a list. NULL on failure. */
+/* An array, or one value, as an expression that gives a list; or else NULL, with the error set. */
 static struct node *list_literal(struct translator *t1, struct node *node, bool strings_are_text)
 {
     struct strbuf items = {0};
-    bool printed = true;
-    for (size_t k = 0; printed && k < node_item_count(node); k++) {
+    for (size_t k = 0; k < node_item_count(node); k++) {
+        const struct node *item = node_item(node, k);
+        if (item->kind != NODE_SCALAR) {
+            node_format_mismatch(item, "a number, a boolean or a string", t1->error);
+            strbuf_release(&items);
+            return NULL;
+        }
         strbuf_puts(&items, k ? ", " : "");
-        printed = print_literal(t1, node_item(node, k), strings_are_text, &items);
+        if (strings_are_text && item->style != STYLE_PLAIN)
+            value_print_literal(&items, value_text(item->text));
+        else
+            strbuf_puts(&items, item->text);
     }
-    struct node *list = printed ? emit_text(t1, node, "[%s]", strbuf_text(&items)) : NULL;
-    strbuf_release(&items);
-    return list;
+    return emit_text(t1, node, "[%s]", arena_take_text(t1->arena, &items));
 }
 
 static bool has_item(struct value list, struct value item)
@@ -52,17 +43,17 @@ static void add_default(struct translator *t1, struct node *written, bool is_tex
         field_warn(t1, written, "'Default' is ignored; it is not one of the 'Values'");
 }
 
-static bool translate_values(struct translator *t1, const struct node *object, bool is_text,
+static void translate_values(struct translator *t1, const struct node *object, bool is_text,
                              struct arena *scratch, struct node *parameter)
 {
     struct node *written = field_take(t1, object, "Values");
     if (written && written->kind == NODE_LIST)
         written = list_literal(t1, written, is_text);
-    else if (!field_required(t1, object, "Values", NODE_SCALAR, &written))
-        return false;
+    else
+        written = field_required(t1, object, "Values", NODE_SCALAR);
     struct value values;
-    if (!written || !field_evaluate(t1, written, scratch, &values))
-        return false;
+    if (!t1_check(t1, written && field_evaluate(t1, written, scratch, &values)))
+        return;
     bool is_list = values.kind == VALUE_LIST;
     emit_entry(t1, parameter, "values",
                emit_text(t1, written, is_list ? "(%s)" : "[%s]", written->text));
@@ -70,43 +61,32 @@ static bool translate_values(struct translator *t1, const struct node *object, b
     if (given)
         add_default(t1, given, is_text, is_list ? values : value_list(scratch, &values, 1), scratch,
                     parameter);
-    return true;
 }
 
-static bool translate_parameter(struct translator *t1, const struct node *object)
+static void translate_parameter(struct translator *t1, const struct node *object)
 {
-    static const char *const TYPES[] = {
-        [TYPE_INT] = "int",       [TYPE_UINT] = "uint", [TYPE_FLOAT] = "float",
-        [TYPE_DOUBLE] = "double", [TYPE_BOOL] = "bool", [TYPE_STRING] = "string"};
-    struct node *name, *parameter = node_new(t1->arena, NODE_MAP, object->place);
-    int type = TYPE_STRING;
-    if (!field_required(t1, object, "Name", NODE_SCALAR, &name) ||
-        !field_choice(t1, object, "Type", TYPES, COUNT_OF(TYPES), &type))
-        return false;
-    node_put(t1->arena, t1->parameters, name, parameter);
+    static const char *const TYPES[] = {"int", "uint", "float", "double", "bool", "string"};
+    enum { STRING = COUNT_OF(TYPES) - 1 };
+    struct node *parameter = node_new(t1->arena, NODE_MAP, object->place);
+    node_put(t1->arena, t1->parameters, field_required(t1, object, "Name", NODE_SCALAR), parameter);
+    bool is_text = field_choice(t1, object, "Type", TYPES, COUNT_OF(TYPES), STRING) == STRING;
     struct arena scratch = {0};
-    bool translated = translate_values(t1, object, type == TYPE_STRING, &scratch, parameter);
+    translate_values(t1, object, is_text, &scratch, parameter);
     arena_release(&scratch);
-    return translated;
 }
 
-bool t1_space(struct translator *t1, const struct node *space)
+void t1_space(struct translator *t1, const struct node *space)
 {
-    struct node *parameters, *conditions, *expression;
-    if (!field_required(t1, space, "TuningParameters", NODE_LIST, &parameters) ||
-        !field_objects(t1, space, "TuningParameters", &parameters) ||
-        !field_objects(t1, space, "Conditions", &conditions))
-        return false;
+    field_required(t1, space, "TuningParameters", NODE_LIST);
+    const struct node *parameters = field_objects(t1, space, "TuningParameters");
+    const struct node *conditions = field_objects(t1, space, "Conditions");
     for (size_t k = 0; k < parameters->count; k++)
-        if (!translate_parameter(t1, parameters->items[k]))
-            return false;
+        translate_parameter(t1, parameters->items[k]);
     for (size_t k = 0; k < conditions->count; k++) {
         field_take(t1, conditions->items[k], "Parameters"); /* the expression itself shows them */
-        if (!field_required(t1, conditions->items[k], "Expression", NODE_SCALAR, &expression))
-            return false;
-        node_append(t1->arena, t1->constraints, expression);
+        node_append(t1->arena, t1->constraints,
+                    field_required(t1, conditions->items[k], "Expression", NODE_SCALAR));
     }
-    return true;
 }
 
 /* Whether `word`, and then only spaces, come just before `end`. */
@@ -156,9 +136,8 @@ struct node *t1_size(struct translator *t1, struct node *size)
     struct strbuf text = {0};
     for (const char *at = size->text; *at;) {
         size_t length = is_word_part(*at) ? word_length(at) : 1;
-        const char *name = is_word_start(*at) && is_used_as_list(size->text, at, at + length)
-                               ? arena_strndup(t1->arena, at, length)
-                               : NULL;
+        bool is_list = is_word_start(*at) && is_used_as_list(size->text, at, at + length);
+        const char *name = is_list ? arena_strndup(t1->arena, at, length) : NULL;
         struct node *parameter = name ? node_get(t1->parameters, name) : NULL;
         if (parameter)
             strbuf_puts(&text, name_values(t1, size, name, parameter));
@@ -166,7 +145,5 @@ struct node *t1_size(struct translator *t1, struct node *size)
             strbuf_add(&text, at, length);
         at += length;
     }
-    size = emit_text(t1, size, "%s", strbuf_text(&text));
-    strbuf_release(&text);
-    return size;
+    return node_new_scalar(t1->arena, arena_take_text(t1->arena, &text), size->place);
 }

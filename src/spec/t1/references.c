@@ -7,10 +7,11 @@ enum method { METHOD_SUM, METHOD_ABSOLUTE, METHOD_RELATIVE };
 /* KTT's default threshold, and the difference that its relative comparison always lets pass. */
 static const char SMALL_DIFFERENCE[] = "1e-4";
 
-static bool find_target(struct translator *t1, const struct node *name, struct target **found)
+/* NULL if there is none. */
+static struct target *find_target(struct translator *t1, const struct node *name)
 {
     struct suggestion suggestion = {.typed = name->text};
-    *found = NULL;
+    struct target *found = NULL;
     for (size_t k = 0; k < t1->target_count; k++) {
         struct target *target = &t1->targets[k];
         if (!target->written || !target->is_buffer)
@@ -18,32 +19,32 @@ static bool find_target(struct translator *t1, const struct node *name, struct t
         suggestion_offer(&suggestion, target->written);
         if (!node_is_text(name, target->written))
             continue;
-        if (*found)
-            return refuse(t1, name, "several arguments are named '%.80s'", name->text);
-        *found = target;
+        if (found)
+            t1_refuse(t1, name, "several arguments are named '%.80s'", name->text);
+        found = target;
     }
-    return *found || refuse(t1, name, "no Vector argument is named '%.80s'%s", name->text,
-                            suggestion_hint(&suggestion));
+    if (!found)
+        t1_refuse(t1, name, "no Vector argument is named '%.80s'%s", name->text,
+                  suggestion_hint(&suggestion));
+    return found;
 }
 
-static bool translate_tolerance(struct translator *t1, const struct node *object,
+static void translate_tolerance(struct translator *t1, const struct node *object,
                                 struct node *validator)
 {
     static const char *const METHODS[] = {[METHOD_SUM] = "AbsoluteDifference",
                                           [METHOD_ABSOLUTE] = "SideBySideComparison",
                                           [METHOD_RELATIVE] = "SideBySideRelativeComparison"};
-    int method = METHOD_ABSOLUTE;
-    struct node *threshold, *small = emit_text(t1, object, "%s", SMALL_DIFFERENCE);
-    if (!field_choice(t1, object, "ValidationMethod", METHODS, COUNT_OF(METHODS), &method) ||
-        !field_optional(t1, object, "ValidationThreshold", NODE_SCALAR, &threshold))
-        return false;
+    int method =
+        field_choice(t1, object, "ValidationMethod", METHODS, COUNT_OF(METHODS), METHOD_ABSOLUTE);
+    struct node *threshold = field_optional(t1, object, "ValidationThreshold", NODE_SCALAR);
+    struct node *small = emit_text(t1, object, "%s", SMALL_DIFFERENCE);
     threshold = threshold ? threshold : small;
     bool is_relative = method == METHOD_RELATIVE;
     emit_entry(t1, validator, "atol", is_relative ? small : threshold);
     emit_entry(t1, validator, "rtol", is_relative ? threshold : emit_text(t1, object, "0"));
     if (method == METHOD_SUM)
         emit_entry(t1, validator, "norm", emit_text(t1, object, "l1"));
-    return true;
 }
 
 static struct node *add_validator(struct translator *t1, struct node *validators,
@@ -55,41 +56,37 @@ static struct node *add_validator(struct translator *t1, struct node *validators
     return validator;
 }
 
-static bool translate_reference(struct translator *t1, const struct node *object,
+static void translate_reference(struct translator *t1, const struct node *object,
                                 struct node *validators)
 {
-    struct node *name, *source;
-    struct target *target;
-    enum t1_fill kind;
     field_take(t1, object, "Name"); /* only a label */
-    if (!field_required(t1, object, "TargetName", NODE_SCALAR, &name) ||
-        !find_target(t1, name, &target) || !t1_fill(t1, object, &kind, &source))
-        return false;
+    struct node *source, *name = field_required(t1, object, "TargetName", NODE_SCALAR);
+    struct target *target = find_target(t1, name);
+    if (!target)
+        return;
+    enum t1_fill kind = t1_fill(t1, object, &source);
     if (kind == T1_RANDOM)
-        return refuse(t1, node_get(object, "FillType"), "a reference cannot be Random");
+        t1_refuse(t1, node_get(object, "FillType"), "a reference cannot be Random");
     target->has_reference = true;
     struct node *validator = add_validator(t1, validators, name, target);
     emit_entry(t1, validator, kind == T1_BINARY_RAW ? "file" : "expression", source);
-    return !target->is_real || translate_tolerance(t1, object, validator);
+    if (target->is_real)
+        translate_tolerance(t1, object, validator);
 }
 
 /* Without any reference there are no validators, and so the baseline judges every output. */
-bool t1_references(struct translator *t1, const struct node *kernel)
+void t1_references(struct translator *t1, const struct node *kernel)
 {
-    struct node *references;
-    if (!field_objects(t1, kernel, "ReferenceArguments", &references))
-        return false;
+    const struct node *references = field_objects(t1, kernel, "ReferenceArguments");
     if (!references->count)
-        return true;
+        return;
     struct node *validators = emit_child(t1, t1->root, "validators", NODE_LIST, references);
     for (size_t k = 0; k < references->count; k++)
-        if (!translate_reference(t1, references->items[k], validators))
-            return false;
+        translate_reference(t1, references->items[k], validators);
     for (size_t k = 0; k < t1->target_count; k++) {
         const struct target *target = &t1->targets[k];
         if (target->is_output && !target->has_reference)
             emit_child(t1, add_validator(t1, validators, target->name, target), "config", NODE_MAP,
                        target->name);
     }
-    return true;
 }

@@ -30,52 +30,41 @@ static const struct setting {
     {NULL, "seed", "seed", false},
 };
 
-enum { BUDGET_TYPE_COUNT = 3 }; /* the first settings */
-
-static bool add_setting(struct translator *t1, const struct node *object, const char *field,
+static void add_setting(struct translator *t1, const struct node *object, const char *field,
                         const struct setting *setting, struct node *search)
 {
-    struct node *value;
-    double number;
-    if (!field_required(t1, object, field, NODE_SCALAR, &value) ||
-        !field_number(t1, value, &number))
-        return false;
+    struct node *value = field_required(t1, object, field, NODE_SCALAR);
+    double number = field_number(t1, value);
     const struct node *earlier = node_get(search, setting->key);
-    if (earlier) {
+    if (earlier)
         field_warn(t1, object, "this is ignored; line %u already sets the search's '%s'",
                    earlier->place.line, setting->key);
-        return true;
-    }
-    if (setting->is_fraction && !(number > 0 && number <= 1))
-        return refuse(t1, value, "a fraction must be above 0 and at most 1");
-    emit_entry(t1, search, setting->key,
-               setting->is_fraction ? emit_text(t1, value, "%.12g%%", 100 * number) : value);
-    return true;
+    else if (!setting->is_fraction)
+        emit_entry(t1, search, setting->key, value);
+    else if (number > 0 && number <= 1)
+        emit_entry(t1, search, setting->key, emit_text(t1, value, "%.12g%%", 100 * number));
+    else
+        t1_refuse(t1, value, "a fraction must be above 0 and at most 1");
 }
 
-static bool translate_budget(struct translator *t1, const struct node *object, struct node *search)
+static void translate_budget(struct translator *t1, const struct node *object, struct node *search)
 {
-    const char *types[BUDGET_TYPE_COUNT];
-    for (size_t k = 0; k < COUNT_OF(types); k++)
-        types[k] = SETTINGS[k].budget;
-    struct node *written;
-    int type = 0;
-    return field_required(t1, object, "Type", NODE_SCALAR, &written) &&
-           field_choice(t1, object, "Type", types, COUNT_OF(types), &type) &&
-           add_setting(t1, object, "BudgetValue", &SETTINGS[type], search);
+    const char *types[] = {SETTINGS[0].budget, SETTINGS[1].budget, SETTINGS[2].budget};
+    field_required(t1, object, "Type", NODE_SCALAR);
+    int type = field_choice(t1, object, "Type", types, COUNT_OF(types), 0);
+    add_setting(t1, object, "BudgetValue", &SETTINGS[type], search);
 }
 
-static bool translate_attribute(struct translator *t1, const struct node *object,
+static void translate_attribute(struct translator *t1, const struct node *object,
                                 struct node *search)
 {
-    struct node *name;
-    if (!field_required(t1, object, "Name", NODE_SCALAR, &name))
-        return false;
+    const struct node *name = field_required(t1, object, "Name", NODE_SCALAR);
     for (size_t k = 0; k < COUNT_OF(SETTINGS); k++)
-        if (node_is_text(name, SETTINGS[k].attribute))
-            return add_setting(t1, object, "Value", &SETTINGS[k], search);
+        if (node_is_text(name, SETTINGS[k].attribute)) {
+            add_setting(t1, object, "Value", &SETTINGS[k], search);
+            return;
+        }
     field_warn(t1, object, "the attribute '%.80s' is ignored", name->text);
-    return true;
 }
 
 static void translate_searcher(struct translator *t1, const struct node *name, struct node *search)
@@ -88,22 +77,17 @@ static void translate_searcher(struct translator *t1, const struct node *name, s
     field_warn(t1, name, "ktune has no searcher like '%.80s'; the default is 'auto'", name->text);
 }
 
-bool t1_search(struct translator *t1, const struct node *document)
+void t1_search(struct translator *t1, const struct node *document)
 {
     struct node *search = emit_child(t1, t1->root, "search", NODE_MAP, document);
-    struct node *written, *name, *attributes, *budgets;
-    if (!field_optional(t1, document, "Search", NODE_MAP, &written) ||
-        !field_optional(t1, written, "Name", NODE_SCALAR, &name) ||
-        !field_objects(t1, written, "Attributes", &attributes) ||
-        !field_objects(t1, document, "Budget", &budgets))
-        return false;
+    const struct node *written = field_optional(t1, document, "Search", NODE_MAP);
+    const struct node *name = field_optional(t1, written, "Name", NODE_SCALAR);
+    const struct node *attributes = field_objects(t1, written, "Attributes");
+    const struct node *budgets = field_objects(t1, document, "Budget");
     if (name)
         translate_searcher(t1, name, search);
     for (size_t k = 0; k < budgets->count; k++)
-        if (!translate_budget(t1, budgets->items[k], search))
-            return false;
+        translate_budget(t1, budgets->items[k], search);
     for (size_t k = 0; k < attributes->count; k++)
-        if (!translate_attribute(t1, attributes->items[k], search))
-            return false;
-    return true;
+        translate_attribute(t1, attributes->items[k], search);
 }

@@ -1,6 +1,6 @@
 /* A spec as people save and type it. */
 #include "loading.h"
-#include "spec/yaml_tree.h"
+#include "spec/node.h"
 
 static void describe(struct strbuf *out, const struct node *node)
 {
@@ -22,7 +22,7 @@ static void assert_bytes_read_as(const char *bytes, size_t size, const char *wan
 {
     struct arena arena = {0};
     struct error error;
-    struct node *root = yaml_tree_from_file(&arena, "f", bytes, size, &error);
+    struct node *root = yaml_tree_read(&arena, "f", false, bytes, size, &error);
     assert_succeeds(root, error);
     struct strbuf got = {0};
     describe(&got, root);
