@@ -24,9 +24,9 @@ struct groups {
     double deadline; /* of the current group; 0 for none */
 };
 
-static bool add_group(struct search *search, bool *varying, struct error *error)
+static bool add_group(struct search *search, struct groups *self, bool *varying,
+                      struct error *error)
 {
-    struct groups *self = search->state;
     struct space *slice = space_slice(search->space, self->centre, varying, error);
     if (!slice)
         return false;
@@ -54,10 +54,10 @@ static bool groups_open(struct search *search, struct error *error)
             varying[options->groups[k].items[member]] = true;
             ungrouped[options->groups[k].items[member]] = false;
         }
-        if (!add_group(search, varying, error))
+        if (!add_group(search, self, varying, error))
             return false;
     }
-    return add_group(search, ungrouped, error);
+    return add_group(search, self, ungrouped, error);
 }
 
 static void close_group(struct search *search)
@@ -113,9 +113,8 @@ static void groups_notice(struct search *search, const struct trial *trial)
         search_claim(self->inner, trial->point);
 }
 
-static bool begin_group(struct search *search, struct error *error)
+static bool begin_group(struct search *search, struct groups *self, struct error *error)
 {
-    struct groups *self = search->state;
     self->slice =
         space_slice(search->space, self->centre, self->groups[self->current].varying, error);
     if (!self->slice)
@@ -138,9 +137,9 @@ static bool begin_group(struct search *search, struct error *error)
     return true;
 }
 
-static enum proposal propose_in_group(struct search *search, uint32_t *point, struct error *error)
+static enum proposal propose_in_group(struct search *search, struct groups *self, uint32_t *point,
+                                      struct error *error)
 {
-    struct groups *self = search->state;
     const struct history *history = &self->inner->history;
     uint64_t patience = search->options.patience;
     bool last = self->current + 1 == self->count;
@@ -162,9 +161,9 @@ static enum proposal groups_propose(struct search *search, uint32_t *point, stru
         return PROPOSAL_MADE;
     }
     for (; self->current < self->count; self->current++) {
-        if (!self->inner && !begin_group(search, error))
+        if (!self->inner && !begin_group(search, self, error))
             return PROPOSAL_ERROR;
-        enum proposal proposal = propose_in_group(search, point, error);
+        enum proposal proposal = propose_in_group(search, self, point, error);
         if (proposal != PROPOSAL_DONE)
             return proposal;
         const struct trial *best = self->inner->history.best;
