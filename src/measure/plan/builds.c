@@ -156,6 +156,16 @@ static bool add_defines(struct arena *arena, const struct binding *binding, size
     return ok;
 }
 
+static void add_entry(struct arena *arena, struct program *program, const char *entry)
+{
+    const char **entries = (const char **)program->entries;
+    for (size_t k = 0; k < program->entry_count; k++)
+        if (strcmp(entries[k], entry) == 0)
+            return;
+    ARENA_PUSH(arena, entries, program->entry_count, entry);
+    program->entries = entries;
+}
+
 bool builds_describe_program(struct arena *arena, const struct binding *binding, size_t index,
                              struct program *program, struct error *error)
 {
@@ -179,6 +189,7 @@ bool builds_describe_program(struct arena *arena, const struct binding *binding,
             return place_error(arch->place, error, "arch must be a name such as sm_90a");
         program->arch = name.text;
     }
+    add_entry(arena, program, substitute(arena, binding, spec->kernels[index].entry, true));
     add_options(arena, binding, &kernel.options, program);
     if (!add_defines(arena, binding, index, program, error))
         return false;
@@ -189,11 +200,6 @@ bool builds_describe_program(struct arena *arena, const struct binding *binding,
         program->defines = arena_printf(arena, "%s#define KTUNE_SURROUNDINGS_%s\n",
                                         program->defines, surroundings);
     return true;
-}
-
-const char *builds_entry(struct arena *arena, const struct binding *binding, size_t kernel)
-{
-    return substitute(arena, binding, binding->spec->kernels[kernel].entry, true);
 }
 
 /* Of all but the entries, which come last. */
@@ -210,16 +216,6 @@ static struct hash start_key(const struct plan *plan, const struct program *prog
     for (size_t k = 0; k < program->symbol_count; k++)
         hash_add_text(&key, program->symbols[k]);
     return key;
-}
-
-static void add_entry(struct arena *arena, struct program *program, const char *entry)
-{
-    const char **entries = (const char **)program->entries;
-    for (size_t k = 0; k < program->entry_count; k++)
-        if (strcmp(entries[k], entry) == 0)
-            return;
-    ARENA_PUSH(arena, entries, program->entry_count, entry);
-    program->entries = entries;
 }
 
 static void mark_assigned(const struct spec_step *step, void *context)
@@ -288,7 +284,7 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
             at++;
         if (at == builds->count)
             ARENA_PUSH(arena, builds->items, builds->count, build);
-        kernels[k] = (struct built_kernel){at, builds_entry(arena, binding, k)};
+        kernels[k] = (struct built_kernel){at, build.program.entries[0]};
         add_entry(arena, &builds->items[at].program, kernels[k].entry);
     }
     for (size_t at = first; at < builds->count; at++)
@@ -297,8 +293,8 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
     return kernels;
 }
 
-size_t builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
-                            bool with_double)
+void builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
+                          bool with_double)
 {
     struct program_file *file = arena_alloc(arena, 1, sizeof *file);
     const char *prelude = backend_describe(plan->device.backend)->inspector_prelude;
@@ -309,5 +305,4 @@ size_t builds_add_inspector(struct arena *arena, struct builds *builds, const st
     add_entry(arena, &build.program, INSPECTOR_ENTRY);
     build.key = start_key(plan, &build.program, hash_of_text(file->text));
     ARENA_PUSH(arena, builds->items, builds->count, build);
-    return builds->count - 1;
 }

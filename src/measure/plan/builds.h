@@ -29,14 +29,11 @@ struct reachable_launches builds_find_launches(struct arena *arena, const struct
                                                const struct spec_steps *steps);
 
 /*
- * The program of one of the spec's kernels, but for its entries. Without a plan it has no files,
+ * The program of one of the spec's kernels, with that one entry. Without a plan it has no files,
  * and it has every macro and option that the spec gives.
  */
 bool builds_describe_program(struct arena *arena, const struct binding *binding, size_t index,
                              struct program *program, struct error *error);
-
-/* A kernel's `entry`, with the configuration's values put in. */
-const char *builds_entry(struct arena *arena, const struct binding *binding, size_t kernel);
 
 /*
  * Adds the programs for the kernels that `steps` can launch, and gives an array with an item for
@@ -46,9 +43,9 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
                                             const struct binding *binding,
                                             const struct spec_steps *steps, struct error *error);
 
-/* Adds ktune's own kernel, which checks buffers, and gives its index. */
-size_t builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
-                            bool with_double);
+/* Adds ktune's own kernel, which checks buffers. */
+void builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
+                          bool with_double);
 
 /* Marks the slots that a kernel's `entry`, or one of its options, may take a value from. */
 void builds_mark_substituted(const struct spec *spec, const char *text, bool is_entry, bool *used);

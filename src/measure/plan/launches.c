@@ -25,8 +25,8 @@ static bool describe_geometry(const struct describing *describing, struct descri
     const struct binding *binding = &describing->launches->binding;
     const struct spec_launch *written = launch->written;
     struct launch shape;
-    launch->has_geometry = geometry_resolve(describing->arena, binding, written, binding->slots,
-                                            (struct block_advice){0}, &shape, error);
+    launch->has_geometry =
+        geometry_resolve(describing->arena, binding, written, binding->slots, 0, &shape, error);
     if (!launch->has_geometry)
         return is_up_to_steps(describing, &written->block) ||
                is_up_to_steps(describing, &written->threads) ||
@@ -128,11 +128,11 @@ bool launches_describe(struct arena *arena, const struct problem *problem,
     for (size_t k = 0; k < reachable.count; k++) {
         const struct spec_launch *written = reachable.items[k];
         struct program *program = arena_alloc(arena, 1, sizeof *program);
+        if (!builds_describe_program(arena, binding, written->kernel, program, error))
+            return false;
         struct described_launch launch = {written, &spec->kernels[written->kernel],
-                                          builds_entry(arena, binding, written->kernel),
-                                          .program = program};
-        if (!builds_describe_program(arena, binding, written->kernel, program, error) ||
-            !describe_launch(&describing, &launch, error))
+                                          program->entries[0], .program = program};
+        if (!describe_launch(&describing, &launch, error))
             return false;
         ARENA_PUSH(arena, launches->items, launches->count, launch);
     }

@@ -38,13 +38,6 @@ static void add_file(const struct spec_file *file, void *context)
     }
 }
 
-static bool add_files(struct plan *plan, bool is_for_steps, struct error *error)
-{
-    struct file_pass pass = {plan, is_for_steps, .error = error};
-    spec_visit_data_files(plan->spec, add_file, &pass);
-    return !pass.has_failed;
-}
-
 /* Takes the reference to `json`. */
 static void add_json(struct hash *hash, json_t *json)
 {
@@ -88,13 +81,16 @@ struct plan *plan_create(const struct problem *problem, const struct device_info
     plan->revision = spec->digest;
     add_json(&plan->revision, problem_to_json(problem));
     plan_hash_device(&plan->revision, device);
-    bool ok = add_files(plan, true, error);
+    struct file_pass pass = {plan, .is_for_steps = true, .error = error};
+    spec_visit_data_files(spec, add_file, &pass);
     for (size_t k = 0; k < spec->kernel_count; k++) {
         for (size_t at = 0; at < sources->kernels[k].options.count; at++)
             hash_add_text(&plan->revision, sources->kernels[k].options.items[at]);
         hash_add_hash(&plan->revision, sources->kernels[k].source.digest);
     }
-    if (!ok || !add_files(plan, false, error)) {
+    pass.is_for_steps = false;
+    spec_visit_data_files(spec, add_file, &pass);
+    if (pass.has_failed) {
         plan_free(plan);
         return NULL;
     }

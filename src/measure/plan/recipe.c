@@ -259,6 +259,6 @@ bool recipe_create(struct arena *arena, const struct plan *plan, const struct co
             return false;
     if (!survey_buffers(arena, recipe, error) || !choose_precision(recipe, error))
         return false;
-    recipe->inspector = builds_add_inspector(arena, &recipe->builds, plan, recipe->inspects_double);
+    builds_add_inspector(arena, &recipe->builds, plan, recipe->inspects_double);
     return true;
 }

@@ -36,7 +36,7 @@ struct recipe {
     size_t check_count;
     /* The tuned kernels' programs, then the references', then the inspector. */
     struct builds builds;
-    size_t tuned_build_count, inspector;
+    size_t tuned_build_count;
     bool inspects_double;
     bool has_common_buffers; /* every configuration needs the same memory */
 };

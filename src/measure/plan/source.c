@@ -278,25 +278,18 @@ static bool rewrite(struct reader *reader, struct origin origin, size_t file, st
 static bool rewrite_main(struct reader *reader, struct strbuf *text, struct error *error)
 {
     const struct spec_source *written = reader->request->written;
-    if (written->code) {
-        /* Its lines count from 1, so that moving it within the spec makes no new revision. */
-        char *path = path_join(reader->request->spec_folder, "code");
-        struct origin origin = {path, "code", written->code};
-        bool ok = rewrite(reader, origin, 0, text, error);
-        free(path);
+    /* The lines of `code` count from 1, so that moving it within the spec makes no new revision. */
+    char *path = path_join(reader->request->spec_folder, "code");
+    struct origin origin = {path, "code", written->code};
+    bool ok = true;
+    for (size_t k = 0; ok && k < (written->code ? 1 : written->file_count); k++) {
+        ok = (written->code || open_origin(reader, written->files[k].path, &origin, error)) &&
+             rewrite(reader, origin, 0, text, error);
         if (!ok)
-            place_locate(written->code_place, error);
-        return ok;
+            place_locate(written->code ? written->code_place : written->files[k].place, error);
     }
-    for (size_t k = 0; k < written->file_count; k++) {
-        struct origin origin;
-        if (!open_origin(reader, written->files[k].path, &origin, error) ||
-            !rewrite(reader, origin, 0, text, error)) {
-            place_locate(written->files[k].place, error);
-            return false;
-        }
-    }
-    return true;
+    free(path);
+    return ok;
 }
 
 bool source_read(struct arena *arena, struct snapshot *snapshot,

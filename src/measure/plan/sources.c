@@ -186,14 +186,6 @@ static void mark_reference_step(const struct spec_step *step, void *context)
                                spec->parameters[k].name);
 }
 
-static bool config_sets(const struct spec_validator *validator, size_t slot)
-{
-    for (size_t k = 0; k < validator->config_count; k++)
-        if (validator->config[k].slot == slot)
-            return true;
-    return false;
-}
-
 bool *sources_anchored_parameters(struct arena *arena, const struct sources *sources)
 {
     const struct spec *spec = sources->spec;
@@ -204,9 +196,13 @@ bool *sources_anchored_parameters(struct arena *arena, const struct sources *sou
     for (size_t k = 0; k < spec->parameter_count; k++) {
         size_t slot = spec->parameters[k].slot;
         anchored[k] = spec->compares_with_baseline || uses.used[slot];
-        for (size_t at = 0; at < spec->validator_count; at++)
-            anchored[k] |= spec->validators[at].reference == REFERENCE_CONFIG &&
-                           !config_sets(&spec->validators[at], slot);
+        for (size_t at = 0; at < spec->validator_count; at++) {
+            const struct spec_validator *validator = &spec->validators[at];
+            bool is_left_to_baseline = validator->reference == REFERENCE_CONFIG;
+            for (size_t given = 0; given < validator->config_count; given++)
+                is_left_to_baseline &= validator->config[given].slot != slot;
+            anchored[k] |= is_left_to_baseline;
+        }
     }
     return anchored;
 }

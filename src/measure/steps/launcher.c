@@ -159,12 +159,13 @@ static bool exchange_symbols(struct run *run, const struct spec_launch *launch, 
 }
 
 /* After the launch, since a shader's resources may depend on its block. */
-static void note_resources(struct resources *most, const struct kernel *kernel, int64_t dynamic)
+static void note_resources(int64_t *most, const struct kernel *kernel, int64_t dynamic)
 {
-    most->registers = MAX(most->registers, kernel->registers);
-    most->spills = MAX(most->spills, kernel->spills);
+    most[OBSERVED_REGISTERS] = MAX(most[OBSERVED_REGISTERS], kernel->registers);
+    most[OBSERVED_SPILLS] = MAX(most[OBSERVED_SPILLS], kernel->spills);
     if (kernel->shared_memory >= 0)
-        most->shared_memory = MAX(most->shared_memory, kernel->shared_memory + dynamic);
+        most[OBSERVED_SHARED_MEMORY] =
+            MAX(most[OBSERVED_SHARED_MEMORY], kernel->shared_memory + dynamic);
 }
 
 bool launcher_launch(struct run *run, const struct spec_step *step, unsigned queue,
@@ -187,11 +188,11 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
             return false;
         dynamic += arguments[k].kind == LAUNCH_LOCAL ? (int64_t)arguments[k].size : 0;
     }
-    struct block_advice advice = {.required = launch.kernel->required_block};
-    if (!written->block.expr)
-        advice.threads =
-            cache->backend->best_block(cache->device, launch.kernel, (uint64_t)dynamic);
-    if (!geometry_resolve(&run->scratch, &run->routine->binding, written, run->slots, advice,
+    uint64_t threads =
+        written->block.expr
+            ? 0
+            : cache->backend->best_block(cache->device, launch.kernel, (uint64_t)dynamic);
+    if (!geometry_resolve(&run->scratch, &run->routine->binding, written, run->slots, threads,
                           &launch, error))
         return false;
     if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2])
@@ -201,6 +202,6 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
         !run_command(run, &(struct device_command){COMMAND_LAUNCH, queue, .launch = launch},
                      step->timed, error))
         return false;
-    note_resources(&run->resources, launch.kernel, dynamic);
+    note_resources(run->resources, launch.kernel, dynamic);
     return exchange_symbols(run, written, queue, true, error);
 }

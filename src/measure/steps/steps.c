@@ -409,7 +409,7 @@ static bool run_all(struct run *run, const struct spec_steps *steps, struct erro
 bool steps_run(struct run *run, struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
-    run->resources = (struct resources){-1, -1, -1};
+    memset(run->resources, -1, sizeof run->resources);
     run->slots =
         arena_copy(&run->lasting, binding->slots, binding->spec->scope.count * sizeof *run->slots);
     run->default_commands = 1; /* what came before, which other queues must wait for */

@@ -5,11 +5,6 @@
 #include "measure/steps/command_list.h"
 #include "measure/steps/device_cache.h"
 
-/* The most that any kernel of a run used; -1 where the back end does not tell. */
-struct resources {
-    int64_t registers, shared_memory, spills;
-};
-
 struct run {
     /* Set by the caller, who zeroes the rest. */
     struct device_cache *cache; /* for its device, and for fills that are made on the host */
@@ -20,7 +15,8 @@ struct run {
     struct command_list *recording; /* NULL, or an empty list to record the commands in */
 
     double time_ms; /* of the timed steps, unless there is a command list */
-    struct resources resources;
+    /* The most that any of its kernels used; -1 where the back end does not tell. */
+    int64_t resources[OBSERVATION_COUNT];
 
     /* The rest is for steps.c and launcher.c. */
     struct arena scratch; /* lasts one step */

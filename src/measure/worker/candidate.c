@@ -53,17 +53,10 @@ json_t *candidate_observed(const struct candidate *candidate)
     if (!isnan(candidate->max_error))
         json_object_set_new(observed, observation_name(OBSERVED_MAX_ERROR),
                             value_to_json(value_real(candidate->max_error)));
-    const struct resources *used = &candidate->resources;
-    const int64_t amounts[OBSERVATION_COUNT] = {
-        [OBSERVED_MAX_ERROR] = -1,
-        [OBSERVED_REGISTERS] = used->registers,
-        [OBSERVED_SHARED_MEMORY] = used->shared_memory,
-        [OBSERVED_SPILLS] = used->spills,
-    };
     for (int k = 0; candidate->has_run && k < OBSERVATION_COUNT; k++)
-        if (amounts[k] >= 0)
-            json_object_set_new(observed, observation_name((enum observation)k),
-                                json_integer(amounts[k]));
+        if (candidate->last_run.resources[k] >= 0)
+            json_object_set_new(observed, observation_name(k),
+                                json_integer(candidate->last_run.resources[k]));
     return observed;
 }
 
@@ -107,7 +100,7 @@ static void note_missing_symbols(struct candidate *candidate)
 static bool load_inspector(struct candidate *candidate, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
-    size_t build = candidate->recipe.inspector;
+    size_t build = candidate->recipe.builds.count - 1;
     worker->inspector.with_double = candidate->recipe.inspects_double;
     return load_build(candidate, build, error) &&
            (worker->inspector.kernel = worker->cache.backend->find_kernel(
@@ -145,8 +138,7 @@ bool candidate_run(struct candidate *candidate, struct error *error)
     if (!steps_run(&run, error))
         return false;
     candidate->run_seconds = clock_seconds() - start;
-    candidate->time_ms = run.time_ms;
-    candidate->resources = run.resources;
+    candidate->last_run = run;
     candidate->has_run = true;
     if (!is_first_on_cpu && run.time_ms > 1000 * timeout)
         candidate_fail(candidate, STATUS_TIMED_OUT, "took %.3gs, more than the timeout of %gs",
@@ -170,13 +162,14 @@ static bool prepare_and_run(struct candidate *candidate, struct error *error)
     struct worker_context *worker = candidate->worker;
     const struct binding *binding = &candidate->recipe.tuned.binding;
     struct contents contents = {.binding = binding};
+    candidate->has_expected = false;
     worker_announce(worker, ACTIVITY_PREPARING, INFINITY);
     bool ok = buffers_prepare(&worker->inspector, &candidate->arena, &contents, &candidate->buffers,
                               error);
     if (ok && candidate->finds_outputs && needs_first_run(binding->spec))
-        ok = candidate_run(candidate, error) && validate_finding_outputs(candidate, error);
+        ok = candidate_run(candidate, error) && validate_run(candidate, error);
     if (ok && candidate_is_ok(candidate))
-        ok = expected_prepare(candidate, &contents, error);
+        ok = candidate->has_expected = expected_prepare(candidate, &contents, error);
     contents_release(&contents);
     return ok && (!candidate_is_ok(candidate) ||
                   (candidate_run(candidate, error) && validate_run(candidate, error)));

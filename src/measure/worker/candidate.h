@@ -16,7 +16,8 @@ struct worker_context {
     struct inspector inspector;
     struct sensors *sensors;
     struct channel *channel;
-    struct activity activity; /* as last sent */
+    int queue_lock, device_lock; /* lock files, or -1 if they cannot be had */
+    struct activity activity;    /* as last sent */
 };
 
 /* Tells the coordinator what comes next, and how long it may take. */
@@ -24,6 +25,11 @@ void worker_announce(struct worker_context *worker, enum activity_kind activity,
 
 /* Tells the user something. The coordinator drops repeats. */
 void worker_note(struct worker_context *worker, const char *format, ...) PRINTF_LIKE(2);
+
+/* Other ktunes wait for the device between the last two calls. Without lock files, they do not. */
+void device_lock_open(struct worker_context *worker);
+void device_lock_enter(struct worker_context *worker);
+void device_lock_leave(struct worker_context *worker);
 
 /* Start from the first five members; candidate_verify() sets the rest. */
 struct candidate {
@@ -42,11 +48,12 @@ struct candidate {
     bool *found_outputs, *writable; /* for each argument */
     /* For each check, with its profile attached; NULL to skip that check. */
     struct cached_buffer **expected;
+    bool has_expected; /* expected_prepare() has filled them */
 
     bool has_run;
-    double time_ms, run_seconds; /* of the last run, by the device's and the host's clock */
-    struct resources resources;
-    double max_error; /* NAN until something is compared */
+    struct run last_run; /* for its time and resources */
+    double run_seconds;  /* of that run, by the host's clock */
+    double max_error;    /* NAN until something is compared */
     struct measurement measurement;
 };
 
@@ -78,11 +85,12 @@ bool candidate_load(struct candidate *candidate, const struct routine *routine,
 /* Finds or computes the expected outputs. A failure is the reference's, not the candidate's. */
 bool expected_prepare(struct candidate *candidate, struct contents *contents, struct error *error);
 
-/* Judges the last run, unless it has failed: guards, inputs and any expected outputs. */
+/*
+ * Judges the last run, unless it has failed: guards, inputs and outputs. A run before
+ * `has_expected` is there to find the outputs: an input that it changes, and that has no `access`,
+ * becomes one.
+ */
 bool validate_run(struct candidate *candidate, struct error *error);
-
-/* Judges guards and inputs. An input that has changed, with no declared `access`, is an output. */
-bool validate_finding_outputs(struct candidate *candidate, struct error *error);
 
 /* For a reference's buffers, where a guard zone that has been written is an error. */
 bool validate_guards(struct candidate *candidate, const struct buffers *buffers,

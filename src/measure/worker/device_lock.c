@@ -1,12 +1,12 @@
-#include "measure/worker/device_lock.h"
-
+/* Keeps two ktunes, of any users of this machine, from running kernels on one device at once. */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "base/memory.h"
+#include "measure/worker/candidate.h"
 
 static int open_lock_file(const struct device_info *device, const char *ending)
 {
@@ -25,9 +25,10 @@ static int open_lock_file(const struct device_info *device, const char *ending)
     return descriptor;
 }
 
-struct device_lock device_lock_open(const struct device_info *device)
+void device_lock_open(struct worker_context *worker)
 {
-    return (struct device_lock){open_lock_file(device, "turn"), open_lock_file(device, "lock")};
+    worker->queue_lock = open_lock_file(&worker->info, "turn");
+    worker->device_lock = open_lock_file(&worker->info, "lock");
 }
 
 static bool take(int descriptor, int how)
@@ -38,15 +39,28 @@ static bool take(int descriptor, int how)
     return result == 0 || errno != EWOULDBLOCK;
 }
 
-bool device_lock_enter(struct device_lock *lock, bool waits)
+/* The queue is held during the wait, so that a process that has just left cannot enter first. */
+static bool enter(const struct worker_context *worker, int how)
 {
-    int how = waits ? 0 : LOCK_NB;
-    bool entered = take(lock->queue, how) && take(lock->device, how);
-    flock(lock->queue, LOCK_UN);
+    bool entered = take(worker->queue_lock, how) && take(worker->device_lock, how);
+    flock(worker->queue_lock, LOCK_UN);
     return entered;
 }
 
-void device_lock_leave(struct device_lock *lock)
+void device_lock_enter(struct worker_context *worker)
 {
-    flock(lock->device, LOCK_UN);
+    if (worker->device_lock < 0)
+        worker_note(worker,
+                    "cannot open the device's lock file, so another ktune could disturb timing");
+    if (enter(worker, LOCK_NB))
+        return;
+    worker_announce(worker, ACTIVITY_WAITING, INFINITY);
+    worker_note(worker, "another ktune is using this device, or another worker of this one, so "
+                        "they take turns");
+    enter(worker, 0);
+}
+
+void device_lock_leave(struct worker_context *worker)
+{
+    flock(worker->device_lock, LOCK_UN);
 }

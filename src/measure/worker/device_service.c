@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/turns.h"
 #include "measure/worker/candidate.h"
-#include "measure/worker/device_lock.h"
 #include "measure/worker/memory_limit.h"
 #include "measure/worker/service.h"
 
@@ -16,7 +15,6 @@ struct served_spec {
 
 struct device_service {
     struct worker_context worker;
-    struct device_lock lock;
     struct served_spec own, stored;
 };
 
@@ -60,7 +58,7 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     }
     worker->inspector = (struct inspector){.cache = cache, .device = &worker->info};
     worker->sensors = sensors_open(&worker->info);
-    service->lock = device_lock_open(&worker->info);
+    device_lock_open(worker);
     return service;
 }
 
@@ -216,20 +214,6 @@ static enum next_step measure(const struct measure_request *request, struct cand
     return next;
 }
 
-static void take_device(struct device_service *service)
-{
-    struct worker_context *worker = &service->worker;
-    if (service->lock.device < 0)
-        worker_note(worker,
-                    "cannot open the device's lock file, so another ktune could disturb timing");
-    if (device_lock_enter(&service->lock, false))
-        return;
-    worker_announce(worker, ACTIVITY_WAITING, INFINITY);
-    worker_note(worker, "another ktune is using this device, or another worker of this one, so "
-                        "they take turns");
-    device_lock_enter(&service->lock, true);
-}
-
 bool device_service_measure(struct device_service *service, struct wire *request,
                             struct error *error)
 {
@@ -246,10 +230,10 @@ bool device_service_measure(struct device_service *service, struct wire *request
                                            .instruments = &served->instruments};
     }
 
-    take_device(service);
+    device_lock_enter(worker);
     device_cache_begin_request(&worker->cache);
     enum next_step next = measure(&asked, candidates, error);
-    device_lock_leave(&service->lock);
+    device_lock_leave(worker);
 
     for (size_t k = 0; k < asked.candidate_count; k++) {
         measurement_release(&candidates[k].measurement);

@@ -15,7 +15,6 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
                           struct reference_outputs *outputs, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
-    const struct spec *spec = candidate->plan->spec;
     struct contents contents = {.binding = &reference->binding};
     struct buffers buffers;
 
@@ -26,20 +25,16 @@ static bool run_on_device(struct candidate *candidate, const struct routine *ref
                                       .views = buffers.views},
                         error) &&
               validate_guards(candidate, &buffers, error);
-    for (size_t k = 0; ok && k < spec->argument_count; k++) {
-        struct array *output = &outputs->arrays[k];
-        if (!output->bytes)
-            continue;
-        struct view view = buffers.views[k];
-        size_t needed =
-            outputs->items[k] / type_items_per_element(output->type) * output->type->size;
-        if (view.size < needed ||
-            strcmp(reference->binding.arguments[k].type.name, output->type->name) != 0)
-            ok = error_set(error, ERROR_INPUT, "its '%s' has another type or size",
-                           spec->arguments[k].name);
-        view.size = needed;
-        ok =
-            ok && worker->cache.backend->download(worker->cache.device, view, output->bytes, error);
+    for (size_t k = 0; ok && k < outputs->check_count; k++) {
+        const struct check *check = outputs->checks[k];
+        size_t argument = check->validator.argument;
+        struct view view = buffers.views[argument];
+        if (view.size < check->size ||
+            strcmp(reference->binding.arguments[argument].type.name, check->type->name) != 0)
+            ok = error_set(error, ERROR_INPUT, "its '%s' has another type or size", check->name);
+        view.size = check->size;
+        ok = ok && worker->cache.backend->download(worker->cache.device, view,
+                                                   outputs->arrays[argument].bytes, error);
     }
     contents_release(&contents);
     return ok;

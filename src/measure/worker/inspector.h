@@ -15,8 +15,9 @@ struct field {
 struct tolerance {
     bool exact;
     double rtol, atol;
-    unsigned norm; /* 1 or 2 to sum the errors and judge only whether each number is finite */
-    double scale;  /* of each error in that sum, to keep it within a float's range */
+    unsigned norm;     /* 1 or 2 to sum the errors and judge only whether each number is finite */
+    double scale;      /* of each error in that sum, to keep it within a float's range */
+    double norm_bound; /* the most that the norm of the error may be */
 };
 
 struct finding {

@@ -101,7 +101,7 @@ int link_stop(struct link *link, struct strbuf *ending)
 {
     if (!link->pid)
         return 0;
-    bool exceeded_memory = link_exceeded_memory(link);
+    bool exceeded_memory = memory_watch_has_killed(link->pid);
     memory_watch_remove(link->pid);
     link_signal(link, SIGKILL);
     int status = child_wait(link->pid);
@@ -188,11 +188,6 @@ enum link_event link_ask(struct link *link, enum message_kind kind, struct strbu
         error_format(error, ERROR_MACHINE, "%s", ending.data);
     strbuf_release(&ending);
     return event == LINK_MESSAGE ? LINK_FAILED : event;
-}
-
-bool link_exceeded_memory(const struct link *link)
-{
-    return memory_watch_has_killed(link->pid);
 }
 
 bool link_has_leaked(struct link *link)

@@ -39,7 +39,11 @@ void link_send(struct link *link, enum message_kind kind, struct strbuf *body, d
 
 enum link_event { LINK_QUIET, LINK_MESSAGE, LINK_DIED, LINK_TIMED_OUT, LINK_FAILED };
 
-/* Messages come first, so a reply that was sent in time is never taken for a missed deadline. */
+/*
+ * Messages come first, so a reply that was sent in time is never taken for a missed deadline. This
+ * and link_poll() kill any worker that is over its memory limit, which then gives LINK_DIED like
+ * one that has crashed. memory_watch_has_killed() tells the two apart, until link_stop().
+ */
 enum link_event link_receive(struct link *link, struct message *message);
 
 /* Waits until one of the links may have an event, for at most `seconds`. It may return early. */
@@ -53,12 +57,6 @@ void link_poll(struct link *const *links, size_t count, double seconds);
 enum link_event link_ask(struct link *link, enum message_kind kind, struct strbuf *body,
                          double seconds, const atomic_int *stop, struct wire *reply,
                          struct error *error);
-
-/*
- * link_receive() and link_poll() kill any worker that is over its memory limit, which then gives
- * LINK_DIED like one that has crashed. This tells the two apart, until link_stop().
- */
-bool link_exceeded_memory(const struct link *link);
 
 /* Drivers and compilers leak. True once a worker has grown far past its size at the first call. */
 bool link_has_leaked(struct link *link);

@@ -167,8 +167,7 @@ static struct watched *lock_and_find(pid_t pid)
 void memory_watch_add(pid_t pid, struct memory_limit limit)
 {
     pthread_mutex_lock(&watch.mutex);
-    watch.workers = xrealloc(watch.workers, watch.count + 1, sizeof *watch.workers);
-    watch.workers[watch.count++] = (struct watched){pid, .limit = limit};
+    ARRAY_PUSH(watch.workers, watch.count, ((struct watched){pid, .limit = limit}));
     watch.next_check = fmin(watch.next_check, clock_seconds() + SHORTEST_INTERVAL);
     pthread_mutex_unlock(&watch.mutex);
 }

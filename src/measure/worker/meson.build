@@ -13,7 +13,6 @@ device_sources += files(
   'observe.c',
   'profile.c',
   'reference_outputs.c',
-  'reference_service.c',
   'remake.c',
   'timing.c',
   'validation.c',

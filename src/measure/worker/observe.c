@@ -75,7 +75,7 @@ static bool run_whole(void *context, struct error *error)
     if (!candidate_run(load->candidate, error) || !candidate_is_ok(load->candidate))
         return false;
     load->seconds += clock_seconds() - start;
-    load->timed_seconds += load->candidate->time_ms / 1000;
+    load->timed_seconds += load->candidate->last_run.time_ms / 1000;
     load->runs++;
     return true;
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/parallel.h"
@@ -32,7 +31,8 @@ struct survey {
     size_t unwritten, first_nan;
     double largest;
     long double sum, sum_of_squares;
-    double *sample; /* for each stretch of the field, its first magnitude that is not 0 */
+    double
+        sample[SAMPLE_SIZE]; /* for each stretch of the field, its first magnitude that is not 0 */
     size_t stretch;
 };
 
@@ -85,7 +85,6 @@ static void profile_field(struct profile *profile, const struct array *array, si
         .field = result->field,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .first_nan = SIZE_MAX,
-        .sample = xcalloc(SAMPLE_SIZE, sizeof *survey.sample),
         /* Odd, so that the samples do not all come from one column of a matrix. */
         .stretch = (result->field.count / SAMPLE_SIZE + 1) | 1,
     };
@@ -105,7 +104,6 @@ static void profile_field(struct profile *profile, const struct array *array, si
     profile->unwritten += survey.unwritten;
     if (survey.first_nan != SIZE_MAX && profile->first_nan == SIZE_MAX)
         profile->first_nan = profile_item(profile, array->type, index, survey.first_nan);
-    free(survey.sample);
 }
 
 struct profile *profile_create(const struct array *expected, size_t items)
@@ -148,12 +146,9 @@ struct tolerance profile_tolerance(const struct field_profile *profile, const st
     /* Cancellation leaves a small element with the rounding error of typical ones. */
     if (isnan(check->atol))
         tolerance.atol = tolerance.norm ? 0 : tolerance.rtol * profile->typical;
+    if (tolerance.norm)
+        tolerance.norm_bound = tolerance.atol + tolerance.rtol * profile->norms[tolerance.norm - 1];
     return tolerance;
-}
-
-double profile_norm_bound(const struct field_profile *profile, struct tolerance tolerance)
-{
-    return tolerance.atol + tolerance.rtol * profile->norms[tolerance.norm - 1];
 }
 
 bool profile_passes_zeros(const struct profile *profile, const struct check *check)
@@ -161,7 +156,7 @@ bool profile_passes_zeros(const struct profile *profile, const struct check *che
     for (size_t k = 0; k < profile->field_count; k++) {
         const struct field_profile *field = &profile->fields[k];
         struct tolerance tolerance = profile_tolerance(field, check);
-        if (tolerance.norm ? field->norms[tolerance.norm - 1] > profile_norm_bound(field, tolerance)
+        if (tolerance.norm ? field->norms[tolerance.norm - 1] > tolerance.norm_bound
                            : field->largest > tolerance.atol + tolerance.rtol * field->largest)
             return false;
     }

@@ -24,9 +24,6 @@ struct profile *profile_create(const struct array *expected, size_t items);
 
 struct tolerance profile_tolerance(const struct field_profile *profile, const struct check *check);
 
-/* The most that a field's error may be, in the check's norm. */
-double profile_norm_bound(const struct field_profile *profile, struct tolerance tolerance);
-
 bool profile_passes_zeros(const struct profile *profile, const struct check *check);
 
 /* The item that a field's number belongs to. */

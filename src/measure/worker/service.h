@@ -37,10 +37,9 @@ struct compile_service {
 bool compile_service_answer(struct compile_service *service, struct channel *channel,
                             struct message *request, struct strbuf *reply, struct error *error);
 
+/* Runs the references that are the user's own host code, to see whether their output changed. */
 bool reference_service_answer(struct remade_plans *remade, struct wire *request,
                               struct strbuf *reply, struct error *error);
-
-struct device_service;
 
 struct device_service *device_service_open(struct channel *channel, struct wire *request,
                                            struct error *error);

@@ -17,7 +17,8 @@ static bool loses(double time_ms, double factor, const void *context)
 static void keep_sample(struct candidate *candidate)
 {
     struct measurement *measurement = &candidate->measurement;
-    struct sample sample = {candidate->time_ms, sensors_throttled(candidate->worker->sensors)};
+    struct sample sample = {candidate->last_run.time_ms,
+                            sensors_throttled(candidate->worker->sensors)};
     ARRAY_PUSH(measurement->samples, measurement->sample_count, sample);
 }
 
@@ -40,7 +41,7 @@ bool timing_alone(struct candidate *candidate, struct error *error)
      * long kernel that is far behind the best, it serves as the only sample.
      */
     if (!timing->samples && !timing->warmup && candidate->worker->info.is_gpu &&
-        candidate->time_ms > 1 && loses(candidate->time_ms, 2, candidate)) {
+        candidate->last_run.time_ms > 1 && loses(candidate->last_run.time_ms, 2, candidate)) {
         keep_sample(candidate);
         return true;
     }

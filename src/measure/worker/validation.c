@@ -127,7 +127,7 @@ static void judge_norm(struct candidate *candidate, const struct check *check,
     if (!tolerance.norm)
         return;
     double sum = tolerance.norm == 2 ? sqrt(finding->error_sum) : finding->error_sum;
-    double norm = sum / tolerance.scale, bound = profile_norm_bound(field, tolerance);
+    double norm = sum / tolerance.scale, bound = tolerance.norm_bound;
     if (!(norm <= bound))
         candidate_fail(candidate, STATUS_WRONG_RESULT,
                        "%s: the L%u norm of the error is %.3g, more than %.3g", check->name,
@@ -150,14 +150,13 @@ static bool judge_outputs(struct candidate *candidate, const struct finding *fin
     return true;
 }
 
-static void judge_input(struct candidate *candidate, size_t argument, const struct finding *finding,
-                        bool finds_outputs)
+static void judge_input(struct candidate *candidate, size_t argument, const struct finding *finding)
 {
     const struct binding *binding = &candidate->recipe.tuned.binding;
     const struct spec_argument *written = &binding->spec->arguments[argument];
     if (!finding->wrong)
         return;
-    if (finds_outputs && written->access == ACCESS_DEFAULT) {
+    if (!candidate->has_expected && written->access == ACCESS_DEFAULT) {
         candidate->found_outputs[argument] = candidate->writable[argument] = true;
         candidate->buffers.live[argument]->ready = false;
         return;
@@ -168,8 +167,10 @@ static void judge_input(struct candidate *candidate, size_t argument, const stru
                    written->name, finding->first / binding->arguments[argument].type.size);
 }
 
-static bool judge(struct candidate *candidate, bool finds_outputs, struct error *error)
+bool validate_run(struct candidate *candidate, struct error *error)
 {
+    if (!candidate_is_ok(candidate))
+        return true;
     struct inspector *inspector = &candidate->worker->inspector;
     const struct buffers *buffers = &candidate->buffers;
     size_t argument_count = buffers->binding->spec->argument_count;
@@ -182,7 +183,8 @@ static bool judge(struct candidate *candidate, bool finds_outputs, struct error 
     size_t first_output = inspector->finding_count;
     worker_announce(candidate->worker, ACTIVITY_RUNNING,
                     buffers->binding->spec->timing.compile_timeout);
-    if ((!finds_outputs && !inspect_outputs(candidate, error)) || !inspector_run(inspector, error))
+    if ((candidate->has_expected && !inspect_outputs(candidate, error)) ||
+        !inspector_run(inspector, error))
         return false;
 
     const char *fault = describe_guards(candidate, buffers);
@@ -190,19 +192,9 @@ static bool judge(struct candidate *candidate, bool finds_outputs, struct error 
         candidate_fail(candidate, STATUS_OUT_OF_BOUNDS, "%s", fault);
     for (size_t k = 0; k < argument_count && candidate_is_ok(candidate); k++)
         if (is_watched_input(candidate, k))
-            judge_input(candidate, k, &inspector->findings[first_input++], finds_outputs);
-    return finds_outputs || !candidate_is_ok(candidate) ||
+            judge_input(candidate, k, &inspector->findings[first_input++]);
+    return !candidate->has_expected || !candidate_is_ok(candidate) ||
            judge_outputs(candidate, inspector->findings + first_output, error);
-}
-
-bool validate_run(struct candidate *candidate, struct error *error)
-{
-    return !candidate_is_ok(candidate) || judge(candidate, false, error);
-}
-
-bool validate_finding_outputs(struct candidate *candidate, struct error *error)
-{
-    return !candidate_is_ok(candidate) || judge(candidate, true, error);
 }
 
 bool validate_copies(struct candidate *candidate, bool *damaged, struct error *error)

@@ -231,7 +231,7 @@ static bool judge_death(struct device_supervisor *supervisor, bool timed_out, st
 {
     bool was_busy = supervisor->state == WORKER_BUSY, was_idle = supervisor->state == WORKER_IDLE;
     bool had_served = supervisor->jobs_served > 0, ok = true;
-    bool exceeded_memory = link_exceeded_memory(&supervisor->link);
+    bool exceeded_memory = memory_watch_has_killed(supervisor->link.pid);
     struct active_job *active = supervisor->active;
     struct strbuf ending = {0};
     int status = stop_worker(supervisor, &ending);

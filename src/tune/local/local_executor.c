@@ -142,7 +142,7 @@ static bool check_binaries(struct active_job *active, size_t index, struct error
             active->job->measurements[index].compile_ms = compile_ms += binary->compile_ms;
         if (binary->status == STATUS_OK)
             continue;
-        if (build == recipe->inspector)
+        if (build == recipe->builds.count - 1)
             return error_set(error, ERROR_MACHINE,
                              "cannot compile the kernel that checks results: %s", message);
         if (build >= recipe->tuned_build_count)
