@@ -1,8 +1,10 @@
 #include "measure/steps/device_cache.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
-enum { BUFFER_LIMIT = 256 };
+enum { BUFFER_LIMIT = 256, MODULE_LIMIT = 32 };
 
 struct loaded_module {
     struct hash key;
@@ -10,31 +12,42 @@ struct loaded_module {
     uint64_t last_request;
 };
 
+/* Unloads the modules that were last used before `request`, until `kept` are left. True if any. */
+static bool unload_before(struct device_cache *cache, uint64_t request, size_t kept)
+{
+    size_t gone = 0;
+    for (; cache->module_count > kept && cache->modules[gone].last_request < request;
+         cache->module_count--)
+        cache->backend->unload(cache->device, cache->modules[gone++].module);
+    if (gone)
+        memmove(cache->modules, cache->modules + gone,
+                cache->module_count * sizeof *cache->modules);
+    return gone;
+}
+
 void device_cache_begin_request(struct device_cache *cache)
 {
-    size_t kept = 0;
-    for (size_t k = 0; k < cache->module_count; k++)
-        if (cache->modules[k].last_request == cache->request)
-            cache->modules[kept++] = cache->modules[k];
-        else
-            cache->backend->unload(cache->device, cache->modules[k].module);
-    cache->module_count = kept;
-    cache->request++;
+    unload_before(cache, MIN(cache->request, cache->first_trusted), 0);
+    unload_before(cache, cache->request++, MODULE_LIMIT);
 }
 
 struct module *device_cache_module(struct device_cache *cache, struct hash key, const void *binary,
                                    size_t size, struct error *error)
 {
+    struct loaded_module used = {key, NULL, cache->request};
+    size_t others = 0;
     for (size_t k = 0; k < cache->module_count; k++)
-        if (hash_equal(cache->modules[k].key, key)) {
-            cache->modules[k].last_request = cache->request;
-            return cache->modules[k].module;
-        }
-    struct loaded_module loaded = {key, cache->backend->load(cache->device, binary, size, error),
-                                   cache->request};
-    if (loaded.module)
-        ARRAY_PUSH(cache->modules, cache->module_count, loaded);
-    return loaded.module;
+        if (hash_equal(cache->modules[k].key, key))
+            used.module = cache->modules[k].module;
+        else
+            cache->modules[others++] = cache->modules[k];
+    cache->module_count = others;
+    while (!used.module &&
+           !(used.module = cache->backend->load(cache->device, binary, size, error)))
+        if (error->kind != ERROR_REFUSED || !unload_before(cache, cache->request, 0))
+            return NULL;
+    ARRAY_PUSH(cache->modules, cache->module_count, used);
+    return used.module;
 }
 
 static void drop(struct device_cache *cache, size_t index)
@@ -68,8 +81,7 @@ void device_cache_drop_buffers(struct device_cache *cache)
 void device_cache_release(struct device_cache *cache)
 {
     device_cache_drop_buffers(cache);
-    while (cache->module_count)
-        cache->backend->unload(cache->device, cache->modules[--cache->module_count].module);
+    unload_before(cache, UINT64_MAX, 0);
     free(cache->buffers);
     free(cache->modules);
     cache->buffers = NULL;
@@ -111,7 +123,8 @@ struct cached_buffer *device_cache_buffer(struct device_cache *cache, struct has
         continue;
     struct buffer *buffer;
     while (!(buffer = cache->backend->allocate(cache->device, whole_words(size), memory, error)))
-        if (error->kind != ERROR_REFUSED || !drop_oldest(cache))
+        if (error->kind != ERROR_REFUSED ||
+            !(drop_oldest(cache) || unload_before(cache, cache->request, 0)))
             return NULL;
     cached = xmalloc(sizeof *cached);
     *cached = (struct cached_buffer){key, buffer, size, .last_request = cache->request};

@@ -29,11 +29,16 @@ struct device_cache {
     uint64_t held;    /* bytes */
     struct cached_buffer **buffers;
     size_t buffer_count;
-    struct loaded_module *modules;
+    struct loaded_module *modules; /* the least recently used first */
     size_t module_count;
+    /*
+     * A module's global variables keep their state, which a kernel that fails may have spoilt. So a
+     * module last used before this request is unloaded as soon as one request has not used it.
+     */
+    uint64_t first_trusted;
 };
 
-/* Starts a request, and unloads the programs that the one before it did not use. */
+/* Starts a request, and unloads the least recently used modules if there are too many. */
 void device_cache_begin_request(struct device_cache *cache);
 
 /* NULL if there is none. This one may be called while the device is busy. */

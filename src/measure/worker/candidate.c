@@ -45,6 +45,7 @@ void candidate_fail(struct candidate *candidate, enum status status, const char 
     va_end(arguments);
     measurement->status = status;
     buffers_invalidate(&candidate->buffers);
+    candidate->worker->cache.first_trusted = candidate->worker->cache.request + 1;
 }
 
 json_t *candidate_observed(const struct candidate *candidate)

@@ -3,4 +3,7 @@ unit_tests += {
   'sampling': files('test_sampling.c'),
   'signal': files('test_signal.c'),
 }
-device_tests += {'problem_change': files('test_problem_change.c')}
+device_tests += {
+  'device_cache': files('test_device_cache.c'),
+  'problem_change': files('test_problem_change.c'),
+}

@@ -14,7 +14,7 @@ enum { PROBLEMS = 2, MOST_BUILDS = 3, SKIPPED = 77 };
 
 /* The baseline is the reference, and the problems differ only in the value of a scalar. */
 static const char SPEC[] = "problem: {a: [1, 2]}\n"
-                           "parameters: {ERROR: [0, 1]}\n"
+                           "parameters: {ERROR: [0, 1], UNUSED: [0, 1]}\n"
                            "arguments:\n"
                            "  y: {type: int, size: 2, access: write}\n"
                            "  x: {type: char, size: 8, access: read, fill: {file: x.bin}}\n"
@@ -23,7 +23,7 @@ static const char SPEC[] = "problem: {a: [1, 2]}\n"
                            "  add: {source: add.cl, threads: 2, block: 2}\n";
 static const char SOURCE[] =
     "__kernel void add(__global int *y, __global const char *x, int term)\n"
-    "{ y[get_global_id(0)] = x[get_global_id(0)] + term; }\n";
+    "{ y[get_global_id(0)] = x[get_global_id(0)] + term + 0 * UNUSED; }\n";
 
 static struct device_info device;
 static struct error error;
@@ -34,8 +34,8 @@ static struct {
     struct spec *spec;
     struct sources *sources;
     struct plan *plans[PROBLEMS];
-    struct config *right, *wrong;
-    struct strbuf binaries[MOST_BUILDS];
+    struct config *right, *wrong, *other;   /* `other` is right too, and has a program of its own */
+    struct strbuf binaries[2][MOST_BUILDS]; /* the second list is for `other` */
     size_t build_count;
     struct channel channel;
 } own;
@@ -53,6 +53,12 @@ static void write_text(const char *path, const char *text)
     assert_succeeds(file_write(path, text, strlen(text), &error), error);
 }
 
+static struct config *config_of(int wrong, int unused)
+{
+    return config_create(
+        (struct config_item[]){{"ERROR", value_int(wrong)}, {"UNUSED", value_int(unused)}}, 2);
+}
+
 static void make_plans(void)
 {
     const struct problem *problems;
@@ -60,8 +66,9 @@ static void make_plans(void)
     write_text("add.yaml", SPEC);
     write_text("add.cl", SOURCE);
     write_text("x.bin", "12345678");
-    own.right = config_create(&(struct config_item){"ERROR", value_int(0)}, 1);
-    own.wrong = config_create(&(struct config_item){"ERROR", value_int(1)}, 1);
+    own.right = config_of(0, 0);
+    own.wrong = config_of(1, 0);
+    own.other = config_of(0, 1);
     own.spec = spec_load(&own.snapshot, "add.yaml", &(struct spec_overrides){0}, &error);
     assert_succeeds(
         own.spec &&
@@ -74,22 +81,22 @@ static void make_plans(void)
     }
 }
 
-/* The kernel, its reference and the inspector: the same for every problem and configuration. */
-static void compile_programs(void)
+/* The kernel, its reference and the inspector: the same for every problem. */
+static void compile_programs(const struct config *config)
 {
     const struct backend *backend = backend_get(device.backend, &error);
     static struct compiler *compiler;
     struct arena arena = {0};
     struct recipe recipe;
     struct strbuf log = {0};
-    assert_succeeds((compiler = backend->open_compiler(&device, &error)) &&
-                        recipe_create(&arena, own.plans[0], own.right, &recipe, &error),
+    assert_succeeds((compiler || (compiler = backend->open_compiler(&device, &error))) &&
+                        recipe_create(&arena, own.plans[0], config, &recipe, &error),
                     error);
     own.build_count = recipe.builds.count;
     require(own.build_count <= MOST_BUILDS, "%zu programs", own.build_count);
     for (size_t k = 0; k < own.build_count; k++)
         assert_succeeds(backend->compile(compiler, &recipe.builds.items[k].program,
-                                         &own.binaries[k], &log, &error),
+                                         &own.binaries[config == own.other][k], &log, &error),
                         error);
     strbuf_release(&log);
     arena_release(&arena);
@@ -99,7 +106,8 @@ static int start_worker(void **state)
 {
     (void)state;
     make_plans();
-    compile_programs();
+    compile_programs(own.right);
+    compile_programs(own.other);
     int sockets[2];
     require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, sockets) == 0, "no sockets");
     own.channel.socket = sockets[0];
@@ -153,7 +161,8 @@ static void assert_measures(struct config *config, enum status status, int refer
 {
     struct blob binaries[MOST_BUILDS];
     for (size_t k = 0; k < own.build_count; k++)
-        binaries[k] = (struct blob){own.binaries[k].data, own.binaries[k].length};
+        binaries[k] = (struct blob){own.binaries[config == own.other][k].data,
+                                    own.binaries[config == own.other][k].length};
     struct strbuf body = {0};
     protocol_carry_measure(
         WIRE_TO(&body),
@@ -173,7 +182,7 @@ static void assert_measures(struct config *config, enum status status, int refer
     assert_int_equal(outcome.reference_runs, reference_runs);
     strbuf_release(&body);
     for (size_t k = 0; k < own.build_count; k++)
-        strbuf_release(&own.binaries[k]);
+        strbuf_release(&own.binaries[config == own.other][k]);
 }
 
 static void a_worker_keeps_what_it_has_from_one_problem_to_the_next(void **state)
@@ -183,6 +192,11 @@ static void a_worker_keeps_what_it_has_from_one_problem_to_the_next(void **state
     for (size_t problem = 0; problem < PROBLEMS; problem++) {
         assert_succeeds(send_plan(problem, NULL), error);
         assert_measures(own.right, STATUS_OK, 1);
+    }
+    /* Requests in between do not unload a program. */
+    for (size_t turn = 0; turn < 2 * (size_t)PROBLEMS; turn++) {
+        assert_succeeds(send_plan(turn % PROBLEMS, NULL), error);
+        assert_measures(turn % PROBLEMS ? own.right : own.other, STATUS_OK, 0);
     }
     /* Neither a plan nor the input could now be made again. */
     assert_int_equal(unlink("x.bin"), 0);
