@@ -14,7 +14,7 @@ static const char NOT_OPEN[] =
     "ktune_tell: that configuration awaits no answer: it was not asked of this tuner, it was told "
     "already, or the settings have changed since";
 
-/* One time that a job needs. The last question of a job owns it. */
+/* One time to ask the application for. A job is freed with its last question. */
 struct question {
     struct job *job;
     size_t index;
@@ -246,6 +246,8 @@ static ktune_status tell(struct ask_tell *search, uint64_t ticket, enum status s
 
 ktune_status ktune_ask(ktune_tuner *tuner, ktune_config **config)
 {
+    /* One count for all tuners, so that none takes another's configuration for its own. */
+    static _Atomic uint64_t last_ticket;
     if (config)
         *config = NULL;
     if (!tuner || !config)
@@ -256,9 +258,8 @@ ktune_status ktune_ask(ktune_tuner *tuner, ktune_config **config)
     if (!tuner->ask_tell)
         tuner->ask_tell = start(tuner, &error);
     ktune_status status =
-        tuner->ask_tell ? ask(tuner->ask_tell, ++tuner->last_ticket, config) : call_failure(&error);
-    if (*config)
-        (*config)->asked_of = tuner;
+        tuner->ask_tell ? ask(tuner->ask_tell, ++last_ticket, config) : call_failure(&error);
+
     call_leave(&call);
     return status;
 }
@@ -277,7 +278,7 @@ ktune_status ktune_tell(ktune_tuner *tuner, const ktune_config *config, ktune_ou
         return call_fail(KTUNE_BAD_INPUT, "ktune_tell: an argument is NULL");
     if ((unsigned)outcome > KTUNE_TIMED_OUT)
         return call_fail(KTUNE_BAD_INPUT, "ktune_tell: %d is not a ktune_outcome", (int)outcome);
-    if (!tuner->ask_tell || config->asked_of != tuner)
+    if (!tuner->ask_tell || !config->ticket)
         return call_fail(KTUNE_BAD_INPUT, "%s", NOT_OPEN);
     struct call call;
     call_enter(&call);

@@ -14,8 +14,7 @@ struct ktune_config {
     ktune_dispatch *launches;
     size_t launch_count;
 
-    const ktune_tuner *asked_of; /* NULL unless ktune_ask() gave it */
-    uint64_t ticket;
+    uint64_t ticket; /* 0 unless ktune_ask() gave it */
 };
 
 /*

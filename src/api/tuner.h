@@ -9,7 +9,6 @@ struct ktune_tuner {
     struct device_info device; /* if `knows_device`, since finding one starts a process */
     bool knows_device;
     struct ask_tell *ask_tell; /* the search that is being asked and told, or NULL */
-    uint64_t last_ticket;
 };
 
 /* Where results are taken: a device that ktune can list, or one that has only a name. */

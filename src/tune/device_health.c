@@ -88,15 +88,27 @@ void health_lose(struct scheduler *scheduler, struct slot *slot, const struct er
     free(note);
 }
 
+/*
+ * The failures were a damaged worker's. But if the first of them has already been run again for
+ * that reason, it is what damages workers, and its failure stands.
+ */
+static void run_doubted_again(struct scheduler *scheduler, struct slot *slot)
+{
+    if (slot->doubted.count && slot->doubted.jobs[0]->was_run_again)
+        job_queue_add(&scheduler->done, job_queue_take(&slot->doubted));
+    if (slot->doubted.count)
+        slot->doubted.jobs[0]->was_run_again = true;
+    health_retract(scheduler, slot);
+    slot_requeue(scheduler, slot, &slot->doubted);
+}
+
 static void judge_probe(struct scheduler *scheduler, struct slot *slot, const struct job *probe)
 {
     const struct measurement *result = probe->measurements;
     slot->is_probing = false;
     if (result->status == STATUS_OK) {
-        if (slot->failed_probes || !*health_has_passed(scheduler, slot, probe)) {
-            health_retract(scheduler, slot);
-            slot_requeue(scheduler, slot, &slot->doubted);
-        }
+        if (slot->failed_probes || !*health_has_passed(scheduler, slot, probe))
+            run_doubted_again(scheduler, slot);
         slot->failed_probes = 0;
         return;
     }
@@ -213,7 +225,7 @@ void health_send_due_probes(struct scheduler *scheduler)
         probe_if_due(scheduler, slot);
 }
 
-void health_uphold_unprobed(struct scheduler *scheduler)
+void health_accept_unprobed_failures(struct scheduler *scheduler)
 {
     FOR_SLOTS_IN_USE (slot, scheduler)
         while (slot->doubted.count && !health_of(scheduler, slot->doubted.jobs[0])->known_good &&

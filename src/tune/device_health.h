@@ -4,8 +4,8 @@
  *
  *   - A failure is held back, in doubt, until its device passes something again. A probe is sent
  *     after six failures in a row, or if the device has no other work.
- *   - A probe that fails costs its worker. If the next passes, the old worker was at fault, and
- *     the doubted jobs are run again. If that fails too, the device is lost, and they go elsewhere.
+ *   - After a failed probe the worker is replaced. If a second probe passes, the doubted jobs are
+ *     run again. If it fails too, the device is left out, and they go to the others.
  */
 #pragma once
 
@@ -65,4 +65,4 @@ void health_send_probe(struct slot *slot, const struct task_problem *problem,
 void health_send_due_probes(struct scheduler *scheduler);
 
 /* Where nothing has passed on any device there is nothing to probe with, so failures stand. */
-void health_uphold_unprobed(struct scheduler *scheduler);
+void health_accept_unprobed_failures(struct scheduler *scheduler);

@@ -162,16 +162,16 @@ static bool find_best(const struct spec *spec, struct device_choice choice, int 
         enum backend_kind backend = (enum backend_kind)k;
         if (choice.backend ? backend != only : !spec_is_for(spec, backend))
             continue;
-        struct link probe = {0};
+        struct link lister = {0};
         struct device_info *devices = NULL;
         size_t count;
-        if (!devices_list(backend, reference_cache, stop, &probe, &devices, &count, error)) {
+        if (!devices_list(backend, reference_cache, stop, &lister, &devices, &count, error)) {
             strbuf_printf(&search.reasons, "\n  %s: %s", backend_name(backend), error->message);
         } else if (consider(&search, devices, count)) {
             link_stop(link, NULL);
-            *link = probe;
+            *link = lister;
         } else {
-            link_stop(&probe, NULL);
+            link_stop(&lister, NULL);
         }
         free(devices);
     }

@@ -28,7 +28,7 @@ struct executor {
     void (*withdraw)(struct executor *executor, struct job_queue *withdrawn);
     /* Forgets every job, even one that is on the device. */
     void (*cancel)(struct executor *executor);
-    void (*close)(struct executor *executor); /* after the same */
+    void (*close)(struct executor *executor); /* cancels, and frees the executor */
 
     size_t width;         /* how many jobs it takes to keep it busy */
     struct effort effort; /* since it was opened */

@@ -34,9 +34,9 @@ struct job {
      * It is called again, with `stands` false, if the device turns out to be at fault.
      */
     bool (*store_failure)(struct job *job, bool stands, struct error *error);
-    void *owner;     /* for that function */
-    bool is_counted; /* by its owner, so that a second run of it is only stored */
+    void *owner; /* for that function */
 
+    bool was_run_again;      /* after it was the first failure of a damaged worker */
     bool is_schedulers_own;  /* a probe that the scheduler made */
     uint64_t ticket;         /* the number by which two MPI ranks know it */
     const char *device_uuid; /* of the device that measured it */

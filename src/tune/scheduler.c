@@ -32,7 +32,7 @@ static bool collect(struct scheduler *scheduler)
             health_receive(scheduler, slot, job);
         has_news |= !ok || job;
     }
-    health_uphold_unprobed(scheduler);
+    health_accept_unprobed_failures(scheduler);
     return has_news || scheduler->done.count;
 }
 

@@ -175,6 +175,12 @@ class ScriptedFaults(ScriptedCase, Outcomes):
             }
         )
 
+    def test_a_worker_that_cannot_even_hold_the_problem_is_not_restarted_for_ever(self):
+        self.env["KTUNE_WORKER_MEMORY"] = "128MiB"
+        self.add_to_script("sleep 3600")
+        said = self.ktune("knob.yaml", "--set", "KNOB=range(1, 16000000)", code=None).stderr
+        self.assertIn("exceeding the memory limit of 128MiB", said + str(self.searched()))
+
     def test_a_memory_limit_that_is_no_size_is_refused(self):
         self.env["KTUNE_WORKER_MEMORY"] = "lots"
         self.assertIn(

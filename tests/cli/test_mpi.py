@@ -142,6 +142,24 @@ class Ranks(ScriptedCase, Launched):
         self.assertRegex(err, "of rank 1 on .* is left out")
         self.assertEqual(self.statuses(), ["ok"] * 24)
 
+    def test_a_rank_that_has_ended_is_not_waited_for_in_the_next_spec(self):
+        fatal = self.dir / self.write(
+            "fatal/ktune-worker",
+            f"""
+            #!/bin/sh
+            mkdir fatal/first 2>/dev/null || mkdir fatal/second 2>/dev/null || kill -KILL $PPID
+            exec "{WORKER}" "$@"
+            """,
+        )
+        fatal.chmod(0o755)
+        fatal.with_name("ktune-mpi").symlink_to(RELAY)
+        self.write("next.yaml", (self.dir / "knob.yaml").read_text().replace(": knob\n", ": next\n"))
+        # The pipe keeps the shell alive as long as the relay, so that mpirun lets the job go on.
+        rank = ["env", f"KTUNE_WORKER={fatal}", "sh", "-c", '"$@" 2>&1 | cat', "sh"]
+        _, err = self.mpirun(("--mpi", "knob.yaml", "next.yaml"), [], rank)
+        self.assertRegex(err, "rank 1 on .* measures nothing: it has ended")
+        self.assertEqual(self.statuses(), ["ok"] * 6)
+
     def test_a_killed_job_resumes(self):
         words = *KNOBS[:-1], "KNOB=range(1, 61)"
         self.hold_midway()

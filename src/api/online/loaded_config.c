@@ -39,12 +39,13 @@ static bool fill_private(struct loaded_config *loaded, struct contents *contents
     if (!array)
         return false;
     if (spec_of(loaded)->arguments[index].access == ACCESS_READ)
-        return cache->backend->upload(cache->device, loaded->homes[index], array->bytes, error);
+        return cache->backend->upload(cache->device, loaded->initial_views[index], array->bytes,
+                                      error);
     struct cached_buffer *start =
         device_cache_buffer(cache, bound->contents, bound->size, MEMORY_DEVICE, error);
     if (!start)
         return false;
-    loaded->starts[index] = cached_view(start);
+    loaded->reset_sources[index] = cached_view(start);
     return cache->backend->upload(cache->device, cached_view(start), array->bytes, error);
 }
 
@@ -55,7 +56,7 @@ static bool place_buffer(struct loaded_config *loaded, struct contents *contents
     const struct spec_argument *written = &spec_of(loaded)->arguments[index];
     size_t size = contents->binding->arguments[index].size;
     if (app->aliases[index]) {
-        loaded->homes[index] = (struct view){.buffer = app->aliases[index], .size = size};
+        loaded->initial_views[index] = (struct view){.buffer = app->aliases[index], .size = size};
         return true;
     }
     struct hash key = {0};
@@ -65,7 +66,7 @@ static bool place_buffer(struct loaded_config *loaded, struct contents *contents
                                                        key, size, written->memory, error);
     if (!cached)
         return error_prefix(error, "buffer '%s': ", written->name);
-    loaded->homes[index] = cached_view(cached);
+    loaded->initial_views[index] = cached_view(cached);
     return written->fill.kind == FILL_NONE || fill_private(loaded, contents, index, error);
 }
 
@@ -78,9 +79,9 @@ struct loaded_config *loaded_config_create(struct app_arguments *app,
         .compiled = compiled,
         .app = app,
         .cache = {app->cache.backend, app->cache.device, .budget = UINT64_MAX},
-        .homes = arena_alloc(&compiled->arena, count, sizeof *loaded->homes),
+        .initial_views = arena_alloc(&compiled->arena, count, sizeof *loaded->initial_views),
         .views = arena_alloc(&compiled->arena, count, sizeof *loaded->views),
-        .starts = arena_alloc(&compiled->arena, count, sizeof *loaded->starts),
+        .reset_sources = arena_alloc(&compiled->arena, count, sizeof *loaded->reset_sources),
     };
     struct contents contents = {.binding = &routine_of(loaded)->binding};
     bool ok = load_modules(loaded, error);
@@ -96,7 +97,7 @@ struct loaded_config *loaded_config_create(struct app_arguments *app,
 
 void loaded_config_free(struct loaded_config *loaded)
 {
-    command_list_release(&loaded->recording);
+    command_list_release(&loaded->commands);
     device_cache_release(&loaded->cache);
     compiled_config_free(loaded->compiled);
     free(loaded);
@@ -108,14 +109,14 @@ static bool run_steps(struct loaded_config *loaded, struct command_list *recordi
     struct device_cache *cache = &loaded->cache;
     size_t count = spec_of(loaded)->argument_count;
     for (size_t k = 0; k < count; k++) {
-        struct device_command reset = {COMMAND_COPY, 0, .from = loaded->starts[k],
-                                       .to = loaded->homes[k]};
+        struct device_command reset = {COMMAND_COPY, 0, .from = loaded->reset_sources[k],
+                                       .to = loaded->initial_views[k]};
         if (reset.from.buffer && recording)
             command_list_add(recording, &reset);
         if (reset.from.buffer && !command_submit(cache->backend, cache->device, &reset, error))
             return false;
     }
-    memcpy(loaded->views, loaded->homes, count * sizeof *loaded->views);
+    memcpy(loaded->views, loaded->initial_views, count * sizeof *loaded->views);
     struct run run = {cache,
                       routine_of(loaded),
                       loaded->modules,
@@ -134,14 +135,14 @@ bool loaded_config_queue(struct loaded_config *loaded, struct error *error)
 {
     const struct device_cache *cache = &loaded->cache;
     double untimed;
-    if (loaded->has_recording) {
-        if (!command_list_play(&loaded->recording, cache->backend, cache->device, error))
+    if (loaded->has_commands) {
+        if (!command_list_play(&loaded->commands, cache->backend, cache->device, error))
             return false;
     } else {
-        command_list_release(&loaded->recording);
-        if (!run_steps(loaded, &loaded->recording, &untimed, error))
+        command_list_release(&loaded->commands);
+        if (!run_steps(loaded, &loaded->commands, &untimed, error))
             return false;
-        loaded->has_recording = !loaded->recording.incomplete;
+        loaded->has_commands = !loaded->commands.incomplete;
     }
     app_arguments_follow_swaps(loaded->app, loaded->views);
     return true;
@@ -156,6 +157,6 @@ bool loaded_config_time(struct loaded_config *loaded, double *time_ms, struct er
     if (ok)
         app_arguments_follow_swaps(loaded->app, loaded->views);
     else
-        loaded->has_recording = false;
+        loaded->has_commands = false;
     return ok;
 }

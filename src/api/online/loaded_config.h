@@ -11,10 +11,10 @@ struct loaded_config {
     struct device_cache cache; /* its programs and its private buffers */
     struct module **modules;
     /* For each argument. */
-    struct view *homes, *views; /* what bears its name before a run, and after */
-    struct view *starts;        /* what a private buffer is reset from, or zeroed */
-    struct command_list recording;
-    bool has_recording;
+    struct view *initial_views, *views; /* what bears its name before a run, and after */
+    struct view *reset_sources;         /* what a private buffer is reset from, or zeroed */
+    struct command_list commands;
+    bool has_commands;
     bool has_run;   /* so the buffers are known to work, and its fills are ready */
     bool is_pinned; /* a captured graph may launch it, at any time */
 };

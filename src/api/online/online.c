@@ -310,7 +310,7 @@ ktune_status ktune_online_launch(ktune_online *online)
     if (!app_arguments_check(app, &error) || !app->borrowing->enter(app->cache.device, &error))
         return call_failure(&error);
     bool ok;
-    if (online->has_final_leader && online->current && online->current->has_recording) {
+    if (online->has_final_leader && online->current && online->current->has_commands) {
         ok = loaded_config_queue(online->current, &error);
     } else {
         struct call call;

@@ -68,7 +68,7 @@ bool online_search_set_leader(struct online_search *search, const struct measure
     measurement_release(&search->leader);
     search->leader = leader;
     if (compiled)
-        config_list_add(&search->former_leaders, compiled->config);
+        config_list_add(&search->have_led, compiled->config);
     if (!is_same) {
         compiled_config_free(search->new_leader);
         search->new_leader = compiled;
@@ -136,8 +136,7 @@ static bool apply_validation(struct online_search *search, const struct job *job
         if (!passed && row->status == STATUS_OK &&
             !config_list_has(&search->disqualified, row->config))
             passed = row->config;
-        if (!disqualifies(job, row->status) ||
-            !config_list_has(&search->former_leaders, row->config))
+        if (!disqualifies(job, row->status) || !config_list_has(&search->have_led, row->config))
             continue;
         monitor_enter(&search->monitor);
         config_list_add(&search->disqualified, row->config);
@@ -339,7 +338,7 @@ void online_search_close(struct online_search *search)
     compiled_config_free(search->new_leader);
     measurement_release(&search->leader);
     config_release(search->first);
-    config_list_release(&search->former_leaders);
+    config_list_release(&search->have_led);
     config_list_release(&search->disqualified);
     json_decref(search->notes);
     session_close(&search->session);

@@ -28,7 +28,7 @@ struct online_search {
     struct monitor monitor; /* for all below */
     struct overhead_budget overhead;
     struct measurement leader;          /* what calls are to run; zeroed while there is none */
-    struct config_list former_leaders;  /* every configuration that has led */
+    struct config_list have_led;        /* every configuration that has led */
     struct config_list disqualified;    /* those of them that have failed since */
     struct compiled_config *new_leader; /* until the application takes it */
     struct trial *trial;                /* the application's alone, until it is over */

@@ -2,65 +2,64 @@
 
 #include "measure/plan/builds.h"
 
-struct census {
+struct uses {
     const struct spec *spec;
     struct role *roles;
     bool *used; /* the slots that decide what is valid, compiled and launched */
 };
 
-static void mark(const struct census *census, const struct formula *formula)
+static void mark(const struct uses *uses, const struct formula *formula)
 {
     if (formula->expr)
-        expr_mark_names_transitively(formula->expr, census->used);
+        expr_mark_names_transitively(formula->expr, uses->used);
 }
 
-static void join_groups(const struct census *census, size_t a, size_t b)
+static void join_groups(const struct uses *uses, size_t a, size_t b)
 {
-    size_t from = census->roles[a].swap_group, to = census->roles[b].swap_group;
-    for (size_t k = 0; k < census->spec->argument_count; k++)
-        if (census->roles[k].swap_group == from)
-            census->roles[k].swap_group = to;
+    size_t from = uses->roles[a].swap_group, to = uses->roles[b].swap_group;
+    for (size_t k = 0; k < uses->spec->argument_count; k++)
+        if (uses->roles[k].swap_group == from)
+            uses->roles[k].swap_group = to;
 }
 
 static void survey_step(const struct spec_step *step, void *context)
 {
-    const struct census *census = context;
+    const struct uses *uses = context;
     const struct formula *formulas[] = {&step->queue, &step->condition, &step->launch.block,
                                         &step->launch.threads, &step->launch.grid};
     for (size_t k = 0; k < COUNT_OF(formulas); k++)
-        mark(census, formulas[k]);
+        mark(uses, formulas[k]);
     for (size_t k = 0; k < step->assignment_count; k++) {
         const struct spec_assignment *assignment = &step->assignments[k];
-        mark(census, &assignment->formula);
-        mark(census, &assignment->fill.formula);
+        mark(uses, &assignment->formula);
+        mark(uses, &assignment->fill.formula);
         if (assignment->slot != SPEC_NONE)
-            census->used[assignment->slot] = true;
+            uses->used[assignment->slot] = true;
     }
     if (step->kind == STEP_SWAP)
-        join_groups(census, step->from, step->to);
+        join_groups(uses, step->from, step->to);
 }
 
-static void survey_kernel(const struct census *census, const struct spec_kernel *kernel)
+static void survey_kernel(const struct uses *uses, const struct spec_kernel *kernel)
 {
     const struct formula *formulas[] = {&kernel->shared_memory, &kernel->arch, &kernel->cluster,
                                         &kernel->cooperative};
     for (size_t k = 0; k < COUNT_OF(formulas); k++)
-        mark(census, formulas[k]);
+        mark(uses, formulas[k]);
     for (size_t k = 0; k < kernel->define_count; k++)
-        mark(census, &kernel->defines[k].formula);
-    builds_mark_substituted(census->spec, kernel->entry, true, census->used);
+        mark(uses, &kernel->defines[k].formula);
+    builds_mark_substituted(uses->spec, kernel->entry, true, uses->used);
 }
 
-static void survey_argument(const struct census *census, size_t index)
+static void survey_argument(const struct uses *uses, size_t index)
 {
-    const struct spec_argument *argument = &census->spec->arguments[index];
+    const struct spec_argument *argument = &uses->spec->arguments[index];
     const struct spec_tensor_map *map = &argument->tensor_map;
     const struct formula *formulas[] = {&map->shape, &map->box, &map->strides, &map->swizzle,
                                         &argument->value};
-    binding_mark_shape(census->spec, index, census->roles[index].kind == ROLE_PRIVATE,
-                       census->used);
+    binding_mark_shape(uses->spec, index, uses->roles[index].kind == ROLE_PRIVATE, uses->used);
     for (size_t k = 0; k < COUNT_OF(formulas); k++)
-        mark(census, formulas[k]);
+        mark(uses, formulas[k]);
 }
 
 /* The name of a parameter that varies and is among the used slots, or NULL. */
@@ -103,11 +102,11 @@ static bool assign_buffer(struct arena *arena, const struct problem *problem, si
 }
 
 static bool is_free_scalar(struct arena *arena, const struct problem *problem,
-                           const struct census *census, size_t index)
+                           const struct uses *uses, size_t index)
 {
     const struct spec *spec = problem->spec;
     const struct spec_argument *argument = &spec->arguments[index];
-    if (argument->kind != ARGUMENT_SCALAR || census->used[argument->slot])
+    if (argument->kind != ARGUMENT_SCALAR || uses->used[argument->slot])
         return false;
     bool *used = binding_uses(arena, spec, &argument->value);
     binding_mark_shape(spec, index, false, used);
@@ -136,25 +135,25 @@ struct role *roles_assign(struct arena *arena, const struct binding *baseline, s
     const struct plan *plan = baseline->plan;
     const struct spec *spec = plan->spec;
     struct role *roles = arena_alloc(arena, spec->argument_count, sizeof *roles);
-    struct census census = {spec, roles, arena_alloc(arena, spec->scope.count, sizeof(bool))};
+    struct uses uses = {spec, roles, arena_alloc(arena, spec->scope.count, sizeof(bool))};
     for (size_t k = 0; k < spec->argument_count; k++) {
         roles[k].swap_group = k;
         if (spec->arguments[k].kind == ARGUMENT_BUFFER &&
             !assign_buffer(arena, plan->problem, k, &roles[k], error))
             return NULL;
-        survey_argument(&census, k);
+        survey_argument(&uses, k);
     }
     for (size_t k = 0; k < spec->kernel_count; k++)
-        survey_kernel(&census, &spec->kernels[k]);
+        survey_kernel(&uses, &spec->kernels[k]);
     for (size_t k = 0; k < spec->constraint_count; k++)
-        mark(&census, &spec->constraints[k]);
+        mark(&uses, &spec->constraints[k]);
     for (size_t k = 0; k < spec->parameter_count; k++) {
-        mark(&census, &spec->parameters[k].values);
-        mark(&census, &spec->parameters[k].when);
+        mark(&uses, &spec->parameters[k].values);
+        mark(&uses, &spec->parameters[k].when);
     }
-    spec_steps_visit(&spec->steps, survey_step, &census);
+    spec_steps_visit(&spec->steps, survey_step, &uses);
     for (size_t k = 0; k < spec->declared_argument_count; k++)
-        if (is_free_scalar(arena, plan->problem, &census, k))
+        if (is_free_scalar(arena, plan->problem, &uses, k))
             roles[k].kind = ROLE_SCALAR;
     return check_swaps(baseline, roles, error) ? roles : NULL;
 }

@@ -39,6 +39,6 @@ bool trial_wants_call(struct trial *trial, double now);
 /* For an application that ends. True if the trial can be over with the samples that it has. */
 bool trial_cut_short(struct trial *trial);
 
-/* Each ends the turn. The call ran from `start` to `end`, in the host's seconds. */
+/* Each records the turn's result. The call ran from `start` to `end`, in the host's seconds. */
 void trial_add_time(struct trial *trial, double time_ms, double start, double end);
 void trial_add_failure(struct trial *trial, enum status status, const char *message);

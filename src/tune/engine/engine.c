@@ -60,12 +60,20 @@ void engine_show_progress(struct engine *engine)
     show_progress(engine, NULL);
 }
 
+/* A retracted failure no longer counts. The searcher is told of the job's next run in its place. */
 static bool store_failure(struct job *job, bool stands, struct error *error)
 {
     struct engine *engine = job->owner;
-    int64_t id = job->measurements->id;
-    return stands ? engine_record(engine, job, error)
-                  : !id || store_retract(engine->options.store, id, error);
+    const struct measurement *row = job->measurements;
+    if (stands || !row->id)
+        return !stands || engine_record(engine, job, error);
+    engine->state.measured--;
+    engine->progress.failed--;
+    if (space_from_config(engine->options.space, row->config, engine->point)) {
+        engine->tally.count--;
+        engine->tally.since_gain -= engine->tally.since_gain > 0;
+    }
+    return store_retract(engine->options.store, row->id, error);
 }
 
 struct job *engine_create_job(struct engine *engine, enum job_kind kind,
@@ -84,7 +92,7 @@ struct job *engine_create_job(struct engine *engine, enum job_kind kind,
 
 /*
  * A run that does not start with the baseline first runs a configuration that an earlier run saw
- * pass. The default timeout is a multiple of that run's time, and failures are doubted by it.
+ * pass. Its time sets the default timeout, and the scheduler probes the device with it.
  */
 static struct job *probe_first(struct engine *engine, struct job *first)
 {
@@ -116,13 +124,12 @@ static bool enter_next_stage(struct engine *engine, struct error *error)
             clock_seconds() - engine->started_at - engine->opening_seconds;
         return true;
     }
-    /* A revision that has let the views show another is shown once its search has run its course.
-     */
+    /* With `defers`, the views keep showing the old revision until this search ends undisturbed. */
     bool is_shown_now = engine->stage == AT_END && engine->options.revision.defers &&
                         !*engine->options.observer->stop;
     engine->options.revision.defers &= !is_shown_now;
-    /* Before the final rounds too, as another run may have scored the rows its own way meanwhile.
-     */
+    /* This also scores the rows again before the final rounds: another run may have used another
+     * objective. */
     return (engine->stage == AT_END && !is_shown_now) || engine_begin_revision(engine, error);
 }
 
@@ -180,11 +187,10 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
 {
     struct observer *observer = engine->options.observer;
     const struct measurement *row = job->measurements;
-    if (!row->id && !engine_commit(engine, job, job->measurements, 1, error))
-        return false;
-    if (job->is_counted)
+    if (row->id)
         return true;
-    job->is_counted = true;
+    if (!engine_commit(engine, job, job->measurements, 1, error))
+        return false;
     /* Later problems do not pay for a measurement that could not be cut short. */
     if (must_finish_one(engine))
         engine->state.unbudgeted_seconds += fmax(0, -engine_seconds_left(engine));
@@ -207,7 +213,7 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
 bool engine_report(struct engine *engine, struct job *job, struct error *error)
 {
     engine->state.jobs_out--;
-    if (former_winners_holds(engine, job))
+    if (former_winners_take_baseline(engine, job))
         return true;
     bool ok = true;
     if (job->kind == JOB_SEARCH)

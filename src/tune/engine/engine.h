@@ -30,7 +30,7 @@ struct engine_options {
     /* The rest may be zero. */
     bool fresh;                 /* measure again what is stored */
     bool baseline_is_reference; /* so that nothing can pass if it fails */
-    bool repeats_final_round;   /* a stored one does not stand, as references may have changed */
+    bool repeats_final_round;   /* even if one is stored, as references may have changed */
     bool stays_in_space;        /* a stored leader that lies outside the space is never run again */
     bool leader_sets_clocks;    /* an application runs the leader between the jobs */
     const struct config *first; /* to be measured ahead of the baseline */

@@ -4,14 +4,14 @@
  *
  * A kernel's time depends on the GPU's clocks. While an application runs the leader between the
  * samples, the clocks follow the power that the leader draws. A configuration that wins under
- * another's clocks may be far slower under its own, so its row is provisional, and it must defend
- * its place in a round of its own.
+ * another's clocks may be far slower under its own, so its row is provisional, and it must win
+ * another round as the leader.
  */
 #include <stdlib.h>
 
 #include "tune/engine/stages.h"
 
-enum { MOST_FINALISTS = 8, USUAL_FINALISTS = 3, MOST_ROUNDS = 4, MOST_DEFENCES = 8 };
+enum { MOST_FINALISTS = 8, USUAL_FINALISTS = 3, MOST_ROUNDS = 4, MOST_REPEATS = 8 };
 
 /* How far behind the best a leader may be: to be among the usual finalists, or the further ones. */
 static const double USUAL_MARGIN = 0.5, CLOSE_MARGIN = 0.08;
@@ -35,9 +35,9 @@ static bool is_finalist(const struct measurement *leaders, size_t rank)
 }
 
 /*
- * A former leader stays out, as it would lose its true time for a provisional one. The last round's
- * winner always takes part: if the device was slow in that round, its new time has put it behind
- * configurations that it has not met.
+ * One that was timed as the leader stays out, as its new time would be provisional. The last
+ * round's winner always takes part: if the device was slow in that round, its new time has put it
+ * behind configurations that it has not met.
  */
 static struct config_list choose_finalists(const struct engine *engine,
                                            const struct measurement *leaders, size_t count)
@@ -96,8 +96,8 @@ static struct job *next_round(struct engine *engine, const struct measurement *l
 {
     struct final_rounds *rounds = &engine->rounds;
     size_t most = affordable(engine, leaders, count);
-    bool is_defence = most && has_won(engine, leaders);
-    if (!most || (is_defence && (!leaders->is_provisional || rounds->defences == MOST_DEFENCES)))
+    bool is_repeat = most && has_won(engine, leaders);
+    if (!most || (is_repeat && (!leaders->is_provisional || rounds->repeats == MOST_REPEATS)))
         return NULL;
     struct config_list finalists = choose_finalists(engine, leaders, most);
     struct job *round = engine_create_job(engine, JOB_ROUND, finalists.items, finalists.count);
@@ -105,7 +105,7 @@ static struct job *next_round(struct engine *engine, const struct measurement *l
     /* Half of what is left, as another configuration may lead afterwards. */
     double left = engine_seconds_left(engine);
     round->seconds = isfinite(left) ? fmax(left / 2, SHORTEST_ROUND_SECONDS) : 0;
-    rounds->defences += is_defence;
+    rounds->repeats += is_repeat;
     rounds->held++;
     config_list_release(&finalists);
     return round;

@@ -31,7 +31,7 @@ static bool is_still_listed(const struct measurement *row, void *context)
     return is_listed;
 }
 
-/* Makes room for it beside the budget, and lists it unless this revision has measured it. */
+/* It is not charged to the budget, and is queued unless this revision has measured it. */
 static bool add(struct engine *engine, const struct config *config, struct error *error)
 {
     const struct engine_options *options = &engine->options;
@@ -117,7 +117,7 @@ enum engine_step former_winners_next(struct engine *engine, struct job **job, st
     return record_baseline(engine, error) ? ENGINE_DONE : ENGINE_FAILED;
 }
 
-bool former_winners_holds(struct engine *engine, struct job *job)
+bool former_winners_take_baseline(struct engine *engine, struct job *job)
 {
     bool holds = engine->stage == AT_FORMER_WINNERS && engine->options.baseline_is_reference &&
                  job->kind == JOB_SEARCH && job_first_pass(job) &&

@@ -36,8 +36,9 @@ struct engine {
     } former;
 
     struct final_rounds {
-        int held, defences;
-        int64_t since;         /* a final row from this id on has met all the other leaders */
+        int held;
+        int repeats;   /* rounds that were held only because the winner's row was provisional */
+        int64_t since; /* the id of the latest round's first row */
         struct config *winner; /* of the last round, or NULL */
     } rounds;
 };
@@ -90,7 +91,8 @@ bool resume_from_store(struct engine *engine, struct standing *standing, struct 
 /* former_winners.c */
 bool former_winners_find(struct engine *engine, struct standing *standing, struct error *error);
 enum engine_step former_winners_next(struct engine *engine, struct job **job, struct error *error);
-bool former_winners_holds(struct engine *engine, struct job *job); /* if so, it has taken the job */
+/* True if it takes the job: a baseline's pass, which is committed after the former winners. */
+bool former_winners_take_baseline(struct engine *engine, struct job *job);
 
 /* search_stage.c */
 enum engine_step search_stage_next(struct engine *engine, bool has_room, struct job **job,

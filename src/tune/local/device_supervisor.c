@@ -183,7 +183,9 @@ static bool take_message(struct device_supervisor *supervisor, struct message *m
         link->deadline = INFINITY;
 
         supervisor->was_up = true;
-        supervisor->failed_starts = 0;
+        /* A start has only worked once the worker has its problem too. */
+        if (supervisor->state != WORKER_OPENING)
+            supervisor->failed_starts = 0;
         bool served = supervisor->state == WORKER_BUSY;
         supervisor->state = WORKER_IDLE;
         if (served) {

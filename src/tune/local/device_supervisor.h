@@ -66,7 +66,7 @@ static inline bool supervisor_is_free(const struct device_supervisor *supervisor
  */
 bool supervisor_prepare(struct device_supervisor *supervisor, const struct active_job *active);
 
-/* Once that is true. All binaries of the configurations without a result have compiled. */
+/* Once supervisor_prepare() gives true, and the job's programs are compiled. */
 void supervisor_start(struct device_supervisor *supervisor, struct active_job *active);
 
 /* Takes in the worker's messages. `*finished` is the job once that is complete, else NULL. */

@@ -10,7 +10,7 @@ enum { JOBS_PAST_COMPILERS = 2 };
 struct local_group {
     struct local_executor **executors;
     size_t count;
-    bool has_work; /* compilers were let go on, so the next sleep must not keep them waiting */
+    bool has_work; /* compilers were just resumed, so the next sleep is skipped */
 };
 
 struct local_executor {

@@ -8,22 +8,19 @@
 void cluster_open(struct cluster *cluster, struct mpi_transport *transport,
                   struct observer *observer)
 {
-    *cluster = (struct cluster){transport, observer,
-                                .peers = xcalloc(transport->size, sizeof(struct peer))};
+    *cluster =
+        (struct cluster){transport, observer, .owes_offer = xcalloc(transport->size, sizeof(bool))};
 }
 
-static void deliver(struct cluster *cluster, struct rank_message *received)
+static void deliver(struct cluster *cluster, struct rank_message *message)
 {
-    struct peer *peer = &cluster->peers[received->rank];
-    if (received->kind == RANK_GONE) {
-        peer->gone = true;
-    } else if (received->kind == RANK_NOTE) {
-        cluster->observer->note(cluster->observer, wire_text(&received->body));
-    } else if (received->kind != RANK_OFFER) {
-        remote_executor_deliver(cluster, received);
-    } else if (peer->owes_offer) {
-        rank_offer_carry(&received->body, &cluster->assignments.offers[received->rank]);
-        peer->owes_offer = false;
+    if (message->kind == RANK_NOTE) {
+        cluster->observer->note(cluster->observer, wire_text(&message->body));
+    } else if (message->kind == RANK_OFFER && cluster->owes_offer[message->rank]) {
+        rank_offer_carry(&message->body, &cluster->assignments.offers[message->rank]);
+        cluster->owes_offer[message->rank] = false;
+    } else if (message->executor) {
+        remote_executor_deliver(cluster, message);
     }
 }
 
@@ -35,8 +32,6 @@ void cluster_receive(struct cluster *cluster, double seconds)
         link_poll(&relay, 1, seconds);
     for (struct rank_message received; transport_receive(transport, &received);)
         deliver(cluster, &received);
-    for (size_t rank = 1; !transport->relay.pid && rank < transport->size; rank++)
-        cluster->peers[rank].gone = true;
 }
 
 static void survey(struct cluster *cluster, struct task *task, struct device_choice choice,
@@ -56,13 +51,12 @@ static void survey(struct cluster *cluster, struct task *task, struct device_cho
                             &(struct plan_request){&task->snapshot, task->spec->path,
                                                    .overrides = task->overrides});
         transport_send(cluster->transport, rank, RANK_SURVEY, 0, &body);
-        cluster->peers[rank].owes_offer = true;
+        cluster->owes_offer[rank] = true;
         error_format(&assignments->offers[rank].refusal, ERROR_MACHINE, "it has ended");
     }
     rank_offer_make(assignments->offers, task->spec, choice, stop);
-    for (const struct peer *peer = cluster->peers; peer < cluster->peers + assignments->rank_count;
-         peer++)
-        while (peer->owes_offer && !peer->gone && !*stop)
+    for (size_t rank = 1; rank < assignments->rank_count; rank++)
+        while (cluster->owes_offer[rank] && !transport_has_lost(cluster->transport, rank) && !*stop)
             cluster_receive(cluster, TICK_SECONDS);
 }
 
@@ -143,6 +137,6 @@ bool cluster_assign(struct cluster *cluster, struct task *task, const struct tun
 void cluster_close(struct cluster *cluster)
 {
     assignments_release(&cluster->assignments);
-    free(cluster->peers);
+    free(cluster->owes_offer);
     free(cluster->remotes);
 }

@@ -9,9 +9,7 @@ struct cluster {
     struct mpi_transport *transport;
     struct observer *observer;
     struct device_assignments assignments;
-    struct peer {
-        bool gone, owes_offer;
-    } * peers; /* by rank */
+    bool *owes_offer; /* for each rank */
     struct remote_executor **remotes;
     size_t remote_count;
 };

@@ -118,6 +118,7 @@ bool transport_open(struct mpi_transport *transport, const atomic_int *stop, str
         return error_set(error, ERROR_MACHINE, "cannot join the other ranks: MPI did not start");
     transport->rank = wire_number(&greeting.body);
     transport->size = wire_number(&greeting.body);
+    transport->has_ended = xcalloc(transport->size, sizeof(bool));
     return true;
 }
 
@@ -153,6 +154,7 @@ bool transport_receive(struct mpi_transport *transport, struct rank_message *rec
     *received = (struct rank_message){.rank = message.kind, .body = message.body};
     received->kind = (enum rank_message_kind)wire_number(&received->body);
     received->executor = wire_number(&received->body);
+    transport->has_ended[received->rank] |= received->kind == RANK_GONE;
     return true;
 }
 
@@ -164,6 +166,7 @@ void transport_close(struct mpi_transport *transport, const atomic_int *stop)
         while (transport_receive(transport, &ignored))
             continue;
     }
+    free(transport->has_ended);
     pid_t relay = transport->relay.pid;
     if (!relay)
         return;

@@ -9,6 +9,7 @@
 struct mpi_transport {
     struct link relay; /* without a process if this rank is alone, or that has died */
     size_t rank, size;
+    bool *has_ended;        /* for each rank */
     uint64_t last_executor; /* the number that rank 0 gave its latest remote executor */
 };
 
@@ -17,6 +18,11 @@ struct mpi_transport {
  * started later mistakes itself for a rank. Close it even if this fails.
  */
 bool transport_open(struct mpi_transport *transport, const atomic_int *stop, struct error *error);
+
+static inline bool transport_has_lost(const struct mpi_transport *transport, size_t rank)
+{
+    return !transport->relay.pid || transport->has_ended[rank];
+}
 
 /* Empties `body`. */
 void transport_send(struct mpi_transport *transport, size_t rank, enum rank_message_kind kind,

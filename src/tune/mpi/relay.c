@@ -17,10 +17,10 @@
 
 enum { TAG = 1, MOST_BYTES_IN_FLIGHT = 32 << 20 };
 
-/* It naps briefly while messages flow, and for longer once they have stopped. */
-enum { SHORT_NAP_MS = 1, LONG_NAP_MS = 10, SHORT_NAPS = 50 };
+/* It sleeps briefly while messages flow, and for longer once they have stopped. */
+enum { SHORT_SLEEP_MS = 1, LONG_SLEEP_MS = 10, SHORT_SLEEPS = 50 };
 
-struct parcel {
+struct pending_send {
     MPI_Request request;
     void *bytes;
     size_t size;
@@ -29,37 +29,37 @@ struct parcel {
 struct relay {
     struct channel channel;
     int rank, size;
-    struct parcel *parcels; /* on their way out */
-    size_t parcel_count, bytes_in_flight;
-    int farewells_due;
-    unsigned naps; /* since anything happened */
+    struct pending_send *sends; /* on their way out */
+    size_t send_count, bytes_in_flight;
+    int ranks_to_end;
+    unsigned sleeps; /* since anything happened */
 };
 
 static void send_to(struct relay *relay, int rank, const void *bytes, size_t size)
 {
-    struct parcel parcel = {MPI_REQUEST_NULL, xmemdup(bytes, size), size};
-    MPI_Isend(parcel.bytes, (int)size, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &parcel.request);
+    struct pending_send pending = {MPI_REQUEST_NULL, xmemdup(bytes, size), size};
+    MPI_Isend(pending.bytes, (int)size, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &pending.request);
     /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): forget_sent() completes it */
-    ARRAY_PUSH(relay->parcels, relay->parcel_count, parcel);
+    ARRAY_PUSH(relay->sends, relay->send_count, pending);
     relay->bytes_in_flight += size;
-    relay->naps = 0;
+    relay->sleeps = 0;
 }
 
 static void forget_sent(struct relay *relay)
 {
     size_t kept = 0;
-    for (size_t k = 0; k < relay->parcel_count; k++) {
-        struct parcel *parcel = &relay->parcels[k];
+    for (size_t k = 0; k < relay->send_count; k++) {
+        struct pending_send *pending = &relay->sends[k];
         int sent;
-        MPI_Test(&parcel->request, &sent, MPI_STATUS_IGNORE);
+        MPI_Test(&pending->request, &sent, MPI_STATUS_IGNORE);
         if (sent) {
-            relay->bytes_in_flight -= parcel->size;
-            free(parcel->bytes);
+            relay->bytes_in_flight -= pending->size;
+            free(pending->bytes);
         } else {
-            relay->parcels[kept++] = *parcel;
+            relay->sends[kept++] = *pending;
         }
     }
-    relay->parcel_count = kept;
+    relay->send_count = kept;
 }
 
 static bool has_room(const struct relay *relay)
@@ -68,7 +68,7 @@ static bool has_room(const struct relay *relay)
 }
 
 /* Rank 0 talks with every other, and they only with it. */
-static void say_farewell(struct relay *relay)
+static void send_end(struct relay *relay)
 {
     for (int rank = 0; rank < relay->size; rank++)
         if ((rank == 0) != (relay->rank == 0))
@@ -85,7 +85,7 @@ static void carry_out(struct relay *relay)
             send_to(relay, (int)message.kind, message.body.at,
                     (size_t)(message.body.end - message.body.at));
     if (relay->channel.closed)
-        say_farewell(relay);
+        send_end(relay);
 }
 
 static bool carry_in(struct relay *relay)
@@ -103,19 +103,19 @@ static bool carry_in(struct relay *relay)
     MPI_Recv(strbuf_reserve(&body, (size_t)size), size, MPI_BYTE, status.MPI_SOURCE, TAG,
              MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     strbuf_set_length(&body, (size_t)size);
-    relay->farewells_due -= size == 0;
+    relay->ranks_to_end -= size == 0;
     channel_send(&relay->channel, (unsigned)status.MPI_SOURCE, &body);
-    relay->naps = 0;
+    relay->sleeps = 0;
     return true;
 }
 
-static void nap(struct relay *relay)
+static void sleep_briefly(struct relay *relay)
 {
     short events =
         (short)((has_room(relay) ? POLLIN : 0) | (relay->channel.outgoing.length ? POLLOUT : 0));
     struct pollfd socket = {events ? RELAY_SOCKET : -1, events, 0};
     poll(&socket, 1,
-         relay->naps++ < SHORT_NAPS || relay->parcel_count ? SHORT_NAP_MS : LONG_NAP_MS);
+         relay->sleeps++ < SHORT_SLEEPS || relay->send_count ? SHORT_SLEEP_MS : LONG_SLEEP_MS);
     channel_flush(&relay->channel);
 }
 
@@ -129,25 +129,25 @@ int main(int argc, char **argv)
     fcntl(RELAY_SOCKET, F_SETFD, FD_CLOEXEC);
     struct relay relay = {.channel = {.socket = RELAY_SOCKET}};
     MPI_Init(&argc, &argv);
-    /* Its ktune hears these too, and has last words to be carried. */
+    /* Its ktune gets these too, and its last messages must still be sent. */
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
     MPI_Comm_rank(MPI_COMM_WORLD, &relay.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &relay.size);
-    relay.farewells_due = relay.rank == 0 ? relay.size - 1 : 1;
+    relay.ranks_to_end = relay.rank == 0 ? relay.size - 1 : 1;
     struct strbuf greeting = {0};
     wire_put_number(&greeting, (uint64_t)relay.rank);
     wire_put_number(&greeting, (uint64_t)relay.size);
     channel_send(&relay.channel, 0, &greeting);
-    while (!relay.channel.closed || relay.farewells_due || relay.parcel_count) {
-        nap(&relay);
+    while (!relay.channel.closed || relay.ranks_to_end || relay.send_count) {
+        sleep_briefly(&relay);
         carry_out(&relay);
         while (carry_in(&relay))
             continue;
         forget_sent(&relay);
     }
-    free(relay.parcels);
+    free(relay.sends);
     channel_close(&relay.channel);
     MPI_Finalize();
     _exit(0); /* MPI libraries leak, and a leak checker's report would be taken for ktune's */

@@ -28,7 +28,7 @@ static void tell(struct remote_executor *remote, enum rank_message_kind kind, st
 
 static bool is_lost(struct remote_executor *remote)
 {
-    if (!remote->has_failed && remote->cluster->peers[remote->rank].gone)
+    if (!remote->has_failed && transport_has_lost(remote->cluster->transport, remote->rank))
         remote->has_failed = !error_set(&remote->failure, ERROR_MACHINE, "its rank has ended");
     return remote->has_failed;
 }

@@ -102,6 +102,22 @@ static void null_and_stray_values_are_refused(void **state)
     ktune_close(tuner);
 }
 
+static void an_answer_for_a_closed_tuner_counts_for_no_later_one(void **state)
+{
+    (void)state;
+    ktune_config *stale, *asked;
+    ktune_tuner *tuner = open_without_device();
+    assert_ok(ktune_ask(tuner, &stale));
+    ktune_close(tuner);
+    tuner = open_without_device();
+    assert_ok(ktune_ask(tuner, &asked));
+    assert_int_equal(ktune_tell(tuner, stale, KTUNE_PASSED, 1, NULL), KTUNE_BAD_INPUT);
+    assert_ok(ktune_tell(tuner, asked, KTUNE_PASSED, 1, NULL));
+    ktune_config_free(stale);
+    ktune_config_free(asked);
+    ktune_close(tuner);
+}
+
 static void an_answer_counts_only_for_the_question_that_is_open(void **state)
 {
     (void)state;
@@ -201,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         in_scratch(a_configuration_outlives_its_tuner_and_has_values_and_launches),
         in_scratch(null_and_stray_values_are_refused),
+        in_scratch(an_answer_for_a_closed_tuner_counts_for_no_later_one),
         in_scratch(an_answer_counts_only_for_the_question_that_is_open),
         in_scratch(each_thread_has_its_own_error),
         in_scratch(an_applications_locale_arithmetic_and_signals_neither_matter_nor_change),

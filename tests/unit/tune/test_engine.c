@@ -21,7 +21,8 @@ struct world {
     /* Gives a status; for STATUS_OK it may change the time, which is P ms. */
     enum status (*behave)(struct world *world, enum job_kind kind, int p, double *time_ms);
     atomic_int stop;
-    bool stops_after_a_round, leader_sets_clocks;
+    struct engine_state state; /* as the last run ended */
+    bool is_damaged, stops_after_a_round, leader_sets_clocks;
     double seconds, spare_seconds; /* the engine's */
     double round_seconds;          /* that the last round was given */
     size_t most_finalists;
@@ -158,11 +159,10 @@ static bool tune(struct world *world)
 {
     struct engine_options options = options_for(world);
     struct scheduler scheduler = {&world->observer, .sleep = sleep_briefly};
-    struct engine_state state;
     scheduler_add(&scheduler, &world->executor, NULL, "simulated");
     world->served = world->probes = 0;
     world->stop = 0;
-    bool ok = driver_run(&options, &scheduler, &state, &world->error);
+    bool ok = driver_run(&options, &scheduler, &world->state, &world->error);
     scheduler_release(&scheduler);
     store_close(options.store);
     return ok;
@@ -405,6 +405,26 @@ static void a_failure_is_stored_while_it_is_still_in_doubt(void **state)
                         "20 ");
 }
 
+/* A failed probe brings a new worker. */
+static enum status is_damaged_by_5(struct world *world, enum job_kind kind, int p, double *time_ms)
+{
+    (void)time_ms;
+    bool fails = world->is_damaged |= p == 5;
+    world->is_damaged &= kind != JOB_PROBE;
+    return fails ? STATUS_WRONG_RESULT : STATUS_OK;
+}
+
+static void a_configuration_that_damages_every_worker_fails_alone(void **state)
+{
+    struct world *world = *state;
+    world->behave = is_damaged_by_5;
+    world->executor.width = 4;
+    assert_succeeds(tune(world), world->error);
+    assert_string_equal(ask(world, STATUSES), "ok 19 wrong_result 1 ");
+    assert_string_equal(ask(world, "SELECT P FROM spec_results WHERE status != 'ok'"), "5 ");
+    assert_int_equal(world->state.measured, CONFIGS);
+}
+
 static struct job *next_job(struct world *world, struct engine *engine)
 {
     struct job *job;
@@ -466,6 +486,7 @@ int main(void)
         world_test(it_is_stepped_without_a_scheduler_and_takes_reports_in_any_order),
         world_test(what_a_row_settles_does_not_rest_on_its_message),
         world_test(a_failure_is_stored_while_it_is_still_in_doubt),
+        world_test(a_configuration_that_damages_every_worker_fails_alone),
         world_test(a_run_of_real_failures_stands),
         world_test(a_dead_device_blames_no_configuration_and_the_run_resumes),
         world_test(the_last_few_failures_are_doubted_too),
