@@ -140,9 +140,9 @@ static bool none_ran(const struct job *job)
 }
 
 /*
- * Whether a job in which nothing passed may be the device's fault. A compile error is not.
- * Nor is a wrong result of a configuration that passed once: it may have met a changed reference,
- * which would fail any probe too.
+ * Whether a job in which nothing passed may be the device's fault. A compile error is not. On a
+ * single device, neither is a wrong result in a round: its configurations have passed before, so
+ * the one that a probe would run may be wrong in the same way.
  */
 static bool is_in_doubt(struct scheduler *scheduler, const struct slot *slot, const struct job *job)
 {
@@ -150,7 +150,7 @@ static bool is_in_doubt(struct scheduler *scheduler, const struct slot *slot, co
         return false;
     if (!*health_has_passed(scheduler, slot, job))
         return true;
-    if (job->kind == JOB_SEARCH)
+    if (job->kind == JOB_SEARCH || scheduler->slot_count > 1)
         return job->measurements->status != STATUS_COMPILE_FAILED;
     return job->control && none_ran(job);
 }
@@ -207,7 +207,8 @@ static void probe_if_due(struct scheduler *scheduler, struct slot *slot)
     const struct job *job = NULL;
     if (slot->doubted.count) {
         job = slot->doubted.jobs[0];
-        if (slot->out.count && !slot->failed_probes && slot->doubted.count < FAILURES_BEFORE_PROBE)
+        if (job->kind == JOB_SEARCH && slot->out.count && !slot->failed_probes &&
+            slot->doubted.count < FAILURES_BEFORE_PROBE)
             return;
     } else if (scheduler->backlog.count &&
                (slot->failed_probes ||

@@ -3,7 +3,8 @@
  * configuration from a bad device by a probe: a run of a configuration that is known to be good.
  *
  *   - A failure is held back, in doubt, until its device passes something again. A probe is sent
- *     after six failures in a row, or if the device has no other work.
+ *     after six failures in a row, if the device has no other work, or if what failed had passed
+ *     before.
  *   - After a failed probe the worker is replaced. If a second probe passes, the doubted jobs are
  *     run again. If it fails too, the device is left out, and they go to the others.
  */

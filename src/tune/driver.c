@@ -50,12 +50,17 @@ bool driver_run(const struct engine_options *options, struct scheduler *schedule
     *state = (struct engine_state){0};
     if (!engine)
         return false;
-    bool ok = run(engine, scheduler, error);
-    if (engine_state(engine)->jobs_out)
-        scheduler_cancel(scheduler);
+    bool ok = run(engine, scheduler, error), has_left_jobs = engine_state(engine)->jobs_out;
+    /* The time has run out before the device could show that it still works. */
+    if (ok && has_left_jobs && !*options->observer->stop)
+        scheduler_retract(scheduler);
     struct effort effort = scheduler_effort(scheduler);
     effort.compiling -= before.compiling;
     effort.device -= before.device;
     effort.compiles -= before.compiles;
-    return engine_close(engine, ok, effort, state, error);
+    /* The summary comes first: workers take a while to end, and mpirun does not wait long. */
+    ok = engine_close(engine, ok, effort, state, error);
+    if (has_left_jobs)
+        scheduler_cancel(scheduler);
+    return ok;
 }

@@ -148,14 +148,17 @@ size_t scheduler_withdraw(struct scheduler *scheduler)
     return count;
 }
 
+void scheduler_retract(struct scheduler *scheduler)
+{
+    FOR_SLOTS_IN_USE (slot, scheduler)
+        health_retract(scheduler, slot);
+}
+
 void scheduler_cancel(struct scheduler *scheduler)
 {
     FOR_SLOTS_IN_USE (slot, scheduler) {
         slot->executor->cancel(slot->executor);
         slot->effort = slot->executor->effort;
-        /* A run that goes on has not seen the device work since those failures. */
-        if (!scheduler->has_failed && !*scheduler->observer->stop)
-            health_retract(scheduler, slot);
         slot_requeue_all(scheduler, slot);
     }
     job_queue_free_jobs(&scheduler->backlog);

@@ -55,7 +55,10 @@ bool scheduler_run(struct scheduler *scheduler, struct job **job, struct error *
 /* Frees the jobs that are not yet on a device, and gives their number. */
 size_t scheduler_withdraw(struct scheduler *scheduler);
 
-/* Frees every job, finished or not, and forgets an error. */
+/* Takes the failures that are still in doubt out of the database. Cancel their jobs next. */
+void scheduler_retract(struct scheduler *scheduler);
+
+/* Frees every job, finished or not, and forgets an error. The jobs' engine may be closed by now. */
 void scheduler_cancel(struct scheduler *scheduler);
 
 /* Of all executors so far. The device time is that of the average device. */

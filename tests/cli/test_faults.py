@@ -234,6 +234,13 @@ class References(ScriptedCase):
         self.assertRegex(done.stderr, "the reference or the tolerance may be at fault\n +KNOB=4")
         self.assertEqual(self.sql("SELECT * FROM best"), [])
 
+    def test_the_reference_is_doubted_on_resuming_too(self):
+        self.add_to_script("if 'changed' in files: y[0] = 1")
+        run = "knob.yaml", "--set", "KNOB=range(1, 7)"
+        self.ktune(*run, "--evaluations", 1)
+        self.touch("changed")
+        self.assertIn("the tolerance may be at fault", self.ktune(*run, code=1).stderr)
+
     def test_a_validator_that_zeros_would_pass_draws_a_warning(self):
         run = ("faults.yaml", "--set", "FAULT=0")
         self.assertNotIn("zeros", self.ktune(*run).stderr)
@@ -280,6 +287,15 @@ class Machine(ScriptedCase):
         self.release()
         self.assertEqual(process.wait(), 0)
         self.assertEqual(self.statuses(), ["ok"] * 30)
+
+    def test_a_resume_on_a_broken_device_stops_before_it_tries_anything_new(self):
+        self.add_to_script("touch str(turns)", "if 'broken' in files: refuse 'out of order'")
+        self.ktune(*self.LONG, "--evaluations", 1)
+        self.touch("broken")
+        before = set(self.signals.iterdir())
+        self.assertIn("no longer runs a configuration", self.ktune(*self.LONG, code=3).stderr)
+        self.assertEqual(set(self.signals.iterdir()), before)
+        self.assertEqual(self.winner(), {"KNOB": 100})
 
     def test_a_device_that_is_gone_blames_no_configuration(self):
         self.hold_midway()

@@ -56,6 +56,24 @@ class Search(ScriptedCase):
             done = self.ktune(self.spec(f"searcher: {{command: {command}}}"), code=2)
             self.assertIn(cause, done.stderr)
 
+    def test_a_failure_just_before_a_command_crashes_is_kept(self):
+        self.add_to_script("if turns == 10000: y[0] = 1")
+        self.write(
+            "searcher.py",
+            """import json, sys
+answers = [{"type": "propose", "config": {"KNOB": 2}}]
+for message in map(json.loads, sys.stdin):
+    if message.get("status") == "wrong_result":
+        sys.exit(9)
+    if message["type"] == "ask":
+        print(json.dumps(answers.pop() if answers else {"type": "wait"}), flush=True)
+""",
+        )
+        command = f'search: {{searcher: {{command: ["{sys.executable}", searcher.py]}}}}'
+        self.edit("knob.yaml", "validators:", f"{command}\nvalidators:")
+        self.assertIn("status 9", self.ktune("knob.yaml", code=2).stderr)
+        self.assertEqual(self.statuses(), ["ok", "wrong_result"])
+
     def test_a_silent_command_holds_nothing_up_and_does_not_outlive_ktune(self):
         spec = self.spec(f"searcher: {SILENT}")
         for number, code in (signal.SIGINT, 130), (signal.SIGKILL, -9):

@@ -199,7 +199,8 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
     engine->state.measured++;
     engine->progress.failed += row->status != STATUS_OK;
     show_progress(engine, row);
-    if (row->status == STATUS_WRONG_RESULT && !engine->best.config &&
+    if (row->status == STATUS_WRONG_RESULT &&
+        (!engine->best.config || engine->has_stored_pass_failed) &&
         engine->progress.failed == engine->state.measured &&
         ++engine->wrong_results == WRONG_RESULTS_BEFORE_NOTE)
         observer->note(observer, "every configuration so far gives a wrong result: the reference "
@@ -220,7 +221,7 @@ bool engine_report(struct engine *engine, struct job *job, struct error *error)
         ok = engine_record(engine, job, error);
     else if (job->kind == JOB_ROUND)
         ok = final_rounds_report(engine, job, error);
-    else if (!job_first_pass(job)) /* a stored pass no longer holds */
+    else if ((engine->has_stored_pass_failed = !job_first_pass(job)))
         ok = engine_commit(engine, job, job->measurements, 1, error);
     job_free(job);
     return ok;

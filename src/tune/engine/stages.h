@@ -28,6 +28,7 @@ struct engine {
 
     struct config *stored_pass; /* is run once before the first job, and is then NULL */
     struct job *after_probe;    /* that first job, until it is given out */
+    bool has_stored_pass_failed;
 
     struct former_winners {
         struct config_list configs; /* those that this revision has no row for */

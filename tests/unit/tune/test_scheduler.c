@@ -138,7 +138,6 @@ static void give(struct world *world, enum job_kind kind, int first, int last)
 
 static bool await(struct world *world, size_t count)
 {
-
     while (count) {
         struct job *job;
         if (!scheduler_wait(&world->scheduler, 1, &job, &world->error))
@@ -181,6 +180,7 @@ BEHAVIOUR(one_is_lost, device->index == 1 && device->served > 3 ? LOST : STATUS_
 BEHAVIOUR(first_never_opens, device->index == 0 ? LOST : STATUS_OK)
 BEHAVIOUR(one_sickens, device->index == 1 && device->served > 3 ? STATUS_WRONG_RESULT : STATUS_OK)
 BEHAVIOUR(first_cannot_compile, device->index == 0 ? STATUS_COMPILE_FAILED : STATUS_OK)
+BEHAVIOUR(first_is_wrong, device->index == 0 ? STATUS_WRONG_RESULT : STATUS_OK)
 BEHAVIOUR(one_recovers, device->index == 1 && device->served > 1 && device->served < 10
                             ? STATUS_WRONG_RESULT
                             : STATUS_OK)
@@ -296,6 +296,25 @@ static void rounds_go_to_one_device(void **state)
     assert_int_equal(world->devices[1].rounds, 4);
 }
 
+static void a_round_that_a_sick_device_failed_goes_to_the_next(void **state)
+{
+    struct world *world = search(state, is_healthy);
+    world->behave = first_is_wrong;
+    give(world, JOB_ROUND, 2, 2);
+    assert_succeeds(await(world, 1), world->error);
+    assert_only_left_out(world, "a");
+    assert_int_equal(world->devices[1].rounds, 1);
+}
+
+static void a_round_that_only_sick_devices_ran_is_not_given_back(void **state)
+{
+    struct world *world = search(state, is_healthy);
+    world->behave = never_passes;
+    give(world, JOB_ROUND, 2, 2);
+    assert_false(await(world, 1));
+    assert_contains(world->error.message, "no device is left");
+}
+
 static void what_is_not_withdrawn_comes_back(void **state)
 {
     struct world *world = *state;
@@ -347,6 +366,8 @@ int main(void)
         scheduler_test(a_broken_compiler_does_not_fail_the_baseline),
         scheduler_test(what_a_sick_worker_failed_is_measured_again),
         scheduler_test(rounds_go_to_one_device),
+        scheduler_test(a_round_that_a_sick_device_failed_goes_to_the_next),
+        scheduler_test(a_round_that_only_sick_devices_ran_is_not_given_back),
         scheduler_test(what_is_not_withdrawn_comes_back),
         scheduler_test(it_fails_when_no_device_is_left),
         scheduler_test(a_fault_of_the_spec_ends_it_at_once),
