@@ -29,10 +29,12 @@ struct problem_health {
     bool *has_passed; /* for each slot */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a name to declare */
 #define FOR_SLOTS_IN_USE(each, scheduler)                                                          \
     for (struct slot *each = (scheduler)->slots;                                                   \
          each && each < (scheduler)->slots + (scheduler)->slot_count; each++)                      \
         if (each->executor)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The pointer lasts until a job of a new problem is submitted. */
 struct problem_health *health_of(struct scheduler *scheduler, const struct job *job);

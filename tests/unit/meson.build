@@ -4,7 +4,7 @@ device_tests = {}
 subdir('base')
 subdir('expr')
 subdir('data')
-subdir('backend')
+subdir('device')
 subdir('vulkan')
 subdir('spec')
 subdir('space')
@@ -13,19 +13,20 @@ subdir('plan')
 subdir('measure')
 subdir('tune')
 subdir('store')
-subdir('report')
+subdir('output')
 subdir('t1')
 subdir('init')
-subdir('page')
+subdir('html')
 subdir('recording')
-subdir('lib')
+subdir('api')
 
+with_drivers = declare_dependency(sources: 'driver_leaks.c', dependencies: device)
 foreach name, sources : unit_tests + device_tests
   program = executable(
     'test_' + name,
     sources,
     include_directories: test_root,
-    dependencies: [device_tests.has_key(name) ? device : init, cmocka],
+    dependencies: [device_tests.has_key(name) ? with_drivers : init, cmocka],
   )
   # The long ones start first, or the other cores would idle at the end.
   is_long = name in ['auto', 'space', 'space_properties']

@@ -24,14 +24,15 @@ struct described_launch {
     uint64_t shared_memory; /* dynamic bytes, local arguments included */
     bool cooperative;
     unsigned subgroup_size;
-    struct launch_constant *constants; /* a shader's; one that only the steps can tell is left out */
+    struct launch_constant
+        *constants; /* a shader's; one that only the steps can tell is left out */
     size_t constant_count;
 };
 
 struct launches {
     struct binding binding;
     const struct device_info *device; /* or NULL */
-    const struct sources *sources; /* or NULL */
+    const struct sources *sources;    /* or NULL */
     struct described_launch *items;
     size_t count;
 };

@@ -20,7 +20,7 @@ int fixture_setup(void **state)
                      .name = "saxpy",
                      .backend = "cuda",
                      .device = "Big GPU",
-                     .objective = {"time_ms"}},
+                     .objective = {.text = "time_ms"}},
     };
     *state = fixture;
     set_problem(fixture, "{'n':8}");

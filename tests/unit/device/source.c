@@ -2,15 +2,6 @@
 
 extern const char embedded_ktune_kernel_h[];
 
-/* Drivers and their compilers never free some of what they take. */
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libnvrtc\nleak:libvulkan_\n";
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
-
 bool source_compile(const struct backend *backend, struct compiler *compiler, struct source source,
                     struct strbuf *binary, struct strbuf *log, struct error *error)
 {

@@ -1,7 +1,7 @@
 /* How online launches use a CUDA context that is not theirs, seen by a stand-in for the driver. */
 #include "base/clock.h"
-#include "unit/lib/mock_cuda.h"
-#include "unit/lib/scratch.h"
+#include "unit/api/mock_cuda.h"
+#include "unit/api/scratch.h"
 
 static const char SPEC[] = "parameters: {BLOCK: {values: [128, 256, 32, 64], define: false}}\n"
                            "arguments:\n"

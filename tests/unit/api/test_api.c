@@ -6,7 +6,7 @@
 #include <signal.h>
 
 #include "base/child.h"
-#include "unit/lib/scratch.h"
+#include "unit/api/scratch.h"
 
 static const char SPEC[] = "problem: {n: 100, scale: 2.5 * 3}\n"
                            "parameters: {BLOCK: [32, 64], KIND: [float], FAST: [true]}\n"

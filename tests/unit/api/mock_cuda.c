@@ -2,7 +2,7 @@
  * A stand-in for libcuda, for one thread. Kernels do nothing, and take a microsecond of its own
  * clock for each thread in a block. It shows which calls are made, and nothing about a real GPU.
  */
-#include "unit/lib/mock_cuda.h"
+#include "unit/api/mock_cuda.h"
 
 #include <stdio.h>
 #include <stdlib.h>
