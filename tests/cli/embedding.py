@@ -37,7 +37,8 @@ def needs_modules(*names):
 def load_package():
     """The package and NumPy, or None for each. ASan must be a process's first library."""
     if ASAN and ASAN not in os.environ.get("LD_PRELOAD", ""):
-        options = {"LD_PRELOAD": f"{ASAN} libstdc++.so.6", "ASAN_OPTIONS": "detect_leaks=0"}
+        checks = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+        options = {"LD_PRELOAD": f"{ASAN} libstdc++.so.6", "ASAN_OPTIONS": checks}
         os.execve(sys.executable, sys.orig_argv, os.environ | options)
     if not importlib.util.find_spec("numpy"):
         return None, None

@@ -7,6 +7,7 @@ language run on; the first is used where one is enough.
 import contextlib
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -24,6 +25,9 @@ BACKEND = BACKENDS[0]
 # Compiling is most of a test's time, so tests share their compile caches unless they test them.
 CACHES = Path(KTUNE).parent / "test-caches"
 
+# The first word of a command that compiles.
+COMPILES = re.compile(r"^(tune|run|check)$|\.(yaml|json)$")
+
 
 def needs(backend):
     is_there = backend in (*BACKENDS, "scripted")
@@ -32,6 +36,9 @@ def needs(backend):
 
 class Case(unittest.TestCase):
     """Runs in a copy of cases/, in a folder with an awkward name."""
+
+    # PoCL takes seconds over the first compile of each process, and little over the later ones.
+    has_one_compiler = "cuda" not in BACKENDS
 
     def setUp(self):
         self.scratch = Path(tempfile.mkdtemp(prefix="ktune-test-"))
@@ -42,6 +49,8 @@ class Case(unittest.TestCase):
             "KTUNE_LOCK_DIR": str(self.scratch),
             "KTUNE_CACHE_DIR": str(CACHES / "ktune"),
             "POCL_CACHE_DIR": str(CACHES / "pocl"),
+            # Otherwise PoCL compiles each kernel again at its first launch, for that block size.
+            "POCL_WORK_GROUP_SPECIALIZATION": "0",
         }
         if os.environ.get("KTUNE_TEST_VULKAN_LAYER", "1") != "0":
             self.env["KTUNE_VULKAN_VALIDATE"] = str(self.scratch / "vulkan.log")
@@ -54,6 +63,8 @@ class Case(unittest.TestCase):
     def ktune(self, *words, code=0, timeout=240, **options):
         """Runs to the end. `code=None` accepts any exit code."""
         options = {"cwd": self.dir, "env": self.env} | options
+        if self.has_one_compiler and words and COMPILES.search(str(words[0])):
+            words = (words[0], "--jobs", 1, *words[1:])
         done = subprocess.run(
             [KTUNE, *map(str, words)],
             capture_output=True,
@@ -100,6 +111,14 @@ class Case(unittest.TestCase):
         text = (self.dir / name).read_text(encoding="utf-8")
         self.assertIn(old, text)
         (self.dir / name).write_text(text.replace(old, new), encoding="utf-8")
+
+    def shipped_spec(self, name):
+        """Copies specs/NAME.yaml, for a test of its results that has no use for exact times."""
+        text = (ROOT / f"specs/{name}.yaml").read_text()
+        text = re.sub(r"(\.\./)+kernels/", "shipped/", text)
+        if not (self.dir / "shipped").exists():
+            (self.dir / "shipped").symlink_to(ROOT / "kernels")
+        return self.write("shipped.yaml", text + "timing: {samples: 3}\n")
 
     def sql(self, query, db="ktune.db"):
         with contextlib.closing(sqlite3.connect(self.dir / db, timeout=20)) as connection:
@@ -151,6 +170,8 @@ class Case(unittest.TestCase):
 
 class ScriptedCase(Case):
     """Runs knob.yaml and faults.yaml on the scripted back end: see src/device/scripted/script.h."""
+
+    has_one_compiler = False
 
     def setUp(self):
         super().setUp()

@@ -92,6 +92,7 @@ class Faults(Outcomes):
 
     @needs_pocl
     def test_a_slow_compile_at_the_first_launch_is_no_timeout(self):
+        del self.env["POCL_WORK_GROUP_SPECIALIZATION"]
         self.env["POCL_CACHE_DIR"] = str(self.scratch / "pocl")
         self.env["KTUNE_CACHE_DIR"] = str(self.scratch / "ktune")
         run = ["run", "saxpy.yaml", "--backend", "opencl"]

@@ -153,7 +153,9 @@ class Ranks(ScriptedCase, Launched):
         )
         fatal.chmod(0o755)
         fatal.with_name("ktune-mpi").symlink_to(RELAY)
-        self.write("next.yaml", (self.dir / "knob.yaml").read_text().replace(": knob\n", ": next\n"))
+        self.write(
+            "next.yaml", (self.dir / "knob.yaml").read_text().replace(": knob\n", ": next\n")
+        )
         # The pipe keeps the shell alive as long as the relay, so that mpirun lets the job go on.
         rank = ["env", f"KTUNE_WORKER={fatal}", "sh", "-c", '"$@" 2>&1 | cat', "sh"]
         _, err = self.mpirun(("--mpi", "knob.yaml", "next.yaml"), [], rank)

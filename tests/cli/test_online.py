@@ -9,7 +9,7 @@ import types
 
 from embedding import EXAMPLES, LibraryCase, load_package, needs_modules
 from portable import PortableCase, on
-from support import BACKENDS, ROOT
+from support import BACKENDS
 
 ktune, np = load_package()
 
@@ -425,10 +425,15 @@ class Online(LibraryCase, PortableCase):
 
     @everywhere
     def test_the_stencil_example(self):
+        spec = self.shipped_spec("stencil/in_plane")
+        if self.backend == "opencl":  # A CPU compiles a thread's smallest tile far sooner.
+            self.edit(spec, "ITEMS_X: [1, 2]", "ITEMS_X: [1]")
+            self.edit(spec, "ITEMS_Y: [4, 2, 1, 8]", "ITEMS_Y: [1]")
+            self.edit(spec, "VECTOR: [4, 2, 1]", "VECTOR: [1]")
         for module in ["pyopencl"] if self.backend == "opencl" else ["cupy", "torch"]:
             with self.subTest(module):
                 if not importlib.util.find_spec(module):
                     self.skipTest(f"needs the Python module {module}")
-                words = [ROOT / "specs/stencil/in_plane.yaml", module, "16", "--evaluations", "2"]
+                words = [spec, module, "16", "--evaluations", "2"]
                 self.assertIn("all right", self.python(EXAMPLES / "online_stencil.py", *words))
                 self.assertEqual(self.statuses(), ["ok", "ok"])

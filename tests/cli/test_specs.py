@@ -1,8 +1,6 @@
 """The specs in specs/ tune without a failure, at small sizes that no block or tile divides."""
 
-from support import BACKENDS, ROOT, Case, needs
-
-SPECS = ROOT / "specs"
+from support import BACKENDS, Case, needs
 
 
 class ShippedSpecs(Case):
@@ -15,7 +13,7 @@ class ShippedSpecs(Case):
         for backend in backends:
             with self.subTest(backend=backend):
                 db = f"{backend}.db"
-                self.ktune(SPECS / f"{name}.yaml", "--backend", backend, "--db", db, *words)
+                self.ktune(self.shipped_spec(name), "--backend", backend, "--db", db, *words)
                 rows = self.searched(db)
                 self.assertEqual([row for row in rows if row[1] != "ok"], [])
                 self.assertEqual(len(rows), evaluations)

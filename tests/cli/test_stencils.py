@@ -4,9 +4,8 @@ import array
 import itertools
 import unittest
 
-from support import BACKENDS, ROOT, Case
+from support import BACKENDS, Case
 
-SPECS = ROOT / "specs/stencil"
 STENCIL_BACKENDS = [backend for backend in BACKENDS if backend != "vulkan"]
 NX, NY, NZ = 76, 21, 19
 GRID = {"nx": NX, "ny": NY, "nz": NZ}
@@ -34,7 +33,7 @@ class Stencils(Case):
             with self.subTest(backend=backend):
                 db = f"{backend}.db"
                 words = ["--backend", backend, "--db", db, *settings(GRID | values)]
-                self.ktune(SPECS / f"{name}.yaml", *words)
+                self.ktune(self.shipped_spec(f"stencil/{name}"), *words)
                 self.assertEqual([row for row in self.searched(db) if row[1] != "ok"], [])
 
     def assert_sweeps(self, name, **values):
@@ -43,7 +42,7 @@ class Stencils(Case):
     def assert_derivative(self, name, weights, power, combine):
         """Checks order 4 against the textbook's weights, which neither kernel nor spec holds."""
         words = ["--backend", STENCIL_BACKENDS[0], "--save", ".", *settings(GRID | TILING)]
-        self.ktune("run", SPECS / f"{name}.yaml", *words)
+        self.ktune("run", self.shipped_spec(f"stencil/{name}"), *words)
         u = self.load("u.npy")
 
         def along(axis, point):

@@ -12,6 +12,8 @@ MANY = ("--set", "KNOB=range(1, 41)")
 
 
 class RealDevices(Case):
+    has_one_compiler = False
+
     def test_each_back_end_stores_every_valid_configuration(self):
         for backend in BACKENDS:
             with self.subTest(backend):
