@@ -7,8 +7,9 @@ import subprocess
 import sys
 import threading
 import venv
+from pathlib import Path
 
-from embedding import EXAMPLES, LibraryCase, load_package, needs_modules
+from embedding import EXAMPLES, LIBRARY, LibraryCase, load_package, needs_modules
 from support import KTUNE, ROOT, needs
 
 ktune, np = load_package()
@@ -439,7 +440,11 @@ class Offline(LibraryCase):
         python = self.scratch / "venv/bin/python"
         words = [sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "-q"]
         subprocess.run([*words, ROOT / "src/python"], check=True, env=self.env | {"LD_PRELOAD": ""})
+        # Meson puts the library's folder on this path, but the package must find it by itself.
+        folders = self.env.get("LD_LIBRARY_PATH", "").split(":")
+        others = [each for each in folders if Path(each).resolve() != LIBRARY.parent.resolve()]
         environment = self.env | {
+            "LD_LIBRARY_PATH": ":".join(others),
             "PYTHONPATH": os.path.dirname(np.__path__[0]),
             "PATH": f"{os.path.dirname(KTUNE)}:{os.environ['PATH']}",
         }

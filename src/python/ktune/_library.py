@@ -68,8 +68,8 @@ def _places() -> Iterator[str]:
     yield FILE_NAME
     if program := shutil.which("ktune"):
         prefix = Path(program).resolve().parents[1]
-        for pattern in (f"lib*/{FILE_NAME}", f"lib*/*/{FILE_NAME}"):
-            yield from map(str, sorted(prefix.glob(pattern)))
+        for folder in "lib*", "lib*/*", "api":
+            yield from map(str, sorted(prefix.glob(f"{folder}/{FILE_NAME}")))
 
 
 @functools.cache
