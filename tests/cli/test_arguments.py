@@ -173,7 +173,7 @@ class Types(PortableCase):
 
     def test_a_buffer_past_64_mib_is_checked_to_its_end(self):
         self.kernel("affine", *AFFINE)
-        rows = self.tune("""
+        spec = """
             problem: {size: 2**24 + 1001}
             parameters: {BUG: {values: [0, 1], define: false}}
             arguments:
@@ -184,8 +184,11 @@ class Types(PortableCase):
               n: {type: int, value: size - BUG}
             kernels: {affine: {source: affine.any, threads: size, block: 512}}
             validators: [{argument: b, expression: 6}]
-            """)
-        self.assert_outcomes(rows, "ok", r"wrong_result: b\[16778216\]: .*; 1 of 16778217")
+            """
+        self.assertEqual(self.run_one(spec)["status"], "ok")
+        result = self.run_one(spec, "--set", "BUG=1", code=1)
+        self.assertEqual(result["status"], "wrong_result")
+        self.assertRegex(result["message"], r"^b\[16778216\]: .*; 1 of 16778217")
 
 
 class Contents(PortableCase):

@@ -293,7 +293,9 @@ class Exact(LibraryCase):
         ):
             with self.subTest(seed=seed):
                 self.assertTrue(self.tell(self.generate(random.Random(seed), count, sound_at)))
-                launches = self.assert_all_agree(problems)
+                # One large header is enough to show what the optimiser does with it.
+                compiler = "cc", "-std=c99", "-O0" if seed == 11 else "-O2"
+                launches = self.assert_all_agree(problems, compiler=compiler)
                 self.assertTrue(all(launches[: len(sound_at)]))
                 self.assertEqual(launches[-1], [])
 
