@@ -242,6 +242,18 @@ class References(ScriptedCase):
         self.touch("changed")
         self.assertIn("the tolerance may be at fault", self.ktune(*run, code=1).stderr)
 
+    def test_a_reference_that_is_cut_short_leaves_no_files(self):
+        temporary = self.scratch / "tmp"
+        temporary.mkdir()
+        self.env["TMPDIR"] = str(temporary)
+        self.edit("knob.yaml", "expression: i", "command: [sh, -c, 'touch $0/busy; sleep 600']")
+        for number, code in (signal.SIGINT, 130), (signal.SIGKILL, -9):
+            process = self.start("knob.yaml")
+            self.wait_until(lambda: list(temporary.rglob("busy")))
+            process.send_signal(number)
+            self.assertEqual(process.wait(30), code)
+            self.wait_until(lambda: not list(temporary.iterdir()), 10)
+
     def test_a_validator_that_zeros_would_pass_draws_a_warning(self):
         run = ("faults.yaml", "--set", "FAULT=0")
         self.assertNotIn("zeros", self.ktune(*run).stderr)

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "measure/worker/reference_outputs.h"
 #include "measure/worker/service.h"
+#include "measure/worker/temporary_folder.h"
 
 /* Reals that C lacks are passed as float. */
 static const char *const C_TYPES[NUMBER_COUNT] = {
@@ -98,7 +99,6 @@ static bool run_function(struct reference_outputs *outputs, const char *folder, 
     if (!call)
         return error_set(error, ERROR_INPUT, "cannot load %s: %s", check->validator.file.written,
                          dlerror());
-    folder_remove(folder); /* now, in case the function crashes */
     void **pointers = arena_alloc(arena, spec->declared_argument_count, sizeof *pointers);
     struct array *copies = arena_alloc(arena, spec->declared_argument_count, sizeof *copies);
     bool ok = true;
@@ -168,9 +168,11 @@ static bool run_command(struct reference_outputs *outputs, const char *folder, s
 
 bool host_reference_run(struct reference_outputs *outputs, struct error *error)
 {
-    const char *parent = getenv("TMPDIR");
-    char *folder = arena_printf(&outputs->arena, "%s/ktune-XXXXXX",
-                                parent && *parent == '/' ? parent : "/tmp");
+    const char *parent = temporary_folder_get(error);
+    if (!parent)
+        return false;
+    /* A new name each time, as dlopen() takes a path that it has seen for the same library. */
+    char *folder = arena_printf(&outputs->arena, "%s/XXXXXX", parent);
     if (!mkdtemp(folder))
         return error_set(error, ERROR_MACHINE, "cannot make the folder %s: %s", folder,
                          strerror(errno));

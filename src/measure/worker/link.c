@@ -14,6 +14,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "measure/worker/temporary_folder.h"
 
 enum { ALLOWED_GROWTH = 256 << 20 };
 
@@ -60,8 +61,10 @@ bool link_start(struct link *link, int reference_cache, struct error *error)
     if (!memory_limit_get(&memory_limit, error))
         return false;
     int sockets[2] = {-1, -1}, output[2] = {-1, -1};
+    uint64_t key = 0;
     bool ok = (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
-               pipe2(output, O_CLOEXEC) == 0) ||
+               pipe2(output, O_CLOEXEC) == 0 && getentropy(&key, sizeof key) == 0 &&
+               write(sockets[0], &key, sizeof key) == sizeof key) ||
               error_set(error, ERROR_MACHINE, "cannot start a worker: %s", strerror(errno));
     char *path = link_find_worker();
     struct child_options options = {
@@ -86,6 +89,7 @@ bool link_start(struct link *link, int reference_cache, struct error *error)
         .channel = {.socket = sockets[0]},
         .output = output[0],
         .deadline = INFINITY,
+        .folder_key = key,
         .memory_limit = memory_limit,
     };
     memory_watch_add(pid, memory_limit);
@@ -105,6 +109,7 @@ int link_stop(struct link *link, struct strbuf *ending)
     memory_watch_remove(link->pid);
     link_signal(link, SIGKILL);
     int status = child_wait(link->pid);
+    temporary_folder_remove(link->folder_key);
     if (ending) {
         while (child_read_output(link->output, &link->tail) > 0)
             continue;

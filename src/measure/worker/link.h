@@ -13,9 +13,10 @@
 struct link {
     pid_t pid;
     struct channel channel;
-    int output;         /* the worker's stdout and stderr */
-    struct strbuf tail; /* the last lines of that output */
-    double deadline;    /* by clock_seconds(); infinite for none */
+    int output;          /* the worker's stdout and stderr */
+    struct strbuf tail;  /* the last lines of that output */
+    double deadline;     /* by clock_seconds(); infinite for none */
+    uint64_t folder_key; /* of its temporary folder; the first bytes that it is sent */
     struct memory_limit memory_limit;
     size_t first_resident; /* at the first link_has_leaked(); zero it to start over */
 };

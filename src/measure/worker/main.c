@@ -12,6 +12,9 @@
 
 #include "base/child.h"
 #include "measure/worker/service.h"
+#include "measure/worker/temporary_folder.h"
+
+static uint64_t folder_key;
 
 /* Ends this process and all that it started, whatever they are doing, when the link closes. */
 static void *await_hangup(void *unused)
@@ -19,6 +22,7 @@ static void *await_hangup(void *unused)
     struct pollfd socket = {.fd = WORKER_SOCKET, .events = POLLRDHUP};
     while (poll(&socket, 1, -1) <= 0)
         continue;
+    temporary_folder_remove(folder_key);
     child_signal(getpid(), SIGNAL_GROUP, SIGKILL);
     _exit(0);
     return unused;
@@ -73,11 +77,13 @@ static void serve(struct channel *channel)
 int main(int argc, char **argv)
 {
     if (argc != 2 || strcmp(argv[1], PROTOCOL_VERSION) != 0 ||
-        fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0) {
+        fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0 ||
+        read(WORKER_SOCKET, &folder_key, sizeof folder_key) != sizeof folder_key) {
         fputs("ktune-worker is started by a ktune of the same version, and by nothing else\n",
               stderr);
         return 2;
     }
+    temporary_folder_set_key(folder_key);
     /* A worker that was paused must wake to see that its coordinator is gone. */
     prctl(PR_SET_PDEATHSIG, SIGCONT);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

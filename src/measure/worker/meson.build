@@ -1,5 +1,12 @@
 # The coordinator's end of a worker, and the messages between them.
-core_sources += files('channel.c', 'link.c', 'memory_limit.c', 'protocol.c', 'wire.c')
+core_sources += files(
+  'channel.c',
+  'link.c',
+  'memory_limit.c',
+  'protocol.c',
+  'temporary_folder.c',
+  'wire.c',
+)
 
 device_sources += files(
   'buffers.c',
