@@ -1,13 +1,9 @@
-/*
- * Linked into every test that may load a driver. Drivers, their compilers and the Vulkan validation
- * layer never free some of what they take. The layer reports any Vulkan object that ktune leaves.
- */
+/* For the tests that need it: drivers and their compilers never free some of what they take. */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libnvrtc\nleak:libvulkan_\n"
-           "leak:libVkLayer_khronos_validation\n";
+    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libnvrtc\nleak:libvulkan_\n";
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

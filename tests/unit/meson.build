@@ -1,6 +1,7 @@
 # Each folder adds NAME: SOURCES for its programs; `device_tests` may load drivers and compilers.
 unit_tests = {}
 device_tests = {}
+driver_leaks = files('driver_leaks.c')
 subdir('base')
 subdir('expr')
 subdir('data')
@@ -20,13 +21,12 @@ subdir('html')
 subdir('recording')
 subdir('api')
 
-with_drivers = declare_dependency(sources: 'driver_leaks.c', dependencies: device)
 foreach name, sources : unit_tests + device_tests
   program = executable(
     'test_' + name,
     sources,
     include_directories: test_root,
-    dependencies: [device_tests.has_key(name) ? with_drivers : init, cmocka],
+    dependencies: [device_tests.has_key(name) ? device : init, cmocka],
   )
   # The long ones start first, or the other cores would idle at the end.
   is_long = name in ['auto', 'space', 'space_properties']

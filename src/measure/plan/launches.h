@@ -24,8 +24,8 @@ struct described_launch {
     uint64_t shared_memory; /* dynamic bytes, local arguments included */
     bool cooperative;
     unsigned subgroup_size;
-    struct launch_constant
-        *constants; /* a shader's; one that only the steps can tell is left out */
+    /* A shader's. One that only the steps can tell is left out. */
+    struct launch_constant *constants;
     size_t constant_count;
 };
 

@@ -1,4 +1,4 @@
-compiling = [files('source.c'), embed.process(files('../../../share/ktune_kernel.h'))]
+compiling = [files('source.c'), driver_leaks, embed.process(files('../../../share/ktune_kernel.h'))]
 unit_tests += {
   'descriptor': files('test_descriptor.c'),
   'launch_check': files('test_launch_check.c'),

@@ -5,5 +5,5 @@ unit_tests += {
 }
 device_tests += {
   'device_cache': files('test_device_cache.c'),
-  'problem_change': files('test_problem_change.c'),
+  'problem_change': [files('test_problem_change.c'), driver_leaks],
 }

@@ -4,6 +4,15 @@
 
 #include "base/file.h"
 
+/* The layer loses some of its own memory. It reports any Vulkan object that ktune leaves. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libVkLayer_khronos_validation\n";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 int fixture_set_up(void **state)
 {
     struct fixture *fixture = xmalloc(sizeof *fixture);
