@@ -17,7 +17,7 @@ libktune = shared_library(
   'online/online_search.c',
   'online/overhead_budget.c',
   'online/roles.c',
-  'online/trial.c',
+  'online/timed_job.c',
   dependencies: device,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'ktune.map',
   link_depends: 'ktune.map',

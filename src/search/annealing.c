@@ -12,7 +12,7 @@ enum { RANDOM_START = 10, LONGEST_COOLING = 400 };
 static const double HOT = 0.05, COLD = 0.005;
 
 struct annealing {
-    const struct trial *present;
+    const struct point_evaluation *present;
 };
 
 /* The number of answers from hot to cold. */
@@ -32,12 +32,12 @@ static bool accepts(struct search *search, double present, double cost)
     return rng_uniform(&search->rng) < exp(-loss / temperature);
 }
 
-static void annealing_notice(struct search *search, const struct trial *trial)
+static void annealing_notice(struct search *search, const struct point_evaluation *evaluation)
 {
     struct annealing *self = search->state;
-    if (self->present && trial->answered &&
-        accepts(search, self->present->outcome.cost, trial->outcome.cost))
-        self->present = trial;
+    if (self->present && evaluation->answered &&
+        accepts(search, self->present->outcome.cost, evaluation->outcome.cost))
+        self->present = evaluation;
 }
 
 static enum proposal annealing_propose(struct search *search, uint32_t *point, struct error *error)

@@ -100,13 +100,13 @@ static void command_close(struct search *search)
     strbuf_release(&self->news);
 }
 
-static void command_notice(struct search *search, const struct trial *trial)
+static void command_notice(struct search *search, const struct point_evaluation *evaluation)
 {
     struct command *self = search->state;
-    const struct outcome *outcome = &trial->outcome;
-    json_t *message = json_pack("{s:s, s:o}", "type", trial->answered ? "result" : "pending",
-                                "config", point_to_json(self->search->space, trial->point));
-    if (trial->answered) {
+    const struct outcome *outcome = &evaluation->outcome;
+    json_t *message = json_pack("{s:s, s:o}", "type", evaluation->answered ? "result" : "pending",
+                                "config", point_to_json(self->search->space, evaluation->point));
+    if (evaluation->answered) {
         json_object_set_new(message, "status", json_string(status_name(outcome->status)));
         json_object_set_new(message, "cost", value_to_json(value_real(outcome->cost)));
         json_object_set_new(message, "compile_ms", value_to_json(value_real(outcome->compile_ms)));

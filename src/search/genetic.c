@@ -12,38 +12,38 @@ enum { RANDOM_START = 10, POPULATION = 16, TOURNAMENT = 5, BREEDING_TRIES = 8 };
 static const double MUTATION_RATE = 0.5;
 
 struct genetic {
-    const struct trial *members[POPULATION];
+    const struct point_evaluation *members[POPULATION];
     size_t count;
 };
 
 /* A member's cost becomes NAN if a later answer fails it. */
-static bool is_fitter(const struct trial *a, const struct trial *b)
+static bool is_fitter(const struct point_evaluation *a, const struct point_evaluation *b)
 {
     return a->outcome.cost < b->outcome.cost || isnan(b->outcome.cost);
 }
 
-static void genetic_notice(struct search *search, const struct trial *trial)
+static void genetic_notice(struct search *search, const struct point_evaluation *evaluation)
 {
     struct genetic *self = search->state;
-    if (isnan(trial->outcome.cost))
+    if (isnan(evaluation->outcome.cost))
         return;
     size_t worst = 0;
     for (size_t k = 0; k < self->count; k++) {
-        if (self->members[k] == trial)
+        if (self->members[k] == evaluation)
             return;
         worst = is_fitter(self->members[worst], self->members[k]) ? k : worst;
     }
     if (self->count < POPULATION)
-        self->members[self->count++] = trial;
-    else if (is_fitter(trial, self->members[worst]))
-        self->members[worst] = trial;
+        self->members[self->count++] = evaluation;
+    else if (is_fitter(evaluation, self->members[worst]))
+        self->members[worst] = evaluation;
 }
 
 static const uint32_t *pick_parent(const struct genetic *self, struct rng *rng)
 {
-    const struct trial *winner = self->members[rng_below(rng, self->count)];
+    const struct point_evaluation *winner = self->members[rng_below(rng, self->count)];
     for (int k = 1; k < TOURNAMENT; k++) {
-        const struct trial *other = self->members[rng_below(rng, self->count)];
+        const struct point_evaluation *other = self->members[rng_below(rng, self->count)];
         winner = is_fitter(other, winner) ? other : winner;
     }
     return winner->point;

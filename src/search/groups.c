@@ -20,7 +20,7 @@ struct groups {
     uint32_t *centre;
     struct space *slice; /* these three are the current group's; NULL until it begins */
     struct search *inner;
-    uint64_t quota;  /* of trials in the slice, the centre included; 0 for no limit */
+    uint64_t quota;  /* of evaluations in the slice, the centre included; 0 for no limit */
     double deadline; /* of the current group; 0 for none */
 };
 
@@ -89,7 +89,8 @@ static double fair_share(const struct groups *self, double available)
     return ceil(share);
 }
 
-/* The most trials that the slice may have. All trials outside it count as spent budget. */
+/* The most evaluations that the slice may have. All evaluations outside it count as spent budget.
+ */
 static uint64_t quota_for_slice(const struct search *search, const struct groups *self)
 {
     const struct history *history = &search->history;
@@ -97,20 +98,20 @@ static uint64_t quota_for_slice(const struct search *search, const struct groups
     if (!budget)
         return 0;
     for (size_t k = 0; k < history->count; k++)
-        spent += !space_contains(self->slice, history->trials[k]->point);
+        spent += !space_contains(self->slice, history->evaluations[k]->point);
     if (budget <= spent)
         return 1;
     double share = fair_share(self, (double)(budget - spent));
     return 1 + (share < (double)(budget - spent) ? (uint64_t)share : budget - spent);
 }
 
-static void groups_notice(struct search *search, const struct trial *trial)
+static void groups_notice(struct search *search, const struct point_evaluation *evaluation)
 {
     struct groups *self = search->state;
-    if (self->inner && trial->answered)
-        search_tell(self->inner, trial->point, trial->outcome);
+    if (self->inner && evaluation->answered)
+        search_tell(self->inner, evaluation->point, evaluation->outcome);
     else if (self->inner)
-        search_claim(self->inner, trial->point);
+        search_claim(self->inner, evaluation->point);
 }
 
 static bool begin_group(struct search *search, struct groups *self, struct error *error)
@@ -132,8 +133,8 @@ static bool begin_group(struct search *search, struct groups *self, struct error
     for (size_t k = 0; k < search->history.answer_count; k++)
         groups_notice(search, search->history.answers[k]);
     for (size_t k = 0; k < search->history.count; k++)
-        if (!search->history.trials[k]->answered)
-            groups_notice(search, search->history.trials[k]);
+        if (!search->history.evaluations[k]->answered)
+            groups_notice(search, search->history.evaluations[k]);
     return true;
 }
 
@@ -166,7 +167,7 @@ static enum proposal groups_propose(struct search *search, uint32_t *point, stru
         enum proposal proposal = propose_in_group(search, self, point, error);
         if (proposal != PROPOSAL_DONE)
             return proposal;
-        const struct trial *best = self->inner->history.best;
+        const struct point_evaluation *best = self->inner->history.best;
         if (best)
             space_copy_point(search->space, self->centre, best->point);
         close_group(search);

@@ -10,9 +10,9 @@
 enum { RANDOM_START = 8, TRIES_PER_AXIS = 8, JUMPS = 8, JUMP_LENGTH = 4 };
 
 struct local {
-    const struct trial *centre; /* NULL until the first answer of this descent */
-    struct table descent;       /* the configurations proposed since the last restart */
-    size_t jumps_left, steps;   /* `steps` counts the proposals from this centre */
+    const struct point_evaluation *centre; /* NULL until the first answer of this descent */
+    struct table descent;                  /* the configurations proposed since the last restart */
+    size_t jumps_left, steps;              /* `steps` counts the proposals from this centre */
     bool has_restarted;
 };
 
@@ -22,15 +22,15 @@ static void local_close(struct search *search)
     table_release(&self->descent);
 }
 
-static void local_notice(struct search *search, const struct trial *trial)
+static void local_notice(struct search *search, const struct point_evaluation *evaluation)
 {
     struct local *self = search->state;
     /* A late answer from an abandoned descent matters only if it is the best of all. */
-    bool counts = !self->has_restarted || trial == search->history.best ||
-                  table_get(&self->descent, space_key(search->space, trial->point), NULL);
-    if (counts && !isnan(trial->outcome.cost) &&
-        !(self->centre && self->centre->outcome.cost <= trial->outcome.cost)) {
-        self->centre = trial;
+    bool counts = !self->has_restarted || evaluation == search->history.best ||
+                  table_get(&self->descent, space_key(search->space, evaluation->point), NULL);
+    if (counts && !isnan(evaluation->outcome.cost) &&
+        !(self->centre && self->centre->outcome.cost <= evaluation->outcome.cost)) {
+        self->centre = evaluation;
         self->steps = 0;
     }
 }

@@ -66,7 +66,7 @@ void search_close(struct search *search)
     table_release(&search->shuffle.moved);
     table_release(&search->shuffle.drawn);
     table_release(&search->history.by_key);
-    free(search->history.trials);
+    free(search->history.evaluations);
     free(search->history.answers);
     arena_release(&search->arena);
     free(search);
@@ -83,55 +83,56 @@ double search_extent(const struct search *search)
                                     : space_size(search->space).valid;
 }
 
-struct trial *history_find(const struct history *history, const uint32_t *point)
+struct point_evaluation *history_find(const struct history *history, const uint32_t *point)
 {
     size_t index;
     bool found = table_get(&history->by_key, space_key(history->space, point), &index);
-    return found ? history->trials[index] : NULL;
+    return found ? history->evaluations[index] : NULL;
 }
 
-static struct trial *add_trial(struct search *search, const uint32_t *point)
+static struct point_evaluation *add_evaluation(struct search *search, const uint32_t *point)
 {
     struct history *history = &search->history;
-    struct trial *trial = arena_alloc(&search->arena, 1, sizeof *trial);
-    trial->point = arena_copy(&search->arena, point, space_point_size(history->space));
-    trial->outcome.cost = NAN;
+    struct point_evaluation *evaluation = arena_alloc(&search->arena, 1, sizeof *evaluation);
+    evaluation->point = arena_copy(&search->arena, point, space_point_size(history->space));
+    evaluation->outcome.cost = NAN;
     table_put(&history->by_key, space_key(history->space, point), history->count);
-    ARRAY_PUSH(history->trials, history->count, trial);
-    return trial;
+    ARRAY_PUSH(history->evaluations, history->count, evaluation);
+    return evaluation;
 }
 
-static bool beats_best(const struct history *history, const struct trial *trial)
+static bool beats_best(const struct history *history, const struct point_evaluation *evaluation)
 {
-    const struct trial *best = history->best;
-    if (!best || isnan(trial->outcome.cost))
-        return !isnan(trial->outcome.cost);
-    if (trial->outcome.cost != best->outcome.cost)
-        return trial->outcome.cost < best->outcome.cost;
+    const struct point_evaluation *best = history->best;
+    if (!best || isnan(evaluation->outcome.cost))
+        return !isnan(evaluation->outcome.cost);
+    if (evaluation->outcome.cost != best->outcome.cost)
+        return evaluation->outcome.cost < best->outcome.cost;
     for (size_t axis = 0; axis < space_axis_count(history->space); axis++)
-        if (trial->point[axis] != best->point[axis])
-            return trial->point[axis] < best->point[axis];
+        if (evaluation->point[axis] != best->point[axis])
+            return evaluation->point[axis] < best->point[axis];
     return false;
 }
 
-static void record_answer(struct history *history, struct trial *trial, struct outcome outcome)
+static void record_answer(struct history *history, struct point_evaluation *evaluation,
+                          struct outcome outcome)
 {
     if (outcome.status != STATUS_OK || !isfinite(outcome.cost))
         outcome.cost = NAN;
     bool gain = outcome.cost < (history->best ? history->best->outcome.cost : INFINITY);
-    history->answers_since_gain = gain ? 0 : history->answers_since_gain + !trial->answered;
-    if (!trial->answered)
-        ARRAY_PUSH(history->answers, history->answer_count, trial);
-    trial->answered = true;
-    trial->outcome = outcome;
+    history->answers_since_gain = gain ? 0 : history->answers_since_gain + !evaluation->answered;
+    if (!evaluation->answered)
+        ARRAY_PUSH(history->answers, history->answer_count, evaluation);
+    evaluation->answered = true;
+    evaluation->outcome = outcome;
 
-    if (trial == history->best) {
+    if (evaluation == history->best) {
         history->best = NULL;
         for (size_t k = 0; k < history->answer_count; k++)
             if (beats_best(history, history->answers[k]))
                 history->best = history->answers[k];
-    } else if (beats_best(history, trial)) {
-        history->best = trial;
+    } else if (beats_best(history, evaluation)) {
+        history->best = evaluation;
     }
 }
 
@@ -150,33 +151,33 @@ enum proposal search_ask(struct search *search, uint32_t *point, struct error *e
         if (proposal != PROPOSAL_MADE)
             return proposal;
         if (!history_find(history, point)) {
-            add_trial(search, point);
+            add_evaluation(search, point);
             return PROPOSAL_MADE;
         }
     }
 }
 
-static void notify(struct search *search, const struct trial *trial)
+static void notify(struct search *search, const struct point_evaluation *evaluation)
 {
     if (search->searcher->notice)
-        search->searcher->notice(search, trial);
+        search->searcher->notice(search, evaluation);
 }
 
 bool search_claim(struct search *search, const uint32_t *point)
 {
     if (history_find(&search->history, point) || !space_contains(search->space, point))
         return false;
-    notify(search, add_trial(search, point));
+    notify(search, add_evaluation(search, point));
     return true;
 }
 
 void search_tell(struct search *search, const uint32_t *point, struct outcome outcome)
 {
-    struct trial *trial = history_find(&search->history, point);
-    if (!trial && !space_contains(search->space, point))
+    struct point_evaluation *evaluation = history_find(&search->history, point);
+    if (!evaluation && !space_contains(search->space, point))
         return;
-    if (!trial)
-        trial = add_trial(search, point);
-    record_answer(&search->history, trial, outcome);
-    notify(search, trial);
+    if (!evaluation)
+        evaluation = add_evaluation(search, point);
+    record_answer(&search->history, evaluation, outcome);
+    notify(search, evaluation);
 }

@@ -9,25 +9,28 @@
 #include "base/table.h"
 #include "search/search.h"
 
-struct trial {
+struct point_evaluation {
     const uint32_t *point;
     bool answered;
     struct outcome outcome; /* the cost is finite, or NAN for a failure and while unanswered */
 };
 
-/* Every point that a search has proposed or been told of, as trials. Searchers only read it. */
+/* Every point that a search has proposed or been told of, as evaluations. Searchers only read it.
+ */
 struct history {
     const struct space *space;
-    struct trial **trials; /* in the order that they became known */
+    struct point_evaluation **evaluations; /* in the order that they became known */
     size_t count;
-    struct trial **answers; /* the answered ones, in the order of their first answers */
+    struct point_evaluation **answers; /* the answered ones, in the order of their first answers */
     size_t answer_count;
-    const struct trial *best;  /* NULL until one has a cost; a tie goes by written order */
+    const struct point_evaluation
+        *best;                 /* NULL until one has a cost; a tie goes by written order */
     size_t answers_since_gain; /* since the best cost last improved */
     struct table by_key;
 };
 
-struct trial *history_find(const struct history *history, const uint32_t *point); /* or NULL */
+struct point_evaluation *history_find(const struct history *history,
+                                      const uint32_t *point); /* or NULL */
 
 static inline size_t history_pending(const struct history *history)
 {
@@ -69,7 +72,7 @@ struct searcher {
     enum proposal (*propose)(struct search *search, uint32_t *point, struct error *error);
 
     /* After each claim and each answer, whether or not this searcher proposed it. */
-    void (*notice)(struct search *search, const struct trial *trial);
+    void (*notice)(struct search *search, const struct point_evaluation *evaluation);
 
     /* As search_extent(); the default is the whole space. */
     double (*extent)(const struct search *search);

@@ -1,4 +1,5 @@
-/* The application's side of online tuning: a call runs the leader, or takes a turn in a trial. */
+/* The application's side of online tuning: a call runs the leader, or takes a turn in a timed job.
+ */
 #include <stdlib.h>
 
 #include "api/call.h"
@@ -177,20 +178,20 @@ static struct loaded_config *load(ktune_online *online, struct compiled_config *
     return loaded;
 }
 
-static bool is_on_trial(const struct trial *trial, const struct loaded_config *loaded)
+static bool is_on_timed_job(const struct timed_job *timed_job, const struct loaded_config *loaded)
 {
-    for (size_t k = 0; trial && k < trial->job->count; k++)
-        if (config_equal(trial->job->measurements[k].config, loaded->compiled->config))
+    for (size_t k = 0; timed_job && k < timed_job->job->count; k++)
+        if (config_equal(timed_job->job->measurements[k].config, loaded->compiled->config))
             return true;
     return false;
 }
 
-static void unload_unused(ktune_online *online, const struct trial *trial)
+static void unload_unused(ktune_online *online, const struct timed_job *timed_job)
 {
     size_t kept = 0;
     for (size_t k = 0; k < online->loaded_count; k++) {
         struct loaded_config *loaded = online->all_loaded[k];
-        if (loaded == online->current || loaded->is_pinned || is_on_trial(trial, loaded))
+        if (loaded == online->current || loaded->is_pinned || is_on_timed_job(timed_job, loaded))
             online->all_loaded[kept++] = loaded;
         else
             loaded_config_free(loaded);
@@ -199,20 +200,20 @@ static void unload_unused(ktune_online *online, const struct trial *trial)
 }
 
 /* The configuration whose turn it is, or NULL if none that is left can be loaded. */
-static struct loaded_config *next_on_trial(ktune_online *online, struct trial *trial)
+static struct loaded_config *next_on_timed_job(ktune_online *online, struct timed_job *timed_job)
 {
     struct error refusal;
-    while (trial_advance(trial)) {
-        size_t turn = trial_turn(trial);
-        struct compiled_config *compiled = trial->compiled[turn];
-        trial->compiled[turn] = NULL;
+    while (timed_job_advance(timed_job)) {
+        size_t turn = timed_job_turn(timed_job);
+        struct compiled_config *compiled = timed_job->compiled[turn];
+        timed_job->compiled[turn] = NULL;
         struct loaded_config *loaded =
             compiled ? load(online, compiled, &refusal)
-                     : find_loaded(online, trial->job->measurements[turn].config);
+                     : find_loaded(online, timed_job->job->measurements[turn].config);
         if (loaded)
             return loaded;
-        trial_add_failure(trial, STATUS_LAUNCH_FAILED,
-                          compiled ? refusal.message : "it was unloaded");
+        timed_job_add_failure(timed_job, STATUS_LAUNCH_FAILED,
+                              compiled ? refusal.message : "it was unloaded");
     }
     return NULL;
 }
@@ -221,18 +222,19 @@ static struct loaded_config *next_on_trial(ktune_online *online, struct trial *t
  * Every configuration here has passed in a worker. It is blamed only if it crashes, and the leader
  * has run on the same buffers. Any other failure is more likely the application's own fault.
  */
-static bool take_turn(ktune_online *online, struct trial *trial, bool *has_run, struct error *error)
+static bool take_turn(ktune_online *online, struct timed_job *timed_job, bool *has_run,
+                      struct error *error)
 {
     double start = clock_seconds(), time_ms;
-    unload_unused(online, trial);
-    struct loaded_config *loaded = next_on_trial(online, trial);
+    unload_unused(online, timed_job);
+    struct loaded_config *loaded = next_on_timed_job(online, timed_job);
     bool ok = !loaded || loaded_config_time(loaded, &time_ms, error);
     if (ok && loaded)
-        trial_add_time(trial, time_ms, start, clock_seconds());
+        timed_job_add_time(timed_job, time_ms, start, clock_seconds());
     if (!ok && error->kind == ERROR_FAULT && loaded != online->current)
-        trial_add_failure(trial, STATUS_CRASHED, error->message);
+        timed_job_add_failure(timed_job, STATUS_CRASHED, error->message);
     *has_run = loaded;
-    online_search_report(&online->search, clock_seconds() - start, !trial_advance(trial));
+    online_search_report(&online->search, clock_seconds() - start, !timed_job_advance(timed_job));
     return ok;
 }
 
@@ -252,7 +254,7 @@ static bool load_leader(ktune_online *online, struct compiled_config *compiled, 
     return online->current && error->kind != ERROR_FAULT;
 }
 
-/* Takes the update's new leader. `*has_run` is true if the call has been served by a trial. */
+/* Takes the update's new leader. `*has_run` is true if the call has been served by a timed job. */
 static bool act_on(ktune_online *online, struct online_update update, bool *has_run,
                    struct error *error)
 {
@@ -265,9 +267,10 @@ static bool act_on(ktune_online *online, struct online_update update, bool *has_
     if (update.is_last)
         unload_unused(online, NULL);
     online->has_final_leader = update.is_last;
-    /* The leader runs before any trial, which shows that the application's buffers are sound. */
+    /* The leader runs before any timed job, which shows that the application's buffers are sound.
+     */
     bool goes_first = online->current && !online->current->has_run;
-    return !update.trial || goes_first || take_turn(online, update.trial, has_run, error);
+    return !update.timed_job || goes_first || take_turn(online, update.timed_job, has_run, error);
 }
 
 static bool may_be_captured(const ktune_online *online, struct error *error)
@@ -289,7 +292,7 @@ static bool launch_and_tune(ktune_online *online, struct error *error)
         struct online_update update = online_search_poll(&online->search, config, !is_captured);
         if (update.is_disqualified)
             online->current = NULL;
-        if ((update.new_leader || update.trial || update.is_last) &&
+        if ((update.new_leader || update.timed_job || update.is_last) &&
             !act_on(online, update, &has_run, error))
             return false;
     }

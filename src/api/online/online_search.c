@@ -104,13 +104,14 @@ static void charge_for_workers(struct online_search *search)
         overhead_charge(&search->overhead, clock_seconds(), seconds);
 }
 
-static bool collect_binaries(struct online_search *search, struct trial *trial, struct error *error)
+static bool collect_binaries(struct online_search *search, struct timed_job *timed_job,
+                             struct error *error)
 {
-    for (size_t k = 0; k < trial->job->count; k++) {
-        struct measurement *row = &trial->job->measurements[k];
+    for (size_t k = 0; k < timed_job->job->count; k++) {
+        struct measurement *row = &timed_job->job->measurements[k];
         if (row->status != STATUS_OK ||
-            (trial->compiled[k] = compiled_config_create(local_of(search), problem_of(search)->plan,
-                                                         row->config, error)))
+            (timed_job->compiled[k] = compiled_config_create(
+                 local_of(search), problem_of(search)->plan, row->config, error)))
             continue;
         if (error->kind == ERROR_MACHINE)
             return false;
@@ -156,46 +157,48 @@ static void saw_failure(void *search, const struct job *job)
 }
 
 /* Hands a validated job to the application, and sets `*job` to NULL, unless it needs no timing. */
-static bool begin_trial(struct online_search *search, struct job **job, struct error *error)
+static bool begin_timed_job(struct online_search *search, struct job **job, struct error *error)
 {
     if ((*job)->kind == JOB_PROBE)
         return apply_validation(search, *job, error);
-    struct trial *trial = trial_create(*job, problem_of(search)->problem, job_best_cost(*job),
-                                       search->tuning.device.is_cpu);
-    /* A trial may never end, so failures are stored now. The passes show that the device works. */
-    bool ok = (!trial_advance(trial) || engine_report_failures(search->engine, *job, error)) &&
-              apply_validation(search, *job, error) && collect_binaries(search, trial, error);
-    if (!ok || !trial_advance(trial)) {
-        trial_free(trial);
+    struct timed_job *timed_job = timed_job_create(
+        *job, problem_of(search)->problem, job_best_cost(*job), search->tuning.device.is_cpu);
+    /* A timed job may never end, so failures are stored now. The passes show that the device works.
+     */
+    bool ok =
+        (!timed_job_advance(timed_job) || engine_report_failures(search->engine, *job, error)) &&
+        apply_validation(search, *job, error) && collect_binaries(search, timed_job, error);
+    if (!ok || !timed_job_advance(timed_job)) {
+        timed_job_free(timed_job);
         return ok;
     }
     *job = NULL;
     local_executor_hold(local_of(search), true);
     monitor_enter(&search->monitor);
-    search->trial = trial;
+    search->timed_job = timed_job;
     monitor_wake(&search->monitor);
     monitor_leave(&search->monitor);
     return true;
 }
 
 /*
- * True if the workers are to be held, for a trial or for the overhead budget; if they are already,
- * it sleeps. Sets `*done` to the trial's job once that is over.
+ * True if the workers are to be held, for a timed job or for the overhead budget; if they are
+ * already, it sleeps. Sets `*done` to the timed job's job once that is over.
  */
-static bool attend_to_trial(struct online_search *search, double seconds, struct job **done)
+static bool attend_to_timed_job(struct online_search *search, double seconds, struct job **done)
 {
     bool is_validating = local_of(search)->supervisor.active;
     monitor_enter(&search->monitor);
     charge_for_workers(search);
     double delay = search->leader.config ? overhead_delay(&search->overhead, clock_seconds()) : 0;
-    bool held = search->trial || delay > 0;
-    if (held && local_of(search)->is_held && !is_validating && !search->trial_is_over &&
+    bool held = search->timed_job || delay > 0;
+    if (held && local_of(search)->is_held && !is_validating && !search->timed_job_is_over &&
         !search->session.stop)
-        monitor_wait(&search->monitor, search->trial ? seconds : fmin(seconds, delay));
-    if (search->trial_is_over) {
-        *done = trial_free(search->trial);
-        search->trial = NULL;
-        search->trial_is_over = false;
+        monitor_wait(&search->monitor, search->timed_job ? seconds : fmin(seconds, delay));
+    if (search->timed_job_is_over) {
+        *done = timed_job_free(search->timed_job);
+        search->timed_job = NULL;
+        search->timed_job_is_over = false;
         monitor_wake(&search->monitor);
     }
     monitor_leave(&search->monitor);
@@ -209,12 +212,12 @@ static bool advance(struct online_search *search, double seconds, struct error *
     struct job *job = NULL;
     if (!update_leader(search, error))
         return false;
-    bool is_held = attend_to_trial(search, seconds, &job);
+    bool is_held = attend_to_timed_job(search, seconds, &job);
     if (!job) {
         local_executor_hold(local, is_held);
         if (!scheduler_wait(&search->tuning.scheduler,
                             is_held && !local->supervisor.active ? 0 : seconds, &job, error) ||
-            (job && !begin_trial(search, &job, error))) {
+            (job && !begin_timed_job(search, &job, error))) {
             job_free(job);
             return false;
         }
@@ -234,9 +237,10 @@ static bool run_engine(struct online_search *search, struct error *error)
             return false;
     if (step != ENGINE_DONE)
         return false;
-    /* An application that has stopped the search has let go of its trial. */
+    /* An application that has stopped the search has let go of its timed job. */
     if (search->session.stop)
-        return !search->trial || engine_report_failures(search->engine, search->trial->job, error);
+        return !search->timed_job ||
+               engine_report_failures(search->engine, search->timed_job->job, error);
     return update_leader(search, error);
 }
 
@@ -312,10 +316,10 @@ bool online_search_start_thread(struct online_search *search, struct error *erro
     return (search->has_thread = call_start_thread(&search->thread, run, search, error));
 }
 
-/* Inside the monitor. It lets the thread take a finished trial first, so that is committed. */
+/* Inside the monitor. It lets the thread take a finished timed job first, so that is committed. */
 static void stop(struct online_search *search)
 {
-    while (search->trial_is_over && !search->ended)
+    while (search->timed_job_is_over && !search->ended)
         monitor_wait(&search->monitor, INFINITY);
     search->session.stop = 1;
     monitor_wake(&search->monitor);
@@ -324,8 +328,8 @@ static void stop(struct online_search *search)
 void online_search_close(struct online_search *search)
 {
     monitor_enter(&search->monitor);
-    if (search->trial && trial_cut_short(search->trial)) {
-        search->trial_is_over = true;
+    if (search->timed_job && timed_job_cut_short(search->timed_job)) {
+        search->timed_job_is_over = true;
         monitor_wake(&search->monitor);
     }
     stop(search);
@@ -333,8 +337,8 @@ void online_search_close(struct online_search *search)
     if (search->has_thread)
         pthread_join(search->thread, NULL);
     online_search_stop_workers(search);
-    if (search->trial)
-        job_free(trial_free(search->trial));
+    if (search->timed_job)
+        job_free(timed_job_free(search->timed_job));
     compiled_config_free(search->new_leader);
     measurement_release(&search->leader);
     config_release(search->first);
@@ -357,7 +361,7 @@ struct online_update online_search_poll(struct online_search *search, const stru
                                         bool can_act)
 {
     monitor_enter(&search->monitor);
-    while (!search->leader.config && !search->ended && !search->trial)
+    while (!search->leader.config && !search->ended && !search->timed_job)
         monitor_wait(&search->monitor, INFINITY);
     struct online_update update = {.is_disqualified =
                                        current && config_list_has(&search->disqualified, current)};
@@ -367,19 +371,20 @@ struct online_update online_search_poll(struct online_search *search, const stru
         update.is_last = search->ended;
     }
     double now = clock_seconds();
-    if (can_act && search->trial && !search->trial_is_over && !search->ended && !search->failed &&
-        trial_wants_call(search->trial, now) && overhead_delay(&search->overhead, now) == 0)
-        update.trial = search->trial;
+    if (can_act && search->timed_job && !search->timed_job_is_over && !search->ended &&
+        !search->failed && timed_job_wants_call(search->timed_job, now) &&
+        overhead_delay(&search->overhead, now) == 0)
+        update.timed_job = search->timed_job;
     monitor_leave(&search->monitor);
     return update;
 }
 
-void online_search_report(struct online_search *search, double seconds, bool trial_is_over)
+void online_search_report(struct online_search *search, double seconds, bool timed_job_is_over)
 {
     monitor_enter(&search->monitor);
     overhead_charge(&search->overhead, clock_seconds(), seconds);
-    search->trial_is_over |= trial_is_over;
-    if (trial_is_over)
+    search->timed_job_is_over |= timed_job_is_over;
+    if (timed_job_is_over)
         monitor_wake(&search->monitor);
     monitor_leave(&search->monitor);
 }

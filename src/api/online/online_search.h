@@ -1,6 +1,6 @@
 /*
  * The search behind online launches. It has a thread, so that workers compile and validate while
- * the application runs. It hands what passes to the application as a trial, to be timed in the
+ * the application runs. It hands what passes to the application as a timed job, to be timed in the
  * application's own calls, and reports those times to the engine. It never touches the
  * application's context.
  */
@@ -8,7 +8,7 @@
 
 #include "api/monitor.h"
 #include "api/online/overhead_budget.h"
-#include "api/online/trial.h"
+#include "api/online/timed_job.h"
 #include "api/session.h"
 
 /* It does not move. */
@@ -31,8 +31,8 @@ struct online_search {
     struct config_list have_led;        /* every configuration that has led */
     struct config_list disqualified;    /* those of them that have failed since */
     struct compiled_config *new_leader; /* until the application takes it */
-    struct trial *trial;                /* the application's alone, until it is over */
-    bool trial_is_over, ended, failed;
+    struct timed_job *timed_job;        /* the application's alone, until it is over */
+    bool timed_job_is_over, ended, failed;
     struct error failure;
     json_t *notes;
 };
@@ -44,26 +44,27 @@ bool online_search_open(struct online_search *search, const struct settings *set
 /* Starts the search unless the spec is tuned, and waits for a leader. None may have passed. */
 bool online_search_start(struct online_search *search, struct error *error);
 
-/* Commits a trial that has enough samples. Free every compiled configuration before this. */
+/* Commits a timed job that has enough samples. Free every compiled configuration before this. */
 void online_search_close(struct online_search *search);
 
 struct online_update {
     struct compiled_config *new_leader; /* now the caller's, or NULL */
-    struct trial *trial;  /* NULL if there is none, or the budget allows no call for it now */
+    struct timed_job
+        *timed_job;       /* NULL if there is none, or the budget allows no call for it now */
     bool is_disqualified; /* the application's present configuration must never run again */
     bool is_last;         /* the search has ended, and there will be no other */
 };
 
 /*
  * It waits while there is no leader yet. `current` may be NULL. Without
- * `can_act`, it hands over no compiled configuration and no trial.
+ * `can_act`, it hands over no compiled configuration and no timed job.
  */
 struct online_update online_search_poll(struct online_search *search, const struct config *current,
                                         bool can_act);
 bool online_search_has_leader(struct online_search *search);
 
-/* Counts time that tuning took from the application, which may have ended the trial. */
-void online_search_report(struct online_search *search, double seconds, bool trial_is_over);
+/* Counts time that tuning took from the application, which may have ended the timed job. */
+void online_search_report(struct online_search *search, double seconds, bool timed_job_is_over);
 
 /* Ends the search because the application's own run failed. */
 void online_search_abort(struct online_search *search, const struct error *cause);

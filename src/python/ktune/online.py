@@ -89,7 +89,7 @@ class Online:
 
     @property
     def best(self) -> Config:
-        """The best configuration so far, which calls run outside their trials."""
+        """The best configuration so far, which calls run unless they time another."""
         address = c_void_p()
         status = library().ktune_online_state(self._handle.address, byref(address))
         if not address:

@@ -40,7 +40,7 @@ struct pool {
     size_t axis_count, value_count;
     bool whole, filled;
     size_t count, scored;
-    size_t seen;       /* of the history's trials */
+    size_t seen;       /* of the history's evaluations */
     size_t runners_up; /* picks that may still go by the last scores */
     struct table by_key, expanded;
     uint32_t *points, *centre, *scratch;
@@ -173,7 +173,8 @@ static void mark_tried(struct pool *self)
 {
     for (size_t index; self->seen < self->history->count; self->seen++)
         if (table_get(&self->by_key,
-                      space_key(self->space, self->history->trials[self->seen]->point), &index))
+                      space_key(self->space, self->history->evaluations[self->seen]->point),
+                      &index))
             self->candidates[index].tried = true;
 }
 

@@ -1,6 +1,6 @@
 /*
  * The untried points that the surrogate scores. The pool holds all of a small space. Of a large one
- * it holds random samples, neighbours of the best trials, and neighbours of the best-scoring
+ * it holds random samples, neighbours of the best evaluations, and neighbours of the best-scoring
  * points.
  */
 #pragma once

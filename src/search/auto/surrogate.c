@@ -19,9 +19,9 @@ void surrogate_open(struct surrogate *self, struct search *search)
     self->stretch = stretch_make(RANK_FOCUS);
 }
 
-static const struct trial *member(const struct surrogate *self, size_t index)
+static const struct point_evaluation *member(const struct surrogate *self, size_t index)
 {
-    return self->history->trials[self->members[index]];
+    return self->history->evaluations[self->members[index]];
 }
 
 const float *surrogate_describe(const struct surrogate *self, const uint32_t *point)
@@ -32,7 +32,8 @@ const float *surrogate_describe(const struct surrogate *self, const uint32_t *po
     return self->input;
 }
 
-/* Chooses the members, and returns their number. A settled trial that is dropped never returns. */
+/* Chooses the members, and returns their number. A settled evaluation that is dropped never
+ * returns. */
 static size_t choose_members(struct surrogate *self)
 {
     const struct history *history = self->history;
@@ -43,8 +44,8 @@ static size_t choose_members(struct surrogate *self)
             older[count++] =
                 (struct ranked){member(self, k)->outcome.cost, .item = self->members[k]};
     for (size_t place = self->settled; place < newest; place++)
-        older[count++] = (struct ranked){history->trials[place]->outcome.cost, .item = place};
-    while (self->settled < newest && history->trials[self->settled]->answered)
+        older[count++] = (struct ranked){history->evaluations[place]->outcome.cost, .item = place};
+    while (self->settled < newest && history->evaluations[self->settled]->answered)
         self->settled++;
     ranks_sort(older, count);
     count = ranks_thin(older, count, KEPT_OLDER);
@@ -84,7 +85,8 @@ static void refit(struct surrogate *self)
     self->fitted = self->history->answer_count;
 }
 
-/* A pending trial is assumed to end as predicted, which steers further proposals away from it. */
+/* A pending evaluation is assumed to end as predicted, which steers further proposals away from it.
+ */
 static void weigh_costs(struct surrogate *self)
 {
     const struct process *process = &self->process;
@@ -102,14 +104,14 @@ static void weigh_costs(struct surrogate *self)
         self->to_beat = fminf(self->to_beat, residuals[k] + expected[k]);
 }
 
-static double compile_ms_of(const struct trial *trial)
+static double compile_ms_of(const struct point_evaluation *evaluation)
 {
-    double time = trial->outcome.compile_ms;
-    return trial->answered && isfinite(time) && time > 0 ? time : NAN;
+    double time = evaluation->outcome.compile_ms;
+    return evaluation->answered && isfinite(time) && time > 0 ? time : NAN;
 }
 
 /*
- * Learns each trial's effort: the logarithm of its relative time, taken as compiling plus a
+ * Learns each evaluation's effort: the logarithm of its relative time, taken as compiling plus a
  * constant.
  */
 static void weigh_efforts(struct surrogate *self)
@@ -138,7 +140,8 @@ bool surrogate_update(struct surrogate *self)
         refit(self);
     for (; self->seen < history->count; self->seen++) {
         self->members[self->process.count] = self->seen;
-        process_add(&self->process, surrogate_describe(self, history->trials[self->seen]->point));
+        process_add(&self->process,
+                    surrogate_describe(self, history->evaluations[self->seen]->point));
     }
     rank_members(self, self->process.count);
     weigh_costs(self);

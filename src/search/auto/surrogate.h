@@ -1,7 +1,7 @@
 /*
- * The surrogate predicts how untried points will rank, from the trials so far. However long the
- * history is, it learns from a bounded part, its members: the best trials, the newest, and a sample
- * of the rest.
+ * The surrogate predicts how untried points will rank, from the evaluations so far. However long
+ * the history is, it learns from a bounded part, its members: the best evaluations, the newest, and
+ * a sample of the rest.
  */
 #pragma once
 
@@ -13,9 +13,9 @@ struct surrogate {
     struct hints hints;
     struct features *features;
     struct process process;
-    size_t members[PROCESS_CAPACITY]; /* each member's place among the history's trials */
-    size_t seen;                      /* trials at the last update */
-    size_t settled; /* the trials before this were answered when members were last chosen */
+    size_t members[PROCESS_CAPACITY]; /* each member's place among the history's evaluations */
+    size_t seen;                      /* evaluations at the last update */
+    size_t settled; /* the evaluations before this were answered when members were last chosen */
     size_t fitted;  /* answers when the settings were last fitted */
     struct ranked ranked[PROCESS_CAPACITY]; /* the answered members, best first */
     size_t ranked_count;
@@ -28,10 +28,12 @@ struct surrogate {
 /* `self` starts zeroed. The caller closes its hints. */
 void surrogate_open(struct surrogate *self, struct search *search);
 
-/* Learns the history's new trials. True if it refitted, so all batches must be solved again. */
+/* Learns the history's new evaluations. True if it refitted, so all batches must be solved again.
+ */
 bool surrogate_update(struct surrogate *self);
 
-/* The point of the answered trial with that rank, from 0. NULL if there is none, or it failed. */
+/* The point of the answered evaluation with that rank, from 0. NULL if there is none, or it failed.
+ */
 const uint32_t *surrogate_ranked_point(const struct surrogate *self, size_t rank);
 
 /* The point as an input of the process. It lasts until the next call. */

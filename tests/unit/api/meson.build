@@ -1,6 +1,6 @@
 unit_tests += {'overhead_budget': files('../../../src/api/online/overhead_budget.c', 'test_overhead_budget.c')}
 unit_tests += {
-  'trial': files('../../../src/api/online/compiled_config.c', '../../../src/api/online/trial.c', 'test_trial.c'),
+  'timed_job': files('../../../src/api/online/compiled_config.c', '../../../src/api/online/timed_job.c', 'test_timed_job.c'),
 }
 
 in_unit = {'suite': 'unit', 'timeout': 300, 'depends': ktune_worker}

@@ -68,7 +68,7 @@ static double mean_miss(const char *text, struct search_options options, measure
     for (options.seed = 0; options.seed < SEEDS; options.seed++) {
         struct search *search = open_auto(fixture->space, options);
         drive(search, measure, options.budget, in_flight);
-        const struct trial *best = search->history.best;
+        const struct point_evaluation *best = search->history.best;
         require(best, "nothing passed");
         miss += bowl_at(best->point) / SEEDS;
         search_close(search);
@@ -128,7 +128,7 @@ static void it_keeps_away_from_failures(void **state)
     const struct history *history = &search->history;
     double failures = 0;
     for (size_t k = 0; k < history->count; k++)
-        failures += history->trials[k]->outcome.status != STATUS_OK;
+        failures += history->evaluations[k]->outcome.status != STATUS_OK;
     assert_below(failures, 30);
     assert_below(bowl_at(history->best->point), 2);
     search_close(search);
@@ -173,7 +173,7 @@ static struct hash order_for(const struct space *space, uint64_t seed)
     drive(search, bowl, 60, 5);
     struct hash order = {0};
     for (size_t k = 0; k < 60; k++)
-        hash_add_hash(&order, space_key(space, search->history.trials[k]->point));
+        hash_add_hash(&order, space_key(space, search->history.evaluations[k]->point));
     search_close(search);
     return order;
 }
@@ -283,7 +283,7 @@ static void it_prefers_quick_compiles_when_time_is_the_budget(void **state)
             open_auto(fixture->space, (struct search_options){.seed = run / 2, .timed = run % 2});
         drive(search, slow_to_compile, 60, 1);
         for (size_t k = 0; k < 60; k++)
-            spent[run % 2] += search->history.trials[k]->outcome.compile_ms;
+            spent[run % 2] += search->history.evaluations[k]->outcome.compile_ms;
         search_close(search);
     }
     assert_below(spent[1] / spent[0], 0.5);
@@ -321,9 +321,9 @@ static struct search_prior prior_from(measure_function *measure, struct measured
     struct search *search = open_auto(fixture->space, within(PRIOR_ROWS));
     drive(search, measure, PRIOR_ROWS, 1);
     for (size_t k = 0; k < PRIOR_ROWS; k++) {
-        const struct trial *trial = search->history.trials[k];
-        memcpy(measured->configs[k], trial->point, sizeof measured->configs[k]);
-        measured->costs[k] = trial->outcome.cost;
+        const struct point_evaluation *evaluation = search->history.evaluations[k];
+        memcpy(measured->configs[k], evaluation->point, sizeof measured->configs[k]);
+        measured->costs[k] = evaluation->outcome.cost;
     }
     search_close(search);
     fixture_close(fixture);

@@ -1,5 +1,5 @@
 /* Final rounds that are timed by a made-up application's calls. */
-#include "api/online/trial.h"
+#include "api/online/timed_job.h"
 #include "unit/testing.h"
 
 enum { MOST_FINALISTS = 8 };
@@ -7,22 +7,22 @@ enum { MOST_FINALISTS = 8 };
 static struct spec spec;
 static const struct problem problem = {.spec = &spec};
 
-static struct trial *begin_round(size_t count)
+static struct timed_job *begin_round(size_t count)
 {
     struct config *configs[MOST_FINALISTS];
     for (size_t k = 0; k < count; k++)
         configs[k] = NULL;
-    return trial_create(job_create(JOB_ROUND, NULL, configs, count), &problem, 1, false);
+    return timed_job_create(job_create(JOB_ROUND, NULL, configs, count), &problem, 1, false);
 }
 
 /* Calls come `pace` seconds apart. Each `period`-th takes 2 ms, and the others 1 ms. */
-static struct job *finish_round(struct trial *trial, double pace, size_t period)
+static struct job *finish_round(struct timed_job *timed_job, double pace, size_t period)
 {
-    for (size_t call = 0; trial_advance(trial); call++) {
+    for (size_t call = 0; timed_job_advance(timed_job); call++) {
         double now = 100 + pace * (double)call;
-        trial_add_time(trial, call % period ? 1 : 2, now, now);
+        timed_job_add_time(timed_job, call % period ? 1 : 2, now, now);
     }
-    return trial_free(trial);
+    return timed_job_free(timed_job);
 }
 
 static void assert_samples(size_t count, double pace, size_t samples)
@@ -53,40 +53,40 @@ static void a_lone_finalist_and_fixed_samples_take_no_longer(void **state)
 static void a_failure_leaves_the_others_their_turns(void **state)
 {
     (void)state;
-    struct trial *trial = begin_round(3);
-    trial_add_failure(trial, STATUS_CRASHED, "scripted");
-    struct job *job = finish_round(trial, 1, 1);
+    struct timed_job *timed_job = begin_round(3);
+    timed_job_add_failure(timed_job, STATUS_CRASHED, "scripted");
+    struct job *job = finish_round(timed_job, 1, 1);
     for (size_t k = 0; k < 3; k++)
         assert_int_equal(job->measurements[k].sample_count, k ? 15 : 0);
     job_free(job);
 }
 
 /* After a first call of `call_ms`, of which the kernel took `time_ms`. */
-static struct trial *begin_pause(double time_ms, double call_ms, bool on_cpu)
+static struct timed_job *begin_pause(double time_ms, double call_ms, bool on_cpu)
 {
-    struct trial *trial = begin_round(2);
-    trial->on_cpu = on_cpu;
-    assert_true(trial_wants_call(trial, 99));
-    trial_add_time(trial, time_ms, 100 - call_ms / 1000, 100);
-    return trial;
+    struct timed_job *timed_job = begin_round(2);
+    timed_job->on_cpu = on_cpu;
+    assert_true(timed_job_wants_call(timed_job, 99));
+    timed_job_add_time(timed_job, time_ms, 100 - call_ms / 1000, 100);
+    return timed_job;
 }
 
 static void assert_pause(double time_ms, double call_ms, double pause_ms, int calls)
 {
-    struct trial *trial = begin_pause(time_ms, call_ms, false);
-    assert_false(trial_wants_call(trial, 100 + 0.99 * pause_ms / 1000));
-    assert_true(trial_wants_call(trial, 100 + 1.01 * pause_ms / 1000));
-    job_free(trial_free(trial));
+    struct timed_job *timed_job = begin_pause(time_ms, call_ms, false);
+    assert_false(timed_job_wants_call(timed_job, 100 + 0.99 * pause_ms / 1000));
+    assert_true(timed_job_wants_call(timed_job, 100 + 1.01 * pause_ms / 1000));
+    job_free(timed_job_free(timed_job));
 
-    trial = begin_pause(time_ms, call_ms, false);
+    timed_job = begin_pause(time_ms, call_ms, false);
     for (int k = 0; k < calls; k++)
-        assert_false(trial_wants_call(trial, 100));
-    assert_true(trial_wants_call(trial, 100));
-    job_free(trial_free(trial));
+        assert_false(timed_job_wants_call(timed_job, 100));
+    assert_true(timed_job_wants_call(timed_job, 100));
+    job_free(timed_job_free(timed_job));
 
-    trial = begin_pause(time_ms, call_ms, true);
-    assert_true(trial_wants_call(trial, 100));
-    job_free(trial_free(trial));
+    timed_job = begin_pause(time_ms, call_ms, true);
+    assert_true(timed_job_wants_call(timed_job, 100));
+    job_free(timed_job_free(timed_job));
 }
 
 static void timed_calls_leave_a_gpu_to_the_leader_for_a_time_or_some_calls(void **state)
@@ -101,12 +101,12 @@ static void a_round_can_be_cut_short_once_each_has_15_samples(void **state)
 {
     (void)state;
     for (size_t calls = 31; calls <= 33; calls++) {
-        struct trial *trial = begin_round(2);
-        for (size_t call = 0; call < calls && trial_advance(trial); call++)
-            trial_add_time(trial, 1, 100, 100);
-        assert_true(trial_advance(trial));
-        assert_int_equal(trial_cut_short(trial), calls >= 32);
-        job_free(trial_free(trial));
+        struct timed_job *timed_job = begin_round(2);
+        for (size_t call = 0; call < calls && timed_job_advance(timed_job); call++)
+            timed_job_add_time(timed_job, 1, 100, 100);
+        assert_true(timed_job_advance(timed_job));
+        assert_int_equal(timed_job_cut_short(timed_job), calls >= 32);
+        job_free(timed_job_free(timed_job));
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include "api/online/compiled_config.h"
 
-struct trial {
+struct timed_job {
     struct job *job;
     const struct problem *problem;
     double best_cost;
@@ -21,24 +21,24 @@ struct trial {
 };
 
 /* Takes the job, and drops the times that the worker took. */
-struct trial *trial_create(struct job *job, const struct problem *problem, double best_cost,
-                           bool on_cpu);
+struct timed_job *timed_job_create(struct job *job, const struct problem *problem, double best_cost,
+                                   bool on_cpu);
 
 /* Gives back the job. */
-struct job *trial_free(struct trial *trial);
+struct job *timed_job_free(struct timed_job *timed_job);
 
 /* The index of the configuration whose turn it is. */
-size_t trial_turn(const struct trial *trial);
+size_t timed_job_turn(const struct timed_job *timed_job);
 
 /* Passes the turn on to a configuration that needs another call. False if none does. */
-bool trial_advance(struct trial *trial);
+bool timed_job_advance(struct timed_job *timed_job);
 
 /* Ask once for each of the application's calls. False during a pause between timed calls. */
-bool trial_wants_call(struct trial *trial, double now);
+bool timed_job_wants_call(struct timed_job *timed_job, double now);
 
-/* For an application that ends. True if the trial can be over with the samples that it has. */
-bool trial_cut_short(struct trial *trial);
+/* For an application that ends. True if the timed job can be over with the samples that it has. */
+bool timed_job_cut_short(struct timed_job *timed_job);
 
 /* Each records the turn's result. The call ran from `start` to `end`, in the host's seconds. */
-void trial_add_time(struct trial *trial, double time_ms, double start, double end);
-void trial_add_failure(struct trial *trial, enum status status, const char *message);
+void timed_job_add_time(struct timed_job *timed_job, double time_ms, double start, double end);
+void timed_job_add_failure(struct timed_job *timed_job, enum status status, const char *message);
