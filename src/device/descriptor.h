@@ -57,11 +57,20 @@ struct backend_descriptor {
     /* Built-in kernels, in the first language. */
     const char *empty_kernel;      /* named `empty`: if this fails, the compiler is broken */
     const char *inspector_prelude; /* goes before inspect.kernel, which says how */
+    /*
+     * Leaves `word` in the first WORDS words of each block's local memory, or NULL where there is
+     * none. It takes a buffer that it does not touch, then `word`, and runs in blocks of
+     * LOCAL_FILLER_BLOCK. With FEATURE_DYNAMIC_SHARED, its launch must ask for that memory.
+     */
+    const char *local_filler;
 };
 
 /* The inspector's text, which follows that prelude, and the name of its kernel. */
 extern const char embedded_inspect_kernel[];
 #define INSPECTOR_ENTRY "ktune_inspect"
+
+#define LOCAL_FILLER_ENTRY "ktune_fill_local"
+enum { LOCAL_FILLER_BLOCK = 64 };
 
 /*
  * Each of these takes every field of its struct, as `.field = value`, so that leaving one out does
@@ -78,7 +87,7 @@ extern const char embedded_inspect_kernel[];
 
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
                           has_local_parameters, option_variables, folder_variables, empty_kernel,  \
-                          inspector_prelude)                                                       \
+                          inspector_prelude, local_filler)                                         \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend_descriptor folder##_descriptor = {                                        \
         .name = #folder,                                                                           \
@@ -93,6 +102,7 @@ extern const char embedded_inspect_kernel[];
         folder_variables,                                                                          \
         empty_kernel,                                                                              \
         inspector_prelude,                                                                         \
+        local_filler,                                                                              \
     }
 
 /* Lists for those fields. Each gets its closing NULL. */

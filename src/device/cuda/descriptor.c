@@ -22,6 +22,13 @@ static const char INSPECTOR_PRELUDE[] =
     "#define KERNEL extern \"C\" __global__\n"
     "#define GLOBAL\n";
 
+static const char LOCAL_FILLER[] =
+    "extern __shared__ unsigned words[];\n"
+    "extern \"C\" __global__ void ktune_fill_local(unsigned *unused, unsigned word) {\n"
+    "    for (unsigned k = threadIdx.x; k < WORDS; k += blockDim.x)\n"
+    "        ((volatile unsigned *)words)[k] = word;\n"
+    "}\n";
+
 DEFINE_DESCRIPTOR(cuda, .title = "CUDA",
                   .build_needs = "the headers of CUDA 11.8 or later (set CUDA_HOME to the toolkit)",
                   .is_for_tests = false, .languages = LANGUAGES(&cuda_language),
@@ -31,4 +38,4 @@ DEFINE_DESCRIPTOR(cuda, .title = "CUDA",
                   .has_local_parameters = false, .option_variables = NO_WORDS,
                   .folder_variables = NO_WORDS,
                   .empty_kernel = "extern \"C\" __global__ void empty() {}\n",
-                  .inspector_prelude = INSPECTOR_PRELUDE);
+                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER);

@@ -26,6 +26,13 @@ static const char INSPECTOR_PRELUDE[] =
     "#define KERNEL __kernel\n"
     "#define GLOBAL __global\n";
 
+static const char LOCAL_FILLER[] =
+    "__kernel void ktune_fill_local(__global uint *unused, uint word) {\n"
+    "    volatile __local uint words[WORDS];\n"
+    "    for (uint k = get_local_id(0); k < WORDS; k += get_local_size(0))\n"
+    "        words[k] = word;\n"
+    "}\n";
+
 DEFINE_DESCRIPTOR(opencl, .title = "OpenCL", .build_needs = "the OpenCL headers (opencl-headers)",
                   .is_for_tests = false, .languages = LANGUAGES(&opencl_language),
                   .layout = LAYOUT_PADDED,
@@ -37,4 +44,4 @@ DEFINE_DESCRIPTOR(opencl, .title = "OpenCL", .build_needs = "the OpenCL headers 
                   /* Drivers that run Clang search these. */
                   .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
                   .empty_kernel = "__kernel void empty(__global int *unused) {}\n",
-                  .inspector_prelude = INSPECTOR_PRELUDE);
+                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER);

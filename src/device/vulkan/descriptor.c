@@ -33,6 +33,21 @@ static const char INSPECTOR_PRELUDE[] =
     "    uint largest_finite, pattern, norm, sums;\n"
     "};\n";
 
+static const char LOCAL_FILLER[] =
+    "#version 450\n"
+    "layout(local_size_x = 64) in;\n"
+    "layout(binding = 0) buffer Unused { uint unused[]; };\n"
+    "layout(push_constant) uniform Scalars { uint word; };\n"
+    "shared uint words[WORDS];\n"
+    "void main() {\n"
+    "    for (uint k = gl_LocalInvocationID.x; k < WORDS; k += 64u)\n"
+    "        words[k] = word;\n"
+    "    barrier();\n"
+    "    // Never true, but a compiler may drop stores that nothing reads.\n"
+    "    if (words[(word + gl_LocalInvocationID.x) % uint(WORDS)] != word)\n"
+    "        unused[0] = word;\n"
+    "}\n";
+
 DEFINE_DESCRIPTOR(vulkan, .title = "Vulkan",
                   .build_needs = "libvulkan-dev, spirv-headers and glslang-dev 12 or later",
                   .is_for_tests = false, .languages = LANGUAGES(&glsl_language),
@@ -40,4 +55,4 @@ DEFINE_DESCRIPTOR(vulkan, .title = "Vulkan",
                   .has_local_parameters = false, .option_variables = NO_WORDS,
                   .folder_variables = NO_WORDS,
                   .empty_kernel = "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n",
-                  .inspector_prelude = INSPECTOR_PRELUDE);
+                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER);
