@@ -44,9 +44,10 @@ static bool take_tuned(struct revision_standing *revision, struct checked *check
     if (revision == standing->source && standing->winner.id &&
         standing->winner.phase != PHASE_CHECK)
         row.config = config_keep(standing->winner.config);
-    bool ok =
-        row.config || store_leader(store, revision->stored->id,
-                                   &(struct row_filter){was_searched, revision, true}, &row, error);
+    bool ok = row.config ||
+              store_leader(store, revision->stored->id,
+                           &(struct row_filter){was_searched, revision, .sees_excluded = true},
+                           &row, error);
     if (!row.config && revision->stored->is_tuned && revision == standing->source &&
         !standing->outdated)
         row.config = config_keep(standing->winner.config);

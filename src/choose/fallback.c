@@ -3,14 +3,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "choose/size_rules.h"
 #include "store/encode.h"
 #include "store/read.h"
 
 /* The least that Vulkan promises of a device. GPUs have at least as much through any API. */
 enum { SAFE_THREADS = 128, SAFE_SHARED_MEMORY = 16384 };
 
-/* `scope` is a device's name, or one of the two below, which no device has. */
-static const char WRONG_ANYWHERE[] = "\n wrong", FAILED_ANYWHERE[] = "\n failed";
+/* `scope` is a device's name, or one of those below, which no device has. */
+static const char WRONG_ANYWHERE[] = "\n wrong", FAILED_ANYWHERE[] = "\n failed",
+                  FAILED_RESIZED[] = "\n resized";
 
 static struct hash failure_key(struct hash config, const char *backend, const char *scope)
 {
@@ -37,6 +39,12 @@ static void add_failure(struct hash config, enum status status, void *context)
         table_put(adding->keys, failure_key(config, backend, WRONG_ANYWHERE), 0);
 }
 
+static void add_size_failure(struct hash config, void *context)
+{
+    const struct adding *adding = context;
+    table_put(adding->keys, failure_key(config, adding->target->backend, FAILED_RESIZED), 0);
+}
+
 /* Until a problem is searched again after an edit, its old failures still count. */
 bool failures_add(struct failures *failures, const struct standing *standing, struct error *error)
 {
@@ -52,6 +60,9 @@ bool failures_add(struct failures *failures, const struct standing *standing, st
                                 is_last_search || revision == standing->source};
         if (revision->state == REVISION_CURRENT || is_last_search)
             ok = store_visit_failed_keys(store, revision->stored->id, add_failure, &adding, error);
+        if (ok && revision == standing->source)
+            ok = store_visit_size_failures(store, revision->stored->id, add_size_failure, &adding,
+                                           error);
     }
     return ok;
 }
@@ -71,6 +82,21 @@ enum reach fallback_reach(const struct failures *failures, const char *backend, 
                    table_get(&failures->keys, failure_key(key, backend, device), NULL)
                ? REACH_OWN_PROBLEM
                : REACH_OWN_DEVICE;
+}
+
+bool fallback_has_failed_resized(const struct failures *failures, const char *backend,
+                                 const struct config *config)
+{
+    return table_get(&failures->keys,
+                     failure_key(encode_config_key(config), backend, FAILED_RESIZED), NULL);
+}
+
+bool fallback_may_resize(const struct failures *failures, const struct standing *standing,
+                         const struct measurement *row)
+{
+    return !fallback_has_failed_resized(failures, standing->target->backend, row->config) &&
+           size_verdict_allows(standing->shipping->store, standing->source->stored->id,
+                               standing->allowed.problem, row);
 }
 
 /* Whether a name that it uses has another value in the one problem than in the other. */
@@ -108,16 +134,15 @@ static double threads_of(const struct described_launch *launch)
     return (double)launch->block[0] * (double)launch->block[1] * (double)launch->block[2];
 }
 
-bool fallback_fits(struct arena *arena, struct standing *standing, const struct config *config,
-                   struct allowed asked, const struct device_info *device,
-                   struct launches *launches)
+bool fallback_fits(struct arena *arena, const struct problem *tuned, const struct sources *sources,
+                   const struct config *config, struct allowed asked,
+                   const struct device_info *device, struct launches *launches)
 {
     const struct value *slots = allowed_bind(arena, asked.problem, config);
-    const struct sources *sources = version_sources(standing->version, standing->target->backend);
     struct error makes_no_sense;
     bool fits =
         allowed_by_constraints(asked.problem->spec, slots) &&
-        has_allowed_values(arena, standing->allowed.problem, asked, slots) &&
+        has_allowed_values(arena, tuned, asked, slots) &&
         launches_describe(arena, asked.problem, device, sources, config, launches, &makes_no_sense);
     for (size_t k = 0; fits && device && k < launches->count; k++)
         fits = threads_of(&launches->items[k]) <= (double)device->max_block &&
@@ -130,13 +155,14 @@ static uint64_t excess(double amount, double safe)
     return amount <= safe ? 0 : amount < 0x1p30 ? (uint64_t)(amount - safe) : 1 << 30;
 }
 
-uint64_t fallback_risk(struct standing *standing, const struct measurement *row)
+uint64_t fallback_risk(const struct problem *problem, const struct device_info *device,
+                       const struct config *baseline, const struct measurement *row)
 {
     struct arena arena = {0};
     struct launches launches;
     struct error has_passed_so_cannot_fail;
-    if (!launches_describe(&arena, standing->allowed.problem, standing->target->info, NULL,
-                           row->config, &launches, &has_passed_so_cannot_fail))
+    if (!launches_describe(&arena, problem, device, NULL, row->config, &launches,
+                           &has_passed_so_cannot_fail))
         launches.count = 0;
     double threads = 0, bytes = json_number_value(json_object_get(
                             row->observed, observation_name(OBSERVED_SHARED_MEMORY)));
@@ -145,7 +171,7 @@ uint64_t fallback_risk(struct standing *standing, const struct measurement *row)
         bytes = fmax(bytes, (double)launches.items[k].shared_memory);
     }
     arena_release(&arena);
-    bool is_baseline = config_equal(row->config, standing_baseline(standing));
+    bool is_baseline = config_equal(row->config, baseline);
     return excess(threads, SAFE_THREADS) << 32 | excess(bytes, SAFE_SHARED_MEMORY) << 1 |
            !is_baseline;
 }
@@ -159,7 +185,7 @@ bool fallback_baseline(struct standing *standing, struct measurement *row, struc
     bool ok = store_find(standing->shipping->store, standing->source->stored->id,
                          standing->baseline, row, error);
     if (row->id && !(row->status == STATUS_OK && isfinite(row->objective) &&
-                     filter.accepts(row, filter.context)))
+                     !measurement_awaits_trials(row) && filter.accepts(row, filter.context)))
         measurement_release(row);
     return ok;
 }

@@ -22,20 +22,30 @@ void failures_release(struct failures *failures);
 enum reach fallback_reach(const struct failures *failures, const char *backend, const char *device,
                           const struct config *config);
 
+/* Whether a row of the standing's source may serve other problems than its own. */
+bool fallback_may_resize(const struct failures *failures, const struct standing *standing,
+                         const struct measurement *row);
+
+/* Whether the configuration has failed its trials at another size, beside any tuned problem. */
+bool fallback_has_failed_resized(const struct failures *failures, const char *backend,
+                                 const struct config *config);
+
 /*
- * Whether the spec allows a configuration of `standing` for another problem or device, and its
- * launches are within the device's limits. If so, they are described in `arena`.
+ * Whether the spec allows a configuration that was `tuned` for another problem or device, and its
+ * launches are within the device's limits. If so, they are described in `arena`. `sources` may be
+ * NULL.
  */
-bool fallback_fits(struct arena *arena, struct standing *standing, const struct config *config,
-                   struct allowed asked, const struct device_info *device,
-                   struct launches *launches);
+bool fallback_fits(struct arena *arena, const struct problem *tuned, const struct sources *sources,
+                   const struct config *config, struct allowed asked,
+                   const struct device_info *device, struct launches *launches);
 
 /*
  * How likely an unknown device is to refuse a row: by the threads and then the shared memory that
  * it asks for, beyond what every device has. Among equals the baseline is the safest. It is 0 for
  * a modest baseline, and FALLBACK_MODEST for any other modest row.
  */
-uint64_t fallback_risk(struct standing *standing, const struct measurement *row);
+uint64_t fallback_risk(const struct problem *problem, const struct device_info *device,
+                       const struct config *baseline, const struct measurement *row);
 
 enum { FALLBACK_MODEST = 1 };
 

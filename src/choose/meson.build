@@ -3,9 +3,11 @@ core_sources += files(
   'checked.c',
   'fallback.c',
   'name.c',
+  'other_sizes.c',
   'pick.c',
   'selection.c',
   'shipping.c',
+  'size_rules.c',
   'standing.c',
   'version.c',
 )

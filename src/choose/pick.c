@@ -72,18 +72,22 @@ static int by_distance(const void *left, const void *right)
     return (a->standing > b->standing) - (a->standing < b->standing);
 }
 
-static bool fits(const struct picking *picking, const struct config *config)
+static bool fits(const struct picking *picking, const struct measurement *row)
 {
+    const struct config *config = row->config;
     struct standing *standing = picking->at->standing;
     const struct stored_target *target = standing->target;
     if (fallback_reach(&picking->failures, target->backend, target->device, config) <
-        picking->reach)
+            picking->reach ||
+        (picking->at->distance != 1 && !fallback_may_resize(&picking->failures, standing, row)))
         return false;
     struct arena arena = {0};
     struct launches launches;
     const struct device_info *device =
         picking->request->info ? picking->request->info : target->info;
-    bool does = fallback_fits(&arena, standing, config, picking->asked, device, &launches);
+    bool does = fallback_fits(&arena, standing->allowed.problem,
+                              version_sources(standing->version, target->backend), config,
+                              picking->asked, device, &launches);
     arena_release(&arena);
     return does;
 }
@@ -92,7 +96,7 @@ static bool accepts(const struct measurement *row, void *context)
 {
     const struct picking *picking = context;
     struct row_filter filter = standing_filter(picking->at->standing->source);
-    return filter.accepts(row, filter.context) && fits(picking, row->config);
+    return filter.accepts(row, filter.context) && fits(picking, row);
 }
 
 static bool take_first(struct picking *picking,
@@ -116,7 +120,7 @@ static bool pick_among(struct picking *picking, enum match match, struct pick *p
         for (picking->at = picking->neighbours; ok && !pick->row.id && picking->at < end;
              picking->at++)
             if (picking->at->match == match &&
-                (takes_any || fits(picking, picking->at->standing->winner.config)))
+                (takes_any || fits(picking, &picking->at->standing->winner)))
                 ok = take_first(picking, accepts, pick, error);
     pick->match = pick->row.id ? match : MATCH_NONE;
     return ok;
@@ -126,7 +130,9 @@ static bool pick_among(struct picking *picking, enum match match, struct pick *p
 static bool weigh(const struct measurement *row, void *context)
 {
     struct picking *picking = context;
-    uint64_t risk = fallback_risk(picking->at->standing, row);
+    struct standing *standing = picking->at->standing;
+    uint64_t risk = fallback_risk(standing->allowed.problem, standing->target->info,
+                                  standing_baseline(standing), row);
     if (risk < picking->least_risk && accepts(row, picking)) {
         config_release(picking->safest.config);
         picking->safest = (struct measurement){row->id, .config = config_keep(row->config)};
@@ -190,8 +196,9 @@ static bool pick_elsewhere(struct shipping *shipping, const struct pick_request 
 
     struct config *baseline = ok && !pick->row.id ? allowed_baseline(picking.asked) : NULL;
     pick->baseline_has_failed =
-        baseline && fallback_reach(&picking.failures, request->backend, request->device,
-                                   baseline) == REACH_OWN_PROBLEM;
+        baseline && (fallback_reach(&picking.failures, request->backend, request->device,
+                                    baseline) == REACH_OWN_PROBLEM ||
+                     fallback_has_failed_resized(&picking.failures, request->backend, baseline));
     config_release(baseline);
     failures_release(&picking.failures);
     arena_release(&picking.arena);

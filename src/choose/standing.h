@@ -2,6 +2,7 @@
  * The one rule for what ships. A configuration may ship for a problem only if
  *
  *   - it passed on the spec as it now stands, in a search or in a check that passed,
+ *   - it has passed the trials (store/verdict.h), unless it was stored without need of them,
  *   - the spec still allows it, and
  *   - it has not failed since.
  *

@@ -7,23 +7,24 @@
 #include "device/descriptor.h"
 #include "output/text/format.h"
 #include "spec/quantity.h"
+#include "tune/command_text.h"
 
 /* The options that choose a device, and those of every command that measures on one. */
 enum {
     GROUPS_DEVICE = GROUP_BACKEND | GROUP_DEVICE,
-    GROUPS_RUN = GROUPS_DEVICE | GROUP_SET | GROUP_MEASURE | GROUP_JSON,
+    GROUPS_MEASURE = GROUPS_DEVICE | GROUP_SET | GROUP_MEASURE | GROUP_JSON,
 };
 
 /* The first is the default. */
 static const struct command COMMANDS[] = {
     {"tune", "SPEC...", "search for the best configuration; the default command", command_tune,
-     GROUPS_RUN | GROUP_DB | GROUP_SEARCH | GROUP_SHARD | GROUP_RANKS},
+     GROUPS_MEASURE | GROUP_DB | GROUP_SEARCH | GROUP_SHARD | GROUP_RANKS},
     {"devices", "", "list each back end's devices, or why it is unavailable", command_devices,
      GROUP_BACKEND | GROUP_JSON},
     {"space", "SPEC", "check a spec, and count its configurations", command_space,
      GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"run", "SPEC", "validate and time one configuration: the baseline, as --set leaves it",
-     command_run, GROUPS_RUN | GROUP_SAVE},
+     command_run, GROUPS_MEASURE | GROUP_RUN},
     {"init", "KERNEL_FILE", "print a starter spec, made from a kernel's signature", command_init,
      0},
     {"best", "[SPEC]", "show the winners that the database holds", command_best,
@@ -31,7 +32,7 @@ static const struct command COMMANDS[] = {
     {"pick", "SPEC", "show what ships for one problem, tuned or not", command_pick,
      GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"check", "SPEC...", "test that the stored winner is still right, and still as fast",
-     command_check, GROUPS_RUN | GROUP_DB | GROUP_CHECK},
+     command_check, GROUPS_MEASURE | GROUP_DB | GROUP_CHECK},
     {"export", "[SPEC]", "write winners or measurements for other programs", command_export,
      GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_FORMAT},
     {"report", "[SPEC]", "write one self-contained HTML page", command_report,
@@ -76,9 +77,13 @@ static const struct option {
      AT(overrides.timeout)},
     {"--jobs", "N", "compile processes (default: one for each CPU)", GROUP_MEASURE, AT(jobs),
      .letter = 'j'},
+    {"--sanitize", NULL, "also run what would ship under the back end's race and memory checker",
+     GROUP_MEASURE, AT(sanitize)},
+    {"--trial", "NAME", "also run this trial, such as large, or all of them with all", GROUP_RUN,
+     AT(trial)},
     {"--mpi", NULL, "search together with the other ranks of mpirun or srun", GROUP_RANKS, AT(mpi)},
     {"--shard", "I/N", "search share I of N of the space, counting from 0", GROUP_SHARD, AT(shard)},
-    {"--save", "DIR", "write each buffer as DIR/NAME.npy", GROUP_SAVE, AT(save)},
+    {"--save", "DIR", "write each buffer as DIR/NAME.npy", GROUP_RUN, AT(save)},
     {"--threshold", "PERCENT", "the slowdown that fails a check (default: 5%)", GROUP_CHECK,
      AT(threshold)},
     {"--junit", "FILE", "also write a check's outcome as JUnit XML", GROUP_CHECK, AT(junit)},
@@ -209,14 +214,30 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
     return ok && (options->help || options->version || check_fit(options, given, error));
 }
 
+static bool parse_trial(const char *name, unsigned *trials, struct error *error)
+{
+    *trials = strcmp(name, "all") == 0 ? TRIALS_ALL : TRIALS_ALL & 1u << trial_from_name(name);
+    if (*trials)
+        return true;
+    struct strbuf names = {0};
+    trials_print(&names, TRIALS_ALL, ", ");
+    error_format(error, ERROR_INPUT, "--trial: there is no '%s'; give all, or one of %s", name,
+                 names.data);
+    strbuf_release(&names);
+    return false;
+}
+
 bool options_for_tuning(const struct options *options, struct tuning_options *how,
                         struct error *error)
 {
     *how = (struct tuning_options){
         .choice = {options->backend, options->device},
         .fresh = options->fresh,
+        .sanitizes = options->sanitize,
         .command = options->command_line,
     };
+    if (options->trial && !parse_trial(options->trial, &how->trials, error))
+        return false;
     return !options->jobs || count_parse(options->jobs, MOST_COMPILERS, &how->compilers, error) ||
            error_prefix(error, "--jobs: ");
 }

@@ -17,10 +17,10 @@ enum exit_code {
 struct options {
     const struct command *command; /* NULL if there are only options, such as --help */
     struct spec_texts operands, sets;
-    const char *db, *backend, *device, *output, *save, *jobs;
+    const char *db, *backend, *device, *output, *save, *jobs, *trial;
     const char *threshold, *junit, *format, *name, *in_flight, *shard;
     struct spec_overrides overrides;
-    bool fresh, mpi, json, quiet, verbose, help, version;
+    bool fresh, sanitize, mpi, json, quiet, verbose, help, version;
     const char *command_line; /* quoted for a shell */
     struct arena arena;
 };
@@ -34,7 +34,7 @@ enum option_group {
     GROUP_SET = 1 << 4,
     GROUP_MEASURE = 1 << 5,
     GROUP_SEARCH = 1 << 6,
-    GROUP_SAVE = 1 << 7,
+    GROUP_RUN = 1 << 7,
     GROUP_JSON = 1 << 8,
     GROUP_CHECK = 1 << 9,
     GROUP_FORMAT = 1 << 10,

@@ -13,6 +13,11 @@ static bool run_problem(struct tuning *tuning, size_t index, struct console *con
     console_flush(console);
     if (job->measurements->status != STATUS_OK)
         *code = EXIT_NONE_PASSED;
+    else if (tuning->options.trials && !(job->measurements->trials & tuning->options.trials))
+        console_say(console,
+                    "note: the trial '%s' has shown nothing, as it does not suit this spec's "
+                    "inputs or references",
+                    console->options->trial);
     job_free(job);
     return true;
 }

@@ -12,6 +12,9 @@
 
 enum { EXCERPT_LINES = 2, LINE_LIMIT = 240 };
 
+/* A failed trial shows its command whole, and the start of a sanitizer's report. */
+enum { TRIAL_LINES = 24 };
+
 struct grouping {
     struct summary *summary;
     struct table known;
@@ -54,6 +57,15 @@ static void add_lines(struct strbuf *out, const char *message, bool only_errors)
     }
 }
 
+static void add_whole_lines(struct strbuf *out, const char *message)
+{
+    for (size_t taken = 0; *message && taken < TRIAL_LINES; taken++) {
+        size_t length = strcspn(message, "\n");
+        strbuf_printf(out, "%.*s\n", (int)length, message);
+        message += length + (message[length] != '\0');
+    }
+}
+
 static const char *skip_number(const char *text)
 {
     text += *text == '-' || *text == '+';
@@ -87,7 +99,9 @@ static void add_failure(const struct measurement *failure, void *context)
     struct summary *summary = grouping->summary;
     const char *message = failure->message ? failure->message : "";
     strbuf_set_length(&grouping->excerpt, 0);
-    if (failure->status == STATUS_COMPILE_FAILED)
+    if (failure->failed_trial)
+        add_whole_lines(&grouping->excerpt, message);
+    else if (failure->status == STATUS_COMPILE_FAILED)
         add_lines(&grouping->excerpt, message, true);
     if (!grouping->excerpt.length)
         add_lines(&grouping->excerpt, message, false);

@@ -28,6 +28,7 @@ struct finder {
     struct table known;   /* indices of groups, by signature and by those parameters' values */
     struct group *groups;
     size_t group_count;
+    struct group own_size_only;
 };
 
 static struct hash signature_of(const struct finder *finder, const struct config *config)
@@ -44,8 +45,12 @@ static struct hash signature_of(const struct finder *finder, const struct config
 }
 
 /* `*is_alone` is set if there can be no other group. */
-static struct group *group_of(struct finder *finder, const struct config *config, bool *is_alone)
+static struct group *group_of(struct finder *finder, const struct measurement *row, bool *is_alone)
 {
+    const struct config *config = row->config;
+    *is_alone = false;
+    if (!fallback_may_resize(finder->failures, finder->result->standing, row))
+        return &finder->own_size_only;
     const struct spec *spec = finder->result->problem->spec;
     struct hash values = {0};
     for (size_t k = 0; k < spec->parameter_count; k++)
@@ -71,11 +76,15 @@ static void offer(struct finder *finder, const struct measurement *row, struct g
     const struct result *result = finder->result;
     enum reach reach = fallback_reach(finder->failures, result->heading.backend,
                                       result->heading.device, row->config);
-    uint64_t risk = reach == REACH_ANYWHERE ? fallback_risk(result->standing, row) : UINT64_MAX;
+    uint64_t risk = reach == REACH_ANYWHERE
+                        ? fallback_risk(result->problem, result->device,
+                                        standing_baseline(result->standing), row)
+                        : UINT64_MAX;
     bool serves = !finder->fallbacks->count || reach > group->reach || risk < group->least_risk;
     if (!serves || !result->filter->accepts(row, result->filter->context))
         return;
-    struct fallback added = {config_keep(row->config), reach, reach == REACH_ANYWHERE ? risk : 0};
+    struct fallback added = {config_keep(row->config), reach, reach == REACH_ANYWHERE ? risk : 0,
+                             .may_resize = group != &finder->own_size_only};
     ARRAY_PUSH(finder->fallbacks->items, finder->fallbacks->count, added);
     group->reach = reach > group->reach ? reach : group->reach;
     group->least_risk = risk < group->least_risk ? risk : group->least_risk;
@@ -85,7 +94,7 @@ static void offer(struct finder *finder, const struct measurement *row, struct g
 static bool consider(const struct measurement *row, void *finder)
 {
     bool is_alone;
-    struct group *group = group_of(finder, row->config, &is_alone);
+    struct group *group = group_of(finder, row, &is_alone);
     if (group->least_risk > FALLBACK_MODEST)
         offer(finder, row, group);
     return is_alone && group->least_risk <= FALLBACK_MODEST;
@@ -96,10 +105,11 @@ static bool find_fallbacks(struct finder finder, struct error *error)
     const struct result *result = finder.result;
     /* Without a spec, nothing says which other problems a configuration would fit. */
     if (!result->problem) {
-        struct fallback winner = {config_keep(result->winner->config), REACH_OWN_PROBLEM, 0};
+        struct fallback winner = {config_keep(result->winner->config), .reach = REACH_OWN_PROBLEM};
         ARRAY_PUSH(finder.fallbacks->items, finder.fallbacks->count, winner);
         return true;
     }
+    finder.own_size_only.least_risk = UINT64_MAX;
     finder.deciding = finder.test->deciding_parameters(&finder.arena, result->problem);
     struct measurement last = {0}, baseline = {0};
     bool ok = store_leader(result->store, result->revision,
@@ -108,7 +118,7 @@ static bool find_fallbacks(struct finder finder, struct error *error)
               fallback_baseline(result->standing, &baseline, error);
     bool is_alone;
     if (baseline.id)
-        offer(&finder, &baseline, group_of(&finder, baseline.config, &is_alone));
+        offer(&finder, &baseline, group_of(&finder, &baseline, &is_alone));
     measurement_release(&last);
     measurement_release(&baseline);
     table_release(&finder.known);

@@ -7,7 +7,7 @@
 
 #include "measure/plan/launches.h"
 #include "output/name_list.h"
-#include "store/measurement.h"
+#include "store/verdict.h"
 
 struct store;
 
@@ -94,6 +94,7 @@ struct summary {
     size_t counts[STATUS_COUNT], total;
     struct measurement *leaders; /* the best few rows, best first, and then `further_ties` more */
     size_t leader_count, further_ties;
+    struct verdict verdict;    /* of the first */
     struct measurement *front; /* the Pareto front, if there are several objectives */
     size_t front_count;
     struct measurement baseline; /* its id is 0 if it was not measured */
@@ -124,7 +125,7 @@ struct row_columns {
     struct brief_row {
         int64_t id;
         enum status status;
-        bool may_win;
+        bool may_win, awaits_trials;
         double time_ms, objective;
         double elapsed_ms; /* since its run measured the row before; 0 for a run's first */
         size_t message;    /* an index into `messages`, or SIZE_MAX */
@@ -152,8 +153,9 @@ void row_columns_release(struct row_columns *columns);
 struct fallbacks {
     struct fallback {
         struct config *config;
-        unsigned reach; /* an enum reach: 0 if it may serve no other problem */
-        uint64_t risk;  /* fallback_risk(), or 0 if it may serve no other device */
+        unsigned reach;  /* an enum reach: 0 if it may serve no other problem */
+        uint64_t risk;   /* fallback_risk(), or 0 if it may serve no other device */
+        bool may_resize; /* false if it may serve no other problem, on whichever device */
     } * items;
     size_t count;
 };

@@ -106,6 +106,7 @@ static void add_row(const struct measurement *row, struct debut debut, void *con
         .status = row->status,
         .may_win = isfinite(row->objective) &&
                    (!reader->filter || reader->filter->accepts(row, reader->filter->context)),
+        .awaits_trials = measurement_awaits_trials(row),
         .time_ms = row->time_ms,
         .objective = row->objective,
         .elapsed_ms = elapsed_ms(reader, debut),
@@ -161,8 +162,12 @@ static void rank(struct row_columns *columns, bool maximize)
     }
     qsort(order, columns->ranked_count, sizeof *order, by_value);
     columns->ranking = arena_alloc(&columns->arena, columns->ranked_count, sizeof(size_t));
+    size_t first = 0;
+    while (first < columns->ranked_count && columns->rows[order[first].index].awaits_trials)
+        columns->rows[order[first++].index].may_win = false;
+    columns->ranked_count -= first;
     for (size_t k = 0; k < columns->ranked_count; k++)
-        columns->ranking[k] = order[k].index;
+        columns->ranking[k] = order[first + k].index;
     free(order);
 }
 

@@ -36,6 +36,8 @@ bool summary_read(const struct result *result, const struct config *baseline,
               (!baseline || store_find(store, revision, baseline, &summary->baseline, error)) &&
               summary_read_causes(summary, error);
     trim_leaders(summary, count);
+    if (count)
+        summary->verdict = store_read_verdict(store, revision, summary->leaders->config);
     for (int status = 0; status < STATUS_COUNT; status++)
         summary->total += summary->counts[status];
     return ok;
@@ -46,6 +48,7 @@ void summary_release(struct summary *summary)
     measurements_free(summary->leaders, summary->leader_count + summary->further_ties);
     measurements_free(summary->front, summary->front_count);
     measurement_release(&summary->baseline);
+    size_verdict_release(&summary->verdict.sizes);
     for (size_t k = 0; k < summary->cause_count; k++) {
         config_release(summary->causes[k].config);
         free(summary->causes[k].excerpt);

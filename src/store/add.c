@@ -57,16 +57,20 @@ static void add_row(struct batch *batch, const struct measurement *row)
         database,
         "INSERT INTO kt_measurement (id, serial, revision_id, run_id, config_key, phase, status,"
         " time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, message,"
-        " decisive, measured_at)"
-        " VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, ?, ?, ?, " SQL_NOW
-        ")",
+        " decisive, needs_trials, failed_trial, measured_at)"
+        " VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, ?, ?, ?, ?, "
+        "?, " SQL_NOW ")",
         WITH(SQL_INTEGER(row->id), SQL_INTEGER(batch->revision), SQL_INTEGER(batch->run),
              SQL_HASH(key), SQL_TEXT(PHASE_NAMES[row->phase]), SQL_TEXT(status_name(row->status)),
              SQL_REAL(row->status == STATUS_OK ? row->time_ms : NAN), SQL_REAL(row->compile_ms),
              SQL_REAL(objective), SQL_JSON(costs), SQL_JSON(config), SQL_JSON(row_metrics(row)),
              SQL_JSON(row->observed), SQL_TEXT(batch->device_uuid), SQL_TEXT(row->message),
-             SQL_INTEGER(-row->is_provisional)));
+             SQL_INTEGER(-row->is_provisional), SQL_INTEGER(row->needs_trials),
+             SQL_TEXT(trial_name(row->failed_trial))));
     json_decref(config);
+    if (row->failed_trial)
+        database_run(database, "DELETE FROM kt_verdict WHERE revision_id = ? AND config_key = ?",
+                     WITH(SQL_INTEGER(batch->revision), SQL_HASH(key)));
     for (size_t k = 0; k < row->sample_count; k++)
         database_run(database,
                      "INSERT INTO kt_sample (measurement_id, position, time_ms, throttled)"
@@ -97,6 +101,8 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
     for (size_t k = 0; k < count; k++) {
         measurements[k].id = ++last;
         add_row(&batch, &measurements[k]);
+        if (measurements[k].is_tried && measurements[k].status == STATUS_OK)
+            verdict_add_trials(store, revision, measurements[k].config, measurements[k].trials);
         if (measurements[k].phase != PHASE_CHECK)
             new_columns |= columns_note(store, revision, &measurements[k]);
     }

@@ -7,6 +7,7 @@
 #include "base/data/config.h"
 #include "base/stats.h"
 #include "base/status.h"
+#include "store/trial.h"
 
 enum phase { PHASE_SEARCH, PHASE_FINAL, PHASE_CHECK };
 
@@ -28,11 +29,21 @@ struct measurement {
     size_t sample_count;
     json_t *observed; /* what the device told, such as max_error, by name; or NULL */
 
+    bool needs_trials; /* before it may ship: false if imported, told, or from before format 2 */
+    bool is_tried;     /* its configuration has passed the trials; see store/verdict.h */
+    unsigned trials;   /* the set that it has just passed; not set in a stored row */
+    enum trial failed_trial; /* TRIAL_NONE for a pass, or a failure on the spec's own inputs */
+
     /* Computed from the above, and computed again when the spec's formulas change. */
     json_t *metrics;  /* the observed values and the spec's metrics; or NULL */
     double objective; /* the first one, in its own direction; NAN if it has no value */
     json_t *costs;    /* with several objectives, an array of all, each negated if maximised */
 };
+
+static inline bool measurement_awaits_trials(const struct measurement *measurement)
+{
+    return measurement->needs_trials && !measurement->is_tried;
+}
 
 struct estimate measurement_estimate(const struct measurement *measurement); /* it has samples */
 

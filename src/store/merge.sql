@@ -76,10 +76,10 @@ LEFT JOIN main.kt_measurement AS m
 
 INSERT INTO kt_measurement (id, revision_id, run_id, serial, retracted, config_key, phase, status,
     time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, measured_at, message,
-    decisive)
+    decisive, needs_trials, failed_trial)
 SELECT map.ours, r.ours, run.ours, serial, retracted, config_key, phase, status,
     time_ms, compile_ms, iif(r.same_objective, objective, NULL), iif(r.same_scoring, costs, NULL),
-    config, metrics, observed, device_uuid, measured_at, message, decisive
+    config, metrics, observed, device_uuid, measured_at, message, decisive, needs_trials, failed_trial
 FROM row_map AS map JOIN other.kt_measurement AS o ON o.id = map.theirs
 JOIN revision_map AS r ON r.theirs = o.revision_id JOIN run_map AS run ON run.theirs = o.run_id
 WHERE map.is_new;
@@ -93,6 +93,21 @@ UPDATE kt_measurement SET retracted = 1 WHERE id IN (
 
 UPDATE kt_measurement SET decisive = 1 WHERE id IN (
     SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.decisive = 1);
+
+-- The later verdict counts, unless it knows less of other sizes. A failed trial ends an earlier one.
+INSERT OR REPLACE INTO kt_verdict
+SELECT r.ours, o.config_key, o.trials, o.other_sizes, o.size_rules, o.sizes_passed, o.size_message,
+    o.size_constraint, o.tried_at
+FROM other.kt_verdict AS o JOIN revision_map AS r ON r.theirs = o.revision_id
+LEFT JOIN main.kt_verdict AS v ON (v.revision_id, v.config_key) = (r.ours, o.config_key)
+WHERE v.tried_at IS NULL
+    OR (o.other_sizes IS NOT NULL, o.tried_at) > (v.other_sizes IS NOT NULL, v.tried_at);
+
+DELETE FROM kt_verdict WHERE (revision_id, config_key) IN (
+    SELECT revision_id, config_key
+    FROM main.kt_measurement AS m CROSS JOIN main.kt_verdict AS v USING (revision_id, config_key)
+    WHERE revision_id IN (SELECT ours FROM revision_map) AND failed_trial IS NOT NULL
+        AND NOT retracted AND measured_at >= tried_at);
 
 -- The next run on such a revision scores all its rows again.
 UPDATE kt_revision SET scoring = NULL WHERE id IN (

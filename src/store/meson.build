@@ -15,6 +15,8 @@ core_sources += files(
   'row.c',
   'schema.c',
   'store.c',
+  'trial.c',
+  'verdict.c',
 )
 core_sources += embed.process('merge.sql', 'schema_1.sql', 'schema_2.sql')
 subdir('recording')

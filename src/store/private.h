@@ -22,8 +22,10 @@ bool store_commit(struct store *store, struct error *error);
 /* Columns of kt_measurement as m, for row_next(). */
 #define ROW_BRIEF                                                                                  \
     "m.id, m.phase, m.status, m.config, m.message, m.compile_ms, m.time_ms, m.objective, "         \
-    "m.costs, m.decisive < 0"
-#define ROW_WHOLE ROW_BRIEF ", m.observed, m.metrics"
+    "m.costs, m.decisive < 0, m.needs_trials, m.failed_trial"
+#define ROW_WHOLE                                                                                  \
+    ROW_BRIEF ", m.observed, m.metrics, EXISTS (SELECT 1 FROM kt_verdict AS v"                     \
+              " WHERE v.revision_id = m.revision_id AND v.config_key = m.config_key)"
 
 /* The rows that count for the revision ?1, from kt_current as c; and those of them that failed. */
 #define OF_REVISION                                                                                \
@@ -42,6 +44,10 @@ double row_objective(const struct measurement *measurement);
 json_t *row_costs(const struct measurement *measurement);
 
 struct config *row_config(struct database *database, sqlite3_stmt *query, int column);
+
+/* As store_pass_trials(), within a transaction. */
+void verdict_add_trials(struct store *store, int64_t revision, const struct config *config,
+                        unsigned trials);
 
 /* Adds a row that has just come to count to the Pareto front, if it belongs there. */
 void front_offer(struct database *database, int64_t revision, int64_t measurement,

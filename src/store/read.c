@@ -48,16 +48,22 @@ static void read_samples(struct database *database, struct measurement *measurem
     }
 }
 
+static const char LEADERS[] =
+    "SELECT " ROW_WHOLE OF_REVISION
+    " AND c.cost IS NOT NULL AND (? OR NOT c.excluded) ORDER BY c.cost, c.first_id";
+
 static bool collect_rows(struct database *database, const char *sql, const struct binding *bindings,
                          const struct row_filter *filter, size_t limit, struct measurement **rows,
                          size_t *count, struct error *error)
 {
     sqlite3_stmt *query = database_query(database, sql, bindings);
+    bool needs_tried_first = sql == LEADERS && !(filter && filter->sees_untried);
     *rows = NULL;
     *count = 0;
     struct measurement row;
     while (*count < limit && row_next(database, query, &row)) {
-        if (filter && !filter->accepts(&row, filter->context)) {
+        if ((needs_tried_first && !*count && measurement_awaits_trials(&row)) ||
+            (filter && filter->accepts && !filter->accepts(&row, filter->context))) {
             measurement_release(&row);
             continue;
         }
@@ -84,10 +90,6 @@ static bool first_row(struct database *database, const char *sql, const struct b
     free(rows);
     return ok;
 }
-
-static const char LEADERS[] =
-    "SELECT " ROW_WHOLE OF_REVISION
-    " AND c.cost IS NOT NULL AND (? OR NOT c.excluded) ORDER BY c.cost, c.first_id";
 
 bool store_leaders(struct store *store, int64_t revision, const struct row_filter *filter,
                    size_t limit, struct measurement **leaders, size_t *count, struct error *error)

@@ -15,8 +15,11 @@ enum {
     OBJECTIVE,
     COSTS,
     IS_PROVISIONAL,
+    NEEDS_TRIALS,
+    FAILED_TRIAL,
     OBSERVED,
-    METRICS
+    METRICS,
+    IS_TRIED
 };
 
 const char *const PHASE_NAMES[] = {"search", "final", "check"};
@@ -54,6 +57,9 @@ bool row_next(struct database *database, sqlite3_stmt *query, struct measurement
         .costs = column_json(database, query, COSTS),
         .observed = columns > OBSERVED ? column_json(database, query, OBSERVED) : NULL,
         .metrics = columns > METRICS ? column_json(database, query, METRICS) : NULL,
+        .needs_trials = sqlite3_column_int(query, NEEDS_TRIALS),
+        .is_tried = columns > IS_TRIED && sqlite3_column_int(query, IS_TRIED),
+        .failed_trial = trial_from_name((const char *)sqlite3_column_text(query, FAILED_TRIAL)),
     };
     if (!phase_from_name(column_text(query, PHASE), &measurement->phase) ||
         !status_from_name(column_text(query, STATUS), &measurement->status))

@@ -73,10 +73,37 @@ WHERE phase = 'final' AND message = 'timed while another configuration led';
 -- 1 if the row may not ship for the spec as it was last tuned.
 ALTER TABLE kt_current ADD COLUMN excluded INTEGER NOT NULL DEFAULT 0;
 
+-- 1 if the row ships only once its configuration has a verdict. Rows of version 1 need none.
+ALTER TABLE kt_measurement ADD COLUMN needs_trials INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE kt_measurement ADD COLUMN failed_trial TEXT;
+
+-- The configurations that have passed the trials at their own size. See store/verdict.h.
+CREATE TABLE kt_verdict (
+    revision_id INTEGER NOT NULL REFERENCES kt_revision,
+    config_key BLOB NOT NULL,
+    trials TEXT NOT NULL, -- a JSON array of their names
+    other_sizes TEXT, -- 'passed', 'unknown' or 'failed'; NULL until they are tried
+    size_rules TEXT,
+    sizes_passed TEXT,
+    size_message TEXT,
+    size_constraint TEXT,
+    tried_at TEXT NOT NULL,
+    PRIMARY KEY (revision_id, config_key)
+) WITHOUT ROWID;
+
+CREATE VIEW trials AS
+SELECT c.measurement_id, v.trials AS passed, v.other_sizes, v.sizes_passed, v.size_message,
+       v.size_constraint, v.tried_at
+FROM kt_verdict AS v CROSS JOIN kt_current AS c USING (revision_id, config_key)
+CROSS JOIN kt_measurement AS m ON m.id = c.measurement_id
+WHERE m.status = 'ok' ORDER BY c.measurement_id;
+
 DROP VIEW best;
 CREATE VIEW best AS
 SELECT m.* FROM kt_target AS t CROSS JOIN kt_row AS m ON m.id = (
-    SELECT measurement_id FROM kt_current
+    SELECT measurement_id FROM kt_current AS c
     WHERE revision_id = t.shown_revision_id AND cost IS NOT NULL AND NOT excluded
+        AND (NOT (SELECT needs_trials FROM kt_measurement WHERE id = c.measurement_id) OR EXISTS (
+            SELECT 1 FROM kt_verdict WHERE revision_id = c.revision_id AND config_key = c.config_key))
     ORDER BY cost, first_id LIMIT 1)
 ORDER BY m.name, m.backend, m.device, t.id;

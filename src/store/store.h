@@ -126,8 +126,8 @@ bool store_retract(struct store *store, int64_t measurement, struct error *error
 
 /*
  * Visits the row that counts for each configuration of a revision, its newest but for mere
- * checks, in the order of first measurement. The rows come without samples, `observed` and
- * `metrics`.
+ * checks, in the order of first measurement. The rows come without samples, `observed`,
+ * `metrics` and `is_tried`.
  */
 bool store_visit_current(struct store *store, int64_t revision,
                          void (*visit)(const struct measurement *measurement, void *context),
@@ -135,14 +135,16 @@ bool store_visit_current(struct store *store, int64_t revision,
 
 /* It sees each row without its samples. */
 struct row_filter {
-    bool (*accepts)(const struct measurement *row, void *context);
+    bool (*accepts)(const struct measurement *row, void *context); /* NULL accepts all */
     void *context;
     bool sees_excluded; /* it takes the place of what store_exclude() was last told */
+    bool sees_untried;  /* a row that awaits its trials may come first */
 };
 
 /*
  * The best `limit` of those rows that are ok, have an objective and pass the filter, which may be
- * NULL; best first, and whole. Free them with measurements_free().
+ * NULL; best first, and whole. Those that await their trials are left out until one has come that
+ * does not, so the first may ship. Free them with measurements_free().
  */
 bool store_leaders(struct store *store, int64_t revision, const struct row_filter *filter,
                    size_t limit, struct measurement **leaders, size_t *count, struct error *error);

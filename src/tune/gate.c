@@ -5,8 +5,11 @@
 
 #include "base/clock.h"
 #include "choose/checked.h"
+#include "choose/size_rules.h"
 #include "measure/plan/score.h"
 #include "measure/sampling.h"
+#include "tune/command_text.h"
+#include "tune/size_trials.h"
 
 /* One side of the comparison. */
 struct side {
@@ -42,7 +45,9 @@ static bool commit(const struct gate *gate, const struct side *side,
                    struct measurement *measurement, struct error *error)
 {
     measurement->phase = PHASE_CHECK;
+    measurement->needs_trials = true;
     score_measurement(problem_of(side)->problem, measurement);
+    explain_failed_trial(problem_of(side), NULL, measurement);
     return store_add(gate->store, gate->run, side->revision, gate->tuning->device.uuid, measurement,
                      1, error);
 }
@@ -105,6 +110,10 @@ static bool compare(const struct gate *gate, struct side sides[2], struct gate_r
         struct job *job = job_create(JOB_ROUND, problem_of(&sides[0]),
                                      (struct config *[]){sides[0].config, sides[1].config}, 2);
         job->stored_problem = problem_of(&sides[1]);
+        /* An edit may have broken the baseline too, which then vouches for fewer trials. */
+        if (rounds == 1 && sides[0].revision != sides[1].revision &&
+            hash_equal(sides[0].task->spec->digest, sides[1].task->spec->digest))
+            job->trying = TRY_ALL;
         ok = scheduler_run(&gate->tuning->scheduler, &job, error);
         if (!job)
             break;
@@ -140,7 +149,8 @@ static bool validate(const struct gate *gate, struct side *present, struct gate_
         return false;
     present->reference = described.reference;
     *job = job_create(JOB_SEARCH, problem_of(present), &present->config, 1);
-    bool ok = scheduler_run(&gate->tuning->scheduler, job, error) &&
+    (*job)->trying = TRY_ALL;
+    bool ok = tuning_run_and_sanitize(gate->tuning, job, error) &&
               (!*job || (begin_side(gate, present, error) &&
                          commit(gate, present, (*job)->measurements, error)));
     bool has_failed = ok && *job && settles(result, (*job)->measurements, false);
@@ -150,6 +160,39 @@ static bool validate(const struct gate *gate, struct side *present, struct gate_
         job_free(*job);
         *job = NULL;
     }
+    return ok;
+}
+
+/* A failure there does not fail the check, as the winner is still right for its own problem. */
+static bool try_other_sizes(const struct gate *gate, const struct side *present,
+                            struct gate_result *result, struct error *error)
+{
+    struct size_trials trials = {problem_of(present), config_keep(present->config),
+                                 .describes = true};
+    struct verdict verdict = store_read_verdict(gate->store, present->revision, present->config);
+    bool ok = true;
+    if (size_verdict_is_due(&verdict.sizes, trials.problem->problem)) {
+        struct job *job;
+        while (ok && (job = size_trials_next(&trials)) &&
+               (ok = scheduler_run(&gate->tuning->scheduler, &job, error)) && job) {
+            size_trials_report(&trials, job);
+            job_free(job);
+        }
+        size_verdict_release(&verdict.sizes);
+        if (ok && !*gate->tuning->observer->stop) {
+            verdict.sizes = size_trials_verdict(&trials, NULL);
+            ok = store_set_size_verdict(gate->store, present->revision, present->config,
+                                        &verdict.sizes, error);
+        }
+    }
+    if (verdict.sizes.outcome == OTHER_SIZES_FAILED)
+        strbuf_printf(&result->detail, "it ships for this problem only, as it fails %s",
+                      verdict.sizes.message);
+    if (verdict.sizes.constraint)
+        strbuf_printf(&result->detail, "\nthis constraint would describe it: %s",
+                      verdict.sizes.constraint);
+    size_verdict_release(&verdict.sizes);
+    size_trials_release(&trials);
     return ok;
 }
 
@@ -179,7 +222,8 @@ static bool check_winner(const struct gate *gate, size_t problem, const struct c
         scheduler_cancel(&tuning->scheduler);
     }
     if (ok && pass && result->outcome == GATE_PASSED)
-        ok = store_count_check(gate->store, sides[0].revision, pass->measurements, error);
+        ok = try_other_sizes(gate, &sides[0], result, error) &&
+             store_count_check(gate->store, sides[0].revision, pass->measurements, error);
     job_free(pass);
     free(sides[0].times);
     free(sides[1].times);

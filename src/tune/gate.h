@@ -14,7 +14,7 @@ enum gate_outcome { GATE_PASSED, GATE_UNDECIDED, GATE_SLOWER, GATE_FAILED };
 
 struct gate_result {
     enum gate_outcome outcome;
-    struct strbuf detail;  /* why, unless it passed */
+    struct strbuf detail;  /* why, unless it passed; or where else it fails */
     struct config *config; /* NULL if no winner is stored */
     char *tuned_on;        /* the device, if it is not this one */
     size_t pairs;          /* of samples; if 0, the rest is not set */

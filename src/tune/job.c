@@ -8,7 +8,7 @@
 static struct measurement unmeasured(enum job_kind kind, const struct config *config)
 {
     return (struct measurement){
-        .phase = kind == JOB_ROUND ? PHASE_FINAL : PHASE_SEARCH,
+        .phase = kind >= JOB_ROUND ? PHASE_FINAL : PHASE_SEARCH,
         .config = config_keep(config),
         .compile_ms = NAN,
         .time_ms = NAN,
@@ -21,6 +21,8 @@ struct job *job_create(enum job_kind kind, const struct task_problem *problem,
 {
     struct job *job = xmalloc(sizeof *job);
     *job = (struct job){kind, problem, xcalloc(count, sizeof *job->measurements), .count = count};
+    job->samples = kind >= JOB_TRIALS;
+    job->trying = kind == JOB_TRIALS ? TRY_ALL : kind == JOB_VARIATION ? TRY_CHOSEN : TRY_NOTHING;
     for (size_t k = 0; k < count; k++)
         job->measurements[k] = unmeasured(kind, configs[k]);
     return job;
@@ -32,11 +34,14 @@ void job_free(struct job *job)
         return;
     measurements_free(job->measurements, job->count);
     config_release(job->control);
+    config_release(job->size);
+    config_release(job->reference);
     free(job);
 }
 
 void job_reset(struct job *job)
 {
+    job->is_void = false;
     for (size_t k = 0; k < job->count; k++) {
         struct measurement blank = unmeasured(job->kind, job->measurements[k].config);
         measurement_release(&job->measurements[k]);

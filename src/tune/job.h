@@ -7,11 +7,24 @@
 
 struct task_problem;
 
+/* Which trials a job's configurations get, once they are right on the spec's own inputs. */
+enum trying {
+    TRY_NOTHING,
+    TRY_IF_BEST, /* those that count, if it beats the best so far and there is time to spare */
+    TRY_ALL,     /* those that count; beside a stored revision, those that it passes */
+    TRY_CHOSEN,  /* the job's `chosen_trials`, whether they count or not */
+};
+
 struct job {
     enum job_kind {
         JOB_SEARCH,
         JOB_PROBE, /* a configuration that has passed before; it goes ahead of all that wait */
         JOB_ROUND, /* one or more configurations, timed in turn and for longer */
+        /* The rest have one configuration, which has been measured, and their times mean nothing.
+         */
+        JOB_TRIALS,
+        JOB_VARIATION, /* at another `size`, or against another `reference` */
+        JOB_SANITIZE,
     } kind;
     const struct task_problem *problem; /* NULL if nothing is compiled, as in a replay */
     /* Each starts with only its `config`, and comes back with all that was measured. */
@@ -24,6 +37,9 @@ struct job {
     double seconds;          /* the most that a round should sample for */
     bool in_order;           /* it must not be overtaken by a later job that compiles sooner */
     const char *save_folder; /* receives the outputs */
+    enum trying trying;
+    unsigned chosen_trials;
+    struct config *size, *reference; /* as in struct variation */
     /* The last configuration is of this problem instead: the stored revision that is checked. */
     const struct task_problem *stored_problem;
     /* If none of the job's configurations runs, the device is to blame unless it runs this one. */
@@ -36,13 +52,15 @@ struct job {
     bool (*store_failure)(struct job *job, bool stands, struct error *error);
     void *owner; /* for that function */
 
+    bool is_void;            /* a variation has failed by its inputs or its reference */
     bool was_run_again;      /* after it was the first failure of a damaged worker */
     bool is_schedulers_own;  /* a probe that the scheduler made */
     uint64_t ticket;         /* the number by which two MPI ranks know it */
     const char *device_uuid; /* of the device that measured it */
 };
 
-/* The job keeps its own reference to each configuration, and owns `control`. */
+/* The job keeps its own reference to each configuration, and owns `control`, `size` and
+ * `reference`. */
 struct job *job_create(enum job_kind kind, const struct task_problem *problem,
                        struct config *const *configs, size_t count);
 void job_free(struct job *job); /* takes NULL */

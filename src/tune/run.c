@@ -67,6 +67,8 @@ static bool search_kind(const struct tune_run *run, struct tuning *tuning, doubl
         .shipping = &shipping,
         .observer = run->observer,
         .fresh = run->options.fresh,
+        .trying = TRY_IF_BEST,
+        .sanitizes = run->options.sanitizes,
         .repeats_final_round = references_follow_parameters(spec),
         .time_limit.is_strict = true,
     };

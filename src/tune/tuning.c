@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "measure/plan/score.h"
+#include "tune/command_text.h"
 #include "tune/mpi/remote_executor.h"
 #include "tune/references.h"
 
@@ -95,16 +96,43 @@ bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revisio
     return true;
 }
 
+bool tuning_run_and_sanitize(struct tuning *tuning, struct job **job, struct error *error)
+{
+    if (!scheduler_run(&tuning->scheduler, job, error))
+        return false;
+    if (!*job || !tuning->options.sanitizes || !job_first_pass(*job))
+        return true;
+    struct measurement *row = (*job)->measurements;
+    struct job *checked = job_create(JOB_SANITIZE, (*job)->problem, &row->config, 1);
+    bool ok = scheduler_run(&tuning->scheduler, &checked, error);
+    if (!checked) {
+        job_free(*job);
+        *job = NULL;
+        return ok;
+    }
+    const struct measurement *outcome = checked->measurements;
+    row->trials |= outcome->trials;
+    row->is_tried = true;
+    if ((row->failed_trial = outcome->failed_trial))
+        measurement_add_outcome(row, outcome->status, NAN, outcome->message);
+    job_free(checked);
+    return true;
+}
+
 bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_folder,
                     struct job **job, struct error *error)
 {
     const struct task_problem *one = &tuning->task->problems[problem];
     *job = job_create(JOB_ROUND, one, &one->baseline, 1);
     (*job)->save_folder = save_folder;
-    if (!scheduler_run(&tuning->scheduler, job, error))
+    (*job)->trying = TRY_CHOSEN;
+    (*job)->chosen_trials = tuning->options.trials;
+    if (!tuning_run_and_sanitize(tuning, job, error))
         return false;
-    if (*job)
+    if (*job) {
         score_measurement(one->problem, (*job)->measurements);
+        explain_failed_trial(one, NULL, (*job)->measurements);
+    }
     return true;
 }
 

@@ -12,7 +12,8 @@ enum { MOST_COMPILERS = 400 };
 struct tuning_options {
     struct device_choice choice;
     size_t compilers; /* 0 for one on each CPU */
-    bool fresh;
+    bool fresh, sanitizes;
+    unsigned trials;     /* the set that tuning_measure() is to run */
     const char *command; /* as `runs` is to show it */
 };
 
@@ -41,6 +42,12 @@ bool tuning_open_kind(struct tuning *tuning, struct task *task,
 /* As task_describe(), with the references run. It means nothing if the run was told to stop. */
 bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,
                      struct error *error);
+
+/*
+ * As scheduler_run(). With the option `sanitizes`, a configuration that passes is then run under
+ * the sanitizer, and its measurement says how that ended.
+ */
+bool tuning_run_and_sanitize(struct tuning *tuning, struct job **job, struct error *error);
 
 /*
  * Validates and times one problem's baseline, and stores nothing. The caller frees `*job`, which is

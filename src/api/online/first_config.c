@@ -5,6 +5,7 @@
 #include "api/lookup.h"
 #include "api/online/online_search.h"
 #include "choose/checked.h"
+#include "tune/command_text.h"
 
 struct stored_leader {
     struct measurement row; /* zeroed if there is none */
@@ -53,7 +54,10 @@ static bool lead_if_it_passes(struct online_search *search, struct config *confi
 {
     struct job *job = job_create(JOB_SEARCH, search->session.task.problems, &config, 1);
     job->samples = 1;
+    job->trying = TRY_ALL;
     bool ok = scheduler_run(&search->tuning.scheduler, &job, error);
+    if (ok)
+        explain_failed_trial(job->problem, NULL, job->measurements);
     if (ok && job->measurements->status == STATUS_OK)
         ok = online_search_set_leader(
             search, &(struct measurement){.config = config, .time_ms = NAN}, error);

@@ -132,7 +132,7 @@ static bool apply_validation(struct online_search *search, const struct job *job
                              struct error *error)
 {
     struct config *passed = NULL;
-    for (size_t k = 0; k < job->count; k++) {
+    for (size_t k = 0; job->kind != JOB_VARIATION && k < job->count; k++) {
         const struct measurement *row = &job->measurements[k];
         if (!passed && row->status == STATUS_OK &&
             !config_list_has(&search->disqualified, row->config))
@@ -159,7 +159,7 @@ static void saw_failure(void *search, const struct job *job)
 /* Hands a validated job to the application, and sets `*job` to NULL, unless it needs no timing. */
 static bool begin_timed_job(struct online_search *search, struct job **job, struct error *error)
 {
-    if ((*job)->kind == JOB_PROBE)
+    if ((*job)->kind != JOB_SEARCH && (*job)->kind != JOB_ROUND)
         return apply_validation(search, *job, error);
     struct timed_job *timed_job = timed_job_create(
         *job, problem_of(search)->problem, job_best_cost(*job), search->tuning.device.is_cpu);
@@ -308,6 +308,8 @@ bool online_search_start_thread(struct online_search *search, struct error *erro
         .observer = &search->observer,
         .baseline_is_reference = task_baseline_is_reference(&search->session.task, 0),
         .leader_sets_clocks = !search->tuning.device.is_cpu,
+        /* The application runs every configuration that it times, and uses the results. */
+        .trying = TRY_ALL,
         .first = search->first,
         .search_samples = SEARCH_RUNS,
         .round_samples = ROUND_RUNS,

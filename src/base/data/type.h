@@ -14,6 +14,7 @@ struct lane {
     enum number number;
     size_t offset;
     const char *field; /* in a struct, the field that it is part of; else NULL */
+    bool is_boolean;
 };
 
 struct type {

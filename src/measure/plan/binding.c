@@ -1,5 +1,7 @@
 #include "measure/plan/binding.h"
 
+#include "measure/plan/trial_inputs.h"
+
 /* Far past any device, and small enough that sums of sizes cannot overflow. */
 static const uint64_t SIZE_LIMIT = UINT64_C(1) << 48;
 
@@ -109,6 +111,8 @@ static struct hash starting_contents(const struct binding *binding, size_t argum
     hash_add_number(&contents, argument);
     hash_add_number(&contents, bound->elements);
     type_hash(&contents, &bound->type);
+    if (trial_inputs_change(binding->plan, argument))
+        plan_hash_inputs(&contents, binding->plan);
     binding_hash_inputs(&contents, binding, &binding->spec->arguments[argument].fill.formula,
                         binding->slots);
     return binding->arguments[argument].contents = contents;
@@ -141,18 +145,13 @@ void binding_mark_shape(const struct spec *spec, size_t argument, bool with_cont
         expr_mark_names_transitively(written->type.fields[k].formula.expr, used);
 }
 
-bool binding_create_without_plan(struct arena *arena, const struct problem *problem,
-                                 enum backend_kind backend, const struct value *parameters,
-                                 struct binding *binding, struct error *error)
+/* Completes a binding that has its first four members. */
+static bool bind(struct arena *arena, const struct value *parameters, struct binding *binding,
+                 struct error *error)
 {
-    const struct spec *spec = problem->spec;
-    *binding = (struct binding){
-        .spec = spec,
-        .problem = problem,
-        .backend = backend,
-        .slots = problem_bind(arena, problem, parameters),
-        .arguments = arena_alloc(arena, spec->argument_count, sizeof *binding->arguments),
-    };
+    const struct spec *spec = binding->spec;
+    binding->slots = problem_bind(arena, binding->problem, parameters);
+    binding->arguments = arena_alloc(arena, spec->argument_count, sizeof *binding->arguments);
     for (size_t k = 0; k < spec->argument_count; k++) {
         const struct spec_argument *written = &spec->arguments[k];
         struct bound_argument *bound = &binding->arguments[k];
@@ -184,8 +183,14 @@ bool binding_create_without_plan(struct arena *arena, const struct problem *prob
 bool binding_create(struct arena *arena, const struct plan *plan, const struct value *parameters,
                     struct binding *binding, struct error *error)
 {
-    bool ok = binding_create_without_plan(arena, plan->problem, plan->device.backend, parameters,
-                                          binding, error);
-    binding->plan = plan;
-    return ok;
+    *binding = (struct binding){plan->spec, plan->problem, plan->device.backend, .plan = plan};
+    return bind(arena, parameters, binding, error);
+}
+
+bool binding_create_without_plan(struct arena *arena, const struct problem *problem,
+                                 enum backend_kind backend, const struct value *parameters,
+                                 struct binding *binding, struct error *error)
+{
+    *binding = (struct binding){problem->spec, problem, .backend = backend};
+    return bind(arena, parameters, binding, error);
 }

@@ -293,16 +293,42 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
     return kernels;
 }
 
+static void add_built_in(struct arena *arena, struct builds *builds, const struct plan *plan,
+                         const char *entry, const char *text, const char *defines)
+{
+    struct program_file *file = arena_alloc(arena, 1, sizeof *file);
+    *file = (struct program_file){arena_printf(arena, "%s.h", entry), text};
+    struct build build = {
+        .program = {.files = file, .file_count = 1, .defines = defines, .arch = ""}};
+    add_entry(arena, &build.program, entry);
+    build.key = start_key(plan, &build.program, hash_of_text(text));
+    ARENA_PUSH(arena, builds->items, builds->count, build);
+}
+
 void builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
                           bool with_double)
 {
-    struct program_file *file = arena_alloc(arena, 1, sizeof *file);
     const char *prelude = backend_describe(plan->device.backend)->inspector_prelude;
-    *file = (struct program_file){"ktune_inspect.h",
-                                  arena_printf(arena, "%s%s", prelude, embedded_inspect_kernel)};
-    struct build build = {.program = {.files = file, .file_count = 1, .arch = ""}};
-    build.program.defines = arena_printf(arena, "#define WITH_DOUBLE %d\n", with_double);
-    add_entry(arena, &build.program, INSPECTOR_ENTRY);
-    build.key = start_key(plan, &build.program, hash_of_text(file->text));
-    ARENA_PUSH(arena, builds->items, builds->count, build);
+    add_built_in(arena, builds, plan, INSPECTOR_ENTRY,
+                 arena_printf(arena, "%s%s", prelude, embedded_inspect_kernel),
+                 arena_printf(arena, "#define WITH_DOUBLE %d\n", with_double));
+}
+
+size_t local_filler_size(const struct device_info *device)
+{
+    /* A driver may keep a few bytes of a block's memory for itself. A CPU claims megabytes. */
+    enum { LEFT_TO_DRIVER = 64, MOST = 256 << 10 };
+    uint64_t size = device->shared_memory < MOST ? device->shared_memory : MOST;
+    return size > LEFT_TO_DRIVER ? size / 4 * 4 - LEFT_TO_DRIVER : 0;
+}
+
+size_t builds_add_local_filler(struct arena *arena, struct builds *builds, const struct plan *plan)
+{
+    const char *text = backend_describe(plan->device.backend)->local_filler;
+    size_t words = local_filler_size(&plan->device) / 4;
+    if (!text || !words)
+        return SPEC_NONE;
+    add_built_in(arena, builds, plan, LOCAL_FILLER_ENTRY, text,
+                 arena_printf(arena, "#define WORDS %zu\n", words));
+    return builds->count - 1;
 }

@@ -47,5 +47,11 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
 void builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
                           bool with_double);
 
+/* Adds the descriptor's `local_filler`, and gives its index; SPEC_NONE if there is none. */
+size_t builds_add_local_filler(struct arena *arena, struct builds *builds, const struct plan *plan);
+
+/* The bytes of local memory that it fills. */
+size_t local_filler_size(const struct device_info *device);
+
 /* Marks the slots that a kernel's `entry`, or one of its options, may take a value from. */
 void builds_mark_substituted(const struct spec *spec, const char *text, bool is_entry, bool *used);

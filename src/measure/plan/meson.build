@@ -10,5 +10,6 @@ core_sources += files(
   'source.c',
   'sources.c',
   'surroundings.c',
+  'trial_inputs.c',
 )
 core_sources += embed.process('../../../share/ktune_kernel.h')

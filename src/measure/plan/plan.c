@@ -99,6 +99,38 @@ struct plan *plan_create(const struct problem *problem, const struct device_info
     return plan;
 }
 
+const struct plan *plan_vary(struct arena *arena, const struct plan *plan,
+                             struct variation variation)
+{
+    struct plan *varied = arena_copy(arena, plan, sizeof *plan);
+    varied->arena = (struct arena){0};
+    varied->variation = variation;
+    if (variation.reference != plan->variation.reference)
+        varied->anchor = plan_parameters(arena, plan->spec, variation.reference);
+    if (variation.size != plan->variation.size) {
+        json_t *values = config_to_json(variation.size);
+        varied->problem = problem_at(arena, plan->spec, &plan->device, values);
+        json_decref(values);
+    }
+    return varied;
+}
+
+bool plan_has_other_inputs(const struct plan *plan)
+{
+    return plan->variation.size || plan->variation.trial >= TRIAL_FRESH || plan->variation.nudge;
+}
+
+void plan_hash_inputs(struct hash *hash, const struct plan *plan)
+{
+    const struct variation *variation = &plan->variation;
+    if (!plan_has_other_inputs(plan))
+        return;
+    hash_add_number(hash, variation->trial >= TRIAL_FRESH ? variation->trial : TRIAL_NONE);
+    hash_add_number(hash, variation->nudge);
+    for (size_t k = 0; variation->size && k < variation->size->count; k++)
+        value_hash(hash, variation->size->items[k].value);
+}
+
 struct hash plan_revision_key(const struct plan *plan, struct hash reference)
 {
     struct hash key = plan->revision;

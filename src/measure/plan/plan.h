@@ -8,6 +8,15 @@
 #include "base/data/config.h"
 #include "measure/plan/sources.h"
 #include "spec/problem.h"
+#include "store/trial.h"
+
+/* How a run is to differ from what the spec says. Zeroed, it does not. */
+struct variation {
+    struct config *size;      /* the values of another problem; or NULL */
+    struct config *reference; /* in the anchor's place; or NULL */
+    enum trial trial;
+    unsigned nudge; /* if not 0, the seed of a last, slight change to each random real */
+};
 
 struct plan {
     struct arena arena;
@@ -19,6 +28,7 @@ struct plan {
     struct hash revision;       /* of all that the spec names, and so the same on any machine */
     /* Whose baseline is the reference, if the spec names none. At first it is `revision`. */
     struct hash baseline_revision;
+    struct variation variation;
 };
 
 /* The problem and the sources outlive the plan. `anchor` is a configuration. */
@@ -26,6 +36,19 @@ struct plan *plan_create(const struct problem *problem, const struct device_info
                          const struct sources *sources, const struct config *anchor,
                          struct error *error);
 void plan_free(struct plan *plan);
+
+/*
+ * The plan with that variation in place of its own. It lives in `arena`, and borrows from both. A
+ * size must have the names of the plan's problem.
+ */
+const struct plan *plan_vary(struct arena *arena, const struct plan *plan,
+                             struct variation variation);
+
+/* Whether its inputs differ from those that the spec gives for the problem that was planned. */
+bool plan_has_other_inputs(const struct plan *plan);
+
+/* Adds what tells those inputs apart, unless they are the spec's own. */
+void plan_hash_inputs(struct hash *hash, const struct plan *plan);
 
 /*
  * The key that results are stored under. Beside `revision`, it stands for what the compilers find

@@ -167,6 +167,7 @@ static bool add_check(struct arena *arena, struct recipe *recipe,
     /* Without validators, every revision of the sources shares one baseline output as reference. */
     check.run = plan->spec->compares_with_baseline ? plan->spec->digest : plan->revision;
     hash_add_number(&check.run, validator->reference);
+    plan_hash_inputs(&check.run, plan);
     if (validator->reference == REFERENCE_STEPS || validator->reference == REFERENCE_CONFIG) {
         if (!add_device_reference(arena, recipe, &check, error))
             return false;
@@ -259,6 +260,7 @@ bool recipe_create(struct arena *arena, const struct plan *plan, const struct co
             return false;
     if (!survey_buffers(arena, recipe, error) || !choose_precision(recipe, error))
         return false;
+    recipe->local_filler = builds_add_local_filler(arena, &recipe->builds, plan);
     builds_add_inspector(arena, &recipe->builds, plan, recipe->inspects_double);
     return true;
 }

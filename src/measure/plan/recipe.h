@@ -34,9 +34,10 @@ struct recipe {
     struct routine tuned;
     struct check *checks;
     size_t check_count;
-    /* The tuned kernels' programs, then the references', then the inspector. */
+    /* The tuned kernels' programs, then the references', the local filler and the inspector. */
     struct builds builds;
     size_t tuned_build_count;
+    size_t local_filler; /* its build, or SPEC_NONE; a device may refuse it, and do without */
     bool inspects_double;
     bool has_common_buffers; /* every configuration needs the same memory */
 };

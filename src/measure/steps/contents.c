@@ -3,6 +3,24 @@
 #include <math.h>
 #include <string.h>
 
+#include "measure/plan/trial_inputs.h"
+
+static bool fill_with_seed(struct contents *contents, size_t argument, const struct spec_fill *fill,
+                           const struct value *slots, uint64_t seed, struct array *array,
+                           struct error *error);
+
+static bool fill_as_at_start(struct contents *contents, size_t argument, struct array *array,
+                             struct error *error)
+{
+    const struct binding *binding = contents->binding;
+    if (!fill_with_seed(contents, argument, &binding->spec->arguments[argument].fill,
+                        binding->slots, trial_inputs_seed(binding->plan), array, error))
+        return false;
+    if (trial_inputs_change(binding->plan, argument))
+        trial_inputs_apply(binding, argument, array);
+    return true;
+}
+
 const struct array *contents_get(struct contents *contents, size_t argument, struct error *error)
 {
     const struct binding *binding = contents->binding;
@@ -16,8 +34,7 @@ const struct array *contents_get(struct contents *contents, size_t argument, str
     const struct bound_argument *bound = &binding->arguments[argument];
     if (contents->views ? device_cache_download(contents->cache, contents->views[argument],
                                                 &bound->type, array, error)
-                        : contents_fill(contents, argument, &spec->arguments[argument].fill,
-                                        binding->slots, array, error))
+                        : fill_as_at_start(contents, argument, array, error))
         return array;
     array_release(array);
     return NULL;
@@ -71,10 +88,10 @@ static bool read_distribution(struct value pair, const struct spec_fill *fill,
 }
 
 /* The fills that evaluate their formula once, if they have one. */
-static bool fill_whole(const char *name, const struct spec_fill *fill, struct value value,
+static bool fill_whole(uint64_t seed, const struct spec_fill *fill, struct value value,
                        struct array *array, struct error *error)
 {
-    struct distribution distribution = {.seed = hash_of_text(name).low};
+    struct distribution distribution = {.seed = seed};
     switch (fill->kind) {
     case FILL_VALUES:
         return array_fill_listed(array, value, error);
@@ -90,8 +107,10 @@ static bool fill_whole(const char *name, const struct spec_fill *fill, struct va
     }
 }
 
-bool contents_fill(struct contents *contents, size_t argument, const struct spec_fill *fill,
-                   const struct value *slots, struct array *array, struct error *error)
+/* `seed` is added to the one that the buffer's name gives. */
+static bool fill_with_seed(struct contents *contents, size_t argument, const struct spec_fill *fill,
+                           const struct value *slots, uint64_t seed, struct array *array,
+                           struct error *error)
 {
     const struct bound_argument *bound = &contents->binding->arguments[argument];
     const char *name = contents->binding->spec->arguments[argument].name;
@@ -104,11 +123,17 @@ bool contents_fill(struct contents *contents, size_t argument, const struct spec
     bool ok = !fill->formula.expr ||
               ((slots = with_buffers(contents, &fill->formula, slots, error)) &&
                formula_eval(&fill->formula, slots, &contents->arena, &value, error));
-    if (ok && !fill_whole(name, fill, value, array, error)) {
+    if (ok && !fill_whole(hash_of_text(name).low + seed, fill, value, array, error)) {
         ok = error_prefix(error, "the fill of '%s': ", name);
         place_locate(fill->place, error);
     }
     return ok;
+}
+
+bool contents_fill(struct contents *contents, size_t argument, const struct spec_fill *fill,
+                   const struct value *slots, struct array *array, struct error *error)
+{
+    return fill_with_seed(contents, argument, fill, slots, 0, array, error);
 }
 
 void contents_release(struct contents *contents)

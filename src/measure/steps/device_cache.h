@@ -17,7 +17,7 @@ struct cached_buffer {
     /* For its user. A new buffer has all of these zeroed. */
     bool ready;        /* it has been filled */
     struct hash holds; /* the key of its contents, if kernels leave those unchanged */
-    uint32_t checksum;
+    uint32_t checksum, guard_word;
     void *attachment; /* freed with it */
 };
 
@@ -40,6 +40,12 @@ struct device_cache {
 
 /* Starts a request, and unloads the least recently used modules if there are too many. */
 void device_cache_begin_request(struct device_cache *cache);
+
+/* Ends a buffer's use in this request, and makes it the first to go when room is needed. */
+static inline void device_cache_demote(struct cached_buffer *cached)
+{
+    cached->last_request = 0;
+}
 
 /* NULL if there is none. This one may be called while the device is busy. */
 struct cached_buffer *device_cache_find(struct device_cache *cache, struct hash key);

@@ -5,14 +5,14 @@
 #include "base/data/npy.h"
 #include "base/file.h"
 
-/*
- * The word that fills a buffer's guards. It is a finite number in every format, because adding to a
- * NaN would leave no trace. Each byte differs between buffers, so that a kernel that copies one
- * buffer's guard to another's is caught too.
- */
-uint32_t buffers_guard_word(size_t argument)
+uint32_t surroundings_word(unsigned surroundings, size_t argument)
 {
+    static const uint32_t NAN_IN_EVERY_FORMAT = 0x7fff7fff, HUGE_BYTE = 0x7b, SIGN = 0x80;
     uint32_t k = (uint32_t)argument;
+    if (surroundings == 1)
+        return NAN_IN_EVERY_FORMAT;
+    if (surroundings)
+        return (HUGE_BYTE - k % 8 + (surroundings == 3 ? SIGN : 0)) * 0x01010101u;
     return (0x3a + k % 11) << 24 | (0x35 + k % 61) << 16 | (0x3b + k % 13) << 8 | (0x11 + k % 97);
 }
 
@@ -66,7 +66,8 @@ bool buffers_prepare(struct inspector *inspector, struct arena *arena, struct co
     return true;
 }
 
-bool buffers_restore(struct buffers *buffers, const bool *writable, struct error *error)
+bool buffers_restore(struct buffers *buffers, const bool *writable, unsigned surroundings,
+                     struct error *error)
 {
     const struct backend *backend = buffers->cache->backend;
     struct device *device = buffers->cache->device;
@@ -76,8 +77,9 @@ bool buffers_restore(struct buffers *buffers, const bool *writable, struct error
         if (!live)
             continue;
         struct view view = buffers->views[k] = buffers_data(buffers, k);
-        if (!live->ready &&
-            !backend->fill(device, 0, cached_view(live), buffers_guard_word(k), error))
+        live->ready &= live->guard_word == surroundings_word(surroundings, k);
+        live->guard_word = surroundings_word(surroundings, k);
+        if (!live->ready && !backend->fill(device, 0, cached_view(live), live->guard_word, error))
             return false;
         if (!(live->ready && hash_equal(live->holds, bound->contents)) &&
             !(start ? backend->copy(device, 0, cached_view(start), view, error)

@@ -9,6 +9,16 @@
 
 enum { GUARD_SIZE = 64 << 10 };
 
+/*
+ * The word that fills a buffer's guards, in each of the surroundings. In the usual ones, 0, it is
+ * small in every format, as adding to a NaN or a huge number would leave no trace. The others are
+ * loud, so that a stray read changes a sum, a maximum or a minimum. Buffers differ, so that a
+ * kernel that copies one guard to another, or subtracts them, is caught too.
+ */
+uint32_t surroundings_word(unsigned surroundings, size_t argument);
+
+enum { SURROUNDINGS_COUNT = 4 };
+
 struct buffers {
     struct device_cache *cache;
     const struct binding *binding;
@@ -25,14 +35,14 @@ bool buffers_prepare(struct inspector *inspector, struct arena *arena, struct co
  * Queues what brings every buffer back to its start, and undoes swaps. Buffers that are not
  * `writable` are skipped from then on, until buffers_invalidate(). NULL makes all writable.
  */
-bool buffers_restore(struct buffers *buffers, const bool *writable, struct error *error);
+bool buffers_restore(struct buffers *buffers, const bool *writable, unsigned surroundings,
+                     struct error *error);
 
 /* After a kernel has misbehaved: the next restore rewrites all, guards included. */
 void buffers_invalidate(struct buffers *buffers);
 
 /* The memory between the guards of an argument's own buffer, whether or not it is swapped. */
 struct view buffers_data(const struct buffers *buffers, size_t argument);
-uint32_t buffers_guard_word(size_t argument);
 
 /* Writes each as FOLDER/NAME.npy. */
 bool buffers_save(const struct buffers *buffers, const char *folder, struct error *error);

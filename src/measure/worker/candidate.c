@@ -112,8 +112,9 @@ static bool load_inspector(struct candidate *candidate, struct error *error)
 bool candidate_reset(struct candidate *candidate, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
-    bool cold = candidate->timing.cache == CACHE_COLD ||
-                (candidate->timing.cache == CACHE_DEFAULT && worker->info.is_gpu);
+    bool cold =
+        !candidate->parent && (candidate->timing.cache == CACHE_COLD ||
+                               (candidate->timing.cache == CACHE_DEFAULT && worker->info.is_gpu));
     double compile_seconds = candidate->asked->compile_ms / 1000;
     double grace = worker->info.is_cpu && !candidate->has_run
                        ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
@@ -122,7 +123,8 @@ bool candidate_reset(struct candidate *candidate, struct error *error)
     worker_announce(worker, ACTIVITY_RUNNING, candidate->request->timeout + grace);
     return load_inspector(candidate, error) &&
            (!cold || inspector_prepare_flush(&worker->inspector, error)) &&
-           buffers_restore(&candidate->buffers, candidate->writable, error) &&
+           buffers_restore(&candidate->buffers, candidate->writable, candidate->surroundings,
+                           error) &&
            (!cold || inspector_flush_cache(&worker->inspector, error));
 }
 
@@ -133,8 +135,14 @@ bool candidate_run(struct candidate *candidate, struct error *error)
     bool is_first_on_cpu = worker->info.is_cpu && !candidate->has_run;
     if (!candidate_reset(candidate, error))
         return false;
-    struct run run = {&worker->cache, &candidate->recipe.tuned, candidate->modules,
-                      .views = candidate->buffers.views};
+    struct run run = {&worker->cache,
+                      &candidate->recipe.tuned,
+                      candidate->modules,
+                      .views = candidate->buffers.views,
+                      .before_launch = candidate->local_filler ? local_memory_fill : NULL,
+                      .context = candidate};
+    candidate->local_fills = 0;
+    candidate->has_lost_outputs = false;
     double start = clock_seconds();
     if (!steps_run(&run, error))
         return false;
@@ -167,7 +175,9 @@ static bool prepare_and_run(struct candidate *candidate, struct error *error)
     worker_announce(worker, ACTIVITY_PREPARING, INFINITY);
     bool ok = buffers_prepare(&worker->inspector, &candidate->arena, &contents, &candidate->buffers,
                               error);
-    if (ok && candidate->finds_outputs && needs_first_run(binding->spec))
+    /* At another size the reference may fail, and the candidate's own faults must show even so. */
+    if (ok && ((candidate->finds_outputs && needs_first_run(binding->spec)) ||
+               (candidate->request->size && !candidate->parent)))
         ok = candidate_run(candidate, error) && validate_run(candidate, error);
     if (ok && candidate_is_ok(candidate))
         ok = candidate->has_expected = expected_prepare(candidate, &contents, error);
@@ -189,11 +199,13 @@ static bool set_up(struct candidate *candidate, struct error *error)
     if (candidate->request->samples)
         candidate->timing.samples = candidate->request->samples;
     /* The stored revision's spec may have other buffers, so it finds its own outputs. */
-    candidate->finds_outputs = candidate->request->finds_outputs || asked->is_stored_revision;
+    candidate->finds_outputs =
+        !candidate->parent && (candidate->request->finds_outputs || asked->is_stored_revision);
     candidate->found_outputs = arena_alloc(arena, spec->argument_count, sizeof(bool));
     candidate->writable = arena_alloc(arena, spec->argument_count, sizeof(bool));
     for (size_t k = 0; k < spec->argument_count; k++) {
-        candidate->found_outputs[k] = !asked->is_stored_revision && found[k];
+        candidate->found_outputs[k] = candidate->parent ? candidate->parent->found_outputs[k]
+                                                        : !asked->is_stored_revision && found[k];
         candidate->writable[k] =
             candidate->found_outputs[k] || spec->arguments[k].access >= ACCESS_WRITE;
     }
@@ -211,6 +223,8 @@ static bool set_up(struct candidate *candidate, struct error *error)
     if (!candidate_load(candidate, &recipe->tuned, error))
         return false;
     note_missing_symbols(candidate);
+    if (candidate->surroundings)
+        local_memory_load(candidate);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "device/sensors.h"
 #include "measure/steps/steps.h"
 #include "measure/worker/buffers.h"
+#include "measure/worker/profile.h"
 #include "measure/worker/protocol.h"
 
 /* A device worker's open device, and what every candidate needs at hand. */
@@ -18,6 +19,7 @@ struct worker_context {
     struct channel *channel;
     int queue_lock, device_lock; /* lock files, or -1 if they cannot be had */
     struct activity activity;    /* as last sent */
+    double longest_reference;    /* seconds, of those that it has run on the device */
 };
 
 /* Tells the coordinator what comes next, and how long it may take. */
@@ -31,13 +33,15 @@ void device_lock_open(struct worker_context *worker);
 void device_lock_enter(struct worker_context *worker);
 void device_lock_leave(struct worker_context *worker);
 
-/* Start from the first five members; candidate_verify() sets the rest. */
+/* Start from the first seven members; candidate_verify() sets the rest. */
 struct candidate {
     struct worker_context *worker;
     const struct measure_request *request;
     size_t index; /* in the request */
     const struct plan *plan;
     const struct instruments *instruments;
+    const struct candidate *parent; /* in a trial, the one that ran on the spec's own inputs */
+    unsigned surroundings;          /* see surroundings_word() */
     const struct candidate_request *asked;
     struct spec_timing timing; /* the spec's, with the request's number of samples if it has one */
     bool finds_outputs;
@@ -48,8 +52,13 @@ struct candidate {
     bool *found_outputs, *writable; /* for each argument */
     /* For each check, with its profile attached; NULL to skip that check. */
     struct cached_buffer **expected;
-    bool has_expected; /* expected_prepare() has filled them */
+    bool has_expected;             /* expected_prepare() has filled them */
+    struct profile **own_profiles; /* copies of those profiles, from trials_prepare() */
+    bool has_unwritten;            /* in some of them */
+    struct kernel *local_filler;   /* NULL in the usual surroundings, or if the device has none */
+    unsigned local_fills;          /* in this run */
 
+    bool has_lost_outputs; /* a reference has used its buffers since its last run */
     bool has_run;
     struct run last_run; /* for its time and resources */
     double run_seconds;  /* of that run, by the host's clock */
@@ -86,6 +95,24 @@ bool candidate_load(struct candidate *candidate, const struct routine *routine,
 bool expected_prepare(struct candidate *candidate, struct contents *contents, struct error *error);
 
 /*
+ * For a verified candidate at another size, or with another reference. If that leaves numbers
+ * unwritten where the problem's own does not, a candidate that does the same fails. One that
+ * differs from it cannot be judged, which is an error.
+ */
+bool expected_refuse_unwritten(struct candidate *candidate, struct error *error);
+
+struct reference_outputs;
+bool expected_run_reference(struct candidate *candidate, struct reference_outputs *outputs,
+                            struct error *error);
+
+/*
+ * Sets each field's `sensitivity` in a check's profile, unless that is done: the most that the
+ * reference's output moves when its random inputs are nudged, with a margin. It is 0 if there are
+ * no such inputs, or the reference fails on them.
+ */
+bool expected_find_sensitivity(struct candidate *candidate, size_t check, struct error *error);
+
+/*
  * Judges the last run, unless it has failed: guards, inputs and outputs. A run before
  * `has_expected` is there to find the outputs: an input that it changes, and that has no `access`,
  * becomes one.
@@ -110,6 +137,20 @@ bool timing_once(struct candidate *candidate, struct error *error);
 
 /* Whether candidates that are timed in turn have enough. Those that have failed do not count. */
 bool timing_has_enough_rounds(const struct candidate *candidates, size_t count, double seconds);
+
+/*
+ * Gives the set of trials that a candidate is due, once it is timed. It lets go of its buffers, so
+ * call it for every candidate that is still ok before the first trial of any.
+ */
+unsigned trials_prepare(struct candidate *candidate);
+
+/* Adds the trial to those that the candidate has passed, or fails the candidate. */
+bool trials_run(struct candidate *candidate, enum trial trial, struct error *error);
+
+/* The first sets `local_filler`. The second is a run's `before_launch`, for a candidate with one.
+ */
+void local_memory_load(struct candidate *candidate);
+bool local_memory_fill(void *context, struct error *error);
 
 /* The means for a spec's `observe`. Zeroed, they observe nothing. */
 struct instruments {

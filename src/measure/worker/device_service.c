@@ -102,13 +102,15 @@ bool device_service_plan(struct device_service *service, struct wire *request, s
     return true;
 }
 
-static void send_result(struct candidate *candidate, bool context_lost)
+static void send_result(struct candidate *candidate, bool context_lost, bool is_void)
 {
     struct measurement *measurement = &candidate->measurement;
     bool is_ok = measurement->status == STATUS_OK;
     measurement->time_ms = is_ok ? measurement_estimate(measurement).median : NAN;
-    if (!is_ok)
+    if (!is_ok) {
         measurement->sample_count = 0;
+        measurement->failed_trial = candidate->worker->activity.trial;
+    }
     json_t *observed = candidate_observed(candidate);
     if (is_ok)
         json_object_update(observed, measurement->observed);
@@ -117,6 +119,8 @@ static void send_result(struct candidate *candidate, bool context_lost)
     struct candidate_result result = {
         .candidate = candidate->index,
         .context_lost = context_lost,
+        .is_void = is_void,
+        .has_unwritten = candidate->has_unwritten,
         .run_seconds = candidate->run_seconds,
         .found_outputs = {candidate->found_outputs, candidate->plan->spec->argument_count},
         .measurement = *measurement,
@@ -151,14 +155,18 @@ static bool is_to_blame(const struct candidate *candidate, struct error *error)
 /* Follows each stage of a candidate's measuring. A failure is reported at once. */
 static enum next_step finish_stage(struct candidate *candidate, bool ok, struct error *error)
 {
-    if (!ok && !is_to_blame(candidate, error))
+    const struct measure_request *request = candidate->request;
+    bool lost = !ok && error->kind == ERROR_FAULT, is_void = false;
+    /* What cannot be made ready on other inputs than the spec's own is no fault of the spec. */
+    if (!ok && (candidate->worker->activity.trial || request->size || request->reference))
+        is_void = candidate->worker->activity.kind < ACTIVITY_LOADING;
+    if (!ok && !is_void && !is_to_blame(candidate, error))
         return FAIL_REQUEST;
-    bool lost = !ok && error->kind == ERROR_FAULT;
     if (!ok)
         candidate_fail(candidate, lost ? STATUS_CRASHED : STATUS_LAUNCH_FAILED, "%s",
                        error->message);
     if (!candidate_is_ok(candidate))
-        send_result(candidate, lost);
+        send_result(candidate, lost, is_void);
     return lost ? REPLACE_WORKER : CONTINUE;
 }
 
@@ -181,12 +189,51 @@ static bool run_alone(struct candidate *candidate, struct error *error)
     const struct measure_request *request = candidate->request;
     if (!candidate_verify(candidate, error))
         return false;
+    if (request->size || request->reference)
+        return expected_refuse_unwritten(candidate, error) &&
+               (!candidate_is_ok(candidate) || timing_alone(candidate, error));
     if (request->save_folder) {
+        if (candidate->has_lost_outputs && !candidate_run(candidate, error))
+            return false;
         worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
         if (!buffers_save(&candidate->buffers, request->save_folder, error))
             return false;
     }
     return request->interleaved || !candidate_is_ok(candidate) || timing_alone(candidate, error);
+}
+
+static enum next_step run_trials(struct candidate *candidate, unsigned trials, struct error *error)
+{
+    struct worker_context *worker = candidate->worker;
+    enum next_step next = CONTINUE;
+    for (enum trial trial = TRIAL_SURROUNDINGS;
+         next == CONTINUE && candidate_is_ok(candidate) && trial < TRIAL_SANITIZER; trial++) {
+        bool ok = !(trials & 1u << trial) || trials_run(candidate, trial, error);
+        if (ok || worker->activity.kind >= ACTIVITY_LOADING || error->kind == ERROR_FAULT)
+            next = finish_stage(candidate, ok, error);
+        else if (candidate->request->explains_void_trials)
+            worker_note(worker, "the trial '%s' does not count: %s", trial_name(trial),
+                        error->message);
+    }
+    worker->activity.trial = TRIAL_NONE;
+    return next;
+}
+
+/* Beside a stored revision, which is `first`, only the trials that it passes count. */
+static enum next_step try_all(struct candidate *candidates, size_t count, size_t first,
+                              struct error *error)
+{
+    enum next_step next = CONTINUE;
+    unsigned *due = arena_alloc(&candidates->arena, count, sizeof *due), counting = TRIALS_ALL;
+    for (size_t k = 0; k < count; k++)
+        due[k] = candidate_is_ok(&candidates[k]) ? trials_prepare(&candidates[k]) : 0;
+    for (size_t turn = 0; next == CONTINUE && turn < count; turn++) {
+        struct candidate *candidate = &candidates[(first + turn) % count];
+        next = run_trials(candidate, due[candidate->index] & counting, error);
+        if (candidate->request->candidates[candidate->index].is_stored_revision)
+            counting = candidate->measurement.trials;
+    }
+    return next;
 }
 
 static enum next_step measure(const struct measure_request *request, struct candidate *candidates,
@@ -206,11 +253,13 @@ static enum next_step measure(const struct measure_request *request, struct cand
         for (size_t k = 0; next == CONTINUE && k < count; k++)
             next = take_turn(&candidates[turn_taker(turn++, count)], error);
     for (size_t k = 0; next == CONTINUE && k < count; k++)
-        if (candidate_is_ok(&candidates[k]))
+        if (candidate_is_ok(&candidates[k]) && !request->size && !request->reference)
             next = finish_stage(&candidates[k], observe_candidate(&candidates[k], error), error);
+    if (next == CONTINUE)
+        next = try_all(candidates, count, first, error);
     for (size_t k = 0; next == CONTINUE && k < count; k++)
         if (candidate_is_ok(&candidates[k]))
-            send_result(&candidates[k], false);
+            send_result(&candidates[k], false, false);
     return next;
 }
 
@@ -226,8 +275,11 @@ bool device_service_measure(struct device_service *service, struct wire *request
     for (size_t k = 0; k < asked.candidate_count; k++) {
         struct served_spec *served =
             asked.candidates[k].is_stored_revision ? &service->stored : &service->own;
-        candidates[k] = (struct candidate){worker, &asked, k, served->remade.current->plan,
-                                           .instruments = &served->instruments};
+        const struct plan *plan =
+            plan_vary(&arena, served->remade.current->plan,
+                      (struct variation){asked.size, .reference = asked.reference});
+        candidates[k] =
+            (struct candidate){worker, &asked, k, plan, .instruments = &served->instruments};
     }
 
     device_lock_enter(worker);
@@ -240,6 +292,8 @@ bool device_service_measure(struct device_service *service, struct wire *request
         arena_release(&candidates[k].arena);
         config_release(asked.candidates[k].config);
     }
+    config_release(asked.size);
+    config_release(asked.reference);
     arena_release(&arena);
     return next != FAIL_REQUEST;
 }

@@ -1,5 +1,6 @@
 #include "measure/worker/inspector.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -34,12 +35,12 @@ struct scalars {
 
 struct record {
     uint32_t first_inverted, wrong; /* a checksum is left in `wrong` */
-    float largest_error;
-    uint32_t unused;
+    float largest_error, needed_atol;
     union {
         float narrow;
         double wide;
-    } rtol, atol, scale;
+    } rtol, atol, scale, bias_rtol, bias_atol;
+    uint32_t near_limit, unused;
 };
 
 /* One launch. */
@@ -207,10 +208,14 @@ static struct record blank_record(const struct inspector *inspector, struct tole
     if (inspector->with_double)
         return (struct record){.rtol.wide = tolerance.rtol,
                                .atol.wide = tolerance.atol,
-                               .scale.wide = tolerance.scale};
+                               .scale.wide = tolerance.scale,
+                               .bias_rtol.wide = tolerance.bias_rtol,
+                               .bias_atol.wide = tolerance.bias_atol};
     return (struct record){.rtol.narrow = (float)tolerance.rtol,
                            .atol.narrow = (float)tolerance.atol,
-                           .scale.narrow = (float)tolerance.scale};
+                           .scale.narrow = (float)tolerance.scale,
+                           .bias_rtol.narrow = (float)tolerance.bias_rtol,
+                           .bias_atol.narrow = (float)tolerance.bias_atol};
 }
 
 static void collect(struct inspector *inspector, const struct pass *pass,
@@ -224,6 +229,8 @@ static void collect(struct inspector *inspector, const struct pass *pass,
     if (record->wrong && !finding->wrong)
         finding->first = pass->first + (size_t)~record->first_inverted * pass->unit;
     finding->wrong += record->wrong;
+    finding->near_limit += record->near_limit;
+    finding->needed_atol = fmax(finding->needed_atol, record->needed_atol);
     if (record->largest_error > finding->largest_error)
         finding->largest_error = record->largest_error;
     for (size_t k = 0; pass->scalars.norm && k < pass->threads; k++)

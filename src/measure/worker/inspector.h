@@ -15,6 +15,7 @@ struct field {
 struct tolerance {
     bool exact;
     double rtol, atol;
+    double bias_rtol, bias_atol; /* past these a number is near the limit; both 0 to count none */
     unsigned norm;     /* 1 or 2 to sum the errors and judge only whether each number is finite */
     double scale;      /* of each error in that sum, to keep it within a float's range */
     double norm_bound; /* the most that the norm of the error may be */
@@ -23,7 +24,10 @@ struct tolerance {
 struct finding {
     size_t wrong; /* how many numbers, or 4-byte words, are wrong */
     size_t first; /* the index of that number, or the offset of that word in the view */
+    size_t near_limit;
     double largest_error, error_sum;
+    /* The least atol with which all would pass, unless they do; infinite if there is none. */
+    double needed_atol;
     uint32_t checksum;
 };
 

@@ -17,11 +17,15 @@ device_sources += files(
   'expected.c',
   'host_reference.c',
   'inspector.c',
+  'local_memory.c',
   'observe.c',
   'profile.c',
   'reference_outputs.c',
   'remake.c',
+  'sensitivity.c',
   'timing.c',
+  'tolerance.c',
+  'trials.c',
   'validation.c',
 )
 worker_main = files('main.c')

@@ -9,11 +9,8 @@
 
 enum { SAMPLE_SIZE = 4096 };
 
-/* These pass another order of summation, but not a dropped term or a lower precision. */
-static const double DEFAULT_RTOL[NUMBER_COUNT] = {
-    [NUMBER_FP8_E4M3] = 0.15, [NUMBER_FP8_E5M2] = 0.3, [NUMBER_HALF] = 1e-2,
-    [NUMBER_BFLOAT16] = 4e-2, [NUMBER_FLOAT] = 1e-4,   [NUMBER_DOUBLE] = 1e-10,
-};
+/* A mask's magnitudes lie within MASK_WIDTH of each other, and over MASK_GAP above all others. */
+enum { MASK_WIDTH = 4, MASK_GAP = 16, FEWEST_MASKED = 8 };
 
 bool is_poison(const struct type *type, enum number number, const unsigned char *bytes)
 {
@@ -28,7 +25,7 @@ struct survey {
     const struct array *array;
     struct field field;
     pthread_mutex_t lock;
-    size_t unwritten, first_nan;
+    size_t unwritten, nans, infinities, zeros, first_nan;
     double largest;
     long double sum, sum_of_squares;
     double
@@ -42,7 +39,8 @@ static bool survey_stretches(size_t begin, size_t end, void *context, struct err
     (void)error;
     struct survey *survey = context;
     const struct field field = survey->field;
-    size_t unwritten = 0, first_nan = SIZE_MAX, next_stretch = begin;
+    size_t unwritten = 0, nans = 0, infinities = 0, zeros = 0;
+    size_t first_nan = SIZE_MAX, next_stretch = begin;
     size_t stop = MIN(end * survey->stretch, field.count);
     double largest = 0;
     long double sum = 0, sum_of_squares = 0;
@@ -54,9 +52,11 @@ static bool survey_stretches(size_t begin, size_t end, void *context, struct err
         if (!is_real || isnan(magnitude)) {
             bool poisoned = is_poison(survey->array->type, field.number, bytes);
             unwritten += poisoned;
-            if (is_real && !poisoned && first_nan == SIZE_MAX)
+            if (is_real && !poisoned && !nans++)
                 first_nan = k;
         }
+        infinities += isinf(magnitude) != 0;
+        zeros += magnitude == 0;
         if (!isfinite(magnitude) || magnitude == 0)
             continue;
         largest = magnitude > largest ? magnitude : largest;
@@ -69,12 +69,48 @@ static bool survey_stretches(size_t begin, size_t end, void *context, struct err
     }
     pthread_mutex_lock(&survey->lock);
     survey->unwritten += unwritten;
+    survey->nans += nans;
+    survey->infinities += infinities;
+    survey->zeros += zeros;
     survey->first_nan = first_nan < survey->first_nan ? first_nan : survey->first_nan;
     survey->largest = fmax(survey->largest, largest);
     survey->sum += sum;
     survey->sum_of_squares += sum_of_squares;
     pthread_mutex_unlock(&survey->lock);
     return true;
+}
+
+/*
+ * Of ascending magnitudes: how many of the last ones are a mask, such as the -1e9 or x - 10000 that
+ * stands for "no score". A few outliers that all differ are no mask, but chance.
+ */
+static size_t count_masked(const double *magnitudes, size_t count)
+{
+    size_t first = count - 1;
+    bool repeats = false;
+    for (; first && magnitudes[first - 1] * MASK_GAP >= magnitudes[first]; first--)
+        repeats |= magnitudes[first - 1] == magnitudes[first];
+    bool is_mask = magnitudes[count - 1] <= MASK_WIDTH * magnitudes[first] &&
+                   (repeats || count - first >= FEWEST_MASKED);
+    return is_mask ? count - first : 0;
+}
+
+static double typical_magnitude(struct survey *survey)
+{
+    double *sample = survey->sample, most = INFINITY;
+    size_t count = SAMPLE_SIZE, distinct = 0, masked = 0;
+    stats_sort(sample, count);
+    for (; count && *sample == 0; count--)
+        sample++;
+    while (count && (masked = count_masked(sample, count)) && masked < count)
+        count -= masked;
+    /* Zeros beside nothing but a mask have no scale of their own, so they get the usual one. */
+    if (count && masked && survey->zeros)
+        most = 1;
+    for (size_t k = 0; k < count; k++)
+        if (!distinct || sample[k] > sample[distinct - 1])
+            sample[distinct++] = sample[k];
+    return distinct ? fmin(most, sample[(distinct - 1) / 2]) : 0;
 }
 
 static void profile_field(struct profile *profile, const struct array *array, size_t index)
@@ -91,17 +127,14 @@ static void profile_field(struct profile *profile, const struct array *array, si
     struct error never;
     parallel_for((survey.field.count + survey.stretch - 1) / survey.stretch, survey_stretches,
                  &survey, &never);
-    stats_sort(survey.sample, SAMPLE_SIZE);
-    size_t distinct = 0;
-    for (size_t k = 0; k < SAMPLE_SIZE; k++)
-        if (survey.sample[k] > (distinct ? survey.sample[distinct - 1] : 0))
-            survey.sample[distinct++] = survey.sample[k];
-    result->typical = distinct ? survey.sample[(distinct - 1) / 2] : 0;
+    result->typical = typical_magnitude(&survey);
     result->largest = survey.largest;
     result->norms[0] = (double)survey.sum;
     result->norms[1] = (double)sqrtl(survey.sum_of_squares);
     profile->numbers += survey.field.count;
     profile->unwritten += survey.unwritten;
+    profile->nans += survey.nans;
+    profile->infinities += survey.infinities;
     if (survey.first_nan != SIZE_MAX && profile->first_nan == SIZE_MAX)
         profile->first_nan = profile_item(profile, array->type, index, survey.first_nan);
 }
@@ -112,7 +145,7 @@ struct profile *profile_create(const struct array *expected, size_t items)
     size_t number_size = number_info(type->lanes[0].number)->size;
     bool dense = !type->is_struct && type->size == type->lane_count * number_size;
     size_t count = dense ? 1 : type->lane_count;
-    struct profile *profile = xcalloc(1, sizeof *profile + count * sizeof *profile->fields);
+    struct profile *profile = xcalloc(1, profile_size(count));
     profile->first_nan = SIZE_MAX;
     profile->field_count = count;
     for (size_t k = 0; k < count; k++) {
@@ -133,32 +166,8 @@ size_t profile_item(const struct profile *profile, const struct type *type, size
     return type->is_struct ? index : index * profile->field_count + field;
 }
 
-struct tolerance profile_tolerance(const struct field_profile *profile, const struct check *check)
+bool profile_has_unwritten(const struct profile *profile)
 {
-    enum number number = profile->field.number;
-    struct tolerance tolerance = {
-        .exact = !number_is_real(number) && !check_loosens_integers(check),
-        .rtol = isnan(check->rtol) ? DEFAULT_RTOL[number] : check->rtol,
-        .atol = check->atol,
-        .scale = profile->largest > 0 ? 1 / profile->largest : 1,
-    };
-    tolerance.norm = tolerance.exact ? 0 : check->validator.norm;
-    /* Cancellation leaves a small element with the rounding error of typical ones. */
-    if (isnan(check->atol))
-        tolerance.atol = tolerance.norm ? 0 : tolerance.rtol * profile->typical;
-    if (tolerance.norm)
-        tolerance.norm_bound = tolerance.atol + tolerance.rtol * profile->norms[tolerance.norm - 1];
-    return tolerance;
-}
-
-bool profile_passes_zeros(const struct profile *profile, const struct check *check)
-{
-    for (size_t k = 0; k < profile->field_count; k++) {
-        const struct field_profile *field = &profile->fields[k];
-        struct tolerance tolerance = profile_tolerance(field, check);
-        if (tolerance.norm ? field->norms[tolerance.norm - 1] > tolerance.norm_bound
-                           : field->largest > tolerance.atol + tolerance.rtol * field->largest)
-            return false;
-    }
-    return true;
+    enum number number = profile->fields[0].field.number;
+    return profile->unwritten && (number_is_real(number) || number_info(number)->size >= 4);
 }

@@ -2,19 +2,21 @@
 #pragma once
 
 #include "base/data/array.h"
-#include "measure/plan/recipe.h"
 #include "measure/worker/inspector.h"
 
 struct field_profile {
     struct field field;
-    /* Magnitudes. `typical` is the median of distinct ones, so a repeated marker cannot skew it. */
+    /* Magnitudes. `typical` is the median of distinct ones, leaving out masks such as -1e9. */
     double typical, largest;
-    double norms[2]; /* L1 and L2 */
+    double norms[2];    /* L1 and L2 */
+    double sensitivity; /* see expected_find_sensitivity() */
 };
 
 struct profile {
     size_t numbers, unwritten; /* in all, and still poisoned */
-    size_t first_nan;          /* the item, or SIZE_MAX; poison is not counted */
+    size_t nans, infinities;   /* poison is not counted */
+    size_t first_nan;          /* the item, or SIZE_MAX */
+    bool has_sensitivity;
     size_t field_count;
     struct field_profile fields[];
 };
@@ -22,9 +24,13 @@ struct profile {
 /* Of the first `items`. The caller frees it. */
 struct profile *profile_create(const struct array *expected, size_t items);
 
-struct tolerance profile_tolerance(const struct field_profile *profile, const struct check *check);
+static inline size_t profile_size(size_t field_count)
+{
+    return sizeof(struct profile) + field_count * sizeof(struct field_profile);
+}
 
-bool profile_passes_zeros(const struct profile *profile, const struct check *check);
+/* Whether some numbers are unwritten. Narrow integers may look so by chance, and do not count. */
+bool profile_has_unwritten(const struct profile *profile);
 
 /* The item that a field's number belongs to. */
 size_t profile_item(const struct profile *profile, const struct type *type, size_t field,

@@ -95,6 +95,10 @@ void protocol_carry_measure(struct wire *wire, struct measure_request *request)
     WIRE_CARRY(wire, request->finds_outputs);
     wire_carry_blob(wire, &request->found_outputs);
     wire_carry_text(wire, &request->save_folder);
+    wire_carry_config(wire, &request->size);
+    wire_carry_config(wire, &request->reference);
+    WIRE_CARRY(wire, request->may_leave_unwritten);
+    WIRE_CARRY(wire, request->explains_void_trials);
     request->candidates = wire_carry_array(wire, request->candidates, &request->candidate_count,
                                            sizeof *request->candidates);
     for (size_t k = 0; k < request->candidate_count; k++) {
@@ -102,6 +106,8 @@ void protocol_carry_measure(struct wire *wire, struct measure_request *request)
         wire_carry_config(wire, &candidate->config);
         WIRE_CARRY(wire, candidate->is_stored_revision);
         WIRE_CARRY(wire, candidate->compile_ms);
+        WIRE_CARRY(wire, candidate->trials);
+        WIRE_CARRY(wire, candidate->only_if_best);
         candidate->binaries = wire_carry_array(wire, candidate->binaries, &candidate->binary_count,
                                                sizeof *candidate->binaries);
         for (size_t at = 0; at < candidate->binary_count; at++)
@@ -122,12 +128,19 @@ void protocol_carry_measurement(struct wire *wire, struct measurement *measureme
     measurement->samples = wire_carry_items(wire, measurement->samples, &measurement->sample_count,
                                             sizeof *measurement->samples);
     wire_carry_json(wire, &measurement->observed);
+    WIRE_CARRY(wire, measurement->is_tried);
+    WIRE_CARRY(wire, measurement->trials);
+    WIRE_CARRY(wire, measurement->failed_trial);
+    if ((wire->broken |= (unsigned)measurement->failed_trial > TRIAL_SANITIZER))
+        measurement->failed_trial = TRIAL_NONE;
 }
 
 void protocol_carry_result(struct wire *wire, struct candidate_result *result)
 {
     WIRE_CARRY(wire, result->candidate);
     WIRE_CARRY(wire, result->context_lost);
+    WIRE_CARRY(wire, result->is_void);
+    WIRE_CARRY(wire, result->has_unwritten);
     WIRE_CARRY(wire, result->run_seconds);
     wire_carry_blob(wire, &result->found_outputs);
     protocol_carry_measurement(wire, &result->measurement);

@@ -78,6 +78,8 @@ struct candidate_request {
     size_t binary_count;
     bool is_stored_revision; /* it belongs to the plan message's second plan, and comes last */
     double compile_ms;       /* of its own programs */
+    unsigned trials;         /* the set to run once it is timed */
+    bool only_if_best;       /* and then only if it beats `best_cost` */
 };
 
 struct measure_request {
@@ -93,12 +95,15 @@ struct measure_request {
      */
     bool finds_outputs;
     struct blob found_outputs;
-    const char *save_folder; /* or NULL */
+    const char *save_folder;         /* or NULL */
+    struct config *size, *reference; /* as in struct variation */
+    bool may_leave_unwritten;        /* the problem's own expected outputs have unwritten numbers */
+    bool explains_void_trials;       /* in a note */
     struct candidate_request *candidates;
     size_t candidate_count;
 };
 
-/* Each `config` that is read is a new reference. */
+/* Each configuration that is read is a new reference. */
 void protocol_carry_measure(struct wire *wire, struct measure_request *request);
 
 /* What the worker does next, so that a death or a missed deadline is blamed on the right party. */
@@ -111,17 +116,21 @@ struct activity {
         ACTIVITY_RUNNING,
     } kind;
     size_t candidate; /* its index in the request */
-    double seconds;   /* allowed until the next message; may be infinite */
+    enum trial trial;
+    double seconds; /* allowed until the next message; may be infinite */
 };
 
 struct candidate_result {
-    size_t candidate;   /* its index in the request */
-    bool context_lost;  /* the worker must be replaced */
+    size_t candidate;  /* its index in the request */
+    bool context_lost; /* the worker must be replaced */
+    /* The measurement's failure is the reference's or the inputs', in a trial or a variation. */
+    bool is_void;
+    bool has_unwritten; /* in its expected outputs */
     double run_seconds; /* of one run of the steps, by the host's clock */
     struct blob found_outputs;
     struct measurement measurement;
 };
 
-/* Of a measurement, these carry the status, message, time, samples and `observed`. Release it. */
+/* Of a measurement, these carry the status, message, time, samples, `observed` and trials. */
 void protocol_carry_measurement(struct wire *wire, struct measurement *measurement);
 void protocol_carry_result(struct wire *wire, struct candidate_result *result);

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "measure/worker/candidate.h"
-#include "measure/worker/profile.h"
+#include "measure/worker/tolerance.h"
 
 /* Starts a batch with two findings for each buffer: the guard before it, and the one after. */
 static void inspect_guards(struct inspector *inspector, const struct buffers *buffers)
@@ -13,8 +13,8 @@ static void inspect_guards(struct inspector *inspector, const struct buffers *bu
         if (!live)
             continue;
         size_t end = GUARD_SIZE + buffers->binding->arguments[k].size;
-        inspector_pattern(inspector, cached_view(live), 0, GUARD_SIZE, buffers_guard_word(k));
-        inspector_pattern(inspector, cached_view(live), end, live->size, buffers_guard_word(k));
+        inspector_pattern(inspector, cached_view(live), 0, GUARD_SIZE, live->guard_word);
+        inspector_pattern(inspector, cached_view(live), end, live->size, live->guard_word);
     }
 }
 
@@ -52,6 +52,19 @@ static bool is_watched_input(const struct candidate *candidate, size_t argument)
     return candidate->buffers.start[argument] && !candidate->writable[argument];
 }
 
+static const struct field_profile *field_of(const struct candidate *candidate, size_t check,
+                                            size_t field)
+{
+    return &((const struct profile *)candidate->expected[check]->attachment)->fields[field];
+}
+
+static struct tolerance tolerance_of(const struct candidate *candidate, size_t check, size_t field)
+{
+    const struct profile *own = candidate->parent ? candidate->parent->own_profiles[check] : NULL;
+    return tolerance_for(field_of(candidate, check, field), &candidate->recipe.checks[check],
+                         candidate->plan->variation.trial, own ? own->fields[field].typical : 0);
+}
+
 static bool inspect_outputs(struct candidate *candidate, struct error *error)
 {
     for (size_t k = 0; k < candidate->recipe.check_count; k++) {
@@ -66,8 +79,7 @@ static bool inspect_outputs(struct candidate *candidate, struct error *error)
                                "after the last swap, this buffer is smaller than what is checked");
         for (size_t field = 0; field < profile->field_count; field++)
             inspector_compare(&candidate->worker->inspector, got, cached_view(expected),
-                              profile->fields[field].field,
-                              profile_tolerance(&profile->fields[field], check));
+                              profile->fields[field].field, tolerance_of(candidate, k, field));
     }
     return true;
 }
@@ -91,61 +103,94 @@ static bool print_number_at(struct worker_context *worker, struct view view,
     return true;
 }
 
-static bool describe_mismatch(struct candidate *candidate, size_t index, size_t field_index,
-                              const struct finding *finding, struct error *error)
+/* A field of an output that does not match. */
+struct mismatch {
+    size_t check, field;
+    double needed_atol; /* infinite unless the reference's sensitivity may excuse it */
+    const char *text;
+};
+
+static bool describe_wrong(struct candidate *candidate, const struct finding *finding,
+                           struct mismatch *mismatch, struct error *error)
 {
-    const struct check *check = &candidate->recipe.checks[index];
+    const struct check *check = &candidate->recipe.checks[mismatch->check];
+    const struct cached_buffer *expected = candidate->expected[mismatch->check];
     const struct type *type = check->type;
-    const struct profile *profile = candidate->expected[index]->attachment;
-    struct field field = profile->fields[field_index].field;
-    struct tolerance tolerance = profile_tolerance(&profile->fields[field_index], check);
+    struct field field = field_of(candidate, mismatch->check, mismatch->field)->field;
+    struct tolerance tolerance = tolerance_of(candidate, mismatch->check, mismatch->field);
     struct strbuf text = {0};
     strbuf_printf(&text, "%s[%zu]", check->name,
-                  profile_item(profile, type, field_index, finding->first));
+                  profile_item(expected->attachment, type, mismatch->field, finding->first));
     if (type->is_struct)
-        strbuf_printf(&text, ".%s", type->lanes[field_index].field);
+        strbuf_printf(&text, ".%s", type->lanes[mismatch->field].field);
     strbuf_puts(&text, ": got ");
     bool ok =
         print_number_at(candidate->worker, candidate->buffers.views[check->validator.argument],
                         type, field, finding->first, &text, error);
     strbuf_puts(&text, ", want ");
-    ok = ok && print_number_at(candidate->worker, cached_view(candidate->expected[index]), type,
-                               field, finding->first, &text, error);
+    ok = ok && print_number_at(candidate->worker, cached_view(expected), type, field,
+                               finding->first, &text, error);
     strbuf_printf(&text, "; %zu of %zu differ", finding->wrong, field.count);
     if (!tolerance.exact && !tolerance.norm)
         strbuf_printf(&text, " (rtol %.3g, atol %.3g)", tolerance.rtol, tolerance.atol);
-    if (ok)
-        candidate_fail(candidate, STATUS_WRONG_RESULT, "%s", text.data);
-    strbuf_release(&text);
+    mismatch->text = arena_take_text(&candidate->arena, &text);
     return ok;
 }
 
-static void judge_norm(struct candidate *candidate, const struct check *check,
-                       const struct field_profile *field, const struct finding *finding)
+/* Sets the mismatch's text, unless the field matches. */
+static bool judge_field(struct candidate *candidate, const struct finding *finding,
+                        struct mismatch *mismatch, struct error *error)
 {
-    struct tolerance tolerance = profile_tolerance(field, check);
-    if (!tolerance.norm)
-        return;
+    const struct check *check = &candidate->recipe.checks[mismatch->check];
+    const struct field_profile *profile = field_of(candidate, mismatch->check, mismatch->field);
+    struct tolerance tolerance = tolerance_of(candidate, mismatch->check, mismatch->field);
+    if (finding->wrong) {
+        if (tolerance_follows_sensitivity(profile, check, candidate->plan->variation.trial))
+            mismatch->needed_atol = finding->needed_atol;
+        return describe_wrong(candidate, finding, mismatch, error);
+    }
     double sum = tolerance.norm == 2 ? sqrt(finding->error_sum) : finding->error_sum;
-    double norm = sum / tolerance.scale, bound = tolerance.norm_bound;
-    if (!(norm <= bound))
-        candidate_fail(candidate, STATUS_WRONG_RESULT,
-                       "%s: the L%u norm of the error is %.3g, more than %.3g", check->name,
-                       tolerance.norm, norm, bound);
+    double norm = sum / tolerance.scale;
+    if (tolerance.norm && !(norm <= tolerance.norm_bound))
+        mismatch->text =
+            arena_printf(&candidate->arena, "%s: the L%u norm of the error is %.3g, more than %.3g",
+                         check->name, tolerance.norm, norm, tolerance.norm_bound);
+    else if (tolerance_finds_bias(finding, profile->field))
+        mismatch->text = arena_printf(
+            &candidate->arena,
+            "%s: %zu of %zu are off by more than rounding explains, by up to %.3g (rtol %.3g, atol "
+            "%.3g for most)",
+            check->name, finding->near_limit, profile->field.count, finding->largest_error,
+            tolerance.bias_rtol, tolerance.bias_atol);
+    return true;
 }
 
+/* All mismatches are described first, as finding a sensitivity overwrites outputs and findings. */
 static bool judge_outputs(struct candidate *candidate, const struct finding *finding,
                           struct error *error)
 {
+    struct mismatch *mismatches = NULL;
+    size_t count = 0;
     for (size_t k = 0; k < candidate->recipe.check_count; k++) {
         const struct profile *profile =
             candidate->expected[k] ? candidate->expected[k]->attachment : NULL;
         for (size_t field = 0; profile && field < profile->field_count; field++, finding++) {
+            struct mismatch mismatch = {k, field, .needed_atol = INFINITY};
             candidate->max_error = fmax(candidate->max_error, finding->largest_error);
-            if (finding->wrong)
-                return describe_mismatch(candidate, k, field, finding, error);
-            judge_norm(candidate, &candidate->recipe.checks[k], &profile->fields[field], finding);
+            if (!judge_field(candidate, finding, &mismatch, error))
+                return false;
+            if (mismatch.text)
+                ARENA_PUSH(&candidate->arena, mismatches, count, mismatch);
         }
+    }
+    for (size_t k = 0; k < count && candidate_is_ok(candidate); k++) {
+        const struct mismatch *mismatch = &mismatches[k];
+        if (isfinite(mismatch->needed_atol) &&
+            !expected_find_sensitivity(candidate, mismatch->check, error))
+            return false;
+        if (!(mismatch->needed_atol <
+              field_of(candidate, mismatch->check, mismatch->field)->sensitivity))
+            candidate_fail(candidate, STATUS_WRONG_RESULT, "%s", mismatch->text);
     }
     return true;
 }
@@ -156,7 +201,7 @@ static void judge_input(struct candidate *candidate, size_t argument, const stru
     const struct spec_argument *written = &binding->spec->arguments[argument];
     if (!finding->wrong)
         return;
-    if (!candidate->has_expected && written->access == ACCESS_DEFAULT) {
+    if (candidate->finds_outputs && !candidate->has_expected && written->access == ACCESS_DEFAULT) {
         candidate->found_outputs[argument] = candidate->writable[argument] = true;
         candidate->buffers.live[argument]->ready = false;
         return;

@@ -3,6 +3,7 @@
 
 #include "output/export/export.h"
 #include "output/text/format.h"
+#include "tune/command_text.h"
 
 static const struct {
     const char *start;

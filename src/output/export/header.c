@@ -103,7 +103,7 @@ static bool write_functions(struct section *section, const struct result *result
         header_write_own_fit(&launches, &body);
         add_function(section, &body, row);
         strbuf_set_length(&body, 0);
-        bool may_serve = entry->reach > 0;
+        bool may_serve = entry->reach > 0 && entry->may_resize;
         if (may_serve &&
             header_write_other_fit(&launches, entry->config, &section->problem, &body)) {
             add_function(section, &body, row);

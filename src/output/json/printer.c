@@ -78,6 +78,16 @@ static json_t *rows_json(const struct summary *summary, const struct measurement
     return array;
 }
 
+/* With the names of the view `trials`. */
+static json_t *verdict_json(const struct verdict *verdict)
+{
+    const struct size_verdict *sizes = &verdict->sizes;
+    return json_pack("{so ss? sO? so? so?}", "passed", trials_to_json(verdict->trials),
+                     "other_sizes", other_sizes_name(sizes->outcome), "sizes_passed", sizes->passed,
+                     "size_message", text_json(sizes->message), "size_constraint",
+                     text_json(sizes->constraint));
+}
+
 static json_t *summary_json(const struct summary *summary)
 {
     json_t *counts = json_pack("{sI}", "total", (json_int_t)summary->total), *causes = json_array();
@@ -92,12 +102,13 @@ static json_t *summary_json(const struct summary *summary)
                                         (json_int_t)cause->measurement, "config",
                                         config_to_json(cause->config), "message", cause->excerpt));
     }
-    return json_pack("{so so? so? so so so so}", "counts", counts, "best",
+    return json_pack("{so so? so? so so so so so?}", "counts", counts, "best",
                      summary->leader_count ? row_json(summary, summary->leaders) : NULL, "baseline",
                      summary->baseline.id ? row_json(summary, &summary->baseline) : NULL,
                      "speed_up", real_json(summary_speed_up(summary)), "leaders",
                      rows_json(summary, summary->leaders, summary->leader_count), "pareto",
-                     rows_json(summary, summary->front, summary->front_count), "failures", causes);
+                     rows_json(summary, summary->front, summary->front_count), "failures", causes,
+                     "trials", summary->verdict.exists ? verdict_json(&summary->verdict) : NULL);
 }
 
 static void print_run(const struct run_report *run, struct output *output)
@@ -135,6 +146,8 @@ static void print_measurement(const struct heading *heading, const struct measur
         json_pack("{so ss so sO so? so}", "config", config_to_json(row->config), "status",
                   status_name(row->status), "time_ms", real_json(row->time_ms), "metrics",
                   row->metrics, "message", text_json(row->message), "samples", samples);
+    if (row->is_tried)
+        json_object_set_new(more, "trials", trials_to_json(row->trials));
     output_add_item(output, heading_json(heading, more));
 }
 

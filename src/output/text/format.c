@@ -190,18 +190,6 @@ const char *shown_in_style(struct arena *arena, bool color, enum style style, co
     return color ? arena_printf(arena, "\033[%dm%s\033[0m", (int)style, text) : text;
 }
 
-const char *shell_word(struct arena *arena, const char *word)
-{
-    static const char PLAIN[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:%@";
-    if (*word && !word[strspn(word, PLAIN)])
-        return word;
-    struct strbuf inside = {0};
-    for (; *word; word++)
-        strbuf_add(&inside, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    return arena_printf(arena, "'%s'", arena_take_text(arena, &inside));
-}
-
 static bool is_container(const json_t *json)
 {
     return json_is_object(json) || json_is_array(json);

@@ -42,9 +42,6 @@ enum style { STYLE_BOLD = 1, STYLE_RED = 31, STYLE_GREEN = 32, STYLE_YELLOW = 33
 /* Text that is already safe to show, in that style if `color`. */
 const char *shown_in_style(struct arena *arena, bool color, enum style style, const char *text);
 
-/* One word for a shell, quoted if it must be. */
-const char *shell_word(struct arena *arena, const char *word);
-
 /* JSON on one line, with reals in their fewest digits. */
 const char *compact_json(struct arena *arena, struct value value);
 

@@ -3,35 +3,20 @@
 
 #include "output/text/format.h"
 #include "output/text/text.h"
+#include "tune/command_text.h"
 
 enum { MOST_LINES = 10 };
-
-/* In the forms that --set cannot take for anything else: "'text'", and float(1e+16). */
-static const char *set_value(struct arena *arena, struct value value)
-{
-    struct strbuf literal = {0};
-    (value.kind == VALUE_TEXT ? value_print_literal : value_print)(&literal, value);
-    const char *text = arena_take_text(arena, &literal);
-    if (value.kind == VALUE_TEXT)
-        return compact_json(arena, value_text(text));
-    return value.kind == VALUE_REAL && strchr(text, 'e') ? arena_printf(arena, "float(%s)", text)
-                                                         : text;
-}
 
 static const char *command_for(struct arena *arena, const struct gap *gap, bool names_device,
                                const char *database)
 {
-    const struct config *problem = gap->heading.problem;
     struct strbuf line = {0};
     strbuf_printf(&line, "  ktune tune %s --backend %s", shell_word(arena, gap->spec_path),
                   shell_word(arena, gap->heading.backend));
     if (names_device)
         strbuf_printf(&line, " --device %s", shell_word(arena, gap->heading.device));
-    for (size_t k = 0; !gap->is_listed && k < problem->count; k++) {
-        struct config_item item = problem->items[k];
-        const char *set = arena_printf(arena, "%s=%s", item.name, set_value(arena, item.value));
-        strbuf_printf(&line, " --set %s", shell_word(arena, set));
-    }
+    if (!gap->is_listed)
+        strbuf_puts(&line, set_options(arena, gap->heading.problem));
     if (strcmp(database, "ktune.db") != 0)
         strbuf_printf(&line, " --db %s", shell_word(arena, database));
     return arena_take_text(arena, &line);
@@ -40,7 +25,7 @@ static const char *command_for(struct arena *arena, const struct gap *gap, bool 
 static const char *reason_for(struct arena *arena, const struct gap *gap)
 {
     static const char *const REASONS[] = {
-        [GAP_NONE_PASSED] = "no configuration that the spec allows has passed",
+        [GAP_NONE_PASSED] = "no configuration that the spec allows has passed, with its trials",
         [GAP_LEFT_OUT] = "left out: ",
         [GAP_OUTDATED] = "outdated: ",
         [GAP_OUTDATED_AND_FAILED] = "outdated, and nothing has passed since: ",

@@ -114,6 +114,11 @@ static void print_measurement(const struct heading *heading, const struct measur
     for (size_t k = 0; k < metrics->count; k++)
         strbuf_printf(out, "  %s: %s\n", metrics->items[k].name,
                       shown_metric(arena, metrics->items[k].value));
+    if (row->trials) {
+        strbuf_puts(out, "  passed: ");
+        trials_print(out, row->trials, ", ");
+        strbuf_putc(out, '\n');
+    }
 }
 
 static void add_winner(struct text_table *table, const struct result *result)

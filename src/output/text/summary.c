@@ -24,7 +24,7 @@ static const char *winner_of(struct arena *arena, const struct summary *summary)
     if (summary->leader_count)
         return config_or_none(arena, summary->leaders->config);
     if (summary->counts[STATUS_OK])
-        return "none; the objective has no value for any that passed, or the spec forbids them";
+        return "none; those that passed await their trials, have no objective, or are forbidden";
     return "none; no configuration passed";
 }
 
@@ -60,6 +60,42 @@ static void write_throttling(const struct measurement *winner, struct output *ou
                                 throttled, winner->sample_count));
 }
 
+static void write_indented(struct output *output, int width, const char *message)
+{
+    char *lines = arena_strdup(&output->arena, message), *rest;
+    for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        strbuf_printf(output->text, "%*s%s\n", width, "", shown_text(&output->arena, line));
+}
+
+static void write_sizes(const struct size_verdict *sizes, struct output *output)
+{
+    if (sizes->outcome == OTHER_SIZES_UNKNOWN)
+        write_line(output, STYLE_YELLOW, "Sizes:", "the winner cannot be tried at other sizes");
+    else if (sizes->outcome == OTHER_SIZES_FAILED)
+        write_line(output, STYLE_YELLOW,
+                   "Sizes:", "the winner fails at another size, so it ships for this problem only");
+    if (sizes->message)
+        write_indented(output, LABEL_WIDTH, sizes->message);
+    if (sizes->constraint)
+        write_indented(output, LABEL_WIDTH,
+                       arena_printf(&output->arena, "this constraint would describe it: %s",
+                                    sizes->constraint));
+}
+
+static void write_trials(const struct verdict *verdict, struct output *output)
+{
+    size_t sizes = json_array_size(verdict->sizes.passed);
+    struct strbuf text = {0};
+    trials_print(&text, verdict->trials, ", ");
+    if (sizes && verdict->sizes.outcome == OTHER_SIZES_PASSED)
+        strbuf_printf(&text, "%s%zu other size%s", text.length ? ", " : "", sizes,
+                      sizes == 1 ? "" : "s");
+    if (text.length)
+        write_line(output, STYLE_BOLD, "Passed:", text.data);
+    strbuf_release(&text);
+    write_sizes(&verdict->sizes, output);
+}
+
 static const char *counts_of(struct arena *arena, const struct summary *summary)
 {
     size_t total = summary->total, ok = summary->counts[STATUS_OK];
@@ -73,9 +109,7 @@ static void write_cause(struct output *output, const struct cause *cause)
     strbuf_printf(output->text, "%zu %s%s%s\n", cause->count,
                   shown_in_style(arena, output->color, STYLE_RED, status_name(cause->status)),
                   cause->count == 1 ? ": " : ", such as ", config_or_none(arena, cause->config));
-    char *lines = arena_strdup(arena, cause->excerpt), *rest;
-    for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-        strbuf_printf(output->text, "    %s\n", shown_text(arena, line));
+    write_indented(output, 4, cause->excerpt);
 }
 
 static void write_failures(const struct summary *summary, struct output *output, enum status status)
@@ -107,6 +141,7 @@ void text_summary(const struct summary *summary, struct output *output)
         write_line(output, STYLE_BOLD, "Speed-up:", speed_up_of(arena, summary));
     if (summary->leader_count)
         write_throttling(summary->leaders, output);
+    write_trials(&summary->verdict, output);
     write_line(output, STYLE_BOLD, "Measured:", counts_of(arena, summary));
     if (summary->cause_count)
         strbuf_putc(output->text, '\n');

@@ -52,6 +52,8 @@ const char *stop_reason_text(enum stop_reason reason)
 {
     static const char NO_REFERENCE[] = "the baseline failed, and without validators it is the only "
                                        "reference; mend it, change the defaults, or add validators";
+    static const char IN_DOUBT[] = "the baseline disagrees with configurations that agree among "
+                                   "themselves; add validators, or change the defaults";
     static const char *const TEXTS[] = {
         [STOP_TARGET] = "the target is reached",
         [STOP_NO_GAINS] = "the gains have stopped",
@@ -60,6 +62,7 @@ const char *stop_reason_text(enum stop_reason reason)
         [STOP_SEARCHER_DONE] = "the searcher has no more to try",
         [STOP_WHOLE_SPACE] = "the whole space is measured",
         [STOP_NO_REFERENCE] = NO_REFERENCE,
+        [STOP_BASELINE_IN_DOUBT] = IN_DOUBT,
         [STOP_INTERRUPTED] = "it was interrupted",
         [STOP_ERROR] = "of an error",
     };

@@ -1,5 +1,6 @@
 /* The engine's steps: which stage is asked for a job, and what becomes of a report. */
 #include "base/clock.h"
+#include "tune/command_text.h"
 #include "tune/engine/stages.h"
 
 enum { WRONG_RESULTS_BEFORE_NOTE = 3 };
@@ -34,7 +35,8 @@ static bool must_finish_one(const struct engine *engine)
 
 bool engine_is_overdue(const struct engine *engine)
 {
-    return !must_finish_one(engine) && engine_seconds_left(engine) < -GRACE_SECONDS;
+    return !must_finish_one(engine) && !engine->must_finish_batch &&
+           engine_seconds_left(engine) < -GRACE_SECONDS;
 }
 
 static void show_progress(struct engine *engine, const struct measurement *latest)
@@ -82,8 +84,9 @@ struct job *engine_create_job(struct engine *engine, enum job_kind kind,
     const struct engine_options *options = &engine->options;
     struct job *job = job_create(kind, options->problem, configs, count);
     job->best_cost = &engine->tally.best_cost;
-    job->samples = kind == JOB_ROUND ? options->round_samples : options->search_samples;
+    job->samples = options->search_samples;
     job->store_failure = kind == JOB_SEARCH ? store_failure : NULL;
+    job->trying = kind == JOB_SEARCH ? options->trying : TRY_NOTHING;
     job->owner = engine;
     job->in_order = !search_adapts(engine->search);
     engine->state.jobs_out++;
@@ -130,7 +133,25 @@ static bool enter_next_stage(struct engine *engine, struct error *error)
     engine->options.revision.defers &= !is_shown_now;
     /* This also scores the rows again before the final rounds: another run may have used another
      * objective. */
-    return (engine->stage == AT_END && !is_shown_now) || engine_begin_revision(engine, error);
+    return (engine->stage != AT_FINAL_ROUNDS && !is_shown_now) ||
+           engine_begin_revision(engine, error);
+}
+
+/* The stages after the search work in batches, and are over when they queue no more. */
+static enum engine_step next_of_batch(struct engine *engine, struct job **job, struct error *error)
+{
+    if (*engine->options.observer->stop || engine->reason == STOP_NO_REFERENCE)
+        return ENGINE_DONE;
+    if (!engine->queued.count && engine->state.jobs_out)
+        return engine_is_overdue(engine) ? ENGINE_DONE : ENGINE_WAIT;
+    if (!engine->queued.count &&
+        !(engine->stage == AT_DISPUTE ? dispute_continue : final_rounds_continue)(engine, error))
+        return ENGINE_FAILED;
+    if (!(*job = job_queue_take(&engine->queued)))
+        return ENGINE_DONE;
+    engine->state.jobs_out++;
+    engine->must_finish_batch = (*job)->kind != JOB_ROUND;
+    return ENGINE_JOB;
 }
 
 enum engine_step engine_next(struct engine *engine, bool has_room, struct job **job,
@@ -142,7 +163,7 @@ enum engine_step engine_next(struct engine *engine, bool has_room, struct job **
         enum engine_step step =
             engine->stage == AT_FORMER_WINNERS ? former_winners_next(engine, job, error)
             : engine->stage == AT_SEARCH       ? search_stage_next(engine, has_room, job, error)
-                                               : final_rounds_next(engine, job, error);
+                                               : next_of_batch(engine, job, error);
         if (step == ENGINE_JOB)
             *job = probe_first(engine, *job);
         else if (step != ENGINE_DONE)
@@ -176,8 +197,11 @@ bool engine_commit(struct engine *engine, const struct job *job, struct measurem
 {
     const struct engine_options *options = &engine->options;
     const struct device_info *device = options->revision.device_info;
-    for (size_t k = 0; k < count; k++)
+    for (size_t k = 0; k < count; k++) {
         options->objective.score(&rows[k], options->objective.context);
+        explain_failed_trial(options->problem, NULL, &rows[k]);
+        rows[k].needs_trials = options->trying;
+    }
     const char *uuid = job->device_uuid || !device ? job->device_uuid : device->uuid;
     return store_add(options->store, options->run, engine->state.revision, uuid, rows, count,
                      error);
@@ -221,6 +245,10 @@ bool engine_report(struct engine *engine, struct job *job, struct error *error)
         ok = engine_record(engine, job, error);
     else if (job->kind == JOB_ROUND)
         ok = final_rounds_report(engine, job, error);
+    else if (engine->stage == AT_DISPUTE && job->kind == JOB_VARIATION)
+        dispute_report(&engine->dispute, job);
+    else if (job->kind != JOB_PROBE)
+        ok = trials_report(engine, job, error);
     else if ((engine->has_stored_pass_failed = !job_first_pass(job)))
         ok = engine_commit(engine, job, job->measurements, 1, error);
     job_free(job);

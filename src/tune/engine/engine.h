@@ -3,9 +3,9 @@
  * engine_next() gives a job, and engine_report() takes it back with its measurements. It never
  * waits, and does not know who measures: devices, a recording or an application.
  *
- * It counts what is stored already, and then goes through three stages: the winners of earlier
- * revisions, the search, and final rounds among the leaders. Each result is committed as it is
- * reported.
+ * It counts what is stored already, and then goes through its stages: the winners of earlier
+ * revisions, the search, a test of a baseline that many contradict, and final rounds among the
+ * leaders, with the trials of all that may ship. Each result is committed as it is reported.
  */
 #pragma once
 
@@ -33,6 +33,8 @@ struct engine_options {
     bool repeats_final_round;   /* even if one is stored, as references may have changed */
     bool stays_in_space;        /* a stored leader that lies outside the space is never run again */
     bool leader_sets_clocks;    /* an application runs the leader between the jobs */
+    enum trying trying;         /* in the search; with TRY_NOTHING, rows ship without trials */
+    bool sanitizes;             /* what is to ship */
     const struct config *first; /* to be measured ahead of the baseline */
     unsigned search_samples, round_samples; /* in place of the spec's */
 

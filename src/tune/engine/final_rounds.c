@@ -90,41 +90,55 @@ static size_t affordable(const struct engine *engine, const struct measurement *
     return taken;
 }
 
-/* NULL if the first of the leaders is the winner, or there is no time for a round. */
-static struct job *next_round(struct engine *engine, const struct measurement *leaders,
-                              size_t count)
+static void queue_round(struct engine *engine, const struct config_list *finalists,
+                        const struct config *control)
+{
+    struct job *round =
+        job_create(JOB_ROUND, engine->options.problem, finalists->items, finalists->count);
+    round->best_cost = &engine->tally.best_cost;
+    round->samples = engine->options.round_samples;
+    round->control = config_keep(control);
+    /* Half of what is left, as another configuration may lead afterwards. */
+    double left = engine_seconds_left(engine);
+    round->seconds = isfinite(left) ? fmax(left / 2, SHORTEST_ROUND_SECONDS) : 0;
+    job_queue_add(&engine->queued, round);
+}
+
+/*
+ * Queues a round, or first the trials that its finalists lack. It queues nothing if the first of
+ * the leaders is the winner, or there is no time for a round.
+ */
+static bool queue_next_round(struct engine *engine, const struct measurement *leaders, size_t count,
+                             struct error *error)
 {
     struct final_rounds *rounds = &engine->rounds;
     size_t most = affordable(engine, leaders, count);
     bool is_repeat = most && has_won(engine, leaders);
     if (!most || (is_repeat && (!leaders->is_provisional || rounds->repeats == MOST_REPEATS)))
-        return NULL;
+        return true;
     struct config_list finalists = choose_finalists(engine, leaders, most);
-    struct job *round = engine_create_job(engine, JOB_ROUND, finalists.items, finalists.count);
-    round->control = config_keep(choose_control(&finalists, leaders, count));
-    /* Half of what is left, as another configuration may lead afterwards. */
-    double left = engine_seconds_left(engine);
-    round->seconds = isfinite(left) ? fmax(left / 2, SHORTEST_ROUND_SECONDS) : 0;
-    rounds->repeats += is_repeat;
-    rounds->held++;
+    bool ok = trials_queue_finalists(engine, leaders, count, &finalists, error);
+    if (ok && !engine->queued.count) {
+        queue_round(engine, &finalists, choose_control(&finalists, leaders, count));
+        rounds->repeats += is_repeat;
+        rounds->held++;
+    }
     config_list_release(&finalists);
-    return round;
+    return ok;
 }
 
-enum engine_step final_rounds_next(struct engine *engine, struct job **job, struct error *error)
+bool final_rounds_continue(struct engine *engine, struct error *error)
 {
+    struct measurement *leaders = NULL;
+    size_t count = 0;
     engine->progress.stage = STAGE_FINAL;
-    if (*engine->options.observer->stop || engine->reason == STOP_NO_REFERENCE)
-        return ENGINE_DONE;
-    if (engine->state.jobs_out)
-        return engine_is_overdue(engine) ? ENGINE_DONE : ENGINE_WAIT;
-    struct measurement *leaders;
-    size_t count;
-    if (!engine_leaders(engine, MOST_FINALISTS + 1, &leaders, &count, error))
-        return ENGINE_FAILED;
-    *job = next_round(engine, leaders, count);
+    bool ok = trials_continue(engine, error) &&
+              (engine->queued.count ||
+               (engine_leaders(engine, MOST_FINALISTS + 1, &leaders, &count, error) &&
+                queue_next_round(engine, leaders, count, error))) &&
+              (engine->queued.count || trials_queue_rest(engine, error));
     measurements_free(leaders, count);
-    return *job ? ENGINE_JOB : ENGINE_DONE;
+    return ok;
 }
 
 /*

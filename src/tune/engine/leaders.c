@@ -22,7 +22,7 @@ bool leader_in_space(struct store *store, int64_t revision, const struct space *
 {
     struct space_filter context = {space, filter,
                                    xcalloc(space_axis_count(space), sizeof(uint32_t))};
-    struct row_filter both = {accepts, &context, filter && filter->sees_excluded};
+    struct row_filter both = {accepts, &context, .sees_excluded = filter && filter->sees_excluded};
     bool ok = store_leader(store, revision, &both, leader, error);
     free(context.point);
     return ok;
@@ -32,8 +32,9 @@ bool engine_leaders(struct engine *engine, size_t limit, struct measurement **le
                     size_t *count, struct error *error)
 {
     const struct engine_options *options = &engine->options;
-    struct row_filter filter = {accepts,
-                                &(struct space_filter){options->space, NULL, engine->point}, false};
-    return store_leaders(options->store, engine->state.revision,
-                         options->stays_in_space ? &filter : NULL, limit, leaders, count, error);
+    struct row_filter filter = {options->stays_in_space ? accepts : NULL,
+                                &(struct space_filter){options->space, NULL, engine->point},
+                                .sees_untried = true};
+    return store_leaders(options->store, engine->state.revision, &filter, limit, leaders, count,
+                         error);
 }

@@ -115,12 +115,15 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
 
 static bool conclude(struct engine *engine, struct effort effort, struct error *error)
 {
-    struct measurement *leaders;
-    size_t count;
-    if (!engine_leaders(engine, 1, &leaders, &count, error))
+    const struct engine_options *options = &engine->options;
+    struct measurement winner;
+    if (!(options->stays_in_space
+              ? leader_in_space(options->store, engine->state.revision, options->space, NULL,
+                                &winner, error)
+              : store_leader(options->store, engine->state.revision, NULL, &winner, error)))
         return false;
-    engine->state.has_winner = count > 0;
-    measurements_free(leaders, count);
+    engine->state.has_winner = winner.id;
+    measurement_release(&winner);
     struct conclusion conclusion = {
         .store = engine->options.store,
         .revision = engine->state.revision,
@@ -156,6 +159,10 @@ bool engine_close(struct engine *engine, bool ok, struct effort effort, struct e
     config_list_release(&engine->former.configs);
     job_free(engine->former.baseline);
     job_free(engine->after_probe);
+    job_queue_free_jobs(&engine->queued);
+    config_list_release(&engine->dispute.sample);
+    config_list_release(&engine->dispute.camp);
+    trials_release(&engine->trials);
     arena_release(&engine->arena);
     free(engine);
     return ok;

@@ -3,12 +3,13 @@
 
 #include "choose/standing.h"
 #include "tune/engine/engine.h"
+#include "tune/size_trials.h"
 
 struct engine {
     struct engine_options options;
     struct engine_state state;
     struct arena arena;
-    enum { AT_FORMER_WINNERS, AT_SEARCH, AT_FINAL_ROUNDS, AT_END } stage;
+    enum { AT_FORMER_WINNERS, AT_SEARCH, AT_DISPUTE, AT_FINAL_ROUNDS, AT_END } stage;
     enum stop_reason reason; /* once it is set, no more is proposed, and waiting jobs are dropped */
     double started_at, opening_seconds;
     bool owns_run;
@@ -35,6 +36,23 @@ struct engine {
         size_t next;
         struct job *baseline; /* it has passed, but waits to be committed */
     } former;
+
+    struct job_queue queued; /* a batch of the later stages, to be given out */
+    bool must_finish_batch;  /* however late: without its trials, there may be no winner */
+
+    struct dispute {
+        size_t agreeing, differing; /* with the baseline's output, and from it */
+        size_t sample_size;
+        struct config_list sample; /* of those that differ, the ones that are in no camp so far */
+        struct config_list camp;   /* those that agree with the latest reference */
+        unsigned references;       /* that have been tried */
+    } dispute;
+
+    struct trial_stage {
+        struct size_trials *sizes; /* of this batch */
+        size_t size_count;
+        struct config_list sized; /* in this run */
+    } trials;
 
     struct final_rounds {
         int held;
@@ -71,7 +89,7 @@ double engine_seconds_left(const struct engine *engine);
 /* Whether the time is so far past that the jobs that are out must be given up. */
 bool engine_is_overdue(const struct engine *engine);
 
-/* leaders.c: store_leaders(), of those that the engine may run again. */
+/* leaders.c: store_leaders(), of those that the engine may run again, tried or not. */
 bool engine_leaders(struct engine *engine, size_t limit, struct measurement **leaders,
                     size_t *count, struct error *error);
 
@@ -99,6 +117,30 @@ bool former_winners_take_baseline(struct engine *engine, struct job *job);
 enum engine_step search_stage_next(struct engine *engine, bool has_room, struct job **job,
                                    struct error *error);
 
-/* final_rounds.c */
-enum engine_step final_rounds_next(struct engine *engine, struct job **job, struct error *error);
+/* The functions below fill `queued`. They are called only while it is empty, and no job is out. */
+
+/* dispute.c. If it queues nothing, the matter is settled. */
+bool dispute_continue(struct engine *engine, struct error *error);
+void dispute_report(struct dispute *dispute, const struct job *job);
+
+/* final_rounds.c. It has the trials take their turns too. */
+bool final_rounds_continue(struct engine *engine, struct error *error);
 bool final_rounds_report(struct engine *engine, struct job *round, struct error *error);
+
+/* trials.c. The first goes on with the last batch, and the other two start one if any is due. */
+bool trials_continue(struct engine *engine, struct error *error);
+bool trials_queue_finalists(struct engine *engine, const struct measurement *leaders, size_t count,
+                            const struct config_list *finalists, struct error *error);
+bool trials_queue_rest(struct engine *engine, struct error *error);
+bool trials_report(struct engine *engine, struct job *job, struct error *error);
+void trials_release(struct trial_stage *stage);
+
+/* to_ship.c. Release the lists even if this fails. */
+struct to_ship {
+    /* The winner first; then those that serve other sizes and devices, or this run's --set. */
+    struct config_list needed;
+    struct config_list runners_up; /* with the Pareto front */
+};
+
+bool to_ship_find(struct engine *engine, struct to_ship *to_ship, struct error *error);
+void to_ship_release(struct to_ship *to_ship);

@@ -8,18 +8,7 @@
 
 static const double OPENING_SECONDS = 120;
 
-/* The default timeout: generous at first, and then a multiple of the first good run's time. */
-static const double FIRST_TIMEOUT = 60, LEAST_TIMEOUT = 5, TIMEOUT_FACTOR = 20;
-
 enum { START_ATTEMPTS = 2 };
-
-struct calibration *calibration_create(const struct spec *spec)
-{
-    struct calibration *calibration =
-        xcalloc(1, sizeof *calibration + spec->argument_count * sizeof(bool));
-    calibration->timeout = spec->timing.timeout ? spec->timing.timeout : FIRST_TIMEOUT;
-    return calibration;
-}
 
 bool active_job_is_complete(const struct active_job *active)
 {
@@ -46,6 +35,16 @@ bool supervisor_prepare(struct device_supervisor *supervisor, const struct activ
     return false;
 }
 
+static unsigned trials_for(const struct active_job *active, size_t index)
+{
+    const struct job *job = active->job;
+    /* A stored revision that has failed already can vouch for nothing. */
+    if (job->stored_problem && active->configs[job->count - 1].has_result)
+        return 0;
+    return (active->vouches ? TRIALS_ALL : calibration_trials(active->calibration, job)) &
+           ~active->configs[index].dropped_trials;
+}
+
 static struct candidate_request request_for(struct arena *arena, const struct active_job *active,
                                             size_t index)
 {
@@ -54,10 +53,17 @@ static struct candidate_request request_for(struct arena *arena, const struct ac
     size_t count = config->recipe.builds.count;
     struct blob *binaries = arena_alloc(arena, count, sizeof *binaries);
     for (size_t k = 0; k < count; k++)
-        binaries[k] =
-            (struct blob){config->binaries[k]->output.data, config->binaries[k]->output.length};
-    return (struct candidate_request){row->config, binaries, count,
-                                      job_is_stored_revision(active->job, index), row->compile_ms};
+        if (config->binaries[k]->status == STATUS_OK)
+            binaries[k] =
+                (struct blob){config->binaries[k]->output.data, config->binaries[k]->output.length};
+    return (struct candidate_request){row->config,
+                                      binaries,
+                                      count,
+                                      job_is_stored_revision(active->job, index),
+                                      row->compile_ms,
+                                      trials_for(active, index),
+                                      .only_if_best =
+                                          !active->vouches && active->job->trying == TRY_IF_BEST};
 }
 
 void supervisor_start(struct device_supervisor *supervisor, struct active_job *active)
@@ -74,10 +80,16 @@ void supervisor_start(struct device_supervisor *supervisor, struct active_job *a
         .found_outputs = {active->calibration->found_outputs,
                           job->problem->plan->spec->argument_count},
         .save_folder = job->save_folder,
+        .size = job->size,
+        .reference = job->reference,
+        .may_leave_unwritten = active->calibration->has_unwritten,
+        .explains_void_trials = job->kind == JOB_ROUND && job->trying == TRY_CHOSEN,
         .candidates = arena_alloc(&arena, job->count, sizeof *request.candidates),
     };
     supervisor->active = active;
     supervisor->sent_count = 0;
+    supervisor->trying_since = 0;
+    active->vouches = calibration_needs_vouching(active->calibration, job);
     for (size_t k = 0; k < job->count; k++)
         if (!active->configs[k].has_result) {
             request.candidates[request.candidate_count++] = request_for(&arena, active, k);
@@ -116,9 +128,11 @@ static void calibrate(struct device_supervisor *supervisor, const struct candida
 {
     const struct spec *spec = supervisor->problem->plan->spec;
     struct calibration *calibration = supervisor->active->calibration;
-    if (!calibration->has_passed && !spec->timing.timeout)
-        calibration->timeout = fmax(LEAST_TIMEOUT, ceil(TIMEOUT_FACTOR * pass->run_seconds));
-    calibration->has_passed = true;
+    calibration_learn(calibration, spec, pass);
+    if (supervisor->active->vouches && pass->measurement.status == STATUS_OK)
+        calibration_vouch(calibration, pass->measurement.trials);
+    else if (supervisor->trying_since && supervisor->active->job->trying == TRY_IF_BEST)
+        calibration->trying_seconds += clock_seconds() - supervisor->trying_since;
     if (!supervisor->active->finds_outputs || pass->found_outputs.size != spec->argument_count)
         return;
     for (size_t k = 0; k < spec->argument_count; k++)
@@ -130,27 +144,60 @@ static void calibrate(struct device_supervisor *supervisor, const struct candida
         }
 }
 
-/* The measurement of one of the configurations that were sent, which now has its result. */
-static struct measurement *result_of(struct device_supervisor *supervisor, size_t candidate)
+/* In the job, of one of the configurations that were sent. */
+static size_t index_of(const struct device_supervisor *supervisor, size_t candidate)
 {
-    size_t index = supervisor->sent[candidate < supervisor->sent_count ? candidate : 0];
-    supervisor->active->configs[index].has_result = true;
-    return &supervisor->active->job->measurements[index];
+    return supervisor->sent[candidate < supervisor->sent_count ? candidate : 0];
+}
+
+static void note_failed_voucher(struct device_supervisor *supervisor, const struct measurement *row)
+{
+    bool is_anchor = config_equal(row->config, supervisor->active->job->problem->anchor);
+    const char *message = row->message ? row->message : "";
+    char *note = xasprintf("%s fails with %s, so the trial '%s' does not count: %.*s",
+                           is_anchor ? "the baseline" : "the first configuration to pass",
+                           trial_description(row->failed_trial), trial_name(row->failed_trial),
+                           (int)strcspn(message, "\n"), message);
+    supervisor->observer->note(supervisor->observer, note);
+    free(note);
+}
+
+/*
+ * A configuration's measurement is complete, and is its result; unless it has ended in a trial that
+ * does not count. The configuration is then sent again, without that trial.
+ */
+static void settle(struct device_supervisor *supervisor, size_t index, bool is_void)
+{
+    struct active_job *active = supervisor->active;
+    const struct measurement *row = &active->job->measurements[index];
+    bool fails_as_voucher = active->vouches && row->failed_trial > TRIAL_SURROUNDINGS;
+    if (fails_as_voucher && !is_void)
+        note_failed_voucher(supervisor, row);
+    if (row->failed_trial &&
+        (is_void || fails_as_voucher || job_is_stored_revision(active->job, index))) {
+        active->configs[index].dropped_trials |= 1u << row->failed_trial;
+        return;
+    }
+    active->configs[index].has_result = true;
+    active->job->is_void = is_void;
 }
 
 static void take_result(struct device_supervisor *supervisor, struct wire *body)
 {
     struct candidate_result result = {0};
     protocol_carry_result(body, &result);
-    struct measurement *measurement = result_of(supervisor, result.candidate);
+    const struct job *job = supervisor->active->job;
+    size_t index = index_of(supervisor, result.candidate);
+    struct measurement *measurement = &job->measurements[index];
     result.measurement.phase = measurement->phase;
     result.measurement.config = config_keep(measurement->config);
     result.measurement.compile_ms = measurement->compile_ms;
     measurement_release(measurement);
     *measurement = result.measurement;
-    const struct job *job = supervisor->active->job;
-    if (measurement->status == STATUS_OK &&
-        !job_is_stored_revision(job, (size_t)(measurement - job->measurements)))
+    settle(supervisor, index, result.is_void);
+    if ((measurement->status == STATUS_OK || measurement->failed_trial) &&
+        supervisor->active->configs[index].has_result && job->kind != JOB_VARIATION &&
+        !job_is_stored_revision(job, index))
         calibrate(supervisor, &result);
     /*
      * On a CPU, a kernel shares its memory with the worker, and a stray write can hit anything.
@@ -174,6 +221,8 @@ static bool take_message(struct device_supervisor *supervisor, struct message *m
     if (message->kind == MESSAGE_ACTIVITY) {
         WIRE_GET(&message->body, supervisor->activity);
         link->deadline = clock_seconds() + supervisor->activity.seconds;
+        if (supervisor->activity.trial && !supervisor->trying_since)
+            supervisor->trying_since = clock_seconds();
     } else if (message->kind == MESSAGE_NOTE) {
         const char *note = wire_text(&message->body);
         supervisor->observer->note(supervisor->observer, note ? note : "");
@@ -204,13 +253,18 @@ static bool was_told_to_end(int status)
     return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
-static void blame_candidate(struct device_supervisor *supervisor, bool timed_out,
-                            const char *ending)
+static void fail_candidate(struct device_supervisor *supervisor, bool timed_out, const char *ending,
+                           bool is_void)
 {
-    struct measurement *measurement = result_of(supervisor, supervisor->activity.candidate);
+    size_t index = index_of(supervisor, supervisor->activity.candidate);
+    struct measurement *measurement = &supervisor->active->job->measurements[index];
     free(measurement->message);
+    measurement->failed_trial = supervisor->activity.trial;
     measurement->status = timed_out ? STATUS_TIMED_OUT : STATUS_CRASHED;
-    if (!timed_out)
+    if (is_void)
+        measurement->message = timed_out ? xstrdup("the reference did not finish in time")
+                                         : xasprintf("the reference's process %s", ending);
+    else if (!timed_out)
         measurement->message = xasprintf("its process %s", ending);
     else if (supervisor->activity.kind == ACTIVITY_LOADING)
         measurement->message = xasprintf("loading took longer than the compile_timeout of %gs",
@@ -218,6 +272,7 @@ static void blame_candidate(struct device_supervisor *supervisor, bool timed_out
     else
         measurement->message = xasprintf("still running at the timeout of %gs",
                                          supervisor->active->calibration->timeout);
+    settle(supervisor, index, is_void);
 }
 
 /* A worker that outgrows its memory while it makes a configuration's own buffers dies of that. */
@@ -244,8 +299,11 @@ static bool judge_death(struct device_supervisor *supervisor, bool timed_out, st
     } else if (!timed_out && !active->was_retried && (had_served || was_told_to_end(status))) {
         /* An earlier kernel may have damaged the process, or someone else may have ended it. */
         active->was_retried = true;
+    } else if (supervisor->activity.trial || active->job->kind == JOB_VARIATION) {
+        fail_candidate(supervisor, timed_out, ending.data,
+                       supervisor->activity.kind < ACTIVITY_LOADING);
     } else if (is_candidates_fault(supervisor, exceeded_memory)) {
-        blame_candidate(supervisor, timed_out, ending.data);
+        fail_candidate(supervisor, timed_out, ending.data, false);
     } else if (supervisor->activity.kind == ACTIVITY_REFERENCE) {
         ok = error_set(error, ERROR_INPUT, "%s: a validator's reference failed: %s",
                        active->job->problem->plan->spec->path,

@@ -6,19 +6,10 @@
 #pragma once
 
 #include "measure/plan/recipe.h"
+#include "tune/local/calibration.h"
 #include "tune/local/compile_pool.h"
 #include "tune/observer.h"
 #include "tune/task.h"
-
-/* What the first runs of a problem have shown on this device. It outlives any one worker. */
-struct calibration {
-    bool has_anchor_job;  /* the job that finds the outputs is under way, or done */
-    bool has_passed;      /* so that the timeout is final */
-    double timeout;       /* seconds for one run of the steps */
-    bool found_outputs[]; /* for each argument: the anchor was seen to change it */
-};
-
-struct calibration *calibration_create(const struct spec *spec); /* free() it */
 
 /* A job, with what it takes to compile and run it. It lives in its arena. */
 struct active_job {
@@ -29,8 +20,10 @@ struct active_job {
         struct recipe recipe;
         struct binary **binaries; /* for each build of the recipe */
         bool has_result;
-    } * configs; /* for each of the job's measurements */
+        unsigned dropped_trials; /* the set of those that turned out not to count */
+    } * configs;                 /* for each of the job's measurements */
     bool was_retried;
+    bool vouches;            /* for the trials; see struct calibration */
     bool finds_outputs;      /* it is the problem's first run of the anchor */
     bool only_finds_outputs; /* and nobody asked for it */
 };
@@ -51,10 +44,10 @@ struct device_supervisor {
     unsigned failed_starts; /* in a row */
     size_t jobs_served;     /* by this worker */
 
-    struct active_job *active; /* or NULL */
-    size_t *sent, sent_count;  /* the indices of its configurations that the worker was sent */
-    struct activity activity;  /* what the worker last said it would do */
-    double sent_at;
+    struct active_job *active;    /* or NULL */
+    size_t *sent, sent_count;     /* the indices of its configurations that the worker was sent */
+    struct activity activity;     /* what the worker last said it would do */
+    double sent_at, trying_since; /* the second is 0 until the job's first trial */
 };
 
 static inline bool supervisor_is_free(const struct device_supervisor *supervisor)

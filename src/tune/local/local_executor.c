@@ -70,9 +70,12 @@ static void request_binaries(struct local_executor *local, struct active_job *ac
     struct active_config *config = &active->configs[index];
     const struct builds *builds = &config->recipe.builds;
     struct error refusal;
+    plan =
+        plan_vary(&active->arena, plan, (struct variation){job->size, .reference = job->reference});
     if (!recipe_create(&active->arena, plan, job->measurements[index].config, &config->recipe,
                        &refusal)) {
         fail_early(active, index, STATUS_LAUNCH_FAILED, refusal.message);
+        active->job->is_void = job->kind == JOB_VARIATION;
         return;
     }
     config->binaries = arena_alloc(&active->arena, builds->count, sizeof(struct binary *));
@@ -107,12 +110,15 @@ static void submit(struct executor *executor, struct job *job)
     struct local_executor *local = local_of(executor);
     const struct task_problem *problem = job->problem;
     struct calibration *calibration = calibration_of(local, problem);
-    bool is_anchor = job->count == 1 && config_equal(job->measurements->config, problem->anchor);
+    bool is_anchor = job->count == 1 && job->kind != JOB_VARIATION &&
+                     config_equal(job->measurements->config, problem->anchor);
 
     if (!calibration->has_anchor_job && !is_anchor) {
         struct active_job *anchor =
             enqueue(local, job_create(JOB_SEARCH, problem, &problem->anchor, 1));
         anchor->finds_outputs = anchor->only_finds_outputs = true;
+        anchor->job->trying =
+            job->kind == JOB_ROUND && job->trying == TRY_CHOSEN ? TRY_CHOSEN : TRY_NOTHING;
     }
     enqueue(local, job)->finds_outputs = is_anchor && !calibration->has_anchor_job;
     calibration->has_anchor_job = true;
@@ -140,12 +146,13 @@ static bool check_binaries(struct active_job *active, size_t index, struct error
         const char *message = strbuf_text(&binary->output);
         if (build < recipe->tuned_build_count)
             active->job->measurements[index].compile_ms = compile_ms += binary->compile_ms;
-        if (binary->status == STATUS_OK)
+        if (binary->status == STATUS_OK || build == recipe->local_filler)
             continue;
         if (build == recipe->builds.count - 1)
             return error_set(error, ERROR_MACHINE,
                              "cannot compile the kernel that checks results: %s", message);
-        if (build >= recipe->tuned_build_count)
+        active->job->is_void = build >= recipe->tuned_build_count;
+        if (active->job->is_void && active->job->kind != JOB_VARIATION)
             return error_set(error, ERROR_INPUT,
                              "%s: a validator's reference does not compile:\n%s",
                              active->job->problem->plan->spec->path, message);

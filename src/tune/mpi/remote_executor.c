@@ -133,6 +133,7 @@ static void read_result(struct remote_executor *remote, struct wire *body)
     if (job) {
         struct measurement *blank = job->measurements;
         job->measurements = result->measurements;
+        job->is_void = result->is_void;
         result->measurements = blank;
     }
     job_free(result);

@@ -1,0 +1,170 @@
+#include "measure/plan/trial_inputs.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/parallel.h"
+#include "base/rng.h"
+
+/*
+ * Powers of two. `small` puts a variance near the usual epsilons, and `tiny` below the least of
+ * them. `large` overflows exp() in the type, and `huge` in float and double too.
+ */
+static const struct magnitudes {
+    int small, tiny, large, huge;
+} MAGNITUDES[NUMBER_COUNT] = {
+    [NUMBER_FP8_E4M3] = {-3, -5, 3, 7}, [NUMBER_FP8_E5M2] = {-6, -10, 4, 10},
+    [NUMBER_HALF] = {-9, -13, 4, 10},   [NUMBER_BFLOAT16] = {-9, -20, 7, 10},
+    [NUMBER_FLOAT] = {-9, -20, 7, 10},  [NUMBER_DOUBLE] = {-9, -20, 7, 10},
+};
+
+/* A nudge moves a number by a step of its type or, if that is more, by this share of itself. */
+static const double NUDGE_OF_FLOAT = 2.5e-5, NUDGE_OF_DOUBLE = 2.5e-11;
+
+/* A main input has at least this share of the elements of the largest. */
+enum { MAIN_INPUT_DIVISOR = 8 };
+
+static bool is_random(const struct spec_argument *argument)
+{
+    return argument->kind == ARGUMENT_BUFFER &&
+           (argument->fill.kind == FILL_RANDOM || argument->fill.kind == FILL_NORMAL);
+}
+
+static bool has_no_range(const struct spec_argument *argument)
+{
+    return is_random(argument) && !argument->fill.formula.expr;
+}
+
+static bool has_lane(const struct type *type, bool is_real)
+{
+    for (size_t k = 0; k < type->lane_count; k++)
+        if (number_is_real(type->lanes[k].number) == is_real && !type->lanes[k].is_boolean)
+            return true;
+    return false;
+}
+
+bool trial_inputs_change(const struct plan *plan, size_t argument)
+{
+    return plan && (plan->variation.trial >= TRIAL_FRESH || plan->variation.nudge) &&
+           is_random(&plan->spec->arguments[argument]);
+}
+
+unsigned trial_inputs_that_apply(const struct binding *binding)
+{
+    unsigned set = 1u << TRIAL_SURROUNDINGS;
+    for (size_t k = 0; k < binding->spec->declared_argument_count; k++) {
+        const struct spec_argument *argument = &binding->spec->arguments[k];
+        const struct type *type = &binding->arguments[k].type;
+        if (is_random(argument))
+            set |= 1u << TRIAL_FRESH;
+        for (enum trial trial = TRIAL_SMALL; trial <= TRIAL_ANY_INTEGERS; trial++)
+            if (has_no_range(argument) && has_lane(type, trial_scales_reals(trial)))
+                set |= 1u << trial;
+    }
+    return set;
+}
+
+uint64_t trial_inputs_seed(const struct plan *plan)
+{
+    enum trial trial = plan ? plan->variation.trial : TRIAL_NONE;
+    return trial < TRIAL_FRESH ? 0 : hash_of_text(trial_name(trial)).low;
+}
+
+/*
+ * The extreme trials leave weights and biases as they are. Scaled alike, a bias would hide what a
+ * norm does to a tiny input, and a product would overflow in the reference too.
+ */
+static bool is_main_input(const struct binding *binding, size_t argument)
+{
+    for (size_t k = 0; k < binding->spec->declared_argument_count; k++)
+        if (has_no_range(&binding->spec->arguments[k]) &&
+            has_lane(&binding->arguments[k].type, true) &&
+            binding->arguments[k].elements / MAIN_INPUT_DIVISOR >
+                binding->arguments[argument].elements)
+            return false;
+    return true;
+}
+
+/* `real` lies in [-1, 1). */
+static double scaled(double real, enum number number, enum trial trial)
+{
+    const struct magnitudes *powers = &MAGNITUDES[number];
+    switch (trial) {
+    case TRIAL_SMALL:
+        return ldexp(real, powers->small);
+    case TRIAL_TINY:
+        return ldexp(real, powers->tiny);
+    case TRIAL_LARGE:
+        return ldexp(real, powers->large);
+    default:
+        return ldexp(1.5 + real / 2, powers->huge) * (trial == TRIAL_NEGATIVE ? -1 : 1);
+    }
+}
+
+static double nudged(double real, enum number number, struct rng *rng)
+{
+    int exponent;
+    frexp(real, &exponent);
+    double step = ldexp(1, exponent - 1 - (int)number_info(number)->mantissa_bits);
+    step = fmax(step, fabs(real) * (number == NUMBER_DOUBLE ? NUDGE_OF_DOUBLE : NUDGE_OF_FLOAT));
+    return real == 0 ? 0 : rng_next(rng) & 1 ? real + step : real - step;
+}
+
+static void store_integer(enum number number, enum trial trial, struct rng *rng, void *bytes)
+{
+    const struct number_info *info = number_info(number);
+    uint64_t bits = rng_next(rng);
+    if (trial == TRIAL_LARGE_INTEGERS)
+        bits &= info->size > 2 ? UINT16_MAX : (1u << (8 * info->size - info->is_signed)) - 1;
+    memcpy(bytes, &bits, info->size);
+}
+
+struct change {
+    struct array *array;
+    enum trial trial; /* TRIAL_NONE where the magnitudes stay */
+    unsigned nudge;
+    uint64_t seed;
+};
+
+static bool change_elements(size_t begin, size_t end, void *context, struct error *error)
+{
+    const struct change *change = context;
+    const struct type *type = change->array->type;
+    for (size_t at = begin * type->lane_count; at < end * type->lane_count; at++) {
+        const struct lane *lane = &type->lanes[at % type->lane_count];
+        void *bytes = change->array->bytes + at / type->lane_count * type->size + lane->offset;
+        bool is_real = number_is_real(lane->number);
+        struct rng rng = rng_for_item(change->seed + (is_real ? change->nudge : 0), at);
+        if (!is_real) {
+            if (change->trial >= TRIAL_LARGE_INTEGERS && !lane->is_boolean)
+                store_integer(lane->number, change->trial, &rng, bytes);
+            continue;
+        }
+        /* A number that the type cannot hold is refused, and so stays as it was. */
+        if (trial_scales_reals(change->trial))
+            number_store(lane->number,
+                         value_real(scaled(number_load(lane->number, bytes).real, lane->number,
+                                           change->trial)),
+                         bytes, error);
+        if (change->nudge)
+            number_store(
+                lane->number,
+                value_real(nudged(number_load(lane->number, bytes).real, lane->number, &rng)),
+                bytes, error);
+    }
+    return true;
+}
+
+void trial_inputs_apply(const struct binding *binding, size_t argument, struct array *array)
+{
+    const struct spec_argument *written = &binding->spec->arguments[argument];
+    enum trial trial = binding->plan->variation.trial;
+    bool is_extreme = trial == TRIAL_TINY || trial == TRIAL_POSITIVE || trial == TRIAL_NEGATIVE;
+    bool keeps_magnitudes = trial <= TRIAL_FRESH || !has_no_range(written) ||
+                            (is_extreme && !is_main_input(binding, argument));
+    struct change change = {array, keeps_magnitudes ? TRIAL_NONE : trial,
+                            binding->plan->variation.nudge, hash_of_text(written->name).high};
+    struct error never;
+    if (change.trial || change.nudge)
+        parallel_for(array->elements, change_elements, &change, &never);
+}
