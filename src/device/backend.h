@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/data/element.h"
 #include "device/descriptor.h"
 #include "device/program.h"
 
@@ -38,9 +39,7 @@ enum parameter_kind { PARAMETER_UNKNOWN, PARAMETER_BUFFER, PARAMETER_LOCAL, PARA
 struct kernel_parameter {
     enum parameter_kind kind;
     const char *name, *type_name; /* as in the source, or NULL */
-    size_t size;                  /* of what is passed, or 0 if unknown */
-    bool number_known;            /* `number` is the scalar's type, or the buffer's elements' */
-    enum number number;
+    struct element element;       /* a scalar's type, or what a pointer points to */
 };
 
 /* A back end's own kernel type starts with this. It lives as long as its module. */
@@ -78,6 +77,7 @@ struct launch_argument {
     enum { LAUNCH_BUFFER, LAUNCH_LOCAL, LAUNCH_SCALAR, LAUNCH_TENSOR_MAP } kind;
     const char *name;
     const struct type *type; /* NULL to take any */
+    bool is_reinterpreted;   /* the kernel may declare its elements as any type */
     struct view view;        /* a buffer, or what a tensor map describes */
     enum memory memory;
     const void *bytes; /* a scalar */
@@ -229,6 +229,10 @@ bool backend_find_no_symbol(struct device *device, struct module *module, const 
 
 /* NULL, with the reason, for a back end that this build lacks. */
 const struct backend *backend_get(enum backend_kind kind, struct error *error);
+
+/* Refuses a buffer or local memory for its type. `instead` says what the kernel declares. */
+bool launch_refuse_elements(const struct launch_argument *argument, const char *instead,
+                            struct error *error);
 
 /*
  * Refuses a launch that breaks a limit of the device or the kernel, naming the limit, or whose

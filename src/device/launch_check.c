@@ -105,32 +105,22 @@ static bool check_memory(const struct device_info *device, const struct launch *
 }
 
 /* Signed and unsigned fit each other. Reals must be of one type: half is as wide as bfloat16. */
-static bool number_fits(const struct type *type, const struct kernel_parameter *parameter)
+static bool number_fits(const struct type *type, struct element declared)
 {
-    if (!type || type->is_struct || !parameter->number_known)
+    if (!type || type->is_struct || !declared.width)
         return true;
     enum number given = type->lanes[0].number;
-    if (number_is_real(given) != number_is_real(parameter->number))
-        return false;
-    return !number_is_real(given) || !parameter->size || given == parameter->number;
-}
-
-static size_t passed_size(const struct launch_argument *argument)
-{
-    switch (argument->kind) {
-    case LAUNCH_SCALAR:
-        return argument->size;
-    case LAUNCH_TENSOR_MAP:
-        return TENSOR_MAP_SIZE;
-    default:
-        return sizeof(void *);
-    }
+    if (number_is_real(given))
+        return given == declared.number;
+    /* Host code has no fp8 and no half2, and passes their bits. */
+    size_t size = number_info(declared.number)->size;
+    return !number_is_real(declared.number) || size == 1 || (size == 2 && declared.width > 1);
 }
 
 static bool argument_fits(const struct launch_argument *argument,
                           const struct kernel_parameter *parameter)
 {
-    bool size_fits = !parameter->size || parameter->size == passed_size(argument);
+    size_t size = parameter->element.size;
     switch (parameter->kind) {
     case PARAMETER_BUFFER:
         return argument->kind == LAUNCH_BUFFER;
@@ -138,11 +128,44 @@ static bool argument_fits(const struct launch_argument *argument,
         return argument->kind == LAUNCH_LOCAL;
     case PARAMETER_SCALAR:
         if (argument->kind == LAUNCH_SCALAR)
-            return size_fits && number_fits(argument->type, parameter);
-        return size_fits && argument->kind == LAUNCH_TENSOR_MAP;
+            return (!size || size == argument->size) &&
+                   number_fits(argument->type, parameter->element);
+        return (!size || size == TENSOR_MAP_SIZE) && argument->kind == LAUNCH_TENSOR_MAP;
     default:
-        return size_fits;
+        return true;
     }
+}
+
+static bool elements_fit(const struct launch_argument *argument,
+                         const struct kernel_parameter *parameter)
+{
+    const struct type *type = argument->type;
+    bool is_pointer = parameter->kind == PARAMETER_BUFFER || parameter->kind == PARAMETER_LOCAL;
+    if (!is_pointer || !type || argument->is_reinterpreted)
+        return true;
+    /* Local memory has no contents, so its type only has to count bytes or leave enough room. */
+    if (argument->kind == LAUNCH_LOCAL &&
+        (type->size == 1 || type->size >= parameter->element.size))
+        return true;
+    return element_takes_buffer(parameter->element, type);
+}
+
+bool launch_refuse_elements(const struct launch_argument *argument, const char *instead,
+                            struct error *error)
+{
+    const struct type *type = argument->type;
+    struct element given = {type->size, type->is_struct ? 0 : (unsigned)type->lane_count,
+                            type->lanes[0].number, type->lanes[0].is_boolean};
+    struct strbuf name = {0};
+    element_print(&name, given);
+    if (given.width == 3)
+        strbuf_printf(&name, " in %zu bytes", given.size);
+    error_format(error, ERROR_REFUSED,
+                 "each element of argument %s is %s, but %s; correct its type, or give it "
+                 "'reinterpret: true' if that is meant",
+                 argument->name, strbuf_text(&name), instead);
+    strbuf_release(&name);
+    return false;
 }
 
 static void describe_argument(struct strbuf *out, const struct launch_argument *argument)
@@ -159,6 +182,14 @@ static void describe_argument(struct strbuf *out, const struct launch_argument *
     strbuf_printf(out, " of %zu bytes", argument->size);
 }
 
+static void name_parameter(struct strbuf *out, const struct kernel *kernel, size_t index)
+{
+    strbuf_printf(out, "parameter %zu", index + 1);
+    if (kernel->parameters[index].name)
+        strbuf_printf(out, " (%s)", kernel->parameters[index].name);
+    strbuf_printf(out, " of %s", kernel->name);
+}
+
 static void describe_parameter(struct strbuf *out, const struct kernel *kernel, size_t index)
 {
     static const char *const KINDS[] = {[PARAMETER_UNKNOWN] = "a value",
@@ -166,18 +197,35 @@ static void describe_parameter(struct strbuf *out, const struct kernel *kernel, 
                                         [PARAMETER_LOCAL] = "local memory",
                                         [PARAMETER_SCALAR] = "a scalar"};
     const struct kernel_parameter *parameter = &kernel->parameters[index];
-    strbuf_printf(out, "parameter %zu", index + 1);
-    if (parameter->name)
-        strbuf_printf(out, " (%s)", parameter->name);
-    strbuf_printf(out, " of %s is %s", kernel->name, KINDS[parameter->kind]);
+    name_parameter(out, kernel, index);
+    strbuf_printf(out, " is %s", KINDS[parameter->kind]);
     if (parameter->kind == PARAMETER_BUFFER || parameter->kind == PARAMETER_LOCAL)
         return;
-    if (parameter->type_name)
+    if (parameter->type_name) {
         strbuf_printf(out, " %s", parameter->type_name);
-    else if (parameter->number_known)
-        strbuf_printf(out, " %s", number_info(parameter->number)->name);
-    if (parameter->size)
-        strbuf_printf(out, " of %zu bytes", parameter->size);
+    } else if (parameter->element.width) {
+        strbuf_putc(out, ' ');
+        element_print(out, parameter->element);
+    }
+    if (parameter->element.size)
+        strbuf_printf(out, " of %zu bytes", parameter->element.size);
+}
+
+static bool refuse_pointer(const struct launch_argument *argument, const struct kernel *kernel,
+                           size_t index, struct error *error)
+{
+    const struct kernel_parameter *parameter = &kernel->parameters[index];
+    struct strbuf instead = {0};
+    name_parameter(&instead, kernel, index);
+    if (parameter->type_name)
+        strbuf_printf(&instead, ", declared as %s,", parameter->type_name);
+    strbuf_puts(&instead, " points to ");
+    element_print(&instead, parameter->element);
+    if (parameter->element.width == 3)
+        strbuf_printf(&instead, " in %zu bytes", parameter->element.size);
+    launch_refuse_elements(argument, strbuf_text(&instead), error);
+    strbuf_release(&instead);
+    return false;
 }
 
 static bool refuse_argument(const struct launch_argument *argument, const struct kernel *kernel,
@@ -217,6 +265,8 @@ static bool check_signature(const struct device_info *device, const struct launc
             continue;
         if (!argument_fits(argument, &kernel->parameters[index]))
             return refuse_argument(argument, kernel, index, error);
+        if (!elements_fit(argument, &kernel->parameters[index]))
+            return refuse_pointer(argument, kernel, index, error);
         index++;
     }
     return true;

@@ -6,9 +6,8 @@
 
 static json_t *parameter_to_json(const struct kernel_parameter *parameter)
 {
-    return json_pack("[i, s?, s?, I, b, i]", (int)parameter->kind, parameter->name,
-                     parameter->type_name, (json_int_t)parameter->size, parameter->number_known,
-                     (int)parameter->number);
+    return json_pack("[i, s?, s?, I]", (int)parameter->kind, parameter->name, parameter->type_name,
+                     (json_int_t)element_to_code(parameter->element));
 }
 
 static json_t *entry_to_json(const struct package_entry *entry)
@@ -58,16 +57,14 @@ static bool entry_from_json(struct arena *arena, const json_t *json, struct pack
     struct kernel_parameter *parameters = arena_alloc(arena, count, sizeof *parameters);
     for (size_t k = 0; k < count; k++) {
         const json_t *item = json_array_get(list, k);
-        uint64_t kind = (uint64_t)integer_at(item, 0), number = (uint64_t)integer_at(item, 5);
-        if (kind > PARAMETER_SCALAR || number >= NUMBER_COUNT)
+        uint64_t kind = (uint64_t)integer_at(item, 0);
+        if (kind > PARAMETER_SCALAR)
             return false;
         parameters[k] = (struct kernel_parameter){
             .kind = (enum parameter_kind)kind,
             .name = text_at(arena, item, 1),
             .type_name = text_at(arena, item, 2),
-            .size = (size_t)integer_at(item, 3),
-            .number_known = json_is_true(json_array_get(item, 4)),
-            .number = (enum number)number,
+            .element = element_from_code((uint64_t)integer_at(item, 3)),
         };
     }
     entry->kernel = (struct kernel){

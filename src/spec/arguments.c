@@ -108,18 +108,24 @@ static bool read_type(struct reader *reader, struct node *node, void *field)
                                   : read_type_name(reader, node, &type->name);
 }
 
+static bool read_data(struct reader *reader, struct node *node, void *field)
+{
+    struct usage usage = {SEES_CONFIG, .takes_list = true, .is_data = true};
+    return read_formula(reader, node, usage, field);
+}
+
 static bool read_pair(struct reader *reader, struct node *node, void *field)
 {
     if (node->kind == NODE_LIST && node->count != 2)
         return refuse(reader, node, "'%s' takes two numbers", reader->context.key);
-    return read_numbers(reader, node, field);
+    return read_data(reader, node, field);
 }
 
 #define FILL_FIELD(name) .offset = offsetof(struct spec_fill, name)
 static const struct key FILL_KEYS[] = {
     {"random", read_pair, FILL_FIELD(formula), KEY_SELECTS, FORM(FILL_RANDOM)},
     {"normal", read_pair, FILL_FIELD(formula), KEY_SELECTS, FORM(FILL_NORMAL)},
-    {"values", read_numbers, FILL_FIELD(formula), KEY_SELECTS, FORM(FILL_VALUES)},
+    {"values", read_data, FILL_FIELD(formula), KEY_SELECTS, FORM(FILL_VALUES)},
     {"file", read_path, FILL_FIELD(file), KEY_SELECTS, FORM(FILL_FILE)},
 };
 static const struct key_table FILL = {"a fill", FILL_KEYS, COUNT_OF(FILL_KEYS), 0};
@@ -137,7 +143,8 @@ bool fill_read(struct reader *reader, struct node *node, size_t buffer, unsigned
         return refuse(reader, node, "to fill a buffer from a list, write {values: [...]}");
     fill->kind = node_is_text(node, "random") ? FILL_RANDOM : FILL_EXPRESSION;
     return fill->kind == FILL_RANDOM ||
-           read_formula(reader, node, (struct usage){sees, .takes_list = true}, &fill->formula);
+           read_formula(reader, node, (struct usage){sees, .takes_list = true, .is_data = true},
+                        &fill->formula);
 }
 
 static bool read_declared_fill(struct reader *reader, struct node *node, void *field)
@@ -183,11 +190,13 @@ static const struct key ARGUMENT_KEYS[] = {
     {"type", read_type, FIELD(type), KEY_REQUIRED, ~FORM(ARGUMENT_TENSOR_MAP)},
     {"size", read_numbers, FIELD(size), KEY_SELECTS, FORM(ARGUMENT_BUFFER)},
     {"local", read_numbers, FIELD(size), KEY_SELECTS, FORM(ARGUMENT_LOCAL)},
-    {"value", read_numbers, FIELD(value), KEY_SELECTS, FORM(ARGUMENT_SCALAR)},
+    {"value", read_data, FIELD(value), KEY_SELECTS, FORM(ARGUMENT_SCALAR)},
     {"tensor_map", NULL, FIELD(tensor_map), KEY_SELECTS, FORM(ARGUMENT_TENSOR_MAP), &TENSOR_MAP},
     {"fill", read_declared_fill, WHOLE, 0, FORM(ARGUMENT_BUFFER)},
     {"access", read_access, WHOLE, 0, FORM(ARGUMENT_BUFFER)},
     {"memory", read_memory, FIELD(memory), 0, FORM(ARGUMENT_BUFFER)},
+    {"reinterpret", read_boolean, FIELD(reinterpret), 0,
+     FORM(ARGUMENT_BUFFER) | FORM(ARGUMENT_LOCAL)},
     {"symbol", read_text, FIELD(symbol), 0, FORM(ARGUMENT_BUFFER) | FORM(ARGUMENT_SCALAR)},
 };
 static const struct key_table ARGUMENT = {"an argument", ARGUMENT_KEYS, COUNT_OF(ARGUMENT_KEYS),
@@ -195,7 +204,7 @@ static const struct key_table ARGUMENT = {"an argument", ARGUMENT_KEYS, COUNT_OF
 
 static const struct key IN_PLACE_KEYS[] = {
     {"type", read_type, FIELD(type), KEY_REQUIRED},
-    {"value", read_numbers, FIELD(value), KEY_REQUIRED},
+    {"value", read_data, FIELD(value), KEY_REQUIRED},
 };
 static const struct key_table IN_PLACE = {"a scalar in place", IN_PLACE_KEYS,
                                           COUNT_OF(IN_PLACE_KEYS), 0};
@@ -255,7 +264,7 @@ bool arguments_read(struct reader *reader, struct node *node, void *field)
         if (reader->names[argument->slot].kind == NAME_SCALAR)
             names_define(reader, argument->slot, argument->value);
         else if (argument->kind == ARGUMENT_SCALAR && !argument->value.expr &&
-                 !read_number(reader, name, &argument->value))
+                 !read_data(reader, name, &argument->value))
             return false;
     }
     return true;

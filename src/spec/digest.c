@@ -38,7 +38,8 @@ static struct hash digest_entries(const struct node *map)
     for (size_t k = 0; k < map->count; k++) {
         const char *name = map->keys[k]->text;
         unsigned flags = map->table ? keys_find(map->table, name)->flags : 0;
-        if (!(flags & KEY_NOT_DIGESTED) && map->items[k]->kind != NODE_NULL)
+        if (!(flags & KEY_NOT_DIGESTED) && map->items[k]->kind != NODE_NULL &&
+            !map->items[k]->is_implied)
             add_unordered(&sum, name, digest_node(map->items[k], flags & KEY_UNORDERED));
     }
     return sum;

@@ -61,7 +61,8 @@ void place_locate(struct place place, struct error *error)
 bool formula_eval(const struct formula *formula, const struct value *slots, struct arena *scratch,
                   struct value *result, struct error *error)
 {
-    return expr_eval(formula->expr, slots, scratch, result, error) ||
+    return (formula->is_data ? expr_eval_wide : expr_eval)(formula->expr, slots, scratch, result,
+                                                           error) ||
            place_fail(formula->place, error);
 }
 

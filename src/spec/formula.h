@@ -31,6 +31,7 @@ struct formula {
     const struct expr *expr; /* NULL if the spec leaves it out */
     const char *text;
     struct place place;
+    bool is_data; /* a scalar's value or a buffer's contents, and so for expr_eval_wide() */
 };
 
 /* As expr_eval(), with errors that name the place. */

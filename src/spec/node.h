@@ -20,7 +20,8 @@ struct node {
     bool is_expression;
     bool is_given; /* the path of an application's data, which no digest holds */
 
-    bool is_taken; /* of a key in a T1 file: its translation used the value */
+    bool is_implied; /* the T1 reader added this value, and no digest holds its key */
+    bool is_taken;   /* of a key in a T1 file: its translation used the value */
 };
 
 struct node *node_new(struct arena *arena, enum node_kind kind, struct place place);

@@ -6,7 +6,8 @@ static const char PROBLEM_MAP[] = "a map of problem values";
 /* In the values of problems and parameters, a bare word is text unless it names a problem value. */
 static struct usage values_usage(unsigned sees, bool takes_list)
 {
-    return (struct usage){sees, takes_list, NAME_PROBLEM, NAME_PARAMETER | NAME_DERIVED};
+    return (struct usage){sees, takes_list, NAME_PROBLEM,
+                          .unclear_kinds = NAME_PARAMETER | NAME_DERIVED};
 }
 
 bool problems_declare(struct reader *reader, struct node *node)

@@ -9,7 +9,7 @@ enum { LONGEST_WORD = 80 };
 
 struct formula constant_formula(struct reader *reader, const struct node *node, struct value value)
 {
-    return (struct formula){expr_constant(reader->arena, value), node->text, node->place};
+    return (struct formula){expr_constant(reader->arena, value), node->text, .place = node->place};
 }
 
 /* Signs that a scalar which does not parse was meant as an expression. */
@@ -187,14 +187,16 @@ static bool read_item(struct reader *reader, struct node *node, struct usage usa
     }
     strbuf_puts(&text, node->count ? "]" : "[]");
     *formula = (struct formula){expr_list(reader->arena, items, node->count),
-                                arena_take_text(reader->arena, &text), node->place};
+                                arena_take_text(reader->arena, &text), .place = node->place};
     return true;
 }
 
 bool read_formula(struct reader *reader, struct node *node, struct usage usage,
                   struct formula *formula)
 {
-    return read_item(reader, node, usage, false, formula);
+    bool ok = read_item(reader, node, usage, false, formula);
+    formula->is_data = usage.is_data;
+    return ok;
 }
 
 bool read_number(struct reader *reader, struct node *node, void *field)

@@ -114,6 +114,7 @@ struct usage {
     bool takes_list;
     unsigned word_kinds; /* with any, text is allowed, and a bare word is text unless one of them */
     unsigned unclear_kinds; /* a bare word that names one of these is refused */
+    bool is_data;           /* as in `struct formula` */
 };
 
 bool read_formula(struct reader *reader, struct node *node, struct usage usage,

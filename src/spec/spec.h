@@ -96,6 +96,7 @@ struct spec_argument {
     /* ACCESS_DEFAULT if only a run can tell: the buffer is an output if the baseline writes it. */
     enum access access;
     enum memory memory;
+    bool reinterpret;   /* a kernel may declare its elements as any type */
     const char *symbol; /* or NULL */
     struct spec_tensor_map tensor_map;
 };

@@ -76,7 +76,8 @@ static bool read_assignment(struct reader *reader, const struct spec_step *step,
         return buffer_read(reader, key, &assignment->argument) &&
                fill_read(reader, value, assignment->argument, SEES_BUFFERS | NAME_INDEX,
                          &assignment->fill);
-    struct usage usage = {step->kind == STEP_READ ? SEES_BUFFERS : SEES_CONFIG, .takes_list = true};
+    struct usage usage = {step->kind == STEP_READ ? SEES_BUFFERS : SEES_CONFIG, .takes_list = true,
+                          .is_data = true};
     return scalar_read(reader, key, &assignment->argument) &&
            read_formula(reader, value, usage, &assignment->formula);
 }

@@ -3,7 +3,8 @@
 
 static bool read_expression(struct reader *reader, struct node *node, void *field)
 {
-    return read_formula(reader, node, (struct usage){SEES_INPUTS, .takes_list = true}, field);
+    return read_formula(reader, node,
+                        (struct usage){SEES_INPUTS, .takes_list = true, .is_data = true}, field);
 }
 
 #define FIELD(name) .offset = offsetof(struct spec_validator, name)

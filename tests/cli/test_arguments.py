@@ -244,11 +244,9 @@ class Contents(PortableCase):
 
     def test_bad_contents_are_faults_of_the_spec(self):
         (self.dir / "short.bin").write_bytes(b"12345")
-        (self.dir / "columns.npy").write_bytes(npy_bytes("<i4", (2, 2), bytes(16), True))
         for fill, pattern in [
             ("{file: absent.npy}", "absent.npy"),
             ("{file: short.bin}", "holds 5 bytes, but 4 of int32 take 16"),
-            ("{file: columns.npy}", "Fortran order"),
             ("i / 2", "at i = 1: .*0.5"),
         ]:
             with self.subTest(fill):

@@ -64,14 +64,16 @@ struct random_fill {
     const struct distribution *distribution;
 };
 
-static double draw(const struct distribution *distribution, enum number number, struct rng *rng)
+static double draw(const struct distribution *distribution, const struct lane *lane,
+                   struct rng *rng)
 {
+    enum number number = lane->number;
     bool is_real = number_is_real(number);
     if (distribution->kind == DISTRIBUTION_NORMAL) {
         double real = distribution->first + distribution->second * rng_normal(rng);
         return is_real ? real : rint(real);
     }
-    double low = is_real ? -1 : 0, high = is_real ? 1 : 100;
+    double low = is_real ? -1 : 0, high = is_real ? 1 : lane->is_boolean ? 2 : 100;
     if (distribution->kind == DISTRIBUTION_UNIFORM) {
         low = distribution->first;
         high = distribution->second;
@@ -84,16 +86,45 @@ static double draw(const struct distribution *distribution, enum number number, 
     return low + (double)(int64_t)(fraction * steps) / steps * (high - low);
 }
 
+/* The first integer that is not below one end of the range. */
+static bool whole_bound(const struct distribution *distribution, size_t end, struct wide *bound)
+{
+    return (distribution->bounds && value_as_wide(distribution->bounds[end], bound)) ||
+           wide_from_real(ceil(end ? distribution->second : distribution->first), bound);
+}
+
+/* For a range with more integers, or larger ones, than a double tells apart. */
+static bool store_large_draw(const struct distribution *distribution, enum number number,
+                             struct rng *rng, void *bytes, struct error *error)
+{
+    struct wide low, high, count, drawn;
+    if (!whole_bound(distribution, 0, &low) || !whole_bound(distribution, 1, &high) ||
+        !wide_add(high, wide_negate(low), &count) || count.magnitude - 1 > UINT64_MAX)
+        return error_set(error, ERROR_INPUT, "the range does not fit in %s",
+                         number_info(number)->name);
+    uint64_t step =
+        count.magnitude > UINT64_MAX ? rng_next(rng) : rng_below(rng, (uint64_t)count.magnitude);
+    wide_add(low, (struct wide){.magnitude = step}, &drawn);
+    return number_store(number, value_wide(&drawn), bytes, error);
+}
+
 /*
  * Draws again if rounding to the type gave the excluded upper end of the range. That happens in a
  * narrow range far from 0, where the type has few numbers.
  */
-static bool store_draw(const struct distribution *distribution, enum number number, struct rng *rng,
-                       void *bytes, struct error *error)
+static bool store_draw(const struct distribution *distribution, const struct lane *lane,
+                       struct rng *rng, void *bytes, struct error *error)
 {
-    bool may_round_out = distribution->kind == DISTRIBUTION_UNIFORM && number_is_real(number);
+    enum number number = lane->number;
+    if (lane->is_boolean)
+        return number_store(number, value_bool(draw(distribution, lane, rng) != 0), bytes, error);
+    bool has_range = distribution->kind == DISTRIBUTION_UNIFORM;
+    bool may_round_out = has_range && number_is_real(number);
+    if (has_range && !may_round_out &&
+        (distribution->first < -0x1p52 || distribution->second > 0x1p53))
+        return store_large_draw(distribution, number, rng, bytes, error);
     for (int attempt = 0; attempt < DRAW_LIMIT; attempt++) {
-        if (!number_store(number, value_real(draw(distribution, number, rng)), bytes, error))
+        if (!number_store(number, value_real(draw(distribution, lane, rng)), bytes, error))
             return false;
         if (!may_round_out || number_load(number, bytes).real < distribution->second)
             return true;
@@ -109,7 +140,7 @@ static bool fill_random(size_t begin, size_t end, void *context, struct error *e
         for (size_t k = 0; k < type->lane_count; k++) {
             const struct lane *lane = &type->lanes[k];
             struct rng rng = rng_for_item(fill->distribution->seed, element * type->lane_count + k);
-            if (!store_draw(fill->distribution, lane->number, &rng,
+            if (!store_draw(fill->distribution, lane, &rng,
                             fill->array->bytes + element * type->size + lane->offset, error))
                 return false;
         }
@@ -139,7 +170,7 @@ static bool fill_computed(size_t begin, size_t end, void *context, struct error 
     for (size_t index = begin; ok && index < end; index++) {
         struct value item;
         slots[fill->index_slot] = value_int((int64_t)index);
-        ok = expr_eval(fill->expr, slots, &scratch, &item, error) &&
+        ok = expr_eval_wide(fill->expr, slots, &scratch, &item, error) &&
              type_store_item(fill->array->type, item, fill->array->bytes, index, error);
         if (!ok)
             error_prefix(error, "at i = %zu: ", index);
@@ -158,7 +189,7 @@ bool array_fill_computed(struct array *array, size_t items, const struct expr *e
     struct arena arena = {0};
     bool *varying = arena_alloc(&arena, slot_count, sizeof *varying);
     varying[index_slot] = true;
-    struct computed_fill fill = {array, expr_specialize(&arena, expr, slots, varying), slots,
+    struct computed_fill fill = {array, expr_specialize_wide(&arena, expr, slots, varying), slots,
                                  slot_count, index_slot};
     bool ok = parallel_for(items, fill_computed, &fill, error);
     arena_release(&arena);
@@ -184,37 +215,20 @@ bool array_fill_listed(struct array *array, struct value list, struct error *err
     return true;
 }
 
-static bool fill_from_raw(struct array *array, size_t items, const unsigned char *bytes,
-                          size_t size, struct error *error)
+bool array_check_size(const struct array *array, size_t items, size_t size, struct error *error)
 {
     size_t prefix = items * array->type->size / type_items_per_element(array->type);
-    if (size != array->size && size != prefix)
-        return error_set(error, ERROR_INPUT, "it holds %zu bytes, but %zu of %s take %zu", size,
-                         array->elements, array->type->name, array->size);
-    memcpy(array->bytes, bytes, size);
-    return true;
+    return size == array->size || size == prefix ||
+           error_set(error, ERROR_INPUT, "it holds %zu bytes, but %zu of %s take %zu", size,
+                     array->elements, array->type->name, array->size);
 }
 
-static bool fill_from_npy(struct array *array, size_t items, const struct npy *npy,
+static bool fill_from_raw(struct array *array, size_t items, const struct mapping *file,
                           struct error *error)
 {
-    const struct type *type = array->type;
-    if (npy->opaque)
-        return fill_from_raw(array, items, npy->bytes, npy->size, error);
-    size_t numbers = array->elements * type->lane_count;
-    if (npy->count != numbers && npy->count != (type->is_struct ? items * type->lane_count : items))
-        return error_set(error, ERROR_INPUT, "it holds %zu numbers, but the buffer has %zu",
-                         npy->count, numbers);
-    bool dense =
-        !type->is_struct && type->size == type->lane_count * number_info(npy->number)->size;
-    if (dense && type->lanes[0].number == npy->number && !npy->big_endian)
-        return fill_from_raw(array, items, npy->bytes, npy->size, error);
-    for (size_t k = 0; k < npy->count; k++) {
-        const struct lane *lane = &type->lanes[k % type->lane_count];
-        if (!number_store(lane->number, npy_number(npy, k),
-                          array->bytes + k / type->lane_count * type->size + lane->offset, error))
-            return error_prefix(error, "number %zu: ", k);
-    }
+    if (!array_check_size(array, items, file->size, error))
+        return false;
+    memcpy(array->bytes, file->bytes, file->size);
     return true;
 }
 
@@ -224,11 +238,13 @@ bool array_fill_from_file(struct array *array, size_t items, const char *path, s
     if (!mapping_open(path, &file, error))
         return false;
     const char *ending = strrchr(path, '.');
+    struct arena arena = {0};
     struct npy npy;
     bool ok = npy_has_magic(file.bytes, file.size) || (ending && strcmp(ending, ".npy") == 0)
-                  ? npy_parse(file.bytes, file.size, &npy, error) &&
-                        fill_from_npy(array, items, &npy, error)
-                  : fill_from_raw(array, items, file.bytes, file.size, error);
+                  ? npy_parse(&arena, file.bytes, file.size, &npy, error) &&
+                        npy_fill(&npy, array, items, error)
+                  : fill_from_raw(array, items, &file, error);
+    arena_release(&arena);
     mapping_close(&file);
     return ok || error_prefix(error, "%s: ", path);
 }

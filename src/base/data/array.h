@@ -9,6 +9,8 @@ struct array {
     const struct type *type;
     size_t elements, size;
     unsigned char *bytes;
+    const size_t *extents; /* optional: the size as written, which a .npy file must agree with */
+    size_t rank;
 };
 
 /* Zeroed. The type outlives the array. A zeroed `struct array` may be released. */
@@ -26,11 +28,12 @@ struct distribution {
     enum { DISTRIBUTION_DEFAULT, DISTRIBUTION_UNIFORM, DISTRIBUTION_NORMAL } kind;
     double first, second; /* uniform: the range [first, second); normal: mean and deviation */
     uint64_t seed;
+    const struct value *bounds; /* optional: the two of a range, which reals may not hold exactly */
 };
 
 /*
  * Element k gets the same value in an array of any size. The default distribution is uniform in
- * [-1, 1), or in [0, 100) for integers.
+ * [-1, 1), or in [0, 100) for integers. A boolean is 0 or 1: it is 1 for any other number drawn.
  */
 bool array_fill_random(struct array *array, const struct distribution *distribution,
                        struct error *error);
@@ -42,6 +45,9 @@ bool array_fill_computed(struct array *array, size_t items, const struct expr *e
 
 /* From a list with a value for each item, or for each element. */
 bool array_fill_listed(struct array *array, struct value list, struct error *error);
+
+/* Refuses a file's data unless `size` bytes are the whole array, or its first `items`. */
+bool array_check_size(const struct array *array, size_t items, size_t size, struct error *error);
 
 /* From a .npy or raw file that holds the whole array, or just its first `items`. */
 bool array_fill_from_file(struct array *array, size_t items, const char *path, struct error *error);

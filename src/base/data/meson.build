@@ -1,1 +1,1 @@
-core_sources += files('array.c', 'config.c', 'npy.c', 'number.c', 'type.c')
+core_sources += files('array.c', 'config.c', 'element.c', 'npy.c', 'npy_fill.c', 'number.c', 'type.c')

@@ -11,6 +11,9 @@ static const char MAGIC[] = "\x93NUMPY";
 
 enum { MAGIC_SIZE = sizeof MAGIC - 1, HEADER_ALIGNMENT = 64, HEADER_LIMIT = 1 << 20 };
 
+/* The numbers in a record, and the levels of fields within fields. */
+enum { LANE_LIMIT = 1 << 18, DEPTH_LIMIT = 32 };
+
 static const char *const CODES[NUMBER_COUNT] = {
     [NUMBER_INT8] = "i1",  [NUMBER_INT16] = "i2",  [NUMBER_INT32] = "i4",  [NUMBER_INT64] = "i8",
     [NUMBER_UINT8] = "u1", [NUMBER_UINT16] = "u2", [NUMBER_UINT32] = "u4", [NUMBER_UINT64] = "u8",
@@ -36,53 +39,158 @@ static const char *field(const char *header, const char *key)
     return "";
 }
 
-static bool parse_shape(const char *header, size_t *count, struct error *error)
+const char *npy_code(enum number number)
 {
-    const char *at = field(header, "shape");
-    size_t long_extents = 0;
-    *count = 1;
-    if (*at != '(')
-        return error_set(error, ERROR_INPUT, "its header has no shape");
-    for (at++; *(at += strspn(at, " ,L")) != ')';) {
+    return CODES[number];
+}
+
+/* Reads the Python literals of a header. */
+struct parser {
+    struct arena *arena;
+    const char *at;
+    struct npy *npy;
+    struct error *error;
+};
+
+static bool take(struct parser *parser, char mark)
+{
+    parser->at += strspn(parser->at, " ,");
+    bool is_next = *parser->at == mark;
+    parser->at += is_next;
+    return is_next;
+}
+
+/* NULL if no quoted text comes next. */
+static const char *take_text(struct parser *parser)
+{
+    if (!take(parser, '\'') && !take(parser, '"'))
+        return NULL;
+    const char *start = parser->at, *end = strchr(start, start[-1]);
+    if (!end)
+        return NULL;
+    parser->at = end + 1;
+    return arena_strndup(parser->arena, start, (size_t)(end - start));
+}
+
+static bool refuse_header(const struct parser *parser, const char *part)
+{
+    return error_set(parser->error, ERROR_INPUT, "its header has a bad %s", part);
+}
+
+/* After the opening bracket. */
+static bool parse_shape(struct parser *parser, size_t *extents, size_t *rank, size_t *count)
+{
+    for (*count = 1, *rank = 0; !take(parser, ')'); ++*rank) {
         char *end;
         errno = 0;
-        size_t extent = strtoull(at, &end, 10);
-        if (!isdigit((unsigned char)*at) || errno || __builtin_mul_overflow(*count, extent, count))
-            return error_set(error, ERROR_INPUT, "its header has a bad shape");
-        long_extents += extent > 1;
-        at = end;
+        size_t extent = strtoull(parser->at, &end, 10);
+        if (!isdigit((unsigned char)*parser->at) || errno || *rank == NPY_RANK_LIMIT ||
+            __builtin_mul_overflow(*count, extent, count))
+            return refuse_header(parser, "shape");
+        extents[*rank] = extent;
+        parser->at = end + (*end == 'L');
     }
-    if (long_extents > 1 && *field(header, "fortran_order") == 'T')
-        return error_set(error, ERROR_INPUT,
-                         "it is in Fortran order; save numpy.ascontiguousarray() of it");
     return true;
 }
 
-static bool parse_type(const char *header, struct npy *npy, struct error *error)
+static bool add_lane(struct parser *parser, struct npy_lane lane)
 {
-    const char *at = field(header, "descr");
-    npy->opaque = *at == '[';
-    if (npy->opaque)
-        return true;
-    if (*at != '\'' && *at != '"')
-        return error_set(error, ERROR_INPUT, "its header has no type");
-    npy->big_endian = *++at == '>';
-    at += *at && strchr("<>|=", *at);
-    size_t length = strcspn(at, "'\"");
-    npy->opaque = *at == 'V';
-    npy->number = NUMBER_UINT8;
-    if (npy->opaque || (length == 2 && strncmp(at, "b1", 2) == 0))
-        return true;
-    for (int number = 0; number < NUMBER_COUNT; number++)
-        if (CODES[number] && length == 2 && strncmp(at, CODES[number], 2) == 0) {
-            npy->number = (enum number)number;
-            return true;
-        }
-    return error_set(error, ERROR_INPUT, "its type '%.*s' is not an integer or a real",
-                     (int)(length < 20 ? length : 20), at);
+    struct npy *npy = parser->npy;
+    lane.offset = npy->record_size;
+    if (npy->lane_count == LANE_LIMIT ||
+        __builtin_add_overflow(npy->record_size, lane.size, &npy->record_size))
+        return error_set(parser->error, ERROR_INPUT, "its records are too large");
+    ARENA_PUSH(parser->arena, npy->lanes, npy->lane_count, lane);
+    return true;
 }
 
-bool npy_parse(const unsigned char *file, size_t size, struct npy *npy, struct error *error)
+static bool parse_code(struct parser *parser, const char *field)
+{
+    const char *code = take_text(parser);
+    if (!code)
+        return refuse_header(parser, "type");
+    struct npy_lane lane = {field, .is_big_endian = *code == '>'};
+    code += *code && strchr("<>|=", *code);
+    lane.size = *code ? strtoull(code + 1, NULL, 10) : 0;
+    if (*code == 'V' && lane.size)
+        return add_lane(parser, (struct npy_lane){field, .size = lane.size, .is_raw = true});
+    for (int number = 0; number < NUMBER_COUNT; number++)
+        if (CODES[number] && strcmp(strcmp(code, "b1") == 0 ? "u1" : code, CODES[number]) == 0) {
+            lane.number = (enum number)number;
+            return add_lane(parser, lane);
+        }
+    if (field)
+        return error_set(parser->error, ERROR_INPUT,
+                         "the type '%.20s' of its field '%.80s' is not an integer or a real", code,
+                         field);
+    return error_set(parser->error, ERROR_INPUT, "its type '%.20s' is not an integer or a real",
+                     code);
+}
+
+/* Makes `count` items of what has been added since the lane `first`, at the offset `start`. */
+static bool repeat_lanes(struct parser *parser, size_t first, size_t start, size_t count)
+{
+    struct npy *npy = parser->npy;
+    size_t lanes = npy->lane_count - first, size = npy->record_size - start, end;
+    if (!count || __builtin_mul_overflow(size, count, &end) ||
+        __builtin_add_overflow(start, end, &end))
+        return refuse_header(parser, "shape");
+    for (size_t k = first; lanes && (k - first) / lanes + 1 < count; k++) {
+        npy->record_size = npy->lanes[k].offset + size;
+        if (!add_lane(parser, npy->lanes[k]))
+            return false;
+    }
+    npy->record_size = end;
+    return true;
+}
+
+static bool parse_type(struct parser *parser, const char *outer, unsigned depth);
+
+/* (NAME, TYPE) or (NAME, TYPE, SHAPE). NAME may be (TITLE, NAME), and is empty for padding. */
+static bool parse_field(struct parser *parser, const char *outer, unsigned depth)
+{
+    struct npy *npy = parser->npy;
+    size_t first = npy->lane_count, start = npy->record_size;
+    if (!take(parser, '('))
+        return refuse_header(parser, "type");
+    bool has_title = take(parser, '(') && take_text(parser);
+    const char *name = take_text(parser);
+    if (!name || (has_title && !take(parser, ')')))
+        return refuse_header(parser, "type");
+    if (!parse_type(parser, outer ? outer : name, depth + 1))
+        return false;
+    if (!*name)
+        npy->lane_count = first;
+    size_t extents[NPY_RANK_LIMIT], rank, count = 1;
+    return (!take(parser, '(') || parse_shape(parser, extents, &rank, &count)) &&
+           repeat_lanes(parser, first, start, count) &&
+           (take(parser, ')') || refuse_header(parser, "type"));
+}
+
+static bool parse_type(struct parser *parser, const char *outer, unsigned depth)
+{
+    if (depth == DEPTH_LIMIT || !take(parser, '['))
+        return parse_code(parser, outer);
+    while (!take(parser, ']'))
+        if (!parse_field(parser, outer, depth))
+            return false;
+    return parser->npy->lane_count || refuse_header(parser, "type");
+}
+
+static bool parse_header(struct arena *arena, const char *header, struct npy *npy,
+                         struct error *error)
+{
+    struct parser parser = {arena, field(header, "descr"), npy, error};
+    if (!parse_type(&parser, NULL, 0))
+        return false;
+    npy->is_fortran = *field(header, "fortran_order") == 'T';
+    parser.at = field(header, "shape");
+    return take(&parser, '(') ? parse_shape(&parser, npy->extents, &npy->rank, &npy->count)
+                              : refuse_header(&parser, "shape");
+}
+
+bool npy_parse(struct arena *arena, const unsigned char *file, size_t size, struct npy *npy,
+               struct error *error)
 {
     if (!npy_has_magic(file, size) || size < MAGIC_SIZE + 6)
         return error_set(error, ERROR_INPUT, "it is not a .npy file");
@@ -93,27 +201,16 @@ bool npy_parse(const unsigned char *file, size_t size, struct npy *npy, struct e
     memcpy(&length, file + MAGIC_SIZE + 2, length_size);
     if (length > size - start || length > HEADER_LIMIT)
         return error_set(error, ERROR_INPUT, "its header is cut short or too long");
-    *npy = (struct npy){.bytes = file + start + length, .size = size - start - length};
-    char *header = xasprintf("%.*s", (int)length, (const char *)file + start);
-    bool ok = parse_type(header, npy, error) && parse_shape(header, &npy->count, error);
-    free(header);
+    *npy = (struct npy){.bytes = file + start + length};
+    if (!parse_header(arena, arena_strndup(arena, (const char *)file + start, length), npy, error))
+        return false;
     size_t expected;
-    if (ok && !npy->opaque &&
-        (__builtin_mul_overflow(npy->count, number_info(npy->number)->size, &expected) ||
-         expected != npy->size))
-        return error_set(error, ERROR_INPUT,
-                         "its header promises %zu numbers, but %zu bytes follow", npy->count,
-                         npy->size);
-    return ok;
-}
-
-struct value npy_number(const struct npy *npy, size_t index)
-{
-    size_t size = number_info(npy->number)->size;
-    unsigned char bytes[8];
-    for (size_t k = 0; k < size; k++)
-        bytes[k] = npy->bytes[index * size + (npy->big_endian ? size - 1 - k : k)];
-    return number_load(npy->number, bytes);
+    if (__builtin_mul_overflow(npy->count, npy->record_size, &expected) ||
+        expected != size - start - length)
+        return error_set(error, ERROR_INPUT, "its header promises %zu %s, but %zu bytes follow",
+                         npy->count, npy->lanes[0].field ? "records" : "numbers",
+                         size - start - length);
+    return true;
 }
 
 static void describe_struct(const struct type *type, struct strbuf *header)

@@ -1,6 +1,5 @@
 #include "base/data/number.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -84,7 +83,7 @@ struct value number_load(enum number number, const void *bytes)
         return value_real(small_decode(number, (unsigned)bits));
     if (info->is_signed)
         return value_int((int64_t)((bits ^ sign) - sign));
-    return bits > INT64_MAX ? value_real((double)bits) : value_int((int64_t)bits);
+    return value_uint(bits);
 }
 
 static bool integer_encode(const struct number_info *info, struct value value, uint64_t *bits)
@@ -96,10 +95,11 @@ static bool integer_encode(const struct number_info *info, struct value value, u
             info->size == 8 ? INT64_MAX : (INT64_C(1) << (8 * info->size - info->is_signed)) - 1;
         return integer <= largest && integer >= (info->is_signed ? -largest - 1 : 0);
     }
-    if (info->size != 8 || info->is_signed || !(value.real >= 0x1p63 && value.real < 0x1p64))
+    struct wide wide;
+    if (info->size != 8 || info->is_signed || !value_as_wide(value, &wide))
         return false;
-    *bits = (uint64_t)value.real;
-    return true;
+    *bits = (uint64_t)wide.magnitude;
+    return !wide.is_negative && wide.magnitude == *bits;
 }
 
 bool number_store(enum number number, struct value value, void *bytes, struct error *error)
@@ -125,6 +125,9 @@ bool number_store(enum number number, struct value value, void *bytes, struct er
     }
     if (value.kind == VALUE_REAL)
         return error_set(error, ERROR_INPUT, "%.17g does not fit in %s", real, info->name);
-    return error_set(error, ERROR_INPUT, "%" PRId64 " does not fit in %s", value.integer,
-                     info->name);
+    struct strbuf text = {0};
+    value_print(&text, value);
+    error_format(error, ERROR_INPUT, "%s does not fit in %s", strbuf_text(&text), info->name);
+    strbuf_release(&text);
+    return false;
 }

@@ -40,7 +40,7 @@ static inline bool number_is_real(enum number number)
 /* The bits of a real type's largest finite number. */
 uint64_t number_largest_finite(enum number number);
 
-/* `bytes` need not be aligned. A uint64 past the largest integer reads as a real. */
+/* `bytes` need not be aligned. */
 struct value number_load(enum number number, const void *bytes);
 
 /* A real type rounds to nearest. Fails if out of range, or on a fraction for an integer type. */

@@ -95,6 +95,13 @@ static bool refuse_name(const char *name, struct error *error)
     return error_set(error, ERROR_INPUT, "unknown type '%s'%s", name, suggestion_hint(&suggestion));
 }
 
+void type_print_name(struct strbuf *out, enum number number, size_t width)
+{
+    strbuf_puts(out, number_info(number)->name);
+    if (width > 1)
+        strbuf_printf(out, "%s%zu", number >= NUMBER_FLOAT && width < 16 ? "" : "x", width);
+}
+
 bool type_from_name(struct arena *arena, const char *name, enum layout layout, struct type *type,
                     struct error *error)
 {
@@ -104,12 +111,14 @@ bool type_from_name(struct arena *arena, const char *name, enum layout layout, s
         return refuse_name(name, error);
     const struct number_info *info = number_info(number);
     struct lane *lanes = arena_alloc(arena, width, sizeof *lanes);
+    bool is_boolean = strncmp(name, "bool", strlen("bool")) == 0;
     for (size_t k = 0; k < width; k++)
-        lanes[k] = (struct lane){.number = number, .offset = k * info->size};
+        lanes[k] = (struct lane){number, k * info->size, .is_boolean = is_boolean};
     *type = (struct type){.name = info->name, .lanes = lanes, .lane_count = width};
     if (width > 1) {
-        bool plain = number >= NUMBER_FLOAT && width < 16;
-        type->name = arena_printf(arena, "%s%s%zu", info->name, plain ? "" : "x", width);
+        struct strbuf text = {0};
+        type_print_name(&text, number, width);
+        type->name = arena_take_text(arena, &text);
     }
     type->size = type->alignment = info->size * (width == 3 && layout != LAYOUT_CUDA ? 4 : width);
     if (layout == LAYOUT_CUDA && (width == 3 || type->size > 16))
@@ -143,8 +152,11 @@ struct type type_struct(struct arena *arena, const char *const *names, const str
 void type_hash(struct hash *hash, const struct type *type)
 {
     hash_add_number(hash, type->size);
-    for (size_t k = 0; k < type->lane_count; k++)
+    for (size_t k = 0; k < type->lane_count; k++) {
         hash_add_number(hash, type->lanes[k].offset * NUMBER_COUNT + type->lanes[k].number);
+        if (type->lanes[k].is_boolean)
+            hash_add_text(hash, "bool");
+    }
 }
 
 size_t type_items_per_element(const struct type *type)

@@ -14,7 +14,7 @@ struct lane {
     enum number number;
     size_t offset;
     const char *field; /* in a struct, the field that it is part of; else NULL */
-    bool is_boolean;
+    bool is_boolean;   /* a uint8 that was declared as bool, and so should hold 0 or 1 */
 };
 
 struct type {
@@ -30,6 +30,9 @@ struct type {
 bool type_from_name(struct arena *arena, const char *name, enum layout layout, struct type *type,
                     struct error *error);
 bool type_name_is_known(const char *name);
+
+/* The canonical name of a number, or of a vector of them. */
+void type_print_name(struct strbuf *out, enum number number, size_t width);
 
 /* Lays the fields out as C does. They are numbers or vectors, and there is at least one. */
 struct type type_struct(struct arena *arena, const char *const *names, const struct type *fields,

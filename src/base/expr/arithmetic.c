@@ -1,7 +1,6 @@
-/* Python's arithmetic, on 64-bit integers that must not overflow and on doubles. */
+/* Python's arithmetic, on integers that must not overflow and on doubles. */
 #include "base/expr/operator.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 struct value arithmetic_zero_division(struct evaluation *evaluation)
@@ -10,11 +9,22 @@ struct value arithmetic_zero_division(struct evaluation *evaluation)
     return no_value();
 }
 
+struct value arithmetic_narrowest(struct evaluation *evaluation, struct wide wide)
+{
+    struct value value = value_wide(&wide);
+    if (value_is_large(value) && !evaluation->is_wide)
+        return no_value();
+    return value_copy(evaluation_scratch(evaluation), value);
+}
+
 struct value arithmetic_whole(struct evaluation *evaluation, double real)
 {
     int64_t integer;
     if (isnan(real))
         return evaluation_fail(evaluation, "nan cannot become an integer");
+    struct wide wide;
+    if (evaluation->is_wide && wide_from_real(real, &wide))
+        return arithmetic_narrowest(evaluation, wide);
     return evaluation_need_int(evaluation, "rounding", value_real(real), &integer)
                ? value_int(integer)
                : no_value();
@@ -133,40 +143,104 @@ static bool overflows(enum op op, int64_t a, int64_t b, int64_t *result)
     }
 }
 
-static struct value apply_to_integers(struct evaluation *evaluation, enum op op, int64_t a,
-                                      int64_t b)
+static bool wide_fits(enum op op, struct wide a, struct wide b, struct wide *result)
 {
-    if (b == 0 && op >= OP_DIVIDE && op <= OP_MODULO)
+    struct wide other;
+    switch (op) {
+    case OP_ADD:
+    case OP_SUBTRACT:
+        return wide_add(a, op == OP_ADD ? b : wide_negate(b), result);
+    case OP_MULTIPLY:
+        return wide_multiply(a, b, result);
+    case OP_FLOOR_DIVIDE:
+        wide_divide(a, b, result, &other);
+        return true;
+    case OP_MODULO:
+        wide_divide(a, b, &other, result);
+        return true;
+    case OP_POWER:
+        return wide_power(a, b.magnitude, result);
+    case OP_SHIFT_LEFT:
+        return wide_power((struct wide){.magnitude = 2}, a.magnitude ? b.magnitude : 0, &other) &&
+               wide_multiply(a, other, result);
+    case OP_SHIFT_RIGHT:
+        *result = wide_shift_right(a, b.magnitude);
+        return true;
+    default:
+        return wide_combine_bits(*operator_symbol(op), a, b, result);
+    }
+}
+
+/* `cause` ends the message, after the operation. */
+static struct value refuse_integers(struct evaluation *evaluation, const char *start, enum op op,
+                                    struct wide a, struct wide b, const char *cause)
+{
+    struct strbuf text = {0};
+    wide_print(&text, a);
+    strbuf_printf(&text, " %s ", operator_symbol(op));
+    wide_print(&text, b);
+    error_format(evaluation->error, ERROR_INPUT, "%s: %s%s", start, strbuf_text(&text), cause);
+    strbuf_release(&text);
+    return no_value();
+}
+
+/* Any case of two integers, and all their errors. */
+static struct value apply_to_wide(struct evaluation *evaluation, enum op op, struct wide a,
+                                  struct wide b)
+{
+    if (b.magnitude == 0 && op >= OP_DIVIDE && op <= OP_MODULO)
         return arithmetic_zero_division(evaluation);
+    if (op == OP_DIVIDE || (b.is_negative && op == OP_POWER))
+        return apply_to_reals(evaluation, op, wide_to_real(a), wide_to_real(b));
+    if (b.is_negative && (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT))
+        return refuse_integers(evaluation, "cannot shift by a negative count", op, a, b, "");
+    struct wide wide;
+    struct value result =
+        wide_fits(op, a, b, &wide) ? arithmetic_narrowest(evaluation, wide) : no_value();
+    if (failed(result))
+        return refuse_integers(evaluation, "integer overflow", op, a, b,
+                               evaluation->is_wide ? " does not fit in 128 bits"
+                                                   : " does not fit in 64 bits with a sign");
+    return result;
+}
+
+/* The usual case. Unset for any that apply_to_wide() must handle. */
+static struct value apply_to_small(enum op op, int64_t a, int64_t b)
+{
+    if ((b == 0 && op >= OP_DIVIDE && op <= OP_MODULO) ||
+        (b < 0 && op >= OP_POWER && op <= OP_SHIFT_RIGHT))
+        return no_value();
     if (op == OP_DIVIDE)
         return value_real(exact_quotient(a, b));
-    if (b < 0 && op == OP_POWER)
-        return real_power(evaluation, (double)a, (double)b);
-    if (b < 0 && (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT))
-        return evaluation_fail(evaluation, "cannot shift by a negative count, %" PRId64, b);
     int64_t result;
-    if (overflows(op, a, b, &result))
-        return evaluation_fail(
-            evaluation, "integer overflow: %" PRId64 " %s %" PRId64 " does not fit in 64 bits", a,
-            operator_symbol(op), b);
-    return value_int(result);
+    return overflows(op, a, b, &result) ? no_value() : value_int(result);
+}
+
+/* Only a bit operator gets here with a real, which must be whole. */
+static bool need_wide(struct evaluation *evaluation, struct value number, struct wide *wide)
+{
+    int64_t integer;
+    return (number.kind != VALUE_REAL ||
+            evaluation_need_int(evaluation, "a bit operator", number, &integer)) &&
+           value_as_wide(number, wide);
 }
 
 struct value arithmetic_apply(struct evaluation *evaluation, enum op op, struct value a,
                               struct value b)
 {
-    if (a.kind != VALUE_REAL && b.kind != VALUE_REAL) {
-        struct value result = apply_to_integers(evaluation, op, a.integer, b.integer);
+    if (a.kind <= VALUE_INT && b.kind <= VALUE_INT) {
+        struct value result = apply_to_small(op, a.integer, b.integer);
         if (op >= OP_BIT_AND && a.kind == VALUE_BOOL && b.kind == VALUE_BOOL)
             result.kind = VALUE_BOOL;
-        return result;
+        if (!failed(result))
+            return result;
     }
-    if (op <= OP_POWER)
-        return apply_to_reals(evaluation, op, a.kind == VALUE_REAL ? a.real : (double)a.integer,
-                              b.kind == VALUE_REAL ? b.real : (double)b.integer);
-    int64_t x, y;
-    if (!evaluation_need_int(evaluation, "a bit operator", a, &x) ||
-        !evaluation_need_int(evaluation, "a bit operator", b, &y))
+    double x, y;
+    if ((a.kind == VALUE_REAL || b.kind == VALUE_REAL) && op <= OP_POWER && value_as_real(a, &x) &&
+        value_as_real(b, &y))
+        return apply_to_reals(evaluation, op, x, y);
+    struct wide left, right;
+    if (!need_wide(evaluation, a, &left) || !need_wide(evaluation, b, &right))
         return no_value();
-    return apply_to_integers(evaluation, op, x, y);
+    return apply_to_wide(evaluation, op, left, right);
 }

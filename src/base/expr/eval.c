@@ -300,17 +300,30 @@ node_evaluator *node_evaluator_for(const struct expr *node)
     return BY_KIND[node->kind];
 }
 
+static ALWAYS_INLINE bool eval_root(struct evaluation *evaluation, struct value *result)
+{
+    struct value value = eval_node(evaluation->root, evaluation);
+    if (failed(value) && evaluation->root->kind == NODE_CONSTANT)
+        return evaluation_refuse(evaluation, "a value is missing");
+    if (failed(value) || (value.kind == VALUE_LIST && !evaluation_spend_on(evaluation, value)))
+        return false;
+    *result = value;
+    return true;
+}
+
 bool expr_eval_within(const struct expr *expr, const struct value *slots, int64_t steps,
                       struct arena *scratch, struct value *result, struct error *error)
 {
     struct evaluation evaluation = evaluation_start(expr, slots, steps, scratch, error);
-    struct value value = eval_node(expr, &evaluation);
-    if (failed(value) && expr->kind == NODE_CONSTANT)
-        return error_set(error, ERROR_INPUT, "a value is missing");
-    if (failed(value) || (value.kind == VALUE_LIST && !evaluation_spend_on(&evaluation, value)))
-        return false;
-    *result = value;
-    return true;
+    return eval_root(&evaluation, result);
+}
+
+bool expr_eval_wide(const struct expr *expr, const struct value *slots, struct arena *scratch,
+                    struct value *result, struct error *error)
+{
+    struct evaluation evaluation = evaluation_start(expr, slots, EXPR_STEP_LIMIT, scratch, error);
+    evaluation.is_wide = true;
+    return eval_root(&evaluation, result);
 }
 
 bool expr_eval(const struct expr *expr, const struct value *slots, struct arena *scratch,

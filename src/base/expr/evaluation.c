@@ -127,7 +127,7 @@ char *evaluation_new_text(struct evaluation *evaluation, uint64_t length)
 
 struct value evaluation_keep(struct evaluation *evaluation, struct arena *arena, struct value value)
 {
-    if (value.kind != VALUE_TEXT && value.kind != VALUE_LIST)
+    if (value.kind != VALUE_TEXT && value.kind != VALUE_LIST && value.kind != VALUE_WIDE)
         return value;
     int64_t size;
     if (!evaluation_measure(evaluation, value, &size) ||
@@ -141,6 +141,9 @@ bool evaluation_need_int(struct evaluation *evaluation, const char *user, struct
 {
     if (value_as_int(value, integer))
         return true;
+    if (value_is_large(value))
+        return evaluation_refuse(evaluation, "integer overflow: %s takes only signed 64 bits",
+                                 user);
     if (value.kind != VALUE_REAL)
         return evaluation_refuse(evaluation, "%s needs an integer, not %s", user,
                                  value_kind_name(value));

@@ -29,6 +29,7 @@ struct evaluation {
     const struct binding *bindings;
     int64_t steps_left;
     unsigned depth;
+    bool is_wide;         /* see expr_eval_wide() */
     bool has_array_steps; /* EXPR_STEPS_PER_ITEM have been granted */
 };
 

@@ -58,6 +58,13 @@ bool expr_eval_within(const struct expr *expr, const struct value *slots, int64_
                       struct arena *scratch, struct value *result, struct error *error);
 
 /*
+ * As expr_eval(), for the contents of scalars and buffers: integers may grow to 128 bits, in
+ * `scratch`. Elsewhere they must stay in an int64_t, which is all that an exported header has.
+ */
+bool expr_eval_wide(const struct expr *expr, const struct value *slots, struct arena *scratch,
+                    struct value *result, struct error *error);
+
+/*
  * Splits a condition into terms that must all be true: `a and b < c < d` gives `a`, `b < c` and `c
  * < d`. There is at least one. A term may guard a later one, as in `n and 1 / n`, so an error in a
  * term counts only if all the terms before it are true.
@@ -81,6 +88,8 @@ const struct expr *expr_specialize(struct arena *arena, const struct expr *expr,
 const struct expr *expr_specialize_within(struct arena *arena, const struct expr *expr,
                                           const struct value *slots, const bool *varying,
                                           int64_t steps);
+const struct expr *expr_specialize_wide(struct arena *arena, const struct expr *expr,
+                                        const struct value *slots, const bool *varying);
 
 struct expr_slot {
     bool open;    /* it has no value yet */

@@ -110,6 +110,8 @@ static struct value apply_rounding(const struct call *call)
     double x = 0;
     if (!call_reals(call, &x))
         return no_value();
+    if (value_is_large(call->arguments[0]))
+        return call->arguments[0];
     if (call->arguments[0].kind != VALUE_REAL)
         return value_int(call->arguments[0].integer);
     return arithmetic_whole(call->evaluation, call->function->unary(x));
@@ -153,6 +155,8 @@ static struct value apply_round(const struct call *call)
         !evaluation_need_int(call->evaluation, "round", call->arguments[1], &digits))
         return no_value();
     struct value number = call->arguments[0];
+    if (value_is_large(number))
+        return digits < 0 ? refuse_arguments(call, true) : number;
     return number.kind == VALUE_REAL ? round_real(call, number.real, digits)
                                      : round_integer(call, number.integer, digits);
 }
@@ -200,21 +204,34 @@ static struct value apply_abs(const struct call *call)
     return operator_unary(call->evaluation, signbit(x) ? OP_SUBTRACT : OP_ADD, call->arguments[0]);
 }
 
+static bool multiply_modulo(struct wide *a, struct wide b, struct wide modulus)
+{
+    struct wide product, quotient;
+    if (!wide_multiply(*a, b, &product))
+        return false;
+    wide_divide(product, modulus, &quotient, a);
+    return true;
+}
+
 static struct value apply_pow(const struct call *call)
 {
     if (call->count == 2)
         return operator_binary(call->evaluation, OP_POWER, call->arguments[0], call->arguments[1]);
-    int64_t n[3] = {0};
-    if (!call_integers(call, n) || !evaluation_spend(call->evaluation, LOOP_STEPS))
+    struct wide n[3] = {0}, power = {.magnitude = 1};
+    int64_t ignored[3];
+    for (size_t k = 0; k < call->count; k++)
+        if (!value_as_wide(call->arguments[k], &n[k]) && !call_integers(call, ignored))
+            return no_value();
+    if (!evaluation_spend(call->evaluation, LOOP_STEPS))
         return no_value();
-    if (n[1] < 0 || n[2] == 0)
+    if (n[1].is_negative || n[2].magnitude == 0)
         return refuse_arguments(call, false);
-    __int128_t power = 1, base = n[0];
-    for (int64_t exponent = n[1]; exponent; exponent /= 2, base = base * base % n[2])
-        if (exponent % 2)
-            power = power * base % n[2];
-    return arithmetic_apply(call->evaluation, OP_MODULO, value_int((int64_t)power),
-                            value_int(n[2]));
+    bool fits = multiply_modulo(&n[0], power, n[2]) && multiply_modulo(&power, power, n[2]);
+    for (__uint128_t exponent = n[1].magnitude; fits && exponent; exponent /= 2)
+        fits = (exponent % 2 == 0 || multiply_modulo(&power, n[0], n[2])) &&
+               multiply_modulo(&n[0], n[0], n[2]);
+    struct value result = fits ? arithmetic_narrowest(call->evaluation, power) : no_value();
+    return failed(result) ? refuse_arguments(call, true) : result;
 }
 
 static struct value apply_ceil_div(const struct call *call)
@@ -230,6 +247,12 @@ static struct value apply_ceil_div(const struct call *call)
         return no_value();
     if (x[1] == 0)
         return arithmetic_zero_division(call->evaluation);
+    struct wide top, bottom, quotient, remainder;
+    if (value_as_wide(call->arguments[0], &top) && value_as_wide(call->arguments[1], &bottom)) {
+        wide_divide(wide_negate(top), bottom, &quotient, &remainder);
+        struct value exact = arithmetic_narrowest(call->evaluation, wide_negate(quotient));
+        return failed(exact) ? refuse_arguments(call, true) : exact;
+    }
     return arithmetic_whole(call->evaluation, ceil(x[0] / x[1]));
 }
 

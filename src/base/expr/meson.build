@@ -15,5 +15,6 @@ core_sources += files(
   'token.c',
   'value.c',
   'value_format.c',
+  'wide.c',
 )
 core_sources += files('to_c.c')

@@ -45,6 +45,9 @@ struct value operator_binary(struct evaluation *evaluation, enum op op, struct v
 struct value arithmetic_apply(struct evaluation *evaluation, enum op op, struct value a,
                               struct value b);
 
+/* As the narrowest kind that holds it. Unset, with no error, if the evaluation allows none. */
+struct value arithmetic_narrowest(struct evaluation *evaluation, struct wide wide);
+
 /* Converts a real that has no fraction to an integer. */
 struct value arithmetic_whole(struct evaluation *evaluation, double real);
 

@@ -231,8 +231,6 @@ static const struct expr *parse_atom(struct parser *parser)
         struct expr word = {NODE_WORD, .word = take_word(parser), .offset = token.offset};
         return word.word ? make(parser, &word, NULL, 0) : NULL;
     }
-    if (token.value.kind == VALUE_INT && token.value.integer == INT64_MIN)
-        return refuse(parser, "integer overflow: 2^63 does not fit in 64 bits");
     if (token.kind == TOKEN_VALUE)
         return advance(parser) ? expr_constant(&parser->arena, token.value) : NULL;
     bool is_list = at_mark(parser, '[');
@@ -307,12 +305,13 @@ static bool take_negative_number(struct parser *parser, struct value *number)
 {
     struct token after = parser->token;
     *number = parser->token.value;
-    if ((number->kind != VALUE_INT && number->kind != VALUE_REAL) ||
+    bool is_least = number->kind == VALUE_UINT && number->natural == UINT64_C(1) << 63;
+    if ((number->kind != VALUE_INT && number->kind != VALUE_REAL && !is_least) ||
         !token_next(&after, parser->text, &parser->arena, parser->error) ||
         (after.kind == TOKEN_OPERATOR && after.op == OP_POWER))
         return false;
     *number = number->kind == VALUE_REAL ? value_real(-number->real)
-                                         : value_int((int64_t)(0 - (uint64_t)number->integer));
+                                         : value_int((int64_t)-number->natural);
     parser->token = after;
     return true;
 }

@@ -110,20 +110,30 @@ static struct part specialize(struct specializer *specializer, const struct expr
     return specialize_operands(specializer, node);
 }
 
+static const struct expr *specialize_root(struct evaluation evaluation, const bool *varying)
+{
+    struct error ignored;
+    evaluation.error = &ignored;
+    struct specializer specializer = {evaluation.results, varying, .evaluation = evaluation};
+    const struct expr *specialized = specialize(&specializer, evaluation.root).node;
+    table_release(&specializer.places);
+    free(specializer.defined);
+    return specialized;
+}
+
 const struct expr *expr_specialize_within(struct arena *arena, const struct expr *expr,
                                           const struct value *slots, const bool *varying,
                                           int64_t steps)
 {
-    struct error ignored;
-    struct specializer specializer = {
-        .arena = arena,
-        .varying = varying,
-        .evaluation = evaluation_start(expr, slots, steps, arena, &ignored),
-    };
-    const struct expr *specialized = specialize(&specializer, expr).node;
-    table_release(&specializer.places);
-    free(specializer.defined);
-    return specialized;
+    return specialize_root(evaluation_start(expr, slots, steps, arena, NULL), varying);
+}
+
+const struct expr *expr_specialize_wide(struct arena *arena, const struct expr *expr,
+                                        const struct value *slots, const bool *varying)
+{
+    struct evaluation evaluation = evaluation_start(expr, slots, EXPR_STEP_LIMIT, arena, NULL);
+    evaluation.is_wide = true;
+    return specialize_root(evaluation, varying);
 }
 
 const struct expr *expr_specialize(struct arena *arena, const struct expr *expr,

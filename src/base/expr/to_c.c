@@ -78,7 +78,8 @@ void expr_write_c_integer(struct strbuf *out, int64_t integer)
 
 static bool write_constant(const struct c_writer *writer, struct value value)
 {
-    if (!value_is_number(value) || (value.kind == VALUE_REAL && !isfinite(value.real)))
+    if (!value_is_number(value) || value_is_large(value) ||
+        (value.kind == VALUE_REAL && !isfinite(value.real)))
         return false;
     strbuf_puts(writer->out, value.kind == VALUE_REAL ? "ktune_real(" : "ktune_int(");
     if (value.kind == VALUE_REAL)

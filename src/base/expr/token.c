@@ -1,6 +1,7 @@
 #include "base/expr/token.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,15 +131,16 @@ static bool read_number(struct token *token, const char *start, struct strbuf *d
         return isfinite(token->value.real) ||
                error_set(error, ERROR_INPUT, "overflow: %.40s is too large for a real", text);
     }
+    errno = 0;
     uint64_t magnitude = strtoull(text, NULL, base);
     if (base == 10 && text[0] == '0' && magnitude != 0)
         return error_set(error, ERROR_INPUT,
                          "a leading zero is ambiguous; drop it from %.40s, or write 0o for octal",
                          text);
-    if (magnitude > (uint64_t)INT64_MAX + 1)
+    if (errno == ERANGE)
         return error_set(error, ERROR_INPUT, "integer overflow: %.*s does not fit in 64 bits",
                          (int)token->length, start);
-    token->value = value_int((int64_t)magnitude);
+    token->value = value_uint(magnitude);
     return true;
 }
 

@@ -3,6 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+struct value value_wide(const struct wide *wide)
+{
+    uint64_t low = (uint64_t)wide->magnitude;
+    if (wide->magnitude > (wide->is_negative ? UINT64_C(1) << 63 : UINT64_MAX))
+        return (struct value){VALUE_WIDE, .wide = wide};
+    return wide->is_negative ? value_int((int64_t)-low) : value_uint(low);
+}
+
 struct value value_list(struct arena *arena, const struct value *items, size_t count)
 {
     struct value_list list = {.count = count, .items = items};
@@ -13,6 +21,8 @@ struct value value_copy(struct arena *arena, struct value value)
 {
     if (value.kind == VALUE_TEXT)
         return value_text(arena_strdup(arena, value.text));
+    if (value.kind == VALUE_WIDE)
+        value.wide = arena_copy(arena, value.wide, sizeof *value.wide);
     if (value.kind != VALUE_LIST)
         return value;
     size_t count = value.list->count;
@@ -40,11 +50,27 @@ bool value_as_int(struct value value, int64_t *integer)
     return true;
 }
 
+bool value_as_wide(struct value value, struct wide *wide)
+{
+    if (value.kind == VALUE_REAL)
+        return wide_from_real(value.real, wide);
+    if (!value_is_number(value))
+        return false;
+    bool is_negative = value.kind == VALUE_INT && value.integer < 0;
+    *wide = value.kind == VALUE_WIDE
+                ? *value.wide
+                : (struct wide){is_negative ? -value.natural : value.natural, is_negative};
+    return true;
+}
+
 bool value_as_real(struct value value, double *real)
 {
     if (!value_is_number(value))
         return false;
-    *real = value.kind == VALUE_REAL ? value.real : (double)value.integer;
+    *real = value.kind == VALUE_REAL   ? value.real
+            : value.kind == VALUE_WIDE ? wide_to_real(*value.wide)
+            : value.kind == VALUE_UINT ? (double)value.natural
+                                       : (double)value.integer;
     return true;
 }
 
@@ -56,7 +82,7 @@ bool value_truth(struct value value)
         return value.real != 0;
     if (value.kind == VALUE_TEXT)
         return value.text[0] != '\0';
-    return value_has_items(value) && value_count(value) > 0;
+    return value_is_large(value) || (value_has_items(value) && value_count(value) > 0);
 }
 
 static enum value_order compare_integers(int64_t a, int64_t b)
@@ -69,13 +95,17 @@ static enum value_order compare_numbers(struct value a, struct value b)
     int64_t a_integer, b_integer;
     if (value_as_int(a, &a_integer) && value_as_int(b, &b_integer))
         return compare_integers(a_integer, b_integer);
+    struct wide a_wide, b_wide;
+    if (value_as_wide(a, &a_wide) && value_as_wide(b, &b_wide))
+        return compare_integers(wide_compare(a_wide, b_wide), 0);
     double x = 0, y = 0;
     value_as_real(a, &x);
     value_as_real(b, &y);
     if (x != y)
         return x < y ? VALUE_LESS : x > y ? VALUE_GREATER : VALUE_UNORDERED;
-    /* An integer gets here only by rounding up to 2^63, which it is less than. */
-    return compare_integers(a.kind == VALUE_REAL, b.kind == VALUE_REAL);
+    /* An integer gets here only by rounding away from zero, to a magnitude of 2^128. */
+    int outer = (a.kind == VALUE_REAL) - (b.kind == VALUE_REAL);
+    return compare_integers(x < 0 ? -outer : outer, 0);
 }
 
 static enum value_order compare_items(struct value a, struct value b)
@@ -119,7 +149,11 @@ bool value_same(struct value a, struct value b)
 void value_hash(struct hash *hash, struct value value)
 {
     int64_t integer;
-    if (value.kind != VALUE_REAL && value_as_int(value, &integer)) {
+    struct wide wide;
+    if (value_is_large(value) && value_as_wide(value, &wide)) {
+        hash_add_number(hash, wide.is_negative ? 'n' : 'p');
+        hash_add(hash, &wide.magnitude, sizeof wide.magnitude);
+    } else if (value.kind != VALUE_REAL && value_as_int(value, &integer)) {
         hash_add(hash, (int64_t[]){'i', integer}, 2 * sizeof integer);
     } else if (value.kind == VALUE_REAL) {
         hash_add(hash, (double[]){'r', isnan(value.real) ? NAN : value.real}, 2 * sizeof(double));
@@ -143,9 +177,15 @@ void value_hash(struct hash *hash, struct value value)
 const char *value_kind_name(struct value value)
 {
     static const char *const NAMES[] = {
-        [VALUE_UNSET] = "nothing",  [VALUE_BOOL] = "a boolean", [VALUE_INT] = "an integer",
-        [VALUE_REAL] = "a real",    [VALUE_TEXT] = "text",      [VALUE_LIST] = "a list",
+        [VALUE_UNSET] = "nothing",
+        [VALUE_BOOL] = "a boolean",
+        [VALUE_INT] = "an integer",
+        [VALUE_REAL] = "a real",
+        [VALUE_TEXT] = "text",
+        [VALUE_LIST] = "a list",
         [VALUE_ARRAY] = "a buffer",
+        [VALUE_UINT] = "an integer of 2^63 or more",
+        [VALUE_WIDE] = "an integer past 64 bits",
     };
     return NAMES[value.kind];
 }

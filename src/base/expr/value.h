@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/expr/wide.h"
 #include "base/hash.h"
 #include "base/strbuf.h"
 
@@ -12,6 +13,8 @@ enum value_kind {
     VALUE_UNSET, /* a zeroed value; no expression gives it */
     VALUE_BOOL,  /* `integer` is 0 or 1 */
     VALUE_INT,
+    VALUE_UINT, /* an integer from 2^63 to 2^64 - 1 */
+    VALUE_WIDE, /* one that neither holds; only expr_eval_wide() gives it */
     VALUE_REAL,
     VALUE_TEXT,
     VALUE_LIST,
@@ -24,6 +27,8 @@ struct value {
     enum value_kind kind;
     union {
         int64_t integer;
+        uint64_t natural;
+        const struct wide *wide;
         double real;
         const char *text;
         const struct value_list *list;
@@ -53,6 +58,11 @@ static inline struct value value_int(int64_t integer)
     return (struct value){VALUE_INT, .integer = integer};
 }
 
+static inline struct value value_uint(uint64_t natural)
+{
+    return (struct value){natural > INT64_MAX ? VALUE_UINT : VALUE_INT, .natural = natural};
+}
+
 static inline struct value value_real(double real)
 {
     return (struct value){VALUE_REAL, .real = real};
@@ -66,6 +76,12 @@ static inline struct value value_text(const char *text)
 static inline bool value_is_number(struct value value)
 {
     return value.kind >= VALUE_BOOL && value.kind <= VALUE_REAL;
+}
+
+/* Whether it is an integer that `integer` cannot hold. */
+static inline bool value_is_large(struct value value)
+{
+    return value.kind == VALUE_UINT || value.kind == VALUE_WIDE;
 }
 
 static inline bool value_has_items(struct value value)
@@ -85,12 +101,16 @@ static inline struct value value_item(struct value value, size_t index, struct a
                                     : value.array->item(value.array, index, scratch);
 }
 
+/* As the narrowest kind that holds it. A VALUE_WIDE points to `wide` itself. */
+struct value value_wide(const struct wide *wide);
+
 /* Takes `items` as they are, without a copy. */
 struct value value_list(struct arena *arena, const struct value *items, size_t count);
 struct value value_copy(struct arena *arena, struct value value); /* deep; arrays are shared */
 
 /* False if it is not such a number. A boolean or a whole real serves as an integer. */
 bool value_as_int(struct value value, int64_t *integer);
+bool value_as_wide(struct value value, struct wide *wide);
 bool value_as_real(struct value value, double *real);
 
 bool value_truth(struct value value);
@@ -117,7 +137,10 @@ const char *value_kind_name(struct value value);
 void value_print(struct strbuf *out, struct value value);
 void value_print_literal(struct strbuf *out, struct value value); /* as Python's repr() */
 
-/* A new reference. A real that is not finite becomes null, and null becomes VALUE_UNSET. */
+/*
+ * A new reference. A real that is not finite becomes null, and null becomes VALUE_UNSET. A large
+ * integer becomes the nearest real.
+ */
 json_t *value_to_json(struct value value);
 struct value value_from_json(struct arena *arena, const json_t *json);
 

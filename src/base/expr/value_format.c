@@ -60,8 +60,11 @@ static void print_items(struct strbuf *out, struct value value,
 
 void value_print(struct strbuf *out, struct value value)
 {
+    struct wide wide;
     if (value.kind == VALUE_BOOL)
         strbuf_puts(out, value.integer ? "true" : "false");
+    else if (value_is_large(value) && value_as_wide(value, &wide))
+        wide_print(out, wide);
     else if (value.kind == VALUE_INT)
         strbuf_printf(out, "%" PRId64, value.integer);
     else if (value.kind == VALUE_REAL)
@@ -122,8 +125,9 @@ json_t *value_to_json(struct value value)
         return json_boolean(value.integer);
     if (value.kind == VALUE_INT)
         return json_integer(value.integer);
-    if (value.kind == VALUE_REAL && isfinite(value.real))
-        return json_real(value.real);
+    double real;
+    if (value_as_real(value, &real) && isfinite(real))
+        return json_real(real);
     if (value.kind == VALUE_TEXT)
         return text_to_json(value.text);
     return value_has_items(value) ? items_to_json(value) : json_null();

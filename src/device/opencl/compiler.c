@@ -5,7 +5,25 @@
 
 #include "device/opencl/api.h"
 #include "device/opencl/text.h"
+#include "device/opencl/types.h"
 #include "device/package.h"
+
+/* A failed try takes only the compiler's front end, but there is no use in trying without end. */
+enum { REMEMBERED_LIMIT = 4 };
+
+/* The types of one build's parameters, but for those that are built in. */
+struct type_list {
+    struct hash files;
+    struct opencl_type *items;
+    size_t count;
+};
+
+struct compiler {
+    struct opencl_context context;
+    struct arena arena;
+    struct type_list *lists; /* of earlier builds, the latest last */
+    size_t list_count;
+};
 
 struct build {
     const struct opencl_context *context;
@@ -13,20 +31,26 @@ struct build {
     struct strbuf source, options;
     cl_program handle;
     const char *log;
+    struct package package;
+    struct type_list assumed, wanted; /* the second has every type that the entries name */
+    bool lacks_types;                 /* some of those were not assumed */
 };
 
 struct compiler *opencl_open_compiler(const struct device_info *target, struct error *error)
 {
-    struct opencl_context context;
-    return opencl_context_open(&context, target, error) ? xmemdup(&context, sizeof context) : NULL;
+    struct compiler compiler = {0};
+    return opencl_context_open(&compiler.context, target, error)
+               ? xmemdup(&compiler, sizeof compiler)
+               : NULL;
 }
 
 void opencl_close_compiler(struct compiler *compiler)
 {
-    struct opencl_context *context = (struct opencl_context *)compiler;
-    if (context)
-        context->api.clReleaseContext(context->handle);
-    free(context);
+    if (!compiler)
+        return;
+    compiler->context.api.clReleaseContext(compiler->context.handle);
+    arena_release(&compiler->arena);
+    free(compiler);
 }
 
 static void join_options(struct build *build, const struct program *program)
@@ -52,13 +76,22 @@ static const char *read_log(struct build *build)
     return log + strspn(log, "\n");
 }
 
-static bool run_compiler(struct build *build, struct error *error)
+/* Builds the source, followed by what `write` makes of the types. */
+static bool run_compiler(struct build *build,
+                         void (*write)(struct strbuf *, const struct opencl_type *, size_t),
+                         const struct opencl_type *types, size_t count, struct error *error)
 {
     const struct opencl_context *context = build->context;
+    if (build->handle)
+        context->api.clReleaseProgram(build->handle);
+    size_t length = build->source.length;
+    write(&build->source, types, count);
     const char *source = strbuf_text(&build->source);
     cl_int status;
     build->handle =
         context->api.clCreateProgramWithSource(context->handle, 1, &source, NULL, &status);
+    strbuf_set_length(&build->source, length);
+    build->log = "";
     if (status == CL_SUCCESS) {
         status = context->api.clBuildProgram(build->handle, 1, &context->device,
                                              strbuf_text(&build->options), NULL, NULL);
@@ -76,6 +109,31 @@ static const char *parameter_text(struct build *build, cl_kernel kernel, cl_uint
     return *text ? arena_strdup(&build->arena, text) : NULL;
 }
 
+static const struct opencl_type *find_type(const struct type_list *list, const char *name)
+{
+    for (size_t k = 0; k < list->count; k++)
+        if (strcmp(list->items[k].name, name) == 0)
+            return &list->items[k];
+    return NULL;
+}
+
+/* An image is a buffer whose type has no '*'. */
+static struct element find_element(struct build *build, const struct kernel_parameter *parameter)
+{
+    struct opencl_type type = {0};
+    const char *written = parameter->type_name, *star = written ? strrchr(written, '*') : NULL;
+    if (!written || (parameter->kind == PARAMETER_SCALAR) != !star)
+        return type.element;
+    type.name = star ? arena_strndup(&build->arena, written, (size_t)(star - written)) : written;
+    if (opencl_type_is_built_in(type.name, &type.element))
+        return type.element;
+    if (!find_type(&build->wanted, type.name))
+        ARENA_PUSH(&build->arena, build->wanted.items, build->wanted.count, type);
+    const struct opencl_type *assumed = find_type(&build->assumed, type.name);
+    build->lacks_types |= !assumed;
+    return assumed ? assumed->element : type.element;
+}
+
 static struct kernel_parameter describe_parameter(struct build *build, cl_kernel kernel,
                                                   cl_uint index)
 {
@@ -91,8 +149,7 @@ static struct kernel_parameter describe_parameter(struct build *build, cl_kernel
         parameter.kind = PARAMETER_SCALAR;
     else
         parameter.kind = space == CL_KERNEL_ARG_ADDRESS_LOCAL ? PARAMETER_LOCAL : PARAMETER_BUFFER;
-    if (parameter.kind == PARAMETER_SCALAR && parameter.type_name)
-        opencl_describe_scalar(strbuf_text(&build->source), &parameter);
+    parameter.element = find_element(build, &parameter);
     return parameter;
 }
 
@@ -152,32 +209,101 @@ static bool read_code(struct build *build, struct package *package, struct error
     return opencl_check(status, ERROR_REFUSED, "generate the program's code", error);
 }
 
-static bool write_binary(struct build *build, const struct program *program, struct strbuf *binary,
-                         struct error *error)
+/* Builds the program itself, which fails unless its types are as assumed. */
+static bool build_assuming(struct build *build, const struct program *program,
+                           struct type_list assumed, bool *built, struct error *error)
 {
-    struct package package = {
-        .entries = arena_alloc(&build->arena, program->entry_count, sizeof *package.entries),
-        .entry_count = program->entry_count,
-        .options = strbuf_text(&build->options),
-    };
-    for (size_t k = 0; k < program->entry_count; k++)
-        if (!describe_entry(build, program->entries[k], &package.entries[k], error))
+    build->assumed = assumed;
+    build->wanted = (struct type_list){0};
+    build->lacks_types = false;
+    *built = run_compiler(build, opencl_write_assumptions, assumed.items, assumed.count, error);
+    for (size_t k = 0; *built && k < program->entry_count; k++)
+        if (!describe_entry(build, program->entries[k], &build->package.entries[k], error))
             return false;
-    if (!read_code(build, &package, error))
+    return *built;
+}
+
+static void read_probe(struct build *build, size_t type, unsigned part, size_t block[3])
+{
+    const struct opencl_context *context = build->context;
+    cl_int status;
+    cl_kernel kernel = context->api.clCreateKernel(
+        build->handle, opencl_probe_name(&build->arena, type, part), &status);
+    if (status != CL_SUCCESS)
+        return;
+    context->api.clGetKernelWorkGroupInfo(
+        kernel, context->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, 3 * sizeof *block, block, NULL);
+    context->api.clReleaseKernel(kernel);
+}
+
+/* A type that has no size, such as an incomplete struct, stays unknown without the others. */
+static void probe(struct build *build, struct opencl_type *types, size_t count)
+{
+    struct error ignored;
+    bool built = run_compiler(build, opencl_write_probes, types, count, &ignored);
+    for (size_t k = 0; !built && count > 1 && k < count; k++)
+        probe(build, &types[k], 1);
+    for (size_t k = 0; built && k < count; k++) {
+        size_t blocks[OPENCL_PROBE_PARTS][3] = {0};
+        for (unsigned part = 0; part < OPENCL_PROBE_PARTS; part++)
+            read_probe(build, k, part, blocks[part]);
+        types[k].element = opencl_read_probes(blocks);
+    }
+}
+
+static void remember(struct compiler *compiler, struct type_list list)
+{
+    list.items = arena_copy(&compiler->arena, list.items, list.count * sizeof *list.items);
+    for (size_t k = 0; k < list.count; k++)
+        list.items[k].name = arena_strdup(&compiler->arena, list.items[k].name);
+    ARENA_PUSH(&compiler->arena, compiler->lists, compiler->list_count, list);
+}
+
+/* The last build always assumes the types, so that its binary does not depend on earlier ones. */
+static bool build_with_types(struct compiler *compiler, struct build *build,
+                             const struct program *program, bool *built, struct error *error)
+{
+    struct hash files = {0};
+    for (size_t k = 0; k < program->file_count; k++)
+        hash_add_text(&files, program->files[k].text);
+    for (size_t k = 0; k < program->entry_count; k++)
+        hash_add_text(&files, program->entries[k]);
+    for (size_t k = compiler->list_count, tries = 0; k-- > 0 && tries < REMEMBERED_LIMIT;) {
+        if (!hash_equal(compiler->lists[k].files, files))
+            continue;
+        tries++;
+        bool done = build_assuming(build, program, compiler->lists[k], built, error);
+        if (done ? !build->lacks_types : *built || !opencl_log_blames_assumption(build->log))
+            return done;
+    }
+    if (!build_assuming(build, program, (struct type_list){0}, built, error))
         return false;
-    package_write(&package, binary);
-    return true;
+    if (!build->lacks_types)
+        return true;
+    struct type_list found = {files, build->wanted.items, build->wanted.count};
+    probe(build, found.items, found.count);
+    remember(compiler, found);
+    return build_assuming(build, program, found, built, error);
 }
 
 bool opencl_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
                     struct strbuf *log, struct error *error)
 {
-    struct build build = {.context = (struct opencl_context *)compiler, .log = ""};
+    struct build build = {.context = &compiler->context, .log = ""};
     join_options(&build, program);
+    build.package = (struct package){
+        .entries = arena_alloc(&build.arena, program->entry_count, sizeof *build.package.entries),
+        .entry_count = program->entry_count,
+        .options = strbuf_text(&build.options),
+    };
     strbuf_printf(&build.source, "%s\n#line 1 \"%s\"\n", program->defines ? program->defines : "",
                   program->files[0].name);
-    bool built = program_flatten(program, &build.source, error) && run_compiler(&build, error);
-    bool done = built && write_binary(&build, program, binary, error);
+    bool built = false;
+    bool done = program_flatten(program, &build.source, error) &&
+                build_with_types(compiler, &build, program, &built, error) &&
+                read_code(&build, &build.package, error);
+    if (done)
+        package_write(&build.package, binary);
     if (!done && (built || !*build.log))
         strbuf_printf(log, "%s\n", error->message);
     opencl_log_relocate(log, build.log, strbuf_text(&build.source));

@@ -118,6 +118,26 @@ static const struct launch_argument *buffer_argument(const struct launch *launch
     return argument;
 }
 
+/* Aliases are how a shader reinterprets a buffer, so it is enough that one of them fits. */
+static bool check_elements(const struct shader_binding *binding,
+                           const struct launch_argument *argument, struct error *error)
+{
+    if (!argument->type || argument->is_reinterpreted)
+        return true;
+    struct strbuf instead = {0};
+    bool fits = false;
+    for (size_t k = 0; !fits && k < binding->block_count; k++) {
+        strbuf_printf(&instead, "%sblock %s at binding %u ", k ? ", and " : "",
+                      binding->blocks[k].name, binding->index);
+        fits =
+            block_takes_buffer(&binding->blocks[k], argument->type, argument->view.size, &instead);
+    }
+    if (!fits)
+        launch_refuse_elements(argument, strbuf_text(&instead), error);
+    strbuf_release(&instead);
+    return fits;
+}
+
 static bool describe_range(const VkPhysicalDeviceLimits *limits,
                            const struct shader_binding *binding,
                            const struct launch_argument *argument, VkDescriptorBufferInfo *range,
@@ -203,10 +223,12 @@ bool vulkan_launch(struct device *device, unsigned queue, const struct launch *l
     struct packing packing = {.kernel = kernel, .bytes = xcalloc(kernel->scalars.size, 1)};
     VkDescriptorBufferInfo *ranges = xcalloc(shader->binding_count, sizeof *ranges);
     bool done = check_kinds(shader, launch, error) && pack_scalars(&packing, launch, error);
-    for (size_t k = 0; done && k < shader->binding_count; k++)
-        done =
-            describe_range(&device->physical.core.limits, &shader->bindings[k],
-                           buffer_argument(launch, shader->bindings[k].index), &ranges[k], error);
+    for (size_t k = 0; done && k < shader->binding_count; k++) {
+        const struct shader_binding *binding = &shader->bindings[k];
+        const struct launch_argument *argument = buffer_argument(launch, binding->index);
+        done = check_elements(binding, argument, error) &&
+               describe_range(&device->physical.core.limits, binding, argument, &ranges[k], error);
+    }
     done = done && record(device, queue, launch, ranges, packing.bytes, error);
     free(ranges);
     free(packing.bytes);

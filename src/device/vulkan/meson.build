@@ -49,6 +49,7 @@ if not vulkan_option.require(glslang_links, error_message: 'glslang does not lin
 endif
 
 device_sources += files(
+  'block.c',
   'buffer.c',
   'capability.c',
   'commands.c',

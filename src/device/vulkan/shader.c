@@ -30,17 +30,20 @@ static bool add_binding(struct shader *shader, const uint32_t *variable, struct 
                          name, about->set);
     struct shader_binding binding = {about->binding,
                                      variable[3] == SpvStorageClassUniform && type->is_block,
-                                     about->is_measured};
+                                     .is_measured = about->is_measured};
+    struct block block = block_describe(shader->arena, spirv, variable_type(spirv, variable), name);
     for (size_t k = 0; k < shader->binding_count; k++) {
         struct shader_binding *alias = &shader->bindings[k];
         if (alias->index != binding.index)
             continue;
         alias->is_measured |= binding.is_measured;
+        ARENA_PUSH(shader->arena, alias->blocks, alias->block_count, block);
         return alias->is_uniform == binding.is_uniform ||
                error_set(error, ERROR_REFUSED,
                          "binding %u is both a buffer and a uniform block, so no argument fits it",
                          binding.index);
     }
+    ARENA_PUSH(shader->arena, binding.blocks, binding.block_count, block);
     ARENA_PUSH(shader->arena, shader->bindings, shader->binding_count, binding);
     shader->uniform_count += binding.is_uniform;
     if (binding.index >= shader->buffer_count)

@@ -1,12 +1,14 @@
 /* What a compute shader takes and uses, read from its SPIR-V. Every failure is ERROR_REFUSED. */
 #pragma once
 
-#include "device/vulkan/spirv.h"
+#include "device/vulkan/block.h"
 
 struct shader_binding {
     uint32_t index;
     bool is_uniform;
-    bool is_measured; /* the shader calls length() on the last array of the block */
+    bool is_measured;     /* the shader calls length() on the last array of the block */
+    struct block *blocks; /* more than one where the shader declares aliases */
+    size_t block_count;
 };
 
 /* One number of the push-constant block. */

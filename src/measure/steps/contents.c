@@ -80,10 +80,12 @@ static bool read_distribution(struct value pair, const struct spec_fill *fill,
         !value_as_real(pair.list->items[0], &distribution->first) ||
         !value_as_real(pair.list->items[1], &distribution->second) ||
         !isfinite(distribution->second - distribution->first) ||
-        (normal ? distribution->second < 0 : distribution->second <= distribution->first))
+        (normal ? distribution->second < 0
+                : value_compare(pair.list->items[0], pair.list->items[1]) != VALUE_LESS))
         return error_set(error, ERROR_INPUT, "%s",
                          normal ? "normal needs [MEAN, SD], with SD not negative"
                                 : "random needs [LO, HI], with LO less than HI");
+    distribution->bounds = pair.list->items;
     return true;
 }
 
@@ -116,6 +118,8 @@ static bool fill_with_seed(struct contents *contents, size_t argument, const str
     const char *name = contents->binding->spec->arguments[argument].name;
     if (!array_create(array, &bound->type, bound->elements, error))
         return false;
+    array->extents = bound->extents;
+    array->rank = bound->rank;
     if (fill->kind == FILL_EXPRESSION)
         return contents_compute(contents, &fill->formula, slots, array->as_value.count, array,
                                 error);

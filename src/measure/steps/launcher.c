@@ -74,7 +74,8 @@ static bool describe_argument(struct run *run, size_t index, struct launch_argum
     const struct binding *binding = &run->routine->binding;
     const struct spec_argument *written = &binding->spec->arguments[index];
     const struct bound_argument *bound = &binding->arguments[index];
-    *argument = (struct launch_argument){.name = written->name, .type = &bound->type};
+    *argument = (struct launch_argument){
+        .name = written->name, .type = &bound->type, .is_reinterpreted = written->reinterpret};
     switch (written->kind) {
     case ARGUMENT_BUFFER:
         argument->kind = LAUNCH_BUFFER;

@@ -48,7 +48,9 @@ static bool survey_stretches(size_t begin, size_t end, void *context, struct err
     for (size_t k = begin * survey->stretch; k < stop; k++) {
         const unsigned char *bytes = survey->array->bytes + field.offset + k * field.stride;
         struct value value = number_load(field.number, bytes);
-        double magnitude = fabs(value.kind == VALUE_REAL ? value.real : (double)value.integer);
+        double magnitude = fabs(value.kind == VALUE_REAL   ? value.real
+                                : value.kind == VALUE_UINT ? (double)value.natural
+                                                           : (double)value.integer);
         if (!is_real || isnan(magnitude)) {
             bool poisoned = is_poison(survey->array->type, field.number, bytes);
             unwritten += poisoned;

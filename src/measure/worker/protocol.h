@@ -12,7 +12,7 @@
 #include "store/measurement.h"
 
 /* Raised with any change to a message, so that a worker of another build is turned away. */
-#define PROTOCOL_VERSION "5"
+#define PROTOCOL_VERSION "6"
 
 /* The descriptors that a worker starts with. */
 enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };

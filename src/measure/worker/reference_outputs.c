@@ -29,6 +29,8 @@ bool reference_outputs_create(struct reference_outputs *outputs, struct contents
             !array_create(&outputs->arrays[argument], check->type,
                           binding->arguments[argument].elements, error))
             return false;
+        outputs->arrays[argument].extents = binding->arguments[argument].extents;
+        outputs->arrays[argument].rank = binding->arguments[argument].rank;
     }
     return true;
 }

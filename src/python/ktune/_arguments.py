@@ -100,15 +100,25 @@ def _is_complex_of(memory: Memory, dtype: str) -> bool:
     return (memory.dtype, dtype) in (("complex64", "float32"), ("complex128", "float64"))
 
 
+def exact_array(value: Any) -> np.ndarray[Any, Any]:
+    """As numpy.asarray(), which would round [2**63 + 1, 1] to reals."""
+    array = np.asarray(value)
+    if array.dtype.kind == "f" and isinstance(value, (list, tuple)):
+        items = np.asarray(value, object)
+        if all(isinstance(item, int) and item >= 0 for item in items.flat):
+            return items.astype("uint64")
+    return array
+
+
 def scalar_bytes(name: str, value: Any, wanted: dict[str, Any]) -> bytes:
     if isinstance(value, (bytes, bytearray)):
         return bytes(value)
     if isinstance(value, np.void):
-        return value.tobytes()
+        return np.asarray(value).astype(value.dtype.newbyteorder("=")).tobytes()
     number = wanted["number"]
     if number in (None, "bfloat16", "fp8_e4m3", "fp8_e5m2"):
         raise InputError(f"cannot change '{name}': give a {wanted['type']} as bytes")
-    given = np.asarray(value)
+    given = exact_array(value)
     if given.dtype.kind not in "biuf":
         raise InputError(f"cannot change '{name}': {value!r} is not a number")
     with np.errstate(all="ignore"):

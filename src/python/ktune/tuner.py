@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _library
+from ._arguments import exact_array
 from ._library import Handle, check, encode, library
 from .config import Config, Match, Value, read_config, take_config
 from .errors import InputError, TuningWarning
@@ -133,7 +134,7 @@ class Tuner:
             try:
                 np.save(
                     file,
-                    np.asarray(array, order="C") if array is not None else 0,
+                    exact_array(array) if array is not None else 0,
                     allow_pickle=False,
                 )
             except (TypeError, ValueError) as fault:

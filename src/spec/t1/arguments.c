@@ -51,8 +51,12 @@ static void translate_type(struct translator *t1, struct draft *draft)
 static void translate_size(struct translator *t1, const struct draft *draft, const char *key)
 {
     struct node *size = t1_size(t1, field_required(t1, draft->object, "Size", NODE_SCALAR));
-    if (draft->element_bytes)
+    if (draft->element_bytes) {
         size = emit_text(t1, size, "(%s) * (%s)", size->text, draft->element_bytes->text);
+        struct node *any_type = emit_text(t1, size, "true");
+        any_type->is_implied = true;
+        emit_entry(t1, draft->map, "reinterpret", any_type);
+    }
     emit_entry(t1, draft->map, key, size);
 }
 

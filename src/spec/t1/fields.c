@@ -98,7 +98,7 @@ bool field_evaluate(struct translator *t1, const struct node *scalar, struct are
 {
     size_t offset = 0;
     struct formula formula = {expr_parse(scratch, scalar->text, NULL, &offset, t1->error),
-                              scalar->text, scalar->place};
+                              scalar->text, .place = scalar->place};
     return formula.expr ? formula_eval(&formula, NULL, scratch, value, t1->error)
                         : place_fail(node_place_at(scalar, offset), t1->error);
 }

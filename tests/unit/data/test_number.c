@@ -125,7 +125,9 @@ static void an_integer_takes_only_a_whole_real(void **state)
     (void)state;
     assert_int_equal(encoded(NUMBER_INT32, value_real(1e6)), 1000000);
     uint64_t bits = encoded(NUMBER_UINT64, value_real(0x1p63));
-    assert_true(bits == UINT64_C(1) << 63 && number_load(NUMBER_UINT64, &bits).real == 0x1p63);
+    assert_true(bits == UINT64_C(1) << 63 && number_load(NUMBER_UINT64, &bits).natural == bits);
+    assert_int_equal(encoded(NUMBER_UINT64, value_uint(UINT64_MAX)), UINT64_MAX);
+    assert_refused(NUMBER_INT64, value_uint(UINT64_MAX), "18446744073709551615 does not fit");
     assert_refused(NUMBER_UINT64, value_real(0x1p64), "does not fit");
     assert_refused(NUMBER_INT32, value_real(2.5), "2.5 does not fit in int32");
     assert_refused(NUMBER_INT32, value_real(NAN), "does not fit");

@@ -82,6 +82,20 @@ static void the_user_may_choose_the_arch(void **state)
     expect_refusal((struct source){.text = text, .arch = "sm_1"}, "arch");
 }
 
+static void expect_elements(const char *expected)
+{
+    const struct kernel *kernel = &last.package.entries[0].kernel;
+    struct strbuf text = {0};
+    for (size_t k = 0; k < kernel->parameter_count; k++) {
+        strbuf_puts(&text, k ? ", " : "");
+        if (kernel->parameters[k].element.size)
+            element_print(&text, kernel->parameters[k].element);
+        else
+            strbuf_puts(&text, "any");
+    }
+    assert_string_equal(arena_take_text(&last.arena, &text), expected);
+}
+
 static void the_signature_of_an_extern_c_kernel_is_known(void **state)
 {
     (void)state;
@@ -94,10 +108,25 @@ static void the_signature_of_an_extern_c_kernel_is_known(void **state)
     assert_true(kernel->signature_known);
     assert_int_equal(kernel->parameter_count, 5);
     assert_int_equal(seen[0].kind, PARAMETER_BUFFER);
-    assert_true(seen[1].number_known && seen[1].number == NUMBER_DOUBLE && seen[1].size == 8);
-    assert_true(seen[2].kind == PARAMETER_SCALAR && seen[2].number == NUMBER_UINT64);
-    assert_true(!seen[3].number_known && seen[3].size == 8);
-    assert_true(seen[4].number == NUMBER_FLOAT && seen[4].size == 12);
+    assert_int_equal(seen[2].kind, PARAMETER_SCALAR);
+    expect_elements("float, double, uint64, a struct of 8 bytes, float3");
+    assert_int_equal(seen[4].element.size, 12);
+}
+
+static void what_a_pointer_points_to_is_known(void **state)
+{
+    (void)state;
+    expect_success((struct source){
+        .text =
+            "#include <cuda_bf16.h>\n#include <cuda_fp8.h>\n"
+            "struct Hidden; struct Three { int a, b, c; }; typedef const volatile uchar4 pixel;\n"
+            "template <class T> __global__ void work(const T *, void *, const void *, Hidden *,"
+            " void (*)(), Three *, pixel *, const float (*)[2][8], float (*)[], bool *,"
+            " __nv_bfloat162 *, __nv_fp8_e5m2 *, longlong2 *) {}\n",
+        .entry = "work<__half>"});
+    expect_elements("half, any, any, any, any, a struct of 12 bytes, uint8x4, float, any, bool, "
+                    "bfloat16x2, fp8_e5m2, int64x2");
+    assert_string_equal(strbuf_text(&last.log), "");
 }
 
 static void a_template_instance_may_use_macros(void **state)
@@ -108,7 +137,7 @@ static void a_template_instance_may_use_macros(void **state)
         .entry = "s::f<short, BLOCK>",
         .defines = "#define BLOCK 64\n"});
     assert_contains(last.package.entries[0].link_name, "Li64E");
-    assert_int_equal(last.package.entries[0].kernel.parameters[0].size, 2);
+    assert_int_equal(last.package.entries[0].kernel.parameters[0].element.size, 2);
 }
 
 static void a_missing_entry_is_named(void **state)
@@ -151,7 +180,7 @@ static void the_toolkits_headers_and_common_c_ones_are_found(void **state)
                 "#include <cooperative_groups.h>\n"
                 "__global__ void work(float *y, __half a, std::uint64_t n)\n"
                 "{ y[n] = fminf(FLT_MAX, a) + INT_MAX; }\n"});
-    assert_int_equal(last.package.entries[0].kernel.parameters[1].number, NUMBER_HALF);
+    assert_int_equal(last.package.entries[0].kernel.parameters[1].element.number, NUMBER_HALF);
 }
 
 static void unroll_hints_change_the_code(void **state)
@@ -194,6 +223,7 @@ int main(void)
         cmocka_unit_test(an_unknown_device_gets_ptx),
         cmocka_unit_test(the_user_may_choose_the_arch),
         cmocka_unit_test(the_signature_of_an_extern_c_kernel_is_known),
+        cmocka_unit_test(what_a_pointer_points_to_is_known),
         cmocka_unit_test(a_template_instance_may_use_macros),
         cmocka_unit_test(a_missing_entry_is_named),
         cmocka_unit_test(an_error_names_the_users_line_first),

@@ -22,8 +22,8 @@ static int set_scene(void **state)
                    .max_grid = {1 << 30, 65535, 65535},
                    .shared_memory = 1000,
                    .max_constant_buffer = 64},
-        .parameters = {{PARAMETER_BUFFER, "y", "int*", 8, true, NUMBER_INT32},
-                       {PARAMETER_SCALAR, "n", "int", 4, true, NUMBER_INT32}},
+        .parameters = {{PARAMETER_BUFFER, "y", "int*", {4, 1, NUMBER_INT32, false}},
+                       {PARAMETER_SCALAR, "n", "int", {4, 1, NUMBER_INT32, false}}},
         .kernel = {.name = "work",
                    .shared_memory = 100,
                    .max_block = 512,
@@ -122,20 +122,46 @@ static void a_scalar_must_agree_in_size_and_kind(void **state)
     expect_refusal(scene, "argument count is a scalar given of 8 bytes, but parameter 2 (n)");
     scene->arguments[1].size = 4;
     scene->lane.number = NUMBER_FLOAT;
+    scene->arguments[0].type = NULL;
     expect_refusal(scene, "argument count");
-    scene->parameters[1].number_known = false;
+    scene->parameters[1].element.width = 0;
     expect_pass(scene);
 }
 
 static void half_does_not_pass_for_bfloat16(void **state)
 {
     struct scene *scene = *state;
-    scene->arguments[1].size = scene->parameters[1].size = 2;
+    scene->arguments[1].size = scene->parameters[1].element.size = 2;
+    scene->arguments[0].type = NULL;
     scene->lane.number = NUMBER_HALF;
-    scene->parameters[1].number = NUMBER_BFLOAT16;
+    scene->parameters[1].element.number = NUMBER_BFLOAT16;
     expect_refusal(scene, "argument count");
-    scene->parameters[1].size = 0;
+    scene->parameters[1].element.number = NUMBER_HALF;
     expect_pass(scene);
+}
+
+static void a_buffer_of_another_type_passes_only_on_purpose(void **state)
+{
+    struct scene *scene = *state;
+    scene->parameters[0].type_name = "real*";
+    scene->parameters[0].element = (struct element){8, 1, NUMBER_DOUBLE, false};
+    expect_refusal(scene, "argument y is uint32, but parameter 1 (y) of work, declared as real*, "
+                          "points to double; correct its type, or give it 'reinterpret: true'");
+    scene->arguments[0].is_reinterpreted = true;
+    expect_pass(scene);
+}
+
+static void the_type_of_local_memory_must_leave_enough_room(void **state)
+{
+    struct scene *scene = *state;
+    scene->device.backend = BACKEND_OPENCL;
+    scene->launch.argument_count = 2;
+    scene->arguments[0].kind = LAUNCH_LOCAL;
+    scene->parameters[0].kind = PARAMETER_LOCAL;
+    scene->parameters[0].element = (struct element){4, 1, NUMBER_FLOAT, false};
+    expect_pass(scene);
+    scene->parameters[0].element = (struct element){8, 1, NUMBER_DOUBLE, false};
+    expect_refusal(scene, "points to double");
 }
 
 static void only_opencl_has_a_parameter_for_local_memory(void **state)
@@ -158,6 +184,8 @@ int main(void)
         SCENE_TEST(constant_memory_has_its_own_limit),
         SCENE_TEST(a_scalar_must_agree_in_size_and_kind),
         SCENE_TEST(half_does_not_pass_for_bfloat16),
+        SCENE_TEST(a_buffer_of_another_type_passes_only_on_purpose),
+        SCENE_TEST(the_type_of_local_memory_must_leave_enough_room),
         SCENE_TEST(only_opencl_has_a_parameter_for_local_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

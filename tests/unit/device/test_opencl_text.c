@@ -1,54 +1,20 @@
 #include "device/opencl/text.h"
+#include "device/opencl/types.h"
 #include "unit/testing.h"
 
-static struct kernel_parameter describe(const char *source, const char *type_name)
-{
-    struct kernel_parameter parameter = {.type_name = type_name};
-    opencl_describe_scalar(source, &parameter);
-    return parameter;
-}
-
-static void types_are_followed_through_typedefs_and_macros(void **state)
+static void only_the_languages_own_names_are_built_in(void **state)
 {
     (void)state;
-    static const struct {
-        const char *source, *name;
-        enum number number;
-        size_t size;
-    } CASES[] = {
-        {"", "unsigned int", NUMBER_UINT32, 4},
-        {"", "float3", NUMBER_FLOAT, 16},
-        {"typedef unsigned t;", "t", NUMBER_UINT32, 4},
-        {"#define R double\ntypedef R real;\ntypedef const real t;", "t", NUMBER_DOUBLE, 8},
-        {"// typedef int t;\n/* typedef int t; */ \"typedef int t;\" typedef half t;", "t",
-         NUMBER_HALF, 2},
-        {"typedef long int64_t; typedef struct { int64_t x; } s;", "int64_t", NUMBER_INT64, 8},
-        {"#if A\ntypedef float t;\n#else\ntypedef double t;\n#endif\n", "t", NUMBER_FLOAT, 0},
-    };
-    for (size_t k = 0; k < COUNT_OF(CASES); k++) {
-        struct kernel_parameter seen = describe(CASES[k].source, CASES[k].name);
-        require(seen.number_known && seen.number == CASES[k].number && seen.size == CASES[k].size,
-                "wrong for %s", CASES[k].source);
-    }
-}
-
-static void nothing_is_claimed_in_doubt(void **state)
-{
-    (void)state;
-    static const char *const SOURCES[] = {
-        "",
-        "typedef float t; typedef int t;",
-        "typedef float t; typedef struct { float x, y; } t;",
-        "typedef float t __attribute__((ext_vector_type(4)));",
-        "typedef float t[2];",
-        "typedef u t; typedef t u;",
-        "#define R(x) float\ntypedef R t;",
-        "typedef /* t",
-    };
-    for (size_t k = 0; k < COUNT_OF(SOURCES); k++) {
-        struct kernel_parameter seen = describe(SOURCES[k], "t");
-        require(!seen.number_known && !seen.size, "wrong for %s", SOURCES[k]);
-    }
+    struct element element;
+    assert_true(opencl_type_is_built_in("int8", &element));
+    assert_true(element.number == NUMBER_INT32 && element.width == 8 && element.size == 32);
+    assert_true(opencl_type_is_built_in("float3", &element) && element.size == 16);
+    assert_true(opencl_type_is_built_in("bool", &element) && element.is_boolean);
+    assert_true(opencl_type_is_built_in("void", &element) && !element.size);
+    static const char *const OTHERS[] = {"real",   "int64_t", "int32",
+                                         "float1", "floatX",  "struct P"};
+    for (size_t k = 0; k < COUNT_OF(OTHERS); k++)
+        require(!opencl_type_is_built_in(OTHERS[k], &element), "%s is built in", OTHERS[k]);
 }
 
 static void an_unnamed_place_in_a_log_becomes_the_users(void **state)
@@ -65,8 +31,7 @@ static void an_unnamed_place_in_a_log_becomes_the_users(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(types_are_followed_through_typedefs_and_macros),
-        cmocka_unit_test(nothing_is_claimed_in_doubt),
+        cmocka_unit_test(only_the_languages_own_names_are_built_in),
         cmocka_unit_test(an_unnamed_place_in_a_log_becomes_the_users),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,4 +5,5 @@ unit_tests += {
   'expr_names': files('fixture.c', 'test_names.c'),
   'expr_properties': files('fixture.c', 'test_properties.c'),
   'expr_value': files('fixture.c', 'test_value.c'),
+  'expr_wide': files('fixture.c', 'test_wide.c'),
 }
