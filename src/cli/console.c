@@ -12,7 +12,6 @@
 
 #include "base/file.h"
 #include "base/utf8.h"
-#include "cli/init/review.h"
 #include "output/text/format.h"
 
 static const double PATIENCE_SECONDS = 3;
@@ -113,12 +112,6 @@ void console_warn(struct console *console, const struct spec *spec)
 {
     for (size_t k = 0; k < spec->warnings.count; k++)
         console_say(console, "%s", spec->warnings.items[k]);
-    struct strbuf lines = {0};
-    if (!spec->lacks_kernels)
-        review_parameters(spec, &lines);
-    if (lines.length)
-        console_say(console, "%.*s", (int)lines.length - 1, lines.data);
-    strbuf_release(&lines);
 }
 
 /* "FILE:LINE:COLUMN: " starts the line, where editors look for it. */

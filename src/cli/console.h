@@ -44,7 +44,7 @@ void console_flush(struct console *console);
 /* A line on stderr. It may hold a user's text and further lines. */
 void console_say(struct console *console, const char *format, ...) PRINTF_LIKE(2);
 
-/* Warns of the fields of a spec that are ignored, and of parameters that reach no kernel. */
+/* Warns of the fields of a spec that are ignored. */
 void console_warn(struct console *console, const struct spec *spec);
 
 /* Shows the error, and gives its exit code. */

@@ -100,7 +100,7 @@ static void note(struct observer *observer, const char *text)
     struct console *console = (struct console *)observer;
     if (console->notes.count < NOTE_LIMIT &&
         name_list_add(&console->output.arena, &console->notes, text))
-        console_say(console, "note: %s", text);
+        console_say(console, "%s%s", strstr(text, ": warning: ") ? "" : "note: ", text);
 }
 
 static bool conclude(struct observer *observer, const struct conclusion *conclusion,

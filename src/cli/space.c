@@ -1,6 +1,6 @@
 #include "cli/console.h"
 #include "output/text/format.h"
-#include "tune/task.h"
+#include "tune/idle/idle.h"
 
 enum { VALUES_SHOWN = 12 };
 
@@ -65,6 +65,22 @@ static void describe(struct arena *arena, struct strbuf *out, const struct task 
         strbuf_printf(out, "  baseline: %s\n", shown_config(arena, one->baseline));
 }
 
+/* For each back end that task_check() has checked: a device's, or else any that may be chosen. */
+static void warn_of_idle_parameters(struct task *task, const char *chosen, struct console *console)
+{
+    const struct spec *spec = task->spec;
+    enum backend_kind last = task->problems->plan->device.backend;
+    for (enum backend_kind backend = 0; backend <= last; backend++) {
+        if (backend != last && (spec->uses_device || chosen || !spec_is_for(spec, backend)))
+            continue;
+        struct error was_read_before;
+        struct sources *sources = sources_read(spec, backend, &task->snapshot, &was_read_before);
+        if (sources)
+            idle_warn_from_text(task, sources, backend, &console->observer);
+        sources_free(sources);
+    }
+}
+
 int command_space(const struct options *options, struct console *console)
 {
     struct task task;
@@ -76,6 +92,8 @@ int command_space(const struct options *options, struct console *console)
         console_warn(console, task.spec);
     ok = ok && task_check(&task, (struct device_choice){options->backend, options->device},
                           console->stop, &error);
+    if (ok && task.sources)
+        warn_of_idle_parameters(&task, options->backend, console);
 
     if (ok && options->json)
         format_json(&console->results, document(&task));

@@ -7,8 +7,10 @@ backends = [
 ]
 
 core_sources += files('descriptor.c', 'info.c', 'launch_check.c', 'package.c', 'program.c')
+core_sources += files('code_hash.c')
 core_sources += embed.process('inspect.kernel')
 device_sources += files('backend.c', 'backend_table.c', 'library.c', 'meter.c', 'sensors.c')
+device_sources += files('clock_check.c', 'host_clock.c')
 
 # A descriptor is always built. Where the vendor's headers allow, the folder's meson.build adds the
 # operations to `device_sources`, and sets `backend_is_built`. One that can borrow an application's

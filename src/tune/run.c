@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "tune/driver.h"
+#include "tune/idle/idle.h"
 #include "tune/mpi/cluster.h"
 #include "tune/problem_search.h"
 #include "tune/references.h"
@@ -51,6 +52,10 @@ static bool search_problems(struct tuning *tuning, struct engine_options options
         ends_at += state.unbudgeted_seconds + forgiven;
         spare -= forgiven;
     }
+    if (ok && options.time_limit.has_made_progress && tuning->locals.count)
+        idle_warn_from_compiler(tuning->task, &tuning->locals.executors[0]->pool,
+                                seconds ? fmax(0, ends_at - clock_seconds()) + spare / 2 : INFINITY,
+                                tuning->observer);
     return ok;
 }
 

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "measure/plan/score.h"
 #include "tune/command_text.h"
+#include "tune/idle/idle.h"
 #include "tune/mpi/remote_executor.h"
 #include "tune/references.h"
 
@@ -41,7 +42,10 @@ bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_o
         &tuning->locals, device, compilers < MOST_COMPILERS ? compilers : MOST_COMPILERS, observer);
     local_executor_adopt(local, link, tuning->reference_cache);
     scheduler_add(&tuning->scheduler, &local->executor, device->uuid, device->name);
-    return task_build_spaces(task, device, error) && task_plan(task, device, error);
+    if (!task_build_spaces(task, device, error) || !task_plan(task, device, error))
+        return false;
+    idle_warn_from_text(task, task->sources, device->backend, observer);
+    return true;
 }
 
 static void add_assigned(struct tuning *tuning, const struct assignment *assigned)
@@ -78,6 +82,7 @@ bool tuning_open_kind(struct tuning *tuning, struct task *task,
     if (!task_build_spaces(task, &tuning->device, error) ||
         !task_plan(task, &tuning->device, error))
         return false;
+    idle_warn_from_text(task, task->sources, tuning->device.backend, tuning->observer);
     for (; assigned < all->items + all->count; assigned++)
         if (assigned->kind == kind)
             add_assigned(tuning, assigned);

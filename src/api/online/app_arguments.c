@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "device/clock_check.h"
 
 static const struct spec *spec_of(const struct app_arguments *app)
 {
@@ -172,10 +173,22 @@ void app_arguments_follow_swaps(struct app_arguments *app, const struct view *vi
     }
 }
 
+bool app_arguments_check_clock(struct app_arguments *app, struct error *error)
+{
+    if (app->has_checked_clock)
+        return true;
+    app->borrowing->step_aside(app->cache.device, true);
+    app->has_checked_clock =
+        clock_check(app->cache.backend, app->cache.device, &app->clock_fault, error);
+    app->borrowing->step_aside(app->cache.device, false);
+    return app->has_checked_clock;
+}
+
 void app_arguments_release(struct app_arguments *app)
 {
     for (size_t k = 0; app->aliases && k < spec_of(app)->argument_count; k++)
         free(app->aliases[k]);
+    host_clock_release(&app->host_clock);
     device_cache_release(&app->cache);
     arena_release(&app->arena);
 }

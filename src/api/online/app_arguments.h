@@ -7,6 +7,7 @@
 
 #include "api/online/roles.h"
 #include "device/borrowing.h"
+#include "device/host_clock.h"
 #include "measure/steps/device_cache.h"
 
 struct app_arguments {
@@ -15,6 +16,10 @@ struct app_arguments {
     struct device_cache cache; /* for its device, and the scratch that configurations share */
     struct binding baseline;
     const struct role *roles;
+
+    bool has_checked_clock;
+    const char *clock_fault; /* as clock_check() gives it; timed runs then use `host_clock` */
+    struct host_clock host_clock;
 
     /* For each argument. */
     struct lent_memory *memory, *spare; /* the application's; and room for moving it about */
@@ -38,6 +43,9 @@ bool app_arguments_set_scalar(struct app_arguments *app, const char *name, const
 
 /* Before a launch. From the first one on, a buffer that is not bound stays the library's. */
 bool app_arguments_check(struct app_arguments *app, struct error *error);
+
+/* Before a timed run, on an idle device. Only the first call does anything. */
+bool app_arguments_check_clock(struct app_arguments *app, struct error *error);
 
 /* After a run that ended with these views: each name takes the memory that bears it now. */
 void app_arguments_follow_swaps(struct app_arguments *app, const struct view *views);

@@ -152,7 +152,10 @@ bool loaded_config_time(struct loaded_config *loaded, double *time_ms, struct er
 {
     const struct borrowing *borrowing = loaded->app->borrowing;
     borrowing->step_aside(loaded->cache.device, true);
+    if (loaded->app->clock_fault)
+        loaded->cache.backend = host_clock_wrap(&loaded->app->host_clock, borrowing->backend);
     bool ok = run_steps(loaded, NULL, time_ms, error);
+    loaded->cache.backend = borrowing->backend;
     borrowing->step_aside(loaded->cache.device, false);
     if (ok)
         app_arguments_follow_swaps(loaded->app, loaded->views);

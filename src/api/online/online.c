@@ -225,6 +225,11 @@ static struct loaded_config *next_on_timed_job(ktune_online *online, struct time
 static bool take_turn(ktune_online *online, struct timed_job *timed_job, bool *has_run,
                       struct error *error)
 {
+    double checked_at = clock_seconds();
+    if (!app_arguments_check_clock(&online->app, error))
+        return false;
+    if (online->app.clock_fault)
+        online_search_note(&online->search, online->app.clock_fault);
     double start = clock_seconds(), time_ms;
     unload_unused(online, timed_job);
     struct loaded_config *loaded = next_on_timed_job(online, timed_job);
@@ -234,7 +239,8 @@ static bool take_turn(ktune_online *online, struct timed_job *timed_job, bool *h
     if (!ok && error->kind == ERROR_FAULT && loaded != online->current)
         timed_job_add_failure(timed_job, STATUS_CRASHED, error->message);
     *has_run = loaded;
-    online_search_report(&online->search, clock_seconds() - start, !timed_job_advance(timed_job));
+    online_search_report(&online->search, clock_seconds() - checked_at,
+                         !timed_job_advance(timed_job));
     return ok;
 }
 

@@ -5,7 +5,6 @@ init_sources = files(
   'kernels.c',
   'launch.c',
   'parameters.c',
-  'review.c',
   'shader.c',
   'unit.c',
   'usage.c',

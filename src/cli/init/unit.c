@@ -42,7 +42,7 @@ static struct tokens finish(struct arena *arena, struct list list)
     return tokens;
 }
 
-static void read_define(struct reader *reader, const char *path, struct tokens line)
+static void read_define(struct reader *reader, struct tokens line)
 {
     struct unit *unit = reader->unit;
     const struct token *name = line.begin + 2;
@@ -63,8 +63,6 @@ static void read_define(struct reader *reader, const char *path, struct tokens l
         .body = {takes_arguments ? body.end : body.begin, body.end},
         .is_default = reader->unless_defined && token_is(name, reader->unless_defined),
         .is_fixed = !reader->depth,
-        .path = path,
-        .line = name->line,
     };
     table_put(&unit->macros_by_name, hash_of_text(macro.name), unit->macro_count);
     ARENA_PUSH(unit->arena, unit->macros, unit->macro_count, macro);
@@ -122,7 +120,7 @@ static void read_directive(struct reader *reader, const char *path, struct token
     else if (word_in(keyword->text, "if elif"))
         read_condition(reader, line);
     else if (token_is(keyword, "define"))
-        read_define(reader, path, line);
+        read_define(reader, line);
     else if (token_is(keyword, "include"))
         read_header(reader, path, keyword[1].text);
     else if (token_is(keyword, "pragma") && token_is(keyword + 1, "unroll")) {

@@ -15,8 +15,6 @@ struct macro {
     struct tokens body; /* empty if it takes arguments */
     bool is_default;    /* it is defined only where nothing else has defined it */
     bool is_fixed;      /* it is defined outside every conditional */
-    const char *path;   /* this and the line give the place of its #define */
-    unsigned line;
 };
 
 struct unit {

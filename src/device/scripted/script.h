@@ -27,13 +27,18 @@
  * `#include` works as in C. So do comments when ktune looks for the parameters that a source
  * mentions, so one that stands only after a `//` is not defined.
  *
- * The back end reads two environment variables:
+ * A copy reports a microsecond for each whole MiB, and the clock follows the host's from a download
+ * to the next span of the same finish(). So the made-up times pass device/clock_check.h.
+ *
+ * The back end reads three environment variables:
  *
  *     KTUNE_SCRIPTED_DEVICES  the devices' names, with spaces between; "gpu" by default. Those of
  *                             one name are alike. One that starts with "cpu" is a CPU, and a
  *                             number at the end, as in "gpu4", gives the compute units.
  *     KTUNE_SCRIPTED_FOLDER   the absolute path of the folder with the files. While it holds
  *                             "lost-INDEX", that device neither works nor opens in any process.
+ *     KTUNE_SCRIPTED_CLOCK    a factor on every reading of the clock, such as 0 or 1000, which
+ *                             makes it a false one
  */
 #pragma once
 

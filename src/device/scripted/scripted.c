@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "device/scripted/script.h"
 
 enum { MEMORY = 1 << 30, MAX_BLOCK = 1024 };
@@ -14,6 +15,8 @@ struct device {
     bool has_faulted;
     int64_t launches;
     double clocks[QUEUE_COUNT], span_starts[QUEUE_COUNT]; /* ms since the last finish() */
+    double rate;                                          /* of the clock; 1 for a true one */
+    double idle_since; /* when a download waited between two spans, in the host's seconds; or 0 */
     struct span *spans;
     size_t span_count;
 };
@@ -106,8 +109,10 @@ static bool check_device(struct device *device, struct error *error)
 
 static struct device *open_device(const struct device_info *info, struct error *error)
 {
+    const char *rate = getenv("KTUNE_SCRIPTED_CLOCK");
+    struct device device = {.index = info->index, .rate = rate ? strtod(rate, NULL) : 1};
     if (!is_lost(info->index))
-        return xmemdup(&(struct device){.index = info->index}, sizeof(struct device));
+        return xmemdup(&device, sizeof device);
     error_format(error, ERROR_MACHINE, "the device is lost");
     return NULL;
 }
@@ -188,6 +193,7 @@ static bool upload(struct device *device, struct view to, const void *bytes, str
 static bool download(struct device *device, struct view from, void *bytes, struct error *error)
 {
     memcpy(bytes, view_bytes(from), from.size);
+    device->idle_since = device->span_count ? clock_seconds() : 0;
     return check_device(device, error);
 }
 
@@ -203,8 +209,8 @@ static bool fill(struct device *device, unsigned queue, struct view to, uint32_t
 static bool copy(struct device *device, unsigned queue, struct view from, struct view to,
                  struct error *error)
 {
-    (void)queue;
     memmove(view_bytes(to), view_bytes(from), from.size);
+    device->clocks[queue] += (double)(from.size >> 20) / 1000;
     return check_device(device, error);
 }
 
@@ -231,13 +237,17 @@ static bool wait_for(struct device *device, unsigned queue, unsigned other, stru
 
 static bool begin_span(struct device *device, unsigned queue, struct error *error)
 {
+    if (device->idle_since)
+        device->clocks[queue] += 1000 * (clock_seconds() - device->idle_since);
+    device->idle_since = 0;
     device->span_starts[queue] = device->clocks[queue];
     return check_device(device, error);
 }
 
 static bool end_span(struct device *device, unsigned queue, struct error *error)
 {
-    struct span span = {device->span_starts[queue], device->clocks[queue]};
+    struct span span = {device->rate * device->span_starts[queue],
+                        device->rate * device->clocks[queue]};
     ARRAY_PUSH(device->spans, device->span_count, span);
     return check_device(device, error);
 }
@@ -248,6 +258,7 @@ static bool finish(struct device *device, const struct span **spans, size_t *cou
     *spans = device->spans;
     *count = device->span_count;
     device->span_count = 0;
+    device->idle_since = 0;
     memset(device->clocks, 0, sizeof device->clocks);
     return check_device(device, error);
 }

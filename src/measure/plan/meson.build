@@ -4,6 +4,7 @@ core_sources += files(
   'features.c',
   'geometry.c',
   'launches.c',
+  'mentions.c',
   'plan.c',
   'recipe.c',
   'score.c',

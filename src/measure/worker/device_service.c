@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 #include "base/turns.h"
+#include "device/clock_check.h"
+#include "device/host_clock.h"
 #include "measure/worker/candidate.h"
 #include "measure/worker/memory_limit.h"
 #include "measure/worker/service.h"
@@ -16,6 +18,7 @@ struct served_spec {
 struct device_service {
     struct worker_context worker;
     struct served_spec own, stored;
+    struct host_clock host_clock;
 };
 
 /* A driver may open a device that no longer does anything. */
@@ -50,11 +53,17 @@ struct device_service *device_service_open(struct channel *channel, struct wire 
     worker->channel = channel;
     struct device_cache *cache = &worker->cache;
     cache->budget = usable_memory(&worker->info) / 4;
+    const char *clock_fault;
     if (!(cache->backend = backend_get(worker->info.backend, error)) ||
         !(cache->device = cache->backend->open_device(&worker->info, error)) ||
-        !check_device_works(cache, error)) {
+        !check_device_works(cache, error) ||
+        !clock_check(cache->backend, cache->device, &clock_fault, error)) {
         free(service);
         return NULL;
+    }
+    if (clock_fault) {
+        cache->backend = host_clock_wrap(&service->host_clock, cache->backend);
+        worker_note(worker, "%s", clock_fault);
     }
     worker->inspector = (struct inspector){.cache = cache, .device = &worker->info};
     worker->sensors = sensors_open(&worker->info);

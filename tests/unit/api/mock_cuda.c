@@ -1,12 +1,14 @@
 /*
  * A stand-in for libcuda, for one thread. Kernels do nothing, and take a microsecond of its own
- * clock for each thread in a block. It shows which calls are made, and nothing about a real GPU.
+ * clock for each thread in a block. A copy takes one for each MiB, and from a wait to the next span
+ * that clock follows the host's. It shows which calls are made, and nothing about a real GPU.
  */
 #include "unit/api/mock_cuda.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 struct mock_cuda mock_cuda;
 
@@ -22,7 +24,7 @@ struct CUmod_st {
     struct CUfunc_st function;
 };
 
-static double clock_ms;
+static double clock_ms, idle_since;
 static struct CUstream_st default_stream;
 static const struct CUstream_st *captured;
 
@@ -36,6 +38,13 @@ static void *host_address(CUdeviceptr address)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): device memory is the host's here */
     return (void *)(uintptr_t)address;
+}
+
+static double host_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e3 * (double)now.tv_sec + (double)now.tv_nsec / 1e6;
 }
 
 static CUresult offend(const char *function)
@@ -90,14 +99,14 @@ CUresult cuMemGetInfo(size_t *available, size_t *total) { *available = *total = 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { *context = (CUcontext)&mock_cuda; return offend(__func__); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return offend(__func__); }
 CUresult cuCtxSetCurrent(CUcontext context) { mock_cuda.context_depth = 1; return offend(__func__); }
-CUresult cuCtxSynchronize(void) { offend(__func__); return in_context(); }
+CUresult cuCtxSynchronize(void) { idle_since = host_ms(); offend(__func__); return in_context(); }
 CUresult cuCtxPushCurrent(CUcontext context) { mock_cuda.context_depth++; return CUDA_SUCCESS; }
 CUresult cuCtxPopCurrent(CUcontext *context) { mock_cuda.context_depth--; return CUDA_SUCCESS; }
 CUresult cuCtxGetDevice(CUdevice *device) { *device = 0; return in_context(); }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) { *stream = create(sizeof **stream); return in_context(); }
 CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
-CUresult cuStreamSynchronize(CUstream stream) { return outside_capture(__func__); }
+CUresult cuStreamSynchronize(CUstream stream) { idle_since = host_ms(); return outside_capture(__func__); }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) { return in_context(); }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) { *context = (CUcontext)&mock_cuda; return stream ? CUDA_SUCCESS : in_context(); }
 
@@ -111,7 +120,7 @@ CUresult cuMemFree(CUdeviceptr address) { return destroy(host_address(address));
 CUresult cuMemHostAlloc(void **host, size_t size, unsigned flags) { *host = create(size); return outside_capture(__func__); }
 CUresult cuMemFreeHost(void *host) { return destroy(host); }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *host, unsigned flags) { *address = (uintptr_t)host; return in_context(); }
-CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) { memmove(host_address(to), host_address(from), size); return in_context(); }
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) { clock_ms += (double)(size >> 20) / 1000; memmove(host_address(to), host_address(from), size); return in_context(); }
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) { offend(__func__); return cuMemcpyAsync(to, from, size, NULL); }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) { *module = create(sizeof **module); return outside_capture(__func__); }
@@ -129,7 +138,7 @@ CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent end);
 
 CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent end)
 {
-    *ms = (float)(end->at - start->at);
+    *ms = getenv("MOCK_CUDA_HAS_NO_CLOCK") ? 0 : (float)(end->at - start->at);
     return in_context();
 }
 
@@ -191,6 +200,9 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
                           void **extra)
 {
     CUresult result = in_context();
+    if (!function->is_tuned && idle_since)
+        clock_ms += host_ms() - idle_since;
+    idle_since = 0;
     if (result || !function->is_tuned)
         return result;
     clock_ms += config->blockDimX / 1000.0;

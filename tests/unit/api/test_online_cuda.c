@@ -95,6 +95,21 @@ static void each_call_is_one_launch_and_tuned_ones_are_on_the_stream(void **stat
     close_online(online);
 }
 
+static void a_false_clock_gives_way_to_the_hosts(void **state)
+{
+    (void)state;
+    setenv("MOCK_CUDA_HAS_NO_CLOCK", "1", 1);
+    ktune_online *online = open_online();
+    converge(online);
+    unsetenv("MOCK_CUDA_HAS_NO_CLOCK");
+    ktune_config *best;
+    ktune_online_state(online, &best);
+    assert_true(ktune_config_number(best, "time_ms") > 0);
+    assert_contains(ktune_config_json(best), "the device's clock stands still");
+    ktune_config_free(best);
+    close_online(online);
+}
+
 static void a_captured_stream_gets_plain_launches_of_a_kernel_that_stays(void **state)
 {
     (void)state;
@@ -329,6 +344,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         in_scratch(each_call_is_one_launch_and_tuned_ones_are_on_the_stream),
+        in_scratch(a_false_clock_gives_way_to_the_hosts),
         in_scratch(a_captured_stream_gets_plain_launches_of_a_kernel_that_stays),
         in_scratch(a_crash_in_the_application_is_reported_and_never_tried_again),
         in_scratch(the_applications_own_crash_is_held_against_no_configuration),

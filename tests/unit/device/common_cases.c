@@ -1,6 +1,7 @@
 /* What every back end must do. */
 #include <malloc.h>
 
+#include "device/clock_check.h"
 #include "device/sensors.h"
 #include "rig.h"
 
@@ -272,6 +273,14 @@ static void memory_stays_flat_over_many_spans(void **state)
     assert_in_range(heap_after_timing(launch, ROUNDS), 0, before + ROUNDS * LESS_THAN_AN_EVENT);
 }
 
+static void the_clock_is_found_true(void **state)
+{
+    (void)state;
+    const char *fault;
+    assert_succeeds(clock_check(rig.backend, rig.device, &fault, &rig.error), rig.error);
+    require(!fault, "%s", fault);
+}
+
 int run_common_cases(void)
 {
     const struct CMUnitTest cases[] = {
@@ -291,6 +300,7 @@ int run_common_cases(void)
         RIG_CASE(a_kernel_is_found_once_and_has_a_best_block),
         RIG_CASE(arguments_that_do_not_fit_are_refused),
         RIG_CASE(spans_follow_each_other_and_an_open_one_is_dropped),
+        RIG_CASE(the_clock_is_found_true),
         RIG_CASE(queues_wait_for_each_other),
         RIG_CASE(a_long_span_does_not_block_behind_its_gate),
         RIG_CASE(memory_stays_flat_over_many_spans),
