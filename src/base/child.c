@@ -4,11 +4,35 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { TAIL_SIZE = 2000 };
+
+static bool is_replaced(const char *variable, const char *const *changes)
+{
+    size_t name_length = strcspn(variable, "=");
+    for (; changes && *changes; changes++)
+        if (strncmp(*changes, variable, name_length + 1) == 0)
+            return true;
+    return false;
+}
+
+/* The caller frees the list, but not its texts. */
+static const char **changed_environment(const char *const *changes)
+{
+    const char **variables = NULL;
+    size_t count = 0;
+    for (char **own = environ; own && *own; own++)
+        if (!is_replaced(*own, changes))
+            ARRAY_PUSH(variables, count, *own);
+    for (; changes && *changes; changes++)
+        ARRAY_PUSH(variables, count, *changes);
+    ARRAY_PUSH(variables, count, NULL);
+    return variables;
+}
 
 bool child_start(const struct child_options *options, pid_t *pid, struct error *error)
 {
@@ -39,9 +63,11 @@ bool child_start(const struct child_options *options, pid_t *pid, struct error *
     posix_spawnattr_setflags(&attributes,
                              (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                      (options->own_group ? POSIX_SPAWN_SETPGROUP : 0)));
+    const char **environment = changed_environment(options->environment);
     if (!cause)
         cause = posix_spawnp(pid, options->words[0], &actions, &attributes,
-                             (char *const *)options->words, environ);
+                             (char *const *)options->words, (char *const *)environment);
+    free(environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     for (int k = 0; k < CHILD_DESCRIPTORS; k++)
@@ -56,6 +82,12 @@ bool child_start(const struct child_options *options, pid_t *pid, struct error *
 bool child_signal(pid_t pid, enum signal_target target, int number)
 {
     return pid >= 2 && kill(target == SIGNAL_GROUP ? -pid : pid, number) == 0;
+}
+
+bool child_has_ended(pid_t pid)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
 int child_wait(pid_t pid)
@@ -102,7 +134,8 @@ bool child_run(const char *const *words, const char *folder, struct error *error
     int output[2];
     if (pipe2(output, O_CLOEXEC) != 0)
         return error_set(error, ERROR_MACHINE, "cannot make a pipe: %s", strerror(errno));
-    struct child_options options = {words, folder, false, {-1, output[1], output[1], -1, -1}};
+    struct child_options options = {words, folder,
+                                    .descriptors = {-1, output[1], output[1], -1, -1}};
     pid_t pid = 0;
     bool ok = child_start(&options, &pid, error);
     close(output[1]);

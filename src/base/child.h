@@ -13,6 +13,7 @@ struct child_options {
     const char *folder;       /* NULL for the current one */
     bool own_group;           /* it leads a new process group, which Ctrl-C does not reach */
     int descriptors[CHILD_DESCRIPTORS]; /* what the child has as 0, 1, ...; -1 for /dev/null */
+    const char *const *environment;     /* NULL, or NAME=VALUE to add or replace; ends in NULL */
 };
 
 bool child_start(const struct child_options *options, pid_t *pid, struct error *error);
@@ -24,6 +25,9 @@ enum signal_target { SIGNAL_PROCESS, SIGNAL_GROUP /* that the process leads */ }
  * caller's own group or every process of the user. False if nothing was sent.
  */
 bool child_signal(pid_t pid, enum signal_target target, int number);
+
+/* Whether child_wait() would return at once. */
+bool child_has_ended(pid_t pid);
 
 /* Gives waitpid()'s status. */
 int child_wait(pid_t pid);

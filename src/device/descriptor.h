@@ -9,6 +9,7 @@
 
 #include "base/data/type.h"
 #include "device/info.h"
+#include "device/sanitizer_tool.h"
 
 /* A language's own name for a type, where a spec has another: `stem` + width for each width. */
 struct type_spelling {
@@ -50,6 +51,7 @@ struct backend_descriptor {
     enum layout layout;        /* of vectors and structs in a buffer */
     unsigned features;         /* those that all of its devices have */
     bool has_local_parameters; /* a kernel has a parameter for each local argument */
+    const struct sanitizer_tool *sanitizer;
     /* Environment variables that its compiler reads, which revisions must follow; NULL ends each.
      */
     const char *const *option_variables, *const *folder_variables;
@@ -87,7 +89,7 @@ enum { LOCAL_FILLER_BLOCK = 64 };
 
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
                           has_local_parameters, option_variables, folder_variables, empty_kernel,  \
-                          inspector_prelude, local_filler)                                         \
+                          inspector_prelude, local_filler, sanitizer)                              \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend_descriptor folder##_descriptor = {                                        \
         .name = #folder,                                                                           \
@@ -103,6 +105,7 @@ enum { LOCAL_FILLER_BLOCK = 64 };
         empty_kernel,                                                                              \
         inspector_prelude,                                                                         \
         local_filler,                                                                              \
+        sanitizer,                                                                                 \
     }
 
 /* Lists for those fields. Each gets its closing NULL. */

@@ -7,7 +7,7 @@ backends = [
 ]
 
 core_sources += files('descriptor.c', 'info.c', 'launch_check.c', 'package.c', 'program.c')
-core_sources += files('code_hash.c')
+core_sources += files('code_hash.c', 'sanitizer_tool.c')
 core_sources += embed.process('inspect.kernel')
 device_sources += files('backend.c', 'backend_table.c', 'library.c', 'meter.c', 'sensors.c')
 device_sources += files('clock_check.c', 'host_clock.c')
@@ -17,7 +17,7 @@ device_sources += files('clock_check.c', 'host_clock.c')
 # queue also sets `backend_is_in_library`, so that libktune links it.
 backend_list = {'ALL': '', 'BUILT': '', 'LIBRARY': ''}
 foreach backend : backends
-  core_sources += files(backend / 'descriptor.c')
+  core_sources += files(backend / 'descriptor.c', backend / 'sanitizer.c')
   backend_is_built = false
   backend_is_in_library = false
   subdir(backend)

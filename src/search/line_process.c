@@ -40,7 +40,7 @@ bool line_process_start(struct line_process *process, const char *const *words, 
                pipe2(kill_pipe, O_CLOEXEC) == 0) ||
               error_set(error, ERROR_MACHINE, "cannot make a pipe: %s", strerror(errno));
     struct child_options options = {
-        words, folder, true, {input[0], output[1], STDERR_FILENO, kill_pipe[0], -1}};
+        words, folder, true, .descriptors = {input[0], output[1], STDERR_FILENO, kill_pipe[0], -1}};
     if (!ok || !child_start(&options, &process->pid, error)) {
         close_pipes(process);
         return false;

@@ -25,6 +25,7 @@ core_sources += files(
   'local/compile_pool.c',
   'local/device_supervisor.c',
   'local/local_executor.c',
+  'local/sanitizer_queue.c',
   'observer.c',
   'problem_search.c',
   'references.c',

@@ -42,7 +42,8 @@ bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_o
         &tuning->locals, device, compilers < MOST_COMPILERS ? compilers : MOST_COMPILERS, observer);
     local_executor_adopt(local, link, tuning->reference_cache);
     scheduler_add(&tuning->scheduler, &local->executor, device->uuid, device->name);
-    if (!task_build_spaces(task, device, error) || !task_plan(task, device, error))
+    if (!task_build_spaces(task, device, error) || !task_plan(task, device, error) ||
+        (options->sanitizes && !sanitizer_check(device, error)))
         return false;
     idle_warn_from_text(task, task->sources, device->backend, observer);
     return true;
@@ -86,7 +87,8 @@ bool tuning_open_kind(struct tuning *tuning, struct task *task,
     for (; assigned < all->items + all->count; assigned++)
         if (assigned->kind == kind)
             add_assigned(tuning, assigned);
-    return true;
+    /* Another rank finds that it lacks the tool at its first job for it. */
+    return !options->sanitizes || !tuning->locals.count || sanitizer_check(&tuning->device, error);
 }
 
 bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,

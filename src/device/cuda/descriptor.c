@@ -1,5 +1,7 @@
 #include "device/descriptor.h"
 
+extern const struct sanitizer_tool cuda_sanitizer;
+
 static const struct type_spelling SPELLINGS[] = {{"__half", "2", "half"}, {0}};
 
 DEFINE_LANGUAGE(
@@ -38,4 +40,5 @@ DEFINE_DESCRIPTOR(cuda, .title = "CUDA",
                   .has_local_parameters = false, .option_variables = NO_WORDS,
                   .folder_variables = NO_WORDS,
                   .empty_kernel = "extern \"C\" __global__ void empty() {}\n",
-                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER);
+                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
+                  .sanitizer = &cuda_sanitizer);

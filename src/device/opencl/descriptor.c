@@ -1,5 +1,7 @@
 #include "device/descriptor.h"
 
+extern const struct sanitizer_tool opencl_sanitizer;
+
 static const struct type_spelling SPELLINGS[] = {
     {"int", "8 16", "int32x"},
     {"uint", "8 16", "uint32x"},
@@ -44,4 +46,5 @@ DEFINE_DESCRIPTOR(opencl, .title = "OpenCL", .build_needs = "the OpenCL headers 
                   /* Drivers that run Clang search these. */
                   .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
                   .empty_kernel = "__kernel void empty(__global int *unused) {}\n",
-                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER);
+                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
+                  .sanitizer = &opencl_sanitizer);

@@ -1,5 +1,7 @@
 #include "device/descriptor.h"
 
+extern const struct sanitizer_tool scripted_sanitizer;
+
 DEFINE_LANGUAGE(scripted_language, .name = "scripted", .endings = WORDS(".script"),
                 .is_shader = false, .kernel_marks = "", .kernel_noun = "kernel to draft a spec for",
                 .host_code_advice = NULL, .spellings = (const struct type_spelling[]){{0}});
@@ -9,4 +11,4 @@ DEFINE_DESCRIPTOR(scripted, .title = "the scripted back end", .build_needs = "no
                   .is_for_tests = true, .languages = LANGUAGES(&scripted_language),
                   .layout = LAYOUT_CUDA, .features = 0, .has_local_parameters = false,
                   .option_variables = NO_WORDS, .folder_variables = NO_WORDS, .empty_kernel = "\n",
-                  .inspector_prelude = "", .local_filler = NULL);
+                  .inspector_prelude = "", .local_filler = NULL, .sanitizer = &scripted_sanitizer);

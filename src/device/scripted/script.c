@@ -9,6 +9,7 @@
 
 #include "base/expr/expr.h"
 #include "base/file.h"
+#include "device/scripted/sanitizer.h"
 
 enum { THREAD_SLOT };
 
@@ -55,6 +56,8 @@ static void define_files(struct interpreter *in)
                        value_text(arena_strdup(&in->arena, entry->d_name)));
     if (listing)
         closedir(listing);
+    if (scripted_sanitizer_is_on())
+        ARENA_PUSH(&in->arena, files, count, value_text("sanitizer"));
     define(in, "files", value_list(&in->arena, files, count));
 }
 

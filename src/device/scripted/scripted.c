@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/clock.h"
+#include "device/scripted/sanitizer.h"
 #include "device/scripted/script.h"
 
 enum { MEMORY = 1 << 30, MAX_BLOCK = 1024 };
@@ -224,6 +225,8 @@ static bool launch_kernel(struct device *device, unsigned queue, const struct la
     struct script_launch run = {launch, device->index, device->launches++, .time_ms = 1};
     bool ok = check_device(device, error) &&
               script_run(((const struct scripted_kernel *)launch->kernel)->text, &run, error);
+    if (!ok)
+        scripted_sanitizer_log(error);
     device->has_faulted |= !ok && error->kind == ERROR_FAULT;
     device->clocks[queue] += run.time_ms;
     return ok;

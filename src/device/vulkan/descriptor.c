@@ -1,5 +1,7 @@
 #include "device/descriptor.h"
 
+extern const struct sanitizer_tool vulkan_sanitizer;
+
 static const struct type_spelling SPELLINGS[] = {
     {"vec", "2 3 4", "float"},
     {"dvec", "2 3 4", "double"},
@@ -55,4 +57,5 @@ DEFINE_DESCRIPTOR(vulkan, .title = "Vulkan",
                   .has_local_parameters = false, .option_variables = NO_WORDS,
                   .folder_variables = NO_WORDS,
                   .empty_kernel = "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n",
-                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER);
+                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
+                  .sanitizer = &vulkan_sanitizer);

@@ -49,6 +49,31 @@ static VkBool32 VKAPI_PTR note_message(VkDebugUtilsMessageSeverityFlagBitsEXT se
     return VK_FALSE;
 }
 
+/* Writes an entry for sanitizer.c to judge: one line, and the rest of the message indented. */
+static VkBool32 VKAPI_PTR log_finding(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                                      VkDebugUtilsMessageTypeFlagsEXT types,
+                                      const VkDebugUtilsMessengerCallbackDataEXT *data,
+                                      void *context)
+{
+    (void)types;
+    const struct vulkan_instance *instance = context;
+    bool is_error = severity & VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT;
+    struct strbuf entry = {0};
+    strbuf_printf(&entry, "%s: %s\n", is_error ? "error" : "warning",
+                  data->pMessageIdName ? data->pMessageIdName : "");
+    /* The layer may start with the handles of objects, which mean nothing to the user. */
+    const char *text = strstr(data->pMessage, "| MessageID = ");
+    text = text ? strchr(text + 1, '|') : NULL;
+    for (text = text ? text + 1 : data->pMessage; *text; text += *text == '\n') {
+        int length = (int)strcspn(text, "\n");
+        strbuf_printf(&entry, " %.*s\n", length, text);
+        text += length;
+    }
+    dprintf(instance->log, "%s", entry.data);
+    strbuf_release(&entry);
+    return VK_FALSE;
+}
+
 static int add_library_name(struct dl_phdr_info *library, size_t size, void *names)
 {
     (void)size;
@@ -90,10 +115,13 @@ static bool create_validated(struct vulkan_instance *instance, const char *path,
     static const char *const LAYER = "VK_LAYER_KHRONOS_validation";
     static const char *const EXTENSIONS[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
                                              VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
-    static const VkValidationFeatureEnableEXT ENABLED =
-        VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
     static const VkValidationFeatureDisableEXT DISABLED =
         VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT;
+    const char *sanitizes = getenv("KTUNE_VULKAN_SANITIZE");
+    const VkValidationFeatureEnableEXT enabled =
+        sanitizes && strcmp(sanitizes, "shaders") == 0
+            ? VK_VALIDATION_FEATURE_ENABLE_GPU_ASSISTED_EXT
+            : VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
 
     instance->log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (instance->log < 0)
@@ -101,7 +129,7 @@ static bool create_validated(struct vulkan_instance *instance, const char *path,
                          strerror(errno));
     VkValidationFeaturesEXT features = {.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
                                         .enabledValidationFeatureCount = 1,
-                                        .pEnabledValidationFeatures = &ENABLED,
+                                        .pEnabledValidationFeatures = &enabled,
                                         .disabledValidationFeatureCount = 1,
                                         .pDisabledValidationFeatures = &DISABLED};
     VkInstanceCreateInfo info = {.pNext = &features,
@@ -115,7 +143,7 @@ static bool create_validated(struct vulkan_instance *instance, const char *path,
                            VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
         .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
                        VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
-        .pfnUserCallback = note_message,
+        .pfnUserCallback = sanitizes ? log_finding : note_message,
         .pUserData = instance};
     return create(instance, info, error) &&
            vulkan_check(VULKAN_EXTENSION_FUNCTION(instance, vkCreateDebugUtilsMessengerEXT)(

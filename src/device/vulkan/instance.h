@@ -4,6 +4,9 @@
  * With KTUNE_VULKAN_VALIDATE=FILE in the environment, the instance runs under the Khronos
  * validation layer, with synchronization validation. FILE is created, the layer's warnings and
  * errors are appended to it, and the first of them fails every later wait for the device.
+ *
+ * sanitizer.c also sets KTUNE_VULKAN_SANITIZE. The messages then fail nothing, since it judges them
+ * itself. The value "shaders" has the layer check shaders' accesses, in place of synchronization.
  */
 #pragma once
 

@@ -57,6 +57,12 @@ char *link_find_worker(void)
 
 bool link_start(struct link *link, int reference_cache, struct error *error)
 {
+    return link_start_under(link, (const char *const[]){NULL}, NULL, reference_cache, error);
+}
+
+bool link_start_under(struct link *link, const char *const *tool, const char *const *environment,
+                      int log, struct error *error)
+{
     struct memory_limit memory_limit;
     if (!memory_limit_get(&memory_limit, error))
         return false;
@@ -67,13 +73,22 @@ bool link_start(struct link *link, int reference_cache, struct error *error)
                write(sockets[0], &key, sizeof key) == sizeof key) ||
               error_set(error, ERROR_MACHINE, "cannot start a worker: %s", strerror(errno));
     char *path = link_find_worker();
+    const char **words = NULL;
+    size_t count = 0;
+    for (; *tool; tool++)
+        ARRAY_PUSH(words, count, *tool);
+    ARRAY_PUSH(words, count, path);
+    ARRAY_PUSH(words, count, PROTOCOL_VERSION);
+    ARRAY_PUSH(words, count, NULL);
     struct child_options options = {
-        .words = (const char *const[]){path, PROTOCOL_VERSION, NULL},
+        .words = words,
         .own_group = true,
-        .descriptors = {-1, output[1], output[1], sockets[1], reference_cache},
+        .descriptors = {-1, output[1], output[1], sockets[1], log},
+        .environment = environment,
     };
     pid_t pid;
     ok = ok && child_start(&options, &pid, error);
+    free(words);
     free(path);
     close(sockets[1]);
     close(output[1]);
@@ -158,7 +173,8 @@ void link_poll(struct link *const *links, size_t count, double seconds)
     for (size_t k = 0; k < count; k++) {
         const struct link *link = links[k];
         short events = link->channel.outgoing.length ? POLLIN | POLLOUT : POLLIN;
-        watched[2 * k] = (struct pollfd){link->pid ? link->channel.socket : -1, events, 0};
+        bool is_open = link->pid && !link->channel.closed;
+        watched[2 * k] = (struct pollfd){is_open ? link->channel.socket : -1, events, 0};
         watched[2 * k + 1] = (struct pollfd){link->pid ? link->output : -1, POLLIN, 0};
         if (link->pid)
             seconds = fmin(seconds, link->deadline - now);

@@ -27,6 +27,14 @@ char *link_find_worker(void);
 /* `reference_cache` is a descriptor for the worker to inherit, or -1. */
 bool link_start(struct link *link, int reference_cache, struct error *error);
 
+/*
+ * Starts it under a tool. `tool` are the words that go before the worker's own, and `environment`
+ * is as in struct child_options. Both end in NULL, and may be empty. `log` is inherited in the
+ * reference cache's place. The link's process is then the tool, which may outlast the channel.
+ */
+bool link_start_under(struct link *link, const char *const *tool, const char *const *environment,
+                      int log, struct error *error);
+
 /* Signals the worker and all that it has started. */
 void link_signal(const struct link *link, int number);
 

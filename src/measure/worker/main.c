@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/child.h"
+#include "measure/sanitize/sanitize_service.h"
 #include "measure/worker/service.h"
 #include "measure/worker/temporary_folder.h"
 
@@ -60,6 +61,8 @@ static void serve(struct channel *channel)
             ok = compile_service_answer(&compiling, channel, &request, &reply, &error);
         else if (request.kind == MESSAGE_REFERENCES)
             ok = reference_service_answer(&for_references, &request.body, &reply, &error);
+        else if (request.kind == MESSAGE_SANITIZE)
+            ok = sanitize_service_answer(channel, &request.body, &error);
         else if (request.kind == MESSAGE_OPEN)
             ok = (measuring = device_service_open(channel, &request.body, &error)) != NULL;
         else if (!measuring)
@@ -71,6 +74,9 @@ static void serve(struct channel *channel)
         if (!ok)
             protocol_put_error(&reply, &error);
         channel_send(channel, ok ? MESSAGE_DONE : MESSAGE_FAILURE, &reply);
+        /* A sanitizer gives its verdict when its worker ends, and takes a signal for a crash. */
+        if (request.kind == MESSAGE_SANITIZE)
+            _exit(0);
     }
 }
 

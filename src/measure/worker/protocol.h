@@ -14,7 +14,7 @@
 /* Raised with any change to a message, so that a worker of another build is turned away. */
 #define PROTOCOL_VERSION "6"
 
-/* The descriptors that a worker starts with. */
+/* The descriptors that a worker starts with. Under a sanitizer, the second is SANITIZER_LOG. */
 enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };
 
 /* The least time that a reference is given. It is written to be right, not fast. */
@@ -28,6 +28,7 @@ enum message_kind {
     MESSAGE_OPEN,       /* struct device_info -> nothing, once the device is seen to work */
     MESSAGE_PLAN,       /* one or two of struct plan_request -> nothing */
     MESSAGE_MEASURE,    /* struct measure_request -> nothing, after activities, notes and results */
+    MESSAGE_SANITIZE,   /* struct device_info, a config, a plan_request -> nothing; then it ends */
 
     MESSAGE_DONE,
     MESSAGE_FAILURE,  /* struct error */

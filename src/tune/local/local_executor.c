@@ -108,6 +108,10 @@ static struct active_job *enqueue(struct local_executor *local, struct job *job)
 static void submit(struct executor *executor, struct job *job)
 {
     struct local_executor *local = local_of(executor);
+    if (job->kind == JOB_SANITIZE) {
+        job_queue_add(&local->sanitizer.waiting, job);
+        return;
+    }
     const struct task_problem *problem = job->problem;
     struct calibration *calibration = calibration_of(local, problem);
     bool is_anchor = job->count == 1 && job->kind != JOB_VARIATION &&
@@ -219,7 +223,9 @@ static bool advance(struct local_executor *local, struct error *error)
     if (finished)
         retire(local, finished, &local->done);
     share_cpus(local->group);
-    return compile_pool_advance(&local->pool, error) && start_next(local, error);
+    return compile_pool_advance(&local->pool, error) &&
+           sanitizer_queue_advance(&local->sanitizer, &local->done, error) &&
+           start_next(local, error);
 }
 
 /* An error waits until the jobs that were finished before it have been taken. */
@@ -239,6 +245,7 @@ static void withdraw(struct executor *executor, struct job_queue *withdrawn)
     for (size_t k = 0; k < local->waiting_count; k++)
         retire(local, local->waiting[k], withdrawn);
     local->waiting_count = 0;
+    sanitizer_queue_withdraw(&local->sanitizer, withdrawn);
     compile_pool_abandon(&local->pool);
 }
 
@@ -248,6 +255,7 @@ static void cancel(struct executor *executor)
     struct active_job *running = supervisor_cancel(&local->supervisor);
     if (running)
         retire(local, running, NULL);
+    sanitizer_queue_cancel(&local->sanitizer);
     withdraw(executor, NULL);
     while (job_queue_take(&local->done))
         continue;
@@ -319,12 +327,13 @@ void local_group_sleep(struct local_group *group, struct link *other, double sec
 {
     size_t room = 1, count = 0;
     for (size_t k = 0; k < group->count; k++)
-        room += 1 + group->executors[k]->pool.width;
+        room += 2 + group->executors[k]->pool.width;
     struct link **links = xcalloc(room, sizeof(struct link *));
     if (other)
         links[count++] = other;
     for (size_t k = 0; k < group->count; k++) {
         links[count++] = &group->executors[k]->supervisor.link;
+        links[count++] = &group->executors[k]->sanitizer.run.link;
         count += compile_pool_links(&group->executors[k]->pool, links + count);
     }
     link_poll(links, count, group->has_work ? 0 : seconds);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tune/local/device_supervisor.h"
+#include "tune/local/sanitizer_queue.h"
 
 /* Jobs beyond one for each compiler: one on the device, and one ready for it. */
 enum { JOBS_PAST_COMPILERS = 2 };
@@ -22,6 +23,7 @@ struct local_executor {
     size_t calibration_count;
     struct active_job **waiting; /* for their compiles or for the device, in order */
     size_t waiting_count;
+    struct sanitizer_queue sanitizer;
     struct job_queue done;
     int own_reference_cache;
     bool is_held, is_starting;

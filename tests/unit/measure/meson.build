@@ -1,6 +1,7 @@
 unit_tests += {
   'memory_limit': files('test_memory_limit.c'),
   'sampling': files('test_sampling.c'),
+  'sanitizer': files('test_sanitizer.c'),
   'signal': files('test_signal.c'),
 }
 device_tests += {

@@ -1,0 +1,2 @@
+core_sources += files('findings.c', 'sanitizer.c')
+device_sources += files('sanitize_service.c')
