@@ -7,7 +7,7 @@
 #include "choose/fallback.h"
 
 /* A larger size must not take much more memory or time than the problem. */
-static const double USUAL_GROWTH = 2.5, MOST_GROWTH = 4.5;
+static const double USUAL_GROWTH = 3, MOST_GROWTH = 4.5;
 
 /* Past this a value is no size, and twice it might overflow. Divisors are found up to its root. */
 static const int64_t LARGEST_SIZE = INT64_C(1) << 40;
@@ -177,14 +177,13 @@ static size_t list_steps(struct arena *arena, int64_t value, int64_t **steps)
     return count;
 }
 
-/* Takes the size with that value, if it is allowed. With `ties`, so do later values that were
- * equal. */
+/* Takes the size with that value, if it is allowed. With `ties`, equal values move too. */
 static bool move_to(struct walk *walk, size_t position, int64_t value, bool ties)
 {
     struct value own = walk->own->items[position].value;
     struct config *size = config_keep(walk->size);
     double growth = walk->growth;
-    for (size_t k = position; size && k < (ties ? size->count : position + 1); k++)
+    for (size_t k = ties ? 0 : position; size && k <= position; k++)
         if (value_same(walk->own->items[k].value, own) && other_sizes_vary(walk->problem, k)) {
             struct config *next = other_sizes_set(walk->problem, size, k, value);
             config_release(size);
@@ -214,7 +213,7 @@ static int64_t candidate_value(const struct walk *walk, enum direction direction
         int64_t value = step * (is_second ? 1 : PRIMES[walk->moved % COUNT_OF(PRIMES)]);
         return value <= own / 2 ? value : 0;
     }
-    while (power < own)
+    while (2 * power < 3 * own)
         power *= 2;
     int64_t past = own + ((power - own) / step + odd) * step;
     past += step == 1 && past % 2 == 0;
@@ -245,7 +244,8 @@ struct config_list other_sizes_awkward(const struct problem *problem,
     struct config_list sizes = {0};
     for (enum direction direction = BELOW; direction < DIRECTION_COUNT; direction++) {
         struct walk walk = {problem, device, config, own, config_keep(own), .growth = 1};
-        for (size_t k = 0; k < own->count; k++)
+        /* The last value is most often a row's length, where loops end, so it may grow first. */
+        for (size_t k = own->count; k-- > 0;)
             if (other_sizes_vary(problem, k) &&
                 value_same(walk.size->items[k].value, own->items[k].value))
                 move_value(&walk, direction, k);

@@ -16,8 +16,10 @@ enum trial {
     TRIAL_SMALL,
     TRIAL_TINY,
     TRIAL_LARGE,
+    TRIAL_HUGE,
     TRIAL_POSITIVE,
     TRIAL_NEGATIVE,
+    TRIAL_OUTLIERS,
     TRIAL_LARGE_INTEGERS,
     TRIAL_ANY_INTEGERS,
     TRIAL_SANITIZER, /* only on request, and in a worker of its own */

@@ -8,15 +8,19 @@
 
 /*
  * Powers of two. `small` puts a variance near the usual epsilons, and `tiny` below the least of
- * them. `large` overflows exp() in the type, and `huge` in float and double too.
+ * them. `large` spreads exponentials widely without overflow. `huge` overflows exp() in the type,
+ * and `extreme` in float and double too.
  */
 static const struct magnitudes {
-    int small, tiny, large, huge;
+    int small, tiny, large, huge, extreme;
 } MAGNITUDES[NUMBER_COUNT] = {
-    [NUMBER_FP8_E4M3] = {-3, -5, 3, 7}, [NUMBER_FP8_E5M2] = {-6, -10, 4, 10},
-    [NUMBER_HALF] = {-9, -13, 4, 10},   [NUMBER_BFLOAT16] = {-9, -20, 7, 10},
-    [NUMBER_FLOAT] = {-9, -20, 7, 10},  [NUMBER_DOUBLE] = {-9, -20, 7, 10},
+    [NUMBER_FP8_E4M3] = {-3, -5, 2, 3, 7}, [NUMBER_FP8_E5M2] = {-6, -10, 2, 4, 10},
+    [NUMBER_HALF] = {-8, -13, 3, 5, 10},   [NUMBER_BFLOAT16] = {-8, -20, 3, 7, 10},
+    [NUMBER_FLOAT] = {-8, -20, 3, 7, 10},  [NUMBER_DOUBLE] = {-8, -20, 3, 7, 10},
 };
+
+/* So that a row has a few outliers, and most warps have none. */
+enum { NUMBERS_FOR_AN_OUTLIER = 256 };
 
 /* A nudge moves a number by a step of its type or, if that is more, by this share of itself. */
 static const double NUDGE_OF_FLOAT = 2.5e-5, NUDGE_OF_DOUBLE = 2.5e-11;
@@ -86,7 +90,7 @@ static bool is_main_input(const struct binding *binding, size_t argument)
 }
 
 /* `real` lies in [-1, 1). */
-static double scaled(double real, enum number number, enum trial trial)
+static double scaled(double real, enum number number, enum trial trial, struct rng *rng)
 {
     const struct magnitudes *powers = &MAGNITUDES[number];
     switch (trial) {
@@ -96,8 +100,15 @@ static double scaled(double real, enum number number, enum trial trial)
         return ldexp(real, powers->tiny);
     case TRIAL_LARGE:
         return ldexp(real, powers->large);
+    case TRIAL_HUGE:
+        return ldexp(real, powers->huge);
+    case TRIAL_POSITIVE: /* nothing cancels, so a sum grows until a narrow accumulator drops terms
+                          */
+        return 0.625 + 0.375 * real;
+    case TRIAL_NEGATIVE:
+        return -ldexp(1.5 + real / 2, powers->extreme);
     default:
-        return ldexp(1.5 + real / 2, powers->huge) * (trial == TRIAL_NEGATIVE ? -1 : 1);
+        return rng_below(rng, NUMBERS_FOR_AN_OUTLIER) ? real : ldexp(real, powers->extreme);
     }
 }
 
@@ -133,24 +144,23 @@ static bool change_elements(size_t begin, size_t end, void *context, struct erro
     for (size_t at = begin * type->lane_count; at < end * type->lane_count; at++) {
         const struct lane *lane = &type->lanes[at % type->lane_count];
         void *bytes = change->array->bytes + at / type->lane_count * type->size + lane->offset;
-        bool is_real = number_is_real(lane->number);
-        struct rng rng = rng_for_item(change->seed + (is_real ? change->nudge : 0), at);
-        if (!is_real) {
+        struct rng rng = rng_for_item(change->seed, at);
+        if (!number_is_real(lane->number)) {
             if (change->trial >= TRIAL_LARGE_INTEGERS && !lane->is_boolean)
                 store_integer(lane->number, change->trial, &rng, bytes);
             continue;
         }
         /* A number that the type cannot hold is refused, and so stays as it was. */
-        if (trial_scales_reals(change->trial))
-            number_store(lane->number,
-                         value_real(scaled(number_load(lane->number, bytes).real, lane->number,
-                                           change->trial)),
-                         bytes, error);
-        if (change->nudge)
-            number_store(
-                lane->number,
-                value_real(nudged(number_load(lane->number, bytes).real, lane->number, &rng)),
-                bytes, error);
+        if (trial_scales_reals(change->trial)) {
+            double real = number_load(lane->number, bytes).real;
+            real = scaled(real, lane->number, change->trial, &rng);
+            number_store(lane->number, value_real(real), bytes, error);
+        }
+        if (change->nudge) {
+            rng = rng_for_item(change->seed + change->nudge, at);
+            double real = nudged(number_load(lane->number, bytes).real, lane->number, &rng);
+            number_store(lane->number, value_real(real), bytes, error);
+        }
     }
     return true;
 }
@@ -159,7 +169,7 @@ void trial_inputs_apply(const struct binding *binding, size_t argument, struct a
 {
     const struct spec_argument *written = &binding->spec->arguments[argument];
     enum trial trial = binding->plan->variation.trial;
-    bool is_extreme = trial == TRIAL_TINY || trial == TRIAL_POSITIVE || trial == TRIAL_NEGATIVE;
+    bool is_extreme = trial == TRIAL_TINY || trial == TRIAL_NEGATIVE || trial == TRIAL_OUTLIERS;
     bool keeps_magnitudes = trial <= TRIAL_FRESH || !has_no_range(written) ||
                             (is_extreme && !is_main_input(binding, argument));
     struct change change = {array, keeps_magnitudes ? TRIAL_NONE : trial,

@@ -21,5 +21,5 @@ void trial_inputs_apply(const struct binding *binding, size_t argument, struct a
 
 static inline bool trial_scales_reals(enum trial trial)
 {
-    return trial >= TRIAL_SMALL && trial <= TRIAL_NEGATIVE;
+    return trial >= TRIAL_SMALL && trial <= TRIAL_OUTLIERS;
 }

@@ -119,6 +119,9 @@ bool expected_find_sensitivity(struct candidate *candidate, size_t check, struct
  */
 bool validate_run(struct candidate *candidate, struct error *error);
 
+/* What applies to one field of a check, once the expected outputs are there. */
+struct tolerance validate_tolerance(const struct candidate *candidate, size_t check, size_t field);
+
 /* For a reference's buffers, where a guard zone that has been written is an error. */
 bool validate_guards(struct candidate *candidate, const struct buffers *buffers,
                      struct error *error);

@@ -40,7 +40,8 @@ struct record {
         float narrow;
         double wide;
     } rtol, atol, scale, bias_rtol, bias_atol;
-    uint32_t near_limit, unused;
+    uint32_t near_limit;
+    float needed_factor;
 };
 
 /* One launch. */
@@ -230,7 +231,8 @@ static void collect(struct inspector *inspector, const struct pass *pass,
         finding->first = pass->first + (size_t)~record->first_inverted * pass->unit;
     finding->wrong += record->wrong;
     finding->near_limit += record->near_limit;
-    finding->needed_atol = fmax(finding->needed_atol, record->needed_atol);
+    finding->excess.absolute = fmax(finding->excess.absolute, record->needed_atol);
+    finding->excess.relative = fmax(finding->excess.relative, record->needed_factor);
     if (record->largest_error > finding->largest_error)
         finding->largest_error = record->largest_error;
     for (size_t k = 0; pass->scalars.norm && k < pass->threads; k++)

@@ -21,13 +21,18 @@ struct tolerance {
     double norm_bound; /* the most that the norm of the error may be */
 };
 
+/* How far the worst numbers are off, in two measures. */
+struct excess {
+    double absolute; /* the least atol with which all would pass */
+    double relative; /* the least factor on both tolerances with which all would */
+};
+
 struct finding {
     size_t wrong; /* how many numbers, or 4-byte words, are wrong */
     size_t first; /* the index of that number, or the offset of that word in the view */
     size_t near_limit;
     double largest_error, error_sum;
-    /* The least atol with which all would pass, unless they do; infinite if there is none. */
-    double needed_atol;
+    struct excess excess; /* zero if all pass; infinite if no tolerance would do */
     uint32_t checksum;
 };
 

@@ -32,17 +32,24 @@ static bool run_nudged(struct candidate *candidate, size_t check, unsigned nudge
     return ok;
 }
 
-static void add_differences(struct profile *profile, const struct array *a, const struct array *b)
+/* Both measures count, so that a large number that moves much does not excuse the small ones. */
+static void add_differences(struct candidate *candidate, size_t check, const struct array *a,
+                            const struct array *b)
 {
-    for (struct field_profile *each = profile->fields;
-         each < profile->fields + profile->field_count; each++) {
-        struct field field = each->field;
+    struct profile *profile = candidate->expected[check]->attachment;
+    for (size_t index = 0; index < profile->field_count; index++) {
+        struct field field = profile->fields[index].field;
+        struct excess *most = &profile->fields[index].sensitivity;
+        struct tolerance tolerance = validate_tolerance(candidate, check, index);
         for (size_t k = 0; number_is_real(field.number) && k < field.count; k++) {
             size_t at = field.offset + k * field.stride;
-            double moved = fabs(number_load(field.number, a->bytes + at).real -
-                                number_load(field.number, b->bytes + at).real);
-            if (isfinite(moved))
-                each->sensitivity = fmax(each->sensitivity, MARGIN * moved);
+            double one = number_load(field.number, a->bytes + at).real;
+            double other = number_load(field.number, b->bytes + at).real;
+            double moved = MARGIN * fabs(one - other);
+            double limit = tolerance.atol + tolerance.rtol * fmin(fabs(one), fabs(other));
+            if (isfinite(moved) && moved > 0)
+                *most = (struct excess){fmax(most->absolute, moved),
+                                        fmax(most->relative, 1 + moved / limit)};
         }
     }
 }
@@ -63,7 +70,7 @@ bool expected_find_sensitivity(struct candidate *candidate, size_t check, struct
     bool ok = true;
     for (unsigned k = 0; ok && k < count; k++)
         if ((ok = run_nudged(candidate, check, k + 1, &runs[k], error)) && k)
-            add_differences(profile, &runs[k - 1].outputs.arrays[argument],
+            add_differences(candidate, check, &runs[k - 1].outputs.arrays[argument],
                             &runs[k].outputs.arrays[argument]);
     for (unsigned k = 0; k < count && runs[k].outputs.inputs; k++)
         reference_outputs_release(&runs[k].outputs);

@@ -12,7 +12,7 @@ static const struct defaults {
     double least_atol; /* a step between subnormal numbers, or all of them if devices flush those */
 } DEFAULTS[NUMBER_COUNT] = {
     [NUMBER_FP8_E4M3] = {0.15, 1, 1, 0x1p-9}, [NUMBER_FP8_E5M2] = {0.3, 1, 1, 0x1p-16},
-    [NUMBER_HALF] = {5e-3, 0.5, 2, 0x1p-24},  [NUMBER_BFLOAT16] = {1.6e-2, 0.5, 2, FLT_MIN},
+    [NUMBER_HALF] = {3e-3, 0.5, 2, 0x1p-24},  [NUMBER_BFLOAT16] = {1.6e-2, 0.5, 2, FLT_MIN},
     [NUMBER_FLOAT] = {1e-4, 1, 1, FLT_MIN},   [NUMBER_DOUBLE] = {1e-10, 1, 1, DBL_MIN},
 };
 

@@ -58,7 +58,7 @@ static const struct field_profile *field_of(const struct candidate *candidate, s
     return &((const struct profile *)candidate->expected[check]->attachment)->fields[field];
 }
 
-static struct tolerance tolerance_of(const struct candidate *candidate, size_t check, size_t field)
+struct tolerance validate_tolerance(const struct candidate *candidate, size_t check, size_t field)
 {
     const struct profile *own = candidate->parent ? candidate->parent->own_profiles[check] : NULL;
     return tolerance_for(field_of(candidate, check, field), &candidate->recipe.checks[check],
@@ -79,7 +79,8 @@ static bool inspect_outputs(struct candidate *candidate, struct error *error)
                                "after the last swap, this buffer is smaller than what is checked");
         for (size_t field = 0; field < profile->field_count; field++)
             inspector_compare(&candidate->worker->inspector, got, cached_view(expected),
-                              profile->fields[field].field, tolerance_of(candidate, k, field));
+                              profile->fields[field].field,
+                              validate_tolerance(candidate, k, field));
     }
     return true;
 }
@@ -106,7 +107,7 @@ static bool print_number_at(struct worker_context *worker, struct view view,
 /* A field of an output that does not match. */
 struct mismatch {
     size_t check, field;
-    double needed_atol; /* infinite unless the reference's sensitivity may excuse it */
+    struct excess excess; /* infinite unless the reference's sensitivity may excuse it */
     const char *text;
 };
 
@@ -117,7 +118,7 @@ static bool describe_wrong(struct candidate *candidate, const struct finding *fi
     const struct cached_buffer *expected = candidate->expected[mismatch->check];
     const struct type *type = check->type;
     struct field field = field_of(candidate, mismatch->check, mismatch->field)->field;
-    struct tolerance tolerance = tolerance_of(candidate, mismatch->check, mismatch->field);
+    struct tolerance tolerance = validate_tolerance(candidate, mismatch->check, mismatch->field);
     struct strbuf text = {0};
     strbuf_printf(&text, "%s[%zu]", check->name,
                   profile_item(expected->attachment, type, mismatch->field, finding->first));
@@ -143,10 +144,10 @@ static bool judge_field(struct candidate *candidate, const struct finding *findi
 {
     const struct check *check = &candidate->recipe.checks[mismatch->check];
     const struct field_profile *profile = field_of(candidate, mismatch->check, mismatch->field);
-    struct tolerance tolerance = tolerance_of(candidate, mismatch->check, mismatch->field);
+    struct tolerance tolerance = validate_tolerance(candidate, mismatch->check, mismatch->field);
     if (finding->wrong) {
         if (tolerance_follows_sensitivity(profile, check, candidate->plan->variation.trial))
-            mismatch->needed_atol = finding->needed_atol;
+            mismatch->excess = finding->excess;
         return describe_wrong(candidate, finding, mismatch, error);
     }
     double sum = tolerance.norm == 2 ? sqrt(finding->error_sum) : finding->error_sum;
@@ -175,7 +176,7 @@ static bool judge_outputs(struct candidate *candidate, const struct finding *fin
         const struct profile *profile =
             candidate->expected[k] ? candidate->expected[k]->attachment : NULL;
         for (size_t field = 0; profile && field < profile->field_count; field++, finding++) {
-            struct mismatch mismatch = {k, field, .needed_atol = INFINITY};
+            struct mismatch mismatch = {k, field, .excess = {INFINITY, INFINITY}};
             candidate->max_error = fmax(candidate->max_error, finding->largest_error);
             if (!judge_field(candidate, finding, &mismatch, error))
                 return false;
@@ -185,11 +186,12 @@ static bool judge_outputs(struct candidate *candidate, const struct finding *fin
     }
     for (size_t k = 0; k < count && candidate_is_ok(candidate); k++) {
         const struct mismatch *mismatch = &mismatches[k];
-        if (isfinite(mismatch->needed_atol) &&
+        if (isfinite(mismatch->excess.absolute) &&
             !expected_find_sensitivity(candidate, mismatch->check, error))
             return false;
-        if (!(mismatch->needed_atol <
-              field_of(candidate, mismatch->check, mismatch->field)->sensitivity))
+        struct excess allowed = field_of(candidate, mismatch->check, mismatch->field)->sensitivity;
+        if (!(mismatch->excess.absolute < allowed.absolute &&
+              mismatch->excess.relative <= allowed.relative))
             candidate_fail(candidate, STATUS_WRONG_RESULT, "%s", mismatch->text);
     }
     return true;
