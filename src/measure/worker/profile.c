@@ -7,7 +7,7 @@
 #include "base/parallel.h"
 #include "base/stats.h"
 
-enum { SAMPLE_SIZE = 4096 };
+enum { SAMPLE_SIZE = 4096, DISTINCT_FOR_A_REPEAT = 16 };
 
 /* A mask's magnitudes lie within MASK_WIDTH of each other, and over MASK_GAP above all others. */
 enum { MASK_WIDTH = 4, MASK_GAP = 16, FEWEST_MASKED = 8 };
@@ -97,10 +97,26 @@ static size_t count_masked(const double *magnitudes, size_t count)
     return is_mask ? count - first : 0;
 }
 
+/*
+ * Of ascending magnitudes, which it overwrites. A value that stands everywhere, such as a border's,
+ * says little of the computed ones, so none counts for more than a small share.
+ */
+static double median_of_varied(double *magnitudes, size_t count)
+{
+    size_t distinct = 1, kept = 0;
+    for (size_t k = 1; k < count; k++)
+        distinct += magnitudes[k] > magnitudes[k - 1];
+    size_t most = 1 + distinct / DISTINCT_FOR_A_REPEAT;
+    for (size_t k = 0; k < count; k++)
+        if (kept < most || magnitudes[k] > magnitudes[kept - most])
+            magnitudes[kept++] = magnitudes[k];
+    return magnitudes[(kept - 1) / 2];
+}
+
 static double typical_magnitude(struct survey *survey)
 {
     double *sample = survey->sample, most = INFINITY;
-    size_t count = SAMPLE_SIZE, distinct = 0, masked = 0;
+    size_t count = SAMPLE_SIZE, masked = 0;
     stats_sort(sample, count);
     for (; count && *sample == 0; count--)
         sample++;
@@ -109,10 +125,7 @@ static double typical_magnitude(struct survey *survey)
     /* Zeros beside nothing but a mask have no scale of their own, so they get the usual one. */
     if (count && masked && survey->zeros)
         most = 1;
-    for (size_t k = 0; k < count; k++)
-        if (!distinct || sample[k] > sample[distinct - 1])
-            sample[distinct++] = sample[k];
-    return distinct ? fmin(most, sample[(distinct - 1) / 2]) : 0;
+    return count ? fmin(most, median_of_varied(sample, count)) : 0;
 }
 
 static void profile_field(struct profile *profile, const struct array *array, size_t index)

@@ -6,7 +6,7 @@
 
 struct field_profile {
     struct field field;
-    /* Magnitudes. `typical` is the median of distinct ones, leaving out masks such as -1e9. */
+    /* Magnitudes. `typical` is a median, leaving out masks such as -1e9. */
     double typical, largest;
     double norms[2];           /* L1 and L2 */
     struct excess sensitivity; /* see expected_find_sensitivity() */

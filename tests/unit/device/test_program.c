@@ -57,7 +57,8 @@ static void endless_nesting_is_refused(void **state)
 static void a_package_reads_back_only_when_whole(void **state)
 {
     (void)state;
-    struct kernel_parameter parameter = {PARAMETER_SCALAR, "a", NULL, 2, true, NUMBER_HALF};
+    struct kernel_parameter parameter = {PARAMETER_SCALAR, "a", NULL,
+                                         .element = {2, 1, .number = NUMBER_HALF}};
     struct package_entry entry = {
         {.name = "f<1>", .registers = 9, .parameters = &parameter, .parameter_count = 1}, "_Z1f"};
     struct package read,
@@ -72,7 +73,7 @@ static void a_package_reads_back_only_when_whole(void **state)
     assert_memory_equal(read.code, "a\0b", 3);
     assert_string_equal(read.entries[0].link_name, "_Z1f");
     assert_int_equal(read.entries[0].kernel.registers, 9);
-    assert_int_equal(read.entries[0].kernel.parameters[0].number, NUMBER_HALF);
+    assert_int_equal(read.entries[0].kernel.parameters[0].element.number, NUMBER_HALF);
     assert_null(read.entries[0].kernel.parameters[0].type_name);
     strbuf_release(&binary);
     arena_release(&arena);
