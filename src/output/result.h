@@ -95,6 +95,7 @@ struct summary {
     struct measurement *leaders; /* the best few rows, best first, and then `further_ties` more */
     size_t leader_count, further_ties;
     struct verdict verdict;    /* of the first */
+    bool awaits_trials;        /* there is no leader, but the trials may yet give one */
     struct measurement *front; /* the Pareto front, if there are several objectives */
     size_t front_count;
     struct measurement baseline; /* its id is 0 if it was not measured */

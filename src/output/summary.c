@@ -21,6 +21,18 @@ static void trim_leaders(struct summary *summary, size_t count)
         measurement_release(&summary->leaders[--count]);
 }
 
+static bool find_untried(struct summary *summary, struct error *error)
+{
+    const struct result *result = summary->result;
+    struct row_filter filter = result->filter ? *result->filter : (struct row_filter){0};
+    struct measurement row = {0};
+    filter.sees_untried = true;
+    bool ok = store_leader(result->store, result->revision, &filter, &row, error);
+    summary->awaits_trials = row.id;
+    measurement_release(&row);
+    return ok;
+}
+
 bool summary_read(const struct result *result, const struct config *baseline,
                   struct summary *summary, struct error *error)
 {
@@ -34,7 +46,7 @@ bool summary_read(const struct result *result, const struct config *baseline,
               store_front(store, revision, result->filter, &summary->front, &summary->front_count,
                           error) &&
               (!baseline || store_find(store, revision, baseline, &summary->baseline, error)) &&
-              summary_read_causes(summary, error);
+              (count || find_untried(summary, error)) && summary_read_causes(summary, error);
     trim_leaders(summary, count);
     if (count)
         summary->verdict = store_read_verdict(store, revision, summary->leaders->config);

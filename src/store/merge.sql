@@ -94,14 +94,16 @@ UPDATE kt_measurement SET retracted = 1 WHERE id IN (
 UPDATE kt_measurement SET decisive = 1 WHERE id IN (
     SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.decisive = 1);
 
--- The later verdict counts, unless it knows less of other sizes. A failed trial ends an earlier one.
+-- The later verdict counts, unless it knows less of other sizes: it has tried none, or has passed
+-- under more rules than the other. A failed trial ends an earlier verdict.
 INSERT OR REPLACE INTO kt_verdict
 SELECT r.ours, o.config_key, o.trials, o.other_sizes, o.size_rules, o.sizes_passed, o.size_message,
     o.size_constraint, o.tried_at
 FROM other.kt_verdict AS o JOIN revision_map AS r ON r.theirs = o.revision_id
 LEFT JOIN main.kt_verdict AS v ON (v.revision_id, v.config_key) = (r.ours, o.config_key)
-WHERE v.tried_at IS NULL
-    OR (o.other_sizes IS NOT NULL, o.tried_at) > (v.other_sizes IS NOT NULL, v.tried_at);
+WHERE v.tried_at IS NULL OR iif(o.other_sizes = 'passed' AND v.other_sizes = 'passed',
+    (-json_array_length(o.size_rules), o.tried_at) > (-json_array_length(v.size_rules), v.tried_at),
+    (o.other_sizes IS NOT NULL, o.tried_at) > (v.other_sizes IS NOT NULL, v.tried_at));
 
 DELETE FROM kt_verdict WHERE (revision_id, config_key) IN (
     SELECT revision_id, config_key

@@ -44,6 +44,7 @@ SCALE = """
           { int i = get_global_id(0); y[i] = 2 * (WRONG ? fabs(x[i]) : x[i]); }
         block: BLOCK
         threads: n
+    constraints: [n % BLOCK == 0]
     validators: [{argument: y, expression: "2 * x[i]"}]
     timing: {samples: 1}
     """

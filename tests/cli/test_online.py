@@ -35,6 +35,7 @@ COUNTER = """
     parameters:
       WORK: {values: [16, 8, 1], define: false}
       FAULT: {values: [0], define: false}
+    constraints: [n % 32 == 0]
     arguments:
       y: {type: int, size: n, fill: 7}
       step: {type: int, value: 1}

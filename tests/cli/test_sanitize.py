@@ -90,9 +90,9 @@ class Tools(Sanitized):
 
     def test_a_read_of_one_element_too_many_is_reported_with_its_line(self):
         places = {
-            "opencl": r"Oclgrind reports:\s+Invalid read.*line 3 \(column \d+\) of first.cl",
-            "cuda": r"compute-sanitizer reports:\s+Invalid __global__ read.*first.cu:3",
-            "vulkan": r"validation layer reports:.*out of bounds.*first.comp at line [67]",
+            "opencl": r"Oclgrind finds a fault.*Invalid read.*line 3 \(column \d+\) of first.cl",
+            "cuda": r"compute-sanitizer finds a fault.*Invalid __global__ read.*first.cu:3",
+            "vulkan": r"validation layer finds a fault.*out of bounds.*first.comp at line [67]",
         }
         for backend in BACKENDS:
             with self.subTest(backend=backend):
@@ -102,7 +102,7 @@ class Tools(Sanitized):
     @needs("opencl")
     def test_oclgrind_finds_races_and_the_first_few_are_shown(self):
         printed = self.sanitize(self.spec, "opencl", code=1, BUG=RACE)
-        self.assertIn("wrong_result: Oclgrind reports:", printed)
+        self.assertRegex(printed, "wrong_result: .*Oclgrind finds a fault")
         self.assertEqual(printed.count("data race at local memory"), 3)
         self.assertIn("(and more)", printed)
 
@@ -241,7 +241,7 @@ class Scripted(ScriptedCase):
 
     def test_a_memory_fault_is_out_of_bounds(self):
         printed = self.sanitize("fault 'a stray read'", code=1)
-        self.assertRegex(printed, "out_of_bounds: .* reports: fault at knob.script:.*a stray read")
+        self.assertRegex(printed, "out_of_bounds: .* --sanitize fault at knob.script:.*a stray read")
 
     def test_any_other_finding_is_a_wrong_result(self):
         self.assertRegex(self.sanitize("refuse 'a race'", code=1), "wrong_result: .* a race")

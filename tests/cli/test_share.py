@@ -169,7 +169,7 @@ class Completion:
 
         wanted = {f"{command} --": options(command) for command in self.commands()}
         self.assert_offers(
-            wanted | {"t.yaml --": options("tune"), "--set n=4 run --sa": {"--save"}}
+            wanted | {"t.yaml --": options("tune"), "--set n=4 run --sav": {"--save"}}
         )
 
     def test_values_are_those_that_the_program_takes(self):

@@ -30,6 +30,7 @@ KERNEL = """
     if i < (n // 8 * 8 if v == 3 else n): y[i] = 7
 """
 BREAK_3 = ("= 7", "= 0 if v == 3 else 7")
+MEND_3 = ("n // 8 * 8 if v == 3 else n", "n")
 REMARK = ("time 1", "# a remark\ntime 1")
 LENIENT = ("--threshold", "10000%")
 
@@ -333,6 +334,7 @@ class Untuned(Shipping):
 
     def test_a_block_past_the_devices_limit_does_not_fit(self):
         self.edit("fill.yaml", "block: 8", "block: n if V == 3 else 8")
+        self.edit("fill.script", *MEND_3)
         self.tune()
         self.assert_picks([(32, True, "nearest_problem", 3), (10**6, True, "nearest_problem", 2)])
 
@@ -361,6 +363,7 @@ class Untuned(Shipping):
 
     def test_pick_needs_one_problem(self):
         self.ktune("pick", "fill.yaml", code=1)
+        self.edit("fill.script", *MEND_3)
         self.tune()
         said = self.ktune("pick", "fill.yaml", "--set", "n=[1, 2]", code=2).stderr
         self.assertIn("has 2 problems; pick one with --set", said)

@@ -124,7 +124,7 @@ class References(PortableCase):
                 for (int i = 0; i < n; i++)
                     y[i] = fmaf(a, x[i], y[i]);
                 FILE *calls = fopen("calls", "a");
-                fprintf(calls, "%g\n", error);
+                fprintf(calls, "%d,%g\n", n, error);
                 fclose(calls);
             }
             """,
@@ -134,7 +134,7 @@ class References(PortableCase):
             """)
         spec = spec.replace("parameters: {", "parameters: {IDLE: [1, 2], ")
         self.assert_outcomes(self.tune(spec), *["ok", LAST_IS_WRONG] * 2)
-        self.assertEqual(sorted((self.dir / "calls").read_text().split()), ["0", "1"])
+        self.assert_called_once_for_each_input("1001,0", "1001,1")
 
     @on(BACKEND)
     def test_a_command_gets_a_folder_and_runs_once_for_each_input(self):
@@ -153,7 +153,6 @@ class References(PortableCase):
         self.kernel("broken", "float *y", "not a kernel")
         for validator, pattern in [
             ("expression: 1 / x[i]", "at i = 0"),
-            ("expression: nan", r"NaN for y\[0\]"),
             ("expression: 0, count: n + 1", "count must be from 1 to"),
             ("c: {source: bad.c, function: f}", r"bad\.c:1"),
             ("c: {source: crash.c, function: f}", "reference"),

@@ -216,7 +216,7 @@ bool sanitizer_advance(struct sanitizer_run *run, bool *is_done, enum status *st
     } else {
         *is_done = true;
         *status = meaning == MEANS_MEMORY_FAULT ? STATUS_OUT_OF_BOUNDS : STATUS_WRONG_RESULT;
-        *report = xasprintf("%s reports:\n%s", run->tool->name, run->findings.text.data);
+        *report = xasprintf("%s finds a fault\n%s", run->tool->name, run->findings.text.data);
     }
     if (!ok || *is_done)
         sanitizer_cancel(run);

@@ -25,7 +25,7 @@ static const char *command_for(struct arena *arena, const struct gap *gap, bool 
 static const char *reason_for(struct arena *arena, const struct gap *gap)
 {
     static const char *const REASONS[] = {
-        [GAP_NONE_PASSED] = "no configuration that the spec allows has passed, with its trials",
+        [GAP_NONE_PASSED] = "no configuration that the spec allows has passed",
         [GAP_LEFT_OUT] = "left out: ",
         [GAP_OUTDATED] = "outdated: ",
         [GAP_OUTDATED_AND_FAILED] = "outdated, and nothing has passed since: ",

@@ -23,8 +23,10 @@ static const char *winner_of(struct arena *arena, const struct summary *summary)
 {
     if (summary->leader_count)
         return config_or_none(arena, summary->leaders->config);
+    if (summary->awaits_trials)
+        return "none yet; the run ended before the trials, so run it again";
     if (summary->counts[STATUS_OK])
-        return "none; those that passed await their trials, have no objective, or are forbidden";
+        return "none; the objective has no value for any that passed, or the spec forbids them";
     return "none; no configuration passed";
 }
 

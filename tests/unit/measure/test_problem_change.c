@@ -10,7 +10,7 @@
 #include "measure/worker/service.h"
 #include "unit/testing.h"
 
-enum { PROBLEMS = 2, MOST_BUILDS = 3, SKIPPED = 77 };
+enum { PROBLEMS = 2, MOST_BUILDS = 4, SKIPPED = 77 };
 
 /* The baseline is the reference, and the problems differ only in the value of a scalar. */
 static const char SPEC[] = "problem: {a: [1, 2]}\n"

@@ -164,7 +164,7 @@ static void a_memory_fault_ends_the_run_though_the_worker_fails(void **state)
     free(log);
     set_reply("the kernel trapped");
     assert_finds(own, STATUS_OUT_OF_BOUNDS, "");
-    assert_string_equal(own->report, "compute-sanitizer reports:\n"
+    assert_string_equal(own->report, "compute-sanitizer finds a fault\n"
                                      "Invalid __global__ read of size 4 bytes\n"
                                      "    at fill+0x70 in fill.cu:3\n"
                                      "    by thread (31,0,0) in block (0,0,0)\n"
@@ -181,7 +181,7 @@ static void a_race_within_a_warp_counts_though_it_is_only_a_warning(void **state
                "=========     and Read access at fill+0x100 in fill.cu:7 [124 hazards]\n"
                "========= \n"
                "========= RACECHECK SUMMARY: 1 hazard displayed (0 errors, 1 warning)\n");
-    assert_finds(*state, STATUS_WRONG_RESULT, "reports:\nWarning: Race reported");
+    assert_finds(*state, STATUS_WRONG_RESULT, "finds a fault\nWarning: Race reported");
 }
 
 static void a_divergent_barrier_is_a_wrong_result(void **state)
