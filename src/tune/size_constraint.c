@@ -68,6 +68,17 @@ static int64_t find_least(struct inquiry *inquiry, size_t position, int64_t fail
     return least < own ? least : own;
 }
 
+/* The greatest power of two below `failed` that passes, or `own`. */
+static int64_t find_most(struct inquiry *inquiry, size_t position, int64_t failed, int64_t own)
+{
+    int64_t most = 1;
+    while (2 * most < failed)
+        most *= 2;
+    while (most > own && !passes_with(inquiry, position, most))
+        most /= 2;
+    return most > own ? most : own;
+}
+
 static void describe_value(struct inquiry *inquiry, size_t position, int64_t failed,
                            struct strbuf *out)
 {
@@ -80,7 +91,7 @@ static void describe_value(struct inquiry *inquiry, size_t position, int64_t fai
     else if (failed % divisor)
         strbuf_printf(out, "%% %" PRId64 " == 0", divisor);
     else if (failed > own)
-        strbuf_printf(out, "<= %" PRId64, own);
+        strbuf_printf(out, "<= %" PRId64, find_most(inquiry, position, failed, own));
     else
         strbuf_printf(out, ">= %" PRId64, find_least(inquiry, position, failed, own));
 }

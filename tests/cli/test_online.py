@@ -26,7 +26,7 @@ ADD = """
         y[i + 64] = 1;
     if (fault == 3)
         *(GLOBAL volatile int *)(8 + 4 * (ulong)i) = 1;
-    y[i] += step + (fault == 1) + (int)(state & zero);
+    y[i] += step + (fault == 1 || (fault == 4 && y[i] > 60000)) + (int)(state & zero);
     """
 
 COUNTER = """
@@ -125,6 +125,13 @@ class Online(LibraryCase, PortableCase):
         self.assertEqual(self.workers(), {})
         calls = iter(range(20, -1, -1))
         self.assertEqual(self.count(online, lambda: not next(calls)), 21)
+
+    @everywhere
+    def test_one_that_fails_a_trial_is_never_run_by_the_application(self):
+        spec = COUNTER.replace("fill: 7", "fill: random")
+        self.converge(self.open(spec, set={"FAULT": [0, 4], "WORK": 1}))
+        self.assertEqual(self.statuses(), ["ok", "wrong_result"])
+        self.assertIn("in the trial 'large-integers'", self.searched()[1][2])
 
     @everywhere
     def test_a_faulty_baseline_never_touches_the_data(self):

@@ -109,12 +109,14 @@ class Tools(Sanitized):
     @needs("cuda")
     def test_racecheck_finds_a_race_within_a_warp(self):
         printed = self.sanitize(self.spec, "cuda", code=1, BUG=RACE)
-        self.assertRegex(printed, r"(?s)wrong_result: compute-sanitizer.*Race reported.*first.cu:4")
+        self.assertRegex(
+            printed, r"(?s)wrong_result: .*compute-sanitizer.*Race reported.*first.cu:4"
+        )
 
     @needs("cuda")
     def test_synccheck_finds_a_thread_that_its_own_mask_leaves_out(self):
         printed = self.sanitize(self.spec, "cuda", code=1, BUG=WRONG_MASK)
-        self.assertRegex(printed, r"(?s)wrong_result: compute-sanitizer.*Barrier error")
+        self.assertRegex(printed, r"(?s)wrong_result: .*compute-sanitizer.*Barrier error")
 
     @needs("vulkan")
     def test_the_layer_finds_a_queue_that_does_not_wait_for_another(self):
@@ -241,7 +243,9 @@ class Scripted(ScriptedCase):
 
     def test_a_memory_fault_is_out_of_bounds(self):
         printed = self.sanitize("fault 'a stray read'", code=1)
-        self.assertRegex(printed, "out_of_bounds: .* --sanitize fault at knob.script:.*a stray read")
+        self.assertRegex(
+            printed, "out_of_bounds: .* --sanitize fault at knob.script:.*a stray read"
+        )
 
     def test_any_other_finding_is_a_wrong_result(self):
         self.assertRegex(self.sanitize("refuse 'a race'", code=1), "wrong_result: .* a race")

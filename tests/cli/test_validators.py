@@ -5,7 +5,7 @@ import struct
 import sys
 
 from portable import AFFINE, SAXPY, PortableCase, npy_bytes, on
-from support import BACKEND
+from support import BACKEND, ScriptedCase
 
 # The last element is 1 too large where BUG is 1. With `at` at -2, all are off by `error`.
 SAXPY_SPEC = """
@@ -35,7 +35,7 @@ SCRIPT = """
     y = [a * p + q for p, q in zip(x, y)]
     (folder / "y.npy").write_bytes(header + struct.pack(f"<{len(y)}f", *y))
     with open("calls", "a") as calls:
-        print(a, file=calls)
+        print(f"{len(y)},{a}", file=calls)
     """
 
 
@@ -43,6 +43,12 @@ class References(PortableCase):
     def saxpy(self, rest):
         self.kernel("saxpy", *SAXPY)
         return SAXPY_SPEC + rest
+
+    def assert_calls(self, *at_own_size):
+        """Besides those, the reference runs once at each of three other sizes."""
+        calls = sorted((self.dir / "calls").read_text().split())
+        self.assertEqual([call for call in calls if call.startswith("1001,")], list(at_own_size))
+        self.assertEqual(len(calls), len(at_own_size) + 3)
 
     def test_an_expression_reads_starting_contents_and_files_may_be_npy_or_raw(self):
         data = struct.pack("<1001f", *(i + 2 * (i % 5) for i in range(1001)))
@@ -134,7 +140,7 @@ class References(PortableCase):
             """)
         spec = spec.replace("parameters: {", "parameters: {IDLE: [1, 2], ")
         self.assert_outcomes(self.tune(spec), *["ok", LAST_IS_WRONG] * 2)
-        self.assert_called_once_for_each_input("1001,0", "1001,1")
+        self.assert_calls("1001,0", "1001,1")
 
     @on(BACKEND)
     def test_a_command_gets_a_folder_and_runs_once_for_each_input(self):
@@ -144,7 +150,7 @@ class References(PortableCase):
             """)
         spec = spec.replace("parameters: {", "parameters: {IDLE: [1, 2], ")
         self.assert_outcomes(self.tune(spec), *["ok", LAST_IS_WRONG] * 2)
-        self.assertEqual((self.dir / "calls").read_text().split(), ["2.0", "2.0"])
+        self.assert_calls("1001,2.0", "1001,2.0")
 
     @on(BACKEND)
     def test_a_reference_that_fails_is_a_fault_of_the_spec(self):
@@ -236,3 +242,42 @@ class Tolerances(PortableCase):
             """)
         wrong = "wrong_result: .*64 of 64"
         self.assert_outcomes(rows, wrong, "ok", "ok", wrong)
+
+
+class Defaults(ScriptedCase):
+    def statuses_of(self, kind, wanted, *outputs, size=4096):
+        """Each output is an expression of `w[i]`, the wanted value."""
+        lines = [f"if V == {k}: y[i] = {output}" for k, output in enumerate(("w[i]", *outputs))]
+        self.write("t.script", "\n".join(lines))
+        spec = f"""
+            parameters: {{V: range({len(lines)})}}
+            arguments:
+              y: {{type: {kind}, size: {size}}}
+              w: {{type: double, size: {size}, fill: "{wanted}"}}
+            kernels: {{t: {{source: t.script, grid: {size}, block: 1}}}}
+            validators: [{{argument: y, expression: "w[i]"}}]
+            timing: {{samples: 1}}
+            """
+        self.done = self.ktune(self.write("t.yaml", spec), "--searcher", "exhaustive")
+        rows = sorted(self.searched(), key=lambda row: row[0]["V"])
+        self.assertEqual(rows[0][1], "ok")
+        return [status == "ok" for _, status, _ in rows[1:]]
+
+    def test_bfloat16_may_be_a_step_off_but_not_biased(self):
+        outputs = "w[i] * (1 + (-1) ** i / 256)", "w[i] * 1.03", "w[i] * 1.012"
+        self.assertEqual(self.statuses_of("bfloat16", "sin(i)", *outputs), [True, False, False])
+
+    def test_a_half_sum_may_not_lack_a_64th_of_its_terms(self):
+        outputs = "w[i] + 2", "w[i] * 4032 / 4096"
+        self.assertEqual(self.statuses_of("half", 2048, *outputs, size=1), [True, False])
+
+    def test_a_mask_does_not_loosen_the_rest(self):
+        wanted = "-1e9 if i % 8 else sin(i)"
+        outputs = "w[i] * 1.00001", "w[i] + (0.01 if i == 8 else 0)"
+        self.assertEqual(self.statuses_of("float", wanted, *outputs), [True, False])
+
+    def test_an_expected_nan_must_be_written_and_nowhere_else(self):
+        outputs = "-w[i] if i == 5 else w[i]", "i", "nan if i == 6 else w[i]"
+        passes = self.statuses_of("float", "nan if i == 5 else i", *outputs, size=8)
+        self.assertEqual(passes, [True, False, False])
+        self.assertIn("gives NaN for 1 of the 8 numbers of 'y'", self.done.stderr)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/parallel.h"
 #include "base/rng.h"
@@ -19,8 +20,8 @@ static const struct magnitudes {
     [NUMBER_FLOAT] = {-8, -20, 3, 7, 10},  [NUMBER_DOUBLE] = {-8, -20, 3, 7, 10},
 };
 
-/* So that a row has a few outliers, and most warps have none. */
-enum { NUMBERS_FOR_AN_OUTLIER = 256 };
+/* So that a row has a few outliers and most warps have none, but a small buffer has some. */
+enum { NUMBERS_FOR_AN_OUTLIER = 256, FEWEST_OUTLIERS = 8 };
 
 /* A nudge moves a number by a step of its type or, if that is more, by this share of itself. */
 static const double NUDGE_OF_FLOAT = 2.5e-5, NUDGE_OF_DOUBLE = 2.5e-11;
@@ -90,7 +91,7 @@ static bool is_main_input(const struct binding *binding, size_t argument)
 }
 
 /* `real` lies in [-1, 1). */
-static double scaled(double real, enum number number, enum trial trial, struct rng *rng)
+static double scaled(double real, enum number number, enum trial trial, bool is_outlier)
 {
     const struct magnitudes *powers = &MAGNITUDES[number];
     switch (trial) {
@@ -108,7 +109,7 @@ static double scaled(double real, enum number number, enum trial trial, struct r
     case TRIAL_NEGATIVE:
         return -ldexp(1.5 + real / 2, powers->extreme);
     default:
-        return rng_below(rng, NUMBERS_FOR_AN_OUTLIER) ? real : ldexp(real, powers->extreme);
+        return is_outlier ? ldexp(real, powers->extreme) : real;
     }
 }
 
@@ -141,6 +142,8 @@ static bool change_elements(size_t begin, size_t end, void *context, struct erro
 {
     const struct change *change = context;
     const struct type *type = change->array->type;
+    size_t numbers = change->array->elements * type->lane_count;
+    size_t spacing = MIN(NUMBERS_FOR_AN_OUTLIER, numbers / FEWEST_OUTLIERS + 2);
     for (size_t at = begin * type->lane_count; at < end * type->lane_count; at++) {
         const struct lane *lane = &type->lanes[at % type->lane_count];
         void *bytes = change->array->bytes + at / type->lane_count * type->size + lane->offset;
@@ -153,7 +156,7 @@ static bool change_elements(size_t begin, size_t end, void *context, struct erro
         /* A number that the type cannot hold is refused, and so stays as it was. */
         if (trial_scales_reals(change->trial)) {
             double real = number_load(lane->number, bytes).real;
-            real = scaled(real, lane->number, change->trial, &rng);
+            real = scaled(real, lane->number, change->trial, rng_below(&rng, spacing) == 0);
             number_store(lane->number, value_real(real), bytes, error);
         }
         if (change->nudge) {
