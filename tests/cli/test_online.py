@@ -26,7 +26,7 @@ ADD = """
         y[i + 64] = 1;
     if (fault == 3)
         *(GLOBAL volatile int *)(8 + 4 * (ulong)i) = 1;
-    y[i] += step + (fault == 1 || (fault == 4 && y[i] > 60000)) + (int)(state & zero);
+    y[i] += step + (fault == 1) + (fault == 4 && y[i] > 60000 ? 1 : 0) + (int)(state & zero);
     """
 
 COUNTER = """
@@ -35,7 +35,6 @@ COUNTER = """
     parameters:
       WORK: {values: [16, 8, 1], define: false}
       FAULT: {values: [0], define: false}
-    constraints: [n % 32 == 0]
     arguments:
       y: {type: int, size: n, fill: 7}
       step: {type: int, value: 1}
@@ -184,10 +183,11 @@ class Online(LibraryCase, PortableCase):
 
     @everywhere
     def test_another_problems_winner_is_tried_first(self):
-        self.open(overhead=0).close()
-        self.ktune(*self.spec(COUNTER), "--set", "n=128")
-        self.assertEqual(self.open(overhead=0).best["WORK"], 1)
-        self.assertEqual(self.open().best["WORK"], 1)
+        spec = COUNTER + "constraints: [n % 32 == 0]\n"
+        self.open(spec, overhead=0).close()
+        self.ktune(*self.spec(spec), "--set", "n=128")
+        self.assertEqual(self.open(spec, overhead=0).best["WORK"], 1)
+        self.assertEqual(self.open(spec).best["WORK"], 1)
 
     @everywhere
     def test_a_stored_leader_that_fails_validation_runs_no_more(self):
