@@ -64,6 +64,18 @@ struct random_fill {
     const struct distribution *distribution;
 };
 
+/* The count of a real type's numbers in [0, 1) if they are evenly spaced. */
+static double steps_of(enum number number)
+{
+    return (double)(UINT64_C(2) << number_info(number)->mantissa_bits);
+}
+
+/* Cut to the type's precision, so that rounding does not reach the excluded end. */
+static double draw_fraction(struct rng *rng, double steps)
+{
+    return (double)(int64_t)(rng_uniform(rng) * steps) * (1 / steps);
+}
+
 static double draw(const struct distribution *distribution, const struct lane *lane,
                    struct rng *rng)
 {
@@ -78,12 +90,9 @@ static double draw(const struct distribution *distribution, const struct lane *l
         low = distribution->first;
         high = distribution->second;
     }
-    double fraction = rng_uniform(rng);
     if (!is_real)
-        return ceil(low) + floor(fraction * (ceil(high) - ceil(low)));
-    /* Cut to the type's precision, so that rounding does not reach the excluded end. */
-    double steps = (double)(UINT64_C(2) << number_info(number)->mantissa_bits);
-    return low + (double)(int64_t)(fraction * steps) / steps * (high - low);
+        return ceil(low) + floor(rng_uniform(rng) * (ceil(high) - ceil(low)));
+    return low + draw_fraction(rng, steps_of(number)) * (high - low);
 }
 
 /* The first integer that is not below one end of the range. */
@@ -136,14 +145,21 @@ static bool fill_random(size_t begin, size_t end, void *context, struct error *e
 {
     const struct random_fill *fill = context;
     const struct type *type = fill->array->type;
-    for (size_t element = begin; element < end; element++)
-        for (size_t k = 0; k < type->lane_count; k++) {
-            const struct lane *lane = &type->lanes[k];
-            struct rng rng = rng_for_item(fill->distribution->seed, element * type->lane_count + k);
-            if (!store_draw(fill->distribution, lane, &rng,
-                            fill->array->bytes + element * type->size + lane->offset, error))
+    const struct distribution distribution = *fill->distribution;
+    for (size_t k = 0; k < type->lane_count; k++) {
+        const struct lane lane = type->lanes[k];
+        /* Each trial draws these again, so they have a short way. */
+        bool is_plain = distribution.kind == DISTRIBUTION_DEFAULT && number_is_real(lane.number);
+        double steps = steps_of(lane.number);
+        unsigned char *bytes = fill->array->bytes + begin * type->size + lane.offset;
+        for (size_t element = begin; element < end; element++, bytes += type->size) {
+            struct rng rng = rng_for_item(distribution.seed, element * type->lane_count + k);
+            if (is_plain ? !number_store_real(lane.number, 2 * draw_fraction(&rng, steps) - 1,
+                                              bytes, error)
+                         : !store_draw(&distribution, &lane, &rng, bytes, error))
                 return false;
         }
+    }
     return true;
 }
 

@@ -1,6 +1,10 @@
 /* The numbers that a buffer can hold, and their conversion to and from values. */
 #pragma once
 
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
 #include "base/error.h"
 #include "base/expr/value.h"
 
@@ -45,3 +49,22 @@ struct value number_load(enum number number, const void *bytes);
 
 /* A real type rounds to nearest. Fails if out of range, or on a fraction for an integer type. */
 bool number_store(enum number number, struct value value, void *bytes, struct error *error);
+
+/* As the two above, for loops over a real type. They are inline for float, the most common. */
+static inline double number_load_real(enum number number, const void *bytes)
+{
+    float real;
+    if (number != NUMBER_FLOAT)
+        return number_load(number, bytes).real;
+    memcpy(&real, bytes, sizeof real);
+    return real;
+}
+
+static inline bool number_store_real(enum number number, double real, void *bytes,
+                                     struct error *error)
+{
+    if (number != NUMBER_FLOAT || !(fabs(real) <= FLT_MAX))
+        return number_store(number, value_real(real), bytes, error);
+    memcpy(bytes, &(float){(float)real}, sizeof(float));
+    return true;
+}

@@ -91,6 +91,7 @@ const char *opencl_probe_name(struct arena *arena, size_t type, unsigned part)
     return arena_printf(arena, "ktune_probe_%zu_%u", type, part);
 }
 
+/* Each has a parameter, as NVIDIA's compiler cannot describe a kernel without one. */
 void opencl_write_probes(struct strbuf *source, const struct opencl_type *types, size_t count)
 {
     struct arena arena = {0};
@@ -102,7 +103,8 @@ void opencl_write_probes(struct strbuf *source, const struct opencl_type *types,
                 strbuf_printf(source, "%s(int)(1 + ((KTUNE_CODE(%s) >> %u) & %d))",
                               axis ? ", " : "", types[k].name, (3 * part + axis) * DIGIT_BITS,
                               DIGIT_MASK);
-            strbuf_printf(source, "))) void %s(void) {}\n", opencl_probe_name(&arena, k, part));
+            strbuf_printf(source, "))) void %s(int unused) {}\n",
+                          opencl_probe_name(&arena, k, part));
         }
     arena_release(&arena);
 }

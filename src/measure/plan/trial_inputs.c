@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/parallel.h"
 #include "base/rng.h"
@@ -21,7 +20,7 @@ static const struct magnitudes {
 };
 
 /* So that a row has a few outliers and most warps have none, but a small buffer has some. */
-enum { NUMBERS_FOR_AN_OUTLIER = 256, FEWEST_OUTLIERS = 8 };
+static const double OUTLIER_SHARE = 1.0 / 256, FEWEST_OUTLIERS = 8;
 
 /* A nudge moves a number by a step of its type or, if that is more, by this share of itself. */
 static const double NUDGE_OF_FLOAT = 2.5e-5, NUDGE_OF_DOUBLE = 2.5e-11;
@@ -90,26 +89,29 @@ static bool is_main_input(const struct binding *binding, size_t argument)
     return true;
 }
 
-/* `real` lies in [-1, 1). */
-static double scaled(double real, enum number number, enum trial trial, bool is_outlier)
+/* What a trial makes of a real in [-1, 1). For the outliers, it is done to those alone. */
+struct scaling {
+    double factor, offset;
+};
+
+static struct scaling scaling_for(enum number number, enum trial trial)
 {
     const struct magnitudes *powers = &MAGNITUDES[number];
     switch (trial) {
     case TRIAL_SMALL:
-        return ldexp(real, powers->small);
+        return (struct scaling){.factor = exp2(powers->small)};
     case TRIAL_TINY:
-        return ldexp(real, powers->tiny);
+        return (struct scaling){.factor = exp2(powers->tiny)};
     case TRIAL_LARGE:
-        return ldexp(real, powers->large);
+        return (struct scaling){.factor = exp2(powers->large)};
     case TRIAL_HUGE:
-        return ldexp(real, powers->huge);
-    case TRIAL_POSITIVE: /* nothing cancels, so a sum grows until a narrow accumulator drops terms
-                          */
-        return 0.625 + 0.375 * real;
+        return (struct scaling){.factor = exp2(powers->huge)};
+    case TRIAL_POSITIVE: /* nothing cancels, so a sum grows until a narrow type drops terms */
+        return (struct scaling){0.375, 0.625};
     case TRIAL_NEGATIVE:
-        return -ldexp(1.5 + real / 2, powers->extreme);
+        return (struct scaling){-0.5 * exp2(powers->extreme), -1.5 * exp2(powers->extreme)};
     default:
-        return is_outlier ? ldexp(real, powers->extreme) : real;
+        return (struct scaling){.factor = exp2(powers->extreme)};
     }
 }
 
@@ -138,33 +140,44 @@ struct change {
     uint64_t seed;
 };
 
-static bool change_elements(size_t begin, size_t end, void *context, struct error *error)
+/* A number that the type cannot hold is refused, and so stays as it was. */
+static void change_lane(struct change change, size_t index, size_t begin, size_t end)
 {
-    const struct change *change = context;
-    const struct type *type = change->array->type;
-    size_t numbers = change->array->elements * type->lane_count;
-    size_t spacing = MIN(NUMBERS_FOR_AN_OUTLIER, numbers / FEWEST_OUTLIERS + 2);
-    for (size_t at = begin * type->lane_count; at < end * type->lane_count; at++) {
-        const struct lane *lane = &type->lanes[at % type->lane_count];
-        void *bytes = change->array->bytes + at / type->lane_count * type->size + lane->offset;
-        struct rng rng = rng_for_item(change->seed, at);
-        if (!number_is_real(lane->number)) {
-            if (change->trial >= TRIAL_LARGE_INTEGERS && !lane->is_boolean)
-                store_integer(lane->number, change->trial, &rng, bytes);
+    const struct type *type = change.array->type;
+    const struct lane lane = type->lanes[index];
+    const struct scaling scaling = scaling_for(lane.number, change.trial);
+    size_t numbers = change.array->elements * type->lane_count;
+    double outlier_share =
+        fmax(OUTLIER_SHARE, FEWEST_OUTLIERS / ((double)numbers + 2 * FEWEST_OUTLIERS));
+    unsigned char *bytes = change.array->bytes + begin * type->size + lane.offset;
+    struct error refused;
+    for (size_t element = begin; element < end; element++, bytes += type->size) {
+        size_t at = element * type->lane_count + index;
+        struct rng rng = rng_for_item(change.seed, at);
+        if (!number_is_real(lane.number)) {
+            if (change.trial >= TRIAL_LARGE_INTEGERS && !lane.is_boolean)
+                store_integer(lane.number, change.trial, &rng, bytes);
             continue;
         }
-        /* A number that the type cannot hold is refused, and so stays as it was. */
-        if (trial_scales_reals(change->trial)) {
-            double real = number_load(lane->number, bytes).real;
-            real = scaled(real, lane->number, change->trial, rng_below(&rng, spacing) == 0);
-            number_store(lane->number, value_real(real), bytes, error);
+        if (trial_scales_reals(change.trial) &&
+            (change.trial != TRIAL_OUTLIERS || rng_uniform(&rng) < outlier_share)) {
+            double real = number_load_real(lane.number, bytes) * scaling.factor + scaling.offset;
+            number_store_real(lane.number, real, bytes, &refused);
         }
-        if (change->nudge) {
-            rng = rng_for_item(change->seed + change->nudge, at);
-            double real = nudged(number_load(lane->number, bytes).real, lane->number, &rng);
-            number_store(lane->number, value_real(real), bytes, error);
+        if (change.nudge) {
+            rng = rng_for_item(change.seed + change.nudge, at);
+            double real = nudged(number_load_real(lane.number, bytes), lane.number, &rng);
+            number_store_real(lane.number, real, bytes, &refused);
         }
     }
+}
+
+static bool change_elements(size_t begin, size_t end, void *context, struct error *error)
+{
+    (void)error;
+    const struct change *change = context;
+    for (size_t k = 0; k < change->array->type->lane_count; k++)
+        change_lane(*change, k, begin, end);
     return true;
 }
 

@@ -11,6 +11,9 @@
 /* Below this, evaluating an expression again costs less than caching its result. */
 static const double WORTH_CACHING_SECONDS = 1;
 
+/* Likewise for a trial's reference on the device. */
+static const double TRIAL_WORTH_CACHING_SECONDS = 0.1;
+
 static bool run_on_device(struct candidate *candidate, const struct routine *reference,
                           struct reference_outputs *outputs, struct error *error)
 {
@@ -85,6 +88,16 @@ bool expected_run_reference(struct candidate *candidate, struct reference_output
     return ok;
 }
 
+/* A baseline's output is always kept: in a check, only the stored revision can make it again. */
+static bool is_worth_caching(const struct candidate *candidate, const struct check *check,
+                             double seconds)
+{
+    if (check->validator.reference <= REFERENCE_FILE)
+        return seconds > WORTH_CACHING_SECONDS;
+    return !plan_has_other_inputs(candidate->plan) || !check->reference.steps ||
+           check->is_of_baseline || seconds > TRIAL_WORTH_CACHING_SECONDS;
+}
+
 /* Fills the expected output of this check, and of every later one that shares its run. */
 static bool compute(struct candidate *candidate, struct contents *contents, size_t first,
                     struct error *error)
@@ -96,8 +109,8 @@ static bool compute(struct candidate *candidate, struct contents *contents, size
     double start = clock_seconds();
     ok =
         ok && (reference_cache_get(&outputs) || expected_run_reference(candidate, &outputs, error));
-    bool worth_caching = recipe->checks[first].validator.reference > REFERENCE_FILE ||
-                         clock_seconds() - start > WORTH_CACHING_SECONDS;
+    bool worth_caching =
+        is_worth_caching(candidate, &recipe->checks[first], clock_seconds() - start);
     if (ok)
         worker_announce(candidate->worker, ACTIVITY_PREPARING, INFINITY);
     if (ok && worth_caching)

@@ -33,6 +33,12 @@ struct survey {
     size_t stretch;
 };
 
+static double integer_at(enum number number, const void *bytes)
+{
+    struct value value = number_load(number, bytes);
+    return value.kind == VALUE_UINT ? (double)value.natural : (double)value.integer;
+}
+
 /* Threads share out whole stretches, so that the sample does not depend on how many there are. */
 static bool survey_stretches(size_t begin, size_t end, void *context, struct error *error)
 {
@@ -47,10 +53,8 @@ static bool survey_stretches(size_t begin, size_t end, void *context, struct err
     bool is_real = number_is_real(field.number);
     for (size_t k = begin * survey->stretch; k < stop; k++) {
         const unsigned char *bytes = survey->array->bytes + field.offset + k * field.stride;
-        struct value value = number_load(field.number, bytes);
-        double magnitude = fabs(value.kind == VALUE_REAL   ? value.real
-                                : value.kind == VALUE_UINT ? (double)value.natural
-                                                           : (double)value.integer);
+        double magnitude =
+            fabs(is_real ? number_load_real(field.number, bytes) : integer_at(field.number, bytes));
         if (!is_real || isnan(magnitude)) {
             bool poisoned = is_poison(survey->array->type, field.number, bytes);
             unwritten += poisoned;
