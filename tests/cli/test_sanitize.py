@@ -1,6 +1,7 @@
 """`ktune run --sanitize` fails kernels whose faults leave their outputs right, and no others."""
 
 import re
+import shutil
 
 from support import BACKENDS, Case, ScriptedCase, needs
 
@@ -64,6 +65,8 @@ class Sanitized(Case):
 
     def sanitize(self, spec, backend, code=0, **values):
         """Gives all that is printed."""
+        if backend == "opencl" and not shutil.which("oclgrind"):
+            self.skipTest("Oclgrind is not installed")
         words = [word for item in values.items() for word in ("--set", "{}={}".format(*item))]
         done = self.ktune("run", spec, "--sanitize", "--backend", backend, *words, code=code)
         return done.stdout + done.stderr
