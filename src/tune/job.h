@@ -36,6 +36,8 @@ struct job {
     unsigned samples;        /* in place of the spec's `timing.samples` */
     double seconds;          /* the most that a round should sample for */
     bool in_order;           /* it must not be overtaken by a later job that compiles sooner */
+    bool looks_ahead;        /* more jobs than usual may queue behind it */
+    bool precedes_sizes;     /* a round whose winner is to be tried at other sizes */
     const char *save_folder; /* receives the outputs */
     enum trying trying;
     unsigned chosen_trials;

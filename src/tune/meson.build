@@ -22,6 +22,7 @@ core_sources += files(
   'idle/suspects.c',
   'job.c',
   'local/calibration.c',
+  'local/compile_ahead.c',
   'local/compile_pool.c',
   'local/device_supervisor.c',
   'local/local_executor.c',

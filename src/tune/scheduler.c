@@ -51,8 +51,9 @@ static struct slot *find_slot(struct scheduler *scheduler, const struct job *job
         /* The first result decides whether the search goes on, so no other job may run before. */
         bool must_wait =
             health_is_probing(scheduler) || (first->executor->is_remote && !health->has_result);
-        return !health->has_started || (first->out.count < capacity(scheduler, first) &&
-                                        (!must_wait || !(first->out.count + first->doubted.count)))
+        bool has_room = job->looks_ahead || first->out.count < capacity(scheduler, first);
+        return !health->has_started ||
+                       (has_room && (!must_wait || !(first->out.count + first->doubted.count)))
                    ? first
                    : NULL;
     }
@@ -105,7 +106,7 @@ void scheduler_submit(struct scheduler *scheduler, struct job *job)
     /* Several devices finish in no fixed order anyway. */
     job->in_order &= scheduler->slot_count == 1;
     if (job->kind == JOB_SEARCH)
-        scheduler->looks_ahead = job->in_order;
+        scheduler->looks_ahead = job->in_order || job->looks_ahead;
     job_queue_insert(&scheduler->backlog, job->kind == JOB_PROBE ? 0 : scheduler->backlog.count,
                      job);
 }

@@ -27,7 +27,7 @@ struct scheduler {
     size_t problem_count;
     struct job_queue backlog, done;
     bool has_recording; /* among its executors */
-    bool looks_ahead;   /* the latest search job was `in_order` */
+    bool looks_ahead;   /* the latest search job was `in_order`, or said so */
     bool has_failed;
     struct error failure;
 };

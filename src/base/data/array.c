@@ -160,6 +160,8 @@ static bool fill_random(size_t begin, size_t end, void *context, struct error *e
                 return false;
         }
     }
+    if (distribution.adjust)
+        distribution.adjust(fill->array, begin, end, distribution.context);
     return true;
 }
 

@@ -29,6 +29,9 @@ struct distribution {
     double first, second; /* uniform: the range [first, second); normal: mean and deviation */
     uint64_t seed;
     const struct value *bounds; /* optional: the two of a range, which reals may not hold exactly */
+    /* Optional. The thread that has drawn the elements from `begin` to `end` may change them. */
+    void (*adjust)(struct array *array, size_t begin, size_t end, const void *context);
+    const void *context;
 };
 
 /*

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/parallel.h"
 #include "base/rng.h"
 
 /*
@@ -68,12 +67,6 @@ unsigned trial_inputs_that_apply(const struct binding *binding)
     return set;
 }
 
-uint64_t trial_inputs_seed(const struct plan *plan)
-{
-    enum trial trial = plan ? plan->variation.trial : TRIAL_NONE;
-    return trial < TRIAL_FRESH ? 0 : hash_of_text(trial_name(trial)).low;
-}
-
 /*
  * The extreme trials leave weights and biases as they are. Scaled alike, a bias would hide what a
  * norm does to a tiny input, and a product would overflow in the reference too.
@@ -133,23 +126,17 @@ static void store_integer(enum number number, enum trial trial, struct rng *rng,
     memcpy(bytes, &bits, info->size);
 }
 
-struct change {
-    struct array *array;
-    enum trial trial; /* TRIAL_NONE where the magnitudes stay */
-    unsigned nudge;
-    uint64_t seed;
-};
-
 /* A number that the type cannot hold is refused, and so stays as it was. */
-static void change_lane(struct change change, size_t index, size_t begin, size_t end)
+static void change_lane(struct array *array, struct input_change change, size_t index, size_t begin,
+                        size_t end)
 {
-    const struct type *type = change.array->type;
+    const struct type *type = array->type;
     const struct lane lane = type->lanes[index];
     const struct scaling scaling = scaling_for(lane.number, change.trial);
-    size_t numbers = change.array->elements * type->lane_count;
+    size_t numbers = array->elements * type->lane_count;
     double outlier_share =
         fmax(OUTLIER_SHARE, FEWEST_OUTLIERS / ((double)numbers + 2 * FEWEST_OUTLIERS));
-    unsigned char *bytes = change.array->bytes + begin * type->size + lane.offset;
+    unsigned char *bytes = array->bytes + begin * type->size + lane.offset;
     struct error refused;
     for (size_t element = begin; element < end; element++, bytes += type->size) {
         size_t at = element * type->lane_count + index;
@@ -172,25 +159,23 @@ static void change_lane(struct change change, size_t index, size_t begin, size_t
     }
 }
 
-static bool change_elements(size_t begin, size_t end, void *context, struct error *error)
+void trial_inputs_adjust(struct array *array, size_t begin, size_t end, const void *change)
 {
-    (void)error;
-    const struct change *change = context;
-    for (size_t k = 0; k < change->array->type->lane_count; k++)
-        change_lane(*change, k, begin, end);
-    return true;
+    const struct input_change *own = change;
+    for (size_t k = 0; (own->trial || own->nudge) && k < array->type->lane_count; k++)
+        change_lane(array, *own, k, begin, end);
 }
 
-void trial_inputs_apply(const struct binding *binding, size_t argument, struct array *array)
+struct input_change trial_inputs_for(const struct binding *binding, size_t argument)
 {
+    if (!trial_inputs_change(binding->plan, argument))
+        return (struct input_change){0};
     const struct spec_argument *written = &binding->spec->arguments[argument];
     enum trial trial = binding->plan->variation.trial;
     bool is_extreme = trial == TRIAL_TINY || trial == TRIAL_NEGATIVE || trial == TRIAL_OUTLIERS;
     bool keeps_magnitudes = trial <= TRIAL_FRESH || !has_no_range(written) ||
                             (is_extreme && !is_main_input(binding, argument));
-    struct change change = {array, keeps_magnitudes ? TRIAL_NONE : trial,
-                            binding->plan->variation.nudge, hash_of_text(written->name).high};
-    struct error never;
-    if (change.trial || change.nudge)
-        parallel_for(array->elements, change_elements, &change, &never);
+    return (struct input_change){trial < TRIAL_FRESH ? 0 : hash_of_text(trial_name(trial)).low,
+                                 keeps_magnitudes ? TRIAL_NONE : trial,
+                                 binding->plan->variation.nudge, hash_of_text(written->name).high};
 }

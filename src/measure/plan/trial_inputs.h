@@ -13,11 +13,18 @@ bool trial_inputs_change(const struct plan *plan, size_t argument);
 /* The set of trials that have anything to show of these arguments. */
 unsigned trial_inputs_that_apply(const struct binding *binding);
 
-/* What to add to the seed of a random fill. */
-uint64_t trial_inputs_seed(const struct plan *plan);
+/* What a variation does to one buffer's random contents. Zeroed, it does nothing. */
+struct input_change {
+    uint64_t seed_offset; /* added to the seed that they are drawn with */
+    enum trial trial;     /* TRIAL_NONE where the magnitudes stay */
+    unsigned nudge;
+    uint64_t seed; /* of its own draws */
+};
 
-/* Turns a buffer's random contents, drawn with that seed, into those of the binding's plan. */
-void trial_inputs_apply(const struct binding *binding, size_t argument, struct array *array);
+struct input_change trial_inputs_for(const struct binding *binding, size_t argument);
+
+/* A distribution's `adjust`, whose context is a struct input_change. */
+void trial_inputs_adjust(struct array *array, size_t begin, size_t end, const void *change);
 
 static inline bool trial_scales_reals(enum trial trial)
 {

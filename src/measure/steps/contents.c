@@ -5,20 +5,16 @@
 
 #include "measure/plan/trial_inputs.h"
 
-static bool fill_with_seed(struct contents *contents, size_t argument, const struct spec_fill *fill,
-                           const struct value *slots, uint64_t seed, struct array *array,
-                           struct error *error);
+static bool fill_changed(struct contents *contents, size_t argument, const struct spec_fill *fill,
+                         const struct value *slots, struct input_change change, struct array *array,
+                         struct error *error);
 
 static bool fill_as_at_start(struct contents *contents, size_t argument, struct array *array,
                              struct error *error)
 {
     const struct binding *binding = contents->binding;
-    if (!fill_with_seed(contents, argument, &binding->spec->arguments[argument].fill,
-                        binding->slots, trial_inputs_seed(binding->plan), array, error))
-        return false;
-    if (trial_inputs_change(binding->plan, argument))
-        trial_inputs_apply(binding, argument, array);
-    return true;
+    return fill_changed(contents, argument, &binding->spec->arguments[argument].fill,
+                        binding->slots, trial_inputs_for(binding, argument), array, error);
 }
 
 const struct array *contents_get(struct contents *contents, size_t argument, struct error *error)
@@ -90,10 +86,9 @@ static bool read_distribution(struct value pair, const struct spec_fill *fill,
 }
 
 /* The fills that evaluate their formula once, if they have one. */
-static bool fill_whole(uint64_t seed, const struct spec_fill *fill, struct value value,
-                       struct array *array, struct error *error)
+static bool fill_whole(struct distribution distribution, const struct spec_fill *fill,
+                       struct value value, struct array *array, struct error *error)
 {
-    struct distribution distribution = {.seed = seed};
     switch (fill->kind) {
     case FILL_VALUES:
         return array_fill_listed(array, value, error);
@@ -109,10 +104,9 @@ static bool fill_whole(uint64_t seed, const struct spec_fill *fill, struct value
     }
 }
 
-/* `seed` is added to the one that the buffer's name gives. */
-static bool fill_with_seed(struct contents *contents, size_t argument, const struct spec_fill *fill,
-                           const struct value *slots, uint64_t seed, struct array *array,
-                           struct error *error)
+static bool fill_changed(struct contents *contents, size_t argument, const struct spec_fill *fill,
+                         const struct value *slots, struct input_change change, struct array *array,
+                         struct error *error)
 {
     const struct bound_argument *bound = &contents->binding->arguments[argument];
     const char *name = contents->binding->spec->arguments[argument].name;
@@ -127,7 +121,10 @@ static bool fill_with_seed(struct contents *contents, size_t argument, const str
     bool ok = !fill->formula.expr ||
               ((slots = with_buffers(contents, &fill->formula, slots, error)) &&
                formula_eval(&fill->formula, slots, &contents->arena, &value, error));
-    if (ok && !fill_whole(hash_of_text(name).low + seed, fill, value, array, error)) {
+    struct distribution distribution = {.seed = hash_of_text(name).low + change.seed_offset,
+                                        .adjust = trial_inputs_adjust,
+                                        .context = &change};
+    if (ok && !fill_whole(distribution, fill, value, array, error)) {
         ok = error_prefix(error, "the fill of '%s': ", name);
         place_locate(fill->place, error);
     }
@@ -137,7 +134,7 @@ static bool fill_with_seed(struct contents *contents, size_t argument, const str
 bool contents_fill(struct contents *contents, size_t argument, const struct spec_fill *fill,
                    const struct value *slots, struct array *array, struct error *error)
 {
-    return fill_with_seed(contents, argument, fill, slots, 0, array, error);
+    return fill_changed(contents, argument, fill, slots, (struct input_change){0}, array, error);
 }
 
 void contents_release(struct contents *contents)

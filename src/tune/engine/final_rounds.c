@@ -98,6 +98,7 @@ static void queue_round(struct engine *engine, const struct config_list *finalis
     round->best_cost = &engine->tally.best_cost;
     round->samples = engine->options.round_samples;
     round->control = config_keep(control);
+    round->precedes_sizes = engine->options.trying == TRY_IF_BEST;
     /* Half of what is left, as another configuration may lead afterwards. */
     double left = engine_seconds_left(engine);
     round->seconds = isfinite(left) ? fmax(left / 2, SHORTEST_ROUND_SECONDS) : 0;

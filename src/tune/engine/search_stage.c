@@ -56,6 +56,19 @@ static enum engine_step finish(struct engine *engine)
     return ENGINE_DONE;
 }
 
+/*
+ * The first result waits for the baseline's trials, and a GPU's compilers would run out of work. So
+ * a long search may spend a little of its budget on proposals that know of no result.
+ */
+static bool may_look_ahead(const struct engine *engine)
+{
+    enum { BUDGET_DIVISOR = 10 };
+    const struct device_info *device = engine->options.revision.device_info;
+    return engine->options.trying == TRY_IF_BEST && device && !device->is_cpu &&
+           !engine->state.measured &&
+           engine->proposed < engine->options.budget.evaluations / BUDGET_DIVISOR;
+}
+
 enum engine_step search_stage_next(struct engine *engine, bool has_room, struct job **job,
                                    struct error *error)
 {
@@ -74,6 +87,7 @@ enum engine_step search_stage_next(struct engine *engine, bool has_room, struct 
         *job = engine_create_job(engine, JOB_SEARCH, &config, 1);
         config_release(config);
         engine->proposed++;
+        (*job)->looks_ahead = may_look_ahead(engine);
         return ENGINE_JOB;
     }
     if (proposal == PROPOSAL_ERROR)

@@ -7,7 +7,7 @@
 
 #include "measure/plan/recipe.h"
 #include "tune/local/calibration.h"
-#include "tune/local/compile_pool.h"
+#include "tune/local/compile_ahead.h"
 #include "tune/observer.h"
 #include "tune/task.h"
 
@@ -22,6 +22,7 @@ struct active_job {
         bool has_result;
         unsigned dropped_trials; /* the set of those that turned out not to count */
     } * configs;                 /* for each of the job's measurements */
+    struct compiled_ahead ahead;
     bool was_retried;
     bool vouches;            /* for the trials; see struct calibration */
     bool finds_outputs;      /* it is the problem's first run of the anchor */

@@ -44,6 +44,7 @@ static void retire(struct local_executor *local, struct active_job *active, stru
         for (size_t build = 0; config->binaries && build < config->recipe.builds.count; build++)
             compile_pool_let_go(&local->pool, config->binaries[build]);
     }
+    compile_ahead_let_go(&local->pool, &active->ahead);
     if (active->finds_outputs && queue != &local->done)
         active->calibration->has_anchor_job = false;
     if (active->only_finds_outputs)
@@ -91,6 +92,8 @@ static struct active_job *enqueue(struct local_executor *local, struct job *job)
     active->configs = arena_alloc(&active->arena, job->count, sizeof *active->configs);
     for (size_t k = 0; k < job->count; k++)
         request_binaries(local, active, k);
+    if (job->precedes_sizes)
+        active->ahead = compile_ahead(&local->pool, job);
     size_t position = local->waiting_count;
     while (job->kind == JOB_PROBE && position && !local->waiting[position - 1]->finds_outputs)
         position--;
