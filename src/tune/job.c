@@ -35,6 +35,7 @@ void job_free(struct job *job)
     measurements_free(job->measurements, job->count);
     config_release(job->control);
     config_release(job->size);
+    config_list_release(&job->sized_next);
     config_release(job->reference);
     free(job);
 }

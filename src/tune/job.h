@@ -37,11 +37,12 @@ struct job {
     double seconds;          /* the most that a round should sample for */
     bool in_order;           /* it must not be overtaken by a later job that compiles sooner */
     bool looks_ahead;        /* more jobs than usual may queue behind it */
-    bool precedes_sizes;     /* a round whose winner is to be tried at other sizes */
     const char *save_folder; /* receives the outputs */
     enum trying trying;
     unsigned chosen_trials;
     struct config *size, *reference; /* as in struct variation */
+    struct config_list
+        sized_next; /* those likeliest to be tried at other sizes after it, in order */
     /* The last configuration is of this problem instead: the stored revision that is checked. */
     const struct task_problem *stored_problem;
     /* If none of the job's configurations runs, the device is to blame unless it runs this one. */
@@ -61,8 +62,7 @@ struct job {
     const char *device_uuid; /* of the device that measured it */
 };
 
-/* The job keeps its own reference to each configuration, and owns `control`, `size` and
- * `reference`. */
+/* The job keeps its own reference to each configuration, and owns all the others. */
 struct job *job_create(enum job_kind kind, const struct task_problem *problem,
                        struct config *const *configs, size_t count);
 void job_free(struct job *job); /* takes NULL */

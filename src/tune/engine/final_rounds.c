@@ -90,19 +90,19 @@ static size_t affordable(const struct engine *engine, const struct measurement *
     return taken;
 }
 
-static void queue_round(struct engine *engine, const struct config_list *finalists,
-                        const struct config *control)
+static bool queue_round(struct engine *engine, const struct config_list *finalists,
+                        const struct config *control, struct error *error)
 {
     struct job *round =
         job_create(JOB_ROUND, engine->options.problem, finalists->items, finalists->count);
     round->best_cost = &engine->tally.best_cost;
     round->samples = engine->options.round_samples;
     round->control = config_keep(control);
-    round->precedes_sizes = engine->options.trying == TRY_IF_BEST;
     /* Half of what is left, as another configuration may lead afterwards. */
     double left = engine_seconds_left(engine);
     round->seconds = isfinite(left) ? fmax(left / 2, SHORTEST_ROUND_SECONDS) : 0;
     job_queue_add(&engine->queued, round);
+    return trials_foresee_sizes(engine, round, error);
 }
 
 /*
@@ -120,7 +120,7 @@ static bool queue_next_round(struct engine *engine, const struct measurement *le
     struct config_list finalists = choose_finalists(engine, leaders, most);
     bool ok = trials_queue_finalists(engine, leaders, count, &finalists, error);
     if (ok && !engine->queued.count) {
-        queue_round(engine, &finalists, choose_control(&finalists, leaders, count));
+        ok = queue_round(engine, &finalists, choose_control(&finalists, leaders, count), error);
         rounds->repeats += is_repeat;
         rounds->held++;
     }

@@ -63,9 +63,7 @@ static enum engine_step finish(struct engine *engine)
 static bool may_look_ahead(const struct engine *engine)
 {
     enum { BUDGET_DIVISOR = 10 };
-    const struct device_info *device = engine->options.revision.device_info;
-    return engine->options.trying == TRY_IF_BEST && device && !device->is_cpu &&
-           !engine->state.measured &&
+    return engine_compiles_beside_trials(engine) && !engine->state.measured &&
            engine->proposed < engine->options.budget.evaluations / BUDGET_DIVISOR;
 }
 

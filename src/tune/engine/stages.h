@@ -133,6 +133,13 @@ bool trials_queue_finalists(struct engine *engine, const struct measurement *lea
                             const struct config_list *finalists, struct error *error);
 bool trials_queue_rest(struct engine *engine, struct error *error);
 bool trials_report(struct engine *engine, struct job *job, struct error *error);
+
+/* Sets the round's `sized_next`, where that can save time. */
+bool trials_foresee_sizes(struct engine *engine, struct job *round, struct error *error);
+
+/* Whether this is a run with trials whose compilers can work while the device does. */
+bool engine_compiles_beside_trials(const struct engine *engine);
+
 void trials_release(struct trial_stage *stage);
 
 /* to_ship.c. Release the lists even if this fails. */

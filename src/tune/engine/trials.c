@@ -20,6 +20,12 @@ static bool has_time(const struct engine *engine)
     return engine_seconds_left(engine) + engine->options.time_limit.spare_seconds > 0;
 }
 
+bool engine_compiles_beside_trials(const struct engine *engine)
+{
+    const struct device_info *device = engine->options.revision.device_info;
+    return engine->options.trying == TRY_IF_BEST && device && !device->is_cpu;
+}
+
 /* The best that may ship already; zeroed if there is none. A probe can rely on it. */
 static bool find_tried_leader(struct engine *engine, struct measurement *leader,
                               struct error *error)
@@ -36,6 +42,20 @@ bool trials_queue_finalists(struct engine *engine, const struct measurement *lea
         if (!leaders[k].is_tried && config_list_has(finalists, leaders[k].config))
             queue_job(engine, JOB_TRIALS, leaders[k].config, tried.config);
     measurement_release(&tried);
+    return ok;
+}
+
+bool trials_foresee_sizes(struct engine *engine, struct job *round, struct error *error)
+{
+    if (!engine_compiles_beside_trials(engine) || engine->rounds.held)
+        return true;
+    struct to_ship to_ship;
+    bool ok = to_ship_find(engine, &to_ship, error);
+    for (size_t k = 0; k < to_ship.needed.count; k++)
+        config_list_add(&round->sized_next, to_ship.needed.items[k]);
+    for (size_t k = 0; k < round->count; k++)
+        config_list_add(&round->sized_next, round->measurements[k].config);
+    to_ship_release(&to_ship);
     return ok;
 }
 

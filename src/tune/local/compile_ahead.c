@@ -6,16 +6,26 @@
 #include "measure/plan/recipe.h"
 #include "tune/task.h"
 
-/* The other compilers stay free for what turns out to be needed. */
-static const double SHARE_OF_COMPILERS = 0.75;
+/* More would hold up what turns out to be needed. */
+static const double PROGRAMS_FOR_A_COMPILER = 1.5;
+
+static void request(struct compile_pool *pool, const struct plan *plan, const struct build *build,
+                    struct compiled_ahead *ahead)
+{
+    struct binary *binary = compile_pool_request(pool, plan, build);
+    if (binary->done || binary->users > 1)
+        compile_pool_let_go(pool, binary);
+    else
+        ARRAY_PUSH(ahead->binaries, ahead->count, binary);
+}
 
 struct compiled_ahead compile_ahead(struct compile_pool *pool, const struct job *round)
 {
     const struct plan *plan = round->problem->plan;
     struct compiled_ahead ahead = {0};
-    size_t most = plan->device.is_cpu ? 0 : (size_t)(SHARE_OF_COMPILERS * (double)pool->width);
-    for (size_t k = 0; k < round->count && ahead.count < most; k++) {
-        const struct config *config = round->measurements[k].config;
+    size_t most = (size_t)(PROGRAMS_FOR_A_COMPILER * (double)pool->width);
+    for (size_t k = 0; k < round->sized_next.count && ahead.count < most; k++) {
+        const struct config *config = round->sized_next.items[k];
         struct config_list sizes = other_sizes_awkward(plan->problem, &plan->device, config);
         for (size_t at = 0; at < sizes.count && ahead.count < most; at++) {
             struct arena arena = {0};
@@ -24,9 +34,8 @@ struct compiled_ahead compile_ahead(struct compile_pool *pool, const struct job 
             struct recipe recipe;
             struct error shows_in_the_trial;
             bool ok = recipe_create(&arena, other, config, &recipe, &shows_in_the_trial);
-            for (size_t build = 0; ok && build < recipe.tuned_build_count; build++)
-                ARRAY_PUSH(ahead.binaries, ahead.count,
-                           compile_pool_request(pool, other, &recipe.builds.items[build]));
+            for (size_t build = 0; ok && build < recipe.builds.count; build++)
+                request(pool, other, &recipe.builds.items[build], &ahead);
             arena_release(&arena);
         }
         config_list_release(&sizes);

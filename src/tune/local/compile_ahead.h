@@ -1,6 +1,6 @@
 /*
- * While a final round runs on a GPU, the compilers have nothing to do. Its winner is tried at other
- * sizes next, so the programs for that are compiled meanwhile, for the likeliest winners.
+ * While a final round runs on a GPU, the compilers have nothing to do. So they start on the
+ * programs for the other sizes of its `sized_next`.
  */
 #pragma once
 

@@ -92,7 +92,7 @@ static struct active_job *enqueue(struct local_executor *local, struct job *job)
     active->configs = arena_alloc(&active->arena, job->count, sizeof *active->configs);
     for (size_t k = 0; k < job->count; k++)
         request_binaries(local, active, k);
-    if (job->precedes_sizes)
+    if (job->sized_next.count)
         active->ahead = compile_ahead(&local->pool, job);
     size_t position = local->waiting_count;
     while (job->kind == JOB_PROBE && position && !local->waiting[position - 1]->finds_outputs)
