@@ -12,6 +12,12 @@ static const double USUAL_GROWTH = 3, MOST_GROWTH = 4.5;
 /* Past this a value is no size, and twice it might overflow. Divisors are found up to its root. */
 static const int64_t LARGEST_SIZE = INT64_C(1) << 40;
 
+/* A smaller value that sizes no buffer is most likely a switch. */
+enum { LEAST_COUNT = 3 };
+
+/* Buffers may grow to so many elements in all, however small they were. */
+static const double FEW_ELEMENTS = 0x1p20;
+
 enum { SAMPLE_SIZE = 256 };
 
 struct config *other_sizes_own(const struct problem *problem)
@@ -52,13 +58,9 @@ static const struct formula *computed_by(const struct problem *problem, size_t p
     return is_computed ? formula : NULL;
 }
 
-bool other_sizes_vary(const struct problem *problem, size_t position)
+static bool sizes_a_buffer(const struct problem *problem, size_t position)
 {
     const struct spec *spec = problem->spec;
-    struct value value = problem->slots[problem->value_slots[position]];
-    if (value.kind != VALUE_INT || value.integer < 1 || value.integer > LARGEST_SIZE ||
-        computed_by(problem, position))
-        return false;
     struct arena arena = {0};
     bool *used = arena_alloc(&arena, spec->scope.count, sizeof *used);
     for (size_t k = 0; k < spec->declared_argument_count; k++)
@@ -72,6 +74,14 @@ bool other_sizes_vary(const struct problem *problem, size_t position)
     bool is_size = used[problem->value_slots[position]];
     arena_release(&arena);
     return is_size;
+}
+
+bool other_sizes_vary(const struct problem *problem, size_t position)
+{
+    struct value value = problem->slots[problem->value_slots[position]];
+    return value.kind == VALUE_INT && value.integer >= 1 && value.integer <= LARGEST_SIZE &&
+           !computed_by(problem, position) &&
+           (value.integer >= LEAST_COUNT || sizes_a_buffer(problem, position));
 }
 
 static struct value *slots_at(struct arena *arena, const struct problem *problem,
@@ -177,6 +187,32 @@ static size_t list_steps(struct arena *arena, int64_t value, int64_t **steps)
     return count;
 }
 
+/* Of all buffers. A value may be an exponent, or stand for several extents. */
+static double count_elements(const struct walk *walk, const struct config *size)
+{
+    const struct spec *spec = walk->problem->spec;
+    struct arena arena = {0};
+    struct problem other = *walk->problem;
+    other.slots = slots_at(&arena, walk->problem, size);
+    const struct value *slots = allowed_bind(&arena, &other, walk->config);
+    double total = 0;
+    for (size_t k = 0; k < spec->declared_argument_count; k++) {
+        struct value value;
+        struct error shows_in_the_trial;
+        if (spec->arguments[k].kind != ARGUMENT_BUFFER ||
+            !formula_eval(&spec->arguments[k].size, slots, &arena, &value, &shows_in_the_trial))
+            continue;
+        bool is_list = value.kind == VALUE_LIST;
+        double elements = 1, extent;
+        for (size_t at = 0; at < (is_list ? value.list->count : 1); at++)
+            elements *=
+                value_as_real(is_list ? value.list->items[at] : value, &extent) ? extent : 1;
+        total += elements;
+    }
+    arena_release(&arena);
+    return total;
+}
+
 /* Takes the size with that value, if it is allowed. With `ties`, equal values move too. */
 static bool move_to(struct walk *walk, size_t position, int64_t value, bool ties)
 {
@@ -190,8 +226,10 @@ static bool move_to(struct walk *walk, size_t position, int64_t value, bool ties
             size = next;
             growth *= (double)value / (double)own.integer;
         }
-    bool is_taken =
-        growth <= MOST_GROWTH && other_sizes_allow(walk->problem, walk->device, walk->config, size);
+    bool is_taken = growth <= MOST_GROWTH &&
+                    other_sizes_allow(walk->problem, walk->device, walk->config, size) &&
+                    count_elements(walk, size) <=
+                        fmax(FEW_ELEMENTS, MOST_GROWTH * count_elements(walk, walk->own));
     config_release(is_taken ? walk->size : size);
     if (is_taken) {
         walk->size = size;
@@ -247,6 +285,7 @@ struct config_list other_sizes_awkward(const struct problem *problem,
         /* The last value is most often a row's length, where loops end, so it may grow first. */
         for (size_t k = own->count; k-- > 0;)
             if (other_sizes_vary(problem, k) &&
+                (direction == BELOW || sizes_a_buffer(problem, k)) &&
                 value_same(walk.size->items[k].value, own->items[k].value))
                 move_value(&walk, direction, k);
         if (walk.moved)

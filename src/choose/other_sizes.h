@@ -1,8 +1,7 @@
 /*
  * Other problems near a tuned one, at which a configuration is tried before it is handed out for
- * any. A size is a configuration of all the problem's values. Only those vary that are positive
- * integers, and that a buffer's size depends on. One that the spec computes from others follows
- * them.
+ * any. A size is a configuration of all the problem's values. Those vary that are positive
+ * integers, unless they look like switches. One that the spec computes from others follows them.
  */
 #pragma once
 
@@ -34,7 +33,8 @@ bool other_sizes_allow(const struct problem *problem, const struct device_info *
 /*
  * The most awkward sizes that are allowed for a configuration: one just below the problem, one just
  * past the next powers of two, and a small one. Each value has as few divisors in common with the
- * problem's as may be, and values that were equal differ.
+ * problem's as may be, and values that were equal differ. One that sizes no buffer, such as a count
+ * of steps, moves only in the first.
  */
 struct config_list other_sizes_awkward(const struct problem *problem,
                                        const struct device_info *device,

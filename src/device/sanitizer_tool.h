@@ -40,6 +40,7 @@ struct sanitizer_sign {
         MEANS_MEMORY_FAULT,
         MEANS_OTHER_FAULT, /* such as a race */
     } meaning;
+    const char *also; /* further text that the entry must contain; or NULL */
 };
 
 struct sanitizer_tool {

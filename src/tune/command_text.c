@@ -46,6 +46,16 @@ const char *set_options(struct arena *arena, const struct config *values)
     return arena_take_text(arena, &out);
 }
 
+const char *size_text(struct arena *arena, const struct config *size)
+{
+    struct strbuf out = {0};
+    for (size_t k = 0; k < size->count; k++) {
+        strbuf_printf(&out, "%s%s=", k ? " " : "", size->items[k].name);
+        value_print(&out, size->items[k].value);
+    }
+    return arena_take_text(arena, &out);
+}
+
 static void add_run_command(struct arena *arena, const struct task_problem *problem,
                             const struct config *size, const struct measurement *row,
                             struct strbuf *out)
@@ -78,10 +88,8 @@ void explain_failed_trial(const struct task_problem *problem, const struct confi
     struct strbuf out = {0};
     const char *message = row->message ? row->message : "";
     int first_line = (int)strcspn(message, "\n");
-    for (size_t k = 0; size && k < size->count; k++) {
-        strbuf_printf(&out, "%s%s=", k ? " " : "at ", size->items[k].name);
-        value_print(&out, size->items[k].value);
-    }
+    if (size)
+        strbuf_printf(&out, "at %s", size_text(&arena, size));
     if (row->failed_trial)
         strbuf_printf(&out, "%sin the trial '%s', with %s", size ? ", " : "",
                       trial_name(row->failed_trial), trial_description(row->failed_trial));

@@ -15,3 +15,6 @@ const char *set_options(struct arena *arena, const struct config *values);
  */
 void explain_failed_trial(const struct task_problem *problem, const struct config *size,
                           struct measurement *row);
+
+/* As in "m=64 n=127". */
+const char *size_text(struct arena *arena, const struct config *size);

@@ -88,6 +88,10 @@ static void describe_value(struct inquiry *inquiry, size_t position, int64_t fai
     strbuf_printf(out, "%s%s ", out->length ? " and " : "", name);
     if (divisor == own && !passes_with(inquiry, position, 2 * own))
         strbuf_printf(out, "== %" PRId64, own);
+    else if (failed & (failed - 1) && own == 2 * divisor && !(own & (own - 1)) &&
+             !passes_with(inquiry, position, 3 * divisor) &&
+             passes_with(inquiry, position, divisor / 2))
+        strbuf_printf(out, "& (%s - 1) == 0", name);
     else if (failed % divisor)
         strbuf_printf(out, "%% %" PRId64 " == 0", divisor);
     else if (failed > own)
@@ -113,20 +117,29 @@ static size_t find_twin(struct inquiry *inquiry, size_t position, int64_t failed
     return SIZE_MAX;
 }
 
+void size_constraint_fix(const struct problem *problem, const struct config *failed,
+                         struct strbuf *out)
+{
+    struct config *own = other_sizes_own(problem);
+    for (size_t k = 0; k < own->count; k++)
+        if (other_sizes_vary(problem, k) &&
+            !value_same(own->items[k].value, failed->items[k].value))
+            strbuf_printf(out, "%s%s == %" PRId64, out->length ? " and " : "", own->items[k].name,
+                          own->items[k].value.integer);
+    config_release(own);
+}
+
 bool size_constraint_find(struct size_trials *trials, const struct config *failed,
                           struct strbuf *out)
 {
     const struct problem *problem = trials->problem->problem;
     struct inquiry inquiry = {trials, problem, .own = other_sizes_own(problem)};
     const struct config_item *own = inquiry.own->items;
-    struct strbuf all_fixed = {0};
     size_t described_twin = SIZE_MAX;
     for (size_t k = 0; k < failed->count; k++) {
         int64_t value = failed->items[k].value.integer;
         if (!other_sizes_vary(problem, k) || value == own[k].value.integer)
             continue;
-        strbuf_printf(&all_fixed, "%s%s == %" PRId64, all_fixed.length ? " and " : "", own[k].name,
-                      own[k].value.integer);
         if (k == described_twin || passes_with(&inquiry, k, value))
             continue;
         if ((described_twin = find_twin(&inquiry, k, value)) == SIZE_MAX)
@@ -137,8 +150,7 @@ bool size_constraint_find(struct size_trials *trials, const struct config *faile
     }
     /* No value alone is the cause. */
     if (!out->length)
-        strbuf_puts(out, strbuf_text(&all_fixed));
-    strbuf_release(&all_fixed);
+        size_constraint_fix(problem, failed, out);
     config_release(inquiry.own);
     return !inquiry.must_wait;
 }

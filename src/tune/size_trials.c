@@ -59,8 +59,7 @@ static void describe(struct size_trials *trials, struct strbuf *out)
         strbuf_set_length(out, 0);
 }
 
-/* As for `ktune run`, a reference that is built from the baseline takes the one of that size. */
-static struct config *reference_at(const struct task_problem *problem, const struct config *size)
+struct config *size_trials_reference(const struct task_problem *problem, const struct config *size)
 {
     const struct plan *plan = problem->plan;
     struct arena arena = {0};
@@ -90,7 +89,7 @@ struct job *size_trials_next(struct size_trials *trials)
         each->state = SIZE_OUT;
         struct job *job = job_create(JOB_VARIATION, trials->problem, &trials->config, 1);
         job->size = config_keep(each->size);
-        job->reference = reference_at(trials->problem, each->size);
+        job->reference = size_trials_reference(trials->problem, each->size);
         job->control = config_keep(trials->config);
         job->chosen_trials = 1u << TRIAL_SURROUNDINGS;
         return job;
@@ -105,7 +104,14 @@ void size_trials_report(struct size_trials *trials, struct job *job)
     tried->state = row->status == STATUS_OK ? SIZE_PASSED : job->is_void ? SIZE_VOID : SIZE_FAILED;
     if (tried->state == SIZE_FAILED)
         explain_failed_trial(trials->problem, job->size, row);
-    tried->message = row->message ? xstrdup(row->message) : NULL;
+    struct arena arena = {0};
+    const char *message = row->message;
+    /* The rest of an error would point at a line of the spec, where nothing is wrong. */
+    if (message && tried->state == SIZE_VOID)
+        message = arena_printf(&arena, "at %s: %.*s", size_text(&arena, job->size),
+                               (int)strcspn(message, "\n"), message);
+    tried->message = message ? xstrdup(message) : NULL;
+    arena_release(&arena);
 }
 
 bool size_trials_compile_nothing(struct size_trials *trials)

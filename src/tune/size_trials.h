@@ -41,6 +41,12 @@ struct size_verdict size_trials_verdict(struct size_trials *trials, const struct
 void size_trials_release(struct size_trials *trials);
 
 /*
+ * A job's `reference` for that size. As for `ktune run`, a reference that is built from the
+ * baseline takes the one of that size.
+ */
+struct config *size_trials_reference(const struct task_problem *problem, const struct config *size);
+
+/*
  * For size_constraint.c: what is known of a size. One that is new becomes wanted, or counts as
  * failed if the spec does not allow it. It takes the reference, which may be NULL.
  */
@@ -49,3 +55,7 @@ enum size_state size_trials_ask(struct size_trials *trials, struct config *size)
 /* Appends a condition on the problem that rules out `failed`. False while it awaits some size. */
 bool size_constraint_find(struct size_trials *trials, const struct config *failed,
                           struct strbuf *out);
+
+/* Appends the condition that each value in which `failed` differs is the problem's own. */
+void size_constraint_fix(const struct problem *problem, const struct config *failed,
+                         struct strbuf *out);

@@ -109,6 +109,18 @@ class Tools(Sanitized):
         self.assertEqual(printed.count("data race at local memory"), 3)
         self.assertIn("(and more)", printed)
 
+    @needs("opencl")
+    def test_a_compare_and_swap_loop_is_no_race(self):
+        loop = "int was; do was = *(__global int *)y; while (atomic_cmpxchg(%s, was, 0) != was);"
+        self.write(
+            "first.cl",
+            "__kernel void first(__global float *y, __global const float *x) {\n"
+            + loop % "(__global int *)y"
+            + "}",
+        )
+        self.edit(self.spec, '"x[i // 32 * 32]"', "0, count: 1")
+        self.assertIn("ok: ", self.sanitize(self.spec, "opencl", n=64))
+
     @needs("cuda")
     def test_racecheck_finds_a_race_within_a_warp(self):
         printed = self.sanitize(self.spec, "cuda", code=1, BUG=RACE)

@@ -126,6 +126,22 @@ class OtherInputs(Trials):
         self.tune()
         self.assertEqual((self.winner(), list(self.failures())), ({"V": 1}, [2]))
 
+    def test_a_random_fill_in_a_step_varies_too(self):
+        self.edit("copy.yaml", "fill: random", "fill: 0")
+        steps = "steps: [{fill: {x: random}, timed: false}, {launch: copy}]"
+        self.edit("copy.yaml", 'validators: [{argument: y, expression: "x[i]"}]', steps)
+        self.go_wrong("v == 2 and abs(x[i]) > 88")
+        self.tune()
+        self.assertEqual((self.winner(), list(self.failures())), ({"V": 1}, [2]))
+
+    def test_a_buffer_that_is_a_main_input_of_only_one_problem_follows_each(self):
+        self.edit("copy.yaml", "{n: 600}", "{n: 64, m: [64, 2048]}")
+        self.edit("copy.yaml", "  v: {", "  other: {type: float, size: m, fill: random}\n  v: {")
+        self.go_wrong("false")
+        self.tune()
+        self.assertNotIn("does not count", self.done.stderr)
+        self.ktune("run", "copy.yaml", "--trial", "all")
+
     def test_the_next_best_is_tried_however_far_down_it_is(self):
         self.edit("copy.yaml", "[0, 1, 2]", "[0, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 1]")
         self.edit("copy.yaml", "n: 600", "n: 16")
@@ -214,6 +230,27 @@ class OtherSizes(Trials):
         self.write("copy.script", "if i < min(n, 1024): y[i] = x[i]\n")
         self.assertIn("describe it: n <= 1024\n", self.tune())
 
+    def test_so_is_the_need_for_a_power_of_two(self):
+        self.go_wrong("n & (n - 1)")
+        said = self.tune("--set", "n=256")
+        self.assertIn("describe it: n & (n - 1) == 0\n", said)
+        self.edit("copy.yaml", "arguments:", "constraints: [n & (n - 1) == 0]\narguments:")
+        self.tune("--set", "n=256")
+        self.assertEqual([self.picked(n) for n in (4096, 768)], [2, None])
+
+    def test_a_count_that_sizes_no_buffer_varies_too(self):
+        self.edit("copy.yaml", "{n: 600}", "{n: 600, window: 8}")
+        self.edit("copy.yaml", "  v: {", "  window: {type: int}\n  v: {")
+        self.go_wrong("v == 2 and window % 4")
+        self.assertIn("describe it: window % 4 == 0 or V != 2\n", self.tune())
+
+    def test_an_exponent_does_not_make_a_size_huge(self):
+        self.edit("copy.yaml", "{n: 600}", "{bits: 11, n: 2**bits}")
+        self.write("copy.script", "if i < n: y[i] = x[i]\n")
+        self.tune()
+        sizes = self.json("copy.yaml")[0]["trials"]["sizes_passed"]
+        self.assertEqual([size["bits"] for size in sizes], [10, 12, 1])
+
     def test_a_check_finds_a_tail_that_an_edit_has_dropped(self):
         self.drop_tail("false")
         self.tune()
@@ -245,3 +282,22 @@ class BaselineInDoubt(Trials):
         self.go_wrong("v > 2 and i == 3")
         self.tune()
         self.assertEqual(self.winner(), {"V": 2})
+
+    def test_one_that_is_outvoted_only_in_a_trial_is_not_crowned(self):
+        self.go_wrong("v == 0 and abs(x[i]) > 88")
+        for _ in range(2):
+            self.assertIn("in doubt with far larger random inputs: 4 config", self.tune(code=1))
+        self.ktune("pick", "copy.yaml", code=1)
+
+    def test_the_fastest_do_not_outvote_it_there_just_because_they_were_tried(self):
+        self.edit("copy.yaml", "range(5)", "[0, 9, 8, 7, 6, 5, 4, 3, 2, 1]")
+        self.go_wrong("v > 4 and abs(x[i]) > 88")
+        self.tune()
+        self.assertEqual(self.winner(), {"V": 4})
+
+    def test_one_that_is_outvoted_at_another_size_serves_no_other(self):
+        self.go_wrong("v == 0 and i >= n // 8 * 8")
+        for _ in range(2):
+            self.assertRegex(self.tune(), "(?s)in doubt at n=599: 4 config.*describe it: n == 600")
+            self.ktune("pick", "copy.yaml", "--set", "n=599", code=1)
+        self.assertEqual(self.winner(), {"V": 4})

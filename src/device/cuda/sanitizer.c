@@ -52,17 +52,17 @@ static struct sanitizer_command command(struct arena *arena, const struct saniti
 }
 
 static const struct sanitizer_sign SIGNS[] = {
-    {"Internal Sanitizer", MEANS_TROUBLE},
-    {"Invalid __", MEANS_MEMORY_FAULT}, /* as in "Invalid __global__ read" */
-    {" is out of bounds", MEANS_MEMORY_FAULT},
-    {" is misaligned", MEANS_MEMORY_FAULT},
-    {"Race reported", MEANS_OTHER_FAULT},
-    {"Deadlock detected", MEANS_OTHER_FAULT},
-    {"by thread (", MEANS_OTHER_FAULT}, /* whatever else it blames on a thread */
-    {"COMPUTE-SANITIZER", MEANS_NOTHING},
-    {"Maximum number of hazards", MEANS_NOTHING},
+    {"Internal Sanitizer", .meaning = MEANS_TROUBLE},
+    {"Invalid __", .meaning = MEANS_MEMORY_FAULT}, /* as in "Invalid __global__ read" */
+    {" is out of bounds", .meaning = MEANS_MEMORY_FAULT},
+    {" is misaligned", .meaning = MEANS_MEMORY_FAULT},
+    {"Race reported", .meaning = MEANS_OTHER_FAULT},
+    {"Deadlock detected", .meaning = MEANS_OTHER_FAULT},
+    {"by thread (", .meaning = MEANS_OTHER_FAULT}, /* whatever else it blames on a thread */
+    {"COMPUTE-SANITIZER", .meaning = MEANS_NOTHING},
+    {"Maximum number of hazards", .meaning = MEANS_NOTHING},
     /* Any other summary, with no finding before it, counts errors that are not known here. */
-    {"SUMMARY: 0 ", MEANS_NOTHING},
+    {"SUMMARY: 0 ", .meaning = MEANS_NOTHING},
     {0},
 };
 

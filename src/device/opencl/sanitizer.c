@@ -52,14 +52,17 @@ static struct sanitizer_command command(struct arena *arena, const struct saniti
 }
 
 static const struct sanitizer_sign SIGNS[] = {
-    {"FATAL ERROR", MEANS_TROUBLE},
-    {"Invalid read", MEANS_MEMORY_FAULT},
-    {"Invalid write", MEANS_MEMORY_FAULT},
-    {"Invalid memory", MEANS_MEMORY_FAULT}, /* an address that is not aligned */
-    {"Unaligned address", MEANS_MEMORY_FAULT},
+    {"FATAL ERROR", .meaning = MEANS_TROUBLE},
+    {"Invalid read", .meaning = MEANS_MEMORY_FAULT},
+    {"Invalid write", .meaning = MEANS_MEMORY_FAULT},
+    {"Invalid memory", .meaning = MEANS_MEMORY_FAULT}, /* an address that is not aligned */
+    {"Unaligned address", .meaning = MEANS_MEMORY_FAULT},
     /* It says so of right code that walks a whole 2D array from its first element. */
-    {"exceeds static array size", MEANS_NOTHING},
-    {"  Kernel:", MEANS_OTHER_FAULT}, /* races, divergent barriers, and all else in a kernel */
+    {"exceeds static array size", .meaning = MEANS_NOTHING},
+    /* A compare-and-swap loop starts from a plain read, and is right whatever that gives. */
+    {"Read-write data race", .meaning = MEANS_NOTHING, .also = "_cmpxchg"},
+    {"  Kernel:",
+     .meaning = MEANS_OTHER_FAULT}, /* races, divergent barriers, and all else in a kernel */
     {0},
 };
 

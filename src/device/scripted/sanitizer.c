@@ -40,8 +40,8 @@ static struct sanitizer_command command(struct arena *arena, const struct saniti
 }
 
 static const struct sanitizer_sign SIGNS[] = {
-    {"fault at ", MEANS_MEMORY_FAULT},
-    {"refusal at ", MEANS_OTHER_FAULT},
+    {"fault at ", .meaning = MEANS_MEMORY_FAULT},
+    {"refusal at ", .meaning = MEANS_OTHER_FAULT},
     {0},
 };
 

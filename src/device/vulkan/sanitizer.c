@@ -48,13 +48,13 @@ static struct sanitizer_command command(struct arena *arena, const struct saniti
 
 /* instance.c starts each entry with its severity and the name of its rule. */
 static const struct sanitizer_sign SIGNS[] = {
-    {"Setup Error", MEANS_TROUBLE},
-    {"disabled", MEANS_TROUBLE}, /* a check that the device cannot do */
-    {"out of bounds", MEANS_MEMORY_FAULT},
-    {"SYNC-HAZARD", MEANS_OTHER_FAULT},
-    {"DataRace", MEANS_OTHER_FAULT},
-    {"VUID-RuntimeSpirv", MEANS_OTHER_FAULT}, /* the rules for shaders */
-    {"warning: ", MEANS_NOTHING},
+    {"Setup Error", .meaning = MEANS_TROUBLE},
+    {"disabled", .meaning = MEANS_TROUBLE}, /* a check that the device cannot do */
+    {"out of bounds", .meaning = MEANS_MEMORY_FAULT},
+    {"SYNC-HAZARD", .meaning = MEANS_OTHER_FAULT},
+    {"DataRace", .meaning = MEANS_OTHER_FAULT},
+    {"VUID-RuntimeSpirv", .meaning = MEANS_OTHER_FAULT}, /* the rules for shaders */
+    {"warning: ", .meaning = MEANS_NOTHING},
     {0},
 };
 

@@ -111,8 +111,7 @@ static struct hash starting_contents(const struct binding *binding, size_t argum
     hash_add_number(&contents, argument);
     hash_add_number(&contents, bound->elements);
     type_hash(&contents, &bound->type);
-    if (trial_inputs_change(binding->plan, argument))
-        plan_hash_inputs(&contents, binding->plan);
+    trial_inputs_hash(&contents, binding, argument, &binding->spec->arguments[argument].fill);
     binding_hash_inputs(&contents, binding, &binding->spec->arguments[argument].fill.formula,
                         binding->slots);
     return binding->arguments[argument].contents = contents;

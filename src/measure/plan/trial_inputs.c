@@ -27,15 +27,38 @@ static const double NUDGE_OF_FLOAT = 2.5e-5, NUDGE_OF_DOUBLE = 2.5e-11;
 /* A main input has at least this share of the elements of the largest. */
 enum { MAIN_INPUT_DIVISOR = 8 };
 
-static bool is_random(const struct spec_argument *argument)
+static bool is_random(const struct spec_fill *fill)
 {
-    return argument->kind == ARGUMENT_BUFFER &&
-           (argument->fill.kind == FILL_RANDOM || argument->fill.kind == FILL_NORMAL);
+    return fill->kind == FILL_RANDOM || fill->kind == FILL_NORMAL;
 }
 
-static bool has_no_range(const struct spec_argument *argument)
+/* What a buffer is given, at the start or by a step. */
+struct fills {
+    size_t argument;
+    bool are_random, lack_a_range; /* some of them */
+};
+
+static void add_fill(struct fills *fills, const struct spec_fill *fill)
 {
-    return is_random(argument) && !argument->fill.formula.expr;
+    fills->are_random |= is_random(fill);
+    fills->lack_a_range |= is_random(fill) && !fill->formula.expr;
+}
+
+static void add_step_fills(const struct spec_step *step, void *context)
+{
+    struct fills *fills = context;
+    for (size_t k = 0; step->kind == STEP_FILL && k < step->assignment_count; k++)
+        if (step->assignments[k].argument == fills->argument)
+            add_fill(fills, &step->assignments[k].fill);
+}
+
+static struct fills fills_of(const struct spec *spec, size_t argument)
+{
+    struct fills fills = {.argument = argument};
+    if (spec->arguments[argument].kind == ARGUMENT_BUFFER)
+        add_fill(&fills, &spec->arguments[argument].fill);
+    spec_steps_visit(&spec->steps, add_step_fills, &fills);
+    return fills;
 }
 
 static bool has_lane(const struct type *type, bool is_real)
@@ -46,22 +69,22 @@ static bool has_lane(const struct type *type, bool is_real)
     return false;
 }
 
-bool trial_inputs_change(const struct plan *plan, size_t argument)
+bool trial_inputs_change(const struct plan *plan, const struct spec_fill *fill)
 {
     return plan && (plan->variation.trial >= TRIAL_FRESH || plan->variation.nudge) &&
-           is_random(&plan->spec->arguments[argument]);
+           is_random(fill);
 }
 
 unsigned trial_inputs_that_apply(const struct binding *binding)
 {
     unsigned set = 1u << TRIAL_SURROUNDINGS;
     for (size_t k = 0; k < binding->spec->declared_argument_count; k++) {
-        const struct spec_argument *argument = &binding->spec->arguments[k];
+        struct fills fills = fills_of(binding->spec, k);
         const struct type *type = &binding->arguments[k].type;
-        if (is_random(argument))
+        if (fills.are_random)
             set |= 1u << TRIAL_FRESH;
         for (enum trial trial = TRIAL_SMALL; trial <= TRIAL_ANY_INTEGERS; trial++)
-            if (has_no_range(argument) && has_lane(type, trial_scales_reals(trial)))
+            if (fills.lack_a_range && has_lane(type, trial_scales_reals(trial)))
                 set |= 1u << trial;
     }
     return set;
@@ -74,7 +97,7 @@ unsigned trial_inputs_that_apply(const struct binding *binding)
 static bool is_main_input(const struct binding *binding, size_t argument)
 {
     for (size_t k = 0; k < binding->spec->declared_argument_count; k++)
-        if (has_no_range(&binding->spec->arguments[k]) &&
+        if (fills_of(binding->spec, k).lack_a_range &&
             has_lane(&binding->arguments[k].type, true) &&
             binding->arguments[k].elements / MAIN_INPUT_DIVISOR >
                 binding->arguments[argument].elements)
@@ -166,16 +189,28 @@ void trial_inputs_adjust(struct array *array, size_t begin, size_t end, const vo
         change_lane(array, *own, k, begin, end);
 }
 
-struct input_change trial_inputs_for(const struct binding *binding, size_t argument)
+struct input_change trial_inputs_for(const struct binding *binding, size_t argument,
+                                     const struct spec_fill *fill)
 {
-    if (!trial_inputs_change(binding->plan, argument))
+    if (!trial_inputs_change(binding->plan, fill))
         return (struct input_change){0};
     const struct spec_argument *written = &binding->spec->arguments[argument];
     enum trial trial = binding->plan->variation.trial;
     bool is_extreme = trial == TRIAL_TINY || trial == TRIAL_NEGATIVE || trial == TRIAL_OUTLIERS;
-    bool keeps_magnitudes = trial <= TRIAL_FRESH || !has_no_range(written) ||
+    bool keeps_magnitudes = trial <= TRIAL_FRESH || fill->formula.expr ||
                             (is_extreme && !is_main_input(binding, argument));
     return (struct input_change){trial < TRIAL_FRESH ? 0 : hash_of_text(trial_name(trial)).low,
                                  keeps_magnitudes ? TRIAL_NONE : trial,
                                  binding->plan->variation.nudge, hash_of_text(written->name).high};
+}
+
+void trial_inputs_hash(struct hash *hash, const struct binding *binding, size_t argument,
+                       const struct spec_fill *fill)
+{
+    if (!trial_inputs_change(binding->plan, fill))
+        return;
+    struct input_change change = trial_inputs_for(binding, argument, fill);
+    hash_add_number(hash, change.seed_offset);
+    hash_add_number(hash, change.trial);
+    hash_add_number(hash, change.nudge);
 }

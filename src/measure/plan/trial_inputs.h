@@ -7,8 +7,8 @@
 #include "base/data/array.h"
 #include "measure/plan/binding.h"
 
-/* Whether a plan's variation gives this buffer other starting contents. */
-bool trial_inputs_change(const struct plan *plan, size_t argument);
+/* Whether a plan's variation changes what this fill gives. */
+bool trial_inputs_change(const struct plan *plan, const struct spec_fill *fill);
 
 /* The set of trials that have anything to show of these arguments. */
 unsigned trial_inputs_that_apply(const struct binding *binding);
@@ -21,7 +21,13 @@ struct input_change {
     uint64_t seed; /* of its own draws */
 };
 
-struct input_change trial_inputs_for(const struct binding *binding, size_t argument);
+/* `fill` is the buffer's own, or that of a step. */
+struct input_change trial_inputs_for(const struct binding *binding, size_t argument,
+                                     const struct spec_fill *fill);
+
+/* Adds what tells that change from others, unless it is none. */
+void trial_inputs_hash(struct hash *hash, const struct binding *binding, size_t argument,
+                       const struct spec_fill *fill);
 
 /* A distribution's `adjust`, whose context is a struct input_change. */
 void trial_inputs_adjust(struct array *array, size_t begin, size_t end, const void *change);

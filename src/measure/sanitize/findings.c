@@ -7,7 +7,7 @@ enum { ENTRY_LINES = 12 };
 static enum sanitizer_meaning meaning_of(const struct sanitizer_tool *tool, const char *entry)
 {
     for (const struct sanitizer_sign *sign = tool->signs; sign->text; sign++)
-        if (strstr(entry, sign->text))
+        if (strstr(entry, sign->text) && (!sign->also || strstr(entry, sign->also)))
             return sign->meaning;
     return *entry ? MEANS_TROUBLE : MEANS_NOTHING;
 }

@@ -5,18 +5,6 @@
 
 #include "measure/plan/trial_inputs.h"
 
-static bool fill_changed(struct contents *contents, size_t argument, const struct spec_fill *fill,
-                         const struct value *slots, struct input_change change, struct array *array,
-                         struct error *error);
-
-static bool fill_as_at_start(struct contents *contents, size_t argument, struct array *array,
-                             struct error *error)
-{
-    const struct binding *binding = contents->binding;
-    return fill_changed(contents, argument, &binding->spec->arguments[argument].fill,
-                        binding->slots, trial_inputs_for(binding, argument), array, error);
-}
-
 const struct array *contents_get(struct contents *contents, size_t argument, struct error *error)
 {
     const struct binding *binding = contents->binding;
@@ -30,7 +18,8 @@ const struct array *contents_get(struct contents *contents, size_t argument, str
     const struct bound_argument *bound = &binding->arguments[argument];
     if (contents->views ? device_cache_download(contents->cache, contents->views[argument],
                                                 &bound->type, array, error)
-                        : fill_as_at_start(contents, argument, array, error))
+                        : contents_fill(contents, argument, &spec->arguments[argument].fill,
+                                        binding->slots, array, error))
         return array;
     array_release(array);
     return NULL;
@@ -104,9 +93,8 @@ static bool fill_whole(struct distribution distribution, const struct spec_fill 
     }
 }
 
-static bool fill_changed(struct contents *contents, size_t argument, const struct spec_fill *fill,
-                         const struct value *slots, struct input_change change, struct array *array,
-                         struct error *error)
+bool contents_fill(struct contents *contents, size_t argument, const struct spec_fill *fill,
+                   const struct value *slots, struct array *array, struct error *error)
 {
     const struct bound_argument *bound = &contents->binding->arguments[argument];
     const char *name = contents->binding->spec->arguments[argument].name;
@@ -121,6 +109,7 @@ static bool fill_changed(struct contents *contents, size_t argument, const struc
     bool ok = !fill->formula.expr ||
               ((slots = with_buffers(contents, &fill->formula, slots, error)) &&
                formula_eval(&fill->formula, slots, &contents->arena, &value, error));
+    struct input_change change = trial_inputs_for(contents->binding, argument, fill);
     struct distribution distribution = {.seed = hash_of_text(name).low + change.seed_offset,
                                         .adjust = trial_inputs_adjust,
                                         .context = &change};
@@ -129,12 +118,6 @@ static bool fill_changed(struct contents *contents, size_t argument, const struc
         place_locate(fill->place, error);
     }
     return ok;
-}
-
-bool contents_fill(struct contents *contents, size_t argument, const struct spec_fill *fill,
-                   const struct value *slots, struct array *array, struct error *error)
-{
-    return fill_changed(contents, argument, fill, slots, (struct input_change){0}, array, error);
 }
 
 void contents_release(struct contents *contents)

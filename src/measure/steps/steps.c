@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "measure/plan/trial_inputs.h"
 #include "measure/steps/contents.h"
 
 enum { SPAN_LIMIT = 128, PAGE_ELEMENTS = 256 };
@@ -207,6 +208,7 @@ static struct cached_buffer *stage_fill(struct run *run, const struct spec_assig
     const struct bound_argument *bound = &binding->arguments[assignment->argument];
     struct hash key = bound->contents;
     hash_add_number(&key, (uintptr_t)assignment);
+    trial_inputs_hash(&key, binding, assignment->argument, &assignment->fill);
     if (!reads_buffers)
         binding_hash_inputs(&key, binding, &assignment->fill.formula, run->slots);
     struct cached_buffer *cached = device_cache_find(run->cache, key);

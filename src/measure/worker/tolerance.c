@@ -18,7 +18,11 @@ static const struct defaults {
 
 enum { MANY_NUMBERS = 32 };
 
-/* A bias is found if over a third of the numbers, and a few more, are off by over this much. */
+/*
+ * A bias is found if over a third of the numbers, and a few more, are off by over this much. That
+ * is for types narrower than float: kernels compute in a wider one, so only the last rounding
+ * counts.
+ */
 static const double BIAS_SHARE_OF_RTOL = 0.25;
 enum { BIAS_DIVISOR = 3, BIAS_ALLOWANCE = 4 };
 
@@ -60,7 +64,7 @@ struct tolerance tolerance_for(const struct field_profile *profile, const struct
     if (isnan(check->atol))
         tolerance.atol = tolerance.norm ? 0 : tolerance.rtol * profile->typical;
     if (is_default(check) && number_is_real(number)) {
-        if (trial < TRIAL_FRESH) {
+        if (trial < TRIAL_FRESH && number < NUMBER_FLOAT) {
             tolerance.bias_rtol = BIAS_SHARE_OF_RTOL * tolerance.rtol;
             tolerance.bias_atol = fmax(BIAS_SHARE_OF_RTOL * tolerance.atol, defaults->least_atol);
         }

@@ -57,7 +57,8 @@ static bool run_in_all_surroundings(struct candidate *tried, struct error *error
 static void demote_copies(const struct candidate *tried)
 {
     for (size_t k = 0; tried->buffers.start && k < tried->plan->spec->argument_count; k++)
-        if (tried->buffers.start[k] && trial_inputs_change(tried->plan, k))
+        if (tried->buffers.start[k] &&
+            trial_inputs_change(tried->plan, &tried->plan->spec->arguments[k].fill))
             device_cache_demote(tried->buffers.start[k]);
     for (size_t k = 0; tried->expected && k < tried->recipe.check_count; k++)
         if (tried->expected[k])

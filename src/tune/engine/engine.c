@@ -144,8 +144,11 @@ static enum engine_step next_of_batch(struct engine *engine, struct job **job, s
         return ENGINE_DONE;
     if (!engine->queued.count && engine->state.jobs_out)
         return engine_is_overdue(engine) ? ENGINE_DONE : ENGINE_WAIT;
-    if (!engine->queued.count &&
-        !(engine->stage == AT_DISPUTE ? dispute_continue : final_rounds_continue)(engine, error))
+    bool (*queue_batch)(struct engine *, struct error *) =
+        engine->stage == AT_DISPUTE        ? dispute_own_inputs
+        : engine->stage == AT_FINAL_ROUNDS ? final_rounds_continue
+                                           : dispute_trials;
+    if (!engine->queued.count && !queue_batch(engine, error))
         return ENGINE_FAILED;
     if (!(*job = job_queue_take(&engine->queued)))
         return ENGINE_DONE;
@@ -245,7 +248,7 @@ bool engine_report(struct engine *engine, struct job *job, struct error *error)
         ok = engine_record(engine, job, error);
     else if (job->kind == JOB_ROUND)
         ok = final_rounds_report(engine, job, error);
-    else if (engine->stage == AT_DISPUTE && job->kind == JOB_VARIATION)
+    else if (engine->stage != AT_FINAL_ROUNDS && job->kind == JOB_VARIATION)
         dispute_report(&engine->dispute, job);
     else if (job->kind != JOB_PROBE)
         ok = trials_report(engine, job, error);

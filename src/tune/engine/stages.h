@@ -9,7 +9,14 @@ struct engine {
     struct engine_options options;
     struct engine_state state;
     struct arena arena;
-    enum { AT_FORMER_WINNERS, AT_SEARCH, AT_DISPUTE, AT_FINAL_ROUNDS, AT_END } stage;
+    enum {
+        AT_FORMER_WINNERS,
+        AT_SEARCH,
+        AT_DISPUTE,
+        AT_FINAL_ROUNDS,
+        AT_TRIAL_DISPUTE,
+        AT_END
+    } stage;
     enum stop_reason reason; /* once it is set, no more is proposed, and waiting jobs are dropped */
     double started_at, opening_seconds;
     bool owns_run;
@@ -41,17 +48,23 @@ struct engine {
     bool must_finish_batch;  /* however late: without its trials, there may be no winner */
 
     struct dispute {
-        size_t agreeing, differing; /* with the baseline's output, and from it */
-        size_t sample_size;
-        struct config_list sample; /* of those that differ, the ones that are in no camp so far */
-        struct config_list camp;   /* those that agree with the latest reference */
-        unsigned references;       /* that have been tried */
+        /* Its subject. With neither, that is the spec's own inputs. */
+        enum trial trial;
+        struct config *size;
+        enum trial last_trial; /* that has been looked at */
+
+        size_t agreeing, polled;       /* configurations; the first with the baseline */
+        double weight;                 /* how many each one of the sample stands for */
+        struct config_list dissenters; /* of the sample, those that are in no camp so far */
+        struct config_list camp;       /* those that agree with the latest reference */
+        unsigned references;           /* that have been tried, the baseline aside */
     } dispute;
 
     struct trial_stage {
         struct size_trials *sizes; /* of this batch */
         size_t size_count;
-        struct config_list sized; /* in this run */
+        struct config_list sized;       /* in this run */
+        struct config *size_of_dissent; /* the first at which one gave a wrong result; or NULL */
     } trials;
 
     struct final_rounds {
@@ -119,8 +132,10 @@ enum engine_step search_stage_next(struct engine *engine, bool has_room, struct 
 
 /* The functions below fill `queued`. They are called only while it is empty, and no job is out. */
 
-/* dispute.c. If it queues nothing, the matter is settled. */
-bool dispute_continue(struct engine *engine, struct error *error);
+/* dispute.c. If the first two queue nothing, the matter is settled. */
+bool dispute_own_inputs(struct engine *engine, struct error *error);
+bool dispute_trials(struct engine *engine, struct error *error);
+void dispute_release(struct dispute *dispute);
 void dispute_report(struct dispute *dispute, const struct job *job);
 
 /* final_rounds.c. It has the trials take their turns too. */

@@ -169,6 +169,8 @@ bool trials_report(struct engine *engine, struct job *job, struct error *error)
 {
     struct measurement *row = job->measurements;
     if (job->kind == JOB_VARIATION) {
+        if (row->status == STATUS_WRONG_RESULT && !engine->trials.size_of_dissent)
+            engine->trials.size_of_dissent = config_keep(job->size);
         size_trials_report(find_size_trials(&engine->trials, row->config), job);
         return true;
     }
@@ -188,4 +190,5 @@ void trials_release(struct trial_stage *stage)
         size_trials_release(&stage->sizes[--stage->size_count]);
     free(stage->sizes);
     config_list_release(&stage->sized);
+    config_release(stage->size_of_dissent);
 }

@@ -195,7 +195,7 @@ static bool start_next(struct local_executor *local, struct error *error)
 {
     struct device_supervisor *supervisor = &local->supervisor;
     while (local->waiting_count && !local->is_held && supervisor_is_free(supervisor) &&
-           !awaits_take(local)) {
+           !local->sanitizer.running && !awaits_take(local)) {
         size_t position = find_next(local);
         struct active_job *active = local->waiting[position];
         /* The worker gets the problem ready while the job compiles. */
@@ -226,8 +226,10 @@ static bool advance(struct local_executor *local, struct error *error)
     if (finished)
         retire(local, finished, &local->done);
     share_cpus(local->group);
+    /* The sanitizer and the device's own worker take turns. */
     return compile_pool_advance(&local->pool, error) &&
-           sanitizer_queue_advance(&local->sanitizer, &local->done, error) &&
+           (local->supervisor.active ||
+            sanitizer_queue_advance(&local->sanitizer, &local->done, error)) &&
            start_next(local, error);
 }
 
