@@ -3,13 +3,20 @@
 #include "measure/plan/plan.h"
 #include "search/space/space.h"
 
-struct allowed allowed_for(struct arena *arena, const struct problem *problem)
+struct allowed allowed_near(struct arena *arena, const struct problem *problem,
+                            const struct problem *near)
 {
     size_t count = problem ? problem->spec->parameter_count : 0;
     struct lookup *lookups = arena_alloc(arena, count, sizeof *lookups);
     for (size_t k = 0; k < count; k++)
-        lookups[k] = lookup_make(arena, &problem->axes[k]);
+        if (!near || near->axes[k].values != problem->axes[k].values)
+            lookups[k] = lookup_make(arena, &problem->axes[k]);
     return (struct allowed){problem, lookups};
+}
+
+struct allowed allowed_for(struct arena *arena, const struct problem *problem)
+{
+    return allowed_near(arena, problem, NULL);
 }
 
 const struct value *allowed_bind(struct arena *arena, const struct problem *problem,

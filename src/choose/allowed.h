@@ -12,6 +12,10 @@ struct allowed {
 /* `problem` may be NULL. */
 struct allowed allowed_for(struct arena *arena, const struct problem *problem);
 
+/* For a problem from problem_near(). The lists that it shares with `near` cannot be asked about. */
+struct allowed allowed_near(struct arena *arena, const struct problem *problem,
+                            const struct problem *near);
+
 /* The slots that the functions below take. */
 const struct value *allowed_bind(struct arena *arena, const struct problem *problem,
                                  const struct config *config);

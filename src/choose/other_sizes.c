@@ -28,17 +28,6 @@ struct config *other_sizes_own(const struct problem *problem)
     return own;
 }
 
-bool formula_uses_problem(const struct formula *formula, const struct problem *problem)
-{
-    struct arena arena = {0};
-    const bool *used = binding_uses(&arena, problem->spec, formula);
-    bool does = false;
-    for (size_t k = 0; k < problem->value_count; k++)
-        does |= used[problem->value_slots[k]];
-    arena_release(&arena);
-    return does;
-}
-
 /*
  * The formula that computes a value from others, such as `padded: round_up(n, 32)`; or NULL. A bare
  * name, as in `n: m`, only saves typing, and so does a list of several.
@@ -50,7 +39,7 @@ static const struct formula *computed_by(const struct problem *problem, size_t p
     struct arena arena = {0};
     struct value value;
     struct error has_none;
-    bool is_computed = spec->problem_count == 1 && formula_uses_problem(formula, problem) &&
+    bool is_computed = spec->problem_count == 1 && problem_is_used_by(problem, formula) &&
                        spec_find(spec, formula->text) == SPEC_NONE &&
                        formula_eval(formula, problem->slots, &arena, &value, &has_none) &&
                        value_equal(value, problem->slots[problem->value_slots[position]]);
@@ -118,16 +107,6 @@ struct config *other_sizes_set(const struct problem *problem, const struct confi
     return changed;
 }
 
-const struct problem *other_sizes_problem(struct arena *arena, const struct problem *problem,
-                                          const struct device_info *device,
-                                          const struct config *size)
-{
-    json_t *values = config_to_json(size);
-    const struct problem *other = problem_at(arena, problem->spec, device, values);
-    json_decref(values);
-    return other;
-}
-
 bool other_sizes_meet_constraints(const struct problem *problem, const struct config *config,
                                   const struct config *size)
 {
@@ -147,7 +126,7 @@ bool other_sizes_allow(const struct problem *problem, const struct device_info *
     bool allows =
         size && other_sizes_meet_constraints(problem, config, size) &&
         fallback_fits(&arena, problem, NULL, config,
-                      allowed_for(&arena, other_sizes_problem(&arena, problem, device, size)),
+                      allowed_near(&arena, problem_near(&arena, problem, device, size), problem),
                       device, &launches);
     arena_release(&arena);
     return allows;

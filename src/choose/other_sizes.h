@@ -7,8 +7,6 @@
 
 #include "choose/allowed.h"
 
-bool formula_uses_problem(const struct formula *formula, const struct problem *problem);
-
 struct config *other_sizes_own(const struct problem *problem); /* a new reference */
 
 /* Whether the problem's value at this position may vary. */
@@ -17,11 +15,6 @@ bool other_sizes_vary(const struct problem *problem, size_t position);
 /* A new size: `size`, with `value` at `position`. NULL if a computed value then has no result. */
 struct config *other_sizes_set(const struct problem *problem, const struct config *size,
                                size_t position, int64_t value);
-
-/* The problem of that size, in `arena`. `device` is the one that `problem` was listed for. */
-const struct problem *other_sizes_problem(struct arena *arena, const struct problem *problem,
-                                          const struct device_info *device,
-                                          const struct config *size);
 
 bool other_sizes_meet_constraints(const struct problem *problem, const struct config *config,
                                   const struct config *size);

@@ -14,7 +14,7 @@ static void hash_formula(struct hash *hash, const struct formula *formula)
 static void add_rule(const struct problem *problem, const struct formula *formula, json_t *rules)
 {
     const struct spec *spec = problem->spec;
-    if (!formula_uses_problem(formula, problem))
+    if (!problem_is_used_by(problem, formula))
         return;
     struct arena arena = {0};
     const bool *used = binding_uses(&arena, spec, formula);
@@ -45,8 +45,8 @@ json_t *size_rules(const struct problem *problem)
 bool size_rules_have_parameters(const struct problem *problem)
 {
     for (size_t k = 0; k < problem->spec->parameter_count; k++)
-        if (formula_uses_problem(&problem->spec->parameters[k].values, problem) ||
-            formula_uses_problem(&problem->spec->parameters[k].when, problem))
+        if (problem_is_used_by(problem, &problem->spec->parameters[k].values) ||
+            problem_is_used_by(problem, &problem->spec->parameters[k].when))
             return true;
     return false;
 }

@@ -203,8 +203,21 @@ bool problem_list(struct arena *arena, const struct spec *spec, const struct dev
     return listed;
 }
 
-const struct problem *problem_at(struct arena *arena, const struct spec *spec,
-                                 const struct device_info *device, const json_t *values)
+bool problem_is_used_by(const struct problem *problem, const struct formula *formula)
+{
+    bool *used = xcalloc(problem->spec->scope.count + 1, sizeof *used), is_used = false;
+    if (formula->expr)
+        expr_mark_names_transitively(formula->expr, used);
+    for (size_t k = 0; k < problem->value_count; k++)
+        is_used |= used[problem->value_slots[k]];
+    free(used);
+    return is_used;
+}
+
+/* `near` may be NULL. */
+static const struct problem *create_at(struct arena *arena, const struct spec *spec,
+                                       const struct device_info *device, const json_t *values,
+                                       const struct problem *near)
 {
     const struct spec_problem *first = &spec->problems[0];
     if (json_object_size(values) != first->count || (spec->uses_device && !device))
@@ -219,11 +232,31 @@ const struct problem *problem_at(struct arena *arena, const struct spec *spec,
     }
     struct axis *axes = arena_alloc(arena, spec->parameter_count, sizeof *axes);
     for (size_t k = 0; k < spec->parameter_count; k++) {
-        axes[k].name = spec->parameters[k].name;
-        make_axis(&lister, &spec->parameters[k], &axes[k]);
+        const struct spec_parameter *parameter = &spec->parameters[k];
+        axes[k].name = parameter->name;
+        if (near && !problem_is_used_by(near, &parameter->values) &&
+            !problem_is_used_by(near, &parameter->default_value))
+            axes[k] = near->axes[k];
+        else
+            make_axis(&lister, parameter, &axes[k]);
     }
     append_problem(&lister, axes);
     return lister.problems;
+}
+
+const struct problem *problem_at(struct arena *arena, const struct spec *spec,
+                                 const struct device_info *device, const json_t *values)
+{
+    return create_at(arena, spec, device, values, NULL);
+}
+
+const struct problem *problem_near(struct arena *arena, const struct problem *near,
+                                   const struct device_info *device, const struct config *values)
+{
+    json_t *object = config_to_json(values);
+    const struct problem *problem = create_at(arena, near->spec, device, object, near);
+    json_decref(object);
+    return problem;
 }
 
 json_t *problem_to_json(const struct problem *problem)

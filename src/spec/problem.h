@@ -32,6 +32,16 @@ bool problem_list(struct arena *arena, const struct spec *spec, const struct dev
 const struct problem *problem_at(struct arena *arena, const struct spec *spec,
                                  const struct device_info *device, const json_t *values);
 
+/*
+ * As problem_at(), for the spec and the device of `near`. It borrows each list of parameter values
+ * that does not depend on the problem, since those can be long.
+ */
+const struct problem *problem_near(struct arena *arena, const struct problem *near,
+                                   const struct device_info *device, const struct config *values);
+
+/* Whether the formula depends on one of its values. */
+bool problem_is_used_by(const struct problem *problem, const struct formula *formula);
+
 /* A new object of its values, by name. */
 json_t *problem_to_json(const struct problem *problem);
 

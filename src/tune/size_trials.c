@@ -69,8 +69,8 @@ struct config *size_trials_reference(const struct task_problem *problem, const s
         matters |= anchored[k];
     struct config *reference =
         matters && !other_sizes_allow(plan->problem, &plan->device, problem->anchor, size)
-            ? allowed_baseline(allowed_for(
-                  &arena, other_sizes_problem(&arena, plan->problem, &plan->device, size)))
+            ? allowed_baseline(
+                  allowed_for(&arena, problem_near(&arena, plan->problem, &plan->device, size)))
             : NULL;
     arena_release(&arena);
     return reference;

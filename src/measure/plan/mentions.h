@@ -31,12 +31,12 @@ struct macro_use {
 };
 
 /* `similar` is none of the names that `spec` has. */
-struct macro_use mentions_find(const struct mentions *mentions, const struct spec *spec,
+struct macro_use mentions_find(const struct mentions *all, const struct spec *spec,
                                const char *name);
 
 /*
  * Adds to `deciding` the macros whose values may decide whether `name` is ever expanded. False if
  * there is no telling, because names are pasted together.
  */
-bool mentions_find_deciding(const struct mentions *mentions, const char *name,
+bool mentions_find_deciding(const struct mentions *all, const char *name,
                             struct spec_texts *deciding);

@@ -107,11 +107,8 @@ const struct plan *plan_vary(struct arena *arena, const struct plan *plan,
     varied->variation = variation;
     if (variation.reference != plan->variation.reference)
         varied->anchor = plan_parameters(arena, plan->spec, variation.reference);
-    if (variation.size != plan->variation.size) {
-        json_t *values = config_to_json(variation.size);
-        varied->problem = problem_at(arena, plan->spec, &plan->device, values);
-        json_decref(values);
-    }
+    if (variation.size != plan->variation.size)
+        varied->problem = problem_near(arena, plan->problem, &plan->device, variation.size);
     return varied;
 }
 

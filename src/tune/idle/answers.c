@@ -48,8 +48,8 @@ static bool await_answers(const struct pending *batch, size_t count, struct comp
     bool ok = true;
     for (size_t k = 0; k < count; k++) {
         struct binary *const *binaries = batch[k].binaries;
-        for (size_t side = 0; side < 2 && binaries[side]; side++)
-            ok = ok && await_binary(pool, binaries[side], deadline, stop);
+        ok = ok && await_binary(pool, binaries[0], deadline, stop) &&
+             (!binaries[1] || await_binary(pool, binaries[1], deadline, stop));
         if (ok)
             take_answer(&batch[k]);
         for (size_t side = 0; side < 2 && binaries[side]; side++)
@@ -73,9 +73,11 @@ bool questions_ask(struct questions *all, size_t count, struct compile_pool *poo
             for (size_t k = start; !about->has_an_effect && k < MIN(end, about->count); k++) {
                 const struct question *question = &about->items[k];
                 batch[asked] = (struct pending){.about = about};
-                for (size_t side = 0; side < 2 && question->builds[side]; side++)
-                    batch[asked].binaries[side] =
-                        compile_pool_request(pool, question->plan, question->builds[side]);
+                batch[asked].binaries[0] =
+                    compile_pool_request(pool, question->plan, question->builds[0]);
+                if (question->builds[1])
+                    batch[asked].binaries[1] =
+                        compile_pool_request(pool, question->plan, question->builds[1]);
                 asked++;
             }
         ok = await_answers(batch, asked, pool, deadline, stop);

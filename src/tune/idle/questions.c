@@ -37,7 +37,7 @@ static const struct programs *programs_at(struct author *author, const struct ta
     struct hash key = space_key(problem->space, point);
     hash_add_number(&key, problem->index);
     size_t index;
-    if (table_get(&author->known, key, &index))
+    if (author->programs && table_get(&author->known, key, &index))
         return author->programs[index];
     struct programs *programs = arena_alloc(arena, 1, sizeof *programs);
     struct value *values = arena_alloc(arena, author->spec->parameter_count, sizeof *values);

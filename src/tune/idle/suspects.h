@@ -23,8 +23,8 @@ struct suspects {
 };
 
 /* The task's spaces are built. They do not move until the arena is released. */
-void suspects_find(struct suspects *suspects, const struct task *task,
-                   const struct sources *sources, enum backend_kind backend);
+void suspects_find(struct suspects *all, const struct task *task, const struct sources *sources,
+                   enum backend_kind backend);
 
 /* For each parameter, whether it may decide if the suspect's macros are ever expanded. */
 bool *suspects_find_deciding(struct suspects *suspects, const struct suspect *suspect);
