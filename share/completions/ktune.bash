@@ -27,6 +27,10 @@ _ktune_value() {
     --backend:*) _ktune_words cuda opencl vulkan ;;
     --searcher:*) _ktune_words auto exhaustive random annealing genetic local model ;;
     --format:*) _ktune_words header defines json csv t4 ;;
+    --trial:*)
+        _ktune_words all surroundings fresh small tiny large huge positive negative outliers \
+            large-integers any-integers
+        ;;
     --db:*) _ktune_files .db .sqlite .sqlite3 ;;
     *:DIR) _ktune_files / ;;
     *:FILE) _ktune_files ;;

@@ -99,6 +99,20 @@ bool fallback_may_resize(const struct failures *failures, const struct standing 
                                standing->allowed.problem, row);
 }
 
+bool fallback_awaits_sizes(const struct standing *standing)
+{
+    const struct problem *problem = standing->allowed.problem;
+    if (!standing->winner.id || !problem)
+        return false;
+    struct store *store = standing->shipping->store;
+    int64_t revision = standing->source->stored->id;
+    struct verdict verdict = store_read_verdict(store, revision, standing->winner.config);
+    bool awaits = size_verdict_is_due(&verdict.sizes, problem) &&
+                  !size_verdict_allows(store, revision, problem, &standing->winner);
+    size_verdict_release(&verdict.sizes);
+    return awaits;
+}
+
 /* Whether a name that it uses has another value in the one problem than in the other. */
 static bool differs(struct arena *arena, const struct formula *formula, const struct problem *a,
                     const struct problem *b)

@@ -26,6 +26,13 @@ enum reach fallback_reach(const struct failures *failures, const char *backend, 
 bool fallback_may_resize(const struct failures *failures, const struct standing *standing,
                          const struct measurement *row);
 
+/* Whether its winner serves no other problem now, but might after another run. */
+bool fallback_awaits_sizes(const struct standing *standing);
+
+#define FALLBACK_AWAITS_SIZES                                                                      \
+    "a winner has yet to be tried at the other sizes that the spec now allows, and serves only "   \
+    "its own problem until you run ktune again"
+
 /* Whether the configuration has failed its trials at another size, beside any tuned problem. */
 bool fallback_has_failed_resized(const struct failures *failures, const char *backend,
                                  const struct config *config);

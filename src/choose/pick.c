@@ -184,7 +184,7 @@ static bool pick_elsewhere(struct shipping *shipping, const struct pick_request 
                                       tuned ? distance_between(request->problem, tuned) : 0};
         if (neighbour.distance)
             ARENA_PUSH(&picking.arena, picking.neighbours, picking.count, neighbour);
-
+        pick->awaits_sizes |= neighbour.distance && fallback_awaits_sizes(standing);
         ok = failures_add(&picking.failures, standing, error);
     }
     if (picking.count)

@@ -25,6 +25,7 @@ struct pick {
     enum match match;                   /* MATCH_NONE for the third step too */
     const struct stored_target *target; /* where it was measured; the shipping owns it */
 
+    bool awaits_sizes;        /* some neighbour does; see fallback_awaits_sizes() */
     bool baseline_has_failed; /* if nothing may ship: at some size */
 };
 

@@ -1,6 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "choose/fallback.h"
 #include "cli/query.h"
 #include "output/text/format.h"
 #include "tune/devices.h"
@@ -141,6 +142,8 @@ static bool pick_for(struct results *results, struct console *console, struct de
     if (!choose_problem(arena, version, device, &request.problem, error) ||
         !pick_find(shipping, &request, pick, error))
         return false;
+    if (pick->awaits_sizes)
+        console_say(console, "note: " FALLBACK_AWAITS_SIZES);
     if (pick->row.id) {
         struct heading heading = {request.name, request.backend, request.device,
                                   problem_values(arena, request.problem)};

@@ -159,6 +159,7 @@ struct fallbacks {
         bool may_resize; /* false if it may serve no other problem, on whichever device */
     } * items;
     size_t count;
+    bool awaits_sizes; /* as in fallback_awaits_sizes() */
 };
 
 /* Tells which configurations fit the same problems, so that only the best of them are kept. */

@@ -176,10 +176,12 @@ class Completion:
         def values(option):
             return listed(re.search(rf"{option} NAME +([^(\n]*\w)", self.help())[1])
 
+        refusal = self.ktune("run", "t.yaml", "--trial", "none", code=2).stderr
         self.assert_offers(
             {
                 "run --backend ": values("--backend"),
                 "export --format ": values("--format"),
+                "run --trial ": {"all", *refusal.split("one of ")[1].strip().split(", ")},
                 "t.yaml --searcher ": searchers(self),
                 "export --format=": values("--format"),
                 "--backend=o": {"opencl"},

@@ -224,7 +224,10 @@ class OtherSizes(Trials):
         self.assertEqual([self.picked(n) for n in (608, 601)], [2, None])
         self.edit("copy.yaml", "constraints: [n % 8 == 0]", "")
         self.assertEqual([self.picked(n) for n in (600, 601)], [2, None])
+        for words in ("export", "-o", "t.h"), ("pick", "copy.yaml", "--set", "n=608"):
+            self.assertIn("has yet to be tried", self.ktune(*words, code=None).stderr)
         self.assertIn("describe it: n % 8 == 0\n", self.tune())
+        self.assertEqual(self.ktune("export", "-o", "t.h").stderr, "")
 
     def test_a_limit_on_the_size_is_found(self):
         self.write("copy.script", "if i < min(n, 1024): y[i] = x[i]\n")

@@ -81,7 +81,7 @@ bool run_command(struct run *run, const struct device_command *command, bool tim
     if (run->span_count >= SPAN_LIMIT && !run_wait_idle(run, error))
         return false;
     if (command->kind == COMMAND_LAUNCH && run->before_launch &&
-        !run->before_launch(run->context, error))
+        !run->before_launch(run->context, &command->launch, error))
         return false;
     bool behind = queue != 0 && state->follows != run->default_commands;
     /* A back end may run all queues as one, so any open span would include untimed work. */

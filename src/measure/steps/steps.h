@@ -14,7 +14,7 @@ struct run {
     const void *const *scalars;     /* NULL, or for each argument: NULL, or the bytes to pass */
     struct command_list *recording; /* NULL, or an empty list to record the commands in */
     /* May be NULL. If set, it may queue work on queue 0, and nothing is timed. */
-    bool (*before_launch)(void *context, struct error *error);
+    bool (*before_launch)(void *context, const struct launch *launch, struct error *error);
     void *context;
 
     double time_ms; /* of the timed steps, unless there is a command list */

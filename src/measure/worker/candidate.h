@@ -153,7 +153,7 @@ bool trials_run(struct candidate *candidate, enum trial trial, struct error *err
 /* The first sets `local_filler`. The second is a run's `before_launch`, for a candidate with one.
  */
 void local_memory_load(struct candidate *candidate);
-bool local_memory_fill(void *context, struct error *error);
+bool local_memory_fill(void *context, const struct launch *next, struct error *error);
 
 /* The means for a spec's `observe`. Zeroed, they observe nothing. */
 struct instruments {

@@ -23,7 +23,15 @@ void local_memory_load(struct candidate *candidate)
                : NULL;
 }
 
-bool local_memory_fill(void *context, struct error *error)
+static bool may_use_local_memory(const struct launch *launch)
+{
+    bool may = launch->kernel->shared_memory || launch->shared_memory;
+    for (size_t k = 0; k < launch->argument_count; k++)
+        may |= launch->arguments[k].kind == LAUNCH_LOCAL;
+    return may;
+}
+
+bool local_memory_fill(void *context, const struct launch *next, struct error *error)
 {
     struct candidate *candidate = context;
     const struct worker_context *worker = candidate->worker;
@@ -31,7 +39,8 @@ bool local_memory_fill(void *context, struct error *error)
     size_t any = 0, count = buffers->binding->spec->argument_count;
     while (any < count && !buffers->live[any])
         any++;
-    if (any == count || candidate->local_fills++ >= MOST_FILLS_IN_A_RUN)
+    if (any == count || !may_use_local_memory(next) ||
+        candidate->local_fills++ >= MOST_FILLS_IN_A_RUN)
         return true;
     uint32_t word = surroundings_word(candidate->surroundings, 0);
     const struct launch_argument arguments[] = {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/table.h"
+#include "choose/fallback.h"
 #include "output/export/export.h"
 #include "output/export/fitting.h"
 
@@ -180,14 +181,17 @@ static void assemble(const struct section *section, struct strbuf *out)
 static bool write_section(struct arena *arena, struct section section, struct strbuf *out,
                           struct strbuf *notes, struct error *error)
 {
-    bool ok = find_entries(arena, &section, error);
+    bool ok = find_entries(arena, &section, error), awaits_sizes = false;
     for (size_t k = 0; k < section.count; k++) {
         for (size_t at = 0; ok && at < section.entries[k].count; at++)
             ok = write_row(&section, k, &section.entries[k].items[at],
                            at ? &section.others : &section.winners, error);
+        awaits_sizes |= section.entries[k].awaits_sizes;
         fallbacks_release(&section.entries[k]);
     }
     assemble(&section, out);
+    if (awaits_sizes)
+        strbuf_printf(notes, "ktune: %s: " FALLBACK_AWAITS_SIZES "\n", section.prefix);
     if (section.lacks_c_form)
         strbuf_printf(notes,
                       "ktune: %s_pick() may give nothing for an untuned problem, as not all that "
