@@ -107,13 +107,20 @@ struct config *other_sizes_set(const struct problem *problem, const struct confi
     return changed;
 }
 
+/* As allowed_bind(), at another size. */
+static const struct value *bind_at(struct arena *arena, const struct problem *problem,
+                                   const struct config *config, const struct config *size)
+{
+    struct problem other = *problem;
+    other.slots = slots_at(arena, problem, size);
+    return allowed_bind(arena, &other, config);
+}
+
 bool other_sizes_meet_constraints(const struct problem *problem, const struct config *config,
                                   const struct config *size)
 {
     struct arena arena = {0};
-    struct problem other = *problem;
-    other.slots = slots_at(&arena, problem, size);
-    bool does = allowed_by_constraints(problem->spec, allowed_bind(&arena, &other, config));
+    bool does = allowed_by_constraints(problem->spec, bind_at(&arena, problem, config, size));
     arena_release(&arena);
     return does;
 }
@@ -171,9 +178,7 @@ static double count_elements(const struct walk *walk, const struct config *size)
 {
     const struct spec *spec = walk->problem->spec;
     struct arena arena = {0};
-    struct problem other = *walk->problem;
-    other.slots = slots_at(&arena, walk->problem, size);
-    const struct value *slots = allowed_bind(&arena, &other, walk->config);
+    const struct value *slots = bind_at(&arena, walk->problem, walk->config, size);
     double total = 0;
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
         struct value value;

@@ -220,7 +220,7 @@ static bool parse_trial(const char *name, unsigned *trials, struct error *error)
     if (*trials)
         return true;
     struct strbuf names = {0};
-    trials_print(&names, TRIALS_ALL, ", ");
+    trials_print(&names, TRIALS_ALL);
     error_format(error, ERROR_INPUT, "--trial: there is no '%s'; give all, or one of %s", name,
                  names.data);
     strbuf_release(&names);

@@ -171,6 +171,12 @@ const char *column_text(sqlite3_stmt *query, int column)
     return text ? text : "";
 }
 
+char *column_text_copy(sqlite3_stmt *query, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(query, column);
+    return text ? xstrdup(text) : NULL;
+}
+
 static bool is_null(sqlite3_stmt *query, int column)
 {
     return sqlite3_column_type(query, column) == SQLITE_NULL;

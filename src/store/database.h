@@ -70,6 +70,7 @@ void database_close(struct database *database);
 
 const char *column_text(sqlite3_stmt *query, int column) NEVER_NULL;              /* "" for NULL */
 const char *column_text_in(struct arena *arena, sqlite3_stmt *query, int column); /* or NULL */
-double column_real(sqlite3_stmt *query, int column);                              /* NAN for NULL */
+char *column_text_copy(sqlite3_stmt *query, int column);  /* or NULL; free() it */
+double column_real(sqlite3_stmt *query, int column);      /* NAN for NULL */
 struct hash column_hash(sqlite3_stmt *query, int column); /* zero for NULL */
 json_t *column_json(struct database *database, sqlite3_stmt *query, int column);

@@ -45,12 +45,11 @@ bool row_next(struct database *database, sqlite3_stmt *query, struct measurement
     if (!database_next(database, query))
         return false;
     int columns = sqlite3_column_count(query);
-    const char *message = (const char *)sqlite3_column_text(query, MESSAGE);
     *measurement = (struct measurement){
         .id = sqlite3_column_int64(query, ID),
         .is_provisional = sqlite3_column_int(query, IS_PROVISIONAL),
         .config = row_config(database, query, CONFIG),
-        .message = message ? xstrdup(message) : NULL,
+        .message = column_text_copy(query, MESSAGE),
         .compile_ms = column_real(query, COMPILE_MS),
         .time_ms = column_real(query, TIME_MS),
         .objective = column_real(query, OBJECTIVE),
@@ -59,7 +58,7 @@ bool row_next(struct database *database, sqlite3_stmt *query, struct measurement
         .metrics = columns > METRICS ? column_json(database, query, METRICS) : NULL,
         .needs_trials = sqlite3_column_int(query, NEEDS_TRIALS),
         .is_tried = columns > IS_TRIED && sqlite3_column_int(query, IS_TRIED),
-        .failed_trial = trial_from_name((const char *)sqlite3_column_text(query, FAILED_TRIAL)),
+        .failed_trial = trial_from_name(column_text(query, FAILED_TRIAL)),
     };
     if (!phase_from_name(column_text(query, PHASE), &measurement->phase) ||
         !status_from_name(column_text(query, STATUS), &measurement->status))

@@ -37,13 +37,13 @@ const char *trial_description(enum trial trial)
     return TRIALS[trial].description;
 }
 
-void trials_print(struct strbuf *out, unsigned set, const char *separator)
+void trials_print(struct strbuf *out, unsigned set)
 {
     const char *before = "";
     for (enum trial trial = TRIAL_SURROUNDINGS; trial <= TRIAL_SANITIZER; trial++)
         if (set & 1u << trial) {
             strbuf_printf(out, "%s%s", before, TRIALS[trial].name);
-            before = separator;
+            before = ", ";
         }
 }
 

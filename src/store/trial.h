@@ -36,6 +36,6 @@ enum trial trial_from_name(const char *name);
 /* What the trial does, as in "with ...". */
 const char *trial_description(enum trial trial);
 
-/* Appends the names of a set, with `separator` between them. */
-void trials_print(struct strbuf *out, unsigned set, const char *separator);
+/* Appends the names of a set, with commas between them. */
+void trials_print(struct strbuf *out, unsigned set);
 json_t *trials_to_json(unsigned set); /* a new array of them */

@@ -21,12 +21,6 @@ void size_verdict_release(struct size_verdict *sizes)
     *sizes = (struct size_verdict){0};
 }
 
-static char *copy_of_column(sqlite3_stmt *query, int column)
-{
-    const char *text = (const char *)sqlite3_column_text(query, column);
-    return text ? xstrdup(text) : NULL;
-}
-
 struct verdict store_read_verdict(struct store *store, int64_t revision,
                                   const struct config *config)
 {
@@ -49,8 +43,8 @@ struct verdict store_read_verdict(struct store *store, int64_t revision,
                 verdict.sizes.outcome = each;
         verdict.sizes.rules = column_json(database, query, 2);
         verdict.sizes.passed = column_json(database, query, 3);
-        verdict.sizes.message = copy_of_column(query, 4);
-        verdict.sizes.constraint = copy_of_column(query, 5);
+        verdict.sizes.message = column_text_copy(query, 4);
+        verdict.sizes.constraint = column_text_copy(query, 5);
     }
     return verdict;
 }

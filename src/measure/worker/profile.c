@@ -35,8 +35,9 @@ struct survey {
 
 static double integer_at(enum number number, const void *bytes)
 {
-    struct value value = number_load(number, bytes);
-    return value.kind == VALUE_UINT ? (double)value.natural : (double)value.integer;
+    double real = 0;
+    value_as_real(number_load(number, bytes), &real);
+    return real;
 }
 
 /* Threads share out whole stretches, so that the sample does not depend on how many there are. */

@@ -116,7 +116,7 @@ static void print_measurement(const struct heading *heading, const struct measur
                       shown_metric(arena, metrics->items[k].value));
     if (row->trials) {
         strbuf_puts(out, "  passed: ");
-        trials_print(out, row->trials, ", ");
+        trials_print(out, row->trials);
         strbuf_putc(out, '\n');
     }
 }

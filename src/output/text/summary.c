@@ -88,7 +88,7 @@ static void write_trials(const struct verdict *verdict, struct output *output)
 {
     size_t sizes = json_array_size(verdict->sizes.passed);
     struct strbuf text = {0};
-    trials_print(&text, verdict->trials, ", ");
+    trials_print(&text, verdict->trials);
     if (sizes && verdict->sizes.outcome == OTHER_SIZES_PASSED)
         strbuf_printf(&text, "%s%zu other size%s", text.length ? ", " : "", sizes,
                       sizes == 1 ? "" : "s");

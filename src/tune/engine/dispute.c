@@ -62,7 +62,7 @@ static bool take_census(struct engine *engine, struct census *census, struct err
                                error);
 }
 
-/* A poll takes a majority, since the baseline has already had the others' consent once. */
+/* A poll needs a majority: all in it have agreed with the baseline on the spec's own inputs. */
 static bool could_outweigh(const struct dispute *dispute, size_t count)
 {
     return count >= 2 &&

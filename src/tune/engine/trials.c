@@ -126,6 +126,12 @@ static void queue_size_jobs(struct engine *engine)
     }
 }
 
+static void end_size_trials(struct trial_stage *stage)
+{
+    while (stage->size_count)
+        size_trials_release(&stage->sizes[--stage->size_count]);
+}
+
 /* The baseline's verdict is stored first, as a constraint refers to it. */
 static bool store_size_verdicts(struct engine *engine, struct error *error)
 {
@@ -149,8 +155,7 @@ static bool store_size_verdicts(struct engine *engine, struct error *error)
         }
         size_verdict_release(&baseline.sizes);
     }
-    while (stage->size_count)
-        size_trials_release(&stage->sizes[--stage->size_count]);
+    end_size_trials(stage);
     return ok;
 }
 
@@ -186,8 +191,7 @@ bool trials_report(struct engine *engine, struct job *job, struct error *error)
 
 void trials_release(struct trial_stage *stage)
 {
-    while (stage->size_count)
-        size_trials_release(&stage->sizes[--stage->size_count]);
+    end_size_trials(stage);
     free(stage->sizes);
     config_list_release(&stage->sized);
     config_release(stage->size_of_dissent);
