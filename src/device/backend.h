@@ -9,6 +9,7 @@
 
 #include "base/data/element.h"
 #include "device/descriptor.h"
+#include "device/image.h"
 #include "device/program.h"
 
 /* Each back end defines these in its own way, in its own folder. */
@@ -33,13 +34,22 @@ struct view {
     size_t slack;
 };
 
-enum parameter_kind { PARAMETER_UNKNOWN, PARAMETER_BUFFER, PARAMETER_LOCAL, PARAMETER_SCALAR };
+enum parameter_kind {
+    PARAMETER_UNKNOWN,
+    PARAMETER_BUFFER,
+    PARAMETER_LOCAL,
+    PARAMETER_SCALAR,
+    PARAMETER_IMAGE,
+    PARAMETER_SAMPLER,
+};
 
 /* What the compiler tells of one of a kernel's parameters. */
 struct kernel_parameter {
     enum parameter_kind kind;
     const char *name, *type_name; /* as in the source, or NULL */
     struct element element;       /* a scalar's type, or what a pointer points to */
+    unsigned dimensions;          /* of an image; 0 if unknown */
+    bool is_read_only;            /* an image */
 };
 
 /* A back end's own kernel type starts with this. It lives as long as its module. */
@@ -74,15 +84,27 @@ struct tensor_map {
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a launch has few of them */
 struct launch_argument {
-    enum { LAUNCH_BUFFER, LAUNCH_LOCAL, LAUNCH_SCALAR, LAUNCH_TENSOR_MAP } kind;
+    enum {
+        LAUNCH_BUFFER,
+        LAUNCH_LOCAL,
+        LAUNCH_SCALAR,
+        LAUNCH_TENSOR_MAP,
+        LAUNCH_IMAGE,
+        LAUNCH_SAMPLER,
+    } kind;
     const char *name;
     const struct type *type; /* NULL to take any */
     bool is_reinterpreted;   /* the kernel may declare its elements as any type */
-    struct view view;        /* a buffer, or what a tensor map describes */
+    /* A buffer, an image's buffer, or what a tensor map describes. Zeroed for a null pointer. */
+    struct view view;
     enum memory memory;
     const void *bytes; /* a scalar */
     size_t size;       /* of a scalar, or of local memory; CUDA adds that to the dynamic bytes */
     const struct tensor_map *tensor_map;
+    const struct image *image;
+    bool is_output; /* the spec lets kernels write to this image */
+    /* A sampler. For an image, the one to use where the API binds the two as one; never NULL. */
+    const struct sampler *sampler;
 };
 
 struct launch {
@@ -123,6 +145,24 @@ struct counting {
     /* Gives a value for each name, or NAN. Meanwhile, finish() reports no spans. */
     bool (*collect)(struct counters *counters, const struct counted_work *work, double *values,
                     struct error *error);
+};
+
+/*
+ * Images, for a back end that has them. An image belongs to a buffer, which holds the same pixels
+ * for everything but kernels. The caller keeps the two in step, outside the timed spans.
+ */
+struct imaging {
+    /*
+     * Gives a buffer its only image, which is freed with it. The device is idle. A format or a size
+     * that the device lacks is ERROR_REFUSED, as is running out of memory.
+     */
+    bool (*create)(struct device *device, struct buffer *buffer, const struct image *image,
+                   struct error *error);
+    /* A command: copies all pixels from `pixels` to the image of its buffer, or else back. */
+    bool (*copy)(struct device *device, unsigned queue, struct view pixels, bool to_image,
+                 struct error *error);
+    /* Whether a launch that has been queued may write to the image that is this argument. */
+    bool (*may_write)(const struct launch *launch, size_t argument);
 };
 
 /* Define it with DEFINE_BACKEND. */
@@ -191,6 +231,7 @@ struct backend {
     bool (*finish)(struct device *device, const struct span **spans, size_t *count,
                    struct error *error);
 
+    const struct imaging *imaging;     /* NULL without FEATURE_IMAGES */
     const struct counting *counting;   /* NULL without FEATURE_COUNTERS */
     const struct borrowing *borrowing; /* NULL if it cannot tune inside an application */
 };
@@ -199,13 +240,14 @@ struct backend {
 #define DEFINE_BACKEND(folder, list_devices, open_compiler, close_compiler, compile, open_device,  \
                        close_device, allocate, free_buffer, load, unload, find_kernel,             \
                        find_symbol, best_block, upload, download, fill, copy, launch, wait_for,    \
-                       begin_span, end_span, finish, counting, borrowing)                          \
+                       begin_span, end_span, finish, imaging, counting, borrowing)                 \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend folder##_backend = {                                                      \
-        list_devices, open_compiler, close_compiler, compile, open_device, close_device,           \
-        allocate,     free_buffer,   load,           unload,  find_kernel, find_symbol,            \
-        best_block,   upload,        download,       fill,    copy,        launch,                 \
-        wait_for,     begin_span,    end_span,       finish,  counting,    borrowing,              \
+        list_devices, open_compiler, close_compiler, compile,  open_device,                        \
+        close_device, allocate,      free_buffer,    load,     unload,                             \
+        find_kernel,  find_symbol,   best_block,     upload,   download,                           \
+        fill,         copy,          launch,         wait_for, begin_span,                         \
+        end_span,     finish,        imaging,        counting, borrowing,                          \
     }
 
 /*

@@ -31,6 +31,7 @@ enum feature {
     FEATURE_SUBGROUP_SIZE = 1 << 11,
     FEATURE_DOUBLE = 1 << 12,
     FEATURE_COUNTERS = 1 << 13, /* hardware counters, though a build or a driver may refuse them */
+    FEATURE_IMAGES = 1 << 14,   /* and samplers */
 };
 
 /* It holds no pointer, and so travels between processes as it is. Zero all that is unused. */

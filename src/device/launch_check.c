@@ -126,6 +126,11 @@ static bool argument_fits(const struct launch_argument *argument,
         return argument->kind == LAUNCH_BUFFER;
     case PARAMETER_LOCAL:
         return argument->kind == LAUNCH_LOCAL;
+    case PARAMETER_IMAGE:
+        return argument->kind == LAUNCH_IMAGE &&
+               (!parameter->dimensions || parameter->dimensions == argument->image->dimensions);
+    case PARAMETER_SAMPLER:
+        return argument->kind == LAUNCH_SAMPLER;
     case PARAMETER_SCALAR:
         if (argument->kind == LAUNCH_SCALAR)
             return (!size || size == argument->size) &&
@@ -170,11 +175,13 @@ bool launch_refuse_elements(const struct launch_argument *argument, const char *
 
 static void describe_argument(struct strbuf *out, const struct launch_argument *argument)
 {
-    static const char *const KINDS[] = {[LAUNCH_BUFFER] = "a buffer",
-                                        [LAUNCH_LOCAL] = "local memory",
-                                        [LAUNCH_SCALAR] = "a scalar",
-                                        [LAUNCH_TENSOR_MAP] = "a tensor map"};
+    static const char *const KINDS[] = {
+        [LAUNCH_BUFFER] = "a buffer", [LAUNCH_LOCAL] = "local memory",
+        [LAUNCH_SCALAR] = "a scalar", [LAUNCH_TENSOR_MAP] = "a tensor map",
+        [LAUNCH_IMAGE] = "an image",  [LAUNCH_SAMPLER] = "a sampler"};
     strbuf_printf(out, "argument %s is %s", argument->name, KINDS[argument->kind]);
+    if (argument->kind == LAUNCH_IMAGE)
+        strbuf_printf(out, " in %uD", argument->image->dimensions);
     if (argument->kind != LAUNCH_SCALAR)
         return;
     if (argument->type)
@@ -192,14 +199,16 @@ static void name_parameter(struct strbuf *out, const struct kernel *kernel, size
 
 static void describe_parameter(struct strbuf *out, const struct kernel *kernel, size_t index)
 {
-    static const char *const KINDS[] = {[PARAMETER_UNKNOWN] = "a value",
-                                        [PARAMETER_BUFFER] = "a buffer",
-                                        [PARAMETER_LOCAL] = "local memory",
-                                        [PARAMETER_SCALAR] = "a scalar"};
+    static const char *const KINDS[] = {
+        [PARAMETER_UNKNOWN] = "a value",    [PARAMETER_BUFFER] = "a buffer",
+        [PARAMETER_LOCAL] = "local memory", [PARAMETER_SCALAR] = "a scalar",
+        [PARAMETER_IMAGE] = "an image",     [PARAMETER_SAMPLER] = "a sampler"};
     const struct kernel_parameter *parameter = &kernel->parameters[index];
     name_parameter(out, kernel, index);
     strbuf_printf(out, " is %s", KINDS[parameter->kind]);
-    if (parameter->kind == PARAMETER_BUFFER || parameter->kind == PARAMETER_LOCAL)
+    if (parameter->dimensions)
+        strbuf_printf(out, " in %uD", parameter->dimensions);
+    if (parameter->kind != PARAMETER_SCALAR && parameter->kind != PARAMETER_UNKNOWN)
         return;
     if (parameter->type_name) {
         strbuf_printf(out, " %s", parameter->type_name);

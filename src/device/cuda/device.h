@@ -67,7 +67,7 @@ extern const struct borrowing cuda_borrowing;
 
 static inline CUdeviceptr cuda_view_address(struct view view)
 {
-    return view.buffer->address + view.offset;
+    return view.buffer ? view.buffer->address + view.offset : 0;
 }
 
 /* The stream for one more command of `queue`. */

@@ -273,4 +273,4 @@ DEFINE_BACKEND(scripted, .list_devices = list_devices, .open_compiler = open_com
                .find_symbol = backend_find_no_symbol, .best_block = best_block, .upload = upload,
                .download = download, .fill = fill, .copy = copy, .launch = launch_kernel,
                .wait_for = wait_for, .begin_span = begin_span, .end_span = end_span,
-               .finish = finish, .counting = NULL, .borrowing = NULL);
+               .finish = finish, .imaging = NULL, .counting = NULL, .borrowing = NULL);
