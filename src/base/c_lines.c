@@ -44,3 +44,33 @@ size_t identifier_length(const char *text)
 {
     return is_word_start(*text) ? word_length(text) : 0;
 }
+
+const char *c_find_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = text; (at = strstr(at, word)); at++)
+        if ((at == text || !is_word_part(at[-1])) && !is_word_part(at[length]))
+            return at;
+    return NULL;
+}
+
+bool c_line_declares(const char *code, const char *name)
+{
+    /* A value or a type can follow these. */
+    static const char OTHERS[] = "return else case sizeof const volatile unsigned signed long "
+                                 "unroll define if elif ifdef ifndef defined new and or not";
+    for (const char *at = code; (at = c_find_word(at, name)); at += strlen(name)) {
+        const char *end = at, *start;
+        while (end > code && is_one_of(end[-1], " \t"))
+            end--;
+        for (start = end; start > code && is_word_part(start[-1]);)
+            start--;
+        const char *next = at + strlen(name) + strspn(at + strlen(name), " \t");
+        char before[sizeof OTHERS] = "";
+        memcpy(before, start, (size_t)(end - start) % sizeof before);
+        if (is_word_start(*before) && !c_find_word(OTHERS, before) &&
+            (!*next || is_one_of(*next, ",>=;)[{\n")))
+            return true;
+    }
+    return false;
+}

@@ -18,3 +18,9 @@ size_t c_literal_length(const char *text);
 
 /* The length of the identifier that `text` starts with, or 0. */
 size_t identifier_length(const char *text);
+
+/* The first place in `text` where `word` stands as a whole word, or NULL. */
+const char *c_find_word(const char *text, const char *word);
+
+/* Whether a line of C++ looks as if it declares `name`, as `int BM` or `class T` do. */
+bool c_line_declares(const char *code, const char *name);

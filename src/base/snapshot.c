@@ -7,10 +7,9 @@
 
 const struct snapshot_file *snapshot_find(const struct snapshot *snapshot, const char *path)
 {
-    for (size_t k = 0; k < snapshot->count; k++)
-        if (strcmp(snapshot->files[k]->path, path) == 0)
-            return snapshot->files[k];
-    return NULL;
+    size_t index;
+    return table_get(&snapshot->by_path, hash_of_text(path), &index) ? snapshot->files[index]
+                                                                     : NULL;
 }
 
 const struct snapshot_file *snapshot_add(struct snapshot *snapshot, const char *path,
@@ -20,6 +19,7 @@ const struct snapshot_file *snapshot_add(struct snapshot *snapshot, const char *
     file->path = arena_strdup(&snapshot->arena, path);
     file->text = arena_strndup(&snapshot->arena, text, size);
     file->size = size;
+    table_add(&snapshot->by_path, hash_of_text(path), snapshot->count);
     ARENA_PUSH(&snapshot->arena, snapshot->files, snapshot->count, file);
     return file;
 }
@@ -48,6 +48,7 @@ bool snapshot_has(const struct snapshot *snapshot, const char *path)
 
 void snapshot_release(struct snapshot *snapshot)
 {
+    table_release(&snapshot->by_path);
     arena_release(&snapshot->arena);
     *snapshot = (struct snapshot){0};
 }

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/table.h"
 
 enum { SNAPSHOT_FILE_LIMIT = 16 << 20 };
 
@@ -20,6 +21,7 @@ struct snapshot {
     struct arena arena;
     struct snapshot_file **files;
     size_t count;
+    struct table by_path;
     bool sealed; /* never look at the disk: a file that is not here does not exist */
 };
 

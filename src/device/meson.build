@@ -10,7 +10,7 @@ core_sources += files('descriptor.c', 'info.c', 'launch_check.c', 'package.c', '
 core_sources += files('code_hash.c', 'sanitizer_tool.c')
 core_sources += embed.process('inspect.kernel')
 device_sources += files('backend.c', 'backend_table.c', 'library.c', 'meter.c', 'sensors.c')
-device_sources += files('clock_check.c', 'host_clock.c')
+device_sources += files('clock_check.c', 'host_clock.c', 'program_tree.c')
 
 # A descriptor is always built. Where the vendor's headers allow, the folder's meson.build adds the
 # operations to `device_sources`, and sets `backend_is_built`. One that can borrow an application's

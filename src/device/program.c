@@ -1,65 +1,82 @@
 #include "device/program.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-/* Files that include each other twice over grow exponentially once their guards are ignored. */
-enum { FLAT_LIMIT = 256 << 20, DEPTH_LIMIT = 200 };
+/* The spec's folder lies PROGRAM_MOST_PARENTS levels down, so that ".." stays within the tree. */
+static const char RELATIVE[] = "ktune.near/", LEVEL[] = "_/", ABSOLUTE[] = "ktune.root/";
 
-struct flattening {
-    const struct program *program;
-    bool *open; /* for each file */
-    unsigned depth;
-    struct strbuf *text;
-};
-
-static bool find_included(const struct program *program, const char *line, size_t length,
-                          size_t *index)
+void program_add_input(const struct program *program, const char *path)
 {
-    static const char START[] = "#include \"";
-    size_t start = strlen(START);
-    if (length <= start || memcmp(line, START, start) != 0 || line[length - 1] != '"')
-        return false;
-    size_t name_length = length - start - 1;
-    for (*index = 0; *index < program->file_count; ++*index) {
-        const char *name = program->files[*index].name;
-        if (strlen(name) == name_length && memcmp(name, line + start, name_length) == 0)
-            return true;
-    }
-    return false;
+    struct program_inputs *inputs = program->inputs;
+    for (size_t k = 0; inputs && k < inputs->count; k++)
+        if (strcmp(inputs->paths[k], path) == 0)
+            return;
+    if (inputs)
+        ARENA_PUSH(inputs->arena, inputs->paths, inputs->count, arena_strdup(inputs->arena, path));
 }
 
-static bool append_file(struct flattening *flat, size_t index, struct error *error)
+static bool skip(const char **text, const char *start)
 {
-    if (flat->depth == DEPTH_LIMIT)
-        return error_set(error, ERROR_REFUSED, "#include nests more than %d deep", DEPTH_LIMIT);
-    if (flat->text->length > FLAT_LIMIT)
-        return error_set(error, ERROR_REFUSED, "the source and its headers exceed %d MiB",
-                         FLAT_LIMIT >> 20);
-    flat->open[index] = true;
-    flat->depth++;
-    for (const char *line = flat->program->files[index].text; *line;) {
-        size_t length = strcspn(line, "\n");
-        size_t included;
-        if (!find_included(flat->program, line, length, &included)) {
-            strbuf_add(flat->text, line, length);
-            strbuf_putc(flat->text, '\n');
-        } else if (flat->open[included]) {
-            strbuf_putc(flat->text, '\n');
-        } else if (!append_file(flat, included, error)) {
-            return false;
+    bool is_there = strncmp(*text, start, strlen(start)) == 0;
+    *text += is_there ? strlen(start) : 0;
+    return is_there;
+}
+
+const char *program_path(struct arena *arena, const char *label)
+{
+    if (*label == '/')
+        return arena_printf(arena, "%s%s", ABSOLUTE, label + 1);
+    int levels = PROGRAM_MOST_PARENTS;
+    while (skip(&label, "../") || (strcmp(label, "..") == 0 && skip(&label, "..")))
+        levels--;
+    if (levels < 0)
+        return NULL;
+    struct strbuf path = {0};
+    strbuf_puts(&path, RELATIVE);
+    while (levels--)
+        strbuf_puts(&path, LEVEL);
+    strbuf_puts(&path, label);
+    return arena_take_text(arena, &path);
+}
+
+/* Whatever stands before a path of the tree in the same word, such as "./", is part of it. */
+static void drop_folder(struct strbuf *out, size_t least)
+{
+    size_t length = out->length;
+    if (length > least && out->data[length - 1] == '/')
+        while (length > least && !strchr(" \t\n\"'(<`=", out->data[length - 1]))
+            length--;
+    if (length < out->length)
+        strbuf_set_length(out, length);
+}
+
+void program_put_labels(struct strbuf *out, const char *text)
+{
+    for (size_t start = out->length; *text;) {
+        if (skip(&text, ABSOLUTE)) {
+            drop_folder(out, start);
+            strbuf_putc(out, '/');
+        } else if (skip(&text, RELATIVE)) {
+            drop_folder(out, start);
+            for (int level = 0; level < PROGRAM_MOST_PARENTS; level++)
+                strbuf_puts(out, skip(&text, LEVEL) ? "" : "../");
+            strbuf_puts(out, skip(&text, PROGRAM_CODE_FILE) ? "code" : "");
+        } else if (skip(&text, PROGRAM_OWN_FOLDER "/")) {
+            drop_folder(out, start);
+        } else {
+            strbuf_putc(out, *text++);
         }
-        line += length + (line[length] == '\n');
     }
-    flat->depth--;
-    flat->open[index] = false;
-    return true;
 }
 
-bool program_flatten(const struct program *program, struct strbuf *text, struct error *error)
+struct hash program_hash_tree(const struct program *program)
 {
-    struct flattening flat = {program, xcalloc(program->file_count, sizeof(bool)), 0, text};
-    bool done = append_file(&flat, 0, error);
-    free(flat.open);
-    return done;
+    struct hash sum = {0};
+    for (size_t k = 1; k < program->file_count; k++) {
+        hash_add_text(&sum, program->files[k].name);
+        hash_add_text(&sum, program->files[k].text);
+    }
+    for (size_t k = 0; k < program->folder_count; k++)
+        hash_add_text(&sum, program->folders[k]);
+    return sum;
 }

@@ -70,7 +70,8 @@ static bool write_source(struct build *build, struct error *error)
                   program->files[0].name);
     for (size_t k = 0; k < program->file_count; k++)
         hash_add_text(&build->files, program->files[k].text);
-    return program_flatten(program, &build->source, error);
+    strbuf_puts(&build->source, program->files[0].text);
+    return error;
 }
 
 static void list_expressions(struct build *build)
@@ -90,7 +91,7 @@ static void list_expressions(struct build *build)
         build->symbols[k] = (struct expression){
             .text = arena_printf(&build->arena, "&%s", name),
             .optional = true,
-            .dropped = !strstr(strbuf_text(&build->source), scope ? scope + 1 : name),
+            .dropped = !scope && false,
         };
     }
 }
@@ -122,6 +123,8 @@ static const char **list_options(struct build *build, size_t *count)
         ARENA_PUSH(arena, options, *count, "--minimal");
     for (size_t k = 0; k < program->option_count; k++)
         ARENA_PUSH(arena, options, *count, program->options[k]);
+    for (size_t k = 0; k < program->folder_count; k++)
+        ARENA_PUSH(arena, options, *count, arena_printf(arena, "-I%s", program->folders[k]));
     for (size_t k = 0; k < compiler->include_count; k++)
         ARENA_PUSH(arena, options, *count, compiler->includes[k]);
     return options;

@@ -1,10 +1,11 @@
 /* Compiles with the driver's own compiler. */
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "device/opencl/api.h"
-#include "device/opencl/text.h"
 #include "device/opencl/types.h"
 #include "device/package.h"
 
@@ -53,15 +54,48 @@ void opencl_close_compiler(struct compiler *compiler)
     free(compiler);
 }
 
+/* Drivers differ in how they read quotes among the options, so such a macro goes into the text. */
+static bool define_in_text(struct build *build, const char *macro)
+{
+    if (!strpbrk(macro, " \t\"'\\"))
+        return false;
+    int length = (int)strcspn(macro, "=");
+    strbuf_printf(&build->source, "#define %.*s ", length, macro);
+    for (const char *at = macro[length] ? macro + length + 1 : "1"; *at && *at != '\n'; at++)
+        strbuf_putc(&build->source, *at);
+    strbuf_puts(&build->source, " /**/\n");
+    return true;
+}
+
 static void join_options(struct build *build, const struct program *program)
 {
     strbuf_puts(&build->options, "-cl-kernel-arg-info");
     if (build->context->is_nvidia)
         strbuf_puts(&build->options, " -cl-nv-verbose");
     for (size_t k = 0; k < program->option_count; k++) {
-        const char *quote = strchr(program->options[k], ' ') ? "\"" : "";
-        strbuf_printf(&build->options, " %s%s%s", quote, program->options[k], quote);
+        const char *option = program->options[k];
+        bool is_split = strcmp(option, "-D") == 0 && k + 1 < program->option_count;
+        const char *quote = strchr(option, ' ') ? "\"" : "";
+        if (strncmp(option, "-D", 2) == 0 &&
+            define_in_text(build, is_split ? program->options[k + 1] : option + 2))
+            k += is_split;
+        else
+            strbuf_printf(&build->options, " %s%s%s", quote, option, quote);
     }
+}
+
+/* For the same reason, a folder with an unusual name is given through a link. */
+static bool add_folders(struct build *build, const struct program *program, struct error *error)
+{
+    for (size_t k = 0; k < program->folder_count; k++) {
+        const char *folder = program->folders[k];
+        const char *link = arena_printf(&build->arena, "ktune.link%zu", k);
+        bool is_plain = !strpbrk(folder, " \t\n\"'\\");
+        if (!is_plain && symlink(folder, link) != 0 && errno != EEXIST)
+            return error_set(error, ERROR_MACHINE, "cannot make a link: %s", strerror(errno));
+        strbuf_printf(&build->options, " -I %s", is_plain ? folder : link);
+    }
+    return true;
 }
 
 static const char *read_log(struct build *build)
@@ -294,19 +328,23 @@ bool opencl_compile(struct compiler *compiler, const struct program *program, st
     build.package = (struct package){
         .entries = arena_alloc(&build.arena, program->entry_count, sizeof *build.package.entries),
         .entry_count = program->entry_count,
-        .options = strbuf_text(&build.options),
+        .options = arena_strdup(&build.arena, build.options.data),
     };
-    strbuf_printf(&build.source, "%s\n#line 1 \"%s\"\n", program->defines ? program->defines : "",
-                  program->files[0].name);
+    /* A driver's own cache may go by this text alone, and so would miss an edit to the files. */
+    char tree[HASH_HEX_SIZE];
+    hash_to_hex(program_hash_tree(program), tree);
+    strbuf_printf(&build.source, "#define KTUNE_FILES_%s\n%s\n#line 1 \"%s\"\n%s", tree,
+                  program->defines ? program->defines : "", program->files[0].name,
+                  program->files[0].text);
     bool built = false;
-    bool done = program_flatten(program, &build.source, error) &&
+    bool done = add_folders(&build, program, error) &&
                 build_with_types(compiler, &build, program, &built, error) &&
                 read_code(&build, &build.package, error);
     if (done)
         package_write(&build.package, binary);
     if (!done && (built || !*build.log))
         strbuf_printf(log, "%s\n", error->message);
-    opencl_log_relocate(log, build.log, strbuf_text(&build.source));
+    strbuf_puts(log, build.log);
     if (build.handle)
         build.context->api.clReleaseProgram(build.handle);
     strbuf_release(&build.source);

@@ -9,9 +9,10 @@ static const struct type_spelling SPELLINGS[] = {
     {0},
 };
 
-DEFINE_LANGUAGE(opencl_language, .name = "opencl", .endings = WORDS(".cl"), .is_shader = false,
-                .kernel_marks = "__kernel kernel", .kernel_noun = "__kernel function",
-                .host_code_advice = NULL, .spellings = SPELLINGS);
+DEFINE_LANGUAGE(opencl_language, .name = "opencl", .endings = WORDS(".cl", ".opencl"),
+                .is_shader = false, .kernel_marks = "__kernel kernel",
+                .kernel_noun = "__kernel function", .host_code_advice = NULL,
+                .spellings = SPELLINGS);
 
 static const char INSPECTOR_PRELUDE[] =
     "#if WITH_DOUBLE\n"

@@ -1,5 +1,5 @@
 # These need no vendor header, and so are tested everywhere.
-device_sources += files('log.c', 'types.c')
+device_sources += files('types.c')
 
 if not cc.has_header_symbol(
   'CL/cl.h',

@@ -225,7 +225,7 @@ static bool run_line(struct interpreter *in, char *text, struct error *error)
         struct value value;
         if (body)
             define(in, text, evaluate(in, body, &value, error) ? value : value_text(body));
-    } else if (*text && !skip(&text, "# ")) {
+    } else if (*text && !skip(&text, "# ") && !skip(&text, "#include ")) {
         return run_statement(in, text, error);
     }
     return true;

@@ -82,14 +82,18 @@ static bool is_inspector(const char *entry)
     return strcmp(entry, INSPECTOR_ENTRY) == 0;
 }
 
-/* The binary is the text of the script. The inspector is part of this program already. */
+/* The binary is the script, after its headers. The inspector is part of this program already. */
 static bool compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
                     struct strbuf *log, struct error *error)
 {
     (void)compiler;
     strbuf_puts(binary, program->defines);
-    bool ok = is_inspector(program->entries[0]) || (program_flatten(program, binary, error) &&
-                                                    script_run(strbuf_text(binary), NULL, error));
+    for (size_t k = program->file_count; k-- > 0;) {
+        strbuf_puts(binary, "#line 1 \"");
+        program_put_labels(binary, program->files[k].name);
+        strbuf_printf(binary, "\"\n%s", program->files[k].text);
+    }
+    bool ok = is_inspector(program->entries[0]) || script_run(strbuf_text(binary), NULL, error);
     if (!ok)
         strbuf_puts(log, error->message);
     return ok;

@@ -131,19 +131,15 @@ static bool read_option(const struct program *program, size_t *index, struct opt
 static bool compose(const struct program *program, const struct options *options,
                     struct strbuf *source, struct error *error)
 {
-    struct strbuf flat = {0};
-    bool done = program_flatten(program, &flat, error);
-    const char *text = strbuf_text(&flat);
+    const char *text = program->files[0].text;
     int version_length = (int)strcspn(text, "\n");
-    if (done && !memmem(text, (size_t)version_length, "version", strlen("version")))
-        done = error_set(error, ERROR_REFUSED,
+    if (strncmp(text + strspn(text, "# \t"), "version", strlen("version")) != 0)
+        return error_set(error, ERROR_REFUSED,
                          "the shader must start with a #version line, such as #version 450");
-    if (done)
-        strbuf_printf(source, "%.*s\n%s%s\n%s#line 2%s", version_length, text, EXTENSIONS,
-                      program->defines ? program->defines : "", strbuf_text(&options->macros),
-                      text + version_length);
-    strbuf_release(&flat);
-    return done;
+    strbuf_printf(source, "%.*s\n%s%s\n%s#line 2%s", version_length, text, EXTENSIONS,
+                  program->defines ? program->defines : "", strbuf_text(&options->macros),
+                  text + version_length);
+    return true;
 }
 
 static bool generate(glslang_program_t *linked, const struct options *options,

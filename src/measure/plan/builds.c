@@ -173,8 +173,8 @@ bool builds_describe_program(struct arena *arena, const struct binding *binding,
     struct kernel_source kernel = {.options = spec->kernels[index].options[binding->backend]};
     if (binding->plan)
         kernel = binding->plan->sources->kernels[index];
-    *program = (struct program){
-        .files = kernel.source.files, .file_count = kernel.source.file_count, .arch = ""};
+    *program = kernel.source.tree;
+    program->arch = "";
     const char **symbols = NULL;
     for (size_t k = 0; k < spec->argument_count; k++)
         if (spec->arguments[k].symbol)

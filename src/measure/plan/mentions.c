@@ -7,7 +7,7 @@
 #include "base/characters.h"
 #include "base/suggest.h"
 
-enum { TEXT_LIMIT = 4 << 20 };
+enum { TEXT_LIMIT = 4 << 20, DEPTH_LIMIT = 200 };
 
 struct mention {
     size_t word;
@@ -125,18 +125,46 @@ static void read_directive(struct reader *reader, struct tokens line)
     add_mentions(reader, passage, (struct tokens){operand, line.end});
 }
 
+/* Appends a file with its headers in place. False if that is too long, or has no end. */
+static bool join_file(const struct source *source, size_t index, unsigned depth, bool *is_open,
+                      struct strbuf *text)
+{
+    const struct source_file *file = &source->files[index];
+    if (is_open[index])
+        return true;
+    if (depth == DEPTH_LIMIT || text->length > TEXT_LIMIT)
+        return false;
+    is_open[index] = true;
+    const char *rest = file->numbered;
+    for (const struct source_line *line = file->lines; line < file->lines + file->line_count;
+         line++) {
+        if (line->kind != LINE_INCLUDE)
+            continue;
+        const char *include = strstr(rest, "\n#include \"ktune_") + 1;
+        strbuf_add(text, rest, (size_t)(include - rest));
+        rest = strchr(include, '\n');
+        if ((line->file == index && !file->is_once) ||
+            !join_file(source, line->file, depth + 1, is_open, text))
+            return false;
+    }
+    strbuf_puts(text, rest);
+    is_open[index] = false;
+    return true;
+}
+
 struct mentions *mentions_read(struct arena *arena, const struct source *source,
                                const char *other_text)
 {
-    struct program program = {.files = source->files, .file_count = source->file_count};
     struct strbuf text = {0};
-    struct error too_large;
-    if (!program_flatten(&program, &text, &too_large) || text.length > TEXT_LIMIT) {
-        strbuf_release(&text);
-        return NULL;
+    bool *is_open = arena_alloc(arena, source->file_count, sizeof *is_open);
+    for (size_t k = 0; k < source->listed_count; k++) {
+        if (!join_file(source, k, 0, is_open, &text) || text.length > TEXT_LIMIT) {
+            strbuf_release(&text);
+            return NULL;
+        }
     }
     struct mentions *all = arena_alloc(arena, 1, sizeof *all);
-    *all = (struct mentions){arena, .has_unread_headers = source->left_to_compiler.count > 0};
+    *all = (struct mentions){arena, .has_unread_headers = source_has_unread_headers(source)};
     struct reader reader = {all, .guard = SPEC_NONE};
     struct tokens other = tokens_scan(arena, other_text), line;
     add_mentions(&reader, add_passage(&reader, other.begin), other);

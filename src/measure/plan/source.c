@@ -4,20 +4,19 @@
 #include <string.h>
 
 #include "base/characters.h"
-#include "base/encoding.h"
 #include "base/file.h"
+#include "device/descriptor.h"
+#include "measure/plan/source_text.h"
 
 extern const char embedded_ktune_kernel_h[];
 
 static const char KERNEL_HEADER[] = "ktune_kernel.h";
 
-enum { FILE_LIMIT = 4096 };
+enum { FILE_LIMIT = 16384 };
 
-/* Where a file of the source came from. */
-struct origin {
-    const char *path;
-    const char *label; /* from the spec's folder; it names the file in logs, and identifies it */
-    const char *text;
+/* A folder on the disk, and its label. */
+struct folder {
+    const char *path, *label;
 };
 
 struct reader {
@@ -25,81 +24,161 @@ struct reader {
     struct snapshot *snapshot;
     const struct source_request *request;
     struct source *source;
-    struct origin *headers; /* header k becomes file k + 1 */
-    size_t header_count;
-    struct strbuf version; /* GLSL's #version line */
+    struct folder *include;
+    size_t include_count;
+    struct table headers; /* from a label to the file's index */
+    struct spec_texts passed;
+    struct hash other_finds; /* of the headers that no plain #include leads to */
+    bool computes_tests;     /* a macro gives the operand of __has_include */
 };
 
-/* The path from the spec's folder, without "." and needless ".." parts. */
-static const char *label_for(struct reader *reader, const char *path)
+/* The path of `name` from a folder's label, without "." and needless ".." parts. */
+static const char *join_label(struct reader *reader, const char *folder, const char *name)
 {
-    const char *folder = reader->request->spec_folder;
-    size_t length = strlen(folder);
-    if (strncmp(path, folder, length) == 0 && path[length] == '/')
-        path += length + 1;
+    const char *path =
+        *name == '/' || !*folder ? name : arena_printf(reader->arena, "%s/%s", folder, name);
     char *label = arena_alloc(reader->arena, strlen(path) + 2, 1), *end = label;
     if (*path == '/')
         *end++ = '/';
-    for (size_t depth = 0; *(path += strspn(path, "/")); path += length) {
+    for (size_t depth = 0, length; *(path += strspn(path, "/")); path += length) {
         length = strcspn(path, "/");
         bool up = length == 2 && strncmp(path, "..", 2) == 0;
         if (up && depth > 0) {
+            ARENA_PUSH(reader->arena, reader->passed.items, reader->passed.count,
+                       arena_strndup(reader->arena, label, (size_t)(end - label)));
             for (end--; end > label && end[-1] != '/';)
                 end--;
             depth--;
-        } else if (length != 1 || *path != '.') {
+        } else if (up ? *label != '/' : length != 1 || *path != '.') {
             end = mempcpy(end, path, length);
             *end++ = '/';
             depth += !up;
         }
     }
-    end[end > label ? -1 : 0] = '\0';
+    end[end > label + 1 ? -1 : 0] = '\0';
     return label;
 }
 
-static bool open_origin(struct reader *reader, const char *path, struct origin *origin,
-                        struct error *error)
+/* Of a path that the spec gives. */
+static const char *label_for(struct reader *reader, const char *path)
 {
-    const struct snapshot_file *file = snapshot_read(reader->snapshot, path, error);
-    if (!file)
+    const char *folder = reader->request->spec_folder;
+    size_t length = strlen(folder);
+    if (strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]))
+        path += length + strspn(path + length, "/");
+    return join_label(reader, "", path);
+}
+
+static bool place_in_tree(struct reader *reader, const char *label, const char **name,
+                          struct error *error)
+{
+    return (*name = program_path(reader->arena, label)) ||
+           error_set(error, ERROR_INPUT,
+                     "%s lies more than %d folders above the spec; give an absolute path", label,
+                     PROGRAM_MOST_PARENTS);
+}
+
+/* Host code may include a wrapped file to get the string, but not one in the source's language. */
+static bool may_be_wrapped(const struct reader *reader, const char *header)
+{
+    enum backend_kind backend;
+    const struct language *own = reader->request->written->language;
+    const struct language *its = language_of_file(header, &backend);
+    return own && its && strcmp(own->name, its->name) == 0;
+}
+
+static bool add_file(struct reader *reader, const char *path, const char *label, const char *text,
+                     struct error *error)
+{
+    struct source *source = reader->source;
+    if (source->file_count == FILE_LIMIT)
+        return error_set(error, ERROR_INPUT, "a source may include at most %d files", FILE_LIMIT);
+    if (!text) {
+        const struct snapshot_file *read = snapshot_read(reader->snapshot, path, error);
+        if (!read)
+            return false;
+        if (strlen(read->text) != read->size)
+            return error_set(error, ERROR_INPUT, "%s holds a NUL byte; save it as UTF-8 text",
+                             path);
+        text = read->text;
+    }
+    struct source_file file = {
+        arena_strdup(reader->arena, path), label, PROGRAM_OWN_FOLDER "/ktune_kernel.h",
+        .text = source_plain_text(reader->arena, text,
+                                  !source->listed_count || may_be_wrapped(reader, path))};
+    if (text != embedded_ktune_kernel_h && !place_in_tree(reader, label, &file.name, error))
         return false;
-    if (strlen(file->text) != file->size)
-        return error_set(error, ERROR_INPUT, "%s holds a NUL byte; save it as UTF-8 text", path);
-    *origin = (struct origin){file->path, label_for(reader, path), file->text};
+    ARENA_PUSH(reader->arena, source->files, source->file_count, file);
     return true;
 }
 
-/* NULL if the header is none of the user's. */
-static const char *find_header(struct reader *reader, const struct origin *includer,
-                               const char *name, bool quoted)
+static bool add_header(struct reader *reader, const char *path, const char *label, const char *text,
+                       size_t *index, struct error *error)
 {
-    const struct spec_texts *include = &reader->request->include;
-    char *beside = path_folder(includer->path);
-    const char *found = NULL;
-    for (size_t k = quoted ? 0 : 1; !found && k <= include->count; k++) {
-        char *path = path_join(k ? include->items[k - 1] : beside, name);
-        found = snapshot_has(reader->snapshot, path) ? arena_strdup(reader->arena, path) : NULL;
-        free(path);
-    }
-    free(beside);
-    return found;
+    table_add(&reader->headers, hash_of_text(label), reader->source->file_count);
+    table_get(&reader->headers, hash_of_text(label), index);
+    return *index < reader->source->file_count || add_file(reader, path, label, text, error);
 }
 
-static void add_line_mark(struct strbuf *out, const struct origin *origin, unsigned line)
+static struct folder folder_of(struct reader *reader, const struct source_file *file)
 {
-    strbuf_printf(out, "#line %u \"", line);
-    for (const char *at = origin->label; *at; at++)
-        strbuf_add(out, *at == '"' || *at == '\\' || is_control(*at) ? "_" : at, 1);
-    strbuf_puts(out, "\"\n");
+    char *path = path_folder(file->path), *label = path_folder(file->label);
+    struct folder folder = {arena_strdup(reader->arena, path), arena_strdup(reader->arena, label)};
+    free(path);
+    free(label);
+    return folder;
 }
 
 /*
- * The lines that are rewritten decide the revision keys that databases hold, and those were made
- * without digit separators. A ' that is mistaken for a quote only makes a comment count as code.
+ * Adds the first file of the user's that `operand` names or, with `wants_all`, each one. Sets
+ * `*index` to it, or to SPEC_NONE.
  */
-static const char *take_line(const char *at, struct strbuf *code)
+static bool find_header(struct reader *reader, struct folder beside, const char *operand,
+                        bool wants_all, size_t *index, struct error *error)
 {
-    return c_read_line(at, false, code);
+    const char *name = operand_header(reader->arena, operand);
+    *index = SPEC_NONE;
+    if (name && strcmp(name, KERNEL_HEADER) == 0)
+        return add_header(reader, name, name, embedded_ktune_kernel_h, index, error);
+    bool ok = true;
+    for (size_t k = *operand == '"' ? 0 : 1;
+         name && ok && (wants_all || *index == SPEC_NONE) && k <= reader->include_count; k++) {
+        struct folder folder = k ? reader->include[k - 1] : beside;
+        char *path = path_join(folder.path, name);
+        if (snapshot_has(reader->snapshot, path))
+            ok = add_header(reader, path, join_label(reader, folder.label, name), NULL, index,
+                            error);
+        free(path);
+    }
+    return ok;
+}
+
+/* For a name that the compiler may look for, without a plain #include. */
+static bool find_other(struct reader *reader, struct folder beside, const char *operand,
+                       struct error *error)
+{
+    size_t index;
+    if (!find_header(reader, beside, operand, true, &index, error))
+        return false;
+    if (index != SPEC_NONE)
+        hash_add_text(&reader->other_finds, reader->source->files[index].label);
+    return true;
+}
+
+static bool follow_tests(struct reader *reader, struct folder beside, const char *directive,
+                         struct error *error)
+{
+    for (const char *at = directive; at && (at = strstr(at, "__has_include"));) {
+        at += word_length(at);
+        at += strspn(at, " \t");
+        if (*at != '(')
+            continue;
+        at += 1 + strspn(at + 1, " \t");
+        reader->computes_tests |= is_word_start(*at);
+        if (!find_other(reader, beside, at, error))
+            return false;
+    }
+    return true;
 }
 
 /* `code` starts with a word, which may be `local_size_x_id = 0` or its kin. */
@@ -125,194 +204,191 @@ static void note_block_id(struct source *source, const char *code, size_t length
 static void note_words(struct source *source, const char *code)
 {
     source->pastes |= strstr(code, "##") != NULL;
-    while (*code) {
-        size_t length = identifier_length(code);
-        if (length)
-            table_put(&source->words, hash_of(code, length), 0);
-        note_block_id(source, code, length);
-        code += length ? length : 1;
-    }
+    line_note_words(code, &source->words);
+    for (const char *at = code; (at = strstr(at, "local_size_")); at++)
+        if (at == code || !is_word_part(at[-1]))
+            note_block_id(source, at, identifier_length(at));
 }
 
-/* What follows `word`, if the text starts with it. */
-static const char *after_word(const char *text, const char *word)
+/* Reads the headers that a line names. Sets `*is_special` if `*line` is to be kept. */
+static bool read_line(struct reader *reader, struct folder beside, const char *code,
+                      struct source_line *line, bool *is_special, struct error *error)
 {
-    if (!text)
-        return NULL;
-    text += strspn(text, " \t");
-    size_t length = identifier_length(text);
-    if (length != strlen(word) || strncmp(text, word, length) != 0)
-        return NULL;
-    return text + length + strspn(text + length, " \t");
-}
-
-/* The name between quotes or angle brackets; NULL if a macro gives it. */
-static const char *header_name(struct arena *arena, const char *operand)
-{
-    const char *end = *operand == '"' || *operand == '<'
-                          ? strchr(operand + 1, *operand == '"' ? '"' : '>')
-                          : NULL;
-    return end ? arena_strndup(arena, operand + 1, (size_t)(end - operand - 1)) : NULL;
-}
-
-/* The header of a line that includes one, in any of the ways that compilers know; or NULL. */
-static const char *included_by(struct arena *arena, const char *line)
-{
-    static const char *const MARKS[] = {"#", "%:", "?\?="};
-    static const char *const DIRECTIVES[] = {"include", "include_next", "import"};
-    line += strspn(line, " \t");
-    for (size_t mark = 0; mark < COUNT_OF(MARKS); mark++) {
-        size_t length = strlen(MARKS[mark]);
-        for (size_t k = 0; strncmp(line, MARKS[mark], length) == 0 && k < COUNT_OF(DIRECTIVES);
-             k++) {
-            const char *operand = after_word(line + length, DIRECTIVES[k]);
-            if (operand)
-                return header_name(arena, operand);
-        }
-    }
-    return NULL;
-}
-
-struct spec_texts source_list_includes(struct arena *arena, const char *text)
-{
-    struct spec_texts names = {0};
-    struct strbuf code = {0};
-    while (*text) {
-        text = take_line(text, &code);
-        const char *name = included_by(arena, strbuf_text(&code));
-        if (name)
-            ARENA_PUSH(arena, names.items, names.count, name);
-    }
-    strbuf_release(&code);
-    return names;
-}
-
-/* Writes what replaces an #include line, or nothing if the line should stay. */
-static bool rewrite_include(struct reader *reader, const struct origin *origin, const char *operand,
-                            struct strbuf *out, struct error *error)
-{
-    const char *name = header_name(reader->arena, operand);
-    if (!name) {
-        strbuf_puts(out, "#error ktune must know each header that a result depends on, and so "
-                         "cannot follow a computed include. Choose between headers with #if.\n");
+    struct source *source = reader->source;
+    const char *directive = line_directive(code), *operand = line_include_operand(code);
+    *is_special = true;
+    if (after_word(after_word(directive, "pragma"), "once")) {
+        line->kind = LINE_ONCE;
         return true;
     }
-    struct origin header = {KERNEL_HEADER, KERNEL_HEADER, embedded_ktune_kernel_h};
-    if (strcmp(name, KERNEL_HEADER) != 0) {
-        const char *path = find_header(reader, origin, name, *operand == '"');
-        if (!path || !open_origin(reader, path, &header, error))
-            return !path;
+    if (source->is_shader && after_word(directive, "version")) {
+        line->kind = LINE_VERSION;
+        if (!*source->version)
+            source->version = arena_printf(reader->arena, "%s\n", code + strspn(code, " \t"));
+        return true;
     }
-    size_t k = 0;
-    while (k < reader->header_count && strcmp(reader->headers[k].label, header.label) != 0)
-        k++;
-    if (k == FILE_LIMIT)
-        return error_set(error, ERROR_INPUT, "a source may include at most %d files", FILE_LIMIT);
-    if (k == reader->header_count)
-        ARENA_PUSH(reader->arena, reader->headers, reader->header_count, header);
-    strbuf_printf(out, "#include \"ktune_%zu.h\"\n", k + 1);
+    *line = (struct source_line){LINE_INCLUDE, line->start, line->end, SPEC_NONE};
+    if (operand && !(after_word(directive, "include")
+                         ? find_header(reader, beside, operand, false, &line->file, error)
+                         : find_other(reader, beside, operand, error)))
+        return false;
+    if ((*is_special = line->file != SPEC_NONE))
+        return true;
+    const char *name = operand ? operand_header(reader->arena, operand) : NULL;
+    source->computes_headers |= operand && !name;
+    if (name)
+        ARENA_PUSH(reader->arena, source->left_to_compiler.items, source->left_to_compiler.count,
+                   name);
+    note_words(source, code);
+    return follow_tests(reader, beside, directive, error);
+}
+
+static bool read_file(struct reader *reader, size_t index, struct error *error)
+{
+    struct source *source = reader->source;
+    struct source_file file = source->files[index];
+    struct folder beside = folder_of(reader, &file);
+    struct strbuf code = {0}, body = {0};
+    bool ok = true, is_special;
+    unsigned number = 1;
+    hash_add_text(&source->texts, file.text);
+    source_put_line_mark(&body, file.label, number);
+    for (const char *at = file.text, *next; ok && *at; at = next) {
+        next = source_take_line(at, &code);
+        struct source_line line = {.start = (size_t)(at - file.text),
+                                   .end = (size_t)(next - file.text)};
+        ok = read_line(reader, beside, strbuf_text(&code), &line, &is_special, error);
+        if (!is_special)
+            strbuf_add(&body, at, (size_t)(next - at));
+        else if (line.kind == LINE_INCLUDE)
+            strbuf_printf(&body, "#include \"ktune_%zu.h\"\n",
+                          line.file - source->listed_count + 1);
+        else
+            strbuf_putc(&body, '\n');
+        if (is_special)
+            ARENA_PUSH(reader->arena, file.lines, file.line_count, line);
+        file.is_once |= line.kind == LINE_ONCE;
+        if (is_special && line.kind == LINE_INCLUDE && line.file == index && !file.is_once)
+            hash_add_text(&reader->other_finds, file.label);
+        for (; at < next; at++)
+            number += *at == '\n';
+        /* A #line in a branch that is skipped does nothing, so each later branch needs its own. */
+        const char *directive = file.line_count ? line_directive(strbuf_text(&code)) : NULL;
+        if (is_special || after_word(directive, "else") || after_word(directive, "elif") ||
+            after_word(directive, "endif"))
+            source_put_line_mark(&body, file.label, number);
+    }
+    size_t header = index - source->listed_count + 1;
+    file.numbered =
+        file.is_once && index >= source->listed_count
+            ? arena_printf(reader->arena,
+                           "#ifndef KTUNE_ONCE_%zu\n#define KTUNE_ONCE_%zu\n%s\n#endif\n", header,
+                           header, body.data)
+            : arena_printf(reader->arena, "%s\n", body.data);
+    source->files[index] = file;
+    strbuf_release(&body);
+    strbuf_release(&code);
+    return ok;
+}
+
+/* A test that finds nothing is silent, so each name that a macro may give it is tried here. */
+static bool follow_macros(struct reader *reader, size_t index, struct error *error)
+{
+    const struct source_file file = reader->source->files[index];
+    struct folder beside = folder_of(reader, &file);
+    struct strbuf code = {0};
+    bool ok = true;
+    for (const char *at = file.text; ok && *at;) {
+        at = source_take_line(at, &code);
+        const char *rest = line_directive(strbuf_text(&code));
+        while (ok && rest && (rest = strpbrk(rest, "\"<")))
+            ok = find_other(reader, beside, rest++, error);
+    }
+    strbuf_release(&code);
+    return ok;
+}
+
+static bool add_listed(struct reader *reader, struct error *error)
+{
+    const struct source_request *request = reader->request;
+    const struct spec_source *written = request->written;
+    for (size_t k = 0; k < request->first.count; k++) {
+        const char *path = request->first.items[k];
+        if (!add_file(reader, path, label_for(reader, path), NULL, error))
+            return false;
+    }
+    for (size_t k = 0; k < written->file_count; k++) {
+        const char *path = written->files[k].path;
+        if (!add_file(reader, path, label_for(reader, path), NULL, error))
+            return place_locate(written->files[k].place, error), false;
+    }
+    /* The lines of `code` count from 1, so that moving it within the spec makes no new revision. */
+    char *path = path_join(request->spec_folder, "code");
+    bool ok = !written->code || add_file(reader, path, "code", written->code, error);
+    free(path);
+    if (ok && written->code)
+        reader->source->files[reader->source->file_count - 1].name =
+            program_path(reader->arena, PROGRAM_CODE_FILE);
+    reader->source->listed_count = reader->source->file_count;
+    return ok;
+}
+
+static bool add_folders(struct reader *reader, struct error *error)
+{
+    struct program *tree = &reader->source->tree;
+    const char **names = NULL;
+    ARENA_PUSH(reader->arena, names, tree->folder_count, PROGRAM_OWN_FOLDER);
+    for (size_t k = 0; k < reader->request->include.count; k++) {
+        const char *path = reader->request->include.items[k], *name;
+        struct folder folder = {path, label_for(reader, path)};
+        if (!place_in_tree(reader, folder.label, &name, error))
+            return false;
+        ARENA_PUSH(reader->arena, reader->include, reader->include_count, folder);
+        ARENA_PUSH(reader->arena, names, tree->folder_count, name);
+    }
+    ARENA_PUSH(reader->arena, names, tree->folder_count, ".");
+    tree->folders = names;
+    char *origin = realpath(reader->request->spec_folder, NULL);
+    tree->origin = origin ? arena_strdup(reader->arena, origin) : NULL;
+    free(origin);
     return true;
 }
 
-/* With plain line ends, and one at the end, so that the way of saving is no new revision. */
-static char *plain_text(const struct origin *origin)
+static void make_digest(struct reader *reader)
 {
-    char *lines = encoding_plain_lines(origin->text);
-    char *text = xasprintf("%s%s", lines, *lines && lines[strlen(lines) - 1] == '\n' ? "" : "\n");
-    free(lines);
-    return text;
-}
-
-static bool rewrite(struct reader *reader, struct origin origin, size_t file, struct strbuf *out,
-                    struct error *error)
-{
-    char *text = plain_text(&origin);
-    hash_add_text(&reader->source->texts, text);
-    struct strbuf code = {0}, body = {0};
-    bool ok = true, once = false, shifted = false;
-    unsigned line = 1;
-    add_line_mark(&body, &origin, line);
-    for (const char *at = text, *next; ok && *at; at = next) {
-        next = take_line(at, &code);
-        const char *start = strbuf_text(&code) + strspn(strbuf_text(&code), " \t");
-        const char *directive = *start == '#' ? start + 1 : NULL;
-        const char *operand = after_word(directive, "include");
-        size_t before = body.length;
-        if (operand) {
-            ok = rewrite_include(reader, &origin, operand, &body, error);
-        } else if (after_word(after_word(directive, "pragma"), "once")) {
-            once = true;
-            strbuf_putc(&body, '\n');
-        } else if (reader->request->is_glsl && after_word(directive, "version")) {
-            if (!reader->version.length)
-                strbuf_printf(&reader->version, "%s\n", start);
-            strbuf_putc(&body, '\n');
-        }
-        bool replaced = body.length > before;
-        if (!replaced) {
-            strbuf_add(&body, at, (size_t)(next - at));
-            note_words(reader->source, start);
-            struct spec_texts *left = &reader->source->left_to_compiler;
-            const char *name = included_by(reader->arena, start);
-            if (name)
-                ARENA_PUSH(reader->arena, left->items, left->count, name);
-        }
-        for (; at < next; at++)
-            line += *at == '\n';
-        /* A #line in a branch that is skipped does nothing, so each later branch needs its own. */
-        shifted |= replaced;
-        if (replaced ||
-            (shifted && (after_word(directive, "else") || after_word(directive, "elif") ||
-                         after_word(directive, "endif"))))
-            add_line_mark(&body, &origin, line);
-    }
-    if (once && file)
-        strbuf_printf(out, "#ifndef KTUNE_ONCE_%zu\n#define KTUNE_ONCE_%zu\n", file, file);
-    strbuf_printf(out, "%s\n%s", body.data, once && file ? "#endif\n" : "");
-    strbuf_release(&body);
-    strbuf_release(&code);
-    free(text);
-    return ok;
-}
-
-static bool rewrite_main(struct reader *reader, struct strbuf *text, struct error *error)
-{
-    const struct spec_source *written = reader->request->written;
-    /* The lines of `code` count from 1, so that moving it within the spec makes no new revision. */
-    char *path = path_join(reader->request->spec_folder, "code");
-    struct origin origin = {path, "code", written->code};
-    bool ok = true;
-    for (size_t k = 0; ok && k < (written->code ? 1 : written->file_count); k++) {
-        ok = (written->code || open_origin(reader, written->files[k].path, &origin, error)) &&
-             rewrite(reader, origin, 0, text, error);
-        if (!ok)
-            place_locate(written->code ? written->code_place : written->files[k].place, error);
-    }
-    free(path);
-    return ok;
+    struct source *source = reader->source;
+    struct strbuf listed = {0};
+    strbuf_puts(&listed, source->version);
+    for (size_t k = 0; k < source->listed_count; k++)
+        strbuf_puts(&listed, source->files[k].numbered);
+    hash_add_text(&source->digest, strbuf_text(&listed));
+    strbuf_release(&listed);
+    for (size_t k = source->listed_count; k < source->file_count; k++)
+        hash_add_text(&source->digest, source->files[k].numbered);
+    if (!hash_is_zero(reader->other_finds))
+        hash_add_hash(&source->digest, reader->other_finds);
 }
 
 bool source_read(struct arena *arena, struct snapshot *snapshot,
                  const struct source_request *request, struct source *source, struct error *error)
 {
-    *source = (struct source){0};
-    struct reader reader = {arena, snapshot, request, source, NULL, 0, {0}};
-    struct strbuf text = {0};
-    bool ok = true;
-    for (size_t file = 0; ok && file <= reader.header_count; file++) {
-        strbuf_set_length(&text, 0);
-        ok = file ? rewrite(&reader, reader.headers[file - 1], file, &text, error)
-                  : rewrite_main(&reader, &text, error);
-        struct program_file rewritten = {
-            arena_printf(arena, "ktune_%zu.h", file),
-            arena_printf(arena, "%s%s", file ? "" : strbuf_text(&reader.version),
-                         strbuf_text(&text)),
-        };
-        ARENA_PUSH(arena, source->files, source->file_count, rewritten);
-        hash_add_text(&source->digest, rewritten.text);
+    const struct spec_source *written = request->written;
+    *source = (struct source){.version = "",
+                              .is_shader = written->language && written->language->is_shader};
+    struct reader reader = {arena, snapshot, request, .source = source};
+    bool ok = add_folders(&reader, error) && add_listed(&reader, error);
+    for (size_t k = 0, followed = 0; ok && k < source->file_count; k++) {
+        ok = read_file(&reader, k, error);
+        while (ok && reader.computes_tests && followed <= k)
+            ok = follow_macros(&reader, followed++, error);
+        if (!ok)
+            place_locate(written->code ? written->code_place : written->files[0].place, error);
     }
-    strbuf_release(&text);
-    strbuf_release(&reader.version);
+    if (ok) {
+        make_digest(&reader);
+        source_make_tree(arena, source, reader.passed);
+    }
+    table_release(&reader.headers);
     return ok;
 }
 
@@ -321,10 +397,15 @@ void source_release(struct source *source)
     table_release(&source->words);
 }
 
+bool source_has_unread_headers(const struct source *source)
+{
+    return source->left_to_compiler.count || source->computes_headers;
+}
+
 bool source_may_mention(const struct source *source, const char *name)
 {
     /* A compiler's built-in headers look at reserved names and at NDEBUG. */
-    if (source->left_to_compiler.count || name[0] == '_' || strcmp(name, "NDEBUG") == 0)
+    if (source_has_unread_headers(source) || name[0] == '_' || strcmp(name, "NDEBUG") == 0)
         return true;
     size_t length = strlen(name);
     for (size_t start = source->pastes ? 1 : length; start <= length; start++)

@@ -4,16 +4,15 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "measure/plan/source_text.h"
 
-/* The folder that an option adds to the include path, if it does; it may take the next word. */
-static const char *include_folder(const struct spec_texts *options, size_t *at)
+/* The path that an option of one of these forms gives, if it is one; it may take the next word. */
+static const char *take_path(const struct spec_texts *options, size_t *at, const char *const *forms)
 {
-    static const char *const FORMS[] = {"-I", "--include-path=", "--include-path", "-isystem"};
-    for (size_t k = 0; k < COUNT_OF(FORMS); k++) {
-        const char *word = options->items[*at];
-        size_t length = strlen(FORMS[k]);
-        if (strncmp(word, FORMS[k], length) == 0)
-            return word[length] || *at + 1 == options->count ? word + length
+    for (const char *word = options->items[*at]; *forms; forms++) {
+        size_t length = strlen(*forms);
+        if (strncmp(word, *forms, length) == 0)
+            return word[length] || *at + 1 == options->count ? word + length + (word[length] == '=')
                                                              : options->items[++*at];
     }
     return NULL;
@@ -26,32 +25,25 @@ static bool read_kernel(struct sources *sources, enum backend_kind backend,
     const struct spec_kernel *written = &sources->spec->kernels[index];
     const struct spec_texts *options = &written->options[backend];
     struct kernel_source *kernel = &sources->kernels[index];
-    const struct language *language = written->sources[backend].language;
-    struct source_request request = {
-        .written = &written->sources[backend],
-        .spec_folder = sources->spec->folder,
-        .is_glsl = language && language->is_shader,
-    };
+    struct source_request request = {.written = &written->sources[backend],
+                                     .spec_folder = sources->spec->folder};
     for (size_t k = 0; k < written->include.count; k++)
         ARENA_PUSH(arena, request.include.items, request.include.count, written->include.items[k]);
     for (size_t k = 0; k < options->count; k++) {
-        const char *folder = include_folder(options, &k);
-        if (strncmp(options->items[k], "-include", 8) == 0 ||
-            strncmp(options->items[k], "--pre-include", 13) == 0)
-            return place_error(
-                written->place, error,
-                "ktune could not tell when the file of %s changes; list it first in `source`",
-                options->items[k]);
-        if (!folder) {
+        const char *folder = take_path(options, &k, WORDS("-I", "--include-path", "-isystem"));
+        const char *name =
+            folder ? folder : take_path(options, &k, WORDS("-include", "--pre-include"));
+        if (!name) {
             ARENA_PUSH(arena, kernel->options.items, kernel->options.count, options->items[k]);
             hash_add_text(&sources->texts, options->items[k]);
             continue;
         }
-        if (strchr(folder, '$'))
-            return place_error(written->place, error,
-                               "an include folder cannot depend on a parameter: %s", folder);
-        char *path = path_join(sources->spec->folder, folder);
-        ARENA_PUSH(arena, request.include.items, request.include.count, arena_strdup(arena, path));
+        if (strchr(name, '$'))
+            return place_error(written->place, error, "%s cannot depend on a parameter: %s",
+                               folder ? "an include folder" : "a file to include", name);
+        struct spec_texts *paths = folder ? &request.include : &request.first;
+        char *path = path_join(sources->spec->folder, name);
+        ARENA_PUSH(arena, paths->items, paths->count, arena_strdup(arena, path));
         free(path);
     }
     bool ok = source_read(arena, snapshot, &request, &kernel->source, error);
@@ -85,13 +77,36 @@ struct sources *sources_read(const struct spec *spec, enum backend_kind backend,
     return NULL;
 }
 
+/* The names that a configuration may define for a kernel. */
+static struct spec_texts list_macros(struct arena *arena, const struct spec *spec, size_t kernel)
+{
+    struct spec_texts macros = {0};
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        if (spec->parameters[k].define)
+            ARENA_PUSH(arena, macros.items, macros.count, spec->parameters[k].name);
+    for (size_t k = 0; k < spec->kernels[kernel].define_count; k++)
+        ARENA_PUSH(arena, macros.items, macros.count, spec->kernels[kernel].defines[k].name);
+    return macros;
+}
+
 struct sources *sources_for_device(const struct spec *spec, const struct device_info *device,
                                    struct snapshot *snapshot, struct error *error)
 {
     struct sources *sources = sources_read(spec, device->backend, snapshot, error);
-    for (size_t k = 0; sources && k < spec->kernel_count; k++)
-        sources->kernels[k].surroundings =
-            surroundings_hash(spec, &sources->kernels[k], device, sources->found_headers);
+    for (size_t k = 0; sources && k < spec->kernel_count; k++) {
+        struct kernel_source *kernel = &sources->kernels[k];
+        struct table steering = {0};
+        kernel->surroundings =
+            surroundings_hash(spec, kernel, device, sources->found_headers, &steering);
+        for (size_t at = 0; at < kernel->options.count; at++) {
+            const char *value = strchr(kernel->options.items[at], '=');
+            line_note_words(value && !strchr(value, '$') ? value : "", &steering);
+        }
+        if (backend_describe(device->backend)->features & FEATURE_TEMPLATES)
+            source_find_head(&sources->arena, &kernel->source,
+                             list_macros(&sources->arena, spec, k), &steering);
+        table_release(&steering);
+    }
     return sources;
 }
 

@@ -44,6 +44,8 @@ bool *sources_anchored_parameters(struct arena *arena, const struct sources *sou
 /*
  * For `surroundings`. Every file that the compiler might take for an #include counts, since one too
  * many costs only a measurement. Each is added to `found`, as sources_hash_file() gives it.
+ * `steering` gets their words that may steer the preprocessor.
  */
 struct hash surroundings_hash(const struct spec *spec, const struct kernel_source *kernel,
-                              const struct device_info *device, json_t *found);
+                              const struct device_info *device, json_t *found,
+                              struct table *steering);

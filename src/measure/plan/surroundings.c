@@ -5,21 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "measure/plan/source_text.h"
 #include "measure/plan/sources.h"
 
 struct survey {
     struct arena arena;
     struct spec_texts folders;
-    struct spec_texts files; /* real paths, in the order of finding */
-    struct table seen;
+    struct spec_texts files;  /* real paths, in the order of finding */
+    struct table seen, tried; /* real paths, and those that were resolved */
+    struct table *steering;
 };
 
-/* Compilers run in the root folder, so that is where a relative path starts. */
+/* A relative path in an option leads nowhere, as compilers run in a folder of their own. */
 static void add_path(struct survey *survey, const char *folder, const char *name)
 {
-    char *joined = path_join(folder, name), *real = realpath(joined, NULL);
+    char *joined = path_join(folder, name);
+    char *real = table_add(&survey->tried, hash_of_text(joined), 0) && access(joined, F_OK) == 0
+                     ? realpath(joined, NULL)
+                     : NULL;
     struct stat status;
     if (real && stat(real, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) &&
         table_add(&survey->seen, hash_of_text(real), 0)) {
@@ -67,13 +73,24 @@ static void add_headers(struct survey *survey, struct spec_texts names, const ch
 /* Adds the headers that it includes to those that wait. */
 static void take_file(struct survey *survey, const char *path, struct hash *sum, json_t *found)
 {
-    struct strbuf text = {0};
+    struct strbuf text = {0}, code = {0};
+    struct spec_texts names = {0};
     struct error unreadable;
     if (file_read(path, SNAPSHOT_FILE_LIMIT, &text, &unreadable)) {
+        for (const char *at = strbuf_text(&text); *at;) {
+            at = source_take_line(at, &code);
+            const char *operand = line_include_operand(strbuf_text(&code));
+            const char *name = operand ? operand_header(&survey->arena, operand) : NULL;
+            if (name)
+                ARENA_PUSH(&survey->arena, names.items, names.count, name);
+            if (line_may_steer(strbuf_text(&code)))
+                line_note_words(code.data, survey->steering);
+        }
         char *folder = path_folder(path);
-        add_headers(survey, source_list_includes(&survey->arena, strbuf_text(&text)), folder);
+        add_headers(survey, names, folder);
         free(folder);
     }
+    strbuf_release(&code);
     strbuf_release(&text);
     json_t *hash = sources_hash_file(path);
     hash_add_text(sum, json_string_value(hash));
@@ -81,9 +98,10 @@ static void take_file(struct survey *survey, const char *path, struct hash *sum,
 }
 
 struct hash surroundings_hash(const struct spec *spec, const struct kernel_source *kernel,
-                              const struct device_info *device, json_t *found)
+                              const struct device_info *device, json_t *found,
+                              struct table *steering)
 {
-    struct survey survey = {0};
+    struct survey survey = {.steering = steering};
     struct hash sum = {0};
     add_options(&survey, spec, &kernel->options);
     add_words(&survey, device->include_folders, "\n");
@@ -101,6 +119,7 @@ struct hash surroundings_hash(const struct spec *spec, const struct kernel_sourc
     for (size_t k = 0; k < survey.files.count; k++)
         take_file(&survey, survey.files.items[k], &sum, found);
     table_release(&survey.seen);
+    table_release(&survey.tried);
     arena_release(&survey.arena);
     return sum;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "device/program.h"
+
 enum { ENTRY_LINES = 12 };
 
 static enum sanitizer_meaning meaning_of(const struct sanitizer_tool *tool, const char *entry)
@@ -23,7 +25,7 @@ static void end_entry(struct findings *findings)
     if (counts && !findings_are_full(findings)) {
         if (findings->count++)
             strbuf_putc(&findings->text, '\n');
-        strbuf_puts(&findings->text, findings_are_full(findings) ? "(and more)" : entry);
+        program_put_labels(&findings->text, findings_are_full(findings) ? "(and more)" : entry);
     }
     strbuf_set_length(&findings->entry, 0);
     findings->entry_lines = 0;

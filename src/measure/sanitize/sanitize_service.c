@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/program_tree.h"
 #include "measure/worker/candidate.h"
 #include "measure/worker/service.h"
+#include "measure/worker/temporary_folder.h"
 
 struct sanitize_service {
     struct worker_context worker; /* its `info` is the tuned device's */
@@ -54,13 +56,15 @@ static struct module *load_build(struct sanitize_service *service, struct compil
 {
     struct device_cache *cache = &service->worker.cache;
     struct strbuf binary = {0}, log = {0};
+    const char *scratch = temporary_folder_get(error);
     bool compiled = false;
-    for (const char *const *option = service->tool->compile_options; !compiled && *option;
-         option++) {
+    for (const char *const *option = service->tool->compile_options;
+         scratch && !compiled && *option; option++) {
         struct program program = with_option(&service->arena, build->program, *option);
         strbuf_set_length(&binary, 0);
         strbuf_set_length(&log, 0);
-        compiled = cache->backend->compile(compiler, &program, &binary, &log, error);
+        compiled =
+            program_tree_compile(cache->backend, compiler, &program, scratch, &binary, &log, error);
     }
     if (!compiled && log.length)
         error_format(error, ERROR_REFUSED, "it does not compile there:\n%.*s",

@@ -13,7 +13,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "device/program_tree.h"
 #include "measure/worker/service.h"
+#include "measure/worker/temporary_folder.h"
 
 /* Compilers take every core, and give way to the device worker whenever it has work. */
 enum { COMPILER_NICENESS = 5, LOG_LIMIT = 64 << 10 };
@@ -117,20 +119,12 @@ static bool open_compiler(struct compile_service *service, const struct device_i
            (service->compiler = service->backend->open_compiler(device, error));
 }
 
-/* From the root folder, so that a compiler finds no header that the plan does not know of. */
 static bool run_compiler(struct compile_service *service, const struct program *program,
                          struct strbuf *binary, struct strbuf *log, struct error *error)
 {
-    int home = open(".", O_PATH | O_CLOEXEC);
-    bool left = home >= 0 && chdir("/") == 0;
-    bool compiled = service->backend->compile(service->compiler, program, binary, log, error);
-    if (left && fchdir(home) != 0)
-        compiled = error_set(error, ERROR_MACHINE, "cannot return to the current folder");
-    if (home >= 0)
-        close(home);
-    if (!compiled && !log->length)
-        strbuf_puts(log, error->message);
-    return compiled;
+    const char *scratch = temporary_folder_get(error);
+    return scratch && program_tree_compile(service->backend, service->compiler, program, scratch,
+                                           binary, log, error);
 }
 
 /* A full disk or a broken install fails every program, and is no configuration's fault. */

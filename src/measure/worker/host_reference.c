@@ -9,6 +9,7 @@
 #include "base/child.h"
 #include "base/data/npy.h"
 #include "base/file.h"
+#include "device/program_tree.h"
 #include "measure/worker/reference_outputs.h"
 #include "measure/worker/service.h"
 #include "measure/worker/temporary_folder.h"
@@ -31,10 +32,8 @@ static bool write_caller(const struct binding *binding, const struct check *chec
                          struct error *error)
 {
     const struct spec *spec = binding->spec;
-    struct program program = {.files = check->c_source->files,
-                              .file_count = check->c_source->file_count};
     struct strbuf text = {0};
-    bool ok = program_flatten(&program, &text, error);
+    strbuf_puts(&text, check->c_source->tree.files[0].text);
     strbuf_printf(&text, "#line 1 \"the call of %s\"\nvoid ktune_call(void **a) { %s(",
                   check->validator.function, check->validator.function);
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
@@ -45,7 +44,7 @@ static bool write_caller(const struct binding *binding, const struct check *chec
         strbuf_printf(&text, "a[%zu]", k);
     }
     strbuf_puts(&text, "); }\n");
-    ok = ok && file_write(path, text.data, text.length, error);
+    bool ok = file_write(path, text.data, text.length, error);
     strbuf_release(&text);
     return ok;
 }
@@ -87,10 +86,13 @@ static bool run_function(struct reference_outputs *outputs, const char *folder, 
     /* $CC may be several words, as make takes it. The paths stay arguments. */
     const char *script =
         "exec ${CC:-cc} -O2 -shared -fPIC -Werror=implicit-function-declaration \"$@\" -lm";
-    const char *const words[] = {"sh", "-c", script, "cc", source, "-o", library, NULL};
+    const char *const words[] = {"sh",   "-c", script,  "cc", "-I.", "-I" PROGRAM_OWN_FOLDER,
+                                 source, "-o", library, NULL};
     if (!write_caller(outputs->inputs->binding, check, source, error))
         return false;
-    if (!child_run(words, NULL, error))
+    int home = program_tree_enter(&check->c_source->tree, folder, error);
+    bool is_built = home >= 0 && child_run(words, NULL, error);
+    if ((home >= 0 && !program_tree_leave(home, error)) || !is_built)
         return error_prefix(error, "cannot build %s: ", check->validator.file.written);
     void *handle = dlopen(library, RTLD_NOW);
     void (*call)(void **) = NULL;

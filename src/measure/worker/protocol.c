@@ -28,6 +28,10 @@ void protocol_carry_compile(struct wire *wire, struct compile_request *request)
     WIRE_CARRY(wire, request->key);
     wire_carry_text(wire, &program->defines);
     wire_carry_text(wire, &program->arch);
+    wire_carry_text(wire, &program->origin);
+    wire_carry_text(wire, &program->head);
+    wire_carry_text(wire, &program->tail);
+    carry_texts(wire, &program->folders, &program->folder_count);
     carry_texts(wire, &program->options, &program->option_count);
     carry_texts(wire, &program->entries, &program->entry_count);
     carry_texts(wire, &program->symbols, &program->symbol_count);

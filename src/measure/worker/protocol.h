@@ -12,7 +12,7 @@
 #include "store/measurement.h"
 
 /* Raised with any change to a message, so that a worker of another build is turned away. */
-#define PROTOCOL_VERSION "6"
+#define PROTOCOL_VERSION "7"
 
 /* The descriptors that a worker starts with. Under a sanitizer, the second is SANITIZER_LOG. */
 enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };

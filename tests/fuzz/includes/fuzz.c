@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "../target.h"
-#include "measure/plan/source.h"
+#include "device/descriptor.h"
+#include "measure/plan/mentions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -18,19 +19,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena arena = {0};
     struct spec_path file = {.path = PATHS[0]};
     const char *include = "sub";
-    struct source_request request = {
-        &(struct spec_source){.files = &file, .file_count = 1}, ".", {&include, 1}, size % 2};
+    struct spec_source written = {&(struct language){.name = "opencl", .is_shader = size % 2},
+                                  &file, .file_count = 1};
+    struct source_request request = {&written, ".", .include = {&include, 1}};
     struct source source;
     struct error error;
-    struct strbuf flat = {0};
     if (source_read(&arena, &snapshot, &request, &source, &error)) {
-        for (size_t k = 0; k < source.file_count; k++)
-            if (source.files[k].text[strlen(source.files[k].text) - 1] != '\n')
+        source_find_head(&arena, &source, (struct spec_texts){&(const char *){"N"}, 1},
+                         &(struct table){0});
+        for (const struct program_file *at = source.tree.files;
+             at < source.tree.files + source.tree.file_count; at++)
+            if (at->text[strlen(at->text) - 1] != '\n' || *at->name == '/' ||
+                strstr(at->name, "/../"))
                 abort();
-        program_flatten(&(struct program){.files = source.files, .file_count = source.file_count},
-                        &flat, &error);
+        mentions_read(&arena, &source, "");
     }
-    strbuf_release(&flat);
     source_release(&source);
     arena_release(&arena);
     snapshot_release(&snapshot);

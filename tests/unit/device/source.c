@@ -1,5 +1,10 @@
 #include "source.h"
 
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "device/program_tree.h"
+
 extern const char embedded_ktune_kernel_h[];
 
 bool source_compile(const struct backend *backend, struct compiler *compiler, struct source source,
@@ -11,6 +16,8 @@ bool source_compile(const struct backend *backend, struct compiler *compiler, st
         .defines = source.defines ? source.defines : "",
         .files = files,
         .file_count = COUNT_OF(files),
+        .folders = &(const char *){"."},
+        .folder_count = 1,
         .options = &source.option,
         .option_count = source.option != NULL,
         .entries = &source.entry,
@@ -22,5 +29,9 @@ bool source_compile(const struct backend *backend, struct compiler *compiler, st
         program.symbol_count++;
     strbuf_set_length(binary, 0);
     strbuf_set_length(log, 0);
-    return backend->compile(compiler, &program, binary, log, error);
+    char scratch[] = "/tmp/ktune-test-XXXXXX";
+    bool ok = mkdtemp(scratch) &&
+              program_tree_compile(backend, compiler, &program, scratch, binary, log, error);
+    folder_remove(scratch);
+    return ok;
 }

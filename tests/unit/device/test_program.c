@@ -1,56 +1,34 @@
 #include "device/package.h"
 #include "unit/testing.h"
 
-static void expect_flat(const struct program_file *files, size_t count, const char *wanted)
-{
-    struct strbuf text = {0};
-    struct error error;
-    assert_succeeds(
-        program_flatten(&(struct program){.files = files, .file_count = count}, &text, &error),
-        error);
-    assert_string_equal(strbuf_text(&text), wanted);
-    strbuf_release(&text);
-}
-
-static void headers_replace_each_of_their_includes(void **state)
+static void a_path_of_the_tree_reads_as_its_label(void **state)
 {
     (void)state;
-    const struct program_file files[] = {{"main", "#include \"a.h\"\nm\n#include \"b.h\"\n"},
-                                         {"a.h", "a\n#include \"b.h\"\n"},
-                                         {"b.h", "b\n"}};
-    expect_flat(files, COUNT_OF(files), "a\nb\nm\nb\n");
+    static const char *const LABELS[] = {"k.cl", "a b/c.h", "../../x.h", "/opt/lib/x.h"};
+    struct arena arena = {0};
+    for (size_t k = 0; k < COUNT_OF(LABELS); k++) {
+        const char *path = program_path(&arena, LABELS[k]);
+        assert_true(*path != '/' && !strstr(path, ".."));
+        struct strbuf log = {0};
+        program_put_labels(&log,
+                           arena_printf(&arena, "in \"./%s\":\n/tmp/t/%s:3: a/b", path, path));
+        assert_string_equal(log.data,
+                            arena_printf(&arena, "in \"%s\":\n%s:3: a/b", LABELS[k], LABELS[k]));
+        strbuf_release(&log);
+    }
+    arena_release(&arena);
 }
 
-static void other_includes_are_left_to_the_compiler(void **state)
-{
-    (void)state;
-    const char *text = "#include <a.h>\n#include \"a\"\n// #include \"a.h\"\n#include \"\n";
-    const struct program_file files[] = {{"main", text}, {"a.h", "a\n"}};
-    expect_flat(files, COUNT_OF(files), text);
-}
-
-static void a_cycle_is_cut_and_keeps_its_line(void **state)
-{
-    (void)state;
-    const struct program_file files[] = {{"main", "#include \"a.h\"\nm\n"},
-                                         {"a.h", "#include \"main\"\na\n"}};
-    expect_flat(files, COUNT_OF(files), "\na\nm\n");
-}
-
-static void endless_nesting_is_refused(void **state)
+static void no_label_leads_out_of_the_tree(void **state)
 {
     (void)state;
     struct arena arena = {0};
-    struct program_file files[300];
-    for (size_t k = 0; k < COUNT_OF(files); k++)
-        files[k] = (struct program_file){arena_printf(&arena, "f%zu", k),
-                                         arena_printf(&arena, "#include \"f%zu\"\n", k + 1)};
-    struct program program = {.files = files, .file_count = COUNT_OF(files)};
-    struct strbuf text = {0};
-    struct error error;
-    assert_false(program_flatten(&program, &text, &error));
-    assert_contains(error.message, "nests");
-    strbuf_release(&text);
+    const char *label = "x.h";
+    for (int parents = 0; parents <= PROGRAM_MOST_PARENTS; parents++) {
+        assert_null(strstr(program_path(&arena, label), ".."));
+        label = arena_printf(&arena, "../%s", label);
+    }
+    assert_null(program_path(&arena, label));
     arena_release(&arena);
 }
 
@@ -82,10 +60,8 @@ static void a_package_reads_back_only_when_whole(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(headers_replace_each_of_their_includes),
-        cmocka_unit_test(other_includes_are_left_to_the_compiler),
-        cmocka_unit_test(a_cycle_is_cut_and_keeps_its_line),
-        cmocka_unit_test(endless_nesting_is_refused),
+        cmocka_unit_test(a_path_of_the_tree_reads_as_its_label),
+        cmocka_unit_test(no_label_leads_out_of_the_tree),
         cmocka_unit_test(a_package_reads_back_only_when_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

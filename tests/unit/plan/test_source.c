@@ -1,12 +1,12 @@
 #include "unit/testing.h"
 
+#include "device/descriptor.h"
 #include "measure/plan/source.h"
 
 struct tree {
     struct arena arena;
     struct snapshot snapshot;
     struct source source;
-    struct strbuf flat;
     struct error error;
 };
 
@@ -19,14 +19,20 @@ static bool read_tree(struct tree *tree, const char *folder, const char *const *
                      strlen(file[1]));
     struct spec_path main_file = {.path = tree->snapshot.files[0]->path};
     const char *include = arena_printf(&tree->arena, "%s/include", folder);
-    struct source_request request = {&(struct spec_source){.files = &main_file, .file_count = 1},
-                                     folder,
-                                     {&include, 1},
-                                     is_glsl};
-    return source_read(&tree->arena, &tree->snapshot, &request, &tree->source, &tree->error) &&
-           program_flatten(&(struct program){.files = tree->source.files,
-                                             .file_count = tree->source.file_count},
-                           &tree->flat, &tree->error);
+    struct spec_source written = {&(struct language){.name = "opencl", .is_shader = is_glsl},
+                                  &main_file, .file_count = 1};
+    struct source_request request = {&written, folder, .include = {&include, 1}};
+    return source_read(&tree->arena, &tree->snapshot, &request, &tree->source, &tree->error);
+}
+
+/* What a compiler finds under that label, or NULL. */
+static const char *text_of(struct tree *tree, const char *label)
+{
+    const struct program *program = &tree->source.tree;
+    for (size_t k = 0; k < program->file_count; k++)
+        if (strcmp(program->files[k].name, program_path(&tree->arena, label)) == 0)
+            return program->files[k].text;
+    return NULL;
 }
 
 #define READ(tree, ...)                                                                            \
@@ -36,7 +42,6 @@ static bool read_tree(struct tree *tree, const char *folder, const char *const *
 static void release(struct tree *tree)
 {
     source_release(&tree->source);
-    strbuf_release(&tree->flat);
     snapshot_release(&tree->snapshot);
     arena_release(&tree->arena);
 }
@@ -48,8 +53,8 @@ static void headers_are_found_beside_their_includer_and_then_in_the_folders(void
     READ(&tree, "k.cl", " # include \"sub/a.h\" // first\n#include <b.h>\n", "sub/a.h",
          "#include \"b.h\"", "sub/b.h", "BESIDE", "b.h", "WRONG", "include/b.h", "IN_FOLDER");
     assert_int_equal(tree.source.file_count, 4);
-    assert_contains(tree.flat.data, "#line 1 \"sub/b.h\"\nBESIDE\n");
-    assert_contains(tree.flat.data, "#line 1 \"include/b.h\"\nIN_FOLDER\n");
+    assert_string_equal(text_of(&tree, "sub/b.h"), "BESIDE\n");
+    assert_string_equal(text_of(&tree, "include/b.h"), "IN_FOLDER\n");
     assert_false(source_may_mention(&tree.source, "WRONG"));
     release(&tree);
 }
@@ -65,12 +70,15 @@ static void an_include_in_a_comment_or_a_string_is_none(void **state)
     release(&tree);
 }
 
-static void line_numbers_are_right_after_a_skipped_include(void **state)
+static void raw_strings_are_unwrapped_line_for_line(void **state)
 {
     (void)state;
     struct tree tree;
-    READ(&tree, "k.cl", "#if 0\n#include \"a.h\"\n#else\nFOUR\n#endif\nSIX\n", "a.h", "x\ny\n");
-    assert_contains(tree.flat.data, "#else\n#line 4 \"k.cl\"\nFOUR\n#endif\n#line 6 \"k.cl\"\nSIX");
+    READ(&tree, "k.cl", "// one\nR\"(\nA\n)\" /* \n */ R\"x(f(\")\")\n)x\";");
+    assert_string_equal(text_of(&tree, "k.cl"), "\n\nA\n\nf(\")\")\n");
+    release(&tree);
+    READ(&tree, "k.cl", "#include \"text.inc\"\n", "text.inc", "R\"(stays)\"\n");
+    assert_string_equal(text_of(&tree, "text.inc"), "R\"(stays)\"\n");
     release(&tree);
 }
 
@@ -81,17 +89,35 @@ static void headers_that_include_each_other_end(void **state)
     READ(&tree, "k.cl", "#include \"a.h\"", "a.h", "#pragma once\n#include \"./x/../a.h\"\nA",
          "./x/../a.h", "never read as another file");
     assert_int_equal(tree.source.file_count, 2);
-    assert_contains(tree.flat.data, "#ifndef KTUNE_ONCE_1\n");
+    assert_non_null(text_of(&tree, "x/ktune.passed"));
     release(&tree);
 }
 
-static void a_computed_include_fails_only_where_it_is_reached(void **state)
+/* The last line of the head of a source, for the macro BM; "" if it has no head. */
+static void expect_head(const char *last_line, const char *text, const char *header)
+{
+    struct tree tree;
+    READ(&tree, "k.cu", text, "a.h", header);
+    source_find_head(&tree.arena, &tree.source, (struct spec_texts){&(const char *){"BM"}, 1},
+                     &(struct table){0});
+    const char *head = text_of(&tree, "k.cu.head"), *end = head ? strrchr(head, '#') : "";
+    assert_string_equal(end, last_line);
+    release(&tree);
+}
+
+static void the_head_ends_before_what_needs_a_macro(void **state)
 {
     (void)state;
-    struct tree tree;
-    READ(&tree, "k.cl", "#ifdef VARIANT\n#include VARIANT\n#endif\n");
-    assert_contains(tree.flat.data, "#ifdef VARIANT\n#error ktune");
-    release(&tree);
+    const char *both = "#include <lib>\n#include \"a.h\"\nint x = BM;\n#include <late>\n";
+    expect_head("#include \"a.h\"\n", both, "int y;");
+    expect_head("#include \"a.h\"\n", both, "template <int BM>\nint f() { return BM; }");
+    expect_head("#include <lib>\n", both, "int y = BM;");
+    expect_head("#include <lib>\n", both, "#if BM > 1\n#endif\nint f(int BM);");
+    expect_head("#include <lib>\n", both, "#define X BM\nint f(int BM);");
+    expect_head("#include <lib>\n", both, "#define C(a, b) a##b\n#if C(B, M)\n#endif");
+    expect_head("", "#ifndef BM\n#define BM 4\n#endif\n#include <lib>\n", "");
+    expect_head("", "#if A\n#include <lib>\nint x;\n#endif\n", "");
+    expect_head("#endif\n", "#ifndef K_H\n#define K_H\n#include <lib>\nint x;\n#endif\n", "");
 }
 
 static void pasting_and_unknown_headers_may_mention_a_name(void **state)
@@ -143,7 +169,7 @@ static void a_comment_in_a_legacy_encoding_reaches_the_compiler(void **state)
     (void)state;
     struct tree tree;
     READ(&tree, "k.cl", "// donn\xe9s\nint x;");
-    assert_contains(tree.flat.data, "// donn\xe9s\nint x;\n");
+    assert_string_equal(text_of(&tree, "k.cl"), "// donn\xe9s\nint x;\n");
     release(&tree);
 }
 
@@ -153,8 +179,9 @@ static void a_shader_starts_with_its_version(void **state)
     struct tree tree;
     const char *const files[] = {"k.comp", "// a remark\n#version 450\nTHREE\n", NULL};
     assert_succeeds(read_tree(&tree, "spec", files, true), tree.error);
-    assert_ptr_equal(strstr(tree.flat.data, "#version 450\n"), tree.flat.data);
-    assert_contains(tree.flat.data, "#line 3 \"k.comp\"\nTHREE");
+    const char *main_text = tree.source.tree.files[0].text;
+    assert_ptr_equal(strstr(main_text, "#version 450\n"), main_text);
+    assert_string_equal(text_of(&tree, "k.comp"), "// a remark\n\nTHREE\n");
     release(&tree);
 }
 
@@ -163,9 +190,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(headers_are_found_beside_their_includer_and_then_in_the_folders),
         cmocka_unit_test(an_include_in_a_comment_or_a_string_is_none),
-        cmocka_unit_test(line_numbers_are_right_after_a_skipped_include),
+        cmocka_unit_test(raw_strings_are_unwrapped_line_for_line),
         cmocka_unit_test(headers_that_include_each_other_end),
-        cmocka_unit_test(a_computed_include_fails_only_where_it_is_reached),
+        cmocka_unit_test(the_head_ends_before_what_needs_a_macro),
         cmocka_unit_test(pasting_and_unknown_headers_may_mention_a_name),
         cmocka_unit_test(a_name_split_by_a_backslash_is_still_mentioned),
         cmocka_unit_test(the_digest_follows_the_text_and_not_its_place_or_line_ends),

@@ -1,0 +1,36 @@
+/* What can be read from one file or one line of a source. Lines are as c_read_line() gives them. */
+#pragma once
+
+#include "base/c_lines.h"
+#include "spec/spec.h"
+
+/*
+ * With plain line ends, and one at the end, so that the way of saving makes no difference. With
+ * `may_be_wrapped`, a text that is nothing but C++ raw strings gives what they hold, line for line.
+ */
+const char *source_plain_text(struct arena *arena, const char *text, bool may_be_wrapped);
+
+/* As c_read_line(), in the way that revision keys were made. */
+const char *source_take_line(const char *at, struct strbuf *code);
+
+/* What follows `word` and any spaces, if the text starts with it; else NULL. It takes NULL. */
+const char *after_word(const char *text, const char *word);
+
+/* What follows the '#' of a directive; NULL for any other line. */
+const char *line_directive(const char *line);
+
+/* The operand of a line that includes a header, in any of the ways that compilers know; or NULL. */
+const char *line_include_operand(const char *line);
+
+/* The name between the quotes or angle brackets that `operand` starts with; or NULL. */
+const char *operand_header(struct arena *arena, const char *operand);
+
+/* Whether its words can steer the preprocessor: it is a condition, or defines a plain macro. */
+bool line_may_steer(const char *line);
+
+/* Adds the hash of each identifier to `words`. */
+struct table;
+void line_note_words(const char *line, struct table *words);
+
+/* Appends a #line directive. */
+void source_put_line_mark(struct strbuf *out, const char *label, unsigned line);
