@@ -1,4 +1,4 @@
-/* The layout is a JSON description, a NUL, and the code. */
+/* The layout is a JSON description, a NUL, the code, and what is prebuilt. */
 #include "device/package.h"
 
 #include <stdlib.h>
@@ -29,12 +29,14 @@ void package_write(const struct package *package, struct strbuf *binary)
     for (size_t k = 0; k < package->symbol_count; k++)
         json_array_append_new(
             symbols, json_pack("[s, s]", package->symbols[k].name, package->symbols[k].link_name));
-    json_t *json = json_pack("[o, o, s?, I]", entries, symbols, package->options,
-                             (json_int_t)package->code_size);
+    json_t *json = json_pack("[o, o, s?, I, I]", entries, symbols, package->options,
+                             (json_int_t)package->code_size, (json_int_t)package->prebuilt_size);
     char *text = json_dumps(json, JSON_COMPACT);
     strbuf_puts(binary, text ? text : "");
     strbuf_putc(binary, '\0');
     strbuf_add(binary, package->code, package->code_size);
+    if (package->prebuilt_size)
+        strbuf_add(binary, package->prebuilt, package->prebuilt_size);
     free(text);
     json_decref(json);
 }
@@ -98,6 +100,7 @@ static bool package_from_json(struct arena *arena, const json_t *json, struct pa
     }
     package->options = text_at(arena, json, 2);
     package->code_size = (size_t)integer_at(json, 3);
+    package->prebuilt_size = (size_t)integer_at(json, 4);
     return package->code_size > 0;
 }
 
@@ -107,12 +110,15 @@ bool package_read(struct arena *arena, const void *binary, size_t size, struct p
     const char *text = binary;
     size_t length = strnlen(text, size);
     json_t *json = length < size ? json_loadb(text, length, 0, NULL) : NULL;
-    bool whole =
-        json && package_from_json(arena, json, package) && package->code_size == size - length - 1;
+    bool whole = json && package_from_json(arena, json, package) &&
+                 package->code_size < size - length &&
+                 package->prebuilt_size == size - length - 1 - package->code_size;
     json_decref(json);
     if (!whole)
         return error_set(error, ERROR_REFUSED, "the compiled program is damaged");
     package->code = arena_copy(arena, text + length + 1, package->code_size);
+    package->prebuilt =
+        arena_copy(arena, text + length + 1 + package->code_size, package->prebuilt_size);
     return true;
 }
 

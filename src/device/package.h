@@ -20,6 +20,9 @@ struct package {
     const char *options; /* for a driver that finishes the build as it loads; may be NULL */
     const void *code;
     size_t code_size;
+    /* What a driver has already made of the code. It only saves time, and may differ each time. */
+    const void *prebuilt;
+    size_t prebuilt_size;
 };
 
 void package_write(const struct package *package, struct strbuf *binary);

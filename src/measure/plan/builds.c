@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "measure/plan/variants.h"
 #include "spec/whole.h"
 
 /* As C reads it: a boolean is 1 or 0. */
@@ -290,6 +291,7 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
     for (size_t at = first; at < builds->count; at++)
         for (size_t k = 0; k < builds->items[at].program.entry_count; k++)
             hash_add_text(&builds->items[at].key, builds->items[at].program.entries[k]);
+    variants_add_steps(arena, builds, kernels, binding, steps);
     return kernels;
 }
 
@@ -302,6 +304,7 @@ static void add_built_in(struct arena *arena, struct builds *builds, const struc
         .program = {.files = file, .file_count = 1, .defines = defines, .arch = ""}};
     add_entry(arena, &build.program, entry);
     build.key = start_key(plan, &build.program, hash_of_text(text));
+    variants_add_plain(arena, &build, plan->device.backend);
     ARENA_PUSH(arena, builds->items, builds->count, build);
 }
 

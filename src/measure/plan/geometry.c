@@ -1,7 +1,8 @@
 #include "measure/plan/geometry.h"
 
 #include <math.h>
-#include <sys/param.h>
+
+#include "device/variant.h"
 
 enum { DIMENSIONS = 3 };
 
@@ -45,42 +46,6 @@ static uint64_t ceil_div(uint64_t a, uint64_t b)
     return (a + b - 1) / b;
 }
 
-/*
- * A subgroup along x, so that its accesses coalesce, and the rest spread evenly. A dimension stops
- * growing once it covers its work, and one that the kernel fixes never grows.
- */
-static void choose_block(const struct device_info *device, uint64_t auto_threads,
-                         const uint64_t *work, struct launch *launch)
-{
-    uint64_t *block = launch->block, row = device->subgroup_size > 32 ? device->subgroup_size : 32;
-    bool grows[DIMENSIONS];
-    for (unsigned k = 0; k < DIMENSIONS; k++) {
-        uint64_t required = launch->kernel->required_block[k];
-        grows[k] = !required && k < launch->dimensions;
-        block[k] = required ? required : 1;
-    }
-    if (grows[0] && !grows[1] && !grows[2]) {
-        block[0] = MIN(auto_threads / (block[1] * block[2]), device->max_block_extents[0]);
-        if (work)
-            block[0] = MIN(block[0], ceil_div(work[0], row) * row);
-        block[0] += !block[0];
-        return;
-    }
-    while (2 * block[0] * block[1] * block[2] <= auto_threads) {
-        int grown = -1;
-        for (int k = 0; k < DIMENSIONS; k++) {
-            bool has_room = grows[k] && 2 * block[k] <= device->max_block_extents[k] &&
-                            (!work || block[k] < work[k]);
-            if (has_room &&
-                (grown < 0 || (block[k] < block[grown] && (grown != 0 || block[0] >= row))))
-                grown = k;
-        }
-        if (grown < 0)
-            break;
-        block[grown] *= 2;
-    }
-}
-
 bool geometry_resolve(struct arena *scratch, const struct binding *binding,
                       const struct spec_launch *written, const struct value *slots,
                       uint64_t auto_threads, struct launch *launch, struct error *error)
@@ -100,8 +65,8 @@ bool geometry_resolve(struct arena *scratch, const struct binding *binding,
                               &block_count, error))
             return false;
     } else if (binding->plan) {
-        choose_block(&binding->plan->device, auto_threads, in_threads ? launch->grid : NULL,
-                     launch);
+        launch_choose_block(&binding->plan->device, auto_threads, in_threads ? launch->grid : NULL,
+                            launch);
         block_count = launch->block[2] > 1 ? 3 : launch->block[1] > 1 ? 2 : 1;
     }
     if (block_count > launch->dimensions)

@@ -15,5 +15,6 @@ core_sources += files(
   'sources.c',
   'surroundings.c',
   'trial_inputs.c',
+  'variants.c',
 )
 core_sources += embed.process('../../../share/ktune_kernel.h')

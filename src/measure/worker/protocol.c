@@ -1,5 +1,7 @@
 #include "measure/worker/protocol.h"
 
+#include "device/variant.h"
+
 void protocol_put_error(struct strbuf *out, const struct error *error)
 {
     wire_put_number(out, error->kind);
@@ -21,6 +23,25 @@ static void carry_texts(struct wire *wire, const char *const **texts, size_t *co
     *texts = items;
 }
 
+static void carry_variants(struct wire *wire, struct program *program)
+{
+    struct program_variant *variants =
+        wire_carry_array(wire, program->variants, &program->variant_count, sizeof *variants);
+    for (size_t k = 0; k < program->variant_count; k++) {
+        struct kernel_variant *choices = &variants[k].choices;
+        struct specialization *constants =
+            wire_carry_array(wire, choices->constants, &choices->constant_count, sizeof *constants);
+        for (size_t at = 0; at < choices->constant_count; at++)
+            WIRE_CARRY(wire, constants[at]);
+        choices->constants = constants;
+        WIRE_CARRY(wire, choices->subgroup_size);
+        WIRE_CARRY(wire, variants[k].block);
+        WIRE_CARRY(wire, variants[k].work);
+        WIRE_CARRY(wire, variants[k].dimensions);
+    }
+    program->variants = variants;
+}
+
 void protocol_carry_compile(struct wire *wire, struct compile_request *request)
 {
     struct program *program = &request->program;
@@ -35,6 +56,7 @@ void protocol_carry_compile(struct wire *wire, struct compile_request *request)
     carry_texts(wire, &program->options, &program->option_count);
     carry_texts(wire, &program->entries, &program->entry_count);
     carry_texts(wire, &program->symbols, &program->symbol_count);
+    carry_variants(wire, program);
     struct program_file *files =
         wire_carry_array(wire, program->files, &program->file_count, sizeof *files);
     for (size_t k = 0; k < program->file_count; k++) {
