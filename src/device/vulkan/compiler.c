@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "device/vulkan/instance.h"
+#include "device/vulkan/interface.h"
 
 struct compiler {
     glslang_resource_t resources;
@@ -217,6 +218,8 @@ bool vulkan_compile(struct compiler *compiler, const struct program *program, st
     done = done && compose(program, &options, &source, error) &&
            (build(compiler, source.data, &options, binary, log) ||
             error_set(error, ERROR_REFUSED, "the shader does not compile"));
+    if (done && program->entry_count == 1 && strcmp(program->entries[0], INTERFACE_ENTRY) == 0)
+        done = interface_replace_binary(binary, error);
     if (!done && log->length == 0)
         strbuf_printf(log, "%s\n", error->message);
     strbuf_release(&source);

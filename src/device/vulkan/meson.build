@@ -56,6 +56,7 @@ device_sources += files(
   'compiler.c',
   'device.c',
   'instance.c',
+  'interface.c',
   'kernel.c',
   'launch.c',
   'physical.c',
