@@ -45,7 +45,7 @@ static bool create(struct device *device, struct error *error)
                                      .queueCount = 1,
                                      .pQueuePriorities = &priority};
     VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                               .pNext = &physical->capabilities.features.core,
+                               .pNext = physical->capabilities.features,
                                .queueCreateInfoCount = 1,
                                .pQueueCreateInfos = &queue,
                                .enabledExtensionCount = physical->capabilities.extension_count,

@@ -98,7 +98,7 @@ static bool create(struct vulkan_instance *instance, VkInstanceCreateInfo info, 
 {
     VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .pApplicationName = "ktune",
-                                     .apiVersion = VK_API_VERSION_1_3};
+                                     .apiVersion = VULKAN_NEWEST_VERSION};
     info.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO;
     info.pApplicationInfo = &application;
     VkInstance handle;

@@ -17,6 +17,8 @@
 
 DECLARE_BACKEND(vulkan);
 
+#define VULKAN_NEWEST_VERSION VK_API_VERSION_1_3
+
 /* clang-format off */
 #define VULKAN_FUNCTIONS(X)                                                                        \
     X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkAllocateMemory)                    \

@@ -19,12 +19,10 @@ static bool check_shader(const struct vulkan_physical *physical, const struct sh
 {
     const VkPhysicalDeviceLimits *limits = &physical->core.limits;
     if ((shader->spirv.version >= SPIRV_1_6 && physical->core.apiVersion < VK_API_VERSION_1_3) ||
-        (shader->has_local_size_id && !physical->capabilities.features.maintenance4.maintenance4))
+        (shader->has_local_size_id && !vulkan_physical_has(physical, "maintenance4")))
         return error_set(error, ERROR_REFUSED, "the shader is for Vulkan 1.3, and the device is %s",
                          physical->info.arch);
-    return vulkan_capabilities_check(&physical->capabilities,
-                                     physical->v11.subgroupSupportedOperations, &shader->spirv,
-                                     error) &&
+    return vulkan_capabilities_check(&physical->capabilities, &shader->spirv, error) &&
            check_count("storage buffers", shader->binding_count - shader->uniform_count,
                        limits->maxPerStageDescriptorStorageBuffers, error) &&
            check_count("uniform blocks", shader->uniform_count,
@@ -177,7 +175,7 @@ static bool create_pipeline(const struct device *device, const struct vulkan_ker
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT subgroup = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
         .requiredSubgroupSize = kernel->subgroup_size};
-    bool has_statistics = device->physical.capabilities.features.statistics.pipelineExecutableInfo;
+    bool has_statistics = vulkan_physical_has(&device->physical, "pipelineExecutableInfo");
     VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .flags = has_statistics ? VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR : 0,

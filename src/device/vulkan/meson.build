@@ -13,6 +13,28 @@ foreach header : [
   endif
 endforeach
 
+# The registry is installed with the headers, so ask the compiler where it finds those.
+vulkan_registry = ''
+foreach path : run_command(
+  cc.cmd_array(),
+  get_option('c_args'),
+  ['-M', '-include', 'vulkan/vulkan_core.h', '-include', 'spirv/unified1/spirv.h'],
+  ['-x', 'c', '/dev/null'],
+  check: true,
+).stdout().split()
+  if path.endswith('/vulkan_core.h')
+    vulkan_registry = path.replace('include/vulkan/vulkan_core.h', 'share/vulkan/registry/vk.xml')
+  elif path.endswith('/spirv.h')
+    spirv_header = path
+  endif
+endforeach
+if not vulkan_option.require(
+  vulkan_registry.endswith('.xml') and import('fs').is_file(vulkan_registry),
+  error_message: 'the Vulkan headers lack their share/vulkan/registry/vk.xml',
+).allowed()
+  subdir_done()
+endif
+
 # Releases of glslang cut it into different libraries, and their pkg-config files leave some out.
 # So take those that exist, in the order that static linking needs, and then try them.
 glslang_libraries = []
@@ -63,6 +85,12 @@ device_sources += files(
   'shader.c',
   'spirv.c',
   'spirv_constant.c',
+)
+device_sources += custom_target(
+  'vulkan_registry',
+  input: ['registry.py', vulkan_registry, spirv_header],
+  output: 'registry.c',
+  command: [python, '@INPUT@', '@OUTPUT@'],
 )
 device_dependencies += glslang_libraries
 backend_is_built = true

@@ -76,7 +76,7 @@ static bool find_queue_family(struct vulkan_physical *physical, const struct vul
 static void read_properties(const struct vulkan_physical *physical, const struct vulkan_api *api,
                             const char *extension, VkStructureType type, void *properties)
 {
-    if (extension && !vulkan_capabilities_have(&physical->capabilities, extension))
+    if (!vulkan_physical_has(physical, extension))
         return;
     memcpy(properties, &type, sizeof type);
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
@@ -100,13 +100,11 @@ static unsigned count_compute_units(const struct vulkan_physical *physical,
     return count ? count : GUESSED_COMPUTE_UNITS;
 }
 
-static void describe_identity(struct vulkan_physical *physical, const struct vulkan_api *api)
+static void describe_identity(struct vulkan_physical *physical)
 {
     struct device_info *info = &physical->info;
     const VkPhysicalDeviceProperties *core = &physical->core;
-    VkPhysicalDeviceDriverProperties driver = {0};
-    read_properties(physical, api, NULL, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
-                    &driver);
+    const struct registry_properties *more = &physical->capabilities.properties;
     info->backend = BACKEND_VULKAN;
     info->is_cpu = core->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     info->is_gpu = !info->is_cpu && core->deviceType != VK_PHYSICAL_DEVICE_TYPE_OTHER;
@@ -118,11 +116,11 @@ static void describe_identity(struct vulkan_physical *physical, const struct vul
     snprintf(info->vendor, sizeof info->vendor, "%s", vendor);
     snprintf(info->arch, sizeof info->arch, "vulkan%u.%u", VK_API_VERSION_MAJOR(core->apiVersion),
              VK_API_VERSION_MINOR(core->apiVersion));
-    snprintf(info->driver, sizeof info->driver, "%.40s %.80s", driver.driverName,
-             driver.driverInfo);
+    snprintf(info->driver, sizeof info->driver, "%.40s %.80s", more->v12.driverName,
+             more->v12.driverInfo);
     snprintf(info->compiler, sizeof info->compiler, "glslang %d.%d.%d", GLSLANG_VERSION_MAJOR,
              GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH);
-    device_info_set_uuid(info, physical->v11.deviceUUID);
+    device_info_set_uuid(info, more->v11.deviceUUID);
 }
 
 static void describe_limits(struct vulkan_physical *physical, const struct vulkan_api *api)
@@ -130,7 +128,7 @@ static void describe_limits(struct vulkan_physical *physical, const struct vulka
     struct device_info *info = &physical->info;
     const VkPhysicalDeviceLimits *limits = &physical->core.limits;
     info->compute_units = count_compute_units(physical, api);
-    info->subgroup_size = physical->v11.subgroupSize;
+    info->subgroup_size = physical->capabilities.properties.v11.subgroupSize;
     info->max_block = limits->maxComputeWorkGroupInvocations;
     for (int axis = 0; axis < 3; axis++) {
         info->max_block_extents[axis] = limits->maxComputeWorkGroupSize[axis];
@@ -145,7 +143,7 @@ static void describe_limits(struct vulkan_physical *physical, const struct vulka
     VkPhysicalDeviceMaintenance4PropertiesKHR buffers = {0};
     read_properties(physical, api, "VK_KHR_maintenance4",
                     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES_KHR, &buffers);
-    physical->max_allocation = physical->v11.maxMemoryAllocationSize;
+    physical->max_allocation = physical->capabilities.properties.v11.maxMemoryAllocationSize;
     if (buffers.maxBufferSize && buffers.maxBufferSize < physical->max_allocation)
         physical->max_allocation = buffers.maxBufferSize;
 }
@@ -153,7 +151,6 @@ static void describe_limits(struct vulkan_physical *physical, const struct vulka
 static void describe_features(struct vulkan_physical *physical)
 {
     struct device_info *info = &physical->info;
-    const struct vulkan_features *features = &physical->capabilities.features;
     const VkPhysicalDeviceMemoryProperties *memory = &physical->memory;
     uint32_t type;
     if (vulkan_physical_memory_type(physical, MEMORY_DEVICE, UINT32_MAX, &type))
@@ -161,9 +158,9 @@ static void describe_features(struct vulkan_physical *physical)
     info->features = backend_describe(BACKEND_VULKAN)->features;
     if (vulkan_physical_memory_type(physical, MEMORY_UNIFIED, UINT32_MAX, &type))
         info->features |= FEATURE_UNIFIED_MEMORY;
-    if (features->core.features.shaderFloat64)
+    if (vulkan_physical_has(physical, "shaderFloat64"))
         info->features |= FEATURE_DOUBLE;
-    if (features->size_control.subgroupSizeControl &&
+    if (vulkan_physical_has(physical, "subgroupSizeControl") &&
         (physical->size_control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT))
         info->features |= FEATURE_SUBGROUP_SIZE;
 }
@@ -179,12 +176,10 @@ static bool describe(struct vulkan_physical *physical, const struct vulkan_api *
         return false;
     vulkan_capabilities_read(&physical->capabilities, api, handle);
     api->vkGetPhysicalDeviceMemoryProperties(handle, &physical->memory);
-    read_properties(physical, api, NULL, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES,
-                    &physical->v11);
     read_properties(physical, api, "VK_EXT_subgroup_size_control",
                     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT,
                     &physical->size_control);
-    describe_identity(physical, api);
+    describe_identity(physical);
     describe_limits(physical, api);
     describe_features(physical);
     return true;

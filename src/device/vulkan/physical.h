@@ -9,12 +9,16 @@ struct vulkan_physical {
     struct device_info info;
     struct vulkan_capabilities capabilities;
     VkPhysicalDeviceProperties core;
-    VkPhysicalDeviceVulkan11Properties v11;
     VkPhysicalDeviceSubgroupSizeControlPropertiesEXT size_control;
     VkPhysicalDeviceMemoryProperties memory;
     uint64_t max_allocation;
     uint32_t queue_family, timestamp_bits;
 };
+
+static inline bool vulkan_physical_has(const struct vulkan_physical *physical, const char *name)
+{
+    return vulkan_capabilities_have(&physical->capabilities, name);
+}
 
 /* Finds again a device that was listed, maybe by another process. */
 bool vulkan_physical_find(struct vulkan_physical *physical, const struct vulkan_instance *instance,
