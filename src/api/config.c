@@ -15,7 +15,7 @@ static json_t *derived_values(struct arena *arena, const struct binding *binding
         struct value value;
         struct error has_none;
         if (expr_eval(derived->formula.expr, binding->slots, arena, &value, &has_none) &&
-            !value_has_items(value))
+            !value_has_items(value) && value.kind != VALUE_COMPLEX)
             json_object_set_new(values, derived->name, value_to_json(value));
     }
     return values;
@@ -34,8 +34,10 @@ static json_t *describe_arguments(const struct binding *binding)
         json_t *shape = is_buffer ? json_array() : json_null();
         for (size_t axis = 0; is_buffer && axis < bound->rank; axis++)
             json_array_append_new(shape, json_integer((json_int_t)bound->extents[axis]));
-        const char *number =
-            bound->type.is_struct ? NULL : number_info(bound->type.lanes->number)->name;
+        const char *number = bound->type.is_struct ? NULL
+                             : type_is_complex(&bound->type)
+                                 ? bound->type.name
+                                 : number_info(bound->type.lanes->number)->name;
         json_object_set_new(arguments, written->name,
                             json_pack("{s:s, s:s?, s:o, s:I}", "type", bound->type.name, "number",
                                       number, "shape", shape, "bytes",

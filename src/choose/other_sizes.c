@@ -173,28 +173,44 @@ static size_t list_steps(struct arena *arena, int64_t value, int64_t **steps)
     return count;
 }
 
-/* Of all buffers. A value may be an exponent, or stand for several extents. */
-static double count_elements(const struct walk *walk, const struct config *size)
+/* NAN if the size has an error, which shows in the trial. */
+static double buffer_elements(struct arena *arena, const struct spec_argument *buffer,
+                              const struct value *slots)
+{
+    struct value value;
+    struct error ignored;
+    if (!formula_eval(&buffer->size, slots, arena, &value, &ignored))
+        return NAN;
+    bool is_list = value.kind == VALUE_LIST;
+    double elements = 1, extent;
+    for (size_t at = 0; at < (is_list ? value.list->count : 1); at++)
+        elements *= value_as_real(is_list ? value.list->items[at] : value, &extent) ? extent : 1;
+    return elements;
+}
+
+/*
+ * Whether the buffers together stay small enough, as a value may be an exponent or stand for
+ * several extents, and none of them shrinks to a null pointer.
+ */
+static bool suits_buffers(const struct walk *walk, const struct config *size)
 {
     const struct spec *spec = walk->problem->spec;
     struct arena arena = {0};
     const struct value *slots = bind_at(&arena, walk->problem, walk->config, size);
-    double total = 0;
+    const struct value *own_slots = bind_at(&arena, walk->problem, walk->config, walk->own);
+    double total = 0, own_total = 0;
+    bool empties_one = false;
     for (size_t k = 0; k < spec->declared_argument_count; k++) {
-        struct value value;
-        struct error shows_in_the_trial;
-        if (spec->arguments[k].kind != ARGUMENT_BUFFER ||
-            !formula_eval(&spec->arguments[k].size, slots, &arena, &value, &shows_in_the_trial))
+        if (spec->arguments[k].kind != ARGUMENT_BUFFER)
             continue;
-        bool is_list = value.kind == VALUE_LIST;
-        double elements = 1, extent;
-        for (size_t at = 0; at < (is_list ? value.list->count : 1); at++)
-            elements *=
-                value_as_real(is_list ? value.list->items[at] : value, &extent) ? extent : 1;
-        total += elements;
+        double elements = buffer_elements(&arena, &spec->arguments[k], slots);
+        double own = buffer_elements(&arena, &spec->arguments[k], own_slots);
+        empties_one |= elements == 0 && own > 0;
+        total += isnan(elements) ? 0 : elements;
+        own_total += isnan(own) ? 0 : own;
     }
     arena_release(&arena);
-    return total;
+    return !empties_one && total <= fmax(FEW_ELEMENTS, MOST_GROWTH * own_total);
 }
 
 /* Takes the size with that value, if it is allowed. With `ties`, equal values move too. */
@@ -212,8 +228,7 @@ static bool move_to(struct walk *walk, size_t position, int64_t value, bool ties
         }
     bool is_taken = growth <= MOST_GROWTH &&
                     other_sizes_allow(walk->problem, walk->device, walk->config, size) &&
-                    count_elements(walk, size) <=
-                        fmax(FEW_ELEMENTS, MOST_GROWTH * count_elements(walk, walk->own));
+                    suits_buffers(walk, size);
     config_release(is_taken ? walk->size : size);
     if (is_taken) {
         walk->size = size;

@@ -50,6 +50,7 @@ struct kernel_parameter {
     struct element element;       /* a scalar's type, or what a pointer points to */
     unsigned dimensions;          /* of an image; 0 if unknown */
     bool is_read_only;            /* an image */
+    bool is_fetched;              /* an image that is read as plain memory, with no sampler */
 };
 
 /* A back end's own kernel type starts with this. It lives as long as its module. */

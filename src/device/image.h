@@ -20,6 +20,14 @@ struct sampler {
     bool is_normalized; /* coordinates go from 0 to 1, and do not count pixels */
 };
 
+enum { SAMPLER_COUNT = 16 };
+
+/* Each distinct sampler has its own, below SAMPLER_COUNT. */
+static inline size_t sampler_index(const struct sampler *sampler)
+{
+    return 4 * (size_t)sampler->address + 2 * (size_t)sampler->filter + sampler->is_normalized;
+}
+
 /* Whether kernels see reals, which alone can be filtered. */
 static inline bool image_gives_reals(const struct image *image)
 {

@@ -32,6 +32,8 @@ enum feature {
     FEATURE_DOUBLE = 1 << 12,
     FEATURE_COUNTERS = 1 << 13, /* hardware counters, though a build or a driver may refuse them */
     FEATURE_IMAGES = 1 << 14,   /* and samplers */
+    /* A kernel takes an image as a 64-bit integer that stands for its sampler too. */
+    FEATURE_IMAGE_HANDLES = 1 << 20,
 };
 
 /* It holds no pointer, and so travels between processes as it is. Zero all that is unused. */

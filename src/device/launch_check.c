@@ -117,7 +117,7 @@ static bool number_fits(const struct type *type, struct element declared)
     return !number_is_real(declared.number) || size == 1 || (size == 2 && declared.width > 1);
 }
 
-static bool argument_fits(const struct launch_argument *argument,
+static bool argument_fits(const struct device_info *device, const struct launch_argument *argument,
                           const struct kernel_parameter *parameter)
 {
     size_t size = parameter->element.size;
@@ -135,6 +135,9 @@ static bool argument_fits(const struct launch_argument *argument,
         if (argument->kind == LAUNCH_SCALAR)
             return (!size || size == argument->size) &&
                    number_fits(argument->type, parameter->element);
+        if (argument->kind == LAUNCH_IMAGE)
+            return device->features & FEATURE_IMAGE_HANDLES && size == sizeof(uint64_t) &&
+                   parameter->element.number == NUMBER_UINT64;
         return (!size || size == TENSOR_MAP_SIZE) && argument->kind == LAUNCH_TENSOR_MAP;
     default:
         return true;
@@ -162,7 +165,10 @@ bool launch_refuse_elements(const struct launch_argument *argument, const char *
     struct element given = {type->size, type->is_struct ? 0 : (unsigned)type->lane_count,
                             type->lanes[0].number, type->lanes[0].is_boolean};
     struct strbuf name = {0};
-    element_print(&name, given);
+    if (type_is_complex(type))
+        strbuf_puts(&name, type->name);
+    else
+        element_print(&name, given);
     if (given.width == 3)
         strbuf_printf(&name, " in %zu bytes", given.size);
     error_format(error, ERROR_REFUSED,
@@ -251,6 +257,8 @@ static bool refuse_argument(const struct launch_argument *argument, const struct
 
 static bool is_passed(const struct device_info *device, const struct launch_argument *argument)
 {
+    if (argument->kind == LAUNCH_SAMPLER)
+        return !(device->features & FEATURE_IMAGE_HANDLES);
     return argument->kind != LAUNCH_LOCAL ||
            backend_describe(device->backend)->has_local_parameters;
 }
@@ -272,7 +280,7 @@ static bool check_signature(const struct device_info *device, const struct launc
         const struct launch_argument *argument = &launch->arguments[k];
         if (!is_passed(device, argument))
             continue;
-        if (!argument_fits(argument, &kernel->parameters[index]))
+        if (!argument_fits(device, argument, &kernel->parameters[index]))
             return refuse_argument(argument, kernel, index, error);
         if (!elements_fit(argument, &kernel->parameters[index]))
             return refuse_pointer(argument, kernel, index, error);

@@ -58,6 +58,16 @@ static bool check_type_name(struct reader *reader, const struct node *node, stru
            place_fail(node->place, reader->error);
 }
 
+/* The `[` of text such as `int8[32]`, or NULL. A list of the spec's own may have a type's name. */
+static const char *find_extents(struct reader *reader, const struct node *node)
+{
+    const char *bracket = node->kind == NODE_SCALAR ? strchr(node->text, '[') : NULL;
+    if (!bracket)
+        return NULL;
+    const char *stem = arena_strndup(reader->arena, node->text, (size_t)(bracket - node->text));
+    return type_name_is_known(stem) && !(names_kind(reader, stem) & NAMED_VALUES) ? bracket : NULL;
+}
+
 static bool read_type_name(struct reader *reader, struct node *node, struct formula *name)
 {
     if (node->kind != NODE_SCALAR)
@@ -80,6 +90,39 @@ static bool read_type_name(struct reader *reader, struct node *node, struct form
     return is_type;
 }
 
+/*
+ * A type's name with extents, as in `int8[n / 2]`, becomes a formula that gives such text with
+ * numbers for them. Any other text is left to read_type_name().
+ */
+static bool read_field_type(struct reader *reader, struct node *node, struct formula *name)
+{
+    const char *bracket = find_extents(reader, node);
+    if (!bracket)
+        return read_type_name(reader, node, name);
+    struct strbuf text = {0};
+    strbuf_printf(&text, "'%.*s' + str(", (int)(bracket - node->text), node->text);
+    int depth = 0;
+    for (const char *at = bracket; *at; at++) {
+        strbuf_puts(&text, *at == '[' && !depth && at != bracket ? ") + str(" : "");
+        strbuf_putc(&text, *at);
+        depth += (*at == '[') - (*at == ']');
+    }
+    strbuf_putc(&text, ')');
+    struct node *joined = node_new(reader->arena, NODE_SCALAR, node->place);
+    joined->text = arena_take_text(reader->arena, &text);
+    joined->style = STYLE_PLAIN;
+    node->is_expression = true;
+    if (!read_formula(reader, joined, (struct usage){.sees = SEES_CONFIG}, name))
+        return false;
+    struct value value;
+    struct type type;
+    return !formula_is_constant(reader, name) ||
+           (formula_eval(name, NULL, reader->arena, &value, reader->error) &&
+            (value.kind == VALUE_TEXT || node_mismatch(node, "a type", reader->error)) &&
+            (type_of_field(reader->arena, value.text, LAYOUT_CUDA, &type, reader->error) ||
+             place_fail(node->place, reader->error)));
+}
+
 static bool read_fields(struct reader *reader, struct node *node, void *field)
 {
     struct spec_type *type = field;
@@ -91,7 +134,7 @@ static bool read_fields(struct reader *reader, struct node *node, void *field)
             return refuse(reader, key, "'%.80s' cannot name a field%s", key->text,
                           colon_hint(key->text));
         struct spec_named member = {.name = key->text, .slot = SPEC_NONE};
-        if (!read_type_name(reader, node->items[k], &member.formula))
+        if (!read_field_type(reader, node->items[k], &member.formula))
             return false;
         ARENA_PUSH(reader->arena, type->fields, type->field_count, member);
     }
@@ -104,6 +147,10 @@ static const struct key_table TYPE = {"a type", TYPE_KEYS, COUNT_OF(TYPE_KEYS), 
 static bool read_type(struct reader *reader, struct node *node, void *field)
 {
     struct spec_type *type = field;
+    if (find_extents(reader, node))
+        return refuse(reader, node,
+                      "only a struct's field can be an array, as in {struct: {values: \"%.80s\"}}",
+                      node->text);
     return node->kind == NODE_MAP ? keys_read(reader, node, &TYPE, type)
                                   : read_type_name(reader, node, &type->name);
 }
@@ -185,15 +232,52 @@ static const struct key TENSOR_MAP_KEYS[] = {
 static const struct key_table TENSOR_MAP = {"a tensor map", TENSOR_MAP_KEYS,
                                             COUNT_OF(TENSOR_MAP_KEYS), 0};
 
+static bool read_filter(struct reader *reader, struct node *node, void *field)
+{
+    static const char *const CHOICES[] = {[FILTER_NEAREST] = "nearest", [FILTER_LINEAR] = "linear"};
+    return read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), field);
+}
+
+/* It is read after `normalized`. */
+static bool read_address(struct reader *reader, struct node *node, void *field)
+{
+    static const char *const CHOICES[] = {[ADDRESS_CLAMP] = "clamp",
+                                          [ADDRESS_BORDER] = "border",
+                                          [ADDRESS_REPEAT] = "repeat",
+                                          [ADDRESS_MIRROR] = "mirror"};
+    struct sampler *sampler = field;
+    if (!read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), &sampler->address))
+        return false;
+    return sampler->address < ADDRESS_REPEAT || sampler->is_normalized ||
+           refuse(reader, node, "'address: %s' needs 'normalized: true'",
+                  CHOICES[sampler->address]);
+}
+
+#define SAMPLER_FIELD(name) .offset = offsetof(struct sampler, name)
+static const struct key SAMPLER_KEYS[] = {
+    {"filter", read_filter, SAMPLER_FIELD(filter)},
+    {"normalized", read_boolean, SAMPLER_FIELD(is_normalized)},
+    {"address", read_address, WHOLE},
+};
+static const struct key_table SAMPLER = {"a sampler", SAMPLER_KEYS, COUNT_OF(SAMPLER_KEYS), 0};
+
+/* An image is read as a form of its own, and then is a buffer. */
+enum { FORM_OF_IMAGE = ARGUMENT_SAMPLER + 1 };
+#define FILLED_FORMS (FORM(ARGUMENT_BUFFER) | FORM(FORM_OF_IMAGE))
+
 #define FIELD(name) .offset = offsetof(struct spec_argument, name)
 static const struct key ARGUMENT_KEYS[] = {
-    {"type", read_type, FIELD(type), KEY_REQUIRED, ~FORM(ARGUMENT_TENSOR_MAP)},
+    {"type", read_type, FIELD(type), KEY_REQUIRED,
+     ~(FORM(ARGUMENT_TENSOR_MAP) | FORM(ARGUMENT_SAMPLER))},
     {"size", read_numbers, FIELD(size), KEY_SELECTS, FORM(ARGUMENT_BUFFER)},
     {"local", read_numbers, FIELD(size), KEY_SELECTS, FORM(ARGUMENT_LOCAL)},
     {"value", read_data, FIELD(value), KEY_SELECTS, FORM(ARGUMENT_SCALAR)},
     {"tensor_map", NULL, FIELD(tensor_map), KEY_SELECTS, FORM(ARGUMENT_TENSOR_MAP), &TENSOR_MAP},
-    {"fill", read_declared_fill, WHOLE, 0, FORM(ARGUMENT_BUFFER)},
-    {"access", read_access, WHOLE, 0, FORM(ARGUMENT_BUFFER)},
+    {"image", read_numbers, FIELD(size), KEY_SELECTS, FORM(FORM_OF_IMAGE)},
+    {"sampler", NULL, FIELD(sampler), KEY_SELECTS, FORM(ARGUMENT_SAMPLER), &SAMPLER},
+    {"fill", read_declared_fill, WHOLE, 0, FILLED_FORMS},
+    {"access", read_access, WHOLE, 0, FILLED_FORMS},
+    {"normalized", read_boolean, FIELD(is_normalized), 0, FORM(FORM_OF_IMAGE)},
     {"memory", read_memory, FIELD(memory), 0, FORM(ARGUMENT_BUFFER)},
     {"reinterpret", read_boolean, FIELD(reinterpret), 0,
      FORM(ARGUMENT_BUFFER) | FORM(ARGUMENT_LOCAL)},
@@ -229,13 +313,15 @@ static bool declare_argument(struct reader *reader, const struct node *key, stru
     if (!keys_check(reader, map, &ARGUMENT))
         return false;
     enum name_kind kind = NAME_OPAQUE;
-    if (map->form == ARGUMENT_BUFFER)
+    bool is_image = map->form == FORM_OF_IMAGE;
+    if (map->form == ARGUMENT_BUFFER || is_image)
         kind = node_get(map, "fill") ? NAME_FILLED_BUFFER : NAME_BLANK_BUFFER;
     if (!(map->form == ARGUMENT_SCALAR ? declare_scalar(reader, key, map)
                                        : names_declare(reader, key, kind)))
         return false;
     struct spec_argument argument = {.name = key->text,
-                                     .kind = map->form,
+                                     .kind = is_image ? ARGUMENT_BUFFER : map->form,
+                                     .is_image = is_image,
                                      .slot = spec_find(spec, key->text),
                                      .place = key->place};
     ARENA_PUSH(reader->arena, spec->arguments, spec->argument_count, argument);

@@ -27,6 +27,8 @@ static const char *item_fault(struct value item)
 {
     if (value_has_items(item))
         return "is a list; each must be a number, a boolean or text";
+    if (item.kind == VALUE_COMPLEX)
+        return "is complex; only a derived value, a scalar or a buffer can hold that";
     if (value_is_large(item))
         return "is 2^63 or more; only a derived value, a scalar or a buffer can hold that";
     if (item.kind == VALUE_REAL && !isfinite(item.real))

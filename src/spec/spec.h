@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/snapshot.h"
+#include "device/image.h"
 #include "device/info.h"
 #include "spec/formula.h"
 
@@ -82,7 +83,13 @@ enum access { ACCESS_DEFAULT, ACCESS_READ, ACCESS_WRITE, ACCESS_READ_WRITE };
 
 struct spec_argument {
     const char *name;
-    enum { ARGUMENT_BUFFER, ARGUMENT_LOCAL, ARGUMENT_SCALAR, ARGUMENT_TENSOR_MAP } kind;
+    enum {
+        ARGUMENT_BUFFER,
+        ARGUMENT_LOCAL,
+        ARGUMENT_SCALAR,
+        ARGUMENT_TENSOR_MAP,
+        ARGUMENT_SAMPLER,
+    } kind;
     /*
      * A scalar without a `value` shares the slot of the name that it repeats. One written in place
      * in a launch has SPEC_NONE, and is evaluated at that launch.
@@ -90,7 +97,7 @@ struct spec_argument {
     size_t slot;
     struct place place;
     struct spec_type type;
-    struct formula size;  /* `size` or `local` */
+    struct formula size;  /* `size`, `local` or `image` */
     struct formula value; /* every scalar has one */
     struct spec_fill fill;
     /* ACCESS_DEFAULT if only a run can tell: the buffer is an output if the baseline writes it. */
@@ -99,6 +106,9 @@ struct spec_argument {
     bool reinterpret;   /* a kernel may declare its elements as any type */
     const char *symbol; /* or NULL */
     struct spec_tensor_map tensor_map;
+    bool is_image;      /* a buffer that kernels get as an image; its `size` is width first */
+    bool is_normalized; /* of an image */
+    struct sampler sampler;
 };
 
 /* A kernel's own launch keys, with those of a step in their place. */

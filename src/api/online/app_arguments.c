@@ -83,6 +83,9 @@ bool app_arguments_bind(struct app_arguments *app, const char *name, void *memor
     size_t index;
     if (!find_of_kind(app, name, true, &index, error))
         return false;
+    /* The kernel gets a null pointer, whatever the application has. */
+    if (!app->baseline.arguments[index].size && app->roles[index].kind != ROLE_PRIVATE)
+        return true;
     struct lent_memory lent = {.handle = memory};
     if (!may_bind(app, index, &lent, size, error))
         return error_prefix(error, "cannot bind '%s': ", name);
@@ -146,7 +149,8 @@ bool app_arguments_check(struct app_arguments *app, struct error *error)
 {
     const struct spec *spec = spec_of(app);
     for (size_t k = 0; !app->is_checked && k < spec->declared_argument_count; k++) {
-        if (!app->memory[k].handle && app->roles[k].kind == ROLE_REQUIRED)
+        if (!app->memory[k].handle && app->roles[k].kind == ROLE_REQUIRED &&
+            app->baseline.arguments[k].size)
             return error_set(error, ERROR_INPUT, "the buffer '%s' is not bound",
                              spec->arguments[k].name);
         for (size_t other = 0; app->memory[k].handle && other < spec->declared_argument_count;

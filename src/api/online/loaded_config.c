@@ -55,6 +55,8 @@ static bool place_buffer(struct loaded_config *loaded, struct contents *contents
     struct app_arguments *app = loaded->app;
     const struct spec_argument *written = &spec_of(loaded)->arguments[index];
     size_t size = contents->binding->arguments[index].size;
+    if (!size)
+        return true;
     if (app->aliases[index]) {
         loaded->initial_views[index] = (struct view){.buffer = app->aliases[index], .size = size};
         return true;

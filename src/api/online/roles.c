@@ -138,6 +138,13 @@ struct role *roles_assign(struct arena *arena, const struct binding *baseline, s
     struct uses uses = {spec, roles, arena_alloc(arena, spec->scope.count, sizeof(bool))};
     for (size_t k = 0; k < spec->argument_count; k++) {
         roles[k].swap_group = k;
+        if (spec->arguments[k].is_image || spec->arguments[k].kind == ARGUMENT_SAMPLER) {
+            place_error(spec->arguments[k].place, error,
+                        "online launches cannot take images or samplers, such as '%s'; tune "
+                        "offline, or ask and tell",
+                        spec->arguments[k].name);
+            return NULL;
+        }
         if (spec->arguments[k].kind == ARGUMENT_BUFFER &&
             !assign_buffer(arena, plan->problem, k, &roles[k], error))
             return NULL;

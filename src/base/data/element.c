@@ -76,7 +76,8 @@ bool element_takes_buffer(struct element element, const struct type *type)
     if (!element.size || (element.width && is_bytes(element) && !is_padded))
         return true;
     bool divides = element.size % type->size == 0 || type->size % element.size == 0;
-    if (!element.width && type->is_struct)
+    /* Another size is most likely a complex number of the other precision. */
+    if (!element.width && (type->is_struct || type_is_complex(type)))
         return element.size == type->size;
     if (!element.width)
         return divides && element.size % size_of(type->lanes[0].number) == 0;

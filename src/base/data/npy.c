@@ -114,6 +114,14 @@ static bool parse_code(struct parser *parser, const char *field)
     lane.size = *code ? strtoull(code + 1, NULL, 10) : 0;
     if (*code == 'V' && lane.size)
         return add_lane(parser, (struct npy_lane){field, .size = lane.size, .is_raw = true});
+    if (strcmp(code, "c8") == 0 || strcmp(code, "c16") == 0) {
+        lane.size /= 2;
+        lane.number = lane.size == sizeof(float) ? NUMBER_FLOAT : NUMBER_DOUBLE;
+        struct npy_lane imaginary = lane;
+        lane.part = PART_REAL;
+        imaginary.part = PART_IMAGINARY;
+        return add_lane(parser, lane) && add_lane(parser, imaginary);
+    }
     for (int number = 0; number < NUMBER_COUNT; number++)
         if (CODES[number] && strcmp(strcmp(code, "b1") == 0 ? "u1" : code, CODES[number]) == 0) {
             lane.number = (enum number)number;
@@ -213,22 +221,35 @@ bool npy_parse(struct arena *arena, const unsigned char *file, size_t size, stru
     return true;
 }
 
+/* A real that NumPy lacks is given as its bits. */
+static const char *code_of(const struct lane *lane)
+{
+    size_t size = number_info(lane->number)->size;
+    if (lane->part != PART_WHOLE)
+        return size == sizeof(float) ? "c8" : "c16";
+    return CODES[lane->number] ? CODES[lane->number] : size == 1 ? "u1" : "u2";
+}
+
+/* In an array, the padding of a vector of three is written as a fourth number. */
 static void describe_struct(const struct type *type, struct strbuf *header)
 {
     strbuf_putc(header, '[');
-    for (size_t first = 0, end = 0; first < type->lane_count; first = end) {
+    for (size_t first = 0, end; first < type->lane_count; first = end) {
         const struct lane *lane = &type->lanes[first];
-        while (end < type->lane_count && type->lanes[end].field == lane->field)
-            end++;
+        const struct field_shape *shape = lane->shape;
+        end = type_field_end(type, first);
         size_t size = number_info(lane->number)->size;
-        const char *bits = size == 1 ? "u1" : "u2";
-        strbuf_printf(header, "('%s', '<%s'", lane->field,
-                      CODES[lane->number] ? CODES[lane->number] : bits);
-        if (end - first > 1)
-            strbuf_printf(header, ", (%zu,)", end - first);
-        strbuf_puts(header, "), ");
+        size_t width = shape ? shape->item_size / size : end - first;
+        bool is_vector = width > 1 && lane->part == PART_WHOLE;
+        strbuf_printf(header, "('%s', '<%s'%s", lane->field, code_of(lane),
+                      shape || is_vector ? ", (" : "");
+        for (size_t axis = 0; shape && axis < shape->rank; axis++)
+            strbuf_printf(header, "%zu,", shape->extents[axis]);
+        if (is_vector)
+            strbuf_printf(header, "%zu,", width);
+        strbuf_puts(header, shape || is_vector ? ")), " : "), ");
         size_t next = end < type->lane_count ? type->lanes[end].offset : type->size;
-        size_t padding = next - lane->offset - (end - first) * size;
+        size_t padding = next - lane->offset - (shape ? shape->items : 1) * width * size;
         if (padding)
             strbuf_printf(header, "('', '|V%zu'), ", padding);
     }
@@ -243,7 +264,8 @@ static void add_header(struct strbuf *file, const struct type *type, enum number
     if (type->is_struct)
         describe_struct(type, &header);
     else
-        strbuf_printf(&header, "'<%s'", CODES[number]);
+        strbuf_printf(&header, "'<%s'",
+                      type_is_complex(type) ? code_of(type->lanes) : CODES[number]);
     strbuf_puts(&header, ", 'fortran_order': False, 'shape': (");
     for (size_t k = 0; k < rank; k++)
         strbuf_printf(&header, "%zu, ", extents[k]);

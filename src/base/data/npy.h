@@ -10,11 +10,13 @@ struct npy_lane {
     const char *field; /* the outermost one that it is part of; NULL if the file has no fields */
     size_t offset, size;
     enum number number;
+    enum complex_part part;
     bool is_big_endian;
     bool is_raw; /* bytes of no known type, as NumPy saves bfloat16; `number` is then not set */
 };
 
-/* A file is an array of records. A record is one number, unless the file has fields. */
+/* A file is an array of records. A record is one number, maybe a complex one, unless the file has
+ * fields. */
 struct npy {
     const unsigned char *bytes; /* the data, inside the file */
     size_t count, record_size;

@@ -87,28 +87,47 @@ static bool refuse_missing(const struct npy *npy, const char *field, struct erro
     return false;
 }
 
+/* Stands for the imaginary part of a real in the file. */
+static const struct npy_lane ZERO = {.size = 0};
+
+/* Sets `sources` for the `wanted` lanes of one field, from the `found` ones of the file's. */
+static bool match_field(const struct npy_lane *own, size_t found, const struct lane *lane,
+                        size_t wanted, struct npy_lane *sources, struct error *error)
+{
+    /* A vector of three may have a fourth number as padding, as PyOpenCL's do. */
+    bool is_padded =
+        (lane->shape ? lane->shape->item_lanes : wanted) == 3 && 3 * found == 4 * wanted;
+    bool is_real = lane->part == PART_REAL && own->part == PART_WHOLE && 2 * found == wanted;
+    if (found != wanted && !is_padded && !is_real)
+        return error_set(error, ERROR_INPUT,
+                         "its field '%s' holds %zu numbers, but the struct's holds %zu",
+                         lane->field, found, wanted);
+    for (size_t k = 0; k < wanted; k++) {
+        struct npy_lane *source = &sources[k];
+        *source = is_real ? (k % 2 ? ZERO : own[k / 2]) : own[is_padded ? k + k / 3 : k];
+        source->is_raw |= !npy_code(lane->number) && !number_info(source->number)->is_signed &&
+                          source->size == number_info(lane->number)->size;
+    }
+    return true;
+}
+
 /* Sets `sources` to the file's lane for each of the struct's. */
 static bool match_fields(const struct npy *npy, const struct type *type, struct npy_lane *sources,
                          struct error *error)
 {
-    for (size_t first = 0, end = 0; first < type->lane_count; first = end) {
+    for (size_t first = 0, end; first < type->lane_count; first = end) {
         const struct lane *lane = &type->lanes[first];
-        while (end < type->lane_count && type->lanes[end].field == lane->field)
-            end++;
-        size_t found = 0, wanted = end - first;
-        for (size_t k = 0; k < npy->lane_count; k++)
-            if (strcmp(npy->lanes[k].field, lane->field) == 0 && found++ < wanted)
-                sources[first + found - 1] = npy->lanes[k];
+        const struct npy_lane *own = npy->lanes, *stop = own + npy->lane_count;
+        size_t found = 0;
+        end = type_field_end(type, first);
+        while (own < stop && strcmp(own->field, lane->field) != 0)
+            own++;
+        while (own + found < stop && own[found].field == own->field)
+            found++;
         if (!found)
             return refuse_missing(npy, lane->field, error);
-        /* PyOpenCL's vectors of three have a fourth number, as padding. */
-        if (found != wanted && !(found == 4 && wanted == 3))
-            return error_set(error, ERROR_INPUT,
-                             "its field '%s' holds %zu numbers, but the struct's holds %zu",
-                             lane->field, found, wanted);
-        for (struct npy_lane *source = &sources[first]; source < &sources[end]; source++)
-            source->is_raw |= !npy_code(lane->number) && !number_info(source->number)->is_signed &&
-                              source->size == number_info(lane->number)->size;
+        if (!match_field(own, found, lane, end - first, sources + first, error))
+            return false;
     }
     return true;
 }
@@ -133,6 +152,8 @@ static bool convert_number(const struct npy_lane *source, const unsigned char *r
                            enum number number, void *to, struct error *error)
 {
     const struct number_info *info = number_info(number);
+    if (!source->size)
+        return number_store(number, value_int(0), to, error);
     if (source->is_raw && source->size != info->size)
         return error_set(error, ERROR_INPUT, "%zu bytes of no known type cannot become %s",
                          source->size, info->name);
@@ -152,12 +173,13 @@ static bool convert_records(const struct npy *npy, const struct npy_lane *source
 {
     const struct type *type = array->type;
     size_t given = npy->count * source_count, numbers = array->elements * type->lane_count;
-    if (given != numbers && given != (type->is_struct ? items * type->lane_count : items))
+    if (given != numbers && given != items * (type->lane_count / type_items_per_element(type)))
         return error_set(error, ERROR_INPUT, "it holds %zu numbers, but the buffer has %zu", given,
                          numbers);
     if (given == numbers && !check_shape(npy, array, error))
         return false;
-    bool is_dense = !type->is_struct && type->size == type->lane_count * npy->record_size;
+    bool is_dense = !type->is_struct && type->size == type->lane_count * sources->size &&
+                    sources[source_count - 1].size;
     if (is_dense && !sources->field && sources->number == type->lanes[0].number &&
         !sources->is_big_endian)
         return copy_records(npy, array, items, error);
@@ -175,6 +197,14 @@ static bool convert_records(const struct npy *npy, const struct npy_lane *source
     return true;
 }
 
+/* Reals for a complex buffer are its real parts, unless there are two for each number. */
+static bool gives_real_parts(const struct npy *npy, const struct array *array, size_t items)
+{
+    bool has_pairs = npy->count == 2 * array->elements ||
+                     (npy->count == 2 * items && npy->rank > 1 && npy->extents[npy->rank - 1] == 2);
+    return type_is_complex(array->type) && npy->lane_count == 1 && !has_pairs;
+}
+
 bool npy_fill(const struct npy *npy, struct array *array, size_t items, struct error *error)
 {
     const struct type *type = array->type;
@@ -185,8 +215,10 @@ bool npy_fill(const struct npy *npy, struct array *array, size_t items, struct e
     struct npy_lane *sources = xcalloc(npy->lane_count + type->lane_count, sizeof *sources);
     size_t count = type->lane_count;
     bool ok = (has_fields && type->is_struct ? match_fields(npy, type, sources, error)
-                                             : take_in_order(npy, type, sources, &count, error)) &&
-              convert_records(npy, sources, count, array, items, error);
+                                             : take_in_order(npy, type, sources, &count, error));
+    if (ok && gives_real_parts(npy, array, items))
+        sources[count++] = ZERO;
+    ok = ok && convert_records(npy, sources, count, array, items, error);
     free(sources);
     return ok;
 }

@@ -106,6 +106,10 @@ bool number_store(enum number number, struct value value, void *bytes, struct er
 {
     const struct number_info *info = &NUMBERS[number];
     double real = value.real;
+    if (value.kind == VALUE_COMPLEX)
+        return error_set(error, ERROR_INPUT,
+                         "%s cannot hold a complex number; take its .real, .imag or abs()",
+                         info->name);
     if (value.kind != VALUE_REAL && !value_as_real(value, &real))
         return error_set(error, ERROR_INPUT, "%s needs a number, not %s", info->name,
                          value_kind_name(value));

@@ -29,6 +29,23 @@ static const struct {
     [NUMBER_DOUBLE] = {"dvec", {"float64", "float64_t"}},
 };
 
+static const struct complex_spelling {
+    enum number number;
+    const char *names[8]; /* the canonical one first; ends in NULL */
+} COMPLEX_SPELLINGS[] = {
+    {NUMBER_FLOAT, {"complex64", "cuFloatComplex", "cuComplex", "cufftComplex", "float complex"}},
+    {NUMBER_DOUBLE, {"complex128", "cuDoubleComplex", "cufftDoubleComplex", "double complex"}},
+};
+
+static const struct complex_spelling *find_complex(const char *name)
+{
+    for (size_t k = 0; k < COUNT_OF(COMPLEX_SPELLINGS); k++)
+        for (const char *const *known = COMPLEX_SPELLINGS[k].names; *known; known++)
+            if (strcmp(name, *known) == 0)
+                return &COMPLEX_SPELLINGS[k];
+    return NULL;
+}
+
 static bool spelt(const char *text, size_t length, const char *name)
 {
     return name && strlen(name) == length && memcmp(text, name, length) == 0;
@@ -58,7 +75,12 @@ static bool find_number(const char *text, size_t length, enum number *number)
 static bool parse_name(const char *name, enum number *number, size_t *width)
 {
     size_t length = strlen(name);
-    *width = 1;
+    const struct complex_spelling *spelling = find_complex(name);
+    *width = spelling ? 2 : 1;
+    if (spelling) {
+        *number = spelling->number;
+        return true;
+    }
     if (find_number(name, length, number))
         return true;
     static const char *const WIDTHS[] = {"2", "3", "4", "8", "16"};
@@ -92,6 +114,8 @@ static bool refuse_name(const char *name, struct error *error)
     for (int number = 0; number < NUMBER_COUNT; number++)
         for (const char *const *alias = SPELLINGS[number].aliases; *alias; alias++)
             suggestion_offer(&suggestion, *alias);
+    for (size_t k = 0; k < COUNT_OF(COMPLEX_SPELLINGS); k++)
+        suggestion_offer(&suggestion, COMPLEX_SPELLINGS[k].names[0]);
     return error_set(error, ERROR_INPUT, "unknown type '%s'%s", name, suggestion_hint(&suggestion));
 }
 
@@ -115,16 +139,80 @@ bool type_from_name(struct arena *arena, const char *name, enum layout layout, s
     for (size_t k = 0; k < width; k++)
         lanes[k] = (struct lane){number, k * info->size, .is_boolean = is_boolean};
     *type = (struct type){.name = info->name, .lanes = lanes, .lane_count = width};
-    if (width > 1) {
+    const struct complex_spelling *spelling = find_complex(name);
+    if (spelling) {
+        type->name = spelling->names[0];
+        lanes[0].part = PART_REAL;
+        lanes[1].part = PART_IMAGINARY;
+    } else if (width > 1) {
         struct strbuf text = {0};
         type_print_name(&text, number, width);
         type->name = arena_take_text(arena, &text);
     }
-    type->size = type->alignment = info->size * (width == 3 && layout != LAYOUT_CUDA ? 4 : width);
-    if (layout == LAYOUT_CUDA && (width == 3 || type->size > 16))
+    bool is_packed = layout == LAYOUT_CUDA || layout == LAYOUT_HOST;
+    type->size = type->alignment = info->size * (width == 3 && !is_packed ? 4 : width);
+    if (is_packed && (width == 3 || type->size > 16))
         type->alignment = width == 3 ? info->size : 16;
+    if (spelling && layout == LAYOUT_HOST)
+        type->alignment = info->size;
     type->size_as_field = layout == LAYOUT_GLSL ? info->size * width : type->size;
     return true;
+}
+
+/* An extent may be written as a whole real, which is what `/` gives. */
+static bool parse_extents(const char *name, const char *at, struct field_shape *shape,
+                          struct error *error)
+{
+    for (shape->items = 1; *at; shape->rank++) {
+        char *end = NULL;
+        double extent = *at == '[' ? strtod(at + 1, &end) : 0;
+        if (!end || *end != ']' || !(extent >= 1) || extent != floor(extent))
+            return error_set(error, ERROR_INPUT,
+                             "in '%.80s', each extent must be a positive whole number in brackets",
+                             name);
+        if (shape->rank == ARRAY_RANK_LIMIT)
+            return error_set(error, ERROR_INPUT, "an array has at most %d extents",
+                             ARRAY_RANK_LIMIT);
+        if (extent * (double)(shape->items * shape->item_lanes) > STRUCT_NUMBER_LIMIT)
+            return error_set(error, ERROR_INPUT, "a struct holds at most %d numbers",
+                             STRUCT_NUMBER_LIMIT);
+        shape->items *= shape->extents[shape->rank] = (size_t)extent;
+        at = end + 1;
+    }
+    return true;
+}
+
+bool type_of_field(struct arena *arena, const char *name, enum layout layout, struct type *type,
+                   struct error *error)
+{
+    size_t length = strcspn(name, "[");
+    if (!type_from_name(arena, arena_strndup(arena, name, length), layout, type, error))
+        return false;
+    if (!name[length])
+        return true;
+    struct field_shape *shape = arena_alloc(arena, 1, sizeof *shape);
+    *shape = (struct field_shape){.item_lanes = type->lane_count, .item_size = type->size};
+    if (!parse_extents(name, name + length, shape, error))
+        return false;
+    type->lane_count *= shape->items;
+    struct lane *lanes = arena_alloc(arena, type->lane_count, sizeof *lanes);
+    for (size_t k = 0; k < type->lane_count; k++) {
+        lanes[k] = type->lanes[k % shape->item_lanes];
+        lanes[k].offset += k / shape->item_lanes * shape->item_size;
+        lanes[k].shape = shape;
+    }
+    type->lanes = lanes;
+    type->size_as_field = type->size *= shape->items;
+    return true;
+}
+
+size_t type_field_end(const struct type *type, size_t first)
+{
+    const struct lane *lane = &type->lanes[first];
+    size_t end = first + (lane->shape ? lane->shape->items * lane->shape->item_lanes : 1);
+    while (end < type->lane_count && type->lanes[end].field == lane->field)
+        end++;
+    return end;
 }
 
 struct type type_struct(struct arena *arena, const char *const *names, const struct type *fields,
@@ -156,26 +244,61 @@ void type_hash(struct hash *hash, const struct type *type)
         hash_add_number(hash, type->lanes[k].offset * NUMBER_COUNT + type->lanes[k].number);
         if (type->lanes[k].is_boolean)
             hash_add_text(hash, "bool");
+        if (type->lanes[k].part == PART_REAL)
+            hash_add_text(hash, "complex");
     }
 }
 
 size_t type_items_per_element(const struct type *type)
 {
-    return type->is_struct ? 1 : type->lane_count;
+    return type->is_struct || type_is_complex(type) ? 1 : type->lane_count;
+}
+
+/* A number, a complex number or a vector. */
+static struct value load_plain(const struct lane *lanes, size_t count, const char *element,
+                               struct arena *scratch)
+{
+    if (count == 1)
+        return number_load(lanes->number, element + lanes->offset);
+    if (lanes->part == PART_REAL)
+        return value_complex(scratch, number_load_real(lanes[0].number, element + lanes[0].offset),
+                             number_load_real(lanes[1].number, element + lanes[1].offset));
+    struct value *numbers = arena_alloc(scratch, count, sizeof *numbers);
+    for (size_t k = 0; k < count; k++)
+        numbers[k] = number_load(lanes[k].number, element + lanes[k].offset);
+    return value_list(scratch, numbers, count);
+}
+
+/* A field, or what is left of an array once `axis` indices are given. */
+static struct value load_field(const struct lane *lanes, size_t count, size_t axis,
+                               const char *element, struct arena *scratch)
+{
+    if (!lanes->shape || axis == lanes->shape->rank)
+        return load_plain(lanes, count, element, scratch);
+    size_t extent = lanes->shape->extents[axis], each = count / extent;
+    struct value *items = arena_alloc(scratch, extent, sizeof *items);
+    for (size_t k = 0; k < extent; k++)
+        items[k] = load_field(lanes + k * each, each, axis + 1, element, scratch);
+    return value_list(scratch, items, extent);
+}
+
+static size_t count_fields(const struct type *type)
+{
+    size_t count = 0;
+    for (size_t first = 0; first < type->lane_count; first = type_field_end(type, first))
+        count++;
+    return count;
 }
 
 static struct value load_struct(const struct type *type, const char *element, struct arena *scratch)
 {
-    struct value *numbers = arena_alloc(scratch, type->lane_count, sizeof *numbers);
-    struct value *fields = arena_alloc(scratch, type->lane_count, sizeof *fields);
-    const char **names = arena_alloc(scratch, type->lane_count, sizeof *names);
-    size_t count = 0;
-    for (size_t first = 0, end = 0; first < type->lane_count; first = end) {
-        for (; end < type->lane_count && type->lanes[end].field == type->lanes[first].field; end++)
-            numbers[end] = number_load(type->lanes[end].number, element + type->lanes[end].offset);
-        names[count] = type->lanes[first].field;
-        fields[count++] =
-            end - first > 1 ? value_list(scratch, numbers + first, end - first) : numbers[first];
+    size_t count = count_fields(type);
+    struct value *fields = arena_alloc(scratch, count, sizeof *fields);
+    const char **names = arena_alloc(scratch, count, sizeof *names);
+    for (size_t k = 0, first = 0, end; k < count; k++, first = end) {
+        end = type_field_end(type, first);
+        names[k] = type->lanes[first].field;
+        fields[k] = load_field(&type->lanes[first], end - first, 0, element, scratch);
     }
     struct value_list list = {count, fields, names};
     return (struct value){VALUE_LIST, .list = arena_copy(scratch, &list, sizeof list)};
@@ -193,42 +316,96 @@ struct value type_load_item(const struct type *type, const void *elements, size_
 {
     if (type->is_struct)
         return load_struct(type, (const char *)elements + index * type->size, scratch);
+    if (type_is_complex(type))
+        return load_plain(type->lanes, 2, (const char *)elements + index * type->size, scratch);
     return number_load(type->lanes[0].number, (const char *)elements + number_offset(type, index));
 }
 
 bool type_store_item(const struct type *type, struct value value, void *elements, size_t index,
                      struct error *error)
 {
-    if (type->is_struct)
+    if (type->is_struct || type_is_complex(type))
         return type_store(type, value, (char *)elements + index * type->size, error);
     return number_store(type->lanes[0].number, value, (char *)elements + number_offset(type, index),
                         error);
 }
 
-/* Counts every number in `*next`, but stores only those that have a lane. */
-static bool store_lanes(const struct type *type, struct value value, char *element, size_t *next,
-                        struct error *error)
+/* The lanes that are still to be stored. */
+struct cursor {
+    const struct lane *next, *end;
+    char *element;
+    bool splits_complex; /* each part has a real of its own */
+};
+
+static size_t count_numbers(struct value value)
+{
+    size_t count = value.kind != VALUE_LIST;
+    for (size_t k = 0; value.kind == VALUE_LIST && k < value.list->count; k++)
+        count += count_numbers(value.list->items[k]);
+    return count;
+}
+
+/* A complex number counts as one. */
+static size_t count_places(struct cursor cursor)
+{
+    size_t count = 0;
+    for (; cursor.next < cursor.end; cursor.next++)
+        count += cursor.next->part != PART_IMAGINARY;
+    return count;
+}
+
+static bool store_lane(struct cursor *cursor, struct value value, struct error *error)
+{
+    const struct lane *lane = cursor->next++;
+    return number_store(lane->number, value, cursor->element + lane->offset, error);
+}
+
+/* There must be lanes left for all the numbers in `value`. */
+static bool store_numbers(struct cursor *cursor, struct value value, struct error *error)
 {
     if (value.kind == VALUE_LIST) {
         for (size_t k = 0; k < value.list->count; k++)
-            if (!store_lanes(type, value.list->items[k], element, next, error))
+            if (!store_numbers(cursor, value.list->items[k], error))
                 return false;
         return true;
     }
-    size_t at = (*next)++;
-    return at >= type->lane_count ||
-           number_store(type->lanes[at].number, value, element + type->lanes[at].offset, error);
+    if (cursor->next->part == PART_WHOLE || cursor->splits_complex)
+        return store_lane(cursor, value, error);
+    bool is_complex = value.kind == VALUE_COMPLEX;
+    return store_lane(cursor, is_complex ? value_real(value.parts[0]) : value, error) &&
+           store_lane(cursor, value_real(is_complex ? value.parts[1] : 0), error);
+}
+
+static bool fits(struct cursor cursor, struct value value)
+{
+    size_t count = count_numbers(value);
+    return value.kind != VALUE_LIST || count == count_places(cursor) ||
+           count == (size_t)(cursor.end - cursor.next);
+}
+
+static bool store_all(struct cursor cursor, struct value value, const char *name,
+                      struct error *error)
+{
+    if (!fits(cursor, value))
+        return error_set(error, ERROR_INPUT, "%s holds %zu numbers, but the list has %zu", name,
+                         count_places(cursor), count_numbers(value));
+    cursor.splits_complex =
+        value.kind == VALUE_LIST && count_numbers(value) != count_places(cursor);
+    while (cursor.next < cursor.end)
+        if (!store_numbers(&cursor, value, error))
+            return false;
+    return true;
 }
 
 bool type_store(const struct type *type, struct value value, void *element, struct error *error)
 {
-    size_t stored = 0;
-    do
-        if (!store_lanes(type, value, element, &stored, error))
-            return false;
-    while (value.kind != VALUE_LIST && stored < type->lane_count);
-    if (stored != type->lane_count)
-        return error_set(error, ERROR_INPUT, "%s holds %zu numbers, but the list has %zu",
-                         type->name, type->lane_count, stored);
+    struct cursor cursor = {type->lanes, type->lanes + type->lane_count, element, false};
+    if (!type->is_struct || fits(cursor, value) || value.list->count != count_fields(type))
+        return store_all(cursor, value, type->name, error);
+    for (size_t k = 0; k < value.list->count; k++, cursor.next = cursor.end) {
+        cursor.end = type->lanes + type_field_end(type, (size_t)(cursor.next - type->lanes));
+        if (!store_all(cursor, value.list->items[k], "it", error))
+            return error_prefix(error, "field '%s': ", cursor.next->field);
+    }
     return true;
 }

@@ -6,7 +6,8 @@
 #include "base/expr/function.h"
 #include "base/suggest.h"
 
-static const struct function *const TABLES[] = {LIST_FUNCTIONS, NUMBER_FUNCTIONS};
+static const struct function *const TABLES[] = {LIST_FUNCTIONS, NUMBER_FUNCTIONS,
+                                                COMPLEX_FUNCTIONS};
 
 static const struct {
     const char *name;

@@ -239,6 +239,10 @@ static struct value eval_field(const struct expr *node, struct evaluation *evalu
     struct value list = eval_node(node->operands[0], evaluation);
     if (failed(list))
         return list;
+    double parts[2];
+    bool is_imaginary = list.kind != VALUE_LIST && strcmp(node->word, "imag") == 0;
+    if (value_as_complex(list, parts) && (is_imaginary || strcmp(node->word, "real") == 0))
+        return is_imaginary || list.kind == VALUE_COMPLEX ? value_real(parts[is_imaginary]) : list;
     size_t count = list.kind == VALUE_LIST && list.list->names ? list.list->count : 0;
     for (size_t k = 0; k < count; k++)
         if (strcmp(list.list->names[k], node->word) == 0)

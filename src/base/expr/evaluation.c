@@ -127,7 +127,8 @@ char *evaluation_new_text(struct evaluation *evaluation, uint64_t length)
 
 struct value evaluation_keep(struct evaluation *evaluation, struct arena *arena, struct value value)
 {
-    if (value.kind != VALUE_TEXT && value.kind != VALUE_LIST && value.kind != VALUE_WIDE)
+    if (value.kind != VALUE_TEXT && value.kind != VALUE_LIST && value.kind != VALUE_WIDE &&
+        value.kind != VALUE_COMPLEX)
         return value;
     int64_t size;
     if (!evaluation_measure(evaluation, value, &size) ||

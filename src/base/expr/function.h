@@ -26,7 +26,7 @@ struct function {
 };
 
 /* Each ends with a row that has no name. */
-extern const struct function LIST_FUNCTIONS[], NUMBER_FUNCTIONS[];
+extern const struct function LIST_FUNCTIONS[], NUMBER_FUNCTIONS[], COMPLEX_FUNCTIONS[];
 
 /* Convert all the arguments to integers, or to reals. */
 bool call_integers(const struct call *call, int64_t *integers);

@@ -1,5 +1,5 @@
 /* The built-in functions that give a number or a boolean from numbers. */
-#include "base/expr/function.h"
+#include "base/expr/complex_number.h"
 
 #include <errno.h>
 #include <float.h>
@@ -46,6 +46,8 @@ static struct value refuse_arguments(const struct call *call, bool overflow)
 static struct value apply_math(const struct call *call)
 {
     double x[2] = {0};
+    if (call->count == 1 && call->arguments[0].kind == VALUE_COMPLEX)
+        return complex_call(call);
     if (!call_reals(call, x) || !evaluation_spend(call->evaluation, LIBRARY_STEPS))
         return no_value();
     double result =
@@ -199,6 +201,8 @@ static struct value apply_bool(const struct call *call)
 static struct value apply_abs(const struct call *call)
 {
     double x = 0;
+    if (call->arguments[0].kind == VALUE_COMPLEX)
+        return value_real(hypot(call->arguments[0].parts[0], call->arguments[0].parts[1]));
     if (!call_reals(call, &x))
         return no_value();
     return operator_unary(call->evaluation, signbit(x) ? OP_SUBTRACT : OP_ADD, call->arguments[0]);

@@ -1,6 +1,7 @@
 core_sources += files(
   'arithmetic.c',
   'bind.c',
+  'complex_number.c',
   'eval.c',
   'evaluation.c',
   'function_list.c',

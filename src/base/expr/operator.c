@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/expr/complex_number.h"
 #include "base/expr/sequence.h"
 
 const char *operator_symbol(enum op op)
@@ -17,6 +18,10 @@ struct value operator_unary(struct evaluation *evaluation, enum op op, struct va
 {
     if (op == OP_NOT)
         return value_bool(!value_truth(a));
+    if (a.kind == VALUE_COMPLEX && op != OP_INVERT)
+        return op == OP_ADD
+                   ? a
+                   : value_complex(evaluation_scratch(evaluation), -a.parts[0], -a.parts[1]);
     if (!value_is_number(a))
         return evaluation_fail(evaluation, "cannot apply '%s' to %s", operator_symbol(op),
                                value_kind_name(a));
@@ -45,7 +50,7 @@ static struct value compare(struct evaluation *evaluation, enum op op, struct va
         return value_bool((order == VALUE_EQUAL) == (op == OP_EQUAL));
     if (order == VALUE_INCOMPARABLE && value_has_items(a) && value_has_items(b))
         return evaluation_fail(evaluation, "cannot order lists whose items differ in kind");
-    if (order == VALUE_INCOMPARABLE)
+    if (order == VALUE_INCOMPARABLE || a.kind == VALUE_COMPLEX || b.kind == VALUE_COMPLEX)
         return refuse_operands(evaluation, op, a, b);
     if (order == VALUE_EQUAL)
         return value_bool(op == OP_LESS_EQUAL || op == OP_GREATER_EQUAL);
@@ -75,6 +80,13 @@ struct value operator_binary(struct evaluation *evaluation, enum op op, struct v
     bool a_is_number = value_is_number(a), b_is_number = value_is_number(b);
     if (a_is_number && b_is_number)
         return arithmetic_apply(evaluation, op, a, b);
+    if (a.kind == VALUE_COMPLEX || b.kind == VALUE_COMPLEX) {
+        double x[2], y[2];
+        return (op <= OP_DIVIDE || op == OP_POWER) && value_as_complex(a, x) &&
+                       value_as_complex(b, y)
+                   ? complex_apply(evaluation, op, x, y)
+                   : refuse_operands(evaluation, op, a, b);
+    }
     if (op == OP_ADD && !a_is_number && !b_is_number && value_has_items(a) == value_has_items(b))
         return sequence_join(evaluation, a, b);
     if (op == OP_MULTIPLY && a_is_number != b_is_number)

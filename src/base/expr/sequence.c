@@ -79,7 +79,7 @@ struct value sequence_as_list(struct evaluation *evaluation, struct value sequen
 
 static struct value indexable(struct evaluation *evaluation, struct value sequence)
 {
-    if (value_is_number(sequence))
+    if (value_is_number(sequence) || sequence.kind == VALUE_COMPLEX)
         return evaluation_fail(evaluation, "cannot index %s", value_kind_name(sequence));
     return sequence.kind == VALUE_TEXT ? sequence_as_list(evaluation, sequence) : sequence;
 }

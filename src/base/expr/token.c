@@ -115,20 +115,22 @@ static bool refuse_number(const char *start, const char *end, struct error *erro
 }
 
 static bool read_number(struct token *token, const char *start, struct strbuf *digits,
-                        struct error *error)
+                        struct arena *arena, struct error *error)
 {
     int letter = start[0] == '0' ? tolower((unsigned char)start[1]) : 0;
     int base = letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 10;
     const char *integer_end = take_digits(start + (base == 10 ? 0 : 2), base, digits);
     const char *end = base == 10 ? take_fraction_and_exponent(integer_end, digits) : integer_end;
     const char *text = strbuf_text(digits);
-    if (!*text || word_length(end))
+    bool is_imaginary = base == 10 && is_one_of(*end, "jJ") && word_length(end) == 1;
+    if (!*text || (word_length(end) && !is_imaginary))
         return refuse_number(start, end, error);
     token->kind = TOKEN_VALUE;
-    token->length = (size_t)(end - start);
-    if (end != integer_end) {
-        token->value = value_real(strtod(text, NULL));
-        return isfinite(token->value.real) ||
+    token->length = (size_t)(end - start) + is_imaginary;
+    if (end != integer_end || is_imaginary) {
+        double real = strtod(text, NULL);
+        token->value = is_imaginary ? value_complex(arena, 0, real) : value_real(real);
+        return isfinite(real) ||
                error_set(error, ERROR_INPUT, "overflow: %.40s is too large for a real", text);
     }
     errno = 0;
@@ -207,7 +209,8 @@ static bool read_literal(struct token *token, const char *start, struct arena *a
                          struct error *error)
 {
     struct strbuf buffer = {0};
-    bool read = (is_one_of(*start, QUOTES) ? read_text : read_number)(token, start, &buffer, error);
+    bool read = is_one_of(*start, QUOTES) ? read_text(token, start, &buffer, error)
+                                          : read_number(token, start, &buffer, arena, error);
     if (read && is_one_of(*start, QUOTES))
         token->value = value_text(arena_strdup(arena, strbuf_text(&buffer)));
     strbuf_release(&buffer);

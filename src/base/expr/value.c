@@ -11,6 +11,12 @@ struct value value_wide(const struct wide *wide)
     return wide->is_negative ? value_int((int64_t)-low) : value_uint(low);
 }
 
+struct value value_complex(struct arena *arena, double real, double imaginary)
+{
+    const double parts[] = {real, imaginary};
+    return (struct value){VALUE_COMPLEX, .parts = arena_copy(arena, parts, sizeof parts)};
+}
+
 struct value value_list(struct arena *arena, const struct value *items, size_t count)
 {
     struct value_list list = {.count = count, .items = items};
@@ -21,6 +27,8 @@ struct value value_copy(struct arena *arena, struct value value)
 {
     if (value.kind == VALUE_TEXT)
         return value_text(arena_strdup(arena, value.text));
+    if (value.kind == VALUE_COMPLEX)
+        return value_complex(arena, value.parts[0], value.parts[1]);
     if (value.kind == VALUE_WIDE)
         value.wide = arena_copy(arena, value.wide, sizeof *value.wide);
     if (value.kind != VALUE_LIST)
@@ -74,8 +82,19 @@ bool value_as_real(struct value value, double *real)
     return true;
 }
 
+bool value_as_complex(struct value value, double parts[2])
+{
+    parts[1] = 0;
+    if (value.kind != VALUE_COMPLEX)
+        return value_as_real(value, &parts[0]);
+    memcpy(parts, value.parts, 2 * sizeof *parts);
+    return true;
+}
+
 bool value_truth(struct value value)
 {
+    if (value.kind == VALUE_COMPLEX)
+        return value.parts[0] != 0 || value.parts[1] != 0;
     if (value.kind == VALUE_BOOL || value.kind == VALUE_INT)
         return value.integer != 0;
     if (value.kind == VALUE_REAL)
@@ -129,6 +148,9 @@ enum value_order value_compare(struct value a, struct value b)
         return compare_integers(strcmp(a.text, b.text), 0);
     if (value_has_items(a) && value_has_items(b))
         return compare_items(a, b);
+    double x[2], y[2];
+    if (value_as_complex(a, x) && value_as_complex(b, y))
+        return x[0] == y[0] && x[1] == y[1] ? VALUE_EQUAL : VALUE_INCOMPARABLE;
     return a.kind == b.kind ? VALUE_EQUAL : VALUE_INCOMPARABLE;
 }
 
@@ -157,6 +179,10 @@ void value_hash(struct hash *hash, struct value value)
         hash_add(hash, (int64_t[]){'i', integer}, 2 * sizeof integer);
     } else if (value.kind == VALUE_REAL) {
         hash_add(hash, (double[]){'r', isnan(value.real) ? NAN : value.real}, 2 * sizeof(double));
+    } else if (value.kind == VALUE_COMPLEX) {
+        hash_add_number(hash, 'c');
+        value_hash(hash, value_real(value.parts[0]));
+        value_hash(hash, value_real(value.parts[1]));
     } else if (value.kind == VALUE_TEXT) {
         hash_add_number(hash, 't');
         hash_add_text(hash, value.text);
@@ -184,6 +210,7 @@ const char *value_kind_name(struct value value)
         [VALUE_TEXT] = "text",
         [VALUE_LIST] = "a list",
         [VALUE_ARRAY] = "a buffer",
+        [VALUE_COMPLEX] = "a complex number",
         [VALUE_UINT] = "an integer of 2^63 or more",
         [VALUE_WIDE] = "an integer past 64 bits",
     };

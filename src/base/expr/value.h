@@ -19,6 +19,7 @@ enum value_kind {
     VALUE_TEXT,
     VALUE_LIST,
     VALUE_ARRAY,
+    VALUE_COMPLEX, /* value_is_number() is false for it, as few places can take one */
 };
 
 enum { VALUE_LIST_LIMIT = 1 << 24 };
@@ -30,6 +31,7 @@ struct value {
         uint64_t natural;
         const struct wide *wide;
         double real;
+        const double *parts; /* the real one, then the imaginary one */
         const char *text;
         const struct value_list *list;
         const struct value_array *array;
@@ -104,6 +106,8 @@ static inline struct value value_item(struct value value, size_t index, struct a
 /* As the narrowest kind that holds it. A VALUE_WIDE points to `wide` itself. */
 struct value value_wide(const struct wide *wide);
 
+struct value value_complex(struct arena *arena, double real, double imaginary);
+
 /* Takes `items` as they are, without a copy. */
 struct value value_list(struct arena *arena, const struct value *items, size_t count);
 struct value value_copy(struct arena *arena, struct value value); /* deep; arrays are shared */
@@ -112,6 +116,7 @@ struct value value_copy(struct arena *arena, struct value value); /* deep; array
 bool value_as_int(struct value value, int64_t *integer);
 bool value_as_wide(struct value value, struct wide *wide);
 bool value_as_real(struct value value, double *real);
+bool value_as_complex(struct value value, double parts[2]); /* any number will do */
 
 bool value_truth(struct value value);
 bool value_equal(struct value a, struct value b); /* as ==, so 1, 1.0 and true are equal */

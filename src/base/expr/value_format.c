@@ -27,6 +27,15 @@ static void print_real(struct strbuf *out, double real)
         strbuf_printf(out, "%.*f", decimals > exponent ? decimals - exponent : 1, real);
 }
 
+static void print_complex(struct strbuf *out, const double *parts)
+{
+    strbuf_putc(out, '(');
+    print_real(out, parts[0]);
+    strbuf_putc(out, signbit(parts[1]) ? '-' : '+');
+    print_real(out, fabs(parts[1]));
+    strbuf_puts(out, "j)");
+}
+
 static void print_quoted(struct strbuf *out, const char *text)
 {
     char quote = strchr(text, '\'') && !strchr(text, '"') ? '"' : '\'';
@@ -69,6 +78,8 @@ void value_print(struct strbuf *out, struct value value)
         strbuf_printf(out, "%" PRId64, value.integer);
     else if (value.kind == VALUE_REAL)
         print_real(out, value.real);
+    else if (value.kind == VALUE_COMPLEX)
+        print_complex(out, value.parts);
     else if (value_has_items(value))
         print_items(out, value, value_print);
     else

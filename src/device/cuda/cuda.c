@@ -73,5 +73,5 @@ DEFINE_BACKEND(cuda, .list_devices = cuda_list_devices, .open_compiler = cuda_op
                .best_block = cuda_best_block, .upload = cuda_upload, .download = cuda_download,
                .fill = cuda_fill, .copy = cuda_copy, .launch = cuda_launch,
                .wait_for = cuda_wait_for, .begin_span = cuda_begin_span, .end_span = cuda_end_span,
-               .finish = cuda_finish, .imaging = NULL, .counting = &cuda_counting,
+               .finish = cuda_finish, .imaging = &cuda_imaging, .counting = &cuda_counting,
                .borrowing = &cuda_borrowing);

@@ -53,7 +53,8 @@ struct device {
 
 struct buffer {
     CUdeviceptr address;
-    void *host; /* for MEMORY_HOST */
+    void *host;               /* for MEMORY_HOST */
+    struct cuda_image *image; /* or NULL */
 };
 
 struct cuda_kernel {
@@ -62,6 +63,7 @@ struct cuda_kernel {
     uint64_t dynamic_allowed; /* the dynamic shared bytes that it may be launched with so far */
 };
 
+extern const struct imaging cuda_imaging;
 extern const struct counting cuda_counting;
 extern const struct borrowing cuda_borrowing;
 
@@ -69,6 +71,17 @@ static inline CUdeviceptr cuda_view_address(struct view view)
 {
     return view.buffer ? view.buffer->address + view.offset : 0;
 }
+
+/* Whether a kernel has a parameter for it. */
+static inline bool cuda_passes(const struct launch_argument *argument)
+{
+    return argument->kind != LAUNCH_LOCAL && argument->kind != LAUNCH_SAMPLER;
+}
+
+/* The texture or surface object for a launch's argument. Its image owns it. */
+bool cuda_image_handle(struct device *device, const struct launch *launch, size_t index,
+                       unsigned long long *handle, struct error *error);
+void cuda_image_free(const struct cuda_driver *driver, struct cuda_image *own);
 
 /* The stream for one more command of `queue`. */
 bool cuda_queues_stream(struct device *device, unsigned queue, CUstream *stream,

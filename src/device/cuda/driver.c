@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #define REQUIRED(function) LIBRARY_REQUIRED(struct cuda_driver, function)
+#define OPTIONAL(function) LIBRARY_OPTIONAL(struct cuda_driver, function)
 
 static const struct library_symbol SYMBOLS[] = {
     {"cuDeviceGetUuid_v2", offsetof(struct cuda_driver, cuDeviceGetUuid), false},
@@ -10,7 +11,7 @@ static const struct library_symbol SYMBOLS[] = {
 #if CUDA_HAS_TENSOR_MAPS
     LIBRARY_OPTIONAL(struct cuda_driver, cuTensorMapEncodeTiled)
 #endif
-        CUDA_FUNCTIONS(REQUIRED)};
+        CUDA_FUNCTIONS(REQUIRED) CUDA_IMAGE_FUNCTIONS(OPTIONAL)};
 
 bool cuda_driver_load(struct cuda_driver *driver, struct error *error)
 {

@@ -24,10 +24,16 @@ DECLARE_BACKEND(cuda);
     X(cuOccupancyMaxPotentialBlockSize) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamWaitEvent)  \
     X(cuCtxGetDevice) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuPointerGetAttribute)              \
     X(cuStreamGetCtx) X(cuStreamIsCapturing) X(cuStreamSynchronize)
+
+/* A driver that lacks these has no images. */
+#define CUDA_IMAGE_FUNCTIONS(X)                                                                    \
+    X(cuArray3DCreate) X(cuArrayDestroy) X(cuMemcpy3DAsync) X(cuSurfObjectCreate)                  \
+    X(cuSurfObjectDestroy) X(cuTexObjectCreate) X(cuTexObjectDestroy)
 /* clang-format on */
 
 struct cuda_driver {
     CUDA_FUNCTIONS(LIBRARY_MEMBER)
+    CUDA_IMAGE_FUNCTIONS(LIBRARY_MEMBER)
     /* Headers differ on which version these names mean, so the table chooses. */
     LIBRARY_MEMBER(cuDeviceGetUuid)
     LIBRARY_MEMBER(cuEventElapsedTime)

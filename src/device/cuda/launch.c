@@ -3,9 +3,11 @@
 
 #include "device/cuda/device.h"
 
-/* Where a buffer's address or a tensor map lies until the driver has copied it. */
+/* Where a buffer's address, an image's object or a tensor map lies until the driver has copied it.
+ */
 union slot {
     CUdeviceptr address;
+    unsigned long long object;
 #if CUDA_HAS_TENSOR_MAPS
     _Alignas(128) CUtensorMap tensor_map;
 #endif
@@ -89,12 +91,15 @@ static bool encode_tensor_map(const struct cuda_driver *driver,
 }
 #endif
 
-static bool pass_argument(const struct device *device, const struct launch_argument *argument,
+static bool pass_argument(struct device *device, const struct launch *launch, size_t index,
                           union slot *slot, void **parameter, struct error *error)
 {
+    const struct launch_argument *argument = &launch->arguments[index];
     *parameter = argument->kind == LAUNCH_SCALAR ? (void *)argument->bytes : slot;
     if (argument->kind == LAUNCH_BUFFER)
         slot->address = cuda_view_address(argument->view);
+    if (argument->kind == LAUNCH_IMAGE)
+        return cuda_image_handle(device, launch, index, &slot->object, error);
     if (argument->kind != LAUNCH_TENSOR_MAP)
         return true;
 #if CUDA_HAS_TENSOR_MAPS
@@ -180,9 +185,8 @@ bool cuda_launch(struct device *device, unsigned queue, const struct launch *lau
     union slot *slots = aligned_alloc(_Alignof(union slot), room * sizeof *slots);
     bool done = slots || error_set(error, ERROR_MACHINE, "out of memory");
     for (size_t k = 0; done && k < launch->argument_count; k++)
-        if (launch->arguments[k].kind != LAUNCH_LOCAL)
-            done = pass_argument(device, &launch->arguments[k], &slots[k], &parameters[count++],
-                                 error);
+        if (cuda_passes(&launch->arguments[k]))
+            done = pass_argument(device, launch, k, &slots[k], &parameters[count++], error);
     done = done && enqueue(device, queue, launch, parameters, error);
     struct cuda_launch_log *log = device->launch_log;
     if (done && log)

@@ -35,6 +35,8 @@ static unsigned find_features(const struct cuda_driver *driver, CUdevice device)
     for (size_t k = 0; k < COUNT_OF(OPTIONAL); k++)
         if (attribute(driver, device, OPTIONAL[k].attribute))
             features |= OPTIONAL[k].feature;
+    if (driver->cuTexObjectCreate)
+        features |= FEATURE_IMAGES | FEATURE_IMAGE_HANDLES;
 #if CUDA_HAS_TENSOR_MAPS
     if (driver->cuTensorMapEncodeTiled &&
         attribute(driver, device, CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED))

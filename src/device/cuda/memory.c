@@ -39,6 +39,8 @@ struct buffer *cuda_allocate(struct device *device, size_t size, enum memory mem
 void cuda_free_buffer(struct device *device, struct buffer *buffer)
 {
     const struct cuda_driver *driver = &device->driver;
+    if (buffer && buffer->image)
+        cuda_image_free(driver, buffer->image);
     if (buffer && buffer->host)
         driver->cuMemFreeHost(buffer->host);
     else if (buffer && buffer->address)

@@ -34,6 +34,8 @@ device_sources += files(
   'compiler.c',
   'cuda.c',
   'driver.c',
+  'image.c',
+  'image_parameters.c',
   'launch.c',
   'list.c',
   'memory.c',

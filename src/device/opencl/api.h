@@ -23,7 +23,9 @@ DECLARE_BACKEND(opencl);
     X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseCommandQueue)     \
     X(clReleaseContext) X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject)                 \
     X(clReleaseProgram) X(clSetKernelArg) X(clSetUserEventStatus) X(clGetCommandQueueInfo)         \
-    X(clGetMemObjectInfo) X(clRetainCommandQueue) X(clRetainContext)
+    X(clGetMemObjectInfo) X(clRetainCommandQueue) X(clRetainContext) X(clCreateImage)            \
+    X(clGetSupportedImageFormats) X(clEnqueueCopyBufferToImage) X(clEnqueueCopyImageToBuffer)      \
+    X(clCreateSampler) X(clReleaseSampler)
 /* clang-format on */
 
 struct opencl_api {
@@ -50,3 +52,7 @@ bool opencl_context_open(struct opencl_context *context, const struct device_inf
 
 /* Sets `info` and `is_nvidia` from `device`, which must be one that is listed. */
 bool opencl_context_describe(struct opencl_context *context, struct error *error);
+
+/* Corrects the kind of a parameter that is an image or a sampler, given its `type_name`. */
+void opencl_describe_image_parameter(const struct opencl_api *api, cl_kernel kernel, cl_uint index,
+                                     struct kernel_parameter *parameter);

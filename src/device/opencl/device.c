@@ -290,6 +290,9 @@ static void close_device(struct device *device)
         device->context.api.clReleaseCommandQueue(device->substitute);
     if (device->blocker)
         device->context.api.clReleaseKernel(device->blocker);
+    for (size_t k = 0; k < SAMPLER_COUNT; k++)
+        if (device->samplers[k])
+            device->context.api.clReleaseSampler(device->samplers[k]);
     free(device->ended);
     free(device->spans);
     device->context.api.clReleaseContext(device->context.handle);
@@ -305,5 +308,5 @@ DEFINE_BACKEND(opencl, .list_devices = opencl_list_devices, .open_compiler = ope
                .upload = opencl_upload, .download = opencl_download, .fill = opencl_fill,
                .copy = opencl_copy, .launch = opencl_launch, .wait_for = opencl_wait_for,
                .begin_span = opencl_begin_span, .end_span = opencl_end_span,
-               .finish = opencl_finish, .imaging = NULL, .counting = NULL,
+               .finish = opencl_finish, .imaging = &opencl_imaging, .counting = NULL,
                .borrowing = &opencl_borrowing);

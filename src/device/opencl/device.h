@@ -15,6 +15,8 @@ struct buffer {
     void *unified;            /* the storage behind `handle`, for MEMORY_UNIFIED */
     struct sub_buffer *parts; /* the most recently used first */
     size_t part_count;
+    cl_mem image; /* or NULL */
+    size_t image_extents[3];
 };
 
 struct opencl_span {
@@ -40,6 +42,7 @@ struct device {
     struct opencl_span *ended;
     size_t ended_count;
     struct span *spans;
+    cl_sampler samplers[SAMPLER_COUNT]; /* each made on first use */
 };
 
 /* The last arguments of a clEnqueue call, and its queue. */
@@ -64,4 +67,9 @@ bool opencl_queues_drain(struct device *device, struct error *error);
 /* What a kernel is given for a view. The buffer owns it. */
 cl_int opencl_view_handle(const struct opencl_context *context, struct view view, cl_mem *handle);
 
+/* The device owns it. */
+cl_int opencl_sampler_handle(struct device *device, const struct sampler *sampler,
+                             cl_sampler *handle);
+
+extern const struct imaging opencl_imaging;
 extern const struct borrowing opencl_borrowing;

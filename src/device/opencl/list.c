@@ -147,6 +147,8 @@ static void describe(const struct opencl_context *context, unsigned index, struc
         info->features |= FEATURE_UNIFIED_MEMORY;
     if (query_number(context, CL_DEVICE_DOUBLE_FP_CONFIG))
         info->features |= FEATURE_DOUBLE;
+    if (query_number(context, CL_DEVICE_IMAGE_SUPPORT))
+        info->features |= FEATURE_IMAGES;
     describe_identity(context, info);
     describe_limits(context, info);
 }

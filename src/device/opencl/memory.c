@@ -53,6 +53,8 @@ void opencl_free_buffer(struct device *device, struct buffer *buffer)
         return;
     for (size_t k = 0; k < buffer->part_count; k++)
         context->api.clReleaseMemObject(buffer->parts[k].handle);
+    if (buffer->image)
+        context->api.clReleaseMemObject(buffer->image);
     if (buffer->handle)
         context->api.clReleaseMemObject(buffer->handle);
     if (buffer->unified)

@@ -15,6 +15,7 @@ device_sources += files(
   'borrowing.c',
   'compiler.c',
   'device.c',
+  'image.c',
   'list.c',
   'memory.c',
   'module.c',

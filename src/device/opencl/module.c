@@ -129,9 +129,20 @@ uint64_t opencl_best_block(struct device *device, struct kernel *kernel, uint64_
     return threads < multiple ? threads : threads / multiple * multiple;
 }
 
-static cl_int set_argument(const struct opencl_context *context, cl_kernel kernel, cl_uint index,
+static cl_int set_argument(struct device *device, cl_kernel kernel, cl_uint index,
                            const struct launch_argument *argument)
 {
+    const struct opencl_context *context = &device->context;
+    if (argument->kind == LAUNCH_IMAGE)
+        return context->api.clSetKernelArg(kernel, index, sizeof(cl_mem),
+                                           &argument->view.buffer->image);
+    if (argument->kind == LAUNCH_SAMPLER) {
+        cl_sampler sampler;
+        cl_int status = opencl_sampler_handle(device, argument->sampler, &sampler);
+        return status != CL_SUCCESS
+                   ? status
+                   : context->api.clSetKernelArg(kernel, index, sizeof(cl_sampler), &sampler);
+    }
     if (argument->kind == LAUNCH_TENSOR_MAP)
         return CL_INVALID_ARG_VALUE;
     if (argument->kind == LAUNCH_SCALAR)
@@ -156,8 +167,8 @@ bool opencl_launch(struct device *device, unsigned queue, const struct launch *l
     cl_kernel kernel = ((struct opencl_kernel *)launch->kernel)->handle;
     for (cl_uint k = 0; k < launch->argument_count; k++) {
         const struct launch_argument *argument = &launch->arguments[k];
-        if (!opencl_check(set_argument(&device->context, kernel, k, argument), ERROR_REFUSED,
-                          "pass it", error))
+        if (!opencl_check(set_argument(device, kernel, k, argument), ERROR_REFUSED, "pass it",
+                          error))
             return error_prefix(error, "argument %s of %s: ", argument->name, launch->kernel->name);
     }
     size_t local[3], global[3];

@@ -6,7 +6,8 @@
 static const uint64_t SIZE_LIMIT = UINT64_C(1) << 48;
 
 static bool resolve_type_name(struct arena *arena, const struct binding *binding,
-                              const struct formula *formula, struct type *type, struct error *error)
+                              const struct formula *formula, bool is_field, struct type *type,
+                              struct error *error)
 {
     enum layout layout = backend_describe(binding->backend)->layout;
     struct value name;
@@ -15,7 +16,7 @@ static bool resolve_type_name(struct arena *arena, const struct binding *binding
     if (name.kind != VALUE_TEXT)
         return place_error(formula->place, error, "a type must be a name such as float, not %s",
                            value_kind_name(name));
-    return type_from_name(arena, name.text, layout, type, error) ||
+    return (is_field ? type_of_field : type_from_name)(arena, name.text, layout, type, error) ||
            place_error(formula->place, error, "%s", error->message);
 }
 
@@ -23,13 +24,18 @@ static bool resolve_type(struct arena *arena, const struct binding *binding,
                          const struct spec_type *written, struct type *type, struct error *error)
 {
     if (!written->field_count)
-        return resolve_type_name(arena, binding, &written->name, type, error);
+        return resolve_type_name(arena, binding, &written->name, false, type, error);
     const char **names = arena_alloc(arena, written->field_count, sizeof *names);
     struct type *fields = arena_alloc(arena, written->field_count, sizeof *fields);
+    size_t numbers = 0;
     for (size_t k = 0; k < written->field_count; k++) {
         names[k] = written->fields[k].name;
-        if (!resolve_type_name(arena, binding, &written->fields[k].formula, &fields[k], error))
+        if (!resolve_type_name(arena, binding, &written->fields[k].formula, true, &fields[k],
+                               error))
             return false;
+        if ((numbers += fields[k].lane_count) > STRUCT_NUMBER_LIMIT)
+            return place_error(written->fields[k].formula.place, error,
+                               "a struct holds at most %d numbers", STRUCT_NUMBER_LIMIT);
     }
     *type = type_struct(arena, names, fields, written->field_count);
     return true;
@@ -47,23 +53,63 @@ static bool resolve_size(struct arena *arena, const struct binding *binding,
     bound->rank = size.kind == VALUE_LIST ? size.list->count : 1;
     if (bound->rank < 1 || bound->rank > RANK_LIMIT)
         return place_error(place, error, "a size has 1 to %d extents", RANK_LIMIT);
+    if (written->is_image && bound->rank > COUNT_OF(bound->image.extents))
+        return place_error(place, error, "an image has 1 to 3 extents: width, height and depth");
     bound->size = bound->type.size;
     for (size_t k = 0; k < bound->rank; k++) {
         int64_t extent;
-        if (!value_as_int(extents[k], &extent) || extent < (written->kind == ARGUMENT_BUFFER)) {
+        if (!value_as_int(extents[k], &extent) || extent < written->is_image) {
             struct strbuf text = {0};
             value_print(&text, extents[k]);
             return place_error(place, error,
-                               "the size of '%s' must be a positive whole number, not %s",
-                               written->name, arena_take_text(arena, &text));
+                               "the size of '%s' must be a whole number, %d or more, not %s",
+                               written->name, written->is_image, arena_take_text(arena, &text));
         }
-        bound->extents[k] = (size_t)extent;
-        if (__builtin_mul_overflow(bound->size, bound->extents[k], &bound->size) ||
+        bound->extents[written->is_image ? bound->rank - 1 - k : k] = (size_t)extent;
+        if (__builtin_mul_overflow(bound->size, (size_t)extent, &bound->size) ||
             bound->size > SIZE_LIMIT)
             return place_error(place, error, "'%s' is larger than 2^48 bytes", written->name);
     }
     bound->elements = bound->size / bound->type.size;
     return true;
+}
+
+static bool resolve_image(const struct spec_argument *written, struct bound_argument *bound,
+                          struct error *error)
+{
+    const struct type *type = &bound->type;
+    enum number number = type->lanes->number;
+    size_t size = number_info(number)->size;
+    bool is_integer = !number_is_real(number);
+    if (type->is_struct || (type->lane_count > 2 && type->lane_count != 4) ||
+        !(is_integer ? size <= 4 : number == NUMBER_HALF || number == NUMBER_FLOAT))
+        return place_error(written->place, error,
+                           "image '%s' cannot hold %s; a pixel is 1, 2 or 4 of half, float, or an "
+                           "integer of up to 32 bits",
+                           written->name, type->name);
+    if (written->is_normalized && !(is_integer && size <= 2))
+        return place_error(
+            written->place, error,
+            "image '%s' holds %s, but only integers of 8 or 16 bits can be normalized",
+            written->name, type->name);
+    bound->image = (struct image){number,
+                                  (unsigned)type->lane_count,
+                                  (unsigned)bound->rank,
+                                  written->is_normalized,
+                                  {1, 1, 1}};
+    for (size_t k = 0; k < bound->rank; k++)
+        bound->image.extents[k] = bound->extents[bound->rank - 1 - k];
+    return true;
+}
+
+void binding_hash_image(struct hash *hash, const struct bound_argument *bound)
+{
+    const struct image *image = &bound->image;
+    if (!image->dimensions)
+        return;
+    type_hash(hash, &bound->type);
+    hash_add_number(hash, image->is_normalized);
+    hash_add(hash, image->extents, image->dimensions * sizeof *image->extents);
 }
 
 bool binding_scalar(struct arena *arena, const struct binding *binding, size_t argument,
@@ -111,6 +157,7 @@ static struct hash starting_contents(const struct binding *binding, size_t argum
     hash_add_number(&contents, argument);
     hash_add_number(&contents, bound->elements);
     type_hash(&contents, &bound->type);
+    binding_hash_image(&contents, bound);
     trial_inputs_hash(&contents, binding, argument, &binding->spec->arguments[argument].fill);
     binding_hash_inputs(&contents, binding, &binding->spec->arguments[argument].fill.formula,
                         binding->slots);
@@ -154,12 +201,13 @@ static bool bind(struct arena *arena, const struct value *parameters, struct bin
     for (size_t k = 0; k < spec->argument_count; k++) {
         const struct spec_argument *written = &spec->arguments[k];
         struct bound_argument *bound = &binding->arguments[k];
-        if (written->kind == ARGUMENT_TENSOR_MAP)
+        if (written->kind == ARGUMENT_TENSOR_MAP || written->kind == ARGUMENT_SAMPLER)
             continue;
         if (!resolve_type(arena, binding, &written->type, &bound->type, error))
             return false;
         if (written->kind != ARGUMENT_SCALAR) {
-            if (!resolve_size(arena, binding, written, bound, error))
+            if (!resolve_size(arena, binding, written, bound, error) ||
+                (written->is_image && !resolve_image(written, bound, error)))
                 return false;
         } else if (written->slot != SPEC_NONE) {
             const void *bytes;

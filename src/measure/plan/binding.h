@@ -10,6 +10,7 @@ struct bound_argument {
     struct type type;
     size_t elements, size; /* of a buffer or of local memory; the size in bytes */
     size_t extents[RANK_LIMIT], rank;
+    struct image image;   /* zeroed unless it is one; `extents` then has the width last */
     struct hash contents; /* the same for two buffers that start alike */
 };
 
@@ -47,3 +48,6 @@ void binding_hash_inputs(struct hash *hash, const struct binding *binding,
 
 /* Marks the slots that a buffer's type and size depend on and, if asked, its starting contents. */
 void binding_mark_shape(const struct spec *spec, size_t argument, bool with_contents, bool *used);
+
+/* Adds what tells two images apart. It adds nothing for any other argument. */
+void binding_hash_image(struct hash *hash, const struct bound_argument *bound);

@@ -78,6 +78,8 @@ static bool check_argument(const struct spec_argument *argument, const struct de
         {argument->memory == MEMORY_UNIFIED, FEATURE_UNIFIED_MEMORY, "memory: unified", place},
         {argument->kind == ARGUMENT_LOCAL, FEATURE_LOCAL_ARGUMENTS, "a local argument", place},
         {argument->kind == ARGUMENT_TENSOR_MAP, FEATURE_TENSOR_MAPS, "tensor_map", place},
+        {argument->is_image, FEATURE_IMAGES, "an image", place},
+        {argument->kind == ARGUMENT_SAMPLER, FEATURE_IMAGES, "a sampler", place},
         {argument->symbol != NULL, FEATURE_SYMBOLS, "symbol", place},
     };
     return check_needs(needs, COUNT_OF(needs), device, error);

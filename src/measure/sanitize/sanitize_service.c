@@ -98,6 +98,7 @@ static bool fill_buffers(struct sanitize_service *service, struct error *error)
     const struct device_cache *cache = &service->worker.cache;
     const struct binding *binding = &service->recipe.tuned.binding;
     const struct spec *spec = binding->spec;
+    const struct imaging *imaging = cache->backend->imaging;
     struct contents contents = {.binding = binding};
     service->views = arena_alloc(&service->arena, spec->argument_count, sizeof *service->views);
     bool ok = true;
@@ -107,10 +108,13 @@ static bool fill_buffers(struct sanitize_service *service, struct error *error)
         enum memory memory = service->tool->simulator ? MEMORY_DEVICE : spec->arguments[k].memory;
         struct view *view = &service->views[k];
         const struct array *array;
+        const struct image *image = &binding->arguments[k].image;
         view->size = binding->arguments[k].size;
         ok = ((view->buffer = cache->backend->allocate(cache->device, view->size, memory, error)) &&
               (array = contents_get(&contents, k, error)) &&
-              cache->backend->upload(cache->device, *view, array->bytes, error)) ||
+              cache->backend->upload(cache->device, *view, array->bytes, error) &&
+              (!image->dimensions || (imaging->create(cache->device, view->buffer, image, error) &&
+                                      imaging->copy(cache->device, 0, *view, true, error)))) ||
              error_prefix(error, "buffer '%s': ", spec->arguments[k].name);
     }
     contents_release(&contents);

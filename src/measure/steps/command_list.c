@@ -12,6 +12,10 @@ bool command_submit(const struct backend *backend, struct device *device,
         return backend->fill(device, command->queue, command->to, command->word, error);
     case COMMAND_COPY:
         return backend->copy(device, command->queue, command->from, command->to, error);
+    case COMMAND_TO_IMAGE:
+        return backend->imaging->copy(device, command->queue, command->from, true, error);
+    case COMMAND_FROM_IMAGE:
+        return backend->imaging->copy(device, command->queue, command->to, false, error);
     default:
         return backend->wait_for(device, command->queue, command->awaited, error);
     }

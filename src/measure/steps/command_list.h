@@ -8,7 +8,14 @@
 #include "device/backend.h"
 
 struct device_command {
-    enum { COMMAND_LAUNCH, COMMAND_FILL, COMMAND_COPY, COMMAND_WAIT } kind;
+    enum {
+        COMMAND_LAUNCH,
+        COMMAND_FILL,
+        COMMAND_COPY,
+        COMMAND_WAIT,
+        COMMAND_TO_IMAGE,   /* from the pixels in `from` */
+        COMMAND_FROM_IMAGE, /* to those in `to` */
+    } kind;
     unsigned queue;
     union {
         struct launch launch;

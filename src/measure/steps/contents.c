@@ -102,6 +102,8 @@ bool contents_fill(struct contents *contents, size_t argument, const struct spec
         return false;
     array->extents = bound->extents;
     array->rank = bound->rank;
+    if (!bound->elements)
+        return true;
     if (fill->kind == FILL_EXPRESSION)
         return contents_compute(contents, &fill->formula, slots, array->as_value.count, array,
                                 error);

@@ -54,7 +54,7 @@ static void drop(struct device_cache *cache, size_t index)
 {
     struct cached_buffer *cached = cache->buffers[index];
     cache->buffers[index] = cache->buffers[--cache->buffer_count];
-    cache->held -= cached->size;
+    cache->held -= cached->size + cached->image_size;
     cache->backend->free_buffer(cache->device, cached->buffer);
     free(cached->attachment);
     free(cached);
@@ -99,7 +99,7 @@ bool device_cache_download(struct device_cache *cache, struct view view, const s
                            struct array *array, struct error *error)
 {
     return array_create(array, type, view.size / type->size, error) &&
-           cache->backend->download(cache->device, view, array->bytes, error);
+           (!view.size || cache->backend->download(cache->device, view, array->bytes, error));
 }
 
 struct cached_buffer *device_cache_find(struct device_cache *cache, struct hash key)
@@ -131,4 +131,18 @@ struct cached_buffer *device_cache_buffer(struct device_cache *cache, struct has
     ARRAY_PUSH(cache->buffers, cache->buffer_count, cached);
     cache->held += size;
     return cached;
+}
+
+bool device_cache_add_image(struct device_cache *cache, struct cached_buffer *cached,
+                            const struct image *image, struct error *error)
+{
+    if (cached->image_size)
+        return true;
+    while (!cache->backend->imaging->create(cache->device, cached->buffer, image, error))
+        if (error->kind != ERROR_REFUSED || !drop_oldest(cache))
+            return false;
+    cached->image_size =
+        image->extents[0] * image->extents[1] * image->extents[2] * image_pixel_size(image);
+    cache->held += cached->image_size;
+    return true;
 }

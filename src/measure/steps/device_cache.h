@@ -13,6 +13,7 @@ struct cached_buffer {
     struct buffer *buffer;
     size_t size; /* as asked for; the allocation is rounded up to whole words */
     uint64_t last_request;
+    size_t image_size; /* 0 until it is given an image */
 
     /* For its user. A new buffer has all of these zeroed. */
     bool ready;        /* it has been filled */
@@ -53,6 +54,10 @@ struct cached_buffer *device_cache_find(struct device_cache *cache, struct hash 
 /* Allocates it if need be. */
 struct cached_buffer *device_cache_buffer(struct device_cache *cache, struct hash key, size_t size,
                                           enum memory memory, struct error *error);
+
+/* Gives a buffer this image, unless it has one. Its key must tell it from all other images. */
+bool device_cache_add_image(struct device_cache *cache, struct cached_buffer *cached,
+                            const struct image *image, struct error *error);
 
 struct module *device_cache_module(struct device_cache *cache, struct hash key, const void *binary,
                                    size_t size, struct error *error);

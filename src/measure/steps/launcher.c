@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "measure/plan/geometry.h"
-#include "measure/steps/steps.h"
+#include "measure/steps/images.h"
 
 static bool count_of(struct run *run, const struct formula *formula, const struct value *slots,
                      const char *key, int64_t *count, struct error *error)
@@ -78,9 +78,16 @@ static bool describe_argument(struct run *run, size_t index, struct launch_argum
         .name = written->name, .type = &bound->type, .is_reinterpreted = written->reinterpret};
     switch (written->kind) {
     case ARGUMENT_BUFFER:
-        argument->kind = LAUNCH_BUFFER;
-        argument->view = run->views[index];
+        argument->kind = written->is_image ? LAUNCH_IMAGE : LAUNCH_BUFFER;
+        argument->view = run->views[index].size ? run->views[index] : (struct view){0};
         argument->memory = written->memory;
+        argument->image = written->is_image ? &bound->image : NULL;
+        argument->is_output = written->access >= ACCESS_WRITE;
+        return true;
+    case ARGUMENT_SAMPLER:
+        argument->kind = LAUNCH_SAMPLER;
+        argument->type = NULL;
+        argument->sampler = &written->sampler;
         return true;
     case ARGUMENT_LOCAL:
         argument->kind = LAUNCH_LOCAL;
@@ -198,11 +205,13 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
         return false;
     if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2])
         return true;
-    if (!launch_check(&plan->device, &launch, error) ||
+    if (!images_join_samplers(launch_arena(run), arguments, launch.argument_count, error) ||
+        !launch_check(&plan->device, &launch, error) ||
         !exchange_symbols(run, written, queue, false, error) ||
         !run_command(run, &(struct device_command){COMMAND_LAUNCH, queue, .launch = launch},
                      step->timed, error))
         return false;
     note_resources(run->resources, launch.kernel, dynamic);
-    return exchange_symbols(run, written, queue, true, error);
+    return images_follow_launch(run, &launch, queue, error) &&
+           exchange_symbols(run, written, queue, true, error);
 }

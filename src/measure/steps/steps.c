@@ -5,8 +5,9 @@
 
 #include "measure/plan/trial_inputs.h"
 #include "measure/steps/contents.h"
+#include "measure/steps/images.h"
 
-enum { SPAN_LIMIT = 128, PAGE_ELEMENTS = 256 };
+enum { SPAN_LIMIT = 128, PAGE_BYTES = 1024 };
 
 static bool end_span(struct run *run, unsigned queue, struct error *error)
 {
@@ -100,7 +101,8 @@ bool run_command(struct run *run, const struct device_command *command, bool tim
 static bool run_copy(struct run *run, unsigned queue, struct view from, struct view to, bool timed,
                      struct error *error)
 {
-    return run_command(run, &(struct device_command){COMMAND_COPY, queue, .from = from, .to = to},
+    return !from.size ||
+           run_command(run, &(struct device_command){COMMAND_COPY, queue, .from = from, .to = to},
                        timed, error);
 }
 
@@ -159,6 +161,13 @@ static bool copy_or_swap(struct run *run, const struct spec_step *step, unsigned
             named[step->from].memory != named[step->to].memory)
             return place_error(step->place, error, "'%s' and '%s' differ in type or in memory",
                                named[step->from].name, named[step->to].name);
+        struct hash images[2] = {0};
+        binding_hash_image(&images[0], &binding->arguments[step->from]);
+        binding_hash_image(&images[1], &binding->arguments[step->to]);
+        if (!hash_equal(images[0], images[1]))
+            return place_error(step->place, error,
+                               "'%s' and '%s' must be images of one type and size, or both buffers",
+                               named[step->from].name, named[step->to].name);
         views[step->from] = to;
         views[step->to] = from;
         return true;
@@ -168,7 +177,8 @@ static bool copy_or_swap(struct run *run, const struct spec_step *step, unsigned
                            "the %zu bytes of '%s' do not fit in the %zu of '%s'", from.size,
                            named[step->from].name, to.size, named[step->to].name);
     to.size = from.size;
-    return from.buffer == to.buffer || run_copy(run, queue, from, to, step->timed, error);
+    return from.buffer == to.buffer || (run_copy(run, queue, from, to, step->timed, error) &&
+                                        images_follow_buffer(run, step->to, queue, error));
 }
 
 static bool names_a_buffer(const struct spec *spec, const bool *used)
@@ -237,6 +247,8 @@ static bool fill_buffer(struct run *run, const struct spec_assignment *assignmen
     const bool *used = binding_uses(&run->scratch, spec, &assignment->fill.formula);
     bool reads_buffers = names_a_buffer(spec, used);
     uint32_t word;
+    if (!to.size)
+        return true;
     if (!reads_buffers && fill_word(run, assignment, used, &word))
         return run_command(run,
                            &(struct device_command){COMMAND_FILL, queue, .to = to, .word = word},
@@ -255,6 +267,7 @@ struct paged_buffer {
     struct device_cache *cache;
     const struct type *type;
     struct view view;
+    size_t page_elements;
     size_t page; /* the one in `bytes`, plus 1 */
     char *bytes;
     struct error *error;
@@ -265,8 +278,8 @@ static struct value read_paged(const struct value_array *as_value, size_t index,
                                struct arena *scratch)
 {
     struct paged_buffer *paged = (struct paged_buffer *)as_value;
-    size_t page_items = PAGE_ELEMENTS * type_items_per_element(paged->type);
-    size_t page = index / page_items, page_size = PAGE_ELEMENTS * paged->type->size;
+    size_t page_items = paged->page_elements * type_items_per_element(paged->type);
+    size_t page = index / page_items, page_size = paged->page_elements * paged->type->size;
     if (paged->page != page + 1 && !*paged->failed) {
         struct view part = paged->view;
         part.offset += page * page_size;
@@ -290,12 +303,15 @@ static void bind_paged_buffers(struct run *run, struct value *slots, bool *faile
         const struct type *type = &binding->arguments[k].type;
         struct view view = run->views[k];
         struct paged_buffer *paged = arena_alloc(&run->scratch, 1, sizeof *paged);
+        /* Structs with arrays may be large. */
+        size_t page_elements = PAGE_BYTES / type->size + 1;
         *paged = (struct paged_buffer){
             .as_value = {view.size / type->size * type_items_per_element(type), read_paged},
             .cache = run->cache,
             .type = type,
             .view = view,
-            .bytes = arena_alloc(&run->scratch, PAGE_ELEMENTS, type->size),
+            .page_elements = page_elements,
+            .bytes = arena_alloc(&run->scratch, page_elements, type->size),
             .error = error,
             .failed = failed,
         };
@@ -385,7 +401,8 @@ static bool run_step(struct run *run, const struct spec_step *step, struct error
         return launcher_launch(run, step, queue, error);
     case STEP_FILL:
         for (size_t k = 0; k < step->assignment_count; k++)
-            if (!fill_buffer(run, &step->assignments[k], queue, step->timed, error))
+            if (!fill_buffer(run, &step->assignments[k], queue, step->timed, error) ||
+                !images_follow_buffer(run, step->assignments[k].argument, queue, error))
                 return false;
         return true;
     case STEP_COPY:

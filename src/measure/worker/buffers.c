@@ -31,12 +31,16 @@ static bool prepare_one(struct inspector *inspector, struct contents *contents,
     hash_add_number(&key, index);
     hash_add_number(&key, written->memory);
     hash_add_number(&key, bound->size);
+    binding_hash_image(&key, bound);
     size_t guarded = whole_words(bound->size) + 2 * (size_t)GUARD_SIZE;
     if (!(buffers->live[index] =
               device_cache_buffer(buffers->cache, key, guarded, written->memory, error)))
         return error_prefix(error, "buffer '%s': ", written->name);
-    if (written->fill.kind == FILL_NONE && written->access != ACCESS_DEFAULT &&
-        bound->size % 4 == 0)
+    if (written->is_image &&
+        !device_cache_add_image(buffers->cache, buffers->live[index], &bound->image, error))
+        return error_prefix(error, "image '%s': ", written->name);
+    if (!bound->size || (written->fill.kind == FILL_NONE && written->access != ACCESS_DEFAULT &&
+                         bound->size % 4 == 0))
         return true;
     struct cached_buffer *start =
         device_cache_buffer(buffers->cache, bound->contents, bound->size, MEMORY_DEVICE, error);
@@ -66,25 +70,38 @@ bool buffers_prepare(struct inspector *inspector, struct arena *arena, struct co
     return true;
 }
 
+static bool restore_contents(const struct buffers *buffers, size_t argument, struct error *error)
+{
+    const struct backend *backend = buffers->cache->backend;
+    struct device *device = buffers->cache->device;
+    const struct bound_argument *bound = &buffers->binding->arguments[argument];
+    const struct cached_buffer *start = buffers->start[argument];
+    struct view view = buffers_data(buffers, argument);
+    if (!view.size)
+        return true;
+    return (start ? backend->copy(device, 0, cached_view(start), view, error)
+                  : backend->fill(device, 0, view, array_poison(&bound->type) * 0x01010101u,
+                                  error)) &&
+           (!bound->image.dimensions || backend->imaging->copy(device, 0, view, true, error));
+}
+
 bool buffers_restore(struct buffers *buffers, const bool *writable, unsigned surroundings,
                      struct error *error)
 {
     const struct backend *backend = buffers->cache->backend;
     struct device *device = buffers->cache->device;
     for (size_t k = 0; k < buffers->binding->spec->argument_count; k++) {
-        struct cached_buffer *live = buffers->live[k], *start = buffers->start[k];
+        struct cached_buffer *live = buffers->live[k];
         const struct bound_argument *bound = &buffers->binding->arguments[k];
         if (!live)
             continue;
-        struct view view = buffers->views[k] = buffers_data(buffers, k);
+        buffers->views[k] = buffers_data(buffers, k);
         live->ready &= live->guard_word == surroundings_word(surroundings, k);
         live->guard_word = surroundings_word(surroundings, k);
         if (!live->ready && !backend->fill(device, 0, cached_view(live), live->guard_word, error))
             return false;
         if (!(live->ready && hash_equal(live->holds, bound->contents)) &&
-            !(start ? backend->copy(device, 0, cached_view(start), view, error)
-                    : backend->fill(device, 0, view, array_poison(&bound->type) * 0x01010101u,
-                                    error)))
+            !restore_contents(buffers, k, error))
             return false;
         live->ready = true;
         live->holds = !writable || writable[k] ? (struct hash){0} : bound->contents;

@@ -29,7 +29,8 @@ struct scalars {
     uint32_t verdict;             /* the word at which this pass's record starts */
     uint32_t offset, stride, size, mantissa_bits;
     uint32_t largest_finite; /* the magnitude bits of a number's top word */
-    uint32_t pattern, norm;
+    uint32_t pattern;        /* in a comparison: 256 times the field's run, plus its step */
+    uint32_t norm;
     uint32_t sums; /* the word at which each thread leaves its part of a norm */
 };
 
@@ -136,18 +137,20 @@ void inspector_compare(struct inspector *inspector, struct view got, struct view
 {
     ARRAY_PUSH(inspector->findings, inspector->finding_count, (struct finding){0});
     size_t size = number_info(field.number)->size;
-    size_t most = (PASS_BYTES - VIEW_ALIGNMENT) / field.stride + 1;
+    size_t most = field.run ? (PASS_BYTES - VIEW_ALIGNMENT) / field.stride * field.run
+                            : (PASS_BYTES - VIEW_ALIGNMENT) / field.stride + 1;
     for (size_t first = 0; first < field.count; first += most) {
         size_t count = MIN(most, field.count - first);
-        size_t begin = field.offset + first * field.stride;
+        size_t begin = field_offset(field, first);
         size_t base = begin / VIEW_ALIGNMENT * VIEW_ALIGNMENT;
-        size_t end = begin + (count - 1) * field.stride + size;
+        size_t end = field_offset(field, first + count - 1) + size;
         struct pass pass = {first, 1, part(got, base, end), part(want, base, end),
                             .tolerance = tolerance};
         pass.scalars = describe_number(field.number, tolerance);
         pass.scalars.count = (uint32_t)count;
         pass.scalars.offset = (uint32_t)(begin - base);
         pass.scalars.stride = (uint32_t)field.stride;
+        pass.scalars.pattern = (uint32_t)(field.run << 8 | field.step);
         add_pass(inspector, pass);
     }
 }

@@ -10,7 +10,22 @@
 struct field {
     enum number number;
     size_t offset, stride, count;
+    /* For an array in a struct: `run` numbers, `step` bytes apart, lie at each stride. Else 0. */
+    size_t run, step;
 };
+
+static inline size_t field_run(struct field field)
+{
+    return field.run ? field.run : 1;
+}
+
+/* Where the number with this index lies. */
+static inline size_t field_offset(struct field field, size_t index)
+{
+    return field.offset + (field.run
+                               ? index / field.run * field.stride + index % field.run * field.step
+                               : index * field.stride);
+}
 
 struct tolerance {
     bool exact;

@@ -24,6 +24,7 @@ bool is_poison(const struct type *type, enum number number, const unsigned char 
 struct survey {
     const struct array *array;
     struct field field;
+    enum complex_part part;
     pthread_mutex_t lock;
     size_t unwritten, nans, infinities, zeros, first_nan;
     double largest;
@@ -52,8 +53,10 @@ static bool survey_stretches(size_t begin, size_t end, void *context, struct err
     double largest = 0;
     long double sum = 0, sum_of_squares = 0;
     bool is_real = number_is_real(field.number);
+    ptrdiff_t to_other_part =
+        (survey->part == PART_REAL ? 1 : -1) * (ptrdiff_t)number_info(field.number)->size;
     for (size_t k = begin * survey->stretch; k < stop; k++) {
-        const unsigned char *bytes = survey->array->bytes + field.offset + k * field.stride;
+        const unsigned char *bytes = survey->array->bytes + field_offset(field, k);
         double magnitude =
             fabs(is_real ? number_load_real(field.number, bytes) : integer_at(field.number, bytes));
         if (!is_real || isnan(magnitude)) {
@@ -63,6 +66,8 @@ static bool survey_stretches(size_t begin, size_t end, void *context, struct err
                 first_nan = k;
         }
         infinities += isinf(magnitude) != 0;
+        if (survey->part != PART_WHOLE)
+            magnitude = hypot(magnitude, number_load_real(field.number, bytes + to_other_part));
         zeros += magnitude == 0;
         if (!isfinite(magnitude) || magnitude == 0)
             continue;
@@ -139,6 +144,7 @@ static void profile_field(struct profile *profile, const struct array *array, si
     struct survey survey = {
         .array = array,
         .field = result->field,
+        .part = array->type->lanes[result->lane].part,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .first_nan = SIZE_MAX,
         /* Odd, so that the samples do not all come from one column of a matrix. */
@@ -159,23 +165,41 @@ static void profile_field(struct profile *profile, const struct array *array, si
         profile->first_nan = profile_item(profile, array->type, index, survey.first_nan);
 }
 
+/* The lanes of an array's later items belong to the fields of its first. */
+static bool starts_a_field(const struct type *type, size_t lane)
+{
+    const struct field_shape *shape = type->lanes[lane].shape;
+    return !shape || lane < shape->item_lanes ||
+           type->lanes[lane - shape->item_lanes].shape != shape;
+}
+
 struct profile *profile_create(const struct array *expected, size_t items)
 {
     const struct type *type = expected->type;
-    size_t number_size = number_info(type->lanes[0].number)->size;
-    bool dense = !type->is_struct && type->size == type->lane_count * number_size;
-    size_t count = dense ? 1 : type->lane_count;
+    size_t number_size = number_info(type->lanes[0].number)->size, count = 0;
+    bool dense =
+        !type->is_struct && !type_is_complex(type) && type->size == type->lane_count * number_size;
+    size_t lanes = dense ? 1 : type->lane_count;
+    for (size_t k = 0; k < lanes; k++)
+        count += starts_a_field(type, k);
     struct profile *profile = xcalloc(1, profile_size(count));
     profile->first_nan = SIZE_MAX;
     profile->field_count = count;
-    for (size_t k = 0; k < count; k++) {
-        profile->fields[k].field = (struct field){
-            .number = type->lanes[k].number,
-            .offset = type->lanes[k].offset,
+    for (size_t k = 0, next = 0; k < lanes; k++) {
+        const struct lane *lane = &type->lanes[k];
+        if (!starts_a_field(type, k))
+            continue;
+        struct field field = {
+            .number = lane->number,
+            .offset = lane->offset,
             .stride = dense ? number_size : type->size,
             .count = dense ? items : items / type_items_per_element(type),
+            .run = lane->shape ? lane->shape->items : 0,
+            .step = lane->shape ? lane->shape->item_size : 0,
         };
-        profile_field(profile, expected, k);
+        field.count *= field_run(field);
+        profile->fields[next] = (struct field_profile){field, .lane = k};
+        profile_field(profile, expected, next++);
     }
     return profile;
 }
@@ -183,7 +207,24 @@ struct profile *profile_create(const struct array *expected, size_t items)
 size_t profile_item(const struct profile *profile, const struct type *type, size_t field,
                     size_t index)
 {
-    return type->is_struct ? index : index * profile->field_count + field;
+    return type->is_struct || type_is_complex(type)
+               ? index / field_run(profile->fields[field].field)
+               : index * profile->field_count + field;
+}
+
+void profile_print_member(struct strbuf *out, const struct profile *profile,
+                          const struct type *type, size_t field, size_t index)
+{
+    const struct lane *lane = &type->lanes[profile->fields[field].lane];
+    if (lane->field)
+        strbuf_printf(out, ".%s", lane->field);
+    size_t inner = lane->shape ? lane->shape->items : 1;
+    for (size_t axis = 0; lane->shape && axis < lane->shape->rank; axis++) {
+        inner /= lane->shape->extents[axis];
+        strbuf_printf(out, "[%zu]", index / inner % lane->shape->extents[axis]);
+    }
+    if (lane->part != PART_WHOLE)
+        strbuf_puts(out, lane->part == PART_REAL ? ".real" : ".imag");
 }
 
 bool profile_has_unwritten(const struct profile *profile)

@@ -6,7 +6,10 @@
 
 struct field_profile {
     struct field field;
-    /* Magnitudes. `typical` is a median, leaving out masks such as -1e9. */
+    size_t lane; /* of the type, for its first number */
+    /* Magnitudes. `typical` is a median, leaving out masks such as -1e9.
+     * For either part of complex numbers they are those of the whole numbers, whose rounding errors
+     * both parts share. */
     double typical, largest;
     double norms[2];           /* L1 and L2 */
     struct excess sensitivity; /* see expected_find_sensitivity() */
@@ -35,5 +38,9 @@ bool profile_has_unwritten(const struct profile *profile);
 /* The item that a field's number belongs to. */
 size_t profile_item(const struct profile *profile, const struct type *type, size_t field,
                     size_t index);
+
+/* What follows the item's index where a number is named, such as `.values[3]` or `.imag`. */
+void profile_print_member(struct strbuf *out, const struct profile *profile,
+                          const struct type *type, size_t field, size_t index);
 
 bool is_poison(const struct type *type, enum number number, const unsigned char *bytes);

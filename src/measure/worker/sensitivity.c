@@ -42,7 +42,7 @@ static void add_differences(struct candidate *candidate, size_t check, const str
         struct excess *most = &profile->fields[index].sensitivity;
         struct tolerance tolerance = validate_tolerance(candidate, check, index);
         for (size_t k = 0; number_is_real(field.number) && k < field.count; k++) {
-            size_t at = field.offset + k * field.stride;
+            size_t at = field_offset(field, k);
             double one = number_load(field.number, a->bytes + at).real;
             double other = number_load(field.number, b->bytes + at).real;
             double moved = MARGIN * fabs(one - other);

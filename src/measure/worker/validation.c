@@ -90,7 +90,7 @@ static bool print_number_at(struct worker_context *worker, struct view view,
                             struct strbuf *out, struct error *error)
 {
     unsigned char bytes[8];
-    view.offset += field.offset + index * field.stride;
+    view.offset += field_offset(field, index);
     view.size = number_info(field.number)->size;
     if (!worker->cache.backend->download(worker->cache.device, view, bytes, error))
         return false;
@@ -122,8 +122,7 @@ static bool describe_wrong(struct candidate *candidate, const struct finding *fi
     struct strbuf text = {0};
     strbuf_printf(&text, "%s[%zu]", check->name,
                   profile_item(expected->attachment, type, mismatch->field, finding->first));
-    if (type->is_struct)
-        strbuf_printf(&text, ".%s", type->lanes[mismatch->field].field);
+    profile_print_member(&text, expected->attachment, type, mismatch->field, finding->first);
     strbuf_puts(&text, ": got ");
     bool ok =
         print_number_at(candidate->worker, candidate->buffers.views[check->validator.argument],

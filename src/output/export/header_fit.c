@@ -49,8 +49,8 @@ static void write_argument_check(struct fitting *fitting, size_t index)
         is_scalar
             ? fitting_conversion(&fitting->arena, &fitting->launches->binding.arguments[index].type,
                                  "$", false)
-        : argument->kind == ARGUMENT_BUFFER ? "ktune_count(&bad, $, 1)"
-                                            : "ktune_count(&bad, $, 0)";
+        : argument->is_image ? "ktune_count(&bad, $, 1)"
+                             : "ktune_count(&bad, $, 0)";
     const char *operand = strchr(form, '$');
     size_t count, start = fitting->out->length;
     const struct expr *const *items = expr_items(

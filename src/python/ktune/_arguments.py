@@ -77,6 +77,8 @@ def _find_memory(api: int, array: Any) -> Memory | None:
 
 def find_memory(api: int, name: str, array: Any, wanted: dict[str, Any]) -> Memory:
     """`wanted` is the argument, as a configuration's JSON describes it."""
+    if array is None and not wanted["bytes"]:
+        return Memory(0, 0)
     memory = _find_memory(api, array)
     number, shape = wanted["number"], tuple(wanted["shape"])
     dtype = _DTYPES.get(number, number)
@@ -97,7 +99,8 @@ def find_memory(api: int, name: str, array: Any, wanted: dict[str, Any]) -> Memo
 
 
 def _is_complex_of(memory: Memory, dtype: str) -> bool:
-    return (memory.dtype, dtype) in (("complex64", "float32"), ("complex128", "float64"))
+    """Complex numbers and pairs of reals stand for each other."""
+    return {memory.dtype, dtype} in ({"complex64", "float32"}, {"complex128", "float64"})
 
 
 def exact_array(value: Any) -> np.ndarray[Any, Any]:
@@ -119,11 +122,11 @@ def scalar_bytes(name: str, value: Any, wanted: dict[str, Any]) -> bytes:
     if number in (None, "bfloat16", "fp8_e4m3", "fp8_e5m2"):
         raise InputError(f"cannot change '{name}': give a {wanted['type']} as bytes")
     given = exact_array(value)
-    if given.dtype.kind not in "biuf":
+    if given.dtype.kind not in "biuf" + "c" * number.startswith("complex"):
         raise InputError(f"cannot change '{name}': {value!r} is not a number")
     with np.errstate(all="ignore"):
         packed = given.astype(_DTYPES.get(number, number))
-    is_real = packed.dtype.kind == "f"
+    is_real = packed.dtype.kind in "fc"
     if not np.all(np.isfinite(packed) == np.isfinite(given) if is_real else packed == given):
         raise InputError(f"cannot change '{name}': {value!r} does not fit in {number}")
     # OpenCL gives three numbers the room of four.
