@@ -99,6 +99,8 @@ struct launch_argument {
     /* A buffer, an image's buffer, or what a tensor map describes. Zeroed for a null pointer. */
     struct view view;
     enum memory memory;
+    const size_t *extents; /* of a buffer as the spec gives them, outermost first; may be NULL */
+    size_t rank;
     const void *bytes; /* a scalar */
     size_t size;       /* of a scalar, or of local memory; CUDA adds that to the dynamic bytes */
     const struct tensor_map *tensor_map;

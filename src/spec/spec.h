@@ -134,6 +134,8 @@ struct spec_constant {
 
 struct spec_kernel {
     const char *name, *entry;
+    bool is_call;                /* the entry is a host function, which has no block or grid */
+    struct spec_texts generator; /* the words of a command that writes the source; or none */
     struct place place;
     struct spec_source sources[BACKEND_COUNT];
     struct spec_texts options[BACKEND_COUNT]; /* split into words; each $NAME or ${NAME} is known */

@@ -81,6 +81,8 @@ static bool describe_argument(struct run *run, size_t index, struct launch_argum
         argument->kind = written->is_image ? LAUNCH_IMAGE : LAUNCH_BUFFER;
         argument->view = run->views[index].size ? run->views[index] : (struct view){0};
         argument->memory = written->memory;
+        argument->extents = bound->extents;
+        argument->rank = bound->rank;
         argument->image = written->is_image ? &bound->image : NULL;
         argument->is_output = written->access >= ACCESS_WRITE;
         return true;
