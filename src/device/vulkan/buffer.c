@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "device/vulkan/device.h"
+#include "device/vulkan/image.h"
 
 enum { STAGING_SIZE = 8 << 20 };
 
@@ -15,27 +15,43 @@ static bool check_size(size_t size, uint64_t limit, struct error *error)
                      size, limit);
 }
 
+bool vulkan_allocate_memory(const struct device *device, const VkMemoryRequirements *needs,
+                            enum memory memory, VkDeviceMemory *allocated, struct error *error)
+{
+    const VkPhysicalDeviceMemoryProperties *offered = &device->physical.memory;
+    VkMemoryAllocateFlagsInfo flags = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                       .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .pNext = device->has_addresses ? &flags : NULL,
+                                 .allocationSize = needs->size};
+    if (!vulkan_physical_memory_type(&device->physical, memory, needs->memoryTypeBits,
+                                     &info.memoryTypeIndex))
+        return error_set(error, ERROR_REFUSED, "the device has no such memory for a buffer");
+    uint32_t heap = offered->memoryTypes[info.memoryTypeIndex].heapIndex;
+    VkDeviceMemory handle;
+    if (!check_size(needs->size, offered->memoryHeaps[heap].size, error) ||
+        !vulkan_check(device->instance.api.vkAllocateMemory(device->handle, &info, NULL, &handle),
+                      "allocate a buffer", error))
+        return false;
+    *allocated = handle;
+    return true;
+}
+
 static bool bind_memory(const struct device *device, struct buffer *buffer, enum memory memory,
                         struct error *error)
 {
     const struct vulkan_api *api = &device->instance.api;
-    const VkPhysicalDeviceMemoryProperties *offered = &device->physical.memory;
     VkMemoryRequirements needs;
     api->vkGetBufferMemoryRequirements(device->handle, buffer->handle, &needs);
-    VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                 .allocationSize = needs.size};
-    if (!vulkan_physical_memory_type(&device->physical, memory, needs.memoryTypeBits,
-                                     &info.memoryTypeIndex))
-        return error_set(error, ERROR_REFUSED, "the device has no such memory for a buffer");
-    uint32_t heap = offered->memoryTypes[info.memoryTypeIndex].heapIndex;
-    VkDeviceMemory allocated;
-    if (!check_size(needs.size, offered->memoryHeaps[heap].size, error) ||
-        !vulkan_check(api->vkAllocateMemory(device->handle, &info, NULL, &allocated),
+    if (!vulkan_allocate_memory(device, &needs, memory, &buffer->memory, error) ||
+        !vulkan_check(api->vkBindBufferMemory(device->handle, buffer->handle, buffer->memory, 0),
                       "allocate a buffer", error))
         return false;
-    buffer->memory = allocated;
-    return vulkan_check(api->vkBindBufferMemory(device->handle, buffer->handle, allocated, 0),
-                        "allocate a buffer", error);
+    VkBufferDeviceAddressInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                      .buffer = buffer->handle};
+    if (device->has_addresses)
+        buffer->address = api->vkGetBufferDeviceAddress(device->handle, &info);
+    return true;
 }
 
 struct buffer *vulkan_allocate(struct device *device, size_t size, enum memory memory,
@@ -46,6 +62,8 @@ struct buffer *vulkan_allocate(struct device *device, size_t size, enum memory m
         .size = size ? size : 1,
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                  VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    if (device->has_addresses)
+        info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     VkBuffer handle;
     if (!check_size(size, device->physical.max_allocation, error) ||
         !vulkan_check(device->instance.api.vkCreateBuffer(device->handle, &info, NULL, &handle),
@@ -62,6 +80,7 @@ void vulkan_free_buffer(struct device *device, struct buffer *buffer)
 {
     if (!buffer)
         return;
+    vulkan_image_free(device, buffer->image);
     device->instance.api.vkDestroyBuffer(device->handle, buffer->handle, NULL);
     device->instance.api.vkFreeMemory(device->handle, buffer->memory, NULL);
     free(buffer);

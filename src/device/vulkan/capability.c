@@ -163,9 +163,11 @@ static bool read_demand(const uint32_t *instruction, struct demand *demand)
 bool vulkan_capabilities_check(const struct vulkan_capabilities *capabilities,
                                const struct spirv *spirv, struct error *error)
 {
+    /* The last refusal stands, since a mode tells more than the capability before it. */
     struct demand demand;
+    bool has_all = true;
     for (SPIRV_EACH(spirv, instruction))
-        if (read_demand(instruction, &demand) && !check_demand(capabilities, &demand, error))
-            return false;
-    return true;
+        if (read_demand(instruction, &demand))
+            has_all &= check_demand(capabilities, &demand, error);
+    return has_all;
 }

@@ -1,7 +1,7 @@
 /*
- * GLSL to SPIR-V, with no driver.
+ * GLSL to SPIR-V, which needs no driver. prebuild.h then makes the binary of that code.
  *
- * A binary is 32-bit words: the length of a module, that module as glslang made it, and then its
+ * The code is 32-bit words: the length of a module, that module as glslang made it, and then its
  * optimised form if one was asked for. Arguments are matched with the first, since an optimiser
  * drops those that a configuration does not use.
  */
@@ -11,11 +11,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "device/vulkan/instance.h"
 #include "device/vulkan/interface.h"
+#include "device/vulkan/prebuild.h"
+
+/* Programs that differ only in their variants have the same code, so the latest are kept. */
+enum { KEPT_TRANSLATIONS = 32 };
+
+struct translation {
+    struct hash key; /* zero unless it has compiled */
+    struct strbuf code, log;
+};
 
 struct compiler {
     glslang_resource_t resources;
+    struct translation translations[KEPT_TRANSLATIONS];
+    size_t translation_count; /* so far */
+    struct device *device;    /* or NULL */
 };
 
 static const struct target {
@@ -42,12 +53,12 @@ struct options {
 
 struct compiler *vulkan_open_compiler(const struct device_info *target, struct error *error)
 {
-    (void)target;
     if (!glslang_initialize_process()) {
         error_format(error, ERROR_MACHINE, "cannot start glslang");
         return NULL;
     }
-    struct compiler *compiler = xmalloc(sizeof *compiler);
+    struct compiler *compiler = xcalloc(1, sizeof *compiler);
+    compiler->device = vulkan_prebuild_open(target);
     compiler->resources = *glslang_default_resource();
     /* A block that is too large is refused at its launch, with the device's own limit. */
     compiler->resources.max_compute_work_group_size_x = INT_MAX;
@@ -58,6 +69,11 @@ struct compiler *vulkan_open_compiler(const struct device_info *target, struct e
 
 void vulkan_close_compiler(struct compiler *compiler)
 {
+    for (size_t k = 0; k < KEPT_TRANSLATIONS; k++) {
+        strbuf_release(&compiler->translations[k].code);
+        strbuf_release(&compiler->translations[k].log);
+    }
+    vulkan_device_close(compiler->device);
     glslang_finalize_process();
     free(compiler);
 }
@@ -189,22 +205,57 @@ static bool translate(const struct compiler *compiler, const char *source,
     return done;
 }
 
-static bool build(const struct compiler *compiler, const char *source,
-                  const struct options *options, struct strbuf *binary, struct strbuf *log)
+static bool translate_both(const struct compiler *compiler, const char *source,
+                           const struct options *options, struct strbuf *code, struct strbuf *log)
 {
     struct options plain = *options;
     plain.optimize = false;
     uint32_t word_count = 0;
-    size_t start = binary->length, log_start = log->length;
-    strbuf_add(binary, &word_count, sizeof word_count);
-    if (!translate(compiler, source, &plain, binary, log))
+    strbuf_add(code, &word_count, sizeof word_count);
+    if (!translate(compiler, source, &plain, code, log))
         return false;
-    word_count = (uint32_t)((binary->length - start) / sizeof word_count - 1);
-    memcpy(binary->data + start, &word_count, sizeof word_count);
+    word_count = (uint32_t)(code->length / sizeof word_count - 1);
+    memcpy(code->data, &word_count, sizeof word_count);
     if (!options->optimize)
         return true;
-    strbuf_set_length(log, log_start);
-    return translate(compiler, source, options, binary, log);
+    strbuf_set_length(log, 0);
+    return translate(compiler, source, options, code, log);
+}
+
+static const struct translation *find_translation(struct compiler *compiler,
+                                                  const struct program *program, const char *source,
+                                                  const struct options *options)
+{
+    struct hash key = program_hash_tree(program);
+    hash_add_text(&key, source);
+    for (size_t k = 0; k < program->option_count; k++)
+        hash_add_text(&key, program->options[k]);
+    for (size_t k = 0; k < KEPT_TRANSLATIONS; k++)
+        if (hash_equal(compiler->translations[k].key, key))
+            return &compiler->translations[k];
+    struct translation *made =
+        &compiler->translations[compiler->translation_count++ % KEPT_TRANSLATIONS];
+    strbuf_release(&made->code);
+    strbuf_release(&made->log);
+    bool done = translate_both(compiler, source, options, &made->code, &made->log);
+    made->key = done ? key : (struct hash){0};
+    return made;
+}
+
+static bool build(struct compiler *compiler, const struct program *program, const char *source,
+                  const struct options *options, struct strbuf *binary, struct strbuf *log,
+                  struct error *error)
+{
+    const struct translation *translation = find_translation(compiler, program, source, options);
+    strbuf_puts(log, strbuf_text(&translation->log));
+    if (hash_is_zero(translation->key))
+        return error_set(error, ERROR_REFUSED, "the shader does not compile");
+    bool done = program->entry_count == 1 && strcmp(program->entries[0], INTERFACE_ENTRY) == 0
+                    ? interface_write(&translation->code, binary, error)
+                    : vulkan_prebuild(compiler->device, program, &translation->code, binary, error);
+    if (!done)
+        strbuf_printf(log, "%s\n", error->message);
+    return done;
 }
 
 bool vulkan_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
@@ -216,10 +267,7 @@ bool vulkan_compile(struct compiler *compiler, const struct program *program, st
     for (size_t index = 0; done && index < program->option_count; index++)
         done = read_option(program, &index, &options, error);
     done = done && compose(program, &options, &source, error) &&
-           (build(compiler, source.data, &options, binary, log) ||
-            error_set(error, ERROR_REFUSED, "the shader does not compile"));
-    if (done && program->entry_count == 1 && strcmp(program->entries[0], INTERFACE_ENTRY) == 0)
-        done = interface_replace_binary(binary, error);
+           build(compiler, program, source.data, &options, binary, log, error);
     if (!done && log->length == 0)
         strbuf_printf(log, "%s\n", error->message);
     strbuf_release(&source);

@@ -2,12 +2,16 @@
 
 #include <stdlib.h>
 
+#include "device/vulkan/image.h"
+#include "device/vulkan/kernel.h"
+
 static bool open_batch(const struct device *device, struct vulkan_batch *batch, struct error *error)
 {
     static const char ACTION[] = "prepare the device's queue";
-    static const VkDescriptorPoolSize SIZES[] = {
-        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VULKAN_BATCH_DESCRIPTORS},
-        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VULKAN_BATCH_DESCRIPTORS}};
+    VkDescriptorPoolSize sizes[BINDING_KIND_COUNT];
+    for (int kind = 0; kind < BINDING_KIND_COUNT; kind++)
+        sizes[kind] =
+            (VkDescriptorPoolSize){vulkan_descriptor_type(kind), VULKAN_BATCH_DESCRIPTORS};
     const struct vulkan_api *api = &device->instance.api;
     VkDevice handle = device->handle;
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
@@ -15,8 +19,8 @@ static bool open_batch(const struct device *device, struct vulkan_batch *batch, 
     VkDescriptorPoolCreateInfo descriptors = {.sType =
                                                   VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                               .maxSets = VULKAN_BATCH_COMMANDS,
-                                              .poolSizeCount = COUNT_OF(SIZES),
-                                              .pPoolSizes = SIZES};
+                                              .poolSizeCount = COUNT_OF(sizes),
+                                              .pPoolSizes = sizes};
     VkQueryPoolCreateInfo timestamps = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                         .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                         .queryCount = VULKAN_BATCH_COMMANDS};
@@ -56,12 +60,14 @@ static bool create(struct device *device, struct error *error)
         return false;
     device->handle = handle;
     device->instance.api.vkGetDeviceQueue(handle, physical->queue_family, 0, &device->queue);
-    return open_batch(device, &device->batches[0], error) &&
-           open_batch(device, &device->batches[1], error);
+    device->has_addresses = vulkan_physical_has(physical, "bufferDeviceAddress");
+    return true;
 }
 
-static void close_device(struct device *device)
+void vulkan_device_close(struct device *device)
 {
+    if (!device)
+        return;
     const struct vulkan_api *api = &device->instance.api;
     if (device->handle) {
         api->vkDeviceWaitIdle(device->handle);
@@ -72,6 +78,9 @@ static void close_device(struct device *device)
             api->vkDestroyQueryPool(device->handle, batch->timestamps, NULL);
             api->vkDestroyFence(device->handle, batch->fence, NULL);
         }
+        for (size_t k = 0; k < COUNT_OF(device->samplers); k++)
+            api->vkDestroySampler(device->handle, device->samplers[k], NULL);
+        vulkan_free_buffer(device, device->nothing);
         vulkan_free_buffer(device, device->staging);
         api->vkDestroyDevice(device->handle, NULL);
     }
@@ -82,25 +91,36 @@ static void close_device(struct device *device)
     free(device);
 }
 
-static struct device *open_device(const struct device_info *info, struct error *error)
+struct device *vulkan_device_open_to_build(const struct device_info *info, struct error *error)
 {
     struct device *device = xcalloc(1, sizeof *device);
     if (vulkan_instance_open(&device->instance, error) &&
         vulkan_physical_find(&device->physical, &device->instance, info, error) &&
         create(device, error))
         return device;
-    close_device(device);
+    vulkan_device_close(device);
+    return NULL;
+}
+
+static struct device *open_device(const struct device_info *info, struct error *error)
+{
+    struct device *device = vulkan_device_open_to_build(info, error);
+    if (device && open_batch(device, &device->batches[0], error) &&
+        open_batch(device, &device->batches[1], error))
+        return device;
+    vulkan_device_close(device);
     error->kind = ERROR_MACHINE;
     return NULL;
 }
 
 DEFINE_BACKEND(vulkan, .list_devices = vulkan_list_devices, .open_compiler = vulkan_open_compiler,
                .close_compiler = vulkan_close_compiler, .compile = vulkan_compile,
-               .open_device = open_device, .close_device = close_device,
+               .open_device = open_device, .close_device = vulkan_device_close,
                .allocate = vulkan_allocate, .free_buffer = vulkan_free_buffer, .load = vulkan_load,
                .unload = vulkan_unload, .find_kernel = vulkan_find_kernel,
                .find_symbol = backend_find_no_symbol, .best_block = vulkan_best_block,
                .upload = vulkan_upload, .download = vulkan_download, .fill = vulkan_fill,
                .copy = vulkan_copy, .launch = vulkan_launch, .wait_for = vulkan_wait_for,
                .begin_span = vulkan_begin_span, .end_span = vulkan_end_span,
-               .finish = vulkan_finish, .imaging = NULL, .counting = NULL, .borrowing = NULL);
+               .finish = vulkan_finish, .imaging = &vulkan_imaging, .counting = NULL,
+               .borrowing = NULL);

@@ -10,6 +10,7 @@
 enum {
     VULKAN_BATCH_COMMANDS = 1024,
     VULKAN_BATCH_DESCRIPTORS = 8192,
+    VULKAN_SAMPLER_KINDS = 32,
 };
 
 struct vulkan_batch {
@@ -28,6 +29,8 @@ struct buffer {
     VkBuffer handle;
     VkDeviceMemory memory;
     size_t size;
+    VkDeviceAddress address;    /* 0 if the device has none */
+    struct vulkan_image *image; /* or NULL */
 };
 
 struct device {
@@ -36,6 +39,9 @@ struct device {
     VkDevice handle;
     struct buffer *staging; /* made by the first transfer */
     void *staged;           /* its bytes */
+    struct buffer *nothing; /* bound for a null pointer; made when it is first needed */
+    VkSampler samplers[VULKAN_SAMPLER_KINDS]; /* so are these */
+    bool has_addresses;
     VkQueue queue;
     struct vulkan_batch batches[2];
     unsigned current;
@@ -55,6 +61,13 @@ struct device {
     size_t ended_count;
     struct span *spans;
 };
+
+/* It can build pipelines, but takes no commands. */
+struct device *vulkan_device_open_to_build(const struct device_info *info, struct error *error);
+void vulkan_device_close(struct device *device /* or NULL */);
+
+bool vulkan_allocate_memory(const struct device *device, const VkMemoryRequirements *needs,
+                            enum memory memory, VkDeviceMemory *allocated, struct error *error);
 
 /* The batch into which to record one command of `queue`, with room for its descriptors. */
 struct vulkan_batch *vulkan_commands_next(struct device *device, unsigned queue,

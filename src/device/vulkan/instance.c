@@ -109,6 +109,11 @@ static bool create(struct vulkan_instance *instance, VkInstanceCreateInfo info, 
     return true;
 }
 
+const char *vulkan_sanitizer_check(void)
+{
+    return getenv("KTUNE_VULKAN_SANITIZE");
+}
+
 static bool create_validated(struct vulkan_instance *instance, const char *path,
                              struct error *error)
 {
@@ -117,7 +122,7 @@ static bool create_validated(struct vulkan_instance *instance, const char *path,
                                              VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
     static const VkValidationFeatureDisableEXT DISABLED =
         VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT;
-    const char *sanitizes = getenv("KTUNE_VULKAN_SANITIZE");
+    const char *sanitizes = vulkan_sanitizer_check();
     const VkValidationFeatureEnableEXT enabled =
         sanitizes && strcmp(sanitizes, "shaders") == 0
             ? VK_VALIDATION_FEATURE_ENABLE_GPU_ASSISTED_EXT

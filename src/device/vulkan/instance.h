@@ -22,22 +22,27 @@ DECLARE_BACKEND(vulkan);
 /* clang-format off */
 #define VULKAN_FUNCTIONS(X)                                                                        \
     X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkAllocateMemory)                    \
-    X(vkBeginCommandBuffer) X(vkBindBufferMemory) X(vkCmdBindDescriptorSets) X(vkCmdBindPipeline)  \
-    X(vkCmdCopyBuffer) X(vkCmdDispatch) X(vkCmdFillBuffer) X(vkCmdPipelineBarrier)                 \
-    X(vkCmdPushConstants) X(vkCmdWriteTimestamp) X(vkCreateBuffer) X(vkCreateCommandPool)          \
-    X(vkCreateComputePipelines) X(vkCreateDescriptorPool) X(vkCreateDescriptorSetLayout)           \
-    X(vkCreateDevice) X(vkCreateFence) X(vkCreateInstance) X(vkCreatePipelineLayout)               \
-    X(vkCreateQueryPool) X(vkCreateShaderModule) X(vkDestroyBuffer) X(vkDestroyCommandPool)        \
-    X(vkDestroyDescriptorPool) X(vkDestroyDescriptorSetLayout) X(vkDestroyDevice)                  \
-    X(vkDestroyFence) X(vkDestroyInstance) X(vkDestroyPipeline) X(vkDestroyPipelineLayout)         \
-    X(vkDestroyQueryPool) X(vkDestroyShaderModule) X(vkDeviceWaitIdle) X(vkEndCommandBuffer)       \
-    X(vkEnumerateDeviceExtensionProperties) X(vkEnumeratePhysicalDevices) X(vkFreeMemory)          \
-    X(vkGetBufferMemoryRequirements) X(vkGetDeviceQueue) X(vkGetInstanceProcAddr)                  \
-    X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties)                         \
-    X(vkGetPhysicalDeviceProperties) X(vkGetPhysicalDeviceProperties2)                             \
-    X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkGetQueryPoolResults) X(vkMapMemory)            \
-    X(vkQueueSubmit) X(vkResetCommandPool) X(vkResetDescriptorPool) X(vkResetFences)               \
-    X(vkResetQueryPool) X(vkUpdateDescriptorSets) X(vkWaitForFences)
+    X(vkBeginCommandBuffer) X(vkBindBufferMemory) X(vkBindImageMemory) X(vkCmdBindDescriptorSets)  \
+    X(vkCmdBindPipeline) X(vkCmdCopyBuffer) X(vkCmdCopyBufferToImage) X(vkCmdCopyImageToBuffer)    \
+    X(vkCmdDispatch) X(vkCmdFillBuffer) X(vkCmdPipelineBarrier) X(vkCmdPushConstants)              \
+    X(vkCmdWriteTimestamp) X(vkCreateBuffer) X(vkCreateCommandPool) X(vkCreateComputePipelines)    \
+    X(vkCreateDescriptorPool) X(vkCreateDescriptorSetLayout) X(vkCreateDevice) X(vkCreateFence)    \
+    X(vkCreateImage) X(vkCreateImageView) X(vkCreateInstance) X(vkCreatePipelineCache)             \
+    X(vkCreatePipelineLayout) X(vkCreateQueryPool) X(vkCreateSampler) X(vkCreateShaderModule)      \
+    X(vkDestroyBuffer) X(vkDestroyCommandPool) X(vkDestroyDescriptorPool)                          \
+    X(vkDestroyDescriptorSetLayout) X(vkDestroyDevice) X(vkDestroyFence) X(vkDestroyImage)         \
+    X(vkDestroyImageView) X(vkDestroyInstance) X(vkDestroyPipeline) X(vkDestroyPipelineCache)      \
+    X(vkDestroyPipelineLayout) X(vkDestroyQueryPool) X(vkDestroySampler) X(vkDestroyShaderModule)  \
+    X(vkDeviceWaitIdle) X(vkEndCommandBuffer) X(vkEnumerateDeviceExtensionProperties)              \
+    X(vkEnumeratePhysicalDevices) X(vkFreeMemory) X(vkGetBufferDeviceAddress)                      \
+    X(vkGetBufferMemoryRequirements) X(vkGetDeviceQueue) X(vkGetImageMemoryRequirements)           \
+    X(vkGetInstanceProcAddr) X(vkGetPhysicalDeviceFeatures2)                                       \
+    X(vkGetPhysicalDeviceFormatProperties2) X(vkGetPhysicalDeviceImageFormatProperties)            \
+    X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceProperties)                        \
+    X(vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceQueueFamilyProperties)                  \
+    X(vkGetPipelineCacheData) X(vkGetQueryPoolResults) X(vkMapMemory) X(vkQueueSubmit)             \
+    X(vkResetCommandPool) X(vkResetDescriptorPool) X(vkResetFences) X(vkResetQueryPool)            \
+    X(vkUpdateDescriptorSets) X(vkWaitForFences)
 /* clang-format on */
 
 struct vulkan_api {
@@ -59,6 +64,9 @@ struct vulkan_instance {
 
 bool vulkan_instance_open(struct vulkan_instance *instance, struct error *error);
 void vulkan_instance_close(struct vulkan_instance *instance);
+
+/* The check that this process runs for a sanitizer, or NULL. */
+const char *vulkan_sanitizer_check(void);
 
 /* True for a success. `action` completes "cannot ...". */
 bool vulkan_check(VkResult result, const char *action, struct error *error);

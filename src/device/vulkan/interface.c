@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "device/backend.h"
+#include "device/vulkan/image.h"
 
 static json_t *describe(enum parameter_kind kind, const char *name, struct element element)
 {
@@ -35,19 +35,38 @@ static json_t *describe_block(const struct shader *shader, const struct block *b
     return json;
 }
 
+static json_t *describe_image(const struct shader_binding *binding)
+{
+    struct image shape = vulkan_image_suggest(&binding->image);
+    struct element pixel = {
+        .size = image_pixel_size(&shape), .width = shape.channels, .number = shape.number};
+    json_t *json = describe(PARAMETER_IMAGE, binding->name, pixel);
+    json_object_set_new(json, "dimensions", json_integer(shape.dimensions));
+    json_object_set_new(json, "is_normalized", json_boolean(shape.is_normalized));
+    json_object_set_new(json, "is_read_only", json_boolean(!binding->image.is_written));
+    return json;
+}
+
 static json_t *describe_binding(const struct shader *shader, size_t index)
 {
-    for (size_t k = 0; k < shader->binding_count; k++)
-        if (shader->bindings[k].index == index)
-            return describe_block(shader, shader->bindings[k].blocks);
-    return json_null();
+    const struct shader_binding *binding = shader_binding_at(shader, index);
+    if (!binding)
+        return json_null();
+    if (binding->kind == BINDING_SAMPLER)
+        return describe(PARAMETER_SAMPLER, binding->name, (struct element){0});
+    return binding->block_count ? describe_block(shader, binding->blocks) : describe_image(binding);
 }
 
 static json_t *list_arguments(const struct shader *shader, const struct shader_scalars *scalars)
 {
     json_t *list = json_array();
-    for (size_t k = 0; k < shader->buffer_count; k++)
+    for (size_t k = 0; k < shader->index_count; k++)
         json_array_append_new(list, describe_binding(shader, k));
+    for (size_t k = 0; k < scalars->pointer_count; k++) {
+        json_t *json = describe_block(shader, &scalars->pointers[k].target);
+        json_object_set_new(json, "name", json_string(scalars->pointers[k].name));
+        json_array_append_new(list, json);
+    }
     for (size_t k = 0; k < scalars->count; k++) {
         enum number number = scalars->fields[k].number;
         struct element element = {.size = number_info(number)->size, .width = 1, .number = number};
@@ -78,14 +97,14 @@ static json_t *list_constants(const struct shader *shader)
     return list;
 }
 
-bool interface_replace_binary(struct strbuf *binary, struct error *error)
+bool interface_write(const struct strbuf *code, struct strbuf *out, struct error *error)
 {
     enum { SCALAR_BYTES = 4096 }; /* more than any device takes */
     struct arena arena = {0};
     struct shader shader;
     struct shader_scalars scalars = {0};
     const struct spirv_settings defaults = {0};
-    const uint32_t *words = arena_copy(&arena, binary->data, binary->length);
+    const uint32_t *words = arena_copy(&arena, code->data, code->length);
     bool ok = shader_read(&arena, &shader, words + 1, words[0], error) &&
               shader_scalars(&shader, &defaults, SCALAR_BYTES, &scalars, error);
     if (ok) {
@@ -95,12 +114,10 @@ bool interface_replace_binary(struct strbuf *binary, struct error *error)
             (json_int_t)shader_block(&shader, &defaults, 1),
             (json_int_t)shader_block(&shader, &defaults, 2));
         char *text = json_dumps(json, JSON_COMPACT);
-        strbuf_set_length(binary, 0);
-        strbuf_puts(binary, text ? text : "");
+        strbuf_puts(out, text ? text : "");
         free(text);
         json_decref(json);
     }
-    free(scalars.fields);
     arena_release(&arena);
     return ok;
 }

@@ -3,5 +3,5 @@
 #include "device/interface.h"
 #include "device/vulkan/shader.h"
 
-/* Replaces a binary, as compiler.c has made it, with the JSON that device/interface.h describes. */
-bool interface_replace_binary(struct strbuf *binary, struct error *error);
+/* Appends the JSON that device/interface.h describes, for the code that compiler.c has made. */
+bool interface_write(const struct strbuf *code, struct strbuf *out, struct error *error);

@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/variant.h"
+
 enum { SPIRV_1_6 = 0x10600, GOOD_BLOCK = 256, STATISTIC_LIMIT = 64 };
+
+/* SpvCapabilityCooperativeMatrixKHR, which older SPIR-V headers lack. */
+enum { COOPERATIVE_MATRIX_KHR = 6022 };
 
 static bool check_count(const char *what, size_t count, size_t limit, struct error *error)
 {
@@ -14,21 +19,48 @@ static bool check_count(const char *what, size_t count, size_t limit, struct err
                      what, limit);
 }
 
+VkDescriptorType vulkan_descriptor_type(enum binding_kind kind)
+{
+    static const VkDescriptorType TYPES[] = {
+        [BINDING_BUFFER] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+        [BINDING_UNIFORM] = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+        [BINDING_SAMPLED_IMAGE] = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+        [BINDING_COMBINED_IMAGE] = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+        [BINDING_STORAGE_IMAGE] = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+        [BINDING_SAMPLER] = VK_DESCRIPTOR_TYPE_SAMPLER};
+    return TYPES[kind];
+}
+
+static bool check_bindings(const VkPhysicalDeviceLimits *limits, const struct shader *shader,
+                           struct error *error)
+{
+    size_t counts[BINDING_KIND_COUNT] = {0};
+    for (size_t k = 0; k < shader->binding_count; k++)
+        counts[shader->bindings[k].kind]++;
+    size_t combined = counts[BINDING_COMBINED_IMAGE];
+    return check_count("storage buffers", counts[BINDING_BUFFER],
+                       limits->maxPerStageDescriptorStorageBuffers, error) &&
+           check_count("uniform blocks", counts[BINDING_UNIFORM],
+                       limits->maxPerStageDescriptorUniformBuffers, error) &&
+           check_count("sampled images", counts[BINDING_SAMPLED_IMAGE] + combined,
+                       limits->maxPerStageDescriptorSampledImages, error) &&
+           check_count("storage images", counts[BINDING_STORAGE_IMAGE],
+                       limits->maxPerStageDescriptorStorageImages, error) &&
+           check_count("samplers", counts[BINDING_SAMPLER] + combined,
+                       limits->maxPerStageDescriptorSamplers, error) &&
+           check_count("bindings", shader->binding_count, limits->maxPerStageResources, error) &&
+           check_count("bindings", shader->index_count, VULKAN_BATCH_DESCRIPTORS, error);
+}
+
 static bool check_shader(const struct vulkan_physical *physical, const struct shader *shader,
                          struct error *error)
 {
-    const VkPhysicalDeviceLimits *limits = &physical->core.limits;
     if ((shader->spirv.version >= SPIRV_1_6 && physical->core.apiVersion < VK_API_VERSION_1_3) ||
         (shader->has_local_size_id && !vulkan_physical_has(physical, "maintenance4")))
         return error_set(error, ERROR_REFUSED, "the shader is for Vulkan 1.3, and the device is %s",
                          physical->info.arch);
     return vulkan_capabilities_check(&physical->capabilities, &shader->spirv, error) &&
-           check_count("storage buffers", shader->binding_count - shader->uniform_count,
-                       limits->maxPerStageDescriptorStorageBuffers, error) &&
-           check_count("uniform blocks", shader->uniform_count,
-                       limits->maxPerStageDescriptorUniformBuffers, error) &&
-           check_count("bindings", shader->binding_count, limits->maxPerStageResources, error) &&
-           check_count("bindings", shader->buffer_count, VULKAN_BATCH_DESCRIPTORS, error);
+           check_bindings(&physical->core.limits, shader, error);
 }
 
 static bool create_set_layout(const struct device *device, struct module *module,
@@ -40,7 +72,7 @@ static bool create_set_layout(const struct device *device, struct module *module
     for (size_t k = 0; k < shader->binding_count; k++)
         bindings[k] = (VkDescriptorSetLayoutBinding){
             .binding = shader->bindings[k].index,
-            .descriptorType = vulkan_descriptor_type(&shader->bindings[k]),
+            .descriptorType = vulkan_descriptor_type(shader->bindings[k].kind),
             .descriptorCount = 1,
             .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT};
     VkDescriptorSetLayoutCreateInfo info = {.sType =
@@ -69,15 +101,41 @@ static bool load_words(const struct device *device, struct module *module, const
                         "load the shader", error);
 }
 
-struct module *vulkan_load(struct device *device, const void *binary, size_t size,
-                           struct error *error)
+/* A driver ignores contents that another version or device has made. */
+static bool create_cache(const struct device *device, struct module *module,
+                         const struct package *package, struct error *error)
+{
+    VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                      .initialDataSize = package->prebuilt_size,
+                                      .pInitialData =
+                                          package->prebuilt_size ? package->prebuilt : NULL};
+    return vulkan_check(
+        device->instance.api.vkCreatePipelineCache(device->handle, &info, NULL, &module->cache),
+        "load the shader's pipelines", error);
+}
+
+struct module *vulkan_module_create(struct device *device, const struct package *package,
+                                    struct error *error)
 {
     struct module *module = xcalloc(1, sizeof *module);
-    if (load_words(device, module, arena_copy(&module->arena, binary, size),
-                   size / sizeof(uint32_t), error))
+    if (load_words(device, module, arena_copy(&module->arena, package->code, package->code_size),
+                   package->code_size / sizeof(uint32_t), error) &&
+        create_cache(device, module, package, error))
         return module;
     vulkan_unload(device, module);
     return NULL;
+}
+
+struct module *vulkan_load(struct device *device, const void *binary, size_t size,
+                           struct error *error)
+{
+    struct arena arena = {0};
+    struct package package;
+    struct module *module = package_read(&arena, binary, size, &package, error)
+                                ? vulkan_module_create(device, &package, error)
+                                : NULL;
+    arena_release(&arena);
+    return module;
 }
 
 static void free_kernel(const struct device *device, struct vulkan_kernel *kernel)
@@ -86,7 +144,6 @@ static void free_kernel(const struct device *device, struct vulkan_kernel *kerne
         device->instance.api.vkDestroyPipeline(device->handle, kernel->pipelines[k].handle, NULL);
     device->instance.api.vkDestroyPipelineLayout(device->handle, kernel->layout, NULL);
     free(kernel->pipelines);
-    free(kernel->scalars.fields);
     free(kernel->settings.items);
     free((char *)kernel->base.name);
     free(kernel);
@@ -98,6 +155,7 @@ void vulkan_unload(struct device *device, struct module *module)
         return;
     for (size_t k = 0; k < module->kernel_count; k++)
         free_kernel(device, module->kernels[k]);
+    device->instance.api.vkDestroyPipelineCache(device->handle, module->cache, NULL);
     device->instance.api.vkDestroyShaderModule(device->handle, module->handle, NULL);
     device->instance.api.vkDestroyDescriptorSetLayout(device->handle, module->set_layout, NULL);
     arena_release(&module->arena);
@@ -161,10 +219,38 @@ static void read_statistics(const struct device *device, struct vulkan_pipeline 
     }
 }
 
+/*
+ * Without this flag a driver may leave lanes of a subgroup idle. Vulkan allows it only for a block
+ * of whole subgroups in x, and implies it there for SPIR-V 1.6 with no required size.
+ */
+static bool ask_for_full_subgroups(const struct vulkan_physical *physical,
+                                   const struct vulkan_kernel *kernel, const uint64_t block[3],
+                                   VkPipelineShaderStageCreateFlags *flags, struct error *error)
+{
+    const struct spirv *spirv = &kernel->module->shader.spirv;
+    unsigned size = kernel->subgroup_size ? kernel->subgroup_size : physical->info.subgroup_size;
+    bool needs_whole_rows = spirv_has_capability(spirv, COOPERATIVE_MATRIX_KHR);
+    bool has_matrices =
+        needs_whole_rows || spirv_has_capability(spirv, SpvCapabilityCooperativeMatrixNV);
+    uint64_t threads = needs_whole_rows ? block[0] : block[0] * block[1] * block[2];
+    if (has_matrices && threads % size)
+        return error_set(error, ERROR_REFUSED,
+                         "cooperative matrices need full subgroups of %u threads, but the block "
+                         "has %" PRIu64 "%s",
+                         size, threads, needs_whole_rows ? " in x" : "");
+    if ((kernel->subgroup_size || (has_matrices && spirv->version < SPIRV_1_6)) &&
+        block[0] % size == 0 && vulkan_physical_has(physical, "computeFullSubgroups"))
+        *flags |= VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
+    return true;
+}
+
 static bool create_pipeline(const struct device *device, const struct vulkan_kernel *kernel,
                             const struct spirv_settings *settings, struct vulkan_pipeline *pipeline,
                             struct error *error)
 {
+    VkPipelineShaderStageCreateFlags stage_flags = 0;
+    if (!ask_for_full_subgroups(&device->physical, kernel, pipeline->block, &stage_flags, error))
+        return false;
     VkSpecializationMapEntry *entries = xcalloc(settings->count, sizeof *entries);
     for (size_t k = 0; k < settings->count; k++)
         entries[k] = (VkSpecializationMapEntry){settings->items[k].id,
@@ -181,16 +267,18 @@ static bool create_pipeline(const struct device *device, const struct vulkan_ker
         .flags = has_statistics ? VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR : 0,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .pNext = kernel->subgroup_size ? &subgroup : NULL,
+                  .flags = stage_flags,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .module = kernel->module->handle,
                   .pName = "main",
                   .pSpecializationInfo = settings->count ? &constants : NULL},
         .layout = kernel->layout};
     VkResult result = device->instance.api.vkCreateComputePipelines(
-        device->handle, VK_NULL_HANDLE, 1, &info, NULL, &pipeline->handle);
+        device->handle, kernel->module->cache, 1, &info, NULL, &pipeline->handle);
     free(entries);
     if (!vulkan_check(result, "build the shader's pipeline", error)) {
         /* Drivers give any code at all for a shader that they cannot compile. */
+        kernel->module->does_not_compile = error->kind == ERROR_MACHINE;
         if (error->kind != ERROR_FAULT)
             error->kind = ERROR_REFUSED;
         return false;
@@ -308,11 +396,7 @@ static struct hash kernel_key(const char *entry, const struct kernel_variant *va
 {
     struct hash key = {0};
     hash_add_text(&key, entry);
-    hash_add_number(&key, variant->subgroup_size);
-    for (size_t k = 0; k < variant->constant_count; k++) {
-        hash_add_number(&key, variant->constants[k].id);
-        value_hash(&key, variant->constants[k].value);
-    }
+    kernel_variant_hash(&key, variant);
     return key;
 }
 

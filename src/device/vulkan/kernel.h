@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "device/package.h"
 #include "device/vulkan/device.h"
 #include "device/vulkan/shader.h"
 
@@ -12,6 +13,8 @@ struct module {
     struct shader shader;
     VkShaderModule handle;
     VkDescriptorSetLayout set_layout;
+    VkPipelineCache cache;
+    bool does_not_compile; /* the driver has failed to build one of its pipelines */
     struct vulkan_kernel **kernels;
     size_t kernel_count;
 };
@@ -25,7 +28,7 @@ struct vulkan_pipeline {
 /* A variant of a module. It has a pipeline for each block that it has been launched with. */
 struct vulkan_kernel {
     struct kernel base;
-    const struct module *module;
+    struct module *module;
     struct hash key;
     struct spirv_settings settings;
     unsigned subgroup_size;
@@ -35,11 +38,11 @@ struct vulkan_kernel {
     size_t pipeline_count;
 };
 
-static inline VkDescriptorType vulkan_descriptor_type(const struct shader_binding *binding)
-{
-    return binding->is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
-                               : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-}
+VkDescriptorType vulkan_descriptor_type(enum binding_kind kind);
+
+/* As vulkan_load(), for a package that has been read. */
+struct module *vulkan_module_create(struct device *device, const struct package *package,
+                                    struct error *error);
 
 /* The kernel's figures, such as its registers, become those of the pipeline. */
 bool vulkan_kernel_pipeline(const struct device *device, struct vulkan_kernel *kernel,

@@ -1,121 +1,69 @@
-/* Matches a launch's arguments with the shader's buffers and push constants, and records it. */
+/* Matches a launch's arguments with the shader's bindings and push constants, and records it. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "device/vulkan/kernel.h"
+#include "device/vulkan/image.h"
+#include "device/vulkan/push.h"
 
-/* The push-constant block as it fills. An argument takes as many fields as it has numbers. */
-struct packing {
-    const struct vulkan_kernel *kernel;
-    size_t next;
-    char *bytes;
+/* An empty buffer has no memory, but a binding needs some. Stray writes land in all of it. */
+enum { NOTHING_SIZE = 64 << 10 };
+
+union descriptor {
+    VkDescriptorBufferInfo buffer;
+    VkDescriptorImageInfo image;
 };
 
-static size_t field_size(const struct shader_field *field)
+static const struct shader *shader_of(const struct launch *launch)
 {
-    return number_info(field->number)->size;
+    return &((const struct vulkan_kernel *)launch->kernel)->module->shader;
 }
 
-static bool refuse_extra(const struct packing *packing, const struct launch_argument *argument,
-                         struct error *error)
+/* Whether an argument takes the next index. A sampler that does not serves an image instead. */
+static bool takes_index(const struct shader *shader, const struct launch_argument *argument,
+                        size_t index)
 {
-    return error_set(error, ERROR_REFUSED, "the push constants of %s have no room for argument %s",
-                     packing->kernel->base.name, argument->name);
+    if (argument->kind != LAUNCH_SAMPLER)
+        return index < shader->index_count &&
+               (argument->kind == LAUNCH_BUFFER || argument->kind == LAUNCH_IMAGE);
+    const struct shader_binding *binding = shader_binding_at(shader, index);
+    return binding && binding->kind == BINDING_SAMPLER;
 }
 
-/* Signed and unsigned fit each other. Reals must be of one type: half is as wide as bfloat16. */
-static bool number_fits(enum number given, enum number declared)
+bool vulkan_launch_may_write(const struct launch *launch, size_t argument)
 {
-    if (number_is_real(given) || number_is_real(declared))
-        return given == declared;
-    return number_info(given)->size == number_info(declared)->size;
-}
-
-static bool pack_lanes(struct packing *packing, const struct launch_argument *argument,
-                       struct error *error)
-{
-    const struct shader_scalars *scalars = &packing->kernel->scalars;
-    for (size_t k = 0; k < argument->type->lane_count; k++) {
-        if (packing->next == scalars->count)
-            return refuse_extra(packing, argument, error);
-        const struct lane *lane = &argument->type->lanes[k];
-        const struct shader_field *field = &scalars->fields[packing->next++];
-        if (!number_fits(lane->number, field->number))
-            return error_set(error, ERROR_REFUSED,
-                             "argument %s gives %s, but push constant %s of %s takes %s",
-                             argument->name, number_info(lane->number)->name, field->name,
-                             packing->kernel->base.name, number_info(field->number)->name);
-        memcpy(packing->bytes + field->offset, (const char *)argument->bytes + lane->offset,
-               field_size(field));
-    }
-    return true;
-}
-
-/* Bytes of no stated type are laid out as the shader has them, and end with a field or padding. */
-static bool pack_bytes(struct packing *packing, const struct launch_argument *argument,
-                       struct error *error)
-{
-    const struct shader_scalars *scalars = &packing->kernel->scalars;
-    if (packing->next == scalars->count)
-        return refuse_extra(packing, argument, error);
-    const struct shader_field *first = &scalars->fields[packing->next];
-    size_t used = 0, widest = 0;
-    for (; packing->next < scalars->count; packing->next++) {
-        const struct shader_field *field = &scalars->fields[packing->next];
-        size_t size = field_size(field);
-        if (field->offset < first->offset || field->offset - first->offset + size > argument->size)
-            break;
-        used = field->offset - first->offset + size;
-        widest = size > widest ? size : widest;
-    }
-    if (!widest || argument->size - used >= widest || argument->size % widest)
-        return error_set(error, ERROR_REFUSED,
-                         "argument %s has %zu bytes, which do not fit push constant %s of %s",
-                         argument->name, argument->size, first->name, packing->kernel->base.name);
-    memcpy(packing->bytes + first->offset, argument->bytes, used);
-    return true;
-}
-
-static bool pack_scalars(struct packing *packing, const struct launch *launch, struct error *error)
-{
-    const struct shader_scalars *scalars = &packing->kernel->scalars;
-    for (size_t k = 0; k < launch->argument_count; k++) {
-        const struct launch_argument *argument = &launch->arguments[k];
-        if (argument->kind == LAUNCH_SCALAR &&
-            !(argument->type ? pack_lanes : pack_bytes)(packing, argument, error))
-            return false;
-    }
-    return packing->next == scalars->count ||
-           error_set(error, ERROR_REFUSED, "no scalar argument is left for push constant %s of %s",
-                     scalars->fields[packing->next].name, launch->kernel->name);
+    const struct shader *shader = shader_of(launch);
+    size_t index = 0;
+    for (size_t k = 0; k < argument; k++)
+        index += takes_index(shader, &launch->arguments[k], index);
+    const struct shader_binding *binding = shader_binding_at(shader, index);
+    return binding && binding->image.is_written;
 }
 
 static bool check_kinds(const struct shader *shader, const struct launch *launch,
                         struct error *error)
 {
-    size_t buffers = 0;
+    size_t index = 0, unbound = 0;
+    bool has_images = false;
+    for (size_t k = 0; k < shader->binding_count; k++)
+        has_images |= !shader->bindings[k].block_count;
     for (size_t k = 0; k < launch->argument_count; k++) {
         const struct launch_argument *argument = &launch->arguments[k];
-        if (argument->kind != LAUNCH_BUFFER && argument->kind != LAUNCH_SCALAR)
-            return error_set(error, ERROR_REFUSED,
-                             "argument %s is neither a buffer nor a scalar, as Vulkan needs",
+        if (argument->kind == LAUNCH_LOCAL || argument->kind == LAUNCH_TENSOR_MAP)
+            return error_set(error, ERROR_REFUSED, "argument %s is of a kind that Vulkan lacks",
                              argument->name);
-        buffers += argument->kind == LAUNCH_BUFFER;
+        has_images |= argument->kind == LAUNCH_IMAGE;
+        if (takes_index(shader, argument, index))
+            index++;
+        else
+            unbound += argument->kind == LAUNCH_IMAGE ||
+                       (argument->kind == LAUNCH_BUFFER && !shader->uses_addresses);
     }
     if (launch->shared_memory)
         return error_set(error, ERROR_REFUSED, "Vulkan has no dynamic shared memory");
-    return buffers == shader->buffer_count ||
-           error_set(error, ERROR_REFUSED, "%s takes %zu buffer argument%s, but is given %zu",
-                     launch->kernel->name, shader->buffer_count,
-                     shader->buffer_count == 1 ? "" : "s", buffers);
-}
-
-static const struct launch_argument *buffer_argument(const struct launch *launch, uint32_t index)
-{
-    const struct launch_argument *argument = launch->arguments;
-    while (argument->kind != LAUNCH_BUFFER || index-- > 0)
-        argument++;
-    return argument;
+    return index + unbound == shader->index_count ||
+           error_set(error, ERROR_REFUSED, "%s takes %zu %s argument%s, but is given %zu",
+                     launch->kernel->name, shader->index_count,
+                     has_images ? "buffer, image or sampler" : "buffer",
+                     shader->index_count == 1 ? "" : "s", index + unbound);
 }
 
 /* Aliases are how a shader reinterprets a buffer, so it is enough that one of them fits. */
@@ -144,13 +92,13 @@ static bool describe_range(const VkPhysicalDeviceLimits *limits,
                            struct error *error)
 {
     struct view view = argument->view;
-    uint32_t limit =
-        binding->is_uniform ? limits->maxUniformBufferRange : limits->maxStorageBufferRange;
+    bool is_uniform = binding->kind == BINDING_UNIFORM;
+    uint32_t limit = is_uniform ? limits->maxUniformBufferRange : limits->maxStorageBufferRange;
     if (view.size > limit)
         return error_set(error, ERROR_REFUSED,
                          "argument %s has %zu bytes, and the device's limit for a %s is %u",
-                         argument->name, view.size,
-                         binding->is_uniform ? "uniform block" : "storage buffer", limit);
+                         argument->name, view.size, is_uniform ? "uniform block" : "storage buffer",
+                         limit);
     size_t size = view.size + (binding->is_measured ? 0 : view.slack);
     *range =
         (VkDescriptorBufferInfo){view.buffer->handle, view.offset, size < limit ? size : limit};
@@ -163,9 +111,38 @@ static bool describe_range(const VkPhysicalDeviceLimits *limits,
     return true;
 }
 
-static bool bind_buffers(const struct device *device, const struct vulkan_batch *batch,
-                         const struct vulkan_kernel *kernel, const VkDescriptorBufferInfo *ranges,
-                         struct error *error)
+static bool describe_nothing(struct device *device, VkDescriptorBufferInfo *range,
+                             struct error *error)
+{
+    if (!device->nothing &&
+        !(device->nothing = vulkan_allocate(device, NOTHING_SIZE, MEMORY_DEVICE, error)))
+        return false;
+    *range = (VkDescriptorBufferInfo){device->nothing->handle, 0, 1};
+    return true;
+}
+
+static bool describe(struct device *device, const struct shader_binding *binding,
+                     const struct launch_argument *argument, union descriptor *descriptor,
+                     struct error *error)
+{
+    bool is_buffer = argument->kind == LAUNCH_BUFFER;
+    if (is_buffer != (binding->block_count > 0) ||
+        (argument->kind == LAUNCH_IMAGE && binding->kind == BINDING_SAMPLER))
+        return error_set(error, ERROR_REFUSED, "argument %s is %s, but %s at binding %u is %s",
+                         argument->name, is_buffer ? "a buffer" : "an image", binding->name,
+                         binding->index, binding_kind_name(binding->kind));
+    if (!is_buffer)
+        return vulkan_image_describe(device, binding, argument, &descriptor->image, error);
+    if (!argument->view.buffer)
+        return describe_nothing(device, &descriptor->buffer, error);
+    return check_elements(binding, argument, error) &&
+           describe_range(&device->physical.core.limits, binding, argument, &descriptor->buffer,
+                          error);
+}
+
+static bool bind_descriptors(const struct device *device, const struct vulkan_batch *batch,
+                             const struct vulkan_kernel *kernel,
+                             const union descriptor *descriptors, struct error *error)
 {
     const struct vulkan_api *api = &device->instance.api;
     const struct shader *shader = &kernel->module->shader;
@@ -185,8 +162,9 @@ static bool bind_buffers(const struct device *device, const struct vulkan_batch 
                                       .dstBinding = shader->bindings[k].index,
                                       .descriptorCount = 1,
                                       .descriptorType =
-                                          vulkan_descriptor_type(&shader->bindings[k]),
-                                      .pBufferInfo = &ranges[k]};
+                                          vulkan_descriptor_type(shader->bindings[k].kind),
+                                      .pImageInfo = &descriptors[k].image,
+                                      .pBufferInfo = &descriptors[k].buffer};
         api->vkUpdateDescriptorSets(device->handle, 1, &write, 0, NULL);
     }
     api->vkCmdBindDescriptorSets(batch->buffer, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->layout, 0,
@@ -195,7 +173,7 @@ static bool bind_buffers(const struct device *device, const struct vulkan_batch 
 }
 
 static bool record(struct device *device, unsigned queue, const struct launch *launch,
-                   const VkDescriptorBufferInfo *ranges, const void *scalars, struct error *error)
+                   const union descriptor *descriptors, const void *scalars, struct error *error)
 {
     const struct vulkan_api *api = &device->instance.api;
     struct vulkan_kernel *kernel = (struct vulkan_kernel *)launch->kernel;
@@ -204,7 +182,7 @@ static bool record(struct device *device, unsigned queue, const struct launch *l
         return false;
     const struct vulkan_batch *batch =
         vulkan_commands_next(device, queue, kernel->module->shader.binding_count, error);
-    if (!batch || !bind_buffers(device, batch, kernel, ranges, error))
+    if (!batch || !bind_descriptors(device, batch, kernel, descriptors, error))
         return false;
     api->vkCmdBindPipeline(batch->buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     if (kernel->scalars.size)
@@ -218,19 +196,21 @@ static bool record(struct device *device, unsigned queue, const struct launch *l
 bool vulkan_launch(struct device *device, unsigned queue, const struct launch *launch,
                    struct error *error)
 {
-    const struct vulkan_kernel *kernel = (const struct vulkan_kernel *)launch->kernel;
-    const struct shader *shader = &kernel->module->shader;
-    struct packing packing = {.kernel = kernel, .bytes = xcalloc(kernel->scalars.size, 1)};
-    VkDescriptorBufferInfo *ranges = xcalloc(shader->binding_count, sizeof *ranges);
-    bool done = check_kinds(shader, launch, error) && pack_scalars(&packing, launch, error);
-    for (size_t k = 0; done && k < shader->binding_count; k++) {
-        const struct shader_binding *binding = &shader->bindings[k];
-        const struct launch_argument *argument = buffer_argument(launch, binding->index);
-        done = check_elements(binding, argument, error) &&
-               describe_range(&device->physical.core.limits, binding, argument, &ranges[k], error);
+    const struct shader *shader = shader_of(launch);
+    char *pushed = xcalloc(((const struct vulkan_kernel *)launch->kernel)->scalars.size, 1);
+    union descriptor *descriptors = xcalloc(shader->binding_count, sizeof *descriptors);
+    bool done = check_kinds(shader, launch, error);
+    size_t next = 0;
+    for (size_t index = 0; done && index < shader->index_count; index++, next++) {
+        while (!takes_index(shader, &launch->arguments[next], index))
+            next++;
+        const struct shader_binding *binding = shader_binding_at(shader, index);
+        done = !binding || describe(device, binding, &launch->arguments[next],
+                                    &descriptors[binding - shader->bindings], error);
     }
-    done = done && record(device, queue, launch, ranges, packing.bytes, error);
-    free(ranges);
-    free(packing.bytes);
+    done = done && vulkan_push_fill(launch, next, pushed, error) &&
+           record(device, queue, launch, descriptors, pushed, error);
+    free(descriptors);
+    free(pushed);
     return done;
 }

@@ -71,17 +71,21 @@ if not vulkan_option.require(glslang_links, error_message: 'glslang does not lin
 endif
 
 device_sources += files(
+  'binding.c',
   'block.c',
   'buffer.c',
   'capability.c',
   'commands.c',
   'compiler.c',
   'device.c',
+  'image.c',
   'instance.c',
   'interface.c',
   'kernel.c',
   'launch.c',
   'physical.c',
+  'prebuild.c',
+  'push.c',
   'shader.c',
   'spirv.c',
   'spirv_constant.c',

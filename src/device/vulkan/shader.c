@@ -1,53 +1,24 @@
 #include "device/vulkan/shader.h"
 
-static uint32_t variable_type(const struct spirv *spirv, const uint32_t *variable)
+const struct shader_binding *shader_binding_at(const struct shader *shader, size_t index)
 {
-    return spirv_definition(spirv, variable[1])[3];
-}
-
-/* A block may have no name of its own, only its type's. */
-static const char *variable_name(const struct spirv *spirv, const uint32_t *variable)
-{
-    const char *name = spirv->ids[variable[2]].name;
-    if (!name || !*name)
-        name = spirv->ids[variable_type(spirv, variable)].name;
-    return name ? name : "a variable";
+    for (size_t k = 0; k < shader->binding_count; k++)
+        if (shader->bindings[k].index == index)
+            return &shader->bindings[k];
+    return NULL;
 }
 
 static bool add_binding(struct shader *shader, const uint32_t *variable, struct error *error)
 {
-    const struct spirv *spirv = &shader->spirv;
-    const struct spirv_id *about = &spirv->ids[variable[2]];
-    const struct spirv_id *type = &spirv->ids[variable_type(spirv, variable)];
-    const char *name = variable_name(spirv, variable);
-    if (!type->is_block && !type->is_buffer_block)
-        return error_set(error, ERROR_REFUSED,
-                         "no argument can be bound to %s, which is not a single buffer or uniform "
-                         "block",
-                         name);
-    if (about->set != 0)
-        return error_set(error, ERROR_REFUSED, "%s is in set %u, but arguments are bound in set 0",
-                         name, about->set);
-    struct shader_binding binding = {about->binding,
-                                     variable[3] == SpvStorageClassUniform && type->is_block,
-                                     .is_measured = about->is_measured};
-    struct block block = block_describe(shader->arena, spirv, variable_type(spirv, variable), name);
-    for (size_t k = 0; k < shader->binding_count; k++) {
-        struct shader_binding *alias = &shader->bindings[k];
-        if (alias->index != binding.index)
-            continue;
-        alias->is_measured |= binding.is_measured;
-        ARENA_PUSH(shader->arena, alias->blocks, alias->block_count, block);
-        return alias->is_uniform == binding.is_uniform ||
-               error_set(error, ERROR_REFUSED,
-                         "binding %u is both a buffer and a uniform block, so no argument fits it",
-                         binding.index);
-    }
-    ARENA_PUSH(shader->arena, binding.blocks, binding.block_count, block);
+    struct shader_binding binding;
+    if (!binding_read(shader->arena, &shader->spirv, variable, &binding, error))
+        return false;
+    const struct shader_binding *first = shader_binding_at(shader, binding.index);
+    if (first)
+        return binding_add_alias(shader->arena, (struct shader_binding *)first, &binding, error);
     ARENA_PUSH(shader->arena, shader->bindings, shader->binding_count, binding);
-    shader->uniform_count += binding.is_uniform;
-    if (binding.index >= shader->buffer_count)
-        shader->buffer_count = (size_t)binding.index + 1;
+    if (binding.index >= shader->index_count)
+        shader->index_count = (size_t)binding.index + 1;
     return true;
 }
 
@@ -55,7 +26,7 @@ static bool read_variable(struct shader *shader, const uint32_t *variable, struc
 {
     switch (variable[3]) {
     case SpvStorageClassPushConstant:
-        shader->push_type = variable_type(&shader->spirv, variable);
+        shader->push_type = spirv_variable_type(&shader->spirv, variable);
         return true;
     case SpvStorageClassUniformConstant:
     case SpvStorageClassUniform:
@@ -89,6 +60,8 @@ bool shader_read(struct arena *arena, struct shader *shader, const uint32_t *wor
     *shader = (struct shader){.arena = arena};
     if (!spirv_index(arena, &shader->spirv, words, count, error))
         return false;
+    shader->uses_addresses =
+        spirv_has_capability(&shader->spirv, SpvCapabilityPhysicalStorageBufferAddresses);
     for (SPIRV_EACH(&shader->spirv, instruction)) {
         read_block(shader, instruction);
         if (spirv_op(instruction) == SpvOpVariable && !read_variable(shader, instruction, error))
@@ -219,7 +192,7 @@ bool shader_shared_memory(const struct shader *shader, const struct spirv_settin
                              "the specialization constants give an array no positive length");
         if (op != SpvOpVariable || instruction[3] != SpvStorageClassWorkgroup)
             continue;
-        uint32_t type = variable_type(spirv, instruction);
+        uint32_t type = spirv_variable_type(spirv, instruction);
         struct extent extent = type_extent(spirv, settings, type);
         /* Shared blocks all start at the same address. */
         if (!spirv->ids[type].is_block)
@@ -232,6 +205,7 @@ bool shader_shared_memory(const struct shader *shader, const struct spirv_settin
 }
 
 struct flattening {
+    struct arena *arena;
     const struct spirv *spirv;
     const struct spirv_settings *settings;
     uint32_t size_limit;
@@ -249,22 +223,37 @@ struct place {
 
 static bool flatten(const struct flattening *flat, uint32_t type, struct place place);
 
+static bool take_room(const struct flattening *flat, struct place place, size_t size)
+{
+    uint64_t end = round_up(place.offset + size, 4);
+    if (end > flat->size_limit)
+        return error_set(flat->error, ERROR_REFUSED,
+                         "push constant %s ends past the device's limit of %u bytes for scalar "
+                         "arguments",
+                         place.name, flat->size_limit);
+    if (end > flat->scalars->size)
+        flat->scalars->size = (uint32_t)end;
+    return true;
+}
+
 static bool flatten_number(const struct flattening *flat, uint32_t type, struct place place)
 {
     struct shader_field field = {.name = place.name, .offset = (uint32_t)place.offset};
     if (!spirv_number(flat->spirv, type, &field.number))
         return error_set(flat->error, ERROR_REFUSED,
                          "push constant %s has a type that no argument can give", place.name);
-    uint64_t end = round_up(place.offset + number_info(field.number)->size, 4);
-    if (end > flat->size_limit)
-        return error_set(flat->error, ERROR_REFUSED,
-                         "push constant %s ends past the device's limit of %u bytes for scalar "
-                         "arguments",
-                         place.name, flat->size_limit);
-    ARRAY_PUSH(flat->scalars->fields, flat->scalars->count, field);
-    if (end > flat->scalars->size)
-        flat->scalars->size = (uint32_t)end;
-    return true;
+    ARENA_PUSH(flat->arena, flat->scalars->fields, flat->scalars->count, field);
+    return take_room(flat, place, number_info(field.number)->size);
+}
+
+static bool flatten_pointer(const struct flattening *flat, uint32_t target, struct place place)
+{
+    const char *name = flat->spirv->ids[target].name;
+    struct shader_pointer pointer = {
+        place.name, (uint32_t)place.offset,
+        block_describe(flat->arena, flat->spirv, target, name ? name : "?")};
+    ARENA_PUSH(flat->arena, flat->scalars->pointers, flat->scalars->pointer_count, pointer);
+    return take_room(flat, place, sizeof(uint64_t));
 }
 
 static bool flatten_items(const struct flattening *flat, uint32_t type, uint64_t count,
@@ -316,6 +305,8 @@ static bool flatten(const struct flattening *flat, uint32_t type, struct place p
         if (!place.row_major)
             stride = type_extent(spirv, flat->settings, definition[2]).size;
         return flatten_items(flat, definition[2], definition[3], stride, place);
+    case SpvOpTypePointer:
+        return flatten_pointer(flat, definition[3], place);
     default:
         return flatten_number(flat, type, place);
     }
@@ -325,6 +316,6 @@ bool shader_scalars(const struct shader *shader, const struct spirv_settings *se
                     uint32_t size_limit, struct shader_scalars *scalars, struct error *error)
 {
     *scalars = (struct shader_scalars){0};
-    struct flattening flat = {&shader->spirv, settings, size_limit, scalars, error};
+    struct flattening flat = {shader->arena, &shader->spirv, settings, size_limit, scalars, error};
     return !shader->push_type || flatten_members(&flat, shader->push_type, (struct place){0});
 }

@@ -25,6 +25,12 @@ static void note_decoration(struct spirv_id *id, const uint32_t *instruction)
     case SpvDecorationBufferBlock:
         id->is_buffer_block = true;
         break;
+    case SpvDecorationNonWritable:
+        id->is_read_only = true;
+        break;
+    case SpvDecorationNonReadable:
+        id->is_write_only = true;
+        break;
     default:
         break;
     }
@@ -35,7 +41,8 @@ static uint32_t subject_word(SpvOp op)
 {
     if (op == SpvOpName || op == SpvOpDecorate || (op >= SpvOpTypeVoid && op <= SpvOpTypePointer))
         return 1;
-    if (op == SpvOpVariable || (op >= SpvOpConstantTrue && op <= SpvOpSpecConstantOp))
+    if (op == SpvOpVariable || op == SpvOpLoad || op == SpvOpSampledImage ||
+        (op >= SpvOpConstantTrue && op <= SpvOpSpecConstantOp))
         return 2;
     return op == SpvOpArrayLength ? 3 : 0;
 }
@@ -81,8 +88,16 @@ bool spirv_index(struct arena *arena, struct spirv *spirv, const uint32_t *words
 
 const uint32_t *spirv_definition(const struct spirv *spirv, uint32_t id)
 {
-    static const uint32_t NOTHING[8] = {SpvOpNop};
+    static const uint32_t NOTHING[9] = {SpvOpNop};
     return id < spirv->id_count && spirv->ids[id].definition ? spirv->ids[id].definition : NOTHING;
+}
+
+bool spirv_has_capability(const struct spirv *spirv, uint32_t capability)
+{
+    for (SPIRV_EACH(spirv, instruction))
+        if (spirv_op(instruction) == SpvOpCapability && instruction[1] == capability)
+            return true;
+    return false;
 }
 
 const uint32_t *spirv_member_decoration(const struct spirv *spirv, uint32_t type, uint32_t member,

@@ -15,10 +15,10 @@
 
 /* What the module says of one id. */
 struct spirv_id {
-    const uint32_t *definition; /* of a type, a constant or a variable; else NULL */
+    const uint32_t *definition; /* of a type, constant, variable, load or sampled image; or NULL */
     const char *name;           /* or NULL */
     uint32_t set, binding, constant_id, array_stride;
-    bool has_constant_id, is_block, is_buffer_block;
+    bool has_constant_id, is_block, is_buffer_block, is_read_only, is_write_only;
     bool is_measured; /* the shader asks for the length of this block's last array */
 };
 
@@ -49,8 +49,16 @@ static inline uint32_t spirv_length(const uint32_t *instruction)
     (instruction) < (spirv)->end;                                                                  \
     (instruction) += spirv_length(instruction)
 
-/* OpNop and zeros for an id that is no type, constant or variable. */
+/* OpNop and zeros for an id whose definition is not kept. */
 const uint32_t *spirv_definition(const struct spirv *spirv, uint32_t id) NEVER_NULL;
+
+/* The type of what a variable holds, from the instruction that declares it. */
+static inline uint32_t spirv_variable_type(const struct spirv *spirv, const uint32_t *variable)
+{
+    return spirv_definition(spirv, variable[1])[3];
+}
+
+bool spirv_has_capability(const struct spirv *spirv, uint32_t capability);
 
 /* The decoration's instruction, whose value is word 4, or NULL. */
 const uint32_t *spirv_member_decoration(const struct spirv *spirv, uint32_t type, uint32_t member,

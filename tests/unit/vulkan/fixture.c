@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "device/program_tree.h"
 
 /* The layer loses some of its own memory. It reports any Vulkan object that ktune leaves. */
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
@@ -97,8 +98,12 @@ bool compile_program(struct fixture *fixture, const struct program *program)
 {
     strbuf_release(&fixture->binary);
     strbuf_release(&fixture->log);
-    return fixture->backend->compile(fixture->compiler, program, &fixture->binary, &fixture->log,
-                                     &fixture->error);
+    char scratch[] = "/tmp/ktune-test-XXXXXX";
+    assert_non_null(mkdtemp(scratch));
+    bool compiled = program_tree_compile(fixture->backend, fixture->compiler, program, scratch,
+                                         &fixture->binary, &fixture->log, &fixture->error);
+    folder_remove(scratch);
+    return compiled;
 }
 
 bool compile_text(struct fixture *fixture, const char *text, const char *const *options)

@@ -1,3 +1,3 @@
-foreach name : ['compile', 'arguments', 'variants', 'commands']
+foreach name : ['compile', 'arguments', 'images', 'variants', 'commands']
   device_tests += {'vulkan_' + name: files('test_' + name + '.c', 'fixture.c')}
 endforeach

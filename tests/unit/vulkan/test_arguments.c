@@ -101,7 +101,7 @@ static void resources_that_no_argument_can_give_are_refused(void **state)
         const char *declaration, *message;
     } CASES[] = {
         {"layout(set = 1, binding = 0) buffer Far { uint x; };", "Far is in set 1"},
-        {"layout(binding = 0, r32f) uniform image2D picture;", "picture"},
+        {"layout(binding = 0, r32f) uniform imageCube picture;", "picture"},
         {"layout(binding = 0) buffer B { uint x; } several[2];", "several"},
         {OUT "layout(binding = 0) uniform U { uint y; };", "binding 0 is both"},
         {"layout(binding = 60000) buffer B { uint x; };", "60001 bindings"},
@@ -110,6 +110,49 @@ static void resources_that_no_argument_can_give_are_refused(void **state)
         const char *text = arena_printf(&fixture->arena, "%s void main() {}", CASES[k].declaration);
         assert_refused(fixture, load_text(fixture, text, NULL), CASES[k].message);
     }
+}
+
+#define REFERENCES                                                                                 \
+    "#extension GL_EXT_buffer_reference_uvec2 : require\n"                                         \
+    "#extension GL_EXT_buffer_reference : require\n"                                               \
+    "#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require\n"                         \
+    "layout(buffer_reference) buffer Words { uint words[]; };\n"
+
+static void buffers_without_a_binding_give_their_addresses(void **state)
+{
+    struct fixture *fixture = with_device(state);
+    const char *text = REFERENCES OUT
+        "layout(push_constant) uniform S { Words a[2]; uint n; uint64_t b; uvec2 c; };\n"
+        "void main() {\n"
+        "    result[0] = uint64_t(a[0]) == 0 ? n : 0; a[1].words[0] = 1;\n"
+        "    Words(b).words[1] = 2; Words(c).words[0] = 3;\n"
+        "}";
+    struct view all = new_view(fixture, 2 * (size_t)VIEW_ALIGNMENT), result = new_view(fixture, 4);
+    struct launch_argument out = buffer(result), null = buffer((struct view){0}), low = buffer(all),
+                           n = scalar(fixture, "uint", &(int){4}),
+                           high = buffer((struct view){all.buffer, VIEW_ALIGNMENT, .size = 4});
+    struct kernel *kernel =
+        find(fixture, load_text(fixture, text, OPTIONS("--target-env=vulkan1.1")),
+             (struct kernel_variant){0});
+    assert_works(fixture, run(fixture, kernel, 1, n, out, null, low, low, high));
+    assert_int_equal(word_at(fixture, low.view, 0), 1);
+    assert_int_equal(word_at(fixture, low.view, 1), 2);
+    assert_int_equal(word_at(fixture, high.view, 0), 3);
+    assert_int_equal(word_at(fixture, result, 0), 4);
+    assert_refused(fixture, run(fixture, kernel, 1, n, out, null), "is left for push constant a");
+    assert_refused(fixture, run(fixture, kernel, 1, out, null, low, low, n, high),
+                   "push constant n of work takes uint32");
+    assert_refused(fixture, run(fixture, kernel, 1, n, out, null, low, low, high, high), "no room");
+}
+
+static void a_null_pointer_is_bound_as_an_empty_array(void **state)
+{
+    struct fixture *fixture = with_device(state);
+    struct kernel *kernel = build(fixture, OUT "layout(binding = 1) buffer B { float bias[]; };\n"
+                                               "void main() { result[0] = 5 + bias.length(); }");
+    struct view result = new_view(fixture, 4);
+    assert_works(fixture, run(fixture, kernel, 1, buffer(result), buffer((struct view){0})));
+    assert_int_equal(word_at(fixture, result, 0), 5);
 }
 
 static void too_many_push_constants_are_refused(void **state)
@@ -164,6 +207,8 @@ int main(void)
         VULKAN_TEST(untyped_bytes_may_span_push_constants_but_not_split_one),
         VULKAN_TEST(buffers_bind_by_position_through_gaps_aliases_and_uniform_blocks),
         VULKAN_TEST(resources_that_no_argument_can_give_are_refused),
+        VULKAN_TEST(buffers_without_a_binding_give_their_addresses),
+        VULKAN_TEST(a_null_pointer_is_bound_as_an_empty_array),
         VULKAN_TEST(too_many_push_constants_are_refused),
         VULKAN_TEST(a_write_past_the_end_lands_in_the_slack_unless_the_length_is_read),
         VULKAN_TEST(a_view_may_lie_in_an_allocation_larger_than_any_view),

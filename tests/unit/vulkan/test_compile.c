@@ -53,6 +53,21 @@ static void a_shader_without_main_or_version_is_refused(void **state)
     assert_refused(fixture, compile_program(fixture, &program), "#version");
 }
 
+static void kept_code_serves_only_the_same_files_and_options(void **state)
+{
+    struct fixture *fixture = with_compiler(state);
+    assert_true(compile_files(fixture, "int k;", "k = 1;"));
+    assert_false(compile_files(fixture, "int j;", "k = 1;"));
+    assert_true(compile_files(fixture, "int k;", "k = 1;"));
+    const char *text = "void main() { int unused = 1; }";
+    assert_true(compile_text(fixture, text, NULL));
+    size_t plain = fixture->binary.length;
+    assert_true(compile_text(fixture, text, OPTIONS("-O")));
+    assert_int_not_equal(fixture->binary.length, plain);
+    assert_true(compile_text(fixture, text, NULL));
+    assert_int_equal(fixture->binary.length, plain);
+}
+
 static void options_define_and_undefine_macros(void **state)
 {
     struct fixture *fixture = with_compiler(state);
@@ -106,20 +121,68 @@ static void a_binary_that_is_cut_short_is_refused(void **state)
         assert_refused(
             fixture,
             fixture->backend->load(fixture->device, fixture->binary.data, size, &fixture->error),
-            "SPIR-V");
+            "damaged");
 }
 
-static void a_capability_that_is_not_turned_on_is_refused(void **state)
+/* The five modes for small numbers, zeros and rounding. The fourth rounds to nearest even. */
+static void a_mode_is_checked_for_its_own_width(void **state)
 {
     struct fixture *fixture = with_device(state);
+    for (int mode = 0; mode < 5; mode++) {
+        const char *text = arena_printf(&fixture->arena,
+                                        "#extension GL_EXT_spirv_intrinsics : enable\n"
+                                        "spirv_execution_mode(capabilities = [%d], %d, 32);\n"
+                                        "void main() {}",
+                                        4464 + mode, 4459 + mode);
+        struct module *module = load_text(fixture, text, NULL);
+        if (module || mode == 3)
+            assert_works(fixture, find(fixture, module, (struct kernel_variant){0}));
+        else
+            assert_contains(fixture->error.message, "Float32, which the device lacks");
+    }
+}
+
+static void a_capability_for_ray_tracing_is_refused_by_name(void **state)
+{
+    struct fixture *fixture = with_device(state);
+    struct program_file file = {"main.comp",
+                                "#version 460\n"
+                                "#extension GL_EXT_ray_query : require\n"
+                                "void main() { rayQueryEXT q; rayQueryProceedEXT(q); }\n"};
+    assert_true(compile_program(fixture, &(struct program){.files = &file, .file_count = 1}));
     assert_refused(fixture,
-                   load_text(fixture,
-                             "#extension GL_EXT_buffer_reference : require\n"
-                             "layout(buffer_reference) buffer Pointer { uint word; };\n"
-                             "layout(push_constant) uniform S { Pointer pointer; };\n"
-                             "void main() { pointer.word = 1; }",
-                             NULL),
-                   "capability");
+                   fixture->backend->load(fixture->device, fixture->binary.data,
+                                          fixture->binary.length, &fixture->error),
+                   "needs SPV_KHR_ray_query");
+}
+
+static void cooperative_matrices_need_full_subgroups(void **state)
+{
+    struct fixture *fixture = with_device(state);
+    struct module *module =
+        load_text(fixture,
+                  "#extension GL_NV_cooperative_matrix : require\n"
+                  "#extension GL_KHR_memory_scope_semantics : require\n"
+                  "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require\n"
+                  "layout(local_size_x_id = 0) in;\n"
+                  "layout(binding = 0) buffer Out { float result[]; };\n"
+                  "#define MATRIX(bits) fcoopmatNV<bits, gl_ScopeSubgroup, 16, 16>\n"
+                  "void main() {\n"
+                  "    MATRIX(16) ones = MATRIX(16)(1.0);\n"
+                  "    MATRIX(32) sums = coopMatMulAddNV(ones, ones, MATRIX(32)(0.0));\n"
+                  "    coopMatStoreNV(sums, result, 0, 16, false);\n"
+                  "}",
+                  NULL);
+    if (!module && strstr(fixture->error.message, "which the device lacks")) {
+        print_message("skipped: %s\n", fixture->error.message);
+        skip();
+    }
+    struct kernel *kernel = find(fixture, module, (struct kernel_variant){0});
+    struct launch_argument out = buffer(new_view(fixture, sizeof(float[16][16])));
+    unsigned size = fixture->info.subgroup_size;
+    assert_refused(fixture, run(fixture, kernel, size / 2, out), "need full subgroups");
+    assert_works(fixture, run(fixture, kernel, size, out));
+    assert_int_equal(word_at(fixture, out.view, 255), 0x41800000); /* 16.0 */
 }
 
 static void narrow_and_wide_types_and_subgroups_work(void **state)
@@ -158,11 +221,14 @@ int main(void)
         VULKAN_TEST(defines_includes_and_loop_attributes_reach_the_shader),
         VULKAN_TEST(logs_name_the_users_file_and_line),
         VULKAN_TEST(a_shader_without_main_or_version_is_refused),
+        VULKAN_TEST(kept_code_serves_only_the_same_files_and_options),
         VULKAN_TEST(options_define_and_undefine_macros),
         VULKAN_TEST(other_options_are_refused_by_name),
         VULKAN_TEST(every_target_and_optimisation_gives_the_same_result),
         VULKAN_TEST(a_binary_that_is_cut_short_is_refused),
-        VULKAN_TEST(a_capability_that_is_not_turned_on_is_refused),
+        VULKAN_TEST(a_mode_is_checked_for_its_own_width),
+        VULKAN_TEST(a_capability_for_ray_tracing_is_refused_by_name),
+        VULKAN_TEST(cooperative_matrices_need_full_subgroups),
         VULKAN_TEST(narrow_and_wide_types_and_subgroups_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
