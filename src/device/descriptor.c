@@ -48,28 +48,38 @@ const struct language *backend_language_of_file(enum backend_kind backend, const
     return NULL;
 }
 
-static const struct language *find_language(const struct language *(*find)(enum backend_kind,
-                                                                           const char *),
-                                            const char *text, enum backend_kind *backend)
-{
-    for (int k = 0; k < BACKEND_COUNT; k++) {
-        const struct language *language = find((enum backend_kind)k, text);
-        if (language) {
-            *backend = (enum backend_kind)k;
-            return language;
-        }
-    }
-    return NULL;
-}
-
 const struct language *language_named(const char *name, enum backend_kind *backend)
 {
-    return find_language(backend_language_named, name, backend);
+    const struct language *language = NULL;
+    for (enum backend_kind k = 0; !language && k < BACKEND_COUNT; k++)
+        if ((language = backend_language_named(k, name)))
+            *backend = k;
+    return language;
+}
+
+static bool serves(enum backend_kind backend, bool is_host)
+{
+    return DESCRIPTORS[backend]->calls != (is_host ? CALLS_NONE : CALLS_ONLY);
+}
+
+static const struct language *find_by_ending(const char *path, bool is_host,
+                                             enum backend_kind *backend)
+{
+    const struct language *language = NULL;
+    for (enum backend_kind k = 0; !language && k < BACKEND_COUNT; k++)
+        if (serves(k, is_host) && (language = backend_language_of_file(k, path)))
+            *backend = k;
+    return language;
 }
 
 const struct language *language_of_file(const char *path, enum backend_kind *backend)
 {
-    return find_language(backend_language_of_file, path, backend);
+    return find_by_ending(path, false, backend);
+}
+
+const struct language *host_language_of_file(const char *path, enum backend_kind *backend)
+{
+    return find_by_ending(path, true, backend);
 }
 
 /* The " or " before the word that was last until now becomes ", ". */
@@ -114,15 +124,25 @@ struct alternatives backend_titles(void)
     return list;
 }
 
-struct alternatives backend_endings(void)
+static struct alternatives list_endings(bool is_host)
 {
     struct alternatives list = {""};
     for (int k = 0; k < BACKEND_COUNT; k++) {
-        if (DESCRIPTORS[k]->is_for_tests)
+        if (DESCRIPTORS[k]->is_for_tests || !serves((enum backend_kind)k, is_host))
             continue;
         for (const struct language *const *at = DESCRIPTORS[k]->languages; *at; at++)
             for (const char *const *ending = (*at)->endings; *ending; ending++)
                 add_word(&list, *ending);
     }
     return list;
+}
+
+struct alternatives backend_endings(void)
+{
+    return list_endings(false);
+}
+
+struct alternatives backend_host_endings(void)
+{
+    return list_endings(true);
 }

@@ -65,6 +65,9 @@ struct backend_descriptor {
      * LOCAL_FILLER_BLOCK. With FEATURE_DYNAMIC_SHARED, its launch must ask for that memory.
      */
     const char *local_filler;
+
+    /* Whether a spec's `call` can name a host function for it, and whether it has nothing else. */
+    enum { CALLS_NONE, CALLS_TOO, CALLS_ONLY } calls;
 };
 
 /* The inspector's text, which follows that prelude, and the name of its kernel. */
@@ -89,7 +92,7 @@ enum { LOCAL_FILLER_BLOCK = 64 };
 
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
                           has_local_parameters, option_variables, folder_variables, empty_kernel,  \
-                          inspector_prelude, local_filler, sanitizer)                              \
+                          inspector_prelude, local_filler, sanitizer, ...)                              \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend_descriptor folder##_descriptor = {                                        \
         .name = #folder,                                                                           \
@@ -106,6 +109,7 @@ enum { LOCAL_FILLER_BLOCK = 64 };
         inspector_prelude,                                                                         \
         local_filler,                                                                              \
         sanitizer,                                                                                 \
+        __VA_ARGS__ /* `.calls`, if it has any */                                                  \
     }
 
 /* Lists for those fields. Each gets its closing NULL. */
@@ -121,9 +125,13 @@ const struct language *backend_language_named(enum backend_kind backend, const c
 /* The back end's language whose files end as `path` does, in any case; or NULL. */
 const struct language *backend_language_of_file(enum backend_kind backend, const char *path);
 
-/* As the two above, in the first back end that has such a language, which sets `*backend`. */
+/*
+ * As the two above, in the first back end that has such a language, which sets `*backend`. A file
+ * is one of kernels, or else one of host functions.
+ */
 const struct language *language_named(const char *name, enum backend_kind *backend);
 const struct language *language_of_file(const char *path, enum backend_kind *backend);
+const struct language *host_language_of_file(const char *path, enum backend_kind *backend);
 
 /* Alternatives for a message, as in "a, b or c". Back ends for tests are left out of all. */
 struct alternatives {
@@ -133,4 +141,5 @@ struct alternatives {
 struct alternatives backend_names(const char *one_more /* or NULL */);
 struct alternatives backend_names_with(enum feature feature);
 struct alternatives backend_titles(void);
-struct alternatives backend_endings(void);
+struct alternatives backend_endings(void); /* of files of kernels */
+struct alternatives backend_host_endings(void);

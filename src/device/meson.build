@@ -3,6 +3,7 @@ backends = [
   'cuda',
   'opencl',
   'vulkan',
+  'cpu',
   'scripted',
 ]
 
@@ -11,6 +12,7 @@ core_sources += files('code_hash.c', 'sanitizer_tool.c', 'variant.c')
 core_sources += embed.process('inspect.kernel')
 device_sources += files('backend.c', 'backend_table.c', 'library.c', 'meter.c', 'sensors.c')
 device_sources += files('clock_check.c', 'host_clock.c', 'program_tree.c')
+subdir('host') # what the back ends that call host functions share
 
 # A descriptor is always built. Where the vendor's headers allow, the folder's meson.build adds the
 # operations to `device_sources`, and sets `backend_is_built`. One that can borrow an application's

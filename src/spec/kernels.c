@@ -1,4 +1,5 @@
 /* The `kernels` section. */
+#include "base/c_tokens.h"
 #include "base/characters.h"
 #include "base/suggest.h"
 #include "device/descriptor.h"
@@ -56,22 +57,34 @@ static bool read_files(struct reader *reader, struct node *node, void *field)
     return source->file_count || node_mismatch(node, "a file", reader->error);
 }
 
-static bool infer_target(struct reader *reader, const struct spec_source *source,
+static bool refuse_ending(struct reader *reader, const struct spec_path *file, bool is_call)
+{
+    enum backend_kind backend;
+    if (!is_call && host_language_of_file(file->written, &backend))
+        return refuse(reader, file,
+                      "this is host code; name its function with 'call', or give a kernel's "
+                      "'language'");
+    if (is_call && language_of_file(file->written, &backend))
+        return refuse(reader, file, "%s has no host functions to 'call'; name a kernel with 'entry'",
+                      backend_describe(backend)->title);
+    return refuse(reader, file,
+                  "cannot tell the language; give 'language', or end the file's name in %s",
+                  (is_call ? backend_host_endings : backend_endings)().text);
+}
+
+static bool infer_target(struct reader *reader, const struct spec_source *source, bool is_call,
                          struct target *target)
 {
     for (size_t k = 0; k < source->file_count; k++) {
-        const struct language *language =
-            language_of_file(source->files[k].written, &target->backend);
+        const struct language *language = (is_call ? host_language_of_file : language_of_file)(
+            source->files[k].written, &target->backend);
         if (language && target->language && language != target->language)
             return refuse(reader, &source->files[k],
                           "the files of a list are joined, and must share a language; for "
                           "several back ends write {cuda: FILE, opencl: FILE}");
         target->language = language ? language : target->language;
     }
-    return target->language ||
-           refuse(reader, &source->files[0],
-                  "cannot tell the language; give 'language', or end the file's name in %s",
-                  backend_endings().text);
+    return target->language || refuse_ending(reader, &source->files[0], is_call);
 }
 
 /* Where only a back end is named, a file's ending picks one of its languages, or else the first. */
@@ -129,10 +142,35 @@ static bool read_sources(struct reader *reader, struct node *node, void *field)
         return false;
     if (!target.is_given && !source.file_count)
         return refuse(reader, node, "'code' needs a 'language': %s", backend_names(NULL).text);
-    if (!target.is_given && !infer_target(reader, &source, &target))
+    if (!target.is_given && !infer_target(reader, &source, draft->kernel.is_call, &target))
         return false;
     keep_source(&draft->kernel, target, source);
     return true;
+}
+
+static bool read_generator(struct reader *reader, struct node *node, void *field)
+{
+    struct draft *draft = field;
+    if (!draft->target.is_given)
+        return refuse(reader, node, "'generator' needs a 'language': %s", backend_names(NULL).text);
+    keep_source(&draft->kernel, draft->target, (struct spec_source){0});
+    return read_command(reader, node, &draft->kernel.generator);
+}
+
+static bool read_call(struct reader *reader, struct node *node, void *field)
+{
+    struct spec_kernel *kernel = field;
+    kernel->is_call = true;
+    if (!read_text(reader, node, &kernel->entry))
+        return false;
+    /* The name is put into a caller's text, and must not end that early. */
+    const char *name = kernel->entry + strspn(kernel->entry, ":");
+    size_t plain = strcspn(name, "<");
+    bool is_name = (is_word_start(*name) || *name == '$') && !strpbrk(name, "\r\n;#\"\\") &&
+                   !strstr(name, "//") && !strstr(name, "/*") && strcspn(name, "( ,") >= plain;
+    return is_name ||
+           node_mismatch(node, "the name of a function, such as scale or ns::sum<float>",
+                         reader->error);
 }
 
 static bool check_substitutions(struct reader *reader, const struct node *node)
@@ -270,8 +308,10 @@ bool block_read(struct reader *reader, struct node *node, void *field)
 #define FIELD(name) .offset = offsetof(struct draft, name)
 static const struct key KERNEL_KEYS[] = {
     {"language", read_target, FIELD(target), KEY_NOT_DIGESTED},
+    {"call", read_call, FIELD(kernel)},
     {"source", read_sources, WHOLE, KEY_SELECTS | KEY_NOT_DIGESTED, FORM(0)},
     {"code", read_sources, WHOLE, KEY_SELECTS | KEY_NOT_DIGESTED, FORM(1)},
+    {"generator", read_generator, WHOLE, KEY_SELECTS, FORM(2)},
     {"entry", read_text, FIELD(kernel.entry)},
     {"arguments", argument_list_read, FIELD(launch.arguments)},
     {"block", block_read, FIELD(launch.block)},
@@ -308,13 +348,46 @@ static void share_source(struct spec_kernel *kernel, enum backend_kind backend)
     for (enum backend_kind other = 0; !kernel->sources[backend].language && other < backend;
          other++) {
         const struct language *language = kernel->sources[other].language;
-        if (!language || !(language = backend_language_named(backend, language->name)))
+        if (!language || !(language = backend_language_named(backend, language->name)) ||
+            (kernel->is_call && backend_describe(backend)->calls == CALLS_NONE))
             continue;
         kernel->sources[backend] = kernel->sources[other];
         kernel->sources[backend].language = language;
         if (!kernel->options[backend].count)
             kernel->options[backend] = kernel->options[other];
     }
+}
+
+bool call_refuse_launch_keys(struct reader *reader, const struct node *map)
+{
+    for (size_t k = 0; k < map->count; k++)
+        if (word_in(map->keys[k]->text, "block threads grid shared_memory cluster cooperative "
+                                        "specialization subgroup_size"))
+            return refuse(reader, map->keys[k],
+                          "a call has no '%s': the function launches what it likes, so pass it "
+                          "an argument or a macro",
+                          map->keys[k]->text);
+    return true;
+}
+
+static bool check_calling(struct reader *reader, const struct node *key, const struct node *map,
+                          const struct spec_kernel *kernel)
+{
+    if (kernel->is_call && node_get(map, "entry"))
+        return refuse(reader, node_get(map, "entry"), "a kernel cannot have both 'call' and 'entry'");
+    for (enum backend_kind backend = 0; backend < BACKEND_COUNT; backend++) {
+        const struct backend_descriptor *descriptor = backend_describe(backend);
+        if (!kernel->sources[backend].language)
+            continue;
+        if (kernel->is_call && descriptor->calls == CALLS_NONE)
+            return refuse(reader, node_get(map, "call"),
+                          "%s has no host functions to 'call'; name a kernel with 'entry'",
+                          descriptor->title);
+        if (!kernel->is_call && descriptor->calls == CALLS_ONLY)
+            return refuse(reader, key, "'%.80s' runs on %s, and so needs 'call' to name a function",
+                          key->text, descriptor->name);
+    }
+    return !kernel->is_call || call_refuse_launch_keys(reader, map);
 }
 
 static bool read_kernel(struct reader *reader, struct node *key, struct node *map,
@@ -326,7 +399,7 @@ static bool read_kernel(struct reader *reader, struct node *key, struct node *ma
         return false;
     draft->kernel.entry = draft->kernel.name;
     reader->context.is_in_kernel = true;
-    if (!keys_read(reader, map, &KERNEL, draft))
+    if (!keys_read(reader, map, &KERNEL, draft) || !check_calling(reader, key, map, &draft->kernel))
         return false;
     reader->context.is_in_kernel = false;
     keep_out_of_loops(reader, &draft->kernel);

@@ -188,6 +188,7 @@ bool fill_read(struct reader *reader, struct node *node, size_t buffer, unsigned
 bool arguments_finish(struct reader *reader); /* after uses_check() */
 
 key_reader kernels_read;
+bool call_refuse_launch_keys(struct reader *reader, const struct node *map); /* such as `block` */
 key_reader block_read, extents_read; /* struct formula */
 
 bool steps_declare(struct reader *reader, struct node *node);

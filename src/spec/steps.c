@@ -51,14 +51,17 @@ static bool read_kernel(struct reader *reader, struct node *node, void *field)
 static bool finish_launch(struct reader *reader, const struct spec_step *step)
 {
     const struct spec_launch *launch = &step->launch;
-    if (!launch->threads.expr && !launch->grid.expr)
-        return refuse(reader, step, "'%.80s' needs 'threads' or 'grid'",
-                      reader->spec->kernels[launch->kernel].name);
+    const struct spec_kernel *kernel = &reader->spec->kernels[launch->kernel];
+    if (!kernel->is_call && !launch->threads.expr && !launch->grid.expr)
+        return refuse(reader, step, "'%.80s' needs 'threads' or 'grid'", kernel->name);
     uses_add(reader, &launch->block, NULL, SEES_CONFIG);
     uses_add(reader, &launch->threads, NULL, SEES_CONFIG);
     uses_add(reader, &launch->grid, NULL, SEES_CONFIG);
     for (size_t k = 0; k < launch->arguments.count; k++) {
         const struct spec_argument *scalar = &reader->spec->arguments[launch->arguments.items[k]];
+        if (kernel->is_call && scalar->kind != ARGUMENT_BUFFER && scalar->kind != ARGUMENT_SCALAR)
+            return refuse(reader, step, "'%.80s' is a call, and takes only buffers and scalars, not '%.80s'",
+                          kernel->name, scalar->name);
         if (scalar->slot != SPEC_NONE)
             continue; /* it is declared, and not written in place */
         uses_add(reader, &scalar->value, NULL, SEES_CONFIG);
@@ -221,6 +224,9 @@ bool steps_read(struct reader *reader, struct node *node, void *field)
                           "a step cannot have both 'threads' and 'grid'");
         struct spec_step step = {map->form, map->place, .timed = !reader->context.is_untimed};
         if (!keys_read(reader, map, &STEP, &step))
+            return false;
+        if (step.kind == STEP_LAUNCH && reader->spec->kernels[step.launch.kernel].is_call &&
+            !call_refuse_launch_keys(reader, map))
             return false;
         /* Either key of the step replaces both of the kernel's. */
         if (node_get(map, "threads"))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "device/host/call.h"
 #include "measure/plan/variants.h"
 #include "spec/whole.h"
 
@@ -176,6 +177,8 @@ bool builds_describe_program(struct arena *arena, const struct binding *binding,
         kernel = binding->plan->sources->kernels[index];
     *program = kernel.source.tree;
     program->arch = "";
+    const struct language *language = spec->kernels[index].sources[binding->backend].language;
+    program->language = language ? language->name : NULL;
     const char **symbols = NULL;
     for (size_t k = 0; k < spec->argument_count; k++)
         if (spec->arguments[k].symbol)
@@ -259,6 +262,30 @@ struct reachable_launches builds_find_launches(struct arena *arena, const struct
     return found;
 }
 
+static void add_call(struct arena *arena, struct build *build, const char *function,
+                     const struct binding *binding, const struct spec_launch *launch)
+{
+    struct call_argument *arguments = arena_alloc(arena, launch->arguments.count, sizeof *arguments);
+    for (size_t k = 0; k < launch->arguments.count; k++) {
+        const struct spec_argument *written = &binding->spec->arguments[launch->arguments.items[k]];
+        const struct bound_argument *bound = &binding->arguments[launch->arguments.items[k]];
+        call_describe_argument(&arguments[k], written->name, &bound->type,
+                               written->kind == ARGUMENT_BUFFER ? (unsigned)bound->rank : 0,
+                               written->reinterpret);
+    }
+    struct call call = {function, arguments, launch->arguments.count};
+    struct call *calls = (struct call *)build->program.calls;
+    struct call_symbol symbol = call_symbol(&call);
+    for (size_t k = 0; k < build->program.call_count; k++)
+        if (strcmp(call_symbol(&calls[k]).text, symbol.text) == 0)
+            return;
+    ARENA_PUSH(arena, calls, build->program.call_count, call);
+    build->program.calls = calls;
+    hash_add_text(&build->key, symbol.text);
+    for (size_t k = 0; k < call.argument_count; k++)
+        hash_add(&build->key, &arguments[k].type, sizeof arguments[k].type);
+}
+
 const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *builds,
                                             const struct binding *binding,
                                             const struct spec_steps *steps, struct error *error)
@@ -280,6 +307,9 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
         if (!builds_describe_program(arena, binding, k, &build.program, error))
             return NULL;
         build.key = start_key(plan, &build.program, plan->sources->kernels[k].source.digest);
+        /* A host compiler builds it, and so it shares no program with a kernel. */
+        if (spec->kernels[k].is_call)
+            hash_add_text(&build.key, build.program.language);
         size_t at = first;
         while (at < builds->count && !hash_equal(builds->items[at].key, build.key))
             at++;
@@ -291,6 +321,11 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
     for (size_t at = first; at < builds->count; at++)
         for (size_t k = 0; k < builds->items[at].program.entry_count; k++)
             hash_add_text(&builds->items[at].key, builds->items[at].program.entries[k]);
+    for (size_t k = 0; k < launches.count; k++) {
+        const struct built_kernel *kernel = &kernels[launches.items[k]->kernel];
+        if (spec->kernels[launches.items[k]->kernel].is_call)
+            add_call(arena, &builds->items[kernel->build], kernel->entry, binding, launches.items[k]);
+    }
     variants_add_steps(arena, builds, kernels, binding, steps);
     return kernels;
 }

@@ -54,6 +54,9 @@ bool geometry_resolve(struct arena *scratch, const struct binding *binding,
     bool in_threads = written->threads.expr;
     for (int k = 0; k < DIMENSIONS; k++)
         launch->block[k] = launch->grid[k] = launch->cluster[k] = 1;
+    launch->cooperative = false;
+    if (kernel->is_call)
+        return true;
     unsigned block_count = 0, cluster_count;
     if (!evaluate_extents(scratch, in_threads ? &written->threads : &written->grid, slots,
                           (struct extents_rule){in_threads ? "threads" : "grid", DIMENSIONS, true},
@@ -80,7 +83,6 @@ bool geometry_resolve(struct arena *scratch, const struct binding *binding,
         uint64_t blocks = ceil_div(launch->grid[k], in_threads ? launch->block[k] : 1);
         launch->grid[k] = ceil_div(blocks, launch->cluster[k]) * launch->cluster[k];
     }
-    launch->cooperative = false;
     return !kernel->cooperative.expr ||
            formula_truth(&kernel->cooperative, slots, scratch, &launch->cooperative, error);
 }

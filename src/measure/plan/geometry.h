@@ -7,7 +7,7 @@
 /*
  * Sets the launch's dimensions, block, grid, cluster and `cooperative`. The grid may be empty. For
  * `block: auto`, it shares out `auto_threads` as the launch's kernel allows; if the binding has no
- * plan, it needs no kernel, and gives blocks of one thread.
+ * plan, it needs no kernel, and gives blocks of one thread. A call has one block of one thread.
  */
 bool geometry_resolve(struct arena *scratch, const struct binding *binding,
                       const struct spec_launch *written, const struct value *slots,

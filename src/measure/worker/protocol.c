@@ -1,5 +1,6 @@
 #include "measure/worker/protocol.h"
 
+#include "device/host/call.h"
 #include "device/variant.h"
 
 void protocol_put_error(struct strbuf *out, const struct error *error)
@@ -42,6 +43,22 @@ static void carry_variants(struct wire *wire, struct program *program)
     program->variants = variants;
 }
 
+static void carry_calls(struct wire *wire, struct program *program)
+{
+    struct call *calls = wire_carry_array(wire, program->calls, &program->call_count, sizeof *calls);
+    for (struct call *call = calls; call && call < calls + program->call_count; call++) {
+        wire_carry_text(wire, &call->function);
+        struct call_argument *arguments =
+            wire_carry_array(wire, call->arguments, &call->argument_count, sizeof *arguments);
+        for (size_t k = 0; k < call->argument_count; k++) {
+            wire_carry_text(wire, &arguments[k].name);
+            WIRE_CARRY(wire, arguments[k].type);
+        }
+        call->arguments = arguments;
+    }
+    program->calls = calls;
+}
+
 void protocol_carry_compile(struct wire *wire, struct compile_request *request)
 {
     struct program *program = &request->program;
@@ -50,6 +67,10 @@ void protocol_carry_compile(struct wire *wire, struct compile_request *request)
     wire_carry_text(wire, &program->defines);
     wire_carry_text(wire, &program->arch);
     wire_carry_text(wire, &program->origin);
+    wire_carry_text(wire, &program->language);
+    wire_carry_text(wire, &program->question);
+    carry_texts(wire, &program->generator, &program->generator_word_count);
+    carry_calls(wire, program);
     wire_carry_text(wire, &program->head);
     wire_carry_text(wire, &program->tail);
     carry_texts(wire, &program->folders, &program->folder_count);
