@@ -6,8 +6,9 @@
 
 static json_t *parameter_to_json(const struct kernel_parameter *parameter)
 {
-    return json_pack("[i, s?, s?, I]", (int)parameter->kind, parameter->name, parameter->type_name,
-                     (json_int_t)element_to_code(parameter->element));
+    return json_pack("[i, s?, s?, I, i, b, b]", (int)parameter->kind, parameter->name,
+                     parameter->type_name, (json_int_t)element_to_code(parameter->element),
+                     (int)parameter->dimensions, parameter->is_read_only, parameter->is_fetched);
 }
 
 static json_t *entry_to_json(const struct package_entry *entry)
@@ -60,13 +61,16 @@ static bool entry_from_json(struct arena *arena, const json_t *json, struct pack
     for (size_t k = 0; k < count; k++) {
         const json_t *item = json_array_get(list, k);
         uint64_t kind = (uint64_t)integer_at(item, 0);
-        if (kind > PARAMETER_SCALAR)
+        if (kind > PARAMETER_SAMPLER)
             return false;
         parameters[k] = (struct kernel_parameter){
             .kind = (enum parameter_kind)kind,
             .name = text_at(arena, item, 1),
             .type_name = text_at(arena, item, 2),
             .element = element_from_code((uint64_t)integer_at(item, 3)),
+            .dimensions = (unsigned)integer_at(item, 4),
+            .is_read_only = json_is_true(json_array_get(item, 5)),
+            .is_fetched = json_is_true(json_array_get(item, 6)),
         };
     }
     entry->kernel = (struct kernel){

@@ -117,6 +117,8 @@ static void identify_host_run(struct arena *arena, const struct binding *binding
             value_hash(&check->run, binding->slots[argument->slot]);
         else if (is_input(arena, spec, argument) || argument->fill.kind == FILL_EXPRESSION)
             hash_add_hash(&check->run, binding->arguments[k].contents);
+        else if (argument->kind == ARGUMENT_BUFFER && !binding->arguments[k].elements)
+            hash_add_number(&check->run, k);
     }
 }
 
@@ -156,6 +158,8 @@ static bool add_check(struct arena *arena, struct recipe *recipe,
 {
     const struct binding *binding = &recipe->tuned.binding;
     const struct plan *plan = binding->plan;
+    if (!binding->arguments[validator->argument].elements)
+        return true; /* a null pointer has nothing to check */
     struct check check = {*validator, plan->spec->arguments[validator->argument].name,
                           .c_source = c_source};
     check.is_of_baseline =

@@ -24,7 +24,8 @@ static const char *const C_TYPES[NUMBER_COUNT] = {
 
 static bool passed_by_value(const struct spec_argument *written, const struct type *type)
 {
-    return written->kind == ARGUMENT_SCALAR && !type->is_struct && type->lane_count == 1;
+    return written->kind == ARGUMENT_SCALAR && !type->is_struct &&
+           type_items_per_element(type) == 1;
 }
 
 /* The call is appended to the user's source, so the compiler checks it and converts scalars. */
@@ -40,7 +41,8 @@ static bool write_caller(const struct binding *binding, const struct check *chec
         const struct type *type = &binding->arguments[k].type;
         strbuf_puts(&text, k ? ", " : "");
         if (passed_by_value(&spec->arguments[k], type))
-            strbuf_printf(&text, "*(%s *)", C_TYPES[type->lanes[0].number]);
+            strbuf_printf(&text, "*(%s%s *)", C_TYPES[type->lanes[0].number],
+                          type_is_complex(type) ? " _Complex" : "");
         strbuf_printf(&text, "a[%zu]", k);
     }
     strbuf_puts(&text, "); }\n");
@@ -56,11 +58,14 @@ static bool copy_argument(struct arena *arena, struct contents *contents, size_t
     const struct binding *binding = contents->binding;
     const struct spec_argument *written = &binding->spec->arguments[index];
     const struct bound_argument *bound = &binding->arguments[index];
-    if (written->kind == ARGUMENT_TENSOR_MAP)
+    /* These are null pointers. */
+    if (written->kind == ARGUMENT_TENSOR_MAP || written->kind == ARGUMENT_SAMPLER ||
+        (written->kind == ARGUMENT_BUFFER && !bound->elements))
         return true;
     if (written->kind == ARGUMENT_SCALAR) {
         struct type *type = arena_copy(arena, &bound->type, sizeof *type);
         if (passed_by_value(written, type) && number_is_real(type->lanes[0].number) &&
+            !type_is_complex(type) &&
             !type_from_name(arena, C_TYPES[type->lanes[0].number], LAYOUT_PADDED, type, error))
             return false;
         return array_create(copy, type, 1, error) &&
