@@ -92,7 +92,7 @@ enum { LOCAL_FILLER_BLOCK = 64 };
 
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
                           has_local_parameters, option_variables, folder_variables, empty_kernel,  \
-                          inspector_prelude, local_filler, sanitizer, ...)                              \
+                          inspector_prelude, local_filler, sanitizer, ...)                         \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend_descriptor folder##_descriptor = {                                        \
         .name = #folder,                                                                           \

@@ -65,7 +65,8 @@ static bool refuse_ending(struct reader *reader, const struct spec_path *file, b
                       "this is host code; name its function with 'call', or give a kernel's "
                       "'language'");
     if (is_call && language_of_file(file->written, &backend))
-        return refuse(reader, file, "%s has no host functions to 'call'; name a kernel with 'entry'",
+        return refuse(reader, file,
+                      "%s has no host functions to 'call'; name a kernel with 'entry'",
                       backend_describe(backend)->title);
     return refuse(reader, file,
                   "cannot tell the language; give 'language', or end the file's name in %s",
@@ -168,9 +169,8 @@ static bool read_call(struct reader *reader, struct node *node, void *field)
     size_t plain = strcspn(name, "<");
     bool is_name = (is_word_start(*name) || *name == '$') && !strpbrk(name, "\r\n;#\"\\") &&
                    !strstr(name, "//") && !strstr(name, "/*") && strcspn(name, "( ,") >= plain;
-    return is_name ||
-           node_mismatch(node, "the name of a function, such as scale or ns::sum<float>",
-                         reader->error);
+    return is_name || node_mismatch(node, "the name of a function, such as scale or ns::sum<float>",
+                                    reader->error);
 }
 
 static bool check_substitutions(struct reader *reader, const struct node *node)
@@ -374,7 +374,8 @@ static bool check_calling(struct reader *reader, const struct node *key, const s
                           const struct spec_kernel *kernel)
 {
     if (kernel->is_call && node_get(map, "entry"))
-        return refuse(reader, node_get(map, "entry"), "a kernel cannot have both 'call' and 'entry'");
+        return refuse(reader, node_get(map, "entry"),
+                      "a kernel cannot have both 'call' and 'entry'");
     for (enum backend_kind backend = 0; backend < BACKEND_COUNT; backend++) {
         const struct backend_descriptor *descriptor = backend_describe(backend);
         if (!kernel->sources[backend].language)

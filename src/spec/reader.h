@@ -189,7 +189,7 @@ bool arguments_finish(struct reader *reader); /* after uses_check() */
 
 key_reader kernels_read;
 bool call_refuse_launch_keys(struct reader *reader, const struct node *map); /* such as `block` */
-key_reader block_read, extents_read; /* struct formula */
+key_reader block_read, extents_read;                                         /* struct formula */
 
 bool steps_declare(struct reader *reader, struct node *node);
 key_reader steps_read;    /* struct spec_steps */

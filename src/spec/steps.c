@@ -59,8 +59,10 @@ static bool finish_launch(struct reader *reader, const struct spec_step *step)
     uses_add(reader, &launch->grid, NULL, SEES_CONFIG);
     for (size_t k = 0; k < launch->arguments.count; k++) {
         const struct spec_argument *scalar = &reader->spec->arguments[launch->arguments.items[k]];
-        if (kernel->is_call && scalar->kind != ARGUMENT_BUFFER && scalar->kind != ARGUMENT_SCALAR)
-            return refuse(reader, step, "'%.80s' is a call, and takes only buffers and scalars, not '%.80s'",
+        if (kernel->is_call && (scalar->is_image || (scalar->kind != ARGUMENT_BUFFER &&
+                                                     scalar->kind != ARGUMENT_SCALAR)))
+            return refuse(reader, step,
+                          "'%.80s' is a call, and takes only buffers and scalars, not '%.80s'",
                           kernel->name, scalar->name);
         if (scalar->slot != SPEC_NONE)
             continue; /* it is declared, and not written in place */

@@ -42,7 +42,8 @@ static void add_fortran_options(struct job *job, struct words *words)
     words_add(&job->arena, words, WORDS("-cpp", "-ffree-line-length-none", "-I."));
     for (size_t k = 0; program->origin && k <= program->folder_count; k++) {
         struct strbuf label = {0};
-        const char *place = k ? program->folders[k - 1] : program->files[program->file_count > 1].name;
+        const char *place =
+            k ? program->folders[k - 1] : program->files[program->file_count > 1].name;
         program_put_labels(&label, place);
         char *path = path_join(program->origin, strbuf_text(&label));
         char *folder = k ? realpath(path, NULL) : path_folder(path);
@@ -80,7 +81,8 @@ static const char *add_object(struct job *job)
 
 static bool compile_file(struct job *job, const struct language *language, const char *path)
 {
-    if (!run(job, language, WORDS("-MMD", "-MF", "ktune-call.d", "-c", path, "-o", add_object(job))))
+    if (!run(job, language,
+             WORDS("-MMD", "-MF", "ktune-call.d", "-c", path, "-o", add_object(job))))
         return false;
     host_add_inputs(job->program, "ktune-call.d");
     return true;
@@ -121,16 +123,19 @@ static bool compile_fortran_caller(struct job *job, const char *preprocessed)
 {
     bool is_fixed = has_option(job, "-ffixed-form") ||
                     (job->language == &fixed_fortran_language && !has_option(job, "-ffree-form"));
-    struct fortran_statements statements = fortran_split(
-        &job->arena, preprocessed,
-        !is_fixed ? FORTRAN_FREE : has_option(job, "-ffixed-line-length") ? FORTRAN_WIDE : FORTRAN_FIXED);
+    struct fortran_statements statements =
+        fortran_split(&job->arena, preprocessed,
+                      !is_fixed                                ? FORTRAN_FREE
+                      : has_option(job, "-ffixed-line-length") ? FORTRAN_WIDE
+                                                               : FORTRAN_FIXED);
     struct strbuf text = {0};
     bool ok = fortran_write_caller(&text, job->program, statements, job->error);
     if (!ok)
         strbuf_printf(job->log, "error: %s\n", job->error->message);
     ok = ok && write_text(job, "ktune-caller.f90", &text) &&
          run(job, job->language,
-             WORDS("-ffree-form", "-std=gnu", "-w", "-c", "ktune-caller.f90", "-o", add_object(job)));
+             WORDS("-ffree-form", "-std=gnu", "-w", "-c", "ktune-caller.f90", "-o",
+                   add_object(job)));
     strbuf_release(&text);
     return ok;
 }

@@ -44,7 +44,7 @@ static const char INSPECTOR_PRELUDE[] =
 DEFINE_DESCRIPTOR(cpu, .title = "the CPU", .build_needs = "nothing more", .is_for_tests = false,
                   .languages = LANGUAGES(&c_language, &cpp_language, &fortran_language,
                                          &fixed_fortran_language),
-                  .layout = LAYOUT_CUDA,
+                  .layout = LAYOUT_HOST,
                   .features = FEATURE_HOST_MEMORY | FEATURE_UNIFIED_MEMORY | FEATURE_TEMPLATES |
                               FEATURE_DOUBLE,
                   .has_local_parameters = false, .option_variables = WORDS("CC", "CXX", "FC"),

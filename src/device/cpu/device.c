@@ -14,16 +14,16 @@
 #include "device/host/library.h"
 
 /*
- * On both sides of a buffer lie addresses that nothing can use, as many as it has and at least these.
- * So an access that misses ktune's guard zones faults, and reaches no other data.
+ * On both sides of a buffer lie addresses that nothing can use, as many as it has and at least
+ * these. So an access that misses ktune's guard zones faults, and reaches no other data.
  */
 enum { LEAST_MARGIN = 64 << 20, INSPECTOR_ARGUMENTS = 17 };
 
 struct device {
     uint64_t memory;
     double clock, span_starts[QUEUE_COUNT]; /* ms since the last finish() */
-    unsigned open_queues; /* a bit for each that is within a span */
-    int64_t last_end; /* of a span, in nanoseconds() */
+    unsigned open_queues;                   /* a bit for each that is within a span */
+    int64_t last_end;                       /* of a span, in nanoseconds() */
     struct span *spans;
     size_t span_count;
 };
@@ -167,8 +167,8 @@ static void inspect(struct device *device, call_function *inspector, const struc
     void *arguments[INSPECTOR_ARGUMENTS] = {0};
     for (size_t k = 0; k < launch->argument_count && k < COUNT_OF(arguments); k++) {
         const struct launch_argument *argument = &launch->arguments[k];
-        arguments[k] =
-            argument->kind == LAUNCH_BUFFER ? view_address(argument->view) : (void *)argument->bytes;
+        arguments[k] = argument->kind == LAUNCH_BUFFER ? view_address(argument->view)
+                                                       : (void *)argument->bytes;
     }
     int64_t start = nanoseconds();
     inspector(arguments, &(size_t){launch->grid[0] * launch->block[0]});

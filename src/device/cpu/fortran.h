@@ -1,6 +1,6 @@
 /*
- * Calls of Fortran procedures. The caller is Fortran too, and has an explicit interface: that of the
- * procedure's module, or a copy of its declarations. So the compiler checks each argument, and
+ * Calls of Fortran procedures. The caller is Fortran too, and has an explicit interface: that of
+ * the procedure's module, or a copy of its declarations. So the compiler checks each argument, and
  * passes it as the procedure wants it.
  */
 #pragma once

@@ -7,7 +7,7 @@
 
 /* The first words of statements that an interface takes, and of those that it does without. */
 #define DECLARATIONS                                                                               \
-    "use implicit include integer real double doubleprecision complex logical character type "    \
+    "use implicit include integer real double doubleprecision complex logical character type "     \
     "class dimension value intent optional parameter target pointer allocatable contiguous "       \
     "volatile common sequence enum enumerator end endtype endenum"
 #define NEEDLESS "external intrinsic save data format equivalence namelist procedure"
@@ -55,7 +55,8 @@ static bool is_named(const struct fortran_statement *statement, const struct tok
 {
     const char *label = strpbrk(statement->text, "'\"");
     return strcasecmp(kind[1].text, name) == 0 ||
-           (label && strncmp(label + 1, name, strlen(name)) == 0 && label[strlen(name) + 1] == *label);
+           (label && strncmp(label + 1, name, strlen(name)) == 0 &&
+            label[strlen(name) + 1] == *label);
 }
 
 /* Looks at the external procedures, and at what a module contains or has an interface for. */
@@ -64,7 +65,8 @@ static bool find_procedure(struct fortran_statements source, const char *module,
 {
     const char *open_module = NULL;
     unsigned depth = 0, interface_depth = 0;
-    for (const struct fortran_statement *at = source.items; at < source.items + source.count; at++) {
+    for (const struct fortran_statement *at = source.items; at < source.items + source.count;
+         at++) {
         if (ends_scope(at->tokens)) {
             interface_depth = interface_depth == depth ? 0 : interface_depth;
             depth -= depth > 0;
@@ -110,11 +112,12 @@ static void write_interface(struct strbuf *out, struct fortran_statements source
         else if (word_in(word, DECLARATIONS))
             strbuf_printf(out, "%s\n", at->text);
     }
-    strbuf_printf(out, "end %s\nend interface\n", procedure->is_function ? "function" : "subroutine");
+    strbuf_printf(out, "end %s\nend interface\n",
+                  procedure->is_function ? "function" : "subroutine");
 }
 
-static bool write_declaration(struct strbuf *out, const struct call_argument *argument, size_t index,
-                              struct error *error)
+static bool write_declaration(struct strbuf *out, const struct call_argument *argument,
+                              size_t index, struct error *error)
 {
     const struct call_type *type = &argument->type;
     unsigned size = number_info(type->number)->size;
@@ -137,7 +140,8 @@ static bool write_declaration(struct strbuf *out, const struct call_argument *ar
     return true;
 }
 
-/* Fortran's first index runs fastest, so the extents are reversed. A vector's numbers come first. */
+/* Fortran's first index runs fastest, so the extents are reversed. A vector's numbers come first.
+ */
 static void write_association(struct strbuf *out, const struct call_type *type, size_t index)
 {
     bool is_vector = type->width > 1 && !type->is_complex;

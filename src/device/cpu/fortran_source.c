@@ -82,7 +82,8 @@ struct fortran_statements fortran_split(struct arena *arena, const char *source,
             add_free_line(&splitter, first, end);
         else
             add_fixed_line(&splitter, line,
-                           form == FORTRAN_FIXED && end - line > LAST_COLUMN ? line + LAST_COLUMN : end);
+                           form == FORTRAN_FIXED && end - line > LAST_COLUMN ? line + LAST_COLUMN
+                                                                             : end);
     }
     end_statement(&splitter);
     return splitter.done;

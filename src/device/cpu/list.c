@@ -48,7 +48,8 @@ static void describe_compilers(struct device_info *info)
         struct strbuf said = {0};
         struct error is_missing;
         if (host_compiler_run(cpu_compiler_for(languages[k]),
-                              (struct words){(const char *[]){"--version"}, 1}, &said, &is_missing)) {
+                              (struct words){(const char *[]){"--version"}, 1}, &said,
+                              &is_missing)) {
             const char *line = strbuf_text(&said) + strspn(strbuf_text(&said), "\n");
             strbuf_printf(&all, "%s%.*s", all.length ? "; " : "", (int)strcspn(line, "\n"), line);
         }

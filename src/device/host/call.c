@@ -10,8 +10,8 @@ static bool fits_every_lane(struct element declared, const struct type *type)
     return true;
 }
 
-void call_describe_argument(struct call_argument *argument, const char *name, const struct type *type,
-                                            unsigned rank, bool is_reinterpreted)
+void call_describe_argument(struct call_argument *argument, const char *name,
+                            const struct type *type, unsigned rank, bool is_reinterpreted)
 {
     memset(argument, 0, sizeof *argument); /* its padding is hashed too */
     argument->name = name;
@@ -21,7 +21,7 @@ void call_describe_argument(struct call_argument *argument, const char *name, co
     described->number = type->lanes[0].number;
     described->rank = rank;
     described->is_struct = type->is_struct;
-    described->is_complex = strncmp(type->name, "complex", strlen("complex")) == 0;
+    described->is_complex = type_is_complex(type);
     described->is_boolean = type->lanes[0].is_boolean;
     described->is_reinterpreted = is_reinterpreted;
     for (int code = 0; code <= CALL_BOOLEAN; code++) {

@@ -27,8 +27,8 @@ struct call {
     size_t argument_count;
 };
 
-void call_describe_argument(struct call_argument *argument, const char *name, const struct type *type,
-                                            unsigned rank, bool is_reinterpreted);
+void call_describe_argument(struct call_argument *argument, const char *name,
+                            const struct type *type, unsigned rank, bool is_reinterpreted);
 
 /* Each call has a function of its own in the library, by this name. */
 #define CALL_SYMBOL_PREFIX "ktune_call_"

@@ -7,7 +7,8 @@
 #include "device/host/call.h"
 #include "device/program.h"
 
-/* Follows the source, in C++11 or later. With `is_cuda`, it uses CUDA's vectors and narrow reals. */
+/* Follows the source, in C++11 or later. With `is_cuda`, it uses CUDA's vectors and narrow reals.
+ */
 void caller_write_cpp(struct strbuf *out, const struct program *program, bool is_cuda);
 
 /*

@@ -61,7 +61,8 @@ static struct declared read_parameter(struct arena *arena, struct tokens paramet
     }
     unsigned depth = stars + (is_array && !is_grouped);
     declared.is_pointer = depth == 1;
-    declared.type = type.length && depth <= 1 && !is_function ? arena_strdup(arena, type.data) : NULL;
+    declared.type =
+        type.length && depth <= 1 && !is_function ? arena_strdup(arena, type.data) : NULL;
     strbuf_release(&type);
     return declared;
 }

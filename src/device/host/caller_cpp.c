@@ -129,17 +129,16 @@ static void write_call(struct strbuf *out, const struct call *call, size_t index
                   "    return 0;\n}\n",
                   TEMPLATE, index, WAY_COUNT, made);
     for (int way = WAY_COUNT - 1; way >= 0; way--)
-        strbuf_printf(
-            out,
-            "%s auto ktune_try_%zu_%d(int, ktune_P, ktune_A &&...ktune_a)\n"
-            "    -> decltype((void)%s, 0) {\n"
-            "    ktune_status ktune_s = {0};\n"
-            "#line 1 \"ktune's call\"\n    (void)(%s, ktune_s);\n"
-            "    return ktune_s.ktune_value;\n}\n"
-            "%s int ktune_try_%zu_%d(long, ktune_P ktune_at, ktune_A &&...) {\n"
-            "    return ktune_try_%zu_%d(0, ktune_at%s);\n}\n",
-            TEMPLATE, index, way, made, made, TEMPLATE, index, way, index, way + 1,
-            list_arguments(&arena, call, (enum way)((way + 1) % WAY_COUNT), is_cuda));
+        strbuf_printf(out,
+                      "%s auto ktune_try_%zu_%d(int, ktune_P, ktune_A &&...ktune_a)\n"
+                      "    -> decltype((void)%s, 0) {\n"
+                      "    ktune_status ktune_s = {0};\n"
+                      "#line 1 \"ktune's call\"\n    (void)(%s, ktune_s);\n"
+                      "    return ktune_s.ktune_value;\n}\n"
+                      "%s int ktune_try_%zu_%d(long, ktune_P ktune_at, ktune_A &&...) {\n"
+                      "    return ktune_try_%zu_%d(0, ktune_at%s);\n}\n",
+                      TEMPLATE, index, way, made, made, TEMPLATE, index, way, index, way + 1,
+                      list_arguments(&arena, call, (enum way)((way + 1) % WAY_COUNT), is_cuda));
     strbuf_printf(out,
                   "extern \"C\" __attribute__((visibility(\"default\")))\n"
                   "int %s(void **ktune_at, const void *) {\n"

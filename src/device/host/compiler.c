@@ -105,7 +105,8 @@ static void find_libraries(struct arena *arena, struct host_options *options)
                 continue;
             const char *paths[] = {arena_printf(arena, "%s/lib%s.so", folder, name),
                                    arena_printf(arena, "%s/lib%s.a", folder, name),
-                                   *name == ':' ? arena_printf(arena, "%s/%s", folder, name + 1) : ""};
+                                   *name == ':' ? arena_printf(arena, "%s/%s", folder, name + 1)
+                                                : ""};
             for (size_t form = 0; form < COUNT_OF(paths); form++)
                 if (path_is_file(paths[form]))
                     add_library(arena, options, paths[form]);
@@ -145,7 +146,8 @@ static void sort_option(struct arena *arena, const struct program *program, size
             words_add(arena, &options->compiling, WORDS(word));
     } else if (is_source(word)) {
         words_add(arena, &options->sources, WORDS(locate(arena, program, word)));
-    } else if (strstr(word, ".so") || word_in(strrchr(word, '.') ? strrchr(word, '.') : "", ".o .a")) {
+    } else if (strstr(word, ".so") ||
+               word_in(strrchr(word, '.') ? strrchr(word, '.') : "", ".o .a")) {
         const char *path = locate(arena, program, word);
         words_add(arena, &options->linking, WORDS(path));
         add_library(arena, options, path);

@@ -173,8 +173,8 @@ bool host_call_prepare(struct host_call *call, const struct launch *launch,
     struct call_symbol symbol = call_symbol(&(struct call){launch->kernel->name, described, count});
     *(void **)&call->function = host_library_symbol(call->library, symbol.text);
     is_in_call = true;
-    return call->function || error_set(error, ERROR_REFUSED, "the program cannot call %s",
-                                       launch->kernel->name);
+    return call->function ||
+           error_set(error, ERROR_REFUSED, "the program cannot call %s", launch->kernel->name);
 }
 
 void host_call_end(struct host_call *call)

@@ -265,7 +265,8 @@ struct reachable_launches builds_find_launches(struct arena *arena, const struct
 static void add_call(struct arena *arena, struct build *build, const char *function,
                      const struct binding *binding, const struct spec_launch *launch)
 {
-    struct call_argument *arguments = arena_alloc(arena, launch->arguments.count, sizeof *arguments);
+    struct call_argument *arguments =
+        arena_alloc(arena, launch->arguments.count, sizeof *arguments);
     for (size_t k = 0; k < launch->arguments.count; k++) {
         const struct spec_argument *written = &binding->spec->arguments[launch->arguments.items[k]];
         const struct bound_argument *bound = &binding->arguments[launch->arguments.items[k]];
@@ -324,7 +325,8 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
     for (size_t k = 0; k < launches.count; k++) {
         const struct built_kernel *kernel = &kernels[launches.items[k]->kernel];
         if (spec->kernels[launches.items[k]->kernel].is_call)
-            add_call(arena, &builds->items[kernel->build], kernel->entry, binding, launches.items[k]);
+            add_call(arena, &builds->items[kernel->build], kernel->entry, binding,
+                     launches.items[k]);
     }
     variants_add_steps(arena, builds, kernels, binding, steps);
     return kernels;

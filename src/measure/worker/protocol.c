@@ -45,7 +45,8 @@ static void carry_variants(struct wire *wire, struct program *program)
 
 static void carry_calls(struct wire *wire, struct program *program)
 {
-    struct call *calls = wire_carry_array(wire, program->calls, &program->call_count, sizeof *calls);
+    struct call *calls =
+        wire_carry_array(wire, program->calls, &program->call_count, sizeof *calls);
     for (struct call *call = calls; call && call < calls + program->call_count; call++) {
         wire_carry_text(wire, &call->function);
         struct call_argument *arguments =
