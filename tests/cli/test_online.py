@@ -126,6 +126,27 @@ class Online(LibraryCase, PortableCase):
         self.assertEqual(self.count(online, lambda: not next(calls)), 21)
 
     @everywhere
+    def test_complex_numbers_and_null_pointers_are_bound_and_images_refused(self):
+        body = "int i = THREAD(x); z[i].x += bias ? bias[i] : shift.x; z[i].y += shift.y;"
+        self.kernel("move", "float2 *z, float *bias, float2 shift", body)
+        spec = """
+            arguments:
+              z: {type: complex64, size: 4, fill: 1j}
+              bias: {type: float, size: 0, fill: random}
+              shift: {type: complex64, value: 1}
+            kernels: {move: {source: move.any, block: 4, threads: 4}}
+            validators: [{argument: z, expression: "z[i] + shift"}]
+            """
+        online, z = self.open(spec), self.array([1j, 2, 3, 4], "complex64")
+        online.launch(z=z, shift=2 - 3j)
+        online.launch(bias=None)
+        self.assertEqual(list(z.get()), [4 - 5j, 6 - 6j, 7 - 6j, 8 - 6j])
+        with self.assertRaisesRegex(ktune.InputError, "holds complex128, .* says complex64"):
+            online.bind(z=self.array([0] * 4, "complex128"))
+        with self.assertRaisesRegex(ktune.InputError, "cannot take images .* 'bias'"):
+            self.open(spec.replace("size: 0", "image: 4"))
+
+    @everywhere
     def test_one_that_fails_a_trial_is_never_run_by_the_application(self):
         spec = COUNTER.replace("fill: 7", "fill: random")
         self.converge(self.open(spec, set={"FAULT": [0, 4], "WORK": 1}))

@@ -24,6 +24,7 @@ EXAMPLES = {
     "a type": {"struct": {"a": "int"}},
     "a fill": {"values": [1]},
     "a tensor map": {"of": "x", "shape": 1, "box": 1},
+    "a sampler": {},
     "a scalar in place": {"type": "int", "value": 1},
     "a copy": {"from": "x", "to": "y"},
     "a C reference": {"source": "a.c", "function": "f"},
@@ -46,6 +47,7 @@ def example(title=None, **added):
             "x": part("an argument", type=part("a type"), size=1, fill=part("a fill")),
             "y": {"type": "int", "size": 1},
             "m": {"tensor_map": part("a tensor map")},
+            "s": {"sampler": part("a sampler")},
         },
         kernels={
             "k": part("a kernel", source="k.cu", grid=1, arguments=[part("a scalar in place")])

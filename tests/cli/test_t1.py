@@ -4,6 +4,7 @@ import json
 import re
 import struct
 
+from portable import read_npy
 from support import ROOT, Case, needs
 
 # With FAULT, one element is wrong by a little.
@@ -115,6 +116,35 @@ class T1(Case):
         self.assertEqual(self.outcomes("FAULT"), {1: "wrong_result", 0: "ok"})
         self.assertEqual(self.winner(), {"BLOCK": 32, "FAULT": 0})
         self.assertEqual(done.stderr.count("problem.json:3:3: warning: 'OutputFile' is ignored"), 1)
+
+    @needs("opencl")
+    def test_inputs_of_one_element_are_placeholders_unless_another_is_real(self):
+        self.write(
+            "shift.cl",
+            """
+            __kernel void shift(__global const uchar *in, __global float *out, __constant float *by)
+            {
+                int i = get_global_id(0);
+                out[i] = in[3 * i + (uint)(100 * by[i % 1000])];
+            }
+            """,
+        )
+        arguments = [
+            vector("samples", "1", "ReadOnly", "Random", FillValue=1.0),
+            vector("out", "ProblemSize[0]", "WriteOnly", "Constant", FillValue=0),
+            vector("by", 1, "ReadOnly", "Random", MemType="Constant", FillValue=1.0),
+        ]
+        kernel = {"Language": "OpenCL", "KernelName": "shift", "KernelFile": "shift.cl"}
+        kernel |= {"LocalSize": {"X": "B"}, "ProblemSize": [65536, 1], "Arguments": arguments}
+        space = {"TuningParameters": parameters(B="[32]")}
+        document = {"ConfigurationSpace": space, "KernelSpecification": kernel}
+        done = self.ktune("run", self.save(document), "--save", "saved")
+        self.assertEqual(done.stderr.count("taken for a placeholder"), 2)
+        self.assertEqual(read_npy(self.dir / "saved/samples.npy")[1], (65536,))
+        shifts = struct.unpack("16384f", read_npy(self.dir / "saved/by.npy")[2])
+        self.assertTrue(0 <= min(shifts) < max(shifts) < 1)
+        arguments[0]["Size"] = 65536
+        self.assertNotIn("placeholder", self.ktune("space", self.save(document)).stderr)
 
     @needs("opencl")
     def test_a_kernel_tuner_file_is_judged_by_its_defaults(self):

@@ -1,3 +1,6 @@
+# This needs no vendor header, and so is tested everywhere.
+device_sources += files('image_parameters.c')
+
 if get_option('cuda').disabled()
   subdir_done()
 endif
@@ -35,7 +38,6 @@ device_sources += files(
   'cuda.c',
   'driver.c',
   'image.c',
-  'image_parameters.c',
   'launch.c',
   'list.c',
   'memory.c',

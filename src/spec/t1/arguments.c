@@ -4,13 +4,40 @@
 
 enum memory_type { T1_SCALAR, T1_VECTOR, T1_LOCAL, T1_SYMBOL };
 
+/* What CUDA has, and the least that OpenCL allows. */
+enum { CONSTANT_BYTES = 64 << 10 };
+
 /* One argument while it is translated. */
 struct draft {
     const struct node *object;
     struct node *map;
     struct node *element_bytes; /* of a custom type, which becomes so many bytes; else NULL */
+    size_t type_size;
+    bool is_stand_in;
     struct target target;
 };
+
+static bool is_input(const struct node *object)
+{
+    return node_is_text(node_get(object, "MemoryType"), "Vector") &&
+           node_is_text(node_get(object, "AccessType"), "ReadOnly");
+}
+
+/*
+ * Files that were written to replay a recording may leave the data to a script, and give each input
+ * as one random element. A kernel would read far past that. One such input among real ones is
+ * meant.
+ */
+void t1_find_stand_ins(struct translator *t1, const struct node *arguments, const char *points)
+{
+    for (size_t k = 0; k < arguments->count; k++) {
+        const struct node *object = arguments->items[k];
+        if (is_input(object) && !(node_is_text(node_get(object, "Size"), "1") &&
+                                  node_is_text(node_get(object, "FillType"), "Random")))
+            return;
+    }
+    t1->stand_in_size = points;
+}
 
 enum t1_fill t1_fill(struct translator *t1, const struct node *object, struct node **source)
 {
@@ -44,13 +71,31 @@ static void translate_type(struct translator *t1, struct draft *draft)
                           place_fail(written->place, t1->error)))
         return;
     field_take_if(t1, draft->object, "TypeSize", arena_printf(t1->arena, "%zu", type.size));
+    draft->type_size = type.size;
     draft->target.is_real = number_is_real(type.lanes[0].number);
     emit_entry(t1, draft->map, "type", emit_text(t1, written, "'%s'", name));
 }
 
+static struct node *size_stand_in(struct translator *t1, const struct draft *draft,
+                                  const struct node *written)
+{
+    bool is_constant = node_is_text(node_get(draft->object, "MemType"), "Constant");
+    field_warn(t1, written,
+               "every input is one random element, so this Size is taken for a placeholder; the "
+               "buffer gets %s",
+               is_constant ? "the 64 KiB of constant memory"
+                           : "an element for each point of ProblemSize");
+    if (!is_constant)
+        return emit_text(t1, written, "%s", t1->stand_in_size);
+    return draft->element_bytes
+               ? emit_text(t1, written, "%d // (%s)", CONSTANT_BYTES, draft->element_bytes->text)
+               : emit_text(t1, written, "%d // %zu", CONSTANT_BYTES, draft->type_size);
+}
+
 static void translate_size(struct translator *t1, const struct draft *draft, const char *key)
 {
-    struct node *size = t1_size(t1, field_required(t1, draft->object, "Size", NODE_SCALAR));
+    struct node *size = field_required(t1, draft->object, "Size", NODE_SCALAR);
+    size = draft->is_stand_in ? size_stand_in(t1, draft, size) : t1_size(t1, size);
     if (draft->element_bytes) {
         size = emit_text(t1, size, "(%s) * (%s)", size->text, draft->element_bytes->text);
         struct node *any_type = emit_text(t1, size, "true");
@@ -60,11 +105,14 @@ static void translate_size(struct translator *t1, const struct draft *draft, con
     emit_entry(t1, draft->map, key, size);
 }
 
-/* Kernel Tuner draws reals from the standard normal distribution, and KTT from 0 to FillValue. */
+/*
+ * Kernel Tuner draws reals from the standard normal distribution, and KTT from 0 to FillValue. A
+ * stand-in gets the latter, as its kernel may compute indices from it.
+ */
 static void translate_random(struct translator *t1, const struct draft *draft)
 {
     const struct node *origin = node_get(draft->object, "FillType");
-    bool is_normal = t1->is_for_kernel_tuner && draft->target.is_real;
+    bool is_normal = t1->is_for_kernel_tuner && draft->target.is_real && !draft->is_stand_in;
     struct node *limit = is_normal ? NULL : field_take(t1, draft->object, "FillValue");
     double number = limit ? field_number(t1, limit) : 1;
     const char *end = limit ? limit->text : draft->target.is_real ? "1" : "100";
@@ -141,6 +189,7 @@ void t1_argument(struct translator *t1, const struct node *object)
     const struct node *name = field_optional(t1, object, "Name", NODE_SCALAR);
     field_required(t1, object, "MemoryType", NODE_SCALAR);
     int type = field_choice(t1, object, "MemoryType", TYPES, COUNT_OF(TYPES), T1_SCALAR);
+    draft.is_stand_in = t1->stand_in_size && is_input(object);
     translate_type(t1, &draft);
     draft.target.is_buffer = type == T1_VECTOR || (type == T1_SYMBOL && node_get(object, "Size"));
     if (draft.target.is_buffer)

@@ -187,6 +187,8 @@ void t1_kernel(struct translator *t1, const struct node *object)
     struct geometry geometry = {.problem = problem ? translate_problem(t1, problem) : NULL};
     translate_geometry(t1, object, &geometry);
     const struct node *arguments = field_objects(t1, object, "Arguments");
+    if (geometry.problem)
+        t1_find_stand_ins(t1, arguments, join(t1, geometry.problem, "(", ")", " * "));
     for (size_t k = 0; k < arguments->count; k++)
         t1_argument(t1, arguments->items[k]);
     translate_shared_memory(t1, object, kernel);

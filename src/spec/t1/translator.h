@@ -29,7 +29,8 @@ struct translator {
     bool has_failed;
     int language; /* an index into T1's words for them */
     const struct backend_descriptor *backend;
-    bool is_for_kernel_tuner; /* it has a ProblemSize, which only that tuner reads */
+    bool is_for_kernel_tuner;  /* it has a ProblemSize, which only that tuner reads */
+    const char *stand_in_size; /* for inputs whose Size only holds a place; NULL if none does */
 
     struct node *root, *problem, *parameters, *derived, *constraints, *arguments;
     struct node *passed; /* the names of the kernel's arguments */
@@ -96,6 +97,8 @@ struct node *emit_name(struct translator *t1, const struct node *origin, const c
 
 void t1_space(struct translator *t1, const struct node *space);
 void t1_kernel(struct translator *t1, const struct node *object); /* calls t1_argument() */
+/* Sets `stand_in_size` to `points` if that is needed. Call it before t1_argument(). */
+void t1_find_stand_ins(struct translator *t1, const struct node *arguments, const char *points);
 void t1_argument(struct translator *t1, const struct node *object);
 void t1_references(struct translator *t1, const struct node *kernel);
 void t1_search(struct translator *t1, const struct node *document);

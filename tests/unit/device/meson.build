@@ -12,6 +12,7 @@ device_tests += {
   'cuda_compiler': [files('test_cuda_compiler.c'), compiling],
   'clocks': files('test_clocks.c'),
   'counter_set': files('test_counter_set.c'),
+  'image_parameters': files('test_image_parameters.c'),
   'meter': files('test_meter.c'),
   'opencl_text': files('test_opencl_text.c'),
 }
