@@ -70,7 +70,7 @@ class Pipelines(Case):
         for measures in False, True:
             seen = {tuple(each["constants"][:2]) for each in self.built(measures)}
             self.assertEqual(seen, expected)
-        self.assertTrue(all(each["cached_bytes"] for each in self.built(True)))
+        self.assertTrue(all(each["has_filled_cache"] for each in self.built(True)))
 
     def test_compilers_build_each_constant_and_block(self):
         self.ktune(self.spec("STEP: [1, 2], BLOCK: [32, 64]", "block: BLOCK"))
@@ -157,6 +157,11 @@ class Addresses(Case):
         self.assertEqual([rows[k][0] for k in range(4)], expected)
         self.assertIn("past the end", rows[2][1])
         self.assertIn("before the start", rows[3][1])
+
+    def test_the_sanitizer_passes_a_shader_with_addresses(self):
+        if not self.env.pop("KTUNE_VULKAN_VALIDATE", None):
+            self.skipTest("KTUNE_TEST_VULKAN_LAYER leaves out the validation layer")
+        self.assertIn("ok", self.ktune("run", "k.yaml", "--sanitize").stdout)
 
     def test_a_buffer_of_another_type_is_refused(self):
         self.edit("k.yaml", "x: {type: float", "x: {type: int")

@@ -127,7 +127,7 @@ static bool check_demand(const struct vulkan_capabilities *capabilities,
                          unmet->need);
     if (unmet)
         return error_set(error, ERROR_REFUSED,
-                         "the shader needs %s, which is for graphics or ray tracing",
+                         "the shader needs %s, which a plain compute launch cannot use",
                          unmet->subject);
     char number[32];
     snprintf(number, sizeof number, "SPIR-V capability %u", demand->capability);

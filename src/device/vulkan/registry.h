@@ -1,7 +1,7 @@
 /*
  * What Vulkan's registry, vk.xml, says that a device needs for each SPIR-V capability and
  * extension. registry.py writes these tables from the registry of the headers that ktune is built
- * with, and leaves out what only serves graphics. Each table ends in a row of zeros.
+ * with, and leaves out what no launch can use. Each table ends in a row of zeros.
  */
 #pragma once
 
@@ -45,11 +45,11 @@ extern const struct registry_rule {
     const char *subject;
     uint32_t capability; /* or NO_CAPABILITY, for an extension */
     enum {
-        NEED_GRAPHICS,  /* nothing allows it here */
-        NEED_VERSION,   /* `value`, or a later one */
-        NEED_EXTENSION, /* that `need` names */
-        NEED_FEATURE,   /* member `place` of struct `value` */
-        NEED_PROPERTY,  /* the bit `value`, at offset `place` of struct registry_properties */
+        NEED_IMPOSSIBLE, /* nothing allows it here */
+        NEED_VERSION,    /* `value`, or a later one */
+        NEED_EXTENSION,  /* that `need` names */
+        NEED_FEATURE,    /* member `place` of struct `value` */
+        NEED_PROPERTY,   /* the bit `value`, at offset `place` of struct registry_properties */
     } kind;
     const char *need;
     uint32_t value;

@@ -29,8 +29,8 @@ OTHER_EXTENSIONS = [
     "VK_KHR_zero_initialize_workgroup_memory",
 ]
 
-# No argument can be an acceleration structure, and Vulkan 1.2's own addresses exclude the old ones.
-UNWANTED_EXTENSIONS = re.compile("_ray_|_acceleration_|VK_EXT_buffer_device_address")
+# Arguments are no acceleration structures or heaps. Vulkan 1.2 has addresses that exclude the old.
+UNWANTED_EXTENSIONS = re.compile("_ray_|_acceleration_|_heap|VK_EXT_buffer_device_address")
 
 # These would change how fast a shader runs, or hide its stray accesses.
 UNWANTED_FEATURES = re.compile("[Rr]obust|CaptureReplay|MultiDevice|protected")
@@ -142,7 +142,7 @@ class Tables:
     def rules(self, subject: Element, number: str) -> list[str]:
         needs = [need for way in subject.findall("enable") if (need := self.need(way))]
         name = subject.attrib["name"]
-        return [f'{{"{name}", {number}, {need}}}' for need in needs or ["NEED_GRAPHICS, 0, 0, 0"]]
+        return [f'{{"{name}", {number}, {need}}}' for need in needs or ["NEED_IMPOSSIBLE, 0, 0, 0"]]
 
 
 def table(item: str, rows: list[str]) -> str:

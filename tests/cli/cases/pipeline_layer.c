@@ -13,7 +13,8 @@ enum { CRASHES = 9001, HANGS, FAILS };
 static PFN_vkGetInstanceProcAddr next_of_instance;
 static PFN_vkGetDeviceProcAddr next_of_device;
 static int measures; /* only the measuring worker records commands */
-static size_t cached_bytes;
+static VkPipelineCache filled[256]; /* the latest that were created with contents */
+static size_t cache_count;
 
 #define NEXT(device, name) ((PFN_##name)next_of_device(device, #name))
 
@@ -54,8 +55,10 @@ static VkResult CreateCommandPool(VkDevice device, const VkCommandPoolCreateInfo
 static VkResult CreatePipelineCache(VkDevice device, const VkPipelineCacheCreateInfo *info,
                                     const VkAllocationCallbacks *memory, VkPipelineCache *cache)
 {
-    cached_bytes = info->initialDataSize;
-    return NEXT(device, vkCreatePipelineCache)(device, info, memory, cache);
+    VkResult result = NEXT(device, vkCreatePipelineCache)(device, info, memory, cache);
+    if (info->initialDataSize)
+        filled[cache_count++ % 256] = *cache;
+    return result;
 }
 
 static VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
@@ -81,13 +84,16 @@ static VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, u
     info.pNext = &ask;
     VkResult result =
         NEXT(device, vkCreateComputePipelines)(device, cache, count, &info, memory, pipelines);
+    int is_filled = 0;
+    for (size_t k = 0; cache && k < 256; k++)
+        is_filled |= filled[k] == cache;
     FILE *log = fopen(getenv("PIPELINE_LOG"), "a");
     fprintf(log,
             "{\"measures\": %d, \"constants\": [%u, %u, %u, %u], \"is_full\": %d, "
-            "\"cached_bytes\": %zu, \"is_hit\": %d, \"ns\": %llu}\n",
+            "\"has_filled_cache\": %d, \"is_hit\": %d, \"ns\": %llu}\n",
             measures, values[0], values[1], values[2], values[3],
             !!(info.stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT),
-            cache ? cached_bytes : 0,
+            is_filled,
             !!(feedback.flags & VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT),
             (unsigned long long)feedback.duration);
     fclose(log);

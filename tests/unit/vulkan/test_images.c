@@ -48,6 +48,7 @@ static struct kernel *sampling(struct fixture *fixture, const char *expression)
 
 static void a_sampler_sets_the_filter_the_edges_and_the_coordinates(void **state)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best */
     static const struct {
         struct sampler sampler;
         const char *expression;
