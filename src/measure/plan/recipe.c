@@ -262,6 +262,10 @@ bool recipe_create(struct arena *arena, const struct plan *plan, const struct co
     for (size_t k = 0; k < spec->validator_count; k++)
         if (!add_check(arena, recipe, &spec->validators[k], &plan->sources->references[k], error))
             return false;
+    /* Otherwise a size that rounds down to 0 would win, by doing nothing. */
+    if (spec->validator_count && !recipe->check_count)
+        return place_error(spec->validators->place, error,
+                           "every validated buffer has a size of 0, so no result could be checked");
     if (!survey_buffers(arena, recipe, error) || !choose_precision(recipe, error))
         return false;
     recipe->local_filler = builds_add_local_filler(arena, &recipe->builds, plan);
