@@ -91,9 +91,14 @@ static bool has_varying_shape(struct fitting *fitting)
     const struct spec *spec = fitting->spec;
     struct branching branching = {fitting, false};
     spec_steps_visit(&spec->steps, find_branch, &branching);
-    for (size_t k = 0; k < spec->argument_count; k++)
-        branching.varies |= spec->arguments[k].kind != ARGUMENT_BUFFER &&
-                            fitting_varies(fitting, &spec->arguments[k].type.name);
+    for (size_t k = 0; k < spec->argument_count; k++) {
+        const struct spec_type *type = &spec->arguments[k].type;
+        if (spec->arguments[k].kind == ARGUMENT_BUFFER)
+            continue;
+        branching.varies |= fitting_varies(fitting, &type->name);
+        for (size_t field = 0; field < type->field_count; field++)
+            branching.varies |= fitting_varies(fitting, &type->fields[field].formula);
+    }
     return branching.varies;
 }
 
