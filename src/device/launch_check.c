@@ -135,8 +135,6 @@ static bool argument_fits(const struct device_info *device, const struct launch_
         if (argument->kind == LAUNCH_SCALAR)
             return (!size || size == argument->size) &&
                    number_fits(argument->type, parameter->element);
-        if (argument->kind == LAUNCH_SAMPLER) /* a typedef hides what it is */
-            return !parameter->element.width;
         if (argument->kind == LAUNCH_IMAGE)
             return device->features & FEATURE_IMAGE_HANDLES && size == sizeof(uint64_t) &&
                    parameter->element.number == NUMBER_UINT64;

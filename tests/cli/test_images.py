@@ -13,8 +13,7 @@ SOURCES = {
         #define Z ((int)get_global_id(2))
         __kernel void add(read_only image2d_t from, write_only image2d_t to, float step)
         { write_imagef(to, (int2)(X, Y), read_imagef(from, (int2)(X, Y)) + step); }
-        typedef sampler_t filter;
-        __kernel void sample(read_only image2d_t from, filter how, __global float *y,
+        __kernel void sample(read_only image2d_t from, sampler_t how, __global float *y,
                              float scale, float shift)
         { y[X] = read_imagef(from, how, (float2)(X * scale + shift, 0.5f)).x; }
         __kernel void row(read_only image1d_t from, __global int *y)
