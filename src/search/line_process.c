@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 
-enum { READ_SIZE = 65536, LINE_LIMIT = 1 << 20, BACKLOG_LIMIT = 256 << 20, EXIT_POLL_MS = 2 };
+enum { READ_SIZE = 65536, LINE_LIMIT = 1 << 20, BACKLOG_LIMIT = 256 << 20, EXIT_POLL_MS = 2, PIPE_READS = 4 };
 
 static const double GRACE_SECONDS = 1;
 
@@ -29,28 +29,56 @@ static void close_pipes(struct line_process *process)
         close_end(&process->output[k]);
         close_end(&process->kill_pipe[k]);
     }
+    close_end(&process->errors);
+}
+
+/* The pipe in `third` is the kill pipe of a program with its own group, or else its stderr. */
+static bool start(struct line_process *process, struct child_options options, size_t line_limit,
+                  struct error *error)
+{
+    *process = (struct line_process){0, {-1, -1}, {-1, -1}, {-1, -1}, .line_limit = line_limit,
+                                     .errors = -1, .active_at = clock_seconds()};
+    int *input = process->input, *output = process->output, *third = process->kill_pipe;
+    bool ok = (pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0 &&
+               pipe2(third, O_CLOEXEC) == 0) ||
+              error_set(error, ERROR_MACHINE, "cannot make a pipe: %s", strerror(errno));
+    int given[] = {input[0], output[1], options.own_group ? STDERR_FILENO : third[1],
+                   options.own_group ? third[0] : -1, -1};
+    memcpy(options.descriptors, given, sizeof given);
+    if (!ok || !child_start(&options, &process->pid, error)) {
+        process->pid = 0;
+        close_pipes(process);
+        return false;
+    }
+    fcntl(input[1], F_SETFL, O_NONBLOCK);
+    close_end(&output[1]);
+    return true;
 }
 
 bool line_process_start(struct line_process *process, const char *const *words, const char *folder,
                         struct error *error)
 {
-    *process = (struct line_process){0, {-1, -1}, {-1, -1}, {-1, -1}, .active_at = clock_seconds()};
-    int *input = process->input, *output = process->output, *kill_pipe = process->kill_pipe;
-    bool ok = (pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0 &&
-               pipe2(kill_pipe, O_CLOEXEC) == 0) ||
-              error_set(error, ERROR_MACHINE, "cannot make a pipe: %s", strerror(errno));
-    struct child_options options = {
-        words, folder, true, .descriptors = {input[0], output[1], STDERR_FILENO, kill_pipe[0], -1}};
-    if (!ok || !child_start(&options, &process->pid, error)) {
-        close_pipes(process);
+    if (!start(process, (struct child_options){words, folder, .own_group = true}, LINE_LIMIT, error))
         return false;
-    }
-    fcntl(input[1], F_SETFL, O_NONBLOCK);
+    int *kill_pipe = process->kill_pipe;
     fcntl(kill_pipe[0], F_SETOWN, -process->pid);
     fcntl(kill_pipe[0], F_SETSIG, SIGKILL);
     fcntl(kill_pipe[0], F_SETFL, O_ASYNC);
-    close_end(&output[1]);
     close_end(&kill_pipe[0]);
+    return true;
+}
+
+bool line_process_start_within(struct line_process *process, const char *const *words,
+                               const char *folder, const char *const *environment,
+                               size_t line_limit, struct error *error)
+{
+    if (!start(process, (struct child_options){words, folder, .environment = environment},
+               line_limit, error))
+        return false;
+    process->errors = process->kill_pipe[0];
+    process->kill_pipe[0] = -1;
+    close_end(&process->kill_pipe[1]);
+    fcntl(process->errors, F_SETFL, O_NONBLOCK);
     return true;
 }
 
@@ -86,18 +114,20 @@ static void read_some(struct line_process *process)
     }
 }
 
-/* False if nothing could be moved in that time. */
+/* False if no part of a line could be moved. */
 static bool exchange(struct line_process *process, int milliseconds)
 {
     struct pollfd ends[] = {{process->output[0], POLLIN, 0},
-                            {process->unsent.length ? process->input[1] : -1, POLLOUT, 0}};
+                            {process->unsent.length ? process->input[1] : -1, POLLOUT, 0}, {process->errors, POLLIN, 0}};
     if (poll(ends, COUNT_OF(ends), milliseconds) <= 0)
         return false;
     if (ends[1].revents)
         write_some(process);
     if (ends[0].revents)
         read_some(process);
-    return true;
+    if (ends[2].revents && child_read_output(process->errors, &process->errors_tail) == 0)
+        close_end(&process->errors);
+    return ends[0].revents || ends[1].revents;
 }
 
 /* It is left to be reaped, so that no other process can take its group's number. */
@@ -114,20 +144,21 @@ enum line_process_event line_process_receive(struct line_process *process, doubl
     for (;;) {
         size_t waiting = process->unread.length - process->taken;
         *line = strbuf_text(&process->unread) + process->taken;
-        const char *end = memchr(*line, '\n', waiting);
-        if (process->unsent.length > BACKLOG_LIMIT || (!end && waiting > LINE_LIMIT))
+        const char *end = memchr(*line + process->scanned, '\n', waiting - process->scanned);
+        process->scanned = end ? 0 : waiting;
+        if (process->unsent.length > BACKLOG_LIMIT || (!end && waiting > process->line_limit))
             return LINE_PROCESS_FLOODED;
         if (end) {
             *length = (size_t)(end - *line);
             process->taken += *length + 1;
             return LINE_PROCESS_LINE;
         }
-        if (process->output[0] < 0)
+        if ((process->has_ended = process->output[0] < 0))
             return LINE_PROCESS_ENDED;
         /* What it wrote before it exited is still to be read. */
         bool exited = has_exited(process);
         if (!exchange(process, (int)ceil(1000 * fmax(0, deadline - clock_seconds()))))
-            return exited ? LINE_PROCESS_ENDED : LINE_PROCESS_QUIET;
+            return (process->has_ended = exited) ? LINE_PROCESS_ENDED : LINE_PROCESS_QUIET;
     }
 }
 
@@ -145,6 +176,9 @@ int line_process_stop(struct line_process *process)
     child_signal(process->pid, SIGNAL_GROUP, SIGKILL);
     child_signal(process->pid, SIGNAL_PROCESS, SIGKILL); /* in case it has left its group */
     int status = child_wait(process->pid);
+    /* No more than a pipe holds, in case a child of its own still writes. */
+    for (int k = 0; k < PIPE_READS && process->errors >= 0; k++)
+        child_read_output(process->errors, &process->errors_tail);
     close_pipes(process);
     strbuf_release(&process->unsent);
     strbuf_release(&process->unread);

@@ -10,6 +10,10 @@ struct line_process {
     int kill_pipe[2]; /* when it closes, even by a crash, Linux kills the program's group */
     struct strbuf unsent, unread; /* to send a line, append it to `unsent` */
     size_t sent, taken;           /* of those two */
+    size_t scanned, line_limit;   /* no newline is in the first bytes after `taken`; in bytes */
+    int errors;                   /* its stderr, if that is kept; or -1 */
+    struct strbuf errors_tail;    /* the last of that; the caller releases it */
+    bool has_ended;               /* LINE_PROCESS_ENDED has been given */
     double active_at;             /* when it last read or wrote anything */
 };
 
@@ -22,6 +26,14 @@ enum line_process_event {
 
 bool line_process_start(struct line_process *process, const char *const *words, const char *folder,
                         struct error *error);
+
+/*
+ * As above, but in this process's group, so that it is paused, limited and killed along with a
+ * worker. Its stderr is kept in `errors_tail`. `environment` is as for child_start().
+ */
+bool line_process_start_within(struct line_process *process, const char *const *words,
+                               const char *folder, const char *const *environment,
+                               size_t line_limit, struct error *error);
 
 /* Waits until `deadline` by clock_seconds(), or a signal. The line lasts until the next call. */
 enum line_process_event line_process_receive(struct line_process *process, double deadline,

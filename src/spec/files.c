@@ -1,8 +1,8 @@
-/* The files that a spec names for its data and its references. */
+/* The files that a spec names for its data, its references and its generators. */
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "spec/spec.h"
+#include "spec/kernel_files.h"
 
 struct walk {
     spec_file_visitor *visit;
@@ -37,6 +37,19 @@ static void visit_validator(const struct spec *spec, struct walk *walk)
     spec_steps_visit(&validator->steps, visit_step, walk);
 }
 
+static void visit_kernel(const struct spec *spec, const struct spec_kernel *kernel,
+                         const struct walk *walk)
+{
+    struct arena arena = {0};
+    struct spec_texts names = kernel_files_list(&arena, spec, kernel);
+    for (size_t k = 0; k < names.count; k++) {
+        char *path = path_join(spec->folder, names.items[k]);
+        visit_file(walk, &(struct spec_path){path, names.items[k], kernel->place});
+        free(path);
+    }
+    arena_release(&arena);
+}
+
 void spec_visit_data_files(const struct spec *spec, spec_file_visitor *visit, void *context)
 {
     struct walk walk = {visit, context, SPEC_NONE, FILE_IN_STEPS};
@@ -46,4 +59,7 @@ void spec_visit_data_files(const struct spec *spec, spec_file_visitor *visit, vo
         visit_file(&walk, &spec->arguments[k].fill.file);
     for (walk.validator = 0; walk.validator < spec->validator_count; walk.validator++)
         visit_validator(spec, &walk);
+    walk = (struct walk){visit, context, SPEC_NONE, FILE_OF_DATA};
+    for (size_t k = 0; k < spec->kernel_count; k++)
+        visit_kernel(spec, &spec->kernels[k], &walk);
 }

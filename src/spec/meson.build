@@ -5,6 +5,7 @@ core_sources += files(
   'files.c',
   'formula.c',
   'json_tree.c',
+  'kernel_files.c',
   'kernels.c',
   'keys.c',
   'literals.c',

@@ -164,9 +164,15 @@ static bool compile_further_sources(struct job *job)
 {
     for (size_t k = 0; k < job->options.sources.count; k++) {
         const char *path = job->options.sources.items[k];
-        if (!compile_file(job, backend_language_of_file(BACKEND_CPU, path), path))
+        const struct language *language = backend_language_of_file(BACKEND_CPU, path);
+        const char *own = arena_printf(&job->arena, "ktune-further%s", strrchr(path, '.'));
+        struct strbuf text = {0};
+        strbuf_printf(&text, "%s#include \"%s\"\n", job->program->defines, path);
+        bool has_macros = language && !strpbrk(path, "\"\n");
+        bool ok = write_text(job, own, &text) && compile_file(job, language, has_macros ? own : path);
+        strbuf_release(&text);
+        if (!ok)
             return false;
-        program_add_input(job->program, path);
     }
     return true;
 }

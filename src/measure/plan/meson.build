@@ -3,6 +3,7 @@ core_sources += files(
   'builds.c',
   'features.c',
   'geometry.c',
+  'launch_choices.c',
   'launches.c',
   'mentions.c',
   'plan.c',

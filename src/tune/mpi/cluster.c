@@ -130,7 +130,7 @@ bool cluster_assign(struct cluster *cluster, struct task *task, const struct tun
     for (size_t rank = 1; ok && rank < assignments->rank_count; rank++)
         for (size_t k = 0; k < files.count && has_device(assignments, rank); k++)
             send_file(cluster, rank, task->spec, files.names[k]);
-    free(files.names);
+    file_list_release(&files);
     return ok;
 }
 

@@ -20,7 +20,7 @@ static void add_name(const struct spec_file *file, void *context)
     for (size_t k = 0; k < files->count; k++)
         if (strcmp(files->names[k], name) == 0)
             return;
-    ARRAY_PUSH(files->names, files->count, name);
+    ARRAY_PUSH(files->names, files->count, xstrdup(name));
     size_t climbs = 0;
     for (const char *at = name; (at = strstr(at, "../")); at++)
         climbs++;
@@ -32,6 +32,13 @@ void file_list_make(struct file_list *files, const struct spec *spec)
 {
     *files = (struct file_list){0};
     spec_visit_data_files(spec, add_name, files);
+}
+
+void file_list_release(struct file_list *files)
+{
+    while (files->count)
+        free(files->names[--files->count]);
+    free(files->names);
 }
 
 bool file_piece_put(const struct spec *spec, const char *name, size_t *offset, struct strbuf *out)

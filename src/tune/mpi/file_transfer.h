@@ -1,5 +1,5 @@
 /*
- * The files that a rank needs on a disk: data, and the scripts of a validator's command. They are
+ * The files that a rank needs on a disk: data, scripts, and the files in a call's options. They are
  * sent to a temporary folder that stands in for the spec's. One that the spec names by an absolute
  * path is not.
  */
@@ -8,13 +8,14 @@
 #include "measure/worker/protocol.h"
 
 struct file_list {
-    const char **names; /* as written */
+    char **names; /* as written */
     size_t count;
     size_t depth; /* how far above the spec's folder any of them may be */
 };
 
-/* The caller frees `names`. Some may be words of a command that name no file. */
+/* Some names may be words of a command that name no file. */
 void file_list_make(struct file_list *files, const struct spec *spec);
+void file_list_release(struct file_list *files);
 
 /*
  * Writes the piece of the file that starts at `*offset`, and moves that on. False after the last
