@@ -24,7 +24,7 @@ _ktune_words() {
 # Takes an option, and what the help calls its value.
 _ktune_value() {
     case $1:$2 in
-    --backend:*) _ktune_words cuda opencl vulkan ;;
+    --backend:*) _ktune_words cuda opencl vulkan cpu ;;
     --searcher:*) _ktune_words auto exhaustive random annealing genetic local model ;;
     --format:*) _ktune_words header defines json csv t4 ;;
     --trial:*)

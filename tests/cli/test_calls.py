@@ -1,6 +1,5 @@
 """Host functions on the cpu back end: C, C++, OpenMP and Fortran."""
 
-import json
 import shutil
 import subprocess
 import unittest
@@ -200,15 +199,16 @@ class Types(CallCase):
 class Building(CallCase):
     def test_paths_in_options_start_at_the_spec(self):
         self.write("lib/two.c", "int two(void) { return 2; }\n")
-        self.write("one.c", "int one(void) { return 1; }\n")
+        self.write("one.c", "int one(void) { return 1 * UNIT; }\n")
         self.write("f.c", "int one(void), two(void);" + SCALE_C.replace("3", "(one() + two())"))
         build = ["cc", "-shared", "-fPIC", "two.c", "-o", "libtwo.so"]
         subprocess.run(build, cwd=self.dir / "lib", check=True)
-        self.spec("source: f.c, call: scale, options: one.c -L lib -ltwo")
+        self.spec("source: f.c, call: scale, options: one.c -L lib -ltwo", parameters="{UNIT: [1]}")
         tune = [self.dir / "f.yaml", "--db", self.dir / "ktune.db"]
         self.ktune(*tune, cwd="/")
         self.edit("one.c", "1", "0")
-        self.assertIn("one.c has changed", self.ktune("export", "f.yaml", code=1).stderr)
+        done = self.ktune("export", "f.yaml", "--format", "json", code=1)
+        self.assertIn("one.c has changed", done.stderr)
         self.ktune(*tune, cwd="/", code=1)
         self.edit("lib/two.c", "2", "3")
         subprocess.run(build, cwd=self.dir / "lib", check=True)
@@ -230,7 +230,9 @@ class Building(CallCase):
               plain: {{source: plain.cpp, call: scale}}
             steps:
               - launch: scale
-              - {{for: k, in: [1, 2], do: [{{launch: add, arguments: [y, n, {{type: float, value: k}}]}}]}}
+              - for: k
+                in: [1, 2]
+                do: [{{launch: add, arguments: [y, n, {{type: float, value: k}}]}}]
             validators: [{{argument: y, kernel: plain}}]
             timing: {{samples: 1}}
             """,
@@ -242,7 +244,7 @@ class Building(CallCase):
         self.assertEqual(launch["options"], [self.winner()["LEVEL"]])
         self.ktune("export", "f.yaml", "-o", "tuned.h")
         subprocess.run(["cc", "-fsyntax-only", "-Werror", "tuned.h"], cwd=self.dir, check=True)
-        self.assertIn("scale", json.dumps(self.json("export", "f.yaml")))
+        self.ktune("check", "f.yaml", "--threshold", "10000%")
 
 
 @needs_fortran

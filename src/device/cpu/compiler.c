@@ -123,11 +123,10 @@ static bool compile_fortran_caller(struct job *job, const char *preprocessed)
 {
     bool is_fixed = has_option(job, "-ffixed-form") ||
                     (job->language == &fixed_fortran_language && !has_option(job, "-ffree-form"));
+    enum fortran_form fixed = has_option(job, "-ffixed-line-length") ? FORTRAN_WIDE : FORTRAN_FIXED;
     struct fortran_statements statements =
-        fortran_split(&job->arena, preprocessed,
-                      !is_fixed                                ? FORTRAN_FREE
-                      : has_option(job, "-ffixed-line-length") ? FORTRAN_WIDE
-                                                               : FORTRAN_FIXED);
+        fortran_split(&job->arena, preprocessed, is_fixed ? fixed : FORTRAN_FREE,
+                      start_command(job, job->language));
     struct strbuf text = {0};
     bool ok = fortran_write_caller(&text, job->program, statements, job->error);
     if (!ok)
@@ -169,7 +168,8 @@ static bool compile_further_sources(struct job *job)
         struct strbuf text = {0};
         strbuf_printf(&text, "%s#include \"%s\"\n", job->program->defines, path);
         bool has_macros = language && !strpbrk(path, "\"\n");
-        bool ok = write_text(job, own, &text) && compile_file(job, language, has_macros ? own : path);
+        bool ok =
+            write_text(job, own, &text) && compile_file(job, language, has_macros ? own : path);
         strbuf_release(&text);
         if (!ok)
             return false;

@@ -41,7 +41,7 @@ static const char INSPECTOR_PRELUDE[] =
     "    return 0;\n"
     "}\n";
 
-DEFINE_DESCRIPTOR(cpu, .title = "the CPU", .build_needs = "nothing more", .is_for_tests = false,
+DEFINE_DESCRIPTOR(cpu, .title = "CPU", .build_needs = "nothing more", .is_for_tests = false,
                   .languages = LANGUAGES(&c_language, &cpp_language, &fortran_language,
                                          &fixed_fortran_language),
                   .layout = LAYOUT_HOST,

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/c_tokens.h"
-#include "device/program.h"
+#include "device/host/compiler.h"
 
 enum fortran_form { FORTRAN_FREE, FORTRAN_FIXED, FORTRAN_WIDE /* fixed, without a last column */ };
 
@@ -18,8 +18,9 @@ struct fortran_statements {
     size_t count;
 };
 
+/* INCLUDE lines are followed, into the folders that `options` give with -I. */
 struct fortran_statements fortran_split(struct arena *arena, const char *source,
-                                        enum fortran_form form);
+                                        enum fortran_form form, struct words options);
 
 /* Writes a file in the free form. A call that cannot be written is ERROR_REFUSED. */
 bool fortran_write_caller(struct strbuf *out, const struct program *program,

@@ -1,14 +1,20 @@
 /* Splits Fortran into statements. */
 #include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
 #include <sys/param.h>
 
 #include "base/characters.h"
+#include "base/file.h"
 #include "device/cpu/fortran.h"
 
-enum { CONTINUATION_COLUMN = 5, LAST_COLUMN = 72 };
+enum { CONTINUATION_COLUMN = 5, LAST_COLUMN = 72, INCLUDE_LIMIT = 256, FILE_LIMIT = 16 << 20 };
 
 struct splitter {
     struct arena *arena;
+    enum fortran_form form;
+    struct words options;
+    unsigned includes; /* so far */
     struct fortran_statements done;
     struct strbuf text;
     char quote; /* that is open, or 0 */
@@ -68,23 +74,51 @@ static void add_fixed_line(struct splitter *splitter, const char *line, const ch
     add_code(splitter, mark + (continues || !tab), end);
 }
 
-struct fortran_statements fortran_split(struct arena *arena, const char *source,
-                                        enum fortran_form form)
+/* If the line is an INCLUDE, reads its file. */
+static bool read_included(struct splitter *splitter, const char *first, struct strbuf *text)
 {
-    struct splitter splitter = {.arena = arena};
+    if (strncasecmp(first, "include", strlen("include")) != 0)
+        return false;
+    const char *quote = first + strlen("include") + strspn(first + strlen("include"), " \t");
+    if (!is_one_of(*quote, "'\"") || ++splitter->includes > INCLUDE_LIMIT)
+        return false;
+    const char *name = arena_strndup(splitter->arena, quote + 1, strcspn(quote + 1, "'\"\n"));
+    bool found = false;
+    for (size_t k = 0; !found && k < splitter->options.count; k++) {
+        const char *option = splitter->options.items[k];
+        char *path = strncmp(option, "-I", 2) == 0 ? path_join(option + 2, name) : NULL;
+        struct error not_there;
+        found = path && path_is_file(path) && file_read(path, FILE_LIMIT, text, &not_there);
+        free(path);
+    }
+    return found;
+}
+
+static void add_lines(struct splitter *splitter, const char *source)
+{
     for (const char *line = source, *end; *line; line = end + (*end == '\n')) {
         end = line + strcspn(line, "\n");
         const char *first = line + strspn(line, " \t\r");
-        bool is_mark = form != FORTRAN_FREE && first == line + CONTINUATION_COLUMN;
+        bool is_mark = splitter->form != FORTRAN_FREE && first == line + CONTINUATION_COLUMN;
+        bool is_cut = splitter->form == FORTRAN_FIXED && end - line > LAST_COLUMN;
+        struct strbuf included = {0};
         if (first == end || (is_one_of(*first, "!#") && !is_mark))
             continue;
-        if (form == FORTRAN_FREE)
-            add_free_line(&splitter, first, end);
+        if (read_included(splitter, first, &included))
+            add_lines(splitter, strbuf_text(&included));
+        else if (splitter->form == FORTRAN_FREE)
+            add_free_line(splitter, first, end);
         else
-            add_fixed_line(&splitter, line,
-                           form == FORTRAN_FIXED && end - line > LAST_COLUMN ? line + LAST_COLUMN
-                                                                             : end);
+            add_fixed_line(splitter, line, is_cut ? line + LAST_COLUMN : end);
+        strbuf_release(&included);
     }
+}
+
+struct fortran_statements fortran_split(struct arena *arena, const char *source,
+                                        enum fortran_form form, struct words options)
+{
+    struct splitter splitter = {arena, form, options, .includes = 0};
+    add_lines(&splitter, source);
     end_statement(&splitter);
     return splitter.done;
 }

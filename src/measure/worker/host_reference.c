@@ -9,18 +9,18 @@
 #include "base/child.h"
 #include "base/data/npy.h"
 #include "base/file.h"
+#include "device/host/caller.h"
 #include "device/program_tree.h"
 #include "measure/worker/reference_outputs.h"
 #include "measure/worker/service.h"
 #include "measure/worker/temporary_folder.h"
 
 /* Reals that C lacks are passed as float. */
-static const char *const C_TYPES[NUMBER_COUNT] = {
-    "signed char",   "short",          "int",      "long long",
-    "unsigned char", "unsigned short", "unsigned", "unsigned long long",
-    "float",         "float",          "float",    "float",
-    "float",         "double",
-};
+static const char *c_type(const struct type *type)
+{
+    const char *name = CALLER_TYPE_NAMES[type->lanes[0].number][0];
+    return name ? name : "float";
+}
 
 static bool passed_by_value(const struct spec_argument *written, const struct type *type)
 {
@@ -41,7 +41,7 @@ static bool write_caller(const struct binding *binding, const struct check *chec
         const struct type *type = &binding->arguments[k].type;
         strbuf_puts(&text, k ? ", " : "");
         if (passed_by_value(&spec->arguments[k], type))
-            strbuf_printf(&text, "*(%s%s *)", C_TYPES[type->lanes[0].number],
+            strbuf_printf(&text, "*(%s%s *)", c_type(type),
                           type_is_complex(type) ? " _Complex" : "");
         strbuf_printf(&text, "a[%zu]", k);
     }
@@ -66,7 +66,7 @@ static bool copy_argument(struct arena *arena, struct contents *contents, size_t
         struct type *type = arena_copy(arena, &bound->type, sizeof *type);
         if (passed_by_value(written, type) && number_is_real(type->lanes[0].number) &&
             !type_is_complex(type) &&
-            !type_from_name(arena, C_TYPES[type->lanes[0].number], LAYOUT_PADDED, type, error))
+            !type_from_name(arena, c_type(type), LAYOUT_PADDED, type, error))
             return false;
         return array_create(copy, type, 1, error) &&
                type_store(type, binding->slots[written->slot], copy->bytes, error);

@@ -22,6 +22,9 @@ static void a_language_is_found_by_name_or_ending_in_any_case(void **state)
     assert_non_null(language_of_file("b.cl", &backend));
     assert_int_equal(backend, BACKEND_OPENCL);
     assert_null(language_of_file("a.cl/b", &backend));
+    assert_null(language_of_file("b.c", &backend));
+    assert_string_equal(host_language_of_file("b.F90", &backend)->name, "fortran");
+    assert_int_equal(backend, BACKEND_CPU);
     assert_null(language_named("cobol", &backend));
     assert_null(backend_language_of_file(BACKEND_CUDA, "b.cl"));
 }
@@ -29,10 +32,10 @@ static void a_language_is_found_by_name_or_ending_in_any_case(void **state)
 static void messages_leave_out_back_ends_for_tests(void **state)
 {
     (void)state;
-    assert_string_equal(backend_names(NULL).text, "cuda, opencl or vulkan");
-    assert_string_equal(backend_names("none").text, "cuda, opencl, vulkan or none");
+    assert_string_equal(backend_names(NULL).text, "cuda, opencl, vulkan or cpu");
+    assert_string_equal(backend_names("none").text, "cuda, opencl, vulkan, cpu or none");
     assert_string_equal(backend_names_with(FEATURE_COUNTERS).text, "cuda");
-    assert_string_equal(backend_titles().text, "CUDA, OpenCL or Vulkan");
+    assert_string_equal(backend_titles().text, "CUDA, OpenCL, Vulkan or CPU");
     assert_string_equal(backend_endings().text, ".cu, .cl, .comp or .glsl");
 }
 
