@@ -154,9 +154,10 @@ static bool pick_for(struct results *results, struct console *console, struct de
     /* If nothing fits, the baseline's launches show whether the problem itself is at fault. */
     struct config *config = pick->row.id ? config_keep(pick->row.config)
                                          : allowed_baseline(allowed_for(arena, request.problem));
-    bool ok = !config || launches_describe(arena, request.problem, device,
-                                           version_sources(version, request.backend), config,
-                                           &report->launches, error);
+    struct measurement row = {.config = config, .observed = pick->row.observed};
+    bool ok = !config || launches_describe_row(arena, request.problem, device,
+                                               version_sources(version, request.backend), &row,
+                                               &report->launches, error);
     config_release(config);
     return ok;
 }

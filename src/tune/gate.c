@@ -8,6 +8,7 @@
 #include "choose/size_rules.h"
 #include "measure/plan/score.h"
 #include "measure/sampling.h"
+#include "spec/kernel_files.h"
 #include "tune/command_text.h"
 #include "tune/size_trials.h"
 
@@ -196,6 +197,29 @@ static bool try_other_sizes(const struct gate *gate, const struct side *present,
     return ok;
 }
 
+/* The database holds only the hashes of a generator's files, so its older answers are lost. */
+static bool has_same_generators(const struct gate *gate, const struct stored_build *build,
+                                struct error *error)
+{
+    const struct spec *spec = gate->tuning->task->spec;
+    if (!spec_has_generator(spec) || !build->files)
+        return true;
+    json_auto_t *then = store_read_files(gate->store, build->files, error);
+    json_auto_t *now = sources_hash_other_files(gate->tuning->task->sources);
+    struct arena arena = {0};
+    bool ok = then;
+    for (size_t k = 0; k < spec->kernel_count; k++) {
+        struct spec_texts names = kernel_files_list(&arena, spec, &spec->kernels[k]);
+        for (size_t at = 0; ok && spec->kernels[k].generator.count && at < names.count; at++)
+            ok = json_equal(json_object_get(then, names.items[at]),
+                            json_object_get(now, names.items[at])) ||
+                 error_set(error, ERROR_INPUT, "%s has changed, and the database has no copy of it",
+                           names.items[at]);
+    }
+    arena_release(&arena);
+    return ok;
+}
+
 static bool check_winner(const struct gate *gate, size_t problem, const struct checked *checked,
                          struct gate_result *result, struct error *error)
 {
@@ -209,7 +233,8 @@ static bool check_winner(const struct gate *gate, size_t problem, const struct c
     if (pass && !checked->build->id) {
         strbuf_puts(&result->detail, "it is right, but was stored without sources to compare with");
     } else if (pass) {
-        ok = task_restore(&as_tuned, gate->store, checked->build, tuning->task->spec->path,
+        ok = has_same_generators(gate, checked->build, error) &&
+             task_restore(&as_tuned, gate->store, checked->build, tuning->task->spec->path,
                           &tuning->device, checked->target->problem, &sides[1].problem, error) &&
              task_plan_problem(&as_tuned, sides[1].problem, &tuning->device, error) &&
              compare(gate, sides, result, error);

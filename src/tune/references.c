@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "measure/plan/binding.h"
+#include "spec/kernel_files.h"
 
 static bool has_reference_on_host(const struct spec *spec)
 {
@@ -17,7 +18,7 @@ bool references_hash(struct link *link, int reference_cache, const struct task_p
 {
     const struct spec *spec = problem->task->spec;
     *hash = (struct hash){0};
-    if (!has_reference_on_host(spec))
+    if (!has_reference_on_host(spec) && !spec_has_generator(spec))
         return true;
     if (!link->pid && !link_start(link, reference_cache, error))
         return false;
@@ -26,6 +27,9 @@ bool references_hash(struct link *link, int reference_cache, const struct task_p
     WIRE_PUT(&request, problem->plan->device);
     task_put_plan(&request, problem);
     double seconds = fmax(REFERENCE_SECONDS, spec->timing.timeout) * (double)spec->validator_count;
+    for (size_t k = 0; k < spec->kernel_count; k++)
+        seconds +=
+            spec->kernels[k].generator.count ? REFERENCE_SECONDS + spec->timing.compile_timeout : 0;
     enum link_event event =
         link_ask(link, MESSAGE_REFERENCES, &request, seconds, stop, &reply, error);
     if (event == LINK_MESSAGE)

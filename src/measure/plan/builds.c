@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "device/host/call.h"
+#include "measure/plan/launch_choices.h"
 #include "measure/plan/variants.h"
 #include "spec/whole.h"
 
@@ -107,6 +108,16 @@ static void add_options(struct arena *arena, const struct binding *binding,
     program->options = options;
 }
 
+bool builds_has_unread_source(const struct spec_kernel *kernel, enum backend_kind backend)
+{
+    const struct spec_texts *options = &kernel->options[backend];
+    enum backend_kind its;
+    for (size_t k = 0; kernel->is_call && k < options->count; k++)
+        if (host_language_of_file(options->items[k], &its))
+            return true;
+    return kernel->generator.count;
+}
+
 /* A name can also reach the source inside a text value or an option, whole or to be pasted. */
 static bool may_reach(const struct source *source, const struct strbuf *other_text,
                       const char *name)
@@ -121,7 +132,9 @@ static bool add_defines(struct arena *arena, const struct binding *binding, size
     const struct spec *spec = binding->spec;
     const struct spec_kernel *kernel = &spec->kernels[index];
     const struct sources *sources = binding->plan ? binding->plan->sources : NULL;
-    const struct source *source = sources ? &sources->kernels[index].source : NULL;
+    const struct source *source = sources && !builds_has_unread_source(kernel, binding->backend)
+                                      ? &sources->kernels[index].source
+                                      : NULL;
     struct strbuf defines = {0}, other_text = {0};
     struct value *values = arena_alloc(arena, kernel->define_count, sizeof *values);
     bool ok = true;
@@ -179,6 +192,10 @@ bool builds_describe_program(struct arena *arena, const struct binding *binding,
     program->arch = "";
     const struct language *language = spec->kernels[index].sources[binding->backend].language;
     program->language = language ? language->name : NULL;
+    program->generator = spec->kernels[index].generator.items;
+    program->generator_word_count = spec->kernels[index].generator.count;
+    if (binding->plan && program->generator_word_count)
+        program->question = generator_question(arena, binding, &binding->plan->device);
     const char **symbols = NULL;
     for (size_t k = 0; k < spec->argument_count; k++)
         if (spec->arguments[k].symbol)
@@ -207,11 +224,11 @@ bool builds_describe_program(struct arena *arena, const struct binding *binding,
 }
 
 /* Of all but the entries, which come last. */
-static struct hash start_key(const struct plan *plan, const struct program *program,
+static struct hash start_key(const struct device_info *device, const struct program *program,
                              struct hash source)
 {
     struct hash key = source;
-    plan_hash_device(&key, &plan->device);
+    plan_hash_device(&key, device);
     hash_add_text(&key, program->defines);
     hash_add_text(&key, program->arch);
     hash_add_number(&key, program->option_count);
@@ -219,6 +236,31 @@ static struct hash start_key(const struct plan *plan, const struct program *prog
         hash_add_text(&key, program->options[k]);
     for (size_t k = 0; k < program->symbol_count; k++)
         hash_add_text(&key, program->symbols[k]);
+    for (size_t k = 0; k < program->generator_word_count; k++)
+        hash_add_text(&key, program->generator[k]);
+    return key;
+}
+
+/* A call's options hold paths from the spec's folder, and its binary may too. */
+static void finish_key(struct hash *key, const struct program *program)
+{
+    for (size_t k = 0; k < program->entry_count; k++)
+        hash_add_text(key, program->entries[k]);
+    for (size_t k = 0; k < program->call_count; k++) {
+        const struct call *call = &program->calls[k];
+        hash_add_text(key, program->origin);
+        hash_add_text(key, call_symbol(call).text);
+        for (size_t at = 0; at < call->argument_count; at++)
+            hash_add(key, &call->arguments[at].type, sizeof call->arguments[at].type);
+    }
+}
+
+struct hash builds_key(const struct device_info *device, const struct program *program,
+                       struct hash source)
+{
+    struct hash key = start_key(device, program, source);
+    hash_add_text(&key, program->language);
+    finish_key(&key, program);
     return key;
 }
 
@@ -282,9 +324,6 @@ static void add_call(struct arena *arena, struct build *build, const char *funct
             return;
     ARENA_PUSH(arena, calls, build->program.call_count, call);
     build->program.calls = calls;
-    hash_add_text(&build->key, symbol.text);
-    for (size_t k = 0; k < call.argument_count; k++)
-        hash_add(&build->key, &arguments[k].type, sizeof arguments[k].type);
 }
 
 const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *builds,
@@ -307,10 +346,16 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
         struct build build;
         if (!builds_describe_program(arena, binding, k, &build.program, error))
             return NULL;
-        build.key = start_key(plan, &build.program, plan->sources->kernels[k].source.digest);
+        build.key =
+            start_key(&plan->device, &build.program, plan->sources->kernels[k].source.digest);
         /* A host compiler builds it, and so it shares no program with a kernel. */
         if (spec->kernels[k].is_call)
             hash_add_text(&build.key, build.program.language);
+        /* Nor does one with a generator, whose answer may name the entry. */
+        if (build.program.question) {
+            hash_add_text(&build.key, build.program.question);
+            hash_add_number(&build.key, k);
+        }
         size_t at = first;
         while (at < builds->count && !hash_equal(builds->items[at].key, build.key))
             at++;
@@ -319,15 +364,14 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
         kernels[k] = (struct built_kernel){at, build.program.entries[0]};
         add_entry(arena, &builds->items[at].program, kernels[k].entry);
     }
-    for (size_t at = first; at < builds->count; at++)
-        for (size_t k = 0; k < builds->items[at].program.entry_count; k++)
-            hash_add_text(&builds->items[at].key, builds->items[at].program.entries[k]);
     for (size_t k = 0; k < launches.count; k++) {
         const struct built_kernel *kernel = &kernels[launches.items[k]->kernel];
         if (spec->kernels[launches.items[k]->kernel].is_call)
             add_call(arena, &builds->items[kernel->build], kernel->entry, binding,
                      launches.items[k]);
     }
+    for (size_t at = first; at < builds->count; at++)
+        finish_key(&builds->items[at].key, &builds->items[at].program);
     variants_add_steps(arena, builds, kernels, binding, steps);
     return kernels;
 }
@@ -340,7 +384,7 @@ static void add_built_in(struct arena *arena, struct builds *builds, const struc
     struct build build = {
         .program = {.files = file, .file_count = 1, .defines = defines, .arch = ""}};
     add_entry(arena, &build.program, entry);
-    build.key = start_key(plan, &build.program, hash_of_text(text));
+    build.key = start_key(&plan->device, &build.program, hash_of_text(text));
     variants_add_plain(arena, &build, plan->device.backend);
     ARENA_PUSH(arena, builds->items, builds->count, build);
 }

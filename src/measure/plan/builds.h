@@ -43,6 +43,14 @@ const struct built_kernel *builds_add_steps(struct arena *arena, struct builds *
                                             const struct binding *binding,
                                             const struct spec_steps *steps, struct error *error);
 
+/* The key of a whole program, given the hash of its source. */
+struct hash builds_key(const struct device_info *device, const struct program *program,
+                       struct hash source);
+
+/* Whether it has code that may use any parameter: a generator's, or a further source in `options`.
+ */
+bool builds_has_unread_source(const struct spec_kernel *kernel, enum backend_kind backend);
+
 /* Adds ktune's own kernel, which checks buffers. */
 void builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,
                           bool with_double);

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "measure/plan/geometry.h"
+#include "measure/plan/launch_choices.h"
 
 struct describing {
     struct arena *arena;
     const struct launches *launches;
     const bool *assigned;
+    const json_t *observed; /* or NULL */
 };
 
 /* A formula that fails on a scalar's starting value may still work once a step has changed that. */
@@ -25,6 +27,8 @@ static bool describe_geometry(const struct describing *describing, struct descri
     const struct binding *binding = &describing->launches->binding;
     const struct spec_launch *written = launch->written;
     struct launch shape;
+    if (launch->kernel->is_call || launch->needs_generator)
+        return true;
     launch->has_geometry =
         geometry_resolve(describing->arena, binding, written, binding->slots, 0, &shape, error);
     if (!launch->has_geometry)
@@ -84,17 +88,41 @@ static bool describe_constants(const struct describing *describing, struct descr
     return true;
 }
 
+/* Sets the entry and the block. Gives the bytes of shared memory, or -1 for the spec's. */
+static int64_t take_choices(const struct describing *describing, struct described_launch *launch)
+{
+    const struct launches *launches = describing->launches;
+    if (!launch->kernel->generator.count)
+        return -1;
+    const json_t *stored = launch_choices_recall(describing->observed, &launches->binding,
+                                                 launches->device, launch->written->kernel);
+    struct launch_choices choices;
+    struct error is_damaged;
+    if ((launch->needs_generator =
+             !stored || !launch_choices_read(stored, &choices, &is_damaged))) {
+        launch->entry = "";
+        return 0;
+    }
+    if (choices.entry)
+        launch->entry = arena_strdup(describing->arena, choices.entry);
+    launch->written = launch_choices_apply(describing->arena, &choices, launch->written);
+    return choices.shared_memory;
+}
+
 static bool describe_launch(const struct describing *describing, struct described_launch *launch,
                             struct error *error)
 {
     const struct binding *binding = &describing->launches->binding;
     uint64_t subgroup_size;
+    int64_t chosen_memory = take_choices(describing, launch);
     if (!describe_geometry(describing, launch, error) ||
         !describe_count(describing, &launch->kernel->shared_memory, &launch->shared_memory,
                         error) ||
         !describe_count(describing, &launch->kernel->subgroup_size, &subgroup_size, error))
         return false;
     launch->subgroup_size = (unsigned)subgroup_size;
+    if (chosen_memory >= 0)
+        launch->shared_memory = (uint64_t)chosen_memory;
     for (size_t k = 0; k < launch->written->arguments.count; k++) {
         size_t argument = launch->written->arguments.items[k];
         if (binding->spec->arguments[argument].kind == ARGUMENT_LOCAL)
@@ -103,7 +131,8 @@ static bool describe_launch(const struct describing *describing, struct describe
     const struct language *language = launch->kernel->sources[binding->backend].language;
     if (!language || !language->is_shader)
         return true;
-    launch->entry = "main"; /* whatever the spec calls the shader */
+    if (!launch->kernel->generator.count || launch->entry == launch->program->entries[0])
+        launch->entry = "main"; /* whatever the spec calls the shader */
     return describe_constants(describing, launch, error);
 }
 
@@ -111,20 +140,29 @@ bool launches_describe(struct arena *arena, const struct problem *problem,
                        const struct device_info *device, const struct sources *sources,
                        const struct config *config, struct launches *launches, struct error *error)
 {
+    struct measurement row = {.config = (struct config *)config};
+    return launches_describe_row(arena, problem, device, sources, &row, launches, error);
+}
+
+bool launches_describe_row(struct arena *arena, const struct problem *problem,
+                           const struct device_info *device, const struct sources *sources,
+                           const struct measurement *row, struct launches *launches,
+                           struct error *error)
+{
     const struct spec *spec = problem->spec;
     *launches = (struct launches){.device = device, .sources = sources};
     struct binding *binding = &launches->binding;
     enum backend_kind backend = device ? device->backend : 0;
     while (!device && backend + 1 < BACKEND_COUNT && !spec->has_backend[backend])
         backend++;
-    if (!binding_create_without_plan(arena, problem, backend, plan_parameters(arena, spec, config),
-                                     binding, error))
+    if (!binding_create_without_plan(arena, problem, backend,
+                                     plan_parameters(arena, spec, row->config), binding, error))
         return false;
     if (spec->lacks_kernels)
         return true;
 
     struct reachable_launches reachable = builds_find_launches(arena, binding, &spec->steps);
-    struct describing describing = {arena, launches, reachable.assigned};
+    struct describing describing = {arena, launches, reachable.assigned, row->observed};
     for (size_t k = 0; k < reachable.count; k++) {
         const struct spec_launch *written = reachable.items[k];
         struct program *program = arena_alloc(arena, 1, sizeof *program);
@@ -180,7 +218,7 @@ static json_t *launch_json(const struct described_launch *launch)
         json_object_set_new(constants, id, value_to_json(launch->constants[k].value));
         free(id);
     }
-    return json_pack(
+    json_t *json = json_pack(
         "{s:s, s:s, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:s, s:b, s:o, s:I}", "kernel",
         launch->kernel->name, "entry", launch->entry, "block",
         extents_json(known && written->block.expr, launch->block), "grid",
@@ -190,6 +228,13 @@ static json_t *launch_json(const struct described_launch *launch)
         (json_int_t)launch->shared_memory, "defines", launch_macros(launch), "options", options,
         "arch", launch->program->arch, "cooperative", launch->cooperative, "specialization",
         constants, "subgroup_size", (json_int_t)launch->subgroup_size);
+    if (launch->kernel->is_call)
+        json_object_set_new(json, "call", json_true());
+    if (launch->kernel->generator.count)
+        json_object_set_new(json, "generated", json_true());
+    if (launch->needs_generator)
+        json_object_update_new(json, json_pack("{s:n, s:n}", "entry", "shared_memory"));
+    return json;
 }
 
 json_t *launches_json(const struct launches *launches)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "measure/plan/builds.h"
+#include "store/measurement.h"
 
 struct launch_constant {
     uint32_t id;
@@ -19,7 +20,8 @@ struct described_launch {
     const struct spec_kernel *kernel;
     const char *entry;
     const struct program *program; /* for its macros, all of them, and its options and arch */
-    bool has_geometry;             /* false if only the steps can tell */
+    bool needs_generator; /* only that knows the entry, which is "", the block and the memory */
+    bool has_geometry;    /* false for a call, or if only the steps can tell */
     uint64_t block[3], grid[3], threads[3], cluster[3];
     uint64_t shared_memory; /* dynamic bytes, local arguments included */
     bool cooperative;
@@ -45,6 +47,12 @@ struct launches {
 bool launches_describe(struct arena *arena, const struct problem *problem,
                        const struct device_info *device, const struct sources *sources,
                        const struct config *config, struct launches *launches, struct error *error);
+
+/* The same for a measured configuration, and so with what its generators have answered. */
+bool launches_describe_row(struct arena *arena, const struct problem *problem,
+                           const struct device_info *device, const struct sources *sources,
+                           const struct measurement *row, struct launches *launches,
+                           struct error *error);
 
 /* A new array with an object for each launch, as ktune-export(1) describes it. */
 json_t *launches_json(const struct launches *launches);

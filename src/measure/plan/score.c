@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "measure/plan/plan.h"
+#include "measure/plan/launch_choices.h"
 
 static struct value *bind(struct arena *arena, const struct problem *problem,
                           const struct config *config, const json_t *observed, double time_ms)
@@ -39,6 +39,7 @@ void score_measurement(const struct problem *problem, struct measurement *measur
     json_decref(measurement->metrics);
     json_decref(measurement->costs);
     measurement->metrics = measurement->observed ? json_copy(measurement->observed) : json_object();
+    json_object_del(measurement->metrics, OBSERVED_CHOICES);
     measurement->costs = NULL;
     measurement->objective = NAN;
     if (measurement->status != STATUS_OK)
