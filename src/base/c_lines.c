@@ -9,7 +9,7 @@ const char *c_read_line(const char *at, bool digit_separators, struct strbuf *co
     strbuf_set_length(code, 0);
     for (; *at && *at != '\n'; previous = *at++) {
         in_number = in_number
-                        ? is_word_part(*at) || is_one_of(*at, ".'")
+                        ? is_word_part(*at) || *at == '.' || *at == '\''
                         : digit_separators && !quote && is_digit(*at) && !is_word_part(previous);
         if (at[0] == '\\' && at[1] == '\n') {
             at++;
@@ -24,7 +24,7 @@ const char *c_read_line(const char *at, bool digit_separators, struct strbuf *co
                 strbuf_putc(code, *at++);
             else if (*at == quote)
                 quote = 0;
-            else if (!quote && !in_number && is_one_of(*at, "\"'"))
+            else if (!quote && !in_number && (*at == '"' || *at == '\''))
                 quote = *at;
             strbuf_putc(code, *at);
         }
@@ -73,4 +73,35 @@ bool c_line_declares(const char *code, const char *name)
             return true;
     }
     return false;
+}
+
+const char *c_after_word(const char *text, const char *word)
+{
+    if (!text)
+        return NULL;
+    text += strspn(text, " \t");
+    size_t length = identifier_length(text);
+    if (length != strlen(word) || strncmp(text, word, length) != 0)
+        return NULL;
+    return text + length + strspn(text + length, " \t");
+}
+
+const char *c_line_directive(const char *line)
+{
+    static const char *const MARKS[] = {"#", "%:", "?\?="};
+    line += strspn(line, " \t");
+    for (size_t k = 0; k < COUNT_OF(MARKS); k++)
+        if (strncmp(line, MARKS[k], strlen(MARKS[k])) == 0)
+            return line + strlen(MARKS[k]);
+    return NULL;
+}
+
+void c_note_words(const char *line, struct table *words)
+{
+    while (*line) {
+        size_t length = identifier_length(line);
+        if (length)
+            table_put(words, hash_of(line, length), 0);
+        line += length ? length : 1;
+    }
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/strbuf.h"
+#include "base/table.h"
 
 /*
  * Puts in `code` one line as the preprocessor sees it: joined to the next at a backslash, and with
@@ -24,3 +25,12 @@ const char *c_find_word(const char *text, const char *word);
 
 /* Whether a line of C++ looks as if it declares `name`, as `int BM` or `class T` do. */
 bool c_line_declares(const char *code, const char *name);
+
+/* What follows `word` and any spaces, if the text starts with it; else NULL. It takes NULL. */
+const char *c_after_word(const char *text, const char *word);
+
+/* What follows the '#' of a directive; NULL for any other line. */
+const char *c_line_directive(const char *line);
+
+/* Adds the hash of each identifier to `words`. */
+void c_note_words(const char *line, struct table *words);

@@ -181,3 +181,21 @@ void mapping_close(struct mapping *mapping)
         munmap((void *)mapping->bytes, mapping->size);
     *mapping = (struct mapping){0};
 }
+
+json_t *hash_json(struct hash hash)
+{
+    char hex[HASH_HEX_SIZE];
+    hash_to_hex(hash, hex);
+    return json_string(hex);
+}
+
+json_t *file_hash_json(const char *path)
+{
+    struct mapping file;
+    struct error not_a_file;
+    if (!mapping_open(path, &file, &not_a_file))
+        return NULL;
+    struct hash hash = hash_of(file.bytes, file.size);
+    mapping_close(&file);
+    return hash_json(hash);
+}

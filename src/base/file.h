@@ -1,7 +1,10 @@
 /* Whole files and their paths. The caller frees every path that is returned. */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/strbuf.h"
 
 /* Appends the file to `contents`. One of more than `limit` bytes is an ERROR_INPUT. */
@@ -42,3 +45,7 @@ struct mapping {
 
 bool mapping_open(const char *path, struct mapping *mapping, struct error *error);
 void mapping_close(struct mapping *mapping);
+
+/* A new string with the hash of what a file holds; NULL if it cannot be read. */
+json_t *file_hash_json(const char *path);
+json_t *hash_json(struct hash hash);

@@ -137,7 +137,7 @@ const char *version_changed_file(struct version *now, const json_t *hashes)
     for (void *at = json_object_iter((json_t *)hashes); at && !change;
          at = json_object_iter_next((json_t *)hashes, at)) {
         char *path = path_join(now->spec->folder, json_object_iter_key(at));
-        json_t *hash = sources_hash_file(path);
+        json_t *hash = file_hash_json(path);
         if (hash && !json_equal(hash, json_object_iter_value(at)))
             change = arena_printf(&now->arena, "%s has changed", path);
         json_decref(hash);

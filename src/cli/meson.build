@@ -4,6 +4,7 @@ ktune = executable(
   'ktune',
   'batch.c',
   'check.c',
+  'compile.c',
   'console.c',
   'devices.c',
   'file_kinds.c',

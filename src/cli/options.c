@@ -12,7 +12,7 @@
 /* The options that choose a device, and those of every command that measures on one. */
 enum {
     GROUPS_DEVICE = GROUP_BACKEND | GROUP_DEVICE,
-    GROUPS_MEASURE = GROUPS_DEVICE | GROUP_SET | GROUP_MEASURE | GROUP_JSON,
+    GROUPS_MEASURE = GROUPS_DEVICE | GROUP_SET | GROUP_MEASURE | GROUP_JOBS | GROUP_JSON,
 };
 
 /* The first is the default. */
@@ -23,10 +23,11 @@ static const struct command COMMANDS[] = {
      GROUP_BACKEND | GROUP_JSON},
     {"space", "SPEC", "check a spec, and count its configurations", command_space,
      GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
+    {"compile", "SPEC...", "compile the baseline, as --set leaves it; it needs no GPU",
+     command_compile, GROUP_BACKEND | GROUP_SET | GROUP_ARCH | GROUP_JOBS | GROUP_JSON},
     {"run", "SPEC", "validate and time one configuration: the baseline, as --set leaves it",
      command_run, GROUPS_MEASURE | GROUP_RUN},
-    {"init", "KERNEL_FILE", "print a starter spec, made from a kernel's signature", command_init,
-     0},
+    {"init", "KERNEL_FILE...", "print a first spec for a kernel", command_init, GROUP_KERNEL},
     {"best", "[SPEC]", "show the winners that the database holds", command_best,
      GROUP_DB | GROUPS_DEVICE | GROUP_JSON},
     {"pick", "SPEC", "show what ships for one problem, tuned or not", command_pick,
@@ -75,8 +76,9 @@ static const struct option {
     {"--fresh", NULL, "measure again what is stored; nothing is deleted", GROUP_SEARCH, AT(fresh)},
     {"--timeout", "DURATION", "the longest that one run of the steps may take", GROUP_MEASURE,
      AT(overrides.timeout)},
-    {"--jobs", "N", "compile processes (default: one for each CPU)", GROUP_MEASURE, AT(jobs),
+    {"--jobs", "N", "compile processes (default: one for each CPU)", GROUP_JOBS, AT(jobs),
      .letter = 'j'},
+    {"--arch", "NAME", "the CUDA architecture to compile for, as sm_90", GROUP_ARCH, AT(arch)},
     {"--sanitize", NULL, "also run what would ship under the back end's race and memory checker",
      GROUP_MEASURE, AT(sanitize)},
     {"--trial", "NAME", "also run this trial, such as large, or all of them with all", GROUP_RUN,
@@ -90,6 +92,8 @@ static const struct option {
     {"--format", "NAME", "header, defines, json, csv or t4", GROUP_FORMAT, AT(format)},
     {"--name", "NAME", "the name to store a recording under; --device labels its device",
      GROUP_NAME, AT(name)},
+    {"--kernel", "NAME", "the kernel to write a spec for (default: the first)", GROUP_KERNEL,
+     AT(kernel)},
     {"--in-flight", "N", "proposals that a replay keeps out at once (default: 1)", GROUP_REPLAY,
      AT(in_flight)},
     {"--json", NULL, "print one JSON document in place of tables", GROUP_JSON, AT(json)},

@@ -18,7 +18,7 @@ struct options {
     const struct command *command; /* NULL if there are only options, such as --help */
     struct spec_texts operands, sets;
     const char *db, *backend, *device, *output, *save, *jobs, *trial;
-    const char *threshold, *junit, *format, *name, *in_flight, *shard;
+    const char *threshold, *junit, *format, *name, *in_flight, *shard, *kernel, *arch;
     struct spec_overrides overrides;
     bool fresh, sanitize, mpi, json, quiet, verbose, help, version;
     const char *command_line; /* quoted for a shell */
@@ -42,6 +42,9 @@ enum option_group {
     GROUP_REPLAY = 1 << 12,
     GROUP_RANKS = 1 << 13,
     GROUP_SHARD = 1 << 14,
+    GROUP_KERNEL = 1 << 15,
+    GROUP_JOBS = 1 << 16,
+    GROUP_ARCH = 1 << 17,
 };
 
 struct console;
@@ -49,9 +52,9 @@ struct console;
 /* Gives the exit code. */
 typedef int command_function(const struct options *options, struct console *console);
 
-command_function command_tune, command_devices, command_space, command_run, command_init,
-    command_best, command_pick, command_check, command_export, command_report, command_import,
-    command_merge, command_replay;
+command_function command_tune, command_devices, command_space, command_compile, command_run,
+    command_init, command_best, command_pick, command_check, command_export, command_report,
+    command_import, command_merge, command_replay;
 
 struct command {
     const char *name;

@@ -60,6 +60,7 @@ struct kernel {
     uint64_t max_block;                       /* threads, given what this kernel uses */
     uint64_t required_block[3];               /* 0 where the launch is free to choose */
     bool signature_known;
+    bool is_call; /* it is a host function */
     const struct kernel_parameter *parameters;
     size_t parameter_count;
 };

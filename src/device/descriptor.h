@@ -8,7 +8,9 @@
 #pragma once
 
 #include "base/data/type.h"
+#include "base/table.h"
 #include "device/info.h"
+#include "device/program.h"
 #include "device/sanitizer_tool.h"
 
 /* A language's own name for a type, where a spec has another: `stem` + width for each width. */
@@ -68,6 +70,13 @@ struct backend_descriptor {
 
     /* Whether a spec's `call` can name a host function for it, and whether it has nothing else. */
     enum { CALLS_NONE, CALLS_TOO, CALLS_ONLY } calls;
+
+    /*
+     * For FEATURE_ARCH: the `arch` of a program that gives none, or "" for the device's own.
+     * `words` has the hash of each identifier in its source.
+     */
+    const char *(*needed_arch)(struct arena *arena, const struct device_info *device,
+                               const struct program *program, const struct table *words);
 };
 
 /* The inspector's text, which follows that prelude, and the name of its kernel. */
@@ -109,7 +118,7 @@ enum { LOCAL_FILLER_BLOCK = 64 };
         inspector_prelude,                                                                         \
         local_filler,                                                                              \
         sanitizer,                                                                                 \
-        __VA_ARGS__ /* `.calls`, if it has any */                                                  \
+        __VA_ARGS__ /* the last two, if it has them */                                             \
     }
 
 /* Lists for those fields. Each gets its closing NULL. */

@@ -5,21 +5,24 @@
 /* The spec's folder lies PROGRAM_MOST_PARENTS levels down, so that ".." stays within the tree. */
 static const char RELATIVE[] = "ktune.near/", LEVEL[] = "_/", ABSOLUTE[] = "ktune.root/";
 
-void program_add_input(const struct program *program, const char *path)
-{
-    struct program_inputs *inputs = program->inputs;
-    for (size_t k = 0; inputs && k < inputs->count; k++)
-        if (strcmp(inputs->paths[k], path) == 0)
-            return;
-    if (inputs)
-        ARENA_PUSH(inputs->arena, inputs->paths, inputs->count, arena_strdup(inputs->arena, path));
-}
-
 static bool skip(const char **text, const char *start)
 {
     bool is_there = strncmp(*text, start, strlen(start)) == 0;
     *text += is_there ? strlen(start) : 0;
     return is_there;
+}
+
+void program_add_input(const struct program *program, const char *path)
+{
+    struct program_inputs *inputs = program->inputs;
+    /* It then moves with the spec. */
+    const char *rest = path;
+    path = program->origin && skip(&rest, program->origin) && skip(&rest, "/") ? rest : path;
+    for (size_t k = 0; inputs && k < inputs->count; k++)
+        if (strcmp(inputs->paths[k], path) == 0)
+            return;
+    if (inputs)
+        ARENA_PUSH(inputs->arena, inputs->paths, inputs->count, arena_strdup(inputs->arena, path));
 }
 
 const char *program_path(struct arena *arena, const char *label)
@@ -79,4 +82,21 @@ struct hash program_hash_tree(const struct program *program)
     for (size_t k = 0; k < program->folder_count; k++)
         hash_add_text(&sum, program->folders[k]);
     return sum;
+}
+
+const struct program_macro *program_macros(struct arena *arena, const struct program *program,
+                                           size_t *count)
+{
+    struct program_macro *macros = NULL;
+    *count = 0;
+    for (const char *at = program->defines ? program->defines : ""; *at; at += *at == '\n') {
+        bool is_macro = skip(&at, "#define ");
+        size_t name = strcspn(at, " \n"), line = strcspn(at, "\n"), value = name + (name < line);
+        struct program_macro macro = {arena_strndup(arena, at, name),
+                                      arena_strndup(arena, at + value, line - value)};
+        if (is_macro)
+            ARENA_PUSH(arena, macros, *count, macro);
+        at += line;
+    }
+    return macros;
 }

@@ -80,3 +80,11 @@ void program_put_labels(struct strbuf *out, const char *text);
 
 /* Of all but the main text. */
 struct hash program_hash_tree(const struct program *program);
+
+struct program_macro {
+    const char *name, *value;
+};
+
+/* Those of its `defines`, in order. */
+const struct program_macro *program_macros(struct arena *arena, const struct program *program,
+                                           size_t *count);

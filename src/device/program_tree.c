@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "device/compile_log.h"
 
 /* Written last, so that a tree that a full disk has cut short is written again. */
 static const char COMPLETE[] = "ktune.complete";
@@ -56,6 +57,8 @@ bool program_tree_compile(const struct backend *backend, struct compiler *compil
     struct strbuf said = {0};
     int home = program_tree_enter(program, scratch, error);
     bool compiled = home >= 0 && backend->compile(compiler, program, binary, &said, error);
+    if (home >= 0 && !compiled)
+        log_add_cause(&said, program);
     compiled &= home >= 0 && program_tree_leave(home, error);
     program_put_labels(log, compiled || said.length ? strbuf_text(&said) : error->message);
     strbuf_release(&said);

@@ -7,6 +7,7 @@
 #include "base/strbuf.h"
 #include "base/table.h"
 #include "base/utf8.h"
+#include "device/compile_log.h"
 #include "output/result.h"
 #include "store/read.h"
 
@@ -20,18 +21,6 @@ struct grouping {
     struct table known;
     struct strbuf excerpt, pattern;
 };
-
-/* "error:" or "error #20:", unlike "1 error generated" or a quoted line that uses `max_error`. */
-static bool reports_error(const char *line, size_t length)
-{
-    for (size_t k = 0; k + 5 < length; k++)
-        if (strncasecmp(line + k, "error", 5) == 0 && (k == 0 || !is_word_part(line[k - 1]))) {
-            const char *after = line + k + 5 + strspn(line + k + 5, " ");
-            if (*after == ':' || *after == '#')
-                return true;
-        }
-    return false;
-}
 
 static void add_line(struct strbuf *out, const char *line, size_t length)
 {
@@ -49,7 +38,7 @@ static void add_lines(struct strbuf *out, const char *message, bool only_errors)
         size_t length = strcspn(message, "\r\n");
         if (!length)
             return;
-        if (!only_errors || reports_error(message, length)) {
+        if (!only_errors || log_find_error(message) == message) {
             add_line(out, message, length);
             taken++;
         }

@@ -101,6 +101,7 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
     for (size_t k = 0; k < count; k++) {
         measurements[k].id = ++last;
         add_row(&batch, &measurements[k]);
+        inputs_note(database, run, revision, measurements[k].inputs);
         if (measurements[k].is_tried && measurements[k].status == STATUS_OK)
             verdict_add_trials(store, revision, measurements[k].config, measurements[k].trials);
         if (measurements[k].phase != PHASE_CHECK)

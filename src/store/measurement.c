@@ -7,6 +7,7 @@ void measurement_release(struct measurement *measurement)
 {
     config_release(measurement->config);
     json_decref(measurement->observed);
+    json_decref(measurement->inputs);
     json_decref(measurement->metrics);
     json_decref(measurement->costs);
     free(measurement->message);

@@ -28,6 +28,9 @@ struct measurement {
     struct sample *samples;
     size_t sample_count;
     json_t *observed; /* what the device told, such as max_error, by name; or NULL */
+    /* Files that its compilers read and its sources lack, with their hashes; NULL in a stored row.
+     */
+    json_t *inputs;
 
     bool needs_trials; /* before it may ship: false if imported, told, or from before format 2 */
     bool is_tried;     /* its configuration has passed the trials; see store/verdict.h */

@@ -7,6 +7,7 @@ core_sources += files(
   'database.c',
   'encode.c',
   'front.c',
+  'inputs.c',
   'journal.c',
   'measurement.c',
   'merge.c',

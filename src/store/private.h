@@ -14,6 +14,9 @@ struct store {
     struct table viewed_columns; /* this and the next are for columns_update_view() */
     int64_t *unsettled_names;
     size_t unsettled_count;
+    struct hash *keys; /* what inputs_find_key() has given */
+    size_t key_count;
+    struct table key_places;
 };
 
 /* As database_commit(), and forgets what a rollback undoes. */
@@ -73,3 +76,18 @@ void columns_update_view(struct store *store, int64_t revision);
 
 /* Also drops the columns that no shown revision has any more. */
 void columns_settle_views(struct store *store);
+
+/* Both add the row if it is not there, and so belong within a transaction. */
+int64_t revision_find_target(struct database *database, const struct store_revision *revision);
+int64_t revision_add_content(struct database *database, const char *bytes, size_t size);
+
+/* The revision's own key, unless an input of its compiles has changed. See inputs.c. */
+struct hash inputs_find_key(struct store *store, const struct store_revision *revision);
+
+/* A new object: the revision's `files`, and the inputs that are known for the one of that key. */
+json_t *inputs_list_all(struct database *database, struct hash key,
+                        const struct store_revision *revision);
+int64_t inputs_add_content(struct database *database, const json_t *files); /* 0 for none */
+
+/* Adds a measurement's inputs to the files of a run's build. */
+void inputs_note(struct database *database, int64_t run, int64_t revision, const json_t *inputs);

@@ -38,7 +38,7 @@ static json_t *device_json(const struct device_info *info)
 }
 
 /* An update that changes nothing is how an upsert returns the id of a row that exists. */
-static int64_t find_or_add_target(struct database *database, const struct store_revision *revision)
+int64_t revision_find_target(struct database *database, const struct store_revision *revision)
 {
     int64_t name = database_run(database,
                                 "INSERT INTO kt_name (name) VALUES (?)"
@@ -56,24 +56,24 @@ static int64_t find_or_add_target(struct database *database, const struct store_
              SQL_TEXT(shape.text), SQL_HASH(problem_key), SQL_JSON(revision->problem)));
 }
 
-static int64_t find_or_add(struct database *database, const struct store_revision *revision)
+static int64_t find_or_add(struct database *database, struct hash key,
+                           const struct store_revision *revision)
 {
-    int64_t target = find_or_add_target(database, revision);
+    int64_t target = revision_find_target(database, revision);
     json_t *device = device_json(revision->device_info);
     int64_t id = database_run(
         database,
         "INSERT INTO kt_revision (target_id, key, device_info, objective, maximize, objectives,"
         " scoring, reference) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, zeroblob(16)))"
         " ON CONFLICT (target_id, key) DO UPDATE SET key = key RETURNING id",
-        WITH(SQL_INTEGER(target), SQL_HASH(revision->key), SQL_JSON(device),
-             SQL_TEXT(objective_of(revision)), SQL_INTEGER(revision->objective.maximize),
-             SQL_JSON(revision->objective.all), SQL_HASH(revision->objective.digest),
-             SQL_HASH(revision->reference)));
+        WITH(SQL_INTEGER(target), SQL_HASH(key), SQL_JSON(device), SQL_TEXT(objective_of(revision)),
+             SQL_INTEGER(revision->objective.maximize), SQL_JSON(revision->objective.all),
+             SQL_HASH(revision->objective.digest), SQL_HASH(revision->reference)));
     json_decref(device);
     return id;
 }
 
-static int64_t add_content(struct database *database, const char *bytes, size_t size)
+int64_t revision_add_content(struct database *database, const char *bytes, size_t size)
 {
     struct hash key = hash_of(bytes, size);
     int64_t content =
@@ -91,24 +91,22 @@ static struct binding path_binding(const char *path)
 
 static void add_source(struct database *database, int64_t build, const struct snapshot_file *file)
 {
-    int64_t content = add_content(database, file->text, file->size);
+    int64_t content = revision_add_content(database, file->text, file->size);
     database_run(database,
                  "INSERT OR IGNORE INTO kt_source (build_id, path, content_id) VALUES (?, ?, ?)",
                  WITH(SQL_INTEGER(build), path_binding(file->path), SQL_INTEGER(content)));
 }
 
 /* A run's first build of a revision stands. */
-static void add_build(struct store *store, int64_t run, int64_t id,
+static void add_build(struct store *store, int64_t run, int64_t id, struct hash key,
                       const struct store_revision *revision)
 {
     struct database *database = store->database;
     char *file =
         revision->spec_path && !revision->is_restored ? path_real(revision->spec_path) : NULL;
     char *route = file ? path_route(store->database->file, file) : NULL;
-    struct strbuf files = {0};
-    if (json_object_size(revision->files))
-        encode_json(&files, revision->files);
-    int64_t content = files.length ? add_content(database, files.data, files.length) : 0;
+    json_t *files = inputs_list_all(database, key, revision);
+    int64_t content = inputs_add_content(database, files);
     int64_t build = database_run(
         database,
         "INSERT OR IGNORE INTO kt_build (revision_id, run_id, spec_path, overrides, spec_route,"
@@ -119,7 +117,7 @@ static void add_build(struct store *store, int64_t run, int64_t id,
              SQL_INTEGER(content)));
     for (size_t k = 0; build && revision->sources && k < revision->sources->count; k++)
         add_source(database, build, revision->sources->files[k]);
-    strbuf_release(&files);
+    json_decref(files);
     free(route);
     free(file);
 }
@@ -198,8 +196,9 @@ bool store_begin_revision(struct store *store, int64_t run, const struct store_r
 {
     struct database *database = store->database;
     database_begin(database);
-    *id = find_or_add(database, revision);
-    add_build(store, run, *id, revision);
+    struct hash key = inputs_find_key(store, revision);
+    *id = find_or_add(database, key, revision);
+    add_build(store, run, *id, key, revision);
     if (!revision->is_check) {
         show(database, *id, revision);
         update(store, *id, revision);

@@ -52,6 +52,7 @@ static bool open_for_reading(struct database *database, struct error *error)
 
 static void store_free(struct store *store)
 {
+    table_release(&store->key_places);
     table_release(&store->scorer_places);
     table_release(&store->viewed_columns);
     table_release(&store->known_columns);

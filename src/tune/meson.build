@@ -1,5 +1,6 @@
 core_sources += files(
   'command_text.c',
+  'compile_only.c',
   'device_health.c',
   'devices.c',
   'driver.c',

@@ -1,40 +1,20 @@
-/* Compiles with NVRTC. */
+/*
+ * Compiles with NVRTC, which is fast, and with nvcc where NVRTC cannot serve. Nobody says which is
+ * needed: the log of each attempt that fails shows what to try next.
+ */
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/table.h"
-#include "device/cuda/driver.h"
+#include "device/compile_log.h"
+#include "device/cuda/arch.h"
+#include "device/cuda/build.h"
+#include "device/cuda/image_parameters.h"
 #include "device/cuda/prelude.h"
 #include "device/package.h"
+#include "device/program_tree.h"
 
-struct compiler {
-    struct cuda_toolkit toolkit;
-    int version; /* as in CUDA_VERSION: 12090 is 12.9 */
-    struct arena arena;
-    const char *arch;
-    const char **includes;
-    size_t include_count;
-    struct table not_minimal; /* sources that have needed what -minimal leaves out */
-};
-
-/* Something to be looked up in the program. An optional one is dropped if it does not compile. */
-struct expression {
-    const char *text;
-    bool optional, dropped;
-};
-
-struct build {
-    struct compiler *compiler;
-    const struct program *program;
-    struct arena arena;
-    struct strbuf source;
-    struct hash files;
-    struct expression *entries, *probes, *symbols; /* consecutive parts of one array */
-    size_t expression_count;
-    bool minimal;
-    nvrtcProgram handle;
-    const char *log;
-};
+/* CuTe needs 300 MB, which is more than NVRTC's default. Only what is used takes memory. */
+enum { PRECOMPILED_HEAP = 1 << 30 };
 
 struct compiler *cuda_open_compiler(const struct device_info *target, struct error *error)
 {
@@ -46,6 +26,8 @@ struct compiler *cuda_open_compiler(const struct device_info *target, struct err
         return NULL;
     }
     compiler->version = 1000 * compiler->toolkit.major + 10 * compiler->toolkit.minor;
+    if (compiler->toolkit.nvrtcSetPCHHeapSize)
+        compiler->toolkit.nvrtcSetPCHHeapSize(PRECOMPILED_HEAP);
     compiler->arch = cuda_toolkit_target(&compiler->toolkit, &compiler->arena, target->arch);
     compiler->includes =
         cuda_toolkit_includes(&compiler->toolkit, &compiler->arena, &compiler->include_count);
@@ -56,27 +38,25 @@ void cuda_close_compiler(struct compiler *compiler)
 {
     if (!compiler)
         return;
-    table_release(&compiler->not_minimal);
+    table_release(&compiler->sources);
+    table_release(&compiler->precompiled);
     arena_release(&compiler->arena);
     free(compiler);
 }
 
-/* Macros come as #define lines, since -DT=4 would reach into NVRTC's own header. */
-static bool write_source(struct build *build, struct error *error)
+static bool mentions(const struct program *program, const char *text)
 {
-    const struct program *program = build->program;
-    cuda_prelude_write(&build->source);
-    strbuf_printf(&build->source, "%s\n#line 1 \"%s\"\n", program->defines ? program->defines : "",
-                  program->files[0].name);
     for (size_t k = 0; k < program->file_count; k++)
-        hash_add_text(&build->files, program->files[k].text);
-    strbuf_puts(&build->source, program->files[0].text);
-    return error;
+        if (strstr(program->files[k].text, text))
+            return true;
+    return false;
 }
 
 static void list_expressions(struct build *build)
 {
     const struct program *program = build->program;
+    if (program->call_count)
+        return;
     build->expression_count = 2 * program->entry_count + program->symbol_count;
     build->entries = arena_alloc(&build->arena, build->expression_count, sizeof *build->entries);
     build->probes = build->entries + program->entry_count;
@@ -91,187 +71,243 @@ static void list_expressions(struct build *build)
         build->symbols[k] = (struct expression){
             .text = arena_printf(&build->arena, "&%s", name),
             .optional = true,
-            .dropped = !scope && false,
+            .dropped = !mentions(program, scope ? scope + 1 : name),
         };
     }
 }
 
-static bool user_gives_arch(const struct program *program)
+/* NULL if the options give it. */
+static const char *choose_arch(struct build *build)
 {
-    for (size_t k = 0; k < program->option_count; k++)
-        if (strncmp(program->options[k], "-arch", strlen("-arch")) == 0 ||
-            strncmp(program->options[k], "--gpu-architecture", strlen("--gpu-architecture")) == 0)
-            return true;
-    return false;
-}
-
-static const char **list_options(struct build *build, size_t *count)
-{
-    const struct compiler *compiler = build->compiler;
     const struct program *program = build->program;
-    struct arena *arena = &build->arena;
-    const char **options = NULL;
-    const char *arch = program->arch && *program->arch ? program->arch : compiler->arch;
-    if (!user_gives_arch(program))
-        ARENA_PUSH(arena, options, *count, arena_printf(arena, "--gpu-architecture=%s", arch));
-    /* The cache would start the driver. */
-    if (compiler->version >= 12090)
-        ARENA_PUSH(arena, options, *count, "--no-cache");
-    /* Without this, host declarations are errors, such as those of CUtensorMap in <cuda.h>. */
-    ARENA_PUSH(arena, options, *count, "--device-as-default-execution-space");
-    if (build->minimal)
-        ARENA_PUSH(arena, options, *count, "--minimal");
-    for (size_t k = 0; k < program->option_count; k++)
-        ARENA_PUSH(arena, options, *count, program->options[k]);
-    for (size_t k = 0; k < program->folder_count; k++)
-        ARENA_PUSH(arena, options, *count, arena_printf(arena, "-I%s", program->folders[k]));
-    for (size_t k = 0; k < compiler->include_count; k++)
-        ARENA_PUSH(arena, options, *count, compiler->includes[k]);
-    return options;
+    const char *own = build->compiler->arch, *given = program->arch ? program->arch : "";
+    bool lacks_device = strncmp(own, "compute_", strlen("compute_")) == 0;
+    if (cuda_options_give_arch(program) || (!*given && !*own))
+        return NULL;
+    /* A toolkit that is older than the device can only make PTX for it. */
+    if (*given && !(lacks_device && strncmp(given, "sm_", strlen("sm_")) == 0))
+        return given;
+    return arena_printf(&build->arena, "%s%s", own, build->approach.is_specific ? "a" : "");
 }
 
-static nvrtcResult attempt(struct build *build)
+/* Macros come as #define lines, since -DT=4 would reach into the compilers' own headers. */
+static bool attempt(struct build *build, struct error *error)
 {
-    const struct cuda_toolkit *toolkit = &build->compiler->toolkit;
-    if (build->handle)
-        toolkit->nvrtcDestroyProgram(&build->handle);
-    nvrtcResult result = cuda_prelude_create_program(toolkit, strbuf_text(&build->source),
-                                                     build->program->files[0].name, &build->handle);
-    for (size_t k = 0; k < build->expression_count && result == NVRTC_SUCCESS; k++)
-        if (!build->entries[k].dropped)
-            result = toolkit->nvrtcAddNameExpression(build->handle, build->entries[k].text);
-    if (result != NVRTC_SUCCESS)
-        return result;
-    size_t count = 0, size = 0;
-    const char **options = list_options(build, &count);
-    result = toolkit->nvrtcCompileProgram(build->handle, (int)count, options);
-    toolkit->nvrtcGetProgramLogSize(build->handle, &size);
-    char *log = arena_alloc(&build->arena, size + 1, 1);
-    toolkit->nvrtcGetProgramLog(build->handle, log);
-    build->log = log;
-    return result;
-}
+    const struct program *written = build->program;
+    const struct program program = cuda_restore_conditions(build);
+    build->has_user_head = program.head && !build->approach.has_no_head;
+    build->head = arena_printf(&build->arena, "#include <" CUDA_PRELUDE ">\n%s",
+                               build->has_user_head ? program.head : "");
+    struct strbuf rest = {0};
+    cuda_write_macros(build, &rest);
+    strbuf_printf(&rest, "#line 1 \"%s\"\n%s", program.files[0].name,
+                  build->has_user_head ? program.tail : program.files[0].text);
+    build->rest = arena_take_text(&build->arena, &rest);
+    build->arch = choose_arch(build);
+    build->log = "";
 
-/* NVRTC appends a #pragma for each expression, and quotes the line of one that fails. */
-static bool log_blames(struct build *build, const struct expression *expression)
-{
-    return !expression->dropped &&
-           strstr(build->log,
-                  arena_printf(&build->arena, "nv_mangled_name %s\n", expression->text));
+    /* A changed tree lies beside the present one. */
+    int home = program_tree_enter(&program, "..", error);
+    build->program = &program;
+    bool ok =
+        home >= 0 && cuda_prelude_write_headers(error) &&
+        (build->approach.way == WAY_NVCC ? cuda_nvcc_attempt : cuda_nvrtc_attempt)(build, error);
+    build->program = written;
+    return home >= 0 && program_tree_leave(home, error) && ok;
 }
 
 static bool drop_blamed(struct build *build)
 {
     bool any = false;
-    for (size_t k = 0; k < build->expression_count; k++)
-        if (build->entries[k].optional && log_blames(build, &build->entries[k]))
-            any = build->entries[k].dropped = true;
+    for (struct expression *at = build->entries; at < build->entries + build->expression_count;
+         at++)
+        if (at->optional && at->is_blamed && !at->dropped)
+            any = at->dropped = true;
     return any;
 }
 
-static bool explain_failure(struct build *build, nvrtcResult result, struct error *error)
+static const char *first_error(struct build *build, const char *log)
 {
-    /* After an error in the source, a kernel may only seem to be missing. */
-    const char *first = strstr(build->log, "error");
-    const char *names = strstr(build->log, "__nv_name_map");
-    for (size_t k = 0; names && first > names && k < build->program->entry_count; k++)
-        if (log_blames(build, &build->entries[k])) {
+    const char *error = log_find_error(log);
+    return log_line(&build->arena, error ? error : "");
+}
+
+/* Then the source itself has compiled. */
+static bool fails_in_expression(struct build *build)
+{
+    const char *error = first_error(build, build->log);
+    return strstr(error, "__nv_name_map") || strstr(error, CUDA_EXPRESSION_FILE);
+}
+
+static bool lacks_a_macro(struct build *build)
+{
+    size_t count;
+    const struct program_macro *macros = program_macros(&build->arena, build->program, &count);
+    for (const char *error = log_find_error(build->log); error; error = log_next_error(error)) {
+        const char *name = log_undeclared_name(&build->arena, error);
+        for (size_t k = 0; name && k < count; k++)
+            if (strcmp(name, macros[k].name) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* Instructions such as wgmma exist only in sm_90a and its kin. */
+static bool lacks_specific_arch(const struct build *build)
+{
+    const char *own = build->compiler->arch, *chosen = build->program->arch;
+    return build->arch && !(chosen && *chosen) && !build->approach.is_specific &&
+           cuda_has_specific_arch(own) && strstr(build->log, "not supported on .target");
+}
+
+/* Whether the failure is the configuration's own, so that no other way would do better. */
+static bool is_hopeless(struct build *build)
+{
+    const char *error = first_error(build, build->log);
+    return strstr(build->log, "ptxas ") || strstr(error, "static assertion") ||
+           (build->approach.has_succeeded && strstr(error, "#error"));
+}
+
+/* Changes the approach after a failure. False if there is nothing left to try. */
+static bool adapt(struct build *build)
+{
+    struct approach *approach = &build->approach;
+    if (lacks_specific_arch(build))
+        return approach->is_specific = true;
+    if (is_hopeless(build))
+        return false;
+    if (build->has_user_head && lacks_a_macro(build))
+        return approach->has_no_head = true;
+    if (cuda_displace_macros(build))
+        return true;
+    if (fails_in_expression(build) && !build->entries[0].is_blamed && drop_blamed(build))
+        return true;
+    if (approach->way == WAY_NVCC)
+        return false;
+    const char *error = log_find_error(build->log);
+    bool lacks_header = error && log_missing_header(&build->arena, error);
+    approach->way = lacks_header ? WAY_NVCC : approach->way + 1;
+    return true;
+}
+
+/*
+ * nvcc has the last word on a source. But it may not be there, or may stumble first over what only
+ * NVRTC accepts, such as one of its options.
+ */
+static const char *choose_log(struct build *build, const char *of_nvrtc, bool has_nvcc)
+{
+    const char *error = strstr(first_error(build, of_nvrtc), "): ");
+    if (!has_nvcc)
+        return arena_printf(&build->arena, "%s\nnote: %s\n", of_nvrtc, build->log);
+    return *of_nvrtc && (!log_find_error(build->log) || (error && strstr(build->log, error)))
+               ? of_nvrtc
+               : build->log;
+}
+
+static bool run_compilers(struct build *build, struct error *error)
+{
+    const char *of_nvrtc = "";
+    bool ok;
+    while (!(ok = attempt(build, error)) && error->kind != ERROR_MACHINE) {
+        if (build->approach.way != WAY_NVCC)
+            of_nvrtc = build->log;
+        if (!adapt(build))
+            break;
+    }
+    if (ok)
+        return true;
+    for (size_t k = 0; fails_in_expression(build) && k < build->program->entry_count; k++)
+        if (build->entries[k].is_blamed) {
             error_format(error, ERROR_REFUSED, "the program has no kernel named %s",
                          build->entries[k].text);
-            build->log = arena_printf(&build->arena, "%s\n%s", error->message, build->log);
+            build->log = arena_printf(&build->arena, "error: %s\n%s", error->message, build->log);
             return false;
         }
-    return error_set(
-        error, result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE ? ERROR_MACHINE : ERROR_REFUSED,
-        "cannot compile the program (%s)", build->compiler->toolkit.nvrtcGetErrorString(result));
-}
-
-static bool run_compiler(struct build *build, struct error *error)
-{
-    struct compiler *compiler = build->compiler;
-    bool tried_minimal =
-        compiler->version >= 12040 && !table_get(&compiler->not_minimal, build->files, NULL);
-    build->minimal = tried_minimal;
-    nvrtcResult result;
-    while ((result = attempt(build)) != NVRTC_SUCCESS) {
-        /* Only an error of the front end can be cured by trying again another way. */
-        bool in_front_end = result == NVRTC_ERROR_COMPILATION && !strstr(build->log, "ptxas ");
-        if (in_front_end && build->minimal)
-            build->minimal = false;
-        else if (!in_front_end || !drop_blamed(build))
-            return explain_failure(build, result, error);
+    if (build->approach.way == WAY_NVCC && *of_nvrtc) {
+        bool has_nvcc = error->kind != ERROR_MACHINE;
+        build->log = has_nvcc ? build->log : arena_strdup(&build->arena, error->message);
+        build->log = choose_log(build, of_nvrtc, has_nvcc);
+        error->kind = ERROR_REFUSED;
     }
-    if (tried_minimal && !build->minimal)
-        table_put(&compiler->not_minimal, build->files, 0);
-    return true;
-}
-
-static const char *link_name(const struct build *build, const struct expression *expression)
-{
-    const char *name = NULL;
-    if (!expression->dropped)
-        build->compiler->toolkit.nvrtcGetLoweredName(build->handle, expression->text, &name);
-    return name;
-}
-
-/* A cubin, or PTX where the target is virtual. */
-static bool read_code(struct build *build, struct package *package, struct error *error)
-{
-    const struct cuda_toolkit *toolkit = &build->compiler->toolkit;
-    toolkit->nvrtcGetCUBINSize(build->handle, &package->code_size);
-    bool is_cubin = package->code_size > 0;
-    if (!is_cubin)
-        toolkit->nvrtcGetPTXSize(build->handle, &package->code_size);
-    if (package->code_size <= 1)
-        return error_set(error, ERROR_REFUSED, "with these options NVRTC gives no code to load");
-    char *code = arena_alloc(&build->arena, package->code_size, 1);
-    (is_cubin ? toolkit->nvrtcGetCUBIN : toolkit->nvrtcGetPTX)(build->handle, code);
-    package->code = code;
-    return true;
+    return false;
 }
 
 static bool write_binary(struct build *build, struct strbuf *binary, struct error *error)
 {
     const struct program *program = build->program;
-    struct package package = {0};
-    for (size_t k = 0; k < program->entry_count; k++) {
+    struct package package = {.code = build->code, .code_size = build->code_size};
+    for (size_t k = 0; build->entries && k < program->entry_count; k++) {
         struct package_entry entry = {.kernel.name = program->entries[k],
-                                      .link_name = link_name(build, &build->entries[k])};
+                                      .link_name = build->entries[k].link_name};
         if (!entry.link_name)
             return error_set(error, ERROR_REFUSED, "the program has no kernel named %s",
                              program->entries[k]);
-        const char *signature = link_name(build, &build->probes[k]);
-        if (signature)
-            cuda_prelude_read_signature(&build->arena, signature, &entry.kernel);
+        if (build->probes[k].link_name)
+            cuda_prelude_read_signature(&build->arena, build->probes[k].link_name, &entry.kernel);
+        cuda_find_image_parameters(&build->arena, build->ptx, entry.link_name, &entry.kernel);
         ARENA_PUSH(&build->arena, package.entries, package.entry_count, entry);
     }
-    for (size_t k = 0; k < program->symbol_count; k++) {
-        struct package_symbol symbol = {program->symbols[k], link_name(build, &build->symbols[k])};
+    for (size_t k = 0; build->entries && k < program->symbol_count; k++) {
+        struct package_symbol symbol = {program->symbols[k], build->symbols[k].link_name};
         if (symbol.link_name)
             ARENA_PUSH(&build->arena, package.symbols, package.symbol_count, symbol);
     }
-    if (!read_code(build, &package, error))
-        return false;
     package_write(&package, binary);
     return true;
+}
+
+/* The libraries that a head includes need all declarations, which are then precompiled too. */
+static enum way first_way(const struct build *build)
+{
+    const struct compiler *compiler = build->compiler;
+    if (build->program->call_count)
+        return WAY_NVCC;
+    bool precompiles = build->program->head && compiler->toolkit.nvrtcSetPCHHeapSize;
+    return compiler->version >= 12040 && !precompiles ? WAY_MINIMAL : WAY_NVRTC;
+}
+
+/* The approach that last worked for these files, in a copy that the build may change. */
+static struct approach recall(struct build *build, struct hash source)
+{
+    const struct compiler *compiler = build->compiler;
+    size_t index;
+    if (!table_get(&compiler->sources, source, &index))
+        return (struct approach){.way = first_way(build)};
+    struct approach known = compiler->approaches[index], copy = known;
+    copy.displaced = NULL;
+    copy.displaced_count = 0;
+    for (size_t k = 0; k < known.displaced_count; k++)
+        ARENA_PUSH(&build->arena, copy.displaced, copy.displaced_count, known.displaced[k]);
+    return copy;
+}
+
+static void remember(struct compiler *compiler, struct hash source, struct approach approach)
+{
+    approach.has_succeeded = true;
+    approach.displaced = arena_copy(&compiler->arena, approach.displaced,
+                                    approach.displaced_count * sizeof *approach.displaced);
+    for (size_t k = 0; k < approach.displaced_count; k++)
+        approach.displaced[k].name = arena_strdup(&compiler->arena, approach.displaced[k].name);
+    table_put(&compiler->sources, source, compiler->approach_count);
+    ARENA_PUSH(&compiler->arena, compiler->approaches, compiler->approach_count, approach);
 }
 
 bool cuda_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
                   struct strbuf *log, struct error *error)
 {
     struct build build = {.compiler = compiler, .program = program, .log = ""};
-    bool built = write_source(&build, error);
-    if (built) {
-        list_expressions(&build);
-        built = run_compiler(&build, error);
-    }
+    struct hash source = program_hash_tree(program);
+    hash_add_text(&source, program->files[0].text);
+    hash_add_number(&source, program->call_count > 0);
+    build.approach = recall(&build, source);
+    list_expressions(&build);
+    bool built = run_compilers(&build, error);
     bool done = built && write_binary(&build, binary, error);
+    if (done)
+        remember(compiler, source, build.approach);
     if (!done && (built || !*build.log))
         strbuf_printf(log, "%s\n", error->message);
     strbuf_puts(log, build.log);
-    if (build.handle)
-        build.compiler->toolkit.nvrtcDestroyProgram(&build.handle);
-    strbuf_release(&build.source);
     arena_release(&build.arena);
     return done;
 }

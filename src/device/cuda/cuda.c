@@ -40,6 +40,7 @@ static void close_device(struct device *device)
         driver->cuMemFreeHost(device->gate.word);
     free(device->events);
     free(device->ended);
+    free(device->pauses);
     free(device->spans);
     if (device->borrowed)
         driver->cuCtxPopCurrent(&(CUcontext){NULL});

@@ -1,4 +1,5 @@
 #include "device/descriptor.h"
+#include "device/cuda/arch.h"
 
 extern const struct sanitizer_tool cuda_sanitizer;
 
@@ -31,14 +32,14 @@ static const char LOCAL_FILLER[] =
     "        ((volatile unsigned *)words)[k] = word;\n"
     "}\n";
 
-DEFINE_DESCRIPTOR(cuda, .title = "CUDA",
-                  .build_needs = "the headers of CUDA 11.8 or later (set CUDA_HOME to the toolkit)",
-                  .is_for_tests = false, .languages = LANGUAGES(&cuda_language),
-                  .layout = LAYOUT_CUDA,
-                  .features = FEATURE_LOCAL_ARGUMENTS | FEATURE_DYNAMIC_SHARED | FEATURE_SYMBOLS |
-                              FEATURE_ARCH | FEATURE_TEMPLATES | FEATURE_DOUBLE | FEATURE_COUNTERS,
-                  .has_local_parameters = false, .option_variables = NO_WORDS,
-                  .folder_variables = NO_WORDS,
-                  .empty_kernel = "extern \"C\" __global__ void empty() {}\n",
-                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
-                  .sanitizer = &cuda_sanitizer);
+DEFINE_DESCRIPTOR(
+    cuda, .title = "CUDA",
+    .build_needs = "the headers of CUDA 11.8 or later (set CUDA_HOME to the toolkit)",
+    .is_for_tests = false, .languages = LANGUAGES(&cuda_language), .layout = LAYOUT_CUDA,
+    .features = FEATURE_LOCAL_ARGUMENTS | FEATURE_DYNAMIC_SHARED | FEATURE_SYMBOLS | FEATURE_ARCH |
+                FEATURE_TEMPLATES | FEATURE_DOUBLE | FEATURE_COUNTERS,
+    .has_local_parameters = false,
+    .option_variables = WORDS("NVCC", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
+    .folder_variables = NO_WORDS, .empty_kernel = "extern \"C\" __global__ void empty() {}\n",
+    .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
+    .sanitizer = &cuda_sanitizer, .calls = CALLS_TOO, .needed_arch = cuda_needed_arch);

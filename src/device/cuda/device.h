@@ -8,12 +8,20 @@
 
 struct cuda_span {
     CUevent start, end;
+    size_t pauses_before_start, pauses_before_end;
+};
+
+/* The time of a host function's call. Spans leave all of it out but `busy_ms`. */
+struct cuda_pause {
+    CUevent start, end;
+    double busy_ms;
 };
 
 struct cuda_queue {
     CUstream stream; /* made on first use */
     bool behind_gate;
-    CUevent span_start;
+    CUevent span_start; /* NULL unless a span is open */
+    size_t pauses_before_span;
 };
 
 /* A kernel that spins until the host writes its ticket to a word that both can see. */
@@ -48,6 +56,8 @@ struct device {
     size_t event_count, events_used;
     struct cuda_span *ended;
     size_t ended_count;
+    struct cuda_pause *pauses;
+    size_t pause_count;
     struct span *spans;
 };
 
@@ -92,3 +102,9 @@ void cuda_queues_open_gate(struct device *device);
 
 /* Opens the gate and waits for every queue. The spans stay. */
 bool cuda_queues_drain(struct device *device, struct error *error);
+
+/* The first waits for every queue. After the second, commands are held back again. */
+bool cuda_queues_begin_pause(struct device *device, unsigned queue, struct cuda_pause *pause,
+                             struct error *error);
+bool cuda_queues_end_pause(struct device *device, unsigned queue, struct cuda_pause pause,
+                           struct error *error);

@@ -1,5 +1,6 @@
-# This needs no vendor header, and so is tested everywhere.
+# These need no vendor header, and so are tested everywhere.
 device_sources += files('image_parameters.c')
+core_sources += files('arch.c')
 
 if get_option('cuda').disabled()
   subdir_done()
@@ -33,19 +34,25 @@ if is_disabler(cuda_headers)
 endif
 
 device_sources += files(
+  'activity.c',
   'borrowing.c',
+  'calls.c',
   'compiler.c',
   'cuda.c',
+  'displaced_macros.c',
   'driver.c',
   'image.c',
   'launch.c',
   'list.c',
   'memory.c',
   'module.c',
+  'nvcc.c',
+  'nvrtc.c',
   'prelude.c',
   'queues.c',
   'toolkit.c',
 )
+device_sources += embed.process('headers.txt')
 device_dependencies += cuda_headers
 backend_is_built = true
 backend_is_in_library = true

@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
+
+extern const char embedded_headers_txt[];
+
 /* A parameter's code is twice that of its element, plus 1 for a pointer. */
 static const struct {
     enum number number;
@@ -90,7 +94,7 @@ static void write_kinds(struct strbuf *source)
 }
 
 /* CUDA 13 deprecates double4 and its like, with the warning 1444. */
-void cuda_prelude_write(struct strbuf *source)
+static void write_prelude(struct strbuf *source)
 {
     strbuf_puts(source, "#if __cplusplus >= 201103L\n"
                         "#pragma nv_diagnostic push\n#pragma nv_diag_suppress 1444\n");
@@ -122,48 +126,33 @@ void cuda_prelude_read_signature(struct arena *arena, const char *mangled, struc
     kernel->parameter_count = count;
 }
 
-static const char STDINT[] =
-    "#pragma once\n"
-    "typedef signed char int8_t; typedef unsigned char uint8_t;\n"
-    "typedef short int16_t; typedef unsigned short uint16_t;\n"
-    "typedef int int32_t; typedef unsigned uint32_t;\n"
-    "typedef long long int64_t; typedef unsigned long long uint64_t;\n"
-    "typedef long long intptr_t; typedef unsigned long long uintptr_t;\n"
-    "namespace std {\n"
-    "using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intptr_t;\n"
-    "using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t;\n"
-    "}\n";
-
-static const char FLOAT[] = "#ifndef FLT_MAX\n"
-                            "#define FLT_MAX 3.40282347e+38f\n"
-                            "#define FLT_MIN 1.17549435e-38f\n"
-                            "#define FLT_EPSILON 1.19209290e-07f\n"
-                            "#define DBL_MAX 1.7976931348623157e+308\n"
-                            "#define DBL_MIN 2.2250738585072014e-308\n"
-                            "#define DBL_EPSILON 2.2204460492503131e-16\n"
-                            "#endif\n";
-
-/* NVRTC has the functions of the empty ones built in. */
-static const struct {
-    const char *c_name, *cpp_name, *text;
-} HEADERS[] = {
-    {"assert.h", "cassert", ""},
-    {"float.h", "cfloat", FLOAT},
-    {"limits.h", "climits", "#include <cuda/std/climits>\n"},
-    {"math.h", "cmath", ""},
-    {"stddef.h", "cstddef", ""},
-    {"stdint.h", "cstdint", STDINT},
-    {"stdio.h", "cstdio", ""},
-    {"stdlib.h", "cstdlib", ""},
-};
-
-nvrtcResult cuda_prelude_create_program(const struct cuda_toolkit *toolkit, const char *source,
-                                        const char *name, nvrtcProgram *program)
+static bool write_header(const char *path, const char *text, size_t length, struct error *error)
 {
-    const char *names[2 * COUNT_OF(HEADERS)], *texts[COUNT_OF(names)];
-    for (size_t k = 0; k < COUNT_OF(names); k++) {
-        names[k] = k % 2 ? HEADERS[k / 2].cpp_name : HEADERS[k / 2].c_name;
-        texts[k] = HEADERS[k / 2].text;
+    char *folder = path_folder(path);
+    bool ok = folder_make(folder, error) && file_write(path, text, length, error);
+    free(folder);
+    return ok;
+}
+
+bool cuda_prelude_write_headers(struct error *error)
+{
+    static const char MARK[] = "\n==== ", PRELUDE[] = CUDA_HEADERS_FOR_BOTH "/" CUDA_PRELUDE;
+    if (path_is_file(PRELUDE))
+        return true;
+    bool ok = true;
+    for (const char *at = strstr(embedded_headers_txt, MARK), *next; ok && at; at = next) {
+        const char *text = strchr(at += strlen(MARK), '\n') + 1;
+        next = strstr(text, MARK);
+        for (size_t length; ok && at < text; at += length + 1) {
+            length = strcspn(at, " \n");
+            char *path = xasprintf(CUDA_HEADERS "%.*s", (int)length, at);
+            ok = write_header(path, text, next ? (size_t)(next + 1 - text) : strlen(text), error);
+            free(path);
+        }
     }
-    return toolkit->nvrtcCreateProgram(program, source, name, COUNT_OF(names), texts, names);
+    struct strbuf prelude = {0};
+    write_prelude(&prelude);
+    ok = ok && write_header(PRELUDE, prelude.data, prelude.length, error);
+    strbuf_release(&prelude);
+    return ok;
 }

@@ -17,22 +17,9 @@ static void load_companions(const struct cuda_profiler *profiler, struct arena *
 bool cuda_profiler_load(struct cuda_profiler *profiler, int driver_major, struct error *error)
 {
     static const struct library_symbol SYMBOLS[] = {CUPTI_FUNCTIONS(REQUIRED)};
-    struct cuda_toolkit toolkit;
-    if (!cuda_toolkit_load(&toolkit, driver_major, error))
-        return false;
     struct arena arena = {0};
-    const char *folder = library_folder(&arena, &toolkit.nvrtcVersion);
-    const char *name = arena_printf(&arena, "libcupti.so.%d", toolkit.major);
-    /* Beside NVRTC, among a toolkit's extras, or in Python's CUDA 12 packages. */
-    const char *files[] = {
-        arena_printf(&arena, "%s/%s", folder, name),
-        arena_printf(&arena, "%s/../extras/CUPTI/lib64/%s", folder, name),
-        arena_printf(&arena, "%s/../../../extras/CUPTI/lib64/%s", folder, name),
-        arena_printf(&arena, "%s/../../cuda_cupti/lib/%s", folder, name),
-        name,
-        NULL,
-    };
-    bool loaded = library_load(files, SYMBOLS, COUNT_OF(SYMBOLS), profiler, error);
+    bool loaded =
+        cuda_toolkit_load_cupti(driver_major, SYMBOLS, COUNT_OF(SYMBOLS), profiler, error);
     if (loaded)
         load_companions(profiler, &arena);
     arena_release(&arena);

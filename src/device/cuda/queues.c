@@ -151,6 +151,7 @@ bool cuda_begin_span(struct device *device, unsigned queue, struct error *error)
         device->launch_log->in_span[queue] = true;
         return true;
     }
+    device->queues[queue].pauses_before_span = device->pause_count;
     /* Better to change gates between spans than to open one within a span. */
     if (device->gate.held > HELD_LIMIT / 2)
         cuda_queues_open_gate(device);
@@ -164,27 +165,65 @@ bool cuda_end_span(struct device *device, unsigned queue, struct error *error)
         device->launch_log->in_span[queue] = false;
         return true;
     }
-    struct cuda_span span = {.start = device->queues[queue].span_start};
+    struct cuda_queue *own = &device->queues[queue];
+    struct cuda_span span = {own->span_start, NULL, own->pauses_before_span, device->pause_count};
+    own->span_start = NULL;
     if (!record_event(device, queue, &span.end, error))
         return false;
     ARRAY_PUSH(device->ended, device->ended_count, span);
     return true;
 }
 
+bool cuda_queues_begin_pause(struct device *device, unsigned queue, struct cuda_pause *pause,
+                             struct error *error)
+{
+    for (unsigned other = 0; other < QUEUE_COUNT; other++)
+        if (!cuda_wait_for(device, queue, other, error))
+            return false;
+    return record_event(device, queue, &pause->start, error) && cuda_queues_drain(device, error);
+}
+
+bool cuda_queues_end_pause(struct device *device, unsigned queue, struct cuda_pause pause,
+                           struct error *error)
+{
+    if (!shut_gate(device, queue, error) || !record_event(device, queue, &pause.end, error))
+        return false;
+    ARRAY_PUSH(device->pauses, device->pause_count, pause);
+    return true;
+}
+
+/* The time between two events, with the pauses from `first` up to `last` that lie between them. */
+static CUresult read_time(const struct device *device, CUevent start, CUevent end, size_t first,
+                          size_t last, double *time)
+{
+    CUresult result = CUDA_SUCCESS;
+    *time = 0;
+    for (size_t k = first; !result && k <= last; k++) {
+        float part = 0;
+        result = device->driver.cuEventElapsedTime(&part, start,
+                                                   k < last ? device->pauses[k].start : end);
+        *time += part + (k < last ? device->pauses[k].busy_ms : 0);
+        start = k < last ? device->pauses[k].end : start;
+    }
+    return result;
+}
+
 /* A length is asked for by itself, since the difference of two late floats would be coarse. */
 static CUresult read_spans(struct device *device)
 {
-    const struct cuda_driver *driver = &device->driver;
     device->spans = xrealloc(device->spans, device->ended_count + 1, sizeof *device->spans);
     for (size_t k = 0; k < device->ended_count; k++) {
         struct cuda_span span = device->ended[k];
-        float start = 0, length = 0;
-        CUresult result = driver->cuEventElapsedTime(&length, span.start, span.end);
-        if (!result && k > 0)
-            result = driver->cuEventElapsedTime(&start, device->ended[0].start, span.start);
+        struct cuda_span first = device->ended[0];
+        double start = 0, length;
+        CUresult result = read_time(device, span.start, span.end, span.pauses_before_start,
+                                    span.pauses_before_end, &length);
+        if (!result && k > 0 && span.pauses_before_start >= first.pauses_before_start)
+            result = read_time(device, first.start, span.start, first.pauses_before_start,
+                               span.pauses_before_start, &start);
         if (result)
             return result;
-        device->spans[k] = (struct span){start, (double)start + length};
+        device->spans[k] = (struct span){start, start + length};
     }
     spans_rebase(device->spans, device->ended_count);
     return CUDA_SUCCESS;
@@ -197,6 +236,8 @@ bool cuda_finish(struct device *device, const struct span **spans, size_t *count
                 check(device, read_spans(device), "read the device's clock", error);
     *spans = device->spans;
     *count = done ? device->ended_count : 0;
-    device->ended_count = device->events_used = 0;
+    device->ended_count = device->pause_count = device->events_used = 0;
+    for (int k = 0; k < QUEUE_COUNT; k++)
+        device->queues[k].span_start = NULL;
     return done;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define REQUIRED(function) LIBRARY_REQUIRED(struct cuda_toolkit, function)
+#define OPTIONAL(function) LIBRARY_OPTIONAL(struct cuda_toolkit, function)
 
 enum { OLDEST_MAJOR = 11, NEWEST_KNOWN_MAJOR = 13 };
 
@@ -34,7 +35,8 @@ static const char **candidate_files(struct arena *arena, int newest)
 
 bool cuda_toolkit_load(struct cuda_toolkit *toolkit, int driver_major, struct error *error)
 {
-    static const struct library_symbol SYMBOLS[] = {NVRTC_FUNCTIONS(REQUIRED)};
+    static const struct library_symbol SYMBOLS[] = {NVRTC_FUNCTIONS(REQUIRED)
+                                                        OPTIONAL(nvrtcSetPCHHeapSize)};
     struct arena arena = {0};
     int newest = driver_major >= OLDEST_MAJOR ? driver_major : NEWEST_KNOWN_MAJOR;
     bool loaded =
@@ -54,6 +56,47 @@ bool cuda_toolkit_load(struct cuda_toolkit *toolkit, int driver_major, struct er
     }
     arena_release(&arena);
     return loaded;
+}
+
+bool cuda_toolkit_load_cupti(int driver_major, const struct library_symbol *symbols, size_t count,
+                             void *functions, struct error *error)
+{
+    struct cuda_toolkit toolkit;
+    if (!cuda_toolkit_load(&toolkit, driver_major, error))
+        return false;
+    struct arena arena = {0};
+    const char *folder = library_folder(&arena, &toolkit.nvrtcVersion);
+    const char *name = arena_printf(&arena, "libcupti.so.%d", toolkit.major);
+    /* Beside NVRTC, among a toolkit's extras, or in Python's CUDA 12 packages. */
+    const char *files[] = {
+        arena_printf(&arena, "%s/%s", folder, name),
+        arena_printf(&arena, "%s/../extras/CUPTI/lib64/%s", folder, name),
+        arena_printf(&arena, "%s/../../../extras/CUPTI/lib64/%s", folder, name),
+        arena_printf(&arena, "%s/../../cuda_cupti/lib/%s", folder, name),
+        name,
+        NULL,
+    };
+    bool loaded = library_load(files, symbols, count, functions, error);
+    arena_release(&arena);
+    return loaded;
+}
+
+const char *cuda_toolkit_folder(const struct cuda_toolkit *toolkit, struct arena *arena)
+{
+    return library_folder(arena, &toolkit->nvrtcVersion);
+}
+
+const char *cuda_toolkit_nvcc(const struct cuda_toolkit *toolkit, struct arena *arena)
+{
+    /* From targets/PLATFORM/lib/, and from lib/. */
+    static const char *const PLACES[] = {"../../../bin", "../bin"};
+    for (size_t k = 0; k < COUNT_OF(PLACES); k++) {
+        const char *path =
+            arena_printf(arena, "%s/%s/nvcc", cuda_toolkit_folder(toolkit, arena), PLACES[k]);
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return "nvcc";
 }
 
 const char **cuda_toolkit_includes(const struct cuda_toolkit *toolkit, struct arena *arena,

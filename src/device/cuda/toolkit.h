@@ -15,11 +15,22 @@
 
 struct cuda_toolkit {
     NVRTC_FUNCTIONS(LIBRARY_MEMBER)
+    nvrtcResult (*nvrtcSetPCHHeapSize)(size_t size); /* NULL before CUDA 12.8 */
     int major, minor;
 };
 
 /* The newest whose code a driver for CUDA `driver_major` can load; with 0, the newest of all. */
 bool cuda_toolkit_load(struct cuda_toolkit *toolkit, int driver_major, struct error *error);
+
+/* As library_load(), for the CUPTI of that same toolkit. */
+bool cuda_toolkit_load_cupti(int driver_major, const struct library_symbol *symbols, size_t count,
+                             void *functions, struct error *error);
+
+/* The folder of its libraries. */
+const char *cuda_toolkit_folder(const struct cuda_toolkit *toolkit, struct arena *arena);
+
+/* The path of the nvcc that was installed with it, or else just the name. */
+const char *cuda_toolkit_nvcc(const struct cuda_toolkit *toolkit, struct arena *arena);
 
 /* The -I options for its headers. */
 const char **cuda_toolkit_includes(const struct cuda_toolkit *toolkit, struct arena *arena,

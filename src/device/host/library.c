@@ -123,7 +123,8 @@ struct kernel *host_library_kernel(struct host_library *library, const char *ent
         if (strcmp(known->kernel.name, entry) == 0)
             return &known->kernel;
     struct host_kernel added = {
-        {arena_strdup(&library->arena, entry), .registers = -1, .shared_memory = -1, .spills = -1},
+        {arena_strdup(&library->arena, entry), .registers = -1, .shared_memory = -1, .spills = -1,
+         .is_call = true},
         library,
         library->kernels,
     };

@@ -151,7 +151,7 @@ static const struct opencl_type *find_type(const struct type_list *list, const c
     return NULL;
 }
 
-/* An image is a buffer whose type has no '*'. */
+/* An image or a sampler has none. */
 static struct element find_element(struct build *build, const struct kernel_parameter *parameter)
 {
     struct opencl_type type = {0};
@@ -183,6 +183,7 @@ static struct kernel_parameter describe_parameter(struct build *build, cl_kernel
         parameter.kind = PARAMETER_SCALAR;
     else
         parameter.kind = space == CL_KERNEL_ARG_ADDRESS_LOCAL ? PARAMETER_LOCAL : PARAMETER_BUFFER;
+    opencl_describe_image_parameter(&build->context->api, kernel, index, &parameter);
     parameter.element = find_element(build, &parameter);
     return parameter;
 }

@@ -122,8 +122,9 @@ bool builds_has_unread_source(const struct spec_kernel *kernel, enum backend_kin
 static bool may_reach(const struct source *source, const struct strbuf *other_text,
                       const char *name)
 {
-    return !source || source_may_mention(source, name) || strstr(strbuf_text(other_text), name) ||
-           strstr(strbuf_text(other_text), "##") || (source->pastes && other_text->length);
+    return !source || source_may_mention_here(source, name) ||
+           strstr(strbuf_text(other_text), name) || strstr(strbuf_text(other_text), "##") ||
+           (source->pastes && other_text->length);
 }
 
 static bool add_defines(struct arena *arena, const struct binding *binding, size_t index,
@@ -212,6 +213,8 @@ bool builds_describe_program(struct arena *arena, const struct binding *binding,
     }
     add_entry(arena, program, substitute(arena, binding, spec->kernels[index].entry, true));
     add_options(arena, binding, &kernel.options, program);
+    if (binding->plan)
+        source_complete_arch(arena, &kernel.source, &binding->plan->device, program);
     if (!add_defines(arena, binding, index, program, error))
         return false;
     /* A driver's own cache may go by the text alone, and so would miss an edited header. */

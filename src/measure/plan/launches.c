@@ -168,6 +168,8 @@ bool launches_describe_row(struct arena *arena, const struct problem *problem,
         struct program *program = arena_alloc(arena, 1, sizeof *program);
         if (!builds_describe_program(arena, binding, written->kernel, program, error))
             return false;
+        if (sources && device)
+            source_complete_arch(arena, &sources->kernels[written->kernel].source, device, program);
         struct described_launch launch = {written, &spec->kernels[written->kernel],
                                           program->entries[0], .program = program};
         if (!describe_launch(&describing, &launch, error))

@@ -262,9 +262,8 @@ struct macro_use mentions_find(const struct mentions *all, const struct spec *sp
 {
     size_t word = find_word(all, name);
     bool *carriers, *itself = arena_alloc(all->arena, all->word_count + 1, sizeof *itself);
-    /* A compiler's built-in headers look at reserved names and at NDEBUG. */
-    bool sees_all = find_carriers(all, name, &carriers) && !all->has_unread_headers &&
-                    name[0] != '_' && strcmp(name, "NDEBUG") != 0;
+    bool sees_all =
+        find_carriers(all, name, &carriers) && !all->has_unread_headers && !macro_is_reserved(name);
     if (word != SPEC_NONE)
         itself[word] = true;
     struct macro_use use = {.kind = MACRO_UNMENTIONED};

@@ -204,7 +204,7 @@ static void note_block_id(struct source *source, const char *code, size_t length
 static void note_words(struct source *source, const char *code)
 {
     source->pastes |= strstr(code, "##") != NULL;
-    line_note_words(code, &source->words);
+    c_note_words(code, &source->words);
     for (const char *at = code; (at = strstr(at, "local_size_")); at++)
         if (at == code || !is_word_part(at[-1]))
             note_block_id(source, at, identifier_length(at));
@@ -215,20 +215,20 @@ static bool read_line(struct reader *reader, struct folder beside, const char *c
                       struct source_line *line, bool *is_special, struct error *error)
 {
     struct source *source = reader->source;
-    const char *directive = line_directive(code), *operand = line_include_operand(code);
+    const char *directive = c_line_directive(code), *operand = line_include_operand(code);
     *is_special = true;
-    if (after_word(after_word(directive, "pragma"), "once")) {
+    if (c_after_word(c_after_word(directive, "pragma"), "once")) {
         line->kind = LINE_ONCE;
         return true;
     }
-    if (source->is_shader && after_word(directive, "version")) {
+    if (source->is_shader && c_after_word(directive, "version")) {
         line->kind = LINE_VERSION;
         if (!*source->version)
             source->version = arena_printf(reader->arena, "%s\n", code + strspn(code, " \t"));
         return true;
     }
     *line = (struct source_line){LINE_INCLUDE, line->start, line->end, SPEC_NONE};
-    if (operand && !(after_word(directive, "include")
+    if (operand && !(c_after_word(directive, "include")
                          ? find_header(reader, beside, operand, false, &line->file, error)
                          : find_other(reader, beside, operand, error)))
         return false;
@@ -273,9 +273,9 @@ static bool read_file(struct reader *reader, size_t index, struct error *error)
         for (; at < next; at++)
             number += *at == '\n';
         /* A #line in a branch that is skipped does nothing, so each later branch needs its own. */
-        const char *directive = file.line_count ? line_directive(strbuf_text(&code)) : NULL;
-        if (is_special || after_word(directive, "else") || after_word(directive, "elif") ||
-            after_word(directive, "endif"))
+        const char *directive = file.line_count ? c_line_directive(strbuf_text(&code)) : NULL;
+        if (is_special || c_after_word(directive, "else") || c_after_word(directive, "elif") ||
+            c_after_word(directive, "endif"))
             source_put_line_mark(&body, file.label, number);
     }
     size_t header = index - source->listed_count + 1;
@@ -300,7 +300,7 @@ static bool follow_macros(struct reader *reader, size_t index, struct error *err
     bool ok = true;
     for (const char *at = file.text; ok && *at;) {
         at = source_take_line(at, &code);
-        const char *rest = line_directive(strbuf_text(&code));
+        const char *rest = c_line_directive(strbuf_text(&code));
         while (ok && rest && (rest = strpbrk(rest, "\"<")))
             ok = find_other(reader, beside, rest++, error);
     }
@@ -395,6 +395,15 @@ bool source_read(struct arena *arena, struct snapshot *snapshot,
 void source_release(struct source *source)
 {
     table_release(&source->words);
+    table_release(&source->steering);
+}
+
+void source_complete_arch(struct arena *arena, const struct source *source,
+                          const struct device_info *device, struct program *program)
+{
+    const struct backend_descriptor *backend = backend_describe(device->backend);
+    if (!*program->arch && backend->needed_arch)
+        program->arch = backend->needed_arch(arena, device, program, &source->words);
 }
 
 bool source_has_unread_headers(const struct source *source)
@@ -402,14 +411,21 @@ bool source_has_unread_headers(const struct source *source)
     return source->left_to_compiler.count || source->computes_headers;
 }
 
+bool macro_is_reserved(const char *name)
+{
+    return name[0] == '_' || strcmp(name, "NDEBUG") == 0;
+}
+
 bool source_may_mention(const struct source *source, const char *name)
 {
-    /* A compiler's built-in headers look at reserved names and at NDEBUG. */
-    if (source_has_unread_headers(source) || name[0] == '_' || strcmp(name, "NDEBUG") == 0)
-        return true;
-    size_t length = strlen(name);
-    for (size_t start = source->pastes ? 1 : length; start <= length; start++)
-        if (table_get(&source->words, hash_of(name, start), NULL))
-            return true;
-    return false;
+    return source_has_unread_headers(source) || macro_is_reserved(name) ||
+           words_may_make(&source->words, name, source->pastes);
+}
+
+bool source_may_mention_here(const struct source *source, const char *name)
+{
+    if (!source->only_steering_matters || source->computes_headers)
+        return source_may_mention(source, name);
+    return macro_is_reserved(name) || words_may_make(&source->steering, name, false) ||
+           words_may_make(&source->words, name, source->pastes);
 }

@@ -47,6 +47,12 @@ struct source {
     bool pastes;                        /* it uses ## */
     bool computes_headers;              /* a macro gives the name of one */
     struct spec_texts left_to_compiler; /* the names of the headers that were not found */
+    /*
+     * From surroundings_hash(): the words that may steer the preprocessor in those and in options,
+     * and whether no other macro of a user's can matter there.
+     */
+    struct table steering;
+    bool only_steering_matters;
     /* GLSL: the specialization constant that gives each extent of the block, if one does. */
     struct {
         enum { BLOCK_ID_NONE, BLOCK_ID_KNOWN, BLOCK_ID_UNCLEAR } state;
@@ -66,11 +72,21 @@ bool source_read(struct arena *arena, struct snapshot *snapshot,
                  const struct source_request *request, struct source *source, struct error *error);
 void source_release(struct source *source);
 
+/* Gives a program of this source the `arch` that its code needs, if it has none. */
+void source_complete_arch(struct arena *arena, const struct source *source,
+                          const struct device_info *device, struct program *program);
+
 /* Whether its compiler may read headers that it lacks. */
 bool source_has_unread_headers(const struct source *source);
 
 /* False only if defining this macro cannot change what is compiled. */
 bool source_may_mention(const struct source *source, const char *name);
+
+/* The same, with what is known of this machine's headers. No revision key may depend on it. */
+bool source_may_mention_here(const struct source *source, const char *name);
+
+/* A compiler's built-in headers look at reserved names and at NDEBUG. */
+bool macro_is_reserved(const char *name);
 
 /*
  * Sets `tree.files`. The folders in `passed` are those that a path leaves again by "..", and must
@@ -84,7 +100,6 @@ void source_put_part(struct strbuf *out, const struct source *source,
 
 /*
  * Sets `tree.head` and `tree.tail`, if the source starts with #include lines that need none of
- * `macros`. `steering` has the words that may steer the preprocessor outside the source.
+ * `macros`.
  */
-void source_find_head(struct arena *arena, struct source *source, struct spec_texts macros,
-                      const struct table *steering);
+void source_find_head(struct arena *arena, struct source *source, struct spec_texts macros);

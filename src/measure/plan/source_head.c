@@ -23,7 +23,7 @@ struct head_search {
 static void note_line(struct head_search *search, const char *code)
 {
     if (line_may_steer(code))
-        line_note_words(code, &search->steering);
+        c_note_words(code, &search->steering);
     for (size_t k = 0; k < search->macros.count; k++) {
         const char *name = search->macros.items[k];
         if (search->is_declared[k] || !c_find_word(code, name) || line_include_operand(code))
@@ -56,21 +56,11 @@ static void note_header(struct head_search *search, size_t first)
     arena_release(&arena);
 }
 
-/* Pasting can make a name from any start of it. */
-static bool is_among(const struct table *words, const char *name, bool pastes)
-{
-    size_t length = strlen(name);
-    for (size_t start = pastes ? 1 : length; start <= length; start++)
-        if (table_get(words, hash_of(name, start), NULL))
-            return true;
-    return false;
-}
-
 static bool needs_a_macro(const struct head_search *search)
 {
     for (size_t k = 0; k < search->macros.count; k++)
         if ((search->is_used[k] && !search->is_declared[k]) ||
-            is_among(&search->steering, search->macros.items[k], search->source->pastes))
+            words_may_make(&search->steering, search->macros.items[k], search->source->pastes))
             return true;
     return false;
 }
@@ -84,8 +74,8 @@ struct cut {
 /* Whether the directive is the second line of an include guard, whose first tested `tested`. */
 static bool completes_guard(const char *directive, const char *tested)
 {
-    const char *macro = after_word(directive, "define");
-    return macro && tested && after_word(macro, tested);
+    const char *macro = c_after_word(directive, "define");
+    return macro && tested && c_after_word(macro, tested);
 }
 
 static struct cut find_cut(struct arena *arena, struct head_search *search)
@@ -100,8 +90,8 @@ static struct cut find_cut(struct arena *arena, struct head_search *search)
     for (const char *at = file->text; *at;) {
         at = source_take_line(at, &code);
         size_t end = (size_t)(at - file->text);
-        const char *line = strbuf_text(&code), *directive = line_directive(line);
-        const char *macro = after_word(directive, "ifndef");
+        const char *line = strbuf_text(&code), *directive = c_line_directive(line);
+        const char *macro = c_after_word(directive, "ifndef");
         if (!line[strspn(line, " \t")])
             continue;
         note_line(search, line);
@@ -112,8 +102,8 @@ static struct cut find_cut(struct arena *arena, struct head_search *search)
         if (++directives == 1 && macro)
             first_test = arena_strndup(arena, macro, identifier_length(macro));
         guards += directives == 2 && completes_guard(directive, first_test);
-        depth += macro || after_word(directive, "if") || after_word(directive, "ifdef");
-        depth -= depth && after_word(directive, "endif");
+        depth += macro || c_after_word(directive, "if") || c_after_word(directive, "ifdef");
+        depth -= depth && c_after_word(directive, "endif");
         guards = guards < depth ? guards : depth;
         has_new_header |= line_include_operand(line) != NULL;
         if (has_new_header && depth == guards) {
@@ -148,15 +138,13 @@ static const char *add_part(struct arena *arena, struct source *source, struct c
     return arena_printf(arena, "#include \"%s\"\n", part.name);
 }
 
-void source_find_head(struct arena *arena, struct source *source, struct spec_texts macros,
-                      const struct table *steering)
+void source_find_head(struct arena *arena, struct source *source, struct spec_texts macros)
 {
     if (!source->file_count)
         return;
-    /* A compiler's built-in headers look at reserved names and at NDEBUG. */
     for (size_t k = 0; k < macros.count; k++)
-        if (macros.items[k][0] == '_' || strcmp(macros.items[k], "NDEBUG") == 0 ||
-            is_among(steering, macros.items[k], false))
+        if (macro_is_reserved(macros.items[k]) ||
+            words_may_make(&source->steering, macros.items[k], false))
             return;
     /* A source that is also included must stay whole, for its #pragma once. */
     for (size_t k = 1; k < source->file_count; k++)

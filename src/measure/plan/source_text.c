@@ -5,7 +5,6 @@
 
 #include "base/characters.h"
 #include "base/encoding.h"
-#include "base/table.h"
 
 /* The length of the comment, space or semicolon at `at`, or 0. */
 static size_t filler_length(const char *at)
@@ -62,39 +61,18 @@ const char *source_take_line(const char *at, struct strbuf *code)
     return c_read_line(at, false, code);
 }
 
-const char *after_word(const char *text, const char *word)
-{
-    if (!text)
-        return NULL;
-    text += strspn(text, " \t");
-    size_t length = identifier_length(text);
-    if (length != strlen(word) || strncmp(text, word, length) != 0)
-        return NULL;
-    return text + length + strspn(text + length, " \t");
-}
-
-const char *line_directive(const char *line)
-{
-    static const char *const MARKS[] = {"#", "%:", "?\?="};
-    line += strspn(line, " \t");
-    for (size_t k = 0; k < COUNT_OF(MARKS); k++)
-        if (strncmp(line, MARKS[k], strlen(MARKS[k])) == 0)
-            return line + strlen(MARKS[k]);
-    return NULL;
-}
-
 static const char *after_any(const char *text, const char *const *words, size_t count)
 {
     const char *rest = NULL;
     for (size_t k = 0; text && !rest && k < count; k++)
-        rest = after_word(text, words[k]);
+        rest = c_after_word(text, words[k]);
     return rest;
 }
 
 const char *line_include_operand(const char *line)
 {
     static const char *const DIRECTIVES[] = {"include", "include_next", "import"};
-    return after_any(line_directive(line), DIRECTIVES, COUNT_OF(DIRECTIVES));
+    return after_any(c_line_directive(line), DIRECTIVES, COUNT_OF(DIRECTIVES));
 }
 
 const char *operand_header(struct arena *arena, const char *operand)
@@ -108,21 +86,11 @@ bool line_may_steer(const char *line)
 {
     static const char *const TESTS[] = {"if",      "ifdef",    "ifndef", "elif",
                                         "elifdef", "elifndef", "undef"};
-    const char *directive = line_directive(line), *macro = after_word(directive, "define");
+    const char *directive = c_line_directive(line), *macro = c_after_word(directive, "define");
     const char *operand = line_include_operand(line);
     return after_any(directive, TESTS, COUNT_OF(TESTS)) ||
            (macro && macro[identifier_length(macro)] != '(') ||
            (operand && !is_one_of(*operand, "\"<"));
-}
-
-void line_note_words(const char *line, struct table *words)
-{
-    while (*line) {
-        size_t length = identifier_length(line);
-        if (length)
-            table_put(words, hash_of(line, length), 0);
-        line += length ? length : 1;
-    }
 }
 
 void source_put_line_mark(struct strbuf *out, const char *label, unsigned line)
@@ -131,4 +99,13 @@ void source_put_line_mark(struct strbuf *out, const char *label, unsigned line)
     for (const char *at = label; *at; at++)
         strbuf_add(out, *at == '"' || *at == '\\' || is_control(*at) ? "_" : at, 1);
     strbuf_puts(out, "\"\n");
+}
+
+bool words_may_make(const struct table *words, const char *name, bool pastes)
+{
+    size_t length = strlen(name);
+    for (size_t start = pastes ? 1 : length; start <= length; start++)
+        if (table_get(words, hash_of(name, start), NULL))
+            return true;
+    return false;
 }

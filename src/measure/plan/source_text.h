@@ -13,12 +13,6 @@ const char *source_plain_text(struct arena *arena, const char *text, bool may_be
 /* As c_read_line(), in the way that revision keys were made. */
 const char *source_take_line(const char *at, struct strbuf *code);
 
-/* What follows `word` and any spaces, if the text starts with it; else NULL. It takes NULL. */
-const char *after_word(const char *text, const char *word);
-
-/* What follows the '#' of a directive; NULL for any other line. */
-const char *line_directive(const char *line);
-
 /* The operand of a line that includes a header, in any of the ways that compilers know; or NULL. */
 const char *line_include_operand(const char *line);
 
@@ -28,9 +22,8 @@ const char *operand_header(struct arena *arena, const char *operand);
 /* Whether its words can steer the preprocessor: it is a condition, or defines a plain macro. */
 bool line_may_steer(const char *line);
 
-/* Adds the hash of each identifier to `words`. */
-struct table;
-void line_note_words(const char *line, struct table *words);
-
 /* Appends a #line directive. */
 void source_put_line_mark(struct strbuf *out, const char *label, unsigned line);
+
+/* Whether `name` is among them or, if words are pasted together, starts with one of them. */
+bool words_may_make(const struct table *words, const char *name, bool pastes);

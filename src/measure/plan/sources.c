@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "measure/plan/source_text.h"
 
 /* The path that an option of one of these forms gives, if it is one; it may take the next word. */
 static const char *take_path(const struct spec_texts *options, size_t *at, const char *const *forms)
@@ -95,17 +94,10 @@ struct sources *sources_for_device(const struct spec *spec, const struct device_
     struct sources *sources = sources_read(spec, device->backend, snapshot, error);
     for (size_t k = 0; sources && k < spec->kernel_count; k++) {
         struct kernel_source *kernel = &sources->kernels[k];
-        struct table steering = {0};
-        kernel->surroundings =
-            surroundings_hash(spec, kernel, device, sources->found_headers, &steering);
-        for (size_t at = 0; at < kernel->options.count; at++) {
-            const char *value = strchr(kernel->options.items[at], '=');
-            line_note_words(value && !strchr(value, '$') ? value : "", &steering);
-        }
+        kernel->surroundings = surroundings_hash(spec, kernel, device, sources->found_headers);
         if (backend_describe(device->backend)->features & FEATURE_TEMPLATES)
             source_find_head(&sources->arena, &kernel->source,
-                             list_macros(&sources->arena, spec, k), &steering);
-        table_release(&steering);
+                             list_macros(&sources->arena, spec, k));
     }
     return sources;
 }
@@ -121,18 +113,6 @@ void sources_free(struct sources *sources)
     json_decref(sources->found_headers);
     arena_release(&sources->arena);
     free(sources);
-}
-
-json_t *sources_hash_file(const char *path)
-{
-    struct mapping file;
-    struct error not_a_file;
-    char hex[HASH_HEX_SIZE];
-    if (!mapping_open(path, &file, &not_a_file))
-        return NULL;
-    hash_to_hex(hash_of(file.bytes, file.size), hex);
-    mapping_close(&file);
-    return json_string(hex);
 }
 
 struct hashing {
@@ -159,8 +139,7 @@ static void hash_data_file(const struct spec_file *file, void *context)
 {
     const struct hashing *hashing = context;
     if (!is_left_out(hashing->spec, file))
-        json_object_set_new(hashing->hashes, file->name.written,
-                            sources_hash_file(file->name.path));
+        json_object_set_new(hashing->hashes, file->name.written, file_hash_json(file->name.path));
 }
 
 json_t *sources_hash_other_files(const struct sources *sources)

@@ -35,17 +35,13 @@ void sources_free(struct sources *sources); /* takes NULL */
  */
 json_t *sources_hash_other_files(const struct sources *sources);
 
-/* A new string, as those objects hold; NULL if the file cannot be read. */
-json_t *sources_hash_file(const char *path);
-
 /* For each parameter, whether a reference's output may depend on the baseline's value of it. */
 bool *sources_anchored_parameters(struct arena *arena, const struct sources *sources);
 
 /*
  * For `surroundings`. Every file that the compiler might take for an #include counts, since one too
- * many costs only a measurement. Each is added to `found`, as sources_hash_file() gives it.
- * `steering` gets their words that may steer the preprocessor.
+ * many costs only a measurement. Each is added to `found`, as file_hash_json() gives it.
+ * It also sets the source's `steering`.
  */
-struct hash surroundings_hash(const struct spec *spec, const struct kernel_source *kernel,
-                              const struct device_info *device, json_t *found,
-                              struct table *steering);
+struct hash surroundings_hash(const struct spec *spec, struct kernel_source *kernel,
+                              const struct device_info *device, json_t *found);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/c_tokens.h"
 #include "base/file.h"
 #include "measure/plan/source_text.h"
 #include "measure/plan/sources.h"
@@ -54,6 +55,8 @@ static void add_options(struct survey *survey, const struct spec *spec,
                         const struct spec_texts *options)
 {
     for (size_t k = 0; k < options->count; k++) {
+        const char *value = strchr(options->items[k], '=');
+        c_note_words(value && !strchr(value, '$') ? value : "", survey->steering);
         add_words(survey, options->items[k], "");
         for (size_t at = 0; strchr(options->items[k], '$') && at < spec->parameter_count; at++)
             if (strstr(options->items[k], spec->parameters[at].name))
@@ -84,7 +87,7 @@ static void take_file(struct survey *survey, const char *path, struct hash *sum,
             if (name)
                 ARENA_PUSH(&survey->arena, names.items, names.count, name);
             if (line_may_steer(strbuf_text(&code)))
-                line_note_words(code.data, survey->steering);
+                c_note_words(code.data, survey->steering);
         }
         char *folder = path_folder(path);
         add_headers(survey, names, folder);
@@ -92,19 +95,53 @@ static void take_file(struct survey *survey, const char *path, struct hash *sum,
     }
     strbuf_release(&code);
     strbuf_release(&text);
-    json_t *hash = sources_hash_file(path);
+    json_t *hash = file_hash_json(path);
     hash_add_text(sum, json_string_value(hash));
     json_object_set_new(found, path, hash);
 }
 
-struct hash surroundings_hash(const struct spec *spec, const struct kernel_source *kernel,
-                              const struct device_info *device, json_t *found,
-                              struct table *steering)
+/* C++'s own have no ending. HIP's are ktune's. */
+static bool is_standard(const char *name)
 {
-    struct survey survey = {.steering = steering};
+    static const char C_HEADERS[] =
+        "assert.h complex.h ctype.h errno.h fenv.h float.h immintrin.h inttypes.h limits.h math.h "
+        "omp.h stdalign.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h "
+        "unistd.h sys/time.h hip/hip_runtime.h";
+    return !strpbrk(name, "./") || word_in(name, C_HEADERS);
+}
+
+static bool is_in_toolkit(struct arena *arena, const struct device_info *device, const char *name)
+{
+    for (const char *folder = device->include_folders; *folder;) {
+        int length = (int)strcspn(folder, "\n");
+        if (*name != '/' && path_is_file(arena_printf(arena, "%.*s/%s", length, folder, name)))
+            return true;
+        folder += length + (folder[length] == '\n');
+    }
+    return false;
+}
+
+/* A library that is installed for all to use takes a user's macro only after it has tested it. */
+static bool has_only_libraries(struct survey *survey, const struct source *source,
+                               const struct device_info *device, size_t toolkit_folders)
+{
+    for (size_t k = 0; k < source->left_to_compiler.count; k++) {
+        const char *name = source->left_to_compiler.items[k];
+        if (!is_standard(name) && !is_in_toolkit(&survey->arena, device, name))
+            return false;
+    }
+    return survey->folders.count == toolkit_folders;
+}
+
+struct hash surroundings_hash(const struct spec *spec, struct kernel_source *kernel,
+                              const struct device_info *device, json_t *found)
+{
+    struct survey survey = {.steering = &kernel->source.steering};
     struct hash sum = {0};
     add_options(&survey, spec, &kernel->options);
+    size_t given_folders = survey.folders.count;
     add_words(&survey, device->include_folders, "\n");
+    size_t toolkit_folders = survey.folders.count - given_folders;
     const struct backend_descriptor *backend = backend_describe(device->backend);
     for (const char *const *variable = backend->option_variables; *variable; variable++) {
         const char *options = getenv(*variable);
@@ -115,6 +152,9 @@ struct hash surroundings_hash(const struct spec *spec, const struct kernel_sourc
     for (const char *const *variable = backend->folder_variables; *variable; variable++)
         add_words(&survey, getenv(*variable), ":");
 
+    kernel->source.only_steering_matters =
+        !survey.files.count &&
+        has_only_libraries(&survey, &kernel->source, device, toolkit_folders);
     add_headers(&survey, kernel->source.left_to_compiler, "/");
     for (size_t k = 0; k < survey.files.count; k++)
         take_file(&survey, survey.files.items[k], &sum, found);

@@ -18,7 +18,7 @@
 #include "measure/worker/temporary_folder.h"
 
 /* Compilers take every core, and give way to the device worker whenever it has work. */
-enum { COMPILER_NICENESS = 5, LOG_LIMIT = 64 << 10 };
+enum { COMPILER_NICENESS = 5, LOG_LIMIT = 1 << 20 };
 
 /* Each subfolder has its share of the limit, so that making room reads few entries. */
 enum { SUBFOLDERS = 32, DEFAULT_MEGABYTES = 1024 };
@@ -148,13 +148,44 @@ static bool prove_compiler(struct compile_service *service, enum backend_kind ba
     return ok;
 }
 
+/* Each attempt may show another header to be missing. Gives a new object in `*inputs`. */
+static bool compile_with_headers(struct compile_service *service, struct program program,
+                                 struct strbuf *binary, struct strbuf *log, json_t **inputs,
+                                 struct error *error)
+{
+    struct arena arena = {0};
+    program.inputs = &(struct program_inputs){.arena = &arena};
+    bool compiled;
+    do {
+        struct program whole = missing_headers_add(&arena, &service->found, &program);
+        strbuf_set_length(binary, 0);
+        strbuf_set_length(log, 0);
+        compiled = run_compiler(service, &whole, binary, log, error);
+    } while (!compiled && missing_headers_find(&service->found, &program, strbuf_text(log)));
+    *inputs = json_object();
+    for (size_t k = 0; k < program.inputs->count; k++) {
+        const char *input = program.inputs->paths[k];
+        json_object_set_new(*inputs, input,
+                            missing_headers_hash_input(&service->found, &program, input));
+    }
+    arena_release(&arena);
+    return compiled;
+}
+
+/* Without a device, the key does not say which compiler it is for. */
+static bool may_cache(const struct compile_request *request)
+{
+    return *request->device.uuid;
+}
+
 /* Writes the reply, and keeps a binary in the cache. */
 static bool compile(struct compile_service *service, const struct compile_request *request,
                     struct strbuf *answer, struct error *error)
 {
     struct strbuf binary = {0}, log = {0};
+    json_t *inputs;
     double start = clock_seconds();
-    bool compiled = run_compiler(service, &request->program, &binary, &log, error);
+    bool compiled = compile_with_headers(service, request->program, &binary, &log, &inputs, error);
     double compile_ms = 1000 * (clock_seconds() - start);
     bool ok = compiled || (error->kind != ERROR_MACHINE &&
                            prove_compiler(service, request->device.backend, error));
@@ -162,12 +193,36 @@ static bool compile(struct compile_service *service, const struct compile_reques
                                   : (struct blob){log.data, MIN(log.length, LOG_LIMIT)};
     if (ok)
         protocol_carry_compiled(WIRE_TO(answer),
-                                &(struct compile_reply){compiled, compile_ms, output});
-    if (compiled)
+                                &(struct compile_reply){compiled, compile_ms, output, inputs});
+    if (compiled && may_cache(request))
         cache_put(request->key, answer);
+    json_decref(inputs);
     strbuf_release(&binary);
     strbuf_release(&log);
     return ok;
+}
+
+/* The key cannot stand for a compile's inputs, so an entry serves only while they are the same. */
+static bool find_cached(const struct compile_service *service,
+                        const struct compile_request *request, struct strbuf *answer)
+{
+    if (!may_cache(request) || !cache_get(request->key, answer))
+        return false;
+    struct compile_reply reply = {0};
+    protocol_carry_compiled(
+        &(struct wire){.at = answer->data, .end = answer->data + answer->length}, &reply);
+    bool is_current = true;
+    for (void *at = json_object_iter(reply.inputs); at;
+         at = json_object_iter_next(reply.inputs, at)) {
+        json_t *now = missing_headers_hash_input(&service->found, &request->program,
+                                                 json_object_iter_key(at));
+        is_current &= json_equal(now, json_object_iter_value(at));
+        json_decref(now);
+    }
+    json_decref(reply.inputs);
+    if (!is_current)
+        strbuf_set_length(answer, 0);
+    return is_current;
 }
 
 bool compile_service_answer(struct compile_service *service, struct channel *channel,
@@ -177,7 +232,7 @@ bool compile_service_answer(struct compile_service *service, struct channel *cha
     struct compile_request asked = {0};
     request->body.arena = &arena;
     protocol_carry_compile(&request->body, &asked);
-    bool is_cached = cache_get(asked.key, reply);
+    bool is_cached = find_cached(service, &asked, reply);
     bool ok = is_cached || open_compiler(service, &asked.device, error);
     if (!is_cached && ok && request->kind == MESSAGE_RECOMPILE &&
         (ok = prove_compiler(service, asked.device.backend, error)))

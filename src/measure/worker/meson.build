@@ -18,6 +18,7 @@ device_sources += files(
   'host_reference.c',
   'inspector.c',
   'local_memory.c',
+  'missing_headers.c',
   'observe.c',
   'profile.c',
   'reference_outputs.c',

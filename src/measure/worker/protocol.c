@@ -93,6 +93,7 @@ void protocol_carry_compiled(struct wire *wire, struct compile_reply *reply)
     WIRE_CARRY(wire, reply->compiled);
     WIRE_CARRY(wire, reply->compile_ms);
     wire_carry_blob(wire, &reply->output);
+    wire_carry_json(wire, &reply->inputs);
 }
 
 static void carry_snapshot(struct wire *wire, struct snapshot *snapshot)

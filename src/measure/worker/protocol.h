@@ -52,6 +52,7 @@ struct compile_reply {
     bool compiled;
     double compile_ms;  /* when it was compiled, which may have been for an earlier run */
     struct blob output; /* the binary, or else the log */
+    json_t *inputs;     /* as in struct measurement; a reader gets a new reference */
 };
 
 void protocol_carry_compiled(struct wire *wire, struct compile_reply *reply);

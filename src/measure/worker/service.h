@@ -3,6 +3,7 @@
 
 #include "device/backend.h"
 #include "measure/plan/plan.h"
+#include "measure/worker/missing_headers.h"
 #include "measure/worker/protocol.h"
 
 /*
@@ -32,6 +33,7 @@ void remake_release(struct remade_plans *remade); /* leaves it zeroed */
 struct compile_service {
     const struct backend *backend;
     struct compiler *compiler;
+    struct missing_headers found;
 };
 
 bool compile_service_answer(struct compile_service *service, struct channel *channel,

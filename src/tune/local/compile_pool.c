@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "device/compile_log.h"
 
 /* Binaries that nobody holds are kept, for later configurations and for the final round. */
 enum { SPARE_BINARIES = 1024, SPARE_BYTES = 64 << 20 };
@@ -19,6 +20,7 @@ struct compiler_process {
 static void free_binary(struct binary *binary)
 {
     strbuf_release(&binary->output);
+    json_decref(binary->inputs);
     free(binary);
 }
 
@@ -91,7 +93,13 @@ static bool take_reply(struct compile_pool *pool, struct compiler_process *compi
     protocol_carry_compiled(&message->body, &reply);
     finish(pool, compiler, reply.compiled ? STATUS_OK : STATUS_COMPILE_FAILED);
     binary->compile_ms = reply.compile_ms;
+    binary->inputs = reply.inputs;
     strbuf_add(&binary->output, reply.output.bytes, reply.output.size);
+    if (!reply.compiled && !pool->keeps_whole_logs) {
+        char *log = strbuf_detach(&binary->output);
+        log_put_short(&binary->output, log);
+        free(log);
+    }
     /* Until its first real compile, a worker has not even loaded the compiler. */
     if (1000 * (clock_seconds() - compiler->started_at) >= reply.compile_ms &&
         link_has_leaked(&compiler->link))

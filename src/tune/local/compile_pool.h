@@ -11,6 +11,7 @@ struct binary {
     enum status status;
     struct strbuf output; /* the binary, or the message; until it is done, the request */
     double compile_ms;
+    json_t *inputs; /* as in struct measurement */
 
     /* The pool's own. */
     double timeout;
@@ -23,6 +24,7 @@ struct compile_pool {
     size_t width;
 
     struct effort *effort;
+    bool keeps_whole_logs; /* and not only the first errors */
     struct compiler_process *compilers;
     struct binary **binaries; /* oldest first */
     size_t binary_count;

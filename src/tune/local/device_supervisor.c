@@ -192,6 +192,7 @@ static void take_result(struct device_supervisor *supervisor, struct wire *body)
     result.measurement.phase = measurement->phase;
     result.measurement.config = config_keep(measurement->config);
     result.measurement.compile_ms = measurement->compile_ms;
+    result.measurement.inputs = json_incref(measurement->inputs);
     measurement_release(measurement);
     *measurement = result.measurement;
     settle(supervisor, index, result.is_void);

@@ -151,6 +151,9 @@ static bool check_binaries(struct active_job *active, size_t index, struct error
     for (size_t build = 0; !config->has_result && build < recipe->builds.count; build++) {
         const struct binary *binary = config->binaries[build];
         const char *message = strbuf_text(&binary->output);
+        json_t **inputs = &active->job->measurements[index].inputs;
+        if (json_object_size(binary->inputs))
+            json_object_update(*inputs ? *inputs : (*inputs = json_object()), binary->inputs);
         if (build < recipe->tuned_build_count)
             active->job->measurements[index].compile_ms = compile_ms += binary->compile_ms;
         if (binary->status == STATUS_OK || build == recipe->local_filler)

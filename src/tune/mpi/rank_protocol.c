@@ -22,6 +22,7 @@ struct job *rank_protocol_carry_job(struct wire *wire, struct job *job)
         WIRE_CARRY(wire, row->phase);
         wire_carry_config(wire, &row->config);
         WIRE_CARRY(wire, row->compile_ms);
+        wire_carry_json(wire, &row->inputs);
         WIRE_CARRY(wire, row->objective);
     }
     return job;

@@ -25,8 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct source source;
     struct error error;
     if (source_read(&arena, &snapshot, &request, &source, &error)) {
-        source_find_head(&arena, &source, (struct spec_texts){&(const char *){"N"}, 1},
-                         &(struct table){0});
+        source_find_head(&arena, &source, (struct spec_texts){&(const char *){"N"}, 1});
         for (const struct program_file *at = source.tree.files;
              at < source.tree.files + source.tree.file_count; at++)
             if (at->text[strlen(at->text) - 1] != '\n' || *at->name == '/' ||

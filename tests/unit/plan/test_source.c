@@ -98,8 +98,7 @@ static void expect_head(const char *last_line, const char *text, const char *hea
 {
     struct tree tree;
     READ(&tree, "k.cu", text, "a.h", header);
-    source_find_head(&tree.arena, &tree.source, (struct spec_texts){&(const char *){"BM"}, 1},
-                     &(struct table){0});
+    source_find_head(&tree.arena, &tree.source, (struct spec_texts){&(const char *){"BM"}, 1});
     const char *head = text_of(&tree, "k.cu.head"), *end = head ? strrchr(head, '#') : "";
     assert_string_equal(end, last_line);
     release(&tree);

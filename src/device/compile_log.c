@@ -1,0 +1,209 @@
+#include "device/compile_log.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/c_lines.h"
+#include "base/characters.h"
+#include "base/file.h"
+#include "base/snapshot.h"
+#include "base/utf8.h"
+
+enum { MOST_LINES = 24, MOST_ERRORS = 3, LINES_OF_AN_ERROR = 8, LINE_LIMIT = 400 };
+
+static const char CAUSE[] = "likely cause: ";
+
+static const char *next_line(const char *line)
+{
+    line += strcspn(line, "\n");
+    return line + (*line == '\n');
+}
+
+/* "error:" or "error #20:", unlike "1 error generated" or a quoted line that uses `max_error`. */
+static bool reports_error(const char *line)
+{
+    for (const char *at = line; *at && *at != '\n'; at++)
+        if (strncasecmp(at, "error", 5) == 0 && (at == line || !is_word_part(at[-1])) &&
+            is_one_of(at[5 + strspn(at + 5, " ")], ":#"))
+            return true;
+    return false;
+}
+
+const char *log_find_error(const char *text)
+{
+    while (*text && !reports_error(text))
+        text = next_line(text);
+    return *text ? text : NULL;
+}
+
+const char *log_next_error(const char *error)
+{
+    return log_find_error(next_line(error));
+}
+
+char *log_line(struct arena *arena, const char *line)
+{
+    return arena_strndup(arena, line, strcspn(line, "\r\n"));
+}
+
+/* A message has a name between these two. */
+struct wording {
+    const char *before, *after;
+};
+
+static const char *find_name(struct arena *arena, const char *error, const struct wording *wordings)
+{
+    const char *line = log_line(arena, error);
+    for (; wordings->before; wordings++) {
+        size_t opening = strlen(wordings->before);
+        const char *start = NULL, *end = NULL;
+        for (const char *at = line; (at = strstr(at, wordings->before)); at++) {
+            const char *after =
+                *wordings->after ? strstr(at + opening, wordings->after) : line + strlen(line);
+            start = after ? at + opening : start;
+            end = after ? after : end;
+        }
+        if (start && end > start)
+            return arena_strndup(arena, start, (size_t)(end - start));
+    }
+    return NULL;
+}
+
+const char *log_undeclared_name(struct arena *arena, const char *error)
+{
+    static const struct wording WORDINGS[] = {
+        {"identifier \"", "\" is undefined"},
+        {"undeclared identifier '", "'"},
+        {"unknown type name '", "'"},
+        {"'", "' : undeclared identifier"},
+        {"'", "' undeclared"},
+        {"'", "' was not declared"},
+        {"Symbol '", "' at (1) has no"},
+        {0},
+    };
+    return find_name(arena, error, WORDINGS);
+}
+
+const char *log_missing_header(struct arena *arena, const char *error)
+{
+    static const struct wording WORDINGS[] = {
+        {"open source file \"", "\""},   {"'", "' file not found"},
+        {"rror: ", ": No such file or"}, {"for header name: ", ""},
+        {"open included file '", "'"},   {0},
+    };
+    return find_name(arena, error, WORDINGS);
+}
+
+/* Where FILE(LINE) or FILE:LINE: ends its file, at the start of an error. */
+static const char *find_line_number(const char *line)
+{
+    for (const char *at = line; *(at += strcspn(at, "(:")); at++)
+        if (is_digit(at[1]) && is_one_of(at[1 + strspn(at + 1, "0123456789")], "):"))
+            return at;
+    return NULL;
+}
+
+/* A #line directive may have given a file its label as a name. */
+static const char *text_of(struct arena *arena, const struct program *program, const char *path)
+{
+    const char *by_label = program_path(arena, path);
+    for (size_t k = 0; k < program->file_count; k++) {
+        const char *name = program->files[k].name, *at = strstr(path, name);
+        if ((at && !at[strlen(name)]) || (by_label && strcmp(name, by_label) == 0))
+            return program->files[k].text;
+    }
+    struct strbuf text = {0};
+    struct error unreadable;
+    file_read(path, SNAPSHOT_FILE_LIMIT, &text, &unreadable);
+    return arena_take_text(arena, &text);
+}
+
+const char *log_source_line(struct arena *arena, const struct program *program, const char *error)
+{
+    const char *line = log_line(arena, error);
+    line += strncasecmp(line, "error: ", strlen("error: ")) == 0 ? strlen("error: ") : 0;
+    const char *end = find_line_number(line);
+    if (!end)
+        return "";
+    const char *text = text_of(arena, program, arena_strndup(arena, line, (size_t)(end - line)));
+    for (long number = strtol(end + 1, NULL, 10); number > 1 && *text; number--)
+        text = next_line(text);
+    return log_line(arena, text);
+}
+
+static const char *declared_macro(struct arena *arena, const struct program *program,
+                                  const char *code)
+{
+    size_t count;
+    const struct program_macro *macros = program_macros(arena, program, &count);
+    for (size_t k = 0; k < count; k++)
+        if (c_line_declares(code, macros[k].name))
+            return macros[k].name;
+    return NULL;
+}
+
+void log_add_cause(struct strbuf *log, const struct program *program)
+{
+    const char *error = log_find_error(strbuf_text(log)), *name;
+    if (!error || strstr(log->data, CAUSE))
+        return;
+    struct arena arena = {0};
+    const char *cause = NULL;
+    if ((name = log_missing_header(&arena, error)))
+        cause = "is in none of the folders that are searched; add its own to `include`";
+    else if ((name = declared_macro(&arena, program, log_source_line(&arena, program, error))))
+        cause = "is a macro of the spec, and the source declares that name too; rename it, or "
+                "give the parameter `define: false`";
+    else if ((name = log_undeclared_name(&arena, error)))
+        cause = "is misspelt, or is a macro that the spec must give under `parameters` or "
+                "`defines`, or a file that declares it is missing from `source`";
+    if (cause)
+        strbuf_printf(log, "%s%s%s %s\n", log->data[log->length - 1] == '\n' ? "" : "\n", CAUSE,
+                      name, cause);
+    arena_release(&arena);
+}
+
+static void put_line(struct strbuf *out, const char *line)
+{
+    size_t length = strcspn(line, "\n");
+    strbuf_add(out, line, length > LINE_LIMIT ? utf8_cut(line, LINE_LIMIT) : length);
+    strbuf_puts(out, length > LINE_LIMIT ? "...\n" : "\n");
+}
+
+/* gfortran gives the place and the source first, and "Error:" last. */
+static const char *start_of_error(const char *log, const char *error)
+{
+    enum { LINES_BEFORE = 4 };
+    for (int k = strncmp(error, "Error:", strlen("Error:")) == 0 ? LINES_BEFORE : 0; k > 0; k--)
+        for (error -= error > log; error > log && error[-1] != '\n';)
+            error--;
+    return error;
+}
+
+void log_put_short(struct strbuf *out, const char *log)
+{
+    size_t lines = 0, errors = 0;
+    for (const char *line = log; *line; line = next_line(line))
+        lines++;
+    const char *error = log_find_error(log), *cause = strstr(log, CAUSE);
+    if (lines <= MOST_LINES || !error) {
+        for (size_t k = 0; *log && k < MOST_LINES; k++, log = next_line(log))
+            put_line(out, log);
+        return;
+    }
+    for (const char *next; error; error = next) {
+        next = log_next_error(error);
+        const char *line = start_of_error(log, error);
+        const char *end = next ? start_of_error(log, next) : cause;
+        for (size_t k = 0; errors < MOST_ERRORS && k < LINES_OF_AN_ERROR && *line &&
+                           (!end || line < end || line <= error);
+             k++, line = next_line(line))
+            if (*line != '\n')
+                put_line(out, line);
+        errors++;
+    }
+    if (errors > MOST_ERRORS)
+        strbuf_printf(out, "(and %zu more; ktune compile -v shows all)\n", errors - MOST_ERRORS);
+    if (cause)
+        put_line(out, cause);
+}
