@@ -77,6 +77,17 @@ bool search_adapts(const struct search *search)
     return search->searcher->adapts;
 }
 
+bool search_judges_pending(const struct search *search)
+{
+    return search->searcher->is_promising;
+}
+
+bool search_is_promising(struct search *search, const uint32_t *point)
+{
+    const struct point_evaluation *evaluation = history_find(&search->history, point);
+    return !evaluation->answered && search->searcher->is_promising(search, evaluation);
+}
+
 double search_extent(const struct search *search)
 {
     return search->searcher->extent ? search->searcher->extent(search)

@@ -69,7 +69,7 @@ struct search_options {
 struct outcome {
     enum status status;
     double cost; /* the objective, negated if it is maximised; NAN unless there is one */
-    double compile_ms;
+    double compile_ms, time_ms; /* each is NAN or 0 if it is not known */
 };
 
 enum proposal {
@@ -90,6 +90,12 @@ void search_close(struct search *search);
 
 /* Whether its proposals depend on the answers. If not, it can be asked far ahead at no loss. */
 bool search_adapts(const struct search *search);
+
+/* Whether it knows what is promising, and loses nothing if some pending points get no answer. */
+bool search_judges_pending(const struct search *search);
+
+/* Whether a pending point is expected to be among the very best. Only for a search that judges. */
+bool search_is_promising(struct search *search, const uint32_t *point);
 
 /* How many points it would propose if never stopped. With groups, this is an estimate. */
 double search_extent(const struct search *search);

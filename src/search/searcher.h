@@ -76,6 +76,9 @@ struct searcher {
 
     /* As search_extent(); the default is the whole space. */
     double (*extent)(const struct search *search);
+
+    /* As search_is_promising(). To have it is to allow the caller to drop pending points. */
+    bool (*is_promising)(struct search *search, const struct point_evaluation *pending);
 };
 
 extern const struct searcher auto_searcher, exhaustive_searcher, groups_searcher, random_searcher;

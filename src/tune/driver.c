@@ -29,7 +29,7 @@ enum engine_step driver_feed(struct engine *engine, struct scheduler *scheduler,
 
 static bool run(struct engine *engine, struct scheduler *scheduler, struct error *error)
 {
-    double seconds;
+    double seconds, device_before = scheduler_effort(scheduler).device;
     enum engine_step step;
     while ((step = driver_feed(engine, scheduler, &seconds, error)) == ENGINE_WAIT) {
         struct job *job;
@@ -38,6 +38,9 @@ static bool run(struct engine *engine, struct scheduler *scheduler, struct error
             return false;
         if (!job)
             engine_show_progress(engine);
+        /* What a seed gives in a replay must not depend on the clock. */
+        if (!scheduler->has_recording)
+            engine_set_device_seconds(engine, scheduler_effort(scheduler).device - device_before);
     }
     return step == ENGINE_DONE;
 }

@@ -14,6 +14,7 @@ core_sources += files(
   'engine/priors.c',
   'engine/resume.c',
   'engine/search_stage.c',
+  'engine/stragglers.c',
   'engine/to_ship.c',
   'engine/trials.c',
   'gate.c',

@@ -1,7 +1,7 @@
 /*
  * How close a searcher gets to the optimum of recorded spaces: the best time found over the
  * optimum, less 1, in percent, averaged over seeds. Each file is a CSV named KERNEL_DEVICE.csv,
- * with a column of integers for each parameter, then status and time_ms.
+ * with a column of integers for each parameter, then status, time_ms and compile_ms.
  */
 #include <math.h>
 #include <stdio.h>
@@ -32,6 +32,7 @@ struct recording {
     size_t axis_count, count;
     int64_t *numbers; /* row after row */
     double *times;    /* NAN for a failure */
+    double *compile_times;
     struct space *space;
     size_t *rows_in_order;
     double best, worst;
@@ -51,15 +52,16 @@ static void parse(struct arena *arena, struct recording *self, char *text)
             die("too many parameters");
         self->axes[self->axis_count++].name = name;
     }
-    size_t number_count = 0;
+    size_t number_count = 0, compile_count = 0;
     for (char *line; (line = strsep(&text, "\n")) && *line;) {
         for (size_t axis = 0; axis < self->axis_count && line; axis++)
             ARENA_PUSH(arena, self->numbers, number_count, strtoll(strsep(&line, ","), NULL, 10));
-        const char *status = strsep(&line, ",");
-        if (!status || !line)
+        const char *status = strsep(&line, ","), *time = strsep(&line, ",");
+        if (!status || !time)
             die("a row is too short");
         ARENA_PUSH(arena, self->times, self->count,
-                   strcmp(status, "ok") == 0 ? strtod(line, NULL) : NAN);
+                   strcmp(status, "ok") == 0 ? strtod(time, NULL) : NAN);
+        ARENA_PUSH(arena, self->compile_times, compile_count, line ? strtod(line, NULL) : NAN);
     }
 }
 
@@ -146,7 +148,8 @@ static size_t replay(const struct recording *self, const struct search_options *
         rows[told] = self->rows_in_order[space_index(self->space, configs[told])];
         double time = self->times[rows[told]];
         enum status status = isnan(time) ? STATUS_LAUNCH_FAILED : STATUS_OK;
-        search_tell(search, configs[told], (struct outcome){status, .cost = time});
+        search_tell(search, configs[told],
+                    (struct outcome){status, time, self->compile_times[rows[told]], time});
     }
     free(configs);
     search_close(search);

@@ -195,6 +195,14 @@ class ScriptedCase(Case):
         self.add_to_script("if launches >= 40: await 'released'")
         self.edit("knob.yaml", "validators:", "timing: {timeout: 2m}\nvalidators:")
 
+    def hold_one_compile(self):
+        """Gives knob.yaml 64 programs. The worst touches "compiling", and waits for release()."""
+        self.edit("knob.yaml", "{values: [4, 1, 2], define: false}", "range(1, 65)")
+        self.edit("knob.yaml", "validators:", "timing: {compile_timeout: 1m}\nvalidators:")
+        self.add_to_script(
+            "compiler if KNOB == 64: touch 'compiling'", "compiler if KNOB == 64: await 'released'"
+        )
+
     def release(self):
         self.touch("released")
 

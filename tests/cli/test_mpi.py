@@ -108,6 +108,14 @@ class RealRanks(Launched):
         self.assertEqual([*self.temporary.glob("ktune-*"), *self.scratch.glob("empty/*")], [])
 
 
+class SlowCompile(ScriptedCase, Launched):
+    def test_it_is_dropped_on_whichever_rank_it_is(self):
+        self.hold_one_compile()
+        self.mpirun(("--mpi", "knob.yaml", "--evaluations", 20, "--jobs", 4), [], [])
+        self.assertTrue((self.signals / "compiling").exists())
+        self.assertEqual(self.statuses(), ["ok"] * 20)
+
+
 class Ranks(ScriptedCase, Launched):
     def test_more_ranks_than_devices_share_a_search_that_crashes_take_no_rank_from(self):
         faults = "--mpi", "faults.yaml", "--set", "FAULT=[0, 1, 8, 9, 12]"

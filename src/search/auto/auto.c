@@ -72,6 +72,12 @@ static enum proposal auto_propose(struct search *search, uint32_t *point, struct
     return proposal;
 }
 
+static bool auto_is_promising(struct search *search, const struct point_evaluation *pending)
+{
+    struct automatic *self = search->state;
+    return surrogate_is_promising(pool_surrogate(self->pool), pending);
+}
+
 const struct searcher auto_searcher = {
     .name = "auto",
     .state_size = sizeof(struct automatic),
@@ -79,4 +85,5 @@ const struct searcher auto_searcher = {
     .open = auto_open,
     .close = auto_close,
     .propose = auto_propose,
+    .is_promising = auto_is_promising,
 };

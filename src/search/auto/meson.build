@@ -1,5 +1,6 @@
 core_sources += files(
   'auto.c',
+  'effort.c',
   'features.c',
   'fit.c',
   'hints.c',

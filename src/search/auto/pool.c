@@ -40,8 +40,9 @@ struct pool {
     size_t axis_count, value_count;
     bool whole, filled;
     size_t count, scored;
-    size_t seen;       /* of the history's evaluations */
-    size_t runners_up; /* picks that may still go by the last scores */
+    size_t seen;           /* of the history's evaluations */
+    size_t answers_learnt; /* by the surrogate */
+    size_t runners_up;     /* picks that may still go by the last scores */
     struct table by_key, expanded;
     uint32_t *points, *centre, *scratch;
     struct candidate candidates[CAPACITY];
@@ -202,6 +203,24 @@ static bool take_best(const struct pool *self, uint32_t *point)
     return best;
 }
 
+static void update_surrogate(struct pool *self)
+{
+    self->answers_learnt = self->history->answer_count;
+    if (!surrogate_update(&self->surrogate))
+        return;
+    for (size_t k = 0; k < COUNT_OF(self->batches); k++)
+        self->batches[k].solved = 0;
+    self->filled &= self->whole;
+}
+
+const struct surrogate *pool_surrogate(struct pool *self)
+{
+    if (self->answers_learnt != self->history->answer_count ||
+        self->surrogate.seen != self->history->count)
+        update_surrogate(self);
+    return &self->surrogate;
+}
+
 bool pool_pick(struct pool *self, uint32_t *point)
 {
     mark_tried(self);
@@ -213,10 +232,8 @@ bool pool_pick(struct pool *self, uint32_t *point)
     size_t pending = history_pending(self->history),
            further = pending > FEW_PENDING ? (pending - FEW_PENDING) / PENDING_PER_RUNNER_UP : 0;
     self->runners_up = further < MOST_RUNNERS_UP ? further : MOST_RUNNERS_UP;
-    bool refitted = surrogate_update(&self->surrogate);
-    for (size_t k = 0; refitted && k < COUNT_OF(self->batches); k++)
-        self->batches[k].solved = 0;
-    if (!self->filled || (!self->whole && (refitted || self->count + ROOM > CAPACITY)))
+    update_surrogate(self);
+    if (!self->filled || (!self->whole && self->count + ROOM > CAPACITY))
         fill(self);
     for (size_t rank = 0; rank < EXPANDED_BEST; rank++)
         add_neighbours(self, surrogate_ranked_point(&self->surrogate, rank));

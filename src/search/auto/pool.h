@@ -13,5 +13,8 @@ struct pool;
 struct pool *pool_open(struct search *search);
 void pool_close(struct pool *self);
 
+/* The surrogate, once it has learnt all that the history holds. */
+const struct surrogate *pool_surrogate(struct pool *self);
+
 /* Updates the surrogate, and gives the untried point that scores best. False if it finds none. */
 bool pool_pick(struct pool *self, uint32_t *point);

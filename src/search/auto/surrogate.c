@@ -8,10 +8,13 @@ enum { KEPT_OLDER = 144, KEPT_NEWEST = 48 };
 static const double RANK_FOCUS = 0.3;
 static const double REFIT_GROWTH = 1.2;
 
+/* To be promising is to be among so many best results, and in this share of them. */
+static const double PROMISING_COUNT = 8, PROMISING_SHARE = 0.25;
+
 void surrogate_open(struct surrogate *self, struct search *search)
 {
     self->history = &search->history;
-    self->timed = search->options.timed;
+    self->search = search;
     hints_open(&self->hints, search);
     self->features = features_make(search, self->hints.items, self->hints.count);
     self->process = process_make(&search->arena, *features_layout(self->features));
@@ -100,35 +103,18 @@ static void weigh_costs(struct surrogate *self)
     process_weigh(process, residuals, self->evidence);
 
     self->to_beat = 0;
-    for (size_t k = 0; k < process->count; k++)
-        self->to_beat = fminf(self->to_beat, residuals[k] + expected[k]);
+    for (size_t k = 0; k < process->count; k++) {
+        self->ranks[k] = residuals[k] + expected[k];
+        self->to_beat = fminf(self->to_beat, self->ranks[k]);
+    }
 }
 
-static double compile_ms_of(const struct point_evaluation *evaluation)
-{
-    double time = evaluation->outcome.compile_ms;
-    return evaluation->answered && isfinite(time) && time > 0 ? time : NAN;
-}
-
-/*
- * Learns each evaluation's effort: the logarithm of its relative time, taken as compiling plus a
- * constant.
- */
 static void weigh_efforts(struct surrogate *self)
 {
-    double total = 0, known = 0;
-    for (size_t k = 0; k < self->process.count; k++) {
-        if (!isnan(compile_ms_of(member(self, k)))) {
-            total += compile_ms_of(member(self, k));
-            known++;
-        }
-    }
-    float efforts[PROCESS_CAPACITY];
+    const struct point_evaluation *members[PROCESS_CAPACITY];
     for (size_t k = 0; k < self->process.count; k++)
-        efforts[k] = known > 0
-                         ? (float)log(0.25 + 0.75 * compile_ms_of(member(self, k)) * known / total)
-                         : 0;
-    process_weigh(&self->process, efforts, self->effort_evidence);
+        members[k] = member(self, k);
+    effort_model_update(&self->effort, self->search, &self->process, members);
 }
 
 bool surrogate_update(struct surrogate *self)
@@ -145,8 +131,7 @@ bool surrogate_update(struct surrogate *self)
     }
     rank_members(self, self->process.count);
     weigh_costs(self);
-    if (self->timed)
-        weigh_efforts(self);
+    weigh_efforts(self);
     return refitted;
 }
 
@@ -155,6 +140,15 @@ const uint32_t *surrogate_ranked_point(const struct surrogate *self, size_t rank
     if (rank >= self->ranked_count || isnan(self->ranked[rank].cost))
         return NULL;
     return member(self, self->ranked[rank].item)->point;
+}
+
+bool surrogate_is_promising(const struct surrogate *self, const struct point_evaluation *pending)
+{
+    double share = fmin(PROMISING_SHARE, PROMISING_COUNT / fmax(1, (double)self->ranked_count));
+    for (size_t k = 0; k < self->process.count; k++)
+        if (member(self, k) == pending)
+            return self->ranks[k] < stretch_apply(&self->stretch, share);
+    return false;
 }
 
 /*
@@ -178,9 +172,5 @@ void surrogate_score(const struct surrogate *self, struct batch *batch, float sc
         scores[k] =
             deviation * expected_gain((self->to_beat - expected[k] - residuals[k]) / deviation);
     }
-    if (!self->timed)
-        return;
-    batch_predict(batch, &self->process, self->effort_evidence, residuals);
-    for (size_t k = 0; k < BATCH; k++)
-        scores[k] *= expf(-residuals[k]);
+    effort_model_discount(&self->effort, &self->process, batch, scores);
 }

@@ -5,11 +5,12 @@
  */
 #pragma once
 
+#include "search/auto/effort.h"
 #include "search/auto/hints.h"
 
 struct surrogate {
+    const struct search *search;
     const struct history *history;
-    bool timed; /* as in the options */
     struct hints hints;
     struct features *features;
     struct process process;
@@ -20,8 +21,10 @@ struct surrogate {
     struct ranked ranked[PROCESS_CAPACITY]; /* the answered members, best first */
     size_t ranked_count;
     struct stretch stretch;
-    float evidence[PROCESS_CAPACITY], effort_evidence[PROCESS_CAPACITY];
+    float evidence[PROCESS_CAPACITY];
+    float ranks[PROCESS_CAPACITY]; /* each member's, stretched; predicted if it is pending */
     float to_beat;
+    struct effort_model effort;
     float *input; /* scratch */
 };
 
@@ -36,10 +39,11 @@ bool surrogate_update(struct surrogate *self);
  */
 const uint32_t *surrogate_ranked_point(const struct surrogate *self, size_t rank);
 
+/* Whether a pending evaluation is predicted to rank among the very best. */
+bool surrogate_is_promising(const struct surrogate *self, const struct point_evaluation *pending);
+
 /* The point as an input of the process. It lasts until the next call. */
 const float *surrogate_describe(const struct surrogate *self, const uint32_t *point);
 
-/*
- * The expected improvement of each point. Under a time budget, it is divided by the point's effort.
- */
+/* The expected improvement of each point, lowered if it is slow to compile. */
 void surrogate_score(const struct surrogate *self, struct batch *batch, float scores[BATCH]);

@@ -185,8 +185,9 @@ void engine_withdrawn(struct engine *engine, size_t count)
 void engine_count(struct engine *engine, const struct measurement *measurement)
 {
     double cost = engine_cost(engine, measurement);
-    search_tell(engine->search, engine->point,
-                (struct outcome){measurement->status, cost, measurement->compile_ms});
+    search_tell(
+        engine->search, engine->point,
+        (struct outcome){measurement->status, cost, measurement->compile_ms, measurement->time_ms});
     if (!tally_add(&engine->tally, cost))
         return;
     config_release(engine->best.config);
@@ -214,7 +215,7 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
 {
     struct observer *observer = engine->options.observer;
     const struct measurement *row = job->measurements;
-    if (row->id)
+    if (row->id || !stragglers_admit(engine, job))
         return true;
     if (!engine_commit(engine, job, job->measurements, 1, error))
         return false;
@@ -241,6 +242,7 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
 bool engine_report(struct engine *engine, struct job *job, struct error *error)
 {
     engine->state.jobs_out--;
+    stragglers_remove(&engine->stragglers, job);
     if (former_winners_take_baseline(engine, job))
         return true;
     bool ok = true;

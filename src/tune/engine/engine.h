@@ -78,6 +78,13 @@ bool engine_report_failures(struct engine *engine, struct job *job, struct error
 
 void engine_withdrawn(struct engine *engine, size_t count);
 
+/*
+ * How long the average device has worked for this engine. If the caller keeps that up to date, the
+ * engine may give out more search jobs than the budget has evaluations, and drop those that are
+ * slowest to compile.
+ */
+void engine_set_device_seconds(struct engine *engine, double seconds);
+
 /* Tells the observer how far the search is, as a report also does. */
 void engine_show_progress(struct engine *engine);
 

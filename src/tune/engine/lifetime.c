@@ -160,6 +160,7 @@ bool engine_close(struct engine *engine, bool ok, struct effort effort, struct e
     job_free(engine->former.baseline);
     job_free(engine->after_probe);
     job_queue_free_jobs(&engine->queued);
+    free(engine->stragglers.out);
     dispute_release(&engine->dispute);
     trials_release(&engine->trials);
     arena_release(&engine->arena);

@@ -15,7 +15,9 @@ static enum stop_reason reason_to_stop(const struct engine *engine)
                                fmax(FINAL_SECONDS, FINAL_RUNS * engine->best.time_ms / 1000));
     if (engine->options.searcher.group_count)
         budget.patience = 0; /* the searcher applies it to each group */
-    return budget_exhausted(&budget, &engine->tally, engine->options.objective.maximize, seconds);
+    enum stop_reason reason =
+        budget_exhausted(&budget, &engine->tally, engine->options.objective.maximize, seconds);
+    return !reason && stragglers_are_surplus(engine) ? STOP_EVALUATIONS : reason;
 }
 
 /* Sets `engine->point` to a configuration that is new to the searcher, and lies in the space. */
@@ -25,25 +27,42 @@ static bool claim(struct engine *engine, const struct config *config)
            search_claim(engine->search, engine->point);
 }
 
-static enum proposal propose(struct engine *engine, bool has_room, struct error *error)
+static enum proposal ask(struct engine *engine, struct error *error)
+{
+    double start = clock_seconds();
+    enum proposal proposal = search_ask(engine->search, engine->point, error);
+    engine->state.searching_seconds += clock_seconds() - start;
+    if (proposal == PROPOSAL_DONE)
+        engine->why_no_more =
+            engine->options.budget.until_gains_stop ? STOP_NO_GAINS : STOP_SEARCHER_DONE;
+    return proposal;
+}
+
+static enum proposal propose(struct engine *engine, bool has_room, enum proposal_origin *origin,
+                             struct error *error)
 {
     const struct engine_options *options = &engine->options;
-    if (options->budget.evaluations &&
-        engine->proposed >= options->budget.evaluations + engine->unbudgeted) {
+    if (!engine->why_no_more && options->budget.evaluations &&
+        engine->proposed >= options->budget.evaluations + engine->unbudgeted)
         engine->why_no_more = STOP_EVALUATIONS;
-        return PROPOSAL_DONE;
-    }
+    *origin = AS_SPARE;
+    if (engine->why_no_more)
+        return engine->why_no_more == STOP_EVALUATIONS && has_room && stragglers_want_spare(engine)
+                   ? ask(engine, error)
+                   : PROPOSAL_DONE;
+    *origin = FROM_ENGINE;
     const struct config *known[] = {options->first, engine->baseline};
     while (engine->known_tried < COUNT_OF(known))
         if (claim(engine, known[engine->known_tried++]))
             return PROPOSAL_MADE;
     if (!has_room)
         return PROPOSAL_WAIT;
-    double start = clock_seconds();
-    enum proposal proposal = search_ask(engine->search, engine->point, error);
-    engine->state.searching_seconds += clock_seconds() - start;
-    if (proposal == PROPOSAL_DONE)
-        engine->why_no_more = options->budget.until_gains_stop ? STOP_NO_GAINS : STOP_SEARCHER_DONE;
+    *origin = FROM_SEARCHER;
+    enum proposal proposal = ask(engine, error);
+    /* Without a budget, `auto` only waits to see whether the last results bring a gain. */
+    if (proposal == PROPOSAL_WAIT && options->budget.until_gains_stop &&
+        stragglers_can_all_go(engine))
+        engine->reason = STOP_NO_GAINS;
     return proposal;
 }
 
@@ -74,17 +93,20 @@ enum engine_step search_stage_next(struct engine *engine, bool has_room, struct 
         engine->reason = reason_to_stop(engine);
     if (*engine->options.observer->stop)
         return finish(engine);
+    enum proposal_origin origin = FROM_SEARCHER;
+    enum proposal proposal =
+        engine->reason ? PROPOSAL_DONE : propose(engine, has_room, &origin, error);
     if (engine->reason && !engine->has_withdrawn) {
         engine->has_withdrawn = true;
+        engine->stragglers.out_count = 0;
         return ENGINE_WITHDRAW;
     }
-    enum proposal proposal =
-        engine->reason || engine->why_no_more ? PROPOSAL_DONE : propose(engine, has_room, error);
     if (proposal == PROPOSAL_MADE) {
         struct config *config = space_to_config(engine->options.space, engine->point);
         *job = engine_create_job(engine, JOB_SEARCH, &config, 1);
         config_release(config);
         engine->proposed++;
+        stragglers_add(&engine->stragglers, *job, origin);
         (*job)->looks_ahead = may_look_ahead(engine);
         return ENGINE_JOB;
     }

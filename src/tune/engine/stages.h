@@ -5,6 +5,12 @@
 #include "tune/engine/engine.h"
 #include "tune/size_trials.h"
 
+enum proposal_origin {
+    FROM_ENGINE, /* such as the baseline; these come first, and are never dropped */
+    FROM_SEARCHER,
+    AS_SPARE, /* from the searcher, beyond the budget */
+};
+
 struct engine {
     struct engine_options options;
     struct engine_state state;
@@ -33,6 +39,17 @@ struct engine {
     enum stop_reason why_no_more; /* once it is set, no more is proposed, but all jobs finish */
     size_t known_tried;           /* of the options' `first` and the baseline */
     bool has_withdrawn;
+
+    struct stragglers {
+        struct proposed_job {
+            const struct job *job;
+            double proposed_at;
+            enum proposal_origin origin;
+        } * out; /* the search's jobs, oldest first, until it withdraws them */
+        size_t out_count, returned;
+        double seconds_out; /* of those that have returned, in all */
+        bool is_device_idle, has_spares;
+    } stragglers;
 
     struct config *stored_pass; /* is run once before the first job, and is then NULL */
     struct job *after_probe;    /* that first job, until it is given out */
@@ -84,7 +101,7 @@ struct job *engine_create_job(struct engine *engine, enum job_kind kind,
 bool engine_commit(struct engine *engine, const struct job *job, struct measurement *rows,
                    size_t count, struct error *error);
 
-/* Commits a search job and counts it, unless that is done already. */
+/* Commits a search job and counts it, unless that is done already or the budget has no room. */
 bool engine_record(struct engine *engine, struct job *job, struct error *error);
 
 /* Tells the searcher and the tally of a measurement of the configuration at `engine->point`. */
@@ -129,6 +146,18 @@ bool former_winners_take_baseline(struct engine *engine, struct job *job);
 /* search_stage.c */
 enum engine_step search_stage_next(struct engine *engine, bool has_room, struct job **job,
                                    struct error *error);
+
+/* stragglers.c */
+void stragglers_add(struct stragglers *self, const struct job *job, enum proposal_origin origin);
+void stragglers_remove(struct stragglers *self, const struct job *job); /* if it is there */
+/* Once all the evaluations are proposed: whether to propose one more. */
+bool stragglers_want_spare(struct engine *engine);
+/* Whether spares have filled the budget, so that no job that is still out will count. */
+bool stragglers_are_surplus(const struct engine *engine);
+/* Whether a measured search job counts as an evaluation. If not, it is to be forgotten. */
+bool stragglers_admit(struct engine *engine, struct job *job);
+/* Once the gains have stopped: whether to end without the jobs that are still out. */
+bool stragglers_can_all_go(struct engine *engine);
 
 /* The functions below fill `queued`. They are called only while it is empty, and no job is out. */
 

@@ -2,6 +2,7 @@ unit_tests += {
   'device_assignment': files('test_device_assignment.c'),
   'engine': files('test_engine.c'),
   'scheduler': files('test_scheduler.c'),
+  'slow_compiles': files('test_slow_compiles.c', 'simulation.c'),
 }
 
 test(
