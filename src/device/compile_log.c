@@ -142,24 +142,35 @@ static const char *declared_macro(struct arena *arena, const struct program *pro
     return NULL;
 }
 
+static const char *find_cause(struct arena *arena, const struct program *program, const char *error)
+{
+    const char *name;
+    if ((name = log_missing_header(arena, error)))
+        return arena_printf(
+            arena, "%s is in none of the folders that are searched; add its own to `include`",
+            name);
+    if ((name = declared_macro(arena, program, log_source_line(arena, program, error))))
+        return arena_printf(arena,
+                            "%s is a macro of the spec, and the source declares that name too; "
+                            "rename it, or give the parameter `define: false`",
+                            name);
+    if ((name = log_undeclared_name(arena, error)))
+        return arena_printf(arena,
+                            "%s is misspelt, or is a macro that the spec must give under "
+                            "`parameters` or `defines`, or its file is missing from `source`",
+                            name);
+    return NULL;
+}
+
 void log_add_cause(struct strbuf *log, const struct program *program)
 {
-    const char *error = log_find_error(strbuf_text(log)), *name;
-    if (!error || strstr(log->data, CAUSE))
-        return;
     struct arena arena = {0};
-    const char *cause = NULL;
-    if ((name = log_missing_header(&arena, error)))
-        cause = "is in none of the folders that are searched; add its own to `include`";
-    else if ((name = declared_macro(&arena, program, log_source_line(&arena, program, error))))
-        cause = "is a macro of the spec, and the source declares that name too; rename it, or "
-                "give the parameter `define: false`";
-    else if ((name = log_undeclared_name(&arena, error)))
-        cause = "is misspelt, or is a macro that the spec must give under `parameters` or "
-                "`defines`, or a file that declares it is missing from `source`";
+    const char *error = log_find_error(strbuf_text(log)), *cause = NULL;
+    for (int k = 0; error && !cause && k < MOST_ERRORS; k++, error = log_next_error(error))
+        cause = find_cause(&arena, program, error);
     if (cause)
-        strbuf_printf(log, "%s%s%s %s\n", log->data[log->length - 1] == '\n' ? "" : "\n", CAUSE,
-                      name, cause);
+        strbuf_printf(log, "%s%s%s\n", log->data[log->length - 1] == '\n' ? "" : "\n", CAUSE,
+                      cause);
     arena_release(&arena);
 }
 

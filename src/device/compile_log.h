@@ -22,7 +22,7 @@ const char *log_missing_header(struct arena *arena, const char *error);
  */
 const char *log_source_line(struct arena *arena, const struct program *program, const char *error);
 
-/* Appends a line with the likely cause of the first error, if it is one that a spec can cure. */
+/* Appends a line with the likely cause of the first errors, if it is one that a spec can cure. */
 void log_add_cause(struct strbuf *log, const struct program *program);
 
 /* Appends a log that is short already, or else its first errors and that cause. */

@@ -112,12 +112,24 @@ static bool add_file(struct reader *reader, const char *path, const char *label,
     return true;
 }
 
+/* Each path is read, so that a sealed copy of the snapshot has it too. */
 static bool add_header(struct reader *reader, const char *path, const char *label, const char *text,
                        size_t *index, struct error *error)
 {
     table_add(&reader->headers, hash_of_text(label), reader->source->file_count);
     table_get(&reader->headers, hash_of_text(label), index);
-    return *index < reader->source->file_count || add_file(reader, path, label, text, error);
+    if (*index == reader->source->file_count)
+        return add_file(reader, path, label, text, error);
+    const char *first = reader->source->files[*index].path;
+    if (text || strcmp(path, first) == 0)
+        return true;
+    const struct snapshot_file *file = snapshot_read(reader->snapshot, path, error);
+    const struct snapshot_file *known = snapshot_find(reader->snapshot, first);
+    return file && (!known || strcmp(file->text, known->text) == 0 ||
+                    error_set(error, ERROR_INPUT,
+                              "%s and %s differ, since '..' follows a link to a folder; give that "
+                              "folder by its real path",
+                              first, path));
 }
 
 static struct folder folder_of(struct reader *reader, const struct source_file *file)

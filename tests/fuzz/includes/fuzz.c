@@ -26,10 +26,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error;
     if (source_read(&arena, &snapshot, &request, &source, &error)) {
         source_find_head(&arena, &source, (struct spec_texts){&(const char *){"N"}, 1});
-        for (const struct program_file *at = source.tree.files;
-             at < source.tree.files + source.tree.file_count; at++)
-            if (at->text[strlen(at->text) - 1] != '\n' || *at->name == '/' ||
-                strstr(at->name, "/../"))
+        for (const struct program_file *own = source.tree.files;
+             own < source.tree.files + source.tree.file_count; own++)
+            if (own->text[strlen(own->text) - 1] != '\n' || *own->name == '/' ||
+                strstr(own->name, "/../"))
                 abort();
         mentions_read(&arena, &source, "");
     }
