@@ -1,97 +1,132 @@
-/* The spec that init is about to write. Texts are as they will appear, in the unit's arena. */
+/* What init knows of a kernel, and the spec that it makes of that. All lives in the unit's arena.
+ */
 #pragma once
 
+#include "cli/init/amount.h"
 #include "cli/init/kernels.h"
+#include "device/backend.h"
 
-struct draft_parameter {
+enum { VALUE_LIMIT = 16, VARIABLE_LIMIT = 256 };
+
+/* A name of the spec that stands for a number or a type. */
+struct variable {
     const char *name;
-    const char *written; /* in the source; NULL if ktune made it up */
-    bool is_macro;
-    const char *text;  /* its only value, if that is not a number */
-    long source_value; /* the source's own value, or -1 */
-    bool is_switch;    /* it is on or off */
-    int block_rank;    /* if it is an extent of a block, how many dimensions that has; else 0 */
-    int dimension;     /* which of them it is */
-    long most;         /* the largest extent that launch bounds allow, or 0 */
+    const char *written; /* in the source; NULL if init made it up */
+    enum origin { FROM_MACRO, FROM_TEMPLATE, FROM_CONSTANT, FROM_ARGUMENT, FROM_INIT } origin;
+    enum role {
+        ROLE_PARAMETER,
+        ROLE_TYPE,    /* a parameter whose value is `float` */
+        ROLE_PROBLEM, /* a size */
+        ROLE_DEFINE,  /* a macro that the source needs, and this kernel does not use */
+        ROLE_SCALAR,  /* an integer argument that is not known to be a size */
+    } role;
+    long given;                 /* the source's own value, or -1 */
+    long compared[VALUE_LIMIT]; /* the values that the source compares it with */
+    size_t compared_count;
+    bool has_else; /* a conditional has a branch for all other values */
+    int axis;      /* the extent of the block that it gives, or -1 */
+    long constant_id;
 };
 
-/* A value of the `problem` section. */
-struct size {
-    const char *name, *written;
-    bool is_macro;
-    bool is_passed; /* some kernel has a scalar for it */
-};
-
-/* One line of YAML. */
-struct entry {
-    const char *key, *value;
-    const char *comment; /* or NULL */
-};
-
-struct entries {
-    struct entry *items;
-    size_t count;
-};
-
-struct launch_draft {
-    const struct signature *kernel;
-    int rank;
-    const char *block[DIMENSIONS], *extents[DIMENSIONS];
-    const char *threads_in_block, *elements, *blocks;
-    const char **lengths; /* for each formal: its elements, if its subscripts tell; else NULL */
-    struct entries keys;
+/* One of the kernel's arguments. */
+struct formal {
+    struct kernel_parameter parameter;
+    const char *type;          /* as a spec writes it; NULL if only its size is known */
+    struct tokens declaration; /* empty in a shader */
+    bool is_single;            /* a shader's block without an array */
+    bool is_normalized;        /* an image */
+    struct formal *members;    /* of a struct, if they are known */
+    size_t member_count;
+    long extent;          /* of a member that is an array; else 0 */
+    struct amount length; /* of a buffer or of local memory, in elements */
+    bool is_read, is_written, accumulates;
+    bool reads_next; /* as offsets are read, at `row + 1` */
 };
 
 struct draft {
-    const struct unit *unit;
-    const struct signature *kernels;
-    size_t kernel_count;
-    struct table taken; /* names */
-    struct draft_parameter **parameters;
-    size_t parameter_count;
-    struct size *sizes;
-    size_t size_count;
-    int factors;       /* the most sizes that multiply to give a buffer's */
-    bool is_quadratic; /* each thread loops over a whole size */
-    bool has_host_code;
-    bool has_size_argument; /* then a macro with a name like WIDTH is a parameter, and no size */
-    struct entries arguments;
-    struct shared_argument *shared;
-    size_t shared_count;
+    struct unit unit;
+    const struct language *language;
+    enum layout layout;
+    struct definitions definitions;
+    const struct definition *kernel;
+    struct dependencies used, typing; /* by the kernel, and by the types of its arguments */
+    struct table names;               /* those that the spec has taken */
+    struct variable variables[VARIABLE_LIMIT];
+    size_t variable_count;
+    long guess;              /* the first value of a parameter of which nothing is known */
+    bool takes_other_values; /* for one question, the last compared value is the baseline's */
+    struct formal *formals;
+    size_t formal_count;
+
+    /* The launch. Until they are known, each of `block` and `grid` is one factor of its own. */
+    int grid_rank, block_rank; /* how many dimensions of each the kernel uses */
+    struct amount block[DIMENSIONS], grid[DIMENSIONS];
+    struct amount extents[DIMENSIONS]; /* what the grid covers */
+    long fixed_block[DIMENSIONS];      /* a shader's, or zeros */
+    const char *size;                  /* the value of each size */
+    long most_threads;                 /* that launch bounds allow, or 0 */
+    long steps;                        /* spent on following expressions */
 };
 
-#define DRAFT_TEXT(draft, ...) arena_printf((draft)->unit->arena, __VA_ARGS__)
+#define DRAFT_TEXT(draft, ...) arena_printf((draft)->unit.arena, __VA_ARGS__)
+#define EACH_VARIABLE(draft, v)                                                                    \
+    struct variable *(v) = (draft)->variables;                                                     \
+    (v) < (draft)->variables + (draft)->variable_count;                                            \
+    (v)++
+
+/* Adds an item to a list that starts as NULL. */
+void draft_append(struct draft *draft, const char **list, const char *separator, const char *item);
 
 /* Takes the name or, if it is reserved or in use, the first free one of NAME_2, NAME_3... */
 const char *draft_unique_name(struct draft *draft, const char *name);
 
-/* Adds an item to a list that starts as NULL. */
-void draft_append(struct draft *draft, const char **list, const char *separator, const char *item);
-const char *draft_join(struct draft *draft, const char *const *texts, size_t count,
-                       const char *separator);
+/* One line of YAML. `comment` may be NULL. */
+void draft_write(struct strbuf *out, const char *comment, const char *format, ...) PRINTF_LIKE(3);
 
-struct size *draft_find_size(const struct draft *draft, const char *written); /* or NULL */
-struct size *draft_add_size(struct draft *draft, const char *written, bool is_macro);
+/* Whether a text of the spec has this name in it. */
+bool draft_mentions(struct draft *draft, const char *text, const char *name);
 
-/* Adds the kernel's arguments, sharing those that an earlier kernel has too. Gives their list. */
-const char *draft_arguments(struct draft *draft, const struct launch_draft *launch);
+/* variables.c */
 
-/* Whether a name has one of these lower-case words between its underscores and capitals. */
-bool name_has_part(const char *name, const char *parts);
-bool name_is_size(const char *name);
+struct variable *variable_find(struct draft *draft, const char *written); /* or NULL */
 
-/* Whether a scalar argument looks like a size of the problem. */
-bool declares_size(const struct signature *kernel, const struct declaration *declaration);
+/* Once there are VARIABLE_LIMIT of them, the last is replaced. */
+struct variable *variable_add(struct draft *draft, const char *name, enum origin origin,
+                              long given);
 
-/* Adds a parameter or a size for each macro that is left to the compiler's command line. */
-void parameters_from_macros(struct draft *draft);
-struct draft_parameter *parameters_find(const struct draft *draft,
-                                        const char *written); /* or NULL */
-struct draft_parameter *parameters_add(struct draft *draft, const char *name, const char *written,
-                                       struct tokens value);
+/*
+ * Adds the macros that have defaults or that conditionals test, and the template's parameters. True
+ * if their values may change which branches are taken.
+ */
+bool variables_from_source(struct draft *draft);
 
-/* Its entry under `parameters`, with values that are worth a try. */
-struct entry parameter_entry(struct draft *draft, const struct draft_parameter *parameter);
+/* Adds the macros that a compiler's log calls undefined. False if there is no new one. */
+bool variables_from_log(struct draft *draft, const char *log);
 
-/* All of a kernel's keys but `source`. */
-struct entries launch_draft(struct draft *draft, const struct signature *kernel);
+/* Whether the types of the kernel's arguments depend on it. */
+bool variable_sets_types(const struct draft *draft, const struct variable *variable);
+
+/* The kernel's `entry`, where `name` stands for its own. */
+const char *variables_entry(struct draft *draft, const char *name);
+
+/* The sections `problem` and `parameters`, and a kernel's keys for them. */
+void variables_write(struct draft *draft, struct strbuf *out);
+void variables_write_keys(struct draft *draft, struct strbuf *out);
+
+/* launch.c */
+
+/* Works out the block and the grid. */
+void launch_infer(struct draft *draft);
+
+/* Whether the kernel uses an integer argument as it would a size, or not at all. */
+bool launch_may_be_size(const struct draft *draft, const struct variable *variable);
+void launch_write_keys(struct draft *draft, struct strbuf *out);
+
+/* arguments.c */
+
+/* Works out the buffers' lengths, and which scalars are sizes. It needs the launch. */
+void arguments_infer(struct draft *draft);
+
+/* Sets the `length` of an array that the kernel calls by that name, and how it is used. */
+void arguments_follow_uses(struct draft *draft, struct formal *formal);
+void arguments_write(struct draft *draft, struct strbuf *out);

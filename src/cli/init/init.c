@@ -1,139 +1,171 @@
 #include "cli/init/init.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "base/characters.h"
-#include "cli/init/draft.h"
+#include "base/file.h"
+#include "cli/init/questions.h"
+#include "device/compile_log.h"
 
-enum { COMMENT_COLUMN = 44, NAME_LIMIT = 1000, FIXED_SHOWN = 4 };
-
-/* The value of each size, by how many multiply to give a buffer's: 2**18 elements or more. */
-static const char *const SIZES[DIMENSIONS + 1] = {"2**20", "2**20", "512", "64"};
+enum { FIXED_SHOWN = 4, LINE_WIDTH = 98 };
 
 bool init_takes(const char *path)
 {
     enum backend_kind backend;
-    return language_of_file(path, &backend);
+    const struct language *language = language_of_file(path, &backend);
+    return language && (language->is_shader || *language->kernel_marks);
 }
 
-/* NULL if it is not UTF-8. */
-static const char *quote_path(struct arena *arena, const char *path)
+/* As a spec at `spec_path` names it. NULL if it is not UTF-8. */
+static const char *quote_path(struct arena *arena, const char *path, const char *spec_path)
 {
+    char *from = spec_path ? path_real(spec_path) : NULL, *to = path_real(path);
+    char *route = from && to ? path_route(from, to) : xstrdup(path);
     bool is_plain = true;
-    for (const char *at = path; *at; at++)
-        is_plain &= is_word_part(*at) || is_one_of(*at, "./") || (*at == '-' && at > path);
-    if (is_plain)
-        return path;
-    json_t *json = json_string(path);
+    for (const char *at = route; *at; at++)
+        is_plain &= is_word_part(*at) || is_one_of(*at, "./") || (*at == '-' && at > route);
+    json_t *json = json_string(route);
     char *text = json_dumps(json, JSON_ENCODE_ANY);
-    const char *quoted = text ? arena_strdup(arena, text) : NULL;
-    free(text);
+    const char *quoted = text ? arena_strdup(arena, is_plain ? route : text) : NULL;
     json_decref(json);
+    free(text);
+    free(route);
+    free(from);
+    free(to);
     return quoted;
 }
 
-static void write_entry(struct strbuf *out, int indent, struct entry entry)
+static const char *list_paths(struct draft *draft, const struct init_request *request,
+                              const char *spec_path, struct error *error)
 {
-    size_t start = out->length;
-    strbuf_printf(out, "%*s%s:%s%s", indent, "", entry.key, *entry.value ? " " : "", entry.value);
-    size_t width = out->length - start;
-    if (entry.comment)
-        strbuf_printf(out, "%*s# %s",
-                      width + 2 < COMMENT_COLUMN ? (int)(COMMENT_COLUMN - width) : 2, "",
-                      entry.comment);
-    strbuf_putc(out, '\n');
+    const char *list = NULL;
+    for (size_t k = 0; k < request->path_count; k++) {
+        const char *quoted = quote_path(draft->unit.arena, request->paths[k], spec_path);
+        if (!quoted) {
+            error_format(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8",
+                         request->paths[k]);
+            return NULL;
+        }
+        draft_append(draft, &list, ", ", quoted);
+    }
+    return list;
+}
+
+/* A comment of as many lines as it takes. The text may be a compiler's, and stays a comment. */
+static void write_remark(struct strbuf *out, const char *text)
+{
+    for (size_t length; *(text += strspn(text, " ")); text += length) {
+        length = strnlen(text, LINE_WIDTH);
+        for (size_t at = length; text[length] && text[length] != ' ' && at > 0; at--)
+            length = text[at] == ' ' ? at : length;
+        strbuf_puts(out, "# ");
+        for (size_t at = 0; at < length; at++)
+            strbuf_putc(out, text[at] >= ' ' && text[at] <= '~' ? text[at] : '?');
+        strbuf_putc(out, '\n');
+    }
 }
 
 /* Numbers that a kernel uses and the source fixes are often what its author wants to tune. */
 static void write_fixed_macros(struct draft *draft, struct strbuf *out)
 {
-    const struct unit *unit = draft->unit;
-    const char *names[FIXED_SHOWN];
-    size_t count = 0;
-    for (size_t k = 0; k < unit->macro_count && count < FIXED_SHOWN; k++) {
-        const struct macro *macro = &unit->macros[k];
+    const char *names = NULL;
+    for (size_t k = 0, count = 0; k < draft->unit.line_count && count < FIXED_SHOWN; k++) {
+        const struct line *line = &draft->unit.lines[k];
+        const struct token *name = line->tokens.begin + 2;
         long number;
-        if (macro->is_fixed && macro->body.begin + 1 == macro->body.end &&
-            token_integer(macro->body.begin, &number) && tokens_find(unit->code, macro->name))
-            names[count++] = macro->name;
+        if (line_is(line, "define") && !line->branch && name + 2 == line->tokens.end &&
+            token_integer(name + 1, &number) && tokens_find(draft->used.code, name->text)) {
+            draft_append(draft, &names, " or ", name->text);
+            count++;
+        }
     }
-    if (count)
-        strbuf_printf(out,
-                      "# To tune %s, put %s #define under #ifndef, and run ktune init again.\n",
-                      draft_join(draft, names, count, " or "), count == 1 ? "its" : "the");
+    if (names)
+        write_remark(out, DRAFT_TEXT(draft, "To tune %s, put its #define under #ifndef.", names));
 }
 
-static void write_values(struct draft *draft, struct strbuf *out)
+static void write_heading(const struct questions *questions, struct strbuf *out)
 {
-    write_entry(out, 0, (struct entry){"problem", "", "set the sizes that you will use"});
-    const char *size = draft->is_quadratic && draft->factors == 1 ? "4096" : SIZES[draft->factors];
-    for (size_t k = 0; k < draft->size_count; k++)
-        write_entry(out, 2, (struct entry){draft->sizes[k].name, size, NULL});
-    if (draft->parameter_count)
-        write_entry(out, 0, (struct entry){"parameters", "", "list the values to try"});
-    else
-        strbuf_puts(out, "# Nothing varies yet. Use macros in the source, and list their values:\n"
-                         "# parameters:\n#   BLOCK: [64, 128, 256]\n");
-    for (size_t k = 0; k < draft->parameter_count; k++)
-        write_entry(out, 2, parameter_entry(draft, draft->parameters[k]));
-    write_fixed_macros(draft, out);
-    if (draft->arguments.count)
-        write_entry(out, 0, (struct entry){"arguments", "", "check each size, in elements"});
-    for (size_t k = 0; k < draft->arguments.count; k++)
-        write_entry(out, 2, draft->arguments.items[k]);
+    struct draft *draft = questions->draft;
+    strbuf_puts(out, "# Drafted by ktune init. ktune-spec(5) describes every key.\n");
+    const char *others = definitions_name_kernels(&draft->unit, draft->definitions, draft->kernel);
+    if (others && !questions->request->kernel)
+        write_remark(out,
+                     DRAFT_TEXT(draft, "This is the first kernel. --kernel NAME takes another: %s.",
+                                others));
+    if (questions->compiled)
+        return;
+    const char *log = strbuf_text(&questions->answer), *line = log_find_error(log);
+
+    write_remark(out, DRAFT_TEXT(draft,
+                                 "The kernel does not compile with the values below. Set those "
+                                 "that it is meant for. The compiler says: %s",
+                                 log_line(draft->unit.arena, line ? line : log)));
 }
 
-static bool write_spec(struct draft *draft, const char *path, const char *path_in_spec,
+static bool write_spec(const struct init_request *request, struct questions *questions,
                        struct strbuf *out, struct error *error)
 {
-    const struct unit *unit = draft->unit;
-    draft->kernels =
-        unit->language->is_shader ? shader_find(unit) : kernels_find(unit, &draft->kernel_count);
-    if (!draft->kernels)
-        return error_set(error, ERROR_INPUT, "%s defines no %s", path, unit->language->kernel_noun);
-    const char *source = quote_path(unit->arena, path_in_spec);
-    if (!source)
-        return error_set(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8", path);
-    parameters_from_macros(draft);
-    struct entries launches[KERNEL_LIMIT] = {0};
-    for (size_t k = 0; k < draft->kernel_count; k++)
-        launches[k] = launch_draft(draft, &draft->kernels[k]);
-    if (draft->taken.count > NAME_LIMIT)
-        return error_set(error, ERROR_INPUT, "%s has more arguments than one spec can hold", path);
-    strbuf_puts(out, "# Guessed from the kernel's source. ktune-spec(5) describes every key.\n");
-    if (draft->has_host_code)
-        strbuf_printf(out, "# %s\n", unit->language->host_code_advice);
-    write_values(draft, out);
-    const char *order = "these run in order; drop any that should not";
-    write_entry(out, 0, (struct entry){"kernels", "", draft->kernel_count > 1 ? order : NULL});
-    for (size_t k = 0; k < draft->kernel_count; k++) {
-        write_entry(out, 2, (struct entry){draft->kernels[k].name, "", NULL});
-        write_entry(out, 4, (struct entry){"source", source, NULL});
-        for (size_t at = 0; at < launches[k].count; at++)
-            write_entry(out, 4, launches[k].items[at]);
-    }
+    struct draft *draft = questions->draft;
+    const char *sources = list_paths(draft, request, request->spec_path, error);
+    if (!sources || !(questions->sources = list_paths(draft, request, NULL, error)) ||
+        !questions_learn(questions, error))
+        return false;
+    launch_infer(draft);
+    arguments_infer(draft);
+    if (draft->variable_count == VARIABLE_LIMIT)
+        return error_set(error, ERROR_INPUT, "%s needs more than %d macros and scalars",
+                         questions->path, VARIABLE_LIMIT - 1);
+    if (!questions_compile_draft(questions, error))
+        return false;
+    write_heading(questions, out);
+    variables_write(draft, out);
+    write_fixed_macros(draft, out);
+    arguments_write(draft, out);
+    const char *name = draft->kernel->name->text;
+    const char *entry = variables_entry(draft, draft->kernel->kernel);
+    strbuf_printf(out, "kernels:\n  %s:\n", name);
+    draft_write(out, NULL, request->path_count > 1 ? "    source: [%s]" : "    source: %s",
+                sources);
+    if (strcmp(entry, name) != 0)
+        draft_write(out,
+                    draft_mentions(draft, entry + (*entry == '"'), "float")
+                        ? "a guess: set the types"
+                        : NULL,
+                    "    entry: %s", entry);
+    launch_write_keys(draft, out);
+    variables_write_keys(draft, out);
     strbuf_puts(out, "# Outputs are compared with those of the first configuration. To say what is "
                      "right:\n# validators:\n#   - {argument: OUTPUT, expression: 2 * INPUT[i]}\n");
     return true;
 }
 
-bool init_write_spec(struct snapshot *snapshot, const char *path, const char *path_in_spec,
-                     struct strbuf *out, struct error *error)
+bool init_write_spec(const struct init_request *request, struct strbuf *out, struct error *error)
 {
-    enum backend_kind backend;
-    const struct language *language = language_of_file(path, &backend);
+    struct questions questions = {request, .path = request->paths[request->path_count - 1]};
+    const struct language *language = language_of_file(questions.path, &questions.backend);
     if (!language)
         return error_set(error, ERROR_INPUT,
-                         "cannot tell the language of %s; a kernel's file ends in %s", path,
-                         backend_endings().text);
+                         "cannot tell the language of %s; a kernel's file ends in %s",
+                         questions.path, backend_endings().text);
+    if (!init_takes(questions.path))
+        return error_set(
+            error, ERROR_INPUT,
+            "init drafts specs only for kernels; ktune-host(7) shows one for a function in %s",
+            questions.path);
     struct arena arena = {0};
-    struct unit unit = {&arena, language, .layout = backend_describe(backend)->layout};
-    struct draft draft = {.unit = &unit, .kernel_count = 1};
-    bool ok = unit_read(&unit, snapshot, path, error) &&
-              write_spec(&draft, path, path_in_spec, out, error);
-    table_release(&draft.taken);
-    unit_release(&unit);
+    struct draft *draft = questions.draft = arena_alloc(&arena, 1, sizeof *draft);
+    draft->unit.arena = &arena;
+    draft->language = language;
+    draft->layout = backend_describe(questions.backend)->layout;
+    draft->guess = 1;
+    bool ok =
+        unit_read(&draft->unit, request->snapshot, request->paths, request->path_count, error) &&
+        write_spec(request, &questions, out, error);
+    strbuf_release(&questions.answer);
+    table_release(&draft->names);
+    table_release(&draft->used.words);
+    table_release(&draft->typing.words);
+    table_release(&draft->unit.macros);
     arena_release(&arena);
     return ok;
 }

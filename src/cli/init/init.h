@@ -1,12 +1,23 @@
-/* A first spec for a kernel, guessed from the text of its source. No compiler is involved. */
+/* A first spec for a kernel, from what its compiler tells and from how it uses its arguments. */
 #pragma once
 
-#include "base/snapshot.h"
-#include "base/strbuf.h"
+#include "tune/task.h"
+
+struct init_request {
+    const char *const *paths; /* of files that are joined; the last one's ending gives the language */
+    size_t path_count;
+    const char *kernel;    /* or NULL for the first */
+    const char *spec_path; /* where the spec will lie, or NULL for the current folder */
+    struct snapshot *snapshot; /* that the files are read through */
+
+    /* Compiles the baseline of a task that is loaded, and appends the binary or else the log. */
+    bool (*compile)(void *context, struct task *task, enum backend_kind backend, bool *compiled,
+                    struct strbuf *output, struct error *error);
+    void *context;
+};
 
 /* Whether a file's name ends as a kernel's does. */
 bool init_takes(const char *path);
 
-/* Appends the spec, which names the source `path_in_spec`. Every failure is an ERROR_INPUT. */
-bool init_write_spec(struct snapshot *snapshot, const char *path, const char *path_in_spec,
-                     struct strbuf *out, struct error *error);
+/* Appends the spec. */
+bool init_write_spec(const struct init_request *request, struct strbuf *out, struct error *error);

@@ -1,115 +1,177 @@
 #include "cli/init/kernels.h"
 
-enum { HEAD_LIMIT = 256, FORMAL_LIMIT = 256 };
+#include <stdlib.h>
 
-static const char BOUNDS[] = "__launch_bounds__ KT_LAUNCH_BOUNDS";
-static const char DECORATIONS[] = "__attribute__ __launch_bounds__ KT_LAUNCH_BOUNDS __declspec "
-                                  "__cluster_dims__ __maxnreg__";
+enum { NAMESPACE_LIMIT = 16, PASS_LIMIT = 16 };
 
-static bool marks_kernel(const struct unit *unit, const struct token *token)
+struct tokens tokens_in_angles(const struct token *angle)
 {
-    const char *marks = unit->language->kernel_marks;
-    const struct macro *macro = token->is_word ? unit_macro(unit, token->text) : NULL;
-    return macro ? tokens_find(macro->body, marks) != NULL : word_in(token->text, marks);
-}
-
-static struct tokens find_templates(struct tokens head)
-{
-    const struct token *keyword = tokens_find(head, "template");
-    if (!keyword || !token_is(keyword + 1, "<"))
-        return (struct tokens){0};
-    const struct token *end = keyword + 2;
-    for (int depth = 1; end < head.end; end = token_skip(end))
+    const struct token *end = angle + 1;
+    for (int depth = 1; *end->text && !token_is(end, ";"); end = token_skip(end))
         if (!(depth += token_is(end, "<") - token_is(end, ">")))
-            return (struct tokens){keyword + 2, end};
-    return (struct tokens){0};
+            break;
+    return (struct tokens){angle + 1, end};
 }
 
-static void read_head(struct signature *kernel, struct tokens head)
+bool tokens_split_list(struct tokens *rest, struct tokens *part)
 {
-    kernel->templates = find_templates(head);
-    const struct token *required = tokens_find(head, "reqd_work_group_size");
-    const struct token *bounds = tokens_find(head, BOUNDS);
-    if (required) {
-        struct tokens extents = token_inside(required + 1);
-        for (int k = 0; k < DIMENSIONS; k++)
-            kernel->fixes_block |= tokens_split(&extents, ",", &kernel->block[k]);
-    }
-    if (bounds) {
-        struct tokens arguments = token_inside(bounds + 1);
-        tokens_split(&arguments, ",", &kernel->most_threads);
-    }
+    const struct token *token = rest->begin;
+    for (int depth = 0; token < rest->end && (depth > 0 || !token_is(token, ","));
+         token = token_skip(token))
+        depth += token_is(token, "<") - token_is(token, ">");
+    *part = (struct tokens){rest->begin, token < rest->end ? token : rest->end};
+    rest->begin = part->end + 1;
+    return part->begin < part->end;
 }
 
-static void read_formals(const struct unit *unit, struct signature *kernel, struct tokens list)
+const struct token *declared_name(struct tokens declaration)
 {
-    struct tokens part;
-    if (list.begin + 1 == list.end && token_is(list.begin, "void"))
-        return;
-    while (kernel->formal_count < FORMAL_LIMIT && tokens_split(&list, ",", &part)) {
-        struct formal formal = {.declaration = declaration_read(unit, kernel->templates, part)};
-        formal.declaration.is_pointer |= formal.declaration.extent != 0;
-        formal.usage = usage_of(kernel->body, formal.declaration.name);
-        ARENA_PUSH(unit->arena, kernel->formals, kernel->formal_count, formal);
-    }
-}
-
-static const struct token *statement_start(const struct unit *unit, const struct token *token)
-{
-    const struct token *start = token;
-    while (start > unit->code.begin && token - start < HEAD_LIMIT &&
-           !word_in(start[-1].text, "; { }"))
-        start--;
-    return start;
-}
-
-/* False for a prototype, and for anything else that defines no function. */
-static bool read_kernel(const struct unit *unit, const struct token *mark, struct signature *kernel)
-{
-    const struct token *start = statement_start(unit, mark), *name = NULL, *token = mark + 1;
-    for (int steps = 0;
-         token < unit->code.end && !word_in(token->text, "; { }") && steps < HEAD_LIMIT;
-         token = token_skip(token), steps++)
-        if (token->is_word && token_is(token + 1, "(") && !word_in(token->text, DECORATIONS))
+    const struct token *name = NULL;
+    for (const struct token *token = declaration.begin;
+         token < declaration.end && !word_in(token->text, "= ["); token = token_skip(token))
+        if (token > declaration.begin && !word_in(token->text, "( __attribute__"))
             name = token;
-    if (!name || !token_is(token, "{"))
-        return false;
-    *kernel = (struct signature){.name = name->text, .body = token_inside(token)};
-    if (!token->span)
-        kernel->body.end = unit->code.end;
-    read_head(kernel, (struct tokens){start, token});
-    read_formals(unit, kernel, token_inside(name + 1));
-    return true;
+    return name && name->is_word ? name : NULL;
 }
 
-bool opens_host_function(const struct unit *unit, const struct token *brace)
+/* `brace` opens the body of a function. */
+static void read_kernel(const struct unit *unit, struct definition *definition, const char *marks,
+                        const char *scope, const struct token *brace)
 {
-    if (!unit->language->host_code_advice || !token_is(brace, "{") || !token_is(brace - 1, ")"))
-        return false;
-    const struct token *start = statement_start(unit, brace);
-    for (const struct token *token = start; token < brace; token++)
-        if (marks_kernel(unit, token) || token_is(token, "__device__"))
-            return false;
-    for (const struct token *token = brace; token < brace + brace->span; token++)
-        if (token_is(token, "<<") && token_is(token + 1, "<"))
-            return true;
-    return tokens_find((struct tokens){start, brace}, "main");
-}
-
-struct signature *kernels_find(const struct unit *unit, size_t *count)
-{
-    struct signature *kernels = NULL, kernel;
-    *count = 0;
-    for (const struct token *token = unit->code.begin;
-         token < unit->code.end && *count < KERNEL_LIMIT; token++) {
-        if (!marks_kernel(unit, token) || !read_kernel(unit, token, &kernel))
-            continue;
-        bool is_new = true;
-        for (size_t k = 0; k < *count; k++)
-            is_new &= strcmp(kernels[k].name, kernel.name) != 0;
-        if (is_new)
-            ARENA_PUSH(unit->arena, kernels, *count, kernel);
-        token = kernel.body.begin - 1;
+    const struct token *name = NULL, *first = definition->tokens.begin;
+    bool is_marked = false;
+    for (const struct token *token = first; token < brace; token = token_skip(token)) {
+        is_marked |= word_in(token->text, *marks ? marks : "main") ||
+                     tokens_find(unit_macro(unit, token->text), marks);
+        if (token->is_word && token_is(token + 1, "(") && !token_is(token, "__attribute__"))
+            name = token;
     }
-    return kernels;
+    if (!is_marked || !name)
+        return;
+    definition->kernel = arena_printf(unit->arena, "%s%s", scope, name->text);
+    definition->name = name;
+    definition->formals = token_inside(name + 1);
+    definition->body = token_inside(brace);
+    if (token_is(first, "template") && token_is(first + 1, "<"))
+        definition->templates = tokens_in_angles(first + 1);
+}
+
+static void find_within(const struct unit *unit, struct tokens code, const char *marks,
+                        const char *scope, int depth, struct definitions *found)
+{
+    const struct token *start = code.begin;
+    for (const struct token *token = start; token < code.end; token = token_skip(token)) {
+        struct definition definition = {.tokens = {start, token_skip(token)}};
+        bool opens = token_is(token, "{");
+        if (opens && (token_is(start, "namespace") || *token[-1].text == '"')) {
+            struct strbuf inner = {0};
+            strbuf_puts(&inner, scope);
+            for (const struct token *part = start + 1; part < token; part++)
+                strbuf_printf(&inner, part->is_word ? "%s::" : "%.0s", part->text);
+            const char *inner_scope = arena_take_text(unit->arena, &inner);
+            if (depth < NAMESPACE_LIMIT)
+                find_within(unit, token_inside(token), marks, inner_scope, depth + 1, found);
+        } else if (opens && word_in(token[-1].text, ") const noexcept")) {
+            read_kernel(unit, &definition, marks, scope, token);
+            ARENA_PUSH(unit->arena, found->items, found->count, definition);
+        } else if (token_is(token, ";")) {
+            ARENA_PUSH(unit->arena, found->items, found->count, definition);
+        } else {
+            continue;
+        }
+        start = token_skip(token);
+    }
+}
+
+struct definitions definitions_find(const struct unit *unit, const char *marks)
+{
+    struct definitions found = {0};
+    find_within(unit, unit->code, marks, "", 0, &found);
+    return found;
+}
+
+struct search {
+    const struct unit *unit;
+    struct table words;
+    bool *has_line;
+};
+
+static void add_words(struct search *search, struct tokens tokens)
+{
+    for (const struct token *token = tokens.begin; token < tokens.end; token++)
+        if (token->is_word && !token_is_only_tested(token))
+            table_add(&search->words, hash_of_text(token->text), 0);
+}
+
+/* A line depends on the conditionals that it is under. */
+static void add_line(struct search *search, size_t index)
+{
+    const struct line *lines = search->unit->lines;
+    for (; !search->has_line[index]; index = lines[index].branch) {
+        search->has_line[index] = true;
+        if (token_is(lines[index].tokens.begin, "#") || !lines[lines[index].branch].is_taken)
+            add_words(search, lines[index].tokens);
+        if (lines[index].opener)
+            add_words(search, lines[lines[index].opener].tokens);
+    }
+}
+
+static void add_code(struct search *search, struct tokens code)
+{
+    add_words(search, code);
+    for (size_t k = code.begin->line; k <= code.end[-1].line; k++)
+        add_line(search, k);
+}
+
+static bool is_wanted(const struct search *search, struct tokens tokens)
+{
+    const struct token *token = tokens.begin;
+    if (token_is(token, "template"))
+        token = tokens_in_angles(token + 1).end;
+    for (; token < tokens.end; token = token_skip(token))
+        if (token->is_word && *token->text != '_' && word_in(token[1].text, "( [ { = , : ;") &&
+            table_get(&search->words, hash_of_text(token->text), NULL))
+            return true;
+    return false;
+}
+
+struct dependencies dependencies_find(const struct unit *unit, struct definitions all,
+                                      struct tokens start)
+{
+    struct search search = {unit, .has_line = arena_alloc(unit->arena, unit->line_count, 1)};
+    bool *is_used = arena_alloc(unit->arena, all.count, 1);
+    add_code(&search, start);
+    /* A definition mostly comes before its uses, so few passes from the end find them all. */
+    for (size_t pass = 0, known = 0; pass < PASS_LIMIT && known < search.words.count; pass++) {
+        known = search.words.count;
+        for (size_t k = all.count; k-- > 0;) {
+            struct tokens tokens = all.items[k].tokens;
+            if (!is_used[k] && !all.items[k].kernel && (is_used[k] = is_wanted(&search, tokens)))
+                add_code(&search, tokens);
+            is_used[k] |= tokens.begin >= start.begin && tokens.end <= start.end;
+        }
+        for (size_t k = unit->line_count; k-- > 0;)
+            if (line_is(&unit->lines[k], "define") &&
+                table_get(&search.words, hash_of_text(unit->lines[k].tokens.begin[2].text), NULL))
+                add_line(&search, k);
+    }
+    struct token *code = NULL;
+    size_t count = 0;
+    for (size_t k = 0; k < all.count; k++)
+        for (struct tokens rest = all.items[k].tokens; is_used[k] && rest.begin < rest.end;
+             rest.begin++)
+            ARRAY_PUSH(code, count, *rest.begin);
+    struct dependencies found = {search.words, tokens_copy(unit->arena, code, count)};
+    free(code);
+    return found;
+}
+
+const char *definitions_name_kernels(const struct unit *unit, struct definitions all,
+                                     const struct definition *except)
+{
+    struct strbuf list = {0};
+    for (size_t k = 0; k < all.count; k++)
+        if (all.items[k].kernel && &all.items[k] != except)
+            strbuf_printf(&list, "%s%s", list.length ? ", " : "", all.items[k].kernel);
+    return list.length ? arena_take_text(unit->arena, &list) : NULL;
 }

@@ -1,13 +1,14 @@
 init_sources = files(
-  'declaration.c',
+  'amount.c',
+  'arguments.c',
   'draft.c',
   'init.c',
   'kernels.c',
   'launch.c',
-  'parameters.c',
-  'shader.c',
+  'questions.c',
+  'signature.c',
   'unit.c',
-  'usage.c',
+  'variables.c',
 )
 init = declare_dependency(
   link_with: static_library('init', init_sources, dependencies: core),

@@ -3,169 +3,223 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "measure/plan/source_text.h"
 
-enum { HEADER_LIMIT = 64 };
+/* glslang takes names of 1024 characters, and an answer has two for each mark. */
+enum { HEADER_LIMIT = 256,  MARKS_AT_ONCE = 480 };
 
-static const struct token SEPARATOR = {.text = ";"};
-
-struct list {
-    struct token *items;
-    size_t count;
-};
+static const char CONDITIONALS[] = "if ifdef ifndef elif else endif";
 
 struct reader {
     struct unit *unit;
     struct snapshot *snapshot;
-    struct list code, directives, conditions;
-    const char *unless_defined; /* the name that the latest conditional found undefined, or NULL */
-    size_t depth;               /* of conditionals */
-    size_t dead_depth;          /* of conditionals, within one that is never taken */
-    size_t headers;
-    struct table paths; /* of the files that have been read */
+    size_t branch;
+    struct table read; /* the real paths of the files, each of which is read once */
 };
 
-static void push(struct list *list, struct token token)
+bool line_is(const struct line *line, const char *directives)
 {
-    ARRAY_PUSH(list->items, list->count, token);
+    return token_is(line->tokens.begin, "#") && word_in(line->tokens.begin[1].text, directives);
 }
 
-static void append(struct list *list, struct tokens tokens)
+bool token_is_only_tested(const struct token *token)
+{
+    return word_in(token[token_is(token - 1, "(") ? -2 : -1].text, "defined ifdef ifndef");
+}
+
+void tokens_print(struct strbuf *out, struct tokens tokens)
 {
     for (const struct token *token = tokens.begin; token < tokens.end; token++)
-        push(list, *token);
+        strbuf_printf(out, "%s%s", token->text, token->is_touched ? "" : " ");
 }
 
-static struct tokens finish(struct arena *arena, struct list list)
-{
-    struct tokens tokens = tokens_copy(arena, list.items, list.count);
-    free(list.items);
-    return tokens;
-}
-
-static void read_define(struct reader *reader, struct tokens line)
+static void add_line(struct reader *reader, struct line line)
 {
     struct unit *unit = reader->unit;
-    const struct token *name = line.begin + 2;
-    if (!name->is_word)
-        return;
-    bool takes_arguments = name->is_touched && token_is(name + 1, "(");
-    struct tokens arguments = token_inside(name + 1);
-    struct tokens body = {takes_arguments ? token_skip(name + 1) : name + 1, line.end};
-    for (const struct token *token = body.begin; token < body.end; token++) {
-        bool is_argument = takes_arguments && tokens_find(arguments, token->text);
-        push(&reader->directives, is_argument ? (struct token){.text = "0"} : *token);
-    }
-    push(&reader->directives, SEPARATOR);
-    if (unit_macro(unit, name->text))
-        return;
-    struct macro macro = {
-        .name = name->text,
-        .body = {takes_arguments ? body.end : body.begin, body.end},
-        .is_default = reader->unless_defined && token_is(name, reader->unless_defined),
-        .is_fixed = !reader->depth,
-    };
-    table_put(&unit->macros_by_name, hash_of_text(macro.name), unit->macro_count);
-    ARENA_PUSH(unit->arena, unit->macros, unit->macro_count, macro);
+    const struct line *open = &unit->lines[reader->branch];
+    bool closes = line_is(&line, "elif else endif"), opens = line_is(&line, "if ifdef ifndef");
+    line.branch = closes ? open->branch : reader->branch;
+    line.opener = opens ? unit->line_count : line_is(&line, "elif else") ? open->opener : 0;
+    reader->branch = line.opener ? unit->line_count : line.branch;
+    ARENA_PUSH(unit->arena, unit->lines, unit->line_count, line);
 }
 
-static void read_condition(struct reader *reader, struct tokens line)
+static bool read_file(struct reader *reader, const char *path, struct error *error)
 {
-    for (const struct token *token = line.begin + 2; token < line.end; token++) {
-        if (!token_is(token, "defined")) {
-            push(&reader->conditions, *token);
-            continue;
-        }
-        const struct token *name = token + 1 + token_is(token + 1, "(");
-        if (token_is(token - 1, "!"))
-            reader->unless_defined = name->text;
-        token = name;
-    }
-    push(&reader->conditions, SEPARATOR);
-}
-
-static void read_text(struct reader *reader, const struct snapshot_file *file);
-
-static void read_header(struct reader *reader, const char *from, const char *quoted)
-{
-    size_t length = strlen(quoted);
-    if (*quoted != '"' || length < 3 || reader->headers++ >= HEADER_LIMIT)
-        return;
-    char *folder = path_folder(from);
-    char *path = path_join(folder, arena_strndup(reader->unit->arena, quoted + 1, length - 2));
-    struct error ignored;
-    const struct snapshot_file *file = snapshot_read(reader->snapshot, path, &ignored);
-    if (file && !table_get(&reader->paths, hash_of_text(path), NULL))
-        read_text(reader, file);
-    free(path);
-    free(folder);
-}
-
-static void read_directive(struct reader *reader, const char *path, struct tokens line)
-{
-    const struct token *keyword = line.begin + 1;
-    bool opens = word_in(keyword->text, "if ifdef ifndef");
-    reader->depth += opens;
-    reader->depth -= reader->depth && token_is(keyword, "endif");
-    if (reader->dead_depth) {
-        reader->dead_depth += opens;
-        reader->dead_depth -= token_is(keyword, "endif") ||
-                              (reader->dead_depth == 1 && word_in(keyword->text, "else elif"));
-        return;
-    }
-    if (opens || word_in(keyword->text, "else elif endif"))
-        reader->unless_defined = token_is(keyword, "ifndef") ? keyword[1].text : NULL;
-    if ((token_is(keyword, "if") && token_is(keyword + 1, "0") && keyword + 2 == line.end) ||
-        (token_is(keyword, "ifndef") && token_is(keyword + 1, "__CUDACC_RTC__")))
-        reader->dead_depth = 1;
-    else if (word_in(keyword->text, "if elif"))
-        read_condition(reader, line);
-    else if (token_is(keyword, "define"))
-        read_define(reader, line);
-    else if (token_is(keyword, "include"))
-        read_header(reader, path, keyword[1].text);
-    else if (token_is(keyword, "pragma") && token_is(keyword + 1, "unroll")) {
-        append(&reader->directives, (struct tokens){keyword + 2, line.end});
-        push(&reader->directives, SEPARATOR);
-    }
-}
-
-static void read_text(struct reader *reader, const struct snapshot_file *file)
-{
+    const struct snapshot_file *file = snapshot_read(reader->snapshot, path, error);
+    char *real = path_real(path);
+    bool is_new = file && table_add(&reader->read, hash_of_text(real ? real : path), 0);
+    free(real);
+    if (!is_new)
+        return file;
     struct arena *arena = reader->unit->arena;
-    table_put(&reader->paths, hash_of_text(file->path), 0);
-    struct tokens all = tokens_scan(arena, file->text), line;
-    for (const struct token *first = all.begin; first < all.end; first = line.end) {
-        line = tokens_to_line_end(first);
+    struct tokens all = tokens_scan(arena, source_plain_text(arena, file->text, true)), tokens;
+    bool ok = true;
+    for (const struct token *first = all.begin; ok && first < all.end; first = tokens.end) {
+        tokens = tokens_to_line_end(first);
+        struct line line = {.tokens = tokens};
         if (token_is(first, "#"))
-            read_directive(reader, file->path,
-                           tokens_copy(arena, first, (size_t)(line.end - first)));
-        else if (!reader->dead_depth)
-            append(&reader->code, line);
+            line.tokens = tokens_copy(arena, first, (size_t)(tokens.end - first));
+        char *header = NULL;
+        if (line_is(&line, "include") && *first[2].text == '"') {
+            char *folder = path_folder(path);
+            header = path_join(
+                folder, arena_strndup(arena, first[2].text + 1, strcspn(first[2].text + 1, "\"")));
+            free(folder);
+        }
+        if (header && snapshot_has(reader->snapshot, header) && reader->read.count < HEADER_LIMIT)
+            ok = read_file(reader, header, error);
+        else
+            add_line(reader, line);
+        free(header);
+        }
+    return ok;
+}
+
+static void list_free_names(struct unit *unit)
+{
+    struct table defined = {0}, seen = {0};
+    for (struct line *line = unit->lines; line < unit->lines + unit->line_count; line++)
+        if (line_is(line, "define"))
+            table_put(&defined, hash_of_text(line->tokens.begin[2].text), line - unit->lines);
+    struct tokens *pending = NULL;
+    size_t count = 0, at;
+    for (size_t k = 0; k < unit->line_count; k++)
+        if (line_is(&unit->lines[k], "if elif"))
+            ARENA_PUSH(unit->arena, pending, count, unit->lines[k].tokens);
+    for (size_t k = 0; k < count; k++)
+        for (const struct token *word = pending[k].begin + 2; word < pending[k].end; word++) {
+            /* Names that start with _ are the compilers', and a guarded one is optional. */
+            if (!word->is_word || token_is(word + 1, "(") || *word->text == '_' ||
+                word_in(word->text, "defined true false and or not") ||
+                token_is_only_tested(tokens_find(pending[k], word->text)) ||
+                !table_add(&seen, hash_of_text(word->text), 0))
+                continue;
+            if (table_get(&defined, hash_of_text(word->text), &at))
+                ARENA_PUSH(unit->arena, pending, count, unit->lines[at].tokens);
+            else
+                ARENA_PUSH(unit->arena, unit->free_names, unit->free_name_count,
+                           (struct free_name){.name = word->text});
+        }
+    table_release(&defined);
+    table_release(&seen);
+}
+
+bool unit_read(struct unit *unit, struct snapshot *snapshot, const char *const *paths, size_t count, struct error *error)
+{
+    struct reader reader = {unit, .snapshot = snapshot};
+    ARENA_PUSH(unit->arena, unit->lines, unit->line_count,
+               ((struct line){tokens_scan(unit->arena, ""), .is_taken = true}));
+    bool ok = true;
+    for (size_t k = 0; ok && k < count; k++)
+        ok = read_file(&reader, paths[k], error);
+    list_free_names(unit);
+    table_release(&reader.read);
+    
+    return ok;
+}
+
+/*
+ * The source's directives, with a mark in each branch: a macro that is defined if the compiler gets
+ * there. Stores where the answer of each mark belongs.
+ */
+static size_t write_marks(struct unit *unit, struct strbuf *text, bool **answers)
+{
+    size_t count = 0;
+    for (struct line *line = unit->lines; line < unit->lines + unit->line_count; line++) {
+        if (line_is(line, CONDITIONALS) ||
+            line_is(line, "define undef include version extension")) {
+            tokens_print(text, line->tokens);
+            strbuf_putc(text, '\n');
+        }
+        if (line->opener) {
+            strbuf_printf(text, "#define KTUNE_%zu Y_\n", count);
+            answers[count++] = &line->is_taken;
+        }
     }
+    for (size_t k = 0; k < unit->free_name_count; k++) {
+        strbuf_printf(text, "#ifdef %s\n#define KTUNE_%zu Y_\n#endif\n", unit->free_names[k].name,
+                      count);
+        answers[count++] = &unit->free_names[k].is_defined;
+    }
+    return count;
 }
 
-bool unit_read(struct unit *unit, struct snapshot *snapshot, const char *path, struct error *error)
+/* Pastes marks into one undefined name, which any compiler shows in its first error. */
+static void write_answer(struct strbuf *text, size_t first, size_t end)
 {
-    const struct snapshot_file *file = snapshot_read(snapshot, path, error);
-    if (!file)
-        return false;
-    struct reader reader = {.unit = unit, .snapshot = snapshot};
-    read_text(&reader, file);
-    table_release(&reader.paths);
-    unit->code = finish(unit->arena, reader.code);
-    unit->directives = finish(unit->arena, reader.directives);
-    unit->conditions = finish(unit->arena, reader.conditions);
-    return true;
+    for (size_t k = first; k < end; k++)
+        strbuf_printf(text, "#ifndef KTUNE_%zu\n#define KTUNE_%zu N_\n#endif\n", k, k);
+    static const char *const PARTS[][2] = {
+        {"#define KTUNE_PASTE(KT_", ", KT_"},
+        {") KT_", " ## KT_"},
+        {"\n#define KTUNE_JOIN(KT_", ", KT_"},
+        {") KTUNE_PASTE(KT_", ", KT_"},
+        {")\nint ktune_ask() { return KTUNE_JOIN(ktune_says_", ",\nKTUNE_"}};
+    for (size_t part = 0; part < COUNT_OF(PARTS); part++) {
+        strbuf_puts(text, PARTS[part][0]);
+        for (size_t k = first; k < end; k++)
+            strbuf_printf(text, "%s%zu", PARTS[part][1], k);
+    }
+    strbuf_puts(text, "); }\n");
 }
 
-void unit_release(struct unit *unit)
+static void collect_code(struct unit *unit)
 {
-    table_release(&unit->macros_by_name);
+    struct token *code = NULL;
+    size_t count = 0;
+    table_release(&unit->macros);
+    for (size_t k = 0; k < unit->line_count; k++) {
+        const struct line *line = &unit->lines[k];
+        const struct token *token = line->tokens.begin;
+        if (!unit->lines[line->branch].is_taken)
+            continue;
+        if (line_is(line, "define"))
+            table_put(&unit->macros, hash_of_text(token[2].text), k);
+        for (; token < line->tokens.end && !token_is(line->tokens.begin, "#"); token++) {
+            ARRAY_PUSH(code, count, *token);
+            code[count - 1].line = (unsigned)k;
+        }
+    }
+    unit->code = tokens_copy(unit->arena, code, count);
+    free(code);
 }
 
-const struct macro *unit_macro(const struct unit *unit, const char *name)
+bool unit_preprocess(struct unit *unit,
+                     const char *(*compile)(void *context, const char *text, struct error *error),
+                     void *context, struct error *error)
 {
-    size_t index;
-    return table_get(&unit->macros_by_name, hash_of_text(name), &index) ? &unit->macros[index]
-                                                                        : NULL;
+    struct strbuf text = {0};
+    bool **answers =
+        arena_alloc(unit->arena, unit->line_count + unit->free_name_count, sizeof *answers);
+    size_t count = write_marks(unit, &text, answers), length = text.length;
+    bool ok = true;
+    for (size_t first = 0; ok && first < count; first += MARKS_AT_ONCE) {
+        size_t end = first + MARKS_AT_ONCE < count ? first + MARKS_AT_ONCE : count;
+        strbuf_set_length(&text, length);
+        write_answer(&text, first, end);
+        const char *log = compile(context, text.data, error), *said = log;
+        while (said && (said = strstr(said, "ktune_says_")) &&
+               strspn(said += strlen("ktune_says_"), "YN_") != 2 * (end - first))
+            continue;
+        if (log && !said)
+            error_set(error, ERROR_INPUT, "the source's directives do not compile:\n%s", log);
+        ok = said;
+        for (size_t k = first; ok && k < end; k++)
+            *answers[k] = said[2 * (k - first)] == 'Y';
+    }
+    strbuf_release(&text);
+    collect_code(unit);
+    return ok;
+}
+
+struct tokens unit_macro(const struct unit *unit, const char *name)
+{
+    size_t at;
+    if (!table_get(&unit->macros, hash_of_text(name), &at))
+        return (struct tokens){0};
+    const struct token *word = unit->lines[at].tokens.begin + 2;
+    return word->is_touched && token_is(word + 1, "(")
+               ? (struct tokens){0}
+               : (struct tokens){word + 1, unit->lines[at].tokens.end};
 }

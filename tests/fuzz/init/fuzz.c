@@ -2,35 +2,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../../unit/init/fake_compiler.h"
 #include "../target.h"
-#include "cli/init/init.h"
-#include "spec/spec.h"
-
-static void check_loads(struct snapshot *snapshot, const struct strbuf *text)
-{
-    struct error error;
-    snapshot_add(snapshot, "fuzz.yaml", text->data, text->length);
-    struct spec *spec = spec_load(snapshot, "fuzz.yaml", &(struct spec_overrides){0}, &error);
-    if (!spec) {
-        fprintf(stderr, "%s\n", error.message);
-        abort();
-    }
-    spec_free(spec);
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const PATHS[] = {"fuzz.cu", "fuzz.cl", "fuzz.comp"};
-    for (size_t k = 0; k < COUNT_OF(PATHS); k++) {
-        struct snapshot snapshot = {.sealed = true};
+    static const char *const CASES[][2] = {{"fuzz.cu", "ppi"}, {"fuzz.cl", "iiipPsl"}, {"fuzz.comp", ""}};
+    for (size_t k = 0; k < COUNT_OF(CASES); k++) {
         struct strbuf text = {0};
         struct error error;
-        snapshot_add(&snapshot, PATHS[k], arena_strndup(&snapshot.arena, (const char *)data, size),
-                     size);
-        if (init_write_spec(&snapshot, PATHS[k], PATHS[k], &text, &error))
-            check_loads(&snapshot, &text);
+        bool loads;
+        if (draft_and_load(CASES[k][0], (const char *)data, size, CASES[k][1], &text, &loads, &error) &&
+            !loads) {
+            fprintf(stderr, "%s\n%s\n", text.data, error.message);
+            abort();
+        }
         strbuf_release(&text);
-        snapshot_release(&snapshot);
     }
     return 0;
 }

@@ -1,4 +1,5 @@
 #include <cuda_fp16.h>
+#include <float.h>
 #ifndef UNROLL
 #define UNROLL 4
 #endif
