@@ -210,7 +210,7 @@ class Refusals(Case):
 
     def test_a_file_without_a_kernel_is_refused(self):
         self.write("empty.cl", "int helper(void) { return 1; }")
-        causes = {"empty.cl": "no __kernel", "saxpy.h": ".cu", "lost.cu": "lost", "f.c": "host"}
+        causes = {"empty.cl": "no __kernel", "saxpy.h": ".cu", "lost.cu": "lost", "f.c": ".comp"}
         for name, cause in causes.items():
             done = self.ktune("init", name, code=2)
             self.assertIn(cause, done.stderr)

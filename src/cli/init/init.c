@@ -12,8 +12,7 @@ enum { FIXED_SHOWN = 4, LINE_WIDTH = 98 };
 bool init_takes(const char *path)
 {
     enum backend_kind backend;
-    const struct language *language = language_of_file(path, &backend);
-    return language && (language->is_shader || *language->kernel_marks);
+    return language_of_file(path, &backend);
 }
 
 /* As a spec at `spec_path` names it. NULL if it is not UTF-8. */
@@ -147,11 +146,6 @@ bool init_write_spec(const struct init_request *request, struct strbuf *out, str
         return error_set(error, ERROR_INPUT,
                          "cannot tell the language of %s; a kernel's file ends in %s",
                          questions.path, backend_endings().text);
-    if (!init_takes(questions.path))
-        return error_set(
-            error, ERROR_INPUT,
-            "init drafts specs only for kernels; ktune-host(7) shows one for a function in %s",
-            questions.path);
     struct arena arena = {0};
     struct draft *draft = questions.draft = arena_alloc(&arena, 1, sizeof *draft);
     draft->unit.arena = &arena;
