@@ -13,13 +13,6 @@
 #include "device/program.h"
 #include "device/sanitizer_tool.h"
 
-/* A language's own name for a type, where a spec has another: `stem` + width for each width. */
-struct type_spelling {
-    const char *stem;
-    const char *widths; /* with spaces between; NULL if the stem is the whole name */
-    const char *stem_in_spec;
-};
-
 /* Define one with DEFINE_LANGUAGE. */
 struct language {
     const char *name;           /* as a spec's `language` gives it */
@@ -30,11 +23,8 @@ struct language {
      */
     bool is_shader;
 
-    /* The rest is for `ktune init`, which drafts a spec from a source. */
-    const char *kernel_marks;              /* the words that mark a kernel, with spaces between */
-    const char *kernel_noun;               /* completes "FILE defines no ..." */
-    const char *host_code_advice;          /* if a file may also hold host code; or NULL */
-    const struct type_spelling *spellings; /* the last has a NULL stem */
+    /* For `ktune init`: the words that mark a kernel, with spaces between; or "". */
+    const char *kernel_marks;
 };
 
 /* Define one with DEFINE_DESCRIPTOR. */
@@ -92,11 +82,13 @@ enum { LOCAL_FILLER_BLOCK = 64 };
  */
 #define FORBID_REPEATED_FIELDS _Pragma("GCC diagnostic error \"-Woverride-init\"")
 
-#define DEFINE_LANGUAGE(variable, name, endings, is_shader, kernel_marks, kernel_noun,             \
-                        host_code_advice, spellings)                                               \
+#define DEFINE_LANGUAGE(variable, name, endings, is_shader, kernel_marks)                          \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct language variable = {                                                             \
-        name, endings, is_shader, kernel_marks, kernel_noun, host_code_advice, spellings,          \
+        name,                                                                                      \
+        endings,                                                                                   \
+        is_shader,                                                                                 \
+        kernel_marks,                                                                              \
     }
 
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \

@@ -5,8 +5,7 @@ extern const struct sanitizer_tool cpu_sanitizer;
 
 #define DEFINE_HOST_LANGUAGE(variable, title, ...)                                                 \
     DEFINE_LANGUAGE(variable, .name = title, .endings = WORDS(__VA_ARGS__), .is_shader = false,    \
-                    .kernel_marks = "", .kernel_noun = "kernel", .host_code_advice = NULL,         \
-                    .spellings = (const struct type_spelling[]){{0}})
+                    .kernel_marks = "")
 
 DEFINE_HOST_LANGUAGE(c_language, "c", ".c");
 DEFINE_HOST_LANGUAGE(cpp_language, "c++", ".cpp", ".cc", ".cxx", ".hpp");

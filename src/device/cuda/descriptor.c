@@ -3,14 +3,8 @@
 
 extern const struct sanitizer_tool cuda_sanitizer;
 
-static const struct type_spelling SPELLINGS[] = {{"__half", "2", "half"}, {0}};
-
-DEFINE_LANGUAGE(
-    cuda_language, .name = "cuda", .endings = WORDS(".cu", ".cuh", ".hip"), .is_shader = false,
-    .kernel_marks = "__global__", .kernel_noun = "__global__ function",
-    .host_code_advice =
-        "NVRTC refuses host code. Put the source's between #ifndef __CUDACC_RTC__ and #endif.",
-    .spellings = SPELLINGS);
+DEFINE_LANGUAGE(cuda_language, .name = "cuda", .endings = WORDS(".cu", ".cuh", ".hip"),
+                .is_shader = false, .kernel_marks = "__global__");
 
 static const char INSPECTOR_PRELUDE[] =
     "typedef unsigned int uint;\n"

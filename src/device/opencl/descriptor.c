@@ -2,17 +2,8 @@
 
 extern const struct sanitizer_tool opencl_sanitizer;
 
-static const struct type_spelling SPELLINGS[] = {
-    {"int", "8 16", "int32x"},
-    {"uint", "8 16", "uint32x"},
-    {"float", "16", "float32x"},
-    {0},
-};
-
 DEFINE_LANGUAGE(opencl_language, .name = "opencl", .endings = WORDS(".cl", ".opencl"),
-                .is_shader = false, .kernel_marks = "__kernel kernel",
-                .kernel_noun = "__kernel function", .host_code_advice = NULL,
-                .spellings = SPELLINGS);
+                .is_shader = false, .kernel_marks = "__kernel kernel");
 
 static const char INSPECTOR_PRELUDE[] =
     "#if WITH_DOUBLE\n"

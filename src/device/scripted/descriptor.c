@@ -3,8 +3,7 @@
 extern const struct sanitizer_tool scripted_sanitizer;
 
 DEFINE_LANGUAGE(scripted_language, .name = "scripted", .endings = WORDS(".script"),
-                .is_shader = false, .kernel_marks = "", .kernel_noun = "kernel to draft a spec for",
-                .host_code_advice = NULL, .spellings = (const struct type_spelling[]){{0}});
+                .is_shader = false, .kernel_marks = "");
 
 /* The inspector needs no prelude, since inspect.c compiles it into the worker. */
 DEFINE_DESCRIPTOR(scripted, .title = "the scripted back end", .build_needs = "nothing more",

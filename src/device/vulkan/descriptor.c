@@ -2,19 +2,8 @@
 
 extern const struct sanitizer_tool vulkan_sanitizer;
 
-static const struct type_spelling SPELLINGS[] = {
-    {"vec", "2 3 4", "float"},
-    {"dvec", "2 3 4", "double"},
-    {"ivec", "2 3 4", "int"},
-    {"uvec", "2 3 4", "uint"},
-    {"f16vec", "2 3 4", "half"},
-    {"bool", NULL, "uint"},
-    {0},
-};
-
 DEFINE_LANGUAGE(glsl_language, .name = "glsl", .endings = WORDS(".comp", ".glsl"),
-                .is_shader = true, .kernel_marks = "", .kernel_noun = "main()",
-                .host_code_advice = NULL, .spellings = SPELLINGS);
+                .is_shader = true, .kernel_marks = "");
 
 static const char INSPECTOR_PRELUDE[] =
     "#version 450\n"
