@@ -1,6 +1,7 @@
 /*
  * A file counts if a command or an option names it, or if one that counts mentions it: a module by
- * its stem, as `import` does in any language, and a template or a header by its whole name.
+ * its stem, as `import` does in any language, and a script, a template or a header by its whole
+ * name.
  */
 #include "spec/kernel_files.h"
 
@@ -16,6 +17,7 @@
 #include "device/descriptor.h"
 
 #define TEMPLATE_ENDINGS ".in .j2 .jinja .jinja2 .mako .template .tmpl .tpl"
+#define SCRIPT_ENDINGS ".py .sh .pl .rb .js .lua .jl .awk .m4"
 #define HEADER_ENDINGS ".h .hh .hpp .inc .fi .fh .mod"
 
 enum { TEXT_LIMIT = 4 << 20 };
@@ -47,7 +49,8 @@ static bool is_new(struct listing *listing, struct table *seen, const char *name
     struct stat status;
     return stat(join(listing, listing->folder, name), &status) == 0 &&
            (status.st_mode & S_IFMT) == kind &&
-           table_add(seen, hash_of((uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t)), 0);
+           table_add(seen,
+                     hash_of((uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t)), 0);
 }
 
 static void add_file(struct listing *listing, const char *name)
@@ -73,7 +76,9 @@ static bool is_mentioned(struct listing *listing, const struct reading_text *rea
     }
     bool is_source = word_in(ending, HEADER_ENDINGS) || language_of_file(name, &backend) ||
                      host_language_of_file(name, &backend);
-    return *ending && (word_in(ending, TEMPLATE_ENDINGS) || (is_source && !reading->writes_files)) &&
+    return *ending &&
+           ((reading->ending && word_in(ending, TEMPLATE_ENDINGS " " SCRIPT_ENDINGS)) ||
+            (is_source && !reading->writes_files)) &&
            c_find_word(reading->text, name);
 }
 
@@ -111,8 +116,10 @@ static void follow_text(struct listing *listing, const char *text, const char *e
                         const char *folder)
 {
     struct reading_text reading = {text, ending, .writes_files = false};
-    reading.writes_files = ending && (holds_any(text, WORDS("\"w\"", "'w'", "\"wb\"", "'wb'", "write_text", "write_bytes")) ||
-                                      (strcmp(ending, ".py") != 0 && strchr(text, '>')));
+    reading.writes_files =
+        ending &&
+        (holds_any(text, WORDS("\"w\"", "'w'", "\"wb\"", "'wb'", "write_text", "write_bytes")) ||
+         (strcmp(ending, ".py") != 0 && strchr(text, '>')));
     add_mentioned(listing, &reading, folder);
     add_mentioned(listing, &reading, ".");
     if (holds_any(text, WORDS("../", "\"..\"", "'..'", "parent.parent", "parents[1]")))
@@ -131,7 +138,8 @@ static void follow_file(struct listing *listing, const char *name, bool is_scrip
     if (file_read(join(listing, listing->folder, name), TEXT_LIMIT, &text, &too_large) &&
         strlen(strbuf_text(&text)) == text.length) {
         const char *ending = ending_of(name);
-        if (!*ending && memmem(strbuf_text(&text), strcspn(strbuf_text(&text), "\n"), "python", strlen("python")))
+        if (!*ending && memmem(strbuf_text(&text), strcspn(strbuf_text(&text), "\n"), "python",
+                               strlen("python")))
             ending = ".py";
         char *folder = path_folder(name);
         follow_text(listing, strbuf_text(&text), is_script ? ending : NULL, folder);
@@ -185,8 +193,10 @@ static void add_options(struct listing *listing, const struct spec *spec, struct
             add_file(listing, words.items[k]);
         for (size_t at = 0; library && at < words.count; at++) {
             const char *folder = value_of(words, at, "-L");
-            for (const char *const *ending = WORDS("so", "a"); folder && *folder != '/' && *ending; ending++)
-                add_file(listing, arena_printf(listing->arena, "%s/lib%s.%s", folder, library, *ending));
+            for (const char *const *ending = WORDS("so", "a"); folder && *folder != '/' && *ending;
+                 ending++)
+                add_file(listing,
+                         arena_printf(listing->arena, "%s/lib%s.%s", folder, library, *ending));
         }
     }
 }

@@ -162,7 +162,8 @@ static bool write_call(struct arena *arena, struct strbuf *out, const struct cal
     const char *module =
         colons ? arena_strndup(arena, call->function, (size_t)(colons - call->function)) : NULL;
     struct procedure procedure;
-    if (!find_procedure(source, module, colons ? colons + 2 : call->function, &procedure))
+    const char *name = call->function + (colons ? strlen(module) + strlen("::") : 0);
+    if (!find_procedure(source, module, name, &procedure))
         return error_set(error, ERROR_REFUSED, "the source has no subroutine or function named %s",
                          call->function);
     strbuf_printf(out,

@@ -3,6 +3,8 @@
  * has no type that ktune can name. So the call is tried in several ways, each with more stand-ins
  * (see caller.prelude) than the last, and the first that compiles is made.
  */
+#include <limits.h>
+
 #include "device/host/caller.h"
 
 extern const char embedded_caller_prelude[];
@@ -42,8 +44,8 @@ static const struct {
     [NUMBER_UINT16] = {NULL, "ushort", 4},
     [NUMBER_UINT32] = {NULL, "uint", 4},
     [NUMBER_UINT64] = {NULL, "ulonglong", 3},
-    [NUMBER_FP8_E4M3] = {"__nv_fp8_e4m3"},
-    [NUMBER_FP8_E5M2] = {"__nv_fp8_e5m2"},
+    [NUMBER_FP8_E4M3] = {"__nv_fp8_e4m3", NULL, 1},
+    [NUMBER_FP8_E5M2] = {"__nv_fp8_e5m2", NULL, 1},
     [NUMBER_HALF] = {"__half", "__half", 2},
     [NUMBER_BFLOAT16] = {"__nv_bfloat16", "__nv_bfloat16", 2},
     [NUMBER_FLOAT] = {NULL, "float", 4},
@@ -115,6 +117,23 @@ static const char *list_arguments(struct arena *arena, const struct call *call, 
     return arena_take_text(arena, &out);
 }
 
+/* It can only look at a function that is no template, and has no overloads. */
+static void refuse_bools(struct strbuf *out, const struct call *call, size_t index)
+{
+    unsigned long not_integers = 0;
+    for (size_t k = 0; k < call->argument_count && k < CHAR_BIT * sizeof not_integers; k++) {
+        const struct call_type *type = &call->arguments[k].type;
+        not_integers |= (unsigned long)(type->rank || number_is_real(type->number)) << k;
+    }
+    strbuf_printf(out,
+                  "#line 1\ntemplate <class ktune_P> auto ktune_bools_%zu(ktune_P ktune_p, int) "
+                  "-> decltype(ktune_find_bools(%s, ktune_p));\n"
+                  "ktune_constant<0> ktune_bools_%zu(int, long);\n"
+                  "static_assert((decltype(ktune_bools_%zu(0, 0))::ktune_value & %luUL) == 0, "
+                  "\"a buffer or a real is given for a bool\");\n",
+                  index, call->function, index, index, not_integers);
+}
+
 /* A way is only looked at once those before it have failed: a stand-in could break a template. */
 static void write_call(struct strbuf *out, const struct call *call, size_t index, bool is_cuda)
 {
@@ -150,6 +169,8 @@ static void write_call(struct strbuf *out, const struct call *call, size_t index
 void caller_write_cpp(struct strbuf *out, const struct program *program, bool is_cuda)
 {
     write_prelude(out, is_cuda);
-    for (size_t k = 0; k < program->call_count; k++)
+    for (size_t k = 0; k < program->call_count; k++) {
         write_call(out, &program->calls[k], k, is_cuda);
+        refuse_bools(out, &program->calls[k], k);
+    }
 }

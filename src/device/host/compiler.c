@@ -203,6 +203,16 @@ void host_add_inputs(const struct program *program, const char *dependency_file)
     strbuf_release(&path);
 }
 
+/* Such as the templates through which the caller has reached the error. */
+static bool is_about_the_caller(const char *line, size_t length)
+{
+    const char *const *part = WORDS("ktune_try_", CALL_SYMBOL_PREFIX, "required from here",
+                                    "the comparison reduces", "detected during");
+    while (*part && !memmem(line, length, *part, strlen(*part)))
+        part++;
+    return *part && !memmem(line, length, "error", strlen("error"));
+}
+
 void host_explain_log(const struct program *program, struct strbuf *log)
 {
     if (!strstr(strbuf_text(log), "ktune's call"))
@@ -213,7 +223,16 @@ void host_explain_log(const struct program *program, struct strbuf *log)
         call_print(&text, &program->calls[k]);
         strbuf_putc(&text, '\n');
     }
-    strbuf_add(&text, log->data, log->length);
+    bool is_dropped = false;
+    for (const char *line = log->data, *end; *line; line = end) {
+        end = strchrnul(line, '\n');
+        end += *end == '\n';
+        /* A caret goes with the line above it. */
+        if (line[strspn(line, " ^~")] != '\n')
+            is_dropped = is_about_the_caller(line, (size_t)(end - line));
+        if (!is_dropped)
+            strbuf_add(&text, line, (size_t)(end - line));
+    }
     strbuf_release(log);
     *log = text;
 }

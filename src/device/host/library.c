@@ -64,6 +64,55 @@ static void keep_dependencies(void *handle)
         dlopen(map->l_name, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
+/* The file that a library's own search path has for one that it needs; or NULL. */
+static const char *find_on_path(struct arena *arena, const char *path, const char *name)
+{
+    char *rest = arena_strdup(arena, path);
+    for (const char *folder; (folder = strtok_r(rest, ":", &rest));) {
+        const char *file = arena_printf(arena, "%s/%s", folder, name);
+        if (path_is_file(file))
+            return file;
+    }
+    return NULL;
+}
+
+/*
+ * The loader keeps one library of each name. So if two configurations link different ones, the
+ * second would be measured with the first one's code.
+ */
+static bool check_dependencies(struct host_library *library, struct error *error)
+{
+    static struct arena lasting;
+    static const char **files;
+    static size_t count;
+    struct link_map *map = NULL;
+    if (dlinfo(library->handle, RTLD_DI_LINKMAP, &map) != 0)
+        return true;
+    uintptr_t address = 0, path = 0;
+    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
+        address = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : address;
+        path = entry->d_tag == DT_RUNPATH || entry->d_tag == DT_RPATH ? entry->d_un.d_val : path;
+    }
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): on most processors the loader has relocated it */
+    const char *texts = (const char *)(address < map->l_addr ? address + map->l_addr : address);
+    for (const ElfW(Dyn) *entry = map->l_ld; path && entry->d_tag != DT_NULL; entry++) {
+        const char *file = entry->d_tag == DT_NEEDED ? find_on_path(&library->arena, texts + path,
+                                                                    texts + entry->d_un.d_val)
+                                                     : NULL;
+        size_t k = 0;
+        while (file && k < count && strcmp(path_last(files[k]), path_last(file)) != 0)
+            k++;
+        if (file && k == count)
+            ARENA_PUSH(&lasting, files, count, arena_strdup(&lasting, file));
+        else if (file && !path_is_same_file(files[k], file))
+            return error_set(error, ERROR_REFUSED,
+                             "%s cannot be loaded beside %s; give them different names, or link "
+                             "them statically",
+                             file, files[k]);
+    }
+    return true;
+}
+
 static void note_threads(struct host_library *library)
 {
     int (*get_threads)(void);
@@ -97,7 +146,10 @@ struct host_library *host_library_load(const void *bytes, size_t size, struct er
     }
     keep_dependencies(library->handle);
     note_threads(library);
-    return library;
+    if (check_dependencies(library, error))
+        return library;
+    host_library_unload(library);
+    return NULL;
 }
 
 void host_library_unload(struct host_library *library)

@@ -36,7 +36,7 @@ static void messages_leave_out_back_ends_for_tests(void **state)
     assert_string_equal(backend_names("none").text, "cuda, opencl, vulkan, cpu or none");
     assert_string_equal(backend_names_with(FEATURE_COUNTERS).text, "cuda");
     assert_string_equal(backend_titles().text, "CUDA, OpenCL, Vulkan or CPU");
-    assert_string_equal(backend_endings().text, ".cu, .cl, .comp or .glsl");
+    assert_string_equal(backend_endings().text, ".cu, .cuh, .hip, .cl, .opencl, .comp or .glsl");
 }
 
 int main(void)
