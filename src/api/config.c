@@ -137,7 +137,7 @@ ktune_config *api_config_create(const struct problem *problem, const struct sour
     struct arena scratch = {0};
     struct launches launches;
     ktune_config *config =
-        launches_describe(&scratch, problem, target.device, sources, row->config, &launches, error)
+        launches_describe_row(&scratch, problem, target.device, sources, row, &launches, error)
             ? describe(&scratch, &launches, target, row, extra)
             : NULL;
     arena_release(&scratch);

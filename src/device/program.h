@@ -54,6 +54,10 @@ struct program {
     const char *const *generator;
     size_t generator_word_count;
     const char *question;
+    /* A generator's, in place of a source, and followed by a NUL; or NULL. Messages never carry it.
+     */
+    const void *binary;
+    size_t binary_size;
 
     struct program_inputs *inputs; /* during a compile; or NULL */
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "choose/standing.h"
+#include "spec/kernel_files.h"
 #include "store/encode.h"
 #include "store/read.h"
 
@@ -114,10 +115,18 @@ bool result_launches(struct arena *arena, const struct result *result, const str
                      struct launches *launches, struct error *error)
 {
     *launches = (struct launches){0};
-    return !result->problem ||
-           launches_describe(arena, result->problem, result->device,
-                             version_sources(result->standing->version, result->heading.backend),
-                             config, launches, error);
+    if (!result->problem)
+        return true;
+    struct measurement stored = {0};
+    bool ok = !spec_has_generator(result->problem->spec) ||
+              store_find(result->store, result->revision, config, &stored, error);
+    struct measurement row = {.config = (struct config *)config, .observed = stored.observed};
+    ok = ok &&
+         launches_describe_row(arena, result->problem, result->device,
+                               version_sources(result->standing->version, result->heading.backend),
+                               &row, launches, error);
+    measurement_release(&stored);
+    return ok;
 }
 
 const struct config *values_from_json(struct arena *arena, const json_t *object)

@@ -62,6 +62,7 @@ bool online_search_set_leader(struct online_search *search, const struct measure
     struct measurement leader = {0};
     if (row)
         leader = (struct measurement){.config = config_keep(row->config),
+                                      .observed = json_incref(row->observed),
                                       .time_ms = row->time_ms,
                                       .metrics = json_incref(row->metrics)};
     monitor_enter(&search->monitor);
@@ -244,6 +245,15 @@ static bool run_engine(struct online_search *search, struct error *error)
     return update_leader(search, error);
 }
 
+/* A host function would have to run inside the application, where no worker contains its faults. */
+static bool has_no_call(const struct spec *spec, struct error *error)
+{
+    for (size_t k = 0; k < spec->kernel_count; k++)
+        if (spec->kernels[k].is_call)
+            return place_error(spec->kernels[k].place, error, "`call` is for tuning offline only");
+    return true;
+}
+
 bool online_search_open(struct online_search *search, const struct settings *settings,
                         const struct device_info *device, struct error *error)
 {
@@ -253,7 +263,7 @@ bool online_search_open(struct online_search *search, const struct settings *set
     search->observer.note = note;
     monitor_init(&search->monitor);
     if (!session_open(session, settings, "online", true, error) ||
-        !session_observes_nothing(session, error))
+        !session_observes_nothing(session, error) || !has_no_call(session->task.spec, error))
         return false;
     for (size_t k = 0; k < session->task.spec->warnings.count; k++)
         online_search_note(search, session->task.spec->warnings.items[k]);

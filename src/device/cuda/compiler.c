@@ -292,9 +292,29 @@ static void remember(struct compiler *compiler, struct hash source, struct appro
     ARENA_PUSH(&compiler->arena, compiler->approaches, compiler->approach_count, approach);
 }
 
+/* The driver loads a cubin or PTX as it is. It wants PTX to end in a NUL. */
+static void adopt_binary(const struct program *program, struct strbuf *binary)
+{
+    struct package_entry entry = {.kernel.name = program->entries[0],
+                                  .link_name = program->entries[0]};
+    struct arena arena = {0};
+    struct package package = {&entry, 1, .code = program->binary,
+                              .code_size = program->binary_size + 1};
+    for (size_t k = 0; k < program->symbol_count; k++) {
+        struct package_symbol symbol = {program->symbols[k], program->symbols[k]};
+        ARENA_PUSH(&arena, package.symbols, package.symbol_count, symbol);
+    }
+    package_write(&package, binary);
+    arena_release(&arena);
+}
+
 bool cuda_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
                   struct strbuf *log, struct error *error)
 {
+    if (program->binary && !program->call_count) {
+        adopt_binary(program, binary);
+        return true;
+    }
     struct build build = {.compiler = compiler, .program = program, .log = ""};
     struct hash source = program_hash_tree(program);
     hash_add_text(&source, program->files[0].text);

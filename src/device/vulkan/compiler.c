@@ -13,6 +13,7 @@
 
 #include "device/vulkan/interface.h"
 #include "device/vulkan/prebuild.h"
+#include "device/vulkan/spirv.h"
 
 /* Programs that differ only in their variants have the same code, so the latest are kept. */
 enum { KEPT_TRANSLATIONS = 32 };
@@ -258,6 +259,39 @@ static bool build(struct compiler *compiler, const struct program *program, cons
     return done;
 }
 
+/* Gives the words as translate_both() does. Pipelines start at "main", so that becomes its name. */
+static bool adopt_spirv(const struct program *program, struct strbuf *code, struct error *error)
+{
+    struct arena arena = {0};
+    struct spirv spirv;
+    const uint32_t *words = program->binary;
+    uint32_t word_count = 0, entries = 0;
+    bool ok = spirv_index(&arena, &spirv, words, program->binary_size / sizeof *words, error);
+    strbuf_add(code, &word_count, sizeof word_count);
+    if (ok)
+        strbuf_add(code, words, (size_t)(spirv.first - words) * sizeof *words);
+    for (const uint32_t *at = ok ? spirv.first : NULL; at && at < spirv.end;
+         at += spirv_length(at)) {
+        uint32_t length = spirv_length(at), kept = 0;
+        if (spirv_op(at) == SpvOpEntryPoint && length > 3 && at[1] == SpvExecutionModelGLCompute) {
+            kept = 4 + (uint32_t)strnlen((const char *)&at[3], (length - 4) * sizeof *at) / 4;
+            uint32_t start[5] = {(5 + length - kept) << SpvWordCountShift | SpvOpEntryPoint, at[1],
+                                 at[2]};
+            memcpy(&start[3], "main", sizeof "main");
+            strbuf_add(code, start, sizeof start);
+            entries++;
+        }
+        strbuf_add(code, at + kept, (length - kept) * sizeof *at);
+    }
+    word_count = (uint32_t)(code->length / sizeof word_count - 1);
+    memcpy(code->data, &word_count, sizeof word_count);
+    arena_release(&arena);
+    return ok &&
+           (entries == 1 ||
+            error_set(error, ERROR_REFUSED,
+                      "the SPIR-V binary must have one compute entry point, not %u", entries));
+}
+
 bool vulkan_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
                     struct strbuf *log, struct error *error)
 {
@@ -266,8 +300,12 @@ bool vulkan_compile(struct compiler *compiler, const struct program *program, st
     bool done = true;
     for (size_t index = 0; done && index < program->option_count; index++)
         done = read_option(program, &index, &options, error);
-    done = done && compose(program, &options, &source, error) &&
-           build(compiler, program, source.data, &options, binary, log, error);
+    if (program->binary)
+        done = done && adopt_spirv(program, &source, error) &&
+               vulkan_prebuild(compiler->device, program, &source, binary, error);
+    else
+        done = done && compose(program, &options, &source, error) &&
+               build(compiler, program, source.data, &options, binary, log, error);
     if (!done && log->length == 0)
         strbuf_printf(log, "%s\n", error->message);
     strbuf_release(&source);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "measure/plan/builds.h"
 
 /* The path that an option of one of these forms gives, if it is one; it may take the next word. */
 static const char *take_path(const struct spec_texts *options, size_t *at, const char *const *forms)
@@ -154,6 +155,17 @@ struct reference_uses {
     bool *used; /* for each slot */
 };
 
+static bool call_names(const struct spec_kernel *kernel, const char *name)
+{
+    bool names = c_find_word(kernel->entry, name);
+    for (int backend = 0; backend < BACKEND_COUNT; backend++) {
+        names |= builds_has_unread_source(kernel, (enum backend_kind)backend);
+        for (size_t k = 0; k < kernel->options[backend].count; k++)
+            names |= c_find_word(kernel->options[backend].items[k], name) != NULL;
+    }
+    return names;
+}
+
 static void mark_reference_step(const struct spec_step *step, void *context)
 {
     const struct reference_uses *uses = context;
@@ -173,11 +185,14 @@ static void mark_reference_step(const struct spec_step *step, void *context)
         if (value)
             expr_mark_names_transitively(value, uses->used);
     }
+    /* A parameter may also reach a generator, or a call through its name or its options. */
     for (size_t k = 0; k < spec->parameter_count; k++)
         uses->used[spec->parameters[k].slot] |=
-            spec->parameters[k].define &&
-            source_may_mention(&uses->sources->kernels[step->launch.kernel].source,
-                               spec->parameters[k].name);
+            kernel->generator.count ||
+            (kernel->is_call && call_names(kernel, spec->parameters[k].name)) ||
+            (spec->parameters[k].define &&
+             source_may_mention(&uses->sources->kernels[step->launch.kernel].source,
+                                spec->parameters[k].name));
 }
 
 bool *sources_anchored_parameters(struct arena *arena, const struct sources *sources)

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "device/program_tree.h"
+#include "measure/plan/launch_choices.h"
 #include "measure/worker/candidate.h"
+#include "measure/worker/generator.h"
 #include "measure/worker/service.h"
 #include "measure/worker/temporary_folder.h"
 
@@ -15,6 +17,7 @@ struct sanitize_service {
     struct device_info host; /* the device that runs the kernels: that one, or a simulator */
     struct arena arena;
     struct recipe recipe;
+    struct generators generators;
     struct module **modules;
     struct view *views;
 };
@@ -56,11 +59,16 @@ static struct module *load_build(struct sanitize_service *service, struct compil
 {
     struct device_cache *cache = &service->worker.cache;
     struct strbuf binary = {0}, log = {0};
-    const char *scratch = temporary_folder_get(error);
+    struct build resolved = *build;
+    struct generated generated = {0};
+    const char *scratch = generator_resolve(&service->generators, &service->worker.info, INFINITY,
+                                            &resolved, &generated, error)
+                              ? temporary_folder_get(error)
+                              : NULL;
     bool compiled = false;
     for (const char *const *option = service->tool->compile_options;
          scratch && !compiled && *option; option++) {
-        struct program program = with_option(&service->arena, build->program, *option);
+        struct program program = with_option(&service->arena, resolved.program, *option);
         strbuf_set_length(&binary, 0);
         strbuf_set_length(&log, 0);
         compiled =
@@ -69,6 +77,8 @@ static struct module *load_build(struct sanitize_service *service, struct compil
     if (!compiled && log.length)
         error_format(error, ERROR_REFUSED, "it does not compile there:\n%.*s",
                      (int)log.length - (log.data[log.length - 1] == '\n'), log.data);
+    launch_choices_attach(generated.choices, &binary);
+    generated_release(&generated);
     struct module *module =
         compiled ? device_cache_module(cache, build->key, binary.data, binary.length, error) : NULL;
     strbuf_release(&binary);

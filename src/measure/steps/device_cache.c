@@ -4,12 +4,15 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "measure/plan/launch_choices.h"
+
 enum { BUFFER_LIMIT = 256, MODULE_LIMIT = 32 };
 
 struct loaded_module {
     struct hash key;
     struct module *module;
     uint64_t last_request;
+    json_t *choices; /* or NULL */
 };
 
 /* Unloads the modules that were last used before `request`, until `kept` are left. True if any. */
@@ -17,8 +20,10 @@ static bool unload_before(struct device_cache *cache, uint64_t request, size_t k
 {
     size_t gone = 0;
     for (; cache->module_count > kept && cache->modules[gone].last_request < request;
-         cache->module_count--)
+         cache->module_count--) {
+        json_decref(cache->modules[gone].choices);
         cache->backend->unload(cache->device, cache->modules[gone++].module);
+    }
     if (gone)
         memmove(cache->modules, cache->modules + gone,
                 cache->module_count * sizeof *cache->modules);
@@ -34,20 +39,31 @@ void device_cache_begin_request(struct device_cache *cache)
 struct module *device_cache_module(struct device_cache *cache, struct hash key, const void *binary,
                                    size_t size, struct error *error)
 {
-    struct loaded_module used = {key, NULL, cache->request};
+    struct loaded_module used = {key, NULL, cache->request, NULL};
     size_t others = 0;
     for (size_t k = 0; k < cache->module_count; k++)
         if (hash_equal(cache->modules[k].key, key))
-            used.module = cache->modules[k].module;
+            used = cache->modules[k];
         else
             cache->modules[others++] = cache->modules[k];
     cache->module_count = others;
+    used.last_request = cache->request;
+    json_auto_t *choices = used.module ? used.choices : launch_choices_detach(&binary, &size);
     while (!used.module &&
            !(used.module = cache->backend->load(cache->device, binary, size, error)))
         if (error->kind != ERROR_REFUSED || !unload_before(cache, cache->request, 0))
             return NULL;
+    used.choices = json_incref(choices);
     ARRAY_PUSH(cache->modules, cache->module_count, used);
     return used.module;
+}
+
+const json_t *device_cache_choices(const struct device_cache *cache, const struct module *module)
+{
+    for (size_t k = cache->module_count; k-- > 0;)
+        if (cache->modules[k].module == module)
+            return cache->modules[k].choices;
+    return NULL;
 }
 
 static void drop(struct device_cache *cache, size_t index)

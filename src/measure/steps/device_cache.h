@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/data/array.h"
 #include "device/backend.h"
 
@@ -61,6 +63,9 @@ bool device_cache_add_image(struct device_cache *cache, struct cached_buffer *ca
 
 struct module *device_cache_module(struct device_cache *cache, struct hash key, const void *binary,
                                    size_t size, struct error *error);
+
+/* What came with a module's binary, as in measure/plan/launch_choices.h; or NULL. */
+const json_t *device_cache_choices(const struct device_cache *cache, const struct module *module);
 
 void device_cache_drop_buffers(struct device_cache *cache);
 void device_cache_release(struct device_cache *cache);

@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "measure/plan/geometry.h"
+#include "measure/plan/launch_choices.h"
 #include "measure/steps/images.h"
 
 static bool count_of(struct run *run, const struct formula *formula, const struct value *slots,
@@ -12,6 +13,13 @@ static bool count_of(struct run *run, const struct formula *formula, const struc
         return false;
     return (*count >= 0 && *count <= INT32_MAX) ||
            place_error(formula->place, error, "%s must be from 0 to 2^31 - 1", key);
+}
+
+static bool find_choices(const struct run *run, size_t kernel, struct launch_choices *choices,
+                         struct error *error)
+{
+    const struct module *module = run->modules[run->routine->kernels[kernel].build];
+    return launch_choices_read(device_cache_choices(run->cache, module), choices, error);
 }
 
 static struct kernel *find_kernel(struct run *run, size_t index, const struct value *slots,
@@ -28,12 +36,15 @@ static struct kernel *find_kernel(struct run *run, size_t index, const struct va
             return NULL;
     }
     int64_t subgroup_size;
-    if (!count_of(run, &written->subgroup_size, slots, "subgroup_size", &subgroup_size, error))
+    struct launch_choices choices;
+    if (!count_of(run, &written->subgroup_size, slots, "subgroup_size", &subgroup_size, error) ||
+        !find_choices(run, index, &choices, error))
         return NULL;
     struct kernel_variant variant = {constants, written->specialization_count,
                                      (unsigned)subgroup_size};
     return run->cache->backend->find_kernel(run->cache->device, run->modules[built->build],
-                                            built->entry, &variant, error);
+                                            choices.entry ? choices.entry : built->entry, &variant,
+                                            error);
 }
 
 bool launcher_prepare(struct device_cache *cache, const struct routine *routine,
@@ -188,10 +199,14 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
         arena_alloc(launch_arena(run), written->arguments.count, sizeof *arguments);
     struct launch launch = {.arguments = arguments, .argument_count = written->arguments.count};
     int64_t dynamic;
-    if (!(launch.kernel = find_kernel(run, written->kernel, run->slots, error)) ||
+    struct launch_choices choices;
+    if (!find_choices(run, written->kernel, &choices, error) ||
+        !(launch.kernel = find_kernel(run, written->kernel, run->slots, error)) ||
         !count_of(run, &plan->spec->kernels[written->kernel].shared_memory, run->slots,
                   "shared_memory", &dynamic, error))
         return false;
+    written = launch_choices_apply(&run->scratch, &choices, written);
+    dynamic = choices.shared_memory >= 0 ? choices.shared_memory : dynamic;
     launch.shared_memory = (uint64_t)dynamic;
     for (size_t k = 0; k < launch.argument_count; k++) {
         if (!describe_argument(run, written->arguments.items[k], &arguments[k], error))

@@ -7,6 +7,8 @@
 
 #include "base/clock.h"
 
+#include "measure/plan/launch_choices.h"
+
 /* Allowed beyond the timeout, for ktune's own work around a run. */
 static const double GRACE_SECONDS = 0.5;
 
@@ -58,6 +60,13 @@ json_t *candidate_observed(const struct candidate *candidate)
         if (candidate->last_run.resources[k] >= 0)
             json_object_set_new(observed, observation_name(k),
                                 json_integer(candidate->last_run.resources[k]));
+    const struct routine *tuned = &candidate->recipe.tuned;
+    for (size_t k = 0; candidate->has_run && k < tuned->binding.spec->kernel_count; k++)
+        if (tuned->binding.spec->kernels[k].generator.count && tuned->kernels[k].build != SPEC_NONE)
+            launch_choices_record(
+                observed, &tuned->binding, k,
+                device_cache_choices(&candidate->worker->cache,
+                                     candidate->modules[tuned->kernels[k].build]));
     return observed;
 }
 

@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <fts.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -14,6 +15,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "device/program_tree.h"
+#include "measure/plan/launch_choices.h"
 #include "measure/worker/service.h"
 #include "measure/worker/temporary_folder.h"
 
@@ -114,7 +116,6 @@ static bool open_compiler(struct compile_service *service, const struct device_i
 {
     if (service->compiler)
         return true;
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + COMPILER_NICENESS);
     return (service->backend = backend_get(device->backend, error)) &&
            (service->compiler = service->backend->open_compiler(device, error));
 }
@@ -150,11 +151,13 @@ static bool prove_compiler(struct compile_service *service, enum backend_kind ba
 
 /* Each attempt may show another header to be missing. Gives a new object in `*inputs`. */
 static bool compile_with_headers(struct compile_service *service, struct program program,
-                                 struct strbuf *binary, struct strbuf *log, json_t **inputs,
-                                 struct error *error)
+                                 struct spec_texts headers, struct strbuf *binary,
+                                 struct strbuf *log, json_t **inputs, struct error *error)
 {
     struct arena arena = {0};
     program.inputs = &(struct program_inputs){.arena = &arena};
+    for (size_t k = 0; k < headers.count; k++)
+        program_add_input(&program, headers.items[k]);
     bool compiled;
     do {
         struct program whole = missing_headers_add(&arena, &service->found, &program);
@@ -180,13 +183,15 @@ static bool may_cache(const struct compile_request *request)
 
 /* Writes the reply, and keeps a binary in the cache. */
 static bool compile(struct compile_service *service, const struct compile_request *request,
-                    struct strbuf *answer, struct error *error)
+                    const struct generated *generated, struct strbuf *answer, struct error *error)
 {
     struct strbuf binary = {0}, log = {0};
     json_t *inputs;
     double start = clock_seconds();
-    bool compiled = compile_with_headers(service, request->program, &binary, &log, &inputs, error);
-    double compile_ms = 1000 * (clock_seconds() - start);
+    bool compiled = compile_with_headers(service, request->program, generated->headers, &binary,
+                                         &log, &inputs, error);
+    double compile_ms = 1000 * (clock_seconds() - start + generated->seconds);
+    launch_choices_attach(generated->choices, &binary);
     bool ok = compiled || (error->kind != ERROR_MACHINE &&
                            prove_compiler(service, request->device.backend, error));
     struct blob output = compiled ? (struct blob){binary.data, binary.length}
@@ -225,19 +230,45 @@ static bool find_cached(const struct compile_service *service,
     return is_current;
 }
 
+/* What a generator refuses is that configuration's failure. Nothing then remains to be compiled. */
+static bool generate(struct compile_service *service, struct compile_request *request,
+                     struct generated *generated, struct strbuf *answer, struct error *error)
+{
+    struct build build = {request->program, request->key};
+    bool ok = generator_resolve(&service->generators, &request->device, INFINITY, &build, generated,
+                                error);
+    request->program = build.program;
+    request->key = build.key;
+    if (ok || error->kind != ERROR_REFUSED)
+        return ok;
+    struct compile_reply reply = {.compile_ms = 1000 * generated->seconds,
+                                  .output = {error->message, strlen(error->message)}};
+    protocol_carry_compiled(WIRE_TO(answer), &reply);
+    return true;
+}
+
 bool compile_service_answer(struct compile_service *service, struct channel *channel,
                             struct message *request, struct strbuf *reply, struct error *error)
 {
     struct arena arena = {0};
     struct compile_request asked = {0};
+    struct generated generated = {0};
     request->body.arena = &arena;
     protocol_carry_compile(&request->body, &asked);
-    bool is_cached = find_cached(service, &asked, reply);
-    bool ok = is_cached || open_compiler(service, &asked.device, error);
-    if (!is_cached && ok && request->kind == MESSAGE_RECOMPILE &&
-        (ok = prove_compiler(service, asked.device.backend, error)))
+    if (!service->is_nice)
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + COMPILER_NICENESS);
+    service->is_nice = true;
+    bool proves = request->kind == MESSAGE_RECOMPILE;
+    /* The proof comes first, since a generator too may be what has killed the last worker. */
+    bool ok = !proves || (open_compiler(service, &asked.device, error) &&
+                          prove_compiler(service, asked.device.backend, error));
+    if (ok && proves)
         channel_send(channel, MESSAGE_ACTIVITY, &(struct strbuf){0});
-    ok = is_cached || (ok && compile(service, &asked, reply, error));
+    ok = ok && generate(service, &asked, &generated, reply, error) &&
+         (reply->length || find_cached(service, &asked, reply) ||
+          (open_compiler(service, &asked.device, error) &&
+           compile(service, &asked, &generated, reply, error)));
+    generated_release(&generated);
     arena_release(&arena);
     return ok;
 }

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "device/host/caller.h"
 #include "device/program_tree.h"
+#include "measure/worker/generator.h"
 #include "measure/worker/reference_outputs.h"
 #include "measure/worker/service.h"
 #include "measure/worker/temporary_folder.h"
@@ -91,7 +92,7 @@ static bool run_function(struct reference_outputs *outputs, const char *folder, 
     /* $CC may be several words, as make takes it. The paths stay arguments. */
     const char *script =
         "exec ${CC:-cc} -O2 -shared -fPIC -Werror=implicit-function-declaration \"$@\" -lm";
-    const char *const words[] = {"sh",   "-c", script,  "cc", "-I.", "-I" PROGRAM_OWN_FOLDER,
+    const char *const words[] = {"sh",   "-c", script,  "cc", "-I.", "-I", PROGRAM_OWN_FOLDER,
                                  source, "-o", library, NULL};
     if (!write_caller(outputs->inputs->binding, check, source, error))
         return false;
@@ -214,6 +215,30 @@ static bool hash_run(struct contents *contents, const struct recipe *recipe, siz
     return ok;
 }
 
+/*
+ * A generator may read anything, so what it answers for the anchor counts as a reference's output
+ * does. A failure is left for the compile to report.
+ */
+static bool hash_answers(const struct recipe *recipe, struct hash *sum, struct error *error)
+{
+    static struct generators generators; /* kept for the next problem */
+    const struct plan *plan = recipe->tuned.binding.plan;
+    bool ok = true;
+    for (size_t k = 0; ok && k < recipe->builds.count; k++) {
+        struct build build = recipe->builds.items[k];
+        struct generated generated = {0};
+        if (!build.program.generator_word_count)
+            continue;
+        if (generator_resolve(&generators, &plan->device, plan->spec->timing.compile_timeout,
+                              &build, &generated, error))
+            hash_add_hash(sum, generated.answer);
+        else if (error->kind != ERROR_REFUSED)
+            ok = error_prefix(error, "%s: ", plan->spec->path);
+        generated_release(&generated);
+    }
+    return ok;
+}
+
 bool reference_service_answer(struct remade_plans *remade, struct wire *request,
                               struct strbuf *reply, struct error *error)
 {
@@ -229,7 +254,7 @@ bool reference_service_answer(struct remade_plans *remade, struct wire *request,
     for (size_t k = 0; ok && k < recipe.check_count; k++)
         if (!served[k] && spec_runs_on_host(&recipe.checks[k].validator))
             ok = hash_run(&contents, &recipe, k, served, &sum, error);
-    if (ok)
+    if ((ok = ok && hash_answers(&recipe, &sum, error)))
         WIRE_PUT(reply, sum);
     contents_release(&contents);
     arena_release(&arena);

@@ -15,6 +15,7 @@ device_sources += files(
   'device_lock.c',
   'device_service.c',
   'expected.c',
+  'generator.c',
   'host_reference.c',
   'inspector.c',
   'local_memory.c',

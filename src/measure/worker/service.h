@@ -3,6 +3,7 @@
 
 #include "device/backend.h"
 #include "measure/plan/plan.h"
+#include "measure/worker/generator.h"
 #include "measure/worker/missing_headers.h"
 #include "measure/worker/protocol.h"
 
@@ -34,6 +35,8 @@ struct compile_service {
     const struct backend *backend;
     struct compiler *compiler;
     struct missing_headers found;
+    struct generators generators;
+    bool is_nice;
 };
 
 bool compile_service_answer(struct compile_service *service, struct channel *channel,

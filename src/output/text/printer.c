@@ -207,7 +207,12 @@ static void print_pick(const struct pick_report *pick, struct output *output)
         strbuf_printf(out, ": %s", shown_heading(&output->arena, &pick->tuned_for));
     for (size_t k = 0; k < pick->launches.count; k++) {
         const struct described_launch *launch = &pick->launches.items[k];
-        strbuf_printf(out, "\n  launch %s", shown_text(&output->arena, launch->entry));
+        strbuf_printf(out, "\n  %s %s", launch->kernel->is_call ? "call" : "launch",
+                      shown_text(&output->arena,
+                                 launch->needs_generator ? launch->kernel->name : launch->entry));
+        if (launch->needs_generator)
+            strbuf_puts(out, "  not measured here, so only its generator knows the entry, block "
+                             "and shared memory");
         if (launch->has_geometry)
             write_geometry(out, launch);
         write_facts(&output->arena, out, launch);

@@ -42,6 +42,7 @@ struct binary *compile_pool_request(struct compile_pool *pool, const struct plan
     if (!binary) {
         binary = xcalloc(1, sizeof *binary);
         binary->key = build->key;
+        binary->has_generator = build->program.generator_word_count;
         binary->timeout = plan->spec->timing.compile_timeout;
         protocol_carry_compile(WIRE_TO(&binary->output),
                                &(struct compile_request){plan->device, build->key, build->program});
@@ -126,7 +127,9 @@ static bool receive(struct compile_pool *pool, struct compiler_process *compiler
     link_stop(&compiler->link, &ending);
     if (binary && event == LINK_TIMED_OUT) {
         finish(pool, compiler, STATUS_TIMED_OUT);
-        strbuf_printf(&binary->output, "compiling took longer than the compile_timeout of %gs",
+        strbuf_printf(&binary->output, "%s took longer than the compile_timeout of %gs",
+                      binary->has_generator ? "the generator, or compiling its answer,"
+                                            : "compiling",
                       binary->timeout);
     } else if (binary && binary->retried && !binary->compiler_works) {
         ok = error_set(error, ERROR_MACHINE,

@@ -15,6 +15,7 @@ struct binary {
 
     /* The pool's own. */
     double timeout;
+    bool has_generator;
     size_t users;
     bool started, retried, compiler_works;
 };
