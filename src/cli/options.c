@@ -94,6 +94,8 @@ static const struct option {
      GROUP_NAME, AT(name)},
     {"--kernel", "NAME", "the kernel to write a spec for (default: the first)", GROUP_KERNEL,
      AT(kernel)},
+    {"--include", "DIR", "a folder with the kernel's headers; repeatable", GROUP_KERNEL,
+     AT(includes), .repeats = true, .letter = 'I'},
     {"--in-flight", "N", "proposals that a replay keeps out at once (default: 1)", GROUP_REPLAY,
      AT(in_flight)},
     {"--json", NULL, "print one JSON document in place of tables", GROUP_JSON, AT(json)},

@@ -16,7 +16,7 @@ enum exit_code {
 /* Texts are as typed, and NULL for an option that was not given. */
 struct options {
     const struct command *command; /* NULL if there are only options, such as --help */
-    struct spec_texts operands, sets;
+    struct spec_texts operands, sets, includes;
     const char *db, *backend, *device, *output, *save, *jobs, *trial;
     const char *threshold, *junit, *format, *name, *in_flight, *shard, *kernel, *arch;
     struct spec_overrides overrides;
