@@ -6,7 +6,7 @@
 #include "cli/init/draft.h"
 
 /* Definitions may be circular, and each lookup reads back through the source. */
-enum { DEPTH_LIMIT = 32, STEP_LIMIT = 20000000, STEPS_OF_A_PART = 50, NUMBER_LIMIT = INT32_MAX };
+enum { DEPTH_LIMIT = 32, STEPS_OF_A_PART = 50, NUMBER_LIMIT = INT32_MAX };
 enum { TEXT_LIMIT = 100 };
 
 static const struct amount UNKNOWN = {1, 1, .varies = true, .is_doubtful = true};
@@ -85,9 +85,7 @@ int amount_power(struct amount amount, const char *text)
 
 struct amount amount_larger(struct amount a, struct amount b)
 {
-    /* Between equals, an index counts before an offset. */
-    bool takes_b = amount_weight(b) > amount_weight(a) * (b.varies && !a.varies ? 0.999 : 1.001);
-    struct amount larger = takes_b ? b : a;
+    struct amount larger = amount_weight(b) > amount_weight(a) * 1.001 ? b : a;
     larger.varies = a.varies || b.varies;
     larger.is_doubtful = a.is_doubtful || b.is_doubtful;
     return larger;
@@ -203,11 +201,10 @@ static struct amount read_name(struct reading *reading, const struct token *word
         return UNKNOWN;
     if (variable->origin == FROM_ARGUMENT && variable->axis >= 0)
         return draft->block[variable->axis];
-    bool is_size = variable->role != ROLE_PARAMETER && variable->given < 0;
-    return amount_of_name(variable->name, is_size               ? SIZE_WEIGHT
-                                          : variable->given > 0 ? (double)variable->given
-                                          : variable->axis >= 0 ? 32
-                                                                : 4);
+    double weight = variable->given > 0 ? (double)variable->given : variable->axis >= 0 ? 32 : 4;
+    if (variable->role != ROLE_PARAMETER && variable->given < 0)
+        weight = variable->may_be_size ? SIZE_WEIGHT : SIZE_WEIGHT / 2;
+    return amount_of_name(variable->name, weight);
 }
 
 static struct amount read_part(struct reading *reading)
@@ -267,6 +264,10 @@ static struct amount read_sum(struct reading *reading)
             a = sum >= 0 && sum <= NUMBER_LIMIT ? amount_of_number(sum) : UNKNOWN;
         else if (*sign == '-')
             a.varies |= b.varies;
+        else if (amount_degree(a) && amount_weight(a) < GRID_WEIGHT &&
+                 amount_weight(a) == amount_weight(b))
+            a = amount_times(amount_larger(a, b), amount_of_number(2),
+                             1); /* all sizes start equal */
         else if (a.varies || b.varies || !a.numerator || !b.numerator || amount_degree(a) ||
                  amount_degree(b) || strlen(amount_text(draft, a, true)) > TEXT_LIMIT ||
                  strlen(amount_text(draft, b, true)) > TEXT_LIMIT)

@@ -74,7 +74,7 @@ void arguments_infer(struct draft *draft)
     /* A buffer whose indices cannot be followed gets the most that another may need. */
     for (EACH_VARIABLE(draft, variable))
         if (amount_degree(whole) < 2 && !amount_power(whole, variable->name) &&
-            launch_may_be_size(draft, variable))
+            variable->may_be_size)
             whole = amount_times(whole, amount_of_name(variable->name, SIZE_WEIGHT), 1);
     size_t degree = 0;
     for (struct formal *formal = draft->formals; formal < end; formal++) {
@@ -94,7 +94,8 @@ void arguments_infer(struct draft *draft)
     for (int k = 0; k < DIMENSIONS; k++)
         draft_append(draft, &texts, " ", amount_text(draft, draft->grid[k], true));
     for (EACH_VARIABLE(draft, variable))
-        if (variable->role == ROLE_SCALAR && draft_mentions(draft, texts, variable->name))
+        if (variable->role == ROLE_SCALAR &&
+            (variable->may_be_size || draft_mentions(draft, texts, variable->name)))
             variable->role = ROLE_PROBLEM;
     draft->size = SIZES[degree < COUNT_OF(SIZES) ? degree : COUNT_OF(SIZES) - 1];
     /* Some devices take only 65535 blocks. */
@@ -112,8 +113,8 @@ static const char *scalar_value(struct draft *draft, const struct variable *vari
         return variable->name;
     if (variable && variable->axis >= 0)
         return amount_text(draft, draft->block[variable->axis], true);
-    for (const struct token *word = draft->used.code.begin;
-         variable && !launch_may_be_size(draft, variable) && word < draft->used.code.end; word++)
+    for (const struct token *word = draft->used.code.begin; variable && word < draft->used.code.end;
+         word++)
         if (token_is(word, variable->written) &&
             (word_in(word[-1].text, "+ += [") || token_is(word + 1, "+")))
             return "0";

@@ -8,6 +8,9 @@
 
 enum { VALUE_LIMIT = 16, VARIABLE_LIMIT = 256 };
 
+/* Tokens to look at, after which all that is left to be worked out is a guess. */
+enum { STEP_LIMIT = 20000000 };
+
 /* A name of the spec that stands for a number or a type. */
 struct variable {
     const char *name;
@@ -26,6 +29,7 @@ struct variable {
     bool has_else; /* a conditional has a branch for all other values */
     int axis;      /* the extent of the block that it gives, or -1 */
     long constant_id;
+    bool may_be_size; /* the kernel uses it as it would a size, or not at all */
 };
 
 /* One of the kernel's arguments. */
@@ -118,8 +122,6 @@ void variables_write_keys(struct draft *draft, struct strbuf *out);
 /* Works out the block and the grid. */
 void launch_infer(struct draft *draft);
 
-/* Whether the kernel uses an integer argument as it would a size, or not at all. */
-bool launch_may_be_size(const struct draft *draft, const struct variable *variable);
 void launch_write_keys(struct draft *draft, struct strbuf *out);
 
 /* arguments.c */

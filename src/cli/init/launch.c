@@ -101,6 +101,7 @@ static void read_tile(struct draft *draft, const struct token *token, struct amo
 static void read_array(struct draft *draft, const struct token *name, struct amount *block)
 {
     const struct token *declared = tokens_find(draft->used.code, name->text) + 1;
+    draft->steps += declared - draft->used.code.begin;
     for (const struct token *used = name + 1;
          token_is(used, "[") && token_is(declared, "[") && declared != used;
          used = token_skip(used), declared = token_skip(declared)) {
@@ -127,7 +128,7 @@ static void infer_block(struct draft *draft)
         if (word_in(token[-1].text, "= [ ("))
             read_tile(draft, token, block);
     for (const struct token *token = code.begin; token < code.end; token++)
-        if (token->is_word && token_is(token + 1, "["))
+        if (token->is_word && token_is(token + 1, "[") && draft->steps < STEP_LIMIT)
             read_array(draft, token, block);
     for (int k = 0; k < DIMENSIONS; k++) {
         for (EACH_VARIABLE(draft, variable))
@@ -163,8 +164,10 @@ static void read_limit(struct draft *draft, const struct token *token, struct am
         for (EACH_VARIABLE(draft, variable))
             if (variable->role == ROLE_PARAMETER && variable->axis < 0 &&
                 limit.factors[k].power > 0 && !amount_power(tile, variable->name) &&
-                draft_mentions(draft, limit.factors[k].text, variable->name))
+                draft_mentions(draft, limit.factors[k].text, variable->name)) {
                 variable->role = ROLE_PROBLEM;
+                variable->may_be_size = variable->given < 0;
+            }
     limit = amount_read(draft, token + 1, false, NULL);
     struct amount blocks = amount_times(limit, tile, -1);
     if (amount_weight(blocks) > amount_weight(grid[axis]) ||
@@ -174,26 +177,31 @@ static void read_limit(struct draft *draft, const struct token *token, struct am
     }
 }
 
-bool launch_may_be_size(const struct draft *draft, const struct variable *variable)
+/* An integer may be a size, unless it is only a stride, as in `x[i * stride + offset]`. */
+static void judge_scalar(struct draft *draft, struct variable *variable)
 {
-    if (variable->role != ROLE_SCALAR || variable->axis >= 0)
-        return variable->role == ROLE_PROBLEM && variable->given < 0;
     size_t uses = 0;
     for (const struct token *word = draft->used.code.begin; word < draft->used.code.end; word++) {
         if (!token_is(word, variable->written))
             continue;
-        if (word_in(word[token_is(word - 1, ".") ? -3 : -1].text, "< <= >= * / %") ||
-            word_in(word[1].text, "* /"))
-            return true;
+        const struct token *next = word + 1;
+        if (token_is(next, "+") && amount_read(draft, next + 1, false, &next).varies)
+            next = word;
+        if (token_is(word - 1, "*") && token_is(next, "]"))
+            variable->given = 1;
+        else if (word_in(word[token_is(word - 1, ".") ? -3 : -1].text, "< <= >= * / %") ||
+                 word_in(word[1].text, "* /"))
+            variable->may_be_size = true;
         uses++;
     }
-    return uses == 1;
+    variable->may_be_size |= uses == 1;
+    variable->given = variable->may_be_size ? -1 : variable->given;
 }
 
 /* Without a limit, a grid covers the sizes that its position is not multiplied by. */
 static struct amount guess_grid(struct draft *draft, int axis, bool only_if_multiplied)
 {
-    struct amount tile = amount_of_number(1), widest = tile, extent = tile;
+    struct amount tile = amount_of_number(0), widest = tile, extent = amount_of_number(1);
     for (const struct token *token = draft->used.code.begin; token < draft->used.code.end;
          token++) {
         if (!word_in(token[-1].text, "= += + [ ("))
@@ -216,7 +224,7 @@ static struct amount guess_grid(struct draft *draft, int axis, bool only_if_mult
         for (int k = 0; k < DIMENSIONS; k++)
             is_taken |= amount_power(draft->extents[k], variable->name) > 0;
         if (!is_taken && extent.count < (draft->grid_rank == 1 ? DIMENSIONS : 1) &&
-            launch_may_be_size(draft, variable))
+            variable->may_be_size)
             extent = amount_times(extent, amount_of_name(variable->name, SIZE_WEIGHT), 1);
     }
     if (!extent.count) {
@@ -226,6 +234,7 @@ static struct amount guess_grid(struct draft *draft, int axis, bool only_if_mult
         extent = amount_of_name(variable->name, SIZE_WEIGHT);
     }
     draft->extents[axis] = extent;
+    tile = tile.numerator ? tile : draft->block[axis];
     tile.is_doubtful = true;
     return amount_times(extent, tile, -1);
 }
@@ -249,6 +258,9 @@ void launch_infer(struct draft *draft)
         grid[k] = amount_of_number(k >= draft->grid_rank);
     }
     infer_block(draft);
+    for (EACH_VARIABLE(draft, variable))
+        if (variable->role == ROLE_SCALAR && variable->axis < 0)
+            judge_scalar(draft, variable);
     for (const struct token *token = code.begin; token < code.end; token++)
         if (word_in(token[-1].text, "( ; && || = ?"))
             read_limit(draft, token, grid);
