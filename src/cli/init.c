@@ -15,13 +15,14 @@ static bool compile(void *context, struct task *task, enum backend_kind backend,
     struct compile_only_options options = {.jobs = 1, .keeps_whole_logs = true, .stop = how->stop};
     struct compiled_program *program;
     size_t count;
-    how->has_device = how->has_device ||
-                      compile_only_device(task->spec, backend, NULL, how->stop, &how->device, error);
+    how->has_device = how->has_device || compile_only_device(task->spec, backend, NULL, how->stop,
+                                                             &how->device, error);
     if (!how->has_device || !task_build_spaces(task, &how->device, error) ||
         !task_plan(task, &how->device, error) ||
         !compile_only_run(&task->arena, task, &options, &program, &count, error))
         return error->kind == ERROR_MACHINE && !*how->stop &&
-               error_prefix(error, "init needs a compiler for %s: ", backend_describe(backend)->title);
+               error_prefix(error,
+                            "init needs a compiler for %s: ", backend_describe(backend)->title);
     *compiled = program->status == STATUS_OK;
     strbuf_add(output, program->output.bytes, program->output.size);
     return true;
@@ -31,8 +32,8 @@ int command_init(const struct options *options, struct console *console)
 {
     struct snapshot snapshot = {0};
     struct init_request request = {
-        .paths = options->operands.items,
-        .path_count = options->operands.count,
+        .files = options->operands,
+        .folders = options->includes,
         .kernel = options->kernel,
         .spec_path = options->output,
         .snapshot = &snapshot,

@@ -146,6 +146,15 @@ class Vulkan(InitCase):
         source = "layout(binding = 0) buffer Y { REAL y[]; };\nvoid main() { y[0] = 1; }"
         self.assert_drafts(self.shader(tests + source), "y: {type: int, size: 1}")
 
+    def test_headers_come_from_the_folders_that_are_named(self):
+        self.write("lib/my/tile.h", "#ifndef TILE\n#define TILE 6\n#endif\n")
+        words = self.shader('#include "my/tile.h"\nvoid main() { int k = TILE; }')
+        self.assertIn("my/tile.h", self.ktune("init", *words, code=2).stderr)
+        (self.dir / "specs").mkdir()
+        self.ktune("init", *words, "-I", "lib/", "-o", "specs/f.yaml")
+        self.assertIn("TILE: {values: [3, 6, 12]", (self.dir / "specs/f.yaml").read_text())
+        self.ktune("compile", "specs/f.yaml")
+
     def test_a_source_that_does_not_compile_is_refused(self):
         done = self.ktune("init", *self.shader("void main() { missing(1); }"), code=2)
         self.assertRegex(done.stderr, r"(?s)does not compile.*new.comp:2.*missing")

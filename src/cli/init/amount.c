@@ -109,18 +109,18 @@ const char *amount_text(struct draft *draft, struct amount amount, bool is_whole
                                  sides[1]);
 }
 
-struct reading {
+struct cursor {
     struct draft *draft;
     const struct token *token;
     int depth;
     int axis; /* which part of a vector is wanted, as by the `y` of `p.y`; or -1 */
 };
 
-static struct amount read_sum(struct reading *reading);
+static struct amount read_sum(struct cursor *cursor);
 
-static struct amount read_at(const struct reading *outer, const struct token *first, int axis)
+static struct amount read_at(const struct cursor *outer, const struct token *first, int axis)
 {
-    return read_sum(&(struct reading){outer->draft, first, outer->depth + 1, axis});
+    return read_sum(&(struct cursor){outer->draft, first, outer->depth + 1, axis});
 }
 
 static const struct position *position_named(const struct token *word)
@@ -142,21 +142,21 @@ void amount_note_ranks(struct draft *draft, const struct token *word)
 }
 
 /* What the variable was last set to, in a scope that is still open. A loop's also has its limit. */
-static bool read_variable(const struct reading *reading, const struct token *word, int axis,
+static bool read_variable(const struct cursor *cursor, const struct token *word, int axis,
                           struct amount *amount)
 {
     const struct token *token = word - 1;
-    for (int closed = 0; *token->text && reading->draft->steps++ < STEP_LIMIT; token--) {
+    for (int closed = 0; *token->text && cursor->draft->steps++ < STEP_LIMIT; token--) {
         closed += token_is(token, "}") - (closed && token_is(token, "{"));
         if (closed || !token_is(token, word->text) || !token_is(token + 1, "="))
             continue;
-        struct reading value = {reading->draft, token + 2, reading->depth + 1, axis};
+        struct cursor value = {cursor->draft, token + 2, cursor->depth + 1, axis};
         *amount = read_sum(&value);
         if (!word_in(value.token->text, ", ; )"))
             *amount = amount_larger(*amount, UNKNOWN);
         if (token_is(value.token, ";") && token_is(value.token + 1, word->text) &&
             word_in(value.token[2].text, "< <= !=")) {
-            *amount = amount_larger(read_at(reading, value.token + 3, -1), *amount);
+            *amount = amount_larger(read_at(cursor, value.token + 3, -1), *amount);
             amount->varies = true;
         }
         return true;
@@ -164,18 +164,18 @@ static bool read_variable(const struct reading *reading, const struct token *wor
     return false;
 }
 
-static struct amount read_name(struct reading *reading, const struct token *word)
+static struct amount read_name(struct cursor *cursor, const struct token *word)
 {
-    struct draft *draft = reading->draft;
+    struct draft *draft = cursor->draft;
     const struct position *position = position_named(word);
-    int axis = reading->axis;
+    int axis = cursor->axis;
     bool is_part = token_is(word + 1, ".") && word_in(word[2].text, "x y z");
     if (is_part || (position && token_is(word + 1, "(")))
         axis = word_in(word[2].text, "2 z") ? 2 : word_in(word[2].text, "1 y");
     else if (token_is(word + 1, ".") && word[2].is_word && !position)
         word += 2; /* a member of a shader's block */
-    for (reading->token = word + 1; word_in(reading->token->text, ". -> :: ( [");)
-        reading->token = reading->token->span ? token_skip(reading->token) : reading->token + 2;
+    for (cursor->token = word + 1; word_in(cursor->token->text, ". -> :: ( [");)
+        cursor->token = cursor->token->span ? token_skip(cursor->token) : cursor->token + 2;
     struct amount amount = amount_of_number(1);
     if (position && axis >= 0) {
         amount = position->has_grid ? draft->grid[axis] : amount;
@@ -187,15 +187,15 @@ static struct amount read_name(struct reading *reading, const struct token *word
     /* A conversion such as int(x) or ivec2(p), and min(a, b), are at most their first argument. */
     if (token_is(word + 1, "(") &&
         (type_name_is_known(word->text) || word_in(word->text, "min ivec2 ivec3 uvec2 uvec3")))
-        return read_at(reading, word + 2, axis);
-    if (reading->token != word + (is_part ? 3 : 1))
+        return read_at(cursor, word + 2, axis);
+    if (cursor->token != word + (is_part ? 3 : 1))
         return UNKNOWN;
     const struct variable *variable = variable_find(draft, word->text);
     struct tokens macro = unit_macro(&draft->unit, word->text);
     if (!variable && macro.begin < macro.end)
-        return read_at(reading, macro.begin, axis);
+        return read_at(cursor, macro.begin, axis);
     if ((!variable || variable->origin == FROM_ARGUMENT) &&
-        read_variable(reading, word, axis, &amount))
+        read_variable(cursor, word, axis, &amount))
         return amount;
     if (!variable || variable->role == ROLE_TYPE || variable->role == ROLE_DEFINE)
         return UNKNOWN;
@@ -207,26 +207,26 @@ static struct amount read_name(struct reading *reading, const struct token *word
     return amount_of_name(variable->name, weight);
 }
 
-static struct amount read_part(struct reading *reading)
+static struct amount read_part(struct cursor *cursor)
 {
-    const struct token *token = reading->token;
+    const struct token *token = cursor->token;
     while (token_is(token, "(") && token->span &&
            (is_word_part(*token_skip(token)->text) || token_is(token_skip(token), "(")))
         token = token_skip(token); /* a cast */
     if (token_is(token, "static_cast") && *(token = tokens_in_angles(token + 1).end)->text)
         token++;
-    reading->token = token;
+    cursor->token = token;
     if (!is_word_part(*token->text) && !token_is(token, "("))
         return UNKNOWN;
-    reading->token = token_skip(token);
+    cursor->token = token_skip(token);
     long number;
-    if (reading->depth > DEPTH_LIMIT || (reading->draft->steps += STEPS_OF_A_PART) > STEP_LIMIT)
+    if (cursor->depth > DEPTH_LIMIT || (cursor->draft->steps += STEPS_OF_A_PART) > STEP_LIMIT)
         return UNKNOWN;
     if (token_integer(token, &number) || word_in(token->text, "true false"))
         return amount_of_number(token->is_word ? token_is(token, "true") : number);
     if (token->is_word)
-        return read_name(reading, token);
-    struct reading inner = {reading->draft, token + 1, reading->depth + 1, reading->axis};
+        return read_name(cursor, token);
+    struct cursor inner = {cursor->draft, token + 1, cursor->depth + 1, cursor->axis};
     struct amount amount = token->span ? read_sum(&inner) : UNKNOWN;
     return inner.token == token + token->span ? amount : UNKNOWN;
 }
@@ -236,12 +236,12 @@ static bool is_number(struct amount amount)
     return !amount.count && !amount.varies && amount.denominator == 1;
 }
 
-static struct amount read_term(struct reading *reading)
+static struct amount read_term(struct cursor *cursor)
 {
-    struct amount a = read_part(reading);
-    while (word_in(reading->token->text, "* / %")) {
-        char operation = *reading->token++->text;
-        struct amount b = read_part(reading);
+    struct amount a = read_part(cursor);
+    while (word_in(cursor->token->text, "* / %")) {
+        char operation = *cursor->token++->text;
+        struct amount b = read_part(cursor);
         if (operation != '*' && is_number(a) && is_number(b) && b.numerator)
             a.numerator = operation == '/' ? a.numerator / b.numerator : a.numerator % b.numerator;
         else if (operation == '%')
@@ -252,13 +252,13 @@ static struct amount read_term(struct reading *reading)
     return a;
 }
 
-static struct amount read_sum(struct reading *reading)
+static struct amount read_sum(struct cursor *cursor)
 {
-    struct draft *draft = reading->draft;
-    struct amount a = read_term(reading);
-    while (word_in(reading->token->text, "+ -")) {
-        const char *sign = reading->token++->text;
-        struct amount b = read_term(reading);
+    struct draft *draft = cursor->draft;
+    struct amount a = read_term(cursor);
+    while (word_in(cursor->token->text, "+ -")) {
+        const char *sign = cursor->token++->text;
+        struct amount b = read_term(cursor);
         long sum = a.numerator + (*sign == '+' ? b.numerator : -b.numerator);
         if (is_number(a) && is_number(b))
             a = sum >= 0 && sum <= NUMBER_LIMIT ? amount_of_number(sum) : UNKNOWN;
@@ -283,10 +283,10 @@ static struct amount read_sum(struct reading *reading)
 struct amount amount_read(struct draft *draft, const struct token *first, bool only_term,
                           const struct token **end)
 {
-    struct reading reading = {draft, first, 0, -1};
-    struct amount amount = only_term ? read_term(&reading) : read_sum(&reading);
+    struct cursor cursor = {draft, first, 0, -1};
+    struct amount amount = only_term ? read_term(&cursor) : read_sum(&cursor);
     if (end)
-        *end = reading.token;
+        *end = cursor.token;
     return amount;
 }
 

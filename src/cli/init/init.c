@@ -34,20 +34,17 @@ static const char *quote_path(struct arena *arena, const char *path, const char 
     return quoted;
 }
 
-static const char *list_paths(struct draft *draft, const struct init_request *request,
-                              const char *spec_path, struct error *error)
+static bool list_paths(struct draft *draft, struct spec_texts paths, const char *spec_path,
+                       const char **list, struct error *error)
 {
-    const char *list = NULL;
-    for (size_t k = 0; k < request->path_count; k++) {
-        const char *quoted = quote_path(draft->unit.arena, request->paths[k], spec_path);
-        if (!quoted) {
-            error_format(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8",
-                         request->paths[k]);
-            return NULL;
-        }
-        draft_append(draft, &list, ", ", quoted);
+    for (size_t k = 0; k < paths.count; k++) {
+        const char *quoted = quote_path(draft->unit.arena, paths.items[k], spec_path);
+        if (!quoted)
+            return error_set(error, ERROR_INPUT, "a spec cannot name %s, as that is not UTF-8",
+                             paths.items[k]);
+        draft_append(draft, list, ", ", quoted);
     }
-    return list;
+    return true;
 }
 
 /* A comment of as many lines as it takes. The text may be a compiler's, and stays a comment. */
@@ -59,7 +56,7 @@ static void write_remark(struct strbuf *out, const char *text)
             length = text[at] == ' ' ? at : length;
         strbuf_puts(out, "# ");
         for (size_t at = 0; at < length; at++)
-            strbuf_putc(out, text[at] >= ' ' && text[at] <= '~' ? text[at] : '?');
+            strbuf_add(out, text[at] >= ' ' && text[at] <= '~' ? text + at : "?", 1);
         strbuf_putc(out, '\n');
     }
 }
@@ -105,8 +102,11 @@ static bool write_spec(const struct init_request *request, struct questions *que
                        struct strbuf *out, struct error *error)
 {
     struct draft *draft = questions->draft;
-    const char *sources = list_paths(draft, request, request->spec_path, error);
-    if (!sources || !(questions->sources = list_paths(draft, request, NULL, error)) ||
+    const char *sources = NULL, *folders = NULL;
+    if (!list_paths(draft, request->files, request->spec_path, &sources, error) ||
+        !list_paths(draft, request->folders, request->spec_path, &folders, error) ||
+        !list_paths(draft, request->files, NULL, &questions->sources, error) ||
+        !list_paths(draft, request->folders, NULL, &questions->folders, error) ||
         !questions_learn(questions, error))
         return false;
     launch_infer(draft);
@@ -123,8 +123,10 @@ static bool write_spec(const struct init_request *request, struct questions *que
     const char *name = draft->kernel->name->text;
     const char *entry = variables_entry(draft, draft->kernel->kernel);
     strbuf_printf(out, "kernels:\n  %s:\n", name);
-    draft_write(out, NULL, request->path_count > 1 ? "    source: [%s]" : "    source: %s",
+    draft_write(out, NULL, request->files.count > 1 ? "    source: [%s]" : "    source: %s",
                 sources);
+    if (folders)
+        draft_write(out, NULL, "    include: [%s]", folders);
     if (strcmp(entry, name) != 0)
         draft_write(out,
                     draft_mentions(draft, entry + (*entry == '"'), "float")
@@ -140,7 +142,7 @@ static bool write_spec(const struct init_request *request, struct questions *que
 
 bool init_write_spec(const struct init_request *request, struct strbuf *out, struct error *error)
 {
-    struct questions questions = {request, .path = request->paths[request->path_count - 1]};
+    struct questions questions = {request, .path = request->files.items[request->files.count - 1]};
     const struct language *language = language_of_file(questions.path, &questions.backend);
     if (!language)
         return error_set(error, ERROR_INPUT,
@@ -153,8 +155,7 @@ bool init_write_spec(const struct init_request *request, struct strbuf *out, str
     draft->layout = backend_describe(questions.backend)->layout;
     draft->guess = 1;
     bool ok =
-        unit_read(&draft->unit, request->snapshot, request->paths, request->path_count, error) &&
-        write_spec(request, &questions, out, error);
+        unit_read(&draft->unit, request, error) && write_spec(request, &questions, out, error);
     strbuf_release(&questions.answer);
     table_release(&draft->names);
     table_release(&draft->used.words);

@@ -4,10 +4,10 @@
 #include "tune/task.h"
 
 struct init_request {
-    const char *const *paths; /* of files that are joined; the last one's ending gives the language */
-    size_t path_count;
-    const char *kernel;    /* or NULL for the first */
-    const char *spec_path; /* where the spec will lie, or NULL for the current folder */
+    struct spec_texts files;   /* which are joined; the last one's ending gives the language */
+    struct spec_texts folders; /* with headers */
+    const char *kernel;        /* or NULL for the first */
+    const char *spec_path;     /* where the spec will lie, or NULL for the current folder */
     struct snapshot *snapshot; /* that the files are read through */
 
     /* Compiles the baseline of a task that is loaded, and appends the binary or else the log. */

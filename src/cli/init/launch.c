@@ -107,7 +107,7 @@ static void read_array(struct draft *draft, const struct token *name, struct amo
          used = token_skip(used), declared = token_skip(declared)) {
         struct amount index = amount_read(draft, used + 1, false, NULL);
         int axis = take_out(&index, BLOCKS);
-        if (amount_weight(index) >= 1)
+        if (!index.count && index.denominator == 1)
             offer(block, axis,
                   amount_times(amount_read(draft, declared + 1, true, NULL), index, -1));
     }
@@ -301,7 +301,7 @@ void launch_write_keys(struct draft *draft, struct strbuf *out)
     const char *block = NULL, *grid = NULL, *threads = NULL;
     int rank = draft->grid_rank > draft->block_rank ? draft->grid_rank : draft->block_rank;
     bool is_guess = false;
-    for (int k = 0; k < rank; k++) {
+    for (int k = 0; !k || k < rank; k++) {
         is_guess |= draft->grid[k].is_doubtful;
         draft_append(draft, &block, ", ", amount_text(draft, draft->block[k], true));
         draft_append(draft, &grid, ", ", amount_text(draft, draft->grid[k], false));

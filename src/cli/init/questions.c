@@ -1,13 +1,10 @@
 #include "cli/init/questions.h"
 
-
-
 #include "cli/init/signature.h"
 #include "device/compile_log.h"
 #include "device/interface.h"
 
-
-enum { ROUND_LIMIT = 8,  FORMAL_LIMIT = 256, LAST_GUESS = 16 };
+enum { ROUND_LIMIT = 8, FORMAL_LIMIT = 256, LAST_GUESS = 16 };
 
 static const char SPEC_PATH[] = "ktune_question.yaml", PROBE_PATH[] = "ktune_question.h";
 
@@ -17,13 +14,15 @@ static bool ask(struct questions *questions, const char *entry, bool with_source
 {
     struct draft *draft = questions->draft;
     const struct init_request *request = questions->request;
-struct strbuf text = {0};
-variables_write(draft, &text);
+    struct strbuf text = {0};
+    variables_write(draft, &text);
     strbuf_printf(&text,
                   "kernels:\n  k:\n    source: [%s%s%s]\n    language: %s\n    entry: %s\n"
                   "    threads: 1\n",
                   with_source ? questions->sources : "", with_source && probe ? ", " : "",
                   probe ? PROBE_PATH : "", backend_describe(questions->backend)->name, entry);
+    if (questions->folders)
+        strbuf_printf(&text, "    include: [%s]\n", questions->folders);
     variables_write_keys(draft, &text);
     struct task task = {0};
     snapshot_add(&task.snapshot, SPEC_PATH, text.data, text.length);
@@ -31,9 +30,17 @@ variables_write(draft, &text);
         snapshot_add(&task.snapshot, PROBE_PATH, probe, strlen(probe));
     strbuf_set_length(&questions->answer, 0);
     bool ok = (task.spec = spec_load(&task.snapshot, SPEC_PATH, &task.overrides, error)) &&
-              request->compile(request->context, &task, questions->backend, &questions->compiled, &questions->answer, error);
+              request->compile(request->context, &task, questions->backend, &questions->compiled,
+                               &questions->answer, error);
     task_release(&task);
     strbuf_release(&text);
+    const char *line =
+        ok && !questions->compiled ? log_find_error(strbuf_text(&questions->answer)) : NULL;
+    const char *header =
+        line && !draft->takes_other_values ? log_missing_header(draft->unit.arena, line) : NULL;
+    if (header)
+        return error_set(error, ERROR_INPUT, "%s needs the header %s; name its folder with -I",
+                         questions->path, header);
     return ok;
 }
 
@@ -65,7 +72,8 @@ static bool compile_and_learn(struct questions *questions, struct error *error)
 static bool find_kernel(struct questions *questions, struct error *error)
 {
     struct draft *draft = questions->draft;
-    const char *marks = draft->language->kernel_marks, *wanted = questions->request->kernel, *names = NULL;
+    const char *marks = draft->language->kernel_marks, *wanted = questions->request->kernel,
+               *names = NULL;
     bool may_change = true;
     for (int round = 0; may_change && round < ROUND_LIMIT; round++) {
         if (!unit_preprocess(&draft->unit, ask_preprocessor, questions, error))
@@ -115,7 +123,8 @@ static bool compile_somehow(struct questions *questions, struct error *error)
     struct draft *draft = questions->draft;
     if (!compile_and_learn(questions, error))
         return false;
-    const char *log = questions->compiled ? "" : DRAFT_TEXT(draft, "%s", strbuf_text(&questions->answer));
+    const char *log =
+        questions->compiled ? "" : DRAFT_TEXT(draft, "%s", strbuf_text(&questions->answer));
     bool has_guess = false, ok = true;
     for (EACH_VARIABLE(draft, variable))
         has_guess |=

@@ -8,8 +8,8 @@ struct questions {
     const struct init_request *request;
     struct draft *draft;
     enum backend_kind backend;
-    const char *path;    /* of the last file, for messages */
-    const char *sources; /* all files, as the items of a YAML list */
+    const char *path;              /* of the last file, for messages */
+    const char *sources, *folders; /* as the items of YAML lists; the second may be NULL */
 
     bool compiled;
     struct strbuf answer; /* to the last question: the binary, or else the log */

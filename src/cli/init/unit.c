@@ -6,13 +6,13 @@
 #include "measure/plan/source_text.h"
 
 /* glslang takes names of 1024 characters, and an answer has two for each mark. */
-enum { HEADER_LIMIT = 256,  MARKS_AT_ONCE = 480 };
+enum { HEADER_LIMIT = 256, MARKS_AT_ONCE = 480 };
 
 static const char CONDITIONALS[] = "if ifdef ifndef elif else endif";
 
 struct reader {
     struct unit *unit;
-    struct snapshot *snapshot;
+    const struct init_request *request;
     size_t branch;
     struct table read; /* the real paths of the files, each of which is read once */
 };
@@ -44,9 +44,26 @@ static void add_line(struct reader *reader, struct line line)
     ARENA_PUSH(unit->arena, unit->lines, unit->line_count, line);
 }
 
+/* The caller frees it. NULL if there is none. */
+static char *find_header(const struct reader *reader, const char *from, const char *quoted)
+{
+    const struct init_request *request = reader->request;
+    const char *name = arena_strndup(reader->unit->arena, quoted + 1, strcspn(quoted + 1, "\""));
+    char *beside = path_folder(from), *path = NULL;
+    for (size_t k = 0; !path && k <= request->folders.count; k++) {
+        path = path_join(k ? request->folders.items[k - 1] : beside, name);
+        if (!snapshot_has(request->snapshot, path)) {
+            free(path);
+            path = NULL;
+        }
+    }
+    free(beside);
+    return path;
+}
+
 static bool read_file(struct reader *reader, const char *path, struct error *error)
 {
-    const struct snapshot_file *file = snapshot_read(reader->snapshot, path, error);
+    const struct snapshot_file *file = snapshot_read(reader->request->snapshot, path, error);
     char *real = path_real(path);
     bool is_new = file && table_add(&reader->read, hash_of_text(real ? real : path), 0);
     free(real);
@@ -60,19 +77,14 @@ static bool read_file(struct reader *reader, const char *path, struct error *err
         struct line line = {.tokens = tokens};
         if (token_is(first, "#"))
             line.tokens = tokens_copy(arena, first, (size_t)(tokens.end - first));
-        char *header = NULL;
-        if (line_is(&line, "include") && *first[2].text == '"') {
-            char *folder = path_folder(path);
-            header = path_join(
-                folder, arena_strndup(arena, first[2].text + 1, strcspn(first[2].text + 1, "\"")));
-            free(folder);
-        }
-        if (header && snapshot_has(reader->snapshot, header) && reader->read.count < HEADER_LIMIT)
+        bool is_quoted = line_is(&line, "include") && *first[2].text == '"';
+        char *header = is_quoted ? find_header(reader, path, first[2].text) : NULL;
+        if (header && reader->read.count < HEADER_LIMIT)
             ok = read_file(reader, header, error);
         else
             add_line(reader, line);
         free(header);
-        }
+    }
     return ok;
 }
 
@@ -105,17 +117,17 @@ static void list_free_names(struct unit *unit)
     table_release(&seen);
 }
 
-bool unit_read(struct unit *unit, struct snapshot *snapshot, const char *const *paths, size_t count, struct error *error)
+bool unit_read(struct unit *unit, const struct init_request *request, struct error *error)
 {
-    struct reader reader = {unit, .snapshot = snapshot};
+    struct reader reader = {unit, .request = request};
     ARENA_PUSH(unit->arena, unit->lines, unit->line_count,
                ((struct line){tokens_scan(unit->arena, ""), .is_taken = true}));
     bool ok = true;
-    for (size_t k = 0; ok && k < count; k++)
-        ok = read_file(&reader, paths[k], error);
+    for (size_t k = 0; ok && k < request->files.count; k++)
+        ok = read_file(&reader, request->files.items[k], error);
     list_free_names(unit);
     table_release(&reader.read);
-    
+
     return ok;
 }
 

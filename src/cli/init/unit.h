@@ -1,12 +1,12 @@
 /*
  * A source as lines of tokens, with the user's headers in place. Nothing here evaluates a
- * conditional: unit_preprocess() writes a program that makes the compiler say which branches it takes.
+ * conditional: unit_preprocess() writes a program that makes the compiler say which branches it
+ * takes.
  */
 #pragma once
 
 #include "base/c_tokens.h"
-#include "base/snapshot.h"
-#include "base/table.h"
+#include "cli/init/init.h"
 
 struct line {
     struct tokens tokens;
@@ -33,9 +33,9 @@ struct unit {
     struct table macros; /* from a name to the line of its last #define; the caller releases it */
 };
 
-/* The files are joined. A header that is not beside the file that names it is the compiler's. */
-bool unit_read(struct unit *unit, struct snapshot *snapshot, const char *const *paths, size_t count, struct error *error);
-
+/* The files are joined. Headers in angle brackets, and those not found, are left to the compiler.
+ */
+bool unit_read(struct unit *unit, const struct init_request *request, struct error *error);
 
 /*
  * Sets `is_taken` and `is_defined`, and then `code` and `macros`. `compile` is given a program that

@@ -11,8 +11,8 @@
 #include "cli/init/init.h"
 #include "device/package.h"
 
-static bool fake_compile(void *context, struct task *task, enum backend_kind backend, bool *compiled,
-                         struct strbuf *output, struct error *error)
+static bool fake_compile(void *context, struct task *task, enum backend_kind backend,
+                         bool *compiled, struct strbuf *output, struct error *error)
 {
     (void)backend, (void)error;
     const struct snapshot_file *last = task->snapshot.files[task->snapshot.count - 1];
@@ -48,8 +48,8 @@ static bool draft_and_load(const char *path, const char *source, size_t size, co
 {
     struct snapshot snapshot = {.sealed = true};
     snapshot_add(&snapshot, path, arena_strndup(&snapshot.arena, source, size), size);
-    struct init_request request = {&path, 1, .snapshot = &snapshot, .compile = fake_compile,
-                                   .context = (void *)arguments};
+    struct init_request request = {
+        {&path, 1}, .snapshot = &snapshot, .compile = fake_compile, .context = (void *)arguments};
     bool drafted = init_write_spec(&request, text, error);
     if (drafted) {
         snapshot_add(&snapshot, "a.yaml", text->data, text->length);
