@@ -7,6 +7,12 @@
 #include "measure/plan/recipe.h"
 #include "tune/command_text.h"
 
+/*
+ * A crash or a hang costs a worker, and so seconds. After so many, a further size counts as failed
+ * untried, which can only make the suggested constraint narrower.
+ */
+enum { MOST_LOSSES = 6 };
+
 static struct tried_size *find(const struct size_trials *trials, const struct config *size)
 {
     for (size_t k = 0; k < trials->tried_count; k++)
@@ -19,7 +25,8 @@ enum size_state size_trials_ask(struct size_trials *trials, struct config *size)
 {
     const struct plan *plan = trials->problem->plan;
     const struct tried_size *known = find(trials, size);
-    if (known || !other_sizes_allow(plan->problem, &plan->device, trials->config, size)) {
+    if (known || trials->losses >= MOST_LOSSES ||
+        !other_sizes_allow(plan->problem, &plan->device, trials->config, size)) {
         config_release(size);
         return known ? known->state : SIZE_FAILED;
     }
@@ -102,6 +109,7 @@ void size_trials_report(struct size_trials *trials, struct job *job)
     struct measurement *row = job->measurements;
     struct tried_size *tried = find(trials, job->size);
     tried->state = row->status == STATUS_OK ? SIZE_PASSED : job->is_void ? SIZE_VOID : SIZE_FAILED;
+    trials->losses += row->status == STATUS_CRASHED || row->status == STATUS_TIMED_OUT;
     if (tried->state == SIZE_FAILED)
         explain_failed_trial(trials->problem, job->size, row);
     struct arena arena = {0};

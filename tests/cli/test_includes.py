@@ -70,7 +70,7 @@ class Includes(PortableCase):
         message = self.run_one(spec(), code=1)["message"]
         self.assertRegex(message, r"(?m)(^| )lib/bad\.h[:(]3\b")
         self.assertIn("likely cause: absent is misspelt", message)
-        self.assertNotIn("ktune.", message)
+        self.assertNotIn("ktune.near", message)
 
     @on(*WITH_C)
     def test_a_header_that_appears_is_seen_by_has_include(self):

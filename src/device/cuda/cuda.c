@@ -7,7 +7,7 @@ static struct device *open_device(const struct device_info *info, struct error *
 {
     struct device device = {.info = *info};
     const struct cuda_driver *driver = &device.driver;
-    if (!cuda_driver_load_eagerly(&device.driver, error) ||
+    if (!cuda_driver_load(&device.driver, error) ||
         !cuda_find_device(driver, info, &device.handle, error))
         return NULL;
     CUresult result = driver->cuDevicePrimaryCtxRetain(&device.context, device.handle);

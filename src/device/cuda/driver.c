@@ -24,12 +24,6 @@ bool cuda_driver_load(struct cuda_driver *driver, struct error *error)
     return false;
 }
 
-bool cuda_driver_load_eagerly(struct cuda_driver *driver, struct error *error)
-{
-    setenv("CUDA_MODULE_LOADING", "EAGER", 1);
-    return cuda_driver_load(driver, error);
-}
-
 static const struct {
     CUresult result;
     const char *meaning;

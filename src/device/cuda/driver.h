@@ -46,12 +46,6 @@ struct cuda_driver {
 bool cuda_driver_load(struct cuda_driver *driver, struct error *error);
 
 /*
- * For a process of ktune's own, as it changes the environment. Loading a kernel at its first launch
- * waits for the device, which a shut gate holds.
- */
-bool cuda_driver_load_eagerly(struct cuda_driver *driver, struct error *error);
-
-/*
  * True for CUDA_SUCCESS. `action` completes "cannot ...". An error that poisons the context is
  * ERROR_FAULT whatever `kind` is, and names what the kernel did, not the call that noticed.
  */

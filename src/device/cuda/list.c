@@ -97,7 +97,7 @@ static bool describe_versions(const struct cuda_driver *driver, struct device_in
 bool cuda_list_devices(struct device_info **devices, size_t *count, struct error *error)
 {
     struct cuda_driver driver;
-    if (!cuda_driver_load_eagerly(&driver, error))
+    if (!cuda_driver_load(&driver, error))
         return false;
     int found = 0;
     driver.cuDeviceGetCount(&found);

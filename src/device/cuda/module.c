@@ -35,6 +35,10 @@ struct module *cuda_load(struct device *device, const void *binary, size_t size,
     module->kernels = arena_alloc(&module->arena, package->entry_count, sizeof *module->kernels);
     module->variables =
         arena_alloc(&module->arena, package->symbol_count, sizeof *module->variables);
+    /* Asking for a kernel loads it, which may wait for the device, and so must not meet the gate.
+     */
+    for (size_t k = 0; k < package->entry_count; k++)
+        cuda_find_kernel(device, module, package->entries[k].kernel.name, NULL, &(struct error){0});
     return module;
 }
 
