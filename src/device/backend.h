@@ -174,6 +174,9 @@ struct backend {
     /* The caller frees `*devices`. With none, it fails and says why, and what to install. */
     bool (*list_devices)(struct device_info **devices, size_t *count, struct error *error);
 
+    /* With no device: sets `compiler` and `include_folders`. NULL if there is nothing to tell. */
+    bool (*describe_compiler)(struct device_info *info, struct error *error);
+
     /* `target` may be on another machine, if the back end's compiler needs no driver. */
     struct compiler *(*open_compiler)(const struct device_info *target, struct error *error);
     void (*close_compiler)(struct compiler *compiler);
@@ -241,17 +244,17 @@ struct backend {
 };
 
 /* It takes every field, as `.field = value`, so that leaving one out does not compile. */
-#define DEFINE_BACKEND(folder, list_devices, open_compiler, close_compiler, compile, open_device,  \
-                       close_device, allocate, free_buffer, load, unload, find_kernel,             \
-                       find_symbol, best_block, upload, download, fill, copy, launch, wait_for,    \
-                       begin_span, end_span, finish, imaging, counting, borrowing)                 \
+#define DEFINE_BACKEND(folder, list_devices, describe_compiler, open_compiler, close_compiler,     \
+                       compile, open_device, close_device, allocate, free_buffer, load, unload,    \
+                       find_kernel, find_symbol, best_block, upload, download, fill, copy, launch, \
+                       wait_for, begin_span, end_span, finish, imaging, counting, borrowing)       \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend folder##_backend = {                                                      \
-        list_devices, open_compiler, close_compiler, compile,  open_device,                        \
-        close_device, allocate,      free_buffer,    load,     unload,                             \
-        find_kernel,  find_symbol,   best_block,     upload,   download,                           \
-        fill,         copy,          launch,         wait_for, begin_span,                         \
-        end_span,     finish,        imaging,        counting, borrowing,                          \
+        list_devices, describe_compiler, open_compiler, close_compiler, compile, open_device,      \
+        close_device, allocate,          free_buffer,   load,           unload,  find_kernel,      \
+        find_symbol,  best_block,        upload,        download,       fill,    copy,             \
+        launch,       wait_for,          begin_span,    end_span,       finish,  imaging,          \
+        counting,     borrowing,                                                                   \
     }
 
 /*

@@ -67,6 +67,9 @@ struct backend_descriptor {
      */
     const char *(*needed_arch)(struct arena *arena, const struct device_info *device,
                                const struct program *program, const struct table *words);
+
+    /* Each compiler opens the device, which a driver lets one process do at a time. */
+    bool compilers_start_in_turn;
 };
 
 /* The inspector's text, which follows that prelude, and the name of its kernel. */
@@ -93,7 +96,8 @@ enum { LOCAL_FILLER_BLOCK = 64 };
 
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
                           has_local_parameters, option_variables, folder_variables, empty_kernel,  \
-                          inspector_prelude, local_filler, sanitizer, ...)                         \
+                          inspector_prelude, local_filler, sanitizer, calls, needed_arch,          \
+                          compilers_start_in_turn)                                                 \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend_descriptor folder##_descriptor = {                                        \
         .name = #folder,                                                                           \
@@ -110,7 +114,9 @@ enum { LOCAL_FILLER_BLOCK = 64 };
         inspector_prelude,                                                                         \
         local_filler,                                                                              \
         sanitizer,                                                                                 \
-        __VA_ARGS__ /* the last two, if it has them */                                             \
+        calls,                                                                                     \
+        needed_arch,                                                                               \
+        compilers_start_in_turn,                                                                   \
     }
 
 /* Lists for those fields. Each gets its closing NULL. */

@@ -7,6 +7,26 @@
 #include "measure/plan/recipe.h"
 #include "tune/local/compile_pool.h"
 
+static bool describe_compiler(struct device_info *device, const atomic_int *stop,
+                              struct error *error)
+{
+    enum { SECONDS = 120 };
+    struct link link = {0};
+    if (!link_start(&link, -1, error))
+        return false;
+    struct strbuf request = {0};
+    struct wire reply;
+    WIRE_PUT(&request, *device);
+    enum link_event event =
+        link_ask(&link, MESSAGE_DESCRIBE, &request, SECONDS, stop, &reply, error);
+    if (event == LINK_MESSAGE)
+        WIRE_GET(&reply, *device);
+    else if (event != LINK_FAILED)
+        error_format(error, ERROR_MACHINE, "its compiler has not answered");
+    link_stop(&link, NULL);
+    return event == LINK_MESSAGE;
+}
+
 bool compile_only_device(const struct spec *spec, enum backend_kind backend, const char *arch,
                          const atomic_int *stop, struct device_info *device, struct error *error)
 {
@@ -35,7 +55,7 @@ bool compile_only_device(const struct spec *spec, enum backend_kind backend, con
         .cache_size = 4 << 20,
     };
     snprintf(device->arch, sizeof device->arch, "%s", arch ? arch : "");
-    return true;
+    return describe_compiler(device, stop, error);
 }
 
 struct requests {

@@ -2,16 +2,17 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "choose/other_sizes.h"
 #include "choose/size_rules.h"
 #include "measure/plan/recipe.h"
 #include "tune/command_text.h"
 
 /*
- * A crash or a hang costs a worker, and so seconds. After so many, a further size counts as failed
- * untried, which can only make the suggested constraint narrower.
+ * Large buffers, or crashes that each cost a worker, make the search for a constraint slow. After
+ * so long a further size counts as failed untried, which can only make the constraint narrower.
  */
-enum { MOST_LOSSES = 6 };
+static const double DESCRIBING_SECONDS = 15;
 
 static struct tried_size *find(const struct size_trials *trials, const struct config *size)
 {
@@ -25,7 +26,7 @@ enum size_state size_trials_ask(struct size_trials *trials, struct config *size)
 {
     const struct plan *plan = trials->problem->plan;
     const struct tried_size *known = find(trials, size);
-    if (known || trials->losses >= MOST_LOSSES ||
+    if (known || trials->is_late ||
         !other_sizes_allow(plan->problem, &plan->device, trials->config, size)) {
         config_release(size);
         return known ? known->state : SIZE_FAILED;
@@ -109,7 +110,9 @@ void size_trials_report(struct size_trials *trials, struct job *job)
     struct measurement *row = job->measurements;
     struct tried_size *tried = find(trials, job->size);
     tried->state = row->status == STATUS_OK ? SIZE_PASSED : job->is_void ? SIZE_VOID : SIZE_FAILED;
-    trials->losses += row->status == STATUS_CRASHED || row->status == STATUS_TIMED_OUT;
+    if (tried < trials->tried + trials->awkward_count)
+        trials->describing_since = clock_seconds();
+    trials->is_late = clock_seconds() - trials->describing_since > DESCRIBING_SECONDS;
     if (tried->state == SIZE_FAILED)
         explain_failed_trial(trials->problem, job->size, row);
     struct arena arena = {0};

@@ -21,7 +21,8 @@ struct size_trials {
         char *message; /* of the last two */
     } * tried;
     size_t tried_count, awkward_count; /* the awkward ones come first */
-    unsigned losses;
+    double describing_since;
+    bool is_late; /* to try any more */
 };
 
 /* A job that can run now, or NULL. The verdict is ready once it gives NULL with no job out. */

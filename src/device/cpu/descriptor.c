@@ -49,4 +49,5 @@ DEFINE_DESCRIPTOR(cpu, .title = "CPU", .build_needs = "nothing more", .is_for_te
                   .has_local_parameters = false, .option_variables = WORDS("CC", "CXX", "FC"),
                   .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
                   .empty_kernel = "void empty(void) {}\n", .inspector_prelude = INSPECTOR_PRELUDE,
-                  .local_filler = NULL, .sanitizer = &cpu_sanitizer, .calls = CALLS_ONLY);
+                  .local_filler = NULL, .sanitizer = &cpu_sanitizer, .calls = CALLS_ONLY,
+                  .needed_arch = NULL, .compilers_start_in_turn = false);

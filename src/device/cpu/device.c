@@ -250,13 +250,13 @@ bool cpu_finish(struct device *device, const struct span **spans, size_t *count,
     return true;
 }
 
-DEFINE_BACKEND(cpu, .list_devices = cpu_list_devices, .open_compiler = cpu_open_compiler,
-               .close_compiler = cpu_close_compiler, .compile = cpu_compile,
-               .open_device = cpu_open_device, .close_device = cpu_close_device,
-               .allocate = cpu_allocate, .free_buffer = cpu_free_buffer, .load = cpu_load,
-               .unload = cpu_unload, .find_kernel = cpu_find_kernel,
-               .find_symbol = backend_find_no_symbol, .best_block = cpu_best_block,
-               .upload = cpu_upload, .download = cpu_download, .fill = cpu_fill, .copy = cpu_copy,
-               .launch = cpu_launch, .wait_for = cpu_wait_for, .begin_span = cpu_begin_span,
-               .end_span = cpu_end_span, .finish = cpu_finish, .imaging = NULL, .counting = NULL,
-               .borrowing = NULL);
+DEFINE_BACKEND(cpu, .list_devices = cpu_list_devices, .describe_compiler = NULL,
+               .open_compiler = cpu_open_compiler, .close_compiler = cpu_close_compiler,
+               .compile = cpu_compile, .open_device = cpu_open_device,
+               .close_device = cpu_close_device, .allocate = cpu_allocate,
+               .free_buffer = cpu_free_buffer, .load = cpu_load, .unload = cpu_unload,
+               .find_kernel = cpu_find_kernel, .find_symbol = backend_find_no_symbol,
+               .best_block = cpu_best_block, .upload = cpu_upload, .download = cpu_download,
+               .fill = cpu_fill, .copy = cpu_copy, .launch = cpu_launch, .wait_for = cpu_wait_for,
+               .begin_span = cpu_begin_span, .end_span = cpu_end_span, .finish = cpu_finish,
+               .imaging = NULL, .counting = NULL, .borrowing = NULL);

@@ -36,4 +36,5 @@ DEFINE_DESCRIPTOR(
     .option_variables = WORDS("NVCC", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
     .folder_variables = NO_WORDS, .empty_kernel = "extern \"C\" __global__ void empty() {}\n",
     .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
-    .sanitizer = &cuda_sanitizer, .calls = CALLS_TOO, .needed_arch = cuda_needed_arch);
+    .sanitizer = &cuda_sanitizer, .calls = CALLS_TOO, .needed_arch = cuda_needed_arch,
+    .compilers_start_in_turn = false);

@@ -7,6 +7,7 @@
 #include "device/library.h"
 
 DECLARE_BACKEND(cuda);
+OPERATION(cuda, describe_compiler)
 
 #define CUDA_HAS_TENSOR_MAPS (CUDA_VERSION >= 12000)
 

@@ -70,21 +70,13 @@ static void describe(const struct cuda_driver *driver, CUdevice device, struct d
     info->cache_size = attribute(driver, device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
 }
 
-/* The driver's own release shows only in the name of its file, as in libcuda.so.580.65.06. */
-static bool describe_versions(const struct cuda_driver *driver, struct device_info *info,
-                              struct error *error)
+static bool describe_toolkit(int driver_major, struct device_info *info, struct error *error)
 {
-    int version = 0;
-    driver->cuDriverGetVersion(&version);
     struct cuda_toolkit toolkit;
-    if (!cuda_toolkit_load(&toolkit, version / 1000, error))
+    if (!cuda_toolkit_load(&toolkit, driver_major, error))
         return false;
-    struct arena arena = {0};
-    const char *suffix = strstr(library_path(&arena, &driver->cuInit), "libcuda.so.");
-    snprintf(info->driver, sizeof info->driver, "%.60s (CUDA %d.%d)",
-             suffix ? suffix + strlen("libcuda.so.") : "unknown", version / 1000,
-             version % 1000 / 10);
     snprintf(info->compiler, sizeof info->compiler, "NVRTC %d.%d", toolkit.major, toolkit.minor);
+    struct arena arena = {0};
     size_t count;
     const char **options = cuda_toolkit_includes(&toolkit, &arena, &count);
     for (size_t k = 0, used = 0; k < count && used < sizeof info->include_folders; k++)
@@ -92,6 +84,26 @@ static bool describe_versions(const struct cuda_driver *driver, struct device_in
                                  "%s\n", options[k] + strlen("-I"));
     arena_release(&arena);
     return true;
+}
+
+bool cuda_describe_compiler(struct device_info *info, struct error *error)
+{
+    return describe_toolkit(0, info, error);
+}
+
+/* The driver's own release shows only in the name of its file, as in libcuda.so.580.65.06. */
+static bool describe_versions(const struct cuda_driver *driver, struct device_info *info,
+                              struct error *error)
+{
+    int version = 0;
+    driver->cuDriverGetVersion(&version);
+    struct arena arena = {0};
+    const char *suffix = strstr(library_path(&arena, &driver->cuInit), "libcuda.so.");
+    snprintf(info->driver, sizeof info->driver, "%.60s (CUDA %d.%d)",
+             suffix ? suffix + strlen("libcuda.so.") : "unknown", version / 1000,
+             version % 1000 / 10);
+    arena_release(&arena);
+    return describe_toolkit(version / 1000, info, error);
 }
 
 bool cuda_list_devices(struct device_info **devices, size_t *count, struct error *error)

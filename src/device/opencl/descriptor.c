@@ -39,4 +39,5 @@ DEFINE_DESCRIPTOR(opencl, .title = "OpenCL", .build_needs = "the OpenCL headers 
                   .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
                   .empty_kernel = "__kernel void empty(__global int *unused) {}\n",
                   .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
-                  .sanitizer = &opencl_sanitizer);
+                  .sanitizer = &opencl_sanitizer, .calls = CALLS_NONE, .needed_arch = NULL,
+                  .compilers_start_in_turn = false);

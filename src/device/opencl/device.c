@@ -299,9 +299,9 @@ static void close_device(struct device *device)
     free(device);
 }
 
-DEFINE_BACKEND(opencl, .list_devices = opencl_list_devices, .open_compiler = opencl_open_compiler,
-               .close_compiler = opencl_close_compiler, .compile = opencl_compile,
-               .open_device = open_device, .close_device = close_device,
+DEFINE_BACKEND(opencl, .list_devices = opencl_list_devices, .describe_compiler = NULL,
+               .open_compiler = opencl_open_compiler, .close_compiler = opencl_close_compiler,
+               .compile = opencl_compile, .open_device = open_device, .close_device = close_device,
                .allocate = opencl_allocate, .free_buffer = opencl_free_buffer, .load = opencl_load,
                .unload = opencl_unload, .find_kernel = opencl_find_kernel,
                .find_symbol = backend_find_no_symbol, .best_block = opencl_best_block,

@@ -270,11 +270,12 @@ static bool finish(struct device *device, const struct span **spans, size_t *cou
     return check_device(device, error);
 }
 
-DEFINE_BACKEND(scripted, .list_devices = list_devices, .open_compiler = open_compiler,
-               .close_compiler = close_compiler, .compile = compile, .open_device = open_device,
-               .close_device = close_device, .allocate = allocate, .free_buffer = free_buffer,
-               .load = load, .unload = unload, .find_kernel = find_kernel,
-               .find_symbol = backend_find_no_symbol, .best_block = best_block, .upload = upload,
-               .download = download, .fill = fill, .copy = copy, .launch = launch_kernel,
-               .wait_for = wait_for, .begin_span = begin_span, .end_span = end_span,
-               .finish = finish, .imaging = NULL, .counting = NULL, .borrowing = NULL);
+DEFINE_BACKEND(scripted, .list_devices = list_devices, .describe_compiler = NULL,
+               .open_compiler = open_compiler, .close_compiler = close_compiler, .compile = compile,
+               .open_device = open_device, .close_device = close_device, .allocate = allocate,
+               .free_buffer = free_buffer, .load = load, .unload = unload,
+               .find_kernel = find_kernel, .find_symbol = backend_find_no_symbol,
+               .best_block = best_block, .upload = upload, .download = download, .fill = fill,
+               .copy = copy, .launch = launch_kernel, .wait_for = wait_for,
+               .begin_span = begin_span, .end_span = end_span, .finish = finish, .imaging = NULL,
+               .counting = NULL, .borrowing = NULL);

@@ -48,4 +48,5 @@ DEFINE_DESCRIPTOR(vulkan, .title = "Vulkan",
                   .folder_variables = NO_WORDS,
                   .empty_kernel = "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n",
                   .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
-                  .sanitizer = &vulkan_sanitizer);
+                  .sanitizer = &vulkan_sanitizer, .calls = CALLS_NONE, .needed_arch = NULL,
+                  .compilers_start_in_turn = true);

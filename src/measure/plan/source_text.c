@@ -89,7 +89,8 @@ bool line_may_steer(const char *line)
     const char *directive = c_line_directive(line), *macro = c_after_word(directive, "define");
     const char *operand = line_include_operand(line);
     return after_any(directive, TESTS, COUNT_OF(TESTS)) ||
-           (macro && macro[identifier_length(macro)] != '(') ||
+           (macro && macro[identifier_length(macro)] != '(' && !strpbrk(macro, ";{") &&
+            !strstr(macro, "::")) ||
            (operand && !is_one_of(*operand, "\"<"));
 }
 

@@ -19,7 +19,8 @@ const char *line_include_operand(const char *line);
 /* The name between the quotes or angle brackets that `operand` starts with; or NULL. */
 const char *operand_header(struct arena *arena, const char *operand);
 
-/* Whether its words can steer the preprocessor: it is a condition, or defines a plain macro. */
+/* Whether its words can steer the preprocessor: it is a condition, or defines a macro without
+ * arguments that one could evaluate. */
 bool line_may_steer(const char *line);
 
 /* Appends a #line directive. */

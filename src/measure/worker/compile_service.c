@@ -111,13 +111,16 @@ static void cache_put(struct hash key, struct strbuf *contents)
     free(path);
 }
 
-static bool open_compiler(struct compile_service *service, const struct device_info *device,
-                          struct error *error)
+static bool open_compiler(struct compile_service *service, struct channel *channel,
+                          const struct device_info *device, struct error *error)
 {
     if (service->compiler)
         return true;
-    return (service->backend = backend_get(device->backend, error)) &&
-           (service->compiler = service->backend->open_compiler(device, error));
+    if (!(service->backend = backend_get(device->backend, error)) ||
+        !(service->compiler = service->backend->open_compiler(device, error)))
+        return false;
+    channel_send(channel, MESSAGE_READY, &(struct strbuf){0});
+    return true;
 }
 
 static bool run_compiler(struct compile_service *service, const struct program *program,
@@ -175,7 +178,7 @@ static bool compile_with_headers(struct compile_service *service, struct program
     return compiled;
 }
 
-/* Without a device, the key does not say which compiler it is for. */
+/* Without a device, it is compiled to see that it can be. */
 static bool may_cache(const struct compile_request *request)
 {
     return *request->device.uuid;
@@ -260,13 +263,13 @@ bool compile_service_answer(struct compile_service *service, struct channel *cha
     service->is_nice = true;
     bool proves = request->kind == MESSAGE_RECOMPILE;
     /* The proof comes first, since a generator too may be what has killed the last worker. */
-    bool ok = !proves || (open_compiler(service, &asked.device, error) &&
+    bool ok = !proves || (open_compiler(service, channel, &asked.device, error) &&
                           prove_compiler(service, asked.device.backend, error));
     if (ok && proves)
         channel_send(channel, MESSAGE_ACTIVITY, &(struct strbuf){0});
     ok = ok && generate(service, &asked, &generated, reply, error) &&
          (reply->length || find_cached(service, &asked, reply) ||
-          (open_compiler(service, &asked.device, error) &&
+          (open_compiler(service, channel, &asked.device, error) &&
            compile(service, &asked, &generated, reply, error)));
     generated_release(&generated);
     arena_release(&arena);

@@ -29,6 +29,17 @@ static void *await_hangup(void *unused)
     return unused;
 }
 
+static bool describe_compiler(struct wire *request, struct strbuf *reply, struct error *error)
+{
+    struct device_info info;
+    WIRE_GET(request, info);
+    const struct backend *backend = backend_get(info.backend, error);
+    if (!backend || (backend->describe_compiler && !backend->describe_compiler(&info, error)))
+        return false;
+    WIRE_PUT(reply, info);
+    return true;
+}
+
 static bool list_devices(struct wire *request, struct strbuf *reply, struct error *error)
 {
     const struct backend *backend = backend_get((enum backend_kind)wire_number(request), error);
@@ -57,6 +68,8 @@ static void serve(struct channel *channel)
         bool ok;
         if (request.kind == MESSAGE_LIST)
             ok = list_devices(&request.body, &reply, &error);
+        else if (request.kind == MESSAGE_DESCRIBE)
+            ok = describe_compiler(&request.body, &reply, &error);
         else if (request.kind == MESSAGE_COMPILE || request.kind == MESSAGE_RECOMPILE)
             ok = compile_service_answer(&compiling, channel, &request, &reply, &error);
         else if (request.kind == MESSAGE_REFERENCES)

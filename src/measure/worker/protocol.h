@@ -12,7 +12,7 @@
 #include "store/measurement.h"
 
 /* Raised with any change to a message, so that a worker of another build is turned away. */
-#define PROTOCOL_VERSION "7"
+#define PROTOCOL_VERSION "8"
 
 /* The descriptors that a worker starts with. Under a sanitizer, the second is SANITIZER_LOG. */
 enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };
@@ -22,6 +22,7 @@ enum { REFERENCE_SECONDS = 600 };
 
 enum message_kind {
     MESSAGE_LIST,       /* a back end -> an array of struct device_info */
+    MESSAGE_DESCRIBE,   /* struct device_info -> the same, with what its compiler tells */
     MESSAGE_COMPILE,    /* struct compile_request -> struct compile_reply */
     MESSAGE_RECOMPILE,  /* the same, but an empty kernel comes first, and then MESSAGE_ACTIVITY */
     MESSAGE_REFERENCES, /* struct device_info, a plan_request -> the host references' hash */
@@ -33,6 +34,7 @@ enum message_kind {
     MESSAGE_DONE,
     MESSAGE_FAILURE,  /* struct error */
     MESSAGE_ACTIVITY, /* struct activity */
+    MESSAGE_READY,    /* nothing: a compile has opened the compiler */
     MESSAGE_NOTE,     /* a text for the user */
     MESSAGE_RESULT,   /* struct candidate_result */
 };

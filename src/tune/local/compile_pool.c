@@ -11,10 +11,13 @@
 /* Binaries that nobody holds are kept, for later configurations and for the final round. */
 enum { SPARE_BINARIES = 1024, SPARE_BYTES = 64 << 20 };
 
+enum { MOST_STARTING = 2 };
+
 struct compiler_process {
     struct link link;
     struct binary *binary; /* or NULL if it is idle */
     double started_at;
+    bool is_ready; /* it has opened its compiler */
 };
 
 static void free_binary(struct binary *binary)
@@ -42,6 +45,7 @@ struct binary *compile_pool_request(struct compile_pool *pool, const struct plan
     if (!binary) {
         binary = xcalloc(1, sizeof *binary);
         binary->key = build->key;
+        binary->starts_in_turn = backend_describe(plan->device.backend)->compilers_start_in_turn;
         binary->has_generator = build->program.generator_word_count;
         binary->timeout = plan->spec->timing.compile_timeout;
         protocol_carry_compile(WIRE_TO(&binary->output),
@@ -116,8 +120,10 @@ static bool receive(struct compile_pool *pool, struct compiler_process *compiler
     enum link_event event = link_receive(&compiler->link, &message);
     if (event == LINK_QUIET)
         return true;
-    if (event == LINK_MESSAGE && binary && message.kind == MESSAGE_ACTIVITY) {
-        binary->compiler_works = true;
+    if (event == LINK_MESSAGE && binary &&
+        (message.kind == MESSAGE_ACTIVITY || message.kind == MESSAGE_READY)) {
+        binary->compiler_works |= message.kind == MESSAGE_ACTIVITY;
+        compiler->is_ready = true;
         return receive(pool, compiler, error);
     }
     if (event == LINK_MESSAGE && binary)
@@ -149,17 +155,25 @@ static bool receive(struct compile_pool *pool, struct compiler_process *compiler
     return ok;
 }
 
-static struct compiler_process *find_free(struct compile_pool *pool)
+/*
+ * Compilers that start in turn would all be ready late, with a program waiting at each. Quick
+ * programs are done sooner by the few that start first.
+ */
+static struct compiler_process *find_free(struct compile_pool *pool, bool start_in_turn)
 {
-    struct compiler_process *empty = NULL;
+    struct compiler_process *unready = NULL;
+    size_t starting = 0;
     for (struct compiler_process *compiler = pool->compilers;
          compiler < pool->compilers + pool->width; compiler++) {
-        if (compiler->link.pid && !compiler->binary)
+        compiler->is_ready &= compiler->link.pid != 0;
+        if (compiler->binary)
+            starting += !compiler->is_ready;
+        else if (compiler->is_ready)
             return compiler;
-        if (!compiler->link.pid && !empty)
-            empty = compiler;
+        else if (!unready || (compiler->link.pid && !unready->link.pid))
+            unready = compiler;
     }
-    return empty;
+    return start_in_turn && starting >= MOST_STARTING ? NULL : unready;
 }
 
 bool compile_pool_advance(struct compile_pool *pool, struct error *error)
@@ -176,7 +190,7 @@ bool compile_pool_advance(struct compile_pool *pool, struct error *error)
         struct binary *binary = pool->binaries[k];
         if (binary->started || !binary->users)
             continue;
-        if (!(compiler = find_free(pool)))
+        if (!(compiler = find_free(pool, binary->starts_in_turn)))
             break;
         if (!compiler->link.pid && !link_start(&compiler->link, -1, error))
             return false;

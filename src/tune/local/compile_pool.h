@@ -17,7 +17,7 @@ struct binary {
     double timeout;
     bool has_generator;
     size_t users;
-    bool started, retried, compiler_works;
+    bool started, retried, compiler_works, starts_in_turn;
 };
 
 /* Start from the first two members. */

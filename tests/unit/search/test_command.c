@@ -64,8 +64,8 @@ static void a_whole_conversation_runs_as_documented(void **state)
     assert_int_equal(subject.config, 2);
     expect(&subject, PROPOSAL_WAIT);
     expect(&subject, PROPOSAL_WAIT);
-    search_tell(subject.search, &(uint32_t){2}, (struct outcome){STATUS_CRASHED, 0, 0});
-    search_tell(subject.search, &(uint32_t){1}, (struct outcome){STATUS_OK, 1.5, 0});
+    search_tell(subject.search, &(uint32_t){2}, (struct outcome){.status = STATUS_CRASHED});
+    search_tell(subject.search, &(uint32_t){1}, (struct outcome){STATUS_OK, .cost = 1.5});
     expect(&subject, PROPOSAL_DONE);
     expect(&subject, PROPOSAL_DONE);
     finish(&subject);
