@@ -118,9 +118,19 @@ static const char *text_of(struct arena *arena, const struct program *program, c
     return arena_take_text(arena, &text);
 }
 
+const char *log_error_place(const char *error)
+{
+    static const char NOTE[] = "note: in expansion of macro";
+    const char *place = error;
+    for (const char *line = next_line(error); *line && !reports_error(line); line = next_line(line))
+        if (memmem(line, strcspn(line, "\n"), NOTE, strlen(NOTE)))
+            place = line;
+    return place;
+}
+
 const char *log_source_line(struct arena *arena, const struct program *program, const char *error)
 {
-    const char *line = log_line(arena, error);
+    const char *line = log_line(arena, log_error_place(error));
     line += strncasecmp(line, "error: ", strlen("error: ")) == 0 ? strlen("error: ") : 0;
     const char *end = find_line_number(line);
     if (!end)

@@ -16,6 +16,9 @@ char *log_line(struct arena *arena, const char *line);
 const char *log_undeclared_name(struct arena *arena, const char *error);
 const char *log_missing_header(struct arena *arena, const char *error);
 
+/* The line of the log that says where it is. GCC first points into any macro that was expanded. */
+const char *log_error_place(const char *error);
+
 /*
  * The line of source that an error points to, as it is in the program or on the disk; else "". The
  * log must still have the tree's paths.

@@ -159,3 +159,17 @@ class Cuda(Case):
         self.assertIn("TILE59", self.compile(source, "-v", code=1))
         missing = self.compile("#include <lib/absent.h>\n", code=1)
         self.assertIn("likely cause: lib/absent.h is in none of the folders", missing)
+
+
+class Cpp(Case):
+    def test_a_parameter_may_share_its_name_with_a_templates(self):
+        self.write("k.cpp", Cuda.CLASHING.replace("__global__", ""))
+        self.write(
+            "s.yaml",
+            """
+            parameters: {BM: [64], T: [double], S: [Own]}
+            arguments: {y: {type: float, size: 64}}
+            kernels: {k: {source: k.cpp, call: k<2 * BM>}}
+            """,
+        )
+        self.ktune("compile", "s.yaml")

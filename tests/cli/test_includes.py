@@ -122,3 +122,9 @@ class Includes(PortableCase):
         options = r"""'-DWIDE="unsigned int" -D "WORD=\"a\\7\""'"""
         text = spec(f"options: {options}").replace("k.any", "[common.opencl, k.opencl, end.opencl]")
         self.assertEqual(self.run_one(text)["status"], "ok")
+
+    @on(*WITH_C)
+    def test_a_parameter_may_hold_quoted_options(self):
+        self.writes("(WIDE)WORD[1] - 'b' + 7", "")
+        modes = """{values: ['-DWIDE="unsigned int" -DWORD="ab"'], define: false}"""
+        self.assertEqual(self.run_one(spec("options: $MODE", modes))["status"], "ok")

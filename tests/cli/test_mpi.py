@@ -96,6 +96,9 @@ class RealRanks(Launched):
         (self.dir / "large.bin").write_bytes(bytes(range(256)) * 9000)
         (self.dir / "y.bin").write_bytes(struct.pack("64I", *[7] * 64))
         self.edit("knob.yaml", "knob.cl", "../knob.cl")
+        self.write("parts/named.h", "")
+        computed = '#define NAME "parts/named.h"\n#include NAME\n'
+        self.write("knob.cl", computed + (self.dir / "knob.cl").read_text())
         self.edit("knob.yaml", "size: 64", "size: 64, fill: {file: ../y.bin}")
         self.edit("knob.yaml", "expression: i", "command: ./tool ../large.bin want.npy")
         (self.dir / "knob.yaml").rename(self.dir / "deep/knob.yaml")

@@ -6,12 +6,21 @@
 #include "device/cpu/cpu.h"
 #include "device/cpu/fortran.h"
 #include "device/host/caller.h"
+#include "device/host/displaced_macros.h"
+#include "device/program_tree.h"
 
 enum { FILE_LIMIT = 1 << 30 };
 
 /* The user's options come later, and so override these. The rest is as in a program's own code. */
 static const char *const DEFAULT_OPTIONS[] = {
     "-O3", "-fPIC", "-fno-semantic-interposition", "-ffunction-sections", "-fdata-sections", NULL};
+
+/* What the last source with clashing macros has needed. */
+struct compiler {
+    struct arena arena;
+    struct hash tree;
+    struct displaced_macros displaced;
+};
 
 struct job {
     struct arena arena;
@@ -195,29 +204,56 @@ static bool link_library(struct job *job, struct strbuf *binary)
            on_disk(file_read("ktune-call.so", FILE_LIMIT, binary, job->error), job->error);
 }
 
-bool cpu_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
-                 struct strbuf *log, struct error *error)
+/* A changed tree lies beside the present one. */
+static bool attempt(const struct program *program, struct strbuf *binary, struct strbuf *log,
+                    struct error *error)
 {
-    (void)compiler;
     struct job job = {.program = program, .log = log, .error = error};
     job.language =
         program->language ? backend_language_named(BACKEND_CPU, program->language) : &c_language;
     job.options = host_options_sort(&job.arena, program);
-    bool ok = compile_further_sources(&job) && compile_source(&job) && link_library(&job, binary);
+    strbuf_set_length(log, 0);
+    int home = program_tree_enter(program, "..", error);
+    bool ok = home >= 0 && compile_further_sources(&job) && compile_source(&job) &&
+              link_library(&job, binary);
+    arena_release(&job.arena);
+    return home >= 0 && program_tree_leave(home, error) && ok;
+}
+
+bool cpu_compile(struct compiler *compiler, const struct program *program, struct strbuf *binary,
+                 struct strbuf *log, struct error *error)
+{
+    struct arena arena = {0};
+    struct hash tree = program_hash_tree(program);
+    struct displaced_macros displaced = {0};
+    if (hash_equal(tree, compiler->tree))
+        displaced = displaced_macros_copy(&arena, compiler->displaced);
+    bool is_cpp = program->language && strcmp(program->language, cpp_language.name) == 0, ok;
+    do {
+        struct program changed = displaced_macros_apply(&arena, displaced, program);
+        ok = attempt(&changed, binary, log, error);
+    } while (!ok && is_cpp &&
+             displaced_macros_learn(&arena, &displaced, program, strbuf_text(log)));
+    if (ok && displaced.count) {
+        arena_reset(&compiler->arena);
+        compiler->tree = tree;
+        compiler->displaced = displaced_macros_copy(&compiler->arena, displaced);
+    }
     if (!ok)
         host_explain_log(program, log);
-    arena_release(&job.arena);
+    arena_release(&arena);
     return ok;
 }
 
-/* A compiler has no state, but NULL would mean a failure. */
 struct compiler *cpu_open_compiler(const struct device_info *target, struct error *error)
 {
     (void)target, (void)error;
-    return xmalloc(1);
+    return xcalloc(1, sizeof(struct compiler));
 }
 
 void cpu_close_compiler(struct compiler *compiler)
 {
+    if (compiler)
+        arena_release(&compiler->arena);
     free(compiler);
 }

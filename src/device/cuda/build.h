@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "device/cuda/driver.h"
 #include "device/cuda/toolkit.h"
+#include "device/host/displaced_macros.h"
 
 /* From the fastest to the one that accepts the most. */
 enum way {
@@ -13,20 +14,13 @@ enum way {
     WAY_NVCC,
 };
 
-/* What a macro of the spec is turned into, where the source declares its name too. */
-struct displaced_macro {
-    const char *name;
-    enum { AS_CONSTANT, AS_TYPE, AS_NOTHING } form;
-};
-
 /* How a source is compiled. What has worked for one configuration is tried first for the next. */
 struct approach {
     enum way way;
     bool has_no_head; /* the macros must come before all of the source */
     bool is_specific; /* it needs an architecture such as sm_90a */
     bool has_succeeded;
-    struct displaced_macro *displaced;
-    size_t displaced_count;
+    struct displaced_macros displaced;
 };
 
 struct compiler {
@@ -78,12 +72,3 @@ struct build {
 /* Each makes one attempt, in the current folder, and sets the log. */
 bool cuda_nvrtc_attempt(struct build *build, struct error *error);
 bool cuda_nvcc_attempt(struct build *build, struct error *error);
-
-/* Takes note of the macros that the log shows to clash with a declaration. False if none is new. */
-bool cuda_displace_macros(struct build *build);
-
-/* Appends the program's macros, with a C++ declaration in place of each displaced one. */
-void cuda_write_macros(struct build *build, struct strbuf *text);
-
-/* The program, changed so that conditions still see the values of the displaced macros. */
-struct program cuda_restore_conditions(struct build *build);

@@ -94,12 +94,13 @@ static const char *choose_arch(struct build *build)
 static bool attempt(struct build *build, struct error *error)
 {
     const struct program *written = build->program;
-    const struct program program = cuda_restore_conditions(build);
+    const struct program program =
+        displaced_macros_apply(&build->arena, build->approach.displaced, written);
     build->has_user_head = program.head && !build->approach.has_no_head;
     build->head = arena_printf(&build->arena, "#include <" CUDA_PRELUDE ">\n%s",
                                build->has_user_head ? program.head : "");
     struct strbuf rest = {0};
-    cuda_write_macros(build, &rest);
+    strbuf_puts(&rest, program.defines ? program.defines : "");
     strbuf_printf(&rest, "#line 1 \"%s\"\n%s", program.files[0].name,
                   build->has_user_head ? program.tail : program.files[0].text);
     build->rest = arena_take_text(&build->arena, &rest);
@@ -178,7 +179,7 @@ static bool adapt(struct build *build)
         return false;
     if (build->has_user_head && lacks_a_macro(build))
         return approach->has_no_head = true;
-    if (cuda_displace_macros(build))
+    if (displaced_macros_learn(&build->arena, &approach->displaced, build->program, build->log))
         return true;
     if (fails_in_expression(build) && !build->entries[0].is_blamed && drop_blamed(build))
         return true;
@@ -273,21 +274,15 @@ static struct approach recall(struct build *build, struct hash source)
     size_t index;
     if (!table_get(&compiler->sources, source, &index))
         return (struct approach){.way = first_way(build)};
-    struct approach known = compiler->approaches[index], copy = known;
-    copy.displaced = NULL;
-    copy.displaced_count = 0;
-    for (size_t k = 0; k < known.displaced_count; k++)
-        ARENA_PUSH(&build->arena, copy.displaced, copy.displaced_count, known.displaced[k]);
-    return copy;
+    struct approach known = compiler->approaches[index];
+    known.displaced = displaced_macros_copy(&build->arena, known.displaced);
+    return known;
 }
 
 static void remember(struct compiler *compiler, struct hash source, struct approach approach)
 {
     approach.has_succeeded = true;
-    approach.displaced = arena_copy(&compiler->arena, approach.displaced,
-                                    approach.displaced_count * sizeof *approach.displaced);
-    for (size_t k = 0; k < approach.displaced_count; k++)
-        approach.displaced[k].name = arena_strdup(&compiler->arena, approach.displaced[k].name);
+    approach.displaced = displaced_macros_copy(&compiler->arena, approach.displaced);
     table_put(&compiler->sources, source, compiler->approach_count);
     ARENA_PUSH(&compiler->arena, compiler->approaches, compiler->approach_count, approach);
 }

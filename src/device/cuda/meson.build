@@ -39,7 +39,6 @@ device_sources += files(
   'calls.c',
   'compiler.c',
   'cuda.c',
-  'displaced_macros.c',
   'driver.c',
   'image.c',
   'launch.c',

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/characters.h"
 #include "device/host/call.h"
 #include "measure/plan/launch_choices.h"
 #include "measure/plan/variants.h"
@@ -92,18 +93,34 @@ void builds_mark_substituted(const struct spec *spec, const char *text, bool is_
     arena_release(&arena);
 }
 
+/* Quotes around a space keep it in the word, and go. Any others belong to the option. */
+static const char *take_option(struct arena *arena, const char **text)
+{
+    struct strbuf word = {0};
+    for (const char *at = *text; *at && !is_space(*at); *text = ++at) {
+        const char *close = is_one_of(*at, "\"'") ? strchr(at + 1, *at) : NULL;
+        size_t length = close ? (size_t)(close - at - 1) : 0;
+        if (memchr(at + 1, ' ', length))
+            strbuf_add(&word, at + 1, length);
+        else
+            strbuf_add(&word, at, close ? length + 2 : 1);
+        at = close ? close : at;
+    }
+    return arena_take_text(arena, &word);
+}
+
 /* A parameter's value may hold several options, or none. */
 static void add_options(struct arena *arena, const struct binding *binding,
                         const struct spec_texts *written, struct program *program)
 {
     const char **options = NULL;
     for (size_t k = 0; k < written->count; k++) {
-        const char *separators = strchr(written->items[k], '$') ? " \t" : "";
         const char *at = substitute(arena, binding, written->items[k], false);
-        for (size_t length; *(at += strspn(at, separators)); at += length) {
-            length = strcspn(at, separators);
-            ARENA_PUSH(arena, options, program->option_count, arena_strndup(arena, at, length));
-        }
+        bool may_be_several = strchr(written->items[k], '$');
+        if (!may_be_several && *at)
+            ARENA_PUSH(arena, options, program->option_count, at);
+        while (may_be_several && *(at += strspn(at, " \t\n")))
+            ARENA_PUSH(arena, options, program->option_count, take_option(arena, &at));
     }
     program->options = options;
 }

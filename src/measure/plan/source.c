@@ -357,6 +357,8 @@ static bool add_folders(struct reader *reader, struct error *error)
             return false;
         ARENA_PUSH(reader->arena, reader->include, reader->include_count, folder);
         ARENA_PUSH(reader->arena, names, tree->folder_count, name);
+        struct spec_texts *labels = &reader->source->include_labels;
+        ARENA_PUSH(reader->arena, labels->items, labels->count, folder.label);
     }
     ARENA_PUSH(reader->arena, names, tree->folder_count, ".");
     tree->folders = names;

@@ -38,7 +38,8 @@ struct source_file {
 struct source {
     struct source_file *files; /* those that the spec lists, and then the headers */
     size_t file_count, listed_count;
-    const char *version; /* GLSL's #version line, or "" */
+    struct spec_texts include_labels; /* of the request's folders */
+    const char *version;              /* GLSL's #version line, or "" */
     struct program tree; /* of which the files, the folders, the origin and the head are set */
     struct hash digest;  /* the same wherever the spec's folder lies */
     struct hash texts;   /* of the files as the user wrote them, whatever they are called */

@@ -121,7 +121,7 @@ bool cluster_assign(struct cluster *cluster, struct task *task, const struct tun
 {
     struct device_assignments *assignments = &cluster->assignments;
     struct file_list files;
-    file_list_make(&files, task->spec);
+    file_list_make(&files, task->spec, &task->snapshot);
     survey(cluster, task, how->choice, files.depth);
     assignments_make(assignments, !how->choice.device, how->compilers);
     bool ok = check_assignments(assignments, how->choice, error);

@@ -2,24 +2,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/c_tokens.h"
 #include "base/file.h"
+#include "measure/plan/sources.h"
 
 enum { PIECE_SIZE = 1 << 20 };
 
-static void add_name(const struct spec_file *file, void *context)
+/* A spec may lie in a folder with much else. */
+enum { MOST_VISITED = 100000 };
+
+static void add_name(struct file_list *files, const char *name)
 {
-    const char *name = file->name.written;
-    struct file_list *files = context;
-    if (name[0] == '/')
+    if (name[0] == '/' || !table_add(&files->seen, hash_of_text(name), 0))
         return;
-    for (size_t k = 0; k < files->count; k++)
-        if (strcmp(files->names[k], name) == 0)
-            return;
     ARRAY_PUSH(files->names, files->count, xstrdup(name));
     size_t climbs = 0;
     for (const char *at = name; (at = strstr(at, "../")); at++)
@@ -28,10 +29,67 @@ static void add_name(const struct spec_file *file, void *context)
         files->depth = climbs;
 }
 
-void file_list_make(struct file_list *files, const struct spec *spec)
+static void add_data_file(const struct spec_file *file, void *files)
+{
+    add_name(files, file->name.written);
+}
+
+static bool may_be_included(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    enum backend_kind backend;
+    return (ending && word_in(ending, ".h .hh .hpp .hxx .inc .inl .def")) ||
+           language_of_file(path, &backend) || host_language_of_file(path, &backend);
+}
+
+static void add_headers_below(struct file_list *files, const struct spec *spec, const char *label)
+{
+    char *root = path_join(spec->folder, *label ? label : ".");
+    FTS *walk = *label == '/' ? NULL : fts_open((char *[]){root, NULL}, FTS_LOGICAL, NULL);
+    FTSENT *entry;
+    for (size_t visited = 0; walk && visited < MOST_VISITED && (entry = fts_read(walk));
+         visited++) {
+        if (entry->fts_level && entry->fts_name[0] == '.') {
+            fts_set(walk, entry, FTS_SKIP);
+        } else if (entry->fts_level && entry->fts_info == FTS_F &&
+                   may_be_included(entry->fts_name)) {
+            const char *below = entry->fts_path + strlen(root);
+            char *name = path_join(*label ? label : ".", below + strspn(below, "/"));
+            add_name(files, name);
+            free(name);
+        }
+    }
+    if (walk)
+        fts_close(walk);
+    free(root);
+}
+
+/* Only a rank's compiler can tell which header a macro names, so it gets all that might be. */
+static void add_possible_headers(struct file_list *files, const struct spec *spec,
+                                 const struct source *source)
+{
+    for (size_t k = 0; k < source->listed_count; k++) {
+        char *folder = path_folder(source->files[k].label);
+        add_headers_below(files, spec, folder);
+        free(folder);
+    }
+    for (size_t k = 0; k < source->include_labels.count; k++)
+        add_headers_below(files, spec, source->include_labels.items[k]);
+}
+
+void file_list_make(struct file_list *files, const struct spec *spec, struct snapshot *snapshot)
 {
     *files = (struct file_list){0};
-    spec_visit_data_files(spec, add_name, files);
+    spec_visit_data_files(spec, add_data_file, files);
+    for (enum backend_kind backend = 0; backend < BACKEND_COUNT; backend++) {
+        struct error shows_later;
+        struct sources *sources =
+            spec_is_for(spec, backend) ? sources_read(spec, backend, snapshot, &shows_later) : NULL;
+        for (size_t k = 0; sources && k < spec->kernel_count; k++)
+            if (sources->kernels[k].source.computes_headers)
+                add_possible_headers(files, spec, &sources->kernels[k].source);
+        sources_free(sources);
+    }
 }
 
 void file_list_release(struct file_list *files)
@@ -39,6 +97,7 @@ void file_list_release(struct file_list *files)
     while (files->count)
         free(files->names[--files->count]);
     free(files->names);
+    table_release(&files->seen);
 }
 
 bool file_piece_put(const struct spec *spec, const char *name, size_t *offset, struct strbuf *out)

@@ -1,7 +1,7 @@
 /*
- * The files that a rank needs on a disk: data, scripts, and the files in a call's options. They are
- * sent to a temporary folder that stands in for the spec's. One that the spec names by an absolute
- * path is not.
+ * The files that a rank needs on a disk: data, scripts, the files in a call's options, and headers
+ * that a macro may name. They are sent to a temporary folder that stands in for the spec's. One
+ * that the spec names by an absolute path is not.
  */
 #pragma once
 
@@ -11,10 +11,11 @@ struct file_list {
     char **names; /* as written */
     size_t count;
     size_t depth; /* how far above the spec's folder any of them may be */
+    struct table seen;
 };
 
 /* Some names may be words of a command that name no file. */
-void file_list_make(struct file_list *files, const struct spec *spec);
+void file_list_make(struct file_list *files, const struct spec *spec, struct snapshot *snapshot);
 void file_list_release(struct file_list *files);
 
 /*
