@@ -57,8 +57,8 @@ const char *c_find_word(const char *text, const char *word)
 bool c_line_declares(const char *code, const char *name)
 {
     /* A value or a type can follow these. */
-    static const char OTHERS[] = "return else case sizeof const volatile unsigned signed long "
-                                 "unroll define if elif ifdef ifndef defined new and or not";
+    static const char OTHERS[] = "return else case sizeof const volatile unroll define undef if "
+                                 "elif ifdef ifndef defined include new and or not";
     for (const char *at = code; (at = c_find_word(at, name)); at += strlen(name)) {
         const char *end = at, *start;
         while (end > code && is_one_of(end[-1], " \t"))

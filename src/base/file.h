@@ -48,4 +48,5 @@ void mapping_close(struct mapping *mapping);
 
 /* A new string with the hash of what a file holds; NULL if it cannot be read. */
 json_t *file_hash_json(const char *path);
+#define FILE_IS_ABSENT "absent" /* in place of a hash, where it matters that there was no file */
 json_t *hash_json(struct hash hash);

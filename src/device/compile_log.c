@@ -104,18 +104,17 @@ static const char *find_line_number(const char *line)
 }
 
 /* A #line directive may have given a file its label as a name. */
-static const char *text_of(struct arena *arena, const struct program *program, const char *path)
+static const struct program_file *find_file(struct arena *arena, const struct program *program,
+                                            const char *path)
 {
-    const char *by_label = program_path(arena, path);
+    const char *by_label =
+        program_path(arena, strcmp(path, "code") == 0 ? PROGRAM_CODE_FILE : path);
     for (size_t k = 0; k < program->file_count; k++) {
         const char *name = program->files[k].name, *at = strstr(path, name);
         if ((at && !at[strlen(name)]) || (by_label && strcmp(name, by_label) == 0))
-            return program->files[k].text;
+            return &program->files[k];
     }
-    struct strbuf text = {0};
-    struct error unreadable;
-    file_read(path, SNAPSHOT_FILE_LIMIT, &text, &unreadable);
-    return arena_take_text(arena, &text);
+    return NULL;
 }
 
 const char *log_error_place(const char *error)
@@ -128,17 +127,27 @@ const char *log_error_place(const char *error)
     return place;
 }
 
-const char *log_source_line(struct arena *arena, const struct program *program, const char *error)
+struct source_place log_source_place(struct arena *arena, const struct program *program,
+                                     const char *error)
 {
     const char *line = log_line(arena, log_error_place(error));
     line += strncasecmp(line, "error: ", strlen("error: ")) == 0 ? strlen("error: ") : 0;
     const char *end = find_line_number(line);
     if (!end)
-        return "";
-    const char *text = text_of(arena, program, arena_strndup(arena, line, (size_t)(end - line)));
-    for (long number = strtol(end + 1, NULL, 10); number > 1 && *text; number--)
+        return (struct source_place){.code = ""};
+    const char *path = arena_strndup(arena, line, (size_t)(end - line));
+    const struct program_file *file = find_file(arena, program, path);
+    struct source_place place = {file ? file->name : NULL, .line = strtoul(end + 1, NULL, 10)};
+    struct strbuf on_disk = {0};
+    struct error unreadable;
+    if (!file)
+        file_read(path, SNAPSHOT_FILE_LIMIT, &on_disk, &unreadable);
+    const char *text = file ? file->text : strbuf_text(&on_disk);
+    for (unsigned long number = 1; number < place.line && *text; number++)
         text = next_line(text);
-    return log_line(arena, text);
+    place.code = log_line(arena, text);
+    strbuf_release(&on_disk);
+    return place;
 }
 
 static const char *declared_macro(struct arena *arena, const struct program *program,
@@ -159,7 +168,7 @@ static const char *find_cause(struct arena *arena, const struct program *program
         return arena_printf(
             arena, "%s is in none of the folders that are searched; add its own to `include`",
             name);
-    if ((name = declared_macro(arena, program, log_source_line(arena, program, error))))
+    if ((name = declared_macro(arena, program, log_source_place(arena, program, error).code)))
         return arena_printf(arena,
                             "%s is a macro of the spec, and the source declares that name too; "
                             "rename it, or give the parameter `define: false`",

@@ -19,11 +19,15 @@ const char *log_missing_header(struct arena *arena, const char *error);
 /* The line of the log that says where it is. GCC first points into any macro that was expanded. */
 const char *log_error_place(const char *error);
 
-/*
- * The line of source that an error points to, as it is in the program or on the disk; else "". The
- * log must still have the tree's paths.
- */
-const char *log_source_line(struct arena *arena, const struct program *program, const char *error);
+/* What an error points to. The log must still have the tree's paths. */
+struct source_place {
+    const char *file; /* its name in the program; NULL if it is none of the program's */
+    unsigned long line;
+    const char *code; /* that line, from the program or the disk; else "" */
+};
+
+struct source_place log_source_place(struct arena *arena, const struct program *program,
+                                     const char *error);
 
 /* Appends a line with the likely cause of the first errors, if it is one that a spec can cure. */
 void log_add_cause(struct strbuf *log, const struct program *program);

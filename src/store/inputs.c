@@ -45,7 +45,7 @@ static json_t *read_inputs(struct database *database, struct hash key,
     return inputs;
 }
 
-/* Zero if all are as they were. One that is not on this machine counts as unchanged. */
+/* Zero if all are as they were. An absolute path that this machine lacks counts as unchanged. */
 static struct hash hash_changes(json_t *inputs, const char *spec_path)
 {
     struct hash sum = {0};
@@ -53,6 +53,8 @@ static struct hash hash_changes(json_t *inputs, const char *spec_path)
     for (void *at = json_object_iter(inputs); at; at = json_object_iter_next(inputs, at)) {
         char *path = path_join(folder, json_object_iter_key(at));
         json_t *now = file_hash_json(path);
+        if (!now && *json_object_iter_key(at) != '/')
+            now = json_string(FILE_IS_ABSENT);
         if (now && !json_equal(now, json_object_iter_value(at))) {
             struct hash change = hash_of_text(json_object_iter_key(at));
             hash_add_text(&change, json_string_value(now));

@@ -94,7 +94,7 @@ class Cuda(Case):
         #if !defined(BM) || BM != 64 || !WIDE
         #error conditions see the parameter
         #endif
-        static_assert(Of<8, char, Own>::size == 8 && Of<BM, T, Own>::size == 512, "");
+        static_assert(Of<8, char, Own>::size == 8 && Of<BM, T, S>::size == 512, "");
         """
 
     def test_a_parameter_may_share_its_name_with_a_templates(self):
@@ -113,6 +113,44 @@ class Cuda(Case):
                 f'#include <cuda_fp16.h>\n#include "{header}"\n'
                 '__global__ void k(float *y) { static_assert(size == 64, ""); }'
             )
+
+    def test_headers_that_only_the_compiler_finds_see_the_parameters(self):
+        self.write("lib/own.h", "#ifndef BM\n#define BM 16\n#endif\nconst int size = BM;\n")
+        kernel = '__global__ void k(float *y) { static_assert(size == 64, ""); }'
+        self.compile(f'#define NAME "lib/own.h"\n#include NAME\n{kernel}')
+        self.compile(
+            f"#include NAME\n{kernel}", keys="defines: {NAME: \"'<own.h>'\"}, include: lib"
+        )
+        self.env["CPATH"] = str(self.dir / "lib")
+        self.compile(f"#include <own.h>\n{kernel}")
+
+    def test_a_displaced_parameter_has_one_value_everywhere(self):
+        self.without_nvcc()
+        self.compile(
+            """
+            template <unsigned BM> void f(float *BN, long BK);
+            #if BY_OPTION != 64 || BY_DEFINE != 65
+            #error other macros see it
+            #endif
+            #if BM > 16
+            #undef BM
+            #define BM 16
+            #endif
+            #if BM != 16 || __LINE__ != 9
+            #error the source may change it
+            #endif
+            __global__ void k(float *y) { static_assert(BM == 16 && BN + BK == 3, ""); }
+            """,
+            parameters="{BM: [64], BN: [1], BK: [2]}",
+            keys="options: -DBY_OPTION=BM, defines: {BY_DEFINE: \"'BM + 1'\"}",
+        )
+
+    def test_a_source_that_tests_for_nvcc_gets_it_if_it_can(self):
+        branches = "#ifdef __NVCC__\n{}\n#else\n{}\n#endif\n"
+        kernel = "__global__ void k(float *y) {\n#pragma unroll BM\nwhile (y[0]++ < 9);}"
+        self.compile(branches.format(kernel, "__global__ void other() {}"))
+        self.without_nvcc()
+        self.compile(branches.format("", kernel))
 
     WITH_MAIN = """
         #include <vector>

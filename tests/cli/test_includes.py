@@ -114,6 +114,20 @@ class Includes(PortableCase):
         self.assertEqual(len(self.tune(text)), 4)
         self.assertEqual(self.sql("SELECT DISTINCT status FROM spec_results"), [("ok",)])
 
+    @on(*WITH_C)
+    def test_a_computed_header_that_is_shadowed_or_removed_measures_again(self):
+        self.env["KTUNE_CACHE_DIR"] = str(self.scratch / "compiled")
+        self.write("lib/modes/1.h", "#define VALUE 7\n")
+        self.writes("VALUE", NAMED_BY_MODE)
+        self.tune(spec("include: lib"))
+        self.write("modes/1.h", "#define VALUE 8\n")
+        self.ktune("export", "spec.yaml", "--format", "defines", code=1)
+        self.tune(spec("include: lib"), code=1)
+        os.remove(self.dir / "modes/1.h")
+        os.remove(self.dir / "lib/modes/1.h")
+        self.tune(spec("include: lib"), code=1)
+        self.assertEqual(self.statuses(), ["ok", "wrong_result", "compile_failed"])
+
     @on("opencl")
     def test_sources_may_be_raw_strings_and_options_may_quote(self):
         self.write("common.opencl", '// a remark\nR"(\ntypedef WIDE wide;\n)"\n// the end\n')

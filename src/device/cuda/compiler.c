@@ -96,7 +96,9 @@ static bool attempt(struct build *build, struct error *error)
     const struct program *written = build->program;
     const struct program program =
         displaced_macros_apply(&build->arena, build->approach.displaced, written);
-    build->has_user_head = program.head && !build->approach.has_no_head;
+    /* nvcc gains no time by it, and finds headers by itself, which might test a macro. */
+    build->has_user_head =
+        program.head && !build->approach.has_no_head && build->approach.way != WAY_NVCC;
     build->head = arena_printf(&build->arena, "#include <" CUDA_PRELUDE ">\n%s",
                                build->has_user_head ? program.head : "");
     struct strbuf rest = {0};
@@ -169,6 +171,35 @@ static bool is_hopeless(struct build *build)
            (build->approach.has_succeeded && strstr(error, "#error"));
 }
 
+/* The libraries that a head includes need all declarations, which are then precompiled too. */
+static enum way first_way_of_nvrtc(const struct build *build)
+{
+    const struct compiler *compiler = build->compiler;
+    bool precompiles = build->program->head && compiler->toolkit.nvrtcSetPCHHeapSize;
+    return compiler->version >= 12040 && !precompiles ? WAY_MINIMAL : WAY_NVRTC;
+}
+
+static bool is_written_for_nvrtc(const struct program *program)
+{
+    for (size_t k = 0; k < program->file_count; k++)
+        if (strstr(program->files[k].text, "__CUDACC_RTC__") &&
+            !strstr(program->files[k].name, PROGRAM_OWN_FOLDER))
+            return true;
+    return false;
+}
+
+/* NVRTC would take the other branch of such a test, in a source that was not written for it. */
+static bool expects_nvcc(const struct program *program)
+{
+    static const char *const MACROS[] = {"__NVCC__", "__GNUC__",   "__linux__",
+                                         "__unix__", "__x86_64__", "__aarch64__",
+                                         "__LP64__", "__SIZEOF_",  "__BYTE_ORDER__"};
+    for (size_t k = 0; k < COUNT_OF(MACROS); k++)
+        if (mentions(program, MACROS[k]))
+            return !is_written_for_nvrtc(program);
+    return false;
+}
+
 /* Changes the approach after a failure. False if there is nothing left to try. */
 static bool adapt(struct build *build)
 {
@@ -208,12 +239,18 @@ static const char *choose_log(struct build *build, const char *of_nvrtc, bool ha
 static bool run_compilers(struct build *build, struct error *error)
 {
     const char *of_nvrtc = "";
-    bool ok;
-    while (!(ok = attempt(build, error)) && error->kind != ERROR_MACHINE) {
+    bool ok, may_go_back = build->approach.way == WAY_NVCC && !build->approach.has_succeeded &&
+                           !build->program->call_count;
+    while (!(ok = attempt(build, error))) {
         if (build->approach.way != WAY_NVCC)
             of_nvrtc = build->log;
-        if (!adapt(build))
+        if (error->kind != ERROR_MACHINE && adapt(build))
+            continue;
+        /* nvcc was only the better guess. It may be missing, or the source may need NVRTC. */
+        if (!may_go_back || is_hopeless(build))
             break;
+        may_go_back = false;
+        build->approach.way = first_way_of_nvrtc(build);
     }
     if (ok)
         return true;
@@ -257,23 +294,15 @@ static bool write_binary(struct build *build, struct strbuf *binary, struct erro
     return true;
 }
 
-/* The libraries that a head includes need all declarations, which are then precompiled too. */
-static enum way first_way(const struct build *build)
-{
-    const struct compiler *compiler = build->compiler;
-    if (build->program->call_count)
-        return WAY_NVCC;
-    bool precompiles = build->program->head && compiler->toolkit.nvrtcSetPCHHeapSize;
-    return compiler->version >= 12040 && !precompiles ? WAY_MINIMAL : WAY_NVRTC;
-}
-
 /* The approach that last worked for these files, in a copy that the build may change. */
 static struct approach recall(struct build *build, struct hash source)
 {
     const struct compiler *compiler = build->compiler;
     size_t index;
     if (!table_get(&compiler->sources, source, &index))
-        return (struct approach){.way = first_way(build)};
+        return (struct approach){.way = build->program->call_count || expects_nvcc(build->program)
+                                            ? WAY_NVCC
+                                            : first_way_of_nvrtc(build)};
     struct approach known = compiler->approaches[index];
     known.displaced = displaced_macros_copy(&build->arena, known.displaced);
     return known;

@@ -13,6 +13,12 @@ struct displaced_macros {
         enum { AS_CONSTANT, AS_TYPE, AS_NOTHING } form;
     } * items;
     size_t count;
+    /* The lines where the compiler has missed one that is nothing. They get its value. */
+    struct displaced_use {
+        const char *name, *file;
+        unsigned long line;
+    } * uses;
+    size_t use_count;
 };
 
 /* Takes note of the macros that a failed compile's log shows to clash. False if none is new. */

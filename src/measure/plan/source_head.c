@@ -18,15 +18,18 @@ struct head_search {
     bool *is_read;               /* for each file */
     bool *is_used, *is_declared; /* for each macro */
     struct table steering;
+    bool computes_header; /* so that any other file may be included */
 };
 
 static void note_line(struct head_search *search, const char *code)
 {
+    const char *operand = line_include_operand(code);
+    search->computes_header |= operand && !is_one_of(*operand, "\"<");
     if (line_may_steer(code))
         c_note_words(code, &search->steering);
     for (size_t k = 0; k < search->macros.count; k++) {
         const char *name = search->macros.items[k];
-        if (search->is_declared[k] || !c_find_word(code, name) || line_include_operand(code))
+        if (search->is_declared[k] || !c_find_word(code, name) || operand)
             continue;
         search->is_used[k] = true;
         search->is_declared[k] = c_line_declares(code, name);
@@ -97,6 +100,8 @@ static struct cut find_cut(struct arena *arena, struct head_search *search)
         note_line(search, line);
         if (special < last && special->end == end && special++->kind == LINE_INCLUDE)
             note_header(search, special[-1].file);
+        for (size_t k = 1; search->computes_header && k < search->source->file_count; k++)
+            note_header(search, k);
         if (!directive || needs_a_macro(search))
             break;
         if (++directives == 1 && macro)
@@ -150,12 +155,10 @@ void source_find_head(struct arena *arena, struct source *source, struct spec_te
     for (size_t k = 1; k < source->file_count; k++)
         if (strcmp(source->files[k].text, source->files[0].text) == 0)
             return;
-    struct head_search search = {source,
-                                 macros,
-                                 arena_alloc(arena, source->file_count, sizeof(bool)),
-                                 arena_alloc(arena, macros.count, sizeof(bool)),
-                                 arena_alloc(arena, macros.count, sizeof(bool)),
-                                 {0}};
+    struct head_search search = {source, macros,
+                                 .is_read = arena_alloc(arena, source->file_count, sizeof(bool)),
+                                 .is_used = arena_alloc(arena, macros.count, sizeof(bool)),
+                                 .is_declared = arena_alloc(arena, macros.count, sizeof(bool))};
     struct cut cut = find_cut(arena, &search);
     table_release(&search.steering);
     if (!cut.offset)

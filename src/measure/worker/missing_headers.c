@@ -22,9 +22,13 @@ struct program missing_headers_add(struct arena *arena, const struct missing_hea
     for (const struct found_header *at = found->items; at < found->items + found->count; at++) {
         if (!hash_equal(at->tree, tree))
             continue;
-        ARENA_PUSH(arena, files, whole.file_count, at->file);
         if (at->label)
             program_add_input(program, at->label);
+        if (!at->file.name)
+            continue;
+        ARENA_PUSH(arena, files, whole.file_count, at->file);
+        /* It was not known when the head was found to need no macro. */
+        whole.head = whole.tail = NULL;
     }
     whole.files = files;
     return whole;
@@ -80,8 +84,18 @@ static void take_header(struct header_search *search, const char *path)
 static void try_folder(struct header_search *search, const char *folder, const char *name)
 {
     char *path = path_join(folder, name);
-    if (table_add(&search->folders, hash_of_text(path), 0) && path_is_file(path))
+    struct missing_headers *found = search->found;
+    bool is_new = table_add(&search->folders, hash_of_text(path), 0);
+    if (is_new && path_is_file(path)) {
         take_header(search, path);
+    } else if (is_new) {
+        struct found_header absent = {search->tree, .label = arena_strdup(&found->arena, path)};
+        program_add_input(search->program, path);
+        struct hash key = search->tree;
+        hash_add_text(&key, path);
+        if (table_add(&found->absent, key, 0))
+            ARENA_PUSH(&found->arena, found->items, found->count, absent);
+    }
     free(path);
 }
 
@@ -93,11 +107,11 @@ bool missing_headers_find(struct missing_headers *found, const struct program *p
     const char *error = log_find_error(log), *name = NULL;
     for (; error && program->origin && !name; error = log_next_error(error))
         name = log_missing_header(&arena, error);
-    size_t before = found->count;
     struct header_search search = {found, program, .tree = program_hash_tree(program)};
     struct program whole = missing_headers_add(&arena, found, program);
     for (size_t k = 0; k < whole.file_count; k++)
         table_put(&search.names, hash_of_text(whole.files[k].name), 0);
+    size_t before = search.names.count;
     /* The first folder is ktune's own, and the last is the tree's root. */
     for (size_t k = 1; name && k + 1 < program->folder_count; k++)
         ARENA_PUSH(&arena, search.include.items, search.include.count,
@@ -110,10 +124,11 @@ bool missing_headers_find(struct missing_headers *found, const struct program *p
         try_folder(&search, folder, name);
         free(folder);
     }
+    bool has_new = search.names.count > before;
     table_release(&search.names);
     table_release(&search.folders);
     arena_release(&arena);
-    return found->count > before;
+    return has_new;
 }
 
 json_t *missing_headers_hash_input(const struct missing_headers *found,
@@ -123,5 +138,5 @@ json_t *missing_headers_hash_input(const struct missing_headers *found,
     const struct snapshot_file *read = snapshot_find(&found->snapshot, path);
     json_t *hash = read ? hash_json(hash_of(read->text, read->size)) : file_hash_json(path);
     free(path);
-    return hash;
+    return hash ? hash : json_string(FILE_IS_ABSENT);
 }

@@ -15,11 +15,12 @@ struct missing_headers {
     struct arena arena;
     struct snapshot snapshot;
     struct found_header {
-        struct hash tree; /* of the program that lacked it */
-        struct program_file file;
-        const char *label; /* NULL if it is none of the user's files */
+        struct hash tree;         /* of the program that lacked it */
+        struct program_file file; /* zeroed for a place where one was looked for in vain */
+        const char *label;        /* NULL if it is none of the user's files */
     } * items;
     size_t count;
+    struct table absent;
 };
 
 /* The program with those that were found for it, which become its inputs too. */
