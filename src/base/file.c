@@ -153,6 +153,15 @@ bool path_is_same_file(const char *path, const char *other)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+bool path_lies_in(const char *path, const char *folder)
+{
+    char *file = folder ? realpath(path, NULL) : NULL, *top = file ? realpath(folder, NULL) : NULL;
+    bool lies_in = top && strncmp(file, top, strlen(top)) == 0 && file[strlen(top)] == '/';
+    free(file);
+    free(top);
+    return lies_in;
+}
+
 bool mapping_open(const char *path, struct mapping *mapping, struct error *error)
 {
     *mapping = (struct mapping){(const unsigned char *)"", 0};

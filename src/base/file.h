@@ -37,6 +37,9 @@ bool path_is_file(const char *path);
 /* Whether both name one regular file that exists, by whatever links. */
 bool path_is_same_file(const char *path, const char *other);
 
+/* Whether a file lies below a folder, by whatever links. `folder` may be NULL. */
+bool path_lies_in(const char *path, const char *folder);
+
 /* A file of any size, mapped for reading. */
 struct mapping {
     const unsigned char *bytes;

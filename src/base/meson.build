@@ -8,6 +8,7 @@ core_sources += files(
   'error.c',
   'file.c',
   'hash.c',
+  'input_files.c',
   'memory.c',
   'parallel.c',
   'rng.c',

@@ -30,6 +30,7 @@ static void take_config(struct revision_standing *revision, const struct config 
         return;
     checked->tuned_config = config_keep(config);
     checked->target = standing->target;
+    checked->revision = revision->stored->id;
     checked->build = &revision->stored->build;
     checked->is_from_before_last_tuning = !standing->winner.id && !revision->stored->is_shown;
     checked->config = checked->config ? checked->config : standing_adapt(standing, config);

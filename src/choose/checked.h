@@ -12,6 +12,7 @@ struct checked {
     struct config *tuned_config;
     const struct stored_target *target;
     const struct stored_build *build;
+    int64_t revision;
     bool is_from_before_last_tuning;
 };
 

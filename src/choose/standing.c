@@ -5,6 +5,7 @@
 
 #include "measure/plan/plan.h"
 #include "measure/plan/score.h"
+#include "spec/kernel_files.h"
 
 /* This problem, in a text that the spec has had. */
 struct earlier_text {
@@ -172,6 +173,17 @@ static bool is_foreign(const struct standing *standing, const struct stored_buil
             !build_is_at(build, now->path));
 }
 
+/* A revision's `reference` is one hash of what references and generators gave. */
+static const char *name_other_output(const struct spec *spec)
+{
+    if (!spec || !spec_has_generator(spec))
+        return "a reference gives another output";
+    for (size_t k = 0; k < spec->validator_count; k++)
+        if (spec_runs_on_host(&spec->validators[k]))
+            return "a generator or a reference gives another output";
+    return "a generator gives another answer";
+}
+
 static void judge_revisions(struct standing *standing)
 {
     size_t count = standing->target->revision_count;
@@ -192,7 +204,8 @@ static void judge_revisions(struct standing *standing)
         if (revision->state == REVISION_CURRENT && !hash_is_zero(revision->stored->reference) &&
             !hash_equal(revision->stored->reference, reference)) {
             revision->state = REVISION_OUTDATED;
-            revision->change = "a reference gives another output";
+            revision->change =
+                name_other_output(standing->version ? standing->version->spec : NULL);
         }
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/input_files.h"
 
 static void load(struct version *version, const char *path, struct spec_texts sets)
 {
@@ -136,9 +137,10 @@ const char *version_changed_file(struct version *now, const json_t *hashes)
     const char *change = NULL;
     for (void *at = json_object_iter((json_t *)hashes); at && !change;
          at = json_object_iter_next((json_t *)hashes, at)) {
-        char *path = path_join(now->spec->folder, json_object_iter_key(at));
-        json_t *hash = file_hash_json(path);
-        if (hash && !json_equal(hash, json_object_iter_value(at)))
+        const char *name = json_object_iter_key(at);
+        char *path = path_join(*name == '$' ? "." : now->spec->folder, name);
+        json_t *hash = input_change(now->spec->folder, hashes, name, false);
+        if (hash)
             change = arena_printf(&now->arena, "%s has changed", path);
         json_decref(hash);
         free(path);

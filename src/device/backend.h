@@ -119,6 +119,7 @@ struct launch {
     bool cooperative;
     const struct launch_argument *arguments;
     size_t argument_count;
+    const char *folder; /* in which a host function runs; or NULL */
 };
 
 /* Milliseconds of device time, from a start that all spans of one finish() share. */

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/snapshot.h"
 #include "base/utf8.h"
+#include "device/descriptor.h"
 
 enum { MOST_LINES = 24, MOST_ERRORS = 3, LINES_OF_AN_ERROR = 8, LINE_LIMIT = 400 };
 
@@ -19,9 +20,22 @@ static const char *next_line(const char *line)
     return line + (*line == '\n');
 }
 
+static bool line_has_any(const char *line, const char *const *parts)
+{
+    while (*parts && !memmem(line, strcspn(line, "\n"), *parts, strlen(*parts)))
+        parts++;
+    return *parts;
+}
+
 /* "error:" or "error #20:", unlike "1 error generated" or a quoted line that uses `max_error`. */
 static bool reports_error(const char *line)
 {
+    /* GNU's linker does not use the word, and the compiler adds only that the linker has failed. */
+    if (line_has_any(line, WORDS("ld returned 1 exit status", "linker command failed")))
+        return false;
+    if (line_has_any(line, WORDS(": undefined reference to ", ": multiple definition of ",
+                                 "ld: cannot ", ": relocation R_", ": file not recognized")))
+        return true;
     for (const char *at = line; *at && *at != '\n'; at++)
         if (strncasecmp(at, "error", 5) == 0 && (at == line || !is_word_part(at[-1])) &&
             is_one_of(at[5 + strspn(at + 5, " ")], ":#"))
@@ -87,9 +101,13 @@ const char *log_undeclared_name(struct arena *arena, const char *error)
 const char *log_missing_header(struct arena *arena, const char *error)
 {
     static const struct wording WORDINGS[] = {
-        {"open source file \"", "\""},   {"'", "' file not found"},
-        {"rror: ", ": No such file or"}, {"for header name: ", ""},
-        {"open included file '", "'"},   {0},
+        {"open source file \"", "\""},
+        {"'", "' file not found"},
+        {"atal error: ", ": No such file or"},
+        {"Fatal Error: ", ": No such file or"},
+        {"for header name: ", ""},
+        {"open included file '", "'"},
+        {0},
     };
     return find_name(arena, error, WORDINGS);
 }

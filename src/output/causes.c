@@ -46,6 +46,20 @@ static void add_lines(struct strbuf *out, const char *message, bool only_errors)
     }
 }
 
+/* Python names the exception in the first line of a traceback that is not indented. */
+static void add_exception(struct strbuf *out, const char *message)
+{
+    const char *frame = NULL;
+    for (const char *at = message; (at = strstr(at, "\n  File \"")); at++)
+        frame = at;
+    while (frame && frame[1] == ' ')
+        frame = strchr(frame + 1, '\n');
+    if (!frame || !frame[1])
+        return;
+    strbuf_printf(out, "%.*s ", (int)strcspn(message, "\n"), message);
+    add_line(out, frame + 1, strcspn(frame + 1, "\n"));
+}
+
 static void add_whole_lines(struct strbuf *out, const char *message)
 {
     for (size_t taken = 0; *message && taken < TRIAL_LINES; taken++) {
@@ -90,7 +104,9 @@ static void add_failure(const struct measurement *failure, void *context)
     strbuf_set_length(&grouping->excerpt, 0);
     if (failure->failed_trial)
         add_whole_lines(&grouping->excerpt, message);
-    else if (failure->status == STATUS_COMPILE_FAILED)
+    else
+        add_exception(&grouping->excerpt, message);
+    if (!grouping->excerpt.length && failure->status == STATUS_COMPILE_FAILED)
         add_lines(&grouping->excerpt, message, true);
     if (!grouping->excerpt.length)
         add_lines(&grouping->excerpt, message, false);

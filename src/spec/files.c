@@ -59,7 +59,7 @@ void spec_visit_data_files(const struct spec *spec, spec_file_visitor *visit, vo
         visit_file(&walk, &spec->arguments[k].fill.file);
     for (walk.validator = 0; walk.validator < spec->validator_count; walk.validator++)
         visit_validator(spec, &walk);
-    walk = (struct walk){visit, context, SPEC_NONE, FILE_OF_DATA};
+    walk = (struct walk){visit, context, SPEC_NONE, FILE_OF_KERNEL};
     for (size_t k = 0; k < spec->kernel_count; k++)
         visit_kernel(spec, &spec->kernels[k], &walk);
 }

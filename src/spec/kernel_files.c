@@ -190,7 +190,7 @@ static void add_options(struct listing *listing, const struct spec *spec, struct
     for (size_t k = 0; k < words.count; k++) {
         const char *library = value_of(words, k, "-l");
         if (*words.items[k] != '-' && strchr(words.items[k], '.'))
-            add_file(listing, words.items[k]);
+            add_file(listing, words.items[k] + (*words.items[k] == '@'));
         for (size_t at = 0; library && at < words.count; at++) {
             const char *folder = value_of(words, at, "-L");
             for (const char *const *ending = WORDS("so", "a"); folder && *folder != '/' && *ending;

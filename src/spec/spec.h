@@ -371,6 +371,7 @@ struct spec_file {
     enum file_use {
         FILE_IN_STEPS,       /* filled in by one of the spec's own `steps` */
         FILE_OF_DATA,        /* any other fill, or an expected output */
+        FILE_OF_KERNEL,      /* see spec/kernel_files.h */
         FILE_OF_C_REFERENCE, /* a source */
         FILE_IN_COMMAND,     /* any word of a reference's command, which need not name a file */
     } use;

@@ -94,6 +94,8 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
 {
     struct database *database = store->database;
     struct batch batch = {database, run, revision, .device_uuid = device_uuid};
+    if (!inputs_agree(database, run, revision, measurements, count, error))
+        return false;
     database_begin(database);
     compare_scoring(&batch, store);
     int64_t last = database_run(database, "SELECT max(id) FROM kt_measurement", NULL);

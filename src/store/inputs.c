@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/input_files.h"
 #include "store/encode.h"
 #include "store/private.h"
 
@@ -24,16 +25,32 @@ static bool add_hashes(json_t *all, const json_t *more)
     return is_new;
 }
 
+/* 0 if there is none. */
+static int64_t find_revision(struct database *database, struct hash key,
+                             const struct store_revision *revision)
+{
+    struct hash problem_key = encode_identity(revision->problem);
+    struct device_shape shape = device_info_shape(revision->device_info);
+    return database_run(
+        database,
+        "SELECT r.id FROM kt_name AS n JOIN kt_target AS t ON t.name_id = n.id"
+        " JOIN kt_revision AS r ON r.target_id = t.id WHERE n.name = ? AND t.problem_key = ?"
+        " AND t.backend = coalesce(?, '') AND t.device = coalesce(?, '') AND t.shape = ? AND r.key "
+        "= ?",
+        WITH(SQL_TEXT(revision->name), SQL_HASH(problem_key), SQL_TEXT(revision->backend),
+             SQL_TEXT(revision->device), SQL_TEXT(shape.text), SQL_HASH(key)));
+}
+
 /* A new object: what the builds of the revisions with this key list, and `revision` does not. */
 static json_t *read_inputs(struct database *database, struct hash key,
                            const struct store_revision *revision)
 {
     json_t *inputs = json_object();
-    sqlite3_stmt *query = database_query(
-        database,
-        "SELECT bytes FROM kt_content WHERE key IN (SELECT files_key FROM kt_build"
-        " WHERE revision_id = (SELECT id FROM kt_revision WHERE (target_id, key) = (?, ?)))",
-        WITH(SQL_INTEGER(revision_find_target(database, revision)), SQL_HASH(key)));
+    sqlite3_stmt *query =
+        database_query(database,
+                       "SELECT bytes FROM kt_content WHERE key IN (SELECT files_key FROM kt_build"
+                       " WHERE revision_id = ?)",
+                       WITH(SQL_INTEGER(find_revision(database, key, revision))));
     while (database_next(database, query)) {
         json_t *files = column_json(database, query, 0);
         add_hashes(inputs, files);
@@ -51,17 +68,13 @@ static struct hash hash_changes(json_t *inputs, const char *spec_path)
     struct hash sum = {0};
     char *folder = path_folder(spec_path);
     for (void *at = json_object_iter(inputs); at; at = json_object_iter_next(inputs, at)) {
-        char *path = path_join(folder, json_object_iter_key(at));
-        json_t *now = file_hash_json(path);
-        if (!now && *json_object_iter_key(at) != '/')
-            now = json_string(FILE_IS_ABSENT);
-        if (now && !json_equal(now, json_object_iter_value(at))) {
+        json_t *now = input_change(folder, inputs, json_object_iter_key(at), true);
+        if (now) {
             struct hash change = hash_of_text(json_object_iter_key(at));
             hash_add_text(&change, json_string_value(now));
             hash_add_unordered(&sum, change);
         }
         json_decref(now);
-        free(path);
     }
     free(folder);
     return sum;
@@ -87,6 +100,13 @@ struct hash inputs_find_key(struct store *store, const struct store_revision *re
     return key;
 }
 
+bool store_find_revision(struct store *store, const struct store_revision *revision, int64_t *id,
+                         struct error *error)
+{
+    *id = find_revision(store->database, inputs_find_key(store, revision), revision);
+    return database_check(store->database, error);
+}
+
 int64_t inputs_add_content(struct database *database, const json_t *files)
 {
     struct strbuf text = {0};
@@ -105,10 +125,9 @@ json_t *inputs_list_all(struct database *database, struct hash key,
     return files;
 }
 
-void inputs_note(struct database *database, int64_t run, int64_t revision, const json_t *inputs)
+/* A new object. */
+static json_t *read_listed(struct database *database, int64_t run, int64_t revision)
 {
-    if (!json_object_size(inputs))
-        return;
     json_t *files = json_object();
     sqlite3_stmt *query =
         database_query(database,
@@ -117,6 +136,35 @@ void inputs_note(struct database *database, int64_t run, int64_t revision, const
                        WITH(SQL_INTEGER(revision), SQL_INTEGER(run)));
     while (database_next(database, query))
         json_object_update_new(files, column_json(database, query, 0));
+    return files;
+}
+
+bool inputs_agree(struct database *database, int64_t run, int64_t revision,
+                  const struct measurement *measurements, size_t count, struct error *error)
+{
+    json_auto_t *files = NULL;
+    for (size_t k = 0; k < count; k++) {
+        json_t *inputs = measurements[k].inputs;
+        for (void *at = json_object_iter(inputs); at; at = json_object_iter_next(inputs, at)) {
+            files = files ? files : read_listed(database, run, revision);
+            const char *name = json_object_iter_key(at);
+            const json_t *known = json_object_get(files, name);
+            if (known && !json_equal(known, json_object_iter_value(at)))
+                return error_set(error, ERROR_INPUT,
+                                 "%s has changed during the run, or differs between its machines; "
+                                 "nothing that was built from the other version is stored",
+                                 name);
+        }
+        add_hashes(files, inputs);
+    }
+    return true;
+}
+
+void inputs_note(struct database *database, int64_t run, int64_t revision, const json_t *inputs)
+{
+    if (!json_object_size(inputs))
+        return;
+    json_t *files = read_listed(database, run, revision);
     if (add_hashes(files, inputs)) {
         int64_t content = inputs_add_content(database, files);
         database_run(database,

@@ -77,8 +77,7 @@ void columns_update_view(struct store *store, int64_t revision);
 /* Also drops the columns that no shown revision has any more. */
 void columns_settle_views(struct store *store);
 
-/* Both add the row if it is not there, and so belong within a transaction. */
-int64_t revision_find_target(struct database *database, const struct store_revision *revision);
+/* It adds the row if that is not there, and so belongs within a transaction. */
 int64_t revision_add_content(struct database *database, const char *bytes, size_t size);
 
 /* The revision's own key, unless an input of its compiles has changed. See inputs.c. */
@@ -91,3 +90,7 @@ int64_t inputs_add_content(struct database *database, const json_t *files); /* 0
 
 /* Adds a measurement's inputs to the files of a run's build. */
 void inputs_note(struct database *database, int64_t run, int64_t revision, const json_t *inputs);
+
+/* Whether they were built from the files as the run's build lists them; else ERROR_INPUT. */
+bool inputs_agree(struct database *database, int64_t run, int64_t revision,
+                  const struct measurement *measurements, size_t count, struct error *error);

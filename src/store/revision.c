@@ -38,7 +38,7 @@ static json_t *device_json(const struct device_info *info)
 }
 
 /* An update that changes nothing is how an upsert returns the id of a row that exists. */
-int64_t revision_find_target(struct database *database, const struct store_revision *revision)
+static int64_t find_target(struct database *database, const struct store_revision *revision)
 {
     int64_t name = database_run(database,
                                 "INSERT INTO kt_name (name) VALUES (?)"
@@ -59,7 +59,7 @@ int64_t revision_find_target(struct database *database, const struct store_revis
 static int64_t find_or_add(struct database *database, struct hash key,
                            const struct store_revision *revision)
 {
-    int64_t target = revision_find_target(database, revision);
+    int64_t target = find_target(database, revision);
     json_t *device = device_json(revision->device_info);
     int64_t id = database_run(
         database,

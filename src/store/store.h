@@ -96,6 +96,10 @@ struct store_revision {
 bool store_begin_revision(struct store *store, int64_t run, const struct store_revision *revision,
                           int64_t *id, struct error *error);
 
+/* The one that store_begin_revision() would find, or 0. It adds nothing. */
+bool store_find_revision(struct store *store, const struct store_revision *revision, int64_t *id,
+                         struct error *error);
+
 /* Whether a stored revision's rows were all scored by these formulas. */
 bool store_is_scored(struct store *store, int64_t id, struct hash scoring);
 

@@ -6,11 +6,15 @@
 #include "base/clock.h"
 #include "choose/checked.h"
 #include "choose/size_rules.h"
+#include "measure/plan/launch_choices.h"
 #include "measure/plan/score.h"
 #include "measure/sampling.h"
-#include "spec/kernel_files.h"
+#include "store/read.h"
 #include "tune/command_text.h"
+#include "tune/generator_answers.h"
+#include "tune/references.h"
 #include "tune/size_trials.h"
+#include "tune/uncopied_files.h"
 
 /* One side of the comparison. */
 struct side {
@@ -146,7 +150,8 @@ static bool validate(const struct gate *gate, struct side *present, struct gate_
     struct store_revision described;
     *job = NULL;
 
-    if (!tuning_describe(gate->tuning, present->problem, &described, error))
+    if (!generator_answers_describe(gate->tuning, present->problem, gate->store, gate->name,
+                                    &described, error))
         return false;
     present->reference = described.reference;
     *job = job_create(JOB_SEARCH, problem_of(present), &present->config, 1);
@@ -197,27 +202,27 @@ static bool try_other_sizes(const struct gate *gate, const struct side *present,
     return ok;
 }
 
-/* The database holds only the hashes of a generator's files, so its older answers are lost. */
-static bool has_same_generators(const struct gate *gate, const struct stored_build *build,
-                                struct error *error)
+/* The side as tuned takes from the disk what the database has no copy of. */
+static bool can_rebuild(const struct gate *gate, const struct checked *checked,
+                        struct side *as_tuned, struct error *error)
 {
-    const struct spec *spec = gate->tuning->task->spec;
-    if (!spec_has_generator(spec) || !build->files)
-        return true;
-    json_auto_t *then = store_read_files(gate->store, build->files, error);
-    json_auto_t *now = sources_hash_other_files(gate->tuning->task->sources);
-    struct arena arena = {0};
-    bool ok = then;
-    for (size_t k = 0; k < spec->kernel_count; k++) {
-        struct spec_texts names = kernel_files_list(&arena, spec, &spec->kernels[k]);
-        for (size_t at = 0; ok && spec->kernels[k].generator.count && at < names.count; at++)
-            ok = json_equal(json_object_get(then, names.items[at]),
-                            json_object_get(now, names.items[at])) ||
-                 error_set(error, ERROR_INPUT, "%s has changed, and the database has no copy of it",
-                           names.items[at]);
-    }
-    arena_release(&arena);
-    return ok;
+    struct measurement row = {0};
+    json_auto_t *then = store_read_files(gate->store, checked->build->files, error);
+    bool ok =
+        then &&
+        uncopied_files_are_same(as_tuned->task->sources, then, &gate->tuning->device, error) &&
+        store_find(gate->store, checked->revision, as_tuned->config, &row, error);
+    json_auto_t *stored = launch_choices_answers(row.observed), *now = NULL;
+    measurement_release(&row);
+    struct tuning *tuning = gate->tuning;
+    ok = ok && (!json_object_size(stored) ||
+                references_ask_generators(&tuning->references, tuning->reference_cache,
+                                          problem_of(as_tuned), as_tuned->config,
+                                          tuning->observer->stop, &now, error));
+    return ok && (!now || json_equal(now, stored) ||
+                  error_set(error, ERROR_INPUT,
+                            "a generator gives another answer, and the database has no copy of the "
+                            "former one"));
 }
 
 static bool check_winner(const struct gate *gate, size_t problem, const struct checked *checked,
@@ -233,11 +238,10 @@ static bool check_winner(const struct gate *gate, size_t problem, const struct c
     if (pass && !checked->build->id) {
         strbuf_puts(&result->detail, "it is right, but was stored without sources to compare with");
     } else if (pass) {
-        ok = has_same_generators(gate, checked->build, error) &&
-             task_restore(&as_tuned, gate->store, checked->build, tuning->task->spec->path,
+        ok = task_restore(&as_tuned, gate->store, checked->build, tuning->task->spec->path,
                           &tuning->device, checked->target->problem, &sides[1].problem, error) &&
              task_plan_problem(&as_tuned, sides[1].problem, &tuning->device, error) &&
-             compare(gate, sides, result, error);
+             can_rebuild(gate, checked, &sides[1], error) && compare(gate, sides, result, error);
         if (!ok && error->kind != ERROR_MACHINE) {
             strbuf_printf(&result->detail, "it is right, but cannot be run as it was tuned: %s",
                           error->message);

@@ -18,8 +18,10 @@ core_sources += files(
   'engine/to_ship.c',
   'engine/trials.c',
   'gate.c',
+  'generator_answers.c',
   'idle/answers.c',
   'idle/idle.c',
+  'idle/openmp.c',
   'idle/questions.c',
   'idle/suspects.c',
   'job.c',
@@ -40,5 +42,6 @@ core_sources += files(
   'size_trials.c',
   'task.c',
   'tuning.c',
+  'uncopied_files.c',
 )
 subdir('mpi')

@@ -43,6 +43,29 @@ bool references_hash(struct link *link, int reference_cache, const struct task_p
     return event == LINK_MESSAGE || event == LINK_QUIET;
 }
 
+bool references_ask_generators(struct link *link, int reference_cache,
+                               const struct task_problem *problem, struct config *config,
+                               const atomic_int *stop, json_t **answers, struct error *error)
+{
+    const struct spec *spec = problem->task->spec;
+    *answers = NULL;
+    if (!link->pid && !link_start(link, reference_cache, error))
+        return false;
+    struct strbuf request = {0};
+    struct wire reply;
+    WIRE_PUT(&request, problem->plan->device);
+    task_put_plan(&request, problem);
+    wire_carry_config(WIRE_TO(&request), &config);
+    double seconds = REFERENCE_SECONDS + spec->timing.compile_timeout * (double)spec->kernel_count;
+    enum link_event event =
+        link_ask(link, MESSAGE_REFERENCES, &request, seconds, stop, &reply, error);
+    if (event == LINK_MESSAGE)
+        wire_carry_json(&reply, answers);
+    else if (event == LINK_DIED || event == LINK_TIMED_OUT)
+        error_format(error, ERROR_INPUT, "%s: a generator cannot be asked again", spec->path);
+    return event == LINK_MESSAGE || event == LINK_QUIET;
+}
+
 bool references_follow_parameters(const struct spec *spec)
 {
     struct arena arena = {0};

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "tune/driver.h"
+#include "tune/generator_answers.h"
 #include "tune/idle/idle.h"
 #include "tune/mpi/cluster.h"
 #include "tune/problem_search.h"
@@ -21,9 +22,9 @@ static bool search_problem(struct tuning *tuning, size_t problem,
     struct problem_search search = {.options = *options};
     search.options.problem = &tuning->task->problems[problem];
     search.options.baseline_is_reference = task_baseline_is_reference(tuning->task, problem);
-    if (!tuning_describe(tuning, problem, &search.options.revision, error))
+    if (!generator_answers_describe(tuning, problem, options->store, options->revision.name,
+                                    &search.options.revision, error))
         return false;
-    search.options.revision.name = options->revision.name;
     bool ok = problem_search_prepare(&search, error);
     search.options.budget.seconds = options->budget.seconds;
     ok = ok &&

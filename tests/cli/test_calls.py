@@ -217,17 +217,6 @@ class Building(CallCase):
         self.ktune(*tune, cwd="/")
         self.assertEqual(self.statuses(), ["ok", "wrong_result", "ok"])
 
-    def test_a_library_is_not_taken_for_another_of_its_name(self):
-        for value in 3, 4:
-            self.write(f"lib{value}/by.c", f"int by(void) {{ return {value}; }}\n")
-            build = ["cc", "-shared", "-fPIC", "by.c", "-o", "libby.so"]
-            subprocess.run(build, cwd=self.dir / f"lib{value}", check=True)
-        self.write("f.c", "int by(void);" + SCALE_C.replace("3", "by()"))
-        kernel = "source: f.c, call: scale, options: -L$FOLDER -lby"
-        found = self.outcomes(kernel, parameters="{FOLDER: [lib3, lib4]}")
-        self.assertEqual(found["lib3"][0], "ok")
-        self.assertIn("cannot be loaded beside", found["lib4"][1])
-
     def test_calls_are_steps_and_references(self):
         self.write("f.c", SCALE_C + "void add(float *y, int n, float v) { while (n--) y[n] += v; }")
         self.write("plain.cpp", SCALE_C.replace("3 * x[i]", "3 * x[i] + 3"))

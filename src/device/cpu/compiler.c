@@ -7,6 +7,7 @@
 #include "device/cpu/fortran.h"
 #include "device/host/caller.h"
 #include "device/host/displaced_macros.h"
+#include "device/host/linker.h"
 #include "device/program_tree.h"
 
 enum { FILE_LIMIT = 1 << 30 };
@@ -28,6 +29,7 @@ struct job {
     const struct language *language;
     struct host_options options;
     struct words objects;
+    bool has_cpp, has_fortran; /* among those */
     struct strbuf *log;
     struct error *error;
 };
@@ -90,11 +92,13 @@ static const char *add_object(struct job *job)
 
 static bool compile_file(struct job *job, const struct language *language, const char *path)
 {
-    if (!run(job, language,
-             WORDS("-MMD", "-MF", "ktune-call.d", "-c", path, "-o", add_object(job))))
-        return false;
-    host_add_inputs(job->program, "ktune-call.d");
-    return true;
+    job->has_cpp |= language == &cpp_language;
+    job->has_fortran |= is_fortran(language);
+    bool ok = run(
+        job, language,
+        WORDS(host_dependency_option(), "-MF", "ktune-call.d", "-c", path, "-o", add_object(job)));
+    host_add_inputs(job->program, "ktune-call.d", NULL);
+    return ok;
 }
 
 static bool on_disk(bool done, struct error *error)
@@ -173,35 +177,29 @@ static bool compile_further_sources(struct job *job)
     for (size_t k = 0; k < job->options.sources.count; k++) {
         const char *path = job->options.sources.items[k];
         const struct language *language = backend_language_of_file(BACKEND_CPU, path);
-        const char *own = arena_printf(&job->arena, "ktune-further%s", strrchr(path, '.'));
-        struct strbuf text = {0};
-        strbuf_printf(&text, "%s#include \"%s\"\n", job->program->defines, path);
-        bool has_macros = language && !strpbrk(path, "\"\n");
-        bool ok =
-            write_text(job, own, &text) && compile_file(job, language, has_macros ? own : path);
-        strbuf_release(&text);
-        if (!ok)
+        const char *own = host_wrap_source(&job->arena, job->program, path, job->error);
+        if (!own || !compile_file(job, language, own))
             return false;
     }
     return true;
 }
 
+/* A language's own compiler knows its runtime. */
 static bool link_library(struct job *job, struct strbuf *binary)
 {
-    const char *for_linker = host_linker_options(&job->arena, &job->options, job->error);
-    if (!for_linker)
-        return false;
-    struct words words = start_command(job, job->language);
+    const struct language *language = job->has_fortran ? &fortran_language
+                                      : job->has_cpp   ? &cpp_language
+                                                       : &c_language;
+    struct words words = start_command(job, language);
     words_add_all(&job->arena, &words, job->objects);
     words_add(&job->arena, &words,
-              WORDS("-shared", arena_printf(&job->arena, "-Wl,-z,defs,%s", for_linker), "-o",
-                    "ktune-call.so"));
+              WORDS("-shared", "-Wl,-z,defs", "@" HOST_LINK_OPTIONS, "-o", HOST_LINK_OUTPUT));
     words_add_all(&job->arena, &words, job->options.linking);
-    words_add(&job->arena, &words, WORDS("-lm"));
-    for (size_t k = 0; k < job->options.libraries.count; k++)
-        program_add_input(job->program, job->options.libraries.items[k]);
-    return host_compiler_run(cpu_compiler_for(job->language), words, job->log, job->error) &&
-           on_disk(file_read("ktune-call.so", FILE_LIMIT, binary, job->error), job->error);
+    words_add(&job->arena, &words,
+              WORDS("-lm", job->has_fortran && job->has_cpp ? "-lstdc++" : NULL));
+    struct host_link link = {job->program, &job->options, cpu_compiler_for(language), words, NULL};
+    return host_link(&job->arena, &link, job->log, job->error) &&
+           on_disk(file_read(HOST_LINK_OUTPUT, FILE_LIMIT, binary, job->error), job->error);
 }
 
 /* A changed tree lies beside the present one. */

@@ -8,21 +8,34 @@
 #include "device/cuda/calls.h"
 #include "device/cuda/prelude.h"
 #include "device/host/caller.h"
-#include "device/host/compiler.h"
+#include "device/host/linker.h"
 
 enum { OUTPUT_LIMIT = 1 << 30 };
 
 static const char SOURCE[] = "ktune.cu", INPUTS[] = "ktune.d", NAME_PREFIX[] = "ktune_name_";
 
+static struct host_compiler find_nvcc(struct build *build)
+{
+    return (struct host_compiler){"NVCC",
+                                  cuda_toolkit_nvcc(&build->compiler->toolkit, &build->arena)};
+}
+
+/* The toolkit's own headers are part of the revision already. */
+static void note_run(struct build *build, bool ok, struct strbuf *log)
+{
+    const struct compiler *compiler = build->compiler;
+    host_add_inputs(build->program, INPUTS,
+                    compiler->include_count ? compiler->includes[0] + strlen("-I") : NULL);
+    if (!ok && build->program->call_count)
+        host_explain_log(build->program, log);
+    build->log = arena_take_text(&build->arena, log);
+}
+
 static bool run(struct build *build, struct words words, struct error *error)
 {
     struct strbuf log = {0};
-    struct host_compiler nvcc = {"NVCC",
-                                 cuda_toolkit_nvcc(&build->compiler->toolkit, &build->arena)};
-    bool ok = host_compiler_run(nvcc, words, &log, error);
-    if (!ok && build->program->call_count)
-        host_explain_log(build->program, &log);
-    build->log = arena_take_text(&build->arena, &log);
+    bool ok = host_compiler_run(find_nvcc(build), words, &log, error);
+    note_run(build, ok, &log);
     return ok;
 }
 
@@ -118,7 +131,7 @@ static bool compile_kernels(struct build *build, const struct host_options *opti
                           k, NAME_PREFIX, k, build->entries[k].text);
     struct words words = start_words(build, options);
     words_add(&build->arena, &words,
-              WORDS("--ptx", SOURCE, "-o", "ktune.ptx", "-MMD", "-MF", INPUTS));
+              WORDS("--ptx", SOURCE, "-o", "ktune.ptx", host_dependency_option(), "-MF", INPUTS));
     bool ok = write_source(build, &names, error) && run(build, words, error) &&
               read_output(build, "ktune.ptx", error);
     for (size_t k = 0; k < build->expression_count; k++)
@@ -128,6 +141,34 @@ static bool compile_kernels(struct build *build, const struct host_options *opti
     if (ok)
         read_link_names(build);
     return ok && assemble(build, start_words(build, options), error);
+}
+
+static struct words start_call_words(struct build *build, const struct host_options *options)
+{
+    struct words words = {0};
+    words_add(&build->arena, &words, WORDS("-Xcompiler=-O2"));
+    words_add_all(&build->arena, &words, start_words(build, options));
+    words_add(&build->arena, &words,
+              WORDS("-Xcompiler=-fPIC,-ffunction-sections,-fdata-sections",
+                    host_dependency_option(), "-MF", INPUTS));
+    return words;
+}
+
+/* Each is compiled alone, since nvcc lists the headers of only one source. */
+static bool add_further_objects(struct build *build, const struct host_options *options,
+                                struct words *objects, struct error *error)
+{
+    for (size_t k = 0; k < options->sources.count; k++) {
+        const char *own =
+            host_wrap_source(&build->arena, build->program, options->sources.items[k], error);
+        const char *object = arena_printf(&build->arena, "ktune-call-%zu.o", k);
+        struct words words = start_call_words(build, options);
+        words_add(&build->arena, &words, WORDS("-o", object, "-c", own));
+        if (!own || !run(build, words, error))
+            return false;
+        words_add(&build->arena, objects, WORDS(object));
+    }
+    return true;
 }
 
 static bool compile_calls(struct build *build, const struct host_options *options,
@@ -140,16 +181,11 @@ static bool compile_calls(struct build *build, const struct host_options *option
                          "    cudaError_t last = cudaGetLastError();\n"
                          "    last = returned ? (cudaError_t)returned : last;\n"
                          "    return last ? cudaGetErrorString(last) : 0;\n}\n");
-    const char *linker = host_linker_options(&build->arena, options, error);
-    if (!write_source(build, &caller, error) || !linker)
-        return false;
-    struct words words = {0};
-    words_add(&build->arena, &words, WORDS("-Xcompiler=-O2"));
-    words_add_all(&build->arena, &words, start_words(build, options));
+    struct words words = start_call_words(build, options);
     words_add(&build->arena, &words,
-              WORDS("--shared", "-Xcompiler=-fPIC,-ffunction-sections,-fdata-sections", "-Xlinker",
-                    linker, SOURCE, "-o", "ktune.so", "-MMD", "-MF", INPUTS));
-    words_add_all(&build->arena, &words, options->sources);
+              WORDS("--shared", "-Xcompiler=@" HOST_LINK_OPTIONS, SOURCE, "-o", HOST_LINK_OUTPUT));
+    if (!write_source(build, &caller, error) || !add_further_objects(build, options, &words, error))
+        return false;
     words_add_all(&build->arena, &words, options->linking);
     /* The toolkit's libraries are there without being asked for, and count only if they are used.
      */
@@ -161,35 +197,15 @@ static bool compile_calls(struct build *build, const struct host_options *option
         if (path_is_file(arena_printf(&build->arena, "%s/lib%s.so", folder, LIBRARIES[k])))
             words_add(&build->arena, &words,
                       WORDS(arena_printf(&build->arena, "-l%s", LIBRARIES[k])));
-    return run(build, words, error) && read_output(build, "ktune.so", error);
-}
-
-/* The toolkit's own headers are part of the revision already. */
-static void add_inputs(struct build *build, const struct host_options *options)
-{
-    const struct compiler *compiler = build->compiler;
-    struct program listing = {.inputs = &(struct program_inputs){.arena = &build->arena}};
-    host_add_inputs(&listing, INPUTS);
-    char *toolkit =
-        compiler->include_count ? realpath(compiler->includes[0] + strlen("-I"), NULL) : NULL;
-    for (size_t k = 0; k < listing.inputs->count; k++) {
-        char *path = realpath(listing.inputs->paths[k], NULL);
-        if (path && !(toolkit && strncmp(path, toolkit, strlen(toolkit)) == 0))
-            program_add_input(build->program, path);
-        free(path);
-    }
-    free(toolkit);
-    for (size_t k = 0; k < options->libraries.count; k++)
-        program_add_input(build->program, options->libraries.items[k]);
-    for (size_t k = 0; k < options->sources.count; k++)
-        program_add_input(build->program, options->sources.items[k]);
+    struct host_link link = {build->program, options, find_nvcc(build), words, folder};
+    struct strbuf log = {0};
+    bool ok = host_link(&build->arena, &link, &log, error);
+    note_run(build, ok, &log);
+    return ok && read_output(build, HOST_LINK_OUTPUT, error);
 }
 
 bool cuda_nvcc_attempt(struct build *build, struct error *error)
 {
     struct host_options options = host_options_sort(&build->arena, build->program);
-    bool ok =
-        (build->program->call_count ? compile_calls : compile_kernels)(build, &options, error);
-    add_inputs(build, &options);
-    return ok;
+    return (build->program->call_count ? compile_calls : compile_kernels)(build, &options, error);
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fenv.h>
 #include <link.h>
 #include <stdio.h>
@@ -64,55 +65,6 @@ static void keep_dependencies(void *handle)
         dlopen(map->l_name, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-/* The file that a library's own search path has for one that it needs; or NULL. */
-static const char *find_on_path(struct arena *arena, const char *path, const char *name)
-{
-    char *rest = arena_strdup(arena, path);
-    for (const char *folder; (folder = strtok_r(rest, ":", &rest));) {
-        const char *file = arena_printf(arena, "%s/%s", folder, name);
-        if (path_is_file(file))
-            return file;
-    }
-    return NULL;
-}
-
-/*
- * The loader keeps one library of each name. So if two configurations link different ones, the
- * second would be measured with the first one's code.
- */
-static bool check_dependencies(struct host_library *library, struct error *error)
-{
-    static struct arena lasting;
-    static const char **files;
-    static size_t count;
-    struct link_map *map = NULL;
-    if (dlinfo(library->handle, RTLD_DI_LINKMAP, &map) != 0)
-        return true;
-    uintptr_t address = 0, path = 0;
-    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
-        address = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : address;
-        path = entry->d_tag == DT_RUNPATH || entry->d_tag == DT_RPATH ? entry->d_un.d_val : path;
-    }
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): on most processors the loader has relocated it */
-    const char *texts = (const char *)(address < map->l_addr ? address + map->l_addr : address);
-    for (const ElfW(Dyn) *entry = map->l_ld; path && entry->d_tag != DT_NULL; entry++) {
-        const char *file = entry->d_tag == DT_NEEDED ? find_on_path(&library->arena, texts + path,
-                                                                    texts + entry->d_un.d_val)
-                                                     : NULL;
-        size_t k = 0;
-        while (file && k < count && strcmp(path_last(files[k]), path_last(file)) != 0)
-            k++;
-        if (file && k == count)
-            ARENA_PUSH(&lasting, files, count, arena_strdup(&lasting, file));
-        else if (file && !path_is_same_file(files[k], file))
-            return error_set(error, ERROR_REFUSED,
-                             "%s cannot be loaded beside %s; give them different names, or link "
-                             "them statically",
-                             file, files[k]);
-    }
-    return true;
-}
-
 static void note_threads(struct host_library *library)
 {
     int (*get_threads)(void);
@@ -146,10 +98,7 @@ struct host_library *host_library_load(const void *bytes, size_t size, struct er
     }
     keep_dependencies(library->handle);
     note_threads(library);
-    if (check_dependencies(library, error))
-        return library;
-    host_library_unload(library);
-    return NULL;
+    return library;
 }
 
 void host_library_unload(struct host_library *library)
@@ -209,7 +158,11 @@ bool host_call_prepare(struct host_call *call, const struct launch *launch,
                        void *(*address)(struct view view), struct error *error)
 {
     size_t count = launch->argument_count;
-    *call = (struct host_call){.library = host_library_of(launch->kernel)};
+    *call = (struct host_call){.library = host_library_of(launch->kernel),
+                               .home = open(".", O_PATH | O_CLOEXEC)};
+    if (call->home >= 0 && launch->folder && chdir(launch->folder) != 0)
+        return error_set(error, ERROR_MACHINE, "cannot enter %s: %s", launch->folder,
+                         strerror(errno));
     struct call_argument *described = arena_alloc(&call->arena, count, sizeof *described);
     call->arguments = arena_alloc(&call->arena, count, sizeof *call->arguments);
     call->extents = arena_alloc(&call->arena, count * CALL_RANK_LIMIT, sizeof *call->extents);
@@ -233,6 +186,11 @@ bool host_call_prepare(struct host_call *call, const struct launch *launch,
 void host_call_end(struct host_call *call)
 {
     is_in_call = false;
+    /* The worker's own relative paths would lead elsewhere. */
+    if (call->home >= 0 && fchdir(call->home) != 0)
+        _exit(EXIT_FAILURE);
+    if (call->home >= 0)
+        close(call->home);
     fflush(stdout);
     fesetenv(FE_DFL_ENV);
     if (call->library->set_threads)

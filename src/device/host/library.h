@@ -28,6 +28,7 @@ struct host_call {
     call_function *function;
     void **arguments;
     size_t *extents;
+    int home; /* the folder to return to, or -1 */
 };
 
 /*
@@ -42,5 +43,6 @@ static inline int host_call_make(const struct host_call *call)
     return call->function(call->arguments, call->extents);
 }
 
-/* Undoes what the function may have set for the process: rounding, and OpenMP's thread count. */
+/* Undoes what the function may have set for the process: its folder, rounding, and OpenMP's thread
+ * count. */
 void host_call_end(struct host_call *call);

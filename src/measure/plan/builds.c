@@ -1,7 +1,9 @@
 #include "measure/plan/builds.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/c_tokens.h"
 #include "base/characters.h"
 #include "device/host/call.h"
 #include "measure/plan/launch_choices.h"
@@ -125,13 +127,29 @@ static void add_options(struct arena *arena, const struct binding *binding,
     program->options = options;
 }
 
-bool builds_has_unread_source(const struct spec_kernel *kernel, enum backend_kind backend)
+static bool may_name_a_source(const char *text)
+{
+    char *words = xstrdup(text), *rest = words;
+    bool may = false;
+    for (const char *word; !may && (word = strtok_r(rest, " \t\n,[]'\"", &rest));)
+        may = *word == '@' || (strchr(word, '.') && word_in(strrchr(word, '.'), ".S")) ||
+              host_language_of_file(word, &(enum backend_kind){0});
+    free(words);
+    return may;
+}
+
+bool builds_has_unread_source(const struct spec *spec, const struct spec_kernel *kernel,
+                              enum backend_kind backend)
 {
     const struct spec_texts *options = &kernel->options[backend];
-    enum backend_kind its;
-    for (size_t k = 0; kernel->is_call && k < options->count; k++)
-        if (host_language_of_file(options->items[k], &its))
+    for (size_t k = 0; kernel->is_call && k < options->count; k++) {
+        if (may_name_a_source(options->items[k]))
             return true;
+        for (size_t at = 0; strchr(options->items[k], '$') && at < spec->parameter_count; at++)
+            if (c_find_word(options->items[k], spec->parameters[at].name) &&
+                may_name_a_source(spec->parameters[at].values.text))
+                return true;
+    }
     return kernel->generator.count;
 }
 
@@ -150,9 +168,10 @@ static bool add_defines(struct arena *arena, const struct binding *binding, size
     const struct spec *spec = binding->spec;
     const struct spec_kernel *kernel = &spec->kernels[index];
     const struct sources *sources = binding->plan ? binding->plan->sources : NULL;
-    const struct source *source = sources && !builds_has_unread_source(kernel, binding->backend)
-                                      ? &sources->kernels[index].source
-                                      : NULL;
+    const struct source *source =
+        sources && !builds_has_unread_source(spec, kernel, binding->backend)
+            ? &sources->kernels[index].source
+            : NULL;
     struct strbuf defines = {0}, other_text = {0};
     struct value *values = arena_alloc(arena, kernel->define_count, sizeof *values);
     bool ok = true;

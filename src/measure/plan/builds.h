@@ -49,7 +49,8 @@ struct hash builds_key(const struct device_info *device, const struct program *p
 
 /* Whether it has code that may use any parameter: a generator's, or a further source in `options`.
  */
-bool builds_has_unread_source(const struct spec_kernel *kernel, enum backend_kind backend);
+bool builds_has_unread_source(const struct spec *spec, const struct spec_kernel *kernel,
+                              enum backend_kind backend);
 
 /* Adds ktune's own kernel, which checks buffers. */
 void builds_add_inspector(struct arena *arena, struct builds *builds, const struct plan *plan,

@@ -43,7 +43,8 @@ bool launch_choices_read(const json_t *answer, struct launch_choices *choices, s
         return error_set(error, ERROR_REFUSED,
                          "\"block\" must be a positive integer, or a list of one to three");
     return !bytes || is_count(bytes, 0) ||
-           error_set(error, ERROR_REFUSED, "\"shared_memory\" must be an integer from 0 to 2^31 - 1");
+           error_set(error, ERROR_REFUSED,
+                     "\"shared_memory\" must be an integer from 0 to 2^31 - 1");
 }
 
 json_t *launch_choices_extract(const json_t *answer)
@@ -140,6 +141,8 @@ void launch_choices_record(json_t *observed, const struct binding *binding, size
     if (!json_object_get(observed, OBSERVED_CHOICES))
         json_object_set_new(observed, OBSERVED_CHOICES, json_object());
     json_t *record = launch_choices_extract(choices);
+    json_object_set_new(record, CHOICES_ANSWER,
+                        json_copy(json_object_get(choices, CHOICES_ANSWER)));
     json_object_set_new(record, "question", identify_question(binding, &binding->plan->device));
     json_object_set_new(json_object_get(observed, OBSERVED_CHOICES),
                         binding->spec->kernels[kernel].name, record);
@@ -152,4 +155,13 @@ const json_t *launch_choices_recall(const json_t *observed, const struct binding
                                            binding->spec->kernels[kernel].name);
     json_auto_t *question = identify_question(binding, device);
     return json_equal(question, json_object_get(record, "question")) ? record : NULL;
+}
+
+json_t *launch_choices_answers(const json_t *observed)
+{
+    json_t *answers = json_object(), *records = json_object_get(observed, OBSERVED_CHOICES);
+    for (void *at = json_object_iter(records); at; at = json_object_iter_next(records, at))
+        json_object_set(answers, json_object_iter_key(at),
+                        json_object_get(json_object_iter_value(at), CHOICES_ANSWER));
+    return answers;
 }

@@ -9,6 +9,9 @@
 /* In a measurement's `observed`: for each kernel with a generator, its choices and its question. */
 #define OBSERVED_CHOICES "ktune.generated"
 
+/* Among the choices, the hash of the whole answer. */
+#define CHOICES_ANSWER "answer"
+
 struct launch_choices {
     const char *entry; /* or NULL */
     uint64_t block[3];
@@ -44,3 +47,6 @@ void launch_choices_record(json_t *observed, const struct binding *binding, size
 /* Those in `observed` if they were for this configuration, problem and device; else NULL. */
 const json_t *launch_choices_recall(const json_t *observed, const struct binding *binding,
                                     const struct device_info *device, size_t kernel);
+
+/* A new object, with the hash of the answer for each kernel of which `observed` has one. */
+json_t *launch_choices_answers(const json_t *observed);

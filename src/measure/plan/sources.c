@@ -155,11 +155,11 @@ struct reference_uses {
     bool *used; /* for each slot */
 };
 
-static bool call_names(const struct spec_kernel *kernel, const char *name)
+static bool call_names(const struct spec *spec, const struct spec_kernel *kernel, const char *name)
 {
     bool names = c_find_word(kernel->entry, name);
     for (int backend = 0; backend < BACKEND_COUNT; backend++) {
-        names |= builds_has_unread_source(kernel, (enum backend_kind)backend);
+        names |= builds_has_unread_source(spec, kernel, (enum backend_kind)backend);
         for (size_t k = 0; k < kernel->options[backend].count; k++)
             names |= c_find_word(kernel->options[backend].items[k], name) != NULL;
     }
@@ -189,7 +189,7 @@ static void mark_reference_step(const struct spec_step *step, void *context)
     for (size_t k = 0; k < spec->parameter_count; k++)
         uses->used[spec->parameters[k].slot] |=
             kernel->generator.count ||
-            (kernel->is_call && call_names(kernel, spec->parameters[k].name)) ||
+            (kernel->is_call && call_names(spec, kernel, spec->parameters[k].name)) ||
             (spec->parameters[k].define &&
              source_may_mention(&uses->sources->kernels[step->launch.kernel].source,
                                 spec->parameters[k].name));

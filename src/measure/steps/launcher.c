@@ -197,7 +197,9 @@ bool launcher_launch(struct run *run, const struct spec_step *step, unsigned que
     const struct spec_launch *written = &step->launch;
     struct launch_argument *arguments =
         arena_alloc(launch_arena(run), written->arguments.count, sizeof *arguments);
-    struct launch launch = {.arguments = arguments, .argument_count = written->arguments.count};
+    struct launch launch = {.arguments = arguments,
+                            .argument_count = written->arguments.count,
+                            .folder = plan->spec->folder};
     int64_t dynamic;
     struct launch_choices choices;
     if (!find_choices(run, written->kernel, &choices, error) ||

@@ -14,13 +14,14 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/input_files.h"
 #include "device/program_tree.h"
 #include "measure/plan/launch_choices.h"
 #include "measure/worker/service.h"
 #include "measure/worker/temporary_folder.h"
 
 /* Compilers take every core, and give way to the device worker whenever it has work. */
-enum { COMPILER_NICENESS = 5, LOG_LIMIT = 1 << 20 };
+enum { COMPILER_NICENESS = 5, LOG_LIMIT = 1 << 20, MOST_STARTS = 3 };
 
 /* Each subfolder has its share of the limit, so that making room reads few entries. */
 enum { SUBFOLDERS = 32, DEFAULT_MEGABYTES = 1024 };
@@ -152,7 +153,31 @@ static bool prove_compiler(struct compile_service *service, enum backend_kind ba
     return ok;
 }
 
-/* Each attempt may show another header to be missing. Gives a new object in `*inputs`. */
+/* A new object. What a generator keeps in the temporary folder is part of its answer. */
+static json_t *hash_inputs(const struct compile_service *service, const struct program *program,
+                           struct timespec start, bool *was_edited)
+{
+    struct error has_none;
+    const char *scratch = temporary_folder_get(&has_none);
+    json_t *inputs = json_object();
+    *was_edited = false;
+    for (size_t k = 0; k < program->inputs->count; k++) {
+        const char *input = program->inputs->paths[k];
+        char *path = path_join(program->origin ? program->origin : ".", input);
+        if (!scratch || strncmp(path, scratch, strlen(scratch)) != 0) {
+            json_object_set_new(inputs, input,
+                                missing_headers_hash_input(&service->found, program, input));
+            *was_edited |= input_was_written_since(".", path, start);
+        }
+        free(path);
+    }
+    return inputs;
+}
+
+/*
+ * Each attempt may show another header to be missing. Gives a new object in `*inputs`. Those are
+ * hashed afterwards, so after an edit meanwhile it starts again.
+ */
 static bool compile_with_headers(struct compile_service *service, struct program program,
                                  struct spec_texts headers, struct strbuf *binary,
                                  struct strbuf *log, json_t **inputs, struct error *error)
@@ -161,21 +186,35 @@ static bool compile_with_headers(struct compile_service *service, struct program
     program.inputs = &(struct program_inputs){.arena = &arena};
     for (size_t k = 0; k < headers.count; k++)
         program_add_input(&program, headers.items[k]);
-    bool compiled;
-    do {
-        struct program whole = missing_headers_add(&arena, &service->found, &program);
-        strbuf_set_length(binary, 0);
-        strbuf_set_length(log, 0);
-        compiled = run_compiler(service, &whole, binary, log, error);
-    } while (!compiled && missing_headers_find(&service->found, &program, strbuf_text(log)));
-    *inputs = json_object();
-    for (size_t k = 0; k < program.inputs->count; k++) {
-        const char *input = program.inputs->paths[k];
-        json_object_set_new(*inputs, input,
-                            missing_headers_hash_input(&service->found, &program, input));
+    bool compiled = false, was_edited = true;
+    *inputs = NULL;
+    for (int starts = 0; was_edited && starts < MOST_STARTS; starts++) {
+        struct timespec start = input_clock();
+        do {
+            struct program whole = missing_headers_add(&arena, &service->found, &program);
+            strbuf_set_length(binary, 0);
+            strbuf_set_length(log, 0);
+            compiled = run_compiler(service, &whole, binary, log, error);
+        } while (!compiled && missing_headers_find(&service->found, &program, strbuf_text(log)));
+        json_decref(*inputs);
+        *inputs = hash_inputs(service, &program, start, &was_edited);
     }
     arena_release(&arena);
     return compiled;
+}
+
+/* With other folders to search, a compiler may take other files than those that an entry lists. */
+static struct hash entry_key(const struct compile_request *request)
+{
+    struct hash key = request->key;
+    const char *const *variable = request->program.call_count
+                                      ? WORDS(HEADER_VARIABLES, LIBRARY_VARIABLES)
+                                      : WORDS(HEADER_VARIABLES);
+    for (; *variable; variable++) {
+        const char *folders = getenv(*variable);
+        hash_add_text(&key, folders ? folders : "");
+    }
+    return key;
 }
 
 /* Without a device, it is compiled to see that it can be. */
@@ -203,7 +242,7 @@ static bool compile(struct compile_service *service, const struct compile_reques
         protocol_carry_compiled(WIRE_TO(answer),
                                 &(struct compile_reply){compiled, compile_ms, output, inputs});
     if (compiled && may_cache(request))
-        cache_put(request->key, answer);
+        cache_put(entry_key(request), answer);
     json_decref(inputs);
     strbuf_release(&binary);
     strbuf_release(&log);
@@ -214,7 +253,7 @@ static bool compile(struct compile_service *service, const struct compile_reques
 static bool find_cached(const struct compile_service *service,
                         const struct compile_request *request, struct strbuf *answer)
 {
-    if (!may_cache(request) || !cache_get(request->key, answer))
+    if (!may_cache(request) || !cache_get(entry_key(request), answer))
         return false;
     struct compile_reply reply = {0};
     protocol_carry_compiled(

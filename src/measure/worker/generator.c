@@ -214,7 +214,7 @@ static const char *drop_unused_macros(struct arena *arena, const struct program 
                        c_find_word(start + strlen(name), name) ||
                        strncmp(name, "KTUNE_", strlen("KTUNE_")) == 0;
         for (size_t k = 0; k < program->option_count; k++)
-            is_used |= strstr(program->options[k], name) ||
+            is_used |= strstr(program->options[k], name) || *program->options[k] == '@' ||
                        host_language_of_file(program->options[k], &(enum backend_kind){0});
         if (is_used)
             strbuf_add(&kept, line, strcspn(line, "\n") + 1);
@@ -323,6 +323,7 @@ bool generator_resolve(struct generators *generators, const struct device_info *
     hash_add_text(&build->key, text);
     free(text);
     generated->answer = build->key;
+    json_object_set_new(generated->choices, CHOICES_ANSWER, hash_json(generated->answer));
     build->key = builds_key(device, program, generated->answer);
     return true;
 }

@@ -215,13 +215,14 @@ static bool hash_run(struct contents *contents, const struct recipe *recipe, siz
     return ok;
 }
 
+static struct generators generators; /* kept for the next request */
+
 /*
  * A generator may read anything, so what it answers for the anchor counts as a reference's output
  * does. A failure is left for the compile to report.
  */
 static bool hash_answers(const struct recipe *recipe, struct hash *sum, struct error *error)
 {
-    static struct generators generators; /* kept for the next problem */
     const struct plan *plan = recipe->tuned.binding.plan;
     bool ok = true;
     for (size_t k = 0; ok && k < recipe->builds.count; k++) {
@@ -239,6 +240,32 @@ static bool hash_answers(const struct recipe *recipe, struct hash *sum, struct e
     return ok;
 }
 
+/* For the configuration that ends the request. Null if the spec no longer takes that. */
+static bool list_answers(const struct plan *plan, struct wire *request, struct strbuf *reply)
+{
+    struct arena arena = {0};
+    struct config *config = NULL;
+    struct recipe recipe;
+    struct error refusal;
+    wire_carry_config(request, &config);
+    json_auto_t *answers =
+        config && recipe_create(&arena, plan, config, &recipe, &refusal) ? json_object() : NULL;
+    for (size_t k = 0; answers && k < plan->spec->kernel_count; k++) {
+        if (!plan->spec->kernels[k].generator.count || recipe.tuned.kernels[k].build == SPEC_NONE)
+            continue;
+        struct build build = recipe.builds.items[recipe.tuned.kernels[k].build];
+        struct generated generated = {0};
+        if (generator_resolve(&generators, &plan->device, plan->spec->timing.compile_timeout,
+                              &build, &generated, &refusal))
+            json_object_set_new(answers, plan->spec->kernels[k].name, hash_json(generated.answer));
+        generated_release(&generated);
+    }
+    wire_carry_json(WIRE_TO(reply), &answers);
+    config_release(config);
+    arena_release(&arena);
+    return true;
+}
+
 bool reference_service_answer(struct remade_plans *remade, struct wire *request,
                               struct strbuf *reply, struct error *error)
 {
@@ -246,8 +273,11 @@ bool reference_service_answer(struct remade_plans *remade, struct wire *request,
     struct arena arena = {0};
     struct recipe recipe = {0};
     WIRE_GET(request, device);
-    bool ok = remake_plan(remade, &device, request, error) &&
-              recipe_create(&arena, remade->current->plan, remade->current->anchor, &recipe, error);
+    if (!remake_plan(remade, &device, request, error))
+        return false;
+    if (request->at < request->end)
+        return list_answers(remade->current->plan, request, reply);
+    bool ok = recipe_create(&arena, remade->current->plan, remade->current->anchor, &recipe, error);
     struct contents contents = {.binding = &recipe.tuned.binding};
     bool *served = arena_alloc(&arena, recipe.check_count, sizeof *served);
     struct hash sum = {0};

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/input_files.h"
 #include "device/compile_log.h"
 #include "device/descriptor.h"
 #include "measure/plan/source.h"
@@ -134,9 +135,10 @@ bool missing_headers_find(struct missing_headers *found, const struct program *p
 json_t *missing_headers_hash_input(const struct missing_headers *found,
                                    const struct program *program, const char *input)
 {
-    char *path = path_join(program->origin ? program->origin : ".", input);
+    const char *folder = program->origin ? program->origin : ".";
+    char *path = path_join(folder, input);
     const struct snapshot_file *read = snapshot_find(&found->snapshot, path);
-    json_t *hash = read ? hash_json(hash_of(read->text, read->size)) : file_hash_json(path);
+    json_t *hash = read ? hash_json(hash_of(read->text, read->size)) : input_hash(folder, input);
     free(path);
     return hash ? hash : json_string(FILE_IS_ABSENT);
 }

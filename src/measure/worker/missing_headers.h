@@ -31,6 +31,6 @@ struct program missing_headers_add(struct arena *arena, const struct missing_hea
 bool missing_headers_find(struct missing_headers *found, const struct program *program,
                           const char *log);
 
-/* As file_hash_json(), of an input as the compiler was given it. */
+/* As input_hash(), of an input as the compiler was given it. */
 json_t *missing_headers_hash_input(const struct missing_headers *found,
                                    const struct program *program, const char *input);

@@ -60,6 +60,8 @@ static void warn(struct suspects *all, const struct suspect *suspect, struct obs
 void idle_warn_from_text(const struct task *task, const struct sources *sources,
                          enum backend_kind backend, struct observer *observer)
 {
+    if (backend == BACKEND_CPU)
+        idle_warn_of_openmp(sources, observer);
     struct suspects all;
     suspects_find(&all, task, sources, backend);
     for (size_t k = 0; k < all.count; k++)

@@ -20,3 +20,6 @@ void idle_warn_from_text(const struct task *task, const struct sources *sources,
  */
 void idle_warn_from_compiler(const struct task *task, struct compile_pool *pool, double seconds,
                              struct observer *observer);
+
+/* For the CPU's sources: directives that no option turns on. idle_warn_from_text() calls it. */
+void idle_warn_of_openmp(const struct sources *sources, struct observer *observer);

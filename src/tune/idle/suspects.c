@@ -28,7 +28,8 @@ static void mark_compiler_inputs(const struct spec *spec, const struct spec_kern
                                  enum backend_kind backend, bool *slots)
 {
     MARK(slots, kernel->arch);
-    for (size_t k = 0; builds_has_unread_source(kernel, backend) && k < spec->parameter_count; k++)
+    for (size_t k = 0; builds_has_unread_source(spec, kernel, backend) && k < spec->parameter_count;
+         k++)
         slots[spec->parameters[k].slot] = true;
     builds_mark_substituted(spec, kernel->entry, true, slots);
     for (size_t k = 0; k < kernel->options[backend].count; k++)

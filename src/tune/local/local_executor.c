@@ -1,4 +1,5 @@
 #include "tune/local/local_executor.h"
+#include "base/input_files.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -221,13 +222,29 @@ static bool start_next(struct local_executor *local, struct error *error)
     return true;
 }
 
+/* A shared library is read when a worker loads it, which may be long after the compile. */
+static void hash_rebuilt_libraries(const struct local_executor *local, struct job *job)
+{
+    const char *folder = job->problem->plan->spec->folder;
+    for (size_t k = 0; k < job->count; k++) {
+        json_t *inputs = job->measurements[k].inputs;
+        for (void *at = json_object_iter(inputs); at; at = json_object_iter_next(inputs, at)) {
+            const char *name = json_object_iter_key(at);
+            if (strstr(name, ".so") && input_was_written_since(folder, name, local->opened_at))
+                json_object_iter_set_new(inputs, at, input_hash(folder, name));
+        }
+    }
+}
+
 static bool advance(struct local_executor *local, struct error *error)
 {
     struct active_job *finished;
     if (!supervisor_advance(&local->supervisor, &finished, error))
         return false;
-    if (finished)
+    if (finished) {
+        hash_rebuilt_libraries(local, finished->job);
         retire(local, finished, &local->done);
+    }
     share_cpus(local->group);
     /* The sanitizer and the device's own worker take turns. */
     return compile_pool_advance(&local->pool, error) &&
@@ -314,6 +331,7 @@ struct local_executor *local_executor_open(struct local_group *group,
         .supervisor = {*device, .reference_cache = reference_cache, .observer = observer,
                        .effort = effort},
         .own_reference_cache = reference_cache,
+        .opened_at = input_clock(),
     };
     ARRAY_PUSH(group->executors, group->count, local);
     return local;

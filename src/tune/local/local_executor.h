@@ -25,6 +25,7 @@ struct local_executor {
     size_t waiting_count;
     struct sanitizer_queue sanitizer;
     struct job_queue done;
+    struct timespec opened_at; /* by input_clock() */
     int own_reference_cache;
     bool is_held, is_starting;
     bool is_stepwise; /* jobs keep their order, and none starts before the last has been taken */
