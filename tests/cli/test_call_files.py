@@ -124,6 +124,11 @@ class Linking(FilesCase):
         found = self.outcomes(KERNEL + "-L$FOLDER -lby", parameters="{FOLDER: [v3, v4]}")
         self.assertEqual((found["v3"][0], found["v4"][0]), ("ok", "wrong_result"))
 
+    def test_a_script_in_a_library_s_place(self):
+        self.shared("lib/libby.so.2", BY.format(3), "-Wl,-soname,libby.so.2")
+        self.write("lib/libby.so", "INPUT(libby.so.2)\n")
+        self.passes(KERNEL + "-Llib -lby")
+
     def test_paths_for_the_linker_start_at_the_spec(self):
         self.archive("lib/libby.a", 3)
         self.passes(KERNEL + "'-Wl,--whole-archive,lib/libby.a,--no-whole-archive'")

@@ -159,12 +159,27 @@ static bool run_linker(struct linking *linking, struct strbuf *log, struct error
     return ok && (!linking->loaded.count || need_by_path(error));
 }
 
+/* A linker also takes a script in a library's place, or a stub that is not meant to run. */
+static bool can_be_loaded(const char *path)
+{
+    struct mapping file;
+    struct error unreadable;
+    if (strstr(path, "/stubs/") || !mapping_open(path, &file, &unreadable))
+        return false;
+    const ElfW(Ehdr) *header = (const void *)file.bytes;
+    bool can = file.size >= sizeof *header && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+               header->e_type == ET_DYN;
+    mapping_close(&file);
+    return can;
+}
+
 static void add_loaded(struct linking *linking, const char *path)
 {
     for (size_t k = 0; k < linking->loaded.count; k++)
         if (path_is_same_file(linking->loaded.items[k], path))
             return;
-    words_add(linking->arena, &linking->loaded, WORDS(path));
+    if (can_be_loaded(path))
+        words_add(linking->arena, &linking->loaded, WORDS(path));
 }
 
 /* ldd writes "NAME => PATH (ADDRESS)" or "PATH (ADDRESS)". */
