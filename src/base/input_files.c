@@ -7,8 +7,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-static const char NONE[] = "none";
-
 static bool has_variable(const char *name)
 {
     static const char *const VARIABLES[] = {HEADER_VARIABLES, LIBRARY_VARIABLES};
@@ -34,7 +32,7 @@ static json_t *hash_by_variable(const char *name)
     }
     free(folders);
     free(variable);
-    return hash ? hash : json_string(NONE);
+    return hash;
 }
 
 json_t *input_hash(const char *folder, const char *name)
@@ -64,9 +62,10 @@ json_t *input_change(const char *folder, const json_t *list, const char *name, b
 {
     const json_t *then = json_object_get(list, name);
     json_t *now = input_hash(folder, name);
-    if (now && !json_equal(now, then) &&
-        (strcmp(json_string_value(now), NONE) != 0 ||
-         (will_compile && is_on_this_machine(folder, list, then))))
+    if (!now && will_compile && *name != '/' &&
+        (!has_variable(name) || is_on_this_machine(folder, list, then)))
+        now = json_string(FILE_IS_ABSENT);
+    if (!json_equal(now, then))
         return now;
     json_decref(now);
     return NULL;

@@ -12,13 +12,14 @@
 #define HEADER_VARIABLES "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"
 #define LIBRARY_VARIABLES "LIBRARY_PATH", "LD_LIBRARY_PATH"
 
-/* A new string: the hash, or "none" if a variable offers no file. NULL if a path has none. */
+/* As file_hash_json(). */
 json_t *input_hash(const char *folder, const char *name);
 
 /*
- * As input_hash(), if that differs from what `list` has for the name; else NULL. A file that is not
- * on this machine counts as unchanged. So does one that its variable no longer offers, unless the
- * caller `will_compile`, and so would get another.
+ * As input_hash(), if that differs from what `list` has for the name; else NULL. A missing file
+ * counts as unchanged, unless the caller `will_compile`, and so would get another or none. It is
+ * then FILE_IS_ABSENT, if it has gone from the spec's folders, or is still here and its variable no
+ * longer offers it.
  */
 json_t *input_change(const char *folder, const json_t *list, const char *name, bool will_compile);
 

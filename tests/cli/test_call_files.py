@@ -94,14 +94,16 @@ class Check(FilesCase):
 
     def test_headers_that_the_compiler_finds(self):
         self.write("f.c", "#include <value.h>\n" + SCALE_C.replace("3", "VALUE"))
-        self.write("old/value.h", "#define VALUE 3\n")
-        self.write("new/value.h", "#define VALUE (1 + 2)\n")
-        self.env["CPATH"] = str(self.dir / "old")
+        old, new = self.scratch / "old", self.scratch / "new"
+        for folder, value in {old: "3", new: "(1 + 2)"}.items():
+            folder.mkdir()
+            (folder / "value.h").write_text(f"#define VALUE {value}\n")
+        self.env["CPATH"] = str(old)
         self.ktune(self.spec("source: f.c, call: scale"))
-        self.env["CPATH"] = str(self.dir / "new")
+        self.env["CPATH"] = str(new)
         self.assertIn("value.h has", self.ktune("check", "f.yaml", code=5).stdout)
         # As on another machine, which has the same header elsewhere.
-        (self.dir / "old/value.h").replace(self.dir / "new/value.h")
+        (old / "value.h").replace(new / "value.h")
         self.ktune("check", "f.yaml", "--threshold", "10000%")
 
 
