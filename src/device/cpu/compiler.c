@@ -193,7 +193,7 @@ static bool link_library(struct job *job, struct strbuf *binary)
     struct words words = start_command(job, language);
     words_add_all(&job->arena, &words, job->objects);
     words_add(&job->arena, &words,
-              WORDS("-shared", "-Wl,-z,defs", "@" HOST_LINK_OPTIONS, "-o", HOST_LINK_OUTPUT));
+              WORDS("-shared", "-Wl,-z,defs", ("@" HOST_LINK_OPTIONS), "-o", HOST_LINK_OUTPUT));
     words_add_all(&job->arena, &words, job->options.linking);
     words_add(&job->arena, &words,
               WORDS("-lm", job->has_fortran && job->has_cpp ? "-lstdc++" : NULL));

@@ -182,8 +182,9 @@ static bool compile_calls(struct build *build, const struct host_options *option
                          "    last = returned ? (cudaError_t)returned : last;\n"
                          "    return last ? cudaGetErrorString(last) : 0;\n}\n");
     struct words words = start_call_words(build, options);
-    words_add(&build->arena, &words,
-              WORDS("--shared", "-Xcompiler=@" HOST_LINK_OPTIONS, SOURCE, "-o", HOST_LINK_OUTPUT));
+    words_add(
+        &build->arena, &words,
+        WORDS("--shared", ("-Xcompiler=@" HOST_LINK_OPTIONS), SOURCE, "-o", HOST_LINK_OUTPUT));
     if (!write_source(build, &caller, error) || !add_further_objects(build, options, &words, error))
         return false;
     words_add_all(&build->arena, &words, options->linking);
