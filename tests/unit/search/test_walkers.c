@@ -22,7 +22,7 @@ static struct outcome bowl(const struct space *space, const uint32_t *point)
     double cost = -5;
     for (size_t axis = 0; axis < space_axis_count(space); axis++)
         cost += fabs(point[axis] - 3.0);
-    return (struct outcome){point[0] == 1 ? STATUS_CRASHED : STATUS_OK, cost, 0};
+    return (struct outcome){point[0] == 1 ? STATUS_CRASHED : STATUS_OK, cost, 0, 0};
 }
 
 static struct course run(const struct space *space, const char *name, uint64_t seed, size_t budget)
