@@ -61,14 +61,13 @@ static void *take_ranges(void *argument)
     return NULL;
 }
 
-bool parallel_for(size_t count,
-                  bool (*work)(size_t begin, size_t end, void *context, struct error *error),
-                  void *context, struct error *error)
+static bool run_loop(size_t count, size_t smallest_range, parallel_work *work, void *context,
+                     struct error *error)
 {
-    size_t wanted = count > SMALLEST_RANGE ? parallel_cpus() : 1, started = 0;
+    size_t wanted = count > smallest_range ? parallel_cpus() : 1, started = 0;
     struct shared_loop loop = {
         .count = count,
-        .range = count / (wanted * RANGES_PER_THREAD) + SMALLEST_RANGE,
+        .range = count / (wanted * RANGES_PER_THREAD) + smallest_range,
         .work = work,
         .context = context,
         .locale = uselocale(NULL),
@@ -85,4 +84,14 @@ bool parallel_for(size_t count,
         pthread_join(threads[--started], NULL);
     free(threads);
     return loop.failed_at == SIZE_MAX;
+}
+
+bool parallel_for(size_t count, parallel_work *work, void *context, struct error *error)
+{
+    return run_loop(count, SMALLEST_RANGE, work, context, error);
+}
+
+bool parallel_for_slow(size_t count, parallel_work *work, void *context, struct error *error)
+{
+    return run_loop(count, 1, work, context, error);
 }

@@ -46,7 +46,8 @@ struct program {
     /* How a shader will be launched, so that its compiler can have the driver build it ahead. */
     const struct program_variant *variants;
     size_t variant_count;
-    const char *language; /* its name; NULL for a built-in kernel */
+    bool is_meant_to_fail; /* so a compiler need not try other ways than one that has worked */
+    const char *language;  /* its name; NULL for a built-in kernel */
     /* If there are any, the entries are host functions, which are called in these ways. */
     const struct call *calls; /* device/host/call.h */
     size_t call_count;

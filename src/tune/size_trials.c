@@ -92,7 +92,9 @@ struct job *size_trials_next(struct size_trials *trials)
     strbuf_release(&unused);
     for (struct tried_size *each = trials->tried; each < trials->tried + trials->tried_count;
          each++) {
-        if (each->state != SIZE_WANTED)
+        bool awaits_first =
+            trials->is_stepwise && each > trials->tried && trials->tried->state == SIZE_OUT;
+        if (each->state != SIZE_WANTED || awaits_first)
             continue;
         each->state = SIZE_OUT;
         struct job *job = job_create(JOB_VARIATION, trials->problem, &trials->config, 1);
@@ -113,6 +115,10 @@ void size_trials_report(struct size_trials *trials, struct job *job)
     if (tried < trials->tried + trials->awkward_count)
         trials->describing_since = clock_seconds();
     trials->is_late = clock_seconds() - trials->describing_since > DESCRIBING_SECONDS;
+    /* One failure settles it. */
+    for (size_t k = 0; tried->state == SIZE_FAILED && k < trials->awkward_count; k++)
+        if (trials->tried[k].state == SIZE_WANTED)
+            trials->tried[k].state = SIZE_VOID;
     if (tried->state == SIZE_FAILED)
         explain_failed_trial(trials->problem, job->size, row);
     struct arena arena = {0};

@@ -8,11 +8,15 @@
 #include "tune/job.h"
 #include "tune/task.h"
 
-/* Start from the first three members. It owns its configurations. */
+/* Start from the first four members. It owns its configurations. */
 struct size_trials {
     const struct task_problem *problem;
     struct config *config;
     bool describes; /* look for that constraint */
+
+    /* The first size goes alone, as its failure spares the others. If they compile, that is slower.
+     */
+    bool is_stepwise;
 
     bool has_listed;
     struct tried_size {

@@ -99,7 +99,8 @@ static bool attempt(struct build *build, struct error *error)
     /* nvcc gains no time by it, and finds headers by itself, which might test a macro. */
     build->has_user_head =
         program.head && !build->approach.has_no_head && build->approach.way != WAY_NVCC;
-    build->head = arena_printf(&build->arena, "#include <" CUDA_PRELUDE ">\n%s",
+    build->head = arena_printf(&build->arena, "%s%s",
+                               program.call_count ? "" : "#include <" CUDA_PRELUDE ">\n",
                                build->has_user_head ? program.head : "");
     struct strbuf rest = {0};
     strbuf_puts(&rest, program.defines ? program.defines : "");
@@ -168,7 +169,9 @@ static bool is_hopeless(struct build *build)
 {
     const char *error = first_error(build, build->log);
     return strstr(build->log, "ptxas ") || strstr(error, "static assertion") ||
-           (build->approach.has_succeeded && strstr(error, "#error"));
+           (build->approach.has_succeeded &&
+            (build->program->is_meant_to_fail || strstr(error, "#error") ||
+             strstr(error, "size of an array")));
 }
 
 /* The libraries that a head includes need all declarations, which are then precompiled too. */

@@ -72,6 +72,7 @@ void protocol_carry_compile(struct wire *wire, struct compile_request *request)
     wire_carry_text(wire, &program->question);
     carry_texts(wire, &program->generator, &program->generator_word_count);
     carry_calls(wire, program);
+    WIRE_CARRY(wire, program->is_meant_to_fail);
     wire_carry_text(wire, &program->head);
     wire_carry_text(wire, &program->tail);
     carry_texts(wire, &program->folders, &program->folder_count);

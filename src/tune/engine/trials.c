@@ -89,7 +89,8 @@ static void queue_for(struct engine *engine, struct config *config, enum need ne
         (options->fresh && !config_list_has(&stage->sized, config)) ||
         (describes && verdict.sizes.outcome == OTHER_SIZES_FAILED && !verdict.sizes.constraint);
     struct size_trials sizes = {options->problem, config_keep(config), .describes = describes};
-    if (is_due && !is_started && (need || size_trials_compile_nothing(&sizes)))
+    sizes.is_stepwise = is_due && !is_started && size_trials_compile_nothing(&sizes);
+    if (is_due && !is_started && (need || sizes.is_stepwise))
         ARRAY_PUSH(stage->sizes, stage->size_count, sizes);
     else
         size_trials_release(&sizes);
@@ -116,13 +117,18 @@ static bool plan_batch(struct engine *engine, struct error *error)
     return ok;
 }
 
+/* The configurations take turns, so that jobs of one size follow each other and share inputs. */
 static void queue_size_jobs(struct engine *engine)
 {
-    for (size_t k = 0; k < engine->trials.size_count; k++) {
-        struct size_trials *sizes = &engine->trials.sizes[k];
-        sizes->describes &= has_time(engine);
-        for (struct job *job; (job = size_trials_next(sizes));)
-            job_queue_add(&engine->queued, job);
+    for (size_t before = SIZE_MAX; before != engine->queued.count;) {
+        before = engine->queued.count;
+        for (size_t k = 0; k < engine->trials.size_count; k++) {
+            struct size_trials *sizes = &engine->trials.sizes[k];
+            sizes->describes &= has_time(engine);
+            struct job *job = size_trials_next(sizes);
+            if (job)
+                job_queue_add(&engine->queued, job);
+        }
     }
 }
 

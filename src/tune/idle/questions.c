@@ -151,6 +151,7 @@ static void add_poisoned(struct author *author, const struct task_problem *probl
                           macros->items[k], POISON);
         strbuf_puts(&defines, "#define KTUNE_POISON(argument)\n");
         poisoned->program.defines = arena_take_text(author->arena, &defines);
+        poisoned->program.is_meant_to_fail = true;
         hash_add_text(&poisoned->key, poisoned->program.defines);
         add_question(author, (struct question){problem->plan, {poisoned}});
     }

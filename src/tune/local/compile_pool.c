@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "device/compile_log.h"
+#include "measure/worker/temporary_folder.h"
 
 /* Binaries that nobody holds are kept, for later configurations and for the final round. */
 enum { SPARE_BINARIES = 1024, SPARE_BYTES = 64 << 20 };
@@ -246,11 +248,24 @@ size_t compile_pool_links(struct compile_pool *pool, struct link **links)
     return count;
 }
 
+/* Precompiled headers are so large that removing them takes a while too. */
+static bool remove_files(size_t begin, size_t end, void *context, struct error *error)
+{
+    (void)error;
+    const struct compiler_process *compilers = context;
+    for (size_t k = begin; k < end; k++)
+        if (compilers[k].link.pid)
+            temporary_folder_remove(compilers[k].link.folder_key);
+    return true;
+}
+
 void compile_pool_release(struct compile_pool *pool)
 {
     /* All are killed before any is waited for, since each takes a while to go. */
     for (size_t k = 0; pool->compilers && k < pool->width; k++)
         link_signal(&pool->compilers[k].link, SIGKILL);
+    if (pool->compilers)
+        parallel_for_slow(pool->width, remove_files, pool->compilers, &(struct error){0});
     for (size_t k = 0; pool->compilers && k < pool->width; k++)
         link_stop(&pool->compilers[k].link, NULL);
     while (pool->binary_count)
