@@ -21,14 +21,14 @@ void spans_rebase(struct span *spans, size_t count)
         spans[k] = (struct span){spans[k].start - earliest, spans[k].end - earliest};
 }
 
-#define DECLARE(NAME, name) extern const struct backend name##_backend;
+#define DECLARE(NAME, name) extern const struct borrowing name##_borrowing;
 LIBRARY_BACKENDS(DECLARE)
 
 const struct borrowing *borrowing_get(enum backend_kind kind, struct error *error)
 {
 #define RETURN_IF_ASKED(NAME, name)                                                                \
     if (kind == BACKEND_##NAME)                                                                    \
-        return name##_backend.borrowing;
+        return &name##_borrowing;
     LIBRARY_BACKENDS(RETURN_IF_ASKED)
     error_format(error, ERROR_MACHINE, "this libktune was built without %s",
                  backend_describe(kind)->title);

@@ -27,6 +27,8 @@ struct language {
     const char *kernel_marks;
 };
 
+enum call_support { CALLS_NONE, CALLS_TOO, CALLS_ONLY };
+
 /* Define one with DEFINE_DESCRIPTOR. */
 struct backend_descriptor {
     const char *name;        /* its folder's. Databases and keys hold it, so it never changes */
@@ -59,7 +61,7 @@ struct backend_descriptor {
     const char *local_filler;
 
     /* Whether a spec's `call` can name a host function for it, and whether it has nothing else. */
-    enum { CALLS_NONE, CALLS_TOO, CALLS_ONLY } calls;
+    enum call_support calls;
 
     /*
      * For FEATURE_ARCH: the `arch` of a program that gives none, or "" for the device's own.

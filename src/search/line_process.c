@@ -11,7 +11,13 @@
 
 #include "base/clock.h"
 
-enum { READ_SIZE = 65536, LINE_LIMIT = 1 << 20, BACKLOG_LIMIT = 256 << 20, EXIT_POLL_MS = 2, PIPE_READS = 4 };
+enum {
+    READ_SIZE = 65536,
+    LINE_LIMIT = 1 << 20,
+    BACKLOG_LIMIT = 256 << 20,
+    EXIT_POLL_MS = 2,
+    PIPE_READS = 4
+};
 
 static const double GRACE_SECONDS = 1;
 
@@ -36,8 +42,13 @@ static void close_pipes(struct line_process *process)
 static bool start(struct line_process *process, struct child_options options, size_t line_limit,
                   struct error *error)
 {
-    *process = (struct line_process){0, {-1, -1}, {-1, -1}, {-1, -1}, .line_limit = line_limit,
-                                     .errors = -1, .active_at = clock_seconds()};
+    *process = (struct line_process){0,
+                                     {-1, -1},
+                                     {-1, -1},
+                                     {-1, -1},
+                                     .line_limit = line_limit,
+                                     .errors = -1,
+                                     .active_at = clock_seconds()};
     int *input = process->input, *output = process->output, *third = process->kill_pipe;
     bool ok = (pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0 &&
                pipe2(third, O_CLOEXEC) == 0) ||
@@ -58,7 +69,8 @@ static bool start(struct line_process *process, struct child_options options, si
 bool line_process_start(struct line_process *process, const char *const *words, const char *folder,
                         struct error *error)
 {
-    if (!start(process, (struct child_options){words, folder, .own_group = true}, LINE_LIMIT, error))
+    if (!start(process, (struct child_options){words, folder, .own_group = true}, LINE_LIMIT,
+               error))
         return false;
     int *kill_pipe = process->kill_pipe;
     fcntl(kill_pipe[0], F_SETOWN, -process->pid);
@@ -118,7 +130,8 @@ static void read_some(struct line_process *process)
 static bool exchange(struct line_process *process, int milliseconds)
 {
     struct pollfd ends[] = {{process->output[0], POLLIN, 0},
-                            {process->unsent.length ? process->input[1] : -1, POLLOUT, 0}, {process->errors, POLLIN, 0}};
+                            {process->unsent.length ? process->input[1] : -1, POLLOUT, 0},
+                            {process->errors, POLLIN, 0}};
     if (poll(ends, COUNT_OF(ends), milliseconds) <= 0)
         return false;
     if (ends[1].revents)

@@ -216,7 +216,7 @@ class ScriptedFaults(ScriptedCase, Outcomes):
         self.assertEqual(self.winner(), {"KNOB": 2})
 
     def test_a_configuration_whose_sizes_make_no_sense_fails_alone(self):
-        self.edit("knob.yaml", "kernels:", "  spare: {type: int, size: KNOB - 1}\nkernels:")
+        self.edit("knob.yaml", "kernels:", "  spare: {type: int, size: 2 * KNOB - 3}\nkernels:")
         self.edit("knob.yaml", "threads:", "arguments: [y, turns]\n    threads:")
         self.ktune("knob.yaml", "--set", "KNOB=[2, 1, 3]")
         self.assertEqual(self.statuses(), ["ok", "launch_failed", "ok"])

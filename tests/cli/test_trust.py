@@ -106,7 +106,8 @@ class RealCompiler(Case):
         self.edit("add.cl", "__kernel", "#include <hidden.h>\n__kernel")
         self.assertIn("hidden.h", self.ktune("run", "add.yaml", code=1).stdout)
         self.edit("add.yaml", "threads:", "options: -include hidden.h, threads:")
-        self.assertIn("list it first in `source`", self.ktune("space", "add.yaml", code=2).stderr)
+        self.write("hidden.h", "#error it is read\n")
+        self.assertIn("hidden.h:1", self.ktune("run", "add.yaml", code=1).stdout)
 
     def test_a_broken_compiler_blames_no_configuration(self):
         if (

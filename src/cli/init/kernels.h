@@ -20,7 +20,8 @@ struct definitions {
 struct definitions definitions_find(const struct unit *unit, const char *marks);
 
 /* With commas between; NULL if there are none. */
-const char *definitions_name_kernels(const struct unit *unit, struct definitions all, const struct definition *except);
+const char *definitions_name_kernels(const struct unit *unit, struct definitions all,
+                                     const struct definition *except);
 
 struct dependencies {
     struct table words; /* in any branch, taken or not; the caller releases it */

@@ -11,11 +11,13 @@ struct formal *signature_from_package(struct draft *draft, const struct strbuf *
 void signature_from_interface(struct draft *draft, const struct strbuf *text);
 
 /*
- * A compiler tells only the size of a struct. This finds the one that `declaration` names, and gives
- * its members as the arguments of a kernel, whose types the compiler does tell. Empty if not found.
+ * A compiler tells only the size of a struct. This finds the one that `declaration` names, and
+ * gives its members as the arguments of a kernel, whose types the compiler does tell. Empty if not
+ * found.
  * `*extents` gets the length of each that is an array, and 0 for the others.
  */
-struct tokens signature_list_members(struct draft *draft, struct tokens declaration, long **extents);
+struct tokens signature_list_members(struct draft *draft, struct tokens declaration,
+                                     long **extents);
 
 /* Sets the type of a struct from its members, if they are numbers that add up to its size. */
 void signature_type_struct(struct draft *draft, struct formal *formal);

@@ -162,7 +162,7 @@ static bool write_call(struct arena *arena, struct strbuf *out, const struct cal
     const char *module =
         colons ? arena_strndup(arena, call->function, (size_t)(colons - call->function)) : NULL;
     struct procedure procedure;
-    const char *name = call->function + (colons ? strlen(module) + strlen("::") : 0);
+    const char *name = arena_strdup(arena, colons ? colons + strlen("::") : call->function);
     if (!find_procedure(source, module, name, &procedure))
         return error_set(error, ERROR_REFUSED, "the source has no subroutine or function named %s",
                          call->function);

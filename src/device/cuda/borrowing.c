@@ -119,8 +119,20 @@ static void point_alias(struct buffer *alias, void *memory)
     alias->address = (uintptr_t)memory;
 }
 
+/* Without compilers and host functions, which an application must not have linked into it. */
+DEFINE_BACKEND(cuda_borrowed, .list_devices = NULL, .describe_compiler = NULL,
+               .open_compiler = NULL, .close_compiler = NULL, .compile = NULL, .open_device = NULL,
+               .close_device = cuda_close_device, .allocate = cuda_allocate,
+               .free_buffer = cuda_free_buffer, .load = cuda_load, .unload = cuda_unload,
+               .find_kernel = cuda_find_kernel, .find_symbol = cuda_find_symbol,
+               .best_block = cuda_best_block, .upload = cuda_upload, .download = cuda_download,
+               .fill = cuda_fill, .copy = cuda_copy, .launch = cuda_launch,
+               .wait_for = cuda_wait_for, .begin_span = cuda_begin_span, .end_span = cuda_end_span,
+               .finish = cuda_finish, .imaging = &cuda_imaging, .counting = NULL,
+               .borrowing = &cuda_borrowing);
+
 const struct borrowing cuda_borrowing = {
-    .backend = &cuda_backend,
+    .backend = &cuda_borrowed_backend,
     .identify = identify,
     .open = open_borrowed,
     .enter = enter,

@@ -3,7 +3,7 @@
 #include "device/cuda/device.h"
 
 /* Its context stays current, so a process has one CUDA device open at a time. */
-static struct device *open_device(const struct device_info *info, struct error *error)
+struct device *cuda_open_device(const struct device_info *info, struct error *error)
 {
     struct device device = {.info = *info};
     const struct cuda_driver *driver = &device.driver;
@@ -19,7 +19,7 @@ static struct device *open_device(const struct device_info *info, struct error *
     return NULL;
 }
 
-static void close_device(struct device *device)
+void cuda_close_device(struct device *device)
 {
     if (!device)
         return;
@@ -65,14 +65,3 @@ static struct counters *refuse_counters(struct device *device, const char **name
 
 const struct counting cuda_counting = {.open = refuse_counters};
 #endif
-
-DEFINE_BACKEND(cuda, .list_devices = cuda_list_devices, .describe_compiler = cuda_describe_compiler,
-               .open_compiler = cuda_open_compiler, .close_compiler = cuda_close_compiler,
-               .compile = cuda_compile, .open_device = open_device, .close_device = close_device,
-               .allocate = cuda_allocate, .free_buffer = cuda_free_buffer, .load = cuda_load,
-               .unload = cuda_unload, .find_kernel = cuda_find_kernel,
-               .find_symbol = cuda_find_symbol, .best_block = cuda_best_block,
-               .upload = cuda_upload, .download = cuda_download, .fill = cuda_fill,
-               .copy = cuda_copy, .launch = cuda_launch, .wait_for = cuda_wait_for,
-               .begin_span = cuda_begin_span, .end_span = cuda_end_span, .finish = cuda_finish,
-               .imaging = &cuda_imaging, .counting = &cuda_counting, .borrowing = &cuda_borrowing);

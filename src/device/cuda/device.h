@@ -5,6 +5,7 @@
 
 #include "device/borrowing.h"
 #include "device/cuda/driver.h"
+#include "device/package.h"
 
 struct cuda_span {
     CUevent start, end;
@@ -74,8 +75,20 @@ struct cuda_kernel {
 };
 
 extern const struct imaging cuda_imaging;
+struct module {
+    struct arena arena;
+    struct package package;
+    CUmodule handle;
+    struct host_library *library; /* in its place, for host functions */
+    struct cuda_kernel *kernels;  /* one for each entry */
+    struct buffer *variables;     /* one for each symbol */
+};
+
 extern const struct counting cuda_counting;
 extern const struct borrowing cuda_borrowing;
+
+OPERATION(cuda, open_device)
+OPERATION(cuda, close_device)
 
 static inline CUdeviceptr cuda_view_address(struct view view)
 {

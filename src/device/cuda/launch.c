@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "device/cuda/calls.h"
 #include "device/cuda/device.h"
 
 /* Where a buffer's address, an image's object or a tensor map lies until the driver has copied it.
@@ -33,8 +32,6 @@ uint64_t cuda_best_block(struct device *device, struct kernel *kernel, uint64_t 
     const struct cuda_driver *driver = &device->driver;
     struct cuda_kernel *own = (struct cuda_kernel *)kernel;
     int blocks = 0, threads = 0;
-    if (kernel->is_call)
-        return 1;
     if (allow_dynamic(driver, own, shared_memory) == CUDA_SUCCESS)
         driver->cuOccupancyMaxPotentialBlockSize(&blocks, &threads, own->function, NULL,
                                                  shared_memory, 0);
@@ -183,8 +180,6 @@ static bool enqueue(struct device *device, unsigned queue, const struct launch *
 bool cuda_launch(struct device *device, unsigned queue, const struct launch *launch,
                  struct error *error)
 {
-    if (launch->kernel->is_call)
-        return cuda_call(device, queue, launch, error);
     size_t room = launch->argument_count + 1, count = 0;
     void **parameters = xcalloc(room, sizeof *parameters);
     union slot *slots = aligned_alloc(_Alignof(union slot), room * sizeof *slots);

@@ -35,6 +35,7 @@ endif
 
 device_sources += files(
   'activity.c',
+  'backend.c',
   'borrowing.c',
   'calls.c',
   'compiler.c',

@@ -2,17 +2,6 @@
 #include <string.h>
 
 #include "device/cuda/device.h"
-#include "device/host/library.h"
-#include "device/package.h"
-
-struct module {
-    struct arena arena;
-    struct package package;
-    CUmodule handle;
-    struct host_library *library; /* in its place, for host functions */
-    struct cuda_kernel *kernels;  /* one for each entry */
-    struct buffer *variables;     /* one for each symbol */
-};
 
 struct module *cuda_load(struct device *device, const void *binary, size_t size,
                          struct error *error)
@@ -20,15 +9,10 @@ struct module *cuda_load(struct device *device, const void *binary, size_t size,
     struct module *module = xcalloc(1, sizeof *module);
     struct package *package = &module->package;
     cuda_queues_open_gate(device);
-    bool ok = package_read(&module->arena, binary, size, package, error);
-    /* A package of host functions lists no kernels. */
-    if (ok && !package->entry_count)
-        ok = (module->library = host_library_load(package->code, package->code_size, error));
-    else if (ok)
-        ok = cuda_check(&device->driver,
-                        device->driver.cuModuleLoadData(&module->handle, package->code),
-                        ERROR_REFUSED, "load the program", error);
-    if (!ok) {
+    if (!package_read(&module->arena, binary, size, package, error) ||
+        !cuda_check(&device->driver,
+                    device->driver.cuModuleLoadData(&module->handle, package->code), ERROR_REFUSED,
+                    "load the program", error)) {
         cuda_unload(device, module);
         return NULL;
     }
@@ -48,7 +32,6 @@ void cuda_unload(struct device *device, struct module *module)
         return;
     if (module->handle)
         device->driver.cuModuleUnload(module->handle);
-    host_library_unload(module->library);
     arena_release(&module->arena);
     free(module);
 }
@@ -83,8 +66,6 @@ struct kernel *cuda_find_kernel(struct device *device, struct module *module, co
     (void)variant;
     const struct cuda_driver *driver = &device->driver;
     size_t index;
-    if (module->library)
-        return host_library_kernel(module->library, entry);
     if (!package_find_entry(&module->package, entry, &index, error))
         return NULL;
     struct cuda_kernel *kernel = &module->kernels[index];

@@ -32,4 +32,4 @@ struct displaced_macros displaced_macros_copy(struct arena *arena, struct displa
  * that their conditions still see the values.
  */
 struct program displaced_macros_apply(struct arena *arena, struct displaced_macros displaced,
-                                      const struct program *program);
+                                      const struct program *written);

@@ -9,7 +9,7 @@
 /* The path that an option of one of these forms gives, if it is one; it may take the next word. */
 static const char *take_path(const struct spec_texts *options, size_t *at, const char *const *forms)
 {
-    for (const char *word = options->items[*at]; *forms; forms++) {
+    for (const char *word = options->items[*at]; word && *forms; forms++) {
         size_t length = strlen(*forms);
         if (strncmp(word, *forms, length) == 0)
             return word[length] || *at + 1 == options->count ? word + length + (word[length] == '=')

@@ -7,12 +7,14 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const CASES[][2] = {{"fuzz.cu", "ppi"}, {"fuzz.cl", "iiipPsl"}, {"fuzz.comp", ""}};
+    static const char *const CASES[][2] = {
+        {"fuzz.cu", "ppi"}, {"fuzz.cl", "iiipPsl"}, {"fuzz.comp", ""}};
     for (size_t k = 0; k < COUNT_OF(CASES); k++) {
         struct strbuf text = {0};
         struct error error;
         bool loads;
-        if (draft_and_load(CASES[k][0], (const char *)data, size, CASES[k][1], &text, &loads, &error) &&
+        if (draft_and_load(CASES[k][0], (const char *)data, size, CASES[k][1], &text, &loads,
+                           &error) &&
             !loads) {
             fprintf(stderr, "%s\n%s\n", text.data, error.message);
             abort();

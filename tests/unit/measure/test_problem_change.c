@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "device/program_tree.h"
 #include "measure/plan/recipe.h"
 #include "measure/worker/service.h"
 #include "unit/testing.h"
@@ -92,12 +93,16 @@ static void compile_programs(const struct config *config)
     assert_succeeds((compiler || (compiler = backend->open_compiler(&device, &error))) &&
                         recipe_create(&arena, own.plans[0], config, &recipe, &error),
                     error);
+    char scratch[] = "/tmp/ktune-test-XXXXXX";
+    assert_non_null(mkdtemp(scratch));
     own.build_count = recipe.builds.count;
     require(own.build_count <= MOST_BUILDS, "%zu programs", own.build_count);
     for (size_t k = 0; k < own.build_count; k++)
-        assert_succeeds(backend->compile(compiler, &recipe.builds.items[k].program,
-                                         &own.binaries[config == own.other][k], &log, &error),
+        assert_succeeds(program_tree_compile(backend, compiler, &recipe.builds.items[k].program,
+                                             scratch, &own.binaries[config == own.other][k], &log,
+                                             &error),
                         error);
+    folder_remove(scratch);
     strbuf_release(&log);
     arena_release(&arena);
 }

@@ -86,10 +86,15 @@ static void headers_that_include_each_other_end(void **state)
 {
     (void)state;
     struct tree tree;
-    READ(&tree, "k.cl", "#include \"a.h\"", "a.h", "#pragma once\n#include \"./x/../a.h\"\nA",
-         "./x/../a.h", "never read as another file");
+    const char *header = "#pragma once\n#include \"./x/../a.h\"\nA";
+    READ(&tree, "k.cl", "#include \"a.h\"", "a.h", header, "./x/../a.h", header);
     assert_int_equal(tree.source.file_count, 2);
     assert_non_null(text_of(&tree, "x/ktune.passed"));
+    release(&tree);
+    const char *const through_a_link[] = {
+        "k.cl", "#include \"a.h\"", "a.h", header, "./x/../a.h", "B", NULL};
+    assert_false(read_tree(&tree, "spec", through_a_link, false));
+    assert_contains(tree.error.message, "differ");
     release(&tree);
 }
 

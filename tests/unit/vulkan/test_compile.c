@@ -162,7 +162,7 @@ static void cooperative_matrices_need_full_subgroups(void **state)
     struct module *module =
         load_text(fixture,
                   "#pragma use_vulkan_memory_model\n"
-        "#extension GL_NV_cooperative_matrix : require\n"
+                  "#extension GL_NV_cooperative_matrix : require\n"
                   "#extension GL_KHR_memory_scope_semantics : require\n"
                   "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require\n"
                   "layout(local_size_x_id = 0) in;\n"
