@@ -1,6 +1,7 @@
 """ktune compile, and through it what CUDA sources are accepted. None of this needs a GPU."""
 
 import shutil
+import subprocess
 import unittest
 
 from support import Case
@@ -83,6 +84,30 @@ class Cuda(Case):
             """,
             parameters="{BLOCK_THREADS: [64], T: [float]}",
         )
+
+    def test_a_library_is_read_once_for_all_configurations(self):
+        if "release 12.8" > subprocess.getoutput("nvcc --version | grep -o 'release [0-9.]*'"):
+            self.skipTest("NVRTC has precompiled headers from CUDA 12.8 on")
+        self.write("lib.h", "#warning it is read\ntemplate <int BM> struct Of { int a[BM]; };\n")
+        self.write(
+            "k.cu",
+            '#include <cub/cub.cuh>\n#include "lib.h"\n'
+            '__global__ void k() { static_assert(sizeof(Of<RADIX_BITS>) != 8, "two"); }',
+        )
+        self.write(
+            "s.yaml",
+            """
+            problem: {n: [1, 2, 3]}
+            parameters: {RADIX_BITS: [n]}
+            kernels: {k: {source: k.cu, grid: 1, block: 1}}
+            """,
+        )
+        first, second, third = self.json("compile", "s.yaml", "-v", "-j1", "--arch=sm_90", code=1)
+        self.assertEqual((first["status"], third["status"]), ("ok", "ok"))
+        self.assertIn('failed with "two"', second["message"])
+        self.assertNotIn("it is read", second["message"])
+        alone = self.ktune("compile", "s.yaml", "-v", "--set", "n=2", "--arch=sm_90", code=1)
+        self.assertIn("it is read", alone.stderr)
 
     CLASHING = """
         #define WIDE (BM > 32)

@@ -63,7 +63,7 @@ static bool is_named(const struct fortran_statement *statement, const struct tok
 static bool find_procedure(struct fortran_statements source, const char *module, const char *name,
                            struct procedure *found)
 {
-    const char *open_module = NULL;
+    const struct token *outermost = NULL;
     unsigned depth = 0, interface_depth = 0;
     for (const struct fortran_statement *at = source.items; at < source.items + source.count;
          at++) {
@@ -75,12 +75,13 @@ static bool find_procedure(struct fortran_statements source, const char *module,
         const struct token *kind = starts_scope(at->tokens, interface_depth);
         if (!kind)
             continue;
-        if (!depth)
-            open_module = token_is(kind, "module") ? kind[1].text : NULL;
-        bool is_visible = open_module ? depth == 1 + (interface_depth == 2) : depth == 0;
+        outermost = depth && outermost ? outermost : kind;
+        bool is_in_module = token_is(outermost, "module");
+        const char *open_module = is_in_module ? outermost[1].text : NULL;
+        bool is_visible = is_in_module ? depth == 1 + (interface_depth == 2) : depth == 0;
         if (is_visible && word_in(kind->text, "subroutine function interface") &&
             is_named(at, kind, name) &&
-            (!module || (open_module && strcasecmp(module, open_module) == 0))) {
+            (!module || (is_in_module && strcasecmp(module, open_module) == 0))) {
             *found = (struct procedure){kind[1].text, open_module, at, token_is(kind, "function")};
             return true;
         }

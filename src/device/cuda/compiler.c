@@ -9,12 +9,10 @@
 #include "device/cuda/arch.h"
 #include "device/cuda/build.h"
 #include "device/cuda/image_parameters.h"
+#include "device/cuda/precompiled_heap.h"
 #include "device/cuda/prelude.h"
 #include "device/package.h"
 #include "device/program_tree.h"
-
-/* CuTe needs 300 MB, which is more than NVRTC's default. Only what is used takes memory. */
-enum { PRECOMPILED_HEAP = 1 << 30 };
 
 struct compiler *cuda_open_compiler(const struct device_info *target, struct error *error)
 {
@@ -26,8 +24,7 @@ struct compiler *cuda_open_compiler(const struct device_info *target, struct err
         return NULL;
     }
     compiler->version = 1000 * compiler->toolkit.major + 10 * compiler->toolkit.minor;
-    if (compiler->toolkit.nvrtcSetPCHHeapSize)
-        compiler->toolkit.nvrtcSetPCHHeapSize(PRECOMPILED_HEAP);
+    cuda_prepare_precompiled_heap(&compiler->toolkit);
     compiler->arch = cuda_toolkit_target(&compiler->toolkit, &compiler->arena, target->arch);
     compiler->includes =
         cuda_toolkit_includes(&compiler->toolkit, &compiler->arena, &compiler->include_count);

@@ -48,6 +48,7 @@ device_sources += files(
   'module.c',
   'nvcc.c',
   'nvrtc.c',
+  'precompiled_heap.c',
   'prelude.c',
   'queues.c',
   'toolkit.c',
