@@ -86,7 +86,7 @@ class Cuda(Case):
         )
 
     def test_a_library_is_read_once_for_all_configurations(self):
-        if "release 12.8" > subprocess.getoutput("nvcc --version | grep -o 'release [0-9.]*'"):
+        if subprocess.getoutput("nvcc --version | grep -o 'release [0-9.]*'") < "release 12.8":
             self.skipTest("NVRTC has precompiled headers from CUDA 12.8 on")
         self.write("lib.h", "#warning it is read\ntemplate <int BM> struct Of { int a[BM]; };\n")
         self.write(

@@ -12,7 +12,6 @@
 enum { HEAP_SIZE = (1 << 30) + (7 << 16) };
 
 static char *heap;
-static size_t used; /* past this, it holds zeros */
 
 void cuda_prepare_precompiled_heap(const struct cuda_toolkit *toolkit)
 {
@@ -21,18 +20,14 @@ void cuda_prepare_precompiled_heap(const struct cuda_toolkit *toolkit)
         toolkit->nvrtcSetPCHHeapSize(HEAP_SIZE);
 }
 
-/* Leaves what a private mapping would show. False if a real one must do. */
+/*
+ * False if a real mapping must do. NVRTC drops all pieces by mapping the whole heap anew. That can
+ * be skipped, since it maps each piece from a file before it uses it.
+ */
 static bool fill_heap(char *start, size_t size, int flags, int file, off_t offset)
 {
-    if (flags & MAP_ANONYMOUS) {
-        if (start != heap || size != HEAP_SIZE)
-            return false;
-        memset(heap, 0, used);
-        used = 0;
-        return true;
-    }
-    size_t end = (size_t)(start - heap) + size;
-    used = end > used ? end : used;
+    if (flags & MAP_ANONYMOUS)
+        return start == heap && size == HEAP_SIZE;
     return pread(file, start, size, offset) == (ssize_t)size;
 }
 
@@ -51,7 +46,7 @@ void *cuda_map_memory(void *address, size_t size, int protection, int flags, int
     void *mapped = mmap64(address, size, protection, flags, file, offset);
     if (size == HEAP_SIZE && flags & MAP_ANONYMOUS && mapped != MAP_FAILED) {
         heap = mapped;
-        used = 0;
+        madvise(heap, size, MADV_HUGEPAGE);
     }
     return mapped;
 }
