@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,8 +28,15 @@ static bool write_tree(const struct program *program, struct error *error)
     return ok && file_write(COMPLETE, "", 0, error);
 }
 
+const char *program_tree_home(void)
+{
+    static char path[PATH_MAX];
+    return *path || getcwd(path, sizeof path) ? path : ".";
+}
+
 int program_tree_enter(const struct program *program, const char *scratch, struct error *error)
 {
+    program_tree_home();
     char name[HASH_HEX_SIZE];
     hash_to_hex(program_hash_tree(program), name);
     char *root = path_join(scratch, name);
@@ -48,6 +56,17 @@ bool program_tree_leave(int home, struct error *error)
     bool ok = fchdir(home) == 0;
     close(home);
     return ok || error_set(error, ERROR_MACHINE, "cannot return to the current folder");
+}
+
+const char *program_tree_write(struct arena *arena, const struct program *program,
+                               const char *scratch, struct error *error)
+{
+    char name[HASH_HEX_SIZE];
+    hash_to_hex(program_hash_tree(program), name);
+    int home = program_tree_enter(program, scratch, error);
+    return home >= 0 && program_tree_leave(home, error)
+               ? arena_printf(arena, "%s/%s", scratch, name)
+               : NULL;
 }
 
 bool program_tree_compile(const struct backend *backend, struct compiler *compiler,

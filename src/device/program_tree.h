@@ -11,6 +11,13 @@
 int program_tree_enter(const struct program *program, const char *scratch, struct error *error);
 bool program_tree_leave(int home, struct error *error);
 
+/* Writes it as that does, and gives its folder; NULL on an error. */
+const char *program_tree_write(struct arena *arena, const struct program *program,
+                               const char *scratch, struct error *error);
+
+/* The current folder before any tree was entered, where the user's relative paths start. */
+const char *program_tree_home(void);
+
 /* The back end's compile(), within that tree. The log names files as the user knows them. */
 bool program_tree_compile(const struct backend *backend, struct compiler *compiler,
                           const struct program *program, const char *scratch, struct strbuf *binary,

@@ -112,14 +112,23 @@ static bool holds_any(const char *text, const char *const *parts)
     return *parts;
 }
 
+static bool redirects_to_file(const char *script)
+{
+    const char *at = script;
+    while ((at = strchr(at, '>')) && (at[1] == '&' || (at > script && strchr("-=", at[-1]))))
+        at++;
+    return at;
+}
+
 static void follow_text(struct listing *listing, const char *text, const char *ending,
                         const char *folder)
 {
     struct reading_text reading = {text, ending, .writes_files = false};
     reading.writes_files =
         ending &&
-        (holds_any(text, WORDS("\"w\"", "'w'", "\"wb\"", "'wb'", "write_text", "write_bytes")) ||
-         (strcmp(ending, ".py") != 0 && strchr(text, '>')));
+        (holds_any(text, WORDS(",\"w", ", \"w\"", ", \"wb\"", ",'w", ", 'w'", ", 'wb'", "mode=\"w",
+                               "mode='w", "open(\"w", "open('w", "write_text", "write_bytes")) ||
+         ((!*ending || word_in(ending, ".sh .bash")) && redirects_to_file(text)));
     add_mentioned(listing, &reading, folder);
     add_mentioned(listing, &reading, ".");
     if (holds_any(text, WORDS("../", "\"..\"", "'..'", "parent.parent", "parents[1]")))
@@ -148,12 +157,19 @@ static void follow_file(struct listing *listing, const char *name, bool is_scrip
     strbuf_release(&text);
 }
 
+static bool is_installed(const char *program)
+{
+    return *program == '/' && (strstr(program, "/bin/") || strstr(program, "/shims/")) &&
+           !word_in(ending_of(program), ".py .sh");
+}
+
 /* An installed interpreter differs from machine to machine, and a log from run to run. */
 static void add_command(struct listing *listing, struct spec_texts command)
 {
     for (size_t k = 0; k < command.count; k++) {
         const char *word = command.items[k], *equals = strchr(word, '=');
-        if ((k || *word != '/' || command.count == 1) && strcmp(ending_of(word), ".log") != 0)
+        if ((k || !is_installed(word) || command.count == 1) &&
+            strcmp(ending_of(word), ".log") != 0)
             add_file(listing, equals ? equals + 1 : word);
         if (k && word_in(command.items[k - 1], "-m -c"))
             follow_text(listing, word, strstr(command.items[0], "python") ? ".py" : ".sh", ".");

@@ -185,7 +185,8 @@ class Cuda(Case):
         """
 
     def test_host_code_goes_to_nvcc(self):
-        self.compile(self.WITH_MAIN)
+        checked = "#ifndef SEEN\n#error an option is lost\n#endif\n" + self.WITH_MAIN
+        self.compile(checked, keys="options: -lineinfo -Xptxas -w -DSEEN")
         self.assertIn("no kernel named kk", self.compile(self.WITH_MAIN, keys="entry: kk", code=1))
         self.without_nvcc()
         self.assertIn("cannot run /nowhere/nvcc", self.compile(self.WITH_MAIN, code=1))
@@ -236,3 +237,12 @@ class Cpp(Case):
             """,
         )
         self.ktune("compile", "s.yaml")
+
+    def test_paths_are_found_from_where_the_user_gave_them(self):
+        self.write("tools/c++", '#!/bin/sh\nexec c++ -DWRAPPED "$@"\n')
+        (self.dir / "tools/c++").chmod(0o755)
+        self.env["CXX"] = "tools/c++ -DSPLIT"
+        self.write("deep/quoted/q.h", "const int quoted = WRAPPED + SPLIT;\n")
+        self.write("deep/k.cpp", '#include "q.h"\nvoid k() { static_assert(quoted == 2, ""); }')
+        self.write("deep/s.yaml", "kernels: {k: {source: k.cpp, call: k, options: -iquote quoted}}")
+        self.ktune("compile", "deep/s.yaml")

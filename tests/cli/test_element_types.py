@@ -35,6 +35,15 @@ class Complex(PortableCase):
         self.kernel("product", *PRODUCT)
         return super().spec(text)
 
+    @on("opencl")
+    def test_a_struct_with_an_entry_for_each_field_keeps_them_apart(self):
+        pair = '{type: {struct: {z: complex64, v: float2}}, size: 1, fill: "[[1, 2], 5]"}'
+        text = COMPLEX.replace(
+            "      fault: {type: int}", f"      fault: {{type: int}}\n      pair: {pair}"
+        )
+        self.run_and_save(text.replace("threads:", "arguments: [z, a, b, shift, fault], threads:"))
+        self.assertEqual(self.saved("pair", "f"), [1, 2, 5, 5])
+
     def test_a_product_is_validated_by_its_formula(self):
         self.assert_outcomes(self.tune(COMPLEX), "ok", r"wrong_result: z\[5\]\.imag: got")
 

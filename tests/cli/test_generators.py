@@ -149,6 +149,19 @@ class Edits(GeneratorCase):
         self.edit("write.py", "import json", "# Reworded.\nimport json")
         self.assertIn("no copy", self.ktune("check", "g.yaml", code=None).stdout)
 
+    def test_a_script_with_an_absolute_path_and_its_template_count(self):
+        self.write("fill.c", "void count(int *y) { for (int i = 0; i < 64; i++) y[i] = 3; }")
+        body = ['asked["problem"].get("w")', 'answer = {"code": open("fill.c").read()}']
+        self.prepare(body, terms="[1]")
+        script = self.dir / "write.py"
+        script.write_text(f"#!{sys.executable}\n{script.read_text()}")
+        script.chmod(0o755)
+        self.edit("g.yaml", f"[{sys.executable}, write.py]", json.dumps([str(script), "--fast"]))
+        self.ktune("g.yaml")
+        self.edit("fill.c", "3", "4")
+        done = self.ktune("export", "g.yaml", "--format", "defines", code=1)
+        self.assertIn("fill.c has changed", done.stderr)
+
     def test_what_no_file_shows_is_found_by_asking(self):
         body = ['terms += int(os.environ["MORE"])', f'answer = {{"code": {FILL}}}']
         self.prepare(body, terms="[2, 3]")

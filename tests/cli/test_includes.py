@@ -48,6 +48,31 @@ class Includes(PortableCase):
         self.writes("7", "\n".join(f"#include {name}" for name in names))
         self.assert_right("include: my lib")
 
+    def test_equal_headers_with_other_neighbours_stay_apart(self):
+        for folder, value in ("old", 3), ("new", 7):
+            self.write(f"{folder}/top.h", '#pragma once\n#include "middle.h"\n')
+            self.write(f"{folder}/middle.h", '#pragma once\n#include "value.h"\n')
+            self.write(f"{folder}/value.h", f"#define VALUE {value}\n")
+        choice = '#if MODE == 0\n#include "old/top.h"\n#else\n#include "new/top.h"\n#endif'
+        self.writes("VALUE", choice)
+        self.assert_right()
+
+    @on(*WITH_C)
+    def test_which_header_a_macro_names_follows_the_folders_and_absolute_paths(self):
+        self.env["KTUNE_CACHE_DIR"] = str(self.scratch / "compiled")
+        (self.dir / "data.bin").write_bytes(b"\0")
+        self.write("right/v.h", "#define VALUE 7\n")
+        self.write("wrong/v.h", "#define VALUE 8\n")
+        unrelated = '#define HAS(name) __has_include(name)\n#define INPUT "data.bin"\n'
+        self.writes("VALUE", f"{unrelated}#define NAME <v.h>\n#include NAME")
+        self.assert_right("include: right")
+        self.run_one(spec("include: wrong"), code=1)
+        self.write("../far.h", "#define VALUE 7\n")
+        self.writes("VALUE", f'#define NAME "{self.scratch}/far.h"\n#include NAME')
+        self.assert_right()
+        self.write("../far.h", "#define VALUE 8\n")
+        self.run_one(spec(), code=1)
+
     def test_headers_that_each_include_all_before_them_cost_no_more_than_their_text(self):
         for k in range(40):
             lines = [f"#include <h{j}.h>" for j in range(k)]

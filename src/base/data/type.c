@@ -397,10 +397,23 @@ static bool store_all(struct cursor cursor, struct value value, const char *name
     return true;
 }
 
+static bool fits_each_field(const struct type *type, struct value list)
+{
+    struct cursor field = {.next = type->lanes};
+    for (size_t k = 0; k < list.list->count; k++, field.next = field.end) {
+        field.end = type->lanes + type_field_end(type, (size_t)(field.next - type->lanes));
+        if (!fits(field, list.list->items[k]))
+            return false;
+    }
+    return true;
+}
+
 bool type_store(const struct type *type, struct value value, void *element, struct error *error)
 {
     struct cursor cursor = {type->lanes, type->lanes + type->lane_count, element, false};
-    if (!type->is_struct || fits(cursor, value) || value.list->count != count_fields(type))
+    bool has_one_for_each =
+        type->is_struct && value.kind == VALUE_LIST && value.list->count == count_fields(type);
+    if (!has_one_for_each || (fits(cursor, value) && !fits_each_field(type, value)))
         return store_all(cursor, value, type->name, error);
     for (size_t k = 0; k < value.list->count; k++, cursor.next = cursor.end) {
         cursor.end = type->lanes + type_field_end(type, (size_t)(cursor.next - type->lanes));

@@ -14,6 +14,7 @@
 #include "base/input_files.h"
 #include "device/descriptor.h"
 #include "device/host/call.h"
+#include "device/program_tree.h"
 
 enum { LOG_LIMIT = 1 << 20, SHELL_CANNOT_RUN = 126, SHELL_CANNOT_FIND = 127 };
 
@@ -64,9 +65,16 @@ bool host_compiler_run(struct host_compiler compiler, struct words arguments, st
     struct arena arena = {0};
     struct words words = {0};
     /* The shell splits only the variable. Temporary files go where the worker's are removed. */
-    const char *script = arena_printf(&arena, "f=$1; shift; TMPDIR=$PWD exec ${%s:-\"$f\"} \"$@\"",
-                                      compiler.variable);
-    words_add(&arena, &words, WORDS("sh", "-c", script, "sh", compiler.fallback));
+    const char *given = getenv(compiler.variable);
+    bool is_relative = given && *given != '/' && given[strcspn(given, "/ \t")] == '/';
+    const char *script =
+        arena_printf(&arena,
+                     is_relative ? "f=$1; shift; TMPDIR=$PWD exec \"$f\"/$%s \"$@\""
+                                 : "f=$1; shift; TMPDIR=$PWD exec ${%s:-\"$f\"} \"$@\"",
+                     compiler.variable);
+    words_add(
+        &arena, &words,
+        WORDS("sh", "-c", script, "sh", is_relative ? program_tree_home() : compiler.fallback));
     words_add_all(&arena, &words, arguments);
     ARENA_PUSH(&arena, words.items, words.count, NULL);
     struct child_options options = {words.items, .descriptors = {-1, output[1], output[1], -1, -1},
@@ -166,7 +174,16 @@ static void sort_option(struct arena *arena, const struct program *program, size
 {
     const char *word = program->options[*at], *equals = strchr(word, '=');
     const char *next = *at + 1 < program->option_count ? program->options[*at + 1] : NULL;
-    if (*word == '-' && word[1] && strchr("LlIDU", word[1])) {
+    if (next && word_in(word, "-include -imacros -isystem -iquote -idirafter")) {
+        words_add(arena, &options->compiling, WORDS(word, locate(arena, program, next)));
+        ++*at;
+    } else if (next &&
+               word_in(word, "-Xcompiler -Xptxas -Xcudafe --compiler-options --ptxas-options")) {
+        if (strcmp(next, "-w") != 0)
+            words_add(arena, &options->compiling, WORDS(word, next));
+        ++*at;
+    } else if (*word == '-' && word[1] && strchr("LlIDU", word[1]) &&
+               strcmp(word, "-lineinfo") != 0) {
         const char *value = word[2] || !next ? word + 2 : program->options[++*at];
         value = strchr("LI", word[1]) ? locate(arena, program, value) : value;
         words_add(arena, strchr("Ll", word[1]) ? &options->linking : &options->compiling,

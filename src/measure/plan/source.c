@@ -108,6 +108,7 @@ static bool add_file(struct reader *reader, const char *path, const char *label,
                                   !source->listed_count || may_be_wrapped(reader, path))};
     if (text != embedded_ktune_kernel_h && !place_in_tree(reader, label, &file.name, error))
         return false;
+    file.hash = hash_of_text(file.text);
     ARENA_PUSH(reader->arena, source->files, source->file_count, file);
     return true;
 }
@@ -313,8 +314,10 @@ static bool follow_macros(struct reader *reader, size_t index, struct error *err
     for (const char *at = file.text; ok && *at;) {
         at = source_take_line(at, &code);
         const char *rest = c_line_directive(strbuf_text(&code));
-        while (ok && rest && (rest = strpbrk(rest, "\"<")))
-            ok = find_other(reader, beside, rest++, error);
+        for (; ok && rest && (rest = strpbrk(rest, "\"<")); rest++) {
+            const char *name = operand_header(reader->arena, rest);
+            ok = !name || !name_may_be_header(name) || find_other(reader, beside, rest, error);
+        }
     }
     strbuf_release(&code);
     return ok;
@@ -379,6 +382,13 @@ static void make_digest(struct reader *reader)
     strbuf_release(&listed);
     for (size_t k = source->listed_count; k < source->file_count; k++)
         hash_add_text(&source->digest, source->files[k].numbered);
+    /* The folders decide which header a macro or a generator names. */
+    for (size_t k = 0;
+         (source->computes_headers || !source->file_count) && k < source->include_labels.count;
+         k++) {
+        hash_add_text(&source->digest, source->include_labels.items[k]);
+        hash_add_text(&source->texts, source->include_labels.items[k]);
+    }
     if (!hash_is_zero(reader->other_finds))
         hash_add_hash(&source->digest, reader->other_finds);
 }

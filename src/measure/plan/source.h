@@ -25,6 +25,7 @@ struct source_file {
     const char *label; /* from the spec's folder; it names the file in logs, and identifies it */
     const char *name;  /* in a program's tree */
     const char *text;
+    struct hash hash; /* of that */
     /*
      * The text as revision keys hash it, so this form must not change. It includes header k as
      * "ktune_k.h", counted from 1, and has #line marks, and a guard in place of #pragma once.

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_tokens.h"
 #include "base/characters.h"
 #include "base/encoding.h"
+#include "device/descriptor.h"
 
 /* The length of the comment, space or semicolon at `at`, or 0. */
 static size_t filler_length(const char *at)
@@ -109,4 +111,12 @@ bool words_may_make(const struct table *words, const char *name, bool pastes)
         if (table_get(words, hash_of(name, start), NULL))
             return true;
     return false;
+}
+
+bool name_may_be_header(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    enum backend_kind backend;
+    return (ending && word_in(ending, ".h .hh .hpp .hxx .inc .inl .def")) ||
+           language_of_file(path, &backend) || host_language_of_file(path, &backend);
 }

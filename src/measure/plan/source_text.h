@@ -28,3 +28,6 @@ void source_put_line_mark(struct strbuf *out, const char *label, unsigned line);
 
 /* Whether `name` is among them or, if words are pasted together, starts with one of them. */
 bool words_may_make(const struct table *words, const char *name, bool pastes);
+
+/* By its ending, where nothing else tells a header from a file of data. */
+bool name_may_be_header(const char *path);

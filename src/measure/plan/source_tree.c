@@ -1,16 +1,37 @@
 /* A source as the files of a program. They are the user's, but for a few lines. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "measure/plan/source.h"
 
-/* The same for each path that leads to one file: what it and its own headers hold. */
-static struct hash identity(const struct source *source, const struct source_file *file)
+/*
+ * The same for each path that leads to one file: what it and all its headers hold. Some of those
+ * may be in the source twice themselves, so each step from one text to another counts once.
+ */
+static struct hash identity(const struct source *source, const struct source_file *first)
 {
-    struct hash sum = hash_of_text(file->text);
-    for (const struct source_line *line = file->lines; line < file->lines + file->line_count;
-         line++)
-        if (line->kind == LINE_INCLUDE)
-            hash_add_text(&sum, source->files[line->file].text);
+    struct hash sum = first->hash;
+    struct table steps = {0};
+    const struct source_file **waiting = NULL;
+    size_t count = 0;
+    ARRAY_PUSH(waiting, count, first);
+    for (size_t next = 0; next < count; next++) {
+        const struct source_file *file = waiting[next];
+        for (size_t k = 0; k < file->line_count; k++) {
+            if (file->lines[k].kind != LINE_INCLUDE)
+                continue;
+            const struct source_file *header = &source->files[file->lines[k].file];
+            struct hash step = file->hash;
+            hash_add_number(&step, k);
+            hash_add_hash(&step, header->hash);
+            if (table_add(&steps, step, 0))
+                hash_add_unordered(&sum, step);
+            if (table_add(&steps, hash_of_text(header->name), 0))
+                ARRAY_PUSH(waiting, count, header);
+        }
+    }
+    table_release(&steps);
+    free(waiting);
     return sum;
 }
 
@@ -53,15 +74,29 @@ void source_put_part(struct strbuf *out, const struct source *source,
     strbuf_add(out, file->text + start, end - start);
 }
 
-/* `firsts` has the first file of each identity, so that #pragma once sees one file, not copies. */
+/* `firsts` has the first file of each text, and of each identity once a text comes again. */
+static size_t find_original(const struct source *source, size_t index, struct table *firsts)
+{
+    const struct source_file *file = &source->files[index];
+    size_t first = index;
+    if (!file->is_once || table_add(firsts, file->hash, index))
+        return index;
+    table_get(firsts, file->hash, &first);
+    table_add(firsts, identity(source, &source->files[first]), first);
+    struct hash own = identity(source, file);
+    table_add(firsts, own, index);
+    table_get(firsts, own, &first);
+    return first;
+}
+
+/* A copy includes its original, so that #pragma once sees one file. */
 static const char *tree_text(struct arena *arena, const struct source *source, size_t index,
                              struct table *firsts)
 {
     const struct source_file *file = &source->files[index];
-    if (file->is_once && !table_add(firsts, identity(source, file), index)) {
-        table_get(firsts, identity(source, file), &index);
-        return arena_printf(arena, "#include \"%s\"\n", source->files[index].name);
-    }
+    size_t original = find_original(source, index, firsts);
+    if (original != index)
+        return arena_printf(arena, "#include \"%s\"\n", source->files[original].name);
     struct strbuf text = {0};
     bool needs_guard = file->is_once && source->is_shader;
     if (needs_guard) {

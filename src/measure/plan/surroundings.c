@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/c_tokens.h"
+#include "base/characters.h"
 #include "base/file.h"
 #include "measure/plan/source_text.h"
 #include "measure/plan/sources.h"
@@ -62,6 +63,33 @@ static void add_options(struct survey *survey, const struct spec *spec,
             if (strstr(options->items[k], spec->parameters[at].name))
                 add_words(survey, spec->parameters[at].values.text, " \t\n,[]'\"");
     }
+}
+
+static void add_absolute_headers(struct survey *survey, const char *text)
+{
+    for (const char *at = text; at && (at = strchr(at, '/')); at++) {
+        if (at == text || !is_one_of(at[-1], "\"<"))
+            continue;
+        const char *path = arena_strndup(&survey->arena, at, strcspn(at, "\">\\\n"));
+        if (name_may_be_header(path))
+            add_path(survey, "/", path);
+    }
+}
+
+/* A compiler opens a header with an absolute path unasked, so each that a macro may name counts. */
+static void add_computed_headers(struct survey *survey, const struct spec *spec,
+                                 const struct kernel_source *kernel)
+{
+    for (size_t k = 0; k < kernel->options.count; k++)
+        add_absolute_headers(survey, kernel->options.items[k]);
+    for (size_t k = 0; k < kernel->source.file_count; k++)
+        add_absolute_headers(survey, kernel->source.files[k].text);
+    for (size_t k = 0; k < spec->parameter_count; k++)
+        add_absolute_headers(survey, spec->parameters[k].values.text);
+    for (const struct spec_kernel *each = spec->kernels; each < spec->kernels + spec->kernel_count;
+         each++)
+        for (size_t k = 0; k < each->define_count; k++)
+            add_absolute_headers(survey, each->defines[k].formula.text);
 }
 
 static void add_headers(struct survey *survey, struct spec_texts names, const char *beside)
@@ -139,6 +167,8 @@ struct hash surroundings_hash(const struct spec *spec, struct kernel_source *ker
     struct survey survey = {.steering = &kernel->source.steering};
     struct hash sum = {0};
     add_options(&survey, spec, &kernel->options);
+    if (kernel->source.computes_headers)
+        add_computed_headers(&survey, spec, kernel);
     size_t given_folders = survey.folders.count;
     add_words(&survey, device->include_folders, "\n");
     size_t toolkit_folders = survey.folders.count - given_folders;

@@ -92,14 +92,18 @@ static bool run_function(struct reference_outputs *outputs, const char *folder, 
     /* $CC may be several words, as make takes it. The paths stay arguments. */
     const char *script =
         "exec ${CC:-cc} -O2 -shared -fPIC -Werror=implicit-function-declaration \"$@\" -lm";
-    const char *const words[] = {"sh",   "-c", script,  "cc", "-I.", "-I", PROGRAM_OWN_FOLDER,
-                                 source, "-o", library, NULL};
-    if (!write_caller(outputs->inputs->binding, check, source, error))
+    const char *tree = program_tree_write(arena, &check->c_source->tree, folder, error);
+    if (!tree || !write_caller(outputs->inputs->binding, check, source, error))
         return false;
-    int home = program_tree_enter(&check->c_source->tree, folder, error);
-    bool is_built = home >= 0 && child_run(words, NULL, error);
-    if ((home >= 0 && !program_tree_leave(home, error)) || !is_built)
-        return error_prefix(error, "cannot build %s: ", check->validator.file.written);
+    const char *own = arena_printf(arena, "%s/" PROGRAM_OWN_FOLDER, tree);
+    const char *const words[] = {"sh", "-c", script, "cc", "-I",    tree,
+                                 "-I", own,  source, "-o", library, NULL};
+    if (!child_run(words, NULL, error)) {
+        struct strbuf log = {0};
+        program_put_labels(&log, error->message);
+        return error_set(error, error->kind, "cannot build %s: %s", check->validator.file.written,
+                         arena_take_text(arena, &log));
+    }
     void *handle = dlopen(library, RTLD_NOW);
     void (*call)(void **) = NULL;
     if (handle)

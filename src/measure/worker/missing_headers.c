@@ -72,10 +72,17 @@ static void take_header(struct header_search *search, const char *path)
     bool ok = source_read(&found->arena, &found->snapshot, &request, &source, &unreadable);
     for (size_t k = 1; ok && k < source.tree.file_count; k++) {
         struct found_header header = {search->tree, source.tree.files[k], NULL};
-        for (size_t at = 0; at < source.file_count; at++)
-            if (source.files[at].name == header.file.name &&
-                snapshot_find(&found->snapshot, source.files[at].path))
-                header.label = source.files[at].label;
+        for (const struct source_file *file = source.files; file < source.files + source.file_count;
+             file++) {
+            const struct snapshot_file *read =
+                file->name == header.file.name ? snapshot_find(&found->snapshot, file->path) : NULL;
+            if (!read)
+                continue;
+            /* Its hash is asked for by the label, and must be of the text that is compiled. */
+            header.label = file->label;
+            snapshot_add(&found->snapshot, real_path(&found->arena, search->program, file->label),
+                         read->text, read->size);
+        }
         if (table_add(&search->names, hash_of_text(header.file.name), 0))
             ARENA_PUSH(&found->arena, found->items, found->count, header);
     }

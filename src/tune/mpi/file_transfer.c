@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/c_tokens.h"
 #include "base/file.h"
+#include "measure/plan/source_text.h"
 #include "measure/plan/sources.h"
 
 enum { PIECE_SIZE = 1 << 20 };
@@ -34,16 +34,12 @@ static void add_data_file(const struct spec_file *file, void *files)
     add_name(files, file->name.written);
 }
 
-static bool may_be_included(const char *path)
-{
-    const char *ending = strrchr(path, '.');
-    enum backend_kind backend;
-    return (ending && word_in(ending, ".h .hh .hpp .hxx .inc .inl .def")) ||
-           language_of_file(path, &backend) || host_language_of_file(path, &backend);
-}
-
 static void add_headers_below(struct file_list *files, const struct spec *spec, const char *label)
 {
+    struct hash folder = hash_of_text(label);
+    hash_add_text(&folder, "/");
+    if (!table_add(&files->seen, folder, 0))
+        return;
     char *root = path_join(spec->folder, *label ? label : ".");
     FTS *walk = *label == '/' ? NULL : fts_open((char *[]){root, NULL}, FTS_LOGICAL, NULL);
     FTSENT *entry;
@@ -52,7 +48,7 @@ static void add_headers_below(struct file_list *files, const struct spec *spec, 
         if (entry->fts_level && entry->fts_name[0] == '.') {
             fts_set(walk, entry, FTS_SKIP);
         } else if (entry->fts_level && entry->fts_info == FTS_F &&
-                   may_be_included(entry->fts_name)) {
+                   name_may_be_header(entry->fts_name)) {
             const char *below = entry->fts_path + strlen(root);
             char *name = path_join(*label ? label : ".", below + strspn(below, "/"));
             add_name(files, name);
@@ -68,7 +64,7 @@ static void add_headers_below(struct file_list *files, const struct spec *spec, 
 static void add_possible_headers(struct file_list *files, const struct spec *spec,
                                  const struct source *source)
 {
-    for (size_t k = 0; k < source->listed_count; k++) {
+    for (size_t k = 0; k < source->file_count; k++) {
         char *folder = path_folder(source->files[k].label);
         add_headers_below(files, spec, folder);
         free(folder);
