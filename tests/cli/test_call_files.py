@@ -113,7 +113,7 @@ class Linking(FilesCase):
             name = "-Wl,-soname,libby.so"
             self.shared(f"{folder}/libby.so", BY.format(value), name)
         self.shared("other/libby.so", BY.format(5))
-        self.env["LD_LIBRARY_PATH"] = str(self.dir / "other")
+        self.env["LD_LIBRARY_PATH"] = f"{self.dir}/other:{self.env.get('LD_LIBRARY_PATH', '')}"
         values = '{FOLDER: {values: ["a,b", "a:b"], define: false}}'
         found = self.outcomes(KERNEL + "-L$FOLDER -lby", parameters=values)
         self.assertEqual((found["a,b"][0], found["a:b"][0]), ("ok", "wrong_result"))

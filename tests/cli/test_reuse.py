@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import sqlite3
 from pathlib import Path
 
@@ -169,11 +168,11 @@ class Headers(Reuse):
         self.assert_edit_is_noticed("#include <outer.h>\n")
 
     @needs("cuda")
-    def test_on_cuda_by_a_path_from_the_root(self):
+    def test_on_cuda_by_a_variable(self):
         folder = self.scratch / "elsewhere"
         folder.mkdir()
-        header = os.path.relpath(folder / "extra.h", "/")
-        self.edit("knob.cu", '#include "knob.h"', f'#include "{header}"\n#include "knob.h"')
+        self.env["CPATH"] = str(folder)
+        self.edit("knob.cu", '#include "knob.h"', '#include <extra.h>\n#include "knob.h"')
         for text, code in (("", 0), ("#error edited\n", 1)):
             (folder / "extra.h").write_text(text)
             self.ktune("knob.yaml", "--backend", BACKEND, code=code)

@@ -145,7 +145,9 @@ static void macros_and_unroll_hints_reach_the_kernel(void **state)
 static void a_compile_error_names_the_file_and_line(void **state)
 {
     (void)state;
-    assert_false(rig_compile(rig_source("y[i] = nonesuch;")));
+    struct source source = rig_source("#include \"body.src\"");
+    source.header = "\n\n\n\n\n\ny[i] = nonesuch;\n";
+    assert_false(rig_compile(source));
     assert_int_equal(rig.error.kind, ERROR_REFUSED);
     assert_contains(strbuf_text(&rig.log), "nonesuch");
     assert_contains(strbuf_text(&rig.log),

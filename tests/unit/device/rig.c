@@ -45,8 +45,7 @@ struct source rig_source(const char *body)
                            "int i = int(gl_GlobalInvocationID.x);\n",
     };
     return (struct source){
-        .text = arena_printf(&rig.arena, "%sif (i < n) {\n#line 7 \"body.src\"\n%s\n}}\n",
-                             HEADS[rig.info.backend], body),
+        .text = arena_printf(&rig.arena, "%sif (i < n) {\n%s\n}}\n", HEADS[rig.info.backend], body),
         .entry = rig.info.backend == BACKEND_VULKAN ? "main" : "work",
     };
 }

@@ -11,7 +11,8 @@ bool source_compile(const struct backend *backend, struct compiler *compiler, st
                     struct strbuf *binary, struct strbuf *log, struct error *error)
 {
     struct program_file files[] = {{"user.src", source.text},
-                                   {"ktune_kernel.h", embedded_ktune_kernel_h}};
+                                   {"ktune_kernel.h", embedded_ktune_kernel_h},
+                                   {"body.src", source.header ? source.header : ""}};
     struct program program = {
         .defines = source.defines ? source.defines : "",
         .files = files,

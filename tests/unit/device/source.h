@@ -5,6 +5,7 @@
 
 struct source {
     const char *text, *entry;
+    const char *header;                               /* the text of "body.src", or NULL */
     const char *defines, *option, *symbols[4], *arch; /* each may be left out */
 };
 
