@@ -21,9 +21,28 @@ struct problem {
     const struct axis *axes; /* one for each parameter */
 };
 
-/* Every problem, in `arena`. `device` may be NULL unless the spec uses it. */
+/*
+ * Every problem, in `arena`. A range gives one typical value. `device` may be NULL unless the spec
+ * uses it.
+ */
 bool problem_list(struct arena *arena, const struct spec *spec, const struct device_info *device,
                   const struct problem **problems, size_t *count, struct error *error);
+
+/* Its values are `from`, `from + step` and so on. `from` is positive, and `to` is the last. */
+struct problem_range {
+    int64_t from, to, step;
+};
+
+/* Gives one of the range's values. `position` is that of its name among the problem's values. */
+typedef int64_t problem_chooser(void *context, size_t position, struct problem_range range);
+
+/* As problem_list(), with the value of each range from `choose`. The problems have no `axes`. */
+bool problem_list_chosen(struct arena *arena, const struct spec *spec,
+                         const struct device_info *device, problem_chooser *choose, void *context,
+                         const struct problem **problems, size_t *count, struct error *error);
+
+/* By the spec's `dispatch.weight`: finite, and not negative. */
+bool problem_weight(const struct problem *problem, double *weight, struct error *error);
 
 /*
  * The problem with these values, whether or not the spec lists it. NULL if the spec's problems have

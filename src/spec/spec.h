@@ -42,6 +42,8 @@ struct spec_problem {
     struct spec_named *values; /* in written order */
     size_t count;
     size_t *order; /* indices of `values`, each after those that it uses */
+    /* For each value. If it is a range, its formula gives [FROM, TO, STEP]. */
+    bool *is_range;
 };
 
 struct spec_parameter {
@@ -225,6 +227,11 @@ struct spec_search {
     uint64_t seed;
 };
 
+struct spec_dispatch {
+    size_t variants;       /* the most that may ship; 0 if each problem is tuned by itself */
+    struct formula weight; /* of a problem; may be left out */
+};
+
 struct spec_timing {
     unsigned warmup;  /* beyond the validated run */
     unsigned samples; /* 0 for adaptive */
@@ -286,6 +293,7 @@ struct spec {
 
     struct spec_problem *problems; /* at least one, which may be empty */
     size_t problem_count;
+    bool has_ranges; /* among their values, beside those that --set has replaced */
     struct spec_parameter *parameters;
     size_t parameter_count;
     struct spec_named *derived;
@@ -309,6 +317,7 @@ struct spec {
     struct spec_objective *objectives; /* at least one */
     size_t objective_count;
     struct spec_search search;
+    struct spec_dispatch dispatch;
     struct spec_timing timing;
     struct spec_observed *observed;
     size_t observed_count;
@@ -332,7 +341,7 @@ struct spec_data {
 struct spec_overrides {
     const char *const *sets; /* NAME=VALUE */
     size_t set_count;
-    const char *searcher, *evaluations, *time, *seed, *timeout;
+    const char *searcher, *evaluations, *time, *seed, *timeout, *variants;
     const struct spec_data *data;
     size_t data_count;
     bool needs_no_kernel; /* the key `kernels` may be left out */

@@ -11,7 +11,7 @@
 /* The longest that any loop sleeps before it looks at `stop` and reports progress again. */
 static const double TICK_SECONDS = 0.1;
 
-/* The search of one problem, as it begins. */
+/* The search of one problem, or of all for a dispatch, as it begins. */
 struct outline {
     const char *name, *backend, *device, *searcher;
     const json_t *problem;
@@ -20,6 +20,11 @@ struct outline {
     struct budget budget;
     bool in_groups;
     uint64_t stored; /* evaluations that earlier runs have made */
+
+    /* For a dispatch, the members above are of its first size, but `stored` is of all. */
+    size_t most_variants; /* 0 for one problem */
+    size_t size_count;
+    bool adds_sizes; /* as the spec has a range */
 };
 
 struct progress {
@@ -28,6 +33,7 @@ struct progress {
     uint64_t planned;                        /* for this run; 0 if open-ended */
     double seconds, seconds_left;            /* the second may be NAN */
     const struct measurement *best, *latest; /* each may be NULL */
+    size_t size_count; /* that a dispatch has measured so far; it has no `best` */
 };
 
 /* The same search, as it ends. */
@@ -39,6 +45,11 @@ struct conclusion {
     uint64_t done;
     double seconds, searching_seconds;
     struct effort effort;
+
+    /* For a dispatch, `revision` and `baseline` are of its first size. */
+    bool is_of_dispatch;
+    int64_t dispatch; /* the one that this run has stored; 0 if it has none */
+    uint64_t failed;  /* of `done` */
 };
 
 struct observer {

@@ -49,6 +49,17 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
 /* Plans each problem for this device, and checks that its baseline's arguments make sense. */
 bool task_plan(struct task *task, const struct device_info *device, struct error *error);
 
+/*
+ * Adds a problem that the spec need not list, with its space and its plan, after task_plan(). It
+ * lasts as the others do, and its index follows theirs. NULL on an error, which is an ERROR_INPUT
+ * if no configuration is valid there.
+ */
+struct task_problem *task_add_problem(struct task *task, const struct config *values,
+                                      struct error *error);
+
+/* By its index, whether it was listed or added. */
+struct task_problem *task_problem_at(const struct task *task, size_t index);
+
 /* The same for one problem, with the anchor that it has. */
 bool task_plan_problem(struct task *task, size_t problem, const struct device_info *device,
                        struct error *error);
