@@ -11,3 +11,4 @@ core_sources += files(
   'standing.c',
   'version.c',
 )
+subdir('fit')
