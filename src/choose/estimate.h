@@ -13,3 +13,9 @@ const struct expr *estimate_parse(struct arena *arena, const char *text,
 
 /* Only the order of a dispatch's estimates means anything. INFINITY if there is no result. */
 double estimate_at(const struct expr *estimate, const struct config *problem);
+
+/*
+ * What an estimate calls a value of the problem. A recording's column may have any name, so one
+ * that an expression could not hold is escaped: `batch size` becomes `_batch_20size`.
+ */
+const char *estimate_name(struct arena *arena, const char *name);
