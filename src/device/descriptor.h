@@ -27,6 +27,9 @@ struct language {
     const char *kernel_marks;
 };
 
+/* Which devices can load what was compiled for one. */
+enum binary_reach { BINARY_FOR_DEVICE, BINARY_FOR_ARCH, BINARY_FOR_ANY };
+
 enum call_support { CALLS_NONE, CALLS_TOO, CALLS_ONLY };
 
 /* Define one with DEFINE_DESCRIPTOR. */
@@ -72,6 +75,10 @@ struct backend_descriptor {
 
     /* Each compiler opens the device, which a driver lets one process do at a time. */
     bool compilers_start_in_turn;
+
+    enum binary_reach binary_reach;
+    /* Narrows a package's code to what the driver is given; NULL if that is all of it. */
+    void (*find_driver_code)(const void **code, size_t *size);
 };
 
 /* The inspector's text, which follows that prelude, and the name of its kernel. */
@@ -99,7 +106,8 @@ enum { LOCAL_FILLER_BLOCK = 64 };
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
                           has_local_parameters, option_variables, folder_variables, empty_kernel,  \
                           inspector_prelude, local_filler, sanitizer, calls, needed_arch,          \
-                          compilers_start_in_turn)                                                 \
+                          compilers_start_in_turn, binary_reach, find_driver_code, binary_reach,   \
+                          find_driver_code)                                                        \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend_descriptor folder##_descriptor = {                                        \
         .name = #folder,                                                                           \

@@ -40,14 +40,13 @@ static const char INSPECTOR_PRELUDE[] =
     "    return 0;\n"
     "}\n";
 
-DEFINE_DESCRIPTOR(cpu, .title = "CPU", .build_needs = "nothing more", .is_for_tests = false,
-                  .languages = LANGUAGES(&c_language, &cpp_language, &fortran_language,
-                                         &fixed_fortran_language),
-                  .layout = LAYOUT_HOST,
-                  .features = FEATURE_HOST_MEMORY | FEATURE_UNIFIED_MEMORY | FEATURE_TEMPLATES |
-                              FEATURE_DOUBLE,
-                  .has_local_parameters = false, .option_variables = WORDS("CC", "CXX", "FC"),
-                  .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
-                  .empty_kernel = "void empty(void) {}\n", .inspector_prelude = INSPECTOR_PRELUDE,
-                  .local_filler = NULL, .sanitizer = &cpu_sanitizer, .calls = CALLS_ONLY,
-                  .needed_arch = NULL, .compilers_start_in_turn = false);
+DEFINE_DESCRIPTOR(
+    cpu, .title = "CPU", .build_needs = "nothing more", .is_for_tests = false,
+    .languages = LANGUAGES(&c_language, &cpp_language, &fortran_language, &fixed_fortran_language),
+    .layout = LAYOUT_HOST,
+    .features = FEATURE_HOST_MEMORY | FEATURE_UNIFIED_MEMORY | FEATURE_TEMPLATES | FEATURE_DOUBLE,
+    .has_local_parameters = false, .option_variables = WORDS("CC", "CXX", "FC"),
+    .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
+    .empty_kernel = "void empty(void) {}\n", .inspector_prelude = INSPECTOR_PRELUDE,
+    .local_filler = NULL, .sanitizer = &cpu_sanitizer, .calls = CALLS_ONLY, .needed_arch = NULL,
+    .compilers_start_in_turn = false, .binary_reach = BINARY_FOR_DEVICE, .find_driver_code = NULL);

@@ -37,4 +37,4 @@ DEFINE_DESCRIPTOR(
     .folder_variables = NO_WORDS, .empty_kernel = "extern \"C\" __global__ void empty() {}\n",
     .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
     .sanitizer = &cuda_sanitizer, .calls = CALLS_TOO, .needed_arch = cuda_needed_arch,
-    .compilers_start_in_turn = false);
+    .compilers_start_in_turn = false, .binary_reach = BINARY_FOR_ARCH, .find_driver_code = NULL);

@@ -27,17 +27,15 @@ static const char LOCAL_FILLER[] =
     "        words[k] = word;\n"
     "}\n";
 
-DEFINE_DESCRIPTOR(opencl, .title = "OpenCL", .build_needs = "the OpenCL headers (opencl-headers)",
-                  .is_for_tests = false, .languages = LANGUAGES(&opencl_language),
-                  .layout = LAYOUT_PADDED,
-                  .features = FEATURE_HOST_MEMORY | FEATURE_LOCAL_ARGUMENTS,
-                  .has_local_parameters = true,
-                  .option_variables = WORDS("POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
-                                            "AMD_OCL_BUILD_OPTIONS_APPEND",
-                                            "OCLGRIND_BUILD_OPTIONS"),
-                  /* Drivers that run Clang search these. */
-                  .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
-                  .empty_kernel = "__kernel void empty(__global int *unused) {}\n",
-                  .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
-                  .sanitizer = &opencl_sanitizer, .calls = CALLS_NONE, .needed_arch = NULL,
-                  .compilers_start_in_turn = false);
+DEFINE_DESCRIPTOR(
+    opencl, .title = "OpenCL", .build_needs = "the OpenCL headers (opencl-headers)",
+    .is_for_tests = false, .languages = LANGUAGES(&opencl_language), .layout = LAYOUT_PADDED,
+    .features = FEATURE_HOST_MEMORY | FEATURE_LOCAL_ARGUMENTS, .has_local_parameters = true,
+    .option_variables = WORDS("POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
+                              "AMD_OCL_BUILD_OPTIONS_APPEND", "OCLGRIND_BUILD_OPTIONS"),
+    /* Drivers that run Clang search these. */
+    .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
+    .empty_kernel = "__kernel void empty(__global int *unused) {}\n",
+    .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
+    .sanitizer = &opencl_sanitizer, .calls = CALLS_NONE, .needed_arch = NULL,
+    .compilers_start_in_turn = false, .binary_reach = BINARY_FOR_DEVICE, .find_driver_code = NULL);

@@ -11,4 +11,5 @@ DEFINE_DESCRIPTOR(scripted, .title = "the scripted back end", .build_needs = "no
                   .layout = LAYOUT_CUDA, .features = 0, .has_local_parameters = false,
                   .option_variables = NO_WORDS, .folder_variables = NO_WORDS, .empty_kernel = "\n",
                   .inspector_prelude = "", .local_filler = NULL, .sanitizer = &scripted_sanitizer,
-                  .calls = CALLS_NONE, .needed_arch = NULL, .compilers_start_in_turn = false);
+                  .calls = CALLS_NONE, .needed_arch = NULL, .compilers_start_in_turn = false,
+                  .binary_reach = BINARY_FOR_ARCH, .find_driver_code = NULL);

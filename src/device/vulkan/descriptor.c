@@ -39,6 +39,17 @@ static const char LOCAL_FILLER[] =
     "        unused[0] = word;\n"
     "}\n";
 
+/* The code is as compiler.c lays it out: a count of words, the plain form, and any optimised one.
+ */
+static void find_driver_code(const void **code, size_t *size)
+{
+    const uint32_t *words = *code;
+    size_t count = *size / sizeof *words;
+    size_t start = !count ? 0 : (size_t)words[0] + 1 < count ? (size_t)words[0] + 1 : 1;
+    *code = words + start;
+    *size = (count - start) * sizeof *words;
+}
+
 DEFINE_DESCRIPTOR(vulkan, .title = "Vulkan",
                   .build_needs = "libvulkan-dev, spirv-headers and glslang-dev 12 or later",
                   .is_for_tests = false, .languages = LANGUAGES(&glsl_language),
@@ -49,4 +60,5 @@ DEFINE_DESCRIPTOR(vulkan, .title = "Vulkan",
                   .empty_kernel = "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n",
                   .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
                   .sanitizer = &vulkan_sanitizer, .calls = CALLS_NONE, .needed_arch = NULL,
-                  .compilers_start_in_turn = true);
+                  .compilers_start_in_turn = true, .binary_reach = BINARY_FOR_ANY,
+                  .find_driver_code = find_driver_code);
