@@ -106,8 +106,7 @@ enum { LOCAL_FILLER_BLOCK = 64 };
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
                           has_local_parameters, option_variables, folder_variables, empty_kernel,  \
                           inspector_prelude, local_filler, sanitizer, calls, needed_arch,          \
-                          compilers_start_in_turn, binary_reach, find_driver_code, binary_reach,   \
-                          find_driver_code)                                                        \
+                          compilers_start_in_turn, binary_reach, find_driver_code)                 \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend_descriptor folder##_descriptor = {                                        \
         .name = #folder,                                                                           \
@@ -127,6 +126,8 @@ enum { LOCAL_FILLER_BLOCK = 64 };
         calls,                                                                                     \
         needed_arch,                                                                               \
         compilers_start_in_turn,                                                                   \
+        binary_reach,                                                                              \
+        find_driver_code,                                                                          \
     }
 
 /* Lists for those fields. Each gets its closing NULL. */
