@@ -91,7 +91,7 @@ static int store_files(const struct options *options, const struct recording_fil
 int command_import(const struct options *options, struct console *console)
 {
     size_t count = options->operands.count;
-    struct recording_labels labels = {options->name, options->device};
+    struct recording_labels labels = {options->name, options->device, options->problem};
     struct recording_file *files = arena_alloc(&console->output.arena, count, sizeof *files);
     int code = EXIT_DONE;
     for (size_t k = 0; k < count && !*console->stop; k++) {

@@ -18,9 +18,9 @@ struct options {
     const struct command *command; /* NULL if there are only options, such as --help */
     struct spec_texts operands, sets, includes;
     const char *db, *backend, *device, *output, *save, *jobs, *trial;
-    const char *threshold, *junit, *format, *name, *in_flight, *shard, *kernel, *arch;
+    const char *threshold, *junit, *format, *name, *in_flight, *shard, *kernel, *arch, *problem;
     struct spec_overrides overrides;
-    bool fresh, sanitize, mpi, json, quiet, verbose, help, version;
+    bool fresh, sanitize, embed, mpi, json, quiet, verbose, help, version;
     const char *command_line; /* quoted for a shell */
     struct arena arena;
 };

@@ -21,7 +21,7 @@ int command_replay(const struct options *options, struct console *console)
                                  .fresh = options->fresh,
                                  .in_flight = 1,
                                  .command = options->command_line};
-    struct recording_labels labels = {options->name, options->device};
+    struct recording_labels labels = {options->name, options->device, options->problem};
     struct recording_file file = {0};
     struct error error;
     bool has_winner = false;

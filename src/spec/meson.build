@@ -2,6 +2,7 @@ core_dependencies += dependency('yaml-0.1')
 core_sources += files(
   'arguments.c',
   'digest.c',
+  'dispatch.c',
   'files.c',
   'formula.c',
   'json_tree.c',
@@ -17,6 +18,7 @@ core_sources += files(
   'parameters.c',
   'problem.c',
   'quantity.c',
+  'range.c',
   'read_formula.c',
   'search.c',
   'spec.c',

@@ -70,6 +70,7 @@ bool overrides_apply(struct reader *reader, struct node *root,
            replace(reader, root, "search", "evaluations", overrides->evaluations) &&
            replace(reader, root, "search", "time", overrides->time) &&
            replace(reader, root, "search", "seed", overrides->seed) &&
+           replace(reader, root, "dispatch", "variants", overrides->variants) &&
            replace(reader, root, "timing", "timeout", overrides->timeout);
 }
 

@@ -17,12 +17,53 @@ bool problems_declare(struct reader *reader, struct node *node)
     return !node || names_declare_keys(reader, node_item(node, 0), NAME_PROBLEM, PROBLEM_MAP);
 }
 
+static bool read_bound(struct reader *reader, struct node *node, void *field)
+{
+    return read_formula(reader, node, (struct usage){.sees = NAME_PROBLEM | NAME_DEVICE}, field);
+}
+
+#define BOUND(index) .offset = (index) * sizeof(struct formula)
+static const struct key RANGE_KEYS[] = {
+    {"from", read_bound, BOUND(0), KEY_REQUIRED},
+    {"to", read_bound, BOUND(1), KEY_REQUIRED},
+    {"step", read_bound, BOUND(2)},
+};
+static const struct key_table RANGE = {"a range", RANGE_KEYS, COUNT_OF(RANGE_KEYS), 0};
+
+static bool read_range(struct reader *reader, struct node *map, struct formula *formula)
+{
+    struct formula bounds[] = {[2] = {expr_constant(reader->arena, value_int(1)), .text = "1"}};
+    if (!keys_read(reader, map, &RANGE, bounds))
+        return false;
+    const struct expr *items[] = {bounds[0].expr, bounds[1].expr, bounds[2].expr};
+    *formula = (struct formula){
+        expr_list(reader->arena, arena_copy(reader->arena, items, sizeof items), COUNT_OF(items)),
+        arena_printf(reader->arena, "{from: %s, to: %s, step: %s}", bounds[0].text, bounds[1].text,
+                     bounds[2].text),
+        .place = map->place};
+    reader->spec->has_ranges = true;
+    return true;
+}
+
+static bool read_problem_value(struct reader *reader, struct node *node, struct formula *formula,
+                               bool *is_range)
+{
+    if ((*is_range = node->kind == NODE_MAP))
+        return read_range(reader, node, formula);
+    for (size_t k = 0; node->kind == NODE_LIST && k < node->count; k++)
+        if (node_get(node->items[k], "from"))
+            return refuse(reader, node->items[k],
+                          "a list of values cannot hold a range; make 'problem' a list of maps");
+    return read_formula(reader, node, values_usage(NAME_PROBLEM | NAME_DEVICE, true), formula);
+}
+
 static bool read_problem(struct reader *reader, struct node *map, const struct node *first,
                          struct spec_problem *problem)
 {
     if (map->kind != NODE_MAP)
         return node_mismatch(map, PROBLEM_MAP, reader->error);
     problem->values = arena_alloc(reader->arena, map->count, sizeof *problem->values);
+    problem->is_range = arena_alloc(reader->arena, map->count, sizeof *problem->is_range);
     for (; problem->count < map->count; problem->count++) {
         struct spec_named *value = &problem->values[problem->count];
         const struct node *key = map->keys[problem->count];
@@ -30,8 +71,7 @@ static bool read_problem(struct reader *reader, struct node *map, const struct n
         if (!names_resolve(reader, key, NAME_PROBLEM, "a value of the first problem", &value->slot))
             return false;
         struct node *set = reader->names[value->slot].set;
-        if (!read_formula(reader, set ? set : map->items[problem->count],
-                          values_usage(NAME_PROBLEM | NAME_DEVICE, true), &value->formula))
+        if (!read_problem_value(reader, set ? set : map->items[problem->count], &value->formula, &problem->is_range[problem->count]))
             return false;
     }
     for (size_t k = 0; map->count < first->count && k < first->count; k++)

@@ -209,6 +209,11 @@ bool read_numbers(struct reader *reader, struct node *node, void *field)
     return read_formula(reader, node, (struct usage){SEES_CONFIG, .takes_list = true}, field);
 }
 
+bool read_problem_number(struct reader *reader, struct node *node, void *field)
+{
+    return read_formula(reader, node, (struct usage){.sees = SEES_PROBLEM}, field);
+}
+
 bool formula_is_constant(const struct reader *reader, const struct formula *formula)
 {
     size_t count = reader->spec->scope.count;

@@ -126,6 +126,7 @@ bool read_constant(struct reader *reader, struct node *node, int64_t least, int6
 
 /* Each into a struct formula that sees the configuration; only the second takes a list. */
 key_reader read_number, read_numbers;
+key_reader read_problem_number; /* struct formula, which sees only the problem */
 
 /* literals.c */
 
@@ -200,5 +201,7 @@ bool observe_declare(struct reader *reader, struct node *node); /* it needs no `
 
 key_reader validators_read, derived_read, metrics_read, objectives_read;
 
-extern const struct key_table SEARCH_SECTION, TIMING_SECTION;
+void dispatch_finish(struct reader *reader, const struct node *root);
+
+extern const struct key_table SEARCH_SECTION, DISPATCH_SECTION, TIMING_SECTION;
 extern const struct spec_timing DEFAULT_TIMING;

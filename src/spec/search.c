@@ -39,15 +39,10 @@ static bool read_share(struct reader *reader, struct node *node, void *field)
            refuse(reader, node, "'%s' must be above 0%% and at most 100%%", reader->context.key);
 }
 
-static bool read_target(struct reader *reader, struct node *node, void *field)
-{
-    return read_formula(reader, node, (struct usage){.sees = SEES_PROBLEM}, field);
-}
-
 static bool read_count(struct reader *reader, struct node *node, void *field)
 {
     int64_t count;
-    return read_target(reader, node, field) && (!formula_is_constant(reader, field) ||
+    return read_problem_number(reader, node, field) && (!formula_is_constant(reader, field) ||
                                                 read_constant(reader, node, 1, INT64_MAX, &count));
 }
 
@@ -98,7 +93,7 @@ static const struct key SEARCH_KEYS[] = {
     {"searcher", read_searcher, WHOLE},
     {"evaluations", read_evaluations, WHOLE},
     {"time", read_duration, SEARCH_FIELD(seconds)},
-    {"target", read_target, SEARCH_FIELD(target)},
+    {"target", read_problem_number, SEARCH_FIELD(target)},
     {"patience", read_count, SEARCH_FIELD(patience)},
     {"seed", read_seed, WHOLE},
     {"model", read_number, SEARCH_FIELD(model)},

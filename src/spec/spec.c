@@ -20,6 +20,7 @@ static const struct key SPEC_KEYS[] = {
     {"metrics", metrics_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
     {"objective", objectives_read, WHOLE, KEY_NOT_DIGESTED},
     {"search", NULL, FIELD(search), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &SEARCH_SECTION},
+    {"dispatch", NULL, FIELD(dispatch), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &DISPATCH_SECTION},
     {"timing", NULL, FIELD(timing), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &TIMING_SECTION},
     {"observe", NULL, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
 };
@@ -85,6 +86,7 @@ static bool read_tree(struct spec *spec, struct node *root, const struct spec_ov
         !set_defaults(&reader, root) || !keys_read(&reader, root, &SPEC, spec) ||
         !steps_finish(&reader, root) || !uses_check(&reader) || !arguments_finish(&reader))
         return false;
+    dispatch_finish(&reader, root);
     spec->digest = digest_spec(&reader, root);
     return true;
 }

@@ -227,6 +227,8 @@ struct spec_search {
     uint64_t seed;
 };
 
+enum { SPEC_DEFAULT_VARIANTS = 8, SPEC_MOST_VARIANTS = 64 };
+
 struct spec_dispatch {
     size_t variants;       /* the most that may ship; 0 if each problem is tuned by itself */
     struct formula weight; /* of a problem; may be left out */
@@ -361,6 +363,10 @@ bool spec_is_for(const struct spec *spec, enum backend_kind backend);
 bool spec_search_from_options(struct arena *arena, const struct spec_overrides *overrides,
                               const json_t *problem, struct spec_search *section,
                               const struct value **slots, struct error *error);
+
+/* Likewise `dispatch.variants`, which is the default unless the options give it. */
+bool spec_variants_from_options(const struct spec_overrides *overrides, size_t *variants,
+                                struct error *error);
 
 /* Whether a `--set` text, NAME=VALUE, is for one of the parameters. */
 bool spec_sets_parameter(const struct spec *spec, const char *set);

@@ -32,7 +32,7 @@ static bool add_changes(struct tuning *tuning, size_t problem, const struct meas
         json_auto_t *then = launch_choices_answers(rows[k].observed), *now = NULL;
         if (json_object_size(then) &&
             !references_ask_generators(&tuning->references, tuning->reference_cache,
-                                       &tuning->task->problems[problem], rows[k].config,
+                                       task_problem_at(tuning->task, problem), rows[k].config,
                                        tuning->observer->stop, &now, error))
             return false;
         if (now && !json_equal(now, then)) {
@@ -74,7 +74,7 @@ bool generator_answers_describe(struct tuning *tuning, size_t problem, struct st
     revision->name = name;
     if (!store || !spec_has_generator(tuning->task->spec))
         return true;
-    json_auto_t *values = problem_to_json(tuning->task->problems[problem].problem);
+    json_auto_t *values = problem_to_json(task_problem_at(tuning->task, problem)->problem);
     for (;;) {
         struct store_revision sought = *revision;
         struct hash changes = {0};

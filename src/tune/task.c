@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "measure/plan/recipe.h"
 #include "measure/plan/score.h"
 #include "search/search.h"
@@ -40,28 +41,29 @@ static struct spec_overrides keep_parameters_as_written(struct task *task)
     return kept;
 }
 
-/* If the spec has no valid configuration without --set, the anchor stays the baseline. */
-static void find_anchors(struct task *task, const struct device_info *device)
+static void load_as_written(struct task *task)
 {
     struct spec_overrides kept = keep_parameters_as_written(task);
-    if (kept.set_count == task->overrides.set_count)
-        return;
     struct error ignored;
-    struct spec *written = spec_load(&task->snapshot, task->spec->path, &kept, &ignored);
-    const struct problem *problems;
-    size_t count;
-    if (!written)
-        return;
-    if (problem_list(&task->arena, written, device, &problems, &count, &ignored))
-        for (size_t k = 0; k < count && count == task->problem_count; k++) {
-            struct space *space = space_build(&problems[k], &ignored);
-            if (!space)
-                continue;
-            config_release(task->problems[k].anchor);
-            task->problems[k].anchor = baseline_of(&task->arena, space);
-            space_free(space);
-        }
-    spec_free(written);
+    if (!task->written && kept.set_count < task->overrides.set_count)
+        task->written = spec_load(&task->snapshot, task->spec->path, &kept, &ignored);
+}
+
+/* If the spec has no valid configuration without --set, the anchor stays the baseline. */
+static void find_anchor(struct task_problem *one, const struct device_info *device)
+{
+    const struct spec *written = one->task->written;
+    struct arena arena = {0};
+    struct error ignored;
+    const struct problem *problem =
+        written ? problem_create(&arena, written, device, one->values, NULL, &ignored) : NULL;
+    struct space *space = problem ? space_build(problem, &ignored) : NULL;
+    if (space) {
+        config_release(one->anchor);
+        one->anchor = baseline_of(&arena, space);
+    }
+    space_free(space);
+    arena_release(&arena);
 }
 
 static struct space *build_share(const struct problem *problem, struct shard shard,
@@ -82,54 +84,120 @@ static struct space *build_share(const struct problem *problem, struct shard sha
     return share;
 }
 
-bool task_list_problems(struct task *task, const struct device_info *device, struct error *error)
+struct task_problem *task_problem_at(const struct task *task, size_t index)
 {
-    const struct problem *problems;
-    size_t count;
-    if (!problem_list(&task->arena, task->spec, device, &problems, &count, error))
-        return false;
-    task->problems = arena_alloc(&task->arena, count, sizeof *task->problems);
-    task->problem_count = count;
-    for (size_t k = 0; k < count; k++)
-        task->problems[k] = (struct task_problem){task, k, .problem = &problems[k]};
-    return true;
+    return index < task->problem_count ? &task->problems[index]
+                                       : task->added[index - task->problem_count];
+}
+
+static struct task_problem *find_problem(const struct task *task, const struct config *values)
+{
+    size_t index;
+    return table_get(&task->by_values, problem_key(values), &index) ? task_problem_at(task, index)
+                                                                    : NULL;
+}
+
+static void release_problem(struct task_problem *one)
+{
+    plan_free(one->plan);
+    space_free(one->space);
+    config_release(one->values);
+    config_release(one->baseline);
+    config_release(one->anchor);
+    json_decref(one->overrides);
+    arena_release(&one->arena);
+    *one = (struct task_problem){0};
 }
 
 void task_forget_problems(struct task *task)
 {
-    for (size_t k = 0; k < task->problem_count; k++) {
-        plan_free(task->problems[k].plan);
-        space_free(task->problems[k].space);
-        config_release(task->problems[k].baseline);
-        config_release(task->problems[k].anchor);
-        json_decref(task->problems[k].overrides);
-    }
+    for (size_t k = 0; k < task->problem_count + task->added_count; k++)
+        release_problem(task_problem_at(task, k));
+    table_release(&task->by_values);
     json_decref(task->files);
     task->problems = NULL;
-    task->problem_count = 0;
+    task->added = NULL;
+    task->problem_count = task->added_count = 0;
     task->files = NULL;
+}
+
+/* Makes the task's next problem, which is not yet counted. Release it if this fails. */
+static bool begin_problem(struct task *task, const struct config *values,
+                          const struct device_info *device, struct task_problem *one,
+                          struct error *error)
+{
+    *one = (struct task_problem){task, .index = task->problem_count + task->added_count};
+    const struct problem *near = one->index ? task_problem_at(task, 0)->problem : NULL;
+    if (!(one->problem = problem_create(&one->arena, task->spec, device, values, near, error)))
+        return false;
+    one->values = problem_to_config(one->problem);
+    return true;
+}
+
+/* A fault in the budget or the objective shows now, and not when the problem has its turn. */
+static bool build_space(struct task_problem *one, struct error *error)
+{
+    if (!(one->space = build_share(one->problem, one->task->shard, error)))
+        return false;
+    one->baseline = baseline_of(&one->arena, one->space);
+    one->anchor = config_keep(one->baseline);
+    return search_section_apply(&one->task->spec->search, one->problem->slots, NULL,
+                                &(struct engine_options){.space = one->space}, error) &&
+           score_check(one->problem, one->baseline, error);
+}
+
+/* Appends to `problems`, which has room, unless the problem is there. */
+static bool list_problem(struct task *task, const struct config *values,
+                         const struct device_info *device, struct error *error)
+{
+    struct task_problem *one = &task->problems[task->problem_count];
+    if (find_problem(task, values))
+        return true;
+    if (!begin_problem(task, values, device, one, error) || !build_space(one, error)) {
+        release_problem(one);
+        return false;
+    }
+    table_put(&task->by_values, problem_key(values), task->problem_count++);
+    return true;
+}
+
+/* The error is that of the problem itself, if no other size from its ranges will do either. */
+static bool list_problem_or_other(struct task *task, const struct problem *problem,
+                                  const struct device_info *device, struct error *error)
+{
+    static const double SEEKING_SECONDS = 3;
+    struct config *values = problem_to_config(problem);
+    bool ok = list_problem(task, values, device, error);
+    config_release(values);
+    double ends_at = clock_seconds() + SEEKING_SECONDS;
+    for (unsigned attempt = 1; !ok && attempt < PROBLEM_ATTEMPTS && clock_seconds() < ends_at &&
+                               problem_vary_ranges(problem, device, attempt, &values);
+         attempt++) {
+        struct error ignored;
+        ok = values && list_problem(task, values, device, &ignored);
+        config_release(values);
+    }
+    return ok;
 }
 
 bool task_build_spaces(struct task *task, const struct device_info *device, struct error *error)
 {
     if (task->problems)
         return true;
-    if (!task_list_problems(task, device, error))
-        return false;
-    for (struct task_problem *one = task->problems; one < task->problems + task->problem_count;
-         one++) {
-        if (!(one->space = build_share(one->problem, task->shard, error)))
-            return false;
-        one->baseline = baseline_of(&task->arena, one->space);
-        one->anchor = config_keep(one->baseline);
-        /* A fault in the budget or the objective shows now, and not when the problem has its turn.
-         */
-        if (!search_section_apply(&task->spec->search, one->problem->slots, NULL,
-                                  &(struct engine_options){.space = one->space}, error) ||
-            !score_check(one->problem, one->baseline, error))
-            return false;
-    }
-    return true;
+    struct arena arena = {0};
+    const struct problem *problems;
+    size_t count;
+    double weight;
+    bool ok = problem_list_values(&arena, task->spec, device, &problems, &count, error);
+    if (ok)
+        task->problems = arena_alloc(&task->arena, count, sizeof *task->problems);
+    for (size_t k = 0; ok && k < count; k++)
+        ok = list_problem_or_other(task, &problems[k], device, error) &&
+             problem_weight(task->problems[task->problem_count - 1].problem, &weight, error);
+    arena_release(&arena);
+    if (!ok)
+        task_forget_problems(task);
+    return ok;
 }
 
 json_t *task_overrides_json(const struct task *task, struct config *anchor)
@@ -141,10 +209,9 @@ json_t *task_overrides_json(const struct task *task, struct config *anchor)
                      config_to_json(anchor));
 }
 
-bool task_plan_problem(struct task *task, size_t problem, const struct device_info *device,
-                       struct error *error)
+static bool make_plan(struct task_problem *one, const struct device_info *device, struct error *error)
 {
-    struct task_problem *one = &task->problems[problem];
+    struct task *task = one->task;
     if (!task->sources &&
         !(task->sources = sources_for_device(task->spec, device, &task->snapshot, error)))
         return false;
@@ -159,15 +226,59 @@ bool task_plan_problem(struct task *task, size_t problem, const struct device_in
     return ok;
 }
 
+bool task_plan_problem(struct task *task, size_t problem, const struct device_info *device,
+                       struct error *error)
+{
+    return make_plan(task_problem_at(task, problem), device, error);
+}
+
 bool task_plan(struct task *task, const struct device_info *device, struct error *error)
 {
-    find_anchors(task, device);
+    load_as_written(task);
     sources_free(task->sources);
     task->sources = NULL;
-    for (size_t k = 0; k < task->problem_count; k++)
+    for (size_t k = 0; k < task->problem_count + task->added_count; k++) {
+        find_anchor(task_problem_at(task, k), device);
         if (!task_plan_problem(task, k, device, error))
             return false;
+    }
     return true;
+}
+
+/* With an anchor, the problem gets no space. */
+static struct task_problem *find_or_add(struct task *task, const struct config *values,
+                                        struct config *anchor, const struct device_info *device,
+                                        struct error *error)
+{
+    struct task_problem *found = find_problem(task, values), one;
+    if (found)
+        return found;
+    bool ok = begin_problem(task, values, device, &one, error);
+    if (anchor)
+        one.anchor = config_keep(anchor);
+    else if ((ok = ok && build_space(&one, error)))
+        find_anchor(&one, device);
+    if (!ok || !make_plan(&one, device, error)) {
+        release_problem(&one);
+        return NULL;
+    }
+    found = arena_copy(&task->arena, &one, sizeof one);
+    table_put(&task->by_values, problem_key(values), one.index);
+    ARENA_PUSH(&task->arena, task->added, task->added_count, found);
+    return found;
+}
+
+struct task_problem *task_add_problem(struct task *task, const struct config *values,
+                                      struct error *error)
+{
+    return find_or_add(task, values, NULL, &task->problems->plan->device, error);
+}
+
+struct task_problem *task_adopt_problem(struct task *task, const struct config *values,
+                                        struct config *anchor, const struct device_info *device,
+                                        struct error *error)
+{
+    return find_or_add(task, values, anchor, device, error);
 }
 
 bool task_check(struct task *task, struct device_choice choice, const atomic_int *stop,
@@ -200,13 +311,13 @@ void task_put_plan(struct strbuf *out, const struct task_problem *problem)
     struct task *task = problem->task;
     protocol_carry_plan(WIRE_TO(out),
                         &(struct plan_request){&task->snapshot, task->spec->path, task->overrides,
-                                               problem->index, problem->anchor,
+                                               problem->values, problem->anchor,
                                                problem->plan->revision});
 }
 
 struct store_revision task_describe(struct task *task, size_t problem, struct hash reference)
 {
-    const struct plan *plan = task->problems[problem].plan;
+    const struct plan *plan = task_problem_at(task, problem)->plan;
     if (!task->files)
         task->files = sources_hash_other_files(task->sources);
     return (struct store_revision){
@@ -216,7 +327,7 @@ struct store_revision task_describe(struct task *task, size_t problem, struct ha
         .device_info = &plan->device,
         .sources = &task->snapshot,
         .spec_path = task->spec->path,
-        .overrides = task->problems[problem].overrides,
+        .overrides = task_problem_at(task, problem)->overrides,
         .files = task->files,
         .reference = reference,
     };
@@ -239,12 +350,13 @@ bool task_open_shipping(struct task *task, struct store *store, struct shipping 
 bool task_baseline_is_reference(const struct task *task, size_t problem)
 {
     const struct spec *spec = task->spec;
+    const struct task_problem *one = task_problem_at(task, problem);
     bool is_needed = !spec->validator_count;
     for (size_t k = 0; k < spec->declared_argument_count; k++)
         is_needed |= spec->arguments[k].kind == ARGUMENT_BUFFER &&
                      spec->arguments[k].access >= ACCESS_WRITE && !spec_validates(spec, k);
     return spec->compares_with_baseline && is_needed &&
-           config_equal(task->problems[problem].baseline, task->problems[problem].anchor);
+           config_equal(one->baseline, one->anchor);
 }
 
 static bool restore_sources(struct task *task, struct store *store,
@@ -263,20 +375,6 @@ static bool restore_sources(struct task *task, struct store *store,
     return ok;
 }
 
-/* Whether a problem has just these values, by name. */
-static bool problem_is(const struct problem *problem, const json_t *values)
-{
-    struct arena arena = {0};
-    bool same = json_object_size(values) == problem->value_count;
-    for (size_t k = 0; same && k < problem->value_count; k++) {
-        size_t slot = problem->value_slots[k];
-        const json_t *value = json_object_get(values, problem->spec->scope.names[slot].name);
-        same = value && value_same(problem->slots[slot], value_from_json(&arena, value));
-    }
-    arena_release(&arena);
-    return same;
-}
-
 bool task_restore(struct task *task, struct store *store, const struct stored_build *build,
                   const char *path, const struct device_info *device, const json_t *problem,
                   size_t *index, struct error *error)
@@ -290,23 +388,23 @@ bool task_restore(struct task *task, struct store *store, const struct stored_bu
         path_beside_moved_spec(&task->arena, build->spec_path, build->spec_path, path);
     if (!restore_sources(task, store, build, path, error) ||
         !(task->spec = spec_load(&task->snapshot, moved, &task->overrides, error)) ||
-        !plan_check_features(task->spec, device, error) || !task_build_spaces(task, device, error))
+        !plan_check_features(task->spec, device, error))
         return false;
-    for (*index = 0; *index < task->problem_count; ++*index) {
-        struct task_problem *one = &task->problems[*index];
-        if (!problem_is(one->problem, problem))
-            continue;
-        config_release(one->anchor);
-        one->anchor = config_from_json(json_object_get(build->overrides, "anchor"));
-        return true;
-    }
-    return error_set(error, ERROR_INPUT, "on this device, the spec as tuned has no such problem");
+    struct config *values = config_from_json(problem);
+    task->problems = arena_alloc(&task->arena, 1, sizeof *task->problems);
+    *index = 0;
+    bool ok = list_problem(task, values, device, error);
+    config_release(values);
+    config_release(task->problems->anchor);
+    task->problems->anchor = ok ? config_from_json(json_object_get(build->overrides, "anchor")) : NULL;
+    return ok;
 }
 
 void task_release(struct task *task)
 {
     task_forget_problems(task);
     sources_free(task->sources);
+    spec_free(task->written);
     spec_free(task->spec);
     snapshot_release(&task->snapshot);
     arena_release(&task->arena);

@@ -1,6 +1,7 @@
 /* A spec, loaded and checked as far as can be without running anything. */
 #pragma once
 
+#include "base/table.h"
 #include "choose/shipping.h"
 #include "measure/plan/plan.h"
 #include "search/space/shard.h"
@@ -11,6 +12,7 @@ struct task_problem {
     struct task *task;
     size_t index; /* among its problems */
     const struct problem *problem;
+    struct config *values; /* the problem's */
     struct space *space; /* this and the next two are NULL until task_build_spaces() */
     struct config *baseline;
     /*
@@ -20,6 +22,7 @@ struct task_problem {
     struct config *anchor;
     struct plan *plan; /* this and the next are NULL until task_plan() */
     json_t *overrides; /* what the store keeps, beside the sources, to make this plan again */
+    struct arena arena;
 };
 
 /* It does not move once its problems are listed. */
@@ -30,7 +33,11 @@ struct task {
     struct spec *spec;
     struct shard shard;            /* may be set between loading and building the spaces */
     struct task_problem *problems; /* NULL until they are listed */
-    size_t problem_count;
+    size_t problem_count;          /* of those that are listed */
+    struct task_problem **added;
+    size_t added_count;
+    struct table by_values; /* the index of each problem, by problem_key() */
+    struct spec *written;   /* without the --set options for parameters, if there are any */
     struct sources *sources; /* NULL until a problem is planned */
     json_t *files;           /* sources_hash_other_files(), once the store has needed it */
 };
@@ -39,11 +46,13 @@ struct task {
 bool task_load(struct task *task, const char *path, const struct spec_overrides *overrides,
                struct error *error);
 
-/* `device` may be NULL unless the spec uses it. */
-bool task_list_problems(struct task *task, const struct device_info *device, struct error *error);
 void task_forget_problems(struct task *task);
 
-/* Lists the problems, unless that is done, with a space and a baseline for each. */
+/*
+ * Lists the problems, unless that is done, with a space and a baseline for each. A range gives its
+ * typical value, or another if no configuration is valid there. `device` may be NULL unless the
+ * spec uses it.
+ */
 bool task_build_spaces(struct task *task, const struct device_info *device, struct error *error);
 
 /* Plans each problem for this device, and checks that its baseline's arguments make sense. */
@@ -52,15 +61,20 @@ bool task_plan(struct task *task, const struct device_info *device, struct error
 /*
  * Adds a problem that the spec need not list, with its space and its plan, after task_plan(). It
  * lasts as the others do, and its index follows theirs. NULL on an error, which is an ERROR_INPUT
- * if no configuration is valid there.
+ * if no configuration is valid there. If the task has the problem already, this gives that one.
  */
 struct task_problem *task_add_problem(struct task *task, const struct config *values,
                                       struct error *error);
 
-/* By its index, whether it was listed or added. */
+/* The same for another rank's task, which needs no space, and is told the anchor. */
+struct task_problem *task_adopt_problem(struct task *task, const struct config *values,
+                                        struct config *anchor, const struct device_info *device,
+                                        struct error *error);
+
+/* By its index, whether it was listed or added. So are the `problem` arguments below. */
 struct task_problem *task_problem_at(const struct task *task, size_t index);
 
-/* The same for one problem, with the anchor that it has. */
+/* As task_plan() for one problem, with the anchor that it has. */
 bool task_plan_problem(struct task *task, size_t problem, const struct device_info *device,
                        struct error *error);
 
@@ -91,7 +105,7 @@ bool task_open_shipping(struct task *task, struct store *store, struct shipping 
 bool task_baseline_is_reference(const struct task *task, size_t problem);
 
 /*
- * Loads a task as a stored run had it, and finds `problem` in it. Its files are taken to
+ * Loads a task as a stored run had it, with `problem` as its only one. Its files are taken to
  * have moved with the spec, which is now at `path`. The build outlives the task.
  */
 bool task_restore(struct task *task, struct store *store, const struct stored_build *build,

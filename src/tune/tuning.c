@@ -96,7 +96,7 @@ bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revisio
 {
     struct hash reference;
     if (!references_hash(&tuning->references, tuning->reference_cache,
-                         &tuning->task->problems[problem], tuning->observer->stop, &reference,
+                         task_problem_at(tuning->task, problem), tuning->observer->stop, &reference,
                          error))
         return false;
     *revision = task_describe(tuning->task, problem, reference);
@@ -129,7 +129,7 @@ bool tuning_run_and_sanitize(struct tuning *tuning, struct job **job, struct err
 bool tuning_measure(struct tuning *tuning, size_t problem, const char *save_folder,
                     struct job **job, struct error *error)
 {
-    const struct task_problem *one = &tuning->task->problems[problem];
+    const struct task_problem *one = task_problem_at(tuning->task, problem);
     *job = job_create(JOB_ROUND, one, &one->baseline, 1);
     (*job)->save_folder = save_folder;
     (*job)->trying = TRY_CHOSEN;

@@ -74,7 +74,7 @@ static void report(const char *path, const struct settings *settings)
     struct replay replay;
     struct error error;
     struct replay_options options = {&settings->overrides, .command = ""};
-    if (!recording_read(path, (struct recording_labels){"kernel", "simulated"}, &file, &error) ||
+    if (!recording_read(path, (struct recording_labels){"kernel", .device = "simulated"}, &file, &error) ||
         !replay_open(&replay, file.recordings[0], &options, &error))
         die(error.message);
     double optimum = INFINITY, seeds = (double)settings->seeds;

@@ -130,7 +130,7 @@ void protocol_carry_plan(struct wire *wire, struct plan_request *request)
     }
     overrides->data = data;
     wire->arena = NULL;
-    WIRE_CARRY(wire, request->problem);
+    wire_carry_config(wire, &request->problem);
     wire_carry_config(wire, &request->anchor);
     WIRE_CARRY(wire, request->revision);
 }

@@ -12,7 +12,7 @@
 #include "store/measurement.h"
 
 /* Raised with any change to a message, so that a worker of another build is turned away. */
-#define PROTOCOL_VERSION "8"
+#define PROTOCOL_VERSION "9"
 
 /* The descriptors that a worker starts with. Under a sanitizer, the second is SANITIZER_LOG. */
 enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };
@@ -67,12 +67,11 @@ struct plan_request {
     struct snapshot *snapshot;
     const char *spec_path;
     struct spec_overrides overrides;
-    size_t problem;
-    struct config *anchor;
+    struct config *problem, *anchor; /* the first is its values, which the spec need not list */
     struct hash revision;
 };
 
-/* Reading adds the files to `snapshot`, in whose arena the rest lives; `anchor` is a reference. */
+/* Reading adds the files to `snapshot`, in whose arena the rest lives, but for two references. */
 void protocol_carry_plan(struct wire *wire, struct plan_request *request);
 
 /* A candidate is a configuration that is being measured. */

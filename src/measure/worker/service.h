@@ -1,6 +1,7 @@
 /* A worker's jobs. Each call serves one request. The caller sends its `reply`, or the error. */
 #pragma once
 
+#include "base/table.h"
 #include "device/backend.h"
 #include "measure/plan/plan.h"
 #include "measure/worker/generator.h"
@@ -13,16 +14,17 @@
  */
 struct remade_plans {
     struct remade_plan {
-        struct plan *plan; /* NULL until it is asked for */
+        const struct problem *problem;
+        struct plan *plan; /* NULL if it could not be made */
         struct config *anchor;
-    } * of_problem, *current;
+    } * *all, *current;
+    size_t count;
+    struct table by_values; /* indices of `all` */
 
     struct hash origin; /* of the files and overrides that the rest was made from */
     struct snapshot snapshot;
     struct spec *spec;
     struct sources *sources;
-    const struct problem *problems;
-    size_t problem_count;
 };
 
 /* Reads one plan_request, and sets `current`. The device is the same each time. */

@@ -145,7 +145,7 @@ static bool read_device(struct reader reader, const char *device, struct recordi
                         struct error *error)
 {
     const struct csv_table *table = reader.table;
-    csv_roles_find(reader.scratch, table, &reader.layout);
+    csv_roles_find(reader.scratch, table, file, &reader.layout);
     size_t count = reader.layout.parameter_count;
     const char **names = arena_alloc(reader.scratch, count, sizeof *names);
     reader.values = arena_alloc(reader.scratch, count, sizeof *reader.values);

@@ -9,6 +9,7 @@ core_sources += files(
   'json_outline.c',
   'kernel_tuner.c',
   'ktt.c',
+  'problems.c',
   'read.c',
   'recording.c',
   't4.c',

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *copy_label(struct arena *arena, const char *label)
 {
@@ -23,6 +24,13 @@ struct recording *recording_begin(struct recording_file *file, const char *name,
                      MOST_RECORDINGS);
         return NULL;
     }
+    return recording_append(file, name, device, parameters, parameter_count);
+}
+
+struct recording *recording_append(struct recording_file *file, const char *name,
+                                   const char *device, const char *const *parameters,
+                                   size_t parameter_count)
+{
     struct arena *arena = &file->arena;
     struct recording *recording = arena_alloc(arena, 1, sizeof *recording);
     *recording = (struct recording){
@@ -94,18 +102,32 @@ static bool check_times(struct arena *arena, struct recorded *row, struct error 
 bool recording_add(struct recording *recording, const struct value *values, struct recorded row,
                    struct error *error)
 {
-    size_t width = recording->axis_count;
     if (!check_times(recording->arena, &row, error)) {
         json_decref(row.metrics);
         return false;
     }
     row.message = copy_label(recording->arena, row.message);
+    recording_append_row(recording, values, row);
+    return true;
+}
+
+void recording_append_row(struct recording *recording, const struct value *values,
+                          struct recorded row)
+{
+    size_t width = recording->axis_count;
     recording->configs = array_grow(recording->configs, recording->row_count,
                                     (width ? width : 1) * sizeof *recording->configs);
     for (size_t k = 0; k < width; k++)
         recording->configs[recording->row_count * width + k] = index_value(recording, k, values[k]);
     ARRAY_PUSH(recording->rows, recording->row_count, row);
-    return true;
+}
+
+bool recording_is_problem_name(const struct recording_file *file, const char *name)
+{
+    for (size_t k = 0; k < file->problem_names.count; k++)
+        if (strcmp(file->problem_names.items[k], name) == 0)
+            return true;
+    return false;
 }
 
 /* Numbers come before texts. */

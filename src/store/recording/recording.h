@@ -20,6 +20,7 @@ struct recording {
     struct arena *arena;
     const char *name, *device; /* NULL where the file does not say, until they are labelled */
     json_t *problem;
+    bool is_further_problem; /* of the same kernel and device as the recording before it */
     struct axis *axes; /* once it is finished, each has its values in ascending order */
     size_t axis_count;
     struct recorded *rows; /* in the file's order */
@@ -31,6 +32,7 @@ struct recording {
 /* All that a file holds. Start from a zeroed one, which does not move afterwards. */
 struct recording_file {
     struct arena arena;
+    struct spec_texts problem_names; /* the parameters that are really problem values */
     const char *format;
     bool cut_off; /* it ends early, and the results before that were read */
     struct recording **recordings;
@@ -50,6 +52,15 @@ struct recording *recording_begin(struct recording_file *file, const char *name,
  */
 bool recording_add(struct recording *recording, const struct value *values, struct recorded row,
                    struct error *error);
+
+/* The same two for what has been checked already. The second does not copy the row's parts. */
+struct recording *recording_append(struct recording_file *file, const char *name,
+                                   const char *device, const char *const *parameters,
+                                   size_t parameter_count);
+void recording_append_row(struct recording *recording, const struct value *values,
+                          struct recorded row);
+
+bool recording_is_problem_name(const struct recording_file *file, const char *name);
 
 void recording_finish(struct recording *recording);
 

@@ -15,7 +15,8 @@ struct served_device {
     struct device_info info;
     struct executor *executor;
     struct task task;   /* rank 0's, read again here; each problem is planned for its first job */
-    double *best_costs; /* for each problem */
+    double **best_costs; /* by the problem's index; jobs point to them */
+    size_t problem_count;
     struct job_queue jobs; /* that the executor has */
 };
 
@@ -43,6 +44,7 @@ static bool read_task(const struct agent *agent, struct wire *body, struct task 
 {
     struct plan_request request = {.snapshot = &task->snapshot};
     protocol_carry_plan(body, &request);
+    config_release(request.problem);
     config_release(request.anchor);
     transfer_folder_adopt(&agent->folder, &request);
     task->overrides = request.overrides;
@@ -101,7 +103,6 @@ static void give_up_planning(struct agent *agent, struct served_device *device, 
 static void open_device(struct agent *agent, struct rank_message *message)
 {
     struct served_device *device = xcalloc(1, sizeof *device);
-    struct task *task = &device->task;
     struct error error = agent->file_error;
     device->number = message->executor;
     WIRE_GET(&message->body, device->info);
@@ -109,34 +110,26 @@ static void open_device(struct agent *agent, struct rank_message *message)
                                             wire_number(&message->body), &agent->observer)
                             ->executor;
     ARRAY_PUSH(agent->devices, agent->device_count, device);
-    if (agent->has_lost_a_file || !read_task(agent, &message->body, task, &error) ||
-        !task_list_problems(task, &device->info, &error)) {
+    if (agent->has_lost_a_file || !read_task(agent, &message->body, &device->task, &error))
         give_up_planning(agent, device, error);
-        return;
-    }
-    device->best_costs = arena_alloc(&task->arena, task->problem_count, sizeof(double));
 }
 
 /* Reads a job's problem, and plans it if it is new. NULL if it does not come out as on rank 0. */
 static struct task_problem *read_problem(struct served_device *device, struct wire *body,
                                          struct error *error)
 {
-    struct task *task = &device->task;
-    size_t index = wire_number(body);
-    struct task_problem *problem = index < task->problem_count ? &task->problems[index] : NULL;
-    struct config *anchor;
+    struct config *values, *anchor;
+    wire_carry_config(body, &values);
     wire_carry_config(body, &anchor);
     struct hash revision;
     WIRE_GET(body, revision);
-    bool ok = true;
-    if (problem && !problem->plan) {
-        problem->anchor = config_keep(anchor);
-        ok = task_plan_problem(task, index, &device->info, error);
-    }
+    struct task_problem *problem =
+        task_adopt_problem(&device->task, values, anchor, &device->info, error);
+    config_release(values);
     config_release(anchor);
-    if (ok && problem && hash_equal(problem->plan->revision, revision))
+    if (problem && hash_equal(problem->plan->revision, revision))
         return problem;
-    if (ok)
+    if (problem)
         error_format(error, ERROR_MACHINE,
                      "a file that the spec names, or a device value, is not as on rank 0");
     return NULL;
@@ -150,10 +143,13 @@ static void start_job(struct agent *agent, struct served_device *device, struct 
         give_up_planning(agent, device, error);
         return;
     }
-    WIRE_GET(body, device->best_costs[problem->index]);
+    struct arena *arena = &device->task.arena;
+    if (problem->index == device->problem_count)
+        ARENA_PUSH(arena, device->best_costs, device->problem_count, arena_alloc(arena, 1, sizeof(double)));
+    WIRE_GET(body, *device->best_costs[problem->index]);
     struct job *job = rank_protocol_carry_job(body, NULL);
     job->problem = problem;
-    job->best_cost = &device->best_costs[problem->index];
+    job->best_cost = device->best_costs[problem->index];
     job_queue_add(&device->jobs, job);
     device->executor->submit(device->executor, job);
 }

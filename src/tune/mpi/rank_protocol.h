@@ -13,7 +13,7 @@ enum rank_message_kind {
     RANK_END,    /* the exit code */
     /* From rank 0, for one executor. */
     RANK_OPEN,     /* a device_info, a number of compilers and a plan_request */
-    RANK_JOB,      /* a problem's index, anchor, revision and best cost, and a job -> RANK_DONE */
+    RANK_JOB,      /* a problem's values, anchor, revision and best cost, and a job -> RANK_DONE */
     RANK_WITHDRAW, /* -> RANK_WITHDRAWN */
     RANK_CANCEL,
     RANK_CLOSE,

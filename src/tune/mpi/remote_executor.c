@@ -39,7 +39,7 @@ static void submit(struct executor *executor, struct job *job)
     struct strbuf body = {0};
     double best_cost = job_best_cost(job);
     job->ticket = ++remote->last_ticket;
-    wire_put_number(&body, job->problem->index);
+    wire_carry_config(WIRE_TO(&body), &(struct config *){job->problem->values});
     wire_carry_config(WIRE_TO(&body), &(struct config *){job->problem->anchor});
     WIRE_PUT(&body, job->problem->plan->revision);
     WIRE_PUT(&body, best_cost);

@@ -85,7 +85,6 @@ void assert_problems(const char *text, const struct spec_overrides *overrides, c
                     error);
     struct strbuf got = {0};
     for (size_t k = 0; k < count; k++) {
-        assert_int_equal(problems[k].index, k);
         strbuf_puts(&got, k ? ";" : "");
         describe_problem(&got, &arena, &problems[k]);
     }
