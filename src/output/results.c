@@ -118,7 +118,7 @@ static bool is_replaced_device(const struct standing *standing)
     struct error ignored;
     bool found = false;
     catalog_targets(&standing->shipping->catalog, standing->shipping->store,
-                    &(struct target_filter){own->name, own->backend, own->device, own->problem},
+                    &(struct target_filter){own->name, own->backend, own->device, .problem = own->problem},
                     &targets, &count, &ignored);
     for (size_t k = 0; !found && k < count; k++) {
         struct standing other = {0};

@@ -150,13 +150,20 @@ bool catalog_targets(struct catalog *catalog, struct store *store,
                      const struct target_filter *filter, struct stored_target **targets,
                      size_t *count, struct error *error)
 {
-    struct hash problem = encode_identity(filter->problem);
-    sqlite3_stmt *query = database_query(
-        store->database,
-        filter->problem ? TARGETS_WHERE("n.name = ?1 AND t.problem_key = ?4")
-                        : TARGETS_WHERE("(?1 IS NULL OR n.name = ?1) AND ?4 IS NOT NULL"),
-        WITH(SQL_TEXT(filter->name), SQL_TEXT(filter->backend), SQL_TEXT(filter->device),
-             SQL_HASH(problem)));
+    static const char OF_PROBLEM[] = TARGETS_WHERE("n.name = ?1 AND t.problem_key = ?4");
+    static const char OF_FAILURE[] = TARGETS_WHERE(
+        "n.name = ?1 AND t.id IN (SELECT target_id FROM kt_revision WHERE id IN ("
+        "SELECT revision_id FROM kt_current WHERE config_key = ?4 AND cost IS NULL UNION "
+        "SELECT revision_id FROM kt_verdict WHERE config_key = ?4 AND other_sizes = 'failed'))");
+    static const char OF_ANY[] = TARGETS_WHERE("(?1 IS NULL OR n.name = ?1) AND ?4 IS NOT NULL");
+    struct hash key =
+        filter->failed ? encode_config_key(filter->failed) : encode_identity(filter->problem);
+    sqlite3_stmt *query = database_query(store->database,
+                                         filter->failed    ? OF_FAILURE
+                                         : filter->problem ? OF_PROBLEM
+                                                           : OF_ANY,
+                                         WITH(SQL_TEXT(filter->name), SQL_TEXT(filter->backend),
+                                              SQL_TEXT(filter->device), SQL_HASH(key)));
     *targets = NULL;
     *count = 0;
     for (int64_t id = 0; database_next(store->database, query);
@@ -201,6 +208,30 @@ bool catalog_builds(struct catalog *catalog, struct store *store, const char *na
         struct stored_build build = read_build(catalog, store, query);
         build.backend = column_text_in(&catalog->arena, query, BUILD_END);
         ARENA_PUSH(&catalog->arena, *builds, *count, build);
+    }
+    return database_check(store->database, error);
+}
+
+bool catalog_dispatches(struct catalog *catalog, struct store *store, const char *name,
+                        const char *backend, struct stored_dispatch **dispatches, size_t *count,
+                        struct error *error)
+{
+    sqlite3_stmt *query = database_query(
+        store->database,
+        "SELECT d.id, backend, device, shape, sets"
+        " FROM kt_name AS n CROSS JOIN kt_dispatch AS d ON d.name_id = n.id"
+        " WHERE n.name = ?1 AND (?2 IS NULL OR backend = ?2 COLLATE NOCASE) AND most_variants"
+        " ORDER BY backend, device, shape, made_at DESC, d.id DESC",
+        WITH(SQL_TEXT(name), SQL_TEXT(backend)));
+    struct arena *arena = &catalog->arena;
+    *dispatches = NULL;
+    *count = 0;
+    while (database_next(store->database, query)) {
+        struct stored_dispatch dispatch = {
+            sqlite3_column_int64(query, 0), column_text_in(arena, query, 1),
+            column_text_in(arena, query, 2), column_text_in(arena, query, 3),
+            keep_json(catalog, store, query, 4)};
+        ARENA_PUSH(arena, *dispatches, *count, dispatch);
     }
     return database_check(store->database, error);
 }

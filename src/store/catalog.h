@@ -41,8 +41,10 @@ bool stored_target_is_on(const struct stored_target *target, const char *device,
 /* A NULL member lets all through. */
 struct target_filter {
     const char *name, *backend;
-    const char *device;    /* part of its name, in any case */
-    const json_t *problem; /* it needs a name beside it */
+    const char *device; /* part of its name, in any case */
+    /* Each of these needs a name beside it, and not the other. */
+    const json_t *problem;
+    const struct config *failed; /* in some revision, or at other sizes beside one */
 };
 
 /* It owns all that the functions below give. A zeroed catalog is empty. */
@@ -65,6 +67,18 @@ bool catalog_targets(struct catalog *catalog, struct store *store,
 bool catalog_builds(struct catalog *catalog, struct store *store, const char *name,
                     const char *backend, struct stored_build **builds, size_t *count,
                     struct error *error);
+
+/* What a dispatch (store/dispatch.h) is stored under. */
+struct stored_dispatch {
+    int64_t id;
+    const char *backend, *device, *shape;
+    const json_t *sets; /* the run's --set options, sorted */
+};
+
+/* Those of a name, by back end and device, and then the latest first. `backend` may be NULL. */
+bool catalog_dispatches(struct catalog *catalog, struct store *store, const char *name,
+                        const char *backend, struct stored_dispatch **dispatches, size_t *count,
+                        struct error *error);
 
 /* Adds the spec and sources that a build read to the snapshot, and seals it. */
 bool store_read_sources(struct store *store, int64_t build, struct snapshot *snapshot,

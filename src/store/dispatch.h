@@ -64,6 +64,12 @@ void dispatch_release(struct dispatch *dispatch);
 bool store_add_dispatch(struct store *store, int64_t run, const json_t *sets,
                         const struct dispatch *dispatch, int64_t *id, struct error *error);
 
+/*
+ * Ends every dispatch of a revision's name and device. It is for a run that tunes the problems one
+ * by one, of a spec or a recording that no longer asks for a dispatch.
+ */
+bool store_end_dispatches(struct store *store, int64_t revision, struct error *error);
+
 /* Release it even if this fails. */
 bool store_read_dispatch(struct store *store, int64_t id, struct dispatch *dispatch,
                          struct error *error);

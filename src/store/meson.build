@@ -5,6 +5,7 @@ core_sources += files(
   'columns.c',
   'connection.c',
   'database.c',
+  'dispatch.c',
   'encode.c',
   'front.c',
   'inputs.c',

@@ -1,5 +1,5 @@
 store_fixture = files('fixture.c')
-foreach name : ['encode', 'views', 'names', 'front', 'files', 'sharing']
+foreach name : ['encode', 'views', 'names', 'front', 'files', 'sharing', 'dispatch']
   unit_tests += {'store_' + name: files('test_' + name + '.c') + store_fixture}
 endforeach
 unit_tests += {
