@@ -1,6 +1,7 @@
 /* Adding and retracting measurements, and keeping what follows from them up to date. */
 #include <math.h>
 
+#include "store/binaries.h"
 #include "store/encode.h"
 #include "store/private.h"
 
@@ -104,8 +105,10 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
         measurements[k].id = ++last;
         add_row(&batch, &measurements[k]);
         inputs_note(database, run, revision, measurements[k].inputs);
-        if (measurements[k].is_tried && measurements[k].status == STATUS_OK)
+        if (measurements[k].is_tried && measurements[k].status == STATUS_OK) {
             verdict_add_trials(store, revision, measurements[k].config, measurements[k].trials);
+            binaries_add(store, revision, &measurements[k]);
+        }
         if (measurements[k].phase != PHASE_CHECK)
             new_columns |= columns_note(store, revision, &measurements[k]);
     }

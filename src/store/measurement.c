@@ -12,6 +12,11 @@ void measurement_release(struct measurement *measurement)
     json_decref(measurement->costs);
     free(measurement->message);
     free(measurement->samples);
+    for (size_t k = 0; k < measurement->binary_count; k++) {
+        free(measurement->binaries[k].kernel);
+        free(measurement->binaries[k].bytes);
+    }
+    free(measurement->binaries);
     *measurement = (struct measurement){0};
 }
 

@@ -16,6 +16,13 @@ struct sample {
     bool throttled;
 };
 
+/* What the compiler made for one of a spec's kernels. It has no bytes for a host function. */
+struct kernel_binary {
+    char *kernel;
+    void *bytes;
+    size_t size;
+};
+
 struct measurement {
     int64_t id; /* 0 until it is stored */
     enum phase phase;
@@ -36,6 +43,8 @@ struct measurement {
     bool is_tried;     /* its configuration has passed the trials; see store/verdict.h */
     unsigned trials;   /* the set that it has just passed; not set in a stored row */
     enum trial failed_trial; /* TRIAL_NONE for a pass, or a failure on the spec's own inputs */
+    struct kernel_binary *binaries; /* that have just passed the trials; none in a stored row */
+    size_t binary_count;
 
     /* Computed from the above, and computed again when the spec's formulas change. */
     json_t *metrics;  /* the observed values and the spec's metrics; or NULL */

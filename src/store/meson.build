@@ -1,6 +1,7 @@
 core_dependencies += dependency('sqlite3', version: '>=3.37')
 core_sources += files(
   'add.c',
+  'binaries.c',
   'catalog.c',
   'columns.c',
   'connection.c',

@@ -91,6 +91,32 @@ CREATE TABLE kt_verdict (
     PRIMARY KEY (revision_id, config_key)
 ) WITHOUT ROWID;
 
+CREATE TABLE kt_binary (
+    id INTEGER PRIMARY KEY,
+    key BLOB NOT NULL UNIQUE,
+    bytes BLOB NOT NULL
+);
+
+-- The kernels of the configurations that have a verdict. See store/binaries.h.
+CREATE TABLE kt_kernel (
+    revision_id INTEGER NOT NULL REFERENCES kt_revision,
+    config_key BLOB NOT NULL,
+    name TEXT NOT NULL,
+    binary_id INTEGER REFERENCES kt_binary, -- NULL for a host function
+    PRIMARY KEY (revision_id, config_key, name)
+) WITHOUT ROWID;
+
+CREATE INDEX kt_kernel_by_binary ON kt_kernel (binary_id);
+
+CREATE TRIGGER kt_drop_kernels AFTER DELETE ON kt_verdict BEGIN
+    DELETE FROM kt_kernel WHERE revision_id = old.revision_id AND config_key = old.config_key;
+END;
+
+CREATE TRIGGER kt_drop_binary AFTER DELETE ON kt_kernel
+WHEN NOT EXISTS (SELECT 1 FROM kt_kernel WHERE binary_id = old.binary_id) BEGIN
+    DELETE FROM kt_binary WHERE id = old.binary_id;
+END;
+
 CREATE VIEW trials AS
 SELECT c.measurement_id, v.trials AS passed, v.other_sizes, v.sizes_passed, v.size_message,
        v.size_constraint, v.tried_at
