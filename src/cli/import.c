@@ -4,13 +4,13 @@
 #include "output/text/format.h"
 #include "store/recording/read.h"
 
-/* What was stored of one recording. */
+/* What was stored of one recording; or, for text, of all the problems of a kernel and device. */
 struct imported {
     const char *path;
     const struct recording_file *file;
     struct heading heading;
     struct name_list parameters, metrics;
-    size_t results, failed, added;
+    size_t problems, results, failed, added;
 };
 
 static json_t *imported_json(const struct imported *imported)
@@ -47,27 +47,49 @@ static void write_imported(struct arena *arena, struct strbuf *out, const struct
         shown_value(arena, value_text(imported->path)), imported->file->format,
         shown_heading(arena, &imported->heading), shown_count(arena, (double)imported->results),
         shown_count(arena, (double)imported->failed), shown_count(arena, (double)imported->added));
+    if (imported->problems > 1)
+        strbuf_printf(out, "  problems: %s\n", shown_count(arena, (double)imported->problems));
     write_names(arena, out, "parameters", &imported->parameters);
     write_names(arena, out, "metrics", &imported->metrics);
 }
 
-static void show(struct imported imported, const struct recording *recording,
-                 const struct options *options, struct console *console)
+static void count_recording(struct arena *arena, struct imported *imported,
+                            const struct recording *recording, size_t added)
 {
-    struct arena *arena = &console->output.arena;
-    imported.heading = (struct heading){recording->name, BACKEND_OF_IMPORT, recording->device,
-                                        values_from_json(arena, recording->problem)};
+    imported->heading =
+        (struct heading){recording->name, BACKEND_OF_IMPORT, recording->device,
+                         values_from_json(arena, imported->problems++ ? NULL : recording->problem)};
     for (size_t k = 0; k < recording->axis_count; k++)
-        name_list_add(arena, &imported.parameters, recording->axes[k].name);
-    for (; imported.results < recording->row_count; imported.results++) {
-        const struct recorded *row = &recording->rows[imported.results];
-        name_list_add_keys(arena, &imported.metrics, row->metrics);
-        imported.failed += row->status != STATUS_OK;
+        name_list_add(arena, &imported->parameters, recording->axes[k].name);
+    for (size_t k = 0; k < recording->row_count; k++) {
+        name_list_add_keys(arena, &imported->metrics, recording->rows[k].metrics);
+        imported->failed += recording->rows[k].status != STATUS_OK;
     }
-    if (options->json)
-        output_add_item(&console->output, imported_json(&imported));
-    else
-        write_imported(arena, &console->results, &imported);
+    imported->results += recording->row_count;
+    imported->added += added;
+}
+
+static bool store_file(const char *path, const struct recording_file *file, struct store *store,
+                       struct console *console, struct error *error)
+{
+    const struct options *options = console->options;
+    struct arena *arena = &console->output.arena;
+    struct imported imported = {path, .file = file};
+    for (size_t k = 0; k < file->count && !*console->stop; k++) {
+        size_t added;
+        if (!recording_import(file->recordings[k], store, options->command_line, &added, error))
+            return false;
+        count_recording(arena, &imported, file->recordings[k], added);
+        bool is_followed = k + 1 < file->count && file->recordings[k + 1]->is_further_problem;
+        if (options->json)
+            output_add_item(&console->output, imported_json(&imported));
+        else if (is_followed)
+            continue;
+        else
+            write_imported(arena, &console->results, &imported);
+        imported = (struct imported){path, .file = file};
+    }
+    return true;
 }
 
 static int store_files(const struct options *options, const struct recording_file *files,
@@ -77,13 +99,7 @@ static int store_files(const struct options *options, const struct recording_fil
     struct store *store = console_store(console, STORE_WRITE, &error);
     bool ok = store;
     for (size_t k = 0; ok && k < options->operands.count && !*console->stop; k++)
-        for (size_t at = 0; ok && at < files[k].count; at++) {
-            const struct recording *recording = files[k].recordings[at];
-            struct imported imported = {options->operands.items[k], .file = &files[k]};
-            ok = recording_import(recording, store, options->command_line, &imported.added, &error);
-            if (ok)
-                show(imported, recording, options, console);
-        }
+        ok = store_file(options->operands.items[k], &files[k], store, console, &error);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }
 

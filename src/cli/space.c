@@ -34,6 +34,11 @@ static json_t *document(const struct task *task)
         json_array_append_new(problems, problem_document(&task->problems[k]));
     json_object_update(top, json_array_get(problems, 0));
     json_object_set_new(top, "problems", problems);
+    const struct spec *spec = task->spec;
+    if (spec->dispatch.variants)
+        json_object_set_new(top, "dispatch",
+                            json_pack("{s:I, s:b}", "variants", (json_int_t)spec->dispatch.variants,
+                                      "has_ranges", spec->has_ranges));
     return top;
 }
 
@@ -63,6 +68,19 @@ static void describe(struct arena *arena, struct strbuf *out, const struct task 
         describe_axis(arena, out, &space_axes(one->space)[k]);
     if (space_axis_count(one->space))
         strbuf_printf(out, "  baseline: %s\n", shown_config(arena, one->baseline));
+}
+
+static void describe_dispatch(struct arena *arena, struct strbuf *out, const struct spec *spec)
+{
+    strbuf_printf(out, "dispatch: at most %zu variant%s%s\n", spec->dispatch.variants,
+                  spec->dispatch.variants == 1 ? "" : "s",
+                  spec->has_ranges ? "; above, a typical value stands for each range" : "");
+    for (const struct spec_problem *map = spec->problems;
+         map < spec->problems + spec->problem_count; map++)
+        for (size_t k = 0; k < map->count; k++)
+            if (map->is_range[k])
+                strbuf_printf(out, "  %s: %s\n", map->values[k].name,
+                              shown_text(arena, map->values[k].formula.text));
 }
 
 /* For each back end that task_check() has checked: a device's, or else any that may be chosen. */
@@ -99,6 +117,8 @@ int command_space(const struct options *options, struct console *console)
         format_json(&console->results, document(&task));
     for (size_t k = 0; ok && !options->json && k < task.problem_count; k++)
         describe(&console->output.arena, &console->results, &task, &task.problems[k]);
+    if (ok && !options->json && task.spec->dispatch.variants)
+        describe_dispatch(&console->output.arena, &console->results, task.spec);
     task_release(&task);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }

@@ -37,6 +37,17 @@ bool range_eval(const struct spec_named *named, const struct value *slots, struc
     return true;
 }
 
+bool range_require_none(const struct spec *spec, struct error *error)
+{
+    for (const struct spec_problem *map = spec->problems;
+         map < spec->problems + spec->problem_count; map++)
+        for (size_t k = 0; k < map->count; k++)
+            if (map->is_range[k])
+                return place_error(map->values[k].formula.place, error,
+                                   "'%.80s' is a range; set it to one value", map->values[k].name);
+    return true;
+}
+
 bool range_has(struct problem_range range, struct value value)
 {
     return value.kind == VALUE_INT && value.integer >= range.from && value.integer <= range.to &&

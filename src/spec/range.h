@@ -7,6 +7,9 @@
 bool range_eval(const struct spec_named *named, const struct value *slots, struct arena *scratch,
                 struct problem_range *range, struct error *error);
 
+/* For what serves one problem: fails if the spec has a range that --set has not replaced. */
+bool range_require_none(const struct spec *spec, struct error *error);
+
 bool range_has(struct problem_range range, struct value value);
 
 /*

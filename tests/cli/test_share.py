@@ -20,6 +20,7 @@ MAPS = {
 
 # A spec with each kind of map that has fixed keys, under the name that errors give it.
 EXAMPLES = {
+    "a range": {"from": 1, "to": 2},
     "a parameter": {"values": [1]},
     "a type": {"struct": {"a": "int"}},
     "a fill": {"values": [1]},
@@ -42,6 +43,7 @@ def example(title=None, **added):
 
     return part(
         "a spec",
+        problem={"n": part("a range")},
         parameters={"P": part("a parameter")},
         arguments={
             "x": part("an argument", type=part("a type"), size=1, fill=part("a fill")),
@@ -56,6 +58,7 @@ def example(title=None, **added):
         validators=[part("a validator", argument="y", c=part("a C reference"))],
         objective=part("an objective"),
         search=part("'search'", searcher=part("a searcher")),
+        dispatch=part("'dispatch'"),
         timing=part("'timing'"),
     )
 

@@ -1,8 +1,12 @@
-/* Reads the input as a recording of any format, and opens a replay of all that it holds. */
+/*
+ * Reads the input as a recording of any format, and opens a replay of all that it holds. A
+ * parameter `n` is then made a problem value.
+ */
 #include <math.h>
 #include <stdlib.h>
 
 #include "../target.h"
+#include "store/recording/problems.h"
 #include "store/recording/read.h"
 #include "tune/replay.h"
 
@@ -33,6 +37,14 @@ static void check_rows(const struct recording *recording, const struct replay *r
     }
 }
 
+static size_t count_rows(const struct recording_file *file)
+{
+    size_t rows = 0;
+    for (size_t k = 0; k < file->count; k++)
+        rows += file->recordings[k]->row_count;
+    return rows;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct recording_file file = {0};
@@ -46,6 +58,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check_rows(file.recordings[k], &replay);
         replay_close(&replay);
     }
+    size_t rows = count_rows(&file);
+    if (ok && recording_name_problem(&file, "n", &error) && recording_split_problems(&file, &error))
+        insist(count_rows(&file) == rows);
     recording_file_release(&file);
     return 0;
 }

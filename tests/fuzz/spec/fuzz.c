@@ -55,6 +55,10 @@ static void check_problems(const struct spec *spec)
             insist(problems->axes[k].default_index < problems->axes[k].count);
         json_t *json = problem_to_json(problems);
         insist(json_object_size(json) == problems->value_count);
+        struct config *varied = NULL;
+        bool is_from_range = problem_vary_ranges(problems, &DEVICE, 1, &varied);
+        insist(is_from_range == problem_is_in_ranges(spec, &DEVICE, json));
+        config_release(varied);
         json_decref(json);
     } else {
         check_names_a_place(&error);

@@ -1,3 +1,3 @@
-foreach name : ['digest', 'errors', 'overrides', 'problem', 'quantity', 'sections', 'yaml']
+foreach name : ['digest', 'errors', 'overrides', 'problem', 'quantity', 'range', 'sections', 'yaml']
   unit_tests += {'spec_' + name: files('test_' + name + '.c', 'loading.c')}
 endforeach

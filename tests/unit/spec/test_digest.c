@@ -85,6 +85,8 @@ static void what_no_measurement_depends_on_does_not_count(void **state)
     static const struct edit EDITS[] = {
         {"name: one", "# a remark"},
         {"n: 8", "n: [4, 16]"},
+        {"n: 8", "n: {from: 4, to: 16}"},
+        {"name: one", "dispatch: {variants: 2, weight: limit}"},
         {"A: [1, 2], B: [3]", "B: {values: [4, 5], default: 5, when: A > 1}, A: 7"},
         {"limit: 9", "limit: 10, unused: 1"},
         {"[A < limit]", "[]\ngroups: [[A], [B]]"},
