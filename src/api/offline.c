@@ -3,6 +3,7 @@
 
 #include "api/call.h"
 #include "api/config.h"
+#include "store/dispatch.h"
 #include "tune/engine/engine.h"
 #include "tune/run.h"
 
@@ -32,9 +33,12 @@ static void report(struct offline *offline, const char *note)
     offline->session.stop |= stops != 0;
 }
 
-static void show_best(struct offline *offline, const struct measurement *row)
+/* The row is of `size`, or with NULL of the problem that is being tuned. */
+static void show_best(struct offline *offline, const struct measurement *row, struct config *size)
 {
-    const struct plan *plan = row ? offline->problem->plan : NULL;
+    struct arena arena = {0};
+    const struct plan *plan =
+        row ? plan_vary(&arena, offline->problem->plan, (struct variation){.size = size}) : NULL;
     struct error has_passed_so_cannot_fail;
     config_release(offline->best);
     ktune_config_free((ktune_config *)offline->progress.best);
@@ -44,13 +48,14 @@ static void show_best(struct offline *offline, const struct measurement *row)
             ? api_config_create(plan->problem, plan->sources, result_target_of(&plan->device), row,
                                 NULL, &has_passed_so_cannot_fail)
             : NULL;
+    arena_release(&arena);
 }
 
 static void begin(struct observer *observer, const struct outline *outline)
 {
     struct offline *offline = (struct offline *)observer;
     offline->problem = outline->task_problem;
-    show_best(offline, NULL);
+    show_best(offline, NULL, NULL);
     offline->progress = (ktune_progress){.seconds_left = NAN};
 }
 
@@ -58,7 +63,7 @@ static void advance(struct observer *observer, const struct progress *progress)
 {
     struct offline *offline = (struct offline *)observer;
     if (progress->best && progress->best->config != offline->best)
-        show_best(offline, progress->best);
+        show_best(offline, progress->best, NULL);
     offline->progress = (ktune_progress){
         progress->stage == STAGE_FINAL ? KTUNE_FINAL_ROUND : KTUNE_SEARCHING,
         progress->done,
@@ -80,22 +85,53 @@ static void note(struct observer *observer, const char *text)
     report(offline, text);
 }
 
+/* Takes the row, which is zeroed if there is no winner. */
+static void report_winner(struct offline *offline, struct measurement *row, struct config *size)
+{
+    show_best(offline, row->id ? row : NULL, size);
+    offline->all_won &= row->id != 0;
+    measurement_release(row);
+    offline->progress.stage = KTUNE_CONCLUDED;
+    report(offline, NULL);
+    offline->progress.stage = KTUNE_SEARCHING;
+}
+
+/* Each is shown at the first size that it serves, or else at one where it has passed. */
+static bool report_variants(struct offline *offline, const struct conclusion *conclusion,
+                            struct error *error)
+{
+    struct dispatch dispatch;
+    bool ok = store_read_dispatch(conclusion->store, conclusion->dispatch, &dispatch, error);
+    for (size_t variant = 0; ok && variant < dispatch.variant_count; variant++) {
+        const struct dispatch_size *size = NULL;
+        for (size_t k = 0; !size && k < dispatch.size_count; k++)
+            size = dispatch.sizes[k].variant == variant ? &dispatch.sizes[k] : NULL;
+        for (size_t k = 0; !size && k < dispatch.estimate_count; k++)
+            if (dispatch.estimates[k].variant == variant)
+                size = &dispatch.sizes[dispatch.estimates[k].size];
+        struct measurement row;
+        if (size && (ok = store_find(conclusion->store, size->revision,
+                                     dispatch.variants[variant].config, &row, error)))
+            report_winner(offline, &row, size->values);
+    }
+    dispatch_release(&dispatch);
+    return ok;
+}
+
 static bool conclude(struct observer *observer, const struct conclusion *conclusion,
                      struct error *error)
 {
     struct offline *offline = (struct offline *)observer;
-    struct measurement leader;
-    if (!leader_in_space(conclusion->store, conclusion->revision, offline->problem->space, NULL,
-                         &leader, error))
-        return false;
-    show_best(offline, leader.id ? &leader : NULL);
-    offline->all_won &= leader.id != 0;
-    measurement_release(&leader);
-    offline->progress.stage = KTUNE_CONCLUDED;
     offline->progress.seconds = conclusion->seconds;
     offline->progress.seconds_left = 0;
-    report(offline, NULL);
-    offline->progress.stage = KTUNE_SEARCHING;
+    if (conclusion->dispatch)
+        return report_variants(offline, conclusion, error);
+    struct measurement leader = {0};
+    if (!conclusion->is_of_dispatch &&
+        !leader_in_space(conclusion->store, conclusion->revision, offline->problem->space, NULL,
+                         &leader, error))
+        return false;
+    report_winner(offline, &leader, NULL);
     return true;
 }
 
@@ -152,7 +188,7 @@ ktune_status ktune_tune(ktune_tuner *tuner, ktune_callback callback, void *conte
                           : !ok                ? call_failure(&error)
                           : !offline.all_won   ? session_none_passed(&offline.session)
                                                : KTUNE_OK;
-    show_best(&offline, NULL);
+    show_best(&offline, NULL, NULL);
     json_decref(offline.notes_given);
     session_close(&offline.session);
     call_leave(&call);
