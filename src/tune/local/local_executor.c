@@ -7,6 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "device/package.h"
+#include "measure/plan/launch_choices.h"
+
 static struct local_executor *local_of(struct executor *executor)
 {
     return (struct local_executor *)executor;
@@ -236,6 +239,46 @@ static void hash_rebuilt_libraries(const struct local_executor *local, struct jo
     }
 }
 
+/* As a package, without what serves only this run: a generator's choices, and what is prebuilt. */
+static void copy_binary(const struct binary *binary, struct kernel_binary *copy)
+{
+    struct arena arena = {0};
+    struct package package;
+    struct error is_bare_code;
+    const void *bytes = binary->output.data;
+    size_t size = binary->output.length;
+    json_decref(launch_choices_detach(&bytes, &size));
+    if (!package_read(&arena, bytes, size, &package, &is_bare_code))
+        package = (struct package){.code = bytes, .code_size = size};
+    package.prebuilt_size = 0;
+    struct strbuf written = {0};
+    package_write(&package, &written);
+    copy->size = written.length;
+    copy->bytes = strbuf_detach(&written);
+    arena_release(&arena);
+}
+
+/* What has passed the trials at its own size may come to ship, and so takes its binaries along. */
+static void attach_binaries(const struct active_job *active, size_t index)
+{
+    const struct job *job = active->job;
+    const struct active_config *config = &active->configs[index];
+    struct measurement *row = &job->measurements[index];
+    if (row->status != STATUS_OK || !(row->is_tried || job->kind == JOB_TRIALS) ||
+        job->kind == JOB_VARIATION || job_is_stored_revision(job, index))
+        return;
+    const struct spec *spec = job->problem->plan->spec;
+    for (size_t k = 0; k < spec->kernel_count; k++) {
+        size_t build = config->recipe.tuned.kernels[k].build;
+        if (build == SPEC_NONE)
+            continue;
+        struct kernel_binary copy = {.kernel = xstrdup(spec->kernels[k].name)};
+        if (!spec->kernels[k].is_call)
+            copy_binary(config->binaries[build], &copy);
+        ARRAY_PUSH(row->binaries, row->binary_count, copy);
+    }
+}
+
 static bool advance(struct local_executor *local, struct error *error)
 {
     struct active_job *finished;
@@ -243,6 +286,8 @@ static bool advance(struct local_executor *local, struct error *error)
         return false;
     if (finished) {
         hash_rebuilt_libraries(local, finished->job);
+        for (size_t k = 0; k < finished->job->count; k++)
+            attach_binaries(finished, k);
         retire(local, finished, &local->done);
     }
     share_cpus(local->group);
