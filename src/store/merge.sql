@@ -111,6 +111,61 @@ DELETE FROM kt_verdict WHERE (revision_id, config_key) IN (
     WHERE revision_id IN (SELECT ours FROM revision_map) AND failed_trial IS NOT NULL
         AND NOT retracted AND measured_at >= tried_at);
 
+-- Binaries belong to a verdict.
+CREATE TEMP TABLE new_kernel AS
+SELECT r.ours AS revision_id, k.config_key, k.name, k.binary_id
+FROM other.kt_kernel AS k JOIN revision_map AS r ON r.theirs = k.revision_id
+JOIN main.kt_verdict AS v ON (v.revision_id, v.config_key) = (r.ours, k.config_key)
+WHERE NOT EXISTS (
+    SELECT 1 FROM main.kt_kernel WHERE (revision_id, config_key) = (r.ours, k.config_key));
+
+INSERT OR IGNORE INTO kt_binary (key, bytes)
+SELECT key, bytes FROM other.kt_binary WHERE id IN (SELECT binary_id FROM new_kernel);
+
+INSERT INTO kt_kernel (revision_id, config_key, name, binary_id)
+SELECT k.revision_id, k.config_key, k.name, b.id
+FROM new_kernel AS k LEFT JOIN other.kt_binary AS o ON o.id = k.binary_id
+LEFT JOIN main.kt_binary AS b ON b.key = o.key;
+
+DROP TABLE new_kernel;
+
+-- Of two dispatches for one name, device and --set, the later one stays, even if it has ended.
+CREATE TEMP TABLE dispatch_map AS
+SELECT o.id AS theirs, n.id AS name_id, d.id AS replaced,
+    (SELECT coalesce(max(id), 0) FROM main.kt_dispatch) + row_number() OVER (ORDER BY o.id) AS ours
+FROM other.kt_dispatch AS o JOIN other.kt_name AS their_name ON their_name.id = o.name_id
+JOIN main.kt_name AS n ON n.name = their_name.name
+LEFT JOIN main.kt_dispatch AS d ON (d.name_id, d.backend, d.device, d.shape, d.sets)
+    = (n.id, o.backend, o.device, o.shape, o.sets)
+WHERE d.id IS NULL OR o.made_at > d.made_at;
+
+DELETE FROM kt_dispatch WHERE id IN (SELECT replaced FROM dispatch_map);
+
+INSERT INTO kt_dispatch (id, name_id, backend, device, shape, sets, run_id, most_variants, made_at)
+SELECT map.ours, map.name_id, backend, device, shape, sets, run.ours, most_variants, made_at
+FROM dispatch_map AS map JOIN other.kt_dispatch AS o ON o.id = map.theirs
+JOIN run_map AS run ON run.theirs = o.run_id;
+
+INSERT INTO kt_dispatch_variant (dispatch_id, position, config_key, config, share)
+SELECT ours, position, config_key, config, share
+FROM dispatch_map JOIN other.kt_dispatch_variant ON dispatch_id = theirs;
+
+INSERT INTO kt_dispatch_estimate (dispatch_id, position, variant, size, cost)
+SELECT ours, position, variant, size, cost
+FROM dispatch_map JOIN other.kt_dispatch_estimate ON dispatch_id = theirs;
+
+INSERT INTO kt_dispatch_size (dispatch_id, position, revision_id, weight, variant, loss, unseen_loss)
+SELECT map.ours, position, r.ours, weight, variant, loss, unseen_loss
+FROM dispatch_map AS map JOIN other.kt_dispatch_size AS s ON s.dispatch_id = map.theirs
+JOIN revision_map AS r ON r.theirs = s.revision_id;
+
+INSERT INTO kt_dispatch_loss (
+    dispatch_id, variants, mean, p95, worst, unseen_mean, unseen_p95, unseen_worst)
+SELECT ours, variants, mean, p95, worst, unseen_mean, unseen_p95, unseen_worst
+FROM dispatch_map JOIN other.kt_dispatch_loss ON dispatch_id = theirs;
+
+DROP TABLE dispatch_map;
+
 -- The next run on such a revision scores all its rows again.
 UPDATE kt_revision SET scoring = NULL WHERE id IN (
     SELECT ours FROM revision_map WHERE NOT same_scoring);
