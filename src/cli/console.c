@@ -176,5 +176,5 @@ struct heading console_heading(struct console *console, const struct tuning *tun
     struct arena *arena = &console->output.arena;
     return (struct heading){tuning->task->spec->name, backend_name(tuning->device.backend),
                             arena_strdup(arena, tuning->device.name),
-                            problem_values(arena, tuning->task->problems[problem].problem)};
+                            problem_values(arena, task_problem_at(tuning->task, problem)->problem)};
 }

@@ -1,10 +1,9 @@
-#include "tune/gate.h"
+#include "tune/gate_steps.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "choose/checked.h"
 #include "choose/size_rules.h"
 #include "measure/plan/launch_choices.h"
 #include "measure/plan/score.h"
@@ -13,7 +12,6 @@
 #include "tune/command_text.h"
 #include "tune/generator_answers.h"
 #include "tune/references.h"
-#include "tune/size_trials.h"
 #include "tune/uncopied_files.h"
 
 /* One side of the comparison. */
@@ -29,7 +27,7 @@ struct side {
 
 static const struct task_problem *problem_of(const struct side *side)
 {
-    return &side->task->problems[side->problem];
+    return task_problem_at(side->task, side->problem);
 }
 
 static bool begin_side(const struct gate *gate, struct side *side, struct error *error)
@@ -169,37 +167,43 @@ static bool validate(const struct gate *gate, struct side *present, struct gate_
     return ok;
 }
 
-/* A failure there does not fail the check, as the winner is still right for its own problem. */
-static bool try_other_sizes(const struct gate *gate, const struct side *present,
-                            struct gate_result *result, struct error *error)
+bool gate_run_size_trials(const struct gate *gate, struct size_trials *trials, struct error *error)
 {
-    struct size_trials trials = {problem_of(present), config_keep(present->config),
-                                 .describes = true};
-    struct verdict verdict = store_read_verdict(gate->store, present->revision, present->config);
     bool ok = true;
-    if (size_verdict_is_due(&verdict.sizes, trials.problem->problem)) {
-        struct job *job;
-        while (ok && (job = size_trials_next(&trials)) &&
-               (ok = scheduler_run(&gate->tuning->scheduler, &job, error)) && job) {
-            size_trials_report(&trials, job);
-            job_free(job);
-        }
-        size_verdict_release(&verdict.sizes);
-        if (ok && !*gate->tuning->observer->stop) {
-            verdict.sizes = size_trials_verdict(&trials, NULL);
-            ok = store_set_size_verdict(gate->store, present->revision, present->config,
-                                        &verdict.sizes, error);
-        }
+    struct job *job;
+    while (ok && (job = size_trials_next(trials)) &&
+           (ok = scheduler_run(&gate->tuning->scheduler, &job, error)) && job) {
+        size_trials_report(trials, job);
+        job_free(job);
     }
-    if (verdict.sizes.outcome == OTHER_SIZES_FAILED)
-        strbuf_printf(&result->detail, "it ships for this problem only, as it fails %s",
-                      verdict.sizes.message);
-    if (verdict.sizes.constraint)
-        strbuf_printf(&result->detail, "\nthis constraint would describe it: %s",
-                      verdict.sizes.constraint);
-    size_verdict_release(&verdict.sizes);
+    return ok;
+}
+
+bool gate_try_other_sizes(const struct gate *gate, const struct gate_pass *pass,
+                          struct size_verdict *sizes, struct error *error)
+{
+    struct config *config = pass->job->measurements->config;
+    *sizes = store_read_verdict(gate->store, pass->revision, config).sizes;
+    if (!size_verdict_is_due(sizes, pass->job->problem->problem))
+        return true;
+    struct size_trials trials = {pass->job->problem, config_keep(config), .describes = true};
+    bool ok = gate_run_size_trials(gate, &trials, error);
+    size_verdict_release(sizes);
+    if (ok && !*gate->tuning->observer->stop) {
+        *sizes = size_trials_verdict(&trials, NULL);
+        ok = store_set_size_verdict(gate->store, pass->revision, config, sizes, error);
+    }
     size_trials_release(&trials);
     return ok;
+}
+
+void gate_describe_size_failure(const struct size_verdict *sizes, const char *consequence,
+                                struct gate_result *result)
+{
+    strbuf_printf(&result->detail, "%s, as it fails %s", consequence, sizes->message);
+    if (sizes->constraint)
+        strbuf_printf(&result->detail, "\nthis constraint would describe it: %s",
+                      sizes->constraint);
 }
 
 /* The side as tuned takes from the disk what the database has no copy of. */
@@ -225,19 +229,23 @@ static bool can_rebuild(const struct gate *gate, const struct checked *checked,
                             "former one"));
 }
 
-static bool check_winner(const struct gate *gate, size_t problem, const struct checked *checked,
-                         struct gate_result *result, struct error *error)
+bool gate_compare(const struct gate *gate, size_t problem, const struct checked *checked,
+                  struct gate_result *result, struct gate_pass *pass, struct error *error)
 {
     struct tuning *tuning = gate->tuning;
+    const char *tuned_on = checked->target->device;
+    *result = (struct gate_result){
+        GATE_UNDECIDED, .config = config_keep(checked->config),
+        .tuned_on = strcmp(tuned_on, tuning->device.name) != 0 ? xstrdup(tuned_on) : NULL};
     struct task as_tuned = {0};
     struct side sides[2] = {{tuning->task, problem, .config = checked->config},
                             {&as_tuned, .config = checked->tuned_config}};
-    struct job *pass;
-    bool ok = validate(gate, &sides[0], result, &pass, error);
+    bool ok = validate(gate, &sides[0], result, &pass->job, error);
+    pass->revision = sides[0].revision;
     sides[1].reference = sides[0].reference;
-    if (pass && !checked->build->id) {
+    if (pass->job && !checked->build->id) {
         strbuf_puts(&result->detail, "it is right, but was stored without sources to compare with");
-    } else if (pass) {
+    } else if (pass->job) {
         ok = task_restore(&as_tuned, gate->store, checked->build, tuning->task->spec->path,
                           &tuning->device, checked->target->problem, &sides[1].problem, error) &&
              task_plan_problem(&as_tuned, sides[1].problem, &tuning->device, error) &&
@@ -250,13 +258,30 @@ static bool check_winner(const struct gate *gate, size_t problem, const struct c
         /* No job may outlive the plan that it was made from. */
         scheduler_cancel(&tuning->scheduler);
     }
-    if (ok && pass && result->outcome == GATE_PASSED)
-        ok = try_other_sizes(gate, &sides[0], result, error) &&
-             store_count_check(gate->store, sides[0].revision, pass->measurements, error);
-    job_free(pass);
     free(sides[0].times);
     free(sides[1].times);
     task_release(&as_tuned);
+    return ok;
+}
+
+/* A failure at another size does not fail the check, as the winner is still right for its own. */
+static bool check_winner(const struct gate *gate, size_t problem, const struct checked *checked,
+                         struct gate_result *result, struct error *error)
+{
+    struct gate_pass pass;
+    struct size_verdict sizes = {0};
+    if (checked->is_from_before_last_tuning)
+        gate->tuning->observer->note(
+            gate->tuning->observer,
+            "nothing passed in the latest tuning, so the winner of an earlier one is checked");
+    bool ok = gate_compare(gate, problem, checked, result, &pass, error);
+    if (ok && result->outcome == GATE_PASSED)
+        ok = gate_try_other_sizes(gate, &pass, &sizes, error) &&
+             store_count_check(gate->store, pass.revision, pass.job->measurements, error);
+    if (sizes.outcome == OTHER_SIZES_FAILED)
+        gate_describe_size_failure(&sizes, "it ships for this problem only", result);
+    size_verdict_release(&sizes);
+    job_free(pass.job);
     return ok;
 }
 
@@ -269,19 +294,11 @@ bool gate_check(const struct gate *gate, size_t problem, struct gate_result *res
     *result = (struct gate_result){.outcome = GATE_UNDECIDED};
     bool ok = !gate->store ||
               checked_find(gate->shipping, gate->name, device, one->problem, &checked, error);
-    if (ok && checked.config) {
-        const char *tuned_on = checked.target->device;
-        result->tuned_on = strcmp(tuned_on, device->name) != 0 ? xstrdup(tuned_on) : NULL;
-        result->config = config_keep(checked.config);
-        if (checked.is_from_before_last_tuning)
-            gate->tuning->observer->note(
-                gate->tuning->observer,
-                "nothing passed in the latest tuning, so the winner of an earlier one is checked");
+    if (ok && checked.config)
         ok = check_winner(gate, problem, &checked, result, error);
-    } else if (ok) {
+    else if (ok)
         strbuf_printf(&result->detail, "no winner is stored for this problem on %s",
                       backend_name(device->backend));
-    }
     checked_release(&checked);
     return ok;
 }

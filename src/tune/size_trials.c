@@ -35,17 +35,20 @@ enum size_state size_trials_ask(struct size_trials *trials, struct config *size)
     return SIZE_WANTED;
 }
 
-static void list_awkward(struct size_trials *trials)
+void size_trials_list(struct size_trials *trials, struct config_list sizes)
 {
-    const struct plan *plan = trials->problem->plan;
-    if (trials->has_listed)
-        return;
     trials->has_listed = true;
-    struct config_list sizes = other_sizes_awkward(plan->problem, &plan->device, trials->config);
     for (size_t k = 0; k < sizes.count; k++)
         size_trials_ask(trials, config_keep(sizes.items[k]));
     trials->awkward_count = trials->tried_count;
     config_list_release(&sizes);
+}
+
+static void list_awkward(struct size_trials *trials)
+{
+    const struct plan *plan = trials->problem->plan;
+    if (!trials->has_listed)
+        size_trials_list(trials, other_sizes_awkward(plan->problem, &plan->device, trials->config));
 }
 
 /* The first awkward size with that state, or NULL. */

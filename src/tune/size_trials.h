@@ -29,6 +29,9 @@ struct size_trials {
     bool is_late; /* to try any more */
 };
 
+/* Before the first job: has these sizes tried in place of the awkward ones. It takes the list. */
+void size_trials_list(struct size_trials *trials, struct config_list sizes);
+
 /* A job that can run now, or NULL. The verdict is ready once it gives NULL with no job out. */
 struct job *size_trials_next(struct size_trials *trials);
 
