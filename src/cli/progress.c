@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "cli/console.h"
+#include "output/dispatch_summary.h"
 #include "output/text/format.h"
 
 enum { NOTE_LIMIT = 20 };
@@ -13,6 +14,12 @@ static const double LIVE_SECONDS = 0.1, FIRST_LOG_SECONDS = 10, LONGEST_LOG_SECO
 static void describe_budget(struct arena *arena, struct strbuf *out, const struct outline *outline)
 {
     const struct budget *budget = &outline->budget;
+    if (outline->most_variants)
+        strbuf_printf(out, "at most %zu variant%s for %s size%s%s; %s", outline->most_variants,
+                      outline->most_variants == 1 ? "" : "s",
+                      shown_count(arena, (double)outline->size_count),
+                      outline->size_count == 1 ? "" : "s", outline->adds_sizes ? " or more" : "",
+                      budget->whole || budget->evaluations ? "for each, " : "");
     if (budget->whole)
         strbuf_puts(out, outline->in_groups ? "each group whole, of " : "all ");
     else if (budget->evaluations && (double)budget->evaluations < outline->size.valid)
@@ -40,7 +47,8 @@ static void begin(struct observer *observer, const struct outline *outline)
     console->next_line_at = console->live ? 0 : FIRST_LOG_SECONDS;
     console->notes = (struct name_list){0};
     struct heading heading = {outline->name, outline->backend, outline->device,
-                              values_from_json(arena, outline->problem)};
+                              outline->most_variants ? NULL
+                                                     : values_from_json(arena, outline->problem)};
     struct strbuf budget = {0};
     describe_budget(arena, &budget, outline);
     if (!console->options->quiet)
@@ -65,8 +73,13 @@ static const char *describe_progress(struct arena *arena, const struct progress 
         progress->planned ? arena_printf(arena, "/%" PRIu64, progress->planned) : "";
     const char *counts = arena_printf(arena, "%" PRIu64 "%s done, %" PRIu64 " failed",
                                       progress->done, planned, progress->failed);
+    if (progress->size_count)
+        counts = arena_printf(arena, "%zu size%s, %s", progress->size_count,
+                              progress->size_count == 1 ? "" : "s", counts);
     if (progress->stage == STAGE_FINAL)
-        return arena_printf(arena, "%s, timing the leaders again", counts);
+        return arena_printf(arena, "%s, %s", counts,
+                            progress->size_count ? "choosing and trying the variants"
+                                                 : "timing the leaders again");
     const char *time =
         isnan(progress->seconds_left)
             ? arena_printf(arena, "%s so far", shown_seconds(arena, progress->seconds))
@@ -103,22 +116,49 @@ static void note(struct observer *observer, const char *text)
         console_say(console, "%s%s", strstr(text, ": warning: ") ? "" : "note: ", text);
 }
 
+static bool print_problem(struct console *console, struct run_report run, struct error *error)
+{
+    const struct conclusion *conclusion = run.conclusion;
+    struct result result;
+    struct summary summary = {0};
+    bool ok = result_read(&console->output.arena, conclusion->store, conclusion->revision, &result,
+                          error) &&
+              summary_read(&result, conclusion->baseline, &summary, error);
+    run.summary = &summary;
+    if (ok)
+        console->printer->run(&run, &console->output);
+    summary_release(&summary);
+    return ok;
+}
+
+static bool print_dispatch(struct console *console, struct run_report run, struct error *error)
+{
+    const struct conclusion *conclusion = run.conclusion;
+    struct dispatch dispatch = {0};
+    struct dispatch_summary summary = {0};
+    bool ok = (!conclusion->dispatch ||
+               store_read_dispatch(conclusion->store, conclusion->dispatch, &dispatch, error)) &&
+              dispatch_summary_read(&summary, conclusion->store, &dispatch, conclusion->revision,
+                                    conclusion->baseline, error);
+    run.summary = &summary.totals;
+    run.dispatch = &summary;
+    if (ok)
+        console->printer->run(&run, &console->output);
+    dispatch_summary_release(&summary);
+    dispatch_release(&dispatch);
+    return ok;
+}
+
 static bool conclude(struct observer *observer, const struct conclusion *conclusion,
                      struct error *error)
 {
     struct console *console = (struct console *)observer;
-    struct result result;
-    struct summary summary = {0};
-    struct run_report run = {&summary, conclusion, console->notes,
+    struct run_report run = {.conclusion = conclusion,
+                             console->notes,
                              .heading_is_shown = console->one_stream && !console->options->quiet,
                              .notes_are_shown = console->one_stream};
-    bool ok = result_read(&console->output.arena, conclusion->store, conclusion->revision, &result,
-                          error) &&
-              summary_read(&result, conclusion->baseline, &summary, error);
-    if (ok)
-        console->printer->run(&run, &console->output);
+    bool ok = (conclusion->is_of_dispatch ? print_dispatch : print_problem)(console, run, error);
     console_flush(console);
-    summary_release(&summary);
     return ok;
 }
 

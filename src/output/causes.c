@@ -1,4 +1,4 @@
-/* Groups the failures of a result by what their messages say. */
+/* Counts the rows of a result, and groups its failures by what their messages say. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +18,7 @@ enum { TRIAL_LINES = 24 };
 
 struct grouping {
     struct summary *summary;
+    size_t revision;
     struct table known;
     struct strbuf excerpt, pattern;
 };
@@ -117,7 +118,11 @@ static void add_failure(const struct measurement *failure, void *context)
     hash_add_text(&key, strbuf_text(&grouping->pattern));
     size_t index = summary->cause_count;
     if (!table_get(&grouping->known, key, &index)) {
-        struct cause cause = {failure->status, 0, failure->id, config_keep(failure->config),
+        struct cause cause = {failure->status,
+                              0,
+                              failure->id,
+                              grouping->revision,
+                              config_keep(failure->config),
                               xstrdup(strbuf_text(&grouping->excerpt))};
         table_put(&grouping->known, key, summary->cause_count);
         ARRAY_PUSH(summary->causes, summary->cause_count, cause);
@@ -135,11 +140,22 @@ static int by_status_and_count(const void *left, const void *right)
     return (a->measurement > b->measurement) - (a->measurement < b->measurement);
 }
 
-bool summary_read_causes(struct summary *summary, struct error *error)
+bool summary_read_totals(struct summary *summary, const int64_t *revisions, size_t count,
+                         struct error *error)
 {
-    const struct result *result = summary->result;
+    struct store *store = summary->result->store;
     struct grouping grouping = {.summary = summary};
-    bool ok = store_visit_failures(result->store, result->revision, add_failure, &grouping, error);
+    bool ok = true;
+    for (; ok && grouping.revision < count; grouping.revision++) {
+        size_t counts[STATUS_COUNT];
+        int64_t revision = revisions[grouping.revision];
+        ok = store_count(store, revision, counts, error) &&
+             store_visit_failures(store, revision, add_failure, &grouping, error);
+        for (int status = 0; status < STATUS_COUNT; status++) {
+            summary->counts[status] += counts[status];
+            summary->total += counts[status];
+        }
+    }
     table_release(&grouping.known);
     strbuf_release(&grouping.excerpt);
     strbuf_release(&grouping.pattern);

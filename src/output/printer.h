@@ -33,12 +33,15 @@ enum result_scope {
 typedef bool print_results(const struct result *results, size_t count, struct output *output,
                            struct error *error);
 
-/* The end of one problem's search. */
+struct dispatch_summary;
+
+/* The end of one problem's search, or of a dispatch's. */
 struct run_report {
-    const struct summary *summary;
+    const struct summary *summary; /* for a dispatch, its totals */
     const struct conclusion *conclusion;
     struct name_list notes;
-    bool heading_is_shown, notes_are_shown; /* on stderr, just above where the results go */
+    bool heading_is_shown, notes_are_shown;  /* on stderr, just above where the results go */
+    const struct dispatch_summary *dispatch; /* NULL for one problem */
 };
 
 /* What ships for a device and a problem, tuned or not. */

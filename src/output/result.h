@@ -85,6 +85,7 @@ struct cause {
     size_t count;
     /* Of the first such failure. */
     int64_t measurement;
+    size_t revision; /* an index into those that were read */
     struct config *config;
     char *excerpt; /* the telling lines of its message, each ending in a newline */
 };
@@ -108,8 +109,12 @@ enum { SUMMARY_MOST_TIES = 100 };
 /* `baseline` may be NULL. */
 bool summary_read(const struct result *result, const struct config *baseline,
                   struct summary *summary, struct error *error);
-bool summary_read_causes(struct summary *summary, struct error *error); /* a part of the above */
 void summary_release(struct summary *summary);
+
+/* A part of summary_read(): the counts and the causes, over these revisions of its result's store.
+ */
+bool summary_read_totals(struct summary *summary, const int64_t *revisions, size_t count,
+                         struct error *error);
 
 /* Whether the measurements cannot tell a row from the winner. False of the winner itself. */
 bool summary_is_tie(const struct summary *summary, const struct measurement *row);

@@ -40,18 +40,16 @@ bool summary_read(const struct result *result, const struct config *baseline,
     int64_t revision = result->revision;
     size_t count = 0;
     *summary = (struct summary){.result = result};
-    bool ok = store_count(store, revision, summary->counts, error) &&
+    bool ok = summary_read_totals(summary, &revision, 1, error) &&
               store_leaders(store, revision, result->filter, 1 + SUMMARY_MOST_TIES,
                             &summary->leaders, &count, error) &&
               store_front(store, revision, result->filter, &summary->front, &summary->front_count,
                           error) &&
               (!baseline || store_find(store, revision, baseline, &summary->baseline, error)) &&
-              (count || find_untried(summary, error)) && summary_read_causes(summary, error);
+              (count || find_untried(summary, error));
     trim_leaders(summary, count);
     if (count)
         summary->verdict = store_read_verdict(store, revision, summary->leaders->config);
-    for (int status = 0; status < STATUS_COUNT; status++)
-        summary->total += summary->counts[status];
     return ok;
 }
 

@@ -13,5 +13,8 @@ json_t *heading_json(const struct heading *heading, json_t *more);
 /* An object with `objective`, `maximize` and `objectives`. */
 json_t *objectives_json(const struct result *result);
 
+/* Null if the run stored none. */
+json_t *dispatch_summary_json(const struct dispatch_summary *summary);
+
 /* Adds to the array that JSON_PRINTER ends with, and takes the reference. */
 void output_add_item(struct output *output, json_t *item);

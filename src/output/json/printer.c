@@ -1,4 +1,5 @@
 /* Output for programs, as --json gives it. */
+#include "output/dispatch_summary.h"
 #include "output/json/json.h"
 #include "output/text/format.h"
 
@@ -88,7 +89,8 @@ static json_t *verdict_json(const struct verdict *verdict)
                      text_json(sizes->constraint));
 }
 
-static json_t *summary_json(const struct summary *summary)
+/* `dispatch` is the one that they are the totals of, or NULL. */
+static json_t *totals_json(const struct summary *summary, const struct dispatch *dispatch)
 {
     json_t *counts = json_pack("{sI}", "total", (json_int_t)summary->total), *causes = json_array();
     for (int status = 0; status < STATUS_COUNT; status++)
@@ -96,19 +98,26 @@ static json_t *summary_json(const struct summary *summary)
                             json_integer((json_int_t)summary->counts[status]));
     for (size_t k = 0; k < summary->cause_count; k++) {
         const struct cause *cause = &summary->causes[k];
-        json_array_append_new(causes,
-                              json_pack("{ss sI s{sI so ss}}", "status", status_name(cause->status),
-                                        "count", (json_int_t)cause->count, "example", "id",
-                                        (json_int_t)cause->measurement, "config",
-                                        config_to_json(cause->config), "message", cause->excerpt));
+        const struct config *size =
+            dispatch && dispatch->size_count ? dispatch->sizes[cause->revision].values : NULL;
+        json_array_append_new(
+            causes, json_pack("{ss sI s{sI so* so ss}}", "status", status_name(cause->status),
+                              "count", (json_int_t)cause->count, "example", "id",
+                              (json_int_t)cause->measurement, "problem", config_to_json(size),
+                              "config", config_to_json(cause->config), "message", cause->excerpt));
     }
-    return json_pack("{so so? so? so so so so so?}", "counts", counts, "best",
+    return json_pack("{so so}", "counts", counts, "failures", causes);
+}
+
+static json_t *summary_json(const struct summary *summary)
+{
+    return json_pack("{so? so? so so so so?}", "best",
                      summary->leader_count ? row_json(summary, summary->leaders) : NULL, "baseline",
                      summary->baseline.id ? row_json(summary, &summary->baseline) : NULL,
                      "speed_up", real_json(summary_speed_up(summary)), "leaders",
                      rows_json(summary, summary->leaders, summary->leader_count), "pareto",
-                     rows_json(summary, summary->front, summary->front_count), "failures", causes,
-                     "trials", summary->verdict.exists ? verdict_json(&summary->verdict) : NULL);
+                     rows_json(summary, summary->front, summary->front_count), "trials",
+                     summary->verdict.exists ? verdict_json(&summary->verdict) : NULL);
 }
 
 static void print_run(const struct run_report *run, struct output *output)
@@ -117,7 +126,11 @@ static void print_run(const struct run_report *run, struct output *output)
     const struct conclusion *conclusion = run->conclusion;
     const struct effort *effort = &conclusion->effort;
     json_t *item = heading_json(&result->heading, objectives_json(result));
-    json_object_update_new(item, summary_json(run->summary));
+    json_object_update_new(
+        item, run->dispatch ? json_pack("{so}", "dispatch", dispatch_summary_json(run->dispatch))
+                            : summary_json(run->summary));
+    json_object_update_new(
+        item, totals_json(run->summary, run->dispatch ? run->dispatch->dispatch : NULL));
     json_object_set_new(item, "notes", names_json(&run->notes));
     json_object_set_new(item, "run",
                         json_pack("{sI ss sf sf sI sI sf sf}", "measured",

@@ -1,4 +1,5 @@
 core_sources += files(
+  'dispatch.c',
   'format.c',
   'gaps.c',
   'printer.c',

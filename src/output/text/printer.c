@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "output/dispatch_summary.h"
 #include "output/text/format.h"
 #include "output/text/text.h"
 
@@ -29,11 +30,10 @@ static void write_effort(struct arena *arena, struct strbuf *out,
 
 /* `summary` is NULL for a run that stopped with an error. */
 static void add_to_batch(struct text_table *table, const struct heading *heading,
-                         const struct summary *summary, const char *best)
+                         const struct summary *summary, double speed_up, const char *best)
 {
     struct arena *arena = &table->arena;
     bool has_winner = summary && summary->leader_count;
-    double speed_up = summary ? summary_speed_up(summary) : NAN;
     const char *ok =
         summary ? arena_printf(arena, "%zu/%zu", summary->counts[STATUS_OK], summary->total) : "";
     text_table_add(table, "name", COLUMN_LEFT, heading->name);
@@ -49,6 +49,39 @@ static void add_to_batch(struct text_table *table, const struct heading *heading
     text_table_end_row(table);
 }
 
+static const char *why_no_dispatch(const struct run_report *run)
+{
+    const struct conclusion *conclusion = run->conclusion;
+    if (conclusion->reason == STOP_INTERRUPTED || conclusion->reason == STOP_ERROR)
+        return "none yet; the run ended early, so run it again, and it will go on from here";
+    if (conclusion->done > conclusion->failed || run->summary->counts[STATUS_OK])
+        return "none; no configuration has passed the trials, those at other sizes included";
+    return "none; no configuration passed";
+}
+
+/* Each gives what the table of a batch is to show as the best. */
+static const char *write_dispatch_run(const struct run_report *run, struct output *output)
+{
+    const struct dispatch *dispatch = run->dispatch->dispatch;
+    size_t count = dispatch->variant_count;
+    if (count)
+        text_dispatch(run->dispatch, output);
+    else
+        text_line(output, STYLE_RED, "Dispatch:", why_no_dispatch(run));
+    text_failures(run->summary, dispatch, output);
+    return count ? arena_printf(&output->arena, "a dispatch of %zu variant%s", count,
+                                count == 1 ? "" : "s")
+                 : "no dispatch";
+}
+
+static const char *write_problem_run(const struct summary *summary, struct output *output)
+{
+    text_summary(summary, output);
+    text_failures(summary, NULL, output);
+    return summary->leader_count ? shown_config(&output->arena, summary->leaders->config)
+                                 : "none passed";
+}
+
 static void print_run(const struct run_report *run, struct output *output)
 {
     struct arena *arena = &output->arena;
@@ -60,22 +93,22 @@ static void print_run(const struct run_report *run, struct output *output)
         strbuf_printf(
             out, "%s\n\n",
             shown_in_style(arena, output->color, STYLE_BOLD, shown_heading(arena, heading)));
-    text_summary(summary, output);
+    const char *best =
+        run->dispatch ? write_dispatch_run(run, output) : write_problem_run(summary, output);
     strbuf_putc(out, '\n');
     for (size_t k = 0; k < run->notes.count && !run->notes_are_shown; k++)
         strbuf_printf(out, "Note: %s.\n", shown_text(arena, run->notes.items[k]));
     write_effort(arena, out, run->conclusion);
     if (output->is_batch)
         add_to_batch(&output->batch, heading, summary,
-                     summary->leader_count ? shown_config(arena, summary->leaders->config)
-                                           : "none passed");
+                     run->dispatch ? run->dispatch->speed_up : summary_speed_up(summary), best);
 }
 
 static void print_failed_run(const char *name, const struct error *error, struct output *output)
 {
     int length = (int)strcspn(error->message, "\n");
     if (output->is_batch)
-        add_to_batch(&output->batch, &(struct heading){name, "", "", NULL}, NULL,
+        add_to_batch(&output->batch, &(struct heading){name, "", "", NULL}, NULL, NAN,
                      arena_printf(&output->arena, "stopped: %.*s", length, error->message));
 }
 

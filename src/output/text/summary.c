@@ -4,10 +4,11 @@
 
 #include "output/text/format.h"
 #include "output/text/text.h"
+#include "store/dispatch.h"
 
 enum { CAUSES_FOR_EACH_STATUS = 3, LABEL_WIDTH = 10 };
 
-static void write_line(struct output *output, enum style style, const char *label, const char *text)
+void text_line(struct output *output, enum style style, const char *label, const char *text)
 {
     strbuf_printf(output->text, "%s%*s%s\n",
                   shown_in_style(&output->arena, output->color, style, label),
@@ -55,11 +56,11 @@ static void write_throttling(const struct measurement *winner, struct output *ou
 {
     size_t throttled = row_throttled_samples(winner);
     if (throttled)
-        write_line(output, STYLE_YELLOW, "Note:",
-                   arena_printf(&output->arena,
-                                "the device was throttled during %zu of the winner's %zu samples, "
-                                "so the order may not hold",
-                                throttled, winner->sample_count));
+        text_line(output, STYLE_YELLOW, "Note:",
+                  arena_printf(&output->arena,
+                               "the device was throttled during %zu of the winner's %zu samples, "
+                               "so the order may not hold",
+                               throttled, winner->sample_count));
 }
 
 static void write_indented(struct output *output, int width, const char *message)
@@ -72,10 +73,10 @@ static void write_indented(struct output *output, int width, const char *message
 static void write_sizes(const struct size_verdict *sizes, struct output *output)
 {
     if (sizes->outcome == OTHER_SIZES_UNKNOWN)
-        write_line(output, STYLE_YELLOW, "Sizes:", "the winner cannot be tried at other sizes");
+        text_line(output, STYLE_YELLOW, "Sizes:", "the winner cannot be tried at other sizes");
     else if (sizes->outcome == OTHER_SIZES_FAILED)
-        write_line(output, STYLE_YELLOW,
-                   "Sizes:", "the winner fails at another size, so it ships for this problem only");
+        text_line(output, STYLE_YELLOW,
+                  "Sizes:", "the winner fails at another size, so it ships for this problem only");
     if (sizes->message)
         write_indented(output, LABEL_WIDTH, sizes->message);
     if (sizes->constraint)
@@ -93,35 +94,41 @@ static void write_trials(const struct verdict *verdict, struct output *output)
         strbuf_printf(&text, "%s%zu other size%s", text.length ? ", " : "", sizes,
                       sizes == 1 ? "" : "s");
     if (text.length)
-        write_line(output, STYLE_BOLD, "Passed:", text.data);
+        text_line(output, STYLE_BOLD, "Passed:", text.data);
     strbuf_release(&text);
     write_sizes(&verdict->sizes, output);
 }
 
-static const char *counts_of(struct arena *arena, const struct summary *summary)
+const char *text_counts(struct arena *arena, const struct summary *summary, const char *noun)
 {
     size_t total = summary->total, ok = summary->counts[STATUS_OK];
-    return arena_printf(arena, "%zu configuration%s, %zu ok%s", total, total == 1 ? "" : "s", ok,
+    return arena_printf(arena, "%zu %s%s, %zu ok%s", total, noun, total == 1 ? "" : "s", ok,
                         ok < total ? arena_printf(arena, ", %zu failed", total - ok) : "");
 }
 
-static void write_cause(struct output *output, const struct cause *cause)
+static void write_cause(struct output *output, const struct cause *cause,
+                        const struct dispatch *dispatch)
 {
     struct arena *arena = &output->arena;
-    strbuf_printf(output->text, "%zu %s%s%s\n", cause->count,
+    const char *size = dispatch && dispatch->size_count
+                           ? shown_config(arena, dispatch->sizes[cause->revision].values)
+                           : "";
+    strbuf_printf(output->text, "%zu %s%s%s%s%s\n", cause->count,
                   shown_in_style(arena, output->color, STYLE_RED, status_name(cause->status)),
-                  cause->count == 1 ? ": " : ", such as ", config_or_none(arena, cause->config));
+                  cause->count == 1 ? ": " : ", such as ", config_or_none(arena, cause->config),
+                  *size ? " at " : "", size);
     write_indented(output, 4, cause->excerpt);
 }
 
-static void write_failures(const struct summary *summary, struct output *output, enum status status)
+static void write_failures(const struct summary *summary, const struct dispatch *dispatch,
+                           struct output *output, enum status status)
 {
     size_t seen = 0, others = 0;
     for (size_t k = 0; k < summary->cause_count; k++) {
         if (summary->causes[k].status != status)
             continue;
         if (++seen <= CAUSES_FOR_EACH_STATUS)
-            write_cause(output, &summary->causes[k]);
+            write_cause(output, &summary->causes[k], dispatch);
         else
             others += summary->causes[k].count;
     }
@@ -137,16 +144,21 @@ void text_summary(const struct summary *summary, struct output *output)
         text_leaders(summary, output);
     if (summary->front_count)
         text_front(summary, output);
-    write_line(output, summary->leader_count ? STYLE_GREEN : STYLE_RED,
-               "Best:", winner_of(arena, summary));
+    text_line(output, summary->leader_count ? STYLE_GREEN : STYLE_RED,
+              "Best:", winner_of(arena, summary));
     if (summary->leader_count && summary->baseline.id)
-        write_line(output, STYLE_BOLD, "Speed-up:", speed_up_of(arena, summary));
+        text_line(output, STYLE_BOLD, "Speed-up:", speed_up_of(arena, summary));
     if (summary->leader_count)
         write_throttling(summary->leaders, output);
     write_trials(&summary->verdict, output);
-    write_line(output, STYLE_BOLD, "Measured:", counts_of(arena, summary));
+    text_line(output, STYLE_BOLD, "Measured:", text_counts(arena, summary, "configuration"));
+}
+
+void text_failures(const struct summary *summary, const struct dispatch *dispatch,
+                   struct output *output)
+{
     if (summary->cause_count)
         strbuf_putc(output->text, '\n');
     for (int status = 0; status < STATUS_COUNT; status++)
-        write_failures(summary, output, (enum status)status);
+        write_failures(summary, dispatch, output, (enum status)status);
 }

@@ -2,12 +2,32 @@
 #pragma once
 
 #include "output/printer.h"
+#include "output/text/format.h"
+
+struct dispatch;
 
 /*
  * The leaders with their intervals, metrics and ties, the speed-up over the baseline, the Pareto
- * front if there are several objectives, and failures by cause with an example of each.
+ * front if there are several objectives, and the counts.
  */
 void text_summary(const struct summary *summary, struct output *output);
+
+/* The same for a dispatch that has variants. */
+void text_dispatch(const struct dispatch_summary *summary, struct output *output);
+
+/* Roughly where a variant serves, as "m<=256 k=512..2048". */
+const char *text_variant_place(struct arena *arena, const struct dispatch_summary *summary,
+                               size_t index);
+
+/* By cause, with an example of each. `dispatch` is the one that they are the totals of, or NULL. */
+void text_failures(const struct summary *summary, const struct dispatch *dispatch,
+                   struct output *output);
+
+/* A line of a summary. The text is already safe to show. */
+void text_line(struct output *output, enum style style, const char *label, const char *text);
+
+/* "12 NOUNs, 10 ok, 2 failed" */
+const char *text_counts(struct arena *arena, const struct summary *summary, const char *noun);
 
 /* Numbered tables with only the columns that tell something. A long front is thinned evenly. */
 void text_leaders(const struct summary *summary, struct output *output);

@@ -48,7 +48,7 @@ static const char *line_of(struct text_table *table, const char **cells)
     return arena_take_text(&table->arena, &line);
 }
 
-void text_table_flush(struct text_table *table, bool color, struct strbuf *out)
+static void fit_columns(struct text_table *table)
 {
     for (size_t k = 0; k < table->column_count; k++) {
         struct text_column *column = &table->columns[k];
@@ -58,6 +58,20 @@ void text_table_flush(struct text_table *table, bool color, struct strbuf *out)
             column->title = "";
         widen(column, column->title);
     }
+}
+
+size_t text_table_width(struct text_table *table)
+{
+    size_t width = 0;
+    fit_columns(table);
+    for (size_t k = 0; k < table->column_count; k++)
+        width += table->columns[k].width + (width && table->columns[k].width ? 2 : 0);
+    return width;
+}
+
+void text_table_flush(struct text_table *table, bool color, struct strbuf *out)
+{
+    fit_columns(table);
     if (table->row_count)
         strbuf_printf(out, "%s\n",
                       shown_in_style(&table->arena, color, STYLE_BOLD, line_of(table, NULL)));

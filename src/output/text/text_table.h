@@ -20,5 +20,8 @@ struct text_table {
 void text_table_add(struct text_table *table, const char *title, unsigned layout, const char *text);
 void text_table_end_row(struct text_table *table);
 
+/* Of its longest line. */
+size_t text_table_width(struct text_table *table);
+
 /* Appends the table if it has rows, with the titles in bold if `color`, and leaves it empty. */
 void text_table_flush(struct text_table *table, bool color, struct strbuf *out);

@@ -1,0 +1,51 @@
+/* The model of a dispatch that printers take: what it ships where, and what that gains. */
+#pragma once
+
+#include "output/result.h"
+#include "store/dispatch.h"
+
+/* A limit on one of the problem's values, which most sizes that a variant serves keep to. */
+struct served_values {
+    const char *name;
+    struct value low, high; /* of a number; either may be unset */
+    struct value *texts;    /* of text, all that it serves */
+    size_t text_count;
+};
+
+struct variant_summary {
+    size_t size_count;           /* of the measured sizes that it serves */
+    struct served_values *where; /* only those that leave out many of the measured sizes */
+    size_t where_count;
+    const char *dropped; /* why it no longer ships; or NULL */
+};
+
+/* It points into itself, and so must not be copied. */
+struct dispatch_summary {
+    const struct dispatch *dispatch; /* it has no sizes if the run stored none */
+    struct result result;            /* its heading has the values that all sizes share */
+    struct summary totals;           /* only the counts and the causes, over all sizes */
+    const char *outdated;            /* the edit that keeps all of it from shipping; or NULL */
+
+    struct variant_summary *variants;
+    struct name_list differing;  /* the parameters in which the variants differ */
+    const struct config *shared; /* the others */
+
+    double *times_ms;      /* at each size, of its variant; NAN if unknown */
+    size_t unserved_count; /* of the sizes that have no variant */
+    size_t first_unserved;
+
+    const struct config *baseline;
+    size_t baseline_count; /* of the sizes at which both it and the variant have a time */
+    double speed_up;       /* over it, at those: the geometric mean by weight, or NAN */
+
+    struct arena arena;
+};
+
+/*
+ * The dispatch and the baseline, which may be NULL, outlive the summary. `revision` counts only if
+ * the dispatch has no sizes. Release the summary even if this fails.
+ */
+bool dispatch_summary_read(struct dispatch_summary *summary, struct store *store,
+                           const struct dispatch *dispatch, int64_t revision,
+                           const struct config *baseline, struct error *error);
+void dispatch_summary_release(struct dispatch_summary *summary);
