@@ -1,5 +1,21 @@
 #include "tune/mpi/rank_protocol.h"
 
+static void carry_binaries(struct wire *wire, struct measurement *row)
+{
+    if (wire->out)
+        wire_put_number(wire->out, row->binary_count);
+    else
+        row->binaries = xcalloc(row->binary_count = wire_count(wire), sizeof *row->binaries);
+    for (size_t k = 0; k < row->binary_count; k++) {
+        struct kernel_binary *binary = &row->binaries[k];
+        const char *kernel = binary->kernel;
+        wire_carry_text(wire, &kernel);
+        if (!wire->out)
+            binary->kernel = xstrdup(kernel ? kernel : "");
+        binary->bytes = wire_carry_items(wire, binary->bytes, &binary->size, 1);
+    }
+}
+
 struct job *rank_protocol_carry_job(struct wire *wire, struct job *job)
 {
     job = wire->out ? job : xcalloc(1, sizeof *job);
@@ -24,6 +40,7 @@ struct job *rank_protocol_carry_job(struct wire *wire, struct job *job)
         WIRE_CARRY(wire, row->compile_ms);
         wire_carry_json(wire, &row->inputs);
         WIRE_CARRY(wire, row->objective);
+        carry_binaries(wire, row);
     }
     return job;
 }
