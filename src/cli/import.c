@@ -69,27 +69,28 @@ static void count_recording(struct arena *arena, struct imported *imported,
     imported->added += added;
 }
 
-static bool store_file(const char *path, const struct recording_file *file, struct store *store,
-                       struct console *console, struct error *error)
+/* Stores the problems of one kernel and device as one run, from `*next` on. */
+static bool store_problems(struct imported imported, size_t *next, struct store *store,
+                           struct console *console, struct error *error)
 {
     const struct options *options = console->options;
+    const struct recording_file *file = imported.file;
     struct arena *arena = &console->output.arena;
-    struct imported imported = {path, .file = file};
-    for (size_t k = 0; k < file->count && !*console->stop; k++) {
+    int64_t run = 0;
+    do {
+        const struct recording *recording = file->recordings[(*next)++];
         size_t added;
-        if (!recording_import(file->recordings[k], store, options->command_line, &added, error))
+        if (!recording_import(recording, store, options->command_line, &run, &added, error))
             return false;
-        count_recording(arena, &imported, file->recordings[k], added);
-        bool is_followed = k + 1 < file->count && file->recordings[k + 1]->is_further_problem;
-        if (options->json)
+        count_recording(arena, &imported, recording, added);
+        if (options->json) {
             output_add_item(&console->output, imported_json(&imported));
-        else if (is_followed)
-            continue;
-        else
-            write_imported(arena, &console->results, &imported);
-        imported = (struct imported){path, .file = file};
-    }
-    return true;
+            imported = (struct imported){imported.path, .file = file};
+        }
+    } while (*next < file->count && file->recordings[*next]->is_further_problem && !*console->stop);
+    if (!options->json)
+        write_imported(arena, &console->results, &imported);
+    return !run || store_end_run(store, run, error);
 }
 
 static int store_files(const struct options *options, const struct recording_file *files,
@@ -98,8 +99,9 @@ static int store_files(const struct options *options, const struct recording_fil
     struct error error;
     struct store *store = console_store(console, STORE_WRITE, &error);
     bool ok = store;
-    for (size_t k = 0; ok && k < options->operands.count && !*console->stop; k++)
-        ok = store_file(options->operands.items[k], &files[k], store, console, &error);
+    for (size_t k = 0; k < options->operands.count; k++)
+        for (size_t next = 0; ok && next < files[k].count && !*console->stop;)
+            ok = store_problems((struct imported){options->operands.items[k], .file = &files[k]}, &next, store, console, &error);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }
 

@@ -306,13 +306,23 @@ bool task_check(struct task *task, struct device_choice choice, const atomic_int
     return true;
 }
 
-void task_put_plan(struct strbuf *out, const struct task_problem *problem)
+static void put_plan(struct strbuf *out, const struct task_problem *problem, bool has_same_files)
 {
     struct task *task = problem->task;
     protocol_carry_plan(WIRE_TO(out),
                         &(struct plan_request){&task->snapshot, task->spec->path, task->overrides,
                                                problem->values, problem->anchor,
-                                               problem->plan->revision});
+                                               problem->plan->revision, has_same_files});
+}
+
+void task_put_plan(struct strbuf *out, const struct task_problem *problem)
+{
+    put_plan(out, problem, false);
+}
+
+void task_put_next_plan(struct strbuf *out, const struct task_problem *problem)
+{
+    put_plan(out, problem, true);
 }
 
 struct store_revision task_describe(struct task *task, size_t problem, struct hash reference)

@@ -88,6 +88,9 @@ bool task_check(struct task *task, struct device_choice choice, const atomic_int
 /* Appends what a worker needs of a planned problem: a plan_request. */
 void task_put_plan(struct strbuf *out, const struct task_problem *problem);
 
+/* The same without the files, which may be large, for a worker that has a problem of this task. */
+void task_put_next_plan(struct strbuf *out, const struct task_problem *problem);
+
 /*
  * What a planned problem's results are stored under. The caller adds the name, and what
  * revision_describe() gives. `reference` is from references_hash().

@@ -100,6 +100,7 @@ class Recorded(Case):
         query = "SELECT rate FROM k_results WHERE m = 64 AND kind = 'b' ORDER BY BLOCK"
         self.assertEqual(self.sql(query), [(1.25,), (3.25,), (4.25,)])
         self.assertIn("added: 0", self.ktune("import", "k.csv", "--problem", "kind,m").stdout)
+        self.assertEqual(self.sql("SELECT count(finished_at) FROM runs"), [(1,)])
 
     def test_a_column_that_looks_measured_can_be_named(self):
         self.assertEqual(

@@ -113,7 +113,7 @@ static void carry_snapshot(struct wire *wire, struct snapshot *snapshot)
         snapshot->sealed = true;
 }
 
-void protocol_carry_plan(struct wire *wire, struct plan_request *request)
+static void carry_spec(struct wire *wire, struct plan_request *request)
 {
     struct spec_overrides *overrides = &request->overrides;
     carry_snapshot(wire, request->snapshot);
@@ -130,6 +130,13 @@ void protocol_carry_plan(struct wire *wire, struct plan_request *request)
     }
     overrides->data = data;
     wire->arena = NULL;
+}
+
+void protocol_carry_plan(struct wire *wire, struct plan_request *request)
+{
+    WIRE_CARRY(wire, request->has_same_files);
+    if (!request->has_same_files)
+        carry_spec(wire, request);
     wire_carry_config(wire, &request->problem);
     wire_carry_config(wire, &request->anchor);
     WIRE_CARRY(wire, request->revision);

@@ -69,6 +69,7 @@ struct plan_request {
     struct spec_overrides overrides;
     struct config *problem, *anchor; /* the first is its values, which the spec need not list */
     struct hash revision;
+    bool has_same_files; /* as the request before it; the first three members are then left out */
 };
 
 /* Reading adds the files to `snapshot`, in whose arena the rest lives, but for two references. */

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/table.h"
 #include "measure/worker/memory_limit.h"
 #include "measure/worker/protocol.h"
 
@@ -46,7 +48,15 @@ void reference_outputs_release(struct reference_outputs *outputs)
 struct record {
     struct hash key;
     uint64_t size;
+    double written_at; /* in the first record, it tells whether the file was emptied meanwhile */
 };
+
+/* The records that this process has seen. A dispatch leaves some for each of its many sizes. */
+static struct {
+    struct table offsets;
+    off_t end;
+    double first_written_at;
+} seen;
 
 /* A lock of this kind ends with its process. False if the worker was given /dev/null. */
 static bool set_lock(short type)
@@ -56,17 +66,27 @@ static bool set_lock(short type)
            fcntl(WORKER_REFERENCE_CACHE, F_SETLKW, &(struct flock){.l_type = type}) == 0;
 }
 
+static bool read_record(off_t offset, struct record *record)
+{
+    return pread(WORKER_REFERENCE_CACHE, record, sizeof *record, offset) == sizeof *record &&
+           record->size;
+}
+
 /* Sets the offset of the key's record or, if there is none, of the free space. */
 static bool find(struct hash key, off_t *offset)
 {
-    struct record record;
-    for (*offset = 0;
-         pread(WORKER_REFERENCE_CACHE, &record, sizeof record, *offset) == sizeof record &&
-         record.size;
-         *offset += (off_t)(sizeof record + record.size))
-        if (hash_equal(record.key, key))
-            return true;
-    return false;
+    struct record record = {0};
+    if (!read_record(0, &record) || record.written_at != seen.first_written_at) {
+        table_release(&seen.offsets);
+        seen.end = 0;
+        seen.first_written_at = record.written_at;
+    }
+    for (; read_record(seen.end, &record); seen.end += (off_t)(sizeof record + record.size))
+        table_put(&seen.offsets, record.key, (size_t)seen.end);
+    size_t found = (size_t)seen.end;
+    bool is_there = table_get(&seen.offsets, key, &found);
+    *offset = (off_t)found;
+    return is_there;
 }
 
 bool reference_cache_get(struct reference_outputs *outputs)
@@ -95,7 +115,7 @@ void reference_cache_put(const struct reference_outputs *outputs)
     bool is_locked = set_lock(F_WRLCK);
     for (size_t k = 0; is_locked && k < outputs->check_count; k++) {
         const struct check *check = outputs->checks[k];
-        struct record record = {check->expected, check->size};
+        struct record record = {check->expected, check->size, clock_seconds()};
         off_t offset;
         if (record.size > limit || find(record.key, &offset))
             continue;

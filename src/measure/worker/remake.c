@@ -71,7 +71,7 @@ bool remake_plan(struct remade_plans *remade, const struct device_info *device,
 {
     struct plan_request asked = {.snapshot = &(struct snapshot){.count = 0}};
     protocol_carry_plan(request, &asked);
-    struct hash origin = origin_of(asked);
+    struct hash origin = asked.has_same_files ? remade->origin : origin_of(asked);
     bool ok = hash_equal(origin, remade->origin);
     if (ok)
         snapshot_release(asked.snapshot);

@@ -101,7 +101,7 @@ static struct hash revision_key(const struct recording *recording)
 }
 
 bool recording_import(const struct recording *recording, struct store *store, const char *command,
-                      size_t *added, struct error *error)
+                      int64_t *run, size_t *added, struct error *error)
 {
     const char **parameters = xcalloc(recording->axis_count, sizeof *parameters);
     for (size_t k = 0; k < recording->axis_count; k++)
@@ -123,13 +123,12 @@ bool recording_import(const struct recording *recording, struct store *store, co
         rows[k].objective = rows[k].time_ms;
     }
     *added = drop_stored(store->database, &revision, rows, recording->row_count);
-    struct store_run run = {.name = recording->name, .command = command};
-    int64_t run_id, revision_id;
+    struct store_run row = {.name = recording->name, .command = command};
+    int64_t revision_id;
     bool ok = database_check(store->database, error) &&
-              (!*added || (store_begin_run(store, &run, &run_id, error) &&
-                           store_begin_revision(store, run_id, &revision, &revision_id, error) &&
-                           store_add(store, run_id, revision_id, NULL, rows, *added, error) &&
-                           store_end_run(store, run_id, error)));
+              (!*added || ((*run || store_begin_run(store, &row, run, error)) &&
+                           store_begin_revision(store, *run, &revision, &revision_id, error) &&
+                           store_add(store, *run, revision_id, NULL, rows, *added, error)));
     measurements_free(rows, *added);
     free(parameters);
     return ok;

@@ -24,7 +24,8 @@ bool supervisor_prepare(struct device_supervisor *supervisor, const struct activ
     if (supervisor->problem == job->problem && supervisor->stored_problem == job->stored_problem)
         return true;
     struct strbuf body = {0};
-    task_put_plan(&body, supervisor->problem = job->problem);
+    bool has_task = supervisor->problem && supervisor->problem->task == job->problem->task;
+    (has_task ? task_put_next_plan : task_put_plan)(&body, supervisor->problem = job->problem);
     if ((supervisor->stored_problem = job->stored_problem))
         task_put_plan(&body, job->stored_problem);
     link_send(&supervisor->link, MESSAGE_PLAN, &body, INFINITY);

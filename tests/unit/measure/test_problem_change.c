@@ -130,7 +130,7 @@ static bool send_plan(size_t problem, const char *timeout)
                                                                "add.yaml",
                                                                {.timeout = timeout},
                                                                values, own.right,
-                                                               own.plans[problem]->revision});
+                                                               .revision = own.plans[problem]->revision});
     struct wire request = wire_of(&body);
     bool ok = device_service_plan(service, &request, &error);
     config_release(values);
