@@ -1,0 +1,183 @@
+/* Fits one rule to all sizes, which ships, and one without each fold of them, which judges it. */
+#include "choose/fit/fit.h"
+
+#include <math.h>
+
+#include "base/parallel.h"
+#include "choose/fit/losses.h"
+
+enum { EXTRA_SUBSETS = 2, FEWEST_SIZES_FOR_FOLDS = FOLD_COUNT };
+
+static const double WORTH_MORE_VARIANTS = 0.002; /* in the logarithm of 1 + the mean loss */
+
+struct fit {
+    struct arena arena;
+    struct workload workload;
+    struct rule rules[FOLD_COUNT + 1];
+};
+
+static const double *normal_weights(struct arena *arena, const struct fit_input *input)
+{
+    double *weights = arena_alloc(arena, input->size_count, sizeof *weights), most = 0, sum = 0;
+    for (size_t size = 0; size < input->size_count; size++)
+        most = fmax(most, input->sizes[size].weight);
+    for (size_t size = 0; size < input->size_count; size++)
+        sum += weights[size] = most > 0 ? input->sizes[size].weight / most : 1;
+    for (size_t size = 0; size < input->size_count; size++)
+        weights[size] /= sum;
+    return weights;
+}
+
+static struct workload workload_create(struct arena *arena, const struct fit_input *input)
+{
+    struct workload workload = {.input = input, .weights = normal_weights(arena, input)};
+    workload.families = families_create(arena, input, &workload.family_count);
+    size_t *folds = arena_alloc(arena, input->size_count, sizeof *folds), dealt = 0;
+    for (size_t k = 0; k < workload.family_count; k++)
+        for (size_t at = 0; at < workload.families[k].size_count; at++)
+            folds[workload.families[k].sizes[at]] = dealt++ % FOLD_COUNT;
+    workload.folds = folds;
+    workload.has_folds = dealt >= FEWEST_SIZES_FOR_FOLDS;
+    workload.subset_count = dealt ? input->candidate_count : 0;
+    if (workload.subset_count > EXTRA_SUBSETS &&
+        workload.subset_count - EXTRA_SUBSETS > input->most_variants)
+        workload.subset_count = input->most_variants + EXTRA_SUBSETS;
+    return workload;
+}
+
+static bool fit_rules(size_t begin, size_t end, void *context, struct error *error)
+{
+    (void)error;
+    struct fit *fit = context;
+    for (size_t k = begin; k < end; k++)
+        rule_fit(&fit->workload, FOLD_COUNT - k, &fit->rules[FOLD_COUNT - k]);
+    return true;
+}
+
+/* The first of the subsets that is about as good as the largest one allowed. */
+static size_t choose_subset(const struct workload *workload, const struct subset *subsets)
+{
+    size_t most = workload->input->most_variants, index = 0;
+    size_t last = most < workload->subset_count ? most - (most > 0) : workload->subset_count - 1;
+    while (subsets[index].loss > subsets[last].loss + WORTH_MORE_VARIANTS)
+        index++;
+    return index;
+}
+
+/* Also puts the subset in the order of the variants. */
+static void add_variants(struct dispatch *dispatch, const struct workload *workload,
+                         struct subset *subset)
+{
+    const struct fit_input *input = workload->input;
+    struct dispatch_variant *variants =
+        arena_alloc(&dispatch->arena, subset->count, sizeof *variants);
+    for (size_t size = 0; size < input->size_count; size++) {
+        size_t best = losses_best_variant(input, subset, size);
+        if (best != DISPATCH_NO_VARIANT)
+            variants[best].share += workload->weights[size];
+    }
+    for (size_t k = 0; k < subset->count; k++) {
+        size_t candidate = subset->candidates[k], at = k;
+        struct dispatch_variant variant = {config_keep(input->candidates[candidate].config),
+                                           variants[k].share};
+        for (; at && variants[at - 1].share < variant.share; at--) {
+            variants[at] = variants[at - 1];
+            subset->candidates[at] = subset->candidates[at - 1];
+        }
+        variants[at] = variant;
+        subset->candidates[at] = candidate;
+    }
+    dispatch->variants = variants;
+    dispatch->variant_count = subset->count;
+}
+
+/* The size of the input at which the member is least behind. */
+static size_t best_size(const struct family *family, const struct member *member)
+{
+    size_t best = 0;
+    double least = INFINITY;
+    for (size_t size = 0; size < family->size_count; size++)
+        if (member->costs[size] / family->best[size] < least) {
+            least = member->costs[size] / family->best[size];
+            best = size;
+        }
+    return family->sizes[best];
+}
+
+static void add_estimates(struct dispatch *dispatch, const struct family *family,
+                          const struct model *models, const struct subset *subset)
+{
+    double unit = INFINITY;
+    for (size_t k = 0; k < family->member_count; k++)
+        if (subset_has(subset, family->members[k].candidate))
+            unit = fmin(unit, model_unit(&models[k]));
+    for (size_t variant = 0; variant < subset->count; variant++)
+        for (size_t k = 0; k < family->member_count; k++) {
+            if (family->members[k].candidate != subset->candidates[variant] ||
+                !models[k].terms.count)
+                continue;
+            struct dispatch_estimate estimate = {variant, best_size(family, &family->members[k]),
+                                                 model_text(&dispatch->arena, &models[k], unit)};
+            ARENA_PUSH(&dispatch->arena, dispatch->estimates, dispatch->estimate_count, estimate);
+        }
+}
+
+static void add_sizes(struct dispatch *dispatch, const struct workload *workload)
+{
+    const struct fit_input *input = workload->input;
+    dispatch->sizes = arena_alloc(&dispatch->arena, input->size_count, sizeof *dispatch->sizes);
+    dispatch->size_count = input->size_count;
+    for (size_t k = 0; k < input->size_count; k++)
+        dispatch->sizes[k] = (struct dispatch_size){config_keep(input->sizes[k].values),
+                                                    input->sizes[k].revision,
+                                                    workload->weights[k],
+                                                    DISPATCH_NO_VARIANT,
+                                                    NAN,
+                                                    NAN};
+}
+
+static void add_losses(struct dispatch *dispatch, const struct fit *fit, size_t chosen)
+{
+    const struct workload *workload = &fit->workload;
+    const struct subset *subsets = fit->rules[FOLD_COUNT].subsets;
+    dispatch->loss_count = workload->subset_count;
+    dispatch->losses =
+        arena_alloc(&dispatch->arena, dispatch->loss_count, sizeof *dispatch->losses);
+    for (size_t k = 0; k < dispatch->loss_count; k++) {
+        struct arena scratch = {0};
+        const double *measured = losses_measured(&scratch, workload, &subsets[k]);
+        const double *unseen = losses_unseen(&scratch, workload, fit->rules, k);
+        dispatch->losses[k] = (struct dispatch_losses){losses_sum_up(workload, measured),
+                                                       losses_sum_up(workload, unseen)};
+        for (size_t size = 0; k == chosen && size < dispatch->size_count; size++) {
+            dispatch->sizes[size].variant = losses_best_variant(workload->input, &subsets[k], size);
+            dispatch->sizes[size].loss = measured[size];
+            dispatch->sizes[size].unseen_loss = unseen[size];
+        }
+        arena_release(&scratch);
+    }
+}
+
+void fit_dispatch(const struct fit_input *input, struct dispatch *dispatch)
+{
+    struct fit fit = {0};
+    fit.workload = workload_create(&fit.arena, input);
+    const struct workload *workload = &fit.workload;
+    *dispatch = (struct dispatch){.most_variants = input->most_variants};
+    add_sizes(dispatch, workload);
+    if (workload->subset_count) {
+        struct error never;
+        parallel_for_slow(workload->has_folds ? FOLD_COUNT + 1 : 1, fit_rules, &fit, &never);
+        const struct rule *rule = &fit.rules[FOLD_COUNT];
+        size_t chosen = choose_subset(workload, rule->subsets);
+        add_variants(dispatch, workload, &rule->subsets[chosen]);
+        for (size_t k = 0; k < workload->family_count; k++)
+            add_estimates(dispatch, &workload->families[k], rule->models[k],
+                          &rule->subsets[chosen]);
+        add_losses(dispatch, &fit, chosen);
+    }
+    for (size_t k = 0; k < COUNT_OF(fit.rules); k++)
+        arena_release(&fit.rules[k].arena);
+    families_release(workload->families, workload->family_count);
+    arena_release(&fit.arena);
+}

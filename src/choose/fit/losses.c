@@ -1,0 +1,107 @@
+#include "choose/fit/losses.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+size_t losses_best_variant(const struct fit_input *input, const struct subset *subset, size_t size)
+{
+    size_t best = DISPATCH_NO_VARIANT;
+    double least = INFINITY;
+    for (size_t k = 0; k < subset->count; k++) {
+        double cost = input->candidates[subset->candidates[k]].costs[size];
+        if (cost < least) {
+            least = cost;
+            best = k;
+        }
+    }
+    return best;
+}
+
+static double *unknown_losses(struct arena *arena, const struct fit_input *input)
+{
+    double *losses = arena_alloc(arena, input->size_count, sizeof *losses);
+    for (size_t size = 0; size < input->size_count; size++)
+        losses[size] = NAN;
+    return losses;
+}
+
+double *losses_measured(struct arena *arena, const struct workload *workload,
+                        const struct subset *subset)
+{
+    const struct fit_input *input = workload->input;
+    double *losses = unknown_losses(arena, input);
+    for (size_t k = 0; k < workload->family_count; k++) {
+        const struct family *family = &workload->families[k];
+        for (size_t at = 0; at < family->size_count; at++) {
+            size_t size = family->sizes[at], best = losses_best_variant(input, subset, size);
+            if (best != DISPATCH_NO_VARIANT)
+                losses[size] =
+                    input->candidates[subset->candidates[best]].costs[size] / family->best[at] - 1;
+        }
+    }
+    return losses;
+}
+
+/* The member with the least estimate among those that are allowed, or SIZE_MAX. */
+static size_t pick(const struct family *family, const struct model *models,
+                   const struct subset *subset, size_t size)
+{
+    size_t picked = SIZE_MAX;
+    for (size_t k = 0; models && k < family->member_count; k++)
+        if (models[k].terms.count && !isinf(family->members[k].costs[size]) &&
+            (picked == SIZE_MAX || models[k].logarithms[size] < models[picked].logarithms[size]) &&
+            subset_has(subset, family->members[k].candidate))
+            picked = k;
+    return picked;
+}
+
+double *losses_unseen(struct arena *arena, const struct workload *workload,
+                      const struct rule *rules, size_t index)
+{
+    double *losses = unknown_losses(arena, workload->input);
+    for (size_t k = 0; workload->has_folds && k < workload->family_count; k++) {
+        const struct family *family = &workload->families[k];
+        for (size_t at = 0; at < family->size_count; at++) {
+            const struct rule *rule = &rules[workload->folds[family->sizes[at]]];
+            size_t member = pick(family, rule->models[k], &rule->subsets[index], at);
+            if (member != SIZE_MAX)
+                losses[family->sizes[at]] =
+                    expm1(rule_log_loss(family, rules[FOLD_COUNT].models[k], member, at));
+        }
+    }
+    return losses;
+}
+
+struct weighted_loss {
+    double loss, weight;
+};
+
+static int by_loss(const void *a, const void *b)
+{
+    const struct weighted_loss *x = a, *y = b;
+    return (x->loss > y->loss) - (x->loss < y->loss);
+}
+
+struct dispatch_loss losses_sum_up(const struct workload *workload, const double *losses)
+{
+    struct weighted_loss *known = xcalloc(workload->input->size_count, sizeof *known);
+    size_t count = 0;
+    double sum = 0, weight = 0;
+    for (size_t size = 0; size < workload->input->size_count; size++)
+        if (!isnan(losses[size]) && workload->weights[size] > 0) {
+            known[count++] = (struct weighted_loss){losses[size], workload->weights[size]};
+            sum += workload->weights[size] * log1p(losses[size]);
+            weight += workload->weights[size];
+        }
+    struct dispatch_loss loss = {NAN, NAN, NAN};
+    if (count) {
+        qsort(known, count, sizeof *known, by_loss);
+        size_t at = count - 1;
+        double above = known[at].weight;
+        while (at && above <= (0.05 + 1e-9) * weight)
+            above += known[--at].weight;
+        loss = (struct dispatch_loss){expm1(sum / weight), known[at].loss, known[count - 1].loss};
+    }
+    free(known);
+    return loss;
+}

@@ -1,0 +1,66 @@
+/* The terms that a member's estimate may add up. */
+#pragma once
+
+#include "choose/fit/family.h"
+
+enum { CUT_LIMIT = 6 };
+
+/* One of the family's products, divided into tiles. Product 0 stands for the tile itself. */
+struct cut {
+    size_t product;
+    double tile;
+};
+
+/* The product of the counts of tiles. */
+struct cuts {
+    struct cut items[CUT_LIMIT];
+    size_t count;
+};
+
+/* How a member divides its work, as far as no spec tells that. */
+struct division {
+    struct cuts blocks; /* of one more launch, unless there are none */
+    struct cuts steps;  /* that one block takes */
+    double compute_units;
+};
+
+#define TERM_STEPS SIZE_MAX
+
+/* A count of a launch, times the steps or one of the family's products. */
+struct term {
+    enum term_count {
+        COUNT_NONE,
+        COUNT_BLOCKS,
+        COUNT_WAVES,          /* in which each compute unit runs `depth` blocks at once */
+        COUNT_WAVES_AT_LEAST, /* of one block each, but fewer than `depth` are no faster */
+    } count;
+    unsigned launch, depth;
+    size_t times; /* a product, or TERM_STEPS */
+    double coefficient;
+};
+
+/* A member's terms at some of the family's points. */
+struct terms {
+    const struct family *family;
+    const struct member *member;
+    const struct division *division;
+    struct term *items; /* those of one count stand together */
+    size_t count;
+};
+
+/* Either all, or only the few that show whether a division is right. They live in `arena`. */
+struct terms terms_list(struct arena *arena, const struct family *family,
+                        const struct member *member, const struct division *division, bool all);
+
+/*
+ * A matrix in `arena`, with a column for each term and a row for each of `points`. Each row is
+ * multiplied by its item of `scales`. Coefficients do not count.
+ */
+double *terms_evaluate(struct arena *arena, const struct terms *terms, struct size_set points,
+                       const double *scales);
+
+/* Their sum. Each coefficient is written as a whole number of `unit`. */
+void terms_write(struct strbuf *out, const struct terms *terms, double unit);
+
+/* A positive number with so many significant digits, for a short text. */
+double round_to_digits(double real, int digits);
