@@ -5,6 +5,7 @@ core_sources += files(
   'name.c',
   'other_sizes.c',
   'pick.c',
+  'probes.c',
   'selection.c',
   'shipping.c',
   'size_rules.c',

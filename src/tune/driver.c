@@ -57,12 +57,8 @@ bool driver_run(const struct engine_options *options, struct scheduler *schedule
     /* The time has run out before the device could show that it still works. */
     if (ok && has_left_jobs && !*options->observer->stop)
         scheduler_retract(scheduler);
-    struct effort effort = scheduler_effort(scheduler);
-    effort.compiling -= before.compiling;
-    effort.device -= before.device;
-    effort.compiles -= before.compiles;
     /* The summary comes first: workers take a while to end, and mpirun does not wait long. */
-    ok = engine_close(engine, ok, effort, state, error);
+    ok = engine_close(engine, ok, scheduler_effort_since(scheduler, before), state, error);
     if (has_left_jobs)
         scheduler_cancel(scheduler);
     return ok;

@@ -45,3 +45,4 @@ core_sources += files(
   'uncopied_files.c',
 )
 subdir('mpi')
+subdir('workload')

@@ -1,12 +1,15 @@
 #include "tune/run.h"
 
 #include "base/clock.h"
+#include "measure/plan/binding.h"
+#include "store/dispatch.h"
 #include "tune/driver.h"
 #include "tune/generator_answers.h"
 #include "tune/idle/idle.h"
 #include "tune/mpi/cluster.h"
 #include "tune/problem_search.h"
 #include "tune/references.h"
+#include "tune/workload/workload.h"
 
 /*
  * A problem may run past its share of the time: by a slow first compile, or by its first final
@@ -14,18 +17,24 @@
  */
 static const double SPARE_SECONDS = 2;
 
-/* Of `options`, the caller has set what is the same for all problems, and the time. */
+/* Of `search->options`, the caller has set what is the same for all problems. */
+static bool prepare_problem(struct tuning *tuning, size_t problem, struct problem_search *search,
+                            struct error *error)
+{
+    struct engine_options *options = &search->options;
+    options->problem = task_problem_at(tuning->task, problem);
+    options->baseline_is_reference = task_baseline_is_reference(tuning->task, problem);
+    return generator_answers_describe(tuning, problem, options->store, options->revision.name,
+                                      &options->revision, error) &&
+           problem_search_prepare(search, error);
+}
+
 static bool search_problem(struct tuning *tuning, size_t problem,
                            const struct engine_options *options, struct engine_state *state,
                            struct error *error)
 {
     struct problem_search search = {.options = *options};
-    search.options.problem = &tuning->task->problems[problem];
-    search.options.baseline_is_reference = task_baseline_is_reference(tuning->task, problem);
-    if (!generator_answers_describe(tuning, problem, options->store, options->revision.name,
-                                    &search.options.revision, error))
-        return false;
-    bool ok = problem_search_prepare(&search, error);
+    bool ok = prepare_problem(tuning, problem, &search, error);
     search.options.budget.seconds = options->budget.seconds;
     ok = ok &&
          (*tuning->observer->stop || driver_run(&search.options, &tuning->scheduler, state, error));
@@ -37,6 +46,7 @@ static bool search_problem(struct tuning *tuning, size_t problem,
 static bool search_problems(struct tuning *tuning, struct engine_options options, double seconds,
                             bool *all_won, struct error *error)
 {
+    const struct spec *written = options.shipping->present->spec;
     size_t count = tuning->task->problem_count;
     double spare = SPARE_SECONDS, ends_at = clock_seconds() + seconds;
     bool ok = true;
@@ -45,7 +55,9 @@ static bool search_problems(struct tuning *tuning, struct engine_options options
         struct engine_state state = {0};
         options.budget.seconds = seconds ? share : 0;
         options.time_limit.spare_seconds = spare / 2;
-        ok = search_problem(tuning, k, &options, &state, error);
+        ok = search_problem(tuning, k, &options, &state, error) &&
+             (k || !state.revision || written->dispatch.variants ||
+              store_end_dispatches(options.store, state.revision, error));
         *all_won &= state.has_winner;
         options.time_limit.has_made_progress |= state.measured > 0;
         double forgiven =
@@ -57,6 +69,58 @@ static bool search_problems(struct tuning *tuning, struct engine_options options
         idle_warn_from_compiler(tuning->task, &tuning->locals.executors[0]->pool,
                                 seconds ? fmax(0, ends_at - clock_seconds()) + spare / 2 : INFINITY,
                                 tuning->observer);
+    return ok;
+}
+
+/* A worker keeps several copies of the buffers, and those of other sizes. */
+static bool fits_in_memory(const struct task_problem *problem)
+{
+    enum { MEMORY_DIVISOR = 8 };
+    const struct plan *plan = problem->plan;
+    struct arena arena = {0};
+    struct binding binding;
+    double bytes = 0;
+    bool is_bound = binding_create(&arena, plan, plan->anchor, &binding, &(struct error){0});
+    for (size_t k = 0; is_bound && k < plan->spec->argument_count; k++)
+        bytes += (double)binding.arguments[k].size;
+    arena_release(&arena);
+    return bytes <= (double)plan->device.memory / MEMORY_DIVISOR;
+}
+
+static bool prepare_size(void *context, size_t index, const struct workload_size *size,
+                         struct problem_search *search, struct error *error)
+{
+    struct tuning *tuning = context;
+    (void)index;
+    const struct task_problem *problem = task_add_problem(tuning->task, size->values, error);
+    if (!problem)
+        return !size->is_listed && error->kind != ERROR_MACHINE;
+    if (size->is_listed || fits_in_memory(problem))
+        return prepare_problem(tuning, problem->index, search, error);
+    tuning->observer->note(tuning->observer, "sizes whose buffers take more than an eighth of the "
+                                             "device's memory are not measured");
+    return true;
+}
+
+static bool search_workload(struct tuning *tuning, const struct engine_options *common,
+                            double seconds, bool *all_won, struct error *error)
+{
+    struct task *task = tuning->task;
+    json_auto_t *overrides = task_overrides_json(task, NULL);
+    struct workload_options options = {
+        .most_variants = task->spec->dispatch.variants,
+        .seconds = seconds,
+        .sets = json_object_get(overrides, "set"),
+        .scheduler = &tuning->scheduler,
+        .common = *common,
+        .prepare = prepare_size,
+        .context = tuning,
+    };
+    bool serves_all = false;
+    bool ok = workload_list_sizes(task, &tuning->device, &options, error) &&
+              workload_tune(&options, &serves_all, error);
+    *all_won &= serves_all;
+    workload_release_sizes(&options);
     return ok;
 }
 
@@ -83,7 +147,8 @@ static bool search_kind(const struct tune_run *run, struct tuning *tuning, doubl
     if (ok) {
         struct error later;
         options.revision.name = row.name;
-        ok = search_problems(tuning, options, seconds, all_won, error);
+        ok = spec->dispatch.variants ? search_workload(tuning, &options, seconds, all_won, error)
+                                     : search_problems(tuning, options, seconds, all_won, error);
         ok &= store_end_run(store, options.run, ok ? error : &later);
     }
     shipping_release(&shipping);

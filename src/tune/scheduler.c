@@ -180,6 +180,23 @@ struct effort scheduler_effort(const struct scheduler *scheduler)
     return total;
 }
 
+struct effort scheduler_effort_since(const struct scheduler *scheduler, struct effort before)
+{
+    struct effort effort = scheduler_effort(scheduler);
+    effort.compiling -= before.compiling;
+    effort.device -= before.device;
+    effort.compiles -= before.compiles;
+    return effort;
+}
+
+size_t scheduler_width(const struct scheduler *scheduler)
+{
+    size_t width = 0;
+    FOR_SLOTS_IN_USE (slot, scheduler)
+        width += slot->executor->width;
+    return width;
+}
+
 void scheduler_release(struct scheduler *scheduler)
 {
     for (size_t k = 0; k < scheduler->slot_count; k++) {

@@ -63,6 +63,10 @@ void scheduler_cancel(struct scheduler *scheduler);
 
 /* Of all executors so far. The device time is that of the average device. */
 struct effort scheduler_effort(const struct scheduler *scheduler);
+struct effort scheduler_effort_since(const struct scheduler *scheduler, struct effort before);
+
+/* How many jobs it takes to keep all executors busy. */
+size_t scheduler_width(const struct scheduler *scheduler);
 
 /* Closes the executors, and frees every job. A zeroed scheduler may be released. */
 void scheduler_release(struct scheduler *scheduler);

@@ -63,6 +63,7 @@ const char *stop_reason_text(enum stop_reason reason)
         [STOP_WHOLE_SPACE] = "the whole space is measured",
         [STOP_NO_REFERENCE] = NO_REFERENCE,
         [STOP_BASELINE_IN_DOUBT] = IN_DOUBT,
+        [STOP_SIZE_FAILS] = "at one size, all fails that passes at the others",
         [STOP_INTERRUPTED] = "it was interrupted",
         [STOP_ERROR] = "of an error",
     };

@@ -168,6 +168,7 @@ static bool uphold(struct engine *engine, struct error *error)
 {
     struct config_list passes = {0};
     struct arena arena = {0};
+    engine->state.doubts_baseline = true;
     bool ok = store_visit_current(engine->options.store, engine->state.revision, collect_pass,
                                   &passes, error) &&
               (engine->dispute.size ? confine_all : fail_all)(
@@ -219,7 +220,7 @@ bool dispute_own_inputs(struct engine *engine, struct error *error)
         dispute->agreeing = census.right;
         dispute->weight = (double)census.sampled / fmax(1, (double)census.sample.count);
         /* The run that held the final round has settled this already. */
-        if (!ok || (census.has_final_row && !engine->state.measured)) {
+        if (!ok || (census.has_final_row && !engine->state.measured && !engine->options.only_tries)) {
             dispute_release(dispute);
             return ok;
         }

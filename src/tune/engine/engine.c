@@ -196,10 +196,10 @@ void engine_count(struct engine *engine, const struct measurement *measurement)
                                         .objective = measurement->objective};
 }
 
-bool engine_commit(struct engine *engine, const struct job *job, struct measurement *rows,
-                   size_t count, struct error *error)
+bool engine_store_rows(const struct engine_options *options, int64_t revision,
+                       const struct job *job, struct measurement *rows, size_t count,
+                       struct error *error)
 {
-    const struct engine_options *options = &engine->options;
     const struct device_info *device = options->revision.device_info;
     for (size_t k = 0; k < count; k++) {
         options->objective.score(&rows[k], options->objective.context);
@@ -207,8 +207,13 @@ bool engine_commit(struct engine *engine, const struct job *job, struct measurem
         rows[k].needs_trials = options->trying;
     }
     const char *uuid = job->device_uuid || !device ? job->device_uuid : device->uuid;
-    return store_add(options->store, options->run, engine->state.revision, uuid, rows, count,
-                     error);
+    return store_add(options->store, options->run, revision, uuid, rows, count, error);
+}
+
+bool engine_commit(struct engine *engine, const struct job *job, struct measurement *rows,
+                   size_t count, struct error *error)
+{
+    return engine_store_rows(&engine->options, engine->state.revision, job, rows, count, error);
 }
 
 bool engine_record(struct engine *engine, struct job *job, struct error *error)

@@ -36,6 +36,8 @@ struct engine_options {
     enum trying trying;         /* in the search; with TRY_NOTHING, rows ship without trials */
     bool sanitizes;             /* what is to ship */
     const struct config *first; /* to be measured ahead of the baseline */
+    /* In place of a search and final rounds, these stored passes are tried as what ships is. */
+    const struct config_list *only_tries;
     unsigned search_samples, round_samples; /* in place of the spec's */
 
     /* Without `is_strict`, the budget's seconds end the search, but do not limit final rounds. */
@@ -95,6 +97,7 @@ struct engine_state {
     uint64_t measured;
     double searching_seconds;  /* spent in the searcher */
     double unbudgeted_seconds; /* that former winners took, or a first measurement ran over */
+    bool doubts_baseline;      /* as others agree on another output */
     bool has_winner;           /* set by engine_close() */
 };
 
@@ -106,6 +109,11 @@ const struct engine_state *engine_state(const struct engine *engine);
  */
 bool engine_close(struct engine *engine, bool ok, struct effort effort, struct engine_state *state,
                   struct error *error);
+
+/* Scores and commits measurements that the device of `job` has made. */
+bool engine_store_rows(const struct engine_options *options, int64_t revision,
+                       const struct job *job, struct measurement *rows, size_t count,
+                       struct error *error);
 
 /* As store_leader(), among the rows that lie in the space. */
 bool leader_in_space(struct store *store, int64_t revision, const struct space *space,

@@ -134,7 +134,7 @@ bool final_rounds_continue(struct engine *engine, struct error *error)
     size_t count = 0;
     engine->progress.stage = STAGE_FINAL;
     bool ok = trials_continue(engine, error) &&
-              (engine->queued.count ||
+              (engine->queued.count || engine->options.only_tries ||
                (engine_leaders(engine, MOST_FINALISTS + 1, &leaders, &count, error) &&
                 queue_next_round(engine, leaders, count, error))) &&
               (engine->queued.count || trials_queue_rest(engine, error));

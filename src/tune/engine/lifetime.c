@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "tune/engine/priors.h"
 #include "tune/engine/stages.h"
 
 static bool measure_extent(const struct space *space, struct search_options searcher,
@@ -36,7 +37,7 @@ static bool open_searcher(struct engine *engine, size_t *prior_rows, struct erro
     if (budget->whole && strcmp(searcher->searcher, "auto") == 0)
         searcher->searcher = "exhaustive";
     return (strcmp(searcher->searcher, "auto") != 0 ||
-            priors_find(engine, searcher, prior_rows, error)) &&
+            priors_find(&engine->arena, &engine->options, searcher, prior_rows, error)) &&
            (engine->search = search_open(space, searcher, error));
 }
 
@@ -59,7 +60,7 @@ static bool read_stored(struct engine *engine, struct error *error)
                              revision->device, revision->device_info, revision->problem, error)) &&
               resume_from_store(engine, &standing, error);
     plan_progress(engine);
-    ok = ok && former_winners_find(engine, &standing, error);
+    ok = ok && (engine->options.only_tries || former_winners_find(engine, &standing, error));
     standing_release(&standing);
     return ok;
 }
@@ -95,6 +96,7 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
     struct engine *engine = xmalloc(sizeof *engine);
     *engine = (struct engine){*options, .started_at = clock_seconds(), .tally.best_cost = NAN};
     engine->options.revision.objective = options->objective;
+    engine->stage = options->only_tries ? AT_DISPUTE : AT_FORMER_WINNERS;
     engine->point = arena_alloc(&engine->arena, space_axis_count(options->space), sizeof(uint32_t));
     space_baseline(options->space, engine->point);
     engine->baseline = space_to_config(options->space, engine->point);

@@ -1,10 +1,8 @@
-/* Priors: what was measured for other problems, devices and revisions, for a searcher to learn
- * from. */
-#include <string.h>
+#include "tune/engine/priors.h"
 
-#include "search/space/lookup.h"
+#include <stdlib.h>
+
 #include "store/catalog.h"
-#include "tune/engine/stages.h"
 
 enum { RELATIVE_LIMIT = 6, ROW_LIMIT = 24576 /* of all relatives together */ };
 
@@ -12,34 +10,34 @@ enum { RELATIVE_LIMIT = 6, ROW_LIMIT = 24576 /* of all relatives together */ };
 static const double OTHER_REVISION = 0.9, OTHER_PROBLEM = 0.7, OTHER_DEVICE = 0.5,
                     OTHER_OBJECTIVE = 0.8;
 
-struct prior_rows {
-    struct engine *engine;
-    const struct lookup *lookups;
-    uint32_t *points;
-    double *costs;
-    size_t count;
-};
+struct prior_rows prior_rows_start(struct arena *arena, const struct space *space)
+{
+    struct lookup *lookups = arena_alloc(arena, space_axis_count(space), sizeof *lookups);
+    for (size_t k = 0; k < space_axis_count(space); k++)
+        lookups[k] = lookup_make(arena, &space_axes(space)[k]);
+    return (struct prior_rows){arena, space, .lookups = lookups};
+}
 
 /* A row is of use only if it shares a value with some axis that has a choice. */
-static void add_row(const struct config *config, double cost, void *context)
+void prior_rows_add(const struct config *config, double cost, void *rows)
 {
-    struct prior_rows *rows = context;
-    struct engine *engine = rows->engine;
-    const struct axis *axes = space_axes(engine->options.space);
-    size_t axis_count = space_axis_count(engine->options.space),
-           size = axis_count * sizeof(uint32_t);
+    struct prior_rows *self = rows;
+    const struct axis *axes = space_axes(self->space);
+    size_t axis_count = space_axis_count(self->space);
+    uint32_t *point = xmalloc(space_point_size(self->space));
     bool is_of_use = false;
     for (size_t k = 0; k < axis_count; k++) {
-        if (!lookup_find_equal(&rows->lookups[k], config_get_at(config, k, axes[k].name),
-                               &engine->point[k]))
-            engine->point[k] = SEARCH_NO_INDEX;
-        is_of_use |= engine->point[k] != SEARCH_NO_INDEX && axes[k].count > 1;
+        if (!lookup_find_equal(&self->lookups[k], config_get_at(config, k, axes[k].name), &point[k]))
+            point[k] = SEARCH_NO_INDEX;
+        is_of_use |= point[k] != SEARCH_NO_INDEX && axes[k].count > 1;
     }
-    if (!is_of_use)
-        return;
-    rows->points = arena_grow(&engine->arena, rows->points, rows->count, size);
-    memcpy(rows->points + rows->count * axis_count, engine->point, size);
-    ARENA_PUSH(&engine->arena, rows->costs, rows->count, cost);
+    if (is_of_use) {
+        self->points =
+            arena_grow(self->arena, self->points, self->count, space_point_size(self->space));
+        space_copy_point(self->space, self->points + self->count * axis_count, point);
+        ARENA_PUSH(self->arena, self->costs, self->count, cost);
+    }
+    free(point);
 }
 
 static double likeness(const struct relative *relative)
@@ -49,24 +47,21 @@ static double likeness(const struct relative *relative)
     return fmin(other, OTHER_REVISION) * (relative->same_objective ? 1 : OTHER_OBJECTIVE);
 }
 
-bool priors_find(struct engine *engine, struct search_options *searcher, size_t *row_count,
-                 struct error *error)
+bool priors_find(struct arena *arena, const struct engine_options *options,
+                 struct search_options *searcher, size_t *row_count, struct error *error)
 {
-    const struct engine_options *options = &engine->options;
     struct relative relatives[RELATIVE_LIMIT];
-    size_t count, axis_count = space_axis_count(options->space);
+    size_t count;
     if (!store_relatives(options->store, &options->revision, RELATIVE_LIMIT, relatives, &count,
                          error))
         return false;
-    struct lookup *lookups = arena_alloc(&engine->arena, axis_count, sizeof *lookups);
-    for (size_t k = 0; count && k < axis_count; k++)
-        lookups[k] = lookup_make(&engine->arena, &space_axes(options->space)[k]);
-    struct search_prior *priors = arena_alloc(&engine->arena, count, sizeof *priors);
+    struct prior_rows none = count ? prior_rows_start(arena, options->space) : (struct prior_rows){0};
+    struct search_prior *priors = arena_alloc(arena, count, sizeof *priors);
     searcher->priors = priors;
     for (size_t k = 0; k < count; k++) {
-        struct prior_rows rows = {engine, .lookups = lookups};
+        struct prior_rows rows = none;
         size_t limit = (ROW_LIMIT - *row_count) / (count - k);
-        if (!store_visit_relative(options->store, &relatives[k], limit, add_row, &rows, error))
+        if (!store_visit_relative(options->store, &relatives[k], limit, prior_rows_add, &rows, error))
             return false;
         if (rows.count < 2)
             continue; /* it ranks nothing */

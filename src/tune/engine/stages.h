@@ -80,7 +80,8 @@ struct engine {
     struct trial_stage {
         struct size_trials *sizes; /* of this batch */
         size_t size_count;
-        struct config_list sized;       /* in this run */
+        struct config_list sized;              /* in this run */
+        struct config_list asked_for_binaries; /* likewise */
         struct config *size_of_dissent; /* the first at which one gave a wrong result; or NULL */
     } trials;
 
@@ -97,7 +98,7 @@ struct engine {
 struct job *engine_create_job(struct engine *engine, enum job_kind kind,
                               struct config *const *configs, size_t count);
 
-/* Scores and commits measurements that the device of `job` has made. */
+/* As engine_store_rows(). */
 bool engine_commit(struct engine *engine, const struct job *job, struct measurement *rows,
                    size_t count, struct error *error);
 
@@ -127,10 +128,6 @@ static inline double engine_cost(const struct engine *engine, const struct measu
 {
     return engine->options.objective.maximize ? -row->objective : row->objective;
 }
-
-/* priors.c: sets the searcher's priors, in the engine's arena. `*rows` counts their results. */
-bool priors_find(struct engine *engine, struct search_options *searcher, size_t *rows,
-                 struct error *error);
 
 /* resume.c: counts what is stored. `standing` is zeroed for a recording. */
 bool resume_from_store(struct engine *engine, struct standing *standing, struct error *error);

@@ -5,6 +5,11 @@
 #include <stdlib.h>
 
 #include "choose/size_rules.h"
+<<<<<<< ours
+#include "store/read.h"
+=======
+#include "store/binaries.h"
+>>>>>>> theirs
 #include "tune/engine/stages.h"
 
 static void queue_job(struct engine *engine, enum job_kind kind, struct config *config,
@@ -68,6 +73,17 @@ static struct size_trials *find_size_trials(const struct trial_stage *stage,
     return NULL;
 }
 
+/* Says so once in a run, as a configuration that launches nothing never has any. */
+static bool asks_for_binaries(struct engine *engine, const struct config *config)
+{
+    struct config_list *asked = &engine->trials.asked_for_binaries;
+    if (config_list_has(asked, config) ||
+        store_has_binaries(engine->options.store, engine->state.revision, config))
+        return false;
+    config_list_add(asked, config);
+    return true;
+}
+
 enum need { AS_RUNNER_UP, AS_FALLBACK, AS_WINNER };
 
 static void queue_for(struct engine *engine, struct config *config, enum need need,
@@ -77,7 +93,7 @@ static void queue_for(struct engine *engine, struct config *config, enum need ne
     struct trial_stage *stage = &engine->trials;
     struct verdict verdict = store_read_verdict(options->store, engine->state.revision, config);
     bool is_started = find_size_trials(stage, config);
-    if (!verdict.exists && !is_started)
+    if (!is_started && (!verdict.exists || asks_for_binaries(engine, config)))
         queue_job(engine, JOB_TRIALS, config, control);
     else if (verdict.exists && need && options->sanitizes &&
              !(verdict.trials & 1u << TRIAL_SANITIZER))
@@ -95,6 +111,21 @@ static void queue_for(struct engine *engine, struct config *config, enum need ne
     else
         size_trials_release(&sizes);
     size_verdict_release(&verdict.sizes);
+}
+
+static bool queue_only_tries(struct engine *engine, struct error *error)
+{
+    const struct config_list *configs = engine->options.only_tries;
+    bool ok = true;
+    for (size_t k = 0; ok && k < configs->count; k++) {
+        struct measurement row;
+        ok = store_find(engine->options.store, engine->state.revision, configs->items[k], &row,
+                        error);
+        if (row.id && row.status == STATUS_OK)
+            queue_for(engine, configs->items[k], AS_FALLBACK, engine->baseline);
+        measurement_release(&row);
+    }
+    return ok;
 }
 
 /* Past the time limit, only the winner is tried further; and the next best if there is none. */
@@ -173,7 +204,9 @@ bool trials_continue(struct engine *engine, struct error *error)
 
 bool trials_queue_rest(struct engine *engine, struct error *error)
 {
-    return !engine->options.trying || (plan_batch(engine, error) && trials_continue(engine, error));
+    return !engine->options.trying ||
+           ((engine->options.only_tries ? queue_only_tries : plan_batch)(engine, error) &&
+            trials_continue(engine, error));
 }
 
 bool trials_report(struct engine *engine, struct job *job, struct error *error)
@@ -192,7 +225,8 @@ bool trials_report(struct engine *engine, struct job *job, struct error *error)
     if (row->status != STATUS_OK)
         return engine_commit(engine, job, row, 1, error);
     return store_pass_trials(engine->options.store, engine->state.revision, row->config,
-                             row->trials, error);
+                             row->trials, error) &&
+           store_add_binaries(engine->options.store, engine->state.revision, row, error);
 }
 
 void trials_release(struct trial_stage *stage)
@@ -200,5 +234,6 @@ void trials_release(struct trial_stage *stage)
     end_size_trials(stage);
     free(stage->sizes);
     config_list_release(&stage->sized);
+    config_list_release(&stage->asked_for_binaries);
     config_release(stage->size_of_dissent);
 }

@@ -6,6 +6,7 @@
 
 struct calibration {
     bool has_anchor_job; /* the job that finds the outputs is under way, or done */
+    bool has_skipped_trials; /* that job */
     bool has_passed;     /* so that the timeout is final */
     double timeout;      /* seconds for one run of the steps */
 

@@ -1,0 +1,13 @@
+core_sources += files(
+  'cells.c',
+  'compare.c',
+  'coverage.c',
+  'draw.c',
+  'explore.c',
+  'finish.c',
+  'guess.c',
+  'jobs.c',
+  'sizes.c',
+  'vet.c',
+  'workload.c',
+)

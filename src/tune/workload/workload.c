@@ -1,0 +1,328 @@
+/* The course of a workload's search, and how its budget is shared out. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "tune/driver.h"
+#include "tune/workload/state.h"
+
+/* The panel starts small, while most contenders are soon displaced, and grows with the search. */
+enum { FIRST_PANEL = 8, EVALUATIONS_PER_PANEL_SIZE = 48 };
+
+/* The leaders are chosen again after so many results. */
+enum { RESULTS_PER_UPDATE = 8 };
+
+/* With no budget, the search ends after so many proposals without a gain. */
+enum { LEAST_PATIENCE = 200, PATIENCE_PER_VARIANT = 50 };
+
+/* Of a time limit. What is left after the search goes to the finalists and to further sizes. */
+static const double SEARCH_SHARE = 0.7, SEARCH_SHARE_OF_LISTED = 0.85;
+
+/*
+ * An interim dispatch is made once the search has run so long, and whenever that time has grown
+ * fourfold. It shows early if the leaders fail their trials, and is what an interrupted run leaves.
+ */
+static const double FIRST_INTERIM_SECONDS = 12, INTERIM_GROWTH = 4;
+
+/* Sizes are added in batches, each this share of the usual count, while they bring a gain. */
+static const double BATCH_SHARE = 0.5, SURE_LOSS = 0.005;
+enum { USUAL_BATCHES = 1, MOST_BATCHES = 6 };
+
+static double time_at(const struct workload *workload, double share)
+{
+    return workload->budget.seconds ? workload->started_at + share * workload->budget.seconds
+                                    : INFINITY;
+}
+
+/* The variants of the last dispatch take part to the end, so that a short run cannot do worse. */
+static bool pin_former_variants(struct workload *workload, struct error *error)
+{
+    const struct engine_options *first = &workload->open[0]->search.options;
+    struct dispatch former = {0};
+    int64_t *ids;
+    size_t count;
+    if (!store_list_dispatches(first->store, first->revision.name, first->revision.backend, &ids,
+                               &count, error))
+        return false;
+    bool ok = !count || store_read_dispatch(first->store, ids[0], &former, error);
+    for (size_t k = 0; ok && k < former.variant_count; k++) {
+        struct config *config = config_update(workload->open[0]->baseline->candidate->config,
+                                              former.variants[k].config);
+        struct candidate *candidate = candidate_find(workload, config);
+        for (size_t at = 0; at < workload->panel.count; at++)
+            jobs_want(workload, cell_in_panel(workload, candidate, at));
+        candidate->is_pinned = true;
+        config_release(config);
+    }
+    for (size_t k = 0; ok && k < former.estimate_count; k++)
+        for (size_t at = 0; at < workload->open_count; at++)
+            workload->open[at]->was_home |=
+                workload->open[at]->revision == former.sizes[former.estimates[k].size].revision;
+    dispatch_release(&former);
+    free(ids);
+    return ok;
+}
+
+static bool grow_panel(struct workload *workload, size_t count, struct error *error)
+{
+    size_t before = workload->panel.count;
+    if (!sizes_grow_panel(workload, count, error))
+        return false;
+    for (size_t k = before; k < workload->panel.count; k++) {
+        jobs_want(workload, workload->panel.sizes[k]->baseline);
+        jobs_judge_size(workload, workload->panel.sizes[k]);
+    }
+    return true;
+}
+
+static enum stop_reason reason_to_stop(const struct workload *workload, double deadline)
+{
+    const struct budget *budget = &workload->budget;
+    if (jobs_are_overdue(workload, deadline))
+        return STOP_TIME;
+    if (budget->patience && workload->explored - workload->explored_at_gain >= budget->patience)
+        return STOP_NO_GAINS;
+    return budget->evaluations &&
+                   workload->evaluations + workload->out.count + workload->reserved >=
+                       budget->evaluations
+               ? STOP_EVALUATIONS
+               : STOP_NOT_YET;
+}
+
+static enum stop_reason reason_for_no_proposals(const struct workload *workload)
+{
+    bool is_whole = true, has_target = !isnan(workload->open[0]->search.options.budget.target);
+    for (size_t k = 0; k < workload->open_count; k++)
+        is_whole &= (double)workload->open[k]->cells.count >=
+                    space_size(workload->open[k]->search.options.space).valid;
+    return is_whole ? STOP_WHOLE_SPACE : has_target ? STOP_TARGET : STOP_SEARCHER_DONE;
+}
+
+/* Under a count of evaluations, comparing may not take so many that little new is found. */
+static bool may_compare(const struct workload *workload, bool is_exploring)
+{
+    enum { COMPARED_PER_EXPLORED = 2 };
+    return !workload->budget.evaluations || !is_exploring ||
+           workload->compared <= COMPARED_PER_EXPLORED * workload->explored;
+}
+
+static bool update(struct workload *workload, bool asks, struct error *error)
+{
+    double start = clock_seconds();
+    size_t most = workload->options.usual_count ? workload->options.usual_count : SIZE_MAX;
+    size_t count = FIRST_PANEL + workload->options.most_variants / 2 +
+                   workload->evaluations / EVALUATIONS_PER_PANEL_SIZE;
+    if (!grow_panel(workload, count < most ? count : most, error))
+        return false;
+    compare_update(workload, asks);
+    workload->reserved = finish_evaluations(workload);
+    workload->searching_seconds += clock_seconds() - start;
+    return true;
+}
+
+/* Explores and compares side by side, until `pause` or until it sets the reason to stop. */
+static bool search(struct workload *workload, double deadline, double pause, struct error *error)
+{
+    enum proposal proposal = PROPOSAL_WAIT;
+    uint64_t update_at = 0;
+    while (!jobs_are_halted(workload) && clock_seconds() < pause &&
+           !(workload->reason = reason_to_stop(workload, deadline))) {
+        bool is_idle = !workload->out.count && proposal != PROPOSAL_MADE,
+             asks = !workload->wanted.count && may_compare(workload, proposal != PROPOSAL_DONE);
+        if (workload->progress.done >= update_at || (is_idle && proposal != PROPOSAL_LATER)) {
+            if (!update(workload, asks, error))
+                return false;
+            update_at = workload->progress.done + RESULTS_PER_UPDATE + workload->width;
+        }
+        jobs_feed(workload);
+        bool has_room = workload->exploring < workload->width && jobs_have_budget(workload);
+        if ((proposal = has_room ? explore_next(workload, error) : PROPOSAL_WAIT) == PROPOSAL_ERROR)
+            return false;
+        if (proposal == PROPOSAL_DONE && is_idle && asks && !workload->out.count) {
+            size_t before = workload->panel.count;
+            if (!grow_panel(workload, before + FIRST_PANEL, error))
+                return false;
+            if (workload->panel.count == before) {
+                workload->reason = reason_for_no_proposals(workload);
+                break;
+            }
+        }
+        double seconds = proposal == PROPOSAL_LATER                          ? THINKING_SECONDS
+                         : proposal == PROPOSAL_MADE || !workload->out.count ? 0
+                                                                             : TICK_SECONDS;
+        if (!jobs_wait(workload, seconds, error))
+            return false;
+    }
+    explore_close(workload);
+    workload->wanted.count = workload->next_wanted = 0;
+    return jobs_finish(workload, workload->reason == STOP_EVALUATIONS ? deadline : 0, error);
+}
+
+static bool search_with_interims(struct workload *workload, struct error *error)
+{
+    bool is_recording = workload->options.scheduler->has_recording, ok = true;
+    double deadline =
+        time_at(workload, workload->options.usual_count ? SEARCH_SHARE : SEARCH_SHARE_OF_LISTED);
+    for (double seconds = FIRST_INTERIM_SECONDS; ok && !jobs_are_halted(workload);
+         seconds *= INTERIM_GROWTH) {
+        bool has_time = !is_recording && workload->started_at + 2 * seconds < deadline;
+        ok =
+            search(workload, deadline, has_time ? workload->started_at + seconds : INFINITY, error);
+        if (!ok || workload->reason || jobs_are_halted(workload))
+            break;
+        ok = finish_fit(workload, true, deadline, error) &&
+             finish_store(workload, true, deadline, error);
+    }
+    return ok;
+}
+
+static bool is_sure(const struct dispatch *dispatch)
+{
+    if (!dispatch->variant_count)
+        return true;
+    const struct dispatch_losses *losses = &dispatch->losses[dispatch->variant_count - 1];
+    return losses->unseen.mean - losses->measured.mean < SURE_LOSS;
+}
+
+static bool finish(struct workload *workload, struct error *error)
+{
+    static const double TRIALS_SHARE = 0.05;
+    double deadline = time_at(workload, 1 - TRIALS_SHARE);
+    size_t usual = workload->options.usual_count, batch = (size_t)(BATCH_SHARE * (double)usual),
+           most = usual + batch * (workload->budget.seconds ? MOST_BATCHES : USUAL_BATCHES);
+    workload->progress.stage = STAGE_FINAL;
+    bool ok = sizes_open_usual(workload, error) && finish_fit(workload, false, deadline, error);
+    for (size_t before = 0; ok && !jobs_are_halted(workload) && clock_seconds() < deadline &&
+                            before < workload->open_count && workload->open_count < most &&
+                            !is_sure(&workload->dispatch);) {
+        before = workload->open_count;
+        ok = sizes_open_unsure(workload, batch, error) &&
+             (before == workload->open_count || finish_fit(workload, false, deadline, error));
+    }
+    return ok && (jobs_are_halted(workload) || finish_store(workload, false, deadline, error));
+}
+
+static void announce(const struct workload *workload)
+{
+    const struct engine_options *first = &workload->open[0]->search.options;
+    struct outline outline = {
+        .name = first->revision.name,
+        .backend = first->revision.backend,
+        .device = first->revision.device,
+        .searcher = first->searcher.searcher,
+        .problem = first->revision.problem,
+        .task_problem = first->problem->task ? first->problem : NULL,
+        .size = space_size(first->space),
+        .budget = workload->budget,
+        .in_groups = first->searcher.group_count > 0,
+        .stored = workload->evaluations,
+        .most_variants = workload->options.most_variants,
+        .size_count = workload->open_count,
+        .adds_sizes = workload->options.usual_count > 0,
+    };
+    outline.budget.evaluations = first->budget.evaluations;
+    workload->observer->begin(workload->observer, &outline);
+}
+
+static bool start(struct workload *workload, struct error *error)
+{
+    sizes_arrange(workload);
+    if (!sizes_open_known(workload, error) || *workload->observer->stop)
+        return *workload->observer->stop;
+    if (!workload->open_count)
+        return error_set(error, ERROR_INPUT,
+                         "no size that was drawn from the ranges has a valid configuration and "
+                         "fits in the device's memory");
+    const struct engine_options *first = &workload->open[0]->search.options;
+    struct budget *budget = &workload->budget;
+    budget->seconds = workload->options.seconds;
+    budget->patience = first->budget.patience;
+    budget->target = first->budget.target;
+    if (!budget->evaluations && !budget->seconds && !budget->patience && isnan(budget->target) &&
+        strcmp(first->searcher.searcher, "exhaustive") != 0)
+        budget->patience = LEAST_PATIENCE + PATIENCE_PER_VARIANT * workload->options.most_variants;
+    workload->rng = (struct rng){first->searcher.seed + workload->evaluations};
+    /* The evaluations are for each size, so the sizes must be known before they are spent. */
+    if ((budget->evaluations && !sizes_open_usual(workload, error)) ||
+        !grow_panel(workload, FIRST_PANEL, error))
+        return false;
+    announce(workload);
+    return !workload->panel.count || pin_former_variants(workload, error);
+}
+
+static bool conclude(struct workload *workload, struct effort before, struct error *error)
+{
+    const struct size *first = workload->troubled ? workload->troubled : workload->open[0];
+    struct conclusion conclusion = {
+        .store = workload->options.common.store,
+        .revision = first->revision,
+        .baseline = first->baseline->candidate->config,
+        .reason = *workload->observer->stop ? STOP_INTERRUPTED : workload->reason,
+        .done = workload->progress.done,
+        .seconds = clock_seconds() - workload->started_at,
+        .searching_seconds = workload->searching_seconds,
+        .effort = scheduler_effort_since(workload->options.scheduler, before),
+        .is_of_dispatch = true,
+        .dispatch = workload->troubled ? 0 : workload->stored,
+        .failed = workload->progress.failed,
+    };
+    return workload->observer->conclude(workload->observer, &conclusion, error);
+}
+
+/* The summary of one problem says what fails there and why, and which constraint would help. */
+static bool explain(struct workload *workload, struct error *error)
+{
+    struct size *size = workload->troubled      ? workload->troubled
+                        : workload->rejected_at ? workload->rejected_at
+                                                : workload->open[0];
+    struct engine_options options = size->search.options;
+    options.budget = (struct budget){.evaluations = 1, .target = NAN};
+    options.fresh = false;
+    return driver_run(&options, workload->options.scheduler, &(struct engine_state){0}, error);
+}
+
+static void release(struct workload *workload)
+{
+    for (size_t k = 0; k < workload->options.size_count; k++) {
+        if (workload->sizes[k].state != SIZE_CLOSED)
+            problem_search_release(&workload->sizes[k].search);
+        free(workload->sizes[k].cells.items);
+    }
+    cells_release(workload);
+    dispatch_release(&workload->dispatch);
+    free(workload->contenders.items);
+    free(workload->leaders.items);
+    free(workload->finalists.items);
+    free(workload->wanted.items);
+    free(workload->out.items);
+    arena_release(&workload->arena);
+    free(workload);
+}
+
+bool workload_tune(const struct workload_options *options, bool *serves_all, struct error *error)
+{
+    struct effort before = scheduler_effort(options->scheduler);
+    struct workload *workload = xmalloc(sizeof *workload);
+    *workload = (struct workload){*options, options->common.observer, .started_at = clock_seconds(),
+                                  .width = scheduler_width(options->scheduler)};
+    bool has_started = start(workload, error), ok = has_started;
+    if (has_started && workload->panel.count) {
+        ok = search_with_interims(workload, error) &&
+             (jobs_are_halted(workload) || finish(workload, error));
+        explore_close(workload);
+        struct error later;
+        workload->reason = ok ? workload->reason : STOP_ERROR;
+        if (ok || workload->progress.done)
+            ok &= conclude(workload, before, ok ? error : &later);
+    }
+    *serves_all = workload->stored && !workload->troubled;
+    if (!ok || workload->has_left_jobs || workload->out.count)
+        scheduler_cancel(options->scheduler);
+    if (ok && !*serves_all && !*workload->observer->stop)
+        ok = explain(workload, error);
+    for (size_t k = 0; k < workload->dispatch.size_count; k++)
+        *serves_all &= workload->dispatch.sizes[k].variant != DISPATCH_NO_VARIANT ||
+                       workload->fitted_sizes[k]->best;
+    release(workload);
+    return ok;
+}
