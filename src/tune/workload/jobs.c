@@ -44,10 +44,11 @@ void jobs_feed(struct workload *workload)
     struct cells *wanted = &workload->wanted;
     size_t kept = 0, looked_at = workload->next_wanted;
     struct cell *held[MOST_IN_PANEL];
-    while (looked_at < wanted->count && kept < COUNT_OF(held) && jobs_have_budget(workload) &&
+    while (looked_at < wanted->count && kept < COUNT_OF(held) &&
            workload->out.count - workload->exploring < workload->width) {
         struct cell *cell = wanted->items[looked_at++], *baseline = cell->size->baseline;
-        if (cell->state != CELL_UNKNOWN || (cell != baseline && cell->candidate->has_failed))
+        if (cell->state != CELL_UNKNOWN || (cell != baseline && cell->candidate->has_failed) ||
+            !(jobs_have_budget(workload) || cell->candidate->was_variant))
             continue;
         if (cell != baseline && baseline->state != CELL_MEASURED)
             held[kept++] = cell;
@@ -62,7 +63,7 @@ void jobs_feed(struct workload *workload)
     while (kept)
         wanted->items[--looked_at] = held[--kept];
     workload->next_wanted = looked_at;
-    if (looked_at == wanted->count || !jobs_have_budget(workload))
+    if (looked_at == wanted->count)
         wanted->count = workload->next_wanted = 0;
 }
 

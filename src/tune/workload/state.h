@@ -33,7 +33,8 @@ struct candidate {
     bool has_failed;        /* at some size or in a trial, and so serves none */
     bool has_passed;        /* at some size */
     bool is_contender;
-    bool is_pinned; /* it is a finalist, however it compares */
+    bool is_pinned;   /* it is a finalist, however it compares */
+    bool was_variant; /* of the last dispatch, so that the evaluations do not limit it */
 };
 
 struct candidates {
@@ -75,7 +76,7 @@ struct workload {
     struct observer *observer;
     struct arena arena;
     struct rng rng;
-    double started_at;
+    double started_at, unbudgeted_seconds;
     struct progress progress;
     size_t width; /* how many jobs keep the devices and the compilers busy */
 

@@ -30,11 +30,15 @@ enum { USUAL_BATCHES = 1, MOST_BATCHES = 6 };
 
 static double time_at(const struct workload *workload, double share)
 {
-    return workload->budget.seconds ? workload->started_at + share * workload->budget.seconds
+    return workload->budget.seconds ? workload->started_at + workload->unbudgeted_seconds +
+                                          share * workload->budget.seconds
                                     : INFINITY;
 }
 
-/* The variants of the last dispatch take part to the end, so that a short run cannot do worse. */
+/*
+ * The variants of the last dispatch are measured first, outside the budget, and take part to the
+ * end. So a short run cannot put worse ones in their place.
+ */
 static bool pin_former_variants(struct workload *workload, struct error *error)
 {
     const struct engine_options *first = &workload->open[0]->search.options;
@@ -51,13 +55,16 @@ static bool pin_former_variants(struct workload *workload, struct error *error)
         struct candidate *candidate = candidate_find(workload, config);
         for (size_t at = 0; at < workload->panel.count; at++)
             jobs_want(workload, cell_in_panel(workload, candidate, at));
-        candidate->is_pinned = true;
+        candidate->is_pinned = candidate->was_variant = true;
         config_release(config);
     }
     for (size_t k = 0; ok && k < former.estimate_count; k++)
         for (size_t at = 0; at < workload->open_count; at++)
             workload->open[at]->was_home |=
                 workload->open[at]->revision == former.sizes[former.estimates[k].size].revision;
+    double start = clock_seconds();
+    ok = ok && (!count || jobs_finish(workload, INFINITY, error));
+    workload->unbudgeted_seconds = clock_seconds() - start;
     dispatch_release(&former);
     free(ids);
     return ok;
