@@ -206,11 +206,11 @@ class Replay(WorkloadCase):
         sizes = random.Random(1).sample(range(16, 2049), 40)
         with (self.dir / "tiles.csv").open("w", newline="") as file:
             writer = csv.writer(file)
-            writer.writerow(["n", "TILE", "STYLE", "time_ms"])
+            writer.writerow(["n", "TILE", "STYLE", "status", "time_ms"])
             for n in sizes:
                 for tile in filter(lambda tile, n=n: is_recorded(n, tile), TILES):
                     for style in 1, 2, 3:
-                        writer.writerow([n, tile, style, time_of({"TILE": tile, "STYLE": style}, n)])
+                        writer.writerow([n, tile, style, "ok", time_of({"TILE": tile, "STYLE": style}, n)])
         return sizes
 
     def replay(self, *words, **options):
