@@ -40,9 +40,9 @@ ktune_status ktune_open(const char *spec_path, ktune_tuner **tuner);
 void ktune_close(ktune_tuner *tuner);
 
 /*
- * One of db, backend, device, searcher, evaluations, time, seed, timeout, jobs, fresh, overhead and
- * in-flight. For these three functions, NULL undoes an earlier value, and a failure changes
- * nothing.
+ * One of db, backend, device, searcher, evaluations, time, seed, timeout, variants, jobs, fresh,
+ * overhead and in-flight. For these three functions, NULL undoes an earlier value, and a failure
+ * changes nothing.
  */
 ktune_status ktune_option(ktune_tuner *tuner, const char *name, const char *value);
 
@@ -87,6 +87,9 @@ const char *ktune_config_text(const ktune_config *config, const char *name);
 
 /* The launches, in written order; NULL past the last. */
 const ktune_dispatch *ktune_config_launch(const ktune_config *config, size_t index);
+
+/* Which variant of a dispatch ktune_lookup() has picked, from 0; else -1. */
+int ktune_config_variant(const ktune_config *config);
 
 const char *ktune_config_json(const ktune_config *config);
 void ktune_config_free(ktune_config *config);

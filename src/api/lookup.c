@@ -14,7 +14,7 @@ _Static_assert((int)KTUNE_SAME_VENDOR == MATCH_VENDOR && (int)KTUNE_SAME_ARCH ==
 bool lookup_pick(struct session *session, struct result_target target, struct pick *pick,
                  struct error *error)
 {
-    *pick = (struct pick){0};
+    *pick = (struct pick){.variant = DISPATCH_NO_VARIANT};
     if (!session->store)
         return true;
     struct pick_request request = {session->name, target.backend, target.name, target.device,
@@ -40,9 +40,10 @@ static ktune_config *describe(struct session *session, struct result_target targ
                        : version_read(&task->snapshot, task->spec->path, (struct spec_texts){0});
     const struct sources *sources =
         version_sources(own ? own : session->shipping.present, target.backend);
+    json_auto_t *extra = pick->variant == DISPATCH_NO_VARIANT ? NULL : json_pack("{sI}", "variant", (json_int_t)pick->variant);
     ktune_config *config =
         api_config_create(task->problems->problem, sources, target,
-                          pick->match == MATCH_EXACT ? &pick->row : &row, NULL, error);
+                          pick->match == MATCH_EXACT ? &pick->row : &row, extra, error);
     version_free(own);
     return config;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/call.h"
+#include "spec/range.h"
 
 bool session_open(struct session *session, const struct settings *settings, const char *purpose,
                   bool needs_kernels, struct error *error)
@@ -65,7 +66,7 @@ bool session_build_problem(struct session *session, const struct device_info *de
         return error_set(error, ERROR_INPUT,
                          "%s: it uses device.NAME, so set the option backend to %s",
                          task->spec->path, backend_names(NULL).text);
-    return task_build_spaces(task, device, error) &&
+    return range_require_none(task->spec, error) && task_build_spaces(task, device, error) &&
            (task->problem_count == 1 ||
             error_set(error, ERROR_INPUT, "%s: it has %zu problems; set values to leave one",
                       task->spec->path, task->problem_count));

@@ -5,7 +5,6 @@
 
 #include "choose/size_rules.h"
 #include "store/encode.h"
-#include "store/read.h"
 
 /* The least that Vulkan promises of a device. GPUs have at least as much through any API. */
 enum { SAFE_THREADS = 128, SAFE_SHARED_MEMORY = 16384 };
@@ -99,16 +98,16 @@ bool fallback_may_resize(const struct failures *failures, const struct standing 
                                standing->allowed.problem, row);
 }
 
-bool fallback_awaits_sizes(const struct standing *standing)
+bool fallback_awaits_sizes(const struct standing *standing, const struct measurement *row)
 {
     const struct problem *problem = standing->allowed.problem;
-    if (!standing->winner.id || !problem)
+    if (!row->id || !problem)
         return false;
     struct store *store = standing->shipping->store;
     int64_t revision = standing->source->stored->id;
-    struct verdict verdict = store_read_verdict(store, revision, standing->winner.config);
+    struct verdict verdict = store_read_verdict(store, revision, row->config);
     bool awaits = size_verdict_is_due(&verdict.sizes, problem) &&
-                  !size_verdict_allows(store, revision, problem, &standing->winner);
+                  !size_verdict_allows(store, revision, problem, row);
     size_verdict_release(&verdict.sizes);
     return awaits;
 }
@@ -193,13 +192,9 @@ uint64_t fallback_risk(const struct problem *problem, const struct device_info *
 bool fallback_baseline(struct standing *standing, struct measurement *row, struct error *error)
 {
     *row = (struct measurement){0};
-    if (!standing_baseline(standing))
-        return true;
-    struct row_filter filter = standing_filter(standing->source);
-    bool ok = store_find(standing->shipping->store, standing->source->stored->id,
-                         standing->baseline, row, error);
-    if (row->id && !(row->status == STATUS_OK && isfinite(row->objective) &&
-                     !measurement_awaits_trials(row) && filter.accepts(row, filter.context)))
+    bool ok =
+        !standing_baseline(standing) || standing_find_row(standing, standing->baseline, row, error);
+    if (measurement_awaits_trials(row))
         measurement_release(row);
     return ok;
 }

@@ -26,8 +26,8 @@ enum reach fallback_reach(const struct failures *failures, const char *backend, 
 bool fallback_may_resize(const struct failures *failures, const struct standing *standing,
                          const struct measurement *row);
 
-/* Whether its winner serves no other problem now, but might after another run. */
-bool fallback_awaits_sizes(const struct standing *standing);
+/* Whether such a row serves no other problem now, but might after another run. */
+bool fallback_awaits_sizes(const struct standing *standing, const struct measurement *row);
 
 #define FALLBACK_AWAITS_SIZES                                                                      \
     "a winner has yet to be tried at the other sizes that the spec now allows, and serves only "   \

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "choose/fallback.h"
+#include "choose/dispatched.h"
 #include "store/read.h"
 
 /* A problem and a device that has something to ship. */
@@ -19,6 +19,7 @@ struct picking {
     const struct pick_request *request;
     struct arena arena;
     struct allowed asked;
+    struct dispatches dispatches;
     struct failures failures;
     struct neighbour *neighbours; /* the nearest first */
     size_t count;
@@ -168,55 +169,154 @@ static bool pick_safest(struct picking *picking, struct pick *pick, struct error
     return ok;
 }
 
-static bool pick_elsewhere(struct shipping *shipping, const struct pick_request *request,
-                           struct pick *pick, struct error *error)
+/* Among the devices that have no dispatch. */
+static bool pick_elsewhere(struct picking *picking, struct shipping *shipping, struct pick *pick,
+                           struct error *error)
 {
+    const struct pick_request *request = picking->request;
     struct standings standings;
-    struct picking picking = {.request = request};
-    picking.asked = allowed_for(&picking.arena, request->problem);
     bool ok =
         standings_judge(&standings, shipping,
                         &(struct target_filter){request->name, .backend = request->backend}, error);
     for (struct standing *standing = standings.items;
          ok && standing < standings.items + standings.count; standing++) {
-        const struct problem *tuned = standing->winner.id ? standing->allowed.problem : NULL;
+        bool serves =
+            standing->winner.id && !dispatches_cover(&picking->dispatches, standing->target);
+        const struct problem *tuned = serves ? standing->allowed.problem : NULL;
         struct neighbour neighbour = {standing, match_device(request, standing->target),
                                       tuned ? distance_between(request->problem, tuned) : 0};
         if (neighbour.distance)
-            ARENA_PUSH(&picking.arena, picking.neighbours, picking.count, neighbour);
-        pick->awaits_sizes |= neighbour.distance && fallback_awaits_sizes(standing);
-        ok = failures_add(&picking.failures, standing, error);
+            ARENA_PUSH(&picking->arena, picking->neighbours, picking->count, neighbour);
+        pick->awaits_sizes |=
+            neighbour.distance && fallback_awaits_sizes(standing, &standing->winner);
+        ok = failures_add(&picking->failures, standing, error);
     }
-    if (picking.count)
-        qsort(picking.neighbours, picking.count, sizeof *picking.neighbours, by_distance);
+    if (picking->count)
+        qsort(picking->neighbours, picking->count, sizeof *picking->neighbours, by_distance);
     for (enum match match = MATCH_NEAREST_PROBLEM; ok && !pick->row.id && match > MATCH_NONE;
          match--)
-        ok = pick_among(&picking, match, pick, error);
-    ok = ok && (pick->row.id || pick_safest(&picking, pick, error));
+        ok = pick_among(picking, match, pick, error);
+    ok = ok && (pick->row.id || pick_safest(picking, pick, error));
 
-    struct config *baseline = ok && !pick->row.id ? allowed_baseline(picking.asked) : NULL;
+    struct config *baseline = ok && !pick->row.id ? allowed_baseline(picking->asked) : NULL;
     pick->baseline_has_failed =
-        baseline && (fallback_reach(&picking.failures, request->backend, request->device,
+        baseline && (fallback_reach(&picking->failures, request->backend, request->device,
                                     baseline) == REACH_OWN_PROBLEM ||
-                     fallback_has_failed_resized(&picking.failures, request->backend, baseline));
+                     fallback_has_failed_resized(&picking->failures, request->backend, baseline));
     config_release(baseline);
-    failures_release(&picking.failures);
-    arena_release(&picking.arena);
+    failures_release(&picking->failures);
     standings_release(&standings);
     return ok && shipping_check(shipping, error);
+}
+
+static bool pick_winner(struct picking *picking, struct shipping *shipping, struct pick *pick,
+                        struct error *error)
+{
+    const struct pick_request *request = picking->request;
+    struct standing standing;
+    json_t *problem = problem_to_json(request->problem);
+    bool ok = standing_find(&standing, shipping, request->name, request->backend, request->device,
+                            request->info, problem, error);
+    if (standing.winner.id && !dispatches_cover(&picking->dispatches, standing.target)) {
+        *pick = (struct pick){standing.winner, MATCH_EXACT, standing.target,
+                              .variant = DISPATCH_NO_VARIANT};
+        standing.winner = (struct measurement){0};
+    }
+    standing_release(&standing);
+    json_decref(problem);
+    return ok && (pick->row.id || pick_elsewhere(picking, shipping, pick, error));
+}
+
+/* The variant that a dispatch offers. */
+struct offer {
+    struct dispatch_standing *dispatch;
+    const struct tried_variant *tried; /* NULL if there is none */
+    enum match match;
+};
+
+static bool beats(enum match match, uint64_t risk, struct offer offer)
+{
+    return !offer.tried || match > offer.match ||
+           (match == MATCH_NONE && offer.match == MATCH_NONE && risk < offer.tried->risk);
+}
+
+static struct offer find_offer(const struct picking *picking, const struct config *values)
+{
+    struct offer best = {0};
+    for (size_t k = 0; k < picking->dispatches.count; k++) {
+        struct dispatch_standing *dispatch = picking->dispatches.items[k];
+        enum match match = match_device(picking->request, dispatch->tried->standing->target);
+        struct dispatch_question question = {values, picking->asked, picking->request->info,
+                                             match == MATCH_NEAREST_PROBLEM ? DEVICE_OWN
+                                             : match == MATCH_NONE          ? DEVICE_UNLIKE
+                                                                            : DEVICE_SIMILAR};
+        const struct tried_variant *tried = dispatch_choose(dispatch, &question);
+        if (tried && beats(match, tried->risk, best))
+            best = (struct offer){dispatch, tried, match};
+    }
+    return best;
+}
+
+/* The row is of this very problem if the variant has one there, and else of where it was tried. */
+static bool take_offer(struct offer offer, const struct config *values, struct pick *pick,
+                       struct error *error)
+{
+    size_t size = dispatch_find_size(offer.dispatch, values);
+    bool is_measured =
+        size != SIZE_MAX && offer.dispatch->dispatch.sizes[size].variant != DISPATCH_NO_VARIANT;
+    bool is_exact = is_measured && offer.match == MATCH_NEAREST_PROBLEM;
+    const struct config *config = offer.tried->row.config;
+    struct standing *standing =
+        is_measured ? dispatch_judge_size(offer.dispatch, size, error) : offer.tried->standing;
+    measurement_release(&pick->row);
+    *pick = (struct pick){.match = is_exact ? MATCH_EXACT : offer.match,
+                          .variant = offer.tried->variant};
+    if (!standing || !standing_find_row(standing, config, &pick->row, error))
+        return false;
+    pick->target = standing->target;
+    if (!pick->row.id)
+        pick->row = (struct measurement){offer.tried->row.id, .config = config_keep(config),
+                                         .time_ms = NAN};
+    return true;
+}
+
+/* Whether some device has results, but no dispatch that ships. It judges none of them. */
+static bool has_other_devices(const struct picking *picking, struct shipping *shipping)
+{
+    const struct pick_request *request = picking->request;
+    struct stored_target *targets;
+    size_t count = 0;
+    shipping->has_failed |=
+        !catalog_targets(&shipping->catalog, shipping->store,
+                         &(struct target_filter){request->name, .backend = request->backend},
+                         &targets, &count, &shipping->failure);
+    for (size_t k = 0; k < count; k++)
+        if (!dispatches_cover(&picking->dispatches, &targets[k]))
+            return true;
+    return false;
 }
 
 bool pick_find(struct shipping *shipping, const struct pick_request *request, struct pick *pick,
                struct error *error)
 {
-    struct standing standing;
-    json_t *problem = problem_to_json(request->problem);
-    bool ok = standing_find(&standing, shipping, request->name, request->backend, request->device,
-                            request->info, problem, error);
-    *pick = (struct pick){standing.winner, standing.winner.id ? MATCH_EXACT : MATCH_NONE,
-                          .target = standing.target};
-    standing.winner = (struct measurement){0};
-    standing_release(&standing);
-    json_decref(problem);
-    return ok && (pick->row.id || pick_elsewhere(shipping, request, pick, error));
+    struct picking picking = {.request = request};
+    struct config *values =
+        request->problem ? problem_to_config(request->problem) : config_keep(request->values);
+    *pick = (struct pick){.variant = DISPATCH_NO_VARIANT};
+    picking.asked = allowed_for(&picking.arena, request->problem);
+    bool ok = dispatches_add(&picking.dispatches, shipping, request->name, request->backend, values,
+                             error);
+    struct offer offer = ok ? find_offer(&picking, values) : (struct offer){0};
+    if (ok && request->problem &&
+        (!offer.tried ||
+         (offer.match < MATCH_NEAREST_PROBLEM && has_other_devices(&picking, shipping))))
+        ok = pick_winner(&picking, shipping, pick, error);
+    if (ok && offer.tried && !(pick->row.id && beats(pick->match, picking.least_risk, offer)))
+        ok = take_offer(offer, values, pick, error);
+    for (size_t k = 0; k < picking.dispatches.count; k++)
+        pick->awaits_sizes |= picking.dispatches.items[k]->awaits_sizes;
+    config_release(values);
+    dispatches_release(&picking.dispatches);
+    arena_release(&picking.arena);
+    return ok && shipping_check(shipping, error);
 }

@@ -6,10 +6,14 @@
  *   2. of this device, else of its architecture, else of its vendor: the nearest problem's winner
  *      that fits or, if none does, the nearest problem's best configuration that does;
  *   3. of any device, the configuration that fits and that a device is least likely to refuse.
+ *
+ * A device that has a dispatch offers just its variants, as dispatched.h chooses among them. At
+ * each step it comes before the devices that have none.
  */
 #pragma once
 
 #include "choose/standing.h"
+#include "store/dispatch.h"
 
 /* The values are those of ktune_match. */
 enum match { MATCH_NONE, MATCH_VENDOR, MATCH_ARCH, MATCH_NEAREST_PROBLEM, MATCH_EXACT };
@@ -17,13 +21,15 @@ enum match { MATCH_NONE, MATCH_VENDOR, MATCH_ARCH, MATCH_NEAREST_PROBLEM, MATCH_
 struct pick_request {
     const char *name, *backend, *device;
     const struct device_info *info; /* NULL if the device has only a name */
-    const struct problem *problem;  /* of the spec as it now stands */
+    const struct problem *problem;  /* of the spec as it now stands; NULL for a recording */
+    const struct config *values; /* of a recording's problem, for which only a dispatch can pick */
 };
 
 struct pick {
     struct measurement row;             /* zeroed if nothing may ship; its time is of `target` */
     enum match match;                   /* MATCH_NONE for the third step too */
     const struct stored_target *target; /* where it was measured; the shipping owns it */
+    size_t variant;                     /* its index in a dispatch, or DISPATCH_NO_VARIANT */
 
     bool awaits_sizes;        /* some neighbour does; see fallback_awaits_sizes() */
     bool baseline_has_failed; /* if nothing may ship: at some size */

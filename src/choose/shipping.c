@@ -162,6 +162,14 @@ struct version *const *shipping_history(struct shipping *shipping, const char *n
     return history->texts;
 }
 
+bool shipping_sets_problem(const struct shipping *shipping, const struct spec *spec)
+{
+    for (size_t k = 0; spec && k < shipping->sets.count; k++)
+        if (!spec_sets_parameter(spec, shipping->sets.items[k]))
+            return true;
+    return false;
+}
+
 static struct hash with_problem(struct hash key, const json_t *values)
 {
     hash_add_hash(&key, encode_identity(values));
@@ -180,7 +188,7 @@ bool shipping_lists(struct shipping *shipping, const struct spec *spec,
         struct error lists_none;
         const struct problem *problems;
         size_t count;
-        if (!problem_list(&arena, spec, target->info, &problems, &count, &lists_none))
+        if (!problem_list_values(&arena, spec, target->info, &problems, &count, &lists_none))
             count = 0;
         for (size_t k = 0; k < count; k++) {
             json_t *values = problem_to_json(&problems[k]);
@@ -189,5 +197,6 @@ bool shipping_lists(struct shipping *shipping, const struct spec *spec,
         }
         arena_release(&arena);
     }
-    return table_get(&shipping->known, with_problem(list, target->problem), NULL);
+    return table_get(&shipping->known, with_problem(list, target->problem), NULL) ||
+ problem_is_in_ranges(spec, target->info, target->problem);
 }

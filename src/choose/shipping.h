@@ -46,7 +46,10 @@ const char *shipping_difference(struct shipping *shipping, const struct stored_b
 struct version *const *shipping_history(struct shipping *shipping, const char *name,
                                         const char *backend, size_t *count);
 
-/* Whether `spec` lists a target's problem, on its device. */
+/* Whether some --set gives a value of the problem. `spec` was loaded with them, or is NULL. */
+bool shipping_sets_problem(const struct shipping *shipping, const struct spec *spec);
+
+/* Whether `spec` lists a target's problem, or has it in its ranges, on its device. */
 bool shipping_lists(struct shipping *shipping, const struct spec *spec,
                     const struct stored_target *target);
 

@@ -1,11 +1,13 @@
 #include "choose/standing.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "measure/plan/plan.h"
 #include "measure/plan/score.h"
 #include "spec/kernel_files.h"
+#include "store/read.h"
 
 /* This problem, in a text that the spec has had. */
 struct earlier_text {
@@ -116,6 +118,18 @@ static bool accepts(const struct measurement *row, void *context)
 struct row_filter standing_filter(struct revision_standing *revision)
 {
     return (struct row_filter){accepts, revision, .sees_excluded = true};
+}
+
+bool standing_find_row(struct standing *standing, const struct config *config,
+                       struct measurement *row, struct error *error)
+{
+    *row = (struct measurement){0};
+    bool ok = !standing->source || store_find(standing->shipping->store,
+                                              standing->source->stored->id, config, row, error);
+    if (row->id &&
+        !(row->status == STATUS_OK && isfinite(row->objective) && accepts(row, standing->source)))
+        measurement_release(row);
+    return ok;
 }
 
 /* A reference that is built from the baseline changes with it. */

@@ -6,7 +6,8 @@
  *   - the spec still allows it, and
  *   - it has not failed since.
  *
- * The best of those is the winner. Every command and the library ask here.
+ * The best of those is the winner, unless the device has a dispatch: dispatched.h builds on this
+ * rule, and selection.h and pick.h apply both. Every command and the library ask here.
  */
 #pragma once
 
@@ -37,6 +38,10 @@ struct standing {
     struct measurement winner;        /* zeroed if nothing may ship */
     /* If there is no winner, but was one before an edit: the latest revision that had it. */
     struct revision_standing *outdated;
+
+    /* Only a selection sets these. If the dispatch ships, `winner` is a variant's row, or zeroed. */
+    struct dispatch_standing *dispatch;  /* of its device, for its text values; or NULL */
+    const struct tried_variant *variant; /* what that picks here, measured or not; or NULL */
 
     struct arena arena;
     struct allowed narrowed; /* by the shipping's --set */
@@ -72,6 +77,10 @@ bool standing_has_failed_since(const struct revision_standing *revision,
 
 /* Accepts the rows of a revision that the spec allows, and that have not failed since. */
 struct row_filter standing_filter(struct revision_standing *revision);
+
+/* A configuration's row in the source, if that may ship but for its trials; else it is zeroed. */
+bool standing_find_row(struct standing *standing, const struct config *config,
+                       struct measurement *row, struct error *error);
 
 /* Brings the views up to date: tells the store which of the shown revision's rows may not ship. */
 bool standing_exclude(struct standing *standing, struct error *error);

@@ -2,8 +2,10 @@
 #include <unistd.h>
 
 #include "choose/fallback.h"
+#include "choose/recorded_problem.h"
 #include "cli/query.h"
 #include "output/text/format.h"
+#include "spec/range.h"
 #include "tune/devices.h"
 
 /* The stored devices that the options let through. */
@@ -12,24 +14,62 @@ struct candidates {
     bool has_several_devices, has_several_backends;
 };
 
+/* A stored problem of each device that has some result of this spec's. */
+struct stored_devices {
+    struct stored_device {
+        const struct stored_target *target;
+        bool has_spec;
+    } * items;
+    size_t count;
+};
+
+static bool is_same_device(const struct stored_target *a, const struct stored_target *b)
+{
+    return strcmp(a->backend, b->backend) == 0 && stored_target_is_on(a, b->device, b->info);
+}
+
+/* It judges a device's problems only until one will do. A replay's dispatch hides an import. */
+static bool find_devices(struct results *results, struct stored_devices *devices,
+                         struct error *error)
+{
+    struct shipping *shipping = &results->shipping;
+    struct stored_target *targets;
+    struct stored_dispatch *replayed;
+    size_t count, replayed_count;
+    bool ok = catalog_dispatches(&shipping->catalog, shipping->store, results->filter.name,
+                                 BACKEND_OF_REPLAY, &replayed, &replayed_count, error) &&
+              catalog_targets(&shipping->catalog, shipping->store, &results->filter, &targets,
+                              &count, error);
+    for (size_t k = 0; ok && k < count; k++) {
+        if ((replayed_count && strcmp(targets[k].backend, BACKEND_OF_IMPORT) == 0) ||
+            (devices->count &&
+             is_same_device(&targets[k], devices->items[devices->count - 1].target)))
+            continue;
+        struct standing standing;
+        ok = standing_judge(&standing, shipping, &targets[k], error);
+        struct stored_device device = {&targets[k], standing.version};
+        if (ok && standing_searched(&standing))
+            ARENA_PUSH(&results->arena, devices->items, devices->count, device);
+        standing_release(&standing);
+    }
+    return ok;
+}
+
 /* Recordings count only if no spec has results under the name. */
-static struct candidates find_candidates(const struct standings *all, const char *device)
+static struct candidates find_candidates(const struct results *results, struct stored_devices all,
+                                         const char *device)
 {
     struct candidates found = {0};
-    bool has_spec = false;
-    for (size_t k = 0; k < all->count; k++)
-        has_spec |= all->items[k].version || all->items[k].shipping->present;
-    for (const struct standing *standing = all->items; standing < all->items + all->count;
-         standing++) {
-        const struct stored_target *target = standing->target;
-        if ((has_spec && !standing->version) || !standing_searched(standing) ||
-            (device && !strcasestr(target->device, device)))
+    bool has_spec = results->shipping.present;
+    for (size_t k = 0; k < all.count; k++)
+        has_spec |= all.items[k].has_spec;
+    for (size_t k = 0; k < all.count; k++) {
+        const struct stored_target *target = all.items[k].target;
+        if ((has_spec && !all.items[k].has_spec) || (device && !strcasestr(target->device, device)))
             continue;
         found.first = found.first ? found.first : target;
         found.has_several_backends |= strcmp(target->backend, found.first->backend) != 0;
-        found.has_several_devices |=
-            found.has_several_backends ||
-            !stored_target_is_on(target, found.first->device, found.first->info);
+        found.has_several_devices |= !is_same_device(target, found.first);
     }
     return found;
 }
@@ -44,14 +84,16 @@ static bool is_index(const char *device)
  * the library would choose it; the only stored device; an unknown device that has just the name
  * given by --device.
  */
-static bool choose_device(const struct results *results, const struct options *options,
-                          const struct spec *spec, struct candidates all, struct device_info *local,
+static bool choose_device(const struct results *results, struct stored_devices stored,
+                          const struct spec *spec, struct device_info *local,
                           struct pick_request *request, struct console *console,
                           struct error *error)
 {
+    const struct options *options = console->options;
+    struct candidates all = find_candidates(results, stored, NULL);
     struct candidates named = is_index(options->device)
                                   ? (struct candidates){0}
-                                  : find_candidates(&results->selection.all, options->device);
+                                  : find_candidates(results, stored, options->device);
     bool is_clear = named.first && !named.has_several_devices;
     struct device_choice choice = {all.has_several_backends ? NULL : all.first->backend,
                                    options->device};
@@ -79,8 +121,9 @@ static bool choose_problem(struct arena *arena, const struct version *version,
                            struct error *error)
 {
     size_t count;
-    return problem_list(arena, version->with_sets ? version->with_sets : version->spec, device,
-                        problem, &count, error) &&
+    const struct spec *spec = version->with_sets ? version->with_sets : version->spec;
+    return range_require_none(spec, error) &&
+           problem_list(arena, spec, device, problem, &count, error) &&
            (count == 1 || error_set(error, ERROR_INPUT, "%s has %zu problems; pick one with --set",
                                     version->path, count));
 }
@@ -98,11 +141,23 @@ static bool has_set_values(struct arena *arena, const struct config *problem,
     return matched == sets.count;
 }
 
-/* Without a spec, nothing says which other problems a winner would fit. */
-static bool pick_recorded(struct results *results, struct spec_texts sets,
-                          const struct pick_request *request, struct pick_report *report,
-                          struct error *error)
+static void report_pick(struct results *results, const struct pick_request *request,
+                        const struct config *values, const struct pick *pick,
+                        struct pick_report *report)
 {
+    struct heading heading = {request->name, request->backend, request->device, values};
+    if (pick->row.id)
+        *report = (struct pick_report){heading, results_heading(results, pick->target), &pick->row,
+                                       pick->match, .variant = pick->variant};
+}
+
+/* Without a spec or a dispatch, nothing says which other problems a winner would fit. */
+static bool pick_recorded_winner(struct results *results, const struct pick_request *request,
+                                 struct pick_report *report, struct error *error)
+{
+    struct spec_texts sets = results->shipping.sets;
+    if (!results_ignore_sets(results, error))
+        return false;
     for (size_t k = 0; k < results->selection.all.count; k++) {
         const struct standing *standing = &results->selection.all.items[k];
         struct heading heading = results_heading(results, standing->target);
@@ -113,26 +168,46 @@ static bool pick_recorded(struct results *results, struct spec_texts sets,
         if (report->row)
             return error_set(error, ERROR_INPUT, "%s has several problems; pick one with --set",
                              request->name);
-        *report = (struct pick_report){heading, heading, &standing->winner, .match = MATCH_EXACT};
+        *report = (struct pick_report){heading, heading, &standing->winner, MATCH_EXACT,
+                                       .variant = DISPATCH_NO_VARIANT};
     }
     return true;
+}
+
+static bool pick_recorded(struct results *results, struct pick_request request, struct pick *pick,
+                          struct pick_report *report, struct error *error)
+{
+    struct config *values;
+    if (!recorded_problem(&results->shipping, &request, &values, error))
+        return false;
+    if (!values)
+        return pick_recorded_winner(results, &request, report, error);
+    json_auto_t *object = config_to_json(values);
+    request.values = values;
+    bool ok = pick_find(&results->shipping, &request, pick, error);
+    report_pick(results, &request, values_from_json(&results->arena, object), pick, report);
+    config_release(values);
+    return ok;
 }
 
 /* Sets the report's row if something may ship. The report points into `local` and `pick`. */
 static bool pick_for(struct results *results, struct console *console, struct device_info *local,
                      struct pick *pick, struct pick_report *report, struct error *error)
 {
-    struct candidates all = find_candidates(&results->selection.all, NULL);
+    struct stored_devices stored = {0};
+    if (!find_devices(results, &stored, error))
+        return false;
+    struct candidates all = find_candidates(results, stored, NULL);
     if (!all.first)
         return true;
     struct shipping *shipping = &results->shipping;
     struct version *version = shipping_spec(shipping, all.first->name, all.first->backend);
     struct pick_request request;
-    if (!choose_device(results, console->options, version ? version->spec : NULL, all, local,
-                       &request, console, error))
+    if (!choose_device(results, stored, version ? version->spec : NULL, local, &request, console,
+                       error))
         return false;
     if (!(version = shipping_spec(shipping, request.name, request.backend)))
-        return pick_recorded(results, console->options->sets, &request, report, error);
+        return pick_recorded(results, request, pick, report, error);
     if (!version->spec)
         return true;
 
@@ -144,13 +219,9 @@ static bool pick_for(struct results *results, struct console *console, struct de
         return false;
     if (pick->awaits_sizes)
         console_say(console, "note: " FALLBACK_AWAITS_SIZES);
-    if (pick->row.id) {
-        struct heading heading = {request.name, request.backend, request.device,
-                                  problem_values(arena, request.problem)};
-        *report = (struct pick_report){heading, results_heading(results, pick->target), &pick->row,
-                                       .match = pick->match};
-        device = request.info ? request.info : pick->target->info;
-    }
+    report_pick(results, &request, problem_values(arena, request.problem), pick, report);
+    if (pick->row.id && !request.info)
+        device = pick->target->info;
     /* If nothing fits, the baseline's launches show whether the problem itself is at fault. */
     struct config *config = pick->row.id ? config_keep(pick->row.config)
                                          : allowed_baseline(allowed_for(arena, request.problem));
@@ -175,7 +246,7 @@ int command_pick(const struct options *options, struct console *console)
     struct error error;
     int code = EXIT_DONE;
     /* Other devices may have what this one lacks, so --device leaves none out. */
-    if (!query_open(&results, NULL, console, &error) ||
+    if (!query_prepare(&results, NULL, console, &error) || !results_begin(&results, &error) ||
         !pick_for(&results, console, &local, &pick, &report, &error)) {
         code = console_fail(console, &error);
     } else if (report.row) {

@@ -47,7 +47,7 @@ static bool take_spec(struct results *results, const char *word, struct error *e
     return false;
 }
 
-bool query_open(struct results *results, const char *device, struct console *console,
+bool query_prepare(struct results *results, const char *device, struct console *console,
                 struct error *error)
 {
     const struct options *options = console->options;
@@ -59,7 +59,13 @@ bool query_open(struct results *results, const char *device, struct console *con
         return false;
     results->filter.backend = options->backend ? backend_name(backend) : NULL;
     results->shipping.store = console_store(console, STORE_READ, error);
-    return results->shipping.store && results_open(results, error);
+    return results->shipping.store;
+}
+
+bool query_open(struct results *results, const char *device, struct console *console,
+                struct error *error)
+{
+    return query_prepare(results, device, console, error) && results_open(results, error);
 }
 
 int query_found_none(struct results *results, const char *wanted, struct console *console)

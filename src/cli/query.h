@@ -8,6 +8,10 @@
 bool query_open(struct results *results, const char *device, struct console *console,
                 struct error *error);
 
+/* The same, but the caller is to open the results. */
+bool query_prepare(struct results *results, const char *device, struct console *console,
+                struct error *error);
+
 /* Says that the database holds no `wanted` for this query, and gives the exit code. */
 int query_found_none(struct results *results, const char *wanted, struct console *console);
 

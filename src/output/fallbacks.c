@@ -109,7 +109,7 @@ static bool find_fallbacks(struct finder finder, struct error *error)
         ARRAY_PUSH(finder.fallbacks->items, finder.fallbacks->count, winner);
         return true;
     }
-    finder.fallbacks->awaits_sizes = fallback_awaits_sizes(result->standing);
+    finder.fallbacks->awaits_sizes = fallback_awaits_sizes(result->standing, result->winner);
     finder.own_size_only.least_risk = UINT64_MAX;
     finder.deciding = finder.test->deciding_parameters(&finder.arena, result->problem);
     struct measurement last = {0}, baseline = {0};

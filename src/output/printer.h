@@ -27,7 +27,7 @@ enum result_scope {
     SCOPE_LISTED_WINNERS, /* those with a winner; if no spec is named, an outdated one will do */
     /* An export takes the spec's own name, so that other specs in the database do not change it. */
     SCOPE_EXPORTED_ROWS,    /* as the first */
-    SCOPE_EXPORTED_WINNERS, /* those with a winner that may ship */
+    SCOPE_EXPORTED_WINNERS, /* those with a winner that may ship, or a dispatch's variants */
 };
 
 typedef bool print_results(const struct result *results, size_t count, struct output *output,
@@ -49,6 +49,7 @@ struct pick_report {
     struct heading heading, tuned_for;
     const struct measurement *row; /* as it was measured for `tuned_for` */
     enum match match;
+    size_t variant; /* or DISPATCH_NO_VARIANT */
     struct launches launches;
 };
 
@@ -62,11 +63,12 @@ struct check_report {
 
 const char *check_outcome_name(const struct check_report *check);
 
-/* A device and problem that has no winner, or whose winner deserves a remark. */
+/* A device and problem, or a whole dispatch, that has no winner or deserves a remark. */
 struct gap {
     struct heading heading;
     enum gap_kind {
         GAP_SPEC_MOVED, /* there is a winner, judged by the database's copy of the spec */
+        GAP_FEWER_VARIANTS, /* a dispatch has lost some, or all but not through an edit */
         GAP_NONE_PASSED,
         GAP_LEFT_OUT, /* outdated, for a problem or device that is gone */
         GAP_OUTDATED,
@@ -76,6 +78,7 @@ struct gap {
     const char *spec_path;
     bool can_be_tuned; /* `ktune tune` could give it a winner */
     bool is_listed;    /* by the spec, so that tuning it takes no --set */
+    const struct dispatch_standing *dispatch; /* if it is about one, and so has no problem */
 };
 
 struct gaps {

@@ -35,6 +35,10 @@ struct result {
     const struct measurement *winner; /* NULL if there is none */
     const char *outdated; /* the edit that keeps all of its rows from shipping; or NULL */
 
+    /* In an export, if the result is a variant's, at a size where that has had its trials. */
+    struct dispatch_standing *dispatch;
+    const struct tried_variant *variant;
+
     /* Private to the model. */
     struct store *store;
     int64_t revision;

@@ -2,16 +2,23 @@
 
 #include <string.h>
 
+#include "store/read.h"
 #include "store/survey.h"
 
-bool results_open(struct results *results, struct error *error)
+bool results_begin(struct results *results, struct error *error)
 {
     struct shipping *shipping = &results->shipping;
     store_begin_survey(shipping->store);
     if (shipping->present)
         results->filter.name = shipping_name(shipping);
-    return selection_read(&results->selection, shipping, &results->filter, error) &&
-           shipping_check(shipping, error);
+    return shipping_check(shipping, error);
+}
+
+bool results_open(struct results *results, struct error *error)
+{
+    return results_begin(results, error) &&
+           selection_read(&results->selection, &results->shipping, &results->filter, error) &&
+           shipping_check(&results->shipping, error);
 }
 
 void results_close(struct results *results)
@@ -25,22 +32,48 @@ void results_close(struct results *results)
     shipping_release(&results->shipping);
 }
 
+/* A recording has not passed on the spec that was named, whatever its own name is. */
+static bool may_be_exported(const struct standing *standing)
+{
+    return standing->version || !standing->shipping->present;
+}
+
 /* The revision whose rows the result shows; NULL if the scope leaves the standing out. */
 static struct revision_standing *revision_in_scope(const struct standing *standing,
                                                    enum result_scope scope)
 {
-    bool names_spec = standing->shipping->present;
+    bool is_dispatched = standing->dispatch && standing->dispatch->counting;
     if (scope == SCOPE_SEARCHED || scope == SCOPE_EXPORTED_ROWS)
         return standing_searched(standing);
-    /* A recording has not passed on the spec that was named, whatever its own name is. */
-    if (scope == SCOPE_EXPORTED_WINNERS && names_spec && !standing->version)
+    if (scope == SCOPE_EXPORTED_WINNERS && (is_dispatched || !may_be_exported(standing)))
         return NULL;
     if (standing->winner.id)
         return standing->source;
-    return scope == SCOPE_LISTED_WINNERS && !names_spec && standing->outdated &&
-                   standing->outdated->stored->is_shown
+    return scope == SCOPE_LISTED_WINNERS && !standing->shipping->present && !is_dispatched &&
+                   standing->outdated && standing->outdated->stored->is_shown
                ? standing->outdated
                : NULL;
+}
+
+/* What shipped before an edit; zeroed if nothing did. */
+static bool find_former_winner(const struct revision_standing *revision, struct measurement *former,
+                               struct error *error)
+{
+    const struct standing *standing = revision->standing;
+    struct store *store = standing->shipping->store;
+    if (!standing->dispatch)
+        return store_leader(store, revision->stored->id, NULL, former, error);
+    const struct dispatch *dispatch = &standing->dispatch->dispatch;
+    struct config *values = config_from_json(standing->target->problem);
+    size_t size = dispatch_find_size(standing->dispatch, values);
+    config_release(values);
+    size_t variant = size == SIZE_MAX ? DISPATCH_NO_VARIANT : dispatch->sizes[size].variant;
+    bool ok = variant == DISPATCH_NO_VARIANT ||
+              store_find(store, revision->stored->id, dispatch->variants[variant].config, former,
+                         error);
+    if (former->status != STATUS_OK)
+        measurement_release(former);
+    return ok;
 }
 
 static bool add_result(struct results *results, struct revision_standing *revision,
@@ -50,7 +83,7 @@ static bool add_result(struct results *results, struct revision_standing *revisi
     struct store *store = results->shipping.store;
     struct measurement former = {0};
     if (scope == SCOPE_LISTED_WINNERS && !standing->winner.id) {
-        bool ok = store_leader(store, revision->stored->id, NULL, &former, error);
+        bool ok = find_former_winner(revision, &former, error);
         if (!former.id)
             return ok;
     }
@@ -72,15 +105,47 @@ static bool add_result(struct results *results, struct revision_standing *revisi
     return ok;
 }
 
-bool results_read(struct results *results, enum result_scope scope, struct error *error)
+static bool add_variants(struct results *results, struct dispatch_standing *dispatch,
+                         struct error *error)
 {
-    results->items = arena_alloc(&results->arena, results->selection.count, sizeof *results->items);
-    for (size_t k = 0; k < results->selection.count; k++) {
-        struct revision_standing *revision = revision_in_scope(results->selection.items[k], scope);
-        if (revision && !add_result(results, revision, scope, error))
+    if (!selection_has_device(&results->filter, dispatch->stored->device))
+        return true;
+    for (const struct tried_variant *tried = dispatch->tried;
+         tried < dispatch->tried + dispatch->tried_count; tried++) {
+        if (!tried->row.id || !may_be_exported(tried->standing))
+            continue;
+        if (!add_result(results, tried->standing->source, SCOPE_EXPORTED_WINNERS, error))
             return false;
+        struct result *result = &results->items[results->count - 1];
+        result->winner = &tried->row;
+        result->dispatch = dispatch;
+        result->variant = tried;
     }
     return true;
+}
+
+/* The dispatches are in the order of the standings, so the items are too. */
+bool results_read(struct results *results, enum result_scope scope, struct error *error)
+{
+    const struct selection *selection = &results->selection;
+    struct dispatch_standing **dispatches = selection->dispatches.items;
+    size_t dispatch_count = scope == SCOPE_EXPORTED_WINNERS ? selection->dispatches.count : 0,
+           most = selection->count;
+    for (size_t k = 0; k < dispatch_count; k++)
+        most += dispatches[k]->tried_count;
+    results->items = arena_alloc(&results->arena, most, sizeof *results->items);
+    bool ok = true;
+    for (size_t k = 0, selected = 0, next = 0; ok && k < selection->all.count; k++) {
+        const struct standing *standing = &selection->all.items[k];
+        while (ok && next < dispatch_count && dispatch_is_of(dispatches[next], standing->target))
+            ok = add_variants(results, dispatches[next++], error);
+        bool is_selected = selected < selection->count && selection->items[selected] == standing;
+        struct revision_standing *revision =
+            is_selected ? revision_in_scope(standing, scope) : NULL;
+        selected += is_selected;
+        ok = ok && (!revision || add_result(results, revision, scope, error));
+    }
+    return ok;
 }
 
 bool results_ignore_sets(struct results *results, struct error *error)
@@ -167,6 +232,62 @@ static struct gap describe_gap(struct results *results, const struct standing *s
     return gap;
 }
 
+/* Whether some text values have lost all their variants. */
+static bool has_lost_text(const struct dispatch_standing *dispatch)
+{
+    for (size_t k = 0; k < dispatch->tried_count; k++)
+        if (!dispatch_has_text(dispatch, dispatch->tried[k].text, true))
+            return true;
+    return false;
+}
+
+static struct gap describe_dispatch_gap(struct results *results,
+                                        const struct dispatch_standing *dispatch)
+{
+    const struct standing *standing = dispatch->tried->standing;
+    const struct spec *spec = dispatch->version ? dispatch->version->spec : NULL;
+    struct gap gap = {
+        results_heading(results, standing->target),
+        dispatch->change && has_lost_text(dispatch) ? GAP_OUTDATED : GAP_FEWER_VARIANTS,
+        .change = dispatch->change ? dispatch->change : "",
+        .spec_path = dispatch->version ? dispatch->version->path : NULL,
+        .dispatch = dispatch,
+    };
+    gap.heading.problem = values_from_json(&results->arena, NULL);
+    if (!dispatch->counting && gap.kind == GAP_OUTDATED &&
+        (is_replaced_device(standing) ||
+         (dispatches_cover(&results->selection.dispatches, standing->target) &&
+          standing_is_dropped(standing))))
+        gap.kind = GAP_LEFT_OUT;
+    gap.can_be_tuned = gap.kind != GAP_LEFT_OUT && dispatch->info && spec && !spec->lacks_kernels;
+    return gap;
+}
+
+/* Whether ktune took its problem from a range, so that nobody asked for a winner there. */
+static bool was_chosen(const struct standing *standing)
+{
+    const struct stored_build *build = &standing_searched(standing)->stored->build;
+    const struct version *then = build->id ? shipping_restore(standing->shipping, build) : NULL;
+    return then &&
+           problem_is_in_ranges(then->spec, standing->target->info, standing->target->problem);
+}
+
+/* What is wrong with a dispatch is said once, and not for each of its sizes. */
+static bool is_gap(const struct standing *standing)
+{
+    const struct dispatch_standing *dispatch = standing->dispatch;
+    if (standing->winner.id || standing->variant)
+        return standing->winner.id && standing->version && standing->version->snapshot->sealed;
+    return !(dispatch && dispatch->counting < dispatch->dispatch.variant_count) &&
+           !was_chosen(standing);
+}
+
+static void add_gap(struct results *results, struct gaps *gaps, struct gap gap)
+{
+    gaps->has_lost_winner |= gap.kind >= GAP_OUTDATED;
+    ARENA_PUSH(&results->arena, gaps->items, gaps->count, gap);
+}
+
 struct gaps results_find_gaps(struct results *results)
 {
     struct gaps gaps = {0};
@@ -176,13 +297,14 @@ struct gaps results_find_gaps(struct results *results)
         gaps.has_several_devices |=
             strcmp(a->backend, b->backend) == 0 && strcmp(a->device, b->device) != 0;
     }
-    for (size_t k = 0; k < results->selection.count; k++) {
-        const struct standing *standing = results->selection.items[k];
-        if (standing->winner.id && !(standing->version && standing->version->snapshot->sealed))
-            continue;
-        struct gap gap = describe_gap(results, standing);
-        gaps.has_lost_winner |= gap.kind >= GAP_OUTDATED;
-        ARENA_PUSH(&results->arena, gaps.items, gaps.count, gap);
+    for (size_t k = 0; k < results->selection.dispatches.count; k++) {
+        const struct dispatch_standing *dispatch = results->selection.dispatches.items[k];
+        if (selection_has_device(&results->filter, dispatch->stored->device) &&
+            (dispatch->counting < dispatch->dispatch.variant_count || has_lost_text(dispatch)))
+            add_gap(results, &gaps, describe_dispatch_gap(results, dispatch));
     }
+    for (size_t k = 0; k < results->selection.count; k++)
+        if (is_gap(results->selection.items[k]))
+            add_gap(results, &gaps, describe_gap(results, results->selection.items[k]));
     return gaps;
 }

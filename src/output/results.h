@@ -18,12 +18,15 @@ struct results {
 
 /* Fills the selection. Until it is closed, all reads see the database as it is now. */
 bool results_open(struct results *results, struct error *error);
+
+/* The same, but it leaves the selection empty, and so judges nothing. */
+bool results_begin(struct results *results, struct error *error);
 void results_close(struct results *results); /* even if opening failed; the store stays open */
 
 /* Fills the items, with those of the selection that the scope takes. */
 bool results_read(struct results *results, enum result_scope scope, struct error *error);
 
-/* Selects again, as if there were no --set. */
+/* Selects, or selects again, as if there were no --set. */
 bool results_ignore_sets(struct results *results, struct error *error);
 
 /* "; did you mean 'NAME'?" if the database lacks the name that was typed, but has a similar one. */

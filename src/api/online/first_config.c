@@ -28,8 +28,11 @@ static bool consider(struct online_search *search, struct revision_standing *rev
     return true;
 }
 
-/* Only this very revision counts, online or offline: it was validated on this driver and data. */
-static bool find_stored_leader(struct online_search *search, struct stored_leader *best,
+/*
+ * Only this very revision counts, online or offline: it was validated on this driver and data. Where
+ * a dispatch picks, it takes the place of the offline one.
+ */
+static bool find_stored_leader(struct online_search *search, const struct pick *pick, struct stored_leader *best,
                                struct error *error)
 {
     struct session *session = &search->session;
@@ -39,7 +42,7 @@ static bool find_stored_leader(struct online_search *search, struct stored_leade
     json_t *problem = problem_to_json(session->task.problems->problem);
     bool ok = standing_find(&standing, &session->shipping, session->name, about->backend,
                             about->device, about->device_info, problem, error);
-    for (size_t key = 0; key < COUNT_OF(keys); key++)
+    for (size_t key = 0; key < (pick->variant == DISPATCH_NO_VARIANT ? COUNT_OF(keys) : 1); key++)
         for (size_t k = 0; ok && standing.target && k < standing.target->revision_count; k++)
             if (hash_equal(standing.revisions[k].stored->key, keys[key]))
                 ok = consider(search, &standing.revisions[k], best, error);
@@ -101,26 +104,22 @@ static bool start_search(struct online_search *search, struct error *error)
  * The first configuration to try: the one that won here before an edit, else what a lookup gives. A
  * worker validates it before the application runs it.
  */
-static bool find_first(struct online_search *search, struct error *error)
+static bool find_first(struct online_search *search, const struct pick *pick, struct error *error)
 {
     struct session *session = &search->session;
     const struct task_problem *one = session->task.problems;
     const struct device_info *device = &search->tuning.device;
     struct checked former = {0};
-    struct pick pick = {0};
     uint32_t *indices = xcalloc(space_axis_count(one->space), sizeof *indices);
-    bool ok =
-        lookup_pick(session, result_target_of(device), &pick, error) &&
-        (!session->store || pick.match == MATCH_EXACT ||
-         checked_find(&session->shipping, session->name, device, one->problem, &former, error));
+    bool ok = !session->store || pick->match == MATCH_EXACT || pick->variant != DISPATCH_NO_VARIANT ||
+         checked_find(&session->shipping, session->name, device, one->problem, &former, error);
     bool has_former = former.config && stored_target_is_on(former.target, device->name, device) &&
                       space_from_config(one->space, former.config, indices);
     search->first = config_keep(has_former    ? former.config
-                                : pick.row.id ? pick.row.config
+                                : pick->row.id ? pick->row.config
                                               : one->baseline);
     free(indices);
     checked_release(&former);
-    measurement_release(&pick.row);
     return ok;
 }
 
@@ -128,10 +127,13 @@ bool online_search_start(struct online_search *search, struct error *error)
 {
     struct session *session = &search->session;
     struct stored_leader best = {0};
+    struct pick pick = {0};
     bool ok = session_open_store(session, STORE_READ, error) &&
-              (!session->store || find_stored_leader(search, &best, error)) &&
+              lookup_pick(session, result_target_of(&search->tuning.device), &pick, error) &&
+              (!session->store || find_stored_leader(search, &pick, &best, error)) &&
               (best.rank ? online_search_set_leader(search, &best.row, error)
-                         : find_first(search, error));
+                         : find_first(search, &pick, error));
+    measurement_release(&pick.row);
     bool is_tuned = has_won_final_round(&best.row) && !session->preferences.how.fresh;
     if (best.rank)
         search->first = config_keep(best.row.config);

@@ -73,14 +73,13 @@ void c_struct_declare(struct strbuf *out, const struct c_struct *type, const cha
     strbuf_printf(out, "} %s_%s;\n\n", prefix, suffix);
 }
 
-void c_struct_initialize(struct strbuf *out, const struct c_struct *type,
-                         const struct config *values)
+void c_struct_list(struct strbuf *out, const struct c_struct *type, const struct config *values,
+                   const char *before)
 {
     struct arena arena = {0};
-    strbuf_puts(out, type->count ? "{" : "{0");
     for (size_t k = 0; k < type->count; k++) {
         struct value value = config_get_at(values, k, type->members[k].name);
-        strbuf_puts(out, k ? ", " : "");
+        strbuf_puts(out, k ? ", " : before);
         if (value.kind == VALUE_TEXT) {
             c_string(out, value.text);
         } else if (type->members[k].type == C_TEXT) {
@@ -92,6 +91,13 @@ void c_struct_initialize(struct strbuf *out, const struct c_struct *type,
             expr_write_c_integer(out, value.integer);
         }
     }
-    strbuf_putc(out, '}');
     arena_release(&arena);
+}
+
+void c_struct_initialize(struct strbuf *out, const struct c_struct *type,
+                         const struct config *values)
+{
+    strbuf_puts(out, type->count ? "{" : "{0");
+    c_struct_list(out, type, values, "");
+    strbuf_putc(out, '}');
 }

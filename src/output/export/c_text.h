@@ -27,3 +27,7 @@ void c_struct_declare(struct strbuf *out, const struct c_struct *type, const cha
                       const char *suffix);
 void c_struct_initialize(struct strbuf *out, const struct c_struct *type,
                          const struct config *values);
+
+/* The same values without the braces, and with `before` in front of the first. */
+void c_struct_list(struct strbuf *out, const struct c_struct *type, const struct config *values,
+                   const char *before);

@@ -1,6 +1,7 @@
 /* The winners' macros as compiler flags. A set of flags is an object with one for each macro. */
 #include <string.h>
 
+#include "choose/dispatched.h"
 #include "output/export/export.h"
 #include "output/text/format.h"
 #include "tune/command_text.h"
@@ -97,13 +98,14 @@ static bool is_served_by(struct arena *arena, const struct launches *launches,
     return served;
 }
 
-/* Takes the flags. `heading` and `kernel` may be NULL. */
-static void write_line(struct arena *arena, struct strbuf *out, const struct heading *heading,
+/* Takes the flags. A comment names the result and the kernel, each of which may be NULL. */
+static void write_line(struct arena *arena, struct strbuf *out, const struct result *result,
                        const char *kernel, json_t *flags)
 {
-    if (heading)
-        strbuf_printf(out, "# %s%s%s\n", shown_heading(arena, heading), kernel ? ": kernel " : "",
-                      kernel ? shown_text(arena, kernel) : "");
+    if (result)
+        strbuf_printf(out, "# %s%s%s%s\n", shown_heading(arena, &result->heading),
+                      result->variant ? arena_printf(arena, ": variant %zu", result->variant->variant) : "",
+                      kernel ? ": kernel " : "", kernel ? shown_text(arena, kernel) : "");
     for (void *at = json_object_iter(flags); at; at = json_object_iter_next(flags, at))
         strbuf_printf(out, "%s%s", at == json_object_iter(flags) ? "" : " ",
                       shell_word(arena, json_string_value(json_object_iter_value(at))));
@@ -130,10 +132,10 @@ static void write_winner(struct arena *arena, struct strbuf *out, const struct r
     for (size_t k = 0; one_serves && k < launches->count; k++)
         one_serves = is_served_by(arena, launches, &launches->items[k], all);
     if (one_serves)
-        write_line(arena, out, is_alone ? NULL : &result->heading, NULL, json_incref(all));
+        write_line(arena, out, is_alone ? NULL : result, NULL, json_incref(all));
     for (size_t k = 0; !one_serves && k < launches->count; k++)
         if (is_first_of_its_kernel(launches, k))
-            write_line(arena, out, &result->heading, launches->items[k].kernel->name,
+            write_line(arena, out, result, launches->items[k].kernel->name,
                        flags_of_launch(arena, &launches->items[k]));
 }
 
@@ -141,7 +143,9 @@ bool export_defines(const struct result *results, size_t count, struct output *o
                     struct error *error)
 {
     bool ok = true;
-    for (const struct result *result = results; ok && result < results + count; result++) {
+    results = export_at_set_problems(&output->arena, results, &count);
+    for (size_t k = 0; ok && k < count; k++) {
+ const struct result *result = &results[k];
         struct arena arena = {0};
         struct launches launches;
         if ((ok = result_launches(&arena, result, result->winner->config, &launches, error)))

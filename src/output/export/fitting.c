@@ -58,7 +58,7 @@ void fitting_start(struct fitting *fitting, const struct launches *launches, str
     fitting->rules = fitting->launched = (struct name_view){launches->binding.slots, {out, texts}};
 }
 
-static const char *member_text(struct arena *arena, const struct c_struct *type, const char *name,
+const char *fitting_member(struct arena *arena, const struct c_struct *type, const char *name,
                                struct value tuned)
 {
     for (const struct c_member *member = type->members; member < type->members + type->count;
@@ -82,7 +82,7 @@ void fitting_let_problem_vary(struct fitting *fitting, const struct config *conf
     const char **plain = arena_alloc(arena, spec->scope.count, sizeof *plain);
     for (size_t k = 0; k < problem->value_count; k++) {
         size_t slot = problem->value_slots[k];
-        plain[slot] = member_text(arena, type, spec->scope.names[slot].name, problem->slots[slot]);
+        plain[slot] = fitting_member(arena, type, spec->scope.names[slot].name, problem->slots[slot]);
         fitting->varying[slot] = plain[slot];
     }
     fitting->rules = (struct name_view){

@@ -2,40 +2,36 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/table.h"
 #include "choose/fallback.h"
 #include "output/export/export.h"
 #include "output/export/fitting.h"
+#include "output/export/section.h"
 
 extern const char embedded_prelude_inc[], embedded_numbers_inc[], embedded_pick_inc[];
 
-/* The sizes of a launch's arrays. Headers that one program includes share them. */
-struct array_sizes {
-    size_t defines, constants;
-};
-
-/* The winners of one name. */
-struct section {
-    const char *prefix;
-    const struct result *results;
-    size_t count;
-    struct array_sizes *sizes;
-    struct c_struct problem, config;
-    struct fallbacks *entries; /* for each result */
-    size_t entry_count, most_launches;
-    bool lacks_c_form; /* for some formula, so that an entry serves only its own problem */
-    struct strbuf functions, winners, others; /* the last two are rows of the table */
-    struct table function_numbers;            /* by their bodies */
-};
-
-/* In a template, @ stands for the prefix. */
-static void expand(struct strbuf *out, const char *text, const char *end, const char *prefix)
+static void expand(const struct section *section, const char *text, const char *end,
+                   const char *suffix, struct strbuf *out)
 {
     for (; text < end; text++)
-        if (*text == '@')
-            strbuf_puts(out, prefix);
+        if (*text == '@' || *text == '$')
+            strbuf_puts(out, *text == '@' ? section->prefix : suffix);
         else
             strbuf_putc(out, *text);
+}
+
+void section_expand(const struct section *section, const char *text, const char *suffix,
+                    struct strbuf *out)
+{
+    expand(section, text, text + strlen(text), suffix, out);
+}
+
+void section_expand_part(const struct section *section, const char *text, unsigned part,
+                         const char *suffix, struct strbuf *out)
+{
+    for (; part; part--)
+        text = strstr(text, "%%") + 2;
+    const char *end = strstr(text, "%%");
+    expand(section, text, end ? end : text + strlen(text), suffix, out);
 }
 
 static void write_distance(const struct section *section, struct strbuf *out)
@@ -67,9 +63,9 @@ static void add_function(struct section *section, const struct strbuf *body, str
     if (!table_get(&section->function_numbers, key, &number)) {
         table_put(&section->function_numbers, key, number);
         strbuf_printf(&section->functions,
-                      "static inline int %s_fit_%zu(const %s_problem *problem, ktune_launch "
+                      "%sstatic inline int %s_fit_%zu(const %s_problem *problem, ktune_launch "
                       "*launches)\n{\n%s}\n\n",
-                      section->prefix, number, section->prefix, body->data);
+                      section->variant_count ? "KTUNE_FLAT " : "", section->prefix, number, section->prefix, body->data);
     }
     strbuf_printf(row, ", %s_fit_%zu", section->prefix, number);
 }
@@ -92,78 +88,89 @@ static void grow_sizes(struct section *section, const struct launches *launches)
     }
 }
 
-static bool write_functions(struct section *section, const struct result *result,
-                            const struct fallback *entry, struct strbuf *row, struct error *error)
+static bool write_functions(struct section *section, struct section_row *row, struct strbuf *out,
+                            struct error *error)
 {
+    const struct fallback *entry = &row->entry;
     struct arena arena = {0};
     struct launches launches;
     struct strbuf body = {0};
-    bool ok = result_launches(&arena, result, entry->config, &launches, error);
+    bool ok = result_launches(&arena, row->result, entry->config, &launches, error);
     if (ok) {
         grow_sizes(section, &launches);
         header_write_own_fit(&launches, &body);
-        add_function(section, &body, row);
-        strbuf_set_length(&body, 0);
+        add_function(section, &body, out);
+        /* A recording has no launches, and so the same function serves for every problem. */
         bool may_serve = entry->reach > 0 && entry->may_resize;
-        if (may_serve &&
-            header_write_other_fit(&launches, entry->config, &section->problem, &body)) {
-            add_function(section, &body, row);
-        } else {
-            strbuf_puts(row, ", NULL");
-            section->lacks_c_form |= may_serve;
+        if (may_serve && row->result->problem) {
+            strbuf_set_length(&body, 0);
+            row->lacks_c_form =
+                !header_write_other_fit(&launches, entry->config, &section->problem, &body);
+            section->lacks_c_form |= row->lacks_c_form;
         }
+        if (may_serve && !row->lacks_c_form)
+            add_function(section, &body, out);
+        else
+            strbuf_puts(out, ", NULL");
     }
     strbuf_release(&body);
     arena_release(&arena);
     return ok;
 }
 
-static bool write_row(struct section *section, size_t index, const struct fallback *entry,
-                      struct strbuf *row, struct error *error)
+bool section_add_row(struct section *section, struct section_rows *rows, struct section_row *row,
+                     struct error *error)
 {
-    const struct result *result = &section->results[index];
+    const struct result *result = row->result;
     const struct device_info *device = result->device;
     const char *const texts[] = {result->heading.device, device ? device->arch : "",
                                  device ? device->vendor : "", result->heading.backend};
+    struct strbuf *out = &rows->text;
     for (size_t k = 0; k < COUNT_OF(texts); k++) {
-        strbuf_puts(row, k ? ", " : "        {{");
-        c_string(row, texts[k]);
+        strbuf_puts(out, k ? ", " : "        {{");
+        c_string(out, texts[k]);
     }
-    strbuf_puts(row, "}, ");
-    c_struct_initialize(row, &section->problem, result->heading.problem);
-    strbuf_puts(row, ", ");
-    c_struct_initialize(row, &section->config, entry->config);
-    bool ok = write_functions(section, result, entry, row, error);
-    strbuf_printf(row, ", %u, %" PRIu64 "u, %zu},\n", entry->reach, entry->risk, index);
+    strbuf_puts(out, "}, ");
+    c_struct_initialize(out, &section->problem, result->heading.problem);
+    strbuf_puts(out, ", ");
+    c_struct_initialize(out, &section->config, row->entry.config);
+    strbuf_printf(out, ", %lld", row->variant);
+    bool ok = write_functions(section, row, out, error);
+    strbuf_printf(out, ", %u, %" PRIu64 "u, %zu},\n", row->entry.reach, row->entry.risk,
+                  row->winner);
+    rows->count++;
     return ok;
 }
 
 static bool find_entries(struct arena *arena, struct section *section, struct error *error)
 {
-    for (size_t k = 0; k < section->count; k++)
-        c_struct_extend(arena, &section->problem, section->results[k].heading.problem);
+    size_t count = section->winner_count;
+    for (size_t k = 0; k < count; k++)
+        c_struct_extend(arena, &section->problem, section->winners[k].heading.problem);
+    header_extend_for_dispatches(arena, section);
     struct fit_test test = {header_fit_parameters, header_fit_signature, &section->problem};
-    section->entries = arena_alloc(arena, section->count, sizeof *section->entries);
-    bool ok = fallbacks_read(section->results, section->count, &test, section->entries, error);
-    for (size_t k = 0; k < section->count; k++) {
+    section->entries = arena_alloc(arena, count, sizeof *section->entries);
+    bool ok = !count || fallbacks_read(section->winners, count, &test, section->entries, error);
+    for (size_t k = 0; k < count; k++)
         for (size_t at = 0; at < section->entries[k].count; at++)
             c_struct_extend(arena, &section->config, section->entries[k].items[at].config);
-        section->entry_count += section->entries[k].count;
-    }
     return ok;
 }
 
-static void assemble(const struct section *section, struct strbuf *out)
+static void assemble(const struct section *section, const char *dispatches, struct strbuf *out)
 {
-    const char *prefix = section->prefix, *middle = strstr(embedded_pick_inc, "%%");
+    enum { PART_TYPES, PART_PICK };
+    const char *prefix = section->prefix;
     strbuf_printf(out,
                   "\n#ifndef KTUNE_TUNED_%s\n#define KTUNE_TUNED_%s\n\nenum { %s_MOST_LAUNCHES = "
                   "%zu, %s_ENTRIES = %zu };\n\n",
-                  prefix, prefix, prefix, section->most_launches, prefix, section->entry_count);
+                  prefix, prefix, prefix, section->most_launches, prefix,
+                  section->counted.count + section->others.count);
     c_struct_declare(out, &section->problem, prefix, "problem");
     c_struct_declare(out, &section->config, prefix, "config");
-    expand(out, embedded_pick_inc, middle, prefix);
-    write_distance(section, out);
+    section_expand_part(section, embedded_pick_inc, PART_TYPES, "", out);
+    if (section->winner_count)
+        write_distance(section, out);
     strbuf_puts(out, strbuf_text(&section->functions));
     strbuf_printf(out,
                   "/* The winners. Behind them, and not counted, lie those that serve where no "
@@ -171,25 +178,31 @@ static void assemble(const struct section *section, struct strbuf *out)
                   "static inline const %s_winner *%s_winners(size_t *count)\n{\n"
                   "    static const %s_winner winners[] = {\n%s%s%s    };\n    *count = %zu;\n    "
                   "return winners;\n}\n",
-                  prefix, prefix, prefix, strbuf_text(&section->winners),
-                  section->others.length ? "\n" : "", strbuf_text(&section->others),
-                  section->count);
-    expand(out, middle + 2, middle + strlen(middle), prefix);
-    strbuf_puts(out, "\n#endif\n");
+                  prefix, prefix, prefix, strbuf_text(&section->counted.text),
+                  section->others.count ? "\n" : "", strbuf_text(&section->others.text),
+                  section->counted.count);
+    if (section->winner_count)
+        section_expand_part(section, embedded_pick_inc, PART_PICK,
+                            section->variant_count ? "_winner" : "", out);
+    strbuf_printf(out, "%s\n#endif\n", dispatches);
 }
 
 static bool write_section(struct arena *arena, struct section section, struct strbuf *out,
                           struct strbuf *notes, struct error *error)
 {
     bool ok = find_entries(arena, &section, error), awaits_sizes = false;
-    for (size_t k = 0; k < section.count; k++) {
-        for (size_t at = 0; ok && at < section.entries[k].count; at++)
-            ok = write_row(&section, k, &section.entries[k].items[at],
-                           at ? &section.others : &section.winners, error);
+    for (size_t k = 0; k < section.winner_count; k++) {
+        for (size_t at = 0; ok && at < section.entries[k].count; at++) {
+            struct section_row row = {&section.winners[k], section.entries[k].items[at], k,
+                                      .variant = -1};
+            ok = section_add_row(&section, at ? &section.others : &section.counted, &row, error);
+        }
         awaits_sizes |= section.entries[k].awaits_sizes;
         fallbacks_release(&section.entries[k]);
     }
-    assemble(&section, out);
+    struct strbuf dispatches = {0};
+    ok = ok && (!section.variant_count || header_write_dispatches(&section, &dispatches, error));
+    assemble(&section, strbuf_text(&dispatches), out);
     if (awaits_sizes)
         strbuf_printf(notes, "ktune: %s: " FALLBACK_AWAITS_SIZES "\n", section.prefix);
     if (section.lacks_c_form)
@@ -197,9 +210,10 @@ static bool write_section(struct arena *arena, struct section section, struct st
                       "ktune: %s_pick() may give nothing for an untuned problem, as not all that "
                       "depends on the problem has a form in C; see ktune-export(1)\n",
                       section.prefix);
+    strbuf_release(&dispatches);
     strbuf_release(&section.functions);
-    strbuf_release(&section.winners);
-    strbuf_release(&section.others);
+    strbuf_release(&section.counted.text);
+    strbuf_release(&section.others.text);
     table_release(&section.function_numbers);
     return ok;
 }
@@ -226,7 +240,12 @@ bool export_header(const struct result *results, size_t count, struct output *ou
     for (size_t done = 0, same; ok && done < count; done += same) {
         same = results_of_first_name(results + done, count - done);
         struct section section = {c_identifier(&arena, results[done].heading.name, &prefixes),
-                                  results + done, same, &sizes, .most_launches = 1};
+                                  &sizes, .most_launches = 1};
+        for (size_t k = done; k < done + same; k++)
+            if (results[k].variant)
+                ARENA_PUSH(&arena, section.variants, section.variant_count, results[k]);
+            else
+                ARENA_PUSH(&arena, section.winners, section.winner_count, results[k]);
         ok = write_section(&arena, section, &sections, &output->notes, error);
     }
     const char *middle = strstr(embedded_prelude_inc, "%%");

@@ -5,9 +5,10 @@ core_sources += files(
   'export.c',
   'fitting.c',
   'header.c',
+  'header_dispatch.c',
   'header_fit.c',
   'header_launch.c',
   'json.c',
   't4.c',
 )
-core_sources += embed.process('numbers.inc', 'pick.inc', 'prelude.inc')
+core_sources += embed.process('dispatch.inc', 'numbers.inc', 'pick.inc', 'prelude.inc')

@@ -233,7 +233,15 @@ static inline void ktune_print(char text[40], ktune_number x)
     int decimals = 0, exponent = 0;
     size_t length = 0;
     if (!x.is_real) {
-        snprintf(text, 40, "%lld", x.integer);
+        unsigned long long rest = x.integer < 0 ? 0 - (unsigned long long)x.integer : (unsigned long long)x.integer;
+        do
+            digits[length++] = (char)('0' + rest % 10);
+        while ((rest /= 10) != 0);
+        if (x.integer < 0)
+            *text++ = '-';
+        while (length)
+            *text++ = digits[--length];
+        *text = 0;
         return;
     }
     for (double back = 0; decimals <= 16; decimals++)

@@ -3,6 +3,7 @@ typedef struct {
     ktune_device device;
     @_problem problem;
     @_config config;
+    int variant; /* its number, if it is a variant of a dispatch; else -1 */
 
     /* The rest is for @_pick(). */
     int (*fit_own)(const @_problem *problem, ktune_launch *launches);
@@ -18,6 +19,7 @@ typedef struct {
     int same_problem;       /* it was tuned for just this problem, on whichever device */
     int launch_count;
     ktune_launch launches[@_MOST_LAUNCHES]; /* in written order, for the problem asked for */
+    int variant;                            /* the winner's; -1 if there is none */
 } @_choice;
 
 %%
@@ -26,7 +28,7 @@ typedef struct {
  * the nearest problem's winner that fits, or the next best that does. Else, with KTUNE_NO_MATCH, what
  * fits and is safest on an unknown device.
  */
-static inline ktune_match @_pick(const ktune_device *device, const @_problem *problem, @_choice *choice)
+static inline ktune_match @_pick$(const ktune_device *device, const @_problem *problem, @_choice *choice)
 {
     ktune_match best = KTUNE_NO_MATCH;
     unsigned long long least_doubt = 0;
@@ -34,6 +36,7 @@ static inline ktune_match @_pick(const ktune_device *device, const @_problem *pr
     size_t count;
     const @_winner *entries = @_winners(&count);
     choice->winner = NULL;
+    choice->variant = -1;
     for (size_t k = 0; k < @_ENTRIES; k++) {
         const @_winner *entry = &entries[k];
         const double apart = @_apart(problem, &entry->problem);
@@ -47,7 +50,7 @@ static inline ktune_match @_pick(const ktune_device *device, const @_problem *pr
                               : doubt != least_doubt ? doubt < least_doubt
                               : apart != nearest ? apart < nearest
                                                  : entry->winner < choice->winner->winner;
-        if (!is_better || apart == 0 || entry->reach < reach ||
+        if (!is_better || apart == 0 || entry->variant >= 0 || entry->reach < reach ||
             (device->backend && !ktune_same(device->backend, entry->device.backend)) ||
             (apart != 1 && (!entry->fit_other || entry->fit_other(problem, choice->launches) < 0)))
             continue;

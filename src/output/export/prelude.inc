@@ -45,7 +45,24 @@ typedef struct {
     ktune_constant specialization[KTUNE_MOST_CONSTANTS];
 } ktune_launch;
 
+/* So that a compiler works out all that is constant in a dispatch's formulas. */
+#if defined __GNUC__ && !defined __CUDACC__
+#define KTUNE_FLAT __attribute__((flatten))
+#else
+#define KTUNE_FLAT
+#endif
+
 %%
+#define KTUNE_NO_COST 1.7976931348623157e308
+
+/* Of an estimate. It clears *bad for the next one. */
+static inline double ktune_cost(int *bad, ktune_number x)
+{
+    const double cost = *bad ? KTUNE_NO_COST : x.real;
+    *bad = 0;
+    return cost;
+}
+
 static inline unsigned long long ktune_count(int *bad, ktune_number x, long long least)
 {
     return (unsigned long long)ktune_within(bad, x, least, 1LL << 48).integer;
@@ -61,7 +78,10 @@ static inline unsigned long long ktune_extent(int *bad, ktune_number x)
 static inline void ktune_begin_launch(ktune_launch *launch, const char *kernel, const char *entry,
                                       const char *options, const char *arch)
 {
-    memset(launch, 0, sizeof *launch);
+    for (int k = 0; k < 3; k++)
+        launch->block[k] = launch->grid[k] = launch->threads[k] = launch->cluster[k] = 0;
+    launch->shared_memory = launch->subgroup_size = launch->specialization_count = 0;
+    launch->cooperative = launch->defines[0] = 0;
     launch->kernel = kernel;
     launch->entry = entry;
     launch->options = options;
@@ -95,7 +115,9 @@ static inline int ktune_exceeds(const ktune_launch *launch, double threads, unsi
 
 static inline void ktune_append(ktune_launch *launch, const char *text)
 {
-    strncat(launch->defines, text, sizeof launch->defines - 1 - strlen(launch->defines));
+    const size_t used = *launch->defines ? strlen(launch->defines) : 0, length = strlen(text);
+    if (length < sizeof launch->defines - used)
+        memcpy(launch->defines + used, text, length + 1);
 }
 
 static inline void ktune_append_number(ktune_launch *launch, ktune_number x)

@@ -191,6 +191,7 @@ static void print_pick(const struct pick_report *pick, struct output *output)
                   MATCHES[pick->match], "tuned_for", heading_json(&pick->tuned_for, NULL),
                   "time_ms", pick->match == MATCH_EXACT ? real_json(pick->row->time_ms) : NULL,
                   "launches", launches_json(&pick->launches));
+    json_object_set_new(more, "variant", pick->variant == DISPATCH_NO_VARIANT ? json_null() : json_integer((json_int_t)pick->variant));
     format_json(output->text, heading_json(&pick->heading, more));
 }
 

@@ -1,11 +1,24 @@
 /* Why a device and problem has no winner to ship, and the commands that would give it one. */
 #include <string.h>
 
+#include "choose/dispatched.h"
 #include "output/text/format.h"
 #include "output/text/text.h"
 #include "tune/command_text.h"
 
 enum { MOST_LINES = 10 };
+
+/* The options that it was tuned with. */
+static void add_dispatch_options(struct arena *arena, const struct dispatch_standing *dispatch,
+                                 struct strbuf *line)
+{
+    for (size_t k = 0; k < json_array_size(dispatch->stored->sets); k++) {
+        const char *set = json_string_value(json_array_get(dispatch->stored->sets, k));
+        strbuf_printf(line, " --set %s", shell_word(arena, set ? set : ""));
+    }
+    if (dispatch->version->spec->dispatch.variants != dispatch->dispatch.most_variants)
+        strbuf_printf(line, " --variants %zu", dispatch->dispatch.most_variants);
+}
 
 static const char *command_for(struct arena *arena, const struct gap *gap, bool names_device,
                                const char *database)
@@ -15,7 +28,9 @@ static const char *command_for(struct arena *arena, const struct gap *gap, bool 
                   shell_word(arena, gap->heading.backend));
     if (names_device)
         strbuf_printf(&line, " --device %s", shell_word(arena, gap->heading.device));
-    if (!gap->is_listed)
+    if (gap->dispatch)
+ add_dispatch_options(arena, gap->dispatch, &line);
+ else if (!gap->is_listed)
         strbuf_puts(&line, set_options(arena, gap->heading.problem));
     if (strcmp(database, "ktune.db") != 0)
         strbuf_printf(&line, " --db %s", shell_word(arena, database));
@@ -35,6 +50,17 @@ static const char *reason_for(struct arena *arena, const struct gap *gap)
                             "ktune: %s is not where it was tuned, so this goes by the database's "
                             "copy of it and its sources",
                             gap->spec_path);
+    if (gap->kind == GAP_FEWER_VARIANTS) {
+        const struct dispatch_standing *dispatch = gap->dispatch;
+        return arena_printf(arena, "ktune: %s: the dispatch has lost %zu of its %zu variants: %s",
+                            shown_heading(arena, &gap->heading),
+                            dispatch->dispatch.variant_count - dispatch->counting,
+                            dispatch->dispatch.variant_count,
+                            *gap->change ? gap->change
+                            : dispatch->awaits_sizes
+                                ? "they have yet to be tried at the sizes that the spec now allows"
+                                : "they have failed since, or the spec no longer allows them");
+    }
     return arena_printf(arena, "ktune: %s: %s%s", shown_heading(arena, &gap->heading),
                         REASONS[gap->kind], gap->change);
 }

@@ -235,9 +235,18 @@ static void print_pick(const struct pick_report *pick, struct output *output)
     };
     struct strbuf *out = output->text;
     write_subject(output, &pick->heading, pick->row->config);
-    strbuf_puts(out, ORIGINS[pick->match]);
-    if (pick->match != MATCH_EXACT)
-        strbuf_printf(out, ": %s", shown_heading(&output->arena, &pick->tuned_for));
+    struct heading origin = pick->tuned_for;
+    bool is_variant = pick->variant != DISPATCH_NO_VARIANT;
+    if (is_variant) {
+        strbuf_printf(out, "variant %zu of the dispatch, ", pick->variant);
+        origin.problem = NULL;
+    }
+    if (is_variant && pick->match >= MATCH_NEAREST_PROBLEM)
+        strbuf_puts(out, pick->match == MATCH_EXACT ? "which was measured at this size on this device" : "by its estimates for this device");
+    else if (pick->match == MATCH_EXACT)
+        strbuf_puts(out, ORIGINS[pick->match]);
+    else
+        strbuf_printf(out, "%s: %s", ORIGINS[pick->match], shown_heading(&output->arena, &origin));
     for (size_t k = 0; k < pick->launches.count; k++) {
         const struct described_launch *launch = &pick->launches.items[k];
         strbuf_printf(out, "\n  %s %s", launch->kernel->is_call ? "call" : "launch",

@@ -58,6 +58,7 @@ class Config(Mapping[str, Value]):
     def __init__(self, document: dict[str, Any], match: Match | None = None):
         self.document = document  # all that libktune(3) lists
         self.match = match  # only from Tuner.lookup()
+        self.variant: int | None = document.get("variant")  # likewise, if a dispatch picked it
         self.backend: str = document["backend"]
         self.device: str = document["device"]
         self.problem: dict[str, Value] = document["problem"]

@@ -1,0 +1,276 @@
+/* The dispatches of one name in a header: their variants, estimates and measured sizes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "choose/dispatched.h"
+#include "output/export/fitting.h"
+#include "output/export/section.h"
+
+extern const char embedded_dispatch_inc[];
+
+enum { PART_TYPES, PART_PICK, PART_PICK_OF_BOTH, PART_VARIANT };
+
+struct writing {
+    struct arena arena;
+    struct section *section;
+    struct strbuf functions, tables, rules, list; /* the last is the macro NAME_VARIANTS */
+    size_t rule_count, most_estimates;
+
+    struct dispatch_standing *dispatch; /* the one that is being written */
+    size_t first_number;                /* that of its first variant */
+    struct section_row *rows;           /* for each of its `tried` */
+};
+
+/* A size, and the row that serves it. */
+struct table_size {
+    const struct config *values;
+    long long row;
+};
+
+void header_extend_for_dispatches(struct arena *arena, struct section *section)
+{
+    for (const struct result *result = section->variants;
+         result < section->variants + section->variant_count; result++) {
+        const struct dispatch *dispatch = &result->dispatch->dispatch;
+        bool is_first = result == section->variants || result[-1].dispatch != result->dispatch;
+        for (size_t k = 0; is_first && k < dispatch->size_count; k++)
+            c_struct_extend(arena, &section->problem, dispatch->sizes[k].values);
+        c_struct_extend(arena, &section->config, result->winner->config);
+    }
+}
+
+static void write_comparisons(const struct section *section, struct strbuf *out)
+{
+    struct strbuf texts = {0}, numbers = {0};
+    for (size_t k = 0; k < section->problem.count; k++) {
+        const char *member = section->problem.members[k].identifier;
+        if (section->problem.members[k].type == C_TEXT)
+            strbuf_printf(&texts, " && a->%s && strcmp(a->%s, b->%s) == 0", member, member, member);
+        else
+            strbuf_printf(&numbers,
+                          "    if (a->%s != b->%s)\n        return a->%s < b->%s ? -1 : 1;\n",
+                          member, member, member, member);
+    }
+    section_expand(section,
+                   "static inline int @_same_text(const @_problem *a, const @_problem *b)\n"
+                   "{\n    (void)a, (void)b;\n    return 1$;\n}\n\n",
+                   strbuf_text(&texts), out);
+    section_expand(section,
+                   "static inline int @_compare_sizes(const @_problem *a, const @_problem *b)\n"
+                   "{\n    (void)a, (void)b;\n$    return 0;\n}\n\n",
+                   strbuf_text(&numbers), out);
+    strbuf_release(&texts);
+    strbuf_release(&numbers);
+}
+
+/* As NAME_compare_sizes(). */
+static int by_numbers(const void *left, const void *right, void *context)
+{
+    const struct table_size *a = left, *b = right;
+    const struct c_struct *type = context;
+    for (size_t k = 0; k < type->count; k++) {
+        const char *name = type->members[k].name;
+        enum value_order order =
+            value_compare(config_get_at(a->values, k, name), config_get_at(b->values, k, name));
+        if (type->members[k].type != C_TEXT && order != VALUE_EQUAL)
+            return order == VALUE_LESS ? -1 : 1;
+    }
+    return 0;
+}
+
+static void write_estimate(struct writing *writing, const struct tried_variant *tried, size_t index)
+{
+    struct arena *arena = &writing->arena;
+    const struct dispatch_size *sizes = writing->dispatch->dispatch.sizes;
+    const struct config *names = sizes->values;
+    struct value *slots = arena_alloc(arena, names->count, sizeof *slots);
+    const char **texts = arena_alloc(arena, names->count, sizeof *texts);
+    bool *varying = arena_alloc(arena, names->count, sizeof *varying);
+    for (size_t k = 0; k < names->count; k++) {
+        slots[k] = config_get_at(sizes[tried->size].values, k, names->items[k].name);
+        texts[k] = fitting_member(arena, &writing->section->problem, names->items[k].name, slots[k]);
+        varying[k] = texts[k];
+    }
+    struct strbuf code = {0};
+    bool has_form = expr_write_c_number(&(struct c_writer){&code, texts},
+                                        expr_specialize(arena, tried->cost, slots, varying));
+    strbuf_printf(&writing->functions, "    costs[%zu] = ktune_cost(&bad, %s);\n", index,
+                  has_form ? strbuf_text(&code) : "ktune_real(KTUNE_NO_COST)");
+    strbuf_release(&code);
+}
+
+static bool add_row(struct writing *writing, const struct result *result, bool may_resize,
+                    struct section_row *row, struct error *error)
+{
+    const struct tried_variant *tried = result->variant;
+    struct section *section = writing->section;
+    *row = (struct section_row){result,
+                                {tried->row.config, tried->reach, tried->risk, may_resize},
+                                section->counted.count,
+                                .variant = (long long)(writing->first_number + tried->variant)};
+    return section_add_row(section, &section->counted, row, error);
+}
+
+/* A variant whose launches have no form in C needs a row for each measured size that it serves. */
+static bool find_row(struct writing *writing, size_t size, long long *index, struct error *error)
+{
+    struct dispatch_standing *dispatch = writing->dispatch;
+    const struct tried_variant *named = dispatch_named(dispatch, size);
+    struct section_row row = named ? writing->rows[named - dispatch->tried] : (struct section_row){0};
+    *index = named ? (long long)row.winner : -1;
+    if (!named || named->size == size || !row.lacks_c_form)
+        return true;
+    const struct standing *standing = dispatch_judge_size(dispatch, size, error);
+    if (!standing)
+        return false;
+    struct result result = *row.result;
+    result.heading.problem = dispatch->dispatch.sizes[size].values;
+    result.problem = standing->allowed.problem;
+    result.revision = standing->source ? standing->source->stored->id : 0;
+    struct dispatch_question question = {result.heading.problem, .asked = standing->allowed};
+    if (!result.problem || dispatch_choose(dispatch, &question) != named)
+        return true;
+    *index = (long long)writing->section->counted.count;
+    return add_row(writing, &result, false, &row, error);
+}
+
+static void write_sizes(struct writing *writing, struct table_size *sizes, size_t count)
+{
+    enum { LINE_WIDTH = 100 };
+    struct section *section = writing->section;
+    struct strbuf *out = &writing->tables;
+    qsort_r(sizes, count, sizeof *sizes, by_numbers, &section->problem);
+    strbuf_printf(out, "    static const %s_measured_size sizes_%zu[] = {", section->prefix,
+                  writing->rule_count);
+    for (size_t k = 0, line = 0; k < count; k++) {
+        bool starts_line = !k || out->length - line > LINE_WIDTH;
+        line = starts_line ? out->length : line;
+        strbuf_puts(out, starts_line ? "\n        {" : " {");
+        c_struct_initialize(out, &section->problem, sizes[k].values);
+        strbuf_printf(out, ", %lld},", sizes[k].row);
+    }
+    strbuf_puts(out, "\n    };\n");
+}
+
+/* For the results that have the text values of the first. */
+static bool write_rule(struct writing *writing, const struct result *results, size_t count,
+                       struct error *error)
+{
+    struct section *section = writing->section;
+    const struct dispatch *dispatch = &writing->dispatch->dispatch;
+    struct hash text = results->variant->text;
+    size_t first_row = section->counted.count, estimates = 0, number = writing->rule_count;
+    strbuf_printf(&writing->functions,
+                  "KTUNE_FLAT static inline void %s_estimate_%zu(const %s_problem *problem, double "
+                  "*costs)\n{\n    int bad = 0;\n    (void)problem, (void)costs, (void)bad;\n",
+                  section->prefix, number, section->prefix);
+    for (const struct result *result = results; result < results + count; result++) {
+        const struct tried_variant *tried = result->variant;
+        if (!hash_equal(tried->text, text))
+            continue;
+        if (!add_row(writing, result, tried->cost, &writing->rows[tried - writing->dispatch->tried],
+                     error))
+            return false;
+        if (tried->cost)
+            write_estimate(writing, tried, estimates++);
+    }
+    strbuf_puts(&writing->functions, "}\n\n");
+
+    struct table_size *sizes = NULL;
+    size_t size_count = 0;
+    for (size_t k = 0; k < dispatch->size_count; k++) {
+        struct table_size size = {.values = dispatch->sizes[k].values};
+        if (dispatch->sizes[k].variant == DISPATCH_NO_VARIANT ||
+            !hash_equal(dispatch_text_key(size.values), text))
+            continue;
+        if (!find_row(writing, k, &size.row, error))
+            return false;
+        ARENA_PUSH(&writing->arena, sizes, size_count, size);
+    }
+    if (size_count)
+        write_sizes(writing, sizes, size_count);
+    strbuf_printf(&writing->rules, "        {%zu, %zu, %s_estimate_%zu, %s, %zu},\n", first_row,
+                  estimates, section->prefix, number,
+                  size_count ? arena_printf(&writing->arena, "sizes_%zu", number) : "NULL",
+                  size_count);
+    if (estimates > writing->most_estimates)
+        writing->most_estimates = estimates;
+    writing->rule_count++;
+    return true;
+}
+
+static void list_variant(struct writing *writing, const struct result *results, size_t count,
+                         size_t variant)
+{
+    const struct result *result = results;
+    while (result < results + count && result->variant->variant != variant)
+        result++;
+    if (result == results + count)
+        return;
+    strbuf_printf(&writing->list, " \\\n    X(%zu", writing->first_number + variant);
+    c_struct_list(&writing->list, &writing->section->config, result->winner->config, ", ");
+    strbuf_putc(&writing->list, ')');
+}
+
+/* The results are those of one dispatch. */
+static bool write_dispatch(struct writing *writing, const struct result *results, size_t count,
+                           struct error *error)
+{
+    struct dispatch_standing *dispatch = writing->dispatch = results->dispatch;
+    writing->rows = arena_alloc(&writing->arena, dispatch->tried_count, sizeof *writing->rows);
+    struct table texts = {0};
+    bool ok = true;
+    for (size_t k = 0; ok && k < count; k++)
+        if (table_add(&texts, results[k].variant->text, 0))
+            ok = write_rule(writing, results + k, count - k, error);
+    table_release(&texts);
+    for (size_t k = 0; k < dispatch->dispatch.variant_count; k++)
+        list_variant(writing, results, count, k);
+    writing->first_number += dispatch->dispatch.variant_count;
+    return ok;
+}
+
+static void assemble(struct writing *writing, struct strbuf *out)
+{
+    const struct section *section = writing->section;
+    const char *prefix = section->prefix;
+    strbuf_printf(out, "\nenum { %s_VARIANT_COUNT = %zu, %s_MOST_ESTIMATES = %zu };\n\n", prefix,
+                  writing->first_number, prefix, writing->most_estimates);
+    strbuf_puts(out, "/* X(variant");
+    for (size_t k = 0; k < section->config.count; k++)
+        strbuf_printf(out, ", %s", section->config.members[k].identifier);
+    strbuf_printf(out, ") for each variant. */\n#define %s_VARIANTS(X)%s\n", prefix,
+                  strbuf_text(&writing->list));
+    section_expand_part(section, embedded_dispatch_inc, PART_TYPES, "", out);
+    write_comparisons(section, out);
+    strbuf_printf(out,
+                  "%sstatic inline const %s_dispatch_rule *%s_dispatch_rules(size_t *count)\n{\n%s"
+                  "    static const %s_dispatch_rule rules[] = {\n%s    };\n    *count = %zu;\n"
+                  "    return rules;\n}\n",
+                  strbuf_text(&writing->functions), prefix, prefix, strbuf_text(&writing->tables),
+                  prefix, strbuf_text(&writing->rules), writing->rule_count);
+    section_expand_part(section, embedded_dispatch_inc, PART_PICK,
+                        section->winner_count ? "_variant" : "", out);
+    if (section->winner_count)
+        section_expand_part(section, embedded_dispatch_inc, PART_PICK_OF_BOTH, "", out);
+    section_expand_part(section, embedded_dispatch_inc, PART_VARIANT, "", out);
+}
+
+bool header_write_dispatches(struct section *section, struct strbuf *out, struct error *error)
+{
+    struct writing writing = {.section = section, .most_estimates = 1};
+    const struct result *results = section->variants;
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < section->variant_count; first = end) {
+        while (end < section->variant_count && results[end].dispatch == results[first].dispatch)
+            end++;
+        ok = write_dispatch(&writing, results + first, end - first, error);
+    }
+    assemble(&writing, out);
+    strbuf_release(&writing.functions);
+    strbuf_release(&writing.tables);
+    strbuf_release(&writing.rules);
+    strbuf_release(&writing.list);
+    arena_release(&writing.arena);
+    return ok;
+}

@@ -1,0 +1,55 @@
+/* The part of a header that is about one name, while header.c and header_dispatch.c write it. */
+#pragma once
+
+#include "base/table.h"
+#include "output/export/c_text.h"
+#include "output/result.h"
+
+/* The sizes of a launch's arrays. Headers that one program includes share them. */
+struct array_sizes {
+    size_t defines, constants;
+};
+
+struct section {
+    const char *prefix;
+    struct array_sizes *sizes;
+    struct result *winners, *variants; /* of the devices without a dispatch, and with one */
+    size_t winner_count, variant_count;
+    struct c_struct problem, config;
+
+    struct fallbacks *entries; /* for each winner */
+    size_t most_launches;
+    bool lacks_c_form; /* for some formula, so that an entry serves only its own problem */
+    struct strbuf functions;
+    struct table function_numbers; /* by their bodies */
+    struct section_rows {
+        struct strbuf text;
+        size_t count;
+    } counted, others; /* of the table: the winners and variants, and then the fallbacks */
+};
+
+/* A row of the table. */
+struct section_row {
+    const struct result *result;
+    struct fallback entry;
+    size_t winner;     /* the index of its result's first row */
+    long long variant; /* its number in the header; -1 if it is none */
+    bool lacks_c_form; /* section_add_row() sets this, as it does the section's */
+};
+
+bool section_add_row(struct section *section, struct section_rows *rows, struct section_row *row,
+                     struct error *error);
+
+/* Appends a template, in which @ stands for the prefix and $ for `suffix`. */
+void section_expand(const struct section *section, const char *text, const char *suffix,
+                    struct strbuf *out);
+
+/* The same for one of the parts of a template, which %% separates. */
+void section_expand_part(const struct section *section, const char *text, unsigned part,
+                         const char *suffix, struct strbuf *out);
+
+/* header_dispatch.c: widens the section's two structs to hold the variants and the measured sizes. */
+void header_extend_for_dispatches(struct arena *arena, struct section *section);
+
+/* Adds the variants' rows, and writes what is to follow the table: NAME_pick() and its rules. */
+bool header_write_dispatches(struct section *section, struct strbuf *out, struct error *error);
