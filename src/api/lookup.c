@@ -18,7 +18,7 @@ bool lookup_pick(struct session *session, struct result_target target, struct pi
     if (!session->store)
         return true;
     struct pick_request request = {session->name, target.backend, target.name, target.device,
-                                   session->task.problems->problem};
+                                   .problem = session->task.problems->problem};
     session->shipping.sets =
         (struct spec_texts){session->settings.sets, session->settings.set_count};
     store_begin_survey(session->store);
@@ -40,7 +40,9 @@ static ktune_config *describe(struct session *session, struct result_target targ
                        : version_read(&task->snapshot, task->spec->path, (struct spec_texts){0});
     const struct sources *sources =
         version_sources(own ? own : session->shipping.present, target.backend);
-    json_auto_t *extra = pick->variant == DISPATCH_NO_VARIANT ? NULL : json_pack("{sI}", "variant", (json_int_t)pick->variant);
+    json_auto_t *extra = pick->variant == DISPATCH_NO_VARIANT
+                             ? NULL
+                             : json_pack("{sI}", "variant", (json_int_t)pick->variant);
     ktune_config *config =
         api_config_create(task->problems->problem, sources, target,
                           pick->match == MATCH_EXACT ? &pick->row : &row, extra, error);
