@@ -88,7 +88,9 @@ class Search(WorkloadCase):
 
     def test_each_text_value_has_its_own_rule(self):
         self.edit("tiles.yaml", "{from: 16, to: 2048}", "[100, 1000], layout: [rows, columns]")
-        self.edit("tiles.yaml", "block: 1,", "block: 1, defines: {BEST: 1 if layout == 'rows' else 3},")
+        self.edit(
+            "tiles.yaml", "block: 1,", "block: 1, defines: {BEST: 1 if layout == 'rows' else 3},"
+        )
         self.edit("tiles.script", "STYLE - 2", "STYLE - BEST")
         self.ktune("tiles.yaml")
         for layout, style in ("rows", 1), ("columns", 3):
@@ -191,6 +193,31 @@ class Safety(WorkloadCase):
         self.assertRegex(result.stdout + result.stderr, r"(?s)n=\d*[13579]\b.*y\[0\]")
         self.ktune("pick", "tiles.yaml", "--set", "n=1001", code=1)
 
+    def test_a_constraint_mends_that_without_an_edit_to_the_kernel(self):
+        self.add_statements("if n % 2 == 1: y[0] = 7")
+        self.ktune("tiles.yaml", code=1)
+        self.add_to_spec("constraints: [n % 2 == 0]")
+        self.ktune("tiles.yaml")
+        self.assertEqual([each["STYLE"] for each in self.variants()], [2] * 4)
+        self.assertLess(loss_of(self.pick(1002), 1002), 0.2)
+
+    def test_a_constraint_brings_back_those_that_failed_between_the_listed_sizes(self):
+        self.list_sizes([64, 256, 1024, 2048])
+        self.add_statements("if STYLE == 2 and n % 64 != 0: y[0] = 7")
+        self.ktune("tiles.yaml")
+        self.add_to_spec("constraints: [n % 64 == 0 or STYLE != 2]")
+        self.ktune("tiles.yaml", "--variants", 5)
+        self.assertEqual([loss_of(self.pick(n), n) for n in (64, 256, 1024, 2048)], [0] * 4)
+        self.assertNotEqual(self.pick(1000)["STYLE"], 2)
+
+    def test_one_that_is_wrong_on_another_device_is_no_variant(self):
+        self.list_sizes(LISTED)
+        self.need_scripted_devices("gpu4 other4")
+        self.add_statements("if device == 1 and STYLE == 2: y[0] = 7")
+        self.ktune("tiles.yaml", "--device", 1)
+        self.ktune("tiles.yaml", "--device", 0)
+        self.assert_no_variant_has("STYLE", 2)
+
     def test_a_baseline_that_the_others_contradict_lets_nothing_ship(self):
         self.list_sizes(LISTED[::2])
         self.edit("tiles.yaml", 'validators:\n  - {argument: y, expression: "2 * x[i]"}\n', "")
@@ -210,7 +237,9 @@ class Replay(WorkloadCase):
             for n in sizes:
                 for tile in filter(lambda tile, n=n: is_recorded(n, tile), TILES):
                     for style in 1, 2, 3:
-                        writer.writerow([n, tile, style, "ok", time_of({"TILE": tile, "STYLE": style}, n)])
+                        writer.writerow(
+                            [n, tile, style, "ok", time_of({"TILE": tile, "STYLE": style}, n)]
+                        )
         return sizes
 
     def replay(self, *words, **options):
@@ -233,7 +262,7 @@ class Replay(WorkloadCase):
         sizes = self.record(lambda n, tile: tile != 512 or n % 2 == 0)
         self.replay("--problem", "n")
         served = "SELECT problem, config FROM dispatch_sizes WHERE config ->> 'TILE' = 512"
-        self.assertEqual({json.loads(problem)["n"] % 2 for problem, _ in self.sql(served)}, {0})
+        self.assertNotIn(1, {json.loads(problem)["n"] % 2 for problem, _ in self.sql(served)})
         self.assertNotIn(2047, sizes)
         self.assertNotEqual(self.recorded_pick(2047)["TILE"], 512)
 

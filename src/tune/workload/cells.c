@@ -110,18 +110,28 @@ void cells_add_row(struct workload *workload, struct size *size, const struct me
     cell->state = CELL_MEASURED;
     cell->outcome = (struct outcome){row->status, maximize ? -row->objective : row->objective,
                                      row->compile_ms, row->time_ms};
-    cell->cost = !has_passed || !(row->objective > 0) ? INFINITY
-                 : maximize                           ? 1 / row->objective
-                                                      : row->objective;
+    cell->cost = !has_passed || !cell->is_allowed || !(row->objective > 0) ? INFINITY
+                 : maximize                                                ? 1 / row->objective
+                                                                           : row->objective;
     workload->has_unusable_objective |= has_passed && row->objective <= 0;
     candidate->has_passed |= has_passed;
-    if (has_passed)
+    if (has_passed || !cell->is_allowed)
         find_best(size, cell);
     else
         candidate_reject(candidate);
     if (has_passed && !candidate->is_contender)
         ARRAY_PUSH(workload->contenders.items, workload->contenders.count, candidate);
     candidate->is_contender |= has_passed;
+}
+
+bool cells_check_objective(const struct workload *workload, const struct size *size,
+                           struct error *error)
+{
+    return !workload->has_unusable_objective ||
+           error_set(error, ERROR_INPUT,
+                     "a dispatch compares sizes by ratios, so its objective must be positive, and "
+                     "%s is not",
+                     size->search.options.objective.text);
 }
 
 struct stored_rows {
@@ -153,7 +163,7 @@ bool cells_read(struct workload *workload, struct size *size, struct error *erro
             reading.standing = &standing.revisions[k];
     ok = ok && store_visit_current(options->store, size->revision, read_row, &reading, error);
     standing_release(&standing);
-    return ok;
+    return ok && cells_check_objective(workload, size, error);
 }
 
 double cell_loss(const struct cell *cell)

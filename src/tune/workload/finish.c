@@ -135,21 +135,42 @@ static void fit(struct workload *workload, const struct candidates *finalists,
     arena_release(&arena);
 }
 
+static size_t count_alive(const struct candidates *candidates)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < candidates->count; k++)
+        count += may_ship(candidates->items[k]);
+    return count;
+}
+
+/* Others take the places of finalists that turn out to fail, for as long as the budget lasts. */
+static bool measure_finalists(struct workload *workload, const struct probes *probes,
+                              bool is_interim, double deadline, struct error *error)
+{
+    struct candidates *finalists = &workload->finalists;
+    bool ok = true, has_lost_some = true;
+    for (int round = 0; ok && has_lost_some && round < MOST_REPLACEMENTS; round++) {
+        compare_update(workload, false);
+        coverage_extend(workload, probes);
+        free(finalists->items);
+        *finalists = compare_finalists(workload, is_interim ? 0 : count_finalists(workload));
+        /* The baseline is measured everywhere, and is the likeliest to be right everywhere. */
+        candidates_add(finalists, workload->open[0]->baseline->candidate);
+        size_t before = count_alive(finalists);
+        want_finalists(workload, finalists, is_interim);
+        ok = jobs_finish(workload, deadline, error) && vet_by_database(workload, finalists, error);
+        has_lost_some = count_alive(finalists) < before && !jobs_are_halted(workload);
+    }
+    return ok;
+}
+
 bool finish_fit(struct workload *workload, bool is_interim, double deadline, struct error *error)
 {
     struct probes probes = coverage_probes(workload);
-    compare_update(workload, false);
-    coverage_extend(workload, &probes);
-    struct candidates *finalists = &workload->finalists;
-    free(finalists->items);
-    *finalists = compare_finalists(workload, is_interim ? 0 : count_finalists(workload));
-    /* The baseline is measured everywhere, and is the likeliest to be right everywhere. */
-    candidates_add(finalists, workload->open[0]->baseline->candidate);
-    want_finalists(workload, finalists, is_interim);
-    bool ok = jobs_finish(workload, deadline, error) &&
-              (is_interim || hold_rounds(workload, finalists, deadline, error));
+    bool ok = measure_finalists(workload, &probes, is_interim, deadline, error) &&
+              (is_interim || hold_rounds(workload, &workload->finalists, deadline, error));
     if (ok && !jobs_are_halted(workload))
-        fit(workload, finalists, &probes);
+        fit(workload, &workload->finalists, &probes);
     config_list_release(&probes.sizes);
     return ok;
 }
@@ -159,7 +180,7 @@ static bool vet_variants(struct workload *workload, size_t *failed, struct error
     struct candidates variants = {0};
     for (size_t k = 0; k < workload->dispatch.variant_count; k++)
         candidates_add(&variants, candidate_find(workload, workload->dispatch.variants[k].config));
-    bool ok = vet_candidates(workload, &variants, failed, error);
+    bool ok = vet_by_trials(workload, &variants, failed, error);
     free(variants.items);
     return ok;
 }
@@ -198,7 +219,7 @@ bool finish_store(struct workload *workload, bool is_interim, double deadline, s
     bool ok = vet_variants(workload, &failed, error);
     /* A fault is often shared by the configurations that would take its place. */
     for (int round = 0; ok && failed && !is_interim && !jobs_are_halted(workload); round++) {
-        ok = vet_candidates(workload, &workload->finalists, &failed, error);
+        ok = vet_by_trials(workload, &workload->finalists, &failed, error);
         if (ok && round < MOST_REPLACEMENTS)
             ok = finish_fit(workload, false, deadline, error);
         else if (ok)

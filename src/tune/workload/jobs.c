@@ -132,11 +132,7 @@ bool jobs_wait(struct workload *workload, double seconds, struct error *error)
         show_progress(workload, row);
     }
     job_free(job);
-    return ok && (!workload->has_unusable_objective ||
-                  error_set(error, ERROR_INPUT,
-                            "a dispatch compares sizes by ratios, so its objective must be "
-                            "positive, and %s is not",
-                            size->search.options.objective.text));
+    return ok && cells_check_objective(workload, size, error);
 }
 
 bool jobs_are_halted(const struct workload *workload)

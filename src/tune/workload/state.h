@@ -162,6 +162,8 @@ void candidate_reject(struct candidate *candidate);
 /* Takes in a row that is stored. A later one replaces an earlier one. */
 void cells_add_row(struct workload *workload, struct size *size, const struct measurement *row);
 bool cells_read(struct workload *workload, struct size *size, struct error *error);
+bool cells_check_objective(const struct workload *workload, const struct size *size,
+                           struct error *error); /* of the rows so far */
 void cells_release(struct workload *workload);
 
 /* The logarithm of a passed cell's cost over the best at its size. */
@@ -238,9 +240,15 @@ bool finish_store(struct workload *workload, bool is_interim, double deadline, s
 /* The evaluations that finish_fit() would take now. */
 uint64_t finish_evaluations(const struct workload *workload);
 
-/* vet.c: has the variants tried. `*failed` counts those that fail. */
-bool vet_candidates(struct workload *workload, const struct candidates *candidates, size_t *failed,
-                    struct error *error);
+/* vet.c. The first two reject those that may not be variants. */
+
+/* By failures that this run has not read: at other sizes, on other devices or in the trials. */
+bool vet_by_database(struct workload *workload, const struct candidates *candidates,
+                     struct error *error);
+
+/* By the trials. `*failed` counts them. */
+bool vet_by_trials(struct workload *workload, const struct candidates *candidates, size_t *failed,
+                   struct error *error);
 
 /* Where it has passed the trials, among the sizes with the texts of `like`; or NULL. */
 struct size *vet_home(const struct candidate *candidate, const struct size *like);

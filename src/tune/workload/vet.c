@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "choose/dispatched.h"
 #include "choose/size_rules.h"
 #include "store/read.h"
 #include "tune/driver.h"
@@ -16,6 +17,26 @@ struct size *vet_home(const struct candidate *candidate, const struct size *like
         if ((*cell)->is_vetted && sizes_have_same_texts((*cell)->size, like))
             return (*cell)->size;
     return NULL;
+}
+
+bool vet_by_database(struct workload *workload, const struct candidates *candidates,
+                     struct error *error)
+{
+    const struct engine_options *first = &workload->open[0]->search.options;
+    const char *backend = first->revision.backend, *device = first->revision.device;
+    bool ok = true;
+    for (size_t k = 0; ok && first->shipping && k < candidates->count; k++) {
+        struct candidate *candidate = candidates->items[k];
+        struct failures failures = {0};
+        ok = !may_ship(candidate) ||
+             dispatch_failures(&failures, first->shipping, first->revision.name, backend, device,
+                               candidate->config, error);
+        if (fallback_reach(&failures, backend, device, candidate->config) == REACH_OWN_PROBLEM ||
+            fallback_has_failed_resized(&failures, backend, candidate->config))
+            candidate_reject(candidate);
+        failures_release(&failures);
+    }
+    return ok;
 }
 
 /* Those of the candidates that have passed at a size, and have no home like it. */
@@ -114,8 +135,8 @@ static bool read_verdict(struct workload *workload, struct size *home, const str
     return ok;
 }
 
-bool vet_candidates(struct workload *workload, const struct candidates *candidates, size_t *failed,
-                    struct error *error)
+bool vet_by_trials(struct workload *workload, const struct candidates *candidates, size_t *failed,
+                   struct error *error)
 {
     bool ok = true;
     *failed = 0;
