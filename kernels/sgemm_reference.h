@@ -1,4 +1,7 @@
-/* c = a * b by the definition, with a thread for each element of c. */
+/*
+ * c = a * b by the definition, straight from global memory. To be quick at large sizes, a thread
+ * sums ITEMS x ITEMS elements of c, which lie SIDE apart.
+ */
 #include "portable.h"
 
 #ifdef VULKAN
@@ -13,11 +16,19 @@ KERNEL void reference(GLOBAL float *c, GLOBAL const float *a, GLOBAL const float
                       int m, int n, int k)
 #endif
 {
-    const int row = BLOCK_Y * SIDE + THREAD_Y, column = BLOCK_X * SIDE + THREAD_X;
+    const int row = BLOCK_Y * SIDE * ITEMS + THREAD_Y, column = BLOCK_X * SIDE * ITEMS + THREAD_X;
     if (row >= m || column >= n)
         return;
-    float sum = 0.0f;
-    for (int j = 0; j < k; j++)
-        sum += a[row * k + j] * b[j * n + column];
-    c[row * n + column] = sum;
+    float sums[ITEMS][ITEMS];
+    EACH(i, ITEMS) EACH(j, ITEMS) sums[i][j] = 0.0f;
+    for (int z = 0; z < k; z++)
+        EACH(i, ITEMS) EACH(j, ITEMS) {
+            const int y = min(row + i * SIDE, m - 1), x = min(column + j * SIDE, n - 1);
+            sums[i][j] += a[y * k + z] * b[z * n + x];
+        }
+    EACH(i, ITEMS) EACH(j, ITEMS) {
+        const int y = row + i * SIDE, x = column + j * SIDE;
+        if (y < m && x < n)
+            c[y * n + x] = sums[i][j];
+    }
 }

@@ -4,6 +4,8 @@
 #   ktune specs/sgemm.yaml --set m=4096                          # n and k follow m
 #   ktune specs/sgemm.yaml --set m=256 --evaluations 20          # small enough for a CPU
 #   ktune specs/sgemm.yaml --set m=1000 --set n=333 --set k=77   # any sizes work
+#
+# Each size gets a program of its own. sgemm_dispatch.yaml tunes a few programs for all sizes.
 
 problem:
   m: 2048
@@ -17,25 +19,24 @@ parameters:                       # the first values make the baseline
   ITEMS_M: [4, 8, 16]             # a thread's tile of c
   ITEMS_N: [4, 8, 16]
   LANES_N: [8, 4]                 # the width of a warp, in threads
-  VECTOR: [4, 2, 1]               # floats in one global load or store
-  STAGES: [2, 1]                  # slices in shared memory; two save a barrier
   BY_COLUMN: [false, true]        # the order of a thread's multiplications
   SNAKE: [true, false]
   UNROLL: {values: [8, 16, 4, 2], when: device.backend != 'vulkan'}
   MIN_BLOCKS: {values: [1, 2, 3, 4], when: device.backend == 'cuda'}    # caps the registers
+  ASYNC:                          # whether slices go to shared memory past the registers
+    values: [false, true]
+    when: device.backend == 'cuda' and int(device.arch[3:]) >= 80
 
 derived:
   threads: TILE_M // ITEMS_M * (TILE_N // ITEMS_N)
-  sweep: threads * VECTOR         # the floats that a block loads at once
   loaded: (TILE_M + TILE_N) * TILE_K // threads
-  live_values: ITEMS_M * ITEMS_N + 2 * (ITEMS_M + ITEMS_N) + loaded + 16
-  shared_bytes: 4 * STAGES * TILE_K * (TILE_M + 4 + TILE_N)
+  live_values: ITEMS_M * ITEMS_N + 2 * (ITEMS_M + ITEMS_N) + (1 - ASYNC) * loaded + 16
+  shared_bytes: 8 * TILE_K * (TILE_M + 4 + TILE_N)
 
 constraints:
-  # What the kernel needs: aligned vectors, whole warps, and sweeps of whole rows of a slice.
-  - n % VECTOR == 0 and k % VECTOR == 0
+  # What the kernel needs: whole warps, and indices that fit an int.
   - TILE_M % (32 // LANES_N * ITEMS_M) == 0 and TILE_N % (LANES_N * ITEMS_N) == 0
-  - TILE_M * TILE_K % sweep == 0 and TILE_N * TILE_K % sweep == 0 and sweep % TILE_N == 0
+  - max(m * n, m * k, k * n) <= 2**30
   # What the device allows. CUDA caps static shared arrays at 48 KB.
   - 64 <= threads <= min(device.max_block, 512)
   - shared_bytes <= min(device.shared_memory, 48 * 1024)
@@ -57,8 +58,7 @@ kernels:
       cuda: ../kernels/sgemm.h
       opencl: ../kernels/sgemm.h
       vulkan: [../kernels/version.glsl, ../kernels/sgemm.h]
-    arguments: [c, a, b]
-    defines: {M: m, N: n, K: k}
+    defines: {M: m, N: n, K: k, STAGES: 2, GROUPS: 1, CLUSTERS: false}
     block: threads
     grid: [n / TILE_N, m / TILE_M]
   reference:
@@ -66,9 +66,9 @@ kernels:
       cuda: ../kernels/sgemm_reference.h
       opencl: ../kernels/sgemm_reference.h
       vulkan: [../kernels/version.glsl, ../kernels/sgemm_reference.h]
-    defines: {SIDE: 8}
-    block: [8, 8]
-    threads: [n, m]
+    defines: {SIDE: 16, ITEMS: 4}
+    block: [16, 16]
+    grid: [n / 64, m / 64]
 
 validators:
   - argument: c

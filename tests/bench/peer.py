@@ -68,14 +68,15 @@ def sgemm() -> dict[str, Any]:
     }
     a, b = random_floats(size, size), random_floats(size + 1, size)[:size]
     constraints = [*spec["constraints"], "block_size_x == threads"]
-    sizes = "".join(f"#define {name} {size}\n" for name in "MNK")
+    defines = spec["kernels"]["sgemm"]["defines"].items()
+    macros = "".join(f"#define {name} {int(names.get(value, value))}\n" for name, value in defines)
     return {
         "kernel_name": "sgemm",
-        "kernel_source": sizes + (ROOT / "kernels/sgemm.h").read_text(),
+        "kernel_source": macros + (ROOT / "kernels/sgemm.h").read_text(),
         "compiler_options": [f"-I{ROOT / 'kernels'}", f"-I{ROOT / 'share'}"],
         "problem_size": (size, size),
-        "arguments": [numpy.zeros_like(a), a, b],
-        "answer": [a @ b, None, None],
+        "arguments": [numpy.zeros_like(a), a, b, *[numpy.int32(size)] * 3],
+        "answer": [a @ b, *[None] * 5],
         "atol": 2e-3,
         "tune_params": parameters | {"block_size_x": [64, 128, 256, 512]},
         # Without an `or`, the peer takes short cuts that misread some of these.

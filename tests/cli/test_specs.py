@@ -25,10 +25,29 @@ class ShippedSpecs(Case):
         self.assert_tunes("sgemm", 1, m=256, k=64)
 
     def test_sgemm_with_vectors_in_partial_tiles(self):
-        self.assert_tunes("sgemm", 1, m=133, n=76, k=52, ITEMS_M=8, STAGES=1)
+        self.assert_tunes("sgemm", 1, m=133, n=76, k=52, ITEMS_M=8)
 
     def test_sgemm_with_odd_sizes(self):
         self.assert_tunes("sgemm", 1, m=70, n=131, k=37, BY_COLUMN="true")
+
+    def assert_sgemm_dispatch_runs(self, *values, backends=BACKENDS):
+        """Where a device has clusters, a small c with a long k is also split among blocks."""
+        words = ["--timeout", "2m", "--trial", "surroundings", *(f"--set={v}" for v in values)]
+        for backend in backends:
+            with self.subTest(backend=backend):
+                self.ktune("run", self.shipped_spec("sgemm_dispatch"), "--backend", backend, *words)
+
+    def test_sgemm_for_all_sizes_with_groups_of_warps(self):
+        thin = "TILE_M=16", "TILE_N=32", "TILE_K=32", "ITEMS_M=4", "ITEMS_N=4", "GROUPS=4"
+        self.assert_sgemm_dispatch_runs("m=19", "n=37", "k=1001", *thin)
+        self.assert_sgemm_dispatch_runs("m=19", "n=36", "k=1004", *thin)
+
+    @needs("cuda")
+    def test_sgemm_for_all_sizes_with_large_tiles(self):
+        for m, n, k in (1, 1, 1), (70, 132, 2004), (130, 257, 777), (2000, 2004, 36):
+            for tile in ("TILE_K=8",), ("TILE_K=32", "ASYNC=true"):
+                sizes = f"m={m}", f"n={n}", f"k={k}", "TILE_N=128", "GROUPS=1"
+                self.assert_sgemm_dispatch_runs(*sizes, *tile, backends=["cuda"])
 
     def test_reduce(self):
         self.assert_tunes("reduce", 2, n=100003, VECTOR="4,1")

@@ -68,7 +68,8 @@ int main(int argc, char **argv)
 
     CUdeviceptr c_there, a_there, b_there;
     float *c = matrix(m * n, &c_there), *a = matrix(m * k, &a_there), *b = matrix(k * n, &b_there);
-    void *arguments[] = {&c_there, &a_there, &b_there};
+    int sizes[] = {m, n, k};
+    void *arguments[] = {&c_there, &a_there, &b_there, &sizes[0], &sizes[1], &sizes[2]};
     CHECK(cuLaunchKernel(build(argv[1], launch, arch), launch->grid[0], launch->grid[1],
                          launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
                          launch->shared_memory, NULL, arguments, NULL));
@@ -85,7 +86,9 @@ int main(int argc, char **argv)
             wrong += sums[column] != c[row * n + column];
     }
     printf("%s, %zu wrong\n",
-           match == KTUNE_EXACT ? "exact" : match == KTUNE_NEAREST_PROBLEM ? "nearest" : "other",
+           match == KTUNE_EXACT             ? "exact"
+           : match == KTUNE_NEAREST_PROBLEM ? "nearest"
+                                            : "other",
            wrong);
     return 0;
 }
