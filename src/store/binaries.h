@@ -1,7 +1,8 @@
 /*
- * The binaries that passed the trials, for `export --embed`. A configuration has them as long as it
- * has its verdict (store/verdict.h), unless later revisions of its device and problem have taken
- * their place. Equal ones are stored once.
+ * The binaries that were validated, for `export --embed`. A configuration has them as long as it
+ * has its verdict (store/verdict.h), and a variant of a dispatch also at each size that it serves,
+ * if sizes are compiled in. Only the last few revisions of a device and problem keep theirs. Equal
+ * ones are stored once.
  */
 #pragma once
 

@@ -95,6 +95,35 @@ void builds_mark_substituted(const struct spec *spec, const char *text, bool is_
     arena_release(&arena);
 }
 
+bool *builds_text_uses(struct arena *arena, const struct spec *spec,
+                       const struct spec_kernel *kernel, enum backend_kind backend)
+{
+    bool *used = binding_uses(arena, spec, &kernel->arch);
+    if (kernel->generator.count)
+        memset(used, true, spec->scope.count * sizeof *used); /* it sees them all */
+    builds_mark_substituted(spec, kernel->entry, true, used);
+    for (size_t k = 0; k < kernel->options[backend].count; k++)
+        builds_mark_substituted(spec, kernel->options[backend].items[k], false, used);
+    return used;
+}
+
+bool builds_binary_has_sizes(const struct problem *problem, const struct spec_kernel *kernel,
+                             enum backend_kind backend)
+{
+    const struct spec *spec = problem->spec;
+    struct arena arena = {0};
+    bool *sizes = arena_alloc(&arena, spec->scope.count, sizeof *sizes);
+    for (size_t k = 0; k < problem->value_count; k++)
+        sizes[problem->value_slots[k]] = problem->slots[problem->value_slots[k]].kind != VALUE_TEXT;
+    bool has_sizes =
+        binding_share_a_slot(spec, builds_text_uses(&arena, spec, kernel, backend), sizes);
+    for (size_t k = 0; k < kernel->define_count; k++)
+        has_sizes |= binding_share_a_slot(
+            spec, binding_uses(&arena, spec, &kernel->defines[k].formula), sizes);
+    arena_release(&arena);
+    return has_sizes && !kernel->is_call;
+}
+
 /* Quotes around a space keep it in the word, and go. Any others belong to the option. */
 static const char *take_option(struct arena *arena, const char **text)
 {

@@ -64,3 +64,14 @@ size_t local_filler_size(const struct device_info *device);
 
 /* Marks the slots that a kernel's `entry`, or one of its options, may take a value from. */
 void builds_mark_substituted(const struct spec *spec, const char *text, bool is_entry, bool *used);
+
+/* For each slot, whether a kernel's entry, options, arch or generated source may depend on it. */
+bool *builds_text_uses(struct arena *arena, const struct spec *spec,
+                       const struct spec_kernel *kernel, enum backend_kind backend);
+
+/*
+ * Whether a problem with other numbers may need another binary of the kernel, through those or a
+ * macro. False for a host function, which has no binary to ship.
+ */
+bool builds_binary_has_sizes(const struct problem *problem, const struct spec_kernel *kernel,
+                             enum backend_kind backend);

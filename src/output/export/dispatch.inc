@@ -32,7 +32,7 @@ static inline const @_measured_size *@_find_size(const @_dispatch_rule *rule, co
 /* Fills in the launches, and says whether the row may serve the problem on such a device. */
 static inline int @_serves(const @_winner *row, ktune_match match, const @_problem *problem, @_choice *choice)
 {
-    if (match != KTUNE_NEAREST_PROBLEM && row->reach < 2)
+    if ((match != KTUNE_NEAREST_PROBLEM && row->reach < 2) || (int)match < row->least_match)
         return 0;
     choice->launch_count = @_compare_sizes(problem, &row->problem) == 0 ? row->fit_own(problem, choice->launches)
                            : row->fit_other ? row->fit_other(problem, choice->launches) : -1;

@@ -11,7 +11,7 @@
 
 extern const char embedded_embed_inc[];
 
-enum remark { HAS_CALL, HAS_NO_KERNEL, LACKS_FALLBACK, HAS_SIZE_MACRO };
+enum remark { HAS_CALL, HAS_NO_KERNEL, LACKS_FALLBACK, HAS_SIZES };
 
 static const char *const REMARKS[] = {
     [HAS_CALL] = "a host function has no binary to embed, so its launch has no `code`",
@@ -19,8 +19,8 @@ static const char *const REMARKS[] = {
                       "and the header does not offer them",
     [LACKS_FALLBACK] = "the header does not offer some configurations that serve where no winner "
                        "does, as the database has no binaries for them",
-    [HAS_SIZE_MACRO] = "a macro in `defines` depends on the problem, so each binary serves only "
-                       "the problem that it was built for; pass sizes as arguments to serve others",
+    [HAS_SIZES] = "the program depends on the problem, so each binary serves only the problem that "
+                  "it was built for; pass sizes as arguments to serve others",
 };
 
 enum { SERVES_NO_DEVICE = MATCH_EXACT + 1 };
@@ -209,21 +209,12 @@ static int64_t find_revision(const struct result *result, const struct config *c
     return latest ? latest->id : 0;
 }
 
-/* Text values are no concern: nothing is ever picked for a problem that has others. */
-static bool has_size_macro(struct arena *arena, const struct launches *launches)
+static bool has_sizes(const struct launches *launches)
 {
-    const struct problem *problem = launches->binding.problem;
-    const struct spec *spec = problem->spec;
-    bool *sizes = arena_alloc(arena, spec->scope.count, sizeof *sizes);
-    for (size_t k = 0; k < problem->value_count; k++)
-        sizes[problem->value_slots[k]] = problem->slots[problem->value_slots[k]].kind != VALUE_TEXT;
-    for (size_t k = 0; k < launches->count; k++) {
-        const struct spec_kernel *kernel = launches->items[k].kernel;
-        for (size_t at = 0; !kernel->is_call && at < kernel->define_count; at++)
-            if (binding_share_a_slot(spec, binding_uses(arena, spec, &kernel->defines[at].formula),
-                                     sizes))
-                return true;
-    }
+    const struct binding *binding = &launches->binding;
+    for (size_t k = 0; k < launches->count; k++)
+        if (builds_binary_has_sizes(binding->problem, launches->items[k].kernel, binding->backend))
+            return true;
     return false;
 }
 
@@ -247,7 +238,7 @@ bool embedding_add(struct embedding *embedding, const char *prefix, const struct
                    const struct config *config, const struct launches *launches, bool is_needed,
                    struct embedded_row *row, struct error *error)
 {
-    *row = (struct embedded_row){"NULL", .least_match = SERVES_NO_DEVICE};
+    *row = (struct embedded_row){.least_match = SERVES_NO_DEVICE};
     if (!result->problem || result->problem->spec->lacks_kernels) {
         add_remark(embedding, HAS_NO_KERNEL);
         return true;
@@ -256,12 +247,12 @@ bool embedding_add(struct embedding *embedding, const char *prefix, const struct
     int64_t revision = has_code ? find_revision(result, config) : 0;
     if (has_code && !revision) {
         add_remark(embedding, LACKS_FALLBACK);
-        return !is_needed ||
-               error_set(error, ERROR_INPUT,
-                         "the database has no binaries of %s for %s; to store them, tune or check "
-                         "it again on that device, with any --set that it had",
-                         shown_config(&embedding->arena, config),
-                         shown_heading(&embedding->arena, &result->heading));
+        return !is_needed || error_set(error, ERROR_INPUT,
+                                       "the database has no binaries of %s for %s; to store them, "
+                                       "%s it again on that device, with any --set that it had",
+                                       shown_config(&embedding->arena, config),
+                                       shown_heading(&embedding->arena, &result->heading),
+                                       result->variant ? "tune" : "tune or check");
     }
     struct writing writing = {embedding, prefix, .binding = &launches->binding};
     bool ok = true;
@@ -269,9 +260,9 @@ bool embedding_add(struct embedding *embedding, const char *prefix, const struct
         ok = write_launch(&writing, result->store, revision, config, &launches->items[k], error);
     *row = (struct embedded_row){add_table(embedding, prefix, "binary", &writing.out),
                                  has_code ? least_match(launches->binding.backend) : MATCH_NONE,
-                                 has_size_macro(&writing.arena, launches)};
+                                 has_sizes(launches)};
     if (row->is_for_own_problem)
-        add_remark(embedding, HAS_SIZE_MACRO);
+        add_remark(embedding, HAS_SIZES);
     strbuf_release(&writing.out);
     arena_release(&writing.arena);
     return ok;

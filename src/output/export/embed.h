@@ -19,12 +19,10 @@ struct embedding {
 
 /* What one row of a name's table of winners has, as C. It lasts as long as the embedding. */
 struct embedded_row {
-    const char *binaries;
-    int least_match; /* an enum match that a device needs to load them, or more if none may */
+    const char *binaries; /* NULL if it has none */
+    int least_match;      /* an enum match that a device needs to load them, or more if none may */
     bool is_for_own_problem; /* its programs are */
 };
-
-#define NOTHING_EMBEDDED ((struct embedded_row){.binaries = "NULL"})
 
 /*
  * Adds the binaries of a configuration that has passed the trials for `result`. If the database

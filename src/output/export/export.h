@@ -10,7 +10,8 @@ struct export_format {
     print_results *print; /* given at least one result */
 };
 
-print_results export_header, export_defines, export_json, export_csv, export_t4;
+print_results export_header, export_embedded_header, export_defines, export_json, export_csv,
+    export_t4;
 
 /* `format` may be NULL if the ending of `path`, which may be NULL too, tells it. */
 const struct export_format *export_find_format(const char *format, const char *path,

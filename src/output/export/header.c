@@ -65,7 +65,8 @@ static void add_function(struct section *section, const struct strbuf *body, str
         strbuf_printf(&section->functions,
                       "%sstatic inline int %s_fit_%zu(const %s_problem *problem, ktune_launch "
                       "*launches)\n{\n%s}\n\n",
-                      section->variant_count ? "KTUNE_FLAT " : "", section->prefix, number, section->prefix, body->data);
+                      section->variant_count ? "KTUNE_FLAT " : "", section->prefix, number,
+                      section->prefix, body->data);
     }
     strbuf_printf(row, ", %s_fit_%zu", section->prefix, number);
 }
@@ -95,13 +96,18 @@ static bool write_functions(struct section *section, struct section_row *row, st
     struct arena arena = {0};
     struct launches launches;
     struct strbuf body = {0};
-    bool ok = result_launches(&arena, row->result, entry->config, &launches, error);
+    bool ok = result_launches(&arena, row->result, entry->config, &launches, error) &&
+              (!section->embedding ||
+               embedding_add(section->embedding, section->prefix, row->result, entry->config,
+                             &launches, out == &section->counted.text, &row->embedded, error));
     if (ok) {
+        strbuf_printf(out, ", %s, %d", row->embedded.binaries ? row->embedded.binaries : "NULL",
+                      row->embedded.least_match);
         grow_sizes(section, &launches);
         header_write_own_fit(&launches, &body);
         add_function(section, &body, out);
         /* A recording has no launches, and so the same function serves for every problem. */
-        bool may_serve = entry->reach > 0 && entry->may_resize;
+        bool may_serve = entry->reach > 0 && entry->may_resize && !row->embedded.is_for_own_problem;
         if (may_serve && row->result->problem) {
             strbuf_set_length(&body, 0);
             row->lacks_c_form =
@@ -203,6 +209,8 @@ static bool write_section(struct arena *arena, struct section section, struct st
     struct strbuf dispatches = {0};
     ok = ok && (!section.variant_count || header_write_dispatches(&section, &dispatches, error));
     assemble(&section, strbuf_text(&dispatches), out);
+    if (ok && section.embedding)
+        embedding_end_name(section.embedding, section.prefix, notes);
     if (awaits_sizes)
         strbuf_printf(notes, "ktune: %s: " FALLBACK_AWAITS_SIZES "\n", section.prefix);
     if (section.lacks_c_form)
@@ -228,8 +236,8 @@ static void write_limit(struct strbuf *out, const char *macro, size_t needed, si
                       macro, needed, macro, needed);
 }
 
-bool export_header(const struct result *results, size_t count, struct output *output,
-                   struct error *error)
+static bool write_header(const struct result *results, size_t count, struct embedding *embedding,
+                         struct output *output, struct error *error)
 {
     enum { USUAL_DEFINES = 2048, USUAL_CONSTANTS = 16 };
     struct arena arena = {0};
@@ -240,7 +248,7 @@ bool export_header(const struct result *results, size_t count, struct output *ou
     for (size_t done = 0, same; ok && done < count; done += same) {
         same = results_of_first_name(results + done, count - done);
         struct section section = {c_identifier(&arena, results[done].heading.name, &prefixes),
-                                  &sizes, .most_launches = 1};
+                                  &sizes, embedding, .most_launches = 1};
         for (size_t k = done; k < done + same; k++)
             if (results[k].variant)
                 ARENA_PUSH(&arena, section.variants, section.variant_count, results[k]);
@@ -252,9 +260,26 @@ bool export_header(const struct result *results, size_t count, struct output *ou
     strbuf_puts(out, "/* Tuned kernels, written by ktune export. See ktune-export(1). */\n\n");
     write_limit(out, "KTUNE_DEFINES_SIZE", sizes.defines, USUAL_DEFINES);
     write_limit(out, "KTUNE_MOST_CONSTANTS", sizes.constants, USUAL_CONSTANTS);
-    strbuf_printf(out, "\n%.*s%s%s%s", (int)(middle - embedded_prelude_inc), embedded_prelude_inc,
-                  embedded_numbers_inc, middle + 2, strbuf_text(&sections));
+    strbuf_printf(out, "\n%.*s%s%s", (int)(middle - embedded_prelude_inc), embedded_prelude_inc,
+                  embedded_numbers_inc, middle + 2);
+    ok = ok && (!embedding || embedding_write(embedding, out, error));
+    strbuf_puts(out, strbuf_text(&sections));
     strbuf_release(&sections);
     arena_release(&arena);
+    return ok;
+}
+
+bool export_header(const struct result *results, size_t count, struct output *output,
+                   struct error *error)
+{
+    return write_header(results, count, NULL, output, error);
+}
+
+bool export_embedded_header(const struct result *results, size_t count, struct output *output,
+                            struct error *error)
+{
+    struct embedding embedding = {0};
+    bool ok = write_header(results, count, &embedding, output, error);
+    embedding_release(&embedding);
     return ok;
 }

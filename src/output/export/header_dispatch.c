@@ -88,7 +88,8 @@ static void write_estimate(struct writing *writing, const struct tried_variant *
     bool *varying = arena_alloc(arena, names->count, sizeof *varying);
     for (size_t k = 0; k < names->count; k++) {
         slots[k] = config_get_at(sizes[tried->size].values, k, names->items[k].name);
-        texts[k] = fitting_member(arena, &writing->section->problem, names->items[k].name, slots[k]);
+        texts[k] =
+            fitting_member(arena, &writing->section->problem, names->items[k].name, slots[k]);
         varying[k] = texts[k];
     }
     struct strbuf code = {0};
@@ -111,22 +112,28 @@ static bool add_row(struct writing *writing, const struct result *result, bool m
     return section_add_row(section, &section->counted, row, error);
 }
 
-/* A variant whose launches have no form in C needs a row for each measured size that it serves. */
+/*
+ * A variant needs a row for each measured size that it serves if its launches have no form in C, or
+ * if each size has binaries of its own.
+ */
 static bool find_row(struct writing *writing, size_t size, long long *index, struct error *error)
 {
     struct dispatch_standing *dispatch = writing->dispatch;
     const struct tried_variant *named = dispatch_named(dispatch, size);
-    struct section_row row = named ? writing->rows[named - dispatch->tried] : (struct section_row){0};
+    struct section_row row =
+        named ? writing->rows[named - dispatch->tried] : (struct section_row){0};
     *index = named ? (long long)row.winner : -1;
-    if (!named || named->size == size || !row.lacks_c_form)
+    if (!named || named->size == size || !(row.lacks_c_form || row.embedded.is_for_own_problem))
         return true;
-    const struct standing *standing = dispatch_judge_size(dispatch, size, error);
+    struct standing *standing = dispatch_judge_size(dispatch, size, error);
     if (!standing)
         return false;
     struct result result = *row.result;
     result.heading.problem = dispatch->dispatch.sizes[size].values;
     result.problem = standing->allowed.problem;
     result.revision = standing->source ? standing->source->stored->id : 0;
+    if (row.embedded.is_for_own_problem)
+        result.standing = standing;
     struct dispatch_question question = {result.heading.problem, .asked = standing->allowed};
     if (!result.problem || dispatch_choose(dispatch, &question) != named)
         return true;

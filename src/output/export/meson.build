@@ -2,6 +2,7 @@ core_sources += files(
   'c_text.c',
   'csv.c',
   'defines.c',
+  'embed.c',
   'export.c',
   'fitting.c',
   'header.c',
@@ -11,4 +12,4 @@ core_sources += files(
   'json.c',
   't4.c',
 )
-core_sources += embed.process('dispatch.inc', 'numbers.inc', 'pick.inc', 'prelude.inc')
+core_sources += embed.process('dispatch.inc', 'embed.inc', 'numbers.inc', 'pick.inc', 'prelude.inc')

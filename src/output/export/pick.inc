@@ -4,8 +4,10 @@ typedef struct {
     @_problem problem;
     @_config config;
     int variant; /* its number, if it is a variant of a dispatch; else -1 */
+    const struct ktune_binary *binaries; /* with --embed, one for each launch; else NULL */
 
     /* The rest is for @_pick(). */
+    int least_match; /* the ktune_match_device() that it takes to load the binaries */
     int (*fit_own)(const @_problem *problem, ktune_launch *launches);
     /* Gives the number of launches; -1 if it does not fit. NULL if it serves no other problem. */
     int (*fit_other)(const @_problem *problem, ktune_launch *launches);
@@ -41,6 +43,8 @@ static inline ktune_match @_pick$(const ktune_device *device, const @_problem *p
         const @_winner *entry = &entries[k];
         const double apart = @_apart(problem, &entry->problem);
         ktune_match match = ktune_match_device(device, &entry->device);
+        if ((int)match < entry->least_match)
+            continue;
         if (match == KTUNE_NEAREST_PROBLEM && apart == 1 && k < count)
             match = KTUNE_EXACT;
         const unsigned long long doubt = match == KTUNE_NO_MATCH ? entry->risk : k >= count;

@@ -3,6 +3,7 @@
 
 #include "base/table.h"
 #include "output/export/c_text.h"
+#include "output/export/embed.h"
 #include "output/result.h"
 
 /* The sizes of a launch's arrays. Headers that one program includes share them. */
@@ -13,6 +14,7 @@ struct array_sizes {
 struct section {
     const char *prefix;
     struct array_sizes *sizes;
+    struct embedding *embedding;       /* NULL without --embed */
     struct result *winners, *variants; /* of the devices without a dispatch, and with one */
     size_t winner_count, variant_count;
     struct c_struct problem, config;
@@ -32,9 +34,10 @@ struct section {
 struct section_row {
     const struct result *result;
     struct fallback entry;
-    size_t winner;     /* the index of its result's first row */
-    long long variant; /* its number in the header; -1 if it is none */
-    bool lacks_c_form; /* section_add_row() sets this, as it does the section's */
+    size_t winner;                /* the index of its result's first row */
+    long long variant;            /* its number in the header; -1 if it is none */
+    bool lacks_c_form;            /* section_add_row() sets this, as it does the section's */
+    struct embedded_row embedded; /* and this */
 };
 
 bool section_add_row(struct section *section, struct section_rows *rows, struct section_row *row,
@@ -48,7 +51,8 @@ void section_expand(const struct section *section, const char *text, const char 
 void section_expand_part(const struct section *section, const char *text, unsigned part,
                          const char *suffix, struct strbuf *out);
 
-/* header_dispatch.c: widens the section's two structs to hold the variants and the measured sizes. */
+/* header_dispatch.c: widens the section's two structs to hold the variants and the measured sizes.
+ */
 void header_extend_for_dispatches(struct arena *arena, struct section *section);
 
 /* Adds the variants' rows, and writes what is to follow the table: NAME_pick() and its rules. */
