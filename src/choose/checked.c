@@ -123,3 +123,58 @@ void checked_release(struct checked *checked)
     config_release(checked->tuned_config);
     *checked = (struct checked){0};
 }
+
+static bool has_tuned(struct shipping *shipping, const char *name, const struct device_info *device,
+                      const struct problem *problem, bool *has, struct error *error)
+{
+    struct standing standing;
+    json_auto_t *values = problem_to_json(problem);
+    bool ok = standing_find(&standing, shipping, name, backend_name(device->backend), device->name,
+                            device, values, error);
+    const struct revision_standing *searched =
+        ok && standing.target ? standing_searched(&standing) : NULL;
+    *has = searched && searched->stored->is_tuned;
+    standing_release(&standing);
+    return ok;
+}
+
+bool checked_find_dispatches(struct shipping *shipping, const char *name,
+                             const struct device_info *device, const struct problem *problem,
+                             struct dispatches *dispatches, struct error *error)
+{
+    struct dispatches all = {0}, others = {0};
+    const struct dispatch_standing *own = NULL, *latest = NULL;
+    bool is_tuned = false,
+         ok = dispatches_add(&all, shipping, name, backend_name(device->backend), NULL, error) &&
+              (!all.count || has_tuned(shipping, name, device, problem, &is_tuned, error));
+    for (size_t k = 0; ok && k < all.count; k++) {
+        const struct dispatch_standing *each = all.items[k];
+        own = stored_target_is_on(each->tried->standing->target, device->name, device) ? each : own;
+        latest = !latest || each->stored->id > latest->stored->id ? each : latest;
+    }
+    const struct dispatch_standing *chosen = own || is_tuned ? own : latest;
+    for (size_t k = 0; k < all.count; k++) {
+        bool is_taken = chosen && dispatch_is_of(all.items[k], chosen->tried->standing->target);
+        struct dispatches *list = is_taken ? dispatches : &others;
+        ARRAY_PUSH(list->items, list->count, all.items[k]);
+    }
+    free(all.items);
+    dispatches_release(&others);
+    return ok;
+}
+
+bool checked_variant(struct dispatch_standing *dispatch, size_t variant, size_t size,
+                     struct checked *checked, struct error *error)
+{
+    struct measurement row = {.config = dispatch->dispatch.variants[variant].config};
+    struct standing *standing = dispatch_judge_size(dispatch, size, error);
+    *checked = (struct checked){0};
+    for (size_t k = 0;
+         standing && standing->allowed.problem && k < standing->target->revision_count; k++) {
+        struct revision_standing *revision = &standing->revisions[k];
+        if (revision->stored->id == dispatch->dispatch.sizes[size].revision &&
+            was_searched(&row, revision))
+            take_config(revision, row.config, checked);
+    }
+    return standing && shipping_check(dispatch->shipping, error);
+}

@@ -1,7 +1,8 @@
-/* What `ktune check` tests: the winner that ships or, after an edit, the one that did. */
+/* What `ktune check` tests: the winner or dispatch that ships or, after an edit, the one that did.
+ */
 #pragma once
 
-#include "choose/standing.h"
+#include "choose/dispatched.h"
 
 /* The pointers last as the shipping does. */
 struct checked {
@@ -20,3 +21,15 @@ struct checked {
 bool checked_find(struct shipping *shipping, const char *name, const struct device_info *device,
                   const struct problem *problem, struct checked *checked, struct error *error);
 void checked_release(struct checked *checked);
+
+/*
+ * Fills an empty list with the dispatches of this device. If that has not even tuned `problem`,
+ * they are those of the device with the latest. Release them even if this fails.
+ */
+bool checked_find_dispatches(struct shipping *shipping, const char *name,
+                             const struct device_info *device, const struct problem *problem,
+                             struct dispatches *dispatches, struct error *error);
+
+/* As checked_find(), for a variant at a measured size. It has none if the spec now forbids that. */
+bool checked_variant(struct dispatch_standing *dispatch, size_t variant, size_t size,
+                     struct checked *checked, struct error *error);

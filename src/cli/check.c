@@ -23,12 +23,20 @@ struct checking {
     enum gate_outcome gravest;
 };
 
-/* Takes the result. */
-static void add_report(struct checking *checking, size_t problem, struct gate_result result)
+static void add_report(void *context, const struct config *problem, struct gate_result result)
 {
+    struct checking *checking = context;
     struct arena *arena = &checking->console->output.arena;
-    struct heading heading = console_heading(checking->console, checking->gate.tuning, problem);
-    struct check_report report = {heading, shown_heading(arena, &heading), .result = result};
+    struct heading heading = console_heading(checking->console, checking->gate.tuning, 0);
+    json_auto_t *values = config_to_json(problem);
+    heading.problem = problem ? values_from_json(arena, values) : NULL;
+    const char *title = shown_heading(arena, &heading);
+    if (result.is_of_variant)
+        title = arena_printf(arena, "%s, variant %zu", title, result.variant);
+    else if (result.fresh_sizes)
+        title = arena_printf(arena, "%s, %zu unmeasured size%s", title, result.fresh_sizes,
+                             result.fresh_sizes == 1 ? "" : "s");
+    struct check_report report = {heading, title, .result = result};
     ARENA_PUSH(arena, checking->reports, checking->report_count, report);
     if (result.outcome > checking->gravest)
         checking->gravest = result.outcome;
@@ -44,15 +52,7 @@ static bool check_problems(struct checking *checking, struct error *error)
                           &(struct store_run){gate->name, .command = tuning->options.command},
                           &gate->run, error)))
         return false;
-    bool ok = true;
-    for (size_t k = 0; ok && k < tuning->task->problem_count && !*tuning->observer->stop; k++) {
-        struct gate_result result;
-        ok = gate_check(gate, k, &result, error);
-        if (ok && !*tuning->observer->stop)
-            add_report(checking, k, result);
-        else
-            gate_result_release(&result);
-    }
+    bool ok = gate_check(gate, error);
     struct error second;
     return (!gate->store || store_end_run(gate->store, gate->run, ok ? error : &second)) && ok;
 }
@@ -105,7 +105,7 @@ static int publish(const struct options *options, struct console *console,
 int command_check(const struct options *options, struct console *console)
 {
     struct batch batch;
-    struct checking checking = {console, .gate.threshold = 0.05};
+    struct checking checking = {console, .gate = {.threshold = 0.05, add_report, &checking}};
     struct error error;
     int code = batch_load(&batch, options, console);
     if (code == EXIT_DONE && !prepare(options, console, &checking.gate, &error))

@@ -124,8 +124,9 @@ static bool compare(const struct gate *gate, struct side sides[2], struct gate_r
              commit(gate, &sides[1], &job->measurements[1], error);
         /* The two share the device's memory, so a launch that is refused here says nothing of
          * either. */
-        if (job->measurements->status != STATUS_OK &&
-            job->measurements->status != STATUS_LAUNCH_FAILED)
+        result->is_unseated = job->measurements->status != STATUS_OK &&
+                              job->measurements->status != STATUS_LAUNCH_FAILED;
+        if (result->is_unseated)
             ok = ok && store_count_check(gate->store, sides[0].revision, job->measurements, error);
         decided = settles(result, &job->measurements[0], false) ||
                   settles(result, &job->measurements[1], true);
@@ -157,10 +158,10 @@ static bool validate(const struct gate *gate, struct side *present, struct gate_
     bool ok = tuning_run_and_sanitize(gate->tuning, job, error) &&
               (!*job || (begin_side(gate, present, error) &&
                          commit(gate, present, (*job)->measurements, error)));
-    bool has_failed = ok && *job && settles(result, (*job)->measurements, false);
-    ok = ok && (!has_failed ||
+    result->is_unseated = ok && *job && settles(result, (*job)->measurements, false);
+    ok = ok && (!result->is_unseated ||
                 store_count_check(gate->store, present->revision, (*job)->measurements, error));
-    if (!ok || has_failed) {
+    if (!ok || result->is_unseated) {
         job_free(*job);
         *job = NULL;
     }
@@ -285,21 +286,47 @@ static bool check_winner(const struct gate *gate, size_t problem, const struct c
     return ok;
 }
 
-bool gate_check(const struct gate *gate, size_t problem, struct gate_result *result,
-                struct error *error)
+static bool check_problem(const struct gate *gate, const struct task_problem *one,
+                          struct error *error)
 {
-    const struct task_problem *one = &gate->tuning->task->problems[problem];
     const struct device_info *device = &gate->tuning->device;
     struct checked checked = {0};
-    *result = (struct gate_result){.outcome = GATE_UNDECIDED};
+    struct gate_result result = {.outcome = GATE_UNDECIDED};
     bool ok = !gate->store ||
               checked_find(gate->shipping, gate->name, device, one->problem, &checked, error);
     if (ok && checked.config)
-        ok = check_winner(gate, problem, &checked, result, error);
+        ok = check_winner(gate, one->index, &checked, &result, error);
     else if (ok)
-        strbuf_printf(&result->detail, "no winner is stored for this problem on %s",
+        strbuf_printf(&result.detail, "no winner is stored for this problem on %s",
                       backend_name(device->backend));
+    if (ok && !*gate->tuning->observer->stop)
+        gate->report(gate->context, one->values, result);
+    else
+        gate_result_release(&result);
     checked_release(&checked);
+    return ok;
+}
+
+bool gate_check(const struct gate *gate, struct error *error)
+{
+    const struct tuning *tuning = gate->tuning;
+    const struct task *task = tuning->task;
+    struct dispatches dispatches = {0};
+    bool ok = !gate->store || checked_find_dispatches(gate->shipping, gate->name, &tuning->device,
+                                                      task->problems->problem, &dispatches, error);
+    for (size_t k = 0; ok && k < dispatches.count && !*tuning->observer->stop; k++)
+        ok = gate_check_dispatch(gate, dispatches.items[k], error);
+    bool is_of_dispatch = dispatches.count || task->spec->has_ranges;
+    if (ok && is_of_dispatch && !dispatches.count) {
+        struct gate_result result = {.outcome = GATE_UNDECIDED};
+        strbuf_printf(&result.detail, "no dispatch is stored on %s",
+                      backend_name(tuning->device.backend));
+        gate->report(gate->context, NULL, result);
+    }
+    for (size_t k = 0; ok && !is_of_dispatch && k < task->problem_count && !*tuning->observer->stop;
+         k++)
+        ok = check_problem(gate, &task->problems[k], error);
+    dispatches_release(&dispatches);
     return ok;
 }
 

@@ -18,6 +18,7 @@ core_sources += files(
   'engine/to_ship.c',
   'engine/trials.c',
   'gate.c',
+  'gate_dispatch.c',
   'generator_answers.c',
   'idle/answers.c',
   'idle/idle.c',
