@@ -8,6 +8,7 @@ core_sources += files(
   'pick.c',
   'probes.c',
   'recorded_problem.c',
+  'refit.c',
   'selection.c',
   'shipping.c',
   'size_rules.c',

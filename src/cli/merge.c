@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "choose/refit.h"
 #include "choose/standing.h"
 #include "cli/console.h"
 #include "output/json/json.h"
@@ -39,6 +40,28 @@ static bool update_views(struct store *store, struct error *error)
     return ok;
 }
 
+/* A database that brings nothing new has been merged before, and so have its dispatches. */
+static bool merge_all(const struct options *options, struct console *console, struct error *error)
+{
+    struct kept_dispatches rivals = {0};
+    bool ok = store_keep_dispatches(console->store, &rivals, error);
+    for (size_t k = 0; ok && k < options->operands.count && !*console->stop; k++) {
+        const char *path = options->operands.items[k];
+        struct store *other = console_open_store(console, path, STORE_READ, error);
+        struct merge_counts counts;
+        if ((ok = other && store_merge(console->store, other, &counts, error)))
+            describe(path, counts, options, console);
+        if (ok && (counts.added || counts.dispatches))
+            ok = store_keep_dispatches(other, &rivals, error);
+        store_close(other);
+    }
+    /* Even after a failure or a signal, since a second merge would not know what this replaced. */
+    struct error later;
+    ok &= refit_dispatches(console->store, &rivals, ok ? error : &later);
+    kept_dispatches_release(&rivals);
+    return ok;
+}
+
 int command_merge(const struct options *options, struct console *console)
 {
     struct error error;
@@ -51,15 +74,7 @@ int command_merge(const struct options *options, struct console *console)
             error.kind = ERROR_INPUT;
         store_close(other);
     }
-    ok = ok && console_store(console, STORE_WRITE, &error);
-    for (size_t k = 0; ok && k < options->operands.count && !*console->stop; k++) {
-        const char *path = options->operands.items[k];
-        struct store *other = console_open_store(console, path, STORE_READ, &error);
-        struct merge_counts counts;
-        if ((ok = other && store_merge(console->store, other, &counts, &error)))
-            describe(path, counts, options, console);
-        store_close(other);
-    }
-    ok = ok && update_views(console->store, &error);
+    ok = ok && console_store(console, STORE_WRITE, &error) && merge_all(options, console, &error) &&
+         update_views(console->store, &error);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "store/store.h"
+#include "store/dispatch.h"
 
 struct merge_counts {
     int64_t added, known; /* measurements */
     int64_t diverging;    /* problems of which the two showed different revisions */
+    int64_t dispatches;   /* that are new, or later than ours */
 };
 
 /*
@@ -13,3 +14,23 @@ struct merge_counts {
  */
 bool store_merge(struct store *store, struct store *other, struct merge_counts *counts,
                  struct error *error);
+
+/* Copies of dispatches, which last when a merge replaces them. A zeroed list is empty. */
+struct kept_dispatches {
+    struct kept_dispatch {
+        int64_t id;
+        const char *name, *backend, *device, *shape;
+        json_t *sets;
+        struct hash place; /* of those five */
+        struct dispatch dispatch;
+    } * items;
+    size_t count;
+};
+
+/* Adds all that have not ended. */
+bool store_keep_dispatches(struct store *store, struct kept_dispatches *kept, struct error *error);
+void kept_dispatches_release(struct kept_dispatches *kept);
+
+/* The new one keeps the run and the time of the old, so that a later tuning still displaces it. */
+bool store_replace_dispatch(struct store *store, const struct kept_dispatch *old,
+                            const struct dispatch *dispatch, struct error *error);

@@ -164,8 +164,6 @@ INSERT INTO kt_dispatch_loss (
 SELECT ours, variants, mean, p95, worst, unseen_mean, unseen_p95, unseen_worst
 FROM dispatch_map JOIN other.kt_dispatch_loss ON dispatch_id = theirs;
 
-DROP TABLE dispatch_map;
-
 -- The next run on such a revision scores all its rows again.
 UPDATE kt_revision SET scoring = NULL WHERE id IN (
     SELECT ours FROM revision_map WHERE NOT same_scoring);
