@@ -47,6 +47,11 @@ static const struct formula *computed_by(const struct problem *problem, size_t p
     return is_computed ? formula : NULL;
 }
 
+bool other_sizes_is_computed(const struct problem *problem, size_t position)
+{
+    return computed_by(problem, position);
+}
+
 static bool sizes_a_buffer(const struct problem *problem, size_t position)
 {
     const struct spec *spec = problem->spec;

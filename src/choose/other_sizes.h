@@ -12,6 +12,8 @@ struct config *other_sizes_own(const struct problem *problem); /* a new referenc
 /* Whether the problem's value at this position may vary. */
 bool other_sizes_vary(const struct problem *problem, size_t position);
 
+bool other_sizes_is_computed(const struct problem *problem, size_t position);
+
 /* A new size: `size`, with `value` at `position`. NULL if a computed value then has no result. */
 struct config *other_sizes_set(const struct problem *problem, const struct config *size,
                                size_t position, int64_t value);

@@ -11,15 +11,24 @@ enum { NOTE_LIMIT = 20 };
 /* A log gets a line after this long, and then at ever longer intervals. */
 static const double LIVE_SECONDS = 0.1, FIRST_LOG_SECONDS = 10, LONGEST_LOG_SECONDS = 300;
 
+static void describe_sizes(struct arena *arena, struct strbuf *out, const struct outline *outline)
+{
+    const char *count = shown_count(arena, (double)outline->size_count);
+    strbuf_printf(out, "at most %zu variant%s for ", outline->most_variants,
+                  outline->most_variants == 1 ? "" : "s");
+    if (outline->adds_sizes)
+        strbuf_printf(out, "the ranges, starting with %s", count);
+    else
+        strbuf_puts(out, count);
+    strbuf_printf(out, " size%s; %s", outline->size_count == 1 ? "" : "s",
+                  outline->budget.evaluations ? "for each, " : "");
+}
+
 static void describe_budget(struct arena *arena, struct strbuf *out, const struct outline *outline)
 {
     const struct budget *budget = &outline->budget;
     if (outline->most_variants)
-        strbuf_printf(out, "at most %zu variant%s for %s size%s%s; %s", outline->most_variants,
-                      outline->most_variants == 1 ? "" : "s",
-                      shown_count(arena, (double)outline->size_count),
-                      outline->size_count == 1 ? "" : "s", outline->adds_sizes ? " or more" : "",
-                      budget->whole || budget->evaluations ? "for each, " : "");
+        describe_sizes(arena, out, outline);
     if (budget->whole)
         strbuf_puts(out, outline->in_groups ? "each group whole, of " : "all ");
     else if (budget->evaluations && (double)budget->evaluations < outline->size.valid)

@@ -6,6 +6,7 @@
 
 #include "output/export/export.h"
 #include "output/html/html.h"
+#include "output/text/format.h"
 #include "output/text/text.h"
 #include "tune/devices.h"
 
@@ -48,7 +49,7 @@ static bool take_spec(struct results *results, const char *word, struct error *e
 }
 
 bool query_prepare(struct results *results, const char *device, struct console *console,
-                struct error *error)
+                   struct error *error)
 {
     const struct options *options = console->options;
     *results = (struct results){.shipping.sets = options->sets};
@@ -87,15 +88,45 @@ bool query_explain_gaps(struct results *results, struct console *console)
     return gaps.has_lost_winner;
 }
 
+bool query_has_set_values(struct arena *arena, const struct config *problem, struct spec_texts sets)
+{
+    size_t matched = 0;
+    for (size_t at = 0; at < problem->count; at++) {
+        struct config_item item = problem->items[at];
+        const char *text = arena_printf(arena, "%s=%s", item.name, shown_value(arena, item.value));
+        for (size_t k = 0; k < sets.count; k++)
+            matched += strcmp(sets.items[k], text) == 0;
+    }
+    return matched == sets.count;
+}
+
+/* A selection leaves --set to the spec, and a recording has none. */
+static void narrow_recordings(struct results *results)
+{
+    struct selection *selection = &results->selection;
+    size_t kept = 0;
+    for (size_t k = 0; k < selection->count; k++) {
+        struct standing *standing = selection->items[k];
+        if (standing->version ||
+            query_has_set_values(&results->arena,
+                                 results_heading(results, standing->target).problem,
+                                 results->shipping.sets))
+            selection->items[kept++] = standing;
+    }
+    selection->count = kept;
+}
+
 /* Prints the results in the scope, or nothing if that fails. `wanted` is what a user calls them. */
 static int print_stored(enum result_scope scope, print_results *print, const char *wanted,
                         struct console *console)
 {
     struct results results;
     struct error error;
-    bool ok = query_open(&results, console->options->device, console, &error) &&
-              results_read(&results, scope, &error);
+    bool ok = query_open(&results, console->options->device, console, &error);
     bool is_listing = scope == SCOPE_LISTED_WINNERS;
+    if (ok && is_listing && console->options->sets.count)
+        narrow_recordings(&results);
+    ok = ok && results_read(&results, scope, &error);
     if (ok && (results.count || is_listing))
         ok = print(results.items, results.count, &console->output, &error) &&
              shipping_check(&results.shipping, &error);
@@ -116,8 +147,10 @@ static int print_stored(enum result_scope scope, print_results *print, const cha
 
 int command_best(const struct options *options, struct console *console)
 {
-    (void)options;
-    return print_stored(SCOPE_LISTED_WINNERS, console->printer->winners, "winner", console);
+    int code = print_stored(SCOPE_LISTED_WINNERS, console->printer->winners, "winner", console);
+    if (code == EXIT_NONE_PASSED && options->sets.count)
+        console_say(console, "`ktune pick` tells what ships for a problem that was not measured");
+    return code;
 }
 
 int command_export(const struct options *options, struct console *console)

@@ -10,7 +10,11 @@ bool query_open(struct results *results, const char *device, struct console *con
 
 /* The same, but the caller is to open the results. */
 bool query_prepare(struct results *results, const char *device, struct console *console,
-                struct error *error);
+                   struct error *error);
+
+/* Whether each --set gives a value that a recording's problem has. */
+bool query_has_set_values(struct arena *arena, const struct config *problem,
+                          struct spec_texts sets);
 
 /* Says that the database holds no `wanted` for this query, and gives the exit code. */
 int query_found_none(struct results *results, const char *wanted, struct console *console);

@@ -2,7 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "choose/dispatched.h"
 #include "store/read.h"
 
 /* A variant's limits ignore a tenth of its sizes at each end, and must leave out a fifth of all. */
@@ -26,20 +28,27 @@ static const struct config *split_shared(struct arena *arena, struct config *con
     return values_from_json(arena, shared);
 }
 
-/* One value of one size. */
-struct sized_value {
-    struct value value;
-    size_t variant;
-};
-
-/* Numbers come before text. */
-static int by_value(const void *left, const void *right)
+int sized_values_compare(struct value a, struct value b)
 {
-    struct value a = ((const struct sized_value *)left)->value,
-                 b = ((const struct sized_value *)right)->value;
     enum value_order order = value_compare(a, b);
     return order <= VALUE_GREATER ? (int)order - VALUE_EQUAL
                                   : value_is_number(b) - value_is_number(a);
+}
+
+static int by_value(const void *left, const void *right)
+{
+    const struct sized_value *a = left, *b = right;
+    return sized_values_compare(a->value, b->value);
+}
+
+struct sized_value *sized_values_sort(const struct dispatch *dispatch, const char *name)
+{
+    struct sized_value *sorted = xcalloc(dispatch->size_count, sizeof *sorted);
+    for (size_t k = 0; k < dispatch->size_count; k++)
+        sorted[k] = (struct sized_value){config_get(dispatch->sizes[k].values, name),
+                                         dispatch->sizes[k].variant};
+    qsort(sorted, dispatch->size_count, sizeof *sorted, by_value);
+    return sorted;
 }
 
 static bool limit_texts(struct arena *arena, const struct sized_value *sorted, size_t count,
@@ -83,11 +92,7 @@ static void add_limits(struct dispatch_summary *summary, const char *name)
 {
     const struct dispatch *dispatch = summary->dispatch;
     size_t count = dispatch->size_count;
-    struct sized_value *sorted = xcalloc(count, sizeof *sorted);
-    for (size_t k = 0; k < count; k++)
-        sorted[k] = (struct sized_value){config_get(dispatch->sizes[k].values, name),
-                                         dispatch->sizes[k].variant};
-    qsort(sorted, count, sizeof *sorted, by_value);
+    struct sized_value *sorted = sized_values_sort(dispatch, name);
     for (size_t k = 0; k < dispatch->variant_count; k++) {
         struct variant_summary *variant = &summary->variants[k];
         struct served_values limit = {.name = name};
@@ -120,10 +125,10 @@ static void describe_variants(struct dispatch_summary *summary)
         else if (!summary->unserved_count++)
             summary->first_unserved = k;
     }
-    struct name_list varying = {0};
-    summary->result.heading.problem = split_shared(arena, sizes, dispatch->size_count, &varying);
-    for (size_t k = 0; k < varying.count; k++)
-        add_limits(summary, varying.items[k]);
+    summary->result.heading.problem =
+        split_shared(arena, sizes, dispatch->size_count, &summary->varying);
+    for (size_t k = 0; k < summary->varying.count; k++)
+        add_limits(summary, summary->varying.items[k]);
 }
 
 /* NAN unless the configuration, which may be NULL, has passed there. */
@@ -185,4 +190,98 @@ void dispatch_summary_release(struct dispatch_summary *summary)
 {
     summary_release(&summary->totals);
     arena_release(&summary->arena);
+}
+
+/* Whether a --set gives a value of the problem, and the dispatch was not tuned with it. */
+static bool picks_problems(const char *set, const struct result *result)
+{
+    const json_t *own = result->standing->dispatch->stored->sets;
+    for (size_t k = 0; k < json_array_size(own); k++)
+        if (strcmp(set, json_string_value(json_array_get(own, k))) == 0)
+            return false;
+    return json_object_getn(result->standing->target->problem, set, strcspn(set, "="));
+}
+
+bool result_is_in_dispatch(const struct result *result)
+{
+    const struct standing *standing = result->standing;
+    bool is_in = standing->dispatch && (standing->dispatch->counting || !standing->winner.id);
+    for (size_t k = 0; is_in && k < standing->shipping->sets.count; k++)
+        is_in = !picks_problems(standing->shipping->sets.items[k], result);
+    return is_in;
+}
+
+/* NULL if the variant counts somewhere. */
+static const char *why_dropped(const struct dispatch_summary *summary, size_t variant)
+{
+    const struct dispatch_standing *dispatch = summary->standing;
+    const char *why = "it has failed since, or the spec no longer allows it";
+    for (const struct tried_variant *tried = dispatch->tried;
+         tried < dispatch->tried + dispatch->tried_count; tried++) {
+        if (tried->variant != variant)
+            continue;
+        if (tried->row.id)
+            return NULL;
+        const struct revision_standing *source = tried->standing->source;
+        if (source && !source->stored->is_tuned)
+            why = "it has not passed a check since the last edit";
+    }
+    return why;
+}
+
+static bool add_summary(struct dispatch_summaries *summaries, struct dispatch_standing *dispatch,
+                        struct error *error)
+{
+    struct dispatch_summary *summary = xmalloc(sizeof *summary);
+    ARRAY_PUSH(summaries->items, summaries->count, summary);
+    if (!dispatch_summary_read(summary, dispatch->shipping->store, &dispatch->dispatch, 0,
+                               standing_baseline(dispatch->tried->standing), error))
+        return false;
+    summary->standing = dispatch;
+    summary->outdated = dispatch->counting ? NULL : dispatch->change;
+    for (size_t k = 0; !summary->outdated && k < dispatch->dispatch.variant_count; k++)
+        summary->variants[k].dropped = why_dropped(summary, k);
+    return true;
+}
+
+bool dispatch_summaries_read(struct dispatch_summaries *summaries, const struct result *results,
+                             size_t count, struct error *error)
+{
+    struct table seen = {0};
+    bool ok = true;
+    *summaries = (struct dispatch_summaries){0};
+    for (size_t k = 0; ok && k < count; k++) {
+        struct dispatch_standing *dispatch = results[k].standing->dispatch;
+        if (result_is_in_dispatch(&results[k]) &&
+            table_add(&seen, hash_of(&dispatch->stored->id, sizeof(int64_t)), 0))
+            ok = add_summary(summaries, dispatch, error);
+    }
+    table_release(&seen);
+    return ok;
+}
+
+void dispatch_summaries_release(struct dispatch_summaries *summaries)
+{
+    for (size_t k = 0; k < summaries->count; k++) {
+        dispatch_summary_release(summaries->items[k]);
+        free(summaries->items[k]);
+    }
+    free(summaries->items);
+}
+
+size_t *dispatch_summary_find_results(struct dispatch_summary *summary,
+                                      const struct result *results, size_t count)
+{
+    size_t *found = arena_alloc(&summary->arena, summary->dispatch->size_count, sizeof *found);
+    for (size_t k = 0; k < summary->dispatch->size_count; k++)
+        found[k] = SIZE_MAX;
+    for (size_t k = 0; k < count; k++) {
+        size_t size =
+            results[k].standing->dispatch == summary->standing && result_is_in_dispatch(&results[k])
+                ? dispatch_find_size(summary->standing, results[k].heading.problem)
+                : SIZE_MAX;
+        if (size != SIZE_MAX)
+            found[size] = k;
+    }
+    return found;
 }

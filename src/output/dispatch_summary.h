@@ -21,11 +21,13 @@ struct variant_summary {
 
 /* It points into itself, and so must not be copied. */
 struct dispatch_summary {
-    const struct dispatch *dispatch; /* it has no sizes if the run stored none */
-    struct result result;            /* its heading has the values that all sizes share */
-    struct summary totals;           /* only the counts and the causes, over all sizes */
-    const char *outdated;            /* the edit that keeps all of it from shipping; or NULL */
+    const struct dispatch *dispatch;    /* it has no sizes if the run stored none */
+    struct dispatch_standing *standing; /* NULL at the end of a run */
+    struct result result;               /* its heading has the values that all sizes share */
+    struct summary totals;              /* only the counts and the causes, over all sizes */
+    const char *outdated;               /* the edit that keeps all of it from shipping; or NULL */
 
+    struct name_list varying; /* the problem's values in which the sizes differ */
     struct variant_summary *variants;
     struct name_list differing;  /* the parameters in which the variants differ */
     const struct config *shared; /* the others */
@@ -49,3 +51,33 @@ bool dispatch_summary_read(struct dispatch_summary *summary, struct store *store
                            const struct dispatch *dispatch, int64_t revision,
                            const struct config *baseline, struct error *error);
 void dispatch_summary_release(struct dispatch_summary *summary);
+
+/*
+ * Whether a listing or a report shows the result as a part of its dispatch. It does not if --set
+ * picks problems within that, or if the dispatch no longer ships and the result has a winner.
+ */
+bool result_is_in_dispatch(const struct result *result);
+
+struct dispatch_summaries {
+    struct dispatch_summary **items;
+    size_t count;
+};
+
+/* Of the dispatches that results of results_read() are in. Release them even if this fails. */
+bool dispatch_summaries_read(struct dispatch_summaries *summaries, const struct result *results,
+                             size_t count, struct error *error);
+void dispatch_summaries_release(struct dispatch_summaries *summaries);
+
+/* For each size of one of those, the index of its result, or SIZE_MAX. It lasts as the summary. */
+size_t *dispatch_summary_find_results(struct dispatch_summary *summary,
+                                      const struct result *results, size_t count);
+
+/* One value of one size. */
+struct sized_value {
+    struct value value;
+    size_t variant;
+};
+
+/* The value of this name at each size, in the order below. Free it. */
+struct sized_value *sized_values_sort(const struct dispatch *dispatch, const char *name);
+int sized_values_compare(struct value a, struct value b); /* numbers come before text */

@@ -1,6 +1,7 @@
 # The model, which alone reads the store and asks choose/. The folders hold its printers.
 core_sources += files(
   'causes.c',
+  'dispatch_map.c',
   'dispatch_summary.c',
   'fallbacks.c',
   'name_list.c',

@@ -106,7 +106,8 @@ static void add_row(const struct measurement *row, struct debut debut, void *con
         .status = row->status,
         .may_win = isfinite(row->objective) &&
                    (!reader->filter || reader->filter->accepts(row, reader->filter->context)),
-        .awaits_trials = measurement_awaits_trials(row),
+        .awaits_trials =
+            measurement_awaits_trials(row) && !(reader->filter && reader->filter->sees_untried),
         .time_ms = row->time_ms,
         .objective = row->objective,
         .elapsed_ms = elapsed_ms(reader, debut),

@@ -1,6 +1,7 @@
 /* The data of the report. */
 #include <math.h>
 
+#include "output/dispatch_summary.h"
 #include "output/html/html.h"
 #include "output/json/json.h"
 #include "output/text/format.h"
@@ -163,14 +164,20 @@ static bool add_transfers(const struct result *result, struct config_list leader
 static bool add_name(const struct result *results, size_t count, json_t *names, struct error *error)
 {
     struct config_list leaders = {xcalloc(count, sizeof *leaders.items), count};
-    json_t *targets = json_array();
-    bool ok = true;
-    for (size_t k = 0; ok && k < count; k++)
-        ok = add_target(&results[k], targets, &leaders.items[k], error);
+    json_t *targets = json_array(), *dispatches = html_dispatches(results, count, error);
+    bool ok = dispatches;
+    for (size_t k = 0; ok && k < count; k++) {
+        /* Few of a dispatch's configurations have had trials at any one size, so all are ranked. */
+        struct result result = results[k];
+        struct row_filter filter = *result.filter;
+        filter.sees_untried = result_is_in_dispatch(&result);
+        result.filter = &filter;
+        ok = add_target(&result, targets, &leaders.items[k], error);
+    }
     for (size_t k = 0; ok && count <= TRANSFER_LIMIT && k < count; k++)
         ok = add_transfers(&results[k], leaders, json_array_get(targets, k), error);
-    json_array_append_new(names,
-                          json_pack("{ss so}", "name", results->heading.name, "targets", targets));
+    json_array_append_new(names, json_pack("{ss so? so}", "name", results->heading.name,
+                                           "dispatches", dispatches, "targets", targets));
     config_list_release(&leaders);
     return ok;
 }

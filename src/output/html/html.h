@@ -11,6 +11,9 @@ print_results html_print; /* of SCOPE_SEARCHED; there is at least one */
  */
 json_t *html_document(const struct result *results, size_t count, struct error *error);
 
+/* A part of it: a new array, for results that have one name. NULL on an error. */
+json_t *html_dispatches(const struct result *results, size_t count, struct error *error);
+
 /*
  * Sets each parameter's share of the variance in the objective; see ktune-report(1). They sum to at
  * most 1, and are the same for the same rows. False if too few rows have an objective, or if it

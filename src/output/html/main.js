@@ -1,4 +1,4 @@
-/* Shows one target at a time. The address ends in #NAME.TARGET, by index, so it can be shared. */
+/* Shows one dispatch or target at a time. The address ends in #NAME.PAGE, by their indices. */
 
 const SECTIONS = [
   progressSection,
@@ -11,14 +11,17 @@ const SECTIONS = [
   tableSection,
 ];
 
-function openTarget(nameIndex, targetIndex) {
-  location.hash = `${nameIndex}.${targetIndex}`;
+function openPage(nameIndex, pageIndex) {
+  location.hash = `${nameIndex}.${pageIndex}`;
   showAddressed();
 }
 
-function showHeader(nameIndex, targets, targetIndex) {
+function showHeader(nameIndex, pages, pageIndex) {
   const { name } = report.names[nameIndex];
   const focused = document.activeElement?.closest("header select")?.name;
+  const names = shortNames(pages).map((text, k) =>
+    pages[k] instanceof Dispatch ? ["dispatch", text].filter(Boolean).join(" · ") : text,
+  );
   document.title = `${name} · ktune report`;
   refill(
     document.getElementById("header"),
@@ -26,38 +29,58 @@ function showHeader(nameIndex, targets, targetIndex) {
       "div",
       {},
       html("h1", {}, name),
-      html("p", { class: "muted" }, targets[targetIndex].place.join(" · ")),
+      html("p", { class: "muted" }, pages[pageIndex].place.join(" · ")),
     ),
     controls(
       menu(
         "Name",
         report.names.map((one) => one.name),
         nameIndex,
-        (k) => openTarget(k, 0),
+        (k) => openPage(k, 0),
       ),
-      menu("Where", shortNames(targets), targetIndex, (k) => openTarget(nameIndex, k)),
+      menu("Where", names, pageIndex, (k) => openPage(nameIndex, k)),
     ),
   );
   if (focused) document.querySelector(`header [name=${focused}]`)?.focus();
 }
 
+/* A name's dispatches, and then its targets. */
+function pagesOf(entry) {
+  const dispatches = entry.dispatches.map((data) => new Dispatch(data));
+  const targets = entry.targets.map((data) => new Target(data));
+  for (const dispatch of dispatches)
+    for (const size of dispatch.sizes) {
+      size.page = targets[size.target];
+      if (size.page) size.page.served ??= { dispatch, size };
+    }
+  return [...dispatches, ...targets];
+}
+
+/* `open` is given one of the pages. */
+function sectionsOf(page, pages, open) {
+  if (page instanceof Dispatch)
+    return dispatchSections(page, (size) => size.page && open(size.page));
+  const details = SECTIONS.map((section) => section(page));
+  if (page.served) return [servedSection(page, () => open(page.served.dispatch)), details];
+  const others = pages.filter((one) => one instanceof Target && !one.served);
+  return [winnerSection(page), comparisonSection(others, page, (k) => open(others[k])), details];
+}
+
 function showAddressed() {
   const main = document.getElementById("main");
-  const [wantedName, wantedTarget] = location.hash.slice(1).split(".").map(Number);
+  const [wantedName, wantedPage] = location.hash.slice(1).split(".").map(Number);
   const nameIndex = report.names[wantedName] ? wantedName : 0;
-  const entry = report.names[nameIndex];
-  const targets = (entry.models ??= entry.targets.map((data) => new Target(data)));
-  const targetIndex = targets[wantedTarget] ? wantedTarget : 0;
-  const target = targets[targetIndex];
-  if (main.target === target) return;
-  main.target = target;
+  const pages = (report.names[nameIndex].pages ??= pagesOf(report.names[nameIndex]));
+  const pageIndex = pages[wantedPage] ? wantedPage : 0;
+  const page = pages[pageIndex];
+  if (main.page === page) return;
+  if (main.page instanceof Dispatch || page instanceof Dispatch) scrollTo(0, 0);
+  main.page = page;
   hideTooltip();
-  showHeader(nameIndex, targets, targetIndex);
+  showHeader(nameIndex, pages, pageIndex);
   refill(
     main,
-    winnerSection(target),
-    comparisonSection(targets, target, (k) => openTarget(nameIndex, k)),
-    SECTIONS.map((section) => section(target)),
+    sectionsOf(page, pages, (one) => openPage(nameIndex, pages.indexOf(one))),
   );
   drawCharts();
 }

@@ -1,4 +1,4 @@
-core_sources += files('document.c', 'importance.c', 'page.c')
+core_sources += files('dispatch.c', 'document.c', 'importance.c', 'page.c')
 core_sources += embed.process(
   'page.html',
   'page.css',
@@ -9,5 +9,6 @@ core_sources += embed.process(
   'plots.js',
   'parameters.js',
   'table.js',
+  'dispatch.js',
   'main.js',
 )

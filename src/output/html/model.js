@@ -54,6 +54,11 @@ class Target {
     return [this.data.device, this.data.backend, this.data.problem].filter(Boolean);
   }
 
+  /* What the first of the ranking is. At a size of a dispatch, it need not ship. */
+  get title() {
+    return this.served ? "best" : "winner";
+  }
+
   get best() {
     return this.objective.values[this.winner] ?? null;
   }
@@ -103,10 +108,10 @@ class Target {
       (one) => `${one.isTime ? "" : `${one.name} `}${one.format(one.values[row])}`,
     );
     const rank = `Rank ${formatCount(this.ranks[row])} of ${formatCount(this.ranking.length)}`;
-    const gap = this.gap(row) === NONE ? "" : `, ${this.gap(row)} worse than the winner`;
+    const gap = this.gap(row) === NONE ? "" : `, ${this.gap(row)} worse than the ${this.title}`;
     return [
       values.join(", "),
-      row === this.winner ? "The winner" : rank + gap,
+      row === this.winner ? `The ${this.title}` : rank + gap,
       this.config(row, this.varied),
     ];
   }

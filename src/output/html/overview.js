@@ -33,7 +33,7 @@ function verdictBadge(target, row) {
   if (row === target.winner)
     return target.data.outdated
       ? html("span", { class: "badge muted" }, "outdated")
-      : html("span", { class: "badge good" }, "winner");
+      : html("span", { class: "badge good" }, target.title);
   return target.ties.has(row) ? html("span", { class: "badge muted" }, "tie") : null;
 }
 

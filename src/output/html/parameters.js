@@ -182,7 +182,7 @@ function heatMapSection(target) {
     "heat-map",
     "Heat map",
     note(
-      `The best ${target.objective.title} for each pair of values. The winner is outlined, and a blank was not measured. Choose a cell to list its configurations.`,
+      `The best ${target.objective.title} for each pair of values. The ${target.title} is outlined, and a blank was not measured. Choose a cell to list its configurations.`,
     ),
     chart(ordered, { Across: across, Up: up }, (host, ...pair) => drawHeatMap(host, target, pair)),
   );

@@ -40,7 +40,7 @@ function progressSection(target) {
     "progress",
     "Progress",
     note(
-      `The line is the best so far. The winner was number ${formatCount(target.winner + 1)} of ${formatCount(target.count)}.`,
+      `The line is the best so far. The ${target.title} was number ${formatCount(target.winner + 1)} of ${formatCount(target.count)}.`,
     ),
     chart(scales, { Against: scales[0] }, (host, scale) => drawProgress(host, target, scale)),
   );
@@ -84,7 +84,7 @@ function spreadSection(target) {
   return halfCard(
     "spread",
     "Spread",
-    note("The configurations that passed. The dot is the winner."),
+    note(`The configurations that passed. The dot is the ${target.title}.`),
     chart(known, { Of: first }, (host, one) => drawSpread(host, target, one)),
   );
 }

@@ -15,6 +15,14 @@ static json_t *losses_json(const struct dispatch *dispatch, size_t count)
                      loss_json(losses->unseen), "measured", loss_json(losses->measured));
 }
 
+json_t *dispatch_losses_json(const struct dispatch *dispatch)
+{
+    json_t *losses = json_array();
+    for (size_t count = 1; count <= dispatch->loss_count; count++)
+        json_array_append_new(losses, losses_json(dispatch, count));
+    return losses;
+}
+
 static json_t *limit_json(const struct served_values *limit)
 {
     if (!limit->text_count)
@@ -38,14 +46,12 @@ static json_t *variant_json(const struct dispatch_summary *summary, size_t index
                      "mostly_serves", where, "dropped", text_json(variant->dropped));
 }
 
-static json_t *size_json(const struct dispatch_summary *summary, size_t index)
+json_t *dispatch_size_json(const struct dispatch_summary *summary, size_t index)
 {
     const struct dispatch_size *size = &summary->dispatch->sizes[index];
-    return json_pack("{so so so? so so so}", "problem", config_to_json(size->values), "weight",
-                     real_json(size->weight), "variant",
-                     size->variant == DISPATCH_NO_VARIANT ? NULL
-                                                          : json_integer((json_int_t)size->variant),
-                     "time_ms", real_json(summary->times_ms[index]), "loss", real_json(size->loss),
+    return json_pack("{so so so so so so}", "problem", config_to_json(size->values), "weight",
+                     real_json(size->weight), "variant", index_json(size->variant), "time_ms",
+                     real_json(summary->times_ms[index]), "loss", real_json(size->loss),
                      "unseen_loss", real_json(size->unseen_loss));
 }
 
@@ -54,15 +60,14 @@ json_t *dispatch_summary_json(const struct dispatch_summary *summary)
     const struct dispatch *dispatch = summary->dispatch;
     if (!dispatch->variant_count)
         return json_null();
-    json_t *variants = json_array(), *losses = json_array(), *sizes = json_array();
+    json_t *variants = json_array(), *sizes = json_array();
     for (size_t k = 0; k < dispatch->variant_count; k++)
         json_array_append_new(variants, variant_json(summary, k));
-    for (size_t count = 1; count <= dispatch->loss_count; count++)
-        json_array_append_new(losses, losses_json(dispatch, count));
     for (size_t k = 0; k < dispatch->size_count; k++)
-        json_array_append_new(sizes, size_json(summary, k));
+        json_array_append_new(sizes, dispatch_size_json(summary, k));
     return json_pack("{sI so so so so sI so}", "most_variants", (json_int_t)dispatch->most_variants,
                      "variants", variants, "loss", losses_json(dispatch, dispatch->variant_count),
-                     "losses", losses, "speed_up", real_json(summary->speed_up), "unserved",
-                     (json_int_t)summary->unserved_count, "sizes", sizes);
+                     "losses", dispatch_losses_json(dispatch), "speed_up",
+                     real_json(summary->speed_up), "unserved", (json_int_t)summary->unserved_count,
+                     "sizes", sizes);
 }

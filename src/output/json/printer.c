@@ -13,6 +13,11 @@ json_t *real_json(double real)
     return value_to_json(value_real(real));
 }
 
+json_t *index_json(size_t index)
+{
+    return index == SIZE_MAX ? json_null() : json_integer((json_int_t)index);
+}
+
 json_t *names_json(const struct name_list *names)
 {
     json_t *array = json_array();
@@ -168,13 +173,23 @@ static bool print_winners(const struct result *results, size_t count, struct out
                           struct error *error)
 {
     json_t *rows = json_array();
-    bool ok = true;
+    struct dispatch_summaries dispatches;
+    bool ok = dispatch_summaries_read(&dispatches, results, count, error);
     for (size_t k = 0; ok && k < count; k++) {
+        if (result_is_in_dispatch(&results[k]))
+            continue;
         json_t *row = result_winner_view(&results[k], error);
         if ((ok = row) && results[k].outdated)
             json_object_set_new(row, "outdated", text_json(results[k].outdated));
         json_array_append_new(rows, row);
     }
+    for (size_t k = 0; ok && k < dispatches.count; k++) {
+        const struct dispatch_summary *summary = dispatches.items[k];
+        json_t *more = json_pack("{so so*}", "dispatch", dispatch_summary_json(summary), "outdated",
+                                 text_json(summary->outdated));
+        json_array_append_new(rows, heading_json(&summary->result.heading, more));
+    }
+    dispatch_summaries_release(&dispatches);
     format_json(output->text, rows);
     return ok;
 }
@@ -191,7 +206,10 @@ static void print_pick(const struct pick_report *pick, struct output *output)
                   MATCHES[pick->match], "tuned_for", heading_json(&pick->tuned_for, NULL),
                   "time_ms", pick->match == MATCH_EXACT ? real_json(pick->row->time_ms) : NULL,
                   "launches", launches_json(&pick->launches));
-    json_object_set_new(more, "variant", pick->variant == DISPATCH_NO_VARIANT ? json_null() : json_integer((json_int_t)pick->variant));
+    json_object_set_new(more, "variant",
+                        pick->variant == DISPATCH_NO_VARIANT
+                            ? json_null()
+                            : json_integer((json_int_t)pick->variant));
     format_json(output->text, heading_json(&pick->heading, more));
 }
 
@@ -202,6 +220,11 @@ static json_t *check_json(const struct check_report *check)
         "{so ss so so* so*}", "heading", text_json(check->title), "outcome",
         check_outcome_name(check), "detail", text_json(strbuf_text(&result->detail)), "config",
         config_to_json(result->config), "tuned_on", text_json(result->tuned_on));
+    if (result->is_of_variant)
+        json_object_set_new(more, "variant", json_integer((json_int_t)result->variant));
+    if (result->fresh_sizes)
+        json_object_set_new(more, "unmeasured_sizes",
+                            json_integer((json_int_t)result->fresh_sizes));
     if (result->pairs)
         json_object_update_new(
             more,

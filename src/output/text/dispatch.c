@@ -65,7 +65,7 @@ static struct text_table variants_table(const struct dispatch_summary *summary, 
     struct arena *arena = &table.arena;
     for (size_t k = 0; k < summary->dispatch->variant_count; k++) {
         const struct dispatch_variant *variant = &summary->dispatch->variants[k];
-        text_table_add(&table, "#", COLUMN_RIGHT, arena_printf(arena, "%zu", k + 1));
+        text_table_add(&table, "variant", COLUMN_RIGHT, arena_printf(arena, "%zu", k));
         for (size_t at = 0; parts & WITH_PARAMETERS && at < summary->differing.count; at++) {
             const char *name = summary->differing.items[at];
             text_table_add(&table, name, COLUMN_RIGHT,
@@ -179,10 +179,10 @@ static void write_what_ships(const struct dispatch_summary *summary, struct outp
                                shown_config(arena, summary->shared)));
     if (summary->outdated)
         text_line(output, STYLE_RED, "Outdated:", shown_text(arena, summary->outdated));
-    for (size_t k = 0; !summary->outdated && k < dispatch->variant_count; k++)
+    for (size_t k = 0; k < dispatch->variant_count; k++)
         if (summary->variants[k].dropped)
             text_line(output, STYLE_RED, "Dropped:",
-                      arena_printf(arena, "variant %zu no longer ships: %s", k + 1,
+                      arena_printf(arena, "variant %zu no longer ships: %s", k,
                                    shown_text(arena, summary->variants[k].dropped)));
     if (summary->unserved_count)
         text_line(

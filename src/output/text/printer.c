@@ -14,8 +14,10 @@ static void write_effort(struct arena *arena, struct strbuf *out,
     const struct effort *effort = &conclusion->effort;
     strbuf_printf(out, "Measured %" PRIu64 " in %s", conclusion->done,
                   shown_seconds(arena, conclusion->seconds));
+    double rate = (double)conclusion->done / conclusion->seconds;
     if (conclusion->done)
-        strbuf_printf(out, ", %.3g a second", (double)conclusion->done / conclusion->seconds);
+        strbuf_printf(out, ", %s a second",
+                      rate < 999 ? arena_printf(arena, "%.3g", rate) : shown_count(arena, rate));
     strbuf_printf(out, "; stopped because %s.\n", stop_reason_text(conclusion->reason));
     if (!conclusion->done)
         return;
@@ -49,11 +51,27 @@ static void add_to_batch(struct text_table *table, const struct heading *heading
     text_table_end_row(table);
 }
 
+static void write_heading(const struct heading *heading, struct output *output)
+{
+    struct arena *arena = &output->arena;
+    strbuf_printf(output->text, "%s\n\n",
+                  shown_in_style(arena, output->color, STYLE_BOLD, shown_heading(arena, heading)));
+}
+
+static bool has_ended_early(const struct conclusion *conclusion)
+{
+    return conclusion->reason == STOP_INTERRUPTED || conclusion->reason == STOP_ERROR;
+}
+
 static const char *why_no_dispatch(const struct run_report *run)
 {
     const struct conclusion *conclusion = run->conclusion;
-    if (conclusion->reason == STOP_INTERRUPTED || conclusion->reason == STOP_ERROR)
+    if (has_ended_early(conclusion))
         return "none yet; the run ended early, so run it again, and it will go on from here";
+    if (conclusion->reason == STOP_NO_REFERENCE || conclusion->reason == STOP_BASELINE_IN_DOUBT)
+        return "none; without a baseline that is right, nothing can be validated";
+    if (conclusion->reason == STOP_SIZE_FAILS)
+        return "none; at one size, every configuration that was tried has failed";
     if (conclusion->done > conclusion->failed || run->summary->counts[STATUS_OK])
         return "none; no configuration has passed the trials, those at other sizes included";
     return "none; no configuration passed";
@@ -68,7 +86,9 @@ static const char *write_dispatch_run(const struct run_report *run, struct outpu
         text_dispatch(run->dispatch, output);
     else
         text_line(output, STYLE_RED, "Dispatch:", why_no_dispatch(run));
-    text_failures(run->summary, dispatch, output);
+    /* Otherwise the summary of one size follows, with its failures. */
+    if (count || has_ended_early(run->conclusion))
+        text_failures(run->summary, dispatch, output);
     return count ? arena_printf(&output->arena, "a dispatch of %zu variant%s", count,
                                 count == 1 ? "" : "s")
                  : "no dispatch";
@@ -90,9 +110,7 @@ static void print_run(const struct run_report *run, struct output *output)
     const struct heading *heading = &summary->result->heading;
     strbuf_puts(out, run->heading_is_shown || output->runs++ ? "\n" : "");
     if (!run->heading_is_shown)
-        strbuf_printf(
-            out, "%s\n\n",
-            shown_in_style(arena, output->color, STYLE_BOLD, shown_heading(arena, heading)));
+        write_heading(heading, output);
     const char *best =
         run->dispatch ? write_dispatch_run(run, output) : write_problem_run(summary, output);
     strbuf_putc(out, '\n');
@@ -175,12 +193,20 @@ static void add_winner(struct text_table *table, const struct result *result)
 static bool print_winners(const struct result *results, size_t count, struct output *output,
                           struct error *error)
 {
-    (void)error;
     struct text_table table = {0};
     for (size_t k = 0; k < count; k++)
-        add_winner(&table, &results[k]);
+        if (!result_is_in_dispatch(&results[k]))
+            add_winner(&table, &results[k]);
     text_table_flush(&table, output->color, output->text);
-    return true;
+    struct dispatch_summaries dispatches;
+    bool ok = dispatch_summaries_read(&dispatches, results, count, error);
+    for (size_t k = 0; ok && k < dispatches.count; k++) {
+        strbuf_puts(output->text, output->text->length ? "\n" : "");
+        write_heading(&dispatches.items[k]->result.heading, output);
+        text_dispatch(dispatches.items[k], output);
+    }
+    dispatch_summaries_release(&dispatches);
+    return ok;
 }
 
 static void write_extents(struct strbuf *out, const char *name, const uint64_t extents[3])
@@ -242,7 +268,9 @@ static void print_pick(const struct pick_report *pick, struct output *output)
         origin.problem = NULL;
     }
     if (is_variant && pick->match >= MATCH_NEAREST_PROBLEM)
-        strbuf_puts(out, pick->match == MATCH_EXACT ? "which was measured at this size on this device" : "by its estimates for this device");
+        strbuf_puts(out, pick->match == MATCH_EXACT
+                             ? "which was measured at this size on this device"
+                             : "by its estimates for this device");
     else if (pick->match == MATCH_EXACT)
         strbuf_puts(out, ORIGINS[pick->match]);
     else
