@@ -158,8 +158,11 @@ int command_export(const struct options *options, struct console *console)
     struct error error;
     const struct export_format *format =
         export_find_format(options->format, options->output, &error);
-    return format ? print_stored(format->scope, format->print, "results to export", console)
-                  : console_fail(console, &error);
+    bool ok = format && (!options->embed || format->print == export_header ||
+                         error_set(&error, ERROR_INPUT, "--embed is only for --format header"));
+    return ok ? print_stored(format->scope, options->embed ? export_embedded_header : format->print,
+                             "results to export", console)
+              : console_fail(console, &error);
 }
 
 int command_report(const struct options *options, struct console *console)

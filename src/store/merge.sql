@@ -111,12 +111,13 @@ DELETE FROM kt_verdict WHERE (revision_id, config_key) IN (
     WHERE revision_id IN (SELECT ours FROM revision_map) AND failed_trial IS NOT NULL
         AND NOT retracted AND measured_at >= tried_at);
 
--- Binaries belong to a verdict.
+-- Binaries that belong to a verdict end with it.
 CREATE TEMP TABLE new_kernel AS
 SELECT r.ours AS revision_id, k.config_key, k.name, k.binary_id
 FROM other.kt_kernel AS k JOIN revision_map AS r ON r.theirs = k.revision_id
-JOIN main.kt_verdict AS v ON (v.revision_id, v.config_key) = (r.ours, k.config_key)
-WHERE NOT EXISTS (
+LEFT JOIN other.kt_verdict AS o ON (o.revision_id, o.config_key) = (r.theirs, k.config_key)
+LEFT JOIN main.kt_verdict AS v ON (v.revision_id, v.config_key) = (r.ours, k.config_key)
+WHERE (o.tried_at IS NULL OR v.tried_at IS NOT NULL) AND NOT EXISTS (
     SELECT 1 FROM main.kt_kernel WHERE (revision_id, config_key) = (r.ours, k.config_key));
 
 INSERT OR IGNORE INTO kt_binary (key, bytes)
