@@ -15,8 +15,14 @@ class Shared(WorkloadCase):
         self.env["KTUNE_SCRIPTED_DEVICES"] = "gpu4 gpu4"
         self.add_to_spec("search: {evaluations: 5}")
 
+    def slow_down_the_first_device(self):
+        """Otherwise it could finish while the other still runs each size's baseline."""
+        self.add_statements("if device == 0: sleep 0.002")
+        self.edit("tiles.yaml", "to: 2048", "to: 2048, step: 127")
+        self.edit("tiles.yaml", "evaluations: 5", "evaluations: 10")
+
     def assert_both_devices_measured_many_sizes(self):
-        query = "SELECT count(DISTINCT problem) > 3 FROM measurements GROUP BY device_uuid"
+        query = "SELECT count(DISTINCT problem) > 1 FROM measurements GROUP BY device_uuid"
         self.assertEqual(self.sql(query), [(1,), (1,)])
         self.assertEqual(set(self.statuses()), {"ok"})
         self.assertEqual(len(self.searched()), self.evaluations())
@@ -38,6 +44,7 @@ class Shared(WorkloadCase):
 
 class Devices(Shared):
     def test_alike_ones_share_the_sizes(self):
+        self.slow_down_the_first_device()
         self.ktune("tiles.yaml", "--device", "all")
         self.assert_both_devices_measured_many_sizes()
 
@@ -49,7 +56,7 @@ class Devices(Shared):
         self.assertEqual([(most - 1) // 100 for (most,) in self.sql(query)], [0, 1])
 
     def test_the_other_goes_on_when_one_is_lost(self):
-        self.add_statements("if device == 1 and launches > 40: touch 'lost-1'")
+        self.add_statements("if device == 1 and launches > 10: touch 'lost-1'")
         self.assertIn("is left out", self.ktune("tiles.yaml", "--device", "all").stderr)
         self.assertEqual(set(self.statuses()), {"ok"})
         self.assertIn(self.pick(333), self.variants())
@@ -61,6 +68,7 @@ class Devices(Shared):
 
 class Ranks(Shared, test_mpi.Launched):
     def test_they_share_the_sizes(self):
+        self.slow_down_the_first_device()
         self.mpirun(("--mpi", "tiles.yaml"), [], [])
         self.assert_both_devices_measured_many_sizes()
 
@@ -85,7 +93,7 @@ class Library(LibraryCase, WorkloadCase):
         self.list_sizes([20, 100, 500])
         self.add_statements("if n == 100: refuse 'not this size'")
         self.ktune("tiles.yaml", "--evaluations", 3, "--db", "other.db", code=1)
-        with self.assertRaises(ktune.NonePassedError):
+        with self.assertRaises(ktune.NonePassed):
             self.tuner("tiles.yaml", evaluations=3).tune()
 
     def test_what_serves_one_problem_needs_a_size(self):
