@@ -29,7 +29,7 @@ static const struct command COMMANDS[] = {
      command_run, GROUPS_MEASURE | GROUP_RUN},
     {"init", "KERNEL_FILE...", "print a first spec for a kernel", command_init, GROUP_KERNEL},
     {"best", "[SPEC]", "show the winners that the database holds", command_best,
-     GROUP_DB | GROUPS_DEVICE | GROUP_JSON},
+     GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"pick", "SPEC", "show what ships for one problem, tuned or not", command_pick,
      GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"check", "SPEC...", "test that the stored winner is still right, and still as fast",
