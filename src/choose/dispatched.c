@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "choose/estimate.h"
+#include "choose/size_rules.h"
 
 static bool is_on(const struct stored_dispatch *stored, const char *backend, const char *device,
                   const char *shape)
@@ -68,6 +69,26 @@ struct standing *dispatch_judge_size(struct dispatch_standing *dispatch, size_t 
     return NULL;
 }
 
+static bool add_failures_at(struct failures *failures, struct standing *standing,
+                            const struct config *config, struct error *error)
+{
+    static const unsigned HARMLESS =
+        1u << STATUS_COMPILE_FAILED | 1u << STATUS_LAUNCH_FAILED | 1u << STATUS_TIMED_OUT;
+    const struct problem *problem = standing->allowed.problem;
+    if (!problem || !standing->source)
+        return failures_add(failures, standing, error);
+    bool is_outside = problem->spec->has_ranges &&
+                      !shipping_lists(standing->shipping, problem->spec, standing->target);
+    struct verdict verdict =
+        store_read_verdict(standing->shipping->store, standing->source->stored->id, config);
+    bool ok = (!standing_allows(standing, config) ||
+               failures_add_rows(failures, standing, is_outside ? ~HARMLESS : ~0u, error)) &&
+              (size_verdict_is_due(&verdict.sizes, problem) ||
+               failures_add_sizes(failures, standing, error));
+    size_verdict_release(&verdict.sizes);
+    return ok;
+}
+
 bool dispatch_failures(struct failures *failures, struct shipping *shipping, const char *name,
                        const char *backend, const char *device, const struct config *config,
                        struct error *error)
@@ -77,7 +98,7 @@ bool dispatch_failures(struct failures *failures, struct shipping *shipping, con
                               &(struct target_filter){name, backend, .failed = config}, error);
     for (size_t k = 0; ok && k < failed.count; k++)
         if (failed.items[k].source || strcmp(failed.items[k].target->device, device) != 0)
-            ok = failures_add(failures, &failed.items[k], error);
+            ok = add_failures_at(failures, &failed.items[k], config, error);
     standings_release(&failed);
     return ok;
 }
@@ -275,8 +296,8 @@ bool dispatches_add(struct dispatches *dispatches, struct shipping *shipping, co
     bool ok = catalog_dispatches(&shipping->catalog, shipping->store, name, backend, &stored,
                                  &count, error);
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
-        while (end < count && is_on(&stored[first], stored[end].backend, stored[end].device,
-                                    stored[end].shape))
+        while (end < count &&
+               is_on(&stored[first], stored[end].backend, stored[end].device, stored[end].shape))
             end++;
         ok = add_of_device((struct finding){shipping, name, only, .taken = dispatches},
                            stored + first, end - first, error);

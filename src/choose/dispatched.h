@@ -13,10 +13,10 @@
 /* A variant, at a size where it was to pass the trials. */
 struct tried_variant {
     size_t variant, size;
-    const struct expr *cost; /* its estimate; NULL if it has none, and so serves only this size */
-    struct hash text; /* dispatch_text_key() of the size */
+    const struct expr *cost;   /* its estimate; NULL if it has none, and so serves only this size */
+    struct hash text;          /* dispatch_text_key() of the size */
     struct standing *standing; /* of that size by itself */
-    struct measurement row;    /* there, for the spec as it now stands; zeroed if it does not count */
+    struct measurement row; /* there, for the spec as it now stands; zeroed if it does not count */
     enum reach reach;
     uint64_t risk; /* fallback_risk() */
 };
@@ -97,7 +97,11 @@ const struct tried_variant *dispatch_choose(const struct dispatch_standing *disp
 
 /*
  * Adds the failures that keep a configuration from serving other sizes in a dispatch for this
- * device. Those from before an edit do not count on that device, as its sizes come and go.
+ * device. Its sizes come and go, so a failure that may never be measured again does not count if
+ *
+ *   - it is from before an edit, on that device;
+ *   - the spec no longer allows the configuration there; or
+ *   - it lies outside the spec's ranges, and did no harm: it did not compile, launch or finish.
  */
 bool dispatch_failures(struct failures *failures, struct shipping *shipping, const char *name,
                        const char *backend, const char *device, const struct config *config,

@@ -23,14 +23,14 @@ static struct hash failure_key(struct hash config, const char *backend, const ch
 struct adding {
     struct table *keys;
     const struct stored_target *target;
-    bool counts_timeouts;
+    unsigned statuses; /* the set that counts */
 };
 
 static void add_failure(struct hash config, enum status status, void *context)
 {
     const struct adding *adding = context;
     const char *backend = adding->target->backend;
-    if (status == STATUS_TIMED_OUT && !adding->counts_timeouts)
+    if (!(adding->statuses & 1u << status))
         return;
     table_put(adding->keys, failure_key(config, backend, adding->target->device), 0);
     table_put(adding->keys, failure_key(config, backend, FAILED_ANYWHERE), 0);
@@ -45,7 +45,8 @@ static void add_size_failure(struct hash config, void *context)
 }
 
 /* Until a problem is searched again after an edit, its old failures still count. */
-bool failures_add(struct failures *failures, const struct standing *standing, struct error *error)
+bool failures_add_rows(struct failures *failures, const struct standing *standing,
+                       unsigned statuses, struct error *error)
 {
     struct store *store = standing->shipping->store;
     bool was_searched = standing->source && standing->source->stored->is_tuned, ok = true;
@@ -55,15 +56,28 @@ bool failures_add(struct failures *failures, const struct standing *standing, st
                               revision->stored->is_tuned &&
                               store_has_pass(store, revision->stored->id);
         was_searched |= is_last_search;
+        bool counts_timeouts = is_last_search || revision == standing->source;
         struct adding adding = {&failures->keys, standing->target,
-                                is_last_search || revision == standing->source};
+                                statuses & ~(counts_timeouts ? 0 : 1u << STATUS_TIMED_OUT)};
         if (revision->state == REVISION_CURRENT || is_last_search)
             ok = store_visit_failed_keys(store, revision->stored->id, add_failure, &adding, error);
-        if (ok && revision == standing->source)
-            ok = store_visit_size_failures(store, revision->stored->id, add_size_failure, &adding,
-                                           error);
     }
     return ok;
+}
+
+bool failures_add_sizes(struct failures *failures, const struct standing *standing,
+                        struct error *error)
+{
+    struct adding adding = {&failures->keys, .target = standing->target};
+    return !standing->source ||
+           store_visit_size_failures(standing->shipping->store, standing->source->stored->id,
+                                     add_size_failure, &adding, error);
+}
+
+bool failures_add(struct failures *failures, const struct standing *standing, struct error *error)
+{
+    return failures_add_rows(failures, standing, ~0u, error) &&
+           failures_add_sizes(failures, standing, error);
 }
 
 void failures_release(struct failures *failures)

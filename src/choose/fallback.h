@@ -19,6 +19,12 @@ struct failures {
 bool failures_add(struct failures *failures, const struct standing *standing, struct error *error);
 void failures_release(struct failures *failures);
 
+/* Its two halves: the rows with a status in the set, and the trials at other sizes. */
+bool failures_add_rows(struct failures *failures, const struct standing *standing,
+                       unsigned statuses, struct error *error);
+bool failures_add_sizes(struct failures *failures, const struct standing *standing,
+                        struct error *error);
+
 enum reach fallback_reach(const struct failures *failures, const char *backend, const char *device,
                           const struct config *config);
 

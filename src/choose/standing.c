@@ -69,7 +69,7 @@ static bool was_taken_away(struct standing *standing, struct arena *scratch, con
     return false;
 }
 
-static bool spec_allows(struct standing *standing, const struct config *config)
+bool standing_allows(struct standing *standing, const struct config *config)
 {
     const struct problem *problem = standing->allowed.problem,
                          *narrowed = standing->narrowed.problem;
@@ -110,7 +110,7 @@ static bool accepts(const struct measurement *row, void *context)
     struct config *config = revision->state == REVISION_CURRENT
                                 ? config_keep(row->config)
                                 : standing_adapt(standing, row->config);
-    bool accepted = spec_allows(standing, config) && !standing_has_failed_since(revision, row);
+    bool accepted = standing_allows(standing, config) && !standing_has_failed_since(revision, row);
     config_release(config);
     return accepted;
 }

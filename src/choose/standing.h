@@ -39,7 +39,8 @@ struct standing {
     /* If there is no winner, but was one before an edit: the latest revision that had it. */
     struct revision_standing *outdated;
 
-    /* Only a selection sets these. If the dispatch ships, `winner` is a variant's row, or zeroed. */
+    /* Only a selection sets these. If the dispatch ships, `winner` is a variant's row, or zeroed.
+     */
     struct dispatch_standing *dispatch;  /* of its device, for its text values; or NULL */
     const struct tried_variant *variant; /* what that picks here, measured or not; or NULL */
 
@@ -74,6 +75,9 @@ void standings_release(struct standings *standings);
 /* Whether a row of this revision has failed in another current one since it was measured. */
 bool standing_has_failed_since(const struct revision_standing *revision,
                                const struct measurement *row);
+
+/* Whether the spec allows a configuration for this problem, which it must have. */
+bool standing_allows(struct standing *standing, const struct config *config);
 
 /* Accepts the rows of a revision that the spec allows, and that have not failed since. */
 struct row_filter standing_filter(struct revision_standing *revision);

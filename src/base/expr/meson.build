@@ -18,4 +18,4 @@ core_sources += files(
   'value_format.c',
   'wide.c',
 )
-core_sources += files('to_c.c', 'to_text.c')
+core_sources += files('to_c.c', 'to_plain_c.c', 'to_text.c')

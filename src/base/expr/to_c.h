@@ -23,6 +23,15 @@ bool expr_write_c_truth(const struct c_writer *writer, const struct expr *expr);
 bool expr_write_c_membership(const struct c_writer *writer, const struct expr *item,
                              const struct expr *list);
 
+/*
+ * The same number as a double, in C's own arithmetic, which is several times as quick. It is right
+ * while each slot is an integer from 1 to `most`. `slots` has their texts as long longs, or NULL
+ * for one that is no integer. NULL if something could then overflow or fail, or is not simple
+ * enough.
+ */
+const char *expr_plain_c(struct arena *arena, const struct expr *expr, const char *const *slots,
+                         int64_t most);
+
 void expr_write_c_integer(struct strbuf *out, int64_t integer); /* as a long long */
 
 /* The items of a list that is written out; for anything else, the expression itself. */

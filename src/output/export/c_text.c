@@ -42,19 +42,25 @@ const char *c_identifier(struct arena *arena, const char *name, struct name_list
     return arena_take_text(arena, &text);
 }
 
+struct c_member *c_struct_find(const struct c_struct *type, const char *name)
+{
+    for (size_t k = 0; k < type->count; k++)
+        if (strcmp(type->members[k].name, name) == 0)
+            return &type->members[k];
+    return NULL;
+}
+
 void c_struct_extend(struct arena *arena, struct c_struct *type, const struct config *values)
 {
     for (size_t k = 0; k < values->count; k++) {
         struct config_item item = values->items[k];
-        size_t index = 0;
-        while (index < type->count && strcmp(type->members[index].name, item.name) != 0)
-            index++;
-        if (index == type->count) {
+        struct c_member *member = c_struct_find(type, item.name);
+        if (!member) {
             struct c_member added = {arena_strdup(arena, item.name),
                                      c_identifier(arena, item.name, &type->identifiers), C_INTEGER};
             ARENA_PUSH(arena, type->members, type->count, added);
+            member = &type->members[type->count - 1];
         }
-        struct c_member *member = &type->members[index];
         if (item.value.kind >= VALUE_TEXT)
             member->type = C_TEXT;
         else if (item.value.kind == VALUE_REAL && member->type == C_INTEGER)

@@ -21,6 +21,8 @@ struct c_struct {
     struct name_list identifiers;
 };
 
+struct c_member *c_struct_find(const struct c_struct *type, const char *name); /* or NULL */
+
 /* Adds a member for each new name, and widens the others' types to hold these values. */
 void c_struct_extend(struct arena *arena, struct c_struct *type, const struct config *values);
 void c_struct_declare(struct strbuf *out, const struct c_struct *type, const char *prefix,

@@ -8,25 +8,17 @@ typedef struct {
 typedef struct {
     size_t first_row, estimate_count; /* the rows that have an estimate come first */
     void (*estimate)(const @_problem *problem, double *costs);
-    const @_measured_size *sizes; /* in the order of @_compare_sizes() */
+    const @_measured_size *sizes; /* in the order of @_is_before() */
     size_t size_count;
 } @_dispatch_rule;
 
 %%
 static inline const @_measured_size *@_find_size(const @_dispatch_rule *rule, const @_problem *problem)
 {
-    size_t low = 0, high = rule->size_count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        const int order = @_compare_sizes(problem, &rule->sizes[middle].problem);
-        if (order == 0)
-            return &rule->sizes[middle];
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return NULL;
+    const @_measured_size *last = rule->sizes; /* that is not above the problem, if any is */
+    for (size_t count = rule->size_count; count > 1; count -= count / 2)
+        last += @_is_before(problem, &last[count / 2].problem) ? 0 : count / 2;
+    return last && @_same_numbers(problem, &last->problem) ? last : NULL;
 }
 
 /* Fills in the launches, and says whether the row may serve the problem on such a device. */
@@ -34,7 +26,7 @@ static inline int @_serves(const @_winner *row, ktune_match match, const @_probl
 {
     if ((match != KTUNE_NEAREST_PROBLEM && row->reach < 2) || (int)match < row->least_match)
         return 0;
-    choice->launch_count = @_compare_sizes(problem, &row->problem) == 0 ? row->fit_own(problem, choice->launches)
+    choice->launch_count = @_same_numbers(problem, &row->problem) ? row->fit_own(problem, choice->launches)
                            : row->fit_other ? row->fit_other(problem, choice->launches) : -1;
     return choice->launch_count >= 0;
 }
@@ -57,12 +49,17 @@ static inline const @_winner *@_follow_rule(const @_dispatch_rule *rule, const @
     rule->estimate(problem, costs);
     for (;;) {
         const @_winner *row = named;
+        unsigned long long risk = ~0ULL;
+        double least = KTUNE_REAL_MAX;
         size_t next = count;
-        for (size_t k = 0; k < count; k++)
-            if (!is_tried[k] && (next == count || (match == KTUNE_NO_MATCH && rows[k].risk != rows[next].risk
-                                                       ? rows[k].risk < rows[next].risk : costs[k] < costs[next])))
-                next = k;
-        if (next < count && (!named || rows[next].risk < named->risk))
+        for (size_t k = 0; match == KTUNE_NO_MATCH && k < count; k++)
+            risk = !is_tried[k] && rows[k].risk < risk ? rows[k].risk : risk;
+        for (size_t k = count; k--;)
+            if (!is_tried[k] && rows[k].risk <= risk) {
+                next = costs[k] <= least ? k : next;
+                least = costs[k] < least ? costs[k] : least;
+            }
+        if (next < count && (!named || risk < named->risk))
             row = &rows[next], is_tried[next] = 1;
         else
             named = NULL;

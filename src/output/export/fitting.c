@@ -59,17 +59,16 @@ void fitting_start(struct fitting *fitting, const struct launches *launches, str
 }
 
 const char *fitting_member(struct arena *arena, const struct c_struct *type, const char *name,
-                               struct value tuned)
+                           struct value tuned)
 {
-    for (const struct c_member *member = type->members; member < type->members + type->count;
-         member++)
-        if (member->type != C_TEXT && strcmp(member->name, name) == 0)
-            return arena_printf(arena,
-                                member->type == C_INTEGER  ? "ktune_int(problem->%s)"
-                                : tuned.kind == VALUE_REAL ? "ktune_real(problem->%s)"
-                                                           : "ktune_whole(ktune_real(problem->%s))",
-                                member->identifier);
-    return NULL;
+    const struct c_member *member = c_struct_find(type, name);
+    if (!member || member->type == C_TEXT)
+        return NULL;
+    return arena_printf(arena,
+                        member->type == C_INTEGER  ? "ktune_int(problem->%s)"
+                        : tuned.kind == VALUE_REAL ? "ktune_real(problem->%s)"
+                                                   : "ktune_whole(ktune_real(problem->%s))",
+                        member->identifier);
 }
 
 void fitting_let_problem_vary(struct fitting *fitting, const struct config *config,
@@ -82,7 +81,8 @@ void fitting_let_problem_vary(struct fitting *fitting, const struct config *conf
     const char **plain = arena_alloc(arena, spec->scope.count, sizeof *plain);
     for (size_t k = 0; k < problem->value_count; k++) {
         size_t slot = problem->value_slots[k];
-        plain[slot] = fitting_member(arena, type, spec->scope.names[slot].name, problem->slots[slot]);
+        plain[slot] =
+            fitting_member(arena, type, spec->scope.names[slot].name, problem->slots[slot]);
         fitting->varying[slot] = plain[slot];
     }
     fitting->rules = (struct name_view){

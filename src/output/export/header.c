@@ -9,29 +9,16 @@
 
 extern const char embedded_prelude_inc[], embedded_numbers_inc[], embedded_pick_inc[];
 
-static void expand(const struct section *section, const char *text, const char *end,
-                   const char *suffix, struct strbuf *out)
-{
-    for (; text < end; text++)
-        if (*text == '@' || *text == '$')
-            strbuf_puts(out, *text == '@' ? section->prefix : suffix);
-        else
-            strbuf_putc(out, *text);
-}
-
-void section_expand(const struct section *section, const char *text, const char *suffix,
-                    struct strbuf *out)
-{
-    expand(section, text, text + strlen(text), suffix, out);
-}
-
 void section_expand_part(const struct section *section, const char *text, unsigned part,
                          const char *suffix, struct strbuf *out)
 {
     for (; part; part--)
         text = strstr(text, "%%") + 2;
-    const char *end = strstr(text, "%%");
-    expand(section, text, end ? end : text + strlen(text), suffix, out);
+    for (; *text && strncmp(text, "%%", 2) != 0; text++)
+        if (*text == '@' || *text == '$')
+            strbuf_puts(out, *text == '@' ? section->prefix : suffix);
+        else
+            strbuf_putc(out, *text);
 }
 
 static void write_distance(const struct section *section, struct strbuf *out)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "choose/dispatched.h"
-#include "output/export/fitting.h"
 #include "output/export/section.h"
 
 extern const char embedded_dispatch_inc[];
@@ -39,31 +38,37 @@ void header_extend_for_dispatches(struct arena *arena, struct section *section)
     }
 }
 
-static void write_comparisons(const struct section *section, struct strbuf *out)
+static void write_comparison(const struct section *section, const char *name, const char *body,
+                             struct strbuf *out)
 {
-    struct strbuf texts = {0}, numbers = {0};
-    for (size_t k = 0; k < section->problem.count; k++) {
-        const char *member = section->problem.members[k].identifier;
-        if (section->problem.members[k].type == C_TEXT)
-            strbuf_printf(&texts, " && a->%s && strcmp(a->%s, b->%s) == 0", member, member, member);
-        else
-            strbuf_printf(&numbers,
-                          "    if (a->%s != b->%s)\n        return a->%s < b->%s ? -1 : 1;\n",
-                          member, member, member, member);
-    }
-    section_expand(section,
-                   "static inline int @_same_text(const @_problem *a, const @_problem *b)\n"
-                   "{\n    (void)a, (void)b;\n    return 1$;\n}\n\n",
-                   strbuf_text(&texts), out);
-    section_expand(section,
-                   "static inline int @_compare_sizes(const @_problem *a, const @_problem *b)\n"
-                   "{\n    (void)a, (void)b;\n$    return 0;\n}\n\n",
-                   strbuf_text(&numbers), out);
-    strbuf_release(&texts);
-    strbuf_release(&numbers);
+    strbuf_printf(out,
+                  "static inline int %s_%s(const %s_problem *a, const %s_problem *b)\n"
+                  "{\n    (void)a, (void)b;\n    return %s;\n}\n\n",
+                  section->prefix, name, section->prefix, section->prefix, body);
 }
 
-/* As NAME_compare_sizes(). */
+/* Numbers are compared without branches, as no processor could predict those. */
+static void write_comparisons(struct arena *arena, const struct section *section,
+                              struct strbuf *out)
+{
+    const char *texts = "1", *numbers = "1", *order = "0";
+    for (size_t k = section->problem.count; k--;) {
+        const char *member = section->problem.members[k].identifier;
+        if (section->problem.members[k].type == C_TEXT) {
+            texts = arena_printf(arena, "a->%s && strcmp(a->%s, b->%s) == 0 && %s", member, member,
+                                 member, texts);
+            continue;
+        }
+        numbers = arena_printf(arena, "(a->%s == b->%s) & %s", member, member, numbers);
+        order = arena_printf(arena, "(a->%s < b->%s) | ((a->%s == b->%s) & (%s))", member, member,
+                             member, member, order);
+    }
+    write_comparison(section, "same_text", texts, out);
+    write_comparison(section, "same_numbers", numbers, out);
+    write_comparison(section, "is_before", order, out);
+}
+
+/* As NAME_is_before(). */
 static int by_numbers(const void *left, const void *right, void *context)
 {
     const struct table_size *a = left, *b = right;
@@ -76,28 +81,6 @@ static int by_numbers(const void *left, const void *right, void *context)
             return order == VALUE_LESS ? -1 : 1;
     }
     return 0;
-}
-
-static void write_estimate(struct writing *writing, const struct tried_variant *tried, size_t index)
-{
-    struct arena *arena = &writing->arena;
-    const struct dispatch_size *sizes = writing->dispatch->dispatch.sizes;
-    const struct config *names = sizes->values;
-    struct value *slots = arena_alloc(arena, names->count, sizeof *slots);
-    const char **texts = arena_alloc(arena, names->count, sizeof *texts);
-    bool *varying = arena_alloc(arena, names->count, sizeof *varying);
-    for (size_t k = 0; k < names->count; k++) {
-        slots[k] = config_get_at(sizes[tried->size].values, k, names->items[k].name);
-        texts[k] =
-            fitting_member(arena, &writing->section->problem, names->items[k].name, slots[k]);
-        varying[k] = texts[k];
-    }
-    struct strbuf code = {0};
-    bool has_form = expr_write_c_number(&(struct c_writer){&code, texts},
-                                        expr_specialize(arena, tried->cost, slots, varying));
-    strbuf_printf(&writing->functions, "    costs[%zu] = ktune_cost(&bad, %s);\n", index,
-                  has_form ? strbuf_text(&code) : "ktune_real(KTUNE_NO_COST)");
-    strbuf_release(&code);
 }
 
 static bool add_row(struct writing *writing, const struct result *result, bool may_resize,
@@ -167,10 +150,7 @@ static bool write_rule(struct writing *writing, const struct result *results, si
     const struct dispatch *dispatch = &writing->dispatch->dispatch;
     struct hash text = results->variant->text;
     size_t first_row = section->counted.count, estimates = 0, number = writing->rule_count;
-    strbuf_printf(&writing->functions,
-                  "KTUNE_FLAT static inline void %s_estimate_%zu(const %s_problem *problem, double "
-                  "*costs)\n{\n    int bad = 0;\n    (void)problem, (void)costs, (void)bad;\n",
-                  section->prefix, number, section->prefix);
+    const struct expr **costs = arena_alloc(&writing->arena, count, sizeof(struct expr *));
     for (const struct result *result = results; result < results + count; result++) {
         const struct tried_variant *tried = result->variant;
         if (!hash_equal(tried->text, text))
@@ -179,9 +159,12 @@ static bool write_rule(struct writing *writing, const struct result *results, si
                      error))
             return false;
         if (tried->cost)
-            write_estimate(writing, tried, estimates++);
+            costs[estimates++] = tried->cost;
     }
-    strbuf_puts(&writing->functions, "}\n\n");
+    struct config *values =
+        config_update(dispatch->sizes->values, dispatch->sizes[results->variant->size].values);
+    header_write_estimates(section, number, costs, estimates, values, &writing->functions);
+    config_release(values);
 
     struct table_size *sizes = NULL;
     size_t size_count = 0;
@@ -249,7 +232,7 @@ static void assemble(struct writing *writing, struct strbuf *out)
     strbuf_printf(out, ") for each variant. */\n#define %s_VARIANTS(X)%s\n", prefix,
                   strbuf_text(&writing->list));
     section_expand_part(section, embedded_dispatch_inc, PART_TYPES, "", out);
-    write_comparisons(section, out);
+    write_comparisons(&writing->arena, section, out);
     strbuf_printf(out,
                   "%sstatic inline const %s_dispatch_rule *%s_dispatch_rules(size_t *count)\n{\n%s"
                   "    static const %s_dispatch_rule rules[] = {\n%s    };\n    *count = %zu;\n"

@@ -7,6 +7,7 @@ core_sources += files(
   'fitting.c',
   'header.c',
   'header_dispatch.c',
+  'header_estimates.c',
   'header_fit.c',
   'header_launch.c',
   'json.c',

@@ -1,6 +1,7 @@
 /*
  * Arithmetic as in a spec: integers have 64 bits, and are told from reals. Each function sets *bad
- * where a spec's expression would fail.
+ * where a spec's expression would fail, and then gives any finite number. No result depends on an
+ * earlier *bad, so that a compiler can share the parts that formulas have in common.
  */
 typedef struct {
     int is_real;
@@ -10,6 +11,7 @@ typedef struct {
 
 #define KTUNE_INT_MAX 9223372036854775807LL
 #define KTUNE_INT_MIN (-KTUNE_INT_MAX - 1)
+#define KTUNE_REAL_MAX 1.7976931348623157e308
 
 static inline ktune_number ktune_int(long long integer)
 {
@@ -17,18 +19,37 @@ static inline ktune_number ktune_int(long long integer)
     return x;
 }
 
-/* Through memory, so that no compiler fuses two operations and rounds once. */
 static inline ktune_number ktune_real(double real)
 {
-    volatile double rounded = real;
-    ktune_number x = {1, 0, rounded};
+    ktune_number x = {1, 0, real};
     return x;
 }
 
+/* Through memory, so that no compiler fuses two operations and rounds once. */
+static inline double ktune_rounded(double real)
+{
+    volatile double rounded = real;
+    return rounded;
+}
+
+/* These three are for numbers that are known to be small, and not negative. */
+static inline long long ktune_div_down(long long a, long long b) { return (long long)((unsigned long long)a / (unsigned long long)b); }
+static inline long long ktune_div_up(long long a, long long b) { return ktune_div_down(a + b - 1, b); }
+static inline long long ktune_ceil(double x) { return (long long)x + ((double)(long long)x < x); }
+
 static inline ktune_number ktune_finite(int *bad, double real)
 {
-    *bad |= !(real - real == 0);
-    return ktune_real(*bad ? 0 : real);
+    const double rounded = ktune_rounded(real);
+    if (rounded >= -KTUNE_REAL_MAX && rounded <= KTUNE_REAL_MAX)
+        return ktune_real(rounded);
+    *bad = 1;
+    return ktune_real(0);
+}
+
+static inline ktune_number ktune_fail(int *bad)
+{
+    *bad = 1;
+    return ktune_int(0);
 }
 
 static inline int ktune_is_in_int(double real) { return real >= -9223372036854775808.0 && real < 9223372036854775808.0; }
@@ -60,16 +81,18 @@ static inline ktune_number ktune_add(int *bad, ktune_number a, ktune_number b)
 {
     if (a.is_real || b.is_real)
         return ktune_finite(bad, a.real + b.real);
-    *bad |= b.integer > 0 ? a.integer > KTUNE_INT_MAX - b.integer : a.integer < KTUNE_INT_MIN - b.integer;
-    return ktune_int(*bad ? 0 : a.integer + b.integer);
+    if (b.integer > 0 ? a.integer > KTUNE_INT_MAX - b.integer : a.integer < KTUNE_INT_MIN - b.integer)
+        return ktune_fail(bad);
+    return ktune_int(a.integer + b.integer);
 }
 
 static inline ktune_number ktune_subtract(int *bad, ktune_number a, ktune_number b)
 {
     if (a.is_real || b.is_real)
         return ktune_finite(bad, a.real - b.real);
-    *bad |= b.integer < 0 ? a.integer > KTUNE_INT_MAX + b.integer : a.integer < KTUNE_INT_MIN + b.integer;
-    return ktune_int(*bad ? 0 : a.integer - b.integer);
+    if (b.integer < 0 ? a.integer > KTUNE_INT_MAX + b.integer : a.integer < KTUNE_INT_MIN + b.integer)
+        return ktune_fail(bad);
+    return ktune_int(a.integer - b.integer);
 }
 
 static inline ktune_number ktune_multiply(int *bad, ktune_number a, ktune_number b)
@@ -77,10 +100,16 @@ static inline ktune_number ktune_multiply(int *bad, ktune_number a, ktune_number
     const long long x = a.integer, y = b.integer;
     if (a.is_real || b.is_real)
         return ktune_finite(bad, a.real * b.real);
-    if (x && y)
-        *bad |= x > 0 ? (y > 0 ? x > KTUNE_INT_MAX / y : y < KTUNE_INT_MIN / x)
-                      : (y > 0 ? x < KTUNE_INT_MIN / y : x < KTUNE_INT_MAX / y);
-    return ktune_int(*bad ? 0 : x * y);
+#if defined __GNUC__ && !defined __CUDACC__
+    long long product;
+    *bad |= __builtin_mul_overflow(x, y, &product);
+    return ktune_int(product);
+#else
+    if (x && y && (x > 0 ? (y > 0 ? x > KTUNE_INT_MAX / y : y < KTUNE_INT_MIN / x)
+                         : (y > 0 ? x < KTUNE_INT_MIN / y : x < KTUNE_INT_MAX / y)))
+        return ktune_fail(bad);
+    return ktune_int(x * y);
+#endif
 }
 
 /* Integers too wide for a double are divided bit by bit, so that the quotient is rounded once. */
@@ -89,8 +118,8 @@ static inline ktune_number ktune_divide(int *bad, ktune_number a, ktune_number b
     unsigned long long top = a.integer < 0 ? 0 - (unsigned long long)a.integer : (unsigned long long)a.integer;
     const unsigned long long bottom = b.integer < 0 ? 0 - (unsigned long long)b.integer : (unsigned long long)b.integer;
     *bad |= b.real == 0;
-    if (*bad || !top || !bottom || (top | bottom) >> 53 == 0)
-        return ktune_finite(bad, *bad ? 0 : a.real / b.real);
+    if (!top || !bottom || (top | bottom) >> 53 == 0)
+        return ktune_finite(bad, b.real == 0 ? 0 : a.real / b.real);
     unsigned long long quotient = top / bottom;
     double scale = (a.integer < 0) != (b.integer < 0) ? -1 : 1;
     for (top %= bottom; quotient >> 62 == 0; scale /= 2) {
@@ -108,9 +137,10 @@ static inline ktune_number ktune_abs(int *bad, ktune_number x)
 /* To an integer: down for a direction of -1, up for 1, and towards zero for 0. */
 static inline ktune_number ktune_round(int *bad, ktune_number x, int direction)
 {
-    *bad |= x.is_real && !ktune_is_in_int(x.real);
-    if (*bad || !x.is_real)
-        return ktune_int(x.integer);
+    if (!x.is_real)
+        return x;
+    if (!ktune_is_in_int(x.real))
+        return ktune_fail(bad);
     const long long cut = (long long)x.real;
     return ktune_int(cut + (direction > 0 && (double)cut < x.real) - (direction < 0 && (double)cut > x.real));
 }
@@ -129,22 +159,20 @@ static inline double ktune_remainder(double a, double b)
 
 static inline ktune_number ktune_mod(int *bad, ktune_number a, ktune_number b)
 {
-    *bad |= b.real == 0;
-    if (*bad)
-        return ktune_int(0);
+    if (b.real == 0)
+        return ktune_fail(bad);
     if (!a.is_real && !b.is_real) {
         const long long rest = b.integer == -1 ? 0 : a.integer % b.integer;
         return ktune_int(rest && (rest < 0) != (b.integer < 0) ? rest + b.integer : rest);
     }
     const double rest = ktune_remainder(a.real, b.real);
-    return ktune_real(rest == 0 ? 0 * b.real : (rest < 0) != (b.real < 0) ? rest + b.real : rest);
+    return ktune_finite(bad, rest == 0 ? 0 * b.real : (rest < 0) != (b.real < 0) ? rest + b.real : rest);
 }
 
 static inline ktune_number ktune_floor_div(int *bad, ktune_number a, ktune_number b)
 {
-    *bad |= b.real == 0;
-    if (*bad)
-        return ktune_int(0);
+    if (b.real == 0)
+        return ktune_fail(bad);
     if (!a.is_real && !b.is_real)
         return b.integer == -1 ? ktune_multiply(bad, a, b)
                                : ktune_int(a.integer / b.integer - (a.integer % b.integer && (a.integer < 0) != (b.integer < 0)));
@@ -161,7 +189,10 @@ static inline ktune_number ktune_ceil_div(int *bad, ktune_number a, ktune_number
     if (ktune_whole(a).is_real || ktune_whole(b).is_real)
         return ktune_round(bad, ktune_divide(bad, ktune_real(a.real), b), 1);
     a = ktune_whole(a), b = ktune_whole(b);
-    return ktune_add(bad, ktune_floor_div(bad, a, b), ktune_int(ktune_mod(bad, a, b).integer != 0));
+    if (b.integer == -1 || b.integer == 0)
+        return ktune_floor_div(bad, a, b);
+    const long long rest = a.integer % b.integer;
+    return ktune_int(a.integer / b.integer + (b.integer > 0 ? rest > 0 : rest < 0));
 }
 
 static inline ktune_number ktune_round_up(int *bad, ktune_number a, ktune_number b)
@@ -215,7 +246,7 @@ static inline ktune_number ktune_within(int *bad, ktune_number x, long long leas
 {
     const long long integer = ktune_need_int(bad, x);
     *bad |= integer < least || integer > most;
-    return ktune_int(*bad ? 0 : integer);
+    return ktune_int(integer);
 }
 
 /* As an argument of a real type holds it. A problem's own integer stays one if that loses nothing. */

@@ -45,7 +45,7 @@ typedef struct {
     ktune_constant specialization[KTUNE_MOST_CONSTANTS];
 } ktune_launch;
 
-/* So that a compiler works out all that is constant in a dispatch's formulas. */
+/* So that a compiler works out all that is constant in a variant's formulas. */
 #if defined __GNUC__ && !defined __CUDACC__
 #define KTUNE_FLAT __attribute__((flatten))
 #else
@@ -53,12 +53,10 @@ typedef struct {
 #endif
 
 %%
-#define KTUNE_NO_COST 1.7976931348623157e308
-
 /* Of an estimate. It clears *bad for the next one. */
 static inline double ktune_cost(int *bad, ktune_number x)
 {
-    const double cost = *bad ? KTUNE_NO_COST : x.real;
+    const double cost = *bad ? KTUNE_REAL_MAX : x.real;
     *bad = 0;
     return cost;
 }
@@ -75,11 +73,17 @@ static inline unsigned long long ktune_extent(int *bad, ktune_number x)
     return ktune_count(bad, ktune_round(bad, x, 1), 0);
 }
 
+static inline void ktune_extents(unsigned long long extents[3], unsigned long long x, unsigned long long y,
+                                 unsigned long long z)
+{
+    extents[0] = x, extents[1] = y, extents[2] = z;
+}
+
 static inline void ktune_begin_launch(ktune_launch *launch, const char *kernel, const char *entry,
                                       const char *options, const char *arch)
 {
-    for (int k = 0; k < 3; k++)
-        launch->block[k] = launch->grid[k] = launch->threads[k] = launch->cluster[k] = 0;
+    ktune_extents(launch->block, 0, 0, 0), ktune_extents(launch->grid, 0, 0, 0);
+    ktune_extents(launch->threads, 0, 0, 0), ktune_extents(launch->cluster, 0, 0, 0);
     launch->shared_memory = launch->subgroup_size = launch->specialization_count = 0;
     launch->cooperative = launch->defines[0] = 0;
     launch->kernel = kernel;
@@ -88,23 +92,22 @@ static inline void ktune_begin_launch(ktune_launch *launch, const char *kernel, 
     launch->arch = arch;
 }
 
-static inline void ktune_extents(unsigned long long extents[3], unsigned long long x, unsigned long long y,
-                                 unsigned long long z)
+static inline void ktune_shape_axis(ktune_launch *launch, int has_threads, int k)
 {
-    extents[0] = x, extents[1] = y, extents[2] = z;
+    const unsigned long long block = launch->block[k], width = block ? block : 1;
+    const unsigned long long cluster = launch->cluster[k] ? launch->cluster[k] : 1;
+    const unsigned long long blocks = has_threads ? (launch->threads[k] + width - 1) / width : launch->grid[k];
+    const unsigned long long grid = (blocks + cluster - 1) / cluster * cluster;
+    launch->grid[k] = block || !has_threads ? grid : 0;
+    launch->threads[k] = block || has_threads ? grid * width : 0;
 }
 
-/* Works out `grid` from `threads`, or the other way round. */
+/* Works out `grid` from `threads`, or the other way round. Without a loop, the divisors are constants. */
 static inline void ktune_shape(ktune_launch *launch, int has_threads)
 {
-    for (int k = 0; k < 3; k++) {
-        const unsigned long long block = launch->block[k], width = block ? block : 1;
-        const unsigned long long cluster = launch->cluster[k] ? launch->cluster[k] : 1;
-        const unsigned long long blocks = has_threads ? (launch->threads[k] + width - 1) / width : launch->grid[k];
-        const unsigned long long grid = (blocks + cluster - 1) / cluster * cluster;
-        launch->grid[k] = block || !has_threads ? grid : 0;
-        launch->threads[k] = block || has_threads ? grid * width : 0;
-    }
+    ktune_shape_axis(launch, has_threads, 0);
+    ktune_shape_axis(launch, has_threads, 1);
+    ktune_shape_axis(launch, has_threads, 2);
 }
 
 static inline int ktune_exceeds(const ktune_launch *launch, double threads, unsigned long long shared_memory)

@@ -43,11 +43,7 @@ struct section_row {
 bool section_add_row(struct section *section, struct section_rows *rows, struct section_row *row,
                      struct error *error);
 
-/* Appends a template, in which @ stands for the prefix and $ for `suffix`. */
-void section_expand(const struct section *section, const char *text, const char *suffix,
-                    struct strbuf *out);
-
-/* The same for one of the parts of a template, which %% separates. */
+/* Appends a part of a template. %% separates them, @ stands for the prefix and $ for `suffix`. */
 void section_expand_part(const struct section *section, const char *text, unsigned part,
                          const char *suffix, struct strbuf *out);
 
@@ -57,3 +53,11 @@ void header_extend_for_dispatches(struct arena *arena, struct section *section);
 
 /* Adds the variants' rows, and writes what is to follow the table: NAME_pick() and its rules. */
 bool header_write_dispatches(struct section *section, struct strbuf *out, struct error *error);
+
+/*
+ * header_estimates.c: the function NAME_estimate_NUMBER(), which fills an array with the costs.
+ * `values` is a problem with their slots and their text values.
+ */
+void header_write_estimates(const struct section *section, size_t number,
+                            const struct expr *const *costs, size_t count,
+                            const struct config *values, struct strbuf *out);
