@@ -188,15 +188,10 @@ static bool has_varying_text(struct fitting *fitting, const struct described_lau
 {
     const struct spec *spec = fitting->spec;
     const struct spec_kernel *kernel = launch->kernel;
-    const struct spec_texts *options = &kernel->options[fitting->launches->binding.backend];
-    bool *used = arena_alloc(&fitting->arena, spec->scope.count, sizeof *used);
-    memset(used, kernel->generator.count > 0,
-           spec->scope.count * sizeof *used); /* it sees them all */
-    builds_mark_substituted(spec, kernel->entry, true, used);
-    for (size_t k = 0; k < options->count; k++)
-        builds_mark_substituted(spec, options->items[k], false, used);
+    const bool *used =
+        builds_text_uses(&fitting->arena, spec, kernel, fitting->launches->binding.backend);
     return binding_share_a_slot(spec, used, fitting->varying) ||
-           fitting_varies(fitting, &kernel->arch) || fitting_varies(fitting, &kernel->cooperative);
+           fitting_varies(fitting, &kernel->cooperative);
 }
 
 bool header_write_launch(struct fitting *fitting, const struct described_launch *launch)
