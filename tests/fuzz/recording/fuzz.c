@@ -19,8 +19,9 @@ static void insist(bool holds)
 }
 
 /* Each row's configuration must be found again in the space. */
-static void check_rows(const struct recording *recording, const struct replay *replay)
+static void check_rows(const struct replayed *replay)
 {
+    const struct recording *recording = replay->recording;
     insist(recording->row_count > 0);
     for (size_t row = 0; row < recording->row_count; row++) {
         struct measurement measurement = {.config = recording_config(recording, row)};
@@ -37,11 +38,19 @@ static void check_rows(const struct recording *recording, const struct replay *r
     }
 }
 
-static size_t count_rows(const struct recording_file *file)
+/* Gives the number of rows. */
+static size_t check_replay(const struct recording_file *file)
 {
+    struct replay_options options = {&(struct spec_overrides){0}, .in_flight = 1};
+    struct replay replay;
+    struct error error;
     size_t rows = 0;
-    for (size_t k = 0; k < file->count; k++)
+    insist(replay_open(&replay, file, &options, &error));
+    for (size_t k = 0; k < file->count; k++) {
+        check_rows(&replay.problems[k]);
         rows += file->recordings[k]->row_count;
+    }
+    replay_close(&replay);
     return rows;
 }
 
@@ -51,16 +60,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error = {0};
     bool ok = recording_parse((const char *)data, size, EXPANDED_LIMIT, &file, &error);
     insist(ok ? file.count > 0 : error.kind == ERROR_INPUT && *error.message);
-    for (size_t k = 0; ok && k < file.count; k++) {
-        struct replay_options options = {&(struct spec_overrides){0}, .in_flight = 1};
-        struct replay replay;
-        insist(replay_open(&replay, file.recordings[k], &options, &error));
-        check_rows(file.recordings[k], &replay);
-        replay_close(&replay);
-    }
-    size_t rows = count_rows(&file);
+    size_t rows = ok ? check_replay(&file) : 0;
     if (ok && recording_name_problem(&file, "n", &error) && recording_split_problems(&file, &error))
-        insist(count_rows(&file) == rows);
+        insist(check_replay(&file) == rows);
     recording_file_release(&file);
     return 0;
 }
