@@ -53,9 +53,12 @@ class Search(WorkloadCase):
         self.assertIn(self.evaluations(), range(49, 73))
         self.assertEqual(len(self.searched()), self.evaluations())
 
-    def test_one_evaluation_ships_the_baseline(self):
+    def test_one_evaluation_for_each_size_is_spent_at_a_few(self):
+        self.list_sizes(list(range(100, 2001, 25)))
         self.ktune("tiles.yaml", "--evaluations", 1)
-        self.assertEqual(self.variants(), [{"TILE": 64, "STYLE": 1}])
+        self.assertLessEqual(self.evaluations(), 77)
+        self.assertLess(len(self.sizes()), 40)
+        self.assertLess(loss_of(self.pick(2000), 2000), 0.2)
 
     def test_the_shortest_time_still_gives_a_dispatch(self):
         self.ktune("tiles.yaml", "--time", "1ms")

@@ -4,8 +4,11 @@
 #include "base/clock.h"
 #include "tune/workload/state.h"
 
-/* Finalists are timed at every size. They may take up to this share of the evaluations. */
-static const double FINAL_SHARE = 0.35;
+/*
+ * Finalists are timed at every size. They may take up to the first share of the evaluations, and
+ * the leaders alone up to the second. With fewer evaluations than that needs, some sizes get none.
+ */
+static const double FINAL_SHARE = 0.35, LEADERS_SHARE = 0.6;
 
 /* After so many rounds of failed trials, only those that have passed are left to choose from. */
 enum { MOST_REPLACEMENTS = 6 };
@@ -32,7 +35,7 @@ uint64_t finish_evaluations(const struct workload *workload)
             missing += workload->open_count - workload->contenders.items[k]->cells.count;
     for (size_t k = 0; k < workload->open_count; k++)
         missing += workload->open[k]->baseline->state == CELL_UNKNOWN;
-    return missing;
+    return (uint64_t)fmin((double)missing, LEADERS_SHARE * (double)workload->budget.evaluations);
 }
 
 /* A short budget goes to the leaders. Else a size is done at one go, while its data is at hand. */
@@ -94,12 +97,25 @@ static struct fit_candidate describe_candidate(struct workload *workload, struct
     return (struct fit_candidate){candidate->config, costs, .keeps_to_measured_sizes = is_missing};
 }
 
+/* Where the budget has ended midway, the best that was measured is no guide to what should ship. */
+static bool is_complete(struct workload *workload, struct size *size)
+{
+    bool has_all = size->cells.count;
+    for (size_t k = 0; has_all && size->best && k < workload->leaders.count; k++) {
+        const struct cell *cell = cell_find(workload, workload->leaders.items[k], size);
+        has_all = cell->state == CELL_MEASURED || !cell->is_allowed || cell->candidate->has_failed ||
+                  (size->place_in_panel &&
+                   workload->panel.served_by[size->place_in_panel - 1] != cell->candidate);
+    }
+    return has_all || (size->cells.count && (size->was_home || size == workload->open[0]));
+}
+
 static struct fit_size *describe_sizes(struct workload *workload, struct arena *arena,
                                        size_t *count)
 {
     *count = 0;
     for (size_t k = 0; k < workload->options.size_count; k++)
-        if (workload->sizes[k].cells.count)
+        if ((workload->sizes[k].is_fitted = is_complete(workload, &workload->sizes[k])))
             workload->fitted_sizes[(*count)++] = &workload->sizes[k];
     double *shares = arena_alloc(arena, *count, sizeof *shares);
     struct fit_size *sizes = arena_alloc(arena, *count, sizeof *sizes);

@@ -60,6 +60,7 @@ struct size {
     size_t explored;              /* evaluations that searchers have proposed here */
     size_t regressions;           /* failures of configurations that have passed elsewhere */
     bool is_exhausted;            /* its searcher has no more to propose */
+    bool is_fitted; /* the latest dispatch has it */
     bool was_home;                /* variants have been tried here */
 };
 

@@ -71,7 +71,7 @@ static struct size *choose_home(struct workload *workload, const struct candidat
     size_t most = 0;
     for (size_t k = 0; k < workload->options.size_count; k++) {
         struct size *size = workload->order[k];
-        if (size->state != SIZE_OPEN)
+        if (!size->is_fitted)
             continue;
         struct config_list due = find_due(workload, candidates, size);
         bool is_disputed = size->search.options.baseline_is_reference && has_wrong_results(size);

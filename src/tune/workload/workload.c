@@ -7,7 +7,7 @@
 #include "tune/workload/state.h"
 
 /* The panel starts small, while most contenders are soon displaced, and grows with the search. */
-enum { FIRST_PANEL = 8, EVALUATIONS_PER_PANEL_SIZE = 48 };
+enum { FIRST_PANEL = 3 };
 
 /* The leaders are chosen again after so many results. */
 enum { RESULTS_PER_UPDATE = 8 };
@@ -117,8 +117,7 @@ static bool update(struct workload *workload, bool asks, struct error *error)
 {
     double start = clock_seconds();
     size_t most = workload->options.usual_count ? workload->options.usual_count : SIZE_MAX;
-    size_t count = FIRST_PANEL + workload->options.most_variants / 2 +
-                   workload->evaluations / EVALUATIONS_PER_PANEL_SIZE;
+    size_t count = FIRST_PANEL + (size_t)sqrt((double)workload->evaluations);
     if (!grow_panel(workload, count < most ? count : most, error))
         return false;
     compare_update(workload, asks);
