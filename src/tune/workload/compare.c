@@ -107,7 +107,7 @@ static void improve(struct team *team, struct contender *contenders, size_t coun
 {
     for (assess(team);; assess(team)) {
         struct contender *best = NULL;
-        size_t best_place = 0, place;
+        size_t best_place = 0, place = 0;
         double most = LEAST_GAIN;
         for (struct contender *each = contenders; each < contenders + count; each++) {
             double gain = is_member(team, each) ? 0 : gain_from(team, each, certain_gain, &place);
