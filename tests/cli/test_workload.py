@@ -18,7 +18,7 @@ class Search(WorkloadCase):
         self.assertEqual((sizes[0], sizes[-1]), (16, 2048))
         self.assertTrue(any(n % 2 for n in sizes) and any(n in (64, 128, 256, 512) for n in sizes))
         self.assertEqual([each["STYLE"] for each in self.variants()], [2] * 4)
-        unseen = [n for n in range(17, 2048, 101) if n not in sizes]
+        unseen = {round(17 * 1.27**k) for k in range(21)} - set(sizes)
         picks = {n: self.pick(n) for n in unseen}
         for n, config in picks.items():
             least = min(time_of(variant, n) for variant in self.variants())

@@ -103,7 +103,8 @@ static bool is_complete(struct workload *workload, struct size *size)
     bool has_all = size->cells.count;
     for (size_t k = 0; has_all && size->best && k < workload->leaders.count; k++) {
         const struct cell *cell = cell_find(workload, workload->leaders.items[k], size);
-        has_all = cell->state == CELL_MEASURED || !cell->is_allowed || cell->candidate->has_failed ||
+        has_all = cell->state == CELL_MEASURED || !cell->is_allowed ||
+                  cell->candidate->has_failed ||
                   (size->place_in_panel &&
                    workload->panel.served_by[size->place_in_panel - 1] != cell->candidate);
     }
@@ -243,5 +244,5 @@ bool finish_store(struct workload *workload, bool is_interim, double deadline, s
         ok = ok && vet_variants(workload, &failed, error);
     }
     return ok && (failed || jobs_are_halted(workload) || !workload->dispatch.variant_count ||
-                  store(workload, error));
+                  (store(workload, error) && (is_interim || binaries_fetch(workload, error))));
 }

@@ -1,4 +1,5 @@
 core_sources += files(
+  'binaries.c',
   'cells.c',
   'compare.c',
   'coverage.c',

@@ -192,15 +192,17 @@ bool sizes_open_known(struct workload *workload, struct error *error)
 
 bool sizes_open_usual(struct workload *workload, struct error *error)
 {
-    size_t drawn = 0;
-    for (size_t k = 0; k < workload->options.size_count; k++) {
+    bool ok = true;
+    for (size_t k = 0; ok && k < workload->options.size_count; k++)
+        ok = !workload->sizes[k].given->is_corner ||
+             sizes_open(workload, &workload->sizes[k], error);
+    for (size_t k = 0, drawn = 0;
+         ok && k < workload->options.size_count && drawn < workload->options.usual_count; k++) {
         struct size *size = workload->order[k];
-        bool is_usual = drawn < workload->options.usual_count;
-        if ((is_usual || size->given->is_corner) && !sizes_open(workload, size, error))
-            return false;
+        ok = sizes_open(workload, size, error);
         drawn += size->state == SIZE_OPEN && !size->given->is_listed;
     }
-    return true;
+    return ok;
 }
 
 /* What the rule lost near a size, at sizes that it was not fitted on. */

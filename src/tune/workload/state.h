@@ -60,7 +60,7 @@ struct size {
     size_t explored;              /* evaluations that searchers have proposed here */
     size_t regressions;           /* failures of configurations that have passed elsewhere */
     bool is_exhausted;            /* its searcher has no more to propose */
-    bool is_fitted; /* the latest dispatch has it */
+    bool is_fitted;               /* the latest dispatch has it */
     bool was_home;                /* variants have been tried here */
 };
 
@@ -240,6 +240,9 @@ bool finish_store(struct workload *workload, bool is_interim, double deadline, s
 
 /* The evaluations that finish_fit() would take now. */
 uint64_t finish_evaluations(const struct workload *workload);
+
+/* binaries.c: for the stored dispatch. */
+bool binaries_fetch(struct workload *workload, struct error *error);
 
 /* vet.c. The first two reject those that may not be variants. */
 
