@@ -35,13 +35,13 @@ static _Noreturn void die(const char *message)
 
 static void look_up(struct measurement *row, void *context)
 {
-    struct replay *replay = context;
+    struct replayed *replay = context;
     space_from_config(replay->space, row->config, replay->point);
     recording_measure(replay->recording, replay->rows[space_index(replay->space, replay->point)],
                       row);
 }
 
-static void search(struct replay *replay, size_t compilers, double optimum, struct totals *totals)
+static void search(struct replayed *replay, size_t compilers, double optimum, struct totals *totals)
 {
     char folder[] = "/tmp/ktune-bench-XXXXXX";
     if (!mkdtemp(folder))
@@ -74,17 +74,18 @@ static void report(const char *path, const struct settings *settings)
     struct replay replay;
     struct error error;
     struct replay_options options = {&settings->overrides, .command = ""};
-    if (!recording_read(path, (struct recording_labels){"kernel", .device = "simulated"}, &file, &error) ||
-        !replay_open(&replay, file.recordings[0], &options, &error))
+    if (!recording_read(path, (struct recording_labels){"kernel", .device = "simulated"}, &file,
+                        &error) ||
+        !replay_open(&replay, &file, &options, &error))
         die(error.message);
     double optimum = INFINITY, seeds = (double)settings->seeds;
-    for (size_t k = 0; k < replay.recording->row_count; k++)
-        if (replay.recording->rows[k].status == STATUS_OK)
-            optimum = fmin(optimum, replay.recording->rows[k].time_ms);
+    for (size_t k = 0; k < replay.problems->recording->row_count; k++)
+        if (replay.problems->recording->rows[k].status == STATUS_OK)
+            optimum = fmin(optimum, replay.problems->recording->rows[k].time_ms);
     struct totals totals = {0};
     for (uint64_t seed = 1; seed <= settings->seeds; seed++) {
-        replay.engine.searcher.seed = seed;
-        search(&replay, settings->compilers, optimum, &totals);
+        replay.problems->engine.searcher.seed = seed;
+        search(replay.problems, settings->compilers, optimum, &totals);
     }
     printf("%-28s %8.1f %8.1f %10.0f %12.1f %10.2f %13.0f\n", path_last(path),
            totals.seconds / seeds, totals.longest, totals.compiling / seeds,
