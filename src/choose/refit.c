@@ -17,13 +17,17 @@ struct refit {
     struct shipping shipping;
     struct standings standings;
     struct failures failures;
-    const struct kept_dispatch **rivals; /* the store's own first */
+    const struct kept_dispatch *own;
+    const struct dispatch **rivals; /* those that no edit has outdated */
     size_t rival_count;
+    struct table standing_places; /* of the device's problems that the spec has, by their values */
 
+    struct table size_places;
     struct merged_size {
         struct standing *standing;
         struct hash text;
         double best_objective;
+        size_t rival_count; /* that have it */
     } * merged;
     struct fit_size *sizes;
     size_t size_count;
@@ -39,26 +43,9 @@ static struct hash home_key(const struct config *config, struct hash text)
     return text;
 }
 
-/* Each rival's weights add up to 1 over other sizes, so those that they share set its scale. */
-static void weigh_rival(const struct dispatch *rival, struct arena *arena, struct table *places,
-                        double **weights)
-{
-    double ours = 0, theirs = 0;
-    size_t place;
-    for (size_t k = 0; k < rival->size_count; k++)
-        if (table_get(places, problem_key(rival->sizes[k].values), &place)) {
-            ours += (*weights)[place];
-            theirs += rival->sizes[k].weight;
-        }
-    double scale = ours > 0 && theirs > 0 ? ours / theirs : 1;
-    for (size_t k = 0, count = places->count; k < rival->size_count; k++)
-        if (table_add(places, problem_key(rival->sizes[k].values), count))
-            ARENA_PUSH(arena, *weights, count, scale * rival->sizes[k].weight);
-}
-
 static bool has_not_failed(const struct refit *refit, const struct config *config)
 {
-    const struct kept_dispatch *own = refit->rivals[0];
+    const struct kept_dispatch *own = refit->own;
     return fallback_reach(&refit->failures, own->backend, own->device, config) != REACH_OWN_PROBLEM;
 }
 
@@ -74,19 +61,20 @@ static bool may_be_best(const struct measurement *row, void *context)
            has_not_failed(finding->refit, row->config);
 }
 
-static bool add_size(struct refit *refit, struct standing *standing, double weight,
-                     struct error *error)
+static bool add_size(struct refit *refit, struct standing *standing,
+                     const struct dispatch_size *size, double weight, struct error *error)
 {
     struct finding_best finding = {refit, standing_filter(standing->source)};
     struct row_filter filter = {may_be_best, &finding, .sees_excluded = true, .sees_untried = true};
-    struct config *values = config_from_json(standing->target->problem);
     int64_t revision = standing->source->stored->id;
     struct measurement best;
     bool ok = store_leader(refit->shipping.store, revision, &filter, &best, error);
-    refit->merged[refit->size_count] =
-        (struct merged_size){standing, dispatch_text_key(values), best.objective};
-    refit->sizes[refit->size_count++] = (struct fit_size){
-        values, standing->allowed.problem, revision, weight, best.id ? best.time_ms : NAN};
+    struct merged_size merged = {standing, dispatch_text_key(size->values), best.objective, 1};
+    struct fit_size fitted = {size->values, standing->allowed.problem, revision, weight,
+                              best.id ? best.time_ms : NAN};
+    size_t count = refit->size_count;
+    ARENA_PUSH(&refit->arena, refit->merged, count, merged);
+    ARENA_PUSH(&refit->arena, refit->sizes, refit->size_count, fitted);
     measurement_release(&best);
     return ok;
 }
@@ -97,33 +85,68 @@ static const struct spec *spec_of(const struct standing *standing)
     return !version ? NULL : version->with_sets ? version->with_sets : version->spec;
 }
 
-/* Those of all the rivals that have current rows, and that the spec still has. */
-static bool find_sizes(struct refit *refit, struct error *error)
+static bool read_standings(struct refit *refit, struct error *error)
 {
-    const struct kept_dispatch *own = refit->rivals[0];
-    const struct standings *all = &refit->standings;
-    struct table places = {0};
-    double *weights = NULL;
-    bool ok = true;
-    for (size_t k = 0; k < refit->rival_count; k++)
-        weigh_rival(&refit->rivals[k]->dispatch, &refit->arena, &places, &weights);
-    for (size_t k = 0; ok && k < all->count; k++)
-        ok = !all->items[k].source || failures_add(&refit->failures, &all->items[k], error);
-    refit->merged = arena_alloc(&refit->arena, places.count, sizeof *refit->merged);
-    refit->sizes = arena_alloc(&refit->arena, places.count, sizeof *refit->sizes);
-    for (size_t k = 0, place; ok && k < all->count; k++) {
-        struct standing *standing = &all->items[k];
+    const struct kept_dispatch *own = refit->own;
+    bool ok = standings_judge(&refit->standings, &refit->shipping,
+                              &(struct target_filter){own->name, .backend = own->backend}, error);
+    for (size_t k = 0; ok && k < refit->standings.count; k++) {
+        const struct standing *standing = &refit->standings.items[k];
         const struct stored_target *target = standing->target;
+        ok = !standing->source || failures_add(&refit->failures, standing, error);
         struct config *values = config_from_json(target->problem);
-        if (standing->source && strcmp(target->device, own->device) == 0 &&
-            strcmp(target->shape, own->shape) == 0 &&
-            table_get(&places, problem_key(values), &place) &&
+        if (strcmp(target->device, own->device) == 0 && strcmp(target->shape, own->shape) == 0 &&
             (!spec_of(standing) || shipping_lists(&refit->shipping, spec_of(standing), target)))
-            ok = add_size(refit, standing, weights[place], error);
+            table_put(&refit->standing_places, problem_key(values), k);
         config_release(values);
     }
-    table_release(&places);
     return ok;
+}
+
+/* NULL if the spec no longer has the size. */
+static struct standing *standing_at(const struct refit *refit, const struct dispatch_size *size)
+{
+    size_t place;
+    return table_get(&refit->standing_places, problem_key(size->values), &place)
+               ? &refit->standings.items[place]
+               : NULL;
+}
+
+/* The few rows of a check let a dispatch ship after an edit, but are too few to fit one on. */
+static bool has_current_rows(const struct refit *refit, const struct dispatch *rival)
+{
+    for (size_t k = 0; k < rival->size_count; k++) {
+        const struct standing *standing = standing_at(refit, &rival->sizes[k]);
+        if (standing && !(standing->source && standing->source->stored->is_tuned))
+            return false;
+    }
+    return true;
+}
+
+/* Its weights add up to 1 over its own sizes, so the sizes that are known already set its scale. */
+static bool add_rival(struct refit *refit, const struct dispatch *rival, struct error *error)
+{
+    if (!has_current_rows(refit, rival))
+        return true;
+    ARENA_PUSH(&refit->arena, refit->rivals, refit->rival_count, rival);
+    const struct dispatch_size *end = rival->sizes + rival->size_count;
+    double ours = 0, theirs = 0;
+    size_t place;
+    for (const struct dispatch_size *size = rival->sizes; size < end; size++)
+        if (table_get(&refit->size_places, problem_key(size->values), &place)) {
+            refit->merged[place].rival_count++;
+            ours += refit->sizes[place].weight;
+            theirs += size->weight;
+        }
+    double scale = ours > 0 && theirs > 0 ? ours / theirs : 1;
+    for (const struct dispatch_size *size = rival->sizes; size < end; size++) {
+        struct standing *standing = standing_at(refit, size);
+        if (standing &&
+            table_add(&refit->size_places, problem_key(size->values), refit->size_count) &&
+            !add_size(refit, standing, size, scale * size->weight, error))
+            return false;
+    }
+    return true;
 }
 
 /* As a `costs` of struct fit_candidate. It also notes if the trials were passed here. */
@@ -182,7 +205,7 @@ static bool find_candidates(struct refit *refit, struct error *error)
     struct table seen = {0};
     bool ok = true;
     for (size_t at = 0; at < refit->rival_count; at++) {
-        const struct dispatch *rival = &refit->rivals[at]->dispatch;
+        const struct dispatch *rival = refit->rivals[at];
         for (size_t k = 0; ok && k < rival->variant_count; k++)
             if (table_add(&seen, encode_config_key(rival->variants[k].config), 0) &&
                 has_not_failed(refit, rival->variants[k].config))
@@ -231,24 +254,37 @@ static struct fit_input narrow(struct arena *arena, struct fit_input input,
     return input;
 }
 
-/* What all of the input's candidates together lose, as fit.h counts it. */
-static double loss_of(struct fit_input input)
+/* The least cost of the input's candidates; NAN unless all that are allowed were measured there. */
+static double least_cost(struct fit_input input, size_t size)
+{
+    double least = UNSERVED_FACTOR * input.sizes[size].best;
+    for (size_t k = 0; k < input.candidate_count; k++)
+        least = isnan(input.candidates[k].costs[size]) || input.candidates[k].costs[size] < least
+                    ? input.candidates[k].costs[size]
+                    : least;
+    return least;
+}
+
+static bool serves_probe(struct fit_input input, size_t probe)
+{
+    for (size_t k = 0; k < input.candidate_count; k++)
+        if (input.candidates[k].serves[probe])
+            return true;
+    return false;
+}
+
+/* Whether the candidates of `a` together lose less than those of `b`, as fit.h counts it. */
+static bool loses_less(struct fit_input a, struct fit_input b)
 {
     double logs = 0, weights = 0, penalties = 0;
-    for (size_t k = 0; k < input.size_count; k++) {
-        double factor = UNSERVED_FACTOR;
-        for (size_t at = 0; at < input.candidate_count; at++)
-            factor = fmin(factor, input.candidates[at].costs[k] / input.sizes[k].best);
-        logs += input.sizes[k].weight * log(factor);
-        weights += input.sizes[k].weight;
+    for (size_t k = 0; k < a.size_count; k++) {
+        double excess = log(least_cost(a, k) / least_cost(b, k));
+        logs += isnan(excess) ? 0 : a.sizes[k].weight * excess;
+        weights += isnan(excess) ? 0 : a.sizes[k].weight;
     }
-    for (size_t k = 0; k < input.probe_count; k++) {
-        bool is_served = false;
-        for (size_t at = 0; at < input.candidate_count; at++)
-            is_served |= input.candidates[at].serves[k];
-        penalties += is_served ? 0 : input.probes[k].penalty;
-    }
-    return logs / weights + penalties;
+    for (size_t k = 0; k < a.probe_count; k++)
+        penalties += (serves_probe(b, k) - serves_probe(a, k)) * a.probes[k].penalty;
+    return a.candidate_count && logs / weights + penalties < 0;
 }
 
 /* The fit does not try every set of variants, so it may miss one that a rival had. */
@@ -256,22 +292,48 @@ static void fit_no_worse(struct refit *refit, struct fit_input input, struct dis
 {
     fit_dispatch(&input, fitted);
     for (size_t k = 0; k < refit->rival_count; k++) {
-        struct fit_input own = narrow(&refit->arena, input, &refit->rivals[k]->dispatch);
-        double to_beat = loss_of(narrow(&refit->arena, input, fitted));
+        struct fit_input rival = narrow(&refit->arena, input, refit->rivals[k]),
+                         to_beat = narrow(&refit->arena, input, fitted);
         struct dispatch other = {0};
-        if (own.candidate_count && loss_of(own) < to_beat)
-            fit_dispatch(&own, &other);
-        bool is_better =
-            other.variant_count && loss_of(narrow(&refit->arena, input, &other)) < to_beat;
+        if (loses_less(rival, to_beat))
+            fit_dispatch(&rival, &other);
+        bool is_better = loses_less(narrow(&refit->arena, input, &other), to_beat);
         dispatch_release(is_better ? fitted : &other);
         if (is_better)
             *fitted = other;
     }
 }
 
+/*
+ * At a size that only some rivals had, the best of the variants may be one that was not measured.
+ * The size has informed the estimates, and now leaves the choice to them.
+ */
+static void drop_partial_sizes(struct refit *refit, struct fit_input variants,
+                               struct dispatch *fitted)
+{
+    bool *is_home = arena_alloc(&refit->arena, fitted->size_count, sizeof *is_home);
+    size_t *places = arena_alloc(&refit->arena, fitted->size_count, sizeof *places), kept = 0;
+    double weight = 0;
+    for (size_t k = 0; k < fitted->estimate_count; k++)
+        is_home[fitted->estimates[k].size] = true;
+    for (size_t k = 0; k < fitted->size_count; k++)
+        if (is_home[k] || refit->merged[k].rival_count == refit->rival_count ||
+            !isnan(least_cost(variants, k)) || !fitted->estimate_count) {
+            weight += fitted->sizes[k].weight;
+            fitted->sizes[places[k] = kept++] = fitted->sizes[k];
+        } else {
+            config_release(fitted->sizes[k].values);
+        }
+    fitted->size_count = kept;
+    for (size_t k = 0; k < fitted->estimate_count; k++)
+        fitted->estimates[k].size = places[fitted->estimates[k].size];
+    for (size_t k = 0; weight > 0 && k < kept; k++)
+        fitted->sizes[k].weight /= weight;
+}
+
 static bool fit_and_store(struct refit *refit, struct error *error)
 {
-    const struct kept_dispatch *own = refit->rivals[0];
+    const struct kept_dispatch *own = refit->own;
     struct fit_input input = {
         refit->merged->standing->target->info, refit->sizes,           refit->size_count,
         .candidates = refit->candidates,       refit->candidate_count, own->dispatch.most_variants};
@@ -286,39 +348,44 @@ static bool fit_and_store(struct refit *refit, struct error *error)
             &refit->homes,
             home_key(fitted.variants[estimate->variant].config, refit->merged[estimate->size].text),
             &estimate->size);
+    drop_partial_sizes(refit, narrow(&refit->arena, input, &fitted), &fitted);
     bool ok =
         !fitted.variant_count || store_replace_dispatch(refit->shipping.store, own, &fitted, error);
     dispatch_release(&fitted);
     return ok;
 }
 
+static bool refit_from(struct refit *refit, const struct kept_dispatches *rivals,
+                       struct error *error)
+{
+    const struct kept_dispatch *own = refit->own;
+    struct spec_texts *sets = &refit->shipping.sets;
+    for (size_t k = 0; k < json_array_size(own->sets); k++)
+        ARENA_PUSH(&refit->arena, sets->items, sets->count,
+                   json_string_value(json_array_get(own->sets, k)));
+    /* If the spec no longer takes those options, there is nothing to judge by. */
+    const struct version *version = shipping_spec(&refit->shipping, own->name, own->backend);
+    if (version && sets->count && !version->with_sets)
+        return true;
+    bool ok = read_standings(refit, error) && add_rival(refit, &own->dispatch, error);
+    for (size_t k = 0; ok && k < rivals->count; k++)
+        ok = !hash_equal(rivals->items[k].place, own->place) ||
+             add_rival(refit, &rivals->items[k].dispatch, error);
+    return ok && find_candidates(refit, error) && shipping_check(&refit->shipping, error) &&
+           (!refit->candidate_count || fit_and_store(refit, error));
+}
+
 static bool refit_one(struct store *store, const struct kept_dispatch *own,
                       const struct kept_dispatches *rivals, struct error *error)
 {
-    struct refit refit = {.shipping.store = store};
-    ARENA_PUSH(&refit.arena, refit.rivals, refit.rival_count, own);
-    for (const struct kept_dispatch *rival = rivals->items; rival < rivals->items + rivals->count;
-         rival++)
-        if (hash_equal(rival->place, own->place))
-            ARENA_PUSH(&refit.arena, refit.rivals, refit.rival_count, rival);
-    bool has_several = refit.rival_count > 2; /* one of the rivals is the store's own */
-    struct spec_texts *sets = &refit.shipping.sets;
-    for (size_t k = 0; k < json_array_size(own->sets); k++)
-        ARENA_PUSH(&refit.arena, sets->items, sets->count,
-                   json_string_value(json_array_get(own->sets, k)));
-    /* If the spec no longer takes those options, there is nothing to judge by. */
-    const struct version *version =
-        has_several && sets->count ? shipping_spec(&refit.shipping, own->name, own->backend) : NULL;
-    bool ok =
-        !has_several || (version && !version->with_sets) ||
-        (standings_judge(&refit.standings, &refit.shipping,
-                         &(struct target_filter){own->name, .backend = own->backend}, error) &&
-         find_sizes(&refit, error) && find_candidates(&refit, error) &&
-         shipping_check(&refit.shipping, error) &&
-         (!refit.candidate_count || fit_and_store(&refit, error)));
-    for (size_t k = 0; k < refit.size_count; k++)
-        config_release(refit.sizes[k].values);
+    size_t count = 0;
+    for (size_t k = 0; k < rivals->count; k++)
+        count += hash_equal(rivals->items[k].place, own->place);
+    struct refit refit = {.shipping.store = store, .own = own};
+    bool ok = count < 2 || refit_from(&refit, rivals, error);
     table_release(&refit.homes);
+    table_release(&refit.size_places);
+    table_release(&refit.standing_places);
     failures_release(&refit.failures);
     standings_release(&refit.standings);
     shipping_release(&refit.shipping);

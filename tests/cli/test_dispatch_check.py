@@ -116,13 +116,22 @@ class Merge(WorkloadCase):
     def contents(self, db="ktune.db"):
         return [self.sql(f"SELECT * FROM {table}", db) for table in self.TABLES]
 
-    def mean_time(self, db):
-        (listed,) = self.json("best", "--db", db)
-        configs = [variant["config"] for variant in listed["dispatch"]["variants"]]
-        return math.prod(
-            min(time_of(config, size["problem"]["n"]) for config in configs) ** size["weight"]
-            for size in listed["dispatch"]["sizes"]
-        )
+    def assert_gains(self, parts):
+        """The merged variants beat those of each part, at that part's own sizes."""
+
+        def dispatch_of(db):
+            return self.json("best", "--db", db)[0]["dispatch"]
+
+        def mean_time(dispatch, sizes):
+            configs = [variant["config"] for variant in dispatch["variants"]]
+            return math.prod(
+                min(time_of(config, size["problem"]["n"]) for config in configs) ** size["weight"]
+                for size in sizes
+            )
+
+        merged = dispatch_of("ktune.db")
+        for part in map(dispatch_of, parts):
+            self.assertLess(mean_time(merged, part["sizes"]), mean_time(part, part["sizes"]))
 
     def tune_apart(self, db, tiles):
         """As a shard would, it sees only some of the configurations."""
@@ -139,7 +148,7 @@ class Merge(WorkloadCase):
         for k, db in enumerate(shards):
             self.ktune("tiles.yaml", "--shard", f"{k}/3", "--db", db, "--variants", 3)
         self.ktune("merge", *shards)
-        self.assertLess(self.mean_time("ktune.db"), min(map(self.mean_time, shards)))
+        self.assert_gains(shards)
         self.assertEqual(self.ktune("export", "tiles.yaml", "-o", "tiles.h").stderr, "")
         self.assertEqual(
             self.sql("SELECT count(*) FROM dispatch_sizes WHERE variant IS NULL"), [(0,)]
@@ -173,6 +182,26 @@ class Merge(WorkloadCase):
         for db in "ktune.db", "reversed.db":
             self.assertEqual(self.pick(20, "--db", db)["TILE"], 64)
 
+    def test_one_that_ships_by_a_check_keeps_its_sizes(self):
+        self.list_sizes(SIZES)
+        self.tune_apart("other.db", [8, 128])
+        self.tune_apart("ktune.db", [16, 256])
+        self.add_statements("if n < 0: crash")
+        self.ktune("check", "tiles.yaml")
+        checked = self.contents()[:3]
+        self.ktune("merge", "other.db")
+        self.assertEqual(self.contents()[:3], checked)
+
+    def test_a_size_that_lacks_some_variant_is_left_to_the_rule(self):
+        self.list_sizes([*SIZES, 1000])
+        self.tune_apart("first.db", [16])
+        self.edit("tiles.yaml", ", 1000]", "]")
+        self.tune_apart("second.db", [256])
+        self.edit("tiles.yaml", "2048]", "2048, 1000]")
+        self.ktune("merge", "first.db", "second.db")
+        self.assertEqual([self.pick(20), self.pick(1000)], [SMALL, LARGE])
+        self.assertAlmostEqual(self.sql("SELECT sum(weight) FROM dispatch_sizes")[0][0], 1)
+
     def test_one_that_has_failed_in_another_database_is_left_out(self):
         self.list_sizes(SIZES)
         self.add_statements("if 'broken' in files and TILE == 256 and n == 512: y[0] = 7")
@@ -193,4 +222,4 @@ class Merge(WorkloadCase):
             words = "--searcher", "random", "--evaluations", 3, "--seed", seed
             self.ktune("replay", "sizes.csv", "--problem", "n", *words, "--db", db)
         self.ktune("merge", *parts)
-        self.assertLess(self.mean_time("ktune.db"), min(map(self.mean_time, parts)))
+        self.assert_gains(parts)
