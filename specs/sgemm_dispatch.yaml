@@ -17,14 +17,14 @@ dispatch:
 
 parameters:                       # the first values make the baseline
   TILE_M: [64, 16, 32, 128]       # a block's tile of c
-  TILE_N: [64, 32, 128, 256]
-  TILE_K: [16, 8, 32, 64]         # the depth of a slice in shared memory
-  ITEMS_M: [8, 4, 16]             # a thread's tile of c
+  TILE_N: [64, 32, 128]
+  TILE_K: [16, 8, 32]             # the depth of a slice in shared memory
+  ITEMS_M: [8, 4]                 # a thread's tile of c
   ITEMS_N: [8, 4]
-  GROUPS: [2, 1, 4, 8]            # of warps, which share the depth of each slice
+  GROUPS: [2, 1, 4]               # of warps, which share the depth of each slice
   ASYNC: {values: [false, true], when: generation >= 80}    # slices bypass the registers
   STAGES: {values: [2, 3, 4], when: ASYNC}                  # slices in shared memory
-  BY_COLUMN: {values: [true, false], when: items >= 64}     # the order of multiplications
+  BY_COLUMN: {values: [true, false], when: items == 64}     # the order of multiplications
 
 derived:
   on_cuda: device.backend == 'cuda'
@@ -37,7 +37,7 @@ derived:
   products: TILE_K // GROUPS * items    # of one thread, in one slice
   partial_floats: GROUPS * TILE_M * (TILE_N + 4) if GROUPS > 1 or has_clusters else 0
   shared_bytes: 4 * max(STAGES * TILE_K * (TILE_M + 4 + TILE_N), partial_floats)
-  most_registers: 80 if items == 16 else 128 if items == 32 or ASYNC else 168 if items == 64 else 255
+  most_registers: 80 if items == 16 else 128 if items == 32 or ASYNC else 168
   resident: min(65536 // (threads * most_registers), device.shared_memory // shared_bytes)
 
   # How many blocks share a tile. They should fill the compute units evenly, to `layers` blocks
@@ -57,11 +57,14 @@ constraints:
   - max(m * n, m * k, k * n) <= 2**30
   # What the device allows.
   - 128 <= threads <= min(device.max_block, 256) and shared_bytes <= device.shared_memory
-  # What is worth compiling.
-  - 128 <= products <= 2048 and TILE_K // GROUPS >= (8 if items >= 64 else 4) and TILE_M <= 2 * TILE_N
-  - (ITEMS_M, ITEMS_N) != (16, 4) and (items >= 64 or TILE_M * TILE_N <= 128 * items)
-  - loaded <= 48 and items < 128 if ASYNC else loaded <= 24
-  - STAGES > 2 or items >= 64 or generation < 80
+  # What is worth compiling: enough work between barriers, and loads that fit the registers.
+  - 128 <= products <= 2048 and TILE_K // GROUPS >= max(4, items // 8)
+  - loaded <= (48 if ASYNC else 24)
+  # Tall shapes gain nothing over wide ones.
+  - ITEMS_M <= ITEMS_N and TILE_M <= 2 * TILE_N
+  # Few items suit only small tiles, which need the most stages to keep enough loads in flight.
+  - items == 64 or TILE_M * TILE_N <= 128 * items
+  - (STAGES == 4) == (items < 64) or generation < 80
 
 arguments:
   c: {type: float, size: [m, n]}
