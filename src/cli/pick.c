@@ -4,7 +4,6 @@
 #include "choose/fallback.h"
 #include "choose/recorded_problem.h"
 #include "cli/query.h"
-#include "output/text/format.h"
 #include "spec/range.h"
 #include "tune/devices.h"
 
@@ -128,19 +127,6 @@ static bool choose_problem(struct arena *arena, const struct version *version,
                                     version->path, count));
 }
 
-static bool has_set_values(struct arena *arena, const struct config *problem,
-                           struct spec_texts sets)
-{
-    size_t matched = 0;
-    for (size_t at = 0; at < problem->count; at++) {
-        struct config_item item = problem->items[at];
-        const char *text = arena_printf(arena, "%s=%s", item.name, shown_value(arena, item.value));
-        for (size_t k = 0; k < sets.count; k++)
-            matched += strcmp(sets.items[k], text) == 0;
-    }
-    return matched == sets.count;
-}
-
 static void report_pick(struct results *results, const struct pick_request *request,
                         const struct config *values, const struct pick *pick,
                         struct pick_report *report)
@@ -163,7 +149,7 @@ static bool pick_recorded_winner(struct results *results, const struct pick_requ
         struct heading heading = results_heading(results, standing->target);
         if (!standing->winner.id || strcmp(heading.backend, request->backend) != 0 ||
             !stored_target_is_on(standing->target, request->device, request->info) ||
-            !has_set_values(&results->arena, heading.problem, sets))
+            !query_has_set_values(&results->arena, heading.problem, sets))
             continue;
         if (report->row)
             return error_set(error, ERROR_INPUT, "%s has several problems; pick one with --set",

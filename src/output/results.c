@@ -68,9 +68,9 @@ static bool find_former_winner(const struct revision_standing *revision, struct 
     size_t size = dispatch_find_size(standing->dispatch, values);
     config_release(values);
     size_t variant = size == SIZE_MAX ? DISPATCH_NO_VARIANT : dispatch->sizes[size].variant;
-    bool ok = variant == DISPATCH_NO_VARIANT ||
-              store_find(store, revision->stored->id, dispatch->variants[variant].config, former,
-                         error);
+    bool ok =
+        variant == DISPATCH_NO_VARIANT ||
+        store_find(store, revision->stored->id, dispatch->variants[variant].config, former, error);
     if (former->status != STATUS_OK)
         measurement_release(former);
     return ok;
@@ -182,9 +182,10 @@ static bool is_replaced_device(const struct standing *standing)
     size_t count = 0;
     struct error ignored;
     bool found = false;
-    catalog_targets(&standing->shipping->catalog, standing->shipping->store,
-                    &(struct target_filter){own->name, own->backend, own->device, .problem = own->problem},
-                    &targets, &count, &ignored);
+    catalog_targets(
+        &standing->shipping->catalog, standing->shipping->store,
+        &(struct target_filter){own->name, own->backend, own->device, .problem = own->problem},
+        &targets, &count, &ignored);
     for (size_t k = 0; !found && k < count; k++) {
         struct standing other = {0};
         found = strcmp(targets[k].device, own->device) == 0 &&
@@ -284,7 +285,8 @@ static bool is_gap(const struct standing *standing)
 
 static void add_gap(struct results *results, struct gaps *gaps, struct gap gap)
 {
-    gaps->has_lost_winner |= gap.kind >= GAP_OUTDATED;
+    gaps->has_lost_winner |=
+        gap.kind >= GAP_OUTDATED || (gap.kind == GAP_FEWER_VARIANTS && has_lost_text(gap.dispatch));
     ARENA_PUSH(&results->arena, gaps->items, gaps->count, gap);
 }
 

@@ -186,6 +186,18 @@ class Online(LibraryCase, PortableCase):
         self.assertEqual(len(self.searched()), 6)
 
     @everywhere
+    def test_it_starts_from_the_variant_that_a_dispatch_picks(self):
+        self.open(overhead=0).close()
+        spec = COUNTER.replace("{n: 64}", "{n: [32, 128]}\n    constraints: [n % 32 == 0]")
+        self.ktune(*self.spec(spec), "--variants", 1, "--set", "WORK=16,8")
+        for n in 64, 128:
+            self.assertEqual(self.open(spec, set={"n": n}, overhead=0).best["WORK"], 8)
+        online = self.open(spec, set={"n": 64})
+        self.converge(online)
+        self.assertEqual(online.best["WORK"], 1)
+        self.assertEqual(self.json("pick", "counter", "--set", "n=64")["config"]["WORK"], 8)
+
+    @everywhere
     def test_offline_tuning_counts_until_the_kernel_changes(self):
         self.open(overhead=0).close()
         self.assertFalse((self.dir / "ktune.db").exists())

@@ -145,6 +145,7 @@ class Tuner:
     def tune(self, progress: Callable[[Progress], object] | None = None) -> list[Config]:
         """Tunes as the command does, and gives the winner of each problem on each kind of device.
 
+        With a dispatch it gives the variants, each at a size that it serves.
         `progress` is called many times a second. A true result or an exception stops the run.
         """
         winners: list[Config] = []
