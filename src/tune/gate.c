@@ -307,26 +307,41 @@ static bool check_problem(const struct gate *gate, const struct task_problem *on
     return ok;
 }
 
-bool gate_check(const struct gate *gate, struct error *error)
+/* As in an export, the --set options choose among a device's dispatches. */
+static bool check_dispatches(const struct gate *gate, size_t *count, struct error *error)
 {
     const struct tuning *tuning = gate->tuning;
     const struct task *task = tuning->task;
     struct dispatches dispatches = {0};
-    bool ok = !gate->store || checked_find_dispatches(gate->shipping, gate->name, &tuning->device,
-                                                      task->problems->problem, &dispatches, error);
+    gate->shipping->sets =
+        (struct spec_texts){(const char **)task->overrides.sets, task->overrides.set_count};
+    bool ok = checked_find_dispatches(gate->shipping, gate->name, &tuning->device,
+                                      task->problems->problem, &dispatches, error);
     for (size_t k = 0; ok && k < dispatches.count && !*tuning->observer->stop; k++)
         ok = gate_check_dispatch(gate, dispatches.items[k], error);
-    bool is_of_dispatch = dispatches.count || task->spec->has_ranges;
-    if (ok && is_of_dispatch && !dispatches.count) {
+    *count = dispatches.count;
+    dispatches_release(&dispatches);
+    gate->shipping->sets = (struct spec_texts){0};
+    return ok;
+}
+
+bool gate_check(const struct gate *gate, struct error *error)
+{
+    const struct tuning *tuning = gate->tuning;
+    const struct task *task = tuning->task;
+    size_t dispatch_count = 0;
+    bool ok = !gate->store || check_dispatches(gate, &dispatch_count, error);
+    if (!ok || dispatch_count)
+        return ok;
+    if (task->spec->has_ranges) {
         struct gate_result result = {.outcome = GATE_UNDECIDED};
         strbuf_printf(&result.detail, "no dispatch is stored on %s",
                       backend_name(tuning->device.backend));
         gate->report(gate->context, NULL, result);
+        return true;
     }
-    for (size_t k = 0; ok && !is_of_dispatch && k < task->problem_count && !*tuning->observer->stop;
-         k++)
+    for (size_t k = 0; ok && k < task->problem_count && !*tuning->observer->stop; k++)
         ok = check_problem(gate, &task->problems[k], error);
-    dispatches_release(&dispatches);
     return ok;
 }
 

@@ -93,6 +93,11 @@ class Check(WorkloadCase):
         (row,) = self.check(code=5)
         self.assertIn("no longer allows any variant", row["detail"])
 
+    def test_set_chooses_the_dispatch(self):
+        self.ktune("tiles.yaml", "--set", "STYLE=3")
+        for words, style in ([], 2), (["--set", "STYLE=3"], 3):
+            self.assertEqual({row["config"]["STYLE"] for row in self.check(*words)[:-1]}, {style})
+
     def test_another_device_checks_this_one_s_dispatch(self):
         self.env["KTUNE_SCRIPTED_DEVICES"] = "other4"
         *rows, rest = self.check()

@@ -97,7 +97,6 @@ static const char *write_dispatch_run(const struct run_report *run, struct outpu
 static const char *write_problem_run(const struct summary *summary, struct output *output)
 {
     text_summary(summary, output);
-    text_failures(summary, NULL, output);
     return summary->leader_count ? shown_config(&output->arena, summary->leaders->config)
                                  : "none passed";
 }

@@ -152,6 +152,7 @@ void text_summary(const struct summary *summary, struct output *output)
         write_throttling(summary->leaders, output);
     write_trials(&summary->verdict, output);
     text_line(output, STYLE_BOLD, "Measured:", text_counts(arena, summary, "configuration"));
+    text_failures(summary, NULL, output);
 }
 
 void text_failures(const struct summary *summary, const struct dispatch *dispatch,

@@ -8,11 +8,11 @@ struct dispatch;
 
 /*
  * The leaders with their intervals, metrics and ties, the speed-up over the baseline, the Pareto
- * front if there are several objectives, and the counts.
+ * front if there are several objectives, the counts and the failures.
  */
 void text_summary(const struct summary *summary, struct output *output);
 
-/* The same for a dispatch that has variants. */
+/* The variants of a dispatch that has some, its losses, its speed-up and the counts. */
 void text_dispatch(const struct dispatch_summary *summary, struct output *output);
 
 /* Roughly where a variant serves, as "m<=256 k=512..2048". */
