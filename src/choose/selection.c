@@ -7,7 +7,8 @@ static bool is_among_set_problems(const struct standing *standing)
 {
     struct shipping *shipping = standing->shipping;
     const struct spec *spec = standing->version ? standing->version->with_sets : NULL;
-    return !shipping_sets_problem(shipping, spec) || shipping_lists(shipping, spec, standing->target);
+    return !shipping_sets_problem(shipping, spec) ||
+           shipping_lists(shipping, spec, standing->target);
 }
 
 bool selection_has_device(const struct target_filter *filter, const char *device)
@@ -43,9 +44,9 @@ bool selection_read(struct selection *selection, struct shipping *shipping,
                     const struct target_filter *filter, struct error *error)
 {
     *selection = (struct selection){0};
-    bool ok = standings_judge(&selection->all, shipping,
-                              &(struct target_filter){filter->name, .backend = filter->backend},
-                              error);
+    bool ok =
+        standings_judge(&selection->all, shipping,
+                        &(struct target_filter){filter->name, .backend = filter->backend}, error);
     for (size_t k = 0; ok && k < selection->all.count; k++) {
         struct standing *standing = &selection->all.items[k];
         const char *name = standing->target->name;
@@ -54,8 +55,8 @@ bool selection_read(struct selection *selection, struct shipping *shipping,
                                 error);
         if (ok && selection->dispatches.count)
             ok = apply_dispatches(standing, &selection->dispatches, error);
-        if (selection_has_device(filter, standing->target->device) &&
-            standing_searched(standing) && is_among_set_problems(standing))
+        if (selection_has_device(filter, standing->target->device) && standing_searched(standing) &&
+            is_among_set_problems(standing))
             ARRAY_PUSH(selection->items, selection->count, standing);
     }
     return ok;

@@ -198,5 +198,5 @@ bool shipping_lists(struct shipping *shipping, const struct spec *spec,
         arena_release(&arena);
     }
     return table_get(&shipping->known, with_problem(list, target->problem), NULL) ||
- problem_is_in_ranges(spec, target->info, target->problem);
+           problem_is_in_ranges(spec, target->info, target->problem);
 }

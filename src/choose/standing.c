@@ -124,8 +124,10 @@ bool standing_find_row(struct standing *standing, const struct config *config,
                        struct measurement *row, struct error *error)
 {
     *row = (struct measurement){0};
-    bool ok = !standing->source || store_find(standing->shipping->store,
-                                              standing->source->stored->id, config, row, error);
+    if (!standing->source)
+        return true;
+    bool ok =
+        store_find(standing->shipping->store, standing->source->stored->id, config, row, error);
     if (row->id &&
         !(row->status == STATUS_OK && isfinite(row->objective) && accepts(row, standing->source)))
         measurement_release(row);

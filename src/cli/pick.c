@@ -84,12 +84,11 @@ static bool is_index(const char *device)
  * given by --device.
  */
 static bool choose_device(const struct results *results, struct stored_devices stored,
-                          const struct spec *spec, struct device_info *local,
+                          struct candidates all, const struct spec *spec, struct device_info *local,
                           struct pick_request *request, struct console *console,
                           struct error *error)
 {
     const struct options *options = console->options;
-    struct candidates all = find_candidates(results, stored, NULL);
     struct candidates named = is_index(options->device)
                                   ? (struct candidates){0}
                                   : find_candidates(results, stored, options->device);
@@ -189,8 +188,8 @@ static bool pick_for(struct results *results, struct console *console, struct de
     struct shipping *shipping = &results->shipping;
     struct version *version = shipping_spec(shipping, all.first->name, all.first->backend);
     struct pick_request request;
-    if (!choose_device(results, stored, version ? version->spec : NULL, local, &request, console,
-                       error))
+    if (!choose_device(results, stored, all, version ? version->spec : NULL, local, &request,
+                       console, error))
         return false;
     if (!(version = shipping_spec(shipping, request.name, request.backend)))
         return pick_recorded(results, request, pick, report, error);

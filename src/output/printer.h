@@ -67,7 +67,7 @@ const char *check_outcome_name(const struct check_report *check);
 struct gap {
     struct heading heading;
     enum gap_kind {
-        GAP_SPEC_MOVED, /* there is a winner, judged by the database's copy of the spec */
+        GAP_SPEC_MOVED,     /* there is a winner, judged by the database's copy of the spec */
         GAP_FEWER_VARIANTS, /* a dispatch has lost some, or all but not through an edit */
         GAP_NONE_PASSED,
         GAP_LEFT_OUT, /* outdated, for a problem or device that is gone */
@@ -76,8 +76,8 @@ struct gap {
     } kind;
     const char *change; /* what outdated it; or "" */
     const char *spec_path;
-    bool can_be_tuned; /* `ktune tune` could give it a winner */
-    bool is_listed;    /* by the spec, so that tuning it takes no --set */
+    bool can_be_tuned;                        /* `ktune tune` could give it a winner */
+    bool is_listed;                           /* by the spec, so that tuning it takes no --set */
     const struct dispatch_standing *dispatch; /* if it is about one, and so has no problem */
 };
 

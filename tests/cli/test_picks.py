@@ -313,18 +313,16 @@ class Changes(PickCase):
 
     def test_a_variant_that_fails_at_any_size_serves_no_other(self):
         self.list_sizes([16, 100, 700, 2048])
-        self.add_statements("if n == 1999 and TILE == 512: y[0] = 7")
+        self.add_statements("if n == 1999 and TILE > 64: y[0] = 7")
         self.tune()
-        self.assertEqual(self.pick(2048)["TILE"], 512)
-        self.tune("--set", "n=1999", "--set", "TILE=64,512")
-        self.assertEqual(
-            self.sql("SELECT DISTINCT status FROM measurements")[-1], ("wrong_result",)
-        )
+        tile = self.pick(2048)["TILE"]
+        self.tune("--set", "n=1999", "--set", f"TILE=64,{tile}")
+        self.assertIn("wrong_result", self.statuses())
         answers = self.assert_all_agree([{"n": n} for n in (2048, 2000, 16)])
-        self.assertFalse({each[2] for each in answers} & {0, 512})
+        self.assertFalse({each[2] for each in answers} & {0, tile})
 
-        self.add_to_spec("constraints: [n != 1999 or TILE != 512]")
-        self.assertEqual(self.pick(2048)["TILE"], 512)
+        self.add_to_spec("constraints: [n != 1999 or TILE <= 64]")
+        self.assertEqual(self.pick(2048)["TILE"], tile)
 
     def test_a_spec_that_loses_its_dispatch_is_tuned_and_shipped_as_before(self):
         self.tune("--variants", 1)

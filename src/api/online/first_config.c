@@ -29,11 +29,11 @@ static bool consider(struct online_search *search, struct revision_standing *rev
 }
 
 /*
- * Only this very revision counts, online or offline: it was validated on this driver and data. Where
- * a dispatch picks, it takes the place of the offline one.
+ * Only this very revision counts, online or offline: it was validated on this driver and data.
+ * Where a dispatch picks, it takes the place of the offline one.
  */
-static bool find_stored_leader(struct online_search *search, const struct pick *pick, struct stored_leader *best,
-                               struct error *error)
+static bool find_stored_leader(struct online_search *search, const struct pick *pick,
+                               struct stored_leader *best, struct error *error)
 {
     struct session *session = &search->session;
     const struct store_revision *about = &search->offline;
@@ -111,13 +111,14 @@ static bool find_first(struct online_search *search, const struct pick *pick, st
     const struct device_info *device = &search->tuning.device;
     struct checked former = {0};
     uint32_t *indices = xcalloc(space_axis_count(one->space), sizeof *indices);
-    bool ok = !session->store || pick->match == MATCH_EXACT || pick->variant != DISPATCH_NO_VARIANT ||
-         checked_find(&session->shipping, session->name, device, one->problem, &former, error);
+    bool ok = !session->store || pick->match == MATCH_EXACT ||
+              pick->variant != DISPATCH_NO_VARIANT ||
+              checked_find(&session->shipping, session->name, device, one->problem, &former, error);
     bool has_former = former.config && stored_target_is_on(former.target, device->name, device) &&
                       space_from_config(one->space, former.config, indices);
-    search->first = config_keep(has_former    ? former.config
+    search->first = config_keep(has_former     ? former.config
                                 : pick->row.id ? pick->row.config
-                                              : one->baseline);
+                                               : one->baseline);
     free(indices);
     checked_release(&former);
     return ok;

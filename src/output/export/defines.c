@@ -103,9 +103,10 @@ static void write_line(struct arena *arena, struct strbuf *out, const struct res
                        const char *kernel, json_t *flags)
 {
     if (result)
-        strbuf_printf(out, "# %s%s%s%s\n", shown_heading(arena, &result->heading),
-                      result->variant ? arena_printf(arena, ": variant %zu", result->variant->variant) : "",
-                      kernel ? ": kernel " : "", kernel ? shown_text(arena, kernel) : "");
+        strbuf_printf(
+            out, "# %s%s%s%s\n", shown_heading(arena, &result->heading),
+            result->variant ? arena_printf(arena, ": variant %zu", result->variant->variant) : "",
+            kernel ? ": kernel " : "", kernel ? shown_text(arena, kernel) : "");
     for (void *at = json_object_iter(flags); at; at = json_object_iter_next(flags, at))
         strbuf_printf(out, "%s%s", at == json_object_iter(flags) ? "" : " ",
                       shell_word(arena, json_string_value(json_object_iter_value(at))));
@@ -145,7 +146,7 @@ bool export_defines(const struct result *results, size_t count, struct output *o
     bool ok = true;
     results = export_at_set_problems(&output->arena, results, &count);
     for (size_t k = 0; ok && k < count; k++) {
- const struct result *result = &results[k];
+        const struct result *result = &results[k];
         struct arena arena = {0};
         struct launches launches;
         if ((ok = result_launches(&arena, result, result->winner->config, &launches, error)))

@@ -63,14 +63,13 @@ bool export_require_one(const struct result *results, size_t count, bool one_dev
 }
 
 /* NULL unless --set gives a value of the problem, and leaves no range. */
-static const struct problem *find_set_problems(struct arena *arena,
-                                               const struct dispatch_standing *dispatch,
-                                               size_t *count)
+static const struct problem *
+find_set_problems(struct arena *arena, const struct dispatch_standing *dispatch, size_t *count)
 {
     const struct spec *spec = dispatch->version ? dispatch->version->with_sets : NULL;
     const struct problem *problems;
     struct error lists_none;
-    return shipping_sets_problem(dispatch->shipping, spec) && !spec->has_ranges &&
+    return spec && shipping_sets_problem(dispatch->shipping, spec) && !spec->has_ranges &&
                    problem_list(arena, spec, dispatch->info, &problems, count, &lists_none)
                ? problems
                : NULL;
@@ -99,7 +98,8 @@ const struct result *export_at_set_problems(struct arena *arena, const struct re
         const struct dispatch_standing *dispatch = results[first].dispatch;
         for (end = first + 1; end < *count && results[end].dispatch == dispatch;)
             end++;
-        const struct problem *problems = dispatch ? find_set_problems(arena, dispatch, &problem_count) : NULL;
+        const struct problem *problems =
+            dispatch ? find_set_problems(arena, dispatch, &problem_count) : NULL;
         for (size_t k = first; !problems && k < end; k++)
             ARENA_PUSH(arena, kept, kept_count, results[k]);
         for (size_t at = 0; problems && at < problem_count; at++) {

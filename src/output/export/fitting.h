@@ -28,7 +28,8 @@ void fitting_start(struct fitting *fitting, const struct launches *launches, str
 void fitting_let_problem_vary(struct fitting *fitting, const struct config *config,
                               const struct c_struct *type);
 
-/* The member of `problem` that has this name, as a ktune_number like `tuned`; NULL if it is text. */
+/* The member of `problem` that has this name, as a ktune_number like `tuned`; NULL if it is text.
+ */
 const char *fitting_member(struct arena *arena, const struct c_struct *type, const char *name,
                            struct value tuned);
 

@@ -36,7 +36,7 @@ bool export_json(const struct result *results, size_t count, struct output *outp
     bool ok = true;
     results = export_at_set_problems(&output->arena, results, &count);
     for (size_t k = 0; ok && k < count; k++) {
- const struct result *result = &results[k];
+        const struct result *result = &results[k];
         const struct measurement *row = result->winner;
         const struct device_info *device = result->device;
         struct arena arena = {0};

@@ -29,8 +29,8 @@ static const char *command_for(struct arena *arena, const struct gap *gap, bool 
     if (names_device)
         strbuf_printf(&line, " --device %s", shell_word(arena, gap->heading.device));
     if (gap->dispatch)
- add_dispatch_options(arena, gap->dispatch, &line);
- else if (!gap->is_listed)
+        add_dispatch_options(arena, gap->dispatch, &line);
+    else if (!gap->is_listed)
         strbuf_puts(&line, set_options(arena, gap->heading.problem));
     if (strcmp(database, "ktune.db") != 0)
         strbuf_printf(&line, " --db %s", shell_word(arena, database));

@@ -263,7 +263,8 @@ static void print_pick(const struct pick_report *pick, struct output *output)
     struct heading origin = pick->tuned_for;
     bool is_variant = pick->variant != DISPATCH_NO_VARIANT;
     if (is_variant) {
-        strbuf_printf(out, "variant %zu of the dispatch, ", pick->variant);
+        strbuf_printf(out, "variant %zu of the dispatch%s ", pick->variant,
+                      pick->match ? "," : ";");
         origin.problem = NULL;
     }
     if (is_variant && pick->match >= MATCH_NEAREST_PROBLEM)
