@@ -15,8 +15,17 @@ enum { RESULTS_PER_UPDATE = 8 };
 /* With no budget, the search ends after so many proposals without a gain. */
 enum { LEAST_PATIENCE = 200, PATIENCE_PER_VARIANT = 50 };
 
-/* Of a time limit. What is left after the search goes to the finalists and to further sizes. */
-static const double SEARCH_SHARE = 0.7, SEARCH_SHARE_OF_LISTED = 0.85;
+/*
+ * Shares of the time that is left. The search takes the first, or the second if the sizes are
+ * listed; the rest goes to the finalists, to further sizes and, the last share, to the trials.
+ */
+static const double SEARCH_SHARE = 0.65, SEARCH_SHARE_OF_LISTED = 0.85, TRIALS_SHARE = 0.04;
+
+/*
+ * Once the gains have stopped and this share has passed, further sizes tell more than further
+ * configurations. If as much is still left after them, the search goes on.
+ */
+static const double LEAST_SEARCH_SHARE = 0.3;
 
 /*
  * An interim dispatch is made once the search has run so long, and whenever that time has grown
@@ -24,15 +33,38 @@ static const double SEARCH_SHARE = 0.7, SEARCH_SHARE_OF_LISTED = 0.85;
  */
 static const double FIRST_INTERIM_SECONDS = 12, INTERIM_GROWTH = 4;
 
-/* Sizes are added in batches, each this share of the usual count, while they bring a gain. */
+/*
+ * Sizes are added in batches, each a share of those so far, until the rule loses little more at new
+ * sizes than at those it knows. Without a time limit there is one batch.
+ */
 static const double BATCH_SHARE = 0.5, SURE_LOSS = 0.005;
-enum { USUAL_BATCHES = 1, MOST_BATCHES = 6 };
 
-static double time_at(const struct workload *workload, double share)
+/* By clock_seconds(). They are infinite without a time limit. */
+struct deadlines {
+    double patience; /* from then on, the search also ends when the gains stop */
+    double search, sizes;
+};
+
+static double seconds_left(const struct workload *workload)
 {
-    return workload->budget.seconds ? workload->started_at + workload->unbudgeted_seconds +
-                                          share * workload->budget.seconds
-                                    : INFINITY;
+    double spent = clock_seconds() - workload->started_at - workload->unbudgeted_seconds;
+    return workload->budget.seconds ? workload->budget.seconds - spent : INFINITY;
+}
+
+static struct deadlines plan_time(const struct workload *workload, bool may_run_out_of_gains)
+{
+    double now = clock_seconds(), left = seconds_left(workload);
+    bool has_ranges = workload->options.usual_count;
+    return (struct deadlines){
+        has_ranges && may_run_out_of_gains ? now + LEAST_SEARCH_SHARE * left : INFINITY,
+        now + (has_ranges ? SEARCH_SHARE : SEARCH_SHARE_OF_LISTED) * left,
+        now + (1 - TRIALS_SHARE) * left,
+    };
+}
+
+static uint64_t usual_patience(const struct workload *workload)
+{
+    return LEAST_PATIENCE + PATIENCE_PER_VARIANT * workload->options.most_variants;
 }
 
 /*
@@ -82,12 +114,15 @@ static bool grow_panel(struct workload *workload, size_t count, struct error *er
     return true;
 }
 
-static enum stop_reason reason_to_stop(const struct workload *workload, double deadline)
+static enum stop_reason reason_to_stop(const struct workload *workload, struct deadlines deadlines)
 {
     const struct budget *budget = &workload->budget;
-    if (jobs_are_overdue(workload, deadline))
+    uint64_t patience = budget->patience || clock_seconds() < deadlines.patience
+                            ? budget->patience
+                            : usual_patience(workload);
+    if (jobs_are_overdue(workload, deadlines.search))
         return STOP_TIME;
-    if (budget->patience && workload->explored - workload->explored_at_gain >= budget->patience)
+    if (patience && workload->explored - workload->explored_at_gain >= patience)
         return STOP_NO_GAINS;
     return budget->evaluations &&
                    workload->evaluations + workload->out.count + workload->reserved >=
@@ -127,12 +162,13 @@ static bool update(struct workload *workload, bool asks, struct error *error)
 }
 
 /* Explores and compares side by side, until `pause` or until it sets the reason to stop. */
-static bool search(struct workload *workload, double deadline, double pause, struct error *error)
+static bool search(struct workload *workload, struct deadlines deadlines, double pause,
+                   struct error *error)
 {
     enum proposal proposal = PROPOSAL_WAIT;
     uint64_t update_at = 0;
     while (!jobs_are_halted(workload) && clock_seconds() < pause &&
-           !(workload->reason = reason_to_stop(workload, deadline))) {
+           !(workload->reason = reason_to_stop(workload, deadlines))) {
         bool is_idle = !workload->out.count && proposal != PROPOSAL_MADE,
              asks = !workload->wanted.count && may_compare(workload, proposal != PROPOSAL_DONE);
         if (workload->progress.done >= update_at || (is_idle && proposal != PROPOSAL_LATER)) {
@@ -161,23 +197,24 @@ static bool search(struct workload *workload, double deadline, double pause, str
     }
     explore_close(workload);
     workload->wanted.count = workload->next_wanted = 0;
-    return jobs_finish(workload, workload->reason == STOP_EVALUATIONS ? deadline : 0, error);
+    return jobs_finish(workload, workload->reason == STOP_EVALUATIONS ? deadlines.search : 0,
+                       error);
 }
 
-static bool search_with_interims(struct workload *workload, struct error *error)
+static bool search_with_interims(struct workload *workload, struct deadlines deadlines,
+                                 struct error *error)
 {
     bool is_recording = workload->options.scheduler->has_recording, ok = true;
-    double deadline =
-        time_at(workload, workload->options.usual_count ? SEARCH_SHARE : SEARCH_SHARE_OF_LISTED);
-    for (double seconds = FIRST_INTERIM_SECONDS; ok && !jobs_are_halted(workload);
+    double start = clock_seconds(),
+           seconds = fmax(FIRST_INTERIM_SECONDS, start - workload->started_at);
+    for (workload->reason = STOP_NOT_YET; ok && !workload->reason && !jobs_are_halted(workload);
          seconds *= INTERIM_GROWTH) {
-        bool has_time = !is_recording && workload->started_at + 2 * seconds < deadline;
-        ok =
-            search(workload, deadline, has_time ? workload->started_at + seconds : INFINITY, error);
-        if (!ok || workload->reason || jobs_are_halted(workload))
-            break;
-        ok = finish_fit(workload, true, deadline, error) &&
-             finish_store(workload, true, deadline, error);
+        bool has_time = !is_recording && start + 2 * seconds < deadlines.search;
+        workload->progress.stage = STAGE_SEARCH;
+        ok = search(workload, deadlines, has_time ? start + seconds : INFINITY, error) &&
+             (workload->reason || jobs_are_halted(workload) ||
+              (finish_fit(workload, true, deadlines.search, error) &&
+               finish_store(workload, true, deadlines.search, error)));
     }
     return ok;
 }
@@ -190,22 +227,40 @@ static bool is_sure(const struct dispatch *dispatch)
     return losses->unseen.mean - losses->measured.mean < SURE_LOSS;
 }
 
-static bool finish(struct workload *workload, struct error *error)
+static bool finish(struct workload *workload, double deadline, struct error *error)
 {
-    static const double TRIALS_SHARE = 0.05;
-    double deadline = time_at(workload, 1 - TRIALS_SHARE);
-    size_t usual = workload->options.usual_count, batch = (size_t)(BATCH_SHARE * (double)usual),
-           most = usual + batch * (workload->budget.seconds ? MOST_BATCHES : USUAL_BATCHES);
     workload->progress.stage = STAGE_FINAL;
     bool ok = sizes_open_usual(workload, error) && finish_fit(workload, false, deadline, error);
+    size_t most = isfinite(deadline) && !workload->budget.evaluations
+                      ? SIZE_MAX
+                      : (size_t)((1 + BATCH_SHARE) * (double)workload->options.usual_count);
     for (size_t before = 0; ok && !jobs_are_halted(workload) && clock_seconds() < deadline &&
                             before < workload->open_count && workload->open_count < most &&
                             !is_sure(&workload->dispatch);) {
         before = workload->open_count;
-        ok = sizes_open_unsure(workload, batch, error) &&
+        ok = sizes_open_unsure(workload, (size_t)(BATCH_SHARE * (double)before), error) &&
              (before == workload->open_count || finish_fit(workload, false, deadline, error));
     }
     return ok && (jobs_are_halted(workload) || finish_store(workload, false, deadline, error));
+}
+
+static bool search_and_finish(struct workload *workload, bool may_run_out_of_gains,
+                              struct error *error)
+{
+    struct deadlines deadlines = plan_time(workload, may_run_out_of_gains);
+    return search_with_interims(workload, deadlines, error) &&
+           (jobs_are_halted(workload) || finish(workload, deadlines.sizes, error));
+}
+
+static bool run(struct workload *workload, struct error *error)
+{
+    if (!search_and_finish(workload, true, error))
+        return false;
+    if (workload->reason != STOP_NO_GAINS || workload->budget.patience || jobs_are_halted(workload))
+        return true;
+    workload->reason = STOP_TIME;
+    return seconds_left(workload) < LEAST_SEARCH_SHARE * workload->budget.seconds ||
+           search_and_finish(workload, false, error);
 }
 
 static void announce(const struct workload *workload)
@@ -246,7 +301,7 @@ static bool start(struct workload *workload, struct error *error)
     budget->target = first->budget.target;
     if (!budget->evaluations && !budget->seconds && !budget->patience && isnan(budget->target) &&
         strcmp(first->searcher.searcher, "exhaustive") != 0)
-        budget->patience = LEAST_PATIENCE + PATIENCE_PER_VARIANT * workload->options.most_variants;
+        budget->patience = usual_patience(workload);
     workload->rng = (struct rng){first->searcher.seed + workload->evaluations};
     /* The evaluations are for each size, so the sizes must be known before they are spent. */
     if ((budget->evaluations && !sizes_open_usual(workload, error)) ||
@@ -313,8 +368,7 @@ bool workload_tune(const struct workload_options *options, bool *serves_all, str
                                   .width = scheduler_width(options->scheduler)};
     bool has_started = start(workload, error), ok = has_started;
     if (has_started && workload->panel.count) {
-        ok = search_with_interims(workload, error) &&
-             (jobs_are_halted(workload) || finish(workload, error));
+        ok = run(workload, error);
         explore_close(workload);
         struct error later;
         workload->reason = ok ? workload->reason : STOP_ERROR;
