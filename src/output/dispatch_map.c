@@ -35,11 +35,11 @@ static struct extent measure_extent(struct arena *arena, const struct dispatch *
         is_size &= value.kind == VALUE_INT && value.integer > 0;
         extent.unit = is_size ? common_divisor(value.integer, extent.unit) : 0;
     }
-    extent.most =
-        is_size ? (size_t)((extent.distinct[extent.count - 1].integer - extent.distinct->integer) /
-                           extent.unit) +
-                      1
-                : extent.count;
+    extent.most = extent.count;
+    if (extent.unit) {
+        int64_t span = sorted[dispatch->size_count - 1].value.integer - sorted->value.integer;
+        extent.most = (size_t)(span / extent.unit) + 1;
+    }
     free(sorted);
     return extent;
 }

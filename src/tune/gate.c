@@ -276,7 +276,7 @@ static bool check_winner(const struct gate *gate, size_t problem, const struct c
             gate->tuning->observer,
             "nothing passed in the latest tuning, so the winner of an earlier one is checked");
     bool ok = gate_compare(gate, problem, checked, result, &pass, error);
-    if (ok && result->outcome == GATE_PASSED)
+    if (ok && pass.job && result->outcome == GATE_PASSED)
         ok = gate_try_other_sizes(gate, &pass, &sizes, error) &&
              store_count_check(gate->store, pass.revision, pass.job->measurements, error);
     if (sizes.outcome == OTHER_SIZES_FAILED)
