@@ -72,9 +72,11 @@ static void share_cells(struct arena *arena, struct dispatch_map *map, const str
     size_t *counts = arena_alloc(arena, map->axis_count, sizeof *counts),
            most = map->axis_count > 1 ? MOST_POINTS : MOST_POINTS_OF_STRIP;
     map->cell_count = 1;
-    for (size_t count = 1; count <= most; count++)
+    for (size_t k = 0; k < map->axis_count; k++)
+        counts[k] = 1;
+    for (size_t count = 2; count <= most; count++)
         for (size_t k = 0; k < map->axis_count; k++) {
-            size_t cells = count == 1 ? 1 : map->cell_count / counts[k] * count;
+            size_t cells = map->cell_count / counts[k] * count;
             if (counts[k] + 1 == count && count <= extents[k].most && cells <= MOST_CELLS) {
                 counts[k] = count;
                 map->cell_count = cells;
