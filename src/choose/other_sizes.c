@@ -20,14 +20,6 @@ static const double FEW_ELEMENTS = 0x1p20;
 
 enum { SAMPLE_SIZE = 256 };
 
-struct config *other_sizes_own(const struct problem *problem)
-{
-    json_t *values = problem_to_json(problem);
-    struct config *own = config_from_json(values);
-    json_decref(values);
-    return own;
-}
-
 /*
  * The formula that computes a value from others, such as `padded: round_up(n, 32)`; or NULL. A bare
  * name, as in `n: m`, only saves typing, and so does a list of several.
@@ -282,7 +274,7 @@ struct config_list other_sizes_awkward(const struct problem *problem,
                                        const struct device_info *device,
                                        const struct config *config)
 {
-    struct config *own = other_sizes_own(problem);
+    struct config *own = problem_to_config(problem);
     struct config_list sizes = {0};
     for (enum direction direction = BELOW; direction < DIRECTION_COUNT; direction++) {
         struct walk walk = {problem, device, config, own, config_keep(own), .growth = 1};
@@ -314,7 +306,7 @@ static int64_t draw_value(int64_t own, struct rng *rng)
 
 struct config_list other_sizes_sample(const struct problem *problem)
 {
-    struct config *own = other_sizes_own(problem);
+    struct config *own = problem_to_config(problem);
     struct config_list sizes = {0};
     bool *varies = xcalloc(own->count + 1, sizeof *varies);
     struct rng rng = {1};

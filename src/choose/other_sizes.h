@@ -7,8 +7,6 @@
 
 #include "choose/allowed.h"
 
-struct config *other_sizes_own(const struct problem *problem); /* a new reference */
-
 /* Whether the problem's value at this position may vary. */
 bool other_sizes_vary(const struct problem *problem, size_t position);
 

@@ -239,23 +239,22 @@ struct backend {
     bool (*finish)(struct device *device, const struct span **spans, size_t *count,
                    struct error *error);
 
-    const struct imaging *imaging;     /* NULL without FEATURE_IMAGES */
-    const struct counting *counting;   /* NULL without FEATURE_COUNTERS */
-    const struct borrowing *borrowing; /* NULL if it cannot tune inside an application */
+    const struct imaging *imaging;   /* NULL without FEATURE_IMAGES */
+    const struct counting *counting; /* NULL without FEATURE_COUNTERS */
 };
 
 /* It takes every field, as `.field = value`, so that leaving one out does not compile. */
 #define DEFINE_BACKEND(folder, list_devices, describe_compiler, open_compiler, close_compiler,     \
                        compile, open_device, close_device, allocate, free_buffer, load, unload,    \
                        find_kernel, find_symbol, best_block, upload, download, fill, copy, launch, \
-                       wait_for, begin_span, end_span, finish, imaging, counting, borrowing)       \
+                       wait_for, begin_span, end_span, finish, imaging, counting)                  \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend folder##_backend = {                                                      \
         list_devices, describe_compiler, open_compiler, close_compiler, compile, open_device,      \
         close_device, allocate,          free_buffer,   load,           unload,  find_kernel,      \
         find_symbol,  best_block,        upload,        download,       fill,    copy,             \
         launch,       wait_for,          begin_span,    end_span,       finish,  imaging,          \
-        counting,     borrowing,                                                                   \
+        counting,                                                                                  \
     }
 
 /*

@@ -1,6 +1,9 @@
 #include "device/program.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "base/file.h"
 
 /* The spec's folder lies PROGRAM_MOST_PARENTS levels down, so that ".." stays within the tree. */
 static const char RELATIVE[] = "ktune.near/", LEVEL[] = "_/", ABSOLUTE[] = "ktune.root/";
@@ -70,6 +73,16 @@ void program_put_labels(struct strbuf *out, const char *text)
             strbuf_putc(out, *text++);
         }
     }
+}
+
+const char *program_real_path(struct arena *arena, const struct program *program, const char *name)
+{
+    struct strbuf label = {0};
+    program_put_labels(&label, name);
+    char *path = path_join(program->origin, arena_take_text(arena, &label));
+    const char *kept = arena_strdup(arena, path);
+    free(path);
+    return kept;
 }
 
 struct hash program_hash_tree(const struct program *program)

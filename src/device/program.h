@@ -83,6 +83,9 @@ const char *program_path(struct arena *arena, const char *label);
 /* Appends a compiler's or a checker's words, with labels in place of the paths of the tree. */
 void program_put_labels(struct strbuf *out, const char *text);
 
+/* Where the user has a file or a folder, given its path in the tree or its label. */
+const char *program_real_path(struct arena *arena, const struct program *program, const char *name);
+
 /* Of all but the main text. */
 struct hash program_hash_tree(const struct program *program);
 

@@ -68,7 +68,7 @@ static void add_run_command(struct arena *arena, const struct task_problem *prob
         strbuf_printf(out, " --device %u", device->index);
     if (task->overrides.timeout)
         strbuf_printf(out, " --timeout %s", shell_word(arena, task->overrides.timeout));
-    struct config *own = other_sizes_own(problem->problem);
+    struct config *own = problem_to_config(problem->problem);
     strbuf_puts(out, set_options(arena, size ? size : own));
     strbuf_puts(out, set_options(arena, row->config));
     config_release(own);

@@ -120,7 +120,7 @@ static size_t find_twin(struct inquiry *inquiry, size_t position, int64_t failed
 void size_constraint_fix(const struct problem *problem, const struct config *failed,
                          struct strbuf *out)
 {
-    struct config *own = other_sizes_own(problem);
+    struct config *own = problem_to_config(problem);
     for (size_t k = 0; k < own->count; k++)
         if (other_sizes_vary(problem, k) &&
             !value_same(own->items[k].value, failed->items[k].value))
@@ -133,7 +133,7 @@ bool size_constraint_find(struct size_trials *trials, const struct config *faile
                           struct strbuf *out)
 {
     const struct problem *problem = trials->problem->problem;
-    struct inquiry inquiry = {trials, problem, .own = other_sizes_own(problem)};
+    struct inquiry inquiry = {trials, problem, .own = problem_to_config(problem)};
     const struct config_item *own = inquiry.own->items;
     size_t described_twin = SIZE_MAX;
     for (size_t k = 0; k < failed->count; k++) {

@@ -85,7 +85,6 @@ struct module {
 };
 
 extern const struct counting cuda_counting;
-extern const struct borrowing cuda_borrowing;
 
 OPERATION(cuda, open_device)
 OPERATION(cuda, close_device)

@@ -72,4 +72,3 @@ cl_int opencl_sampler_handle(struct device *device, const struct sampler *sample
                              cl_sampler *handle);
 
 extern const struct imaging opencl_imaging;
-extern const struct borrowing opencl_borrowing;

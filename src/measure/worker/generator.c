@@ -189,17 +189,6 @@ static bool take_choices(struct arena *arena, const json_t *answer,
     return true;
 }
 
-/* Where the user has a file or a folder of the program's tree. */
-static const char *real_path(struct arena *arena, const struct program *program, const char *name)
-{
-    struct strbuf label = {0};
-    program_put_labels(&label, name);
-    char *path = path_join(program->origin, arena_take_text(arena, &label));
-    const char *kept = arena_strdup(arena, path);
-    free(path);
-    return kept;
-}
-
 /* Configurations whose code is the same then share a binary. */
 static const char *drop_unused_macros(struct arena *arena, const struct program *program,
                                       const struct source *source)
@@ -234,11 +223,12 @@ static bool take_code(struct generated *generated, const char *code, enum backen
     /* The first folder is ktune's own, and the last is the tree's root. */
     for (size_t k = 1; k + 1 < program->folder_count; k++)
         ARENA_PUSH(arena, request.include.items, request.include.count,
-                   real_path(arena, program, program->folders[k]));
+                   program_real_path(arena, program, program->folders[k]));
     /* So far the main text includes only the files that `options` put first. */
     for (const char *at = program->files[0].text; (at = strchr(at, '"')); at = strchr(at, '\n'))
-        ARENA_PUSH(arena, request.first.items, request.first.count,
-                   real_path(arena, program, arena_strndup(arena, at + 1, strcspn(at + 1, "\""))));
+        ARENA_PUSH(
+            arena, request.first.items, request.first.count,
+            program_real_path(arena, program, arena_strndup(arena, at + 1, strcspn(at + 1, "\""))));
     struct source source;
     bool ok = source_read(arena, &generated->snapshot, &request, &source, error);
     if (ok) {

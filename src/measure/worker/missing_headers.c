@@ -35,21 +35,6 @@ struct program missing_headers_add(struct arena *arena, const struct missing_hea
     return whole;
 }
 
-static const char *label_of(struct arena *arena, const char *name)
-{
-    struct strbuf label = {0};
-    program_put_labels(&label, name);
-    return arena_take_text(arena, &label);
-}
-
-static const char *real_path(struct arena *arena, const struct program *program, const char *label)
-{
-    char *path = path_join(program->origin, label);
-    const char *kept = arena_strdup(arena, path);
-    free(path);
-    return kept;
-}
-
 struct header_search {
     struct missing_headers *found;
     const struct program *program;
@@ -80,8 +65,9 @@ static void take_header(struct header_search *search, const char *path)
                 continue;
             /* Its hash is asked for by the label, and must be of the text that is compiled. */
             header.label = file->label;
-            snapshot_add(&found->snapshot, real_path(&found->arena, search->program, file->label),
-                         read->text, read->size);
+            snapshot_add(&found->snapshot,
+                         program_real_path(&found->arena, search->program, file->label), read->text,
+                         read->size);
         }
         if (table_add(&search->names, hash_of_text(header.file.name), 0))
             ARENA_PUSH(&found->arena, found->items, found->count, header);
@@ -123,12 +109,11 @@ bool missing_headers_find(struct missing_headers *found, const struct program *p
     /* The first folder is ktune's own, and the last is the tree's root. */
     for (size_t k = 1; name && k + 1 < program->folder_count; k++)
         ARENA_PUSH(&arena, search.include.items, search.include.count,
-                   real_path(&arena, program, label_of(&arena, program->folders[k])));
+                   program_real_path(&arena, program, program->folders[k]));
     for (size_t k = 0; k < search.include.count; k++)
         try_folder(&search, search.include.items[k], name);
     for (size_t k = 0; name && k < whole.file_count; k++) {
-        char *folder =
-            path_folder(real_path(&arena, program, label_of(&arena, whole.files[k].name)));
+        char *folder = path_folder(program_real_path(&arena, program, whole.files[k].name));
         try_folder(&search, folder, name);
         free(folder);
     }

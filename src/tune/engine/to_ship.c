@@ -123,7 +123,7 @@ static struct config_list sizes_to_serve(const struct problem *problem)
     if (json_array_size(rules))
         sizes = other_sizes_sample(problem);
     else
-        ARRAY_PUSH(sizes.items, sizes.count, other_sizes_own(problem));
+        ARRAY_PUSH(sizes.items, sizes.count, problem_to_config(problem));
     json_decref(rules);
     return sizes;
 }
