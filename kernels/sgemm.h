@@ -77,8 +77,8 @@
 /*
  * FETCH starts to copy a float, or a zero, and FETCH_ALL all four. With ASYNC, from sm_80 on, they
  * go straight to shared memory. Only single floats can be transposed like that, so a thread's four
- * of a lie apart, and neighbouring threads read neighbouring floats. Without ASYNC, floats wait in
- * registers until the stage is free, which takes exactly two stages.
+ * of a lie apart, and neighbouring threads read neighbouring floats. That takes two stages or more.
+ * Without ASYNC, floats wait in registers until the end of the turn, and there are one or two.
  */
 #if ASYNC
 #define A_STEP (TILE_K / 4)
@@ -169,7 +169,7 @@ sgemm(GLOBAL float *restrict c, GLOBAL const float *restrict a, GLOBAL const flo
     int a_from[A_SWEEPS];
     EACH(i, A_SWEEPS) {
         const int y = top + a_row + i * A_SWEEP;
-        a_from[i] = DIVIDES(TILE_M, M) ? y * K + a_column : KEPT(min(y, M - 1) * K + a_column);
+        a_from[i] = KEPT((DIVIDES(TILE_M, M) ? y : min(y, M - 1)) * K + a_column);
     }
 
     /* Places in a stage. All but a_to count fours, so that the compiler sees their alignment. */
@@ -185,7 +185,7 @@ sgemm(GLOBAL float *restrict c, GLOBAL const float *restrict a, GLOBAL const flo
     EACH(i, ITEMS_M) EACH(j, ITEMS_N) sums[i][j] = a_items[i] = b_items[j] = 0.0f;
 
     /* Each turn fetches the slice at `depth`, and multiplies the one that lies `lead` before it. */
-    const int stride = splits * TILE_K, lead = (STAGES - 1) * stride;
+    const int stride = splits * TILE_K, lead = (STAGES == 1 ? 1 : STAGES - 1) * stride;
     const int last_whole = (N | K) % 4 == 0 ? K - TILE_K : -1;
     int spare = 0;
     KT_NO_UNROLL
@@ -217,6 +217,9 @@ sgemm(GLOBAL float *restrict c, GLOBAL const float *restrict a, GLOBAL const flo
 #if ASYNC
         asm volatile("cp.async.commit_group; cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
 #else
+        /* With two stages, the writes go to the one that no thread is reading. */
+        if (STAGES == 1)
+            BARRIER();
         EACH_A(i) EACH(j, 4) A_TO(i, j) = PART(a_fetched[i], j);
         EACH_B(i) EACH(j, 4) B_TO(i, j) = PART(b_fetched[i], j);
 #endif

@@ -19,19 +19,20 @@ parameters:                       # the first values make the baseline
   ITEMS_M: [4, 8, 16]             # a thread's tile of c
   ITEMS_N: [4, 8, 16]
   LANES_N: [8, 4]                 # the width of a warp, in threads
+  STAGES: [2, 1]                  # slices in shared memory; two save a barrier
   BY_COLUMN: [false, true]        # the order of a thread's multiplications
   SNAKE: [true, false]
   UNROLL: {values: [8, 16, 4, 2], when: device.backend != 'vulkan'}
   MIN_BLOCKS: {values: [1, 2, 3, 4], when: device.backend == 'cuda'}    # caps the registers
   ASYNC:                          # whether slices go to shared memory past the registers
     values: [false, true]
-    when: device.backend == 'cuda' and int(device.arch[3:]) >= 80
+    when: STAGES == 2 and device.backend == 'cuda' and int(device.arch[3:]) >= 80
 
 derived:
   threads: TILE_M // ITEMS_M * (TILE_N // ITEMS_N)
   loaded: (TILE_M + TILE_N) * TILE_K // threads
   live_values: ITEMS_M * ITEMS_N + 2 * (ITEMS_M + ITEMS_N) + (1 - ASYNC) * loaded + 16
-  shared_bytes: 8 * TILE_K * (TILE_M + 4 + TILE_N)
+  shared_bytes: 4 * STAGES * TILE_K * (TILE_M + 4 + TILE_N)
 
 constraints:
   # What the kernel needs: whole warps, and indices that fit an int.
@@ -58,7 +59,7 @@ kernels:
       cuda: ../kernels/sgemm.h
       opencl: ../kernels/sgemm.h
       vulkan: [../kernels/version.glsl, ../kernels/sgemm.h]
-    defines: {M: m, N: n, K: k, STAGES: 2, GROUPS: 1, CLUSTERS: false}
+    defines: {M: m, N: n, K: k, GROUPS: 1, CLUSTERS: false}
     block: threads
     grid: [n / TILE_N, m / TILE_M]
   reference:

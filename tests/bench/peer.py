@@ -67,7 +67,8 @@ def sgemm() -> dict[str, Any]:
         for name, given in spec["parameters"].items()
     }
     a, b = random_floats(size, size), random_floats(size + 1, size)[:size]
-    constraints = [*spec["constraints"], "block_size_x == threads"]
+    written = [*spec["constraints"], "STAGES > ASYNC", "block_size_x == threads"]
+    constraints = [each for each in map(expand, written) if re.search("[A-Z]", each)]
     defines = spec["kernels"]["sgemm"]["defines"].items()
     macros = "".join(f"#define {name} {int(names.get(value, value))}\n" for name, value in defines)
     return {
@@ -80,7 +81,7 @@ def sgemm() -> dict[str, Any]:
         "atol": 2e-3,
         "tune_params": parameters | {"block_size_x": [64, 128, 256, 512]},
         # Without an `or`, the peer takes short cuts that misread some of these.
-        "restrictions": [f"({expand(constraint)}) or 0 > 1" for constraint in constraints],
+        "restrictions": [f"({constraint}) or 0 > 1" for constraint in constraints],
         "grid_div_x": ["TILE_N"],
         "grid_div_y": ["TILE_M"],
     }

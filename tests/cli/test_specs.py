@@ -25,7 +25,7 @@ class ShippedSpecs(Case):
         self.assert_tunes("sgemm", 1, m=256, k=64)
 
     def test_sgemm_with_vectors_in_partial_tiles(self):
-        self.assert_tunes("sgemm", 1, m=133, n=76, k=52, ITEMS_M=8)
+        self.assert_tunes("sgemm", 1, m=133, n=76, k=52, ITEMS_M=8, STAGES=1)
 
     def test_sgemm_with_odd_sizes(self):
         self.assert_tunes("sgemm", 1, m=70, n=131, k=37, BY_COLUMN="true")
