@@ -13,7 +13,8 @@
 /* A variant, at a size where it was to pass the trials. */
 struct tried_variant {
     size_t variant, size;
-    const struct expr *cost;   /* its estimate; NULL if it has none, and so serves only this size */
+    const struct cost_estimate
+        *cost;                 /* its estimate; NULL if it has none, and so serves only this size */
     struct hash text;          /* dispatch_text_key() of the size */
     struct standing *standing; /* of that size by itself */
     struct measurement row; /* there, for the spec as it now stands; zeroed if it does not count */

@@ -24,13 +24,27 @@ bool expr_write_c_membership(const struct c_writer *writer, const struct expr *i
                              const struct expr *list);
 
 /*
- * The same number as a double, in C's own arithmetic, which is several times as quick. It is right
- * while each slot is an integer from 1 to `most`. `slots` has their texts as long longs, or NULL
- * for one that is no integer. NULL if something could then overflow or fail, or is not simple
- * enough.
+ * For the same numbers in C's own arithmetic, which is several times as quick. It is right while
+ * each slot is an integer from 1 to `most`. `slots` has their texts as long longs, or NULL for one
+ * that is no integer. The rest starts zeroed.
  */
-const char *expr_plain_c(struct arena *arena, const struct expr *expr, const char *const *slots,
-                         int64_t most);
+struct plain_c {
+    struct arena *arena;
+    const char *const *slots;
+    size_t slot_count;
+    int64_t most;
+    /* Constants that the texts use, and that are to be declared before them, in this order. */
+    struct plain_c_local {
+        const char *type, *name, *text;
+    } * locals;
+    size_t local_count;
+};
+
+/*
+ * The last of `parts`, as a double. Each of the others defines one more slot for those after it.
+ * NULL if something could overflow or fail, or is not simple enough.
+ */
+const char *expr_plain_c(struct plain_c *shared, const struct expr *const *parts, size_t count);
 
 void expr_write_c_integer(struct strbuf *out, int64_t integer); /* as a long long */
 

@@ -9,8 +9,7 @@
  */
 static const double EXACT_LIMIT = 0x1p52, REAL_LIMIT = 1e300;
 
-/* Operands of min() and max() are written twice. */
-enum { TEXT_LIMIT = 1 << 16 };
+enum { TEXT_LIMIT = 1 << 16, LOCAL_LIMIT = 2048 };
 
 struct plain {
     const char *text; /* NULL if there is no such form */
@@ -21,8 +20,8 @@ struct plain {
 
 struct plain_writer {
     struct arena *arena;
-    const char *const *slots;
-    double most;
+    struct plain_c *shared;
+    const struct plain *defined; /* for the slots after those of `shared` */
 };
 
 static struct plain write_number(const struct plain_writer *writer, const struct expr *expr);
@@ -34,6 +33,26 @@ static struct plain within_limits(struct plain plain)
                    strlen(plain.text) < TEXT_LIMIT
                ? plain
                : (struct plain){0};
+}
+
+/* As a local constant, so that what stands in several places is written and worked out once. */
+static struct plain named(const struct plain_writer *writer, struct plain plain)
+{
+    struct plain_c *shared = writer->shared;
+    if (!plain.text || !strchr(plain.text, '('))
+        return plain;
+    size_t k = 0;
+    while (k < shared->local_count && strcmp(shared->locals[k].text, plain.text) != 0)
+        k++;
+    if (k == LOCAL_LIMIT)
+        return (struct plain){0};
+    if (k == shared->local_count) {
+        struct plain_c_local local = {plain.is_double ? "double" : "long long",
+                                      arena_printf(writer->arena, "ktune_%zu", k), plain.text};
+        ARENA_PUSH(writer->arena, shared->locals, shared->local_count, local);
+    }
+    plain.text = shared->locals[k].name;
+    return plain;
 }
 
 static struct plain write_constant(const struct plain_writer *writer, struct value value)
@@ -144,7 +163,8 @@ static struct plain write_rounding(const struct plain_writer *writer, const char
 }
 
 /* A quotient of such small numbers is rounded to an integer only if it is one. */
-static struct plain write_ceil_div(const struct plain_writer *writer, struct plain a, struct plain b)
+static struct plain write_ceil_div(const struct plain_writer *writer, struct plain a,
+                                   struct plain b)
 {
     if (!a.is_double && !b.is_double)
         return write_division(writer, "ktune_div_up($, $)", a, b, ceil(a.least / b.most),
@@ -155,13 +175,28 @@ static struct plain write_ceil_div(const struct plain_writer *writer, struct pla
                : (struct plain){0};
 }
 
+/* min() or max(). */
+static struct plain write_extreme(const struct plain_writer *writer, const struct expr *call,
+                                  bool is_max)
+{
+    double (*extreme)(double, double) = is_max ? fmax : fmin;
+    struct plain a = write_number(writer, call->operands[0]);
+    for (size_t k = 1; k < call->count; k++) {
+        a = named(writer, a);
+        struct plain b = named(writer, write_number(writer, call->operands[k]));
+        if (!a.text || !b.text)
+            return (struct plain){0};
+        a = (struct plain){combine(writer, is_max ? "($ > $ ? $ : $)" : "($ < $ ? $ : $)", a, b),
+                           a.is_double || b.is_double, a.is_real && b.is_real,
+                           extreme(a.least, b.least), extreme(a.most, b.most)};
+    }
+    return a;
+}
+
 static struct plain write_call(const struct plain_writer *writer, const char *name, struct plain a,
                                struct plain b)
 {
-    if (strcmp(name, "min") == 0)
-        return either(combine(writer, "($ < $ ? $ : $)", a, b), a, b);
-    if (strcmp(name, "max") == 0)
-        return either(combine(writer, "($ > $ ? $ : $)", a, b), a, b);
+
     if (strcmp(name, "ceil_div") == 0)
         return write_ceil_div(writer, a, b);
     struct plain steps = strcmp(name, "round_up") == 0 && !b.is_double
@@ -193,8 +228,15 @@ static struct plain write_node(const struct plain_writer *writer, const struct e
 {
     if (expr->kind == NODE_CONSTANT)
         return write_constant(writer, expr->constant);
+    const struct plain_c *shared = writer->shared;
+    if (expr->kind == NODE_SLOT && expr->slot >= shared->slot_count)
+        return writer->defined[expr->slot - shared->slot_count];
     if (expr->kind == NODE_SLOT)
-        return (struct plain){writer->slots[expr->slot], .least = 1, .most = writer->most};
+        return (struct plain){shared->slots[expr->slot], .least = 1, .most = (double)shared->most};
+    bool is_max = expr->kind == NODE_CALL && strcmp(expr->function->name, "max") == 0;
+    if (expr->count > 1 &&
+        (is_max || (expr->kind == NODE_CALL && strcmp(expr->function->name, "min") == 0)))
+        return write_extreme(writer, expr, is_max);
     if (expr->kind == NODE_CALL && expr->count == 1) {
         struct plain x = write_number(writer, expr->operands[0]);
         return x.text ? write_rounding(writer, expr->function->name, x) : x;
@@ -218,13 +260,20 @@ static struct plain write_node(const struct plain_writer *writer, const struct e
 
 static struct plain write_number(const struct plain_writer *writer, const struct expr *expr)
 {
-    return within_limits(write_node(writer, expr));
+    struct plain plain = within_limits(write_node(writer, expr));
+    return expr->kind == NODE_CALL ? named(writer, plain) : plain;
 }
 
-const char *expr_plain_c(struct arena *arena, const struct expr *expr, const char *const *slots,
-                         int64_t most)
+const char *expr_plain_c(struct plain_c *shared, const struct expr *const *parts, size_t count)
 {
-    const struct plain_writer writer = {arena, slots, (double)most};
-    struct plain plain = write_number(&writer, expr);
-    return plain.text ? as_double(&writer, plain) : NULL;
+    struct plain *defined = arena_alloc(shared->arena, count, sizeof *defined);
+    const struct plain_writer writer = {shared->arena, shared, defined};
+    for (size_t k = 0; k < count; k++) {
+        defined[k] = write_number(&writer, parts[k]);
+        if (k + 1 < count)
+            defined[k] = named(&writer, defined[k]);
+        if (!defined[k].text)
+            return NULL;
+    }
+    return as_double(&writer, defined[count - 1]);
 }

@@ -6,7 +6,7 @@
 #include "base/expr/to_c.h"
 #include "base/expr/to_text.h"
 #include "choose/estimate.h"
-#include "measure/plan/plan.h"
+#include "measure/plan/binding.h"
 
 /* Stands for the size of a block that the driver or a generator chooses. */
 enum { USUAL_BLOCK = 256 };
@@ -14,8 +14,8 @@ enum { USUAL_BLOCK = 256 };
 struct reader {
     struct arena *arena;
     const struct spec *spec;
-    const struct family *family;
-    const char **names; /* of the slots that hold the problem's numbers */
+    struct family *family;
+ const char **names; /* of the slots that hold the problem's numbers */
     bool *varying;
     struct member *member;
     const struct value *slots; /* with the member's parameters */
@@ -38,81 +38,107 @@ static const char *text_of(const struct reader *reader, text_writing *write,
     return ok ? written : NULL;
 }
 
-static const char *blocks_text(const struct reader *reader, const struct spec_launch *launch)
+/* The count of blocks along each axis. False if one cannot be written. */
+static bool write_extents(const struct reader *reader, const struct spec_launch *launch,
+                          struct quantity extents[AXIS_COUNT])
 {
-    struct arena *arena = reader->arena;
     const struct formula *work = launch->threads.expr ? &launch->threads : &launch->grid;
     if (reader->spec->kernels[launch->kernel].is_call || !work->expr)
-        return NULL;
+        return false;
     size_t count, block_count = 0;
-    const struct expr *const *extents = expr_items(arena, specialize(reader, work), &count);
+    const struct expr *const *items = expr_items(reader->arena, specialize(reader, work), &count);
     const struct expr *const *block = NULL;
     if (launch->threads.expr && launch->block.expr)
-        block = expr_items(arena, specialize(reader, &launch->block), &block_count);
-    const char *product = NULL;
-    for (size_t k = 0; k < count; k++) {
+        block = expr_items(reader->arena, specialize(reader, &launch->block), &block_count);
+    for (size_t k = 0; k < count && k < AXIS_COUNT; k++) {
         const char *divisor = k < block_count ? text_of(reader, expr_write_text, block[k]) : "1";
         bool divides = divisor && strcmp(divisor, "1") != 0;
         const char *extent =
-            text_of(reader, divides ? expr_write_text : expr_write_text_rounded_up, extents[k]);
+            text_of(reader, divides ? expr_write_text : expr_write_text_rounded_up, items[k]);
         if (!extent || !divisor)
-            return NULL;
+            return false;
         if (divides)
-            extent = arena_printf(arena, "ceil_div(%s, %s)", extent, divisor);
-        if (strcmp(extent, "1") != 0)
-            product = product ? arena_printf(arena, "%s * %s", product, extent) : extent;
+            extent = arena_printf(reader->arena, "ceil_div(%s, %s)", extent, divisor);
+        extents[k].text = strcmp(extent, "1") == 0 ? NULL : extent;
     }
-    return product && launch->threads.expr && !block
-               ? arena_printf(arena, "ceil_div(%s, %d)", product, USUAL_BLOCK)
-               : product;
+    return true;
 }
 
-/* Gives false unless it has a result wherever the member has passed, and varies. */
-static bool evaluate(const struct reader *reader, struct quantity *blocks)
+/* False unless it has a form in C, and a result wherever the member has passed. */
+static bool evaluate(const struct reader *reader, struct quantity *count)
 {
     const struct family *family = reader->family;
-    const struct config *first = family->points[0];
     struct error has_no_form;
-    const struct expr *expr = estimate_parse(reader->arena, blocks->text, first, &has_no_form);
-    if (!expr)
+    const struct cost_estimate *parsed =
+        estimate_parse(reader->arena, count->text, family->points[0], &has_no_form);
+    if (!parsed)
         return false;
     double *at = arena_alloc(reader->arena, family->point_count, sizeof *at);
-    bool varies = false;
     for (size_t point = 0; point < family->point_count; point++) {
-        at[point] = estimate_at(expr, family->points[point]);
-        bool is_count = isfinite(at[point]) && at[point] >= 0;
-        if (!is_count && point < family->size_count && isfinite(reader->member->costs[point]))
+        at[point] = estimate_at(parsed, family->points[point]);
+        if (isfinite(at[point]) && at[point] >= 0)
+            continue;
+        if (point < family->size_count && isfinite(reader->member->costs[point]))
             return false;
-        if (!is_count)
-            at[point] = point < family->size_count ? 0 : at[point % family->size_count];
-        varies |= at[point] != at[0];
+        at[point] = point < family->size_count ? 0 : at[point % family->size_count];
     }
-    blocks->at = at;
-    bool *used = arena_alloc(reader->arena, first->count, sizeof *used);
-    expr_mark_names(expr, used);
-    for (size_t slot = 0; slot < first->count; slot++) {
-        const char *name = estimate_name(reader->arena, first->items[slot].name);
-        for (size_t k = 0; used[slot] && k < family->value_count; k++)
-            if (strcmp(family->values[k].text, name) == 0)
-                blocks->uses |= family->values[k].uses;
+    count->at = at;
+    return true;
+}
+
+/* Sets the blocks from the extents. */
+static bool multiply_extents(const struct reader *reader, struct grid *grid)
+{
+    size_t count = reader->family->point_count;
+    double *at = arena_alloc(reader->arena, count, sizeof *at);
+    for (size_t point = 0; point < count; point++)
+        at[point] = 1;
+    for (struct quantity *extent = grid->extents; extent < grid->extents + AXIS_COUNT; extent++) {
+        if (extent->text && !evaluate(reader, extent))
+            return false;
+        for (size_t point = 0; extent->text && point < count; point++)
+            at[point] *= extent->at[point];
     }
-    return varies;
+    grid->blocks.at = at;
+    return true;
+}
+
+static void mark_launched(const struct reader *reader, const struct spec_launch *launch)
+{
+    const struct spec *spec = reader->spec;
+    struct family *family = reader->family;
+    const bool *used =
+        binding_uses(reader->arena, spec, launch->threads.expr ? &launch->threads : &launch->grid);
+    for (size_t slot = 0; slot < spec->scope.count; slot++)
+        for (size_t k = 0; used[slot] && reader->names[slot] && k < family->value_count; k++)
+            if (strcmp(family->values[k].text, reader->names[slot]) == 0)
+                family->launched |= family->values[k].uses;
 }
 
 static void add_launch(const struct reader *reader, const struct spec_launch *launch,
                        const char *condition)
 {
     struct member *member = reader->member;
-    struct quantity blocks = {.text = blocks_text(reader, launch), .is_whole = true};
-    if (!blocks.text || member->launch_count == LAUNCH_LIMIT)
+    struct grid grid = {0};
+    if (member->launch_count == LAUNCH_LIMIT || !write_extents(reader, launch, grid.extents))
         return;
+    struct strbuf product = {0};
+    grid_write_product(&product, &grid, NULL, NULL);
+    const char *text = arena_take_text(reader->arena, &product), *plain = text;
+    if (launch->threads.expr && !launch->block.expr)
+        text = arena_printf(reader->arena, "ceil_div(%s, %d)", text, USUAL_BLOCK);
     if (condition)
-        blocks.text = arena_printf(reader->arena, "(%s if %s else 0)", blocks.text, condition);
+        text = arena_printf(reader->arena, "%s if %s else 0", text, condition);
+    if (text != plain)
+        grid = (struct grid){0};
+    grid.blocks.text = text;
     for (size_t k = 0; k < member->launch_count; k++)
-        if (strcmp(member->blocks[k].text, blocks.text) == 0)
+        if (strcmp(member->grids[k].blocks.text, text) == 0)
             return;
-    if (evaluate(reader, &blocks))
-        member->blocks[member->launch_count++] = blocks;
+    if (text == plain ? !multiply_extents(reader, &grid) : !evaluate(reader, &grid.blocks))
+        return;
+    member->grids[member->launch_count++] = grid;
+    mark_launched(reader, launch);
 }
 
 static void add_steps(const struct reader *reader, const struct spec_steps *steps,
@@ -150,6 +176,18 @@ static void add_steps(const struct reader *reader, const struct spec_steps *step
             add_branches(reader, step, condition);
         else if (step->body.count)
             add_steps(reader, &step->body, condition);
+}
+
+void grid_write_product(struct strbuf *out, const struct grid *grid, const struct quantity *named,
+                        const char *name)
+{
+    const char *separator = "";
+    for (const struct quantity *extent = grid->extents; extent < grid->extents + AXIS_COUNT; extent++)
+        if (extent->text) {
+            strbuf_printf(out, "%s%s", separator, extent == named ? name : extent->text);
+            separator = " * ";
+        }
+    strbuf_puts(out, *separator ? "" : "1");
 }
 
 void blocks_add(struct arena *arena, const struct problem *problem, struct family *family)

@@ -3,12 +3,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "choose/fit/terms.h"
+#include "choose/fit/least_squares.h"
+#include "choose/fit/model_text.h"
 
-enum { LARGEST_ALIGNMENT = 1024, REFITS = 4 };
+enum { LARGEST_ALIGNMENT = 1024 };
 
 /* A factor must explain so many times the variance of an error, which is at least NOISE squared. */
 static const double SIGNIFICANCE = 14;
+static const double RAMP_SIGNIFICANCE = 9;
+static const double RAMPS = 6;
+static const double STEEPEST = 2;
+static const double SOLVES = 3;
+static const double LARGEST = 6;
+static const double RIDGE = 0.01;
+static const double MOSTF = 6;
 static const double NOISE = 0.01;
 static const double LEAST_WEIGHT = 0.5; /* on each side of a condition */
 
@@ -24,63 +32,84 @@ static int by_value(const void *a, const void *b)
                                 : (x->position > y->position) - (x->position < y->position);
 }
 
-static void add_test(struct arena *arena, struct tests *tests, struct quantity quantity)
+static void add_quantity(struct arena *arena, struct factor_choices *choices,
+                         struct quantity quantity)
 {
-    size_t count = tests->sizes.count;
+    size_t count = choices->sizes.count;
     struct ranked *ranked = xcalloc(count, sizeof *ranked);
     for (size_t k = 0; k < count; k++)
-        ranked[k] = (struct ranked){quantity.at[tests->sizes.items[k]], k};
+        ranked[k] = (struct ranked){quantity.at[choices->sizes.items[k]], k};
     qsort(ranked, count, sizeof *ranked, by_value);
     if (ranked[0].value < ranked[count - 1].value && isfinite(ranked[count - 1].value)) {
-        struct test test = {quantity, arena_alloc(arena, count, sizeof *test.order)};
+        struct sorted_quantity sorted = {quantity, arena_alloc(arena, count, sizeof *sorted.order)};
         for (size_t k = 0; k < count; k++)
-            test.order[k] = ranked[k].position;
-        ARENA_PUSH(arena, tests->items, tests->count, test);
+            sorted.order[k] = ranked[k].position;
+        ARENA_PUSH(arena, choices->quantities, choices->quantity_count, sorted);
     }
     free(ranked);
 }
 
-static void add_alignments(struct arena *arena, struct tests *tests, const struct family *family,
-                           const struct quantity *value)
+static void add_alignments(struct arena *arena, struct factor_choices *choices,
+                           const struct family *family, const struct quantity *value)
 {
     for (int64_t alignment = 2; value->is_whole && alignment <= LARGEST_ALIGNMENT; alignment *= 2) {
         double *at = arena_alloc(arena, family->point_count, sizeof *at);
         for (size_t point = 0; point < family->point_count; point++)
             at[point] = ((int64_t)value->at[point] & (alignment - 1)) != 0;
         const char *text = arena_printf(arena, "%s %% %d", value->text, (int)alignment);
-        add_test(arena, tests, (struct quantity){text, at, value->uses, true});
+        add_quantity(arena, choices, (struct quantity){text, at, value->uses, true});
     }
 }
 
-static void add_ratio(struct arena *arena, struct tests *tests, const struct family *family,
-                      const struct quantity *a, const struct quantity *b)
+static void add_ratio(struct arena *arena, struct factor_choices *choices,
+                      const struct family *family, const struct quantity *a,
+                      const struct quantity *b)
 {
     double *at = arena_alloc(arena, family->point_count, sizeof *at);
     for (size_t point = 0; point < family->point_count; point++)
         at[point] = a->at[point] / b->at[point];
     const char *text = arena_printf(arena, "%s / %s", a->text, b->text);
-    add_test(arena, tests, (struct quantity){text, at, a->uses | b->uses, false});
+    add_quantity(arena, choices, (struct quantity){text, at, a->uses | b->uses, false});
 }
 
-struct tests tests_list(struct arena *arena, const struct family *family, struct size_set sizes)
+static void add_ramps(struct arena *arena, struct factor_choices *choices,
+                      const struct sorted_quantity *sorted)
 {
-    struct tests tests = {.sizes = sizes};
+    const double *at = sorted->quantity.at;
+    const size_t *sizes = choices->sizes.items, count = choices->sizes.count;
+    double least = at[sizes[sorted->order[0]]], most = at[sizes[sorted->order[count - 1]]];
+    int middles = least > 0 ? (int)fmin(RAMPS, log(most / least)) : 0;
+    for (int k = 0; k < middles; k++) {
+        double middle = least * pow(most / least, (k + 0.5) / middles);
+        struct ramp ramp = {{&sorted->quantity, middle, false}, arena_alloc(arena, count, sizeof(double))};
+        for (size_t row = 0; row < count; row++)
+            ramp.at[row] = middle / (at[sizes[row]] + middle);
+        ARENA_PUSH(arena, choices->ramps, choices->ramp_count, ramp);
+    }
+}
+
+struct factor_choices factor_choices_list(struct arena *arena, const struct family *family,
+                                          struct size_set sizes)
+{
+    struct factor_choices choices = {.sizes = sizes};
     for (size_t k = 0; k < family->value_count; k++)
-        add_test(arena, &tests, family->values[k]);
+        add_quantity(arena, &choices, family->values[k]);
     for (size_t k = family->extent_count + 1; k < family->product_count; k++) {
         struct quantity product = family->products[k];
         product.text = arena_printf(arena, "1.0 * %s", product.text); /* so as not to overflow */
-        add_test(arena, &tests, product);
+        add_quantity(arena, &choices, product);
     }
     for (size_t a = 1; a <= family->extent_count; a++) {
-        add_alignments(arena, &tests, family, &family->products[a]);
+        add_alignments(arena, &choices, family, &family->products[a]);
         for (size_t b = a + 1; b <= family->extent_count; b++)
-            add_ratio(arena, &tests, family, &family->products[a], &family->products[b]);
+            add_ratio(arena, &choices, family, &family->products[a], &family->products[b]);
     }
-    return tests;
+    for (size_t k = 0; k < choices.quantity_count; k++)
+        add_ramps(arena, &choices, &choices.quantities[k]);
+    return choices;
 }
 
-static bool applies(const struct conditional_factor *factor, size_t point)
+static bool applies(const struct model_factor *factor, size_t point)
 {
     for (size_t k = 0; k < factor->condition_count; k++) {
         const struct condition *condition = &factor->conditions[k];
@@ -90,160 +119,245 @@ static bool applies(const struct conditional_factor *factor, size_t point)
     return true;
 }
 
-double factors_at(const struct factors *factors, size_t point)
+void factor_ramp_ends(const struct model_factor *ramp, double *above, double *below)
 {
-    double sum = 0;
-    for (size_t k = 0; k < factors->count; k++)
-        sum += applies(&factors->items[k], point) ? factors->items[k].logarithm : 0;
-    return sum;
+    double root = exp(ramp->logarithm / 2);
+    *above = ramp->conditions->threshold * root;
+    *below = ramp->conditions->threshold / root;
 }
 
+double factors_at(const struct factors *factors, size_t point)
+{
+    double product = 1;
+    for (const struct model_factor *factor = factors->items;
+         factor < factors->items + factors->count; factor++)
+        if (factor->is_ramp) {
+            double x = factor->conditions->quantity->at[point], above, below;
+            factor_ramp_ends(factor, &above, &below);
+            product *= (x + above) / (x + below);
+        } else if (applies(factor, point)) {
+            product *= exp(factor->logarithm);
+        }
+    return product;
+}
+
+/*
+ * Factors are taken one by one, each the one that lowers the squared errors most. All vectors have
+ * an item for each size, which is multiplied by the root of its weight.
+ */
 struct factor_fit {
-    const struct tests *tests;
+    struct arena *scratch;
+    const struct factor_choices *choices;
+    size_t rows;
     const double *weights;
-    double *errors, weight; /* what the factors leave, with a mean of 0; the sum of the weights */
-    double *inside;         /* the weights where some factor applies, and else 0 */
-    struct conditional_factor best;
-    double gain; /* of `best` */
+    double *roots, weight; /* the second is the sum of the weights */
+    double *errors;        /* that are left */
+    double *ramp_squares;  /* for each ramp, of the part that `basis` does not span */
+    /* The constant and the factors, made orthonormal, with their products. */
+    double *basis[FACTOR_LIMIT + 1], products[FACTOR_LIMIT + 1][FACTOR_LIMIT + 1];
+    size_t basis_count;
+    double *inside;           /* the roots where some conditions hold, and else 0 */
+    struct model_factor step; /* the most promising */
+    double promise;
 };
+
+static double *weighted(const struct factor_fit *fit, const double *values)
+{
+    double *vector = arena_alloc(fit->scratch, fit->rows, sizeof *vector);
+    for (size_t row = 0; row < fit->rows; row++)
+        vector[row] = fit->roots[row] * values[row];
+    return vector;
+}
+
+static void set_inside(struct factor_fit *fit, const struct model_factor *step)
+{
+    for (size_t row = 0; row < fit->rows; row++)
+        fit->inside[row] = applies(step, fit->choices->sizes.items[row]) ? fit->roots[row] : 0;
+}
+
+static void subtract(double *from, double times, const double *vector, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        from[row] -= times * vector[row];
+}
+
+static void extend_basis(struct factor_fit *fit, double *vector)
+{
+    size_t last = fit->basis_count++, rows = fit->rows;
+    for (size_t k = 0; k < last; k++) {
+        fit->products[k][last] = dot_product(vector, fit->basis[k], rows);
+        subtract(vector, fit->products[k][last], fit->basis[k], rows);
+    }
+    double length = fit->products[last][last] = sqrt(dot_product(vector, vector, rows));
+    for (size_t row = 0; row < rows; row++)
+        vector[row] /= length;
+    fit->basis[last] = vector;
+    subtract(fit->errors, dot_product(vector, fit->errors, rows), vector, rows);
+    const double *twice_weighted = weighted(fit, vector);
+    for (size_t k = 0; k < fit->choices->ramp_count; k++) {
+        double product = dot_product(fit->choices->ramps[k].at, twice_weighted, rows);
+        fit->ramp_squares[k] -= product * product;
+    }
+}
 
 /* The roundest number near the middle, in logarithms, that is at least `low` and under `high`. */
 static double threshold_between(double low, double high)
 {
-    if (low <= 0)
-        return low;
-    double middle = sqrt(low) * sqrt(high);
-    for (int digits = 2; digits < 8; digits++) {
-        double rounded = round_to_digits(middle, digits);
+    for (int digits = 2; low > 0 && digits < 8; digits++) {
+        double rounded = round_to_digits(sqrt(low) * sqrt(high), digits);
         if (rounded >= low && rounded < high)
             return rounded;
     }
     return low;
 }
 
-static void weigh_inside(struct factor_fit *fit, const struct conditional_factor *factor,
-                         double *weight, double *sum)
-{
-    *weight = *sum = 0;
-    for (size_t k = 0; k < fit->tests->sizes.count; k++) {
-        fit->inside[k] = applies(factor, fit->tests->sizes.items[k]) ? fit->weights[k] : 0;
-        *weight += fit->inside[k];
-        *sum += fit->inside[k] * fit->errors[k];
-    }
-}
-
-/* Whether a factor for sizes with this weight and this weighted error would be the best so far. */
+/* Whether a step for sizes with this weight and this weighted error promises most so far. */
 static bool improves(struct factor_fit *fit, double weight, double sum)
 {
     double rest = fit->weight - weight;
-    if (sum * sum * fit->weight <= fit->gain * weight * rest || weight < LEAST_WEIGHT ||
+    if (sum * sum * fit->weight <= fit->promise * weight * rest || weight < LEAST_WEIGHT ||
         rest < LEAST_WEIGHT)
         return false;
-    fit->gain = sum * sum * fit->weight / (weight * rest);
+    fit->promise = sum * sum * fit->weight / (weight * rest);
     return true;
 }
 
-/* Tries each factor that has the conditions of `base` and one more. */
-static void try_conditions(struct factor_fit *fit, struct conditional_factor base)
+/* Tries each step that has the conditions of `base` and one more. */
+static void try_conditions(struct factor_fit *fit, struct model_factor base)
 {
-    const struct tests *tests = fit->tests;
-    double all_weight, all_sum;
-    weigh_inside(fit, &base, &all_weight, &all_sum);
-    for (const struct test *test = tests->items; test < tests->items + tests->count; test++) {
+    const struct factor_choices *choices = fit->choices;
+    set_inside(fit, &base);
+    double all_weight = dot_product(fit->inside, fit->inside, fit->rows);
+    double all_sum = dot_product(fit->inside, fit->errors, fit->rows), high = 0;
+    struct condition best = {0};
+    for (size_t k = 0; k < choices->quantity_count; k++) {
+        const struct sorted_quantity *sorted = &choices->quantities[k];
         double weight = 0, sum = 0, low = INFINITY;
-        for (size_t rank = 0; rank < tests->sizes.count; rank++) {
-            size_t k = test->order[rank];
-            if (fit->inside[k] == 0)
+        for (size_t rank = 0; rank < fit->rows; rank++) {
+            size_t row = sorted->order[rank];
+            if (fit->inside[row] == 0)
                 continue;
-            double value = test->quantity.at[tests->sizes.items[k]];
+            double value = sorted->quantity.at[choices->sizes.items[row]];
             bool is_above = value > low && improves(fit, all_weight - weight, all_sum - sum);
             bool is_below = value > low && base.condition_count && improves(fit, weight, sum);
             if (is_above || is_below) {
-                fit->best = base;
-                fit->best.conditions[fit->best.condition_count++] =
-                    (struct condition){&test->quantity, threshold_between(low, value), !is_below};
+                best = (struct condition){&sorted->quantity, low, !is_below};
+                high = value;
             }
-            weight += fit->inside[k];
-            sum += fit->inside[k] * fit->errors[k];
+            weight += fit->weights[row];
+            sum += fit->inside[row] * fit->errors[row];
             low = value;
         }
     }
+    if (!best.quantity)
+        return;
+    best.threshold = threshold_between(best.threshold, high);
+    fit->step = base;
+    fit->step.conditions[fit->step.condition_count++] = best;
 }
 
-/* Sets the factor to what is best beside the others. */
-static void refit(struct factor_fit *fit, struct conditional_factor *factor)
+/* Sets `step`, and `inside` for it, and gives what it would gain. It may narrow down another. */
+static double find_step(struct factor_fit *fit, const struct factors *factors)
 {
-    double weight, sum;
-    weigh_inside(fit, factor, &weight, &sum);
-    double inside = sum / weight, outside = -sum / (fit->weight - weight);
-    factor->logarithm += inside - outside;
-    for (size_t k = 0; k < fit->tests->sizes.count; k++)
-        fit->errors[k] -= fit->inside[k] > 0 ? inside : outside;
-}
-
-static bool add_factor(struct factor_fit *fit, struct factors *factors)
-{
-    double squares = 0, freedom = -2 - 2 * (double)factors->count;
-    for (size_t k = 0; k < fit->tests->sizes.count; k++) {
-        squares += fit->weights[k] * fit->errors[k] * fit->errors[k];
-        freedom += fit->weights[k] > 0;
-    }
-    if (freedom < 1 || factors->count == FACTOR_LIMIT)
-        return false;
-    /* The gain at which the factor is significant beside the errors that it would leave. */
-    double least = SIGNIFICANCE * (squares + freedom * NOISE * NOISE) / (freedom + SIGNIFICANCE);
-    fit->gain = least = fmax(least, SIGNIFICANCE * NOISE * NOISE);
-    try_conditions(fit, (struct conditional_factor){0});
+    fit->promise = 0;
+    try_conditions(fit, (struct model_factor){0});
     for (size_t k = 0; k < factors->count; k++) {
-        struct conditional_factor base = factors->items[k];
-        if (base.condition_count == CONDITION_LIMIT)
+        struct model_factor base = factors->items[k];
+        if (base.is_ramp || base.condition_count == CONDITION_LIMIT)
             continue;
-        base.logarithm = 0;
         try_conditions(fit, base);
         base.conditions[base.condition_count - 1].is_above ^= true;
         try_conditions(fit, base);
     }
-    if (!(fit->gain > least))
-        return false;
-    factors->items[factors->count++] = fit->best;
-    for (int round = 0; round < REFITS; round++)
-        for (size_t k = factors->count; k--;)
-            refit(fit, &factors->items[k]);
-    return true;
+    if (fit->promise == 0)
+        return 0;
+    set_inside(fit, &fit->step);
+    double square = dot_product(fit->inside, fit->inside, fit->rows);
+    for (size_t k = 0; k < fit->basis_count; k++)
+        square -= pow(dot_product(fit->inside, fit->basis[k], fit->rows), 2);
+    return pow(dot_product(fit->inside, fit->errors, fit->rows), 2) / (square + RIDGE);
 }
 
-struct factors factors_fit(struct arena *scratch, const struct tests *tests, const double *errors,
-                           const double *weights)
+static double find_ramp(const struct factor_fit *fit, const struct ramp **best)
 {
-    size_t count = tests->sizes.count;
-    struct factor_fit fit = {.tests = tests, .weights = weights};
-    fit.errors = arena_copy(scratch, errors, count * sizeof *errors);
-    fit.inside = arena_alloc(scratch, count, sizeof *fit.inside);
-    double weight, sum;
-    weigh_inside(&fit, &(struct conditional_factor){0}, &weight, &sum);
-    fit.weight = weight;
-    for (size_t k = 0; k < count; k++)
-        fit.errors[k] -= sum / weight;
-    struct factors factors = {0};
-    while (tests->count && add_factor(&fit, &factors))
-        continue;
-    return factors;
-}
-
-void factors_write(struct strbuf *out, const struct factors *factors)
-{
-    for (size_t k = 0; k < factors->count; k++) {
-        const struct conditional_factor *factor = &factors->items[k];
-        strbuf_puts(out, " * (");
-        value_print(out, value_real(round_to_digits(exp(factor->logarithm), 4)));
-        for (size_t at = 0; at < factor->condition_count; at++) {
-            const struct condition *condition = &factor->conditions[at];
-            double threshold = condition->threshold;
-            strbuf_printf(out, " %s %s %s ", at ? "and" : "if", condition->quantity->text,
-                          condition->is_above ? ">" : "<=");
-            bool is_whole = threshold == floor(threshold) && fabs(threshold) < 0x1p53;
-            value_print(out, is_whole ? value_int((int64_t)threshold) : value_real(threshold));
+    const double *twice_weighted = weighted(fit, fit->errors);
+    double most = 0;
+    for (size_t k = 0; k < fit->choices->ramp_count; k++) {
+        const struct ramp *ramp = &fit->choices->ramps[k];
+        double sum = dot_product(ramp->at, twice_weighted, fit->rows);
+        double gain = sum * sum / (fit->ramp_squares[k] + RIDGE);
+        if (gain > most && fabs(sum) < STEEPEST * fit->ramp_squares[k]) {
+            most = gain;
+            *best = ramp;
         }
-        strbuf_puts(out, " else 1)");
     }
+    return most;
+}
+
+static bool add_factor(struct factor_fit *fit, struct factors *factors)
+{
+    double freedom = -2 - 2 * (double)factors->count;
+    for (size_t row = 0; row < fit->rows; row++)
+        freedom += fit->weights[row] > 0;
+    if (freedom < 1 || factors->count >= MOSTF)
+        return false;
+    const struct ramp *ramp = NULL;
+    double squares = dot_product(fit->errors, fit->errors, fit->rows);
+    double step_gain = find_step(fit, factors), ramp_gain = find_ramp(fit, &ramp);
+    double step_worth =
+        step_gain / ((squares - step_gain) / freedom + NOISE * NOISE) - SIGNIFICANCE;
+    double ramp_worth =
+        ramp_gain / ((squares - ramp_gain) / freedom + NOISE * NOISE) - RAMP_SIGNIFICANCE;
+    if (ramp && ramp_worth > fmax(step_worth, 0)) {
+        factors->items[factors->count++] =
+            (struct model_factor){{ramp->middle}, 1, .is_ramp = true};
+        extend_basis(fit, weighted(fit, ramp->at));
+    } else if (step_worth > 0) {
+        factors->items[factors->count++] = fit->step;
+        extend_basis(fit, arena_copy(fit->scratch, fit->inside, fit->rows * sizeof *fit->inside));
+    }
+    return step_worth > 0 || (ramp && ramp_worth > 0);
+}
+
+/* Improves the factors' logarithms. A ramp's own is only nearly linear in it, so this is repeated. */
+static void solve(struct factor_fit *fit, const double *errors, struct factors *factors)
+{
+    for (size_t row = 0; row < fit->rows; row++)
+        fit->errors[row] = fit->roots[row] * (errors[row] - log(factors_at(factors, fit->choices->sizes.items[row])));
+    double changes[FACTOR_LIMIT + 1];
+    for (size_t k = factors->count; k; k--) {
+        changes[k] = dot_product(fit->basis[k], fit->errors, fit->rows);
+        for (size_t later = k + 1; later <= factors->count; later++)
+            changes[k] -= fit->products[k][later] * changes[later];
+        changes[k] /= fit->products[k][k];
+        double *logarithm = &factors->items[k - 1].logarithm;
+        *logarithm = fmax(fmin(*logarithm + changes[k], LARGEST), -LARGEST);
+    }
+}
+
+struct factors factors_fit(struct arena *scratch, const struct factor_choices *choices,
+                           const double *errors, const double *weights)
+{
+    size_t rows = choices->sizes.count;
+    struct factor_fit fit = {
+        .scratch = scratch, .choices = choices, .rows = rows, .weights = weights};
+    fit.roots = arena_alloc(scratch, rows, sizeof *fit.roots);
+    fit.inside = arena_alloc(scratch, rows, sizeof *fit.inside);
+    fit.ramp_squares = arena_alloc(scratch, choices->ramp_count, sizeof *fit.ramp_squares);
+    for (size_t row = 0; row < rows; row++) {
+        fit.roots[row] = sqrt(weights[row]);
+        fit.weight += weights[row];
+    }
+    for (size_t k = 0; k < choices->ramp_count; k++)
+        for (size_t row = 0; row < rows; row++)
+            fit.ramp_squares[k] +=
+                weights[row] * choices->ramps[k].at[row] * choices->ramps[k].at[row];
+    fit.errors = weighted(&fit, errors);
+    extend_basis(&fit, arena_copy(scratch, fit.roots, rows * sizeof *fit.roots));
+    struct factors factors = {0};
+    while (add_factor(&fit, &factors))
+        continue;
+    for (int round = 0; factors.count && round < SOLVES; round++)
+        solve(&fit, errors, &factors);
+    return factors;
 }

@@ -3,7 +3,7 @@
 
 #include "choose/fit/fit.h"
 
-enum { VALUE_LIMIT = 12, LAUNCH_LIMIT = 3 };
+enum { VALUE_LIMIT = 12, LAUNCH_LIMIT = 3, AXIS_COUNT = 3 };
 
 /* An expression of the problem, and what it gives at each of a family's points. */
 struct quantity {
@@ -13,12 +13,17 @@ struct quantity {
     bool is_whole;
 };
 
+struct grid {
+    struct quantity blocks;
+    struct quantity extents[AXIS_COUNT]; /* `blocks` is their product, unless they have no text */
+};
+
 /* A candidate that has passed at one of the family's sizes, and may serve others. */
 struct member {
     size_t candidate;
     const struct config *config;
     const double *costs;                  /* at each size, as in struct fit_candidate */
-    struct quantity blocks[LAUNCH_LIMIT]; /* of its launches, where a spec tells them */
+    struct grid grids[LAUNCH_LIMIT]; /* of its launches, where a spec tells them */
     size_t launch_count;
 };
 
@@ -41,7 +46,8 @@ struct family {
 
     struct member *members;
     size_t member_count;
-    unsigned compute_units; /* 0 if unknown */
+    unsigned launched; /* a bit for each of the `values` that a grid depends on */
+ unsigned compute_units; /* 0 if unknown */
 };
 
 /* Some of a family's measured sizes. */

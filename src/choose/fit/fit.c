@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "choose/fit/losses.h"
+#include "choose/fit/model_text.h"
 
 enum { EXTRA_SUBSETS = 2, FEWEST_SIZES_FOR_FOLDS = FOLD_COUNT };
 
@@ -12,7 +13,7 @@ static const double WORTH_MORE_VARIANTS = 0.002; /* in the logarithm of 1 + the 
 
 struct fit {
     struct arena arena;
-    struct workload workload;
+    struct fit_plan plan;
     struct rule rules[FOLD_COUNT + 1];
 };
 
@@ -28,21 +29,21 @@ static const double *normal_weights(struct arena *arena, const struct fit_input 
     return weights;
 }
 
-static struct workload workload_create(struct arena *arena, const struct fit_input *input)
+static struct fit_plan plan_fit(struct arena *arena, const struct fit_input *input)
 {
-    struct workload workload = {.input = input, .weights = normal_weights(arena, input)};
-    workload.families = families_create(arena, input, &workload.family_count);
+    struct fit_plan plan = {.input = input, .weights = normal_weights(arena, input)};
+    plan.families = families_create(arena, input, &plan.family_count);
     size_t *folds = arena_alloc(arena, input->size_count, sizeof *folds), dealt = 0;
-    for (size_t k = 0; k < workload.family_count; k++)
-        for (size_t at = 0; at < workload.families[k].size_count; at++)
-            folds[workload.families[k].sizes[at]] = dealt++ % FOLD_COUNT;
-    workload.folds = folds;
-    workload.has_folds = dealt >= FEWEST_SIZES_FOR_FOLDS;
-    workload.subset_count = dealt ? input->candidate_count : 0;
-    if (workload.subset_count > EXTRA_SUBSETS &&
-        workload.subset_count - EXTRA_SUBSETS > input->most_variants)
-        workload.subset_count = input->most_variants + EXTRA_SUBSETS;
-    return workload;
+    for (size_t k = 0; k < plan.family_count; k++)
+        for (size_t at = 0; at < plan.families[k].size_count; at++)
+            folds[plan.families[k].sizes[at]] = dealt++ % FOLD_COUNT;
+    plan.folds = folds;
+    plan.has_folds = dealt >= FEWEST_SIZES_FOR_FOLDS;
+    plan.subset_count = dealt ? input->candidate_count : 0;
+    if (plan.subset_count > EXTRA_SUBSETS &&
+        plan.subset_count - EXTRA_SUBSETS > input->most_variants)
+        plan.subset_count = input->most_variants + EXTRA_SUBSETS;
+    return plan;
 }
 
 static bool fit_rules(size_t begin, size_t end, void *context, struct error *error)
@@ -50,31 +51,31 @@ static bool fit_rules(size_t begin, size_t end, void *context, struct error *err
     (void)error;
     struct fit *fit = context;
     for (size_t k = begin; k < end; k++)
-        rule_fit(&fit->workload, FOLD_COUNT - k, &fit->rules[FOLD_COUNT - k]);
+        rule_fit(&fit->plan, FOLD_COUNT - k, &fit->rules[FOLD_COUNT - k]);
     return true;
 }
 
 /* The first of the subsets that is about as good as the largest one allowed. */
-static size_t choose_subset(const struct workload *workload, const struct subset *subsets)
+static size_t choose_subset(const struct fit_plan *plan, const struct subset *subsets)
 {
-    size_t most = workload->input->most_variants, index = 0;
-    size_t last = most < workload->subset_count ? most - (most > 0) : workload->subset_count - 1;
+    size_t most = plan->input->most_variants, index = 0;
+    size_t last = most < plan->subset_count ? most - (most > 0) : plan->subset_count - 1;
     while (subsets[index].loss > subsets[last].loss + WORTH_MORE_VARIANTS)
         index++;
     return index;
 }
 
 /* Also puts the subset in the order of the variants. */
-static void add_variants(struct dispatch *dispatch, const struct workload *workload,
+static void add_variants(struct dispatch *dispatch, const struct fit_plan *plan,
                          struct subset *subset)
 {
-    const struct fit_input *input = workload->input;
+    const struct fit_input *input = plan->input;
     struct dispatch_variant *variants =
         arena_alloc(&dispatch->arena, subset->count, sizeof *variants);
     for (size_t size = 0; size < input->size_count; size++) {
         size_t best = losses_best_variant(input, subset, size);
         if (best != DISPATCH_NO_VARIANT)
-            variants[best].share += workload->weights[size];
+            variants[best].share += plan->weights[size];
     }
     for (size_t k = 0; k < subset->count; k++) {
         size_t candidate = subset->candidates[k], at = k;
@@ -107,30 +108,27 @@ static size_t best_size(const struct family *family, const struct member *member
 static void add_estimates(struct dispatch *dispatch, const struct family *family,
                           const struct model *models, const struct subset *subset)
 {
-    double unit = INFINITY;
-    for (size_t k = 0; k < family->member_count; k++)
-        if (subset_has(subset, family->members[k].candidate))
-            unit = fmin(unit, model_unit(&models[k]));
+    
     for (size_t variant = 0; variant < subset->count; variant++)
         for (size_t k = 0; k < family->member_count; k++) {
             if (family->members[k].candidate != subset->candidates[variant] ||
                 !models[k].terms.count)
                 continue;
             struct dispatch_estimate estimate = {variant, best_size(family, &family->members[k]),
-                                                 model_text(&dispatch->arena, &models[k], unit)};
+                                                 model_text(&dispatch->arena, &models[k])};
             ARENA_PUSH(&dispatch->arena, dispatch->estimates, dispatch->estimate_count, estimate);
         }
 }
 
-static void add_sizes(struct dispatch *dispatch, const struct workload *workload)
+static void add_sizes(struct dispatch *dispatch, const struct fit_plan *plan)
 {
-    const struct fit_input *input = workload->input;
+    const struct fit_input *input = plan->input;
     dispatch->sizes = arena_alloc(&dispatch->arena, input->size_count, sizeof *dispatch->sizes);
     dispatch->size_count = input->size_count;
     for (size_t k = 0; k < input->size_count; k++)
         dispatch->sizes[k] = (struct dispatch_size){config_keep(input->sizes[k].values),
                                                     input->sizes[k].revision,
-                                                    workload->weights[k],
+                                                    plan->weights[k],
                                                     DISPATCH_NO_VARIANT,
                                                     NAN,
                                                     NAN};
@@ -138,19 +136,19 @@ static void add_sizes(struct dispatch *dispatch, const struct workload *workload
 
 static void add_losses(struct dispatch *dispatch, const struct fit *fit, size_t chosen)
 {
-    const struct workload *workload = &fit->workload;
+    const struct fit_plan *plan = &fit->plan;
     const struct subset *subsets = fit->rules[FOLD_COUNT].subsets;
-    dispatch->loss_count = workload->subset_count;
+    dispatch->loss_count = plan->subset_count;
     dispatch->losses =
         arena_alloc(&dispatch->arena, dispatch->loss_count, sizeof *dispatch->losses);
     for (size_t k = 0; k < dispatch->loss_count; k++) {
         struct arena scratch = {0};
-        const double *measured = losses_measured(&scratch, workload, &subsets[k]);
-        const double *unseen = losses_unseen(&scratch, workload, fit->rules, k);
-        dispatch->losses[k] = (struct dispatch_losses){losses_sum_up(workload, measured),
-                                                       losses_sum_up(workload, unseen)};
+        const double *measured = losses_measured(&scratch, plan, &subsets[k]);
+        const double *unseen = losses_unseen(&scratch, plan, fit->rules, k);
+        dispatch->losses[k] = (struct dispatch_losses){losses_sum_up(plan, measured),
+                                                       losses_sum_up(plan, unseen)};
         for (size_t size = 0; k == chosen && size < dispatch->size_count; size++) {
-            dispatch->sizes[size].variant = losses_best_variant(workload->input, &subsets[k], size);
+            dispatch->sizes[size].variant = losses_best_variant(plan->input, &subsets[k], size);
             dispatch->sizes[size].loss = measured[size];
             dispatch->sizes[size].unseen_loss = unseen[size];
         }
@@ -161,23 +159,23 @@ static void add_losses(struct dispatch *dispatch, const struct fit *fit, size_t 
 void fit_dispatch(const struct fit_input *input, struct dispatch *dispatch)
 {
     struct fit fit = {0};
-    fit.workload = workload_create(&fit.arena, input);
-    const struct workload *workload = &fit.workload;
+    fit.plan = plan_fit(&fit.arena, input);
+    const struct fit_plan *plan = &fit.plan;
     *dispatch = (struct dispatch){.most_variants = input->most_variants};
-    add_sizes(dispatch, workload);
-    if (workload->subset_count) {
+    add_sizes(dispatch, plan);
+    if (plan->subset_count) {
         struct error never;
-        parallel_for_slow(workload->has_folds ? FOLD_COUNT + 1 : 1, fit_rules, &fit, &never);
+        parallel_for_slow(plan->has_folds ? FOLD_COUNT + 1 : 1, fit_rules, &fit, &never);
         const struct rule *rule = &fit.rules[FOLD_COUNT];
-        size_t chosen = choose_subset(workload, rule->subsets);
-        add_variants(dispatch, workload, &rule->subsets[chosen]);
-        for (size_t k = 0; k < workload->family_count; k++)
-            add_estimates(dispatch, &workload->families[k], rule->models[k],
+        size_t chosen = choose_subset(plan, rule->subsets);
+        add_variants(dispatch, plan, &rule->subsets[chosen]);
+        for (size_t k = 0; k < plan->family_count; k++)
+            add_estimates(dispatch, &plan->families[k], rule->models[k],
                           &rule->subsets[chosen]);
         add_losses(dispatch, &fit, chosen);
     }
     for (size_t k = 0; k < COUNT_OF(fit.rules); k++)
         arena_release(&fit.rules[k].arena);
-    families_release(workload->families, workload->family_count);
+    families_release(plan->families, plan->family_count);
     arena_release(&fit.arena);
 }

@@ -19,7 +19,7 @@ struct solver {
 };
 
 /* In four sums, which the processor can work on at once. */
-static double dot(const double *a, const double *b, size_t count)
+double dot_product(const double *a, const double *b, size_t count)
 {
     double sums[4] = {0};
     size_t k = 0;
@@ -45,9 +45,9 @@ static void factor_from(struct solver *solver, size_t first)
         const double *products = solver->products[solver->active[i]];
         double *row = solver->lower[i];
         for (size_t k = 0; k < i; k++)
-            row[k] =
-                (products[solver->active[k]] - dot(row, solver->lower[k], k)) * solver->lower[k][k];
-        row[i] = 1 / sqrt(fmax(1 - dot(row, row, i), 0) + RIDGE);
+            row[k] = (products[solver->active[k]] - dot_product(row, solver->lower[k], k)) *
+                     solver->lower[k][k];
+        row[i] = 1 / sqrt(fmax(1 - dot_product(row, row, i), 0) + RIDGE);
     }
 }
 
@@ -57,10 +57,11 @@ static void activate(struct arena *scratch, struct solver *solver, size_t index)
     if (!solver->products[index]) {
         double *products = arena_alloc(scratch, squares->column_count, sizeof *products);
         for (size_t k = 0; k < squares->column_count; k++)
-            products[k] = solver->products[k] ? solver->products[k][index]
-                                              : dot(column(squares, index), column(squares, k),
-                                                    squares->row_count) *
-                                                    solver->scales[index] * solver->scales[k];
+            products[k] =
+                solver->products[k]
+                    ? solver->products[k][index]
+                    : dot_product(column(squares, index), column(squares, k), squares->row_count) *
+                          solver->scales[index] * solver->scales[k];
         solver->products[index] = products;
     }
     solver->active[solver->count++] = index;
@@ -79,7 +80,7 @@ static void deactivate(struct solver *solver, size_t position)
 static void substitute_forward(const struct solver *solver, double *vector)
 {
     for (size_t i = 0; i < solver->count; i++)
-        vector[i] = (vector[i] - dot(solver->lower[i], vector, i)) * solver->lower[i][i];
+        vector[i] = (vector[i] - dot_product(solver->lower[i], vector, i)) * solver->lower[i][i];
 }
 
 /* Moves the solution to the best one for the active columns, and drops those that reach 0. */
@@ -136,7 +137,7 @@ static bool add_steepest(struct arena *scratch, struct solver *solver)
 static double sum_of_squares(const struct solver *solver)
 {
     const struct squares *squares = solver->squares;
-    double sum = dot(squares->target, squares->target, squares->row_count);
+    double sum = dot_product(squares->target, squares->target, squares->row_count);
     for (size_t i = 0; i < solver->count; i++)
         sum -= solver->solution[solver->active[i]] * solver->moments[solver->active[i]];
     return fmax(sum, 0);
@@ -151,7 +152,7 @@ static bool drop_weakest(struct solver *solver)
         double unit[SQUARES_ACTIVE_LIMIT] = {0}, coefficient = solver->solution[solver->active[i]];
         unit[i] = 1;
         substitute_forward(solver, unit);
-        double gain = coefficient * coefficient / dot(unit, unit, solver->count);
+        double gain = coefficient * coefficient / dot_product(unit, unit, solver->count);
         if (gain < least) {
             least = gain;
             weakest = i;
@@ -174,12 +175,13 @@ double squares_solve(struct arena *scratch, const struct squares *squares, doubl
     solver.moments = arena_alloc(scratch, count, sizeof *solver.moments);
     solver.products = arena_alloc(scratch, count, sizeof *solver.products);
     for (size_t k = 0; k < count; k++) {
-        double square = dot(column(squares, k), column(squares, k), rows);
+        double square = dot_product(column(squares, k), column(squares, k), rows);
         coefficients[k] = 0;
         if (!isnormal(square))
             continue;
         solver.scales[k] = 1 / sqrt(square);
-        solver.moments[k] = dot(column(squares, k), squares->target, rows) * solver.scales[k];
+        solver.moments[k] =
+            dot_product(column(squares, k), squares->target, rows) * solver.scales[k];
     }
     for (int step = 0; step < 3 * SQUARES_ACTIVE_LIMIT && add_steepest(scratch, &solver); step++)
         continue;

@@ -20,3 +20,5 @@ struct squares {
 
 /* Sets a coefficient for each column, and gives the sum of the squared errors. */
 double squares_solve(struct arena *scratch, const struct squares *squares, double *coefficients);
+
+double dot_product(const double *a, const double *b, size_t count);

@@ -25,13 +25,13 @@ static double *unknown_losses(struct arena *arena, const struct fit_input *input
     return losses;
 }
 
-double *losses_measured(struct arena *arena, const struct workload *workload,
+double *losses_measured(struct arena *arena, const struct fit_plan *plan,
                         const struct subset *subset)
 {
-    const struct fit_input *input = workload->input;
+    const struct fit_input *input = plan->input;
     double *losses = unknown_losses(arena, input);
-    for (size_t k = 0; k < workload->family_count; k++) {
-        const struct family *family = &workload->families[k];
+    for (size_t k = 0; k < plan->family_count; k++) {
+        const struct family *family = &plan->families[k];
         for (size_t at = 0; at < family->size_count; at++) {
             size_t size = family->sizes[at], best = losses_best_variant(input, subset, size);
             if (best != DISPATCH_NO_VARIANT)
@@ -55,14 +55,14 @@ static size_t pick(const struct family *family, const struct model *models,
     return picked;
 }
 
-double *losses_unseen(struct arena *arena, const struct workload *workload,
+double *losses_unseen(struct arena *arena, const struct fit_plan *plan,
                       const struct rule *rules, size_t index)
 {
-    double *losses = unknown_losses(arena, workload->input);
-    for (size_t k = 0; workload->has_folds && k < workload->family_count; k++) {
-        const struct family *family = &workload->families[k];
+    double *losses = unknown_losses(arena, plan->input);
+    for (size_t k = 0; plan->has_folds && k < plan->family_count; k++) {
+        const struct family *family = &plan->families[k];
         for (size_t at = 0; at < family->size_count; at++) {
-            const struct rule *rule = &rules[workload->folds[family->sizes[at]]];
+            const struct rule *rule = &rules[plan->folds[family->sizes[at]]];
             size_t member = pick(family, rule->models[k], &rule->subsets[index], at);
             if (member != SIZE_MAX)
                 losses[family->sizes[at]] =
@@ -82,16 +82,16 @@ static int by_loss(const void *a, const void *b)
     return (x->loss > y->loss) - (x->loss < y->loss);
 }
 
-struct dispatch_loss losses_sum_up(const struct workload *workload, const double *losses)
+struct dispatch_loss losses_sum_up(const struct fit_plan *plan, const double *losses)
 {
-    struct weighted_loss *known = xcalloc(workload->input->size_count, sizeof *known);
+    struct weighted_loss *known = xcalloc(plan->input->size_count, sizeof *known);
     size_t count = 0;
     double sum = 0, weight = 0;
-    for (size_t size = 0; size < workload->input->size_count; size++)
-        if (!isnan(losses[size]) && workload->weights[size] > 0) {
-            known[count++] = (struct weighted_loss){losses[size], workload->weights[size]};
-            sum += workload->weights[size] * log1p(losses[size]);
-            weight += workload->weights[size];
+    for (size_t size = 0; size < plan->input->size_count; size++)
+        if (!isnan(losses[size]) && plan->weights[size] > 0) {
+            known[count++] = (struct weighted_loss){losses[size], plan->weights[size]};
+            sum += plan->weights[size] * log1p(losses[size]);
+            weight += plan->weights[size];
         }
     struct dispatch_loss loss = {NAN, NAN, NAN};
     if (count) {

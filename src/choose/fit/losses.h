@@ -7,15 +7,15 @@
 size_t losses_best_variant(const struct fit_input *input, const struct subset *subset, size_t size);
 
 /* With the best measured variant of each size. NAN where there is none. */
-double *losses_measured(struct arena *arena, const struct workload *workload,
+double *losses_measured(struct arena *arena, const struct fit_plan *plan,
                         const struct subset *subset);
 
 /*
  * With what the rule that has not seen a size picks there, from its subset `index`. `rules` has one
  * for each fold, and then the one that has seen all. NAN where it can pick none.
  */
-double *losses_unseen(struct arena *arena, const struct workload *workload,
+double *losses_unseen(struct arena *arena, const struct fit_plan *plan,
                       const struct rule *rules, size_t index);
 
 /* Of those that are known. */
-struct dispatch_loss losses_sum_up(const struct workload *workload, const double *losses);
+struct dispatch_loss losses_sum_up(const struct fit_plan *plan, const double *losses);

@@ -7,8 +7,10 @@ core_sources += files(
   'least_squares.c',
   'losses.c',
   'model.c',
+  'model_text.c',
   'rule.c',
   'subset.c',
   'terms.c',
   'tiling.c',
+  'tiling_score.c',
 )

@@ -7,7 +7,14 @@
 #include "choose/fit/least_squares.h"
 #include "choose/fit/tiling.h"
 
-enum { TERM_LIMIT = 7, SIZES_FOR_ALL_TERMS = 8, FEW_COSTS = 6, PLAIN_ROUNDS = 2, MOST_ROUNDS = 8 };
+enum {
+    TERM_LIMIT = 7,
+    SIZES_FOR_ALL_TERMS = 8,
+    FEW_COSTS = 6,
+    PLAIN_ROUNDS = 2,
+};
+static const double MOST_ROUNDS = 8;
+static const double PLAIN = 2;
 
 static const double NEAR = 0.15; /* a cost that is so far behind the best has half the weight */
 static const double FAR_WEIGHT = 0.03; /* that even the worst has */
@@ -17,14 +24,13 @@ static const double SIGNIFICANCE = 4;   /* a term must explain so many times an 
 static const double NEGLIGIBLE = 0.002; /* an error that is not worth a term */
 static const double OUTLIER = 2.5;   /* beyond so many typical errors, an error counts linearly */
 static const double PROGRESS = 0.95; /* another round needs the errors to have shrunk so much */
-static const double LEAST_COEFFICIENT = 200;
 
 struct model_fit {
     struct arena *arena, scratch;
     const struct family *family;
     struct size_set sizes;
     const struct division *divisions;
-    struct tests tests;
+    struct factor_choices choices;
     struct model *models;
     /* For each member, and each of `sizes`: the logarithm of the cost, and how much it counts. */
     double **targets, **weights;
@@ -80,7 +86,7 @@ static void evaluate_terms(struct model_fit *fit, struct model *model, struct si
 static void apply_factors(struct model *model, struct size_set points)
 {
     for (size_t row = 0; model->factors.count && row < points.count; row++)
-        model->logarithms[points.items[row]] += factors_at(&model->factors, points.items[row]);
+        model->logarithms[points.items[row]] += log(factors_at(&model->factors, points.items[row]));
 }
 
 static void fit_terms(struct model_fit *fit, size_t index)
@@ -91,10 +97,10 @@ static void fit_terms(struct model_fit *fit, size_t index)
     double *scales = arena_alloc(scratch, rows, sizeof *scales), weight = 0;
     double *target = arena_alloc(scratch, rows, sizeof *target);
     for (size_t row = 0; row < rows; row++) {
-        double wanted = fit->targets[index][row] - fit->shared[row] -
-                        factors_at(&model->factors, fit->sizes.items[row]);
+
         target[row] = sqrt(fit->weights[index][row]);
-        scales[row] = target[row] * exp(-wanted);
+        scales[row] = target[row] * factors_at(&model->factors, fit->sizes.items[row]) *
+                      exp(fit->shared[row] - fit->targets[index][row]);
         weight += fit->weights[index][row];
         used += target[row] > 0;
     }
@@ -133,7 +139,7 @@ static void fit_factors(struct model_fit *fit, size_t index)
     for (size_t row = 0; row < fit->sizes.count; row++)
         errors[row] = error_at(fit, index, row);
     fit->models[index].factors =
-        factors_fit(&fit->scratch, &fit->tests, errors, fit->weights[index]);
+        factors_fit(&fit->scratch, &fit->choices, errors, fit->weights[index]);
 }
 
 double models_shared_error(const struct family *family, const struct model *models, size_t size)
@@ -203,9 +209,9 @@ static void fit_in_rounds(struct model_fit *fit)
     for (int round = 0; round < MOST_ROUNDS; round++) {
         for (size_t k = 0; k < count; k++)
             if (fit->targets[k])
-                fit_member(fit, k, round >= PLAIN_ROUNDS);
+                fit_member(fit, k, round >= PLAIN);
         double error = fit_shared(fit);
-        if (round >= PLAIN_ROUNDS && error + NEGLIGIBLE > PROGRESS * (before + NEGLIGIBLE))
+        if (round >= PLAIN && error + NEGLIGIBLE > PROGRESS * (before + NEGLIGIBLE))
             return;
         before = error;
         for (size_t k = 0; k < count; k++)
@@ -222,7 +228,7 @@ struct model *models_fit(struct arena *arena, const struct family *family, struc
         .family = family,
         .sizes = sizes,
         .divisions = tiling_find(arena, family, sizes),
-        .tests = tests_list(arena, family, sizes),
+        .choices = factor_choices_list(arena, family, sizes),
         .models = arena_alloc(arena, count, sizeof *fit.models),
         .targets = arena_alloc(arena, count, sizeof *fit.targets),
         .weights = arena_alloc(arena, count, sizeof *fit.weights),
@@ -247,22 +253,4 @@ struct model *models_fit(struct arena *arena, const struct family *family, struc
     }
     arena_release(&fit.scratch);
     return fit.models;
-}
-
-double model_unit(const struct model *model)
-{
-    double least = DBL_MAX;
-    for (size_t k = 0; k < model->terms.count; k++)
-        least = fmin(least, model->terms.items[k].coefficient);
-    return pow(10, floor(log10(least / LEAST_COEFFICIENT)));
-}
-
-const char *model_text(struct arena *arena, const struct model *model, double unit)
-{
-    struct strbuf text = {0};
-    strbuf_puts(&text, model->factors.count ? "(" : "");
-    terms_write(&text, &model->terms, unit);
-    strbuf_puts(&text, model->factors.count ? ")" : "");
-    factors_write(&text, &model->factors);
-    return arena_take_text(arena, &text);
 }

@@ -18,8 +18,3 @@ struct model *models_fit(struct arena *arena, const struct family *family, struc
  * an error changes no pick, and so the fit hardly minds it.
  */
 double models_shared_error(const struct family *family, const struct model *models, size_t size);
-
-/* The largest power of ten in which its coefficients are whole numbers with enough digits. */
-double model_unit(const struct model *model);
-
-const char *model_text(struct arena *arena, const struct model *model, double unit);

@@ -4,6 +4,7 @@
 
 /* The part of the loss that is taken at the measured sizes, where the measurements pick. */
 static const double MEASURED_PART = 0.2;
+static const double LISTED_PART = 0.9; /* the same, if a spec lists all its sizes */
 static const double CAUTION = 0.03; /* added to the logarithm of a cost that was not measured */
 
 /* What a size loses, for its weight, if no variant is allowed there. */
@@ -68,26 +69,27 @@ static void add_estimated_case(struct cases *cases, const struct family *family,
     }
 }
 
-static void add_family(const struct workload *workload, size_t index, size_t fold, double scale,
+static void add_family(const struct fit_plan *plan, size_t index, size_t fold, double scale,
                        struct rule *rule, struct cases *cases)
 {
-    const struct family *family = &workload->families[index];
+    const struct family *family = &plan->families[index];
     size_t *sizes = arena_alloc(&rule->arena, family->size_count, sizeof *sizes), count = 0;
     for (size_t size = 0; size < family->size_count; size++)
-        if (workload->folds[family->sizes[size]] != fold)
+        if (plan->folds[family->sizes[size]] != fold)
             sizes[count++] = size;
     if (!count)
         return;
     const struct model *models = rule->models[index] =
         models_fit(&rule->arena, family, (struct size_set){sizes, count});
     double *losses = arena_alloc(&rule->arena, family->member_count, sizeof *losses);
-    double for_a_point =
-        (1 - MEASURED_PART) * (double)family->size_count / (double)family->point_count;
+    const struct problem *problem = plan->input->sizes->problem;
+double measured_part = problem && !problem->spec->has_ranges ? LISTED_PART : MEASURED_PART;
+double for_a_point = (1 - measured_part) * (double)family->size_count / (double)family->point_count;
     for (const size_t *size = sizes; size < sizes + count; size++) {
-        double weight = scale * workload->weights[family->sizes[*size]];
+        double weight = scale * plan->weights[family->sizes[*size]];
         for (size_t k = 0; k < family->member_count; k++)
             losses[k] = models[k].terms.count ? rule_log_loss(family, models, k, *size) : INFINITY;
-        add_measured_case(cases, workload->input, family, *size, losses, MEASURED_PART * weight);
+        add_measured_case(cases, plan->input, family, *size, losses, measured_part * weight);
         for (size_t point = *size; point < family->point_count; point += family->size_count)
             add_estimated_case(cases, family, models, point, losses, for_a_point * weight);
     }
@@ -103,13 +105,13 @@ static void add_probes(struct cases *cases, const struct fit_input *input)
     }
 }
 
-void rule_fit(const struct workload *workload, size_t fold, struct rule *rule)
+void rule_fit(const struct fit_plan *plan, size_t fold, struct rule *rule)
 {
-    const struct fit_input *input = workload->input;
+    const struct fit_input *input = plan->input;
     struct arena scratch = {0};
     size_t most_cases = input->probe_count;
-    for (size_t k = 0; k < workload->family_count; k++)
-        most_cases += workload->families[k].size_count + workload->families[k].point_count;
+    for (size_t k = 0; k < plan->family_count; k++)
+        most_cases += plan->families[k].size_count + plan->families[k].point_count;
     struct cases cases = {.candidate_count = input->candidate_count};
     cases.penalties = arena_alloc(&scratch, most_cases, sizeof *cases.penalties);
     cases.outcomes = arena_alloc(&scratch, input->candidate_count, sizeof *cases.outcomes);
@@ -118,11 +120,11 @@ void rule_fit(const struct workload *workload, size_t fold, struct rule *rule)
 
     double weight = 0;
     for (size_t size = 0; size < input->size_count; size++)
-        weight += workload->folds[size] != fold ? workload->weights[size] : 0;
-    rule->models = arena_alloc(&rule->arena, workload->family_count, sizeof *rule->models);
-    for (size_t k = 0; k < workload->family_count; k++)
-        add_family(workload, k, fold, weight > 0 ? 1 / weight : 0, rule, &cases);
+        weight += plan->folds[size] != fold ? plan->weights[size] : 0;
+    rule->models = arena_alloc(&rule->arena, plan->family_count, sizeof *rule->models);
+    for (size_t k = 0; k < plan->family_count; k++)
+        add_family(plan, k, fold, weight > 0 ? 1 / weight : 0, rule, &cases);
     add_probes(&cases, input);
-    rule->subsets = subsets_choose(&rule->arena, &cases, workload->subset_count);
+    rule->subsets = subsets_choose(&rule->arena, &cases, plan->subset_count);
     arena_release(&scratch);
 }

@@ -7,7 +7,7 @@
 enum { FOLD_COUNT = 5 };
 
 /* What all rules of one fit are made from. */
-struct workload {
+struct fit_plan {
     const struct fit_input *input;
     struct family *families;
     size_t family_count;
@@ -24,7 +24,7 @@ struct rule {
 };
 
 /* It leaves out the sizes of `fold`, and so none for FOLD_COUNT. Release its arena. */
-void rule_fit(const struct workload *workload, size_t fold, struct rule *rule);
+void rule_fit(const struct fit_plan *plan, size_t fold, struct rule *rule);
 
 /*
  * The logarithm of a member's cost over the best at one of the family's sizes. If it was not

@@ -11,6 +11,15 @@ static void add(struct arena *arena, struct terms *terms, struct term term, size
     ARENA_PUSH(arena, terms->items, terms->count, term);
 }
 
+const struct quantity *terms_parts(const struct terms *terms)
+{
+    unsigned split = terms->division->split;
+    const struct quantity *extent =
+        split ? &terms->member->grids[(split - 1) / AXIS_COUNT].extents[(split - 1) % AXIS_COUNT]
+              : NULL;
+    return extent && extent->text && terms->division->steps.count ? extent : NULL;
+}
+
 static void add_launch(struct arena *arena, struct terms *terms, unsigned launch, bool all)
 {
     const struct cuts *steps = &terms->division->steps;
@@ -18,15 +27,21 @@ static void add_launch(struct arena *arena, struct terms *terms, unsigned launch
     add(arena, terms, term, TERM_STEPS);
     if (steps->count)
         add(arena, terms, term, 0);
+    if (all && terms_parts(terms))
+        add(arena, terms, term, TERM_IS_SPLIT);
     for (size_t k = 0; all && k < steps->count; k++)
         if (steps->items[k].product)
             add(arena, terms, term, steps->items[k].product);
-    for (size_t k = 0; k < (all ? COUNT_OF(DEPTHS) : 1); k++) {
+    for (size_t k = 0; k < COUNT_OF(DEPTHS); k++) {
+        if (!all && !((int)CW >> k & 1))
+            continue;
         term.depth = DEPTHS[k];
         add(arena, terms, term, TERM_STEPS);
     }
     term.count = COUNT_WAVES_AT_LEAST;
-    for (size_t k = 0; all && k < COUNT_OF(LEAST_DEPTHS); k++) {
+    for (size_t k = 0; k < COUNT_OF(LEAST_DEPTHS); k++) {
+        if (!all && !((int)CM >> k & 1))
+            continue;
         term.depth = LEAST_DEPTHS[k];
         add(arena, terms, term, TERM_STEPS);
     }
@@ -45,6 +60,8 @@ struct terms terms_list(struct arena *arena, const struct family *family,
         add(arena, &terms, plain, k);
     if (division->steps.count)
         add(arena, &terms, plain, TERM_STEPS);
+    if (terms_parts(&terms))
+        add(arena, &terms, plain, TERM_IS_SPLIT);
     for (unsigned k = 0; k < member->launch_count + (division->blocks.count > 0); k++)
         add_launch(arena, &terms, k, all);
     return terms;
@@ -66,7 +83,7 @@ static double *evaluate_cuts(struct arena *arena, const struct family *family,
     return counts;
 }
 
-static bool count_alike(const struct term *a, const struct term *b)
+bool terms_count_alike(const struct term *a, const struct term *b)
 {
     return a->count == b->count && a->launch == b->launch && a->depth == b->depth;
 }
@@ -75,7 +92,8 @@ static void evaluate_count(const struct terms *terms, const struct term *term,
                            const double *cut_blocks, struct size_set points, double *counts)
 {
     const struct member *member = terms->member;
-    const double *at = term->launch < member->launch_count ? member->blocks[term->launch].at : NULL;
+    const double *at =
+        term->launch < member->launch_count ? member->grids[term->launch].blocks.at : NULL;
     double slots = terms->division->compute_units * (term->count == COUNT_WAVES ? term->depth : 1);
     double least = term->count == COUNT_WAVES_AT_LEAST ? term->depth : 0;
     for (size_t row = 0; row < points.count; row++) {
@@ -90,87 +108,25 @@ double *terms_evaluate(struct arena *arena, const struct terms *terms, struct si
                        const double *scales)
 {
     const double *blocks = evaluate_cuts(arena, terms->family, &terms->division->blocks, points);
-    const double *steps = evaluate_cuts(arena, terms->family, &terms->division->steps, points);
+    double *steps = evaluate_cuts(arena, terms->family, &terms->division->steps, points);
+    const struct quantity *parts = terms_parts(terms);
+    for (size_t row = 0; parts && row < points.count; row++)
+        steps[row] = ceil(steps[row] / fmax(parts->at[points.items[row]], 1));
     double *counts = arena_alloc(arena, points.count, sizeof *counts);
     double *matrix = arena_alloc(arena, terms->count * points.count, sizeof *matrix);
     for (size_t k = 0; k < terms->count; k++) {
         const struct term *term = &terms->items[k];
-        if (!k || !count_alike(term, term - 1))
+        if (!k || !terms_count_alike(term, term - 1))
             evaluate_count(terms, term, blocks, points, counts);
-        const double *at =
-            term->times == TERM_STEPS ? NULL : terms->family->products[term->times].at;
         double *column = matrix + k * points.count;
-        for (size_t row = 0; row < points.count; row++)
-            column[row] = scales[row] * counts[row] * (at ? at[points.items[row]] : steps[row]);
+        for (size_t row = 0; row < points.count; row++) {
+            size_t point = points.items[row];
+            double times = term->times == TERM_STEPS ? steps[row]
+                           : term->times == TERM_IS_SPLIT
+                               ? parts && parts->at[point] > 1
+                               : terms->family->products[term->times].at[point];
+            column[row] = scales[row] * counts[row] * times;
+        }
     }
     return matrix;
-}
-
-double round_to_digits(double real, int digits)
-{
-    double shift = real > 0 ? digits - 1 - floor(log10(real)) : 0, power = pow(10, fabs(shift));
-    return shift < 0 ? round(real / power) * power : round(real * power) / power;
-}
-
-static void write_cuts(struct strbuf *out, const struct family *family, const struct cuts *cuts)
-{
-    for (const struct cut *cut = cuts->items; cut < cuts->items + cuts->count; cut++) {
-        const char *product = family->products[cut->product].text;
-        strbuf_puts(out, cut > cuts->items ? " * " : "");
-        if (!cut->product)
-            strbuf_printf(out, "%.0f", cut->tile);
-        else if (cut->tile == 1)
-            strbuf_puts(out, product);
-        else
-            strbuf_printf(out, "ceil_div(%s, %.0f)", product, cut->tile);
-    }
-}
-
-static void write_count(struct strbuf *out, const struct terms *terms, const struct term *term)
-{
-    double units = terms->division->compute_units;
-    strbuf_puts(out, term->count == COUNT_BLOCKS  ? ""
-                     : term->count == COUNT_WAVES ? "ceil_div("
-                                                  : "max(ceil_div(");
-    if (term->launch < terms->member->launch_count)
-        strbuf_puts(out, terms->member->blocks[term->launch].text);
-    else
-        write_cuts(out, terms->family, &terms->division->blocks);
-    if (term->count == COUNT_WAVES)
-        strbuf_printf(out, ", %.0f)", units * term->depth);
-    else if (term->count == COUNT_WAVES_AT_LEAST)
-        strbuf_printf(out, ", %.0f), %u)", units, term->depth);
-}
-
-/* The coefficient comes first and is a real, so that the product cannot overflow. */
-static void write_multiple(struct strbuf *out, const struct terms *terms, const struct term *term,
-                           double unit)
-{
-    value_print(out, value_real(round_to_digits(round(term->coefficient / unit), 4)));
-    if (term->times == TERM_STEPS && terms->division->steps.count) {
-        strbuf_puts(out, " * ");
-        write_cuts(out, terms->family, &terms->division->steps);
-    } else if (term->times && term->times != TERM_STEPS) {
-        strbuf_printf(out, " * %s", terms->family->products[term->times].text);
-    }
-}
-
-void terms_write(struct strbuf *out, const struct terms *terms, double unit)
-{
-    for (size_t first = 0, end = 0; first < terms->count; first = end) {
-        const struct term *term = &terms->items[first];
-        while (end < terms->count && count_alike(term, &terms->items[end]))
-            end++;
-        bool has_brackets = term->count != COUNT_NONE && end > first + 1;
-        strbuf_printf(out, "%s%s", first ? " + " : "", has_brackets ? "(" : "");
-        for (size_t k = first; k < end; k++) {
-            strbuf_puts(out, k > first ? " + " : "");
-            write_multiple(out, terms, &terms->items[k], unit);
-        }
-        strbuf_puts(out, has_brackets ? ")" : "");
-        if (term->count != COUNT_NONE) {
-            strbuf_puts(out, " * ");
-            write_count(out, terms, term);
-        }
-    }
 }

@@ -3,7 +3,7 @@
 
 #include "choose/fit/family.h"
 
-enum { CUT_LIMIT = 6 };
+enum { CUT_LIMIT = 8 };
 
 /* One of the family's products, divided into tiles. Product 0 stands for the tile itself. */
 struct cut {
@@ -21,10 +21,12 @@ struct cuts {
 struct division {
     struct cuts blocks; /* of one more launch, unless there are none */
     struct cuts steps;  /* that one block takes */
-    double compute_units;
+    unsigned split; /* 1 + the position, among all its grids' extents, of one that shares them; or 0 */
+double compute_units;
 };
 
 #define TERM_STEPS SIZE_MAX
+#define TERM_IS_SPLIT (SIZE_MAX - 1) /* 1 where several blocks share the steps, and else 0 */
 
 /* A count of a launch, times the steps or one of the family's products. */
 struct term {
@@ -35,7 +37,7 @@ struct term {
         COUNT_WAVES_AT_LEAST, /* of one block each, but fewer than `depth` are no faster */
     } count;
     unsigned launch, depth;
-    size_t times; /* a product, or TERM_STEPS */
+    size_t times; /* a product, TERM_STEPS or TERM_IS_SPLIT */
     double coefficient;
 };
 
@@ -59,8 +61,7 @@ struct terms terms_list(struct arena *arena, const struct family *family,
 double *terms_evaluate(struct arena *arena, const struct terms *terms, struct size_set points,
                        const double *scales);
 
-/* Their sum. Each coefficient is written as a whole number of `unit`. */
-void terms_write(struct strbuf *out, const struct terms *terms, double unit);
+/* The extent that `split` stands for; NULL if the member has none. */
+const struct quantity *terms_parts(const struct terms *terms);
 
-/* A positive number with so many significant digits, for a short text. */
-double round_to_digits(double real, int digits);
+bool terms_count_alike(const struct term *a, const struct term *b);

@@ -150,7 +150,7 @@ static bool write_rule(struct writing *writing, const struct result *results, si
     const struct dispatch *dispatch = &writing->dispatch->dispatch;
     struct hash text = results->variant->text;
     size_t first_row = section->counted.count, estimates = 0, number = writing->rule_count;
-    const struct expr **costs = arena_alloc(&writing->arena, count, sizeof(struct expr *));
+    const struct cost_estimate **costs = arena_alloc(&writing->arena, count, sizeof *costs);
     for (const struct result *result = results; result < results + count; result++) {
         const struct tried_variant *tried = result->variant;
         if (!hash_equal(tried->text, text))

@@ -12,35 +12,53 @@ enum { MOST_BITS = 48, FEWEST_BITS = 8 };
 
 struct estimates {
     struct arena arena;
-    const struct expr **costs; /* with only the problem's numbers left to vary */
-    size_t count;
+    struct cost_estimate *costs; /* with only the problem's numbers left to vary */
+    size_t count, most_parts;
     const char **checked, **plain; /* for each slot, its text in the two forms; or NULL */
-    size_t slot_count;
+    size_t slot_count;             /* of the problem's values; those of definitions follow them */
 };
 
 static void write_checked(const struct estimates *estimates, struct strbuf *out)
 {
     strbuf_puts(out, "    int bad = 0;\n    (void)problem, (void)costs, (void)bad;\n");
-    for (size_t k = 0; k < estimates->count; k++) {
-        struct strbuf code = {0};
-        bool has_form =
-            expr_write_c_number(&(struct c_writer){&code, estimates->checked}, estimates->costs[k]);
-        strbuf_printf(out, "    costs[%zu] = ktune_cost(&bad, %s);\n", k,
-                      has_form ? strbuf_text(&code) : "ktune_fail(&bad)");
-        strbuf_release(&code);
-    }
+    if (estimates->most_parts > 1)
+        strbuf_printf(out, "    ktune_number defined[%zu];\n    (void)defined;\n",
+                      estimates->most_parts - 1);
+    for (size_t k = 0; k < estimates->count; k++)
+        for (size_t part = 0; part < estimates->costs[k].part_count; part++) {
+            struct strbuf code = {0};
+            bool has_form = expr_write_c_number(&(struct c_writer){&code, estimates->checked},
+                                                estimates->costs[k].parts[part]);
+            const char *text = has_form ? strbuf_text(&code) : "ktune_fail(&bad)";
+            if (part + 1 < estimates->costs[k].part_count)
+                strbuf_printf(out, "    defined[%zu] = %s;\n", part, text);
+            else
+                strbuf_printf(out, "    costs[%zu] = ktune_cost(&bad, %s);\n", k, text);
+            strbuf_release(&code);
+        }
 }
 
 /* The statements, for sizes up to `most`; NULL if some estimate has no such form. */
 static const char *plain_statements(struct arena *arena, const struct estimates *estimates,
                                     int64_t most)
 {
-    const char *text = "";
-    for (size_t k = 0; text && k < estimates->count; k++) {
-        const char *cost = expr_plain_c(arena, estimates->costs[k], estimates->plain, most);
-        text = cost ? arena_printf(arena, "%s        costs[%zu] = %s;\n", text, k, cost) : NULL;
+    struct plain_c plain = {.arena = arena,
+                            .slots = estimates->plain,
+                            .slot_count = estimates->slot_count,
+                            .most = most};
+    const char **costs = arena_alloc(arena, estimates->count, sizeof *costs);
+    for (size_t k = 0; k < estimates->count; k++) {
+        costs[k] = expr_plain_c(&plain, estimates->costs[k].parts, estimates->costs[k].part_count);
+        if (!costs[k])
+            return NULL;
     }
-    return text;
+    struct strbuf text = {0};
+    for (size_t k = 0; k < plain.local_count; k++)
+        strbuf_printf(&text, "        const %s %s = %s;\n", plain.locals[k].type,
+                      plain.locals[k].name, plain.locals[k].text);
+    for (size_t k = 0; k < estimates->count; k++)
+        strbuf_printf(&text, "        costs[%zu] = %s;\n", k, costs[k]);
+    return arena_take_text(arena, &text);
 }
 
 /* For the widest range of sizes that it can. The test leaves out what the estimates do not use. */
@@ -65,14 +83,22 @@ static void write_plain(struct estimates *estimates, struct strbuf *out)
 }
 
 void header_write_estimates(const struct section *section, size_t number,
-                            const struct expr *const *costs, size_t count,
+                            const struct cost_estimate *const *costs, size_t count,
                             const struct config *values, struct strbuf *out)
 {
     struct estimates estimates = {.count = count, .slot_count = values->count};
     struct arena *arena = &estimates.arena;
-    struct value *slots = arena_alloc(arena, values->count, sizeof *slots);
-    bool *varying = arena_alloc(arena, values->count, sizeof *varying);
-    estimates.checked = arena_alloc(arena, values->count, sizeof(char *));
+    for (size_t k = 0; k < count; k++)
+        if (costs[k]->part_count > estimates.most_parts)
+            estimates.most_parts = costs[k]->part_count;
+    size_t slot_count = values->count + estimates.most_parts;
+    struct value *slots = arena_alloc(arena, slot_count, sizeof *slots);
+    bool *varying = arena_alloc(arena, slot_count, sizeof *varying);
+    estimates.checked = arena_alloc(arena, slot_count, sizeof(char *));
+    for (size_t k = values->count; k < slot_count; k++) {
+        estimates.checked[k] = arena_printf(arena, "defined[%zu]", k - values->count);
+        varying[k] = true;
+    }
     estimates.plain = arena_alloc(arena, values->count, sizeof(char *));
     for (size_t k = 0; k < values->count; k++) {
         const struct c_member *member = c_struct_find(&section->problem, values->items[k].name);
@@ -82,9 +108,11 @@ void header_write_estimates(const struct section *section, size_t number,
         if (member->type == C_INTEGER)
             estimates.plain[k] = arena_printf(arena, "problem->%s", member->identifier);
     }
-    estimates.costs = arena_alloc(arena, count, sizeof(struct expr *));
+    estimates.costs = arena_alloc(arena, count, sizeof *estimates.costs);
     for (size_t k = 0; k < count; k++)
-        estimates.costs[k] = expr_specialize(arena, costs[k], slots, varying);
+        for (size_t part = 0; part < costs[k]->part_count; part++)
+            ARENA_PUSH(arena, estimates.costs[k].parts, estimates.costs[k].part_count,
+                       expr_specialize(arena, costs[k]->parts[part], slots, varying));
 
     strbuf_printf(
         out, "static inline void %s_estimate_%zu(const %s_problem *problem, double *costs)\n{\n",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "choose/estimate.h"
 #include "output/export/c_text.h"
 #include "output/export/embed.h"
 #include "output/result.h"
@@ -59,5 +60,5 @@ bool header_write_dispatches(struct section *section, struct strbuf *out, struct
  * `values` is a problem with their slots and their text values.
  */
 void header_write_estimates(const struct section *section, size_t number,
-                            const struct expr *const *costs, size_t count,
+                            const struct cost_estimate *const *costs, size_t count,
                             const struct config *values, struct strbuf *out);

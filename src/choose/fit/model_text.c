@@ -1,0 +1,176 @@
+#include "choose/fit/model_text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "choose/fit/blocks.h"
+
+enum { DIGITS = 4 };
+
+struct model_writer {
+    struct strbuf out;
+    const struct terms *terms;
+    const char *parts, *steps, *blocks[LAUNCH_LIMIT + 1]; /* the names of the definitions */
+};
+
+double round_to_digits(double real, int digits)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.*e", digits - 1, real);
+    return strtod(text, NULL);
+}
+
+static void write_rounded(struct strbuf *out, double real)
+{
+    value_print(out, value_real(round_to_digits(real, DIGITS)));
+}
+
+static void write_cuts(struct model_writer *writer, const struct cuts *cuts)
+{
+    for (const struct cut *cut = cuts->items; cut < cuts->items + cuts->count; cut++) {
+        const char *product = writer->terms->family->products[cut->product].text;
+        strbuf_puts(&writer->out, cut > cuts->items ? " * " : "");
+        if (!cut->product)
+            strbuf_printf(&writer->out, "%.0f", cut->tile);
+        else if (cut->tile == 1)
+            strbuf_puts(&writer->out, product);
+        else
+            strbuf_printf(&writer->out, "ceil_div(%s, %.0f)", product, cut->tile);
+    }
+}
+
+/* Gives its name. That starts with an underscore if the problem has a value of the same name. */
+static const char *start_definition(struct model_writer *writer, const char *underscored)
+{
+    bool is_taken =
+        config_get(writer->terms->family->points[0], underscored + 1).kind != VALUE_UNSET;
+    const char *name = underscored + !is_taken;
+    strbuf_printf(&writer->out, "%s%s = ", writer->out.length ? "; " : "", name);
+    return name;
+}
+
+static void define_blocks(struct model_writer *writer, unsigned launch, const char *name)
+{
+    const struct terms *terms = writer->terms;
+
+    writer->blocks[launch] = start_definition(writer, name);
+    if (launch == terms->member->launch_count)
+        write_cuts(writer, &terms->division->blocks);
+    else if (writer->parts && (terms->division->split - 1) / AXIS_COUNT == launch)
+        grid_write_product(&writer->out, &terms->member->grids[launch], terms_parts(terms),
+                           writer->parts);
+    else
+        strbuf_puts(&writer->out, terms->member->grids[launch].blocks.text);
+}
+
+static void define_steps(struct model_writer *writer)
+{
+    writer->steps = start_definition(writer, "_steps");
+    strbuf_puts(&writer->out, writer->parts ? "ceil_div(" : "");
+    write_cuts(writer, &writer->terms->division->steps);
+    if (writer->parts)
+        strbuf_printf(&writer->out, ", %s)", writer->parts);
+}
+
+static void write_definitions(struct model_writer *writer)
+{
+    static const char *const BLOCKS[LAUNCH_LIMIT + 1] = {"_blocks", "_blocks2", "_blocks3",
+                                                         "_blocks4"};
+    const struct terms *terms = writer->terms;
+    for (const struct term *term = terms->items; term < terms->items + terms->count; term++)
+        if (terms_parts(terms) && !writer->parts &&
+            (term->times == TERM_STEPS || term->times == TERM_IS_SPLIT)) {
+            writer->parts = start_definition(writer, "_parts");
+            strbuf_puts(&writer->out, terms_parts(terms)->text);
+        }
+    size_t launches = 0;
+    for (const struct term *term = terms->items; term < terms->items + terms->count; term++) {
+        if (term->count != COUNT_NONE && !writer->blocks[term->launch])
+            define_blocks(writer, term->launch, BLOCKS[launches++]);
+        if (term->times == TERM_STEPS && terms->division->steps.count && !writer->steps)
+            define_steps(writer);
+    }
+    strbuf_puts(&writer->out, writer->out.length ? "; " : "");
+}
+
+static void write_count(struct model_writer *writer, const struct term *term)
+{
+    const char *blocks = writer->blocks[term->launch];
+    double units = writer->terms->division->compute_units;
+    if (term->count == COUNT_BLOCKS)
+        strbuf_printf(&writer->out, " * %s", blocks);
+    else if (term->count == COUNT_WAVES)
+        strbuf_printf(&writer->out, " * ceil_div(%s, %.0f)", blocks, units * term->depth);
+    else if (term->count == COUNT_WAVES_AT_LEAST)
+        strbuf_printf(&writer->out, " * max(ceil_div(%s, %.0f), %u)", blocks, units, term->depth);
+}
+
+/* The coefficient comes first and is a real, so that the product cannot overflow. */
+static void write_multiple(struct model_writer *writer, const struct term *term)
+{
+    write_rounded(&writer->out, term->coefficient);
+    if (term->times == TERM_IS_SPLIT)
+        strbuf_printf(&writer->out, " * (%s > 1)", writer->parts);
+    else if (term->times == TERM_STEPS && writer->steps)
+        strbuf_printf(&writer->out, " * %s", writer->steps);
+    else if (term->times && term->times != TERM_STEPS)
+        strbuf_printf(&writer->out, " * %s", writer->terms->family->products[term->times].text);
+}
+
+static void write_sum(struct model_writer *writer)
+{
+    const struct terms *terms = writer->terms;
+    for (size_t first = 0, end = 0; first < terms->count; first = end) {
+        const struct term *term = &terms->items[first];
+        while (end < terms->count && terms_count_alike(term, &terms->items[end]))
+            end++;
+        bool has_brackets = term->count != COUNT_NONE && end > first + 1;
+        strbuf_printf(&writer->out, "%s%s", first ? " + " : "", has_brackets ? "(" : "");
+        for (size_t k = first; k < end; k++) {
+            strbuf_puts(&writer->out, k > first ? " + " : "");
+            write_multiple(writer, &terms->items[k]);
+        }
+        strbuf_puts(&writer->out, has_brackets ? ")" : "");
+        write_count(writer, term);
+    }
+}
+
+static void write_ramp(struct strbuf *out, const struct model_factor *ramp)
+{
+    double ends[2];
+    factor_ramp_ends(ramp, &ends[0], &ends[1]);
+    for (int k = 0; k < 2; k++) {
+        strbuf_printf(out, " %c (%s + ", k ? '/' : '*', ramp->conditions->quantity->text);
+        write_rounded(out, ends[k]);
+        strbuf_putc(out, ')');
+    }
+}
+
+static void write_step(struct strbuf *out, const struct model_factor *factor)
+{
+    strbuf_puts(out, " * (");
+    write_rounded(out, exp(factor->logarithm));
+    for (size_t k = 0; k < factor->condition_count; k++) {
+        const struct condition *condition = &factor->conditions[k];
+        double threshold = condition->threshold;
+        strbuf_printf(out, " %s %s %s ", k ? "and" : "if", condition->quantity->text,
+                      condition->is_above ? ">" : "<=");
+        bool is_whole = threshold == floor(threshold) && fabs(threshold) < 0x1p31;
+        value_print(out, is_whole ? value_int((int64_t)threshold) : value_real(threshold));
+    }
+    strbuf_puts(out, " else 1.0)");
+}
+
+const char *model_text(struct arena *arena, const struct model *model)
+{
+    struct model_writer writer = {.terms = &model->terms};
+    write_definitions(&writer);
+    strbuf_puts(&writer.out, model->factors.count ? "(" : "");
+    write_sum(&writer);
+    strbuf_puts(&writer.out, model->factors.count ? ")" : "");
+    for (size_t k = 0; k < model->factors.count; k++)
+        (model->factors.items[k].is_ramp ? write_ramp : write_step)(&writer.out,
+                                                                    &model->factors.items[k]);
+    return arena_take_text(arena, &writer.out);
+}

@@ -1,0 +1,9 @@
+/* A model as the text of an estimate, which choose/estimate.h reads. */
+#pragma once
+
+#include "choose/fit/model.h"
+
+const char *model_text(struct arena *arena, const struct model *model);
+
+/* A positive number with so many significant digits, and thus a short text. */
+double round_to_digits(double real, int digits);
