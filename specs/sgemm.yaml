@@ -24,9 +24,9 @@ parameters:                       # the first values make the baseline
   SNAKE: [true, false]
   UNROLL: {values: [8, 16, 4, 2], when: device.backend != 'vulkan'}
   MIN_BLOCKS: {values: [1, 2, 3, 4], when: device.backend == 'cuda'}    # caps the registers
-  ASYNC:                          # whether slices go to shared memory past the registers
+  ASYNC:                          # whether slices go to shared memory past the registers; from sm_80
     values: [false, true]
-    when: STAGES == 2 and device.backend == 'cuda' and int(device.arch[3:]) >= 80
+    when: STAGES == 2 and device.backend == 'cuda' and device.arch[:4] in ['sm_8', 'sm_9', 'sm_1']
 
 derived:
   threads: TILE_M // ITEMS_M * (TILE_N // ITEMS_N)

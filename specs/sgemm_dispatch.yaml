@@ -22,14 +22,14 @@ parameters:                       # the first values make the baseline
   ITEMS_M: [8, 4]                 # a thread's tile of c
   ITEMS_N: [8, 4]
   GROUPS: [2, 1, 4]               # of warps, which share the depth of each slice
-  ASYNC: {values: [false, true], when: generation >= 80}    # slices bypass the registers
+  ASYNC: {values: [false, true], when: has_async}           # slices bypass the registers
   STAGES: {values: [2, 3, 4], when: ASYNC}                  # slices in shared memory
   BY_COLUMN: {values: [true, false], when: items == 64}     # the order of multiplications
 
 derived:
   on_cuda: device.backend == 'cuda'
-  generation: int(device.arch[3:]) if on_cuda else 0
-  has_clusters: generation >= 90
+  has_clusters: on_cuda and device.arch[:4] in ['sm_9', 'sm_1']    # sm_90 to sm_1xx
+  has_async: has_clusters or on_cuda and device.arch[:4] == 'sm_8'
   items: ITEMS_M * ITEMS_N
   threads: TILE_M * TILE_N // items * GROUPS
   lanes_n: 16 if TILE_M < 4 * ITEMS_M else 4 if TILE_N < 8 * ITEMS_N else 8
@@ -64,7 +64,7 @@ constraints:
   - ITEMS_M <= ITEMS_N and TILE_M <= 2 * TILE_N
   # Few items suit only small tiles, which need the most stages to keep enough loads in flight.
   - items == 64 or TILE_M * TILE_N <= 128 * items
-  - (STAGES == 4) == (items < 64) or generation < 80
+  - (STAGES == 4) == (items < 64) or not has_async
 
 arguments:
   c: {type: float, size: [m, n]}
