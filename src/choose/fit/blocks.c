@@ -15,7 +15,7 @@ struct reader {
     struct arena *arena;
     const struct spec *spec;
     struct family *family;
- const char **names; /* of the slots that hold the problem's numbers */
+    const char **names; /* of the slots that hold the problem's numbers */
     bool *varying;
     struct member *member;
     const struct value *slots; /* with the member's parameters */
@@ -182,7 +182,8 @@ void grid_write_product(struct strbuf *out, const struct grid *grid, const struc
                         const char *name)
 {
     const char *separator = "";
-    for (const struct quantity *extent = grid->extents; extent < grid->extents + AXIS_COUNT; extent++)
+    for (const struct quantity *extent = grid->extents; extent < grid->extents + AXIS_COUNT;
+         extent++)
         if (extent->text) {
             strbuf_printf(out, "%s%s", separator, extent == named ? name : extent->text);
             separator = " * ";

@@ -16,7 +16,7 @@ static const double STEEPEST = 2;
 static const double SOLVES = 3;
 static const double LARGEST = 6;
 static const double RIDGE = 0.01;
-static const double MOSTF = 6;
+
 static const double NOISE = 0.01;
 static const double LEAST_WEIGHT = 0.5; /* on each side of a condition */
 
@@ -81,7 +81,8 @@ static void add_ramps(struct arena *arena, struct factor_choices *choices,
     int middles = least > 0 ? (int)fmin(RAMPS, log(most / least)) : 0;
     for (int k = 0; k < middles; k++) {
         double middle = least * pow(most / least, (k + 0.5) / middles);
-        struct ramp ramp = {{&sorted->quantity, middle, false}, arena_alloc(arena, count, sizeof(double))};
+        struct ramp ramp = {{&sorted->quantity, middle, false},
+                            arena_alloc(arena, count, sizeof(double))};
         for (size_t row = 0; row < count; row++)
             ramp.at[row] = middle / (at[sizes[row]] + middle);
         ARENA_PUSH(arena, choices->ramps, choices->ramp_count, ramp);
@@ -299,7 +300,7 @@ static bool add_factor(struct factor_fit *fit, struct factors *factors)
     double freedom = -2 - 2 * (double)factors->count;
     for (size_t row = 0; row < fit->rows; row++)
         freedom += fit->weights[row] > 0;
-    if (freedom < 1 || factors->count >= MOSTF)
+    if (freedom < 1 || factors->count == FACTOR_LIMIT)
         return false;
     const struct ramp *ramp = NULL;
     double squares = dot_product(fit->errors, fit->errors, fit->rows);
@@ -319,11 +320,13 @@ static bool add_factor(struct factor_fit *fit, struct factors *factors)
     return step_worth > 0 || (ramp && ramp_worth > 0);
 }
 
-/* Improves the factors' logarithms. A ramp's own is only nearly linear in it, so this is repeated. */
+/* Improves the factors' logarithms. A ramp's own is only nearly linear in it, so this is repeated.
+ */
 static void solve(struct factor_fit *fit, const double *errors, struct factors *factors)
 {
     for (size_t row = 0; row < fit->rows; row++)
-        fit->errors[row] = fit->roots[row] * (errors[row] - log(factors_at(factors, fit->choices->sizes.items[row])));
+        fit->errors[row] = fit->roots[row] *
+                           (errors[row] - log(factors_at(factors, fit->choices->sizes.items[row])));
     double changes[FACTOR_LIMIT + 1];
     for (size_t k = factors->count; k; k--) {
         changes[k] = dot_product(fit->basis[k], fit->errors, fit->rows);

@@ -8,7 +8,7 @@
 
 #include "choose/fit/family.h"
 
-enum { FACTOR_LIMIT = 12, CONDITION_LIMIT = 3 };
+enum { FACTOR_LIMIT = 6, CONDITION_LIMIT = 3 };
 
 struct condition {
     const struct quantity *quantity;

@@ -22,7 +22,7 @@ struct grid {
 struct member {
     size_t candidate;
     const struct config *config;
-    const double *costs;                  /* at each size, as in struct fit_candidate */
+    const double *costs;             /* at each size, as in struct fit_candidate */
     struct grid grids[LAUNCH_LIMIT]; /* of its launches, where a spec tells them */
     size_t launch_count;
 };
@@ -46,8 +46,8 @@ struct family {
 
     struct member *members;
     size_t member_count;
-    unsigned launched; /* a bit for each of the `values` that a grid depends on */
- unsigned compute_units; /* 0 if unknown */
+    unsigned launched;      /* a bit for each of the `values` that a grid depends on */
+    unsigned compute_units; /* 0 if unknown */
 };
 
 /* Some of a family's measured sizes. */

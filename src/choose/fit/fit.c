@@ -108,7 +108,7 @@ static size_t best_size(const struct family *family, const struct member *member
 static void add_estimates(struct dispatch *dispatch, const struct family *family,
                           const struct model *models, const struct subset *subset)
 {
-    
+
     for (size_t variant = 0; variant < subset->count; variant++)
         for (size_t k = 0; k < family->member_count; k++) {
             if (family->members[k].candidate != subset->candidates[variant] ||
@@ -145,8 +145,8 @@ static void add_losses(struct dispatch *dispatch, const struct fit *fit, size_t 
         struct arena scratch = {0};
         const double *measured = losses_measured(&scratch, plan, &subsets[k]);
         const double *unseen = losses_unseen(&scratch, plan, fit->rules, k);
-        dispatch->losses[k] = (struct dispatch_losses){losses_sum_up(plan, measured),
-                                                       losses_sum_up(plan, unseen)};
+        dispatch->losses[k] =
+            (struct dispatch_losses){losses_sum_up(plan, measured), losses_sum_up(plan, unseen)};
         for (size_t size = 0; k == chosen && size < dispatch->size_count; size++) {
             dispatch->sizes[size].variant = losses_best_variant(plan->input, &subsets[k], size);
             dispatch->sizes[size].loss = measured[size];
@@ -170,8 +170,7 @@ void fit_dispatch(const struct fit_input *input, struct dispatch *dispatch)
         size_t chosen = choose_subset(plan, rule->subsets);
         add_variants(dispatch, plan, &rule->subsets[chosen]);
         for (size_t k = 0; k < plan->family_count; k++)
-            add_estimates(dispatch, &plan->families[k], rule->models[k],
-                          &rule->subsets[chosen]);
+            add_estimates(dispatch, &plan->families[k], rule->models[k], &rule->subsets[chosen]);
         add_losses(dispatch, &fit, chosen);
     }
     for (size_t k = 0; k < COUNT_OF(fit.rules); k++)

@@ -55,8 +55,8 @@ static size_t pick(const struct family *family, const struct model *models,
     return picked;
 }
 
-double *losses_unseen(struct arena *arena, const struct fit_plan *plan,
-                      const struct rule *rules, size_t index)
+double *losses_unseen(struct arena *arena, const struct fit_plan *plan, const struct rule *rules,
+                      size_t index)
 {
     double *losses = unknown_losses(arena, plan->input);
     for (size_t k = 0; plan->has_folds && k < plan->family_count; k++) {

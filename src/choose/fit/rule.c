@@ -5,7 +5,7 @@
 /* The part of the loss that is taken at the measured sizes, where the measurements pick. */
 static const double MEASURED_PART = 0.2;
 static const double LISTED_PART = 0.9; /* the same, if a spec lists all its sizes */
-static const double CAUTION = 0.03; /* added to the logarithm of a cost that was not measured */
+static const double CAUTION = 0.03;    /* added to the logarithm of a cost that was not measured */
 
 /* What a size loses, for its weight, if no variant is allowed there. */
 static const double UNSERVED_LOSS = 5;
@@ -83,8 +83,9 @@ static void add_family(const struct fit_plan *plan, size_t index, size_t fold, d
         models_fit(&rule->arena, family, (struct size_set){sizes, count});
     double *losses = arena_alloc(&rule->arena, family->member_count, sizeof *losses);
     const struct problem *problem = plan->input->sizes->problem;
-double measured_part = problem && !problem->spec->has_ranges ? LISTED_PART : MEASURED_PART;
-double for_a_point = (1 - measured_part) * (double)family->size_count / (double)family->point_count;
+    double measured_part = problem && !problem->spec->has_ranges ? LISTED_PART : MEASURED_PART;
+    double for_a_point =
+        (1 - measured_part) * (double)family->size_count / (double)family->point_count;
     for (const size_t *size = sizes; size < sizes + count; size++) {
         double weight = scale * plan->weights[family->sizes[*size]];
         for (size_t k = 0; k < family->member_count; k++)

@@ -5,6 +5,8 @@
 /* How many blocks share a compute unit is up to the compiler, so the times must tell. */
 static const unsigned DEPTHS[] = {2, 3, 4, 5, 6, 8, 12, 16}, LEAST_DEPTHS[] = {2, 3, 4, 6};
 
+enum { TELLING_DEPTH = 2, TELLING_LEAST_DEPTH = 4 }; /* these two stand for all in the few terms */
+
 static void add(struct arena *arena, struct terms *terms, struct term term, size_t times)
 {
     term.times = times;
@@ -33,14 +35,14 @@ static void add_launch(struct arena *arena, struct terms *terms, unsigned launch
         if (steps->items[k].product)
             add(arena, terms, term, steps->items[k].product);
     for (size_t k = 0; k < COUNT_OF(DEPTHS); k++) {
-        if (!all && !((int)CW >> k & 1))
+        if (!all && DEPTHS[k] != TELLING_DEPTH)
             continue;
         term.depth = DEPTHS[k];
         add(arena, terms, term, TERM_STEPS);
     }
     term.count = COUNT_WAVES_AT_LEAST;
     for (size_t k = 0; k < COUNT_OF(LEAST_DEPTHS); k++) {
-        if (!all && !((int)CM >> k & 1))
+        if (!all && LEAST_DEPTHS[k] != TELLING_LEAST_DEPTH)
             continue;
         term.depth = LEAST_DEPTHS[k];
         add(arena, terms, term, TERM_STEPS);

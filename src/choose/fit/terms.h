@@ -21,8 +21,9 @@ struct cuts {
 struct division {
     struct cuts blocks; /* of one more launch, unless there are none */
     struct cuts steps;  /* that one block takes */
-    unsigned split; /* 1 + the position, among all its grids' extents, of one that shares them; or 0 */
-double compute_units;
+    unsigned
+        split; /* 1 + the position, among all its grids' extents, of one that shares them; or 0 */
+    double compute_units;
 };
 
 #define TERM_STEPS SIZE_MAX

@@ -18,8 +18,9 @@ static void add_parameter(struct scorer *scorer, size_t position, const char *na
     double *values = arena_alloc(&scorer->arena, family->member_count, sizeof *values), sum = 0;
     for (size_t k = 0; k < family->member_count; k++) {
         int64_t value;
-        bool is_count = value_as_int(config_get_at(family->members[k].config, position, name), &value) &&
-                        value > 0 && value <= LARGEST_PARAMETER;
+        bool is_count =
+            value_as_int(config_get_at(family->members[k].config, position, name), &value) &&
+            value > 0 && value <= LARGEST_PARAMETER;
         values[k] = is_count ? (double)value : 1;
         sum += log(values[k]);
     }
@@ -142,7 +143,8 @@ static const float *fit_member(struct scorer *scorer, const struct tiling *tilin
 static const float *member_errors(struct scorer *scorer, const struct tiling *tiling, size_t member,
                                   bool all_terms)
 {
-    double key[2 + 2 * CUT_LIMIT] = {(double)((member * 2 + all_terms) << 8 | tiling->split), tiling->units};
+    double key[2 + 2 * CUT_LIMIT] = {(double)((member * 2 + all_terms) << 8 | tiling->split),
+                                     tiling->units};
     for (size_t k = 0; k < tiling->count; k++) {
         const struct tiled *item = &tiling->items[k];
         key[2 + 2 * k] = (double)(item->product * 2 + item->is_step);
@@ -179,5 +181,6 @@ void tiling_score(struct scorer *scorer, struct tiling *tiling, bool all_terms)
     }
     for (const struct tiled *item = tiling->items; item < tiling->items + tiling->count; item++)
         parts += 1 + __builtin_popcount(item->parameters) + 1.5 * (item->doublings > 0);
-    tiling->score = sum / (double)scorer->member_count + PRICE * parts / (double)scorer->sizes.count;
+    tiling->score =
+        sum / (double)scorer->member_count + PRICE * parts / (double)scorer->sizes.count;
 }

@@ -15,8 +15,9 @@ struct tiling {
     } items[CUT_LIMIT];
     size_t count;
     double units;
- unsigned split; /* as in struct division */
-    double score; /* the mean logarithm of the members' squared errors, plus a price for each part */
+    unsigned split; /* as in struct division */
+    double
+        score; /* the mean logarithm of the members' squared errors, plus a price for each part */
 };
 
 /* It takes only so many members and sizes that a search costs the same for any workload. */
