@@ -12,9 +12,13 @@ from pathlib import Path
 from support import KTUNE, ROOT, Case, needs
 
 PAGE = ROOT / "man/ktune-tutorial.7.md"
+OPENCL_FLAGS = os.environ.get("KTUNE_TEST_OPENCL_FLAGS", "-lOpenCL")
 
 # What these print depends on times, and so on which configuration wins: only its shape is compared.
-MEASURED = re.compile(r"ktune (matvec.yaml|best|export|check .* --threshold)|sqlite3|\./pick")
+MEASURED = re.compile(r"ktune (matvec.yaml|best|pick|export|check .* --threshold)|sqlite3|\./pick")
+# A dispatch's tables have as many rows and columns as the times call for: labels are compared.
+DISPATCH = "ktune gemv.yaml"
+LABEL = re.compile(r"variant |[\w-]+:|Mean loss|  at [a-z ]+? (?= )")
 TIME = r"[\d.]+ [nµm]?s\b"
 
 
@@ -37,7 +41,7 @@ class Tutorial(Case):
     def follow(self, command, shown, folder):
         path = f"{Path(KTUNE).parent}{os.pathsep}{self.env['PATH']}"
         done = subprocess.run(
-            ["bash", "-c", command],
+            ["bash", "-c", command.replace("-lOpenCL", OPENCL_FLAGS)],
             cwd=folder,
             env=self.env | {"PATH": path},
             stdout=subprocess.PIPE,
@@ -49,6 +53,8 @@ class Tutorial(Case):
         self.assertEqual(done.returncode, 0, said)
         self.assertNotRegex(done.stdout, "runtime error:|LeakSanitizer")
         self.assertEqual(bool(done.stdout), bool(shown), said)
+        if command == DISPATCH:
+            shown = [label[0] + "..." for label in map(LABEL.match, shown) if label]
         is_measured = MEASURED.match(command)
         printed = (shape(line, is_measured) for line in done.stdout.splitlines())
         for line in shown:
