@@ -24,7 +24,7 @@ parameters:                       # the first values make the baseline
   SNAKE: [true, false]
   UNROLL: {values: [8, 16, 4, 2], when: device.backend != 'vulkan'}
   MIN_BLOCKS: {values: [1, 2, 3, 4], when: device.backend == 'cuda'}    # caps the registers
-  ASYNC:                          # whether slices go to shared memory past the registers; from sm_80
+  ASYNC:                          # slices bypass the registers, from sm_80 on
     values: [false, true]
     when: STAGES == 2 and device.backend == 'cuda' and device.arch[:4] in ['sm_8', 'sm_9', 'sm_1']
 

@@ -48,7 +48,8 @@ static CUdeviceptr random_matrix(size_t count)
 static float sample(struct bench *bench, const struct product *p, enum side side)
 {
     const float one = 1, zero = 0;
-    float *const ballast = (float *)bench->ballast, ms;
+    float *const ballast = (float *)bench->ballast;
+    float ms;
     cublasSetPointerMode(bench->cublas, CUBLAS_POINTER_MODE_DEVICE);
     check_cublas(cublasSasum(bench->cublas, BALLAST, ballast, 1, ballast + BALLAST));
     cublasSetPointerMode(bench->cublas, CUBLAS_POINTER_MODE_HOST);
@@ -69,7 +70,8 @@ static float sample(struct bench *bench, const struct product *p, enum side side
 static float difference(struct bench *bench, const struct product *p)
 {
     const float minus = -1;
-    float *const ours = (float *)p->c[OURS], *const theirs = (float *)p->c[CUBLAS], whole, rest;
+    float *const ours = (float *)p->c[OURS], *const theirs = (float *)p->c[CUBLAS];
+    float whole, rest;
     check_cublas(cublasSaxpy(bench->cublas, p->m * p->n, &minus, theirs, 1, ours, 1));
     check_cublas(cublasSnrm2(bench->cublas, p->m * p->n, ours, 1, &rest));
     check_cublas(cublasSnrm2(bench->cublas, p->m * p->n, theirs, 1, &whole));

@@ -56,11 +56,11 @@ def describe(config: Config) -> str:
 class Dispatch:
     def __init__(self, database: Path) -> None:
         self.database = database.resolve()
-        latest = f"SELECT backend, device FROM measurements WHERE name = '{SPEC.stem}' ORDER BY id"
-        rows = query(database, latest + " DESC LIMIT 1") if database.exists() else []
+        text = f"SELECT backend, device FROM dispatch WHERE name = '{SPEC.stem}' ORDER BY run_id"
+        rows = query(database, text) if database.exists() else []
         if not rows:
-            sys.exit(f"{database} has no results of {SPEC.name}")
-        self.backend, self.device = rows[0]
+            sys.exit(f"{database} has no dispatch of {SPEC.name}")
+        self.backend, self.device = rows[-1]
         self.words = ["--db", self.database, "--backend", self.backend, "--device", self.device]
 
     def pick(self, size: Size) -> Config:
@@ -170,7 +170,7 @@ def against_searches(dispatch: Dispatch, scratch: Path, options: argparse.Namesp
     ]
     print_table((*"mnk", "pick", "winner", "pick, µs", "winner, µs", "loss"), *rows)
     ordered = sorted(losses.values())
-    p95 = statistics.quantiles(ordered, n=20, method="inclusive")[-1]
+    p95 = ordered[math.ceil(0.95 * len(ordered)) - 1]
     print(
         f"At {len(ordered)} sizes that the dispatch never measured, its mean loss is "
         f"{statistics.mean(ordered):.1%}, 95th percentile {p95:.1%}, worst {ordered[-1]:.1%}. "
