@@ -308,13 +308,16 @@ class Vulkan(Embedded):
             self.edit("saxpy.yaml", f"    options: '{options}'\n", "")
         self.assertLess(sizes[1], sizes[0])
 
+        # A generator hands it back, so that ktune validates it at another size.
         (self.dir / "embedded.spv").write_bytes(code)
         self.write(
             "give.py", """for _ in open(0): print('{"binary": "embedded.spv"}', flush=True)"""
         )
         source = "source: {opencl: saxpy.cl, cuda: saxpy.cu, vulkan: saxpy.comp}"
         self.edit("saxpy.yaml", source, f"generator: {sys.executable} give.py\n    language: glsl")
-        self.ktune("run", *SAXPY, "vulkan", "--set", "n=5001")
+        self.ktune(*SAXPY, "vulkan", "--set", "n=5001", "--db", "generated.db")
+        self.assertIn("serves only the problem", self.build_picker("saxpy", "--db", "generated.db"))
+        self.assertEqual([self.pick(5001), self.pick(5002)], [b"%s\n%s" % (launch, code), b""])
 
 
 class HostFunctions(Embedded):
