@@ -85,7 +85,9 @@ static int compare_floats(const void *a, const void *b)
 
 static void compare(struct bench *bench, int m, int n, int k)
 {
-    struct product p = {m, n, k, random_matrix((size_t)m * k), random_matrix((size_t)k * n)};
+    struct product p = {.m = m, .n = n, .k = k};
+    p.a = random_matrix((size_t)m * k);
+    p.b = random_matrix((size_t)k * n);
     float times[SIDES][SAMPLES];
     for (int side = 0; side < SIDES; side++) {
         check(cuMemAlloc(&p.c[side], sizeof(float) * m * n), "allocating");
