@@ -193,9 +193,10 @@ void slot_send(struct slot *slot, struct job *job)
     slot->executor->submit(slot->executor, job);
 }
 
-void health_send_probe(struct slot *slot, const struct task_problem *problem, struct config *config)
+void health_send_probe(struct slot *slot, const struct job *cause, struct config *config)
 {
-    struct job *probe = job_create(JOB_PROBE, problem, &config, 1);
+    struct job *probe = job_create(JOB_PROBE, cause->problem, &config, 1);
+    probe->trying = job_skips_trials(cause) ? TRY_CHOSEN : TRY_NOTHING;
     probe->samples = 1;
     probe->is_schedulers_own = slot->is_probing = true;
     slot_send(slot, probe);
@@ -217,7 +218,7 @@ static void probe_if_due(struct scheduler *scheduler, struct slot *slot)
     }
     struct config *known_good = job ? health_of(scheduler, job)->known_good : NULL;
     if (known_good && !slot->is_probing)
-        health_send_probe(slot, job->problem, job->control ? job->control : known_good);
+        health_send_probe(slot, job, job->control ? job->control : known_good);
 }
 
 void health_send_due_probes(struct scheduler *scheduler)

@@ -62,8 +62,7 @@ void health_receive(struct scheduler *scheduler, struct slot *slot, struct job *
 
 void slot_send(struct slot *slot, struct job *job);
 
-void health_send_probe(struct slot *slot, const struct task_problem *problem,
-                       struct config *config);
+void health_send_probe(struct slot *slot, const struct job *cause, struct config *config);
 
 void health_send_due_probes(struct scheduler *scheduler);
 

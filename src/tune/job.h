@@ -78,6 +78,12 @@ static inline double job_best_cost(const struct job *job)
     return job->best_cost ? *job->best_cost : NAN;
 }
 
+/* Whether it can do without knowing which trials count, which takes all of them to find out. */
+static inline bool job_skips_trials(const struct job *job)
+{
+    return job->trying == TRY_CHOSEN && job->kind != JOB_VARIATION;
+}
+
 static inline bool job_is_stored_revision(const struct job *job, size_t index)
 {
     return job->stored_problem && index + 1 == job->count;

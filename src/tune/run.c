@@ -42,6 +42,13 @@ static bool search_problem(struct tuning *tuning, size_t problem,
     return ok;
 }
 
+static void warn_of_idle(struct tuning *tuning, double seconds)
+{
+    if (tuning->locals.count)
+        idle_warn_from_compiler(tuning->task, &tuning->locals.executors[0]->pool, seconds,
+                                tuning->observer);
+}
+
 /* Each problem gets an equal share of the time that is left. `seconds` is 0 for no limit. */
 static bool search_problems(struct tuning *tuning, struct engine_options options, double seconds,
                             bool *all_won, struct error *error)
@@ -65,10 +72,8 @@ static bool search_problems(struct tuning *tuning, struct engine_options options
         ends_at += state.unbudgeted_seconds + forgiven;
         spare -= forgiven;
     }
-    if (ok && options.time_limit.has_made_progress && tuning->locals.count)
-        idle_warn_from_compiler(tuning->task, &tuning->locals.executors[0]->pool,
-                                seconds ? fmax(0, ends_at - clock_seconds()) + spare / 2 : INFINITY,
-                                tuning->observer);
+    if (ok && options.time_limit.has_made_progress)
+        warn_of_idle(tuning, seconds ? fmax(0, ends_at - clock_seconds()) + spare / 2 : INFINITY);
     return ok;
 }
 
@@ -120,6 +125,8 @@ static bool search_workload(struct tuning *tuning, const struct engine_options *
     bool ok = workload_list_sizes(task, &tuning->device, &options, error) &&
               workload_tune(&options, &serves_all, error);
     *all_won &= serves_all;
+    if (ok && scheduler_effort(&tuning->scheduler).compiles)
+        warn_of_idle(tuning, seconds ? SPARE_SECONDS / 2 : INFINITY);
     workload_release_sizes(&options);
     return ok;
 }

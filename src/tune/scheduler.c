@@ -77,7 +77,7 @@ static void distribute(struct scheduler *scheduler)
         /* A problem's first job nearly always passes, so the other devices try it at once. */
         FOR_SLOTS_IN_USE (slot, scheduler)
             if (!health->has_started && slot != chosen && !slot->is_probing)
-                health_send_probe(slot, job->problem, job->measurements->config);
+                health_send_probe(slot, job, job->measurements->config);
         health->has_started = true;
     }
     health_send_due_probes(scheduler);

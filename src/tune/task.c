@@ -111,7 +111,7 @@ static void release_problem(struct task_problem *one)
 
 void task_forget_problems(struct task *task)
 {
-    for (size_t k = 0; k < task->problem_count + task->added_count; k++)
+    for (size_t k = 0; k < task_count_problems(task); k++)
         release_problem(task_problem_at(task, k));
     table_release(&task->by_values);
     json_decref(task->files);
@@ -126,7 +126,7 @@ static bool begin_problem(struct task *task, const struct config *values,
                           const struct device_info *device, struct task_problem *one,
                           struct error *error)
 {
-    *one = (struct task_problem){task, .index = task->problem_count + task->added_count};
+    *one = (struct task_problem){task, .index = task_count_problems(task)};
     const struct problem *near = one->index ? task_problem_at(task, 0)->problem : NULL;
     if (!(one->problem = problem_create(&one->arena, task->spec, device, values, near, error)))
         return false;
@@ -237,7 +237,7 @@ bool task_plan(struct task *task, const struct device_info *device, struct error
     load_as_written(task);
     sources_free(task->sources);
     task->sources = NULL;
-    for (size_t k = 0; k < task->problem_count + task->added_count; k++) {
+    for (size_t k = 0; k < task_count_problems(task); k++) {
         find_anchor(task_problem_at(task, k), device);
         if (!task_plan_problem(task, k, device, error))
             return false;

@@ -71,6 +71,11 @@ struct task_problem *task_adopt_problem(struct task *task, const struct config *
                                         struct config *anchor, const struct device_info *device,
                                         struct error *error);
 
+static inline size_t task_count_problems(const struct task *task) /* listed or added */
+{
+    return task->problem_count + task->added_count;
+}
+
 /* By its index, whether it was listed or added. So are the `problem` arguments below. */
 struct task_problem *task_problem_at(const struct task *task, size_t index);
 

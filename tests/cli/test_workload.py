@@ -99,6 +99,12 @@ class Search(WorkloadCase):
         for layout, style in ("rows", 1), ("columns", 3):
             self.assertEqual(self.pick(900, "--set", f"layout={layout}")["STYLE"], style)
 
+    def test_a_parameter_without_effect_is_named(self):
+        self.edit("tiles.yaml", "  STYLE:", "  SPARE: [1, 2]\n  STYLE:")
+        result = self.ktune("tiles.yaml", "--evaluations", 4)
+        self.assertEqual(result.stderr.count("changes neither a program nor a launch"), 1)
+        self.assertIn("the parameter SPARE", result.stderr)
+
     def test_every_searcher_serves(self):
         self.list_sizes(LISTED[::2])
         for searcher in "exhaustive", "random", "genetic":

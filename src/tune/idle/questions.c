@@ -77,8 +77,8 @@ static bool is_small(struct author *author, size_t compiles)
 {
     const struct task *task = author->suspects->task;
     double configurations = 0;
-    for (size_t at = 0; at < task->problem_count; at++) {
-        struct space_size size = space_size(task->problems[at].space);
+    for (size_t at = 0; at < task_count_problems(task); at++) {
+        struct space_size size = space_size(task_problem_at(task, at)->space);
         configurations += size.exact ? size.valid : SMALL_SPACE + 1;
     }
     /* A shard lacks the very configurations that a parameter may matter in. */
@@ -86,13 +86,13 @@ static bool is_small(struct author *author, size_t compiles)
         return false;
     struct table keys = {0};
     uint32_t *point = new_point(author);
-    for (size_t at = 0; at < task->problem_count; at++) {
-        space_first(task->problems[at].space, point);
+    for (size_t at = 0; at < task_count_problems(task); at++) {
+        space_first(task_problem_at(task, at)->space, point);
         do {
-            const struct builds *builds = &programs_at(author, &task->problems[at], point)->builds;
+            const struct builds *builds = &programs_at(author, task_problem_at(task, at), point)->builds;
             for (size_t k = 0; k < builds->count; k++)
                 table_put(&keys, builds->items[k].key, 0);
-        } while (space_next(task->problems[at].space, point));
+        } while (space_next(task_problem_at(task, at)->space, point));
     }
     bool is_few = keys.count <= compiles + MORE_PROGRAMS;
     table_release(&keys);
@@ -186,8 +186,8 @@ static void add_poisonings(struct author *author)
     struct questions *questions = author->questions;
     struct rng rng = {0};
     uint32_t *point = new_point(author);
-    for (size_t at = 0; at < task->problem_count && !questions->has_an_effect; at++) {
-        const struct task_problem *problem = &task->problems[at];
+    for (size_t at = 0; at < task_count_problems(task) && !questions->has_an_effect; at++) {
+        const struct task_problem *problem = task_problem_at(task, at);
         double combinations = 1;
         for (size_t k = 0; k < author->spec->parameter_count; k++)
             combinations *= deciding[k] ? (double)space_axes(problem->space)[k].count : 1;
@@ -216,8 +216,8 @@ struct questions *questions_prepare(struct suspects *suspects, size_t compiles)
         if (author.suspect->use.is_certain)
             continue;
         for (int pass = 0; compares && pass < 2; pass++)
-            for (size_t at = 0; at < task->problem_count; at++)
-                add_comparisons(&author, &task->problems[at], pass == 1);
+            for (size_t at = 0; at < task_count_problems(task); at++)
+                add_comparisons(&author, task_problem_at(task, at), pass == 1);
         if (!compares)
             add_poisonings(&author);
         table_release(&author.asked);

@@ -104,10 +104,10 @@ static const char *other_text(struct suspects *all, const struct spec_kernel *ke
     strbuf_printf(&out, "%s\n", kernel->entry);
     for (size_t k = 0; k < kernel->options[all->backend].count; k++)
         strbuf_printf(&out, "%s\n", kernel->options[all->backend].items[k]);
-    for (size_t at = 0; at < task->problem_count; at++) {
-        const struct problem *problem = task->problems[at].problem;
+    for (size_t at = 0; at < task_count_problems(task); at++) {
+        const struct problem *problem = task_problem_at(task, at)->problem;
         const struct value *slots =
-            problem_bind(arena, problem, plan_parameters(arena, spec, task->problems[at].baseline));
+            problem_bind(arena, problem, plan_parameters(arena, spec, task_problem_at(task, at)->baseline));
         for (size_t k = 0; k < spec->parameter_count; k++)
             for (size_t value = 0; value < problem->axes[k].count; value++)
                 add_text(&out, problem->axes[k].values[value]);
@@ -154,8 +154,8 @@ static bool varies_alone(struct suspects *all, size_t axis)
     const struct task *task = all->task;
     uint32_t *point = arena_alloc(&all->arena, task->spec->parameter_count, sizeof *point);
     struct rng rng = {0};
-    for (size_t at = 0; at < task->problem_count; at++) {
-        const struct space *space = task->problems[at].space;
+    for (size_t at = 0; at < task_count_problems(task); at++) {
+        const struct space *space = task_problem_at(task, at)->space;
         size_t samples = space_size(space).exact ? SAMPLES : UNCOUNTED_SAMPLES;
         space_baseline(space, point);
         for (size_t k = 0; space_axes(space)[axis].count > 1 && k < samples; k++) {
@@ -169,8 +169,8 @@ static bool varies_alone(struct suspects *all, size_t axis)
 
 static bool has_text_values(const struct task *task, size_t parameter)
 {
-    for (size_t at = 0; at < task->problem_count; at++) {
-        const struct axis *axis = &task->problems[at].problem->axes[parameter];
+    for (size_t at = 0; at < task_count_problems(task); at++) {
+        const struct axis *axis = task_problem_at(task, at).problem->axes[parameter];
         for (size_t k = 0; k < axis->count; k++)
             if (axis->values[k].kind == VALUE_TEXT)
                 return true;

@@ -124,17 +124,17 @@ static void submit(struct executor *executor, struct job *job)
     bool is_anchor = job->count == 1 && job->kind != JOB_VARIATION &&
                      config_equal(job->measurements->config, problem->anchor);
 
-    /* A workload's jobs skip the trials. If they are wanted after all, the anchor goes first again. */
-    bool skips_trials = job->trying == TRY_CHOSEN && job->kind != JOB_VARIATION;
+    /* A workload's jobs skip the trials. If they are wanted after all, the anchor goes first again.
+     */
     if (calibration->has_skipped_trials && calibration_needs_vouching(calibration, job))
         calibration->has_anchor_job = false;
     if (!calibration->has_anchor_job)
-        calibration->has_skipped_trials = skips_trials;
+        calibration->has_skipped_trials = job_skips_trials(job);
     if (!calibration->has_anchor_job && !is_anchor) {
         struct active_job *anchor =
             enqueue(local, job_create(JOB_SEARCH, problem, &problem->anchor, 1));
         anchor->finds_outputs = anchor->only_finds_outputs = true;
-        anchor->job->trying = skips_trials ? TRY_CHOSEN : TRY_NOTHING;
+        anchor->job->trying = job_skips_trials(job) ? TRY_CHOSEN : TRY_NOTHING;
     }
     enqueue(local, job)->finds_outputs = is_anchor && !calibration->has_anchor_job;
     calibration->has_anchor_job = true;
