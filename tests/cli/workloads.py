@@ -60,14 +60,18 @@ class WorkloadCase(ScriptedCase):
         self.add_to_script(*statements, name="tiles.script")
 
     def variants(self):
-        return [json.loads(config) for (config,) in self.sql("SELECT DISTINCT config FROM dispatch")]
+        return [
+            json.loads(config) for (config,) in self.sql("SELECT DISTINCT config FROM dispatch")
+        ]
 
     def sizes(self):
         query = "SELECT DISTINCT problem ->> 'n' FROM measurements ORDER BY 1"
         return [n for (n,) in self.sql(query)]
 
     def evaluations(self):
-        return self.sql("SELECT count(*) FROM (SELECT DISTINCT problem, config FROM measurements)")[0][0]
+        return self.sql("SELECT count(*) FROM (SELECT DISTINCT problem, config FROM measurements)")[
+            0
+        ][0]
 
     def pick(self, n, *words):
         return self.json("pick", "tiles.yaml", "--set", f"n={n}", *words)["config"]

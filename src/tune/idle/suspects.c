@@ -170,7 +170,7 @@ static bool varies_alone(struct suspects *all, size_t axis)
 static bool has_text_values(const struct task *task, size_t parameter)
 {
     for (size_t at = 0; at < task_count_problems(task); at++) {
-        const struct axis *axis = task_problem_at(task, at).problem->axes[parameter];
+        const struct axis *axis = &task_problem_at(task, at)->problem->axes[parameter];
         for (size_t k = 0; k < axis->count; k++)
             if (axis->values[k].kind == VALUE_TEXT)
                 return true;
