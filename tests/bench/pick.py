@@ -21,20 +21,27 @@ parameters:
   TILE_N: [64, 128, 32]
   TILE_K: [16, 32]
   VECTOR: [1, 4]
-  SPLIT: [1, 4]
+derived:                          # a split along k, as in specs/sgemm_dispatch.yaml
+  units: device.compute_units
+  tiles: ceil_div(m, TILE_M) * ceil_div(n, TILE_N)
+  slices: ceil_div(k, TILE_K)
+  layers: min(4, ceil_div(tiles * slices, 9 * units))
+  halved: (tiles - 1) % units < units // 2 and slices * units > 8 * tiles
+  splits: min(max(layers * (units - units // 16) // tiles, 2 if halved else 1), slices, 8)
 constraints:
   - n % VECTOR == 0 and k % VECTOR == 0
-  - k >= SPLIT * TILE_K
+  - max(m * n, m * k, k * n) <= 2**30
 arguments:
   c: {type: float, size: 1}
   m: {type: int}
   n: {type: int}
   k: {type: int}
+  SPLIT: {type: int, value: splits}
 kernels:
   gemm:
     source: gemm.script
     block: TILE_M * TILE_N // 16
-    grid: [n / TILE_N, m / TILE_M, SPLIT]
+    grid: [n / TILE_N, m / TILE_M, splits]
 validators: [{argument: c, expression: 1}]
 timing: {samples: 1}
 search: {evaluations: 30}
