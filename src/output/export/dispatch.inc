@@ -40,7 +40,6 @@ static inline const @_winner *@_follow_rule(const @_dispatch_rule *rule, const @
 {
     const size_t count = rule->estimate_count;
     double costs[@_MOST_ESTIMATES];
-    char is_tried[@_MOST_ESTIMATES] = {0};
     if (named && match != KTUNE_NO_MATCH) {
         if (@_serves(named, match, problem, choice))
             return named;
@@ -50,17 +49,17 @@ static inline const @_winner *@_follow_rule(const @_dispatch_rule *rule, const @
     for (;;) {
         const @_winner *row = named;
         unsigned long long risk = ~0ULL;
-        double least = KTUNE_REAL_MAX;
+        double least = KTUNE_REAL_MAX; /* which marks those that have been tried */
         size_t next = count;
         for (size_t k = 0; match == KTUNE_NO_MATCH && k < count; k++)
-            risk = !is_tried[k] && rows[k].risk < risk ? rows[k].risk : risk;
-        for (size_t k = count; k--;)
-            if (!is_tried[k] && rows[k].risk <= risk) {
-                next = costs[k] <= least ? k : next;
+            risk = costs[k] < least && rows[k].risk < risk ? rows[k].risk : risk;
+        for (size_t k = 0; k < count; k++)
+            if (rows[k].risk <= risk) {
+                next = costs[k] < least ? k : next;
                 least = costs[k] < least ? costs[k] : least;
             }
         if (next < count && (!named || risk < named->risk))
-            row = &rows[next], is_tried[next] = 1;
+            row = &rows[next], costs[next] = KTUNE_REAL_MAX;
         else
             named = NULL;
         if (!row || @_serves(row, match, problem, choice))

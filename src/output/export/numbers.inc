@@ -25,14 +25,19 @@ static inline ktune_number ktune_real(double real)
     return x;
 }
 
-/* Through memory, so that no compiler fuses two operations and rounds once. */
+/* It hides the number from the compiler, so that none fuses two operations and rounds once. */
 static inline double ktune_rounded(double real)
 {
+#if defined __GNUC__ && defined __SSE2_MATH__ && !defined __CUDACC__
+    __asm__("" : "+x"(real));
+    return real;
+#else
     volatile double rounded = real;
     return rounded;
+#endif
 }
 
-/* These three are for numbers that are known to be small, and not negative. */
+/* These three are for numbers that are not negative, and the last two for small ones. */
 static inline long long ktune_div_down(long long a, long long b) { return (long long)((unsigned long long)a / (unsigned long long)b); }
 static inline long long ktune_div_up(long long a, long long b) { return ktune_div_down(a + b - 1, b); }
 static inline long long ktune_ceil(double x) { return (long long)x + ((double)(long long)x < x); }
@@ -74,8 +79,19 @@ static inline int ktune_order(ktune_number a, ktune_number b)
     return (a.real > b.real) - (a.real < b.real);
 }
 
-static inline ktune_number ktune_min(ktune_number a, ktune_number b) { return ktune_order(b, a) < 0 ? b : a; }
-static inline ktune_number ktune_max(ktune_number a, ktune_number b) { return ktune_order(b, a) > 0 ? b : a; }
+static inline ktune_number ktune_min(ktune_number a, ktune_number b)
+{
+    if (!a.is_real && !b.is_real)
+        return ktune_int(b.integer < a.integer ? b.integer : a.integer);
+    return ktune_order(b, a) < 0 ? b : a;
+}
+
+static inline ktune_number ktune_max(ktune_number a, ktune_number b)
+{
+    if (!a.is_real && !b.is_real)
+        return ktune_int(b.integer > a.integer ? b.integer : a.integer);
+    return ktune_order(b, a) > 0 ? b : a;
+}
 
 static inline ktune_number ktune_add(int *bad, ktune_number a, ktune_number b)
 {
@@ -173,6 +189,8 @@ static inline ktune_number ktune_floor_div(int *bad, ktune_number a, ktune_numbe
 {
     if (b.real == 0)
         return ktune_fail(bad);
+    if (!a.is_real && b.integer > 0 && a.integer >= 0)
+        return ktune_int(ktune_div_down(a.integer, b.integer));
     if (!a.is_real && !b.is_real)
         return b.integer == -1 ? ktune_multiply(bad, a, b)
                                : ktune_int(a.integer / b.integer - (a.integer % b.integer && (a.integer < 0) != (b.integer < 0)));
@@ -189,6 +207,8 @@ static inline ktune_number ktune_ceil_div(int *bad, ktune_number a, ktune_number
     if (ktune_whole(a).is_real || ktune_whole(b).is_real)
         return ktune_round(bad, ktune_divide(bad, ktune_real(a.real), b), 1);
     a = ktune_whole(a), b = ktune_whole(b);
+    if (a.integer > 0 && b.integer > 0)
+        return ktune_int(ktune_div_down(a.integer - 1, b.integer) + 1);
     if (b.integer == -1 || b.integer == 0)
         return ktune_floor_div(bad, a, b);
     const long long rest = a.integer % b.integer;

@@ -53,10 +53,10 @@ typedef struct {
 #endif
 
 %%
-/* Of an estimate. It clears *bad for the next one. */
+/* Of an estimate: at most 1e308, which one without a result has. It clears *bad for the next. */
 static inline double ktune_cost(int *bad, ktune_number x)
 {
-    const double cost = *bad ? KTUNE_REAL_MAX : x.real;
+    const double cost = *bad || x.real > 1e308 ? 1e308 : x.real;
     *bad = 0;
     return cost;
 }
