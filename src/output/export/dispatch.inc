@@ -8,6 +8,7 @@ typedef struct {
 typedef struct {
     size_t first_row, estimate_count; /* the rows that have an estimate come first */
     void (*estimate)(const @_problem *problem, double *costs);
+    void (*exclude)(const @_problem *problem, double *costs); /* those that the constraints rule out */
     const @_measured_size *sizes; /* in the order of @_is_before() */
     size_t size_count;
 } @_dispatch_rule;
@@ -46,10 +47,11 @@ static inline const @_winner *@_follow_rule(const @_dispatch_rule *rule, const @
         named = NULL;
     }
     rule->estimate(problem, costs);
+    rule->exclude(problem, costs);
     for (;;) {
         const @_winner *row = named;
         unsigned long long risk = ~0ULL;
-        double least = KTUNE_REAL_MAX; /* which marks those that have been tried */
+        double least = KTUNE_REAL_MAX; /* which marks those that are ruled out */
         size_t next = count;
         for (size_t k = 0; match == KTUNE_NO_MATCH && k < count; k++)
             risk = costs[k] < least && rows[k].risk < risk ? rows[k].risk : risk;

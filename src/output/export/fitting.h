@@ -16,6 +16,7 @@ struct fitting {
     const struct launches *launches;
     const struct spec *spec;
     struct strbuf *out;
+    const char *refusal;    /* the statement for a problem that the spec does not allow */
     bool *varying;          /* the problem's numbers; none, for the function of its own problem */
     struct name_view rules; /* for constraints and parameters */
     struct name_view launched; /* for the rest, where a scalar is as its type holds it */
@@ -66,6 +67,10 @@ void header_write_own_fit(const struct launches *launches, struct strbuf *out);
 /* For any other problem. False if a formula has no form in C. `problem` is the struct's type. */
 bool header_write_other_fit(const struct launches *launches, const struct config *config,
                             const struct c_struct *problem, struct strbuf *out);
+
+/* Just its tests of the constraints and lists, each with this statement; none if C cannot tell. */
+void header_write_refusals(const struct launches *launches, const struct config *config,
+                           const struct c_struct *problem, const char *refusal, struct strbuf *out);
 
 /* The two functions of a struct fit_test, whose context is the problem's struct c_struct. */
 struct hash header_fit_signature(const struct launches *launches, const struct config *config,

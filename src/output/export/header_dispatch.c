@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "choose/dispatched.h"
+#include "output/export/fitting.h"
 #include "output/export/section.h"
 
 extern const char embedded_dispatch_inc[];
@@ -142,6 +143,21 @@ static void write_sizes(struct writing *writing, struct table_size *sizes, size_
     strbuf_puts(out, "\n    };\n");
 }
 
+/* A variant's own function would refuse the problem too, but finding that out takes longer. */
+static bool write_exclusion(struct writing *writing, const struct result *result, size_t estimate,
+                            struct error *error)
+{
+    struct launches launches;
+    if (!result->problem)
+        return true;
+    if (!result_launches(&writing->arena, result, result->winner->config, &launches, error))
+        return false;
+    header_write_refusals(&launches, result->winner->config, &writing->section->problem,
+                          arena_printf(&writing->arena, "costs[%zu] = KTUNE_REAL_MAX", estimate),
+                          &writing->functions);
+    return true;
+}
+
 /* For the results that have the text values of the first. */
 static bool write_rule(struct writing *writing, const struct result *results, size_t count,
                        struct error *error)
@@ -151,16 +167,23 @@ static bool write_rule(struct writing *writing, const struct result *results, si
     struct hash text = results->variant->text;
     size_t first_row = section->counted.count, estimates = 0, number = writing->rule_count;
     const struct cost_estimate **costs = arena_alloc(&writing->arena, count, sizeof *costs);
+    strbuf_printf(
+        &writing->functions,
+        "KTUNE_FLAT static inline void %s_exclude_%zu(const %s_problem *problem, double *costs)\n"
+        "{\n    int bad = 0;\n    (void)problem, (void)costs, (void)bad;\n",
+        section->prefix, number, section->prefix);
     for (const struct result *result = results; result < results + count; result++) {
         const struct tried_variant *tried = result->variant;
         if (!hash_equal(tried->text, text))
             continue;
         if (!add_row(writing, result, tried->cost, &writing->rows[tried - writing->dispatch->tried],
-                     error))
+                     error) ||
+            (tried->cost && !write_exclusion(writing, result, estimates, error)))
             return false;
         if (tried->cost)
             costs[estimates++] = tried->cost;
     }
+    strbuf_puts(&writing->functions, "}\n\n");
     struct config *values =
         config_update(dispatch->sizes->values, dispatch->sizes[results->variant->size].values);
     header_write_estimates(section, number, costs, estimates, values, &writing->functions);
@@ -179,10 +202,10 @@ static bool write_rule(struct writing *writing, const struct result *results, si
     }
     if (size_count)
         write_sizes(writing, sizes, size_count);
-    strbuf_printf(&writing->rules, "        {%zu, %zu, %s_estimate_%zu, %s, %zu},\n", first_row,
-                  estimates, section->prefix, number,
-                  size_count ? arena_printf(&writing->arena, "sizes_%zu", number) : "NULL",
-                  size_count);
+    strbuf_printf(
+        &writing->rules, "        {%zu, %zu, %s_estimate_%zu, %s_exclude_%zu, %s, %zu},\n",
+        first_row, estimates, section->prefix, number, section->prefix, number,
+        size_count ? arena_printf(&writing->arena, "sizes_%zu", number) : "NULL", size_count);
     if (estimates > writing->most_estimates)
         writing->most_estimates = estimates;
     writing->rule_count++;

@@ -15,7 +15,7 @@ static bool write_rule(struct fitting *fitting, const struct formula *formula,
     bool ok = item ? expr_write_c_membership(&fitting->rules.writer,
                                              expr_constant(&fitting->arena, *item), expr)
                    : expr_write_c_truth(&fitting->rules.writer, expr);
-    strbuf_puts(fitting->out, ")\n        return -1;\n");
+    strbuf_printf(fitting->out, ")\n        %s;\n", fitting->refusal);
     return ok;
 }
 
@@ -133,6 +133,20 @@ bool header_write_other_fit(const struct launches *launches, const struct config
     strbuf_printf(out, "    return bad ? -1 : %zu;\n", launches->count);
     arena_release(&fitting.arena);
     return ok;
+}
+
+void header_write_refusals(const struct launches *launches, const struct config *config,
+                           const struct c_struct *problem, const char *refusal, struct strbuf *out)
+{
+    struct strbuf tests = {0};
+    struct fitting fitting;
+    fitting_start(&fitting, launches, &tests);
+    fitting_let_problem_vary(&fitting, config, problem);
+    fitting.refusal = refusal;
+    if (write_rules(&fitting) && tests.length)
+        strbuf_puts(out, tests.data);
+    strbuf_release(&tests);
+    arena_release(&fitting.arena);
 }
 
 /* Zero for all configurations that serve only their own problem. */

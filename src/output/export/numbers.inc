@@ -227,8 +227,9 @@ static inline ktune_number ktune_pow(int *bad, ktune_number a, ktune_number b)
     ktune_number exact = ktune_int(1);
     long double power = 1;
     const int is_real = a.is_real || b.is_real || exponent < 0;
-    *bad |= exponent > 1100 || exponent < -1100 || (exponent < 0 && a.real == 0);
-    for (long long k = 0; !*bad && k < (exponent < 0 ? -exponent : exponent); k++)
+    if (exponent > 1100 || exponent < -1100 || (exponent < 0 && a.real == 0))
+        return ktune_fail(bad);
+    for (long long k = 0; k < (exponent < 0 ? -exponent : exponent); k++)
         if (is_real)
             power *= a.real;
         else
