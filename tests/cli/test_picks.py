@@ -1,13 +1,14 @@
 """What ships where there is a dispatch: the header, `pick`, the library and the views agree."""
 
 import contextlib
+import ctypes
 import json
 import random
 import sqlite3
 import subprocess
 from pathlib import Path
 
-from embedding import LibraryCase, load_package, needs_modules
+from embedding import LIBRARY, LibraryCase, load_package, needs_modules
 from support import ROOT
 from workloads import WorkloadCase
 
@@ -16,7 +17,8 @@ ktune, _ = load_package()
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
 C99 = ["cc", "-std=c99"]
 NATIVE = ["cc", "-std=gnu11", "-O2", "-march=native"]
-CPP = ["c++", "-x", "c++", "-std=c++11", "-O1"]
+# The macro keeps the header from the extensions of GCC.
+CPP = ["c++", "-x", "c++", "-std=c++11", "-O1", "-march=native", "-D__CUDACC__"]
 MATCHES = ["none", "same_vendor", "same_arch", "nearest_problem", "exact"]
 
 # Reads a device's name and architecture and a problem from each line, and prints the pick as JSON.
@@ -169,7 +171,8 @@ class Agreement(PickCase):
             with self.subTest(estimates[0]):
                 for k, text in enumerate(estimates):
                     self.sql(f"UPDATE kt_dispatch_estimate SET cost = '{text}' WHERE variant = {k}")
-                answers = self.assert_all_agree(some_sizes(80, 30), [NATIVE])
+                compilers = [NATIVE, CPP] if "0.1" in estimates[0] else [NATIVE]
+                answers = self.assert_all_agree(some_sizes(80, 30), compilers)
                 self.assertGreater(len({variant for _, variant, *_ in answers}), 1)
 
     def test_text_values_have_variants_of_their_own(self):
@@ -378,3 +381,20 @@ class Formats(PickCase):
         self.assertIn("'n' is a range", self.ktune("pick", "tiles.yaml", code=2).stderr)
         with self.assertRaisesRegex(ktune.InputError, "'n' is a range"):
             self.tuner("tiles.yaml").lookup()
+
+    def test_the_c_library_names_the_variant(self):
+        library, tuner = ctypes.CDLL(LIBRARY), ctypes.c_void_p()
+        self.assertEqual(library.ktune_open(b"tiles.yaml", ctypes.byref(tuner)), 0)
+        self.addCleanup(library.ktune_close, tuner)
+
+        def variant_at(n):
+            config = ctypes.c_void_p()
+            library.ktune_set(tuner, b"n", str(n).encode())
+            self.assertEqual(library.ktune_lookup(tuner, ctypes.byref(config), None), 0)
+            self.addCleanup(library.ktune_config_free, config)
+            return library.ktune_config_variant(config)
+
+        self.assertEqual(variant_at(16), -1)
+        self.list_sizes([16, 2048])
+        self.tune()
+        self.assertEqual([variant_at(16), variant_at(2048)], self.measured()[1])

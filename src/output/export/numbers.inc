@@ -273,8 +273,9 @@ static inline ktune_number ktune_within(int *bad, ktune_number x, long long leas
 /* As an argument of a real type holds it. A problem's own integer stays one if that loses nothing. */
 static inline ktune_number ktune_as_real(int *bad, ktune_number x, int is_float, int keeps_integer)
 {
-    *bad |= is_float && !(x.real > -3.4028235677973366e38 && x.real < 3.4028235677973366e38);
-    const ktune_number held = ktune_real(*bad ? 0 : is_float ? (double)(float)x.real : x.real);
+    if (is_float && !(x.real > -3.4028235677973366e38 && x.real < 3.4028235677973366e38))
+        return ktune_fail(bad);
+    const ktune_number held = ktune_real(is_float ? (double)(float)x.real : x.real);
     return keeps_integer && !x.is_real && ktune_order(x, held) == 0 ? x : held;
 }
 
