@@ -159,9 +159,9 @@ static bool tune(struct offline *offline, struct error *error)
                          "option backend: ktune cannot measure on 'application'; ask and tell");
     for (size_t k = 0; k < warnings->count; k++)
         note(&offline->observer, warnings->items[k]);
-    bool serves_all = run_tune(&(struct tune_run){session->preferences.how, &offline->observer, NULL, open_store,
-                                fail, offline},
-             &session->task);
+    bool serves_all = run_tune(&(struct tune_run){session->preferences.how, &offline->observer,
+                                                  NULL, open_store, fail, offline},
+                               &session->task);
     offline->all_won &= serves_all || !session->task.spec->dispatch.variants;
     *error = offline->failure;
     return !offline->has_failed;

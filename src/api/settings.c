@@ -14,8 +14,8 @@
 const char BACKEND_OF_APPLICATION[] = "application";
 
 static const char *const NAMES[SETTING_COUNT] = {
-    "db",   "backend", "device", "searcher", "evaluations", "time",
-    "seed", "timeout", "variants", "jobs",   "fresh",    "overhead",    "in-flight",
+    "db",      "backend",  "device", "searcher", "evaluations", "time",      "seed",
+    "timeout", "variants", "jobs",   "fresh",    "overhead",    "in-flight",
 };
 
 static const double DEFAULT_OVERHEAD = 0.1;
@@ -163,7 +163,8 @@ bool settings_read(const struct settings *settings, struct preferences *preferen
         .db = options[SETTING_DB] ? options[SETTING_DB] : settings->default_db,
         .overrides = {settings->sets, settings->set_count, options[SETTING_SEARCHER],
                       options[SETTING_EVALUATIONS], options[SETTING_TIME], options[SETTING_SEED],
-                      options[SETTING_TIMEOUT], options[SETTING_VARIANTS], settings->data, .data_count = settings->data_count},
+                      options[SETTING_TIMEOUT], options[SETTING_VARIANTS], settings->data,
+                      .data_count = settings->data_count},
         .how.choice = {backend, options[SETTING_DEVICE]},
         .has_no_device = backend && strcmp(backend, BACKEND_OF_APPLICATION) == 0,
         .overhead = DEFAULT_OVERHEAD,

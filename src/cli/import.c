@@ -101,7 +101,8 @@ static int store_files(const struct options *options, const struct recording_fil
     bool ok = store;
     for (size_t k = 0; k < options->operands.count; k++)
         for (size_t next = 0; ok && next < files[k].count && !*console->stop;)
-            ok = store_problems((struct imported){options->operands.items[k], .file = &files[k]}, &next, store, console, &error);
+            ok = store_problems((struct imported){options->operands.items[k], .file = &files[k]},
+                                &next, store, console, &error);
     return ok ? EXIT_DONE : console_fail(console, &error);
 }
 

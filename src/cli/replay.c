@@ -20,15 +20,16 @@ int command_replay(const struct options *options, struct console *console)
     struct replay_options how = {.overrides = &options->overrides,
                                  .fresh = options->fresh,
                                  .in_flight = 1,
-.is_workload = options->problem,
+                                 .is_workload = options->problem,
                                  .command = options->command_line};
     struct recording_labels labels = {options->name, options->device, options->problem};
     struct recording_file file = {0};
     struct error error;
     bool has_winner = false;
     bool ok = (options->problem || !options->overrides.variants ||
-               error_set(&error, ERROR_INPUT, "--variants needs --problem, to name the columns that "
-                                              "are sizes")) &&
+               error_set(&error, ERROR_INPUT,
+                         "--variants needs --problem, to name the columns that "
+                         "are sizes")) &&
               (!options->in_flight ||
                count_parse(options->in_flight, MOST_IN_FLIGHT, &how.in_flight, &error) ||
                error_prefix(&error, "--in-flight: ")) &&

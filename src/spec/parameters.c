@@ -71,7 +71,8 @@ static bool read_problem(struct reader *reader, struct node *map, const struct n
         if (!names_resolve(reader, key, NAME_PROBLEM, "a value of the first problem", &value->slot))
             return false;
         struct node *set = reader->names[value->slot].set;
-        if (!read_problem_value(reader, set ? set : map->items[problem->count], &value->formula, &problem->is_range[problem->count]))
+        if (!read_problem_value(reader, set ? set : map->items[problem->count], &value->formula,
+                                &problem->is_range[problem->count]))
             return false;
     }
     for (size_t k = 0; map->count < first->count && k < first->count; k++)

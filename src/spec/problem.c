@@ -338,8 +338,8 @@ static bool bind_values(struct lister *lister, const struct config *values)
         lister->slots[first->values[k].slot] = value_copy(lister->arena, value);
         has_names = value.kind != VALUE_UNSET;
     }
-    return has_names || error_set(lister->error, ERROR_INPUT,
-                                  "the problems of %s have other names", lister->spec->path);
+    return has_names || error_set(lister->error, ERROR_INPUT, "the problems of %s have other names",
+                                  lister->spec->path);
 }
 
 bool problem_is_in_ranges(const struct spec *spec, const struct device_info *device,
@@ -390,10 +390,10 @@ bool problem_weight(const struct problem *problem, double *weight, struct error 
     *weight = 1;
     bool ok = !formula->expr || formula_real(formula, problem->slots, &arena, weight, error);
     arena_release(&arena);
-    return ok && ((isfinite(*weight) && *weight >= 0) ||
-                  place_error(formula->place, error,
-                              "a weight must be finite and not negative, but this gives %g",
-                              *weight));
+    return ok &&
+           ((isfinite(*weight) && *weight >= 0) ||
+            place_error(formula->place, error,
+                        "a weight must be finite and not negative, but this gives %g", *weight));
 }
 
 bool problem_is_used_by(const struct problem *problem, const struct formula *formula)
@@ -459,7 +459,8 @@ struct config *problem_to_config(const struct problem *problem)
     struct config_item *items = xcalloc(problem->value_count, sizeof *items);
     for (size_t k = 0; k < problem->value_count; k++) {
         size_t slot = problem->value_slots[k];
-        items[k] = (struct config_item){problem->spec->scope.names[slot].name, problem->slots[slot]};
+        items[k] =
+            (struct config_item){problem->spec->scope.names[slot].name, problem->slots[slot]};
     }
     struct config *config = config_create(items, problem->value_count);
     free(items);

@@ -58,9 +58,9 @@ bool problem_is_in_ranges(const struct spec *spec, const struct device_info *dev
 enum { PROBLEM_ATTEMPTS = 4096 };
 
 /*
- * For a problem whose typical values will not do: sets `*values` to those of a problem with the same
- * items of the spec's lists, and with values from its ranges that depend on `attempt`; or to NULL if
- * the attempt gives none. False if the problem is not from a range.
+ * For a problem whose typical values will not do: sets `*values` to those of a problem with the
+ * same items of the spec's lists, and with values from its ranges that depend on `attempt`; or to
+ * NULL if the attempt gives none. False if the problem is not from a range.
  */
 bool problem_vary_ranges(const struct problem *problem, const struct device_info *device,
                          unsigned attempt, struct config **values);

@@ -42,8 +42,9 @@ static bool read_share(struct reader *reader, struct node *node, void *field)
 static bool read_count(struct reader *reader, struct node *node, void *field)
 {
     int64_t count;
-    return read_problem_number(reader, node, field) && (!formula_is_constant(reader, field) ||
-                                                read_constant(reader, node, 1, INT64_MAX, &count));
+    return read_problem_number(reader, node, field) &&
+           (!formula_is_constant(reader, field) ||
+            read_constant(reader, node, 1, INT64_MAX, &count));
 }
 
 static bool read_evaluations(struct reader *reader, struct node *node, void *field)

@@ -3,8 +3,8 @@
 #include <poll.h>
 #include <string.h>
 
-#include "store/read.h"
 #include "store/dispatch.h"
+#include "store/read.h"
 #include "tune/driver.h"
 #include "tune/workload/workload.h"
 
@@ -104,8 +104,7 @@ static struct hash revision_key(const struct replayed *one)
 static struct store_revision describe(struct arena *arena, const struct replayed *one)
 {
     const struct recording *recording = one->recording;
-    const char **parameters =
-        arena_alloc(arena, recording->axis_count, sizeof *parameters);
+    const char **parameters = arena_alloc(arena, recording->axis_count, sizeof *parameters);
     for (size_t k = 0; k < recording->axis_count; k++)
         parameters[k] = recording->axes[k].name;
     return (struct store_revision){
@@ -135,8 +134,9 @@ static bool open_problem(struct arena *arena, struct replayed *one,
     one->rows = arena_alloc(arena, recording->row_count, sizeof *one->rows);
     for (size_t k = 0; k < recording->row_count; k++)
         one->rows[space_index(one->space, recording->configs + k * width)] = k;
-    one->engine = (struct engine_options){one->space, least_time(), .revision = describe(arena, one),
-                                          .command = options->command, .fresh = options->fresh};
+    one->engine =
+        (struct engine_options){one->space, least_time(), .revision = describe(arena, one),
+                                .command = options->command, .fresh = options->fresh};
     return search_section_apply(&section, slots, ".", &one->engine, error);
 }
 
@@ -235,10 +235,10 @@ bool replay_search(struct replay *replay, struct store *store, struct observer *
     scheduler_add(&scheduler, &replay->executor, NULL, first->revision.device);
     first->store = store;
     first->observer = replay->observer = observer;
-    bool ok = (strcmp(first->searcher.searcher, "auto") != 0 ||
-               look_for_import(replay, store, error)) &&
-              (replay->most_variants ? search_workload(replay, &scheduler, has_winner, error)
-                                     : search_problem(first, &scheduler, has_winner, error));
+    bool ok =
+        (strcmp(first->searcher.searcher, "auto") != 0 || look_for_import(replay, store, error)) &&
+        (replay->most_variants ? search_workload(replay, &scheduler, has_winner, error)
+                               : search_problem(first, &scheduler, has_winner, error));
     scheduler_release(&scheduler);
     return ok;
 }

@@ -9,7 +9,7 @@ struct replay_options {
     const struct spec_overrides *overrides; /* of which only those of `search` count */
     size_t in_flight; /* proposals that are out at once; they are answered in order */
     bool fresh;
-    bool is_workload; /* the file has a recording for each problem; if not, it has just one */
+    bool is_workload;    /* the file has a recording for each problem; if not, it has just one */
     const char *command; /* as `runs` is to show it */
 };
 

@@ -209,7 +209,8 @@ json_t *task_overrides_json(const struct task *task, struct config *anchor)
                      config_to_json(anchor));
 }
 
-static bool make_plan(struct task_problem *one, const struct device_info *device, struct error *error)
+static bool make_plan(struct task_problem *one, const struct device_info *device,
+                      struct error *error)
 {
     struct task *task = one->task;
     if (!task->sources &&
@@ -365,8 +366,7 @@ bool task_baseline_is_reference(const struct task *task, size_t problem)
     for (size_t k = 0; k < spec->declared_argument_count; k++)
         is_needed |= spec->arguments[k].kind == ARGUMENT_BUFFER &&
                      spec->arguments[k].access >= ACCESS_WRITE && !spec_validates(spec, k);
-    return spec->compares_with_baseline && is_needed &&
-           config_equal(one->baseline, one->anchor);
+    return spec->compares_with_baseline && is_needed && config_equal(one->baseline, one->anchor);
 }
 
 static bool restore_sources(struct task *task, struct store *store,
@@ -406,7 +406,8 @@ bool task_restore(struct task *task, struct store *store, const struct stored_bu
     bool ok = list_problem(task, values, device, error);
     config_release(values);
     config_release(task->problems->anchor);
-    task->problems->anchor = ok ? config_from_json(json_object_get(build->overrides, "anchor")) : NULL;
+    task->problems->anchor =
+        ok ? config_from_json(json_object_get(build->overrides, "anchor")) : NULL;
     return ok;
 }
 

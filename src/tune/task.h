@@ -13,7 +13,7 @@ struct task_problem {
     size_t index; /* among its problems */
     const struct problem *problem;
     struct config *values; /* the problem's */
-    struct space *space; /* this and the next two are NULL until task_build_spaces() */
+    struct space *space;   /* this and the next two are NULL until task_build_spaces() */
     struct config *baseline;
     /*
      * The baseline of the spec as written. References use it, so that a configuration picked with
@@ -36,8 +36,8 @@ struct task {
     size_t problem_count;          /* of those that are listed */
     struct task_problem **added;
     size_t added_count;
-    struct table by_values; /* the index of each problem, by problem_key() */
-    struct spec *written;   /* without the --set options for parameters, if there are any */
+    struct table by_values;  /* the index of each problem, by problem_key() */
+    struct spec *written;    /* without the --set options for parameters, if there are any */
     struct sources *sources; /* NULL until a problem is planned */
     json_t *files;           /* sources_hash_other_files(), once the store has needed it */
 };

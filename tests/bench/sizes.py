@@ -67,7 +67,9 @@ def measure(command: str, folder: Path) -> tuple[float, float]:
     words = [KTUNE, *command.split(), "--quiet"]
     environment = os.environ | {"KTUNE_SCRIPTED_FOLDER": str(folder)}
     with tempfile.TemporaryFile("w+") as log:
-        with subprocess.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log) as process:
+        with subprocess.Popen(
+            words, cwd=folder, env=environment, stdout=log, stderr=log
+        ) as process:
             _, status, usage = os.wait4(process.pid, 0)
         if status:
             log.seek(0)

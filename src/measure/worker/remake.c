@@ -50,15 +50,15 @@ static struct remade_plan *find_or_add(struct remade_plans *remade,
 static bool find_or_make(struct remade_plans *remade, const struct device_info *device,
                          const struct plan_request *request, struct error *error)
 {
-    struct remade_plan *kept = remade->current = find_or_add(remade, device, request->problem, error);
+    struct remade_plan *kept = remade->current =
+        find_or_add(remade, device, request->problem, error);
     if (!kept)
         return false;
     if (!kept->plan || !hash_equal(kept->plan->revision, request->revision) ||
         !config_equal(kept->anchor, request->anchor)) {
         forget(kept);
         kept->anchor = config_keep(request->anchor);
-        kept->plan = plan_create(kept->problem, device, remade->sources,
-                                 kept->anchor, error);
+        kept->plan = plan_create(kept->problem, device, remade->sources, kept->anchor, error);
     }
     return kept->plan &&
            (hash_equal(kept->plan->revision, request->revision) ||

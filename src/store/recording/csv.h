@@ -66,7 +66,8 @@ bool csv_layout_find(struct arena *arena, const struct csv_table *table, struct 
                      struct error *error);
 
 /* Tells parameters from metrics, in the rows of one device. A problem value is no metric. */
-void csv_roles_find(struct arena *arena, const struct csv_table *table, const struct recording_file *file, struct csv_layout *layout);
+void csv_roles_find(struct arena *arena, const struct csv_table *table,
+                    const struct recording_file *file, struct csv_layout *layout);
 
 /*
  * `mark` is the decimal mark, '.' or ','. The other one, a space or an apostrophe may stand between

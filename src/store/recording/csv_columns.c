@@ -195,7 +195,8 @@ static bool looks_measured(const struct csv_table *table, size_t column, char ma
     return false;
 }
 
-void csv_roles_find(struct arena *arena, const struct csv_table *table, const struct recording_file *file, struct csv_layout *layout)
+void csv_roles_find(struct arena *arena, const struct csv_table *table,
+                    const struct recording_file *file, struct csv_layout *layout)
 {
     /* ktune's own export has its metrics in one run of columns, just before these two. */
     bool is_export = layout->fields[FIELD_BACKEND] != CSV_NO_COLUMN &&
@@ -207,9 +208,10 @@ void csv_roles_find(struct arena *arena, const struct csv_table *table, const st
         bool may_be_metric = is_export || (layout->parameter_count &&
                                            layout->parameters[0] < layout->fields[FIELD_TIME] &&
                                            column > layout->fields[FIELD_TIME]);
-        if (!recording_is_problem_name(file, table->header.cells[column]) && ((is_export && layout->metric_count) ||
-            (may_be_metric && (empty || looks_measured(table, column, layout->decimal_mark)) &&
-             !tells_rows_apart(table, layout, column))))
+        if (!recording_is_problem_name(file, table->header.cells[column]) &&
+            ((is_export && layout->metric_count) ||
+             (may_be_metric && (empty || looks_measured(table, column, layout->decimal_mark)) &&
+              !tells_rows_apart(table, layout, column))))
             ARENA_PUSH(arena, layout->metrics, layout->metric_count, column);
         else
             ARENA_PUSH(arena, layout->parameters, layout->parameter_count, column);

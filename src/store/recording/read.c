@@ -203,10 +203,12 @@ bool recording_read(const char *path, struct recording_labels labels, struct rec
     struct strbuf contents = {0};
     struct label name = {"--name", labels.name, stem_of(&file->arena, path), .is_device = false};
     struct label device = {"--device", labels.device, "unknown", .is_device = true};
-    bool ok = (!labels.problem || recording_name_problem(file, labels.problem, error)) && file_read(path, RECORDING_SIZE_LIMIT, &contents, error) &&
+    bool ok = (!labels.problem || recording_name_problem(file, labels.problem, error)) &&
+              file_read(path, RECORDING_SIZE_LIMIT, &contents, error) &&
               ((recording_parse(strbuf_text(&contents), contents.length, RECORDING_SIZE_LIMIT, file,
                                 error) &&
-                apply_label(file, &name, error) && apply_label(file, &device, error) && (!labels.problem || recording_split_problems(file, error))) ||
+                apply_label(file, &name, error) && apply_label(file, &device, error) &&
+                (!labels.problem || recording_split_problems(file, error))) ||
                error_prefix(error, "%s: ", path));
     strbuf_release(&contents);
     return ok;
@@ -217,11 +219,13 @@ bool recording_require_one(const char *path, const struct recording_file *file, 
     struct strbuf list = {0};
     size_t count = 0;
     for (size_t k = 0; k < file->count; k++)
-        if (!file->recordings[k]->is_further_problem) strbuf_printf(&list, "%s'%.200s' on '%.200s'", count++ ? ", " : "", file->recordings[k]->name,
-                      file->recordings[k]->device);
-    if (count > 1) error_format(error, ERROR_INPUT,
-                 "%s: it holds several recordings; pick one with --name or --device: %s", path,
-                 strbuf_text(&list));
+        if (!file->recordings[k]->is_further_problem)
+            strbuf_printf(&list, "%s'%.200s' on '%.200s'", count++ ? ", " : "",
+                          file->recordings[k]->name, file->recordings[k]->device);
+    if (count > 1)
+        error_format(error, ERROR_INPUT,
+                     "%s: it holds several recordings; pick one with --name or --device: %s", path,
+                     strbuf_text(&list));
     strbuf_release(&list);
     return count == 1;
 }

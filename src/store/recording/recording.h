@@ -21,7 +21,7 @@ struct recording {
     const char *name, *device; /* NULL where the file does not say, until they are labelled */
     json_t *problem;
     bool is_further_problem; /* of the same kernel and device as the recording before it */
-    struct axis *axes; /* once it is finished, each has its values in ascending order */
+    struct axis *axes;       /* once it is finished, each has its values in ascending order */
     size_t axis_count;
     struct recorded *rows; /* in the file's order */
     uint32_t *configs;     /* for each row in turn, an index into each axis */

@@ -220,7 +220,8 @@ bool dispute_own_inputs(struct engine *engine, struct error *error)
         dispute->agreeing = census.right;
         dispute->weight = (double)census.sampled / fmax(1, (double)census.sample.count);
         /* The run that held the final round has settled this already. */
-        if (!ok || (census.has_final_row && !engine->state.measured && !engine->options.only_tries)) {
+        if (!ok ||
+            (census.has_final_row && !engine->state.measured && !engine->options.only_tries)) {
             dispute_release(dispute);
             return ok;
         }

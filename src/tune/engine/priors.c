@@ -27,7 +27,8 @@ void prior_rows_add(const struct config *config, double cost, void *rows)
     uint32_t *point = xmalloc(space_point_size(self->space));
     bool is_of_use = false;
     for (size_t k = 0; k < axis_count; k++) {
-        if (!lookup_find_equal(&self->lookups[k], config_get_at(config, k, axes[k].name), &point[k]))
+        if (!lookup_find_equal(&self->lookups[k], config_get_at(config, k, axes[k].name),
+                               &point[k]))
             point[k] = SEARCH_NO_INDEX;
         is_of_use |= point[k] != SEARCH_NO_INDEX && axes[k].count > 1;
     }
@@ -55,13 +56,15 @@ bool priors_find(struct arena *arena, const struct engine_options *options,
     if (!store_relatives(options->store, &options->revision, RELATIVE_LIMIT, relatives, &count,
                          error))
         return false;
-    struct prior_rows none = count ? prior_rows_start(arena, options->space) : (struct prior_rows){0};
+    struct prior_rows none =
+        count ? prior_rows_start(arena, options->space) : (struct prior_rows){0};
     struct search_prior *priors = arena_alloc(arena, count, sizeof *priors);
     searcher->priors = priors;
     for (size_t k = 0; k < count; k++) {
         struct prior_rows rows = none;
         size_t limit = (ROW_LIMIT - *row_count) / (count - k);
-        if (!store_visit_relative(options->store, &relatives[k], limit, prior_rows_add, &rows, error))
+        if (!store_visit_relative(options->store, &relatives[k], limit, prior_rows_add, &rows,
+                                  error))
             return false;
         if (rows.count < 2)
             continue; /* it ranks nothing */

@@ -1,4 +1,5 @@
-/* Priors: what was measured for other problems, devices and revisions, for a searcher to learn from. */
+/* Priors: what was measured for other problems, devices and revisions, for a searcher to learn
+ * from. */
 #pragma once
 
 #include "search/space/lookup.h"

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "choose/size_rules.h"
-#include "store/read.h"
 #include "store/binaries.h"
+#include "store/read.h"
 #include "tune/engine/stages.h"
 
 static void queue_job(struct engine *engine, enum job_kind kind, struct config *config,

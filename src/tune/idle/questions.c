@@ -89,7 +89,8 @@ static bool is_small(struct author *author, size_t compiles)
     for (size_t at = 0; at < task_count_problems(task); at++) {
         space_first(task_problem_at(task, at)->space, point);
         do {
-            const struct builds *builds = &programs_at(author, task_problem_at(task, at), point)->builds;
+            const struct builds *builds =
+                &programs_at(author, task_problem_at(task, at), point)->builds;
             for (size_t k = 0; k < builds->count; k++)
                 table_put(&keys, builds->items[k].key, 0);
         } while (space_next(task_problem_at(task, at)->space, point));

@@ -106,8 +106,8 @@ static const char *other_text(struct suspects *all, const struct spec_kernel *ke
         strbuf_printf(&out, "%s\n", kernel->options[all->backend].items[k]);
     for (size_t at = 0; at < task_count_problems(task); at++) {
         const struct problem *problem = task_problem_at(task, at)->problem;
-        const struct value *slots =
-            problem_bind(arena, problem, plan_parameters(arena, spec, task_problem_at(task, at)->baseline));
+        const struct value *slots = problem_bind(
+            arena, problem, plan_parameters(arena, spec, task_problem_at(task, at)->baseline));
         for (size_t k = 0; k < spec->parameter_count; k++)
             for (size_t value = 0; value < problem->axes[k].count; value++)
                 add_text(&out, problem->axes[k].values[value]);

@@ -5,10 +5,10 @@
 #include "tune/job.h"
 
 struct calibration {
-    bool has_anchor_job; /* the job that finds the outputs is under way, or done */
+    bool has_anchor_job;     /* the job that finds the outputs is under way, or done */
     bool has_skipped_trials; /* that job */
-    bool has_passed;     /* so that the timeout is final */
-    double timeout;      /* seconds for one run of the steps */
+    bool has_passed;         /* so that the timeout is final */
+    double timeout;          /* seconds for one run of the steps */
 
     /*
      * A trial counts only if the anchor passes it, as the kernel may not be meant for its inputs.

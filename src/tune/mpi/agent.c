@@ -14,7 +14,7 @@ struct served_device {
     uint64_t number; /* of that executor */
     struct device_info info;
     struct executor *executor;
-    struct task task;   /* rank 0's, read again here; each problem is planned for its first job */
+    struct task task;    /* rank 0's, read again here; each problem is planned for its first job */
     double **best_costs; /* by the problem's index; jobs point to them */
     size_t problem_count;
     struct job_queue jobs; /* that the executor has */
@@ -145,7 +145,8 @@ static void start_job(struct agent *agent, struct served_device *device, struct 
     }
     struct arena *arena = &device->task.arena;
     if (problem->index == device->problem_count)
-        ARENA_PUSH(arena, device->best_costs, device->problem_count, arena_alloc(arena, 1, sizeof(double)));
+        ARENA_PUSH(arena, device->best_costs, device->problem_count,
+                   arena_alloc(arena, 1, sizeof(double)));
     WIRE_GET(body, *device->best_costs[problem->index]);
     struct job *job = rank_protocol_carry_job(body, NULL);
     job->problem = problem;

@@ -126,11 +126,13 @@ static bool send_plan(size_t problem, const char *timeout)
 {
     struct strbuf body = {0};
     struct config *values = problem_to_config(own.plans[problem]->problem);
-    protocol_carry_plan(WIRE_TO(&body), &(struct plan_request){&own.snapshot,
-                                                               "add.yaml",
-                                                               {.timeout = timeout},
-                                                               values, own.right,
-                                                               .revision = own.plans[problem]->revision});
+    protocol_carry_plan(WIRE_TO(&body),
+                        &(struct plan_request){&own.snapshot,
+                                               "add.yaml",
+                                               {.timeout = timeout},
+                                               values,
+                                               own.right,
+                                               .revision = own.plans[problem]->revision});
     struct wire request = wire_of(&body);
     bool ok = device_service_plan(service, &request, &error);
     config_release(values);

@@ -142,9 +142,9 @@ static void ranges_tell_which_problems_they_include(void **state)
     assert_true(includes(spec, "{\"m\": 4, \"n\": 1}"));
     assert_true(includes(spec, "{\"n\": 20, \"m\": 20}"));
     static const char *const OTHERS[] = {
-        "{\"m\": 0, \"n\": 1}",   "{\"m\": 24, \"n\": 1}",         "{\"m\": 6, \"n\": 1}",
-        "{\"m\": 8, \"n\": 4}",   "{\"m\": 8.0, \"n\": 1}",        "{\"m\": 8, \"k\": 1}",
-        "{\"m\": 8}",             "{\"m\": 8, \"n\": 1, \"k\": 1}",
+        "{\"m\": 0, \"n\": 1}", "{\"m\": 24, \"n\": 1}",          "{\"m\": 6, \"n\": 1}",
+        "{\"m\": 8, \"n\": 4}", "{\"m\": 8.0, \"n\": 1}",         "{\"m\": 8, \"k\": 1}",
+        "{\"m\": 8}",           "{\"m\": 8, \"n\": 1, \"k\": 1}",
     };
     for (size_t k = 0; k < COUNT_OF(OTHERS); k++)
         require(!includes(spec, OTHERS[k]), "it includes %s", OTHERS[k]);
