@@ -6,7 +6,7 @@
 #include "base/expr/to_c.h"
 
 enum {
-    DEFINITION_LIMIT = 8,
+    DEFINITION_LIMIT = 16,
     STEP_LIMIT = 1 << 20, /* far more than any expression with a form in C takes */
 };
 

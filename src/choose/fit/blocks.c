@@ -38,18 +38,17 @@ static const char *text_of(const struct reader *reader, text_writing *write,
     return ok ? written : NULL;
 }
 
-/* The count of blocks along each axis. False if one cannot be written. */
-static bool write_extents(const struct reader *reader, const struct spec_launch *launch,
-                          struct quantity extents[AXIS_COUNT])
+/* Each of `work`, over that of `divisors`, rounded up. False if one cannot be written. */
+static bool write_extents(const struct reader *reader, const struct formula *work,
+                          const struct formula *divisors, struct quantity extents[AXIS_COUNT])
 {
-    const struct formula *work = launch->threads.expr ? &launch->threads : &launch->grid;
-    if (reader->spec->kernels[launch->kernel].is_call || !work->expr)
+    if (!work->expr)
         return false;
     size_t count, block_count = 0;
     const struct expr *const *items = expr_items(reader->arena, specialize(reader, work), &count);
     const struct expr *const *block = NULL;
-    if (launch->threads.expr && launch->block.expr)
-        block = expr_items(reader->arena, specialize(reader, &launch->block), &block_count);
+    if (divisors && divisors->expr)
+        block = expr_items(reader->arena, specialize(reader, divisors), &block_count);
     for (size_t k = 0; k < count && k < AXIS_COUNT; k++) {
         const char *divisor = k < block_count ? text_of(reader, expr_write_text, block[k]) : "1";
         bool divides = divisor && strcmp(divisor, "1") != 0;
@@ -115,16 +114,34 @@ static void mark_launched(const struct reader *reader, const struct spec_launch 
                 family->launched |= family->values[k].uses;
 }
 
+static const char *product_text(const struct reader *reader, const struct grid *grid)
+{
+    struct strbuf product = {0};
+    grid_write_product(&product, grid, NULL, NULL);
+    return arena_take_text(reader->arena, &product);
+}
+
+static struct quantity cluster_of(const struct reader *reader, const struct spec_kernel *kernel)
+{
+    struct grid cluster = {0};
+    if (!write_extents(reader, &kernel->cluster, NULL, cluster.extents) ||
+        !multiply_extents(reader, &cluster))
+        return (struct quantity){0};
+    cluster.blocks.text = product_text(reader, &cluster);
+    return cluster.blocks;
+}
+
 static void add_launch(const struct reader *reader, const struct spec_launch *launch,
                        const char *condition)
 {
     struct member *member = reader->member;
     struct grid grid = {0};
-    if (member->launch_count == LAUNCH_LIMIT || !write_extents(reader, launch, grid.extents))
+    const struct spec_kernel *kernel = &reader->spec->kernels[launch->kernel];
+    if (member->launch_count == LAUNCH_LIMIT || kernel->is_call ||
+        !(write_extents(reader, &launch->threads, &launch->block, grid.extents) ||
+          write_extents(reader, &launch->grid, NULL, grid.extents)))
         return;
-    struct strbuf product = {0};
-    grid_write_product(&product, &grid, NULL, NULL);
-    const char *text = arena_take_text(reader->arena, &product), *plain = text;
+    const char *text = product_text(reader, &grid), *plain = text;
     if (launch->threads.expr && !launch->block.expr)
         text = arena_printf(reader->arena, "ceil_div(%s, %d)", text, USUAL_BLOCK);
     if (condition)
@@ -137,6 +154,8 @@ static void add_launch(const struct reader *reader, const struct spec_launch *la
             return;
     if (text == plain ? !multiply_extents(reader, &grid) : !evaluate(reader, &grid.blocks))
         return;
+    grid.cluster = cluster_of(reader, kernel);
+    reader->family->has_clusters |= grid.cluster.text != NULL;
     member->grids[member->launch_count++] = grid;
     mark_launched(reader, launch);
 }

@@ -16,6 +16,7 @@ struct quantity {
 struct grid {
     struct quantity blocks;
     struct quantity extents[AXIS_COUNT]; /* `blocks` is their product, unless they have no text */
+    struct quantity cluster; /* the blocks in one; it has no text if there are no clusters */
 };
 
 /* A candidate that has passed at one of the family's sizes, and may serve others. */
@@ -46,7 +47,8 @@ struct family {
 
     struct member *members;
     size_t member_count;
-    unsigned launched;      /* a bit for each of the `values` that a grid depends on */
+    unsigned launched; /* a bit for each of the `values` that a grid depends on */
+    bool has_clusters;
     unsigned compute_units; /* 0 if unknown */
 };
 

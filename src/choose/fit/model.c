@@ -8,7 +8,7 @@
 #include "choose/fit/tiling.h"
 
 enum {
-    TERM_LIMIT = 7,
+    TERM_LIMIT = 20,
     SIZES_FOR_ALL_TERMS = 8,
     FEW_COSTS = 6,
     PLAIN_ROUNDS = 2,
@@ -16,6 +16,7 @@ enum {
 static const double MOST_ROUNDS = 8;
 static const double PLAIN = 2;
 
+static const double TL = 7;
 static const double NEAR = 0.15; /* a cost that is so far behind the best has half the weight */
 static const double FAR_WEIGHT = 0.03; /* that even the worst has */
 static const double GUESS_WEIGHT = 0.01;
@@ -111,7 +112,7 @@ static void fit_terms(struct model_fit *fit, size_t index)
         .column_count = all.count,
         .matrix = terms_evaluate(scratch, &all, fit->sizes, scales),
         .target = target,
-        .most_columns = 2 + used / 4 < TERM_LIMIT ? 2 + used / 4 : TERM_LIMIT,
+        .most_columns = 2 + used / 4 < TL ? 2 + used / 4 : (size_t)TL,
         .least_gain = weight * NEGLIGIBLE * NEGLIGIBLE,
         .least_relative_gain = SIGNIFICANCE / (double)used,
     };

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "choose/fit/blocks.h"
 
@@ -11,7 +12,8 @@ enum { DIGITS = 4 };
 struct model_writer {
     struct strbuf out;
     const struct terms *terms;
-    const char *parts, *steps, *blocks[LAUNCH_LIMIT + 1]; /* the names of the definitions */
+    const char *parts, *steps, *blocks[LAUNCH_LIMIT + 1],
+        *waves[LAUNCH_LIMIT + 1]; /* the names of the definitions */
 };
 
 double round_to_digits(double real, int digits)
@@ -64,6 +66,21 @@ static void define_blocks(struct model_writer *writer, unsigned launch, const ch
         strbuf_puts(&writer->out, terms->member->grids[launch].blocks.text);
 }
 
+static void define_waves(struct model_writer *writer, unsigned launch, const char *name)
+{
+    const struct terms *terms = writer->terms;
+    const struct quantity *cluster = terms_cluster(terms, launch);
+    double units = terms->division->compute_units;
+    writer->waves[launch] = start_definition(writer, name);
+    if (cluster) {
+        bool is_parts = writer->parts && strcmp(cluster->text, terms_parts(terms)->text) == 0;
+        strbuf_printf(&writer->out, "ceil_div(%s, %.0f) if %s > %d else ", writer->blocks[launch],
+                      units - terms->division->idle_units, is_parts ? writer->parts : cluster->text,
+                      SMALL_CLUSTER);
+    }
+    strbuf_printf(&writer->out, "ceil_div(%s, %.0f)", writer->blocks[launch], units);
+}
+
 static void define_steps(struct model_writer *writer)
 {
     writer->steps = start_definition(writer, "_steps");
@@ -77,6 +94,7 @@ static void write_definitions(struct model_writer *writer)
 {
     static const char *const BLOCKS[LAUNCH_LIMIT + 1] = {"_blocks", "_blocks2", "_blocks3",
                                                          "_blocks4"};
+    static const char *const WAVES[LAUNCH_LIMIT + 1] = {"_waves", "_waves2", "_waves3", "_waves4"};
     const struct terms *terms = writer->terms;
     for (const struct term *term = terms->items; term < terms->items + terms->count; term++)
         if (terms_parts(terms) && !writer->parts &&
@@ -88,6 +106,8 @@ static void write_definitions(struct model_writer *writer)
     for (const struct term *term = terms->items; term < terms->items + terms->count; term++) {
         if (term->count != COUNT_NONE && !writer->blocks[term->launch])
             define_blocks(writer, term->launch, BLOCKS[launches++]);
+        if (term->count >= COUNT_WAVES && !writer->waves[term->launch])
+            define_waves(writer, term->launch, WAVES[launches - 1]);
         if (term->times == TERM_STEPS && terms->division->steps.count && !writer->steps)
             define_steps(writer);
     }
@@ -96,14 +116,14 @@ static void write_definitions(struct model_writer *writer)
 
 static void write_count(struct model_writer *writer, const struct term *term)
 {
-    const char *blocks = writer->blocks[term->launch];
-    double units = writer->terms->division->compute_units;
+    const char *waves = writer->waves[term->launch];
     if (term->count == COUNT_BLOCKS)
-        strbuf_printf(&writer->out, " * %s", blocks);
-    else if (term->count == COUNT_WAVES)
-        strbuf_printf(&writer->out, " * ceil_div(%s, %.0f)", blocks, units * term->depth);
-    else if (term->count == COUNT_WAVES_AT_LEAST)
-        strbuf_printf(&writer->out, " * max(ceil_div(%s, %.0f), %u)", blocks, units, term->depth);
+        strbuf_printf(&writer->out, " * %s", writer->blocks[term->launch]);
+    else if (term->count == COUNT_WAVES && term->depth == 1)
+        strbuf_printf(&writer->out, " * %s", waves);
+    else if (term->count != COUNT_NONE)
+        strbuf_printf(&writer->out, " * %s(%s, %u)",
+                      term->count == COUNT_WAVES ? "ceil_div" : "max", waves, term->depth);
 }
 
 /* The coefficient comes first and is a real, so that the product cannot overflow. */
@@ -118,12 +138,17 @@ static void write_multiple(struct model_writer *writer, const struct term *term)
         strbuf_printf(&writer->out, " * %s", writer->terms->family->products[term->times].text);
 }
 
+static bool count_alike(const struct term *a, const struct term *b)
+{
+    return a->count == b->count && a->launch == b->launch && a->depth == b->depth;
+}
+
 static void write_sum(struct model_writer *writer)
 {
     const struct terms *terms = writer->terms;
     for (size_t first = 0, end = 0; first < terms->count; first = end) {
         const struct term *term = &terms->items[first];
-        while (end < terms->count && terms_count_alike(term, &terms->items[end]))
+        while (end < terms->count && count_alike(term, &terms->items[end]))
             end++;
         bool has_brackets = term->count != COUNT_NONE && end > first + 1;
         strbuf_printf(&writer->out, "%s%s", first ? " + " : "", has_brackets ? "(" : "");

@@ -22,6 +22,15 @@ const struct quantity *terms_parts(const struct terms *terms)
     return extent && extent->text && terms->division->steps.count ? extent : NULL;
 }
 
+const struct quantity *terms_cluster(const struct terms *terms, unsigned launch)
+{
+    const struct member *member = terms->member;
+    return terms->division->idle_units > 0 && launch < member->launch_count &&
+                   member->grids[launch].cluster.text
+               ? &member->grids[launch].cluster
+               : NULL;
+}
+
 static void add_launch(struct arena *arena, struct terms *terms, unsigned launch, bool all)
 {
     const struct cuts *steps = &terms->division->steps;
@@ -85,49 +94,64 @@ static double *evaluate_cuts(struct arena *arena, const struct family *family,
     return counts;
 }
 
-bool terms_count_alike(const struct term *a, const struct term *b)
+/* A launch's blocks and waves, at some points. */
+struct launch_counts {
+    double *blocks, *waves;
+};
+
+static struct launch_counts evaluate_launch(struct arena *arena, const struct terms *terms,
+                                            unsigned launch, struct size_set points)
 {
-    return a->count == b->count && a->launch == b->launch && a->depth == b->depth;
+    const struct division *division = terms->division;
+    bool is_told = launch < terms->member->launch_count;
+    struct launch_counts counts = {
+        is_told ? arena_alloc(arena, points.count, sizeof(double))
+                : evaluate_cuts(arena, terms->family, &division->blocks, points),
+        arena_alloc(arena, points.count, sizeof(double))};
+    const struct quantity *cluster = terms_cluster(terms, launch);
+    for (size_t row = 0; row < points.count; row++) {
+        size_t point = points.items[row];
+        if (is_told)
+            counts.blocks[row] = terms->member->grids[launch].blocks.at[point];
+        double idle = cluster && cluster->at[point] > SMALL_CLUSTER ? division->idle_units : 0;
+        counts.waves[row] = ceil(counts.blocks[row] / (division->compute_units - idle));
+    }
+    return counts;
 }
 
-static void evaluate_count(const struct terms *terms, const struct term *term,
-                           const double *cut_blocks, struct size_set points, double *counts)
+static double count_at(const struct term *term, struct launch_counts counts, size_t row)
 {
-    const struct member *member = terms->member;
-    const double *at =
-        term->launch < member->launch_count ? member->grids[term->launch].blocks.at : NULL;
-    double slots = terms->division->compute_units * (term->count == COUNT_WAVES ? term->depth : 1);
-    double least = term->count == COUNT_WAVES_AT_LEAST ? term->depth : 0;
-    for (size_t row = 0; row < points.count; row++) {
-        double count = term->count == COUNT_NONE ? 1 : at ? at[points.items[row]] : cut_blocks[row];
-        if (term->count >= COUNT_WAVES)
-            count = ceil(count / slots);
-        counts[row] = count < least ? least : count;
-    }
+    if (term->count == COUNT_NONE)
+        return 1;
+    if (term->count == COUNT_BLOCKS)
+        return counts.blocks[row];
+    double waves = counts.waves[row];
+    if (term->count == COUNT_WAVES_AT_LEAST)
+        return waves < term->depth ? term->depth : waves;
+    return term->depth == 1 ? waves : ceil(waves / term->depth);
 }
 
 double *terms_evaluate(struct arena *arena, const struct terms *terms, struct size_set points,
                        const double *scales)
 {
-    const double *blocks = evaluate_cuts(arena, terms->family, &terms->division->blocks, points);
     double *steps = evaluate_cuts(arena, terms->family, &terms->division->steps, points);
     const struct quantity *parts = terms_parts(terms);
     for (size_t row = 0; parts && row < points.count; row++)
         steps[row] = ceil(steps[row] / fmax(parts->at[points.items[row]], 1));
-    double *counts = arena_alloc(arena, points.count, sizeof *counts);
+    struct launch_counts launches[LAUNCH_LIMIT + 1] = {0};
     double *matrix = arena_alloc(arena, terms->count * points.count, sizeof *matrix);
     for (size_t k = 0; k < terms->count; k++) {
-        const struct term *term = &terms->items[k];
-        if (!k || !terms_count_alike(term, term - 1))
-            evaluate_count(terms, term, blocks, points, counts);
+        const struct term term = terms->items[k];
+        if (term.count != COUNT_NONE && !launches[term.launch].blocks)
+            launches[term.launch] = evaluate_launch(arena, terms, term.launch, points);
         double *column = matrix + k * points.count;
         for (size_t row = 0; row < points.count; row++) {
             size_t point = points.items[row];
-            double times = term->times == TERM_STEPS ? steps[row]
-                           : term->times == TERM_IS_SPLIT
+            double times = term.times == TERM_STEPS ? steps[row]
+                           : term.times == TERM_IS_SPLIT
                                ? parts && parts->at[point] > 1
-                               : terms->family->products[term->times].at[point];
-            column[row] = scales[row] * counts[row] * times;
+                               : terms->family->products[term.times].at[point];
+            column[row] = scales[row] * count_at(&term, launches[term.launch], row) * times;
         }
     }
     return matrix;

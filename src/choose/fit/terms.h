@@ -3,7 +3,7 @@
 
 #include "choose/fit/family.h"
 
-enum { CUT_LIMIT = 8 };
+enum { CUT_LIMIT = 8, SMALL_CLUSTER = 2 };
 
 /* One of the family's products, divided into tiles. Product 0 stands for the tile itself. */
 struct cut {
@@ -24,6 +24,7 @@ struct division {
     unsigned
         split; /* 1 + the position, among all its grids' extents, of one that shares them; or 0 */
     double compute_units;
+    double idle_units; /* of those, under clusters of more than SMALL_CLUSTER blocks */
 };
 
 #define TERM_STEPS SIZE_MAX
@@ -65,4 +66,5 @@ double *terms_evaluate(struct arena *arena, const struct terms *terms, struct si
 /* The extent that `split` stands for; NULL if the member has none. */
 const struct quantity *terms_parts(const struct terms *terms);
 
-bool terms_count_alike(const struct term *a, const struct term *b);
+/* The size of a launch's clusters; NULL if they leave no units idle. */
+const struct quantity *terms_cluster(const struct terms *terms, unsigned launch);

@@ -180,6 +180,16 @@ static void try_splits(struct tiling_search *search)
     }
 }
 
+/* A cluster needs units that are close together, so some may be left over. */
+static void try_idle_units(struct tiling_search *search)
+{
+    struct tiling other = search->best;
+    for (int idle = 0; search->scorer.family->has_clusters && idle <= other.units / 4; idle++) {
+        other.idle_units = idle;
+        offer(search, other);
+    }
+}
+
 static void descend(struct tiling_search *search)
 {
     tiling_score(&search->scorer, &search->best, false);
@@ -194,6 +204,8 @@ static void descend(struct tiling_search *search)
             try_changes(search, k);
         try_pairs(search, try_sharing);
         try_additions(search);
+        if (search->goal == SEEK_STEPS)
+            try_idle_units(search);
     }
 }
 

@@ -89,7 +89,8 @@ static double tile_of(const struct scorer *scorer, const struct tiled *item, siz
 struct division tiling_divide(const struct scorer *scorer, const struct tiling *tiling,
                               size_t member)
 {
-    struct division division = {.split = tiling->split, .compute_units = tiling->units};
+    struct division division = {
+        .split = tiling->split, .compute_units = tiling->units, .idle_units = tiling->idle_units};
     for (const struct tiled *item = tiling->items; item < tiling->items + tiling->count; item++) {
         struct cuts *cuts = item->is_step ? &division.steps : &division.blocks;
         struct cut cut = {item->product, tile_of(scorer, item, member)};
@@ -143,14 +144,14 @@ static const float *fit_member(struct scorer *scorer, const struct tiling *tilin
 static const float *member_errors(struct scorer *scorer, const struct tiling *tiling, size_t member,
                                   bool all_terms)
 {
-    double key[2 + 2 * CUT_LIMIT] = {(double)((member * 2 + all_terms) << 8 | tiling->split),
-                                     tiling->units};
+    double key[3 + 2 * CUT_LIMIT] = {(double)((member * 2 + all_terms) << 8 | tiling->split),
+                                     tiling->units, tiling->idle_units};
     for (size_t k = 0; k < tiling->count; k++) {
         const struct tiled *item = &tiling->items[k];
-        key[2 + 2 * k] = (double)(item->product * 2 + item->is_step);
-        key[3 + 2 * k] = tile_of(scorer, item, scorer->members[member].index);
+        key[3 + 2 * k] = (double)(item->product * 2 + item->is_step);
+        key[4 + 2 * k] = tile_of(scorer, item, scorer->members[member].index);
     }
-    struct hash hash = hash_of(key, (2 + 2 * tiling->count) * sizeof *key);
+    struct hash hash = hash_of(key, (3 + 2 * tiling->count) * sizeof *key);
     size_t position = scorer->error_count;
     if (!scorer->errors || !table_get(&scorer->known, hash, &position)) {
         table_put(&scorer->known, hash, position);
@@ -163,7 +164,8 @@ static const float *member_errors(struct scorer *scorer, const struct tiling *ti
 void tiling_score(struct scorer *scorer, struct tiling *tiling, bool all_terms)
 {
     const float *errors[SCORED_MEMBERS];
-    double shared[SCORED_SIZES] = {0}, parts = tiling->split > 0, sum = 0;
+    double shared[SCORED_SIZES] = {0}, parts = (tiling->split > 0) + (tiling->idle_units > 0),
+           sum = 0;
     for (size_t k = 0; k < scorer->member_count; k++) {
         errors[k] = member_errors(scorer, tiling, k, all_terms);
         for (size_t row = 0; row < SCORED_SIZES; row++)

@@ -14,8 +14,8 @@ struct tiling {
         bool is_step;
     } items[CUT_LIMIT];
     size_t count;
-    double units;
-    unsigned split; /* as in struct division */
+    double units, idle_units;
+    unsigned split; /* these three are as in struct division */
     double
         score; /* the mean logarithm of the members' squared errors, plus a price for each part */
 };
