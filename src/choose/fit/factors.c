@@ -6,19 +6,19 @@
 #include "choose/fit/least_squares.h"
 #include "choose/fit/model_text.h"
 
-enum { LARGEST_ALIGNMENT = 1024 };
+enum { LARGEST_ALIGNMENT = 1024, MIDDLES = 6, SOLVES = 3 };
 
-/* A factor must explain so many times the variance of an error, which is at least NOISE squared. */
-static const double SIGNIFICANCE = 14;
-static const double RAMP_SIGNIFICANCE = 9;
-static const double RAMPS = 6;
-static const double STEEPEST = 2;
-static const double SOLVES = 3;
-static const double LARGEST = 6;
-static const double RIDGE = 0.01;
-
+/*
+ * A factor must explain so many times the variance of an error, which is at least NOISE squared.
+ * There are far more steps to choose from than ramps, so one of them fits by chance more often.
+ */
+static const double STEP_SIGNIFICANCE = 14;
+static const double RAMP_SIGNIFICANCE = 6;
 static const double NOISE = 0.01;
 static const double LEAST_WEIGHT = 0.5; /* on each side of a condition */
+static const double RIDGE = 0.01;       /* keeps out a factor that the others nearly make up */
+static const double STEEPEST_RAMP = 2;  /* the logarithm of a new one */
+static const double LARGEST_LOGARITHM = 6;
 
 struct ranked {
     double value;
@@ -78,7 +78,7 @@ static void add_ramps(struct arena *arena, struct factor_choices *choices,
     const double *at = sorted->quantity.at;
     const size_t *sizes = choices->sizes.items, count = choices->sizes.count;
     double least = at[sizes[sorted->order[0]]], most = at[sizes[sorted->order[count - 1]]];
-    int middles = least > 0 ? (int)fmin(RAMPS, log(most / least)) : 0;
+    int middles = least > 0 ? (int)fmin(MIDDLES, log(most / least)) : 0;
     for (int k = 0; k < middles; k++) {
         double middle = least * pow(most / least, (k + 0.5) / middles);
         struct ramp ramp = {{&sorted->quantity, middle, false},
@@ -287,7 +287,7 @@ static double find_ramp(const struct factor_fit *fit, const struct ramp **best)
         const struct ramp *ramp = &fit->choices->ramps[k];
         double sum = dot_product(ramp->at, twice_weighted, fit->rows);
         double gain = sum * sum / (fit->ramp_squares[k] + RIDGE);
-        if (gain > most && fabs(sum) < STEEPEST * fit->ramp_squares[k]) {
+        if (gain > most && fabs(sum) < STEEPEST_RAMP * fit->ramp_squares[k]) {
             most = gain;
             *best = ramp;
         }
@@ -306,7 +306,7 @@ static bool add_factor(struct factor_fit *fit, struct factors *factors)
     double squares = dot_product(fit->errors, fit->errors, fit->rows);
     double step_gain = find_step(fit, factors), ramp_gain = find_ramp(fit, &ramp);
     double step_worth =
-        step_gain / ((squares - step_gain) / freedom + NOISE * NOISE) - SIGNIFICANCE;
+        step_gain / ((squares - step_gain) / freedom + NOISE * NOISE) - STEP_SIGNIFICANCE;
     double ramp_worth =
         ramp_gain / ((squares - ramp_gain) / freedom + NOISE * NOISE) - RAMP_SIGNIFICANCE;
     if (ramp && ramp_worth > fmax(step_worth, 0)) {
@@ -334,7 +334,7 @@ static void solve(struct factor_fit *fit, const double *errors, struct factors *
             changes[k] -= fit->products[k][later] * changes[later];
         changes[k] /= fit->products[k][k];
         double *logarithm = &factors->items[k - 1].logarithm;
-        *logarithm = fmax(fmin(*logarithm + changes[k], LARGEST), -LARGEST);
+        *logarithm = fmax(fmin(*logarithm + changes[k], LARGEST_LOGARITHM), -LARGEST_LOGARITHM);
     }
 }
 

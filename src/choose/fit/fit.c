@@ -2,6 +2,7 @@
 #include "choose/fit/fit.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/parallel.h"
 #include "choose/fit/losses.h"
@@ -15,6 +16,7 @@ struct fit {
     struct arena arena;
     struct fit_plan plan;
     struct rule rules[FOLD_COUNT + 1];
+enum method method; /* that ships */
 };
 
 static const double *normal_weights(struct arena *arena, const struct fit_input *input)
@@ -55,12 +57,27 @@ static bool fit_rules(size_t begin, size_t end, void *context, struct error *err
     return true;
 }
 
+static size_t largest_allowed_subset(const struct fit_plan *plan)
+{
+    size_t most = plan->input->most_variants;
+    return most < plan->subset_count ? most - (most > 0) : plan->subset_count - 1;
+}
+
+/* Regions, if there are too few sizes to tell. */
+static enum method choose_method(struct fit *fit)
+{
+    const struct fit_plan *plan = &fit->plan;
+    double means[METHOD_COUNT];
+    for (enum method method = BY_MODELS; method <= BY_REGIONS; method++)
+        means[method] = losses_sum_up(plan, losses_unseen(&fit->arena, plan, fit->rules, method, largest_allowed_subset(plan))).mean;
+    return means[BY_MODELS] <= means[BY_REGIONS] ? BY_MODELS : BY_REGIONS;
+}
+
 /* The first of the subsets that is about as good as the largest one allowed. */
 static size_t choose_subset(const struct fit_plan *plan, const struct subset *subsets)
 {
-    size_t most = plan->input->most_variants, index = 0;
-    size_t last = most < plan->subset_count ? most - (most > 0) : plan->subset_count - 1;
-    while (subsets[index].loss > subsets[last].loss + WORTH_MORE_VARIANTS)
+    size_t index = 0;
+    while (subsets[index].loss > subsets[largest_allowed_subset(plan)].loss + WORTH_MORE_VARIANTS)
         index++;
     return index;
 }
@@ -106,18 +123,22 @@ static size_t best_size(const struct family *family, const struct member *member
 }
 
 static void add_estimates(struct dispatch *dispatch, const struct family *family,
-                          const struct model *models, const struct subset *subset)
+                          const struct family_rule *rule, enum method method, const struct subset *subset)
 {
-
+    size_t *members = xcalloc(subset->count, sizeof *members), count = 0;
     for (size_t variant = 0; variant < subset->count; variant++)
         for (size_t k = 0; k < family->member_count; k++) {
-            if (family->members[k].candidate != subset->candidates[variant] ||
-                !models[k].terms.count)
+            if (family->members[k].candidate != subset->candidates[variant] || !rule->models[k].terms.count)
                 continue;
-            struct dispatch_estimate estimate = {variant, best_size(family, &family->members[k]),
-                                                 model_text(&dispatch->arena, &models[k])};
+            struct dispatch_estimate estimate = {variant, best_size(family, &family->members[k]), NULL};
             ARENA_PUSH(&dispatch->arena, dispatch->estimates, dispatch->estimate_count, estimate);
+            members[count++] = k;
         }
+    for (size_t k = 0; k < count; k++)
+        dispatch->estimates[dispatch->estimate_count - count + k].cost =
+            method == BY_MODELS ? model_text(&dispatch->arena, &rule->models[members[k]])
+                                : regions_text(&dispatch->arena, family, &rule->regions, members, count, members[k]);
+    free(members);
 }
 
 static void add_sizes(struct dispatch *dispatch, const struct fit_plan *plan)
@@ -137,14 +158,14 @@ static void add_sizes(struct dispatch *dispatch, const struct fit_plan *plan)
 static void add_losses(struct dispatch *dispatch, const struct fit *fit, size_t chosen)
 {
     const struct fit_plan *plan = &fit->plan;
-    const struct subset *subsets = fit->rules[FOLD_COUNT].subsets;
+    const struct subset *subsets = fit->rules[FOLD_COUNT].subsets[fit->method];
     dispatch->loss_count = plan->subset_count;
     dispatch->losses =
         arena_alloc(&dispatch->arena, dispatch->loss_count, sizeof *dispatch->losses);
     for (size_t k = 0; k < dispatch->loss_count; k++) {
         struct arena scratch = {0};
         const double *measured = losses_measured(&scratch, plan, &subsets[k]);
-        const double *unseen = losses_unseen(&scratch, plan, fit->rules, k);
+        const double *unseen = losses_unseen(&scratch, plan, fit->rules, fit->method, k);
         dispatch->losses[k] =
             (struct dispatch_losses){losses_sum_up(plan, measured), losses_sum_up(plan, unseen)};
         for (size_t size = 0; k == chosen && size < dispatch->size_count; size++) {
@@ -167,10 +188,12 @@ void fit_dispatch(const struct fit_input *input, struct dispatch *dispatch)
         struct error never;
         parallel_for_slow(plan->has_folds ? FOLD_COUNT + 1 : 1, fit_rules, &fit, &never);
         const struct rule *rule = &fit.rules[FOLD_COUNT];
-        size_t chosen = choose_subset(plan, rule->subsets);
-        add_variants(dispatch, plan, &rule->subsets[chosen]);
+        fit.method = choose_method(&fit);
+struct subset *subsets = rule->subsets[fit.method];
+size_t chosen = choose_subset(plan, subsets);
+        add_variants(dispatch, plan, &subsets[chosen]);
         for (size_t k = 0; k < plan->family_count; k++)
-            add_estimates(dispatch, &plan->families[k], rule->models[k], &rule->subsets[chosen]);
+            add_estimates(dispatch, &plan->families[k], &rule->families[k], fit.method, &subsets[chosen]);
         add_losses(dispatch, &fit, chosen);
     }
     for (size_t k = 0; k < COUNT_OF(fit.rules); k++)

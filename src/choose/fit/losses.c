@@ -42,31 +42,32 @@ double *losses_measured(struct arena *arena, const struct fit_plan *plan,
     return losses;
 }
 
-/* The member with the least estimate among those that are allowed, or SIZE_MAX. */
-static size_t pick(const struct family *family, const struct model *models,
+/* The member with the least rank among those that are allowed, or SIZE_MAX. */
+static size_t pick(const struct family *family, const struct family_rule *rule, enum method method,
                    const struct subset *subset, size_t size)
 {
     size_t picked = SIZE_MAX;
-    for (size_t k = 0; models && k < family->member_count; k++)
-        if (models[k].terms.count && !isinf(family->members[k].costs[size]) &&
-            (picked == SIZE_MAX || models[k].logarithms[size] < models[picked].logarithms[size]) &&
-            subset_has(subset, family->members[k].candidate))
+    double least = INFINITY;
+    for (size_t k = 0; rule->models && k < family->member_count; k++)
+        if (isfinite(rule->losses[k][size]) && rule_ranks(rule, method, k)[size] < least &&
+            subset_has(subset, family->members[k].candidate)) {
             picked = k;
+            least = rule_ranks(rule, method, k)[size];
+        }
     return picked;
 }
 
-double *losses_unseen(struct arena *arena, const struct fit_plan *plan, const struct rule *rules,
-                      size_t index)
+double *losses_unseen(struct arena *arena, const struct fit_plan *plan, const struct rule *rules, enum method method, size_t index)
 {
     double *losses = unknown_losses(arena, plan->input);
     for (size_t k = 0; plan->has_folds && k < plan->family_count; k++) {
         const struct family *family = &plan->families[k];
         for (size_t at = 0; at < family->size_count; at++) {
             const struct rule *rule = &rules[plan->folds[family->sizes[at]]];
-            size_t member = pick(family, rule->models[k], &rule->subsets[index], at);
+            size_t member = pick(family, &rule->families[k], method, &rule->subsets[method][index], at);
             if (member != SIZE_MAX)
                 losses[family->sizes[at]] =
-                    expm1(rule_log_loss(family, rules[FOLD_COUNT].models[k], member, at));
+                    expm1(rules[FOLD_COUNT].families[k].losses[member][at]);
         }
     }
     return losses;

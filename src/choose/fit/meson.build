@@ -8,6 +8,7 @@ core_sources += files(
   'losses.c',
   'model.c',
   'model_text.c',
+  'regions.c',
   'rule.c',
   'subset.c',
   'terms.c',

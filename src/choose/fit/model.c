@@ -8,23 +8,26 @@
 #include "choose/fit/tiling.h"
 
 enum {
-    TERM_LIMIT = 20,
+    TERM_LIMIT = 9,
+    SIZES_FOR_A_TERM = 4,
     SIZES_FOR_ALL_TERMS = 8,
+    MOST_SIZES = 512, /* more would take longer, and tell nothing new */
     FEW_COSTS = 6,
-    PLAIN_ROUNDS = 2,
+    ROUNDS_WITHOUT_FACTORS = 2,
+    MOST_ROUNDS = 8,
 };
-static const double MOST_ROUNDS = 8;
-static const double PLAIN = 2;
 
-static const double TL = 7;
-static const double NEAR = 0.15; /* a cost that is so far behind the best has half the weight */
+/* Errors and margins are differences of logarithms. */
+static const double NEAR = 0.15;       /* a cost so far behind the best has half the weight */
 static const double FAR_WEIGHT = 0.03; /* that even the worst has */
 static const double GUESS_WEIGHT = 0.01;
-static const double SHARED = 0.9;       /* the part of a shared error that is let pass */
+static const double KEPT_WEIGHT = 0.7;  /* the part of a fall in weight that waits for later rounds */
+static const double SHARED = 0.95;      /* the part of an error of all members that is let pass */
 static const double SIGNIFICANCE = 4;   /* a term must explain so many times an error's variance */
 static const double NEGLIGIBLE = 0.002; /* an error that is not worth a term */
-static const double OUTLIER = 2.5;   /* beyond so many typical errors, an error counts linearly */
-static const double PROGRESS = 0.95; /* another round needs the errors to have shrunk so much */
+static const double OUTLIER = 2.5;      /* beyond so many typical errors, one counts linearly */
+static const double HARMFUL = 0.03;     /* a loss by a wrong pick that is never taken for noise */
+static const double PROGRESS = 0.99;    /* another round needs the errors to have shrunk so much */
 
 struct model_fit {
     struct arena *arena, scratch;
@@ -107,12 +110,13 @@ static void fit_terms(struct model_fit *fit, size_t index)
     }
     struct terms all = terms_list(scratch, fit->family, &fit->family->members[index],
                                   &fit->divisions[index], used >= SIZES_FOR_ALL_TERMS);
-    struct squares squares = {
+    size_t most = 2 + used / SIZES_FOR_A_TERM;
+struct squares squares = {
         .row_count = rows,
         .column_count = all.count,
         .matrix = terms_evaluate(scratch, &all, fit->sizes, scales),
         .target = target,
-        .most_columns = 2 + used / 4 < TL ? 2 + used / 4 : (size_t)TL,
+        .most_columns = most < TERM_LIMIT ? most : TERM_LIMIT,
         .least_gain = weight * NEGLIGIBLE * NEGLIGIBLE,
         .least_relative_gain = SIGNIFICANCE / (double)used,
     };
@@ -177,17 +181,22 @@ static double fit_shared(struct model_fit *fit)
     return all_errors / all_weights;
 }
 
-/* A cost counts where the member is near the best, and also where its estimate says so wrongly. */
+/*
+ * A cost counts where the member is near the best, and also where its estimate says so wrongly.
+ * Weights fall slowly, or such an error would be mended in one round and be back in the next.
+ */
 static void reweigh(struct model_fit *fit, size_t index, double typical_error)
 {
+    double *weights = fit->weights[index], usual = OUTLIER * (typical_error + NEGLIGIBLE);
     for (size_t row = 0; row < fit->sizes.count; row++) {
         size_t size = fit->sizes.items[row];
         if (!isfinite(fit->family->members[index].costs[size]))
             continue;
         double behind = fit->targets[index][row] - log(fit->family->best[size]);
-        double error = error_at(fit, index, row), usual = OUTLIER * (typical_error + NEGLIGIBLE);
-        fit->weights[index][row] =
-            weight_at(behind - fmax(error, 0)) * usual / fmax(usual, fabs(error));
+        double error = error_at(fit, index, row), weight = weight_at(behind - fmax(error, 0));
+        if (error < behind || behind < HARMFUL)
+            weight *= usual / fmax(usual, fabs(error));
+        weights[row] = weight + KEPT_WEIGHT * fmax(weights[row] - weight, 0);
     }
 }
 
@@ -210,9 +219,9 @@ static void fit_in_rounds(struct model_fit *fit)
     for (int round = 0; round < MOST_ROUNDS; round++) {
         for (size_t k = 0; k < count; k++)
             if (fit->targets[k])
-                fit_member(fit, k, round >= PLAIN);
+                fit_member(fit, k, round >= ROUNDS_WITHOUT_FACTORS);
         double error = fit_shared(fit);
-        if (round >= PLAIN && error + NEGLIGIBLE > PROGRESS * (before + NEGLIGIBLE))
+        if (round >= ROUNDS_WITHOUT_FACTORS && error + NEGLIGIBLE > PROGRESS * (before + NEGLIGIBLE))
             return;
         before = error;
         for (size_t k = 0; k < count; k++)
@@ -224,7 +233,8 @@ static void fit_in_rounds(struct model_fit *fit)
 struct model *models_fit(struct arena *arena, const struct family *family, struct size_set sizes)
 {
     size_t count = family->member_count;
-    struct model_fit fit = {
+sizes.count = sizes.count < MOST_SIZES ? sizes.count : MOST_SIZES;
+ struct model_fit fit = {
         .arena = arena,
         .family = family,
         .sizes = sizes,

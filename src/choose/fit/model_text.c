@@ -23,6 +23,12 @@ double round_to_digits(double real, int digits)
     return strtod(text, NULL);
 }
 
+void write_exactly(struct strbuf *out, double number)
+{
+    bool is_whole = number == floor(number) && fabs(number) < 0x1p31;
+    value_print(out, is_whole ? value_int((int64_t)number) : value_real(number));
+}
+
 static void write_rounded(struct strbuf *out, double real)
 {
     value_print(out, value_real(round_to_digits(real, DIGITS)));
@@ -178,11 +184,10 @@ static void write_step(struct strbuf *out, const struct model_factor *factor)
     write_rounded(out, exp(factor->logarithm));
     for (size_t k = 0; k < factor->condition_count; k++) {
         const struct condition *condition = &factor->conditions[k];
-        double threshold = condition->threshold;
+        
         strbuf_printf(out, " %s %s %s ", k ? "and" : "if", condition->quantity->text,
                       condition->is_above ? ">" : "<=");
-        bool is_whole = threshold == floor(threshold) && fabs(threshold) < 0x1p31;
-        value_print(out, is_whole ? value_int((int64_t)threshold) : value_real(threshold));
+        write_exactly(out, condition->threshold);
     }
     strbuf_puts(out, " else 1.0)");
 }

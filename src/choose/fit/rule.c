@@ -1,5 +1,6 @@
 #include "choose/fit/rule.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The part of the loss that is taken at the measured sizes, where the measurements pick. */
@@ -15,14 +16,44 @@ static const double UNMEASURED_PENALTY = 0.003;
 
 static const float AFTER_ALL_MEASURED = 1000;
 
-double rule_log_loss(const struct family *family, const struct model *models, size_t member,
-                     size_t size)
+const double *rule_ranks(const struct family_rule *rule, enum method method, size_t member)
 {
-    double cost = family->members[member].costs[size];
-    if (!isnan(cost))
-        return log(cost / family->best[size]);
-    double expected = models[member].logarithms[size] + models_shared_error(family, models, size);
-    return fmax(expected - log(family->best[size]), 0) + CAUTION;
+    return method == BY_MODELS ? rule->models[member].logarithms : rule->regions.losses[member];
+}
+
+static const double **complete_losses(struct arena *arena, const struct family *family, const struct model *models)
+{
+    double *shared = arena_alloc(arena, family->size_count, sizeof *shared);
+    for (size_t size = 0; size < family->size_count; size++)
+        shared[size] = models_shared_error(family, models, size);
+    const double **all = arena_alloc(arena, family->member_count, sizeof *all);
+    for (size_t k = 0; k < family->member_count; k++) {
+        double *losses = arena_alloc(arena, family->size_count, sizeof *losses);
+        for (size_t size = 0; size < family->size_count; size++) {
+            double cost = family->members[k].costs[size], best = log(family->best[size]);
+            losses[size] = !models[k].terms.count ? INFINITY
+                           : isnan(cost) ? fmax(models[k].logarithms[size] + shared[size] - best, 0) + CAUTION
+                           : log(cost) - best;
+        }
+        all[k] = losses;
+    }
+    return all;
+}
+
+static struct family_rule fit_family(struct arena *arena, const struct fit_plan *plan, const struct family *family, size_t fold)
+{
+    size_t *items = arena_alloc(arena, family->size_count, sizeof *items), count = 0;
+    for (size_t size = 0; size < family->size_count; size++)
+        if (plan->folds[family->sizes[size]] != fold)
+            items[count++] = size;
+    struct family_rule rule = {0};
+    if (count) {
+        const struct size_set sizes = {items, count};
+        rule.models = models_fit(arena, family, sizes);
+        rule.losses = complete_losses(arena, family, rule.models);
+        rule.regions = regions_fit(arena, family, sizes, rule.losses);
+    }
+    return rule;
 }
 
 static size_t add_case(struct cases *cases, double penalty)
@@ -33,17 +64,17 @@ static size_t add_case(struct cases *cases, double penalty)
     return cases->count++;
 }
 
-/* `losses` has the members' log losses at the size, or INFINITY for those that cannot serve it. */
 static void add_measured_case(struct cases *cases, const struct fit_input *input,
-                              const struct family *family, size_t size, const double *losses,
+                              const struct family *family, const struct family_rule *rule, size_t size,
                               double weight)
 {
     size_t at = add_case(cases, UNSERVED_PENALTY + weight * UNSERVED_LOSS);
-    for (size_t k = 0; k < family->member_count; k++)
-        if (isfinite(losses[k]))
+    for (size_t k = 0; k < family->member_count; k++) {
+        double loss = rule->losses[k][size];
+        if (isfinite(loss))
             cases->outcomes[family->members[k].candidate][at] =
-                (struct outcome){AFTER_ALL_MEASURED + (float)losses[k],
-                                 (float)(weight * losses[k] + UNMEASURED_PENALTY)};
+                (struct outcome){AFTER_ALL_MEASURED + (float)loss, (float)(weight * loss + UNMEASURED_PENALTY)};
+    }
     for (size_t k = 0; k < input->candidate_count; k++) {
         double loss = log(input->candidates[k].costs[family->sizes[size]] / family->best[size]);
         if (isfinite(loss))
@@ -52,47 +83,48 @@ static void add_measured_case(struct cases *cases, const struct fit_input *input
 }
 
 /* At a point near a size, each estimate is taken to be as wrong as it is at that size. */
-static void add_estimated_case(struct cases *cases, const struct family *family,
-                               const struct model *models, size_t point, const double *losses,
-                               double weight)
+static double loss_near(const struct family *family, const struct family_rule *rule, enum method method, size_t member, size_t point)
 {
-    size_t at = add_case(cases, weight * UNSERVED_LOSS), size = point % family->size_count;
+    const double *ranks = rule_ranks(rule, method, member);
+    size_t size = point % family->size_count;
+    return rule->losses[member][size] + ranks[point] - ranks[size];
+}
+
+static void add_estimated_case(struct cases *cases, const struct family *family,
+                               const struct family_rule *rule, enum method method, size_t point, double weight)
+{
+    size_t at = add_case(cases, weight * UNSERVED_LOSS);
     double least = INFINITY;
     for (size_t k = 0; k < family->member_count; k++)
-        least = fmin(least, losses[k] + models[k].logarithms[point] - models[k].logarithms[size]);
+        least = fmin(least, loss_near(family, rule, method, k, point));
     for (size_t k = 0; k < family->member_count; k++) {
-        double estimate = models[k].logarithms[point];
-        double loss = losses[k] + estimate - models[k].logarithms[size] - least;
+        double loss = loss_near(family, rule, method, k, point) - least;
         if (isfinite(loss))
             cases->outcomes[family->members[k].candidate][at] =
-                (struct outcome){(float)estimate, (float)(weight * loss)};
+                (struct outcome){(float)rule_ranks(rule, method, k)[point], (float)(weight * loss)};
     }
 }
 
-static void add_family(const struct fit_plan *plan, size_t index, size_t fold, double scale,
-                       struct rule *rule, struct cases *cases)
+static void add_sizes(struct cases *cases, const struct fit_plan *plan, size_t fold, const struct rule *rule, enum method method)
 {
-    const struct family *family = &plan->families[index];
-    size_t *sizes = arena_alloc(&rule->arena, family->size_count, sizeof *sizes), count = 0;
-    for (size_t size = 0; size < family->size_count; size++)
-        if (plan->folds[family->sizes[size]] != fold)
-            sizes[count++] = size;
-    if (!count)
-        return;
-    const struct model *models = rule->models[index] =
-        models_fit(&rule->arena, family, (struct size_set){sizes, count});
-    double *losses = arena_alloc(&rule->arena, family->member_count, sizeof *losses);
-    const struct problem *problem = plan->input->sizes->problem;
+    const struct fit_input *input = plan->input;
+    const struct problem *problem = input->sizes->problem;
     double measured_part = problem && !problem->spec->has_ranges ? LISTED_PART : MEASURED_PART;
-    double for_a_point =
-        (1 - measured_part) * (double)family->size_count / (double)family->point_count;
-    for (const size_t *size = sizes; size < sizes + count; size++) {
-        double weight = scale * plan->weights[family->sizes[*size]];
-        for (size_t k = 0; k < family->member_count; k++)
-            losses[k] = models[k].terms.count ? rule_log_loss(family, models, k, *size) : INFINITY;
-        add_measured_case(cases, plan->input, family, *size, losses, measured_part * weight);
-        for (size_t point = *size; point < family->point_count; point += family->size_count)
-            add_estimated_case(cases, family, models, point, losses, for_a_point * weight);
+    double all = DBL_MIN;
+    for (size_t size = 0; size < input->size_count; size++)
+        all += plan->folds[size] != fold ? plan->weights[size] : 0;
+    for (size_t k = 0; k < plan->family_count; k++) {
+        const struct family *family = &plan->families[k];
+        double for_a_point = (1 - measured_part) * (double)family->size_count / (double)family->point_count;
+        for (size_t point = 0; point < family->point_count; point++) {
+            size_t size = family->sizes[point % family->size_count];
+            if (plan->folds[size] == fold)
+                continue;
+            double weight = plan->weights[size] / all;
+            if (point < family->size_count)
+                add_measured_case(cases, input, family, &rule->families[k], point, measured_part * weight);
+            add_estimated_case(cases, family, &rule->families[k], method, point, for_a_point * weight);
+        }
     }
 }
 
@@ -119,13 +151,14 @@ void rule_fit(const struct fit_plan *plan, size_t fold, struct rule *rule)
     for (size_t k = 0; k < input->candidate_count; k++)
         cases.outcomes[k] = arena_alloc(&scratch, most_cases, sizeof **cases.outcomes);
 
-    double weight = 0;
-    for (size_t size = 0; size < input->size_count; size++)
-        weight += plan->folds[size] != fold ? plan->weights[size] : 0;
-    rule->models = arena_alloc(&rule->arena, plan->family_count, sizeof *rule->models);
+    rule->families = arena_alloc(&rule->arena, plan->family_count, sizeof *rule->families);
     for (size_t k = 0; k < plan->family_count; k++)
-        add_family(plan, k, fold, weight > 0 ? 1 / weight : 0, rule, &cases);
-    add_probes(&cases, input);
-    rule->subsets = subsets_choose(&rule->arena, &cases, plan->subset_count);
+        rule->families[k] = fit_family(&rule->arena, plan, &plan->families[k], fold);
+    for (enum method method = BY_MODELS; method <= BY_REGIONS; method++) {
+        cases.count = 0;
+        add_sizes(&cases, plan, fold, rule, method);
+        add_probes(&cases, input);
+        rule->subsets[method] = subsets_choose(&rule->arena, &cases, plan->subset_count);
+    }
     arena_release(&scratch);
 }

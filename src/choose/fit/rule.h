@@ -2,6 +2,7 @@
 #pragma once
 
 #include "choose/fit/model.h"
+#include "choose/fit/regions.h"
 #include "choose/fit/subset.h"
 
 enum { FOLD_COUNT = 5 };
@@ -17,18 +18,27 @@ struct fit_plan {
     size_t subset_count;
 };
 
+enum method { BY_MODELS, BY_REGIONS };
+
+enum { METHOD_COUNT = BY_REGIONS + 1 };
+
+/* It is fitted by both methods, and the held-out sizes then say which one ships. */
 struct rule {
     struct arena arena;
-    struct model **models;  /* for each family; NULL if all its sizes are left out */
-    struct subset *subsets; /* of at most 1, 2, ... candidates */
+    struct family_rule {
+        struct model *models; /* NULL if all the family's sizes are left out */
+        struct regions regions;
+        /*
+         * For each member and size, the logarithm of the cost over the best. If that was not
+         * measured, it is a cautious estimate. INFINITY where the member cannot serve.
+         */
+        const double **losses;
+    } *families;
+    struct subset *subsets[METHOD_COUNT]; /* of at most 1, 2, ... candidates */
 };
 
 /* It leaves out the sizes of `fold`, and so none for FOLD_COUNT. Release its arena. */
 void rule_fit(const struct fit_plan *plan, size_t fold, struct rule *rule);
 
-/*
- * The logarithm of a member's cost over the best at one of the family's sizes. If it was not
- * measured there, this is a cautious estimate.
- */
-double rule_log_loss(const struct family *family, const struct model *models, size_t member,
-                     size_t size);
+/* For each point. Of the members that are allowed there, the one with the least is picked. */
+const double *rule_ranks(const struct family_rule *rule, enum method method, size_t member);
