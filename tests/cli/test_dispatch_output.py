@@ -33,7 +33,7 @@ class Summary(Listed):
         gains = [time_of({"TILE": 64, "STYLE": 2}, n) / time_of(served[n], n) for n in SIZES]
         self.assertAlmostEqual(dispatch["speed_up"], math.prod(gains) ** (1 / len(SIZES)))
         places = {
-            variant["config"]["TILE"] > 64: variant["mostly_serves"]["n"]
+            variant["config"]["TILE"] >= 64: variant["mostly_serves"]["n"]
             for variant in dispatch["variants"]
         }
         self.assertEqual(places[False], {"from": None, "to": 64})

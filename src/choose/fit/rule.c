@@ -6,7 +6,7 @@
 /* The part of the loss that is taken at the measured sizes, where the measurements pick. */
 static const double MEASURED_PART = 0.2;
 static const double LISTED_PART = 0.9; /* the same, if a spec lists all its sizes */
-static const double CAUTION = 0.03;    /* added to the logarithm of a cost that was not measured */
+static const double CAUTION = 0.01;    /* added to the logarithm of a cost that was not measured */
 
 /* What a size loses, for its weight, if no variant is allowed there. */
 static const double UNSERVED_LOSS = 5;
@@ -21,7 +21,8 @@ const double *rule_ranks(const struct family_rule *rule, enum method method, siz
     return method == BY_MODELS ? rule->models[member].logarithms : rule->regions.losses[member];
 }
 
-static const double **complete_losses(struct arena *arena, const struct family *family, const struct model *models)
+static const double **complete_losses(struct arena *arena, const struct family *family,
+                                      const struct model *models)
 {
     double *shared = arena_alloc(arena, family->size_count, sizeof *shared);
     for (size_t size = 0; size < family->size_count; size++)
@@ -32,15 +33,17 @@ static const double **complete_losses(struct arena *arena, const struct family *
         for (size_t size = 0; size < family->size_count; size++) {
             double cost = family->members[k].costs[size], best = log(family->best[size]);
             losses[size] = !models[k].terms.count ? INFINITY
-                           : isnan(cost) ? fmax(models[k].logarithms[size] + shared[size] - best, 0) + CAUTION
-                           : log(cost) - best;
+                           : isnan(cost)
+                               ? fmax(models[k].logarithms[size] + shared[size] - best, 0) + CAUTION
+                               : log(cost) - best;
         }
         all[k] = losses;
     }
     return all;
 }
 
-static struct family_rule fit_family(struct arena *arena, const struct fit_plan *plan, const struct family *family, size_t fold)
+static struct family_rule fit_family(struct arena *arena, const struct fit_plan *plan,
+                                     const struct family *family, size_t fold)
 {
     size_t *items = arena_alloc(arena, family->size_count, sizeof *items), count = 0;
     for (size_t size = 0; size < family->size_count; size++)
@@ -65,15 +68,15 @@ static size_t add_case(struct cases *cases, double penalty)
 }
 
 static void add_measured_case(struct cases *cases, const struct fit_input *input,
-                              const struct family *family, const struct family_rule *rule, size_t size,
-                              double weight)
+                              const struct family *family, const struct family_rule *rule,
+                              size_t size, double weight)
 {
     size_t at = add_case(cases, UNSERVED_PENALTY + weight * UNSERVED_LOSS);
     for (size_t k = 0; k < family->member_count; k++) {
         double loss = rule->losses[k][size];
         if (isfinite(loss))
-            cases->outcomes[family->members[k].candidate][at] =
-                (struct outcome){AFTER_ALL_MEASURED + (float)loss, (float)(weight * loss + UNMEASURED_PENALTY)};
+            cases->outcomes[family->members[k].candidate][at] = (struct outcome){
+                AFTER_ALL_MEASURED + (float)loss, (float)(weight * loss + UNMEASURED_PENALTY)};
     }
     for (size_t k = 0; k < input->candidate_count; k++) {
         double loss = log(input->candidates[k].costs[family->sizes[size]] / family->best[size]);
@@ -83,7 +86,8 @@ static void add_measured_case(struct cases *cases, const struct fit_input *input
 }
 
 /* At a point near a size, each estimate is taken to be as wrong as it is at that size. */
-static double loss_near(const struct family *family, const struct family_rule *rule, enum method method, size_t member, size_t point)
+static double loss_near(const struct family *family, const struct family_rule *rule,
+                        enum method method, size_t member, size_t point)
 {
     const double *ranks = rule_ranks(rule, method, member);
     size_t size = point % family->size_count;
@@ -91,7 +95,8 @@ static double loss_near(const struct family *family, const struct family_rule *r
 }
 
 static void add_estimated_case(struct cases *cases, const struct family *family,
-                               const struct family_rule *rule, enum method method, size_t point, double weight)
+                               const struct family_rule *rule, enum method method, size_t point,
+                               double weight)
 {
     size_t at = add_case(cases, weight * UNSERVED_LOSS);
     double least = INFINITY;
@@ -105,7 +110,8 @@ static void add_estimated_case(struct cases *cases, const struct family *family,
     }
 }
 
-static void add_sizes(struct cases *cases, const struct fit_plan *plan, size_t fold, const struct rule *rule, enum method method)
+static void add_sizes(struct cases *cases, const struct fit_plan *plan, size_t fold,
+                      const struct rule *rule, enum method method)
 {
     const struct fit_input *input = plan->input;
     const struct problem *problem = input->sizes->problem;
@@ -115,15 +121,18 @@ static void add_sizes(struct cases *cases, const struct fit_plan *plan, size_t f
         all += plan->folds[size] != fold ? plan->weights[size] : 0;
     for (size_t k = 0; k < plan->family_count; k++) {
         const struct family *family = &plan->families[k];
-        double for_a_point = (1 - measured_part) * (double)family->size_count / (double)family->point_count;
+        double for_a_point =
+            (1 - measured_part) * (double)family->size_count / (double)family->point_count;
         for (size_t point = 0; point < family->point_count; point++) {
             size_t size = family->sizes[point % family->size_count];
             if (plan->folds[size] == fold)
                 continue;
             double weight = plan->weights[size] / all;
             if (point < family->size_count)
-                add_measured_case(cases, input, family, &rule->families[k], point, measured_part * weight);
-            add_estimated_case(cases, family, &rule->families[k], method, point, for_a_point * weight);
+                add_measured_case(cases, input, family, &rule->families[k], point,
+                                  measured_part * weight);
+            add_estimated_case(cases, family, &rule->families[k], method, point,
+                               for_a_point * weight);
         }
     }
 }
