@@ -8,6 +8,15 @@
 
 #define DISPATCH_NO_VARIANT SIZE_MAX
 
+/*
+ * Text and booleans are categories: they choose what a kernel does, and not how much. A variant
+ * serves only the combinations of them that it was tried with.
+ */
+static inline bool dispatch_is_category(struct value value)
+{
+    return value.kind == VALUE_BOOL || !value_is_number(value);
+}
+
 /* A loss is a cost over the least that was measured at the same size, less 1. NAN if unknown. */
 struct dispatch_loss {
     double mean; /* geometric, by weight */
@@ -26,7 +35,7 @@ struct dispatch {
     size_t variant_count;
 
     /*
-     * What a variant is expected to cost, at any problem that has the text values of its `size`.
+     * What a variant is expected to cost, at any problem that has the categories of its `size`.
      * Of those that fit a problem the least wins, and of equals the first. A variant without an
      * estimate serves only the measured sizes that name it.
      */
