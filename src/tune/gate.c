@@ -87,9 +87,20 @@ static void add_pairs(struct side sides[2], const struct job *round, struct gate
     free(ratios);
 }
 
+/*
+ * The same kernel, loaded twice, can differ on a GPU by about 0.1 µs however often it is timed, and
+ * the timer has steps. Beside the 3 µs of a launch, that would pass for a slowdown.
+ */
+static double allowed_slowdown(const struct gate *gate, const struct gate_result *result)
+{
+    static const double GPU_BLUR_MS = 0.25e-3;
+    bool is_blurred = gate->tuning->device.is_gpu && result->tuned_time_ms > 0;
+    return fmax(gate->threshold, is_blurred ? GPU_BLUR_MS / result->tuned_time_ms : 0);
+}
+
 static bool decide(const struct gate *gate, struct gate_result *result, int rounds, double seconds)
 {
-    struct sampling_rule rule = sampling_for_check(gate->threshold, rounds);
+    struct sampling_rule rule = sampling_for_check(allowed_slowdown(gate, result), rounds);
     enum sampling_decision decision = sampling_decide(&rule, result->pairs, result->ratio, seconds);
     if (decision == SAMPLING_BELOW_THRESHOLD) {
         result->outcome = GATE_PASSED;
@@ -106,7 +117,6 @@ static bool decide(const struct gate *gate, struct gate_result *result, int roun
 static bool compare(const struct gate *gate, struct side sides[2], struct gate_result *result,
                     struct error *error)
 {
-
     bool ok = begin_side(gate, &sides[1], error), decided = false;
     double start = clock_seconds();
     for (int rounds = 1; ok && !decided; rounds++) {
@@ -317,8 +327,7 @@ static bool check_dispatches(const struct gate *gate, size_t *count, struct erro
         (struct spec_texts){(const char **)task->overrides.sets, task->overrides.set_count};
     bool ok = checked_find_dispatches(gate->shipping, gate->name, &tuning->device,
                                       task->problems->problem, &dispatches, error);
-    for (size_t k = 0; ok && k < dispatches.count && !*tuning->observer->stop; k++)
-        ok = gate_check_dispatch(gate, dispatches.items[k], error);
+    ok = ok && (!dispatches.count || gate_check_dispatches(gate, &dispatches, error));
     *count = dispatches.count;
     dispatches_release(&dispatches);
     gate->shipping->sets = (struct spec_texts){0};

@@ -1,16 +1,17 @@
-/* The check of a dispatch: each variant at a few measured sizes, and the rule between them. */
+/*
+ * The check of a dispatch. Each variant is timed at a few measured sizes, and then its results are
+ * tested at the sizes that gate_sizes.h chooses.
+ */
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/rng.h"
-#include "choose/other_sizes.h"
+#include "choose/size_rules.h"
+#include "tune/command_text.h"
+#include "tune/gate_sizes.h"
 #include "tune/gate_steps.h"
 
-/* For each variant: measured sizes beside those of its trials, and sizes that were not measured. */
-enum { SERVED_SIZES = 2, FRESH_SIZES = 2 };
-
-/* Sizes that are drawn to find those, as the rule seldom picks some variants. */
-enum { DRAWS = 1024 };
+/* For each variant: measured sizes at which it is timed, beside those of its trials. */
+enum { SERVED_SIZES = 2 };
 
 /* One variant at one measured size. */
 struct visit {
@@ -19,16 +20,17 @@ struct visit {
     int64_t shipping_revision;   /* by which it shipped from here until now; or 0 */
     struct gate_result result;
     struct gate_pass pass;
-    struct config_list fresh; /* unmeasured sizes at which it is to be tried from here */
 };
 
 struct dispatch_check {
     const struct gate *gate;
     struct dispatch_standing *dispatch;
+    struct gate_sizes *sizes;
     struct visit *visits;
     size_t visit_count;
     enum gate_outcome *gravest; /* for each variant */
-    size_t fresh_passed;
+    struct table tested;        /* by test_key() */
+    struct table fresh_passed;  /* unmeasured sizes */
 };
 
 static bool is_stopped(const struct dispatch_check *check)
@@ -36,11 +38,29 @@ static bool is_stopped(const struct dispatch_check *check)
     return *check->gate->tuning->observer->stop;
 }
 
-/* It adds none if the spec no longer allows the variant there. */
+static struct hash test_key(size_t variant, const struct config *values, bool is_around)
+{
+    struct hash key = problem_key(values);
+    hash_add_number(&key, variant);
+    hash_add_number(&key, is_around);
+    return key;
+}
+
+static bool goes_on(const struct dispatch_check *check, size_t variant)
+{
+    return !is_stopped(check) && check->gravest[variant] != GATE_FAILED;
+}
+
+/* It adds none if the variant has failed or been there, or the spec no longer allows it there. */
 static bool add_visit(struct dispatch_check *check, struct visit visit, struct error *error)
 {
     const struct gate *gate = check->gate;
+    if (visit.size == SIZE_MAX || !goes_on(check, visit.variant))
+        return true;
     const struct config *values = check->dispatch->dispatch.sizes[visit.size].values;
+    struct hash key = test_key(visit.variant, values, false);
+    if (table_get(&check->tested, key, NULL))
+        return true;
     struct checked checked;
     bool ok = checked_variant(check->dispatch, visit.variant, visit.size, &checked, error);
     const struct task_problem *problem = NULL;
@@ -56,21 +76,19 @@ static bool add_visit(struct dispatch_check *check, struct visit visit, struct e
         if (visit.result.outcome > check->gravest[visit.variant])
             check->gravest[visit.variant] = visit.result.outcome;
         ARRAY_PUSH(check->visits, check->visit_count, visit);
+        table_put(&check->tested, key, 0);
     }
     checked_release(&checked);
     return ok;
 }
 
-static double distance_between(const struct config *a, const struct config *b)
+static bool is_timed_by(const struct dispatch_check *check, size_t variant,
+                        const struct dispatch_size *size)
 {
-    double sum = 0, x, y;
-    for (size_t k = 0; k < a->count; k++) {
-        struct value own = a->items[k].value, other = config_get_at(b, k, a->items[k].name);
-        sum += value_as_real(own, &x) && value_as_real(other, &y) && x > 0 && y > 0
-                   ? fabs(log(x / y))
-                   : !value_same(own, other);
-    }
-    return sum;
+    /* The dispatch may come from a device with more memory. */
+    return size->variant == variant &&
+           (!check->sizes->has_too_large ||
+            gate_size_fits_in_memory(check->gate->tuning, size->values));
 }
 
 /*
@@ -84,10 +102,10 @@ static size_t next_served(const struct dispatch_check *check, size_t variant, si
     double most = -1;
     for (size_t k = 0; k < dispatch->size_count; k++) {
         const struct dispatch_size *size = &dispatch->sizes[k];
-        double distance = size->variant == variant ? INFINITY : 0;
+        double distance = is_timed_by(check, variant, size) ? INFINITY : 0;
         for (size_t at = first; distance > 0 && at < check->visit_count; at++)
             distance =
-                fmin(distance, distance_between(size->values,
+                fmin(distance, gate_size_distance(size->values,
                                                 dispatch->sizes[check->visits[at].size].values));
         if (distance > 0 && distance * size->weight > most) {
             most = distance * size->weight;
@@ -97,9 +115,20 @@ static size_t next_served(const struct dispatch_check *check, size_t variant, si
     return chosen;
 }
 
-static bool goes_on(const struct dispatch_check *check, size_t variant)
+/* It shows a slowdown best, as the launch counts for least there. SIZE_MAX if there is none. */
+static size_t largest_served(const struct dispatch_check *check, size_t variant)
 {
-    return !is_stopped(check) && check->gravest[variant] != GATE_FAILED;
+    const struct dispatch *dispatch = &check->dispatch->dispatch;
+    size_t chosen = SIZE_MAX;
+    double most = -1;
+    for (size_t k = 0; k < dispatch->size_count; k++) {
+        double bulk = gate_size_bulk(dispatch->sizes[k].values);
+        if (bulk > most && is_timed_by(check, variant, &dispatch->sizes[k])) {
+            most = bulk;
+            chosen = k;
+        }
+    }
+    return chosen;
 }
 
 static bool visit_variant(struct dispatch_check *check, size_t variant, struct error *error)
@@ -107,7 +136,7 @@ static bool visit_variant(struct dispatch_check *check, size_t variant, struct e
     struct dispatch_standing *dispatch = check->dispatch;
     size_t first = check->visit_count;
     bool ok = true;
-    for (size_t k = 0; ok && goes_on(check, variant) && k < dispatch->tried_count; k++) {
+    for (size_t k = 0; ok && k < dispatch->tried_count; k++) {
         struct tried_variant *tried = &dispatch->tried[k];
         int64_t shipping = tried->row.id ? tried->standing->source->stored->id : 0;
         ok = tried->variant != variant ||
@@ -123,10 +152,12 @@ static bool visit_variant(struct dispatch_check *check, size_t variant, struct e
                                               variant, dispatch->name));
         return true;
     }
-    for (size_t k = 0, size; ok && goes_on(check, variant) && k < SERVED_SIZES &&
-                             (size = next_served(check, variant, first)) != SIZE_MAX;
-         k++)
-        ok = add_visit(check, (struct visit){variant, .size = size}, error);
+    size_t wanted = check->visit_count + SERVED_SIZES;
+    ok = ok &&
+         add_visit(check, (struct visit){variant, .size = largest_served(check, variant)}, error);
+    for (size_t k = check->visit_count; ok && k < wanted; k++)
+        ok = add_visit(check, (struct visit){variant, .size = next_served(check, variant, first)},
+                       error);
     return ok;
 }
 
@@ -161,85 +192,113 @@ static bool try_awkward_sizes(struct dispatch_check *check, struct visit *visit,
     return ok;
 }
 
-/*
- * A size on the line between two measured ones, and so no larger than both. Its numbers are rounded
- * to some power of two, or to none, as constraints often ask for multiples. It may be NULL.
- */
-static struct config *draw_size(const struct dispatch_check *check, struct arena *arena,
-                                struct rng *rng)
+/* As a problem of its own, like any that a search measures, though nothing is stored of it. */
+static bool test_problem(const struct gate *gate, const struct task_problem *problem,
+                         struct config *config, struct size_verdict *verdict, struct error *error)
 {
-    const struct dispatch *dispatch = &check->dispatch->dispatch;
-    const struct tuning *tuning = check->gate->tuning;
-    const struct config *from = dispatch->sizes[rng_below(rng, dispatch->size_count)].values,
-                        *to = dispatch->sizes[rng_below(rng, dispatch->size_count)].values;
-    const struct problem *problem =
-        problem_near(arena, tuning->task->problems->problem, &tuning->device, from);
-    struct config *size = problem ? problem_to_config(problem) : NULL;
-    double way = rng_uniform(rng), roundness = fmax(0, 1.5 * rng_uniform(rng) - 0.5), a, b;
-    for (size_t k = 0; size && k < size->count; k++) {
-        if (!other_sizes_vary(problem, k) || !value_as_real(size->items[k].value, &a) ||
-            !value_as_real(config_get(to, size->items[k].name), &b) || b < 1 || a == b)
-            continue;
-        double value = a * pow(b / a, way), unit = exp2(floor(roundness * log2(value)));
-        struct config *next = other_sizes_set(
-            problem, size, k, (int64_t)fmax(floor(value / unit) * unit, fmin(a, b)));
-        config_release(size);
-        size = next;
+    /* This has the references on the host made, by the process that is meant for it. */
+    if (!tuning_describe(gate->tuning, problem->index, &(struct store_revision){0}, error))
+        return false;
+    struct job *job = job_create(JOB_SEARCH, problem, &config, 1);
+    job->samples = 1;
+    job->trying = TRY_CHOSEN;
+    job->chosen_trials = 1u << TRIAL_SURROUNDINGS;
+    bool ok = scheduler_run(&gate->tuning->scheduler, &job, error);
+    if (ok && job && job->measurements->status == STATUS_OK) {
+        verdict->outcome = OTHER_SIZES_PASSED;
+    } else if (ok && job) {
+        explain_failed_trial(problem, problem->values, job->measurements);
+        *verdict = (struct size_verdict){OTHER_SIZES_FAILED, size_rules(problem->problem),
+                                         .passed = json_array(),
+                                         .message = xstrdup(job->measurements->message)};
     }
-    return size;
+    job_free(job);
+    return ok;
 }
 
-/* From here on, the rule picks among the variants that this check has found right. */
-static void count_right_variants(struct dispatch_check *check)
+/* At `only` or, if that is NULL, at the problem's awkward sizes. */
+static bool test_variations(const struct gate *gate, const struct task_problem *problem,
+                            struct config *config, const struct config *only,
+                            struct size_verdict *verdict, struct error *error)
 {
+    struct size_trials trials = {problem, .config = config_keep(config)};
+    struct config_list sizes = {0};
+    if (only) {
+        config_list_add(&sizes, only);
+        size_trials_list(&trials, sizes);
+    }
+    bool ok = gate_run_size_trials(gate, &trials, error);
+    *verdict = size_trials_verdict(&trials, NULL);
+    size_trials_release(&trials);
+    return ok;
+}
+
+static bool run_test(struct dispatch_check *check, struct gate_test test, struct error *error)
+{
+    const struct gate *gate = check->gate;
+    struct visit *visit = check->visits;
+    while (visit->tried != test.tried)
+        visit++;
+    struct config *values = test.size->values, *config = visit->result.config;
+    size_t measured = dispatch_find_size(check->dispatch, values);
+    /* An edit changes the baseline too, so it takes the one as tuned to show what all get wrong. */
+    if (measured != SIZE_MAX && !test.is_around &&
+        task_baseline_is_reference(gate->tuning->task, 0))
+        return add_visit(check, (struct visit){visit->variant, .size = measured}, error);
+    if (!goes_on(check, visit->variant) ||
+        !table_add(&check->tested, test_key(visit->variant, values, test.is_around), 0))
+        return true;
+    struct size_verdict verdict = {0};
+    const struct task_problem *problem;
+    bool ok;
+    if (test.size->origin == ORIGIN_BETWEEN)
+        ok = test_variations(gate, visit->pass.job->problem, config, values, &verdict, error);
+    else if (!(problem = task_add_problem(gate->tuning->task, values, error)))
+        ok = error->kind != ERROR_MACHINE; /* a search passes over it too */
+    else if (test.is_around)
+        ok = test_variations(gate, problem, config, NULL, &verdict, error);
+    else
+        ok = test_problem(gate, problem, config, &verdict, error);
+    if (verdict.outcome == OTHER_SIZES_PASSED && measured == SIZE_MAX)
+        table_put(&check->fresh_passed, problem_key(values), 0);
+    ok = ok && take_size_verdict(check, visit, &verdict, error);
+    size_verdict_release(&verdict);
+    return ok;
+}
+
+/* From here on, the rule picks among the variants with no graver outcome. It gives their number. */
+static size_t count_variants(struct dispatch_check *check, enum gate_outcome gravest)
+{
+    size_t count = 0;
     for (size_t k = 0; k < check->dispatch->tried_count; k++)
         measurement_release(&check->dispatch->tried[k].row);
     for (struct visit *visit = check->visits; visit < check->visits + check->visit_count; visit++)
-        if (serves_others(check, visit))
+        if (visit->tried && visit->pass.job && check->gravest[visit->variant] <= gravest) {
             visit->tried->row = (struct measurement){visit->pass.job->measurements->id,
                                                      .config = config_keep(visit->result.config)};
+            count++;
+        }
+    return count;
 }
 
-static void choose_fresh_sizes(struct dispatch_check *check)
+/*
+ * The sizes of a variant that drops out go to others, which are then tested there too. One that has
+ * not passed drops out last, as it still ships if the sources are unchanged.
+ */
+static bool test_rule(struct dispatch_check *check, struct error *error)
 {
-    const struct tuning *tuning = check->gate->tuning;
-    struct arena arena = {0};
-    struct rng rng = {1};
-    count_right_variants(check);
-    for (int draw = 0; draw < DRAWS && !is_stopped(check); draw++) {
-        struct config *size = draw_size(check, &arena, &rng);
-        const struct problem *near = tuning->task->problems->problem,
-                             *problem =
-                                 size && dispatch_find_size(check->dispatch, size) == SIZE_MAX
-                                     ? problem_near(&arena, near, &tuning->device, size)
-                                     : NULL;
-        const struct tried_variant *chosen =
-            problem ? dispatch_choose(
-                          check->dispatch,
-                          &(struct dispatch_question){size, allowed_near(&arena, problem, near),
-                                                      .device = &tuning->device})
-                    : NULL;
-        for (size_t k = 0; chosen && k < check->visit_count; k++)
-            if (check->visits[k].tried == chosen && check->visits[k].fresh.count < FRESH_SIZES)
-                config_list_add(&check->visits[k].fresh, size);
-        config_release(size);
-        arena_reset(&arena);
-    }
-    arena_release(&arena);
-}
-
-static bool try_fresh_sizes(struct dispatch_check *check, struct visit *visit, struct error *error)
-{
-    struct size_trials trials = {visit->pass.job->problem,
-                                 .config = config_keep(visit->result.config)};
-    size_trials_list(&trials, visit->fresh);
-    visit->fresh = (struct config_list){0};
-    bool ok = gate_run_size_trials(check->gate, &trials, error);
-    struct size_verdict sizes = size_trials_verdict(&trials, NULL);
-    check->fresh_passed += json_array_size(sizes.passed);
-    ok = ok && take_size_verdict(check, visit, &sizes, error);
-    size_verdict_release(&sizes);
-    size_trials_release(&trials);
+    bool ok = true;
+    size_t before = 0, count;
+    for (int pass = 0; pass < 2; pass++)
+        while (ok && (count = count_variants(check, pass ? GATE_PASSED : GATE_SLOWER)) != before) {
+            struct arena arena = {0};
+            struct gate_test *tests;
+            size_t test_count = gate_sizes_choose(&arena, check->sizes, check->dispatch, &tests);
+            for (size_t k = 0; ok && k < test_count; k++)
+                ok = run_test(check, tests[k], error);
+            arena_release(&arena);
+            before = count;
+        }
     return ok;
 }
 
@@ -251,10 +310,8 @@ static bool run_check(struct dispatch_check *check, struct error *error)
     struct visit *end = check->visits + check->visit_count;
     for (struct visit *visit = check->visits; ok && visit < end; visit++)
         ok = !serves_others(check, visit) || try_awkward_sizes(check, visit, error);
-    if (ok)
-        choose_fresh_sizes(check);
-    for (struct visit *visit = check->visits; ok && visit < end; visit++)
-        ok = !serves_others(check, visit) || try_fresh_sizes(check, visit, error);
+    ok = ok && test_rule(check, error);
+    end = check->visits + check->visit_count;
     /* A variant ships for the present sources only if it has passed everywhere. */
     for (struct visit *visit = check->visits; ok && !is_stopped(check) && visit < end; visit++)
         ok = check->gravest[visit->variant] != GATE_PASSED ||
@@ -274,7 +331,7 @@ static void report_visits(struct dispatch_check *check)
                      visit->result);
         visit->result = (struct gate_result){0};
     }
-    struct gate_result rest = {GATE_PASSED, .fresh_sizes = check->fresh_passed};
+    struct gate_result rest = {GATE_PASSED, .fresh_sizes = check->fresh_passed.count};
     if (!check->visit_count) {
         rest.outcome = GATE_UNDECIDED;
         strbuf_puts(&rest.detail, "the spec no longer allows any variant of the dispatch");
@@ -283,21 +340,57 @@ static void report_visits(struct dispatch_check *check)
         gate->report(gate->context, NULL, rest);
 }
 
-bool gate_check_dispatch(const struct gate *gate, struct dispatch_standing *dispatch,
-                         struct error *error)
+/* `*is_whole` becomes false if some variant has failed, or none was left to check. */
+static bool check_dispatch(const struct gate *gate, struct gate_sizes *sizes,
+                           struct dispatch_standing *dispatch, bool *is_whole, struct error *error)
 {
-    struct dispatch_check check = {gate, dispatch,
+    struct dispatch_check check = {gate, dispatch, sizes,
                                    .gravest = arena_alloc(&dispatch->dispatch.arena,
                                                           dispatch->dispatch.variant_count,
                                                           sizeof *check.gravest)};
     bool ok = run_check(&check, error);
     if (ok && !is_stopped(&check))
         report_visits(&check);
+    *is_whole &= check.visit_count > 0;
     for (size_t k = 0; k < check.visit_count; k++) {
+        *is_whole &= check.gravest[check.visits[k].variant] != GATE_FAILED;
         gate_result_release(&check.visits[k].result);
         job_free(check.visits[k].pass.job);
-        config_list_release(&check.visits[k].fresh);
     }
     free(check.visits);
+    table_release(&check.tested);
+    table_release(&check.fresh_passed);
+    return ok;
+}
+
+static void report_unserved(const struct gate *gate, const struct gate_sizes *sizes)
+{
+    const struct config *size = gate_sizes_unserved(sizes);
+    if (!size)
+        return;
+    struct arena arena = {0};
+    struct gate_result result = {.outcome = GATE_UNDECIDED};
+    strbuf_printf(&result.detail,
+                  "the spec asks for sizes that no variant serves, such as %s\n"
+                  "tune it again; if they remain, allow more variants, or rule them out",
+                  size_text(&arena, size));
+    gate->report(gate->context, NULL, result);
+    arena_release(&arena);
+}
+
+bool gate_check_dispatches(const struct gate *gate, struct dispatches *dispatches,
+                           struct error *error)
+{
+    struct observer *observer = gate->tuning->observer;
+    struct gate_sizes sizes;
+    bool ok = gate_sizes_list(&sizes, gate->tuning, error), is_whole = true;
+    if (sizes.has_too_large)
+        observer->note(observer, "sizes whose buffers take more than an eighth of the device's "
+                                 "memory are not checked");
+    for (size_t k = 0; ok && k < dispatches->count && !*observer->stop; k++)
+        ok = check_dispatch(gate, &sizes, dispatches->items[k], &is_whole, error);
+    if (ok && is_whole && !*observer->stop)
+        report_unserved(gate, &sizes);
+    gate_sizes_release(&sizes);
     return ok;
 }

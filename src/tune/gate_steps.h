@@ -30,6 +30,6 @@ bool gate_run_size_trials(const struct gate *gate, struct size_trials *trials, s
 void gate_describe_size_failure(const struct size_verdict *sizes, const char *consequence,
                                 struct gate_result *result);
 
-/* gate_dispatch.c. Afterwards the standing no longer tells which variants ship. */
-bool gate_check_dispatch(const struct gate *gate, struct dispatch_standing *dispatch,
-                         struct error *error);
+/* gate_dispatch.c, for those of one device. Afterwards they no longer tell which variants ship. */
+bool gate_check_dispatches(const struct gate *gate, struct dispatches *dispatches,
+                           struct error *error);

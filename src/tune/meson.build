@@ -19,6 +19,7 @@ core_sources += files(
   'engine/trials.c',
   'gate.c',
   'gate_dispatch.c',
+  'gate_sizes.c',
   'generator_answers.c',
   'idle/answers.c',
   'idle/idle.c',

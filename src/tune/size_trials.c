@@ -70,6 +70,19 @@ static void describe(struct size_trials *trials, struct strbuf *out)
         strbuf_set_length(out, 0);
 }
 
+struct hash size_trials_switches(const struct problem *problem)
+{
+    struct hash hash = {0};
+    for (size_t k = 0; k < problem->value_count; k++) {
+        struct value value = problem->slots[problem->value_slots[k]];
+        bool is_switch = value.kind == VALUE_INT && !other_sizes_vary(problem, k) &&
+                         !other_sizes_is_computed(problem, k);
+        hash_add_number(&hash, is_switch);
+        hash_add_number(&hash, is_switch ? (uint64_t)value.integer : 0);
+    }
+    return hash;
+}
+
 struct config *size_trials_reference(const struct task_problem *problem, const struct config *size)
 {
     const struct plan *plan = problem->plan;

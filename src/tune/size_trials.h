@@ -49,6 +49,9 @@ struct size_verdict size_trials_verdict(struct size_trials *trials, const struct
 
 void size_trials_release(struct size_trials *trials);
 
+/* Tells apart problems that differ in an integer which the trials do not vary, such as 0 or 1. */
+struct hash size_trials_switches(const struct problem *problem);
+
 /*
  * A job's `reference` for that size. As for `ktune run`, a reference that is built from the
  * baseline takes the one of that size.

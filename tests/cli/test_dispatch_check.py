@@ -115,6 +115,111 @@ class Check(WorkloadCase):
         self.assertEqual(self.shipped(), [16, 256, 16, 256])
 
 
+class Sizes(WorkloadCase):
+    """Where the results are tested."""
+
+    def setUp(self):
+        super().setUp()
+        self.edit("tiles.yaml", "[1, 2, 3]", "[2]")
+        self.edit("tiles.yaml", "[64, 8, 16, 32, 128, 256, 512]", "[16, 256]")
+
+    def add_value(self, name, values):
+        self.edit("tiles.yaml", "problem: {", f"problem: {{{name}: {values}, ")
+        self.edit("tiles.yaml", "  n: {type: int}", f"  n: {{type: int}}\n  {name}: {{type: int}}")
+
+    def details(self, outcome, code):
+        rows = self.json("check", "tiles.yaml", code=code)
+        return [row["detail"] for row in rows if row["outcome"] == outcome]
+
+    def assert_all_fail(self, pattern):
+        """Each takes over the size from the last, and so none is left to ship there."""
+        details = self.details("failed", 1)
+        self.assertEqual(len(details), len(self.variants()))
+        for detail in details:
+            self.assertRegex(detail, pattern)
+        self.ktune("export", "tiles.yaml", "-o", "tiles.h", code=1)
+
+    def test_a_mixed_corner(self):
+        self.add_value("m", "{from: 4, to: 1000, step: 4}")
+        self.ktune("tiles.yaml")
+        self.add_statements("if n == 2048 and m == 4: y[0] = 7")
+        self.assert_all_fail("m=4 n=2048|wrong_result")
+
+    def test_the_greatest_that_a_variant_serves(self):
+        self.edit("tiles.yaml", "to: 2048", "to: 2048, step: 16")
+        self.add_to_spec("constraints: [TILE == 16 or n <= 1200]")
+        self.ktune("tiles.yaml")
+        greatest = next(n for n in range(1200, 0, -16) if self.pick(n) == LARGE)
+        self.add_statements(f"if TILE == 256 and n == {greatest}: y[0] = 7")
+        self.assertEqual(len(self.details("failed", 1)), 1)
+
+    def test_the_baseline_as_tuned_judges_the_extremes(self):
+        self.edit("tiles.yaml", 'validators:\n  - {argument: y, expression: "2 * x[i]"}\n', "")
+        self.add_value("m", "{from: 4, to: 1000, step: 4}")
+        self.ktune("tiles.yaml")
+        self.add_statements("if n == 2048 and m == 4: y[0] = 7")
+        self.assert_all_fail("wrong_result")
+
+    def test_a_range_that_has_moved(self):
+        self.add_statements("if n > 8500: y[0] = 7")
+        self.ktune("tiles.yaml")
+        self.edit("tiles.yaml", "{from: 16, to: 2048}", "{from: 3000, to: 4000}")
+        self.ktune("check", "tiles.yaml")
+        self.edit("tiles.yaml", "4000", "9000")
+        self.assert_all_fail("fails at n=9000")
+
+    def test_a_size_that_is_added_to_the_list(self):
+        self.list_sizes(SIZES)
+        self.add_statements("if n == 777: y[0] = 7")
+        self.ktune("tiles.yaml")
+        self.edit("tiles.yaml", "512, ", "512, 777, ")
+        self.assert_all_fail("fails at n=777")
+
+    def test_sizes_that_are_too_large_are_left_out(self):
+        self.ktune("tiles.yaml")
+        self.edit("tiles.yaml", "  n: {type: int}", "  n: {type: int}\n  z: {type: float, size: PAD}")
+        self.edit("tiles.yaml", "PAD", "'2 ** 36 if n > 3000 else 1'")
+        self.ktune("tiles.yaml")
+        self.edit("tiles.yaml", "to: 2048", "to: 9000")
+        self.assertIn("memory are not checked", self.ktune("check", "tiles.yaml").stderr)
+
+    def test_a_size_that_no_variant_serves(self):
+        self.edit("tiles.yaml", "problem: {", "problem: {mode: [a], ")
+        self.ktune("tiles.yaml")
+        self.edit("tiles.yaml", "[a]", "[a, b]")
+        (detail,) = self.details("undecided", 5)
+        self.assertRegex(detail, r"no variant serves, such as mode=b n=\d+\ntune it again")
+        self.edit("tiles.yaml", "[a, b]", "[a]")
+        self.add_to_spec("constraints: [n <= TILE * 4]")
+        self.ktune("check", "tiles.yaml")  # no configuration is valid past 1024
+        self.edit("tiles.yaml", "[16, 256]", "[16, 256, 512]")
+        (detail,) = self.details("undecided", 5)
+        self.assertIn("n=2048", detail)
+
+    def test_awkward_sizes_with_each_value_of_a_switch(self):
+        self.list_sizes([2048])
+        self.add_value("flipped", "[0, 1]")
+        self.ktune("tiles.yaml")
+        script = (self.dir / "tiles.script").read_text()
+        for value in 0, 1:
+            self.write("tiles.script", f"{script}if flipped == {value} and n % 2 == 1: y[0] = 7\n")
+            self.assert_all_fail(f"fails at flipped={value} n=2047")
+
+    def test_a_slight_slowdown_shows_at_the_largest_size_alone(self):
+        self.list_sizes([16, 32, 64, 128, 2048])
+        self.edit("tiles.yaml", "[16, 256]", "[16]")
+        self.add_statements("time 0.003 + floor(n / 2048) * 0.003")
+        self.ktune("tiles.yaml")
+        self.edit("tiles.script", "time 0.003 +", "time 0.0032 +")
+        self.ktune("check", "tiles.yaml")
+        self.env["KTUNE_SCRIPTED_DEVICES"] = "cpu4"
+        self.ktune("check", "tiles.yaml", code=4)
+        self.env["KTUNE_SCRIPTED_DEVICES"] = "gpu4"
+        self.edit("tiles.script", "* 0.003", "* 0.0032")
+        rows = self.json("check", "tiles.yaml", code=4)
+        self.assertEqual([r["problem"] for r in rows if r["outcome"] == "slower"], [{"n": 2048}])
+
+
 class Merge(WorkloadCase):
     TABLES = "dispatch", "dispatch_sizes", "dispatch_losses", "kt_dispatch", "kt_kernel"
 

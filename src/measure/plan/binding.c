@@ -241,3 +241,16 @@ bool binding_create_without_plan(struct arena *arena, const struct problem *prob
     *binding = (struct binding){problem->spec, problem, .backend = backend};
     return bind(arena, parameters, binding, error);
 }
+
+bool binding_fits_in_memory(const struct plan *plan)
+{
+    enum { MEMORY_DIVISOR = 8 };
+    struct arena arena = {0};
+    struct binding binding;
+    double bytes = 0;
+    bool is_bound = binding_create(&arena, plan, plan->anchor, &binding, &(struct error){0});
+    for (size_t k = 0; is_bound && k < plan->spec->argument_count; k++)
+        bytes += (double)binding.arguments[k].size;
+    arena_release(&arena);
+    return bytes <= (double)plan->device.memory / MEMORY_DIVISOR;
+}

@@ -31,6 +31,12 @@ bool binding_create_without_plan(struct arena *arena, const struct problem *prob
                                  enum backend_kind backend, const struct value *parameters,
                                  struct binding *binding, struct error *error);
 
+/*
+ * Whether the anchor's buffers take at most an eighth of the device's memory. A worker keeps several
+ * copies of them, and those of other sizes.
+ */
+bool binding_fits_in_memory(const struct plan *plan);
+
 /* Evaluates `formula` for a scalar argument: as bytes in `arena`, and as the value they hold. */
 bool binding_scalar(struct arena *arena, const struct binding *binding, size_t argument,
                     const struct formula *formula, const struct value *slots, const void **bytes,
