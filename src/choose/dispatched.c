@@ -212,7 +212,7 @@ static bool has_new_text(struct table *texts, const struct dispatch *dispatch, b
     return has;
 }
 
-static bool has_sets(const struct stored_dispatch *stored, struct spec_texts sets)
+bool dispatch_has_sets(const struct stored_dispatch *stored, struct spec_texts sets)
 {
     struct table given = {0};
     for (size_t k = 0; k < sets.count; k++)
@@ -230,7 +230,7 @@ enum preference { OF_SAME_SETS, OF_NO_SETS, OF_OTHER_SETS, PREFERENCE_COUNT };
 
 static enum preference preference_for(const struct stored_dispatch *stored, struct spec_texts sets)
 {
-    return has_sets(stored, sets)          ? OF_SAME_SETS
+    return dispatch_has_sets(stored, sets) ? OF_SAME_SETS
            : json_array_size(stored->sets) ? OF_OTHER_SETS
                                            : OF_NO_SETS;
 }

@@ -59,6 +59,9 @@ bool dispatches_add(struct dispatches *dispatches, struct shipping *shipping, co
                     const char *backend, const struct config *only, struct error *error);
 void dispatches_release(struct dispatches *dispatches);
 
+/* Whether its run had just these --set options. */
+bool dispatch_has_sets(const struct stored_dispatch *stored, struct spec_texts sets);
+
 bool dispatch_is_of(const struct dispatch_standing *dispatch, const struct stored_target *target);
 
 /* Whether one of them ships on the target's device, so that no problem's own winner does. */

@@ -1,6 +1,7 @@
 """The search for a dispatch: what it measures, and which variants it lets through."""
 
 import csv
+import itertools
 import json
 import random
 import signal
@@ -144,6 +145,15 @@ class Resuming(WorkloadCase):
         self.ktune("tiles.yaml", "--evaluations", 1)
         self.assertCountEqual(self.variants(), variants)
 
+    def test_a_short_run_after_an_edit_picks_as_well_as_before(self):
+        self.ktune("tiles.yaml")
+        sizes = [21, 75, 333, 1111, 2047]
+        before = [self.pick(n) for n in sizes]
+        self.add_statements("if n < 0: crash")
+        for words in ("--time", "1ms"), ("--time", "1ms", "--fresh"):
+            self.ktune("tiles.yaml", *words)
+            self.assertEqual([self.pick(n) for n in sizes], before)
+
     def test_without_the_key_each_size_has_its_own_winner_again(self):
         self.list_sizes([32, 2048])
         self.ktune("tiles.yaml", "--variants", 1)
@@ -176,6 +186,17 @@ class Safety(WorkloadCase):
         self.ktune("tiles.yaml")
         self.assert_no_variant_has("STYLE", 2)
 
+    def test_other_sizes_are_tried_for_each_value_of_a_switch(self):
+        self.edit("tiles.yaml", "block: 1,", "block: 1, defines: {FLIP: int(flip)},")
+        spec, script = ((self.dir / f"tiles.{ending}").read_text() for ending in ("yaml", "script"))
+        for values, wrong in itertools.product(("[false, true]", "[0, 1]"), (0, 1)):
+            sizes = f"[64, 1024], flip: {values}"
+            self.write("tiles.yaml", spec.replace("{from: 16, to: 2048}", sizes))
+            self.write("tiles.script", script)
+            self.add_statements(f"if STYLE == 2 and FLIP == {wrong} and n % 64 != 0: y[0] = 7")
+            self.ktune("tiles.yaml")
+            self.assert_no_variant_has("STYLE", 2)
+
     def test_a_fast_one_cannot_excuse_itself_from_a_trial(self):
         self.list_sizes([2048])
         self.add_statements("if STYLE == 2 and abs(x[0]) > 1: y[0] = 7")
@@ -201,6 +222,12 @@ class Safety(WorkloadCase):
         self.assertEqual(self.variants(), [])
         self.assertRegex(result.stdout + result.stderr, r"(?s)n=\d*[13579]\b.*y\[0\]")
         self.ktune("pick", "tiles.yaml", "--set", "n=1001", code=1)
+
+    def test_the_cause_is_shown_where_only_the_largest_sizes_fail(self):
+        self.add_statements("if n > 2000: y[0] = 7")
+        result = self.ktune("tiles.yaml", code=1)
+        self.assertRegex(result.stdout, r"(?s)n=20\d\d\b.*y\[0\]")
+        self.assertNotIn("Best:", result.stdout)
 
     def test_a_constraint_mends_that_without_an_edit_to_the_kernel(self):
         self.add_statements("if n % 2 == 1: y[0] = 7")
@@ -274,6 +301,11 @@ class Replay(WorkloadCase):
         self.assertNotIn(1, {json.loads(problem)["n"] % 2 for problem, _ in self.sql(served)})
         self.assertNotIn(2047, sizes)
         self.assertNotEqual(self.recorded_pick(2047)["TILE"], 512)
+
+    def test_a_sparse_recording_serves_all_the_same(self):
+        self.record(lambda n, tile: random.Random(n * tile).random() < 0.8)
+        self.replay("--problem", "n")
+        self.assertLess(loss_of(self.recorded_pick(2047), 2047), 0.2)
 
     def test_variants_need_the_problem(self):
         self.record()

@@ -133,8 +133,12 @@ bool workload_list_sizes(struct task *task, const struct device_info *device,
     double total = 0;
     for (size_t k = 0; k < options->size_count; k++)
         total += options->sizes[k].weight;
-    return ok && (total > 0 || place_error(task->spec->dispatch.weight.place, error,
-                                           "the weight is 0 for every problem"));
+    return ok && (total > 0 ||
+                  place_error(task->spec->dispatch.weight.place, error,
+                              "the weight is 0 for every problem%s",
+                              task->spec->has_ranges
+                                  ? " that was drawn from the ranges; list the sizes that count"
+                                  : ""));
 }
 
 void workload_release_sizes(struct workload_options *options)

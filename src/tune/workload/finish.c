@@ -97,18 +97,25 @@ static struct fit_candidate describe_candidate(struct workload *workload, struct
     return (struct fit_candidate){candidate->config, costs, .keeps_to_measured_sizes = is_missing};
 }
 
-/* Where the budget has ended midway, the best that was measured is no guide to what should ship. */
-static bool is_complete(struct workload *workload, struct size *size)
+/* In the panel, comparing has shown which of them matter. */
+static bool has_measured(struct workload *workload, const struct candidates *set, struct size *size)
 {
-    bool has_all = size->cells.count;
-    for (size_t k = 0; has_all && size->best && k < workload->leaders.count; k++) {
-        const struct cell *cell = cell_find(workload, workload->leaders.items[k], size);
-        has_all = cell->state == CELL_MEASURED || !cell->is_allowed ||
-                  cell->candidate->has_failed ||
+    bool has_all = set->count;
+    for (size_t k = 0; has_all && k < set->count; k++) {
+        const struct cell *cell = cell_find(workload, set->items[k], size);
+        has_all = cell->state == CELL_MEASURED || !cell->is_allowed || !may_ship(cell->candidate) ||
                   (size->place_in_panel &&
                    workload->panel.served_by[size->place_in_panel - 1] != cell->candidate);
     }
-    return has_all || (size->cells.count && (size->was_home || size == workload->open[0]));
+    return has_all;
+}
+
+/* Where the budget has ended midway, the best that was measured is no guide to what should ship. */
+static bool is_complete(struct workload *workload, struct size *size)
+{
+    return size->cells.count && (!size->best || size->was_home || size == workload->open[0] ||
+                                 has_measured(workload, &workload->leaders, size) ||
+                                 has_measured(workload, &workload->former, size));
 }
 
 static struct fit_size *describe_sizes(struct workload *workload, struct arena *arena,
@@ -143,6 +150,12 @@ static void fit(struct workload *workload, const struct candidates *finalists,
         if (may_ship(finalists->items[k]) && finalists->items[k]->has_passed)
             candidates[input.candidate_count++] =
                 describe_candidate(workload, &arena, finalists->items[k], input.size_count);
+    /* If a recording lacks each of them somewhere, it is sparse, and its gaps tell nothing. */
+    bool is_sparse = true;
+    for (size_t k = 0; k < input.candidate_count; k++)
+        is_sparse &= candidates[k].keeps_to_measured_sizes;
+    for (size_t k = 0; is_sparse && k < input.candidate_count; k++)
+        candidates[k].keeps_to_measured_sizes = false;
     probes_give(&arena, probes, candidates, &input);
     dispatch_release(&workload->dispatch);
     workload->dispatch = (struct dispatch){0};
@@ -206,9 +219,9 @@ static void fit_vetted(struct workload *workload)
 {
     struct probes probes = coverage_probes(workload);
     struct candidates vetted = {0};
-    for (size_t k = 0; k < workload->cells.count; k++)
-        if (workload->cells.items[k]->is_vetted)
-            candidates_add(&vetted, workload->cells.items[k]->candidate);
+    for (size_t k = 0; k < workload->candidates.count; k++)
+        if (workload->candidates.items[k]->homes.count)
+            candidates_add(&vetted, workload->candidates.items[k]);
     fit(workload, &vetted, &probes);
     config_list_release(&probes.sizes);
     free(vetted.items);

@@ -48,7 +48,7 @@ void jobs_feed(struct workload *workload)
            workload->out.count - workload->exploring < workload->width) {
         struct cell *cell = wanted->items[looked_at++], *baseline = cell->size->baseline;
         if (cell->state != CELL_UNKNOWN || (cell != baseline && cell->candidate->has_failed) ||
-            !(jobs_have_budget(workload) || cell->candidate->was_variant))
+            !(jobs_have_budget(workload) || candidates_have(&workload->former, cell->candidate)))
             continue;
         if (cell != baseline && baseline->state != CELL_MEASURED)
             held[kept++] = cell;

@@ -6,6 +6,7 @@ core_sources += files(
   'draw.c',
   'explore.c',
   'finish.c',
+  'former.c',
   'guess.c',
   'jobs.c',
   'sizes.c',

@@ -2,23 +2,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "choose/other_sizes.h"
 #include "store/encode.h"
 #include "tune/workload/state.h"
 
 /* In doublings of one value. */
-static const double TEXT_DISTANCE = 32;
+static const double CATEGORY_DISTANCE = 32;
 
 /* Each place in the order goes to the best of so many sizes. Past the last, they are as written. */
 enum { TRIES_PER_PLACE = 12, ORDERED_PLACES = 256 };
 
-bool sizes_have_same_texts(const struct size *a, const struct size *b)
+bool sizes_share_categories(const struct size *a, const struct size *b)
 {
-    return hash_equal(a->texts, b->texts);
+    return hash_equal(a->categories, b->categories);
 }
 
 double sizes_distance(const struct size *a, const struct size *b)
 {
-    double sum = sizes_have_same_texts(a, b) ? 0 : TEXT_DISTANCE * TEXT_DISTANCE;
+    double sum = sizes_share_categories(a, b) ? 0 : CATEGORY_DISTANCE * CATEGORY_DISTANCE;
     for (size_t k = 0; k < a->given->values->count; k++)
         sum += (a->coordinates[k] - b->coordinates[k]) * (a->coordinates[k] - b->coordinates[k]);
     return sqrt(sum);
@@ -44,10 +45,11 @@ static void locate(struct arena *arena, struct size *size)
     size->coordinates = arena_alloc(arena, values->count, sizeof *size->coordinates);
     for (size_t k = 0; k < values->count; k++) {
         double value;
-        if (value_as_real(values->items[k].value, &value))
+        if (!dispatch_is_category(values->items[k].value) &&
+            value_as_real(values->items[k].value, &value))
             size->coordinates[k] = value > 0 ? log2(value) : -1 - log2(1 - value);
         else
-            value_hash(&size->texts, values->items[k].value);
+            value_hash(&size->categories, values->items[k].value);
     }
 }
 
@@ -59,7 +61,7 @@ static double find_usual_distance(struct workload *workload)
     for (size_t k = 0; k < PAIRS; k++) {
         const struct size *a = &workload->sizes[rng_below(&rng, workload->options.size_count)],
                           *b = &workload->sizes[rng_below(&rng, workload->options.size_count)];
-        if (a != b && sizes_have_same_texts(a, b)) {
+        if (a != b && sizes_share_categories(a, b)) {
             sum += sizes_distance(a, b);
             count++;
         }
@@ -104,7 +106,7 @@ void sizes_arrange(struct workload *workload)
     for (size_t k = 0; k < count; k++) {
         workload->sizes[k].given = &workload->options.sizes[k];
         locate(&workload->arena, &workload->sizes[k]);
-        total += workload->sizes[k].given->weight * (gaps[k] = 4 * TEXT_DISTANCE);
+        total += workload->sizes[k].given->weight * (gaps[k] = 4 * CATEGORY_DISTANCE);
     }
     workload->usual_distance = find_usual_distance(workload);
     for (struct rng rng = {1}; total > 0 && placed < ORDERED_PLACES; placed++) {
@@ -125,6 +127,20 @@ void sizes_arrange(struct workload *workload)
             workload->order[placed++] = &workload->sizes[k];
     free(has_place);
     free(gaps);
+}
+
+/* Trials at other sizes leave these values as they are, as they do the categories. */
+static struct hash hash_switches(const struct size *size)
+{
+    const struct problem *problem = size->allowed.problem;
+    struct hash hash = size->categories;
+    for (size_t k = 0; problem && k < problem->value_count; k++) {
+        struct value value = problem->slots[problem->value_slots[k]];
+        bool is_switch = value.kind == VALUE_INT && !other_sizes_vary(problem, k) &&
+                         !other_sizes_is_computed(problem, k);
+        hash_add_number(&hash, is_switch ? (uint64_t)value.integer : UINT64_MAX);
+    }
+    return hash;
 }
 
 bool sizes_open(struct workload *workload, struct size *size, struct error *error)
@@ -148,6 +164,7 @@ bool sizes_open(struct workload *workload, struct size *size, struct error *erro
     workload->progress.size_count = workload->open_count;
     workload->budget.evaluations += own->budget.evaluations;
     size->allowed = allowed_for(&workload->arena, own->problem->problem);
+    size->switches = hash_switches(size);
     uint32_t *point = arena_alloc(&workload->arena, 1, space_point_size(own->space));
     space_baseline(own->space, point);
     struct config *baseline = space_to_config(own->space, point);

@@ -14,7 +14,6 @@ struct cell {
     struct candidate *candidate;
     enum { CELL_UNKNOWN, CELL_OUT, CELL_MEASURED } state;
     bool is_allowed;
-    bool is_vetted;    /* it has passed the trials here, those at other sizes too */
     bool is_exploring; /* a searcher has proposed it */
     struct outcome outcome;
     double cost; /* positive, and less is better; INFINITY unless it has passed */
@@ -28,13 +27,13 @@ struct cells {
 struct candidate {
     struct config *config;
     struct cells cells;     /* those that are measured */
+    struct cells homes;     /* where it has passed the trials, those at other sizes too */
     struct cell **in_panel; /* NULL, or its cells by their place there, as far as they are known */
     bool is_in_space;       /* of some size, so that this run may ship it */
     bool has_failed;        /* at some size or in a trial, and so serves none */
     bool has_passed;        /* at some size */
     bool is_contender;
-    bool is_pinned;   /* it is a finalist, however it compares */
-    bool was_variant; /* of the last dispatch, so that the evaluations do not limit it */
+    bool is_pinned; /* it is a finalist, however it compares */
 };
 
 struct candidates {
@@ -44,13 +43,14 @@ struct candidates {
 
 struct size {
     const struct workload_size *given;
-    double *coordinates; /* of its numbers */
-    struct hash texts;   /* of its other values */
+    double *coordinates;    /* of its numbers */
+    struct hash categories; /* of its other values */
     enum { SIZE_CLOSED, SIZE_OPEN, SIZE_PASSED_OVER } state;
 
     /* The rest is set once it is open. */
     struct problem_search search;
     struct allowed allowed; /* without a problem, for a recording */
+    struct hash switches;   /* the same for sizes that one home stands for */
     int64_t revision;
     struct cell *baseline, *best; /* the second is NULL until something has passed */
     double best_cost;             /* as jobs want it */
@@ -95,6 +95,7 @@ struct workload {
 
     struct candidates contenders; /* those that might yet replace a leader */
     struct candidates leaders;    /* the best set of variants, as far as the panel shows */
+    struct candidates former;     /* the variants of the last dispatch */
     struct cells wanted;          /* to be measured, from `next_wanted` on */
     size_t next_wanted;
 
@@ -131,7 +132,7 @@ double sizes_likeness(const struct workload *workload, const struct size *a, con
 
 /* How much of the budget a measurement there takes, beside the quickest: 1 or more. */
 double sizes_expense(const struct workload *workload, const struct size *size);
-bool sizes_have_same_texts(const struct size *a, const struct size *b);
+bool sizes_share_categories(const struct size *a, const struct size *b);
 
 /* Finds its revision, and reads what is stored. It may be passed over instead. */
 bool sizes_open(struct workload *workload, struct size *size, struct error *error);
@@ -205,6 +206,9 @@ bool jobs_finish(struct workload *workload, double deadline, struct error *error
 bool jobs_hold_round(struct workload *workload, struct size *size,
                      const struct config_list *configs, double seconds, struct error *error);
 
+/* former.c */
+bool former_measure(struct workload *workload, struct error *error);
+
 /* compare.c */
 
 /* Chooses the leaders from what is known now and, with `asks`, what to measure next. */
@@ -254,5 +258,5 @@ bool vet_by_database(struct workload *workload, const struct candidates *candida
 bool vet_by_trials(struct workload *workload, const struct candidates *candidates, size_t *failed,
                    struct error *error);
 
-/* Where it has passed the trials, among the sizes with the texts of `like`; or NULL. */
+/* Where it has passed the trials, among the sizes with the categories of `like`; or NULL. */
 struct size *vet_home(const struct candidate *candidate, const struct size *like);

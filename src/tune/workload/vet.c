@@ -1,6 +1,7 @@
 /*
  * Has variants tried as any winner is, by an engine at one size: their home. One home does for each
- * combination of the problem's texts, as the variants are validated at every other size anyway.
+ * combination of the problem's categories and switches, as the variants are validated at every
+ * other size anyway.
  */
 #include <stdlib.h>
 
@@ -12,11 +13,25 @@
 
 struct size *vet_home(const struct candidate *candidate, const struct size *like)
 {
-    for (struct cell **cell = candidate->cells.items;
-         cell < candidate->cells.items + candidate->cells.count; cell++)
-        if ((*cell)->is_vetted && sizes_have_same_texts((*cell)->size, like))
-            return (*cell)->size;
+    for (size_t k = 0; k < candidate->homes.count; k++)
+        if (sizes_share_categories(candidate->homes.items[k]->size, like))
+            return candidate->homes.items[k]->size;
     return NULL;
+}
+
+static bool is_vetted_for(const struct candidate *candidate, const struct size *size)
+{
+    for (size_t k = 0; k < candidate->homes.count; k++)
+        if (hash_equal(candidate->homes.items[k]->size->switches, size->switches))
+            return true;
+    return false;
+}
+
+static void add_home(struct workload *workload, const struct config *config, struct size *home)
+{
+    struct candidate *candidate = candidate_find(workload, config);
+    ARENA_PUSH(&workload->arena, candidate->homes.items, candidate->homes.count,
+               cell_find(workload, candidate, home));
 }
 
 bool vet_by_database(struct workload *workload, const struct candidates *candidates,
@@ -47,7 +62,7 @@ static struct config_list find_due(struct workload *workload, const struct candi
     for (size_t k = 0; k < candidates->count; k++) {
         struct candidate *candidate = candidates->items[k];
         if (may_ship(candidate) && isfinite(cell_find(workload, candidate, size)->cost) &&
-            !vet_home(candidate, size))
+            !is_vetted_for(candidate, size))
             config_list_add(&due, candidate->config);
     }
     return due;
@@ -124,7 +139,7 @@ static bool read_verdict(struct workload *workload, struct size *home, const str
         cells_add_row(workload, home, &row);
     if (ok && row.status == STATUS_OK && !measurement_awaits_trials(&row) &&
         size_verdict_allows(store, home->revision, home->allowed.problem, &row)) {
-        cell_find(workload, candidate, home)->is_vetted = true;
+        add_home(workload, config, home);
     } else if (ok) {
         workload->tries_new_bests |= row.status != STATUS_OK;
         workload->rejected_at = home;
@@ -149,7 +164,7 @@ bool vet_by_trials(struct workload *workload, const struct candidates *candidate
             if (is_tried)
                 ok = read_verdict(workload, home, due.items[k], failed, error);
             else
-                cell_find(workload, candidate_find(workload, due.items[k]), home)->is_vetted = true;
+                add_home(workload, due.items[k], home);
         config_list_release(&due);
     }
     return ok;

@@ -67,41 +67,6 @@ static uint64_t usual_patience(const struct workload *workload)
     return LEAST_PATIENCE + PATIENCE_PER_VARIANT * workload->options.most_variants;
 }
 
-/*
- * The variants of the last dispatch are measured first, outside the budget, and take part to the
- * end. So a short run cannot put worse ones in their place.
- */
-static bool pin_former_variants(struct workload *workload, struct error *error)
-{
-    const struct engine_options *first = &workload->open[0]->search.options;
-    struct dispatch former = {0};
-    int64_t *ids;
-    size_t count;
-    if (!store_list_dispatches(first->store, first->revision.name, first->revision.backend, &ids,
-                               &count, error))
-        return false;
-    bool ok = !count || store_read_dispatch(first->store, ids[0], &former, error);
-    for (size_t k = 0; ok && k < former.variant_count; k++) {
-        struct config *config = config_update(workload->open[0]->baseline->candidate->config,
-                                              former.variants[k].config);
-        struct candidate *candidate = candidate_find(workload, config);
-        for (size_t at = 0; at < workload->panel.count; at++)
-            jobs_want(workload, cell_in_panel(workload, candidate, at));
-        candidate->is_pinned = candidate->was_variant = true;
-        config_release(config);
-    }
-    for (size_t k = 0; ok && k < former.estimate_count; k++)
-        for (size_t at = 0; at < workload->open_count; at++)
-            workload->open[at]->was_home |=
-                workload->open[at]->revision == former.sizes[former.estimates[k].size].revision;
-    double start = clock_seconds();
-    ok = ok && (!count || jobs_finish(workload, INFINITY, error));
-    workload->unbudgeted_seconds = clock_seconds() - start;
-    dispatch_release(&former);
-    free(ids);
-    return ok;
-}
-
 static bool grow_panel(struct workload *workload, size_t count, struct error *error)
 {
     size_t before = workload->panel.count;
@@ -308,12 +273,30 @@ static bool start(struct workload *workload, struct error *error)
         !grow_panel(workload, FIRST_PANEL, error))
         return false;
     announce(workload);
-    return !workload->panel.count || pin_former_variants(workload, error);
+    return !workload->panel.count || former_measure(workload, error);
+}
+
+/* The size that shows best why there is no dispatch. */
+static struct size *find_trouble(const struct workload *workload)
+{
+    struct size *worst = workload->rejected_at ? workload->rejected_at : workload->open[0];
+    double greatest = workload->rejected_at ? 0.5 : 0;
+    for (size_t k = 0; k < workload->open_count; k++) {
+        const struct cells *cells = &workload->open[k]->cells;
+        double failed = 0;
+        for (size_t at = 0; at < cells->count; at++)
+            failed += cells->items[at]->outcome.status != STATUS_OK;
+        double share = failed / ((double)cells->count + 0.5);
+        worst = share > greatest ? workload->open[k] : worst;
+        greatest = fmax(greatest, share);
+    }
+    return workload->troubled ? workload->troubled : worst;
 }
 
 static bool conclude(struct workload *workload, struct effort before, struct error *error)
 {
-    const struct size *first = workload->troubled ? workload->troubled : workload->open[0];
+    const struct size *first =
+        workload->stored && !workload->troubled ? workload->open[0] : find_trouble(workload);
     struct conclusion conclusion = {
         .store = workload->options.common.store,
         .revision = first->revision,
@@ -333,9 +316,7 @@ static bool conclude(struct workload *workload, struct effort before, struct err
 /* The summary of one problem says what fails there and why, and which constraint would help. */
 static bool explain(struct workload *workload, struct error *error)
 {
-    struct size *size = workload->troubled      ? workload->troubled
-                        : workload->rejected_at ? workload->rejected_at
-                                                : workload->open[0];
+    struct size *size = find_trouble(workload);
     struct engine_options options = size->search.options;
     options.budget = (struct budget){.evaluations = 1, .target = NAN};
     options.fresh = false;
@@ -354,6 +335,7 @@ static void release(struct workload *workload)
     free(workload->contenders.items);
     free(workload->leaders.items);
     free(workload->finalists.items);
+    free(workload->former.items);
     free(workload->wanted.items);
     free(workload->out.items);
     arena_release(&workload->arena);
