@@ -227,7 +227,7 @@ class Safety(WorkloadCase):
         self.add_statements("if n > 2000: y[0] = 7")
         result = self.ktune("tiles.yaml", code=1)
         self.assertRegex(result.stdout, r"(?s)n=20\d\d\b.*y\[0\]")
-        self.assertNotIn("Best:", result.stdout)
+        self.assertIn("at one size, every configuration that was tried has failed", result.stdout)
 
     def test_a_constraint_mends_that_without_an_edit_to_the_kernel(self):
         self.add_statements("if n % 2 == 1: y[0] = 7")

@@ -94,7 +94,7 @@ static void give_priors(const struct panel *panel, struct explorer *explorer,
     static const double MOST_LIKENESS = 0.9, LEAST_LIKENESS = 0.4;
     const struct size *size = explorer->size;
     struct search_prior *priors = arena_alloc(&explorer->arena, MOST_PRIORS, sizeof *priors);
-    double merits[MOST_IN_PANEL];
+    double merits[MOST_IN_PANEL] = {0};
     for (size_t k = 0; k < panel->count; k++) {
         size_t rows = panel->sizes[k] == size ? 0 : panel->sizes[k]->cells.count;
         merits[k] = rows < LEAST_PRIOR_ROWS

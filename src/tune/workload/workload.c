@@ -297,6 +297,9 @@ static bool conclude(struct workload *workload, struct effort before, struct err
 {
     const struct size *first =
         workload->stored && !workload->troubled ? workload->open[0] : find_trouble(workload);
+    if (!workload->stored && !first->best && first->regressions && !workload->troubled &&
+        workload->reason != STOP_ERROR)
+        workload->reason = STOP_SIZE_FAILS;
     struct conclusion conclusion = {
         .store = workload->options.common.store,
         .revision = first->revision,
