@@ -34,12 +34,13 @@ size_t dispatch_find_size(const struct dispatch_standing *dispatch, const struct
     return table_get(&dispatch->size_places, problem_key(values), &size) ? size : SIZE_MAX;
 }
 
-struct hash dispatch_text_key(const struct config *values)
+struct hash dispatch_category_key(const struct config *values, const struct config *kinds)
 {
     struct hash key = {0};
     for (size_t k = 0; k < values->count; k++) {
         struct hash item = hash_of_text(values->items[k].name);
-        if (!value_is_number(values->items[k].value))
+        if (!value_is_number(values->items[k].value) ||
+            config_get_at(kinds, k, values->items[k].name).kind == VALUE_BOOL)
             value_hash(&item, values->items[k].value);
         hash_add_unordered(&key, item);
     }
@@ -134,7 +135,8 @@ static bool add_tried(struct dispatch_standing *dispatch, struct tried_variant a
         return false;
     dispatch->info = standing->target->info;
     dispatch->version = standing->version;
-    added.text = dispatch_text_key(dispatch->dispatch.sizes[added.size].values);
+    added.category =
+        dispatch_category_key(dispatch->dispatch.sizes[added.size].values, dispatch->kinds);
     added.reach = REACH_ANYWHERE;
     struct config *config =
         standing_adapt(standing, dispatch->dispatch.variants[added.variant].config);
@@ -197,17 +199,21 @@ static void dispatch_standing_free(struct dispatch_standing *dispatch)
             standing_release(dispatch->standings[k]);
     table_release(&dispatch->size_places);
     table_release(&dispatch->tried_places);
+    config_release(dispatch->kinds);
     dispatch_release(&dispatch->dispatch);
     free(dispatch);
 }
 
-/* Whether some size has text values that are not in `texts`. If `adds`, they are from then on. */
-static bool has_new_text(struct table *texts, const struct dispatch *dispatch, bool adds)
+/* Whether some size has categories that are not in `categories`. If `adds`, they are from then on.
+ */
+static bool has_new_category(struct table *categories, const struct dispatch_standing *dispatch,
+                             bool adds)
 {
     bool has = false;
-    for (size_t k = 0; k < dispatch->size_count; k++) {
-        struct hash key = dispatch_text_key(dispatch->sizes[k].values);
-        has |= adds ? table_add(texts, key, 0) : !table_get(texts, key, NULL);
+    for (size_t k = 0; k < dispatch->dispatch.size_count; k++) {
+        struct hash key =
+            dispatch_category_key(dispatch->dispatch.sizes[k].values, dispatch->kinds);
+        has |= adds ? table_add(categories, key, 0) : !table_get(categories, key, NULL);
     }
     return has;
 }
@@ -235,12 +241,51 @@ static enum preference preference_for(const struct stored_dispatch *stored, stru
                                            : OF_NO_SETS;
 }
 
+/* Whether the spec writes booleans for a value of the problem. */
+static bool gives_booleans(const struct spec *spec, const char *name)
+{
+    struct arena arena = {0};
+    const struct value *unset = arena_alloc(&arena, spec->scope.count, sizeof *unset);
+    bool gives = false;
+    for (const struct spec_problem *map = spec->problems;
+         map < spec->problems + spec->problem_count; map++)
+        for (size_t k = 0; k < map->count; k++) {
+            struct value value;
+            if (strcmp(map->values[k].name, name) != 0 ||
+                !formula_eval(&map->values[k].formula, unset, &arena, &value, &(struct error){0}))
+                continue;
+            bool is_list = value.kind == VALUE_LIST && value.list->count;
+            gives |= (is_list ? value.list->items[0] : value).kind == VALUE_BOOL;
+        }
+    arena_release(&arena);
+    return gives;
+}
+
+/* The spec counts too, since what was tuned as 0 may be written as false now. */
+static struct config *find_kinds(const struct dispatch *dispatch, const struct spec *spec)
+{
+    size_t count = dispatch->sizes->values->count;
+    struct config_item *items = xmemdup(dispatch->sizes->values->items, count * sizeof *items);
+    for (size_t k = 0; k < count; k++) {
+        bool is_boolean = spec && gives_booleans(spec, items[k].name);
+        for (size_t size = 0; size < dispatch->size_count; size++)
+            is_boolean |=
+                config_get_at(dispatch->sizes[size].values, k, items[k].name).kind == VALUE_BOOL;
+        if (is_boolean)
+            items[k].value = value_bool(false);
+    }
+    struct config *kinds = config_create(items, count);
+    free(items);
+    return kinds;
+}
+
 /* The dispatches of one name on one device, while they are being found. */
 struct finding {
     struct shipping *shipping;
     const char *name;
     const struct config *only;
-    struct table texts; /* those that the ones taken so far serve */
+    const struct spec *spec; /* as it now stands; or NULL */
+    struct table categories; /* those that the ones taken so far serve */
     struct dispatches *taken, outdated;
 };
 
@@ -251,7 +296,9 @@ static bool consider(struct finding *finding, const struct stored_dispatch *stor
     *dispatch = (struct dispatch_standing){finding->shipping, finding->name, .stored = stored};
     struct dispatch *read = &dispatch->dispatch;
     bool ok = store_read_dispatch(finding->shipping->store, stored->id, read, error);
-    if (ok && has_new_text(&finding->texts, read, false)) {
+    if (ok && read->size_count)
+        dispatch->kinds = find_kinds(read, finding->spec);
+    if (ok && has_new_category(&finding->categories, dispatch, false)) {
         dispatch->standings =
             arena_alloc(&read->arena, read->size_count, sizeof(struct standing *));
         for (size_t k = 0; k < read->size_count; k++)
@@ -265,7 +312,7 @@ static bool consider(struct finding *finding, const struct stored_dispatch *stor
     }
     struct dispatches *list = dispatch->counting ? finding->taken : &finding->outdated;
     if (dispatch->counting)
-        has_new_text(&finding->texts, read, true);
+        has_new_category(&finding->categories, dispatch, true);
     ARRAY_PUSH(list->items, list->count, dispatch);
     return true;
 }
@@ -279,12 +326,12 @@ static bool add_of_device(struct finding finding, const struct stored_dispatch *
             if (preference_for(&stored[k], finding.shipping->sets) == preference)
                 ok = consider(&finding, &stored[k], error);
     for (size_t k = 0; k < finding.outdated.count; k++)
-        if (has_new_text(&finding.texts, &finding.outdated.items[k]->dispatch, true))
+        if (has_new_category(&finding.categories, finding.outdated.items[k], true))
             ARRAY_PUSH(finding.taken->items, finding.taken->count, finding.outdated.items[k]);
         else
             dispatch_standing_free(finding.outdated.items[k]);
     free(finding.outdated.items);
-    table_release(&finding.texts);
+    table_release(&finding.categories);
     return ok;
 }
 
@@ -299,8 +346,10 @@ bool dispatches_add(struct dispatches *dispatches, struct shipping *shipping, co
         while (end < count &&
                is_on(&stored[first], stored[end].backend, stored[end].device, stored[end].shape))
             end++;
-        ok = add_of_device((struct finding){shipping, name, only, .taken = dispatches},
-                           stored + first, end - first, error);
+        const struct version *now = shipping_spec(shipping, name, stored[first].backend);
+        ok = add_of_device(
+            (struct finding){shipping, name, only, now ? now->spec : NULL, .taken = dispatches},
+            stored + first, end - first, error);
     }
     return ok && shipping_check(shipping, error);
 }
@@ -313,15 +362,17 @@ void dispatches_release(struct dispatches *dispatches)
     *dispatches = (struct dispatches){0};
 }
 
-static bool counts_for(const struct tried_variant *tried, struct hash text)
+static bool counts_for(const struct tried_variant *tried, struct hash category)
 {
-    return tried->row.id && hash_equal(tried->text, text);
+    return tried->row.id && hash_equal(tried->category, category);
 }
 
-bool dispatch_has_text(const struct dispatch_standing *dispatch, struct hash text, bool counting)
+bool dispatch_has_category(const struct dispatch_standing *dispatch, struct hash category,
+                           bool counting)
 {
     for (size_t k = 0; k < dispatch->tried_count; k++)
-        if (hash_equal(dispatch->tried[k].text, text) && (!counting || dispatch->tried[k].row.id))
+        if (hash_equal(dispatch->tried[k].category, category) &&
+            (!counting || dispatch->tried[k].row.id))
             return true;
     return false;
 }
@@ -329,13 +380,13 @@ bool dispatch_has_text(const struct dispatch_standing *dispatch, struct hash tex
 const struct tried_variant *dispatch_named(const struct dispatch_standing *dispatch, size_t size)
 {
     const struct dispatch_size *measured = &dispatch->dispatch.sizes[size];
-    struct hash text = dispatch_text_key(measured->values);
+    struct hash category = dispatch_category_key(measured->values, dispatch->kinds);
     size_t place;
     if (table_get(&dispatch->tried_places, problem_key(measured->values), &place))
         return dispatch->tried[place].row.id ? &dispatch->tried[place] : NULL;
     for (size_t k = 0; k < dispatch->dispatch.estimate_count; k++)
         if (dispatch->tried[k].variant == measured->variant &&
-            counts_for(&dispatch->tried[k], text))
+            counts_for(&dispatch->tried[k], category))
             return &dispatch->tried[k];
     return NULL;
 }
@@ -381,7 +432,7 @@ const struct tried_variant *dispatch_choose(const struct dispatch_standing *disp
     const struct tried_variant *named = size == SIZE_MAX ? NULL : dispatch_named(dispatch, size),
                                *chosen = NULL;
     bool is_unlike = question->likeness == DEVICE_UNLIKE;
-    struct hash text = dispatch_text_key(question->values);
+    struct hash category = dispatch_category_key(question->values, dispatch->kinds);
     /* The estimates take the values in the order of the first size. */
     struct config *values = config_update(dispatch->dispatch.sizes->values, question->values);
     struct candidate *candidates =
@@ -390,7 +441,7 @@ const struct tried_variant *dispatch_choose(const struct dispatch_standing *disp
         candidates[count++] = (struct candidate){named, is_unlike ? named->risk : 0, -INFINITY};
     for (size_t k = 0; k < dispatch->dispatch.estimate_count; k++) {
         const struct tried_variant *tried = &dispatch->tried[k];
-        if (tried != named && counts_for(tried, text))
+        if (tried != named && counts_for(tried, category))
             candidates[count++] = (struct candidate){tried, is_unlike ? tried->risk : 0,
                                                      estimate_at(tried->cost, values)};
     }

@@ -13,10 +13,9 @@
 /* A variant, at a size where it was to pass the trials. */
 struct tried_variant {
     size_t variant, size;
-    const struct cost_estimate
-        *cost;                 /* its estimate; NULL if it has none, and so serves only this size */
-    struct hash text;          /* dispatch_text_key() of the size */
-    struct standing *standing; /* of that size by itself */
+    const struct cost_estimate *cost; /* NULL if it has none, and so serves only this size */
+    struct hash category;             /* dispatch_category_key() of the size */
+    struct standing *standing;        /* of that size by itself */
     struct measurement row; /* there, for the spec as it now stands; zeroed if it does not count */
     enum reach reach;
     uint64_t risk; /* fallback_risk() */
@@ -30,6 +29,7 @@ struct dispatch_standing {
     const struct device_info *info; /* NULL for a recording */
     struct version *version;        /* the spec as it now stands; likewise */
     struct dispatch dispatch;
+    struct config *kinds; /* a size with a boolean wherever a size or the spec has one */
 
     /* One for each estimate, in order; then the sizes that name a variant which has none. */
     struct tried_variant *tried;
@@ -50,7 +50,7 @@ struct dispatches {
 /*
  * Adds a name's dispatches. A device has one for each set of --set options that it was tuned with.
  * Of those that ship, this prefers the one with the shipping's own, then the one without any, and
- * then the latest. It takes another only for text values that the preferred ones lack. Where none
+ * then the latest. It takes another only for categories that the preferred ones lack. Where none
  * ships, it takes in the same way those that no longer do.
  *
  * `backend` may be NULL. `only`, unless it is NULL, is the one problem that will be asked about.
@@ -74,11 +74,15 @@ size_t dispatch_find_size(const struct dispatch_standing *dispatch, const struct
 struct standing *dispatch_judge_size(struct dispatch_standing *dispatch, size_t size,
                                      struct error *error);
 
-/* The same for two problems that have the same text values. */
-struct hash dispatch_text_key(const struct config *values);
+/*
+ * The same for two problems that have the same categories. As 1 and true are one value, it is
+ * `kinds` that tells which are booleans.
+ */
+struct hash dispatch_category_key(const struct config *values, const struct config *kinds);
 
-/* Whether it has a variant for problems with these text values; if `counting`, one that counts. */
-bool dispatch_has_text(const struct dispatch_standing *dispatch, struct hash text, bool counting);
+/* Whether it has a variant for problems of this key; if `counting`, one that counts. */
+bool dispatch_has_category(const struct dispatch_standing *dispatch, struct hash category,
+                           bool counting);
 
 /* The variant that a measured size names, if that still counts; else NULL. */
 const struct tried_variant *dispatch_named(const struct dispatch_standing *dispatch, size_t size);

@@ -1,6 +1,7 @@
 core_sources += files(
   'allowed.c',
   'checked.c',
+  'coverage.c',
   'dispatched.c',
   'fallback.c',
   'name.c',

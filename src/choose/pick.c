@@ -46,8 +46,10 @@ static enum match match_device(const struct pick_request *request,
     return own && tuned && is_same_text(own->vendor, tuned->vendor) ? MATCH_VENDOR : MATCH_NONE;
 }
 
-/* The factor by which two problems differ: 1 only if they are the same, and 0 if they differ in
- * text. */
+/*
+ * The factor by which two problems differ: 1 only if they are the same, and 0 if they differ in
+ * text or, in a spec that asks for a dispatch, in any category.
+ */
 static double distance_between(const struct problem *asked, const struct problem *tuned)
 {
     double distance = 1;
@@ -57,7 +59,9 @@ static double distance_between(const struct problem *asked, const struct problem
         double a, b;
         if (value_same(own, theirs))
             continue;
-        if (!value_as_real(own, &a) || !value_as_real(theirs, &b))
+        if (!value_as_real(own, &a) || !value_as_real(theirs, &b) ||
+            (tuned->spec->dispatch.variants &&
+             (dispatch_is_category(own) || dispatch_is_category(theirs))))
             return 0;
         distance *=
             fmax(a > 0 && b > 0 ? fmax(a, b) / fmin(a, b) : 1 + fabs(a - b), 1 + DBL_EPSILON);

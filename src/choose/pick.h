@@ -8,7 +8,8 @@
  *   3. of any device, the configuration that fits and that a device is least likely to refuse.
  *
  * A device that has a dispatch offers just its variants, as dispatched.h chooses among them. At
- * each step it comes before the devices that have none.
+ * each step it comes before the devices that have none. Where a spec asks for a dispatch and none
+ * ships, the three steps still hold here, but an export has nothing.
  */
 #pragma once
 

@@ -25,7 +25,7 @@ struct refit {
     struct table size_places;
     struct merged_size {
         struct standing *standing;
-        struct hash text;
+        struct hash category;
         double best_objective;
         size_t rival_count; /* that have it */
     } * merged;
@@ -37,10 +37,10 @@ struct refit {
     struct table homes; /* sizes at which a candidate has passed the trials, by home_key() */
 };
 
-static struct hash home_key(const struct config *config, struct hash text)
+static struct hash home_key(const struct config *config, struct hash category)
 {
-    hash_add_hash(&text, encode_config_key(config));
-    return text;
+    hash_add_hash(&category, encode_config_key(config));
+    return category;
 }
 
 static bool has_not_failed(const struct refit *refit, const struct config *config)
@@ -69,7 +69,8 @@ static bool add_size(struct refit *refit, struct standing *standing,
     int64_t revision = standing->source->stored->id;
     struct measurement best;
     bool ok = store_leader(refit->shipping.store, revision, &filter, &best, error);
-    struct merged_size merged = {standing, dispatch_text_key(size->values), best.objective, 1};
+    struct merged_size merged = {standing, dispatch_category_key(size->values, size->values),
+                                 best.objective, 1};
     struct fit_size fitted = {size->values, standing->allowed.problem, revision, weight,
                               best.id ? best.time_ms : NAN};
     size_t count = refit->size_count;
@@ -81,8 +82,7 @@ static bool add_size(struct refit *refit, struct standing *standing,
 
 static const struct spec *spec_of(const struct standing *standing)
 {
-    const struct version *version = standing->version;
-    return !version ? NULL : version->with_sets ? version->with_sets : version->spec;
+    return standing->version ? version_spec_with_sets(standing->version) : NULL;
 }
 
 static bool read_standings(struct refit *refit, struct error *error)
@@ -173,7 +173,7 @@ static bool read_cost(struct refit *refit, const struct config *config, size_t s
     }
     if (row.id && !measurement_awaits_trials(&row) &&
         (!problem || fallback_may_resize(&refit->failures, standing, &row)))
-        table_add(&refit->homes, home_key(config, merged->text), size);
+        table_add(&refit->homes, home_key(config, merged->category), size);
     measurement_release(&row);
     return ok;
 }
@@ -188,7 +188,7 @@ static bool add_candidate(struct refit *refit, const struct dispatch *rival, siz
             return false;
     bool serves = false, has_estimate = false;
     for (size_t k = 0; k < refit->size_count; k++) {
-        if (!table_get(&refit->homes, home_key(config, refit->merged[k].text), NULL))
+        if (!table_get(&refit->homes, home_key(config, refit->merged[k].category), NULL))
             costs[k] = INFINITY;
         serves |= isfinite(costs[k]);
     }
@@ -344,10 +344,10 @@ static bool fit_and_store(struct refit *refit, struct error *error)
     fit_no_worse(refit, input, &fitted);
     for (struct dispatch_estimate *estimate = fitted.estimates;
          estimate < fitted.estimates + fitted.estimate_count; estimate++)
-        table_get(
-            &refit->homes,
-            home_key(fitted.variants[estimate->variant].config, refit->merged[estimate->size].text),
-            &estimate->size);
+        table_get(&refit->homes,
+                  home_key(fitted.variants[estimate->variant].config,
+                           refit->merged[estimate->size].category),
+                  &estimate->size);
     drop_partial_sizes(refit, narrow(&refit->arena, input, &fitted), &fitted);
     bool ok =
         !fitted.variant_count || store_replace_dispatch(refit->shipping.store, own, &fitted, error);

@@ -19,12 +19,12 @@ bool selection_has_device(const struct target_filter *filter, const char *device
 static bool apply_dispatches(struct standing *standing, const struct dispatches *dispatches,
                              struct error *error)
 {
-    struct config *values = config_from_json(standing->target->problem);
+    struct config *values = dispatches->count ? config_from_json(standing->target->problem) : NULL;
     struct dispatch_question question = {values, .asked = standing->allowed};
     for (size_t k = 0; !standing->variant && k < dispatches->count; k++) {
         struct dispatch_standing *dispatch = dispatches->items[k];
         if (!dispatch_is_of(dispatch, standing->target) ||
-            !dispatch_has_text(dispatch, dispatch_text_key(values), false))
+            !dispatch_has_category(dispatch, dispatch_category_key(values, dispatch->kinds), false))
             continue;
         /* A problem whose names the spec no longer has can have no variant. */
         if (!standing->version || standing->allowed.problem)
@@ -33,8 +33,14 @@ static bool apply_dispatches(struct standing *standing, const struct dispatches 
             standing->dispatch = dispatch;
     }
     config_release(values);
-    if (!dispatches_cover(dispatches, standing->target))
+    if (!dispatches_cover(dispatches, standing->target)) {
+        const struct spec *spec =
+            standing->version ? version_spec_with_sets(standing->version) : NULL;
+        standing->lacks_dispatch = spec && spec->dispatch.variants;
+        if (standing->lacks_dispatch)
+            measurement_release(&standing->winner);
         return true;
+    }
     measurement_release(&standing->winner);
     return !standing->variant ||
            standing_find_row(standing, standing->variant->row.config, &standing->winner, error);
@@ -53,8 +59,7 @@ bool selection_read(struct selection *selection, struct shipping *shipping,
         if (!k || strcmp(name, standing[-1].target->name) != 0)
             ok = dispatches_add(&selection->dispatches, shipping, name, filter->backend, NULL,
                                 error);
-        if (ok && selection->dispatches.count)
-            ok = apply_dispatches(standing, &selection->dispatches, error);
+        ok = ok && apply_dispatches(standing, &selection->dispatches, error);
         if (selection_has_device(filter, standing->target->device) && standing_searched(standing) &&
             is_among_set_problems(standing))
             ARRAY_PUSH(selection->items, selection->count, standing);

@@ -15,7 +15,8 @@ bool selection_has_device(const struct target_filter *filter, const char *device
 
 /*
  * What only another spec of the same name has measured is left out. Where a dispatch ships, each
- * problem's winner is the row of the variant that it picks. Always release it.
+ * problem's winner is the row of the variant that it picks. Where the spec asks for one and none
+ * ships, no problem has a winner. Always release it.
  */
 bool selection_read(struct selection *selection, struct shipping *shipping,
                     const struct target_filter *filter, struct error *error);

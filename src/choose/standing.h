@@ -39,10 +39,10 @@ struct standing {
     /* If there is no winner, but was one before an edit: the latest revision that had it. */
     struct revision_standing *outdated;
 
-    /* Only a selection sets these. If the dispatch ships, `winner` is a variant's row, or zeroed.
-     */
-    struct dispatch_standing *dispatch;  /* of its device, for its text values; or NULL */
+    /* Only a selection sets these. Under a dispatch, `winner` is a variant's row, or zeroed. */
+    struct dispatch_standing *dispatch;  /* of its device, for its categories; or NULL */
     const struct tried_variant *variant; /* what that picks here, measured or not; or NULL */
+    bool lacks_dispatch;                 /* the spec asks for one, and none ships on its device */
 
     struct arena arena;
     struct allowed narrowed; /* by the shipping's --set */

@@ -25,6 +25,12 @@ struct version *version_restore(struct store *store, const struct stored_build *
 
 void version_free(struct version *version); /* takes NULL */
 
+/* With the --set options, if there are any; NULL if it does not load. */
+static inline const struct spec *version_spec_with_sets(const struct version *version)
+{
+    return version->with_sets ? version->with_sets : version->spec;
+}
+
 /* NULL if it has none for the back end of this name, or they cannot be read. */
 const struct sources *version_sources(struct version *version, const char *backend);
 

@@ -119,7 +119,7 @@ static bool choose_problem(struct arena *arena, const struct version *version,
                            struct error *error)
 {
     size_t count;
-    const struct spec *spec = version->with_sets ? version->with_sets : version->spec;
+    const struct spec *spec = version_spec_with_sets(version);
     return range_require_none(spec, error) &&
            problem_list(arena, spec, device, problem, &count, error) &&
            (count == 1 || error_set(error, ERROR_INPUT, "%s has %zu problems; pick one with --set",
@@ -204,6 +204,10 @@ static bool pick_for(struct results *results, struct console *console, struct de
         return false;
     if (pick->awaits_sizes)
         console_say(console, "note: " FALLBACK_AWAITS_SIZES);
+    if (pick->row.id && pick->variant == DISPATCH_NO_VARIANT &&
+        request.problem->spec->dispatch.variants)
+        console_say(console, "note: there is no dispatch yet, so this is what won at one size; "
+                             "`ktune tune` makes one");
     report_pick(results, &request, problem_values(arena, request.problem), pick, report);
     if (pick->row.id && !request.info)
         device = pick->target->info;

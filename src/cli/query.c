@@ -80,12 +80,16 @@ int query_found_none(struct results *results, const char *wanted, struct console
     return EXIT_NONE_PASSED;
 }
 
-bool query_explain_gaps(struct results *results, struct console *console)
+static bool explain(struct results *results, struct gaps gaps, struct console *console)
 {
-    struct gaps gaps = results_find_gaps(results);
     if (gaps.count)
         console_say(console, "%s", text_gaps(&results->arena, &gaps, console->options->db));
     return gaps.has_lost_winner;
+}
+
+bool query_explain_gaps(struct results *results, struct console *console)
+{
+    return explain(results, results_find_gaps(results), console);
 }
 
 bool query_has_set_values(struct arena *arena, const struct config *problem, struct spec_texts sets)
@@ -132,6 +136,8 @@ static int print_stored(enum result_scope scope, print_results *print, const cha
              shipping_check(&results.shipping, &error);
     if (ok && is_listing && (results.shipping.present || !results.count))
         query_explain_gaps(&results, console);
+    else if (ok && (is_listing || scope == SCOPE_SEARCHED))
+        explain(&results, results_find_unserved(&results), console);
     int code = EXIT_DONE;
     if (!ok) {
         strbuf_release(&console->results);

@@ -21,6 +21,6 @@ int query_found_none(struct results *results, const char *wanted, struct console
 
 /*
  * Tells of each device and problem that has no winner: why, and what to run. True if an edit has
- * taken away a winner that the user still needs.
+ * taken away a winner that the user still needs, or the spec asks for a variant that does not ship.
  */
 bool query_explain_gaps(struct results *results, struct console *console);

@@ -4,6 +4,7 @@ core_sources += files(
   'dispatch_map.c',
   'dispatch_summary.c',
   'fallbacks.c',
+  'gaps.c',
   'name_list.c',
   'result.c',
   'results.c',

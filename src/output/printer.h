@@ -67,8 +67,13 @@ const char *check_outcome_name(const struct check_report *check);
 struct gap {
     struct heading heading;
     enum gap_kind {
-        GAP_SPEC_MOVED,     /* there is a winner, judged by the database's copy of the spec */
-        GAP_FEWER_VARIANTS, /* a dispatch has lost some, or all but not through an edit */
+        GAP_SPEC_MOVED,         /* there is a winner, judged by the database's copy of the spec */
+        GAP_UNMEASURED,         /* a dispatch serves the problem, but was made for others */
+        GAP_MEASURED_ELSEWHERE, /* most of its sizes are no longer the spec's */
+        GAP_NONE_VALID,         /* at this problem, so that a dispatch has no variant for it */
+        GAP_UNSERVED,           /* some configuration is valid at this problem, but no variant */
+        GAP_NO_DISPATCH,        /* though the spec asks for one */
+        GAP_FEWER_VARIANTS,     /* a dispatch has lost some, or all but not through an edit */
         GAP_NONE_PASSED,
         GAP_LEFT_OUT, /* outdated, for a problem or device that is gone */
         GAP_OUTDATED,
@@ -79,13 +84,15 @@ struct gap {
     bool can_be_tuned;                        /* `ktune tune` could give it a winner */
     bool is_listed;                           /* by the spec, so that tuning it takes no --set */
     const struct dispatch_standing *dispatch; /* if it is about one, and so has no problem */
+    const struct config *example; /* of the problems that such a gap is about; or NULL */
+    struct spec_texts sets;       /* of the command, for a gap that they have a part in */
 };
 
 struct gaps {
     struct gap *items;
     size_t count;
     bool has_several_devices; /* on one back end, so that a command must name its device */
-    bool has_lost_winner;     /* an edit has taken away one that is still needed */
+    bool has_lost_winner; /* one that is needed is gone after an edit, or a variant is lacking */
 };
 
 /* A format that all commands share. Exports have a table of their own, in export/export.c. */

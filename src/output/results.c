@@ -50,7 +50,8 @@ static struct revision_standing *revision_in_scope(const struct standing *standi
     if (standing->winner.id)
         return standing->source;
     return scope == SCOPE_LISTED_WINNERS && !standing->shipping->present && !is_dispatched &&
-                   standing->outdated && standing->outdated->stored->is_shown
+                   (standing->dispatch || !standing->lacks_dispatch) && standing->outdated &&
+                   standing->outdated->stored->is_shown
                ? standing->outdated
                : NULL;
 }
@@ -171,142 +172,8 @@ const char *results_suggest_name(struct results *results, struct suggestion *sug
     return count ? suggestion_hint(suggestion) : "";
 }
 
-/*
- * Whether a device of the same name but with other limits has a winner. The machine may have been
- * given those limits since, and then it cannot be tuned with the old ones again.
- */
-static bool is_replaced_device(const struct standing *standing)
-{
-    const struct stored_target *own = standing->target;
-    struct stored_target *targets;
-    size_t count = 0;
-    struct error ignored;
-    bool found = false;
-    catalog_targets(
-        &standing->shipping->catalog, standing->shipping->store,
-        &(struct target_filter){own->name, own->backend, own->device, .problem = own->problem},
-        &targets, &count, &ignored);
-    for (size_t k = 0; !found && k < count; k++) {
-        struct standing other = {0};
-        found = strcmp(targets[k].device, own->device) == 0 &&
-                strcmp(targets[k].shape, own->shape) != 0 &&
-                standing_judge(&other, standing->shipping, &targets[k], &ignored) &&
-                other.winner.id;
-        standing_release(&other);
-    }
-    return found;
-}
-
-static enum gap_kind kind_of_gap(const struct standing *standing)
-{
-    if (standing->winner.id)
-        return GAP_SPEC_MOVED;
-    if (!standing->outdated)
-        return GAP_NONE_PASSED;
-    if (standing_is_dropped(standing) || is_replaced_device(standing))
-        return GAP_LEFT_OUT;
-    return standing->source ? GAP_OUTDATED_AND_FAILED : GAP_OUTDATED;
-}
-
 struct heading results_heading(struct results *results, const struct stored_target *target)
 {
     return (struct heading){target->name, target->backend, target->device,
                             values_from_json(&results->arena, target->problem)};
-}
-
-static struct gap describe_gap(struct results *results, const struct standing *standing)
-{
-    const struct stored_target *target = standing->target;
-    const struct spec *spec = standing->version ? standing->version->spec : NULL;
-    struct gap gap = {
-        results_heading(results, target),
-        kind_of_gap(standing),
-        .change = standing->outdated ? standing->outdated->change : "",
-        .spec_path = standing->version ? standing->version->path : NULL,
-    };
-    bool has_forbidden_pass =
-        gap.kind == GAP_NONE_PASSED && standing->source &&
-        store_has_pass(standing->shipping->store, standing->source->stored->id);
-    gap.can_be_tuned = (gap.kind >= GAP_OUTDATED || has_forbidden_pass) && target->info && spec &&
-                       !spec->lacks_kernels;
-    gap.is_listed = gap.can_be_tuned && shipping_lists(standing->shipping, spec, target);
-    return gap;
-}
-
-/* Whether some text values have lost all their variants. */
-static bool has_lost_text(const struct dispatch_standing *dispatch)
-{
-    for (size_t k = 0; k < dispatch->tried_count; k++)
-        if (!dispatch_has_text(dispatch, dispatch->tried[k].text, true))
-            return true;
-    return false;
-}
-
-static struct gap describe_dispatch_gap(struct results *results,
-                                        const struct dispatch_standing *dispatch)
-{
-    const struct standing *standing = dispatch->tried->standing;
-    const struct spec *spec = dispatch->version ? dispatch->version->spec : NULL;
-    struct gap gap = {
-        results_heading(results, standing->target),
-        dispatch->change && has_lost_text(dispatch) ? GAP_OUTDATED : GAP_FEWER_VARIANTS,
-        .change = dispatch->change ? dispatch->change : "",
-        .spec_path = dispatch->version ? dispatch->version->path : NULL,
-        .dispatch = dispatch,
-    };
-    gap.heading.problem = values_from_json(&results->arena, NULL);
-    if (!dispatch->counting && gap.kind == GAP_OUTDATED &&
-        (is_replaced_device(standing) ||
-         (dispatches_cover(&results->selection.dispatches, standing->target) &&
-          standing_is_dropped(standing))))
-        gap.kind = GAP_LEFT_OUT;
-    gap.can_be_tuned = gap.kind != GAP_LEFT_OUT && dispatch->info && spec && !spec->lacks_kernels;
-    return gap;
-}
-
-/* Whether ktune took its problem from a range, so that nobody asked for a winner there. */
-static bool was_chosen(const struct standing *standing)
-{
-    const struct stored_build *build = &standing_searched(standing)->stored->build;
-    const struct version *then = build->id ? shipping_restore(standing->shipping, build) : NULL;
-    return then &&
-           problem_is_in_ranges(then->spec, standing->target->info, standing->target->problem);
-}
-
-/* What is wrong with a dispatch is said once, and not for each of its sizes. */
-static bool is_gap(const struct standing *standing)
-{
-    const struct dispatch_standing *dispatch = standing->dispatch;
-    if (standing->winner.id || standing->variant)
-        return standing->winner.id && standing->version && standing->version->snapshot->sealed;
-    return !(dispatch && dispatch->counting < dispatch->dispatch.variant_count) &&
-           !was_chosen(standing);
-}
-
-static void add_gap(struct results *results, struct gaps *gaps, struct gap gap)
-{
-    gaps->has_lost_winner |=
-        gap.kind >= GAP_OUTDATED || (gap.kind == GAP_FEWER_VARIANTS && has_lost_text(gap.dispatch));
-    ARENA_PUSH(&results->arena, gaps->items, gaps->count, gap);
-}
-
-struct gaps results_find_gaps(struct results *results)
-{
-    struct gaps gaps = {0};
-    const struct standings *all = &results->selection.all;
-    for (size_t k = 1; k < all->count; k++) {
-        const struct stored_target *a = all->items[k - 1].target, *b = all->items[k].target;
-        gaps.has_several_devices |=
-            strcmp(a->backend, b->backend) == 0 && strcmp(a->device, b->device) != 0;
-    }
-    for (size_t k = 0; k < results->selection.dispatches.count; k++) {
-        const struct dispatch_standing *dispatch = results->selection.dispatches.items[k];
-        if (selection_has_device(&results->filter, dispatch->stored->device) &&
-            (dispatch->counting < dispatch->dispatch.variant_count || has_lost_text(dispatch)))
-            add_gap(results, &gaps, describe_dispatch_gap(results, dispatch));
-    }
-    for (size_t k = 0; k < results->selection.count; k++)
-        if (is_gap(results->selection.items[k]))
-            add_gap(results, &gaps, describe_gap(results, results->selection.items[k]));
-    return gaps;
 }

@@ -35,3 +35,6 @@ const char *results_suggest_name(struct results *results, struct suggestion *sug
 /* These two last as long as the results. The gaps are what a user should know of the winners. */
 struct heading results_heading(struct results *results, const struct stored_target *target);
 struct gaps results_find_gaps(struct results *results);
+
+/* Only those where the spec asks for more of a dispatch than ships. */
+struct gaps results_find_unserved(struct results *results);

@@ -3,6 +3,7 @@ core_sources += files(
   'arguments.c',
   'digest.c',
   'dispatch.c',
+  'draw.c',
   'files.c',
   'formula.c',
   'json_tree.c',

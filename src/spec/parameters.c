@@ -57,6 +57,19 @@ static bool read_problem_value(struct reader *reader, struct node *node, struct 
     return read_formula(reader, node, values_usage(NAME_PROBLEM | NAME_DEVICE, true), formula);
 }
 
+/* Where the spec gives booleans, the 0 and 1 of a --set stand for false and true. */
+static void keep_booleans(struct node *written, struct node *set)
+{
+    bool are_booleans = written->kind != NODE_MAP && set->kind != NODE_MAP;
+    for (size_t k = 0; are_booleans && k < node_item_count(written); k++)
+        are_booleans = boolean_from_word(node_item(written, k)->text, &(bool){0});
+    for (size_t k = 0; are_booleans && k < node_item_count(set); k++) {
+        struct node *item = node_item(set, k);
+        if (node_is_text(item, "0") || node_is_text(item, "1"))
+            item->text = *item->text == '1' ? "true" : "false";
+    }
+}
+
 static bool read_problem(struct reader *reader, struct node *map, const struct node *first,
                          struct spec_problem *problem)
 {
@@ -71,6 +84,8 @@ static bool read_problem(struct reader *reader, struct node *map, const struct n
         if (!names_resolve(reader, key, NAME_PROBLEM, "a value of the first problem", &value->slot))
             return false;
         struct node *set = reader->names[value->slot].set;
+        if (set)
+            keep_booleans(map->items[problem->count], set);
         if (!read_problem_value(reader, set ? set : map->items[problem->count], &value->formula,
                                 &problem->is_range[problem->count]))
             return false;

@@ -4,7 +4,7 @@ typedef struct {
     int row; /* among the winners, of the variant that serves it; -1 if that no longer ships */
 } @_measured_size;
 
-/* The dispatch of one device, for the problems that have the text values of its first row. */
+/* The dispatch of one device, for the problems that have the categories of its first row. */
 typedef struct {
     size_t first_row, estimate_count; /* the rows that have an estimate come first */
     void (*estimate)(const @_problem *problem, double *costs);
@@ -82,7 +82,7 @@ static inline ktune_match @_pick$(const ktune_device *device, const @_problem *p
     choice->same_problem = 0;
     for (const @_dispatch_rule *rule = rules; rule < rules + count && best != KTUNE_NEAREST_PROBLEM; rule++) {
         const @_winner *first = &rows[rule->first_row];
-        if (!@_same_text(problem, &first->problem) ||
+        if (!@_same_categories(problem, &first->problem) ||
             (device->backend && !ktune_same(device->backend, first->device.backend)))
             continue;
         const ktune_match match = ktune_match_device(device, &first->device);

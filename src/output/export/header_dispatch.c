@@ -48,23 +48,34 @@ static void write_comparison(const struct section *section, const char *name, co
                   section->prefix, name, section->prefix, section->prefix, body);
 }
 
+/* Whether some dispatch takes the member for a boolean. */
+static bool is_boolean(const struct section *section, const struct c_member *member)
+{
+    for (size_t k = 0; k < section->variant_count; k++)
+        if (config_get(section->variants[k].dispatch->kinds, member->name).kind == VALUE_BOOL)
+            return true;
+    return false;
+}
+
 /* Numbers are compared without branches, as no processor could predict those. */
 static void write_comparisons(struct arena *arena, const struct section *section,
                               struct strbuf *out)
 {
-    const char *texts = "1", *numbers = "1", *order = "0";
+    const char *categories = "1", *numbers = "1", *order = "0";
     for (size_t k = section->problem.count; k--;) {
         const char *member = section->problem.members[k].identifier;
         if (section->problem.members[k].type == C_TEXT) {
-            texts = arena_printf(arena, "a->%s && strcmp(a->%s, b->%s) == 0 && %s", member, member,
-                                 member, texts);
+            categories = arena_printf(arena, "a->%s && strcmp(a->%s, b->%s) == 0 && %s", member,
+                                      member, member, categories);
             continue;
         }
+        if (is_boolean(section, &section->problem.members[k]))
+            categories = arena_printf(arena, "a->%s == b->%s && %s", member, member, categories);
         numbers = arena_printf(arena, "(a->%s == b->%s) & %s", member, member, numbers);
         order = arena_printf(arena, "(a->%s < b->%s) | ((a->%s == b->%s) & (%s))", member, member,
                              member, member, order);
     }
-    write_comparison(section, "same_text", texts, out);
+    write_comparison(section, "same_categories", categories, out);
     write_comparison(section, "same_numbers", numbers, out);
     write_comparison(section, "is_before", order, out);
 }
@@ -158,13 +169,13 @@ static bool write_exclusion(struct writing *writing, const struct result *result
     return true;
 }
 
-/* For the results that have the text values of the first. */
+/* For the results that have the categories of the first. */
 static bool write_rule(struct writing *writing, const struct result *results, size_t count,
                        struct error *error)
 {
     struct section *section = writing->section;
     const struct dispatch *dispatch = &writing->dispatch->dispatch;
-    struct hash text = results->variant->text;
+    struct hash category = results->variant->category;
     size_t first_row = section->counted.count, estimates = 0, number = writing->rule_count;
     const struct cost_estimate **costs = arena_alloc(&writing->arena, count, sizeof *costs);
     strbuf_printf(
@@ -174,7 +185,7 @@ static bool write_rule(struct writing *writing, const struct result *results, si
         section->prefix, number, section->prefix);
     for (const struct result *result = results; result < results + count; result++) {
         const struct tried_variant *tried = result->variant;
-        if (!hash_equal(tried->text, text))
+        if (!hash_equal(tried->category, category))
             continue;
         if (!add_row(writing, result, tried->cost, &writing->rows[tried - writing->dispatch->tried],
                      error) ||
@@ -194,7 +205,7 @@ static bool write_rule(struct writing *writing, const struct result *results, si
     for (size_t k = 0; k < dispatch->size_count; k++) {
         struct table_size size = {.values = dispatch->sizes[k].values};
         if (dispatch->sizes[k].variant == DISPATCH_NO_VARIANT ||
-            !hash_equal(dispatch_text_key(size.values), text))
+            !hash_equal(dispatch_category_key(size.values, writing->dispatch->kinds), category))
             continue;
         if (!find_row(writing, k, &size.row, error))
             return false;
@@ -231,12 +242,12 @@ static bool write_dispatch(struct writing *writing, const struct result *results
 {
     struct dispatch_standing *dispatch = writing->dispatch = results->dispatch;
     writing->rows = arena_alloc(&writing->arena, dispatch->tried_count, sizeof *writing->rows);
-    struct table texts = {0};
+    struct table categories = {0};
     bool ok = true;
     for (size_t k = 0; ok && k < count; k++)
-        if (table_add(&texts, results[k].variant->text, 0))
+        if (table_add(&categories, results[k].variant->category, 0))
             ok = write_rule(writing, results + k, count - k, error);
-    table_release(&texts);
+    table_release(&categories);
     for (size_t k = 0; k < dispatch->dispatch.variant_count; k++)
         list_variant(writing, results, count, k);
     writing->first_number += dispatch->dispatch.variant_count;

@@ -4,7 +4,7 @@
 #include "output/export/export.h"
 #include "output/text/format.h"
 
-/* The measured sizes that name the variant, among those that have the result's text values. */
+/* The measured sizes that name the variant, among those that have the result's categories. */
 static json_t *sizes_json(const struct result *result)
 {
     const struct dispatch *dispatch = &result->dispatch->dispatch;

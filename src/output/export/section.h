@@ -57,7 +57,7 @@ bool header_write_dispatches(struct section *section, struct strbuf *out, struct
 
 /*
  * header_estimates.c: the function NAME_estimate_NUMBER(), which fills an array with the costs.
- * `values` is a problem with their slots and their text values.
+ * `values` is a problem with their slots and their categories.
  */
 void header_write_estimates(const struct section *section, size_t number,
                             const struct cost_estimate *const *costs, size_t count,

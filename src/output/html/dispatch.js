@@ -347,3 +347,15 @@ function servedSection(target, openDispatch) {
     note("Only the variants ship. ", link("Show the dispatch", openDispatch)),
   );
 }
+
+/* In place of the winner, at a size of a spec whose dispatch has not been made. */
+function noDispatchSection(target) {
+  return card(
+    "served",
+    "No dispatch",
+    html("p", { class: "bad" }, "The spec asks for a dispatch, and there is none. Tune again."),
+    html("dl", { class: "figures" }, figure("Passed", passedOfAll(target))),
+    target.winner !== undefined && leadersTable(target),
+    note("These are the measurements of one size. An export has none of them."),
+  );
+}

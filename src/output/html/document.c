@@ -137,6 +137,8 @@ static bool add_target(const struct result *result, json_t *targets, struct conf
         json_object_update_new(target, objectives_json(result));
         json_object_update_new(target, json_pack("{si so*}", "tie_limit", SUMMARY_MOST_TIES,
                                                  "outdated", text_json(result->outdated)));
+        if (result->standing->lacks_dispatch)
+            json_object_set_new(target, "lacks_dispatch", json_true());
         json_array_append_new(targets, target);
         *leader = summary.leader_count ? config_keep(summary.leaders->config) : NULL;
     }
@@ -170,7 +172,7 @@ static bool add_name(const struct result *results, size_t count, json_t *names, 
         /* Few of a dispatch's configurations have had trials at any one size, so all are ranked. */
         struct result result = results[k];
         struct row_filter filter = *result.filter;
-        filter.sees_untried = result_is_in_dispatch(&result);
+        filter.sees_untried = result_is_in_dispatch(&result) || result.standing->lacks_dispatch;
         result.filter = &filter;
         ok = add_target(&result, targets, &leaders.items[k], error);
     }

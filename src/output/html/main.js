@@ -62,7 +62,8 @@ function sectionsOf(page, pages, open) {
     return dispatchSections(page, (size) => size.page && open(size.page));
   const details = SECTIONS.map((section) => section(page));
   if (page.served) return [servedSection(page, () => open(page.served.dispatch)), details];
-  const others = pages.filter((one) => one instanceof Target && !one.served);
+  if (page.data.lacks_dispatch) return [noDispatchSection(page), details];
+  const others = pages.filter((one) => one instanceof Target && one.title === "winner");
   return [winnerSection(page), comparisonSection(others, page, (k) => open(others[k])), details];
 }
 

@@ -56,7 +56,7 @@ class Target {
 
   /* What the first of the ranking is. At a size of a dispatch, it need not ship. */
   get title() {
-    return this.served ? "best" : "winner";
+    return this.served || this.data.lacks_dispatch ? "best" : "winner";
   }
 
   get best() {

@@ -66,8 +66,10 @@ static bool has_ended_early(const struct conclusion *conclusion)
 static const char *why_no_dispatch(const struct run_report *run)
 {
     const struct conclusion *conclusion = run->conclusion;
-    if (has_ended_early(conclusion))
+    if (conclusion->reason == STOP_INTERRUPTED)
         return "none yet; the run ended early, so run it again, and it will go on from here";
+    if (conclusion->reason == STOP_ERROR)
+        return "none; an error ended the run";
     if (conclusion->reason == STOP_NO_REFERENCE || conclusion->reason == STOP_BASELINE_IN_DOUBT)
         return "none; without a baseline that is right, nothing can be validated";
     if (conclusion->reason == STOP_SIZE_FAILS)
