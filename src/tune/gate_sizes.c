@@ -140,7 +140,7 @@ struct choosing {
     const struct dispatch_standing *dispatch;
     struct ruling {
         const struct tried_variant *picked; /* by the rule; or NULL */
-        struct hash text;
+        struct hash category;
         bool is_measured;
     } * rulings; /* for each size */
     struct gate_test *tests;
@@ -154,8 +154,8 @@ static void add_test(struct choosing *choosing, struct gate_test test)
 
 static void test_rule_at(struct choosing *choosing, size_t size)
 {
-        add_test(choosing, (struct gate_test){choosing->rulings[size].picked,
-                                              .size = &choosing->sizes->items[size]});
+    add_test(choosing, (struct gate_test){choosing->rulings[size].picked,
+                                          .size = &choosing->sizes->items[size]});
 }
 
 static struct ruling apply_rule(const struct gate_sizes *sizes,
@@ -163,12 +163,12 @@ static struct ruling apply_rule(const struct gate_sizes *sizes,
                                 const struct config *values)
 {
     struct arena arena = {0};
-    struct dispatch_question question = {
-        values,
-        allowed_near(&arena, problem_of(&arena, sizes, values),
-                     sizes->tuning->task->problems->problem),
-        .device = &sizes->tuning->device};
-    struct ruling ruling = {dispatch_choose(dispatch, &question), dispatch_text_key(values),
+    struct dispatch_question question = {values,
+                                         allowed_near(&arena, problem_of(&arena, sizes, values),
+                                                      sizes->tuning->task->problems->problem),
+                                         .device = &sizes->tuning->device};
+    struct ruling ruling = {dispatch_choose(dispatch, &question),
+                            dispatch_category_key(values, dispatch->kinds),
                             dispatch_find_size(dispatch, values) != SIZE_MAX};
     arena_release(&arena);
     return ruling;
@@ -233,13 +233,14 @@ static void test_combination(struct choosing *choosing, const struct tried_varia
     for (size_t k = 0; k < sizes->count; k++) {
         const struct gate_size *size = &sizes->items[k];
         if (size->switches != switches || size->origin == ORIGIN_BETWEEN ||
-            !hash_equal(choosing->rulings[k].text, tried->text))
+            !hash_equal(choosing->rulings[k].category, tried->category))
             continue;
         if (choosing->rulings[k].picked == tried)
             ARENA_PUSH(choosing->arena, served, count, k);
         double distance = gate_size_distance(size->values, home);
-        if (distance < least && other_sizes_allow(tried->standing->allowed.problem, &sizes->tuning->device,
-                                                  tried->row.config, size->values)) {
+        if (distance < least &&
+            other_sizes_allow(tried->standing->allowed.problem, &sizes->tuning->device,
+                              tried->row.config, size->values)) {
             least = distance;
             nearest = size;
         }
