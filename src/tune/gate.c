@@ -88,8 +88,8 @@ static void add_pairs(struct side sides[2], const struct job *round, struct gate
 }
 
 /*
- * The same kernel, loaded twice, can differ on a GPU by about 0.1 µs however often it is timed, and
- * the timer has steps. Beside the 3 µs of a launch, that would pass for a slowdown.
+ * On a GPU, a short kernel's median differs by up to 0.1 µs between processes, and so may between two
+ * copies of it. More samples do not help, and beside a launch of 3 µs it would pass for a slowdown.
  */
 static double allowed_slowdown(const struct gate *gate, const struct gate_result *result)
 {

@@ -143,7 +143,7 @@ class Sizes(WorkloadCase):
         self.add_value("m", "{from: 4, to: 1000, step: 4}")
         self.ktune("tiles.yaml")
         self.add_statements("if n == 2048 and m == 4: y[0] = 7")
-        self.assert_all_fail("m=4 n=2048|wrong_result")
+        self.assert_all_fail("fails (at m=4 n=2048|with wrong_result)")
 
     def test_the_greatest_that_a_variant_serves(self):
         self.edit("tiles.yaml", "to: 2048", "to: 2048, step: 16")
@@ -176,9 +176,8 @@ class Sizes(WorkloadCase):
         self.assert_all_fail("fails at n=777")
 
     def test_sizes_that_are_too_large_are_left_out(self):
-        self.ktune("tiles.yaml")
-        self.edit("tiles.yaml", "  n: {type: int}", "  n: {type: int}\n  z: {type: float, size: PAD}")
-        self.edit("tiles.yaml", "PAD", "'2 ** 36 if n > 3000 else 1'")
+        buffer = "z: {type: float, size: '2 ** 36 if n > 3000 else 1'}"
+        self.edit("tiles.yaml", "kernels:", f"  {buffer}\nkernels:")
         self.ktune("tiles.yaml")
         self.edit("tiles.yaml", "to: 2048", "to: 9000")
         self.assertIn("memory are not checked", self.ktune("check", "tiles.yaml").stderr)
