@@ -88,8 +88,9 @@ static void add_pairs(struct side sides[2], const struct job *round, struct gate
 }
 
 /*
- * On a GPU, a short kernel's median differs by up to 0.1 µs between processes, and so may between two
- * copies of it. More samples do not help, and beside a launch of 3 µs it would pass for a slowdown.
+ * On a GPU, a short kernel's median differs by up to 0.1 µs between processes, and so may between
+ * two copies of it. More samples do not help, and beside a launch of 3 µs it would pass for a
+ * slowdown.
  */
 static double allowed_slowdown(const struct gate *gate, const struct gate_result *result)
 {
@@ -342,7 +343,7 @@ bool gate_check(const struct gate *gate, struct error *error)
     bool ok = !gate->store || check_dispatches(gate, &dispatch_count, error);
     if (!ok || dispatch_count)
         return ok;
-    if (task->spec->has_ranges) {
+    if (task->spec->dispatch.variants) {
         struct gate_result result = {.outcome = GATE_UNDECIDED};
         strbuf_printf(&result.detail, "no dispatch is stored on %s",
                       backend_name(tuning->device.backend));

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "choose/coverage.h"
 #include "choose/size_rules.h"
 #include "tune/command_text.h"
 #include "tune/gate_sizes.h"
@@ -25,7 +26,7 @@ struct visit {
 struct dispatch_check {
     const struct gate *gate;
     struct dispatch_standing *dispatch;
-    struct gate_sizes *sizes;
+    const struct gate_sizes *sizes;
     struct visit *visits;
     size_t visit_count;
     enum gate_outcome *gravest; /* for each variant */
@@ -106,7 +107,7 @@ static size_t next_served(const struct dispatch_check *check, size_t variant, si
         for (size_t at = first; distance > 0 && at < check->visit_count; at++)
             distance =
                 fmin(distance, gate_size_distance(size->values,
-                                                dispatch->sizes[check->visits[at].size].values));
+                                                  dispatch->sizes[check->visits[at].size].values));
         if (distance > 0 && distance * size->weight > most) {
             most = distance * size->weight;
             chosen = k;
@@ -340,8 +341,8 @@ static void report_visits(struct dispatch_check *check)
         gate->report(gate->context, NULL, rest);
 }
 
-/* `*is_whole` becomes false if some variant has failed, or none was left to check. */
-static bool check_dispatch(const struct gate *gate, struct gate_sizes *sizes,
+/* Its right variants then count. `*is_whole` becomes false if one has failed, or none is left. */
+static bool check_dispatch(const struct gate *gate, const struct gate_sizes *sizes,
                            struct dispatch_standing *dispatch, bool *is_whole, struct error *error)
 {
     struct dispatch_check check = {gate, dispatch, sizes,
@@ -349,9 +350,10 @@ static bool check_dispatch(const struct gate *gate, struct gate_sizes *sizes,
                                                           dispatch->dispatch.variant_count,
                                                           sizeof *check.gravest)};
     bool ok = run_check(&check, error);
+    dispatch->counting = count_variants(&check, GATE_SLOWER);
     if (ok && !is_stopped(&check))
         report_visits(&check);
-    *is_whole &= check.visit_count > 0;
+    *is_whole &= dispatch->counting > 0;
     for (size_t k = 0; k < check.visit_count; k++) {
         *is_whole &= check.gravest[check.visits[k].variant] != GATE_FAILED;
         gate_result_release(&check.visits[k].result);
@@ -363,9 +365,11 @@ static bool check_dispatch(const struct gate *gate, struct gate_sizes *sizes,
     return ok;
 }
 
-static void report_unserved(const struct gate *gate, const struct gate_sizes *sizes)
+static void report_unserved(const struct gate *gate, const struct dispatches *dispatches)
 {
-    const struct config *size = gate_sizes_unserved(sizes);
+    struct coverage coverage = coverage_judge(dispatches, dispatches->items[0]);
+    struct config *size = config_keep(coverage.unserved);
+    coverage_release(&coverage);
     if (!size)
         return;
     struct arena arena = {0};
@@ -375,6 +379,7 @@ static void report_unserved(const struct gate *gate, const struct gate_sizes *si
                   "tune it again; if they remain, allow more variants, or rule them out",
                   size_text(&arena, size));
     gate->report(gate->context, NULL, result);
+    config_release(size);
     arena_release(&arena);
 }
 
@@ -390,7 +395,7 @@ bool gate_check_dispatches(const struct gate *gate, struct dispatches *dispatche
     for (size_t k = 0; ok && k < dispatches->count && !*observer->stop; k++)
         ok = check_dispatch(gate, &sizes, dispatches->items[k], &is_whole, error);
     if (ok && is_whole && !*observer->stop)
-        report_unserved(gate, &sizes);
+        report_unserved(gate, dispatches);
     gate_sizes_release(&sizes);
     return ok;
 }

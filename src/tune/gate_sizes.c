@@ -255,15 +255,13 @@ static void test_combination(struct choosing *choosing, const struct tried_varia
     }
 }
 
-size_t gate_sizes_choose(struct arena *arena, struct gate_sizes *sizes,
+size_t gate_sizes_choose(struct arena *arena, const struct gate_sizes *sizes,
                          const struct dispatch_standing *dispatch, struct gate_test **tests)
 {
     struct choosing choosing = {arena, sizes, dispatch,
                                 .rulings = arena_alloc(arena, sizes->count, sizeof(struct ruling))};
-    for (size_t k = 0; k < sizes->count; k++) {
+    for (size_t k = 0; k < sizes->count; k++)
         choosing.rulings[k] = apply_rule(sizes, dispatch, sizes->items[k].values);
-        sizes->items[k].is_served |= choosing.rulings[k].picked != NULL;
-    }
     test_landmarks(&choosing, false);
     if (sizes->tuning->task->spec->has_ranges)
         test_landmarks(&choosing, true);
@@ -276,21 +274,4 @@ size_t gate_sizes_choose(struct arena *arena, struct gate_sizes *sizes,
     }
     *tests = choosing.tests;
     return choosing.test_count;
-}
-
-const struct config *gate_sizes_unserved(const struct gate_sizes *sizes)
-{
-    for (const struct gate_size *size = sizes->items; size < sizes->items + sizes->count; size++) {
-        if (size->is_served || size->origin == ORIGIN_BETWEEN)
-            continue;
-        struct arena arena = {0};
-        struct config *baseline =
-            allowed_baseline((struct allowed){.problem = problem_of(&arena, sizes, size->values)});
-        bool is_valid = baseline;
-        config_release(baseline);
-        arena_release(&arena);
-        if (is_valid)
-            return size->values;
-    }
-    return NULL;
 }

@@ -18,7 +18,6 @@ struct gate_sizes {
             ORIGIN_BETWEEN, /* the spec does not ask for it, so it may lack inputs or a reference */
         } origin;
         size_t switches; /* numbers its combination of them */
-        bool is_served;  /* by any dispatch so far */
     } * items;
     size_t count;
     size_t combination_count;
@@ -36,11 +35,8 @@ struct gate_test {
 };
 
 /* For the variants that count. The tests are in `arena`, and some may be alike. */
-size_t gate_sizes_choose(struct arena *arena, struct gate_sizes *sizes,
+size_t gate_sizes_choose(struct arena *arena, const struct gate_sizes *sizes,
                          const struct dispatch_standing *dispatch, struct gate_test **tests);
-
-/* One that the spec asks for, and has a configuration for, but that was never served; or NULL. */
-const struct config *gate_sizes_unserved(const struct gate_sizes *sizes);
 
 bool gate_size_fits_in_memory(const struct tuning *tuning, struct config *values);
 

@@ -184,16 +184,29 @@ class Sizes(WorkloadCase):
 
     def test_a_size_that_no_variant_serves(self):
         self.edit("tiles.yaml", "problem: {", "problem: {mode: [a], ")
+        self.add_value("negated", "false")
         self.ktune("tiles.yaml")
         self.edit("tiles.yaml", "[a]", "[a, b]")
         (detail,) = self.details("undecided", 5)
-        self.assertRegex(detail, r"no variant serves, such as mode=b n=\d+\ntune it again")
+        self.assertRegex(
+            detail, r"no variant serves, such as negated=false mode=b n=\d+\ntune it again"
+        )
         self.edit("tiles.yaml", "[a, b]", "[a]")
+        self.edit("tiles.yaml", "negated: false", "negated: true")
+        self.assertIn("such as negated=true", self.details("undecided", 5)[0])
+        self.edit("tiles.yaml", "negated: true", "negated: false")
         self.add_to_spec("constraints: [n <= TILE * 4]")
         self.ktune("check", "tiles.yaml")  # no configuration is valid past 1024
         self.edit("tiles.yaml", "[16, 256]", "[16, 256, 512]")
         (detail,) = self.details("undecided", 5)
         self.assertIn("n=2048", detail)
+
+    def test_winners_do_not_stand_in_for_a_dispatch(self):
+        self.list_sizes([16, 2048])
+        self.edit("tiles.yaml", "dispatch: {variants: 4}\n", "")
+        self.ktune("tiles.yaml")
+        self.add_to_spec("dispatch: {variants: 4}")
+        self.assertIn("no dispatch is stored", self.details("undecided", 5)[0])
 
     def test_awkward_sizes_with_each_value_of_a_switch(self):
         self.list_sizes([2048])
