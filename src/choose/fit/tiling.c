@@ -14,6 +14,7 @@ enum {
     MOST_UNITS = 400,
     MOST_DEPTH = 8,
     FOLLOWED_STARTS = 2,
+    MOST_FITS = 100000, /* of one member each; only very many values and parameters take so many */
 };
 
 static const double GOOD_ERROR = 0.05; /* at which a spec's launches need no help */
@@ -33,7 +34,7 @@ struct tiling_search {
 
 static void offer(struct tiling_search *search, struct tiling other)
 {
-    if (other.units < 1 || other.units > 0x1p48)
+    if (other.units < 1 || other.units > 0x1p48 || search->scorer.error_count > MOST_FITS)
         return;
     tiling_score(&search->scorer, &other, false);
     if (other.score < search->best.score)
