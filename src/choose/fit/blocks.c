@@ -73,13 +73,14 @@ static bool evaluate(const struct reader *reader, struct quantity *count)
     if (!parsed)
         return false;
     double *at = arena_alloc(reader->arena, family->point_count, sizeof *at);
-    for (size_t point = 0; point < family->point_count; point++) {
+    for (size_t point = 0, size = 0; point < family->point_count; point++, size++) {
+        size = size < family->size_count ? size : 0;
         at[point] = estimate_at(parsed, family->points[point]);
         if (isfinite(at[point]) && at[point] >= 0)
             continue;
         if (point < family->size_count && isfinite(reader->member->costs[point]))
             return false;
-        at[point] = point < family->size_count ? 0 : at[point % family->size_count];
+        at[point] = point < family->size_count ? 0 : at[size];
     }
     count->at = at;
     return true;

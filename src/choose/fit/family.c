@@ -25,7 +25,7 @@ static struct hash family_key(const struct config *values)
     struct hash key = {0};
     for (size_t k = 0; k < values->count; k++) {
         struct hash piece = hash_of_text(values->items[k].name);
-        if (!value_is_number(values->items[k].value))
+        if (dispatch_is_category(values->items[k].value))
             value_hash(&piece, values->items[k].value);
         hash_add_unordered(&key, piece);
     }

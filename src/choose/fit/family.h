@@ -1,4 +1,4 @@
-/* The sizes of a fit that have the same text values, as tables of numbers. */
+/* The sizes of a fit that have the same texts and booleans, as tables of numbers. */
 #pragma once
 
 #include "choose/fit/fit.h"

@@ -16,7 +16,7 @@ struct fit {
     struct arena arena;
     struct fit_plan plan;
     struct rule rules[FOLD_COUNT + 1];
-enum method method; /* that ships */
+    enum method method; /* that ships */
 };
 
 static const double *normal_weights(struct arena *arena, const struct fit_input *input)
@@ -40,6 +40,8 @@ static struct fit_plan plan_fit(struct arena *arena, const struct fit_input *inp
         for (size_t at = 0; at < plan.families[k].size_count; at++)
             folds[plan.families[k].sizes[at]] = dealt++ % FOLD_COUNT;
     plan.folds = folds;
+    const struct problem *problem = input->size_count ? input->sizes->problem : NULL;
+    plan.is_listed = problem && !problem->spec->has_ranges;
     plan.has_folds = dealt >= FEWEST_SIZES_FOR_FOLDS;
     plan.subset_count = dealt ? input->candidate_count : 0;
     if (plan.subset_count > EXTRA_SUBSETS &&
@@ -69,17 +71,33 @@ static enum method choose_method(struct fit *fit)
     const struct fit_plan *plan = &fit->plan;
     double means[METHOD_COUNT];
     for (enum method method = BY_MODELS; method <= BY_REGIONS; method++)
-        means[method] = losses_sum_up(plan, losses_unseen(&fit->arena, plan, fit->rules, method, largest_allowed_subset(plan))).mean;
+        means[method] = losses_sum_up(plan, losses_unseen(&fit->arena, plan, fit->rules, method,
+                                                          largest_allowed_subset(plan)))
+                            .mean;
     return means[BY_MODELS] <= means[BY_REGIONS] ? BY_MODELS : BY_REGIONS;
 }
 
-/* The first of the subsets that is about as good as the largest one allowed. */
-static size_t choose_subset(const struct fit_plan *plan, const struct subset *subsets)
+/*
+ * The first of the subsets that is about as good as the largest one allowed. If noise has led to
+ * it, a smaller one that serves as many sizes does clearly better at held-out sizes, and is taken.
+ */
+static size_t choose_subset(struct fit *fit)
 {
-    size_t index = 0;
-    while (subsets[index].loss > subsets[largest_allowed_subset(plan)].loss + WORTH_MORE_VARIANTS)
-        index++;
-    return index;
+    const struct fit_plan *plan = &fit->plan;
+    const struct subset *subsets = fit->rules[FOLD_COUNT].subsets[fit->method];
+    size_t chosen = 0;
+    while (subsets[chosen].loss > subsets[largest_allowed_subset(plan)].loss + WORTH_MORE_VARIANTS)
+        chosen++;
+    double penalty = subsets[chosen].penalty + WORTH_MORE_VARIANTS;
+    const double *losses = losses_unseen(&fit->arena, plan, fit->rules, fit->method, chosen);
+    for (size_t k = chosen; !plan->is_listed && k--;) {
+        const double *others = losses_unseen(&fit->arena, plan, fit->rules, fit->method, k);
+        if (subsets[k].penalty <= penalty && losses_are_clearly_less(plan, others, losses)) {
+            chosen = k;
+            losses = others;
+        }
+    }
+    return chosen;
 }
 
 /* Also puts the subset in the order of the variants. */
@@ -123,21 +141,25 @@ static size_t best_size(const struct family *family, const struct member *member
 }
 
 static void add_estimates(struct dispatch *dispatch, const struct family *family,
-                          const struct family_rule *rule, enum method method, const struct subset *subset)
+                          const struct family_rule *rule, enum method method,
+                          const struct subset *subset)
 {
     size_t *members = xcalloc(subset->count, sizeof *members), count = 0;
     for (size_t variant = 0; variant < subset->count; variant++)
         for (size_t k = 0; k < family->member_count; k++) {
-            if (family->members[k].candidate != subset->candidates[variant] || !rule->models[k].terms.count)
+            if (family->members[k].candidate != subset->candidates[variant] ||
+                !rule->models[k].terms.count)
                 continue;
-            struct dispatch_estimate estimate = {variant, best_size(family, &family->members[k]), NULL};
+            struct dispatch_estimate estimate = {variant, best_size(family, &family->members[k]),
+                                                 NULL};
             ARENA_PUSH(&dispatch->arena, dispatch->estimates, dispatch->estimate_count, estimate);
             members[count++] = k;
         }
     for (size_t k = 0; k < count; k++)
         dispatch->estimates[dispatch->estimate_count - count + k].cost =
             method == BY_MODELS ? model_text(&dispatch->arena, &rule->models[members[k]])
-                                : regions_text(&dispatch->arena, family, &rule->regions, members, count, members[k]);
+                                : regions_text(&dispatch->arena, family, &rule->regions, members,
+                                               count, members[k]);
     free(members);
 }
 
@@ -189,11 +211,12 @@ void fit_dispatch(const struct fit_input *input, struct dispatch *dispatch)
         parallel_for_slow(plan->has_folds ? FOLD_COUNT + 1 : 1, fit_rules, &fit, &never);
         const struct rule *rule = &fit.rules[FOLD_COUNT];
         fit.method = choose_method(&fit);
-struct subset *subsets = rule->subsets[fit.method];
-size_t chosen = choose_subset(plan, subsets);
+        struct subset *subsets = rule->subsets[fit.method];
+        size_t chosen = choose_subset(&fit);
         add_variants(dispatch, plan, &subsets[chosen]);
         for (size_t k = 0; k < plan->family_count; k++)
-            add_estimates(dispatch, &plan->families[k], &rule->families[k], fit.method, &subsets[chosen]);
+            add_estimates(dispatch, &plan->families[k], &rule->families[k], fit.method,
+                          &subsets[chosen]);
         add_losses(dispatch, &fit, chosen);
     }
     for (size_t k = 0; k < COUNT_OF(fit.rules); k++)

@@ -42,6 +42,6 @@ struct fit_input {
 /*
  * The same input always gives the same dispatch. Its sizes are those of the input, in order. An
  * estimate's `size` is just one at which the variant has passed, and the caller may change it for
- * another with the same text values. Release the dispatch.
+ * another with the same texts and booleans. Release the dispatch.
  */
 void fit_dispatch(const struct fit_input *input, struct dispatch *dispatch);

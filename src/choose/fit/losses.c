@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const double STANDARD_ERRORS = 1.2;
+
 size_t losses_best_variant(const struct fit_input *input, const struct subset *subset, size_t size)
 {
     size_t best = DISPATCH_NO_VARIANT;
@@ -57,17 +59,18 @@ static size_t pick(const struct family *family, const struct family_rule *rule, 
     return picked;
 }
 
-double *losses_unseen(struct arena *arena, const struct fit_plan *plan, const struct rule *rules, enum method method, size_t index)
+double *losses_unseen(struct arena *arena, const struct fit_plan *plan, const struct rule *rules,
+                      enum method method, size_t index)
 {
     double *losses = unknown_losses(arena, plan->input);
     for (size_t k = 0; plan->has_folds && k < plan->family_count; k++) {
         const struct family *family = &plan->families[k];
         for (size_t at = 0; at < family->size_count; at++) {
             const struct rule *rule = &rules[plan->folds[family->sizes[at]]];
-            size_t member = pick(family, &rule->families[k], method, &rule->subsets[method][index], at);
+            size_t member =
+                pick(family, &rule->families[k], method, &rule->subsets[method][index], at);
             if (member != SIZE_MAX)
-                losses[family->sizes[at]] =
-                    expm1(rules[FOLD_COUNT].families[k].losses[member][at]);
+                losses[family->sizes[at]] = expm1(rules[FOLD_COUNT].families[k].losses[member][at]);
         }
     }
     return losses;
@@ -105,4 +108,15 @@ struct dispatch_loss losses_sum_up(const struct fit_plan *plan, const double *lo
     }
     free(known);
     return loss;
+}
+
+bool losses_are_clearly_less(const struct fit_plan *plan, const double *a, const double *b)
+{
+    double sum = 0, squares = 0;
+    for (size_t size = 0; size < plan->input->size_count; size++) {
+        double gain = plan->weights[size] * (log1p(b[size]) - log1p(a[size]));
+        sum += isnan(gain) ? 0 : gain;
+        squares += isnan(gain) ? 0 : gain * gain;
+    }
+    return sum > STANDARD_ERRORS * sqrt(squares);
 }

@@ -14,7 +14,11 @@ double *losses_measured(struct arena *arena, const struct fit_plan *plan,
  * With what the rule that has not seen a size picks there, from its subset `index`. `rules` has one
  * for each fold, and then the one that has seen all. NAN where it can pick none.
  */
-double *losses_unseen(struct arena *arena, const struct fit_plan *plan, const struct rule *rules, enum method method, size_t index);
+double *losses_unseen(struct arena *arena, const struct fit_plan *plan, const struct rule *rules,
+                      enum method method, size_t index);
 
 /* Of those that are known. */
 struct dispatch_loss losses_sum_up(const struct fit_plan *plan, const double *losses);
+
+/* Whether `a` is less than `b` by more than chance, over the sizes at which both are known. */
+bool losses_are_clearly_less(const struct fit_plan *plan, const double *a, const double *b);

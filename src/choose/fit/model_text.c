@@ -90,7 +90,10 @@ static void define_waves(struct model_writer *writer, unsigned launch, const cha
 static void define_steps(struct model_writer *writer)
 {
     writer->steps = start_definition(writer, "_steps");
-    strbuf_puts(&writer->out, writer->parts ? "ceil_div(" : "");
+    /* A product of reals cannot overflow. */
+    strbuf_puts(&writer->out, writer->parts                              ? "ceil_div("
+                              : writer->terms->division->steps.count > 1 ? "1.0 * "
+                                                                         : "");
     write_cuts(writer, &writer->terms->division->steps);
     if (writer->parts)
         strbuf_printf(&writer->out, ", %s)", writer->parts);
@@ -184,7 +187,7 @@ static void write_step(struct strbuf *out, const struct model_factor *factor)
     write_rounded(out, exp(factor->logarithm));
     for (size_t k = 0; k < factor->condition_count; k++) {
         const struct condition *condition = &factor->conditions[k];
-        
+
         strbuf_printf(out, " %s %s %s ", k ? "and" : "if", condition->quantity->text,
                       condition->is_above ? ">" : "<=");
         write_exactly(out, condition->threshold);

@@ -114,8 +114,7 @@ static void add_sizes(struct cases *cases, const struct fit_plan *plan, size_t f
                       const struct rule *rule, enum method method)
 {
     const struct fit_input *input = plan->input;
-    const struct problem *problem = input->sizes->problem;
-    double measured_part = problem && !problem->spec->has_ranges ? LISTED_PART : MEASURED_PART;
+    double measured_part = plan->is_listed ? LISTED_PART : MEASURED_PART;
     double all = DBL_MIN;
     for (size_t size = 0; size < input->size_count; size++)
         all += plan->folds[size] != fold ? plan->weights[size] : 0;

@@ -15,6 +15,7 @@ struct fit_plan {
     const double *weights; /* for each size of the input; they add up to 1 */
     const size_t *folds;   /* for each size of the input */
     bool has_folds;        /* false if there are too few sizes to leave any out */
+    bool is_listed;        /* a spec lists all the sizes, so others matter little */
     size_t subset_count;
 };
 
@@ -33,7 +34,7 @@ struct rule {
          * measured, it is a cautious estimate. INFINITY where the member cannot serve.
          */
         const double **losses;
-    } *families;
+    } * families;
     struct subset *subsets[METHOD_COUNT]; /* of at most 1, 2, ... candidates */
 };
 

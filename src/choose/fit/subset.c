@@ -59,7 +59,8 @@ struct subset *subsets_choose(struct arena *arena, const struct cases *cases, si
 {
     struct subset *subsets = arena_alloc(arena, most, sizeof *subsets);
     struct outcome *picks = arena_alloc(arena, cases->count, sizeof *picks);
-    struct subset subset = {arena_alloc(arena, most, sizeof(size_t)), 0, INFINITY};
+    struct subset subset = {.candidates = arena_alloc(arena, most, sizeof(size_t)),
+                            .loss = INFINITY};
     bool grows = true;
     for (size_t k = 0; k < most; k++) {
         grows = grows && replace(cases, &subset, subset.count, picks);
@@ -67,6 +68,9 @@ struct subset *subsets_choose(struct arena *arena, const struct cases *cases, si
         for (size_t settled = 1, at = 0; grows && settled < subset.count; at++)
             settled = replace(cases, &subset, at % subset.count, picks) ? 1 : settled + 1;
         subsets[k] = subset;
+        pick_without(cases, &subset, subset.count, picks);
+        for (size_t at = 0; at < cases->count; at++)
+            subsets[k].penalty += isinf(picks[at].rank) ? picks[at].loss : 0;
         subsets[k].candidates = arena_copy(arena, subset.candidates, subset.count * sizeof(size_t));
     }
     return subsets;

@@ -20,7 +20,8 @@ struct cases {
 struct subset {
     size_t *candidates;
     size_t count;
-    double loss; /* the sum over the cases */
+    double loss;    /* the sum over the cases */
+    double penalty; /* the part of it from those in which none can be picked */
 };
 
 bool subset_has(const struct subset *subset, size_t candidate);

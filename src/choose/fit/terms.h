@@ -21,8 +21,8 @@ struct cuts {
 struct division {
     struct cuts blocks; /* of one more launch, unless there are none */
     struct cuts steps;  /* that one block takes */
-    unsigned
-        split; /* 1 + the position, among all its grids' extents, of one that shares them; or 0 */
+    /* 0, or 1 + the position among its grids' extents of one along which blocks share the steps. */
+    unsigned split;
     double compute_units;
     double idle_units; /* of those, under clusters of more than SMALL_CLUSTER blocks */
 };

@@ -296,11 +296,15 @@ static void seek_tiles(struct tiling_search *search, struct tiling roles)
     try_pairs(search, try_joining);
 }
 
-/* Where several blocks share a compute unit, the search has found a multiple of the units. */
-static struct tiling with_fewer_units(struct scorer *scorer, struct tiling found)
+/* As blocks may share a compute unit, the few terms cannot tell the units from their multiples. */
+static struct tiling settle_units(struct scorer *scorer, struct tiling found)
 {
     struct tiling best = found, other = found;
     tiling_score(scorer, &best, true);
+    other.units = 2 * found.units;
+    tiling_score(scorer, &other, true);
+    if (other.score < best.score + SLIGHT_GAIN / 10)
+        best = other;
     for (int depth = 2; depth <= MOST_DEPTH && depth <= found.units; depth++) {
         other.units = round(found.units / depth);
         tiling_score(scorer, &other, true);
@@ -323,7 +327,7 @@ static struct tiling find(struct tiling_search *search)
     if (told.score < 2 * log(family->launched ? GOOD_ERROR : GOOD_ERROR / 4))
         return told;
     seek_tiles(search, seek_roles(search));
-    struct tiling found = with_fewer_units(&search->scorer, search->best);
+    struct tiling found = settle_units(&search->scorer, search->best);
     return found.score < told.score - CLEAR_GAIN ? found : told;
 }
 

@@ -162,10 +162,10 @@ const struct dispatch *made_up_fit(struct made_up *made)
     return dispatch;
 }
 
-static bool have_same_texts(const struct config *a, const struct config *b)
+static bool have_same_categories(const struct config *a, const struct config *b)
 {
     for (size_t k = 0; k < a->count; k++)
-        if (a->items[k].value.kind == VALUE_TEXT &&
+        if (dispatch_is_category(a->items[k].value) &&
             !value_equal(a->items[k].value, b->items[k].value))
             return false;
     return true;
@@ -179,7 +179,7 @@ static const struct config *pick(const struct made_up *made, const struct config
     for (size_t k = 0; k < dispatch->estimate_count; k++) {
         const struct dispatch_estimate *estimate = &dispatch->estimates[k];
         const struct config *config = dispatch->variants[estimate->variant].config;
-        if (have_same_texts(size, dispatch->sizes[estimate->size].values) &&
+        if (have_same_categories(size, dispatch->sizes[estimate->size].values) &&
             !isinf(cost_of(made, size, config)) && estimate_of(estimate->cost, size) < least) {
             least = estimate_of(estimate->cost, size);
             picked = config;

@@ -122,7 +122,7 @@ static void caches_alignment_and_switches_get_conditions(void **state)
         &made, (struct cost_recipe){
                    .names = {"w", "h", "flag"},
                    .parameters = {"KIND"},
-                   .size = "[int(64 * 64 ** u[0]), int(64 * 64 ** u[1]), u[2] < 0.5]",
+                   .size = "[int(64 * 64 ** u[0]), int(64 * 64 ** u[1]), int(2 * u[2])]",
                    .configs = "[[0], [1], [2], [3]]",
                    .cost = "(5000 + w * h) * (3 if w * h > 1e6 else 1) * [1.3, 2 if w % 2 else 1.2,"
                            " 2 if w * h > 1e5 else 1, 1.1 if flag else 2][KIND]",
@@ -196,6 +196,24 @@ static void each_text_has_its_own_estimates(void **state)
     made_up_release(&made);
 }
 
+static void a_variant_has_no_estimate_for_a_boolean_that_it_never_ran_with(void **state)
+{
+    (void)state;
+    struct made_up made;
+    made_up_create(&made, (struct cost_recipe){
+                              .names = {"n", "flag"},
+                              .parameters = {"KIND"},
+                              .size = "[100 * (i + 1), i % 2 == 1]",
+                              .configs = "[[0], [1]]",
+                              .cost = "2 * n if KIND else nan if flag else n",
+                              .size_count = 12,
+                          });
+    assert_int_equal(made_up_fit(&made)->estimate_count, 3);
+    assert_int_equal(made_up_pick(&made, "[150, false]")->items->value.integer, 0);
+    assert_int_equal(made_up_pick(&made, "[150, true]")->items->value.integer, 1);
+    made_up_release(&made);
+}
+
 static void costs_may_be_missing(void **state)
 {
     (void)state;
@@ -222,6 +240,7 @@ int main(void)
         cmocka_unit_test(costs_without_a_model_go_by_the_nearest_size),
         cmocka_unit_test(few_sizes_give_a_sensible_rule),
         cmocka_unit_test(each_text_has_its_own_estimates),
+        cmocka_unit_test(a_variant_has_no_estimate_for_a_boolean_that_it_never_ran_with),
         cmocka_unit_test(costs_may_be_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -142,6 +142,23 @@ static void unseen_losses_know_nothing_of_their_sizes(void **state)
     made_up_release(&made);
 }
 
+/* Kind 0 is always best, but the noise is larger than its lead. */
+static void variants_that_only_noise_speaks_for_are_left_out(void **state)
+{
+    (void)state;
+    struct cost_recipe recipe = NOISE;
+    recipe.cost = "a * (1.1 if KIND else 1)";
+    recipe.noise = 0.3;
+    recipe.size_count = 21;
+    struct made_up made;
+    made_up_create(&made, recipe);
+    assert_int_equal(fitted_kinds(&made), 0x1);
+    const struct dispatch_losses *losses = made.dispatch.losses;
+    assert_true(losses[4].measured.mean < losses[0].measured.mean - 0.1);
+    assert_true(losses[4].unseen.mean > losses[0].unseen.mean + 0.1);
+    made_up_release(&made);
+}
+
 static void the_same_input_gives_the_same_dispatch(void **state)
 {
     (void)state;
@@ -168,6 +185,7 @@ int main(void)
         cmocka_unit_test(one_that_keeps_to_measured_sizes_has_no_estimate),
         cmocka_unit_test(nothing_has_passed),
         cmocka_unit_test(unseen_losses_know_nothing_of_their_sizes),
+        cmocka_unit_test(variants_that_only_noise_speaks_for_are_left_out),
         cmocka_unit_test(the_same_input_gives_the_same_dispatch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
