@@ -111,12 +111,12 @@ static void write_definitions(struct model_writer *writer)
             writer->parts = start_definition(writer, "_parts");
             strbuf_puts(&writer->out, terms_parts(terms)->text);
         }
-    size_t launches = 0;
+    size_t launches = 0, waves = 0;
     for (const struct term *term = terms->items; term < terms->items + terms->count; term++) {
         if (term->count != COUNT_NONE && !writer->blocks[term->launch])
             define_blocks(writer, term->launch, BLOCKS[launches++]);
         if (term->count >= COUNT_WAVES && !writer->waves[term->launch])
-            define_waves(writer, term->launch, WAVES[launches - 1]);
+            define_waves(writer, term->launch, WAVES[waves++]);
         if (term->times == TERM_STEPS && terms->division->steps.count && !writer->steps)
             define_steps(writer);
     }
