@@ -90,12 +90,13 @@ static void add_pairs(struct side sides[2], const struct job *round, struct gate
 /*
  * On a GPU, a short kernel's median differs by up to 0.1 µs between processes, and so may between
  * two copies of it. More samples do not help, and beside a launch of 3 µs it would pass for a
- * slowdown.
+ * slowdown. A dispatch has dozens of such timings, and any one of them would stop the build.
  */
 static double allowed_slowdown(const struct gate *gate, const struct gate_result *result)
 {
     static const double GPU_BLUR_MS = 0.25e-3;
-    bool is_blurred = gate->tuning->device.is_gpu && result->tuned_time_ms > 0;
+    bool is_blurred = gate->tuning->device.is_gpu && gate->tuning->task->spec->dispatch.variants &&
+                      result->tuned_time_ms > 0;
     return fmax(gate->threshold, is_blurred ? GPU_BLUR_MS / result->tuned_time_ms : 0);
 }
 

@@ -77,21 +77,6 @@ static bool search_problems(struct tuning *tuning, struct engine_options options
     return ok;
 }
 
-/* A worker keeps several copies of the buffers, and those of other sizes. */
-static bool fits_in_memory(const struct task_problem *problem)
-{
-    enum { MEMORY_DIVISOR = 8 };
-    const struct plan *plan = problem->plan;
-    struct arena arena = {0};
-    struct binding binding;
-    double bytes = 0;
-    bool is_bound = binding_create(&arena, plan, plan->anchor, &binding, &(struct error){0});
-    for (size_t k = 0; is_bound && k < plan->spec->argument_count; k++)
-        bytes += (double)binding.arguments[k].size;
-    arena_release(&arena);
-    return bytes <= (double)plan->device.memory / MEMORY_DIVISOR;
-}
-
 static bool prepare_size(void *context, size_t index, const struct workload_size *size,
                          struct problem_search *search, struct error *error)
 {
@@ -100,7 +85,7 @@ static bool prepare_size(void *context, size_t index, const struct workload_size
     const struct task_problem *problem = task_add_problem(tuning->task, size->values, error);
     if (!problem)
         return !size->is_listed && error->kind != ERROR_MACHINE;
-    if (size->is_listed || fits_in_memory(problem))
+    if (size->is_listed || binding_fits_in_memory(problem->plan))
         return prepare_problem(tuning, problem->index, search, error);
     tuning->observer->note(tuning->observer, "sizes whose buffers take more than an eighth of the "
                                              "device's memory are not measured");

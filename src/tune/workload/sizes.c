@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "choose/other_sizes.h"
 #include "store/encode.h"
+#include "tune/size_trials.h"
 #include "tune/workload/state.h"
 
 /* In doublings of one value. */
@@ -129,20 +129,6 @@ void sizes_arrange(struct workload *workload)
     free(gaps);
 }
 
-/* Trials at other sizes leave these values as they are, as they do the categories. */
-static struct hash hash_switches(const struct size *size)
-{
-    const struct problem *problem = size->allowed.problem;
-    struct hash hash = size->categories;
-    for (size_t k = 0; problem && k < problem->value_count; k++) {
-        struct value value = problem->slots[problem->value_slots[k]];
-        bool is_switch = value.kind == VALUE_INT && !other_sizes_vary(problem, k) &&
-                         !other_sizes_is_computed(problem, k);
-        hash_add_number(&hash, is_switch ? (uint64_t)value.integer : UINT64_MAX);
-    }
-    return hash;
-}
-
 bool sizes_open(struct workload *workload, struct size *size, struct error *error)
 {
     const struct workload_options *options = &workload->options;
@@ -164,7 +150,9 @@ bool sizes_open(struct workload *workload, struct size *size, struct error *erro
     workload->progress.size_count = workload->open_count;
     workload->budget.evaluations += own->budget.evaluations;
     size->allowed = allowed_for(&workload->arena, own->problem->problem);
-    size->switches = hash_switches(size);
+    size->switches = size->categories;
+    if (size->allowed.problem)
+        hash_add_hash(&size->switches, size_trials_switches(size->allowed.problem));
     uint32_t *point = arena_alloc(&workload->arena, 1, space_point_size(own->space));
     space_baseline(own->space, point);
     struct config *baseline = space_to_config(own->space, point);

@@ -16,6 +16,7 @@ struct workload_size {
     struct config *values;
     double weight;
     bool is_listed; /* if not, it is one of many drawn from a range, of which some are measured */
+    size_t draws;   /* that gave it */
     bool is_corner; /* of the ranges */
 };
 

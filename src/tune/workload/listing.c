@@ -10,7 +10,6 @@ enum { SIZES_PER_RANGE = 16, MOST_USUAL_SIZES = 256 };
 struct listing {
     struct workload_options *options;
     struct table indices;
-    size_t *draws; /* for each size, how often it came up */
 };
 
 static bool add_size(struct listing *listing, const struct problem *problem, bool is_corner,
@@ -21,18 +20,17 @@ static bool add_size(struct listing *listing, const struct problem *problem, boo
     if (!problem_weight(problem, &weight, error))
         return false;
     struct config *values = problem_to_config(problem);
-    size_t index = options->size_count, count = index;
+    size_t index = options->size_count;
     struct hash key = problem_key(values);
     if (table_get(&listing->indices, key, &index)) {
         config_release(values);
     } else {
         table_put(&listing->indices, key, index);
-        ARRAY_PUSH(listing->draws, count, 0);
         ARRAY_PUSH(options->sizes, options->size_count,
                    ((struct workload_size){values, .is_listed = true, .is_corner = is_corner}));
     }
     options->sizes[index].weight += weight;
-    listing->draws[index]++;
+    options->sizes[index].draws++;
     return true;
 }
 
@@ -53,7 +51,7 @@ static bool draw_sizes(struct listing *listing, struct task *task, const struct 
     }
     /* A problem that every draw gives is a listed one, beside the ranges. */
     for (size_t k = 0; k < options->size_count; k++)
-        options->sizes[k].is_listed = listing->draws[k] == drawing.number;
+        options->sizes[k].is_listed = options->sizes[k].draws == drawing.number;
     options->usual_count =
         (size_t)fmin(MOST_USUAL_SIZES,
                      SIZES_PER_RANGE * ((double)drawing.range_count + 0.5) * sqrt((double)count));
@@ -69,7 +67,6 @@ bool workload_list_sizes(struct task *task, const struct device_info *device,
     for (size_t k = 0; ok && !task->spec->has_ranges && k < task->problem_count; k++)
         ok = add_size(&listing, task->problems[k].problem, false, error);
     table_release(&listing.indices);
-    free(listing.draws);
     double total = 0;
     for (size_t k = 0; k < options->size_count; k++)
         total += options->sizes[k].weight;
