@@ -120,8 +120,6 @@ static ktune_config *describe(struct arena *scratch, const struct launches *laun
         json_object_update(document, extra);
 
     ktune_config *config = xcalloc(1, sizeof *config);
-    const json_t *variant = json_object_get(document, "variant");
-    config->variant = variant ? (int)json_integer_value(variant) : -1;
     char *text = json_dumps(document, 0);
     config->json = arena_strdup(&config->arena, text ? text : "{}");
     free(text);
@@ -169,11 +167,6 @@ const char *ktune_config_text(const ktune_config *config, const char *name)
 const ktune_dispatch *ktune_config_launch(const ktune_config *config, size_t index)
 {
     return config && index < config->launch_count ? &config->launches[index] : NULL;
-}
-
-int ktune_config_variant(const ktune_config *config)
-{
-    return config ? config->variant : -1;
 }
 
 const char *ktune_config_json(const ktune_config *config)

@@ -14,7 +14,6 @@ struct ktune_config {
     ktune_dispatch *launches;
     size_t launch_count;
 
-    int variant;     /* -1 unless a dispatch picked it */
     uint64_t ticket; /* 0 unless ktune_ask() gave it */
 };
 

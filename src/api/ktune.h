@@ -88,9 +88,6 @@ const char *ktune_config_text(const ktune_config *config, const char *name);
 /* The launches, in written order; NULL past the last. */
 const ktune_dispatch *ktune_config_launch(const ktune_config *config, size_t index);
 
-/* Which variant of a dispatch ktune_lookup() has picked, from 0; else -1. */
-int ktune_config_variant(const ktune_config *config);
-
 const char *ktune_config_json(const ktune_config *config);
 void ktune_config_free(ktune_config *config);
 

@@ -190,19 +190,3 @@ bool store_read_dispatch(struct store *store, int64_t id, struct dispatch *dispa
     }
     return database_check(database, error);
 }
-
-bool store_list_dispatches(struct store *store, const char *name, const char *backend,
-                           int64_t **ids, size_t *count, struct error *error)
-{
-    sqlite3_stmt *query = database_query(
-        store->database,
-        "SELECT d.id FROM kt_name AS n CROSS JOIN kt_dispatch AS d ON d.name_id = n.id"
-        " WHERE n.name = ?1 AND (?2 IS NULL OR d.backend = ?2) AND d.most_variants"
-        " ORDER BY d.made_at DESC, d.id DESC",
-        WITH(SQL_TEXT(name), SQL_TEXT(backend)));
-    *ids = NULL;
-    *count = 0;
-    while (database_next(store->database, query))
-        ARRAY_PUSH(*ids, *count, sqlite3_column_int64(query, 0));
-    return database_check(store->database, error);
-}

@@ -82,7 +82,3 @@ bool store_end_dispatches(struct store *store, int64_t revision, struct error *e
 /* Release it even if this fails. */
 bool store_read_dispatch(struct store *store, int64_t id, struct dispatch *dispatch,
                          struct error *error);
-
-/* The ids of a name's dispatches on any device, outdated ones too, the latest first. Free them. */
-bool store_list_dispatches(struct store *store, const char *name, const char *backend,
-                           int64_t **ids, size_t *count, struct error *error);

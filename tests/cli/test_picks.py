@@ -26,6 +26,10 @@ PICKER = r"""
     #include <stdlib.h>
     #include "tuned.h"
 
+    #ifndef tiles_VARIANTS
+    #define tiles_VARIANTS(X)
+    #define tiles_variant(device, problem) -1
+    #endif
     #define CASE(variant, tile, ...) case variant: return tile;
     static long long tile_of(int variant)
     {
@@ -175,6 +179,15 @@ class Agreement(PickCase):
                 answers = self.assert_all_agree(some_sizes(80, 30), compilers)
                 self.assertGreater(len({variant for _, variant, *_ in answers}), 1)
 
+    def test_a_repeated_formula_is_written_once_and_fails_only_where_it_is_used(self):
+        self.list_sizes([17, 100, 2047])
+        self.add_to_spec("derived: {rest: n % 8, turns: 77777 // rest}")
+        self.edit("tiles.yaml", "n / TILE", '"turns + turns * turns % 5 if rest else n / TILE"')
+        self.tune("--variants", 1)
+        answers = self.assert_all_agree([{"n": n} for n in (64, 65, 67, 2048)])
+        self.assertEqual({each[0] for each in answers}, {"nearest_problem"})
+        self.assertEqual(Path("tuned.h").read_text().count("77777)"), 1)
+
     def test_text_values_have_variants_of_their_own(self):
         self.members = "atoll(word[0]), word[1]"
         self.edit("tiles.yaml", "{from: 16, to: 2048}", "[16, 300, 2048], kind: [\"'a'\", \"'b'\"]")
@@ -267,6 +280,43 @@ class Agreement(PickCase):
         ):
             done = self.ktune("pick", "tiles", *(f"--set={each}" for each in sets), code=2)
             self.assertIn(message, done.stderr)
+
+
+class ComputedValues(PickCase):
+    """The header is given r and kind, and 0 for the members that follow them."""
+
+    members = "atoll(word[0]), word[1], 0, 0, 0"
+
+    def write_problem(self, formula, sizes=(4, 30, 500)):
+        kinds = "[\"'a'\", \"'b'\"]"
+        problem = f'{{r: {list(sizes)}, kind: {kinds}, n: "{formula}", wide: r + 1, half: r / 4.0}}'
+        self.edit("tiles.yaml", "{n: {from: 16, to: 2048}}", problem)
+
+    def assert_header_computes(self):
+        self.write_problem("wide * (3 if kind == 'a' else 4)")
+        self.tune()
+        problems = [{"r": r, "kind": kind} for r in (30, 31, 400) for kind in "ab"]
+        answers = self.from_header(problems, compiler=CPP)
+        quoted = [each | {"kind": repr(each["kind"])} for each in problems]
+        self.assertEqual(answers, list(self.from_library(quoted)))
+        self.assertEqual([each[0] for each in answers], ["exact"] * 2 + ["nearest_problem"] * 4)
+        self.assertEqual(answers[-1][3], -(-1604 // answers[-1][2]))
+        self.assertEqual(self.from_header([{"r": 2**62, "kind": "a"}]), [NOTHING])
+
+    def test_with_a_dispatch(self):
+        self.assert_header_computes()
+
+    def test_with_winners(self):
+        self.edit("tiles.yaml", "dispatch: {variants: 4}", "")
+        self.assert_header_computes()
+
+    def test_a_formula_without_a_form_in_c_needs_its_value(self):
+        self.write_problem("int(log2(r)) * 100", [4])
+        self.tune()
+        self.assertIn("unless it is given n,", self.ktune("export", "-o", "tuned.h").stderr)
+        self.assertEqual(self.from_header([{"r": 4, "kind": "a"}]), [NOTHING])
+        self.members = "atoll(word[0]), word[1], 200, 0, 0"
+        self.assertEqual(self.from_header([{"r": 4, "kind": "a"}])[0][0], "exact")
 
 
 class Changes(PickCase):
@@ -386,15 +436,16 @@ class Formats(PickCase):
         library, tuner = ctypes.CDLL(LIBRARY), ctypes.c_void_p()
         self.assertEqual(library.ktune_open(b"tiles.yaml", ctypes.byref(tuner)), 0)
         self.addCleanup(library.ktune_close, tuner)
+        library.ktune_config_json.restype = ctypes.c_char_p
 
         def variant_at(n):
             config = ctypes.c_void_p()
             library.ktune_set(tuner, b"n", str(n).encode())
             self.assertEqual(library.ktune_lookup(tuner, ctypes.byref(config), None), 0)
             self.addCleanup(library.ktune_config_free, config)
-            return library.ktune_config_variant(config)
+            return json.loads(library.ktune_config_json(config)).get("variant")
 
-        self.assertEqual(variant_at(16), -1)
+        self.assertIsNone(variant_at(16))
         self.list_sizes([16, 2048])
         self.tune()
         self.assertEqual([variant_at(16), variant_at(2048)], self.measured()[1])

@@ -25,6 +25,8 @@ void c_string(struct strbuf *out, const char *text)
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
         if (strchr("\"\\?", *at))
             strbuf_printf(out, "\\%c", *at);
+        else if (*at == '\n')
+            strbuf_puts(out, "\\n");
         else
             strbuf_printf(out, *at < ' ' || *at > '~' ? "\\%03o" : "%c", *at);
     strbuf_putc(out, '"');

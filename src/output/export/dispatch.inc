@@ -9,17 +9,18 @@ typedef struct {
     size_t first_row, estimate_count; /* the rows that have an estimate come first */
     void (*estimate)(const @_problem *problem, double *costs);
     void (*exclude)(const @_problem *problem, double *costs); /* those that the constraints rule out */
-    const @_measured_size *sizes; /* in the order of @_is_before() */
-    size_t size_count;
+    const @_measured_size *sizes;
+    const unsigned *places; /* a hash table: 1 + the index of a size, or 0 */
+    size_t last_place;
 } @_dispatch_rule;
 
 %%
 static inline const @_measured_size *@_find_size(const @_dispatch_rule *rule, const @_problem *problem)
 {
-    const @_measured_size *last = rule->sizes; /* that is not above the problem, if any is */
-    for (size_t count = rule->size_count; count > 1; count -= count / 2)
-        last += @_is_before(problem, &last[count / 2].problem) ? 0 : count / 2;
-    return last && @_same_numbers(problem, &last->problem) ? last : NULL;
+    for (unsigned long long at = @_hash(problem) >> 32; rule->places[at &= rule->last_place]; at++)
+        if (@_same_numbers(problem, &rule->sizes[rule->places[at] - 1].problem))
+            return &rule->sizes[rule->places[at] - 1];
+    return NULL;
 }
 
 /* Fills in the launches, and says whether the row may serve the problem on such a device. */
@@ -36,18 +37,21 @@ static inline int @_serves(const @_winner *row, ktune_match match, const @_probl
  * Of the variants that fit: the one that a measured size names, else the one with the least estimate.
  * With KTUNE_NO_MATCH, the safest comes before either.
  */
-static inline const @_winner *@_follow_rule(const @_dispatch_rule *rule, const @_winner *rows, const @_winner *named,
+static inline const @_winner *@_follow_rule(const @_dispatch_rule *rule, const @_winner *rows, const @_measured_size *size,
                                             ktune_match match, const @_problem *problem, @_choice *choice)
 {
     const size_t count = rule->estimate_count;
+    const @_winner *named = size && size->row >= 0 ? &rows[size->row] : NULL;
     double costs[@_MOST_ESTIMATES];
+    rows += rule->first_row;
     if (named && match != KTUNE_NO_MATCH) {
         if (@_serves(named, match, problem, choice))
             return named;
         named = NULL;
     }
     rule->estimate(problem, costs);
-    rule->exclude(problem, costs);
+    if (!size)
+        rule->exclude(problem, costs);
     for (;;) {
         const @_winner *row = named;
         unsigned long long risk = ~0ULL;
@@ -73,14 +77,16 @@ static inline const @_winner *@_follow_rule(const @_dispatch_rule *rule, const @
  * Follows the dispatch of this device, else of its architecture, else of its vendor. Else, with
  * KTUNE_NO_MATCH, it takes the variant that fits and is safest on an unknown device.
  */
-static inline ktune_match @_pick$(const ktune_device *device, const @_problem *problem, @_choice *choice)
+static inline ktune_match @_pick$(const ktune_device *device, const @_problem *given, @_choice *choice)
 {
+    @_problem whole = *given, *const problem = &whole;
+    const int is_whole = @_complete(problem);
     ktune_match best = KTUNE_NO_MATCH;
     size_t count;
     const @_winner *rows = @_winners(&count), *chosen = NULL, *latest = NULL;
     const @_dispatch_rule *rules = @_dispatch_rules(&count);
     choice->same_problem = 0;
-    for (const @_dispatch_rule *rule = rules; rule < rules + count && best != KTUNE_NEAREST_PROBLEM; rule++) {
+    for (const @_dispatch_rule *rule = rules; is_whole && rule < rules + count && best != KTUNE_NEAREST_PROBLEM; rule++) {
         const @_winner *first = &rows[rule->first_row];
         if (!@_same_categories(problem, &first->problem) ||
             (device->backend && !ktune_same(device->backend, first->device.backend)))
@@ -89,7 +95,7 @@ static inline ktune_match @_pick$(const ktune_device *device, const @_problem *p
         if (best != KTUNE_NO_MATCH && match <= best)
             continue;
         const @_measured_size *size = @_find_size(rule, problem);
-        latest = @_follow_rule(rule, first, size && size->row >= 0 ? &rows[size->row] : NULL, match, problem, choice);
+        latest = @_follow_rule(rule, rows, size, match, problem, choice);
         if (latest && (!chosen || match > best || latest->risk < chosen->risk))
             chosen = latest, best = match, choice->same_problem = size != NULL;
     }

@@ -52,8 +52,7 @@ const char *fitting_conversion(struct arena *arena, const struct type *type, con
 void fitting_start(struct fitting *fitting, const struct launches *launches, struct strbuf *out)
 {
     const struct spec *spec = launches->binding.spec;
-    *fitting =
-        (struct fitting){.launches = launches, .spec = spec, .out = out, .refusal = "return -1"};
+    *fitting = (struct fitting){.launches = launches, .spec = spec, .out = out};
     fitting->varying = arena_alloc(&fitting->arena, spec->scope.count, sizeof *fitting->varying);
     const char **texts = arena_alloc(&fitting->arena, spec->scope.count, sizeof *texts);
     fitting->rules = fitting->launched = (struct name_view){launches->binding.slots, {out, texts}};

@@ -16,7 +16,6 @@ struct fitting {
     const struct launches *launches;
     const struct spec *spec;
     struct strbuf *out;
-    const char *refusal;    /* the statement for a problem that the spec does not allow */
     bool *varying;          /* the problem's numbers; none, for the function of its own problem */
     struct name_view rules; /* for constraints and parameters */
     struct name_view launched; /* for the rest, where a scalar is as its type holds it */
@@ -64,13 +63,15 @@ bool header_write_extents(struct fitting *fitting, const char *member,
  */
 void header_write_own_fit(const struct launches *launches, struct strbuf *out);
 
-/* For any other problem. False if a formula has no form in C. `problem` is the struct's type. */
+/*
+ * For any other problem there are two: one says whether the spec allows the configuration there,
+ * and many configurations share it. The other first calls that by the name `allows`. False if a
+ * formula has no form in C. `problem` is the struct's type.
+ */
+bool header_write_conditions(const struct launches *launches, const struct config *config,
+                             const struct c_struct *problem, struct strbuf *out);
 bool header_write_other_fit(const struct launches *launches, const struct config *config,
-                            const struct c_struct *problem, struct strbuf *out);
-
-/* Just its tests of the constraints and lists, each with this statement; none if C cannot tell. */
-void header_write_refusals(const struct launches *launches, const struct config *config,
-                           const struct c_struct *problem, const char *refusal, struct strbuf *out);
+                            const struct c_struct *problem, const char *allows, struct strbuf *out);
 
 /* The two functions of a struct fit_test, whose context is the problem's struct c_struct. */
 struct hash header_fit_signature(const struct launches *launches, const struct config *config,

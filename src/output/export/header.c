@@ -42,20 +42,42 @@ static void write_distance(const struct section *section, struct strbuf *out)
     strbuf_puts(out, "    return apart;\n}\n\n");
 }
 
-/* Writes the function's name into a row, and the function itself unless another has that body. */
-static void add_function(struct section *section, const struct strbuf *body, struct strbuf *row)
+/* Writes NAME_KIND_N() unless another has that body, and gives its N. */
+static size_t add_function(struct section *section, const char *kind, const char *more_parameters,
+                           const struct strbuf *body)
 {
     struct hash key = hash_of(body->data, body->length);
     size_t number = section->function_numbers.count;
     if (!table_get(&section->function_numbers, key, &number)) {
         table_put(&section->function_numbers, key, number);
         strbuf_printf(&section->functions,
-                      "%sstatic inline int %s_fit_%zu(const %s_problem *problem, ktune_launch "
-                      "*launches)\n{\n%s}\n\n",
-                      section->variant_count ? "KTUNE_FLAT " : "", section->prefix, number,
-                      section->prefix, body->data);
+                      "%sstatic inline int %s_%s_%zu(const %s_problem *problem%s)\n{\n%s}\n\n",
+                      section->variant_count ? "KTUNE_FLAT " : "", section->prefix, kind, number,
+                      section->prefix, more_parameters, body->data);
     }
-    strbuf_printf(row, ", %s_fit_%zu", section->prefix, number);
+    return number;
+}
+
+/* Writes its name into a row. */
+static void add_fit(struct section *section, const struct strbuf *body, struct strbuf *row)
+{
+    strbuf_printf(row, ", %s_fit_%zu", section->prefix,
+                  add_function(section, "fit", ", ktune_launch *launches", body));
+}
+
+/* Puts the body of the row's function for other problems in place of `body`, if it can have one. */
+static bool write_other_fit(struct arena *arena, struct section *section, struct section_row *row,
+                            const struct launches *launches, struct strbuf *body)
+{
+    const struct config *config = row->entry.config;
+    strbuf_set_length(body, 0);
+    if (!header_write_conditions(launches, config, &section->problem, body))
+        return false;
+    row->conditions = add_function(section, "allows", "", body);
+    strbuf_set_length(body, 0);
+    return header_write_other_fit(
+        launches, config, &section->problem,
+        arena_printf(arena, "%s_allows_%zu", section->prefix, row->conditions), body);
 }
 
 static size_t larger(size_t a, size_t b)
@@ -83,6 +105,7 @@ static bool write_functions(struct section *section, struct section_row *row, st
     struct arena arena = {0};
     struct launches launches;
     struct strbuf body = {0};
+    row->conditions = SIZE_MAX;
     bool ok = result_launches(&arena, row->result, entry->config, &launches, error) &&
               (!section->embedding ||
                embedding_add(section->embedding, section->prefix, row->result, entry->config,
@@ -92,17 +115,15 @@ static bool write_functions(struct section *section, struct section_row *row, st
                       row->embedded.least_match);
         grow_sizes(section, &launches);
         header_write_own_fit(&launches, &body);
-        add_function(section, &body, out);
+        add_fit(section, &body, out);
         /* A recording has no launches, and so the same function serves for every problem. */
         bool may_serve = entry->reach > 0 && entry->may_resize && !row->embedded.is_for_own_problem;
         if (may_serve && row->result->problem) {
-            strbuf_set_length(&body, 0);
-            row->lacks_c_form =
-                !header_write_other_fit(&launches, entry->config, &section->problem, &body);
+            row->lacks_c_form = !write_other_fit(&arena, section, row, &launches, &body);
             section->lacks_c_form |= row->lacks_c_form;
         }
         if (may_serve && !row->lacks_c_form)
-            add_function(section, &body, out);
+            add_fit(section, &body, out);
         else
             strbuf_puts(out, ", NULL");
     }
@@ -195,6 +216,7 @@ static bool write_section(struct arena *arena, struct section section, struct st
     }
     struct strbuf dispatches = {0};
     ok = ok && (!section.variant_count || header_write_dispatches(&section, &dispatches, error));
+    header_write_completion(&section, &section.functions, notes);
     assemble(&section, strbuf_text(&dispatches), out);
     if (ok && section.embedding)
         embedding_end_name(section.embedding, section.prefix, notes);

@@ -1,12 +1,13 @@
 /* The dispatches of one name in a header: their variants, estimates and measured sizes. */
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "choose/dispatched.h"
-#include "output/export/fitting.h"
 #include "output/export/section.h"
 
 extern const char embedded_dispatch_inc[];
+
+static const uint64_t HASH_FACTOR = 0x9e3779b97f4a7c15;
 
 enum { PART_TYPES, PART_PICK, PART_PICK_OF_BOTH, PART_VARIANT };
 
@@ -61,7 +62,7 @@ static bool is_boolean(const struct section *section, const struct c_member *mem
 static void write_comparisons(struct arena *arena, const struct section *section,
                               struct strbuf *out)
 {
-    const char *categories = "1", *numbers = "1", *order = "0";
+    const char *categories = "1", *numbers = "1";
     for (size_t k = section->problem.count; k--;) {
         const char *member = section->problem.members[k].identifier;
         if (section->problem.members[k].type == C_TEXT) {
@@ -72,27 +73,43 @@ static void write_comparisons(struct arena *arena, const struct section *section
         if (is_boolean(section, &section->problem.members[k]))
             categories = arena_printf(arena, "a->%s == b->%s && %s", member, member, categories);
         numbers = arena_printf(arena, "(a->%s == b->%s) & %s", member, member, numbers);
-        order = arena_printf(arena, "(a->%s < b->%s) | ((a->%s == b->%s) & (%s))", member, member,
-                             member, member, order);
     }
     write_comparison(section, "same_categories", categories, out);
     write_comparison(section, "same_numbers", numbers, out);
-    write_comparison(section, "is_before", order, out);
 }
 
-/* As NAME_is_before(). */
-static int by_numbers(const void *left, const void *right, void *context)
+static void write_hash(const struct section *section, struct strbuf *out)
 {
-    const struct table_size *a = left, *b = right;
-    const struct c_struct *type = context;
-    for (size_t k = 0; k < type->count; k++) {
-        const char *name = type->members[k].name;
-        enum value_order order =
-            value_compare(config_get_at(a->values, k, name), config_get_at(b->values, k, name));
-        if (type->members[k].type != C_TEXT && order != VALUE_EQUAL)
-            return order == VALUE_LESS ? -1 : 1;
+    strbuf_printf(out,
+                  "static inline unsigned long long %s_hash(const %s_problem *problem)\n"
+                  "{\n    unsigned long long hash = 0;\n    (void)problem;\n",
+                  section->prefix, section->prefix);
+    for (size_t k = 0; k < section->problem.count; k++) {
+        const struct c_member *member = &section->problem.members[k];
+        if (member->type != C_TEXT)
+            strbuf_printf(out, "    hash = (hash + %s(problem->%s)) * %#" PRIx64 "u;\n",
+                          member->type == C_REAL ? "ktune_bits" : "(unsigned long long)",
+                          member->identifier, HASH_FACTOR);
     }
-    return 0;
+    strbuf_puts(out, "    return hash;\n}\n\n");
+}
+
+/* As NAME_hash(). */
+static uint64_t hash_of_size(const struct c_struct *type, const struct config *values)
+{
+    uint64_t hash = 0;
+    for (size_t k = 0; k < type->count; k++) {
+        struct value value = config_get_at(values, k, type->members[k].name);
+        double real;
+        uint64_t bits = (uint64_t)value.integer;
+        if (type->members[k].type == C_REAL && value_as_real(value, &real)) {
+            memcpy(&bits, &real, sizeof bits);
+            bits = real == 0 ? 0 : bits ^ bits >> 32;
+        }
+        if (type->members[k].type != C_TEXT)
+            hash = (hash + bits) * HASH_FACTOR;
+    }
+    return hash;
 }
 
 static bool add_row(struct writing *writing, const struct result *result, bool may_resize,
@@ -136,37 +153,48 @@ static bool find_row(struct writing *writing, size_t size, long long *index, str
     return add_row(writing, &result, false, &row, error);
 }
 
-static void write_sizes(struct writing *writing, struct table_size *sizes, size_t count)
+/* Starts a new line of an array for its first item, and after a long one. */
+static void start_item(struct strbuf *out, size_t index, size_t *line)
 {
     enum { LINE_WIDTH = 100 };
+    if (index && out->length - *line <= LINE_WIDTH)
+        return;
+    *line = out->length;
+    strbuf_puts(out, "\n        ");
+}
+
+/* Writes the two tables, and their members of the rule. */
+static void write_sizes(struct writing *writing, const struct table_size *sizes, size_t count)
+{
     struct section *section = writing->section;
     struct strbuf *out = &writing->tables;
-    qsort_r(sizes, count, sizeof *sizes, by_numbers, &section->problem);
-    strbuf_printf(out, "    static const %s_measured_size sizes_%zu[] = {", section->prefix,
-                  writing->rule_count);
-    for (size_t k = 0, line = 0; k < count; k++) {
-        bool starts_line = !k || out->length - line > LINE_WIDTH;
-        line = starts_line ? out->length : line;
-        strbuf_puts(out, starts_line ? "\n        {" : " {");
+    size_t number = writing->rule_count, last = 0, line = 0;
+    while (last < 2 * count)
+        last = 2 * last + 1;
+    size_t *places = arena_alloc(&writing->arena, last + 1, sizeof *places);
+    if (count)
+        strbuf_printf(out, "    static const %s_measured_size sizes_%zu[] = {", section->prefix,
+                      number);
+    for (size_t k = 0; k < count; k++) {
+        size_t at = hash_of_size(&section->problem, sizes[k].values) >> 32;
+        while (places[at &= last])
+            at++;
+        places[at] = k + 1;
+        start_item(out, k, &line);
+        strbuf_putc(out, '{');
         c_struct_initialize(out, &section->problem, sizes[k].values);
         strbuf_printf(out, ", %lld},", sizes[k].row);
     }
+    strbuf_printf(out, "%s    static const unsigned places_%zu[] = {", count ? "\n    };\n" : "",
+                  number);
+    for (size_t k = 0; k <= last; k++) {
+        start_item(out, k, &line);
+        strbuf_printf(out, "%zu,", places[k]);
+    }
     strbuf_puts(out, "\n    };\n");
-}
-
-/* A variant's own function would refuse the problem too, but finding that out takes longer. */
-static bool write_exclusion(struct writing *writing, const struct result *result, size_t estimate,
-                            struct error *error)
-{
-    struct launches launches;
-    if (!result->problem)
-        return true;
-    if (!result_launches(&writing->arena, result, result->winner->config, &launches, error))
-        return false;
-    header_write_refusals(&launches, result->winner->config, &writing->section->problem,
-                          arena_printf(&writing->arena, "costs[%zu] = KTUNE_REAL_MAX", estimate),
-                          &writing->functions);
-    return true;
+    strbuf_printf(&writing->rules, "%s, places_%zu, %zu},\n",
+                  count ? arena_printf(&writing->arena, "sizes_%zu", number) : "NULL", number,
+                  last);
 }
 
 /* For the results that have the categories of the first. */
@@ -181,16 +209,21 @@ static bool write_rule(struct writing *writing, const struct result *results, si
     strbuf_printf(
         &writing->functions,
         "KTUNE_FLAT static inline void %s_exclude_%zu(const %s_problem *problem, double *costs)\n"
-        "{\n    int bad = 0;\n    (void)problem, (void)costs, (void)bad;\n",
+        "{\n    (void)problem, (void)costs;\n",
         section->prefix, number, section->prefix);
     for (const struct result *result = results; result < results + count; result++) {
         const struct tried_variant *tried = result->variant;
         if (!hash_equal(tried->category, category))
             continue;
-        if (!add_row(writing, result, tried->cost, &writing->rows[tried - writing->dispatch->tried],
-                     error) ||
-            (tried->cost && !write_exclusion(writing, result, estimates, error)))
+        struct section_row *row = &writing->rows[tried - writing->dispatch->tried];
+        if (!add_row(writing, result, tried->cost, row, error))
             return false;
+        /* A variant's own function would refuse the problem too, but that takes longer. */
+        if (row->conditions != SIZE_MAX)
+            strbuf_printf(
+                &writing->functions,
+                "    if (!%s_allows_%zu(problem))\n        costs[%zu] = KTUNE_REAL_MAX;\n",
+                section->prefix, row->conditions, estimates);
         if (tried->cost)
             costs[estimates++] = tried->cost;
     }
@@ -211,12 +244,9 @@ static bool write_rule(struct writing *writing, const struct result *results, si
             return false;
         ARENA_PUSH(&writing->arena, sizes, size_count, size);
     }
-    if (size_count)
-        write_sizes(writing, sizes, size_count);
-    strbuf_printf(
-        &writing->rules, "        {%zu, %zu, %s_estimate_%zu, %s_exclude_%zu, %s, %zu},\n",
-        first_row, estimates, section->prefix, number, section->prefix, number,
-        size_count ? arena_printf(&writing->arena, "sizes_%zu", number) : "NULL", size_count);
+    strbuf_printf(&writing->rules, "        {%zu, %zu, %s_estimate_%zu, %s_exclude_%zu, ",
+                  first_row, estimates, section->prefix, number, section->prefix, number);
+    write_sizes(writing, sizes, size_count);
     if (estimates > writing->most_estimates)
         writing->most_estimates = estimates;
     writing->rule_count++;
@@ -267,6 +297,7 @@ static void assemble(struct writing *writing, struct strbuf *out)
                   strbuf_text(&writing->list));
     section_expand_part(section, embedded_dispatch_inc, PART_TYPES, "", out);
     write_comparisons(&writing->arena, section, out);
+    write_hash(section, out);
     strbuf_printf(out,
                   "%sstatic inline const %s_dispatch_rule *%s_dispatch_rules(size_t *count)\n{\n%s"
                   "    static const %s_dispatch_rule rules[] = {\n%s    };\n    *count = %zu;\n"

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "output/export/c_sharing.h"
 #include "output/export/fitting.h"
 #include "output/export/section.h"
 
@@ -18,9 +19,10 @@ struct estimates {
     size_t slot_count;             /* of the problem's values; those of definitions follow them */
 };
 
-static void write_checked(const struct estimates *estimates, struct strbuf *out)
+static void write_checked(const struct estimates *estimates, struct strbuf *function)
 {
-    strbuf_puts(out, "    int bad = 0;\n    (void)problem, (void)costs, (void)bad;\n");
+    struct strbuf text = {0}, *out = &text;
+    strbuf_puts(out, "    (void)problem, (void)costs, (void)bad;\n");
     if (estimates->most_parts > 1)
         strbuf_printf(out, "    ktune_number defined[%zu];\n    (void)defined;\n",
                       estimates->most_parts - 1);
@@ -29,13 +31,15 @@ static void write_checked(const struct estimates *estimates, struct strbuf *out)
             struct strbuf code = {0};
             bool has_form = expr_write_c_number(&(struct c_writer){&code, estimates->checked},
                                                 estimates->costs[k].parts[part]);
-            const char *text = has_form ? strbuf_text(&code) : "ktune_fail(&bad)";
+            const char *number = has_form ? strbuf_text(&code) : "(bad = 1, ktune_int(0))";
             if (part + 1 < estimates->costs[k].part_count)
-                strbuf_printf(out, "    defined[%zu] = %s;\n", part, text);
+                strbuf_printf(out, "    defined[%zu] = %s;\n", part, number);
             else
-                strbuf_printf(out, "    costs[%zu] = ktune_cost(&bad, %s);\n", k, text);
+                strbuf_printf(out, "    costs[%zu] = ktune_cost(&bad, %s);\n", k, number);
             strbuf_release(&code);
         }
+    c_write_sharing(function, text.data);
+    strbuf_release(&text);
 }
 
 /* The statements, for sizes up to `most`; NULL if some estimate has no such form. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "output/export/c_sharing.h"
 #include "output/export/fitting.h"
 
 /* Writes a test that refuses the problem unless `formula` is true or, given an item, lists it. */
@@ -15,7 +16,7 @@ static bool write_rule(struct fitting *fitting, const struct formula *formula,
     bool ok = item ? expr_write_c_membership(&fitting->rules.writer,
                                              expr_constant(&fitting->arena, *item), expr)
                    : expr_write_c_truth(&fitting->rules.writer, expr);
-    strbuf_printf(fitting->out, ")\n        %s;\n", fitting->refusal);
+    strbuf_puts(fitting->out, ")\n        return 0;\n");
     return ok;
 }
 
@@ -55,7 +56,8 @@ static void write_argument_check(struct fitting *fitting, size_t index)
     size_t count, start = fitting->out->length;
     const struct expr *const *items = expr_items(
         &fitting->arena, fitting_specialize(fitting, &fitting->launched, formula->expr), &count);
-    for (size_t k = 0; operand && k < count; k++)
+    for (size_t k = 0; operand && k < count; k++) {
+        size_t line = fitting->out->length;
         if (!fitting_write_number(
                 fitting,
                 arena_printf(&fitting->arena, "    (void)%.*s", (int)(operand - form), form),
@@ -63,6 +65,9 @@ static void write_argument_check(struct fitting *fitting, size_t index)
             strbuf_set_length(fitting->out, start);
             return;
         }
+        if (strstr(fitting->out->data, fitting->out->data + line) < fitting->out->data + line)
+            strbuf_set_length(fitting->out, line);
+    }
 }
 
 static bool write_conditions(struct fitting *fitting)
@@ -114,39 +119,45 @@ void header_write_own_fit(const struct launches *launches, struct strbuf *out)
     strbuf_printf(out, "    return %zu;\n", launches->count);
 }
 
-bool header_write_other_fit(const struct launches *launches, const struct config *config,
-                            const struct c_struct *problem, struct strbuf *out)
+bool header_write_conditions(const struct launches *launches, const struct config *config,
+                             const struct c_struct *problem, struct strbuf *out)
 {
-    const struct device_info *device = launches->device;
+    struct strbuf text = {0};
     struct fitting fitting;
-    fitting_start(&fitting, launches, out);
+    fitting_start(&fitting, launches, &text);
     fitting_let_problem_vary(&fitting, config, problem);
-    strbuf_puts(out, "    int bad = 0;\n    ktune_number number = ktune_int(0);\n"
-                     "    (void)problem, (void)launches, (void)number;\n");
     bool ok = !has_varying_shape(&fitting) && write_conditions(&fitting);
-    for (size_t k = 0; ok && k < launches->count; k++) {
-        ok = header_write_launch(&fitting, &launches->items[k]);
-        if (device && device->max_block)
-            strbuf_printf(out, "    bad |= ktune_exceeds(launches, %" PRIu64 ", %" PRIu64 ");\n",
-                          device->max_block, device->shared_memory);
-    }
-    strbuf_printf(out, "    return bad ? -1 : %zu;\n", launches->count);
+    strbuf_puts(&text, "    (void)problem;\n    return !bad;\n");
+    if (ok)
+        c_write_sharing(out, text.data);
+    strbuf_release(&text);
     arena_release(&fitting.arena);
     return ok;
 }
 
-void header_write_refusals(const struct launches *launches, const struct config *config,
-                           const struct c_struct *problem, const char *refusal, struct strbuf *out)
+bool header_write_other_fit(const struct launches *launches, const struct config *config,
+                            const struct c_struct *problem, const char *allows, struct strbuf *out)
 {
-    struct strbuf tests = {0};
+    const struct device_info *device = launches->device;
+    struct strbuf text = {0};
     struct fitting fitting;
-    fitting_start(&fitting, launches, &tests);
+    fitting_start(&fitting, launches, &text);
     fitting_let_problem_vary(&fitting, config, problem);
-    fitting.refusal = refusal;
-    if (write_rules(&fitting) && tests.length)
-        strbuf_puts(out, tests.data);
-    strbuf_release(&tests);
+    strbuf_printf(&text, "    (void)launches;\n    if (!%s(problem))\n        return -1;\n",
+                  allows);
+    bool ok = true;
+    for (size_t k = 0; ok && k < launches->count; k++) {
+        ok = header_write_launch(&fitting, &launches->items[k]);
+        if (device && device->max_block)
+            strbuf_printf(&text, "    bad |= ktune_exceeds(launches, %" PRIu64 ", %" PRIu64 ");\n",
+                          device->max_block, device->shared_memory);
+    }
+    strbuf_printf(&text, "    return bad ? -1 : %zu;\n", launches->count);
+    if (ok)
+        c_write_sharing(out, text.data);
+    strbuf_release(&text);
     arena_release(&fitting.arena);
+    return ok;
 }
 
 /* Zero for all configurations that serve only their own problem. */

@@ -123,8 +123,8 @@ static bool write_macro_value(struct fitting *fitting, const struct formula *for
                                      ");\n");
 
     const bool *used = binding_uses(&fitting->arena, spec, formula);
-    bool ok = fitting_write_formula(fitting, "    number = ", formula,
-                                    ";\n    ktune_append_number(launches, ");
+    bool ok = fitting_write_formula(fitting, "    {\n        const ktune_number number = ", formula,
+                                    ";\n        ktune_append_number(launches, ");
     for (size_t slot = 0; ok && slot < spec->scope.count; slot++) {
         if (!used[slot] || !view->writer.slots[slot])
             continue;
@@ -134,7 +134,7 @@ static bool write_macro_value(struct fitting *fitting, const struct formula *for
         ok = name && fitting_write_number(fitting, "", fitting_specialize(fitting, view, name),
                                           ".is_real ? number : ");
     }
-    strbuf_puts(fitting->out, "ktune_whole(number));\n");
+    strbuf_puts(fitting->out, "ktune_whole(number));\n    }\n");
     return ok;
 }
 

@@ -1,4 +1,5 @@
 core_sources += files(
+  'c_sharing.c',
   'c_text.c',
   'csv.c',
   'defines.c',
@@ -6,6 +7,7 @@ core_sources += files(
   'export.c',
   'fitting.c',
   'header.c',
+  'header_computed.c',
   'header_dispatch.c',
   'header_estimates.c',
   'header_fit.c',

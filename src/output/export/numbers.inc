@@ -11,7 +11,6 @@ typedef struct {
 
 #define KTUNE_INT_MAX 9223372036854775807LL
 #define KTUNE_INT_MIN (-KTUNE_INT_MAX - 1)
-#define KTUNE_REAL_MAX 1.7976931348623157e308
 
 static inline ktune_number ktune_int(long long integer)
 {
@@ -24,23 +23,6 @@ static inline ktune_number ktune_real(double real)
     ktune_number x = {1, 0, real};
     return x;
 }
-
-/* It hides the number from the compiler, so that none fuses two operations and rounds once. */
-static inline double ktune_rounded(double real)
-{
-#if defined __GNUC__ && defined __SSE2_MATH__ && !defined __CUDACC__
-    __asm__("" : "+x"(real));
-    return real;
-#else
-    volatile double rounded = real;
-    return rounded;
-#endif
-}
-
-/* These three are for numbers that are not negative, and the last two for small ones. */
-static inline long long ktune_div_down(long long a, long long b) { return (long long)((unsigned long long)a / (unsigned long long)b); }
-static inline long long ktune_div_up(long long a, long long b) { return ktune_div_down(a + b - 1, b); }
-static inline long long ktune_ceil(double x) { return (long long)x + ((double)(long long)x < x); }
 
 static inline ktune_number ktune_finite(int *bad, double real)
 {

@@ -30,8 +30,10 @@ typedef struct {
  * the nearest problem's winner that fits, or the next best that does. Else, with KTUNE_NO_MATCH, what
  * fits and is safest on an unknown device.
  */
-static inline ktune_match @_pick$(const ktune_device *device, const @_problem *problem, @_choice *choice)
+static inline ktune_match @_pick$(const ktune_device *device, const @_problem *given, @_choice *choice)
 {
+    @_problem whole = *given, *const problem = &whole;
+    const int is_whole = @_complete(problem);
     ktune_match best = KTUNE_NO_MATCH;
     unsigned long long least_doubt = 0;
     double nearest = 0;
@@ -39,7 +41,7 @@ static inline ktune_match @_pick$(const ktune_device *device, const @_problem *p
     const @_winner *entries = @_winners(&count);
     choice->winner = NULL;
     choice->variant = -1;
-    for (size_t k = 0; k < @_ENTRIES; k++) {
+    for (size_t k = 0; is_whole && k < @_ENTRIES; k++) {
         const @_winner *entry = &entries[k];
         const double apart = @_apart(problem, &entry->problem);
         ktune_match match = ktune_match_device(device, &entry->device);

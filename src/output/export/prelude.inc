@@ -1,3 +1,45 @@
+/* A header of an earlier release has only the middle one of these three parts, and may come first. */
+#ifndef KTUNE_EXPORT_2_PLAIN
+#define KTUNE_EXPORT_2_PLAIN
+
+#include <string.h>
+
+#define KTUNE_REAL_MAX 1.7976931348623157e308
+
+/* So that a compiler works out all that is constant in a variant's formulas. */
+#if defined __GNUC__ && !defined __CUDACC__
+#define KTUNE_FLAT __attribute__((flatten))
+#else
+#define KTUNE_FLAT
+#endif
+
+/* It hides the number from the compiler, so that none fuses two operations and rounds once. */
+static inline double ktune_rounded(double real)
+{
+#if defined __GNUC__ && defined __SSE2_MATH__ && !defined __CUDACC__
+    __asm__("" : "+x"(real));
+    return real;
+#else
+    volatile double rounded = real;
+    return rounded;
+#endif
+}
+
+/* These three are for numbers that are not negative, and the last two for small ones. */
+static inline long long ktune_div_down(long long a, long long b) { return (long long)((unsigned long long)a / (unsigned long long)b); }
+static inline long long ktune_div_up(long long a, long long b) { return ktune_div_down(a + b - 1, b); }
+static inline long long ktune_ceil(double x) { return (long long)x + ((double)(long long)x < x); }
+
+/* The same for equal numbers. */
+static inline unsigned long long ktune_bits(double real)
+{
+    unsigned long long bits;
+    memcpy(&bits, &real, sizeof bits);
+    return real == 0 ? 0 : bits ^ bits >> 32;
+}
+
+#endif
+
 #ifndef KTUNE_EXPORT_2
 #define KTUNE_EXPORT_2
 
@@ -45,22 +87,7 @@ typedef struct {
     ktune_constant specialization[KTUNE_MOST_CONSTANTS];
 } ktune_launch;
 
-/* So that a compiler works out all that is constant in a variant's formulas. */
-#if defined __GNUC__ && !defined __CUDACC__
-#define KTUNE_FLAT __attribute__((flatten))
-#else
-#define KTUNE_FLAT
-#endif
-
 %%
-/* Of an estimate: at most 1e308, which one without a result has. It clears *bad for the next. */
-static inline double ktune_cost(int *bad, ktune_number x)
-{
-    const double cost = *bad || x.real > 1e308 ? 1e308 : x.real;
-    *bad = 0;
-    return cost;
-}
-
 static inline unsigned long long ktune_count(int *bad, ktune_number x, long long least)
 {
     return (unsigned long long)ktune_within(bad, x, least, 1LL << 48).integer;
@@ -154,6 +181,38 @@ static inline double ktune_apart(ktune_number a, ktune_number b)
     const double least = 1.0000000000000002, low = ktune_min(a, b).real, high = ktune_max(a, b).real;
     const double factor = low > 0 ? high / low : 1 + (high - low);
     return ktune_order(a, b) == 0 ? 1 : factor > least ? factor : least;
+}
+
+#endif
+
+#ifndef KTUNE_EXPORT_2_PARTS
+#define KTUNE_EXPORT_2_PARTS
+
+/* What formulas have in common. If it has failed, that counts only where it is used. */
+typedef struct {
+    ktune_number x;
+    int bad;
+} ktune_part;
+
+static inline ktune_part ktune_keep(int *bad, ktune_number x)
+{
+    const ktune_part part = {x, *bad};
+    *bad = 0;
+    return part;
+}
+
+static inline ktune_number ktune_use(int *bad, ktune_part part)
+{
+    *bad |= part.bad;
+    return part.x;
+}
+
+/* Of an estimate: at most 1e308, which one without a result has. It clears *bad for the next. */
+static inline double ktune_cost(int *bad, ktune_number x)
+{
+    const double cost = *bad || x.real > 1e308 ? 1e308 : x.real;
+    *bad = 0;
+    return cost;
 }
 
 #endif

@@ -39,6 +39,7 @@ struct section_row {
     long long variant;            /* its number in the header; -1 if it is none */
     bool lacks_c_form;            /* section_add_row() sets this, as it does the section's */
     struct embedded_row embedded; /* and this */
+    size_t conditions; /* and the number in NAME_allows_N(); SIZE_MAX if it has no such function */
 };
 
 bool section_add_row(struct section *section, struct section_rows *rows, struct section_row *row,
@@ -54,6 +55,10 @@ void header_extend_for_dispatches(struct arena *arena, struct section *section);
 
 /* Adds the variants' rows, and writes what is to follow the table: NAME_pick() and its rules. */
 bool header_write_dispatches(struct section *section, struct strbuf *out, struct error *error);
+
+/* header_computed.c: the function NAME_complete(). */
+void header_write_completion(const struct section *section, struct strbuf *out,
+                             struct strbuf *notes);
 
 /*
  * header_estimates.c: the function NAME_estimate_NUMBER(), which fills an array with the costs.
