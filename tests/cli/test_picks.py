@@ -170,6 +170,13 @@ class Agreement(PickCase):
                 "ceil(n / 6) + max(n % 4 - 2, 0) / 8",
                 "int(n / 6) + n // 3 % 2 + (n % 11 == 0)",
             ],
+            [
+                "a = min(max(99 // n, 1), n, 8); b = ceil_div(n, a); b * a * (n + 9.0) / (n + 8.0)",
+                "a = n % 5; unused = ceil_div(n, 3); n + 0.5 * a * (a > 1)",
+                "a = ceil_div(n, 3) if n % 2 > 0 else ceil_div(n, 4); 3.5 * a",
+                "min(0.5 * (n + 40), 0.9 * (n + 7))",
+            ],
+            ["a = 1 // (n % 2); n", "a = n; b = a + 1; b", "n + 2", "n + 3"],
             ["n * n * n", "n * n * n + n % 3 - 1", "n * n * n + 1 / (n % 5)", "1e300"],
         ):
             with self.subTest(estimates[0]):
