@@ -21,8 +21,7 @@ enum {
 static const double NEAR = 0.15;       /* a cost so far behind the best has half the weight */
 static const double FAR_WEIGHT = 0.03; /* that even the worst has */
 static const double GUESS_WEIGHT = 0.01;
-static const double KEPT_WEIGHT = 0.7;  /* the part of a fall in weight that waits for later rounds */
-static const double SHARED = 0.95;      /* the part of an error of all members that is let pass */
+static const double SHARED = 0.9;       /* the part of an error of all members that is let pass */
 static const double SIGNIFICANCE = 4;   /* a term must explain so many times an error's variance */
 static const double NEGLIGIBLE = 0.002; /* an error that is not worth a term */
 static const double OUTLIER = 2.5;      /* beyond so many typical errors, one counts linearly */
@@ -111,7 +110,7 @@ static void fit_terms(struct model_fit *fit, size_t index)
     struct terms all = terms_list(scratch, fit->family, &fit->family->members[index],
                                   &fit->divisions[index], used >= SIZES_FOR_ALL_TERMS);
     size_t most = 2 + used / SIZES_FOR_A_TERM;
-struct squares squares = {
+    struct squares squares = {
         .row_count = rows,
         .column_count = all.count,
         .matrix = terms_evaluate(scratch, &all, fit->sizes, scales),
@@ -181,10 +180,7 @@ static double fit_shared(struct model_fit *fit)
     return all_errors / all_weights;
 }
 
-/*
- * A cost counts where the member is near the best, and also where its estimate says so wrongly.
- * Weights fall slowly, or such an error would be mended in one round and be back in the next.
- */
+/* A cost counts where the member is near the best, and also where its estimate says so wrongly. */
 static void reweigh(struct model_fit *fit, size_t index, double typical_error)
 {
     double *weights = fit->weights[index], usual = OUTLIER * (typical_error + NEGLIGIBLE);
@@ -196,7 +192,7 @@ static void reweigh(struct model_fit *fit, size_t index, double typical_error)
         double error = error_at(fit, index, row), weight = weight_at(behind - fmax(error, 0));
         if (error < behind || behind < HARMFUL)
             weight *= usual / fmax(usual, fabs(error));
-        weights[row] = weight + KEPT_WEIGHT * fmax(weights[row] - weight, 0);
+        weights[row] = weight;
     }
 }
 
@@ -221,7 +217,8 @@ static void fit_in_rounds(struct model_fit *fit)
             if (fit->targets[k])
                 fit_member(fit, k, round >= ROUNDS_WITHOUT_FACTORS);
         double error = fit_shared(fit);
-        if (round >= ROUNDS_WITHOUT_FACTORS && error + NEGLIGIBLE > PROGRESS * (before + NEGLIGIBLE))
+        if (round >= ROUNDS_WITHOUT_FACTORS &&
+            error + NEGLIGIBLE > PROGRESS * (before + NEGLIGIBLE))
             return;
         before = error;
         for (size_t k = 0; k < count; k++)
@@ -233,8 +230,8 @@ static void fit_in_rounds(struct model_fit *fit)
 struct model *models_fit(struct arena *arena, const struct family *family, struct size_set sizes)
 {
     size_t count = family->member_count;
-sizes.count = sizes.count < MOST_SIZES ? sizes.count : MOST_SIZES;
- struct model_fit fit = {
+    sizes.count = sizes.count < MOST_SIZES ? sizes.count : MOST_SIZES;
+    struct model_fit fit = {
         .arena = arena,
         .family = family,
         .sizes = sizes,

@@ -1,6 +1,7 @@
 /* Which candidates become variants, and what the dispatch says that they lose. */
 #include <math.h>
 
+#include "choose/fit/losses.h"
 #include "made_up.h"
 
 /* Kind 0 is best at small sizes and kind 1 at large ones. The others are always behind. */
@@ -142,21 +143,18 @@ static void unseen_losses_know_nothing_of_their_sizes(void **state)
     made_up_release(&made);
 }
 
-/* Kind 0 is always best, but the noise is larger than its lead. */
-static void variants_that_only_noise_speaks_for_are_left_out(void **state)
+static void only_a_steady_gain_at_held_out_sizes_is_clear(void **state)
 {
     (void)state;
-    struct cost_recipe recipe = NOISE;
-    recipe.cost = "a * (1.1 if KIND else 1)";
-    recipe.noise = 0.3;
-    recipe.size_count = 21;
-    struct made_up made;
-    made_up_create(&made, recipe);
-    assert_int_equal(fitted_kinds(&made), 0x1);
-    const struct dispatch_losses *losses = made.dispatch.losses;
-    assert_true(losses[4].measured.mean < losses[0].measured.mean - 0.1);
-    assert_true(losses[4].unseen.mean > losses[0].unseen.mean + 0.1);
-    made_up_release(&made);
+    static const double WEIGHTS[] = {0.2, 0.2, 0.2, 0.2, 0.2};
+    static const double STEADY[] = {0.1, 0.1, 0.1, 0.1, NAN}, WORSE[] = {0.2, 0.15, 0.1, 0.2, 0};
+    static const double ONCE_FAR_WORSE[] = {0.1, 0.1, 0.1, 2, 0.1};
+    const struct fit_input input = {.size_count = COUNT_OF(WEIGHTS)};
+    const struct fit_plan plan = {.input = &input, .weights = WEIGHTS};
+    assert_true(losses_are_clearly_less(&plan, STEADY, WORSE));
+    assert_false(losses_are_clearly_less(&plan, WORSE, STEADY));
+    assert_false(losses_are_clearly_less(&plan, STEADY, STEADY));
+    assert_false(losses_are_clearly_less(&plan, STEADY, ONCE_FAR_WORSE));
 }
 
 static void the_same_input_gives_the_same_dispatch(void **state)
@@ -185,7 +183,7 @@ int main(void)
         cmocka_unit_test(one_that_keeps_to_measured_sizes_has_no_estimate),
         cmocka_unit_test(nothing_has_passed),
         cmocka_unit_test(unseen_losses_know_nothing_of_their_sizes),
-        cmocka_unit_test(variants_that_only_noise_speaks_for_are_left_out),
+        cmocka_unit_test(only_a_steady_gain_at_held_out_sizes_is_clear),
         cmocka_unit_test(the_same_input_gives_the_same_dispatch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
