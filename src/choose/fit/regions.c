@@ -14,7 +14,7 @@ enum { FACTOR_BUDGET = 128, DIGITS = 7 };
 
 static const double UNABLE_LOSS = 10;
 
-/* What is added to a value so that it is positive, as a switch is not. NAN if it may be negative. */
+/* What is added to a value to make it positive, as for a switch. NAN if it may be negative. */
 static double shift_of(const struct family *family, const struct quantity *value)
 {
     double least = INFINITY;
@@ -84,7 +84,8 @@ struct regions regions_fit(struct arena *arena, const struct family *family, str
         regions.losses[k] = arena_alloc(arena, family->point_count, sizeof(double));
         for (size_t point = 0; point < family->point_count; point++) {
             size_t region = region_of[point];
-            regions.losses[k][point] = served[region] > 0 ? sums[region] / served[region] : UNABLE_LOSS;
+            regions.losses[k][point] =
+                served[region] > 0 ? sums[region] / served[region] : UNABLE_LOSS;
         }
     }
     return regions;

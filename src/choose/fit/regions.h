@@ -8,7 +8,7 @@
 
 struct regions {
     struct size_set centres;
-    /* For each member, and each of the family's points: its mean loss in the region of the point. */
+    /* For each member, and each of the family's points: its mean loss in that point's region. */
     double **losses;
 };
 
