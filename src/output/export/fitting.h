@@ -64,12 +64,12 @@ bool header_write_extents(struct fitting *fitting, const char *member,
 void header_write_own_fit(const struct launches *launches, struct strbuf *out);
 
 /*
- * For any other problem there are two: one says whether the spec allows the configuration there,
+ * For any other problem there are two: one says whether the constraints and lists allow it there,
  * and many configurations share it. The other first calls that by the name `allows`. False if a
  * formula has no form in C. `problem` is the struct's type.
  */
-bool header_write_conditions(const struct launches *launches, const struct config *config,
-                             const struct c_struct *problem, struct strbuf *out);
+bool header_write_rules(const struct launches *launches, const struct config *config,
+                        const struct c_struct *problem, struct strbuf *out);
 bool header_write_other_fit(const struct launches *launches, const struct config *config,
                             const struct c_struct *problem, const char *allows, struct strbuf *out);
 

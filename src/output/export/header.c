@@ -71,13 +71,13 @@ static bool write_other_fit(struct arena *arena, struct section *section, struct
 {
     const struct config *config = row->entry.config;
     strbuf_set_length(body, 0);
-    if (!header_write_conditions(launches, config, &section->problem, body))
+    if (!header_write_rules(launches, config, &section->problem, body))
         return false;
-    row->conditions = add_function(section, "allows", "", body);
+    row->rules = add_function(section, "allows", "", body);
     strbuf_set_length(body, 0);
-    return header_write_other_fit(
-        launches, config, &section->problem,
-        arena_printf(arena, "%s_allows_%zu", section->prefix, row->conditions), body);
+    return header_write_other_fit(launches, config, &section->problem,
+                                  arena_printf(arena, "%s_allows_%zu", section->prefix, row->rules),
+                                  body);
 }
 
 static size_t larger(size_t a, size_t b)
@@ -105,7 +105,7 @@ static bool write_functions(struct section *section, struct section_row *row, st
     struct arena arena = {0};
     struct launches launches;
     struct strbuf body = {0};
-    row->conditions = SIZE_MAX;
+    row->rules = SIZE_MAX;
     bool ok = result_launches(&arena, row->result, entry->config, &launches, error) &&
               (!section->embedding ||
                embedding_add(section->embedding, section->prefix, row->result, entry->config,

@@ -219,11 +219,11 @@ static bool write_rule(struct writing *writing, const struct result *results, si
         if (!add_row(writing, result, tried->cost, row, error))
             return false;
         /* A variant's own function would refuse the problem too, but that takes longer. */
-        if (row->conditions != SIZE_MAX)
+        if (row->rules != SIZE_MAX)
             strbuf_printf(
                 &writing->functions,
                 "    if (!%s_allows_%zu(problem))\n        costs[%zu] = KTUNE_REAL_MAX;\n",
-                section->prefix, row->conditions, estimates);
+                section->prefix, row->rules, estimates);
         if (tried->cost)
             costs[estimates++] = tried->cost;
     }

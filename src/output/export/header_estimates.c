@@ -2,7 +2,9 @@
  * A dispatch's estimates as C. They are written twice: in plain arithmetic for the usual sizes, at
  * which nothing can overflow, and with a spec's checked arithmetic for all others.
  */
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "output/export/c_sharing.h"
@@ -42,6 +44,29 @@ static void write_checked(const struct estimates *estimates, struct strbuf *func
     strbuf_release(&text);
 }
 
+/*
+ * The variants take turns, step by step, so that a processor works on the divisions of all at once.
+ * A local's name is `ktune_` and its index.
+ */
+static void write_locals(struct arena *arena, const struct plain_c *plain, struct strbuf *out)
+{
+    size_t *steps = arena_alloc(arena, plain->local_count, sizeof *steps), last = 0;
+    for (size_t k = 0; k < plain->local_count; k++) {
+        for (const char *at = plain->locals[k].text; (at = strstr(at, "ktune_"));) {
+            at += strlen("ktune_");
+            size_t used = isdigit((unsigned char)*at) ? strtoul(at, NULL, 10) : k;
+            if (used < k && steps[used] >= steps[k])
+                steps[k] = steps[used] + 1;
+        }
+        last = steps[k] > last ? steps[k] : last;
+    }
+    for (size_t step = 0; step <= last; step++)
+        for (size_t k = 0; k < plain->local_count; k++)
+            if (steps[k] == step)
+                strbuf_printf(out, "        const %s %s = %s;\n", plain->locals[k].type,
+                              plain->locals[k].name, plain->locals[k].text);
+}
+
 /* The statements, for sizes up to `most`; NULL if some estimate has no such form. */
 static const char *plain_statements(struct arena *arena, const struct estimates *estimates,
                                     int64_t most)
@@ -57,9 +82,7 @@ static const char *plain_statements(struct arena *arena, const struct estimates 
             return NULL;
     }
     struct strbuf text = {0};
-    for (size_t k = 0; k < plain.local_count; k++)
-        strbuf_printf(&text, "        const %s %s = %s;\n", plain.locals[k].type,
-                      plain.locals[k].name, plain.locals[k].text);
+    write_locals(arena, &plain, &text);
     for (size_t k = 0; k < estimates->count; k++)
         strbuf_printf(&text, "        costs[%zu] = %s;\n", k, costs[k]);
     return arena_take_text(arena, &text);

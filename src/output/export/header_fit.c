@@ -70,12 +70,10 @@ static void write_argument_check(struct fitting *fitting, size_t index)
     }
 }
 
-static bool write_conditions(struct fitting *fitting)
+static void write_argument_checks(struct fitting *fitting)
 {
-    bool ok = write_rules(fitting);
-    for (size_t k = 0; ok && k < fitting->spec->argument_count; k++)
+    for (size_t k = 0; k < fitting->spec->argument_count; k++)
         write_argument_check(fitting, k);
-    return ok;
 }
 
 /* If a branch depends on the problem, another problem may need launches that this one lacks. */
@@ -119,14 +117,14 @@ void header_write_own_fit(const struct launches *launches, struct strbuf *out)
     strbuf_printf(out, "    return %zu;\n", launches->count);
 }
 
-bool header_write_conditions(const struct launches *launches, const struct config *config,
-                             const struct c_struct *problem, struct strbuf *out)
+bool header_write_rules(const struct launches *launches, const struct config *config,
+                        const struct c_struct *problem, struct strbuf *out)
 {
     struct strbuf text = {0};
     struct fitting fitting;
     fitting_start(&fitting, launches, &text);
     fitting_let_problem_vary(&fitting, config, problem);
-    bool ok = !has_varying_shape(&fitting) && write_conditions(&fitting);
+    bool ok = write_rules(&fitting);
     strbuf_puts(&text, "    (void)problem;\n    return !bad;\n");
     if (ok)
         c_write_sharing(out, text.data);
@@ -145,7 +143,8 @@ bool header_write_other_fit(const struct launches *launches, const struct config
     fitting_let_problem_vary(&fitting, config, problem);
     strbuf_printf(&text, "    (void)launches;\n    if (!%s(problem))\n        return -1;\n",
                   allows);
-    bool ok = true;
+    write_argument_checks(&fitting);
+    bool ok = !has_varying_shape(&fitting);
     for (size_t k = 0; ok && k < launches->count; k++) {
         ok = header_write_launch(&fitting, &launches->items[k]);
         if (device && device->max_block)
@@ -168,7 +167,8 @@ struct hash header_fit_signature(const struct launches *launches, const struct c
     struct fitting fitting;
     fitting_start(&fitting, launches, &text);
     fitting_let_problem_vary(&fitting, config, problem);
-    bool ok = write_conditions(&fitting);
+    bool ok = write_rules(&fitting);
+    write_argument_checks(&fitting);
     for (size_t k = 0; ok && k < launches->count; k++) {
         const struct described_launch *launch = &launches->items[k];
         if (launch->has_geometry && fitting_varies(&fitting, &launch->written->block))

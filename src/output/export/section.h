@@ -39,7 +39,7 @@ struct section_row {
     long long variant;            /* its number in the header; -1 if it is none */
     bool lacks_c_form;            /* section_add_row() sets this, as it does the section's */
     struct embedded_row embedded; /* and this */
-    size_t conditions; /* and the number in NAME_allows_N(); SIZE_MAX if it has no such function */
+    size_t rules; /* and the number in NAME_allows_N(); SIZE_MAX if it has no such function */
 };
 
 bool section_add_row(struct section *section, struct section_rows *rows, struct section_row *row,
