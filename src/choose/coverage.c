@@ -101,7 +101,8 @@ static void keep_first(struct config **example, const struct config *values)
 static void judge_problem(struct judging *judging, struct arena *arena, const struct config *values)
 {
     const struct problem *problem = problem_near(arena, judging->near, judging->device, values);
-    struct dispatch_question question = {values, .asked = allowed_near(arena, problem, judging->near)};
+    struct dispatch_question question = {values,
+                                         .asked = allowed_near(arena, problem, judging->near)};
     struct coverage *coverage = &judging->coverage;
     bool is_served = false, is_measured = false;
     for (size_t k = 0; problem && k < judging->count; k++) {
@@ -147,7 +148,7 @@ static bool is_mostly_elsewhere(const struct dispatch_standing *dispatch, const 
 struct coverage coverage_judge(const struct dispatches *dispatches,
                                const struct dispatch_standing *first)
 {
-    const struct spec *spec = first->version ? version_spec_with_sets(first->version) : NULL;
+    const struct spec *spec = standing_spec_with_sets(first->tried->standing);
     if (!spec)
         return (struct coverage){0};
     struct judging judging = {.spec = spec, first->info};

@@ -80,11 +80,6 @@ static bool add_size(struct refit *refit, struct standing *standing,
     return ok;
 }
 
-static const struct spec *spec_of(const struct standing *standing)
-{
-    return standing->version ? version_spec_with_sets(standing->version) : NULL;
-}
-
 static bool read_standings(struct refit *refit, struct error *error)
 {
     const struct kept_dispatch *own = refit->own;
@@ -96,7 +91,8 @@ static bool read_standings(struct refit *refit, struct error *error)
         ok = !standing->source || failures_add(&refit->failures, standing, error);
         struct config *values = config_from_json(target->problem);
         if (strcmp(target->device, own->device) == 0 && strcmp(target->shape, own->shape) == 0 &&
-            (!spec_of(standing) || shipping_lists(&refit->shipping, spec_of(standing), target)))
+            (!standing_spec_with_sets(standing) ||
+             shipping_lists(&refit->shipping, standing_spec_with_sets(standing), target)))
             table_put(&refit->standing_places, problem_key(values), k);
         config_release(values);
     }
@@ -218,7 +214,7 @@ static bool find_candidates(struct refit *refit, struct error *error)
 static struct probes make_probes(struct refit *refit)
 {
     const struct standing *first = refit->merged->standing;
-    const struct spec *spec = spec_of(first);
+    const struct spec *spec = standing_spec_with_sets(first);
     struct config_list inside = {0};
     for (unsigned attempt = 1; spec && spec->has_ranges && attempt <= PROBES_OF_A_KIND; attempt++) {
         struct arena arena = {0};

@@ -34,8 +34,7 @@ static bool apply_dispatches(struct standing *standing, const struct dispatches 
     }
     config_release(values);
     if (!dispatches_cover(dispatches, standing->target)) {
-        const struct spec *spec =
-            standing->version ? version_spec_with_sets(standing->version) : NULL;
+        const struct spec *spec = standing_spec_with_sets(standing);
         standing->lacks_dispatch = spec && spec->dispatch.variants;
         if (standing->lacks_dispatch)
             measurement_release(&standing->winner);

@@ -22,6 +22,14 @@ static struct allowed allowed_in(struct standing *standing, const struct spec *s
                             : NULL);
 }
 
+const struct spec *standing_spec_with_sets(const struct standing *standing)
+{
+    const struct version *version = standing->version;
+    return !version                         ? NULL
+           : standing->shipping->sets.count ? version_spec_with_sets(version)
+                                            : version->spec;
+}
+
 const struct config *standing_baseline(struct standing *standing)
 {
     if (!standing->has_baseline && standing->allowed.problem)

@@ -93,6 +93,9 @@ bool standing_exclude(struct standing *standing, struct error *error);
  * baseline's. */
 struct config *standing_adapt(struct standing *standing, const struct config *config);
 
+/* The spec as it now stands, with the shipping's --set; NULL if there is none that loads. */
+const struct spec *standing_spec_with_sets(const struct standing *standing);
+
 /* Of the spec as written; NULL if it has none for this problem. */
 const struct config *standing_baseline(struct standing *standing);
 

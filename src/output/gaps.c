@@ -101,11 +101,15 @@ static bool was_chosen(const struct standing *standing)
 }
 
 /* What is wrong with a dispatch is said once, and not for each of its sizes. */
-static bool is_gap(const struct standing *standing)
+static bool is_gap(const struct results *results, const struct standing *standing)
 {
     const struct dispatch_standing *dispatch = standing->dispatch;
     if (standing->winner.id || standing->variant)
         return standing->winner.id && standing->version && standing->version->snapshot->sealed;
+    /* If the spec still asks for this size, add_coverage() tells of it. */
+    if (standing->version && !standing->outdated &&
+        dispatches_cover(&results->selection.dispatches, standing->target))
+        return false;
     return !standing->lacks_dispatch &&
            !(dispatch && dispatch->counting < dispatch->dispatch.variant_count) &&
            !was_chosen(standing);
@@ -216,7 +220,7 @@ struct gaps results_find_gaps(struct results *results)
             add_gap(results, &gaps, describe_dispatch_gap(results, dispatch));
     }
     for (size_t k = 0; k < results->selection.count; k++)
-        if (is_gap(results->selection.items[k]))
+        if (is_gap(results, results->selection.items[k]))
             add_gap(results, &gaps, describe_gap(results, results->selection.items[k]));
     return gaps;
 }

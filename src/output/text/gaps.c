@@ -24,9 +24,13 @@ static void add_dispatch_options(struct arena *arena, const struct gap *gap, str
         const char *set = json_string_value(json_array_get(dispatch->stored->sets, k));
         strbuf_printf(line, " --set %s", shell_word(arena, set ? set : ""));
     }
-    size_t written = dispatch ? version_spec_with_sets(dispatch->version)->dispatch.variants : 0;
+    if (!dispatch)
+        return;
+    size_t written = (is_need(gap) ? standing_spec_with_sets(dispatch->tried->standing)
+                                   : dispatch->version->spec)
+                         ->dispatch.variants;
     /* For a need the spec's own number may do better, if it has one. */
-    if (dispatch && written != dispatch->dispatch.most_variants && !(is_need(gap) && written))
+    if (written != dispatch->dispatch.most_variants && !(is_need(gap) && written))
         strbuf_printf(line, " --variants %zu", dispatch->dispatch.most_variants);
 }
 
