@@ -56,7 +56,7 @@ static size_t token_length(const char *at)
 /* Whether the token is a variable that statements may change. It follows a bracket or a space. */
 static bool is_variable(const char *at, size_t length)
 {
-    return (*at == '_' || *at >= 'A') && strchr(WORD, *at) && !strchr("&.>", at[-1]) &&
+    return *at > '9' && strchr(WORD, *at) && !strchr("&.>", at[-1]) &&
            at[length] != '(' && strncmp(at, "problem->", strlen("problem->")) != 0;
 }
 
@@ -69,7 +69,7 @@ static bool read_bracket(struct sharing *sharing, const char **at)
         size_t length = token_length(token), start = sharing->text.length;
         bool is_call = strchr(WORD, *token) && token[length] == '(';
         *at += length + is_call;
-        strbuf_printf(&sharing->text, "%.*s", (int)(length + is_call), token);
+        strbuf_add(&sharing->text, token, length + is_call);
         if (*token == ')')
             break;
         if (!is_call && *token != '(')
@@ -85,16 +85,16 @@ static bool read_bracket(struct sharing *sharing, const char **at)
 
 static void count_uses(struct sharing *sharing, const char *text)
 {
-    for (char *end; (text = strchr(text, *MARK)); text = end + 1)
+    for (char *end; sharing->parts && (text = strchr(text, *MARK)); text = end + 1)
         sharing->parts[strtoul(text + 1, &end, 10)].uses++;
 }
 
 static void write_text(const struct sharing *sharing, const char *text, struct strbuf *out)
 {
     char *end;
-    for (const char *mark; (mark = strchr(text, *MARK)); text = end + 1) {
+    for (const char *mark; sharing->parts && (mark = strchr(text, *MARK)); text = end + 1) {
         size_t index = strtoul(mark + 1, &end, 10);
-        strbuf_printf(out, "%.*s", (int)(mark - text), text);
+        strbuf_add(out, text, (size_t)(mark - text));
         if (sharing->parts[index].uses > 1)
             strbuf_printf(out, "ktune_use(&bad, part%zu)", index);
         else
