@@ -56,8 +56,8 @@ static size_t token_length(const char *at)
 /* Whether the token is a variable that statements may change. It follows a bracket or a space. */
 static bool is_variable(const char *at, size_t length)
 {
-    return *at > '9' && strchr(WORD, *at) && !strchr("&.>", at[-1]) &&
-           at[length] != '(' && strncmp(at, "problem->", strlen("problem->")) != 0;
+    return *at > '9' && strchr(WORD, *at) && !strchr("&.>", at[-1]) && at[length] != '(' &&
+           strncmp(at, "problem->", strlen("problem->")) != 0;
 }
 
 /* Reads up to and with the bracket that closes the present one. False if a variable is in there. */

@@ -55,10 +55,12 @@ static const char *reason_for(struct arena *arena, const struct gap *gap)
 {
     static const char *const REASONS[] = {
         [GAP_UNMEASURED] = "note: the dispatch serves all of the spec, but was not measured for ",
-        [GAP_MEASURED_ELSEWHERE] = "note: the dispatch serves the spec, but most of its sizes are no longer in it",
+        [GAP_MEASURED_ELSEWHERE] =
+            "note: the dispatch serves the spec, but most of its sizes are no longer in it",
         [GAP_NONE_VALID] = "note: the spec allows no configuration for some problems, such as ",
         [GAP_UNSERVED] = "the dispatch has no variant for some of the spec's problems, such as ",
-        [GAP_NO_DISPATCH] = "there is no dispatch, though the spec asks for one: no run has made one",
+        [GAP_NO_DISPATCH] =
+            "there is no dispatch, though the spec asks for one: no run has made one",
         [GAP_NONE_PASSED] = "no configuration that the spec allows has passed",
         [GAP_LEFT_OUT] = "left out: ",
         [GAP_OUTDATED] = "outdated: ",
