@@ -97,7 +97,7 @@ static void add_limits(struct dispatch_summary *summary, const char *name)
         struct variant_summary *variant = &summary->variants[k];
         struct served_values limit = {.name = name};
         if (variant->size_count &&
-            (value_is_number(sorted[count - 1].value)
+            (!dispatch_is_category(sorted[count - 1].value)
                  ? limit_numbers(sorted, count, k, variant->size_count, &limit)
                  : limit_texts(&summary->arena, sorted, count, k, &limit)))
             ARENA_PUSH(&summary->arena, variant->where, variant->where_count, limit);

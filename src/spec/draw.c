@@ -29,11 +29,11 @@ static int64_t nearest_in_range(struct problem_range range, double value)
 
 /*
  * Applications ask for round sizes and for awkward ones, and kernels treat them differently. A draw
- * keeps one binary digit of all its values, or three, five or all of them.
+ * keeps one binary digit of all its values, or three, or all of them.
  */
 static double round_off(double value, size_t number)
 {
-    static const int DIGITS[] = {1, 3, 5, 64, 64};
+    static const int DIGITS[] = {1, 3, 64, 64, 64};
     struct rng rng = rng_for_item(1, number);
     int digits = DIGITS[rng_below(&rng, COUNT_OF(DIGITS))];
     double unit = fmax(1, exp2(floor(log2(value)) + 1 - digits));

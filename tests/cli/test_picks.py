@@ -75,7 +75,9 @@ class PickCase(LibraryCase, WorkloadCase):
         self.edit("tiles.yaml", "STYLE: [1, 2, 3]", "STYLE: [2]")
 
     def tune(self, *words, **options):
-        return self.ktune("tiles.yaml", "--evaluations", 7, *words, **options)
+        """Listed sizes are searched whole, so that their variants owe nothing to chance."""
+        has_range = "from:" in (self.dir / "tiles.yaml").read_text()
+        return self.ktune("tiles.yaml", "--evaluations", 7 if has_range else 21, *words, **options)
 
     def from_header(self, problems, device=OWN, arch="-", compiler=C99):
         self.ktune("export", "-o", "tuned.h")

@@ -61,6 +61,13 @@ class Search(WorkloadCase):
         self.assertLess(len(self.sizes()), 40)
         self.assertLess(loss_of(self.pick(2000), 2000), 0.2)
 
+    def test_a_few_evaluations_reach_every_listed_size_however_many_compilers_there_are(self):
+        sizes = list(range(100, 2001, 100))
+        self.list_sizes(sizes)
+        self.ktune("tiles.yaml", "--evaluations", 5, "--jobs", 16)
+        served = "SELECT problem ->> 'n' FROM dispatch_sizes WHERE variant IS NOT NULL"
+        self.assertCountEqual([n for (n,) in self.sql(served)], sizes)
+
     def test_the_shortest_time_still_gives_a_dispatch(self):
         self.ktune("tiles.yaml", "--time", "1ms")
         self.assertEqual(self.pick(777), {"TILE": 64, "STYLE": 1})
@@ -214,7 +221,7 @@ class Safety(WorkloadCase):
         self.add_to_spec("constraints: [n % 3 == 0]")
         self.ktune("tiles.yaml", "--evaluations", 5)
         self.assertEqual({n % 3 for n in self.sizes()}, {0})
-        self.assertGreater(len(self.sizes()), 20)
+        self.assertGreater(len(self.sizes()), 10)
 
     def test_a_kernel_that_cannot_do_the_range_gets_no_dispatch_and_the_cause(self):
         self.add_statements("if n % 2 == 1: y[0] = 7")

@@ -57,7 +57,7 @@ static void add_alignments(struct arena *arena, struct factor_choices *choices,
         for (size_t point = 0; point < family->point_count; point++)
             at[point] = ((int64_t)value->at[point] & (alignment - 1)) != 0;
         const char *text = arena_printf(arena, "%s %% %d", value->text, (int)alignment);
-        add_quantity(arena, choices, (struct quantity){text, at, value->uses, true});
+        add_quantity(arena, choices, (struct quantity){text, at, value->uses, .is_whole = true});
     }
 }
 
@@ -69,7 +69,7 @@ static void add_ratio(struct arena *arena, struct factor_choices *choices,
     for (size_t point = 0; point < family->point_count; point++)
         at[point] = a->at[point] / b->at[point];
     const char *text = arena_printf(arena, "%s / %s", a->text, b->text);
-    add_quantity(arena, choices, (struct quantity){text, at, a->uses | b->uses, false});
+    add_quantity(arena, choices, (struct quantity){text, at, .uses = a->uses | b->uses});
 }
 
 static void add_ramps(struct arena *arena, struct factor_choices *choices,
@@ -108,6 +108,19 @@ struct factor_choices factor_choices_list(struct arena *arena, const struct fami
     for (size_t k = 0; k < choices.quantity_count; k++)
         add_ramps(arena, &choices, &choices.quantities[k]);
     return choices;
+}
+
+struct factor_choices factor_choices_extend(struct arena *arena, struct factor_choices choices,
+                                            const struct quantity *own, size_t count)
+{
+    struct factor_choices extended = choices;
+    extended.quantities = NULL;
+    extended.quantity_count = 0;
+    for (size_t k = 0; k < choices.quantity_count; k++)
+        ARENA_PUSH(arena, extended.quantities, extended.quantity_count, choices.quantities[k]);
+    for (size_t k = 0; k < count; k++)
+        add_quantity(arena, &extended, own[k]);
+    return extended;
 }
 
 static bool applies(const struct model_factor *factor, size_t point)

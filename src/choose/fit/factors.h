@@ -41,6 +41,10 @@ struct factors {
     size_t count;
 };
 
+/* The same choices, and steps on a member's own quantities. */
+struct factor_choices factor_choices_extend(struct arena *arena, struct factor_choices choices,
+                                            const struct quantity *own, size_t count);
+
 struct factor_choices factor_choices_list(struct arena *arena, const struct family *family,
                                           struct size_set sizes);
 

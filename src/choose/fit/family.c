@@ -91,7 +91,8 @@ static void add_product(struct arena *arena, struct family *family, unsigned use
         for (size_t point = 0; point < family->point_count; point++)
             at[point] *= family->values[k].at[point];
     }
-    struct quantity product = {uses ? arena_take_text(arena, &text) : "1", at, uses, is_whole};
+    struct quantity product = {uses ? arena_take_text(arena, &text) : "1", at, uses,
+                               .is_whole = is_whole};
     ARENA_PUSH(arena, family->products, family->product_count, product);
 }
 
@@ -122,7 +123,7 @@ static const struct quantity *add_value(struct arena *arena, const struct fit_in
     make_up_values(family, range, at);
     struct quantity *value = &family->values[family->value_count];
     *value = (struct quantity){estimate_name(arena, name), at, 1U << family->value_count++,
-                               range.divisor != 0};
+                               .is_whole = range.divisor != 0};
     *extents |= range.least > 0 ? value->uses : 0;
     return value;
 }

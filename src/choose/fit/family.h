@@ -5,12 +5,16 @@
 
 enum { VALUE_LIMIT = 12, LAUNCH_LIMIT = 3, AXIS_COUNT = 3 };
 
+/* A quantity with a role is one of an estimate's definitions, and has no text of its own. */
+enum role { ROLE_NONE, ROLE_PARTS, ROLE_STEPS, ROLE_BLOCKS, ROLE_WAVES, ROLE_COUNT };
+
 /* An expression of the problem, and what it gives at each of a family's points. */
 struct quantity {
     const char *text;
     const double *at;
     unsigned uses; /* a bit for each of the family's `values` */
     bool is_whole;
+    enum role role;
 };
 
 struct grid {

@@ -10,7 +10,7 @@
 
 enum { EXTRA_SUBSETS = 2, FEWEST_SIZES_FOR_FOLDS = FOLD_COUNT };
 
-static const double WORTH_MORE_VARIANTS = 0.002; /* in the logarithm of 1 + the mean loss */
+static const double WORTH_MORE_VARIANTS = 0.001; /* in the logarithm of 1 + the mean loss */
 
 struct fit {
     struct arena arena;

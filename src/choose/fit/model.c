@@ -26,14 +26,16 @@ static const double SIGNIFICANCE = 4;   /* a term must explain so many times an 
 static const double NEGLIGIBLE = 0.002; /* an error that is not worth a term */
 static const double OUTLIER = 2.5;      /* beyond so many typical errors, one counts linearly */
 static const double HARMFUL = 0.03;     /* a loss by a wrong pick that is never taken for noise */
-static const double PROGRESS = 0.99;    /* another round needs the errors to have shrunk so much */
+static const double IDLE_GAIN =
+    0.03; /* in squared errors, for a cluster size to get its own count */
+static const double PROGRESS = 0.99; /* another round needs the errors to have shrunk so much */
 
 struct model_fit {
     struct arena *arena, scratch;
     const struct family *family;
     struct size_set sizes;
-    const struct division *divisions;
-    struct factor_choices choices;
+    struct division *divisions;
+    struct factor_choices *choices; /* for each member */
     struct model *models;
     /* For each member, and each of `sizes`: the logarithm of the cost, and how much it counts. */
     double **targets, **weights;
@@ -143,7 +145,7 @@ static void fit_factors(struct model_fit *fit, size_t index)
     for (size_t row = 0; row < fit->sizes.count; row++)
         errors[row] = error_at(fit, index, row);
     fit->models[index].factors =
-        factors_fit(&fit->scratch, &fit->choices, errors, fit->weights[index]);
+        factors_fit(&fit->scratch, &fit->choices[index], errors, fit->weights[index]);
 }
 
 double models_shared_error(const struct family *family, const struct model *models, size_t size)
@@ -208,11 +210,76 @@ static void fit_member(struct model_fit *fit, size_t index, bool with_factors)
     apply_factors(&fit->models[index], fit->sizes);
 }
 
+/* The weighted squares of the errors where the first launch's clusters have this place. */
+static double errors_of_clusters(struct model_fit *fit, size_t place)
+{
+    double sum = 0;
+    for (size_t k = 0; k < fit->family->member_count; k++) {
+        const struct quantity *cluster = &fit->family->members[k].grids->cluster;
+        if (!fit->targets[k] || !cluster->text)
+            continue;
+        arena_reset(&fit->scratch);
+        size_t *rows = arena_alloc(&fit->scratch, fit->sizes.count, sizeof *rows), count = 0;
+        size_t *points = arena_alloc(&fit->scratch, fit->sizes.count, sizeof *points);
+        for (size_t row = 0; row < fit->sizes.count; row++)
+            if (cluster_place(cluster->at[fit->sizes.items[row]]) == place) {
+                rows[count] = row;
+                points[count++] = fit->sizes.items[row];
+            }
+        evaluate_terms(fit, &fit->models[k], (struct size_set){points, count});
+        for (size_t at = 0; at < count; at++) {
+            double behind = fit->targets[k][rows[at]] - log(fit->family->best[points[at]]),
+                   error = error_at(fit, k, rows[at]);
+            if (fit->weights[k][rows[at]] > 0)
+                sum += weight_at(behind - fmax(error, 0)) * error * error;
+        }
+    }
+    return sum;
+}
+
+static void set_idle_units(struct model_fit *fit, size_t place, double idle)
+{
+    for (size_t k = 0; k < fit->family->member_count; k++)
+        fit->divisions[k].idle_units[place] = idle;
+}
+
+/* A cluster lies within one group of units, so how many are left over depends on its size. */
+static void fit_idle_units(struct model_fit *fit)
+{
+    for (size_t place = SMALL_CLUSTER + 1; place <= LARGE_CLUSTER; place++) {
+        double best = fit->divisions->idle_units[place];
+        double least = errors_of_clusters(fit, place) - IDLE_GAIN;
+        for (int idle = 0; idle <= fit->divisions->compute_units / 4; idle++) {
+            set_idle_units(fit, place, idle);
+            double errors = errors_of_clusters(fit, place);
+            best = errors < least ? idle : best;
+            least = fmin(least, errors);
+        }
+        set_idle_units(fit, place, best);
+        errors_of_clusters(fit, place);
+    }
+}
+
+static void list_factor_choices(struct model_fit *fit)
+{
+    struct factor_choices common = factor_choices_list(fit->arena, fit->family, fit->sizes);
+    for (size_t k = 0; k < fit->family->member_count; k++) {
+        struct quantity own[ROLE_COUNT];
+        size_t count =
+            fit->targets[k] ? terms_quantities(fit->arena, &fit->models[k].terms, own) : 0;
+        fit->choices[k] = factor_choices_extend(fit->arena, common, own, count);
+    }
+}
+
 static void fit_in_rounds(struct model_fit *fit)
 {
     size_t count = fit->family->member_count;
     double before = INFINITY;
     for (int round = 0; round < MOST_ROUNDS; round++) {
+        if (round && round <= ROUNDS_WITHOUT_FACTORS && fit->family->has_clusters)
+            fit_idle_units(fit);
+        if (round == ROUNDS_WITHOUT_FACTORS)
+            list_factor_choices(fit);
         for (size_t k = 0; k < count; k++)
             if (fit->targets[k])
                 fit_member(fit, k, round >= ROUNDS_WITHOUT_FACTORS);
@@ -236,7 +303,7 @@ struct model *models_fit(struct arena *arena, const struct family *family, struc
         .family = family,
         .sizes = sizes,
         .divisions = tiling_find(arena, family, sizes),
-        .choices = factor_choices_list(arena, family, sizes),
+        .choices = arena_alloc(arena, count, sizeof *fit.choices),
         .models = arena_alloc(arena, count, sizeof *fit.models),
         .targets = arena_alloc(arena, count, sizeof *fit.targets),
         .weights = arena_alloc(arena, count, sizeof *fit.weights),

@@ -74,17 +74,23 @@ static void define_blocks(struct model_writer *writer, unsigned launch, const ch
 
 static void define_waves(struct model_writer *writer, unsigned launch, const char *name)
 {
+    static const char *const CLUSTERS[LAUNCH_LIMIT] = {"_cluster", "_cluster2", "_cluster3"};
     const struct terms *terms = writer->terms;
     const struct quantity *cluster = terms_cluster(terms, launch);
     double units = terms->division->compute_units;
-    writer->waves[launch] = start_definition(writer, name);
-    if (cluster) {
-        bool is_parts = writer->parts && strcmp(cluster->text, terms_parts(terms)->text) == 0;
-        strbuf_printf(&writer->out, "ceil_div(%s, %.0f) if %s > %d else ", writer->blocks[launch],
-                      units - terms->division->idle_units, is_parts ? writer->parts : cluster->text,
-                      SMALL_CLUSTER);
+    const char *size = writer->parts;
+    if (cluster && !(size && strcmp(cluster->text, terms_parts(terms)->text) == 0)) {
+        size = start_definition(writer, CLUSTERS[launch]);
+        strbuf_puts(&writer->out, cluster->text);
     }
-    strbuf_printf(&writer->out, "ceil_div(%s, %.0f)", writer->blocks[launch], units);
+    writer->waves[launch] = start_definition(writer, name);
+    strbuf_printf(&writer->out, "ceil_div(%s, ", writer->blocks[launch]);
+    const double *idle = terms->division->idle_units;
+    for (size_t blocks = SMALL_CLUSTER; cluster && blocks < LARGE_CLUSTER; blocks++)
+        if (idle[blocks] != idle[blocks + 1])
+            strbuf_printf(&writer->out, "%.0f if %s <= %zu else ", units - idle[blocks], size,
+                          blocks);
+    strbuf_printf(&writer->out, "%.0f)", units - (cluster ? idle[LARGE_CLUSTER] : 0));
 }
 
 static void define_steps(struct model_writer *writer)
@@ -99,26 +105,48 @@ static void define_steps(struct model_writer *writer)
         strbuf_printf(&writer->out, ", %s)", writer->parts);
 }
 
-static void write_definitions(struct model_writer *writer)
+/* For each role, whether a factor or a term needs its definition; blocks and waves by launch. */
+struct needs {
+    bool parts, steps, blocks[LAUNCH_LIMIT + 1], waves[LAUNCH_LIMIT + 1];
+};
+
+static struct needs find_needs(const struct model *model)
+{
+    struct needs needs = {0};
+    bool has[ROLE_COUNT] = {0};
+    for (size_t k = 0; k < model->factors.count; k++)
+        for (size_t at = 0; at < model->factors.items[k].condition_count; at++)
+            has[model->factors.items[k].conditions[at].quantity->role] = true;
+    needs.blocks[0] = has[ROLE_BLOCKS] || has[ROLE_WAVES];
+    needs.waves[0] = has[ROLE_WAVES];
+    const struct terms *terms = &model->terms;
+    for (const struct term *term = terms->items; term < terms->items + terms->count; term++) {
+        has[ROLE_PARTS] |= term->times == TERM_IS_SPLIT;
+        has[ROLE_STEPS] |= term->times == TERM_STEPS;
+        needs.blocks[term->launch] |= term->count != COUNT_NONE;
+        needs.waves[term->launch] |= term->count >= COUNT_WAVES;
+    }
+    needs.steps = has[ROLE_STEPS] && terms->division->steps.count;
+    needs.parts = (has[ROLE_PARTS] || needs.steps) && terms_parts(terms);
+    return needs;
+}
+
+static void write_definitions(struct model_writer *writer, struct needs needs)
 {
     static const char *const BLOCKS[LAUNCH_LIMIT + 1] = {"_blocks", "_blocks2", "_blocks3",
                                                          "_blocks4"};
     static const char *const WAVES[LAUNCH_LIMIT + 1] = {"_waves", "_waves2", "_waves3", "_waves4"};
-    const struct terms *terms = writer->terms;
-    for (const struct term *term = terms->items; term < terms->items + terms->count; term++)
-        if (terms_parts(terms) && !writer->parts &&
-            (term->times == TERM_STEPS || term->times == TERM_IS_SPLIT)) {
-            writer->parts = start_definition(writer, "_parts");
-            strbuf_puts(&writer->out, terms_parts(terms)->text);
-        }
-    size_t launches = 0, waves = 0;
-    for (const struct term *term = terms->items; term < terms->items + terms->count; term++) {
-        if (term->count != COUNT_NONE && !writer->blocks[term->launch])
-            define_blocks(writer, term->launch, BLOCKS[launches++]);
-        if (term->count >= COUNT_WAVES && !writer->waves[term->launch])
-            define_waves(writer, term->launch, WAVES[waves++]);
-        if (term->times == TERM_STEPS && terms->division->steps.count && !writer->steps)
-            define_steps(writer);
+    if (needs.parts) {
+        writer->parts = start_definition(writer, "_parts");
+        strbuf_puts(&writer->out, terms_parts(writer->terms)->text);
+    }
+    if (needs.steps)
+        define_steps(writer);
+    for (unsigned launch = 0, blocks = 0, waves = 0; launch <= LAUNCH_LIMIT; launch++) {
+        if (needs.blocks[launch])
+            define_blocks(writer, launch, BLOCKS[blocks++]);
+        if (needs.waves[launch])
+            define_waves(writer, launch, WAVES[waves++]);
     }
     strbuf_puts(&writer->out, writer->out.length ? "; " : "");
 }
@@ -181,14 +209,18 @@ static void write_ramp(struct strbuf *out, const struct model_factor *ramp)
     }
 }
 
-static void write_step(struct strbuf *out, const struct model_factor *factor)
+static void write_step(struct model_writer *writer, const struct model_factor *factor)
 {
+    const char *names[ROLE_COUNT] = {NULL, writer->parts, writer->steps, writer->blocks[0],
+                                     writer->waves[0]};
+    struct strbuf *out = &writer->out;
     strbuf_puts(out, " * (");
     write_rounded(out, exp(factor->logarithm));
     for (size_t k = 0; k < factor->condition_count; k++) {
         const struct condition *condition = &factor->conditions[k];
-
-        strbuf_printf(out, " %s %s %s ", k ? "and" : "if", condition->quantity->text,
+        const struct quantity *quantity = condition->quantity;
+        strbuf_printf(out, " %s %s %s ", k ? "and" : "if",
+                      quantity->role ? names[quantity->role] : quantity->text,
                       condition->is_above ? ">" : "<=");
         write_exactly(out, condition->threshold);
     }
@@ -198,12 +230,14 @@ static void write_step(struct strbuf *out, const struct model_factor *factor)
 const char *model_text(struct arena *arena, const struct model *model)
 {
     struct model_writer writer = {.terms = &model->terms};
-    write_definitions(&writer);
+    write_definitions(&writer, find_needs(model));
     strbuf_puts(&writer.out, model->factors.count ? "(" : "");
     write_sum(&writer);
     strbuf_puts(&writer.out, model->factors.count ? ")" : "");
     for (size_t k = 0; k < model->factors.count; k++)
-        (model->factors.items[k].is_ramp ? write_ramp : write_step)(&writer.out,
-                                                                    &model->factors.items[k]);
+        if (model->factors.items[k].is_ramp)
+            write_ramp(&writer.out, &model->factors.items[k]);
+        else
+            write_step(&writer, &model->factors.items[k]);
     return arena_take_text(arena, &writer.out);
 }

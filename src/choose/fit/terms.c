@@ -25,8 +25,10 @@ const struct quantity *terms_parts(const struct terms *terms)
 const struct quantity *terms_cluster(const struct terms *terms, unsigned launch)
 {
     const struct member *member = terms->member;
-    return terms->division->idle_units > 0 && launch < member->launch_count &&
-                   member->grids[launch].cluster.text
+    bool has_idle = false;
+    for (size_t k = 0; k <= LARGE_CLUSTER; k++)
+        has_idle |= terms->division->idle_units[k] > 0;
+    return has_idle && launch < member->launch_count && member->grids[launch].cluster.text
                ? &member->grids[launch].cluster
                : NULL;
 }
@@ -113,7 +115,7 @@ static struct launch_counts evaluate_launch(struct arena *arena, const struct te
         size_t point = points.items[row];
         if (is_told)
             counts.blocks[row] = terms->member->grids[launch].blocks.at[point];
-        double idle = cluster && cluster->at[point] > SMALL_CLUSTER ? division->idle_units : 0;
+        double idle = cluster ? division->idle_units[cluster_place(cluster->at[point])] : 0;
         counts.waves[row] = ceil(counts.blocks[row] / (division->compute_units - idle));
     }
     return counts;
@@ -131,13 +133,41 @@ static double count_at(const struct term *term, struct launch_counts counts, siz
     return term->depth == 1 ? waves : ceil(waves / term->depth);
 }
 
-double *terms_evaluate(struct arena *arena, const struct terms *terms, struct size_set points,
-                       const double *scales)
+static double *evaluate_steps(struct arena *arena, const struct terms *terms,
+                              struct size_set points)
 {
     double *steps = evaluate_cuts(arena, terms->family, &terms->division->steps, points);
     const struct quantity *parts = terms_parts(terms);
     for (size_t row = 0; parts && row < points.count; row++)
         steps[row] = ceil(steps[row] / fmax(parts->at[points.items[row]], 1));
+    return steps;
+}
+
+size_t terms_quantities(struct arena *arena, const struct terms *terms,
+                        struct quantity quantities[ROLE_COUNT])
+{
+    size_t *items = arena_alloc(arena, terms->family->point_count, sizeof *items), count = 0;
+    struct size_set all = {items, terms->family->point_count};
+    for (size_t point = 0; point < all.count; point++)
+        items[point] = point;
+    if (terms_parts(terms))
+        quantities[count++] = (struct quantity){.at = terms_parts(terms)->at, .role = ROLE_PARTS};
+    if (terms->division->steps.count)
+        quantities[count++] =
+            (struct quantity){.at = evaluate_steps(arena, terms, all), .role = ROLE_STEPS};
+    if (terms->member->launch_count || terms->division->blocks.count) {
+        struct launch_counts first = evaluate_launch(arena, terms, 0, all);
+        quantities[count++] = (struct quantity){.at = first.blocks, .role = ROLE_BLOCKS};
+        quantities[count++] = (struct quantity){.at = first.waves, .role = ROLE_WAVES};
+    }
+    return count;
+}
+
+double *terms_evaluate(struct arena *arena, const struct terms *terms, struct size_set points,
+                       const double *scales)
+{
+    const double *steps = evaluate_steps(arena, terms, points);
+    const struct quantity *parts = terms_parts(terms);
     struct launch_counts launches[LAUNCH_LIMIT + 1] = {0};
     double *matrix = arena_alloc(arena, terms->count * points.count, sizeof *matrix);
     for (size_t k = 0; k < terms->count; k++) {

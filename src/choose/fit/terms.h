@@ -3,7 +3,7 @@
 
 #include "choose/fit/family.h"
 
-enum { CUT_LIMIT = 8, SMALL_CLUSTER = 2 };
+enum { CUT_LIMIT = 8, SMALL_CLUSTER = 2, LARGE_CLUSTER = 8 };
 
 /* One of the family's products, divided into tiles. Product 0 stands for the tile itself. */
 struct cut {
@@ -24,7 +24,8 @@ struct division {
     /* 0, or 1 + the position among its grids' extents of one along which blocks share the steps. */
     unsigned split;
     double compute_units;
-    double idle_units; /* of those, under clusters of more than SMALL_CLUSTER blocks */
+    /* Of those, by the blocks in a cluster. None are idle up to SMALL_CLUSTER. */
+    double idle_units[LARGE_CLUSTER + 1];
 };
 
 #define TERM_STEPS SIZE_MAX
@@ -68,3 +69,13 @@ const struct quantity *terms_parts(const struct terms *terms);
 
 /* The size of a launch's clusters; NULL if they leave no units idle. */
 const struct quantity *terms_cluster(const struct terms *terms, unsigned launch);
+
+/* Its place in `idle_units`. */
+static inline size_t cluster_place(double blocks)
+{
+    return blocks < 1 ? 0 : blocks < LARGE_CLUSTER ? (size_t)blocks : LARGE_CLUSTER;
+}
+
+/* The parts, the steps, and the first launch's blocks and waves, as far as the member has them. */
+size_t terms_quantities(struct arena *arena, const struct terms *terms,
+                        struct quantity quantities[ROLE_COUNT]);

@@ -89,8 +89,9 @@ static double tile_of(const struct scorer *scorer, const struct tiled *item, siz
 struct division tiling_divide(const struct scorer *scorer, const struct tiling *tiling,
                               size_t member)
 {
-    struct division division = {
-        .split = tiling->split, .compute_units = tiling->units, .idle_units = tiling->idle_units};
+    struct division division = {.split = tiling->split, .compute_units = tiling->units};
+    for (size_t blocks = SMALL_CLUSTER + 1; blocks <= LARGE_CLUSTER; blocks++)
+        division.idle_units[blocks] = tiling->idle_units;
     for (const struct tiled *item = tiling->items; item < tiling->items + tiling->count; item++) {
         struct cuts *cuts = item->is_step ? &division.steps : &division.blocks;
         struct cut cut = {item->product, tile_of(scorer, item, member)};

@@ -29,7 +29,8 @@ static size_t count_finalists(const struct workload *workload)
 uint64_t finish_evaluations(const struct workload *workload)
 {
     size_t count = count_finalists(workload);
-    uint64_t missing = 0;
+    size_t most = workload->options.most_variants, known = workload->contenders.count;
+    uint64_t missing = known < most ? (most - known) * workload->open_count : 0;
     for (size_t k = 0; k < workload->contenders.count; k++)
         if (k < count || k < workload->leaders.count)
             missing += workload->open_count - workload->contenders.items[k]->cells.count;
@@ -38,10 +39,38 @@ uint64_t finish_evaluations(const struct workload *workload)
     return (uint64_t)fmin((double)missing, LEADERS_SHARE * (double)workload->budget.evaluations);
 }
 
-/* A short budget goes to the leaders. Else a size is done at one go, while its data is at hand. */
+/* The cell of the leader that serves the nearest size of the panel, if the spec lists this size. */
+static struct cell *likeliest_cell(struct workload *workload, struct size *size)
+{
+    const struct panel *panel = &workload->panel;
+    struct cell *likeliest = NULL;
+    double least = INFINITY;
+    for (size_t k = 0; size->given->is_listed && size->allowed.problem && k < panel->count; k++) {
+        double distance = sizes_distance(size, panel->sizes[k]);
+        struct cell *cell = distance < least && panel->served_by[k]
+                                ? cell_find(workload, panel->served_by[k], size)
+                                : NULL;
+        if (cell && cell->is_allowed) {
+            likeliest = cell;
+            least = distance;
+        }
+    }
+    return likeliest;
+}
+
+/*
+ * A short budget goes first to one configuration at each listed size, and then to the leaders. Else
+ * a size is done at one go, while its data is at hand.
+ */
 static void want_finalists(struct workload *workload, const struct candidates *finalists,
                            bool is_interim)
 {
+    for (size_t k = 0; workload->budget.evaluations && !is_interim && k < workload->open_count;
+         k++) {
+        struct cell *cell = likeliest_cell(workload, workload->open[k]);
+        if (cell)
+            jobs_want(workload, cell);
+    }
     size_t first = workload->budget.evaluations ? workload->leaders.count : finalists->count;
     for (size_t from = 0, to = first; from < finalists->count; from = to, to++)
         for (size_t k = 0; k < workload->open_count; k++) {
@@ -113,9 +142,14 @@ static bool has_measured(struct workload *workload, const struct candidates *set
 /* Where the budget has ended midway, the best that was measured is no guide to what should ship. */
 static bool is_complete(struct workload *workload, struct size *size)
 {
-    return size->cells.count && (!size->best || size->was_home || size == workload->open[0] ||
-                                 has_measured(workload, &workload->leaders, size) ||
-                                 has_measured(workload, &workload->former, size));
+    if (!size->cells.count)
+        return false;
+    if (!size->best || size->was_home || size == workload->open[0] ||
+        has_measured(workload, &workload->leaders, size) ||
+        has_measured(workload, &workload->former, size))
+        return true;
+    const struct cell *likeliest = likeliest_cell(workload, size);
+    return likeliest && likeliest->state == CELL_MEASURED;
 }
 
 static struct fit_size *describe_sizes(struct workload *workload, struct arena *arena,

@@ -16,7 +16,7 @@ void jobs_want(struct workload *workload, struct cell *cell)
 bool jobs_have_budget(const struct workload *workload)
 {
     uint64_t most = workload->budget.evaluations;
-    return !most || workload->evaluations + workload->out.count < most;
+    return !most || workload->evaluations + workload->out.count + workload->reserved < most;
 }
 
 void jobs_submit(struct workload *workload, struct cell *cell)

@@ -105,7 +105,7 @@ struct workload {
 
     struct budget budget; /* the evaluations are those of all sizes */
     uint64_t evaluations; /* stored ones too */
-    uint64_t reserved;    /* for the finalists */
+    uint64_t reserved;    /* for the finalists, while the search goes on */
     uint64_t explored, compared;
     uint64_t explored_at_gain;
     double gain; /* since then, in the logarithm of the leaders' mean cost */

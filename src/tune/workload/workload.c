@@ -87,13 +87,8 @@ static enum stop_reason reason_to_stop(const struct workload *workload, struct d
                             : usual_patience(workload);
     if (jobs_are_overdue(workload, deadlines.search))
         return STOP_TIME;
-    if (patience && workload->explored - workload->explored_at_gain >= patience)
-        return STOP_NO_GAINS;
-    return budget->evaluations &&
-                   workload->evaluations + workload->out.count + workload->reserved >=
-                       budget->evaluations
-               ? STOP_EVALUATIONS
-               : STOP_NOT_YET;
+    return patience && workload->explored - workload->explored_at_gain >= patience ? STOP_NO_GAINS
+                                                                                   : STOP_NOT_YET;
 }
 
 static enum stop_reason reason_for_no_proposals(const struct workload *workload)
@@ -141,6 +136,10 @@ static bool search(struct workload *workload, struct deadlines deadlines, double
                 return false;
             update_at = workload->progress.done + RESULTS_PER_UPDATE + workload->width;
         }
+        if (is_idle && !jobs_have_budget(workload)) {
+            workload->reason = STOP_EVALUATIONS;
+            break;
+        }
         jobs_feed(workload);
         bool has_room = workload->exploring < workload->width && jobs_have_budget(workload);
         if ((proposal = has_room ? explore_next(workload, error) : PROPOSAL_WAIT) == PROPOSAL_ERROR)
@@ -162,8 +161,8 @@ static bool search(struct workload *workload, struct deadlines deadlines, double
     }
     explore_close(workload);
     workload->wanted.count = workload->next_wanted = 0;
-    return jobs_finish(workload, workload->reason == STOP_EVALUATIONS ? deadlines.search : 0,
-                       error);
+    workload->reserved = 0;
+    return jobs_finish(workload, 0, error);
 }
 
 static bool search_with_interims(struct workload *workload, struct deadlines deadlines,

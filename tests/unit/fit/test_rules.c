@@ -68,11 +68,12 @@ static void blocks_may_share_the_steps_and_clusters_leave_units_idle(void **stat
     recipe.spec = SPEC_START "derived: {splits: '" SPLITS "'}\n"
                              "kernels: {k: {source: k.cu, block: 1, grid: [m / TILE, splits],\n"
                              "              cluster: [1, splits]}}";
-    recipe.cost = "100 + ceil_div(ceil_div(m, TILE) * " SPLITS ", 16 if " SPLITS " > 2 else 20)"
+    recipe.cost = "100 + ceil_div(ceil_div(m, TILE) * " SPLITS ", 20 if " SPLITS
+                  " < 3 else 18 if " SPLITS " < 5 else 16)"
                   " * ceil_div(ceil_div(k, DEPTH), " SPLITS ") * (DEPTH + 4) * (TILE + 8)";
     struct made_up made;
     made_up_create(&made, recipe);
-    assert_estimates_hold(made_up_fit(&made), "waves = ceil_div(blocks, 16) if parts > 2 else");
+    assert_estimates_hold(made_up_fit(&made), "ceil_div(blocks, 20 if parts <= 2 else 18 if");
     assert_loses_under(&made, TWO_SIZES, 0.003);
     made_up_release(&made);
 }
