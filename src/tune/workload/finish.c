@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "choose/estimate.h"
 #include "tune/workload/state.h"
 
 /*
@@ -9,6 +10,7 @@
  * the leaders alone up to the second. With fewer evaluations than that needs, some sizes get none.
  */
 static const double FINAL_SHARE = 0.35, LEADERS_SHARE = 0.6;
+enum { GAPS_DIVISOR = 10 };
 
 /* After so many rounds of failed trials, only those that have passed are left to choose from. */
 enum { MOST_REPLACEMENTS = 6 };
@@ -26,7 +28,7 @@ static size_t count_finalists(const struct workload *workload)
     return (size_t)most;
 }
 
-uint64_t finish_evaluations(const struct workload *workload)
+static uint64_t count_missing(const struct workload *workload)
 {
     size_t count = count_finalists(workload);
     size_t most = workload->options.most_variants, known = workload->contenders.count;
@@ -36,26 +38,13 @@ uint64_t finish_evaluations(const struct workload *workload)
             missing += workload->open_count - workload->contenders.items[k]->cells.count;
     for (size_t k = 0; k < workload->open_count; k++)
         missing += workload->open[k]->baseline->state == CELL_UNKNOWN;
-    return (uint64_t)fmin((double)missing, LEADERS_SHARE * (double)workload->budget.evaluations);
+    return missing;
 }
 
-/* The cell of the leader that serves the nearest size of the panel, if the spec lists this size. */
-static struct cell *likeliest_cell(struct workload *workload, struct size *size)
+uint64_t finish_evaluations(const struct workload *workload)
 {
-    const struct panel *panel = &workload->panel;
-    struct cell *likeliest = NULL;
-    double least = INFINITY;
-    for (size_t k = 0; size->given->is_listed && size->allowed.problem && k < panel->count; k++) {
-        double distance = sizes_distance(size, panel->sizes[k]);
-        struct cell *cell = distance < least && panel->served_by[k]
-                                ? cell_find(workload, panel->served_by[k], size)
-                                : NULL;
-        if (cell && cell->is_allowed) {
-            likeliest = cell;
-            least = distance;
-        }
-    }
-    return likeliest;
+    return (uint64_t)fmin((double)count_missing(workload),
+                          LEADERS_SHARE * (double)workload->budget.evaluations);
 }
 
 /*
@@ -67,7 +56,7 @@ static void want_finalists(struct workload *workload, const struct candidates *f
 {
     for (size_t k = 0; workload->budget.evaluations && !is_interim && k < workload->open_count;
          k++) {
-        struct cell *cell = likeliest_cell(workload, workload->open[k]);
+        struct cell *cell = fitting_likeliest(workload, workload->open[k]);
         if (cell)
             jobs_want(workload, cell);
     }
@@ -109,96 +98,6 @@ static bool hold_rounds(struct workload *workload, const struct candidates *fina
     return ok;
 }
 
-static struct fit_candidate describe_candidate(struct workload *workload, struct arena *arena,
-                                               struct candidate *candidate, size_t size_count)
-{
-    double *costs = arena_alloc(arena, size_count, sizeof *costs);
-    bool is_missing = false;
-    for (size_t k = 0; k < size_count; k++) {
-        const struct cell *cell = cell_find(workload, candidate, workload->fitted_sizes[k]),
-                          *best = cell->size->best;
-        costs[k] = !cell->is_allowed              ? INFINITY
-                   : cell->state != CELL_MEASURED ? NAN
-                   : best                         ? cell->cost / best->cost * best->outcome.time_ms
-                                                  : INFINITY;
-        is_missing |= !cell->is_allowed && !cell->size->allowed.problem;
-    }
-    return (struct fit_candidate){candidate->config, costs, .keeps_to_measured_sizes = is_missing};
-}
-
-/* In the panel, comparing has shown which of them matter. */
-static bool has_measured(struct workload *workload, const struct candidates *set, struct size *size)
-{
-    bool has_all = set->count;
-    for (size_t k = 0; has_all && k < set->count; k++) {
-        const struct cell *cell = cell_find(workload, set->items[k], size);
-        has_all = cell->state == CELL_MEASURED || !cell->is_allowed || !may_ship(cell->candidate) ||
-                  (size->place_in_panel &&
-                   workload->panel.served_by[size->place_in_panel - 1] != cell->candidate);
-    }
-    return has_all;
-}
-
-/* Where the budget has ended midway, the best that was measured is no guide to what should ship. */
-static bool is_complete(struct workload *workload, struct size *size)
-{
-    if (!size->cells.count)
-        return false;
-    if (!size->best || size->was_home || size == workload->open[0] ||
-        has_measured(workload, &workload->leaders, size) ||
-        has_measured(workload, &workload->former, size))
-        return true;
-    const struct cell *likeliest = likeliest_cell(workload, size);
-    return likeliest && likeliest->state == CELL_MEASURED;
-}
-
-static struct fit_size *describe_sizes(struct workload *workload, struct arena *arena,
-                                       size_t *count)
-{
-    *count = 0;
-    for (size_t k = 0; k < workload->options.size_count; k++)
-        if ((workload->sizes[k].is_fitted = is_complete(workload, &workload->sizes[k])))
-            workload->fitted_sizes[(*count)++] = &workload->sizes[k];
-    double *shares = arena_alloc(arena, *count, sizeof *shares);
-    struct fit_size *sizes = arena_alloc(arena, *count, sizeof *sizes);
-    sizes_share_weight(workload, workload->fitted_sizes, *count, shares);
-    for (size_t k = 0; k < *count; k++) {
-        const struct size *size = workload->fitted_sizes[k];
-        sizes[k] = (struct fit_size){size->given->values, size->allowed.problem, size->revision,
-                                     shares[k], size->best ? size->best->outcome.time_ms : NAN};
-    }
-    return sizes;
-}
-
-static void fit(struct workload *workload, const struct candidates *finalists,
-                const struct probes *probes)
-{
-    struct arena arena = {0};
-    struct fit_candidate *candidates = arena_alloc(&arena, finalists->count, sizeof *candidates);
-    struct fit_input input = {workload->open[0]->search.options.revision.device_info,
-                              .candidates = candidates,
-                              .most_variants = workload->options.most_variants};
-    double start = clock_seconds();
-    input.sizes = describe_sizes(workload, &arena, &input.size_count);
-    for (size_t k = 0; k < finalists->count; k++)
-        if (may_ship(finalists->items[k]) && finalists->items[k]->has_passed)
-            candidates[input.candidate_count++] =
-                describe_candidate(workload, &arena, finalists->items[k], input.size_count);
-    /* If a recording lacks each of them somewhere, it is sparse, and its gaps tell nothing. */
-    bool is_sparse = true;
-    for (size_t k = 0; k < input.candidate_count; k++)
-        is_sparse &= candidates[k].keeps_to_measured_sizes;
-    for (size_t k = 0; is_sparse && k < input.candidate_count; k++)
-        candidates[k].keeps_to_measured_sizes = false;
-    probes_give(&arena, probes, candidates, &input);
-    dispatch_release(&workload->dispatch);
-    workload->dispatch = (struct dispatch){0};
-    if (input.candidate_count)
-        fit_dispatch(&input, &workload->dispatch);
-    workload->searching_seconds += clock_seconds() - start;
-    arena_release(&arena);
-}
-
 static size_t count_alive(const struct candidates *candidates)
 {
     size_t count = 0;
@@ -228,13 +127,73 @@ static bool measure_finalists(struct workload *workload, const struct probes *pr
     return ok;
 }
 
+/* The cell that the rule picks at a size that has passes, but none of a variant; else NULL. */
+static struct cell *find_gap(struct workload *workload, size_t index)
+{
+    const struct dispatch *dispatch = &workload->dispatch;
+    struct size *size = workload->fitted_sizes[index];
+    struct cell *picked = NULL;
+    struct arena arena = {0};
+    double least = INFINITY;
+    for (size_t k = 0;
+         dispatch->sizes[index].variant == DISPATCH_NO_VARIANT && k < dispatch->estimate_count;
+         k++) {
+        const struct dispatch_estimate *estimate = &dispatch->estimates[k];
+        struct cell *cell = cell_find(
+            workload, candidate_find(workload, dispatch->variants[estimate->variant].config), size);
+        const struct cost_estimate *parsed =
+            cell->is_allowed && cell->state == CELL_UNKNOWN &&
+                    sizes_share_categories(size, workload->fitted_sizes[estimate->size])
+                ? estimate_parse(&arena, estimate->cost, size->given->values, &(struct error){0})
+                : NULL;
+        double cost = parsed ? estimate_at(parsed, size->given->values) : INFINITY;
+        picked = cost < least ? cell : picked;
+        least = fmin(least, cost);
+    }
+    arena_release(&arena);
+    return picked;
+}
+
+/* A size at which the budget cannot pay for any variant is left to the rule, as if never measured.
+ */
+static bool fit_and_fill(struct workload *workload, const struct probes *probes, double deadline,
+                         struct error *error)
+{
+    for (size_t gaps = 1, round = 0; gaps && round < MOST_REPLACEMENTS; round++) {
+        fitting_run(workload, &workload->finalists, probes);
+        struct cells cells = {0};
+        for (size_t k = 0; k < workload->dispatch.size_count; k++) {
+            struct cell *cell = find_gap(workload, k);
+            if (cell) {
+                ARRAY_PUSH(cells.items, cells.count, cell);
+                jobs_want(workload, cell);
+            }
+        }
+        bool ok = round + 1 == MOST_REPLACEMENTS || jobs_finish(workload, deadline, error);
+        for (size_t k = 0; k < cells.count; k++)
+            cells.items[k]->size->left_out_at =
+                cells.items[k]->state == CELL_MEASURED ? 0 : cells.items[k]->size->cells.count;
+        gaps = cells.count;
+        free(cells.items);
+        workload->wanted.count = 0;
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
 bool finish_fit(struct workload *workload, bool is_interim, double deadline, struct error *error)
 {
     struct probes probes = coverage_probes(workload);
+    /* If the leaders cannot be measured everywhere, the fit may choose others, and leave gaps. */
+    uint64_t budget = workload->budget.evaluations;
+    bool is_short = budget && workload->evaluations + count_missing(workload) > budget;
+    workload->reserved = is_short && workload->open[0]->allowed.problem ? budget / GAPS_DIVISOR : 0;
     bool ok = measure_finalists(workload, &probes, is_interim, deadline, error) &&
               (is_interim || hold_rounds(workload, &workload->finalists, deadline, error));
+    workload->reserved = 0;
     if (ok && !jobs_are_halted(workload))
-        fit(workload, &workload->finalists, &probes);
+        ok = fit_and_fill(workload, &probes, deadline, error);
     config_list_release(&probes.sizes);
     return ok;
 }
@@ -256,7 +215,7 @@ static void fit_vetted(struct workload *workload)
     for (size_t k = 0; k < workload->candidates.count; k++)
         if (workload->candidates.items[k]->homes.count)
             candidates_add(&vetted, workload->candidates.items[k]);
-    fit(workload, &vetted, &probes);
+    fitting_run(workload, &vetted, &probes);
     config_list_release(&probes.sizes);
     free(vetted.items);
 }

@@ -5,6 +5,7 @@ core_sources += files(
   'coverage.c',
   'explore.c',
   'finish.c',
+  'fitting.c',
   'former.c',
   'guess.c',
   'jobs.c',

@@ -58,6 +58,7 @@ struct size {
     struct cells cells;           /* those that are measured */
     struct explorer *explorer;    /* or NULL */
     size_t explored;              /* evaluations that searchers have proposed here */
+    size_t left_out_at;           /* the fit does without it while it has just so many cells */
     size_t regressions;           /* failures of configurations that have passed elsewhere */
     bool is_exhausted;            /* its searcher has no more to propose */
     bool is_fitted;               /* the latest dispatch has it */
@@ -230,6 +231,16 @@ struct probes coverage_probes(const struct workload *workload);
 
 /* Pins a configuration like the first leader that is allowed at more probes than any leader. */
 void coverage_extend(struct workload *workload, const struct probes *probes);
+
+/* fitting.c */
+
+/* The cell of the leader that serves the nearest size of the panel; NULL unless the spec lists it.
+ */
+struct cell *fitting_likeliest(struct workload *workload, struct size *size);
+
+/* Sets the workload's dispatch, which has no variants if no finalist is left. */
+void fitting_run(struct workload *workload, const struct candidates *finalists,
+                 const struct probes *probes);
 
 /* finish.c */
 
