@@ -19,7 +19,7 @@ static const double NOTABLE_GAIN = 0.005;
 static const float CAUTION = 1, HOPE = 0.5F;
 
 /* A set of contenders, and what it loses at each size of the panel. */
-struct team {
+struct variant_set {
     const struct panel *panel;
     struct contender **members;
     size_t count, most;
@@ -34,26 +34,26 @@ static float cautious(struct guess guess)
     return guess.loss + CAUTION * guess.spread;
 }
 
-static void assess(struct team *team)
+static void assess(struct variant_set *set)
 {
-    team->loss = 0;
-    for (size_t at = 0; at < team->panel->count; at++) {
-        team->first[at] = team->second[at] = UNSERVED;
-        team->serving[at] = SIZE_MAX;
-        for (size_t k = 0; k < team->count; k++) {
-            float loss = cautious(team->members[k]->at[at]);
-            team->second[at] = fminf(team->second[at], fmaxf(loss, team->first[at]));
-            team->serving[at] = loss < team->first[at] ? k : team->serving[at];
-            team->first[at] = fminf(team->first[at], loss);
+    set->loss = 0;
+    for (size_t at = 0; at < set->panel->count; at++) {
+        set->first[at] = set->second[at] = UNSERVED;
+        set->serving[at] = SIZE_MAX;
+        for (size_t k = 0; k < set->count; k++) {
+            float loss = cautious(set->members[k]->at[at]);
+            set->second[at] = fminf(set->second[at], fmaxf(loss, set->first[at]));
+            set->serving[at] = loss < set->first[at] ? k : set->serving[at];
+            set->first[at] = fminf(set->first[at], loss);
         }
-        team->loss += team->panel->shares[at] * team->first[at];
+        set->loss += set->panel->shares[at] * set->first[at];
     }
 }
 
-static bool is_member(const struct team *team, const struct contender *contender)
+static bool is_member(const struct variant_set *set, const struct contender *contender)
 {
-    for (size_t k = 0; k < team->count; k++)
-        if (team->members[k] == contender)
+    for (size_t k = 0; k < set->count; k++)
+        if (set->members[k] == contender)
             return true;
     return false;
 }
@@ -77,40 +77,39 @@ static float expected_gain(struct guess guess, float rival)
            (fabsf(lead) < 8 * scale ? scale * log1pf(expf(-fabsf(lead) / scale)) : 0);
 }
 
-/* What the team gains from a contender, which takes the place `*place`: a member's, or a new one.
+/* What the set gains from a contender, which takes the place `*place`: a member's, or a new one.
  */
-static double gain_from(struct team *team, const struct contender *contender,
+static double gain_from(struct variant_set *set, const struct contender *contender,
                         float (*gain)(struct guess guess, float rival), size_t *place)
 {
     double added = 0;
-    for (size_t k = 0; k < team->count; k++)
-        team->changes[k] = 0;
-    for (size_t at = 0; at < team->panel->count; at++) {
-        double share = team->panel->shares[at],
-               over_first = gain(contender->at[at], team->first[at]);
+    for (size_t k = 0; k < set->count; k++)
+        set->changes[k] = 0;
+    for (size_t at = 0; at < set->panel->count; at++) {
+        double share = set->panel->shares[at], over_first = gain(contender->at[at], set->first[at]);
         added += share * over_first;
-        if (team->count == team->most && team->serving[at] != SIZE_MAX)
-            team->changes[team->serving[at]] +=
-                share * (team->first[at] - team->second[at] +
-                         gain(contender->at[at], team->second[at]) - over_first);
+        if (set->count == set->most && set->serving[at] != SIZE_MAX)
+            set->changes[set->serving[at]] +=
+                share * (set->first[at] - set->second[at] +
+                         gain(contender->at[at], set->second[at]) - over_first);
     }
-    if ((*place = team->count) < team->most)
+    if ((*place = set->count) < set->most)
         return added;
     *place = 0;
-    for (size_t k = 0; k < team->count; k++)
-        *place = team->changes[k] > team->changes[*place] ? k : *place;
-    return added + team->changes[*place];
+    for (size_t k = 0; k < set->count; k++)
+        *place = set->changes[k] > set->changes[*place] ? k : *place;
+    return added + set->changes[*place];
 }
 
 /* Adds and exchanges members for as long as that gains anything. */
-static void improve(struct team *team, struct contender *contenders, size_t count)
+static void improve(struct variant_set *set, struct contender *contenders, size_t count)
 {
-    for (assess(team);; assess(team)) {
+    for (assess(set);; assess(set)) {
         struct contender *best = NULL;
         size_t best_place = 0, place = 0;
         double most = LEAST_GAIN;
         for (struct contender *each = contenders; each < contenders + count; each++) {
-            double gain = is_member(team, each) ? 0 : gain_from(team, each, certain_gain, &place);
+            double gain = is_member(set, each) ? 0 : gain_from(set, each, certain_gain, &place);
             if (gain > most) {
                 most = gain;
                 best = each;
@@ -119,50 +118,50 @@ static void improve(struct team *team, struct contender *contenders, size_t coun
         }
         if (!best)
             return;
-        team->members[best_place] = best;
-        team->count += best_place == team->count;
+        set->members[best_place] = best;
+        set->count += best_place == set->count;
     }
 }
 
 /* How much a measurement of the contender at a place in the panel might tell. */
-static double doubt_at(const struct team *team, const struct contender *contender, size_t at)
+static double doubt_at(const struct variant_set *set, const struct contender *contender, size_t at)
 {
     struct guess guess = contender->at[at];
-    size_t serving = team->serving[at];
-    bool is_serving = serving != SIZE_MAX && team->members[serving] == contender;
-    return guess.spread > 0 ? team->panel->shares[at] * guess.spread *
-                                  chance(guess, is_serving ? team->second[at] : team->first[at])
+    size_t serving = set->serving[at];
+    bool is_serving = serving != SIZE_MAX && set->members[serving] == contender;
+    return guess.spread > 0 ? set->panel->shares[at] * guess.spread *
+                                  chance(guess, is_serving ? set->second[at] : set->first[at])
                             : 0;
 }
 
 /* A member's promise is infinite. Another's is what it would gain if it turned out well. */
-static void weigh(struct team *team, struct contender *contender)
+static void weigh(struct variant_set *set, struct contender *contender)
 {
     size_t place;
     double doubt = 0;
-    for (size_t at = 0; at < team->panel->count; at++)
-        doubt += doubt_at(team, contender, at);
-    contender->promise = is_member(team, contender)
+    for (size_t at = 0; at < set->panel->count; at++)
+        doubt += doubt_at(set, contender, at);
+    contender->promise = is_member(set, contender)
                              ? INFINITY
-                             : gain_from(team, contender, expected_gain, &place) + HOPE * doubt;
+                             : gain_from(set, contender, expected_gain, &place) + HOPE * doubt;
 }
 
 /* Wants up to `count` of the contender's most telling cells. False if none would tell anything. */
-static bool ask_about(struct workload *workload, const struct team *team,
+static bool ask_about(struct workload *workload, const struct variant_set *set,
                       const struct contender *contender, size_t count)
 {
     double worth[MOST_IN_PANEL];
-    for (size_t at = 0; at < team->panel->count; at++) {
-        double doubt = doubt_at(team, contender, at);
+    for (size_t at = 0; at < set->panel->count; at++) {
+        double doubt = doubt_at(set, contender, at);
         bool is_open = doubt > LEAST_GAIN / 4 &&
                        cell_in_panel(workload, contender->candidate, at)->state == CELL_UNKNOWN;
-        worth[at] = is_open ? doubt / sizes_expense(workload, team->panel->sizes[at]) : 0;
+        worth[at] = is_open ? doubt / sizes_expense(workload, set->panel->sizes[at]) : 0;
     }
     for (size_t asked = 0; asked < count; asked++) {
         size_t best = 0;
-        for (size_t at = 0; at < team->panel->count; at++)
+        for (size_t at = 0; at < set->panel->count; at++)
             best = worth[at] > worth[best] ? at : best;
-        if (!team->panel->count || worth[best] == 0)
+        if (!set->panel->count || worth[best] == 0)
             return asked;
         worth[best] = 0;
         jobs_want(workload, cell_in_panel(workload, contender->candidate, best));
@@ -207,19 +206,20 @@ static void note_gain(struct workload *workload, double gain)
     workload->explored_at_gain = workload->explored;
 }
 
-/* The leaders so far start the team. Free its two arrays. */
-static struct team form_team(struct workload *workload, struct contender *contenders, size_t most)
+/* The leaders so far start the set. Free its two arrays. */
+static struct variant_set form_set(struct workload *workload, struct contender *contenders,
+                                   size_t most)
 {
-    struct team team = {&workload->panel, xcalloc(most, sizeof(struct contender *)), .most = most,
-                        .changes = xcalloc(most, sizeof(double))};
+    struct variant_set set = {&workload->panel, xcalloc(most, sizeof(struct contender *)),
+                              .most = most, .changes = xcalloc(most, sizeof(double))};
     for (size_t k = 0; k < workload->contenders.count; k++)
         if (candidates_have(&workload->leaders, contenders[k].candidate))
-            team.members[team.count++] = &contenders[k];
-    assess(&team);
-    double before = team.loss;
-    improve(&team, contenders, workload->contenders.count);
-    team.gain = before - team.loss;
-    return team;
+            set.members[set.count++] = &contenders[k];
+    assess(&set);
+    double before = set.loss;
+    improve(&set, contenders, workload->contenders.count);
+    set.gain = before - set.loss;
+    return set;
 }
 
 void compare_update(struct workload *workload, bool asks)
@@ -233,28 +233,28 @@ void compare_update(struct workload *workload, bool asks)
     drop_contenders(&workload->contenders, SIZE_MAX);
     size_t count = workload->contenders.count;
     struct contender *contenders = guess_contenders(workload);
-    struct team team = form_team(workload, contenders, workload->options.most_variants);
-    note_gain(workload, team.gain);
+    struct variant_set set = form_set(workload, contenders, workload->options.most_variants);
+    note_gain(workload, set.gain);
     workload->leaders.count = 0;
-    for (size_t k = 0; k < team.count; k++)
-        candidates_add(&workload->leaders, team.members[k]->candidate);
+    for (size_t k = 0; k < set.count; k++)
+        candidates_add(&workload->leaders, set.members[k]->candidate);
     for (size_t at = 0; at < panel->count; at++)
         panel->served_by[at] =
-            team.serving[at] == SIZE_MAX ? NULL : team.members[team.serving[at]]->candidate;
+            set.serving[at] == SIZE_MAX ? NULL : set.members[set.serving[at]]->candidate;
 
     struct contender **ranked = xcalloc(count + 1, sizeof(struct contender *));
     for (size_t k = 0; k < count; k++)
-        weigh(&team, ranked[k] = &contenders[k]);
+        weigh(&set, ranked[k] = &contenders[k]);
     qsort(ranked, count, sizeof(struct contender *), most_promising_first);
     for (size_t k = 0, asked = 0; k < count; k++) {
         workload->contenders.items[k] = ranked[k]->candidate;
         if (asks && ranked[k]->promise > LEAST_GAIN && asked < ASKED_AT_ONCE + workload->width)
-            asked += ask_about(workload, &team, ranked[k], 1 + ranked[k]->known / 6);
+            asked += ask_about(workload, &set, ranked[k], 1 + ranked[k]->known / 6);
     }
-    drop_contenders(&workload->contenders, MOST_CONTENDERS + team.most);
+    drop_contenders(&workload->contenders, MOST_CONTENDERS + set.most);
     free(ranked);
-    free(team.members);
-    free(team.changes);
+    free(set.members);
+    free(set.changes);
     free(contenders);
 }
 
@@ -268,9 +268,9 @@ struct candidates compare_finalists(struct workload *workload, size_t count)
     compare_update(workload, false);
     size_t most = workload->options.most_variants;
     struct contender *contenders = guess_contenders(workload);
-    struct team larger = form_team(workload, contenders, most + 1 + most / 2),
-                single = {&workload->panel, larger.members + larger.most - 1, .most = 1,
-                          .changes = larger.changes};
+    struct variant_set larger = form_set(workload, contenders, most + 1 + most / 2),
+                       single = {&workload->panel, larger.members + larger.most - 1, .most = 1,
+                                 .changes = larger.changes};
     for (size_t k = 0; k < workload->leaders.count; k++)
         candidates_add(&finalists, workload->leaders.items[k]);
     for (size_t k = 0; k < larger.count && finalists.count < count; k++)

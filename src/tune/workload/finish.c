@@ -10,6 +10,8 @@
  * the leaders alone up to the second. With fewer evaluations than that needs, some sizes get none.
  */
 static const double FINAL_SHARE = 0.35, LEADERS_SHARE = 0.6;
+
+/* With so few, this part of them is kept for sizes at which the fit leaves no measured variant. */
 enum { GAPS_DIVISOR = 10 };
 
 /* After so many rounds of failed trials, only those that have passed are left to choose from. */
@@ -114,7 +116,7 @@ static bool measure_finalists(struct workload *workload, const struct probes *pr
     bool ok = true, has_lost_some = true;
     for (int round = 0; ok && has_lost_some && round < MOST_REPLACEMENTS; round++) {
         compare_update(workload, false);
-        coverage_extend(workload, probes);
+        unserved_pin(workload, probes);
         free(finalists->items);
         *finalists = compare_finalists(workload, is_interim ? 0 : count_finalists(workload));
         /* The baseline is measured everywhere, and is the likeliest to be right everywhere. */
@@ -184,7 +186,7 @@ static bool fit_and_fill(struct workload *workload, const struct probes *probes,
 
 bool finish_fit(struct workload *workload, bool is_interim, double deadline, struct error *error)
 {
-    struct probes probes = coverage_probes(workload);
+    struct probes probes = unserved_probes(workload);
     /* If the leaders cannot be measured everywhere, the fit may choose others, and leave gaps. */
     uint64_t budget = workload->budget.evaluations;
     bool is_short = budget && workload->evaluations + count_missing(workload) > budget;
@@ -210,7 +212,7 @@ static bool vet_variants(struct workload *workload, size_t *failed, struct error
 
 static void fit_vetted(struct workload *workload)
 {
-    struct probes probes = coverage_probes(workload);
+    struct probes probes = unserved_probes(workload);
     struct candidates vetted = {0};
     for (size_t k = 0; k < workload->candidates.count; k++)
         if (workload->candidates.items[k]->homes.count)

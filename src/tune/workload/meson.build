@@ -2,7 +2,6 @@ core_sources += files(
   'binaries.c',
   'cells.c',
   'compare.c',
-  'coverage.c',
   'explore.c',
   'finish.c',
   'fitting.c',
@@ -10,7 +9,9 @@ core_sources += files(
   'guess.c',
   'jobs.c',
   'listing.c',
+  'phases.c',
   'sizes.c',
+  'unserved.c',
   'vet.c',
   'workload.c',
 )

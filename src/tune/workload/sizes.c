@@ -25,7 +25,8 @@ double sizes_distance(const struct size *a, const struct size *b)
     return sqrt(sum);
 }
 
-double sizes_likeness(const struct workload *workload, const struct size *a, const struct size *b)
+static double likeness_of(const struct workload *workload, const struct size *a,
+                          const struct size *b)
 {
     double apart = sizes_distance(a, b) / (0.5 * workload->usual_distance);
     return 1 / ((1 + apart * apart) * (1 + apart * apart));
@@ -216,7 +217,7 @@ static double loss_near(const struct workload *workload, const struct size *size
     double sum = 0, total = 1e-9;
     for (size_t k = 0; k < workload->dispatch.size_count; k++) {
         double loss = workload->dispatch.sizes[k].unseen_loss;
-        double likeness = sizes_likeness(workload, size, workload->fitted_sizes[k]);
+        double likeness = likeness_of(workload, size, workload->fitted_sizes[k]);
         sum += isfinite(loss) ? likeness * likeness * loss : 0;
         total += likeness * likeness;
     }
@@ -297,7 +298,7 @@ bool sizes_grow_panel(struct workload *workload, size_t count, struct error *err
         size->place_in_panel = place + 1;
         for (size_t k = 0; k <= place; k++)
             panel->likeness[place][k] = panel->likeness[k][place] =
-                (float)sizes_likeness(workload, size, panel->sizes[k]);
+                (float)likeness_of(workload, size, panel->sizes[k]);
     }
     if (panel->count > before)
         sizes_share_weight(workload, panel->sizes, panel->count, panel->shares);

@@ -106,7 +106,7 @@ struct workload {
 
     struct budget budget; /* the evaluations are those of all sizes */
     uint64_t evaluations; /* stored ones too */
-    uint64_t reserved;    /* for the finalists, while the search goes on */
+    uint64_t reserved;    /* of the budget, for a later phase */
     uint64_t explored, compared;
     uint64_t explored_at_gain;
     double gain; /* since then, in the logarithm of the leaders' mean cost */
@@ -125,11 +125,18 @@ struct workload {
     int64_t stored;             /* the id of the latest that this run has stored */
 };
 
+/* phases.c */
+
+/* Sets the budget and the first panel, once a size is open. */
+bool phases_begin(struct workload *workload, struct error *error);
+
+/* Searches, and stores a dispatch if it finds one. */
+bool phases_run(struct workload *workload, struct error *error);
+
 /* sizes.c */
 
 void sizes_arrange(struct workload *workload);
 double sizes_distance(const struct size *a, const struct size *b);
-double sizes_likeness(const struct workload *workload, const struct size *a, const struct size *b);
 
 /* How much of the budget a measurement there takes, beside the quickest: 1 or more. */
 double sizes_expense(const struct workload *workload, const struct size *size);
@@ -225,17 +232,16 @@ enum proposal explore_next(struct workload *workload, struct error *error);
 void explore_tell(const struct cell *cell); /* that it is out, or measured */
 void explore_close(struct workload *workload);
 
-/* coverage.c */
+/* unserved.c */
 
-struct probes coverage_probes(const struct workload *workload);
+struct probes unserved_probes(const struct workload *workload);
 
 /* Pins a configuration like the first leader that is allowed at more probes than any leader. */
-void coverage_extend(struct workload *workload, const struct probes *probes);
+void unserved_pin(struct workload *workload, const struct probes *probes);
 
 /* fitting.c */
 
-/* The cell of the leader that serves the nearest size of the panel; NULL unless the spec lists it.
- */
+/* The cell of the leader that serves the panel's nearest size; NULL unless a spec lists `size`. */
 struct cell *fitting_likeliest(struct workload *workload, struct size *size);
 
 /* Sets the workload's dispatch, which has no variants if no finalist is left. */

@@ -3,7 +3,7 @@
 
 #include "tune/workload/state.h"
 
-struct probes coverage_probes(const struct workload *workload)
+struct probes unserved_probes(const struct workload *workload)
 {
     const struct size *first = workload->open[0];
     struct config_list inside = {0};
@@ -50,7 +50,7 @@ static bool climb(struct workload *workload, const struct probes *probes, const 
     return *served > before;
 }
 
-void coverage_extend(struct workload *workload, const struct probes *probes)
+void unserved_pin(struct workload *workload, const struct probes *probes)
 {
     struct size *size = workload->panel.sizes[0];
     const struct candidate *leader = workload->panel.served_by[0];
