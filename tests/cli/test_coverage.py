@@ -2,9 +2,7 @@
 
 import json
 import re
-import unittest
 
-import test_report
 from test_picks import NOTHING, PickCase
 
 REMEDY = "  ktune tune tiles.yaml --backend scripted\n"
@@ -122,15 +120,6 @@ class NoDispatch(CoverageCase):
         self.tune(code=1)
         self.assert_there_is_none()
         self.assertEqual(self.from_command({"n": 100}), NOTHING)
-
-    @unittest.skipUnless(test_report.CHROMIUM, "Chromium is not installed")
-    def test_the_report_names_no_winner(self):
-        self.list_sizes([16, 100])
-        self.add_statements("if n == 100: y[0] = 7")
-        self.tune(code=1)
-        script = 'return [texts("h2")[0], texts(".badge.good"), isBroken()];'
-        title, badges, is_broken = test_report.Browser.browse(self, script)
-        self.assertEqual((title, "winner" in badges, is_broken), ("No dispatch", False, False))
 
     def test_winners_of_single_sizes_are_picked_but_not_exported(self):
         self.edit("tiles.yaml", "{from: 16, to: 2048}", "[16, 2048], neg: false")

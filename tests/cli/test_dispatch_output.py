@@ -174,3 +174,14 @@ class Report(Listed):
         self.assertEqual((seen["strip"]["axes"], seen["strip"]["dots"]), (["n, log scale", ""], 8))
         self.assertNotIn('"broken": true', json.dumps(seen))
         self.assertEqual(seen["images"], [])
+
+
+class NoDispatch(WorkloadCase):
+    @unittest.skipUnless(test_report.CHROMIUM, "Chromium is not installed")
+    def test_the_report_names_no_winner(self):
+        self.list_sizes([16, 100])
+        self.add_statements("if n == 100: y[0] = 7")
+        self.ktune("tiles.yaml", code=1)
+        script = 'return [texts("h2")[0], texts(".badge.good"), isBroken()];'
+        title, badges, is_broken = test_report.Browser.browse(self, script)
+        self.assertEqual((title, "winner" in badges, is_broken), ("No dispatch", False, False))

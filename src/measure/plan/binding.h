@@ -32,8 +32,8 @@ bool binding_create_without_plan(struct arena *arena, const struct problem *prob
                                  struct binding *binding, struct error *error);
 
 /*
- * Whether the anchor's buffers take at most an eighth of the device's memory. A worker keeps several
- * copies of them, and those of other sizes.
+ * Whether the anchor's buffers take at most an eighth of the device's memory. A worker keeps
+ * several copies of them, and those of other sizes.
  */
 bool binding_fits_in_memory(const struct plan *plan);
 
