@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/divisor.h"
 #include "choose/dispatched.h"
 #include "choose/other_sizes.h"
 
@@ -16,11 +17,6 @@ struct extent {
     int64_t unit; /* divides them all; 0 unless they are positive integers */
     size_t most;  /* points that it could have */
 };
-
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    return b ? common_divisor(b, a % b) : a;
-}
 
 static struct extent measure_extent(struct arena *arena, const struct dispatch *dispatch,
                                     const char *name)

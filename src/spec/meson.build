@@ -18,6 +18,7 @@ core_sources += files(
   'overrides.c',
   'parameters.c',
   'problem.c',
+  'problem_list.c',
   'quantity.c',
   'range.c',
   'read_formula.c',

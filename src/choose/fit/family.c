@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#include "base/divisor.h"
 #include "base/rng.h"
 #include "base/table.h"
+#include "choose/dispatched.h"
 #include "choose/estimate.h"
 #include "choose/fit/blocks.h"
 
@@ -18,23 +20,6 @@ static double least_cost(const struct fit_input *input, size_t size)
     for (size_t k = 0; k < input->candidate_count; k++)
         least = fmin(least, input->candidates[k].costs[size]);
     return isfinite(least) ? fmin(least, input->sizes[size].best) : INFINITY;
-}
-
-static struct hash family_key(const struct config *values)
-{
-    struct hash key = {0};
-    for (size_t k = 0; k < values->count; k++) {
-        struct hash piece = hash_of_text(values->items[k].name);
-        if (dispatch_is_category(values->items[k].value))
-            value_hash(&piece, values->items[k].value);
-        hash_add_unordered(&key, piece);
-    }
-    return key;
-}
-
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    return b ? common_divisor(b, a % b) : a;
 }
 
 struct value_range {
@@ -198,7 +183,8 @@ struct family *families_create(struct arena *arena, const struct fit_input *inpu
     for (size_t size = 0; size < input->size_count; size++) {
         if (!isfinite(least_cost(input, size)))
             continue;
-        struct hash key = family_key(input->sizes[size].values);
+        struct hash key =
+            dispatch_category_key(input->sizes[size].values, input->sizes[size].values);
         size_t position = *count;
         if (!families || !table_get(&positions, key, &position)) {
             table_put(&positions, key, position);

@@ -110,6 +110,9 @@ const struct engine_state *engine_state(const struct engine *engine);
 bool engine_close(struct engine *engine, bool ok, struct effort effort, struct engine_state *state,
                   struct error *error);
 
+/* What the observer is told as a search with these options begins. */
+struct outline engine_outline(const struct engine_options *options, uint64_t stored);
+
 /* Scores and commits measurements that the device of `job` has made. */
 bool engine_store_rows(const struct engine_options *options, int64_t revision,
                        const struct job *job, struct measurement *rows, size_t count,

@@ -65,21 +65,26 @@ static bool read_stored(struct engine *engine, struct error *error)
     return ok;
 }
 
-static void announce(const struct engine *engine, size_t prior_rows)
+struct outline engine_outline(const struct engine_options *options, uint64_t stored)
 {
-    const struct engine_options *options = &engine->options;
-    struct outline outline = {
+    return (struct outline){
         .name = options->revision.name,
         .backend = options->revision.backend,
         .device = options->revision.device,
         .searcher = options->searcher.searcher,
         .problem = options->revision.problem,
-        .task_problem = options->problem,
+        .task_problem = options->problem && options->problem->task ? options->problem : NULL,
         .size = space_size(options->space),
         .budget = options->budget,
         .in_groups = options->searcher.group_count > 0,
-        .stored = engine->tally.count,
+        .stored = stored,
     };
+}
+
+static void announce(const struct engine *engine, size_t prior_rows)
+{
+    const struct engine_options *options = &engine->options;
+    struct outline outline = engine_outline(options, engine->tally.count);
     options->observer->begin(options->observer, &outline);
     size_t priors = options->searcher.prior_count;
     if (!priors)

@@ -87,6 +87,7 @@ static void find_best(struct size *size, struct cell *changed)
         if (may_ship(cell->candidate) && cell->cost < (size->best ? size->best->cost : INFINITY))
             size->best = cell;
     }
+    size->best_cost = size->best ? size->best->outcome.cost : NAN;
 }
 
 void candidate_reject(struct candidate *candidate)

@@ -24,7 +24,6 @@ void jobs_submit(struct workload *workload, struct cell *cell)
     struct size *size = cell->size;
     struct job *job =
         job_create(JOB_SEARCH, size->search.options.problem, &cell->candidate->config, 1);
-    size->best_cost = size->best ? size->best->outcome.cost : NAN;
     job->best_cost = &size->best_cost;
     job->owner = cell;
     /* Programs that are compiled already keep the device busy, while others queue to be compiled.
@@ -124,7 +123,6 @@ bool jobs_wait(struct workload *workload, double seconds, struct error *error)
     bool ok = engine_store_rows(&size->search.options, size->revision, job, row, 1, error);
     if (ok) {
         cells_add_row(workload, size, row);
-        size->best_cost = size->best ? size->best->outcome.cost : NAN;
         explore_tell(cell);
         jobs_judge_size(workload, size);
         workload->progress.done++;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "choose/dispatched.h"
 #include "store/encode.h"
 #include "tune/size_trials.h"
 #include "tune/workload/state.h"
@@ -49,9 +50,8 @@ static void locate(struct arena *arena, struct size *size)
         if (!dispatch_is_category(values->items[k].value) &&
             value_as_real(values->items[k].value, &value))
             size->coordinates[k] = value > 0 ? log2(value) : -1 - log2(1 - value);
-        else
-            value_hash(&size->categories, values->items[k].value);
     }
+    size->categories = dispatch_category_key(values, values);
 }
 
 static double find_usual_distance(struct workload *workload)
@@ -147,6 +147,7 @@ bool sizes_open(struct workload *workload, struct size *size, struct error *erro
     if (!store_begin_revision(own->store, own->run, &own->revision, &size->revision, error))
         return false;
     size->state = SIZE_OPEN;
+    size->best_cost = NAN;
     workload->open[workload->open_count++] = size;
     workload->progress.size_count = workload->open_count;
     workload->budget.evaluations += own->budget.evaluations;

@@ -8,21 +8,11 @@
 static void announce(const struct workload *workload)
 {
     const struct engine_options *first = &workload->open[0]->search.options;
-    struct outline outline = {
-        .name = first->revision.name,
-        .backend = first->revision.backend,
-        .device = first->revision.device,
-        .searcher = first->searcher.searcher,
-        .problem = first->revision.problem,
-        .task_problem = first->problem->task ? first->problem : NULL,
-        .size = space_size(first->space),
-        .budget = workload->budget,
-        .in_groups = first->searcher.group_count > 0,
-        .stored = workload->evaluations,
-        .most_variants = workload->options.most_variants,
-        .size_count = workload->open_count,
-        .adds_sizes = workload->options.usual_count > 0,
-    };
+    struct outline outline = engine_outline(first, workload->evaluations);
+    outline.most_variants = workload->options.most_variants;
+    outline.size_count = workload->open_count;
+    outline.adds_sizes = workload->options.usual_count > 0;
+    outline.budget = workload->budget;
     outline.budget.evaluations = first->budget.evaluations;
     workload->observer->begin(workload->observer, &outline);
 }
