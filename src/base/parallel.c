@@ -12,11 +12,18 @@
 
 enum { SMALLEST_RANGE = 256, RANGES_PER_THREAD = 16 };
 
-unsigned parallel_cpus(void)
+unsigned parallel_cores(void)
 {
     cpu_set_t allowed;
-    long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
+    return cores > 1 ? (unsigned)cores : 1;
+}
+
+unsigned parallel_cpus(void)
+{
+    long cpus = parallel_cores();
     struct strbuf limit = {0};
     struct error ignored;
     if (file_read("/sys/fs/cgroup/cpu.max", 100, &limit, &ignored)) {
@@ -26,7 +33,7 @@ unsigned parallel_cpus(void)
             cpus = (quota + period - 1) / period;
     }
     strbuf_release(&limit);
-    return cpus > 1 ? (unsigned)cpus : 1;
+    return (unsigned)cpus;
 }
 
 struct shared_loop {

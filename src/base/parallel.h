@@ -4,7 +4,10 @@
 
 #include "base/error.h"
 
-/* The CPUs that this process may use, by its affinity and its control group's quota. */
+/* The cores that this process may run on, by its affinity; at least 1. */
+unsigned parallel_cores(void);
+
+/* The CPUs that this process may keep busy: those cores, within its control group's quota. */
 unsigned parallel_cpus(void);
 
 typedef bool parallel_work(size_t begin, size_t end, void *context, struct error *error);

@@ -58,8 +58,10 @@ struct backend_descriptor {
     const char *inspector_prelude; /* goes before inspect.kernel, which says how */
     /*
      * Leaves `word` in the first WORDS words of each block's local memory, or NULL where there is
-     * none. It takes a buffer that it does not touch, then `word`, and runs in blocks of
-     * LOCAL_FILLER_BLOCK. With FEATURE_DYNAMIC_SHARED, its launch must ask for that memory.
+     * none. It takes a buffer, then `word`, and runs in blocks of LOCAL_FILLER_BLOCK. With
+     * FEATURE_DYNAMIC_SHARED, its launch must ask for that memory. It touches the buffer only where
+     * ON_CPU is defined: the first word counts the blocks that are running, and the second keeps
+     * the highest count.
      */
     const char *local_filler;
 

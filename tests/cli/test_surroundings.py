@@ -1,6 +1,8 @@
 """A kernel whose result depends on memory that is not its own fails, on real drivers."""
 
-from portable import PortableCase
+import os
+
+from portable import PortableCase, on
 
 SPEC = """
     parameters: {BUG: {values: [0, 1], define: false}}
@@ -28,19 +30,35 @@ class Surroundings(PortableCase):
         self.assert_is_found_out()
         self.assertIn("in the trial 'surroundings'", self.done.stdout)
 
-    def test_a_sum_in_local_memory_that_is_never_cleared(self):
+    def write_uncleared_sum(self, addend):
         declaration = {"cuda": "__shared__", "opencl": "__local", "vulkan": "shared"}[self.backend]
         declaration += " volatile" * (self.backend != "vulkan") + " float sums[64];"
         # It leaves zeros behind, so each run is right after another of the same kernel.
-        body = """
+        body = f"""
             int i = THREAD(x);
             if (bug == 0)
                 sums[i] = 0.0f;
-            y[i] = sums[i] + x[i];
+            y[i] = {addend} + x[i];
             sums[i] = 0.0f;
             """
         if self.backend == "vulkan":
             self.kernel("look", SIGNATURE, body, before=declaration)
         else:
             self.kernel("look", SIGNATURE, declaration + body)
+
+    def test_a_sum_in_local_memory_that_is_never_cleared(self):
+        self.write_uncleared_sum("sums[i]")
         self.assert_is_found_out()
+
+    @on("opencl", "vulkan")
+    def test_local_memory_is_filled_whichever_thread_of_a_cpu_runs_the_kernel(self):
+        # Only NaN gives it away, so each of the wrong configurations rests on a single fill.
+        self.write_uncleared_sum("(isnan(sums[i]) ? 1.0f : 0.0f)")
+        words = self.spec(SPEC.replace("[0, 1]", str(list(range(40)))))
+        cores = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cores)
+        for allowed in cores, {min(cores)}:
+            with self.subTest(cores=len(allowed)):
+                os.sched_setaffinity(0, allowed)
+                self.ktune(*words, "--searcher", "exhaustive", "--fresh")
+                self.assertEqual(self.winner(), {"BUG": 0})

@@ -1,6 +1,5 @@
 /* The one device: the cores that this process may use. */
 #include <gnu/libc-version.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "device/cpu/cpu.h"
 
 enum { GUESSED_CACHE = 64 << 20, MOST_THREADS = 1024 };
@@ -76,14 +76,6 @@ static void describe_runtime(struct device_info *info)
     strbuf_release(&text);
 }
 
-static unsigned count_cores(void)
-{
-    cpu_set_t allowed;
-    return (unsigned)(sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                          ? CPU_COUNT(&allowed)
-                          : MAX(1, sysconf(_SC_NPROCESSORS_ONLN)));
-}
-
 bool cpu_list_devices(struct device_info **devices, size_t *count, struct error *error)
 {
     long cache = MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
@@ -93,7 +85,7 @@ bool cpu_list_devices(struct device_info **devices, size_t *count, struct error 
         .backend = BACKEND_CPU,
         .is_cpu = true,
         .features = backend_describe(BACKEND_CPU)->features,
-        .compute_units = count_cores(),
+        .compute_units = parallel_cores(),
         .subgroup_size = 1,
         .max_block = MOST_THREADS, /* the inspector alone has blocks */
         .max_block_extents = {MOST_THREADS, 1, 1},

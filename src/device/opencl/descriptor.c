@@ -21,10 +21,20 @@ static const char INSPECTOR_PRELUDE[] =
     "#define GLOBAL __global\n";
 
 static const char LOCAL_FILLER[] =
-    "__kernel void ktune_fill_local(__global uint *unused, uint word) {\n"
+    "__kernel void ktune_fill_local(__global uint *counts, uint word) {\n"
     "    volatile __local uint words[WORDS];\n"
+    "#ifdef ON_CPU\n"
+    "    if (get_local_id(0) == 0)\n"
+    "        atomic_max(&counts[1], atomic_inc(&counts[0]) + 1);\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "#endif\n"
     "    for (uint k = get_local_id(0); k < WORDS; k += get_local_size(0))\n"
     "        words[k] = word;\n"
+    "#ifdef ON_CPU\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    if (get_local_id(0) == 0)\n"
+    "        atomic_dec(&counts[0]);\n"
+    "#endif\n"
     "}\n";
 
 DEFINE_DESCRIPTOR(

@@ -27,16 +27,24 @@ static const char INSPECTOR_PRELUDE[] =
 static const char LOCAL_FILLER[] =
     "#version 450\n"
     "layout(local_size_x = 64) in;\n"
-    "layout(binding = 0) buffer Unused { uint unused[]; };\n"
+    "layout(binding = 0) buffer Counts { uint counts[]; };\n"
     "layout(push_constant) uniform Scalars { uint word; };\n"
     "shared uint words[WORDS];\n"
     "void main() {\n"
+    "#ifdef ON_CPU\n"
+    "    if (gl_LocalInvocationID.x == 0u)\n"
+    "        atomicMax(counts[1], atomicAdd(counts[0], 1u) + 1u);\n"
+    "#endif\n"
     "    for (uint k = gl_LocalInvocationID.x; k < WORDS; k += 64u)\n"
     "        words[k] = word;\n"
     "    barrier();\n"
     "    // Never true, but a compiler may drop stores that nothing reads.\n"
     "    if (words[(word + gl_LocalInvocationID.x) % uint(WORDS)] != word)\n"
-    "        unused[0] = word;\n"
+    "        counts[0] = word;\n"
+    "#ifdef ON_CPU\n"
+    "    if (gl_LocalInvocationID.x == 0u)\n"
+    "        atomicAdd(counts[0], uint(-1));\n"
+    "#endif\n"
     "}\n";
 
 /* The code is as compiler.c lays it out: a count of words, the plain form, and any optimised one.

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
+
 static const struct {
     VkResult result;
     enum error_kind kind;
@@ -164,6 +166,12 @@ bool vulkan_instance_open(struct vulkan_instance *instance, struct error *error)
     *instance = (struct vulkan_instance){.log = -1};
     /* Mesa's layer orders devices by the display in use, and complains where there is none. */
     setenv("NODEVICE_SELECT", "1", 0);
+    /*
+     * On one core, Mesa's driver for the CPU starts no thread, and gives each launch new shared
+     * memory. A thread keeps its own, so that the trials can leave values in it.
+     */
+    if (parallel_cores() == 1)
+        setenv("LP_NUM_THREADS", "1", 0);
     if (!library_load(FILES, SYMBOLS, COUNT_OF(SYMBOLS), &instance->api, error))
         return error_prefix(error, "no Vulkan loader; install libvulkan1: ");
     const char *log = getenv("KTUNE_VULKAN_VALIDATE");

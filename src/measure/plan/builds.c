@@ -481,6 +481,7 @@ size_t builds_add_local_filler(struct arena *arena, struct builds *builds, const
     if (!text || !words)
         return SPEC_NONE;
     add_built_in(arena, builds, plan, LOCAL_FILLER_ENTRY, text,
-                 arena_printf(arena, "#define WORDS %zu\n", words));
+                 arena_printf(arena, "#define WORDS %zu\n%s", words,
+                              plan->device.is_cpu ? "#define ON_CPU\n" : ""));
     return builds->count - 1;
 }

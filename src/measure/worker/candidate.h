@@ -20,6 +20,7 @@ struct worker_context {
     int queue_lock, device_lock; /* lock files, or -1 if they cannot be had */
     struct activity activity;    /* as last sent */
     double longest_reference;    /* seconds, of those that it has run on the device */
+    unsigned driver_threads;     /* of a CPU's driver that has fewer than compute units; else 0 */
 };
 
 /* Tells the coordinator what comes next, and how long it may take. */
