@@ -20,7 +20,7 @@ struct options {
     const char *db, *backend, *device, *output, *save, *jobs, *trial;
     const char *threshold, *junit, *format, *name, *in_flight, *shard, *kernel, *arch, *problem;
     struct spec_overrides overrides;
-    bool fresh, sanitize, embed, mpi, json, quiet, verbose, help, version;
+    bool fresh, sanitize, embed, deletes, mpi, json, quiet, verbose, help, version;
     const char *command_line; /* quoted for a shell */
     struct arena arena;
 };

@@ -53,6 +53,11 @@ struct device_info {
     uint64_t shared_memory; /* the most bytes that a block can have, if it opts in */
     uint64_t memory, max_buffer, max_constant_buffer;
     uint64_t cache_size; /* of the last level; a generous guess where the API does not tell */
+
+    /* What one compute unit can hold at once. All are 0 where the API does not tell. */
+    struct unit_capacity {
+        uint32_t threads, blocks, registers, shared_memory;
+    } unit;
 };
 
 /*

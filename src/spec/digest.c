@@ -84,6 +84,8 @@ static struct hash digest_timing(const struct spec_timing *timing)
     add_setting(&sum, "precision", timing->precision, DEFAULT_TIMING.precision);
     add_setting(&sum, "timeout", timing->timeout, DEFAULT_TIMING.timeout);
     add_setting(&sum, "compile_timeout", timing->compile_timeout, DEFAULT_TIMING.compile_timeout);
+    if (timing->mode == TIMING_SUSTAINED)
+        add_unordered(&sum, "mode", hash_of_text("sustained"));
     if (timing->cache != CACHE_DEFAULT)
         add_unordered(&sum, "cache", hash_of_text(timing->cache == CACHE_COLD ? "cold" : "warm"));
     return sum;

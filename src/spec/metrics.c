@@ -1,4 +1,4 @@
-/* The sections of named expressions, `derived` and `metrics`, and the `objective`. */
+/* The sections of named expressions, `derived` and `metrics`, the `objective` and `work`. */
 #include "spec/reader.h"
 
 static bool read_definitions(struct reader *reader, const struct node *map, struct usage usage,
@@ -60,3 +60,9 @@ bool objectives_read(struct reader *reader, struct node *node, void *field)
     }
     return spec->objective_count || node_mismatch(node, WANTED, reader->error);
 }
+
+static const struct key WORK_KEYS[] = {
+    {"flop", read_problem_number, .offset = offsetof(struct spec_work, flop)},
+    {"bytes", read_problem_number, .offset = offsetof(struct spec_work, bytes)},
+};
+const struct key_table WORK_SECTION = {"'work'", WORK_KEYS, COUNT_OF(WORK_KEYS), 0};

@@ -203,5 +203,5 @@ key_reader validators_read, derived_read, metrics_read, objectives_read;
 
 void dispatch_finish(struct reader *reader, const struct node *root);
 
-extern const struct key_table SEARCH_SECTION, DISPATCH_SECTION, TIMING_SECTION;
+extern const struct key_table SEARCH_SECTION, DISPATCH_SECTION, WORK_SECTION, TIMING_SECTION;
 extern const struct spec_timing DEFAULT_TIMING;

@@ -125,9 +125,17 @@ static bool read_cache(struct reader *reader, struct node *node, void *field)
     return read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), field);
 }
 
+static bool read_mode(struct reader *reader, struct node *node, void *field)
+{
+    static const char *const CHOICES[] = {
+        [TIMING_ISOLATED] = "isolated", [TIMING_SUSTAINED] = "sustained"};
+    return read_choice(reader, node, CHOICES, COUNT_OF(CHOICES), field);
+}
+
 /* A key that is added here needs a line in digest_timing() too. */
 #define TIMING_FIELD(name) .offset = offsetof(struct spec_timing, name)
 static const struct key TIMING_KEYS[] = {
+    {"mode", read_mode, TIMING_FIELD(mode)},
     {"warmup", read_warmup, TIMING_FIELD(warmup)},
     {"samples", read_samples, TIMING_FIELD(samples)},
     {"precision", read_share, TIMING_FIELD(precision)},

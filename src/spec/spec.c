@@ -21,6 +21,7 @@ static const struct key SPEC_KEYS[] = {
     {"objective", objectives_read, WHOLE, KEY_NOT_DIGESTED},
     {"search", NULL, FIELD(search), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &SEARCH_SECTION},
     {"dispatch", NULL, FIELD(dispatch), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &DISPATCH_SECTION},
+    {"work", NULL, FIELD(work), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &WORK_SECTION},
     {"timing", NULL, FIELD(timing), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &TIMING_SECTION},
     {"observe", NULL, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
 };

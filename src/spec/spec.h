@@ -234,7 +234,13 @@ struct spec_dispatch {
     struct formula weight; /* of a problem; may be left out */
 };
 
+/* What one run of the timed steps has to do. Each may be left out, and sees only the problem. */
+struct spec_work {
+    struct formula flop, bytes;
+};
+
 struct spec_timing {
+    enum { TIMING_ISOLATED, TIMING_SUSTAINED } mode;
     unsigned warmup;  /* beyond the validated run */
     unsigned samples; /* 0 for adaptive */
     double precision; /* a fraction */
@@ -320,6 +326,7 @@ struct spec {
     size_t objective_count;
     struct spec_search search;
     struct spec_dispatch dispatch;
+    struct spec_work work;
     struct spec_timing timing;
     struct spec_observed *observed;
     size_t observed_count;

@@ -49,7 +49,9 @@ struct measurement {
     /* Computed from the above, and computed again when the spec's formulas change. */
     json_t *metrics;  /* the observed values and the spec's metrics; or NULL */
     double objective; /* the first one, in its own direction; NAN if it has no value */
-    json_t *costs;    /* with several objectives, an array of all, each negated if maximised */
+    double
+        sustained_objective; /* the same at its back-to-back time, or 0; not set in a stored row */
+    json_t *costs; /* with several objectives, an array of all, each negated if maximised */
 };
 
 static inline bool measurement_awaits_trials(const struct measurement *measurement)

@@ -37,6 +37,7 @@ struct job {
     double seconds;          /* the most that a round should sample for */
     bool in_order;           /* it must not be overtaken by a later job that compiles sooner */
     bool looks_ahead;        /* more jobs than usual may queue behind it */
+    bool settles_ties;       /* a short one that is near the best is timed back to back too */
     const char *save_folder; /* receives the outputs */
     enum trying trying;
     unsigned chosen_trials;
