@@ -15,7 +15,7 @@ static bool is_replaced(const char *variable, const char *const *changes)
 {
     size_t name_length = strcspn(variable, "=");
     for (; changes && *changes; changes++)
-        if (strncmp(*changes, variable, name_length + 1) == 0)
+        if (strcspn(*changes, "=") == name_length && strncmp(*changes, variable, name_length) == 0)
             return true;
     return false;
 }
@@ -29,7 +29,8 @@ static const char **changed_environment(const char *const *changes)
         if (!is_replaced(*own, changes))
             ARRAY_PUSH(variables, count, *own);
     for (; changes && *changes; changes++)
-        ARRAY_PUSH(variables, count, *changes);
+        if (strchr(*changes, '='))
+            ARRAY_PUSH(variables, count, *changes);
     ARRAY_PUSH(variables, count, NULL);
     return variables;
 }

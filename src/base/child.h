@@ -13,7 +13,7 @@ struct child_options {
     const char *folder;       /* NULL for the current one */
     bool own_group;           /* it leads a new process group, which Ctrl-C does not reach */
     int descriptors[CHILD_DESCRIPTORS]; /* what the child has as 0, 1, ...; -1 for /dev/null */
-    const char *const *environment;     /* NULL, or NAME=VALUE to add or replace; ends in NULL */
+    const char *const *environment; /* NULL, or NAME=VALUE to set and NAME to unset; ends in NULL */
 };
 
 bool child_start(const struct child_options *options, pid_t *pid, struct error *error);

@@ -7,6 +7,7 @@ core_sources += files(
   'encoding.c',
   'error.c',
   'file.c',
+  'git.c',
   'hash.c',
   'input_files.c',
   'memory.c',

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "output/origin.h"
 #include "store/read.h"
 #include "store/survey.h"
 
@@ -176,4 +177,9 @@ struct heading results_heading(struct results *results, const struct stored_targ
 {
     return (struct heading){target->name, target->backend, target->device,
                             values_from_json(&results->arena, target->problem)};
+}
+
+json_t *result_origin(const struct result *result, struct error *error)
+{
+    return store_origin_json(result->store, result->revision, error);
 }

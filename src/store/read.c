@@ -167,8 +167,9 @@ static json_t *cell_json(struct database *database, sqlite3_stmt *query, int col
     case SQLITE_NULL:
         return json_null();
     case SQLITE_INTEGER:
-        return strcmp(name, "maximize") == 0 ? json_boolean(sqlite3_column_int(query, column))
-                                             : json_integer(sqlite3_column_int64(query, column));
+        return strcmp(name, "maximize") == 0 || strcmp(name, "git_dirty") == 0
+                   ? json_boolean(sqlite3_column_int(query, column))
+                   : json_integer(sqlite3_column_int64(query, column));
     case SQLITE_FLOAT:
         return json_real(sqlite3_column_double(query, column));
     default:
@@ -214,6 +215,14 @@ json_t *store_describe(struct store *store, int64_t revision, struct error *erro
         " r.objectives FROM kt_revision AS r JOIN kt_target AS t ON t.id = r.target_id"
         " JOIN kt_name AS n ON n.id = t.name_id WHERE r.id = ?1",
         "revision", revision, error);
+}
+
+json_t *store_origin_json(struct store *store, int64_t revision, struct error *error)
+{
+    return row_json(store->database,
+                    "SELECT driver, compiler, git_commit, git_dirty FROM kt_revision_row"
+                    " WHERE id = ?",
+                    "revision", revision, error);
 }
 
 void store_begin_survey(struct store *store)

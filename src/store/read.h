@@ -12,6 +12,9 @@ json_t *store_row_json(struct store *store, int64_t measurement, struct error *e
  */
 json_t *store_describe(struct store *store, int64_t revision, struct error *error);
 
+/* A new object, with driver, compiler, git_commit and git_dirty from the view `revisions`. */
+json_t *store_origin_json(struct store *store, int64_t revision, struct error *error);
+
 /* How many of a revision's rows have each status. */
 bool store_count(struct store *store, int64_t revision, size_t counts[STATUS_COUNT],
                  struct error *error);

@@ -1,0 +1,16 @@
+/* What the program `git` says of the repository that holds a file. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct git_state {
+    char commit[65]; /* in hexadecimal; "" with no git, no repository or no commit */
+    bool is_dirty;   /* one of the files is not in that commit as it is on the disk */
+};
+
+/*
+ * The commit that is checked out around `file`. Of the `paths`, only those in that repository
+ * count, and if there is none, git is not asked. The repository is not written to.
+ */
+struct git_state git_inspect(const char *file, const char *const *paths, size_t count);
