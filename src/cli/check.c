@@ -7,6 +7,7 @@
 #include "output/text/format.h"
 #include "output/text/text.h"
 #include "spec/quantity.h"
+#include "store/read_only.h"
 
 static const enum exit_code EXIT_CODES[] = {
     [GATE_PASSED] = EXIT_DONE,
@@ -85,9 +86,19 @@ static bool prepare(const struct options *options, struct console *console, stru
 {
     if (options->threshold && !percentage_parse(options->threshold, &gate->threshold, error))
         return error_prefix(error, "--threshold: ");
-    if (access(options->db, F_OK) == 0 || errno != ENOENT)
-        return (gate->store = console_store(console, STORE_WRITE, error));
-    console_say(console, "ktune: there is no database %s", options->db);
+    if (access(options->db, F_OK) != 0 && errno == ENOENT) {
+        console_say(console, "ktune: there is no database %s", options->db);
+        return true;
+    }
+    enum store_mode mode = store_allowed_mode(options->db);
+    gate->store = console_store(console, mode, error);
+    if (!gate->store || !store_copy_if_read_only(gate->store, error))
+        return false;
+    if (mode == STORE_READ)
+        console_say(console,
+                    "note: %s is read-only, so this check is not recorded, and `ktune export` will "
+                    "not know of its outcome",
+                    options->db);
     return true;
 }
 

@@ -54,6 +54,26 @@ static char *file_uri(const char *path, const char *query)
     return strbuf_detach(&uri);
 }
 
+/* Root could write to a file whose mode lets nobody, but is not meant to. */
+static bool is_protected(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 &&
+           (eaccess(path, W_OK) != 0 || !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)));
+}
+
+/* SQLite keeps its side files beside the file that a link leads to. */
+const char *connection_write_obstacle(const char *path)
+{
+    char *real = realpath(path, NULL), *folder = path_folder(real ? real : path);
+    const char *reason = is_protected(path)     ? "it is not writable"
+                         : is_protected(folder) ? "its folder is not writable"
+                                                : NULL;
+    free(folder);
+    free(real);
+    return reason;
+}
+
 /* Why the file cannot be opened, which SQLite does not say; or NULL. */
 static const char *obstacle(const char *path, bool may_create)
 {
@@ -61,7 +81,7 @@ static const char *obstacle(const char *path, bool may_create)
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return "it is not a regular file";
     if (eaccess(path, R_OK) == 0)
-        return NULL;
+        return may_create ? connection_write_obstacle(path) : NULL;
     if (errno != ENOENT)
         return strerror(errno);
     if (!may_create || !*path)
@@ -71,7 +91,7 @@ static const char *obstacle(const char *path, bool may_create)
     free(folder);
     if (code == ENOENT)
         return "its folder does not exist";
-    return code ? "its folder is not writable" : NULL;
+    return code ? "its folder is not writable" : connection_write_obstacle(path);
 }
 
 void connection_open(struct database *database, int flags, const char *query)

@@ -6,6 +6,12 @@
 /* Replaces the handle with one to the file. `flags` are SQLite's, and `query` is a URI's or "". */
 void connection_open(struct database *database, int flags, const char *query);
 
+/* read_only.c: opens and inspects a file, and changes it only if it has no write obstacle. */
+void connection_open_reader(struct database *database);
+
+/* Why a file that exists, or could be made, may not be written; or NULL. */
+const char *connection_write_obstacle(const char *path);
+
 /*
  * Fails the database if the file's header shows it to be foreign or too new. SQLite's own first
  * read could replay another program's journal, or leave side files. Says if the file is in WAL

@@ -153,6 +153,12 @@ void database_close(struct database *database)
 
 void database_use_copy(struct database *database)
 {
+    if (database->failure)
+        return;
+    if (!*sqlite3_db_filename(database->handle, "main")) {
+        database_script(database, "PRAGMA query_only = OFF");
+        return;
+    }
     sqlite3 *copy = NULL;
     int code = sqlite3_open("", &copy);
     sqlite3_backup *backup = sqlite3_backup_init(copy, "main", database->handle, "main");

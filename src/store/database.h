@@ -62,7 +62,7 @@ void database_begin(struct database *database);
 bool database_commit(struct database *database, struct error *error); /* or rolls back */
 bool database_check(struct database *database, struct error *error);  /* for what only reads */
 
-/* Replaces the handle with one to a temporary copy, since a reader changes no file. */
+/* Replaces the handle with one to a temporary copy, unless it is one. The copy may be written. */
 void database_use_copy(struct database *database);
 
 /* Leaves it ready for another handle. */

@@ -14,6 +14,7 @@ core_sources += files(
   'measurement.c',
   'merge.c',
   'read.c',
+  'read_only.c',
   'revision.c',
   'row.c',
   'schema.c',
