@@ -3,10 +3,12 @@
 
 INSERT OR IGNORE INTO kt_name (name) SELECT name FROM other.kt_name ORDER BY id;
 
-INSERT INTO kt_run (key, name, command, searcher, seed, host, started_at, finished_at)
-SELECT key, name, command, searcher, seed, host, started_at, finished_at
+INSERT INTO kt_run (key, name, command, searcher, seed, host, started_at, finished_at, git_commit, git_dirty)
+SELECT key, name, command, searcher, seed, host, started_at, finished_at, git_commit, git_dirty
 FROM other.kt_run WHERE true ORDER BY id
-ON CONFLICT (key) DO UPDATE SET finished_at = coalesce(finished_at, excluded.finished_at);
+ON CONFLICT (key) DO UPDATE SET finished_at = coalesce(finished_at, excluded.finished_at),
+    git_commit = coalesce(git_commit, excluded.git_commit),
+    git_dirty = coalesce(max(git_dirty, excluded.git_dirty), git_dirty, excluded.git_dirty);
 
 CREATE TEMP TABLE run_map (theirs INTEGER PRIMARY KEY, ours INTEGER);
 INSERT INTO run_map SELECT o.id, r.id FROM other.kt_run AS o JOIN main.kt_run AS r USING (key);

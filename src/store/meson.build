@@ -13,6 +13,7 @@ core_sources += files(
   'journal.c',
   'measurement.c',
   'merge.c',
+  'origin.c',
   'read.c',
   'read_only.c',
   'revision.c',
