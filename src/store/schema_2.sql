@@ -1,5 +1,6 @@
 -- Version 2, from version 1. Released databases were made by this text: change the schema by adding
 -- a step to schema.c. kt_identity() is encode_identity().
+-- A new public view yields to a table or view of that name that a user has added.
 
 -- 2 and 2.0 are two values now. If both were measured, the one that counted still does.
 UPDATE kt_measurement SET config_key = kt_identity(config) WHERE config GLOB '*[0-9][.e]*';
@@ -125,7 +126,6 @@ LEFT JOIN kt_run AS run ON run.id = (
     WHERE b.revision_id = r.id AND (b.spec_route IS NOT NULL OR b.spec_path IS NULL)
     ORDER BY x.started_at DESC, x.id DESC LIMIT 1);
 
--- A user may have added a view of this name.
 CREATE VIEW IF NOT EXISTS revisions AS SELECT * FROM kt_revision_row ORDER BY id;
 
 -- 1 for a check row that counts: a failure, or the pass of a check that has passed as a whole.
@@ -181,7 +181,7 @@ WHEN NOT EXISTS (SELECT 1 FROM kt_kernel WHERE binary_id = old.binary_id) BEGIN
     DELETE FROM kt_binary WHERE id = old.binary_id;
 END;
 
-CREATE VIEW trials AS
+CREATE VIEW IF NOT EXISTS trials AS
 SELECT c.measurement_id, v.trials AS passed, v.other_sizes, v.sizes_passed, v.size_message,
        v.size_constraint, v.tried_at
 FROM kt_verdict AS v CROSS JOIN kt_current AS c USING (revision_id, config_key)
@@ -273,7 +273,7 @@ CREATE VIEW kt_dispatch_problem AS
 SELECT s.*, t.problem FROM kt_dispatch_size AS s
 CROSS JOIN kt_revision AS r ON r.id = s.revision_id CROSS JOIN kt_target AS t ON t.id = r.target_id;
 
-CREATE VIEW dispatch AS
+CREATE VIEW IF NOT EXISTS dispatch AS
 SELECT d.*, v.position AS variant, v.config, v.share, e.cost AS estimate,
        (SELECT problem FROM kt_dispatch_problem
         WHERE dispatch_id = d.dispatch_id AND position = e.size) AS tried_problem
@@ -281,13 +281,13 @@ FROM kt_dispatch_row AS d CROSS JOIN kt_dispatch_variant AS v USING (dispatch_id
 LEFT JOIN kt_dispatch_estimate AS e ON (e.dispatch_id, e.variant) = (v.dispatch_id, v.position)
 ORDER BY d.name, d.backend, d.device, d.dispatch_id, v.position, e.position;
 
-CREATE VIEW dispatch_sizes AS
+CREATE VIEW IF NOT EXISTS dispatch_sizes AS
 SELECT d.*, s.problem, s.weight, s.variant, v.config, s.loss, s.unseen_loss, s.revision_id
 FROM kt_dispatch_row AS d CROSS JOIN kt_dispatch_problem AS s USING (dispatch_id)
 LEFT JOIN kt_dispatch_variant AS v ON (v.dispatch_id, v.position) = (s.dispatch_id, s.variant)
 ORDER BY d.name, d.backend, d.device, d.dispatch_id, s.position;
 
-CREATE VIEW dispatch_losses AS
+CREATE VIEW IF NOT EXISTS dispatch_losses AS
 SELECT d.*, l.variants,
        l.variants = (SELECT count(*) FROM kt_dispatch_variant WHERE dispatch_id = d.dispatch_id)
            AS chosen,
@@ -328,3 +328,34 @@ SELECT m.* FROM kt_target AS t CROSS JOIN kt_row AS m ON m.id = iif(
     (SELECT measurement_id FROM kt_shippable WHERE revision_id = t.shown_revision_id
      ORDER BY cost, first_id LIMIT 1))
 ORDER BY m.name, m.backend, m.device, t.id;
+
+-- How each yardstick fared in the latest round that it shared with a configuration. See
+-- store/yardstick.h.
+CREATE TABLE kt_yardstick (
+    revision_id INTEGER NOT NULL REFERENCES kt_revision,
+    config_key BLOB NOT NULL,
+    name TEXT NOT NULL,
+    position INTEGER NOT NULL, -- in the spec; -1 once the spec has it no longer, or has edited it
+    key BLOB NOT NULL,
+    surroundings BLOB NOT NULL,
+    files TEXT,
+    status TEXT NOT NULL,
+    message TEXT,
+    time_ms REAL,
+    winner_ms REAL,
+    speed_up_low REAL,
+    speed_up_high REAL,
+    metrics TEXT,
+    measured_at TEXT NOT NULL,
+    PRIMARY KEY (revision_id, config_key, name)
+) WITHOUT ROWID;
+
+CREATE VIEW IF NOT EXISTS yardsticks AS
+SELECT b.name, b.backend, b.device, b.problem, y.name AS yardstick, y.status,
+       y.time_ms AS yardstick_ms, y.winner_ms, y.time_ms / y.winner_ms AS speed_up, y.speed_up_low,
+       y.speed_up_high, coalesce(y.metrics, '{}') AS metrics, y.message, y.measured_at, b.config,
+       b.id AS measurement_id, b.revision_id
+FROM best AS b CROSS JOIN kt_measurement AS m ON m.id = b.id
+CROSS JOIN kt_yardstick AS y ON (y.revision_id, y.config_key) = (m.revision_id, m.config_key)
+WHERE y.position >= 0
+ORDER BY b.name, b.backend, b.device, b.revision_id, y.position;
