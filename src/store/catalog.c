@@ -98,6 +98,7 @@ static const struct device_info *read_device(struct catalog *catalog, struct sto
     json_t *stored = column_json(store->database, query, INFO);
     if (!stored)
         return NULL;
+    const json_t *unit = json_object_get(stored, "unit");
     struct device_info device = {
         .features = ~0u,
         .compute_units = (unsigned)number_at(stored, "compute_units"),
@@ -105,6 +106,12 @@ static const struct device_info *read_device(struct catalog *catalog, struct sto
         .max_block = number_at(stored, "max_block"),
         .shared_memory = number_at(stored, "shared_memory"),
         .memory = number_at(stored, "memory"),
+        .cache_size = number_at(stored, "cache_size"),
+        .is_gpu = json_is_true(json_object_get(stored, "is_gpu")),
+        .is_cpu = json_is_true(json_object_get(stored, "is_cpu")),
+        .unit = {(uint32_t)number_at(unit, "threads"), (uint32_t)number_at(unit, "blocks"),
+                 (uint32_t)number_at(unit, "registers"),
+                 (uint32_t)number_at(unit, "shared_memory")},
     };
     backend_from_name(column_text(query, BACKEND), &device.backend);
     snprintf(device.name, sizeof device.name, "%s", column_text(query, DEVICE));

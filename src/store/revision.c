@@ -23,18 +23,21 @@ static json_t *text_json(const char *text)
     return json;
 }
 
-/* All that a spec can read as device.NAME, and what tells how alike two devices are. */
+/* What a spec can read as device.NAME, what tells devices apart, and what occupancy needs. */
 static json_t *device_json(const struct device_info *info)
 {
     if (!info)
         return NULL;
-    return json_pack("{so so so so sb sb sI sI sI sI sI sI}", "vendor", text_json(info->vendor),
-                     "arch", text_json(info->arch), "driver", text_json(info->driver), "compiler",
-                     text_json(info->compiler), "is_gpu", info->is_gpu, "is_cpu", info->is_cpu,
-                     "compute_units", (json_int_t)info->compute_units, "subgroup_size",
-                     (json_int_t)info->subgroup_size, "max_block", (json_int_t)info->max_block,
-                     "shared_memory", (json_int_t)info->shared_memory, "memory",
-                     (json_int_t)info->memory, "cache_size", (json_int_t)info->cache_size);
+    struct unit_capacity unit = info->unit;
+    return json_pack(
+        "{so so so so sb sb sI sI sI sI sI sI s{sI sI sI sI}}", "vendor", text_json(info->vendor),
+        "arch", text_json(info->arch), "driver", text_json(info->driver), "compiler",
+        text_json(info->compiler), "is_gpu", info->is_gpu, "is_cpu", info->is_cpu, "compute_units",
+        (json_int_t)info->compute_units, "subgroup_size", (json_int_t)info->subgroup_size,
+        "max_block", (json_int_t)info->max_block, "shared_memory", (json_int_t)info->shared_memory,
+        "memory", (json_int_t)info->memory, "cache_size", (json_int_t)info->cache_size, "unit",
+        "threads", (json_int_t)unit.threads, "blocks", (json_int_t)unit.blocks, "registers",
+        (json_int_t)unit.registers, "shared_memory", (json_int_t)unit.shared_memory);
 }
 
 /* An update that changes nothing is how an upsert returns the id of a row that exists. */
@@ -65,7 +68,8 @@ static int64_t find_or_add(struct database *database, struct hash key,
         database,
         "INSERT INTO kt_revision (target_id, key, device_info, objective, maximize, objectives,"
         " scoring, reference) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, zeroblob(16)))"
-        " ON CONFLICT (target_id, key) DO UPDATE SET key = key RETURNING id",
+        " ON CONFLICT (target_id, key) DO UPDATE SET device_info = excluded.device_info"
+        " RETURNING id",
         WITH(SQL_INTEGER(target), SQL_HASH(key), SQL_JSON(device), SQL_TEXT(objective_of(revision)),
              SQL_INTEGER(revision->objective.maximize), SQL_JSON(revision->objective.all),
              SQL_HASH(revision->objective.digest), SQL_HASH(revision->reference)));
