@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/input_files.h"
 #include "store/encode.h"
+#include "store/origin.h"
 #include "store/private.h"
 
 /* A file that was seen with two contents matches neither. */
@@ -167,10 +168,12 @@ void inputs_note(struct database *database, int64_t run, int64_t revision, const
     json_t *files = read_listed(database, run, revision);
     if (add_hashes(files, inputs)) {
         int64_t content = inputs_add_content(database, files);
-        database_run(database,
-                     "UPDATE kt_build SET files_key = (SELECT key FROM kt_content WHERE id = ?)"
-                     " WHERE (revision_id, run_id) = (?, ?)",
-                     WITH(SQL_INTEGER(content), SQL_INTEGER(revision), SQL_INTEGER(run)));
+        int64_t build =
+            database_run(database,
+                         "UPDATE kt_build SET files_key = (SELECT key FROM kt_content WHERE id = ?)"
+                         " WHERE (revision_id, run_id) = (?, ?) RETURNING id",
+                         WITH(SQL_INTEGER(content), SQL_INTEGER(revision), SQL_INTEGER(run)));
+        origin_note(database, build, NULL);
     }
     json_decref(files);
 }

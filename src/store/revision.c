@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/utf8.h"
 #include "store/encode.h"
+#include "store/origin.h"
 #include "store/private.h"
 #include "store/survey.h"
 
@@ -121,6 +122,7 @@ static void add_build(struct store *store, int64_t run, int64_t id, struct hash 
              SQL_INTEGER(content)));
     for (size_t k = 0; build && revision->sources && k < revision->sources->count; k++)
         add_source(database, build, revision->sources->files[k]);
+    origin_note(database, build, revision->sources);
     json_decref(files);
     free(route);
     free(file);
