@@ -8,6 +8,7 @@
 #include "store/encode.h"
 #include "store/origin.h"
 #include "store/private.h"
+#include "store/read_only.h"
 #include "store/survey.h"
 
 static const char *objective_of(const struct store_revision *revision)
@@ -227,9 +228,8 @@ bool store_is_scored(struct store *store, int64_t id, struct hash scoring)
 bool store_score_again(struct store *store, int64_t id, const struct store_revision *revision,
                        struct error *error)
 {
-    if (store->database->options.mode == STORE_READ)
-        database_use_copy(store->database);
-    store->database->options.mode = STORE_WRITE;
+    if (!store_copy_if_read_only(store, error))
+        return false;
     store_end_survey(store);
     database_begin(store->database);
     update(store, id, revision);

@@ -21,27 +21,10 @@ static bool open_for_writing(struct database *database, struct error *error)
     return database_check(database, error);
 }
 
-/* A WAL file that has no log is whole, and nobody is writing to it. */
-static bool lacks_only_side_files(const struct database *database)
-{
-    int code = database->failure & 0xff;
-    char *log = xasprintf("%s-wal", database->file);
-    bool lacks = (code == SQLITE_READONLY || code == SQLITE_CANTOPEN) && access(log, F_OK) != 0;
-    free(log);
-    return lacks;
-}
-
 static bool open_for_reading(struct database *database, struct error *error)
 {
-    /* Writable where it may be, so that SQLite can undo a transaction that a kill cut short. */
-    connection_open(database, SQLITE_OPEN_READWRITE, "");
-    bool wal = connection_inspect(database);
-    bool current = schema_is_current(database);
-    if (wal && lacks_only_side_files(database)) {
-        connection_open(database, SQLITE_OPEN_READONLY, "?immutable=1");
-        current = schema_is_current(database);
-    }
-    if (!current && !database->failure) {
+    connection_open_reader(database);
+    if (!schema_is_current(database) && !database->failure) {
         database_use_copy(database);
         if (!schema_upgrade(database, error))
             return false;
