@@ -1,5 +1,8 @@
 subdir('init')
 
+# The sanitizers' tables have so many pointers that to relocate them is a quarter of each start.
+sanitized_link_args = get_option('b_sanitize') == 'none' ? [] : ['-no-pie']
+
 ktune = executable(
   'ktune',
   'batch.c',
@@ -23,12 +26,14 @@ ktune = executable(
   'space.c',
   'tune.c',
   dependencies: init,
+  link_args: sanitized_link_args,
   install: true,
 )
 ktune_worker = executable(
   'ktune-worker',
   worker_main,
   dependencies: device,
+  link_args: sanitized_link_args,
   install: true,
   install_dir: worker_folder,
 )
