@@ -104,8 +104,7 @@ bool query_has_set_values(struct arena *arena, const struct config *problem, str
     return matched == sets.count;
 }
 
-/* A selection leaves --set to the spec, and a recording has none. */
-static void narrow_recordings(struct results *results)
+void query_narrow_recordings(struct results *results)
 {
     struct selection *selection = &results->selection;
     size_t kept = 0;
@@ -129,7 +128,7 @@ static int print_stored(enum result_scope scope, print_results *print, const cha
     bool ok = query_open(&results, console->options->device, console, &error);
     bool is_listing = scope == SCOPE_LISTED_WINNERS;
     if (ok && is_listing && console->options->sets.count)
-        narrow_recordings(&results);
+        query_narrow_recordings(&results);
     ok = ok && results_read(&results, scope, &error);
     if (ok && (results.count || is_listing))
         ok = print(results.items, results.count, &console->output, &error) &&

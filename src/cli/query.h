@@ -16,6 +16,9 @@ bool query_prepare(struct results *results, const char *device, struct console *
 bool query_has_set_values(struct arena *arena, const struct config *problem,
                           struct spec_texts sets);
 
+/* Applies --set to the recordings, as a selection leaves that to a spec, which they lack. */
+void query_narrow_recordings(struct results *results);
+
 /* Says that the database holds no `wanted` for this query, and gives the exit code. */
 int query_found_none(struct results *results, const char *wanted, struct console *console);
 
