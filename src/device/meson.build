@@ -8,7 +8,7 @@ backends = [
 ]
 
 core_sources += files('descriptor.c', 'info.c', 'launch_check.c', 'package.c', 'program.c')
-core_sources += files('code_hash.c', 'compile_log.c', 'sanitizer_tool.c', 'variant.c')
+core_sources += files('code_hash.c', 'compile_log.c', 'counts.c', 'sanitizer_tool.c', 'variant.c')
 core_sources += embed.process('inspect.kernel')
 device_sources += files('backend.c', 'backend_table.c', 'library.c', 'meter.c', 'sensors.c')
 device_sources += files('clock_check.c', 'host_clock.c', 'program_tree.c')

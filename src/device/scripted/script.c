@@ -153,19 +153,21 @@ static void sleep_for(double seconds)
 }
 
 /* Those before REFUSE take a number, and those from it take text, except that CRASH takes none. */
-enum verb { TIME, SLEEP, TAKE, REFUSE, FAULT, TOUCH, AWAIT, CRASH, VERB_COUNT };
+enum verb { TIME, REPORT, SLEEP, TAKE, REFUSE, FAULT, TOUCH, AWAIT, CRASH, VERB_COUNT };
 
-static const char *const VERBS[VERB_COUNT] = {"time ",  "sleep ", "take ",  "refuse ",
-                                              "fault ", "touch ", "await ", "crash"};
+static const char *const VERBS[VERB_COUNT] = {"time ",  "report ", "sleep ", "take ", "refuse ",
+                                              "fault ", "touch ",  "await ", "crash"};
 
 static bool perform(struct interpreter *in, enum verb verb, const char *text, struct error *error)
 {
+    const char *name = arena_strndup(&in->arena, text, verb == REPORT ? strcspn(text, " ") : 0);
+    double most = verb == REPORT ? 1e18 : 1e9;
     struct value operand = value_text("");
     double amount = 0;
-    if (verb != CRASH && !evaluate(in, text, &operand, error))
+    if (verb != CRASH && !evaluate(in, text + strlen(name), &operand, error))
         return false;
-    if (verb < REFUSE && !(value_as_real(operand, &amount) && amount >= 0 && amount <= 1e9))
-        return error_set(error, ERROR_REFUSED, "%stakes a number from 0 to 1e9", VERBS[verb]);
+    if (verb < REFUSE && !(value_as_real(operand, &amount) && amount >= 0 && amount <= most))
+        return error_set(error, ERROR_REFUSED, "%stakes a number from 0 to %g", VERBS[verb], most);
     if (verb >= REFUSE && operand.kind != VALUE_TEXT)
         return error_set(error, ERROR_REFUSED, "%stakes text", VERBS[verb]);
     switch (verb) {
@@ -173,6 +175,11 @@ static bool perform(struct interpreter *in, enum verb verb, const char *text, st
         if (!in->launch)
             return error_set(error, ERROR_REFUSED, "only a launch has a time");
         in->launch->time_ms = amount;
+        return true;
+    case REPORT:
+        if (!in->launch)
+            return error_set(error, ERROR_REFUSED, "only a launch can report");
+        script_report(in->launch, name, amount);
         return true;
     case SLEEP:
         sleep_for(amount);

@@ -13,6 +13,8 @@
  *     BUFFER[INDEX] = VALUE   runs, with its condition, for each thread `i` along x; an index out
  *                             of bounds writes to the guards, and one beyond those is a `fault`
  *     time MILLISECONDS       the time that the launch reports, without taking it; 1 by default
+ *     report NAME VALUE       what the launch reports as `registers`, `shared_memory` or `spills`,
+ *                             or adds to a hardware counter, such as `dram__bytes.sum`
  *     sleep SECONDS           takes real time; a long one is a hang
  *     take MEBIBYTES          fills so much memory, and keeps it
  *     refuse MESSAGE          the script does not compile, or the launch is refused
@@ -30,7 +32,9 @@
  * A copy reports a microsecond for each whole MiB, and the clock follows the host's from a download
  * to the next span of the same finish(). So the made-up times pass device/clock_check.h.
  *
- * The back end reads three environment variables:
+ * A device's limits come out as limits.script says, in this folder.
+ *
+ * The back end reads four environment variables:
  *
  *     KTUNE_SCRIPTED_DEVICES  the devices' names, with spaces between; "gpu" by default. Those of
  *                             one name are alike. One that starts with "cpu" is a CPU, and a
@@ -39,6 +43,8 @@
  *                             "lost-INDEX", that device neither works nor opens in any process.
  *     KTUNE_SCRIPTED_CLOCK    a factor on every reading of the clock, such as 0 or 1000, which
  *                             makes it a false one
+ *     KTUNE_SCRIPTED_COUNTERS if set, devices have counters. They lack those that it names, and
+ *                             refuse all if it is "refused". One that no script reports is 0.
  */
 #pragma once
 
@@ -58,7 +64,8 @@ struct script_launch {
     const struct launch *launch;
     unsigned device;
     int64_t earlier_launches;
-    double time_ms; /* set by `time` */
+    struct counters *counters; /* NULL unless they are being collected */
+    double time_ms;            /* set by `time` */
 };
 
 /*
@@ -66,6 +73,9 @@ struct script_launch {
  * script is ERROR_REFUSED. Each error starts with the script's file and line.
  */
 bool script_run(const char *text, struct script_launch *launch, struct error *error);
+
+/* Does what `report` says. */
+void script_report(struct script_launch *launch, const char *name, double value);
 
 bool script_has_file(const char *name);
 

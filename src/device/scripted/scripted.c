@@ -20,6 +20,14 @@ struct device {
     double idle_since; /* when a download waited between two spans, in the host's seconds; or 0 */
     struct span *spans;
     size_t span_count;
+    struct counters *collecting; /* or NULL */
+};
+
+struct counters {
+    struct device *device;
+    const char **names;
+    size_t count;
+    double *values;
 };
 
 struct module {
@@ -49,6 +57,7 @@ static bool list_devices(struct device_info **devices, size_t *count, struct err
             .compiler = "1",
             .is_cpu = strncmp(name, "cpu", 3) == 0,
             .is_gpu = strncmp(name, "cpu", 3) != 0,
+            .features = getenv("KTUNE_SCRIPTED_COUNTERS") ? FEATURE_COUNTERS : 0,
             .compute_units = units ? (unsigned)units : 1,
             .subgroup_size = 32,
             .max_block = MAX_BLOCK,
@@ -56,6 +65,7 @@ static bool list_devices(struct device_info **devices, size_t *count, struct err
             .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
             .memory = MEMORY,
             .max_buffer = MEMORY,
+            .unit = {.threads = 2048, .blocks = 32, .registers = 65536, .shared_memory = 102400},
         };
         snprintf(info.name, sizeof info.name, "Scripted %s", name);
         device_info_derive_uuid(&info, "scripted");
@@ -226,7 +236,8 @@ static bool launch_kernel(struct device *device, unsigned queue, const struct la
         script_inspect(launch);
         return true;
     }
-    struct script_launch run = {launch, device->index, device->launches++, .time_ms = 1};
+    struct script_launch run = {launch, device->index, device->launches++, device->collecting,
+                                .time_ms = 1};
     bool ok = check_device(device, error) &&
               script_run(((const struct scripted_kernel *)launch->kernel)->text, &run, error);
     if (!ok)
@@ -270,6 +281,56 @@ static bool finish(struct device *device, const struct span **spans, size_t *cou
     return check_device(device, error);
 }
 
+void script_report(struct script_launch *launch, const char *name, double value)
+{
+    struct kernel *kernel = launch->launch->kernel;
+    if (strcmp(name, "registers") == 0)
+        kernel->registers = (int64_t)value;
+    else if (strcmp(name, "shared_memory") == 0)
+        kernel->shared_memory = (int64_t)value;
+    else if (strcmp(name, "spills") == 0)
+        kernel->spills = (int64_t)value;
+    for (size_t k = 0; launch->counters && k < launch->counters->count; k++)
+        if (strcmp(launch->counters->names[k], name) == 0)
+            launch->counters->values[k] += value;
+}
+
+static struct counters *open_counters(struct device *device, const char **names, size_t count,
+                                      size_t *culprit, struct error *error)
+{
+    const char *lacking = getenv("KTUNE_SCRIPTED_COUNTERS");
+    if (!lacking || strcmp(lacking, "refused") == 0) {
+        error_format(error, ERROR_MACHINE, "the device refuses its counters");
+        return NULL;
+    }
+    for (size_t k = 0; k < count; k++)
+        if (strstr(lacking, names[k])) {
+            *culprit = k;
+            error_format(error, ERROR_INPUT, "the device has no counter '%s'", names[k]);
+            return NULL;
+        }
+    return xmemdup(&(struct counters){device, names, .count = count}, sizeof(struct counters));
+}
+
+static void close_counters(struct counters *counters)
+{
+    free(counters);
+}
+
+static bool collect(struct counters *counters, const struct counted_work *work, double *values,
+                    struct error *error)
+{
+    if (!work->reset(work->context, error))
+        return false;
+    counters->values = memset(values, 0, counters->count * sizeof *values);
+    counters->device->collecting = counters;
+    bool ok = work->run(work->context, error);
+    counters->device->collecting = NULL;
+    return ok;
+}
+
+static const struct counting COUNTING = {open_counters, close_counters, collect};
+
 DEFINE_BACKEND(scripted, .list_devices = list_devices, .describe_compiler = NULL,
                .open_compiler = open_compiler, .close_compiler = close_compiler, .compile = compile,
                .open_device = open_device, .close_device = close_device, .allocate = allocate,
@@ -278,4 +339,4 @@ DEFINE_BACKEND(scripted, .list_devices = list_devices, .describe_compiler = NULL
                .best_block = best_block, .upload = upload, .download = download, .fill = fill,
                .copy = copy, .launch = launch_kernel, .wait_for = wait_for,
                .begin_span = begin_span, .end_span = end_span, .finish = finish, .imaging = NULL,
-               .counting = NULL);
+               .counting = &COUNTING);
