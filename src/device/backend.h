@@ -18,6 +18,7 @@ struct device;
 struct buffer;
 struct module;
 struct counters;
+struct graph;
 
 enum {
     QUEUE_COUNT = 8,
@@ -170,6 +171,19 @@ struct imaging {
     bool (*may_write)(const struct launch *launch, size_t argument);
 };
 
+/* For a back end that runs a recorded graph of commands faster than the commands themselves. */
+struct graphing {
+    /*
+     * Records what `give` gives to queue 0, without running it. The device is idle, and no span is
+     * open. NULL if the driver cannot record those commands, which does the device no harm.
+     */
+    struct graph *(*record)(struct device *device, bool (*give)(void *context, struct error *error),
+                            void *context);
+    bool (*launch)(struct device *device, struct graph *graph,
+                   struct error *error); /* on queue 0 */
+    void (*free)(struct device *device, struct graph *graph);
+};
+
 /* Define it with DEFINE_BACKEND. */
 struct backend {
     /* The caller frees `*devices`. With none, it fails and says why, and what to install. */
@@ -241,20 +255,21 @@ struct backend {
 
     const struct imaging *imaging;   /* NULL without FEATURE_IMAGES */
     const struct counting *counting; /* NULL without FEATURE_COUNTERS */
+    const struct graphing *graphing; /* may be NULL */
 };
 
 /* It takes every field, as `.field = value`, so that leaving one out does not compile. */
 #define DEFINE_BACKEND(folder, list_devices, describe_compiler, open_compiler, close_compiler,     \
                        compile, open_device, close_device, allocate, free_buffer, load, unload,    \
                        find_kernel, find_symbol, best_block, upload, download, fill, copy, launch, \
-                       wait_for, begin_span, end_span, finish, imaging, counting)                  \
+                       wait_for, begin_span, end_span, finish, imaging, counting, graphing)        \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend folder##_backend = {                                                      \
         list_devices, describe_compiler, open_compiler, close_compiler, compile, open_device,      \
         close_device, allocate,          free_buffer,   load,           unload,  find_kernel,      \
         find_symbol,  best_block,        upload,        download,       fill,    copy,             \
         launch,       wait_for,          begin_span,    end_span,       finish,  imaging,          \
-        counting,                                                                                  \
+        counting,     graphing,                                                                    \
     }
 
 /*

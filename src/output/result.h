@@ -123,6 +123,9 @@ bool summary_read_totals(struct summary *summary, const int64_t *revisions, size
 /* Whether the measurements cannot tell a row from the winner. False of the winner itself. */
 bool summary_is_tie(const struct summary *summary, const struct measurement *row);
 
+/* Whether it is their times back to back that put this row behind the winner; see store/ties.h. */
+bool summary_was_settled(const struct summary *summary, const struct measurement *row);
+
 /* The baseline's time over the winner's; NAN if either is missing. */
 double summary_speed_up(const struct summary *summary);
 

@@ -4,6 +4,7 @@
 
 #include "output/result.h"
 #include "store/read.h"
+#include "store/ties.h"
 
 /* Five samples are the fewest whose range holds the median about 19 times in 20 (94%). */
 enum { LEADER_LIMIT = 5, INTERVAL_SAMPLES = 5 };
@@ -87,11 +88,21 @@ static bool differs_by_time_alone(const struct measurement *a, const struct meas
            is_near(a->objective * a->time_ms, b->objective * b->time_ms, TIE_MARGIN);
 }
 
+bool summary_was_settled(const struct summary *summary, const struct measurement *row)
+{
+    const struct measurement *winner = summary->leaders;
+    return !isnan(measurement_sustained_ms(row) + measurement_sustained_ms(winner)) &&
+           is_near(row->objective, winner->objective, NEAR_TIE_MARGIN) &&
+           differs_by_time_alone(row, winner);
+}
+
 bool summary_is_tie(const struct summary *summary, const struct measurement *row)
 {
     const struct measurement *winner = summary->leaders;
     if (!summary->leader_count || row->id == winner->id || row->status != STATUS_OK)
         return false;
+    if (summary_was_settled(summary, row))
+        return is_near(measurement_sustained_ms(row), measurement_sustained_ms(winner), TIE_MARGIN);
     if (is_near(row->objective, winner->objective, TIE_MARGIN))
         return true;
     struct estimate ours, winners;

@@ -87,6 +87,9 @@ static bool read_tree(struct spec *spec, struct node *root, const struct spec_ov
         !set_defaults(&reader, root) || !keys_read(&reader, root, &SPEC, spec) ||
         !steps_finish(&reader, root) || !uses_check(&reader) || !arguments_finish(&reader))
         return false;
+    if (spec->timing.mode == TIMING_SUSTAINED && spec->timing.cache == CACHE_COLD)
+        return refuse(&reader, node_get(node_get(root, "timing"), "cache"),
+                      "the cache cannot be cold in mode 'sustained', where runs follow each other");
     dispatch_finish(&reader, root);
     spec->digest = digest_spec(&reader, root);
     return true;

@@ -58,16 +58,17 @@ static void add_row(struct batch *batch, const struct measurement *row)
         database,
         "INSERT INTO kt_measurement (id, serial, revision_id, run_id, config_key, phase, status,"
         " time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, message,"
-        " decisive, needs_trials, failed_trial, measured_at)"
+        " decisive, needs_trials, failed_trial, sustained_objective, measured_at)"
         " VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, ?, ?, ?, ?, "
-        "?, " SQL_NOW ")",
+        "?, ?, " SQL_NOW ")",
         WITH(SQL_INTEGER(row->id), SQL_INTEGER(batch->revision), SQL_INTEGER(batch->run),
              SQL_HASH(key), SQL_TEXT(PHASE_NAMES[row->phase]), SQL_TEXT(status_name(row->status)),
              SQL_REAL(row->status == STATUS_OK ? row->time_ms : NAN), SQL_REAL(row->compile_ms),
              SQL_REAL(objective), SQL_JSON(costs), SQL_JSON(config), SQL_JSON(row_metrics(row)),
              SQL_JSON(row->observed), SQL_TEXT(batch->device_uuid), SQL_TEXT(row->message),
              SQL_INTEGER(-row->is_provisional), SQL_INTEGER(row->needs_trials),
-             SQL_TEXT(trial_name(row->failed_trial))));
+             SQL_TEXT(trial_name(row->failed_trial)),
+             SQL_REAL(batch->comparable ? row_sustained_objective(row) : NAN)));
     json_decref(config);
     if (row->failed_trial)
         database_run(database, "DELETE FROM kt_verdict WHERE revision_id = ? AND config_key = ?",
@@ -114,6 +115,9 @@ bool store_add(struct store *store, int64_t run, int64_t revision, const char *d
     }
     if (batch.front_stale)
         front_rebuild(database, revision);
+    /* A search's passes wait for its end, when the revision is begun again. */
+    if (count && (measurements->phase == PHASE_FINAL || measurements->failed_trial))
+        ties_settle(database, revision);
     if (new_columns)
         columns_update_view(store, revision);
     if (store_commit(store, error))
@@ -176,6 +180,7 @@ bool store_count_check(struct store *store, int64_t revision, const struct measu
                      WITH(SQL_INTEGER(row->id)));
         make_current(database, revision, row->id, key);
         front_rebuild(database, revision);
+        ties_settle(database, revision);
     }
     return store_commit(store, error);
 }
@@ -189,7 +194,9 @@ bool store_exclude(struct store *store, int64_t revision, const json_t *measurem
                      "UPDATE kt_current SET excluded = NOT excluded WHERE revision_id = ?"
                      " AND excluded != (measurement_id IN (SELECT value FROM json_each(?)))"
                      " RETURNING 1",
-                     WITH(SQL_INTEGER(revision), SQL_JSON(measurements))))
+                     WITH(SQL_INTEGER(revision), SQL_JSON(measurements)))) {
         front_rebuild(database, revision);
+        ties_settle(database, revision);
+    }
     return store_commit(store, error);
 }

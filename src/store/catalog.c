@@ -362,8 +362,9 @@ bool store_visit_relative(struct store *store, const struct relative *relative, 
         " AND cost IS NOT NULL ORDER BY cost, first_id LIMIT ?2),"
         " some AS (SELECT first_id FROM kt_current WHERE revision_id = ?1"
         " ORDER BY config_key LIMIT ?3)"
-        " SELECT m.config, iif(?4, c.cost, m.time_ms)"
+        " SELECT m.config, iif(?4, iif(r.maximize, -m.objective, m.objective), m.time_ms)"
         " FROM (SELECT * FROM best UNION SELECT * FROM some) AS chosen"
+        " CROSS JOIN kt_revision AS r ON r.id = ?1"
         " CROSS JOIN kt_current AS c ON c.revision_id = ?1 AND c.first_id = chosen.first_id"
         " CROSS JOIN kt_measurement AS m ON m.id = c.measurement_id",
         WITH(SQL_INTEGER(relative->revision), SQL_INTEGER(limit / BEST_SHARE),

@@ -25,6 +25,7 @@ static void refresh_revisions(struct store *store)
         " WHERE theirs = (SELECT min(theirs) FROM revision_map) RETURNING ours";
     for (int64_t revision; (revision = database_run(store->database, TAKE_NEXT, NULL));) {
         front_rebuild(store->database, revision);
+        ties_settle(store->database, revision);
         columns_update_view(store, revision);
     }
     columns_settle_views(store);

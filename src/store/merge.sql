@@ -78,10 +78,11 @@ LEFT JOIN main.kt_measurement AS m
 
 INSERT INTO kt_measurement (id, revision_id, run_id, serial, retracted, config_key, phase, status,
     time_ms, compile_ms, objective, costs, config, metrics, observed, device_uuid, measured_at, message,
-    decisive, needs_trials, failed_trial)
+    decisive, needs_trials, failed_trial, sustained_objective)
 SELECT map.ours, r.ours, run.ours, serial, retracted, config_key, phase, status,
     time_ms, compile_ms, iif(r.same_objective, objective, NULL), iif(r.same_scoring, costs, NULL),
-    config, metrics, observed, device_uuid, measured_at, message, decisive, needs_trials, failed_trial
+    config, metrics, observed, device_uuid, measured_at, message, decisive, needs_trials, failed_trial,
+    iif(r.same_objective, sustained_objective, NULL)
 FROM row_map AS map JOIN other.kt_measurement AS o ON o.id = map.theirs
 JOIN revision_map AS r ON r.theirs = o.revision_id JOIN run_map AS run ON run.theirs = o.run_id
 WHERE map.is_new;

@@ -20,6 +20,7 @@ core_sources += files(
   'row.c',
   'schema.c',
   'store.c',
+  'ties.c',
   'trial.c',
   'verdict.c',
 )

@@ -44,6 +44,7 @@ bool row_next(struct database *database, sqlite3_stmt *query, struct measurement
 /* What is stored for each of these: a failure has no objective, whatever it was given. */
 json_t *row_metrics(const struct measurement *measurement);
 double row_objective(const struct measurement *measurement);
+double row_sustained_objective(const struct measurement *measurement);
 json_t *row_costs(const struct measurement *measurement);
 
 struct config *row_config(struct database *database, sqlite3_stmt *query, int column);
@@ -58,6 +59,9 @@ void front_offer(struct database *database, int64_t revision, int64_t measuremen
 
 /* For when a member of the front no longer counts, or the costs have changed. */
 void front_rebuild(struct database *database, int64_t revision);
+
+/* Ranks a revision's near-ties by their back-to-back times; see store/ties.h. */
+void ties_settle(struct database *database, int64_t revision);
 
 /* Records the columns that the spec names, in its order. */
 void columns_declare(struct store *store, int64_t id, const struct store_revision *revision);

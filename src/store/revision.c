@@ -144,9 +144,11 @@ static void score_rows(struct store *store, int64_t id, const struct store_revis
         revision->objective.score(&row, revision->objective.context);
         columns_note(store, id, &row);
         database_run(database,
-                     "UPDATE kt_measurement SET metrics = ?, objective = ?, costs = ? WHERE id = ?",
+                     "UPDATE kt_measurement SET metrics = ?, objective = ?, costs = ?,"
+                     " sustained_objective = ? WHERE id = ?",
                      WITH(SQL_JSON(row_metrics(&row)), SQL_REAL(row_objective(&row)),
-                          SQL_JSON(row_costs(&row)), SQL_INTEGER(row.id)));
+                          SQL_JSON(row_costs(&row)), SQL_REAL(row_sustained_objective(&row)),
+                          SQL_INTEGER(row.id)));
         measurement_release(&row);
     }
 }
@@ -192,6 +194,7 @@ static void show(struct database *database, int64_t id, const struct store_revis
 static void update(struct store *store, int64_t id, const struct store_revision *revision)
 {
     score_again_if_changed(store, id, revision);
+    ties_settle(store->database, id);
     database_run(store->database, "UPDATE kt_revision SET objectives = ? WHERE id = ?",
                  WITH(SQL_JSON(revision->objective.all), SQL_INTEGER(id)));
     columns_declare(store, id, revision);

@@ -80,6 +80,12 @@ double row_objective(const struct measurement *measurement)
     return measurement->status == STATUS_OK ? measurement->objective : NAN;
 }
 
+double row_sustained_objective(const struct measurement *measurement)
+{
+    bool has_one = isfinite(row_objective(measurement)) && measurement->sustained_objective;
+    return has_one ? measurement->sustained_objective : NAN;
+}
+
 json_t *row_costs(const struct measurement *measurement)
 {
     return isfinite(row_objective(measurement)) ? measurement->costs : NULL;

@@ -141,6 +141,12 @@ ALTER TABLE kt_current ADD COLUMN excluded INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE kt_measurement ADD COLUMN needs_trials INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE kt_measurement ADD COLUMN failed_trial TEXT;
 
+-- The objective at the row's back-to-back time, if it has one. kt_current.cost follows this in
+-- place of the objective for a near-tie; see store/ties.h.
+ALTER TABLE kt_measurement ADD COLUMN sustained_objective REAL;
+CREATE INDEX kt_measurement_sustained ON kt_measurement (revision_id)
+WHERE sustained_objective IS NOT NULL;
+
 -- The configurations that have passed the trials at their own size. See store/verdict.h.
 CREATE TABLE kt_verdict (
     revision_id INTEGER NOT NULL REFERENCES kt_revision,

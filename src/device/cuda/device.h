@@ -85,6 +85,7 @@ struct module {
 };
 
 extern const struct counting cuda_counting;
+extern const struct graphing cuda_graphing;
 
 OPERATION(cuda, open_device)
 OPERATION(cuda, close_device)

@@ -11,7 +11,7 @@ static const struct library_symbol SYMBOLS[] = {
 #if CUDA_HAS_TENSOR_MAPS
     LIBRARY_OPTIONAL(struct cuda_driver, cuTensorMapEncodeTiled)
 #endif
-        CUDA_FUNCTIONS(REQUIRED) CUDA_IMAGE_FUNCTIONS(OPTIONAL)};
+        CUDA_FUNCTIONS(REQUIRED) CUDA_IMAGE_FUNCTIONS(OPTIONAL) CUDA_GRAPH_FUNCTIONS(OPTIONAL)};
 
 bool cuda_driver_load(struct cuda_driver *driver, struct error *error)
 {

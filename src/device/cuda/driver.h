@@ -30,11 +30,17 @@ OPERATION(cuda, describe_compiler)
 #define CUDA_IMAGE_FUNCTIONS(X)                                                                    \
     X(cuArray3DCreate) X(cuArrayDestroy) X(cuMemcpy3DAsync) X(cuSurfObjectCreate)                  \
     X(cuSurfObjectDestroy) X(cuTexObjectCreate) X(cuTexObjectDestroy)
+
+/* Likewise, it records no graphs. */
+#define CUDA_GRAPH_FUNCTIONS(X)                                                                    \
+    X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)        \
+    X(cuStreamBeginCapture) X(cuStreamEndCapture)
 /* clang-format on */
 
 struct cuda_driver {
     CUDA_FUNCTIONS(LIBRARY_MEMBER)
     CUDA_IMAGE_FUNCTIONS(LIBRARY_MEMBER)
+    CUDA_GRAPH_FUNCTIONS(LIBRARY_MEMBER)
     /* Headers differ on which version these names mean, so the table chooses. */
     LIBRARY_MEMBER(cuDeviceGetUuid)
     LIBRARY_MEMBER(cuEventElapsedTime)

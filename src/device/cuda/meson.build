@@ -41,6 +41,7 @@ device_sources += files(
   'compiler.c',
   'cuda.c',
   'driver.c',
+  'graphs.c',
   'image.c',
   'launch.c',
   'list.c',

@@ -308,4 +308,5 @@ DEFINE_BACKEND(opencl, .list_devices = opencl_list_devices, .describe_compiler =
                .upload = opencl_upload, .download = opencl_download, .fill = opencl_fill,
                .copy = opencl_copy, .launch = opencl_launch, .wait_for = opencl_wait_for,
                .begin_span = opencl_begin_span, .end_span = opencl_end_span,
-               .finish = opencl_finish, .imaging = &opencl_imaging, .counting = NULL);
+               .finish = opencl_finish, .imaging = &opencl_imaging, .counting = NULL,
+               .graphing = NULL);

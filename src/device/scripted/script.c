@@ -247,6 +247,7 @@ bool script_run(const char *text, struct script_launch *launch, struct error *er
         define(&in, "entry", value_text(launch->launch->kernel->name));
         define(&in, "device", value_int(launch->device));
         define(&in, "launches", value_int(launch->earlier_launches));
+        define(&in, "back_to_back", value_int(launch->is_back_to_back));
         for (size_t k = 0; k < launch->launch->argument_count; k++)
             define_argument(&in, &launch->launch->arguments[k]);
     }

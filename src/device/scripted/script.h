@@ -25,7 +25,8 @@
  *
  * Operands are the expressions of ktune-expressions(7). They can name the macros, such as the
  * parameters, and `files`, the list of files. At a launch they can also name the kernel's
- * arguments, `entry`, `device` (its index), and `launches` (how many came before in this process).
+ * arguments, `entry`, `device` (its index), `launches` (how many came before in this process), and
+ * `back_to_back` (whether another launch came before it in the same timed span).
  * `#include` works as in C. So do comments when ktune looks for the parameters that a source
  * mentions, so one that stands only after a `//` is not defined.
  *
@@ -66,6 +67,7 @@ struct script_launch {
     int64_t earlier_launches;
     struct counters *counters; /* NULL unless they are being collected */
     double time_ms;            /* set by `time` */
+    bool is_back_to_back;
 };
 
 /*

@@ -14,7 +14,8 @@ enum { MEMORY = 1 << 30, MAX_BLOCK = 1024 };
 struct device {
     unsigned index;
     bool has_faulted;
-    int64_t launches;
+    int64_t launches, launches_before_span;
+    bool is_in_span;
     double clocks[QUEUE_COUNT], span_starts[QUEUE_COUNT]; /* ms since the last finish() */
     double rate;                                          /* of the clock; 1 for a true one */
     double idle_since; /* when a download waited between two spans, in the host's seconds; or 0 */
@@ -238,6 +239,7 @@ static bool launch_kernel(struct device *device, unsigned queue, const struct la
     }
     struct script_launch run = {launch, device->index, device->launches++, device->collecting,
                                 .time_ms = 1};
+    run.is_back_to_back = device->is_in_span && run.earlier_launches > device->launches_before_span;
     bool ok = check_device(device, error) &&
               script_run(((const struct scripted_kernel *)launch->kernel)->text, &run, error);
     if (!ok)
@@ -259,6 +261,8 @@ static bool begin_span(struct device *device, unsigned queue, struct error *erro
         device->clocks[queue] += 1000 * (clock_seconds() - device->idle_since);
     device->idle_since = 0;
     device->span_starts[queue] = device->clocks[queue];
+    device->launches_before_span = device->launches;
+    device->is_in_span = true;
     return check_device(device, error);
 }
 
@@ -267,6 +271,7 @@ static bool end_span(struct device *device, unsigned queue, struct error *error)
     struct span span = {device->rate * device->span_starts[queue],
                         device->rate * device->clocks[queue]};
     ARRAY_PUSH(device->spans, device->span_count, span);
+    device->is_in_span = false;
     return check_device(device, error);
 }
 
@@ -339,4 +344,4 @@ DEFINE_BACKEND(scripted, .list_devices = list_devices, .describe_compiler = NULL
                .best_block = best_block, .upload = upload, .download = download, .fill = fill,
                .copy = copy, .launch = launch_kernel, .wait_for = wait_for,
                .begin_span = begin_span, .end_span = end_span, .finish = finish, .imaging = NULL,
-               .counting = &COUNTING);
+               .counting = &COUNTING, .graphing = NULL);

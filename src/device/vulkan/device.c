@@ -123,4 +123,5 @@ DEFINE_BACKEND(vulkan, .list_devices = vulkan_list_devices, .describe_compiler =
                .download = vulkan_download, .fill = vulkan_fill, .copy = vulkan_copy,
                .launch = vulkan_launch, .wait_for = vulkan_wait_for,
                .begin_span = vulkan_begin_span, .end_span = vulkan_end_span,
-               .finish = vulkan_finish, .imaging = &vulkan_imaging, .counting = NULL);
+               .finish = vulkan_finish, .imaging = &vulkan_imaging, .counting = NULL,
+               .graphing = NULL);

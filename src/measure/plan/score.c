@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "measure/plan/launch_choices.h"
+#include "store/ties.h"
 
 static struct value *bind(struct arena *arena, const struct problem *problem,
                           const struct config *config, const json_t *observed, double time_ms)
@@ -42,10 +43,11 @@ void score_measurement(const struct problem *problem, struct measurement *measur
     json_object_del(measurement->metrics, OBSERVED_CHOICES);
     measurement->costs = NULL;
     measurement->objective = NAN;
+    measurement->sustained_objective = 0;
     if (measurement->status != STATUS_OK)
         return;
     struct arena arena = {0};
-    const struct value *slots =
+    struct value *slots =
         bind(&arena, problem, measurement->config, measurement->observed, measurement->time_ms);
     for (size_t k = 0; k < spec->metric_count; k++) {
         struct value value;
@@ -61,6 +63,12 @@ void score_measurement(const struct problem *problem, struct measurement *measur
     for (size_t k = 0; measurement->costs && k < spec->objective_count; k++) {
         double cost = cost_of(&arena, &spec->objectives[k], slots);
         json_array_append_new(measurement->costs, value_to_json(value_real(cost)));
+    }
+    double sustained_ms = measurement_sustained_ms(measurement);
+    if (!isnan(sustained_ms) && spec->objective_count == 1) {
+        slots[spec->time_slot] = value_real(sustained_ms);
+        double cost = cost_of(&arena, spec->objectives, slots);
+        measurement->sustained_objective = spec->objectives->maximize ? -cost : cost;
     }
     arena_release(&arena);
 }

@@ -28,6 +28,16 @@ void command_list_add(struct command_list *list, const struct device_command *co
         ARENA_PUSH(&list->arena, list->commands, list->count, *command);
 }
 
+bool command_list_is_unbroken(const struct command_list *list)
+{
+    for (size_t k = 0; k < list->count; k++) {
+        const struct device_command *command = &list->commands[k];
+        if (command->queue || (command->kind == COMMAND_LAUNCH && command->launch.kernel->is_call))
+            return false;
+    }
+    return !list->incomplete && !list->has_untimed;
+}
+
 bool command_list_play(const struct command_list *list, const struct backend *backend,
                        struct device *device, struct error *error)
 {

@@ -31,13 +31,16 @@ struct command_list {
     struct arena arena; /* holds what the launches point to */
     struct device_command *commands;
     size_t count;
-    bool incomplete; /* the host took part in the run, or it was too long: this is not all of it */
+    bool incomplete;  /* the host took part in the run, or it was too long: this is not all of it */
+    bool has_untimed; /* commands that a timed run would keep out of its spans */
 };
 
 bool command_submit(const struct backend *backend, struct device *device,
                     const struct device_command *command, struct error *error);
 
 void command_list_add(struct command_list *list, const struct device_command *command);
+/* Whether it is whole, all timed and all on queue 0, and calls no host function. */
+bool command_list_is_unbroken(const struct command_list *list);
 bool command_list_play(const struct command_list *list, const struct backend *backend,
                        struct device *device, struct error *error);
 void command_list_release(struct command_list *list);

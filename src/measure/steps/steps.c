@@ -78,6 +78,8 @@ bool run_command(struct run *run, const struct device_command *command, bool tim
 {
     unsigned queue = command->queue;
     struct queue_state *state = &run->queues[queue];
+    if (run->recording)
+        run->recording->has_untimed |= !timed;
     timed &= !run->recording && !run->before_launch;
     if (run->span_count >= SPAN_LIMIT && !run_wait_idle(run, error))
         return false;
@@ -428,14 +430,30 @@ static bool run_all(struct run *run, const struct spec_steps *steps, struct erro
     return true;
 }
 
-bool steps_run(struct run *run, struct error *error)
+static bool run_with_repeats(struct run *run, struct error *error)
 {
     const struct binding *binding = &run->routine->binding;
+    size_t views_size = binding->spec->argument_count * sizeof *run->views;
+    const struct view *first =
+        run->repeats ? arena_copy(&run->lasting, run->views, views_size) : NULL;
+    for (unsigned done = 0;; done++) {
+        run->slots = arena_copy(&run->lasting, binding->slots,
+                                binding->spec->scope.count * sizeof *run->slots);
+        if (!run_all(run, run->routine->steps, error))
+            return false;
+        if (!first || done == run->repeats)
+            return true;
+        memcpy(run->views, first, views_size);
+        if (!join_all(run, error))
+            return false;
+    }
+}
+
+bool steps_run(struct run *run, struct error *error)
+{
     memset(run->resources, -1, sizeof run->resources);
-    run->slots =
-        arena_copy(&run->lasting, binding->slots, binding->spec->scope.count * sizeof *run->slots);
     run->default_commands = 1; /* what came before, which other queues must wait for */
-    bool ok = run_all(run, run->routine->steps, error) &&
+    bool ok = run_with_repeats(run, error) &&
               (run->recording ? join_all(run, error) : run_wait_idle(run, error));
     struct error later;
     if (!ok && error->kind != ERROR_FAULT && !device_cache_wait_idle(run->cache, &later))

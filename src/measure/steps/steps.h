@@ -1,4 +1,4 @@
-/* Runs a routine's steps once on an open device, in a worker or in an application. */
+/* Runs a routine's steps on an open device, in a worker or in an application. */
 #pragma once
 
 #include "measure/plan/recipe.h"
@@ -16,8 +16,9 @@ struct run {
     /* May be NULL. If set, it may queue work on queue 0, and nothing is timed. */
     bool (*before_launch)(void *context, const struct launch *launch, struct error *error);
     void *context;
+    unsigned repeats; /* further runs that follow at once, each from the first one's `views` */
 
-    double time_ms; /* of the timed steps, unless there is a command list */
+    double time_ms; /* of the timed steps of all runs, unless there is a command list */
     /* The most that any of its kernels used; -1 where the back end does not tell. */
     int64_t resources[OBSERVATION_COUNT];
 

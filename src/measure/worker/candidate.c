@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-
 #include "measure/plan/launch_choices.h"
+#include "store/ties.h"
 
 /* Allowed beyond the timeout, for ktune's own work around a run. */
 static const double GRACE_SECONDS = 0.5;
@@ -60,6 +60,11 @@ json_t *candidate_observed(const struct candidate *candidate)
         if (candidate->last_run.resources[k] >= 0)
             json_object_set_new(observed, observation_name(k),
                                 json_integer(candidate->last_run.resources[k]));
+    if (candidate->bursts.sample_count)
+        json_object_set_new(
+            observed, OBSERVED_SUSTAINED,
+            json_real(
+                stats_estimate(candidate->bursts.samples, candidate->bursts.sample_count).median));
     const struct routine *tuned = &candidate->recipe.tuned;
     for (size_t k = 0; candidate->has_run && k < tuned->binding.spec->kernel_count; k++)
         if (tuned->binding.spec->kernels[k].generator.count && tuned->kernels[k].build != SPEC_NONE)
@@ -118,12 +123,9 @@ static bool load_inspector(struct candidate *candidate, struct error *error)
                 &(struct kernel_variant){0}, error));
 }
 
-bool candidate_reset(struct candidate *candidate, struct error *error)
+static bool reset(struct candidate *candidate, bool cold, struct error *error)
 {
     struct worker_context *worker = candidate->worker;
-    bool cold =
-        !candidate->parent && (candidate->timing.cache == CACHE_COLD ||
-                               (candidate->timing.cache == CACHE_DEFAULT && worker->info.is_gpu));
     double compile_seconds = candidate->asked->compile_ms / 1000;
     double grace = worker->info.is_cpu && !candidate->has_run
                        ? FIRST_LAUNCH_SECONDS + FIRST_LAUNCH_COMPILES * compile_seconds
@@ -135,6 +137,20 @@ bool candidate_reset(struct candidate *candidate, struct error *error)
            buffers_restore(&candidate->buffers, candidate->writable, candidate->surroundings,
                            error) &&
            (!cold || inspector_flush_cache(&worker->inspector, error));
+}
+
+bool candidate_reset(struct candidate *candidate, struct error *error)
+{
+    const struct spec_timing *timing = &candidate->timing;
+    bool cold = timing->cache == CACHE_COLD ||
+                (timing->cache == CACHE_DEFAULT && timing->mode == TIMING_ISOLATED &&
+                 candidate->worker->info.is_gpu);
+    return reset(candidate, cold && !candidate->parent, error);
+}
+
+bool candidate_restore(struct candidate *candidate, struct error *error)
+{
+    return reset(candidate, false, error);
 }
 
 bool candidate_run(struct candidate *candidate, struct error *error)

@@ -7,6 +7,7 @@
 #include "device/sensors.h"
 #include "measure/steps/steps.h"
 #include "measure/worker/buffers.h"
+#include "measure/worker/bursts.h"
 #include "measure/worker/profile.h"
 #include "measure/worker/protocol.h"
 
@@ -59,11 +60,12 @@ struct candidate {
     struct kernel *local_filler;   /* NULL in the usual surroundings, or if the device has none */
     unsigned local_fills;          /* in this run */
 
-    bool has_lost_outputs; /* a reference has used its buffers since its last run */
+    bool has_lost_outputs; /* a reference or a burst has used its buffers since its last run */
     bool has_run;
     struct run last_run; /* for its time and resources */
     double run_seconds;  /* of that run, by the host's clock */
     double max_error;    /* NAN until something is compared */
+    struct bursts bursts;
     struct measurement measurement;
 };
 
@@ -77,6 +79,9 @@ bool candidate_verify(struct candidate *candidate, struct error *error);
 
 /* Queues what comes before a run: the declared contents, and a cold cache if that is wanted. */
 bool candidate_reset(struct candidate *candidate, struct error *error);
+
+/* The same, but it never flushes the cache. */
+bool candidate_restore(struct candidate *candidate, struct error *error);
 
 /* One more run from the declared contents, without validation. */
 bool candidate_run(struct candidate *candidate, struct error *error);
@@ -138,6 +143,13 @@ bool timing_alone(struct candidate *candidate, struct error *error);
 
 /* Takes one sample, and validates that run. */
 bool timing_once(struct candidate *candidate, struct error *error);
+
+/*
+ * Once a candidate is timed: if it is short and near the best, takes one sample back to back, for
+ * the metric `sustained_ms`, and validates it again. The second function says how many to take.
+ */
+bool timing_for_ties(struct candidate *candidate, struct error *error);
+size_t timing_turns_for_ties(const struct measure_request *request);
 
 /* Whether candidates that are timed in turn have enough. Those that have failed do not count. */
 bool timing_has_enough_rounds(const struct candidate *candidates, size_t count, double seconds);

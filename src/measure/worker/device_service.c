@@ -171,6 +171,7 @@ static enum next_step finish_stage(struct candidate *candidate, bool ok, struct 
         is_void = candidate->worker->activity.kind < ACTIVITY_LOADING;
     if (!ok && !is_void && !is_to_blame(candidate, error))
         return FAIL_REQUEST;
+    candidate->worker->activity.carries_data = false;
     if (!ok)
         candidate_fail(candidate, lost ? STATUS_CRASHED : STATUS_LAUNCH_FAILED, "%s",
                        error->message);
@@ -179,11 +180,13 @@ static enum next_step finish_stage(struct candidate *candidate, bool ok, struct 
     return lost ? REPLACE_WORKER : CONTINUE;
 }
 
-static enum next_step take_turn(struct candidate *candidate, struct error *error)
+static enum next_step take_turn(struct candidate *candidate,
+                                bool (*sample)(struct candidate *, struct error *),
+                                struct error *error)
 {
     if (!candidate_is_ok(candidate))
         return CONTINUE;
-    bool ok = timing_once(candidate, error), damaged = false;
+    bool ok = sample(candidate, error), damaged = false;
     if (ok && !candidate_is_ok(candidate))
         ok = validate_copies(candidate, &damaged, error);
     /* The others would be judged by damaged copies, so they start again in a new worker. */
@@ -260,7 +263,11 @@ static enum next_step measure(const struct measure_request *request, struct cand
     for (size_t turn = 0; next == CONTINUE && request->interleaved &&
                           !timing_has_enough_rounds(candidates, count, clock_seconds() - start);)
         for (size_t k = 0; next == CONTINUE && k < count; k++)
-            next = take_turn(&candidates[turn_taker(turn++, count)], error);
+            next = take_turn(&candidates[turn_taker(turn++, count)], timing_once, error);
+    for (size_t turn = 0; next == CONTINUE && turn < count * timing_turns_for_ties(request); turn++)
+        next = take_turn(&candidates[turn_taker(turn, count)], timing_for_ties, error);
+    for (size_t k = 0; k < count; k++)
+        bursts_end(&candidates[k]);
     for (size_t k = 0; next == CONTINUE && k < count; k++)
         if (candidate_is_ok(&candidates[k]) && !request->size && !request->reference)
             next = finish_stage(&candidates[k], observe_candidate(&candidates[k], error), error);

@@ -10,6 +10,7 @@ core_sources += files(
 
 device_sources += files(
   'buffers.c',
+  'bursts.c',
   'candidate.c',
   'compile_service.c',
   'device_lock.c',

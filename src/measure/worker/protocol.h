@@ -102,6 +102,7 @@ struct measure_request {
     const char *save_folder;         /* or NULL */
     struct config *size, *reference; /* as in struct variation */
     bool may_leave_unwritten;        /* the problem's own expected outputs have unwritten numbers */
+    bool settles_ties;               /* as in struct job */
     bool explains_void_trials;       /* in a note */
     struct candidate_request *candidates;
     size_t candidate_count;
@@ -121,7 +122,9 @@ struct activity {
     } kind;
     size_t candidate; /* its index in the request */
     enum trial trial;
-    double seconds; /* allowed until the next message; may be infinite */
+    bool carries_data; /* in a burst whose runs read what earlier ones wrote, or the check after it
+                        */
+    double seconds;    /* allowed until the next message; may be infinite */
 };
 
 struct candidate_result {

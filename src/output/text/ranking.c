@@ -1,8 +1,10 @@
 /* A few rows of one result as a table, with only the columns that tell something. */
+#include <math.h>
 #include <string.h>
 
 #include "output/text/format.h"
 #include "output/text/text.h"
+#include "store/ties.h"
 
 enum {
     FRONT_LIMIT = 10,
@@ -14,7 +16,7 @@ struct ranking {
     const struct summary *summary;
     const struct measurement *rows[FRONT_LIMIT];
     size_t count;
-    bool is_front, has_intervals, lists_differences;
+    bool is_front, has_intervals, has_sustained_times, lists_differences;
     struct name_list parameters, metrics; /* those that have a column */
     struct text_table table;
 };
@@ -97,6 +99,10 @@ static void add_row(struct ranking *ranking, size_t index)
     text_table_add(table, "time", COLUMN_RIGHT, shown_time(arena, row->time_ms));
     if (ranking->has_intervals)
         text_table_add(table, "95% interval", COLUMN_RIGHT, interval_of(arena, row));
+    double sustained_ms = measurement_sustained_ms(row);
+    if (ranking->has_sustained_times)
+        text_table_add(table, "back to back", COLUMN_RIGHT,
+                       isnan(sustained_ms) ? "" : shown_time(arena, sustained_ms));
     for (size_t k = 0; k < ranking->metrics.count; k++) {
         const char *name = ranking->metrics.items[k];
         struct value value = result_value(arena, ranking->summary->result, row, name);
@@ -133,6 +139,7 @@ void text_leaders(const struct summary *summary, struct output *output)
     for (size_t k = 0; k < summary->leader_count && k < COUNT_OF(ranking.rows); k++) {
         ranking.rows[ranking.count++] = &summary->leaders[k];
         ranking.has_intervals |= summary->leaders[k].sample_count > 1;
+        ranking.has_sustained_times |= !isnan(measurement_sustained_ms(&summary->leaders[k]));
     }
     write_ranking(&ranking, output);
 }

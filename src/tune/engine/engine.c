@@ -87,6 +87,7 @@ struct job *engine_create_job(struct engine *engine, enum job_kind kind,
     job->samples = options->search_samples;
     job->store_failure = kind == JOB_SEARCH ? store_failure : NULL;
     job->trying = kind == JOB_SEARCH ? options->trying : TRY_NOTHING;
+    job->settles_ties = kind == JOB_SEARCH;
     job->owner = engine;
     job->in_order = !search_adapts(engine->search);
     engine->state.jobs_out++;

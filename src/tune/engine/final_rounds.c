@@ -9,6 +9,7 @@
  */
 #include <stdlib.h>
 
+#include "store/ties.h"
 #include "tune/engine/stages.h"
 
 enum { MOST_FINALISTS = 8, USUAL_FINALISTS = 3, MOST_ROUNDS = 4, MOST_REPEATS = 8 };
@@ -30,6 +31,8 @@ static bool is_finalist(const struct measurement *leaders, size_t rank)
 {
     bool usual = rank < USUAL_FINALISTS;
     return (usual && leaders[rank].time_ms < SHORT_RUN_MS) ||
+           measurement_sustained_ms(&leaders[rank]) <=
+               (1 + CLOSE_MARGIN) * measurement_sustained_ms(leaders) ||
            fabs(leaders[rank].objective - leaders->objective) <=
                (usual ? USUAL_MARGIN : CLOSE_MARGIN) * fabs(leaders->objective);
 }
@@ -97,6 +100,7 @@ static bool queue_round(struct engine *engine, const struct config_list *finalis
         job_create(JOB_ROUND, engine->options.problem, finalists->items, finalists->count);
     round->best_cost = &engine->tally.best_cost;
     round->samples = engine->options.round_samples;
+    round->settles_ties = true;
     round->control = config_keep(control);
     /* Half of what is left, as another configuration may lead afterwards. */
     double left = engine_seconds_left(engine);

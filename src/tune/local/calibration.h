@@ -19,8 +19,9 @@ struct calibration {
     unsigned trials;
     double vouched_at, trying_seconds; /* the second is spent on others' trials since then */
 
-    bool has_unwritten;   /* numbers in its expected outputs */
-    bool found_outputs[]; /* for each argument: the anchor was seen to change it */
+    bool fails_back_to_back; /* some configuration did, by what its runs left for each other */
+    bool has_unwritten;      /* numbers in its expected outputs */
+    bool found_outputs[];    /* for each argument: the anchor was seen to change it */
 };
 
 struct calibration *calibration_create(const struct spec *spec); /* free() it */

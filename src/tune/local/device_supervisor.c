@@ -84,6 +84,7 @@ void supervisor_start(struct device_supervisor *supervisor, struct active_job *a
         .size = job->size,
         .reference = job->reference,
         .may_leave_unwritten = active->calibration->has_unwritten,
+        .settles_ties = job->settles_ties && !active->calibration->fails_back_to_back,
         .explains_void_trials = job->kind == JOB_ROUND && job->trying == TRY_CHOSEN,
         .candidates = arena_alloc(&arena, job->count, sizeof *request.candidates),
     };
@@ -164,13 +165,37 @@ static void note_failed_voucher(struct device_supervisor *supervisor, const stru
 }
 
 /*
+ * Steps that read what they wrote may be right, and still fail when they run again and again. Where
+ * that was only to settle a tie, it is not held against them, and they are measured without it.
+ */
+static bool excuse_burst(struct device_supervisor *supervisor, struct measurement *row)
+{
+    struct active_job *active = supervisor->active;
+    if (row->status == STATUS_OK || !supervisor->activity.carries_data)
+        return false;
+    if (active->job->problem->plan->spec->timing.mode == TIMING_ISOLATED &&
+        !active->job->stored_problem) {
+        active->calibration->fails_back_to_back = true;
+        stop_worker(supervisor, NULL);
+        return true;
+    }
+    char *message = xasprintf("run back to back, with no buffer restored between the runs: %s",
+                              row->message ? row->message : "");
+    free(row->message);
+    row->message = message;
+    return false;
+}
+
+/*
  * A configuration's measurement is complete, and is its result; unless it has ended in a trial that
  * does not count. The configuration is then sent again, without that trial.
  */
 static void settle(struct device_supervisor *supervisor, size_t index, bool is_void)
 {
     struct active_job *active = supervisor->active;
-    const struct measurement *row = &active->job->measurements[index];
+    struct measurement *row = &active->job->measurements[index];
+    if (excuse_burst(supervisor, row))
+        return;
     bool fails_as_voucher = active->vouches && row->failed_trial > TRIAL_SURROUNDINGS;
     if (fails_as_voucher && !is_void)
         note_failed_voucher(supervisor, row);
