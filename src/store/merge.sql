@@ -147,6 +147,18 @@ WHERE revision_id IN (SELECT ours FROM revision_map) AND EXISTS (
     SELECT 1 FROM main.kt_yardstick WHERE (revision_id, name) = (y.revision_id, y.name)
         AND key != y.key AND measured_at > y.measured_at);
 
+-- Of a device's limits the later stay. Of a configuration's counters, the fuller, and then the later.
+INSERT OR REPLACE INTO kt_limits
+SELECT o.* FROM other.kt_limits AS o
+LEFT JOIN main.kt_limits AS l USING (backend, device, shape, driver)
+WHERE l.measured_at IS NULL OR o.measured_at > l.measured_at;
+
+INSERT OR REPLACE INTO kt_counters
+SELECT r.ours, o.config_key, o.has_all, o.counters, o.counted_at
+FROM other.kt_counters AS o JOIN revision_map AS r ON r.theirs = o.revision_id
+LEFT JOIN main.kt_counters AS c ON (c.revision_id, c.config_key) = (r.ours, o.config_key)
+WHERE c.counted_at IS NULL OR (o.has_all, o.counted_at) > (c.has_all, c.counted_at);
+
 -- Of two dispatches for one name, device and --set, the later one stays, even if it has ended.
 CREATE TEMP TABLE dispatch_map AS
 SELECT o.id AS theirs, n.id AS name_id, d.id AS replaced,

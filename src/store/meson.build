@@ -11,6 +11,7 @@ core_sources += files(
   'front.c',
   'inputs.c',
   'journal.c',
+  'limits.c',
   'measurement.c',
   'merge.c',
   'origin.c',

@@ -365,3 +365,38 @@ FROM best AS b CROSS JOIN kt_measurement AS m ON m.id = b.id
 CROSS JOIN kt_yardstick AS y ON (y.revision_id, y.config_key) = (m.revision_id, m.config_key)
 WHERE y.position >= 0
 ORDER BY b.name, b.backend, b.device, b.revision_id, y.position;
+
+-- See store/limits.h.
+CREATE TABLE kt_limits (
+    backend TEXT NOT NULL,
+    device TEXT NOT NULL,
+    shape TEXT NOT NULL,
+    driver TEXT NOT NULL,
+    memory_bytes_per_s REAL,
+    float_flop_per_s REAL,
+    double_flop_per_s REAL,
+    launch_ms REAL,
+    sustained_launch_ms REAL,
+    caches TEXT NOT NULL,
+    measured_at TEXT NOT NULL,
+    PRIMARY KEY (backend, device, shape, driver)
+) WITHOUT ROWID;
+
+CREATE TABLE kt_counters (
+    revision_id INTEGER NOT NULL REFERENCES kt_revision,
+    config_key BLOB NOT NULL,
+    has_all INTEGER NOT NULL, -- 0 for only those that give the work
+    counters TEXT NOT NULL,
+    counted_at TEXT NOT NULL,
+    PRIMARY KEY (revision_id, config_key)
+) WITHOUT ROWID;
+
+CREATE VIEW IF NOT EXISTS limits AS
+SELECT backend, device, driver, memory_bytes_per_s, float_flop_per_s, double_flop_per_s, launch_ms,
+       sustained_launch_ms, caches, measured_at
+FROM kt_limits ORDER BY backend, device, shape, driver;
+
+CREATE VIEW IF NOT EXISTS counters AS
+SELECT c.measurement_id, k.counters, k.counted_at
+FROM kt_counters AS k CROSS JOIN kt_current AS c USING (revision_id, config_key)
+ORDER BY c.measurement_id;
