@@ -27,6 +27,7 @@ core_sources += files(
   'idle/questions.c',
   'idle/suspects.c',
   'job.c',
+  'limits/share.c',
   'local/calibration.c',
   'local/compile_ahead.c',
   'local/compile_pool.c',
