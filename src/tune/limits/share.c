@@ -152,6 +152,17 @@ static bool starts_warm(const struct spec_timing *timing, const struct device_in
            (timing->cache == CACHE_DEFAULT && !device->is_gpu);
 }
 
+void share_apply_bytes(struct share *share, const struct device_info *device, double bytes,
+                       double held)
+{
+    double cached = starts_warm(&share->problem->spec->timing, device)
+                        ? cache_speed_for(&share->limits, fmin(bytes, held))
+                        : NAN;
+    if (isnan(cached))
+        apply(share, LIMIT_MEMORY, bytes, share->limits.memory_bytes_per_s);
+    apply(share, LIMIT_CACHE, bytes, cached);
+}
+
 static void apply_work(struct share *share, const struct device_info *device,
                        const struct data *data)
 {
@@ -159,12 +170,7 @@ static void apply_work(struct share *share, const struct device_info *device,
     struct error reported_by_tuning;
     if (!work_evaluate(share->problem, &flop, &bytes, &reported_by_tuning))
         return;
-    double cached = starts_warm(&share->problem->spec->timing, device)
-                        ? cache_speed_for(&share->limits, fmin(bytes, data->total))
-                        : NAN;
-    if (isnan(cached))
-        apply(share, LIMIT_MEMORY, bytes, share->limits.memory_bytes_per_s);
-    apply(share, LIMIT_CACHE, bytes, cached);
+    share_apply_bytes(share, device, bytes, data->total);
     apply_arithmetic(share, flop, data->by_number[NUMBER_DOUBLE] > data->by_number[NUMBER_FLOAT]);
 }
 

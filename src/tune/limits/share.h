@@ -50,6 +50,13 @@ bool share_read(struct store *store, int64_t revision, const struct device_info 
                 const struct problem *problem, const struct measurement *row, struct share *share,
                 struct error *error);
 
+/*
+ * Sets the usage of memory, or of the cache if `held` bytes of data stay there, for a run that
+ * moves `bytes`. The share has a `time_ms`. It leaves `binding` and `remark` alone.
+ */
+void share_apply_bytes(struct share *share, const struct device_info *device, double bytes,
+                       double held);
+
 static inline bool spec_states_work(const struct spec *spec)
 {
     return spec->work.flop.expr || spec->work.bytes.expr;
