@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "device/counts.h"
 #include "store/measurement.h"
 
 struct task_problem;
@@ -41,6 +42,7 @@ struct job {
     const char *save_folder; /* receives the outputs */
     enum trying trying;
     unsigned chosen_trials;
+    enum counter_extent counters;    /* as in struct measure_request */
     struct config *size, *reference; /* as in struct variation */
     struct config_list
         sized_next; /* those likeliest to be tried at other sizes after it, in order */

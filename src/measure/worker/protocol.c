@@ -149,6 +149,7 @@ void protocol_carry_measure(struct wire *wire, struct measure_request *request)
     WIRE_CARRY(wire, request->timeout);
     WIRE_CARRY(wire, request->seconds);
     WIRE_CARRY(wire, request->best_cost);
+    WIRE_CARRY(wire, request->counters);
     WIRE_CARRY(wire, request->finds_outputs);
     wire_carry_blob(wire, &request->found_outputs);
     wire_carry_text(wire, &request->save_folder);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "device/counts.h"
 #include "device/info.h"
 #include "device/program.h"
 #include "measure/worker/channel.h"
@@ -12,7 +13,7 @@
 #include "store/measurement.h"
 
 /* Raised with any change to a message, so that a worker of another build is turned away. */
-#define PROTOCOL_VERSION "9"
+#define PROTOCOL_VERSION "10"
 
 /* The descriptors that a worker starts with. Under a sanitizer, the second is SANITIZER_LOG. */
 enum { WORKER_SOCKET = 3, WORKER_REFERENCE_CACHE = 4 };
@@ -104,6 +105,11 @@ struct measure_request {
     bool may_leave_unwritten;        /* the problem's own expected outputs have unwritten numbers */
     bool settles_ties;               /* as in struct job */
     bool explains_void_trials;       /* in a note */
+    /*
+     * In place of the spec's `observe`, these go into `observed`, by counter_name(). If the device
+     * will not give them, the candidate still passes, and its message says why.
+     */
+    enum counter_extent counters;
     struct candidate_request *candidates;
     size_t candidate_count;
 };

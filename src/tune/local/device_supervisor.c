@@ -18,9 +18,32 @@ bool active_job_is_complete(const struct active_job *active)
     return true;
 }
 
+static int stop_worker(struct device_supervisor *supervisor, struct strbuf *ending)
+{
+    if (supervisor->state == WORKER_BUSY)
+        supervisor->effort->device += clock_seconds() - supervisor->sent_at;
+    supervisor->state = WORKER_DOWN;
+    supervisor->problem = NULL;
+    supervisor->jobs_served = 0;
+    supervisor->has_counted = false;
+    return link_stop(&supervisor->link, ending);
+}
+
+void supervisor_rest(struct device_supervisor *supervisor)
+{
+    if (supervisor_is_free(supervisor))
+        stop_worker(supervisor, NULL);
+}
+
 bool supervisor_prepare(struct device_supervisor *supervisor, const struct active_job *active)
 {
     const struct job *job = active->job;
+    /* A profiler stays in its process, and must not bear on the times of a run that asked for none.
+     */
+    if (supervisor->has_counted && !job->counters) {
+        stop_worker(supervisor, NULL);
+        return false;
+    }
     if (supervisor->problem == job->problem && supervisor->stored_problem == job->stored_problem)
         return true;
     struct strbuf body = {0};
@@ -77,6 +100,7 @@ void supervisor_start(struct device_supervisor *supervisor, struct active_job *a
         .timeout = active->calibration->timeout,
         .seconds = job->seconds,
         .best_cost = job_best_cost(job),
+        .counters = job->counters,
         .finds_outputs = active->finds_outputs,
         .found_outputs = {active->calibration->found_outputs,
                           job->problem->plan->spec->argument_count},
@@ -89,6 +113,7 @@ void supervisor_start(struct device_supervisor *supervisor, struct active_job *a
         .candidates = arena_alloc(&arena, job->count, sizeof *request.candidates),
     };
     supervisor->active = active;
+    supervisor->has_counted = job->counters;
     supervisor->sent_count = 0;
     supervisor->trying_since = 0;
     active->vouches = calibration_needs_vouching(active->calibration, job);
@@ -104,16 +129,6 @@ void supervisor_start(struct device_supervisor *supervisor, struct active_job *a
     supervisor->activity = (struct activity){.kind = ACTIVITY_PREPARING};
     supervisor->state = WORKER_BUSY;
     supervisor->sent_at = clock_seconds();
-}
-
-static int stop_worker(struct device_supervisor *supervisor, struct strbuf *ending)
-{
-    if (supervisor->state == WORKER_BUSY)
-        supervisor->effort->device += clock_seconds() - supervisor->sent_at;
-    supervisor->state = WORKER_DOWN;
-    supervisor->problem = NULL;
-    supervisor->jobs_served = 0;
-    return link_stop(&supervisor->link, ending);
 }
 
 static bool start_failed(struct device_supervisor *supervisor, const char *cause,

@@ -44,6 +44,7 @@ struct device_supervisor {
     bool was_up;
     unsigned failed_starts; /* in a row */
     size_t jobs_served;     /* by this worker */
+    bool has_counted;       /* it has had a job with `counters` */
 
     struct active_job *active;    /* or NULL */
     size_t *sent, sent_count;     /* the indices of its configurations that the worker was sent */
@@ -69,5 +70,8 @@ bool supervisor_advance(struct device_supervisor *supervisor, struct active_job 
 
 /* Ends the worker if it is at work, forgets its problem, and gives up the job, or NULL. */
 struct active_job *supervisor_cancel(struct device_supervisor *supervisor);
+
+/* Ends a worker that has no job, to free its device and memory. The next job starts another. */
+void supervisor_rest(struct device_supervisor *supervisor);
 
 void supervisor_release(struct device_supervisor *supervisor);

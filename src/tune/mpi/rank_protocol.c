@@ -21,6 +21,7 @@ struct job *rank_protocol_carry_job(struct wire *wire, struct job *job)
     job = wire->out ? job : xcalloc(1, sizeof *job);
     WIRE_CARRY(wire, job->kind);
     WIRE_CARRY(wire, job->ticket);
+    WIRE_CARRY(wire, job->counters);
     WIRE_CARRY(wire, job->seconds);
     WIRE_CARRY(wire, job->samples);
     WIRE_CARRY(wire, job->in_order);
