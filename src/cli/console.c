@@ -157,10 +157,15 @@ static bool keep_waiting(double waited_seconds, void *context)
     return !stop_signal || waited_seconds < PATIENCE_SECONDS;
 }
 
+struct store_options console_store_options(struct console *console, enum store_mode mode)
+{
+    return (struct store_options){.mode = mode, .keep_waiting = keep_waiting, .context = console};
+}
+
 struct store *console_open_store(struct console *console, const char *path, enum store_mode mode,
                                  struct error *error)
 {
-    struct store_options options = {.mode = mode, .keep_waiting = keep_waiting, .context = console};
+    struct store_options options = console_store_options(console, mode);
     return store_open_with(path, &options, error);
 }
 

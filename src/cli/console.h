@@ -59,3 +59,4 @@ struct store *console_store(struct console *console, enum store_mode mode, struc
 /* Any database. It waits for another process's lock for as long as that takes, and says so. */
 struct store *console_open_store(struct console *console, const char *path, enum store_mode mode,
                                  struct error *error);
+struct store_options console_store_options(struct console *console, enum store_mode mode);

@@ -20,6 +20,7 @@ void store_close(struct store *store); /* takes NULL */
 struct store_options {
     enum store_mode mode;
     bool rollback_journal; /* as on a network file system, wherever the file is */
+    bool leaves_as_is;     /* a reader does not even tidy up after a writer that was killed */
     /*
      * Asked many times a second while another process holds a lock; false fails the call. Without
      * it, opening gives up after a minute, and later calls wait for as long as it takes.
