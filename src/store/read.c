@@ -133,6 +133,12 @@ bool store_find(struct store *store, int64_t revision, const struct config *conf
                      WITH(SQL_INTEGER(revision), SQL_HASH(key)), NULL, measurement, error);
 }
 
+bool store_read_row(struct store *store, int64_t id, struct measurement *row, struct error *error)
+{
+    return first_row(store->database, "SELECT " ROW_WHOLE " FROM kt_measurement AS m WHERE id = ?",
+                     WITH(SQL_INTEGER(id)), NULL, row, error);
+}
+
 /* A row with a cost is ok, which spares reading most of them. */
 bool store_count(struct store *store, int64_t revision, size_t counts[STATUS_COUNT],
                  struct error *error)

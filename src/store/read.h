@@ -23,6 +23,9 @@ bool store_count(struct store *store, int64_t revision, size_t counts[STATUS_COU
 bool store_find(struct store *store, int64_t revision, const struct config *config,
                 struct measurement *measurement, struct error *error);
 
+/* The same for any row, by its id, whether it counts or not. */
+bool store_read_row(struct store *store, int64_t id, struct measurement *row, struct error *error);
+
 /* All the rows, whole, in the order of first measurement. Free them with measurements_free(). */
 bool store_rows(struct store *store, int64_t revision, struct measurement **rows, size_t *count,
                 struct error *error);

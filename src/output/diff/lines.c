@@ -1,0 +1,75 @@
+/* How many lines two texts differ by, as diff(1) would count them. */
+#include <string.h>
+
+#include "output/diff/parts.h"
+
+/* The search takes time in proportion to the square of this. */
+enum { MOST_EDITS = 8192 };
+
+struct lines {
+    struct hash *items;
+    size_t count;
+    struct table distinct;
+};
+
+static struct lines split(struct arena *arena, const struct snapshot_file *file)
+{
+    struct lines lines = {0};
+    for (size_t at = 0, length; file && at < file->size; at += length) {
+        const char *start = file->text + at, *end = memchr(start, '\n', file->size - at);
+        length = end ? (size_t)(end - start) + 1 : file->size - at;
+        ARENA_PUSH(arena, lines.items, lines.count, hash_of(start, length));
+        table_add(&lines.distinct, lines.items[lines.count - 1], 0);
+    }
+    return lines;
+}
+
+static void keep_shared(struct lines *lines, const struct lines *other)
+{
+    size_t kept = 0;
+    for (size_t k = 0; k < lines->count; k++)
+        if (table_get(&other->distinct, lines->items[k], NULL))
+            lines->items[kept++] = lines->items[k];
+    lines->count = kept;
+}
+
+/*
+ * The length of the longest common subsequence, by Myers' algorithm, or of a shorter one if that
+ * takes too many edits. `reach[k]` is how far into `a` the edits so far get, when k more lines of
+ * `a` than of `b` are used up.
+ */
+static size_t count_common(struct arena *arena, const struct lines *a, const struct lines *b)
+{
+    ptrdiff_t n = (ptrdiff_t)a->count, m = (ptrdiff_t)b->count, most = 0;
+    ptrdiff_t *reach = arena_alloc(arena, 2 * MOST_EDITS + 3, sizeof *reach);
+    reach += MOST_EDITS + 1;
+    for (ptrdiff_t edits = 0; edits <= MOST_EDITS; edits++)
+        for (ptrdiff_t k = -edits; k <= edits; k += 2) {
+            bool adds = k == -edits || (k != edits && reach[k - 1] < reach[k + 1]);
+            ptrdiff_t x = adds ? reach[k + 1] : reach[k - 1] + 1;
+            while (x < n && x - k < m && hash_equal(a->items[x], b->items[x - k]))
+                x++;
+            reach[k] = x;
+            ptrdiff_t common = (2 * x - k - edits) / 2;
+            most = common > most ? common : most;
+            if (x >= n && x - k >= m)
+                return (size_t)most;
+        }
+    return (size_t)most;
+}
+
+void change_count_lines(const struct snapshot_file *const files[2], struct change *change)
+{
+    struct arena arena = {0};
+    struct lines old = split(&arena, files[OLD]), new = split(&arena, files[NEW]);
+    size_t old_count = old.count, new_count = new.count;
+    keep_shared(&old, &new);
+    keep_shared(&new, &old);
+    size_t common = count_common(&arena, &old, &new);
+    change->has_lines = true;
+    change->added_lines = new_count - common;
+    change->removed_lines = old_count - common;
+    table_release(&old.distinct);
+    table_release(&new.distinct);
+    arena_release(&arena);
+}
