@@ -18,6 +18,7 @@ struct reader {
     struct table codes, messages;
     struct debut *latest; /* of each run */
     size_t run_count;
+    double *costs; /* by which the store ranks each row */
 };
 
 static void add_code(struct reader *reader, size_t parameter, size_t row, struct value value)
@@ -86,7 +87,7 @@ static double elapsed_ms(struct reader *reader, struct debut debut)
     return 0;
 }
 
-static void add_row(const struct measurement *row, struct debut debut, void *context)
+static void add_row(const struct measurement *row, struct debut debut, double cost, void *context)
 {
     struct reader *reader = context;
     struct row_columns *columns = reader->columns;
@@ -104,7 +105,7 @@ static void add_row(const struct measurement *row, struct debut debut, void *con
     struct brief_row added = {
         .id = row->id,
         .status = row->status,
-        .may_win = isfinite(row->objective) &&
+        .may_win = isfinite(cost) &&
                    (!reader->filter || reader->filter->accepts(row, reader->filter->context)),
         .awaits_trials =
             measurement_awaits_trials(row) && !(reader->filter && reader->filter->sees_untried),
@@ -112,6 +113,8 @@ static void add_row(const struct measurement *row, struct debut debut, void *con
         .objective = row->objective,
         .elapsed_ms = elapsed_ms(reader, debut),
         .message = message_index(reader, row->message)};
+    size_t count = columns->row_count;
+    ARRAY_PUSH(reader->costs, count, cost);
     ARRAY_PUSH(columns->rows, columns->row_count, added);
 }
 
@@ -152,15 +155,12 @@ static void sort_values(struct parameter_column *column, size_t row_count)
 }
 
 /* In the order of store_leaders(), so that a summary's leaders are the first of the ranking. */
-static void rank(struct row_columns *columns, bool maximize)
+static void rank(struct row_columns *columns, const double *costs)
 {
     struct sortable *order = xcalloc(columns->row_count, sizeof *order);
-    for (size_t row = 0; row < columns->row_count; row++) {
-        double objective = columns->rows[row].objective;
+    for (size_t row = 0; row < columns->row_count; row++)
         if (columns->rows[row].may_win)
-            order[columns->ranked_count++] =
-                (struct sortable){value_real(maximize ? -objective : objective), row};
-    }
+            order[columns->ranked_count++] = (struct sortable){value_real(costs[row]), row};
     qsort(order, columns->ranked_count, sizeof *order, by_value);
     columns->ranking = arena_alloc(&columns->arena, columns->ranked_count, sizeof(size_t));
     size_t first = 0;
@@ -185,10 +185,11 @@ bool row_columns_read(const struct result *result, struct row_columns *columns, 
     bool ok = store_survey_rows(result->store, result->revision, add_row, &reader, error);
     for (size_t k = 0; k < reader.parameter_count; k++)
         sort_values(&columns->parameters[k], columns->row_count);
-    rank(columns, result->objective.maximize);
+    rank(columns, reader.costs);
     table_release(&reader.codes);
     table_release(&reader.messages);
     free(reader.latest);
+    free(reader.costs);
     return ok;
 }
 

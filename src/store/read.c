@@ -242,13 +242,13 @@ void store_end_survey(struct store *store)
 }
 
 bool store_survey_rows(struct store *store, int64_t revision,
-                       void (*visit)(const struct measurement *row, struct debut debut,
+                       void (*visit)(const struct measurement *row, struct debut debut, double cost,
                                      void *context),
                        void *context, struct error *error)
 {
     sqlite3_stmt *query = database_query(
         store->database,
-        "SELECT " ROW_WHOLE ", f.run_id, (julianday(f.measured_at) - 2440587.5) * 86400"
+        "SELECT " ROW_WHOLE ", c.cost, f.run_id, (julianday(f.measured_at) - 2440587.5) * 86400"
         " FROM kt_current AS c CROSS JOIN kt_measurement AS m ON m.id = c.measurement_id"
         " CROSS JOIN kt_measurement AS f ON f.id = c.first_id"
         " WHERE c.revision_id = ? ORDER BY c.first_id",
@@ -258,7 +258,7 @@ bool store_survey_rows(struct store *store, int64_t revision,
         int last = sqlite3_column_count(query) - 1;
         struct debut debut = {sqlite3_column_int64(query, last - 1),
                               sqlite3_column_double(query, last)};
-        visit(&row, debut, context);
+        visit(&row, debut, column_real(query, last - 2), context);
         measurement_release(&row);
     }
     return database_check(store->database, error);

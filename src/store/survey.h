@@ -13,8 +13,11 @@ struct debut {
     double seconds; /* since 1970 */
 };
 
-/* As store_visit_current(), but the rows have their metrics. */
+/*
+ * As store_visit_current(), but the rows have their metrics. store_leaders() goes by `cost`, the
+ * least first. It is NAN for a row that has no rank.
+ */
 bool store_survey_rows(struct store *store, int64_t revision,
-                       void (*visit)(const struct measurement *row, struct debut debut,
+                       void (*visit)(const struct measurement *row, struct debut debut, double cost,
                                      void *context),
                        void *context, struct error *error);
