@@ -104,6 +104,8 @@ static void command_notice(struct search *search, const struct point_evaluation 
 {
     struct command *self = search->state;
     const struct outcome *outcome = &evaluation->outcome;
+    if (evaluation->is_revised)
+        return; /* the protocol has one result for each configuration */
     json_t *message = json_pack("{s:s, s:o}", "type", evaluation->answered ? "result" : "pending",
                                 "config", point_to_json(self->search->space, evaluation->point));
     if (evaluation->answered) {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/suggest.h"
+#include "search/answers.h"
 #include "search/searcher.h"
 
 enum { REPEAT_LIMIT = 1000 }; /* known points proposed in a row, before a random one is taken */
@@ -101,6 +102,23 @@ struct point_evaluation *history_find(const struct history *history, const uint3
     return found ? history->evaluations[index] : NULL;
 }
 
+bool search_is_answered(const struct search *search, const uint32_t *point)
+{
+    const struct point_evaluation *evaluation = history_find(&search->history, point);
+    return evaluation && evaluation->answered;
+}
+
+double search_cost(const struct search *search, const uint32_t *point)
+{
+    const struct point_evaluation *evaluation = history_find(&search->history, point);
+    return evaluation ? evaluation->outcome.cost : NAN;
+}
+
+const uint32_t *search_answered_point(const struct search *search, size_t index)
+{
+    return index < search->history.answer_count ? search->history.answers[index]->point : NULL;
+}
+
 static struct point_evaluation *add_evaluation(struct search *search, const uint32_t *point)
 {
     struct history *history = &search->history;
@@ -130,6 +148,8 @@ static void record_answer(struct history *history, struct point_evaluation *eval
 {
     if (outcome.status != STATUS_OK || !isfinite(outcome.cost))
         outcome.cost = NAN;
+    evaluation->is_revised = evaluation->answered && evaluation->outcome.status == STATUS_OK;
+    history->revisions += evaluation->is_revised;
     bool gain = outcome.cost < (history->best ? history->best->outcome.cost : INFINITY);
     history->answers_since_gain = gain ? 0 : history->answers_since_gain + !evaluation->answered;
     if (!evaluation->answered)

@@ -12,6 +12,7 @@
 struct point_evaluation {
     const uint32_t *point;
     bool answered;
+    bool is_revised;        /* its latest answer has replaced a pass */
     struct outcome outcome; /* the cost is finite, or NAN for a failure and while unanswered */
 };
 
@@ -26,6 +27,7 @@ struct history {
     const struct point_evaluation
         *best;                 /* NULL until one has a cost; a tie goes by written order */
     size_t answers_since_gain; /* since the best cost last improved */
+    size_t revisions;          /* how many answers have replaced a pass */
     struct table by_key;
 };
 

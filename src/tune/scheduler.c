@@ -57,6 +57,9 @@ static struct slot *find_slot(struct scheduler *scheduler, const struct job *job
                    ? first
                    : NULL;
     }
+    FOR_SLOTS_IN_USE (slot, scheduler)
+        if (job->kind == JOB_PROBE && job->device_uuid && job->device_uuid == slot->uuid)
+            first = slot;
     if (job->kind != JOB_SEARCH)
         return can_take(scheduler, first, job) ? first : NULL;
     FOR_SLOTS_IN_USE (slot, scheduler)

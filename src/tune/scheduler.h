@@ -5,6 +5,7 @@
  *   - Each device runs a problem's first good configuration before any other, since its default
  *     timeout is a multiple of that run's time. Until there is one, a single device looks for it.
  *   - Rounds all go to one device, so that their times can be compared.
+ *   - A probe that comes with the `device_uuid` of an earlier job goes to that job's device.
  */
 #pragma once
 

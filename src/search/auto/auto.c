@@ -13,6 +13,7 @@ static const double LEAST_GAIN = 0.005; /* as a share of the cost; less is taken
 struct automatic {
     struct pool *pool;
     size_t seen, gained_at; /* counts of answers: those seen, and those up to the last gain */
+    size_t revisions;       /* of the history, as they were seen */
     double gained_cost;     /* NAN until there is one */
 };
 
@@ -33,6 +34,8 @@ static void auto_close(struct search *search)
 
 static void follow_gains(struct automatic *self, const struct history *history)
 {
+    if (self->revisions != history->revisions)
+        *self = (struct automatic){self->pool, .revisions = history->revisions, .gained_cost = NAN};
     while (self->seen < history->answer_count) {
         double cost = history->answers[self->seen++]->outcome.cost;
         if (isnan(cost) || cost >= self->gained_cost - LEAST_GAIN * fabs(self->gained_cost))

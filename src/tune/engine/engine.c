@@ -183,18 +183,21 @@ void engine_withdrawn(struct engine *engine, size_t count)
     engine->state.jobs_out -= count;
 }
 
+void engine_set_best(struct engine *engine, const struct measurement *row)
+{
+    config_release(engine->best.config);
+    engine->best = (struct measurement){
+        .config = config_keep(row->config), .time_ms = row->time_ms, .objective = row->objective};
+}
+
 void engine_count(struct engine *engine, const struct measurement *measurement)
 {
     double cost = engine_cost(engine, measurement);
     search_tell(
         engine->search, engine->point,
         (struct outcome){measurement->status, cost, measurement->compile_ms, measurement->time_ms});
-    if (!tally_add(&engine->tally, cost))
-        return;
-    config_release(engine->best.config);
-    engine->best = (struct measurement){.config = config_keep(measurement->config),
-                                        .time_ms = measurement->time_ms,
-                                        .objective = measurement->objective};
+    if (tally_add(&engine->tally, cost))
+        engine_set_best(engine, measurement);
 }
 
 bool engine_store_rows(const struct engine_options *options, int64_t revision,

@@ -33,6 +33,7 @@ struct engine_options {
     bool repeats_final_round;   /* even if one is stored, as references may have changed */
     bool stays_in_space;        /* a stored leader that lies outside the space is never run again */
     bool leader_sets_clocks;    /* an application runs the leader between the jobs */
+    bool corrects_drift;        /* by extra jobs, which must go through a scheduler */
     enum trying trying;         /* in the search; with TRY_NOTHING, rows ship without trials */
     bool sanitizes;             /* what is to ship */
     const struct config *first; /* to be measured ahead of the baseline */

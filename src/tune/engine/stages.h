@@ -2,6 +2,7 @@
 #pragma once
 
 #include "choose/standing.h"
+#include "tune/engine/drift_watch.h"
 #include "tune/engine/engine.h"
 #include "tune/size_trials.h"
 
@@ -39,6 +40,15 @@ struct engine {
     enum stop_reason why_no_more; /* once it is set, no more is proposed, but all jobs finish */
     size_t known_tried;           /* of the options' `first` and the baseline */
     bool has_withdrawn;
+    struct config_list withdrawn; /* the proposals that were out then */
+
+    struct drift {
+        struct drift_watch watch;
+        double cost_to_beat;        /* of the best, if it were measured now */
+        struct config_list doubted; /* are to be retimed */
+        bool is_retiming;
+        bool has_recounted; /* the tally, since the search last withdrew its jobs */
+    } drift;
 
     struct stragglers {
         struct proposed_job {
@@ -90,6 +100,7 @@ struct engine {
         int repeats;   /* rounds that were held only because the winner's row was provisional */
         int64_t since; /* the id of the latest round's first row */
         struct config *winner; /* of the last round, or NULL */
+        struct config *gauge;  /* that has joined the present round as no finalist; or NULL */
     } rounds;
 };
 
@@ -107,6 +118,8 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error);
 
 /* Tells the searcher and the tally of a measurement of the configuration at `engine->point`. */
 void engine_count(struct engine *engine, const struct measurement *measurement);
+
+void engine_set_best(struct engine *engine, const struct measurement *row);
 
 /* Finds or adds the revision, and has its rows scored by the present objective. */
 bool engine_begin_revision(struct engine *engine, struct error *error);
@@ -143,6 +156,19 @@ bool former_winners_take_baseline(struct engine *engine, struct job *job);
 /* search_stage.c */
 enum engine_step search_stage_next(struct engine *engine, bool has_room, struct job **job,
                                    struct error *error);
+
+/* drift.c. Without `corrects_drift`, it only keeps `cost_to_beat`. */
+bool drift_open(struct engine *engine, struct error *error);
+void drift_close(struct engine *engine);
+/* Call it when `best` has changed. */
+bool drift_follow_best(struct engine *engine, struct error *error);
+/* A reading or a retiming that is due, or NULL. It is not yet counted as out. */
+struct job *drift_next(struct engine *engine, bool is_last);
+bool drift_report(struct engine *engine, struct job *job, struct error *error); /* of those */
+/* For any job that has run the gauge alone. */
+bool drift_report_reading(struct engine *engine, struct job *reading, struct error *error);
+/* Adds the gauge to a round's list, unless it is there, or would need more than `seconds`. */
+bool drift_add_gauge(struct engine *engine, struct config_list *configs, double seconds);
 
 /* stragglers.c */
 void stragglers_add(struct stragglers *self, const struct job *job, enum proposal_origin origin);

@@ -1,0 +1,341 @@
+#include "tune/engine/drift_watch.h"
+
+#include <stdlib.h>
+
+#include "store/drift_factor.h"
+#include "tune/task.h"
+
+/* A steady device is read about so often in a search, but with this many rows in between. */
+enum { USUAL_READINGS = 12, SHORTEST_GAP = 3, LONGEST_GAP = 32 };
+
+/* Once a device has drifted, the gaps are at most this part of that. */
+enum { DRIFTING_GAP_DIVISOR = 4 };
+
+/*
+ * Readings may take this long, and this share of the time of the search's kernels. The last one
+ * judges all rows since the one before, so it is worth more.
+ */
+static const double FREE_MS = 250, STEADY_SHARE = 0.02, LAST_SHARE = 0.06, DRIFTING_SHARE = 0.4;
+
+/*
+ * Two jobs of one configuration differ by this much on a steady device, however many samples they
+ * have: by a share, and by a time. Once drift is known, half of the share counts as a change.
+ */
+static const struct {
+    double share, ms;
+} GPU_JITTER = {0.04, 0.0005}, CPU_JITTER = {0.08, 0.05};
+
+/* In standard errors: how far off a reading raises an alarm, and shows a change. */
+static const double ALARM_ERRORS = 2.5, CHANGE_ERRORS = 3.5;
+
+/* A gauge that takes longer gives way to a configuration that takes half its time. */
+static const double SLOW_GAUGE_MS = 2;
+
+struct watched_device {
+    const char *uuid; /* the scheduler's own pointer, which tells devices apart */
+    double factor;
+    struct drift_span span; /* since its last reading */
+    size_t gap;             /* at most so many rows make a reading due; 1 just after a change */
+    bool is_being_read, is_alarmed;
+    bool has_held_round;  /* since its last reading */
+    bool may_swap_gauges; /* it has just been read, and was steady */
+};
+
+void drift_span_release(struct drift_span *span)
+{
+    for (size_t k = 0; k < span->count; k++)
+        config_release(span->rows[k].config);
+    free(span->rows);
+    *span = (struct drift_span){0};
+}
+
+static struct watched_device *device_of(struct drift_watch *watch, const struct job *job)
+{
+    for (size_t k = 0; k < watch->device_count; k++)
+        if (watch->devices[k].uuid == job->device_uuid)
+            return &watch->devices[k];
+    struct watched_device device = {
+        job->device_uuid, 1, {.least = 1, .most = 1}, .gap = LONGEST_GAP};
+    ARRAY_PUSH(watch->devices, watch->device_count, device);
+    return &watch->devices[watch->device_count - 1];
+}
+
+/* From the differences between neighbouring samples, which drift and outliers hardly move. */
+static void learn_noise(struct drift_watch *watch, const struct measurement *row)
+{
+    enum { MOST_DIFFERENCES = 16 };
+    double differences[MOST_DIFFERENCES];
+    size_t count = 0;
+    for (size_t k = 1; k < row->sample_count && count < MOST_DIFFERENCES; k++)
+        differences[count++] = fabs(row->samples[k].time_ms - row->samples[k - 1].time_ms);
+    if (count < 2 || !(row->time_ms > 0))
+        return;
+    /* For normal noise, the median difference is about one standard deviation. */
+    watch->noise_sum += (double)count * stats_estimate(differences, count).median / row->time_ms;
+    watch->noise_weight += (double)count;
+}
+
+/* The standard error of the median of so many samples, as a share. Little evidence widens it. */
+static double standard_error(const struct drift_watch *watch, size_t samples)
+{
+    double weight = fmax(1, watch->noise_weight);
+    return 1.25 * watch->noise_sum / weight * (1 + 4 / weight) / sqrt(fmax(1, (double)samples));
+}
+
+static unsigned samples_for(const struct drift_watch *watch, double error, double fewest,
+                            double most)
+{
+    return (unsigned)fmin(most, fmax(fewest, pow(standard_error(watch, 1) / error, 2)));
+}
+
+unsigned drift_watch_samples(const struct drift_watch *watch)
+{
+    return samples_for(watch, 0.015, watch->noise_weight < 4 ? 5 : 3, 15);
+}
+
+/* The greatest ratio between a reading and the gauge's row that may be chance. */
+static double tolerance(const struct drift_watch *watch, const struct gauge *gauge, size_t samples,
+                        double errors)
+{
+    double share = watch->is_on_cpu ? CPU_JITTER.share : GPU_JITTER.share,
+           ms = watch->is_on_cpu ? CPU_JITTER.ms : GPU_JITTER.ms;
+    double jitter = (drift_watch_has_seen(watch) ? share / 2 : share) + ms / gauge->corrected_ms,
+           error = hypot(standard_error(watch, samples), standard_error(watch, gauge->samples));
+    return 1 + fmax(jitter, errors * error);
+}
+
+double drift_watch_resolution(const struct drift_watch *watch)
+{
+    return tolerance(watch, &watch->gauge, drift_watch_samples(watch), ALARM_ERRORS);
+}
+
+static bool differ(double a, double b, double ratio)
+{
+    return a > b * ratio || b > a * ratio;
+}
+
+static void set_gauge(struct gauge *gauge, const struct task_problem *problem,
+                      const struct measurement *row)
+{
+    config_release(gauge->config);
+    *gauge = (struct gauge){0};
+    if (row && row->time_ms > 0)
+        *gauge = (struct gauge){problem, config_keep(row->config), measurement_corrected_ms(row),
+                                row->sample_count};
+}
+
+void drift_watch_resume(struct drift_watch *watch, const struct task_problem *problem,
+                        const struct measurement *row)
+{
+    set_gauge(&watch->gauge, problem, row);
+    learn_noise(watch, row);
+    watch->is_resumed = true;
+}
+
+/* A configuration is run to validate it, to warm it up, and for its samples. */
+static double job_ms(const struct task_problem *problem, double time_ms, size_t samples)
+{
+    return time_ms * (double)(1 + problem->problem->spec->timing.warmup + samples);
+}
+
+void drift_watch_take_row(struct drift_watch *watch, struct job *job)
+{
+    struct measurement *row = job->measurements;
+    if (row->status != STATUS_OK)
+        return;
+    struct watched_device *device = device_of(watch, job);
+    measurement_set_drift(row, device->factor);
+    learn_noise(watch, row);
+    watch->rows++;
+    watch->search_ms += job_ms(job->problem, row->time_ms, row->sample_count);
+    if (!watch->gauge.config) {
+        set_gauge(&watch->gauge, job->problem, row);
+        return;
+    }
+    ARRAY_PUSH(device->span.rows, device->span.count,
+               ((struct drift_row){config_keep(row->config), job->owner}));
+    double to_beat =
+        watch->fastest.config ? watch->fastest.corrected_ms : watch->gauge.corrected_ms / 2;
+    if (watch->gauge.corrected_ms > SLOW_GAUGE_MS && job->problem == watch->gauge.problem &&
+        measurement_corrected_ms(row) < to_beat && !device->may_swap_gauges)
+        set_gauge(&watch->fastest, job->problem, row);
+}
+
+static bool is_moving(const struct watched_device *device)
+{
+    return device->gap == 1;
+}
+
+static bool is_due(const struct drift_watch *watch, const struct watched_device *device,
+                   bool is_last)
+{
+    uint64_t expected = watch->planned ? watch->planned : 2 * watch->rows;
+    double gap = fmin(LONGEST_GAP, fmax(SHORTEST_GAP, (double)expected / USUAL_READINGS));
+    if (drift_watch_has_seen(watch))
+        gap /= DRIFTING_GAP_DIVISOR;
+    /* A final round compares the few rows of a tiny search side by side anyway. */
+    if (is_last && (watch->rows > SHORTEST_GAP || watch->is_resumed))
+        return device->span.count || device->has_held_round;
+    return (double)device->span.count >= fmin(gap, (double)device->gap);
+}
+
+static struct job *read_device(struct drift_watch *watch, struct watched_device *device,
+                               bool is_last, double seconds)
+{
+    bool swaps = device->may_swap_gauges && watch->fastest.config && !is_last;
+    if (!(device->may_swap_gauges = swaps) && !device->is_alarmed &&
+        !is_due(watch, device, is_last))
+        return NULL;
+    const struct gauge *gauge = swaps ? &watch->fastest : &watch->gauge;
+    unsigned samples = device->is_alarmed  ? drift_watch_samples(watch)
+                       : is_moving(device) ? samples_for(watch, 0.015, 1, 15)
+                                           : samples_for(watch, 0.04, 1, 5);
+    double ms = job_ms(gauge->problem, gauge->corrected_ms * device->factor, samples),
+           share = drift_watch_has_seen(watch) ? DRIFTING_SHARE
+                   : is_last                   ? LAST_SHARE
+                                               : STEADY_SHARE;
+    bool is_affordable = watch->reading_ms + ms <= FREE_MS + share * watch->search_ms;
+    if (ms / 1000 > seconds || !(is_affordable || device->is_alarmed || swaps))
+        return NULL;
+    struct job *reading = job_create(JOB_PROBE, gauge->problem, &gauge->config, 1);
+    reading->samples = samples;
+    reading->device_uuid = device->uuid;
+    reading->owner = watch;
+    watch->reading_ms += ms;
+    device->is_being_read = true;
+    return reading;
+}
+
+struct job *drift_watch_next(struct drift_watch *watch, bool is_last, double seconds)
+{
+    struct job *reading = NULL;
+    for (size_t k = 0; !reading && watch->gauge.config && k < watch->device_count; k++)
+        if (!watch->devices[k].is_being_read)
+            reading = read_device(watch, &watch->devices[k], is_last, seconds);
+    return reading;
+}
+
+void drift_watch_forget_readings(struct drift_watch *watch)
+{
+    for (size_t k = 0; k < watch->device_count; k++)
+        watch->devices[k].is_being_read = false;
+}
+
+static void note_factor(struct drift_watch *watch, double factor)
+{
+    watch->least = fmin(watch->least ? watch->least : 1, factor);
+    watch->most = fmax(fmax(watch->most, 1), factor);
+}
+
+static bool is_gauge(const struct gauge *gauge, const struct job *job,
+                     const struct measurement *row)
+{
+    return gauge->config && job->problem == gauge->problem &&
+           config_equal(row->config, gauge->config);
+}
+
+/* The fastest row may owe its time to drift, so it must show the factor that the gauge just has. */
+static void swap_gauges(struct drift_watch *watch, const struct watched_device *device,
+                        const struct measurement *row)
+{
+    if (row->status == STATUS_OK &&
+        !differ(row->time_ms / watch->fastest.corrected_ms, device->factor,
+                tolerance(watch, &watch->fastest, row->sample_count, ALARM_ERRORS))) {
+        struct gauge slower = watch->gauge;
+        watch->gauge = watch->fastest;
+        watch->fastest = slower;
+    }
+    set_gauge(&watch->fastest, NULL, NULL);
+}
+
+static struct drift_span judge(struct drift_watch *watch, struct watched_device *device,
+                               const struct measurement *row)
+{
+    learn_noise(watch, row);
+    bool decides = device->is_alarmed || is_moving(device);
+    double factor = row->time_ms / watch->gauge.corrected_ms,
+           ratio = tolerance(watch, &watch->gauge, row->sample_count,
+                             decides ? CHANGE_ERRORS : ALARM_ERRORS);
+    bool is_off = differ(factor, device->factor, ratio);
+    struct drift_span span = device->span;
+    if (is_off) {
+        span.least = fmin(span.least, factor);
+        span.most = fmax(span.most, factor);
+    }
+    if ((device->is_alarmed = is_off && !decides)) {
+        device->span = span;
+        return (struct drift_span){0};
+    }
+    if ((span.has_moved = is_off)) {
+        device->factor = differ(factor, 1, ratio) ? factor : 1;
+        note_factor(watch, factor);
+    }
+    device->gap = is_off ? 1 : device->gap + (device->gap < LONGEST_GAP) * (1 + device->gap / 2);
+    device->span = (struct drift_span){.least = device->factor, .most = device->factor};
+    device->has_held_round = false;
+    device->may_swap_gauges = !is_off;
+    if (span.least == span.most)
+        drift_span_release(&span);
+    return span;
+}
+
+struct drift_span drift_watch_report(struct drift_watch *watch, const struct job *reading)
+{
+    struct watched_device *device = device_of(watch, reading);
+    const struct measurement *row = reading->measurements;
+    device->is_being_read = device->may_swap_gauges = false;
+    if (is_gauge(&watch->fastest, reading, row))
+        swap_gauges(watch, device, row);
+    else if (is_gauge(&watch->gauge, reading, row) && row->status != STATUS_OK)
+        set_gauge(&watch->gauge, NULL, NULL);
+    else if (is_gauge(&watch->gauge, reading, row) && row->time_ms > 0)
+        return judge(watch, device, row);
+    return (struct drift_span){0};
+}
+
+bool drift_watch_take_round(struct drift_watch *watch, struct job *round)
+{
+    struct watched_device *device = device_of(watch, round);
+    struct measurement *rows = round->measurements;
+    double factor = device->factor;
+    bool is_off = false;
+    for (const struct measurement *row = rows; row < rows + round->count; row++) {
+        if (!is_gauge(&watch->gauge, round, row) || !(row->time_ms > 0))
+            continue;
+        double shown = row->time_ms / watch->gauge.corrected_ms,
+               ratio = tolerance(watch, &watch->gauge, row->sample_count, CHANGE_ERRORS);
+        if (drift_watch_has_seen(watch))
+            note_factor(watch, factor = differ(shown, 1, ratio) ? shown : 1);
+        is_off = differ(shown, factor, ratio);
+    }
+    for (size_t k = 0; k < round->count; k++)
+        measurement_set_drift(&rows[k], factor);
+    device->has_held_round = true;
+    return !is_off;
+}
+
+double drift_watch_slowest(const struct drift_watch *watch)
+{
+    double factor = watch->device_count ? 0 : 1;
+    for (size_t k = 0; k < watch->device_count; k++)
+        factor = fmax(factor, watch->devices[k].factor);
+    return factor;
+}
+
+void drift_watch_close(struct drift_watch *watch, struct observer *observer)
+{
+    if (drift_watch_has_seen(watch)) {
+        char *note =
+            xasprintf("the device's speed drifted: a configuration took %.2f to %.2f times "
+                      "its first time; times are as measured, and are compared after "
+                      "dividing by " OBSERVED_DRIFT,
+                      watch->least, watch->most);
+        observer->note(observer, note);
+        free(note);
+    }
+    for (size_t k = 0; k < watch->device_count; k++)
+        drift_span_release(&watch->devices[k].span);
+    free(watch->devices);
+    config_release(watch->gauge.config);
+    config_release(watch->fastest.config);
+}

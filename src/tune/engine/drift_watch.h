@@ -1,0 +1,89 @@
+/*
+ * Follows the speed of the devices during a search. Between the search's jobs, each device times
+ * one configuration again, the gauge. That is a reading, and it is not stored. Its ratio to the
+ * gauge's own row is the device's drift factor (store/drift_factor.h).
+ *
+ * Readings are rare and short while they agree. One that is off raises an alarm, and counts only if
+ * a longer one confirms it. They then come often, until they agree again.
+ */
+#pragma once
+
+#include "tune/observer.h"
+
+/* The rows that a device has measured between two readings, and its factors at those. */
+struct drift_span {
+    struct drift_row {
+        struct config *config;
+        void *owner; /* of its job */
+    } * rows;
+    size_t count;
+    double least, most;
+    bool has_moved; /* if not, but the factors differ, an alarm was not confirmed */
+};
+
+void drift_span_release(struct drift_span *span);
+
+/* Starts zeroed, but for the first two members. */
+struct drift_watch {
+    bool is_on_cpu;
+    uint64_t planned; /* how many rows the search is to have; 0 if that is open */
+
+    struct gauge {
+        const struct task_problem *problem;
+        struct config *config; /* NULL until something has passed */
+        double corrected_ms;
+        size_t samples; /* that its time rests on */
+    } gauge, fastest;   /* the second takes over from a slow gauge */
+
+    bool is_resumed;
+
+    struct watched_device *devices;
+    size_t device_count;
+    uint64_t rows;
+    double search_ms, reading_ms;   /* the kernels' time, of all rows and of all readings */
+    double noise_sum, noise_weight; /* of the relative deviations of samples */
+    double least, most;             /* of all factors; 0 until a device has drifted */
+};
+
+static inline bool drift_watch_has_seen(const struct drift_watch *watch)
+{
+    return watch->most > 0;
+}
+
+/* Makes a stored pass, read whole, the gauge. Without one, that is the search's first pass. */
+void drift_watch_resume(struct drift_watch *watch, const struct task_problem *problem,
+                        const struct measurement *row);
+
+/* Gives the row of a search job its device's factor, before it is stored. */
+void drift_watch_take_row(struct drift_watch *watch, struct job *job);
+
+/*
+ * A reading that is due, and takes less than `seconds`; or NULL. Its owner is the watch. With
+ * `is_last`, one is due on each device that has measured anything since it was last read.
+ */
+struct job *drift_watch_next(struct drift_watch *watch, bool is_last, double seconds);
+
+/*
+ * Takes in a reading, or any other job that has run the gauge alone. Gives the rows that it closes,
+ * if the device's speed may have changed among them. A gauge that has failed is given up.
+ */
+struct drift_span drift_watch_report(struct drift_watch *watch, const struct job *reading);
+
+/* Call it when no job is out: readings that have not come back were withdrawn. */
+void drift_watch_forget_readings(struct drift_watch *watch);
+
+/*
+ * Gives the rows of a round their factor: by the gauge, if it took part, and else their device's.
+ * False if the gauge was off though no drift is known, so that a reading must decide.
+ */
+bool drift_watch_take_round(struct drift_watch *watch, struct job *round);
+
+/* The factor of the slowest device. */
+double drift_watch_slowest(const struct drift_watch *watch);
+
+/* How many samples tell a change of speed from noise, and the least ratio that they can tell. */
+unsigned drift_watch_samples(const struct drift_watch *watch);
+double drift_watch_resolution(const struct drift_watch *watch);
+
+/* Tells the observer of any drift, and releases the watch. */
+void drift_watch_close(struct drift_watch *watch, struct observer *observer);
