@@ -20,28 +20,18 @@ double measurement_sustained_ms(const struct measurement *row)
     " WHERE r.id = ?1 AND m.revision_id = ?1 AND m.sustained_objective IS NOT NULL"                \
     " AND c.cost IS NOT NULL)"
 
-/*
- * A near-tie's cost becomes its back-to-back cost. If one of those is above the best cost, all are
- * lowered by that much, so that no other row comes between them.
- */
+/* A near-tie's cost becomes its back-to-back cost, which is the lower one where time matters. */
 void ties_settle(struct database *database, int64_t revision)
 {
-    if (!database_run(database,
-                      WITH_TIMED_TWICE
-                      " UPDATE kt_current SET cost = own FROM twice"
-                      " WHERE revision_id = ?1 AND kt_current.first_id = twice.first_id"
-                      " RETURNING 1",
-                      WITH(SQL_INTEGER(revision))))
-        return;
-    database_run(
-        database,
-        WITH_TIMED_TWICE
-        ", best AS MATERIALIZED (SELECT cost AS least FROM kt_current WHERE revision_id = ?1"
-        " AND cost IS NOT NULL AND NOT excluded ORDER BY cost LIMIT 1),"
-        " near AS MATERIALIZED (SELECT first_id,"
-        " sustained - max(0, max(sustained) OVER () - least) AS settled"
-        " FROM twice, best WHERE own <= least + ?2 * abs(least))"
-        " UPDATE kt_current SET cost = settled FROM near"
-        " WHERE revision_id = ?1 AND kt_current.first_id = near.first_id",
-        WITH(SQL_INTEGER(revision), SQL_REAL(NEAR_TIE_MARGIN)));
+    static const char UNDO[] = WITH_TIMED_TWICE
+        " UPDATE kt_current SET cost = own FROM twice"
+        " WHERE revision_id = ?1 AND kt_current.first_id = twice.first_id RETURNING 1";
+    static const char SETTLE[] = WITH_TIMED_TWICE
+        ", best AS MATERIALIZED (SELECT cost AS least FROM kt_current"
+        " WHERE revision_id = ?1 AND cost IS NOT NULL AND NOT excluded ORDER BY cost LIMIT 1)"
+        " UPDATE kt_current SET cost = min(own, sustained) FROM twice, best"
+        " WHERE revision_id = ?1 AND kt_current.first_id = twice.first_id"
+        " AND own <= least + ?2 * abs(least)";
+    if (database_run(database, UNDO, WITH(SQL_INTEGER(revision))))
+        database_run(database, SETTLE, WITH(SQL_INTEGER(revision), SQL_REAL(NEAR_TIE_MARGIN)));
 }

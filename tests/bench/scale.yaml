@@ -5,6 +5,7 @@ parameters:
   BLOCK: {values: "pow2(32, 1024)", default: 256, define: false}
   ITEMS: {values: "pow2(1, 16)", define: false}
   WIDTH: {values: [1, 2, 4], define: false}
+constraints: [n % WIDTH == 0]
 arguments:
   y: {type: float, size: n}
   x: {type: float, size: n, fill: random}

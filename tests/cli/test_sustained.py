@@ -79,10 +79,10 @@ class NearTies(ShortKernel):
         self.ktune("merge", "other.db")
         self.assertEqual(self.winner(), {"KNOB": 2})
 
-    def test_no_other_comes_between_near_ties_that_are_slower_back_to_back(self):
+    def test_times_that_are_longer_back_to_back_settle_nothing(self):
         self.write_spec(times={0: (5.0, 9.0), 1: (5.1, 8.0), 2: (6.0, 7.0)})
         self.tune()
-        self.assertEqual(self.winner(), {"KNOB": 1})
+        self.assertEqual((self.winner(), self.settled()), ({"KNOB": 0}, set()))
 
     def test_each_objective_is_settled_by_its_own_formula(self):
         for objective, knob in ("{maximize: 1 / time_ms}", 2), ("{minimize: 100 + KNOB}", 0):

@@ -73,6 +73,26 @@ static bool make_wait(struct run *run, unsigned queue, unsigned awaited, struct 
     return submit(run, &(struct device_command){COMMAND_WAIT, queue, .awaited = awaited}, error);
 }
 
+/* Has queue 0 wait for another. */
+static bool join(struct run *run, unsigned queue, struct error *error)
+{
+    if (queue == 0 || !run->queues[queue].used)
+        return true;
+    run->queues[queue].used = false;
+    run->default_commands++;
+    return end_span(run, 0, error) && end_span(run, queue, error) &&
+           make_wait(run, 0, queue, error);
+}
+
+/* The hook works on queue 0, and must come between the launch and what its queue had before. */
+static bool call_before_launch(struct run *run, const struct device_command *command,
+                               struct error *error)
+{
+    run->default_commands++;
+    return join(run, command->queue, error) &&
+           run->before_launch(run->context, &command->launch, error);
+}
+
 bool run_command(struct run *run, const struct device_command *command, bool timed,
                  struct error *error)
 {
@@ -84,7 +104,7 @@ bool run_command(struct run *run, const struct device_command *command, bool tim
     if (run->span_count >= SPAN_LIMIT && !run_wait_idle(run, error))
         return false;
     if (command->kind == COMMAND_LAUNCH && run->before_launch &&
-        !run->before_launch(run->context, &command->launch, error))
+        !call_before_launch(run, command, error))
         return false;
     bool behind = queue != 0 && state->follows != run->default_commands;
     /* A back end may run all queues as one, so any open span would include untimed work. */
@@ -106,17 +126,6 @@ static bool run_copy(struct run *run, unsigned queue, struct view from, struct v
     return !from.size ||
            run_command(run, &(struct device_command){COMMAND_COPY, queue, .from = from, .to = to},
                        timed, error);
-}
-
-/* Has queue 0 wait for another. */
-static bool join(struct run *run, unsigned queue, struct error *error)
-{
-    if (queue == 0 || !run->queues[queue].used)
-        return true;
-    run->queues[queue].used = false;
-    run->default_commands++;
-    return end_span(run, 0, error) && end_span(run, queue, error) &&
-           make_wait(run, 0, queue, error);
 }
 
 static bool join_all(struct run *run, struct error *error)

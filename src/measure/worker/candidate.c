@@ -50,6 +50,18 @@ void candidate_fail(struct candidate *candidate, enum status status, const char 
     candidate->worker->cache.first_trusted = candidate->worker->cache.request + 1;
 }
 
+/* If back to back is no faster, the driver sets the pace, and the time says nothing of the kernel.
+ */
+static void observe_sustained(const struct candidate *candidate, json_t *observed)
+{
+    const struct bursts *bursts = &candidate->bursts;
+    if (!bursts->sample_count || !candidate_is_ok(candidate))
+        return;
+    double time_ms = stats_estimate(bursts->samples, bursts->sample_count).median;
+    if (time_ms < measurement_estimate(&candidate->measurement).median)
+        json_object_set_new(observed, OBSERVED_SUSTAINED, json_real(time_ms));
+}
+
 json_t *candidate_observed(const struct candidate *candidate)
 {
     json_t *observed = json_object();
@@ -60,11 +72,7 @@ json_t *candidate_observed(const struct candidate *candidate)
         if (candidate->last_run.resources[k] >= 0)
             json_object_set_new(observed, observation_name(k),
                                 json_integer(candidate->last_run.resources[k]));
-    if (candidate->bursts.sample_count)
-        json_object_set_new(
-            observed, OBSERVED_SUSTAINED,
-            json_real(
-                stats_estimate(candidate->bursts.samples, candidate->bursts.sample_count).median));
+    observe_sustained(candidate, observed);
     const struct routine *tuned = &candidate->recipe.tuned;
     for (size_t k = 0; candidate->has_run && k < tuned->binding.spec->kernel_count; k++)
         if (tuned->binding.spec->kernels[k].generator.count && tuned->kernels[k].build != SPEC_NONE)
