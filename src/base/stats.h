@@ -9,6 +9,9 @@ struct estimate {
     double median, low, high;
 };
 
+/* Five values are the fewest whose range holds the median about 19 times in 20 (94%). */
+enum { INTERVAL_SAMPLES = 5 };
+
 void stats_sort(double *values, size_t count);
 struct estimate stats_estimate(const double *values, size_t count); /* count > 0 */
 bool stats_overlap(struct estimate a, struct estimate b);

@@ -22,7 +22,7 @@ static void add_sources(struct inputs *inputs, const struct spec *spec, struct s
 {
     for (int backend = 0; backend < BACKEND_COUNT; backend++) {
         for (const struct spec_kernel *kernel = spec->kernels;
-             kernel < spec->kernels + spec->kernel_count; kernel++)
+             kernel < spec->kernels + spec->kernel_count + spec->uncounted_kernels; kernel++)
             for (size_t k = 0; k < kernel->sources[backend].file_count; k++)
                 add_path(inputs, kernel->sources[backend].files[k].path);
         struct error ignored;
@@ -42,6 +42,8 @@ static void add_spec(struct inputs *inputs, const char *path, struct spec_texts 
     if (spec) {
         add_sources(inputs, spec, version->snapshot);
         spec_visit_data_files(spec, add_data_file, inputs);
+        for (size_t k = 0; k < spec->uncounted_kernels; k++)
+            spec_visit_kernel_files(spec, spec->kernel_count + k, add_data_file, inputs);
         for (size_t k = 0; k < spec->search.command.count; k++) {
             char *word = path_join(spec->folder, spec->search.command.items[k]);
             add_path(inputs, word);

@@ -131,3 +131,14 @@ struct hash digest_spec(const struct reader *reader, const struct node *root)
         hash_add_hash(&digest, digest_observed(spec));
     return digest;
 }
+
+/* It is built with the baseline, which three sections decide. */
+struct hash digest_yardstick(const struct node *root, size_t kernel)
+{
+    static const char *const SECTIONS[] = {"parameters", "derived", "constraints"};
+    struct hash digest = digest_node(node_get(root, "kernels")->items[kernel], false);
+    for (size_t k = 0; k < COUNT_OF(SECTIONS); k++)
+        if (node_get(root, SECTIONS[k]))
+            hash_add_hash(&digest, digest_node(node_get(root, SECTIONS[k]), false));
+    return digest;
+}

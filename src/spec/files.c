@@ -37,14 +37,16 @@ static void visit_validator(const struct spec *spec, struct walk *walk)
     spec_steps_visit(&validator->steps, visit_step, walk);
 }
 
-static void visit_kernel(const struct spec *spec, const struct spec_kernel *kernel,
-                         const struct walk *walk)
+void spec_visit_kernel_files(const struct spec *spec, size_t index, spec_file_visitor *visit,
+                             void *context)
 {
+    const struct spec_kernel *kernel = &spec->kernels[index];
+    struct walk walk = {visit, context, SPEC_NONE, FILE_OF_KERNEL};
     struct arena arena = {0};
     struct spec_texts names = kernel_files_list(&arena, spec, kernel);
     for (size_t k = 0; k < names.count; k++) {
         char *path = path_join(spec->folder, names.items[k]);
-        visit_file(walk, &(struct spec_path){path, names.items[k], kernel->place});
+        visit_file(&walk, &(struct spec_path){path, names.items[k], kernel->place});
         free(path);
     }
     arena_release(&arena);
@@ -59,7 +61,6 @@ void spec_visit_data_files(const struct spec *spec, spec_file_visitor *visit, vo
         visit_file(&walk, &spec->arguments[k].fill.file);
     for (walk.validator = 0; walk.validator < spec->validator_count; walk.validator++)
         visit_validator(spec, &walk);
-    walk = (struct walk){visit, context, SPEC_NONE, FILE_OF_KERNEL};
     for (size_t k = 0; k < spec->kernel_count; k++)
-        visit_kernel(spec, &spec->kernels[k], &walk);
+        spec_visit_kernel_files(spec, k, visit, context);
 }

@@ -407,10 +407,10 @@ static bool read_kernel(struct reader *reader, struct node *key, struct node *ma
     if (draft->launch.threads.expr && draft->launch.grid.expr)
         return refuse(reader, &draft->launch.grid,
                       "a kernel cannot have both 'threads' and 'grid'");
-    bool has_any = false;
+    bool has_any = false, is_counted = draft->launch.kernel < spec->kernel_count;
     for (enum backend_kind backend = 0; backend < BACKEND_COUNT; backend++) {
         share_source(&draft->kernel, backend);
-        spec->has_backend[backend] &= draft->kernel.sources[backend].language != NULL;
+        spec->has_backend[backend] &= !is_counted || draft->kernel.sources[backend].language;
         has_any |= spec->has_backend[backend];
     }
     return has_any ||
@@ -428,11 +428,12 @@ bool kernels_read(struct reader *reader, struct node *node, void *field)
     for (size_t k = 0; k < spec->declared_argument_count; k++)
         if (!spec->arguments[k].symbol)
             ARENA_PUSH(reader->arena, passed.items, passed.count, k);
-    spec->kernel_count = node->count;
+    spec->kernel_count = node->count - spec->uncounted_kernels;
     spec->kernels = arena_alloc(reader->arena, node->count, sizeof *spec->kernels);
     reader->kernel_launches = arena_alloc(reader->arena, node->count, sizeof(struct spec_launch));
     for (size_t k = 0; k < node->count; k++) {
         struct draft draft = {.launch = {.kernel = k, .arguments = passed}};
+        reader->context.is_digested &= k < spec->kernel_count;
         if (!read_kernel(reader, node->keys[k], node->items[k], &draft))
             return false;
         spec->kernels[k] = draft.kernel;

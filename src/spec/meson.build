@@ -37,4 +37,5 @@ core_sources += files(
   'whole.c',
   'yaml_escape.c',
   'yaml_tree.c',
+  'yardsticks.c',
 )

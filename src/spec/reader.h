@@ -171,6 +171,7 @@ struct node *t1_translate(struct spec *spec, const struct snapshot *snapshot, co
 /* digest.c */
 
 struct hash digest_spec(const struct reader *reader, const struct node *root);
+struct hash digest_yardstick(const struct node *root, size_t kernel);
 
 /* The sections. A `declare` takes NULL for one that is left out; a `read` takes the spec. */
 
@@ -200,6 +201,10 @@ bool steps_finish(struct reader *reader, const struct node *root);
 bool observe_declare(struct reader *reader, struct node *node); /* it needs no `read` */
 
 key_reader validators_read, derived_read, metrics_read, objectives_read;
+
+bool yardsticks_set_apart(struct reader *reader, struct node *root); /* before kernels_read() */
+key_reader yardstick_list_read;
+void yardsticks_finish(struct reader *reader, struct node *root); /* before digest_spec() */
 
 void dispatch_finish(struct reader *reader, const struct node *root);
 

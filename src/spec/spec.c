@@ -17,6 +17,7 @@ static const struct key SPEC_KEYS[] = {
     {"kernels", kernels_read, WHOLE},
     {"steps", steps_read, FIELD(steps)},
     {"validators", validators_read, WHOLE},
+    {"yardsticks", yardstick_list_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
     {"metrics", metrics_read, WHOLE, KEY_MAY_BE_NULL | KEY_NOT_DIGESTED},
     {"objective", objectives_read, WHOLE, KEY_NOT_DIGESTED},
     {"search", NULL, FIELD(search), KEY_MAY_BE_NULL | KEY_NOT_DIGESTED, 0, &SEARCH_SECTION},
@@ -84,13 +85,15 @@ static bool read_tree(struct spec *spec, struct node *root, const struct spec_ov
     if (spec->lacks_kernels && !overrides->needs_no_kernel)
         return refuse(&reader, root, "a spec needs 'kernels'");
     if (!declare_names(&reader, root) || !overrides_apply(&reader, root, overrides) ||
-        !set_defaults(&reader, root) || !keys_read(&reader, root, &SPEC, spec) ||
-        !steps_finish(&reader, root) || !uses_check(&reader) || !arguments_finish(&reader))
+        !set_defaults(&reader, root) || !yardsticks_set_apart(&reader, root) ||
+        !keys_read(&reader, root, &SPEC, spec) || !steps_finish(&reader, root) ||
+        !uses_check(&reader) || !arguments_finish(&reader))
         return false;
     if (spec->timing.mode == TIMING_SUSTAINED && spec->timing.cache == CACHE_COLD)
         return refuse(&reader, node_get(node_get(root, "timing"), "cache"),
                       "the cache cannot be cold in mode 'sustained', where runs follow each other");
     dispatch_finish(&reader, root);
+    yardsticks_finish(&reader, root);
     spec->digest = digest_spec(&reader, root);
     return true;
 }

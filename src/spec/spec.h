@@ -214,6 +214,16 @@ static inline bool spec_runs_on_host(const struct spec_validator *validator)
     return validator->reference == REFERENCE_C || validator->reference == REFERENCE_COMMAND;
 }
 
+enum { SPEC_MOST_YARDSTICKS = 16 };
+
+/* A kernel that is timed beside the finalists, and never ships. */
+struct spec_yardstick {
+    const char *name;
+    size_t kernel;           /* it may be one of the `uncounted_kernels` */
+    struct spec_steps steps; /* its one launch */
+    struct hash digest;      /* as the spec's, of what only the yardstick may depend on */
+};
+
 /* 0 stands for a budget that is left out. */
 struct spec_search {
     const char *searcher; /* "command" with a `command` */
@@ -314,6 +324,9 @@ struct spec {
     size_t argument_count, declared_argument_count;
     struct spec_kernel *kernels;
     size_t kernel_count;
+    size_t uncounted_kernels; /* they follow the others, and are nothing but yardsticks */
+    struct spec_yardstick *yardsticks;
+    size_t yardstick_count;
     bool lacks_kernels;              /* see `needs_no_kernel` */
     bool has_backend[BACKEND_COUNT]; /* every kernel has a source for it */
     struct spec_steps steps;
@@ -381,6 +394,8 @@ bool spec_sets_parameter(const struct spec *spec, const char *set);
 /* The slot of a name, or SPEC_NONE. */
 size_t spec_find(const struct spec *spec, const char *name);
 
+size_t spec_find_yardstick(const struct spec *spec, const char *name); /* or SPEC_NONE */
+
 bool spec_validates(const struct spec *spec, size_t argument); /* by one of its validators */
 
 /* Calls `visit` for every step, in written order, nested ones included. */
@@ -404,3 +419,7 @@ typedef void spec_file_visitor(const struct spec_file *file, void *context);
 
 /* Revision keys hash the files in this order, so it must not change. */
 void spec_visit_data_files(const struct spec *spec, spec_file_visitor *visit, void *context);
+
+/* Those of one kernel. The function above leaves out the `uncounted_kernels`. */
+void spec_visit_kernel_files(const struct spec *spec, size_t index, spec_file_visitor *visit,
+                             void *context);

@@ -272,7 +272,8 @@ static bool add_default_steps(struct reader *reader)
     }
     return spec->steps.count || spec->lacks_kernels ||
            refuse(reader, &spec->kernels[0],
-                  "every kernel is a reference, so none is tuned; say what runs under 'steps'");
+                  "every kernel is a reference%s, so none is tuned; say what runs under 'steps'",
+                  spec->yardstick_count ? " or a yardstick" : "");
 }
 
 static void note_timed_work(const struct spec_step *step, void *context)

@@ -32,7 +32,8 @@ void job_free(struct job *job)
 {
     if (!job)
         return;
-    measurements_free(job->measurements, job->count);
+    measurements_free(job->measurements, job_count_all(job));
+    free(job->yardsticks);
     config_release(job->control);
     config_release(job->size);
     config_list_release(&job->sized_next);
@@ -40,10 +41,20 @@ void job_free(struct job *job)
     free(job);
 }
 
+void job_add_yardstick(struct job *job, size_t index, const struct config *config)
+{
+    size_t count = job_count_all(job);
+    job->measurements = xrealloc(job->measurements, count + 1, sizeof *job->measurements);
+    job->measurements[count] = unmeasured(job->kind, config);
+    ARRAY_PUSH(job->yardsticks, job->yardstick_count, ((struct job_yardstick){.index = index}));
+}
+
 void job_reset(struct job *job)
 {
     job->is_void = false;
-    for (size_t k = 0; k < job->count; k++) {
+    for (size_t k = 0; k < job->yardstick_count; k++)
+        job->yardsticks[k].outcome = YARDSTICK_MEASURED;
+    for (size_t k = 0; k < job_count_all(job); k++) {
         struct measurement blank = unmeasured(job->kind, job->measurements[k].config);
         measurement_release(&job->measurements[k]);
         job->measurements[k] = blank;

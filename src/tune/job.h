@@ -16,6 +16,18 @@ enum trying {
     TRY_CHOSEN,  /* the job's `chosen_trials`, whether they count or not */
 };
 
+/* One of the spec's yardsticks, in a round. Unless it was measured, its message says why. */
+struct job_yardstick {
+    size_t index; /* in the spec */
+    enum yardstick_outcome {
+        YARDSTICK_MEASURED,    /* it has passed or failed */
+        YARDSTICK_UNAVAILABLE, /* this machine lacks what it needs */
+        YARDSTICK_PUT_OFF,     /* for lack of time, or so as not to disturb the others */
+    } outcome;
+};
+
+#define YARDSTICK_NO_TIME "the time ran out; tune again for its ratio"
+
 struct job {
     enum job_kind {
         JOB_SEARCH,
@@ -48,6 +60,11 @@ struct job {
         sized_next; /* those likeliest to be tried at other sizes after it, in order */
     /* The last configuration is of this problem instead: the stored revision that is checked. */
     const struct task_problem *stored_problem;
+    /* A round's yardsticks. Their measurements follow the `count` others, and are no rows. */
+    struct job_yardstick *yardsticks;
+    size_t yardstick_count;
+    double yardstick_seconds; /* after which it stops waiting for them; may be infinite */
+    bool compiles_yardsticks; /* once it is done, since a later round will need them */
     /* If none of the job's configurations runs, the device is to blame unless it runs this one. */
     struct config *control;
 
@@ -69,6 +86,13 @@ struct job {
 struct job *job_create(enum job_kind kind, const struct task_problem *problem,
                        struct config *const *configs, size_t count);
 void job_free(struct job *job); /* takes NULL */
+
+void job_add_yardstick(struct job *job, size_t index, const struct config *config);
+
+static inline size_t job_count_all(const struct job *job) /* of its measurements */
+{
+    return job->count + job->yardstick_count;
+}
 
 /* Forgets what was measured, so that the job can be run again. */
 void job_reset(struct job *job);

@@ -50,8 +50,8 @@ static bool asks(const struct spec *spec, const struct device_info *device,
     return asked;
 }
 
-static bool check_kernel(const struct spec *spec, const struct spec_kernel *kernel,
-                         const struct device_info *device, struct error *error)
+bool plan_check_kernel(const struct spec *spec, const struct spec_kernel *kernel,
+                       const struct device_info *device, struct error *error)
 {
     const struct need needs[] = {
         {asks(spec, device, &kernel->shared_memory, 0), FEATURE_DYNAMIC_SHARED, "shared_memory",
@@ -107,7 +107,7 @@ bool plan_check_features(const struct spec *spec, const struct device_info *devi
         if (!check_argument(&spec->arguments[k], device, error))
             return false;
     for (size_t k = 0; k < spec->kernel_count; k++)
-        if (!check_kernel(spec, &spec->kernels[k], device, error))
+        if (!plan_check_kernel(spec, &spec->kernels[k], device, error))
             return false;
     for (size_t k = 0; k < spec->observed_count; k++)
         if (!check_observed(&spec->observed[k], device, error))

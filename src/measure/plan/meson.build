@@ -17,5 +17,6 @@ core_sources += files(
   'surroundings.c',
   'trial_inputs.c',
   'variants.c',
+  'yardstick.c',
 )
 core_sources += embed.process('../../../share/ktune_kernel.h')

@@ -29,6 +29,7 @@ struct plan {
     /* Whose baseline is the reference, if the spec names none. At first it is `revision`. */
     struct hash baseline_revision;
     struct variation variation;
+    const struct spec_yardstick *yardstick; /* NULL, but in a yardstick_plan() */
 };
 
 /* The problem and the sources outlive the plan. `anchor` is a configuration. */
@@ -69,3 +70,5 @@ struct value *plan_parameters(struct arena *arena, const struct spec *spec,
 /* Refuses, by name and place, the first thing in the spec that this device cannot do. */
 bool plan_check_features(const struct spec *spec, const struct device_info *device,
                          struct error *error);
+bool plan_check_kernel(const struct spec *spec, const struct spec_kernel *kernel,
+                       const struct device_info *device, struct error *error);

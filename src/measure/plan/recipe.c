@@ -30,6 +30,18 @@ static bool is_input(struct arena *arena, const struct spec *spec,
             binding_uses(arena, spec, &argument->fill.formula)[spec->index_slot]);
 }
 
+void recipe_mark_shapes(struct arena *arena, const struct spec *spec,
+                        const struct spec_steps *steps, size_t validated, bool *shapes)
+{
+    bool *passed = arena_alloc(arena, spec->argument_count, sizeof *passed);
+    spec_steps_visit(steps, mark_passed, passed);
+    for (size_t k = 0; !spec->compares_with_baseline && k < spec->declared_argument_count; k++) {
+        const struct spec_argument *argument = &spec->arguments[k];
+        if (k == validated || ((passed[k] || argument->symbol) && is_input(arena, spec, argument)))
+            binding_mark_shape(spec, k, true, shapes);
+    }
+}
+
 /*
  * The anchor's parameters, except those that shape the inputs or the validated buffer: a reference
  * must work on the same data as the configuration that it judges.
@@ -39,14 +51,8 @@ static struct value *reference_parameters(struct arena *arena, const struct rout
 {
     const struct plan *plan = tuned->binding.plan;
     const struct spec *spec = plan->spec;
-    bool *passed = arena_alloc(arena, spec->argument_count, sizeof *passed);
     bool *shapes = arena_alloc(arena, spec->scope.count, sizeof *shapes);
-    spec_steps_visit(steps, mark_passed, passed);
-    for (size_t k = 0; !spec->compares_with_baseline && k < spec->declared_argument_count; k++) {
-        const struct spec_argument *argument = &spec->arguments[k];
-        if (k == validated || ((passed[k] || argument->symbol) && is_input(arena, spec, argument)))
-            binding_mark_shape(spec, k, true, shapes);
-    }
+    recipe_mark_shapes(arena, spec, steps, validated, shapes);
     struct value *parameters = arena_alloc(arena, spec->parameter_count, sizeof *parameters);
     for (size_t k = 0; k < spec->parameter_count; k++) {
         size_t slot = spec->parameters[k].slot;
@@ -255,8 +261,9 @@ bool recipe_create(struct arena *arena, const struct plan *plan, const struct co
 {
     const struct spec *spec = plan->spec;
     *recipe = (struct recipe){0};
-    if (!routine_create(arena, plan, plan_parameters(arena, spec, config), &spec->steps,
-                        &recipe->builds, &recipe->tuned, error))
+    if (!routine_create(arena, plan, plan_parameters(arena, spec, config),
+                        plan->yardstick ? &plan->yardstick->steps : &spec->steps, &recipe->builds,
+                        &recipe->tuned, error))
         return false;
     recipe->tuned_build_count = recipe->builds.count;
     for (size_t k = 0; k < spec->validator_count; k++)

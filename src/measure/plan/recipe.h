@@ -42,5 +42,9 @@ struct recipe {
     bool has_common_buffers; /* every configuration needs the same memory */
 };
 
+/* Marks the slots that shape the inputs of these steps, or the buffer that is validated. */
+void recipe_mark_shapes(struct arena *arena, const struct spec *spec,
+                        const struct spec_steps *steps, size_t validated, bool *shapes);
+
 bool recipe_create(struct arena *arena, const struct plan *plan, const struct config *config,
                    struct recipe *recipe, struct error *error);

@@ -18,9 +18,10 @@ static const char *take_path(const struct spec_texts *options, size_t *at, const
     return NULL;
 }
 
-static bool read_kernel(struct sources *sources, enum backend_kind backend,
-                        struct snapshot *snapshot, size_t index, struct error *error)
+static bool read_kernel(struct sources *sources, struct snapshot *snapshot, size_t index,
+                        struct error *error)
 {
+    enum backend_kind backend = sources->backend;
     struct arena *arena = &sources->arena;
     const struct spec_kernel *written = &sources->spec->kernels[index];
     const struct spec_texts *options = &written->options[backend];
@@ -35,7 +36,6 @@ static bool read_kernel(struct sources *sources, enum backend_kind backend,
             folder ? folder : take_path(options, &k, WORDS("-include", "--pre-include"));
         if (!name) {
             ARENA_PUSH(arena, kernel->options.items, kernel->options.count, options->items[k]);
-            hash_add_text(&sources->texts, options->items[k]);
             continue;
         }
         if (strchr(name, '$'))
@@ -46,22 +46,37 @@ static bool read_kernel(struct sources *sources, enum backend_kind backend,
         ARENA_PUSH(arena, paths->items, paths->count, arena_strdup(arena, path));
         free(path);
     }
-    bool ok = source_read(arena, snapshot, &request, &kernel->source, error);
-    hash_add_hash(&sources->texts, kernel->source.texts);
-    return ok;
+    return source_read(arena, snapshot, &request, &kernel->source, error);
+}
+
+static size_t count_all_kernels(const struct spec *spec)
+{
+    return spec->kernel_count + spec->uncounted_kernels;
 }
 
 struct sources *sources_read(const struct spec *spec, enum backend_kind backend,
                              struct snapshot *snapshot, struct error *error)
 {
     struct sources *sources = xmalloc(sizeof *sources);
-    *sources = (struct sources){.spec = spec, .found_headers = json_object()};
-    sources->kernels = arena_alloc(&sources->arena, spec->kernel_count, sizeof *sources->kernels);
+    *sources = (struct sources){.spec = spec, .backend = backend, .found_headers = json_object()};
+    sources->kernels =
+        arena_alloc(&sources->arena, count_all_kernels(spec), sizeof *sources->kernels);
     sources->references =
         arena_alloc(&sources->arena, spec->validator_count, sizeof *sources->references);
     bool ok = true;
-    for (size_t k = 0; ok && k < spec->kernel_count; k++)
-        ok = read_kernel(sources, backend, snapshot, k, error);
+    for (size_t k = 0; ok && k < spec->kernel_count; k++) {
+        const struct kernel_source *kernel = &sources->kernels[k];
+        ok = read_kernel(sources, snapshot, k, error);
+        for (size_t at = 0; at < kernel->options.count; at++)
+            hash_add_text(&sources->texts, kernel->options.items[at]);
+        hash_add_hash(&sources->texts, kernel->source.texts);
+    }
+    for (size_t k = spec->kernel_count; ok && k < count_all_kernels(spec); k++) {
+        struct error fault;
+        if (spec->kernels[k].sources[backend].language &&
+            !read_kernel(sources, snapshot, k, &fault))
+            sources->kernels[k].fault = arena_strdup(&sources->arena, fault.message);
+    }
     for (size_t k = 0; ok && k < spec->validator_count; k++) {
         if (spec->validators[k].reference != REFERENCE_C)
             continue;
@@ -103,12 +118,39 @@ struct sources *sources_for_device(const struct spec *spec, const struct device_
     return sources;
 }
 
+static bool is_of_toolkit(struct arena *arena, const struct device_info *device, const char *path)
+{
+    char *rest = arena_strdup(arena, device->include_folders);
+    bool is_of = false;
+    for (const char *folder; !is_of && (folder = strtok_r(rest, "\n", &rest));)
+        is_of = path_lies_in(path, folder);
+    return is_of;
+}
+
+json_t *sources_survey_yardstick(struct sources *sources, size_t index,
+                                 const struct device_info *device)
+{
+    struct kernel_source *kernel = &sources->kernels[index];
+    if (kernel->found_headers || kernel->fault || index < sources->spec->kernel_count)
+        return kernel->found_headers;
+    json_auto_t *found = json_object();
+    kernel->surroundings = surroundings_hash(sources->spec, kernel, device, found);
+    kernel->found_headers = json_object();
+    for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
+        if (!is_of_toolkit(&sources->arena, device, json_object_iter_key(at)))
+            json_object_set(kernel->found_headers, json_object_iter_key(at),
+                            json_object_iter_value(at));
+    return kernel->found_headers;
+}
+
 void sources_free(struct sources *sources)
 {
     if (!sources)
         return;
-    for (size_t k = 0; k < sources->spec->kernel_count; k++)
+    for (size_t k = 0; k < count_all_kernels(sources->spec); k++) {
         source_release(&sources->kernels[k].source);
+        json_decref(sources->kernels[k].found_headers);
+    }
     for (size_t k = 0; k < sources->spec->validator_count; k++)
         source_release(&sources->references[k]);
     json_decref(sources->found_headers);

@@ -8,15 +8,20 @@ struct kernel_source {
     struct source source;
     struct spec_texts options; /* without the include folders, which the source has followed */
     struct hash surroundings;  /* of what its compiler finds by itself; zero if there is nothing */
+
+    /* For a yardstick. */
+    const char *fault;     /* why it cannot be read, if it is nothing but a yardstick; or NULL */
+    json_t *found_headers; /* NULL until sources_survey_yardstick() */
 };
 
 struct sources {
     struct arena arena;
     const struct spec *spec;
-    struct kernel_source *kernels;
-    struct source *references; /* for each validator; empty unless it is a C function */
-    struct hash texts;         /* of all their files and options, whatever the files are called */
-    json_t *found_headers;     /* those that compilers find by themselves: a hash for each path */
+    enum backend_kind backend;
+    struct kernel_source *kernels; /* the uncounted ones too, which nothing below stands for */
+    struct source *references;     /* for each validator; empty unless it is a C function */
+    struct hash texts;     /* of all their files and options, whatever the files are called */
+    json_t *found_headers; /* those that compilers find by themselves: a hash for each path */
 };
 
 /* The spec and the snapshot outlive them. Every file is read through the snapshot. */
@@ -26,6 +31,13 @@ struct sources *sources_read(const struct spec *spec, enum backend_kind backend,
 /* The same for compiling on this machine, and so with `surroundings` and `found_headers`. */
 struct sources *sources_for_device(const struct spec *spec, const struct device_info *device,
                                    struct snapshot *snapshot, struct error *error);
+
+/*
+ * Does the same for a yardstick's kernel, before it is compiled: a library's headers are many, and
+ * few commands need them. Gives its `found_headers`, without those of the toolkit.
+ */
+json_t *sources_survey_yardstick(struct sources *sources, size_t index,
+                                 const struct device_info *device);
 
 void sources_free(struct sources *sources); /* takes NULL */
 

@@ -5,6 +5,7 @@
 #include "base/turns.h"
 #include "device/clock_check.h"
 #include "device/host_clock.h"
+#include "measure/plan/yardstick.h"
 #include "measure/worker/candidate.h"
 #include "measure/worker/memory_limit.h"
 #include "measure/worker/service.h"
@@ -195,6 +196,39 @@ static enum next_step take_turn(struct candidate *candidate,
     return finish_stage(candidate, ok, error);
 }
 
+static size_t count_without_yardsticks(const struct candidate *candidates, size_t count)
+{
+    while (count && candidates[count - 1].plan->yardstick)
+        count--;
+    return count;
+}
+
+/*
+ * The others get as many turns as they would without yardsticks. Once a slow yardstick has an
+ * interval, it sits out for as long as the yardsticks have taken more time than they have.
+ */
+static enum next_step take_turns(struct candidate *candidates, size_t count, struct error *error)
+{
+    enum { YARDSTICK_SAMPLES = 6 };
+    enum next_step next = CONTINUE;
+    size_t others = count_without_yardsticks(candidates, count);
+    double seconds = 0, yardstick_seconds = 0;
+    for (size_t turn = 0;
+         next == CONTINUE && !timing_has_enough_rounds(candidates, others, seconds);) {
+        bool are_ahead = yardstick_seconds > seconds;
+        for (size_t k = 0; next == CONTINUE && k < count; k++) {
+            struct candidate *candidate = &candidates[turn_taker(turn++, count)];
+            double start = clock_seconds();
+            if (!candidate->plan->yardstick || !are_ahead || candidate->timing.samples ||
+                candidate->measurement.sample_count < YARDSTICK_SAMPLES)
+                next = take_turn(candidate, timing_once, error);
+            *(candidate->plan->yardstick ? &yardstick_seconds : &seconds) +=
+                clock_seconds() - start;
+        }
+    }
+    return next;
+}
+
 /* All that a candidate does before any other has a turn. */
 static bool run_alone(struct candidate *candidate, struct error *error)
 {
@@ -259,13 +293,12 @@ static enum next_step measure(const struct measure_request *request, struct cand
         struct candidate *candidate = &candidates[(first + turn) % count];
         next = finish_stage(candidate, run_alone(candidate, error), error);
     }
-    double start = clock_seconds();
-    for (size_t turn = 0; next == CONTINUE && request->interleaved &&
-                          !timing_has_enough_rounds(candidates, count, clock_seconds() - start);)
-        for (size_t k = 0; next == CONTINUE && k < count; k++)
-            next = take_turn(&candidates[turn_taker(turn++, count)], timing_once, error);
-    for (size_t turn = 0; next == CONTINUE && turn < count * timing_turns_for_ties(request); turn++)
-        next = take_turn(&candidates[turn_taker(turn, count)], timing_for_ties, error);
+    if (next == CONTINUE && request->interleaved)
+        next = take_turns(candidates, count, error);
+    size_t rivals = count_without_yardsticks(candidates, count);
+    for (size_t turn = 0; next == CONTINUE && turn < rivals * timing_turns_for_ties(request);
+         turn++)
+        next = take_turn(&candidates[turn_taker(turn, rivals)], timing_for_ties, error);
     for (size_t k = 0; k < count; k++)
         bursts_end(&candidates[k]);
     for (size_t k = 0; next == CONTINUE && k < count; k++)
@@ -288,19 +321,23 @@ bool device_service_measure(struct device_service *service, struct wire *request
     request->arena = &arena;
     protocol_carry_measure(request, &asked);
     struct candidate *candidates = arena_alloc(&arena, asked.candidate_count, sizeof *candidates);
-    for (size_t k = 0; k < asked.candidate_count; k++) {
+    bool has_plans = true;
+    for (size_t k = 0; has_plans && k < asked.candidate_count; k++) {
         struct served_spec *served =
             asked.candidates[k].is_stored_revision ? &service->stored : &service->own;
         const struct plan *plan =
             plan_vary(&arena, served->remade.current->plan,
                       (struct variation){asked.size, .reference = asked.reference});
+        if (asked.candidates[k].yardstick)
+            plan = yardstick_plan(&arena, plan, asked.candidates[k].yardstick - 1, error);
+        has_plans = plan;
         candidates[k] =
             (struct candidate){worker, &asked, k, plan, .instruments = &served->instruments};
     }
 
     device_lock_enter(worker);
     device_cache_begin_request(&worker->cache);
-    enum next_step next = measure(&asked, candidates, error);
+    enum next_step next = has_plans ? measure(&asked, candidates, error) : FAIL_REQUEST;
     device_lock_leave(worker);
 
     for (size_t k = 0; k < asked.candidate_count; k++) {

@@ -167,6 +167,7 @@ void protocol_carry_measure(struct wire *wire, struct measure_request *request)
         WIRE_CARRY(wire, candidate->compile_ms);
         WIRE_CARRY(wire, candidate->trials);
         WIRE_CARRY(wire, candidate->only_if_best);
+        WIRE_CARRY(wire, candidate->yardstick);
         candidate->binaries = wire_carry_array(wire, candidate->binaries, &candidate->binary_count,
                                                sizeof *candidate->binaries);
         for (size_t at = 0; at < candidate->binary_count; at++)

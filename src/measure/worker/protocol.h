@@ -85,6 +85,7 @@ struct candidate_request {
     double compile_ms;       /* of its own programs */
     unsigned trials;         /* the set to run once it is timed */
     bool only_if_best;       /* and then only if it beats `best_cost` */
+    size_t yardstick;        /* from 1, if it is one of the spec's; those come last. Else 0 */
 };
 
 struct measure_request {

@@ -91,11 +91,17 @@ static void finish(struct compile_pool *pool, struct compiler_process *compiler,
 static bool take_reply(struct compile_pool *pool, struct compiler_process *compiler,
                        struct message *message, struct error *error)
 {
+    struct binary *binary = compiler->binary;
     if (message->kind != MESSAGE_DONE) {
         protocol_get_error(&message->body, error);
-        return false;
+        if (!pool->is_optional)
+            return false;
+        finish(pool, compiler, STATUS_COMPILE_FAILED);
+        binary->lacks_compiler = error->kind == ERROR_MACHINE;
+        strbuf_puts(&binary->output, error->message);
+        link_stop(&compiler->link, NULL);
+        return true;
     }
-    struct binary *binary = compiler->binary;
     struct compile_reply reply = {0};
     protocol_carry_compiled(&message->body, &reply);
     finish(pool, compiler, reply.compiled ? STATUS_OK : STATUS_COMPILE_FAILED);
@@ -139,7 +145,7 @@ static bool receive(struct compile_pool *pool, struct compiler_process *compiler
                       binary->has_generator ? "the generator, or compiling its answer,"
                                             : "compiling",
                       binary->timeout);
-    } else if (binary && binary->retried && !binary->compiler_works) {
+    } else if (binary && binary->retried && !binary->compiler_works && !pool->is_optional) {
         ok = error_set(error, ERROR_MACHINE,
                        "the compiler cannot build even an empty kernel: it %s", ending.data);
         binary->started = false;

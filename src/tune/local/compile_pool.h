@@ -10,6 +10,7 @@ struct binary {
     bool done;
     enum status status;
     struct strbuf output; /* the binary, or the message; until it is done, the request */
+    bool lacks_compiler;  /* only in a pool that `is_optional` */
     double compile_ms;
     json_t *inputs; /* as in struct measurement */
 
@@ -26,6 +27,7 @@ struct compile_pool {
 
     struct effort *effort;
     bool keeps_whole_logs; /* and not only the first errors */
+    bool is_optional;      /* a compiler that is not to be had fails only its own programs */
     struct compiler_process *compilers;
     struct binary **binaries; /* oldest first */
     size_t binary_count;

@@ -10,11 +10,34 @@ static const double OPENING_SECONDS = 120;
 
 enum { START_ATTEMPTS = 2 };
 
-bool active_job_is_complete(const struct active_job *active)
+/* However late it is, a yardstick may finish what takes no longer than this. */
+static const double YARDSTICK_GRACE_SECONDS = 1;
+
+void active_job_pass_over(struct active_job *active, size_t index, enum yardstick_outcome outcome,
+                          const char *reason)
+{
+    struct job *job = active->job;
+    struct measurement *row = &job->measurements[index];
+    free(row->message);
+    row->message = xstrdup(reason);
+    row->status = STATUS_LAUNCH_FAILED;
+    job->yardsticks[index - job->count].outcome = outcome;
+    active->configs[index].has_result = true;
+}
+
+static void put_off_yardsticks(struct active_job *active, const char *reason)
+{
+    for (size_t k = active->job->count; k < job_count_all(active->job); k++)
+        if (!active->configs[k].has_result)
+            active_job_pass_over(active, k, YARDSTICK_PUT_OFF, reason);
+}
+
+bool active_job_is_complete(struct active_job *active)
 {
     for (size_t k = 0; k < active->job->count; k++)
         if (!active->configs[k].has_result)
             return false;
+    put_off_yardsticks(active, "what it was to be timed beside has failed");
     return true;
 }
 
@@ -63,7 +86,7 @@ static unsigned trials_for(const struct active_job *active, size_t index)
 {
     const struct job *job = active->job;
     /* A stored revision that has failed already can vouch for nothing. */
-    if (job->stored_problem && active->configs[job->count - 1].has_result)
+    if (index >= job->count || (job->stored_problem && active->configs[job->count - 1].has_result))
         return 0;
     return (active->vouches ? TRIALS_ALL : calibration_trials(active->calibration, job)) &
            ~active->configs[index].dropped_trials;
@@ -80,14 +103,17 @@ static struct candidate_request request_for(struct arena *arena, const struct ac
         if (config->binaries[k]->status == STATUS_OK)
             binaries[k] =
                 (struct blob){config->binaries[k]->output.data, config->binaries[k]->output.length};
-    return (struct candidate_request){row->config,
-                                      binaries,
-                                      count,
-                                      job_is_stored_revision(active->job, index),
-                                      row->compile_ms,
-                                      trials_for(active, index),
-                                      .only_if_best =
-                                          !active->vouches && active->job->trying == TRY_IF_BEST};
+    return (struct candidate_request){
+        row->config,
+        binaries,
+        count,
+        job_is_stored_revision(active->job, index),
+        row->compile_ms,
+        trials_for(active, index),
+        .only_if_best = !active->vouches && active->job->trying == TRY_IF_BEST,
+        .yardstick = index < active->job->count
+                         ? 0
+                         : active->job->yardsticks[index - active->job->count].index + 1};
 }
 
 void supervisor_start(struct device_supervisor *supervisor, struct active_job *active)
@@ -110,14 +136,15 @@ void supervisor_start(struct device_supervisor *supervisor, struct active_job *a
         .may_leave_unwritten = active->calibration->has_unwritten,
         .settles_ties = job->settles_ties && !active->calibration->fails_back_to_back,
         .explains_void_trials = job->kind == JOB_ROUND && job->trying == TRY_CHOSEN,
-        .candidates = arena_alloc(&arena, job->count, sizeof *request.candidates),
+        .candidates = arena_alloc(&arena, job_count_all(job), sizeof *request.candidates),
     };
     supervisor->active = active;
     supervisor->has_counted = job->counters;
     supervisor->sent_count = 0;
     supervisor->trying_since = 0;
+    supervisor->has_run_yardstick = false;
     active->vouches = calibration_needs_vouching(active->calibration, job);
-    for (size_t k = 0; k < job->count; k++)
+    for (size_t k = 0; k < job_count_all(job); k++)
         if (!active->configs[k].has_result) {
             request.candidates[request.candidate_count++] = request_for(&arena, active, k);
             ARRAY_PUSH(supervisor->sent, supervisor->sent_count, k);
@@ -165,6 +192,20 @@ static void calibrate(struct device_supervisor *supervisor, const struct candida
 static size_t index_of(const struct device_supervisor *supervisor, size_t candidate)
 {
     return supervisor->sent[candidate < supervisor->sent_count ? candidate : 0];
+}
+
+static bool is_at_yardstick(const struct device_supervisor *supervisor)
+{
+    return supervisor->state == WORKER_BUSY && supervisor->activity.kind != ACTIVITY_WAITING &&
+           index_of(supervisor, supervisor->activity.candidate) >= supervisor->active->job->count;
+}
+
+/* Whatever else fails after a yardstick has run may be its doing, and so runs again without any. */
+static void repeat_without_yardsticks(struct device_supervisor *supervisor)
+{
+    put_off_yardsticks(supervisor->active, "a configuration fails when it is timed beside it");
+    if (supervisor->state != WORKER_DOWN)
+        stop_worker(supervisor, NULL);
 }
 
 static void note_failed_voucher(struct device_supervisor *supervisor, const struct measurement *row)
@@ -230,6 +271,12 @@ static void take_result(struct device_supervisor *supervisor, struct wire *body)
     const struct job *job = supervisor->active->job;
     size_t index = index_of(supervisor, result.candidate);
     struct measurement *measurement = &job->measurements[index];
+    bool is_yardstick = index >= job->count;
+    if (!is_yardstick && supervisor->has_run_yardstick && result.measurement.status != STATUS_OK) {
+        measurement_release(&result.measurement);
+        repeat_without_yardsticks(supervisor);
+        return;
+    }
     result.measurement.phase = measurement->phase;
     result.measurement.config = config_keep(measurement->config);
     result.measurement.compile_ms = measurement->compile_ms;
@@ -239,7 +286,7 @@ static void take_result(struct device_supervisor *supervisor, struct wire *body)
     settle(supervisor, index, result.is_void);
     if ((measurement->status == STATUS_OK || measurement->failed_trial) &&
         supervisor->active->configs[index].has_result && job->kind != JOB_VARIATION &&
-        !job_is_stored_revision(job, index))
+        !job_is_stored_revision(job, index) && !is_yardstick)
         calibrate(supervisor, &result);
     /*
      * On a CPU, a kernel shares its memory with the worker, and a stray write can hit anything.
@@ -247,7 +294,7 @@ static void take_result(struct device_supervisor *supervisor, struct wire *body)
      */
     if (result.context_lost ||
         (measurement->status == STATUS_OUT_OF_BOUNDS && supervisor->device.is_cpu) ||
-        (measurement->status != STATUS_OK && supervisor->active->job->kind == JOB_PROBE))
+        (measurement->status != STATUS_OK && (job->kind == JOB_PROBE || is_yardstick)))
         stop_worker(supervisor, NULL);
 }
 
@@ -257,12 +304,31 @@ static bool take_message(struct device_supervisor *supervisor, struct message *m
     struct link *link = &supervisor->link;
     if (message->kind == MESSAGE_FAILURE) {
         protocol_get_error(&message->body, error);
+        if (is_at_yardstick(supervisor)) {
+            active_job_pass_over(supervisor->active,
+                                 index_of(supervisor, supervisor->activity.candidate),
+                                 YARDSTICK_UNAVAILABLE, error->message);
+            stop_worker(supervisor, NULL);
+            return true;
+        }
+        if (supervisor->state == WORKER_BUSY && supervisor->has_run_yardstick) {
+            repeat_without_yardsticks(supervisor);
+            return true;
+        }
         return supervisor->state == WORKER_OPENING &&
                start_failed(supervisor, error->message, error);
     }
     if (message->kind == MESSAGE_ACTIVITY) {
         WIRE_GET(&message->body, supervisor->activity);
         link->deadline = clock_seconds() + supervisor->activity.seconds;
+        supervisor->is_out_of_time = false;
+        if (is_at_yardstick(supervisor)) {
+            double until = fmax(supervisor->active->yardsticks_until,
+                                clock_seconds() + YARDSTICK_GRACE_SECONDS);
+            supervisor->is_out_of_time = until < link->deadline;
+            link->deadline = fmin(link->deadline, until);
+            supervisor->has_run_yardstick = true;
+        }
         if (supervisor->activity.trial && !supervisor->trying_since)
             supervisor->trying_since = clock_seconds();
     } else if (message->kind == MESSAGE_NOTE) {
@@ -330,6 +396,7 @@ static bool judge_death(struct device_supervisor *supervisor, bool timed_out, st
 {
     bool was_busy = supervisor->state == WORKER_BUSY, was_idle = supervisor->state == WORKER_IDLE;
     bool had_served = supervisor->jobs_served > 0, ok = true;
+    bool was_at_yardstick = is_at_yardstick(supervisor);
     bool exceeded_memory = memory_watch_has_killed(supervisor->link.pid);
     struct active_job *active = supervisor->active;
     struct strbuf ending = {0};
@@ -338,13 +405,17 @@ static bool judge_death(struct device_supervisor *supervisor, bool timed_out, st
         timed_out ? xstrdup("it does not answer") : xasprintf("its process %s", ending.data);
     if (!was_busy) {
         ok = was_idle || start_failed(supervisor, cause, error);
+    } else if (was_at_yardstick && timed_out && supervisor->is_out_of_time) {
+        put_off_yardsticks(active, YARDSTICK_NO_TIME);
+    } else if (!was_at_yardstick && supervisor->has_run_yardstick) {
+        repeat_without_yardsticks(supervisor);
     } else if (!timed_out && !active->was_retried && (had_served || was_told_to_end(status))) {
         /* An earlier kernel may have damaged the process, or someone else may have ended it. */
         active->was_retried = true;
     } else if (supervisor->activity.trial || active->job->kind == JOB_VARIATION) {
         fail_candidate(supervisor, timed_out, ending.data,
                        supervisor->activity.kind < ACTIVITY_LOADING);
-    } else if (is_candidates_fault(supervisor, exceeded_memory)) {
+    } else if (was_at_yardstick || is_candidates_fault(supervisor, exceeded_memory)) {
         fail_candidate(supervisor, timed_out, ending.data, false);
     } else if (supervisor->activity.kind == ACTIVITY_REFERENCE) {
         ok = error_set(error, ERROR_INPUT, "%s: a validator's reference failed: %s",

@@ -23,13 +23,19 @@ struct active_job {
         unsigned dropped_trials; /* the set of those that turned out not to count */
     } * configs;                 /* for each of the job's measurements */
     struct compiled_ahead ahead;
+    double yardsticks_until; /* by clock_seconds() */
     bool was_retried;
     bool vouches;            /* for the trials; see struct calibration */
     bool finds_outputs;      /* it is the problem's first run of the anchor */
     bool only_finds_outputs; /* and nobody asked for it */
 };
 
-bool active_job_is_complete(const struct active_job *active);
+/* Yardsticks that have nothing left to be timed beside are put off. */
+bool active_job_is_complete(struct active_job *active);
+
+/* Gives the measurement at `index`, which is a yardstick's, this result. */
+void active_job_pass_over(struct active_job *active, size_t index, enum yardstick_outcome outcome,
+                          const char *reason);
 
 /* Start from the first five members; `link` may be zeroed. */
 struct device_supervisor {
@@ -49,6 +55,8 @@ struct device_supervisor {
     struct active_job *active;    /* or NULL */
     size_t *sent, sent_count;     /* the indices of its configurations that the worker was sent */
     struct activity activity;     /* what the worker last said it would do */
+    bool has_run_yardstick;       /* since then */
+    bool is_out_of_time;          /* the deadline is that of the job's yardsticks, not a timeout */
     double sent_at, trying_since; /* the second is 0 until the job's first trial */
 };
 

@@ -7,8 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "device/package.h"
 #include "measure/plan/launch_choices.h"
+#include "measure/plan/yardstick.h"
 
 static struct local_executor *local_of(struct executor *executor)
 {
@@ -28,6 +30,7 @@ static void share_cpus(struct local_group *group)
         struct compile_pool *pool = &group->executors[k]->pool;
         group->has_work |= !is_taken && pool->paused_at && group->count > 1;
         compile_pool_pause(pool, is_taken);
+        compile_pool_pause(&group->executors[k]->yardstick_pool, is_taken);
     }
 }
 
@@ -40,13 +43,49 @@ static struct calibration *calibration_of(struct local_executor *local,
     return *calibration ? *calibration : (*calibration = calibration_create(problem->plan->spec));
 }
 
+static struct compile_pool *pool_for(struct local_executor *local, const struct active_job *active,
+                                     size_t index, size_t build)
+{
+    return index >= active->job->count && build < active->configs[index].recipe.tuned_build_count
+               ? &local->yardstick_pool
+               : &local->pool;
+}
+
+/* NULL on an error. */
+static const struct plan *plan_yardstick(struct arena *arena, const struct task_problem *problem,
+                                         size_t index, struct error *error)
+{
+    sources_survey_yardstick(problem->task->sources, problem->plan->spec->yardsticks[index].kernel,
+                             &problem->plan->device);
+    return yardstick_plan(arena, problem->plan, index, error);
+}
+
+/* Their binaries are held until the executor closes. A fault shows again in their round. */
+static void compile_yardsticks(struct local_executor *local, const struct task_problem *problem)
+{
+    const struct spec *spec = problem->plan->spec;
+    struct arena arena = {0};
+    for (size_t k = 0; k < spec->yardstick_count; k++) {
+        struct error ignored;
+        struct recipe recipe;
+        const struct plan *plan = yardstick_is_for(spec, k, problem->plan->device.backend)
+                                      ? plan_yardstick(&arena, problem, k, &ignored)
+                                      : NULL;
+        if (plan && recipe_create(&arena, plan, problem->anchor, &recipe, &ignored))
+            compile_pool_request(&local->yardstick_pool, plan, recipe.builds.items);
+    }
+    arena_release(&arena);
+}
+
 /* Lets go of its binaries, and adds its job to `queue` unless that is NULL or the job is ours. */
 static void retire(struct local_executor *local, struct active_job *active, struct job_queue *queue)
 {
-    for (size_t k = 0; k < active->job->count; k++) {
+    if (active->job->compiles_yardsticks && queue == &local->done)
+        compile_yardsticks(local, active->job->problem);
+    for (size_t k = 0; k < job_count_all(active->job); k++) {
         const struct active_config *config = &active->configs[k];
         for (size_t build = 0; config->binaries && build < config->recipe.builds.count; build++)
-            compile_pool_let_go(&local->pool, config->binaries[build]);
+            compile_pool_let_go(pool_for(local, active, k, build), config->binaries[build]);
     }
     compile_ahead_let_go(&local->pool, &active->ahead);
     if (active->finds_outputs && queue != &local->done)
@@ -75,8 +114,17 @@ static void request_binaries(struct local_executor *local, struct active_job *ac
     struct active_config *config = &active->configs[index];
     const struct builds *builds = &config->recipe.builds;
     struct error refusal;
-    plan =
-        plan_vary(&active->arena, plan, (struct variation){job->size, .reference = job->reference});
+    plan = index < job->count
+               ? plan_vary(&active->arena, plan,
+                           (struct variation){job->size, .reference = job->reference})
+               : plan_yardstick(&active->arena, job->problem,
+                                job->yardsticks[index - job->count].index, &refusal);
+    if (!plan) {
+        fail_early(active, index, STATUS_COMPILE_FAILED, refusal.message);
+        if (refusal.kind == ERROR_MACHINE)
+            active_job_pass_over(active, index, YARDSTICK_UNAVAILABLE, refusal.message);
+        return;
+    }
     if (!recipe_create(&active->arena, plan, job->measurements[index].config, &config->recipe,
                        &refusal)) {
         fail_early(active, index, STATUS_LAUNCH_FAILED, refusal.message);
@@ -85,7 +133,8 @@ static void request_binaries(struct local_executor *local, struct active_job *ac
     }
     config->binaries = arena_alloc(&active->arena, builds->count, sizeof(struct binary *));
     for (size_t build = 0; build < builds->count; build++)
-        config->binaries[build] = compile_pool_request(&local->pool, plan, &builds->items[build]);
+        config->binaries[build] = compile_pool_request(pool_for(local, active, index, build), plan,
+                                                       &builds->items[build]);
 }
 
 static struct active_job *enqueue(struct local_executor *local, struct job *job)
@@ -93,8 +142,9 @@ static struct active_job *enqueue(struct local_executor *local, struct job *job)
     struct arena arena = {0};
     struct active_job *active = arena_alloc(&arena, 1, sizeof *active);
     *active = (struct active_job){arena, job, .calibration = calibration_of(local, job->problem)};
-    active->configs = arena_alloc(&active->arena, job->count, sizeof *active->configs);
-    for (size_t k = 0; k < job->count; k++)
+    active->configs = arena_alloc(&active->arena, job_count_all(job), sizeof *active->configs);
+    active->yardsticks_until = clock_seconds() + job->yardstick_seconds;
+    for (size_t k = 0; k < job_count_all(job); k++)
         request_binaries(local, active, k);
     if (job->sized_next.count)
         active->ahead = compile_ahead(&local->pool, job);
@@ -142,7 +192,8 @@ static void submit(struct executor *executor, struct job *job)
 
 static bool is_compiled(const struct active_job *active)
 {
-    for (size_t k = 0; k < active->job->count; k++) {
+    bool waits_for_all = clock_seconds() < active->yardsticks_until;
+    for (size_t k = 0; k < (waits_for_all ? job_count_all(active->job) : active->job->count); k++) {
         const struct active_config *config = &active->configs[k];
         for (size_t build = 0; !config->has_result && build < config->recipe.builds.count; build++)
             if (!config->binaries[build]->done)
@@ -161,6 +212,12 @@ static bool check_binaries(struct active_job *active, size_t index, struct error
         const struct binary *binary = config->binaries[build];
         const char *message = strbuf_text(&binary->output);
         json_t **inputs = &active->job->measurements[index].inputs;
+        if (!binary->done || binary->lacks_compiler) {
+            active_job_pass_over(active, index,
+                                 binary->done ? YARDSTICK_UNAVAILABLE : YARDSTICK_PUT_OFF,
+                                 binary->done ? message : YARDSTICK_NO_TIME);
+            break;
+        }
         if (json_object_size(binary->inputs))
             json_object_update(*inputs ? *inputs : (*inputs = json_object()), binary->inputs);
         if (build < recipe->tuned_build_count)
@@ -170,7 +227,7 @@ static bool check_binaries(struct active_job *active, size_t index, struct error
         if (build == recipe->builds.count - 1)
             return error_set(error, ERROR_MACHINE,
                              "cannot compile the kernel that checks results: %s", message);
-        active->job->is_void = build >= recipe->tuned_build_count;
+        active->job->is_void = build >= recipe->tuned_build_count && index < active->job->count;
         if (active->job->is_void && active->job->kind != JOB_VARIATION)
             return error_set(error, ERROR_INPUT,
                              "%s: a validator's reference does not compile:\n%s",
@@ -213,7 +270,7 @@ static bool start_next(struct local_executor *local, struct error *error)
         /* The worker gets the problem ready while the job compiles. */
         if (!supervisor_prepare(supervisor, active) || !is_compiled(active))
             break;
-        for (size_t k = 0; k < active->job->count; k++)
+        for (size_t k = 0; k < job_count_all(active->job); k++)
             if (!check_binaries(active, k, error))
                 return false;
         memmove(local->waiting + position, local->waiting + position + 1,
@@ -298,6 +355,7 @@ static bool advance(struct local_executor *local, struct error *error)
     share_cpus(local->group);
     /* The sanitizer and the device's own worker take turns. */
     return compile_pool_advance(&local->pool, error) &&
+           compile_pool_advance(&local->yardstick_pool, error) &&
            (local->supervisor.active ||
             sanitizer_queue_advance(&local->sanitizer, &local->done, error)) &&
            start_next(local, error);
@@ -344,6 +402,7 @@ static void close_local(struct executor *executor)
     link_signal(&local->supervisor.link, SIGKILL); /* it takes a while to go, so it starts now */
     cancel(executor);
     compile_pool_release(&local->pool);
+    compile_pool_release(&local->yardstick_pool);
     supervisor_release(&local->supervisor);
     if (local->own_reference_cache >= 0)
         close(local->own_reference_cache);
@@ -378,6 +437,7 @@ struct local_executor *local_executor_open(struct local_group *group,
                      .width = compilers + JOBS_PAST_COMPILERS},
         .group = group,
         .pool = {.width = compilers, .effort = effort},
+        .yardstick_pool = {.width = 1, .effort = effort, .is_optional = true},
         .supervisor = {*device, .reference_cache = reference_cache, .observer = observer,
                        .effort = effort},
         .own_reference_cache = reference_cache,
@@ -403,7 +463,7 @@ void local_group_sleep(struct local_group *group, struct link *other, double sec
 {
     size_t room = 1, count = 0;
     for (size_t k = 0; k < group->count; k++)
-        room += 2 + group->executors[k]->pool.width;
+        room += 2 + group->executors[k]->pool.width + group->executors[k]->yardstick_pool.width;
     struct link **links = xcalloc(room, sizeof(struct link *));
     if (other)
         links[count++] = other;
@@ -411,6 +471,7 @@ void local_group_sleep(struct local_group *group, struct link *other, double sec
         links[count++] = &group->executors[k]->supervisor.link;
         links[count++] = &group->executors[k]->sanitizer.run.link;
         count += compile_pool_links(&group->executors[k]->pool, links + count);
+        count += compile_pool_links(&group->executors[k]->yardstick_pool, links + count);
     }
     link_poll(links, count, group->has_work ? 0 : seconds);
     group->has_work = false;

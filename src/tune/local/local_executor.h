@@ -18,6 +18,7 @@ struct local_executor {
     struct executor executor;
     struct local_group *group;
     struct compile_pool pool;
+    struct compile_pool yardstick_pool; /* apart, so that a slow compile holds up no search */
     struct device_supervisor supervisor;
     struct calibration **calibrations; /* by the problem's index; NULL until it has had a job */
     size_t calibration_count;

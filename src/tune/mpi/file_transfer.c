@@ -77,11 +77,14 @@ void file_list_make(struct file_list *files, const struct spec *spec, struct sna
 {
     *files = (struct file_list){0};
     spec_visit_data_files(spec, add_data_file, files);
+    size_t kernel_count = spec->kernel_count + spec->uncounted_kernels;
+    for (size_t k = spec->kernel_count; k < kernel_count; k++)
+        spec_visit_kernel_files(spec, k, add_data_file, files);
     for (enum backend_kind backend = 0; backend < BACKEND_COUNT; backend++) {
         struct error shows_later;
         struct sources *sources =
             spec_is_for(spec, backend) ? sources_read(spec, backend, snapshot, &shows_later) : NULL;
-        for (size_t k = 0; sources && k < spec->kernel_count; k++)
+        for (size_t k = 0; sources && k < kernel_count; k++)
             if (sources->kernels[k].source.computes_headers)
                 add_possible_headers(files, spec, &sources->kernels[k].source);
         sources_free(sources);

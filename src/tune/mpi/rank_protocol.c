@@ -31,11 +31,18 @@ struct job *rank_protocol_carry_job(struct wire *wire, struct job *job)
     WIRE_CARRY(wire, job->is_void);
     wire_carry_config(wire, &job->size);
     wire_carry_config(wire, &job->reference);
-    if (wire->out)
+    WIRE_CARRY(wire, job->yardstick_seconds);
+    WIRE_CARRY(wire, job->compiles_yardsticks);
+    job->yardsticks =
+        wire_carry_items(wire, job->yardsticks, &job->yardstick_count, sizeof *job->yardsticks);
+    if (wire->out) {
         wire_put_number(wire->out, job->count);
-    else
-        job->measurements = xcalloc(job->count = wire_count(wire), sizeof *job->measurements);
-    for (struct measurement *row = job->measurements; row < job->measurements + job->count; row++) {
+    } else {
+        job->count = wire_count(wire);
+        job->measurements = xcalloc(job_count_all(job), sizeof *job->measurements);
+    }
+    for (size_t k = 0; k < job_count_all(job); k++) {
+        struct measurement *row = &job->measurements[k];
         protocol_carry_measurement(wire, row);
         WIRE_CARRY(wire, row->phase);
         wire_carry_config(wire, &row->config);

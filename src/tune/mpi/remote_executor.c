@@ -135,6 +135,8 @@ static void read_result(struct remote_executor *remote, struct wire *body)
         job->measurements = result->measurements;
         job->is_void = result->is_void;
         result->measurements = blank;
+        for (size_t k = 0; k < job->yardstick_count; k++)
+            job->yardsticks[k] = result->yardsticks[k];
     }
     job_free(result);
 }
