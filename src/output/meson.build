@@ -9,6 +9,7 @@ core_sources += files(
   'result.c',
   'results.c',
   'row_columns.c',
+  'share.c',
   'summary.c',
 )
 subdir('text')

@@ -106,6 +106,8 @@ struct summary {
     struct measurement baseline; /* its id is 0 if it was not measured */
     struct cause *causes;        /* by status, and then the commonest first */
     size_t cause_count;
+    const struct share *shares; /* as in struct conclusion; only the end of a run has them */
+    size_t share_count;
 };
 
 enum { SUMMARY_MOST_TIES = 100 };

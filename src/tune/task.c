@@ -7,6 +7,7 @@
 #include "measure/plan/recipe.h"
 #include "measure/plan/score.h"
 #include "search/search.h"
+#include "tune/limits/share.h"
 #include "tune/problem_search.h"
 
 bool task_load(struct task *task, const char *path, const struct spec_overrides *overrides,
@@ -187,13 +188,15 @@ bool task_build_spaces(struct task *task, const struct device_info *device, stru
     struct arena arena = {0};
     const struct problem *problems;
     size_t count;
-    double weight;
+    double unused;
     bool ok = problem_list_values(&arena, task->spec, device, &problems, &count, error);
     if (ok)
         task->problems = arena_alloc(&task->arena, count, sizeof *task->problems);
     for (size_t k = 0; ok && k < count; k++)
-        ok = list_problem_or_other(task, &problems[k], device, error) &&
-             problem_weight(task->problems[task->problem_count - 1].problem, &weight, error);
+        ok =
+            list_problem_or_other(task, &problems[k], device, error) &&
+            problem_weight(task->problems[task->problem_count - 1].problem, &unused, error) &&
+            work_evaluate(task->problems[task->problem_count - 1].problem, &unused, &unused, error);
     arena_release(&arena);
     if (!ok)
         task_forget_problems(task);

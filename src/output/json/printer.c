@@ -1,6 +1,7 @@
 /* Output for programs, as --json gives it. */
 #include "output/dispatch_summary.h"
 #include "output/json/json.h"
+#include "output/share.h"
 #include "output/text/format.h"
 
 json_t *text_json(const char *any_bytes)
@@ -136,6 +137,7 @@ static void print_run(const struct run_report *run, struct output *output)
                             : summary_json(run->summary));
     json_object_update_new(
         item, totals_json(run->summary, run->dispatch ? run->dispatch->dispatch : NULL));
+    json_object_set_new(item, "limit", shares_json(run->summary, run->dispatch));
     json_object_set_new(item, "notes", names_json(&run->notes));
     json_object_set_new(item, "run",
                         json_pack("{sI ss sf sf sI sI sf sf}", "measured",

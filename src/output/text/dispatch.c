@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/dispatch_summary.h"
+#include "output/share.h"
 #include "output/text/format.h"
 #include "output/text/text.h"
 
@@ -199,6 +200,7 @@ void text_dispatch(const struct dispatch_summary *summary, struct output *output
     write_what_ships(summary, output);
     write_loss(summary, output);
     write_speed_up(summary, output);
+    text_shares(&summary->totals, true, output);
     text_line(output, STYLE_BOLD,
               "Measured:", text_counts(&output->arena, &summary->totals, "evaluation"));
     if (summary->dispatch->loss_count > 1)
