@@ -133,19 +133,19 @@ LEFT JOIN main.kt_binary AS b ON b.key = o.key;
 
 DROP TABLE new_kernel;
 
--- The later of two rounds with a yardstick counts. So does the later text of the yardstick.
+-- The later of two rounds with a yardstick counts. So does its later text, or a later failure.
 INSERT OR REPLACE INTO kt_yardstick
-SELECT r.ours, o.config_key, o.name, o.position, o.key, o.surroundings, o.files, o.status, o.message,
+SELECT r.ours, o.config_key, o.name, o.position, o.key, o.files, o.status, o.message,
     o.time_ms, o.winner_ms, o.speed_up_low, o.speed_up_high, o.metrics, o.measured_at
 FROM other.kt_yardstick AS o JOIN revision_map AS r ON r.theirs = o.revision_id
 LEFT JOIN main.kt_yardstick AS y
     ON (y.revision_id, y.config_key, y.name) = (r.ours, o.config_key, o.name)
 WHERE y.name IS NULL OR (o.measured_at, o.position < 0) > (y.measured_at, y.position < 0);
 
-UPDATE kt_yardstick AS y SET position = -1
+DELETE FROM kt_yardstick AS y
 WHERE revision_id IN (SELECT ours FROM revision_map) AND EXISTS (
     SELECT 1 FROM main.kt_yardstick WHERE (revision_id, name) = (y.revision_id, y.name)
-        AND key != y.key AND measured_at > y.measured_at);
+        AND (key != y.key OR status != y.status) AND measured_at > y.measured_at);
 
 -- Of a device's limits the later stay. Of a configuration's counters, the fuller, and then the later.
 INSERT OR REPLACE INTO kt_limits

@@ -9,6 +9,7 @@ core_sources += files(
   'dispatch.c',
   'encode.c',
   'front.c',
+  'history.c',
   'inputs.c',
   'journal.c',
   'limits.c',
@@ -24,6 +25,7 @@ core_sources += files(
   'ties.c',
   'trial.c',
   'verdict.c',
+  'yardstick.c',
 )
 core_sources += embed.process('merge.sql', 'schema_1.sql', 'schema_2.sql')
 subdir('recording')

@@ -339,11 +339,10 @@ ORDER BY m.name, m.backend, m.device, t.id;
 -- store/yardstick.h.
 CREATE TABLE kt_yardstick (
     revision_id INTEGER NOT NULL REFERENCES kt_revision,
-    config_key BLOB NOT NULL,
+    config_key BLOB NOT NULL, -- all zeros for a failure, which holds whatever the winner is
     name TEXT NOT NULL,
     position INTEGER NOT NULL, -- in the spec; -1 once the spec has it no longer, or has edited it
     key BLOB NOT NULL,
-    surroundings BLOB NOT NULL,
     files TEXT,
     status TEXT NOT NULL,
     message TEXT,
@@ -362,7 +361,8 @@ SELECT b.name, b.backend, b.device, b.problem, y.name AS yardstick, y.status,
        y.speed_up_high, coalesce(y.metrics, '{}') AS metrics, y.message, y.measured_at, b.config,
        b.id AS measurement_id, b.revision_id
 FROM best AS b CROSS JOIN kt_measurement AS m ON m.id = b.id
-CROSS JOIN kt_yardstick AS y ON (y.revision_id, y.config_key) = (m.revision_id, m.config_key)
+CROSS JOIN kt_yardstick AS y
+    ON y.revision_id = m.revision_id AND y.config_key IN (m.config_key, zeroblob(16))
 WHERE y.position >= 0
 ORDER BY b.name, b.backend, b.device, b.revision_id, y.position;
 
