@@ -68,6 +68,12 @@ static void describe(const struct cuda_driver *driver, CUdevice device, struct d
     /* A constant buffer is plain device memory here. */
     info->memory = info->max_buffer = info->max_constant_buffer = memory;
     info->cache_size = attribute(driver, device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    info->unit = (struct unit_capacity){
+        attribute(driver, device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+        attribute(driver, device, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+        attribute(driver, device, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+        attribute(driver, device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+    };
 }
 
 static bool describe_toolkit(int driver_major, struct device_info *info, struct error *error)

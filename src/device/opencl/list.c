@@ -114,6 +114,25 @@ static uint64_t guess_cache_size(const struct opencl_context *context,
     return guess ? guess : 32 * MIB;
 }
 
+/* NVIDIA's extension tells only the registers, but the compute capability fixes the rest. */
+static void describe_unit(const struct opencl_context *context, struct device_info *info)
+{
+    static const struct {
+        const char *arch;
+        uint32_t threads, blocks, shared_kib;
+    } KNOWN[] = {
+        {"sm_50", 2048, 32, 64},  {"sm_52", 2048, 32, 96},   {"sm_60", 2048, 32, 64},
+        {"sm_61", 2048, 32, 96},  {"sm_70", 2048, 32, 96},   {"sm_75", 1024, 16, 64},
+        {"sm_80", 2048, 32, 164}, {"sm_86", 1536, 16, 100},  {"sm_89", 1536, 24, 100},
+        {"sm_90", 2048, 32, 228}, {"sm_100", 2048, 32, 228}, {"sm_120", 1536, 24, 100},
+    };
+    uint32_t registers = (uint32_t)query_number(context, CL_DEVICE_REGISTERS_PER_BLOCK_NV);
+    for (size_t k = 0; k < COUNT_OF(KNOWN); k++)
+        if (strcmp(info->arch, KNOWN[k].arch) == 0)
+            info->unit = (struct unit_capacity){KNOWN[k].threads, KNOWN[k].blocks, registers,
+                                                KNOWN[k].shared_kib << 10};
+}
+
 static void describe_limits(const struct opencl_context *context, struct device_info *info)
 {
     info->compute_units = (unsigned)query_number(context, CL_DEVICE_MAX_COMPUTE_UNITS);
@@ -151,6 +170,7 @@ static void describe(const struct opencl_context *context, unsigned index, struc
         info->features |= FEATURE_IMAGES;
     describe_identity(context, info);
     describe_limits(context, info);
+    describe_unit(context, info);
 }
 
 bool opencl_list_devices(struct device_info **devices, size_t *count, struct error *error)

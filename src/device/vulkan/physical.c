@@ -11,6 +11,7 @@ enum {
     /* Vulkan tells neither of these for every GPU. */
     GUESSED_COMPUTE_UNITS = 32,
     GUESSED_CACHE_SIZE = 128 << 20,
+    NVIDIA_REGISTERS = 65536, /* of a compute unit, in every generation since Maxwell */
 };
 
 static const struct {
@@ -84,11 +85,9 @@ static void read_properties(const struct vulkan_physical *physical, const struct
     api->vkGetPhysicalDeviceProperties2(physical->handle, &all);
 }
 
-static unsigned count_compute_units(const struct vulkan_physical *physical,
-                                    const struct vulkan_api *api)
+static void describe_units(struct vulkan_physical *physical, const struct vulkan_api *api)
 {
-    if (physical->info.is_cpu)
-        return (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+    struct device_info *info = &physical->info;
     VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia = {0};
     VkPhysicalDeviceShaderCorePropertiesAMD amd = {0};
     read_properties(physical, api, "VK_NV_shader_sm_builtins",
@@ -97,7 +96,11 @@ static unsigned count_compute_units(const struct vulkan_physical *physical,
                     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD, &amd);
     unsigned count = nvidia.shaderSMCount + amd.shaderEngineCount * amd.shaderArraysPerEngineCount *
                                                 amd.computeUnitsPerShaderArray;
-    return count ? count : GUESSED_COMPUTE_UNITS;
+    if (info->is_cpu)
+        count = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+    info->compute_units = count ? count : GUESSED_COMPUTE_UNITS;
+    info->unit.threads = nvidia.shaderWarpsPerSM * info->subgroup_size;
+    info->unit.registers = info->unit.threads ? NVIDIA_REGISTERS : 0;
 }
 
 static void describe_identity(struct vulkan_physical *physical)
@@ -127,8 +130,8 @@ static void describe_limits(struct vulkan_physical *physical, const struct vulka
 {
     struct device_info *info = &physical->info;
     const VkPhysicalDeviceLimits *limits = &physical->core.limits;
-    info->compute_units = count_compute_units(physical, api);
     info->subgroup_size = physical->capabilities.properties.v11.subgroupSize;
+    describe_units(physical, api);
     info->max_block = limits->maxComputeWorkGroupInvocations;
     for (int axis = 0; axis < 3; axis++) {
         info->max_block_extents[axis] = limits->maxComputeWorkGroupSize[axis];
