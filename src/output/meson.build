@@ -5,6 +5,7 @@ core_sources += files(
   'dispatch_summary.c',
   'fallbacks.c',
   'gaps.c',
+  'importance.c',
   'name_list.c',
   'result.c',
   'results.c',

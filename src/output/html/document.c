@@ -3,6 +3,7 @@
 
 #include "output/dispatch_summary.h"
 #include "output/html/html.h"
+#include "output/importance.h"
 #include "output/json/json.h"
 #include "output/text/format.h"
 

@@ -13,10 +13,3 @@ json_t *html_document(const struct result *results, size_t count, struct error *
 
 /* A part of it: a new array, for results that have one name. NULL on an error. */
 json_t *html_dispatches(const struct result *results, size_t count, struct error *error);
-
-/*
- * Sets each parameter's share of the variance in the objective; see ktune-report(1). They sum to at
- * most 1, and are the same for the same rows. False if too few rows have an objective, or if it
- * does not vary.
- */
-bool importance_estimate(const struct row_columns *columns, double *shares);

@@ -1,4 +1,4 @@
-core_sources += files('dispatch.c', 'document.c', 'importance.c', 'page.c')
+core_sources += files('dispatch.c', 'document.c', 'page.c')
 core_sources += embed.process(
   'page.html',
   'page.css',

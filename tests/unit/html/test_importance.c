@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/rng.h"
-#include "output/html/html.h"
+#include "output/importance.h"
 
 enum { A, B, C, PARAMETER_COUNT };
 

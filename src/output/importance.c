@@ -4,7 +4,7 @@
  * nothing on average, however many values a parameter has. No configuration is ever made up, so
  * constraints hold, and a parameter that only follows another has nothing left to explain.
  */
-#include "output/html/html.h"
+#include "output/importance.h"
 
 #include <math.h>
 #include <stdlib.h>
