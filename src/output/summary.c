@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "output/result.h"
+#include "store/drift_factor.h"
 #include "store/read.h"
 #include "store/ties.h"
 
@@ -115,7 +116,8 @@ double summary_speed_up(const struct summary *summary)
 {
     if (!summary->leader_count || !summary->baseline.id)
         return NAN;
-    double ratio = summary->baseline.time_ms / summary->leaders[0].time_ms;
+    double ratio =
+        measurement_corrected_ms(&summary->baseline) / measurement_corrected_ms(summary->leaders);
     return isfinite(ratio) ? ratio : NAN;
 }
 

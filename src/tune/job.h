@@ -51,6 +51,7 @@ struct job {
     bool in_order;           /* it must not be overtaken by a later job that compiles sooner */
     bool looks_ahead;        /* more jobs than usual may queue behind it */
     bool settles_ties;       /* a short one that is near the best is timed back to back too */
+    bool is_reading;         /* a probe of the device's speed, which wants nothing but a time */
     const char *save_folder; /* receives the outputs */
     enum trying trying;
     unsigned chosen_trials;

@@ -301,7 +301,7 @@ static enum next_step measure(const struct measure_request *request, struct cand
         next = take_turn(&candidates[turn_taker(turn, rivals)], timing_for_ties, error);
     for (size_t k = 0; k < count; k++)
         bursts_end(&candidates[k]);
-    for (size_t k = 0; next == CONTINUE && k < count; k++)
+    for (size_t k = 0; next == CONTINUE && !request->observes_nothing && k < count; k++)
         if (candidate_is_ok(&candidates[k]) && !request->size && !request->reference)
             next = finish_stage(&candidates[k], observe_candidate(&candidates[k], error), error);
     if (next == CONTINUE)

@@ -157,6 +157,7 @@ void protocol_carry_measure(struct wire *wire, struct measure_request *request)
     wire_carry_config(wire, &request->reference);
     WIRE_CARRY(wire, request->may_leave_unwritten);
     WIRE_CARRY(wire, request->settles_ties);
+    WIRE_CARRY(wire, request->observes_nothing);
     WIRE_CARRY(wire, request->explains_void_trials);
     request->candidates = wire_carry_array(wire, request->candidates, &request->candidate_count,
                                            sizeof *request->candidates);

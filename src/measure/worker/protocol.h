@@ -105,6 +105,7 @@ struct measure_request {
     struct config *size, *reference; /* as in struct variation */
     bool may_leave_unwritten;        /* the problem's own expected outputs have unwritten numbers */
     bool settles_ties;               /* as in struct job */
+    bool observes_nothing;           /* whatever the spec's `observe` says */
     bool explains_void_trials;       /* in a note */
     /*
      * In place of the spec's `observe`, these go into `observed`, by counter_name(). If the device

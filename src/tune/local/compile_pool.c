@@ -37,13 +37,20 @@ static struct binary *take_out(struct compile_pool *pool, size_t index)
     return binary;
 }
 
+/* Spare binaries are dropped from the front, so one that is used now and then stays. */
+static struct binary *move_to_end(struct compile_pool *pool, size_t index)
+{
+    struct binary *binary = take_out(pool, index);
+    return pool->binaries[pool->binary_count++] = binary;
+}
+
 struct binary *compile_pool_request(struct compile_pool *pool, const struct plan *plan,
                                     const struct build *build)
 {
     struct binary *binary = NULL;
     for (size_t k = 0; !binary && k < pool->binary_count; k++)
         if (hash_equal(pool->binaries[k]->key, build->key))
-            binary = pool->binaries[k];
+            binary = pool->binaries[k]->done ? move_to_end(pool, k) : pool->binaries[k];
     if (!binary) {
         binary = xcalloc(1, sizeof *binary);
         binary->key = build->key;

@@ -25,6 +25,7 @@ struct job *rank_protocol_carry_job(struct wire *wire, struct job *job)
     WIRE_CARRY(wire, job->seconds);
     WIRE_CARRY(wire, job->samples);
     WIRE_CARRY(wire, job->in_order);
+    WIRE_CARRY(wire, job->is_reading);
     WIRE_CARRY(wire, job->settles_ties);
     WIRE_CARRY(wire, job->trying);
     WIRE_CARRY(wire, job->chosen_trials);
