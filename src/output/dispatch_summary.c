@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "choose/dispatched.h"
+#include "output/yardsticks.h"
 #include "store/read.h"
 
 /* A variant's limits ignore a tenth of its sizes at each end, and must leave out a fifth of all. */
@@ -167,9 +168,9 @@ static bool read_times(struct dispatch_summary *summary, struct error *error)
     return true;
 }
 
-bool dispatch_summary_read(struct dispatch_summary *summary, struct store *store,
-                           const struct dispatch *dispatch, int64_t revision,
-                           const struct config *baseline, struct error *error)
+static bool read_stored(struct dispatch_summary *summary, struct store *store,
+                        const struct dispatch *dispatch, int64_t revision,
+                        const struct config *baseline, struct error *error)
 {
     *summary = (struct dispatch_summary){dispatch, .totals.result = &summary->result,
                                          .baseline = baseline, .speed_up = NAN};
@@ -184,6 +185,19 @@ bool dispatch_summary_read(struct dispatch_summary *summary, struct store *store
     if (dispatch->size_count)
         describe_variants(summary);
     return read_times(summary, error);
+}
+
+static bool read_yardsticks(struct dispatch_summary *summary, struct error *error)
+{
+    return yardsticks_read_dispatch(&summary->arena, summary, &summary->totals.yardsticks, error);
+}
+
+bool dispatch_summary_read(struct dispatch_summary *summary, struct store *store,
+                           const struct dispatch *dispatch, int64_t revision,
+                           const struct config *baseline, struct error *error)
+{
+    return read_stored(summary, store, dispatch, revision, baseline, error) &&
+           read_yardsticks(summary, error);
 }
 
 void dispatch_summary_release(struct dispatch_summary *summary)
@@ -234,14 +248,14 @@ static bool add_summary(struct dispatch_summaries *summaries, struct dispatch_st
 {
     struct dispatch_summary *summary = xmalloc(sizeof *summary);
     ARRAY_PUSH(summaries->items, summaries->count, summary);
-    if (!dispatch_summary_read(summary, dispatch->shipping->store, &dispatch->dispatch, 0,
-                               standing_baseline(dispatch->tried->standing), error))
+    if (!read_stored(summary, dispatch->shipping->store, &dispatch->dispatch, 0,
+                     standing_baseline(dispatch->tried->standing), error))
         return false;
     summary->standing = dispatch;
     summary->outdated = dispatch->counting ? NULL : dispatch->change;
     for (size_t k = 0; !summary->outdated && k < dispatch->dispatch.variant_count; k++)
         summary->variants[k].dropped = why_dropped(summary, k);
-    return true;
+    return read_yardsticks(summary, error);
 }
 
 bool dispatch_summaries_read(struct dispatch_summaries *summaries, const struct result *results,

@@ -24,7 +24,7 @@ struct dispatch_summary {
     const struct dispatch *dispatch;    /* it has no sizes if the run stored none */
     struct dispatch_standing *standing; /* NULL at the end of a run */
     struct result result;               /* its heading has the values that all sizes share */
-    struct summary totals;              /* only the counts and the causes, over all sizes */
+    struct summary totals;              /* only counts, causes and yardsticks, over all sizes */
     const char *outdated;               /* the edit that keeps all of it from shipping; or NULL */
 
     struct name_list varying; /* the problem's values in which the sizes differ */

@@ -12,6 +12,7 @@ core_sources += files(
   'row_columns.c',
   'share.c',
   'summary.c',
+  'yardsticks.c',
 )
 subdir('text')
 subdir('json')

@@ -94,6 +94,12 @@ struct cause {
     char *excerpt; /* the telling lines of its message, each ending in a newline */
 };
 
+/* See output/yardsticks.h. */
+struct yardstick_results {
+    struct yardstick_result *items; /* in the spec's order */
+    size_t count;
+};
+
 struct summary {
     const struct result *result;
     size_t counts[STATUS_COUNT], total;
@@ -106,6 +112,8 @@ struct summary {
     struct measurement baseline; /* its id is 0 if it was not measured */
     struct cause *causes;        /* by status, and then the commonest first */
     size_t cause_count;
+    struct yardstick_results yardsticks; /* of the first leader, or of a dispatch */
+    struct arena arena;
     const struct share *shares; /* as in struct conclusion; only the end of a run has them */
     size_t share_count;
 };

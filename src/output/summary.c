@@ -2,13 +2,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "output/result.h"
+#include "output/yardsticks.h"
 #include "store/drift_factor.h"
 #include "store/read.h"
 #include "store/ties.h"
 
-/* Five samples are the fewest whose range holds the median about 19 times in 20 (94%). */
-enum { LEADER_LIMIT = 5, INTERVAL_SAMPLES = 5 };
+enum { LEADER_LIMIT = 5 };
 
 static const double TIE_MARGIN = 0.005;
 
@@ -52,7 +51,8 @@ bool summary_read(const struct result *result, const struct config *baseline,
     trim_leaders(summary, count);
     if (count)
         summary->verdict = store_read_verdict(store, revision, summary->leaders->config);
-    return ok;
+    return ok && yardsticks_read(&summary->arena, result, count ? summary->leaders : NULL,
+                                 &summary->yardsticks, error);
 }
 
 void summary_release(struct summary *summary)
@@ -66,6 +66,7 @@ void summary_release(struct summary *summary)
         free(summary->causes[k].excerpt);
     }
     free(summary->causes);
+    arena_release(&summary->arena);
 }
 
 bool row_interval(const struct measurement *row, struct estimate *interval)

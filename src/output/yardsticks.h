@@ -28,11 +28,6 @@ struct yardstick_result {
     size_t worst_size; /* where the speed-up is least, or the yardstick has failed */
 };
 
-struct yardstick_results {
-    struct yardstick_result *items; /* in the spec's order */
-    size_t count;
-};
-
 /* `winner` is one of the result's rows, or NULL, which gives none. They live in `arena`. */
 bool yardsticks_read(struct arena *arena, const struct result *result,
                      const struct measurement *winner, struct yardstick_results *yardsticks,
@@ -41,10 +36,19 @@ bool yardsticks_read(struct arena *arena, const struct result *result,
 bool yardsticks_read_dispatch(struct arena *arena, const struct dispatch_summary *dispatch,
                               struct yardstick_results *yardsticks, struct error *error);
 
+const struct yardstick_result *yardsticks_find(const struct yardstick_results *yardsticks,
+                                               const char *name); /* or NULL */
+
+/* What a speed-up says of the winner: "1.29x slower", "2.00x faster" or "as fast". */
+const char *yardstick_factor(struct arena *arena, double speed_up);
+
+/* "1.29x slower than cublas (95%: 1.28 to 1.30x)", of one that has not failed. */
+const char *yardstick_compare(struct arena *arena, const struct yardstick_result *yardstick);
+
 /*
  * One line without a full stop, in `arena`, that says which is the faster:
- *   "the winner is 1.29x slower than cublas (1.28 to 1.30x): 0.517 ms against 0.401 ms"
- *   "cublas has no time (wrong_result): c[3] is 1, not 2"
+ *   "the winner is 1.29x slower than cublas (95%: 1.28 to 1.30x): 0.517 ms against 0.401 ms"
+ *   "cublas has failed (wrong_result): c[3]: got 1, want 2"
  * `dispatch` is NULL for one problem.
  */
 const char *yardstick_describe(struct arena *arena, const struct yardstick_result *yardstick,

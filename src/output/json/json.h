@@ -21,5 +21,9 @@ json_t *dispatch_summary_json(const struct dispatch_summary *summary);
 json_t *dispatch_size_json(const struct dispatch_summary *summary, size_t index);
 json_t *dispatch_losses_json(const struct dispatch *dispatch);
 
+/* An array. `dispatch` is NULL for one problem. */
+json_t *yardsticks_json(const struct yardstick_results *yardsticks,
+                        const struct dispatch *dispatch);
+
 /* Adds to the array that JSON_PRINTER ends with, and takes the reference. */
 void output_add_item(struct output *output, json_t *item);

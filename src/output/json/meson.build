@@ -1,1 +1,1 @@
-core_sources += files('dispatch.c', 'printer.c')
+core_sources += files('dispatch.c', 'printer.c', 'yardsticks.c')

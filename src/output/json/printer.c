@@ -3,6 +3,7 @@
 #include "output/json/json.h"
 #include "output/share.h"
 #include "output/text/format.h"
+#include "output/yardsticks.h"
 
 json_t *text_json(const char *any_bytes)
 {
@@ -137,6 +138,9 @@ static void print_run(const struct run_report *run, struct output *output)
                             : summary_json(run->summary));
     json_object_update_new(
         item, totals_json(run->summary, run->dispatch ? run->dispatch->dispatch : NULL));
+    json_object_set_new(
+        item, "yardsticks",
+        yardsticks_json(&run->summary->yardsticks, run->dispatch ? run->dispatch->dispatch : NULL));
     json_object_set_new(item, "limit", shares_json(run->summary, run->dispatch));
     json_object_set_new(item, "notes", names_json(&run->notes));
     json_object_set_new(item, "run",
@@ -180,7 +184,13 @@ static bool print_winners(const struct result *results, size_t count, struct out
     for (size_t k = 0; ok && k < count; k++) {
         if (result_is_in_dispatch(&results[k]))
             continue;
-        json_t *row = result_winner_view(&results[k], error);
+        struct yardstick_results yardsticks;
+        json_t *row =
+            yardsticks_read(&output->arena, &results[k], results[k].winner, &yardsticks, error)
+                ? result_winner_view(&results[k], error)
+                : NULL;
+        if (row && yardsticks.count)
+            json_object_set_new(row, "yardsticks", yardsticks_json(&yardsticks, NULL));
         if ((ok = row) && results[k].outdated)
             json_object_set_new(row, "outdated", text_json(results[k].outdated));
         json_array_append_new(rows, row);
@@ -189,6 +199,9 @@ static bool print_winners(const struct result *results, size_t count, struct out
         const struct dispatch_summary *summary = dispatches.items[k];
         json_t *more = json_pack("{so so*}", "dispatch", dispatch_summary_json(summary), "outdated",
                                  text_json(summary->outdated));
+        if (summary->totals.yardsticks.count)
+            json_object_set_new(more, "yardsticks",
+                                yardsticks_json(&summary->totals.yardsticks, summary->dispatch));
         json_array_append_new(rows, heading_json(&summary->result.heading, more));
     }
     dispatch_summaries_release(&dispatches);

@@ -200,6 +200,7 @@ void text_dispatch(const struct dispatch_summary *summary, struct output *output
     write_what_ships(summary, output);
     write_loss(summary, output);
     write_speed_up(summary, output);
+    text_yardsticks(&summary->totals.yardsticks, summary->dispatch, output);
     text_shares(&summary->totals, true, output);
     text_line(output, STYLE_BOLD,
               "Measured:", text_counts(&output->arena, &summary->totals, "evaluation"));

@@ -7,4 +7,5 @@ core_sources += files(
   'summary.c',
   'text_table.c',
   'verdicts.c',
+  'yardsticks.c',
 )

@@ -6,6 +6,7 @@
 #include "output/dispatch_summary.h"
 #include "output/text/format.h"
 #include "output/text/text.h"
+#include "output/yardsticks.h"
 
 /* The device and the compilers work side by side, so these do not add up to the whole. */
 static void write_effort(struct arena *arena, struct strbuf *out,
@@ -173,10 +174,13 @@ static void print_measurement(const struct heading *heading, const struct measur
     }
 }
 
-static void add_winner(struct text_table *table, const struct result *result)
+static bool add_winner(struct text_table *table, const struct result *result, struct error *error)
 {
     struct arena *arena = &table->arena;
     const struct measurement *row = result->winner;
+    struct yardstick_results yardsticks;
+    if (!yardsticks_read(arena, result, row, &yardsticks, error))
+        return false;
     const char *objective = arena_printf(arena, "%s=%s", result->objective.name,
                                          shown_metric(arena, value_real(row->objective)));
     text_table_add(table, "name", COLUMN_OPTIONAL, result->heading.name);
@@ -187,20 +191,23 @@ static void add_winner(struct text_table *table, const struct result *result)
                    isfinite(row->time_ms) ? shown_time(arena, row->time_ms) : "");
     text_table_add(table, "objective", COLUMN_OPTIONAL, result->objective.is_time ? "" : objective);
     text_table_add(table, "configuration", COLUMN_OPTIONAL, shown_config(arena, row->config));
+    text_table_add(table, "the winner is", COLUMN_OPTIONAL,
+                   text_yardsticks_briefly(arena, &yardsticks));
     text_table_add(table, "outdated", COLUMN_OPTIONAL, result->outdated ? result->outdated : "");
     text_table_end_row(table);
+    return true;
 }
 
 static bool print_winners(const struct result *results, size_t count, struct output *output,
                           struct error *error)
 {
     struct text_table table = {0};
-    for (size_t k = 0; k < count; k++)
-        if (!result_is_in_dispatch(&results[k]))
-            add_winner(&table, &results[k]);
+    bool ok = true;
+    for (size_t k = 0; ok && k < count; k++)
+        ok = result_is_in_dispatch(&results[k]) || add_winner(&table, &results[k], error);
     text_table_flush(&table, output->color, output->text);
-    struct dispatch_summaries dispatches;
-    bool ok = dispatch_summaries_read(&dispatches, results, count, error);
+    struct dispatch_summaries dispatches = {0};
+    ok = ok && dispatch_summaries_read(&dispatches, results, count, error);
     for (size_t k = 0; ok && k < dispatches.count; k++) {
         strbuf_puts(output->text, output->text->length ? "\n" : "");
         write_heading(&dispatches.items[k]->result.heading, output);

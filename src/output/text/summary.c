@@ -157,6 +157,7 @@ void text_summary(const struct summary *summary, struct output *output)
               "Best:", winner_of(arena, summary));
     if (summary->leader_count && summary->baseline.id)
         text_line(output, STYLE_BOLD, "Speed-up:", speed_up_of(arena, summary));
+    text_yardsticks(&summary->yardsticks, NULL, output);
     text_shares(summary, false, output);
     if (summary->leader_count)
         write_throttling(summary->leaders, output);

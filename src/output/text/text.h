@@ -23,6 +23,12 @@ const char *text_variant_place(struct arena *arena, const struct dispatch_summar
 void text_failures(const struct summary *summary, const struct dispatch *dispatch,
                    struct output *output);
 
+/* A line for each. `dispatch` is NULL for one problem. The second is for a cell of a table. */
+void text_yardsticks(const struct yardstick_results *yardsticks, const struct dispatch *dispatch,
+                     struct output *output);
+const char *text_yardsticks_briefly(struct arena *arena,
+                                    const struct yardstick_results *yardsticks);
+
 /* A line of a summary. The text is already safe to show. */
 void text_line(struct output *output, enum style style, const char *label, const char *text);
 
