@@ -56,5 +56,9 @@ validators:
   - argument: result
     kernel: reference
 
+work:
+  flop: 2 * height * width * side**2
+  bytes: 8 * height * width
+
 metrics:
   gflops: 2 * height * width * side**2 / time_ms / 1e6

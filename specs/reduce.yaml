@@ -34,6 +34,9 @@ kernels:
     arguments: [sums, values, count]
     block: BLOCK
     grid: count / chunk
+  cub: {source: ../kernels/reduce_cub.cu, call: reduce_cub, arguments: [sums, values, count]}
+
+yardsticks: [cub]                 # timed beside the winner, on CUDA
 
 steps:
   - launch: reduce
@@ -50,6 +53,10 @@ validators:
     # Rounding errors grow as sqrt(n). A relative bound would let lost values pass.
     rtol: 0
     atol: 4e-6 * sqrt(n)
+
+work:
+  flop: n
+  bytes: 4 * n
 
 metrics:
   gb_per_s: 4 * n / time_ms / 1e6

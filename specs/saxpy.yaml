@@ -32,5 +32,9 @@ validators:
   - argument: y
     expression: a * x[i] + y[i]
 
+work:
+  flop: 2 * n
+  bytes: 12 * n
+
 metrics:
   gb_per_s: 12 * n / time_ms / 1e6    # two floats read and one written

@@ -70,10 +70,17 @@ kernels:
     defines: {SIDE: 16, ITEMS: 4}
     block: [16, 16]
     grid: [n / 64, m / 64]
+  cublas: {source: ../kernels/sgemm_cublas.cu, call: sgemm_cublas}
+
+yardsticks: [cublas]              # timed beside the winner, on CUDA
 
 validators:
   - argument: c
     kernel: reference
+
+work:
+  flop: 2 * m * n * k
+  bytes: 4 * (m * k + k * n + m * n)
 
 metrics:
   gflops: 2 * m * n * k / time_ms / 1e6

@@ -45,5 +45,8 @@ validators:
     rtol: 0
     atol: 0
 
+work:
+  bytes: 8 * rows * columns
+
 metrics:
   gb_per_s: 8 * rows * columns / time_ms / 1e6    # each float is read and written

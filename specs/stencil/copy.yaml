@@ -42,5 +42,8 @@ steps:
 validators:
   - {argument: next, config: {DRIVER: true}, rtol: 0, atol: 0}
 
+work:
+  bytes: 2 * bytes * count
+
 metrics:
   gb_per_s: 2 * bytes * count / time_ms / 1e6

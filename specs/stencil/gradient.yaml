@@ -70,6 +70,9 @@ kernels:
 validators:
   - {argument: out, kernel: gradient_reference}
 
+work:
+  bytes: 4 * bytes * nx * ny * nz
+
 metrics:
   gb_per_s: 4 * bytes * nx * ny * nz / time_ms / 1e6
 

@@ -100,6 +100,9 @@ validators:
         in: range(sweeps)
         do: [{launch: star_reference}, {swap: [u, next]}]
 
+work:
+  bytes: 2 * bytes * nx * ny * nz * sweeps
+
 metrics:
   gb_per_s: 2 * bytes * nx * ny * nz * sweeps / time_ms / 1e6
   modelled: cost

@@ -70,6 +70,9 @@ kernels:
 validators:
   - {argument: out, kernel: laplacian_reference}
 
+work:
+  bytes: 2 * bytes * nx * ny * nz
+
 metrics:
   gb_per_s: 2 * bytes * nx * ny * nz / time_ms / 1e6
 

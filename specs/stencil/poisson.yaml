@@ -86,6 +86,9 @@ validators:
         in: range(sweeps)
         do: [{launch: poisson_reference}, {swap: [u, next]}]
 
+work:
+  bytes: 3 * bytes * nx * ny * nz * sweeps
+
 metrics:
   gb_per_s: 3 * bytes * nx * ny * nz * sweeps / time_ms / 1e6
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Judges the dispatch that `ktune specs/sgemm_dispatch.yaml` has left in a database.
 
-cublas: its picks against cuBLAS in fp32, at 12 sizes. This needs nvcc.
+cublas: its variants against the spec's yardstick, cuBLAS in fp32, as that run has timed them.
 searches: its picks at fresh sizes, against the winners of an ordinary search at each. Those
 searches share a database of their own, so each starts from what the earlier ones found.
 
@@ -11,7 +11,6 @@ KTUNE names the program.
 import argparse
 import contextlib
 import hashlib
-import itertools
 import json
 import math
 import random
@@ -24,19 +23,18 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from harness import BENCH, KTUNE, ROOT, ktune, print_table
+from harness import KTUNE, ROOT, ktune, print_table
 
 SPEC = ROOT / "specs/sgemm_dispatch.yaml"
-CUBLAS_SIZES = list(itertools.product((16, 256, 4096), (512, 4096), (512, 4096)))
 SAMPLES = 41  # of a pick and of a winner, in turn
 
 Size = tuple[int, ...]
 Config = dict[str, Any]
 
 
-def call(*words: object, cwd: Path | None = None) -> None:
+def call(*words: object) -> None:
     """What the program prints is progress, so it goes to stderr."""
-    if subprocess.run([str(word) for word in words], stdout=sys.stderr, cwd=cwd).returncode:
+    if subprocess.run([str(word) for word in words], stdout=sys.stderr).returncode:
         sys.exit(f"{words[0]} failed")
 
 
@@ -73,24 +71,28 @@ class Dispatch:
         return {size_of(problem) for (problem,) in rows if set(json.loads(problem)) == set("mnk")}
 
 
-def against_cublas(dispatch: Dispatch, scratch: Path) -> None:
-    """Launches the picks as an application would: from a header that holds their binaries."""
-    if dispatch.backend != "cuda":
-        sys.exit("cuBLAS can only be compared with a dispatch for CUDA")
-    call(KTUNE, "export", SPEC, *dispatch.words, "--embed", "-o", scratch / "tuned.h")
-    build = ["nvcc", "-O2", "-I.", f"-I{ROOT / 'share/examples'}", BENCH / "beside_cublas.c"]
-    call(*build, "-lcuda", "-lcublas", cwd=scratch)
-    words = [str(word) for word in itertools.chain([scratch / "a.out"], *CUBLAS_SIZES)]
-    lines = subprocess.check_output(words, text=True).splitlines()
-    rows, shares = [], []
-    for size, line in zip(CUBLAS_SIZES, lines, strict=True):
-        ours, theirs = map(float, line.split())
-        shares.append(theirs / ours)
-        times = f"{1000 * ours:.1f}", f"{1000 * theirs:.1f}"
-        rows.append((*size, describe(dispatch.pick(size)), *times, f"{shares[-1]:.1%}"))
-    print_table((*"mnk", "pick", "µs", "cuBLAS, µs", "share of cuBLAS"), *rows)
-    mean = statistics.geometric_mean(shares)
-    print(f"Geometric mean {mean:.1%} of cuBLAS, worst {min(shares):.1%}.\n", flush=True)
+def against_cublas(dispatch: Dispatch) -> None:
+    (best,) = ktune("best", SPEC, *dispatch.words).result
+    timed = [each for each in best.get("yardsticks", []) if each["status"] == "ok"]
+    if not timed:
+        sys.exit("the dispatch has no ratio to cuBLAS; tune it through CUDA")
+    sizes, cublas = best["dispatch"]["sizes"], timed[0]
+    rows = [
+        (
+            *size["problem"].values(),
+            size["variant"],
+            f"{1000 * size['time_ms']:.1f}",
+            f"{share:.1%}",
+        )
+        for size, share in zip(sizes, cublas["speed_ups"], strict=True)
+        if share
+    ]
+    print_table((*sizes[0]["problem"], "variant", "µs", "share of cuBLAS"), *sorted(rows))
+    print(
+        f"Geometric mean {cublas['speed_up']:.1%} of cuBLAS over {len(rows)} of {len(sizes)} "
+        f"sizes, worst {cublas['worst']['speed_up']:.1%}.\n",
+        flush=True,
+    )
 
 
 def draw_sizes(options: argparse.Namespace) -> list[Size]:
@@ -108,8 +110,9 @@ def draw_sizes(options: argparse.Namespace) -> list[Size]:
 
 
 def ordinary_spec(sizes: list[Size], constraint: str = "true") -> str:
-    """The spec's text with a list of sizes, one more constraint, and no dispatch or budget."""
+    """The spec with a list of sizes, one more constraint, and no dispatch, budget or cuBLAS."""
     text = re.sub(r"(?m)^(problem|dispatch|search):.*\n( .*\n)*", "", SPEC.read_text())
+    text = re.sub(r"(?m)^(yardsticks|  cublas):.*\n", "", text)
     text = text.replace("\nconstraints:\n", f"\nconstraints:\n  - {constraint}\n")
     problems = [dict(zip("mnk", size, strict=True)) for size in sizes]
     return text.replace("../kernels", str(ROOT / "kernels")) + f"problem: {json.dumps(problems)}\n"
@@ -197,10 +200,10 @@ def main() -> None:
     options = parse_options()
     dispatch = Dispatch(options.database)
     print(f"{dispatch.device}, through {dispatch.backend}\n", flush=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        if "cublas" in options.only:
-            against_cublas(dispatch, Path(scratch))
-        if "searches" in options.only:
+    if "cublas" in options.only:
+        against_cublas(dispatch)
+    if "searches" in options.only:
+        with tempfile.TemporaryDirectory() as scratch:
             against_searches(dispatch, Path(scratch), options)
 
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Tunes the shipped kernels, and prints a Markdown table of their speed against the device's own.
 
-The yardstick for the reduction and the transpose is the driver's copy of as many bytes. For SGEMM
-on CUDA it is cuBLAS, which needs PyTorch. Every figure comes from this one invocation.
+The reduction and the transpose are set beside the driver's copy of as many bytes. On CUDA, the
+specs' own yardsticks add cuBLAS and CUB. Every figure comes from this one invocation.
 """
 
 import argparse
@@ -10,17 +10,15 @@ import contextlib
 import json
 import os
 import sqlite3
-import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-CUBLAS_SAMPLES = 30
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,15 @@ class Winner:
     device: str
     config: dict[str, object]
     metrics: dict[str, float]
+    speed_ups: dict[str, float]  # over each yardstick
     time_ms: float
     evaluations: int
     failures: int
     samples: int
     throttled_samples: int
+
+    def yardstick_rates(self, rate: float) -> dict[str, float]:
+        return {name: rate / speed_up for name, speed_up in self.speed_ups.items()}
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,7 @@ class Row:
     winner: Winner
     rate: float
     unit: str
-    yardstick: str = ""
-    yardstick_rate: float | None = None
+    yardstick_rates: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -75,39 +76,15 @@ def read_winner(database: Path) -> Winner:
         FROM best"""
     with contextlib.closing(sqlite3.connect(database)) as connection:
         device, config, metrics, *figures = connection.execute(query).fetchone()
-    return Winner(device, json.loads(config), json.loads(metrics), *figures)
-
-
-def cublas_ms(size: int) -> float:
-    """The median time of a float product without TF32, taken as ktune takes it.
-
-    The inputs are random in [-1, 1). Each sample follows a read that empties the cache, and the
-    device rests between samples, so that neither side draws the power of an unbroken load.
-    """
-    import torch  # type: ignore[import-not-found]
-
-    torch.backends.cuda.matmul.allow_tf32 = False
-    a, b, c = (torch.empty(size, size, device="cuda").uniform_(-1, 1) for _ in range(3))
-    ballast = torch.rand(2**28, device="cuda")
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    times: list[float] = []
-    for _ in range(1 + CUBLAS_SAMPLES):
-        ballast.sum()  # It also lasts long enough to hide the next calls' time on the host.
-        start.record()
-        torch.mm(a, b, out=c)
-        end.record()
-        end.synchronize()
-        times.append(start.elapsed_time(end))
-    return statistics.median(times[1:])
+        timed = connection.execute("SELECT yardstick, speed_up FROM yardsticks WHERE status = 'ok'")
+        return Winner(device, json.loads(config), json.loads(metrics), dict(timed), *figures)
 
 
 def sgemm(bench: Bench) -> Iterator[Row]:
-    size, on_cuda = bench.options.sgemm_size, bench.options.backend == "cuda"
-    # cuBLAS gets the better of two turns, since the search leaves the device hot.
-    before = cublas_ms(size) if on_cuda else None
+    size = bench.options.sgemm_size
     winner = bench.tune(ROOT / "specs/sgemm.yaml", 4 * bench.options.seconds, m=size)
-    rival = 2 * size**3 / min(before, cublas_ms(size)) / 1e6 if before else None
-    yield Row(f"SGEMM, {size}³", winner, winner.metrics["gflops"], "GFLOP/s", "cuBLAS", rival)
+    label, rate = f"SGEMM, {size}³", winner.metrics["gflops"]
+    yield Row(label, winner, rate, "GFLOP/s", winner.yardstick_rates(rate))
 
 
 def bandwidth(bench: Bench) -> Iterator[Row]:
@@ -121,7 +98,8 @@ def bandwidth(bench: Bench) -> Iterator[Row]:
         for name, winner in winners.items():
             label = f"{name}, {4 * side**2 / 2**20:.4g} MiB"
             rate = winner.metrics["gb_per_s"]
-            yield Row(label, winner, rate, "GB/s", "copy", copy.metrics["gb_per_s"])
+            rivals = {"copy": copy.metrics["gb_per_s"]} | winner.yardstick_rates(rate)
+            yield Row(label, winner, rate, "GB/s", rivals)
 
 
 def convolution(bench: Bench) -> Iterator[Row]:
@@ -142,10 +120,9 @@ def print_tables(rows: list[Row], backend: str) -> None:
     print(f"{rows[0].winner.device}, through {backend}\n")
     print("| Kernel | Time | Rate | Yardstick | Share |\n|---|--:|--:|--:|--:|")
     for row in rows:
-        rival = share = ""
-        if row.yardstick_rate:
-            rival = f"{row.yardstick}, {row.yardstick_rate:,.1f} {row.unit}"
-            share = f"{row.rate / row.yardstick_rate:.1%}"
+        rivals = row.yardstick_rates
+        rival = "; ".join(f"{name}, {rate:,.1f}" for name, rate in rivals.items())
+        share = "; ".join(f"{row.rate / rate:.1%}" for rate in rivals.values())
         rate = f"{row.rate:,.1f} {row.unit}"
         print(f"| {row.label} | {row.winner.time_ms:.4g} ms | {rate} | {rival} | {share} |")
     print("\n| Kernel | Tried | Failed | Throttled samples | Winner |\n|---|--:|--:|--:|---|")
