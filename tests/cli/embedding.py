@@ -28,6 +28,10 @@ def libraries_needed():
 
 ASAN = next((path for name, path in libraries_needed().items() if name.startswith("libasan")), None)
 
+# Only a Python that loads the library gets this. A compiler would take three times as long with it.
+PRELOAD = {"LD_PRELOAD": f"{ASAN} libstdc++.so.6"} if ASAN else {}
+IS_PRELOADED = PRELOAD.items() <= os.environ.items()
+
 
 def needs_modules(*names):
     missing = [name for name in names if not importlib.util.find_spec(name)]
@@ -36,10 +40,11 @@ def needs_modules(*names):
 
 def load_package():
     """The package and NumPy, or None for each. ASan must be a process's first library."""
-    if ASAN and ASAN not in os.environ.get("LD_PRELOAD", ""):
+    if not IS_PRELOADED:
         checks = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
-        options = {"LD_PRELOAD": f"{ASAN} libstdc++.so.6", "ASAN_OPTIONS": checks}
-        os.execve(sys.executable, sys.orig_argv, os.environ | options)
+        os.execve(sys.executable, sys.orig_argv, os.environ | PRELOAD | {"ASAN_OPTIONS": checks})
+    for name in PRELOAD:
+        os.environ.pop(name, None)
     if not importlib.util.find_spec("numpy"):
         return None, None
     sys.path.insert(0, str(ROOT / "src/python"))
@@ -66,7 +71,11 @@ class LibraryCase(Case):
 
     def python(self, *words):
         done = subprocess.run(
-            [sys.executable, "-B", *words], capture_output=True, text=True, timeout=240
+            [sys.executable, "-B", *words],
+            env=os.environ | PRELOAD,
+            capture_output=True,
+            text=True,
+            timeout=240,
         )
         self.assertEqual(done.returncode, 0, done.stderr[-3000:])
         return done.stdout

@@ -21,9 +21,15 @@ ROOT = Path(__file__).resolve().parents[2]
 KTUNE = os.path.abspath(os.environ.get("KTUNE", ROOT / "build/src/cli/ktune"))
 BACKENDS = os.environ.get("KTUNE_TEST_BACKENDS", "opencl,vulkan").split(",")
 BACKEND = BACKENDS[0]
+ON_A_GPU = "cuda" in BACKENDS
 
 # Compiling is most of a test's time, so tests share their compile caches unless they test them.
 CACHES = Path(KTUNE).parent / "test-caches"
+
+# To note a deep stack for each allocation slows a driver's compiler by a tenth. ASan finds the same
+# faults without. For more of the stack, add ASAN_OPTIONS=malloc_context_size=30, as tests/run does
+# when it is given arguments.
+os.environ["ASAN_OPTIONS"] = "malloc_context_size=2:" + os.environ.get("ASAN_OPTIONS", "")
 
 # The first word of a command that compiles.
 COMPILES = re.compile(r"^(tune|run|check)$|\.(yaml|json)$")
@@ -38,7 +44,7 @@ class Case(unittest.TestCase):
     """Runs in a copy of cases/, in a folder with an awkward name."""
 
     # PoCL takes seconds over the first compile of each process, and little over the later ones.
-    has_one_compiler = "cuda" not in BACKENDS
+    has_one_compiler = not ON_A_GPU
 
     def setUp(self):
         self.scratch = Path(tempfile.mkdtemp(prefix="ktune-test-"))
@@ -119,6 +125,22 @@ class Case(unittest.TestCase):
         if not (self.dir / "shipped").exists():
             (self.dir / "shipped").symlink_to(ROOT / "kernels")
         return self.write("shipped.yaml", text + "timing: {samples: 3}\n")
+
+    def narrow(self, spec, values):
+        """Writes the values that a test will --set into a shipped spec, to spare a CPU compiles.
+
+        Where sizes are macros, each trial at another size is one. So is a baseline that --set
+        excludes, which has the largest tiles.
+        """
+        if ON_A_GPU:
+            return
+        text = (self.dir / spec).read_text()
+        for name, value in values.items():
+            if name.isupper():
+                text = re.sub(rf'(?m)^(  {name}: )"?\[.*', rf"\1[{value}]", text)
+            elif isinstance(value, int):
+                text = text.replace("\nconstraints:\n", f"\nconstraints:\n  - {name} == {value}\n")
+        self.write(spec, text)
 
     def sql(self, query, db="ktune.db"):
         with contextlib.closing(sqlite3.connect(self.dir / db, timeout=20)) as connection:

@@ -4,9 +4,8 @@ import os
 import signal
 import unittest
 
-from support import BACKENDS, Case, ScriptedCase, needs
+from support import BACKENDS, ON_A_GPU, Case, ScriptedCase, needs
 
-ON_A_GPU = "cuda" in BACKENDS
 FAULTY = "cuda" if ON_A_GPU else "opencl"
 needs_pocl = unittest.skipIf(ON_A_GPU, "this fault is planted in PoCL")
 

@@ -18,6 +18,7 @@ class InitCase(Case):
         self.write("new.yaml", text)
 
     def assert_tunes(self, *sizes, evaluations=2):
+        self.write("new.yaml", (self.dir / "new.yaml").read_text() + "timing: {samples: 3}\n")
         sets = [word for size in sizes for word in ("--set", size)]
         self.ktune("new.yaml", "--evaluations", evaluations, "--searcher", "exhaustive", *sets)
         self.assertEqual(self.statuses(), ["ok"] * evaluations)
@@ -97,7 +98,7 @@ class Vulkan(InitCase):
             }
             """
         self.assert_drafts(self.shader(source), "block: WIDTH", "threads: n / ITEMS")
-        self.assert_tunes(evaluations=3)
+        self.assert_tunes("n=4096", evaluations=3)
 
     def test_images_tune(self):
         source = """

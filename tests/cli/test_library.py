@@ -9,7 +9,7 @@ import threading
 import venv
 from pathlib import Path
 
-from embedding import EXAMPLES, LIBRARY, LibraryCase, load_package, needs_modules
+from embedding import EXAMPLES, LIBRARY, PRELOAD, LibraryCase, load_package, needs_modules
 from support import KTUNE, ROOT, needs
 
 ktune, np = load_package()
@@ -440,7 +440,7 @@ class Offline(LibraryCase):
         venv.create(self.scratch / "venv")
         python = self.scratch / "venv/bin/python"
         words = [sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "-q"]
-        subprocess.run([*words, ROOT / "src/python"], check=True, env=self.env | {"LD_PRELOAD": ""})
+        subprocess.run([*words, ROOT / "src/python"], check=True, env=self.env)
         # Meson puts the library's folder on this path, but the package must find it by itself.
         folders = self.env.get("LD_LIBRARY_PATH", "").split(":")
         others = [each for each in folders if Path(each).resolve() != LIBRARY.parent.resolve()]
@@ -451,7 +451,7 @@ class Offline(LibraryCase):
         }
         del environment["KTUNE_LIBRARY"]
         words = [python, EXAMPLES / "tune_numpy.py", ROOT / "specs/saxpy.yaml"]
-        printed = subprocess.check_output(words, env=environment, text=True)
+        printed = subprocess.check_output(words, env=environment | PRELOAD, text=True)
         self.assertIn(f"{self.winner()} takes", printed)
         self.assertTrue(list(self.scratch.glob("venv/lib/*/site-packages/ktune/py.typed")))
         version = self.ktune("--version").stdout.split()[-1]

@@ -63,6 +63,15 @@ STEPS = """
     timing: {samples: 2}
     """
 
+# Compilers give way to the application, so one that never pauses starves them on a busy CPU.
+PAUSE = 0.005
+WITH_PAUSES = f"""
+import runpy, sys, time, ktune
+launch = ktune.Online.launch
+ktune.Online.launch = lambda self: (time.sleep({4 * PAUSE}), launch(self))
+runpy.run_path(sys.argv.pop(1), run_name="__main__")
+"""
+
 
 @needs_modules("numpy")
 class Online(LibraryCase, PortableCase):
@@ -107,6 +116,7 @@ class Online(LibraryCase, PortableCase):
             online.launch(step=2)
             calls += 1
             self.assertEqual(set(y.get()), {2 * calls})
+            time.sleep(PAUSE)
         return calls
 
     def converge(self, online):
@@ -201,14 +211,15 @@ class Online(LibraryCase, PortableCase):
     def test_offline_tuning_counts_until_the_kernel_changes(self):
         self.open(overhead=0).close()
         self.assertFalse((self.dir / "ktune.db").exists())
-        self.ktune(*self.spec(COUNTER))
-        online = self.open()
+        spec = COUNTER + "objective: {minimize: WORK}\n"  # so that the order owes nothing to noise
+        self.ktune(*self.spec(spec))
+        online = self.open(spec)
         self.assertEqual((online.tuned, online.best["WORK"]), (True, 1))
-        narrowed = self.open(set={"WORK": [16, 8]}, overhead=0)
+        narrowed = self.open(spec, set={"WORK": [16, 8]}, overhead=0)
         self.assertEqual(narrowed.best["WORK"], 8)
         source = "add.cu" if self.backend == "cuda" else "add.cl"
         self.edit(source, "(fault == 1)", "(turns == 4000)")
-        self.converge(self.open())
+        self.converge(self.open(spec))
         self.assertEqual(
             [(config["WORK"], status) for config, status, _ in self.searched()[3:]],
             [(1, "wrong_result"), (16, "ok"), (8, "ok")],
@@ -267,6 +278,7 @@ class Online(LibraryCase, PortableCase):
             calls += 1
             self.assertEqual(list(online["u"].get()), [k + added * calls for k in range(64)])
             self.assertEqual({id(online["u"]), id(online["next"])}, set(map(id, arrays)))
+            time.sleep(PAUSE)
         self.assertEqual(self.statuses(), ["ok", "ok"])
 
     @everywhere
@@ -471,10 +483,12 @@ class Online(LibraryCase, PortableCase):
             self.edit(spec, "ITEMS_X: [1, 2]", "ITEMS_X: [1]")
             self.edit(spec, "ITEMS_Y: [4, 2, 1, 8]", "ITEMS_Y: [1]")
             self.edit(spec, "VECTOR: [4, 2, 1]", "VECTOR: [1]")
+        fixed = {"THREADS_X": 32, "THREADS_Y": 4, "ZIGZAG": "false", "HALO": "SEPARATE, FULL"}
+        self.narrow(spec, fixed | {"nx": 16, "nz": 16})
         for module in ["pyopencl"] if self.backend == "opencl" else ["cupy", "torch"]:
             with self.subTest(module):
                 if not importlib.util.find_spec(module):
                     self.skipTest(f"needs the Python module {module}")
-                words = [spec, module, "16", "--evaluations", "2"]
-                self.assertIn("all right", self.python(EXAMPLES / "online_stencil.py", *words))
+                words = [EXAMPLES / "online_stencil.py", spec, module, "16", "--evaluations", "2"]
+                self.assertIn("all right", self.python("-c", WITH_PAUSES, *words))
                 self.assertEqual(self.statuses(), ["ok", "ok"])

@@ -221,6 +221,7 @@ class ShippedSpecs(Sanitized):
     def assert_clean(self, name, backends=BACKENDS, **values):
         spec = self.shipped_spec(name)
         self.edit(spec, "{samples: 3}", "{samples: 2, timeout: 2m}")
+        self.narrow(spec, values)
         for backend in backends:
             with self.subTest(backend=backend):
                 self.assertIn("ok: ", self.sanitize(spec, backend, **values))

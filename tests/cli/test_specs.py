@@ -2,6 +2,8 @@
 
 from support import BACKENDS, Case, needs
 
+SIZES_AS_MACROS = "sgemm", "transpose", "convolution"
+
 
 class ShippedSpecs(Case):
     def assert_tunes(self, name, evaluations, backends=BACKENDS, **values):
@@ -10,10 +12,13 @@ class ShippedSpecs(Case):
         words += ["--timeout", "2m"]  # A CPU driver compiles in the first launch, however busy.
         for key, value in values.items():
             words += ["--set", f"{key}={value}"]
+        spec = self.shipped_spec(name)
+        if name in SIZES_AS_MACROS:
+            self.narrow(spec, values)
         for backend in backends:
             with self.subTest(backend=backend):
                 db = f"{backend}.db"
-                self.ktune(self.shipped_spec(name), "--backend", backend, "--db", db, *words)
+                self.ktune(spec, "--backend", backend, "--db", db, *words)
                 rows = self.searched(db)
                 self.assertEqual([row for row in rows if row[1] != "ok"], [])
                 self.assertEqual(len(rows), evaluations)
@@ -33,9 +38,11 @@ class ShippedSpecs(Case):
     def assert_sgemm_dispatch_runs(self, *values, backends=BACKENDS):
         """Where a device has clusters, a small c with a long k is also split among blocks."""
         words = ["--timeout", "2m", "--trial", "surroundings", *(f"--set={v}" for v in values)]
+        spec = self.shipped_spec("sgemm_dispatch")
+        self.narrow(spec, dict(value.split("=") for value in values))
         for backend in backends:
             with self.subTest(backend=backend):
-                self.ktune("run", self.shipped_spec("sgemm_dispatch"), "--backend", backend, *words)
+                self.ktune("run", spec, "--backend", backend, *words)
 
     def test_sgemm_for_all_sizes_with_groups_of_warps(self):
         thin = "TILE_M=16", "TILE_N=32", "TILE_K=32", "ITEMS_M=4", "ITEMS_N=4", "GROUPS=4"

@@ -29,11 +29,13 @@ def settings(values):
 @unittest.skipUnless(STENCIL_BACKENDS, "KTUNE_TEST_BACKENDS leaves out cuda and opencl")
 class Stencils(Case):
     def assert_passes(self, name, values):
+        spec = self.shipped_spec(f"stencil/{name}")
+        self.narrow(spec, GRID | values)
         for backend in STENCIL_BACKENDS:
             with self.subTest(backend=backend):
                 db = f"{backend}.db"
                 words = ["--backend", backend, "--db", db, *settings(GRID | values)]
-                self.ktune(self.shipped_spec(f"stencil/{name}"), *words)
+                self.ktune(spec, *words)
                 self.assertEqual([row for row in self.searched(db) if row[1] != "ok"], [])
 
     def assert_sweeps(self, name, **values):
@@ -42,7 +44,9 @@ class Stencils(Case):
     def assert_derivative(self, name, weights, power, combine):
         """Checks order 4 against the textbook's weights, which neither kernel nor spec holds."""
         words = ["--backend", STENCIL_BACKENDS[0], "--save", ".", *settings(GRID | TILING)]
-        self.ktune("run", self.shipped_spec(f"stencil/{name}"), *words)
+        spec = self.shipped_spec(f"stencil/{name}")
+        self.narrow(spec, TILING)
+        self.ktune("run", spec, *words)
         u = self.load("u.npy")
 
         def along(axis, point):

@@ -6,13 +6,13 @@
 #include "device/program_tree.h"
 
 /* The layer loses some of its own memory. It reports any Vulkan object that ktune leaves. */
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(clang-diagnostic-reserved-identifier) */
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
     return "leak:libVkLayer_khronos_validation\n";
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(clang-diagnostic-reserved-identifier) */
 
 int fixture_set_up(void **state)
 {
