@@ -10,6 +10,7 @@ ktune = executable(
   'compile.c',
   'console.c',
   'devices.c',
+  'diff.c',
   'file_kinds.c',
   'import.c',
   'init.c',

@@ -34,6 +34,8 @@ static const struct command COMMANDS[] = {
      GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"check", "SPEC...", "test that the stored winner is still right, and still as fast",
      command_check, GROUPS_MEASURE | GROUP_DB | GROUP_CHECK},
+    {"diff", "SPEC", "compare the last two revisions: what changed, and what that did to the times",
+     command_diff, GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"export", "[SPEC]", "write winners or measurements for other programs", command_export,
      GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_FORMAT},
     {"report", "[SPEC]", "write one self-contained HTML page", command_report,

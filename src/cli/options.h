@@ -54,7 +54,7 @@ typedef int command_function(const struct options *options, struct console *cons
 
 command_function command_tune, command_devices, command_space, command_compile, command_run,
     command_init, command_best, command_pick, command_check, command_export, command_report,
-    command_import, command_merge, command_replay;
+    command_import, command_merge, command_replay, command_diff;
 
 struct command {
     const char *name;

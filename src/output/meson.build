@@ -16,5 +16,6 @@ core_sources += files(
 )
 subdir('text')
 subdir('json')
+subdir('diff')
 subdir('export')
 subdir('html')

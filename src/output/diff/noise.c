@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "store/drift_factor.h"
+
 /*
  * What two runs of the same kernel are allowed to differ by, at the least. ktune-performance(7) has
  * the spread on one GPU. A CPU is shared with other programs.
@@ -23,8 +25,9 @@ bool noise_add(struct noise *noise, struct amounts *amounts, double earlier, dou
     return is_positive;
 }
 
-void noise_add_samples(struct noise *noise, const struct measurement *row)
+void noise_add_row(struct noise *noise, const struct measurement *row)
 {
+    noise_add(noise, &noise->drifts, measurement_corrected_ms(row), row->time_ms);
     for (size_t k = 1; k < row->sample_count; k++)
         noise_add(noise, &noise->steps, row->samples[k - 1].time_ms, row->samples[k].time_ms);
 }
@@ -74,13 +77,15 @@ static double sample_deviation(const struct noise *noise)
                                                        : UNKNOWN_DEVIATION;
 }
 
-/* Half of a row's 95% interval. A few samples may agree by luck, so the others' spread counts too. */
+/* Half of a row's 95% interval. A few samples may agree by luck, so the others' spread counts too.
+ */
 static double row_error(const struct measurement *row, double deviation)
 {
     static const double MEDIAN_ERROR = 2.46; /* of n normal values, in deviations over sqrt(n) */
     struct estimate own;
     double error = MEDIAN_ERROR * deviation / sqrt(fmax(1, (double)row->sample_count));
-    return row_interval(row, &own) && own.low > 0 ? fmax(error, log(own.high / own.low) / 2) : error;
+    return row_interval(row, &own) && own.low > 0 ? fmax(error, log(own.high / own.low) / 2)
+                                                  : error;
 }
 
 /*
@@ -104,7 +109,8 @@ static double run_shift(const struct noise *noise, double time_ms)
     double least = noise->device && !noise->device->is_gpu     ? CPU_SHIFT
                    : !noise->device || noise->has_other_device ? OTHER_DEVICE_SHIFT
                                                                : GPU_SHIFT;
-    return fmax(fmax(log1p(least), blur(noise, time_ms)), bound_of(&noise->shifts));
+    return fmax(fmax(log1p(least), blur(noise, time_ms)),
+                fmax(bound_of(&noise->shifts), bound_of(&noise->drifts)));
 }
 
 static struct ratio judge(struct estimate amount, double margin, double old, double new)
@@ -130,7 +136,8 @@ struct ratio noise_compare_times(const struct noise *noise, const struct measure
                         rows_error(noise, rows) + run_shift(noise, rows[OLD].time_ms));
 }
 
-/* It has no samples. It is taken to be as noisy as the time, unless its repeats show it to be worse. */
+/* It has no samples. It is taken to be as noisy as the time, unless its repeats show it to be
+ * worse. */
 struct ratio noise_compare_objectives(const struct noise *noise, const struct measurement rows[2],
                                       bool maximize)
 {

@@ -24,13 +24,14 @@ struct noise {
     struct amounts time_repeats, objective_repeats;
     struct amounts shifts;  /* see noise_end_sitting() */
     size_t sitting_start;   /* in `time_repeats` */
+    struct amounts drifts;  /* of the device's speed during a search, at the time of each row */
     struct amounts changes; /* of the time of each configuration, from one revision to the other */
     struct arena arena;
 };
 
 /* Adds log(later / earlier), unless one of them is not positive. Says whether it did. */
 bool noise_add(struct noise *noise, struct amounts *amounts, double earlier, double later);
-void noise_add_samples(struct noise *noise, const struct measurement *row);
+void noise_add_row(struct noise *noise, const struct measurement *row); /* it is ok and whole */
 
 /* The repeats since the last call were made at one go. What they share is a shift of the device. */
 void noise_end_sitting(struct noise *noise);

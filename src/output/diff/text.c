@@ -11,6 +11,8 @@
 enum { MOST_CHANGES = 10, MOST_PROBLEMS = 10, MOST_GROUPS = 3 /* for each device */ };
 enum { COMMIT_DIGITS = 12, MOST_VALUE_BYTES = 60 };
 
+static const double WIDE_INTERVAL = 1.2; /* its high end over its low one */
+
 /* Diffs of one name and device. */
 struct group {
     const struct diff **items;
@@ -50,8 +52,9 @@ static const char *commit_text(struct arena *arena, const struct diff_side *side
 static const char *side_text(struct arena *arena, const struct diff_side *side, bool is_reverted)
 {
     const char *at = shown_text(arena, side->use.latest_at), *clock = at + strcspn(at, "T");
-    return arena_printf(arena, "%s %.10s %.8s UTC%s%s", side->is_searched ? "measured" : "only checked",
-                        at, clock + (*clock == 'T'), commit_text(arena, side),
+    return arena_printf(arena, "%s %.10s %.8s UTC%s%s",
+                        side->is_searched ? "measured" : "only checked", at,
+                        clock + (*clock == 'T'), commit_text(arena, side),
                         is_reverted ? "; back to an earlier revision, and its times" : "");
 }
 
@@ -96,7 +99,8 @@ static void print_changes(const struct changes *changes, struct output *output)
         if (of_kind[change->kind]++ < MOST_CHANGES)
             line(output, shown++ ? "" : "Changed", change_text(arena, change));
     if (shown < changes->count)
-        line(output, "", arena_printf(arena, "and %zu more, which --json lists", changes->count - shown));
+        line(output, "",
+             arena_printf(arena, "and %zu more, which --json lists", changes->count - shown));
     if (!changes->has_cause) {
         text_line(output, STYLE_YELLOW, "Cause",
                   "unknown: nothing that the database keeps accounts for a new revision.");
@@ -124,7 +128,8 @@ static void add_ratio_cells(struct text_table *table, const struct ratio *ratio,
                        !ratio->verdict ? ""
                        : is_time       ? shown_time(arena, ratio->values[side])
                                        : shown_metric(arena, value_real(ratio->values[side])));
-    text_table_add(table, "change", COLUMN_RIGHT, ratio->verdict ? percent(arena, ratio->value) : "");
+    text_table_add(table, "change", COLUMN_RIGHT,
+                   ratio->verdict ? percent(arena, ratio->value) : "");
     text_table_add(table, "interval", COLUMN_RIGHT,
                    ratio->verdict ? arena_printf(arena, "%s to %s", percent(arena, ratio->low),
                                                  percent(arena, ratio->high))
@@ -140,8 +145,8 @@ static void add_ratio(struct text_table *table, const char *label, const struct 
     const char *verdict = verdict_text(ratio, is_time);
     text_table_add(table, "", COLUMN_LEFT, label);
     add_ratio_cells(table, ratio, is_time,
-                    ratio->pairs ? arena_printf(&table->arena, "%s, in %zu pairs of a check", verdict,
-                                                ratio->pairs)
+                    ratio->pairs ? arena_printf(&table->arena, "%s, in %zu pairs of a check",
+                                                verdict, ratio->pairs)
                                  : verdict);
     text_table_end_row(table);
 }
@@ -159,7 +164,8 @@ static void print_turned(const char *label, const char *verb, const struct turne
     struct arena *arena = &output->arena;
     if (turned->count)
         line(output, label,
-             arena_printf(arena, "%s that %s before%s:", counted(arena, turned->count, "configuration"),
+             arena_printf(arena,
+                          "%s that %s before%s:", counted(arena, turned->count, "configuration"),
                           verb, turned->count > DIFF_MOST_EXAMPLES ? ", such as" : ""));
     for (size_t k = 0; k < turned->count && k < DIFF_MOST_EXAMPLES; k++)
         line(output, "", row_text(arena, &turned->examples[k]));
@@ -210,12 +216,18 @@ static void print_problem(const struct diff *diff, struct output *output)
     if (diff->checked && !diff->old_winner.pairs)
         add_ratio(&table, config_text(&table.arena, diff->checked), &diff->paired, true);
     if (diff->common_count > 1 || !diff->old_winner.verdict)
-        add_ratio(&table, arena_printf(&table.arena, "median of %s in both",
-                                       shown_count(&table.arena, (double)diff->common_count)),
+        add_ratio(&table,
+                  arena_printf(&table.arena, "median of %s in both",
+                               shown_count(&table.arena, (double)diff->common_count)),
                   &diff->common, true);
     if (table.row_count)
         strbuf_putc(output->text, '\n');
     text_table_flush(&table, output->color, output->text);
+    if (diff->overall.verdict == RATIO_NOISE && !diff->overall.pairs &&
+        diff->overall.high / diff->overall.low > WIDE_INTERVAL)
+        strbuf_puts(
+            output->text,
+            "`ktune check`, after an edit and before tuning, tells smaller changes from noise.\n");
 }
 
 /* Failures matter most, and then the largest changes that are no noise. */
@@ -229,7 +241,8 @@ static double weight_of(const struct diff *diff)
 
 static int by_place(const void *left, const void *right)
 {
-    const struct diff *a = *(const struct diff *const *)left, *b = *(const struct diff *const *)right;
+    const struct diff *a = *(const struct diff *const *)left,
+                      *b = *(const struct diff *const *)right;
     return (a > b) - (a < b);
 }
 
@@ -243,17 +256,20 @@ static int by_weight(const void *left, const void *right)
 static void add_problem(struct text_table *table, const struct diff *diff)
 {
     struct arena *arena = &table->arena;
-    const struct config *old = diff->sides[OLD].winner.config, *new = diff->sides[NEW].winner.config;
+    const struct config *old = diff->sides[OLD].winner.config,
+                        *new = diff->sides[NEW].winner.config;
     bool is_time = !diff->objective.verdict;
     text_table_add(table, "problem", COLUMN_LEFT, shown_config(arena, diff->heading.problem));
     add_ratio_cells(table, &diff->overall, is_time,
                     diff->is_broken ? "fails" : verdict_text(&diff->overall, is_time));
     text_table_add(table, is_dispatched(diff) ? "best" : "winner", COLUMN_OPTIONAL,
-                   old && new && diff->winners.verdict ? config_equal(old, new) ? "same" : "another" : "");
+                   old && new && diff->winners.verdict ? config_equal(old, new) ? "same" : "another"
+                                                       : "");
     text_table_add(table, "all in both", COLUMN_OPTIONAL,
-                   diff->common.verdict ? arena_printf(arena, "%s %s", percent(arena, diff->common.value),
-                                                       verdict_text(&diff->common, true))
-                                        : "");
+                   diff->common.verdict
+                       ? arena_printf(arena, "%s %s", percent(arena, diff->common.value),
+                                      verdict_text(&diff->common, true))
+                       : "");
     const size_t counts[] = {diff->now_failing.count, diff->now_passing.count};
     for (size_t k = 0; k < COUNT_OF(counts); k++)
         text_table_add(table, k ? "now pass" : "now fail", COLUMN_RIGHT | COLUMN_OPTIONAL,
@@ -291,7 +307,8 @@ static void print_totals(const struct group *group, struct output *output)
                       is_time ? "" : " ", percent(&output->arena, exp(sum / (double)compared)));
     if (paired)
         strbuf_printf(&text, "; %zu by a check's pairs", paired);
-    line(output, is_dispatched(first) ? "Sizes" : "Winners", arena_take_text(&output->arena, &text));
+    line(output, is_dispatched(first) ? "Sizes" : "Winners",
+         arena_take_text(&output->arena, &text));
 }
 
 static void print_problems(const struct group *group, struct output *output)
@@ -344,7 +361,8 @@ static struct hash group_key(struct arena *arena, const struct diff *diff)
 static int latest_first(const void *left, const void *right)
 {
     const struct group *a = left, *b = right;
-    int order = strcmp(b->items[0]->sides[NEW].use.latest_at, a->items[0]->sides[NEW].use.latest_at);
+    int order =
+        strcmp(b->items[0]->sides[NEW].use.latest_at, a->items[0]->sides[NEW].use.latest_at);
     return order ? order : by_place(a->items, b->items);
 }
 

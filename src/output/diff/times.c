@@ -47,7 +47,8 @@ struct comparison {
     struct error *error;
 };
 
-/* A parameter that only one revision has is left out if it has its default, as the other implies. */
+/* A parameter that only one revision has is left out if it has its default, as the other implies.
+ */
 static struct hash key_of(const struct revision_rows *rows, const struct config *config)
 {
     json_auto_t *values = config_to_json(config);
@@ -122,7 +123,7 @@ static bool read_side(struct comparison *comparison, enum side side)
                             SAMPLED_ROWS, &best, &count, comparison->error);
     noise_end_sitting(&comparison->noise);
     for (size_t k = 0; k < count; k++)
-        noise_add_samples(&comparison->noise, &best[k]);
+        noise_add_row(&comparison->noise, &best[k]);
     measurements_free(best, count);
     for (size_t k = 0; k < rows->count; k++)
         rows->has_pass |= rows->entries[k].status == STATUS_OK;
@@ -200,9 +201,10 @@ static bool compare_common(struct comparison *comparison)
         release_both(rows);
     }
     if (ok && count)
-        diff->common = noise_compare_all(noise, each,
-                                         (double[]){stats_estimate(times[OLD].items, count).median,
-                                                    stats_estimate(times[NEW].items, count).median});
+        diff->common =
+            noise_compare_all(noise, each,
+                              (double[]){stats_estimate(times[OLD].items, count).median,
+                                         stats_estimate(times[NEW].items, count).median});
     return ok;
 }
 
@@ -215,10 +217,10 @@ static bool compare_checked(struct comparison *comparison)
     size_t rounds;
     struct amounts samples[2] = {0};
     const struct config *checked = NULL;
-    bool ok = store_find_rounds(&noise->arena, comparison->store,
-                                (int64_t[]){diff->sides[OLD].revision->stored->id,
-                                            diff->sides[NEW].revision->stored->id},
-                                &ids, &rounds, comparison->error);
+    bool ok = store_find_rounds(
+        &noise->arena, comparison->store,
+        (int64_t[]){diff->sides[OLD].revision->stored->id, diff->sides[NEW].revision->stored->id},
+        &ids, &rounds, comparison->error);
     for (size_t k = 0; ok && k < rounds; k++) {
         struct measurement rows[2];
         ok = read_both(comparison, ids[2 * k + OLD], ids[2 * k + NEW], rows);
@@ -245,10 +247,11 @@ static bool read_winner(struct comparison *comparison, enum side side, struct me
     const struct revision_standing *revision = comparison->diff->sides[side].revision;
     const struct standing *standing = revision->standing;
     struct row_filter filter = {.sees_untried = standing->dispatch || standing->lacks_dispatch};
-    bool ok = revision == standing->source && !filter.sees_untried
-                  ? store_read_row(comparison->store, standing->winner.id, winner, comparison->error)
-                  : store_leader(comparison->store, revision->stored->id, &filter, winner,
-                                 comparison->error);
+    bool ok =
+        revision == standing->source && !filter.sees_untried
+            ? store_read_row(comparison->store, standing->winner.id, winner, comparison->error)
+            : store_leader(comparison->store, revision->stored->id, &filter, winner,
+                           comparison->error);
     comparison->diff->sides[side].winner = keep_row(comparison->arena, winner);
     return ok;
 }
@@ -262,7 +265,8 @@ static bool has_same_objective(const struct diff_side sides[2])
            hash_equal(sides[OLD].use.scoring, sides[NEW].use.scoring);
 }
 
-/* A check's pairs replace the times of separate runs, wherever they are of the same configuration. */
+/* A check's pairs replace the times of separate runs, wherever they are of the same configuration.
+ */
 static bool compare_winners(struct comparison *comparison, const struct measurement winners[2])
 {
     struct diff *diff = comparison->diff;
@@ -275,7 +279,8 @@ static bool compare_winners(struct comparison *comparison, const struct measurem
         return false;
     diff->old_winner_now = keep_row(comparison->arena, &rows[NEW]);
     if (now && now->status == STATUS_OK)
-        diff->old_winner = is_checked ? diff->paired : noise_compare_times(&comparison->noise, rows);
+        diff->old_winner =
+            is_checked ? diff->paired : noise_compare_times(&comparison->noise, rows);
     measurement_release(&rows[NEW]);
     if (!winners[NEW].id || !sides[OLD].is_searched || !sides[NEW].is_searched)
         return true;
@@ -284,7 +289,8 @@ static bool compare_winners(struct comparison *comparison, const struct measurem
                         : noise_compare_times(&comparison->noise, winners);
     const struct objective_name *objective = &diff->sides[NEW].objective;
     if (has_same_objective(diff->sides) && (!objective->is_time || objective->maximize))
-        diff->objective = noise_compare_objectives(&comparison->noise, winners, objective->maximize);
+        diff->objective =
+            noise_compare_objectives(&comparison->noise, winners, objective->maximize);
     return true;
 }
 
