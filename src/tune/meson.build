@@ -17,6 +17,7 @@ core_sources += files(
   'engine/stragglers.c',
   'engine/to_ship.c',
   'engine/trials.c',
+  'engine/yardsticks.c',
   'gate.c',
   'gate_dispatch.c',
   'gate_sizes.c',
@@ -46,6 +47,7 @@ core_sources += files(
   'task.c',
   'tuning.c',
   'uncopied_files.c',
+  'yardstick_rounds.c',
 )
 subdir('mpi')
 subdir('workload')

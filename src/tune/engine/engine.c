@@ -169,6 +169,8 @@ enum engine_step engine_next(struct engine *engine, bool has_room, struct job **
             : engine->stage == AT_SEARCH       ? search_stage_next(engine, has_room, job, error)
                                                : next_of_batch(engine, job, error);
         if (step == ENGINE_JOB)
+            engine_yardsticks_join(engine, *job);
+        if (step == ENGINE_JOB)
             *job = probe_first(engine, *job);
         else if (step != ENGINE_DONE)
             return step;
@@ -258,7 +260,7 @@ bool engine_report(struct engine *engine, struct job *job, struct error *error)
     if (job->kind == JOB_SEARCH)
         ok = engine_record(engine, job, error);
     else if (job->kind == JOB_ROUND)
-        ok = final_rounds_report(engine, job, error);
+        ok = engine_yardsticks_report(engine, job, error);
     else if (engine->stage != AT_FINAL_ROUNDS && job->kind == JOB_VARIATION)
         dispute_report(&engine->dispute, job);
     else if (job->kind != JOB_PROBE)

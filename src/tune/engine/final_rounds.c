@@ -141,7 +141,8 @@ bool final_rounds_continue(struct engine *engine, struct error *error)
               (engine->queued.count || engine->options.only_tries ||
                (engine_leaders(engine, MOST_FINALISTS + 1, &leaders, &count, error) &&
                 queue_next_round(engine, leaders, count, error))) &&
-              (engine->queued.count || trials_queue_rest(engine, error));
+              (engine->queued.count || trials_queue_rest(engine, error)) &&
+              (engine->queued.count || engine_yardsticks_queue_round(engine, error));
     measurements_free(leaders, count);
     return ok;
 }

@@ -111,7 +111,8 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
     engine->owns_run =
         !options->run && store_begin_run(options->store, &run, &engine->options.run, error);
     if ((!options->run && !engine->owns_run) || !open_searcher(engine, &prior_rows, error) ||
-        !engine_begin_revision(engine, error) || !read_stored(engine, error)) {
+        !engine_begin_revision(engine, error) || !read_stored(engine, error) ||
+        !engine_yardsticks_open(engine, error)) {
         engine_close(engine, false, (struct effort){0}, NULL, error);
         return NULL;
     }
@@ -164,6 +165,7 @@ bool engine_close(struct engine *engine, bool ok, struct effort effort, struct e
     config_release(engine->stored_pass);
     config_release(engine->rounds.winner);
     config_list_release(&engine->former.configs);
+    config_list_release(&engine->yardsticks.rivals);
     job_free(engine->former.baseline);
     job_free(engine->after_probe);
     job_queue_free_jobs(&engine->queued);

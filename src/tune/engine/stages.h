@@ -102,6 +102,13 @@ struct engine {
         struct config *winner; /* of the last round, or NULL */
         struct config *gauge;  /* that has joined the present round as no finalist; or NULL */
     } rounds;
+
+    struct engine_yardsticks {
+        unsigned set; /* of those that can run, and have not failed in this run */
+        bool are_compiling;
+        struct config_list rivals; /* the winners that were owed a round with them */
+        struct job *own_round;     /* such a round, while it is out */
+    } yardsticks;
 };
 
 /* engine.c */
@@ -193,6 +200,12 @@ void dispute_report(struct dispute *dispute, const struct job *job);
 /* final_rounds.c. It has the trials take their turns too. */
 bool final_rounds_continue(struct engine *engine, struct error *error);
 bool final_rounds_report(struct engine *engine, struct job *round, struct error *error);
+
+/* yardsticks.c. The second is for each job that is given out, and the last takes every round. */
+bool engine_yardsticks_open(struct engine *engine, struct error *error);
+void engine_yardsticks_join(struct engine *engine, struct job *job);
+bool engine_yardsticks_queue_round(struct engine *engine, struct error *error);
+bool engine_yardsticks_report(struct engine *engine, struct job *round, struct error *error);
 
 /* trials.c. The first goes on with the last batch, and the other two start one if any is due. */
 bool trials_continue(struct engine *engine, struct error *error);

@@ -30,6 +30,8 @@ void jobs_submit(struct workload *workload, struct cell *cell)
      */
     job->looks_ahead = true;
     job->trying = cell->is_exploring && workload->tries_new_bests ? TRY_IF_BEST : TRY_CHOSEN;
+    job->compiles_yardsticks = workload->has_yardsticks && !workload->are_yardsticks_compiling;
+    workload->are_yardsticks_compiling = true;
     cell->state = CELL_OUT;
     workload->exploring += cell->is_exploring;
     ARRAY_PUSH(workload->out.items, workload->out.count, cell);

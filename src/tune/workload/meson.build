@@ -14,4 +14,5 @@ core_sources += files(
   'unserved.c',
   'vet.c',
   'workload.c',
+  'yardsticks.c',
 )

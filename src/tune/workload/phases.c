@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "tune/workload/state.h"
+#include "tune/yardstick_rounds.h"
 
 /* The panel starts small, while most contenders are soon displaced, and grows with the search. */
 enum { FIRST_PANEL = 3 };
@@ -18,6 +19,9 @@ enum { LEAST_PATIENCE = 200, PATIENCE_PER_VARIANT = 50 };
  * listed; the rest goes to the finalists, to further sizes and, the last share, to the trials.
  */
 static const double SEARCH_SHARE = 0.65, SEARCH_SHARE_OF_LISTED = 0.85, TRIALS_SHARE = 0.04;
+
+/* Of the whole time, for yardsticks if there are any. */
+static const double YARDSTICK_SHARE = 0.06;
 
 /*
  * Once the gains have stopped and this share has passed, further sizes tell more than further
@@ -43,10 +47,16 @@ struct deadlines {
     double search, sizes;
 };
 
+static double yardstick_seconds(const struct workload *workload)
+{
+    return workload->has_yardsticks ? YARDSTICK_SHARE * workload->budget.seconds : 0;
+}
+
 static double seconds_left(const struct workload *workload)
 {
     double spent = clock_seconds() - workload->started_at - workload->unbudgeted_seconds;
-    return workload->budget.seconds ? workload->budget.seconds - spent : INFINITY;
+    return workload->budget.seconds ? workload->budget.seconds - yardstick_seconds(workload) - spent
+                                    : INFINITY;
 }
 
 static struct deadlines plan_time(const struct workload *workload, bool may_run_out_of_gains)
@@ -224,13 +234,14 @@ bool phases_begin(struct workload *workload, struct error *error)
     if (!budget->evaluations && !budget->seconds && !budget->patience && isnan(budget->target) &&
         strcmp(first->searcher.searcher, "exhaustive") != 0)
         budget->patience = usual_patience(workload);
+    workload->has_yardsticks = yardsticks_runnable(first);
     workload->rng = (struct rng){first->searcher.seed + workload->evaluations};
     /* The evaluations are for each size, so the sizes must be known before they are spent. */
     return (!budget->evaluations || sizes_open_usual(workload, error)) &&
            grow_panel(workload, FIRST_PANEL, error);
 }
 
-bool phases_run(struct workload *workload, struct error *error)
+static bool make_dispatch(struct workload *workload, struct error *error)
 {
     if (!search_and_finish(workload, true, error))
         return false;
@@ -239,4 +250,13 @@ bool phases_run(struct workload *workload, struct error *error)
     workload->reason = STOP_TIME;
     return seconds_left(workload) < LEAST_SEARCH_SHARE * workload->budget.seconds ||
            search_and_finish(workload, false, error);
+}
+
+bool phases_run(struct workload *workload, struct error *error)
+{
+    return make_dispatch(workload, error) &&
+           (!workload->stored || workload_time_yardsticks(workload,
+                                                          clock_seconds() + seconds_left(workload) +
+                                                              yardstick_seconds(workload),
+                                                          error));
 }

@@ -6,6 +6,7 @@
 #include "store/encode.h"
 #include "tune/size_trials.h"
 #include "tune/workload/state.h"
+#include "tune/yardstick_rounds.h"
 
 /* In doublings of one value. */
 static const double CATEGORY_DISTANCE = 32;
@@ -144,7 +145,8 @@ bool sizes_open(struct workload *workload, struct size *size, struct error *erro
     if (!own->space || *workload->observer->stop)
         return true;
     own->revision.objective = own->objective;
-    if (!store_begin_revision(own->store, own->run, &own->revision, &size->revision, error))
+    if (!store_begin_revision(own->store, own->run, &own->revision, &size->revision, error) ||
+        !yardsticks_begin(own, size->revision, error))
         return false;
     size->state = SIZE_OPEN;
     size->best_cost = NAN;

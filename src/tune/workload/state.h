@@ -118,6 +118,7 @@ struct workload {
 
     struct size *rejected_at; /* where a variant last failed its trials; or NULL */
     bool has_unusable_objective, has_left_jobs, has_held_rounds;
+    bool has_yardsticks, are_yardsticks_compiling;
 
     struct candidates finalists;
     struct dispatch dispatch;   /* the latest that was fitted */
@@ -264,6 +265,9 @@ uint64_t finish_evaluations(const struct workload *workload);
 
 /* binaries.c: for the stored dispatch. */
 bool binaries_fetch(struct workload *workload, struct error *error);
+
+/* yardsticks.c: likewise, until a time of clock_seconds(). */
+bool workload_time_yardsticks(struct workload *workload, double deadline, struct error *error);
 
 /* vet.c. The first two reject those that may not be variants. */
 
