@@ -132,7 +132,7 @@ class Report(Listed):
         )
         (row,) = self.json("best", "sizes", "--set", "m=8", "--set", "n=8", "--set", "kind=plain")
         self.assertEqual(row["config"], {"TILE": AWKWARD})
-        seen = test_report.Browser.browse(
+        seen = test_report.BrowserCase.browse(
             self,
             """
             const view = () => ({
@@ -183,5 +183,5 @@ class NoDispatch(WorkloadCase):
         self.add_statements("if n == 100: y[0] = 7")
         self.ktune("tiles.yaml", code=1)
         script = 'return [texts("h2")[0], texts(".badge.good"), isBroken()];'
-        title, badges, is_broken = test_report.Browser.browse(self, script)
+        title, badges, is_broken = test_report.BrowserCase.browse(self, script)
         self.assertEqual((title, "winner" in badges, is_broken), ("No dispatch", False, False))

@@ -96,7 +96,7 @@ class File(Reports):
 
 
 @unittest.skipUnless(CHROMIUM, "Chromium is not installed")
-class Browser(Reports):
+class BrowserCase(Reports):
     def browse(self, script, *flags):
         """Runs the page and then `script`, with a silent console, and gives what that returns."""
         probe = f"""<script>{{ {PROBE}
@@ -125,6 +125,8 @@ class Browser(Reports):
         self.assertTrue(seen, done.stderr[-2000:])
         return json.loads(html.unescape(seen[1]))
 
+
+class Browser(BrowserCase):
     def test_shows_a_space_on_two_devices(self):
         self.record_grid("one", 2)
         self.record_grid("two", 5)

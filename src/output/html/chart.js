@@ -65,7 +65,7 @@ function quantityAxis(one, options = {}) {
   const unit = one.isTime
     ? timeUnit(wantsLog(range) ? Math.sqrt(range[0] * range[1]) : range[1])
     : null;
-  const title = unit ? `time (${unit.name})` : one.name;
+  const title = unit ? `${one.title} (${unit.name})` : one.name;
   return numberAxis(title, range, { log: wantsLog(range), unit: unit?.size, ...options });
 }
 

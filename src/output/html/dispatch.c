@@ -64,14 +64,12 @@ static json_t *size_json(struct dispatch_summary *summary, const struct dispatch
     return size;
 }
 
-static json_t *page_json(struct dispatch_summary *summary, const struct result *results,
-                         size_t count)
+static json_t *page_json(struct dispatch_summary *summary, const size_t *targets)
 {
     const struct dispatch *dispatch = summary->dispatch;
     const struct heading *heading = &summary->result.heading;
     struct arena *arena = &summary->arena;
     struct dispatch_map map = dispatch_map_make(arena, summary);
-    size_t *targets = dispatch_summary_find_results(summary, results, count);
     json_t *variants = json_array(), *axes = json_array(), *sizes = json_array();
     for (size_t k = 0; k < dispatch->variant_count; k++)
         json_array_append_new(variants, variant_json(summary, k));
@@ -91,10 +89,16 @@ static json_t *page_json(struct dispatch_summary *summary, const struct result *
 json_t *html_dispatches(const struct result *results, size_t count, struct error *error)
 {
     struct dispatch_summaries summaries;
-    json_t *pages =
-        dispatch_summaries_read(&summaries, results, count, error) ? json_array() : NULL;
-    for (size_t k = 0; pages && k < summaries.count; k++)
-        json_array_append_new(pages, page_json(summaries.items[k], results, count));
+    json_auto_t *pages = json_array();
+    bool ok = dispatch_summaries_read(&summaries, results, count, error);
+    for (size_t k = 0; ok && k < summaries.count; k++) {
+        struct dispatch_summary *summary = summaries.items[k];
+        const size_t *targets = dispatch_summary_find_results(summary, results, count);
+        json_t *page = page_json(summary, targets);
+        json_array_append_new(pages, page);
+        ok = html_add_origin(&summary->result, page, error) &&
+             html_assess_dispatch(summary, results, targets, page, error);
+    }
     dispatch_summaries_release(&summaries);
-    return pages;
+    return ok ? json_incref(pages) : NULL;
 }

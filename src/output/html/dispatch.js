@@ -40,6 +40,16 @@ class Dispatch {
     return labels.map((text, k) => `${this.data.parameters[k]}=${text}`).join(" ");
   }
 
+  /* In the form of a target's. */
+  assessmentAt(size) {
+    const index = this.sizes.indexOf(size);
+    const yardsticks = this.data.yardsticks
+      .filter((one) => one.speed_ups?.[index])
+      .map(({ name, speed_ups }) => ({ name, speed_up: speed_ups[index] }));
+    const { share, variant } = size;
+    return { title: "variant", config: this.config(variant), share, yardsticks };
+  }
+
   /* The lines of a tooltip. */
   describe(size) {
     if (size.variant === null) return [size.problem, "No variant has passed here"];
@@ -62,6 +72,7 @@ function dispatchFigures(dispatch) {
     figure("95th percentile", formatLoss(shown.p95)),
     figure("Worst", formatLoss(shown.worst)),
     knowsUnseen && figure("Mean at the measured sizes", formatLoss(loss.measured.mean)),
+    assessmentFigures(data),
     data.speed_up !== null && figure("Gain over the baseline", `${data.speed_up.toFixed(2)}×`),
     figure("Sizes measured", formatCount(dispatch.sizes.length)),
   );
@@ -311,6 +322,17 @@ function sizesSection(dispatch, open) {
       name: "Loss if not fitted on",
       cell: (size) => formatLoss(size.unseen_loss),
     },
+    sorted.some((size) => size.share) && {
+      name: "Share of the limit",
+      cell: ({ share }) => (share ? `${formatPercent(share.share)} ${share.bound}` : NONE),
+    },
+    ...dispatch.data.yardsticks.map(
+      ({ name, speed_ups }) =>
+        speed_ups && {
+          name: `Against ${name}`,
+          cell: (size) => formatSpeedUp(speed_ups[dispatch.sizes.indexOf(size)]),
+        },
+    ),
   ].filter(Boolean);
   const list = html("div", {}, table(columns, sorted.slice(0, SIZES_SHOWN)));
   const showAll = () => refill(list, table(columns, sorted));
@@ -321,7 +343,15 @@ function sizesSection(dispatch, open) {
 
 /* `open` is given one of its sizes. */
 function dispatchSections(dispatch, open) {
-  const sections = [dispatchSection, mapSection, lossesSection, countsSection, sizesSection];
+  const sections = [
+    dispatchSection,
+    dispatchYardsticksSection,
+    dispatchLimitSection,
+    mapSection,
+    lossesSection,
+    countsSection,
+    sizesSection,
+  ];
   return sections.map((section) => section(dispatch, open));
 }
 
@@ -339,11 +369,12 @@ function servedSection(target, openDispatch) {
       { class: "figures" },
       variant && figure("Time", formatTime(size.time_ms), "lead"),
       variant && figure("Loss", formatLoss(size.loss)),
+      assessmentFigures(target.assessment),
       figure("Passed", passedOfAll(target)),
     ),
     dispatch.config(size.variant) &&
       html("div", { class: "chips" }, html("code", {}, dispatch.config(size.variant))),
-    target.winner !== undefined && leadersTable(target),
+    target.winner !== undefined && [leadersTable(target), settlingNote(target), driftNote(target)],
     note("Only the variants ship. ", link("Show the dispatch", openDispatch)),
   );
 }

@@ -1,11 +1,13 @@
 /* The data of the report. */
 #include <math.h>
 
-#include "output/dispatch_summary.h"
+#include "choose/standing.h"
 #include "output/html/html.h"
 #include "output/importance.h"
 #include "output/json/json.h"
+#include "output/origin.h"
 #include "output/text/format.h"
+#include "store/ties.h"
 
 /* With more results of one name, the table of each winner on each of them is left out. */
 enum { TRANSFER_LIMIT = 32 };
@@ -120,8 +122,16 @@ static json_t *summary_json(const struct summary *summary)
                               (json_int_t)cause->count, "id", (json_int_t)cause->measurement,
                               "excerpt", json_string(cause->excerpt)));
     }
-    return json_pack("{so so so ss ss}", "leaders", leaders, "front", front, "causes", causes,
-                     "backend", heading->backend, "device", heading->device);
+    bool was_settled =
+        summary->leader_count > 1 && summary_was_settled(summary, &summary->leaders[1]);
+    return json_pack("{so so so ss ss so*}", "leaders", leaders, "front", front, "causes", causes,
+                     "backend", heading->backend, "device", heading->device, "settled_within",
+                     was_settled ? json_real(NEAR_TIE_MARGIN) : NULL);
+}
+
+bool html_add_origin(const struct result *result, json_t *page, struct error *error)
+{
+    return json_object_set_new(page, "origin", result_origin(result, error)) == 0;
 }
 
 /* `*leader` gets a reference to the best configuration, if there is one. */
@@ -130,8 +140,10 @@ static bool add_target(const struct result *result, json_t *targets, struct conf
 {
     struct summary summary;
     struct row_columns columns = {0};
-    bool ok =
-        summary_read(result, NULL, &summary, error) && row_columns_read(result, &columns, error);
+    bool has_winner = !result->filter->sees_untried; /* as a size of a dispatch has none */
+    const struct config *baseline = has_winner ? standing_baseline(result->standing) : NULL;
+    bool ok = summary_read(result, baseline, &summary, error) &&
+              row_columns_read(result, &columns, error);
     if (ok) {
         json_t *target = columns_json(result, &columns);
         json_object_update_new(target, summary_json(&summary));
@@ -142,6 +154,8 @@ static bool add_target(const struct result *result, json_t *targets, struct conf
             json_object_set_new(target, "lacks_dispatch", json_true());
         json_array_append_new(targets, target);
         *leader = summary.leader_count ? config_keep(summary.leaders->config) : NULL;
+        ok = html_add_origin(result, target, error) &&
+             (!has_winner || html_assess_winner(&summary, target, error));
     }
     row_columns_release(&columns);
     summary_release(&summary);

@@ -16,6 +16,17 @@ function openPage(nameIndex, pageIndex) {
   showAddressed();
 }
 
+/* What the results were made with. A recording has none of it. */
+function originLine({ driver, compiler, git_commit, git_dirty }) {
+  const commit = git_commit && [
+    html("code", { title: git_commit }, git_commit.slice(0, 12)),
+    git_dirty ? " with uncommitted changes" : null,
+  ];
+  const parts = Object.entries({ driver, compiler, commit }).filter(([, value]) => value);
+  const part = ([name, value], k) => [k > 0 && " · ", name, " ", value];
+  return parts.length > 0 && html("p", { id: "origin", class: "muted" }, parts.map(part));
+}
+
 function showHeader(nameIndex, pages, pageIndex) {
   const { name } = report.names[nameIndex];
   const focused = document.activeElement?.closest("header select")?.name;
@@ -30,6 +41,7 @@ function showHeader(nameIndex, pages, pageIndex) {
       {},
       html("h1", {}, name),
       html("p", { class: "muted" }, pages[pageIndex].place.join(" · ")),
+      originLine(pages[pageIndex].data.origin),
     ),
     controls(
       menu(
@@ -61,10 +73,18 @@ function sectionsOf(page, pages, open) {
   if (page instanceof Dispatch)
     return dispatchSections(page, (size) => size.page && open(size.page));
   const details = SECTIONS.map((section) => section(page));
-  if (page.served) return [servedSection(page, () => open(page.served.dispatch)), details];
+  const peers = pages.filter((one) => one instanceof Target && one.title === page.title);
+  const sharesDevice = (one) =>
+    one !== page && ["device", "backend"].every((key) => one.data[key] === page.data[key]);
+  const assessment = [
+    yardsticksSection(page.assessment),
+    limitSection(page, peers.filter(sharesDevice), open),
+  ];
+  if (page.served)
+    return [servedSection(page, () => open(page.served.dispatch)), assessment, details];
   if (page.data.lacks_dispatch) return [noDispatchSection(page), details];
-  const others = pages.filter((one) => one instanceof Target && one.title === "winner");
-  return [winnerSection(page), comparisonSection(others, page, (k) => open(others[k])), details];
+  const comparison = comparisonSection(peers, page, (k) => open(peers[k]));
+  return [winnerSection(page), assessment, comparison, details];
 }
 
 function showAddressed() {

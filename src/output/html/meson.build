@@ -1,4 +1,4 @@
-core_sources += files('dispatch.c', 'document.c', 'page.c')
+core_sources += files('assessment.c', 'dispatch.c', 'document.c', 'page.c')
 core_sources += embed.process(
   'page.html',
   'page.css',
@@ -10,5 +10,8 @@ core_sources += embed.process(
   'parameters.js',
   'table.js',
   'dispatch.js',
+  'labels.js',
+  'roofline.js',
+  'assessment.js',
   'main.js',
 )

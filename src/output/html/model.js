@@ -2,12 +2,18 @@
 
 const report = JSON.parse(document.getElementById("data").textContent);
 
+const TIME_TITLES = new Map([
+  ["time_ms", "time"],
+  ["corrected_ms", "time without drift"],
+  ["sustained_ms", "time back to back"],
+]);
+
 /* A number that rows may have. `values` holds null for those that lack it. */
 function quantity(name, values, maximize = false) {
-  const isTime = name === "time_ms";
+  const isTime = TIME_TITLES.has(name);
   return {
     name,
-    title: isTime ? "time" : name,
+    title: TIME_TITLES.get(name) ?? name,
     values,
     maximize,
     isTime,
@@ -18,6 +24,14 @@ function quantity(name, values, maximize = false) {
 function runningSums(steps) {
   let sum = 0;
   return steps.map((step) => (sum += step));
+}
+
+/* Where the device's speed drifted, the objective is that of the time with the drift divided out. */
+function timeObjective({ rows, metrics, maximize }) {
+  const factors = metrics.find((metric) => metric.name === "drift_factor")?.values;
+  if (!factors) return quantity("time_ms", rows.time_ms, maximize);
+  const corrected = rows.time_ms.map((time, row) => time && time / (factors[row] ?? 1));
+  return quantity("corrected_ms", corrected, maximize);
 }
 
 class Target {
@@ -37,8 +51,10 @@ class Target {
     this.passed = rows.status.filter((status) => status === 0).length;
 
     this.time = quantity("time_ms", rows.time_ms);
-    const values = data.objective === "time_ms" ? rows.time_ms : rows.objective;
-    this.objective = quantity(data.objective, values, data.maximize);
+    this.objective =
+      data.objective === "time_ms"
+        ? timeObjective(data)
+        : quantity(data.objective, rows.objective, data.maximize);
     this.objectives = (data.objectives ?? []).map((goal, k) => {
       const sign = "maximize" in goal ? -1 : 1;
       const restored = data.costs[k].values.map((cost) => (cost === null ? null : sign * cost + 0));
@@ -48,6 +64,37 @@ class Target {
     this.quantities = [this.objective, ...this.objectives, this.time, ...metrics].filter(
       (one, k, all) => all.findIndex((other) => other.name === one.name) === k,
     );
+    this.sustained = this.quantities.find((one) => one.name === "sustained_ms");
+    this.baseline = data.baseline?.id ? this.rowOf(data.baseline.id) : undefined;
+  }
+
+  /* How good what ships here is: the winner or, at a size of a dispatch, its variant. */
+  get assessment() {
+    if (this.served) return this.served.dispatch.assessmentAt(this.served.size);
+    const { share, share_needs, yardsticks = [] } = this.data;
+    const config = (row) => (row === undefined ? "" : this.config(row, this.varied));
+    const baseline =
+      this.baseline === this.winner ? null : { ...this.data.baseline, config: config(this.baseline) };
+    return { title: "winner", config: config(this.winner), share, share_needs, yardsticks, baseline };
+  }
+
+  /* The objectives of the ranked rows, the best first. Settled near-ties may rank otherwise. */
+  sortedObjectives(rows = this.ranking) {
+    const { values, maximize } = this.objective;
+    return rows.map((row) => values[row]).sort((a, b) => (maximize ? b - a : a - b));
+  }
+
+  /* Whether it is their times back to back that put the row and the winner in order. */
+  isSettled(row) {
+    const apart = Math.abs(this.objective.values[row] - this.best);
+    const isNear = apart <= this.data.settled_within * Math.abs(this.best);
+    return isNear && this.sustained?.values[row] > 0;
+  }
+
+  /* How many times worse than the winner a row is, by what ranks them; null if no ratio applies. */
+  rowFactor(row) {
+    if (!this.isSettled(row)) return this.factor(this.objective.values[row]);
+    return this.sustained.values[row] / this.sustained.values[this.winner];
   }
 
   get place() {
@@ -70,7 +117,7 @@ class Target {
   }
 
   gap(row) {
-    const factor = this.factor(this.objective.values[row]);
+    const factor = this.rowFactor(row);
     if (factor === null) return NONE;
     return factor < 2 ? `${(100 * (factor - 1)).toFixed(1)}%` : `${factor.toFixed(1)}×`;
   }
@@ -105,10 +152,12 @@ class Target {
   /* The lines of a tooltip. */
   describe(row, quantities = [this.objective]) {
     const values = quantities.map(
-      (one) => `${one.isTime ? "" : `${one.name} `}${one.format(one.values[row])}`,
+      (one) => `${one.name === "time_ms" ? "" : `${one.title} `}${one.format(one.values[row])}`,
     );
     const rank = `Rank ${formatCount(this.ranks[row])} of ${formatCount(this.ranking.length)}`;
-    const gap = this.gap(row) === NONE ? "" : `, ${this.gap(row)} worse than the ${this.title}`;
+    const how = this.isSettled(row) ? " back to back" : "";
+    const gap =
+      this.gap(row) === NONE ? "" : `, ${this.gap(row)} worse than the ${this.title}${how}`;
     return [
       values.join(", "),
       row === this.winner ? `The ${this.title}` : rank + gap,

@@ -4,7 +4,7 @@ const LEADERS_SHOWN = 10;
 const CAUSES_SHOWN = 3;
 const CAUSES_LISTED = 100;
 
-const heading = (one) => (one.isTime ? "Time" : one.name);
+const heading = (one) => (one.isTime ? `T${one.title.slice(1)}` : one.name);
 const passedOfAll = (target) => `${formatCount(target.passed)} of ${formatCount(target.count)}`;
 
 function figure(name, value, kind) {
@@ -13,16 +13,23 @@ function figure(name, value, kind) {
 
 function winnerFigures(target) {
   const { objective, ranking } = target;
-  const sorted = ranking.map((row) => objective.values[row]);
-  const median = target.factor(quantile(sorted, 0.5));
-  const near = sorted.filter((value) => (target.factor(value) ?? Infinity) <= 1.05).length - 1;
+  const median = target.factor(quantile(target.sortedObjectives(), 0.5));
+  const near = ranking.filter((row) => (target.rowFactor(row) ?? Infinity) <= 1.05).length - 1;
+  const gain = target.baseline === undefined ? null : target.rowFactor(target.baseline);
+  const how = (row) => (target.isSettled(row) ? ", back to back" : "");
   const goal = `${heading(objective)}, ${objective.maximize ? "maximised" : "minimised"}`;
   const compared = ranking.length > 1 && median !== null;
   return html(
     "dl",
     { class: "figures" },
     figure(goal, objective.format(target.best), "lead"),
-    !objective.isTime && figure("Time", formatTime(target.time.values[target.winner])),
+    objective.name !== "time_ms" && figure("Time", formatTime(target.time.values[target.winner])),
+    target.isSettled(target.winner) &&
+      figure(heading(target.sustained), formatTime(target.sustained.values[target.winner])),
+    assessmentFigures(target.assessment),
+    compared &&
+      gain !== null &&
+      figure(`Gain over the baseline${how(target.baseline)}`, `${gain.toFixed(2)}×`),
     compared && figure("Gain over the median", `${median.toFixed(2)}×`),
     compared && figure("Others within 5%", formatCount(near)),
     figure("Passed", passedOfAll(target)),
@@ -45,7 +52,14 @@ function leadersTable(target) {
     `${leader.samples}${leader.throttled ? ` (${leader.throttled} throttled)` : ""}`;
   const number = (one) => ({ name: heading(one), cell: ({ row }) => one.format(one.values[row]) });
   const tells = (one) =>
-    one.isTime || leaders.some(({ row }) => one.values[row] !== one.values[target.winner]);
+    one.name === "time_ms" ||
+    leaders.some(({ row }) => one.values[row] !== one.values[target.winner]);
+  const isFirst = (one) => one === target.sustained && target.isSettled(target.winner);
+  const others = target.quantities.slice(1);
+  const gap = (row) => [
+    target.gap(row),
+    target.isSettled(row) && html("span", { class: "muted" }, " back to back"),
+  ];
   return table(
     [
       {
@@ -54,14 +68,15 @@ function leadersTable(target) {
         cell: ({ row }) => [target.ranks[row], " ", verdictBadge(target, row)],
       },
       number(target.objective),
+      ...others.filter(isFirst).map(number),
       leaders.length > 1 && {
         name: "Worse by",
-        cell: ({ row }) => (row === target.winner ? "" : target.gap(row)),
+        cell: ({ row }) => (row === target.winner ? "" : gap(row)),
       },
       ...target.varied
         .filter(differs)
         .map((one) => ({ name: one.name, cell: ({ row }) => label(one, row) })),
-      ...target.quantities.slice(1).filter(tells).map(number),
+      ...others.filter((one) => tells(one) && !isFirst(one)).map(number),
       leaders.some((leader) => leader.interval) && { name: "95% interval of time", cell: interval },
       leaders.some((leader) => leader.samples > 1) && { name: "Samples", cell: samples },
     ].filter(Boolean),
@@ -77,6 +92,22 @@ function tiesNote(target) {
   return note(
     `${more ? "At least " : ""}${plural(count, "other configuration")} cannot be told from it. `,
     target.leaders.length > LEADERS_SHOWN && link("List them", () => showInTable({ subset: TIES })),
+  );
+}
+
+function settlingNote(target) {
+  if (!target.isSettled(target.winner)) return null;
+  return note(
+    "Timed one launch at a time, the leaders are too close to tell apart. So those within ",
+    `${formatPercent(target.data.settled_within)} of the best are ranked by their time back to back.`,
+  );
+}
+
+function driftNote(target) {
+  if (!target.quantities.some((one) => one.name === "drift_factor")) return null;
+  return note(
+    "The device's speed drifted. Ranks go by each time divided by its drift_factor; ",
+    "times and metrics are as measured.",
   );
 }
 
@@ -102,6 +133,8 @@ function winnerSection(target) {
       target.parameters.length ? target.parameters.map(chip) : html("code", {}, "no parameters"),
     ),
     leadersTable(target),
+    settlingNote(target),
+    driftNote(target),
     tiesNote(target),
   );
 }
@@ -153,8 +186,7 @@ function transferTable(targets, names) {
 function comparisonSection(targets, current, open) {
   if (targets.length < 2) return null;
   const names = shortNames(targets);
-  const first = targets[0].objective.name;
-  const alike = targets.every((target) => target.objective.name === first);
+  const alike = targets.every((target) => target.data.objective === targets[0].data.objective);
   const [low, high] = extent(targets.map((target) => target.best));
   const of = (show) => (k) => show(targets[k]);
   const best = ({ objective, best: value }) =>

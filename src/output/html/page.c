@@ -5,12 +5,13 @@
 
 extern const char embedded_page_html[], embedded_page_css[], embedded_elements_js[],
     embedded_model_js[], embedded_chart_js[], embedded_overview_js[], embedded_plots_js[],
-    embedded_parameters_js[], embedded_table_js[], embedded_dispatch_js[], embedded_main_js[];
+    embedded_parameters_js[], embedded_table_js[], embedded_dispatch_js[], embedded_labels_js[],
+    embedded_roofline_js[], embedded_assessment_js[], embedded_main_js[];
 
 static const char *const SCRIPTS[] = {
-    embedded_elements_js, embedded_model_js,    embedded_chart_js,
-    embedded_overview_js, embedded_plots_js,    embedded_parameters_js,
-    embedded_table_js,    embedded_dispatch_js, embedded_main_js,
+    embedded_elements_js, embedded_model_js,      embedded_chart_js,      embedded_overview_js,
+    embedded_plots_js,    embedded_parameters_js, embedded_table_js,      embedded_dispatch_js,
+    embedded_labels_js,   embedded_roofline_js,   embedded_assessment_js, embedded_main_js,
 };
 
 /* Only "<" can end a script element or change how it is parsed, and JSON has it only in strings. */

@@ -35,7 +35,7 @@ function importanceSection(target) {
   const ordered = byImportance(target);
   const title = "Which parameters matter";
   if (ordered[0].share === null) {
-    const flat = target.objective.values[target.ranking.at(-1)] === target.best;
+    const flat = target.ranking.every((row) => target.objective.values[row] === target.best);
     return halfCard(
       "importance",
       title,
@@ -69,14 +69,15 @@ function importanceSection(target) {
 }
 
 function drawValues(host, target, parameter) {
-  const { values, format } = target.objective;
+  const { format } = target.objective;
   const { bands, axis, of } = bandsOf(parameter);
   const groups = bands.map(() => []);
-  for (const row of target.ranking) groups[of(row)].push(values[row]);
+  for (const row of target.ranking) groups[of(row)].push(row);
   const plot = new Plot(host, axis, quantityAxis(target.objective));
   const width = plot.width / bands.length;
   const half = Math.min(18, 0.3 * width);
-  groups.forEach((sorted, k) => {
+  groups.forEach((rows, k) => {
+    const sorted = target.sortedObjectives(rows);
     const x = plot.x(k);
     if (!sorted.length)
       return plot.strip(x - width / 2, width, () => [bands[k].text, "None passed"]);
@@ -143,10 +144,10 @@ function drawHeatMap(host, target, parameters) {
   const [across, up] = parameters.map(bandsOf);
   const cells = heatCells(target, across, up);
   const range = extent(cells.map((cell) => values[cell.best] ?? null));
-  const worst = range[target.objective.maximize ? 0 : 1];
+  const [best, worst] = target.objective.maximize ? [range[1], range[0]] : range;
   const forward = range[0] > 0 ? Math.log : (value) => value;
   const shade = (value) =>
-    (forward(value) - forward(target.best)) / (forward(worst) - forward(target.best)) || 0;
+    (forward(value) - forward(best)) / (forward(worst) - forward(best)) || 0;
   const plot = new Plot(host, across.axis, up.axis, 52 + clamp(36 * up.bands.length, 110, 420));
   const [width, height] = [plot.width / across.bands.length, plot.height / up.bands.length];
   for (const cell of cells) {
@@ -166,7 +167,7 @@ function drawHeatMap(host, target, parameters) {
     html(
       "div",
       { class: "legend" },
-      `best ${format(target.best)}`,
+      `best ${format(best)}`,
       html("span", { class: "ramp" }),
       format(worst),
       cells.some((cell) => !cell.passed) && [html("span", { class: "bad" }, "×"), "none passed"],
