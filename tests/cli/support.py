@@ -122,6 +122,8 @@ class Case(unittest.TestCase):
         """Copies specs/NAME.yaml, for a test of its results that has no use for exact times."""
         text = (ROOT / f"specs/{name}.yaml").read_text()
         text = re.sub(r"(\.\./)+kernels/", "shipped/", text)
+        # nvcc takes seconds over a yardstick; test_yardsticks.py has those of the shipped specs.
+        text = re.sub(r"(?m)^(yardsticks|  cub|  cublas):.*\n", "", text)
         if not (self.dir / "shipped").exists():
             (self.dir / "shipped").symlink_to(ROOT / "kernels")
         return self.write("shipped.yaml", text + "timing: {samples: 3}\n")
