@@ -1,6 +1,7 @@
 """Yardsticks: validated and timed beside the finalists, and never shipped."""
 
-from support import Case, ScriptedCase, needs
+from support import ROOT, Case, ScriptedCase, needs
+from test_mpi import Launched
 
 # knob.yaml's winner, KNOB=1, takes 0.1 ms.
 YARDSTICK = """\
@@ -44,6 +45,10 @@ class Ratio(YardstickCase):
         self.ktune("knob.yaml")
         rows, header = self.rows(), self.ktune(*EXPORT).stdout
         self.add_yardstick("time 0.01", "y[i] = i")
+        self.edit(
+            "knob.yaml", "block: 64}", "block: 64, arguments: [y, {type: int, value: twice}]}"
+        )
+        self.edit("knob.yaml", "kernels:", "derived: {twice: 2 * KNOB}\nkernels:")
         self.assertEqual(self.ktune(*EXPORT).stdout, header)
         self.assertIn("10.00x slower", self.ktune("knob.yaml").stdout)
         self.assertEqual(self.rows(), rows)
@@ -204,6 +209,17 @@ class Dispatch(YardstickCase):
         self.assertEqual(self.rows(), rows)
 
 
+class Ranks(YardstickCase, Launched):
+    def test_a_rank_without_the_files_holds_the_round(self):
+        self.add_yardstick("time 0.2", "y[i] = i")
+        (self.scratch / "empty").mkdir()
+        other = "-wdir", self.scratch / "empty", "env", "KTUNE_SCRIPTED_DEVICES=other"
+        self.mpirun(("--mpi", "knob.yaml"), [], other)
+        ratios = self.sql("SELECT device, round(speed_up, 6) FROM yardsticks")
+        self.assertEqual([ratio for _, ratio in ratios], [2, 2])
+        self.assertEqual(len(dict(ratios)), 2)
+
+
 class HostFunctions(Case):
     SPEC = """
         arguments:
@@ -252,7 +268,7 @@ class Shipped(Case):
     def test_cublas_and_cub_are_right_and_timed(self):
         for name, sets in ("sgemm", ["m=300", "n=132", "k=77"]), ("reduce", ["n=100003"]):
             words = [word for each in sets for word in ("--set", each)]
-            spec = self.shipped_spec(name)
+            spec = ROOT / f"specs/{name}.yaml"
             (run,) = self.json(spec, "--backend", "cuda", "--evaluations", 2, *words)
             (yardstick,) = run["yardsticks"]
             self.assertEqual(yardstick["status"], "ok", yardstick["message"])

@@ -10,8 +10,11 @@ static const double OPENING_SECONDS = 120;
 
 enum { START_ATTEMPTS = 2 };
 
-/* However late it is, a yardstick may finish what takes no longer than this. */
-static const double YARDSTICK_GRACE_SECONDS = 1;
+/* However late a round starts, its yardsticks may take this long. */
+static const double LEAST_YARDSTICK_SECONDS = 1;
+
+/* Beyond the timeout, for a GPU library that sets itself up in a yardstick's first call. */
+static const double SET_UP_SECONDS = 30;
 
 void active_job_pass_over(struct active_job *active, size_t index, enum yardstick_outcome outcome,
                           const char *reason)
@@ -144,9 +147,12 @@ void supervisor_start(struct device_supervisor *supervisor, struct active_job *a
     supervisor->sent_count = 0;
     supervisor->trying_since = 0;
     supervisor->has_run_yardstick = false;
+    supervisor->yardstick_seconds =
+        fmax(active->yardsticks_until - clock_seconds(), LEAST_YARDSTICK_SECONDS);
     active->vouches = calibration_needs_vouching(active->calibration, job);
     for (size_t k = 0; k < job_count_all(job); k++)
         if (!active->configs[k].has_result) {
+            active->configs[k].has_run = false;
             request.candidates[request.candidate_count++] = request_for(&arena, active, k);
             ARRAY_PUSH(supervisor->sent, supervisor->sent_count, k);
         }
@@ -199,6 +205,23 @@ static bool is_at_yardstick(const struct device_supervisor *supervisor)
 {
     return supervisor->state == WORKER_BUSY && supervisor->activity.kind != ACTIVITY_WAITING &&
            index_of(supervisor, supervisor->activity.candidate) >= supervisor->active->job->count;
+}
+
+/* Adjusts the deadline of the activity that a yardstick has just begun. */
+static void watch_yardstick(struct device_supervisor *supervisor)
+{
+    struct active_config *config =
+        &supervisor->active->configs[index_of(supervisor, supervisor->activity.candidate)];
+    struct link *link = &supervisor->link;
+    if (supervisor->activity.kind == ACTIVITY_RUNNING && !config->has_run) {
+        config->has_run = true;
+        if (config->recipe.builds.items->program.call_count && !supervisor->device.is_cpu)
+            link->deadline += SET_UP_SECONDS;
+    }
+    double until = supervisor->activity_since + supervisor->yardstick_seconds;
+    supervisor->is_out_of_time = until < link->deadline;
+    link->deadline = fmin(link->deadline, until);
+    supervisor->has_run_yardstick = true;
 }
 
 /* Whatever else fails after a yardstick has run may be its doing, and so runs again without any. */
@@ -320,16 +343,14 @@ static bool take_message(struct device_supervisor *supervisor, struct message *m
                start_failed(supervisor, error->message, error);
     }
     if (message->kind == MESSAGE_ACTIVITY) {
+        double now = clock_seconds();
+        if (is_at_yardstick(supervisor))
+            supervisor->yardstick_seconds -= now - supervisor->activity_since;
         WIRE_GET(&message->body, supervisor->activity);
-        link->deadline = clock_seconds() + supervisor->activity.seconds;
-        supervisor->is_out_of_time = false;
-        if (is_at_yardstick(supervisor)) {
-            double until = fmax(supervisor->active->yardsticks_until,
-                                clock_seconds() + YARDSTICK_GRACE_SECONDS);
-            supervisor->is_out_of_time = until < link->deadline;
-            link->deadline = fmin(link->deadline, until);
-            supervisor->has_run_yardstick = true;
-        }
+        supervisor->activity_since = now;
+        link->deadline = now + supervisor->activity.seconds;
+        if (is_at_yardstick(supervisor))
+            watch_yardstick(supervisor);
         if (supervisor->activity.trial && !supervisor->trying_since)
             supervisor->trying_since = clock_seconds();
     } else if (message->kind == MESSAGE_NOTE) {

@@ -20,6 +20,7 @@ struct active_job {
         struct recipe recipe;
         struct binary **binaries; /* for each build of the recipe */
         bool has_result;
+        bool has_run;            /* of a yardstick, in the present request */
         unsigned dropped_trials; /* the set of those that turned out not to count */
     } * configs;                 /* for each of the job's measurements */
     struct compiled_ahead ahead;
@@ -55,9 +56,13 @@ struct device_supervisor {
     struct active_job *active;    /* or NULL */
     size_t *sent, sent_count;     /* the indices of its configurations that the worker was sent */
     struct activity activity;     /* what the worker last said it would do */
-    bool has_run_yardstick;       /* since then */
-    bool is_out_of_time;          /* the deadline is that of the job's yardsticks, not a timeout */
     double sent_at, trying_since; /* the second is 0 until the job's first trial */
+    double activity_since;
+
+    /* Of the request that was sent last. */
+    bool has_run_yardstick;
+    double yardstick_seconds; /* that its yardsticks have left */
+    bool is_out_of_time;      /* a yardstick's deadline is set by those, and not by a timeout */
 };
 
 static inline bool supervisor_is_free(const struct device_supervisor *supervisor)
