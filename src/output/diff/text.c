@@ -196,9 +196,10 @@ static void print_winners(const struct diff *diff, struct output *output)
                                          : arena_printf(arena, ", which now fails: %s",
                                                         status_name(now->status))));
     line(output, "",
-         new->config       ? arena_printf(arena, "now %s", row_text(arena, new))
-         : diff->is_broken ? "now none, as nothing has passed"
-                           : "now none");
+         new->config                    ? arena_printf(arena, "now %s", row_text(arena, new))
+         : diff->is_broken              ? "now none, as nothing has passed"
+         : diff->sides[NEW].is_searched ? "now none"
+                                        : "now none, until it is tuned or passes a check");
 }
 
 static void print_problem(const struct diff *diff, struct output *output)
