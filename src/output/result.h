@@ -96,7 +96,7 @@ struct cause {
 
 /* See output/yardsticks.h. */
 struct yardstick_results {
-    struct yardstick_result *items; /* in the spec's order */
+    struct yardstick_result *items;
     size_t count;
 };
 

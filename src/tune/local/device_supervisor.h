@@ -49,9 +49,9 @@ struct device_supervisor {
     enum { WORKER_DOWN, WORKER_OPENING, WORKER_PLANNING, WORKER_IDLE, WORKER_BUSY } state;
     const struct task_problem *problem, *stored_problem; /* that the worker has, or NULL */
     bool was_up;
+    bool has_counted;       /* this worker has had a job with `counters` */
     unsigned failed_starts; /* in a row */
     size_t jobs_served;     /* by this worker */
-    bool has_counted;       /* it has had a job with `counters` */
 
     struct active_job *active;    /* or NULL */
     size_t *sent, sent_count;     /* the indices of its configurations that the worker was sent */
@@ -60,9 +60,9 @@ struct device_supervisor {
     double activity_since;
 
     /* Of the request that was sent last. */
-    bool has_run_yardstick;
     double yardstick_seconds; /* that its yardsticks have left */
-    bool is_out_of_time;      /* a yardstick's deadline is set by those, and not by a timeout */
+    bool has_run_yardstick;
+    bool is_out_of_time; /* a yardstick's deadline is set by those, and not by a timeout */
 };
 
 static inline bool supervisor_is_free(const struct device_supervisor *supervisor)

@@ -113,7 +113,7 @@ static void request_binaries(struct local_executor *local, struct active_job *ac
         (job_is_stored_revision(job, index) ? job->stored_problem : job->problem)->plan;
     struct active_config *config = &active->configs[index];
     const struct builds *builds = &config->recipe.builds;
-    struct error refusal;
+    struct error refusal = {0};
     plan = index < job->count
                ? plan_vary(&active->arena, plan,
                            (struct variation){job->size, .reference = job->reference})
