@@ -133,6 +133,8 @@ static bool print_problem(struct console *console, struct run_report run, struct
     bool ok = result_read(&console->output.arena, conclusion->store, conclusion->revision, &result,
                           error) &&
               summary_read(&result, conclusion->baseline, &summary, error);
+    summary.shares = conclusion->shares;
+    summary.share_count = conclusion->share_count;
     run.summary = &summary;
     if (ok)
         console->printer->run(&run, &console->output);
@@ -149,6 +151,8 @@ static bool print_dispatch(struct console *console, struct run_report run, struc
                store_read_dispatch(conclusion->store, conclusion->dispatch, &dispatch, error)) &&
               dispatch_summary_read(&summary, conclusion->store, &dispatch, conclusion->revision,
                                     conclusion->baseline, error);
+    summary.totals.shares = conclusion->shares;
+    summary.totals.share_count = conclusion->share_count;
     run.summary = &summary.totals;
     run.dispatch = &summary;
     if (ok)

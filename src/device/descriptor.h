@@ -64,6 +64,8 @@ struct backend_descriptor {
      * the highest count.
      */
     const char *local_filler;
+    /* The kernel that measures a device's limits, in parts: a prelude, and limits.kernel. */
+    const char *const *limits_source;
 
     /* Whether a spec's `call` can name a host function for it, and whether it has nothing else. */
     enum call_support calls;
@@ -87,6 +89,8 @@ struct backend_descriptor {
 extern const char embedded_inspect_kernel[];
 #define INSPECTOR_ENTRY "ktune_inspect"
 
+extern const char embedded_limits_kernel[];
+
 #define LOCAL_FILLER_ENTRY "ktune_fill_local"
 enum { LOCAL_FILLER_BLOCK = 64 };
 
@@ -107,8 +111,8 @@ enum { LOCAL_FILLER_BLOCK = 64 };
 
 #define DEFINE_DESCRIPTOR(folder, title, build_needs, is_for_tests, languages, layout, features,   \
                           has_local_parameters, option_variables, folder_variables, empty_kernel,  \
-                          inspector_prelude, local_filler, sanitizer, calls, needed_arch,          \
-                          compilers_start_in_turn, binary_reach, find_driver_code)                 \
+                          inspector_prelude, local_filler, limits_source, sanitizer, calls,        \
+                          needed_arch, compilers_start_in_turn, binary_reach, find_driver_code)    \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend_descriptor folder##_descriptor = {                                        \
         .name = #folder,                                                                           \
@@ -124,6 +128,7 @@ enum { LOCAL_FILLER_BLOCK = 64 };
         empty_kernel,                                                                              \
         inspector_prelude,                                                                         \
         local_filler,                                                                              \
+        limits_source,                                                                             \
         sanitizer,                                                                                 \
         calls,                                                                                     \
         needed_arch,                                                                               \

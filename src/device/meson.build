@@ -9,7 +9,7 @@ backends = [
 
 core_sources += files('descriptor.c', 'info.c', 'launch_check.c', 'package.c', 'program.c')
 core_sources += files('code_hash.c', 'compile_log.c', 'counts.c', 'sanitizer_tool.c', 'variant.c')
-core_sources += embed.process('inspect.kernel')
+core_sources += embed.process('inspect.kernel', 'limits.kernel', 'scripted/limits.script')
 device_sources += files('backend.c', 'backend_table.c', 'library.c', 'meter.c', 'sensors.c')
 device_sources += files('clock_check.c', 'host_clock.c', 'program_tree.c')
 subdir('host') # what the back ends that call host functions share

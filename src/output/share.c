@@ -13,7 +13,7 @@ static double rate_of(const struct share *share, enum limit limit)
     return 1000 * share->of[limit].work / share->time_ms;
 }
 
-static const char *shown_percent(struct arena *arena, double share)
+const char *shown_percent(struct arena *arena, double share)
 {
     return arena_printf(arena, "%.*f%%", share >= 0.0005 && share < 0.0095, 100 * share);
 }

@@ -10,6 +10,8 @@
  */
 const char *shown_share(struct arena *arena, const struct share *share);
 
+const char *shown_percent(struct arena *arena, double share); /* "87%" for 0.87 */
+
 json_t *share_json(const struct share *share); /* null if it does not exist */
 
 /* The summary's lines and JSON: the winner's share, or the range over a dispatch's sizes. */

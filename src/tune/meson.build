@@ -28,6 +28,8 @@ core_sources += files(
   'idle/questions.c',
   'idle/suspects.c',
   'job.c',
+  'limits/complete.c',
+  'limits/device.c',
   'limits/share.c',
   'local/calibration.c',
   'local/compile_ahead.c',

@@ -11,6 +11,8 @@
 /* The longest that any loop sleeps before it looks at `stop` and reports progress again. */
 static const double TICK_SECONDS = 0.1;
 
+struct share;
+
 /* The search of one problem, or of all for a dispatch, as it begins. */
 struct outline {
     const char *name, *backend, *device, *searcher;
@@ -50,6 +52,11 @@ struct conclusion {
     bool is_of_dispatch;
     int64_t dispatch; /* the one that this run has stored; 0 if it has none */
     uint64_t failed;  /* of `done` */
+
+    /* The winner's share of the limit, or one for each size of a dispatch; only those that exist.
+     */
+    const struct share *shares;
+    size_t share_count;
 };
 
 struct observer {

@@ -6,6 +6,7 @@
 #include "tune/driver.h"
 #include "tune/generator_answers.h"
 #include "tune/idle/idle.h"
+#include "tune/limits/complete.h"
 #include "tune/mpi/cluster.h"
 #include "tune/problem_search.h"
 #include "tune/references.h"
@@ -124,10 +125,11 @@ static bool search_kind(const struct tune_run *run, struct tuning *tuning, doubl
     struct store_run row = {NULL, run->options.command, spec->search.searcher,
                             search_section_seed(&spec->search)};
     struct shipping shipping = {0};
+    struct share_finder finder = share_finder_create(tuning);
     struct engine_options options = {
         .store = store,
         .shipping = &shipping,
-        .observer = run->observer,
+        .observer = &finder.observer,
         .fresh = run->options.fresh,
         .trying = TRY_IF_BEST,
         .sanitizes = run->options.sanitizes,

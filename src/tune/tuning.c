@@ -77,6 +77,7 @@ bool tuning_open_kind(struct tuning *tuning, struct task *task,
         assigned++;
     begin(tuning, task, options, cluster->observer);
     tuning->cluster = cluster;
+    tuning->assigned = assigned;
     tuning->device = *assigned->device;
     /* Spaces and plans may depend on the kind of device. */
     task_forget_problems(task);
@@ -89,6 +90,24 @@ bool tuning_open_kind(struct tuning *tuning, struct task *task,
             add_assigned(tuning, assigned);
     /* Another rank finds that it lacks the tool at its first job for it. */
     return !options->sanitizes || !tuning->locals.count || sanitizer_check(&tuning->device, error);
+}
+
+void tuning_open_beside(struct tuning *tuning, struct task *task, struct tuning *other,
+                        struct observer *observer)
+{
+    /* A device may take only one process at a time, or have no memory to spare. */
+    scheduler_cancel(&other->scheduler);
+    for (size_t k = 0; k < other->locals.count; k++)
+        supervisor_rest(&other->locals.executors[k]->supervisor);
+    begin(tuning, task, &other->options, observer);
+    tuning->device = other->device;
+    if ((tuning->cluster = other->cluster)) {
+        add_assigned(tuning, other->assigned);
+        return;
+    }
+    struct local_executor *local = local_executor_open(
+        &tuning->locals, &tuning->device, other->locals.executors[0]->pool.width, observer);
+    scheduler_add(&tuning->scheduler, &local->executor, tuning->device.uuid, tuning->device.name);
 }
 
 bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,

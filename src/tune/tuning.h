@@ -27,7 +27,8 @@ struct tuning {
     struct link references;    /* the worker that runs references on the host */
     struct local_group locals;
     struct scheduler scheduler;
-    struct cluster *cluster; /* NULL unless the devices are a cluster's */
+    struct cluster *cluster;           /* NULL unless the devices are a cluster's */
+    const struct assignment *assigned; /* then the first of them */
 };
 
 /* For the best device of this machine that the options allow. Close it even if this fails. */
@@ -38,6 +39,13 @@ bool tuning_open(struct tuning *tuning, struct task *task, const struct tuning_o
 bool tuning_open_kind(struct tuning *tuning, struct task *task,
                       const struct tuning_options *options, struct cluster *cluster, size_t kind,
                       struct error *error);
+
+/*
+ * For another task, which is planned, on the first device of `other`. That loses its jobs, and its
+ * workers leave their devices until it has new ones.
+ */
+void tuning_open_beside(struct tuning *tuning, struct task *task, struct tuning *other,
+                        struct observer *observer);
 
 /* As task_describe(), with the references run. It means nothing if the run was told to stop. */
 bool tuning_describe(struct tuning *tuning, size_t problem, struct store_revision *revision,

@@ -40,6 +40,16 @@ static const char INSPECTOR_PRELUDE[] =
     "    return 0;\n"
     "}\n";
 
+static const char LIMITS_PRELUDE[] =
+    "typedef unsigned uint;\n"
+    "#define HEAD void ktune_limits(void *items, uint task, uint threads, uint passes, uint span, "
+    "\\\n"
+    "    uint to, uint mask, float addend) { \\\n"
+    "    _Pragma(\"omp parallel for num_threads(threads) schedule(static)\") \\\n"
+    "    for (uint thread = 0; thread < threads; thread++) { \\\n"
+    "        VECTOR *data = items;\n"
+    "#define TAIL } }\n";
+
 DEFINE_DESCRIPTOR(
     cpu, .title = "CPU", .build_needs = "nothing more", .is_for_tests = false,
     .languages = LANGUAGES(&c_language, &cpp_language, &fortran_language, &fixed_fortran_language),
@@ -48,5 +58,6 @@ DEFINE_DESCRIPTOR(
     .has_local_parameters = false, .option_variables = WORDS("CC", "CXX", "FC"),
     .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
     .empty_kernel = "void empty(void) {}\n", .inspector_prelude = INSPECTOR_PRELUDE,
-    .local_filler = NULL, .sanitizer = &cpu_sanitizer, .calls = CALLS_ONLY, .needed_arch = NULL,
+    .local_filler = NULL, .limits_source = WORDS(LIMITS_PRELUDE, embedded_limits_kernel),
+    .sanitizer = &cpu_sanitizer, .calls = CALLS_ONLY, .needed_arch = NULL,
     .compilers_start_in_turn = false, .binary_reach = BINARY_FOR_DEVICE, .find_driver_code = NULL);

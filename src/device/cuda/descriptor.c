@@ -26,6 +26,14 @@ static const char LOCAL_FILLER[] =
     "        ((volatile unsigned *)words)[k] = word;\n"
     "}\n";
 
+static const char LIMITS_PRELUDE[] =
+    "typedef unsigned int uint;\n"
+    "#define HEAD extern \"C\" __global__ void ktune_limits(float4 *data, uint task, uint threads, "
+    "\\\n"
+    "    uint passes, uint span, uint to, uint mask, float addend) { \\\n"
+    "    uint thread = blockIdx.x * BLOCK + threadIdx.x;\n"
+    "#define TAIL }\n";
+
 DEFINE_DESCRIPTOR(
     cuda, .title = "CUDA",
     .build_needs = "the headers of CUDA 11.8 or later (set CUDA_HOME to the toolkit)",
@@ -36,5 +44,6 @@ DEFINE_DESCRIPTOR(
     .option_variables = WORDS("NVCC", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
     .folder_variables = NO_WORDS, .empty_kernel = "extern \"C\" __global__ void empty() {}\n",
     .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
-    .sanitizer = &cuda_sanitizer, .calls = CALLS_TOO, .needed_arch = cuda_needed_arch,
-    .compilers_start_in_turn = false, .binary_reach = BINARY_FOR_ARCH, .find_driver_code = NULL);
+    .limits_source = WORDS(LIMITS_PRELUDE, embedded_limits_kernel), .sanitizer = &cuda_sanitizer,
+    .calls = CALLS_TOO, .needed_arch = cuda_needed_arch, .compilers_start_in_turn = false,
+    .binary_reach = BINARY_FOR_ARCH, .find_driver_code = NULL);

@@ -37,6 +37,16 @@ static const char LOCAL_FILLER[] =
     "#endif\n"
     "}\n";
 
+static const char LIMITS_PRELUDE[] =
+    "#if WITH_DOUBLE\n"
+    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+    "#endif\n"
+    "#define HEAD __kernel void ktune_limits(__global float4 *items, uint task, uint threads, \\\n"
+    "    uint passes, uint span, uint to, uint mask, float addend) { \\\n"
+    "    __global VECTOR *data = (__global VECTOR *)items; \\\n"
+    "    uint thread = (uint)get_global_id(0);\n"
+    "#define TAIL }\n";
+
 DEFINE_DESCRIPTOR(
     opencl, .title = "OpenCL", .build_needs = "the OpenCL headers (opencl-headers)",
     .is_for_tests = false, .languages = LANGUAGES(&opencl_language), .layout = LAYOUT_PADDED,
@@ -47,5 +57,6 @@ DEFINE_DESCRIPTOR(
     .folder_variables = WORDS("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
     .empty_kernel = "__kernel void empty(__global int *unused) {}\n",
     .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
-    .sanitizer = &opencl_sanitizer, .calls = CALLS_NONE, .needed_arch = NULL,
-    .compilers_start_in_turn = false, .binary_reach = BINARY_FOR_DEVICE, .find_driver_code = NULL);
+    .limits_source = WORDS(LIMITS_PRELUDE, embedded_limits_kernel), .sanitizer = &opencl_sanitizer,
+    .calls = CALLS_NONE, .needed_arch = NULL, .compilers_start_in_turn = false,
+    .binary_reach = BINARY_FOR_DEVICE, .find_driver_code = NULL);

@@ -1,6 +1,7 @@
 #include "device/descriptor.h"
 
 extern const struct sanitizer_tool scripted_sanitizer;
+extern const char embedded_limits_script[];
 
 DEFINE_LANGUAGE(scripted_language, .name = "scripted", .endings = WORDS(".script"),
                 .is_shader = false, .kernel_marks = "");
@@ -10,6 +11,7 @@ DEFINE_DESCRIPTOR(scripted, .title = "the scripted back end", .build_needs = "no
                   .is_for_tests = true, .languages = LANGUAGES(&scripted_language),
                   .layout = LAYOUT_CUDA, .features = 0, .has_local_parameters = false,
                   .option_variables = NO_WORDS, .folder_variables = NO_WORDS, .empty_kernel = "\n",
-                  .inspector_prelude = "", .local_filler = NULL, .sanitizer = &scripted_sanitizer,
+                  .inspector_prelude = "", .local_filler = NULL,
+                  .limits_source = WORDS(embedded_limits_script), .sanitizer = &scripted_sanitizer,
                   .calls = CALLS_NONE, .needed_arch = NULL, .compilers_start_in_turn = false,
                   .binary_reach = BINARY_FOR_ARCH, .find_driver_code = NULL);

@@ -47,6 +47,18 @@ static const char LOCAL_FILLER[] =
     "#endif\n"
     "}\n";
 
+static const char LIMITS_PRELUDE[] =
+    "#version 450\n"
+    "#define float4 vec4\n"
+    "layout(local_size_x = BLOCK) in;\n"
+    "layout(binding = 0) buffer Data { vec4 data[]; };\n"
+    "layout(push_constant) uniform Scalars {\n"
+    "    uint task, threads, passes, span, to, mask;\n"
+    "    float addend;\n"
+    "};\n"
+    "#define HEAD void main() { uint thread = gl_GlobalInvocationID.x;\n"
+    "#define TAIL }\n";
+
 /* The code is as compiler.c lays it out: a count of words, the plain form, and any optimised one.
  */
 static void find_driver_code(const void **code, size_t *size)
@@ -67,6 +79,7 @@ DEFINE_DESCRIPTOR(vulkan, .title = "Vulkan",
                   .folder_variables = NO_WORDS,
                   .empty_kernel = "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n",
                   .inspector_prelude = INSPECTOR_PRELUDE, .local_filler = LOCAL_FILLER,
+                  .limits_source = WORDS(LIMITS_PRELUDE, embedded_limits_kernel),
                   .sanitizer = &vulkan_sanitizer, .calls = CALLS_NONE, .needed_arch = NULL,
                   .compilers_start_in_turn = true, .binary_reach = BINARY_FOR_ANY,
                   .find_driver_code = find_driver_code);

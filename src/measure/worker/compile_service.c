@@ -1,9 +1,5 @@
-/*
- * Compiles programs, through a cache on disk that every run of this user shares. The least recently
- * used entries go first. Any failure to read or write the cache counts as a miss.
- */
+/* Compiles programs, through the cache on disk. */
 #include <fcntl.h>
-#include <fts.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,100 +13,12 @@
 #include "base/input_files.h"
 #include "device/program_tree.h"
 #include "measure/plan/launch_choices.h"
+#include "measure/worker/disk_cache.h"
 #include "measure/worker/service.h"
 #include "measure/worker/temporary_folder.h"
 
 /* Compilers take every core, and give way to the device worker whenever it has work. */
 enum { COMPILER_NICENESS = 5, LOG_LIMIT = 1 << 20, MOST_STARTS = 3 };
-
-/* Each subfolder has its share of the limit, so that making room reads few entries. */
-enum { SUBFOLDERS = 32, DEFAULT_MEGABYTES = 1024 };
-
-static size_t subfolder_limit(void)
-{
-    const char *text = getenv("KTUNE_CACHE_MB");
-    char *end = NULL;
-    double megabytes = text ? strtod(text, &end) : 0;
-    if (!text || end == text || !(megabytes >= 0 && megabytes < 1e9))
-        megabytes = DEFAULT_MEGABYTES;
-    return (size_t)(megabytes * (1 << 20) / SUBFOLDERS);
-}
-
-/* NULL if there is to be no cache. */
-static char *entry_path(struct hash key)
-{
-    static const struct {
-        const char *variable, *below;
-    } ROOTS[] = {{"KTUNE_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/ktune"}, {"HOME", "/.cache/ktune"}};
-    /* An entry is a message, and what a back end packs into a binary may differ by version. */
-    hash_add_text(&key, KTUNE_VERSION " " PROTOCOL_VERSION);
-    char name[HASH_HEX_SIZE];
-    hash_to_hex(key, name);
-    for (size_t k = 0; k < COUNT_OF(ROOTS) && subfolder_limit() > 0; k++) {
-        const char *root = getenv(ROOTS[k].variable);
-        if (root && *root)
-            return xasprintf("%s%s/programs-%02u/%s", root, ROOTS[k].below,
-                             (unsigned)(key.low % SUBFOLDERS), name);
-    }
-    return NULL;
-}
-
-/* An entry ends in the hash of the rest, since a power cut can leave a renamed file incomplete. */
-static bool cache_get(struct hash key, struct strbuf *contents)
-{
-    char *path = entry_path(key);
-    struct error miss;
-    struct hash check;
-    bool found = path && file_read(path, subfolder_limit(), contents, &miss) &&
-                 contents->length >= sizeof check;
-    if (found) {
-        memcpy(&check, contents->data + contents->length - sizeof check, sizeof check);
-        strbuf_set_length(contents, contents->length - sizeof check);
-        found = hash_equal(check, hash_of(contents->data, contents->length));
-    }
-    if (found)
-        utimensat(AT_FDCWD, path, NULL, 0);
-    else
-        strbuf_set_length(contents, 0);
-    free(path);
-    return found;
-}
-
-static int newest_first(const FTSENT **left, const FTSENT **right)
-{
-    struct timespec a = (*left)->fts_statp->st_mtim, b = (*right)->fts_statp->st_mtim;
-    return a.tv_sec == b.tv_sec ? (int)(b.tv_nsec - a.tv_nsec) : a.tv_sec < b.tv_sec ? 1 : -1;
-}
-
-static void trim(char *subfolder)
-{
-    FTS *walk = fts_open((char *[]){subfolder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
-                         newest_first);
-    size_t kept = 0, limit = subfolder_limit();
-    for (const FTSENT *entry; walk && (entry = fts_read(walk));)
-        if (entry->fts_info == FTS_F && entry->fts_level == 1 &&
-            (kept += (size_t)entry->fts_statp->st_size) > limit)
-            unlink(entry->fts_path);
-    if (walk)
-        fts_close(walk);
-}
-
-static void cache_put(struct hash key, struct strbuf *contents)
-{
-    char *path = entry_path(key);
-    if (!path)
-        return;
-    char *subfolder = path_folder(path);
-    struct hash check = hash_of(contents->data, contents->length);
-    strbuf_add(contents, &check, sizeof check);
-    struct error ignored;
-    if (contents->length <= subfolder_limit() && folder_make(subfolder, &ignored) &&
-        file_write(path, contents->data, contents->length, &ignored))
-        trim(subfolder);
-    strbuf_set_length(contents, contents->length - sizeof check);
-    free(subfolder);
-    free(path);
-}
 
 static bool open_compiler(struct compile_service *service, struct channel *channel,
                           const struct device_info *device, struct error *error)
@@ -242,7 +150,7 @@ static bool compile(struct compile_service *service, const struct compile_reques
         protocol_carry_compiled(WIRE_TO(answer),
                                 &(struct compile_reply){compiled, compile_ms, output, inputs});
     if (compiled && may_cache(request))
-        cache_put(entry_key(request), answer);
+        disk_cache_put(entry_key(request), answer);
     json_decref(inputs);
     strbuf_release(&binary);
     strbuf_release(&log);
@@ -253,7 +161,7 @@ static bool compile(struct compile_service *service, const struct compile_reques
 static bool find_cached(const struct compile_service *service,
                         const struct compile_request *request, struct strbuf *answer)
 {
-    if (!may_cache(request) || !cache_get(entry_key(request), answer))
+    if (!may_cache(request) || !disk_cache_get(entry_key(request), answer))
         return false;
     struct compile_reply reply = {0};
     protocol_carry_compiled(

@@ -1,6 +1,7 @@
 # The coordinator's end of a worker, and the messages between them.
 core_sources += files(
   'channel.c',
+  'disk_cache.c',
   'link.c',
   'memory_limit.c',
   'protocol.c',

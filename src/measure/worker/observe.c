@@ -1,4 +1,7 @@
-/* What a spec's `observe` asks for. It takes runs of its own, after those that are timed. */
+/*
+ * What a spec's `observe` asks for, or a request's `counters`. It takes runs of its own, after
+ * those that are timed.
+ */
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,7 +16,7 @@ static const double SEARCH_WINDOW_SECONDS = 0.28, INTERLEAVED_WINDOW_SECONDS = 0
 static const double NEARLY_ALL = 0.98;
 
 /* Allowed for the profiler's own work, and how many times slower it may make a run. */
-static const double PROFILER_SECONDS = 120, PROFILER_SLOWDOWN = 100;
+static const double PROFILER_START_SECONDS = 30, PROFILER_SECONDS = 120, PROFILER_SLOWDOWN = 100;
 
 /* Puts the entry's place before the reason, and keeps the error's kind. */
 static bool refuse_entry(const struct spec_observed *entry, const struct worker_context *worker,
@@ -167,11 +170,50 @@ static bool observe_counters(struct candidate *candidate, struct error *error)
     return validate_run(candidate, error);
 }
 
+/* Leaves out of `names` those that the device lacks. */
+static struct counters *open_known(struct worker_context *worker, const char **names, size_t *count,
+                                   struct error *error)
+{
+    for (;;) {
+        size_t culprit = 0;
+        struct counters *counters = worker->cache.backend->counting->open(
+            worker->cache.device, names, *count, &culprit, error);
+        if (counters || error->kind != ERROR_INPUT || !--*count)
+            return counters;
+        names[culprit] = names[*count];
+    }
+}
+
+static bool observe_own_counters(struct candidate *candidate, struct error *error)
+{
+    struct worker_context *worker = candidate->worker;
+    const struct counting *counting = worker->cache.backend->counting;
+    const struct counted_work work = {reset_for_pass, run_for_pass, candidate};
+    const char *names[COUNTER_COUNT];
+    double values[COUNTER_COUNT];
+    size_t count = candidate->request->counters;
+    for (size_t k = 0; k < count; k++)
+        names[k] = counter_name((enum counter)k);
+    /* If the profiler hangs or crashes, that fails the job, and not the device. */
+    worker_announce(worker, ACTIVITY_RUNNING, PROFILER_START_SECONDS);
+    struct counters *counters = open_known(worker, names, &count, error);
+    bool ok = counters && counting->collect(counters, &work, values, error);
+    if (counters)
+        counting->close(counters);
+    for (size_t k = 0; ok && k < count; k++)
+        record(candidate, names[k], values[k]);
+    if (!ok)
+        candidate->measurement.message = xstrdup(error->message);
+    return ok || error->kind != ERROR_FAULT;
+}
+
 bool observe_candidate(struct candidate *candidate, struct error *error)
 {
     const struct instruments *instruments = candidate->instruments;
     candidate->worker->activity.candidate = candidate->index;
     candidate->measurement.observed = json_object();
+    if (candidate->request->counters)
+        return observe_own_counters(candidate, error);
     return (!instruments->counters || observe_counters(candidate, error)) &&
            (!instruments->sensors || !candidate_is_ok(candidate) ||
             observe_energy(candidate, error));

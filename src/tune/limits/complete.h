@@ -14,3 +14,17 @@
  */
 bool limits_complete(struct tuning *tuning, struct store *store, size_t problem, int64_t revision,
                      struct config *const *configs, size_t count, struct error *error);
+
+/*
+ * Stands before a tuning's observer. As each search concludes, it measures what the winners' shares
+ * lack, and adds those to the conclusion.
+ */
+struct share_finder {
+    struct observer observer;
+    struct tuning *tuning;
+    const struct task_problem *problem; /* whose search has begun last */
+    double started_at, counting_seconds;
+    bool has_sought_limits, lacks_counters;
+};
+
+struct share_finder share_finder_create(struct tuning *tuning);

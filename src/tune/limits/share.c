@@ -5,6 +5,8 @@
 /* How far a kernel may pass a measured limit with no further cause: by its reads, or by clocks. */
 static const double READING_MARGIN = 1.15, CLOCK_MARGIN = 1.05;
 
+#define OR_BUSY ", or the device was busy when its limits were measured (--fresh does that again)"
+
 const char *limit_name(enum limit limit)
 {
     static const char *const NAMES[LIMIT_COUNT] = {"memory", "cache", "arithmetic", "tensor",
@@ -123,8 +125,7 @@ static const char *cause_of_speed(const struct share *share, const struct device
     if (share->is_counted ||
         (!is_cached && usage->work - (double)device->cache_size <= usage->work / usage->share))
         return "much of the data stays in the cache";
-    return "work.bytes counts more than the kernel moves, or the device was busy when its limits "
-           "were measured (--fresh measures them again)";
+    return "work.bytes counts more than the kernel moves" OR_BUSY;
 }
 
 static const char *remark_on(const struct share *share, const struct device_info *device,
@@ -140,10 +141,9 @@ static const char *remark_on(const struct share *share, const struct device_info
         return cause_of_speed(share, device, data);
     if (value <= CLOCK_MARGIN || share->binding != LIMIT_ARITHMETIC)
         return "the limit is a measurement too, and moves with the device's clocks";
-    return is_stated_flop ? "the kernel uses tensor cores or narrower types, or work.flop counts "
-                            "more than it does"
-                          : "the device was slower when its limits were measured (--fresh "
-                            "measures them again)";
+    if (!is_stated_flop)
+        return "the device was slower when its limits were measured";
+    return device->is_gpu ? "the kernel uses tensor cores or narrower types, or work.flop counts more than it does" : "work.flop counts more than the kernel does" OR_BUSY;
 }
 
 static bool starts_warm(const struct spec_timing *timing, const struct device_info *device)
