@@ -6,6 +6,8 @@ core_sources += files(
   'driver.c',
   'engine/budget.c',
   'engine/dispute.c',
+  'engine/drift.c',
+  'engine/drift_watch.c',
   'engine/engine.c',
   'engine/final_rounds.c',
   'engine/former_winners.c',

@@ -131,6 +131,7 @@ static bool search_kind(const struct tune_run *run, struct tuning *tuning, doubl
         .shipping = &shipping,
         .observer = &finder.observer,
         .fresh = run->options.fresh,
+        .corrects_drift = true,
         .trying = TRY_IF_BEST,
         .sanitizes = run->options.sanitizes,
         .repeats_final_round = references_follow_parameters(spec),
