@@ -246,6 +246,7 @@ bool script_run(const char *text, struct script_launch *launch, struct error *er
     if (launch) {
         define(&in, "entry", value_text(launch->launch->kernel->name));
         define(&in, "device", value_int(launch->device));
+        define(&in, "counting", value_bool(launch->counters));
         define(&in, "launches", value_int(launch->earlier_launches));
         define(&in, "back_to_back", value_int(launch->is_back_to_back));
         for (size_t k = 0; k < launch->launch->argument_count; k++)
