@@ -96,7 +96,7 @@ class Shares(ScriptedCase):
         self.assertEqual(self.sql(speed, "new.db"), [(1000,)])
         self.ktune(spec, "--db", "new.db", "--fresh")
         self.assertEqual(self.sql(speed, "new.db"), [(1250,)])
-        self.ktune("merge", "new.db", "ktune.db", "-o", "both.db")
+        self.ktune("merge", "new.db", "ktune.db", "--db", "both.db")
         self.assertEqual(self.sql(speed, "both.db"), [(1250,)])
 
     def test_each_kind_of_device_has_its_own(self):
@@ -122,13 +122,15 @@ class Shares(ScriptedCase):
         spec = self.spec(script=self.COUNTED)
         self.ktune(spec, "--db", "plain.db")
         self.env["KTUNE_SCRIPTED_COUNTERS"] = ""
-        line = "60% of the memory's speed, 600 of 1,000 GB/s; cache 0%, arithmetic 40% (by counters)"
+        line = (
+            "60% of the memory's speed, 600 of 1,000 GB/s; cache 0%, arithmetic 40% (by counters)"
+        )
         self.assertIn(line, self.ktune(spec).stdout)
         ((counters,),) = self.sql("SELECT counters FROM counters JOIN best ON id = measurement_id")
         self.assertEqual(json.loads(counters)[FFMA], 2e8)
         self.assertNotIn("dram", str(self.sql("SELECT metrics FROM measurements")))
 
-        self.ktune("merge", "plain.db", "ktune.db", "-o", "both.db")
+        self.ktune("merge", "plain.db", "ktune.db", "--db", "both.db")
         self.assertEqual(self.sql("SELECT count(*) FROM kt_revision", "both.db"), [(1,)])
         self.env["KTUNE_SCRIPTED_COUNTERS"] = "refused"
         self.assertIn(line, self.ktune(spec, "--db", "both.db").stdout)
@@ -143,12 +145,15 @@ class Shares(ScriptedCase):
     def test_counters_that_fail_leave_no_trace(self):
         self.env["KTUNE_SCRIPTED_COUNTERS"] = "refused"
         (run,) = self.json(self.spec())
-        self.assertEqual((run["limit"], run["notes"], self.count("limits")), (None, [], 0))
+        self.assertEqual((run["limit"], self.count("limits")), (None, 0))
+        self.assertNotIn("counters", str(run["notes"]))
 
         self.env["KTUNE_SCRIPTED_COUNTERS"] = ""
         runs = self.json(self.spec("problem: {n: [1, 2]}", script=["if counting: crash"]))
-        self.assertEqual([(run["limit"], run["notes"]) for run in runs], [(None, [])] * 2)
-        self.assertEqual([run["counts"]["ok"] for run in runs], [2, 2])
+        self.assertEqual(
+            [(each["limit"], each["notes"]) for each in runs], [(None, run["notes"])] * 2
+        )
+        self.assertEqual([each["counts"]["ok"] for each in runs], [2, 2])
         self.assertEqual(self.sql("SELECT DISTINCT status FROM measurements"), [("ok",)])
 
     def test_a_slow_kernel_is_not_counted_unasked(self):

@@ -5,6 +5,7 @@
 
 #ifdef HAVE_CUPTI
 #include "base/memory.h"
+#include "device/counts.h"
 #include "device/cuda/counter_set.h"
 
 static void load_or_skip(struct cuda_profiler *profiler)
@@ -14,6 +15,34 @@ static void load_or_skip(struct cuda_profiler *profiler)
         return;
     print_message("skipped: %s\n", error.message);
     skip();
+}
+
+static void skip_under_sanitizer(void)
+{
+    if (dlsym(RTLD_DEFAULT, "__asan_init")) {
+        print_message("skipped: CUPTI loads with RTLD_DEEPBIND, which AddressSanitizer forbids\n");
+        skip();
+    }
+}
+
+static void hopper_and_ampere_have_all_of_ktunes_own_counters(void **state)
+{
+    (void)state;
+    static const char *const CHIPS[] = {"GH100", "GA100", "GA102"};
+    skip_under_sanitizer();
+    struct cuda_profiler profiler;
+    load_or_skip(&profiler);
+    const char *names[COUNTER_COUNT];
+    for (int k = 0; k < COUNTER_COUNT; k++)
+        names[k] = counter_name((enum counter)k);
+    for (size_t k = 0; k < COUNT_OF(CHIPS); k++) {
+        struct counter_set set = {.profiler = &profiler};
+        struct error error;
+        size_t culprit;
+        if (!counter_set_create(&set, CHIPS[k], NULL, names, COUNTER_COUNT, &culprit, &error))
+            fail_msg("%s", error.message);
+        counter_set_release(&set);
+    }
 }
 
 static void an_unknown_counter_gets_the_nearest_name(void **state)
@@ -26,10 +55,7 @@ static void an_unknown_counter_gets_the_nearest_name(void **state)
         {"lts__t_sector_hit_rate.sum", "did you mean 'lts__t_sector_hit_rate.ratio'?"},
         {"zzz.sum", "the GH100 has no counter 'zzz.sum'"},
     };
-    if (dlsym(RTLD_DEFAULT, "__asan_init")) {
-        print_message("skipped: CUPTI loads with RTLD_DEEPBIND, which AddressSanitizer forbids\n");
-        skip();
-    }
+    skip_under_sanitizer();
     struct cuda_profiler profiler;
     load_or_skip(&profiler);
     for (size_t k = 0; k < COUNT_OF(CASES); k++) {
@@ -78,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
 #ifdef HAVE_CUPTI
+        cmocka_unit_test(hopper_and_ampere_have_all_of_ktunes_own_counters),
         cmocka_unit_test(an_unknown_counter_gets_the_nearest_name),
         cmocka_unit_test(counts_add_up_and_rates_are_weighted_by_duration),
         cmocka_unit_test(a_refusal_says_how_to_get_permission),
