@@ -70,7 +70,7 @@ static bool take_unseated(struct revision_standing *revision, struct checked *ch
     return ok;
 }
 
-static bool take_standing(struct standing *standing, struct checked *checked, struct error *error)
+bool checked_take_standing(struct standing *standing, struct checked *checked, struct error *error)
 {
     if (!checked->config)
         checked->config = config_keep(standing->winner.config);
@@ -109,7 +109,7 @@ bool checked_find(struct shipping *shipping, const char *name, const struct devi
     for (size_t k = 0; ok && !checked->tuned_config && k < count; k++) {
         struct standing standing;
         ok = standing_judge(&standing, shipping, &targets[k], error) &&
-             take_standing(&standing, checked, error);
+             checked_take_standing(&standing, checked, error);
         standing_release(&standing);
     }
     if (!checked->tuned_config)

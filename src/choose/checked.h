@@ -22,6 +22,9 @@ bool checked_find(struct shipping *shipping, const char *name, const struct devi
                   const struct problem *problem, struct checked *checked, struct error *error);
 void checked_release(struct checked *checked);
 
+/* Its step for one device. It sets `tuned_config` if that has a winner to compare with. */
+bool checked_take_standing(struct standing *standing, struct checked *checked, struct error *error);
+
 /*
  * Fills an empty list with the dispatches of this device. If that has not even tuned `problem`,
  * they are those of the device with the latest. Release them even if this fails.

@@ -69,10 +69,11 @@ static bool was_taken_away(struct standing *standing, struct arena *scratch, con
                                         allowed_in(standing, texts[k]->with_sets)};
             ARENA_PUSH(&standing->arena, standing->earlier, standing->earlier_count, text);
         }
-        if (offers_by_name(scratch, standing->earlier[k].written, name, config))
-            return true;
-        if (offers_by_name(scratch, standing->earlier[k].with_sets, name, config))
-            return false;
+        bool was_listed = offers_by_name(scratch, standing->earlier[k].written, name, config);
+        if (was_listed || offers_by_name(scratch, standing->earlier[k].with_sets, name, config)) {
+            texts[k]->is_cited = true;
+            return was_listed;
+        }
     }
     return false;
 }
@@ -276,8 +277,7 @@ static bool find_winner(struct standing *standing, struct error *error)
     return true;
 }
 
-/* Imports and replays have back ends of their own, and answer to no spec. */
-static bool is_recording(const struct stored_target *target)
+bool standing_is_recording(const struct stored_target *target)
 {
     return strcmp(target->backend, BACKEND_OF_IMPORT) == 0 ||
            strcmp(target->backend, BACKEND_OF_REPLAY) == 0;
@@ -287,8 +287,9 @@ bool standing_judge(struct standing *standing, struct shipping *shipping,
                     const struct stored_target *target, struct error *error)
 {
     *standing = (struct standing){shipping, .target = target};
-    standing->version =
-        is_recording(target) ? NULL : shipping_spec(shipping, target->name, target->backend);
+    standing->version = standing_is_recording(target)
+                            ? NULL
+                            : shipping_spec(shipping, target->name, target->backend);
     const struct version *now = standing->version;
     if (now && now->spec && shipping->sets.count && !now->with_sets) {
         *error = now->fault;

@@ -52,6 +52,9 @@ struct standing {
     size_t earlier_count;
 };
 
+/* Imports and replays have back ends of their own, and answer to no spec. */
+bool standing_is_recording(const struct stored_target *target);
+
 /* The target outlives the standing. Release it even if this fails. */
 bool standing_judge(struct standing *standing, struct shipping *shipping,
                     const struct stored_target *target, struct error *error);

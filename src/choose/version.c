@@ -28,11 +28,22 @@ struct version *version_read(struct snapshot *snapshot, const char *path, struct
     return version;
 }
 
+struct version *version_take(struct snapshot *snapshot, const char *path)
+{
+    struct version *version = xcalloc(1, sizeof *version);
+    version->own = *snapshot;
+    version->snapshot = &version->own;
+    *snapshot = (struct snapshot){0};
+    load(version, path, (struct spec_texts){0});
+    return version;
+}
+
 struct version *version_restore(struct store *store, const struct stored_build *build,
                                 struct spec_texts sets, struct error *error)
 {
     struct version *version = xcalloc(1, sizeof *version);
     version->snapshot = &version->own;
+    version->build = build->id;
     if (!store_read_sources(store, build->id, version->snapshot, error)) {
         version_free(version);
         return NULL;

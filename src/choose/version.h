@@ -9,6 +9,8 @@ struct version {
     struct spec *spec;      /* as written; NULL if it does not load */
     struct spec *with_sets; /* NULL if there is no --set, or it does not load with them */
     struct error fault;     /* why one of them does not */
+    int64_t build;          /* that it was restored from, or 0 */
+    bool is_cited;          /* it has told whether a value that is no longer listed may ship */
 
     struct arena arena;
     struct snapshot own, *snapshot;
@@ -18,6 +20,9 @@ struct version {
 
 /* From the disk or, unless it is NULL, through a snapshot that outlives the version. */
 struct version *version_read(struct snapshot *snapshot, const char *path, struct spec_texts sets);
+
+/* Through a snapshot that it takes, and leaves zeroed. */
+struct version *version_take(struct snapshot *snapshot, const char *path);
 
 /* As a stored run had it. NULL only if the database fails. */
 struct version *version_restore(struct store *store, const struct stored_build *build,

@@ -36,7 +36,8 @@ static const struct file_kind KINDS[] = {
      {"^(\\[" SPACE ")?\\{" MEMBER("name", TEXT) SPACE "\"(backend|problem|error|heading)\":",
       FIRST_ITEM MEMBER("id", "[0-9]+") SPACE "\"run_id\":",
       FIRST_ITEM MEMBER("backend", TEXT) SPACE "\"available\":",
-      FIRST_ITEM MEMBER("file", TEXT) SPACE "\"added\":", "^\\[\\]" SPACE "$"}},
+      FIRST_ITEM MEMBER("file", TEXT) SPACE "\"added\":",
+      "^(\\[\\]" SPACE "$|\\{" MEMBER("database", TEXT) SPACE "\"deleted\":)"}},
     {"csv", "the CSV of ktune export", {"^[^\n]*backend,device,status,time_ms" NEWLINE}},
     {"defines",
      "the flags of ktune export",
@@ -44,8 +45,8 @@ static const struct file_kind KINDS[] = {
     {"text",
      "a text that ktune printed",
      {"^[^\n]* " BACKEND NEWLINE, "^[^\n]* valid of [^\n]* configurations" NEWLINE,
-      "^[^\n]* measurements added, [0-9]+ already here" NEWLINE,
-      "^" SPACE "(name  +(backend|problem) |back end  +# |(@) is "
+      "^[^\n]* (measurements added, [0-9]+ already here|has nothing to prune)" NEWLINE,
+      "^" SPACE "(name  +(backend|problem|revisions) |back end  +# |(@) is "
       "unavailable: |\\| Outcome \\| Kernel \\|)",
       "^(usage: ktune |ktune [0-9.]+" NEWLINE "$)"}},
 };

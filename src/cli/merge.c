@@ -51,7 +51,7 @@ static bool merge_all(const struct options *options, struct console *console, st
         struct merge_counts counts;
         if ((ok = other && store_merge(console->store, other, &counts, error)))
             describe(path, counts, options, console);
-        if (ok && (counts.added || counts.dispatches))
+        if (ok && counts.has_news)
             ok = store_keep_dispatches(other, &rivals, error);
         store_close(other);
     }

@@ -21,6 +21,7 @@ ktune = executable(
   'paths.c',
   'pick.c',
   'progress.c',
+  'prune.c',
   'query.c',
   'replay.c',
   'run.c',

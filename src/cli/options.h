@@ -45,6 +45,7 @@ enum option_group {
     GROUP_KERNEL = 1 << 15,
     GROUP_JOBS = 1 << 16,
     GROUP_ARCH = 1 << 17,
+    GROUP_DELETE = 1 << 18,
 };
 
 struct console;
@@ -54,7 +55,7 @@ typedef int command_function(const struct options *options, struct console *cons
 
 command_function command_tune, command_devices, command_space, command_compile, command_run,
     command_init, command_best, command_pick, command_check, command_export, command_report,
-    command_import, command_merge, command_replay, command_diff;
+    command_import, command_merge, command_prune, command_replay, command_diff;
 
 struct command {
     const char *name;

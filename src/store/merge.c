@@ -31,6 +31,13 @@ static void refresh_revisions(struct store *store)
     columns_settle_views(store);
 }
 
+/* Pruning keeps all such rows, so the return of what it has removed is no news. */
+static const char HAS_NEWS[] =
+    "SELECT 1 FROM dispatch_map UNION ALL SELECT 1 FROM main.kt_current"
+    " WHERE measurement_id IN (SELECT ours FROM row_map WHERE is_new) AND revision_id IN ("
+    "SELECT shown_revision_id FROM main.kt_target"
+    " UNION SELECT revision_id FROM main.kt_dispatch_size) LIMIT 1";
+
 bool store_merge(struct store *store, struct store *other, struct merge_counts *counts,
                  struct error *error)
 {
@@ -42,7 +49,7 @@ bool store_merge(struct store *store, struct store *other, struct merge_counts *
         .added = database_run(database, "SELECT sum(is_new) FROM row_map", NULL),
         .known = database_run(database, "SELECT sum(NOT is_new) FROM row_map", NULL),
         .diverging = database_run(database, "SELECT sum(diverges) FROM target_map", NULL),
-        .dispatches = database_run(database, "SELECT count(*) FROM dispatch_map", NULL),
+        .has_news = database_run(database, HAS_NEWS, NULL),
     };
     refresh_revisions(store);
     database_script(database, "DROP TABLE run_map; DROP TABLE target_map; DROP TABLE revision_map;"

@@ -5,7 +5,7 @@
 struct merge_counts {
     int64_t added, known; /* measurements */
     int64_t diverging;    /* problems of which the two showed different revisions */
-    int64_t dispatches;   /* that are new, or later than ours */
+    bool has_news;        /* for a dispatch: a later one, or rows that one could be fitted on */
 };
 
 /*

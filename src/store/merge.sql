@@ -87,9 +87,14 @@ FROM row_map AS map JOIN other.kt_measurement AS o ON o.id = map.theirs
 JOIN revision_map AS r ON r.theirs = o.revision_id JOIN run_map AS run ON run.theirs = o.run_id
 WHERE map.is_new;
 
-INSERT INTO kt_sample (measurement_id, position, time_ms, throttled)
+-- A row that is here already may have lost its samples, or most of its log, to pruning.
+INSERT OR IGNORE INTO kt_sample (measurement_id, position, time_ms, throttled)
 SELECT map.ours, position, time_ms, throttled
-FROM row_map AS map JOIN other.kt_sample AS s ON s.measurement_id = map.theirs WHERE map.is_new;
+FROM row_map AS map JOIN other.kt_sample AS s ON s.measurement_id = map.theirs;
+
+UPDATE kt_measurement AS m SET message = o.message
+FROM row_map AS map JOIN other.kt_measurement AS o ON o.id = map.theirs
+WHERE m.id = map.ours AND length(o.message) > length(m.message);
 
 UPDATE kt_measurement SET retracted = 1 WHERE id IN (
     SELECT ours FROM row_map JOIN other.kt_measurement AS o ON o.id = theirs WHERE o.retracted);
@@ -203,9 +208,15 @@ UPDATE kt_target SET shown_revision_id = (
     ORDER BY tuned_at DESC, id DESC LIMIT 1)
 WHERE id IN (SELECT ours FROM target_map);
 
+-- A revision that an edit has outdated cannot be judged again, so its rows stay as they were.
+CREATE TEMP TABLE excluded_row AS
+SELECT measurement_id FROM main.kt_current WHERE excluded
+UNION ALL
+SELECT ours FROM other.kt_current JOIN row_map ON theirs = measurement_id WHERE excluded AND is_new;
+
 DELETE FROM kt_current WHERE revision_id IN (SELECT ours FROM revision_map);
-INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost)
-SELECT revision_id, first_id, config_key, id, cost FROM (
+INSERT INTO kt_current (revision_id, first_id, config_key, measurement_id, cost, excluded)
+SELECT revision_id, first_id, config_key, id, cost, id IN excluded_row FROM (
     SELECT m.id, revision_id, config_key, iif(r.maximize, -m.objective, m.objective) AS cost,
         min(m.id) OVER config AS first_id,
         -- A pass that cannot be ranked displaces no row that can.
@@ -215,3 +226,5 @@ SELECT revision_id, first_id, config_key, id, cost FROM (
     WHERE r.id IN (SELECT ours FROM revision_map) AND NOT retracted AND (phase != 'check' OR decisive)
     WINDOW config AS (PARTITION BY revision_id, config_key))
 WHERE age = 1;
+
+DROP TABLE excluded_row;

@@ -16,6 +16,7 @@ core_sources += files(
   'measurement.c',
   'merge.c',
   'origin.c',
+  'prune.c',
   'read.c',
   'read_only.c',
   'revision.c',
@@ -27,5 +28,5 @@ core_sources += files(
   'verdict.c',
   'yardstick.c',
 )
-core_sources += embed.process('merge.sql', 'schema_1.sql', 'schema_2.sql')
+core_sources += embed.process('merge.sql', 'prune.sql', 'schema_1.sql', 'schema_2.sql')
 subdir('recording')

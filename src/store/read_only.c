@@ -86,7 +86,7 @@ static bool has_log(const struct database *database)
 void connection_open_reader(struct database *database)
 {
     /* Writable where it may be, so that SQLite can undo a transaction that a kill cut short. */
-    if (!connection_write_obstacle(database->path)) {
+    if (!database->options.leaves_as_is && !connection_write_obstacle(database->path)) {
         connection_open(database, SQLITE_OPEN_READWRITE, "");
         connection_inspect(database);
         if (!read_needs_write(database))
