@@ -59,6 +59,7 @@ def example(title=None, **added):
         objective=part("an objective"),
         search=part("'search'", searcher=part("a searcher")),
         dispatch=part("'dispatch'"),
+        work=part("'work'"),
         timing=part("'timing'"),
     )
 
