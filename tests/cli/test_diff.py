@@ -286,3 +286,25 @@ class Commits(DiffCase):
         self.assertEqual(self.noted(), (commit, 0))
         self.write("lib/a.h", "# edited\n")
         self.assertEqual(self.noted(), (commit, 1))
+
+    def test_a_header_that_only_the_compiler_finds(self):
+        self.write("late.h", "#define ZERO 0\n")
+        self.write(
+            "spin.c",
+            """
+            #define NAME "late.h"
+            #include NAME
+            void spin(unsigned *y, int turns) { for (int i = 0; i < 64; i++) y[i] = i + ZERO; }
+            """,
+        )
+        self.edit(
+            "knob.yaml", "knob.script\n    threads: 64\n    block: 64", "spin.c\n    call: spin"
+        )
+        self.edit("knob.yaml", "validators:", "timing: {samples: 1}\nvalidators:")
+        self.git("init", "-q")
+        commit = self.commit()
+        self.write("late.h", "#define ZERO (1 - 1)\n")
+        self.assertEqual(self.noted(), (commit, 1))
+        self.git("checkout", "-q", "late.h")
+        self.assertEqual(self.noted(), (commit, 0))
+        self.assertEqual(self.changes(self.diff()), {"late.h": {"kind": "file", "how": "edited"}})
