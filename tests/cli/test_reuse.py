@@ -189,7 +189,7 @@ class Format1(Case):
 
     def views(self):
         names = ("runs", "measurements", "samples", "best", "scale_results")
-        return [sorted(self.sql(f"SELECT * FROM {name}"), key=repr) for name in names]
+        return [self.sql(f"SELECT * FROM {name}") for name in names]
 
     def test_its_winners_show_and_export_until_a_source_is_edited(self):
         before = (self.dir / "ktune.db").read_bytes()
@@ -210,7 +210,8 @@ class Format1(Case):
         (self.dir / "copy.db").write_bytes((self.dir / "ktune.db").read_bytes())
         (merged,) = self.json("merge", "copy.db")
         self.assertEqual((merged["added"], self.sql("PRAGMA user_version")), (0, [(2,)]))
-        self.assertEqual(self.views(), before)
+        for rows, old_rows in zip(self.views(), before, strict=True):  # columns may follow theirs
+            self.assertCountEqual([row[: len(old_rows[0])] for row in rows], old_rows)
         self.assertEqual(self.sql("PRAGMA foreign_key_check"), [])
         rows = self.ktune("export", "--format", "csv").stdout.splitlines()[1:]
         self.assertEqual(
