@@ -10,8 +10,8 @@ static json_t *yardstick_on_page(struct arena *arena, const struct yardstick_res
 {
     json_t *name = text_json(yardstick->name);
     if (yardstick->status != STATUS_OK)
-        return json_pack("{so ss so}", "name", name, "status", status_name(yardstick->status),
-                         "failure", text_json(yardstick_describe(arena, yardstick, dispatch)));
+        return json_pack("{so so}", "name", name, "failure",
+                         text_json(yardstick_describe(arena, yardstick, dispatch)));
     struct estimate ratio = yardstick->speed_up;
     json_t *interval = yardstick->has_interval
                            ? json_pack("[oo]", real_json(ratio.low), real_json(ratio.high))

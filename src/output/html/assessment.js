@@ -15,6 +15,13 @@ function formatSpeedUp(speedUp) {
   return factor === "1.00" ? "as fast" : `${factor}× ${speedUp < 1 ? "slower" : "faster"}`;
 }
 
+function formatSpeedUpInterval({ interval }) {
+  if (!interval) return NONE;
+  const [near, far] = (interval[1] < 1 ? [...interval].reverse() : interval).map(formatSpeedUp);
+  const [factor, side] = near.split("× ");
+  return `${side && far.endsWith(side) ? `${factor}×` : near} to ${far}`;
+}
+
 const tiesWith = ({ interval }) => interval?.[0] < 1 && interval[1] > 1;
 
 function speedUpTone(yardstick) {
@@ -46,9 +53,6 @@ function yardsticksCard(yardsticks, title, columns, remark) {
     html("span", { class: speedUpTone(one) }, formatSpeedUp(one.speed_up)),
     tiesWith(one) && [" ", html("span", { class: "badge muted" }, "tie")],
   ];
-  const interval = (one) => one.interval?.map(formatSpeedUp).join(" to ") ?? NONE;
-  const failure = ({ name, status, failure }) =>
-    failure && [html("h3", {}, name, " ", html("span", { class: "badge bad" }, status)), html("pre", {}, failure)];
   return card(
     "yardsticks",
     "Yardsticks",
@@ -58,13 +62,16 @@ function yardsticksCard(yardsticks, title, columns, remark) {
         [
           { name: "Yardstick", class: "left", cell: (one) => one.name },
           { name: `The ${title} is`, cell: verdict },
-          timed.some((one) => one.interval) && { name: "95% interval", cell: interval },
+          timed.some((one) => one.interval) && {
+            name: "95% interval",
+            cell: formatSpeedUpInterval,
+          },
           ...columns,
         ].filter(Boolean),
         timed,
       ),
     ],
-    yardsticks.map(failure),
+    yardsticks.map(({ failure }) => failure && html("pre", { class: "bad" }, failure)),
   );
 }
 
@@ -91,22 +98,29 @@ function dispatchYardsticksSection(dispatch, open) {
   return yardsticksCard(dispatch.data.yardsticks, "dispatch", columns, remark);
 }
 
-const WORK_EXAMPLE = "work: {flop: 2 * n, bytes: 12 * n}";
-
 function limitHint(needs) {
   if (!needs) return null;
-  const hint =
-    needs === "work"
-      ? ["To see how near the device's limits this is, say in the spec what one run does, as in ", html("code", {}, WORK_EXAMPLE), ", and tune again."]
-      : "The limits of this device have not been measured yet. Tune again.";
-  return card("limit", "Share of the limit", note(hint));
+  const forWork = [
+    "To see how near the device's limits this is, say in the spec what one run does, as in ",
+    html("code", {}, "work: {flop: 2 * n, bytes: 12 * n}"),
+    ", and tune again.",
+  ];
+  const forLimits = "The limits of this device have not been measured yet. Tune again.";
+  return card("limit", "Share of the limit", note(needs === "work" ? forWork : forLimits));
 }
 
+const ROOFLINE_HELP =
+  "On the roofline, the line is the most that the device can do for a kernel's flop per byte. " +
+  "Memory sets the sloping part, and arithmetic the flat part.";
+
 function whyNoRoofline(share) {
-  const lacking = share.arithmetic?.flop > 0 ? "bytes" : "flop";
-  if (share.source === "work" && !(lacking === "flop" ? share.arithmetic : (share.memory ?? share.cache)))
-    return note("With ", html("code", {}, `work.${lacking}`), " too, there would be a roofline.");
-  return note(`There is no roofline, as the work has no ${lacking}.`);
+  const [lacking, isKnown] =
+    share.arithmetic?.flop > 0
+      ? ["bytes", share.memory ?? share.cache]
+      : ["flop", share.arithmetic];
+  if (share.source !== "work") return `There is no roofline, as no ${lacking} were counted.`;
+  if (isKnown) return `There is no roofline, as work.${lacking} is 0.`;
+  return ["With ", html("code", {}, `work.${lacking}`), " too, there would be a roofline."];
 }
 
 /* `rows` are [name, share of the bar, text, whether it is muted]. */
@@ -129,7 +143,7 @@ function limitCard(summary, shares, rows, plot) {
         note(summary),
         html("div", { class: "bars" }, rows.map(line)),
         [...remarks].map((remark) => html("p", { class: "remark" }, `Note: ${remark}.`)),
-        !plot && whyNoRoofline(shares[0]),
+        note(plot ? ROOFLINE_HELP : whyNoRoofline(shares[0])),
       ),
       plot,
     ),
@@ -140,15 +154,17 @@ function limitCard(summary, shares, rows, plot) {
 function limitSection(target, others, open) {
   const { share, share_needs } = target.assessment;
   if (!share) return limitHint(share_needs);
+  const row = (name, value) => [name, value, formatPercent(value), name !== share.bound];
   const rows = Object.keys(LIMITS)
     .filter((name) => share[name])
-    .map((name) => [name, share[name].share, formatPercent(share[name].share), name !== share.bound]);
+    .map((name) => row(name, share[name].share));
   return limitCard(`${share.text}.`, [share], rows, problemRoofline(target, others, open));
 }
 
 function dispatchLimitSection(dispatch, open) {
   const shares = dispatch.sizes.map((size) => size.share).filter(Boolean);
-  if (!shares.length) return limitHint(dispatch.sizes.find((size) => size.share_needs)?.share_needs);
+  if (!shares.length)
+    return limitHint(dispatch.sizes.find((size) => size.share_needs)?.share_needs);
   const row = (name) => {
     const bound = shares.filter((share) => share.bound === name).map((share) => share.share);
     if (!bound.length) return null;

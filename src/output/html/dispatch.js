@@ -18,7 +18,7 @@ const formatLoss = (loss) => (loss === null ? NONE : formatPercent(loss));
 class Dispatch {
   constructor(data) {
     this.data = data;
-    this.sizes = data.sizes;
+    this.sizes = data.sizes.map((size, index) => ({ ...size, index }));
     this.loss = data.losses[data.variants.length - 1];
     this.knowsUnseen = this.loss.unseen.mean !== null;
     this.axes = data.axes.map((axis, index) => ({ ...axis, index }));
@@ -41,12 +41,10 @@ class Dispatch {
   }
 
   /* In the form of a target's. */
-  assessmentAt(size) {
-    const index = this.sizes.indexOf(size);
+  assessmentAt({ index, share, variant }) {
     const yardsticks = this.data.yardsticks
       .filter((one) => one.speed_ups?.[index])
       .map(({ name, speed_ups }) => ({ name, speed_up: speed_ups[index] }));
-    const { share, variant } = size;
     return { title: "variant", config: this.config(variant), share, yardsticks };
   }
 
@@ -330,7 +328,7 @@ function sizesSection(dispatch, open) {
       ({ name, speed_ups }) =>
         speed_ups && {
           name: `Against ${name}`,
-          cell: (size) => formatSpeedUp(speed_ups[dispatch.sizes.indexOf(size)]),
+          cell: (size) => formatSpeedUp(speed_ups[size.index]),
         },
     ),
   ].filter(Boolean);

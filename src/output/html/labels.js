@@ -17,7 +17,8 @@ const boxAround = ([x, y], radius) => ({
 /* Points at most `step` pixels apart, from one end of a line to the other. */
 function pointsAlong([x1, y1], [x2, y2], step) {
   const count = Math.max(1, Math.ceil(Math.hypot(x2 - x1, y2 - y1) / step));
-  return indices(count + 1).map((k) => [x1 + ((x2 - x1) * k) / count, y1 + ((y2 - y1) * k) / count]);
+  const [across, down] = [(x2 - x1) / count, (y2 - y1) / count];
+  return indices(count + 1).map((k) => [x1 + across * k, y1 + down * k]);
 }
 
 /* Tell it of every mark and line first. Then add the labels, the most important first. */
@@ -43,11 +44,11 @@ class Labels {
     return isInside && !this.labels.some(isHit) && !this.marks.some(isHit);
   }
 
-  /* Each place for a label of this width, the nearest first, with its side that faces the anchor. */
+  /* The places for a label of this width, the nearest first. `near` faces the anchor. */
   *places(anchors, width, directions) {
     for (const distance of LABEL_DISTANCES)
-      for (const anchor of anchors)
-        for (const [across, down] of directions) {
+      for (const [across, down] of directions)
+        for (const anchor of anchors) {
           const reach = distance / Math.hypot(across, down);
           const near = [anchor[0] + across * reach, anchor[1] + down * reach];
           const left = near[0] - (width * (1 - across)) / 2;

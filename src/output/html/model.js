@@ -73,15 +73,10 @@ class Target {
     if (this.served) return this.served.dispatch.assessmentAt(this.served.size);
     const { share, share_needs, yardsticks = [] } = this.data;
     const config = (row) => (row === undefined ? "" : this.config(row, this.varied));
-    const baseline =
-      this.baseline === this.winner ? null : { ...this.data.baseline, config: config(this.baseline) };
-    return { title: "winner", config: config(this.winner), share, share_needs, yardsticks, baseline };
-  }
-
-  /* The objectives of the ranked rows, the best first. Settled near-ties may rank otherwise. */
-  sortedObjectives(rows = this.ranking) {
-    const { values, maximize } = this.objective;
-    return rows.map((row) => values[row]).sort((a, b) => (maximize ? b - a : a - b));
+    const rival = { ...this.data.baseline, config: config(this.baseline) };
+    const baseline = this.baseline === this.winner ? null : rival;
+    const own = config(this.winner);
+    return { title: "winner", config: own, share, share_needs, yardsticks, baseline };
   }
 
   /* Whether it is their times back to back that put the row and the winner in order. */

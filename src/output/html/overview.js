@@ -13,12 +13,13 @@ function figure(name, value, kind) {
 
 function winnerFigures(target) {
   const { objective, ranking } = target;
-  const median = target.factor(quantile(target.sortedObjectives(), 0.5));
-  const near = ranking.filter((row) => (target.rowFactor(row) ?? Infinity) <= 1.05).length - 1;
+  const factors = Float64Array.from(ranking, (row) => target.rowFactor(row) ?? Infinity).sort();
+  const median = quantile(factors, 0.5);
+  const near = factors.filter((factor) => factor <= 1.05).length - 1;
   const gain = target.baseline === undefined ? null : target.rowFactor(target.baseline);
   const how = (row) => (target.isSettled(row) ? ", back to back" : "");
   const goal = `${heading(objective)}, ${objective.maximize ? "maximised" : "minimised"}`;
-  const compared = ranking.length > 1 && median !== null;
+  const compared = ranking.length > 1 && Number.isFinite(median);
   return html(
     "dl",
     { class: "figures" },

@@ -69,15 +69,15 @@ function importanceSection(target) {
 }
 
 function drawValues(host, target, parameter) {
-  const { format } = target.objective;
+  const { values, format, maximize } = target.objective;
   const { bands, axis, of } = bandsOf(parameter);
   const groups = bands.map(() => []);
-  for (const row of target.ranking) groups[of(row)].push(row);
+  for (const row of target.ranking) groups[of(row)].push(values[row]);
   const plot = new Plot(host, axis, quantityAxis(target.objective));
   const width = plot.width / bands.length;
   const half = Math.min(18, 0.3 * width);
-  groups.forEach((rows, k) => {
-    const sorted = target.sortedObjectives(rows);
+  groups.forEach((sorted, k) => {
+    sorted.sort((a, b) => (maximize ? b - a : a - b)); /* settled near-ties rank otherwise */
     const x = plot.x(k);
     if (!sorted.length)
       return plot.strip(x - width / 2, width, () => [bands[k].text, "None passed"]);

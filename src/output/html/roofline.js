@@ -3,8 +3,10 @@
 const NAMED_PROBLEMS = 8;
 const formatAmount = (value) =>
   value >= 1000 ? formatCount(value) : formatTick(Number(value.toPrecision(3)));
-const flopUnit = (rate) => (rate >= 1e12 ? { name: "TFLOP/s", size: 1e12 } : { name: "GFLOP/s", size: 1e9 });
-const formatFlopRate = (rate) => `${formatAmount(rate / flopUnit(rate).size)} ${flopUnit(rate).name}`;
+const flopUnit = (rate) =>
+  rate >= 1e12 ? { name: "TFLOP/s", size: 1e12 } : { name: "GFLOP/s", size: 1e9 };
+const formatFlopRate = (rate, unit = flopUnit(rate)) =>
+  `${formatAmount(rate / unit.size)} ${unit.name}`;
 const formatByteRate = (rate) => `${formatAmount(rate / 1e9)} GB/s`;
 
 /* The name of the limit whose bytes place a share on the roofline; undefined if it has no place. */
@@ -19,14 +21,14 @@ function byteSource(share) {
  */
 function rooflinePoint(share, more, speedUp = 1) {
   const source = byteSource(share);
-  if (!source || !(speedUp > 0)) return null;
+  if (!source) return null;
   const intensity = share.arithmetic.flop / share[source].bytes;
   return { share, source, intensity, rate: share.arithmetic.flop_per_s / speedUp, ...more };
 }
 
 /* Counters see one kernel's work, which says nothing of what a yardstick does. */
 function yardstickPoint(share, name, speedUp, more) {
-  if (share?.source !== "work") return null;
+  if (share?.source !== "work" || !(speedUp > 0)) return null;
   return rooflinePoint(share, { kind: "yardstick", name, ...more }, speedUp);
 }
 
@@ -38,7 +40,7 @@ function describePoint({ name, share, source, intensity, rate, details = [] }) {
   return [
     name,
     `${formatFlopRate(rate)} and ${formatByteRate(rate / intensity)}, at ${formatAmount(intensity)} flop/byte`,
-    `${formatPercent(rate / roof)} of the roof above it`,
+    `${formatPercent(rate / roof)} of the roof`,
     ...details,
   ];
 }
@@ -77,7 +79,7 @@ function rooflinePlot(host, points, { slopes, flats }) {
   return { plot, across };
 }
 
-/* Each has its text, its two ends, and the sides on which its label is outside the roofs. */
+/* Each has its text, its two ends, and the sides for its label, the outer first. */
 function roofLines(plot, [left, right], { slopes, flats }) {
   const at = (intensity, rate) => [plot.x(intensity), plot.y(rate)];
   const [, top] = extent(flats.map((flat) => flat.peak));
@@ -97,15 +99,16 @@ function roofLines(plot, [left, right], { slopes, flats }) {
 }
 
 function drawPoint(plot, point, [x, y], radius) {
-  const shape =
+  const half = 1.3 * radius;
+  const [tag, shape] =
     point.kind === "yardstick"
-      ? ["path", { d: `M${x} ${y - 1.3 * radius}L${x + 1.3 * radius} ${y}L${x} ${y + 1.3 * radius}L${x - 1.3 * radius} ${y}z` }]
+      ? ["path", { d: `M${x} ${y - half}L${x + half} ${y}L${x} ${y + half}L${x - half} ${y}z` }]
       : ["circle", { cx: x, cy: y, r: radius }];
-  plot.add(shape[0], {
+  plot.add(tag, {
     class: `point ${point.kind}${point.click ? " opens" : ""}`,
     style: point.color && `fill:${point.color}`,
     click: point.click,
-    ...shape[1],
+    ...shape,
     ...explained(() => describePoint(point)),
   });
 }
@@ -204,10 +207,10 @@ function dispatchRoofline(dispatch, open) {
       details: [`${variantName(size.variant)}: ${formatTime(size.time_ms)}`],
       click: () => open(size),
     });
-  const rivalPoints = (size, k) =>
-    dispatch.data.yardsticks.map(({ name, speed_ups }) =>
-      yardstickPoint(size.share, `${name} at ${size.problem}`, speed_ups?.[k], {
-        details: [`The dispatch is ${formatSpeedUp(speed_ups?.[k] ?? null)}`],
+  const rivalPoints = (size) =>
+    dispatch.assessmentAt(size).yardsticks.map(({ name, speed_up }) =>
+      yardstickPoint(size.share, `${name} at ${size.problem}`, speed_up, {
+        details: [`The dispatch is ${formatSpeedUp(speed_up)}`],
       }),
     );
   const points = [...dispatch.sizes.map(sizePoint), ...dispatch.sizes.flatMap(rivalPoints)];
