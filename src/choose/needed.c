@@ -91,8 +91,9 @@ static bool keep_for_standing(struct needs *needs, struct standing *standing, co
     struct used_revision two[2];
     bool ok = last_two_find(&standing->arena, standing, two, needs->error) &&
               checked_take_standing(standing, &checked, needs->error);
+    /* The leaders alone would be a skewed sample for `ktune diff`. */
     for (int k = 0; k < 2; k++)
-        keep(needs, two[k].revision, KEEP_WINNERS, "ktune diff shows it");
+        keep(needs, two[k].revision, KEEP_CONFIGURATIONS, "it is one of the last two");
     store_keep(needs->pruned, checked.revision, KEEP_WINNERS, "a check compares with it");
     checked_release(&checked);
     for (size_t k = 0; ok && k < standing->target->revision_count; k++)

@@ -33,7 +33,7 @@ SELECT measurement_id FROM (
         PARTITION BY revision_id ORDER BY cost IS NULL, excluded, cost, first_id) AS place
     FROM thinned CROSS JOIN kt_current AS c ON c.revision_id = thinned.id) AS c
 CROSS JOIN kt_measurement AS m ON m.id = c.measurement_id
-WHERE place <= 5 OR m.phase != 'search'
+WHERE place <= 5 OR m.phase != 'search' OR m.sustained_objective IS NOT NULL
     OR c.config_key IN (SELECT config_key FROM kt_dispatch_variant)
     OR EXISTS (SELECT 1 FROM kt_verdict WHERE (revision_id, config_key) = (c.revision_id, c.config_key))
     OR EXISTS (SELECT 1 FROM kt_front WHERE (revision_id, measurement_id) = (c.revision_id, m.id));

@@ -65,6 +65,7 @@ class Removing(PruneCase):
         before, everything = self.files(), self.sql("SELECT * FROM measurements ORDER BY 1, 2")
         listed, text = self.json("prune"), self.ktune("prune").stdout
         self.assertTrue(self.files() == before)
+        difference = self.ktune("diff", "fill.yaml").stdout
         self.assertRegex(text, r"fill +2 +\S+ +nothing\n")
         self.assertRegex(text, r"\nrevisions +2 ")
         self.assertEqual(self.prune(), listed | {"deleted": True})
@@ -84,6 +85,7 @@ class Removing(PruneCase):
         self.assertIn("has nothing to prune", self.ktune("prune", "--delete").stdout)
         self.assertTrue(self.files() == after)
         self.ktune("report", "-o", "page.html")
+        self.assertEqual(self.ktune("diff", "fill.yaml").stdout, difference)
         self.ktune("fill.yaml")
         self.assertEqual(self.sql("SELECT * FROM measurements"), left)
 
@@ -158,6 +160,7 @@ class Keeping(PruneCase):
             (self.dir / name).rename(self.dir / "new" / name)
         self.assertIn("its spec cannot be read", self.ktune("prune", "--delete").stdout)
         self.assertEqual(self.revisions(), [1, 2, 3, 4])
+        self.assertLess(self.sql("SELECT count(*) FROM measurements WHERE revision_id = 1")[0][0], 13)
         self.prune("new/fill.yaml")
         self.assertEqual((self.revisions(), self.ships("new/fill.yaml")), ([1, 3, 4], 2))
 
