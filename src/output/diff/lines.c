@@ -65,7 +65,7 @@ void change_count_lines(const struct snapshot_file *const files[2], struct chang
     size_t old_count = old.count, new_count = new.count;
     keep_shared(&old, &new);
     keep_shared(&new, &old);
-    size_t common = count_common(&arena, &old, &new);
+    size_t common = old.count && new.count ? count_common(&arena, &old, &new) : 0;
     change->has_lines = true;
     change->added_lines = new_count - common;
     change->removed_lines = old_count - common;

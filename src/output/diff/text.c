@@ -369,17 +369,15 @@ static int latest_first(const void *left, const void *right)
 
 static void print_device(const struct diff *diffs, size_t count, struct output *output)
 {
-    struct group *groups = NULL;
+    struct group *groups = arena_alloc(&output->arena, count, sizeof *groups);
     size_t group_count = 0, shown = 0;
     struct table places = {0};
     struct arena scratch = {0};
     for (const struct diff *diff = diffs; diff < diffs + count; diff++) {
         struct hash key = group_key(&scratch, diff);
         size_t place = group_count;
-        if (!table_get(&places, key, &place)) {
-            table_put(&places, key, place);
-            ARENA_PUSH(&output->arena, groups, group_count, (struct group){0});
-        }
+        if (!table_get(&places, key, &place))
+            table_put(&places, key, group_count++);
         ARENA_PUSH(&output->arena, groups[place].items, groups[place].count, diff);
         arena_reset(&scratch);
     }
