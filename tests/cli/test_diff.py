@@ -217,6 +217,17 @@ class Noise(DiffCase):
         for key in "winners", "common":
             self.assertEqual(self.verdicts(key), ["worse"] * self.PROBLEMS, key)
 
+    def test_a_pruned_database_still_tells_of_the_winners(self):
+        self.edit("knob.yaml", f"range({self.PROBLEMS})", "range(1)")
+        self.run_with(1, sample=0.005)
+        self.run_with(2, sample=0.005, factor=1.1)
+        before = self.diff()
+        self.ktune("prune", "--delete")
+        after = self.diff()
+        for key in "changes", "old", "new", "old_winner_now":
+            self.assertEqual(after[key], before[key])
+        self.assertEqual((after["outcome"], after["common"]["verdict"]), ("worse", "worse"))
+
     def test_a_device_that_is_seen_to_be_unsteady_is_allowed_more(self):
         self.edit("knob.yaml", f"range({self.PROBLEMS})", "range(1)")
         self.run_with(1, sample=0, shift=0)

@@ -2,29 +2,9 @@
 
 #include <string.h>
 
+#include "choose/last_two.h"
 #include "output/diff/parts.h"
 #include "output/origin.h"
-
-/* By when they were last tuned or checked, so that after an edit is undone, the edit is the old. */
-static bool find_last_two(struct arena *arena, const struct standing *standing,
-                          struct diff_side sides[2], struct error *error)
-{
-    for (size_t k = 0; k < standing->target->revision_count; k++) {
-        struct diff_side side = {.revision = &standing->revisions[k]};
-        if (standing->version && side.revision->state == REVISION_FOREIGN)
-            continue;
-        if (!store_read_use(arena, standing->shipping->store, side.revision->stored->id, &side.use,
-                            error))
-            return false;
-        for (int at = NEW; at >= OLD && side.use.latest_at; at--)
-            if (!sides[at].revision || strcmp(side.use.latest_at, sides[at].use.latest_at) > 0) {
-                struct diff_side displaced = sides[at];
-                sides[at] = side;
-                side = displaced;
-            }
-    }
-    return true;
-}
 
 static bool describe_side(struct diffs *diffs, struct store *store, struct diff_side *side,
                           struct error *error)
@@ -46,8 +26,11 @@ bool diffs_read(struct diffs *diffs, struct results *results, struct error *erro
     for (size_t k = 0; k < results->selection.count; k++) {
         const struct standing *standing = results->selection.items[k];
         struct diff diff = {.heading = results_heading(results, standing->target)};
-        if (!find_last_two(&diffs->arena, standing, diff.sides, error))
+        struct used_revision two[2];
+        if (!last_two_find(&diffs->arena, standing, two, error))
             return false;
+        for (int at = OLD; at <= NEW; at++)
+            diff.sides[at] = (struct diff_side){two[at].revision, .use = two[at].use};
         const struct diff_side *new = &diff.sides[NEW];
         if (new->revision && strcmp(new->use.latest_at, latest_at) > 0) {
             latest_at = new->use.latest_at;
