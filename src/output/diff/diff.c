@@ -36,7 +36,7 @@ bool diffs_read(struct diffs *diffs, struct results *results, struct error *erro
             latest_at = new->use.latest_at;
             diffs->later_change = new->revision->change;
         }
-        if (!diff.sides[OLD].revision) {
+        if (!diff.sides[OLD].revision || !new->revision) {
             diffs->single_count += new->revision != NULL;
             continue;
         }
