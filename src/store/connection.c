@@ -54,12 +54,19 @@ static char *file_uri(const char *path, const char *query)
     return strbuf_detach(&uri);
 }
 
-/* Root could write to a file whose mode lets nobody, but is not meant to. */
+/*
+ * Root could write where the mode lets nobody, but is not meant to. The exceptions are / and /root,
+ * which some systems ship with such a mode.
+ */
 static bool is_protected(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 &&
-           (eaccess(path, W_OK) != 0 || !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)));
+    char *real = realpath(path, NULL);
+    bool is = real && (eaccess(real, W_OK) != 0 ||
+                       (stat(real, &status) == 0 && !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) &&
+                        strcmp(real, "/") != 0 && strcmp(real, "/root") != 0));
+    free(real);
+    return is;
 }
 
 /* SQLite keeps its side files beside the file that a link leads to. */

@@ -187,7 +187,8 @@ static bool shrink(struct database *database, struct pruning *pruning, struct er
     for (int kind = 0; kind < PRUNED_KIND_COUNT; kind++)
         has_room |= pruning->kinds[kind].bytes > 0;
     if (has_room)
-        database_script(database, "VACUUM; PRAGMA main.wal_checkpoint(TRUNCATE)");
+        database_script(database, "VACUUM");
+    database_script(database, "PRAGMA main.wal_checkpoint(TRUNCATE)");
     pruning->bytes_after = database_run(database, "PRAGMA page_count", NULL) *
                            database_run(database, "PRAGMA page_size", NULL);
     return database_check(database, error);

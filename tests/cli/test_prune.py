@@ -85,6 +85,8 @@ class Removing(PruneCase):
         self.assertIn("has nothing to prune", self.ktune("prune", "--delete").stdout)
         self.assertTrue(self.files() == after)
         self.ktune("report", "-o", "page.html")
+        for words in 2 * [["-o", "listing.txt"], ["-o", "listing.json", "--json"]]:
+            self.ktune("prune", *words)
         self.assertEqual(self.ktune("diff", "fill.yaml").stdout, difference)
         self.ktune("fill.yaml")
         self.assertEqual(self.sql("SELECT * FROM measurements"), left)
