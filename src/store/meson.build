@@ -28,5 +28,14 @@ core_sources += files(
   'verdict.c',
   'yardstick.c',
 )
-core_sources += embed.process('merge.sql', 'prune.sql', 'schema_1.sql', 'schema_2.sql')
+core_sources += embed.process(
+  'merge.sql',
+  'prune.sql',
+  'schema_1.sql',
+  'schema_2.sql',
+  'schema_2_dispatch.sql',
+  'schema_2_origins.sql',
+  'schema_2_trials.sql',
+  'schema_2_yardsticks.sql',
+)
 subdir('recording')

@@ -6,10 +6,17 @@
 #include "store/connection.h"
 #include "store/encode.h"
 
-extern const char embedded_schema_1_sql[], embedded_schema_2_sql[];
+extern const char embedded_schema_1_sql[], embedded_schema_2_sql[], embedded_schema_2_origins_sql[],
+    embedded_schema_2_trials_sql[], embedded_schema_2_dispatch_sql[],
+    embedded_schema_2_yardsticks_sql[];
 
-/* Step k takes version k to k + 1. A step that has been released never changes. */
-static const char *const STEPS[] = {embedded_schema_1_sql, embedded_schema_2_sql};
+/* The scripts of step k take version k to k + 1. A step that has been released never changes. */
+static const char *const *const STEPS[] = {
+    (const char *const[]){embedded_schema_1_sql, NULL},
+    (const char *const[]){embedded_schema_2_sql, embedded_schema_2_origins_sql,
+                          embedded_schema_2_trials_sql, embedded_schema_2_dispatch_sql,
+                          embedded_schema_2_yardsticks_sql, NULL},
+};
 
 enum { APPLICATION_ID = 0x6b74756e /* "ktun" */, VERSION = COUNT_OF(STEPS) };
 
@@ -70,7 +77,8 @@ bool schema_upgrade(struct database *database, struct error *error)
         char marks[96];
         snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %" PRId64,
                  APPLICATION_ID, version + 1);
-        database_script(database, STEPS[version]);
+        for (const char *const *script = STEPS[version]; *script; script++)
+            database_script(database, *script);
         database_script(database, marks);
     }
     return database_commit(database, error);
