@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "measure/plan/launch_choices.h"
+#include "store/drift_factor.h"
 #include "store/ties.h"
 
 static struct value *bind(struct arena *arena, const struct problem *problem,
@@ -56,6 +57,7 @@ void score_measurement(const struct problem *problem, struct measurement *measur
         json_object_set_new(measurement->metrics, spec->metrics[k].name,
                             known ? value_to_json(value) : json_null());
     }
+    slots[spec->time_slot] = value_real(measurement_corrected_ms(measurement));
     double first = cost_of(&arena, spec->objectives, slots);
     measurement->objective = spec->objectives->maximize ? -first : first;
     if (spec->objective_count > 1)
@@ -66,7 +68,7 @@ void score_measurement(const struct problem *problem, struct measurement *measur
     }
     double sustained_ms = measurement_sustained_ms(measurement);
     if (!isnan(sustained_ms) && spec->objective_count == 1) {
-        slots[spec->time_slot] = value_real(sustained_ms);
+        slots[spec->time_slot] = value_real(sustained_ms / measurement_drift(measurement));
         double cost = cost_of(&arena, spec->objectives, slots);
         measurement->sustained_objective = spec->objectives->maximize ? -cost : cost;
     }

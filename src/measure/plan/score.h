@@ -4,7 +4,10 @@
 #include "spec/problem.h"
 #include "store/store.h"
 
-/* Sets `metrics`, `objective` and `costs`. A formula that fails gives no value, and no error. */
+/*
+ * Sets `metrics`, and corrects `objective` and `costs` for drift. A formula that fails gives no
+ * value, and no error.
+ */
 void score_measurement(const struct problem *problem, struct measurement *measurement);
 
 /* Whether at this time it would cost more than `best_cost`, even were the time out by `factor`. */
