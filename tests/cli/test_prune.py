@@ -25,7 +25,9 @@ SPEC = """
     validators: [{argument: y, expression: i}]
     timing: {samples: 3, warmup: 0}
 """
-LOG = "'warning: long\\n' * 40 + 'error: no room\\n' + 'note: this one is a good deal longer\\n' * 40"
+LOG = (
+    "'warning: long\\n' * 40 + 'error: no room\\n' + 'note: this one is a good deal longer\\n' * 40"
+)
 
 
 class PruneCase(ScriptedCase):
@@ -111,7 +113,9 @@ class Removing(PruneCase):
     def test_a_name_leaves_the_others_and_imports_stay(self):
         self.tune(2, 3, 4)
         for time in 1, 2, 3:
-            self.write("old.csv", "A,status,time_ms\n" + "".join(f"{a},ok,{time + a}\n" for a in range(9)))
+            self.write(
+                "old.csv", "A,status,time_ms\n" + "".join(f"{a},ok,{time + a}\n" for a in range(9))
+            )
             self.ktune("import", "old.csv")
         before = self.files()
         self.prune("old")
@@ -132,6 +136,18 @@ class Removing(PruneCase):
         self.prune()
         self.assertEqual(self.sql("SELECT id FROM runs"), [(1,), (2,), (4,)])
         self.assertEqual(self.ships(), 2)
+
+    def test_merging_back_revives_no_forbidden_winner_of_an_outdated_revision(self):
+        self.tune(2)
+        self.edit("fill.yaml", "[K == 1", "[K != 2, K == 1")
+        self.tune(2)
+        self.favour(5)
+        before = self.ktune("best").stdout
+        shutil.copy(self.dir / "ktune.db", self.dir / "whole.db")
+        self.prune()
+        self.ktune("merge", "whole.db")
+        self.assertEqual(self.ktune("best").stdout, before)
+        self.assertNotIn("K=2", before)
 
     def test_a_full_disk_leaves_it_as_it_was(self):
         self.tune(2, 3, 4)
@@ -162,7 +178,9 @@ class Keeping(PruneCase):
             (self.dir / name).rename(self.dir / "new" / name)
         self.assertIn("its spec cannot be read", self.ktune("prune", "--delete").stdout)
         self.assertEqual(self.revisions(), [1, 2, 3, 4])
-        self.assertLess(self.sql("SELECT count(*) FROM measurements WHERE revision_id = 1")[0][0], 13)
+        self.assertLess(
+            self.sql("SELECT count(*) FROM measurements WHERE revision_id = 1")[0][0], 13
+        )
         self.prune("new/fill.yaml")
         self.assertEqual((self.revisions(), self.ships("new/fill.yaml")), ([1, 3, 4], 2))
 
@@ -223,7 +241,25 @@ class Keeping(PruneCase):
         self.assertEqual(list(self.files()), ["ktune.db"])
 
 
-class Tables(WorkloadCase):
+class Dispatch(WorkloadCase):
+    def test_it_ships_as_before_and_is_not_fitted_again_when_the_rest_returns(self):
+        self.list_sizes([16, 64, 2048])
+        self.edit("tiles.yaml", "[1, 2, 3]", "[2]")
+        for edit in range(3):
+            self.add_statements(f"if n < -{edit}: crash")
+            self.ktune("tiles.yaml")
+
+        def shipped():
+            header = self.ktune("export", "--format", "header", "--embed").stdout
+            return header, self.sql("SELECT * FROM dispatch")
+
+        before = shipped()
+        shutil.copy(self.dir / "ktune.db", self.dir / "whole.db")
+        self.assertEqual(self.json("prune", "--delete")["removed"]["revisions"]["count"], 3)
+        self.assertEqual(shipped(), before)
+        self.ktune("merge", "whole.db")
+        self.assertEqual(shipped(), before)
+
     def test_merging_and_pruning_know_every_table(self):
         self.list_sizes([16, 2048])
         self.edit("tiles.yaml", "[1, 2, 3]", "[2]")

@@ -27,7 +27,7 @@ SPEC = """
     timing: {{samples: 1, warmup: 0}}
 """
 VALUES = range(1, 9)
-FIRST, LAST = map(int, os.environ.get("KTUNE_TEST_HISTORIES", "38-39").split("-"))
+FIRST, LAST = map(int, os.environ.get("KTUNE_TEST_HISTORIES", "39-41").split("-"))
 
 
 class Histories(LibraryCase if ktune else object, ScriptedCase):
