@@ -115,7 +115,8 @@ static void with_a_journal_a_write_outwaits_a_reader(void **state)
 {
     struct fixture *fixture = *state;
     struct waiter waiter = {0};
-    struct store_options options = {STORE_WRITE, true, let_go_on_the_third_call, &waiter};
+    struct store_options options = {STORE_WRITE, true, .keep_waiting = let_go_on_the_third_call,
+                                    &waiter};
     fixture->store = store_open_with(DATABASE, &options, &fixture->error);
     begin(fixture);
     waiter.reader = hold_open();
@@ -130,7 +131,8 @@ static void opening_waits_for_a_reader_until_told_not_to(void **state)
     begin(fixture);
     finish(fixture);
     struct waiter waiter = {hold_open(), .gives_up = true};
-    struct store_options options = {STORE_WRITE, false, let_go_on_the_third_call, &waiter};
+    struct store_options options = {STORE_WRITE, false, .keep_waiting = let_go_on_the_third_call,
+                                    &waiter};
     assert_null(store_open_with(DATABASE, &options, &fixture->error));
     assert_contains(fixture->error.message, "another program");
 
