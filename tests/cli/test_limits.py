@@ -1,6 +1,7 @@
 """The share of the limit. src/device/scripted/limits.script has the scripted device's limits."""
 
 import json
+import os
 
 from support import BACKENDS, Case, ScriptedCase
 
@@ -165,12 +166,12 @@ class Shares(ScriptedCase):
 class Drivers(Case):
     """The kernel that measures limits compiles and runs in each language."""
 
-    def check(self, *words):
+    def check(self, *words, most_flop=5e14):
         (run,) = self.json(*words, "--evaluations", 1)
         self.assertIsNotNone(run["limit"], run["notes"])
         ((memory, flop),) = self.sql("SELECT memory_bytes_per_s, float_flop_per_s FROM limits")
         # Far beyond these, a compiler has dropped the work.
-        self.assertTrue(0 < memory < 2e13 and 0 < flop < 5e14, (memory, flop))
+        self.assertTrue(0 < memory < 2e13 and 0 < flop < most_flop, (memory, flop))
         self.sql("DELETE FROM kt_limits")
 
     def test_kernels(self):
@@ -186,4 +187,4 @@ class Drivers(Case):
             work: {bytes: 4}
             timing: {samples: 1}
         """
-        self.check(self.write("one.yaml", spec))
+        self.check(self.write("one.yaml", spec), most_flop=1e12 * (os.cpu_count() or 1))

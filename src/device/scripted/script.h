@@ -25,8 +25,9 @@
  *
  * Operands are the expressions of ktune-expressions(7). They can name the macros, such as the
  * parameters, and `files`, the list of files. At a launch they can also name the kernel's
- * arguments, `entry`, `device` (its index), `launches` (how many came before in this process), and
- * `back_to_back` (whether another launch came before it in the same timed span).
+ * arguments, `entry`, `device` (its index), `launches` (how many came before in this process),
+ * `back_to_back` (whether another launch came before it in the same timed span), and `counting`
+ * (whether counters are being collected).
  * `#include` works as in C. So do comments when ktune looks for the parameters that a source
  * mentions, so one that stands only after a `//` is not defined.
  *

@@ -171,6 +171,9 @@ static double copy_speed(struct prober *prober, uint64_t size, uint64_t repeats,
         probe.passes = repeats;
         probe.mask = UINT32_MAX;
     } else {
+        /* A CPU's driver spends much on each thread, so there each gets more to do. */
+        if (prober->device->is_cpu)
+            probe.span = MIN(256, copied / prober->block);
         /* Other blocks repeat it, since a loop would find its data in the first-level cache. */
         uint64_t most_threads = MIN(prober->device->max_grid[0] * prober->block, INT32_MAX);
         while (copied / probe.span > most_threads)
@@ -193,8 +196,9 @@ static uint64_t power_of_two_within(uint64_t most)
 static void measure_copies(struct prober *prober, struct device_limits *limits)
 {
     const struct device_info *device = prober->device;
-    uint64_t least = power_of_two_within((uint64_t)MAX(1, device->compute_units) << 14);
-    uint64_t cache = MAX(device->cache_size, 2 * least);
+    uint64_t units = MAX(1, device->compute_units), least = power_of_two_within(units << 14);
+    /* A few cores of a large CPU may report all its caches, which they cannot use. */
+    uint64_t cache = MAX(MIN(device->cache_size, units << 24), 2 * least);
     uint64_t room = MIN(MIN(device->memory / 8, device->max_buffer * 3 / 4), 1u << 30);
     uint64_t large = power_of_two_within(MIN((device->is_cpu ? 8 : 32) * cache, room));
     /* A CPU reads a line before it writes it, so there only a copy in place wastes nothing. */
@@ -210,9 +214,6 @@ static void measure_copies(struct prober *prober, struct device_limits *limits)
         double repeats = fmax(2, memory * LONG_ENOUGH_MS / 1000 / (double)size);
         limits->caches[count++] =
             (struct cache_speed){(double)size, copy_speed(prober, size, (uint64_t)repeats, true)};
-        /* A CPU's larger sizes are slow to measure, and cannot be faster. */
-        if (device->is_cpu && !(limits->caches[count - 1].bytes_per_s > CLEARLY_FASTER * memory))
-            break;
     }
     /* Less data could be copied as fast as more. */
     double fastest = 0;
@@ -225,7 +226,7 @@ static void measure_copies(struct prober *prober, struct device_limits *limits)
 }
 
 static bool measure(struct tuning *beside, const struct strbuf *spec, struct device_limits *limits,
- bool *was_busy,                    struct error *error)
+                    bool *was_busy, struct error *error)
 {
     static const char PATH[] = "ktune_limits.yaml";
     const struct device_info *device = &beside->device;
@@ -270,7 +271,9 @@ bool limits_find(struct tuning *tuning, bool afresh, struct device_limits *limit
     if (!afresh && disk_cache_get(key, &kept) && kept.length == sizeof *limits) {
         memcpy(limits, kept.data, sizeof *limits);
     } else if ((ok = measure(tuning, &spec, limits, &was_busy, error)) && was_busy) {
-        tuning->observer->note(tuning->observer, "the device seemed busy while its limits were measured, so they may be too low; see ktune-limits(7)");
+        tuning->observer->note(tuning->observer,
+                               "the device seemed busy while its limits were measured, so they may "
+                               "be too low; see ktune-limits(7)");
     } else if (limits->is_known) {
         strbuf_set_length(&kept, 0);
         strbuf_add(&kept, limits, sizeof *limits);
