@@ -228,7 +228,8 @@ class Keeping(PruneCase):
         self.edit("fill.yaml", "warmup: 0", "warmup: 0, timeout: 2m")
         running = self.start("fill.yaml", "--jobs", 1)
         self.wait_until((self.signals / "held").exists)
-        self.assertIn("a run may still be going on", self.ktune("prune", "--delete").stdout)
+        for words in [], ["--delete"]:
+            self.assertIn("a run may still be going on", self.ktune("prune", *words).stdout)
         self.assertEqual(self.revisions(), [2, 3])
         self.release()
         self.assertEqual(running.wait(120), 0)

@@ -80,6 +80,7 @@ class Winner(ReadOnly, ScriptedCase):
 
     def test_commands_that_read_work_and_those_that_write_are_refused(self):
         self.edit("knob.yaml", "validators:", "objective: {maximize: KNOB}\nvalidators:")
+        self.add_to_script("if turns < 0: crash")
         self.stored("knob.yaml")
         self.edit("knob.yaml", "maximize", "minimize")
         for path, reason in ("store/k.db", "it is not"), ("store", "its folder is not"):
@@ -87,6 +88,7 @@ class Winner(ReadOnly, ScriptedCase):
                 self.assertIn("KNOB=1", self.stored("pick", "knob.yaml").stdout)
                 self.stored("export", "--format", "header", "--embed")
                 self.stored("report", "-o", "page.html")
+                self.stored("diff", "knob.yaml")
                 self.ktune("merge", "store/k.db")
                 for words in ["knob.yaml"], ["prune", "--delete"]:
                     self.assertIn(f"{reason} writable", self.stored(*words, code=3).stderr)
