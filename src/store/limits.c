@@ -5,26 +5,27 @@
 #include "store/encode.h"
 #include "store/private.h"
 
-#define KIND_OF_DEVICE(device, shape)                                                              \
-    SQL_TEXT(backend_name((device)->backend)), SQL_TEXT((device)->name), SQL_TEXT((shape).text),   \
-        SQL_TEXT((device)->driver)
+/* What the limits of the revision ?1 are kept under. */
+#define KIND_OF_DEVICE                                                                             \
+    "SELECT t.backend, t.device, t.shape, json_extract(r.device_info, '$.driver')"                 \
+    " FROM kt_revision AS r CROSS JOIN kt_target AS t ON t.id = r.target_id WHERE r.id = ?1"
 
-bool store_add_limits(struct store *store, const struct device_info *device,
-                      const struct device_limits *limits, struct error *error)
+bool store_add_limits(struct store *store, int64_t revision, const struct device_limits *limits,
+                      struct error *error)
 {
-    struct device_shape shape = device_info_shape(device);
     json_auto_t *caches = json_array();
     for (size_t k = 0; k < limits->cache_count; k++)
         json_array_append_new(caches,
                               json_pack("{sI sf}", "bytes", (json_int_t)limits->caches[k].bytes,
                                         "bytes_per_s", limits->caches[k].bytes_per_s));
     database_begin(store->database);
-    database_run(
-        store->database,
-        "INSERT OR REPLACE INTO kt_limits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, " SQL_NOW ")",
-        WITH(KIND_OF_DEVICE(device, shape), SQL_REAL(limits->memory_bytes_per_s),
-             SQL_REAL(limits->float_flop_per_s), SQL_REAL(limits->double_flop_per_s),
-             SQL_REAL(limits->launch_ms), SQL_REAL(limits->sustained_launch_ms), SQL_JSON(caches)));
+    database_run(store->database,
+                 "INSERT OR REPLACE INTO kt_limits SELECT *, ?2, ?3, ?4, ?5, ?6, ?7, " SQL_NOW
+                 " FROM (" KIND_OF_DEVICE ")",
+                 WITH(SQL_INTEGER(revision), SQL_REAL(limits->memory_bytes_per_s),
+                      SQL_REAL(limits->float_flop_per_s), SQL_REAL(limits->double_flop_per_s),
+                      SQL_REAL(limits->launch_ms), SQL_REAL(limits->sustained_launch_ms),
+                      SQL_JSON(caches)));
     return store_commit(store, error);
 }
 
@@ -34,17 +35,16 @@ static double number_named(const json_t *object, const char *name)
     return json_is_number(number) ? json_number_value(number) : NAN;
 }
 
-bool store_read_limits(struct store *store, const struct device_info *device,
-                       struct device_limits *limits, struct error *error)
+bool store_read_limits(struct store *store, int64_t revision, struct device_limits *limits,
+                       struct error *error)
 {
     struct database *database = store->database;
-    struct device_shape shape = device_info_shape(device);
     sqlite3_stmt *query =
         database_query(database,
                        "SELECT memory_bytes_per_s, float_flop_per_s, double_flop_per_s, launch_ms,"
                        " sustained_launch_ms, caches FROM kt_limits"
-                       " WHERE (backend, device, shape, driver) = (?, ?, ?, ?)",
-                       WITH(KIND_OF_DEVICE(device, shape)));
+                       " WHERE (backend, device, shape, driver) = (" KIND_OF_DEVICE ")",
+                       WITH(SQL_INTEGER(revision)));
     *limits = (struct device_limits){0};
     while (database_next(database, query)) {
         *limits = (struct device_limits){true,

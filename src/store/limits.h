@@ -22,11 +22,11 @@ struct device_limits {
     size_t cache_count;
 };
 
-/* They take the place of any for the same kind of device and driver. */
-bool store_add_limits(struct store *store, const struct device_info *device,
-                      const struct device_limits *limits, struct error *error);
-bool store_read_limits(struct store *store, const struct device_info *device,
-                       struct device_limits *limits, struct error *error);
+/* Of a revision's kind of device and driver. New ones take the place of the old. */
+bool store_add_limits(struct store *store, int64_t revision, const struct device_limits *limits,
+                      struct error *error);
+bool store_read_limits(struct store *store, int64_t revision, struct device_limits *limits,
+                       struct error *error);
 
 /* `values` is an object, by counter_name(). It takes the place of the configuration's last. */
 bool store_add_counts(struct store *store, int64_t revision, const struct config *config,

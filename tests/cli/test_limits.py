@@ -4,6 +4,7 @@ import json
 import os
 
 from support import BACKENDS, Case, ScriptedCase
+from test_mpi import Launched
 
 FFMA = "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum"
 TENSOR = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"
@@ -161,6 +162,15 @@ class Shares(ScriptedCase):
         self.env["KTUNE_SCRIPTED_COUNTERS"] = ""
         self.assertIsNone(self.limit(self.spec(time=1000, script=self.COUNTED)))
         self.assertEqual(self.count("counters"), 0)
+
+
+class OnAnotherRank(ScriptedCase, Launched):
+    def test_a_device_that_only_another_rank_has_gets_its_share(self):
+        self.add_to_script("report dram__bytes.sum 5e7")
+        self.env["KTUNE_SCRIPTED_COUNTERS"] = ""
+        ranks = [["env", f"KTUNE_SCRIPTED_DEVICES={name}"] for name in ("gpu", "gpu2")]
+        out, _ = self.mpirun(["--mpi", "knob.yaml"], *ranks)
+        self.assertEqual(out.count("50% of the memory's speed"), 2)
 
 
 class Drivers(Case):

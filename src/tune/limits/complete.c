@@ -22,18 +22,18 @@ static void say(struct tuning *tuning, const char *what, const char *why)
     free(text);
 }
 
-static bool complete_limits(struct tuning *tuning, struct store *store, bool afresh,
-                            struct error *error)
+static bool complete_limits(struct tuning *tuning, struct store *store, int64_t revision,
+                            bool afresh, struct error *error)
 {
     struct device_limits limits = {0};
     struct error cause;
-    if (!afresh && !store_read_limits(store, &tuning->device, &limits, error))
+    if (!afresh && !store_read_limits(store, revision, &limits, error))
         return false;
     if (limits.is_known)
         return true;
     if (!limits_find(tuning, afresh, &limits, &cause))
         say(tuning, "the device's limits cannot be measured", cause.message);
-    return !limits.is_known || store_add_limits(store, &tuning->device, &limits, error);
+    return !limits.is_known || store_add_limits(store, revision, &limits, error);
 }
 
 struct obstacle_search {
@@ -97,7 +97,7 @@ static json_t *collect(struct tuning *tuning, const struct task_problem *problem
 bool limits_complete(struct tuning *tuning, struct store *store, size_t problem, int64_t revision,
                      struct config *const *configs, size_t count, struct error *error)
 {
-    bool ok = complete_limits(tuning, store, false, error);
+    bool ok = complete_limits(tuning, store, revision, false, error);
     bool can_count = tuning->device.features & FEATURE_COUNTERS;
     for (size_t k = 0; ok && can_count && k < count && !*tuning->observer->stop; k++) {
         struct counts stored;
@@ -208,7 +208,8 @@ static bool measure_lacking(struct share_finder *finder, const struct conclusion
     if (!ok || finder->has_sought_limits || !(has_work || is_counted))
         return ok;
     finder->has_sought_limits = true;
-    return complete_limits(tuning, conclusion->store, has_work && tuning->options.fresh, error);
+    return complete_limits(tuning, conclusion->store, winners->items->revision,
+                           has_work && tuning->options.fresh, error);
 }
 
 static struct observer *next_observer(struct observer *observer)

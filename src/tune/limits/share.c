@@ -143,7 +143,9 @@ static const char *remark_on(const struct share *share, const struct device_info
         return "the limit is a measurement too, and moves with the device's clocks";
     if (!is_stated_flop)
         return "the device was slower when its limits were measured";
-    return device->is_gpu ? "the kernel uses tensor cores or narrower types, or work.flop counts more than it does" : "work.flop counts more than the kernel does" OR_BUSY;
+    return device->is_gpu ? "the kernel uses tensor cores or narrower types, or work.flop counts "
+                            "more than it does"
+                          : "work.flop counts more than the kernel does" OR_BUSY;
 }
 
 static bool starts_warm(const struct spec_timing *timing, const struct device_info *device)
@@ -184,7 +186,7 @@ bool share_read(struct store *store, int64_t revision, const struct device_info 
     for (int k = 0; k < LIMIT_COUNT; k++)
         share->of[k] = (struct usage_of_limit){NAN, NAN, NAN};
     bool has_row = row && row->config;
-    if ((device && !store_read_limits(store, device, &share->limits, error)) ||
+    if (!store_read_limits(store, revision, &share->limits, error) ||
         (has_row && !store_read_counts(store, revision, row->config, &share->counts, error)))
         return false;
     if (!device || !share->limits.is_known || !problem || !has_row || !(row->time_ms > 0))
