@@ -11,6 +11,7 @@ ktune = executable(
   'console.c',
   'devices.c',
   'diff.c',
+  'explain.c',
   'file_kinds.c',
   'import.c',
   'init.c',

@@ -32,6 +32,8 @@ static const struct command COMMANDS[] = {
      GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"pick", "SPEC", "show what ships for one problem, tuned or not", command_pick,
      GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
+    {"explain", "SPEC", "say what limits the winner, and which parameters matter", command_explain,
+     GROUP_DB | GROUPS_DEVICE | GROUP_SET | GROUP_JSON},
     {"check", "SPEC...", "test that the stored winner is still right, and still as fast",
      command_check, GROUPS_MEASURE | GROUP_DB | GROUP_CHECK},
     {"diff", "SPEC", "compare the last two revisions: what changed, and what that did to the times",

@@ -54,8 +54,8 @@ struct console;
 typedef int command_function(const struct options *options, struct console *console);
 
 command_function command_tune, command_devices, command_space, command_compile, command_run,
-    command_init, command_best, command_pick, command_check, command_export, command_report,
-    command_import, command_merge, command_prune, command_replay, command_diff;
+    command_init, command_best, command_pick, command_explain, command_check, command_export,
+    command_report, command_import, command_merge, command_prune, command_replay, command_diff;
 
 struct command {
     const char *name;

@@ -150,12 +150,18 @@ static int print_stored(enum result_scope scope, print_results *print, const cha
     return code;
 }
 
-int command_best(const struct options *options, struct console *console)
+int query_list_winners(print_results *print, struct console *console)
 {
-    int code = print_stored(SCOPE_LISTED_WINNERS, console->printer->winners, "winner", console);
-    if (code == EXIT_NONE_PASSED && options->sets.count)
+    int code = print_stored(SCOPE_LISTED_WINNERS, print, "winner", console);
+    if (code == EXIT_NONE_PASSED && console->options->sets.count)
         console_say(console, "`ktune pick` tells what ships for a problem that was not measured");
     return code;
+}
+
+int command_best(const struct options *options, struct console *console)
+{
+    (void)options;
+    return query_list_winners(console->printer->winners, console);
 }
 
 int command_export(const struct options *options, struct console *console)

@@ -19,6 +19,9 @@ bool query_has_set_values(struct arena *arena, const struct config *problem,
 /* Applies --set to the recordings, as a selection leaves that to a spec, which they lack. */
 void query_narrow_recordings(struct results *results);
 
+/* Prints the winners, and tells of those that are missing. It gives the exit code. */
+int query_list_winners(print_results *print, struct console *console);
+
 /* Says that the database holds no `wanted` for this query, and gives the exit code. */
 int query_found_none(struct results *results, const char *wanted, struct console *console);
 

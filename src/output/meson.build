@@ -17,5 +17,6 @@ core_sources += files(
 subdir('text')
 subdir('json')
 subdir('diff')
+subdir('explain')
 subdir('export')
 subdir('html')

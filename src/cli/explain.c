@@ -1,0 +1,143 @@
+/* `ktune explain`: measures what the database lacks, if it can, and then prints from the database.
+ */
+#include <string.h>
+
+#include "cli/query.h"
+#include "measure/plan/score.h"
+#include "output/explain/explanation.h"
+#include "store/read_only.h"
+#include "tune/limits/complete.h"
+
+/* What to measure on one device. It outlives the results that it was found from. */
+struct need {
+    const char *spec_path, *name;
+    struct device_info device;
+    int64_t revision;
+    struct config *problem;
+    struct config_list configs; /* to be counted */
+};
+
+struct needs {
+    struct need *items;
+    size_t count;
+};
+
+/* Counting takes many runs, so only the screen for a single result asks for it. */
+static bool add_need(struct needs *needs, struct arena *arena, const struct result *result,
+                     bool counts, struct error *error)
+{
+    if (!result->device || !result->problem || result->outdated)
+        return true;
+    struct explanation explanation;
+    struct config_list configs = {0};
+    bool ok = explanation_read_limit(&explanation, result, error);
+    for (enum role role = 0; ok && counts && role < ROLE_COUNT; role++)
+        if (explanation_lacks_counters(&explanation, role))
+            config_list_add(&configs, explanation.compared[role].row->config);
+    if (ok && (configs.count || !explanation.compared[ROLE_WINNER].share.limits.is_known)) {
+        struct need need = {arena_strdup(arena, result->standing->version->path),
+                            arena_strdup(arena, result->heading.name),
+                            *result->device,
+                            result->revision,
+                            problem_to_config(result->problem),
+                            configs};
+        ARENA_PUSH(arena, needs->items, needs->count, need);
+    }
+    explanation_release(&explanation);
+    return ok;
+}
+
+static bool find_needs(struct needs *needs, struct console *console, struct error *error)
+{
+    struct results results;
+    bool ok = query_open(&results, console->options->device, console, error) &&
+              results_read(&results, SCOPE_LISTED_WINNERS, error);
+    for (size_t k = 0; ok && k < results.count;
+         k += results_of_first_device(results.items + k, results.count - k))
+        ok = add_need(needs, &console->output.arena, &results.items[k], results.count == 1, error);
+    results_close(&results);
+    return ok;
+}
+
+/* Opens the device that the results are from. Close the tuning even if this fails. */
+static bool open_device(struct tuning *tuning, struct task *task, const struct need *need,
+                        struct console *console, struct error *error)
+{
+    const struct device_info *stored = &need->device;
+    struct tuning_options how = {.choice = {backend_name(stored->backend), stored->name},
+                                 .command = console->options->command_line};
+    return tuning_open(tuning, task, &how, &console->observer, error) &&
+           ((strcmp(tuning->device.name, stored->name) == 0 &&
+             strcmp(device_info_shape(&tuning->device).text, device_info_shape(stored).text) ==
+                 0) ||
+            error_set(error, ERROR_MACHINE, "the device here is another, though of a like name"));
+}
+
+static bool measure_on_device(struct tuning *tuning, const struct need *need,
+                              struct console *console, struct error *error)
+{
+    const struct task_problem *problem = task_add_problem(tuning->task, need->problem, error);
+    struct store_revision revision;
+    if (!problem || !tuning_describe(tuning, problem->index, &revision, error))
+        return false;
+    if (*console->stop)
+        return true;
+    struct arena arena = {0};
+    int64_t found = 0;
+    revision.name = need->name;
+    revision_describe(&arena, problem->problem, &revision);
+    struct store *store = console_store(console, STORE_WRITE, error);
+    bool ok = store && store_find_revision(store, &revision, &found, error) &&
+              limits_complete(tuning, store, problem->index, need->revision, need->configs.items,
+                              found == need->revision ? need->configs.count : 0, error) &&
+              (found == need->revision || !need->configs.count ||
+               error_set(error, ERROR_MACHINE,
+                         "the driver, the compiler or a reference has changed; `ktune tune` "
+                         "brings the results up to date"));
+    revision_release(&revision);
+    arena_release(&arena);
+    return ok;
+}
+
+/* Whatever fails here, the database still has something to say. */
+static void measure(const struct need *need, struct console *console)
+{
+    const struct options *options = console->options;
+    struct task task = {0};
+    struct error error;
+    bool ok = (store_allowed_mode(options->db) == STORE_WRITE ||
+               error_set(&error, ERROR_MACHINE, "%s is read-only", options->db)) &&
+              task_load(&task, need->spec_path, &options->overrides, &error);
+    if (ok) {
+        struct tuning tuning;
+        ok = open_device(&tuning, &task, need, console, &error) &&
+             measure_on_device(&tuning, need, console, &error);
+        tuning_close(&tuning);
+    }
+    task_release(&task);
+    if (!ok && !*console->stop)
+        console_say(console, "note: cannot measure on %s what the database lacks: %s",
+                    need->device.name, error.message);
+}
+
+int command_explain(const struct options *options, struct console *console)
+{
+    struct needs needs = {0};
+    struct error error;
+    bool ok = find_needs(&needs, console, &error);
+    if (needs.count) {
+        store_close(console->store); /* to be opened for writing */
+        console->store = NULL;
+    }
+    for (struct need *need = needs.items; need < needs.items + needs.count; need++) {
+        if (ok && !*console->stop)
+            measure(need, console);
+        config_release(need->problem);
+        config_list_release(&need->configs);
+    }
+    if (!ok)
+        return console_fail(console, &error);
+    return *console->stop ? EXIT_DONE
+                          : query_list_winners(
+                                options->json ? explain_print_json : explain_print_text, console);
+}

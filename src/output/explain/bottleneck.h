@@ -1,0 +1,59 @@
+/* What limits a measured configuration. ktune-explain(1) has the rules. Unknown figures are NAN. */
+#pragma once
+
+#include "output/explain/footprint.h"
+#include "tune/limits/share.h"
+
+enum bottleneck_kind {
+    BOTTLENECK_UNKNOWN, /* no figure accounts for the time, but some are lacking */
+    BOTTLENECK_NONE,    /* none does, though memory, arithmetic and the launch are all known */
+    BOTTLENECK_MEMORY,
+    BOTTLENECK_ARITHMETIC,
+    BOTTLENECK_LAUNCH,
+    BOTTLENECK_BLOCKS,
+    BOTTLENECK_SPILLS,
+    BOTTLENECK_OCCUPANCY,
+};
+
+enum { BOTTLENECK_COUNT = BOTTLENECK_OCCUPANCY + 1 };
+
+/* The one among some counters that has the greatest value. */
+struct top_counter {
+    enum counter counter;
+    double share;
+};
+
+/* The use of memory, or of arithmetic. */
+struct load {
+    enum { BASIS_NONE, BASIS_WORK, BASIS_COUNTERS, BASIS_BUFFERS } basis;
+    enum limit limit;
+    struct usage_of_limit usage;
+    struct top_counter busiest; /* of the hardware's parts for it */
+    double share; /* the greater of those two; buffers count only if they can be right */
+};
+
+struct bottleneck {
+    enum bottleneck_kind kind;
+    enum certainty {
+        CERTAINTY_MEASURED, /* a measured share of the time shows it */
+        CERTAINTY_LIKELY,   /* a known cause of slowness is there, and no such share */
+        CERTAINTY_POSSIBLE, /* the same, but a share is unknown or doubtful */
+    } certainty;
+
+    struct load memory, arithmetic;
+    double launch_ms, launch_share; /* of as many empty kernels as the timed steps launch */
+    double busy_units;   /* their share, if each takes its blocks in turn and all take as long */
+    double thread_share; /* the grid's threads over those that the device can hold */
+    double waves;        /* the grid's blocks over those that it can hold */
+    double occupancy;    /* from the footprint, or else from counters */
+    double local_bytes, local_share; /* by counters; the share is of all loads and stores */
+    struct top_counter stall;        /* its share is of a warp's cycles */
+};
+
+struct bottleneck bottleneck_find(const struct result *result, const struct footprint *footprint,
+                                  const struct share *share);
+
+/* Whether it has the first of the two causes of BOTTLENECK_BLOCKS; the other is few threads. */
+bool bottleneck_idles_units(const struct bottleneck *bottleneck);
+
+double counted_local_bytes(const struct counts *counts);
