@@ -57,7 +57,8 @@ const char *shown_share(struct arena *arena, const struct share *share)
                                     shown_binding(arena, share)),
                *separator = "; ";
     for (enum limit limit = 0; limit < LIMIT_LAUNCH; limit++) {
-        if (limit == share->binding || isnan(share->of[limit].share))
+        /* The remark gives the cause of only one share above 1. */
+        if (limit == share->binding || !(share->of[limit].share <= 1))
             continue;
         text = arena_printf(arena, "%s%s%s %s", text, separator, limit_name(limit),
                             shown_percent(arena, share->of[limit].share));

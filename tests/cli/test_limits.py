@@ -101,6 +101,11 @@ class Shares(ScriptedCase):
         self.ktune("merge", "new.db", "ktune.db", "--db", "both.db")
         self.assertEqual(self.sql(speed, "both.db"), [(1250,)])
 
+    def test_a_search_that_leaves_a_job_running_still_gets_its_share(self):
+        script = ["if KNOB == 1: await 'never'"]
+        limit = self.limit(self.spec("work: {bytes: 5e7}", script=script), "--time", "1s")
+        self.assert_share(limit, "memory", 0.25)
+
     def test_each_kind_of_device_has_its_own(self):
         self.env["KTUNE_SCRIPTED_DEVICES"] = "gpu gpu gpu4"
         runs = self.json(self.spec("work: {flop: 5e8}"), "--device", "all")

@@ -224,7 +224,6 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
     struct tuning *tuning = finder->tuning;
     struct conclusion whole = *conclusion;
     struct winners winners = {0};
-    double start = clock_seconds();
     bool ok =
         !(spec_states_work(tuning->task->spec) || tuning->device.features & FEATURE_COUNTERS) ||
         (read_winners(finder, conclusion, &winners, error) &&
@@ -239,7 +238,6 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
         measurement_release(&winner->row);
     }
     whole.shares = shares;
-    whole.seconds += clock_seconds() - start;
     struct error later;
     ok &= tuning->observer->conclude(tuning->observer, &whole, ok ? error : &later);
     free(shares);

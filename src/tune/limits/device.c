@@ -156,6 +156,14 @@ static double arithmetic_speed(struct prober *prober, enum kernel_task task, siz
     return 1000 * FLOP_IN_PASS * lanes * (double)(probe.threads * probe.passes) / time_ms;
 }
 
+static uint64_t power_of_two_within(uint64_t most)
+{
+    uint64_t power = 1;
+    while (power <= most / 2)
+        power *= 2;
+    return power;
+}
+
 /*
  * Of a copy within a buffer of `size` bytes, a power of two, that is made about `repeats` times. It
  * writes each item where it was, or else from the first half to the second.
@@ -163,7 +171,7 @@ static double arithmetic_speed(struct prober *prober, enum kernel_task task, siz
 static double copy_speed(struct prober *prober, uint64_t size, uint64_t repeats, bool in_place)
 {
     uint64_t items = size / ITEM_BYTES, copied = in_place ? items : items / 2;
-    struct probe probe = {DO_COPY, .passes = 1, items, .span = 2, .to = items - copied};
+    struct probe probe = {DO_COPY, .passes = 1, items, .to = items - copied};
     if (prober->block == 1) {
         enum { STEP = 2 * VECTOR_BYTES / ITEM_BYTES };
         probe.threads = MAX(1, prober->device->compute_units);
@@ -172,25 +180,16 @@ static double copy_speed(struct prober *prober, uint64_t size, uint64_t repeats,
         probe.mask = UINT32_MAX;
     } else {
         /* A CPU's driver spends much on each thread, so there each gets more to do. */
-        if (prober->device->is_cpu)
-            probe.span = MIN(256, copied / prober->block);
+        uint64_t wanted = MAX(prober->block, copied / (prober->device->is_cpu ? 256 : 2));
+        uint64_t most = MIN(prober->device->max_grid[0] * prober->block, INT32_MAX);
+        uint64_t threads = power_of_two_within(MIN(wanted, most));
+        probe.span = copied / threads;
         /* Other blocks repeat it, since a loop would find its data in the first-level cache. */
-        uint64_t most_threads = MIN(prober->device->max_grid[0] * prober->block, INT32_MAX);
-        while (copied / probe.span > most_threads)
-            probe.span *= 2;
-        probe.threads = copied / probe.span * MIN(repeats, most_threads / (copied / probe.span));
+        probe.threads = threads * MIN(repeats, most / threads);
         probe.mask = copied - 1;
     }
     return 1000.0 * 2 * ITEM_BYTES * (double)(probe.threads * probe.span * probe.passes) /
            least_time_ms(prober, probe);
-}
-
-static uint64_t power_of_two_within(uint64_t most)
-{
-    uint64_t power = 1;
-    while (power <= most / 2)
-        power *= 2;
-    return power;
 }
 
 static void measure_copies(struct prober *prober, struct device_limits *limits)
