@@ -139,12 +139,6 @@ static bool none_ran(const struct job *job)
     return true;
 }
 
-/* A probe of the device's speed. If it fails, its worker is replaced, as for any probe. */
-static bool is_reading(const struct job *job)
-{
-    return job->kind == JOB_PROBE && !job->is_schedulers_own && !job->control;
-}
-
 /*
  * Whether a job in which nothing passed may be the device's fault. A compile error is not. On a
  * single device, neither is a wrong result in a round: its configurations have passed before, so
@@ -156,7 +150,7 @@ static bool is_in_doubt(struct scheduler *scheduler, const struct slot *slot, co
         return false;
     if (!*health_has_passed(scheduler, slot, job))
         return true;
-    if (job->kind == JOB_SEARCH || is_reading(job) || scheduler->slot_count > 1)
+    if (job->kind == JOB_SEARCH || job->is_reading || scheduler->slot_count > 1)
         return job->measurements->status != STATUS_COMPILE_FAILED;
     return job->control && none_ran(job);
 }
@@ -180,8 +174,8 @@ void health_receive(struct scheduler *scheduler, struct slot *slot, struct job *
     health->has_result |= !job->is_schedulers_own;
     if (job->is_schedulers_own)
         judge_probe(scheduler, slot, job);
-    else if (!pass && is_reading(job) && !slot->failed_probes)
-        slot->failed_probes = 1;
+    else if (!pass && job->is_reading && !slot->failed_probes)
+        slot->failed_probes = 1; /* its worker is replaced, as after any failed probe */
     if (!health->known_good)
         health->known_good = config_keep(pass ? pass->config : none_ran(job) ? job->control : NULL);
     *health_has_passed(scheduler, slot, job) |= pass != NULL;

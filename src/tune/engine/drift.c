@@ -167,7 +167,6 @@ static struct job *retime(struct engine *engine)
         round->samples = drift_watch_samples(&drift->watch);
         round->control = config_keep(drift->watch.gauge.config);
         round->settles_ties = true;
-        round->owner = &drift->watch;
     }
     config_list_release(&configs);
     return round;
@@ -183,10 +182,12 @@ struct job *drift_next(struct engine *engine, bool is_last)
         drift->is_retiming = false;
     }
     struct job *job = drift_watch_next(&drift->watch, is_last, engine_seconds_left(engine));
-    if (!job && drift->doubted.count && !drift->is_retiming)
+    if (!job && drift->doubted.count && !drift->is_retiming && engine_seconds_left(engine) > 0)
         drift->is_retiming = (job = retime(engine));
-    if (job)
+    if (job) {
         job->best_cost = &drift->cost_to_beat;
+        job->owner = drift;
+    }
     return job;
 }
 

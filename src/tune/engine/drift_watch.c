@@ -8,6 +8,9 @@
 /* A steady device is read about so often in a search, but with this many rows in between. */
 enum { USUAL_READINGS = 12, SHORTEST_GAP = 3, LONGEST_GAP = 32 };
 
+/* Rows that have many samples make a reading due sooner: once they have this many. */
+enum { SAMPLES_BETWEEN_READINGS = 100 };
+
 /* Once a device has drifted, the gaps are at most this part of that. */
 enum { DRIFTING_GAP_DIVISOR = 4 };
 
@@ -28,13 +31,20 @@ static const struct {
 /* In standard errors: how far off a reading raises an alarm, and shows a change. */
 static const double ALARM_ERRORS = 2.5, CHANGE_ERRORS = 3.5;
 
+/* With `mode: sustained`, a reading first keeps the device busy for about this long. */
+static const double LEAD_IN_MS = 100;
+
 /* A gauge that takes longer gives way to a configuration that takes half its time. */
 static const double SLOW_GAUGE_MS = 2;
+
+/* A size that takes less is mostly the overhead of a launch, and cannot stand for larger ones. */
+static const double SHORTEST_GAUGE_MS = 0.05;
 
 struct watched_device {
     const char *uuid; /* the scheduler's own pointer, which tells devices apart */
     double factor;
     struct drift_span span; /* since its last reading */
+    size_t samples;         /* of those rows */
     size_t gap;             /* at most so many rows make a reading due; 1 just after a change */
     bool is_being_read, is_alarmed;
     bool has_held_round;  /* since its last reading */
@@ -154,9 +164,11 @@ void drift_watch_take_row(struct drift_watch *watch, struct job *job)
     }
     ARRAY_PUSH(device->span.rows, device->span.count,
                ((struct drift_row){config_keep(row->config), job->owner}));
+    device->samples += row->sample_count;
     double to_beat =
         watch->fastest.config ? watch->fastest.corrected_ms : watch->gauge.corrected_ms / 2;
-    if (watch->gauge.corrected_ms > SLOW_GAUGE_MS && job->problem == watch->gauge.problem &&
+    if (watch->gauge.corrected_ms > SLOW_GAUGE_MS &&
+        (job->problem == watch->gauge.problem || row->time_ms > SHORTEST_GAUGE_MS) &&
         measurement_corrected_ms(row) < to_beat && !device->may_swap_gauges)
         set_gauge(&watch->fastest, job->problem, row);
 }
@@ -164,6 +176,11 @@ void drift_watch_take_row(struct drift_watch *watch, struct job *job)
 static bool is_moving(const struct watched_device *device)
 {
     return device->gap == 1;
+}
+
+static size_t quick_samples(const struct drift_watch *watch)
+{
+    return samples_for(watch, 0.04, 1, 5);
 }
 
 static bool is_due(const struct drift_watch *watch, const struct watched_device *device,
@@ -176,7 +193,8 @@ static bool is_due(const struct drift_watch *watch, const struct watched_device 
     /* A final round compares the few rows of a tiny search side by side anyway. */
     if (is_last && (watch->rows > SHORTEST_GAP || watch->is_resumed))
         return device->span.count || device->has_held_round;
-    return (double)device->span.count >= fmin(gap, (double)device->gap);
+    return (double)device->span.count >= fmin(gap, (double)device->gap) ||
+           device->samples >= SAMPLES_BETWEEN_READINGS * quick_samples(watch);
 }
 
 static struct job *read_device(struct drift_watch *watch, struct watched_device *device,
@@ -189,18 +207,20 @@ static struct job *read_device(struct drift_watch *watch, struct watched_device 
     const struct gauge *gauge = swaps ? &watch->fastest : &watch->gauge;
     unsigned samples = device->is_alarmed  ? drift_watch_samples(watch)
                        : is_moving(device) ? samples_for(watch, 0.015, 1, 15)
-                                           : samples_for(watch, 0.04, 1, 5);
+                                           : (unsigned)quick_samples(watch);
     double ms = job_ms(gauge->problem, gauge->corrected_ms * device->factor, samples),
            share = drift_watch_has_seen(watch) ? DRIFTING_SHARE
                    : is_last                   ? LAST_SHARE
                                                : STEADY_SHARE;
+    if (gauge->problem->problem->spec->timing.mode == TIMING_SUSTAINED)
+        ms += LEAD_IN_MS;
     bool is_affordable = watch->reading_ms + ms <= FREE_MS + share * watch->search_ms;
     if (ms / 1000 > seconds || !(is_affordable || device->is_alarmed || swaps))
         return NULL;
     struct job *reading = job_create(JOB_PROBE, gauge->problem, &gauge->config, 1);
     reading->samples = samples;
+    reading->is_reading = true;
     reading->device_uuid = device->uuid;
-    reading->owner = watch;
     watch->reading_ms += ms;
     device->is_being_read = true;
     return reading;
@@ -272,6 +292,7 @@ static struct drift_span judge(struct drift_watch *watch, struct watched_device 
     }
     device->gap = is_off ? 1 : device->gap + (device->gap < LONGEST_GAP) * (1 + device->gap / 2);
     device->span = (struct drift_span){.least = device->factor, .most = device->factor};
+    device->samples = 0;
     device->has_held_round = false;
     device->may_swap_gauges = !is_off;
     if (span.least == span.most)
@@ -300,7 +321,12 @@ bool drift_watch_take_round(struct drift_watch *watch, struct job *round)
     double factor = device->factor;
     bool is_off = false;
     for (const struct measurement *row = rows; row < rows + round->count; row++) {
-        if (!is_gauge(&watch->gauge, round, row) || !(row->time_ms > 0))
+        if (!is_gauge(&watch->gauge, round, row))
+            continue;
+        /* A launch may only have found the device's memory taken by the others. */
+        if (row->status != STATUS_OK && row->status != STATUS_LAUNCH_FAILED)
+            set_gauge(&watch->gauge, NULL, NULL);
+        if (!(row->time_ms > 0))
             continue;
         double shown = row->time_ms / watch->gauge.corrected_ms,
                ratio = tolerance(watch, &watch->gauge, row->sample_count, CHANGE_ERRORS);

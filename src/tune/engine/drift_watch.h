@@ -58,7 +58,7 @@ void drift_watch_resume(struct drift_watch *watch, const struct task_problem *pr
 void drift_watch_take_row(struct drift_watch *watch, struct job *job);
 
 /*
- * A reading that is due, and takes less than `seconds`; or NULL. Its owner is the watch. With
+ * A reading that is due, and takes less than `seconds`; or NULL. With
  * `is_last`, one is due on each device that has measured anything since it was last read.
  */
 struct job *drift_watch_next(struct drift_watch *watch, bool is_last, double seconds);

@@ -83,7 +83,7 @@ struct job *engine_create_job(struct engine *engine, enum job_kind kind,
 {
     const struct engine_options *options = &engine->options;
     struct job *job = job_create(kind, options->problem, configs, count);
-    job->best_cost = &engine->tally.best_cost;
+    job->best_cost = &engine->drift.cost_to_beat;
     job->samples = options->search_samples;
     job->store_failure = kind == JOB_SEARCH ? store_failure : NULL;
     job->trying = kind == JOB_SEARCH ? options->trying : TRY_NOTHING;
@@ -154,7 +154,7 @@ static enum engine_step next_of_batch(struct engine *engine, struct job **job, s
     if (!(*job = job_queue_take(&engine->queued)))
         return ENGINE_DONE;
     engine->state.jobs_out++;
-    engine->must_finish_batch = (*job)->kind != JOB_ROUND;
+    engine->must_finish_batch = (*job)->kind > JOB_ROUND;
     return ENGINE_JOB;
 }
 
@@ -168,7 +168,7 @@ enum engine_step engine_next(struct engine *engine, bool has_room, struct job **
             engine->stage == AT_FORMER_WINNERS ? former_winners_next(engine, job, error)
             : engine->stage == AT_SEARCH       ? search_stage_next(engine, has_room, job, error)
                                                : next_of_batch(engine, job, error);
-        if (step == ENGINE_JOB)
+        if (step == ENGINE_JOB && (*job)->owner != &engine->drift)
             engine_yardsticks_join(engine, *job);
         if (step == ENGINE_JOB)
             *job = probe_first(engine, *job);
@@ -226,7 +226,11 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
 {
     struct observer *observer = engine->options.observer;
     const struct measurement *row = job->measurements;
-    if (row->id || !stragglers_admit(engine, job))
+    if (row->id)
+        return true;
+    if (engine->options.corrects_drift)
+        drift_watch_take_row(&engine->drift.watch, job);
+    if (!stragglers_admit(engine, job))
         return true;
     if (!engine_commit(engine, job, job->measurements, 1, error))
         return false;
@@ -247,7 +251,7 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
     if (engine->options.baseline_is_reference && row->status != STATUS_OK &&
         config_equal(row->config, engine->baseline))
         engine->reason = STOP_NO_REFERENCE;
-    return true;
+    return !config_equal(row->config, engine->best.config) || drift_follow_best(engine, error);
 }
 
 bool engine_report(struct engine *engine, struct job *job, struct error *error)
@@ -257,7 +261,9 @@ bool engine_report(struct engine *engine, struct job *job, struct error *error)
     if (former_winners_take_baseline(engine, job))
         return true;
     bool ok = true;
-    if (job->kind == JOB_SEARCH)
+    if (job->owner == &engine->drift)
+        ok = drift_report(engine, job, error);
+    else if (job->kind == JOB_SEARCH)
         ok = engine_record(engine, job, error);
     else if (job->kind == JOB_ROUND)
         ok = engine_yardsticks_report(engine, job, error);
@@ -267,6 +273,8 @@ bool engine_report(struct engine *engine, struct job *job, struct error *error)
         ok = trials_report(engine, job, error);
     else if ((engine->has_stored_pass_failed = !job_first_pass(job)))
         ok = engine_commit(engine, job, job->measurements, 1, error);
+    else if (engine->options.corrects_drift)
+        ok = drift_report_reading(engine, job, error);
     job_free(job);
     return ok;
 }

@@ -9,6 +9,7 @@
  */
 #include <stdlib.h>
 
+#include "store/drift_factor.h"
 #include "store/ties.h"
 #include "tune/engine/stages.h"
 
@@ -27,12 +28,16 @@ static bool was_timed_as_leader(const struct engine *engine, const struct measur
     return engine->options.leader_sets_clocks && has_won_final_round(row);
 }
 
+static double sustained_ms(const struct measurement *row)
+{
+    return measurement_sustained_ms(row) / measurement_drift(row);
+}
+
 static bool is_finalist(const struct measurement *leaders, size_t rank)
 {
     bool usual = rank < USUAL_FINALISTS;
     return (usual && leaders[rank].time_ms < SHORT_RUN_MS) ||
-           measurement_sustained_ms(&leaders[rank]) <=
-               (1 + CLOSE_MARGIN) * measurement_sustained_ms(leaders) ||
+           sustained_ms(&leaders[rank]) <= (1 + CLOSE_MARGIN) * sustained_ms(leaders) ||
            fabs(leaders[rank].objective - leaders->objective) <=
                (usual ? USUAL_MARGIN : CLOSE_MARGIN) * fabs(leaders->objective);
 }
@@ -93,12 +98,18 @@ static size_t affordable(const struct engine *engine, const struct measurement *
     return taken;
 }
 
-static bool queue_round(struct engine *engine, const struct config_list *finalists,
+static bool queue_round(struct engine *engine, struct config_list *finalists,
                         const struct config *control, struct error *error)
 {
+    /* Only the gauge can tell how the round's times compare with all the others. */
+    const struct drift_watch *watch = &engine->drift.watch;
+    bool has_joined = drift_watch_has_seen(watch) &&
+                      drift_add_gauge(engine, finalists, engine_seconds_left(engine) / 4);
+    config_release(engine->rounds.gauge);
+    engine->rounds.gauge = has_joined ? config_keep(watch->gauge.config) : NULL;
     struct job *round =
         job_create(JOB_ROUND, engine->options.problem, finalists->items, finalists->count);
-    round->best_cost = &engine->tally.best_cost;
+    round->best_cost = &engine->drift.cost_to_beat;
     round->samples = engine->options.round_samples;
     round->settles_ties = true;
     round->control = config_keep(control);
@@ -123,6 +134,9 @@ static bool queue_next_round(struct engine *engine, const struct measurement *le
         return true;
     struct config_list finalists = choose_finalists(engine, leaders, most);
     bool ok = trials_queue_finalists(engine, leaders, count, &finalists, error);
+    struct job *reading = ok && !engine->queued.count ? drift_next(engine, true) : NULL;
+    if (reading)
+        job_queue_add(&engine->queued, reading);
     if (ok && !engine->queued.count) {
         ok = queue_round(engine, &finalists, choose_control(&finalists, leaders, count), error);
         rounds->repeats += is_repeat;
@@ -169,6 +183,8 @@ bool engine_report_failures(struct engine *engine, struct job *job, struct error
 bool final_rounds_report(struct engine *engine, struct job *round, struct error *error)
 {
     size_t kept = 0;
+    if (engine->options.corrects_drift)
+        drift_watch_take_round(&engine->drift.watch, round);
     for (size_t k = 0; k < round->count; k++) {
         struct measurement *row = &round->measurements[k];
         if (k > 0 && row->status == STATUS_OK && engine->options.leader_sets_clocks) {
@@ -176,7 +192,8 @@ bool final_rounds_report(struct engine *engine, struct job *round, struct error 
             free(row->message);
             row->message = xstrdup("timed while another configuration led");
         }
-        if (needs_storing(round, k))
+        if (needs_storing(round, k) &&
+            !(row->status == STATUS_OK && config_equal(row->config, engine->rounds.gauge)))
             round->measurements[kept++] = *row;
         else
             measurement_release(row);

@@ -101,6 +101,7 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
     struct engine *engine = xmalloc(sizeof *engine);
     *engine = (struct engine){*options, .started_at = clock_seconds(), .tally.best_cost = NAN};
     engine->options.revision.objective = options->objective;
+    engine->options.corrects_drift &= !options->only_tries;
     engine->stage = options->only_tries ? AT_DISPUTE : AT_FORMER_WINNERS;
     engine->point = arena_alloc(&engine->arena, space_axis_count(options->space), sizeof(uint32_t));
     space_baseline(options->space, engine->point);
@@ -112,7 +113,7 @@ struct engine *engine_open(const struct engine_options *options, struct error *e
         !options->run && store_begin_run(options->store, &run, &engine->options.run, error);
     if ((!options->run && !engine->owns_run) || !open_searcher(engine, &prior_rows, error) ||
         !engine_begin_revision(engine, error) || !read_stored(engine, error) ||
-        !engine_yardsticks_open(engine, error)) {
+        !engine_yardsticks_open(engine, error) || !drift_open(engine, error)) {
         engine_close(engine, false, (struct effort){0}, NULL, error);
         return NULL;
     }
@@ -151,6 +152,7 @@ bool engine_close(struct engine *engine, bool ok, struct effort effort, struct e
     struct error later;
     if (!ok)
         engine->reason = STOP_ERROR;
+    drift_close(engine);
     /* What was measured before an error is still worth showing. */
     if (ok || engine->state.measured)
         ok &= conclude(engine, effort, ok ? error : &later);
@@ -164,6 +166,8 @@ bool engine_close(struct engine *engine, bool ok, struct effort effort, struct e
     config_release(engine->best.config);
     config_release(engine->stored_pass);
     config_release(engine->rounds.winner);
+    config_release(engine->rounds.gauge);
+    config_list_release(&engine->withdrawn);
     config_list_release(&engine->former.configs);
     config_list_release(&engine->yardsticks.rivals);
     job_free(engine->former.baseline);

@@ -1,5 +1,6 @@
 /* The search itself: the baseline, and then what the searcher proposes, until the budget ends. */
 #include "base/clock.h"
+#include "search/answers.h"
 #include "tune/engine/stages.h"
 
 /* Of a strict time limit, final rounds get a fifth, but no more than a few rounds take. */
@@ -38,6 +39,43 @@ static enum proposal ask(struct engine *engine, struct error *error)
     return proposal;
 }
 
+/* Once a search has resumed: sets `engine->point` to a proposal that was never measured. */
+static bool take_withdrawn(struct engine *engine)
+{
+    bool is_found = false;
+    while (!is_found && engine->withdrawn.count) {
+        struct config *config = engine->withdrawn.items[--engine->withdrawn.count];
+        is_found = space_from_config(engine->options.space, config, engine->point) &&
+                   !search_is_answered(engine->search, engine->point);
+        config_release(config);
+    }
+    engine->proposed -= is_found; /* it is about to be counted again */
+    return is_found;
+}
+
+static enum engine_step withdraw(struct engine *engine)
+{
+    struct stragglers *stragglers = &engine->stragglers;
+    engine->has_withdrawn = true;
+    engine->drift.has_recounted = false;
+    while (stragglers->out_count)
+        ARRAY_PUSH(engine->withdrawn.items, engine->withdrawn.count,
+                   config_keep(stragglers->out[--stragglers->out_count].job->measurements->config));
+    return ENGINE_WITHDRAW;
+}
+
+/* The last readings may show that it was drift that reached the target, or hid a gain. */
+static bool resumes(struct engine *engine)
+{
+    bool may_resume = engine->reason == STOP_TARGET ||
+                      (engine->reason == STOP_NO_GAINS && !engine->options.budget.until_gains_stop);
+    if (!may_resume || !engine->drift.has_recounted || reason_to_stop(engine))
+        return false;
+    engine->reason = STOP_NOT_YET;
+    engine->has_withdrawn = false;
+    return true;
+}
+
 static enum proposal propose(struct engine *engine, bool has_room, enum proposal_origin *origin,
                              struct error *error)
 {
@@ -45,6 +83,9 @@ static enum proposal propose(struct engine *engine, bool has_room, enum proposal
     if (!engine->why_no_more && options->budget.evaluations &&
         engine->proposed >= options->budget.evaluations + engine->unbudgeted)
         engine->why_no_more = STOP_EVALUATIONS;
+    *origin = FROM_SEARCHER;
+    if (has_room && take_withdrawn(engine))
+        return PROPOSAL_MADE;
     *origin = AS_SPARE;
     if (engine->why_no_more)
         return engine->why_no_more == STOP_EVALUATIONS && has_room && stragglers_want_spare(engine)
@@ -93,14 +134,15 @@ enum engine_step search_stage_next(struct engine *engine, bool has_room, struct 
         engine->reason = reason_to_stop(engine);
     if (*engine->options.observer->stop)
         return finish(engine);
+    if (!engine->reason && (*job = drift_next(engine, false))) {
+        engine->state.jobs_out++;
+        return ENGINE_JOB;
+    }
     enum proposal_origin origin = FROM_SEARCHER;
     enum proposal proposal =
         engine->reason ? PROPOSAL_DONE : propose(engine, has_room, &origin, error);
-    if (engine->reason && !engine->has_withdrawn) {
-        engine->has_withdrawn = true;
-        engine->stragglers.out_count = 0;
-        return ENGINE_WITHDRAW;
-    }
+    if (engine->reason && !engine->has_withdrawn)
+        return withdraw(engine);
     if (proposal == PROPOSAL_MADE) {
         struct config *config = space_to_config(engine->options.space, engine->point);
         *job = engine_create_job(engine, JOB_SEARCH, &config, 1);
@@ -114,5 +156,11 @@ enum engine_step search_stage_next(struct engine *engine, bool has_room, struct 
         return ENGINE_FAILED;
     if (proposal == PROPOSAL_LATER)
         return ENGINE_THINKING;
-    return engine->state.jobs_out && !engine_is_overdue(engine) ? ENGINE_WAIT : finish(engine);
+    if (engine->state.jobs_out)
+        return engine_is_overdue(engine) ? finish(engine) : ENGINE_WAIT;
+    if ((*job = drift_next(engine, true))) {
+        engine->state.jobs_out++;
+        return ENGINE_JOB;
+    }
+    return resumes(engine) ? ENGINE_THINKING : finish(engine);
 }
