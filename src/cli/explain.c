@@ -5,12 +5,13 @@
 #include "cli/query.h"
 #include "measure/plan/score.h"
 #include "output/explain/explanation.h"
+#include "output/origin.h"
 #include "store/read_only.h"
 #include "tune/limits/complete.h"
 
 /* What to measure on one device. It outlives the results that it was found from. */
 struct need {
-    const char *spec_path, *name;
+    const char *spec_path, *name, *driver;
     struct device_info device;
     int64_t revision;
     struct config *problem;
@@ -30,13 +31,17 @@ static bool add_need(struct needs *needs, struct arena *arena, const struct resu
         return true;
     struct explanation explanation;
     struct config_list configs = {0};
-    bool ok = explanation_read_limit(&explanation, result, error);
+    json_auto_t *origin = NULL;
+    bool ok = explanation_read_limit(&explanation, result, error) &&
+              (origin = result_origin(result, error));
     for (enum role role = 0; ok && counts && role < ROLE_COUNT; role++)
         if (explanation_lacks_counters(&explanation, role))
             config_list_add(&configs, explanation.compared[role].row->config);
     if (ok && (configs.count || !explanation.compared[ROLE_WINNER].share.limits.is_known)) {
+        const char *driver = json_string_value(json_object_get(origin, "driver"));
         struct need need = {arena_strdup(arena, result->standing->version->path),
                             arena_strdup(arena, result->heading.name),
+                            arena_strdup(arena, driver ? driver : ""),
                             *result->device,
                             result->revision,
                             problem_to_config(result->problem),
@@ -66,36 +71,49 @@ static bool open_device(struct tuning *tuning, struct task *task, const struct n
     const struct device_info *stored = &need->device;
     struct tuning_options how = {.choice = {backend_name(stored->backend), stored->name},
                                  .command = console->options->command_line};
-    return tuning_open(tuning, task, &how, &console->observer, error) &&
-           ((strcmp(tuning->device.name, stored->name) == 0 &&
-             strcmp(device_info_shape(&tuning->device).text, device_info_shape(stored).text) ==
-                 0) ||
-            error_set(error, ERROR_MACHINE, "the device here is another, though of a like name"));
+    if (!tuning_open(tuning, task, &how, &console->observer, error))
+        return false;
+    const struct device_info *here = &tuning->device;
+    if (strcmp(here->name, stored->name) != 0 ||
+        strcmp(device_info_shape(here).text, device_info_shape(stored).text) != 0)
+        return error_set(error, ERROR_MACHINE, "the device here is another, of a similar name");
+    return strcmp(here->driver, need->driver) == 0 ||
+           error_set(error, ERROR_MACHINE, "the driver has changed; run `ktune tune` first");
+}
+
+/* Counters of another program would not explain the stored times. */
+static bool check_revision(struct tuning *tuning, const struct task_problem *problem,
+                           const struct need *need, struct store *store, struct error *error)
+{
+    struct store_revision revision;
+    if (!tuning_describe(tuning, problem->index, &revision, error) || *tuning->observer->stop)
+        return false;
+    struct arena arena = {0};
+    int64_t found = 0;
+    revision.name = need->name;
+    revision_describe(&arena, problem->problem, &revision);
+    bool ok = store_find_revision(store, &revision, &found, error) &&
+              (found == need->revision ||
+               error_set(error, ERROR_MACHINE,
+                         "the compiler or a reference has changed; run `ktune tune` first"));
+    revision_release(&revision);
+    arena_release(&arena);
+    return ok;
 }
 
 static bool measure_on_device(struct tuning *tuning, const struct need *need,
                               struct console *console, struct error *error)
 {
     const struct task_problem *problem = task_add_problem(tuning->task, need->problem, error);
-    struct store_revision revision;
-    if (!problem || !tuning_describe(tuning, problem->index, &revision, error))
-        return false;
-    if (*console->stop)
-        return true;
-    struct arena arena = {0};
-    int64_t found = 0;
-    revision.name = need->name;
-    revision_describe(&arena, problem->problem, &revision);
-    struct store *store = console_store(console, STORE_WRITE, error);
-    bool ok = store && store_find_revision(store, &revision, &found, error) &&
-              limits_complete(tuning, store, problem->index, need->revision, need->configs.items,
-                              found == need->revision ? need->configs.count : 0, error) &&
-              (found == need->revision || !need->configs.count ||
-               error_set(error, ERROR_MACHINE,
-                         "the driver, the compiler or a reference has changed; `ktune tune` "
-                         "brings the results up to date"));
-    revision_release(&revision);
-    arena_release(&arena);
+    struct store *store =
+        problem ? console_open_store(console, console->options->db, STORE_WRITE, error) : NULL;
+    bool ok = store &&
+              limits_complete(tuning, store, problem->index, need->revision, NULL, 0, error) &&
+              (!need->configs.count ||
+               (check_revision(tuning, problem, need, store, error) &&
+                limits_complete(tuning, store, problem->index, need->revision, need->configs.items,
+                                need->configs.count, error)));
+    store_close(store);
     return ok;
 }
 
@@ -126,7 +144,7 @@ int command_explain(const struct options *options, struct console *console)
     struct error error;
     bool ok = find_needs(&needs, console, &error);
     if (needs.count) {
-        store_close(console->store); /* to be opened for writing */
+        store_close(console->store); /* it may be a copy, which would not show what is added */
         console->store = NULL;
     }
     for (struct need *need = needs.items; need < needs.items + needs.count; need++) {

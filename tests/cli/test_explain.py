@@ -4,6 +4,7 @@ Their device has 8 compute units. It copies 1000 GB/s, does 10 TFLOP/s, and laun
 """
 
 import json
+import re
 
 from support import ScriptedCase
 
@@ -124,6 +125,15 @@ class Limits(Explaining):
         self.env["KTUNE_SCRIPTED_DEVICES"] = "other"
         self.assertRegex(self.screen(), r"(?s)Counted.*288 MB.*576 MB.*864 MB")
 
+    def test_a_host_function_has_no_geometry(self):
+        self.write("f.c", "void f(unsigned *y) { for (int i = 0; i < 32; i++) y[i] = i; }")
+        spec = SPEC.format(**USUAL | {"more": "timing: {samples: 3}"})
+        self.write("k.yaml", re.sub("source: k.script.*", "source: f.c, call: f}", spec))
+        self.ktune("k.yaml")
+        (self.dir / "ktune.db").chmod(0o444)  # which spares measuring the processor
+        self.assert_limit("unknown", "a host function launches what it likes")
+        self.assertIsNone(self.explain()["winner"]["blocks"])
+
     def test_several_kernels_do_not_mislead(self):
         steps = "steps: [{launch: k}, {for: t, in: range(9), do: [{launch: last}]}]"
         self.tune(
@@ -138,7 +148,7 @@ class Limits(Explaining):
 class Comparison(Explaining):
     def test_the_runner_up_and_the_baseline(self):
         self.tune(
-            "time 4 / A + B + (entry == 'rival')",
+            "time 4 / A + B",
             "report registers 32 * A",
             parameters="{A: [1, 4], B: [1, 0]}",
             blocks="800 / A",
@@ -235,7 +245,6 @@ class Parameters(Explaining):
 class Circumstances(Explaining):
     def test_it_measures_the_limits_once_and_does_without_them(self):
         self.tune("time 1", blocks=2)
-        self.sql("DELETE FROM kt_limits")
         database = self.dir / "ktune.db"
         database.chmod(0o444)
         before = database.read_bytes()
@@ -250,6 +259,12 @@ class Circumstances(Explaining):
         self.assertEqual(self.explain()["lacking"], [])
         self.env["KTUNE_SCRIPTED_DEVICES"] = "other"
         self.assertEqual(self.ktune("explain", "k.yaml").stderr, "")
+
+    def test_limits_are_not_measured_for_results_of_another_driver(self):
+        self.tune("time 1")
+        self.sql("UPDATE kt_revision SET device_info = json_set(device_info, '$.driver', '0')")
+        self.assertIn("the driver has changed", self.ktune("explain", "k.yaml").stderr)
+        self.assertEqual(self.sql("SELECT * FROM kt_limits"), [])
 
     def test_a_database_that_lacks_what_a_unit_holds(self):
         self.tune("time 1", "report registers 200", more=SMALL_WORK)

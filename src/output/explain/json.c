@@ -121,6 +121,8 @@ static json_t *explanation_json(struct arena *arena, const struct explanation *e
         compared_json(explanation, ROLE_BASELINE), "measured", (json_int_t)effects->measured,
         "valid", count_json(effects->valid), "noise", real_json(effects->noise), "parameters",
         parameters);
+    json_object_set_new(object, "parameters_of",
+                        json_string(effects->centre == result->winner ? "winner" : "runner_up"));
     json_object_update_new(object, objectives_json(result));
     return heading_json(&result->heading, object);
 }
