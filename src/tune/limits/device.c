@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "device/descriptor.h"
 #include "measure/worker/disk_cache.h"
@@ -254,31 +255,50 @@ static bool measure(struct tuning *beside, const struct strbuf *spec, struct dev
     return ok;
 }
 
+static bool recall(struct hash key, struct device_limits *limits)
+{
+    struct strbuf kept = {0};
+    if (disk_cache_get(key, &kept) && kept.length == sizeof *limits)
+        memcpy(limits, kept.data, sizeof *limits);
+    strbuf_release(&kept);
+    return limits->is_known;
+}
+
+static void keep(struct hash key, const struct device_limits *limits)
+{
+    struct strbuf bytes = {0};
+    strbuf_add(&bytes, limits, sizeof *limits);
+    disk_cache_put(key, &bytes);
+    strbuf_release(&bytes);
+}
+
 bool limits_find(struct tuning *tuning, bool afresh, struct device_limits *limits,
                  struct error *error)
 {
     const struct device_info *device = &tuning->device;
-    struct strbuf spec = {0}, kept = {0};
+    struct strbuf spec = {0};
     write_spec(&spec, device);
     /* Machines may share a home folder, and differ in their memory or their power limits. */
     struct hash key = hash_of(spec.data, spec.length);
     plan_hash_device(&key, device);
     hash_add_text(&key, device_info_shape(device).text);
     hash_add_text(&key, device->uuid);
+    struct hash key_for_this_hour = key;
+    hash_add_number(&key_for_this_hour, (uint64_t)time(NULL) / 3600);
+
     bool ok = true, was_busy = false;
     *limits = (struct device_limits){0};
-    if (!afresh && disk_cache_get(key, &kept) && kept.length == sizeof *limits) {
-        memcpy(limits, kept.data, sizeof *limits);
-    } else if ((ok = measure(tuning, &spec, limits, &was_busy, error)) && was_busy) {
+    if (!afresh && !recall(key, limits))
+        was_busy = recall(key_for_this_hour, limits);
+    if (!limits->is_known) {
+        ok = measure(tuning, &spec, limits, &was_busy, error);
+        if (limits->is_known)
+            keep(was_busy ? key_for_this_hour : key, limits);
+    }
+    if (was_busy && limits->is_known)
         tuning->observer->note(tuning->observer,
                                "the device seemed busy while its limits were measured, so they may "
                                "be too low; see ktune-limits(7)");
-    } else if (limits->is_known) {
-        strbuf_set_length(&kept, 0);
-        strbuf_add(&kept, limits, sizeof *limits);
-        disk_cache_put(key, &kept);
-    }
     strbuf_release(&spec);
-    strbuf_release(&kept);
     return ok;
 }
