@@ -6,6 +6,7 @@
 
 #include "choose/dispatched.h"
 #include "output/yardsticks.h"
+#include "store/drift_factor.h"
 #include "store/read.h"
 
 /* A variant's limits ignore a tenth of its sizes at each end, and must leave out a fifth of all. */
@@ -134,11 +135,12 @@ static void describe_variants(struct dispatch_summary *summary)
 
 /* NAN unless the configuration, which may be NULL, has passed there. */
 static bool read_time(struct store *store, int64_t revision, const struct config *config,
-                      double *time_ms, struct error *error)
+                      double *time_ms, double *corrected_ms, struct error *error)
 {
     struct measurement row = {0};
     bool ok = !config || store_find(store, revision, config, &row, error);
     *time_ms = row.id ? row.time_ms : NAN;
+    *corrected_ms = *time_ms / measurement_drift(&row);
     measurement_release(&row);
     return ok;
 }
@@ -153,11 +155,11 @@ static bool read_times(struct dispatch_summary *summary, struct error *error)
         const struct dispatch_size *size = &dispatch->sizes[k];
         const struct config *variant =
             size->variant == DISPATCH_NO_VARIANT ? NULL : dispatch->variants[size->variant].config;
-        double baseline_ms;
-        if (!read_time(store, size->revision, variant, &summary->times_ms[k], error) ||
-            !read_time(store, size->revision, summary->baseline, &baseline_ms, error))
+        double variant_ms, baseline_ms, as_measured;
+        if (!read_time(store, size->revision, variant, &summary->times_ms[k], &variant_ms, error) ||
+            !read_time(store, size->revision, summary->baseline, &as_measured, &baseline_ms, error))
             return false;
-        double gain = log(baseline_ms / summary->times_ms[k]);
+        double gain = log(baseline_ms / variant_ms);
         if (!isfinite(gain))
             continue;
         summary->baseline_count++;

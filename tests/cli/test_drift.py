@@ -134,7 +134,9 @@ class Drifting(DriftCase):
         self.assertLess(len(knobs), 30)
 
     def test_a_slowdown_does_not_use_up_the_patience(self):
-        self.script("2 if '5' in files else 1", spec="search: {searcher: exhaustive, patience: 3}\n")
+        self.script(
+            "2 if '5' in files else 1", spec="search: {searcher: exhaustive, patience: 3}\n"
+        )
         self.tune()
         self.assertEqual(self.winner(), {"K": 20})
 

@@ -1,7 +1,9 @@
 /* What is known of each configuration at each size. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "choose/fallback.h"
+#include "store/drift_factor.h"
 #include "store/encode.h"
 #include "tune/workload/state.h"
 
@@ -109,8 +111,11 @@ void cells_add_row(struct workload *workload, struct size *size, const struct me
         size->regressions += !has_passed && candidate->has_passed;
     }
     cell->state = CELL_MEASURED;
-    cell->outcome = (struct outcome){row->status, maximize ? -row->objective : row->objective,
-                                     row->compile_ms, row->time_ms};
+    /* A row of an earlier run comes without its drift factor, which its objective includes. */
+    bool is_time = strcmp(size->search.options.objective.text, "time_ms") == 0;
+    cell->outcome =
+        (struct outcome){row->status, maximize ? -row->objective : row->objective, row->compile_ms,
+                         is_time ? row->objective : measurement_corrected_ms(row)};
     cell->cost = !has_passed || !cell->is_allowed || !(row->objective > 0) ? INFINITY
                  : maximize                                                ? 1 / row->objective
                                                                            : row->objective;

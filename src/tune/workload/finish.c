@@ -80,7 +80,11 @@ static bool settle_ties(struct workload *workload, struct size *size,
         if (may_ship(cell->candidate) && isfinite(cell->cost) && cell_loss(cell) < NEAR_TIE)
             config_list_add(&tied, cell->candidate->config);
     }
-    bool ok = tied.count < 2 || jobs_hold_round(workload, size, &tied, seconds, error);
+    /* The device's speed is read first. */
+    bool ok =
+        tied.count < 2 ||
+        (jobs_finish(workload, clock_seconds() + seconds, error) &&
+         (jobs_are_halted(workload) || jobs_hold_round(workload, size, &tied, seconds, error)));
     config_list_release(&tied);
     return ok;
 }

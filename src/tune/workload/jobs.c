@@ -24,6 +24,7 @@ void jobs_submit(struct workload *workload, struct cell *cell)
     struct size *size = cell->size;
     struct job *job =
         job_create(JOB_SEARCH, size->search.options.problem, &cell->candidate->config, 1);
+    workload_drift_aim(workload, size);
     job->best_cost = &size->best_cost;
     job->owner = cell;
     /* Programs that are compiled already keep the device busy, while others queue to be compiled.
@@ -66,6 +67,7 @@ void jobs_feed(struct workload *workload)
     workload->next_wanted = looked_at;
     if (looked_at == wanted->count)
         wanted->count = workload->next_wanted = 0;
+    workload_drift_read(workload, false, INFINITY);
 }
 
 static void show_progress(struct workload *workload, const struct measurement *latest)
@@ -109,6 +111,27 @@ void jobs_judge_size(struct workload *workload, struct size *size)
     workload->reason = lacks_reference ? STOP_NO_REFERENCE : STOP_SIZE_FAILS;
 }
 
+static bool commit(struct workload *workload, struct job *job, struct error *error)
+{
+    struct cell *cell = job->owner;
+    struct size *size = cell->size;
+    struct measurement *row = job->measurements;
+    bool is_retimed = cell->state == CELL_MEASURED;
+    row->phase = is_retimed ? PHASE_FINAL : PHASE_SEARCH;
+    if (size->search.options.corrects_drift)
+        drift_watch_take_row(&workload->drift, job);
+    if (!engine_store_rows(&size->search.options, size->revision, job, row, 1, error))
+        return false;
+    cells_add_row(workload, size, row);
+    workload_drift_aim(workload, size);
+    explore_tell(cell);
+    jobs_judge_size(workload, size);
+    workload->progress.done += !is_retimed;
+    workload->progress.failed += !is_retimed && row->status != STATUS_OK;
+    show_progress(workload, row);
+    return cells_check_objective(workload, size, error);
+}
+
 bool jobs_wait(struct workload *workload, double seconds, struct error *error)
 {
     struct job *job;
@@ -119,20 +142,15 @@ bool jobs_wait(struct workload *workload, double seconds, struct error *error)
         return true;
     }
     struct cell *cell = job->owner;
-    struct size *size = cell->size;
-    struct measurement *row = job->measurements;
-    take_back(workload, cell);
-    bool ok = engine_store_rows(&size->search.options, size->revision, job, row, 1, error);
-    if (ok) {
-        cells_add_row(workload, size, row);
-        explore_tell(cell);
-        jobs_judge_size(workload, size);
-        workload->progress.done++;
-        workload->progress.failed += row->status != STATUS_OK;
-        show_progress(workload, row);
-    }
+    if (cell->state == CELL_MEASURED)
+        workload->extra_jobs--;
+    else
+        take_back(workload, cell);
+    if (job->is_reading)
+        workload_drift_report(workload, job);
+    bool ok = (job->is_reading && job_first_pass(job)) || commit(workload, job, error);
     job_free(job);
-    return ok && cells_check_objective(workload, size, error);
+    return ok;
 }
 
 bool jobs_are_halted(const struct workload *workload)
@@ -153,9 +171,12 @@ static bool withdraw(struct workload *workload, struct error *error)
     size_t withdrawn = 0;
     bool ok = true;
     while (ok && !*workload->observer->stop &&
-           workload->out.count > (withdrawn += scheduler_withdraw(scheduler)))
+           workload->out.count + workload->extra_jobs >
+               (withdrawn += scheduler_withdraw(scheduler)))
         ok = jobs_wait(workload, TICK_SECONDS, error);
-    workload->has_left_jobs |= workload->out.count > withdrawn;
+    workload->has_left_jobs |= workload->out.count + workload->extra_jobs > withdrawn;
+    workload->extra_jobs = 0;
+    drift_watch_forget_readings(&workload->drift);
     while (workload->out.count)
         workload->out.items[--workload->out.count]->state = CELL_UNKNOWN;
     workload->exploring = workload->wanted.count = workload->next_wanted = 0;
@@ -166,7 +187,8 @@ bool jobs_finish(struct workload *workload, double deadline, struct error *error
 {
     while (!jobs_are_halted(workload) && !jobs_are_overdue(workload, deadline)) {
         jobs_feed(workload);
-        if (!workload->out.count)
+        if (!workload->out.count &&
+            !workload_drift_read(workload, true, deadline - clock_seconds()))
             break;
         if (!jobs_wait(workload, TICK_SECONDS, error))
             return false;
@@ -183,6 +205,8 @@ bool jobs_hold_round(struct workload *workload, struct size *size,
     job->control = config_keep(configs->items[0]);
     bool ok = scheduler_run(workload->options.scheduler, &job, error);
     workload->has_left_jobs |= !job;
+    if (job)
+        drift_watch_take_round(&workload->drift, job);
     for (size_t k = 0; ok && job && k < job->count; k++) {
         struct measurement *row = &job->measurements[k];
         /* One may only have found the device's memory taken by the others. */

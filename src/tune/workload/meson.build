@@ -2,6 +2,7 @@ core_sources += files(
   'binaries.c',
   'cells.c',
   'compare.c',
+  'drift.c',
   'explore.c',
   'finish.c',
   'fitting.c',

@@ -170,7 +170,8 @@ static bool search(struct workload *workload, struct deadlines deadlines, double
     explore_close(workload);
     workload->wanted.count = workload->next_wanted = 0;
     workload->reserved = 0;
-    return jobs_finish(workload, 0, error);
+    /* The second has the device's speed read, before the results so far choose finalists. */
+    return jobs_finish(workload, 0, error) && jobs_finish(workload, deadlines.sizes, error);
 }
 
 static bool search_with_interims(struct workload *workload, struct deadlines deadlines,

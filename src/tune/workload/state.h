@@ -3,6 +3,7 @@
 
 #include "choose/allowed.h"
 #include "choose/probes.h"
+#include "tune/engine/drift_watch.h"
 #include "tune/workload/workload.h"
 
 /* The panel is the few sizes, spread over the workload, at which configurations are compared. */
@@ -14,7 +15,8 @@ struct cell {
     struct candidate *candidate;
     enum { CELL_UNKNOWN, CELL_OUT, CELL_MEASURED } state;
     bool is_allowed;
-    bool is_exploring; /* a searcher has proposed it */
+    bool is_exploring;  /* a searcher has proposed it */
+    unsigned retimings; /* after a change in the device's speed */
     struct outcome outcome;
     double cost; /* positive, and less is better; INFINITY unless it has passed */
 };
@@ -112,6 +114,8 @@ struct workload {
     double gain; /* since then, in the logarithm of the leaders' mean cost */
     struct cells out;
     size_t exploring; /* of those that are out */
+    struct drift_watch drift;
+    size_t extra_jobs; /* readings and retimings that are out; they are no evaluations */
     double searching_seconds;
     enum stop_reason reason;
     struct size *troubled; /* why no dispatch can be made shows there; or NULL */
@@ -214,6 +218,19 @@ bool jobs_finish(struct workload *workload, double deadline, struct error *error
 /* Times configurations that have passed at a size again, in turn. */
 bool jobs_hold_round(struct workload *workload, struct size *size,
                      const struct config_list *configs, double seconds, struct error *error);
+
+/* drift.c */
+
+bool workload_drift_open(struct workload *workload, struct error *error); /* once a size is */
+
+/* Sets the size's `best_cost` to what its best would cost now. */
+void workload_drift_aim(const struct workload *workload, struct size *size);
+
+/* Submits the readings that are due, as drift_watch_next(). Says whether any extra job is out. */
+bool workload_drift_read(struct workload *workload, bool is_last, double seconds);
+
+/* Takes in a reading, and has the cells retimed that it puts in doubt. */
+void workload_drift_report(struct workload *workload, const struct job *reading);
 
 /* former.c */
 bool former_measure(struct workload *workload, struct error *error);

@@ -26,7 +26,7 @@ static bool start(struct workload *workload, struct error *error)
         return error_set(error, ERROR_INPUT,
                          "no size that was drawn from the ranges has a valid configuration and "
                          "fits in the device's memory");
-    if (!phases_begin(workload, error))
+    if (!phases_begin(workload, error) || !workload_drift_open(workload, error))
         return false;
     announce(workload);
     return !workload->panel.count || former_measure(workload, error);
@@ -108,8 +108,10 @@ bool workload_tune(const struct workload_options *options, bool *serves_all, str
     *workload = (struct workload){*options, options->common.observer, .started_at = clock_seconds(),
                                   .width = scheduler_width(options->scheduler)};
     bool has_started = start(workload, error), ok = has_started;
-    if (has_started && workload->panel.count) {
+    if (has_started && workload->panel.count)
         ok = phases_run(workload, error);
+    drift_watch_close(&workload->drift, workload->observer);
+    if (has_started && workload->panel.count) {
         explore_close(workload);
         struct error later;
         workload->reason = ok ? workload->reason : STOP_ERROR;
@@ -117,7 +119,7 @@ bool workload_tune(const struct workload_options *options, bool *serves_all, str
             ok &= conclude(workload, before, ok ? error : &later);
     }
     *serves_all = workload->stored && !workload->troubled;
-    if (!ok || workload->has_left_jobs || workload->out.count)
+    if (!ok || workload->has_left_jobs || workload->out.count || workload->extra_jobs)
         scheduler_cancel(options->scheduler);
     if (ok && !*serves_all && !*workload->observer->stop)
         ok = explain(workload, error);
