@@ -26,14 +26,6 @@ function runningSums(steps) {
   return steps.map((step) => (sum += step));
 }
 
-/* Where the device's speed drifted, the objective is that of the time with the drift divided out. */
-function timeObjective({ rows, metrics, maximize }) {
-  const factors = metrics.find((metric) => metric.name === "drift_factor")?.values;
-  if (!factors) return quantity("time_ms", rows.time_ms, maximize);
-  const corrected = rows.time_ms.map((time, row) => time && time / (factors[row] ?? 1));
-  return quantity("corrected_ms", corrected, maximize);
-}
-
 class Target {
   constructor(data) {
     const { rows } = data;
@@ -51,10 +43,12 @@ class Target {
     this.passed = rows.status.filter((status) => status === 0).length;
 
     this.time = quantity("time_ms", rows.time_ms);
+    this.drift = data.metrics.find((metric) => metric.name === "drift_factor")?.values;
+    const values = data.objective === "time_ms" ? rows.time_ms : rows.objective;
     this.objective =
-      data.objective === "time_ms"
-        ? timeObjective(data)
-        : quantity(data.objective, rows.objective, data.maximize);
+      this.drift && values === rows.time_ms
+        ? quantity("corrected_ms", values.map(this.withoutDrift, this), data.maximize)
+        : quantity(data.objective, values, data.maximize);
     this.objectives = (data.objectives ?? []).map((goal, k) => {
       const sign = "maximize" in goal ? -1 : 1;
       const restored = data.costs[k].values.map((cost) => (cost === null ? null : sign * cost + 0));
@@ -79,6 +73,11 @@ class Target {
     return { title: "winner", config: own, share, share_needs, yardsticks, baseline };
   }
 
+  /* Objectives, and so ranks, go by such times. */
+  withoutDrift(time, row) {
+    return time && time / (this.drift?.[row] ?? 1);
+  }
+
   /* Whether it is their times back to back that put the row and the winner in order. */
   isSettled(row) {
     const apart = Math.abs(this.objective.values[row] - this.best);
@@ -89,7 +88,8 @@ class Target {
   /* How many times worse than the winner a row is, by what ranks them; null if no ratio applies. */
   rowFactor(row) {
     if (!this.isSettled(row)) return this.factor(this.objective.values[row]);
-    return this.sustained.values[row] / this.sustained.values[this.winner];
+    const time = (one) => this.withoutDrift(this.sustained.values[one], one);
+    return time(row) / time(this.winner);
   }
 
   get place() {

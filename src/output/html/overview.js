@@ -105,7 +105,7 @@ function settlingNote(target) {
 }
 
 function driftNote(target) {
-  if (!target.quantities.some((one) => one.name === "drift_factor")) return null;
+  if (!target.drift) return null;
   return note(
     "The device's speed drifted. Ranks go by each time divided by its drift_factor; ",
     "times and metrics are as measured.",
