@@ -37,20 +37,23 @@ function describePoint({ name, share, source, intensity, rate, details = [] }) {
     share.arithmetic.peak_flop_per_s,
     intensity * share[source].peak_bytes_per_s,
   );
+  const rates = `${formatFlopRate(rate)} and ${formatByteRate(rate / intensity)}`;
   return [
     name,
-    `${formatFlopRate(rate)} and ${formatByteRate(rate / intensity)}, at ${formatAmount(intensity)} flop/byte`,
+    `${rates}, at ${formatAmount(intensity)} flop/byte`,
     `${formatPercent(rate / roof)} of the roof`,
     ...details,
   ];
 }
 
-/* Those that the points are held to. Of the speeds of caches, only the greatest has a roof. */
+/* A cache's speed depends on the size, and only one has a roof: the winner's, or the greatest. */
 function roofsOf(points) {
-  const cached = points.filter((point) => point.source === "cache");
+  const isCached = (point) => point.source === "cache";
+  const [first] = points;
+  const cached = first.kind === "winner" && isCached(first) ? [first] : points.filter(isCached);
   const [slowest, fastest] = extent(cached.map((point) => point.share.cache.peak_bytes_per_s));
   const slopes = [
-    { name: "memory", peak: points[0].share.memory_peak },
+    { name: "memory", peak: first.share.memory_peak },
     { name: slowest < fastest ? "fastest cache" : "cache", peak: fastest },
   ].filter((slope) => slope.peak > 0);
   const types = new Map(points.map(({ share }) => [share.arithmetic.type, share.arithmetic]));
