@@ -54,28 +54,25 @@ static char *file_uri(const char *path, const char *query)
     return strbuf_detach(&uri);
 }
 
-/*
- * Root could write where the mode lets nobody, but is not meant to. The exceptions are / and /root,
- * which some systems ship with such a mode.
- */
-static bool is_protected(const char *path)
+static bool refuses_writing(const char *path)
+{
+    return eaccess(path, F_OK) == 0 && eaccess(path, W_OK) != 0;
+}
+
+/* Root could write to a file whose mode lets nobody, but is not meant to. */
+static bool is_marked_read_only(const char *path)
 {
     struct stat status;
-    char *real = realpath(path, NULL);
-    bool is = real && (eaccess(real, W_OK) != 0 ||
-                       (stat(real, &status) == 0 && !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) &&
-                        strcmp(real, "/") != 0 && strcmp(real, "/root") != 0));
-    free(real);
-    return is;
+    return stat(path, &status) == 0 && !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH));
 }
 
 /* SQLite keeps its side files beside the file that a link leads to. */
 const char *connection_write_obstacle(const char *path)
 {
     char *real = realpath(path, NULL), *folder = path_folder(real ? real : path);
-    const char *reason = is_protected(path)     ? "it is not writable"
-                         : is_protected(folder) ? "its folder is not writable"
-                                                : NULL;
+    const char *reason = refuses_writing(path) || is_marked_read_only(path) ? "it is not writable"
+                         : refuses_writing(folder) ? "its folder is not writable"
+                                                   : NULL;
     free(folder);
     free(real);
     return reason;

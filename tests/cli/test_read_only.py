@@ -1,6 +1,7 @@
 """`ktune check`, and the commands that only read, on a database that may not be written."""
 
 import contextlib
+import ctypes
 import sqlite3
 import subprocess
 import sys
@@ -19,7 +20,20 @@ WITH_JOURNAL = """
 """
 
 
+def let_modes_bind_root():
+    """Fails harmlessly for any other user."""
+    drop_capability, override_modes = 24, 1  # PR_CAPBSET_DROP and CAP_DAC_OVERRIDE
+    ctypes.CDLL(None).prctl(drop_capability, override_modes, 0, 0, 0)
+
+
 class ReadOnly:
+    def ktune(self, *words, **options):
+        """Root respects the mode of the database, but not that of a folder."""
+        folder = self.dir / "store"
+        if folder.exists() and not folder.stat().st_mode & 0o222:
+            options["preexec_fn"] = let_modes_bind_root
+        return super().ktune(*words, **options)
+
     def contents(self):
         return {path.name: path.read_bytes() for path in (self.dir / "store").iterdir()}
 
