@@ -66,14 +66,12 @@ bool html_assess_winner(const struct summary *summary, json_t *target, struct er
     if (!summary->leader_count || result->outdated)
         return true;
     struct arena arena = {0};
-    struct yardstick_results yardsticks;
     json_t *baseline = json_pack("{sI}", "id", (json_int_t)summary->baseline.id);
-    json_object_set_new(target, "baseline", baseline);
+    json_object_update_new(target,
+                           json_pack("{so so}", "baseline", baseline, "yardsticks",
+                                     yardsticks_on_page(&arena, &summary->yardsticks, NULL)));
     bool ok = add_share(&arena, result, summary->leaders, target, error) &&
-              add_share(&arena, result, &summary->baseline, baseline, error) &&
-              yardsticks_read(&arena, result, summary->leaders, &yardsticks, error);
-    if (ok)
-        json_object_set_new(target, "yardsticks", yardsticks_on_page(&arena, &yardsticks, NULL));
+              add_share(&arena, result, &summary->baseline, baseline, error);
     arena_release(&arena);
     return ok;
 }
@@ -83,10 +81,9 @@ bool html_assess_dispatch(struct dispatch_summary *summary, const struct result 
 {
     const struct dispatch *dispatch = summary->dispatch;
     struct arena *arena = &summary->arena;
-    struct yardstick_results yardsticks;
-    bool ok = yardsticks_read_dispatch(arena, summary, &yardsticks, error);
-    if (ok)
-        json_object_set_new(page, "yardsticks", yardsticks_on_page(arena, &yardsticks, dispatch));
+    json_object_set_new(page, "yardsticks",
+                        yardsticks_on_page(arena, &summary->totals.yardsticks, dispatch));
+    bool ok = true;
     for (size_t k = 0; ok && !summary->outdated && k < dispatch->size_count; k++) {
         const struct dispatch_size *size = &dispatch->sizes[k];
         if (targets[k] == SIZE_MAX || size->variant == DISPATCH_NO_VARIANT ||
