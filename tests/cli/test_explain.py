@@ -208,6 +208,14 @@ class Parameters(Explaining):
             self.assertNotIn("matters", effects[7:])
         self.assertIn("of 1,073,741,824", self.screen())
 
+    def test_ties_do_not_hide_a_parameter_that_the_search_has_settled_early(self):
+        lists = {f"P{k}": [2, 4, 8, 16] for k in range(10)}
+        options = ("--evaluations", 120, "--seed", 1)
+        found = self.tune_scalars("8 / p0 + p1 / 9", lists, options=options)
+        mattering = {name for name, each in found.items() if each["effect"] == "matters"}
+        self.assertEqual(mattering, {"P0", "P1"})
+        self.assertEqual(found["P0"]["grow"], 32)
+
     def test_a_value_that_was_only_tried_in_bad_company_is_not_blamed(self):
         rows = [f"{a},{b},{c},{a},ok" for a, b in ((1, 1), (9, 2)) for c in range(20)]
         self.write("k.csv", "\n".join(["A,B,C,time_ms,status", *rows, ""]))

@@ -67,7 +67,8 @@ static void read_counters(const struct counts *counts, struct bottleneck *found)
     double others = SECTOR_BYTES * (of[COUNTER_LOAD_SECTORS] + of[COUNTER_STORE_SECTORS] +
                                     SECTORS_IN_A_WAVEFRONT * of[COUNTER_SHARED_WAVEFRONTS]);
     found->local_bytes = counted_local_bytes(counts);
-    found->local_share = found->local_bytes / (found->local_bytes + others);
+    found->local_share =
+        found->local_bytes == 0 ? 0 : found->local_bytes / (found->local_bytes + others);
     found->stall =
         find_top(counts, COUNTER_STALL_MEMORY, COUNTER_STALL_DEPENDENCY, of[COUNTER_WARP_CYCLES]);
     if (isnan(found->occupancy) && of[COUNTER_OCCUPANCY] > 0)

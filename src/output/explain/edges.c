@@ -1,13 +1,14 @@
 /* Whether a parameter's best value lies at the edge of its list, and which value would be next. */
 #include <math.h>
+#include <string.h>
 
 #include "choose/allowed.h"
 #include "output/explain/effects.h"
 #include "store/read.h"
 
 enum {
-    MOST_CHOICES = 4,              /* 0, 1, 2, 3 more often name choices than amounts */
-    CUDA_STATIC_SHARED = 48 << 10, /* the most that a kernel may declare */
+    MOST_CHOICES = 4,                /* 0, 1, 2, 3 more often name choices than amounts */
+    NVIDIA_STATIC_SHARED = 48 << 10, /* the most that a kernel may declare */
 };
 
 struct candidate {
@@ -95,9 +96,9 @@ static const char *exceeded_limit(struct arena *arena, const struct device_info 
         own->registers * next->block > device->unit.registers)
         return arena_printf(arena, "needs %.0f registers for a block, of at most %u",
                             own->registers * next->block, device->unit.registers);
-    if (device->backend == BACKEND_CUDA && static_memory > CUDA_STATIC_SHARED)
+    if (strstr(device->vendor, "NVIDIA") && static_memory > NVIDIA_STATIC_SHARED)
         return arena_printf(arena, "needs about %.0f bytes of static shared memory, of at most %d",
-                            static_memory, CUDA_STATIC_SHARED);
+                            static_memory, NVIDIA_STATIC_SHARED);
     if (device->shared_memory && shared > (double)device->shared_memory)
         return arena_printf(arena, "needs about %.0f bytes of shared memory, of at most %.0f",
                             shared, (double)device->shared_memory);
@@ -134,7 +135,7 @@ static bool improves_outward(const struct effects *effects,
                              const struct parameter_effect *parameter, ptrdiff_t inward)
 {
     const struct value_effect *inner = &parameter->values[parameter->chosen] + inward;
-    return inner->effect == EFFECT_MATTERS && inner->loss > effects->noise &&
+    return inner->effect != EFFECT_NONE && inner->loss > effects->noise &&
            !(parameter->value_count > 2 && inner[inward].loss < inner->loss - effects->noise);
 }
 

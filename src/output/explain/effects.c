@@ -21,6 +21,7 @@ enum {
 static const double LEAST_NOISE = 0.03, LEAST_NOISE_ON_CPU = 0.1, ASSUMED_NOISE = 0.05;
 /* A greater difference may be an effect, even where the noise could hide it. */
 static const double SMALL_DIFFERENCE = 0.1;
+static const double CLEAR = 3; /* times the noise */
 static const double GOOD_LOSS = 1, TELLING_SHARE = 0.1;
 
 struct study {
@@ -120,12 +121,13 @@ static void add_pair(const struct study *study, size_t row, size_t partner,
            theirs = study->columns->rows[partner].objective;
     double difference = fmax(objective_loss(study->result, ours, theirs),
                              objective_loss(study->result, theirs, ours));
+    double noise = study->effects->noise;
     value->pairs++;
     value->pair_differences += difference;
-    value->differing_pairs += difference > study->effects->noise;
+    value->differing_pairs += difference > noise;
     value->good_pairs += row_loss(study, partner) <= GOOD_LOSS;
-    if (partner == study->centre)
-        value->has_neighbour = true;
+    value->has_clear_pair |=
+        difference > (row_loss(study, partner) <= noise ? noise : CLEAR * noise);
 }
 
 static void compare_values(const struct study *study, size_t index,
@@ -155,16 +157,12 @@ static void judge_value(const struct effects *effects, struct value_effect *valu
     size_t enough = effects->is_exhaustive ? 1 : FEWEST_PAIRS;
     bool loses = value->loss > effects->noise;
     double typical = value->pair_differences / (double)value->pairs;
-    if ((loses && value->has_neighbour) ||
-        (value->pairs >= enough && 4 * value->differing_pairs >= 3 * value->pairs)) {
-        value->effect = EFFECT_MATTERS;
-    } else if (!loses) {
+    bool differs = (loses && value->has_clear_pair && typical > effects->noise) ||
+                   (value->pairs >= enough && 4 * value->differing_pairs >= 3 * value->pairs);
+    if (!differs && (!loses || (value->good_pairs >= enough && typical <= effects->noise))) {
         value->effect = EFFECT_NONE;
-        value->difference = fmax(value->loss, 0);
-    } else if (value->good_pairs >= enough && typical <= effects->noise) {
-        value->effect = EFFECT_NONE;
-        value->difference = typical;
-    } else if (effects->is_exhaustive || value->pairs >= MANY_PAIRS) {
+        value->difference = loses ? typical : fmax(value->loss, 0);
+    } else if (differs || effects->is_exhaustive || value->pairs >= MANY_PAIRS) {
         value->effect = EFFECT_MATTERS;
     }
 }
@@ -222,14 +220,24 @@ static bool follows_another(const struct study *study, size_t index)
     return false;
 }
 
+const struct value_effect *effects_worst_value(const struct parameter_effect *parameter)
+{
+    const struct value_effect *worst = &parameter->values[parameter->chosen];
+    for (size_t k = 0; k < parameter->value_count; k++)
+        if (parameter->values[k].loss > worst->loss)
+            worst = &parameter->values[k];
+    return worst;
+}
+
 /* A large space yields few pairs, but a large share tells, if it is a share of more than noise. */
-static bool has_telling_share(const struct study *study, size_t index, double share)
+static bool has_telling_share(const struct study *study, size_t index,
+                              const struct parameter_effect *parameter)
 {
     const struct row_columns *columns = study->columns;
-    return share >= TELLING_SHARE && columns->ranked_count >= FEWEST_ROWS_FOR_A_SHARE &&
-           row_loss(study, columns->ranking[columns->ranked_count / 2]) >
-               2 * study->effects->noise &&
-           !follows_another(study, index);
+    double spread = fmax(effects_worst_value(parameter)->loss,
+                         row_loss(study, columns->ranking[columns->ranked_count / 2]));
+    return parameter->share >= TELLING_SHARE && columns->ranked_count >= FEWEST_ROWS_FOR_A_SHARE &&
+           spread > CLEAR * study->effects->noise && !follows_another(study, index);
 }
 
 static enum effect judge_parameter(const struct study *study, size_t index,
@@ -254,8 +262,7 @@ static enum effect judge_parameter(const struct study *study, size_t index,
                     (study->effects->is_exhaustive ||
                      parameter->pairs >= MIN(counts[EFFECT_NONE], FEWEST_PAIRS));
     bool pairs_agree = is_alike && differences <= (double)parameter->pairs * study->effects->noise;
-    if (counts[EFFECT_MATTERS] ||
-        (!pairs_agree && has_telling_share(study, index, parameter->share)))
+    if (counts[EFFECT_MATTERS] || (!pairs_agree && has_telling_share(study, index, parameter)))
         return EFFECT_MATTERS;
     parameter->is_hidden_by_noise =
         !counts[EFFECT_UNKNOWN] && parameter->difference > SMALL_DIFFERENCE;
@@ -279,10 +286,7 @@ static struct parameter_effect study_parameter(const struct study *study, size_t
 
 static double strength(const struct parameter_effect *parameter)
 {
-    double most = 0;
-    for (size_t k = 0; k < parameter->value_count; k++)
-        most = fmax(most, parameter->values[k].loss);
-    return isnan(parameter->share) ? most : parameter->share;
+    return isnan(parameter->share) ? effects_worst_value(parameter)->loss : parameter->share;
 }
 
 /* Those that matter move to the front, by strength. The others keep the spec's order. */

@@ -24,7 +24,7 @@ struct value_effect {
 
     size_t pairs, differing_pairs, good_pairs; /* a good one is near the centre's objective */
     double pair_differences;                   /* their sum */
-    bool has_neighbour;                        /* one of the pairs has the centre itself */
+    bool has_clear_pair; /* one differs far beyond the noise, or beyond it and beside the best */
 };
 
 struct parameter_effect {
@@ -70,6 +70,8 @@ void effects_release(struct effects *effects);
 bool effects_find_edge(struct arena *arena, const struct result *result,
                        const struct effects *effects, struct parameter_effect *parameter,
                        struct error *error);
+
+const struct value_effect *effects_worst_value(const struct parameter_effect *parameter);
 
 /* NULL if there is no problem, or it has no such parameter. */
 const struct axis *effects_find_axis(const struct problem *problem, const char *name);

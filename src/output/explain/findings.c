@@ -246,9 +246,8 @@ static const char *spills_text(struct arena *arena, const struct bottleneck *fou
                                           counted(arena, footprint->spills, "byte"),
                                           footprint->kernel_count > 1 ? " of some kernel" : "")
                            : NULL;
-    if (found->local_bytes > 0)
-        return arena_printf(arena, "%s%s%s of its loads and stores counted",
-                            text ? text : "local memory", text ? "; " : ": ",
+    if (found->local_bytes > 0 || (text && found->local_bytes == 0))
+        return arena_printf(arena, "%s; %s of traffic counted", text ? text : "local memory",
                             shown_bytes(arena, found->local_bytes));
     return text || isnan(footprint->spills) ? text : "none";
 }

@@ -209,7 +209,10 @@ bool footprint_find(const struct result *result, const struct measurement *row,
 double result_compute_units(const struct result *result)
 {
     const struct device_info *device = result->device;
-    bool is_guessed = device && device->backend == BACKEND_VULKAN && !device->is_cpu &&
-                      strcmp(device->vendor, "NVIDIA") != 0 && strcmp(device->vendor, "AMD") != 0;
-    return device && device->compute_units && !is_guessed ? (double)device->compute_units : NAN;
+    if (!device || !device->compute_units)
+        return NAN;
+    bool takes_blocks = device->is_cpu || device->unit.threads ||
+                        strstr(device->vendor, "NVIDIA") || strstr(device->vendor, "AMD") ||
+                        strstr(device->vendor, "Advanced Micro");
+    return takes_blocks ? (double)device->compute_units : NAN;
 }

@@ -31,5 +31,8 @@ struct footprint {
 bool footprint_find(const struct result *result, const struct measurement *row,
                     struct footprint *footprint, struct error *error);
 
-/* NAN for a recording, and where the back end only guesses. */
+/*
+ * Those that each run whole blocks. NAN for a recording, and for other makers' GPUs: their number
+ * may be a guess, or count smaller parts.
+ */
 double result_compute_units(const struct result *result);

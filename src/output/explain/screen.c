@@ -18,12 +18,24 @@ enum {
 
 static const char *const ROLE_NAMES[ROLE_COUNT] = {"winner", "runner-up", "baseline"};
 
+/* A space at which no line breaks. Text that is safe to show has no such character. */
+static const char KEPT_SPACE = '\1';
+
+static const char *kept_together(char *text)
+{
+    for (char *space = text; (space = strchr(space, ' '));)
+        *space = KEPT_SPACE;
+    return text;
+}
+
 /* Ends a line that has `indent` columns so far, and wraps the text to that column. */
 static void write_wrapped(struct output *output, size_t indent, const char *text)
 {
     size_t column = indent;
     char *rest, *words = arena_strdup(&output->arena, text);
     for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        for (char *space = word; (space = strchr(space, KEPT_SPACE));)
+            *space = ' ';
         size_t width = format_width(word);
         if (column > indent && column + 1 + width > SCREEN_WIDTH) {
             strbuf_printf(output->text, "\n%*s", (int)indent, "");
@@ -248,15 +260,6 @@ static const char *shown_values(struct arena *arena, const struct parameter_effe
     return end < parameter->value_count ? shown_joined(arena, text, "  ", "...") : text;
 }
 
-static const struct value_effect *worst_value(const struct parameter_effect *parameter)
-{
-    const struct value_effect *worst = &parameter->values[parameter->chosen];
-    for (size_t k = 0; k < parameter->value_count; k++)
-        if (parameter->values[k].loss > worst->loss)
-            worst = &parameter->values[k];
-    return worst;
-}
-
 static void write_strongest(const struct effects *effects, struct output *output)
 {
     enum { ROOM = SCREEN_WIDTH - sizeof "  variance  worst value  " };
@@ -281,7 +284,8 @@ static void write_strongest(const struct effects *effects, struct output *output
         text_table_add(&table, "Matters", COLUMN_LEFT, each->name);
         add_number(&table, "variance", each->share, shown_percent);
         text_table_add(&table, "worst value", NUMBER,
-                       shown < each->value_count ? shown_result(arena, worst_value(each)) : "");
+                       shown < each->value_count ? shown_result(arena, effects_worst_value(each))
+                                                 : "");
         text_table_add(&table, title, COLUMN_LEFT, shown_values(arena, each, shown));
         text_table_end_row(&table);
     }
@@ -291,7 +295,7 @@ static void write_strongest(const struct effects *effects, struct output *output
 static const char *shown_evidence(struct arena *arena, const struct parameter_effect *parameter)
 {
     if (parameter->effect == EFFECT_MATTERS)
-        return shown_result(arena, worst_value(parameter));
+        return shown_result(arena, effects_worst_value(parameter));
     if (parameter->effect == EFFECT_NONE)
         return arena_printf(arena, "%.1f%%", 100 * parameter->difference);
     if (parameter->effect == EFFECT_FIXED)
@@ -312,10 +316,10 @@ static void write_group(const struct effects *effects, enum effect effect, size_
     const char *text = "";
     for (size_t k = first; k < effects->count; k++)
         if (effects->items[k].effect == effect)
-            text =
-                shown_joined(arena, text, ", ",
-                             arena_printf(arena, "%s %s", shown_text(arena, effects->items[k].name),
-                                          shown_evidence(arena, &effects->items[k])));
+            text = shown_joined(arena, text, ", ",
+                                kept_together(arena_printf(
+                                    arena, "%s %s", shown_text(arena, effects->items[k].name),
+                                    shown_evidence(arena, &effects->items[k]))));
     if (*text)
         text_wrapped_line(output, label, arena_printf(arena, "%s%s", text, ending));
 }
@@ -342,10 +346,11 @@ static void write_edges(const struct effects *effects, bool knows_spec, struct o
                 arena_printf(arena, "%s %s", next, shown_text(arena, each->edge.forbidden)));
         else
             open = shown_joined(arena, open, ", ",
-                                arena_printf(arena, "try %s (%s beats %s by %s)", next,
+                                arena_printf(arena, "try %s (%s beats %s by %s%s)", next,
                                              shown_value(arena, each->values[each->chosen].value),
                                              shown_value(arena, inner->value),
-                                             shown_loss(arena, inner->loss)));
+                                             shown_loss(arena, inner->loss),
+                                             is_in_doubt(inner) ? "?" : ""));
     }
     if (*open && !knows_spec)
         open = arena_printf(arena, "%s, if the constraints allow", open);
