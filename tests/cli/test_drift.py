@@ -74,7 +74,9 @@ class Drifting(DriftCase):
 
     def test_times_are_stored_as_measured_beside_their_factor(self):
         self.script("3 if '11' in files else 1")
-        self.assertIn("1.00 to 3.00 times", self.ktune("drift.yaml").stderr)
+        done = self.ktune("drift.yaml")
+        self.assertIn("1.00 to 3.00 times", done.stderr)
+        self.assertIn("2.00x over the baseline, corrected for drift", done.stdout)
         query = "SELECT time_ms, objective, metrics ->> 'drift_factor', phase FROM best"
         self.assertEqual(self.sql(query), [(3, 1, 3, "final")])
         for row, time_ms in self.sql("SELECT id, time_ms FROM measurements"):

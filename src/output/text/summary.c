@@ -6,6 +6,7 @@
 #include "output/text/format.h"
 #include "output/text/text.h"
 #include "store/dispatch.h"
+#include "store/drift_factor.h"
 #include "store/ties.h"
 
 enum { CAUSES_FOR_EACH_STATUS = 3, LABEL_WIDTH = 10 };
@@ -49,13 +50,16 @@ static const char *speed_up_of(struct arena *arena, const struct summary *summar
         score = arena_printf(arena, "%s, %s %s", score, shown_text(arena, objective->name),
                              shown_metric(arena, value_real(baseline->objective)));
     double speed_up = summary_speed_up(summary);
+    double drift = measurement_drift(summary->leaders) / measurement_drift(baseline);
     const char *remark = "";
     if (summary_is_tie(summary, baseline))
         remark = ", which is a tie";
     else if (summary_was_settled(summary, baseline))
         remark = arena_printf(arena, ", and %.2fx back to back",
-                              measurement_sustained_ms(baseline) /
+                              drift * measurement_sustained_ms(baseline) /
                                   measurement_sustained_ms(summary->leaders));
+    else if (drift != 1)
+        remark = ", corrected for drift";
     return arena_printf(arena, "%s over the baseline%s (%s: %s)",
                         isnan(speed_up) ? "unknown" : arena_printf(arena, "%.2fx", speed_up),
                         remark, score, config);

@@ -178,7 +178,7 @@ static bool is_moving(const struct watched_device *device)
     return device->gap == 1;
 }
 
-static size_t quick_samples(const struct drift_watch *watch)
+static unsigned quick_samples(const struct drift_watch *watch)
 {
     return samples_for(watch, 0.04, 1, 5);
 }
@@ -194,7 +194,7 @@ static bool is_due(const struct drift_watch *watch, const struct watched_device 
     if (is_last && (watch->rows > SHORTEST_GAP || watch->is_resumed))
         return device->span.count || device->has_held_round;
     return (double)device->span.count >= fmin(gap, (double)device->gap) ||
-           device->samples >= SAMPLES_BETWEEN_READINGS * quick_samples(watch);
+           device->samples >= (size_t)SAMPLES_BETWEEN_READINGS * quick_samples(watch);
 }
 
 static struct job *read_device(struct drift_watch *watch, struct watched_device *device,
@@ -207,7 +207,7 @@ static struct job *read_device(struct drift_watch *watch, struct watched_device 
     const struct gauge *gauge = swaps ? &watch->fastest : &watch->gauge;
     unsigned samples = device->is_alarmed  ? drift_watch_samples(watch)
                        : is_moving(device) ? samples_for(watch, 0.015, 1, 15)
-                                           : (unsigned)quick_samples(watch);
+                                           : quick_samples(watch);
     double ms = job_ms(gauge->problem, gauge->corrected_ms * device->factor, samples),
            share = drift_watch_has_seen(watch) ? DRIFTING_SHARE
                    : is_last                   ? LAST_SHARE
