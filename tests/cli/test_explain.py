@@ -140,9 +140,11 @@ class Limits(Explaining):
             "time 0.1",
             "report registers 200 if entry == 'last' else 20",
             kernels="last: {source: k.script, block: 32, grid: 1}",
+            rows=32,
+            blocks=9,
             more=SMALL_WORK + steps,
         )
-        self.assert_limit("none of these", "1 to 800 blocks", "several kernels", "there are 10")
+        self.assert_limit("none of these", "1 to 9 blocks", "several kernels", "there are 10")
 
 
 class Comparison(Explaining):

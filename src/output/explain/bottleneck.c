@@ -84,6 +84,8 @@ static void read_geometry(const struct result *result, const struct footprint *f
     double held =
         isnan(units) || !result->device->unit.threads ? NAN : units * result->device->unit.threads;
     found->busy_units = footprint->blocks / (ceil(footprint->blocks / units) * units);
+    if (footprint->fewest_blocks < footprint->blocks && footprint->blocks > units)
+        found->busy_units = NAN; /* a smaller launch may fill the units better, or worse */
     found->thread_share = footprint->threads / held;
     found->waves = footprint->blocks / (units * footprint->blocks_per_unit);
     found->occupancy = footprint->occupancy;
