@@ -127,12 +127,13 @@ class Winners(Assessed):
         self.tune("bytes", "work: {bytes: 3e9}")
         self.tune("cached", "work: {flop: 1e9, bytes: 3e4}", "timing: {cache: warm}")
         self.tune("flop", "work: {flop: 1e10}")
+        self.tune("idle", "work: {flop: 1e5, bytes: 1e5}")
         self.tune("none")
         self.record("recorded", "one", ["A"], [[1, "ok", 1]])
         self.tune("zero", "work: {flop: 0, bytes: 1e9}")
         self.env["KTUNE_SCRIPTED_COUNTERS"] = ""
         self.tune("counted", YARDSTICKS)
-        only_bytes, cached, counted, only_flop, none, recorded, zero = self.browse("""
+        only_bytes, cached, counted, only_flop, idle, none, recorded, zero = self.browse("""
             return texts("select[name=Name] option").map((name) => {
               choose("Name", name);
               return {
@@ -152,6 +153,9 @@ class Winners(Assessed):
         self.assertEqual(recorded["says"], "")
         roofs = ["memory 1,000 GB/s", "float 10 TFLOP/s"]
         self.assertCountEqual(cached["labels"], ["winner", "baseline", "cache 4,000 GB/s", *roofs])
+        self.assertCountEqual(
+            idle["labels"], ["winner", "baseline", "empty launch 2.000 µs", *roofs]
+        )
         self.assertCountEqual(counted["labels"], ["winner", *roofs])
         self.assertRegex(counted["says"], r"^50% of the memory's speed.*\(by counters\)")
 

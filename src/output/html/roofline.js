@@ -58,16 +58,18 @@ function roofsOf(points) {
   ].filter((slope) => slope.peak > 0);
   const types = new Map(points.map(({ share }) => [share.arithmetic.type, share.arithmetic]));
   const flats = [...types].map(([name, usage]) => ({ name, peak: usage.peak_flop_per_s }));
-  return { slopes, flats };
+  const launch = first.kind === "winner" && first.share.bound === "launch" && first.share.launch;
+  return { slopes, flats, launch: launch && { ...launch, peak: first.rate / launch.share } };
 }
 
 /* The axes hold every point and every corner of the roofs, with room for the labels. */
-function rooflinePlot(host, points, { slopes, flats }) {
+function rooflinePlot(host, points, { slopes, flats, launch }) {
   const corners = flats.flatMap((flat) => slopes.map((slope) => flat.peak / slope.peak));
   const [left, right] = extent([...corners, ...points.map((point) => point.intensity)]);
   const across = [left / 4, right * 5];
   const [low, high] = extent([
     ...flats.map((flat) => flat.peak),
+    launch ? launch.peak / 1.5 : null,
     ...slopes.map((slope) => slope.peak * across[0]),
     ...points.flatMap((point) => [point.rate, point.rate / 1.5]),
   ]);
@@ -83,22 +85,26 @@ function rooflinePlot(host, points, { slopes, flats }) {
 }
 
 /* Each has its text, its two ends, and the sides for its label, the outer first. */
-function roofLines(plot, [left, right], { slopes, flats }) {
+function roofLines(plot, [left, right], { slopes, flats, launch }) {
   const at = (intensity, rate) => [plot.x(intensity), plot.y(rate)];
   const [, top] = extent(flats.map((flat) => flat.peak));
   const [, steepest] = extent(slopes.map((slope) => slope.peak));
+  const level = (text, peak, kind) => ({
+    text,
+    kind,
+    ends: [at(right, peak), at(Math.max(left, peak / steepest), peak)],
+    sides: [[0, -1], [0, 1]],
+  });
   return [
     ...slopes.map(({ name, peak }) => ({
       text: `${name} ${formatByteRate(peak)}`,
+      kind: "roof",
       ends: [at(top / peak, top), at(left, left * peak)],
       sides: [[-1, -1], [1, 1]],
     })),
-    ...flats.map(({ name, peak }) => ({
-      text: `${name} ${formatFlopRate(peak)}`,
-      ends: [at(right, peak), at(peak / steepest, peak)],
-      sides: [[0, -1], [0, 1]],
-    })),
-  ];
+    ...flats.map(({ name, peak }) => level(`${name} ${formatFlopRate(peak)}`, peak, "roof")),
+    launch && level(`empty launch ${formatTime(launch.time_ms)}`, launch.peak, "guide"),
+  ].filter(Boolean);
 }
 
 function drawPoint(plot, point, [x, y], radius) {
@@ -123,9 +129,9 @@ function drawRoofline(host, points) {
   const labels = new Labels(plot);
   const lines = roofLines(plot, across, roofs);
   const at = (point) => [plot.x(point.intensity), plot.y(point.rate)];
-  for (const { text, ends } of lines) {
+  for (const { text, kind, ends } of lines) {
     const [[x1, y1], [x2, y2]] = ends;
-    plot.line("roof", x1, y1, x2, y2);
+    plot.line(kind, x1, y1, x2, y2);
     plot.add("line", { class: "reach", x1, y1, x2, y2, ...explained(() => [text]) });
     labels.avoidLine(...ends);
   }
