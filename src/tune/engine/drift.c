@@ -112,8 +112,7 @@ static bool judge_span(struct engine *engine, const struct drift_span *span, str
     bool ok = true, is_tally_stale = false;
     for (size_t k = 0; ok && k < span->count; k++) {
         struct measurement *row = &rows[k];
-        if ((ok = find_row(engine, span->rows[k].config, row, error)) && is_pass(row) &&
-            span->has_moved)
+        if ((ok = find_row(engine, span->rows[k].config, row, error)) && is_pass(row))
             is_tally_stale |= revise(engine, row,
                                      fmax(cost_at(engine, row, row->time_ms / span->least),
                                           cost_at(engine, row, row->time_ms / span->most)));
@@ -226,12 +225,12 @@ static bool take_out(struct config_list *list, const struct config *config)
 
 static bool report_retimed(struct engine *engine, struct job *round, struct error *error)
 {
-    bool is_judged = drift_watch_take_round(&engine->drift.watch, round);
+    drift_watch_take_round(&engine->drift.watch, round);
     bool ok = true, is_tally_stale = false;
     engine->drift.is_retiming = false;
     for (size_t k = 0; ok && k < round->count; k++) {
         struct measurement *row = &round->measurements[k];
-        if (take_out(&engine->drift.doubted, row->config) && is_judged && row->status == STATUS_OK)
+        if (take_out(&engine->drift.doubted, row->config) && row->status == STATUS_OK)
             ok = take_retimed(engine, round, row, &is_tally_stale, error);
     }
     return ok && (!is_tally_stale || recount(engine, error)) && drift_follow_best(engine, error);

@@ -286,7 +286,7 @@ static struct drift_span judge(struct drift_watch *watch, struct watched_device 
         device->span = span;
         return (struct drift_span){0};
     }
-    if ((span.has_moved = is_off)) {
+    if (is_off) {
         device->factor = differ(factor, 1, ratio) ? factor : 1;
         note_factor(watch, factor);
     }
@@ -295,7 +295,7 @@ static struct drift_span judge(struct drift_watch *watch, struct watched_device 
     device->samples = 0;
     device->has_held_round = false;
     device->may_swap_gauges = !is_off;
-    if (span.least == span.most)
+    if (!is_off)
         drift_span_release(&span);
     return span;
 }
@@ -314,12 +314,11 @@ struct drift_span drift_watch_report(struct drift_watch *watch, const struct job
     return (struct drift_span){0};
 }
 
-bool drift_watch_take_round(struct drift_watch *watch, struct job *round)
+void drift_watch_take_round(struct drift_watch *watch, struct job *round)
 {
     struct watched_device *device = device_of(watch, round);
     struct measurement *rows = round->measurements;
     double factor = device->factor;
-    bool is_off = false;
     for (const struct measurement *row = rows; row < rows + round->count; row++) {
         if (!is_gauge(&watch->gauge, round, row))
             continue;
@@ -332,12 +331,10 @@ bool drift_watch_take_round(struct drift_watch *watch, struct job *round)
                ratio = tolerance(watch, &watch->gauge, row->sample_count, CHANGE_ERRORS);
         if (drift_watch_has_seen(watch))
             note_factor(watch, factor = differ(shown, 1, ratio) ? shown : 1);
-        is_off = differ(shown, factor, ratio);
     }
     for (size_t k = 0; k < round->count; k++)
         measurement_set_drift(&rows[k], factor);
     device->has_held_round = true;
-    return !is_off;
 }
 
 double drift_watch_slowest(const struct drift_watch *watch)

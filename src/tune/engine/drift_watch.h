@@ -18,7 +18,6 @@ struct drift_span {
     } * rows;
     size_t count;
     double least, most;
-    bool has_moved; /* if not, but the factors differ, an alarm was not confirmed */
 };
 
 void drift_span_release(struct drift_span *span);
@@ -65,18 +64,16 @@ struct job *drift_watch_next(struct drift_watch *watch, bool is_last, double sec
 
 /*
  * Takes in a reading, or any other job that has run the gauge alone. Gives the rows that it closes,
- * if the device's speed may have changed among them. A gauge that has failed is given up.
+ * if the device's speed has changed among them. A gauge that has failed is given up.
  */
 struct drift_span drift_watch_report(struct drift_watch *watch, const struct job *reading);
 
 /* Call it when no job is out: readings that have not come back were withdrawn. */
 void drift_watch_forget_readings(struct drift_watch *watch);
 
-/*
- * Gives the rows of a round their factor: by the gauge, if it took part, and else their device's.
- * False if the gauge was off though no drift is known, so that a reading must decide.
+/* Gives a round's rows their device's factor or, once drift is known, that of the gauge among them.
  */
-bool drift_watch_take_round(struct drift_watch *watch, struct job *round);
+void drift_watch_take_round(struct drift_watch *watch, struct job *round);
 
 /* The factor of the slowest device. */
 double drift_watch_slowest(const struct drift_watch *watch);

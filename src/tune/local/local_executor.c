@@ -252,12 +252,14 @@ static size_t find_next(const struct local_executor *local)
 
 /*
  * Whether a finished job must be taken before the next starts. A failure may end the search or call
- * for a probe, and a problem's first time is what the next job is compared with.
+ * for a probe, a reading may call for a second, and a problem's first time is what the next job is
+ * compared with.
  */
 static bool awaits_take(const struct local_executor *local)
 {
     const struct job *last = local->done.count ? local->done.jobs[local->done.count - 1] : NULL;
-    return last && (local->is_stepwise || !job_first_pass(last) || isnan(job_best_cost(last)));
+    return last && (local->is_stepwise || !job_first_pass(last) || last->is_reading ||
+                    isnan(job_best_cost(last)));
 }
 
 static bool start_next(struct local_executor *local, struct error *error)

@@ -71,7 +71,7 @@ void workload_drift_report(struct workload *workload, const struct job *reading)
 {
     struct drift_span span = drift_watch_report(&workload->drift, reading);
     double change = span.count ? span.most / span.least : 1;
-    bool matters = span.has_moved && change > pow(drift_watch_resolution(&workload->drift), 2);
+    bool matters = change > pow(drift_watch_resolution(&workload->drift), 2);
     for (size_t k = 0; matters && k < span.count; k++) {
         struct cell *cell = span.rows[k].owner;
         if (may_ship(cell->candidate) && isfinite(cell->cost) && cell->retimings < MOST_RETIMINGS &&
