@@ -245,6 +245,8 @@ struct backend {
      */
     bool (*begin_span)(struct device *device, unsigned queue, struct error *error);
     bool (*end_span)(struct device *device, unsigned queue, struct error *error);
+    /* A hint, or NULL: the next span has so many commands, and should not slow their pace. */
+    void (*expect_burst)(struct device *device, size_t commands);
 
     /*
      * Waits for every queue, and gives the spans ended since the last finish(), which stay valid
@@ -262,14 +264,15 @@ struct backend {
 #define DEFINE_BACKEND(folder, list_devices, describe_compiler, open_compiler, close_compiler,     \
                        compile, open_device, close_device, allocate, free_buffer, load, unload,    \
                        find_kernel, find_symbol, best_block, upload, download, fill, copy, launch, \
-                       wait_for, begin_span, end_span, finish, imaging, counting, graphing)        \
+                       wait_for, begin_span, end_span, finish, imaging, counting, graphing,        \
+                       expect_burst)                                                               \
     FORBID_REPEATED_FIELDS                                                                         \
     const struct backend folder##_backend = {                                                      \
-        list_devices, describe_compiler, open_compiler, close_compiler, compile, open_device,      \
-        close_device, allocate,          free_buffer,   load,           unload,  find_kernel,      \
-        find_symbol,  best_block,        upload,        download,       fill,    copy,             \
-        launch,       wait_for,          begin_span,    end_span,       finish,  imaging,          \
-        counting,     graphing,                                                                    \
+        list_devices, describe_compiler, open_compiler, close_compiler, compile,      open_device, \
+        close_device, allocate,          free_buffer,   load,           unload,       find_kernel, \
+        find_symbol,  best_block,        upload,        download,       fill,         copy,        \
+        launch,       wait_for,          begin_span,    end_span,       expect_burst, finish,      \
+        imaging,      counting,          graphing,                                                 \
     }
 
 /*

@@ -1,6 +1,6 @@
 #include "device/counts.h"
 
-#define INSTRUCTIONS(operation) "smsp__sass_thread_inst_executed_op_" operation "_pred_on.sum"
+#define INSTRUCTIONS(pipe) "smsp__thread_inst_executed_pipe_" pipe "_pred_on.sum"
 #define USE(base) base ".avg.pct_of_peak_sustained_elapsed"
 #define STALL(reason) "smsp__average_warps_issue_stalled_" reason "_per_issue_active.ratio"
 
@@ -9,12 +9,8 @@ const char *counter_name(enum counter counter)
     static const char *const NAMES[COUNTER_COUNT] = {
         [COUNTER_MEMORY_BYTES] = "dram__bytes.sum",
         [COUNTER_CACHE_SECTORS] = "lts__t_sectors_srcunit_tex.sum",
-        [COUNTER_FLOAT_ADDS] = INSTRUCTIONS("fadd"),
-        [COUNTER_FLOAT_MULTIPLIES] = INSTRUCTIONS("fmul"),
-        [COUNTER_FLOAT_FMAS] = INSTRUCTIONS("ffma"),
-        [COUNTER_DOUBLE_ADDS] = INSTRUCTIONS("dadd"),
-        [COUNTER_DOUBLE_MULTIPLIES] = INSTRUCTIONS("dmul"),
-        [COUNTER_DOUBLE_FMAS] = INSTRUCTIONS("dfma"),
+        [COUNTER_FLOAT_INSTRUCTIONS] = INSTRUCTIONS("fma"),
+        [COUNTER_DOUBLE_INSTRUCTIONS] = INSTRUCTIONS("fp64"),
         [COUNTER_TENSOR_USE] = USE("sm__pipe_tensor_cycles_active"),
         [COUNTER_FMA_USE] = USE("sm__pipe_fma_cycles_active"),
         [COUNTER_DOUBLE_USE] = USE("sm__pipe_fp64_cycles_active"),

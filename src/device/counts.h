@@ -5,12 +5,12 @@ enum counter {
     /* These give the work that was done. */
     COUNTER_MEMORY_BYTES,  /* read and written */
     COUNTER_CACHE_SECTORS, /* that the compute units read from the last-level cache, or write */
-    COUNTER_FLOAT_ADDS,
-    COUNTER_FLOAT_MULTIPLIES,
-    COUNTER_FLOAT_FMAS,
-    COUNTER_DOUBLE_ADDS,
-    COUNTER_DOUBLE_MULTIPLIES,
-    COUNTER_DOUBLE_FMAS,
+    /*
+     * Instructions of each thread in the pipe for float, which multiplies integers too, and in that
+     * for double. The counters of single opcodes patch the kernel, which is slow and unreliable.
+     */
+    COUNTER_FLOAT_INSTRUCTIONS,
+    COUNTER_DOUBLE_INSTRUCTIONS,
 
     /* How busy each part is, in percent of its peak. The first is the last that gives work. */
     COUNTER_TENSOR_USE,
@@ -50,7 +50,7 @@ enum counter {
 
 enum { COUNTER_COUNT = COUNTER_STALL_DEPENDENCY + 1, SECTOR_BYTES = 32 };
 
-/* So many counters, from the first. The work takes about 10 runs to count, and all take 45. */
+/* So many counters, from the first. The more there are, the more runs it takes to count them. */
 enum counter_extent {
     COUNT_NOTHING,
     COUNT_WORK = COUNTER_TENSOR_USE + 1,

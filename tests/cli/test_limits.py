@@ -6,7 +6,7 @@ import os
 from support import BACKENDS, Case, ScriptedCase
 from test_mpi import Launched
 
-FFMA = "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum"
+FFMA = "smsp__thread_inst_executed_pipe_fma_pred_on.sum"
 TENSOR = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"
 
 

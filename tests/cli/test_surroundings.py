@@ -52,6 +52,9 @@ class Surroundings(PortableCase):
 
     @on("opencl", "vulkan")
     def test_local_memory_is_filled_whichever_thread_of_a_cpu_runs_the_kernel(self):
+        devices = self.json("devices", "--backend", self.backend)[0]["devices"]
+        if any(device["kind"] == "GPU" for device in devices):
+            self.skipTest("another process on a GPU can undo a single fill")
         # Only NaN gives it away, so each of the wrong configurations rests on a single fill.
         self.write_uncleared_sum("(isnan(sums[i]) ? 1.0f : 0.0f)")
         words = self.spec(SPEC.replace("[0, 1]", str(list(range(40)))))

@@ -79,6 +79,13 @@ class NearTies(ShortKernel):
         self.ktune("merge", "other.db")
         self.assertEqual(self.winner(), {"KNOB": 2})
 
+    def test_a_diff_does_not_take_another_near_tie_for_a_change(self):
+        for last in 1.1, 0.9:
+            self.write_spec(times={0: (15.0, 1.0), 1: (16.4, last)})
+            self.tune()
+        (diff,) = self.json("diff", "short.yaml")
+        self.assertEqual((self.winner(), diff["outcome"]), ({"KNOB": 1}, "noise"))
+
     def test_times_that_are_longer_back_to_back_settle_nothing(self):
         self.write_spec(times={0: (5.0, 9.0), 1: (5.1, 8.0), 2: (6.0, 7.0)})
         self.tune()

@@ -259,4 +259,4 @@ DEFINE_BACKEND(cpu, .list_devices = cpu_list_devices, .describe_compiler = NULL,
                .best_block = cpu_best_block, .upload = cpu_upload, .download = cpu_download,
                .fill = cpu_fill, .copy = cpu_copy, .launch = cpu_launch, .wait_for = cpu_wait_for,
                .begin_span = cpu_begin_span, .end_span = cpu_end_span, .finish = cpu_finish,
-               .imaging = NULL, .counting = NULL, .graphing = NULL);
+               .imaging = NULL, .counting = NULL, .graphing = NULL, .expect_burst = NULL);

@@ -57,4 +57,5 @@ DEFINE_BACKEND(cuda, .list_devices = cuda_list_devices, .describe_compiler = cud
                .best_block = best_block, .upload = cuda_upload, .download = cuda_download,
                .fill = cuda_fill, .copy = cuda_copy, .launch = launch, .wait_for = cuda_wait_for,
                .begin_span = cuda_begin_span, .end_span = cuda_end_span, .finish = cuda_finish,
-               .imaging = &cuda_imaging, .counting = &cuda_counting, .graphing = &cuda_graphing);
+               .imaging = &cuda_imaging, .counting = &cuda_counting, .graphing = &cuda_graphing,
+               .expect_burst = NULL);

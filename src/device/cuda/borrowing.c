@@ -128,7 +128,8 @@ DEFINE_BACKEND(cuda_borrowed, .list_devices = NULL, .describe_compiler = NULL,
                .best_block = cuda_best_block, .upload = cuda_upload, .download = cuda_download,
                .fill = cuda_fill, .copy = cuda_copy, .launch = cuda_launch,
                .wait_for = cuda_wait_for, .begin_span = cuda_begin_span, .end_span = cuda_end_span,
-               .finish = cuda_finish, .imaging = &cuda_imaging, .counting = NULL, .graphing = NULL);
+               .finish = cuda_finish, .imaging = &cuda_imaging, .counting = NULL, .graphing = NULL,
+               .expect_burst = NULL);
 
 const struct borrowing cuda_borrowing = {
     .backend = &cuda_borrowed_backend,

@@ -66,11 +66,15 @@ bool opencl_command_begin(struct device *device, unsigned queue, struct opencl_c
     bool waits = device->gate && !owner->behind_gate;
     const cl_event *awaited = device->unblocked ? &device->unblocked : &device->gate;
     owner->busy = true;
+    /* On NVIDIA's GPUs an event takes 3 microseconds, which is more than a short kernel does. */
+    struct opencl_span *span = &owner->span;
+    span->is_last_unmarked = owner->in_span && span->first && span->unmarked;
+    span->unmarked -= span->is_last_unmarked;
     *command = (struct opencl_command){
         .queue = owner->handle,
         .wait_count = waits,
         .wait_list = waits ? awaited : NULL,
-        .event = owner->in_span ? &command->storage : NULL,
+        .event = owner->in_span && !span->is_last_unmarked ? &command->storage : NULL,
         .owner = owner,
     };
     return true;
@@ -141,14 +145,14 @@ static void release_span(const struct device *device, struct opencl_span *span)
 }
 
 /*
- * The blocker keeps a GPU busy for about 100 microseconds and touches no memory. A user event holds
- * commands on the host, so without it a span would include the driver's delay in sending them.
- * A xorshift never reaches 0, which no compiler can tell.
+ * The blocker keeps a GPU busy for about 100 microseconds, and 10 more for each command of a burst.
+ * It touches no memory. A user event holds commands on the host, so without it a span would include
+ * the driver's delay in sending them. A xorshift never reaches 0, which no compiler can tell.
  */
-static const char BLOCKER_SOURCE[] = "__kernel void block(__global uint *never)\n"
+static const char BLOCKER_SOURCE[] = "__kernel void block(__global uint *never, int turns)\n"
                                      "{\n"
                                      "    uint state = get_global_id(0) + 1;\n"
-                                     "    for (int k = 0; k < 8000; k++) {\n"
+                                     "    for (int k = 0; k < turns; k++) {\n"
                                      "        state ^= state << 13;\n"
                                      "        state ^= state >> 17;\n"
                                      "        state ^= state << 5;\n"
@@ -157,7 +161,6 @@ static const char BLOCKER_SOURCE[] = "__kernel void block(__global uint *never)\
                                      "        *never = 1;\n"
                                      "}\n";
 
-/* A xorshift never reaches 0, which no compiler can tell. */
 /* NULL if it cannot be built. */
 static cl_kernel create_blocker(const struct opencl_context *context)
 {
@@ -189,7 +192,9 @@ static bool shut_gate(struct device *device, unsigned queue, struct error *error
         return false;
     size_t one = 1;
     cl_event event;
+    cl_int turns = 8000 + 800 * (cl_int)device->burst_commands;
     if (device->blocker &&
+        context->api.clSetKernelArg(device->blocker, 1, sizeof turns, &turns) == CL_SUCCESS &&
         context->api.clEnqueueNDRangeKernel(command.queue, device->blocker, 1, NULL, &one, &one, 1,
                                             &device->gate, &event) == CL_SUCCESS)
         device->unblocked = event;
@@ -211,13 +216,25 @@ bool opencl_begin_span(struct device *device, unsigned queue, struct error *erro
     /* Better to change gates between spans than to open one within a span. */
     if (device->held > HELD_LIMIT / 2)
         open_gate(device);
-    return device->gate || !can_be_gated(&device->context.info) || shut_gate(device, queue, error);
+    bool ok =
+        device->gate || !can_be_gated(&device->context.info) || shut_gate(device, queue, error);
+    device->queues[queue].span.unmarked =
+        device->burst_commands > 2 ? device->burst_commands - 2 : 0;
+    device->burst_commands = 0;
+    return ok;
+}
+
+static void expect_burst(struct device *device, size_t commands)
+{
+    device->burst_commands = commands;
 }
 
 bool opencl_end_span(struct device *device, unsigned queue, struct error *error)
 {
     struct opencl_queue *owner = &device->queues[queue];
-    if (!owner->span.first && !enqueue_marker(device, queue, NULL, error))
+    owner->span.unmarked = 0;
+    if ((!owner->span.first || owner->span.is_last_unmarked) &&
+        !enqueue_marker(device, queue, NULL, error))
         return false;
     ARRAY_PUSH(device->ended, device->ended_count, owner->span);
     owner->span = (struct opencl_span){0};
@@ -309,4 +326,4 @@ DEFINE_BACKEND(opencl, .list_devices = opencl_list_devices, .describe_compiler =
                .copy = opencl_copy, .launch = opencl_launch, .wait_for = opencl_wait_for,
                .begin_span = opencl_begin_span, .end_span = opencl_end_span,
                .finish = opencl_finish, .imaging = &opencl_imaging, .counting = NULL,
-               .graphing = NULL);
+               .graphing = NULL, .expect_burst = expect_burst);

@@ -21,6 +21,8 @@ struct buffer {
 
 struct opencl_span {
     cl_event first, last; /* `last` is NULL for a single command */
+    size_t unmarked;      /* how many commands after the first are still to go without an event */
+    bool is_last_unmarked;
 };
 
 struct opencl_queue {
@@ -38,7 +40,8 @@ struct device {
     unsigned held;               /* commands behind the gate */
     cl_kernel blocker;           /* for a GPU, made at the first span */
     bool blocker_tried;
-    cl_event unblocked; /* the end of the blocker that follows the gate, or NULL */
+    size_t burst_commands; /* expected in the next span, or 0 */
+    cl_event unblocked;    /* the end of the blocker that follows the gate, or NULL */
     struct opencl_span *ended;
     size_t ended_count;
     struct span *spans;

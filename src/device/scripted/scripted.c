@@ -344,4 +344,4 @@ DEFINE_BACKEND(scripted, .list_devices = list_devices, .describe_compiler = NULL
                .best_block = best_block, .upload = upload, .download = download, .fill = fill,
                .copy = copy, .launch = launch_kernel, .wait_for = wait_for,
                .begin_span = begin_span, .end_span = end_span, .finish = finish, .imaging = NULL,
-               .counting = &COUNTING, .graphing = NULL);
+               .counting = &COUNTING, .graphing = NULL, .expect_burst = NULL);

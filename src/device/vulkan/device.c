@@ -124,4 +124,4 @@ DEFINE_BACKEND(vulkan, .list_devices = vulkan_list_devices, .describe_compiler =
                .launch = vulkan_launch, .wait_for = vulkan_wait_for,
                .begin_span = vulkan_begin_span, .end_span = vulkan_end_span,
                .finish = vulkan_finish, .imaging = &vulkan_imaging, .counting = NULL,
-               .graphing = NULL);
+               .graphing = NULL, .expect_burst = NULL);

@@ -40,6 +40,11 @@ static double runs_within(const struct candidate *candidate, double length_ms)
     return fmax(1, fmin(MOST_RUNS, round(length_ms / each)));
 }
 
+static double most_runs(const struct bursts *bursts)
+{
+    return bursts->commands ? fmax(1, floor(BURST_COMMANDS / (double)bursts->commands)) : 1;
+}
+
 struct repeated_list {
     const struct command_list *list;
     const struct device_cache *cache;
@@ -69,10 +74,9 @@ bool burst_prepare(struct candidate *candidate, double length_ms, struct error *
               device_cache_wait_idle(cache, error);
     bursts->is_prepared = true;
     bursts->is_unbroken = list.count && command_list_is_unbroken(&list);
-    bursts->most_runs = list.count && list.count < BURST_COMMANDS ? BURST_COMMANDS / list.count : 1;
+    bursts->commands = list.count;
     if (ok && bursts->is_unbroken && cache->backend->graphing) {
-        bursts->runs_in_graph =
-            (size_t)fmin((double)bursts->most_runs, runs_within(candidate, length_ms));
+        bursts->runs_in_graph = (size_t)fmin(most_runs(bursts), runs_within(candidate, length_ms));
         bursts->graph = cache->backend->graphing->record(
             cache->device, give_runs, &(struct repeated_list){&list, cache, bursts->runs_in_graph});
     }
@@ -104,11 +108,14 @@ static bool run_graph(struct candidate *candidate, double runs, struct error *er
 static bool run_steps(struct candidate *candidate, double runs, struct error *error)
 {
     struct bursts *bursts = &candidate->bursts;
-    runs = fmin(runs, (double)bursts->most_runs);
+    runs = fmin(runs, most_runs(bursts));
     if (!bursts->is_unbroken)
         runs = fmin(runs, ceil(BURST_SECONDS / candidate->run_seconds));
     struct run run = run_of(candidate);
     run.repeats = (unsigned)runs - 1;
+    const struct device_cache *cache = run.cache;
+    if (bursts->is_unbroken && cache->backend->expect_burst)
+        cache->backend->expect_burst(cache->device, (size_t)runs * bursts->commands);
     bool ok = steps_run(&run, error);
     bursts->run_ms = run.time_ms / (run.repeats + 1);
     return ok;

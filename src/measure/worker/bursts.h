@@ -12,7 +12,7 @@ struct candidate;
 struct bursts {
     bool is_prepared;
     bool is_unbroken;    /* see command_list_is_unbroken() */
-    size_t most_runs;    /* that can be queued at once */
+    size_t commands;     /* of one run */
     struct graph *graph; /* NULL if the back end has none for these steps */
     size_t runs_in_graph;
     bool has_launched_graph;

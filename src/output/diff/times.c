@@ -6,6 +6,7 @@
 #include "output/diff/parts.h"
 #include "store/encode.h"
 #include "store/read.h"
+#include "store/ties.h"
 
 /* So many of the best rows lend their samples to the estimate of the noise. */
 enum { SAMPLED_ROWS = 32 };
@@ -284,9 +285,12 @@ static bool compare_winners(struct comparison *comparison, const struct measurem
     measurement_release(&rows[NEW]);
     if (!winners[NEW].id || !sides[OLD].is_searched || !sides[NEW].is_searched)
         return true;
-    diff->winners = hash_equal(old_key, key_of(&sides[NEW], winners[NEW].config))
-                        ? diff->old_winner
-                        : noise_compare_times(&comparison->noise, winners);
+    bool is_same = hash_equal(old_key, key_of(&sides[NEW], winners[NEW].config));
+    /* Near-ties that are alike back to back can swap by chance, however their own times differ. */
+    if (!is_same && now && !isnan(measurement_sustained_ms(&winners[NEW])) &&
+        fabs(log(now->time_ms / winners[NEW].time_ms)) <= NEAR_TIE_MARGIN)
+        return true;
+    diff->winners = is_same ? diff->old_winner : noise_compare_times(&comparison->noise, winners);
     const struct objective_name *objective = &diff->sides[NEW].objective;
     if (has_same_objective(diff->sides) && (!objective->is_time || objective->maximize))
         diff->objective =

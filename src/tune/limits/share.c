@@ -99,10 +99,9 @@ static void apply_counts(struct share *share)
 {
     const struct device_limits *limits = &share->limits;
     const double *of = share->counts.values;
-    double floats =
-        of[COUNTER_FLOAT_ADDS] + of[COUNTER_FLOAT_MULTIPLIES] + 2 * of[COUNTER_FLOAT_FMAS];
-    double doubles =
-        of[COUNTER_DOUBLE_ADDS] + of[COUNTER_DOUBLE_MULTIPLIES] + 2 * of[COUNTER_DOUBLE_FMAS];
+    /* Any instruction takes the place of a multiply-add. */
+    double floats = 2 * of[COUNTER_FLOAT_INSTRUCTIONS],
+           doubles = 2 * of[COUNTER_DOUBLE_INSTRUCTIONS];
     bool is_double = doubles / limits->double_flop_per_s > floats / limits->float_flop_per_s;
     apply(share, LIMIT_MEMORY, of[COUNTER_MEMORY_BYTES], limits->memory_bytes_per_s);
     apply(share, LIMIT_CACHE, SECTOR_BYTES * of[COUNTER_CACHE_SECTORS], cache_speed_for(limits, 0));
