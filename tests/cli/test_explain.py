@@ -121,7 +121,9 @@ class Limits(Explaining):
             "report smsp__average_warps_issue_stalled_lg_throttle_per_issue_active.ratio 14",
             parameters="{A: [3, 2, 1]}",
         )
-        self.assert_limit("spills: 90%", "L1 and shared memory at 85%", "70%  of a warp's cycles")
+        self.assert_limit(
+            "spills: 90%", "85%  use of L1 and shared memory", "70%  of a warp's cycles"
+        )
         self.env["KTUNE_SCRIPTED_DEVICES"] = "other"
         self.assertRegex(self.screen(), r"(?s)Counted.*288 MB.*576 MB.*864 MB")
 

@@ -7,6 +7,7 @@ static const double SATURATED = 0.8;     /* more blocks could then gain little *
 static const double LAUNCH_ALONE = 0.5;  /* a first access to memory takes about as long again */
 static const double IMPOSSIBLE = 1.25;   /* a share that no true amount of work can have */
 static const double FEW_UNITS = 2.0 / 3; /* busy */
+static const double SAME_SHARE = 0.05;   /* within this, the summary's figure is kept */
 static const double LOW_OCCUPANCY = 0.25;
 static const double MOSTLY_LOCAL = 0.5, MUCH_LOCAL = 0.25;
 
@@ -32,7 +33,9 @@ static struct load find_load(const struct share *share, enum limit limit, enum c
                         .busiest = find_top(&share->counts, first, last, 100)};
     if (!isnan(load.usage.share))
         load.basis = share->is_counted ? BASIS_COUNTERS : BASIS_WORK;
-    load.share = fmax(load.usage.share, load.busiest.share);
+    load.share = load.busiest.share <= load.usage.share + SAME_SHARE
+                     ? load.usage.share
+                     : fmax(load.usage.share, load.busiest.share);
     return load;
 }
 

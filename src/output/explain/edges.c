@@ -11,6 +11,8 @@ enum {
     NVIDIA_STATIC_SHARED = 48 << 10, /* the most that a kernel may declare */
 };
 
+static const double LEAST_GAIN = 0.05; /* the next step usually gains less than the last */
+
 struct candidate {
     const struct result *result;
     const struct measurement *centre;
@@ -135,7 +137,7 @@ static bool improves_outward(const struct effects *effects,
                              const struct parameter_effect *parameter, ptrdiff_t inward)
 {
     const struct value_effect *inner = &parameter->values[parameter->chosen] + inward;
-    return inner->effect != EFFECT_NONE && inner->loss > effects->noise &&
+    return inner->effect != EFFECT_NONE && inner->loss > fmax(effects->noise, LEAST_GAIN) &&
            !(parameter->value_count > 2 && inner[inward].loss < inner->loss - effects->noise);
 }
 

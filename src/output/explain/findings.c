@@ -3,6 +3,8 @@
 
 #include "output/explain/text.h"
 
+static const double TELLING_STALL = 0.25; /* of a warp's cycles */
+
 static const char *const COUNTER_WORDS[COUNTER_COUNT] = {
     [COUNTER_TENSOR_USE] = "the tensor cores",
     [COUNTER_FMA_USE] = "the float pipe",
@@ -80,8 +82,7 @@ static const char *load_verdict(struct arena *arena, const struct load *load)
 {
     const char *share = shown_percent(arena, load->share);
     if (load->share != load->usage.share)
-        return arena_printf(arena, "%s of the peak of %s", share,
-                            COUNTER_WORDS[load->busiest.counter]);
+        return arena_printf(arena, "%s use of %s", share, COUNTER_WORDS[load->busiest.counter]);
     return arena_printf(arena, "%s%s of the %s", load->basis == BASIS_BUFFERS ? "at least " : "",
                         share,
                         load->limit == LIMIT_ARITHMETIC ? "peak"
@@ -158,10 +159,11 @@ static struct finding load_finding(struct arena *arena, const char *topic, const
                                    const struct load *load, const struct share *share)
 {
     const char *text = load->basis ? usage_text(arena, load, share) : NULL;
-    if (!isnan(load->busiest.share))
-        text = arena_printf(arena, "%s%s%s at %s", text ? text : "", text ? "; " : "",
-                            COUNTER_WORDS[load->busiest.counter],
-                            shown_percent(arena, load->busiest.share));
+    bool is_by_counter = !isnan(load->busiest.share) && load->share != load->usage.share;
+    if (is_by_counter) {
+        const char *part = arena_printf(arena, "use of %s", COUNTER_WORDS[load->busiest.counter]);
+        text = text && load->usage.work > 0 ? arena_printf(arena, "%s; %s", part, text) : part;
+    }
     if (!text && share->limits.is_known)
         text = arena_printf(arena, "unknown: the spec has no work.%s", key);
     return (struct finding){topic, load->share, text};
@@ -222,15 +224,18 @@ static const char *occupancy_text(struct arena *arena, const struct device_info 
                    ? "unknown: registers and shared memory are the most of several kernels"
                    : "unknown: the spec does not fix the block";
     }
-    const char *text = arena_printf(arena, "a unit has room for %s of %s",
+    const char *text = arena_printf(arena, "a unit holds %s of %s",
                                     counted(arena, footprint->blocks_per_unit, "block"),
                                     counted(arena, footprint->block, "thread"));
     struct unit_capacity unit = device->unit;
+    if (footprint->occupancy < footprint->possible_occupancy)
+        return arena_printf(arena, "%s, but gets at most %.0f", text,
+                            ceil(footprint->blocks / device->compute_units));
     if (footprint->scarce == SCARCE_REGISTERS)
         return arena_printf(arena, "%s, at %.0f registers each of its %s", text,
                             footprint->registers, shown_count(arena, unit.registers));
     if (footprint->scarce == SCARCE_SHARED_MEMORY)
-        return arena_printf(arena, "%s, at %s each of its %s of shared memory", text,
+        return arena_printf(arena, "%s, at %s each of its %s shared", text,
                             shown_bytes(arena, footprint->shared_memory),
                             shown_bytes(arena, unit.shared_memory));
     bool is_bound =
@@ -270,9 +275,9 @@ size_t findings_list(struct arena *arena, const struct explanation *explanation,
         {"spills", found->local_bytes > 0 ? found->local_share : NAN,
          spills_text(arena, found, footprint)},
         {"waiting", found->stall.share,
-         found->stall.share > 0 ? arena_printf(arena, "of a warp's cycles, for %s",
-                                               COUNTER_WORDS[found->stall.counter])
-                                : NULL},
+         found->stall.share >= TELLING_STALL ? arena_printf(arena, "of a warp's cycles, for %s",
+                                                            COUNTER_WORDS[found->stall.counter])
+                                             : NULL},
     };
     size_t count = 0;
     for (size_t k = 0; k < MOST_FINDINGS; k++)
