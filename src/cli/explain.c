@@ -66,13 +66,15 @@ static bool find_needs(struct needs *needs, struct console *console, struct erro
 
 /* Opens the device that the results are from. Close the tuning even if this fails. */
 static bool open_device(struct tuning *tuning, struct task *task, const struct need *need,
-                        struct console *console, struct error *error)
+                        struct observer *silent, struct console *console, struct error *error)
 {
     const struct device_info *stored = &need->device;
     struct tuning_options how = {.choice = {backend_name(stored->backend), stored->name},
                                  .command = console->options->command_line};
-    if (!tuning_open(tuning, task, &how, &console->observer, error))
+    if (!tuning_open(tuning, task, &how, silent, error))
         return false;
+    /* Tuning has given the notes on the spec already. Those on what is measured now are new. */
+    tuning->observer = &console->observer;
     const struct device_info *here = &tuning->device;
     if (strcmp(here->name, stored->name) != 0 ||
         strcmp(device_info_shape(here).text, device_info_shape(stored).text) != 0)
@@ -128,7 +130,8 @@ static void measure(const struct need *need, struct console *console)
               task_load(&task, need->spec_path, &options->overrides, &error);
     if (ok) {
         struct tuning tuning;
-        ok = open_device(&tuning, &task, need, console, &error) &&
+        struct observer silent = observer_silent(console->stop);
+        ok = open_device(&tuning, &task, need, &silent, console, &error) &&
              measure_on_device(&tuning, need, console, &error);
         tuning_close(&tuning);
     }

@@ -127,6 +127,20 @@ class Limits(Explaining):
         self.env["KTUNE_SCRIPTED_DEVICES"] = "other"
         self.assertRegex(self.screen(), r"(?s)Counted.*288 MB.*576 MB.*864 MB")
 
+    def test_a_modest_share_is_no_sure_limit_and_counters_tell_latency(self):
+        work = "work: {bytes: 6.3e8, flop: 1}"
+        self.tune("time 1", more=work)
+        self.assert_limit("probably memory: 63%", "more loads in flight")
+        self.env["KTUNE_SCRIPTED_COUNTERS"] = ""
+        self.tune(
+            "time 1",
+            "report smsp__average_warp_latency_per_inst_issued.ratio 25",
+            "report smsp__average_warps_issue_stalled_long_scoreboard_per_issue_active.ratio 22",
+            more="",
+        )
+        self.write("k.yaml", SPEC.format(**USUAL | {"more": work}))
+        self.assert_limit("memory latency: warps wait for loads in 88%")
+
     def test_a_host_function_has_no_geometry(self):
         self.write("f.c", "void f(unsigned *y) { for (int i = 0; i < 32; i++) y[i] = i; }")
         spec = SPEC.format(**USUAL | {"more": "timing: {samples: 3}"})
@@ -220,6 +234,10 @@ class Parameters(Explaining):
         self.assertEqual(mattering, {"P0", "P1"})
         self.assertEqual(found["P0"]["grow"], 32)
 
+    def test_an_effect_that_only_the_best_show(self):
+        found = self.tune_scalars("a + (a == 1) * b / 9", {"A": [*range(1, 9)], "B": [1, 2]})
+        self.assertEqual(found["B"]["effect"], "matters")
+
     def test_a_value_that_was_only_tried_in_bad_company_is_not_blamed(self):
         rows = [f"{a},{b},{c},{a},ok" for a, b in ((1, 1), (9, 2)) for c in range(20)]
         self.write("k.csv", "\n".join(["A,B,C,time_ms,status", *rows, ""]))
@@ -247,6 +265,11 @@ class Parameters(Explaining):
         )
         self.assertEqual([each["grow"] for each in found.values()], [None, None])
         self.assertIn("2048 threads", found["ROWS"]["no_room"]["reason"])
+
+    def test_a_loss_that_a_constraint_forces_is_marked(self):
+        lists = {"A": [1, 2, 4, 8], "B": [1, 2, 4]}
+        self.tune_scalars("8 / a * (1 + (b == 1))", lists, more="constraints: [A * B <= 16]")
+        self.assertRegex(self.screen(), r"due to other parameters\n(.*\n)?B .*\[2\]  4: 2.0x\*")
 
     def test_an_objective_that_is_maximised(self):
         found = self.tune_scalars("1", {"A": [2, 3, 4]}, more="objective: {maximize: A / time_ms}")

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-static const double BINDING = 0.6;       /* of the time, for the launch and one load together */
+/* Shares of the time, for the launch and one load together. */
+static const double BINDING = 0.75, PROBABLY_BINDING = 0.6, FAR_FROM_BINDING = 0.4;
+static const double MOSTLY_WAITING = 0.5;
 static const double SATURATED = 0.8;     /* more blocks could then gain little */
 static const double LAUNCH_ALONE = 0.5;  /* a first access to memory takes about as long again */
 static const double IMPOSSIBLE = 1.25;   /* a share that no true amount of work can have */
@@ -94,9 +96,14 @@ static void read_geometry(const struct result *result, const struct footprint *f
     found->occupancy = footprint->occupancy;
 }
 
-bool bottleneck_idles_units(const struct bottleneck *bottleneck)
+bool bottleneck_lacks_threads(const struct bottleneck *bottleneck)
 {
-    return bottleneck->busy_units <= FEW_UNITS;
+    return !(bottleneck->busy_units <= FEW_UNITS) && bottleneck->thread_share <= LOW_OCCUPANCY;
+}
+
+static bool waits_for_memory(const struct bottleneck *found)
+{
+    return found->stall.counter == COUNTER_STALL_MEMORY && found->stall.share >= MOSTLY_WAITING;
 }
 
 static void conclude(struct bottleneck *found, enum bottleneck_kind kind, enum certainty certainty)
@@ -114,16 +121,21 @@ static void name_greatest(const struct share *share, struct bottleneck *found)
     /* A remark on a share below 1 says that the peak is the wrong one. */
     bool is_doubtful = load->basis == BASIS_WORK && most == load->usage.share &&
                        (most > IMPOSSIBLE || (share->remark && most <= 1));
+    bool is_near = fmax(found->launch_share, 0) + most >= BINDING;
     if (found->launch_share >= most || isnan(most))
-        conclude(found, BOTTLENECK_LAUNCH, CERTAINTY_MEASURED);
+        conclude(found, BOTTLENECK_LAUNCH,
+                 is_near || found->launch_share >= LAUNCH_ALONE ? CERTAINTY_MEASURED
+                                                                : CERTAINTY_LIKELY);
     else if (load == memory && found->local_share >= MOSTLY_LOCAL &&
-             !(load->basis == BASIS_WORK && load->usage.share >= BINDING))
+             !(load->basis == BASIS_WORK && load->usage.share >= PROBABLY_BINDING))
         conclude(found, BOTTLENECK_SPILLS, CERTAINTY_MEASURED);
+    else if (!is_near && waits_for_memory(found))
+        conclude(found, BOTTLENECK_LATENCY, CERTAINTY_MEASURED);
     else
         conclude(found, load == memory ? BOTTLENECK_MEMORY : BOTTLENECK_ARITHMETIC,
-                 is_doubtful                    ? CERTAINTY_POSSIBLE
-                 : load->basis == BASIS_BUFFERS ? CERTAINTY_LIKELY
-                                                : CERTAINTY_MEASURED);
+                 is_doubtful                                ? CERTAINTY_POSSIBLE
+                 : !is_near || load->basis == BASIS_BUFFERS ? CERTAINTY_LIKELY
+                                                            : CERTAINTY_MEASURED);
 }
 
 static void judge(const struct footprint *footprint, const struct share *share,
@@ -139,17 +151,24 @@ static void judge(const struct footprint *footprint, const struct share *share,
     bool has_few_threads = found->thread_share <= LOW_OCCUPANCY &&
                            !(2 * found->thread_share > footprint->possible_occupancy);
 
-    if (bottleneck_idles_units(found) && launch < LAUNCH_ALONE && launch + load < SATURATED)
+    double reached = share->counts.values[COUNTER_OCCUPANCY] / 100;
+    bool is_confirmed = reached > 0 && reached <= LOW_OCCUPANCY && launch + load < FAR_FROM_BINDING;
+
+    if (found->busy_units <= FEW_UNITS && launch < LAUNCH_ALONE && launch + load < SATURATED)
         conclude(found, BOTTLENECK_BLOCKS,
-                 isnan(found->launch_share) ? CERTAINTY_POSSIBLE : CERTAINTY_LIKELY);
-    else if (launch >= LAUNCH_ALONE || launch + load >= BINDING)
+                 isnan(found->launch_share) ? CERTAINTY_POSSIBLE
+                 : is_confirmed             ? CERTAINTY_MEASURED
+                                            : CERTAINTY_LIKELY);
+    else if (launch >= LAUNCH_ALONE || launch + load >= PROBABLY_BINDING)
         name_greatest(share, found);
     else if (spills)
         conclude(found, BOTTLENECK_SPILLS, inferred);
     else if (has_few_threads)
-        conclude(found, BOTTLENECK_BLOCKS, inferred);
+        conclude(found, BOTTLENECK_BLOCKS, is_confirmed ? CERTAINTY_MEASURED : inferred);
     else if (found->occupancy <= LOW_OCCUPANCY)
-        conclude(found, BOTTLENECK_OCCUPANCY, inferred);
+        conclude(found, BOTTLENECK_OCCUPANCY, is_confirmed ? CERTAINTY_MEASURED : inferred);
+    else if (waits_for_memory(found))
+        conclude(found, BOTTLENECK_LATENCY, CERTAINTY_MEASURED);
     else
         conclude(found, knows_all ? BOTTLENECK_NONE : BOTTLENECK_UNKNOWN, CERTAINTY_MEASURED);
 }

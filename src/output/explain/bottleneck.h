@@ -13,9 +13,10 @@ enum bottleneck_kind {
     BOTTLENECK_BLOCKS,
     BOTTLENECK_SPILLS,
     BOTTLENECK_OCCUPANCY,
+    BOTTLENECK_LATENCY, /* of memory; only counters tell of it */
 };
 
-enum { BOTTLENECK_COUNT = BOTTLENECK_OCCUPANCY + 1 };
+enum { BOTTLENECK_COUNT = BOTTLENECK_LATENCY + 1 };
 
 /* The one among some counters that has the greatest value. */
 struct top_counter {
@@ -35,8 +36,8 @@ struct load {
 struct bottleneck {
     enum bottleneck_kind kind;
     enum certainty {
-        CERTAINTY_MEASURED, /* a measured share of the time shows it */
-        CERTAINTY_LIKELY,   /* a known cause of slowness is there, and no such share */
+        CERTAINTY_MEASURED, /* a measured share of the time shows it, or counters do */
+        CERTAINTY_LIKELY,   /* that share is modest, or there is only a known cause of slowness */
         CERTAINTY_POSSIBLE, /* the same, but a share is unknown or doubtful */
     } certainty;
 
@@ -53,7 +54,7 @@ struct bottleneck {
 struct bottleneck bottleneck_find(const struct result *result, const struct footprint *footprint,
                                   const struct share *share);
 
-/* Whether it has the first of the two causes of BOTTLENECK_BLOCKS; the other is few threads. */
-bool bottleneck_idles_units(const struct bottleneck *bottleneck);
+/* Whether the grid's few threads tell more than its share of busy units does. */
+bool bottleneck_lacks_threads(const struct bottleneck *bottleneck);
 
 double counted_local_bytes(const struct counts *counts);

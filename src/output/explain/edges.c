@@ -137,7 +137,7 @@ static bool improves_outward(const struct effects *effects,
                              const struct parameter_effect *parameter, ptrdiff_t inward)
 {
     const struct value_effect *inner = &parameter->values[parameter->chosen] + inward;
-    return inner->effect != EFFECT_NONE && inner->loss > fmax(effects->noise, LEAST_GAIN) &&
+    return !inner->loses_by_others && inner->loss > fmax(effects->noise, LEAST_GAIN) &&
            !(parameter->value_count > 2 && inner[inward].loss < inner->loss - effects->noise);
 }
 

@@ -126,8 +126,7 @@ static void add_pair(const struct study *study, size_t row, size_t partner,
     value->pair_differences += difference;
     value->differing_pairs += difference > noise;
     value->good_pairs += row_loss(study, partner) <= GOOD_LOSS;
-    value->has_clear_pair |=
-        difference > (row_loss(study, partner) <= noise ? noise : CLEAR * noise);
+    value->differs_at_best |= difference > noise && row_loss(study, partner) <= noise;
 }
 
 static void compare_values(const struct study *study, size_t index,
@@ -157,7 +156,8 @@ static void judge_value(const struct effects *effects, struct value_effect *valu
     size_t enough = effects->is_exhaustive ? 1 : FEWEST_PAIRS;
     bool loses = value->loss > effects->noise;
     double typical = value->pair_differences / (double)value->pairs;
-    bool differs = (loses && value->has_clear_pair && typical > effects->noise) ||
+    value->loses_by_others = loses && !value->differs_at_best && typical <= effects->noise;
+    bool differs = (loses && (value->differs_at_best || typical > CLEAR * effects->noise)) ||
                    (value->pairs >= enough && 4 * value->differing_pairs >= 3 * value->pairs);
     if (!differs && (!loses || (value->good_pairs >= enough && typical <= effects->noise))) {
         value->effect = EFFECT_NONE;

@@ -24,7 +24,8 @@ struct value_effect {
 
     size_t pairs, differing_pairs, good_pairs; /* a good one is near the centre's objective */
     double pair_differences;                   /* their sum */
-    bool has_clear_pair; /* one differs far beyond the noise, or beyond it and beside the best */
+    bool loses_by_others; /* its pairs are alike, so other parameters cause its loss */
+    bool differs_at_best; /* in a pair with the centre, or with one that ties with that */
 };
 
 struct parameter_effect {

@@ -31,8 +31,11 @@ static const struct {
     [BOTTLENECK_NONE] = {"none of these",
                          "Look for scattered accesses, chains of dependent instructions, barriers "
                          "and atomics."},
-    [BOTTLENECK_MEMORY] = {"memory", "To gain, move fewer bytes: reuse data, fuse kernels, or use "
-                                     "narrower types."},
+    [BOTTLENECK_MEMORY] =
+        {"memory", "To gain, move fewer bytes: reuse data, and keep a warp's accesses adjacent."},
+    [BOTTLENECK_LATENCY] =
+        {"memory latency",
+         "To gain, have more loads in flight in each thread: wider ones, or an unrolled loop."},
     [BOTTLENECK_ARITHMETIC] = {"arithmetic", "To gain, use fewer instructions, or cheaper ones."},
     [BOTTLENECK_LAUNCH] = {"launch time", "To gain, do more in each launch: fuse kernels, or batch "
                                           "problems."},
@@ -50,7 +53,16 @@ const char *bottleneck_name(enum bottleneck_kind kind)
 
 const char *shown_advice(const struct explanation *explanation)
 {
-    return KINDS[explanation->bottleneck.kind].advice;
+    const struct bottleneck *found = &explanation->bottleneck;
+    const struct load *memory = &found->memory;
+    if (found->kind != BOTTLENECK_MEMORY || memory->share != memory->usage.share)
+        return KINDS[found->kind].advice;
+    if (found->certainty == CERTAINTY_LIKELY)
+        return "Short of the limit, more loads in flight may gain: wider ones, or an unrolled "
+               "loop.";
+    return memory->basis == BASIS_WORK
+               ? "Little is left to gain, except by less work: fused kernels, or narrower types."
+               : KINDS[found->kind].advice;
 }
 
 const char *scarce_name(enum scarce scarce)
@@ -102,11 +114,14 @@ static const char *verdict_figure(struct arena *arena, const struct explanation 
     case BOTTLENECK_LAUNCH:
         return arena_printf(arena, "%s of the time", shown_percent(arena, found->launch_share));
     case BOTTLENECK_BLOCKS:
-        return bottleneck_idles_units(found)
-                   ? arena_printf(arena, "%s of the units are busy",
-                                  shown_percent(arena, found->busy_units))
-                   : arena_printf(arena, "%s of the device's threads",
-                                  shown_percent(arena, found->thread_share));
+        return bottleneck_lacks_threads(found)
+                   ? arena_printf(arena, "%s of the device's threads",
+                                  shown_percent(arena, found->thread_share))
+                   : arena_printf(arena, "%s of the units are busy",
+                                  shown_percent(arena, found->busy_units));
+    case BOTTLENECK_LATENCY:
+        return arena_printf(arena, "warps wait for loads in %s of their cycles",
+                            shown_percent(arena, found->stall.share));
     case BOTTLENECK_SPILLS:
         return isnan(found->local_share) ? arena_printf(arena, "%s for each thread",
                                                         counted(arena, footprint->spills, "byte"))
@@ -159,6 +174,8 @@ static struct finding load_finding(struct arena *arena, const char *topic, const
                                    const struct load *load, const struct share *share)
 {
     const char *text = load->basis ? usage_text(arena, load, share) : NULL;
+    if (text && load->usage.work == 0)
+        text = "none";
     bool is_by_counter = !isnan(load->busiest.share) && load->share != load->usage.share;
     if (is_by_counter) {
         const char *part = arena_printf(arena, "use of %s", COUNTER_WORDS[load->busiest.counter]);
@@ -203,11 +220,10 @@ static const char *blocks_text(struct arena *arena, const struct result *result,
     if (!isnan(units))
         text = arena_printf(arena, "%s on %s", text, counted(arena, units, "compute unit"));
     if (found->waves >= 1)
-        return arena_printf(arena, "%s, in %.1f waves", text, found->waves);
-    if (found->thread_share < 1)
-        return arena_printf(arena, "%s, with %s of the threads that those hold", text,
-                            shown_percent(arena, found->thread_share));
-    return text;
+        text = arena_printf(arena, "%s, in %.1f waves", text, found->waves);
+    if (bottleneck_lacks_threads(found))
+        return arena_printf(arena, "of the device's threads: %s", text);
+    return isnan(found->busy_units) ? text : arena_printf(arena, "of the units are busy: %s", text);
 }
 
 static const char *occupancy_text(struct arena *arena, const struct device_info *device,
@@ -270,7 +286,8 @@ size_t findings_list(struct arena *arena, const struct explanation *explanation,
         load_finding(arena, "memory", "bytes", &found->memory, &winner->share),
         load_finding(arena, "arithmetic", "flop", &found->arithmetic, &winner->share),
         {"launch", found->launch_share, launch_text(arena, found, winner)},
-        {"blocks", found->busy_units, blocks_text(arena, result, found, footprint)},
+        {"blocks", bottleneck_lacks_threads(found) ? found->thread_share : found->busy_units,
+         blocks_text(arena, result, found, footprint)},
         {"occupancy", found->occupancy, occupancy_text(arena, result->device, found, footprint)},
         {"spills", found->local_bytes > 0 ? found->local_share : NAN,
          spills_text(arena, found, footprint)},

@@ -22,8 +22,9 @@ static json_t *load_json(const struct load *load, const char *unit)
 
 static json_t *limit_json(struct arena *arena, const struct explanation *explanation)
 {
-    static const char *const KINDS[BOTTLENECK_COUNT] = {"unknown", "none",   "memory", "arithmetic",
-                                                        "launch",  "blocks", "spills", "occupancy"};
+    static const char *const KINDS[BOTTLENECK_COUNT] = {"unknown",    "none",      "memory",
+                                                        "arithmetic", "launch",    "blocks",
+                                                        "spills",     "occupancy", "latency"};
     static const char *const CERTAINTIES[] = {"measured", "probable", "possible"};
     const struct bottleneck *found = &explanation->bottleneck;
     const struct compared *winner = &explanation->compared[ROLE_WINNER];

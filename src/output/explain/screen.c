@@ -11,8 +11,10 @@ enum {
     SCREEN_WIDTH = 100,
     LABEL_WIDTH = 12,
     FIGURE_WIDTH = 6,
+    LONGEST_UNIT = 4, /* in bytes */
     MOST_PARAMETER_ROWS = 5,
-    MOST_VALUES = 6,
+    MOST_VALUES = 8,
+    MOST_REASONS = 3, /* further lists that should grow are only named */
     NUMBER = COLUMN_RIGHT | COLUMN_OPTIONAL,
 };
 
@@ -33,6 +35,11 @@ static void write_wrapped(struct output *output, size_t indent, const char *text
 {
     size_t column = indent;
     char *rest, *words = arena_strdup(&output->arena, text);
+    /* A number keeps its unit. */
+    for (char *space = words; (space = strchr(space, ' ')); space++)
+        if (space > words && space[-1] >= '0' && space[-1] <= '9' &&
+            strcspn(space + 1, " ") <= LONGEST_UNIT)
+            *space = KEPT_SPACE;
     for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         for (char *space = word; (space = strchr(space, KEPT_SPACE));)
             *space = ' ';
@@ -135,13 +142,18 @@ static const char *shown_tenths(struct arena *arena, double number)
     return arena_printf(arena, "%.1f", number);
 }
 
+static double sustained_ms(const struct measurement *row)
+{
+    const json_t *time = json_object_get(row->observed, OBSERVED_SUSTAINED);
+    return time ? json_number_value(time) : NAN;
+}
+
 static void add_resources(struct text_table *table, const struct result *result,
                           const struct compared *compared)
 {
     struct arena *arena = &table->arena;
     const struct measurement *row = compared->row;
     const struct footprint *footprint = &compared->footprint;
-    const json_t *sustained = json_object_get(row->observed, OBSERVED_SUSTAINED);
     bool is_ok = row->status == STATUS_OK;
     text_table_add(table, "time", NUMBER,
                    is_ok ? shown_time(arena, row->time_ms) : status_name(row->status));
@@ -150,7 +162,7 @@ static void add_resources(struct text_table *table, const struct result *result,
     add_number(table, "less drift",
                measurement_corrected_ms(row) == row->time_ms ? NAN : measurement_corrected_ms(row),
                shown_time);
-    add_number(table, "back to back", sustained ? json_number_value(sustained) : NAN, shown_time);
+    add_number(table, "back to back", sustained_ms(row), shown_time);
     text_table_add(
         table, result->objective.name, NUMBER,
         is_ok && !result->objective.is_time ? shown_metric(arena, value_real(row->objective)) : "");
@@ -207,19 +219,32 @@ static const char *shown_differences(struct arena *arena, const struct config *c
     return text;
 }
 
+/* An ending for a row that lost to the winner only back to back; else "". */
+static const char *shown_settling(struct arena *arena, const struct explanation *explanation,
+                                  enum role role)
+{
+    const struct compared *compared = &explanation->compared[role];
+    double ratio = sustained_ms(compared->row) / sustained_ms(explanation->result.winner);
+    return ratio > 1 && compared->ratio <= 1 + explanation->effects.noise
+               ? arena_printf(arena, ", and loses by %.1f%% back to back", 100 * (ratio - 1))
+               : "";
+}
+
 static void write_comparison(const struct explanation *explanation, struct output *output)
 {
     static const char *const LABELS[ROLE_COUNT] = {NULL, "Runner-up:", "Baseline:"};
     struct arena *arena = &output->arena;
     write_table(explanation, false, output);
     write_table(explanation, true, output);
-    for (enum role role = ROLE_RUNNER_UP; role < ROLE_COUNT; role++)
-        if (*roles_of(arena, explanation, role))
-            text_wrapped_line(
-                output, LABELS[role],
-                arena_printf(arena, "differs by %s",
-                             shown_differences(arena, explanation->compared[role].row->config,
-                                               explanation->result.winner->config)));
+    for (enum role role = ROLE_RUNNER_UP; role < ROLE_COUNT; role++) {
+        if (!*roles_of(arena, explanation, role))
+            continue;
+        const char *differences = shown_differences(arena, explanation->compared[role].row->config,
+                                                    explanation->result.winner->config);
+        text_wrapped_line(output, LABELS[role],
+                          arena_printf(arena, "differs by %s%s", differences,
+                                       shown_settling(arena, explanation, role)));
+    }
 }
 
 /* "41%", or "2.8x" from twice on. */
@@ -231,13 +256,15 @@ static const char *shown_loss(struct arena *arena, double loss)
 
 static bool is_in_doubt(const struct value_effect *value)
 {
-    return value->effect == EFFECT_UNKNOWN && value->loss > 0;
+    return value->effect == EFFECT_UNKNOWN && value->loss > 0 && !value->loses_by_others;
 }
 
 static const char *shown_result(struct arena *arena, const struct value_effect *value)
 {
     return arena_printf(arena, "%s%s%s", value->loss < 1 ? "+" : "", shown_loss(arena, value->loss),
-                        is_in_doubt(value) ? "?" : "");
+                        value->loses_by_others ? "*"
+                        : is_in_doubt(value)   ? "?"
+                                               : "");
 }
 
 /* Its `count` values that lie nearest to the centre's. */
@@ -247,7 +274,7 @@ static const char *shown_values(struct arena *arena, const struct parameter_effe
     size_t first = parameter->chosen > count / 2 ? parameter->chosen - count / 2 : 0;
     size_t end = first + count < parameter->value_count ? first + count : parameter->value_count;
     first = end > count ? end - count : 0;
-    const char *text = first ? "..." : "";
+    const char *text = "";
     for (size_t k = first; k < end; k++) {
         const struct value_effect *value = &parameter->values[k];
         const char *name = shown_value(arena, value->value);
@@ -257,35 +284,39 @@ static const char *shown_values(struct arena *arena, const struct parameter_effe
             text = shown_joined(arena, text, "  ",
                                 arena_printf(arena, "%s: %s", name, shown_result(arena, value)));
     }
-    return end < parameter->value_count ? shown_joined(arena, text, "  ", "...") : text;
+    if (count >= parameter->value_count)
+        return text;
+    return arena_printf(arena, "%s  (%zu more; the worst is %s)", text,
+                        parameter->value_count - count,
+                        shown_result(arena, effects_worst_value(parameter)));
 }
 
 static void write_strongest(const struct effects *effects, struct output *output)
 {
-    enum { ROOM = SCREEN_WIDTH - sizeof "  variance  worst value  " };
+    enum { ROOM = SCREEN_WIDTH - sizeof "  variance  " };
     struct text_table table = {0};
     struct arena *arena = &table.arena;
     size_t count = 0, name_width = LABEL_WIDTH;
-    bool has_doubt = false;
+    bool has_doubt = false, has_others = false;
     for (; count < effects->count && count < MOST_PARAMETER_ROWS &&
            effects->items[count].effect == EFFECT_MATTERS;
          count++) {
         const struct parameter_effect *each = &effects->items[count];
         name_width = MAX(name_width, format_width(each->name));
-        for (size_t k = 0; k < each->value_count; k++)
+        for (size_t k = 0; k < each->value_count; k++) {
             has_doubt |= is_in_doubt(&each->values[k]);
+            has_others |= each->values[k].loses_by_others;
+        }
     }
-    const char *title = arena_printf(arena, "the best result at each value%s",
-                                     has_doubt ? " (? = seldom compared)" : "");
+    const char *title =
+        arena_printf(arena, "the best at each value%s%s", has_doubt ? "; ? seldom compared" : "",
+                     has_others ? "; * due to other parameters" : "");
     for (const struct parameter_effect *each = effects->items; count--; each++) {
         size_t shown = MOST_VALUES;
         while (shown > 2 && name_width + format_width(shown_values(arena, each, shown)) > ROOM)
             shown--;
         text_table_add(&table, "Matters", COLUMN_LEFT, each->name);
-        add_number(&table, "variance", each->share, shown_percent);
-        text_table_add(&table, "worst value", NUMBER,
-                       shown < each->value_count ? shown_result(arena, effects_worst_value(each))
-                                                 : "");
+        add_number(&table, "variance", each->share >= 0.01 ? each->share : NAN, shown_percent);
         text_table_add(&table, title, COLUMN_LEFT, shown_values(arena, each, shown));
         text_table_end_row(&table);
     }
@@ -334,6 +365,7 @@ static void write_edges(const struct effects *effects, bool knows_spec, struct o
 {
     struct arena *arena = &output->arena;
     const char *open = "", *closed = "";
+    size_t open_count = 0;
     for (size_t k = 0; k < effects->count; k++) {
         const struct parameter_effect *each = &effects->items[k];
         if (!each->edge.next.kind)
@@ -344,6 +376,8 @@ static void write_edges(const struct effects *effects, bool knows_spec, struct o
             closed = shown_joined(
                 arena, closed, "; ",
                 arena_printf(arena, "%s %s", next, shown_text(arena, each->edge.forbidden)));
+        else if (++open_count > MOST_REASONS)
+            open = shown_joined(arena, open, ", ", next);
         else
             open = shown_joined(arena, open, ", ",
                                 arena_printf(arena, "try %s (%s beats %s by %s%s)", next,

@@ -134,7 +134,7 @@ static const char *remark_on(const struct share *share, const struct device_info
     bool is_stated_flop = share->binding == LIMIT_ARITHMETIC && !share->is_counted;
     if (is_stated_flop && has_narrow_reals(data))
         return "the types are narrower than float; their own peak is higher, and is not measured";
-    if (value <= 1)
+    if (value < 1.005) /* it is shown as 100% or less */
         return NULL;
     if (share->binding <= LIMIT_CACHE)
         return cause_of_speed(share, device, data);
