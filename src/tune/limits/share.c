@@ -106,7 +106,7 @@ static void apply_counts(struct share *share)
     apply(share, LIMIT_MEMORY, of[COUNTER_MEMORY_BYTES], limits->memory_bytes_per_s);
     apply(share, LIMIT_CACHE, SECTOR_BYTES * of[COUNTER_CACHE_SECTORS], cache_speed_for(limits, 0));
     apply_arithmetic(share, is_double ? doubles : floats, is_double);
-    if (of[COUNTER_TENSOR_USE] > 0)
+    if (of[COUNTER_TENSOR_USE] >= 1) /* a trace of it shows in plain kernels too */
         share->of[LIMIT_TENSOR].share = of[COUNTER_TENSOR_USE] / 100;
 }
 
