@@ -42,7 +42,8 @@ class DriftCase(ScriptedCase):
 
     def tune(self, *words):
         """The summary, and whether a note told of drift."""
-        done = self.ktune("drift.yaml", "--json", *words)
+        # The count of compilers sets the depth of the queue, and so when a retiming has its turn.
+        done = self.ktune("drift.yaml", "--jobs", 1, "--json", *words)
         return json.loads(done.stdout)[0], NOTE in done.stderr
 
     def assert_corrected(self, *words):

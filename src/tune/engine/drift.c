@@ -13,7 +13,7 @@
 #include "store/read.h"
 #include "tune/engine/stages.h"
 
-enum { MOST_RETIMED_AT_ONCE = 7 };
+enum { MOST_RETIMED_AT_ONCE = 7, LEADERS_RETIMED_AFTER_SWINGS = 21 };
 
 /* The cost of a whole row, were its time this and the device steady. */
 static double cost_at(const struct engine *engine, const struct measurement *row, double time_ms)
@@ -136,6 +136,21 @@ bool drift_report_reading(struct engine *engine, struct job *reading, struct err
     struct drift_span span = drift_watch_report(&engine->drift.watch, reading);
     bool ok = judge_span(engine, &span, error) && drift_follow_best(engine, error);
     drift_span_release(&span);
+    return ok;
+}
+
+bool drift_doubt_leaders(struct engine *engine, struct error *error)
+{
+    const struct drift_watch *watch = &engine->drift.watch;
+    struct measurement *leaders = NULL;
+    size_t count = 0;
+    bool ok = watch->reversals < REVERSALS_OF_SWING ||
+              engine_leaders(engine, LEADERS_RETIMED_AFTER_SWINGS, &leaders, &count, error);
+    for (const struct measurement *row = leaders; row && row < leaders + count; row++)
+        if (row->phase == PHASE_SEARCH &&
+            cost_at(engine, row, row->time_ms / watch->most) < engine_cost(engine, leaders))
+            config_list_add(&engine->drift.doubted, row->config);
+    measurements_free(leaders, count);
     return ok;
 }
 

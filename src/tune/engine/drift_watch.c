@@ -35,7 +35,7 @@ static const double ALARM_ERRORS = 2.5, CHANGE_ERRORS = 3.5;
 static const double LEAD_IN_MS = 100;
 
 /* A gauge that takes longer gives way to a configuration that takes half its time. */
-static const double SLOW_GAUGE_MS = 2;
+static const double SLOW_GAUGE_MS = 10;
 
 /* A size that takes less is mostly the overhead of a launch, and cannot stand for larger ones. */
 static const double SHORTEST_GAUGE_MS = 0.05;
@@ -46,6 +46,7 @@ struct watched_device {
     struct drift_span span; /* since its last reading */
     size_t samples;         /* of those rows */
     size_t gap;             /* at most so many rows make a reading due; 1 just after a change */
+    int direction;          /* of its last change: 1 for slower, -1 for faster; or 0 */
     bool is_being_read, is_alarmed;
     bool has_held_round;  /* since its last reading */
     bool may_swap_gauges; /* it has just been read, and was steady */
@@ -287,6 +288,9 @@ static struct drift_span judge(struct drift_watch *watch, struct watched_device 
         return (struct drift_span){0};
     }
     if (is_off) {
+        int direction = factor > device->factor ? 1 : -1;
+        watch->reversals += direction == -device->direction;
+        device->direction = direction;
         device->factor = differ(factor, 1, ratio) ? factor : 1;
         note_factor(watch, factor);
     }
@@ -294,7 +298,7 @@ static struct drift_span judge(struct drift_watch *watch, struct watched_device 
     device->span = (struct drift_span){.least = device->factor, .most = device->factor};
     device->samples = 0;
     device->has_held_round = false;
-    device->may_swap_gauges = !is_off;
+    device->may_swap_gauges = !is_off && watch->reversals < REVERSALS_OF_SWING;
     if (!is_off)
         drift_span_release(&span);
     return span;

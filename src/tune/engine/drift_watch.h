@@ -22,6 +22,9 @@ struct drift_span {
 
 void drift_span_release(struct drift_span *span);
 
+/* A speed swings once it has turned so often. Two readings that agree then prove little. */
+enum { REVERSALS_OF_SWING = 2 };
+
 /* Starts zeroed, but for the first two members. */
 struct drift_watch {
     bool is_on_cpu;
@@ -33,8 +36,7 @@ struct drift_watch {
         double corrected_ms;
         size_t samples; /* that its time rests on */
     } gauge, fastest;   /* the second takes over from a slow gauge */
-
-    bool is_resumed;
+    bool is_resumed; /* the first gauge is of an earlier run */
 
     struct watched_device *devices;
     size_t device_count;
@@ -42,6 +44,7 @@ struct drift_watch {
     double search_ms, reading_ms;   /* the kernels' time, of all rows and of all readings */
     double noise_sum, noise_weight; /* of the relative deviations of samples */
     double least, most;             /* of all factors; 0 until a device has drifted */
+    unsigned reversals;             /* changes that went the other way than their device's last */
 };
 
 static inline bool drift_watch_has_seen(const struct drift_watch *watch)
@@ -57,8 +60,8 @@ void drift_watch_resume(struct drift_watch *watch, const struct task_problem *pr
 void drift_watch_take_row(struct drift_watch *watch, struct job *job);
 
 /*
- * A reading that is due, and takes less than `seconds`; or NULL. With
- * `is_last`, one is due on each device that has measured anything since it was last read.
+ * A reading that is due, and takes less than `seconds`; or NULL. With `is_last`, one is due on
+ * each device that has measured anything since it was last read.
  */
 struct job *drift_watch_next(struct drift_watch *watch, bool is_last, double seconds);
 

@@ -134,8 +134,9 @@ static bool enter_next_stage(struct engine *engine, struct error *error)
     engine->options.revision.defers &= !is_shown_now;
     /* This also scores the rows again before the final rounds: another run may have used another
      * objective. */
-    return (engine->stage != AT_FINAL_ROUNDS && !is_shown_now) ||
-           engine_begin_revision(engine, error);
+    if (engine->stage == AT_FINAL_ROUNDS)
+        return engine_begin_revision(engine, error) && drift_doubt_leaders(engine, error);
+    return !is_shown_now || engine_begin_revision(engine, error);
 }
 
 /* The stages after the search work in batches, and are over when they queue no more. */

@@ -174,6 +174,8 @@ struct job *drift_next(struct engine *engine, bool is_last);
 bool drift_report(struct engine *engine, struct job *job, struct error *error); /* of those */
 /* For any job that has run the gauge alone. */
 bool drift_report_reading(struct engine *engine, struct job *reading, struct error *error);
+/* Before the final rounds. A swing can come and go between two readings that agree. */
+bool drift_doubt_leaders(struct engine *engine, struct error *error);
 /* Adds the gauge to a round's list, unless it is there, or would need more than `seconds`. */
 bool drift_add_gauge(struct engine *engine, struct config_list *configs, double seconds);
 
