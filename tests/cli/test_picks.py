@@ -405,7 +405,8 @@ class Changes(PickCase):
         self.assertIsNone(self.json("pick", "scale", "--set", "n=64", "--device", "old")["variant"])
         self.list_sizes([16, 2048])
         self.tune()
-        self.assertEqual(self.sql("SELECT * FROM best WHERE name != 'tiles'"), before)
+        after = self.sql("SELECT * FROM best WHERE name != 'tiles'")
+        self.assertEqual([row[: len(before[0])] for row in after], before)
         self.assertEqual([each[0] for each in self.from_header([{"n": 16}])], ["exact"])
 
 

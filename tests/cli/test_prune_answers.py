@@ -63,7 +63,7 @@ class Histories(LibraryCase if ktune else object, ScriptedCase):
                 ["tune"],
                 ["tune", "--set", f"K={draw.choice(VALUES)}"],
                 ["tune", "--set", "n=64"],
-["check"],
+                ["check"],
                 ["tune", "--timeout", "1m", "--evaluations", 3],
                 ["tune", "--variants", 2],
                 ["check"],

@@ -19,6 +19,9 @@ MEASURED = re.compile(r"ktune (matvec.yaml|best|pick|export|check .* --threshold
 # A dispatch's tables have as many rows and columns as the times call for: labels are compared.
 DISPATCH = "ktune gemv.yaml"
 LABEL = re.compile(r"variant |[\w-]+:|Mean loss|  at [a-z ]+? (?= )")
+# From here on the page needs CUDA, and nearly every figure is the device's: labels are compared.
+ON_A_GPU = "# HOW GOOD IS THE WINNER?"
+GPU_LABEL = re.compile(r"(Best|Versus|Limit|Winner|Yardstick|Parameters|Changed|Old|New|note)\b")
 TIME = r"[\d.]+ [nµm]?s\b"
 
 
@@ -36,7 +39,6 @@ def matches(shown, printed):
     return re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed)
 
 
-@needs("opencl")
 class Tutorial(Case):
     def follow(self, command, shown, folder):
         path = f"{Path(KTUNE).parent}{os.pathsep}{self.env['PATH']}"
@@ -63,17 +65,31 @@ class Tutorial(Case):
             if line != "...":
                 self.assertTrue(any(matches(wanted, got) for got in printed), f"{line}\n{said}")
 
-    def test_the_page_does_what_it_shows(self):
+    def follow_all(self, text, keep=list):
+        """`keep` gives those of a command's lines that it must print."""
         folder = self.dir / "empty"
         folder.mkdir()
-        for kind, block in re.findall(
-            r"^```(\w*)\n(.*?)^```$", PAGE.read_text("utf-8"), re.S | re.M
-        ):
+        for kind, block in re.findall(r"^```(\w*)\n(.*?)^```$", text, re.S | re.M):
             if kind != "console":
                 (folder / re.match(r"(//|#) ([\w.]+)", block)[2]).write_text(block, "utf-8")
                 continue
             for step in re.split(r"^\$ ", block, flags=re.M)[1:]:
                 command, *shown = step.splitlines()
-                self.follow(command, shown, folder)
+                self.follow(command, keep(shown), folder)
+        return folder
+
+    @needs("opencl")
+    def test_the_page_does_what_it_shows(self):
+        folder = self.follow_all(PAGE.read_text("utf-8").split(ON_A_GPU)[0])
         self.assertIn("matvec", (folder / "report.html").read_text("utf-8"))
         self.assertIn("<failure", (folder / "check.xml").read_text("utf-8"))
+
+    @needs("cuda")
+    def test_its_last_part_does_so_on_a_gpu(self):
+        def labels(lines):
+            return [(found[0] if found else "") + "..." for found in map(GPU_LABEL.match, lines)]
+
+        for role in "AUTHOR", "COMMITTER":
+            self.env |= {f"GIT_{role}_NAME": "A", f"GIT_{role}_EMAIL": "a@example.com"}
+        folder = self.follow_all(PAGE.read_text("utf-8").split(ON_A_GPU)[1], labels)
+        self.assertIn("cublas", (folder / "report.html").read_text("utf-8"))

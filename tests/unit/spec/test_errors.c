@@ -10,7 +10,7 @@ static void keys_are_known_and_in_their_place(void **state)
     (void)state;
     static const struct refusal REFUSALS[] = {
         {"»constrains: []", "unknown key 'constrains' in a spec; did you mean 'constraints'?"},
-        {"timing: {»zzz: 1}", "which takes: warmup, samples,"},
+        {"timing: {»zzz: 1}", "which takes: mode, warmup, samples,"},
         {"timing: »5", "expected a map"},
         {"observe: [»enrgy]", "did you mean 'energy'?"},
         {"observe: [»{counter: x}]", "expected energy or \"counter:NAME\""},
