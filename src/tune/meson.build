@@ -37,6 +37,7 @@ core_sources += files(
   'local/compile_ahead.c',
   'local/compile_pool.c',
   'local/device_supervisor.c',
+  'local/judge.c',
   'local/local_executor.c',
   'local/sanitizer_queue.c',
   'observer.c',

@@ -1,7 +1,7 @@
 /*
- * Supervises the worker that holds a device: starts it, enforces its deadlines, decides who is to
- * blame when it dies, and replaces it. A failure that ended a worker is only given back once a new
- * worker has opened the device.
+ * Supervises the worker that holds a device: starts it, sends it jobs, enforces its deadlines, and
+ * replaces it. judge.h decides who is to blame when it dies. A failure that ended a worker is only
+ * given back once a new worker has opened the device.
  */
 #pragma once
 
@@ -86,5 +86,13 @@ struct active_job *supervisor_cancel(struct device_supervisor *supervisor);
 
 /* Ends a worker that has no job, to free its device and memory. The next job starts another. */
 void supervisor_rest(struct device_supervisor *supervisor);
+
+/* As link_stop(). The supervisor keeps its job, and starts another worker for it. */
+int supervisor_stop_worker(struct device_supervisor *supervisor, struct strbuf *ending);
+
+/* In the job, of one of the configurations that were sent. */
+size_t supervisor_index_of(const struct device_supervisor *supervisor, size_t candidate);
+
+bool supervisor_is_at_yardstick(const struct device_supervisor *supervisor);
 
 void supervisor_release(struct device_supervisor *supervisor);
