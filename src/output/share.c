@@ -86,9 +86,10 @@ json_t *share_json(const struct share *share)
 {
     if (!share->exists)
         return json_null();
-    json_t *object = json_pack("{ss so ss ss?}", "bound", limit_name(share->binding), "share",
+    json_t *object = json_pack("{ss so ss sb ss?}", "bound", limit_name(share->binding), "share",
                                real_json(binding_share(share)), "source",
-                               share->is_counted ? "counters" : "work", "remark", share->remark);
+                               share->is_counted ? "counters" : "work", "was_busy",
+                               share->limits.was_busy, "remark", share->remark);
     for (int k = 0; k < LIMIT_COUNT; k++) {
         if (isnan(share->of[k].share))
             continue;

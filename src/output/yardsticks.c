@@ -166,20 +166,26 @@ const char *yardstick_compare(struct arena *arena, const struct yardstick_result
                         shown_text(arena, yardstick->name), interval);
 }
 
+/* The line of a failure's message that says most. Of output that it quotes, that is the last. */
+static const char *failure_line(struct arena *arena, const struct yardstick_result *yardstick)
+{
+    const char *message = yardstick->message ? yardstick->message : "";
+    const char *first = yardstick->status == STATUS_COMPILE_FAILED ? log_find_error(message) : NULL;
+    const char *line = log_line(arena, first ? first : message), *last = strrchr(message, '\n');
+    bool is_heading = !first && last && *line && line[strlen(line) - 1] == ':';
+    return is_heading ? arena_printf(arena, "%s %s", line, last + 1) : line;
+}
+
 const char *yardstick_describe(struct arena *arena, const struct yardstick_result *yardstick,
                                const struct dispatch *dispatch)
 {
     const char *worst = dispatch && (yardstick->size_count || yardstick->status != STATUS_OK)
                             ? shown_config(arena, dispatch->sizes[yardstick->worst_size].values)
                             : "";
-    if (yardstick->status != STATUS_OK) {
-        const char *message = yardstick->message ? yardstick->message : "";
-        const char *first =
-            yardstick->status == STATUS_COMPILE_FAILED ? log_find_error(message) : NULL;
+    if (yardstick->status != STATUS_OK)
         return arena_printf(arena, "%s has failed%s%s (%s): %s", shown_text(arena, yardstick->name),
                             *worst ? " at " : "", worst, status_name(yardstick->status),
-                            shown_text(arena, log_line(arena, first ? first : message)));
-    }
+                            shown_text(arena, failure_line(arena, yardstick)));
     if (!dispatch)
         return arena_printf(
             arena, "the winner is %s: %s against %s", yardstick_compare(arena, yardstick),

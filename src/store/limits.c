@@ -21,11 +21,11 @@ bool store_add_limits(struct store *store, int64_t revision, const struct device
     database_begin(store->database);
     database_run(store->database,
                  "INSERT OR REPLACE INTO kt_limits SELECT *, ?2, ?3, ?4, ?5, ?6, ?7, " SQL_NOW
-                 " FROM (" KIND_OF_DEVICE ")",
+                 ", ?8 FROM (" KIND_OF_DEVICE ")",
                  WITH(SQL_INTEGER(revision), SQL_REAL(limits->memory_bytes_per_s),
                       SQL_REAL(limits->float_flop_per_s), SQL_REAL(limits->double_flop_per_s),
                       SQL_REAL(limits->launch_ms), SQL_REAL(limits->sustained_launch_ms),
-                      SQL_JSON(caches)));
+                      SQL_JSON(caches), SQL_INTEGER(limits->was_busy)));
     return store_commit(store, error);
 }
 
@@ -42,12 +42,13 @@ bool store_read_limits(struct store *store, int64_t revision, struct device_limi
     sqlite3_stmt *query =
         database_query(database,
                        "SELECT memory_bytes_per_s, float_flop_per_s, double_flop_per_s, launch_ms,"
-                       " sustained_launch_ms, caches FROM kt_limits"
+                       " sustained_launch_ms, caches, was_busy FROM kt_limits"
                        " WHERE (backend, device, shape, driver) = (" KIND_OF_DEVICE ")",
                        WITH(SQL_INTEGER(revision)));
     *limits = (struct device_limits){0};
     while (database_next(database, query)) {
         *limits = (struct device_limits){true,
+                                         sqlite3_column_int(query, 6),
                                          column_real(query, 0),
                                          column_real(query, 1),
                                          column_real(query, 2),

@@ -10,6 +10,7 @@ enum { MOST_CACHE_SPEEDS = 24 };
  */
 struct device_limits {
     bool is_known; /* if not, all the rest is 0 */
+    bool was_busy; /* the device seemed so while they were measured, and they may be too low */
     double memory_bytes_per_s;
     double float_flop_per_s, double_flop_per_s; /* the second is NAN for a device without double */
     double launch_ms;                           /* of a kernel that does nothing */

@@ -152,11 +152,12 @@ WHERE revision_id IN (SELECT ours FROM revision_map) AND EXISTS (
     SELECT 1 FROM main.kt_yardstick WHERE (revision_id, name) = (y.revision_id, y.name)
         AND (key != y.key OR status != y.status) AND measured_at > y.measured_at);
 
--- Of a device's limits the later stay. Of a configuration's counters, the fuller, and then the later.
+-- Of a device's limits, those of an idle device stay, and of a configuration's counters the fuller.
+-- Else the later do.
 INSERT OR REPLACE INTO kt_limits
 SELECT o.* FROM other.kt_limits AS o
 LEFT JOIN main.kt_limits AS l USING (backend, device, shape, driver)
-WHERE l.measured_at IS NULL OR o.measured_at > l.measured_at;
+WHERE l.measured_at IS NULL OR (-o.was_busy, o.measured_at) > (-l.was_busy, l.measured_at);
 
 INSERT OR REPLACE INTO kt_counters
 SELECT r.ours, o.config_key, o.has_all, o.counters, o.counted_at

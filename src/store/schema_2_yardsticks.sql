@@ -44,6 +44,7 @@ CREATE TABLE kt_limits (
     sustained_launch_ms REAL,
     caches TEXT NOT NULL,
     measured_at TEXT NOT NULL,
+    was_busy INTEGER NOT NULL,
     PRIMARY KEY (backend, device, shape, driver)
 ) WITHOUT ROWID;
 
@@ -58,7 +59,7 @@ CREATE TABLE kt_counters (
 
 CREATE VIEW IF NOT EXISTS limits AS
 SELECT backend, device, driver, memory_bytes_per_s, float_flop_per_s, double_flop_per_s, launch_ms,
-       sustained_launch_ms, caches, measured_at
+       sustained_launch_ms, caches, measured_at, was_busy
 FROM kt_limits ORDER BY backend, device, shape, driver;
 
 CREATE VIEW IF NOT EXISTS counters AS

@@ -45,11 +45,16 @@ static void note_passed_over(const struct engine_options *options, size_t index,
     free(note);
 }
 
-void yardsticks_note_no_time(const struct engine_options *options, unsigned set)
+static void note_set(const struct engine_options *options, unsigned set, const char *reason)
 {
     for (size_t k = 0; k < SPEC_MOST_YARDSTICKS; k++)
         if (set & 1u << k)
-            note_passed_over(options, k, YARDSTICK_NO_TIME);
+            note_passed_over(options, k, reason);
+}
+
+void yardsticks_note_no_time(const struct engine_options *options, unsigned set)
+{
+    note_set(options, set, YARDSTICK_NO_TIME);
 }
 
 static int place_row(const struct yardstick_row *row, void *context)
@@ -76,16 +81,30 @@ bool yardsticks_begin(const struct engine_options *options, int64_t revision, st
     return store_place_yardsticks(options->store, revision, place_row, (void *)options, error);
 }
 
-static void leave_set(const struct yardstick_row *row, void *set)
+struct stored_sets {
+    unsigned timed, hung;
+};
+
+static void add_to_sets(const struct yardstick_row *row, void *context)
 {
-    if (row->position < SPEC_MOST_YARDSTICKS)
-        *(unsigned *)set &= ~(1u << row->position);
+    struct stored_sets *stored = context;
+    unsigned bit = row->position < SPEC_MOST_YARDSTICKS ? 1u << row->position : 0;
+    stored->timed |= row->status == STATUS_OK ? bit : 0;
+    stored->hung |= row->status == STATUS_TIMED_OUT ? bit : 0;
 }
 
-bool yardsticks_keep_due(const struct engine_options *options, int64_t revision,
-                         const struct config *rival, unsigned *set, struct error *error)
+bool yardsticks_find_due(const struct engine_options *options, int64_t revision,
+                         const struct config *rival, unsigned *set, unsigned *due,
+                         struct error *error)
 {
-    return !*set || store_visit_yardsticks(options->store, revision, rival, leave_set, set, error);
+    struct stored_sets stored = {0};
+    bool ok = !*set ||
+              store_visit_yardsticks(options->store, revision, rival, add_to_sets, &stored, error);
+    note_set(options, *set & stored.hung,
+             "it timed out in an earlier run; edit it, or use --fresh, to try it again");
+    *set &= ~stored.hung;
+    *due = *set & ~stored.timed;
+    return ok;
 }
 
 static struct config *config_beside(const struct job *round, size_t index, size_t rival)
@@ -163,10 +182,24 @@ static struct yardstick_row set_beside(struct yardstick_row row, const struct me
     return row;
 }
 
+/* A wrong result may come of a step that only the tuned kernels get. */
+static void hint_at_set_up(const struct spec *spec, struct measurement *row)
+{
+    const struct spec_step *step = yardstick_lacking_step(spec);
+    if (!step || row->status != STATUS_WRONG_RESULT || !row->message)
+        return;
+    int length = (int)strcspn(row->message, "\n");
+    char *message = xasprintf("%.*s; a yardstick runs without the untimed step on line %u%s",
+                              length, row->message, step->place.line, row->message + length);
+    free(row->message);
+    row->message = message;
+}
+
 static bool store_outcome(const struct engine_options *options, int64_t revision,
                           const struct job *round, size_t index, struct measurement *own,
                           struct error *error)
 {
+    hint_at_set_up(round->problem->plan->spec, own);
     json_auto_t *files = hash_files(round->problem->task, index, own);
     struct yardstick_row common = {round->problem->plan->spec->yardsticks[index].name,
                                    (int)index,

@@ -15,9 +15,14 @@ unsigned yardsticks_runnable(const struct engine_options *options);
  */
 bool yardsticks_begin(const struct engine_options *options, int64_t revision, struct error *error);
 
-/* Takes out of `*set` those that have failed, or have been timed beside this configuration. */
-bool yardsticks_keep_due(const struct engine_options *options, int64_t revision,
-                         const struct config *rival, unsigned *set, struct error *error);
+/*
+ * `*due` gets those of `*set` that have not been timed beside this configuration. So one that
+ * failed in an earlier run is tried again; unless it timed out, which takes it out of `*set`, with
+ * a note.
+ */
+bool yardsticks_find_due(const struct engine_options *options, int64_t revision,
+                         const struct config *rival, unsigned *set, unsigned *due,
+                         struct error *error);
 
 /* The round may spend `seconds` on waiting for them, which may be infinite. */
 void yardsticks_join(struct job *round, unsigned set, double seconds);

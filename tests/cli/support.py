@@ -124,6 +124,9 @@ class Case(unittest.TestCase):
         text = re.sub(r"(\.\./)+kernels/", "shipped/", text)
         # nvcc takes seconds over a yardstick; test_yardsticks.py has those of the shipped specs.
         text = re.sub(r"(?m)^(yardsticks|  cub|  cublas):.*\n", "", text)
+        # Tests keep a CPU busy, so each would measure its limits again.
+        if "cuda" not in BACKENDS:
+            text = re.sub(r"(?m)^work:.*\n(  .*\n)*", "", text)
         if not (self.dir / "shipped").exists():
             (self.dir / "shipped").symlink_to(ROOT / "kernels")
         return self.write("shipped.yaml", text + "timing: {samples: 3}\n")

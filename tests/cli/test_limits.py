@@ -45,16 +45,36 @@ class Shares(ScriptedCase):
         text = self.ktune(self.spec("work: {flop: 8e8}")).stdout
         self.assertIn("Limit:    80% of the peak in float, 8 of 10 TFLOP/s\n", text)
         limit = self.limit(self.spec("work: {bytes: 1000}"))
-        self.assert_share(limit, "launch", 0.02)
+        self.assert_share(limit, "memory", 1e-5)
+        self.assertAlmostEqual(limit["launch"]["share"], 0.02)
         self.assertEqual(limit["source"], "work")
         self.assertEqual(limit["memory"]["bytes"], 1000)
         self.assertAlmostEqual(limit["memory"]["peak_bytes_per_s"] / 1e12, 1)
         self.assertNotIn("arithmetic", limit)
         self.assertEqual((self.count("measurements"), self.count("limits")), (rows, 1))
 
+    def test_a_launch_binds_if_it_is_a_large_part(self):
+        spec = self.spec("work: {bytes: 1000}\ntiming: {samples: 1}", time=0.005)
+        self.assert_share(self.limit(spec), "launch", 0.4)
+
+    def test_limits_of_a_busy_device_are_doubted_until_tuning_replaces_them(self):
+        spec = self.spec("work: {bytes: 5e7}")
+        self.ktune(spec)
+        self.ktune("merge", "ktune.db", "--db", "idle.db")
+        self.sql("UPDATE kt_limits SET was_busy = 1, memory_bytes_per_s = 8e11, measured_at = '9'")
+        self.ktune("report", "-o", "r.html")
+        for text in self.ktune("explain", spec).stdout, (self.dir / "r.html").read_text():
+            self.assertIn("the device seemed busy", text)
+        self.ktune("merge", "ktune.db", "idle.db", "--db", "both.db")
+        self.assertEqual(self.sql("SELECT was_busy FROM limits", "both.db"), [(0,)])
+        limit = self.limit(spec)
+        self.assert_share(limit, "memory", 0.5)
+        self.assertEqual((limit["was_busy"], limit["remark"]), (False, None))
+
     def test_bad_work_is_refused_before_tuning(self):
         for work, message in [
             ("{flop: -1}", r"k.yaml:5:14: 'flop' must be finite and not negative, but is -1"),
+            ("{bytes: true}", r"k.yaml:5:15: 'bytes' must be a number"),
             ("{bytes: 1 // 0}", r"k.yaml:5:\d+: .*zero"),
             ("{bytes: KNOB}", r"k.yaml:5:\d+: .*KNOB"),
         ]:

@@ -48,7 +48,10 @@ const collisions = () => {
 class Assessed(test_report.BrowserCase):
     def tune(self, name, *keys, sizes="1000000"):
         counts = "report dram__bytes.sum 1e9 * KNOB", f"report {test_limits.FFMA} 4e9"
-        self.write("own.script", "\n".join(["time 2 * KNOB", "y[0] = 1", *counts, ""]))
+        self.write(
+            "own.script",
+            "\n".join(["time KNOB * (2 if n > 1 else 0.005)", "y[0] = 1", *counts, ""]),
+        )
         refusal = f"if Y == 3: refuse '{test_report.AWKWARD}'"
         self.write("rival.script", f"time TIME\ny[0] = Y\n{refusal}\n")
         text = SPEC.format(name=name, sizes=sizes, more="\n    ".join(keys))
@@ -127,7 +130,7 @@ class Winners(Assessed):
         self.tune("bytes", "work: {bytes: 3e9}")
         self.tune("cached", "work: {flop: 1e9, bytes: 3e4}", "timing: {cache: warm}")
         self.tune("flop", "work: {flop: 1e10}")
-        self.tune("idle", "work: {flop: 1e5, bytes: 1e5}")
+        self.tune("idle", "work: {flop: 1e5, bytes: 1e5}", sizes=1)
         self.tune("none")
         self.record("recorded", "one", ["A"], [[1, "ok", 1]])
         self.tune("zero", "work: {flop: 0, bytes: 1e9}")

@@ -1,5 +1,7 @@
 """Yardsticks: validated and timed beside the finalists, and never shipped."""
 
+import signal
+
 from support import ROOT, Case, ScriptedCase, needs
 from test_mpi import Launched
 
@@ -100,6 +102,18 @@ class Ratio(YardstickCase):
         self.ktune("knob.yaml")
         self.assertEqual(self.ratios(), [("library", "ok", 2)])
 
+    def test_it_gets_the_set_up_that_uses_no_parameter(self):
+        self.add_yardstick("time 0.2", "y[i] = y[i] + i - 5")
+        steps = "steps:\n- {fill: {y: 5}, timed: false}\n- launch: spin\nvalidators:"
+        self.edit("knob.yaml", "validators:", steps)
+        self.ktune("knob.yaml")
+        self.assertEqual(self.ratios(), [("library", "ok", 2)])
+        self.edit("knob.yaml", "{y: 5}", "{y: KNOB + 1}")
+        line = (self.dir / "knob.yaml").read_text().splitlines().index("steps:") + 2
+        self.assertRegex(
+            self.ktune("knob.yaml").stdout, f"library has failed.*untimed step on line {line}\n"
+        )
+
     def test_a_merge_keeps_the_later_text(self):
         self.add_yardstick("time 0.2", "y[i] = i")
         self.ktune("knob.yaml", "--db", "old.db")
@@ -153,6 +167,26 @@ class Faults(YardstickCase):
             + [("ok", "ok", 2), ("unread", "compile_failed", None)],
         )
         self.assert_unharmed()
+
+    def test_tuning_again_tries_a_failed_one_but_not_after_a_hang(self):
+        self.add_yardstick("time 0.2", "y[i] = i")
+        self.ktune("knob.yaml")
+        failure = "UPDATE kt_yardstick SET config_key = zeroblob(16), status = '%s'"
+        for status, after in ("crashed", "ok"), ("timed_out", "timed_out"):
+            self.sql("DELETE FROM kt_yardstick WHERE winner_ms > 0.15")
+            self.sql(failure % status)
+            notes = self.ktune("knob.yaml").stderr
+            self.assertEqual([row[1] for row in self.ratios()], [after])
+            self.assertEqual(notes.count("timed out in an earlier run; edit it"), after != "ok")
+        self.ktune("knob.yaml", "--fresh")
+        self.assertEqual(self.ratios(), [("library", "ok", 2)])
+
+    def test_an_interrupt_during_one_is_given_as_the_reason(self):
+        self.add_yardstick("touch 'running'", "sleep 100")
+        process = self.start("knob.yaml", "--timeout", "10m")
+        self.wait_until((self.signals / "running").exists)
+        process.send_signal(signal.SIGINT)
+        self.assertIn("it was interrupted.\nThe rest was skipped", process.communicate()[0])
 
     def test_one_without_a_source_here_costs_only_a_note(self):
         self.edit("knob.yaml", "validators:", YARDSTICK.replace(".script", ".cu"))
@@ -255,6 +289,11 @@ class HostFunctions(Case):
         ((name, time_ms),) = self.sql("SELECT yardstick, yardstick_ms FROM yardsticks")
         self.assertEqual(name, "set_up")
         self.assertLess(time_ms, 300)
+
+    def test_one_that_exits_has_its_last_words_shown(self):
+        self.write("exits.c", "#include <stdlib.h>\n" + self.FILL % "exit(0);")
+        shown = self.tune(exits="source: exits.c").stdout
+        self.assertIn("status 0; it printed: the function called exit(0)\n", shown)
 
     def test_one_that_makes_the_finalists_fail_is_passed_over(self):
         self.write("bad.c", "#include <stdlib.h>\n" + self.FILL % 'setenv("SPOILT", "1", 1);')

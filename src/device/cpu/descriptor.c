@@ -45,6 +45,7 @@ static const char LIMITS_PRELUDE[] =
     "#define HEAD void ktune_limits(void *items, uint task, uint threads, uint passes, uint span, "
     "\\\n"
     "    uint to, uint mask, float addend) { \\\n"
+    "    if (!task) return; /* an empty call starts no threads */ \\\n"
     "    _Pragma(\"omp parallel for num_threads(threads) schedule(static)\") \\\n"
     "    for (uint thread = 0; thread < threads; thread++) { \\\n"
     "        VECTOR *data = items;\n"

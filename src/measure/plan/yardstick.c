@@ -22,6 +22,44 @@ struct hash yardstick_key(const struct sources *sources, size_t index)
     return key;
 }
 
+/* Whether a step moves data in the same way for every configuration. */
+static bool is_common(struct arena *arena, const struct spec *spec, const struct spec_step *step)
+{
+    bool is_same = step->kind == STEP_FILL || step->kind == STEP_COPY;
+    for (size_t k = 0; is_same && k < step->assignment_count; k++) {
+        const bool *used = binding_uses(arena, spec, &step->assignments[k].fill.formula);
+        for (size_t at = 0; at < spec->parameter_count; at++)
+            is_same &= !used[spec->parameters[at].slot];
+    }
+    return is_same;
+}
+
+/* Adds the steps that a yardstick starts with. Gives the first other untimed one, or NULL. */
+static const struct spec_step *add_set_up(struct arena *arena, const struct spec *spec,
+                                          struct spec_steps *steps)
+{
+    const struct spec_step *lacking = NULL;
+    bool has_timed = false;
+    for (size_t k = 0; k < spec->steps.count; k++) {
+        struct spec_step step = spec->steps.items[k];
+        step.queue = (struct formula){0}; /* the launch must wait for it */
+        has_timed |= step.timed;
+        if (!has_timed && is_common(arena, spec, &step))
+            ARENA_PUSH(arena, steps->items, steps->count, step);
+        else if (!step.timed && !lacking)
+            lacking = &spec->steps.items[k];
+    }
+    return lacking;
+}
+
+const struct spec_step *yardstick_lacking_step(const struct spec *spec)
+{
+    struct arena arena = {0};
+    const struct spec_step *lacking = add_set_up(&arena, spec, &(struct spec_steps){0});
+    arena_release(&arena);
+    return lacking;
+}
+
 const struct plan *yardstick_plan(struct arena *arena, const struct plan *plan, size_t index,
                                   struct error *error)
 {
@@ -42,7 +80,11 @@ const struct plan *yardstick_plan(struct arena *arena, const struct plan *plan, 
     struct plan *own = arena_copy(arena, plan, sizeof *plan);
     own->arena = (struct arena){0};
     own->spec = spec;
-    own->yardstick = yardstick;
+    struct spec_yardstick *whole = arena_copy(arena, yardstick, sizeof *whole);
+    whole->steps = (struct spec_steps){0};
+    add_set_up(arena, spec, &whole->steps);
+    ARENA_PUSH(arena, whole->steps.items, whole->steps.count, *yardstick->steps.items);
+    own->yardstick = whole;
     return own;
 }
 

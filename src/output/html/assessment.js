@@ -41,7 +41,11 @@ function assessmentFigures({ yardsticks, share }) {
         formatSpeedUp(fastest.speed_up),
         speedUpTone(fastest),
       ),
-    share && figure(`Of ${LIMITS[share.bound]}`, formatPercent(share.share)),
+    share &&
+      figure(
+        `Of ${LIMITS[share.bound]}${share.was_busy ? " (in doubt)" : ""}`,
+        formatPercent(share.share),
+      ),
   ];
 }
 

@@ -99,8 +99,9 @@ function tiesNote(target) {
 function settlingNote(target) {
   if (!target.isSettled(target.winner)) return null;
   return note(
-    "Timed one launch at a time, the leaders are too close to tell apart. So those within ",
-    `${formatPercent(target.data.settled_within)} of the best are ranked by their time back to back.`,
+    "Timed one launch at a time, some leaders are within ",
+    `${formatPercent(target.data.settled_within)} of the best, so they are ranked by their time `,
+    "back to back.",
   );
 }
 

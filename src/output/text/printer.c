@@ -20,6 +20,8 @@ static void write_effort(struct arena *arena, struct strbuf *out,
         strbuf_printf(out, ", %s a second",
                       rate < 999 ? arena_printf(arena, "%.3g", rate) : shown_count(arena, rate));
     strbuf_printf(out, "; stopped because %s.\n", stop_reason_text(conclusion->reason));
+    if (conclusion->reason == STOP_INTERRUPTED)
+        strbuf_puts(out, "The rest was skipped; tune again to finish it.\n");
     if (!conclusion->done)
         return;
     strbuf_printf(out, "Time: compiling %s", shown_seconds(arena, effort->compiling));

@@ -41,7 +41,8 @@ bool engine_yardsticks_queue_round(struct engine *engine, struct error *error)
         return ok;
     }
     config_list_add(&self->rivals, winner.config);
-    ok = yardsticks_keep_due(options, engine->state.revision, winner.config, &due, error);
+    ok = yardsticks_find_due(options, engine->state.revision, winner.config, &self->set, &due,
+                             error);
     double seconds =
         seconds_to_spare(engine) - options->time_limit.finalist_runs * winner.time_ms / 1000;
     if (ok && due && seconds > 0) {

@@ -22,14 +22,18 @@ static void say(struct tuning *tuning, const char *what, const char *why)
     free(text);
 }
 
+/* Which stored limits will do. */
+enum standard { ANY_LIMITS, LIMITS_OF_IDLE_DEVICE, NO_LIMITS };
+
 static bool complete_limits(struct tuning *tuning, struct store *store, int64_t revision,
-                            bool afresh, struct error *error)
+                            enum standard accepted, struct error *error)
 {
     struct device_limits limits = {0};
     struct error cause;
+    bool afresh = accepted == NO_LIMITS;
     if (!afresh && !store_read_limits(store, revision, &limits, error))
         return false;
-    if (limits.is_known)
+    if (limits.is_known && (accepted == ANY_LIMITS || !limits.was_busy))
         return true;
     if (!limits_find(tuning, afresh, &limits, &cause))
         say(tuning, "the device's limits cannot be measured", cause.message);
@@ -97,7 +101,7 @@ static json_t *collect(struct tuning *tuning, const struct task_problem *problem
 bool limits_complete(struct tuning *tuning, struct store *store, size_t problem, int64_t revision,
                      struct config *const *configs, size_t count, struct error *error)
 {
-    bool ok = complete_limits(tuning, store, revision, false, error);
+    bool ok = complete_limits(tuning, store, revision, ANY_LIMITS, error);
     bool can_count = tuning->device.features & FEATURE_COUNTERS;
     for (size_t k = 0; ok && can_count && k < count && !*tuning->observer->stop; k++) {
         struct counts stored;
@@ -209,7 +213,8 @@ static bool measure_lacking(struct share_finder *finder, const struct conclusion
         return ok;
     finder->has_sought_limits = true;
     return complete_limits(tuning, conclusion->store, winners->items->revision,
-                           has_work && tuning->options.fresh, error);
+                           has_work && tuning->options.fresh ? NO_LIMITS : LIMITS_OF_IDLE_DEVICE,
+                           error);
 }
 
 static struct observer *next_observer(struct observer *observer)
@@ -238,6 +243,9 @@ static bool conclude(struct observer *observer, const struct conclusion *conclus
         measurement_release(&winner->row);
     }
     whole.shares = shares;
+    /* The search may have ended by itself, and the signal have cut short what comes after it. */
+    if (*observer->stop && whole.reason <= STOP_WHOLE_SPACE)
+        whole.reason = STOP_INTERRUPTED;
     struct error later;
     ok &= tuning->observer->conclude(tuning->observer, &whole, ok ? error : &later);
     free(shares);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "device/descriptor.h"
 #include "measure/worker/disk_cache.h"
@@ -223,10 +222,12 @@ static void measure_copies(struct prober *prober, struct device_limits *limits)
         if (!limits->cache_count && fastest > CLEARLY_FASTER * memory)
             limits->cache_count = count + 1;
     }
+    /* A core's own cache is faster than any memory, unless the threads had to wait for cores. */
+    prober->was_busy |= prober->block == 1 && !limits->cache_count;
 }
 
 static bool measure(struct tuning *beside, const struct strbuf *spec, struct device_limits *limits,
-                    bool *was_busy, struct error *error)
+                    struct error *error)
 {
     static const char PATH[] = "ktune_limits.yaml";
     const struct device_info *device = &beside->device;
@@ -248,7 +249,7 @@ static bool measure(struct tuning *beside, const struct strbuf *spec, struct dev
         measure_copies(&prober, limits);
         tuning_close(&prober.tuning);
         ok = !prober.has_failed;
-        *was_busy = prober.was_busy;
+        limits->was_busy = prober.was_busy;
         limits->is_known = ok && !*silent.stop;
     }
     task_release(&task);
@@ -283,22 +284,14 @@ bool limits_find(struct tuning *tuning, bool afresh, struct device_limits *limit
     plan_hash_device(&key, device);
     hash_add_text(&key, device_info_shape(device).text);
     hash_add_text(&key, device->uuid);
-    struct hash key_for_this_hour = key;
-    hash_add_number(&key_for_this_hour, (uint64_t)time(NULL) / 3600);
 
-    bool ok = true, was_busy = false;
     *limits = (struct device_limits){0};
-    if (!afresh && !recall(key, limits))
-        was_busy = recall(key_for_this_hour, limits);
-    if (!limits->is_known) {
-        ok = measure(tuning, &spec, limits, &was_busy, error);
-        if (limits->is_known)
-            keep(was_busy ? key_for_this_hour : key, limits);
+    bool ok = true;
+    if (afresh || !recall(key, limits)) {
+        ok = measure(tuning, &spec, limits, error);
+        if (limits->is_known && !limits->was_busy)
+            keep(key, limits);
     }
-    if (was_busy && limits->is_known)
-        tuning->observer->note(tuning->observer,
-                               "the device seemed busy while its limits were measured, so they may "
-                               "be too low; see ktune-limits(7)");
     strbuf_release(&spec);
     return ok;
 }

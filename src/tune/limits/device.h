@@ -6,7 +6,7 @@
 
 /*
  * For the tuning's first device, as in tuning_open_beside(). Unless `afresh`, they come from the
- * cache on disk if that has them; it keeps those of a busy device for at most an hour. If the run
+ * cache on disk if that has them; it keeps none of a busy device. If the run
  * is told to stop, this is true and they are not known.
  */
 bool limits_find(struct tuning *tuning, bool afresh, struct device_limits *limits,

@@ -5,6 +5,14 @@
 /* How far a kernel may pass a measured limit with no further cause: by its reads, or by clocks. */
 static const double READING_MARGIN = 1.15, CLOCK_MARGIN = 1.05;
 
+/* A launch that takes less of the time than this binds nothing, however low the other shares are.
+ */
+static const double LEAST_BINDING_LAUNCH = 0.25;
+
+static const char IN_DOUBT[] =
+    "the device seemed busy when its limits were measured, so the shares "
+    "may be too high; tune again when it is idle";
+
 #define OR_BUSY ", or the device was busy when its limits were measured (--fresh does that again)"
 
 const char *limit_name(enum limit limit)
@@ -18,9 +26,13 @@ static bool evaluate_amount(const struct problem *problem, const struct formula 
                             const char *key, double *amount, struct error *error)
 {
     struct arena scratch = {0};
+    struct value value;
     *amount = NAN;
     bool ok = !formula->expr ||
-              (formula_real(formula, problem->slots, &scratch, amount, error) &&
+              (formula_eval(formula, problem->slots, &scratch, &value, error) &&
+               ((value.kind != VALUE_BOOL && value_as_real(value, amount)) ||
+                place_error(formula->place, error, "'%s' must be a number, but is %s", key,
+                            value_kind_name(value))) &&
                ((isfinite(*amount) && *amount >= 0) ||
                 place_error(formula->place, error,
                             "'%s' must be finite and not negative, but is %g", key, *amount)));
@@ -204,10 +216,15 @@ bool share_read(struct store *store, int64_t revision, const struct device_info 
                            ? share->limits.sustained_launch_ms
                            : share->limits.launch_ms;
     share->of[LIMIT_LAUNCH] = (struct usage_of_limit){NAN, launch_ms, launch_ms / row->time_ms};
+    double greatest =
+        share->of[LIMIT_LAUNCH].share >= LEAST_BINDING_LAUNCH ? share->of[LIMIT_LAUNCH].share : -1;
     for (int k = 0; k < LIMIT_LAUNCH; k++)
-        if (isnan(share->of[share->binding].share) ||
-            share->of[k].share > share->of[share->binding].share)
+        if (share->of[k].share > greatest) {
+            greatest = share->of[k].share;
             share->binding = (enum limit)k;
-    share->remark = share->exists ? remark_on(share, device, &data) : NULL;
+        }
+    share->remark = share->limits.was_busy ? IN_DOUBT
+                    : share->exists        ? remark_on(share, device, &data)
+                                           : NULL;
     return true;
 }

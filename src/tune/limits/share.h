@@ -38,7 +38,7 @@ struct share {
         double share; /* the time that this limit allows, over the time taken */
     } of[LIMIT_COUNT];
 
-    enum limit binding; /* the one with the greatest share */
+    enum limit binding; /* the one with the greatest share, but for a launch that is a small part */
     const char *remark; /* why that is above 1, or may mislead; or NULL. It is a constant. */
 };
 

@@ -47,10 +47,10 @@ bool workload_time_yardsticks(struct workload *workload, double deadline, struct
          k++) {
         struct size *size = workload->order[k];
         struct config *variant = variant_at(workload, size);
-        unsigned due = set;
+        unsigned due;
         if (!variant)
             continue;
-        ok = yardsticks_keep_due(&size->search.options, size->revision, variant, &due, error);
+        ok = yardsticks_find_due(&size->search.options, size->revision, variant, &set, &due, error);
         timed |= set & ~due;
         double left = deadline - clock_seconds();
         if (left + (due & ~timed ? SPARE_SECONDS : 0) <= 0) {
