@@ -6,6 +6,7 @@ core_sources += files(
   'fallback.c',
   'last_two.c',
   'name.c',
+  'narrowed.c',
   'needed.c',
   'other_sizes.c',
   'pick.c',

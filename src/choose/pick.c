@@ -46,11 +46,7 @@ static enum match match_device(const struct pick_request *request,
     return own && tuned && is_same_text(own->vendor, tuned->vendor) ? MATCH_VENDOR : MATCH_NONE;
 }
 
-/*
- * The factor by which two problems differ: 1 only if they are the same, and 0 if they differ in
- * text or, in a spec that asks for a dispatch, in any category.
- */
-static double distance_between(const struct problem *asked, const struct problem *tuned)
+double pick_distance(const struct problem *asked, const struct problem *tuned)
 {
     double distance = 1;
     for (size_t k = 0; k < asked->value_count; k++) {
@@ -188,7 +184,7 @@ static bool pick_elsewhere(struct picking *picking, struct shipping *shipping, s
             standing->winner.id && !dispatches_cover(&picking->dispatches, standing->target);
         const struct problem *tuned = serves ? standing->allowed.problem : NULL;
         struct neighbour neighbour = {standing, match_device(request, standing->target),
-                                      tuned ? distance_between(request->problem, tuned) : 0};
+                                      tuned ? pick_distance(request->problem, tuned) : 0};
         if (neighbour.distance)
             ARENA_PUSH(&picking->arena, picking->neighbours, picking->count, neighbour);
         pick->awaits_sizes |=

@@ -39,3 +39,9 @@ struct pick {
 /* Release the row even if this fails. */
 bool pick_find(struct shipping *shipping, const struct pick_request *request, struct pick *pick,
                struct error *error);
+
+/*
+ * The factor by which two problems differ: 1 only if they are the same, and 0 if they differ in
+ * text or, in a spec that asks for a dispatch, in any category.
+ */
+double pick_distance(const struct problem *asked, const struct problem *tuned);

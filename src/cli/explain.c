@@ -21,6 +21,7 @@ struct need {
 struct needs {
     struct need *items;
     size_t count;
+    const char *unmeasured; /* as explain_unmeasured() gives it */
 };
 
 /* Counting takes many runs, so only the screen for a single result asks for it. */
@@ -60,6 +61,8 @@ static bool find_needs(struct needs *needs, struct console *console, struct erro
     for (size_t k = 0; ok && k < results.count;
          k += results_of_first_device(results.items + k, results.count - k))
         ok = add_need(needs, &console->output.arena, &results.items[k], results.count == 1, error);
+    if (ok && !results.count)
+        needs->unmeasured = explain_unmeasured(&console->output.arena, &results);
     results_close(&results);
     return ok;
 }
@@ -158,7 +161,10 @@ int command_explain(const struct options *options, struct console *console)
     }
     if (!ok)
         return console_fail(console, &error);
-    return *console->stop ? EXIT_DONE
-                          : query_list_winners(
-                                options->json ? explain_print_json : explain_print_text, console);
+    print_results *print = options->json ? explain_print_json : explain_print_text;
+    if (!needs.unmeasured)
+        return *console->stop ? EXIT_DONE : query_list_winners(print, console);
+    print(NULL, 0, &console->output, &error);
+    console_say(console, "%s", needs.unmeasured);
+    return EXIT_NONE_PASSED;
 }

@@ -4,24 +4,18 @@
 
 #include "choose/needed.h"
 #include "cli/query.h"
+#include "output/amounts.h"
 #include "output/json/json.h"
 #include "output/text/format.h"
 #include "store/read_only.h"
 
 static const char *const KINDS[PRUNED_KIND_COUNT] = {
-    "revisions", "measurements", "samples", "logs", "sources", "binaries", "runs",
+    "revisions", "measurements", "samples", "logs", "sources", "binaries", "runs", "other",
 };
 
 static const char *const RETENTIONS[] = {
     "nothing", "winners", "winners and binaries", "every configuration", "everything",
 };
-
-static const char *shown_bytes(struct arena *arena, int64_t bytes)
-{
-    return bytes < 1000      ? arena_printf(arena, "%d B", (int)bytes)
-           : bytes < 1000000 ? arena_printf(arena, "%.1f kB", (double)bytes / 1e3)
-                             : arena_printf(arena, "%.1f MB", (double)bytes / 1e6);
-}
 
 static const char *shown_dates(struct arena *arena, const struct pruned_group *group)
 {
@@ -54,19 +48,19 @@ static void print_text(const struct pruning *pruning, const struct options *opti
     struct arena *arena = &output->arena;
     struct text_table table = {0};
     for (int kind = 0; kind < PRUNED_KIND_COUNT; kind++) {
-        if (!pruning->kinds[kind].bytes)
+        if (!pruning->kinds[kind].count)
             continue;
         text_table_add(&table, options->deletes ? "removed" : "to remove", COLUMN_LEFT,
                        KINDS[kind]);
         text_table_add(&table, "count", COLUMN_RIGHT,
                        shown_count(arena, (double)pruning->kinds[kind].count));
         text_table_add(&table, "data", COLUMN_RIGHT,
-                       shown_bytes(arena, pruning->kinds[kind].bytes));
+                       shown_bytes(arena, (double)pruning->kinds[kind].bytes));
         text_table_end_row(&table);
     }
     int64_t freed = pruning->bytes_before - pruning->bytes_after;
     const char *db = shown_text(arena, options->db),
-               *after = shown_bytes(arena, pruning->bytes_after);
+               *after = shown_bytes(arena, (double)pruning->bytes_after);
     print_groups(pruning, output);
     strbuf_puts(output->text, pruning->group_count ? "\n" : "");
     if (!table.row_count && freed <= 0) {
@@ -75,9 +69,9 @@ static void print_text(const struct pruning *pruning, const struct options *opti
     }
     text_table_flush(&table, output->color, output->text);
     strbuf_printf(output->text, "\n%s %s from %s to %s", db, options->deletes ? "went" : "would go",
-                  shown_bytes(arena, pruning->bytes_before), after);
+                  shown_bytes(arena, (double)pruning->bytes_before), after);
     if (freed > 0)
-        strbuf_printf(output->text, ", which frees %s", shown_bytes(arena, freed));
+        strbuf_printf(output->text, ", which frees %s", shown_bytes(arena, (double)freed));
     strbuf_puts(output->text,
                 options->deletes ? "\n" : "\nNothing was changed; --delete removes these.\n");
 }
@@ -118,14 +112,16 @@ static struct store *open_store(const struct options *options, struct console *c
 static bool prune(const struct options *options, struct console *console, struct results *results,
                   struct error *error)
 {
-    struct store *store =
-        open_store(options, console, options->deletes ? STORE_WRITE : STORE_READ, error);
     const char *name = results->filter.name;
     struct pruning pruning;
-    bool ok = store && store_copy_if_read_only(store, error) && store_prune_begin(store, error) &&
-              needed_keep(&results->shipping, name, options->db, store, error) &&
-              (!*console->stop || error_set(error, ERROR_MACHINE, "it was interrupted")) &&
-              store_prune(store, name, &pruning, error);
+    struct store *store = NULL;
+    bool ok = store_prune_is_needless(console->store, &pruning) ||
+              ((store = open_store(options, console, options->deletes ? STORE_WRITE : STORE_READ,
+                                   error)) &&
+               store_copy_if_read_only(store, error) && store_prune_begin(store, error) &&
+               needed_keep(&results->shipping, name, options->db, store, error) &&
+               (!*console->stop || error_set(error, ERROR_MACHINE, "it was interrupted")) &&
+               store_prune(store, name, &pruning, error));
     if (ok)
         (options->json ? print_json : print_text)(&pruning, options, &console->output);
     store_close(store);

@@ -1,5 +1,6 @@
 # The model, which alone reads the store and asks choose/. The folders hold its printers.
 core_sources += files(
+  'amounts.c',
   'causes.c',
   'dispatch_map.c',
   'dispatch_summary.c',
@@ -7,6 +8,7 @@ core_sources += files(
   'gaps.c',
   'importance.c',
   'name_list.c',
+  'objective.c',
   'result.c',
   'results.c',
   'row_columns.c',

@@ -27,32 +27,31 @@ extern const char embedded_prune_sql[];
  */
 static const struct removal {
     enum pruned_kind kind;
-    bool is_counted; /* its rows are what the kind is named after */
     const char *table, *condition;
 } REMOVALS[] = {
-    {PRUNED_SAMPLES, true, "kt_sample",
+    {PRUNED_SAMPLES, "kt_sample",
      "measurement_id IN (SELECT id FROM kt_measurement"
      " WHERE " IS_PRUNED " AND id NOT IN leading_row)"},
-    {PRUNED_BINARIES, true, "kt_binary",
+    {PRUNED_BINARIES, "kt_binary",
      "NOT EXISTS (SELECT 1 FROM kt_kernel WHERE binary_id = x.id AND NOT " LOSES_BINARIES ")"},
-    {PRUNED_BINARIES, false, "kt_kernel", LOSES_BINARIES},
-    {PRUNED_MEASUREMENTS, true, "kt_measurement", IS_PRUNED " AND id NOT IN kept_row"},
-    {PRUNED_MEASUREMENTS, false, "kt_current", OF_GONE_CONFIG},
-    {PRUNED_MEASUREMENTS, false, "kt_counters", OF_GONE_CONFIG},
-    {PRUNED_MEASUREMENTS, false, "kt_yardstick",
+    {PRUNED_OTHER, "kt_kernel", LOSES_BINARIES},
+    {PRUNED_MEASUREMENTS, "kt_measurement", IS_PRUNED " AND id NOT IN kept_row"},
+    {PRUNED_OTHER, "kt_current", OF_GONE_CONFIG},
+    {PRUNED_OTHER, "kt_counters", OF_GONE_CONFIG},
+    {PRUNED_OTHER, "kt_yardstick",
      OF_GONE_REVISION " OR (config_key != zeroblob(16) AND " OF_GONE_CONFIG ")"},
-    {PRUNED_MEASUREMENTS, false, "kt_verdict", OF_GONE_REVISION},
-    {PRUNED_MEASUREMENTS, false, "kt_front", OF_GONE_REVISION},
-    {PRUNED_RUNS, false, "kt_source", "build_id IN " GONE_BUILDS},
-    {PRUNED_RUNS, false, "kt_build", "id IN " GONE_BUILDS},
-    {PRUNED_RUNS, true, "kt_run",
+    {PRUNED_OTHER, "kt_verdict", OF_GONE_REVISION},
+    {PRUNED_OTHER, "kt_front", OF_GONE_REVISION},
+    {PRUNED_OTHER, "kt_source", "build_id IN " GONE_BUILDS},
+    {PRUNED_OTHER, "kt_build", "id IN " GONE_BUILDS},
+    {PRUNED_RUNS, "kt_run",
      "finished_at IS NOT NULL AND id IN pruned_run AND id NOT IN (SELECT run_id FROM kt_build"
      " UNION SELECT run_id FROM kt_measurement UNION SELECT run_id FROM kt_dispatch)"},
-    {PRUNED_SOURCES, true, "kt_content",
+    {PRUNED_SOURCES, "kt_content",
      "id NOT IN (SELECT content_id FROM kt_source)"
      " AND key NOT IN (SELECT files_key FROM kt_build WHERE files_key IS NOT NULL)"},
-    {PRUNED_REVISIONS, false, "kt_column", OF_GONE_REVISION},
-    {PRUNED_REVISIONS, true, "kt_revision", "id IN (SELECT id FROM kept WHERE NOT retention)"},
+    {PRUNED_OTHER, "kt_column", OF_GONE_REVISION},
+    {PRUNED_REVISIONS, "kt_revision", "id IN (SELECT id FROM kept WHERE NOT retention)"},
 };
 
 bool store_prune_begin(struct store *store, struct error *error)
@@ -139,8 +138,7 @@ static void remove_rows(struct store *store, const struct removal *removal, stru
         database, arena_printf(arena, "SELECT sum(%s) %s", row_size(store, removal->table), rows),
         NULL);
     database_script(database, arena_printf(arena, "DELETE %s", rows));
-    if (removal->is_counted)
-        pruning->kinds[removal->kind].count += sqlite3_changes(database->handle);
+    pruning->kinds[removal->kind].count += sqlite3_changes(database->handle);
 }
 
 /* It leaves the errors that a summary shows. A log without any stays whole. */
@@ -192,6 +190,15 @@ static bool shrink(struct database *database, struct pruning *pruning, struct er
     pruning->bytes_after = database_run(database, "PRAGMA page_count", NULL) *
                            database_run(database, "PRAGMA page_size", NULL);
     return database_check(database, error);
+}
+
+bool store_prune_is_needless(struct store *store, struct pruning *pruning)
+{
+    int64_t size = size_on_disk(store->database);
+    *pruning = (struct pruning){.bytes_before = size, .bytes_after = size};
+    return database_run(
+        store->database,
+        "SELECT NOT EXISTS (SELECT 1 FROM kt_run UNION ALL SELECT 1 FROM kt_target)", NULL);
 }
 
 bool store_prune(struct store *store, const char *name, struct pruning *pruning,

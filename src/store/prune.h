@@ -23,6 +23,7 @@ enum pruned_kind {
     PRUNED_SOURCES,
     PRUNED_BINARIES,
     PRUNED_RUNS,
+    PRUNED_OTHER, /* the rows that describe or link those */
     PRUNED_KIND_COUNT,
 };
 
@@ -42,6 +43,10 @@ struct pruning {
     size_t group_count;
     int64_t bytes_before, bytes_after; /* of the file and its log */
 };
+
+/* True, with `pruning` set, if nothing was ever stored. Opening it to write would add the tables.
+ */
+bool store_prune_is_needless(struct store *store, struct pruning *pruning);
 
 /* It keeps other writers out until the end. Closing the store before that changes nothing. */
 bool store_prune_begin(struct store *store, struct error *error);

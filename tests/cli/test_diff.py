@@ -66,6 +66,16 @@ class Changes(DiffCase):
         for words in [], [], ["--json"], ["--json"]:
             self.ktune("diff", "knob", "-o", f"out{len(words)}", *words)
 
+    def test_line_endings_and_encodings_change_no_line(self):
+        self.tune()
+        for name, encoding in ("knob.yaml", "utf-16"), ("knob.script", "utf-8-sig"):
+            text = (self.dir / name).read_text() + "# more\n" * (name == "knob.script")
+            (self.dir / name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
+        self.tune()
+        text = self.ktune("diff", "knob").stdout
+        self.assertIn("knob.script: edited, +1 -0 lines", text)
+        self.assertIn("knob.yaml: only its line endings or encoding", text)
+
     def test_driver_and_unknown_cause(self):
         self.tune()
         self.sql("UPDATE kt_revision SET key = randomblob(16)")
@@ -157,6 +167,32 @@ class Times(DiffCase):
         self.assertAlmostEqual(diff["objective"]["ratio"], 2)
         self.assertEqual(diff["old_winner_now"]["config"], {"FAST": 0, "KNOB": 1})
         self.assertEqual((diff["common_count"], diff["common"]["ratio"]), (3, 1))
+
+    def test_a_set_narrows_both_revisions(self):
+        self.tune()
+        self.add_to_script("if turns == 5000: refuse 'no'")
+        self.tune()
+        diff = self.diff("--set", "KNOB=4")
+        for side in "old", "new":
+            self.assertEqual(diff[side]["winner"]["config"], {"KNOB": 4})
+        self.assertEqual((diff["outcome"], diff["common_count"]), ("noise", 1))
+        self.assertEqual(diff["now_failing"]["count"], 0)
+        self.assertIn("--set KNOB=4", self.ktune("diff", "knob", "--set", "KNOB=4").stdout)
+        self.assertEqual(self.diff("--set", "KNOB=1")["outcome"], "failed")
+        self.add_to_script("# only another value is measured")
+        self.tune("--set", "KNOB=2")
+        self.assertEqual(self.diff("--set", "KNOB=4")["outcome"], "unknown")
+
+    def test_an_objective_without_the_time_has_no_noise(self):
+        self.edit("knob.yaml", "validators:", "objective: {minimize: spills}\nvalidators:")
+        script = (self.dir / "knob.script").read_text()
+        outcomes = []
+        for number, spills in enumerate([0, 1000, 1001, 1001]):
+            self.write("knob.script", f"{script}report spills {spills}\n# {number}\n")
+            self.tune("--set", "KNOB=1")
+            outcomes += [self.diff()["outcome"]] if number else []
+        self.assertEqual(outcomes, ["worse", "worse", "noise"])
+        self.assertRegex(self.ktune("diff", "knob").stdout, r"\nspills .* \+0.0% +same\n")
 
     def test_a_dispatch_stays_short(self):
         self.edit("knob.yaml", "parameters:", "problem: {n: 'range(1, 15)'}\nparameters:")

@@ -78,6 +78,15 @@ class Limits(Explaining):
         self.tune("time 0.0025", blocks=1)
         self.assert_limit("launch time: 80%", "2.000 µs")
 
+    def test_an_impossible_share_names_no_limit(self):
+        for time, work in (1, "bytes: 2.4e9"), (1, "flop: 3e10"), (0.001, "bytes: 9e5"):
+            self.tune(f"time {time}", more=f"work: {{{work}}}", blocks=2)
+            self.assertRegex(self.screen(), r"Limit: +unknown: a share of [23]\d0% .*\n  memory")
+        self.env["KTUNE_SCRIPTED_COUNTERS"] = ""
+        self.tune("time 1", "report l1tex__throughput.avg.pct_of_peak_sustained_elapsed 85")
+        self.write("k.yaml", SPEC.format(**USUAL | {"more": "work: {bytes: 2.4e9}"}))
+        self.assert_limit("memory: 85% use of L1")
+
     def test_too_few_blocks(self):
         for blocks, rows, figure in (
             (2, 8, "25% of the units"),
@@ -271,6 +280,18 @@ class Parameters(Explaining):
         self.tune_scalars("8 / a * (1 + (b == 1))", lists, more="constraints: [A * B <= 16]")
         self.assertRegex(self.screen(), r"due to other parameters\n(.*\n)?B .*\[2\]  4: 2.0x\*")
 
+    def test_a_set_is_not_taken_for_the_spec(self):
+        self.tune_scalars("a", {"A": [1, 2, 4]})
+        text = self.screen("--set", "A=1")
+        self.assertRegex(text, "Only: +what --set A=1 leaves")
+        self.assertIn("the one configuration measured within --set", text)
+        self.assertNotIn("Fixed", text)
+        self.assertEqual(self.explain("--set", "A=1")["only"], "--set A=1")
+
+    def test_an_objective_without_the_time_has_no_noise(self):
+        found = self.tune_scalars("1", {"A": [100, 101]}, more="objective: {maximize: A}")
+        self.assertEqual((found["A"]["effect"], self.explain()["noise"]), ("matters", 0))
+
     def test_an_objective_that_is_maximised(self):
         found = self.tune_scalars("1", {"A": [2, 3, 4]}, more="objective: {maximize: A / time_ms}")
         self.assertEqual(found["A"]["grow"], 5)
@@ -334,6 +355,21 @@ class Circumstances(Explaining):
         found = self.explain("--set", "n=100", "--device", "gpu8")
         self.assertEqual((found["device"], found["limit"]["kind"]), ("Scripted gpu8", "launch"))
 
+    def test_the_overview_tells_how_the_yardsticks_did(self):
+        self.tune(
+            "time 1 if entry == 'fast' else 4 if entry == 'slow' else 2",
+            "if entry == 'bad': refuse 'no'",
+            problem="{n: [1, 2]}",
+            kernels="\n  ".join(
+                name + ": {source: k.script, block: 32, grid: 1}"
+                for name in ("bad", "slow", "fast")
+            ),
+            more="yardsticks: [bad, slow, fast]",
+        )
+        text = self.screen()
+        self.assertEqual(text.count("2.00x slower than fast"), 2)
+        self.assertIn("bad has failed (launch_failed) at 2 of 2 problems", text)
+
     def test_a_dispatch(self):
         self.tune(
             "time n / A + A",
@@ -346,3 +382,6 @@ class Circumstances(Explaining):
         text = self.screen("--set", "n=1")
         self.assertIn("A=4 (the dispatch's variant 0)", text)
         self.assertIn("runner-up, which is better at this size", text)
+        done = self.ktune("explain", "k.yaml", "--set", "n=77", "--json", code=1)
+        self.assertEqual(json.loads(done.stdout), [])
+        self.assertRegex(done.stderr, r"serves n=77 with variant 0 \(A=4\).*\n.* n=30\n$")

@@ -110,6 +110,18 @@ class Removing(PruneCase):
         self.assertEqual(list(self.files()), ["ktune.db"])
         self.assertEqual(self.sql("SELECT id, config FROM best"), winners)
 
+    def test_a_binary_that_stays_is_not_listed(self):
+        for rows in 1, 2, 3:
+            self.write("fill.yaml", SPEC.replace("size: 4", "size: 4 * " + "1 * " * rows + "1"))
+            self.tune(2)
+        self.assertEqual(self.json("prune")["removed"]["binaries"], {"count": 0, "bytes": 0})
+
+    def test_an_empty_file_stays_empty(self):
+        self.write("ktune.db", "")
+        for words in [], ["--delete"]:
+            self.assertEqual(self.json("prune", *words)["bytes_after"], 0)
+            self.assertEqual(self.files(), {"ktune.db": b""})
+
     def test_a_name_leaves_the_others_and_imports_stay(self):
         self.tune(2, 3, 4)
         for time in 1, 2, 3:

@@ -32,7 +32,7 @@ static bool read_files(struct arena *arena, struct store *store, struct files *f
     return (files->hashes = store_read_files(store, build->files, error));
 }
 
-/* Says whether they differ. One of them may be NULL. */
+/* Says whether their lines differ. One of them may be NULL. */
 static bool add_text(struct arena *arena, const char *name, const struct snapshot_file *old,
                      const struct snapshot_file *new, struct changes *changes)
 {
@@ -41,7 +41,7 @@ static bool add_text(struct arena *arena, const char *name, const struct snapsho
     struct change change = {CHANGE_FILE, arena_strdup(arena, name), .is_in = {old, new}};
     change_count_lines((const struct snapshot_file *[]){old, new}, &change);
     ARENA_PUSH(arena, changes->items, changes->count, change);
-    return true;
+    return !change_keeps_lines(&change);
 }
 
 static const char *hash_at(const json_t *hashes, const char *name)
@@ -203,12 +203,9 @@ static const struct setting {
     bool makes_revision;
     bool may_be_absent; /* otherwise NULL stands for a value that is unknown */
 } SETTINGS[] = {
-    {"driver", driver_of, true, true},
-    {"compiler", compiler_of, true, true},
-    {"--timeout", timeout_of, true, true},
-    {"--set", sets_of, false, true},
-    {"timed by", timer_of, true, false},
-    {"baseline as reference", anchor_of, true, false},
+    {"driver", driver_of, true, true},     {"compiler", compiler_of, true, true},
+    {"--timeout", timeout_of, true, true}, {"--set", sets_of, false, true},
+    {"timed by", timer_of, true, false},   {"baseline as reference", anchor_of, true, false},
 };
 
 static void add_setting(struct arena *arena, const struct setting *setting, struct diff *diff)

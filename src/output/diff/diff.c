@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "choose/last_two.h"
+#include "choose/narrowed.h"
 #include "output/diff/parts.h"
 #include "output/origin.h"
 
@@ -25,7 +26,9 @@ bool diffs_read(struct diffs *diffs, struct results *results, struct error *erro
     const char *latest_at = "";
     for (size_t k = 0; k < results->selection.count; k++) {
         const struct standing *standing = results->selection.items[k];
-        struct diff diff = {.heading = results_heading(results, standing->target)};
+        struct diff diff = {.heading = results_heading(results, standing->target),
+                            .narrowing = narrowed_options(&diffs->arena, standing)};
+        diff.is_of_best = standing->dispatch || standing->lacks_dispatch || diff.narrowing;
         struct used_revision two[2];
         if (!last_two_find(&diffs->arena, standing, two, error))
             return false;

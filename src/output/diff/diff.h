@@ -28,6 +28,13 @@ static inline const char *change_how(const struct change *change)
     return !change->is_in[OLD] ? "added" : !change->is_in[NEW] ? "removed" : "edited";
 }
 
+/* Whether a file has only been saved with other line endings, or in another encoding. */
+static inline bool change_keeps_lines(const struct change *change)
+{
+    return change->has_lines && change->is_in[OLD] && change->is_in[NEW] && !change->added_lines &&
+           !change->removed_lines;
+}
+
 struct changes {
     struct change *items;
     size_t count;
@@ -37,7 +44,8 @@ struct changes {
 /* The new value over the old, with an interval that allows for the noise between runs. */
 struct ratio {
     enum ratio_verdict { RATIO_NONE, RATIO_NOISE, RATIO_BETTER, RATIO_WORSE } verdict;
-    double value, low, high;
+    bool is_exact;           /* there is no noise, so RATIO_NOISE stands for equal values */
+    double value, low, high; /* NAN for exact values that are not both positive */
     double values[2];
     size_t pairs; /* of samples that a check took in turns; 0 if it comes from separate runs */
 };
@@ -61,16 +69,18 @@ struct diff_side {
     const struct revision_standing *revision;
     struct revision_use use;
     struct objective_name objective;
-    const json_t *origin; /* as result_origin() gives it */
-    bool is_searched;     /* and not only checked */
-    struct diff_row winner; /* in a dispatch, the best at this size, whether it is a variant or not */
+    const json_t *origin;   /* as result_origin() gives it */
+    bool is_searched;       /* and not only checked */
+    struct diff_row winner; /* or the best, as `is_of_best` says */
 };
 
 struct diff {
     struct heading heading;
     struct diff_side sides[2];
     struct changes changes;
-    bool is_reverted; /* the new revision was first measured before the old one */
+    const char *narrowing; /* as narrowed_options() gives it; it applies to both sides */
+    bool is_of_best;       /* the best that was measured stands for each winner */
+    bool is_reverted;      /* the new revision was first measured before the old one */
 
     struct ratio winners;   /* of their times */
     struct ratio objective; /* of the winners, if it is no time and is the same for both */
@@ -93,7 +103,7 @@ struct diff {
 struct diffs {
     struct diff *items; /* in the order of the selection */
     size_t count;
-    size_t single_count; /* of the devices and problems that have only one revision */
+    size_t single_count;      /* of the devices and problems that have only one revision */
     const char *later_change; /* since the latest run of all, as "k.cl has changed"; or NULL */
 
     struct arena arena;

@@ -1,6 +1,8 @@
-/* How many lines two texts differ by, as diff(1) would count them. */
+/* How many lines two texts differ by, as diff(1) would count them if both were saved alike. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/encoding.h"
 #include "output/diff/parts.h"
 
 /* The search takes time in proportion to the square of this. */
@@ -15,12 +17,18 @@ struct lines {
 static struct lines split(struct arena *arena, const struct snapshot_file *file)
 {
     struct lines lines = {0};
-    for (size_t at = 0, length; file && at < file->size; at += length) {
-        const char *start = file->text + at, *end = memchr(start, '\n', file->size - at);
-        length = end ? (size_t)(end - start) + 1 : file->size - at;
-        ARENA_PUSH(arena, lines.items, lines.count, hash_of(start, length));
+    struct error is_not_unicode;
+    const char *text = "";
+    if (file && !encoding_decode(arena, file->text, file->size, "", &text, &is_not_unicode))
+        text = file->text;
+    char *plain = encoding_plain_lines(text);
+    for (const char *start = plain, *end; *start; start = end) {
+        end = start + strcspn(start, "\n");
+        end += *end == '\n';
+        ARENA_PUSH(arena, lines.items, lines.count, hash_of(start, (size_t)(end - start)));
         table_add(&lines.distinct, lines.items[lines.count - 1], 0);
     }
+    free(plain);
     return lines;
 }
 

@@ -119,7 +119,7 @@ static struct ratio judge(struct estimate amount, double margin, double old, dou
     return (struct ratio){low > 0    ? RATIO_WORSE
                           : high < 0 ? RATIO_BETTER
                                      : RATIO_NOISE,
-                          exp(amount.median), exp(low), exp(high), .values = {old, new}};
+                          .value = exp(amount.median), exp(low), exp(high), .values = {old, new}};
 }
 
 static struct ratio judge_values(double old, double new, double margin)
@@ -136,14 +136,25 @@ struct ratio noise_compare_times(const struct noise *noise, const struct measure
                         rows_error(noise, rows) + run_shift(noise, rows[OLD].time_ms));
 }
 
-/* It has no samples. It is taken to be as noisy as the time, unless its repeats show it to be
- * worse. */
+/* It has no samples. It is as noisy as its repeats show and, unless exact, at least as the time. */
 struct ratio noise_compare_objectives(const struct noise *noise, const struct measurement rows[2],
-                                      bool maximize)
+                                      bool maximize, bool is_exact)
 {
-    double error = fmax(rows_error(noise, rows), bound_of(&noise->objective_repeats));
-    struct ratio ratio = judge_values(rows[OLD].objective, rows[NEW].objective,
-                                      error + run_shift(noise, rows[OLD].time_ms));
+    double old = rows[OLD].objective, new = rows[NEW].objective,
+           margin = bound_of(&noise->objective_repeats);
+    if (!is_exact)
+        margin = fmax(margin, rows_error(noise, rows)) + run_shift(noise, rows[OLD].time_ms);
+    struct ratio ratio = judge_values(old, new, margin);
+    ratio.is_exact = margin == 0;
+    if (ratio.is_exact && !ratio.verdict)
+        ratio = (struct ratio){new > old   ? RATIO_WORSE
+                               : new < old ? RATIO_BETTER
+                                           : RATIO_NOISE,
+                               .is_exact = true,
+                               NAN,
+                               NAN,
+                               NAN,
+                               {old, new}};
     if (maximize && ratio.verdict >= RATIO_BETTER)
         ratio.verdict = ratio.verdict == RATIO_BETTER ? RATIO_WORSE : RATIO_BETTER;
     return ratio;

@@ -36,10 +36,12 @@ void noise_add_row(struct noise *noise, const struct measurement *row); /* it is
 /* The repeats since the last call were made at one go. What they share is a shift of the device. */
 void noise_end_sitting(struct noise *noise);
 
-/* Each of these gives RATIO_NONE if the values are not positive. The rows are ok and whole. */
+/* These give RATIO_NONE if the values are not positive. The rows are ok and whole. */
 struct ratio noise_compare_times(const struct noise *noise, const struct measurement rows[2]);
+
+/* An exact one, as in output/objective.h, may have any sign. */
 struct ratio noise_compare_objectives(const struct noise *noise, const struct measurement rows[2],
-                                      bool maximize);
+                                      bool maximize, bool is_exact);
 
 /* With fewer values, an interval of their median rests on too little. */
 enum { NOISE_FEWEST_VALUES = 6 };

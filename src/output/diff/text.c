@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "output/amounts.h"
 #include "output/diff/diff.h"
 
 enum { MOST_CHANGES = 10, MOST_PROBLEMS = 10, MOST_GROUPS = 3 /* for each device */ };
@@ -22,12 +23,6 @@ struct group {
 static void line(struct output *output, const char *label, const char *text)
 {
     text_line(output, STYLE_BOLD, label, text);
-}
-
-static const char *counted(struct arena *arena, size_t count, const char *noun)
-{
-    return arena_printf(arena, "%s %s%s", shown_count(arena, (double)count), noun,
-                        count == 1 ? "" : "s");
 }
 
 static const char *percent(struct arena *arena, double ratio)
@@ -82,6 +77,8 @@ static const char *change_text(struct arena *arena, const struct change *change)
         return arena_printf(arena, "%s: %s -> %s", name,
                             values[OLD] ? value_text_of(arena, change, OLD) : "(none)",
                             values[NEW] ? value_text_of(arena, change, NEW) : "(none)");
+    if (change_keeps_lines(change))
+        return arena_printf(arena, "%s: only its line endings or encoding", name);
     if (change->has_lines)
         return arena_printf(arena, "%s: %s, +%zu -%zu lines", name, change_how(change),
                             change->added_lines, change->removed_lines);
@@ -116,7 +113,8 @@ static const char *verdict_text(const struct ratio *ratio, bool is_time)
         [RATIO_BETTER] = {"better", "faster"},
         [RATIO_WORSE] = {"worse", "slower"},
     };
-    return WORDS[ratio->verdict][is_time];
+    return ratio->is_exact && ratio->verdict == RATIO_NOISE ? "same"
+                                                            : WORDS[ratio->verdict][is_time];
 }
 
 static void add_ratio_cells(struct text_table *table, const struct ratio *ratio, bool is_time,
@@ -129,11 +127,12 @@ static void add_ratio_cells(struct text_table *table, const struct ratio *ratio,
                        : is_time       ? shown_time(arena, ratio->values[side])
                                        : shown_metric(arena, value_real(ratio->values[side])));
     text_table_add(table, "change", COLUMN_RIGHT,
-                   ratio->verdict ? percent(arena, ratio->value) : "");
-    text_table_add(table, "interval", COLUMN_RIGHT,
-                   ratio->verdict ? arena_printf(arena, "%s to %s", percent(arena, ratio->low),
-                                                 percent(arena, ratio->high))
-                                  : "");
+                   ratio->value > 0 ? percent(arena, ratio->value) : "");
+    text_table_add(table, "interval", COLUMN_RIGHT | COLUMN_OPTIONAL,
+                   ratio->value > 0 && !ratio->is_exact
+                       ? arena_printf(arena, "%s to %s", percent(arena, ratio->low),
+                                      percent(arena, ratio->high))
+                       : "");
     text_table_add(table, "", COLUMN_LEFT, verdict);
 }
 
@@ -164,17 +163,11 @@ static void print_turned(const char *label, const char *verb, const struct turne
     struct arena *arena = &output->arena;
     if (turned->count)
         line(output, label,
-             arena_printf(arena,
-                          "%s that %s before%s:", counted(arena, turned->count, "configuration"),
-                          verb, turned->count > DIFF_MOST_EXAMPLES ? ", such as" : ""));
+             arena_printf(arena, "%s that %s before%s:",
+                          shown_counted(arena, (double)turned->count, "configuration"), verb,
+                          turned->count > DIFF_MOST_EXAMPLES ? ", such as" : ""));
     for (size_t k = 0; k < turned->count && k < DIFF_MOST_EXAMPLES; k++)
         line(output, "", row_text(arena, &turned->examples[k]));
-}
-
-static bool is_dispatched(const struct diff *diff)
-{
-    const struct standing *standing = diff->sides[NEW].revision->standing;
-    return standing->dispatch || standing->lacks_dispatch;
 }
 
 static void print_winners(const struct diff *diff, struct output *output)
@@ -182,7 +175,7 @@ static void print_winners(const struct diff *diff, struct output *output)
     struct arena *arena = &output->arena;
     const struct diff_row *old = &diff->sides[OLD].winner, *new = &diff->sides[NEW].winner,
                           *now = &diff->old_winner_now;
-    const char *label = is_dispatched(diff) ? "Best" : "Winner";
+    const char *label = diff->is_of_best ? "Best" : "Winner";
     if (config_equal(old->config, new->config)) {
         line(output, label, arena_printf(arena, "still %s", config_text(arena, new->config)));
         return;
@@ -211,9 +204,9 @@ static void print_problem(const struct diff *diff, struct output *output)
     print_turned("Now fail", "passed", &diff->now_failing, output);
     print_turned("Now pass", "failed", &diff->now_passing, output);
     add_ratio(&table, diff->sides[NEW].objective.name, &diff->objective, false);
-    add_ratio(&table, is_dispatched(diff) ? "best" : "winner", &diff->winners, true);
+    add_ratio(&table, diff->is_of_best ? "best" : "winner", &diff->winners, true);
     if (!has_same_winner || !diff->winners.verdict)
-        add_ratio(&table, is_dispatched(diff) ? "old best" : "old winner", &diff->old_winner, true);
+        add_ratio(&table, diff->is_of_best ? "old best" : "old winner", &diff->old_winner, true);
     if (diff->checked && !diff->old_winner.pairs)
         add_ratio(&table, config_text(&table.arena, diff->checked), &diff->paired, true);
     if (diff->common_count > 1 || !diff->old_winner.verdict)
@@ -237,7 +230,8 @@ static double weight_of(const struct diff *diff)
     enum { REAL = 1000, FAILING = 2 * REAL, BROKEN = 2 * FAILING };
     const struct ratio *ratio = &diff->overall;
     return BROKEN * diff->is_broken + FAILING * (diff->now_failing.count > 0) +
-           REAL * (ratio->verdict >= RATIO_BETTER) + (ratio->verdict ? fabs(log(ratio->value)) : 0);
+           REAL * (ratio->verdict >= RATIO_BETTER) +
+           (ratio->value > 0 ? fabs(log(ratio->value)) : 0);
 }
 
 static int by_place(const void *left, const void *right)
@@ -263,7 +257,7 @@ static void add_problem(struct text_table *table, const struct diff *diff)
     text_table_add(table, "problem", COLUMN_LEFT, shown_config(arena, diff->heading.problem));
     add_ratio_cells(table, &diff->overall, is_time,
                     diff->is_broken ? "fails" : verdict_text(&diff->overall, is_time));
-    text_table_add(table, is_dispatched(diff) ? "best" : "winner", COLUMN_OPTIONAL,
+    text_table_add(table, diff->is_of_best ? "best" : "winner", COLUMN_OPTIONAL,
                    old && new && diff->winners.verdict ? config_equal(old, new) ? "same" : "another"
                                                        : "");
     text_table_add(table, "all in both", COLUMN_OPTIONAL,
@@ -281,35 +275,38 @@ static void add_problem(struct text_table *table, const struct diff *diff)
 static void print_totals(const struct group *group, struct output *output)
 {
     const struct diff *first = group->items[0];
-    size_t counts[RATIO_WORSE + 1] = {0}, broken = 0, paired = 0;
+    size_t counts[RATIO_WORSE + 1] = {0}, broken = 0, paired = 0, compared = 0;
     double sum = 0;
-    bool is_time = true;
+    bool is_time = true, is_exact = true;
     for (size_t k = 0; k < group->count; k++) {
         const struct diff *diff = group->items[k];
         broken += diff->is_broken;
         counts[diff->overall.verdict] += !diff->is_broken;
-        sum += diff->overall.verdict ? log(diff->overall.value) : 0;
+        compared += diff->overall.value > 0;
+        sum += diff->overall.value > 0 ? log(diff->overall.value) : 0;
         paired += diff->overall.pairs > 0;
         is_time &= !diff->objective.verdict;
+        is_exact &= diff->overall.is_exact || !diff->overall.verdict;
     }
     struct strbuf text = {0};
-    strbuf_printf(&text, "%s:", counted(&output->arena, group->count, "problem"));
-    size_t start = text.length, compared = group->count - broken - counts[RATIO_NONE];
+    strbuf_printf(&text, "%s:", shown_counted(&output->arena, (double)group->count, "problem"));
+    size_t start = text.length;
     if (broken)
         strbuf_printf(&text, " %zu with nothing that passes", broken);
     for (int verdict = RATIO_WORSE; verdict >= RATIO_NONE; verdict--)
         if (counts[verdict])
-            strbuf_printf(&text, "%s %zu %s", text.length > start ? "," : "", counts[verdict],
-                          verdict ? verdict_text(&(struct ratio){.verdict = verdict}, is_time)
-                                  : "not compared");
+            strbuf_printf(
+                &text, "%s %zu %s", text.length > start ? "," : "", counts[verdict],
+                verdict ? verdict_text(&(struct ratio){.verdict = verdict, .is_exact = is_exact},
+                                       is_time)
+                        : "not compared");
     if (compared)
         strbuf_printf(&text, "; %s%s%s on average",
                       is_time ? "" : shown_text(&output->arena, first->sides[NEW].objective.name),
                       is_time ? "" : " ", percent(&output->arena, exp(sum / (double)compared)));
     if (paired)
         strbuf_printf(&text, "; %zu by a check's pairs", paired);
-    line(output, is_dispatched(first) ? "Sizes" : "Winners",
-         arena_take_text(&output->arena, &text));
+    line(output, first->is_of_best ? "Best" : "Winners", arena_take_text(&output->arena, &text));
 }
 
 static void print_problems(const struct group *group, struct output *output)
@@ -339,6 +336,9 @@ static void print_group(const struct group *group, struct output *output)
     line(output, "Old", side_text(arena, &first->sides[OLD], false));
     line(output, "New", side_text(arena, &first->sides[NEW], first->is_reverted));
     print_changes(&first->changes, output);
+    if (first->narrowing)
+        line(output, "Only",
+             arena_printf(arena, "what %s leaves, in both", shown_text(arena, first->narrowing)));
     if (group->count == 1)
         print_problem(first, output);
     else
@@ -386,7 +386,7 @@ static void print_device(const struct diff *diffs, size_t count, struct output *
         print_group(&groups[k], output);
     if (shown < count)
         strbuf_printf(output->text, "\n%s had earlier changes; --set shows one, and --json all\n",
-                      counted(&output->arena, count - shown, "more problem"));
+                      shown_counted(&output->arena, (double)(count - shown), "more problem"));
     table_release(&places);
     arena_release(&scratch);
 }

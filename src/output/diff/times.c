@@ -2,8 +2,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "choose/narrowed.h"
+#include "measure/plan/score.h"
 #include "output/diff/noise.h"
 #include "output/diff/parts.h"
+#include "output/objective.h"
 #include "store/encode.h"
 #include "store/read.h"
 #include "store/ties.h"
@@ -14,6 +17,7 @@ enum { SAMPLED_ROWS = 32 };
 /* One configuration in one revision. */
 struct entry {
     struct hash key;
+    bool is_left_out; /* by --set; it then only tells of the noise */
     /* The row that counts or, if there are only checks, the last. */
     int64_t id;
     bool counts;
@@ -29,12 +33,13 @@ struct entry {
 
 struct revision_rows {
     struct noise *noise;
+    struct standing *standing;
     const json_t *baseline, *other_baseline; /* either may be NULL */
     struct entry *entries;
     size_t count;
     struct table by_key;
     char first_at[32];
-    bool is_searched, has_pass;
+    bool is_searched, has_pass, has_failure;
     int64_t sitting_run; /* this and the next are of the row before */
     enum phase sitting_phase;
 };
@@ -92,12 +97,13 @@ static void take_row(const struct measurement *row, const struct occasion *occas
     size_t place = rows->count;
     if (!table_get(&rows->by_key, key, &place)) {
         table_put(&rows->by_key, key, place);
-        ARENA_PUSH(&rows->noise->arena, rows->entries, rows->count, (struct entry){.key = key});
+        struct entry added = {key, .is_left_out = !narrowed_leaves(rows->standing, row->config)};
+        ARENA_PUSH(&rows->noise->arena, rows->entries, rows->count, added);
     }
     struct entry *entry = &rows->entries[place];
     if (!entry->counts)
-        *entry = (struct entry){key,          row->id,          occasion->counts, row->status,
-                                row->time_ms, occasion->device, entry->first};
+        *entry = (struct entry){key,         entry->is_left_out, row->id,          occasion->counts,
+                                row->status, row->time_ms,       occasion->device, entry->first};
     if (row->status == STATUS_OK)
         note_pass(rows, entry, row, occasion);
     if (!*rows->first_at || strcmp(occasion->measured_at, rows->first_at) < 0)
@@ -114,7 +120,8 @@ static bool read_side(struct comparison *comparison, enum side side)
 {
     struct diff_side *sides = comparison->diff->sides;
     struct revision_rows *rows = &comparison->sides[side];
-    *rows = (struct revision_rows){&comparison->noise, baseline_of(&sides[side]),
+    *rows = (struct revision_rows){&comparison->noise, sides[side].revision->standing,
+                                   baseline_of(&sides[side]),
                                    .other_baseline = baseline_of(&sides[!side])};
     int64_t id = sides[side].revision->stored->id;
     struct measurement *best = NULL;
@@ -126,8 +133,10 @@ static bool read_side(struct comparison *comparison, enum side side)
     for (size_t k = 0; k < count; k++)
         noise_add_row(&comparison->noise, &best[k]);
     measurements_free(best, count);
-    for (size_t k = 0; k < rows->count; k++)
-        rows->has_pass |= rows->entries[k].status == STATUS_OK;
+    for (const struct entry *entry = rows->entries; entry < rows->entries + rows->count; entry++) {
+        rows->has_pass |= !entry->is_left_out && entry->status == STATUS_OK;
+        rows->has_failure |= !entry->is_left_out && entry->status != STATUS_OK;
+    }
     sides[side].is_searched = rows->is_searched;
     return ok;
 }
@@ -178,7 +187,7 @@ static bool compare_common(struct comparison *comparison)
         const struct entry *new = &new_rows->entries[k],
                            *old = find_entry(&comparison->sides[OLD], new->key);
         noise->has_other_device |= old && !hash_equal(old->device, new->device);
-        if (!old || (old->status != STATUS_OK && new->status != STATUS_OK))
+        if (!old || new->is_left_out || (old->status != STATUS_OK && new->status != STATUS_OK))
             continue;
         if (old->status != STATUS_OK) {
             ok = add_turned(comparison, old, &diff->now_passing);
@@ -225,7 +234,9 @@ static bool compare_checked(struct comparison *comparison)
     for (size_t k = 0; ok && k < rounds; k++) {
         struct measurement rows[2];
         ok = read_both(comparison, ids[2 * k + OLD], ids[2 * k + NEW], rows);
-        checked = checked ? checked : keep_row(comparison->arena, &rows[NEW]).config;
+        if (!checked && rows[NEW].id &&
+            narrowed_leaves(comparison->sides[NEW].standing, rows[NEW].config))
+            checked = keep_row(comparison->arena, &rows[NEW]).config;
         bool is_paired = config_equal(checked, rows[NEW].config) &&
                          rows[OLD].sample_count == rows[NEW].sample_count;
         for (int side = OLD; is_paired && side <= NEW; side++)
@@ -239,15 +250,23 @@ static bool compare_checked(struct comparison *comparison)
     return ok;
 }
 
+static bool is_left_by_sets(const struct measurement *row, void *standing)
+{
+    return narrowed_leaves(standing, row->config);
+}
+
 /*
  * A new dispatch replaces the old, so nothing tells which variant served a size. The best that was
- * measured there is taken on both sides, since a variant would lose to it without any change.
+ * measured there is taken on both sides, since a variant would lose to it without any change. So
+ * it is where --set narrows a parameter, as what that leaves has seldom had its trials.
  */
 static bool read_winner(struct comparison *comparison, enum side side, struct measurement *winner)
 {
     const struct revision_standing *revision = comparison->diff->sides[side].revision;
-    const struct standing *standing = revision->standing;
-    struct row_filter filter = {.sees_untried = standing->dispatch || standing->lacks_dispatch};
+    struct standing *standing = revision->standing;
+    struct row_filter filter = {is_left_by_sets, standing,
+                                .sees_excluded = comparison->diff->narrowing,
+                                .sees_untried = comparison->diff->is_of_best};
     bool ok =
         revision == standing->source && !filter.sees_untried
             ? store_read_row(comparison->store, standing->winner.id, winner, comparison->error)
@@ -264,6 +283,17 @@ static bool has_same_objective(const struct diff_side sides[2])
            sides[OLD].objective.maximize == sides[NEW].objective.maximize &&
            !hash_is_zero(sides[OLD].use.scoring) &&
            hash_equal(sides[OLD].use.scoring, sides[NEW].use.scoring);
+}
+
+/* The rows were scored by the spec as it now stands, or else as the revision's last run read it. */
+static bool has_exact_objective(const struct diff_side *side)
+{
+    const struct standing *standing = side->revision->standing;
+    const struct version *version = standing->version;
+    if (version && side->revision->state != REVISION_CURRENT)
+        version = shipping_restore(standing->shipping, &side->revision->stored->build);
+    return version && version->spec && hash_equal(score_digest(version->spec), side->use.scoring) &&
+           objective_is_exact(version->spec);
 }
 
 /* A check's pairs replace the times of separate runs, wherever they are of the same configuration.
@@ -285,16 +315,20 @@ static bool compare_winners(struct comparison *comparison, const struct measurem
     measurement_release(&rows[NEW]);
     if (!winners[NEW].id || !sides[OLD].is_searched || !sides[NEW].is_searched)
         return true;
+    const struct objective_name *objective = &diff->sides[NEW].objective;
+    bool has_objective =
+        has_same_objective(diff->sides) && (!objective->is_time || objective->maximize);
+    bool is_exact = has_objective && (has_exact_objective(&diff->sides[NEW]) ||
+                                      has_exact_objective(&diff->sides[OLD]));
     bool is_same = hash_equal(old_key, key_of(&sides[NEW], winners[NEW].config));
     /* Near-ties that are alike back to back can swap by chance, however their own times differ. */
-    if (!is_same && now && !isnan(measurement_sustained_ms(&winners[NEW])) &&
+    if (!is_same && !is_exact && now && !isnan(measurement_sustained_ms(&winners[NEW])) &&
         fabs(log(now->time_ms / winners[NEW].time_ms)) <= NEAR_TIE_MARGIN)
         return true;
     diff->winners = is_same ? diff->old_winner : noise_compare_times(&comparison->noise, winners);
-    const struct objective_name *objective = &diff->sides[NEW].objective;
-    if (has_same_objective(diff->sides) && (!objective->is_time || objective->maximize))
+    if (has_objective)
         diff->objective =
-            noise_compare_objectives(&comparison->noise, winners, objective->maximize);
+            noise_compare_objectives(&comparison->noise, winners, objective->maximize, is_exact);
     return true;
 }
 
@@ -303,7 +337,7 @@ static void conclude(const struct comparison *comparison)
     struct diff *diff = comparison->diff;
     const struct revision_rows *old = &comparison->sides[OLD], *new = &comparison->sides[NEW];
     diff->is_reverted = strcmp(new->first_at, old->first_at) < 0;
-    diff->is_broken = old->has_pass && !new->has_pass;
+    diff->is_broken = old->has_pass && new->has_failure && !new->has_pass;
     /* A revision that was only checked has no times but those of the pairs. */
     if (diff->checked && !(old->is_searched && new->is_searched)) {
         diff->common = (struct ratio){0};

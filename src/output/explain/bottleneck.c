@@ -7,7 +7,7 @@ static const double BINDING = 0.75, PROBABLY_BINDING = 0.6, FAR_FROM_BINDING = 0
 static const double MOSTLY_WAITING = 0.5;
 static const double SATURATED = 0.8;     /* more blocks could then gain little */
 static const double LAUNCH_ALONE = 0.5;  /* a first access to memory takes about as long again */
-static const double IMPOSSIBLE = 1.25;   /* a share that no true amount of work can have */
+static const double IMPOSSIBLE = 1.25;   /* above this, the limit or the work is wrong */
 static const double FEW_UNITS = 2.0 / 3; /* busy */
 static const double SAME_SHARE = 0.05;   /* within this, the summary's figure is kept */
 static const double LOW_OCCUPANCY = 0.25;
@@ -35,9 +35,10 @@ static struct load find_load(const struct share *share, enum limit limit, enum c
                         .busiest = find_top(&share->counts, first, last, 100)};
     if (!isnan(load.usage.share))
         load.basis = share->is_counted ? BASIS_COUNTERS : BASIS_WORK;
-    load.share = load.busiest.share <= load.usage.share + SAME_SHARE
-                     ? load.usage.share
-                     : fmax(load.usage.share, load.busiest.share);
+    bool keeps_usage =
+        isnan(load.busiest.share) ||
+        (load.usage.share <= IMPOSSIBLE && load.busiest.share <= load.usage.share + SAME_SHARE);
+    load.share = keeps_usage ? load.usage.share : load.busiest.share;
     return load;
 }
 
@@ -118,9 +119,9 @@ static void name_greatest(const struct share *share, struct bottleneck *found)
     const struct load *memory = &found->memory, *arithmetic = &found->arithmetic;
     double most = fmax(memory->share, arithmetic->share);
     const struct load *load = most == memory->share ? memory : arithmetic;
-    /* A remark on a share below 1 says that the peak is the wrong one. */
-    bool is_doubtful = load->basis == BASIS_WORK && most == load->usage.share &&
-                       (most > IMPOSSIBLE || (share->remark && most <= 1));
+    /* A remark on a share below 1 says that the peak is the wrong one, or in doubt. */
+    bool is_doubtful =
+        load->basis == BASIS_WORK && most == load->usage.share && share->remark && most <= 1;
     bool is_near = fmax(found->launch_share, 0) + most >= BINDING;
     if (found->launch_share >= most || isnan(most))
         conclude(found, BOTTLENECK_LAUNCH,
@@ -154,7 +155,10 @@ static void judge(const struct footprint *footprint, const struct share *share,
     double reached = share->counts.values[COUNTER_OCCUPANCY] / 100;
     bool is_confirmed = reached > 0 && reached <= LOW_OCCUPANCY && launch + load < FAR_FROM_BINDING;
 
-    if (found->busy_units <= FEW_UNITS && launch < LAUNCH_ALONE && launch + load < SATURATED)
+    found->impossible_share = fmax(load, launch) > IMPOSSIBLE ? fmax(load, launch) : NAN;
+    if (!isnan(found->impossible_share))
+        conclude(found, BOTTLENECK_UNKNOWN, CERTAINTY_MEASURED);
+    else if (found->busy_units <= FEW_UNITS && launch < LAUNCH_ALONE && launch + load < SATURATED)
         conclude(found, BOTTLENECK_BLOCKS,
                  isnan(found->launch_share) ? CERTAINTY_POSSIBLE
                  : is_confirmed             ? CERTAINTY_MEASURED

@@ -5,7 +5,7 @@
 #include "tune/limits/share.h"
 
 enum bottleneck_kind {
-    BOTTLENECK_UNKNOWN, /* no figure accounts for the time, but some are lacking */
+    BOTTLENECK_UNKNOWN, /* no figure accounts for the time, but some are lacking or impossible */
     BOTTLENECK_NONE,    /* none does, though memory, arithmetic and the launch are all known */
     BOTTLENECK_MEMORY,
     BOTTLENECK_ARITHMETIC,
@@ -30,7 +30,7 @@ struct load {
     enum limit limit;
     struct usage_of_limit usage;
     struct top_counter busiest; /* of the hardware's parts for it */
-    double share; /* the greater of those two; buffers count only if they can be right */
+    double share;               /* the greater of those; an impossible usage yields to a counter */
 };
 
 struct bottleneck {
@@ -42,6 +42,7 @@ struct bottleneck {
     } certainty;
 
     struct load memory, arithmetic;
+    double impossible_share; /* the greatest of theirs and the launch's, if it is far above 1 */
     double launch_ms, launch_share; /* of as many empty kernels as the timed steps launch */
     double busy_units;   /* their share, if each takes its blocks in turn and all take as long */
     double thread_share; /* the grid's threads over those that the device can hold */

@@ -7,6 +7,7 @@
 #include "base/table.h"
 #include "choose/standing.h"
 #include "output/importance.h"
+#include "output/objective.h"
 #include "search/space/space.h"
 
 enum {
@@ -34,7 +35,8 @@ struct study {
     struct allowed allowed; /* as --set leaves it */
 };
 
-double objective_loss(const struct result *result, double objective, double base)
+/* How much worse an objective is than `base`: 0.1 for 1.1 times the time. Negative if better. */
+static double objective_loss(const struct result *result, double objective, double base)
 {
     bool maximize = result->objective.maximize;
     if (objective > 0 && base > 0)
@@ -307,7 +309,8 @@ bool effects_read(struct arena *arena, const struct summary *summary, struct eff
 {
     const struct result *result = summary->result;
     *effects = (struct effects){.centre = result->winner, .valid = NAN};
-    estimate_noise(arena, summary, effects);
+    if (!result->problem || !objective_is_exact(result->problem->spec))
+        estimate_noise(arena, summary, effects);
     if (summary->leader_count && objective_loss(result, result->winner->objective,
                                                 summary->leaders->objective) > effects->noise)
         effects->centre = summary->leaders;

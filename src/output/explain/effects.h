@@ -51,7 +51,7 @@ struct effects {
     struct parameter_effect *items; /* those that matter first, by strength */
     size_t count;
     const struct measurement *centre;
-    double noise; /* a loss up to this is no effect */
+    double noise; /* a loss up to this is no effect; 0 if the objective is exact */
     bool is_noise_assumed;
     size_t measured;
     double valid; /* configurations in the space; NAN if unknown */
@@ -76,6 +76,3 @@ const struct value_effect *effects_worst_value(const struct parameter_effect *pa
 
 /* NULL if there is no problem, or it has no such parameter. */
 const struct axis *effects_find_axis(const struct problem *problem, const char *name);
-
-/* How much worse an objective is than `base`: 0.1 for 1.1 times the time. Negative if better. */
-double objective_loss(const struct result *result, double objective, double base);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "choose/dispatched.h"
+#include "choose/narrowed.h"
 #include "device/descriptor.h"
 #include "store/drift_factor.h"
 
@@ -39,6 +40,7 @@ bool explanation_read_limit(struct explanation *explanation, const struct result
     *explanation = (struct explanation){*given, variant ? variant->variant : DISPATCH_NO_VARIANT,
                                         .filter = *given->filter};
     struct result *result = &explanation->result;
+    explanation->narrowing = narrowed_options(&explanation->arena, given->standing);
     if (result->outdated)
         result->problem = NULL;
     /* Few of a dispatch's configurations have had trials at any one size. */

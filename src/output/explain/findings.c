@@ -71,25 +71,6 @@ const char *scarce_name(enum scarce scarce)
     return NAMES[scarce];
 }
 
-static const char *shown_with_prefix(struct arena *arena, double amount, const char *unit)
-{
-    static const char *const PREFIXES[] = {"", "k", "M", "G", "T", "P"};
-    size_t prefix = 0;
-    for (; amount >= 999.5 && prefix + 1 < COUNT_OF(PREFIXES); prefix++)
-        amount /= 1000;
-    return arena_printf(arena, "%.3g %s%s", amount, PREFIXES[prefix], unit);
-}
-
-const char *shown_bytes(struct arena *arena, double bytes)
-{
-    return shown_with_prefix(arena, bytes, "B");
-}
-
-static const char *counted(struct arena *arena, double count, const char *noun)
-{
-    return arena_printf(arena, "%s %s%s", shown_count(arena, count), noun, count == 1 ? "" : "s");
-}
-
 static const char *load_verdict(struct arena *arena, const struct load *load)
 {
     const char *share = shown_percent(arena, load->share);
@@ -123,16 +104,23 @@ static const char *verdict_figure(struct arena *arena, const struct explanation 
         return arena_printf(arena, "warps wait for loads in %s of their cycles",
                             shown_percent(arena, found->stall.share));
     case BOTTLENECK_SPILLS:
-        return isnan(found->local_share) ? arena_printf(arena, "%s for each thread",
-                                                        counted(arena, footprint->spills, "byte"))
-                                         : arena_printf(arena, "%s of all loads and stores",
-                                                        shown_percent(arena, found->local_share));
+        return isnan(found->local_share)
+                   ? arena_printf(arena, "%s for each thread",
+                                  shown_counted(arena, footprint->spills, "byte"))
+                   : arena_printf(arena, "%s of all loads and stores",
+                                  shown_percent(arena, found->local_share));
     case BOTTLENECK_OCCUPANCY:
         return arena_printf(arena, "%s of a unit's threads",
                             shown_percent(arena, found->occupancy));
     case BOTTLENECK_NONE:
         return "no figure accounts for the time";
     default:
+        if (!isnan(found->impossible_share))
+            return arena_printf(arena, "a share of %s shows that %s is wrong here",
+                                shown_percent(arena, found->impossible_share),
+                                found->impossible_share == found->launch_share
+                                    ? "the launch time"
+                                    : "the limit or the work");
         return !explanation->result.device    ? "a recording has no spec, and no device to measure"
                : explanation->result.outdated ? "the spec has changed since"
                                               : "no known figure accounts for the time";
@@ -194,7 +182,7 @@ static const char *launch_text(struct arena *arena, const struct bottleneck *fou
     const char *time = shown_time(arena, found->launch_ms);
     if (found->launch_ms > winner->share.of[LIMIT_LAUNCH].peak)
         return arena_printf(arena, "%s take %s",
-                            counted(arena, winner->footprint.launches, "empty kernel"), time);
+                            shown_counted(arena, winner->footprint.launches, "empty kernel"), time);
     const char *text = arena_printf(arena, "an empty launch takes %s", time);
     return winner->footprint.launches > 1
                ? arena_printf(arena, "%s; there are %s, but later ones may cost less", text,
@@ -211,14 +199,14 @@ static const char *blocks_text(struct arena *arena, const struct result *result,
         return "unknown: only running the steps tells the grid";
     const char *text = isnan(footprint->blocks)
                            ? arena_printf(arena, "%s in automatic blocks",
-                                          counted(arena, footprint->threads, "thread"))
-                           : counted(arena, footprint->blocks, "block");
+                                          shown_counted(arena, footprint->threads, "thread"))
+                           : shown_counted(arena, footprint->blocks, "block");
     if (footprint->fewest_blocks < footprint->blocks)
         text = arena_printf(arena, "launches of %s to %s",
                             shown_count(arena, footprint->fewest_blocks), text);
     double units = result_compute_units(result);
     if (!isnan(units))
-        text = arena_printf(arena, "%s on %s", text, counted(arena, units, "compute unit"));
+        text = arena_printf(arena, "%s on %s", text, shown_counted(arena, units, "compute unit"));
     if (found->waves >= 1)
         text = arena_printf(arena, "%s, in %.1f waves", text, found->waves);
     if (bottleneck_lacks_threads(found))
@@ -241,8 +229,8 @@ static const char *occupancy_text(struct arena *arena, const struct device_info 
                    : "unknown: the spec does not fix the block";
     }
     const char *text = arena_printf(arena, "a unit holds %s of %s",
-                                    counted(arena, footprint->blocks_per_unit, "block"),
-                                    counted(arena, footprint->block, "thread"));
+                                    shown_counted(arena, footprint->blocks_per_unit, "block"),
+                                    shown_counted(arena, footprint->block, "thread"));
     struct unit_capacity unit = device->unit;
     if (footprint->occupancy < footprint->possible_occupancy)
         return arena_printf(arena, "%s, but gets at most %.0f", text,
@@ -264,7 +252,7 @@ static const char *spills_text(struct arena *arena, const struct bottleneck *fou
 {
     const char *text = footprint->spills > 0
                            ? arena_printf(arena, "%s of local memory for each thread%s",
-                                          counted(arena, footprint->spills, "byte"),
+                                          shown_counted(arena, footprint->spills, "byte"),
                                           footprint->kernel_count > 1 ? " of some kernel" : "")
                            : NULL;
     if (found->local_bytes > 0 || (text && found->local_bytes == 0))

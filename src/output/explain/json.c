@@ -124,6 +124,8 @@ static json_t *explanation_json(struct arena *arena, const struct explanation *e
         parameters);
     json_object_set_new(object, "parameters_of",
                         json_string(effects->centre == result->winner ? "winner" : "runner_up"));
+    json_object_set_new(object, "only",
+                        explanation->narrowing ? text_json(explanation->narrowing) : json_null());
     json_object_update_new(object, objectives_json(result));
     return heading_json(&result->heading, object);
 }

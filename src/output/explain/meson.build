@@ -8,4 +8,5 @@ core_sources += files(
   'json.c',
   'overview.c',
   'screen.c',
+  'unmeasured.c',
 )

@@ -1,5 +1,4 @@
 /* Several devices or problems, with a line for each. */
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -42,7 +41,30 @@ static void write_counts(struct output *output, const char *label, const struct 
     if (*text)
         text_wrapped_line(
             output, label,
-            arena_printf(arena, "%s of %zu problem%s", text, total, total == 1 ? "" : "s"));
+            arena_printf(arena, "%s of %s", text, shown_counted(arena, (double)total, "problem")));
+}
+
+/* How the winner compares with the fastest of those that have passed; "" if none has. */
+static const char *shown_yardstick(struct arena *arena, const struct yardstick_results *yardsticks)
+{
+    struct yardstick_result fastest = {0};
+    for (size_t k = 0; k < yardsticks->count; k++)
+        if (yardsticks->items[k].status == STATUS_OK &&
+            (!fastest.name || yardsticks->items[k].speed_up.median < fastest.speed_up.median))
+            fastest = yardsticks->items[k];
+    fastest.has_interval = false;
+    return fastest.name ? yardstick_compare(arena, &fastest) : "";
+}
+
+static void count_failures(struct arena *arena, struct text_counts *counts,
+                           const struct yardstick_results *yardsticks)
+{
+    for (size_t k = 0; k < yardsticks->count; k++)
+        if (yardsticks->items[k].status != STATUS_OK)
+            count_text(arena, counts,
+                       arena_printf(arena, "%s has failed (%s)",
+                                    shown_text(arena, yardsticks->items[k].name),
+                                    status_name(yardsticks->items[k].status)));
 }
 
 static void add_row(struct text_table *table, const struct explanation *explanation)
@@ -50,17 +72,14 @@ static void add_row(struct text_table *table, const struct explanation *explanat
     enum { NUMBER = COLUMN_RIGHT | COLUMN_OPTIONAL };
     struct arena *arena = &table->arena;
     const struct result *result = &explanation->result;
-    const struct yardstick_result *yardstick = explanation->yardsticks.items;
     text_table_add(table, "problem", COLUMN_OPTIONAL, shown_config(arena, result->heading.problem));
     text_table_add(table, "variant", NUMBER,
                    explanation->variant == DISPATCH_NO_VARIANT
                        ? ""
                        : arena_printf(arena, "%zu", explanation->variant));
     text_table_add(table, "time", NUMBER, shown_time(arena, result->winner->time_ms));
-    text_table_add(table, "yardstick", NUMBER,
-                   explanation->yardsticks.count && !isnan(yardstick->time_ms)
-                       ? arena_printf(arena, "%.2fx", yardstick->speed_up.median)
-                       : "");
+    text_table_add(table, "the winner is", COLUMN_OPTIONAL,
+                   shown_yardstick(arena, &explanation->yardsticks));
     text_table_add(table, "limit", COLUMN_LEFT, shown_verdict(arena, explanation));
     text_table_end_row(table);
 }
@@ -83,19 +102,23 @@ static bool write_device(const struct result *results, size_t count, size_t most
     heading.problem = NULL;
     strbuf_printf(output->text, "%s\n", shown_heading(arena, &heading));
     struct text_table table = {0};
-    struct text_counts limits = {0}, edges = {0};
+    struct text_counts limits = {0}, edges = {0}, failures = {0};
     bool ok = true;
     for (size_t k = 0; ok && k < count; k++) {
         struct explanation explanation;
         if ((ok = explanation_read(&explanation, &results[k], error))) {
+            if (k == 0)
+                text_narrowing(&explanation, output);
             if (count <= most || k == table.row_count * (count - 1) / (most - 1))
                 add_row(&table, &explanation);
             count_text(arena, &limits, bottleneck_name(explanation.bottleneck.kind));
+            count_failures(arena, &failures, &explanation.yardsticks);
             count_edges(arena, &edges, &explanation.effects);
         }
         explanation_release(&explanation);
     }
     text_table_flush(&table, output->color, output->text);
+    write_counts(output, "Yardstick:", &failures, count);
     if (count > most)
         write_counts(output, "Limit:", &limits, count);
     write_counts(output, "Grow:", &edges, count);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "choose/narrowed.h"
 #include "output/explain/text.h"
 #include "store/drift_factor.h"
 #include "store/ties.h"
@@ -70,6 +71,15 @@ const char *shown_joined(struct arena *arena, const char *list, const char *sepa
     return *list ? arena_printf(arena, "%s%s%s", list, separator, item) : item;
 }
 
+void text_narrowing(const struct explanation *explanation, struct output *output)
+{
+    struct arena *arena = &output->arena;
+    if (explanation->narrowing)
+        text_wrapped_line(
+            output, "Only:",
+            arena_printf(arena, "what %s leaves", shown_text(arena, explanation->narrowing)));
+}
+
 static void write_head(const struct explanation *explanation, struct output *output)
 {
     struct arena *arena = &output->arena;
@@ -80,6 +90,7 @@ static void write_head(const struct explanation *explanation, struct output *out
     if (explanation->variant != DISPATCH_NO_VARIANT)
         winner =
             arena_printf(arena, "%s (the dispatch's variant %zu)", winner, explanation->variant);
+    text_narrowing(explanation, output);
     text_wrapped_line(output, "Winner:", winner);
     if (result->outdated)
         text_wrapped_line(output, "Outdated:", shown_text(arena, result->outdated));
@@ -142,12 +153,6 @@ static const char *shown_tenths(struct arena *arena, double number)
     return arena_printf(arena, "%.1f", number);
 }
 
-static double sustained_ms(const struct measurement *row)
-{
-    const json_t *time = json_object_get(row->observed, OBSERVED_SUSTAINED);
-    return time ? json_number_value(time) : NAN;
-}
-
 static void add_resources(struct text_table *table, const struct result *result,
                           const struct compared *compared)
 {
@@ -162,7 +167,7 @@ static void add_resources(struct text_table *table, const struct result *result,
     add_number(table, "less drift",
                measurement_corrected_ms(row) == row->time_ms ? NAN : measurement_corrected_ms(row),
                shown_time);
-    add_number(table, "back to back", sustained_ms(row), shown_time);
+    add_number(table, "back to back", measurement_sustained_ms(row), shown_time);
     text_table_add(
         table, result->objective.name, NUMBER,
         is_ok && !result->objective.is_time ? shown_metric(arena, value_real(row->objective)) : "");
@@ -224,7 +229,8 @@ static const char *shown_settling(struct arena *arena, const struct explanation 
                                   enum role role)
 {
     const struct compared *compared = &explanation->compared[role];
-    double ratio = sustained_ms(compared->row) / sustained_ms(explanation->result.winner);
+    double ratio = measurement_sustained_ms(compared->row) /
+                   measurement_sustained_ms(explanation->result.winner);
     return ratio > 1 && compared->ratio <= 1 + explanation->effects.noise
                ? arena_printf(arena, ", and loses by %.1f%% back to back", 100 * (ratio - 1))
                : "";
@@ -336,17 +342,20 @@ static const char *shown_evidence(struct arena *arena, const struct parameter_ef
                             shown_loss(arena, parameter->difference));
     if (parameter->unmeasured)
         return arena_printf(arena, "(%zu untried)", parameter->unmeasured);
-    return arena_printf(arena, "(%zu pair%s)", parameter->pairs, parameter->pairs == 1 ? "" : "s");
+    return arena_printf(arena, "(%s)", shown_counted(arena, (double)parameter->pairs, "pair"));
 }
 
-/* Lists the parameters of one effect, from the index `first` on. */
-static void write_group(const struct effects *effects, enum effect effect, size_t first,
+/* Lists the parameters of one effect, from the index `first` on, but none that --set has fixed. */
+static void write_group(const struct explanation *explanation, enum effect effect, size_t first,
                         const char *label, const char *ending, struct output *output)
 {
+    const struct effects *effects = &explanation->effects;
     struct arena *arena = &output->arena;
     const char *text = "";
     for (size_t k = first; k < effects->count; k++)
-        if (effects->items[k].effect == effect)
+        if (effects->items[k].effect == effect &&
+            !(effect == EFFECT_FIXED &&
+              narrowed_has_parameter(explanation->result.standing, effects->items[k].name)))
             text = shown_joined(arena, text, ", ",
                                 kept_together(arena_printf(
                                     arena, "%s %s", shown_text(arena, effects->items[k].name),
@@ -398,25 +407,32 @@ static void write_effects(const struct explanation *explanation, struct output *
     const struct effects *effects = &explanation->effects;
     const char *measured = shown_count(arena, (double)effects->measured);
     if (effects->is_exhaustive)
-        measured = arena_printf(arena, "all %s", measured);
+        measured = effects->measured == 1 ? "the one" : arena_printf(arena, "all %s", measured);
     else if (!isnan(effects->valid))
         measured = arena_printf(arena, "%s of %s", measured, shown_count(arena, effects->valid));
-    text_wrapped_line(output, "Parameters:",
-                      arena_printf(arena, "%s configuration%s measured; up to %s %s noise",
-                                   measured,
-                                   effects->measured == 1 && !(effects->valid > 1) ? "" : "s",
-                                   shown_percent(arena, effects->noise),
-                                   effects->is_noise_assumed ? "is assumed to be" : "counts as"));
+    const char *noise =
+        effects->noise == 0
+            ? "the objective has no timing noise"
+            : arena_printf(arena, "up to %s %s noise", shown_percent(arena, effects->noise),
+                           effects->is_noise_assumed ? "is assumed to be" : "counts as");
+    text_wrapped_line(
+        output, "Parameters:",
+        arena_printf(arena, "%s configuration%s measured%s; %s", measured,
+                     effects->measured == 1 && !(effects->valid > 1) ? "" : "s",
+                     explanation->narrowing && !isnan(effects->valid) ? " within --set" : "",
+                     noise));
     if (effects->centre != explanation->result.winner)
         text_wrapped_line(output, "",
                           "The rest is about the runner-up, which is better at this size.");
     write_strongest(effects, output);
-    write_group(effects, EFFECT_MATTERS, MOST_PARAMETER_ROWS, "Matter too:", " at the worst value",
+    write_group(explanation, EFFECT_MATTERS, MOST_PARAMETER_ROWS,
+                "Matter too:", " at the worst value", output);
+    write_group(explanation, EFFECT_NONE, 0, "No effect:", " at most, from any other value",
                 output);
-    write_group(effects, EFFECT_NONE, 0, "No effect:", " at most, from any other value", output);
-    write_group(effects, EFFECT_UNKNOWN, 0, "Unclear:", ": too little was measured to tell",
+    write_group(explanation, EFFECT_UNKNOWN, 0, "Unclear:", ": too little was measured to tell",
                 output);
-    write_group(effects, EFFECT_FIXED, 0, "Fixed:", ": no other value applies, or passes", output);
+    write_group(explanation, EFFECT_FIXED, 0, "Fixed:", ": no other value applies, or passes",
+                output);
     write_edges(effects, explanation->result.problem, output);
 }
 

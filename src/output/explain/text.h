@@ -1,6 +1,7 @@
 /* The parts of explain_print_text(). Each text lives in `arena`, and is safe to show. */
 #pragma once
 
+#include "output/amounts.h"
 #include "output/explain/explanation.h"
 #include "output/share.h"
 #include "output/text/format.h"
@@ -24,13 +25,14 @@ enum { MOST_FINDINGS = 7 };
 size_t findings_list(struct arena *arena, const struct explanation *explanation,
                      struct finding findings[MOST_FINDINGS]);
 
-const char *shown_bytes(struct arena *arena, double bytes); /* "50.3 MB" */
-
 /* The value beyond its edge, as "ITEMS=16". */
 const char *shown_next(struct arena *arena, const struct parameter_effect *parameter);
 
 /* Wraps the text beside its label. It writes nothing for a text that is NULL or empty. */
 void text_wrapped_line(struct output *output, const char *label, const char *text);
+
+/* The line that tells of a --set that narrows a parameter, if there is one. */
+void text_narrowing(const struct explanation *explanation, struct output *output);
 
 /* Adds an item to a list, which may be empty. */
 const char *shown_joined(struct arena *arena, const char *list, const char *separator,
