@@ -4,9 +4,10 @@
 #include "store/store.h"
 
 struct revision_use {
-    const char *latest_at; /* when a run last read its sources; NULL if none did, or it has no row */
-    const char *command;   /* of that run; "" if it is unknown */
-    struct hash scoring;   /* as `digest` in struct objective; zero if its rows differ in that */
+    const char
+        *latest_at;      /* when a run last read its sources; NULL if none did, or it has no row */
+    const char *command; /* of that run; "" if it is unknown */
+    struct hash scoring; /* as `digest` in struct objective; zero if its rows differ in that */
 };
 
 /* The texts live in `arena`. */

@@ -61,9 +61,9 @@ static json_t *change_json(const struct change *change)
                              text_json(change->name), "how", change_how(change), "old",
                              text_json(change->values[OLD]), "new", text_json(change->values[NEW]));
     if (change->has_lines)
-        json_object_update_new(json, json_pack("{sI sI}", "added_lines",
-                                               (json_int_t)change->added_lines, "removed_lines",
-                                               (json_int_t)change->removed_lines));
+        json_object_update_new(json,
+                               json_pack("{sI sI}", "added_lines", (json_int_t)change->added_lines,
+                                         "removed_lines", (json_int_t)change->removed_lines));
     return json;
 }
 

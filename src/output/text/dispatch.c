@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "output/amounts.h"
 #include "output/dispatch_summary.h"
 #include "output/share.h"
 #include "output/text/format.h"
@@ -14,12 +15,6 @@ static const char *percent(struct arena *arena, double fraction)
     if (!isfinite(fraction))
         return "-";
     return arena_printf(arena, "%.*f%%", fabs(fraction) < 0.0995, 100 * fraction);
-}
-
-static const char *counted(struct arena *arena, size_t count, const char *noun)
-{
-    return arena_printf(arena, "%s %s%s", shown_count(arena, (double)count), noun,
-                        count == 1 ? "" : "s");
 }
 
 static void write_limit(struct arena *arena, struct strbuf *out, const struct served_values *limit)
@@ -163,7 +158,7 @@ static void write_speed_up(const struct dispatch_summary *summary, struct output
                            count == summary->dispatch->size_count
                                ? ""
                                : arena_printf(arena, " at the %s where that has a time",
-                                              counted(arena, count, "size"))));
+                                              shown_counted(arena, (double)count, "size"))));
 }
 
 static void write_what_ships(const struct dispatch_summary *summary, struct output *output)
@@ -172,8 +167,9 @@ static void write_what_ships(const struct dispatch_summary *summary, struct outp
     struct arena *arena = &output->arena;
     text_line(output, summary->outdated ? STYLE_RED : STYLE_GREEN, "Dispatch:",
               arena_printf(arena, "%s of at most %zu, from %s",
-                           counted(arena, dispatch->variant_count, "variant"),
-                           dispatch->most_variants, counted(arena, dispatch->size_count, "size")));
+                           shown_counted(arena, (double)dispatch->variant_count, "variant"),
+                           dispatch->most_variants,
+                           shown_counted(arena, (double)dispatch->size_count, "size")));
     if (summary->shared->count)
         text_line(output, STYLE_BOLD, "",
                   arena_printf(arena, "%s %s", dispatch->variant_count > 1 ? "all have" : "it is",
@@ -189,7 +185,7 @@ static void write_what_ships(const struct dispatch_summary *summary, struct outp
         text_line(
             output, STYLE_YELLOW, "Unserved:",
             arena_printf(arena, "no variant has passed at %s%s %s",
-                         counted(arena, summary->unserved_count, "size"),
+                         shown_counted(arena, (double)summary->unserved_count, "size"),
                          summary->unserved_count == 1 ? ":" : ", such as",
                          shown_config(arena, dispatch->sizes[summary->first_unserved].values)));
 }

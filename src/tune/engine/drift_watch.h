@@ -36,7 +36,7 @@ struct drift_watch {
         double corrected_ms;
         size_t samples; /* that its time rests on */
     } gauge, fastest;   /* the second takes over from a slow gauge */
-    bool is_resumed; /* the first gauge is of an earlier run */
+    bool is_resumed;    /* the first gauge is of an earlier run */
 
     struct watched_device *devices;
     size_t device_count;
