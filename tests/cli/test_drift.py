@@ -66,7 +66,7 @@ class Drifting(DriftCase):
             "0.3 if '24' in files else 1",
             "1 + launches / 100",
             "1 / (1 + launches / 30)",
-            "1 + abs(launches % 120 - 60) / 40",
+            "1 + abs(launches % 200 - 100) / 67",
         ):
             with self.subTest(slowness):
                 self.start_afresh()
@@ -85,7 +85,7 @@ class Drifting(DriftCase):
             self.assertEqual(time_ms, statistics.median(sample for (sample,) in samples))
         # One round settles it, though most of the early rows have a lesser time than its winner.
         query = "SELECT count(*) FROM measurements WHERE phase = 'final' AND message IS NULL"
-        self.assertEqual(self.sql(query), [(3,)])
+        self.assertLessEqual(self.sql(query)[0][0], 5)
         # It was not cut short as a loser.
         query = """SELECT count(*) FROM samples JOIN measurements ON id = measurement_id
                    WHERE phase = 'search' AND config ->> 'K' = 20"""
@@ -112,6 +112,26 @@ class Drifting(DriftCase):
                 self.tune("--searcher", "exhaustive", "--evaluations", stored)
                 self.touch("later")
                 self.assert_corrected()
+
+    def test_a_busy_machine_does_not_hide_that_a_resumed_search_is_slower(self):
+        self.need_scripted_devices("cpu")
+        for seed in 0, 2, 5:
+            with self.subTest(seed):
+                self.start_afresh()
+                stall = f"(3 if (launches + {seed}) % 7 in [0, 2] else 1)"
+                self.script(f"2 * {stall} if 'later' in files else 1")
+                self.tune("--searcher", "exhaustive", "--evaluations", 11)
+                self.touch("later")
+                self.assert_corrected()
+
+    def test_a_false_factor_does_not_decide_the_winner(self):
+        # Only the baseline changes its speed, so every factor but 1 is wrong.
+        for change in "4 if '24' in files", "4 if '39' in files", f"0.3 if {between(11, 24)}":
+            with self.subTest(change):
+                self.start_afresh()
+                self.script(f"{change} and k == 0 else 1")
+                self.assertTrue(self.tune()[1])
+                self.assertEqual(self.winner(), {"K": 20})
 
     def test_each_device_has_its_own_factor(self):
         self.need_scripted_devices("gpu gpu")

@@ -165,6 +165,75 @@ bool drift_add_gauge(struct engine *engine, struct config_list *configs, double 
     return true;
 }
 
+enum { RIVALS_OF_EACH_KIND = 2 };
+
+/* The best by uncorrected cost: of the rows of earlier runs, and of this run's. */
+struct rivals {
+    const struct engine *engine;
+    struct rival {
+        struct config *config;
+        double cost, time_ms;
+    } best[2][RIVALS_OF_EACH_KIND];
+};
+
+static bool offer_rival(const struct measurement *row, void *context)
+{
+    struct rivals *rivals = context;
+    int64_t first_row = rivals->engine->drift.first_row;
+    struct rival *best = rivals->best[first_row && row->id >= first_row];
+    struct rival rival = {config_keep(row->config), cost_at(rivals->engine, row, row->time_ms),
+                          row->time_ms};
+    for (size_t k = 0; rival.config && k < RIVALS_OF_EACH_KIND; k++)
+        if (!best[k].config || rival.cost < best[k].cost) {
+            struct rival displaced = best[k];
+            best[k] = rival;
+            rival = displaced;
+        }
+    config_release(rival.config);
+    return false;
+}
+
+bool drift_add_rivals(struct engine *engine, struct config_list *configs, struct error *error)
+{
+    struct drift *drift = &engine->drift;
+    if (!drift_watch_has_seen(&drift->watch) || drift->has_added_rivals)
+        return true;
+    drift->has_added_rivals = true;
+    struct rivals rivals = {.engine = engine};
+    struct measurement none;
+    bool ok = store_leader(engine->options.store, engine->state.revision,
+                           &(struct row_filter){offer_rival, &rivals, .sees_untried = true}, &none,
+                           error);
+    double seconds = engine_seconds_left(engine) / 4;
+    for (size_t k = 0; k < RIVALS_OF_EACH_KIND; k++)
+        for (size_t kind = COUNT_OF(rivals.best); kind-- > 0;) {
+            const struct rival *rival = &rivals.best[kind][k];
+            seconds -= engine->options.time_limit.finalist_runs * rival->time_ms / 1000;
+            if (rival->config && seconds > 0)
+                config_list_add(configs, rival->config);
+            config_release(rival->config);
+        }
+    return ok;
+}
+
+/*
+ * The last round's winner has beaten all of the rounds so far. Its corrected time must not grow,
+ * whatever the gauge says, or one of them could lead again without having beaten it.
+ */
+void drift_judge_round(struct engine *engine, struct job *round)
+{
+    struct measurement *rows = round->measurements;
+    if (engine->options.corrects_drift)
+        drift_watch_take_round(&engine->drift.watch, round);
+    double factor = 0;
+    for (size_t k = 0; drift_watch_has_seen(&engine->drift.watch) && k < round->count; k++)
+        if (config_equal(rows[k].config, engine->rounds.winner) &&
+            measurement_corrected_ms(&rows[k]) > engine->rounds.winner_ms)
+            factor = rows[k].time_ms / engine->rounds.winner_ms;
+    for (size_t k = 0; factor && k < round->count; k++)
+        measurement_set_drift(&rows[k], factor);
+}
+
 /* The first few in doubt, with the gauge. They stay in the list until they are reported. */
 static struct job *retime(struct engine *engine)
 {
@@ -214,7 +283,8 @@ static bool take_retimed(struct engine *engine, struct job *round, struct measur
     if (ok && is_pass(&stored)) {
         double ratio = measurement_corrected_ms(row) / measurement_corrected_ms(&stored);
         const struct measurement *counted = &stored;
-        if (fmax(ratio, 1 / ratio) > drift_watch_resolution(&engine->drift.watch)) {
+        if (fmax(ratio, 1 / ratio) > drift_watch_resolution(&engine->drift.watch) &&
+            drift_samples_rule_out(row, row->time_ms / ratio)) {
             row->is_provisional = true;
             free(row->message);
             row->message = xstrdup("timed again after a change in the device's speed");

@@ -1,6 +1,7 @@
 #include "tune/engine/drift_watch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "store/drift_factor.h"
 #include "tune/task.h"
@@ -30,6 +31,9 @@ static const struct {
 
 /* In standard errors: how far off a reading raises an alarm, and shows a change. */
 static const double ALARM_ERRORS = 2.5, CHANGE_ERRORS = 3.5;
+
+/* However noisy the samples, a reading that is off by more than this share is not ignored. */
+static const double MOST_NOISE = 0.25;
 
 /* With `mode: sustained`, a reading first keeps the device busy for about this long. */
 static const double LEAD_IN_MS = 100;
@@ -71,26 +75,29 @@ static struct watched_device *device_of(struct drift_watch *watch, const struct 
     return &watch->devices[watch->device_count - 1];
 }
 
-/* From the differences between neighbouring samples, which drift and outliers hardly move. */
+/*
+ * From the latest differences between neighbouring samples, which drift hardly moves. A busy
+ * machine stalls so many samples that only the lower quartile is safe: it is 0.45 standard
+ * deviations.
+ */
 static void learn_noise(struct drift_watch *watch, const struct measurement *row)
 {
-    enum { MOST_DIFFERENCES = 16 };
-    double differences[MOST_DIFFERENCES];
-    size_t count = 0;
-    for (size_t k = 1; k < row->sample_count && count < MOST_DIFFERENCES; k++)
-        differences[count++] = fabs(row->samples[k].time_ms - row->samples[k - 1].time_ms);
-    if (count < 2 || !(row->time_ms > 0))
-        return;
-    /* For normal noise, the median difference is about one standard deviation. */
-    watch->noise_sum += (double)count * stats_estimate(differences, count).median / row->time_ms;
-    watch->noise_weight += (double)count;
+    enum { MOST_OF_ONE_ROW = 16 };
+    for (size_t k = 1; row->time_ms > 0 && k < row->sample_count && k <= MOST_OF_ONE_ROW; k++)
+        watch->differences[watch->difference_count++ % NOISE_DIFFERENCES] =
+            fabs(row->samples[k].time_ms - row->samples[k - 1].time_ms) / row->time_ms;
+    double sorted[NOISE_DIFFERENCES];
+    size_t count = (size_t)fmin((double)watch->difference_count, NOISE_DIFFERENCES);
+    memcpy(sorted, watch->differences, sizeof sorted);
+    stats_sort(sorted, count);
+    /* Little evidence widens it. */
+    watch->noise = count ? sorted[count / 4] / 0.45 * (1 + 4 / (double)count) : 0;
 }
 
-/* The standard error of the median of so many samples, as a share. Little evidence widens it. */
+/* The standard error of the median of so many samples, as a share. */
 static double standard_error(const struct drift_watch *watch, size_t samples)
 {
-    double weight = fmax(1, watch->noise_weight);
-    return 1.25 * watch->noise_sum / weight * (1 + 4 / weight) / sqrt(fmax(1, (double)samples));
+    return 1.25 * watch->noise / sqrt(fmax(1, (double)samples));
 }
 
 static unsigned samples_for(const struct drift_watch *watch, double error, double fewest,
@@ -101,7 +108,7 @@ static unsigned samples_for(const struct drift_watch *watch, double error, doubl
 
 unsigned drift_watch_samples(const struct drift_watch *watch)
 {
-    return samples_for(watch, 0.015, watch->noise_weight < 4 ? 5 : 3, 15);
+    return samples_for(watch, 0.015, watch->difference_count < 4 ? 5 : 3, 15);
 }
 
 /* The greatest ratio between a reading and the gauge's row that may be chance. */
@@ -112,7 +119,7 @@ static double tolerance(const struct drift_watch *watch, const struct gauge *gau
            ms = watch->is_on_cpu ? CPU_JITTER.ms : GPU_JITTER.ms;
     double jitter = (drift_watch_has_seen(watch) ? share / 2 : share) + ms / gauge->corrected_ms,
            error = hypot(standard_error(watch, samples), standard_error(watch, gauge->samples));
-    return 1 + fmax(jitter, errors * error);
+    return 1 + fmax(jitter, fmin(MOST_NOISE, errors * error));
 }
 
 double drift_watch_resolution(const struct drift_watch *watch)
@@ -125,20 +132,52 @@ static bool differ(double a, double b, double ratio)
     return a > b * ratio || b > a * ratio;
 }
 
-static void set_gauge(struct gauge *gauge, const struct task_problem *problem,
-                      const struct measurement *row)
+/* A factor that jitter alone could explain is 1. */
+static double rounded(const struct drift_watch *watch, double factor)
+{
+    return differ(factor, 1, tolerance(watch, &watch->gauge, 1, 0)) ? factor : 1;
+}
+
+/* The time that shows the speed. A busy CPU may stall most samples, so there it is a quartile. */
+static double gauge_ms(const struct drift_watch *watch, const struct measurement *row)
+{
+    if (!watch->is_on_cpu || !row->sample_count)
+        return row->time_ms;
+    double *times = xcalloc(row->sample_count, sizeof *times);
+    for (size_t k = 0; k < row->sample_count; k++)
+        times[k] = row->samples[k].time_ms;
+    stats_sort(times, row->sample_count);
+    double quartile = times[row->sample_count / 4];
+    free(times);
+    return quartile;
+}
+
+static void drop_gauge(struct gauge *gauge)
 {
     config_release(gauge->config);
     *gauge = (struct gauge){0};
-    if (row && row->time_ms > 0)
-        *gauge = (struct gauge){problem, config_keep(row->config), measurement_corrected_ms(row),
-                                row->sample_count};
+}
+
+static void set_gauge(const struct drift_watch *watch, struct gauge *gauge,
+                      const struct task_problem *problem, const struct measurement *row)
+{
+    double corrected_ms = gauge_ms(watch, row) / measurement_drift(row);
+    drop_gauge(gauge);
+    if (corrected_ms > 0)
+        *gauge = (struct gauge){problem, config_keep(row->config), corrected_ms, row->sample_count};
+}
+
+bool drift_samples_rule_out(const struct measurement *row, double time_ms)
+{
+    static const double MARGIN = 1.01;
+    struct estimate interval = measurement_estimate(row);
+    return interval.low > time_ms * MARGIN || interval.high < time_ms / MARGIN;
 }
 
 void drift_watch_resume(struct drift_watch *watch, const struct task_problem *problem,
                         const struct measurement *row)
 {
-    set_gauge(&watch->gauge, problem, row);
+    set_gauge(watch, &watch->gauge, problem, row);
     learn_noise(watch, row);
     watch->is_resumed = true;
 }
@@ -160,7 +199,7 @@ void drift_watch_take_row(struct drift_watch *watch, struct job *job)
     watch->rows++;
     watch->search_ms += job_ms(job->problem, row->time_ms, row->sample_count);
     if (!watch->gauge.config) {
-        set_gauge(&watch->gauge, job->problem, row);
+        set_gauge(watch, &watch->gauge, job->problem, row);
         return;
     }
     ARRAY_PUSH(device->span.rows, device->span.count,
@@ -171,7 +210,7 @@ void drift_watch_take_row(struct drift_watch *watch, struct job *job)
     if (watch->gauge.corrected_ms > SLOW_GAUGE_MS &&
         (job->problem == watch->gauge.problem || row->time_ms > SHORTEST_GAUGE_MS) &&
         measurement_corrected_ms(row) < to_beat && !device->may_swap_gauges)
-        set_gauge(&watch->fastest, job->problem, row);
+        set_gauge(watch, &watch->fastest, job->problem, row);
 }
 
 static bool is_moving(const struct watched_device *device)
@@ -260,13 +299,13 @@ static void swap_gauges(struct drift_watch *watch, const struct watched_device *
                         const struct measurement *row)
 {
     if (row->status == STATUS_OK &&
-        !differ(row->time_ms / watch->fastest.corrected_ms, device->factor,
+        !differ(gauge_ms(watch, row) / watch->fastest.corrected_ms, device->factor,
                 tolerance(watch, &watch->fastest, row->sample_count, ALARM_ERRORS))) {
         struct gauge slower = watch->gauge;
         watch->gauge = watch->fastest;
         watch->fastest = slower;
     }
-    set_gauge(&watch->fastest, NULL, NULL);
+    drop_gauge(&watch->fastest);
 }
 
 static struct drift_span judge(struct drift_watch *watch, struct watched_device *device,
@@ -274,10 +313,12 @@ static struct drift_span judge(struct drift_watch *watch, struct watched_device 
 {
     learn_noise(watch, row);
     bool decides = device->is_alarmed || is_moving(device);
-    double factor = row->time_ms / watch->gauge.corrected_ms,
+    double factor = gauge_ms(watch, row) / watch->gauge.corrected_ms,
            ratio = tolerance(watch, &watch->gauge, row->sample_count,
                              decides ? CHANGE_ERRORS : ALARM_ERRORS);
-    bool is_off = differ(factor, device->factor, ratio);
+    bool is_off =
+        differ(factor, device->factor, ratio) &&
+        (!decides || drift_samples_rule_out(row, device->factor * watch->gauge.corrected_ms));
     struct drift_span span = device->span;
     if (is_off) {
         span.least = fmin(span.least, factor);
@@ -291,7 +332,7 @@ static struct drift_span judge(struct drift_watch *watch, struct watched_device 
         int direction = factor > device->factor ? 1 : -1;
         watch->reversals += direction == -device->direction;
         device->direction = direction;
-        device->factor = differ(factor, 1, ratio) ? factor : 1;
+        device->factor = rounded(watch, factor);
         note_factor(watch, factor);
     }
     device->gap = is_off ? 1 : device->gap + (device->gap < LONGEST_GAP) * (1 + device->gap / 2);
@@ -312,8 +353,8 @@ struct drift_span drift_watch_report(struct drift_watch *watch, const struct job
     if (is_gauge(&watch->fastest, reading, row))
         swap_gauges(watch, device, row);
     else if (is_gauge(&watch->gauge, reading, row) && row->status != STATUS_OK)
-        set_gauge(&watch->gauge, NULL, NULL);
-    else if (is_gauge(&watch->gauge, reading, row) && row->time_ms > 0)
+        drop_gauge(&watch->gauge);
+    else if (is_gauge(&watch->gauge, reading, row) && gauge_ms(watch, row) > 0)
         return judge(watch, device, row);
     return (struct drift_span){0};
 }
@@ -328,13 +369,12 @@ void drift_watch_take_round(struct drift_watch *watch, struct job *round)
             continue;
         /* A launch may only have found the device's memory taken by the others. */
         if (row->status != STATUS_OK && row->status != STATUS_LAUNCH_FAILED)
-            set_gauge(&watch->gauge, NULL, NULL);
-        if (!(row->time_ms > 0))
+            drop_gauge(&watch->gauge);
+        if (!(gauge_ms(watch, row) > 0))
             continue;
-        double shown = row->time_ms / watch->gauge.corrected_ms,
-               ratio = tolerance(watch, &watch->gauge, row->sample_count, CHANGE_ERRORS);
         if (drift_watch_has_seen(watch))
-            note_factor(watch, factor = differ(shown, 1, ratio) ? shown : 1);
+            note_factor(watch,
+                        factor = rounded(watch, gauge_ms(watch, row) / watch->gauge.corrected_ms));
     }
     for (size_t k = 0; k < round->count; k++)
         measurement_set_drift(&rows[k], factor);

@@ -25,6 +25,8 @@ void drift_span_release(struct drift_span *span);
 /* A speed swings once it has turned so often. Two readings that agree then prove little. */
 enum { REVERSALS_OF_SWING = 2 };
 
+enum { NOISE_DIFFERENCES = 64 };
+
 /* Starts zeroed, but for the first two members. */
 struct drift_watch {
     bool is_on_cpu;
@@ -41,10 +43,12 @@ struct drift_watch {
     struct watched_device *devices;
     size_t device_count;
     uint64_t rows;
-    double search_ms, reading_ms;   /* the kernels' time, of all rows and of all readings */
-    double noise_sum, noise_weight; /* of the relative deviations of samples */
-    double least, most;             /* of all factors; 0 until a device has drifted */
-    unsigned reversals;             /* changes that went the other way than their device's last */
+    double search_ms, reading_ms;          /* the kernels' time, of all rows and of all readings */
+    double noise;                          /* the standard deviation of a sample, as a share */
+    double differences[NOISE_DIFFERENCES]; /* that it rests on, in a ring */
+    size_t difference_count;
+    double least, most; /* of all factors; 0 until a device has drifted */
+    unsigned reversals; /* changes that went the other way than their device's last */
 };
 
 static inline bool drift_watch_has_seen(const struct drift_watch *watch)
@@ -84,6 +88,9 @@ double drift_watch_slowest(const struct drift_watch *watch);
 /* How many samples tell a change of speed from noise, and the least ratio that they can tell. */
 unsigned drift_watch_samples(const struct drift_watch *watch);
 double drift_watch_resolution(const struct drift_watch *watch);
+
+/* Whether a row's interval excludes this time. Stalls can take a median anywhere, but not that. */
+bool drift_samples_rule_out(const struct measurement *row, double time_ms);
 
 /* Tells the observer of any drift, and releases the watch. */
 void drift_watch_close(struct drift_watch *watch, struct observer *observer);

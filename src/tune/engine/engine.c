@@ -235,6 +235,7 @@ bool engine_record(struct engine *engine, struct job *job, struct error *error)
         return true;
     if (!engine_commit(engine, job, job->measurements, 1, error))
         return false;
+    engine->drift.first_row = engine->drift.first_row ? engine->drift.first_row : row->id;
     /* Later problems do not pay for a measurement that could not be cut short. */
     if (must_finish_one(engine))
         engine->state.unbudgeted_seconds += fmax(0, -engine_seconds_left(engine));

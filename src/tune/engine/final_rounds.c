@@ -74,7 +74,7 @@ static const struct config *choose_control(const struct config_list *finalists,
     return finalists->count > 1 ? finalists->items[0] : NULL;
 }
 
-/* Times that drift could keep the rounds going, so in the end any final round will do. */
+/* Times that drift could keep the rounds going, so in the end any of this run will do. */
 static bool has_won(const struct engine *engine, const struct measurement *leader)
 {
     const struct final_rounds *rounds = &engine->rounds;
@@ -82,8 +82,9 @@ static bool has_won(const struct engine *engine, const struct measurement *leade
     bool has_met_all = rounds->held
                            ? leader->id >= rounds->since
                            : !engine->state.measured && !engine->options.repeats_final_round;
-    return leader->phase == PHASE_FINAL && (has_met_all || rounds->held >= MOST_ROUNDS ||
-                                            (rounds->held && was_timed_as_leader(engine, leader)));
+    return leader->phase == PHASE_FINAL &&
+           (has_met_all || (rounds->held >= MOST_ROUNDS && leader->id >= rounds->first_row) ||
+            (rounds->held && was_timed_as_leader(engine, leader)));
 }
 
 /* How many of the leaders there is time for. Only the first round may use the spare seconds. */
@@ -101,6 +102,8 @@ static size_t affordable(const struct engine *engine, const struct measurement *
 static bool queue_round(struct engine *engine, struct config_list *finalists,
                         const struct config *control, struct error *error)
 {
+    if (!drift_add_rivals(engine, finalists, error))
+        return false;
     /* Only the gauge can tell how the round's times compare with all the others. */
     const struct drift_watch *watch = &engine->drift.watch;
     bool has_joined = drift_watch_has_seen(watch) &&
@@ -183,8 +186,7 @@ bool engine_report_failures(struct engine *engine, struct job *job, struct error
 bool final_rounds_report(struct engine *engine, struct job *round, struct error *error)
 {
     size_t kept = 0;
-    if (engine->options.corrects_drift)
-        drift_watch_take_round(&engine->drift.watch, round);
+    drift_judge_round(engine, round);
     for (size_t k = 0; k < round->count; k++) {
         struct measurement *row = &round->measurements[k];
         if (k > 0 && row->status == STATUS_OK && engine->options.leader_sets_clocks) {
@@ -210,5 +212,8 @@ bool final_rounds_report(struct engine *engine, struct job *round, struct error 
     config_release(engine->rounds.winner);
     engine->rounds.winner = winner ? config_keep(winner->config) : NULL;
     engine->rounds.since = kept ? round->measurements->id : 0;
+    engine->rounds.winner_ms = winner ? measurement_corrected_ms(winner) : NAN;
+    if (!engine->rounds.first_row)
+        engine->rounds.first_row = engine->rounds.since;
     return true;
 }

@@ -47,6 +47,8 @@ struct engine {
         double cost_to_beat;        /* of the best, if it were measured now */
         struct config_list doubted; /* are to be retimed */
         bool is_retiming;
+        int64_t first_row; /* the id of this run's first; 0 until there is one */
+        bool has_added_rivals;
         bool has_recounted; /* the tally, since the search last withdrew its jobs */
     } drift;
 
@@ -97,8 +99,10 @@ struct engine {
 
     struct final_rounds {
         int held;
-        int repeats;   /* rounds that were held only because the winner's row was provisional */
-        int64_t since; /* the id of the latest round's first row */
+        int repeats;       /* rounds that were held only because the winner's row was provisional */
+        int64_t first_row; /* the id of the first round's first row */
+        double winner_ms;  /* the corrected time of `winner` */
+        int64_t since;     /* the id of the latest round's first row */
         struct config *winner; /* of the last round, or NULL */
         struct config *gauge;  /* that has joined the present round as no finalist; or NULL */
     } rounds;
@@ -176,6 +180,13 @@ bool drift_report(struct engine *engine, struct job *job, struct error *error); 
 bool drift_report_reading(struct engine *engine, struct job *reading, struct error *error);
 /* Before the final rounds. A swing can come and go between two readings that agree. */
 bool drift_doubt_leaders(struct engine *engine, struct error *error);
+/*
+ * Once drift is known, and then only once: adds to a round's list the best by their times as
+ * measured, so that a false factor cannot keep them from the winner.
+ */
+bool drift_add_rivals(struct engine *engine, struct config_list *configs, struct error *error);
+/* Gives the rows of a final round their factor. */
+void drift_judge_round(struct engine *engine, struct job *round);
 /* Adds the gauge to a round's list, unless it is there, or would need more than `seconds`. */
 bool drift_add_gauge(struct engine *engine, struct config_list *configs, double seconds);
 
