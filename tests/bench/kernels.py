@@ -51,14 +51,14 @@ class Bench:
     options: argparse.Namespace
     folder: Path
 
-    def tune(self, spec: Path, seconds: float, **values: object) -> Winner:
+    def tune(self, spec: Path, evaluations: int, **values: object) -> Winner:
         """Searches from nothing, in a database of its own, and gives the final round's winner."""
         size = next(iter(values.values()))
         database = self.folder / f"{spec.stem}-{size}.db"
         if database.exists():
             sys.exit(f"{database} holds an earlier run; name another folder with --keep")
         words = [self.options.ktune, spec, "--backend", self.options.backend, "--db", database]
-        words += ["--time", f"{seconds}s", "--evaluations", "100%", "--seed", self.options.seed]
+        words += ["--evaluations", evaluations, "--seed", self.options.seed]
         for name, value in values.items():
             words += ["--set", f"{name}={value}"]
         if subprocess.run([str(word) for word in words], stdout=sys.stderr).returncode:
@@ -82,18 +82,18 @@ def read_winner(database: Path) -> Winner:
 
 def sgemm(bench: Bench) -> Iterator[Row]:
     size = bench.options.sgemm_size
-    winner = bench.tune(ROOT / "specs/sgemm.yaml", 4 * bench.options.seconds, m=size)
+    winner = bench.tune(ROOT / "specs/sgemm.yaml", 5 * bench.options.evaluations, m=size)
     label, rate = f"SGEMM, {size}³", winner.metrics["gflops"]
     yield Row(label, winner, rate, "GFLOP/s", winner.yardstick_rates(rate))
 
 
 def bandwidth(bench: Bench) -> Iterator[Row]:
-    seconds = bench.options.seconds
+    evaluations = bench.options.evaluations
     for side in bench.options.sides:
-        copy = bench.tune(HERE / "copy.yaml", seconds, n=side**2)
+        copy = bench.tune(HERE / "copy.yaml", evaluations, n=side**2)
         winners = {
-            "reduction": bench.tune(ROOT / "specs/reduce.yaml", seconds, n=side**2),
-            "transpose": bench.tune(ROOT / "specs/transpose.yaml", seconds, rows=side),
+            "reduction": bench.tune(ROOT / "specs/reduce.yaml", evaluations, n=side**2),
+            "transpose": bench.tune(ROOT / "specs/transpose.yaml", evaluations, rows=side),
         }
         for name, winner in winners.items():
             label = f"{name}, {4 * side**2 / 2**20:.4g} MiB"
@@ -105,7 +105,9 @@ def bandwidth(bench: Bench) -> Iterator[Row]:
 def convolution(bench: Bench) -> Iterator[Row]:
     size, side = bench.options.image_size, bench.options.filter_size
     name = "convolution_cuda" if bench.options.backend == "cuda" else "convolution"
-    winner = bench.tune(ROOT / f"specs/{name}.yaml", bench.options.seconds, height=size, side=side)
+    winner = bench.tune(
+        ROOT / f"specs/{name}.yaml", bench.options.evaluations, height=size, side=side
+    )
     yield Row(f"convolution, {size}² by {side}²", winner, winner.metrics["gflops"], "GFLOP/s")
 
 
@@ -142,7 +144,7 @@ def parse_options() -> argparse.Namespace:
     add("--ktune", default=os.environ.get("KTUNE", ROOT / "build/src/cli/ktune"), help="program")
     add("--backend", choices=["cuda", "opencl", "vulkan"], default="cuda", help="back end")
     add("--only", nargs="+", choices=PARTS, default=list(PARTS), help="parts to run")
-    add("--seconds", type=float, default=6, help="for each search; SGEMM gets four times as long")
+    add("--evaluations", type=int, default=100, help="of a search; SGEMM gets five times as many")
     add("--seed", type=int, default=1, help="of the searches")
     add("--sgemm-size", type=int, default=4096, help="m, n and k")
     add("--sides", type=int, nargs="+", default=[8192, 16384], help="of the bandwidth matrices")

@@ -71,3 +71,17 @@ class Observe(Case):
         spec = self.variant("[energy]", '[energy, "counter:dram__bytes_read.sum"]')
         run = self.ktune(spec, *SMALL, code=2)
         self.assertRegex(run.stderr, "counter:dram__bytes_read.sum is not available .* opencl")
+
+
+@needs("cuda")
+class Counters(Case):
+    def test_each_counter_that_patches_the_kernel_has_its_own_value(self):
+        wanted = {"fadd": 0, "ffma": 100003, "dfma": 0}
+        names = [f"smsp__sass_thread_inst_executed_op_{each}_pred_on.sum" for each in wanted]
+        entries = json.dumps([f"counter:{name}" for name in names])
+        self.edit("saxpy.yaml", "metrics:", f"observe: {entries}\nmetrics:")
+        done = self.ktune("run", "saxpy.yaml", "--backend", "cuda", "--json", code=None)
+        if "cannot observe counters" in done.stderr:
+            self.skipTest(done.stderr.strip())
+        metrics = json.loads(done.stdout)[0]["metrics"]
+        self.assertEqual([metrics[name.replace(".", "_")] for name in names], [*wanted.values()])

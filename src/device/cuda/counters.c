@@ -4,6 +4,7 @@
  */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "device/cuda/counter_set.h"
 #include "device/cuda/device.h"
@@ -15,6 +16,12 @@ struct counters {
     struct cuda_profiler profiler;
     struct counter_set set;
     size_t capacity; /* in launches; it grows to what a run has needed */
+
+    /*
+     * Counters that patch the kernel all get one value if they are collected together. Where there
+     * are several, each is collected again by itself: this then has an item for each name.
+     */
+    struct counters **alone;
 
     /* These last for one collection. */
     CUpti_RangeProfiler_Object *session;
@@ -152,8 +159,8 @@ static bool run_passes(struct counters *counters, const struct counted_work *wor
     return !is_last || !launches || evaluate(counters, values, error);
 }
 
-static bool collect(struct counters *counters, const struct counted_work *work, double *values,
-                    struct error *error)
+static bool collect_together(struct counters *counters, const struct counted_work *work,
+                             double *values, struct error *error)
 {
     for (size_t k = 0; k + 1 < counters->set.count; k++)
         values[k] = NAN;
@@ -165,6 +172,15 @@ static bool collect(struct counters *counters, const struct counted_work *work, 
             return ok;
         counters->capacity = launches;
     }
+}
+
+static bool collect(struct counters *counters, const struct counted_work *work, double *values,
+                    struct error *error)
+{
+    bool ok = collect_together(counters, work, values, error);
+    for (size_t k = 0; ok && counters->alone && k + 1 < counters->set.count; k++)
+        ok = !counters->alone[k] || collect_together(counters->alone[k], work, &values[k], error);
+    return ok;
 }
 
 static bool create_set(struct counters *counters, const char **names, size_t count, size_t *culprit,
@@ -189,8 +205,16 @@ static bool create_set(struct counters *counters, const char **names, size_t cou
 
 static void close_counters(struct counters *counters)
 {
+    for (size_t k = 0; counters->alone && k + 1 < counters->set.count; k++)
+        if (counters->alone[k])
+            close_counters(counters->alone[k]);
     counter_set_release(&counters->set);
     free(counters);
+}
+
+static bool patches_kernel(const char *name)
+{
+    return strstr(name, "sass_") != NULL;
 }
 
 /* A first session shows whether counters are permitted. */
@@ -206,6 +230,14 @@ static struct counters *open_counters(struct device *device, const char **names,
     bool ok = cuda_profiler_load(&counters->profiler, version / 1000, error) &&
               create_set(counters, names, count, culprit, error) && begin_session(counters, error);
     end_session(counters);
+    size_t patching = 0;
+    for (size_t k = 0; k < count; k++)
+        patching += patches_kernel(names[k]);
+    if (patching > 1)
+        counters->alone = arena_alloc(&counters->set.arena, count, sizeof(struct counters *));
+    for (size_t k = 0; ok && counters->alone && k < count; k++)
+        ok = !patches_kernel(names[k]) ||
+             (counters->alone[k] = open_counters(device, &names[k], 1, culprit, error));
     if (ok)
         return counters;
     close_counters(counters);
