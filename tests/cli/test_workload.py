@@ -48,10 +48,13 @@ class Search(WorkloadCase):
         self.list_sizes(LISTED)
         self.ktune("tiles.yaml", "--evaluations", 8)
         self.assertIn(self.evaluations(), range(30, 49))
-        self.ktune("tiles.yaml", "--evaluations", 8)
-        self.assertLessEqual(self.evaluations(), 48)
-        self.ktune("tiles.yaml", "--evaluations", 12)
-        self.assertIn(self.evaluations(), range(49, 73))
+        for each in 8, 12:
+            former, before = self.variants(), self.evaluations()
+            self.ktune("tiles.yaml", "--evaluations", each)
+            # The last dispatch's variants are measured outside the budget.
+            counted = sum(config not in former for config, *_ in self.searched()[before:])
+            self.assertLessEqual(counted, max(0, each * len(LISTED) - before))
+        self.assertGreater(self.evaluations(), 48)
         self.assertEqual(len(self.searched()), self.evaluations())
 
     def test_one_evaluation_for_each_size_is_spent_at_a_few(self):
