@@ -22,11 +22,6 @@ struct stored_devices {
     size_t count;
 };
 
-static bool is_same_device(const struct stored_target *a, const struct stored_target *b)
-{
-    return strcmp(a->backend, b->backend) == 0 && stored_target_is_on(a, b->device, b->info);
-}
-
 /* It judges a device's problems only until one will do. A replay's dispatch hides an import. */
 static bool find_devices(struct results *results, struct stored_devices *devices,
                          struct error *error)
@@ -42,7 +37,7 @@ static bool find_devices(struct results *results, struct stored_devices *devices
     for (size_t k = 0; ok && k < count; k++) {
         if ((replayed_count && strcmp(targets[k].backend, BACKEND_OF_IMPORT) == 0) ||
             (devices->count &&
-             is_same_device(&targets[k], devices->items[devices->count - 1].target)))
+             stored_targets_share_device(&targets[k], devices->items[devices->count - 1].target)))
             continue;
         struct standing standing;
         ok = standing_judge(&standing, shipping, &targets[k], error);
@@ -68,7 +63,7 @@ static struct candidates find_candidates(const struct results *results, struct s
             continue;
         found.first = found.first ? found.first : target;
         found.has_several_backends |= strcmp(target->backend, found.first->backend) != 0;
-        found.has_several_devices |= !is_same_device(target, found.first);
+        found.has_several_devices |= !stored_targets_share_device(target, found.first);
     }
     return found;
 }

@@ -143,6 +143,11 @@ bool stored_target_is_on(const struct stored_target *target, const char *device,
            strcmp(target->shape, device_info_shape(info).text) == 0;
 }
 
+bool stored_targets_share_device(const struct stored_target *a, const struct stored_target *b)
+{
+    return strcmp(a->backend, b->backend) == 0 && stored_target_is_on(a, b->device, b->info);
+}
+
 static int by_target(const void *left, const void *right)
 {
     const struct stored_target *a = left, *b = right;

@@ -38,6 +38,9 @@ struct stored_target {
 bool stored_target_is_on(const struct stored_target *target, const char *device,
                          const struct device_info *info);
 
+/* Whether both are on one device, through one back end. */
+bool stored_targets_share_device(const struct stored_target *a, const struct stored_target *b);
+
 /* A NULL member lets all through. */
 struct target_filter {
     const char *name, *backend;

@@ -393,9 +393,8 @@ static void print_device(const struct diff *diffs, size_t count, struct output *
 
 static bool is_same_device(const struct diff *left, const struct diff *right)
 {
-    const struct stored_target *a = left->sides[NEW].revision->standing->target,
-                               *b = right->sides[NEW].revision->standing->target;
-    return strcmp(a->backend, b->backend) == 0 && stored_target_is_on(a, b->device, b->info);
+    return stored_targets_share_device(left->sides[NEW].revision->standing->target,
+                                       right->sides[NEW].revision->standing->target);
 }
 
 void diffs_print_text(const struct diffs *diffs, struct output *output)

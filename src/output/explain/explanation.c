@@ -1,7 +1,5 @@
 #include "output/explain/explanation.h"
 
-#include <string.h>
-
 #include "choose/dispatched.h"
 #include "choose/narrowed.h"
 #include "device/descriptor.h"
@@ -86,9 +84,8 @@ bool explanation_lacks_counters(const struct explanation *explanation, enum role
 size_t results_of_first_device(const struct result *results, size_t count)
 {
     size_t same = 0;
-    while (same < count && strcmp(results[same].heading.backend, results->heading.backend) == 0 &&
-           stored_target_is_on(results[same].standing->target, results->heading.device,
-                               results->device))
+    while (same < count &&
+           stored_targets_share_device(results[same].standing->target, results->standing->target))
         same++;
     return same;
 }
